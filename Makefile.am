@@ -1,0 +1,35 @@
+AM_CPPFLAGS = -include config.h -iquote $(top_srcdir)/src -iquote $(top_builddir)/src $(DEPS_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread -fexceptions -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wwrite-strings -Wvla -Wundef -Wno-format-truncation -Werror
+LDADD = libwprof.a $(DEPS_LIBS) $(CMOCKA_LIBS)
+
+noinst_LIBRARIES = libwprof.a
+libwprof_a_SOURCES =
+bin_PROGRAMS =
+check_PROGRAMS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST =
+UNIT_TESTS =
+SHELL_TESTS =
+
+check_PROGRAMS += $(UNIT_TESTS)
+EXTRA_DIST += $(SHELL_TESTS) tests/lib.sh
+TESTS = $(UNIT_TESTS) $(SHELL_TESTS)
+TEST_EXTENSIONS = .sh
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+SH_LOG_DRIVER = $(LOG_DRIVER)
+LOG_COMPILER = timeout -k 5 120
+SH_LOG_COMPILER = timeout -k 5 600 bash
+AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP WPROF_BUILD='$(abs_top_builddir)' \
+	WPROF_SOURCE='$(abs_top_srcdir)';
+
+include .am/core.am
+include .am/unwind.am
+include .am/go.am
+include .am/waits.am
+include .am/profile.am
+include .am/formats.am
+include .am/ui.am
+include .am/project.am
+include .am/report.am

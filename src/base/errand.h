@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * Work that may never return, such as opening a file on a dead mount.  No signal
+ * ends such a call, so it runs on a thread that can be left behind.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/*
+ * Calls run(job) and waits for it.  True if it returned in time.  If not, the job
+ * is no longer the caller's: discard(job) is called whenever run returns.  So a
+ * job is on the heap, and points to nothing of the caller's.
+ */
+bool errand_run(void (*run)(void *job), void (*discard)(void *job), void *job, int64_t timeout_ns);

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The output formats: one table, which also drives --format, file endings and their help. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "base/error.h"
+#include "profile/lens.h"
+
+struct timeline;
+
+/* What a format is asked to write. */
+struct format_input {
+	struct lens *lens;
+	const struct timeline *timeline; /* NULL if the profile has no times, as one from a folded file */
+	int64_t us_per_unit;		 /* what a folded value counts */
+
+	struct lens *base; /* --diff: the earlier profile, or NULL */
+	double base_scale; /* what its times are multiplied by */
+};
+
+struct format {
+	const char *name;
+	const char *endings[2]; /* the second may be NULL */
+	bool binary;
+	bool wants_timeline;
+	bool compares; /* it can show a --diff */
+
+	/* False if the format cannot show this input.  The caller checks `out` for errors. */
+	bool (*write)(FILE *out, const struct format_input *input, struct error *error);
+};
+
+/* Ends with NULL. */
+extern const struct format *const formats[];
+
+/* Both return NULL if there is none. */
+const struct format *format_by_name(const char *name);
+const struct format *format_by_ending(const char *path);

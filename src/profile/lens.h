@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * A way of looking at a profile: which time to keep, and the labels under which
+ * to show it.  Every format and view goes through a lens, so all of them agree.
+ *
+ * A label is a frame as people see it, safe to print: valid UTF-8, without control
+ * characters or semicolons.  Equal labels have equal ids.  A lens remembers what it
+ * has worked out, and stays right while its profile grows.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+typedef string_id label_id;
+typedef ARRAY(const char *) glob_list;
+
+enum group_key { GROUP_NAME, GROUP_THREAD, GROUP_PROCESS, GROUP_CMDLINE, GROUP_TREE, GROUP_NONE };
+
+/* Zeroed, it keeps everything.  A lens borrows the globs. */
+struct lens_options {
+	enum group_key group;
+	bool on_cpu, off_cpu, no_idle;
+	glob_list threads, focus, ignore, scope;
+	bool lines, waits, blame, kernel;
+};
+
+enum step_kind {
+	STEP_GROUP,    /* a root that --group made */
+	STEP_FRAME,    /* a function or a marker, in user space or the kernel */
+	STEP_WAIT,     /* [wait:...] */
+	STEP_RESOURCE, /* [on:...] */
+	STEP_BEHIND,   /* [behind:...] */
+};
+
+struct step {
+	label_id label;
+	enum step_kind kind;
+	frame_id frame; /* for STEP_FRAME */
+};
+
+/* One line of a folded file, root first: group, frames, kernel frames, wait, resource, and then the blamed
+ * thread. */
+struct path {
+	ARRAY(struct step) steps;
+	size_t group_count; /* the steps that --group made */
+	size_t own_count;   /* the steps before the first [behind:...] */
+};
+
+/* The kinds of time that get a colour each. */
+enum tone { TONE_RUNNING, TONE_QUEUED, TONE_IO, TONE_LOCK, TONE_SLEEP, TONE_COUNT };
+
+struct lens *lens_create(const struct profile *profile, const struct lens_options *options);
+void lens_destroy(struct lens *lens);
+
+const struct profile *lens_profile(const struct lens *lens);
+const struct lens_options *lens_options(const struct lens *lens);
+
+/* Whether the filters keep this thread's time in this activity. */
+bool lens_keeps(struct lens *lens, thread_id thread, activity_id activity);
+
+/* The path lasts until the next call. */
+const struct path *lens_path(struct lens *lens, thread_id thread, activity_id activity);
+
+label_id lens_frame_label(struct lens *lens, frame_id frame);
+
+/* Any of the profile's strings, made safe to print. */
+label_id lens_string_label(struct lens *lens, string_id string);
+
+/* The text lasts as long as the lens. */
+const char *lens_text(const struct lens *lens, label_id label);
+
+enum tone lens_tone(struct lens *lens, activity_id activity);
+
+/* "running", "waiting for a processor", "I/O", "lock", "sleep". */
+const char *tone_name(enum tone tone);

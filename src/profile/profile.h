@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * A profile: who spent how much time on what.  It knows no live process.
+ *
+ * Time arrives as spans, each of which gives a stretch of one thread's time to one
+ * activity.  Everything that a span names is interned first and known by its id.
+ * Ids count up from 0, which always stands for "none", and an entry refers only to
+ * entries older than itself.  Strings are as the target had them: lens.h makes them
+ * fit to show.
+ *
+ * While a run goes on, whoever reads or writes the profile holds its lock.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/array.h"
+#include "base/strings.h"
+#include "base/table.h"
+#include "profile/summary.h"
+
+typedef uint32_t module_id, frame_id, stack_id, activity_id, thread_id;
+
+/* The interned structs are hash keys: they hold no padding, and unused members are 0. */
+
+struct module {
+	string_id path, build_id;
+	uint32_t main_program; /* a flag */
+};
+
+enum frame_flags {
+	FRAME_INLINED = 1 << 0, /* into its caller, which has the same address */
+	FRAME_KERNEL = 1 << 1,
+	FRAME_JIT = 1 << 2,
+	FRAME_MARKER = 1 << 3, /* no function: one of the names below */
+};
+
+#define MARKER_TRUNCATED "[truncated]"
+#define MARKER_GAP "[gap]"
+#define MARKER_RUNNING "[running]"
+#define MARKER_LOST "[lost]"
+
+struct frame {
+	uint64_t address; /* within the module */
+	module_id module;
+	string_id function; /* without "_[k]" or "_[j]" */
+	string_id file;
+	uint32_t line;
+	uint32_t flags;
+	uint32_t unused;
+};
+
+/* A stack is its innermost frame on top of a shorter stack. */
+struct stack {
+	stack_id caller;
+	frame_id frame;
+};
+
+enum thread_state {
+	STATE_RUNNING,
+	STATE_QUEUED,  /* [wait:cpu] */
+	STATE_BLOCKED, /* [wait:CALL] */
+	STATE_FAULT,   /* [wait:fault] */
+	STATE_STOPPED, /* [wait:stopped] */
+	STATE_COUNT
+};
+
+/* What a thread was doing. */
+struct activity {
+	stack_id stack;
+	uint32_t state;
+	string_id call;	       /* if blocked: the system call, or a goroutine's reason */
+	stack_id kernel_stack; /* the frames above `stack` */
+	string_id resource;    /* what it waited on: "mutex journal_lock" */
+	thread_id behind;      /* who was behind the wait, */
+	activity_id cause;     /* and what that thread was doing */
+};
+
+enum thread_flags {
+	THREAD_GOROUTINES =
+		1 << 0,		/* a process's goroutines: its spans overlap, and weigh more than they last */
+	THREAD_MERGED = 1 << 1, /* all threads of this name that came after the profile's limit */
+};
+
+/* A thread under one set of names.  After a rename or an exec it goes on as another entry with the same
+ * serial. */
+struct thread {
+	uint32_t serial; /* tells apart threads that reuse an id */
+	uint32_t process_serial;
+	uint32_t pid, tid;
+	string_id name, process_name;
+	string_id cmdline;  /* words joined by spaces */
+	stack_id ancestors; /* the command lines of its ancestors among the targets, as frames' functions */
+	uint32_t flags;
+};
+
+/* What changes about a thread. */
+struct thread_status {
+	activity_id now; /* its latest sample; 0 once it has gone or changed its names */
+	bool ran;	 /* it had a processor during the profile, sampled there or not */
+};
+
+struct span {
+	thread_id thread;
+	activity_id activity;
+	int64_t start_us; /* since the start of the run */
+	int64_t length_us;
+	int64_t weight_us; /* equals the length, but for goroutines */
+	uint32_t samples;  /* the ticks that fell in it; may be 0 */
+
+	/* For blocked, faulting and stopped spans: */
+	bool same_wait;	 /* the thread has not woken since its previous span */
+	int64_t wait_us; /* how long this one wait had lasted by the span's end; 0 if unknown */
+};
+
+/* All the spans of one thread and activity. */
+struct total {
+	thread_id thread;
+	activity_id activity;
+	int64_t us;
+	uint64_t samples;
+	int64_t longest_wait_us;
+};
+
+/* One thread of a deadlock.  Its activity's resource is the lock that it wants, and the next member owns
+ * that. */
+struct deadlock_member {
+	uint32_t cycle; /* members of one cycle are adjacent */
+	thread_id thread;
+	activity_id activity;
+	int64_t since_us;
+};
+
+/* Hears of each span that enters the totals. */
+struct profile_listener {
+	void (*hear)(void *context, const struct span *span);
+	void *context;
+};
+
+struct profile {
+	pthread_mutex_t lock;
+	struct strings strings;
+	struct table modules, frames, stacks, activities, threads;
+	ARRAY(struct thread_status) statuses; /* by thread id */
+	struct table totals;
+	ARRAY(struct deadlock_member) deadlocks;
+	struct summary summary;
+	ARRAY(struct profile_listener) listeners;
+};
+
+struct profile *profile_create(void);
+void profile_destroy(struct profile *profile);
+
+string_id profile_add_string(struct profile *profile, const char *text);
+module_id profile_add_module(struct profile *profile, const struct module *module);
+frame_id profile_add_frame(struct profile *profile, const struct frame *frame);
+stack_id profile_add_stack(struct profile *profile, stack_id caller, frame_id frame);
+activity_id profile_add_activity(struct profile *profile, const struct activity *activity);
+thread_id profile_add_thread(struct profile *profile, const struct thread *thread);
+
+/* `caller` with a marker frame on top. */
+stack_id profile_add_marker(struct profile *profile, stack_id caller, const char *marker);
+
+/* One thread's spans come in order; different threads' may be a second or so apart. */
+void profile_add_span(struct profile *profile, const struct span *span);
+
+void profile_listen(struct profile *profile, struct profile_listener listener);
+void profile_unlisten(struct profile *profile, const void *context);
+
+/* The pointers below last until the next entry of their kind is added; a string's text, for good. */
+
+static inline const char *profile_string(const struct profile *profile, string_id id)
+{
+	return strings_text(&profile->strings, id);
+}
+
+static inline const struct module *profile_module(const struct profile *profile, module_id id)
+{
+	return table_at(&profile->modules, id);
+}
+
+static inline const struct frame *profile_frame(const struct profile *profile, frame_id id)
+{
+	return table_at(&profile->frames, id);
+}
+
+static inline const struct stack *profile_stack(const struct profile *profile, stack_id id)
+{
+	return table_at(&profile->stacks, id);
+}
+
+static inline const struct activity *profile_activity(const struct profile *profile, activity_id id)
+{
+	return table_at(&profile->activities, id);
+}
+
+static inline const struct thread *profile_thread(const struct profile *profile, thread_id id)
+{
+	return table_at(&profile->threads, id);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The facts of a run, apart from its stacks. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/array.h"
+#include "base/strings.h"
+
+struct summary {
+	string_id title;   /* the target, for people: "redis-server (pid 412)", or the command */
+	string_id capture; /* the capture mode's name */
+	int64_t start_unix_us;
+	int64_t rate_hz; /* asked for; 0 if unknown */
+
+	/* Counted from the start of the run: */
+	int64_t duration_us;
+	int64_t ticks, ticks_missed, ticks_late;
+	int64_t ticks_thinned; /* those that looked at only a part of the active threads */
+	int64_t processes, threads;
+	int64_t samples, samples_lost, samples_truncated;
+	int64_t interrupts, stopped_us;
+	int64_t calls_restarted, calls_cut_short;
+	int64_t perf_records_lost;
+	int64_t self_cpu_us, self_peak_rss_kb;
+	int64_t sampled_cpu_us; /* running time in the profile, before any filter */
+	int64_t kernel_cpu_us;	/* what the kernel counted for the targets, unseen children included; 0 if
+				   unknown */
+	int64_t throttled_us;	/* for which the targets' cgroup was held to its CPU limit */
+
+	ARRAY(string_id) notes; /* warnings that belong with the figures, a sentence each */
+};

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * Names for addresses.  An image is one body of code: an ELF file, the vdso, or a
+ * process's JIT code.  A file is loaded once however many processes map it.
+ * Nothing here locks: use it from one thread.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct symbols;
+struct image;
+
+struct symbols_options {
+	const char *const *debug_dirs; /* searched besides the usual places; must outlive the symbols */
+	size_t debug_dir_count;
+	bool debuginfod;
+	/* Tells of a download in progress, and with NULL of its end.  May be NULL. */
+	void (*progress)(void *context, const char *message);
+	void *context;
+};
+
+/* One function at an address.  The strings last until the next symbols_describe. */
+struct source_frame {
+	const char *function; /* demangled; "[libfoo.so+0x1a20]" if there is no symbol */
+	const char *file;     /* the full path, or NULL */
+	unsigned line;	      /* or 0 */
+	bool inlined;	      /* into the next frame */
+};
+
+/* The strings last as long as the image, which lasts until symbols_destroy. */
+struct image_info {
+	const char *path;     /* as the target names it */
+	const char *build_id; /* in hex, or "" */
+	bool jit;
+	bool main_program;
+};
+
+struct symbols *symbols_create(const struct symbols_options *options);
+void symbols_destroy(struct symbols *symbols);
+
+/*
+ * The functions at an address of an image, innermost first: at least one, at most
+ * `limit`.  The answer for one image and address never changes, so callers may keep it.
+ */
+size_t symbols_describe(struct symbols *symbols, struct image *image, uint64_t address,
+			struct source_frame *frames, size_t limit);
+
+struct image_info image_info(const struct image *image);
+
+/* Calls `tell` with one line for each file that lacked names, saying what would bring them. */
+void symbols_list_missing(struct symbols *symbols, void (*tell)(void *context, const char *line),
+			  void *context);

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Whether wprof may look at a process and, if not, the real cause and the narrowest fix. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/*
+ * Checks that the threads of `id` can be read, without disturbing them.  `id` may
+ * be a thread's: `*pid` is set to its process.  Another tracer is no obstacle.
+ */
+bool access_check(pid_t id, pid_t *pid, struct error *error);
+
+/* Explains why tracing or reading a thread failed with `cause`, an errno.  Names another tracer. */
+void access_explain(pid_t pid, pid_t tid, int cause, struct error *error);

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Reading a target's memory.  Nothing in wprof writes to it.  Any live thread's id stands for its process. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/*
+ * Returns how many bytes it read before the first unreadable page.  Blocks for as
+ * long as the target holds its memory lock: see guard.h.
+ */
+size_t memory_read(pid_t tid, uint64_t address, void *buffer, size_t size);
+
+/* The same for a thread that has no guard and must not hang.  Gives up after a while, and costs a thread's
+ * start. */
+size_t memory_read_or_give_up(pid_t tid, uint64_t address, void *buffer, size_t size);

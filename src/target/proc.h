@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * Opening and reading the files of /proc.  With a `tid` of 0 a file is the
+ * process's, else that thread's.  Failure leaves errno set.  Every call that can
+ * block on the target is marked as guard.h describes.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "base/array.h"
+
+typedef ARRAY(pid_t) pid_list;
+
+/* Read-only and close-on-exec.  -1 on failure. */
+int proc_open(pid_t pid, pid_t tid, const char *name);
+
+/* Reads the start of an open file afresh and terminates it.  Returns the length, or -1. */
+ssize_t proc_reread(int fd, pid_t tid, char *buffer, size_t size);
+
+/* Opens, reads as proc_reread does, and closes. */
+ssize_t proc_read(pid_t pid, pid_t tid, const char *name, char *buffer, size_t size);
+
+/* A whole file, terminated, of at most 64 MiB.  The caller frees it.  NULL on failure. */
+char *proc_read_all(pid_t pid, pid_t tid, const char *name);
+
+/* A link's text, terminated. */
+bool proc_read_link(pid_t pid, pid_t tid, const char *name, char *buffer, size_t size);
+
+/* Appends the numbers among an open directory's names, after the first `skip` of its entries. */
+bool proc_list_ids(int directory_fd, size_t skip, pid_list *ids);
+
+/* Appends every process that /proc shows. */
+bool proc_list_processes(pid_list *pids);

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * What a thread's proc files say.  The parsers take any terminated text, and
+ * return false if it is not what the kernel writes.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "arch/arch.h"
+
+enum { TASK_NAME_SIZE = 16 };
+
+/* From `stat`. */
+struct task_stat {
+	char name[TASK_NAME_SIZE]; /* any bytes but NUL */
+	char state;		   /* R, S, D, T, t, Z, ... */
+	pid_t parent;
+	bool exiting, kernel_thread;
+	bool io_worker;		   /* made by io_uring: it has no user stack */
+	uint64_t cpu_ticks;	   /* user and system time, in clock ticks */
+	uint64_t reaped_cpu_ticks; /* the same for the children that the process has waited for */
+	unsigned threads;
+	uint64_t start_ticks; /* since boot */
+	uint64_t virtual_bytes;
+	uint64_t image_mark; /* changes with each exec, if addresses are random or the program differs */
+	int processor;	     /* where it last ran */
+};
+
+/* From `schedstat`.  `run_ns` lags by up to a scheduler tick, and a wait in the queue counts once it is over.
+ */
+struct task_times {
+	int64_t run_ns, queue_ns;
+	uint64_t slices; /* how often it was given a processor */
+};
+
+/* From `syscall`. */
+struct task_syscall {
+	bool running; /* then nothing else is set */
+	long number;  /* negative outside a call */
+	uint64_t args[CALL_ARGS], sp, pc;
+};
+
+/* From `status`. */
+struct task_status {
+	pid_t pid, parent, tracer;
+	pid_t inner_pid, inner_tid; /* as the thread's own PID namespace numbers them */
+	uid_t uid[4];		    /* real, effective, saved, file system */
+	gid_t gid[4];
+	uint64_t code_kb;      /* executable mappings */
+	uint64_t switches;     /* off a processor, willingly or not */
+	uint64_t capabilities; /* effective */
+	bool seccomp;
+};
+
+bool task_parse_stat(const char *text, struct task_stat *stat);
+bool task_parse_times(const char *text, struct task_times *times);
+bool task_parse_syscall(const char *text, struct task_syscall *syscall);
+bool task_parse_status(const char *text, struct task_status *status);
+
+/* Open, read and parse.  A `tid` of 0 means the process. */
+bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat);
+bool task_read_status(pid_t pid, pid_t tid, struct task_status *status);
+
+/* The command line with spaces between its words, cut to fit.  Empty if there is none.  Takes the memory
+ * lock. */
+void task_read_cmdline(pid_t pid, pid_t tid, char *buffer, size_t size);

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * From a snapshot to its frames.
+ *
+ * Two threads meet here.  The sampling thread creates the state of processes and
+ * threads and calls unwind_copy_stack, none of which waits for a lock or loads a
+ * file.  All else happens on the one thread that unwinds.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "capture/snapshot.h"
+#include "symbols/symbols.h"
+
+enum { UNWIND_MAX_FRAMES = 16384 };
+
+enum unwind_engine { UNWIND_AUTO, UNWIND_LIBDW, UNWIND_LIBUNWIND };
+
+struct unwinder;
+struct unwind_process; /* what is known of one address space; it follows the snapshots' maps, through exec too
+			*/
+struct unwind_thread;  /* what one thread's earlier stacks taught */
+
+struct unwind_frame {
+	struct image *image; /* NULL: a gap, where frames could not be recovered */
+	uint64_t address;    /* within the image, and for a caller within its call instruction */
+};
+
+/* What would help a stack that is not whole.  Only a thread that is still blocked can be asked again. */
+enum unwind_wish {
+	UNWIND_CONTENT,
+	UNWIND_WANTS_MEMORY,	/* the next unwind_copy_stack will copy what was missing */
+	UNWIND_WANTS_REGISTERS, /* the last resort: an interrupt */
+	UNWIND_WANTS_MAPS,	/* a return address lay outside the snapshot's maps */
+};
+
+struct unwind_result {
+	const struct unwind_frame *frames; /* innermost first; they last until the next unwind */
+	size_t count;
+	bool rooted; /* the last frame is a real root; else the stack is truncated */
+	enum unwind_wish wish;
+};
+
+struct unwinder *unwinder_create(struct symbols *symbols, enum unwind_engine engine);
+void unwinder_destroy(struct unwinder *unwinder);
+
+/* A process is destroyed after its threads. */
+struct unwind_process *unwind_process_create(struct unwinder *unwinder, pid_t pid);
+void unwind_process_destroy(struct unwind_process *process);
+struct unwind_thread *unwind_thread_create(struct unwind_process *process, pid_t tid);
+void unwind_thread_destroy(struct unwind_thread *thread);
+
+/* Copies into a snapshot that has its registers and maps the memory that unwinding it will need. */
+void unwind_copy_stack(struct unwind_thread *thread, struct snapshot *snapshot);
+
+/* The process may have gone by now. */
+struct unwind_result unwind(struct unwind_thread *thread, const struct snapshot *snapshot);
+
+/* The data symbol that holds an address of the process, and the offset into it; or NULL.  Lasts until the
+ * next call. */
+const char *unwind_process_data_symbol(struct unwind_process *process, uint64_t address, uint64_t *offset);

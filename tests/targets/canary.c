@@ -1,0 +1,265 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* canary SECONDS [PROBE...]: does being watched change what a program sees?
+ *
+ * Each probe is a thread that repeats one blocking call and never retries.
+ * The program handles no signal, so left alone it sees no EINTR, no short
+ * transfer and no timeout that ends early. Prints one line per probe and
+ * exits 1 if any call was disturbed.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/aio_abi.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/random.h>
+#include <sys/sem.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { WAIT_MS = 50, BULK = 1 << 20 };
+
+struct probe {
+	const char *name;
+	bool (*call)(void); /* true: the call behaved as it does unwatched */
+	bool chosen;
+	long calls, disturbed;
+	pthread_t thread;
+};
+
+static const struct timespec wait_span = { 0, WAIT_MS * 1000000L };
+static atomic_bool done;
+static int epoll_fd, semaphore, quiet_socket[2], slow_pipe[2], fast_pipe[2], drip_socket[2], zero_fd;
+static aio_context_t aio;
+
+static double now_ms(void)
+{
+	struct timespec t;
+	clock_gettime(CLOCK_MONOTONIC, &t);
+	return t.tv_sec * 1e3 + t.tv_nsec / 1e6;
+}
+
+static void spin_ms(double ms)
+{
+	for (double end = now_ms() + ms; now_ms() < end;)
+		;
+}
+
+/* Some timeouts count in jiffies, so allow one 100 Hz tick. */
+static bool waited_out(double start)
+{
+	return now_ms() - start > WAIT_MS - 10;
+}
+
+static bool call_epoll(void)
+{
+	struct epoll_event event;
+	double start = now_ms();
+	return epoll_wait(epoll_fd, &event, 1, WAIT_MS) == 0 && waited_out(start);
+}
+
+/* Runs, then blocks, thousands of times a second: a sampler that saw it running may hit the call. */
+static bool call_epoll_race(void)
+{
+	struct epoll_event event;
+	struct timespec brief = { 0, 20000 };
+	spin_ms(0.02);
+	return syscall(SYS_epoll_pwait2, epoll_fd, &event, 1, &brief, NULL, 0) == 0;
+}
+
+static bool call_sigtimedwait(void)
+{
+	sigset_t set;
+	sigemptyset(&set);
+	sigaddset(&set, SIGUSR2);
+	return sigtimedwait(&set, NULL, &wait_span) < 0 && errno == EAGAIN;
+}
+
+static bool call_semtimedop(void)
+{
+	struct sembuf take = { 0, -1, 0 };
+	return semtimedop(semaphore, &take, 1, &wait_span) < 0 && errno == EAGAIN;
+}
+
+static bool call_recv_timeout(void)
+{
+	char byte;
+	return recv(quiet_socket[0], &byte, 1, 0) < 0 && errno == EAGAIN;
+}
+
+static bool call_aio(void)
+{
+	struct io_event event;
+	struct timespec span = wait_span;
+	double start = now_ms();
+	return syscall(SYS_io_getevents, aio, 1, 1, &event, &span) == 0 && waited_out(start);
+}
+
+static bool call_nanosleep(void)
+{
+	return nanosleep(&wait_span, NULL) == 0;
+}
+static bool call_poll(void)
+{
+	return poll(NULL, 0, WAIT_MS) == 0;
+}
+
+static char source[BULK];
+static bool call_write_slow(void)
+{
+	return write(slow_pipe[1], source, BULK) == BULK;
+}
+static bool call_write_fast(void)
+{
+	return write(fast_pipe[1], source, BULK) == BULK;
+}
+
+static bool call_waitall(void)
+{
+	char bytes[10];
+	return recv(drip_socket[0], bytes, sizeof bytes, MSG_WAITALL) == sizeof bytes;
+}
+
+/* These two never block: they run inside the kernel and give up when a signal is pending. */
+static bool call_read_zero(void)
+{
+	static char sink[8 * BULK];
+	usleep(2000);
+	return read(zero_fd, sink, sizeof sink) == sizeof sink;
+}
+
+static bool call_getrandom(void)
+{
+	static char sink[BULK / 4];
+	usleep(2000);
+	return getrandom(sink, sizeof sink, 0) == sizeof sink;
+}
+
+/* A traced thread is woken even by signals that it ignores, such as this child's SIGCHLD. */
+static bool call_epoll_sigchld(void)
+{
+	pid_t child = fork();
+	if (child == 0) {
+		usleep(5000);
+		_exit(0);
+	}
+	spin_ms(2);
+	bool fine = call_epoll();
+	waitpid(child, NULL, 0);
+	return fine;
+}
+
+static struct probe probes[] = {
+	{ .name = "epoll", .call = call_epoll },
+	{ .name = "sigtimedwait", .call = call_sigtimedwait },
+	{ .name = "semtimedop", .call = call_semtimedop },
+	{ .name = "recv-timeout", .call = call_recv_timeout },
+	{ .name = "aio", .call = call_aio },
+	{ .name = "nanosleep", .call = call_nanosleep },
+	{ .name = "poll", .call = call_poll },
+	{ .name = "waitall", .call = call_waitall },
+	{ .name = "write-slow", .call = call_write_slow },
+	{ .name = "epoll-sigchld", .call = call_epoll_sigchld },
+	{ .name = "epoll-race", .call = call_epoll_race },
+	{ .name = "write-fast", .call = call_write_fast },
+	{ .name = "read-zero", .call = call_read_zero },
+	{ .name = "getrandom", .call = call_getrandom },
+};
+enum { PROBES = sizeof probes / sizeof *probes };
+
+static void *run_probe(void *arg)
+{
+	struct probe *probe = arg;
+	pthread_setname_np(pthread_self(), probe->name);
+	for (; !done; probe->calls++)
+		probe->disturbed += !probe->call();
+	return NULL;
+}
+
+static void *drain(void *pipe_fds)
+{
+	static _Thread_local char sink[1 << 16];
+	int *fds = pipe_fds;
+	while (read(fds[0], sink, sizeof sink) != 0)
+		if (fds == slow_pipe)
+			usleep(3000);
+	return NULL;
+}
+
+static void *drip(void *unused)
+{
+	while (write(drip_socket[1], "x", 1) != 0)
+		usleep(5000);
+	return unused;
+}
+
+static void need(bool ok, const char *what)
+{
+	if (!ok) {
+		perror(what);
+		exit(2);
+	}
+}
+
+static void set_up(void)
+{
+	struct timeval timeout = { 0, WAIT_MS * 1000 };
+	pthread_t helper;
+	need((epoll_fd = epoll_create1(0)) >= 0, "epoll_create1");
+	need((semaphore = semget(IPC_PRIVATE, 1, 0600)) >= 0, "semget");
+	need((zero_fd = open("/dev/zero", O_RDONLY)) >= 0, "/dev/zero");
+	need(syscall(SYS_io_setup, 1, &aio) == 0, "io_setup");
+	need(!pipe(slow_pipe) && !pipe(fast_pipe), "pipe");
+	need(!socketpair(AF_UNIX, SOCK_STREAM, 0, quiet_socket) &&
+		     !socketpair(AF_UNIX, SOCK_STREAM, 0, drip_socket),
+	     "socketpair");
+	need(!setsockopt(quiet_socket[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout), "setsockopt");
+	need(!pthread_create(&helper, NULL, drain, slow_pipe) &&
+		     !pthread_create(&helper, NULL, drain, fast_pipe) &&
+		     !pthread_create(&helper, NULL, drip, NULL),
+	     "pthread_create");
+}
+
+int main(int argc, char **argv)
+{
+	double end = now_ms() + 1e3 * (argc > 1 ? atof(argv[1]) : 3);
+	for (int i = 0; i < PROBES; i++)
+		probes[i].chosen = argc <= 2;
+	for (int arg = 2; arg < argc; arg++) {
+		int i = 0;
+		while (i < PROBES && strcmp(argv[arg], probes[i].name))
+			i++;
+		errno = EINVAL;
+		need(i < PROBES, argv[arg]);
+		probes[i].chosen = true;
+	}
+	set_up();
+	for (int i = 0; i < PROBES; i++)
+		need(!probes[i].chosen || !pthread_create(&probes[i].thread, NULL, run_probe, &probes[i]),
+		     "pthread_create");
+	while (now_ms() < end)
+		usleep(20000);
+	done = true;
+
+	long total = 0;
+	for (int i = 0; i < PROBES; i++) {
+		if (!probes[i].chosen)
+			continue;
+		pthread_join(probes[i].thread, NULL);
+		fprintf(stderr, "canary: %-14s %7ld calls %6ld disturbed\n", probes[i].name, probes[i].calls,
+			probes[i].disturbed);
+		total += probes[i].disturbed;
+	}
+	semctl(semaphore, 0, IPC_RMID);
+	fprintf(stderr, "canary: total %ld disturbed\n", total);
+	return total != 0;
+}
