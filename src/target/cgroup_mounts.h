@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * Where control groups are mounted.  Version 2 has one hierarchy; version 1 has one for
+ * each set of controllers; and a system may have both.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/array.h"
+
+struct cgroup_mount {
+	char *directory;
+	char *root;	   /* the group that is mounted there: in a container, often not "/" */
+	char *controllers; /* among other options: "rw,cpu,cpuacct".  Empty for version 2. */
+};
+
+typedef ARRAY(struct cgroup_mount) cgroup_mounts;
+
+/* From the text of a `mountinfo` file, or with NULL from wprof's own.  Version 2 comes first. */
+void cgroup_mounts_init(cgroup_mounts *mounts, const char *mountinfo);
+void cgroup_mounts_deinit(cgroup_mounts *mounts);
+
+/* Whether a list with commas holds this name. */
+bool cgroup_mounts_lists(const char *list, const char *name);
+
+/* The directory of a group, named as in /proc/PID/cgroup.  NULL if it has none there.  The caller frees it.
+ */
+char *cgroup_mounts_locate(const struct cgroup_mount *mount, const char *group);
+
+/* The same in any mount that has the controller, or with "" in version 2.  `found` may be NULL. */
+char *cgroup_mounts_search(const cgroup_mounts *mounts, const char *controller, const char *group,
+			   const struct cgroup_mount **found);
+
+/* The reverse: the group in a directory that has no links in its path, or NULL.  The caller frees it. */
+char *cgroup_mounts_identify(const cgroup_mounts *mounts, const char *directory);
