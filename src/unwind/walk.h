@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * A walk up one snapshot's stack, as those who take its steps see it.
+ *
+ * At each frame the walk finds the place of PC, records the frame, and offers it
+ * to one stepper after another.  The one that knows the frame replaces the
+ * registers by the caller's.
+ */
+#pragma once
+
+#include "symbols/space.h"
+#include "unwind/unwind.h"
+
+enum step {
+	STEP_DECLINED, /* not this stepper's frame: the registers are as they were */
+	STEP_MOVED,    /* the registers are now the caller's */
+	STEP_ROOT,     /* the frame has no caller */
+	STEP_LOST,     /* it has one, which cannot be found */
+};
+
+struct unwind_process {
+	struct unwinder *unwinder;
+	pid_t pid;
+	struct space *space; /* for the unwinding thread alone */
+	struct go_process *go;
+};
+
+/* What unwinding tells the sampling thread about a thread's stack. */
+struct stack_hints {
+	_Atomic uint64_t top;	      /* no root has been seen above this, or 0 */
+	_Atomic uint64_t other_sp;    /* where the last walk went on in another stack, or 0 */
+	_Atomic uint32_t reach_bytes; /* how much to copy of a stack whose end is unknown */
+};
+
+struct unwind_thread {
+	struct unwind_process *process;
+	pid_t tid;
+	struct stack_hints hints;
+	struct go_thread *go;
+};
+
+struct walk {
+	struct unwind_thread *thread;
+	const struct snapshot *snapshot;
+	const struct arch *arch;
+	struct space *space;
+
+	struct registers registers; /* of the current frame; SP and PC are always known */
+	bool interrupted;	    /* PC is the next instruction to run, and not a return address */
+	struct place place;	    /* of PC */
+	size_t depth;		    /* how many frames lie below the current one */
+
+	enum unwind_wish wish;
+	uint64_t missed; /* the last address that was wanted and is not in the snapshot, or 0 */
+};
+
+static inline uint64_t walk_pc(const struct walk *walk)
+{
+	return walk->registers.value[walk->arch->pc];
+}
+
+static inline uint64_t walk_sp(const struct walk *walk)
+{
+	return walk->registers.value[walk->arch->sp];
+}
+
+/* The current frame's address in its image: for a caller, within the call instruction. */
+static inline uint64_t walk_address(const struct walk *walk)
+{
+	return walk_pc(walk) - walk->place.bias - !walk->interrupted;
+}
+
+/* Moves to a caller of which only PC and SP are known.  Set any other registers afterwards. */
+static inline void walk_move(struct walk *walk, uint64_t pc, uint64_t sp)
+{
+	walk->registers.known = 0;
+	registers_set(&walk->registers, walk->arch->pc, pc);
+	registers_set(&walk->registers, walk->arch->sp, sp);
+	walk->interrupted = false;
+}
+
+/* Reads a word of the snapshot, and notes one that is missing. */
+bool walk_word(struct walk *walk, uint64_t address, uint64_t *word);
+
+/* Records that frames are missing above the last one recorded. */
+void walk_add_gap(struct walk *walk);
