@@ -18,6 +18,8 @@ enum { EXIT_WPROF_FAILED = 125 };
 
 enum diff_scale { DIFF_SCALE_NONE, DIFF_SCALE_DURATION, DIFF_SCALE_TOTAL };
 
+typedef glob_list text_list;
+
 /* The strings point into argv. */
 struct options {
 	/* The target: pids and a cgroup, a command, or a file.  With none, the user picks one. */
@@ -34,14 +36,14 @@ struct options {
 	enum unwind_engine unwinder;
 	bool goroutines;
 	bool dump;
-	ARRAY(const char *) debug_dirs;
+	text_list debug_dirs;
 	bool debuginfod;
 
 	struct lens_options lens;
 	int64_t min_wait_ns;
 	int64_t from_ns, to_ns; /* a `to_ns` of 0: the end */
 
-	ARRAY(const char *) outputs; /* "-" is standard output */
+	text_list outputs;	     /* "-" is standard output */
 	const struct format *format; /* NULL unless one was named */
 	bool unit_samples;
 	const char *diff_base;

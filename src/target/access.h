@@ -10,6 +10,7 @@
 /*
  * Checks that the threads of `id` can be read, without disturbing them.  `id` may
  * be a thread's: `*pid` is set to its process.  Another tracer is no obstacle.
+ * With an `error` of NULL the cause is not looked for, which is quicker.
  */
 bool access_check(pid_t id, pid_t *pid, struct error *error);
 

@@ -1,0 +1,465 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "cli/values.h"
+
+enum { DEFAULT_RATE_HZ = 99, MAX_RATE_HZ = 10000 };
+enum { HELP_INDENT = 24, HELP_WIDTH = 79, LIST_SIZE = 256 };
+
+/* What an option takes, and so the type of its field in struct options. */
+enum kind { FLAG, TEXT, TEXTS, PIDS, RATE, TIME, PERIOD, CHOICE, FORMAT };
+
+struct entry {
+	const char *name;
+	const char *letters; /* the help shows the first */
+	const char *value;   /* what the help calls it; NULL if the option takes none */
+	enum kind kind;
+	size_t field;
+	const char *help;
+
+	const char *heading;	    /* starts a section of the help */
+	const char *const *choices; /* by their enum's values, up to a NULL; the first is the default */
+	bool sampling;		    /* it means nothing with -i */
+};
+
+static const char *const capture_names[] = { [CAPTURE_AUTO] = "auto",
+					     [CAPTURE_STOP_ALL] = "stop-all",
+					     [CAPTURE_PERF] = "perf",
+					     [CAPTURE_PASSIVE] = "passive",
+					     NULL };
+static const char *const unwinder_names[] = {
+	[UNWIND_AUTO] = "auto", [UNWIND_LIBDW] = "libdw", [UNWIND_LIBUNWIND] = "libunwind", NULL
+};
+static const char *const group_names[] = { [GROUP_NAME] = "name",
+					   [GROUP_THREAD] = "thread",
+					   [GROUP_PROCESS] = "process",
+					   [GROUP_CMDLINE] = "cmdline",
+					   [GROUP_TREE] = "tree",
+					   [GROUP_NONE] = "none",
+					   NULL };
+static const char *const scale_names[] = {
+	[DIFF_SCALE_NONE] = "none", [DIFF_SCALE_DURATION] = "duration", [DIFF_SCALE_TOTAL] = "total", NULL
+};
+static const char *const unit_names[] = { "us", "samples", NULL };
+
+#define AT(member) .field = offsetof(struct options, member)
+
+/* clang-format off */
+static const struct entry entries[] = {
+	{ "pid", "p", "LIST", PIDS, AT(pids), .heading = "What to profile", .sampling = true,
+	  .help = "attach to these processes" },
+	{ "cgroup", "", "PATH", TEXT, AT(cgroup), .sampling = true,
+	  .help = "attach to every process in this cgroup and below" },
+	{ "input", "i", "FILE", TEXT, AT(input),
+	  .help = "open a recording or a folded file; - is standard input" },
+	{ "user", "", "NAME", TEXT, AT(user), .sampling = true,
+	  .help = "launch the command as this user" },
+	{ "no-children", "", NULL, FLAG, AT(no_children), .sampling = true,
+	  .help = "leave descendants out" },
+	{ "goroutines", "", NULL, FLAG, AT(goroutines), .sampling = true,
+	  .help = "in Go programs, sample goroutines instead of threads" },
+
+	{ "rate", "rF", "HZ", RATE, AT(rate_hz), .heading = "Sampling",
+	  .help = "ticks a second, 1 to 10000 (default 99)" },
+	{ "duration", "d", "TIME", PERIOD, AT(duration_ns), .sampling = true,
+	  .help = "stop sampling after this long" },
+	{ "dump", "", NULL, FLAG, AT(dump), .sampling = true,
+	  .help = "show where every thread is now, and exit" },
+	{ "capture", "", "MODE", CHOICE, AT(capture), .choices = capture_names, .sampling = true,
+	  .help = "how to get a running thread's stack:" },
+	{ "unwinder", "", "NAME", CHOICE, AT(unwinder), .choices = unwinder_names, .sampling = true,
+	  .help = "what walks stacks:" },
+	{ "debug-dir", "", "DIR", TEXTS, AT(debug_dirs), .sampling = true,
+	  .help = "also look here for debug files" },
+	{ "debuginfod", "", NULL, FLAG, AT(debuginfod), .sampling = true,
+	  .help = "fetch debug files from the servers in DEBUGINFOD_URLS" },
+
+	{ "output", "o", "FILE", TEXTS, AT(outputs), .heading = "Output",
+	  .help = "write to FILE, in the format that its ending names" },
+	{ "format", "f", "NAME", FORMAT, AT(format),
+	  .help = "write this format:" },
+	{ "folded", "", NULL, FORMAT, AT(format),
+	  .help = "short for -f folded" },
+	{ "unit", "", "UNIT", CHOICE, AT(unit_samples), .choices = unit_names,
+	  .help = "what folded values count:" },
+	{ "every", "", "TIME", PERIOD, AT(every_ns), .sampling = true,
+	  .help = "start new files each period; -o takes strftime patterns" },
+	{ "diff", "", "BASE", TEXT, AT(diff_base),
+	  .help = "compare with an earlier recording or folded file" },
+	{ "diff-scale", "", "HOW", CHOICE, AT(diff_scale), .choices = scale_names,
+	  .help = "scale BASE by:" },
+	{ "live", "", NULL, FLAG, AT(live),
+	  .help = "show the live view, also while writing files" },
+	{ "no-live", "", NULL, FLAG, AT(no_live),
+	  .help = "print the text report instead of the live view" },
+	{ "stats", "", "FILE", TEXT, AT(stats),
+	  .help = "write the closing summary as JSON" },
+
+	{ "group", "", "KEY", CHOICE, AT(lens.group), .choices = group_names, .heading = "What stacks show",
+	  .help = "the root frame:" },
+	{ "lines", "", NULL, FLAG, AT(lens.lines),
+	  .help = "source files and lines" },
+	{ "waits", "", NULL, FLAG, AT(lens.waits),
+	  .help = "the lock, file, socket or child waited on" },
+	{ "blame", "", NULL, FLAG, AT(lens.blame),
+	  .help = "--waits, and the stack of the thread behind the wait" },
+	{ "kernel", "", NULL, FLAG, AT(lens.kernel),
+	  .help = "kernel frames" },
+	{ "scope", "", "GLOB", TEXTS, AT(lens.scope),
+	  .help = "only frames whose source file or module matches" },
+
+	{ "on-cpu", "", NULL, FLAG, AT(lens.on_cpu), .heading = "Which time to keep",
+	  .help = "only running time" },
+	{ "off-cpu", "", NULL, FLAG, AT(lens.off_cpu),
+	  .help = "only waiting time" },
+	{ "no-idle", "", NULL, FLAG, AT(lens.no_idle),
+	  .help = "only threads that ran during the profile" },
+	{ "thread", "", "GLOB", TEXTS, AT(lens.threads),
+	  .help = "only threads whose name matches" },
+	{ "focus", "", "GLOB", TEXTS, AT(lens.focus),
+	  .help = "only stacks with a matching frame" },
+	{ "ignore", "", "GLOB", TEXTS, AT(lens.ignore),
+	  .help = "only stacks with no matching frame" },
+	{ "min-wait", "", "TIME", TIME, AT(min_wait_ns),
+	  .help = "only waits that lasted at least this long" },
+	{ "from", "", "TIME", TIME, AT(from_ns),
+	  .help = "only a recording's time after this" },
+	{ "to", "", "TIME", PERIOD, AT(to_ns),
+	  .help = "only a recording's time before this" },
+
+	{ "quiet", "q", NULL, FLAG, AT(quiet), .heading = "Messages",
+	  .help = "say nothing but errors" },
+	{ "verbose", "v", NULL, FLAG, AT(verbose),
+	  .help = "say more about what wprof does" },
+	{ "help", "h", NULL, FLAG, AT(help),
+	  .help = "show this help" },
+	{ "version", "V", NULL, FLAG, AT(version),
+	  .help = "show the version" },
+};
+/* clang-format on */
+
+enum { ENTRY_COUNT = COUNT_OF(entries), FIRST_LONG_CODE = UCHAR_MAX + 1 };
+
+/* The names that an option's value may have, as "a, b or c".  Empty if it is not a name. */
+static const char *list_names(const struct entry *entry, char list[LIST_SIZE])
+{
+	ARRAY(const char *) names = { 0 };
+
+	for (size_t i = 0; entry->kind == CHOICE && entry->choices[i]; i++)
+		array_push(&names, entry->choices[i]);
+	for (size_t i = 0; entry->kind == FORMAT && entry->value && formats[i]; i++)
+		array_push(&names, formats[i]->name);
+	list[0] = '\0';
+	for (size_t i = 0, used = 0; i < names.count; i++, used = strlen(list)) {
+		const char *separator = i + 1 < names.count ? ", " : " or ";
+
+		snprintf(list + used, LIST_SIZE - used, "%s%s%s", i ? separator : "", names.items[i],
+			 !i && entry->kind == CHOICE ? " (default)" : "");
+	}
+	array_deinit(&names);
+	return list;
+}
+
+static bool refuse_value(const struct entry *entry, const char *text, struct error *error)
+{
+	static const char *const wanted[] = {
+		[TEXT] = "a value",
+		[TEXTS] = "a value",
+		[PIDS] = "process ids, as in -p 1234,5678 or -p $(pidof NAME) for a program that is running",
+		[RATE] = "a whole number from 1 to 10000",
+		[TIME] = "a time such as 10, 2.5, 500ms, 5m or 1h",
+		[PERIOD] = "a time above zero, such as 10, 2.5, 500ms, 5m or 1h",
+	};
+	char list[LIST_SIZE], letter[8] = "";
+	const char *what = *list_names(entry, list) ? list : wanted[entry->kind];
+
+	if (*entry->letters)
+		snprintf(letter, sizeof(letter), "-%c/", *entry->letters);
+	if (!*text)
+		return error_set(error, "%s--%s needs %s", letter, entry->name, what);
+	return error_set(error, "%s--%s needs %s, not '%s'", letter, entry->name, what, text);
+}
+
+static bool store_choice(struct options *options, const struct entry *entry, const char *text)
+{
+	void *field = (char *)options + entry->field;
+
+	for (unsigned i = 0; entry->choices[i]; i++) {
+		if (strcmp(text, entry->choices[i]) != 0)
+			continue;
+		if (field == &options->unit_samples)
+			options->unit_samples = i;
+		else
+			*(unsigned *)field = i;
+		return true;
+	}
+	return false;
+}
+
+/* False if the text is not what the option takes. */
+static bool store(struct options *options, const struct entry *entry, const char *text)
+{
+	void *field = (char *)options + entry->field;
+
+	switch (entry->kind) {
+	case FLAG:
+		*(bool *)field = true;
+		return true;
+	case TEXT:
+		*(const char **)field = text;
+		return *text;
+	case TEXTS:
+		array_push((text_list *)field, text);
+		return *text;
+	case PIDS:
+		return values_parse_pids(text, field);
+	case RATE:
+		return values_parse_integer(text, 1, MAX_RATE_HZ, field);
+	case TIME:
+		return values_parse_time(text, field);
+	case PERIOD:
+		return values_parse_time(text, field) && *(int64_t *)field >= NS_PER_US;
+	case CHOICE:
+		return store_choice(options, entry, text);
+	case FORMAT:
+		options->format = format_by_name(entry->value ? text : entry->name);
+		return options->format;
+	}
+	return false;
+}
+
+/* The entry for what getopt_long returned, or NULL. */
+static const struct entry *entry_by_code(int code)
+{
+	if (code >= FIRST_LONG_CODE)
+		return &entries[code - FIRST_LONG_CODE];
+	for (size_t i = 0; code > 0 && i < ENTRY_COUNT; i++)
+		if (strchr(entries[i].letters, code))
+			return &entries[i];
+	return NULL;
+}
+
+/* Says why getopt_long refused `word`. */
+static bool refuse_option(const char *word, struct error *error)
+{
+	const struct entry *entry = entry_by_code(optopt);
+	int length = (int)strcspn(word, "=");
+
+	if (entry && entry->value)
+		return refuse_value(entry, "", error);
+	if (entry)
+		return error_set(error, "--%s takes no value", entry->name);
+	if (optopt)
+		return error_set(error, "unknown option '-%c': see wprof --help", optopt);
+	for (size_t i = 0; i < ENTRY_COUNT; i++)
+		if (length > 2 && strncmp(entries[i].name, word + 2, (size_t)length - 2) == 0)
+			return error_set(error, "'%.*s' could be several options, such as --%s: spell it out",
+					 length, word, entries[i].name);
+	return error_set(error, "unknown option '%.*s': see wprof --help", length, word);
+}
+
+/* The table as getopt_long wants it. */
+struct grammar {
+	char letters[4 * ENTRY_COUNT];
+	struct option names[ENTRY_COUNT + 1];
+};
+
+static void grammar_init(struct grammar *grammar)
+{
+	/* The "+" leaves a command's own options to it. */
+	*grammar = (struct grammar){ .letters = "+" };
+	char *end = grammar->letters + 1;
+
+	for (int i = 0; i < ENTRY_COUNT; i++) {
+		const struct entry *entry = &entries[i];
+
+		grammar->names[i] =
+			(struct option){ entry->name, entry->value ? required_argument : no_argument, NULL,
+					 FIRST_LONG_CODE + i };
+		for (const char *letter = entry->letters; *letter; letter++) {
+			*end++ = *letter;
+			if (entry->value)
+				*end++ = ':';
+		}
+	}
+}
+
+static bool is_number(const char *word)
+{
+	return *word && !word[strspn(word, "0123456789,")];
+}
+
+static bool take_option(struct options *options, const struct entry *entry, char **argv, struct error *error)
+{
+	const struct format *earlier = options->format;
+	const char *text = optarg ? optarg : "";
+
+	if (!store(options, entry, text))
+		return refuse_value(entry, text, error);
+	if (earlier && earlier != options->format)
+		return error_set(error,
+				 "two formats are named, %s and %s: for several, give -o a file for each",
+				 earlier->name, options->format->name);
+	/* -p $(pidof x) gives a word for each process. */
+	for (; entry->kind == PIDS && argv[optind] && is_number(argv[optind]); optind++)
+		if (!store(options, entry, argv[optind]))
+			return refuse_value(entry, argv[optind], error);
+	return true;
+}
+
+/* Without "--", a pid or a profile where the command belongs is a slip. */
+static bool take_command(struct options *options, char **words, bool after_dashes, struct error *error)
+{
+	if (!words[0])
+		return !after_dashes || error_set(error, "no command follows --");
+	if (options->pids.count || options->cgroup)
+		return error_set(error, "unexpected '%s': attach or launch, not both (-d limits the time)",
+				 words[0]);
+	if (options->input)
+		return error_set(error, "unexpected '%s': -i opens one file, and launches nothing", words[0]);
+	if (!after_dashes && is_number(words[0]))
+		return error_set(error, "to attach to a process, use -p %s", words[0]);
+	if (!after_dashes && format_by_ending(words[0]))
+		return error_set(error, "to open a profile, use -i %s; to write one, -o %s", words[0],
+				 words[0]);
+	options->command = words;
+	return true;
+}
+
+static bool cross_check(const struct options *options, struct error *error)
+{
+	const struct {
+		bool wrong;
+		const char *message;
+	} rules[] = {
+		{ options->user && !options->command, "--user is for a launched command: add -- COMMAND" },
+		{ options->lens.on_cpu && options->lens.off_cpu,
+		  "--on-cpu and --off-cpu together keep nothing: leave out both to keep all" },
+		{ options->lens.on_cpu && options->min_wait_ns,
+		  "--on-cpu and --min-wait together keep nothing: choose one" },
+		{ options->live && options->no_live, "--live contradicts --no-live: choose one" },
+		{ options->dump && options->live, "--dump takes one sample and exits: leave out --live" },
+		{ options->dump && options->every_ns,
+		  "--dump takes one sample and exits: leave out --every" },
+		{ options->dump && options->min_wait_ns,
+		  "one sample cannot tell how long a wait is: leave out --dump or --min-wait" },
+		{ options->every_ns && !options->outputs.count,
+		  "--every needs files to write, as in -o 'wprof-%H%M%S.pb.gz'" },
+		{ (options->from_ns || options->to_ns) && !options->input,
+		  "--from and --to choose a part of a recording: add -i FILE, or limit sampling with -d" },
+		{ options->to_ns && options->from_ns >= options->to_ns, "--from must be earlier than --to" },
+		{ options->diff_scale != DIFF_SCALE_NONE && !options->diff_base,
+		  "--diff-scale needs a profile to scale: add --diff BASE" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(rules); i++)
+		if (rules[i].wrong)
+			return error_set(error, "%s", rules[i].message);
+	return true;
+}
+
+bool options_parse(struct options *options, int argc, char **argv, struct error *error)
+{
+	const struct entry *sampling = NULL;
+	struct grammar grammar;
+	int code, taken = 1;
+
+	*options = (struct options){ .rate_hz = DEFAULT_RATE_HZ };
+	grammar_init(&grammar);
+	optind = opterr = 0;
+	while ((code = getopt_long(argc, argv, grammar.letters, grammar.names, NULL)) != -1) {
+		const struct entry *entry = entry_by_code(code);
+
+		if (!entry)
+			return refuse_option(argv[optind - 1], error);
+		if (!take_option(options, entry, argv, error))
+			return false;
+		if (options->help || options->version)
+			return true;
+		if (entry->sampling)
+			sampling = entry;
+		taken = optind;
+	}
+	if (options->input && sampling)
+		return error_set(error, "--%s is for sampling, and -i opens a file: choose one",
+				 sampling->name);
+	options->lens.waits |= options->lens.blame;
+	return take_command(options, argv + MIN(optind, argc), optind > taken, error) &&
+	       cross_check(options, error);
+}
+
+void options_deinit(struct options *options)
+{
+	array_deinit(&options->pids);
+	for (size_t i = 0; i < ENTRY_COUNT; i++)
+		if (entries[i].kind == TEXTS)
+			array_deinit((text_list *)((char *)options + entries[i].field));
+}
+
+/* Prints words from `column` on, in lines that start at HELP_INDENT.  Returns the column reached. */
+static int print_words(FILE *out, const char *text, int column)
+{
+	while (*text) {
+		int length = (int)strcspn(text, " ");
+
+		if (column + 1 + length > HELP_WIDTH) {
+			fputc('\n', out);
+			column = 0;
+		}
+		column += fprintf(out, "%*s%.*s", MAX(HELP_INDENT - column, 1), "", length, text);
+		text += length + (text[length] == ' ');
+	}
+	return column;
+}
+
+static void print_entry(FILE *out, const struct entry *entry)
+{
+	char list[LIST_SIZE];
+
+	if (entry->heading)
+		fprintf(out, "\n%s:\n", entry->heading);
+	int column = *entry->letters ? fprintf(out, "  -%c, ", *entry->letters) : fprintf(out, "      ");
+
+	column += fprintf(out, "--%s %s", entry->name, entry->value ? entry->value : "");
+	column = print_words(out, entry->help, column);
+	print_words(out, list_names(entry, list), column);
+	fputc('\n', out);
+}
+
+void options_print_forms(FILE *out)
+{
+	fputs("Usage: wprof [OPTION...] -p PID[,PID...]      attach to running processes\n"
+	      "       wprof [OPTION...] -- COMMAND [ARG...]  launch a command\n"
+	      "       wprof [OPTION...] -i FILE              open a recording or a folded file\n"
+	      "       wprof [OPTION...]                      pick a process on the terminal\n",
+	      out);
+}
+
+void options_print_help(FILE *out)
+{
+	options_print_forms(out);
+	fputs("\nShows where each thread's wall-clock time goes, running or waiting: in a live\n"
+	      "view on a terminal, else in a text report.\n",
+	      out);
+	for (size_t i = 0; i < ENTRY_COUNT; i++)
+		print_entry(out, &entries[i]);
+	fputs("\nA TIME is 10 or 2.5 in seconds, or 500ms, 5m, 1h.  In a GLOB only * and ? are\n"
+	      "special.  -p, -o, --debug-dir and the options that take a GLOB can be repeated.\n"
+	      "\nExamples:\n"
+	      "  wprof -p 1234                           watch a process\n"
+	      "  wprof -p 1234 --dump                    see why it hangs\n"
+	      "  wprof -p 1234 -d 30 -o profile.html     make a flame graph and a timeline\n"
+	      "  wprof --folded -- make > stacks.txt     get a command's folded stacks\n"
+	      "\nThe manual is wprof(1).  wprof(7) says how it samples, and what that can change.\n",
+	      out);
+}
+
+const char *options_capture_name(enum capture_mode mode)
+{
+	return capture_names[mode];
+}
