@@ -9,10 +9,11 @@
  */
 #pragma once
 
+#include "profile/glob.h"
 #include "profile/profile.h"
+#include "profile/tone.h"
 
 typedef string_id label_id;
-typedef ARRAY(const char *) glob_list;
 
 enum group_key { GROUP_NAME, GROUP_THREAD, GROUP_PROCESS, GROUP_CMDLINE, GROUP_TREE, GROUP_NONE };
 
@@ -46,9 +47,6 @@ struct path {
 	size_t own_count;   /* the steps before the first [behind:...] */
 };
 
-/* The kinds of time that get a colour each. */
-enum tone { TONE_RUNNING, TONE_QUEUED, TONE_IO, TONE_LOCK, TONE_SLEEP, TONE_COUNT };
-
 struct lens *lens_create(const struct profile *profile, const struct lens_options *options);
 void lens_destroy(struct lens *lens);
 
@@ -61,15 +59,28 @@ bool lens_keeps(struct lens *lens, thread_id thread, activity_id activity);
 /* The path lasts until the next call. */
 const struct path *lens_path(struct lens *lens, thread_id thread, activity_id activity);
 
+/* Of lens_path, the step that gets the self time: its own innermost frame, or else its group.  May be NULL.
+ */
+const struct step *path_self(const struct path *path);
+
+/* The first step of this kind, or NULL.  Only STEP_BEHIND is sought beyond the path's own steps. */
+const struct step *path_find(const struct path *path, enum step_kind kind);
+
+/* "[wait:futex]"; 0 for running time. */
+label_id lens_wait_label(struct lens *lens, activity_id activity);
+
+/* Whether --scope matches any frame of the profile. */
+bool lens_scope_matches(struct lens *lens);
+
 label_id lens_frame_label(struct lens *lens, frame_id frame);
 
 /* Any of the profile's strings, made safe to print. */
 label_id lens_string_label(struct lens *lens, string_id string);
 
+/* The label with this text, which must be safe to print: one from another lens, say. */
+label_id lens_label(struct lens *lens, const char *text);
+
 /* The text lasts as long as the lens. */
 const char *lens_text(const struct lens *lens, label_id label);
 
 enum tone lens_tone(struct lens *lens, activity_id activity);
-
-/* "running", "waiting for a processor", "I/O", "lock", "sleep". */
-const char *tone_name(enum tone tone);

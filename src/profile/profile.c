@@ -2,6 +2,7 @@
 #include "profile/profile.h"
 
 #include "base/alloc.h"
+#include "profile/stall_log.h"
 
 static uint32_t intern(struct table *table, const void *key)
 {
@@ -30,6 +31,7 @@ struct profile *profile_create(void)
 	init_interned(&profile->threads, sizeof(struct thread));
 	array_resize(&profile->statuses, 1);
 	table_init(&profile->totals, offsetof(struct total, us), sizeof(struct total));
+	profile->stalls = stall_log_create();
 	return profile;
 }
 
@@ -38,6 +40,7 @@ void profile_destroy(struct profile *profile)
 	if (!profile)
 		return;
 	array_deinit(&profile->listeners);
+	stall_log_destroy(profile->stalls);
 	array_deinit(&profile->summary.notes);
 	array_deinit(&profile->deadlocks);
 	table_deinit(&profile->totals);
@@ -102,6 +105,7 @@ void profile_add_span(struct profile *profile, const struct span *span)
 	total->longest_wait_us = MAX(total->longest_wait_us, span->wait_us);
 	if (profile_activity(profile, span->activity)->state == STATE_RUNNING)
 		profile->statuses.items[span->thread].ran = true;
+	stall_log_add(profile->stalls, profile, span);
 	array_each(listener, &profile->listeners)
 		listener->hear(listener->context, span);
 }

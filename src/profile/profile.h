@@ -147,6 +147,7 @@ struct profile {
 	struct table totals;
 	ARRAY(struct deadlock_member) deadlocks;
 	struct summary summary;
+	struct stall_log *stalls; /* read through stalls.h */
 	ARRAY(struct profile_listener) listeners;
 };
 

@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "profile/functions.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "profile/memo.h"
+
+struct tally {
+	struct function function;
+	uint32_t last_row; /* the latest to be counted in the total */
+
+	/* Time in one wait that is not yet in the table: most rows wait as the function's last one did. */
+	label_id wait;
+	int64_t wait_us;
+};
+
+struct wait_sum {
+	label_id function, wait;
+	int64_t us;
+};
+
+struct functions {
+	struct lens *lens;
+	uint32_t rows;
+	int64_t total_us;
+	ARRAY(uint32_t) places; /* by label: its tally's index plus one */
+	ARRAY(struct tally) tallies;
+	struct table wait_sums;
+	ARRAY(struct function) list;
+};
+
+struct functions *functions_create(struct lens *lens)
+{
+	struct functions *functions = xcalloc(1, sizeof(*functions));
+
+	functions->lens = lens;
+	table_init(&functions->wait_sums, offsetof(struct wait_sum, us), sizeof(struct wait_sum));
+	return functions;
+}
+
+void functions_destroy(struct functions *functions)
+{
+	if (!functions)
+		return;
+	array_deinit(&functions->list);
+	table_deinit(&functions->wait_sums);
+	array_deinit(&functions->tallies);
+	array_deinit(&functions->places);
+	free(functions);
+}
+
+static inline struct tally *tally_for(struct functions *functions, const struct step *step)
+{
+	uint32_t *place = memo_at(&functions->places, step->label);
+
+	if (!*place) {
+		array_push(&functions->tallies,
+			   (struct tally){ .function = { .label = step->label, .frame = step->frame } });
+		*place = (uint32_t)functions->tallies.count;
+	}
+	return &functions->tallies.items[*place - 1];
+}
+
+static void settle_wait(struct functions *functions, struct tally *tally)
+{
+	if (!tally->wait_us)
+		return;
+
+	struct wait_sum key = { .function = tally->function.label, .wait = tally->wait };
+	struct wait_sum *sum = table_put(&functions->wait_sums, &key, NULL);
+
+	sum->us += tally->wait_us;
+	tally->wait_us = 0;
+	if (sum->us > tally->function.main_wait_us) {
+		tally->function.main_wait = sum->wait;
+		tally->function.main_wait_us = sum->us;
+	}
+}
+
+static inline void add_total(struct functions *functions, struct tally *tally, label_id wait, int64_t us)
+{
+	if (tally->last_row == functions->rows)
+		return;
+	tally->last_row = functions->rows;
+	tally->function.total_us += us;
+	if (!wait) {
+		tally->function.total_running_us += us;
+		return;
+	}
+	if (wait != tally->wait)
+		settle_wait(functions, tally);
+	tally->wait = wait;
+	tally->wait_us += us;
+}
+
+void functions_add(struct functions *functions, thread_id thread, activity_id activity, int64_t us)
+{
+	if (us <= 0 || !lens_keeps(functions->lens, thread, activity))
+		return;
+
+	label_id wait = lens_wait_label(functions->lens, activity);
+	const struct path *path = lens_path(functions->lens, thread, activity);
+	const struct step *self = path_self(path);
+	struct tally *tally = tally_for(functions, self ? self : path->steps.items);
+
+	functions->rows++;
+	functions->total_us += us;
+	tally->function.self_us += us;
+	tally->function.self_running_us += wait ? 0 : us;
+	add_total(functions, tally, wait, us);
+	for (const struct step *step = path->steps.items + path->group_count; self && step < self; step++)
+		add_total(functions, tally_for(functions, step), wait, us);
+}
+
+void functions_add_totals(struct functions *functions)
+{
+	table_each(const struct total, total, &lens_profile(functions->lens)->totals)
+		functions_add(functions, total->thread, total->activity, total->us);
+}
+
+int64_t functions_total_us(const struct functions *functions)
+{
+	return functions->total_us;
+}
+
+struct ordering {
+	const struct lens *lens;
+	bool self_first;
+};
+
+static int compare_functions(const void *left, const void *right, void *context)
+{
+	const struct function *a = left, *b = right;
+	const struct ordering *ordering = context;
+
+	if (a->self_us != b->self_us && (ordering->self_first || a->total_us == b->total_us))
+		return a->self_us > b->self_us ? -1 : 1;
+	if (a->total_us != b->total_us)
+		return a->total_us > b->total_us ? -1 : 1;
+	return strcmp(lens_text(ordering->lens, a->label), lens_text(ordering->lens, b->label));
+}
+
+struct function *functions_list(struct functions *functions, enum function_order order, size_t *count)
+{
+	struct ordering ordering = { functions->lens, order == FUNCTIONS_BY_SELF };
+
+	functions->list.count = 0;
+	array_each(tally, &functions->tallies) {
+		settle_wait(functions, tally);
+		array_push(&functions->list, tally->function);
+	}
+	*count = functions->list.count;
+	if (order != FUNCTIONS_UNSORTED && *count > 1)
+		qsort_r(functions->list.items, *count, sizeof(struct function), compare_functions, &ordering);
+	return functions->list.items;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Matching a text against several globs, each as text_glob reads it. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/array.h"
+
+typedef ARRAY(const char *) glob_list;
+
+/* `globs` ends with NULL. */
+bool glob_any(const char *const *globs, const char *text);
+
+bool glob_list_matches(const glob_list *globs, const char *text);
+
+/* Also tries what follows each slash, so that "app.c" and "src/a*" match "/home/ann/src/app.c". */
+bool glob_list_matches_path(const glob_list *globs, const char *path);

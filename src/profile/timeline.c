@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "profile/timeline.h"
+
+#include "base/alloc.h"
+#include "profile/memo.h"
+
+/* Coarsening stops at so many grains.  The size of the timeline then follows that of the totals. */
+enum { FEWEST_GRAINS = 32, FINEST_GRAIN_US = 1000 };
+
+typedef ARRAY(struct slice) lane;
+
+struct timeline {
+	struct profile *profile;
+	ARRAY(lane) lanes; /* by thread id */
+	size_t slice_count, limit;
+	int64_t start_us, end_us, grain_us;
+	ARRAY(size_t) places; /* while coarsening, by activity: the index of its joined slice plus one */
+};
+
+static int64_t slice_end_us(const struct slice *slice)
+{
+	return slice->start_us + slice->length_us;
+}
+
+static bool overlaps_itself(const struct timeline *timeline, thread_id thread)
+{
+	return profile_thread(timeline->profile, thread)->flags & (THREAD_GOROUTINES | THREAD_MERGED);
+}
+
+static void join(struct slice *slice, const struct slice *later, bool overlapping)
+{
+	if (overlapping)
+		slice->length_us = MAX(slice->length_us, slice_end_us(later) - slice->start_us);
+	else
+		slice->length_us += later->length_us;
+	slice->weight_us += later->weight_us;
+	slice->samples += later->samples;
+}
+
+/*
+ * Joins the short slices from `*next` on that start in one grain, and puts the results from `kept` on.
+ * Returns the new number of slices kept.
+ */
+static size_t coarsen_grain(struct timeline *timeline, lane *slices, size_t *next, size_t kept,
+			    bool overlapping)
+{
+	int64_t grain = slices->items[*next].start_us / timeline->grain_us;
+	size_t first = kept;
+
+	for (; *next < slices->count; ++*next) {
+		const struct slice *slice = &slices->items[*next];
+		size_t *place = memo_at(&timeline->places, slice->activity);
+		bool lasting = !overlapping && slice->length_us >= timeline->grain_us;
+
+		if (kept > first && (lasting || slice->start_us / timeline->grain_us != grain))
+			break;
+		if (*place) {
+			join(&slices->items[*place - 1], slice, overlapping);
+		} else {
+			slices->items[kept++] = *slice;
+			*place = kept;
+		}
+	}
+	for (size_t i = first; i < kept; i++) {
+		timeline->places.items[slices->items[i].activity] = 0;
+		if (i > first && !overlapping)
+			slices->items[i].start_us = slice_end_us(&slices->items[i - 1]);
+	}
+	return kept;
+}
+
+static void coarsen_lane(struct timeline *timeline, thread_id thread)
+{
+	lane *slices = &timeline->lanes.items[thread];
+	size_t kept = 0;
+
+	for (size_t next = 0; next < slices->count;)
+		kept = coarsen_grain(timeline, slices, &next, kept, overlaps_itself(timeline, thread));
+	if (kept == slices->count)
+		return;
+	timeline->slice_count -= slices->count - kept;
+	slices->items = xreallocarray(slices->items, kept, sizeof(struct slice));
+	slices->count = slices->capacity = kept;
+}
+
+static void coarsen(struct timeline *timeline)
+{
+	timeline->grain_us = MAX(timeline->grain_us, FINEST_GRAIN_US);
+	for (;; timeline->grain_us *= 2) {
+		for (thread_id thread = 0; thread < timeline->lanes.count; thread++)
+			coarsen_lane(timeline, thread);
+		if (timeline->slice_count <= timeline->limit / 2 ||
+		    timeline->grain_us >= (timeline->end_us - timeline->start_us) / FEWEST_GRAINS)
+			break;
+	}
+	timeline->limit = MAX(timeline->limit, timeline->slice_count + timeline->slice_count / 2);
+}
+
+static bool continues(const struct timeline *timeline, const struct slice *last, const struct span *span)
+{
+	if (last->activity != span->activity || slice_end_us(last) != span->start_us)
+		return false;
+	/* Weight is spread evenly over a slice. */
+	if (last->weight_us != last->length_us || span->weight_us != span->length_us)
+		return false;
+	return span->same_wait || !span->wait_us ||
+	       profile_activity(timeline->profile, span->activity)->state == STATE_RUNNING;
+}
+
+static void hear(void *context, const struct span *span)
+{
+	struct timeline *timeline = context;
+	lane *slices = memo_at(&timeline->lanes, span->thread);
+	struct slice slice = { span->start_us, span->length_us, span->weight_us, span->activity,
+			       span->samples };
+
+	timeline->start_us = timeline->slice_count ? MIN(timeline->start_us, slice.start_us) : slice.start_us;
+	timeline->end_us = MAX(timeline->end_us, slice_end_us(&slice));
+	if (slices->count && continues(timeline, array_last(slices), span)) {
+		join(array_last(slices), &slice, false);
+		return;
+	}
+	array_push(slices, slice);
+	if (++timeline->slice_count > timeline->limit)
+		coarsen(timeline);
+}
+
+struct timeline *timeline_create(struct profile *profile)
+{
+	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
+
+	timeline->profile = profile;
+	timeline->limit = TIMELINE_SLICE_LIMIT;
+	profile_listen(profile, (struct profile_listener){ .hear = hear, .context = timeline });
+	return timeline;
+}
+
+void timeline_destroy(struct timeline *timeline)
+{
+	if (!timeline)
+		return;
+	profile_unlisten(timeline->profile, timeline);
+	array_deinit(&timeline->places);
+	array_each(slices, &timeline->lanes)
+		array_deinit(slices);
+	array_deinit(&timeline->lanes);
+	free(timeline);
+}
+
+void timeline_set_limit(struct timeline *timeline, size_t slices)
+{
+	timeline->limit = slices;
+}
+
+const struct slice *timeline_slices(const struct timeline *timeline, thread_id thread, size_t *count)
+{
+	*count = thread < timeline->lanes.count ? timeline->lanes.items[thread].count : 0;
+	return *count ? timeline->lanes.items[thread].items : NULL;
+}
+
+int64_t timeline_start_us(const struct timeline *timeline)
+{
+	return timeline->start_us;
+}
+
+int64_t timeline_end_us(const struct timeline *timeline)
+{
+	return timeline->end_us;
+}
+
+int64_t timeline_grain_us(const struct timeline *timeline)
+{
+	return timeline->grain_us;
+}
+
+static int64_t weight_before(const struct slice *slice, int64_t time_us)
+{
+	if (time_us <= slice->start_us)
+		return 0;
+	if (time_us >= slice_end_us(slice))
+		return slice->weight_us;
+	return (int64_t)((__int128_t)slice->weight_us * (time_us - slice->start_us) / slice->length_us);
+}
+
+int64_t slice_weight_within(const struct slice *slice, int64_t from_us, int64_t to_us)
+{
+	return weight_before(slice, to_us) - weight_before(slice, from_us);
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * What each thread did when, in bounded memory.
+ *
+ * The timeline is exact until it has TIMELINE_SLICE_LIMIT slices.  Then it gets a grain, which doubles
+ * as the run goes on: within each grain of time, a thread's short slices of one activity are joined.
+ * Their order inside a grain is then lost, but every total stays true.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+enum { TIMELINE_SLICE_LIMIT = 1 << 20 };
+
+/* One wait, or one unbroken stretch of running at one stack. */
+struct slice {
+	int64_t start_us, length_us;
+	int64_t weight_us; /* equals the length, but for goroutines */
+	activity_id activity;
+	uint32_t samples;
+};
+
+/* Listens to the profile from now on. */
+struct timeline *timeline_create(struct profile *profile);
+
+/* Call it before the profile goes.  Accepts NULL. */
+void timeline_destroy(struct timeline *timeline);
+
+/* For tests, and for those who need less. */
+void timeline_set_limit(struct timeline *timeline, size_t slices);
+
+/*
+ * A thread's slices, by their start, unfiltered: ask lens_keeps.  They may leave gaps, and overlap
+ * only under THREAD_GOROUTINES.  The array lasts until the next span.
+ */
+const struct slice *timeline_slices(const struct timeline *timeline, thread_id thread, size_t *count);
+
+/* The first start and the last end; both 0 if there are no slices. */
+int64_t timeline_start_us(const struct timeline *timeline);
+int64_t timeline_end_us(const struct timeline *timeline);
+
+/* 0 while the timeline is exact.  Whoever shows the order of slices should say when it is not. */
+int64_t timeline_grain_us(const struct timeline *timeline);
+
+/* The part of the slice's weight that falls in a range.  Adjacent ranges add up exactly. */
+int64_t slice_weight_within(const struct slice *slice, int64_t from_us, int64_t to_us);

@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "profile/tone.h"
+
+#include "base/text.h"
+#include "profile/glob.h"
+
+/* How far out a frame may be and still say what a wait is for. */
+enum { TELLING_FRAMES = 8 };
+
+/* The lists hold globs.  Goroutines' reasons count as calls, and what no list names is I/O. */
+
+static const char *const lock_calls[] = {
+	"futex*", "semop", "semtimedop*", "flock", "fcntl*", "semacquire", "sync.*Mutex.*", NULL,
+};
+
+static const char *const sleep_calls[] = {
+	"*sleep*", "pause",	  "*sigsuspend", "*sigtimedwait*",  "wait4",  "waitid",	   "waitpid",
+	"*fork",   "clone*",	  "sched_yield", "chan *",	    "sync.*", "select (*", "*GC*",
+	"*idle*",  "*finalizer*", "timer *",	 "restart_syscall", NULL,
+};
+
+/* A futex also serves to wait for an event, which is no contention. */
+static const char *const event_functions[] = {
+	"*cond_*wait*",
+	"*condition_variable*",
+	"*Condvar*",
+	"*pthread_*join*",
+	"*pthread_barrier_wait*",
+	"runtime.note*sleep*",
+	"*::park*",
+	"*Parker*",
+	NULL,
+};
+
+static bool waits_for_event(const struct profile *profile, stack_id id)
+{
+	for (int depth = 0; id && depth < TELLING_FRAMES; depth++) {
+		const struct stack *stack = profile_stack(profile, id);
+		const char *function =
+			profile_string(profile, profile_frame(profile, stack->frame)->function);
+
+		/* On its way out, a condition's waiter contends for the mutex. */
+		if (text_glob("*mutex*lock*", function))
+			return false;
+		if (glob_any(event_functions, function))
+			return true;
+		id = stack->caller;
+	}
+	return false;
+}
+
+static enum tone tone_of_call(const struct profile *profile, const struct activity *activity)
+{
+	const char *call = profile_string(profile, activity->call);
+
+	if (glob_any(lock_calls, call))
+		return waits_for_event(profile, activity->stack) ? TONE_SLEEP : TONE_LOCK;
+	return glob_any(sleep_calls, call) ? TONE_SLEEP : TONE_IO;
+}
+
+enum tone tone_of(const struct profile *profile, activity_id id)
+{
+	const struct activity *activity = profile_activity(profile, id);
+
+	switch (activity->state) {
+	case STATE_RUNNING:
+		return TONE_RUNNING;
+	case STATE_QUEUED:
+		return TONE_QUEUED;
+	case STATE_BLOCKED:
+		return tone_of_call(profile, activity);
+	case STATE_FAULT:
+		return TONE_IO;
+	default:
+		return TONE_SLEEP;
+	}
+}
+
+const char *tone_name(enum tone tone)
+{
+	static const char *const names[TONE_COUNT] = {
+		"running", "waiting for a processor", "I/O", "lock", "sleep",
+	};
+
+	return names[tone];
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The kinds of time that get a colour each. */
+#pragma once
+
+#include "profile/profile.h"
+
+enum tone { TONE_RUNNING, TONE_QUEUED, TONE_IO, TONE_LOCK, TONE_SLEEP, TONE_COUNT };
+
+/* Judged by the state, the call and the innermost frames.  lens_tone remembers the answers. */
+enum tone tone_of(const struct profile *profile, activity_id activity);
+
+/* "running", "waiting for a processor", "I/O", "lock", "sleep". */
+const char *tone_name(enum tone tone);

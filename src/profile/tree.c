@@ -1,0 +1,224 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "profile/tree.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "profile/memo.h"
+
+/*
+ * The tree is a radix sort of the rows, done on demand.  Each node owns a range of the rows, and
+ * expanding it deals those out among its children by their next token.
+ */
+
+/* A label, and in the lowest bit whether it is a group's: a thread is often named after a function. */
+typedef uint32_t token;
+
+struct row {
+	size_t first_token;
+	int64_t us;
+	uint32_t length;
+	enum tone tone;
+};
+
+struct tree {
+	struct lens *lens;
+	unsigned flags;
+	struct tree_node root;
+	ARRAY(token) tokens;
+	ARRAY(struct row) rows;
+	ARRAY(struct step) steps;	  /* by token */
+	ARRAY(struct tree_node *) broods; /* every array of children */
+
+	/* While a node is expanded: */
+	ARRAY(uint32_t) places; /* by label: its child's index plus one */
+	ARRAY(struct tree_node) brood;
+	ARRAY(struct row) dealt;
+};
+
+struct tree *tree_create(struct lens *lens, unsigned flags)
+{
+	struct tree *tree = xcalloc(1, sizeof(*tree));
+
+	tree->lens = lens;
+	tree->flags = flags;
+	return tree;
+}
+
+void tree_destroy(struct tree *tree)
+{
+	if (!tree)
+		return;
+	array_deinit(&tree->dealt);
+	array_deinit(&tree->brood);
+	array_deinit(&tree->places);
+	array_each(brood, &tree->broods)
+		free(*brood);
+	array_deinit(&tree->broods);
+	array_deinit(&tree->steps);
+	array_deinit(&tree->rows);
+	array_deinit(&tree->tokens);
+	free(tree);
+}
+
+static void credit(struct tree_node *node, const struct row *row)
+{
+	node->us += row->us;
+	node->tone_us[row->tone] += row->us;
+	if (row->length == node->depth)
+		node->self_us += row->us;
+	else
+		node->row_count++;
+}
+
+void tree_add_steps(struct tree *tree, const struct step *steps, size_t count, enum tone tone, int64_t us)
+{
+	struct row row = { tree->tokens.count, us, (uint32_t)count, tone };
+	bool inverted = tree->flags & TREE_INVERTED;
+
+	array_reserve(&tree->tokens, row.first_token + count);
+	tree->tokens.count += count;
+	for (size_t i = 0; i < count; i++) {
+		token next = steps[i].label << 1 | (steps[i].kind == STEP_GROUP);
+
+		*memo_at(&tree->steps, next) = steps[i];
+		tree->tokens.items[row.first_token + (inverted ? count - 1 - i : i)] = next;
+	}
+	credit(&tree->root, &row);
+	if (count)
+		array_push(&tree->rows, row);
+}
+
+void tree_add(struct tree *tree, thread_id thread, activity_id activity, int64_t us)
+{
+	if (us <= 0 || !lens_keeps(tree->lens, thread, activity))
+		return;
+
+	const struct path *path = lens_path(tree->lens, thread, activity);
+	size_t first = tree->flags & TREE_NO_GROUPS ? path->group_count : 0;
+	size_t end = tree->flags & (TREE_OWN | TREE_INVERTED) ? path->own_count : path->steps.count;
+
+	tree_add_steps(tree, path->steps.items + first, end - first, lens_tone(tree->lens, activity), us);
+}
+
+void tree_add_totals(struct tree *tree)
+{
+	table_each(const struct total, total, &lens_profile(tree->lens)->totals)
+		tree_add(tree, total->thread, total->activity, total->us);
+}
+
+const struct tree_node *tree_root(struct tree *tree)
+{
+	return &tree->root;
+}
+
+/* The child, in the brood, that the row goes to. */
+static inline struct tree_node *child_for(struct tree *tree, const struct tree_node *node,
+					  const struct row *row)
+{
+	token next = tree->tokens.items[row->first_token + node->depth];
+	uint32_t *place = &tree->places.items[next >> 1];
+
+	if (!*place) {
+		struct tree_node child = { .step = tree->steps.items[next],
+					   .depth = node->depth + 1,
+					   .parent = node };
+
+		array_push(&tree->brood, child);
+		*place = (uint32_t)tree->brood.count;
+	}
+	return &tree->brood.items[*place - 1];
+}
+
+/* Gives each child the rows that go on beyond it. */
+static void deal_rows(struct tree *tree, const struct tree_node *node)
+{
+	struct row *rows = &tree->rows.items[node->first_row];
+	uint32_t dealt = 0;
+
+	array_each(child, &tree->brood) {
+		child->first_row = node->first_row + dealt;
+		dealt += child->row_count;
+	}
+	if (tree->brood.count == 1 && dealt == node->row_count)
+		return;
+	array_each(child, &tree->brood)
+		child->row_count = 0;
+	array_reserve(&tree->dealt, node->row_count);
+	memcpy(tree->dealt.items, rows, node->row_count * sizeof(*rows));
+	for (const struct row *row = tree->dealt.items; row < tree->dealt.items + node->row_count; row++) {
+		struct tree_node *child = child_for(tree, node, row);
+
+		if (row->length > child->depth)
+			tree->rows.items[child->first_row + child->row_count++] = *row;
+	}
+}
+
+static int compare_nodes(const void *left, const void *right, void *context)
+{
+	const struct tree_node *a = left, *b = right;
+	const struct tree *tree = context;
+
+	if (tree->flags & TREE_BY_TIME && a->us != b->us)
+		return a->us > b->us ? -1 : 1;
+	return strcmp(lens_text(tree->lens, a->step.label), lens_text(tree->lens, b->step.label));
+}
+
+static void expand(struct tree *tree, struct tree_node *node)
+{
+	array_resize(&tree->places, tree->steps.count / 2 + 1);
+	tree->brood.count = 0;
+	for (uint32_t i = 0; i < node->row_count; i++) {
+		const struct row *row = &tree->rows.items[node->first_row + i];
+
+		credit(child_for(tree, node, row), row);
+	}
+	deal_rows(tree, node);
+	array_each(child, &tree->brood)
+		tree->places.items[child->step.label] = 0;
+	node->child_count = (uint32_t)tree->brood.count;
+	node->children = xmemdup(tree->brood.items, node->child_count * sizeof(*node));
+	array_push(&tree->broods, node->children);
+	qsort_r(node->children, node->child_count, sizeof(*node), compare_nodes, tree);
+}
+
+const struct tree_node *tree_children(struct tree *tree, const struct tree_node *node, size_t *count)
+{
+	if (node->row_count && !node->children)
+		expand(tree, (struct tree_node *)node);
+	*count = node->child_count;
+	return node->children;
+}
+
+const struct tree_node *tree_child(struct tree *tree, const struct tree_node *node, label_id label)
+{
+	size_t count;
+	const struct tree_node *children = tree_children(tree, node, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (children[i].step.label == label)
+			return &children[i];
+	return NULL;
+}
+
+const struct tree_node *tree_next(struct tree *tree, const struct tree_node *node, bool descend)
+{
+	size_t count;
+
+	if (descend && tree_children(tree, node, &count))
+		return node->children;
+	for (; node->parent; node = node->parent)
+		if (node + 1 < node->parent->children + node->parent->child_count)
+			return node + 1;
+	return NULL;
+}
+
+enum tone tree_main_tone(const struct tree_node *node)
+{
+	enum tone most = TONE_RUNNING;
+
+	for (enum tone tone = 0; tone < TONE_COUNT; tone++)
+		if (node->tone_us[tone] > node->tone_us[most])
+			most = tone;
+	return most;
+}

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * A call tree: paths merged by their labels, with time by tone.
+ *
+ * Add all the rows, then walk down from tree_root.  A node's children are worked out when they are
+ * first asked for, so a view pays only for what it draws.  Nodes last as long as the tree, and
+ * tree_root and tree_children do not read the profile.
+ */
+#pragma once
+
+#include "profile/lens.h"
+
+enum tree_flags {
+	TREE_INVERTED = 1 << 0,	 /* innermost step first; implies TREE_OWN */
+	TREE_OWN = 1 << 1,	 /* without the steps from [behind:...] on */
+	TREE_NO_GROUPS = 1 << 2, /* without the roots that --group made */
+	TREE_BY_TIME = 1 << 3,	 /* the heaviest child first, and not in strcmp order of the labels */
+};
+
+struct tree_node {
+	struct step step;		 /* of one of the merged paths; zeroed at the root */
+	uint32_t depth;			 /* 0 at the root */
+	const struct tree_node *parent;	 /* NULL at the root */
+	int64_t us, tone_us[TONE_COUNT]; /* its children's included */
+	int64_t self_us;		 /* of the paths that end here */
+
+	/* The tree's own: */
+	struct tree_node *children;
+	uint32_t child_count, first_row, row_count;
+};
+
+struct tree *tree_create(struct lens *lens, unsigned flags);
+
+/* Accepts NULL. */
+void tree_destroy(struct tree *tree);
+
+/* Adds a row, if the lens keeps it and it has any time. */
+void tree_add(struct tree *tree, thread_id thread, activity_id activity, int64_t us);
+
+/* tree_add for each of the profile's totals. */
+void tree_add_totals(struct tree *tree);
+
+/* Adds any run of steps, such as the callers of one function.  Of the flags, only inversion applies. */
+void tree_add_steps(struct tree *tree, const struct step *steps, size_t count, enum tone tone, int64_t us);
+
+const struct tree_node *tree_root(struct tree *tree);
+
+/* An array of `*count` nodes. */
+const struct tree_node *tree_children(struct tree *tree, const struct tree_node *node, size_t *count);
+
+/* NULL if the node has no such child. */
+const struct tree_node *tree_child(struct tree *tree, const struct tree_node *node, label_id label);
+
+/*
+ * The next node in depth-first order, parents first, or NULL after the last.  Unless `descend`, it
+ * skips what is below this node.  Stacks can be too deep for a recursive walk.
+ */
+const struct tree_node *tree_next(struct tree *tree, const struct tree_node *node, bool descend);
+
+/* The tone that has most of the node's time. */
+enum tone tree_main_tone(const struct tree_node *node);
