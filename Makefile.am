@@ -1,6 +1,6 @@
 AM_CPPFLAGS = -include config.h -iquote $(top_srcdir)/src -iquote $(top_builddir)/src $(DEPS_CFLAGS) $(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread -fexceptions -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes \
-	-Wmissing-prototypes -Wwrite-strings -Wvla -Wundef -Wno-format-truncation -Werror
+	-Wmissing-prototypes -Wwrite-strings -Wvla -Wundef -Wno-missing-field-initializers $(WARNINGS) $(WERROR)
 LDADD = libwprof.a $(DEPS_LIBS) $(CMOCKA_LIBS)
 
 noinst_LIBRARIES = libwprof.a
@@ -23,6 +23,17 @@ LOG_COMPILER = timeout -k 5 120
 SH_LOG_COMPILER = timeout -k 5 600 bash
 AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP WPROF_BUILD='$(abs_top_builddir)' \
 	WPROF_SOURCE='$(abs_top_srcdir)';
+
+if !HAVE_CMOCKA
+check_DATA = cmocka-is-missing
+cmocka-is-missing:
+	@echo "The tests need cmocka: install libcmocka-dev, then run configure again." >&2; exit 1
+endif
+
+# For clang-tidy and clangd.
+compile_flags.txt: Makefile $(BUILT_SOURCES)
+	$(AM_V_GEN)printf '%s\n' -I. $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) -Wno-unknown-warning-option >$@
+CLEANFILES += compile_flags.txt
 
 include .am/core.am
 include .am/unwind.am

@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# What the scripts share: installing packages, and building out of tree.
+# WPROF_BUILD names the build directory, and WPROF_JOBS the number of parallel jobs.
+# shellcheck shell=bash
+
+source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build_dir=$(realpath -m "${WPROF_BUILD:-$source_dir/build}")
+jobs=${WPROF_JOBS:-$(nproc)}
+
+say() {
+	echo "${0##*/}: $*" >&2
+}
+
+die() {
+	say "$@"
+	exit 1
+}
+
+have() {
+	command -v "$1" >/dev/null
+}
+
+# packages GROUP...: those that scripts/packages lists there, and that no command on PATH stands in for.
+packages() {
+	local group package command
+	while read -r group package command; do
+		if [[ " $* " = *" $group "* ]] && ! { [ "$command" ] && have "$command"; }; then
+			echo "$package"
+		fi
+	done < <(sed 's/#.*//' "$source_dir/scripts/packages")
+}
+
+is_installed() {
+	[[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) = installed* ]]
+}
+
+apt_get() {
+	local sudo=()
+	[ "$(id -u)" = 0 ] || sudo=(sudo)
+	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@" </dev/null
+}
+
+# install_packages GROUP...: fails if something is missing and cannot be installed.
+install_packages() {
+	local package missing=()
+	if ! have apt-get; then
+		[ -f "$build_dir/Makefile" ] || say "this needs what Debian calls: $(packages "$@" | xargs)"
+		return 0
+	fi
+	for package in $(packages "$@"); do
+		is_installed "$package" || missing+=("$package")
+	done
+	[ ${#missing[@]} != 0 ] || return 0
+	if [ "$(id -u)" != 0 ] && ! have sudo; then
+		say "as root, run: apt-get install ${missing[*]}"
+		return 1
+	fi
+	say "installing ${missing[*]}"
+	apt_get update >&2 || say "going on with the package lists at hand"
+	apt_get install -y --no-install-recommends --no-remove "${missing[@]}" >/dev/null
+}
+
+# configure_tree [ARGUMENT...]: a tree that is configured already stays as it is.
+configure_tree() {
+	[ ! -f "$build_dir/Makefile" ] || return 0
+	[ -x "$source_dir/configure" ] || autoreconf --install "$source_dir" 2> >(grep -v ': installing ' >&2) || return
+	mkdir -p "$build_dir" && (cd "$build_dir" && "$source_dir/configure" --quiet "$@")
+}
+
+# make_tree [ARGUMENT...]
+make_tree() {
+	make --silent --no-print-directory -C "$build_dir" -j "$jobs" "$@"
+}
+
+# build_tree [CONFIGURE ARGUMENT...]: leaves standard output to what runs next.
+build_tree() {
+	[ -x "$build_dir/wprof" ] || say "building in $build_dir"
+	{ configure_tree "$@" && make_tree; } >&2 </dev/null
+}
