@@ -75,5 +75,5 @@ make_tree() {
 # build_tree [CONFIGURE ARGUMENT...]: leaves standard output to what runs next.
 build_tree() {
 	[ -x "$build_dir/wprof" ] || say "building in $build_dir"
-	{ configure_tree "$@" && make_tree; } >&2 </dev/null
+	{ configure_tree "$@" && make_tree all; } >&2 </dev/null
 }

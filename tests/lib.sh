@@ -57,6 +57,16 @@ wprof() {
 	timeout -k 5 120 "$wprof_program" "$@"
 }
 
+# Sets the array $ordinary to what runs a command without privilege, and as root opens the scratch
+# directory to that user.  The build directory may be closed to it, so ./wprof is a copy.
+prepare_ordinary_user() {
+	cp "$wprof_program" wprof
+	ordinary=()
+	[ "$(id -u)" = 0 ] || return 0
+	ordinary=(setpriv --reuid nobody --regid "$(id -g nobody)" --clear-groups)
+	chmod 1777 "$scratch" && "${ordinary[@]}" true
+}
+
 # build NAME [OUTPUT [FLAG...]]: compiles tests/targets/NAME.c, to ./NAME unless told otherwise.
 build() {
 	local name=$1 output=${2:-$1}
