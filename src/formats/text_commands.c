@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The table of commands in the text report, for a build or a script. */
+#include "formats/text_sections.h"
+#include "profile/command.h"
+
+enum { MOST_COMMANDS = 10, PROGRAM_WIDTH = 16 };
+
+struct runs {
+	size_t count;
+	int64_t wall_us, longest_us;
+	string_id longest_cmdline;
+};
+
+static const struct thread *thread_of(const struct digest *digest, const struct entry *entry)
+{
+	return profile_thread(digest->profile, entry->thread);
+}
+
+static uint64_t by_program(const struct digest *digest, const struct entry *entry)
+{
+	return thread_of(digest, entry)->process_name;
+}
+
+/* A subshell, or a child on its way to exec, is a part of its parent's run. */
+static uint64_t by_run(const struct digest *digest, const struct entry *entry)
+{
+	const struct thread *thread = thread_of(digest, entry);
+	const struct stack *parent = profile_stack(digest->profile, thread->ancestors);
+
+	if (thread->ancestors && profile_frame(digest->profile, parent->frame)->function == thread->cmdline)
+		return 0;
+	return thread->process_serial + UINT64_C(1);
+}
+
+static uint64_t by_thread(const struct digest *digest, const struct entry *entry)
+{
+	return thread_of(digest, entry)->serial + UINT64_C(1);
+}
+
+/* A process lasts as long as its longest thread. */
+static int64_t run_wall_us(const struct digest *digest, const struct bunch *run)
+{
+	AUTO_BUNCHES threads = bunch_split(digest, run, by_thread);
+
+	return threads.items[0].us;
+}
+
+static void add_runs(const struct digest *digest, const struct bunch *program, struct runs *sum)
+{
+	AUTO_BUNCHES runs = bunch_split(digest, program, by_run);
+
+	array_each(run, &runs) {
+		int64_t wall_us = run_wall_us(digest, run);
+
+		sum->count++;
+		sum->wall_us += wall_us;
+		if (wall_us > sum->longest_us) {
+			sum->longest_us = wall_us;
+			sum->longest_cmdline = thread_of(digest, run->heaviest)->cmdline;
+		}
+	}
+}
+
+bool section_commands_lead(const struct page *page)
+{
+	const struct digest *digest = &page->digest;
+	AUTO_BUNCHES runs = bunch_split(digest, &digest->all, by_run);
+	AUTO_BUNCHES programs = bunch_split(digest, &digest->all, by_program);
+	size_t brief = 0;
+
+	array_each(run, &runs)
+		brief += run_wall_us(digest, run) < digest->profile->summary.duration_us / 2;
+	return lens_options(digest->lens)->group == GROUP_TREE ||
+	       (programs.count > 2 && 2 * brief >= runs.count);
+}
+
+/* make and the shells last longest of all, but only by waiting for the others. */
+static int64_t rank_program(const struct digest *digest, const struct bunch *program)
+{
+	struct runs runs = { 0 };
+	int64_t own_us = program->us;
+
+	add_runs(digest, program, &runs);
+	array_each(entry, &program->entries)
+		if ((*entry)->kind == WAIT_CHILD ||
+		    ((*entry)->kind == WAIT_USUAL && digest_activity(digest, *entry)->behind))
+			own_us -= (*entry)->us;
+	return MAX(MIN(own_us, runs.wall_us), program->running_us);
+}
+
+static void print_row(struct page *page, const char *name, const struct runs *runs, int64_t running_us)
+{
+	AUTO_FREE char *command =
+		command_shorten(profile_string(page->digest.profile, runs->longest_cmdline));
+	const char *lead =
+		page_format(page, "  %s %6s %9s %8s %8s  ", page_cell(page, name, PROGRAM_WIDTH),
+			    text_count((int64_t)runs->count).text, text_duration(runs->wall_us).text,
+			    text_duration(running_us).text, text_duration(runs->longest_us).text);
+
+	page_print(page, lead, 1, *command ? command : "-");
+}
+
+static void print_rows(struct page *page, const bunch_list *programs)
+{
+	const struct digest *digest = &page->digest;
+	size_t rows = programs->count <= MOST_COMMANDS ? programs->count : MOST_COMMANDS - 1;
+	struct runs others = { 0 };
+
+	for (size_t i = 0; i < programs->count; i++) {
+		const struct bunch *program = &programs->items[i];
+		struct runs runs = { 0 };
+
+		add_runs(digest, program, i < rows ? &runs : &others);
+		if (i < rows)
+			print_row(page, page_string(page, thread_of(digest, program->heaviest)->process_name),
+				  &runs, program->running_us);
+	}
+	if (rows < programs->count)
+		print_row(page, page_format(page, "(%zu more)", programs->count - rows), &others,
+			  bunches_rest(programs, rows).running_us);
+}
+
+static void print_unseen(struct page *page)
+{
+	const struct summary *summary = &page->digest.profile->summary;
+
+	if (summary->kernel_cpu_us - summary->sampled_cpu_us <= summary->kernel_cpu_us / 20)
+		return;
+	page_print(
+		page, "  ", PAGE_ANY_LINES,
+		page_format(
+			page,
+			"The kernel counted %s of running, and %s was sampled: a run between two ticks is not seen.",
+			text_duration(summary->kernel_cpu_us).text,
+			text_duration(summary->sampled_cpu_us).text));
+}
+
+void section_commands(struct page *page)
+{
+	const struct digest *digest = &page->digest;
+	AUTO_BUNCHES runs = bunch_split(digest, &digest->all, by_run);
+	AUTO_BUNCHES programs = bunch_split(digest, &digest->all, by_program);
+
+	if (!digest->countable || digest->goroutines || !programs.count)
+		return;
+	if (lens_options(digest->lens)->group != GROUP_TREE && (runs.count < 2 || programs.count < 2))
+		return;
+	array_each(program, &programs)
+		program->rank = rank_program(digest, program);
+	bunches_sort(&programs);
+	page_heading(page, "COMMANDS",
+		     "sums over the runs seen; those that mostly wait for other commands come last");
+	fprintf(page->out, "  %s %6s %9s %8s %8s\n", page_cell(page, "program", PROGRAM_WIDTH), "runs",
+		"wall time", "running", "longest");
+	print_rows(page, &programs);
+	print_unseen(page);
+}

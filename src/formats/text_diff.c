@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The text report under --diff: what grew and what shrank. */
+#include "formats/text_sections.h"
+
+enum { MOST_CHANGES = 15, MOST_GROUPS = 8 };
+enum side { BEFORE, AFTER };
+
+struct change {
+	label_id label; /* of the page's lens */
+	label_id wait;	/* where a function spends most of its time, if it does not run */
+	int64_t self_us[2], total_us[2];
+};
+
+struct comparison {
+	struct page *page;
+	double scales[2];
+	struct table functions, groups; /* of changes */
+	struct change all, running, queued, waiting;
+};
+
+/* A scale comes from a file's figures, and can be anything. */
+static int64_t scaled(const struct comparison *comparison, enum side side, int64_t us)
+{
+	return (int64_t)MIN((double)us * comparison->scales[side] + 0.5, 0x1p61);
+}
+
+static label_id translate(const struct comparison *comparison, const struct digest *digest, label_id label)
+{
+	return lens_label(comparison->page->digest.lens, lens_text(digest->lens, label));
+}
+
+static void add_functions(struct comparison *comparison, const struct digest *digest, enum side side)
+{
+	function_list functions = { 0 };
+
+	section_list_functions(digest, &digest->all, &functions);
+	array_each(function, &functions) {
+		label_id label = translate(comparison, digest, function->label);
+		struct change *change = table_put(&comparison->functions, &label, NULL);
+
+		change->self_us[side] = scaled(comparison, side, function->self_us);
+		change->total_us[side] = scaled(comparison, side, function->total_us);
+		if (change->total_us[side] >= change->total_us[BEFORE])
+			change->wait = function->main_wait_us > function->total_us / 2 ?
+					       translate(comparison, digest, function->main_wait) :
+					       0;
+	}
+	array_deinit(&functions);
+}
+
+static void add_side(struct comparison *comparison, const struct digest *digest, enum side side)
+{
+	const struct bunch *all = &digest->all;
+	AUTO_BUNCHES groups = bunch_split(digest, all, by_group);
+
+	comparison->all.self_us[side] = scaled(comparison, side, all->us);
+	comparison->running.self_us[side] = scaled(comparison, side, all->running_us);
+	comparison->queued.self_us[side] = scaled(comparison, side, all->queued_us);
+	comparison->waiting.self_us[side] =
+		scaled(comparison, side, all->us - all->running_us - all->queued_us);
+	array_each(group, &groups) {
+		label_id label = translate(comparison, digest, group->heaviest->member->group);
+		struct change *change = table_put(&comparison->groups, &label, NULL);
+
+		change->self_us[side] = scaled(comparison, side, group->us);
+	}
+	add_functions(comparison, digest, side);
+}
+
+static int64_t growth_us(const int64_t us[2])
+{
+	return us[AFTER] - us[BEFORE];
+}
+
+static const char *signed_duration(struct page *page, int64_t us)
+{
+	return page_format(page, "%s%s", us > 0 ? "+" : "", text_duration(us).text);
+}
+
+static const char *relative_growth(struct page *page, const int64_t us[2])
+{
+	int64_t growth = growth_us(us);
+
+	if (!growth)
+		return "0%";
+	if (!us[BEFORE] || !us[AFTER])
+		return growth > 0 ? "new" : "gone";
+	return page_format(page, "%c%s", growth > 0 ? '+' : '-',
+			   text_percent(llabs(growth), us[BEFORE]).text);
+}
+
+static const char *figures(struct page *page, const int64_t us[2])
+{
+	return page_format(page, "  %8s %8s %9s %8s  ", text_duration(us[BEFORE]).text,
+			   text_duration(us[AFTER]).text, signed_duration(page, growth_us(us)),
+			   relative_growth(page, us));
+}
+
+static void print_columns(struct page *page, const char *last)
+{
+	fprintf(page->out, "  %8s %8s %9s %8s  %s\n", "before", "after", "change", "", last);
+}
+
+static int compare_growth(const void *left, const void *right)
+{
+	const struct change *a = left, *b = right;
+	int64_t a_us = llabs(growth_us(a->self_us)), b_us = llabs(growth_us(b->self_us));
+
+	if (a_us != b_us)
+		return a_us > b_us ? -1 : 1;
+	return (a->label > b->label) - (a->label < b->label);
+}
+
+typedef ARRAY(struct change) change_list;
+
+/* Those that moved in the direction of `sign`, or with 0 in either, the largest first. */
+static change_list select_changes(const struct table *changes, int sign)
+{
+	change_list list = { 0 };
+
+	table_each(const struct change, change, changes)
+		if (growth_us(change->self_us) && growth_us(change->self_us) * sign >= 0)
+			array_push(&list, *change);
+	array_sort(&list, compare_growth);
+	return list;
+}
+
+static void print_functions(struct comparison *comparison, const char *title, int sign)
+{
+	struct page *page = comparison->page;
+	change_list list = select_changes(&comparison->functions, sign);
+
+	if (list.count) {
+		page_heading(
+			page, title,
+			"time in a function or the system libraries that it calls; \"in total\" adds all that it calls");
+		print_columns(page, " in total  function");
+	}
+	for (size_t i = 0; i < MIN(list.count, MOST_CHANGES); i++) {
+		const struct change *change = &list.items[i];
+
+		page_print(page,
+			   page_format(page, "%s%9s  ", figures(page, change->self_us),
+				       signed_duration(page, growth_us(change->total_us))),
+			   1,
+			   page_format(page, "%s%s%s", page_label(page, change->label),
+				       change->wait ? "  mostly " : "", page_label(page, change->wait)));
+	}
+	if (list.count > MOST_CHANGES)
+		fprintf(page->out, "  and %s\n",
+			page_count(page, list.count - MOST_CHANGES, "smaller change"));
+	array_deinit(&list);
+}
+
+static void print_sums(struct comparison *comparison, bool states)
+{
+	struct page *page = comparison->page;
+	change_list groups = select_changes(&comparison->groups, 0);
+
+	page_heading(page, "OVERALL", "every percentage is a share of the time before");
+	print_columns(page, "time");
+	page_print(page, figures(page, comparison->all.self_us), 1, "in all");
+	if (states) {
+		page_print(page, figures(page, comparison->running.self_us), 1, "running");
+		page_print(page, figures(page, comparison->queued.self_us), 1, "waiting for a processor");
+		page_print(page, figures(page, comparison->waiting.self_us), 1, "in other waits");
+	}
+	for (size_t i = 0; comparison->groups.count > 1 && i < MIN(groups.count, MOST_GROUPS); i++)
+		page_print(page, figures(page, groups.items[i].self_us), 1,
+			   page_format(page, "of %s", page_label(page, groups.items[i].label)));
+	array_deinit(&groups);
+}
+
+static void print_title(struct page *page, const char *lead, const struct profile *profile)
+{
+	const char *title = profile_string(profile, profile->summary.title);
+
+	page_print(page, lead, 1, *title ? title : "an untitled profile");
+}
+
+void section_diff(struct page *page, struct lens *base_lens, double base_scale)
+{
+	struct comparison comparison = { .page = page, .scales = { base_scale, 1 } };
+	CLEANUP(digest_deinit) struct digest base;
+
+	digest_init(&base, base_lens);
+	table_init(&comparison.functions, sizeof(label_id), sizeof(struct change));
+	table_init(&comparison.groups, sizeof(label_id), sizeof(struct change));
+	add_side(&comparison, &base, BEFORE);
+	add_side(&comparison, &page->digest, AFTER);
+
+	print_title(page, "Before: ", base.profile);
+	print_title(page, "After:  ", page->digest.profile);
+	if (base_scale != 1)
+		fprintf(page->out, "The times before are multiplied by %.4g.\n", base_scale);
+	section_notes(page);
+	print_sums(&comparison, !base.stateless || !page->digest.stateless);
+	print_functions(&comparison, "GREW", 1);
+	print_functions(&comparison, "SHRANK", -1);
+	table_deinit(&comparison.groups);
+	table_deinit(&comparison.functions);
+}

@@ -1,0 +1,255 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "formats/text_digest.h"
+
+#include "base/alloc.h"
+
+enum {
+	PLACE_FRAMES = 3,    /* enough to get past a program's own wrappers of a wait */
+	PARKED_ONE_IN = 100, /* a thread that spends less than this part elsewhere counts as parked */
+};
+
+static void add_sums(struct bunch *bunch, const struct bunch *part)
+{
+	bunch->us += part->us;
+	bunch->running_us += part->running_us;
+	bunch->queued_us += part->queued_us;
+	bunch->stalled_us += part->stalled_us;
+	bunch->longest_us = MAX(bunch->longest_us, part->longest_us);
+	bunch->rank = bunch->us;
+	if (!bunch->heaviest || part->heaviest->us > bunch->heaviest->us)
+		bunch->heaviest = part->heaviest;
+}
+
+static void add_entry(const struct digest *digest, struct bunch *bunch, const struct entry *entry)
+{
+	struct bunch part = { .heaviest = entry, .us = entry->us, .longest_us = entry->longest_us };
+
+	if (digest_activity(digest, entry)->state == STATE_RUNNING)
+		part.running_us = entry->us;
+	else if (entry->kind == WAIT_NONE)
+		part.queued_us = entry->us;
+	else if (!wait_is_idle(entry->kind))
+		part.stalled_us = entry->us;
+	add_sums(bunch, &part);
+	array_push(&bunch->entries, entry);
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+	const struct bunch *a = left, *b = right;
+
+	if (a->rank != b->rank)
+		return a->rank > b->rank ? -1 : 1;
+	return (a->heaviest > b->heaviest) - (a->heaviest < b->heaviest);
+}
+
+void bunches_sort(bunch_list *bunches)
+{
+	array_sort(bunches, compare_ranks);
+}
+
+bunch_list bunch_split(const struct digest *digest, const struct bunch *whole, bunch_key *key_of)
+{
+	bunch_list parts = { 0 };
+	struct table keys;
+
+	table_init(&keys, sizeof(uint64_t), sizeof(uint64_t));
+	array_each(entry, &whole->entries) {
+		uint64_t key = key_of(digest, *entry);
+
+		if (!key)
+			continue;
+
+		uint32_t index = table_index(&keys, table_put(&keys, &key, NULL));
+
+		array_resize(&parts, keys.count);
+		add_entry(digest, &parts.items[index], *entry);
+	}
+	table_deinit(&keys);
+	bunches_sort(&parts);
+	return parts;
+}
+
+struct bunch bunches_rest(const bunch_list *bunches, size_t first)
+{
+	struct bunch rest = { 0 };
+
+	for (size_t i = first; i < bunches->count; i++)
+		add_sums(&rest, &bunches->items[i]);
+	return rest;
+}
+
+void bunches_deinit(bunch_list *bunches)
+{
+	array_each(bunch, bunches)
+		array_deinit(&bunch->entries);
+	array_deinit(bunches);
+}
+
+uint64_t by_group(const struct digest *digest UNUSED, const struct entry *entry)
+{
+	return entry->member->group;
+}
+
+uint64_t by_member(const struct digest *digest UNUSED, const struct entry *entry)
+{
+	return (uintptr_t)entry->member;
+}
+
+uint64_t by_site(const struct digest *digest UNUSED, const struct entry *entry)
+{
+	return entry->site;
+}
+
+uint64_t by_stack(const struct digest *digest, const struct entry *entry)
+{
+	return BUNCH_KEY(entry->stack, lens_wait_label(digest->lens, entry->activity));
+}
+
+static uint64_t by_serial(const struct digest *digest, const struct entry *entry)
+{
+	return digest->countable ? entry->member->serial + UINT64_C(1) : by_member(digest, entry);
+}
+
+size_t bunch_threads(const struct digest *digest, const struct bunch *bunch)
+{
+	AUTO_BUNCHES threads = bunch_split(digest, bunch, by_serial);
+
+	return threads.count;
+}
+
+int64_t bunch_threads_us(const struct digest *digest, const struct bunch *bunch)
+{
+	AUTO_BUNCHES members = bunch_split(digest, bunch, by_member);
+	int64_t us = 0;
+
+	array_each(member, &members)
+		us += member->heaviest->member->us;
+	return us;
+}
+
+label_id digest_group(const struct digest *digest, thread_id thread)
+{
+	const struct path *path = lens_path(digest->lens, thread, 0);
+
+	if (!path->group_count)
+		return lens_label(digest->lens, "all");
+
+	label_id last = path->steps.items[path->group_count - 1].label;
+
+	/* A chain of ancestors is for a flame graph, and too long for a table. */
+	if (path->group_count == 1 || lens_options(digest->lens)->group == GROUP_TREE)
+		return last;
+
+	AUTO_FREE char *both = xasprintf("%s/%s", lens_text(digest->lens, path->steps.items[0].label),
+					 lens_text(digest->lens, last));
+
+	return lens_label(digest->lens, both);
+}
+
+static struct member *find_member(struct digest *digest, thread_id thread)
+{
+	struct member key = { .serial = profile_thread(digest->profile, thread)->serial,
+			      .group = digest_group(digest, thread) };
+
+	return table_put(&digest->members, &key, NULL);
+}
+
+static void describe_stack(struct digest *digest, struct entry *entry)
+{
+	const struct gist_stack *stack = gist_stack(digest->gist, entry->thread, entry->activity);
+
+	for (size_t i = 0; i < stack->steps.count; i++) {
+		entry->stack = BUNCH_KEY(entry->stack, stack->steps.items[i].label);
+		if (i < stack->site + PLACE_FRAMES)
+			entry->place = entry->stack;
+	}
+	entry->site = stack->steps.count ? stack->steps.items[stack->site].label :
+					   lens_label(digest->lens, "[no frames]");
+	entry->callee = stack->site ? stack->steps.items[0].label : 0;
+}
+
+static void take_total(struct digest *digest, const struct total *total)
+{
+	const struct thread *thread = profile_thread(digest->profile, total->thread);
+	struct member *member = find_member(digest, total->thread);
+	struct entry entry = {
+		.thread = total->thread,
+		.activity = total->activity,
+		.us = total->us,
+		.longest_us = total->longest_wait_us,
+		.samples = total->samples,
+		.kind = gist_wait(digest->gist, total->thread, total->activity),
+	};
+
+	describe_stack(digest, &entry);
+	array_push(&digest->entries, entry);
+	member->us += total->us;
+	member->ran |= digest->profile->statuses.items[total->thread].ran;
+	digest->goroutines |= (thread->flags & THREAD_GOROUTINES) != 0;
+	digest->countable |= thread->tid || thread->pid;
+}
+
+/* What a filter has left of a thread that ran says nothing of how it spent its time. */
+static bool sees_all_time(const struct digest *digest, const struct bunch *thread)
+{
+	const struct lens_options *options = lens_options(digest->lens);
+
+	return !thread->heaviest->member->ran ||
+	       (!options->off_cpu && !options->focus.count && !options->ignore.count);
+}
+
+/* A pool's sleepers all ran once if they were born during the run, and may have queued long for that. */
+static bool is_parked(const struct digest *digest, const struct bunch *thread)
+{
+	AUTO_BUNCHES stacks = bunch_split(digest, thread, by_stack);
+	const struct bunch *main_stack = &stacks.items[0];
+	int64_t elsewhere_us = thread->us - thread->queued_us - main_stack->us;
+
+	if (profile_thread(digest->profile, thread->heaviest->thread)->flags & THREAD_GOROUTINES)
+		return false;
+	return wait_is_idle(main_stack->heaviest->kind) && sees_all_time(digest, thread) &&
+	       elsewhere_us + main_stack->stalled_us <= thread->us / PARKED_ONE_IN &&
+	       thread->queued_us <= thread->us / 10;
+}
+
+/* Where nothing else happens, a thread that wakes now and then is the one that works. */
+static void mark_parked(struct digest *digest)
+{
+	AUTO_BUNCHES threads = bunch_split(digest, &digest->all, by_member);
+	bool all_parked = true;
+
+	array_each(thread, &threads) {
+		struct member *member = table_find(&digest->members, thread->heaviest->member);
+
+		member->parked = is_parked(digest, thread);
+		all_parked &= member->parked;
+	}
+	table_each(struct member, member, &digest->members)
+		member->parked &= !all_parked || !member->ran;
+}
+
+void digest_init(struct digest *digest, struct lens *lens)
+{
+	*digest = (struct digest){ .lens = lens, .profile = lens_profile(lens), .gist = gist_create(lens) };
+	table_init(&digest->members, offsetof(struct member, us), sizeof(struct member));
+	table_each(const struct total, total, &digest->profile->totals)
+		if (total->us > 0 && lens_keeps(lens, total->thread, total->activity))
+			take_total(digest, total);
+
+	/* Only now have the members and the entries stopped moving. */
+	array_each(entry, &digest->entries) {
+		entry->member = find_member(digest, entry->thread);
+		add_entry(digest, &digest->all, entry);
+	}
+	digest->stateless = !digest->countable && digest->all.running_us == digest->all.us;
+	mark_parked(digest);
+}
+
+void digest_deinit(struct digest *digest)
+{
+	array_deinit(&digest->all.entries);
+	array_deinit(&digest->entries);
+	table_deinit(&digest->members);
+	gist_destroy(digest->gist);
+}

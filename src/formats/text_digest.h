@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * What the text report is made from.  An entry is a total that the lens keeps, a bunch is
+ * a set of entries with its sums, and each table is one bunch split by some key.
+ */
+#pragma once
+
+#include "profile/gist.h"
+
+/* As in base/array.h, but also for a const array. */
+#undef array_each
+#define array_each(item, array) \
+	for (__typeof__(*(array)->items) *item = (array)->items; \
+	     item && item < (array)->items + (array)->count; item++)
+
+/* One thread's time within one group. */
+struct member {
+	uint32_t serial;
+	label_id group;
+	int64_t us;
+	bool ran;
+	bool parked; /* it sat in one idle wait, throughout or nearly so */
+};
+
+struct entry {
+	thread_id thread;
+	activity_id activity;
+	int64_t us, longest_us;
+	uint64_t samples;
+	const struct member *member;
+	enum wait_kind kind;
+	label_id site;	 /* the innermost of the program's own functions */
+	label_id callee; /* the system function that it was in, or 0 */
+	uint64_t place;	 /* stands for the site and its nearest callers */
+	uint64_t stack;	 /* stands for the whole gist of the stack */
+};
+
+struct bunch {
+	ARRAY(const struct entry *) entries;
+	const struct entry *heaviest;
+	int64_t us, running_us, queued_us;
+	int64_t stalled_us; /* in waits that are not idle */
+	int64_t longest_us; /* of any one wait; 0 if unknown */
+	int64_t rank;	    /* what bunches_sort goes by: at first, `us` */
+};
+
+typedef ARRAY(struct bunch) bunch_list;
+
+struct digest {
+	struct lens *lens;
+	const struct profile *profile;
+	struct gist *gist;
+	struct bunch all;
+	bool goroutines; /* some of the time is theirs */
+	bool countable;	 /* threads can be counted, which those of a folded file cannot */
+	bool stateless;	 /* another tool's stacks, which do not say whether they ran */
+
+	struct table members;
+	ARRAY(struct entry) entries;
+};
+
+void digest_init(struct digest *digest, struct lens *lens);
+void digest_deinit(struct digest *digest);
+
+/* The thread's roots under --group, in one label. */
+label_id digest_group(const struct digest *digest, thread_id thread);
+
+static inline const struct activity *digest_activity(const struct digest *digest, const struct entry *entry)
+{
+	return profile_activity(digest->profile, entry->activity);
+}
+
+static inline bool wait_is_idle(enum wait_kind kind)
+{
+	return kind == WAIT_USUAL || kind == WAIT_CHILD;
+}
+
+/* Entries with equal keys go together, and those with a key of 0 are left out. */
+typedef uint64_t bunch_key(const struct digest *digest, const struct entry *entry);
+
+/* Makes a key, never 0, of several numbers. */
+#define BUNCH_KEY(...) (hash_bytes((uint64_t[]){ __VA_ARGS__ }, sizeof((uint64_t[]){ __VA_ARGS__ })) | 1)
+
+bunch_key by_group, by_member, by_site, by_stack;
+
+/* Heaviest first.  Keep the list in a variable that is declared with AUTO_BUNCHES. */
+bunch_list bunch_split(const struct digest *digest, const struct bunch *whole, bunch_key *key);
+
+/* Highest rank first.  Equals keep the order of the profile. */
+void bunches_sort(bunch_list *bunches);
+
+/* The sums of the bunches from `first` on, without their entries. */
+struct bunch bunches_rest(const bunch_list *bunches, size_t first);
+
+void bunches_deinit(bunch_list *bunches);
+
+#define AUTO_BUNCHES CLEANUP(bunches_deinit) bunch_list
+
+/* How many threads have time in the bunch, and all the time of those threads. */
+size_t bunch_threads(const struct digest *digest, const struct bunch *bunch);
+int64_t bunch_threads_us(const struct digest *digest, const struct bunch *bunch);

@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "formats/text_page.h"
+
+#include <stdarg.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+#define CALLED_BY " < "
+
+enum {
+	USUAL_WIDTH = 110,
+	LEAST_WIDTH = 80,
+	MOST_WIDTH = 160,
+	LEAST_ROOM = 20, /* beside a lead */
+	NAME_WIDTH = 60, /* of a function in a stack, or of a group in a sentence */
+	MOST_FRAMES = 48 /* more than any wrapped stack has room for */
+};
+
+void page_init(struct page *page, FILE *out, struct lens *lens)
+{
+	struct winsize size;
+	bool terminal = !ioctl(fileno(out), TIOCGWINSZ, &size) && size.ws_col;
+
+	page->out = out;
+	page->width = terminal ? (size_t)CLAMP(size.ws_col, LEAST_WIDTH, MOST_WIDTH) : USUAL_WIDTH;
+	digest_init(&page->digest, lens);
+	strings_init(&page->phrases);
+}
+
+void page_deinit(struct page *page)
+{
+	strings_deinit(&page->phrases);
+	digest_deinit(&page->digest);
+}
+
+static const char *keep(struct page *page, const char *text)
+{
+	return strings_text(&page->phrases, strings_intern(&page->phrases, text));
+}
+
+const char *page_format(struct page *page, const char *format, ...)
+{
+	AUTO_FREE char *text = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		abort();
+	va_end(arguments);
+	return keep(page, text);
+}
+
+static const char *shorten(struct page *page, const char *text, size_t width, enum text_cut cut)
+{
+	AUTO_FREE char *shorter = text_shorten(text, width, cut);
+
+	return keep(page, shorter);
+}
+
+/* The length of the first line of a text that is too wide: up to a caller, or else a word. */
+static size_t find_break(const char *text, size_t room)
+{
+	size_t fit = text_fit(text, room), space = 0;
+
+	for (size_t at = fit; at > fit / 4; at--) {
+		if (!strncmp(text + at, CALLED_BY, strlen(CALLED_BY)))
+			return at;
+		if (!space && text[at] == ' ')
+			space = at;
+	}
+	return space ? space : fit;
+}
+
+void page_print(struct page *page, const char *lead, size_t most_lines, const char *text)
+{
+	size_t indent = text_width(lead);
+	size_t room = MAX(page->width, indent + LEAST_ROOM) - indent;
+
+	fputs(lead, page->out);
+	for (; most_lines > 1 && text[text_fit(text, room)]; most_lines--) {
+		size_t length = find_break(text, room);
+
+		fprintf(page->out, "%.*s\n%*s", (int)length, text, (int)indent, "");
+		text += length + (text[length] == ' ');
+	}
+	fprintf(page->out, "%s\n", shorten(page, text, room, TEXT_CUT_END));
+}
+
+void page_heading(struct page *page, const char *title, const char *legend)
+{
+	fputc('\n', page->out);
+	page_print(page, page_format(page, "%s  ", title), PAGE_ANY_LINES, page_format(page, "(%s)", legend));
+}
+
+const char *page_cell(struct page *page, const char *text, size_t width)
+{
+	text = shorten(page, text, width, TEXT_CUT_MIDDLE);
+	return page_format(page, "%s%*s", text, (int)(width - text_width(text)), "");
+}
+
+const char *page_count(struct page *page, size_t count, const char *noun)
+{
+	return page_format(page, "%s %s%s%s", text_count((int64_t)count).text, noun,
+			   count != 1 && text_glob("*s", noun) ? "e" : "", text_plural((int64_t)count));
+}
+
+const char *page_label(const struct page *page, label_id label)
+{
+	return lens_text(page->digest.lens, label);
+}
+
+const char *page_string(const struct page *page, string_id string)
+{
+	return page_label(page, lens_string_label(page->digest.lens, string));
+}
+
+static const char *short_label(struct page *page, label_id label)
+{
+	return shorten(page, page_label(page, label), NAME_WIDTH, TEXT_CUT_MIDDLE);
+}
+
+const char *page_thread(struct page *page, thread_id id)
+{
+	const struct thread *thread = profile_thread(page->digest.profile, id);
+	enum group_key key = lens_options(page->digest.lens)->group;
+	const char *name = key == GROUP_CMDLINE || key == GROUP_TREE ?
+				   short_label(page, digest_group(&page->digest, id)) :
+				   page_string(page, thread->name);
+
+	if (!thread->tid || thread->flags & (THREAD_GOROUTINES | THREAD_MERGED))
+		return name;
+	return page_format(page, "%s (thread %u)", name, thread->tid);
+}
+
+const char *page_who(struct page *page, const struct bunch *bunch)
+{
+	AUTO_BUNCHES groups = bunch_split(&page->digest, bunch, by_group);
+	size_t threads = bunch_threads(&page->digest, bunch);
+	const char *first = short_label(page, groups.items[0].heaviest->member->group);
+
+	if (groups.count == 1 && (threads == 1 || page->digest.goroutines))
+		return first;
+	if (groups.count == 1)
+		return page_format(page, "%s x %s", text_count((int64_t)threads).text, first);
+	if (groups.count == 2 && threads <= 2)
+		return page_format(page, "%s and %s", first,
+				   short_label(page, groups.items[1].heaviest->member->group));
+	return page_format(page, "%s (%s, ...)", page_count(page, threads, "thread"), first);
+}
+
+const char *page_state(struct page *page, activity_id id)
+{
+	static const char *const states[STATE_COUNT] = {
+		[STATE_RUNNING] = "running",  [STATE_QUEUED] = "no CPU",   [STATE_BLOCKED] = "blocked",
+		[STATE_FAULT] = "page fault", [STATE_STOPPED] = "stopped",
+	};
+	const struct activity *activity = profile_activity(page->digest.profile, id);
+
+	if (activity->state == STATE_BLOCKED && activity->call)
+		return page_string(page, activity->call);
+	return states[activity->state];
+}
+
+const char *page_doing(struct page *page, activity_id id)
+{
+	string_id resource = profile_activity(page->digest.profile, id)->resource;
+
+	if (!resource)
+		return page_state(page, id);
+	return page_format(page, "%s on %s", page_state(page, id), page_string(page, resource));
+}
+
+/* Among names, a bare address is noise, unless it is where the time was spent. */
+static bool is_elided(struct page *page, const struct gist_stack *stack, size_t index)
+{
+	if (index <= stack->site ||
+	    gist_role(page->digest.gist, stack->steps.items[index].frame) != ROLE_UNNAMED)
+		return false;
+	array_each(step, &stack->steps)
+		if (gist_role(page->digest.gist, step->frame) == ROLE_OWN)
+			return true;
+	return false;
+}
+
+static const char *join_frames(struct page *page, const struct gist_stack *stack, size_t first, size_t end)
+{
+	const struct step *steps = stack->steps.items;
+	const char *text = "";
+
+	for (size_t i = first, shown = 0, next; i < end && shown < MOST_FRAMES; i = next, shown++) {
+		bool elided = is_elided(page, stack, i);
+		const char *name = elided ? "..." : short_label(page, steps[i].label);
+
+		for (next = i + 1; next < end; next++)
+			if (elided ? !is_elided(page, stack, next) : steps[next].label != steps[i].label)
+				break;
+		if (!elided && next - i > 1)
+			name = page_format(page, "%s (x%zu)", name, next - i);
+		text = page_format(page, "%s%s%s", text, shown ? CALLED_BY : "", name);
+	}
+	return *text ? text : "[no frames]";
+}
+
+const char *page_stack(struct page *page, thread_id thread, activity_id activity)
+{
+	const struct gist_stack *stack = gist_stack(page->digest.gist, thread, activity);
+
+	return join_frames(page, stack, 0, stack->steps.count);
+}
+
+const char *page_shared_stack(struct page *page, const struct bunch *bunch, bool with_callee)
+{
+	AUTO_BUNCHES stacks = bunch_split(&page->digest, bunch, by_stack);
+	const struct gist_stack *stack = NULL;
+	ARRAY(label_id) shared = { 0 };
+
+	/* The heaviest comes last, to be at hand afterwards. */
+	for (size_t i = stacks.count; i-- > 0;) {
+		size_t same = 0;
+
+		stack = gist_stack(page->digest.gist, stacks.items[i].heaviest->thread,
+				   stacks.items[i].heaviest->activity);
+		for (size_t at = stack->site; at < stack->steps.count; at++, same++) {
+			if (i == stacks.count - 1)
+				array_push(&shared, stack->steps.items[at].label);
+			else if (same == shared.count || shared.items[same] != stack->steps.items[at].label)
+				break;
+		}
+		shared.count = same;
+	}
+
+	size_t end = stack->site + shared.count;
+
+	array_deinit(&shared);
+	return page_format(page, "%s%s", join_frames(page, stack, with_callee ? 0 : stack->site, end),
+			   end < stack->steps.count ? CALLED_BY "various callers" : "");
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The sections of the text report.  One that has nothing to say prints nothing. */
+#pragma once
+
+#include "formats/text_page.h"
+#include "profile/functions.h"
+
+/* text_threads.c */
+void section_threads(struct page *page);
+void section_details(struct page *page);
+
+/* text_functions.c */
+void section_running(struct page *page);
+void section_functions(struct page *page, const struct bunch *group, size_t most);
+
+typedef ARRAY(struct function) function_list;
+
+/*
+ * Appends the functions of a bunch that are worth showing, most total time first.  Their self
+ * time includes the system functions that they call.
+ */
+void section_list_functions(const struct digest *digest, const struct bunch *bunch, function_list *list);
+
+/* text_waits.c */
+void section_waits(struct page *page);
+void section_stalls(struct page *page);
+void section_parked(struct page *page);
+
+/* text_commands.c: whether the target looks like a build or a script, and the table. */
+bool section_commands_lead(const struct page *page);
+void section_commands(struct page *page);
+
+/* text_diff.c: in place of all the others. */
+void section_diff(struct page *page, struct lens *base, double base_scale);
+
+/* dump.c */
+void section_deadlocks(struct page *page);
+
+/* text.c */
+void section_notes(struct page *page);

@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The groups of threads in the text report: a table of them, and then each in detail. */
+#include <string.h>
+
+#include "formats/text_sections.h"
+
+enum {
+	MOST_ROWS = 8,
+	MOST_DETAILED = 6,
+	MOST_FUNCTIONS = 8,
+	MOST_STACKS = 5,
+	LONE_GROUP_FACTOR = 2, /* a single group gets so many times the rows */
+};
+
+static uint64_t by_working_group(const struct digest *digest, const struct entry *entry)
+{
+	return entry->member->parked ? 0 : by_group(digest, entry);
+}
+
+static uint64_t if_parked(const struct digest *digest UNUSED, const struct entry *entry)
+{
+	return entry->member->parked;
+}
+
+static uint64_t by_state_and_site(const struct digest *digest, const struct entry *entry)
+{
+	return BUNCH_KEY(entry->site,
+			 entry->kind == WAIT_NONE ? 0 : lens_wait_label(digest->lens, entry->activity));
+}
+
+/* Those that ran most come first.  Those that hardly ran follow, by how long they were held up. */
+static bunch_list find_groups(const struct digest *digest)
+{
+	bunch_list groups = bunch_split(digest, &digest->all, by_working_group);
+
+	array_each(group, &groups) {
+		int64_t busy_us = group->running_us + group->queued_us;
+
+		if (busy_us > group->us / 20 &&
+		    busy_us > (digest->all.running_us + digest->all.queued_us) / 100)
+			group->rank = busy_us;
+		else
+			group->rank = busy_us + group->stalled_us - digest->all.us;
+	}
+	bunches_sort(&groups);
+	return groups;
+}
+
+/* Goroutines come and go unnamed, so theirs is an average. */
+static const char *head_count(struct page *page, const struct bunch *bunch)
+{
+	const struct digest *digest = &page->digest;
+	int64_t duration_us = digest->profile->summary.duration_us;
+
+	if (digest->goroutines && duration_us > 0)
+		return page_format(page, "%s", text_count((bunch->us + duration_us / 2) / duration_us).text);
+	if (!digest->countable || !bunch->entries.count)
+		return "-";
+	return page_format(page, "%s", text_count((int64_t)bunch_threads(digest, bunch)).text);
+}
+
+static int64_t waiting_us(const struct bunch *bunch)
+{
+	return bunch->us - bunch->running_us - bunch->queued_us;
+}
+
+static void print_row(struct page *page, const char *name, const struct bunch *bunch, const char *remark)
+{
+	const char *figures =
+		page_format(page, "  %s %7s %8s %8s %7s %8s", name, head_count(page, bunch),
+			    text_duration(bunch->us).text, text_percent(bunch->running_us, bunch->us).text,
+			    text_percent(bunch->queued_us, bunch->us).text,
+			    text_percent(waiting_us(bunch), bunch->us).text);
+
+	if (remark)
+		page_print(page, page_format(page, "%s  ", figures), 1, remark);
+	else
+		fprintf(page->out, "%s\n", figures);
+}
+
+static const char *main_activity(struct page *page, const struct bunch *group)
+{
+	AUTO_BUNCHES sites = bunch_split(&page->digest, group, by_state_and_site);
+	const struct entry *entry = sites.items[0].heaviest;
+	const char *site = page_label(page, entry->site);
+
+	if (entry->kind == WAIT_NONE)
+		return site;
+	return page_format(page, "%s in %s", page_state(page, entry->activity), site);
+}
+
+static size_t name_width(const struct page *page, const bunch_list *groups, size_t rows)
+{
+	size_t width = strlen(rows < groups->count ? "(10,000 more)" : "(parked)");
+
+	for (size_t i = 0; i < rows; i++)
+		width = MAX(width, text_width(page_label(page, groups->items[i].heaviest->member->group)));
+	return MIN(width, page->width - 66);
+}
+
+static void print_throttling(struct page *page)
+{
+	int64_t throttled_us = page->digest.profile->summary.throttled_us;
+
+	if (throttled_us <= 0)
+		return;
+	page_print(
+		page, "  ", PAGE_ANY_LINES,
+		page_format(
+			page,
+			"The cgroup was throttled by its CPU limit for %s; threads waited for a processor ([wait:cpu]) for %s.",
+			text_duration(throttled_us).text, text_duration(page->digest.all.queued_us).text));
+}
+
+void section_threads(struct page *page)
+{
+	const struct digest *digest = &page->digest;
+	AUTO_BUNCHES groups = find_groups(digest);
+	AUTO_BUNCHES parked = bunch_split(digest, &digest->all, if_parked);
+	size_t rows = groups.count <= MOST_ROWS ? groups.count : MOST_ROWS - 1;
+	size_t width = name_width(page, &groups, rows);
+	struct bunch rest = bunches_rest(&groups, rows);
+
+	if (digest->stateless)
+		return;
+	page_heading(page, digest->goroutines ? "GOROUTINES" : "THREADS",
+		     "shares of each row's time; \"no CPU\" is ready to run, but waiting for a processor");
+	fprintf(page->out, "  %s %7s %8s %8s %7s %8s  %s\n", page_cell(page, "name", width),
+		digest->goroutines ? "average" : "threads", "time", "running", "no CPU", "waiting",
+		"most often");
+	for (const struct bunch *group = groups.items; group && group < groups.items + rows; group++)
+		print_row(page, page_cell(page, page_label(page, group->heaviest->member->group), width),
+			  group, main_activity(page, group));
+	if (rest.us)
+		print_row(page,
+			  page_cell(page,
+				    page_format(page, "(%s more)",
+						text_count((int64_t)(groups.count - rows)).text),
+				    width),
+			  &rest, NULL);
+	if (parked.count)
+		print_row(page, page_cell(page, "(parked)", width), parked.items, "idle; listed below");
+	print_throttling(page);
+}
+
+static void print_stacks(struct page *page, const struct bunch *group, size_t most)
+{
+	AUTO_BUNCHES stacks = bunch_split(&page->digest, group, by_stack);
+	size_t shown = 0;
+
+	fprintf(page->out, "  %6s %8s  %s\n", "share", "time", "heaviest stacks");
+	for (; shown < MIN(stacks.count, most) && (!shown || stacks.items[shown].us >= group->us / 200);
+	     shown++) {
+		const struct bunch *stack = &stacks.items[shown];
+		const char *frames = page_stack(page, stack->heaviest->thread, stack->heaviest->activity);
+
+		if (!page->digest.stateless)
+			frames = page_format(page, "%s in %s", page_state(page, stack->heaviest->activity),
+					     frames);
+		page_print(page,
+			   page_format(page, "  %6s %8s  ", text_percent(stack->us, group->us).text,
+				       text_duration(stack->us).text),
+			   3, frames);
+	}
+
+	int64_t rest_us = bunches_rest(&stacks, shown).us;
+
+	if (rest_us)
+		fprintf(page->out, "  %6s %8s  in %s\n", text_percent(rest_us, group->us).text,
+			text_duration(rest_us).text, page_count(page, stacks.count - shown, "other stack"));
+}
+
+static void print_details(struct page *page, const struct bunch *group, size_t factor)
+{
+	const char *legend = page_format(page, "shares of its %s", text_duration(group->us).text);
+
+	if (!page->digest.stateless)
+		legend = page_format(page, "%s: %s running, %s no CPU, %s waiting", legend,
+				     text_percent(group->running_us, group->us).text,
+				     text_percent(group->queued_us, group->us).text,
+				     text_percent(waiting_us(group), group->us).text);
+	page_heading(page, page_format(page, "== %s", page_who(page, group)), legend);
+	section_functions(page, group, MOST_FUNCTIONS * factor);
+	print_stacks(page, group, MOST_STACKS * factor);
+}
+
+void section_details(struct page *page)
+{
+	AUTO_BUNCHES groups = find_groups(&page->digest);
+
+	if (!groups.count)
+		return;
+	page_heading(
+		page, "DETAILS",
+		"\"self\" is in a function or the system libraries that it calls, \"total\" adds all else that it calls; \"f < g\" is f, called from g");
+	for (size_t i = 0; i < MIN(groups.count, MOST_DETAILED); i++)
+		print_details(page, &groups.items[i], groups.count == 1 ? LONE_GROUP_FACTOR : 1);
+	if (groups.count > MOST_DETAILED)
+		fprintf(page->out,
+			"\nNot shown: %s.  Pick threads with --thread GLOB, or see all with -o FILE.html.\n",
+			page_count(page, groups.count - MOST_DETAILED, "more group"));
+}

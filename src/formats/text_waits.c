@@ -1,0 +1,265 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Waits in the text report: the heaviest, the longest, and those of parked threads. */
+#include "base/clock.h"
+#include "formats/text_sections.h"
+#include "profile/stalls.h"
+
+enum {
+	MOST_WAITS = 6,
+	MOST_IDLE_WAITS = 3,
+	MOST_STALLS = 5,
+	MOST_IDLE_STALLS = 2,
+	MOST_PARKED = 12,
+	MOST_LINKS = 6,	    /* of a chain of causes */
+	IDLE_DISCOUNT = 20, /* an idle wait ranks as a real one of this part of its time per thread */
+};
+
+/* Those who want one lock belong together, whoever called them.  Files and peers are too many for that. */
+static uint64_t by_wait(const struct digest *digest, const struct entry *entry)
+{
+	const struct activity *activity = digest_activity(digest, entry);
+	label_id wait = lens_wait_label(digest->lens, entry->activity);
+
+	if (entry->kind == WAIT_NONE || entry->member->parked)
+		return 0;
+	if (activity->resource && lens_tone(digest->lens, entry->activity) == TONE_LOCK)
+		return BUNCH_KEY(wait, entry->site, activity->resource);
+	return BUNCH_KEY(wait, entry->place);
+}
+
+static uint64_t by_parked_stack(const struct digest *digest, const struct entry *entry)
+{
+	return entry->member->parked && wait_is_idle(entry->kind) ? by_stack(digest, entry) : 0;
+}
+
+static uint64_t by_resource(const struct digest *digest, const struct entry *entry)
+{
+	return digest_activity(digest, entry)->resource;
+}
+
+static uint64_t by_cause(const struct digest *digest, const struct entry *entry)
+{
+	const struct activity *activity = digest_activity(digest, entry);
+
+	if (!activity->behind)
+		return 0;
+
+	const struct gist_stack *stack = gist_stack(digest->gist, activity->behind, activity->cause);
+
+	return BUNCH_KEY(profile_thread(digest->profile, activity->behind)->name,
+			 lens_wait_label(digest->lens, activity->cause),
+			 stack->steps.count ? stack->steps.items[stack->site].label : 0);
+}
+
+static const char *blank(struct page *page, const char *lead)
+{
+	return page_cell(page, "", text_width(lead));
+}
+
+/* `extent` says for how much of the wait this was the cause. */
+static void print_causes(struct page *page, const char *lead, activity_id id, const char *extent)
+{
+	const struct activity *activity = profile_activity(page->digest.profile, id);
+
+	for (int links = 0; activity->behind && links < MOST_LINKS; links++) {
+		const char *text = page_format(page, "behind %s%s", page_thread(page, activity->behind),
+					       links ? "" : extent);
+
+		if (activity->cause)
+			text = page_format(page, "%s: %s in %s", text, page_doing(page, activity->cause),
+					   page_stack(page, activity->behind, activity->cause));
+		page_print(page, lead, 2, text);
+		activity = profile_activity(page->digest.profile, activity->cause);
+	}
+}
+
+static void print_main_causes(struct page *page, const char *lead, const struct bunch *wait)
+{
+	AUTO_BUNCHES causes = bunch_split(&page->digest, wait, by_cause);
+
+	for (size_t i = 0; i < MIN(causes.count, 2) && causes.items[i].us >= wait->us / (i ? 4 : 20); i++) {
+		const struct bunch *cause = &causes.items[i];
+		bool partly = cause->us < wait->us - wait->us / 10;
+
+		print_causes(page, lead, cause->heaviest->activity,
+			     partly ? page_format(page, " for %s", text_duration(cause->us).text) : "");
+	}
+}
+
+static const char *describe_wait(struct page *page, const struct bunch *wait)
+{
+	AUTO_BUNCHES resources = bunch_split(&page->digest, wait, by_resource);
+	const struct bunch *known = resources.count ? resources.items : wait;
+	const char *text = page_format(page, "%s: %s", page_who(page, wait),
+				       page_doing(page, known->heaviest->activity));
+
+	return resources.count > 1 ?
+		       page_format(page, "%s and %s", text, page_count(page, resources.count - 1, "other")) :
+		       text;
+}
+
+static const char *length_or_dash(struct page *page, int64_t us)
+{
+	return us > 0 ? page_format(page, "%s", text_duration(us).text) : "-";
+}
+
+static void print_wait(struct page *page, const struct bunch *wait)
+{
+	const char *lead = page_format(page, "  %6s %8s %8s  ",
+				       text_percent(wait->us, bunch_threads_us(&page->digest, wait)).text,
+				       text_duration(wait->us).text, length_or_dash(page, wait->longest_us));
+
+	page_print(page, lead, 2, describe_wait(page, wait));
+	lead = blank(page, lead);
+	page_print(page, page_format(page, "%sin ", lead), wait->stalled_us ? 2 : 1,
+		   page_shared_stack(page, wait, true));
+	if (wait->heaviest->kind != WAIT_CHILD)
+		print_main_causes(page, lead, wait);
+}
+
+static bool is_mostly_idle(const struct bunch *wait)
+{
+	return wait->stalled_us < wait->us / 2;
+}
+
+static int64_t rank_wait(const struct digest *digest, const struct bunch *wait)
+{
+	int64_t idle_us = (wait->us - wait->stalled_us) / (int64_t)bunch_threads(digest, wait);
+
+	if (digest->goroutines)
+		idle_us = MIN(idle_us, digest->profile->summary.duration_us);
+	if (wait->heaviest->kind == WAIT_CHILD)
+		idle_us /= IDLE_DISCOUNT;
+	return wait->stalled_us + idle_us / IDLE_DISCOUNT;
+}
+
+void section_waits(struct page *page)
+{
+	const struct digest *digest = &page->digest;
+	AUTO_BUNCHES waits = bunch_split(digest, &digest->all, by_wait);
+	size_t shown = 0, idle = 0;
+
+	array_each(wait, &waits)
+		wait->rank = rank_wait(digest, wait);
+	bunches_sort(&waits);
+	array_each(wait, &waits) {
+		if (shown == MOST_WAITS || (shown && wait->rank < waits.items[0].rank / 200))
+			break;
+		if (is_mostly_idle(wait) && idle++ >= MOST_IDLE_WAITS)
+			continue;
+		if (!shown++) {
+			page_heading(
+				page, "TOP WAITS",
+				digest->goroutines ?
+					"shares of all goroutines' time; likely waits for work rank low" :
+					"shares of the time of the threads named; likely waits for work rank low");
+			fprintf(page->out, "  %6s %8s %8s\n", "share", "time", "longest");
+		}
+		print_wait(page, wait);
+	}
+}
+
+void section_parked(struct page *page)
+{
+	AUTO_BUNCHES stacks = bunch_split(&page->digest, &page->digest.all, by_parked_stack);
+	size_t shown = 0;
+
+	if (stacks.count)
+		page_heading(page, "PARKED", "threads that sat in one wait throughout, or nearly so");
+	for (; shown < MIN(stacks.count, MOST_PARKED); shown++) {
+		const struct bunch *stack = &stacks.items[shown];
+		const char *lead = page_format(page, "  %8s  ", text_duration(stack->us).text);
+
+		page_print(page, lead, 2,
+			   page_format(page, "%s in %s", describe_wait(page, stack),
+				       page_stack(page, stack->heaviest->thread, stack->heaviest->activity)));
+		if (stack->heaviest->kind != WAIT_CHILD)
+			print_main_causes(page, blank(page, lead), stack);
+	}
+	if (shown < stacks.count)
+		fprintf(page->out, "  %8s  in %s\n", text_duration(bunches_rest(&stacks, shown).us).text,
+			page_count(page, stacks.count - shown, "other stack"));
+}
+
+static void print_stall(struct page *page, const struct stall *stall, bool idle)
+{
+	const char *lead = page_format(page, "  %8s%c %8s  ", text_duration(stall->length_us).text,
+				       stall->ongoing ? '+' : ' ', text_duration(stall->start_us).text);
+
+	page_print(page, lead, 2,
+		   page_format(page, "%s: %s%s", page_thread(page, stall->thread),
+			       page_doing(page, stall->activity), idle ? " (its usual wait)" : ""));
+	lead = blank(page, lead);
+	page_print(page, page_format(page, "%sin ", lead), 1,
+		   page_stack(page, stall->thread, stall->activity));
+	print_causes(page, lead, stall->activity, "");
+}
+
+/* Where a thread always waits, only an instance that stands out is a stall. */
+static bool stands_out(const struct stall *stall)
+{
+	return stall->site_waits > 1 &&
+	       stall->length_us / 10 > (stall->site_us - stall->length_us) / (stall->site_waits - 1);
+}
+
+static bool repeats(const struct digest *digest, const stall_list *chosen, const struct stall *stall)
+{
+	const struct activity *activity = profile_activity(digest->profile, stall->activity);
+
+	array_each(other, chosen) {
+		const struct activity *listed = profile_activity(digest->profile, other->activity);
+
+		if (listed->stack == activity->stack && listed->resource == activity->resource &&
+		    (other->routine || !stands_out(stall)))
+			return true;
+	}
+	return false;
+}
+
+static int compare_lengths(const void *left, const void *right)
+{
+	const struct stall *a = left, *b = right;
+
+	if (a->length_us != b->length_us)
+		return a->length_us > b->length_us ? -1 : 1;
+	return (a->thread > b->thread) - (a->thread < b->thread);
+}
+
+/* A wait of a tick or two has no length to speak of. */
+static void choose_stalls(const struct digest *digest, stall_list *all, bool usual, size_t most,
+			  stall_list *chosen)
+{
+	int64_t rate_hz = digest->profile->summary.rate_hz;
+	int64_t least_us = rate_hz > 0 ? 2 * US_PER_S / rate_hz : 0;
+
+	array_each(stall, all) {
+		enum wait_kind kind = gist_wait(digest->gist, stall->thread, stall->activity);
+
+		stall->routine = kind == WAIT_USUAL;
+		if (chosen->count >= most || stall->length_us < least_us)
+			break;
+		if ((usual ? stall->routine && stands_out(stall) : !wait_is_idle(kind)) &&
+		    !repeats(digest, chosen, stall))
+			array_push(chosen, *stall);
+	}
+}
+
+void section_stalls(struct page *page)
+{
+	stall_list all = { 0 }, chosen = { 0 };
+
+	stalls_find(page->digest.lens, 0, SIZE_MAX, &all);
+	array_sort(&all, compare_lengths);
+	choose_stalls(&page->digest, &all, false, MOST_STALLS, &chosen);
+	choose_stalls(&page->digest, &all, true, MIN(chosen.count + MOST_IDLE_STALLS, MOST_STALLS + 1),
+		      &chosen);
+	if (chosen.count) {
+		page_heading(page, "LONGEST STALLS",
+			     "single waits, and when in the run they began; \"+\" was still going on");
+		fprintf(page->out, "  %8s  %8s\n", "length", "at");
+	}
+	array_each(stall, &chosen)
+		print_stall(page, stall, stall->routine);
+	array_deinit(&chosen);
+	array_deinit(&all);
+}
