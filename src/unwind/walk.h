@@ -9,6 +9,8 @@
 #pragma once
 
 #include "symbols/space.h"
+#include "unwind/go_thread.h"
+#include "unwind/go_walk.h"
 #include "unwind/unwind.h"
 
 enum step {
@@ -36,7 +38,7 @@ struct unwind_thread {
 	struct unwind_process *process;
 	pid_t tid;
 	struct stack_hints hints;
-	struct go_thread *go;
+	struct go_thread go;
 };
 
 struct walk {
@@ -49,6 +51,7 @@ struct walk {
 	bool interrupted;	    /* PC is the next instruction to run, and not a return address */
 	struct place place;	    /* of PC */
 	size_t depth;		    /* how many frames lie below the current one */
+	struct go_walk go;
 
 	enum unwind_wish wish;
 	uint64_t missed; /* the last address that was wanted and is not in the snapshot, or 0 */

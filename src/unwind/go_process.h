@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * What has been learnt about Go in one process.  The unwinding thread finds the
+ * runtime when it first meets Go code, and publishes it for the sampling thread.
+ * Of several runtimes in one process, only the first is read.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "symbols/space.h"
+#include "unwind/go_runtime.h"
+#include "unwind/go_site.h"
+
+struct go_process {
+	_Atomic(const struct go_runtime *) runtime; /* or NULL */
+
+	/* The rest is for the unwinding thread. */
+	pid_t pid, tid; /* the latter stands in once the main thread has exited */
+	struct space *space;
+	struct go_sites sites;
+	ARRAY(struct go_runtime *) runtimes; /* the sampling thread may still hold an earlier one */
+	unsigned failed_searches;
+	int64_t next_search_ns;
+	struct table ms; /* by thread id */
+	int64_t next_listing_ns;
+	int64_t stuck_ns, stuck_until_ns; /* how long to leave alone a target whose memory does not answer */
+};
+
+/* Reads of the target by the unwinding thread.  A job is on the heap, and begins with this. */
+struct go_job {
+	void (*run)(struct go_job *job);
+	void (*destroy)(void *job);
+	struct go_runtime runtime;
+	pid_t tid; /* through which to read */
+	pid_t spare_tid;
+	int64_t cpu_ns; /* what it cost */
+};
+
+/* Any thread may create one. */
+struct go_process *go_process_create(pid_t pid, struct space *space);
+void go_process_destroy(struct go_process *process);
+
+/* The runtime, if one has been found and is still there. */
+const struct go_runtime *go_process_runtime(const struct go_process *process);
+
+/* A thread was seen at a place.  Looks for a runtime there if none is known. */
+void go_process_meet(struct go_process *process, pid_t tid, struct place place);
+
+/* The address that a thread's m had lately, or 0.  `doubted` is an earlier answer that proved wrong. */
+uint64_t go_process_find_m(struct go_process *process, pid_t tid, uint64_t doubted);
+
+/* False if the target's memory did not answer in time.  The job is then no longer the caller's. */
+bool go_process_run(struct go_process *process, struct go_job *job);

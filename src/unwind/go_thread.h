@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Copying the stacks of a Go thread while it stands still. */
+#pragma once
+
+#include "capture/snapshot.h"
+#include "unwind/go_process.h"
+
+/* Starts zeroed. */
+struct go_thread {
+	_Atomic uint64_t m; /* a guess, from either thread, that is checked at each use; or 0 */
+	pid_t inner_tid;    /* for the sampling thread; 0 until it has looked for the m */
+};
+
+/*
+ * On the sampling thread: adds the thread's state and the stacks that it leads to.
+ * True if the stack at SP was among them.  Costs nothing in a process without Go.
+ */
+bool go_thread_copy(struct go_thread *thread, const struct go_process *process, struct snapshot *snapshot);
