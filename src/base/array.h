@@ -49,7 +49,7 @@
 
 /* `item` points to each item in turn.  The array must not grow meanwhile. */
 #define array_each(item, array) \
-	for (__typeof__((array)->items) item = (array)->items; \
+	for (__typeof__(*(array)->items) *item = (array)->items; \
 	     item && item < (array)->items + (array)->count; item++)
 
 #define array_deinit(array) \
