@@ -42,6 +42,9 @@ void blame_observe(struct blame_thread *thread, thread_id id, activity_id plain,
 void blame_settle(struct blame *blame, int64_t now_us, const void *evidence,
 		  void (*update)(void *owner, activity_id activity));
 
+/* Once sampling has ended: enters the deadlocks that still stand, however young. */
+void blame_finish(struct blame *blame);
+
 void blame_thread_destroy(struct blame_thread *thread);
 
 /* Names the kernel's return addresses, given innermost first, as perf events report them. */

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * Who waits for whom, kept up to date at a cost that follows what changes.  A thread
+ * is resolved again when it has a new sample, when its lock has a new owner or its
+ * channel a new thread at the far end, and in rotation if its answer can go stale.
+ *
+ * For the collecting thread, except where it says otherwise.
+ */
+#pragma once
+
+#include "waits/cycles.h"
+#include "waits/watch.h"
+
+enum { GRAPH_MAX_CHAIN = 8 };
+
+struct graph;
+
+struct graph_listener {
+	/* The waiter's `resource` or `outsider` is new.  Comes before any `chain_changed` of that tick. */
+	void (*resource_changed)(void *context, struct waiter *waiter);
+	/* Something about the waiter, or about a thread in its chain, may be new. */
+	void (*chain_changed)(void *context, struct waiter *waiter);
+	deadlock_callback *deadlock_found;
+	void *context;
+};
+
+/* One sample.  The names must last as long as the graph. */
+struct sighting {
+	const char *thread_name, *process_name;
+	bool running;
+	const struct wait *wait;    /* may be NULL; is copied */
+	struct futex_caller caller; /* for a WAIT_FUTEX */
+};
+
+struct graph *graph_create(struct watch *watch, struct graph_listener listener);
+
+/* After all waiters have been removed. */
+void graph_destroy(struct graph *graph);
+
+/* On any thread.  The waiter is the caller's, and joins the graph with its first sample. */
+void graph_init_waiter(struct waiter *waiter, pid_t pid, pid_t tid, struct unwind_process *symbols);
+
+void graph_observe(struct graph *graph, struct waiter *waiter, const struct sighting *sighting);
+void graph_remove(struct graph *graph, struct waiter *waiter);
+
+/* After the samples of a tick.  `readings` may be NULL. */
+void graph_settle(struct graph *graph, const struct watch_readings *readings, int64_t now_ns);
+
+/* Tells of the deadlocks that were too young to be told of so far. */
+void graph_finish(struct graph *graph);
+
+/* The waiter, the thread behind it, and so on, until one would come twice.  Returns their number. */
+size_t graph_chain(struct waiter *waiter, struct waiter *chain[GRAPH_MAX_CHAIN]);

@@ -1,0 +1,391 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "waits/probe.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/wait.h>
+
+#include "base/alloc.h"
+#include "target/memory.h"
+#include "target/proc.h"
+
+/* Numbers of the i386 ABI, which the host's headers do not give. */
+enum { I386_SETLKW64 = 14, IPC_SEMOP = 1, IPC_SEMTIMEDOP = 4, IPC_MSGSND = 11, IPC_MSGRCV = 12 };
+
+struct probe {
+	pid_t pid, tid;
+	struct call call;
+	unsigned word_size; /* of the program; the call's may be smaller */
+
+	struct wait *wait; /* only its fixed part */
+	struct descriptor descriptors[PROBE_MAX_DESCRIPTORS];
+	char text[PROBE_MAX_LINKS * DESCRIPTOR_LINK_SIZE];
+	size_t text_size;
+};
+
+static bool is_narrow(const struct probe *probe)
+{
+	return probe->call.abi->word_size == 4;
+}
+
+static void add_descriptor(struct probe *probe, uint64_t fd, enum end_side side)
+{
+	if ((int)fd < 0 || probe->wait->descriptor_count == PROBE_MAX_DESCRIPTORS)
+		return;
+	probe->wait->kind = WAIT_DESCRIPTORS;
+	probe->descriptors[probe->wait->descriptor_count++] = (struct descriptor){ (int)fd, side };
+}
+
+/* For i386 calls that take their arguments from memory. */
+static bool fetch_arguments(struct probe *probe, uint64_t address, size_t count)
+{
+	uint32_t words[CALL_ARGS];
+
+	if (memory_read(probe->tid, address, words, count * sizeof(*words)) != count * sizeof(*words))
+		return false;
+	for (size_t i = 0; i < count; i++)
+		probe->call.args[i] = words[i];
+	return true;
+}
+
+static void probe_futex(struct probe *probe)
+{
+	if (futex_inspect(&probe->wait->futex, probe->tid, &probe->call, probe->word_size))
+		probe->wait->kind = WAIT_FUTEX;
+}
+
+static void probe_read(struct probe *probe)
+{
+	add_descriptor(probe, probe->call.args[0], END_READ);
+}
+
+static void probe_write(struct probe *probe)
+{
+	add_descriptor(probe, probe->call.args[0], END_WRITE);
+}
+
+static void probe_sendfile(struct probe *probe)
+{
+	probe_write(probe);
+	add_descriptor(probe, probe->call.args[1], END_READ);
+}
+
+static void probe_splice(struct probe *probe)
+{
+	probe_read(probe);
+	add_descriptor(probe, probe->call.args[2], END_WRITE);
+}
+
+static void probe_tee(struct probe *probe)
+{
+	probe_read(probe);
+	add_descriptor(probe, probe->call.args[1], END_WRITE);
+}
+
+static void probe_socketcall(struct probe *probe)
+{
+	if (fetch_arguments(probe, probe->call.args[1], 1))
+		probe_read(probe); /* a socket has no sides */
+}
+
+static void probe_poll(struct probe *probe)
+{
+	struct pollfd entries[PROBE_MAX_DESCRIPTORS];
+	size_t count = MIN((uint32_t)probe->call.args[1], COUNT_OF(entries));
+
+	if (count)
+		count = memory_read(probe->tid, probe->call.args[0], entries, count * sizeof(*entries)) /
+			sizeof(*entries);
+	for (size_t i = 0; i < count; i++)
+		add_descriptor(probe, (uint64_t)entries[i].fd,
+			       entries[i].events & POLLOUT ? END_WRITE : END_READ);
+}
+
+static void add_fd_set(struct probe *probe, uint64_t address, enum end_side side)
+{
+	unsigned char bits[2048];
+	size_t limit = MIN((uint32_t)probe->call.args[0], sizeof(bits) * CHAR_BIT);
+
+	if (!address || !limit)
+		return;
+	size_t size = memory_read(probe->tid, address, bits, howmany(limit, CHAR_BIT));
+
+	for (size_t fd = 0; fd < MIN(limit, size * CHAR_BIT); fd++)
+		if (bits[fd / CHAR_BIT] >> fd % CHAR_BIT & 1)
+			add_descriptor(probe, fd, side);
+}
+
+static void probe_select(struct probe *probe)
+{
+	add_fd_set(probe, probe->call.args[1], END_READ);
+	add_fd_set(probe, probe->call.args[2], END_WRITE);
+}
+
+static void probe_old_select(struct probe *probe)
+{
+	if (!is_narrow(probe) || fetch_arguments(probe, probe->call.args[0], 3))
+		probe_select(probe);
+}
+
+static void probe_epoll(struct probe *probe)
+{
+	probe_read(probe);
+	if (probe->wait->kind)
+		probe->wait->kind = WAIT_EPOLL;
+}
+
+static void add_file_lock(struct probe *probe, struct lock_range range)
+{
+	probe_read(probe);
+	probe->wait->range = range;
+	if (probe->wait->kind)
+		probe->wait->kind = WAIT_FILE_LOCK;
+}
+
+static void probe_flock(struct probe *probe)
+{
+	add_file_lock(probe, (struct lock_range){ true, probe->call.args[1] & LOCK_EX, 0, INT64_MAX });
+}
+
+/* struct flock has three layouts. */
+static struct lock_range read_lock_range(const struct probe *probe)
+{
+	union {
+		struct {
+			int16_t type, whence;
+			int64_t start, length;
+		} wide;
+		struct {
+			int16_t type, whence;
+			int32_t start, length;
+		} narrow;
+		struct __attribute__((packed)) {
+			int16_t type, whence;
+			int64_t start, length;
+		} large;
+	} lock = { 0 };
+
+	memory_read(probe->tid, probe->call.args[2], &lock, sizeof(lock));
+
+	struct lock_range range = { false, lock.wide.type == F_WRLCK, 0, INT64_MAX };
+	int64_t start = lock.wide.start, length = lock.wide.length;
+
+	if (is_narrow(probe)) {
+		bool large = probe->call.args[1] != F_SETLKW;
+
+		start = large ? lock.large.start : lock.narrow.start;
+		length = large ? lock.large.length : lock.narrow.length;
+	}
+	if (lock.wide.whence != SEEK_SET || start < 0)
+		return range;
+	range.first = start + MIN(length, 0);
+	if (length && length <= INT64_MAX - start)
+		range.last = start + MAX(length, 0) - 1;
+	return range;
+}
+
+static void probe_fcntl(struct probe *probe)
+{
+	int command = (int)probe->call.args[1];
+
+	if (command == F_SETLKW || command == F_OFD_SETLKW || command == I386_SETLKW64)
+		add_file_lock(probe, read_lock_range(probe));
+	else
+		probe_read(probe);
+}
+
+static void add_child(struct probe *probe, pid_t child)
+{
+	probe->wait->kind = WAIT_CHILD;
+	probe->wait->child = MAX(child, 0);
+}
+
+static void probe_waitpid(struct probe *probe)
+{
+	add_child(probe, (pid_t)probe->call.args[0]);
+}
+
+static void probe_waitid(struct probe *probe)
+{
+	add_child(probe, (int)probe->call.args[0] == P_PID ? (pid_t)probe->call.args[1] : 0);
+}
+
+static void probe_vfork(struct probe *probe)
+{
+	add_child(probe, 0);
+}
+
+static void probe_clone(struct probe *probe)
+{
+	if (probe->call.args[0] & CLONE_VFORK)
+		probe_vfork(probe);
+}
+
+static void probe_clone3(struct probe *probe)
+{
+	if (fetch_arguments(probe, probe->call.args[0], 1))
+		probe_clone(probe);
+}
+
+static void end_label(struct probe *probe)
+{
+	probe->wait->kind = WAIT_NAMED;
+	probe->text_size = strlen(probe->text) + 1;
+}
+
+static void add_path(struct probe *probe, int directory_fd, uint64_t address)
+{
+	char path[PATH_MAX], directory[DESCRIPTOR_LINK_SIZE] = "";
+
+	path[memory_read(probe->tid, address, path, sizeof(path) - 1)] = '\0';
+	if (path[0] != '/' && directory_fd == AT_FDCWD)
+		proc_read_link(probe->pid, probe->tid, "cwd", directory, sizeof(directory));
+	else if (path[0] != '/')
+		descriptor_read_link(probe->pid, probe->tid, directory_fd, directory);
+
+	const char *rest = strncmp(path, "./", 2) == 0 ? path + 2 : path;
+
+	snprintf(probe->text, sizeof(probe->text), "%s%s%s", directory,
+		 directory[0] && directory[1] && rest[0] ? "/" : "", rest);
+	if (probe->text[0] == '/')
+		end_label(probe);
+}
+
+static void probe_path(struct probe *probe)
+{
+	add_path(probe, AT_FDCWD, probe->call.args[0]);
+}
+
+static void probe_path_at(struct probe *probe)
+{
+	add_path(probe, (int)probe->call.args[0], probe->call.args[1]);
+}
+
+static void add_system_v(struct probe *probe, const char *kind, uint64_t id)
+{
+	snprintf(probe->text, sizeof(probe->text), "%s sysv:%d", kind, (int)id);
+	end_label(probe);
+}
+
+static void probe_semop(struct probe *probe)
+{
+	add_system_v(probe, "semaphore", probe->call.args[0]);
+}
+
+static void probe_message(struct probe *probe)
+{
+	add_system_v(probe, "queue", probe->call.args[0]);
+}
+
+static void probe_ipc(struct probe *probe)
+{
+	uint16_t operation = (uint16_t)probe->call.args[0];
+
+	probe->call.args[0] = probe->call.args[1];
+	if (operation == IPC_SEMOP || operation == IPC_SEMTIMEDOP)
+		probe_semop(probe);
+	else if (operation == IPC_MSGSND || operation == IPC_MSGRCV)
+		probe_message(probe);
+}
+
+/* Each name stands between spaces.  The common waits come first. */
+static const struct prober {
+	void (*run)(struct probe *probe);
+	const char *calls;
+} probers[] = {
+	{ probe_futex, " futex futex_time64 " },
+	{ probe_epoll, " epoll_wait epoll_pwait epoll_pwait2 " },
+	{ probe_poll, " poll ppoll ppoll_time64 " },
+	{ probe_read,
+	  " read readv pread64 preadv preadv2 recvfrom recvmsg recvmmsg recvmmsg_time64 accept accept4"
+	  " ioctl getdents getdents64 readahead fstat fstat64 fstatfs io_uring_enter mq_timedreceive"
+	  " mq_timedreceive_time64 " },
+	{ probe_write,
+	  " write writev pwrite64 pwritev pwritev2 sendto sendmsg sendmmsg connect vmsplice fsync"
+	  " fdatasync syncfs sync_file_range fallocate ftruncate ftruncate64 mq_timedsend"
+	  " mq_timedsend_time64 " },
+	{ probe_select, " _newselect pselect6 pselect6_time64 " },
+	{ probe_old_select, " select " },
+	{ probe_waitpid, " wait4 waitpid " },
+	{ probe_waitid, " waitid " },
+	{ probe_vfork, " vfork " },
+	{ probe_clone, " clone " },
+	{ probe_clone3, " clone3 " },
+	{ probe_flock, " flock " },
+	{ probe_fcntl, " fcntl fcntl64 " },
+	{ probe_socketcall, " socketcall " },
+	{ probe_sendfile, " sendfile sendfile64 " },
+	{ probe_splice, " splice copy_file_range " },
+	{ probe_tee, " tee " },
+	{ probe_path,
+	  " open creat stat stat64 lstat lstat64 statfs statfs64 access readlink chdir mkdir rmdir"
+	  " unlink rename truncate " },
+	{ probe_path_at, " openat openat2 newfstatat fstatat64 statx faccessat faccessat2 readlinkat mkdirat"
+			 " unlinkat renameat renameat2 " },
+	{ probe_semop, " semop semtimedop semtimedop_time64 " },
+	{ probe_message, " msgrcv msgsnd " },
+	{ probe_ipc, " ipc " },
+};
+
+static const struct prober *find_prober(const char *name)
+{
+	char word[64];
+
+	snprintf(word, sizeof(word), " %s ", name);
+	for (size_t i = 0; i < COUNT_OF(probers); i++)
+		if (strstr(probers[i].calls, word))
+			return &probers[i];
+	return NULL;
+}
+
+static void read_links(struct probe *probe)
+{
+	if (probe->wait->kind == WAIT_EPOLL || probe->wait->descriptor_count > PROBE_MAX_LINKS)
+		return;
+	for (unsigned i = 0; i < probe->wait->descriptor_count; i++) {
+		char *text = probe->text + probe->text_size;
+
+		descriptor_read_link(probe->pid, probe->tid, probe->descriptors[i].fd, text);
+		probe->text_size += strlen(text) + 1;
+	}
+}
+
+static struct wait *pack(const struct probe *probe)
+{
+	size_t descriptors_size = probe->wait->descriptor_count * sizeof(struct descriptor);
+	size_t size = sizeof(struct wait) + descriptors_size + probe->text_size;
+	struct wait *wait = xmalloc(size);
+
+	*wait = *probe->wait;
+	wait->size = size;
+	memcpy(mempcpy(wait->descriptors, probe->descriptors, descriptors_size), probe->text,
+	       probe->text_size);
+	return wait;
+}
+
+struct wait *probe_wait(pid_t pid, pid_t tid, const struct call *call, unsigned word_size)
+{
+	const struct prober *prober = call->abi ? find_prober(call->name) : NULL;
+	struct wait wait = { .call_number = call->number, .first_argument = call->args[0] };
+	struct probe probe; /* too large to zero each time */
+
+	if (!prober)
+		return NULL;
+	probe.pid = pid;
+	probe.tid = tid;
+	probe.call = *call;
+	probe.word_size = word_size;
+	probe.wait = &wait;
+	probe.text_size = 0;
+	for (size_t i = 0; i < CALL_ARGS && is_narrow(&probe); i++)
+		probe.call.args[i] = (uint32_t)call->args[i];
+	prober->run(&probe);
+	if (wait.kind == WAIT_NOTHING)
+		return NULL;
+	read_links(&probe);
+	return pack(&probe);
+}

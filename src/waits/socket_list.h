@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The sockets of one protocol in one network namespace, at one moment. */
+#pragma once
+
+#include <netinet/in.h>
+#include <sys/types.h>
+
+#include "base/strings.h"
+#include "base/table.h"
+
+/* IPv4 addresses are held in their IPv6 form, so that both ends of a connection agree. */
+struct socket_address {
+	struct in6_addr host;
+	uint32_t port;
+};
+
+struct socket_route {
+	struct socket_address local, remote;
+};
+
+struct socket_entry {
+	uint64_t inode;
+	bool listening;
+	struct socket_route route; /* TCP and UDP */
+	string_id name;		   /* Unix: a path, or "@" and an abstract name */
+	uint64_t peer;		   /* Unix: the other end's inode, or 0 */
+};
+
+struct socket_list {
+	struct table entries, routes;
+	struct strings names;
+};
+
+void socket_list_init(struct socket_list *list);
+void socket_list_deinit(struct socket_list *list);
+
+/*
+ * Adds the "tcp", "udp" or "unix" sockets of a thread's namespace.  The peers of Unix sockets
+ * in a `foreign` one can be had only with the privilege to enter it.
+ */
+void socket_list_read(struct socket_list *list, const char *protocol, pid_t tid, bool foreign);
+
+/* Both add what they understand of a file of /proc/net, and cut the text up. */
+void socket_list_parse_inet(struct socket_list *list, char *text);
+void socket_list_parse_unix(struct socket_list *list, char *text);
+
+/* These may return NULL. */
+const struct socket_entry *socket_list_find(const struct socket_list *list, uint64_t inode);
+const struct socket_entry *socket_list_peer(const struct socket_list *list, const struct socket_entry *entry);
+
+bool socket_list_has_listener(const struct socket_list *list, uint32_t port);
