@@ -94,6 +94,19 @@ static inline void add_total(struct functions *functions, struct tally *tally, l
 	tally->wait_us += us;
 }
 
+void functions_add_steps(struct functions *functions, const struct step *steps, size_t count, label_id wait,
+			 int64_t us)
+{
+	struct function *self = &tally_for(functions, &steps[count - 1])->function;
+
+	self->self_us += us;
+	self->self_running_us += wait ? 0 : us;
+	functions->rows++;
+	functions->total_us += us;
+	for (size_t i = 0; i < count; i++)
+		add_total(functions, tally_for(functions, &steps[i]), wait, us);
+}
+
 void functions_add(struct functions *functions, thread_id thread, activity_id activity, int64_t us)
 {
 	if (us <= 0 || !lens_keeps(functions->lens, thread, activity))
@@ -101,16 +114,10 @@ void functions_add(struct functions *functions, thread_id thread, activity_id ac
 
 	label_id wait = lens_wait_label(functions->lens, activity);
 	const struct path *path = lens_path(functions->lens, thread, activity);
-	const struct step *self = path_self(path);
-	struct tally *tally = tally_for(functions, self ? self : path->steps.items);
+	const struct step *self = path_self(path) ? path_self(path) : path->steps.items;
+	const struct step *first = MIN(self, path->steps.items + path->group_count);
 
-	functions->rows++;
-	functions->total_us += us;
-	tally->function.self_us += us;
-	tally->function.self_running_us += wait ? 0 : us;
-	add_total(functions, tally, wait, us);
-	for (const struct step *step = path->steps.items + path->group_count; self && step < self; step++)
-		add_total(functions, tally_for(functions, step), wait, us);
+	functions_add_steps(functions, first, (size_t)(self - first) + 1, wait, us);
 }
 
 void functions_add_totals(struct functions *functions)

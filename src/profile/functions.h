@@ -31,6 +31,11 @@ void functions_add(struct functions *functions, thread_id thread, activity_id ac
 /* functions_add for each of the profile's totals. */
 void functions_add_totals(struct functions *functions);
 
+/* Adds any run of steps, at least one.  The last gets the self time.  `wait` is 0 for running time, else any
+ * id. */
+void functions_add_steps(struct functions *functions, const struct step *steps, size_t count, label_id wait,
+			 int64_t us);
+
 /* The time of all rows added, which is the sum of the self times. */
 int64_t functions_total_us(const struct functions *functions);
 

@@ -9,6 +9,13 @@
 
 enum { CMDLINE_WIDTH = 200 };
 
+static const char *const states[STATE_COUNT] = {
+	[STATE_QUEUED] = "cpu",
+	[STATE_BLOCKED] = "unknown",
+	[STATE_FAULT] = "fault",
+	[STATE_STOPPED] = "stopped",
+};
+
 /* A compiler's paths are long, and begin with a directory that means nothing on another machine. */
 static const char *shown_file(const struct profile *profile, const struct frame *frame)
 {
@@ -36,17 +43,19 @@ char *label_of_frame(const struct profile *profile, frame_id id, bool line)
 
 const char *label_of_wait(const struct profile *profile, activity_id id)
 {
-	static const char *const states[STATE_COUNT] = {
-		[STATE_QUEUED] = "cpu",
-		[STATE_BLOCKED] = "unknown",
-		[STATE_FAULT] = "fault",
-		[STATE_STOPPED] = "stopped",
-	};
 	const struct activity *activity = profile_activity(profile, id);
 
 	if (activity->state == STATE_BLOCKED && activity->call)
 		return profile_string(profile, activity->call);
 	return states[activity->state];
+}
+
+enum thread_state label_state(const char *wait)
+{
+	for (enum thread_state state = STATE_QUEUED; state < STATE_COUNT; state++)
+		if (strcmp(wait, states[state]) == 0)
+			return state;
+	return STATE_BLOCKED;
 }
 
 /* An id of 0 is left out: a folded file has none. */
@@ -89,6 +98,9 @@ void label_each_root(const struct profile *profile, thread_id id, enum group_key
 {
 	const struct thread *thread = profile_thread(profile, id);
 
+	/* A line of a folded file that had no root. */
+	if (!thread->name && !thread->pid)
+		return;
 	if (key == GROUP_PROCESS && thread->pid)
 		add(context, name_with_id(profile, thread->process_name, thread->pid));
 	if (key == GROUP_TREE)

@@ -13,6 +13,9 @@ char *label_of_frame(const struct profile *profile, frame_id frame, bool line) N
 /* What follows "[wait:".  It is borrowed, and NULL for running time. */
 const char *label_of_wait(const struct profile *profile, activity_id activity);
 
+/* The state of a thread whose wait reads so. */
+enum thread_state label_state(const char *wait);
+
 /* Calls `add` for each root that the key makes for the thread, outermost first.  `add` frees the text. */
 void label_each_root(const struct profile *profile, thread_id thread, enum group_key key,
 		     void (*add)(void *context, char *text), void *context);

@@ -278,6 +278,16 @@ bool lens_keeps(struct lens *lens, thread_id thread, activity_id id)
 	return !(verdict & VERDICT_IGNORED) && (!options->focus.count || verdict & VERDICT_FOCUSED);
 }
 
+int64_t lens_total_us(struct lens *lens)
+{
+	int64_t us = 0;
+
+	table_each(const struct total, total, &lens->profile->totals)
+		if (lens_keeps(lens, total->thread, total->activity))
+			us += total->us;
+	return us;
+}
+
 static inline void add_step(struct path *path, label_id label, enum step_kind kind, frame_id frame)
 {
 	if (label)
@@ -332,7 +342,7 @@ const struct path *lens_path(struct lens *lens, thread_id thread, activity_id ac
 	path->group_count = path->steps.count;
 	add_activity(lens, activity);
 	if (!path->steps.count)
-		add_step(path, lens_label(lens, "[other]"), STEP_FRAME, 0);
+		add_step(path, lens_label(lens, MARKER_OTHER), STEP_FRAME, 0);
 	path->own_count = path->steps.count;
 	while (lens->options.blame && profile_activity(lens->profile, activity)->behind) {
 		add_step(path, recall_activity(lens, activity)->culprit, STEP_BEHIND, 0);

@@ -56,6 +56,9 @@ const struct lens_options *lens_options(const struct lens *lens);
 /* Whether the filters keep this thread's time in this activity. */
 bool lens_keeps(struct lens *lens, thread_id thread, activity_id activity);
 
+/* All the time that they keep. */
+int64_t lens_total_us(struct lens *lens);
+
 /* The path lasts until the next call. */
 const struct path *lens_path(struct lens *lens, thread_id thread, activity_id activity);
 

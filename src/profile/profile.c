@@ -1,8 +1,24 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "profile/profile.h"
 
+#include <string.h>
+
 #include "base/alloc.h"
+#include "profile/gate.h"
 #include "profile/stall_log.h"
+
+enum { STRING_OVERHEAD_BYTES = 64, SPARE_THREAD_NAMES = 10000 };
+
+/* wprof(5) states these. */
+static const struct profile_limits default_limits = {
+	.string_bytes = 256 << 20,
+	.frames = 2000000,
+	.stacks = 8000000,
+	.activities = 2000000,
+	.threads = 500000,
+	.totals = 2000000,
+	.steps = 200000000,
+};
 
 static uint32_t intern(struct table *table, const void *key)
 {
@@ -31,6 +47,10 @@ struct profile *profile_create(void)
 	init_interned(&profile->threads, sizeof(struct thread));
 	array_resize(&profile->statuses, 1);
 	table_init(&profile->totals, offsetof(struct total, us), sizeof(struct total));
+	array_resize(&profile->stack_depths, 1);
+	array_resize(&profile->activity_depths, 1);
+	profile->limits = default_limits;
+	profile->gate = gate_create();
 	profile->stalls = stall_log_create();
 	return profile;
 }
@@ -40,6 +60,9 @@ void profile_destroy(struct profile *profile)
 	if (!profile)
 		return;
 	array_deinit(&profile->listeners);
+	array_deinit(&profile->activity_depths);
+	array_deinit(&profile->stack_depths);
+	gate_destroy(profile->gate);
 	stall_log_destroy(profile->stalls);
 	array_deinit(&profile->summary.notes);
 	array_deinit(&profile->deadlocks);
@@ -55,34 +78,149 @@ void profile_destroy(struct profile *profile)
 	free(profile);
 }
 
+void profile_add_note(struct profile *profile, const char *note)
+{
+	string_id id = strings_intern(&profile->strings, note);
+
+	array_each(known, &profile->summary.notes)
+		if (*known == id)
+			return;
+	array_push(&profile->summary.notes, id);
+}
+
+static void overflow(struct profile *profile)
+{
+	if (!profile->overflowed)
+		profile_add_note(profile, PROFILE_OVERFLOW_NOTE);
+	profile->overflowed = true;
+}
+
+/* Whether the key is in the table or can be put there. */
+static bool has_room(struct profile *profile, const struct table *table, size_t limit, const void *key)
+{
+	if (table->count < limit || table_find(table, key))
+		return true;
+	overflow(profile);
+	return false;
+}
+
+static string_id other_string(struct profile *profile)
+{
+	return strings_intern(&profile->strings, MARKER_OTHER);
+}
+
+static frame_id other_frame(struct profile *profile)
+{
+	return intern(&profile->frames,
+		      &(struct frame){ .function = other_string(profile), .flags = FRAME_MARKER });
+}
+
+static stack_id intern_stack(struct profile *profile, stack_id caller, frame_id frame)
+{
+	stack_id id = intern(&profile->stacks, &(struct stack){ caller, frame });
+
+	if (id == profile->stack_depths.count)
+		array_push(&profile->stack_depths, profile->stack_depths.items[caller] + 1);
+	return id;
+}
+
+static activity_id intern_activity(struct profile *profile, const struct activity *activity)
+{
+	size_t depth = 1 + profile_activity_depth(profile, activity->cause) +
+		       profile->stack_depths.items[activity->stack] +
+		       profile->stack_depths.items[activity->kernel_stack];
+	activity_id id = intern(&profile->activities, activity);
+
+	if (id == profile->activity_depths.count)
+		array_push(&profile->activity_depths, depth);
+	return id;
+}
+
+/* All that is kept of it is how the thread waited. */
+static activity_id other_activity(struct profile *profile, const struct activity *activity)
+{
+	struct activity other = {
+		.stack = intern_stack(profile, 0, other_frame(profile)),
+		.state = activity->state,
+		.call = activity->call,
+	};
+
+	return intern_activity(profile, &other);
+}
+
 string_id profile_add_string(struct profile *profile, const char *text)
 {
-	return strings_intern(&profile->strings, text);
+	uint32_t count = strings_count(&profile->strings);
+
+	if (profile->string_bytes >= profile->limits.string_bytes) {
+		overflow(profile);
+		return other_string(profile);
+	}
+
+	string_id id = strings_intern(&profile->strings, text);
+
+	if (id == count)
+		profile->string_bytes += strlen(text) + STRING_OVERHEAD_BYTES;
+	return id;
 }
 
 module_id profile_add_module(struct profile *profile, const struct module *module)
 {
-	return intern(&profile->modules, module);
+	return has_room(profile, &profile->modules, profile->limits.frames, module) ?
+		       intern(&profile->modules, module) :
+		       0;
 }
 
 frame_id profile_add_frame(struct profile *profile, const struct frame *frame)
 {
-	return intern(&profile->frames, frame);
+	if (has_room(profile, &profile->frames, profile->limits.frames, frame))
+		return intern(&profile->frames, frame);
+	return other_frame(profile);
 }
 
 stack_id profile_add_stack(struct profile *profile, stack_id caller, frame_id frame)
 {
-	return intern(&profile->stacks, &(struct stack){ caller, frame });
+	if (has_room(profile, &profile->stacks, profile->limits.stacks, &(struct stack){ caller, frame }))
+		return intern_stack(profile, caller, frame);
+
+	/* The part that is known stays, and one marker stands for all the rest. */
+	frame_id other = other_frame(profile);
+
+	return profile_stack(profile, caller)->frame == other ? caller : intern_stack(profile, caller, other);
 }
 
 activity_id profile_add_activity(struct profile *profile, const struct activity *activity)
 {
-	return intern(&profile->activities, activity);
+	struct activity plain = { .stack = activity->stack,
+				  .state = activity->state,
+				  .call = activity->call };
+
+	if (has_room(profile, &profile->activities, profile->limits.activities, activity))
+		return intern_activity(profile, activity);
+	if (table_find(&profile->activities, &plain))
+		return intern_activity(profile, &plain);
+	return other_activity(profile, activity);
+}
+
+static thread_id merged_thread(struct profile *profile, const struct thread *thread)
+{
+	struct thread merged = {
+		.name = thread->name,
+		.process_name = thread->process_name,
+		.flags = thread->flags | THREAD_MERGED,
+	};
+
+	/* Some programs number their threads' names. */
+	if (!has_room(profile, &profile->threads, profile->limits.threads + SPARE_THREAD_NAMES, &merged))
+		merged.name = merged.process_name = other_string(profile);
+	return intern(&profile->threads, &merged);
 }
 
 thread_id profile_add_thread(struct profile *profile, const struct thread *thread)
 {
-	thread_id id = intern(&profile->threads, thread);
+	thread_id id = has_room(profile, &profile->threads, profile->limits.threads, thread) ?
+			       intern(&profile->threads, thread) :
+			       merged_thread(profile, thread);
 
 	array_resize(&profile->statuses, profile->threads.count);
 	return id;
@@ -90,24 +228,78 @@ thread_id profile_add_thread(struct profile *profile, const struct thread *threa
 
 stack_id profile_add_marker(struct profile *profile, stack_id caller, const char *marker)
 {
-	struct frame frame = { .function = profile_add_string(profile, marker), .flags = FRAME_MARKER };
+	struct frame frame = { .function = strings_intern(&profile->strings, marker), .flags = FRAME_MARKER };
 
-	return profile_add_stack(profile, caller, profile_add_frame(profile, &frame));
+	return profile_add_stack(profile, caller, intern(&profile->frames, &frame));
+}
+
+size_t profile_activity_depth(const struct profile *profile, activity_id id)
+{
+	return profile->activity_depths.items[id];
+}
+
+static struct total *total_for(struct profile *profile, const struct span *span)
+{
+	struct total key = { .thread = span->thread, .activity = span->activity };
+	struct total *total = table_find(&profile->totals, &key);
+
+	if (total)
+		return total;
+	if (profile->totals.count < profile->limits.totals && profile->steps < profile->limits.steps) {
+		profile->steps +=
+			profile_activity_depth(profile, span->activity) +
+			profile->stack_depths.items[profile_thread(profile, span->thread)->ancestors];
+	} else {
+		overflow(profile);
+		key.activity = other_activity(profile, profile_activity(profile, span->activity));
+	}
+	return table_put(&profile->totals, &key, NULL);
+}
+
+static void tell(const struct profile *profile, const struct span *span, bool raw)
+{
+	for (size_t i = 0; i < profile->listeners.count; i++)
+		if (profile->listeners.items[i].raw == raw)
+			profile->listeners.items[i].hear(profile->listeners.items[i].context, span);
+}
+
+static void arrive(struct profile *profile, const struct span *span)
+{
+	if (profile_activity(profile, span->activity)->state == STATE_RUNNING)
+		profile->statuses.items[span->thread].ran = true;
+	if (!profile->relay && !profile_thread_overlaps(profile, span->thread))
+		stall_log_add(profile->stalls, profile, span);
+	tell(profile, span, true);
+}
+
+static void enter(struct profile *profile, const struct span *span)
+{
+	struct span entered = *span;
+
+	if (!profile->relay) {
+		struct total *total = total_for(profile, span);
+
+		total->us += span->weight_us;
+		total->samples += span->samples;
+		total->longest_wait_us = MAX(total->longest_wait_us, span->wait_us);
+		entered.activity = total->activity;
+	}
+	tell(profile, &entered, false);
 }
 
 void profile_add_span(struct profile *profile, const struct span *span)
 {
-	struct total key = { .thread = span->thread, .activity = span->activity };
-	struct total *total = table_put(&profile->totals, &key, NULL);
+	arrive(profile, span);
+	if (profile->min_wait_us)
+		gate_pass(profile->gate, profile, span, enter);
+	else
+		enter(profile, span);
+}
 
-	total->us += span->weight_us;
-	total->samples += span->samples;
-	total->longest_wait_us = MAX(total->longest_wait_us, span->wait_us);
-	if (profile_activity(profile, span->activity)->state == STATE_RUNNING)
-		profile->statuses.items[span->thread].ran = true;
-	stall_log_add(profile->stalls, profile, span);
-	array_each(listener, &profile->listeners)
-		listener->hear(listener->context, span);
+void profile_admit_span(struct profile *profile, const struct span *span)
+{
+	arrive(profile, span);
+	enter(profile, span);
 }
 
 void profile_listen(struct profile *profile, struct profile_listener listener)

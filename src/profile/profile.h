@@ -8,6 +8,9 @@
  * entries older than itself.  Strings are as the target had them: lens.h makes them
  * fit to show.
  *
+ * Memory follows the number of distinct entries, up to the profile's limits.  Past one, what is new
+ * is merged into an entry called "[other]", and its time still counts.
+ *
  * While a run goes on, whoever reads or writes the profile holds its lock.
  */
 #pragma once
@@ -41,6 +44,7 @@ enum frame_flags {
 #define MARKER_GAP "[gap]"
 #define MARKER_RUNNING "[running]"
 #define MARKER_LOST "[lost]"
+#define MARKER_OTHER "[other]"
 
 struct frame {
 	uint64_t address; /* within the module */
@@ -137,6 +141,15 @@ struct deadlock_member {
 struct profile_listener {
 	void (*hear)(void *context, const struct span *span);
 	void *context;
+	bool raw; /* it hears every span as it arrives, whatever min_wait_us is */
+};
+
+#define PROFILE_OVERFLOW_NOTE \
+	"the profile reached its limit of distinct stacks or threads: later ones are merged, as " MARKER_OTHER
+
+struct profile_limits {
+	size_t string_bytes, frames, stacks, activities, threads, totals;
+	size_t steps; /* the depths of all the totals' stacks together, which is what a query costs */
 };
 
 struct profile {
@@ -147,8 +160,21 @@ struct profile {
 	struct table totals;
 	ARRAY(struct deadlock_member) deadlocks;
 	struct summary summary;
-	struct stall_log *stalls; /* read through stalls.h */
+
+	/* To be set before the first span: */
+	int64_t min_wait_us; /* unless 0, only waits that last so long enter the totals */
+	bool relay;	     /* spans are for the listeners alone, and leave no totals */
+	struct profile_limits limits;
+
+	bool overflowed; /* a limit has been reached, as a note in the summary says */
+
+	/* The profile's own: */
+	struct stall_log *stalls;
+	struct gate *gate;
 	ARRAY(struct profile_listener) listeners;
+	ARRAY(uint32_t) stack_depths;
+	ARRAY(size_t) activity_depths;
+	size_t string_bytes, steps;
 };
 
 struct profile *profile_create(void);
@@ -166,6 +192,15 @@ stack_id profile_add_marker(struct profile *profile, stack_id caller, const char
 
 /* One thread's spans come in order; different threads' may be a second or so apart. */
 void profile_add_span(struct profile *profile, const struct span *span);
+
+/* The same for a span that has passed another profile's min_wait_us. */
+void profile_admit_span(struct profile *profile, const struct span *span);
+
+/* Adds a sentence to the summary's notes, unless it is there. */
+void profile_add_note(struct profile *profile, const char *note);
+
+/* The steps of its stacks and of those behind it. */
+size_t profile_activity_depth(const struct profile *profile, activity_id activity);
 
 void profile_listen(struct profile *profile, struct profile_listener listener);
 void profile_unlisten(struct profile *profile, const void *context);
@@ -200,4 +235,11 @@ static inline const struct activity *profile_activity(const struct profile *prof
 static inline const struct thread *profile_thread(const struct profile *profile, thread_id id)
 {
 	return table_at(&profile->threads, id);
+}
+
+/* Whether the entry stands for many threads at once, so that its spans overlap and come in no strict order.
+ */
+static inline bool profile_thread_overlaps(const struct profile *profile, thread_id id)
+{
+	return profile_thread(profile, id)->flags & (THREAD_GOROUTINES | THREAD_MERGED);
 }

@@ -28,6 +28,8 @@ static void consider(struct search *search, uint32_t index, struct logged_wait w
 		return;
 	if (site->us > *resting_us && could_rest_at(search, site, wait.activity))
 		*resting_us = site->us;
+	if (wait.length_us < lens_profile(search->lens)->min_wait_us)
+		return;
 	if (wait.end_us > search->since_us && lens_keeps(search->lens, wait.thread, wait.activity))
 		stall_log_rank(search->longest[index], wait);
 }

@@ -2,6 +2,7 @@
 /* The facts of a run, apart from its stacks. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/array.h"
@@ -11,7 +12,8 @@ struct summary {
 	string_id title;   /* the target, for people: "redis-server (pid 412)", or the command */
 	string_id capture; /* the capture mode's name */
 	int64_t start_unix_us;
-	int64_t rate_hz; /* asked for; 0 if unknown */
+	int64_t rate_hz;  /* asked for; 0 if unknown */
+	int64_t timeless; /* a flag: the profile came from a folded file, and its spans have weights alone */
 
 	/* Counted from the start of the run: */
 	int64_t duration_us;
@@ -30,3 +32,15 @@ struct summary {
 
 	ARRAY(string_id) notes; /* warnings that belong with the figures, a sentence each */
 };
+
+/* The summary's figures, in the order in which recordings hold them.  New ones go at the end. */
+struct summary_field {
+	size_t offset;
+	bool accrues; /* it grows with time, so that a part of the run has a part of it */
+};
+
+extern const struct summary_field summary_fields[];
+extern const size_t summary_field_count;
+
+int64_t summary_get(const struct summary *summary, size_t field);
+void summary_set(struct summary *summary, size_t field, int64_t value);

@@ -22,17 +22,13 @@ static int64_t slice_end_us(const struct slice *slice)
 	return slice->start_us + slice->length_us;
 }
 
-static bool overlaps_itself(const struct timeline *timeline, thread_id thread)
-{
-	return profile_thread(timeline->profile, thread)->flags & (THREAD_GOROUTINES | THREAD_MERGED);
-}
-
 static void join(struct slice *slice, const struct slice *later, bool overlapping)
 {
-	if (overlapping)
-		slice->length_us = MAX(slice->length_us, slice_end_us(later) - slice->start_us);
-	else
-		slice->length_us += later->length_us;
+	int64_t end_us = overlapping ? MAX(slice_end_us(slice), slice_end_us(later)) :
+				       slice_end_us(slice) + later->length_us;
+
+	slice->start_us = MIN(slice->start_us, later->start_us);
+	slice->length_us = end_us - slice->start_us;
 	slice->weight_us += later->weight_us;
 	slice->samples += later->samples;
 }
@@ -75,7 +71,8 @@ static void coarsen_lane(struct timeline *timeline, thread_id thread)
 	size_t kept = 0;
 
 	for (size_t next = 0; next < slices->count;)
-		kept = coarsen_grain(timeline, slices, &next, kept, overlaps_itself(timeline, thread));
+		kept = coarsen_grain(timeline, slices, &next, kept,
+				     profile_thread_overlaps(timeline->profile, thread));
 	if (kept == slices->count)
 		return;
 	timeline->slice_count -= slices->count - kept;
@@ -111,8 +108,8 @@ static void hear(void *context, const struct span *span)
 {
 	struct timeline *timeline = context;
 	lane *slices = memo_at(&timeline->lanes, span->thread);
-	struct slice slice = { span->start_us, span->length_us, span->weight_us, span->activity,
-			       span->samples };
+	struct slice slice = { span->start_us, span->length_us, span->weight_us,
+			       span->activity, span->samples,	span->same_wait };
 
 	timeline->start_us = timeline->slice_count ? MIN(timeline->start_us, slice.start_us) : slice.start_us;
 	timeline->end_us = MAX(timeline->end_us, slice_end_us(&slice));

@@ -18,6 +18,7 @@ struct slice {
 	int64_t weight_us; /* equals the length, but for goroutines */
 	activity_id activity;
 	uint32_t samples;
+	bool same_wait; /* it carries on the wait of the slice before, with another cause */
 };
 
 /* Listens to the profile from now on. */
@@ -31,7 +32,7 @@ void timeline_set_limit(struct timeline *timeline, size_t slices);
 
 /*
  * A thread's slices, by their start, unfiltered: ask lens_keeps.  They may leave gaps, and overlap
- * only under THREAD_GOROUTINES.  The array lasts until the next span.
+ * only if profile_thread_overlaps.  The array lasts until the next span.
  */
 const struct slice *timeline_slices(const struct timeline *timeline, thread_id thread, size_t *count);
 

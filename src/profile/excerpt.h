@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * A stretch of one profile's time, copied into another as if it had been a run of its own: its times
+ * count from the stretch's start.  Adjacent excerpts add up to the whole.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+/* `to_us` may be INT64_MAX.  The excerpt borrows both profiles. */
+struct excerpt *excerpt_create(const struct profile *source, struct profile *target, int64_t from_us,
+			       int64_t to_us);
+
+/* Accepts NULL. */
+void excerpt_destroy(struct excerpt *excerpt);
+
+/* Copies the part of a span that falls in the stretch, and with `catch_up` also the part before it. */
+void excerpt_add_span(struct excerpt *excerpt, const struct span *span, bool catch_up);
+
+/* Takes the stretch's share of what the source's summary has gained since it was `before`, and its deadlocks.
+ */
+void excerpt_update(struct excerpt *excerpt, const struct summary *before);

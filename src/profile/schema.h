@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * The interned entries of a profile, described member by member, for code that treats them all
+ * alike: copying to another profile, and recordings.  These hold the members in the order given
+ * here, so new ones go at the end.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+/* An entry refers only to kinds before its own, and to older entries of its own kind. */
+enum entry_kind {
+	ENTRY_STRING,
+	ENTRY_MODULE,
+	ENTRY_FRAME,
+	ENTRY_STACK,
+	ENTRY_THREAD,
+	ENTRY_ACTIVITY,
+	ENTRY_KINDS
+};
+
+/* What a member holds, if not the id of an entry of some kind. */
+enum { MEMBER_NUMBER = ENTRY_KINDS, MEMBER_WIDE_NUMBER };
+
+enum { SCHEMA_MOST_MEMBERS = 9 };
+
+struct schema {
+	const char *name;
+	size_t member_count; /* 0 for a string */
+	struct {
+		size_t offset;
+		unsigned holds;
+	} members[SCHEMA_MOST_MEMBERS];
+};
+
+extern const struct schema schemas[ENTRY_KINDS];
+
+/* Entry 0 included. */
+uint32_t schema_count(const struct profile *profile, enum entry_kind kind);
+
+/* Neither is for strings. */
+void schema_get(const struct profile *profile, enum entry_kind kind, uint32_t id, uint64_t *values);
+uint32_t schema_add(struct profile *profile, enum entry_kind kind, const uint64_t *values);
