@@ -37,3 +37,9 @@ extern const struct format *const formats[];
 /* Both return NULL if there is none. */
 const struct format *format_by_name(const char *name);
 const struct format *format_by_ending(const char *path);
+
+/* The length of the format's ending on this path; 0 if it has none. */
+size_t format_ending_length(const struct format *format, const char *path);
+
+extern const struct format format_text, format_folded, format_svg, format_html, format_pprof,
+	format_speedscope, format_trace, format_recording;

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "cli/input.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "cli/message.h"
+#include "formats/folded_reader.h"
+#include "formats/recording_reader.h"
+
+enum { TELLING_BYTES = 16 };
+
+struct request {
+	const char *path;
+	int64_t from_us, to_us, us_per_unit;
+	struct lens_options *shown;
+};
+
+int64_t input_us_per_unit(const struct options *options)
+{
+	return options->unit_samples ? (US_PER_S + options->rate_hz / 2) / options->rate_hz : 1;
+}
+
+static bool read_either(struct source *source, const struct request *request, struct profile *profile,
+			struct error *error)
+{
+	size_t count;
+	const char *bytes = source_peek(source, TELLING_BYTES, &count, error);
+
+	if (!bytes)
+		return false;
+	if (recording_recognise(bytes, count))
+		return recording_read(source, profile, request->from_us, request->to_us, error);
+	return folded_read(source, profile, request->us_per_unit, request->shown, error);
+}
+
+static bool check_times(const char *name, const struct request *request, const struct profile *profile,
+			struct error *error)
+{
+	if (!profile->summary.timeless)
+		return true;
+	if (request->from_us || request->to_us != INT64_MAX)
+		return error_set(
+			error,
+			"%s holds folded stacks, which have no times: --from and --to need a recording",
+			name);
+	if (profile->min_wait_us)
+		return error_set(error,
+				 "%s holds folded stacks, which have no times: --min-wait needs a recording",
+				 name);
+	return true;
+}
+
+static bool read_file(const struct request *request, struct profile *profile, struct error *error)
+{
+	struct source *source = source_open(request->path, error);
+	bool done = source && read_either(source, request, profile, error) &&
+		    check_times(source_name(source), request, profile, error);
+
+	for (size_t i = 0; done && i < profile->summary.notes.count; i++)
+		message(MESSAGE_NORMAL, "%s: %s", source_name(source),
+			profile_string(profile, profile->summary.notes.items[i]));
+	source_destroy(source);
+	return done;
+}
+
+bool input_read(const struct options *options, struct profile *profile, struct lens_options *shown,
+		struct error *error)
+{
+	struct request request = {
+		.path = options->input,
+		.from_us = options->from_ns / NS_PER_US,
+		.to_us = options->to_ns ? options->to_ns / NS_PER_US : INT64_MAX,
+		.us_per_unit = input_us_per_unit(options),
+		.shown = shown,
+	};
+
+	return read_file(&request, profile, error);
+}
+
+struct profile *input_read_base(const struct options *options, struct error *error)
+{
+	struct lens_options shown = { 0 };
+	struct request request = {
+		.path = options->diff_base,
+		.to_us = INT64_MAX,
+		.us_per_unit = input_us_per_unit(options),
+		.shown = &shown,
+	};
+
+	if (options->input && strcmp(options->input, "-") == 0 && strcmp(request.path, "-") == 0) {
+		error_set(error, "-i and --diff cannot both read standard input: name a file for one");
+		return NULL;
+	}
+
+	struct profile *base = profile_create();
+
+	base->min_wait_us = options->min_wait_ns / NS_PER_US;
+	if (read_file(&request, base, error))
+		return base;
+	profile_destroy(base);
+	return NULL;
+}

@@ -1,0 +1,201 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "formats/folded_reader.h"
+
+#include <inttypes.h>
+#include <locale.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "formats/folded_stack.h"
+
+/* wprof(5) states these. */
+enum { MOST_LINE_MIB = 64, MOST_FILE_GIB = 4, MOST_FRAMES = 1000000 };
+
+#define BLANKS " \t\r"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct reader {
+	struct source *source;
+	struct profile *profile;
+	struct lens_options *shown;
+	struct error *error;
+	locale_t c_locale;
+	int64_t us_per_unit;
+
+	ARRAY(char) line;
+	folded_labels labels;
+	uint64_t line_number, stacks;
+	int64_t total_us;
+	double owed_us; /* what rounding has left over, so that the sum is true */
+};
+
+static bool refuse(const struct reader *reader, const char *cause)
+{
+	return error_set(reader->error, "%s:%" PRIu64 ": %s", source_name(reader->source),
+			 reader->line_number, cause);
+}
+
+static bool refuse_size(const struct reader *reader, const char *what, int limit, const char *unit)
+{
+	AUTO_FREE char *cause =
+		xasprintf("the %s has more than %d %s, which is the limit", what, limit, unit);
+
+	return refuse(reader, cause);
+}
+
+static bool refuse_binary(const struct reader *reader)
+{
+	uint64_t offset = source_offset(reader->source);
+
+	if (reader->stacks)
+		return refuse(reader, "the file is damaged: this line holds a NUL byte");
+	if (!offset && reader->line.count >= 2 &&
+	    (memcmp(reader->line.items, "\xff\xfe", 2) == 0 ||
+	     memcmp(reader->line.items, "\xfe\xff", 2) == 0))
+		return refuse(reader, "the file is in UTF-16: convert it with iconv -f UTF-16 -t UTF-8");
+	return refuse(reader, "the file is binary, and neither a wprof recording nor folded stacks");
+}
+
+/* Reads a line with its newline.  At the end of the file it is empty. */
+static bool read_line(struct reader *reader)
+{
+	reader->line.count = 0;
+	reader->line_number++;
+	for (;;) {
+		size_t count, held = reader->line.count;
+		const char *bytes = source_peek(reader->source, 1, &count, reader->error);
+
+		if (!bytes)
+			return false;
+
+		const char *newline = memchr(bytes, '\n', count);
+
+		count = newline ? (size_t)(newline - bytes) + 1 : count;
+		array_resize(&reader->line, held + count);
+		memcpy(reader->line.items + held, bytes, count);
+		if (memchr(bytes, '\0', count))
+			return refuse_binary(reader);
+		source_skip(reader->source, count);
+		if (reader->line.count > MOST_LINE_MIB << 20)
+			return refuse_size(reader, "line", MOST_LINE_MIB, "MiB");
+		if (source_offset(reader->source) > (uint64_t)MOST_FILE_GIB << 30)
+			return refuse_size(reader, "file", MOST_FILE_GIB, "GiB");
+		if (newline || !count)
+			return true;
+	}
+}
+
+/* Cuts blanks off the text that ends at `end`, and returns its new end. */
+static char *trim(const char *text, char *end)
+{
+	while (end > text && strchr(BLANKS "\n", end[-1]))
+		end--;
+	*end = '\0';
+	return end;
+}
+
+static bool parse_count(struct reader *reader, const char *word, struct span *span)
+{
+	char *end;
+	double units = strtod_l(word, &end, reader->c_locale);
+
+	if (*end || word[strspn(word, "0123456789.eE+-")])
+		return refuse(
+			reader,
+			reader->stacks ?
+				"the line does not end in a count" :
+				"this is neither a wprof recording nor folded stacks, whose lines end in a count: 'main;work 12'");
+	if (units < 0)
+		return refuse(reader, "the count is negative");
+
+	double exact_us = units * (double)reader->us_per_unit + reader->owed_us;
+
+	if (exact_us > (double)(SOURCE_MOST_US - reader->total_us))
+		return refuse(reader, "the counts add up to more than 285 years, which is the limit");
+	span->weight_us = MAX(llround(exact_us), 0);
+	span->samples = reader->us_per_unit > 1 ? (uint32_t)MIN(llround(units), UINT32_MAX) : 0;
+	reader->owed_us = exact_us - (double)span->weight_us;
+	reader->total_us += span->weight_us;
+	return true;
+}
+
+static bool split_labels(struct reader *reader, char *stack)
+{
+	char *rest;
+
+	reader->labels.count = 0;
+	for (char *label = strtok_r(stack, ";", &rest); label; label = strtok_r(NULL, ";", &rest)) {
+		if (reader->labels.count == MOST_FRAMES)
+			return refuse_size(reader, "stack", MOST_FRAMES, "frames");
+		array_push(&reader->labels, label);
+	}
+	return true;
+}
+
+static bool parse_line(struct reader *reader, char *line)
+{
+	struct span span = { 0 };
+
+	/* Files joined by cat have these marks in the middle too. */
+	if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+		line += strlen(BYTE_ORDER_MARK);
+
+	char *word = trim(line, strchr(line, '\0'));
+
+	if (!*line || line[strspn(line, BLANKS)] == '#')
+		return true;
+	while (word > line && !strchr(BLANKS, word[-1]))
+		word--;
+	if (!parse_count(reader, word, &span))
+		return false;
+	if (word == line)
+		return refuse(reader, "the line has a count and no stack");
+	trim(line, word);
+	if (!split_labels(reader, line))
+		return false;
+	reader->stacks++;
+	if (span.weight_us) {
+		folded_stack_parse(reader->profile, &reader->labels, &span, reader->shown);
+		reader->profile->summary.samples += span.samples;
+		profile_add_span(reader->profile, &span);
+	}
+	return true;
+}
+
+static bool read_lines(struct reader *reader)
+{
+	while (read_line(reader)) {
+		if (!reader->line.count)
+			return reader->stacks ||
+			       error_set(reader->error, "%s holds no stacks", source_name(reader->source));
+		array_push(&reader->line, '\0');
+		if (!parse_line(reader, reader->line.items))
+			break;
+	}
+	return false;
+}
+
+bool folded_read(struct source *source, struct profile *profile, int64_t us_per_unit,
+		 struct lens_options *shown, struct error *error)
+{
+	struct reader reader = {
+		.source = source,
+		.profile = profile,
+		.shown = shown,
+		.error = error,
+		.c_locale = newlocale(LC_ALL_MASK, "C", NULL),
+		.us_per_unit = us_per_unit,
+	};
+
+	profile->summary.timeless = true;
+	profile->summary.title = profile_add_string(profile, source_name(source));
+	array_reserve(&reader.labels, 1);
+
+	bool done = read_lines(&reader);
+
+	array_deinit(&reader.labels);
+	array_deinit(&reader.line);
+	freelocale(reader.c_locale);
+	return done;
+}

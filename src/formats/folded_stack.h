@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* One stack of a folded file, taken apart into the entries of a profile: the reverse of lens_path. */
+#pragma once
+
+#include "profile/lens.h"
+
+typedef ARRAY(char *) folded_labels;
+
+/* Sets the span's thread and activity, and in `shown` what the labels hold.  It overwrites their text. */
+void folded_stack_parse(struct profile *profile, folded_labels *labels, struct span *span,
+			struct lens_options *shown);

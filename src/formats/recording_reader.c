@@ -1,0 +1,362 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "formats/recording_reader.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "formats/recording_wire.h"
+#include "profile/excerpt.h"
+#include "profile/memo.h"
+
+/* wprof(5) states these. */
+enum { MOST_ENTRIES = 20000000, MOST_DEPTH = 2000000, MOST_NOTES = 1000, MOST_DEADLOCK_MEMBERS = 1000000 };
+
+struct reader {
+	struct source *source;
+	struct profile *profile;
+	struct excerpt *excerpt; /* NULL if all is wanted */
+	struct error *error;
+	ARRAY(uint32_t) ids[ENTRY_KINDS]; /* the profile's, by the recording's */
+	ARRAY(int64_t) ends_us;		  /* by thread */
+	struct span_history history;
+	recording_bytes records;
+	int64_t total_us, end_us;
+	bool complete;
+};
+
+bool recording_recognise(const char *bytes, size_t count)
+{
+	/* The line ends in the magic are there to be spoilt by a transfer as text. */
+	return count && memcmp(bytes, RECORDING_MAGIC, MIN(count, strcspn(RECORDING_MAGIC, "\r"))) == 0;
+}
+
+/* The functions that take a record leave a bare cause in the error. */
+
+static bool translate(struct reader *reader, enum entry_kind kind, uint64_t *id)
+{
+	if (*id >= reader->ids[kind].count)
+		return error_set(reader->error, "a record refers to %s %" PRIu64 ", which is not defined",
+				 schemas[kind].name, *id);
+	*id = reader->ids[kind].items[*id];
+	return true;
+}
+
+static bool define(struct reader *reader, enum entry_kind kind, uint32_t id)
+{
+	if (reader->ids[kind].count > MOST_ENTRIES)
+		return error_set(reader->error, "it has more than %d %s records, which is the limit",
+				 MOST_ENTRIES, schemas[kind].name);
+	array_push(&reader->ids[kind], id);
+	return true;
+}
+
+static bool take_string(struct reader *reader, const struct record *record)
+{
+	if (record->size > RECORDING_MOST_STRING_BYTES)
+		return error_set(reader->error, "a string is longer than the limit of 1 MiB");
+
+	AUTO_FREE char *text = memcpy(xcalloc(record->size + 1, 1), record->body, record->size);
+
+	return define(reader, ENTRY_STRING, profile_add_string(reader->profile, text));
+}
+
+static bool check_activity(struct reader *reader, activity_id id)
+{
+	if (profile_activity(reader->profile, id)->state >= STATE_COUNT)
+		return error_set(reader->error, "a thread is in an unknown state");
+	if (profile_activity_depth(reader->profile, id) > MOST_DEPTH)
+		return error_set(reader->error, "a stack has more than %d frames, which is the limit",
+				 MOST_DEPTH);
+	return true;
+}
+
+static bool take_entry(struct reader *reader, enum entry_kind kind, uint64_t *numbers)
+{
+	const struct schema *schema = &schemas[kind];
+
+	for (size_t i = 0; i < schema->member_count; i++)
+		if (schema->members[i].holds < ENTRY_KINDS &&
+		    !translate(reader, schema->members[i].holds, &numbers[i]))
+			return false;
+
+	uint32_t id = schema_add(reader->profile, kind, numbers);
+
+	return (kind != ENTRY_ACTIVITY || check_activity(reader, id)) && define(reader, kind, id);
+}
+
+static bool is_time(int64_t us)
+{
+	return us >= 0 && us <= SOURCE_MOST_US;
+}
+
+/* Holds a span to what the rest of wprof relies on. */
+static bool check_span(struct reader *reader, const struct span *span)
+{
+	int64_t *end_us = memo_at(&reader->ends_us, span->thread);
+
+	if (!is_time(span->start_us) || !is_time(span->length_us) || !is_time(span->wait_us) ||
+	    !is_time(span->weight_us) || !is_time(span->start_us + span->length_us) ||
+	    !is_time(reader->total_us + MAX(span->weight_us, span->length_us)))
+		return error_set(reader->error, "a time is negative, or past the limit of 285 years");
+	if (span->start_us < *end_us && !profile_thread_overlaps(reader->profile, span->thread))
+		return error_set(reader->error, "a thread's spans are out of order");
+	*end_us = span->start_us + span->length_us;
+	reader->end_us = MAX(reader->end_us, *end_us);
+	reader->total_us += MAX(span->weight_us, span->length_us);
+	return true;
+}
+
+static bool take_span(struct reader *reader, const uint64_t *numbers)
+{
+	struct span span;
+
+	if (!recording_decode_span(&reader->history, numbers, reader->ids[ENTRY_THREAD].count, &span))
+		return error_set(reader->error, "a span's thread is not defined");
+
+	uint64_t activity = span.activity;
+
+	if (!translate(reader, ENTRY_ACTIVITY, &activity))
+		return false;
+	span.activity = (activity_id)activity;
+	span.thread = reader->ids[ENTRY_THREAD].items[span.thread];
+	if (!check_span(reader, &span))
+		return false;
+	profile_add_span(reader->profile, &span);
+	return true;
+}
+
+static bool take_status(struct reader *reader, uint64_t *numbers)
+{
+	if (!translate(reader, ENTRY_THREAD, &numbers[0]) || !translate(reader, ENTRY_ACTIVITY, &numbers[2]))
+		return false;
+	reader->profile->statuses.items[numbers[0]].ran |= numbers[1] & 1;
+	reader->profile->statuses.items[numbers[0]].now = (activity_id)numbers[2];
+	return true;
+}
+
+static bool take_summary(struct reader *reader, uint64_t *numbers)
+{
+	struct summary *summary = &reader->profile->summary, before = *summary;
+
+	if (!translate(reader, ENTRY_STRING, &numbers[0]) || !translate(reader, ENTRY_STRING, &numbers[1]))
+		return false;
+	summary->title = (string_id)numbers[0];
+	summary->capture = (string_id)numbers[1];
+	for (size_t i = 0; i < summary_field_count; i++) {
+		if (numbers[2 + i] > SOURCE_MOST_US)
+			return error_set(reader->error, "a figure of the summary is out of range");
+		summary_set(summary, i, (int64_t)numbers[2 + i]);
+	}
+	if (reader->excerpt)
+		excerpt_update(reader->excerpt, &before);
+	return true;
+}
+
+static bool take_note(struct reader *reader, uint64_t *numbers)
+{
+	if (!translate(reader, ENTRY_STRING, &numbers[0]))
+		return false;
+	if (reader->profile->summary.notes.count < MOST_NOTES)
+		profile_add_note(reader->profile, profile_string(reader->profile, (string_id)numbers[0]));
+	return true;
+}
+
+static bool take_deadlock_member(struct reader *reader, uint64_t *numbers)
+{
+	if (!translate(reader, ENTRY_THREAD, &numbers[1]) || !translate(reader, ENTRY_ACTIVITY, &numbers[2]))
+		return false;
+	if (numbers[3] > SOURCE_MOST_US || reader->profile->deadlocks.count == MOST_DEADLOCK_MEMBERS)
+		return error_set(reader->error, "a deadlock is out of range");
+
+	struct deadlock_member member = { (uint32_t)numbers[0], (thread_id)numbers[1],
+					  (activity_id)numbers[2], (int64_t)numbers[3] };
+
+	array_push(&reader->profile->deadlocks, member);
+	return true;
+}
+
+static bool take_numbers(struct reader *reader, unsigned kind, uint64_t *numbers)
+{
+	switch (kind) {
+	case RECORD_SPAN:
+		return take_span(reader, numbers);
+	case RECORD_STATUS:
+		return take_status(reader, numbers);
+	case RECORD_SUMMARY:
+		return take_summary(reader, numbers);
+	case RECORD_NOTE:
+		return take_note(reader, numbers);
+	case RECORD_DEADLOCKS:
+		reader->profile->deadlocks.count = 0;
+		return true;
+	case RECORD_DEADLOCK_MEMBER:
+		return take_deadlock_member(reader, numbers);
+	case RECORD_END:
+		reader->complete = true;
+		return true;
+	default:
+		return take_entry(reader, kind, numbers);
+	}
+}
+
+static bool take_record(struct reader *reader, const struct record *record)
+{
+	uint64_t numbers[RECORDING_MOST_NUMBERS];
+
+	if (record->kind == ENTRY_STRING)
+		return take_string(reader, record);
+	/* A later wprof may add kinds that this one can do without. */
+	if (record->kind >= ENTRY_KINDS && (record->kind < RECORD_SPAN || record->kind > RECORD_END))
+		return true;
+	if (!recording_get_numbers(record, numbers))
+		return error_set(reader->error, "a number is malformed");
+	return take_numbers(reader, (unsigned)record->kind, numbers);
+}
+
+static bool take_records(struct reader *reader)
+{
+	const unsigned char *at = reader->records.items, *end = at + reader->records.count;
+	struct record record;
+
+	while (at < end) {
+		if (!recording_get_record(&at, end, &record))
+			return error_set(reader->error, "a record runs past the end of its block");
+		if (!take_record(reader, &record))
+			return false;
+	}
+	return true;
+}
+
+/* Puts the place before the cause that the error has. */
+static bool report_damage(struct reader *reader, uint64_t offset)
+{
+	AUTO_FREE char *cause = xstrdup(reader->error->message);
+	AUTO_FREE char *fix =
+		xasprintf("; what comes before opens if you cut it out with head -c %" PRIu64, offset);
+
+	return error_set(reader->error, "%s is damaged at byte %" PRIu64 ": %s%s",
+			 source_name(reader->source), offset, cause, reader->total_us ? fix : "");
+}
+
+static bool read_header(struct reader *reader)
+{
+	const char *name = source_name(reader->source);
+	size_t count;
+	const char *bytes = source_peek(reader->source, RECORDING_HEADER_SIZE, &count, reader->error);
+
+	if (!bytes)
+		return false;
+	if (count < RECORDING_HEADER_SIZE)
+		return error_set(reader->error, "%s is cut short at byte %zu, inside its header", name,
+				 count);
+	if (memcmp(bytes, RECORDING_MAGIC, RECORDING_MAGIC_SIZE) != 0)
+		return error_set(reader->error,
+				 "%s is damaged in its header, as by a transfer as text: copy it again",
+				 name);
+
+	int version = (unsigned char)bytes[RECORDING_MAGIC_SIZE] |
+		      (unsigned char)bytes[RECORDING_MAGIC_SIZE + 1] << 8;
+
+	if (version != RECORDING_VERSION)
+		return error_set(
+			reader->error,
+			"%s is a recording of version %d, and this wprof reads version %d: use a newer wprof",
+			name, version, RECORDING_VERSION);
+	source_skip(reader->source, RECORDING_HEADER_SIZE);
+	return true;
+}
+
+/* The latest summary is ahead of the spans, which come late, or else was never written. */
+static void end_early(struct reader *reader)
+{
+	struct summary *summary = &reader->profile->summary, before = *summary;
+
+	for (size_t i = 0; i < summary_field_count && before.duration_us > reader->end_us; i++)
+		if (summary_fields[i].accrues)
+			summary_set(summary, i,
+				    (int64_t)((__int128_t)summary_get(summary, i) * reader->end_us /
+					      before.duration_us));
+	summary->duration_us = reader->end_us;
+	profile_add_note(reader->profile, RECORDING_CUT_NOTE);
+	if (reader->excerpt)
+		excerpt_update(reader->excerpt, &before);
+}
+
+static bool expect_end(struct reader *reader)
+{
+	size_t count;
+
+	if (!source_peek(reader->source, 1, &count, reader->error))
+		return false;
+	if (!count)
+		return true;
+	error_set(reader->error, "more follows the end of the recording");
+	return report_damage(reader, source_offset(reader->source));
+}
+
+static bool read_blocks(struct reader *reader)
+{
+	while (!reader->complete) {
+		uint64_t offset = source_offset(reader->source);
+		enum block_result result =
+			recording_get_block(reader->source, &reader->records, reader->error);
+
+		if (result == BLOCK_UNREADABLE)
+			return false;
+		if (result == BLOCK_CUT) {
+			end_early(reader);
+			return true;
+		}
+		if (result == BLOCK_DAMAGED || !take_records(reader))
+			return report_damage(reader, offset);
+	}
+	return expect_end(reader);
+}
+
+static bool read_whole(struct source *source, struct profile *profile, struct excerpt *excerpt,
+		       struct error *error)
+{
+	struct reader reader = { .source = source, .profile = profile, .excerpt = excerpt, .error = error };
+
+	for (enum entry_kind kind = 0; kind < ENTRY_KINDS; kind++)
+		array_push(&reader.ids[kind], 0);
+
+	bool done = read_header(&reader) && read_blocks(&reader);
+
+	for (enum entry_kind kind = 0; kind < ENTRY_KINDS; kind++)
+		array_deinit(&reader.ids[kind]);
+	array_deinit(&reader.ends_us);
+	array_deinit(&reader.history.by_thread);
+	array_deinit(&reader.records);
+	return done;
+}
+
+static void hear(void *excerpt, const struct span *span)
+{
+	excerpt_add_span(excerpt, span, false);
+}
+
+bool recording_read(struct source *source, struct profile *profile, int64_t from_us, int64_t to_us,
+		    struct error *error)
+{
+	if (!from_us && to_us == INT64_MAX)
+		return read_whole(source, profile, NULL, error);
+
+	/* A wait is judged by its whole length, so before it is cut. */
+	struct profile *whole = profile_create();
+	struct excerpt *excerpt = excerpt_create(whole, profile, from_us, to_us);
+
+	whole->relay = true;
+	whole->min_wait_us = profile->min_wait_us;
+	profile_listen(whole, (struct profile_listener){ .hear = hear, .context = excerpt });
+
+	bool done = read_whole(source, whole, excerpt, error);
+
+	if (done && !whole->summary.timeless && from_us >= MAX(whole->summary.duration_us, 1))
+		done = error_set(error, "%s lasts %s: choose an earlier --from", source_name(source),
+				 text_duration(whole->summary.duration_us).text);
+	excerpt_destroy(excerpt);
+	profile_destroy(whole);
+	return done;
+}

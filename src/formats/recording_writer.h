@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Turns a profile into a recording while it grows.  What has been flushed opens, whatever happens next. */
+#pragma once
+
+#include <stdio.h>
+
+#include "profile/profile.h"
+
+/* Listens to the profile from now on, and keeps what it hears until a flush. */
+struct recording_writer *recording_writer_create(struct profile *profile);
+
+/* Call it before the profile goes.  Accepts NULL. */
+void recording_writer_destroy(struct recording_writer *writer);
+
+/* Whether it has heard any span yet. */
+bool recording_writer_has_time(const struct recording_writer *writer);
+
+/* Appends all that is new.  `last` marks the recording as complete.  The caller checks `out` for errors. */
+void recording_writer_flush(struct recording_writer *writer, FILE *out, bool last);
