@@ -29,7 +29,7 @@ static uint64_t by_run(const struct digest *digest, const struct entry *entry)
 
 	if (thread->ancestors && profile_frame(digest->profile, parent->frame)->function == thread->cmdline)
 		return 0;
-	return thread->process_serial + UINT64_C(1);
+	return BUNCH_KEY(thread->process_serial, thread->process_name);
 }
 
 static uint64_t by_thread(const struct digest *digest, const struct entry *entry)
@@ -45,20 +45,22 @@ static int64_t run_wall_us(const struct digest *digest, const struct bunch *run)
 	return threads.items[0].us;
 }
 
-static void add_runs(const struct digest *digest, const struct bunch *program, struct runs *sum)
+static struct runs count_runs(const struct digest *digest, const struct bunch *program)
 {
 	AUTO_BUNCHES runs = bunch_split(digest, program, by_run);
+	struct runs sum = { 0 };
 
 	array_each(run, &runs) {
 		int64_t wall_us = run_wall_us(digest, run);
 
-		sum->count++;
-		sum->wall_us += wall_us;
-		if (wall_us > sum->longest_us) {
-			sum->longest_us = wall_us;
-			sum->longest_cmdline = thread_of(digest, run->heaviest)->cmdline;
+		sum.count++;
+		sum.wall_us += wall_us;
+		if (wall_us > sum.longest_us) {
+			sum.longest_us = wall_us;
+			sum.longest_cmdline = thread_of(digest, run->heaviest)->cmdline;
 		}
 	}
+	return sum;
 }
 
 bool section_commands_lead(const struct page *page)
@@ -77,10 +79,9 @@ bool section_commands_lead(const struct page *page)
 /* make and the shells last longest of all, but only by waiting for the others. */
 static int64_t rank_program(const struct digest *digest, const struct bunch *program)
 {
-	struct runs runs = { 0 };
+	struct runs runs = count_runs(digest, program);
 	int64_t own_us = program->us;
 
-	add_runs(digest, program, &runs);
 	array_each(entry, &program->entries)
 		if ((*entry)->kind == WAIT_CHILD ||
 		    ((*entry)->kind == WAIT_USUAL && digest_activity(digest, *entry)->behind))
@@ -88,36 +89,30 @@ static int64_t rank_program(const struct digest *digest, const struct bunch *pro
 	return MAX(MIN(own_us, runs.wall_us), program->running_us);
 }
 
-static void print_row(struct page *page, const char *name, const struct runs *runs, int64_t running_us)
+static void print_row(struct page *page, const char *name, const struct bunch *program)
 {
-	AUTO_FREE char *command =
-		command_shorten(profile_string(page->digest.profile, runs->longest_cmdline));
+	struct runs runs = count_runs(&page->digest, program);
+	AUTO_FREE char *command = command_shorten(profile_string(page->digest.profile, runs.longest_cmdline));
 	const char *lead =
 		page_format(page, "  %s %6s %9s %8s %8s  ", page_cell(page, name, PROGRAM_WIDTH),
-			    text_count((int64_t)runs->count).text, text_duration(runs->wall_us).text,
-			    text_duration(running_us).text, text_duration(runs->longest_us).text);
+			    text_count((int64_t)runs.count).text, text_duration(runs.wall_us).text,
+			    text_duration(program->running_us).text, text_duration(runs.longest_us).text);
 
 	page_print(page, lead, 1, *command ? command : "-");
 }
 
-static void print_rows(struct page *page, const bunch_list *programs)
+static void print_rows(struct page *page, bunch_list *programs)
 {
-	const struct digest *digest = &page->digest;
-	size_t rows = programs->count <= MOST_COMMANDS ? programs->count : MOST_COMMANDS - 1;
-	struct runs others = { 0 };
+	size_t others = programs->count > MOST_COMMANDS ? bunches_fold(programs, MOST_COMMANDS - 1) : 0;
 
-	for (size_t i = 0; i < programs->count; i++) {
-		const struct bunch *program = &programs->items[i];
-		struct runs runs = { 0 };
+	array_each(program, programs) {
+		const char *name =
+			page_string(page, thread_of(&page->digest, program->heaviest)->process_name);
 
-		add_runs(digest, program, i < rows ? &runs : &others);
-		if (i < rows)
-			print_row(page, page_string(page, thread_of(digest, program->heaviest)->process_name),
-				  &runs, program->running_us);
+		if (others && program == array_last(programs))
+			name = page_format(page, "(%zu more)", others);
+		print_row(page, name, program);
 	}
-	if (rows < programs->count)
-		print_row(page, page_format(page, "(%zu more)", programs->count - rows), &others,
-			  bunches_rest(programs, rows).running_us);
 }
 
 static void print_unseen(struct page *page)

@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "formats/text_digest.h"
 
+#include <string.h>
+
 #include "base/alloc.h"
 
 enum {
+	LEAST_POOL = 5,	     /* so many groups alike are told as one */
 	PLACE_FRAMES = 3,    /* enough to get past a program's own wrappers of a wait */
 	PARKED_ONE_IN = 100, /* a thread that spends less than this part elsewhere counts as parked */
 };
@@ -70,13 +73,19 @@ bunch_list bunch_split(const struct digest *digest, const struct bunch *whole, b
 	return parts;
 }
 
-struct bunch bunches_rest(const bunch_list *bunches, size_t first)
+size_t bunches_fold(bunch_list *bunches, size_t first)
 {
-	struct bunch rest = { 0 };
+	size_t folded = bunches->count - first;
 
-	for (size_t i = first; i < bunches->count; i++)
-		add_sums(&rest, &bunches->items[i]);
-	return rest;
+	for (; bunches->count > first + 1; bunches->count--) {
+		struct bunch *last = array_last(bunches);
+
+		add_sums(&bunches->items[first], last);
+		array_each(entry, &last->entries)
+			array_push(&bunches->items[first].entries, *entry);
+		array_deinit(&last->entries);
+	}
+	return folded;
 }
 
 void bunches_deinit(bunch_list *bunches)
@@ -89,6 +98,11 @@ void bunches_deinit(bunch_list *bunches)
 uint64_t by_group(const struct digest *digest UNUSED, const struct entry *entry)
 {
 	return entry->member->group;
+}
+
+uint64_t by_pool(const struct digest *digest UNUSED, const struct entry *entry)
+{
+	return entry->member->pool;
 }
 
 uint64_t by_member(const struct digest *digest UNUSED, const struct entry *entry)
@@ -185,6 +199,7 @@ static void take_total(struct digest *digest, const struct total *total)
 	describe_stack(digest, &entry);
 	array_push(&digest->entries, entry);
 	member->us += total->us;
+	member->pool = member->group;
 	member->ran |= digest->profile->statuses.items[total->thread].ran;
 	digest->goroutines |= (thread->flags & THREAD_GOROUTINES) != 0;
 	digest->countable |= thread->tid || thread->pid;
@@ -229,6 +244,52 @@ static void mark_parked(struct digest *digest)
 		member->parked &= !all_parked || !member->ran;
 }
 
+/* A build's steps go by their program, and names by what is left without their numbers. */
+static uint64_t by_family(const struct digest *digest, const struct entry *entry)
+{
+	const struct thread *thread = profile_thread(digest->profile, entry->thread);
+	AUTO_FREE char *name = xstrdup(lens_text(digest->lens, entry->member->group));
+	char *out = name;
+
+	if (lens_options(digest->lens)->group == GROUP_TREE)
+		return lens_string_label(digest->lens, thread->process_name);
+	if (lens_options(digest->lens)->group != GROUP_NAME)
+		return 0;
+	for (const char *in = name; *in; out++) {
+		size_t digits = strspn(in, "0123456789");
+
+		*out = (char)(digits ? '*' : *in);
+		in += MAX(digits, 1);
+	}
+	*out = '\0';
+	return lens_label(digest->lens, name);
+}
+
+/* One that runs far more than its fellows keeps its name. */
+static void mark_pool(struct digest *digest, const struct bunch *family)
+{
+	AUTO_BUNCHES groups = bunch_split(digest, family, by_group);
+	label_id pool = (label_id)by_family(digest, family->heaviest);
+	double usual_share = (double)family->running_us / (double)family->us;
+
+	if (groups.count < LEAST_POOL)
+		return;
+	array_each(group, &groups) {
+		if ((double)group->running_us / (double)group->us > 3 * usual_share + 0.1)
+			continue;
+		array_each(entry, &group->entries)
+			((struct member *)table_find(&digest->members, (*entry)->member))->pool = pool;
+	}
+}
+
+static void mark_pools(struct digest *digest)
+{
+	AUTO_BUNCHES families = bunch_split(digest, &digest->all, by_family);
+
+	array_each(family, &families)
+		mark_pool(digest, family);
+}
+
 void digest_init(struct digest *digest, struct lens *lens)
 {
 	*digest = (struct digest){ .lens = lens, .profile = lens_profile(lens), .gist = gist_create(lens) };
@@ -244,6 +305,7 @@ void digest_init(struct digest *digest, struct lens *lens)
 	}
 	digest->stateless = !digest->countable && digest->all.running_us == digest->all.us;
 	mark_parked(digest);
+	mark_pools(digest);
 }
 
 void digest_deinit(struct digest *digest)

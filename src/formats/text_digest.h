@@ -7,17 +7,12 @@
 
 #include "profile/gist.h"
 
-/* As in base/array.h, but also for a const array. */
-#undef array_each
-#define array_each(item, array) \
-	for (__typeof__(*(array)->items) *item = (array)->items; \
-	     item && item < (array)->items + (array)->count; item++)
-
 /* One thread's time within one group. */
 struct member {
 	uint32_t serial;
 	label_id group;
 	int64_t us;
+	label_id pool; /* "worker-*" if its group is one of many alike, else the group */
 	bool ran;
 	bool parked; /* it sat in one idle wait, throughout or nearly so */
 };
@@ -81,7 +76,7 @@ typedef uint64_t bunch_key(const struct digest *digest, const struct entry *entr
 /* Makes a key, never 0, of several numbers. */
 #define BUNCH_KEY(...) (hash_bytes((uint64_t[]){ __VA_ARGS__ }, sizeof((uint64_t[]){ __VA_ARGS__ })) | 1)
 
-bunch_key by_group, by_member, by_site, by_stack;
+bunch_key by_group, by_pool, by_member, by_site, by_stack;
 
 /* Heaviest first.  Keep the list in a variable that is declared with AUTO_BUNCHES. */
 bunch_list bunch_split(const struct digest *digest, const struct bunch *whole, bunch_key *key);
@@ -89,8 +84,8 @@ bunch_list bunch_split(const struct digest *digest, const struct bunch *whole, b
 /* Highest rank first.  Equals keep the order of the profile. */
 void bunches_sort(bunch_list *bunches);
 
-/* The sums of the bunches from `first` on, without their entries. */
-struct bunch bunches_rest(const bunch_list *bunches, size_t first);
+/* Makes one last bunch of those from `first` on, and returns how many they were. */
+size_t bunches_fold(bunch_list *bunches, size_t first);
 
 void bunches_deinit(bunch_list *bunches);
 

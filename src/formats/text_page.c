@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "formats/text_page.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -57,7 +58,7 @@ static const char *shorten(struct page *page, const char *text, size_t width, en
 	return keep(page, shorter);
 }
 
-/* The length of the first line of a text that is too wide: up to a caller, or else a word. */
+/* The length of the first line of a text that is too wide: up to a caller, or else a word that is no unit. */
 static size_t find_break(const char *text, size_t room)
 {
 	size_t fit = text_fit(text, room), space = 0;
@@ -65,7 +66,7 @@ static size_t find_break(const char *text, size_t room)
 	for (size_t at = fit; at > fit / 4; at--) {
 		if (!strncmp(text + at, CALLED_BY, strlen(CALLED_BY)))
 			return at;
-		if (!space && text[at] == ' ')
+		if (!space && text[at] == ' ' && !isdigit((unsigned char)text[at - 1]))
 			space = at;
 	}
 	return space ? space : fit;
@@ -135,12 +136,15 @@ const char *page_thread(struct page *page, thread_id id)
 const char *page_who(struct page *page, const struct bunch *bunch)
 {
 	AUTO_BUNCHES groups = bunch_split(&page->digest, bunch, by_group);
+	AUTO_BUNCHES pools = bunch_split(&page->digest, bunch, by_pool);
 	size_t threads = bunch_threads(&page->digest, bunch);
 	const char *first = short_label(page, groups.items[0].heaviest->member->group);
 
 	if (groups.count == 1 && (threads == 1 || page->digest.goroutines))
 		return first;
-	if (groups.count == 1)
+	if (pools.count == 1 && groups.count > 1)
+		first = short_label(page, bunch->heaviest->member->pool);
+	if (pools.count == 1)
 		return page_format(page, "%s x %s", text_count((int64_t)threads).text, first);
 	if (groups.count == 2 && threads <= 2)
 		return page_format(page, "%s and %s", first,
@@ -201,11 +205,33 @@ static const char *join_frames(struct page *page, const struct gist_stack *stack
 	return *text ? text : "[no frames]";
 }
 
+/* "read in read" would say it twice. */
+static size_t first_frame(struct page *page, const struct gist_stack *stack, activity_id activity)
+{
+	const char *call = page_string(page, profile_activity(page->digest.profile, activity)->call);
+
+	if (!stack->site || !*call)
+		return 0;
+
+	const char *callee =
+		profile_string(page->digest.profile,
+			       profile_frame(page->digest.profile, stack->steps.items[0].frame)->function);
+
+	return !strcmp(callee + strspn(callee, "_"), call);
+}
+
 const char *page_stack(struct page *page, thread_id thread, activity_id activity)
 {
 	const struct gist_stack *stack = gist_stack(page->digest.gist, thread, activity);
 
-	return join_frames(page, stack, 0, stack->steps.count);
+	return join_frames(page, stack, first_frame(page, stack, activity), stack->steps.count);
+}
+
+const char *page_own_stack(struct page *page, thread_id thread, activity_id activity)
+{
+	const struct gist_stack *stack = gist_stack(page->digest.gist, thread, activity);
+
+	return join_frames(page, stack, stack->site, stack->steps.count);
 }
 
 const char *page_shared_stack(struct page *page, const struct bunch *bunch, bool with_callee)
@@ -229,9 +255,11 @@ const char *page_shared_stack(struct page *page, const struct bunch *bunch, bool
 		shared.count = same;
 	}
 
+	size_t first =
+		with_callee ? first_frame(page, stack, stacks.items[0].heaviest->activity) : stack->site;
 	size_t end = stack->site + shared.count;
 
 	array_deinit(&shared);
-	return page_format(page, "%s%s", join_frames(page, stack, with_callee ? 0 : stack->site, end),
+	return page_format(page, "%s%s", join_frames(page, stack, first, end),
 			   end < stack->steps.count ? CALLED_BY "various callers" : "");
 }

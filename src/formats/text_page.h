@@ -50,5 +50,8 @@ const char *page_doing(struct page *page, activity_id activity);
 /* The gist of a stack, innermost first: "usleep < flush_journal < flusher". */
 const char *page_stack(struct page *page, thread_id thread, activity_id activity);
 
+/* The same from the site outwards: "flush_journal < flusher". */
+const char *page_own_stack(struct page *page, thread_id thread, activity_id activity);
+
 /* The same for the frames from the site outwards that all of a bunch shares. */
 const char *page_shared_stack(struct page *page, const struct bunch *bunch, bool with_callee);

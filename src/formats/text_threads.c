@@ -5,8 +5,9 @@
 #include "formats/text_sections.h"
 
 enum {
+	FIGURES_WIDTH = 68, /* what a row of the table needs beside its name */
 	MOST_ROWS = 8,
-	MOST_DETAILED = 6,
+	MOST_DETAILED = 8,
 	MOST_FUNCTIONS = 8,
 	MOST_STACKS = 5,
 	LONE_GROUP_FACTOR = 2, /* a single group gets so many times the rows */
@@ -15,6 +16,11 @@ enum {
 static uint64_t by_working_group(const struct digest *digest, const struct entry *entry)
 {
 	return entry->member->parked ? 0 : by_group(digest, entry);
+}
+
+static uint64_t by_working_pool(const struct digest *digest, const struct entry *entry)
+{
+	return entry->member->parked ? 0 : by_pool(digest, entry);
 }
 
 static uint64_t if_parked(const struct digest *digest UNUSED, const struct entry *entry)
@@ -29,9 +35,9 @@ static uint64_t by_state_and_site(const struct digest *digest, const struct entr
 }
 
 /* Those that ran most come first.  Those that hardly ran follow, by how long they were held up. */
-static bunch_list find_groups(const struct digest *digest)
+static bunch_list find_groups(const struct digest *digest, bunch_key *key)
 {
-	bunch_list groups = bunch_split(digest, &digest->all, by_working_group);
+	bunch_list groups = bunch_split(digest, &digest->all, key);
 
 	array_each(group, &groups) {
 		int64_t busy_us = group->running_us + group->queued_us;
@@ -54,7 +60,7 @@ static const char *head_count(struct page *page, const struct bunch *bunch)
 
 	if (digest->goroutines && duration_us > 0)
 		return page_format(page, "%s", text_count((bunch->us + duration_us / 2) / duration_us).text);
-	if (!digest->countable || !bunch->entries.count)
+	if (!digest->countable)
 		return "-";
 	return page_format(page, "%s", text_count((int64_t)bunch_threads(digest, bunch)).text);
 }
@@ -66,16 +72,12 @@ static int64_t waiting_us(const struct bunch *bunch)
 
 static void print_row(struct page *page, const char *name, const struct bunch *bunch, const char *remark)
 {
-	const char *figures =
-		page_format(page, "  %s %7s %8s %8s %7s %8s", name, head_count(page, bunch),
-			    text_duration(bunch->us).text, text_percent(bunch->running_us, bunch->us).text,
-			    text_percent(bunch->queued_us, bunch->us).text,
-			    text_percent(waiting_us(bunch), bunch->us).text);
-
-	if (remark)
-		page_print(page, page_format(page, "%s  ", figures), 1, remark);
-	else
-		fprintf(page->out, "%s\n", figures);
+	page_print(page,
+		   page_format(page, "  %s %7s %8s %8s %7s %8s  ", name, head_count(page, bunch),
+			       text_duration(bunch->us).text, text_percent(bunch->running_us, bunch->us).text,
+			       text_percent(bunch->queued_us, bunch->us).text,
+			       text_percent(waiting_us(bunch), bunch->us).text),
+		   1, remark);
 }
 
 static const char *main_activity(struct page *page, const struct bunch *group)
@@ -89,15 +91,6 @@ static const char *main_activity(struct page *page, const struct bunch *group)
 	return page_format(page, "%s in %s", page_state(page, entry->activity), site);
 }
 
-static size_t name_width(const struct page *page, const bunch_list *groups, size_t rows)
-{
-	size_t width = strlen(rows < groups->count ? "(10,000 more)" : "(parked)");
-
-	for (size_t i = 0; i < rows; i++)
-		width = MAX(width, text_width(page_label(page, groups->items[i].heaviest->member->group)));
-	return MIN(width, page->width - 66);
-}
-
 static void print_throttling(struct page *page)
 {
 	int64_t throttled_us = page->digest.profile->summary.throttled_us;
@@ -108,38 +101,48 @@ static void print_throttling(struct page *page)
 		page, "  ", PAGE_ANY_LINES,
 		page_format(
 			page,
-			"The cgroup was throttled by its CPU limit for %s; threads waited for a processor ([wait:cpu]) for %s.",
+			"The cgroup was throttled for %s by its CPU limit; the threads had no CPU ([wait:cpu]) for %s.",
 			text_duration(throttled_us).text, text_duration(page->digest.all.queued_us).text));
 }
 
+static void print_table(struct page *page, bunch_list *groups, bunch_key *key, const bunch_list *parked)
+{
+	size_t others = groups->count > MOST_ROWS ? bunches_fold(groups, MOST_ROWS - 1) : 0;
+	size_t width = strlen(parked->count ? "(parked)" : "name");
+	const char *names[MOST_ROWS];
+
+	for (size_t i = 0; i < groups->count; i++) {
+		names[i] = page_label(page, (label_id)key(&page->digest, groups->items[i].heaviest));
+		if (others && i == MOST_ROWS - 1)
+			names[i] = page_format(page, "(%s more)", text_count((int64_t)others).text);
+		width = CLAMP(text_width(names[i]), width, page->width - FIGURES_WIDTH);
+	}
+	fprintf(page->out, "  %s %7s %8s %8s %7s %8s  %s\n", page_cell(page, "name", width),
+		page->digest.goroutines ? "average" : "threads", "time", "running", "no CPU", "waiting",
+		"most often");
+	for (size_t i = 0; i < groups->count; i++)
+		print_row(page, page_cell(page, names[i], width), &groups->items[i],
+			  main_activity(page, &groups->items[i]));
+	if (parked->count)
+		print_row(page, page_cell(page, "(parked)", width), parked->items, "idle; listed below");
+}
+
+/* A build's steps are listed one by one, since which of them is slow is the question. */
 void section_threads(struct page *page)
 {
 	const struct digest *digest = &page->digest;
-	AUTO_BUNCHES groups = find_groups(digest);
+	AUTO_BUNCHES groups = find_groups(digest, by_working_group);
+	AUTO_BUNCHES pools = find_groups(digest, by_working_pool);
 	AUTO_BUNCHES parked = bunch_split(digest, &digest->all, if_parked);
-	size_t rows = groups.count <= MOST_ROWS ? groups.count : MOST_ROWS - 1;
-	size_t width = name_width(page, &groups, rows);
-	struct bunch rest = bunches_rest(&groups, rows);
 
 	if (digest->stateless)
 		return;
 	page_heading(page, digest->goroutines ? "GOROUTINES" : "THREADS",
 		     "shares of each row's time; \"no CPU\" is ready to run, but waiting for a processor");
-	fprintf(page->out, "  %s %7s %8s %8s %7s %8s  %s\n", page_cell(page, "name", width),
-		digest->goroutines ? "average" : "threads", "time", "running", "no CPU", "waiting",
-		"most often");
-	for (const struct bunch *group = groups.items; group && group < groups.items + rows; group++)
-		print_row(page, page_cell(page, page_label(page, group->heaviest->member->group), width),
-			  group, main_activity(page, group));
-	if (rest.us)
-		print_row(page,
-			  page_cell(page,
-				    page_format(page, "(%s more)",
-						text_count((int64_t)(groups.count - rows)).text),
-				    width),
-			  &rest, NULL);
-	if (parked.count)
-		print_row(page, page_cell(page, "(parked)", width), parked.items, "idle; listed below");
+	if (groups.count > MOST_ROWS && lens_options(digest->lens)->group != GROUP_TREE)
+		print_table(page, &pools, by_pool, &parked);
+	else
+		print_table(page, &groups, by_group, &parked);
 	print_throttling(page);
 }
 
@@ -163,11 +166,11 @@ static void print_stacks(struct page *page, const struct bunch *group, size_t mo
 			   3, frames);
 	}
 
-	int64_t rest_us = bunches_rest(&stacks, shown).us;
+	size_t others = bunches_fold(&stacks, shown);
 
-	if (rest_us)
-		fprintf(page->out, "  %6s %8s  in %s\n", text_percent(rest_us, group->us).text,
-			text_duration(rest_us).text, page_count(page, stacks.count - shown, "other stack"));
+	if (others)
+		fprintf(page->out, "  %6s %8s  in %s\n", text_percent(stacks.items[shown].us, group->us).text,
+			text_duration(stacks.items[shown].us).text, page_count(page, others, "other stack"));
 }
 
 static void print_details(struct page *page, const struct bunch *group, size_t factor)
@@ -186,13 +189,13 @@ static void print_details(struct page *page, const struct bunch *group, size_t f
 
 void section_details(struct page *page)
 {
-	AUTO_BUNCHES groups = find_groups(&page->digest);
+	AUTO_BUNCHES groups = find_groups(&page->digest, by_working_pool);
 
 	if (!groups.count)
 		return;
 	page_heading(
 		page, "DETAILS",
-		"\"self\" is in a function or the system libraries that it calls, \"total\" adds all else that it calls; \"f < g\" is f, called from g");
+		"self: in a function or the system libraries that it calls; total: with all that it calls");
 	for (size_t i = 0; i < MIN(groups.count, MOST_DETAILED); i++)
 		print_details(page, &groups.items[i], groups.count == 1 ? LONE_GROUP_FACTOR : 1);
 	if (groups.count > MOST_DETAILED)

@@ -6,7 +6,7 @@
 
 enum {
 	MOST_WAITS = 6,
-	MOST_IDLE_WAITS = 3,
+	MOST_IDLE_WAITS = 4, /* they only fill a table that is shorter */
 	MOST_STALLS = 5,
 	MOST_IDLE_STALLS = 2,
 	MOST_PARKED = 12,
@@ -67,9 +67,9 @@ static void print_causes(struct page *page, const char *lead, activity_id id, co
 
 		if (activity->cause)
 			text = page_format(page, "%s: %s in %s", text, page_doing(page, activity->cause),
-					   page_stack(page, activity->behind, activity->cause));
-		page_print(page, lead, 2, text);
+					   page_own_stack(page, activity->behind, activity->cause));
 		activity = profile_activity(page->digest.profile, activity->cause);
+		page_print(page, lead, activity->behind ? 1 : 2, text);
 	}
 }
 
@@ -137,7 +137,7 @@ void section_waits(struct page *page)
 {
 	const struct digest *digest = &page->digest;
 	AUTO_BUNCHES waits = bunch_split(digest, &digest->all, by_wait);
-	size_t shown = 0, idle = 0;
+	size_t shown = 0;
 
 	array_each(wait, &waits)
 		wait->rank = rank_wait(digest, wait);
@@ -145,14 +145,14 @@ void section_waits(struct page *page)
 	array_each(wait, &waits) {
 		if (shown == MOST_WAITS || (shown && wait->rank < waits.items[0].rank / 200))
 			break;
-		if (is_mostly_idle(wait) && idle++ >= MOST_IDLE_WAITS)
+		if (is_mostly_idle(wait) && shown >= MOST_IDLE_WAITS)
 			continue;
 		if (!shown++) {
 			page_heading(
 				page, "TOP WAITS",
 				digest->goroutines ?
-					"shares of all goroutines' time; likely waits for work rank low" :
-					"shares of the time of the threads named; likely waits for work rank low");
+					"shares of all goroutines' time; idle waits rank low" :
+					"shares of those threads' time; idle waits rank low; \"f < g\" is f, called from g");
 			fprintf(page->out, "  %6s %8s %8s\n", "share", "time", "longest");
 		}
 		print_wait(page, wait);
@@ -176,9 +176,12 @@ void section_parked(struct page *page)
 		if (stack->heaviest->kind != WAIT_CHILD)
 			print_main_causes(page, blank(page, lead), stack);
 	}
-	if (shown < stacks.count)
-		fprintf(page->out, "  %8s  in %s\n", text_duration(bunches_rest(&stacks, shown).us).text,
-			page_count(page, stacks.count - shown, "other stack"));
+
+	size_t others = bunches_fold(&stacks, shown);
+
+	if (others)
+		fprintf(page->out, "  %8s  in %s\n", text_duration(stacks.items[shown].us).text,
+			page_count(page, others, "other stack"));
 }
 
 static void print_stall(struct page *page, const struct stall *stall, bool idle)

@@ -1,0 +1,551 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The text report and the listing of --dump, from fixed profiles. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "base/clock.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "formats/dump.h"
+
+#include "profile/memo.h"
+
+#define MAIN "_start;__libc_start_main;main;"
+#define THREAD "clone3;start_thread;"
+#define LOCK ";pthread_mutex_lock;__lll_lock_wait"
+#define SLEEP ";usleep;clock_nanosleep"
+
+extern const struct format format_text;
+enum { SCREEN_LINES = 24 };
+
+static struct profile *profile;
+static struct lens_options options;
+static ARRAY(int64_t) clocks_us; /* by thread */
+static char *shown;
+
+static int begin(void **state UNUSED)
+{
+	profile = profile_create();
+	profile->summary.title = profile_add_string(profile, "./app");
+	profile->summary.duration_us = 10 * US_PER_S;
+	profile->summary.rate_hz = 99;
+	options = (struct lens_options){ 0 };
+	clocks_us.count = 0;
+	return 0;
+}
+
+static int end(void **state UNUSED)
+{
+	profile_destroy(profile);
+	array_deinit(&clocks_us);
+	free(shown);
+	shown = NULL;
+	return 0;
+}
+
+static stack_id stack_of(const char *frames)
+{
+	AUTO_FREE char *copy = xstrdup(frames);
+	stack_id stack = 0;
+
+	for (char *rest = copy; rest;) {
+		struct frame frame = { .function = profile_add_string(profile, strsep(&rest, ";")) };
+
+		stack = profile_add_stack(profile, stack, profile_add_frame(profile, &frame));
+	}
+	return stack;
+}
+
+static thread_id add_thread(struct thread thread, const char *name)
+{
+	thread.serial = profile->threads.count;
+	thread.tid = thread.pid ? 100 + thread.serial : 0;
+	thread.name = profile_add_string(profile, name);
+	return profile_add_thread(profile, &thread);
+}
+
+static thread_id thread_named(const char *name)
+{
+	return add_thread((struct thread){ .pid = 101, .process_name = profile_add_string(profile, "app") },
+			  name);
+}
+
+static thread_id process_of(const char *name, const char *cmdline, const char *ancestors)
+{
+	struct thread thread = {
+		.process_serial = profile->threads.count,
+		.pid = 100 + profile->threads.count,
+		.process_name = profile_add_string(profile, name),
+		.cmdline = profile_add_string(profile, cmdline),
+		.ancestors = ancestors ? stack_of(ancestors) : 0,
+	};
+
+	return add_thread(thread, name);
+}
+
+static activity_id in_state(const char *frames, enum thread_state state)
+{
+	return profile_add_activity(profile, &(struct activity){ .stack = stack_of(frames), .state = state });
+}
+
+static activity_id running(const char *frames)
+{
+	return in_state(frames, STATE_RUNNING);
+}
+
+static activity_id blocked(const char *frames, const char *call, const char *resource)
+{
+	struct activity activity = { .stack = stack_of(frames),
+				     .state = STATE_BLOCKED,
+				     .call = profile_add_string(profile, call),
+				     .resource = profile_add_string(profile, resource) };
+
+	return profile_add_activity(profile, &activity);
+}
+
+static activity_id behind(activity_id wait, thread_id thread, activity_id cause)
+{
+	struct activity activity = *profile_activity(profile, wait);
+
+	activity.behind = thread;
+	activity.cause = cause;
+	return profile_add_activity(profile, &activity);
+}
+
+/* Appends so many stretches, each a wait of its own, to the thread's time. */
+static void spend(thread_id thread, activity_id activity, int times, int64_t ms)
+{
+	bool waits = profile_activity(profile, activity)->state >= STATE_BLOCKED;
+	int64_t us = ms * US_PER_MS, *clock_us = memo_at(&clocks_us, thread);
+
+	for (; times--; *clock_us += us)
+		profile_add_span(profile, &(struct span){ thread, activity, *clock_us, us, us, 1, false,
+							  waits ? us : 0 });
+}
+
+static void show_against(const struct format *format, const struct profile *base, double base_scale)
+{
+	struct format_input input = { .lens = lens_create(profile, &options), .base_scale = base_scale };
+	struct error error;
+	size_t size;
+
+	free(shown);
+
+	FILE *out = open_memstream(&shown, &size);
+
+	input.base = base ? lens_create(base, &options) : NULL;
+	assert_true(format->write(out, &input, &error));
+	fclose(out);
+	lens_destroy(input.base);
+	lens_destroy(input.lens);
+}
+
+static void show(const struct format *format)
+{
+	show_against(format, NULL, 1);
+}
+
+/* The number, from 1, of the first line that matches after runs of spaces are made one; or 0. */
+static size_t find_line(const char *glob)
+{
+	AUTO_FREE char *copy = xstrdup(shown);
+	size_t number = 1;
+
+	for (char *rest = copy; rest; number++) {
+		char *line = strsep(&rest, "\n"), *out = line;
+
+		for (const char *in = line; *in; in++)
+			if (*in != ' ' || (out > line && out[-1] != ' '))
+				*out++ = *in;
+		*out = '\0';
+		if (text_glob(glob, line))
+			return number;
+	}
+	return 0;
+}
+
+static size_t line_of(const char *glob)
+{
+	if (!find_line(glob))
+		fail_msg("no line reads '%s' in:\n%s", glob, shown);
+	return find_line(glob);
+}
+
+static void assert_on_first_screen(const char *glob)
+{
+	assert_in_range(line_of(glob), 1, SCREEN_LINES);
+}
+
+static size_t count_of(const char *text)
+{
+	size_t count = 0;
+
+	for (const char *at = shown; (at = strstr(at, text)); at++)
+		count++;
+	return count;
+}
+
+static void a_busy_thread_tops_fifty_sleepers_of_its_name(void **state UNUSED)
+{
+	for (int i = 0; i < 50; i++)
+		spend(thread_named("app"),
+		      blocked(THREAD "pool;take;pthread_cond_wait", "futex", "condvar work"), 1, 10000);
+
+	thread_id busy = thread_named("app");
+
+	spend(busy, running(MAIN "walk;walk;walk;visit"), 1, 6000);
+	spend(busy, running(MAIN "parse;malloc;_int_malloc"), 1, 3000);
+	spend(busy, in_state(MAIN "parse", STATE_QUEUED), 1, 1000);
+	show(&format_text);
+	assert_true(line_of("app 1 10.0 s 90.0% 10.0% 0% visit") <
+		    line_of("(parked) 50 8m 20s 0% 0% 100% *"));
+	assert_on_first_screen("RUNNING (shares of all 9.00 s on a processor*");
+	assert_on_first_screen("66.7% 6.00 s visit < walk (x3) < main");
+	assert_on_first_screen("33.3% 3.00 s parse < main");
+	assert_on_first_screen("*: malloc 33.3%");
+	line_of("8m 20s 50 x app: futex on condvar work in pthread_cond_wait < take < pool");
+	assert_int_equal(count_of("take"), 1);
+	assert_int_equal(count_of("_start") + count_of("clone3") + count_of("_int_malloc"), 0);
+}
+
+static void a_function_counts_once_however_it_recurs(void **state UNUSED)
+{
+	thread_id thread = thread_named("app");
+
+	spend(thread, running(MAIN "even;odd;even;odd"), 1, 4000);
+	spend(thread, running(MAIN "even;odd;even"), 1, 1000);
+	spend(thread, running(MAIN "load;decode"), 1, 3000);
+	spend(thread, blocked(MAIN "load;fetch;read", "read", "/data"), 1, 2000);
+	show(&format_text);
+	line_of("== app (shares of its 10.0 s: 80.0% running, 0% no CPU, 20.0% waiting)");
+	line_of("40.0% 50.0% odd");
+	line_of("10.0% 50.0% even");
+	line_of("20.0% 20.0% fetch mostly [wait:read]");
+	line_of("20.0% 2.00 s read in fetch < load < main");
+}
+
+static void a_wait_leads_to_its_cause(void **state UNUSED)
+{
+	thread_id client = thread_named("client"), server = thread_named("server"),
+		  flusher = thread_named("flusher");
+	activity_id flush = blocked(THREAD "flusher;flush" SLEEP, "clock_nanosleep", NULL);
+	activity_id lock =
+		behind(blocked(MAIN "serve;handle" LOCK, "futex", "mutex journal"), flusher, flush);
+
+	spend(flusher, flush, 200, 40);
+	spend(flusher, blocked(THREAD "flusher" SLEEP, "clock_nanosleep", NULL), 200, 10);
+	spend(server, lock, 225, 40);
+	spend(server, blocked(MAIN "serve;epoll_wait", "epoll_wait", NULL), 100, 10);
+	spend(client, behind(blocked(MAIN "call;read", "read", "unix pair"), server, lock), 200, 50);
+	show(&format_text);
+	assert_on_first_screen("100% 10.0 s 50.0 ms client: read on unix pair");
+	assert_on_first_screen(
+		"behind server (thread 102): futex on mutex journal in handle < serve < main");
+	assert_on_first_screen("behind flusher (thread 103): clock_nanosleep in flush < flusher");
+	assert_on_first_screen("90.0% 9.00 s 40.0 ms server: futex on mutex journal");
+}
+
+static void idle_workers_do_not_crowd_out_a_stall(void **state UNUSED)
+{
+	for (int i = 0; i < 20; i++) {
+		AUTO_FREE char *name = xasprintf("worker-%d", i);
+		thread_id worker = thread_named(name);
+		activity_id take = blocked(THREAD "work;take;pthread_cond_wait", "futex", "condvar jobs");
+
+		spend(worker, take, 1, 4000);
+		spend(worker, running(THREAD "work;job"), 1, 200);
+		spend(worker, blocked(THREAD "work;job;query;recv", "recvfrom", "tcp 10.0.0.1:5432"), 1,
+		      i == 7 ? 700 : 5);
+		spend(worker, take, 1, 5000);
+	}
+	show(&format_text);
+	line_of("worker-? 20 3m 05s *");
+	assert_int_equal(line_of("700 ms 4.20 s worker-7 (thread 108): recvfrom on tcp 10.0.0.1:5432"),
+			 line_of("LONGEST STALLS*") + 2);
+	assert_int_equal(line_of("*795 ms 700 ms 20 x worker-?: recvfrom on*"), line_of("TOP WAITS*") + 2);
+}
+
+static void the_busy_one_of_a_pool_keeps_its_name(void **state UNUSED)
+{
+	for (int i = 0; i < 50; i++) {
+		AUTO_FREE char *name = xasprintf("io-%d", i);
+		thread_id thread = thread_named(name);
+
+		spend(thread, running(THREAD "loop;serve"), 1, i == 31 ? 9000 : 300);
+		spend(thread, blocked(THREAD "loop;poll", "poll", NULL), 1, i == 31 ? 1000 : 9700);
+	}
+	show(&format_text);
+	assert_true(line_of("io-31 1 10.0 s 90.0% *") < line_of("io-? 49 8m 10s 3.0% *"));
+}
+
+static void an_outlier_at_the_usual_wait_is_a_stall(void **state UNUSED)
+{
+	thread_id thread = thread_named("client");
+	activity_id reply = blocked(MAIN "ask;read", "read", "pipe");
+
+	spend(thread, reply, 100, 30);
+	spend(thread, running(MAIN "ask"), 1, 1000);
+	show(&format_text);
+	assert_false(find_line("LONGEST STALLS*"));
+	spend(thread, reply, 1, 2000);
+	show(&format_text);
+	line_of("2.00 s+ 4.00 s client (thread 101): read on pipe (its usual wait)");
+}
+
+static void stuck_threads_top_ten_thousand_idle_ones(void **state UNUSED)
+{
+	for (int i = 0; i < 10000; i++) {
+		AUTO_FREE char *name = xasprintf("idle-%d", i),
+			       *frames = xasprintf(THREAD "loop%d;poll", i % 100);
+
+		spend(thread_named(name), blocked(frames, "poll", NULL), 1, 10000);
+	}
+	spend(thread_named("backend"),
+	      blocked(MAIN "update;LockAcquire;WaitLatch;epoll_wait", "epoll_wait", NULL), 1, 10000);
+	spend(thread_named("saver"), blocked(THREAD "save;fsync", "fsync", "/mnt/dead/f"), 1, 10000);
+	show(&format_text);
+	assert_on_first_screen("in WaitLatch < LockAcquire < update < main");
+	assert_on_first_screen("100% 10.0 s 10.0 s saver: fsync on /mnt/dead/f");
+	line_of("* in 88 other stacks");
+	assert_in_range(count_of("\n"), 1, 80);
+}
+
+static void add_deadlock(void)
+{
+	thread_id threads[] = { thread_named("left"), thread_named("right") };
+	activity_id waits[] = { blocked(MAIN "debit" LOCK, "futex", "mutex b"),
+				blocked(THREAD "credit" LOCK, "futex", "mutex a") };
+
+	for (int i = 0; i < 2; i++) {
+		spend(threads[i], waits[i], 1, 10000);
+		array_push(&profile->deadlocks, (struct deadlock_member){ 1, threads[i], waits[i], 0 });
+	}
+}
+
+static void deadlocks_and_notes_come_first(void **state UNUSED)
+{
+	add_deadlock();
+	array_push(&profile->summary.notes, profile_add_string(profile, "ticks ran late; trust it less"));
+	show(&format_text);
+	assert_true(line_of("Note: ticks ran late; trust it less") < line_of("DEADLOCK (2 threads wait*"));
+	assert_int_equal(line_of("left (thread 101) waits for mutex b, held by right (thread 102)") + 1,
+			 line_of("in pthread_mutex_lock < debit < main"));
+	assert_true(line_of("right (thread 102) waits for mutex a, held by left (thread 101)") <
+		    line_of("THREADS*"));
+}
+
+static void a_dump_has_each_thread_once(void **state UNUSED)
+{
+	activity_id poll = blocked(THREAD "loop;poll", "poll", "pipe");
+
+	add_deadlock();
+	spend(thread_named("pool"), poll, 1, 1);
+	spend(thread_named("pool"), poll, 1, 1);
+	spend(thread_named("busy"), running(THREAD "fib;fib;fib"), 1, 1);
+	spend(thread_named("late"), behind(blocked(THREAD "audit" LOCK, "futex", "mutex a"), 1, 0), 1, 1);
+	show(&format_dump);
+	line_of("6 threads: 1 running or ready to, 5 waiting.*");
+	assert_true(line_of("DEADLOCK*") < line_of("blocked in futex on mutex a, behind left (thread 101)"));
+	assert_true(line_of("late (thread 106) of process 101") < line_of("fib (x3)"));
+	assert_true(line_of("fib (x3)") < line_of("pool (threads 103 104) of process 101"));
+	assert_int_equal(count_of("debit"), 1);
+	assert_int_equal(count_of("loop"), 1);
+}
+
+static void a_build_begins_with_its_commands(void **state UNUSED)
+{
+	spend(process_of("make", "make -j2", NULL), blocked(MAIN "wait4", "wait4", "child (any)"), 1, 10000);
+	spend(process_of("make", "make -j2", "make -j2"), running(MAIN "spawn"), 1, 10);
+	spend(process_of("sleep", "sleep 3", "make -j2"), blocked(MAIN "nanosleep", "nanosleep", NULL), 1,
+	      3000);
+	for (int i = 0; i < 3000; i++) {
+		AUTO_FREE char *cmdline = xasprintf("/usr/lib/cc1 -quiet src/f%d.c", i);
+
+		spend(process_of("cc1", cmdline, "make -j2"), running(MAIN "compile"), 1, i == 5 ? 1002 : 2);
+	}
+	profile->summary.sampled_cpu_us = 7 * US_PER_S;
+	profile->summary.kernel_cpu_us = 9 * US_PER_S;
+	for (options.group = GROUP_NAME; options.group <= GROUP_NONE; options.group++) {
+		show(&format_text);
+		assert_int_equal(line_of("cc1 3,000 7.00 s 7.00 s 1.00 s cc1 f5.c"),
+				 line_of("COMMANDS*") + 2);
+		assert_true(line_of("sleep 1 3.00 s 0 3.00 s *") <
+			    line_of("make 1 10.0 s 10.0 ms 10.0 s make"));
+		assert_on_first_screen("The kernel counted 9.00 s of running, and 7.00 s was sampled*");
+		assert_in_range(count_of("\n"), 1, 120);
+	}
+}
+
+static void throttling_stands_beside_the_wait_for_a_processor(void **state UNUSED)
+{
+	thread_id thread = thread_named("app");
+
+	spend(thread, running(MAIN "spin"), 1, 2000);
+	spend(thread, in_state(MAIN "spin", STATE_QUEUED), 1, 8000);
+	show(&format_text);
+	assert_int_equal(count_of("throttled"), 0);
+	profile->summary.throttled_us = 7900 * US_PER_MS;
+	show(&format_text);
+	assert_on_first_screen("*throttled*7.90 s*[wait:cpu]*8.00 s*");
+}
+
+static void goroutines_are_averaged_and_their_locks_lead(void **state UNUSED)
+{
+	thread_id all = add_thread((struct thread){ .pid = 7, .flags = THREAD_GOROUTINES }, "goroutine");
+
+	spend(all,
+	      blocked("runtime.goexit;main.worker;runtime.chanrecv1;runtime.gopark", "chan receive", NULL),
+	      100, 10000);
+	spend(all,
+	      blocked("runtime.goexit;main.save;sync.(*Mutex).Lock;runtime.gopark", "sync.Mutex.Lock", NULL),
+	      2, 10000);
+	show(&format_text);
+	line_of("goroutine 102 17m 00s 0% 0% 100% chan receive in main.worker");
+	assert_int_equal(line_of("in sync.(?Mutex).Lock < main.save"), line_of("TOP WAITS*") + 3);
+}
+
+static void another_tools_stacks_are_given_no_state(void **state UNUSED)
+{
+	profile->summary.duration_us = 0;
+	spend(add_thread((struct thread){ 0 }, "java"), running("run;hash"), 1, 30);
+	spend(add_thread((struct thread){ 0 }, "gc"), running("sweep"), 1, 10);
+	show(&format_text);
+	assert_on_first_screen("75.0% 30.0 ms java: hash < run");
+	assert_int_equal(count_of("running") + count_of("thread"), 0);
+}
+
+static void filters_own_up_to_what_they_drop(void **state UNUSED)
+{
+	show(&format_text);
+	line_of("The profile holds no time.");
+
+	thread_id thread = thread_named("app");
+
+	spend(thread, running(MAIN "spin"), 1, 2000);
+	options.off_cpu = true;
+	show(&format_text);
+	line_of("The filters keep none*");
+	spend(thread, blocked(MAIN "nap" SLEEP, "nanosleep", NULL), 1, 8000);
+	show(&format_text);
+	line_of("Filters keep 8.00 s of the profile's 10.0 s*");
+	assert_false(find_line("PARKED*"));
+}
+
+static void a_diff_says_what_grew_and_shrank(void **state UNUSED)
+{
+	struct profile *base = profile;
+	thread_id thread = thread_named("app");
+
+	spend(thread, running(MAIN "steady"), 1, 500);
+	spend(thread, running(MAIN "parse"), 1, 2000);
+	spend(thread, running(MAIN "legacy"), 1, 50);
+	begin(NULL);
+	thread = thread_named("app");
+	spend(thread, blocked(MAIN "save;fsync", "fsync", NULL), 1, 3000);
+	spend(thread, running(MAIN "parse"), 1, 1000);
+	spend(thread, running(MAIN "steady"), 1, 1000);
+	show_against(&format_text, base, 2);
+	line_of("5.10 s 5.00 s -100 ms -2.0% in all");
+	assert_int_equal(line_of("0 3.00 s +3.00 s new +3.00 s save mostly [wait:fsync]"),
+			 line_of("GREW*") + 2);
+	assert_int_equal(line_of("4.00 s 1.00 s -3.00 s -75.0% -3.00 s parse"), line_of("SHRANK*") + 2);
+	line_of("100 ms 0 -100 ms gone -100 ms legacy");
+	assert_int_equal(count_of("steady"), 0);
+	profile_destroy(base);
+}
+
+static const char *odd_name(uint64_t *seed)
+{
+	static const char *const names[] = {
+		"",
+		"main",
+		"read",
+		"\033[2J\n",
+		"\377\376",
+		"[libc.so.6+0x10]",
+		"[app+0x20]",
+		"_start",
+		"mutex a",
+		"wait4",
+		"\u65e5\u672c\u8a9e\u65e5\u672c\u8a9e\u65e5\u672c\u8a9e\u65e5\u672c\u8a9e\u65e5\u672c\u8a9e\u65e5\u672c\u8a9e",
+		"a_name_without_an_end_0123456789_0123456789_0123456789_0123456789_0123456789_0123456789_0123456789",
+	};
+
+	return names[random_below(seed, COUNT_OF(names))];
+}
+
+static void add_random_time(uint64_t *seed)
+{
+	struct activity activity = { .state = (uint32_t)random_below(seed, STATE_COUNT) };
+	AUTO_FREE char *frames = xasprintf("%s;%s", odd_name(seed), odd_name(seed));
+
+	if (profile->threads.count == 1 || !random_below(seed, 3))
+		process_of(odd_name(seed), frames, random_below(seed, 2) ? frames : NULL);
+	activity.stack = random_below(seed, 8) ? stack_of(frames) : 0;
+	activity.call = profile_add_string(profile, odd_name(seed));
+	activity.resource = profile_add_string(profile, odd_name(seed));
+	activity.behind = (thread_id)random_below(seed, profile->threads.count);
+	activity.cause = (activity_id)random_below(seed, profile->activities.count);
+	spend(profile->threads.count - 1, profile_add_activity(profile, &activity), 2,
+	      (int64_t)random_below(seed, 3000));
+}
+
+static void assert_harmless(size_t width)
+{
+	for (char *rest = shown; rest;) {
+		const char *line = strsep(&rest, "\n");
+		AUTO_FREE char *safe = text_shorten(line, width, TEXT_CUT_END);
+
+		assert_string_equal(line, safe);
+	}
+}
+
+static void any_profile_gives_safe_lines_that_fit(void **state UNUSED)
+{
+	uint64_t seed = 3;
+
+	for (int round = 0; round < 300; round++) {
+		end(NULL);
+		begin(NULL);
+		profile->summary.title = profile_add_string(profile, odd_name(&seed));
+		for (uint64_t count = random_below(&seed, 40); count--;)
+			add_random_time(&seed);
+		options.group = (enum group_key)random_below(&seed, GROUP_NONE + 1);
+		show_against(&format_text, NULL, 1);
+		assert_harmless(110);
+		show_against(&format_text, profile, 0.5);
+		assert_harmless(110);
+		show_against(&format_dump, NULL, 1);
+		assert_harmless(SIZE_MAX);
+	}
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, begin, end)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(a_busy_thread_tops_fifty_sleepers_of_its_name),
+		TEST(a_function_counts_once_however_it_recurs),
+		TEST(a_wait_leads_to_its_cause),
+		TEST(idle_workers_do_not_crowd_out_a_stall),
+		TEST(the_busy_one_of_a_pool_keeps_its_name),
+		TEST(an_outlier_at_the_usual_wait_is_a_stall),
+		TEST(stuck_threads_top_ten_thousand_idle_ones),
+		TEST(deadlocks_and_notes_come_first),
+		TEST(a_dump_has_each_thread_once),
+		TEST(a_build_begins_with_its_commands),
+		TEST(throttling_stands_beside_the_wait_for_a_processor),
+		TEST(goroutines_are_averaged_and_their_locks_lead),
+		TEST(another_tools_stacks_are_given_no_state),
+		TEST(filters_own_up_to_what_they_drop),
+		TEST(a_diff_says_what_grew_and_shrank),
+		TEST(any_profile_gives_safe_lines_that_fit),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
