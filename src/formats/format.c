@@ -4,10 +4,8 @@
 #include <string.h>
 
 const struct format *const formats[] = {
-	&format_text,
-	&format_folded,
-	&format_recording,
-	NULL,
+	&format_text,	    &format_folded, &format_svg,       &format_html, &format_pprof,
+	&format_speedscope, &format_trace,  &format_recording, NULL,
 };
 
 const struct format *format_by_name(const char *name)

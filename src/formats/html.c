@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* One self-contained page: flame graph, timeline, top waits and the run's summary. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "formats/caption.h"
+#include "formats/quote.h"
+#include "formats/web_data.h"
+#include "formats/web_files.h"
+#include "profile/timeline.h"
+
+static void write_element(FILE *out, const char *start, const char *text, const char *end)
+{
+	fputs(start, out);
+	quote_markup(out, text);
+	fputs(end, out);
+}
+
+/* The policy has the browser refuse to load anything, and the icon keeps it from asking for one. */
+static void write_head(FILE *out, const struct format_input *input)
+{
+	fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+	      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+	      "script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
+	      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+	      "<link rel=\"icon\" href=\"data:,\">\n",
+	      out);
+	write_element(out, "<title>", caption_title(input->lens), " - wprof</title>\n");
+	fprintf(out, "<style>\n%s</style>\n</head>\n", web_page_style);
+}
+
+static void write_deadlocks(FILE *out, const struct profile *profile)
+{
+	const struct deadlock_member *first = profile->deadlocks.items,
+				     *end = first + profile->deadlocks.count;
+
+	for (const struct deadlock_member *member = first; member < end; member++) {
+		bool last = member + 1 == end || member[1].cycle != member->cycle;
+		const struct thread *thread = profile_thread(profile, member->thread);
+		const struct thread *owner = profile_thread(profile, last ? first->thread : member[1].thread);
+		string_id resource = profile_activity(profile, member->activity)->resource;
+		AUTO_FREE char *text = xasprintf("%s (%u) waits for %s, held by %s (%u)",
+						 profile_string(profile, thread->name), thread->tid,
+						 resource ? profile_string(profile, resource) : "a lock",
+						 profile_string(profile, owner->name), owner->tid);
+
+		if (member == first)
+			fputs("<section class=\"card notice grave\"><h2>Deadlock</h2><ul>\n", out);
+		write_element(out, "<li>", text, "</li>\n");
+		if (last) {
+			fputs("</ul></section>\n", out);
+			first = member + 1;
+		}
+	}
+}
+
+static void write_notes(FILE *out, const struct format_input *input)
+{
+	const struct profile *profile = lens_profile(input->lens);
+	int64_t grain_us = input->timeline && !input->base ? timeline_grain_us(input->timeline) : 0;
+
+	if (!profile->summary.notes.count && !grain_us)
+		return;
+	fputs("<section class=\"card notice\">\n", out);
+	array_each(note, &profile->summary.notes)
+		write_element(out, "<p>", profile_string(profile, *note), "</p>\n");
+	if (grain_us)
+		fprintf(out, "<p>The timeline is in order only to within %s. Its totals are exact.</p>\n",
+			text_duration(grain_us).text);
+	fputs("</section>\n", out);
+}
+
+/* Frees the value. */
+static void write_fact(FILE *out, const char *name, char *value)
+{
+	write_element(out, "<div><dt class=\"muted\">", name, "</dt>");
+	write_element(out, "<dd>", value, "</dd></div>\n");
+	free(value);
+}
+
+static void write_harvest(FILE *out, const struct profile *profile)
+{
+	const struct summary *summary = &profile->summary;
+	double rate_hz = (double)summary->ticks * US_PER_S / (double)summary->duration_us;
+
+	write_fact(out, "Duration", xstrdup(text_duration(summary->duration_us).text));
+	write_fact(out, "Rate",
+		   xasprintf("%.0f Hz, of %s asked", rate_hz, text_count(summary->rate_hz).text));
+	write_fact(out, "Ticks",
+		   xasprintf("%s, and %s missed", text_count(summary->ticks).text,
+			     text_count(summary->ticks_missed).text));
+	write_fact(out, "Threads",
+		   xasprintf("%s in %s process%s", text_count(summary->threads).text,
+			     text_count(summary->processes).text, summary->processes == 1 ? "" : "es"));
+	write_fact(out, "Samples", xstrdup(text_count(summary->samples).text));
+	write_fact(out, "Samples without a whole stack",
+		   xasprintf("%s lost, %s truncated", text_count(summary->samples_lost).text,
+			     text_count(summary->samples_truncated).text));
+	if (summary->kernel_cpu_us)
+		write_fact(out, "CPU time",
+			   xasprintf("%s sampled, %s by the kernel",
+				     text_duration(summary->sampled_cpu_us).text,
+				     text_duration(summary->kernel_cpu_us).text));
+	if (summary->throttled_us)
+		write_fact(out, "Held to the cgroup's CPU limit",
+			   xstrdup(text_duration(summary->throttled_us).text));
+}
+
+static void write_cost(FILE *out, const struct profile *profile)
+{
+	const struct summary *summary = &profile->summary;
+
+	if (summary->capture)
+		write_fact(out, "Capture", xstrdup(profile_string(profile, summary->capture)));
+	write_fact(out, "Interrupts",
+		   xasprintf("%s, for %s in all", text_count(summary->interrupts).text,
+			     text_duration(summary->stopped_us).text));
+	write_fact(out, "System calls disturbed",
+		   xasprintf("%s restarted, %s cut short", text_count(summary->calls_restarted).text,
+			     text_count(summary->calls_cut_short).text));
+	write_fact(out, "wprof's own cost",
+		   xasprintf("%s of CPU, %s MiB", text_duration(summary->self_cpu_us).text,
+			     text_count((summary->self_peak_rss_kb + 512) / 1024).text));
+}
+
+/* A folded file says nothing of its run. */
+static void write_summary(FILE *out, const struct profile *profile)
+{
+	if (profile->summary.duration_us <= 0)
+		return;
+	fputs("<section class=\"card\" id=\"summary\"><header><h2>The run</h2></header><dl>\n", out);
+	write_harvest(out, profile);
+	write_cost(out, profile);
+	fputs("</dl></section>\n", out);
+}
+
+static bool write_html(FILE *out, const struct format_input *input, UNUSED struct error *error)
+{
+	AUTO_FREE char *details = caption_details(input);
+	CLEANUP(graph_deinit) struct graph graph;
+
+	graph_init(&graph, input);
+	write_head(out, input);
+	write_element(out, "<body>\n<header><h1>", caption_title(input->lens), "</h1>\n");
+	write_element(out, "<p class=\"muted\">", details, "</p></header>\n");
+	write_deadlocks(out, lens_profile(input->lens));
+	write_notes(out, input);
+	fputs(web_page_markup, out);
+	write_summary(out, lens_profile(input->lens));
+	fputs("<footer class=\"muted\">" PACKAGE_STRING "</footer>\n", out);
+	web_data_write(out, &graph, input->timeline);
+	fprintf(out, "<script>\n'use strict';\n%s</script>\n</body>\n</html>\n", web_page_script);
+	return true;
+}
+
+const struct format format_html = {
+	.name = "html",
+	.endings = { ".html", ".htm" },
+	.wants_timeline = true,
+	.compares = true,
+	.write = write_html,
+};

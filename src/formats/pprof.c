@@ -1,0 +1,310 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* pprof's profile.proto, compressed by gzip. */
+#include <zlib.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "formats/caption.h"
+#include "formats/protobuf.h"
+#include "profile/label.h"
+
+/* The fields of profile.proto. */
+enum { PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION, PROFILE_FUNCTION };
+enum { PROFILE_STRING = 6, PROFILE_TIME = 9, PROFILE_DURATION, PROFILE_PERIOD_TYPE, PROFILE_PERIOD };
+enum { PROFILE_COMMENT = 13, PROFILE_DEFAULT_SAMPLE_TYPE };
+enum { VALUE_TYPE_NAME = 1, VALUE_TYPE_UNIT };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_TAG };
+enum { TAG_KEY = 1, TAG_TEXT, TAG_NUMBER };
+enum { MAPPING_ID = 1, MAPPING_LIMIT = 3, MAPPING_FILE = 5, MAPPING_BUILD_ID };
+enum { MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_FILES, MAPPING_HAS_LINES, MAPPING_HAS_INLINES };
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
+
+/* In both tables an entry's id is its index plus one. */
+
+/* A step, on top of the location into which it was inlined, if any. */
+struct location {
+	uint32_t outer;
+	label_id label;
+	frame_id frame;
+
+	bool used; /* by a sample, and not only as the outer part of another */
+};
+
+struct routine {
+	string_id name, file;
+};
+
+struct writer {
+	struct lens *lens;
+	const struct profile *profile;
+	struct strings strings;
+	struct table locations, routines;
+	ARRAY(uint32_t) stack;
+	int64_t units_per_us;
+	protobuf file, entry, part; /* each level of nesting */
+};
+
+static string_id add_text(struct writer *writer, const char *text)
+{
+	AUTO_FREE char *safe = xstrdup(text);
+
+	text_make_safe(safe);
+	return strings_intern(&writer->strings, safe);
+}
+
+static string_id add_string(struct writer *writer, string_id string)
+{
+	return add_text(writer, profile_string(writer->profile, string));
+}
+
+static void write_value_type(struct writer *writer, unsigned field, const char *name, const char *unit)
+{
+	protobuf_add_number(&writer->entry, VALUE_TYPE_NAME, add_text(writer, name));
+	protobuf_add_number(&writer->entry, VALUE_TYPE_UNIT, add_text(writer, unit));
+	protobuf_nest(&writer->file, field, &writer->entry);
+}
+
+/* Nanoseconds are the custom, but a million goroutines overflow them within three hours. */
+static const char *choose_unit(struct writer *writer)
+{
+	int64_t us = 0;
+
+	table_each(const struct total, total, &writer->profile->totals)
+		us += total->us;
+	writer->units_per_us = us <= INT64_MAX / NS_PER_US ? NS_PER_US : 1;
+	return writer->units_per_us == 1 ? "microseconds" : "nanoseconds";
+}
+
+static void write_header(struct writer *writer)
+{
+	const struct summary *summary = &writer->profile->summary;
+	const char *unit = choose_unit(writer);
+	AUTO_FREE char *filters = caption_filters(writer->lens);
+	protobuf *file = &writer->file;
+
+	write_value_type(writer, PROFILE_SAMPLE_TYPE, "samples", "count");
+	write_value_type(writer, PROFILE_SAMPLE_TYPE, "cpu", unit);
+	write_value_type(writer, PROFILE_SAMPLE_TYPE, "wall", unit);
+	write_value_type(writer, PROFILE_PERIOD_TYPE, "wall", "nanoseconds");
+	protobuf_add_number(file, PROFILE_DEFAULT_SAMPLE_TYPE, add_text(writer, "wall"));
+	protobuf_add_number(file, PROFILE_PERIOD,
+			    summary->rate_hz > 0 ? (uint64_t)(NS_PER_S / summary->rate_hz) : 0);
+	protobuf_add_number(file, PROFILE_TIME, (uint64_t)summary->start_unix_us * NS_PER_US);
+	protobuf_add_number(file, PROFILE_DURATION, (uint64_t)summary->duration_us * NS_PER_US);
+	protobuf_add_number(file, PROFILE_COMMENT, add_string(writer, summary->title));
+	protobuf_add_number(file, PROFILE_COMMENT, add_text(writer, filters));
+	array_each(note, &summary->notes)
+		protobuf_add_number(file, PROFILE_COMMENT, add_string(writer, *note));
+}
+
+static bool is_inlined_into(const struct writer *writer, const struct step *step, const struct step *caller)
+{
+	const struct frame *inner = profile_frame(writer->profile, step->frame);
+	const struct frame *outer = profile_frame(writer->profile, caller->frame);
+
+	return inner->flags & FRAME_INLINED && caller->frame && inner->module == outer->module &&
+	       inner->address == outer->address;
+}
+
+static void write_stack(struct writer *writer, const struct path *path)
+{
+	writer->stack.count = 0;
+	array_each(step, &path->steps) {
+		struct location key = { .label = step->label, .frame = step->frame };
+
+		if (writer->stack.count && is_inlined_into(writer, step, step - 1))
+			key.outer = writer->stack.items[--writer->stack.count];
+		array_push(&writer->stack,
+			   table_index(&writer->locations, table_put(&writer->locations, &key, NULL)) + 1);
+	}
+	for (size_t i = writer->stack.count; i-- > 0;) {
+		struct location *location = table_at(&writer->locations, writer->stack.items[i] - 1);
+
+		location->used = true;
+		protobuf_add_varint(&writer->part, writer->stack.items[i]);
+	}
+	protobuf_nest(&writer->entry, SAMPLE_LOCATIONS, &writer->part);
+}
+
+/* pprof's labels are called tags here, as in its own commands. */
+static void write_tag(struct writer *writer, const char *key, unsigned field, uint32_t value)
+{
+	if (!value)
+		return;
+	protobuf_add_number(&writer->part, TAG_KEY, strings_intern(&writer->strings, key));
+	protobuf_add_number(&writer->part, field, value);
+	protobuf_nest(&writer->entry, SAMPLE_TAG, &writer->part);
+}
+
+static void write_tags(struct writer *writer, const struct total *total)
+{
+	const struct thread *thread = profile_thread(writer->profile, total->thread);
+	const struct activity *activity = profile_activity(writer->profile, total->activity);
+
+	write_tag(writer, "thread", TAG_TEXT, add_string(writer, thread->name));
+	write_tag(writer, "tid", TAG_NUMBER, thread->tid);
+	write_tag(writer, "process", TAG_TEXT, add_string(writer, thread->process_name));
+	write_tag(writer, "pid", TAG_NUMBER, thread->pid);
+	write_tag(writer, "state", TAG_TEXT,
+		  add_text(writer, tone_name(lens_tone(writer->lens, total->activity))));
+	write_tag(writer, "call", TAG_TEXT, add_string(writer, activity->call));
+	if (lens_options(writer->lens)->waits)
+		write_tag(writer, "resource", TAG_TEXT, add_string(writer, activity->resource));
+}
+
+static void write_sample(struct writer *writer, const struct total *total)
+{
+	uint64_t wall = (uint64_t)(total->us * writer->units_per_us);
+
+	write_stack(writer, lens_path(writer->lens, total->thread, total->activity));
+	protobuf_add_varint(&writer->part, total->samples);
+	protobuf_add_varint(&writer->part,
+			    lens_tone(writer->lens, total->activity) == TONE_RUNNING ? wall : 0);
+	protobuf_add_varint(&writer->part, wall);
+	protobuf_nest(&writer->entry, SAMPLE_VALUES, &writer->part);
+	write_tags(writer, total);
+	protobuf_nest(&writer->file, PROFILE_SAMPLE, &writer->entry);
+}
+
+/* The line has a field of its own, so a frame's name goes without it even under --lines. */
+static string_id name_location(struct writer *writer, const struct location *location)
+{
+	if (!location->frame || !lens_options(writer->lens)->lines)
+		return add_text(writer, lens_text(writer->lens, location->label));
+
+	AUTO_FREE char *name = label_of_frame(writer->profile, location->frame, false);
+
+	return add_text(writer, name);
+}
+
+static void write_line(struct writer *writer, const struct location *location)
+{
+	const struct frame *frame = profile_frame(writer->profile, location->frame);
+	struct routine routine = { .name = name_location(writer, location) };
+
+	routine.file = add_string(writer, frame->file);
+	protobuf_add_number(&writer->part, LINE_FUNCTION,
+			    table_index(&writer->routines, table_put(&writer->routines, &routine, NULL)) + 1);
+	protobuf_add_number(&writer->part, LINE_NUMBER, frame->line);
+	protobuf_nest(&writer->entry, LOCATION_LINE, &writer->part);
+}
+
+static void write_location(struct writer *writer, const struct location *location)
+{
+	const struct frame *frame = profile_frame(writer->profile, location->frame);
+
+	protobuf_add_number(&writer->entry, LOCATION_ID, table_index(&writer->locations, location) + 1);
+	protobuf_add_number(&writer->entry, LOCATION_MAPPING, frame->module);
+	protobuf_add_number(&writer->entry, LOCATION_ADDRESS, frame->module ? frame->address : 0);
+	write_line(writer, location);
+	while (location->outer) {
+		location = table_at(&writer->locations, location->outer - 1);
+		write_line(writer, location);
+	}
+	protobuf_nest(&writer->file, PROFILE_LOCATION, &writer->entry);
+}
+
+/* With no system name, pprof takes the name as it is, and does not cut templates out of it. */
+static void write_routine(struct writer *writer, const struct routine *routine)
+{
+	protobuf_add_number(&writer->entry, FUNCTION_ID, table_index(&writer->routines, routine) + 1);
+	protobuf_add_number(&writer->entry, FUNCTION_NAME, routine->name);
+	protobuf_add_number(&writer->entry, FUNCTION_FILE, routine->file);
+	protobuf_nest(&writer->file, PROFILE_FUNCTION, &writer->entry);
+}
+
+/* A mapping of the whole address space tells pprof that addresses are already the file's own. */
+static void write_mapping(struct writer *writer, module_id id, const struct module *module)
+{
+	protobuf_add_number(&writer->entry, MAPPING_ID, id);
+	protobuf_add_number(&writer->entry, MAPPING_LIMIT, UINT64_MAX);
+	protobuf_add_number(&writer->entry, MAPPING_FILE, add_string(writer, module->path));
+	protobuf_add_number(&writer->entry, MAPPING_BUILD_ID, add_string(writer, module->build_id));
+	for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINES; field++)
+		protobuf_add_number(&writer->entry, field, true);
+	protobuf_nest(&writer->file, PROFILE_MAPPING, &writer->entry);
+}
+
+/* pprof names the profile after the first.  Given none, it invents one and looks for its binary. */
+static void write_mappings(struct writer *writer)
+{
+	const struct profile *profile = writer->profile;
+
+	for (module_id id = 1; id < profile->modules.count; id++)
+		if (profile_module(profile, id)->main_program)
+			write_mapping(writer, id, profile_module(profile, id));
+	for (module_id id = 1; id < profile->modules.count; id++)
+		if (!profile_module(profile, id)->main_program)
+			write_mapping(writer, id, profile_module(profile, id));
+	if (profile->modules.count == 1)
+		write_mapping(writer, 1, profile_module(profile, 0));
+}
+
+static void write_message(struct writer *writer)
+{
+	write_header(writer);
+	table_each(const struct total, total, &writer->profile->totals)
+		if (total->us > 0 && lens_keeps(writer->lens, total->thread, total->activity))
+			write_sample(writer, total);
+	write_mappings(writer);
+	table_each(const struct location, location, &writer->locations)
+		if (location->used)
+			write_location(writer, location);
+	table_each(const struct routine, routine, &writer->routines)
+		write_routine(writer, routine);
+	for (string_id id = 0; id < strings_count(&writer->strings); id++)
+		protobuf_add_text(&writer->file, PROFILE_STRING, strings_text(&writer->strings, id));
+}
+
+static bool write_gzip(FILE *out, const protobuf *message, struct error *error)
+{
+	enum { GZIP_WINDOW_BITS = MAX_WBITS + 16, MEMORY_LEVEL = 8 };
+	z_stream stream = { .next_in = message->items, .avail_in = (uInt)message->count };
+	uint8_t buffer[16384];
+	int status;
+
+	if (message->count > INT32_MAX)
+		return error_set(error,
+				 "the profile is past pprof's limit of 2 GiB; filter it, or use --every");
+	status = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL,
+			      Z_DEFAULT_STRATEGY);
+	while (status == Z_OK) {
+		stream.next_out = buffer;
+		stream.avail_out = sizeof(buffer);
+		status = deflate(&stream, Z_FINISH);
+		fwrite(buffer, 1, sizeof(buffer) - stream.avail_out, out);
+	}
+	deflateEnd(&stream);
+	return status == Z_STREAM_END || error_set(error, "cannot compress the profile: %s", zError(status));
+}
+
+static bool write_pprof(FILE *out, const struct format_input *input, struct error *error)
+{
+	struct writer writer = { .lens = input->lens, .profile = lens_profile(input->lens) };
+
+	strings_init(&writer.strings);
+	table_init(&writer.locations, offsetof(struct location, used), sizeof(struct location));
+	table_init(&writer.routines, sizeof(struct routine), sizeof(struct routine));
+	write_message(&writer);
+
+	bool written = write_gzip(out, &writer.file, error);
+
+	array_deinit(&writer.part);
+	array_deinit(&writer.entry);
+	array_deinit(&writer.file);
+	array_deinit(&writer.stack);
+	table_deinit(&writer.routines);
+	table_deinit(&writer.locations);
+	strings_deinit(&writer.strings);
+	return written;
+}
+
+const struct format format_pprof = {
+	.name = "pprof",
+	.endings = { ".pb.gz", ".pprof" },
+	.binary = true,
+	.write = write_pprof,
+};

@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* speedscope's own JSON, with a profile for each thread. */
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "formats/caption.h"
+#include "formats/quote.h"
+#include "formats/tracks.h"
+#include "profile/memo.h"
+
+/* Every sample spells out its stack.  Past this many frames in all, a browser would choke on the file. */
+enum { TIMED_FRAMES_LIMIT = 1 << 24 };
+
+struct writer {
+	FILE *out;
+	const struct graph *graph;
+	const struct timeline *timeline;
+	ARRAY(uint32_t) places; /* by label: its index among the shared frames, plus one */
+	graph_path path;
+};
+
+static void write_frame(const struct writer *writer, const struct step *step)
+{
+	struct lens *lens = writer->graph->lens;
+	const struct frame *frame = profile_frame(lens_profile(lens), step->frame);
+
+	fputs("{\"name\":", writer->out);
+	quote_json(writer->out, lens_text(lens, step->label));
+	if (frame->file) {
+		fputs(",\"file\":", writer->out);
+		quote_json(writer->out, profile_string(lens_profile(lens), frame->file));
+	}
+	/* Otherwise the label stands for all of a function's lines. */
+	if (frame->line && lens_options(lens)->lines)
+		fprintf(writer->out, ",\"line\":%" PRIu32, frame->line);
+	fputc('}', writer->out);
+}
+
+static void write_frames(struct writer *writer)
+{
+	uint32_t count = 0;
+
+	for (size_t i = 1; i < writer->graph->nodes.count; i++) {
+		const struct step *step = &writer->graph->nodes.items[i].step;
+		uint32_t *place = memo_at(&writer->places, step->label);
+
+		if (*place)
+			continue;
+		fputs(count ? ",\n" : "\n", writer->out);
+		write_frame(writer, step);
+		*place = ++count;
+	}
+}
+
+static void write_sample(struct writer *writer, uint32_t node)
+{
+	graph_trace(writer->graph, node, &writer->path);
+	for (size_t i = 0; i < writer->path.count; i++) {
+		label_id label = writer->graph->nodes.items[writer->path.items[i]].step.label;
+
+		fprintf(writer->out, "%c%" PRIu32, i ? ',' : '[', *memo_at(&writer->places, label) - 1);
+	}
+	fputc(']', writer->out);
+}
+
+static void write_profile(struct writer *writer, const char *name, const struct track *track)
+{
+	FILE *out = writer->out;
+
+	fputs("\n{\"type\":\"sampled\",\"name\":", out);
+	quote_json(out, name);
+	fprintf(out, ",\"unit\":\"microseconds\",\"startValue\":0,\"endValue\":%" PRId64 ",\"samples\":[",
+		track->us);
+	for (size_t i = 0; i < track->pieces.count; i++) {
+		fputs(i ? "," : "", out);
+		write_sample(writer, track->pieces.items[i].row->node);
+	}
+	fputs("],\"weights\":[", out);
+	for (size_t i = 0; i < track->pieces.count; i++)
+		fprintf(out, "%s%" PRId64, i ? "," : "", track->pieces.items[i].length_us);
+	fputs("]}", out);
+}
+
+static void write_profiles(struct writer *writer, const track_list *tracks)
+{
+	/* speedscope refuses a file without any. */
+	if (!tracks->count)
+		write_profile(writer, "no threads", &(struct track){ 0 });
+	array_each(track, tracks) {
+		AUTO_FREE char *name = tracks_name(writer->graph, writer->timeline, track);
+		AUTO_FREE char *numbered = xasprintf("%s [%" PRIu32 "]", name, track->thread->tid);
+
+		fputs(track > tracks->items ? "," : "", writer->out);
+		write_profile(writer, track->thread->tid ? numbered : name, track);
+	}
+}
+
+static track_list make_tracks(const struct graph *graph, const struct timeline *timeline)
+{
+	track_list tracks = tracks_make(graph, timeline);
+	size_t frames = 0;
+
+	array_each(track, &tracks)
+		array_each(piece, &track->pieces)
+			frames += graph->nodes.items[piece->row->node].depth;
+	if (frames <= TIMED_FRAMES_LIMIT)
+		return tracks;
+	tracks_deinit(&tracks);
+	return tracks_make(graph, NULL);
+}
+
+static bool write_speedscope(FILE *out, const struct format_input *input, UNUSED struct error *error)
+{
+	CLEANUP(graph_deinit) struct graph graph;
+
+	graph_init(&graph, input);
+
+	CLEANUP(tracks_deinit) track_list tracks = make_tracks(&graph, input->timeline);
+	struct writer writer = { .out = out, .graph = &graph, .timeline = input->timeline };
+
+	fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\n"
+	      "\"exporter\":\"" PACKAGE_NAME "@" PACKAGE_VERSION "\",\"activeProfileIndex\":0,\"name\":",
+	      out);
+	quote_json(out, caption_title(input->lens));
+	fputs(",\n\"shared\":{\"frames\":[", out);
+	write_frames(&writer);
+	fputs("]},\n\"profiles\":[", out);
+	write_profiles(&writer, &tracks);
+	fputs("]}\n", out);
+	array_deinit(&writer.path);
+	array_deinit(&writer.places);
+	return true;
+}
+
+const struct format format_speedscope = {
+	.name = "speedscope",
+	.endings = { ".speedscope.json" },
+	.wants_timeline = true,
+	.write = write_speedscope,
+};

@@ -1,0 +1,329 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* A flame graph: a still picture for any viewer, which a script brings to life in a browser. */
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "formats/caption.h"
+#include "formats/quote.h"
+#include "formats/web_data.h"
+#include "formats/web_files.h"
+
+/* The still picture follows the rules of web/tiles.js, and web/picture.js draws it anew in a browser. */
+enum { WIDTH_PX = 1200, MARGIN_PX = 20, TOP_PX = 112, LEGEND_PX = 78, STATUS_PX = 102 };
+enum { ROW_PX = 20, STRIP_PX = 3, STRIP_NARROWEST_PX = 8, INSET_PX = 5, BASELINE_PX = 13 };
+enum { TITLE_COLUMNS = 64, DETAILS_COLUMNS = 150 };
+static const double column_px = 6.65, narrowest_px = 0.5;
+
+/* Classes of web/colours.css. */
+static const char *const tone_colours[TONE_COUNT] = { "running", "queued", "io", "lock", "sleep" };
+static const char *const change_colours[] = { "shrank4", "shrank3", "shrank2", "shrank1", "same",
+					      "grew1",	 "grew2",   "grew3",   "grew4" };
+
+struct times {
+	int64_t us, tone_us[TONE_COUNT], base_us;
+};
+
+struct tile {
+	const struct graph_node *node;
+	struct times times;
+	double x, width;
+	unsigned y;
+};
+
+struct picture {
+	FILE *out;
+	const struct graph *graph;
+	ARRAY(struct tile) tiles;
+	struct times whole;
+	unsigned height;
+};
+
+/* %f would take its decimal point from the locale. */
+static struct text_figure decimal(double value)
+{
+	struct text_figure figure;
+	long hundredths = lround(100 * value);
+
+	snprintf(figure.text, sizeof(figure.text), "%ld.%02ld", hundredths / 100, hundredths % 100);
+	return figure;
+}
+
+/* Adds up the rows from `first` on that end before a node. */
+static struct times add_rows(const struct graph *graph, size_t first, uint32_t end_node)
+{
+	struct times times = { 0 };
+
+	for (size_t i = first; i < graph->rows.count && graph->rows.items[i].node < end_node; i++) {
+		const struct graph_row *row = &graph->rows.items[i];
+
+		if (row->in_base) {
+			times.base_us += row->us;
+		} else {
+			times.us += row->us;
+			times.tone_us[row->tone] += row->us;
+		}
+	}
+	return times;
+}
+
+static void lay_out(struct picture *picture)
+{
+	const struct graph *graph = picture->graph;
+	ARRAY(double) next_x = { 0 }; /* by depth */
+	size_t row = 0;
+
+	array_push(&next_x, MARGIN_PX);
+	picture->height = TOP_PX + 2 * ROW_PX;
+	for (uint32_t id = 0; graph->rows.count && id < graph->nodes.count; id++) {
+		const struct graph_node *node = &graph->nodes.items[id];
+		struct tile tile = { node, .x = next_x.items[node->depth],
+				     .y = TOP_PX + node->depth * ROW_PX };
+
+		tile.width = (WIDTH_PX - 2 * MARGIN_PX) * (double)node->us / (double)graph->nodes.items[0].us;
+		if (tile.width < narrowest_px) {
+			id += node->size - 1;
+			continue;
+		}
+		while (graph->rows.items[row].node < id)
+			row++;
+		tile.times = add_rows(graph, row, id + node->size);
+		array_resize(&next_x, node->depth + 2);
+		next_x.items[node->depth] += tile.width;
+		next_x.items[node->depth + 1] = tile.x;
+		tile.width -= tile.width > 3 ? 1 : 0.3;
+		array_push(&picture->tiles, tile);
+		picture->height = MAX(picture->height, tile.y + 2 * ROW_PX);
+	}
+	picture->whole = add_rows(graph, 0, UINT32_MAX);
+	array_deinit(&next_x);
+}
+
+static const char *change_colour(const struct times *times)
+{
+	static const double steps[] = { 0.05, 0.2, 0.5, 1 };
+	double share = (double)(times->us - times->base_us) / (double)MAX(times->us, times->base_us);
+	size_t strength = 0;
+
+	while (strength < COUNT_OF(steps) && fabs(share) >= steps[strength])
+		strength++;
+	return change_colours[share > 0 ? COUNT_OF(steps) + strength : COUNT_OF(steps) - strength];
+}
+
+static enum tone main_tone(const struct times *times)
+{
+	enum tone most = TONE_RUNNING;
+
+	for (enum tone tone = 0; tone < TONE_COUNT; tone++)
+		if (times->tone_us[tone] > times->tone_us[most])
+			most = tone;
+	return most;
+}
+
+static bool is_heading(const struct picture *picture, const struct tile *tile)
+{
+	return !picture->graph->base &&
+	       (tile->node->step.kind == STEP_GROUP || tile->node->step.kind == STEP_BEHIND);
+}
+
+static const char *label_of(const struct picture *picture, const struct tile *tile)
+{
+	return tile->node->depth ? lens_text(picture->graph->lens, tile->node->step.label) : "all";
+}
+
+/* The time, or in a comparison its change. */
+static struct text_figure figure_of(const struct picture *picture, const struct times *times)
+{
+	struct text_figure figure;
+
+	snprintf(figure.text, sizeof(figure.text), "%s%s",
+		 picture->graph->base && times->us > times->base_us ? "+" : "",
+		 text_duration(times->us - times->base_us).text);
+	return figure;
+}
+
+static void write_times(const struct picture *picture, const struct times *times)
+{
+	if (picture->graph->base) {
+		fprintf(picture->out, "%s \u2192 %s, %s", text_duration(times->base_us).text,
+			text_duration(times->us).text, figure_of(picture, times).text);
+		return;
+	}
+	fprintf(picture->out, "%s, ", text_duration(times->us).text);
+	quote_markup(picture->out, text_percent(times->us, picture->whole.us).text);
+	fprintf(picture->out, " of %s", text_duration(picture->whole.us).text);
+}
+
+/* Leaves the element open for more attributes. */
+static void begin_rect(FILE *out, double x, unsigned y, double width, unsigned height, const char *colour)
+{
+	fprintf(out, "<rect x=\"%s\" y=\"%u\" width=\"%s\" height=\"%u\" class=\"%s\"", decimal(x).text, y,
+		decimal(width).text, height, colour);
+}
+
+static void write_strip(FILE *out, const struct tile *tile)
+{
+	double x = tile->x;
+
+	for (enum tone tone = 0; tone < TONE_COUNT; tone++) {
+		double width = tile->width * (double)tile->times.tone_us[tone] / (double)tile->times.us;
+
+		if (width >= narrowest_px) {
+			begin_rect(out, x, tile->y + ROW_PX - 1 - STRIP_PX, width, STRIP_PX,
+				   tone_colours[tone]);
+			fputs("/>", out);
+		}
+		x += width;
+	}
+}
+
+static void write_shapes(const struct picture *picture, const struct tile *tile)
+{
+	enum tone tone = main_tone(&tile->times);
+	bool compares = picture->graph->base, heading = is_heading(picture, tile);
+	const char *colour = heading ? "heading" : tone_colours[tone];
+	bool shaded = !compares && tile->node->step.kind == STEP_FRAME;
+
+	begin_rect(picture->out, tile->x, tile->y, tile->width, ROW_PX - 1,
+		   compares ? change_colour(&tile->times) : colour);
+	fprintf(picture->out, " rx=\"2\" fill-opacity=\"%s\"/>",
+		decimal(shaded ? 0.74 + 0.04 * (tile->node->step.label % 4) : 1).text);
+	if (!compares && tile->width >= STRIP_NARROWEST_PX &&
+	    (heading || tile->times.tone_us[tone] < tile->times.us))
+		write_strip(picture->out, tile);
+}
+
+static void write_texts(const struct picture *picture, const struct tile *tile)
+{
+	const char *label = label_of(picture, tile), *ink = is_heading(picture, tile) ? "heading-ink" : "ink";
+	size_t columns = (size_t)(MAX(tile->width - 2 * INSET_PX, 0) / column_px);
+	bool keep_end = (strstr(label, "::") || strchr(label, '/')) && label[strlen(label) - 1] != '>';
+	struct text_figure figure = figure_of(picture, &tile->times);
+
+	if (columns < 5 && text_width(label) > columns)
+		return;
+
+	AUTO_FREE char *text = text_shorten(label, columns, keep_end ? TEXT_CUT_START : TEXT_CUT_END);
+
+	fprintf(picture->out, "<text x=\"%s\" y=\"%u\" class=\"%s\">", decimal(tile->x + INSET_PX).text,
+		tile->y + BASELINE_PX, ink);
+	quote_markup(picture->out, text);
+	fputs("</text>", picture->out);
+	if (text_width(label) + strlen(figure.text) + 3 <= columns)
+		fprintf(picture->out, "<text x=\"%s\" y=\"%u\" class=\"%s figure\">%s</text>",
+			decimal(tile->x + tile->width - INSET_PX).text, tile->y + BASELINE_PX, ink,
+			figure.text);
+}
+
+static void write_tile(const struct picture *picture, const struct tile *tile)
+{
+	fputs("<g><title>", picture->out);
+	quote_markup(picture->out, label_of(picture, tile));
+	fputs(" (", picture->out);
+	write_times(picture, &tile->times);
+	fputs(")</title>", picture->out);
+	write_shapes(picture, tile);
+	write_texts(picture, tile);
+	fputs("</g>\n", picture->out);
+}
+
+/* Nothing here can measure text, so each key gets room for a wide font. */
+static void write_tone_legend(const struct picture *picture)
+{
+	const struct times *whole = &picture->whole;
+	FILE *out = picture->out;
+	double x = MARGIN_PX;
+
+	for (enum tone tone = 0; tone < TONE_COUNT; tone++) {
+		fprintf(out, "<g class=\"key\" id=\"key-%s\">", tone_colours[tone]);
+		begin_rect(out, x, LEGEND_PX - 10, 11, 11, tone_colours[tone]);
+		fprintf(out,
+			" rx=\"3\"/><text x=\"%s\" y=\"%d\">%s<tspan dx=\"7\" class=\"strong\">%s</tspan>",
+			decimal(x + 17).text, LEGEND_PX, tone_name(tone),
+			text_duration(whole->tone_us[tone]).text);
+		fputs("<tspan dx=\"7\" class=\"muted\">", out);
+		quote_markup(out, text_percent(whole->tone_us[tone], whole->us).text);
+		fputs("</tspan></text></g>\n", out);
+		x += 140 + 6.2 * (double)strlen(tone_name(tone));
+	}
+}
+
+static void write_change_legend(const struct picture *picture)
+{
+	enum { STEP_PX = 20, WORD_PX = 38 };
+	FILE *out = picture->out;
+	unsigned x = MARGIN_PX + WORD_PX;
+
+	fprintf(out, "<text x=\"%d\" y=\"%d\">gone</text>", MARGIN_PX, LEGEND_PX);
+	for (size_t i = 0; i < COUNT_OF(change_colours); i++, x += STEP_PX) {
+		begin_rect(out, x, LEGEND_PX - 10, STEP_PX, 11, change_colours[i]);
+		fputs("/>", out);
+	}
+	fprintf(out, "\n<text x=\"%u\" y=\"%d\">new<tspan dx=\"28\" class=\"strong\">", x + 8, LEGEND_PX);
+	write_times(picture, &picture->whole);
+	fputs("</tspan><tspan dx=\"28\" class=\"muted\">Blue shrank and red grew. "
+	      "Widths are the two runs together.</tspan></text>\n",
+	      out);
+}
+
+static void write_line(FILE *out, const char *attributes, unsigned y, const char *text, size_t columns)
+{
+	AUTO_FREE char *shown = text_shorten(text, columns, TEXT_CUT_END);
+
+	fprintf(out, "<text %s x=\"%d\" y=\"%u\">", attributes, MARGIN_PX, y);
+	quote_markup(out, shown);
+	fputs("</text>\n", out);
+}
+
+static void write_heading(const struct picture *picture, const struct format_input *input)
+{
+	AUTO_FREE char *details = caption_details(input);
+	FILE *out = picture->out;
+
+	fputs("<rect id=\"paper\" width=\"100%\" height=\"100%\"/>\n", out);
+	write_line(out, "id=\"title\"", 32, caption_title(input->lens), TITLE_COLUMNS);
+	write_line(out, "class=\"muted\"", 52, details, DETAILS_COLUMNS);
+	if (input->base)
+		write_change_legend(picture);
+	else
+		write_tone_legend(picture);
+	write_line(out, "id=\"status\" class=\"muted\"", STATUS_PX,
+		   input->base ? "Click a frame to zoom." : "Click a frame to zoom, or a state to hide it.",
+		   DETAILS_COLUMNS);
+	fprintf(out,
+		"<g id=\"right\"><text id=\"matched\" y=\"%d\"/><text id=\"reset\" y=\"%d\">Zoom out</text></g>\n",
+		STATUS_PX, LEGEND_PX);
+	if (!picture->tiles.count)
+		write_line(out, "class=\"strong\"", TOP_PX + BASELINE_PX, "No time to show.",
+			   DETAILS_COLUMNS);
+}
+
+static bool write_svg(FILE *out, const struct format_input *input, UNUSED struct error *error)
+{
+	CLEANUP(graph_deinit) struct graph graph;
+	struct picture picture = { .out = out, .graph = &graph };
+
+	graph_init(&graph, input);
+	lay_out(&picture);
+	fprintf(out,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" viewBox=\"0 0 %d %u\">\n"
+		"<style><![CDATA[\n%s]]></style>\n",
+		WIDTH_PX, picture.height, WIDTH_PX, picture.height, web_picture_style);
+	write_heading(&picture, input);
+	fputs("<g id=\"frames\">\n", out);
+	array_each(tile, &picture.tiles)
+		write_tile(&picture, tile);
+	fputs("</g>\n", out);
+	web_data_write(out, &graph, NULL);
+	fprintf(out, "<script><![CDATA[\n'use strict';\n%s]]></script>\n</svg>\n", web_picture_script);
+	array_deinit(&picture.tiles);
+	return true;
+}
+
+const struct format format_svg = {
+	.name = "svg",
+	.endings = { ".svg" },
+	.compares = true,
+	.write = write_svg,
+};

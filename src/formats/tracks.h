@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* A graph's time, thread by thread and piece after piece, for viewers that draw each thread apart. */
+#pragma once
+
+#include "formats/graph.h"
+
+struct track_piece {
+	const struct graph_row *row;
+	int64_t start_us, length_us;
+};
+
+struct track {
+	const struct thread *thread; /* under its last names */
+	int64_t us, running_us;
+
+	/*
+	 * If not, the pieces are totals laid end to end: there was no timeline, or the track stands for
+	 * several things at once, such as goroutines.
+	 */
+	bool timed;
+	ARRAY(struct track_piece) pieces; /* in order; none is empty, and none overlaps the next */
+};
+
+typedef ARRAY(struct track) track_list;
+
+/* The busiest comes first.  `timeline` may be NULL. */
+track_list tracks_make(const struct graph *graph, const struct timeline *timeline);
+void tracks_deinit(track_list *tracks);
+
+/* The thread's name, and a warning if the order of its pieces is not true.  The caller frees it. */
+char *tracks_name(const struct graph *graph, const struct timeline *timeline, const struct track *track);

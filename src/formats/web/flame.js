@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// The page's flame graph.  Its canvas is the size of its window, and shows the rows that are scrolled to.
+
+import { TONES, byId } from './data.js';
+import { colourOf, make, oncePerFrame, prepareCanvas, swatch } from './dom.js';
+import { duration, percent } from './figures.js';
+import {
+	BASELINE_PX,
+	INSET_PX,
+	MEASURES,
+	ROW_PX,
+	STRIP_PX,
+	describe,
+	layOut,
+	lookOf,
+	nameOf,
+} from './tiles.js';
+
+const LEAST_ROWS = 6;
+const TIP_OFFSET_PX = 14;
+
+export class Flame {
+	/** @param {import('./model.js').Model} model */
+	constructor(model) {
+		this.model = model;
+		this.root = this.focus = model.callees();
+		this.measure = MEASURES.both;
+		/** @type {import('./tiles.js').Tile[][]} */
+		this.rows = [];
+		this.window = byId('flame');
+		this.canvas = byId('flame-rows').appendChild(make('canvas', ''));
+
+		// The height suits the deepest stack, so that zooming and filtering never move the page.
+		const deepest = model.data.nodes.depth.reduce((a, b) => Math.max(a, b));
+
+		this.window.style.height = `${Math.max(deepest + 1, LEAST_ROWS) * ROW_PX}px`;
+		this.listen();
+	}
+
+	listen() {
+		this.canvas.addEventListener('click', event =>
+			this.zoom(this.tileAt(event)?.box ?? this.focus),
+		);
+		this.canvas.addEventListener('mousemove', event => this.point(event));
+		this.canvas.addEventListener('mouseleave', () => this.unpoint());
+		this.window.addEventListener(
+			'scroll',
+			oncePerFrame(() => this.paint()),
+		);
+		this.window.addEventListener('keydown', event => this.press(event));
+		byId('unzoom').addEventListener('click', () => this.zoom(this.root));
+	}
+
+	/**
+	 * Keeps the zoom as far as the new tree allows.
+	 * @param {import('./model.js').Box} root
+	 */
+	show(root) {
+		this.root = root;
+		this.focus = this.model.find(root, this.focus);
+		this.draw();
+	}
+
+	/** @param {import('./model.js').Box} box */
+	zoom(box) {
+		const y = (box.path.length - 1) * ROW_PX;
+
+		this.focus = box;
+		this.draw();
+		if (
+			y < this.window.scrollTop ||
+			y + 2 * ROW_PX > this.window.scrollTop + this.window.clientHeight
+		)
+			this.window.scrollTop = y - 2 * ROW_PX;
+	}
+
+	/** @param {KeyboardEvent} event */
+	press(event) {
+		const { parent, children } = this.focus;
+		const siblings = parent?.children ?? [];
+		const place = siblings.indexOf(this.focus);
+		/** @type {Record<string, import('./model.js').Box | null>} */
+		const moves = {
+			ArrowUp: parent,
+			ArrowDown: children[0],
+			ArrowLeft: siblings[place - 1],
+			ArrowRight: siblings[place + 1],
+		};
+		const box = moves[event.key];
+
+		if (box) {
+			event.preventDefault();
+			this.zoom(box);
+		}
+	}
+
+	draw() {
+		while (this.focus.parent && !this.measure(this.focus)) this.focus = this.focus.parent;
+		this.rows = layOut(this.focus, this.window.clientWidth, this.measure);
+		byId('flame-rows').style.height = `${this.rows.length * ROW_PX}px`;
+		byId('flame-empty').hidden = this.rows.length > 0;
+		byId('unzoom').hidden = !this.focus.parent;
+		byId('zoomed').textContent = this.focus.parent
+			? `${this.model.label(this.focus.node)}: ${describe(this.model, this.focus, this.root.us)}`
+			: '';
+		this.paint();
+	}
+
+	paint() {
+		const height = Math.min(this.window.clientHeight, this.rows.length * ROW_PX);
+		const top = this.window.scrollTop;
+		const context = prepareCanvas(this.canvas, this.window.clientWidth, height);
+		const focusRow = this.focus.path.length - 1;
+
+		this.unpoint();
+		context.font = `11px ${getComputedStyle(this.window).fontFamily}`;
+		for (let row = Math.max(0, Math.floor(top / ROW_PX)); row * ROW_PX < top + height; row++)
+			for (const tile of this.rows[row] ?? [])
+				paintTile(
+					context,
+					tile.x,
+					row * ROW_PX - top,
+					lookOf(this.model, tile, row < focusRow),
+				);
+	}
+
+	/** @param {MouseEvent} event */
+	rowAt(event) {
+		return Math.floor((event.offsetY + this.window.scrollTop) / ROW_PX);
+	}
+
+	/** @param {MouseEvent} event */
+	tileAt(event) {
+		return this.rows[this.rowAt(event)]?.find(
+			({ x, width }) => x <= event.offsetX && event.offsetX < x + width,
+		);
+	}
+
+	unpoint() {
+		byId('tip').hidden = byId('outline').hidden = true;
+		this.canvas.style.cursor = '';
+	}
+
+	/** @param {MouseEvent} event */
+	point(event) {
+		const tile = this.tileAt(event);
+		const tip = byId('tip');
+		const outline = byId('outline');
+
+		if (!tile) {
+			this.unpoint();
+			return;
+		}
+		tip.hidden = outline.hidden = false;
+		this.canvas.style.cursor = 'pointer';
+		outline.style.inset = `${this.rowAt(event) * ROW_PX}px auto auto ${tile.x}px`;
+		outline.style.width = `${Math.max(tile.width - 1, 2)}px`;
+		tip.replaceChildren(
+			make('code', '', nameOf(this.model, tile)),
+			...(tile.crumbs ? [] : this.details(tile.box)),
+		);
+
+		const room = document.documentElement;
+		const below = event.clientY + TIP_OFFSET_PX;
+
+		tip.style.left = `${Math.min(event.clientX, room.clientWidth - tip.offsetWidth - TIP_OFFSET_PX)}px`;
+		tip.style.top = `${
+			below + tip.offsetHeight < room.clientHeight
+				? below
+				: event.clientY - TIP_OFFSET_PX - tip.offsetHeight
+		}px`;
+	}
+
+	/** @param {import('./model.js').Box} box */
+	details(box) {
+		const { compares, toneNames } = this.model.data;
+		const summary = make('p', '', describe(this.model, box, this.root.us));
+
+		if (compares) return [summary];
+		return [
+			summary,
+			make(
+				'div',
+				'tones',
+				...TONES.flatMap((colour, tone) =>
+					box.times[tone]
+						? [
+								make(
+									'span',
+									'',
+									swatch(colour),
+									toneNames[tone],
+								),
+								make('b', '', duration(box.times[tone])),
+								make(
+									'span',
+									'muted',
+									percent(box.times[tone], box.us),
+								),
+							]
+						: [],
+				),
+			),
+		];
+	}
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {number} x
+ * @param {number} y
+ * @param {import('./tiles.js').Look} look
+ */
+function paintTile(context, x, y, { colour, ink, opacity, width, strip, text, figure }) {
+	const height = ROW_PX - 1;
+
+	context.globalAlpha = opacity;
+	context.fillStyle = colourOf(colour);
+	if (text) {
+		context.beginPath();
+		context.roundRect(x, y, width, height, 2);
+		context.fill();
+	} else {
+		context.fillRect(x, y, width, height);
+	}
+	context.globalAlpha = 1;
+	for (const part of strip) {
+		context.fillStyle = colourOf(part.colour);
+		context.fillRect(x + part.x, y + height - STRIP_PX, part.width, STRIP_PX);
+	}
+	if (text) {
+		context.fillStyle = colourOf(ink);
+		context.fillText(text, x + INSET_PX, y + BASELINE_PX);
+	}
+	if (figure) {
+		context.globalAlpha = 0.7;
+		context.fillText(
+			figure,
+			x + width - INSET_PX - context.measureText(figure).width,
+			y + BASELINE_PX,
+		);
+	}
+}

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// The profile under the reader's filters, as a tree whose boxes are worked out only when they are shown.
+
+import { BEFORE, Kind, TIMES, totalUs } from './data.js';
+
+/** One frame of a flame graph. */
+export class Box {
+	/**
+	 * @param {Box | null} parent
+	 * @param {number} node Gives the label and the kind.
+	 * @param {number[]} times
+	 * @param {(box: Box) => Box[]} expand Makes the children.
+	 */
+	constructor(parent, node, times, expand) {
+		this.parent = parent;
+		this.node = node;
+		this.times = times;
+		this.us = totalUs(times);
+		this.beforeUs = times[BEFORE];
+		this.expand = expand;
+		/** @type {Box[] | undefined} */
+		this.known = undefined;
+	}
+
+	/** The heaviest comes first. */
+	get children() {
+		this.known ??= this.expand(this).sort((a, b) => b.us + b.beforeUs - a.us - a.beforeUs);
+		return this.known;
+	}
+
+	/** From the root to this box. */
+	get path() {
+		/** @type {Box[]} */
+		const path = [this];
+
+		for (let box = this.parent; box; box = box.parent) path.push(box);
+		return path.reverse();
+	}
+}
+
+export class Model {
+	/** @param {import('./data.js').Data} data */
+	constructor(data) {
+		const nodeCount = data.nodes.depth.length;
+		const stackCount = data.stacks.us.length;
+
+		this.data = data;
+		this.parent = new Int32Array(nodeCount);
+		/** The node after a node's last descendant. */
+		this.end = new Int32Array(nodeCount).fill(nodeCount);
+		/** Where a stack through this node stops being the thread's own: itself, unless under [behind:]. */
+		this.own = new Int32Array(nodeCount);
+		/** The first stack that ends at this node or a later one. */
+		this.firstStack = new Int32Array(nodeCount + 1);
+		/** Each stack's time under the filters. */
+		this.us = new Float64Array(stackCount);
+		/** Running sums of those, by tone: a subtree's stacks are adjacent, so its times are a difference. */
+		this.sums = new Float64Array((stackCount + 1) * TIMES);
+		this.matchingLabels = new Uint8Array(data.labels.length);
+		this.matchingStacks = new Uint8Array(stackCount);
+		this.searching = false;
+
+		this.linkNodes();
+		for (let node = 0, stack = 0; node <= nodeCount; node++) {
+			while (stack < stackCount && data.stacks.node[stack] < node) stack++;
+			this.firstStack[node] = stack;
+		}
+		this.weigh(stack => data.stacks.us[stack]);
+	}
+
+	linkNodes() {
+		const { depth, kind } = this.data.nodes;
+		const { parent, end, own } = this;
+
+		for (let node = 1; node < depth.length; node++) {
+			let above = node - 1;
+
+			for (; depth[above] >= depth[node]; above = parent[above]) end[above] = node;
+			parent[node] = above;
+			own[node] = own[above] !== above || kind[node] === Kind.BEHIND ? own[above] : node;
+		}
+	}
+
+	/** @param {number} node */
+	label(node) {
+		return node ? this.data.labels[this.data.nodes.label[node]] : 'all';
+	}
+
+	/** @param {number} stack */
+	tone(stack) {
+		return this.data.sites[this.data.stacks.site[stack]].tone;
+	}
+
+	/**
+	 * Applies filters.  Older boxes are then out of date.
+	 * @param {(stack: number) => number} usOf Whole microseconds.
+	 */
+	weigh(usOf) {
+		const { us, sums } = this;
+		const { tone } = this.data.stacks;
+
+		for (let stack = 0, at = TIMES; stack < us.length; stack++, at += TIMES) {
+			for (let i = at; i < at + TIMES; i++) sums[i] = sums[i - TIMES];
+			us[stack] = usOf(stack);
+			sums[at + tone[stack]] += us[stack];
+		}
+	}
+
+	/** @param {string} query Text in any case, or a /regular expression/. */
+	search(query) {
+		const matches = matcher(query);
+		const { label } = this.data.nodes;
+
+		this.searching = query !== '';
+		this.matchingStacks.fill(0);
+		this.data.labels.forEach((text, i) => {
+			this.matchingLabels[i] = Number(this.searching && i > 0 && matches(text));
+		});
+		for (let node = 1; node < label.length; ) {
+			if (this.matchingLabels[label[node]]) {
+				this.matchingStacks.fill(
+					1,
+					this.firstStack[node],
+					this.firstStack[this.end[node]],
+				);
+				node = this.end[node];
+			} else {
+				node++;
+			}
+		}
+	}
+
+	/** The times of the stacks that the search found, each counted once. */
+	matchingTimes() {
+		const times = Array(TIMES).fill(0);
+
+		for (let stack = 0; stack < this.us.length; stack++)
+			times[this.data.stacks.tone[stack]] += this.matchingStacks[stack] * this.us[stack];
+		return times;
+	}
+
+	/** @param {Box} box */
+	matches(box) {
+		return this.matchingLabels[this.data.nodes.label[box.node]] === 1;
+	}
+
+	/**
+	 * A node with its callees as children.
+	 * @param {Box | null} parent
+	 * @param {number} node
+	 * @returns {Box}
+	 */
+	callees(parent = null, node = 0) {
+		const from = this.firstStack[node] * TIMES;
+		const to = this.firstStack[this.end[node]] * TIMES;
+		const times = [];
+
+		for (let i = 0; i < TIMES; i++) times.push(this.sums[to + i] - this.sums[from + i]);
+		return new Box(parent, node, times, box => {
+			const children = [];
+
+			for (let child = node + 1; child < this.end[node]; child = this.end[child])
+				children.push(this.callees(box, child));
+			return children.filter(child => child.us + child.beforeUs > 0);
+		});
+	}
+
+	/** The inverted tree: the root's children are innermost frames, and theirs are their callers. */
+	callers() {
+		/** @type {number[]} */
+		const members = [];
+
+		this.us.forEach((us, stack) => {
+			if (us) members.push(stack, this.own[this.data.stacks.node[stack]]);
+		});
+		return new Box(null, 0, this.callees().times, box => this.splitByCaller(box, members));
+	}
+
+	/**
+	 * @param {Box} parent
+	 * @param {number[]} members Pairs of a stack and the next node on its way to the root.
+	 * @returns {Box[]}
+	 */
+	splitByCaller(parent, members) {
+		/** @type {Map<number, {node: number, times: number[], members: number[]}>} */
+		const groups = new Map();
+		const { label } = this.data.nodes;
+		const { tone } = this.data.stacks;
+
+		for (let i = 0; i < members.length; i += 2) {
+			const stack = members[i];
+			const node = members[i + 1];
+			let group = groups.get(label[node]);
+
+			if (!node) continue;
+			if (!group)
+				groups.set(
+					label[node],
+					(group = { node, times: Array(TIMES).fill(0), members: [] }),
+				);
+			group.times[tone[stack]] += this.us[stack];
+			group.members.push(stack, this.parent[node]);
+		}
+		return Array.from(
+			groups.values(),
+			group =>
+				new Box(parent, group.node, group.times, box =>
+					this.splitByCaller(box, group.members),
+				),
+		);
+	}
+
+	/**
+	 * The box of a newer tree that has the same path as `old`, or as much of it as is left.
+	 * @param {Box} root
+	 * @param {Box} old
+	 */
+	find(root, old) {
+		const { label } = this.data.nodes;
+		let box = root;
+
+		for (const step of old.path.slice(1)) {
+			const child = box.children.find(({ node }) => label[node] === label[step.node]);
+
+			if (!child) break;
+			box = child;
+		}
+		return box;
+	}
+}
+
+/**
+ * @param {string} query
+ * @returns {(text: string) => boolean}
+ */
+function matcher(query) {
+	const lower = query.toLowerCase();
+
+	if (!/^\/.+\/$/.test(query)) return text => text.toLowerCase().includes(lower);
+	try {
+		const pattern = new RegExp(query.slice(1, -1));
+
+		return text => pattern.test(text);
+	} catch {
+		// An expression that is still being typed.
+		return () => false;
+	}
+}

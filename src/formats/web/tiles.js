@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-3.0-or-later
+// Where the boxes of a flame graph go and how they look.  svg.c draws its still picture by the same rules.
+
+import { BEFORE, Kind, TONES, totalUs } from './data.js';
+import { change, counted, duration, percent, signedDuration } from './figures.js';
+
+/** @typedef {import('./model.js').Box} Box */
+/** @typedef {import('./model.js').Model} Model */
+
+/**
+ * A box in its place.  Children too narrow to draw share one tile of crumbs, whose box is their parent.
+ * @typedef {{box: Box, x: number, width: number, crumbs: number}} Tile
+ */
+
+/**
+ * @typedef {object} Look
+ * @property {string} colour A class in colours.css, and so is `ink`.
+ * @property {string} ink
+ * @property {number} opacity
+ * @property {number} width Less the gap to the next tile.
+ * @property {{colour: string, x: number, width: number}[]} strip The tones, if there are several.
+ * @property {string} text
+ * @property {string} figure Goes at the right end.
+ */
+
+export const ROW_PX = 20;
+export const STRIP_PX = 3;
+export const INSET_PX = 5;
+export const BASELINE_PX = 13;
+const COLUMN_PX = 6.65;
+const NARROWEST_PX = 1.5;
+const STRIP_NARROWEST_PX = 8;
+
+/** A change gets a stronger colour at each of these shares of the larger time. */
+const CHANGE_STEPS = [0.05, 0.2, 0.5, 1];
+
+/** What a box's width can stand for.  Both times together leave room for what is new and what is gone. */
+export const MEASURES = {
+	both: (/** @type {Box} */ box) => box.us + box.beforeUs,
+	before: (/** @type {Box} */ box) => box.beforeUs,
+	after: (/** @type {Box} */ box) => box.us,
+};
+
+/**
+ * @param {Tile} tile
+ * @param {(box: Box) => number} measure
+ * @param {Tile[]} row Gets the tile's children.
+ */
+function placeChildren({ box, x, width }, measure, row) {
+	const pxPerUs = width / measure(box);
+	let crumbs = 0;
+	let crumbsPx = 0;
+
+	for (const child of box.children) {
+		const px = measure(child) * pxPerUs;
+
+		if (px >= NARROWEST_PX) {
+			row.push({ box: child, x, width: px, crumbs: 0 });
+			x += px;
+		} else if (px) {
+			crumbs++;
+			crumbsPx += px;
+		}
+	}
+	if (crumbsPx >= NARROWEST_PX) row.push({ box, x, width: crumbsPx, crumbs });
+}
+
+/**
+ * The rows of tiles, root first, when `focus` fills the width.
+ * @param {Box} focus
+ * @param {number} width
+ * @param {(box: Box) => number} measure
+ * @returns {Tile[][]}
+ */
+export function layOut(focus, width, measure) {
+	if (!measure(focus)) return [];
+
+	const rows = focus.path.map(box => [{ box, x: 0, width, crumbs: 0 }]);
+
+	for (;;) {
+		/** @type {Tile[]} */
+		const row = [];
+
+		for (const tile of rows[rows.length - 1]) if (!tile.crumbs) placeChildren(tile, measure, row);
+		if (!row.length) return rows;
+		rows.push(row);
+	}
+}
+
+/**
+ * @param {number} beforeUs
+ * @param {number} afterUs
+ */
+export function changeColour(beforeUs, afterUs) {
+	const share = Math.abs(afterUs - beforeUs) / Math.max(beforeUs, afterUs);
+	const strength = CHANGE_STEPS.filter(step => share >= step).length;
+
+	return strength ? `${afterUs > beforeUs ? 'grew' : 'shrank'}${strength}` : 'same';
+}
+
+/**
+ * @param {Box} box
+ * @param {number} width
+ */
+function stripOf(box, width) {
+	const strip = [];
+
+	for (let tone = 0, x = 0; tone < BEFORE; tone++) {
+		const px = (width * box.times[tone]) / box.us;
+
+		if (px >= 0.5) strip.push({ colour: TONES[tone], x, width: px });
+		x += px;
+	}
+	return strip;
+}
+
+/**
+ * Characters from U+2E80 on are taken to be two columns wide.
+ * @param {string} character
+ */
+function columnsOf(character) {
+	return character < '\u2e80' ? 1 : 2;
+}
+
+/**
+ * Of a qualified name or a path, the end says most.
+ * @param {string} label
+ * @param {number} room In columns.
+ */
+function shorten(label, room) {
+	if (room < 3) return { text: '', spare: 0 };
+
+	const keepEnd = /::|\//.test(label) && !label.endsWith('>');
+	const characters = keepEnd ? [...label].reverse() : [...label];
+	let kept = 0;
+
+	while (kept < characters.length && room >= columnsOf(characters[kept]))
+		room -= columnsOf(characters[kept++]);
+	if (kept === characters.length) return { text: label, spare: room };
+
+	const rest = [...characters.slice(0, kept - 1), '…'];
+
+	return { text: (keepEnd ? rest.reverse() : rest).join(''), spare: 0 };
+}
+
+/**
+ * @param {Model} model
+ * @param {Tile} tile
+ * @param {boolean} aboveFocus
+ * @returns {Look}
+ */
+export function lookOf(model, tile, aboveFocus) {
+	const { box } = tile;
+	const { compares, nodes } = model.data;
+	const kind = nodes.kind[box.node];
+	const width = tile.width - (tile.width > 3 ? 1 : 0.3);
+	const tones = box.times.slice(0, BEFORE);
+	const colour = compares
+		? changeColour(box.beforeUs, box.us)
+		: TONES[tones.indexOf(Math.max(...tones))];
+
+	if (tile.crumbs) return { colour, ink: 'ink', opacity: 0.2, width, strip: [], text: '', figure: '' };
+
+	const heading = !compares && (kind === Kind.GROUP || kind === Kind.BEHIND);
+	const strip = compares || width < STRIP_NARROWEST_PX ? [] : stripOf(box, width);
+	const { text, spare } = shorten(
+		model.label(box.node),
+		Math.floor((width - 2 * INSET_PX) / COLUMN_PX),
+	);
+	const figure = !spare ? '' : compares ? signedDuration(box.us - box.beforeUs) : duration(box.us);
+	const faded = model.searching ? !model.matches(box) : aboveFocus;
+	const shade = compares || kind !== Kind.FRAME ? 1 : 0.74 + 0.04 * (nodes.label[box.node] % 4);
+
+	return {
+		colour: heading ? 'heading' : colour,
+		ink: faded ? 'faded-ink' : heading ? 'heading-ink' : 'ink',
+		opacity: faded ? 0.22 : model.searching ? 1 : shade,
+		width,
+		strip: !faded && (heading || strip.length > 1) ? strip : [],
+		text,
+		figure: spare >= figure.length + 3 ? figure : '',
+	};
+}
+
+/**
+ * "1.20 s, 35.0% of all", or the two times and their difference.
+ * @param {Model} model
+ * @param {{us: number, beforeUs: number}} part
+ * @param {number} wholeUs
+ */
+export function describe(model, { us, beforeUs }, wholeUs) {
+	if (model.data.compares) return `${duration(beforeUs)} → ${duration(us)}, ${change(beforeUs, us)}`;
+	return `${duration(us)}, ${percent(us, wholeUs)} of ${duration(wholeUs)}`;
+}
+
+/**
+ * What the search found.
+ * @param {Model} model
+ * @param {number} wholeUs
+ */
+export function describeMatches(model, wholeUs) {
+	const times = model.matchingTimes();
+	const found = { us: totalUs(times), beforeUs: times[BEFORE] };
+
+	if (!model.searching) return '';
+	return found.us + found.beforeUs ? `Matched ${describe(model, found, wholeUs)}` : 'No match';
+}
+
+/**
+ * @param {Model} model
+ * @param {Tile} tile
+ */
+export function nameOf(model, { box, crumbs }) {
+	return crumbs
+		? `${counted(crumbs, 'narrow frame')} under ${model.label(box.node)}`
+		: model.label(box.node);
+}
