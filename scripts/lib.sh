@@ -60,6 +60,15 @@ install_packages() {
 	apt_get install -y --no-install-recommends --no-remove "${missing[@]}" >/dev/null
 }
 
+# The viewers, the browser driver and the linters of tests/web/, into the build directory.
+install_node_packages() {
+	local lock=$source_dir/tests/web/package-lock.json
+	! cmp -s "$lock" "$build_dir/node_modules/installed.json" || return 0
+	mkdir -p "$build_dir" && cp "$lock" "$source_dir/tests/web/package.json" "$build_dir" &&
+		(cd "$build_dir" && npm ci --loglevel=error --no-audit --no-fund --ignore-scripts >&2) &&
+		cp "$lock" "$build_dir/node_modules/installed.json"
+}
+
 # configure_tree [ARGUMENT...]: a tree that is configured already stays as it is.
 configure_tree() {
 	[ ! -f "$build_dir/Makefile" ] || return 0
