@@ -51,6 +51,9 @@ static void print_opening(struct page *page)
 
 	if (title)
 		page_print(page, "Profile of ", 1, page_string(page, title));
+	if (digest->profile->min_wait_us)
+		fprintf(page->out, "Only waits of at least %s are kept.\n",
+			text_duration(digest->profile->min_wait_us).text);
 	if (digest->all.us)
 		page_print(page, "", PAGE_ANY_LINES, describe_extent(page));
 	else

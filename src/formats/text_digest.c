@@ -210,19 +210,22 @@ static bool sees_all_time(const struct digest *digest, const struct bunch *threa
 {
 	const struct lens_options *options = lens_options(digest->lens);
 
-	return !thread->heaviest->member->ran ||
-	       (!options->off_cpu && !options->focus.count && !options->ignore.count);
+	return !thread->heaviest->member->ran || (!digest->profile->min_wait_us && !options->off_cpu &&
+						  !options->focus.count && !options->ignore.count);
 }
 
 /* A pool's sleepers all ran once if they were born during the run, and may have queued long for that. */
 static bool is_parked(const struct digest *digest, const struct bunch *thread)
 {
 	AUTO_BUNCHES stacks = bunch_split(digest, thread, by_stack);
+
+	if (!stacks.count ||
+	    profile_thread(digest->profile, thread->heaviest->thread)->flags & THREAD_GOROUTINES)
+		return false;
+
 	const struct bunch *main_stack = &stacks.items[0];
 	int64_t elsewhere_us = thread->us - thread->queued_us - main_stack->us;
 
-	if (profile_thread(digest->profile, thread->heaviest->thread)->flags & THREAD_GOROUTINES)
-		return false;
 	return wait_is_idle(main_stack->heaviest->kind) && sees_all_time(digest, thread) &&
 	       elsewhere_us + main_stack->stalled_us <= thread->us / PARKED_ONE_IN &&
 	       thread->queued_us <= thread->us / 10;

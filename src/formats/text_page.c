@@ -234,32 +234,38 @@ const char *page_own_stack(struct page *page, thread_id thread, activity_id acti
 	return join_frames(page, stack, stack->site, stack->steps.count);
 }
 
-const char *page_shared_stack(struct page *page, const struct bunch *bunch, bool with_callee)
+/* How many frames, from the site outwards, the whole bunch has in common. */
+static size_t count_shared(struct page *page, const struct bunch *bunch)
 {
 	AUTO_BUNCHES stacks = bunch_split(&page->digest, bunch, by_stack);
-	const struct gist_stack *stack = NULL;
 	ARRAY(label_id) shared = { 0 };
+	size_t same = 0;
 
-	/* The heaviest comes last, to be at hand afterwards. */
-	for (size_t i = stacks.count; i-- > 0;) {
-		size_t same = 0;
+	array_each(each, &stacks) {
+		const struct gist_stack *stack =
+			gist_stack(page->digest.gist, each->heaviest->thread, each->heaviest->activity);
 
-		stack = gist_stack(page->digest.gist, stacks.items[i].heaviest->thread,
-				   stacks.items[i].heaviest->activity);
+		same = 0;
 		for (size_t at = stack->site; at < stack->steps.count; at++, same++) {
-			if (i == stacks.count - 1)
+			if (each == stacks.items)
 				array_push(&shared, stack->steps.items[at].label);
 			else if (same == shared.count || shared.items[same] != stack->steps.items[at].label)
 				break;
 		}
 		shared.count = same;
 	}
-
-	size_t first =
-		with_callee ? first_frame(page, stack, stacks.items[0].heaviest->activity) : stack->site;
-	size_t end = stack->site + shared.count;
-
 	array_deinit(&shared);
+	return same;
+}
+
+const char *page_shared_stack(struct page *page, const struct bunch *bunch, bool with_callee)
+{
+	size_t shared = count_shared(page, bunch);
+	const struct entry *entry = bunch->heaviest;
+	const struct gist_stack *stack = gist_stack(page->digest.gist, entry->thread, entry->activity);
+	size_t first = with_callee ? first_frame(page, stack, entry->activity) : stack->site;
+	size_t end = MIN(stack->site + shared, stack->steps.count);
+
 	return page_format(page, "%s%s", join_frames(page, stack, first, end),
 			   end < stack->steps.count ? CALLED_BY "various callers" : "");
 }

@@ -38,14 +38,14 @@ const char *page_label(const struct page *page, label_id label);
 const char *page_string(const struct page *page, string_id string);
 
 /* "worker (thread 412)" */
-const char *page_thread(struct page *page, thread_id thread);
+const char *page_thread(struct page *page, thread_id id);
 
 /* Whose time it is: "server", "8 x worker", "50 threads (pool-1, pool-2, ...)". */
 const char *page_who(struct page *page, const struct bunch *bunch);
 
 /* "running", "futex", "page fault".  page_doing adds the resource: "futex on mutex journal_lock". */
-const char *page_state(struct page *page, activity_id activity);
-const char *page_doing(struct page *page, activity_id activity);
+const char *page_state(struct page *page, activity_id id);
+const char *page_doing(struct page *page, activity_id id);
 
 /* The gist of a stack, innermost first: "usleep < flush_journal < flusher". */
 const char *page_stack(struct page *page, thread_id thread, activity_id activity);

@@ -191,7 +191,7 @@ static void print_stall(struct page *page, const struct stall *stall, bool idle)
 
 	page_print(page, lead, 2,
 		   page_format(page, "%s: %s%s", page_thread(page, stall->thread),
-			       page_doing(page, stall->activity), idle ? " (its usual wait)" : ""));
+			       page_doing(page, stall->activity), idle ? " (perhaps idle)" : ""));
 	lead = blank(page, lead);
 	page_print(page, page_format(page, "%sin ", lead), 1,
 		   page_stack(page, stall->thread, stall->activity));
@@ -203,6 +203,13 @@ static bool stands_out(const struct stall *stall)
 {
 	return stall->site_waits > 1 &&
 	       stall->length_us / 10 > (stall->site_us - stall->length_us) / (stall->site_waits - 1);
+}
+
+/* A wait that looks like one for work is listed only if it is no routine, or was asked for by its length. */
+static bool is_notable(const struct digest *digest, const struct stall *stall)
+{
+	return stands_out(stall) ||
+	       (!stall->ongoing && (stall->site_waits == 1 || digest->profile->min_wait_us));
 }
 
 static bool repeats(const struct digest *digest, const stall_list *chosen, const struct stall *stall)
@@ -239,9 +246,11 @@ static void choose_stalls(const struct digest *digest, stall_list *all, bool usu
 		enum wait_kind kind = gist_wait(digest->gist, stall->thread, stall->activity);
 
 		stall->routine = kind == WAIT_USUAL;
+		stall->ongoing &=
+			stall->start_us + stall->length_us + least_us >= digest->profile->summary.duration_us;
 		if (chosen->count >= most || stall->length_us < least_us)
 			break;
-		if ((usual ? stall->routine && stands_out(stall) : !wait_is_idle(kind)) &&
+		if ((usual ? stall->routine && is_notable(digest, stall) : !wait_is_idle(kind)) &&
 		    !repeats(digest, chosen, stall))
 			array_push(chosen, *stall);
 	}

@@ -119,6 +119,9 @@ const struct gist_stack *gist_stack(struct gist *gist, thread_id thread, activit
 		take_frames(gist, path, path->own_count, 1U << ROLE_STARTUP);
 		if (!stack->steps.count)
 			take_frames(gist, path, path->own_count, 0);
+		/* The root of another tool's folded line may be a function. */
+		if (!stack->steps.count && path->group_count && !profile_thread(gist->profile, thread)->pid)
+			array_push(&stack->steps, path->steps.items[path->group_count - 1]);
 		return stack;
 	}
 	for (size_t i = end; i < path->own_count && path->steps.items[i].kind == STEP_FRAME; i++) {

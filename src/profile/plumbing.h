@@ -12,4 +12,4 @@ enum frame_role {
 	ROLE_MARKER,  /* [truncated] and the like */
 };
 
-enum frame_role plumbing_role(const struct profile *profile, frame_id frame);
+enum frame_role plumbing_role(const struct profile *profile, frame_id id);

@@ -19,7 +19,6 @@
 #define LOCK ";pthread_mutex_lock;__lll_lock_wait"
 #define SLEEP ";usleep;clock_nanosleep"
 
-extern const struct format format_text;
 enum { SCREEN_LINES = 24 };
 
 static struct profile *profile;
@@ -243,8 +242,7 @@ static void a_wait_leads_to_its_cause(void **state UNUSED)
 	spend(client, behind(blocked(MAIN "call;read", "read", "unix pair"), server, lock), 200, 50);
 	show(&format_text);
 	assert_on_first_screen("100% 10.0 s 50.0 ms client: read on unix pair");
-	assert_on_first_screen(
-		"behind server (thread 102): futex on mutex journal in handle < serve < main");
+	assert_on_first_screen("behind server (thread 102): futex on mutex journal in handle < serve < main");
 	assert_on_first_screen("behind flusher (thread 103): clock_nanosleep in flush < flusher");
 	assert_on_first_screen("90.0% 9.00 s 40.0 ms server: futex on mutex journal");
 }
@@ -293,7 +291,7 @@ static void an_outlier_at_the_usual_wait_is_a_stall(void **state UNUSED)
 	assert_false(find_line("LONGEST STALLS*"));
 	spend(thread, reply, 1, 2000);
 	show(&format_text);
-	line_of("2.00 s+ 4.00 s client (thread 101): read on pipe (its usual wait)");
+	line_of("2.00 s 4.00 s client (thread 101): read on pipe (perhaps idle)");
 }
 
 static void stuck_threads_top_ten_thousand_idle_ones(void **state UNUSED)
@@ -310,6 +308,7 @@ static void stuck_threads_top_ten_thousand_idle_ones(void **state UNUSED)
 	show(&format_text);
 	assert_on_first_screen("in WaitLatch < LockAcquire < update < main");
 	assert_on_first_screen("100% 10.0 s 10.0 s saver: fsync on /mnt/dead/f");
+	line_of("10.0 s+ 0 saver (thread 10102): fsync on /mnt/dead/f");
 	line_of("* in 88 other stacks");
 	assert_in_range(count_of("\n"), 1, 80);
 }
