@@ -12,7 +12,7 @@ struct live;
 /* Whether the options, the environment and the terminal call for the view. */
 bool live_wanted(const struct options *options);
 
-/* Call it before any time enters the profile.  It does not touch the screen yet. */
+/* Call it before any time enters the profile and any other thread starts.  It leaves the screen alone. */
 struct live *live_create(const struct options *options, struct profile *profile, struct error *error);
 
 /* Restores the terminal if need be.  Accepts NULL. */
@@ -41,6 +41,13 @@ void live_resume(struct live *live);
 
 /* Gives the screen back, and replays what the command wrote. */
 void live_close(struct live *live);
+
+/* For a profile that is complete: opens the view, serves it and the signals until the user quits, and closes
+ * it. */
+bool live_browse(struct live *live, struct error *error);
+
+/* Whether there is a terminal for live_pick. */
+bool live_can_pick(void);
 
 /* Lets the user choose a process on the controlling terminal.  `*pid` is 0 if they leave without one. */
 bool live_pick(pid_t *pid, struct error *error);

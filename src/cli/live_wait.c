@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "cli/live_wait.h"
+
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+void live_wait_init(struct live_wait *wait)
+{
+	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGTSTP };
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < COUNT_OF(signals); i++)
+		sigaddset(&set, signals[i]);
+	pthread_sigmask(SIG_BLOCK, &set, &wait->old_mask);
+	wait->fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+}
+
+void live_wait_deinit(const struct live_wait *wait)
+{
+	auto_close(&wait->fd);
+	pthread_sigmask(SIG_SETMASK, &wait->old_mask, NULL);
+}
+
+/* By TSTP rather than STOP, which would also stop a job that no shell could continue. */
+static void stop_self(void)
+{
+	sigset_t stop;
+
+	sigemptyset(&stop);
+	sigaddset(&stop, SIGTSTP);
+	raise(SIGTSTP);
+	pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
+	pthread_sigmask(SIG_BLOCK, &stop, NULL);
+}
+
+bool live_wait_serve(const struct live_wait *wait, struct terminal *terminal)
+{
+	struct signalfd_siginfo info;
+
+	while (read(wait->fd, &info, sizeof(info)) == sizeof(info)) {
+		if (info.ssi_signo != SIGTSTP)
+			return false;
+		terminal_set_mode(terminal, TERMINAL_AS_FOUND);
+		stop_self();
+	}
+	return true;
+}

@@ -1,0 +1,154 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "ui/describe.h"
+
+#include <string.h>
+
+#include "profile/label.h"
+
+const char *describe_thread(const struct scene *scene, thread_id thread)
+{
+	string_id name = profile_thread(scene->profile, thread)->name;
+
+	return name ? profile_string(scene->profile, name) : "[unnamed]";
+}
+
+const char *describe_tone(enum tone tone)
+{
+	return tone == TONE_QUEUED ? "queued" : tone_name(tone);
+}
+
+void describe_call(struct scene *scene, struct pen *pen, activity_id id)
+{
+	bool queued = profile_activity(scene->profile, id)->state == STATE_QUEUED;
+
+	pen_fit(pen, STYLE_TONE + lens_tone(scene->lenses[0], id),
+		queued				  ? "run queue" :
+		label_of_wait(scene->profile, id) ?:
+						    "running",
+		TEXT_CUT_END);
+}
+
+void describe_resource(const struct scene *scene, struct pen *pen, activity_id id)
+{
+	const struct activity *activity = profile_activity(scene->profile, id);
+	const char *behind = describe_thread(scene, activity->behind);
+	int behind_width = activity->behind ? MIN((int)text_width(behind) + 3, pen_room(pen) / 2) : 0;
+
+	if (activity->resource && pen_room(pen) > behind_width + 4) {
+		pen_put(pen, STYLE_PLAIN, " ");
+		pen->end -= behind_width;
+		pen_fit(pen, STYLE_PLAIN, profile_string(scene->profile, activity->resource),
+			TEXT_CUT_MIDDLE);
+		pen->end += behind_width;
+	}
+	if (activity->behind && pen_room(pen) > 5) {
+		pen_put(pen, STYLE_FAINT, " ← ");
+		pen_fit(pen, STYLE_BOLD, behind, TEXT_CUT_END);
+	}
+}
+
+void describe_wait(struct scene *scene, struct pen *pen, activity_id activity)
+{
+	describe_call(scene, pen, activity);
+	describe_resource(scene, pen, activity);
+}
+
+void describe_doing(struct scene *scene, struct pen *pen, thread_id thread, activity_id activity)
+{
+	pen_printf(pen, STYLE_BOLD, "%s ", describe_thread(scene, thread));
+	if (activity)
+		describe_wait(scene, pen, activity);
+	else
+		pen_put(pen, STYLE_FAINT, "is not being profiled");
+}
+
+void describe_place(struct scene *scene, struct pen *pen, thread_id thread, activity_id activity)
+{
+	const struct path *path = scene_path(scene, thread, activity);
+	const struct step *step = scene_own_step(scene, path);
+
+	if (!step || step->kind != STEP_FRAME)
+		return;
+	pen_fit(pen, STYLE_PLAIN, lens_text(scene->lens, step->label), TEXT_CUT_MIDDLE);
+	while (step-- > path->steps.items + path->group_count && pen_room(pen) > 8)
+		pen_printf(pen, STYLE_FAINT, " < %s", lens_text(scene->lens, step->label));
+}
+
+void describe_chain(struct scene *scene, struct area area, thread_id thread, activity_id id)
+{
+	for (bool first = true; thread && area.height > 0; first = false) {
+		const struct activity *activity = profile_activity(scene->profile, id);
+		struct pen pen = area_take_line(&area), start = pen;
+
+		start.end -= pen_room(&pen) / 4;
+		pen_put(&start, STYLE_FAINT, first ? "" : "← ");
+		describe_doing(scene, &start, thread, id);
+		pen.x = start.x;
+		pen_put(&pen, STYLE_FAINT, activity->stack ? " in " : "");
+		describe_place(scene, &pen, thread, id);
+		thread = activity->behind;
+		id = activity->cause;
+	}
+}
+
+uint32_t describe_step_style(struct scene *scene, const struct step *step, enum tone tone)
+{
+	if (scene->settings.filter.text[0] && scene_label_matches(scene, step->label))
+		return STYLE_ALERT;
+	if (step->kind == STEP_FRAME)
+		return scene_is_plumbing(scene, step->frame) ? STYLE_FAINT : STYLE_PLAIN;
+	return step->kind == STEP_WAIT || step->kind == STEP_RESOURCE ? STYLE_TONE + tone : STYLE_BOLD;
+}
+
+static const char *base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+void describe_source(const struct scene *scene, struct pen *pen, frame_id id, bool with_line)
+{
+	const struct frame *frame = profile_frame(scene->profile, id);
+	string_id module = profile_module(scene->profile, frame->module)->path;
+	const char *name = base_name(profile_string(scene->profile, frame->file ?: module));
+	AUTO_FREE char *text = with_line && frame->file && frame->line ?
+				       xasprintf("%s:%u", name, frame->line) :
+				       xstrdup(name);
+	int width = (int)text_width(text);
+
+	if (width < pen_room(pen) / 2) {
+		struct pen right = pen_take_right(pen, width + 1);
+
+		pen_printf(&right, STYLE_FAINT, " %s", text);
+	}
+}
+
+void describe_bar(struct pen pen, const int64_t tone_us[TONE_COUNT], int64_t whole_us)
+{
+	int start = pen.x, width = pen_room(&pen);
+	int64_t sum_us = 0;
+
+	for (enum tone tone = 0; tone < TONE_COUNT && whole_us > 0; tone++) {
+		sum_us += tone_us[tone];
+		pen_repeat(&pen, STYLE_TONE + tone, strip_glyph(tone),
+			   start + (int)((double)sum_us / (double)whole_us * width + 0.5) - pen.x);
+	}
+}
+
+struct text_figure describe_share(int64_t part, int64_t whole)
+{
+	return part ? text_percent(part, whole) : (struct text_figure){ "" };
+}
+
+void describe_emptiness(const struct scene *scene, struct area area)
+{
+	struct pen pen = area_take_line(&area);
+
+	if (!scene->figures.whole.count)
+		pen_put(&pen, STYLE_FAINT, scene->ended ? "No samples." : "Waiting for the first samples…");
+	else if (scene->rows.count && scene->settings.filter.text[0])
+		pen_put(&pen, STYLE_FAINT, "Nothing matches the filter.  Esc drops it.");
+	else
+		pen_put(&pen, STYLE_FAINT, "No time of this kind.");
+}

@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "ui/header.h"
+
+#include "ui/describe.h"
+
+enum { MIN_TITLE_WIDTH = 16 };
+
+/* At the right, if that leaves `kept` columns. */
+static void put_right(struct pen *pen, uint32_t style, const char *text, int kept)
+{
+	int width = (int)text_width(text) + 2;
+
+	if (*text && pen_room(pen) >= width + kept) {
+		struct pen right = pen_take_right(pen, width);
+
+		pen_take(&right, 2);
+		pen_put(&right, style, text);
+	}
+}
+
+static void format_run(char *text, size_t size, const struct summary *summary, bool brief)
+{
+	int64_t seconds = summary->duration_us / US_PER_S;
+	double rate_hz = (double)summary->ticks * US_PER_S / (double)MAX(summary->duration_us, 1);
+	char asked[32] = "";
+	int length = snprintf(text, size, "%lld:%02d:%02d", (long long)(seconds / 3600),
+			      (int)(seconds / 60 % 60), (int)(seconds % 60));
+
+	if (seconds && rate_hz < 0.9 * (double)summary->rate_hz)
+		snprintf(asked, sizeof(asked), " of %lld", (long long)summary->rate_hz);
+	if (!brief)
+		snprintf(text + length, size - (size_t)length, "  %.0f%s Hz  wprof CPU %.1f%%", rate_hz,
+			 asked, 100 * (double)summary->self_cpu_us / (double)MAX(summary->duration_us, 1));
+}
+
+void header_draw_run(const struct scene *scene, struct pen pen, const char *state)
+{
+	const struct summary *summary = &scene->figures.summary;
+	int kept = MIN_TITLE_WIDTH + (*state ? (int)text_width(state) + 3 : 0);
+	char run[160];
+
+	pen_put(&pen, STYLE_ACCENT | STYLE_BOLD, pen_room(&pen) >= 50 ? "wprof " : "");
+	format_run(run, sizeof(run), summary, false);
+	format_run(run, sizeof(run), summary, pen_room(&pen) < (int)text_width(run) + 2 + kept);
+	put_right(&pen, STYLE_PLAIN, summary->duration_us ? run : "", kept - MIN_TITLE_WIDTH / 2);
+
+	struct pen title = pen;
+
+	title.end -= MIN(kept - MIN_TITLE_WIDTH, pen_room(&pen));
+	pen_fit(&title, STYLE_BOLD, profile_string(scene->profile, summary->title), TEXT_CUT_MIDDLE);
+	pen_take(&pen, title.x - pen.x + 1);
+	if (*state)
+		pen_printf(&pen, STYLE_REVERSE | STYLE_BOLD, " %s ", state);
+}
+
+static void draw_flaws(const struct summary *summary, struct pen *pen)
+{
+	char text[128] = "";
+	int length = 0;
+
+	if (summary->samples_lost)
+		length = snprintf(text, sizeof(text), "%s lost%s", text_count(summary->samples_lost).text,
+				  summary->samples_truncated ? ", " : "");
+	if (summary->samples_truncated)
+		length += snprintf(text + length, sizeof(text) - (size_t)length, "%s truncated",
+				   text_count(summary->samples_truncated).text);
+	if (length && pen_room(pen) >= 100)
+		snprintf(text + length, sizeof(text) - (size_t)length, " of %s samples",
+			 text_count(summary->samples).text);
+	put_right(pen, STYLE_TONE + TONE_QUEUED, text, 12);
+}
+
+void header_draw_threads(struct scene *scene, struct pen pen)
+{
+	int64_t by_tone[TONE_COUNT] = { 0 }, alive = 0, gone = 0, goroutines = 0;
+	const char *separator = ": ";
+
+	for (size_t i = 0; i < scene->figures.lanes.count; i++) {
+		const struct lane *lane = &scene->figures.lanes.items[i];
+
+		if (profile_thread(scene->profile, lane->thread)->flags & THREAD_GOROUTINES) {
+			goroutines += lane->end_us > scene->figures.end_us - US_PER_S ?
+					      strip_count(&lane->strip) :
+					      0;
+		} else if (lane->now) {
+			by_tone[lens_tone(scene->lenses[0], lane->now)]++;
+			alive++;
+		} else {
+			gone += lane->end_us || scene->lane_times.items[i].us;
+		}
+	}
+	draw_flaws(&scene->figures.summary, &pen);
+	if (goroutines)
+		pen_printf(&pen, STYLE_PLAIN, "%s goroutine%s  ", text_count(goroutines).text,
+			   text_plural(goroutines));
+	if (alive || (gone && !goroutines))
+		pen_printf(&pen, STYLE_PLAIN, "%s thread%s", text_count(alive ?: gone).text,
+			   text_plural(alive ?: gone));
+	for (enum tone tone = 0; tone < TONE_COUNT; tone++) {
+		if (!by_tone[tone])
+			continue;
+		pen_put(&pen, STYLE_PLAIN, separator);
+		pen_printf(&pen, STYLE_TONE + tone, "%s %s", text_count(by_tone[tone]).text,
+			   describe_tone(tone));
+		separator = ", ";
+	}
+	if (alive && gone)
+		pen_printf(&pen, STYLE_FAINT, "; %s ended", text_count(gone).text);
+}
+
+/* The legend leaves out what rounds to nothing, and keeps its width so that the bar stands still. */
+void header_draw_bar(const struct scene *scene, struct pen pen)
+{
+	struct pen legend = pen_take_right(&pen, pen_room(&pen) >= 76 ? 60 : pen_room(&pen) >= 40 ? 26 : 0);
+	bool brief = pen_room(&legend) < 60;
+	int64_t us = 0;
+
+	for (enum tone tone = 0; tone < TONE_COUNT; tone++)
+		us += scene->tone_us[tone];
+	pen = pen_take(&pen, 60);
+	legend.x = pen.end;
+	describe_bar(pen, scene->tone_us, us);
+	for (enum tone tone = 0; tone < (brief ? 1 : TONE_COUNT) && us; tone++) {
+		double percent = 100 * (double)scene->tone_us[tone] / (double)us;
+
+		if (percent >= 0.5 || tone == TONE_RUNNING)
+			pen_printf(&legend, STYLE_TONE + tone, " %s%.0f%% %s", brief ? "" : strip_glyph(tone),
+				   percent, describe_tone(tone));
+		if (brief)
+			pen_printf(&legend, STYLE_PLAIN, " %.0f%% waiting", 100 - percent);
+	}
+}
+
+void header_draw_deadlock(const struct scene *scene, struct pen pen)
+{
+	const char *separator = "DEADLOCK: ";
+
+	pen_restyle(pen, STYLE_ALERT);
+	array_each(member, &scene->figures.deadlocks) {
+		pen_printf(&pen, STYLE_ALERT | STYLE_BOLD, "%s%s", separator,
+			   describe_thread(scene, member->thread));
+		pen_printf(&pen, STYLE_ALERT, " wants %s",
+			   profile_string(scene->profile,
+					  profile_activity(scene->profile, member->activity)->resource));
+		separator = ", ";
+	}
+}
+
+static void draw_whole(const struct scene *scene, struct pen *pen)
+{
+	static const char *const kinds[STATES_COUNT] = { "", " running", " waiting" };
+	const struct settings *settings = &scene->settings;
+
+	pen_printf(pen, STYLE_FAINT, "100%% is %s", text_duration(scene->us).text);
+	pen_put(pen, STYLE_ACCENT | STYLE_BOLD, kinds[settings->states]);
+	if (settings->narrowed)
+		pen_printf(pen, STYLE_ACCENT | STYLE_BOLD, " of thread %s (Esc)",
+			   describe_thread(scene, scene->figures.lanes.items[settings->lane].thread));
+	else if (scene->goroutines)
+		pen_put(pen, STYLE_FAINT, " of goroutines");
+	else
+		pen_printf(pen, STYLE_FAINT, " of %s thread%s", text_count((int64_t)scene->shown_lanes).text,
+			   text_plural((int64_t)scene->shown_lanes));
+}
+
+void header_draw_scope(const struct scene *scene, struct pen pen)
+{
+	const struct settings *settings = &scene->settings;
+
+	draw_whole(scene, &pen);
+	if (settings->recent)
+		pen_printf(&pen, STYLE_ACCENT | STYLE_BOLD, ", last %d s", LEDGER_RECENT_S);
+	else if (scene->figures.since_us)
+		pen_printf(&pen, STYLE_ACCENT | STYLE_BOLD, ", since %s",
+			   text_duration(scene->figures.since_us).text);
+	else
+		pen_put(&pen, STYLE_FAINT, ", whole run");
+	if (settings->filter.text[0])
+		pen_printf(&pen, STYLE_ACCENT | STYLE_BOLD, ", filter \"%s\"", settings->filter.text);
+	if (settings->plumbing)
+		pen_put(&pen, STYLE_ACCENT | STYLE_BOLD, ", all frames");
+	if (scene->hidden_lanes && !settings->narrowed)
+		pen_printf(&pen, STYLE_FAINT, "; %s parked hidden (i)",
+			   text_count((int64_t)scene->hidden_lanes).text);
+}

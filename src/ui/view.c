@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "ui/view.h"
+
+struct area view_take_details(struct area *area, int lines)
+{
+	struct area details = area_take_bottom(area, area->height >= 8 + 2 * lines ? lines + 1 : 0);
+	struct pen rule = area_take_line(&details);
+
+	pen_repeat(&rule, STYLE_FAINT, "─", pen_room(&rule));
+	return details;
+}
+
+void view_draw_heading(struct area *area, const char *text)
+{
+	struct area top = area_take_top(area, area->height > 1);
+	struct pen pen = area_take_line(&top);
+
+	pen_restyle(pen, STYLE_HEADING);
+	pen_put(&pen, STYLE_HEADING, text);
+}

@@ -1,0 +1,238 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Self and total time by function, with the main wait of each. */
+#include "profile/functions.h"
+#include "profile/label.h"
+#include "profile/memo.h"
+#include "ui/columns.h"
+#include "ui/describe.h"
+#include "ui/list.h"
+#include "ui/view.h"
+
+enum { SELF, SELF_RUNNING, SELF_WAITING, TOTAL, TOTAL_RUNNING, TOTAL_WAITING, TOTAL_TIME, NAME, WAIT };
+
+static const struct column table[] = {
+	[SELF] = { "SELF", 5, .figure = true, .sorts = true },
+	[SELF_RUNNING] = { "RUN", 5, .min_screen = 60, .figure = true, .sorts = true },
+	[SELF_WAITING] = { "WAIT", 5, .min_screen = 60, .figure = true, .sorts = true },
+	[TOTAL] = { "TOTAL", 6, .min_screen = 30, .figure = true, .sorts = true },
+	[TOTAL_RUNNING] = { "RUN", 5, .min_screen = 110, .figure = true, .sorts = true },
+	[TOTAL_WAITING] = { "WAIT", 5, .min_screen = 110, .figure = true, .sorts = true },
+	[TOTAL_TIME] = { "TIME", 8, .min_screen = 130, .figure = true },
+	[NAME] = { " FUNCTION", 10, .stretch = 1, .max_width = 70, .sorts = true },
+	[WAIT] = { "MAIN WAIT", 16, .stretch = 1, .min_screen = 50 },
+	{ 0 },
+};
+
+/* Waits that read the same. */
+struct wait_kind {
+	uint32_t state, tone;
+	string_id call, resource, behind_name;
+	activity_id example;
+};
+
+struct state {
+	struct functions *functions;
+	const struct function *all;
+	rank_list ranks;
+	struct table kinds;
+	ARRAY(uint32_t) kind_of; /* by activity: the index plus one */
+	struct columns columns;
+	struct list list;
+};
+
+/* 0 for running time. */
+static uint32_t wait_kind_of(struct state *state, struct scene *scene, activity_id id)
+{
+	const struct activity *activity = profile_activity(scene->profile, id);
+	uint32_t *known = memo_at(&state->kind_of, id);
+
+	if (*known || activity->state == STATE_RUNNING)
+		return *known;
+
+	struct wait_kind kind = { activity->state,
+				  lens_tone(scene->lenses[0], id),
+				  activity->call,
+				  activity->resource,
+				  profile_thread(scene->profile, activity->behind)->name,
+				  id };
+	struct wait_kind *entry = table_put(&state->kinds, &kind, NULL);
+
+	*entry = kind;
+	return *known = table_index(&state->kinds, entry) + 1;
+}
+
+static activity_id main_wait(const struct state *state, const struct function *function)
+{
+	return function->main_wait ?
+		       ((const struct wait_kind *)table_at(&state->kinds, function->main_wait - 1))->example :
+		       0;
+}
+
+/* A wait counts for the function that asked for it, and not for the library's wrapper. */
+static void add_row(struct state *state, struct scene *scene, const struct total *row)
+{
+	uint32_t wait = wait_kind_of(state, scene, row->activity);
+	bool blocked = profile_activity(scene->profile, row->activity)->state == STATE_BLOCKED;
+	const struct path *path = scene_path(scene, row->thread, row->activity);
+	const struct step *self =
+		(blocked ? scene_own_step(scene, path) : path_self(path)) ?: path->steps.items;
+	const struct step *first = MIN(path->steps.items + path->group_count, self);
+
+	functions_add_steps(state->functions, first, (size_t)(self - first) + 1, wait, row->us);
+}
+
+static int64_t value_in(const struct function *function, size_t column)
+{
+	const int64_t values[] = {
+		[SELF] = function->self_us,
+		[SELF_RUNNING] = function->self_running_us,
+		[SELF_WAITING] = function->self_us - function->self_running_us,
+		[TOTAL] = function->total_us,
+		[TOTAL_RUNNING] = function->total_running_us,
+		[TOTAL_WAITING] = function->total_us - function->total_running_us,
+	};
+
+	return column < COUNT_OF(values) ? values[column] : 0;
+}
+
+static bool matches(const struct state *state, struct scene *scene, const struct function *function)
+{
+	activity_id wait = main_wait(state, function);
+
+	return scene_text_matches(scene, lens_text(scene->lens, function->label)) ||
+	       (wait && scene_wait_matches(scene, wait));
+}
+
+static void rank(struct state *state, struct scene *scene)
+{
+	size_t count, sort = state->columns.sort;
+
+	state->all = functions_list(state->functions, FUNCTIONS_UNSORTED, &count);
+	state->ranks.count = 0;
+	for (uint32_t i = 0; i < count; i++) {
+		const struct function *function = &state->all[i];
+
+		if (matches(state, scene, function))
+			array_push(&state->ranks, (struct rank){ { value_in(function, sort),
+								   sort == NAME ? 0 : function->total_us },
+								 lens_text(scene->lens, function->label),
+								 i });
+	}
+	ranks_sort(&state->ranks);
+	list_clear(&state->list);
+	array_each(rank, &state->ranks)
+		list_add(&state->list, state->all[rank->index].label);
+	list_settle(&state->list);
+}
+
+static void build(void *opaque, struct scene *scene)
+{
+	struct state *state = opaque;
+
+	if (!state->functions) {
+		state->columns.table = table;
+		table_init(&state->kinds, offsetof(struct wait_kind, example), sizeof(struct wait_kind));
+	}
+	functions_destroy(state->functions);
+	state->functions = functions_create(scene->lens);
+	array_each(row, &scene->rows)
+		add_row(state, scene, row);
+	rank(state, scene);
+}
+
+static const struct function *function_at(const struct state *state, size_t row)
+{
+	return &state->all[state->ranks.items[row].index];
+}
+
+static void draw_row(const struct state *state, struct scene *scene, struct list_line line)
+{
+	const struct function *function = function_at(state, line.row);
+	activity_id wait = main_wait(state, function);
+	uint32_t running = STYLE_TONE + TONE_RUNNING;
+	uint32_t waiting = wait ? STYLE_TONE + lens_tone(scene->lenses[0], wait) : STYLE_PLAIN;
+	const uint32_t styles[] = { STYLE_BOLD, running, waiting, STYLE_PLAIN, running, waiting };
+	struct pen pen = columns_pen(&state->columns, NAME, line.pen);
+
+	for (size_t column = 0; column < COUNT_OF(styles); column++)
+		columns_put_figure(&state->columns, column, line.pen, styles[column],
+				   describe_share(value_in(function, column), scene->us).text);
+	columns_put_figure(&state->columns, TOTAL_TIME, line.pen, STYLE_PLAIN,
+			   text_duration(function->total_us).text);
+	pen_take(&pen, 1);
+	pen_fit(&pen, scene_is_plumbing(scene, function->frame) ? STYLE_FAINT : STYLE_PLAIN,
+		lens_text(scene->lens, function->label), TEXT_CUT_MIDDLE);
+	pen = columns_pen(&state->columns, WAIT, line.pen);
+	if (wait)
+		describe_wait(scene, &pen, wait);
+}
+
+static void draw_details(const struct state *state, struct scene *scene, struct area area)
+{
+	const struct function *function = function_at(state, state->list.cursor);
+	struct pen name = area_take_line(&area), pen = area_take_line(&area);
+
+	describe_source(scene, &name, function->frame, false);
+	pen_fit(&name, STYLE_BOLD, lens_text(scene->lens, function->label), TEXT_CUT_MIDDLE);
+	pen_printf(&pen, STYLE_PLAIN, "%s in all: %s running", text_duration(function->total_us).text,
+		   text_percent(function->total_running_us, function->total_us).text);
+	if (function->main_wait) {
+		pen_printf(&pen, STYLE_PLAIN, ", %s in ",
+			   text_percent(function->main_wait_us, function->total_us).text);
+		describe_wait(scene, &pen, main_wait(state, function));
+	}
+}
+
+static void draw(void *opaque, struct scene *scene, struct area area)
+{
+	struct state *state = opaque;
+	struct area details = view_take_details(&area, 2);
+
+	columns_draw_heading(&state->columns, &area);
+	list_place(&state->list, area);
+	for (struct list_line line; list_next(&state->list, &line);)
+		draw_row(state, scene, line);
+	if (list_has_selection(&state->list))
+		draw_details(state, scene, details);
+	else
+		describe_emptiness(scene, area);
+}
+
+static enum action press(void *opaque, struct scene *scene, struct input input)
+{
+	struct state *state = opaque;
+
+	if (columns_press(&state->columns, input)) {
+		rank(state, scene);
+		return ACTION_NONE;
+	}
+
+	enum action action = list_press(&state->list, input);
+
+	if (action != ACTION_OPEN)
+		return action;
+	scene->subject =
+		(struct subject){ SUBJECT_FUNCTION, function_at(state, state->list.cursor)->frame, 0 };
+	return scene->subject.id ? action : ACTION_NONE;
+}
+
+static void deinit(void *opaque)
+{
+	struct state *state = opaque;
+
+	list_deinit(&state->list);
+	array_deinit(&state->kind_of);
+	table_deinit(&state->kinds);
+	array_deinit(&state->ranks);
+	functions_destroy(state->functions);
+}
+
+static const struct hint hints[] = {
+	{ ACTION_OPEN, "Callers" }, { ACTION_FILTER, NULL },   { ACTION_SORT, NULL },
+	{ ACTION_PAUSE, NULL },	    { ACTION_WINDOW, NULL },   { ACTION_SAVE, NULL },
+	{ ACTION_STATES, NULL },    { ACTION_PARKED, NULL },   { ACTION_LINES, NULL },
+	{ ACTION_RESET, NULL },	    { ACTION_PLUMBING, NULL }, { 0 },
+};
+
+const struct view view_functions = { "Functions", hints, &view_calls, sizeof(struct state),
+				     build,	  draw,	 press,	      deinit };

@@ -1,0 +1,254 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Each thread: what it does now, its recent history, and its shares of running and waiting. */
+#include "ui/columns.h"
+#include "ui/describe.h"
+#include "ui/list.h"
+#include "ui/view.h"
+
+enum { PID, TID, NAME, STATE, HISTORY, RUNNING, WAITING, TIME, PLACE };
+enum { MAX_PARKED_NAMES = 16 };
+
+static const struct column table[] = {
+	[PID] = { "PID", 7, .min_screen = 140, .figure = true, .sorts = true },
+	[TID] = { "TID", 7, .min_screen = 70, .figure = true, .sorts = true },
+	[NAME] = { "THREAD", 10, .stretch = 1, .max_width = 20, .sorts = true },
+	[STATE] = { "STATE", 8, .min_screen = 30, .sorts = true },
+	[HISTORY] = { "HISTORY", 8, .stretch = 2, .max_width = STRIP_CELLS, .min_screen = 60 },
+	[RUNNING] = { "RUN", 5, .figure = true, .sorts = true },
+	[WAITING] = { "WAIT", 5, .min_screen = 60, .figure = true, .sorts = true },
+	[TIME] = { "TIME", 8, .min_screen = 120, .figure = true, .sorts = true },
+	[PLACE] = { "WHERE", 12, .stretch = 5, .min_screen = 44 },
+	{ 0 },
+};
+
+struct state {
+	rank_list ranks; /* of lanes */
+	struct columns columns;
+	struct list list;
+};
+
+/* What the thread does now or, if it has gone, did most. */
+static activity_id shown_activity(const struct scene *scene, uint32_t lane)
+{
+	return scene->figures.lanes.items[lane].now ?: scene->lane_times.items[lane].heaviest.activity;
+}
+
+static int64_t urgency(struct scene *scene, uint32_t lane)
+{
+	static const int64_t by_tone[TONE_COUNT] = {
+		[TONE_RUNNING] = 5, [TONE_QUEUED] = 4, [TONE_LOCK] = 3, [TONE_IO] = 2, [TONE_SLEEP] = 1,
+	};
+	activity_id now = scene->figures.lanes.items[lane].now;
+
+	return now ? by_tone[lens_tone(scene->lenses[0], now)] : 0;
+}
+
+/* By default a deadlock comes first, and then the threads that ran, or were held up, the most. */
+static struct rank rank_of(struct scene *scene, uint32_t lane, size_t column)
+{
+	const struct lane_time *time = &scene->lane_times.items[lane];
+	thread_id id = scene->figures.lanes.items[lane].thread;
+	const struct thread *thread = profile_thread(scene->profile, id);
+	int64_t held_up_us = time->parked ? -1 : time->tone_us[TONE_LOCK] + time->tone_us[TONE_QUEUED];
+	const int64_t values[PLACE][2] = {
+		[PID] = { -(int64_t)thread->pid, -(int64_t)thread->tid },
+		[TID] = { -(int64_t)thread->tid },
+		[STATE] = { urgency(scene, lane), time->tone_us[TONE_RUNNING] },
+		[RUNNING] = { time->deadlocked ? INT64_MAX : time->tone_us[TONE_RUNNING], held_up_us },
+		[WAITING] = { time->us - time->tone_us[TONE_RUNNING] },
+		[TIME] = { time->us },
+	};
+
+	return (struct rank){ { values[column][0], values[column][1] }, describe_thread(scene, id), lane };
+}
+
+static bool matches(struct scene *scene, uint32_t lane)
+{
+	thread_id id = scene->figures.lanes.items[lane].thread;
+	const struct thread *thread = profile_thread(scene->profile, id);
+	char ids[32];
+
+	if (scene_text_matches(scene, describe_thread(scene, id)))
+		return true;
+	snprintf(ids, sizeof(ids), "%u %u", thread->pid, thread->tid);
+	return scene_text_matches(scene, ids) || scene_row_matches(scene, id, shown_activity(scene, lane));
+}
+
+/* Whoever asks for a thread by a filter finds it, parked or not. */
+static void build(void *opaque, struct scene *scene)
+{
+	struct state *state = opaque;
+
+	if (!state->columns.table)
+		state->columns = (struct columns){ .table = table, .sort = RUNNING };
+	state->ranks.count = 0;
+	for (uint32_t lane = 0; lane < scene->lane_times.count; lane++) {
+		const struct lane_time *time = &scene->lane_times.items[lane];
+
+		if (time->us && (scene->settings.filter.text[0] ? matches(scene, lane) : !time->hidden))
+			array_push(&state->ranks, rank_of(scene, lane, state->columns.sort));
+	}
+	ranks_sort(&state->ranks);
+	list_clear(&state->list);
+	array_each(rank, &state->ranks)
+		list_add(&state->list, rank->index);
+	list_settle(&state->list);
+}
+
+static void draw_state(struct scene *scene, struct pen pen, uint32_t index)
+{
+	const struct lane *lane = &scene->figures.lanes.items[index];
+	enum tone tone = lens_tone(scene->lenses[0], lane->now);
+
+	if (profile_thread(scene->profile, lane->thread)->flags & THREAD_GOROUTINES)
+		pen_printf(&pen, STYLE_PLAIN, "×%lld", (long long)strip_count(&lane->strip));
+	else if (scene->lane_times.items[index].deadlocked)
+		pen_put(&pen, STYLE_ALERT, "deadlock");
+	else if (!lane->now)
+		pen_put(&pen, STYLE_FAINT, scene->ended ? "-" : "ended");
+	else if (profile_activity(scene->profile, lane->now)->state == STATE_STOPPED)
+		pen_put(&pen, STYLE_TONE + tone, "stopped");
+	else
+		pen_put(&pen, STYLE_TONE + tone, describe_tone(tone));
+}
+
+/* The function comes first, and then the wait, which takes the room that is left. */
+static void draw_place(struct scene *scene, struct pen pen, thread_id thread, activity_id activity)
+{
+	const struct step *step = scene_own_step(scene, scene_path(scene, thread, activity));
+
+	if (step && step->kind == STEP_FRAME) {
+		pen_fit(&pen, STYLE_PLAIN, lens_text(scene->lens, step->label), TEXT_CUT_MIDDLE);
+		pen_take(&pen, 1);
+	}
+	if (profile_activity(scene->profile, activity)->state != STATE_RUNNING && pen_room(&pen) > 3)
+		describe_wait(scene, &pen, activity);
+}
+
+static void draw_id(const struct columns *columns, size_t column, struct pen pen, uint32_t id)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%u", id);
+	columns_put_figure(columns, column, pen, STYLE_FAINT, id ? text : "");
+}
+
+static void draw_row(const struct state *state, struct scene *scene, struct list_line line)
+{
+	const struct columns *columns = &state->columns;
+	uint32_t index = state->ranks.items[line.row].index;
+	const struct lane *lane = &scene->figures.lanes.items[index];
+	const struct lane_time *time = &scene->lane_times.items[index];
+	bool chosen = scene->settings.narrowed && scene->settings.lane == index;
+	struct pen name = columns_pen(columns, NAME, line.pen);
+
+	draw_id(columns, PID, line.pen, profile_thread(scene->profile, lane->thread)->pid);
+	draw_id(columns, TID, line.pen, profile_thread(scene->profile, lane->thread)->tid);
+	pen_fit(&name,
+		chosen	     ? STYLE_ACCENT | STYLE_BOLD :
+		time->parked ? STYLE_FAINT :
+			       STYLE_PLAIN,
+		describe_thread(scene, lane->thread), TEXT_CUT_MIDDLE);
+	draw_state(scene, columns_pen(columns, STATE, line.pen), index);
+
+	/* The newest cell has not heard from every thread yet. */
+	strip_draw(&lane->strip, columns_pen(columns, HISTORY, line.pen),
+		   scene->figures.end_us - STRIP_CELL_US / 2);
+	columns_put_figure(columns, RUNNING, line.pen, STYLE_TONE + TONE_RUNNING,
+			   describe_share(time->tone_us[TONE_RUNNING], time->us).text);
+	columns_put_figure(columns, WAITING, line.pen, STYLE_PLAIN,
+			   describe_share(time->us - time->tone_us[TONE_RUNNING], time->us).text);
+	columns_put_figure(columns, TIME, line.pen, STYLE_PLAIN, text_duration(time->us).text);
+	draw_place(scene, columns_pen(columns, PLACE, line.pen), lane->thread, shown_activity(scene, index));
+}
+
+static void draw_parked(const struct scene *scene, struct pen pen)
+{
+	struct {
+		thread_id thread;
+		size_t count;
+	} names[MAX_PARKED_NAMES + 1] = { 0 };
+
+	for (size_t lane = 0; lane < scene->lane_times.count; lane++) {
+		thread_id thread = scene->figures.lanes.items[lane].thread;
+		size_t i = 0;
+
+		if (!scene->lane_times.items[lane].hidden)
+			continue;
+		while (i < MAX_PARKED_NAMES && names[i].count &&
+		       describe_thread(scene, names[i].thread) != describe_thread(scene, thread))
+			i++;
+		names[i].thread = thread;
+		names[i].count++;
+	}
+	pen_put(&pen, STYLE_FAINT, "Parked (i shows them):");
+	for (size_t i = 0; i < MAX_PARKED_NAMES && names[i].count; i++) {
+		pen_printf(&pen, STYLE_FAINT, "%s %s", i ? "," : "", describe_thread(scene, names[i].thread));
+		if (names[i].count > 1)
+			pen_printf(&pen, STYLE_FAINT, " ×%zu", names[i].count);
+	}
+	pen_put(&pen, STYLE_FAINT, names[MAX_PARKED_NAMES].count ? ", …" : "");
+}
+
+static void draw(void *opaque, struct scene *scene, struct area area)
+{
+	struct state *state = opaque;
+	struct area details = view_take_details(&area, area.height > 30 ? 5 : 3);
+
+	columns_draw_heading(&state->columns, &area);
+	if (scene->hidden_lanes && !scene->settings.filter.text[0] && area.height > 3) {
+		struct area rest = area;
+
+		area = area_take_top(&rest, (int)MIN(state->ranks.count, (size_t)rest.height - 1));
+		draw_parked(scene, area_take_line(&rest));
+	}
+	list_place(&state->list, area);
+	for (struct list_line line; list_next(&state->list, &line);)
+		draw_row(state, scene, line);
+	if (!list_has_selection(&state->list)) {
+		describe_emptiness(scene, area);
+		return;
+	}
+
+	uint32_t lane = state->ranks.items[state->list.cursor].index;
+
+	describe_chain(scene, details, scene->figures.lanes.items[lane].thread, shown_activity(scene, lane));
+}
+
+static enum action press(void *opaque, struct scene *scene, struct input input)
+{
+	struct state *state = opaque;
+
+	if (columns_press(&state->columns, input)) {
+		build(state, scene);
+		return ACTION_NONE;
+	}
+
+	enum action action = list_press(&state->list, input);
+
+	if (action == ACTION_OPEN) {
+		scene->settings.narrowed = true;
+		scene->settings.lane = state->ranks.items[state->list.cursor].index;
+		scene->subject = (struct subject){ SUBJECT_LANE, scene->settings.lane, 0 };
+	}
+	return action;
+}
+
+static void deinit(void *opaque)
+{
+	struct state *state = opaque;
+
+	list_deinit(&state->list);
+	array_deinit(&state->ranks);
+}
+
+static const struct hint hints[] = {
+	{ ACTION_OPEN, "Stack" }, { ACTION_FILTER, NULL },
+	{ ACTION_SORT, NULL },	  { ACTION_PARKED, NULL },
+	{ ACTION_PAUSE, NULL },	  { ACTION_WINDOW, NULL },
+	{ ACTION_SAVE, NULL },	  { ACTION_LINES, NULL },
+	{ ACTION_RESET, NULL },	  { 0 },
+};
+
+const struct view view_threads = { "Threads", hints, &view_stacks, sizeof(struct state),
+				   build,     draw,  press,	   deinit };

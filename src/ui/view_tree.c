@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The call tree, top-down or bottom-up.  Until the user takes over, it stands open along its hottest path. */
+#include "ui/columns.h"
+#include "ui/describe.h"
+#include "ui/list.h"
+#include "ui/view.h"
+
+enum { TOTAL, SELF, RUNNING, TIME, BAR, NAME };
+
+static const struct column table[] = {
+	[TOTAL] = { "TOTAL", 5, .figure = true },
+	[SELF] = { "SELF", 5, .min_screen = 50, .figure = true },
+	[RUNNING] = { "RUN", 5, .min_screen = 60, .figure = true },
+	[TIME] = { "TIME", 8, .min_screen = 100, .figure = true },
+	[BAR] = { "", 6, .stretch = 1, .max_width = 20, .min_screen = 70 },
+	[NAME] = { "CALLS", 8, .stretch = 12 },
+	{ 0 },
+};
+
+struct state {
+	struct tree *tree;
+	struct table open;		       /* the identities of the open branches */
+	unsigned shape;			       /* the settings that the identities hold for */
+	ARRAY(const struct tree_node *) nodes; /* the list's rows */
+	struct columns columns;
+	struct list list;
+};
+
+static bool is_open(const struct state *state, uint64_t identity)
+{
+	return table_find(&state->open, &identity) != NULL;
+}
+
+/* Opens a branch and, below it, each heaviest child that has at least `percent` of its parent's time. */
+static void open_path(struct state *state, const struct tree_node *node, uint64_t identity, int percent)
+{
+	for (size_t count;;) {
+		const struct tree_node *child = tree_children(state->tree, node, &count);
+
+		if (!count)
+			return;
+		table_put(&state->open, &identity, NULL);
+		if (child->us < node->us / 100 * percent)
+			return;
+		identity = view_mix(identity, child->step.label);
+		node = child;
+	}
+}
+
+static void list_nodes(struct state *state)
+{
+	ARRAY(uint64_t) identities = { 0 }; /* of the latest node at each depth */
+	bool descend = true;
+
+	array_push(&identities, 0);
+	state->nodes.count = 0;
+	list_clear(&state->list);
+	for (const struct tree_node *node = tree_root(state->tree);
+	     (node = tree_next(state->tree, node, descend));) {
+		identities.count = node->depth;
+		array_push(&identities, view_mix(*array_last(&identities), node->step.label));
+		array_push(&state->nodes, node);
+		list_add(&state->list, *array_last(&identities));
+		descend = is_open(state, *array_last(&identities));
+	}
+	list_settle(&state->list);
+	array_deinit(&identities);
+}
+
+static void build(void *opaque, struct scene *scene)
+{
+	struct state *state = opaque;
+
+	if (!state->tree) {
+		state->columns.table = table;
+		table_init(&state->open, sizeof(uint64_t), sizeof(uint64_t));
+	}
+	tree_destroy(state->tree);
+	state->tree = scene_tree(scene, TREE_BY_TIME);
+	if (state->shape != scene_tree_shape(scene))
+		list_rewind(&state->list);
+	state->shape = scene_tree_shape(scene);
+	if (!state->list.chosen) {
+		table_clear(&state->open);
+		open_path(state, tree_root(state->tree), 0, 0);
+	}
+	list_nodes(state);
+}
+
+/* Deep rows keep room for their names: the indent shifts left as the selection goes down. */
+static int indent_of(const struct state *state, const struct tree_node *node, int room)
+{
+	int shift = MAX((int)state->nodes.items[state->list.cursor]->depth - room / 3, 1);
+
+	return CLAMP((int)node->depth - shift, 0, room * 3 / 5);
+}
+
+static void draw_row(const struct state *state, struct scene *scene, struct list_line line)
+{
+	const struct columns *columns = &state->columns;
+	const struct tree_node *node = state->nodes.items[line.row];
+	struct pen name = columns_pen(columns, NAME, line.pen);
+	const char *mark = is_open(state, state->list.rows.items[line.row]) ? "▾ " : "▸ ";
+
+	columns_put_figure(columns, TOTAL, line.pen, STYLE_BOLD, text_percent(node->us, scene->us).text);
+	columns_put_figure(columns, SELF, line.pen, STYLE_PLAIN,
+			   describe_share(scene->settings.inverted ? 0 : node->self_us, scene->us).text);
+	columns_put_figure(columns, RUNNING, line.pen, STYLE_TONE + TONE_RUNNING,
+			   describe_share(node->tone_us[TONE_RUNNING], scene->us).text);
+	columns_put_figure(columns, TIME, line.pen, STYLE_PLAIN, text_duration(node->us).text);
+	describe_bar(columns_pen(columns, BAR, line.pen), node->tone_us, scene->us);
+	pen_take(&name, indent_of(state, node, pen_room(&name)));
+	pen_put(&name, STYLE_FAINT, node->self_us < node->us ? mark : "  ");
+	pen_fit(&name, describe_step_style(scene, &node->step, tree_main_tone(node)),
+		lens_text(scene->lens, node->step.label), TEXT_CUT_MIDDLE);
+}
+
+static void draw(void *opaque, struct scene *scene, struct area area)
+{
+	struct state *state = opaque;
+
+	columns_draw_heading(&state->columns, &area);
+	list_place(&state->list, area);
+	for (struct list_line line; list_next(&state->list, &line);)
+		draw_row(state, scene, line);
+	if (!state->nodes.count)
+		describe_emptiness(scene, area);
+}
+
+static void select_parent(struct state *state)
+{
+	const struct tree_node *parent = state->nodes.items[state->list.cursor]->parent;
+
+	for (size_t row = state->list.cursor; row-- > 0;)
+		if (state->nodes.items[row] == parent)
+			list_select(&state->list, row);
+}
+
+static enum action press(void *opaque, UNUSED struct scene *scene, struct input input)
+{
+	struct state *state = opaque;
+	enum action action = list_press(&state->list, input);
+
+	if ((action != ACTION_OPEN && action != ACTION_LEFT && action != ACTION_RIGHT) || !state->nodes.count)
+		return action;
+	list_select(&state->list, state->list.cursor);
+
+	bool open = is_open(state, state->list.choice);
+
+	if (open && action == ACTION_RIGHT)
+		list_select(&state->list, MIN(state->list.cursor + 1, state->nodes.count - 1));
+	else if (open)
+		table_remove(&state->open, &state->list.choice);
+	else if (action == ACTION_LEFT)
+		select_parent(state);
+	else
+		open_path(state, state->nodes.items[state->list.cursor], state->list.choice, 90);
+	list_nodes(state);
+	return ACTION_NONE;
+}
+
+static void deinit(void *opaque)
+{
+	struct state *state = opaque;
+
+	list_deinit(&state->list);
+	array_deinit(&state->nodes);
+	table_deinit(&state->open);
+	tree_destroy(state->tree);
+}
+
+static const struct hint hints[] = {
+	{ ACTION_OPEN, "Open/close" },
+	{ ACTION_INVERT, NULL },
+	{ ACTION_FILTER, NULL },
+	{ ACTION_PAUSE, NULL },
+	{ ACTION_WINDOW, NULL },
+	{ ACTION_STATES, NULL },
+	{ ACTION_PLUMBING, NULL },
+	{ ACTION_LINES, NULL },
+	{ ACTION_PARKED, NULL },
+	{ ACTION_SAVE, NULL },
+	{ 0 },
+};
+
+const struct view view_tree = { "Tree", hints, NULL, sizeof(struct state), build, draw, press, deinit };
