@@ -9,12 +9,17 @@
 #include "arch/arch.h"
 #include "base/array.h"
 #include "symbols/symbols.h"
+#include "symbols/viewpoint.h"
 
 /* The part of a segment or section that has bytes in the file. */
 struct image_span {
 	uint64_t address;
 	const unsigned char *bytes;
 	size_t size;
+};
+
+struct image_range {
+	uint64_t start, end;
 };
 
 struct image_segment {
@@ -26,33 +31,51 @@ struct image_segment {
 
 struct image {
 	char *path;
-	char *build_id;
+	const char *build_id;
 	bool main_program;
+	bool jit; /* all generated code is one image, whose addresses stand for names: see space.h */
 
-	const struct arch *arch;	      /* NULL if there is no file to read */
+	struct elf_file *file;		      /* NULL if there is none to read; addresses are then offsets */
+	const struct arch *arch;	      /* NULL without a file */
 	uint64_t entry;			      /* or 0 */
 	ARRAY(struct image_segment) segments; /* those that are loaded */
+	bool copied;			      /* from the memory of a process */
+	uint64_t copied_bias;		      /* where it lay there */
+	struct go_table *go;		      /* NULL unless the image holds Go code */
 
-	struct go_table *go; /* NULL unless the image holds Go code */
-	struct jit *jit;     /* NULL unless it is a process's generated code */
+	const struct symbols_options *options;
+	struct viewpoint viewpoint; /* of the first process that mapped it */
+	bool lacked_names;
 
-	/* Each of the rest belongs to the file that is named after it. */
-	struct elf_file *file;
+	/* Each is made at its first use, by the file that is named after its type. */
 	struct debug_files *debug;
 	struct symtab *functions, *variables;
 	struct source *source;
 	struct cfi *cfi;
-	bool lacked_names;
+	struct fde_index *fde_index;
 };
+
+/* Takes over the file, which may be NULL.  One that is not for this processor counts as none. */
+struct image *image_create(const struct symbols_options *options, const struct viewpoint *viewpoint, const char *path, struct elf_file *file);
+void image_destroy(struct image *image);
+
+/* The last part of the path. */
+const char *image_name(const struct image *image);
 
 /* From an address to the end of its segment's bytes.  The size is 0 if there are none. */
 struct image_span image_span_at(const struct image *image, uint64_t address);
+
+/* The whole executable segment that holds an address.  The size is 0 if there is none. */
+struct image_span image_code_at(const struct image *image, uint64_t address);
 
 /* The `size` bytes at an address, perhaps unaligned, or NULL. */
 const void *image_bytes(const struct image *image, uint64_t address, size_t size);
 
 /* A section of the image's own file.  The size is 0 if it is missing. */
 struct image_span image_section(const struct image *image, const char *name);
+
+/* The function that holds an address, by its symbol or its CFI; or zeros.  It may take in padding. */
+struct image_range image_function_at(struct image *image, uint64_t address);
 
 /* The address of a function or variable, or 0.  It searches the whole symbol table. */
 uint64_t image_symbol_address(struct image *image, const char *name);

@@ -29,3 +29,9 @@ struct place space_find_code(struct space *space, uint64_t address);
 
 /* The same for an address among a file's variables. */
 struct place space_find_data(struct space *space, uint64_t address);
+
+/*
+ * Generated code moves and is replaced, so its frames are recorded by name.  This is
+ * the address, in the JIT image, of the name that an address of the process has now.
+ */
+uint64_t space_name_jit_code(struct space *space, uint64_t address);

@@ -19,6 +19,8 @@ struct symbols_options {
 	bool debuginfod;
 	/* Tells of a download in progress, and with NULL of its end.  May be NULL. */
 	void (*progress)(void *context, const char *message);
+	/* Asked during a download, which true ends.  May be NULL. */
+	bool (*cancelled)(void *context);
 	void *context;
 };
 

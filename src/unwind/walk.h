@@ -11,6 +11,8 @@
 #include "symbols/space.h"
 #include "unwind/go_thread.h"
 #include "unwind/go_walk.h"
+#include "unwind/libunwind.h"
+#include "unwind/site.h"
 #include "unwind/unwind.h"
 
 enum step {
@@ -18,6 +20,19 @@ enum step {
 	STEP_MOVED,    /* the registers are now the caller's */
 	STEP_ROOT,     /* the frame has no caller */
 	STEP_LOST,     /* it has one, which cannot be found */
+};
+
+typedef ARRAY(struct unwind_frame) frame_list;
+
+struct unwinder {
+	struct symbols *symbols;
+	enum unwind_engine engine;
+	struct libunwind libunwind;
+	struct sites sites;
+
+	frame_list frames;    /* of the walk in progress, or the last */
+	size_t search_budget; /* what that walk may still spend on recovering frames */
+	char *data_name;
 };
 
 struct unwind_process {
@@ -42,18 +57,26 @@ struct unwind_thread {
 };
 
 struct walk {
+	struct unwinder *unwinder;
 	struct unwind_thread *thread;
 	const struct snapshot *snapshot;
 	const struct arch *arch;
 	struct space *space;
+	uint64_t generation; /* of generated code: see sites_find */
 
 	struct registers registers; /* of the current frame; SP and PC are always known */
 	bool interrupted;	    /* PC is the next instruction to run, and not a return address */
 	struct place place;	    /* of PC */
+	struct site *site;
 	size_t depth;		    /* how many frames lie below the current one */
 	struct go_walk go;
 
+	unsigned switches;    /* how often it has gone to a lower stack */
+	unsigned trial_depth; /* above 0 the walk only tests a guess, and records nothing */
+	bool chain_tried;     /* a trial has followed the frame pointers from here to the root */
+
 	enum unwind_wish wish;
+	uint64_t stray_pc; /* a return address that lay in no code, or 0 */
 	uint64_t missed; /* the last address that was wanted and is not in the snapshot, or 0 */
 };
 
@@ -84,6 +107,14 @@ static inline void walk_move(struct walk *walk, uint64_t pc, uint64_t sp)
 
 /* Reads a word of the snapshot, and notes one that is missing. */
 bool walk_word(struct walk *walk, uint64_t address, uint64_t *word);
+
+/* Makes the frame with these registers the current one, unless its PC cannot be that of a frame. */
+bool walk_enter(struct walk *walk, const struct registers *registers, bool interrupted);
+
+bool walk_in_go(const struct walk *walk);
+
+/* The first wish stands. */
+void walk_wish(struct walk *walk, enum unwind_wish wish);
 
 /* Records that frames are missing above the last one recorded. */
 void walk_add_gap(struct walk *walk);

@@ -1,0 +1,325 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The length of any x86 instruction, and the meaning of those that move the stack or the flow of control. */
+#include <string.h>
+
+#include "arch/code.h"
+#include "base/macros.h"
+
+enum { MAX_LENGTH = 15, BX = 3, SP = 4, BP = 5, NO_REGISTER = 16, RIP = 17 };
+enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
+
+/*
+ * What follows each opcode.  '.': nothing.  'm': a ModRM operand.  'b', 'w', 'z': a constant of
+ * 1, 2, or 2 or 4 bytes; in capitals, after an operand.  'v': a constant as wide as the
+ * register.  'a': an address.  'p' is a prefix, and 'x' nothing that a compiler emits.
+ */
+static const char one_byte_forms[] = "mmmmbz..mmmmbz.x" "mmmmbz..mmmmbz.." "mmmmbzp.mmmmbzp." "mmmmbzp.mmmmbzp."
+	"................" "................" "..mmppppzZbB...." "bbbbbbbbbbbbbbbb"
+	"BZBBmmmmmmmmmmmm" "..........x....." "aaaa....bz......" "bbbbbbbbvvvvvvvv"
+	"BBw.mmBZx.w..b.." "mmmmbbx.mmmmmmmm" "bbbbbbbbzzxb...." "p.pp..mm......mm";
+static const char two_byte_forms[] = "mmmmx.....x.xm.B" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "........xxxxxxxx"
+	"mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "BBBBmmm.mmmmmmmm"
+	"zzzzzzzzzzzzzzzz" "mmmmmmmmmmmmmmmm" "...mBmmm...mBmmm" "mmmmmmmmmmBmmmmm"
+	"mmBmBBBm........" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm";
+
+struct decoder {
+	unsigned char bytes[2 * MAX_LENGTH + 2]; /* padded, so that the length is checked only at the end */
+	unsigned length, word_size;
+	bool short_operand, short_address, vector;
+	unsigned rex, map, opcode;
+
+	unsigned reg;
+	unsigned direct; /* the other operand, if it is a register */
+	unsigned base;	 /* or, if it is in memory and has no index, what the displacement is from */
+	bool absolute;
+	int64_t displacement, constant;
+};
+
+static unsigned take_byte(struct decoder *decoder)
+{
+	return decoder->bytes[decoder->length++];
+}
+
+static int64_t take_signed(struct decoder *decoder, unsigned size)
+{
+	uint64_t value = 0, sign = UINT64_C(1) << (8 * size - 1);
+
+	memcpy(&value, decoder->bytes + decoder->length, size);
+	decoder->length += size;
+	return (int64_t)((value ^ sign) - sign);
+}
+
+static void take_prefixes(struct decoder *decoder)
+{
+	for (; decoder->length < MAX_LENGTH - 1; decoder->length++) {
+		unsigned byte = decoder->bytes[decoder->length];
+		bool rex = decoder->word_size == 8 && (byte & 0xf0) == 0x40;
+
+		if (!rex && one_byte_forms[byte] != 'p')
+			return;
+		decoder->rex = rex ? byte : 0;
+		decoder->short_operand |= byte == 0x66;
+		decoder->short_address |= byte == 0x67;
+	}
+}
+
+/* Returns the opcode's form. */
+static char take_opcode(struct decoder *decoder)
+{
+	unsigned first = take_byte(decoder), second = decoder->bytes[decoder->length];
+
+	decoder->vector = (first == 0xc4 || first == 0xc5 || first == 0x62) &&
+			  (decoder->word_size == 8 || second >= 0xc0);
+	if (decoder->vector) {
+		decoder->map = first == 0xc5 ? 1 : second & 7;
+		decoder->length += first == 0xc5 ? 1 : first == 0xc4 ? 2 : 3;
+	} else if (first == 0x0f) {
+		decoder->map = second == 0x38 ? 2 : second == 0x3a ? 3 : 1;
+		decoder->length += decoder->map > 1;
+	} else {
+		decoder->opcode = first;
+		return one_byte_forms[first];
+	}
+	decoder->opcode = take_byte(decoder);
+	if (decoder->map == 1)
+		return two_byte_forms[decoder->opcode];
+	return decoder->map == 3 ? 'B' : 'm';
+}
+
+static void take_operand(struct decoder *decoder)
+{
+	unsigned modrm = take_byte(decoder), mode = modrm >> 6, low = modrm & 7;
+	unsigned high = decoder->rex & REX_B ? 8 : 0;
+	bool has_sib = mode != 3 && low == SP, indexed = false;
+
+	decoder->reg = (modrm >> 3 & 7) | (decoder->rex & REX_R ? 8 : 0);
+	if (mode == 3) {
+		decoder->direct = low | high;
+		return;
+	}
+	if (has_sib) {
+		unsigned sib = take_byte(decoder);
+
+		indexed = (sib >> 3 & 7) != SP || (decoder->rex & REX_X);
+		low = sib & 7;
+	}
+
+	bool baseless = mode == 0 && low == BP;
+
+	if (mode || baseless)
+		decoder->displacement = take_signed(decoder, mode == 1 ? 1 : 4);
+	if (baseless && !has_sib && decoder->word_size == 8)
+		decoder->base = RIP;
+	else if (baseless)
+		decoder->absolute = !indexed;
+	else if (!indexed)
+		decoder->base = low | high;
+}
+
+static unsigned constant_size(const struct decoder *decoder, char form)
+{
+	unsigned usual = decoder->short_operand && !(decoder->rex & REX_W) ? 2 : 4;
+
+	/* Of this group only TEST has a constant. */
+	if (!decoder->map && (decoder->opcode | 1) == 0xf7 && (decoder->reg & 7) < 2)
+		return decoder->opcode == 0xf6 ? 1 : usual;
+	switch (form) {
+	case 'b':
+	case 'B':
+		return 1;
+	case 'w':
+		return 2;
+	case 'z':
+	case 'Z':
+		return usual;
+	case 'v':
+		return decoder->rex & REX_W ? 8 : usual;
+	case 'a':
+		return decoder->word_size >> decoder->short_address;
+	default:
+		return 0;
+	}
+}
+
+static struct instruction plain(enum instruction_kind kind)
+{
+	return (struct instruction){ .kind = kind };
+}
+
+static struct instruction by_amount(enum instruction_kind kind, int64_t amount)
+{
+	return (struct instruction){ .kind = kind, .amount = amount };
+}
+
+static struct instruction to_target(const struct decoder *decoder, enum instruction_kind kind, uint64_t target)
+{
+	return (struct instruction){ .kind = kind, .target = decoder->word_size == 8 ? target : (uint32_t)target };
+}
+
+/* One register gets the value of another, plus an amount. */
+static struct instruction copy(unsigned to, unsigned from, int64_t amount)
+{
+	if (to == SP && from != SP && from != BP)
+		return plain(INSTRUCTION_LOSE_SP);
+	if (to == SP)
+		return by_amount(from == SP ? INSTRUCTION_MOVE_SP : INSTRUCTION_SP_FROM_FP, amount);
+	return to == BP && from == SP ? by_amount(INSTRUCTION_FP_FROM_SP, amount) : plain(INSTRUCTION_OTHER);
+}
+
+static struct instruction push_or_pop(const struct decoder *decoder)
+{
+	unsigned reg = (decoder->opcode & 7) | (decoder->rex & REX_B ? 8 : 0);
+	bool pop = decoder->opcode >= 0x58;
+
+	if (reg == BP)
+		return plain(pop ? INSTRUCTION_POP_FP : INSTRUCTION_PUSH_FP);
+	if (reg == SP && pop)
+		return plain(INSTRUCTION_LOSE_SP);
+	return by_amount(INSTRUCTION_MOVE_SP, pop ? (int64_t)decoder->word_size : -(int64_t)decoder->word_size);
+}
+
+static struct instruction arithmetic(const struct decoder *decoder)
+{
+	enum { ADD = 0, SUB = 5, CMP = 7 };
+	unsigned operation = decoder->reg & 7;
+
+	if (decoder->direct != SP || operation == CMP)
+		return plain(INSTRUCTION_OTHER);
+	if (operation != ADD && operation != SUB)
+		return plain(INSTRUCTION_LOSE_SP);
+	return by_amount(INSTRUCTION_MOVE_SP, operation == ADD ? decoder->constant : -decoder->constant);
+}
+
+static struct instruction indirect(const struct decoder *decoder, uint64_t next)
+{
+	enum { CALL = 2, JUMP = 4, PUSH = 6 };
+
+	switch (decoder->reg & 7) {
+	case CALL:
+		return plain(INSTRUCTION_CALL_INDIRECT);
+	case JUMP:
+		if (decoder->base == RIP || decoder->absolute)
+			return to_target(decoder, INSTRUCTION_JUMP_SLOT,
+					 (decoder->absolute ? 0 : next) + (uint64_t)decoder->displacement);
+		if (decoder->base == BX && decoder->word_size == 4)
+			return by_amount(INSTRUCTION_JUMP_SLOT, decoder->displacement);
+		return plain(INSTRUCTION_JUMP_INDIRECT);
+	case PUSH:
+		return by_amount(INSTRUCTION_MOVE_SP, -(int64_t)decoder->word_size);
+	default:
+		return plain(INSTRUCTION_OTHER);
+	}
+}
+
+static struct instruction classify_data(const struct decoder *decoder)
+{
+	bool whole_fp = decoder->reg == BP && decoder->base == SP && (decoder->word_size == 4 || (decoder->rex & REX_W));
+
+	switch (decoder->opcode) {
+	case 0x01: /* ADD, AND, SUB */
+	case 0x21:
+	case 0x29:
+		return copy(decoder->direct, NO_REGISTER, 0);
+	case 0x03:
+	case 0x23:
+	case 0x2b:
+		return copy(decoder->reg, NO_REGISTER, 0);
+	case 0x81:
+	case 0x83:
+		return arithmetic(decoder);
+	case 0x87: /* XCHG */
+		return copy(decoder->reg == SP ? SP : decoder->direct, NO_REGISTER, 0);
+	case 0x89: /* MOV */
+		return whole_fp ? by_amount(INSTRUCTION_SAVE_FP, decoder->displacement) :
+				  copy(decoder->direct, decoder->reg, 0);
+	case 0x8b:
+		return whole_fp ? by_amount(INSTRUCTION_LOAD_FP, decoder->displacement) :
+				  copy(decoder->reg, decoder->direct, 0);
+	case 0x8d: /* LEA, which is also what pads 32-bit code */
+		if (decoder->reg == decoder->base && !decoder->displacement)
+			return plain(INSTRUCTION_NOP);
+		return copy(decoder->reg, decoder->base, decoder->displacement);
+	default:
+		return plain(INSTRUCTION_OTHER);
+	}
+}
+
+static struct instruction classify_one_byte(const struct decoder *decoder, uint64_t next)
+{
+	uint64_t target = next + (uint64_t)decoder->constant;
+	int64_t word = decoder->word_size;
+
+	switch (decoder->opcode) {
+	case 0x50 ... 0x5f:
+		return push_or_pop(decoder);
+	case 0x68: /* PUSH, PUSHF */
+	case 0x6a:
+	case 0x9c:
+		return by_amount(INSTRUCTION_MOVE_SP, -word);
+	case 0x8f: /* POP, POPF */
+	case 0x9d:
+		return by_amount(INSTRUCTION_MOVE_SP, word);
+	case 0x70 ... 0x7f:
+	case 0xe0 ... 0xe3:
+		return to_target(decoder, INSTRUCTION_BRANCH, target);
+	case 0x90:
+		return plain(INSTRUCTION_NOP);
+	case 0xc2:
+	case 0xc3:
+		return plain(INSTRUCTION_RETURN);
+	case 0xc9:
+		return plain(INSTRUCTION_LEAVE);
+	case 0xcc: /* INT3, HLT */
+	case 0xf4:
+		return plain(INSTRUCTION_TRAP);
+	case 0xe8: /* code learns its own address by calling the next instruction */
+		return target == next ? by_amount(INSTRUCTION_MOVE_SP, -word) :
+					to_target(decoder, INSTRUCTION_CALL, target);
+	case 0xe9:
+	case 0xeb:
+		return to_target(decoder, INSTRUCTION_JUMP, target);
+	case 0xff:
+		return indirect(decoder, next);
+	default:
+		return classify_data(decoder);
+	}
+}
+
+static struct instruction classify(const struct decoder *decoder, uint64_t next)
+{
+	if (!decoder->map && !decoder->vector)
+		return classify_one_byte(decoder, next);
+	if (decoder->map > 1 || decoder->vector)
+		return plain(INSTRUCTION_OTHER);
+	if ((decoder->opcode & 0xf0) == 0x80)
+		return to_target(decoder, INSTRUCTION_BRANCH, next + (uint64_t)decoder->constant);
+	if (decoder->opcode == 0x0b) /* UD2 */
+		return plain(INSTRUCTION_TRAP);
+	return plain(decoder->opcode == 0x1f ? INSTRUCTION_NOP : INSTRUCTION_OTHER);
+}
+
+bool code_decode(const struct arch *arch, struct code code, uint64_t address, struct instruction *instruction)
+{
+	struct decoder decoder = { .word_size = arch->word_size, .direct = NO_REGISTER, .base = NO_REGISTER };
+	uint64_t skip = address - code.address;
+
+	if (skip >= code.size)
+		return false;
+
+	size_t available = MIN(code.size - skip, MAX_LENGTH);
+
+	memcpy(decoder.bytes, code.bytes + skip, available);
+	take_prefixes(&decoder);
+
+	char form = take_opcode(&decoder);
+
+	if (form == 'm' || form == 'B' || form == 'Z')
+		take_operand(&decoder);
+	if (constant_size(&decoder, form))
+		decoder.constant = take_signed(&decoder, constant_size(&decoder, form));
+	if (form == 'x' || form == 'p' || decoder.length > available)
+		return false;
+	*instruction = classify(&decoder, address + decoder.length);
+	instruction->length = decoder.length;
+	return true;
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * Call frame information, from .eh_frame or .debug_frame through libdw.  A row says
+ * how to get a caller's registers at one address.  Finding one is slow and applying
+ * it is fast, so callers keep them: a row lasts as long as its image.
+ */
+#pragma once
+
+#include "capture/snapshot.h"
+#include "symbols/image.h"
+
+enum { CFI_MAX_RULES = 8 };
+
+enum cfi_rule_kind {
+	CFI_UNKNOWN,
+	CFI_SAVED,	/* in memory, at the CFA plus the offset */
+	CFI_SUM,	/* the base register plus the offset */
+	CFI_EXPRESSION, /* DWARF operations */
+};
+
+struct cfi_rule {
+	uint8_t kind, target, base, op_count;
+	int32_t offset;
+	const void *ops;
+};
+
+/* The canonical frame address, or CFA, is the caller's SP.  A preserved register without a rule is unchanged. */
+struct cfi_row {
+	struct cfi_rule cfa;
+	uint8_t rule_count;
+	bool outermost; /* there is no return address */
+	bool signal;	/* the caller was interrupted */
+	bool in_eh_frame;
+	bool partial; /* it accounts for the frame pointer, but for no other preserved register */
+	struct cfi_rule rules[CFI_MAX_RULES];
+};
+
+enum cfi_outcome { CFI_APPLIED, CFI_LACKS_REGISTER, CFI_LACKS_MEMORY, CFI_UNSUPPORTED };
+
+struct cfi_result {
+	enum cfi_outcome outcome;
+	uint64_t lacking; /* that register's number, or that address */
+};
+
+bool cfi_find_row(struct image *image, uint64_t address, struct cfi_row *row);
+
+/* Whether .eh_frame describes the address. */
+bool cfi_in_eh_frame(struct image *image, uint64_t address);
+
+/* Replaces the registers by the caller's if it can find the caller's SP and PC, and else leaves them. */
+struct cfi_result cfi_apply(const struct cfi_row *row, const struct snapshot *snapshot,
+			    struct registers *registers);
+
+/* Accepts NULL. */
+void cfi_destroy(struct cfi *cfi);

@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Applying a row of call frame information to a snapshot: the inner loop of unwinding. */
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+#include "arch/code.h"
+#include "symbols/cfi.h"
+
+enum { MAX_DEPTH = 16 };
+
+struct machine {
+	const struct snapshot *snapshot;
+	const struct registers *registers;
+	uint64_t cfa;
+	struct cfi_result failure;
+};
+
+struct operands {
+	uint64_t items[MAX_DEPTH];
+	size_t count;
+};
+
+static bool fail(struct machine *machine, enum cfi_outcome outcome, uint64_t lacking)
+{
+	machine->failure = (struct cfi_result){ outcome, lacking };
+	return false;
+}
+
+static bool load(struct machine *machine, uint64_t address, uint64_t *value)
+{
+	return snapshot_word(machine->snapshot, address, value) || fail(machine, CFI_LACKS_MEMORY, address);
+}
+
+static bool sum(struct machine *machine, uint64_t base, uint64_t offset, uint64_t *value)
+{
+	if (base >= ARCH_MAX_REGISTERS)
+		return fail(machine, CFI_UNSUPPORTED, 0);
+	if (!registers_has(machine->registers, (unsigned)base))
+		return fail(machine, CFI_LACKS_REGISTER, base);
+	*value = machine->registers->value[base] + offset;
+	return true;
+}
+
+static bool combine(unsigned atom, uint64_t *left, uint64_t right)
+{
+	switch (atom) {
+	case DW_OP_plus:
+		*left += right;
+		return true;
+	case DW_OP_minus:
+		*left -= right;
+		return true;
+	case DW_OP_mul:
+		*left *= right;
+		return true;
+	case DW_OP_and:
+		*left &= right;
+		return true;
+	case DW_OP_shl:
+		*left = right < 64 ? *left << right : 0;
+		return true;
+	case DW_OP_ge:
+		*left = (int64_t)*left >= (int64_t)right;
+		return true;
+	default:
+		return false;
+	}
+}
+
+/* The operations that compilers, linkers and OpenSSL put in CFI.  libunwind knows the rest. */
+static bool operate(struct machine *machine, const Dwarf_Op *op, struct operands *stack)
+{
+	uint64_t *next = &stack->items[stack->count];
+
+	if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31) {
+		stack->count++;
+		return sum(machine, op->atom - (unsigned)DW_OP_breg0, op->number, next);
+	}
+	if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31)
+		stack->items[stack->count++] = op->atom - (unsigned)DW_OP_lit0;
+	else if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts)
+		stack->items[stack->count++] = op->number;
+	else if (op->atom == DW_OP_call_frame_cfa)
+		stack->items[stack->count++] = machine->cfa;
+	else if (stack->count && op->atom == DW_OP_deref)
+		return load(machine, next[-1], &next[-1]);
+	else if (stack->count && op->atom == DW_OP_plus_uconst)
+		next[-1] += op->number;
+	else if ((stack->count && op->atom == DW_OP_drop) ||
+		 (stack->count > 1 && combine(op->atom, &next[-2], next[-1])))
+		stack->count--;
+	else
+		return fail(machine, CFI_UNSUPPORTED, 0);
+	return true;
+}
+
+/* A register's expression gives the place where it is saved, unless it ends by saying otherwise. */
+static bool evaluate(struct machine *machine, const struct cfi_rule *rule, bool is_cfa, uint64_t *value)
+{
+	const Dwarf_Op *ops = rule->ops;
+	bool is_value = ops[rule->op_count - 1].atom == DW_OP_stack_value;
+	struct operands stack = { 0 };
+
+	for (int i = 0; i < rule->op_count - is_value; i++) {
+		if (stack.count == MAX_DEPTH)
+			return fail(machine, CFI_UNSUPPORTED, 0);
+		if (!operate(machine, &ops[i], &stack))
+			return false;
+	}
+	if (!stack.count)
+		return fail(machine, CFI_UNSUPPORTED, 0);
+	*value = stack.items[stack.count - 1];
+	return is_value || is_cfa || load(machine, *value, value);
+}
+
+static inline bool follow(struct machine *machine, const struct cfi_rule *rule, bool is_cfa, uint64_t *value)
+{
+	switch (rule->kind) {
+	case CFI_SAVED:
+		return load(machine, machine->cfa + (uint64_t)rule->offset, value);
+	case CFI_SUM:
+		return sum(machine, rule->base, (uint64_t)rule->offset, value);
+	case CFI_EXPRESSION:
+		return evaluate(machine, rule, is_cfa, value);
+	default:
+		return fail(machine, CFI_UNSUPPORTED, 0);
+	}
+}
+
+/* In an epilogue a row still names the slots of registers that have been popped, and perf copies none below SP. */
+static bool was_popped(const struct machine *machine)
+{
+	return machine->failure.outcome == CFI_LACKS_MEMORY &&
+	       machine->failure.lacking < machine->registers->value[machine->snapshot->arch->sp];
+}
+
+struct cfi_result cfi_apply(const struct cfi_row *row, const struct snapshot *snapshot,
+			    struct registers *registers)
+{
+	const struct arch *arch = snapshot->arch;
+	struct machine machine = { .snapshot = snapshot, .registers = registers };
+	uint64_t values[CFI_MAX_RULES];
+	uint32_t kept = row->partial ? 1U << arch->fp : code_preserved_registers(arch), found = 0;
+
+	if (!follow(&machine, &row->cfa, true, &machine.cfa))
+		return machine.failure;
+	for (unsigned i = 0; i < row->rule_count; i++) {
+		const struct cfi_rule *rule = &row->rules[i];
+
+		if (follow(&machine, rule, false, &values[i]))
+			found |= 1U << i;
+		else if (rule->target == arch->pc || rule->target == arch->sp)
+			return machine.failure;
+		else if (!was_popped(&machine))
+			kept &= ~(1U << rule->target);
+	}
+	registers->known &= kept;
+	registers_set(registers, arch->sp, machine.cfa);
+	for (unsigned i = 0; i < row->rule_count; i++) {
+		if (found >> i & 1)
+			registers_set(registers, row->rules[i].target, values[i]);
+	}
+	return (struct cfi_result){ .outcome = CFI_APPLIED };
+}

@@ -1,0 +1,232 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "symbols/debug_files.h"
+
+#include <elfutils/libdwelf.h>
+#include <lzma.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "base/alloc.h"
+#include "symbols/download.h"
+#include "symbols/fetch.h"
+
+#define SYSTEM_DIR "/usr/lib/debug"
+
+enum { MAX_MINI_BYTES = 256 << 20, MAX_CHECKSUM_BYTES = INT32_MAX };
+
+struct search {
+	struct image *image;
+	const char *build_id;
+	uint32_t checksum; /* decides where there is no build id */
+
+	struct elf_file *found;
+	char *found_path;
+	bool found_is_theirs;
+};
+
+static bool matches(const struct search *search, const struct elf_file *file)
+{
+	if (*search->build_id || *file->build_id)
+		return strcmp(search->build_id, file->build_id) == 0;
+	return file->blob.size <= MAX_CHECKSUM_BYTES &&
+	       crc32(0, file->blob.bytes, (uInt)file->blob.size) == search->checksum;
+}
+
+/* A debug link may name the stripped file itself. */
+static bool is_useful(const struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	return elf_file_has_debug_section(file, "info") || elf_file_has_debug_section(file, "str") ||
+	       elf_file_section(file, ".symtab", &header);
+}
+
+/* Takes over the path. */
+static void try_path(struct search *search, const struct viewpoint *viewpoint, char *path)
+{
+	struct elf_file *file = search->found ? NULL : elf_file_create(fetch_path(viewpoint, path, NULL));
+	struct debug_files *files = search->image->debug;
+
+	if (file && is_useful(file)) {
+		if (matches(search, file)) {
+			search->found = file;
+			search->found_path = path;
+			search->found_is_theirs = viewpoint;
+			return;
+		}
+		if (!files->rejected)
+			files->rejected = xstrdup(path);
+	}
+	elf_file_destroy(file);
+	free(path);
+}
+
+static void try_build_id_in(struct search *search, const struct viewpoint *viewpoint, const char *dir)
+{
+	try_path(search, viewpoint,
+		 xasprintf("%s/.build-id/%.2s/%s.debug", dir, search->build_id, search->build_id + 2));
+}
+
+static void try_build_id(struct search *search)
+{
+	const struct image *image = search->image;
+
+	if (!*search->build_id)
+		return;
+	for (size_t i = 0; i < image->options->debug_dir_count; i++)
+		try_build_id_in(search, NULL, image->options->debug_dirs[i]);
+	try_build_id_in(search, NULL, SYSTEM_DIR);
+	if (image->viewpoint.root)
+		try_build_id_in(search, &image->viewpoint, SYSTEM_DIR);
+}
+
+static void try_download(struct search *search)
+{
+	const struct image *image = search->image;
+
+	if (search->found || !*search->build_id || !image->options->debuginfod)
+		return;
+
+	char *path = download_debug_file(image->options, search->build_id, image_name(image));
+
+	if (path)
+		try_path(search, NULL, path);
+}
+
+static char *dir_of(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return xasprintf("%.*s", slash ? (int)(slash - path) : 0, path);
+}
+
+static void try_user_dirs(struct search *search, const char *dir, const char *name)
+{
+	const struct symbols_options *options = search->image->options;
+
+	for (size_t i = 0; i < options->debug_dir_count; i++) {
+		try_path(search, NULL, xasprintf("%s/%s", options->debug_dirs[i], name));
+		if (*dir)
+			try_path(search, NULL, xasprintf("%s%s/%s", options->debug_dirs[i], dir, name));
+	}
+}
+
+static void try_names(struct search *search)
+{
+	const struct image *image = search->image;
+	const struct viewpoint *viewpoint = &image->viewpoint;
+	AUTO_FREE char *dir = dir_of(viewpoint_inner_path(viewpoint, image->path));
+	AUTO_FREE char *link = xstrdup(dwelf_elf_gnu_debuglink(image->file->elf, &search->checksum) ?: "");
+
+	if (*link && !strchr(link, '/')) {
+		try_user_dirs(search, dir, link);
+		try_path(search, viewpoint, xasprintf("%s/%s", dir, link));
+		try_path(search, viewpoint, xasprintf("%s/.debug/%s", dir, link));
+		try_path(search, viewpoint, xasprintf(SYSTEM_DIR "%s/%s", dir, link));
+	}
+	if (*search->build_id) {
+		AUTO_FREE char *usual = xasprintf("%s.debug", image_name(image));
+
+		try_user_dirs(search, dir, usual);
+		try_user_dirs(search, dir, image_name(image));
+	}
+}
+
+static struct elf_file *inflate_mini(const struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	if (!elf_file_section(file, ".gnu_debugdata", &header))
+		return NULL;
+
+	const unsigned char *packed = elf_file_bytes(file, header.sh_offset, header.sh_size);
+	struct blob blob = blob_allocate(packed ? MAX_MINI_BYTES : 0);
+	uint64_t memory_limit = MAX_MINI_BYTES;
+	size_t read = 0, written = 0;
+
+	if (blob.bytes && lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed, &read, header.sh_size,
+						    blob.bytes, &written, blob.size) != LZMA_OK)
+		blob_release(&blob);
+	return elf_file_create(blob);
+}
+
+struct debug_files *debug_files_of(struct image *image)
+{
+	if (image->debug)
+		return image->debug;
+
+	struct debug_files *files = image->debug = xcalloc(1, sizeof(*files));
+	struct search search = { .image = image, .build_id = image->build_id };
+
+	if (!elf_file_has_debug_section(image->file, "info")) {
+		try_build_id(&search);
+		try_names(&search);
+		try_download(&search);
+	}
+	files->separate = search.found;
+	files->dwarf_path = search.found_path ?: xstrdup(viewpoint_inner_path(&image->viewpoint, image->path));
+	files->dwarf_is_theirs = !search.found || search.found_is_theirs;
+	if (!search.found)
+		files->mini = inflate_mini(image->file);
+	return files;
+}
+
+void debug_files_destroy(struct debug_files *files)
+{
+	if (!files)
+		return;
+	elf_file_destroy(files->separate);
+	elf_file_destroy(files->mini);
+	elf_file_destroy(files->shared);
+	free(files->rejected);
+	free(files->dwarf_path);
+	free(files);
+}
+
+static struct elf_file *find_shared(struct image *image, const char *path, const char *build_id)
+{
+	const struct debug_files *files = image->debug;
+	struct search search = { .image = image, .build_id = build_id };
+	AUTO_FREE char *dir = dir_of(files->dwarf_path);
+
+	try_build_id(&search);
+	try_path(&search, files->dwarf_is_theirs ? &image->viewpoint : NULL,
+		 path[0] == '/' ? xstrdup(path) : xasprintf("%s/%s", dir, path));
+	try_user_dirs(&search, "", basename(path));
+	try_download(&search);
+	free(search.found_path);
+	return search.found;
+}
+
+/* False if the DWARF needs a shared file that is missing.  libdw would then open that path with our rights. */
+static bool attach_shared(struct image *image, Dwarf *dwarf)
+{
+	struct debug_files *files = image->debug;
+	char build_id[BUILD_ID_TEXT_SIZE];
+	const char *path;
+	const void *id;
+	ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(dwarf, &path, &id);
+
+	if (id_size <= 0)
+		return id_size == 0;
+	if (!files->shared_sought) {
+		files->shared_sought = true;
+		elf_file_format_build_id(id, id_size, build_id);
+		files->shared = *build_id ? find_shared(image, path, build_id) : NULL;
+	}
+
+	Dwarf *shared = files->shared ? elf_file_dwarf(files->shared) : NULL;
+
+	if (!shared || dwelf_dwarf_gnu_debugaltlink(shared, &path, &id) != 0)
+		return false;
+	dwarf_setalt(dwarf, shared);
+	return true;
+}
+
+Dwarf *debug_files_dwarf(struct image *image)
+{
+	struct elf_file *file = debug_files_of(image)->separate ?: image->file;
+	Dwarf *dwarf = elf_file_has_debug_section(file, "info") ? elf_file_dwarf(file) : NULL;
+
+	return dwarf && attach_shared(image, dwarf) ? dwarf : NULL;
+}

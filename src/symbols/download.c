@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "symbols/download.h"
+
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+
+#include "base/alloc.h"
+
+#define LIBRARY "libdebuginfod.so.1"
+
+/* The library is loaded on demand: with curl and TLS behind it, it would slow every start of wprof. */
+#define FUNCTION(library, name) ((__typeof__(&(name)))dlsym(library, #name))
+
+struct download {
+	const struct symbols_options *options;
+	const char *name;
+};
+
+static _Thread_local struct download current;
+
+static void *open_library(void)
+{
+	static void *library;
+
+	if (!library)
+		library = dlopen(LIBRARY, RTLD_LAZY);
+	return library;
+}
+
+const char *download_obstacle(void)
+{
+	if (!*(getenv(DEBUGINFOD_URLS_ENV_VAR) ?: ""))
+		return DEBUGINFOD_URLS_ENV_VAR " names no server";
+	return open_library() ? NULL : LIBRARY " is not installed";
+}
+
+static int tell_progress(UNUSED debuginfod_client *client, long done, long total)
+{
+	const struct symbols_options *options = current.options;
+	AUTO_FREE char *share = total > 0 && done > 0 ? xasprintf(": %.0f%%", 100.0 * (double)done / (double)total) :
+							NULL;
+	AUTO_FREE char *message = xasprintf("downloading debug information for %s%s", current.name, share ?: "");
+
+	if (options->progress)
+		options->progress(options->context, message);
+	return options->cancelled && options->cancelled(options->context);
+}
+
+char *download_debug_file(const struct symbols_options *options, const char *build_id, const char *name)
+{
+	if (download_obstacle())
+		return NULL;
+
+	void *library = open_library();
+	debuginfod_client *client = FUNCTION(library, debuginfod_begin)();
+	char *path = NULL;
+
+	if (!client)
+		return NULL;
+	current = (struct download){ options, name };
+	FUNCTION(library, debuginfod_set_progressfn)(client, tell_progress);
+	if (!tell_progress(client, 0, 0)) {
+		AUTO_CLOSE int fd =
+			FUNCTION(library, debuginfod_find_debuginfo)(client, (const void *)build_id, 0, &path);
+
+		if (fd < 0)
+			path = NULL;
+	}
+	FUNCTION(library, debuginfod_end)(client);
+	if (options->progress)
+		options->progress(options->context, NULL);
+	return path;
+}

@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "symbols/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/alloc.h"
+
+#define MAX_INFLATED_BYTES (UINT64_C(4) << 30)
+
+void elf_file_format_build_id(const void *id, ssize_t size, char text[BUILD_ID_TEXT_SIZE])
+{
+	text[0] = '\0';
+	for (ssize_t i = 0; size >= 2 && size <= BUILD_ID_MAX_BYTES && i < size; i++)
+		snprintf(text + 2 * i, 3, "%02x", ((const unsigned char *)id)[i]);
+}
+
+static size_t head_size(const struct elf_file *file)
+{
+	return MIN(file->blob.size, sizeof(file->head));
+}
+
+static bool is_elf(const struct blob *blob)
+{
+	return blob->size >= sizeof(Elf64_Ehdr) && memcmp(blob->bytes, ELFMAG, SELFMAG) == 0 &&
+	       blob->bytes[EI_DATA] == ELFDATA2LSB;
+}
+
+struct elf_file *elf_file_create(struct blob blob)
+{
+	struct elf_file *file = xcalloc(1, sizeof(*file));
+	const void *id = NULL;
+
+	elf_version(EV_CURRENT);
+	file->blob = blob;
+	if (is_elf(&blob))
+		file->elf = elf_memory((char *)blob.bytes, blob.size);
+	if (!file->elf || !gelf_getehdr(file->elf, &file->header)) {
+		elf_file_destroy(file);
+		return NULL;
+	}
+	memcpy(file->head, blob.bytes, head_size(file));
+
+	ssize_t id_size = dwelf_elf_gnu_build_id(file->elf, &id);
+
+	elf_file_format_build_id(id, id_size, file->build_id);
+	return file;
+}
+
+struct elf_file *elf_file_create_from_memory(struct blob blob)
+{
+	if (is_elf(&blob) && blob.bytes[EI_CLASS] == ELFCLASS64) {
+		Elf64_Ehdr *header = (void *)blob.bytes;
+
+		header->e_shoff = header->e_shnum = header->e_shstrndx = 0;
+	} else if (is_elf(&blob)) {
+		Elf32_Ehdr *header = (void *)blob.bytes;
+
+		header->e_shoff = header->e_shnum = header->e_shstrndx = 0;
+	}
+	return elf_file_create(blob);
+}
+
+void elf_file_destroy(struct elf_file *file)
+{
+	if (!file || file->in_use_elsewhere)
+		return;
+	dwarf_end(file->dwarf);
+	elf_end(file->elf);
+	blob_release(&file->blob);
+	free(file);
+}
+
+bool elf_file_was_overwritten(const struct elf_file *file)
+{
+	return memcmp(file->head, file->blob.bytes, head_size(file)) != 0;
+}
+
+const unsigned char *elf_file_bytes(const struct elf_file *file, uint64_t offset, uint64_t size)
+{
+	return offset <= file->blob.size && size <= file->blob.size - offset ? file->blob.bytes + offset : NULL;
+}
+
+/* "" for a section without contents. */
+static const char *section_name(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header)
+{
+	size_t names;
+
+	if (!gelf_getshdr(section, header) || header->sh_type == SHT_NOBITS ||
+	    elf_getshdrstrndx(file->elf, &names))
+		return "";
+	return elf_strptr(file->elf, names, header->sh_name) ?: "";
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+	for (Elf_Scn *section = NULL; file && (section = elf_nextscn(file->elf, section));) {
+		if (strcmp(section_name(file, section, header), name) == 0)
+			return section;
+	}
+	return NULL;
+}
+
+/* What follows ".debug_" or ".zdebug_", or NULL. */
+static const char *debug_suffix(const char *name)
+{
+	if (strncmp(name, ".debug_", strlen(".debug_")) != 0 && strncmp(name, ".zdebug_", strlen(".zdebug_")) != 0)
+		return NULL;
+	return strchr(name, '_') + 1;
+}
+
+bool elf_file_has_debug_section(const struct elf_file *file, const char *name)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; file && (section = elf_nextscn(file->elf, section));) {
+		const char *suffix = debug_suffix(section_name(file, section, &header));
+
+		if (suffix && strcmp(suffix, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+bool elf_file_segment(const struct elf_file *file, unsigned type, GElf_Phdr *header)
+{
+	for (int i = 0; i < file->header.e_phnum && gelf_getphdr(file->elf, i, header); i++) {
+		if (header->p_type == type)
+			return true;
+	}
+	return false;
+}
+
+uint64_t elf_file_dynamic(const struct elf_file *file, int64_t tag)
+{
+	size_t word_size = gelf_fsize(file->elf, ELF_T_ADDR, 1, EV_CURRENT);
+	GElf_Phdr header;
+
+	if (!elf_file_segment(file, PT_DYNAMIC, &header))
+		return 0;
+
+	const unsigned char *entries = elf_file_bytes(file, header.p_offset, header.p_filesz);
+
+	for (size_t at = 0; entries && at + 2 * word_size <= header.p_filesz; at += 2 * word_size) {
+		int64_t key = 0;
+		uint64_t value = 0;
+
+		memcpy(&key, entries + at, word_size);
+		memcpy(&value, entries + at + word_size, word_size);
+		if (key == tag || key == DT_NULL)
+			return key == tag ? value : 0;
+	}
+	return 0;
+}
+
+static bool is_worth_inflating(Elf_Scn *section, const GElf_Shdr *header, const char *suffix)
+{
+	static const char *const unused[] = { "loc", "loclists", "macro", "macinfo", "pubnames", "pubtypes",
+					      "aranges" };
+	GElf_Chdr compression;
+
+	for (size_t i = 0; i < COUNT_OF(unused); i++) {
+		if (strcmp(suffix, unused[i]) == 0)
+			return false;
+	}
+	return !(header->sh_flags & SHF_COMPRESSED) ||
+	       (gelf_getchdr(section, &compression) && compression.ch_size <= MAX_INFLATED_BYTES);
+}
+
+/* libdw inflates every section that it knows at once, which is most of the time that a dump takes. */
+static void hide_needless_sections(struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		const char *suffix = debug_suffix(section_name(file, section, &header));
+
+		if (suffix && !is_worth_inflating(section, &header, suffix)) {
+			header.sh_type = SHT_NOBITS;
+			gelf_update_shdr(section, &header);
+		}
+	}
+}
+
+Dwarf *elf_file_dwarf(struct elf_file *file)
+{
+	if (!file->dwarf_tried) {
+		file->dwarf_tried = true;
+		hide_needless_sections(file);
+		file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	}
+	return file->dwarf;
+}

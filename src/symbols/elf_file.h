@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* One ELF file in memory, opened with libelf: a program, a library, or the debug file of one. */
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+
+#include "symbols/blob.h"
+
+enum { BUILD_ID_MAX_BYTES = 64, BUILD_ID_TEXT_SIZE = 2 * BUILD_ID_MAX_BYTES + 1, ELF_FILE_HEAD_BYTES = 1024 };
+
+struct elf_file {
+	struct blob blob;
+	Elf *elf;
+	GElf_Ehdr header;
+	char build_id[BUILD_ID_TEXT_SIZE]; /* in hex, or "" */
+
+	Dwarf *dwarf;
+	bool dwarf_tried;
+	bool in_use_elsewhere; /* by an errand that hangs, so it is never freed */
+	unsigned char head[ELF_FILE_HEAD_BYTES]; /* as it was at first */
+};
+
+/* Both take over the blob, which may be empty.  NULL if it is not ELF. */
+struct elf_file *elf_file_create(struct blob blob);
+
+/* For a copy of a process's memory, which lacks the section headers and all else that is not loaded. */
+struct elf_file *elf_file_create_from_memory(struct blob blob);
+
+/* Accepts NULL. */
+void elf_file_destroy(struct elf_file *file);
+
+/* Whether another file has been written over this one, as by cp. */
+bool elf_file_was_overwritten(const struct elf_file *file);
+
+/* The bytes at an offset, or NULL if the file is too short. */
+const unsigned char *elf_file_bytes(const struct elf_file *file, uint64_t offset, uint64_t size);
+
+/* The section of that name, if it has contents.  Accepts a NULL file. */
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+
+/* Whether there is a ".debug_NAME", in either compressed form or plain.  Accepts a NULL file. */
+bool elf_file_has_debug_section(const struct elf_file *file, const char *name);
+
+/* The first program header of a type. */
+bool elf_file_segment(const struct elf_file *file, unsigned type, GElf_Phdr *header);
+
+/* The value of an entry of the dynamic section, or 0. */
+uint64_t elf_file_dynamic(const struct elf_file *file, int64_t tag);
+
+/* Opened at the first call, which inflates compressed sections.  NULL if libdw cannot read it. */
+Dwarf *elf_file_dwarf(struct elf_file *file);
+
+/* An id of an unlikely size becomes "". */
+void elf_file_format_build_id(const void *id, ssize_t size, char text[BUILD_ID_TEXT_SIZE]);

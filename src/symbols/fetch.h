@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * Getting files whose names or contents a target controls.  Only regular files
+ * are ever opened, and no call waits for long.  A failure gives an empty blob.
+ */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "symbols/blob.h"
+#include "symbols/viewpoint.h"
+#include "target/maps.h"
+
+/* The very file that a mapping shows, whatever has become of its name. */
+struct blob fetch_mapped_file(const struct viewpoint *viewpoint, pid_t tid, const struct mapping *mapping);
+
+/* An absolute path from a viewpoint, or any path as wprof itself if that is NULL.  `status` may be NULL. */
+struct blob fetch_path(const struct viewpoint *viewpoint, const char *path, struct stat *status);
+
+/* What the process has in memory of a mapping's file, at the file's offsets: for one that cannot be opened. */
+struct blob fetch_from_memory(const struct maps *maps, pid_t tid, const struct mapping *mapping);

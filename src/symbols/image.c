@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "symbols/image.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "symbols/cfi.h"
+#include "symbols/debug_files.h"
+#include "symbols/fde_index.h"
+#include "symbols/go_table.h"
+#include "symbols/source.h"
+#include "symbols/symtab.h"
+
+enum { MAX_SEGMENTS = 64 };
+
+static const struct arch *arch_of(const struct elf_file *file)
+{
+	const struct arch *arch = arch_for_word_size(file->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4);
+
+	return arch && arch->elf_machine == file->header.e_machine ? arch : NULL;
+}
+
+static void read_segments(struct image *image)
+{
+	const struct elf_file *file = image->file;
+	GElf_Phdr header;
+
+	for (int i = 0; i < file->header.e_phnum && gelf_getphdr(file->elf, i, &header); i++) {
+		if (header.p_type != PT_LOAD || header.p_offset > file->blob.size ||
+		    image->segments.count == MAX_SEGMENTS)
+			continue;
+
+		struct image_segment segment = {
+			.span = { header.p_vaddr, file->blob.bytes + header.p_offset,
+				  MIN(header.p_filesz, file->blob.size - header.p_offset) },
+			.offset = header.p_offset,
+			.memory_size = header.p_memsz,
+			.writable = header.p_flags & PF_W,
+			.executable = header.p_flags & PF_X,
+		};
+
+		array_push(&image->segments, segment);
+	}
+}
+
+struct image *image_create(const struct symbols_options *options, const struct viewpoint *viewpoint, const char *path, struct elf_file *file)
+{
+	struct image *image = xmalloc(sizeof(*image));
+
+	*image = (struct image){ .path = xstrdup(path), .build_id = "", .options = options };
+	image->arch = file ? arch_of(file) : NULL;
+	if (!image->arch) {
+		elf_file_destroy(file);
+		return image;
+	}
+	image->file = file;
+	image->build_id = file->build_id;
+	image->entry = file->header.e_entry;
+	image->main_program = file->header.e_type == ET_EXEC || (elf_file_dynamic(file, DT_FLAGS_1) & DF_1_PIE);
+	read_segments(image);
+	image->viewpoint = *viewpoint;
+	image->go = go_table_create(image);
+	return image;
+}
+
+void image_destroy(struct image *image)
+{
+	go_table_destroy(image->go);
+	fde_index_destroy(image->fde_index);
+	cfi_destroy(image->cfi);
+	source_destroy(image->source);
+	symtab_destroy(image->functions);
+	symtab_destroy(image->variables);
+	elf_file_destroy(image->file);
+	debug_files_destroy(image->debug);
+	array_deinit(&image->segments);
+	free(image->path);
+	free(image);
+}
+
+struct image_info image_info(const struct image *image)
+{
+	return (struct image_info){ image->path, image->build_id, image->jit, image->main_program };
+}
+
+const char *image_name(const struct image *image)
+{
+	return basename(image->path);
+}
+
+struct image_span image_span_at(const struct image *image, uint64_t address)
+{
+	array_each(segment, &image->segments) {
+		uint64_t skip = address - segment->span.address;
+
+		if (skip < segment->span.size)
+			return (struct image_span){ address, segment->span.bytes + skip, segment->span.size - skip };
+	}
+	return (struct image_span){ 0 };
+}
+
+struct image_span image_code_at(const struct image *image, uint64_t address)
+{
+	array_each(segment, &image->segments) {
+		if (segment->executable && address - segment->span.address < segment->span.size)
+			return segment->span;
+	}
+	return (struct image_span){ 0 };
+}
+
+const void *image_bytes(const struct image *image, uint64_t address, size_t size)
+{
+	struct image_span span = image_span_at(image, address);
+
+	return span.size >= size ? span.bytes : NULL;
+}
+
+struct image_span image_section(const struct image *image, const char *name)
+{
+	GElf_Shdr header;
+	const unsigned char *bytes = elf_file_section(image->file, name, &header) ?
+					     elf_file_bytes(image->file, header.sh_offset, header.sh_size) :
+					     NULL;
+
+	return bytes ? (struct image_span){ header.sh_addr, bytes, header.sh_size } : (struct image_span){ 0 };
+}
+
+struct image_range image_function_at(struct image *image, uint64_t address)
+{
+	const struct symbol *symbol = symtab_find_function(image, address);
+
+	if (symbol)
+		return (struct image_range){ symbol->address, symbol->address + (symbol->size ?: SYMTAB_MAX_UNSIZED_BYTES) };
+
+	struct image_range range = fde_index_find(image, address);
+
+	return range.start && cfi_in_eh_frame(image, address) ? range : (struct image_range){ 0 };
+}

@@ -1,0 +1,231 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "symbols/source.h"
+
+#include <dwarf.h>
+
+#include "base/alloc.h"
+#include "symbols/debug_files.h"
+#include "symbols/demangle.h"
+#include "symbols/sorted.h"
+#include "symbols/split_dwarf.h"
+
+enum { MAX_NESTING = 128, MAX_RANGES = 16 << 20, MAX_LOOK_BACK = 16, MAX_VISITS = 8 << 20 };
+
+/* Some of the code of a unit or a function. */
+struct range {
+	uint64_t start, end;
+	size_t owner;
+};
+
+typedef ARRAY(struct range) range_list;
+
+struct unit {
+	Dwarf_Die die; /* with split DWARF the skeleton, which has the lines */
+	bool indexed;
+	ARRAY(Dwarf_Die) functions;
+	range_list ranges;
+};
+
+struct source {
+	ARRAY(struct unit) units;
+	range_list ranges;
+	bool abandoned; /* libdw hangs on a split file, and nothing of this DWARF may be touched */
+};
+
+/* The linker moves the ranges of the code that it drops to address 0 or near it. */
+static bool add_ranges(range_list *ranges, const struct image *image, Dwarf_Die *die, size_t owner)
+{
+	size_t before = ranges->count;
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; ranges->count < MAX_RANGES && (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		if (start > 1 && start < end && image_code_at(image, start).size)
+			array_push(ranges, (struct range){ start, end, owner });
+	}
+	return ranges->count > before;
+}
+
+static const struct range *find_range(const range_list *ranges, uint64_t address)
+{
+	size_t end = sorted_count_up_to(ranges, address);
+
+	for (size_t i = end; i-- && end - i <= MAX_LOOK_BACK;) {
+		if (address < ranges->items[i].end)
+			return &ranges->items[i];
+	}
+	return NULL;
+}
+
+/* From the units themselves, since clang writes no .debug_aranges. */
+static struct source *source_create(struct image *image)
+{
+	struct source *source = xcalloc(1, sizeof(*source));
+	Dwarf *dwarf = image->file ? debug_files_dwarf(image) : NULL;
+	Dwarf_Die die;
+	uint8_t type;
+
+	for (Dwarf_CU *cu = NULL; dwarf && dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, NULL) == 0;) {
+		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
+		    add_ranges(&source->ranges, image, &die, source->units.count))
+			array_push(&source->units, (struct unit){ .die = die });
+	}
+	sorted_sort(&source->ranges);
+	return source;
+}
+
+void source_destroy(struct source *source)
+{
+	if (!source)
+		return;
+	array_each(unit, &source->units) {
+		array_deinit(&unit->functions);
+		array_deinit(&unit->ranges);
+	}
+	array_deinit(&source->units);
+	array_deinit(&source->ranges);
+	free(source);
+}
+
+static bool may_hold_functions(int tag)
+{
+	return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_class_type ||
+	       tag == DW_TAG_structure_type || tag == DW_TAG_union_type || tag == DW_TAG_subprogram ||
+	       tag == DW_TAG_lexical_block;
+}
+
+static void index_functions(struct unit *unit, const struct image *image, Dwarf_Die *root)
+{
+	Dwarf_Die path[MAX_NESTING];
+	size_t depth = dwarf_child(root, &path[0]) == 0;
+
+	for (size_t visits = 0; depth && visits < MAX_VISITS; visits++) {
+		Dwarf_Die *die = &path[depth - 1];
+		int tag = dwarf_tag(die);
+
+		if (tag == DW_TAG_subprogram && add_ranges(&unit->ranges, image, die, unit->functions.count))
+			array_push(&unit->functions, *die);
+		if (depth < MAX_NESTING && may_hold_functions(tag) && dwarf_child(die, &path[depth]) == 0) {
+			depth++;
+			continue;
+		}
+		while (depth && dwarf_siblingof(&path[depth - 1], &path[depth - 1]) != 0)
+			depth--;
+	}
+	sorted_sort(&unit->ranges);
+}
+
+static void index_unit(struct unit *unit, struct image *image)
+{
+	Dwarf_Die root = unit->die;
+
+	unit->indexed = true;
+	if (split_dwarf_open(image, &root))
+		index_functions(unit, image, &root);
+	else
+		image->source->abandoned = true;
+}
+
+/* The function and, outermost first, the inlined calls within it that hold an address. */
+static size_t find_scopes(const struct unit *unit, uint64_t address, Dwarf_Die scopes[MAX_NESTING])
+{
+	const struct range *range = find_range(&unit->ranges, address);
+	size_t count = 0;
+	Dwarf_Die die;
+
+	if (!range)
+		return 0;
+	scopes[count++] = unit->functions.items[range->owner];
+	for (int status = dwarf_child(&scopes[0], &die); status == 0 && count < MAX_NESTING;) {
+		int tag = dwarf_tag(&die);
+		Dwarf_Die parent = die;
+
+		if ((tag != DW_TAG_inlined_subroutine && tag != DW_TAG_lexical_block) ||
+		    dwarf_haspc(&die, address) != 1) {
+			status = dwarf_siblingof(&parent, &die);
+			continue;
+		}
+		if (tag == DW_TAG_inlined_subroutine)
+			scopes[count++] = die;
+		status = dwarf_child(&parent, &die);
+	}
+	return count;
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+/* A mangled name also has the scopes.  In C a linkage name is some internal alias. */
+static const char *function_name(Dwarf_Die *die)
+{
+	const char *linkage = string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_MIPS_linkage_name);
+
+	return linkage && demangle_is_mangled(linkage) ? linkage : string_of(die, DW_AT_name);
+}
+
+static void locate_address(struct unit *unit, uint64_t address, struct source_frame *frame)
+{
+	Dwarf_Line *line = dwarf_getsrc_die(&unit->die, address);
+	int number;
+
+	if (line && dwarf_lineno(line, &number) == 0) {
+		frame->file = dwarf_linesrc(line, NULL, NULL);
+		frame->line = (unsigned)MAX(number, 0);
+	}
+}
+
+static void locate_call(struct unit *unit, Dwarf_Die *call, struct source_frame *frame)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word file, line;
+	Dwarf_Files *files;
+
+	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) == 0 &&
+	    dwarf_getsrcfiles(&unit->die, &files, NULL) == 0)
+		frame->file = dwarf_filesrc(files, file, NULL, NULL);
+	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line) == 0)
+		frame->line = (unsigned)line;
+}
+
+static struct unit *find_unit(struct image *image, uint64_t address)
+{
+	if (!image->source)
+		image->source = source_create(image);
+
+	const struct range *range = find_range(&image->source->ranges, address);
+	struct unit *unit = range ? &image->source->units.items[range->owner] : NULL;
+
+	if (unit && !unit->indexed && !image->source->abandoned)
+		index_unit(unit, image);
+	return image->source->abandoned ? NULL : unit;
+}
+
+size_t source_describe(struct image *image, uint64_t address, struct source_frame *frames, size_t limit,
+		       const char **dir)
+{
+	struct unit *unit = find_unit(image, address);
+	Dwarf_Attribute attribute;
+	Dwarf_Die scopes[MAX_NESTING];
+
+	if (!unit)
+		return 0;
+
+	size_t depth = find_scopes(unit, address, scopes), count = CLAMP(depth, 1, limit);
+
+	/* If they do not all fit, the innermost are left out. */
+	for (size_t i = 0; i < count; i++) {
+		size_t level = count - 1 - i;
+
+		frames[i] = (struct source_frame){ .function = depth ? function_name(&scopes[level]) : NULL,
+						   .inlined = level > 0 };
+		if (level + 1 < depth)
+			locate_call(unit, &scopes[level + 1], &frames[i]);
+		else
+			locate_address(unit, address, &frames[i]);
+	}
+	*dir = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
+	return count;
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Source lines and inlined functions, from DWARF.  A compilation unit is indexed when an address first falls in it. */
+#pragma once
+
+#include "symbols/image.h"
+
+/*
+ * The functions at an address, innermost first, or none if the DWARF does not cover
+ * it.  The names are still mangled, and any may be NULL.  Files may be relative to `*dir`.
+ */
+size_t source_describe(struct image *image, uint64_t address, struct source_frame *frames, size_t limit,
+		       const char **dir);
+
+/* Accepts NULL. */
+void source_destroy(struct source *source);

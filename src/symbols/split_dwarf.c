@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "symbols/split_dwarf.h"
+
+#include <dwarf.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "symbols/debug_files.h"
+#include "symbols/fetch.h"
+
+struct opening {
+	Dwarf_CU *skeleton;
+	Dwarf_Die split;
+};
+
+/* libdw accepts no split file from its caller.  So it opens the path itself, on a thread with the target's view. */
+static void run_opening(void *job, int root_fd)
+{
+	struct opening *opening = job;
+
+	blob_survive_truncation();
+	if (root_fd == AT_FDCWD || (unshare(CLONE_FS) == 0 && fchdir(root_fd) == 0 && chroot(".") == 0))
+		dwarf_cu_info(opening->skeleton, NULL, NULL, NULL, &opening->split, NULL, NULL, NULL);
+}
+
+/* Keeps libdw from a FIFO or a device. */
+static bool names_a_regular_file(const struct image *image, Dwarf_Die *unit)
+{
+	Dwarf_Attribute attribute;
+	const char *dir = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)) ?: "";
+	const char *name = dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute) ?:
+						    dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
+
+	if (!name || (name[0] != '/' && dir[0] != '/'))
+		return false;
+
+	AUTO_FREE char *path = name[0] == '/' ? xstrdup(name) : xasprintf("%s/%s", dir, name);
+	struct blob blob = fetch_path(&image->viewpoint, path, NULL);
+	bool regular = blob.bytes;
+
+	blob_release(&blob);
+	return regular;
+}
+
+bool split_dwarf_open(struct image *image, Dwarf_Die *unit)
+{
+	uint8_t type;
+
+	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) || type != DW_UT_skeleton ||
+	    !names_a_regular_file(image, unit))
+		return true;
+
+	struct opening *opening = xcalloc(1, sizeof(*opening));
+
+	opening->skeleton = unit->cu;
+	if (!viewpoint_run(&image->viewpoint, run_opening, free, opening)) {
+		(image->debug->separate ?: image->file)->in_use_elsewhere = true;
+		return false;
+	}
+	if (opening->split.addr)
+		*unit = opening->split;
+	free(opening);
+	return true;
+}

@@ -1,0 +1,171 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "symbols/symbols.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "symbols/catalog.h"
+#include "symbols/debug_files.h"
+#include "symbols/demangle.h"
+#include "symbols/download.h"
+#include "symbols/go_table.h"
+#include "symbols/plt.h"
+#include "symbols/source.h"
+#include "symbols/symtab.h"
+
+struct symbols {
+	struct catalog catalog;
+	ARRAY(char *) texts; /* of the last answer */
+};
+
+struct symbols *symbols_create(const struct symbols_options *options)
+{
+	struct symbols *symbols = xcalloc(1, sizeof(*symbols));
+
+	catalog_init(&symbols->catalog, options);
+	return symbols;
+}
+
+static void drop_texts(struct symbols *symbols)
+{
+	array_each(text, &symbols->texts)
+		free(*text);
+	symbols->texts.count = 0;
+}
+
+void symbols_destroy(struct symbols *symbols)
+{
+	drop_texts(symbols);
+	array_deinit(&symbols->texts);
+	catalog_deinit(&symbols->catalog);
+	free(symbols);
+}
+
+struct catalog *catalog_of(struct symbols *symbols)
+{
+	return &symbols->catalog;
+}
+
+static const char *keep(struct symbols *symbols, char *text)
+{
+	array_push(&symbols->texts, text);
+	return text;
+}
+
+static char *offset_name(struct image *image, uint64_t address)
+{
+	const char *name = image_name(image);
+
+	if (name[0] == '[')
+		return xasprintf("[%.*s+0x%" PRIx64 "]", (int)strcspn(name + 1, "]"), name + 1, address);
+	image->lacked_names = true;
+	return xasprintf("[%s+0x%" PRIx64 "]", name, address);
+}
+
+/* The symbol goes first, since it has the public name and is there without the debug information too. */
+static char *outer_name(struct image *image, uint64_t address, const char *in_source)
+{
+	const struct symbol *symbol = symtab_find_function(image, address);
+
+	if (symbol || in_source)
+		return demangle(symbol ? symbol->name : in_source);
+
+	const char *callee = plt_find_name(image, address);
+
+	if (callee) {
+		AUTO_FREE char *name = demangle(callee);
+
+		return xasprintf("%s@plt", name);
+	}
+	return offset_name(image, image_function_at(image, address).start ?: address);
+}
+
+static char *full_path(const char *dir, const char *file)
+{
+	if (file[0] == '/' || !dir || !*dir || (dir[0] != '/' && strncmp(file, dir, strlen(dir)) == 0))
+		return xasprintf("%.*s", PATH_MAX, file);
+	return xasprintf("%.*s/%.*s", PATH_MAX, dir, PATH_MAX, file);
+}
+
+static size_t describe_file(struct symbols *symbols, struct image *image, uint64_t address,
+			    struct source_frame *frames, size_t limit)
+{
+	const char *dir = NULL;
+	size_t count = source_describe(image, address, frames, limit, &dir) ?: 1;
+
+	for (struct source_frame *frame = frames; frame < frames + count; frame++) {
+		frame->function = keep(symbols, frame->inlined ? demangle(frame->function ?: "[inlined]") :
+								 outer_name(image, address, frame->function));
+		if (frame->file)
+			frame->file = keep(symbols, full_path(dir, frame->file));
+	}
+	return count;
+}
+
+size_t symbols_describe(struct symbols *symbols, struct image *image, uint64_t address,
+			struct source_frame *frames, size_t limit)
+{
+	drop_texts(symbols);
+	frames[0] = (struct source_frame){ 0 };
+	if (image->jit) {
+		image->lacked_names |= !address;
+		frames[0].function = address ? strings_text(&symbols->catalog.jit_names, (string_id)address) :
+					       image->path;
+		return 1;
+	}
+	if (!image->file || elf_file_was_overwritten(image->file)) {
+		frames[0].function = keep(symbols, offset_name(image, address));
+		return 1;
+	}
+
+	size_t count = image->go ? go_table_describe(image->go, address, frames, limit) : 0;
+
+	return count ?: describe_file(symbols, image, address, frames, limit);
+}
+
+static char *advise_on_stripped(const struct image *image)
+{
+	if (image->debug->rejected)
+		return xasprintf("it is stripped, and %s is from another build", image->debug->rejected);
+	if (image->copied)
+		return xstrdup("it was deleted or is out of reach; run wprof as root, or give a copy with --debug-dir");
+	if (!*image->build_id)
+		return xstrdup("it is stripped and has no build id; use a build with symbols");
+	if (!image->options->debuginfod)
+		return xstrdup("it is stripped; install its debug package, or use --debug-dir or --debuginfod");
+	return xasprintf("it is stripped, and %s; install its debug package, or use --debug-dir",
+			 download_obstacle() ?: "no debuginfod server gave its symbols");
+}
+
+/* NULL if nothing would help. */
+static char *advise(struct image *image)
+{
+	if (!image->file)
+		return xstrdup("it could not be read");
+	if (elf_file_was_overwritten(image->file))
+		return xstrdup("it was overwritten meanwhile");
+	return symtab_is_full(image) ? NULL : advise_on_stripped(image);
+}
+
+void symbols_list_missing(struct symbols *symbols, void (*tell)(void *context, const char *line),
+			  void *context)
+{
+	array_each(each, &symbols->catalog.images) {
+		struct image *image = *each;
+		AUTO_FREE char *advice = image->lacked_names && !image->jit ? advise(image) : NULL;
+		AUTO_FREE char *note = image->go ? go_table_note(image->go) : NULL;
+
+		if (note)
+			tell(context, note);
+		if (advice) {
+			AUTO_FREE char *line = xasprintf("names are missing for %s: %s", image->path, advice);
+
+			tell(context, line);
+		}
+	}
+	if (symbols->catalog.jit->lacked_names)
+		tell(context, "names are missing for generated code: have its runtime write /tmp/perf-PID.map "
+			      "(node --perf-basic-prof, jcmd PID Compiler.perfmap, python -X perf)");
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* An image's symbols, from all of its tables and sorted by address.  An index is built at its first use. */
+#pragma once
+
+#include "symbols/image.h"
+
+enum { SYMTAB_MAX_UNSIZED_BYTES = 4096 };
+
+struct symbol {
+	uint64_t address;
+	const char *name; /* as the linker has it */
+	uint32_t size; /* 0 if assembly code did not say */
+	bool local;
+};
+
+/* The function that holds an address, under the most public of its names, or NULL.  Never a mere neighbour. */
+const struct symbol *symtab_find_function(struct image *image, uint64_t address);
+
+/* The same for a variable. */
+const struct symbol *symtab_find_variable(struct image *image, uint64_t address);
+
+/* Whether the image has more than its exported symbols. */
+bool symtab_is_full(struct image *image);
+
+/* Accepts NULL. */
+void symtab_destroy(struct symtab *symtab);

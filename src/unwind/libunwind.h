@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The second engine: libunwind-ptrace, which interprets .eh_frame by itself, over the same snapshot. */
+#pragma once
+
+#include "symbols/cfi.h"
+
+struct walk;
+
+/* Zeroed, it is ready. */
+struct libunwind {
+	struct unw_addr_space *space;
+	uint64_t cached_version; /* of the address space whose rules libunwind has cached */
+};
+
+void libunwind_deinit(struct libunwind *engine);
+
+/* It reads only .eh_frame, and only for wprof's own ABI. */
+bool libunwind_covers(const struct walk *walk);
+
+/* As cfi_apply, for the walk's current frame.  PC becomes 0 at the outermost one. */
+struct cfi_result libunwind_apply(struct libunwind *engine, const struct walk *walk, struct registers *registers);

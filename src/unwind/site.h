@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * What is known of one address at which threads are found, or to which they return.
+ * Each fact is worked out at its first use, and is then a lookup away for all processes.
+ */
+#pragma once
+
+#include "base/table.h"
+#include "symbols/space.h"
+#include "unwind/trace.h"
+
+enum site_kind {
+	SITE_NO_CALL, /* nothing can return here */
+	SITE_INTERRUPTED,
+	SITE_DIRECT_CALL,
+	SITE_INDIRECT_CALL, /* or any in generated code */
+	SITE_SIGNAL_RETURN,
+	SITE_FIBER_EXIT, /* a function's start, put where a fiber's return address would be */
+};
+
+enum site_rules { SITE_RULES_UNSOUGHT, SITE_RULES_NONE, SITE_RULES_CFI, SITE_RULES_TRACED };
+
+struct site {
+	struct image *image;
+	uint64_t address; /* of PC in the image; for generated code, in the process */
+	enum site_kind kind;
+	uint64_t call_target;
+	unsigned context_offset; /* of a signal's context, from SP */
+
+	enum site_rules rules;
+	struct cfi_row row;
+
+	bool frame_sought;
+	bool has_fp, fixed; /* as in struct trace_frame */
+	int32_t fp_distance;
+};
+
+struct sites {
+	struct table by_address;
+	struct table links;
+};
+
+/* Whether a frame at one site can have been called from another. */
+enum site_link { SITE_LINK_PROVEN, SITE_LINK_POSSIBLE, SITE_LINK_IMPOSSIBLE };
+
+void sites_init(struct sites *sites);
+void sites_deinit(struct sites *sites);
+
+/* Forgets all sites if there are too many.  Until then they stay where they are. */
+void sites_trim(struct sites *sites);
+
+/* `generation` tells apart the generated code of different processes and times. */
+struct site *sites_find(struct sites *sites, struct place place, uint64_t pc, bool interrupted, uint64_t generation);
+
+/* Where the callee's function is unknown, a proof includes that its CFA lies `frame_bytes` above its SP. */
+enum site_link sites_link(struct sites *sites, const struct site *callee, const struct site *caller,
+			  uint64_t frame_bytes);
+
+/* Sets `rules` and `row`.  Generated code is read from the thread's process. */
+void site_seek_rules(struct site *site, const struct arch *arch, pid_t tid);
+
+/* Sets `has_fp`, `fixed` and `fp_distance`. */
+void site_seek_frame(struct site *site);
+
+/* Whether this is the code with which a program or a thread starts, going by its instructions. */
+bool site_is_start(const struct site *site);

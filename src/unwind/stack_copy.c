@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "unwind/stack_copy.h"
+
+#include <string.h>
+
+#include "base/macros.h"
+
+enum {
+	FIRST_REACH_BYTES = 64 << 10,
+	LEAST_REACH_BYTES = 8 << 10,
+	UNMAPPED_REACH_BYTES = 256 << 10,
+	MAX_GUARD_BYTES = 1 << 20,
+	TOP_MARGIN_BYTES = 256,
+	MAX_HANDLER_BYTES = 64 << 10,
+};
+
+/* Whether a mapping is one thread's stack and nothing else, unlike a heap that holds fibers. */
+static bool is_whole_stack(const struct maps *maps, const struct mapping *mapping)
+{
+	const struct mapping *below = mapping > maps->mappings.items ? mapping - 1 : NULL;
+
+	if (strcmp(mapping->path, "[stack]") == 0)
+		return true;
+	return below && below->end == mapping->start && !below->readable && below->end - below->start <= MAX_GUARD_BYTES;
+}
+
+/* Where the maps are too old to show the stack, reading stops at the guard page of the next one. */
+static size_t size_to_copy(const struct stack_hints *hints, const struct maps *maps, uint64_t sp)
+{
+	const struct mapping *mapping = maps_find(maps, sp);
+	uint64_t size = hints->reach_bytes ?: FIRST_REACH_BYTES, top = hints->top;
+
+	if (!mapping)
+		size = MAX(size, UNMAPPED_REACH_BYTES);
+	else if (is_whole_stack(maps, mapping) && (mapping->end - sp <= SNAPSHOT_MAX_BYTES || size > FIRST_REACH_BYTES))
+		size = mapping->end - sp;
+	else
+		size = MIN(size, mapping->end - sp);
+	return sp <= top ? MIN(size, top - sp + TOP_MARGIN_BYTES) : size;
+}
+
+/* Takes the red zone too, where a leaf may have saved registers, unless that is the guard page. */
+static bool copy_from(const struct stack_hints *hints, struct snapshot *snapshot, uint64_t sp)
+{
+	size_t size = size_to_copy(hints, snapshot->maps, sp);
+
+	return snapshot_copy(snapshot, sp - CODE_RED_ZONE_BYTES, size + CODE_RED_ZONE_BYTES) ||
+	       snapshot_copy(snapshot, sp, size);
+}
+
+static bool has_copy_of(const struct snapshot *snapshot, uint64_t address)
+{
+	return snapshot_peek(snapshot, address, 1);
+}
+
+/* A handler on an alternate stack: what it interrupted lies elsewhere, and the kernel's context says where. */
+static void follow_signals(const struct stack_hints *hints, struct snapshot *snapshot, uint64_t sp)
+{
+	const struct arch *arch = snapshot->arch;
+	const struct snapshot_region *region = &snapshot->regions[snapshot->region_count - 1];
+	size_t context_size = code_context_size(arch), end = MIN(region->size, MAX_HANDLER_BYTES);
+	struct registers registers;
+
+	for (size_t at = (sp - region->address) & ~(size_t)(arch->word_size - 1); at + context_size <= end;
+	     at += arch->word_size) {
+		if (code_read_context(arch, snapshot->bytes + region->offset + at, &registers) &&
+		    !has_copy_of(snapshot, registers.value[arch->sp])) {
+			copy_from(hints, snapshot, registers.value[arch->sp]);
+			return;
+		}
+	}
+}
+
+void stack_copy(struct stack_hints *hints, struct snapshot *snapshot)
+{
+	uint64_t sp = snapshot->registers.value[snapshot->arch->sp], other_sp = hints->other_sp;
+
+	if (!copy_from(hints, snapshot, sp) || (!other_sp && has_copy_of(snapshot, hints->top)))
+		return;
+	follow_signals(hints, snapshot, sp);
+	if (other_sp && !has_copy_of(snapshot, other_sp))
+		copy_from(hints, snapshot, other_sp);
+}
+
+/* Whether one copy reaches from the thread's SP up to an address. */
+static bool in_first_stack(const struct snapshot *snapshot, uint64_t address)
+{
+	uint64_t sp = snapshot->registers.value[snapshot->arch->sp];
+
+	return snapshot_peek(snapshot, sp, address - sp);
+}
+
+void stack_copy_note_whole(struct stack_hints *hints, const struct walk *walk)
+{
+	const struct snapshot *snapshot = walk->snapshot;
+	uint64_t root_sp = walk_sp(walk), reach = hints->reach_bytes ?: FIRST_REACH_BYTES;
+	uint64_t depth = root_sp - snapshot->registers.value[walk->arch->sp];
+
+	hints->top = MAX(hints->top, root_sp);
+	if (!in_first_stack(snapshot, root_sp))
+		return;
+	hints->other_sp = 0;
+
+	/* It shrinks slowly, since a thread that was deep will be again. */
+	reach = MAX(reach - reach / 64, 2 * depth + LEAST_REACH_BYTES);
+	hints->reach_bytes = (uint32_t)MIN(reach, SNAPSHOT_MAX_BYTES);
+}
+
+bool stack_copy_note_short(struct stack_hints *hints, const struct walk *walk)
+{
+	const struct snapshot *snapshot = walk->snapshot;
+	const struct mapping *mapping = maps_find(snapshot->maps, walk->missed);
+	uint64_t sp = walk_sp(walk), distance = walk->missed - sp;
+	uint64_t reach = hints->reach_bytes ?: FIRST_REACH_BYTES;
+
+	if (snapshot->origin == SNAPSHOT_PERF || snapshot->byte_count == SNAPSHOT_MAX_BYTES ||
+	    distance >= SNAPSHOT_MAX_BYTES || mapping != maps_find(snapshot->maps, sp))
+		return false;
+	if (!has_copy_of(snapshot, sp) && !in_first_stack(snapshot, sp)) {
+		hints->other_sp = sp;
+		return true;
+	}
+
+	bool was_limited = hints->top || reach < SNAPSHOT_MAX_BYTES;
+
+	hints->top = 0;
+	reach = MAX(4 * reach, 2 * (snapshot->byte_count + distance));
+	hints->reach_bytes = (uint32_t)MIN(reach, SNAPSHOT_MAX_BYTES);
+	return was_limited;
+}

@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "unwind/unwind.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "symbols/demangle.h"
+#include "symbols/symtab.h"
+#include "unwind/go_step.h"
+#include "unwind/recover.h"
+#include "unwind/stack_copy.h"
+#include "unwind/step.h"
+
+/* In words examined: enough for a scan of the largest snapshot. */
+enum { SEARCH_BUDGET = 2 << 20, LOWEST_CODE_ADDRESS = 0x10000 };
+
+/* For how long what was read of generated code is believed. */
+#define GENERATION_NS (5 * NS_PER_S)
+
+struct unwinder *unwinder_create(struct symbols *symbols, enum unwind_engine engine)
+{
+	struct unwinder *unwinder = xcalloc(1, sizeof(*unwinder));
+
+	unwinder->symbols = symbols;
+	unwinder->engine = engine;
+	sites_init(&unwinder->sites);
+	return unwinder;
+}
+
+void unwinder_destroy(struct unwinder *unwinder)
+{
+	libunwind_deinit(&unwinder->libunwind);
+	sites_deinit(&unwinder->sites);
+	array_deinit(&unwinder->frames);
+	free(unwinder->data_name);
+	free(unwinder);
+}
+
+struct unwind_process *unwind_process_create(struct unwinder *unwinder, pid_t pid)
+{
+	struct unwind_process *process = xcalloc(1, sizeof(*process));
+
+	process->unwinder = unwinder;
+	process->pid = pid;
+	process->space = space_create(unwinder->symbols, pid);
+	process->go = go_process_create(pid, process->space);
+	return process;
+}
+
+void unwind_process_destroy(struct unwind_process *process)
+{
+	go_process_destroy(process->go);
+	space_destroy(process->space);
+	free(process);
+}
+
+struct unwind_thread *unwind_thread_create(struct unwind_process *process, pid_t tid)
+{
+	struct unwind_thread *thread = xcalloc(1, sizeof(*thread));
+
+	thread->process = process;
+	thread->tid = tid;
+	return thread;
+}
+
+void unwind_thread_destroy(struct unwind_thread *thread)
+{
+	free(thread);
+}
+
+void unwind_copy_stack(struct unwind_thread *thread, struct snapshot *snapshot)
+{
+	if (!go_thread_copy(&thread->go, thread->process->go, snapshot))
+		stack_copy(&thread->hints, snapshot);
+}
+
+static uint64_t frame_address(const struct walk *walk)
+{
+	if (walk->place.image->jit)
+		return space_name_jit_code(walk->space, walk_address(walk));
+	if (walk->site->kind == SITE_SIGNAL_RETURN || walk->site->kind == SITE_FIBER_EXIT)
+		return walk->site->address;
+	return walk_address(walk) - (!walk->depth && walk->interrupted && walk->snapshot->call.abi);
+}
+
+/* Go's steps only set the registers. */
+static enum step settle(struct walk *walk, enum step step)
+{
+	return step == STEP_MOVED && !walk_enter(walk, &walk->registers, walk->interrupted) ? STEP_LOST : step;
+}
+
+/* Where a return address lay in no code, the maps may just be too old. */
+static enum step resume_past_failure(struct walk *walk)
+{
+	if (walk->stray_pc >= LOWEST_CODE_ADDRESS && (!walk->site || walk->site->rules == SITE_RULES_CFI))
+		walk_wish(walk, UNWIND_WANTS_MAPS);
+
+	enum step step = walk->site ? settle(walk, go_step_rescue(walk)) : STEP_DECLINED;
+
+	return step == STEP_DECLINED ? recover_by_scan(walk) : step;
+}
+
+static enum step take_step(struct walk *walk)
+{
+	walk->missed = walk->stray_pc = 0;
+
+	enum step step = walk->place.image->go ? settle(walk, go_step(walk)) : STEP_DECLINED;
+
+	if (step == STEP_DECLINED)
+		step = step_by_rules(walk);
+	return step == STEP_DECLINED ? resume_past_failure(walk) : step;
+}
+
+static bool walk_to_root(struct walk *walk)
+{
+	frame_list *frames = &walk->unwinder->frames;
+	enum step step = walk_enter(walk, &walk->registers, true) ? STEP_MOVED : resume_past_failure(walk);
+
+	for (; step == STEP_MOVED && frames->count < UNWIND_MAX_FRAMES - 1; walk->depth++) {
+		array_push(frames, (struct unwind_frame){ walk->place.image, frame_address(walk) });
+		step = take_step(walk);
+	}
+	if (step == STEP_MOVED)
+		walk->missed = 0;
+	return step == STEP_ROOT;
+}
+
+struct unwind_result unwind(struct unwind_thread *thread, const struct snapshot *snapshot)
+{
+	struct unwinder *unwinder = thread->process->unwinder;
+	struct walk walk = {
+		.unwinder = unwinder,
+		.thread = thread,
+		.snapshot = snapshot,
+		.arch = snapshot->arch,
+		.space = thread->process->space,
+		.registers = snapshot->registers,
+		.interrupted = true,
+	};
+
+	space_update(walk.space, snapshot->maps, snapshot->tid);
+	walk.generation = space_version(walk.space) << 24 ^
+			  (uint64_t)(clock_read_ns(CLOCK_MONOTONIC_COARSE) / GENERATION_NS);
+	sites_trim(&unwinder->sites);
+	unwinder->frames.count = 0;
+	unwinder->search_budget = SEARCH_BUDGET;
+
+	bool rooted = walk_to_root(&walk);
+
+	if (rooted)
+		stack_copy_note_whole(&thread->hints, &walk);
+	else if (walk.missed && stack_copy_note_short(&thread->hints, &walk) && walk.wish != UNWIND_WANTS_MAPS)
+		walk.wish = UNWIND_WANTS_MEMORY;
+	return (struct unwind_result){ unwinder->frames.items, unwinder->frames.count, rooted, walk.wish };
+}
+
+const char *unwind_process_data_symbol(struct unwind_process *process, uint64_t address, uint64_t *offset)
+{
+	struct unwinder *unwinder = process->unwinder;
+	struct place place = space_find_data(process->space, address);
+	const struct symbol *symbol = place.image ? symtab_find_variable(place.image, address - place.bias) : NULL;
+
+	if (!symbol)
+		return NULL;
+	*offset = address - place.bias - symbol->address;
+	free(unwinder->data_name);
+	unwinder->data_name = demangle(symbol->name);
+	return unwinder->data_name;
+}
