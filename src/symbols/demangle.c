@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "symbols/demangle.h"
 
-#define LIBIBERTY_H /* keeps out the rest of libiberty, which has an xmalloc and a basename of its own */
+#include <stddef.h>
+
+/* Keeps out the rest of libiberty, which has an xmemdup and a basename of its own. */
+#define LIBIBERTY_H
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <string.h>
