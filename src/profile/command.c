@@ -11,7 +11,7 @@ enum { COMMAND_WIDTH = 80 };
 
 typedef ARRAY(const char *) word_list;
 
-static const char *const shells[] = { "sh", "?sh", "??sh", NULL };
+static const char *const shells[] = { "sh", "ash", "bash", "dash", "ksh", "mksh", "zsh", "fish", NULL };
 static const char *const interpreters[] = { "python*", "perl*", "ruby*", "node*", "php*", "lua*", NULL };
 static const char *const compilers[] = {
 	"cc", "c++",  "cc1*", "f951",	  "*gcc*", "*g++*",   "clang*", "gfortran*", "as",     "*-as",

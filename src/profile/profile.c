@@ -109,10 +109,12 @@ static string_id other_string(struct profile *profile)
 	return strings_intern(&profile->strings, MARKER_OTHER);
 }
 
-static frame_id other_frame(struct profile *profile)
+/* There are few markers, so no limit applies. */
+static frame_id marker_frame(struct profile *profile, const char *marker)
 {
-	return intern(&profile->frames,
-		      &(struct frame){ .function = other_string(profile), .flags = FRAME_MARKER });
+	struct frame frame = { .function = strings_intern(&profile->strings, marker), .flags = FRAME_MARKER };
+
+	return intern(&profile->frames, &frame);
 }
 
 static stack_id intern_stack(struct profile *profile, stack_id caller, frame_id frame)
@@ -140,7 +142,7 @@ static activity_id intern_activity(struct profile *profile, const struct activit
 static activity_id other_activity(struct profile *profile, const struct activity *activity)
 {
 	struct activity other = {
-		.stack = intern_stack(profile, 0, other_frame(profile)),
+		.stack = intern_stack(profile, 0, marker_frame(profile, MARKER_OTHER)),
 		.state = activity->state,
 		.call = activity->call,
 	};
@@ -175,7 +177,7 @@ frame_id profile_add_frame(struct profile *profile, const struct frame *frame)
 {
 	if (has_room(profile, &profile->frames, profile->limits.frames, frame))
 		return intern(&profile->frames, frame);
-	return other_frame(profile);
+	return marker_frame(profile, MARKER_OTHER);
 }
 
 stack_id profile_add_stack(struct profile *profile, stack_id caller, frame_id frame)
@@ -184,7 +186,7 @@ stack_id profile_add_stack(struct profile *profile, stack_id caller, frame_id fr
 		return intern_stack(profile, caller, frame);
 
 	/* The part that is known stays, and one marker stands for all the rest. */
-	frame_id other = other_frame(profile);
+	frame_id other = marker_frame(profile, MARKER_OTHER);
 
 	return profile_stack(profile, caller)->frame == other ? caller : intern_stack(profile, caller, other);
 }
@@ -228,9 +230,7 @@ thread_id profile_add_thread(struct profile *profile, const struct thread *threa
 
 stack_id profile_add_marker(struct profile *profile, stack_id caller, const char *marker)
 {
-	struct frame frame = { .function = strings_intern(&profile->strings, marker), .flags = FRAME_MARKER };
-
-	return profile_add_stack(profile, caller, intern(&profile->frames, &frame));
+	return profile_add_stack(profile, caller, marker_frame(profile, marker));
 }
 
 size_t profile_activity_depth(const struct profile *profile, activity_id id)

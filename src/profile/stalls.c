@@ -7,42 +7,36 @@
 
 struct search {
 	struct lens *lens;
+	struct gist *gist;
 	const struct stall_log *log;
 	int64_t since_us;
 	struct logged_wait (*longest)[STALLS_PER_SITE]; /* by site: of those that are wanted */
-	ARRAY(int64_t) resting_us; /* by thread name: the time of the site at which such threads rest most */
+	ARRAY(int64_t) hidden_us; /* by thread name: the most time of any site that --min-wait hides */
 };
 
-/* A thread may be idle at any wait but one for a lock, a page or a signal to go on. */
-static bool could_rest_at(const struct search *search, const struct stall_site *site, activity_id activity)
+static void consider(struct search *search, uint32_t site, const struct logged_wait *wait)
 {
-	return site->state == STATE_BLOCKED && lens_tone(search->lens, activity) != TONE_LOCK;
+	if (wait->length_us >= MAX(lens_profile(search->lens)->min_wait_us, 1) && wait->end_us > search->since_us &&
+	    lens_keeps(search->lens, wait->thread, wait->activity))
+		stall_log_rank(search->longest[site], *wait);
 }
 
-static void consider(struct search *search, uint32_t index, struct logged_wait wait)
+static void consider_site(struct search *search, const struct stall_site *site)
 {
-	const struct stall_site *site = table_at(&search->log->sites, index);
-	int64_t *resting_us = memo_at(&search->resting_us, site->thread_name);
+	int64_t *hidden_us = memo_at(&search->hidden_us, site->thread_name);
 
-	if (!wait.length_us)
-		return;
-	if (site->us > *resting_us && could_rest_at(search, site, wait.activity))
-		*resting_us = site->us;
-	if (wait.length_us < lens_profile(search->lens)->min_wait_us)
-		return;
-	if (wait.end_us > search->since_us && lens_keeps(search->lens, wait.thread, wait.activity))
-		stall_log_rank(search->longest[index], wait);
+	if (site->longest[0].length_us && site->longest[0].length_us < lens_profile(search->lens)->min_wait_us)
+		*hidden_us = MAX(*hidden_us, site->us);
+	for (size_t i = 0; i < STALLS_PER_SITE; i++)
+		consider(search, table_index(&search->log->sites, site), &site->longest[i]);
 }
 
-static bool is_routine(const struct search *search, const struct stall_site *site,
-		       const struct logged_wait *wait)
+/* The gist knows only the totals, which lack a busy worker's short waits for work under --min-wait. */
+static bool is_routine(const struct search *search, const struct stall_site *site, const struct logged_wait *wait)
 {
-	const struct profile *profile = lens_profile(search->lens);
+	enum wait_kind kind = gist_wait(search->gist, wait->thread, wait->activity);
 
-	if (!profile->statuses.items[wait->thread].ran && !profile_activity(profile, wait->activity)->behind)
-		return true;
-	return could_rest_at(search, site, wait->activity) &&
-	       site->us >= search->resting_us.items[site->thread_name];
+	return kind == WAIT_CHILD || (kind == WAIT_USUAL && site->us >= search->hidden_us.items[site->thread_name]);
 }
 
 static void list_site(const struct search *search, uint32_t index, stall_list *list)
@@ -83,23 +77,29 @@ static int compare_stalls(const void *left, const void *right)
 	return (a->thread > b->thread) - (a->thread < b->thread);
 }
 
-void stalls_find(struct lens *lens, int64_t since_us, size_t limit, stall_list *list)
+void stalls_find_with(struct lens *lens, struct gist *gist, int64_t since_us, size_t limit, stall_list *list)
 {
 	const struct stall_log *log = lens_profile(lens)->stalls;
-	struct search search = { .lens = lens, .log = log, .since_us = since_us };
+	struct search search = { .lens = lens, .gist = gist, .log = log, .since_us = since_us };
 
 	search.longest = xcalloc(log->sites.count, sizeof(*search.longest));
 	table_each(const struct stall_site, site, &log->sites)
-		for (size_t i = 0; i < STALLS_PER_SITE; i++)
-			consider(&search, table_index(&log->sites, site), site->longest[i]);
-	for (size_t i = 0; i < log->open.count; i++)
-		if (log->open.items[i].wait.length_us)
-			consider(&search, log->open.items[i].site, log->open.items[i].wait);
+		consider_site(&search, site);
+	array_each(open, &log->open)
+		consider(&search, open->site, &open->wait);
 	list->count = 0;
 	for (uint32_t i = 0; i < log->sites.count; i++)
 		list_site(&search, i, list);
 	array_sort(list, compare_stalls);
 	list->count = MIN(list->count, limit);
-	array_deinit(&search.resting_us);
+	array_deinit(&search.hidden_us);
 	free(search.longest);
+}
+
+void stalls_find(struct lens *lens, int64_t since_us, size_t limit, stall_list *list)
+{
+	struct gist *gist = gist_create(lens);
+
+	stalls_find_with(lens, gist, since_us, limit, list);
+	gist_destroy(gist);
 }

@@ -8,14 +8,14 @@
  */
 #pragma once
 
-#include "profile/lens.h"
+#include "profile/gist.h"
 
 struct stall {
 	thread_id thread;
 	activity_id activity; /* with the resource and the cause that it had for most of its time */
 	int64_t start_us, length_us;
 	bool ongoing; /* it had not ended by the thread's latest span, so the length is a lower bound */
-	bool routine; /* it looks like a wait for work, or a timer's period */
+	bool routine; /* it looks like a wait for work, a timer's period, or a wait for a child */
 
 	/* Of its site: */
 	int64_t site_waits, site_us;
@@ -28,3 +28,6 @@ typedef ARRAY(struct stall) stall_list;
  * the longest first, and routine ones, one to a site, after all others.
  */
 void stalls_find(struct lens *lens, int64_t since_us, size_t limit, stall_list *list);
+
+/* The same, and quicker, for one who has the lens's gist. */
+void stalls_find_with(struct lens *lens, struct gist *gist, int64_t since_us, size_t limit, stall_list *list);

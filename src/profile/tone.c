@@ -31,9 +31,14 @@ static const char *const event_functions[] = {
 	"*Parker*",
 	NULL,
 };
+static const char *const event_resources[] = { "condvar*", "barrier*", "join*", NULL };
 
-static bool waits_for_event(const struct profile *profile, stack_id id)
+static bool waits_for_event(const struct profile *profile, const struct activity *activity)
 {
+	stack_id id = activity->stack;
+
+	if (glob_any(event_resources, profile_string(profile, activity->resource)))
+		return true;
 	for (int depth = 0; id && depth < TELLING_FRAMES; depth++) {
 		const struct stack *stack = profile_stack(profile, id);
 		const char *function =
@@ -54,7 +59,7 @@ static enum tone tone_of_call(const struct profile *profile, const struct activi
 	const char *call = profile_string(profile, activity->call);
 
 	if (glob_any(lock_calls, call))
-		return waits_for_event(profile, activity->stack) ? TONE_SLEEP : TONE_LOCK;
+		return waits_for_event(profile, activity) ? TONE_SLEEP : TONE_LOCK;
 	return glob_any(sleep_calls, call) ? TONE_SLEEP : TONE_IO;
 }
 

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * The readers of folded stacks and recordings, and then every format over what they let through.
+ * Random bytes never pass a checksum, so an input that starts with a 0 or a 1 is taken as the records
+ * of one block, to be read whole or in part.
+ */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "formats/folded_reader.h"
+#include "formats/format.h"
+#include "formats/recording_reader.h"
+#include "formats/recording_wire.h"
+#include "profile/timeline.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static bool read_bytes(const void *bytes, size_t size, bool part, struct profile *profile)
+{
+	int fd = memfd_create("input", MFD_CLOEXEC);
+	struct lens_options shown = { 0 };
+	struct error error;
+
+	if (fd < 0 || pwrite(fd, bytes, size, 0) != (ssize_t)size)
+		abort();
+
+	struct source *source = source_create(fd, "input");
+	bool done = recording_recognise(bytes, size) ?
+			    recording_read(source, profile, part ? 1000 : 0, part ? 900000 : INT64_MAX, &error) :
+			    folded_read(source, profile, 1, &shown, &error);
+
+	source_destroy(source);
+	return done;
+}
+
+static bool read_input(const uint8_t *data, size_t size, struct profile *profile)
+{
+	recording_bytes file = { 0 };
+
+	if (!size || data[0] > 1)
+		return read_bytes(data, size, false, profile);
+	recording_put_header(&file);
+	recording_put_block(&file, data + 1, size - 1);
+
+	bool done = read_bytes(file.items, file.count, data[0], profile);
+
+	array_deinit(&file);
+	return done;
+}
+
+static void write_formats(const struct profile *profile, const struct timeline *timeline, size_t variety)
+{
+	struct lens_options options = { .group = variety % (GROUP_NONE + 1), .lines = true, .blame = true, .kernel = true };
+	struct format_input input = {
+		.lens = lens_create(profile, &options),
+		.timeline = profile->summary.timeless ? NULL : timeline,
+		.us_per_unit = 1,
+	};
+	FILE *out = fopen("/dev/null", "we");
+	struct error error;
+
+	if (!out)
+		abort();
+	for (const struct format *const *format = formats; *format; format++)
+		(*format)->write(out, &input, &error);
+	fclose(out);
+	lens_destroy(input.lens);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct profile *profile = profile_create();
+	struct timeline *timeline = timeline_create(profile);
+
+	profile->min_wait_us = size % 7 ? 0 : 1000;
+	timeline_set_limit(timeline, 16);
+	if (read_input(data, size, profile))
+		write_formats(profile, timeline, size);
+	timeline_destroy(timeline);
+	profile_destroy(profile);
+	return 0;
+}

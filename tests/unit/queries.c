@@ -1,0 +1,243 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The lens, and the trees, function tables and stalls that are seen through it. */
+#include <string.h>
+
+#include "profile/command.h"
+#include "profile/functions.h"
+#include "profile/stalls.h"
+#include "profile/tree.h"
+#include "sketch.h"
+
+enum { MS = 1000 };
+
+static const struct lens_options plain;
+
+static int make_profile(void **state)
+{
+	*state = profile_create();
+	return 0;
+}
+
+static int drop_profile(void **state)
+{
+	profile_destroy(*state);
+	return 0;
+}
+
+static void assert_shortened(const char *cmdline, const char *wanted)
+{
+	AUTO_FREE char *text = command_shorten(cmdline);
+
+	assert_string_equal(text, wanted);
+}
+
+static void commands_keep_their_program_and_subject(void **state UNUSED)
+{
+	assert_shortened("/usr/bin/make -j 2 V=1 check", "make check");
+	assert_shortened("make -j2", "make");
+	assert_shortened("/bin/bash ./scripts/build.sh --fast", "bash build.sh");
+	assert_shortened("/bin/sh -c gcc -O2 -c a.c", "sh -c gcc");
+	assert_shortened("ssh -c aes128-ctr", "ssh aes128-ctr");
+	assert_shortened("gcc -include config.h -MT a.o -c -o a.o ../src/a.c", "gcc a.c");
+	assert_shortened("/usr/lib/gcc/cc1 -quiet -I . src/a.c -dumpbase a.c -o /tmp/ccAb12Cd.s", "cc1 a.c");
+	assert_shortened("as --64 -o src/a.o /tmp/ccAb12Cd.s", "as a.o");
+	assert_shortened("/usr/bin/ld -plugin /usr/lib/lto.so -o app a.o b.o", "ld app");
+	assert_shortened("rustc --edition 2021 --crate-name serde src/lib.rs", "rustc serde");
+	assert_shortened("java -Xmx1g -cp lib -jar /srv/app.jar", "java app.jar");
+	assert_shortened("python3 -m pytest -q", "python3 pytest");
+	assert_shortened("postgres: ann shop [local] UPDATE", "postgres: ann shop [local] UPDATE");
+	assert_shortened(" ", " ");
+}
+
+static void groups_make_the_roots(void **state)
+{
+	struct profile *profile = *state;
+	struct thread thread = *profile_thread(profile, sketch_thread(profile, "w;\n\xff", 7));
+
+	thread.cmdline = profile_add_string(profile, "/bin/cc -c a.c");
+	thread.ancestors = profile_activity(profile, sketch_activity(profile, "make all;/bin/sh b.sh", NULL))->stack;
+	sketch_time(profile, profile_add_thread(profile, &thread), sketch_activity(profile, "f", NULL), 0, 5);
+	sketch_assert_folded(profile, &plain, "w:??;f 5\n");
+	sketch_assert_folded(profile, &(struct lens_options){ .group = GROUP_THREAD }, "w:?\?-7;f 5\n");
+	sketch_assert_folded(profile, &(struct lens_options){ .group = GROUP_PROCESS }, "app-100;w:??;f 5\n");
+	sketch_assert_folded(profile, &(struct lens_options){ .group = GROUP_CMDLINE }, "/bin/cc -c a.c;f 5\n");
+	sketch_assert_folded(profile, &(struct lens_options){ .group = GROUP_TREE }, "make all;sh b.sh;cc a.c;f 5\n");
+	sketch_assert_folded(profile, &(struct lens_options){ .group = GROUP_NONE }, "f 5\n");
+}
+
+static void add_recursion(struct profile *profile)
+{
+	thread_id thread = sketch_thread(profile, "main", 1);
+
+	sketch_time(profile, thread, sketch_activity(profile, "main;walk;walk;walk", NULL), 0, 10);
+	sketch_time(profile, thread, sketch_activity(profile, "main;walk;load", "read"), 10, 4);
+	sketch_time(profile, thread, sketch_activity(profile, "main;walk;lock", "futex"), 14, 5);
+	sketch_time(profile, thread, sketch_activity(profile, "main;walk;walk;load", "read"), 19, 3);
+}
+
+static void recursion_counts_once(void **state)
+{
+	struct lens *lens = lens_create(*state, &plain);
+	struct functions *functions = functions_create(lens);
+	size_t count;
+
+	add_recursion(*state);
+	functions_add_totals(functions);
+
+	const struct function *list = functions_list(functions, FUNCTIONS_BY_SELF, &count);
+
+	assert_int_equal(count, 4);
+	assert_string_equal(lens_text(lens, list[0].label), "walk");
+	assert_int_equal(list[0].self_us, 10);
+	assert_int_equal(list[0].total_us, 22);
+	assert_int_equal(list[0].total_running_us, 10);
+	assert_string_equal(lens_text(lens, list[0].main_wait), "[wait:read]");
+	assert_int_equal(list[0].main_wait_us, 7);
+	assert_string_equal(lens_text(lens, list[1].label), "load");
+	assert_int_equal(list[1].self_us, 7);
+	assert_int_equal(list[1].self_running_us, 0);
+	functions_destroy(functions);
+	lens_destroy(lens);
+}
+
+static void an_inverted_tree_starts_at_the_leaves(void **state)
+{
+	struct lens *lens = lens_create(*state, &plain);
+	struct tree *tree = tree_create(lens, TREE_INVERTED | TREE_BY_TIME);
+	size_t count;
+
+	add_recursion(*state);
+	tree_add_totals(tree);
+
+	const struct tree_node *leaves = tree_children(tree, tree_root(tree), &count);
+
+	assert_int_equal(count, 3);
+	assert_string_equal(lens_text(lens, leaves[0].step.label), "walk");
+	assert_int_equal(tree_main_tone(&leaves[0]), TONE_RUNNING);
+	assert_int_equal(leaves[1].tone_us[TONE_IO], 7);
+	assert_int_equal(leaves[2].tone_us[TONE_LOCK], 5);
+	assert_int_equal(tree_child(tree, &leaves[1], lens_label(lens, "load"))->us, 7);
+	assert_null(tree_child(tree, &leaves[1], lens_label(lens, "lock")));
+	tree_destroy(tree);
+	lens_destroy(lens);
+}
+
+static void assert_tree_adds_up(struct lens *lens, unsigned flags)
+{
+	struct tree *tree = tree_create(lens, flags);
+
+	tree_add_totals(tree);
+	assert_int_equal(tree_root(tree)->us, lens_total_us(lens));
+	for (const struct tree_node *node = tree_root(tree); node; node = tree_next(tree, node, true)) {
+		size_t count;
+		const struct tree_node *children = tree_children(tree, node, &count);
+		int64_t us = node->self_us;
+
+		for (size_t i = 0; i < count; i++)
+			us += children[i].us;
+		assert_int_equal(us, node->us);
+	}
+	tree_destroy(tree);
+}
+
+static void assert_functions_add_up(struct lens *lens)
+{
+	struct functions *functions = functions_create(lens);
+	int64_t self_us = 0;
+	size_t count;
+
+	functions_add_totals(functions);
+	for (const struct function *function = functions_list(functions, FUNCTIONS_BY_TOTAL, &count); count--; function++) {
+		assert_in_range(function->total_us, function->self_us, functions_total_us(functions));
+		self_us += function->self_us;
+	}
+	assert_int_equal(self_us, lens_total_us(lens));
+	functions_destroy(functions);
+}
+
+static void every_query_has_the_same_total(void **state)
+{
+	span_list latest = { 0 };
+	uint64_t seed = 1;
+
+	for (int i = 0; i < 3000; i++)
+		sketch_random_span(*state, &seed, &latest);
+	for (enum group_key group = GROUP_NAME; group <= GROUP_NONE; group++) {
+		struct lens_options options = { .group = group, .lines = group & 1, .blame = group & 2, .kernel = true };
+		struct lens *lens = lens_create(*state, &options);
+
+		assert_int_equal(lens_total_us(lens), sketch_total_us(*state));
+		assert_tree_adds_up(lens, 0);
+		assert_tree_adds_up(lens, TREE_INVERTED | TREE_NO_GROUPS);
+		assert_functions_add_up(lens);
+		lens_destroy(lens);
+	}
+	array_deinit(&latest);
+}
+
+static void idle_workers_do_not_crowd_out_a_stall(void **state)
+{
+	struct profile *profile = *state;
+	activity_id idle = sketch_activity(profile, "loop;next_job", "epoll_wait");
+	activity_id work = sketch_activity(profile, "loop;serve", NULL);
+	activity_id slow = sketch_activity(profile, "loop;serve;ask_backend", "poll");
+	struct lens *lens = lens_create(profile, &plain);
+	stall_list stalls = { 0 };
+
+	for (uint32_t tid = 1; tid <= 50; tid++) {
+		thread_id thread = sketch_thread(profile, "worker", tid);
+		int64_t now_us = sketch_time(profile, thread, idle, 0, 9000 * MS);
+
+		now_us = sketch_time(profile, thread, work, now_us, MS);
+		now_us = sketch_time(profile, thread, slow, now_us, tid == 20 ? 600 * MS : MS);
+		sketch_time(profile, thread, idle, now_us, 5000 * MS);
+	}
+	stalls_find(lens, 0, 100, &stalls);
+	assert_int_equal(stalls.count, 4);
+	assert_int_equal(profile_thread(profile, stalls.items[0].thread)->tid, 20);
+	assert_int_equal(stalls.items[0].start_us, 9001 * MS);
+	assert_int_equal(stalls.items[0].length_us, 600 * MS);
+	assert_false(stalls.items[0].routine || stalls.items[0].ongoing);
+	assert_true(stalls.items[3].routine);
+	assert_int_equal(stalls.items[3].site_waits, 100);
+	array_deinit(&stalls);
+	lens_destroy(lens);
+}
+
+static void min_wait_keeps_all_of_a_long_wait_and_nothing_else(void **state)
+{
+	struct profile *profile = *state;
+	thread_id thread = sketch_thread(profile, "t", 1);
+	struct lens *lens = lens_create(profile, &plain);
+	stall_list stalls = { 0 };
+	int64_t now_us = 0;
+
+	profile->min_wait_us = 400 * MS;
+	for (int i = 0; i < 5; i++)
+		now_us = sketch_time(profile, thread, sketch_activity(profile, "often", "poll"), now_us, 399 * MS);
+	now_us = sketch_time(profile, thread, sketch_activity(profile, "once", "poll"), now_us, 600 * MS);
+	sketch_time(profile, thread, sketch_activity(profile, "busy", NULL), now_us, 900 * MS);
+	sketch_assert_folded(profile, &plain, "t;once;[wait:poll] 600000\n");
+	stalls_find(lens, 0, 100, &stalls);
+	assert_int_equal(stalls.count, 1);
+	assert_false(stalls.items[0].routine || stalls.items[0].ongoing);
+	array_deinit(&stalls);
+	lens_destroy(lens);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, make_profile, drop_profile)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(commands_keep_their_program_and_subject),
+		TEST(groups_make_the_roots),
+		TEST(recursion_counts_once),
+		TEST(an_inverted_tree_starts_at_the_leaves),
+		TEST(every_query_has_the_same_total),
+		TEST(idle_workers_do_not_crowd_out_a_stall),
+		TEST(min_wait_keeps_all_of_a_long_wait_and_nothing_else),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
