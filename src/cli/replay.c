@@ -7,8 +7,6 @@
 #include "cli/outfile.h"
 #include "cli/outputs.h"
 
-bool live_browse(struct live *live, struct error *error);
-
 struct replay {
 	struct options options; /* the user's, with what a folded file adds to the lens */
 	struct profile *profile;

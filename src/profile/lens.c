@@ -96,6 +96,9 @@ static label_id take_label(struct lens *lens, char *text)
 	text_make_safe(text);
 	for (char *at = text; (at = strchr(at, ';'));)
 		*at = ':';
+	/* In a folded file they would run into the space before the value. */
+	for (char *end = strchr(text, '\0'); end > text && end[-1] == ' '; end--)
+		end[-1] = end > text + 1 ? '\0' : '?';
 
 	label_id label = lens_label(lens, text);
 
@@ -341,7 +344,8 @@ const struct path *lens_path(struct lens *lens, thread_id thread, activity_id ac
 		add_step(path, lens->roots.items[memo->first_root + i], STEP_GROUP, 0);
 	path->group_count = path->steps.count;
 	add_activity(lens, activity);
-	if (!path->steps.count)
+	/* Running time that --scope has left with no frame. */
+	if (path->steps.count == (lens->options.scope.count ? path->group_count : 0))
 		add_step(path, lens_label(lens, MARKER_OTHER), STEP_FRAME, 0);
 	path->own_count = path->steps.count;
 	while (lens->options.blame && profile_activity(lens->profile, activity)->behind) {

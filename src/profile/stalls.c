@@ -16,8 +16,8 @@ struct search {
 
 static void consider(struct search *search, uint32_t site, const struct logged_wait *wait)
 {
-	if (wait->length_us >= MAX(lens_profile(search->lens)->min_wait_us, 1) && wait->end_us > search->since_us &&
-	    lens_keeps(search->lens, wait->thread, wait->activity))
+	if (wait->length_us >= MAX(lens_profile(search->lens)->min_wait_us, 1) &&
+	    wait->end_us > search->since_us && lens_keeps(search->lens, wait->thread, wait->activity))
 		stall_log_rank(search->longest[site], *wait);
 }
 
@@ -25,18 +25,21 @@ static void consider_site(struct search *search, const struct stall_site *site)
 {
 	int64_t *hidden_us = memo_at(&search->hidden_us, site->thread_name);
 
-	if (site->longest[0].length_us && site->longest[0].length_us < lens_profile(search->lens)->min_wait_us)
+	if (site->longest[0].length_us &&
+	    site->longest[0].length_us < lens_profile(search->lens)->min_wait_us)
 		*hidden_us = MAX(*hidden_us, site->us);
 	for (size_t i = 0; i < STALLS_PER_SITE; i++)
 		consider(search, table_index(&search->log->sites, site), &site->longest[i]);
 }
 
 /* The gist knows only the totals, which lack a busy worker's short waits for work under --min-wait. */
-static bool is_routine(const struct search *search, const struct stall_site *site, const struct logged_wait *wait)
+static bool is_routine(const struct search *search, const struct stall_site *site,
+		       const struct logged_wait *wait)
 {
 	enum wait_kind kind = gist_wait(search->gist, wait->thread, wait->activity);
 
-	return kind == WAIT_CHILD || (kind == WAIT_USUAL && site->us >= search->hidden_us.items[site->thread_name]);
+	return kind == WAIT_CHILD ||
+	       (kind == WAIT_USUAL && site->us >= search->hidden_us.items[site->thread_name]);
 }
 
 static void list_site(const struct search *search, uint32_t index, stall_list *list)

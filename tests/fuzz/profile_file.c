@@ -25,9 +25,9 @@ static bool read_bytes(const void *bytes, size_t size, bool part, struct profile
 		abort();
 
 	struct source *source = source_create(fd, "input");
-	bool done = recording_recognise(bytes, size) ?
-			    recording_read(source, profile, part ? 1000 : 0, part ? 900000 : INT64_MAX, &error) :
-			    folded_read(source, profile, 1, &shown, &error);
+	bool done = recording_recognise(bytes, size) ? recording_read(source, profile, part ? 1000 : 0,
+								      part ? 900000 : INT64_MAX, &error) :
+						       folded_read(source, profile, 1, &shown, &error);
 
 	source_destroy(source);
 	return done;
@@ -50,7 +50,9 @@ static bool read_input(const uint8_t *data, size_t size, struct profile *profile
 
 static void write_formats(const struct profile *profile, const struct timeline *timeline, size_t variety)
 {
-	struct lens_options options = { .group = variety % (GROUP_NONE + 1), .lines = true, .blame = true, .kernel = true };
+	struct lens_options options = {
+		.group = variety % (GROUP_NONE + 1), .lines = true, .blame = true, .kernel = true
+	};
 	struct format_input input = {
 		.lens = lens_create(profile, &options),
 		.timeline = profile->summary.timeless ? NULL : timeline,

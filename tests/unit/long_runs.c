@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* What keeps a long run in bounded memory, and that none of it loses time: limits, coarsening and excerpts. */
+/* What keeps a long run in bounded memory, and that none of it loses time: limits, coarsening and excerpts.
+ */
 #include <string.h>
 
 #include "base/alloc.h"
@@ -7,7 +8,9 @@
 #include "profile/timeline.h"
 #include "sketch.h"
 
-static const struct lens_options everything = { .group = GROUP_THREAD, .lines = true, .blame = true, .kernel = true };
+static const struct lens_options everything = {
+	.group = GROUP_THREAD, .lines = true, .blame = true, .kernel = true
+};
 
 static void add_weight(void *sum_us, const struct span *span)
 {
@@ -62,7 +65,8 @@ static void threads_past_the_limit_are_merged_by_name(void **state UNUSED)
 
 	profile->limits.threads = 2;
 	for (uint32_t tid = 1; tid <= 100; tid++)
-		sketch_time(profile, sketch_thread(profile, "t", tid), sketch_activity(profile, "f", NULL), 0, 1);
+		sketch_time(profile, sketch_thread(profile, "t", tid), sketch_activity(profile, "f", NULL), 0,
+			    1);
 	sketch_assert_folded(profile, &everything, "t-1;f 1\nt;f 99\n");
 	profile_destroy(profile);
 }
@@ -74,7 +78,9 @@ static size_t check_lane(struct profile *profile, const struct timeline *timelin
 	const struct slice *slices = timeline_slices(timeline, thread, &count);
 
 	for (size_t i = 0; i < count; i++) {
-		struct total *total = table_find(&profile->totals, &(struct total){ .thread = thread, .activity = slices[i].activity });
+		struct total *total =
+			table_find(&profile->totals,
+				   &(struct total){ .thread = thread, .activity = slices[i].activity });
 
 		total->us -= slices[i].weight_us;
 		total->samples -= slices[i].samples;

@@ -55,13 +55,16 @@ static void groups_make_the_roots(void **state)
 	struct thread thread = *profile_thread(profile, sketch_thread(profile, "w;\n\xff", 7));
 
 	thread.cmdline = profile_add_string(profile, "/bin/cc -c a.c");
-	thread.ancestors = profile_activity(profile, sketch_activity(profile, "make all;/bin/sh b.sh", NULL))->stack;
+	thread.ancestors =
+		profile_activity(profile, sketch_activity(profile, "make all;/bin/sh b.sh", NULL))->stack;
 	sketch_time(profile, profile_add_thread(profile, &thread), sketch_activity(profile, "f", NULL), 0, 5);
 	sketch_assert_folded(profile, &plain, "w:??;f 5\n");
 	sketch_assert_folded(profile, &(struct lens_options){ .group = GROUP_THREAD }, "w:?\?-7;f 5\n");
 	sketch_assert_folded(profile, &(struct lens_options){ .group = GROUP_PROCESS }, "app-100;w:??;f 5\n");
-	sketch_assert_folded(profile, &(struct lens_options){ .group = GROUP_CMDLINE }, "/bin/cc -c a.c;f 5\n");
-	sketch_assert_folded(profile, &(struct lens_options){ .group = GROUP_TREE }, "make all;sh b.sh;cc a.c;f 5\n");
+	sketch_assert_folded(profile, &(struct lens_options){ .group = GROUP_CMDLINE },
+			     "/bin/cc -c a.c;f 5\n");
+	sketch_assert_folded(profile, &(struct lens_options){ .group = GROUP_TREE },
+			     "make all;sh b.sh;cc a.c;f 5\n");
 	sketch_assert_folded(profile, &(struct lens_options){ .group = GROUP_NONE }, "f 5\n");
 }
 
@@ -147,7 +150,8 @@ static void assert_functions_add_up(struct lens *lens)
 	size_t count;
 
 	functions_add_totals(functions);
-	for (const struct function *function = functions_list(functions, FUNCTIONS_BY_TOTAL, &count); count--; function++) {
+	for (const struct function *function = functions_list(functions, FUNCTIONS_BY_TOTAL, &count); count--;
+	     function++) {
 		assert_in_range(function->total_us, function->self_us, functions_total_us(functions));
 		self_us += function->self_us;
 	}
@@ -163,7 +167,9 @@ static void every_query_has_the_same_total(void **state)
 	for (int i = 0; i < 3000; i++)
 		sketch_random_span(*state, &seed, &latest);
 	for (enum group_key group = GROUP_NAME; group <= GROUP_NONE; group++) {
-		struct lens_options options = { .group = group, .lines = group & 1, .blame = group & 2, .kernel = true };
+		struct lens_options options = {
+			.group = group, .lines = group & 1, .blame = group & 2, .kernel = true
+		};
 		struct lens *lens = lens_create(*state, &options);
 
 		assert_int_equal(lens_total_us(lens), sketch_total_us(*state));
@@ -214,7 +220,8 @@ static void min_wait_keeps_all_of_a_long_wait_and_nothing_else(void **state)
 
 	profile->min_wait_us = 400 * MS;
 	for (int i = 0; i < 5; i++)
-		now_us = sketch_time(profile, thread, sketch_activity(profile, "often", "poll"), now_us, 399 * MS);
+		now_us = sketch_time(profile, thread, sketch_activity(profile, "often", "poll"), now_us,
+				     399 * MS);
 	now_us = sketch_time(profile, thread, sketch_activity(profile, "once", "poll"), now_us, 600 * MS);
 	sketch_time(profile, thread, sketch_activity(profile, "busy", NULL), now_us, 900 * MS);
 	sketch_assert_folded(profile, &plain, "t;once;[wait:poll] 600000\n");

@@ -53,7 +53,8 @@ static void trial_init(struct trial *trial, uint64_t seed, size_t most_spans)
 	FILE *out = open_memstream(&trial->bytes, &trial->size);
 	span_list latest = { 0 };
 
-	profile_listen(trial->profile, (struct profile_listener){ .hear = keep_span, .context = &trial->spans });
+	profile_listen(trial->profile,
+		       (struct profile_listener){ .hear = keep_span, .context = &trial->spans });
 	for (size_t i = 0; i < FLUSHES; i++) {
 		for (size_t count = random_below(&seed, most_spans / FLUSHES); count > 0; count--)
 			sketch_random_span(trial->profile, &seed, &latest);
@@ -96,8 +97,9 @@ static void assert_same_spans(const span_list *got, const span_list *wanted, siz
 	for (size_t i = 0; i < count; i++) {
 		const struct span *a = &got->items[i], *b = &wanted->items[i];
 
-		assert_true(a->thread == b->thread && a->activity == b->activity && a->start_us == b->start_us &&
-			    a->length_us == b->length_us && a->weight_us == b->weight_us && a->samples == b->samples &&
+		assert_true(a->thread == b->thread && a->activity == b->activity &&
+			    a->start_us == b->start_us && a->length_us == b->length_us &&
+			    a->weight_us == b->weight_us && a->samples == b->samples &&
 			    a->same_wait == b->same_wait && a->wait_us == b->wait_us);
 	}
 }
@@ -124,7 +126,8 @@ static void assert_same_facts(const struct profile *a, const struct profile *b)
 {
 	assert_memory_equal(&a->summary, &b->summary, offsetof(struct summary, notes));
 	assert_int_equal(a->summary.notes.count, b->summary.notes.count);
-	assert_memory_equal(a->summary.notes.items, b->summary.notes.items, a->summary.notes.count * sizeof(string_id));
+	assert_memory_equal(a->summary.notes.items, b->summary.notes.items,
+			    a->summary.notes.count * sizeof(string_id));
 	for (size_t i = 0; i < a->statuses.count; i++) {
 		assert_int_equal(a->statuses.items[i].now, b->statuses.items[i].now);
 		assert_int_equal(a->statuses.items[i].ran, b->statuses.items[i].ran);
@@ -170,7 +173,8 @@ static void check_cut(const struct trial *trial, size_t size)
 	assert_int_equal(copy != NULL, size >= RECORDING_HEADER_SIZE);
 	assert_same_spans(&spans, &trial->spans, flushed);
 	if (copy)
-		assert_string_equal(profile_string(copy, *array_last(&copy->summary.notes)), RECORDING_CUT_NOTE);
+		assert_string_equal(profile_string(copy, *array_last(&copy->summary.notes)),
+				    RECORDING_CUT_NOTE);
 	profile_destroy(copy);
 	array_deinit(&spans);
 }

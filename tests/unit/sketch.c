@@ -15,13 +15,15 @@ enum { LONGEST_SPAN_US = 250000 };
 activity_id sketch_activity(struct profile *profile, const char *frames, const char *call)
 {
 	AUTO_FREE char *copy = xstrdup(frames);
-	struct activity activity = { .state = call ? STATE_BLOCKED : STATE_RUNNING, .call = profile_add_string(profile, call) };
+	struct activity activity = { .state = call ? STATE_BLOCKED : STATE_RUNNING,
+				     .call = profile_add_string(profile, call) };
 	char *rest;
 
 	for (char *name = strtok_r(copy, ";", &rest); name; name = strtok_r(NULL, ";", &rest)) {
 		struct frame frame = { .function = profile_add_string(profile, name) };
 
-		activity.stack = profile_add_stack(profile, activity.stack, profile_add_frame(profile, &frame));
+		activity.stack =
+			profile_add_stack(profile, activity.stack, profile_add_frame(profile, &frame));
 	}
 	return profile_add_activity(profile, &activity);
 }
@@ -39,12 +41,15 @@ thread_id sketch_thread(struct profile *profile, const char *name, uint32_t tid)
 	return profile_add_thread(profile, &thread);
 }
 
-int64_t sketch_time(struct profile *profile, thread_id thread, activity_id activity, int64_t start_us, int64_t length_us)
+int64_t sketch_time(struct profile *profile, thread_id thread, activity_id activity, int64_t start_us,
+		    int64_t length_us)
 {
 	bool waits = profile_activity(profile, activity)->state != STATE_RUNNING;
 
 	for (int64_t done_us = 0; done_us < length_us;) {
-		struct span span = { .thread = thread, .activity = activity, .start_us = start_us + done_us, .samples = 1 };
+		struct span span = {
+			.thread = thread, .activity = activity, .start_us = start_us + done_us, .samples = 1
+		};
 
 		span.weight_us = span.length_us = MIN(length_us - done_us, LONGEST_SPAN_US);
 		span.same_wait = waits && done_us;
@@ -99,7 +104,9 @@ static stack_id random_stack(struct profile *profile, uint64_t *seed)
 
 static thread_id random_thread(struct profile *profile, uint64_t *seed)
 {
-	struct thread thread = { .serial = profile->threads.count, .pid = 7, .tid = UINT32_MAX - profile->threads.count };
+	struct thread thread = { .serial = profile->threads.count,
+				 .pid = 7,
+				 .tid = UINT32_MAX - profile->threads.count };
 
 	if (profile->threads.count > 1 && below(seed, (size_t)profile->threads.count * 4))
 		return 1 + below(seed, profile->threads.count - 1);
@@ -165,7 +172,8 @@ char *sketch_folded(const struct profile *profile, const struct lens_options *op
 	return text;
 }
 
-void sketch_assert_folded(const struct profile *profile, const struct lens_options *options, const char *wanted)
+void sketch_assert_folded(const struct profile *profile, const struct lens_options *options,
+			  const char *wanted)
 {
 	AUTO_FREE char *text = sketch_folded(profile, options);
 

@@ -18,14 +18,16 @@ activity_id sketch_activity(struct profile *profile, const char *frames, const c
 thread_id sketch_thread(struct profile *profile, const char *name, uint32_t tid);
 
 /* A stretch of running, or one whole wait in spans of at most 250 ms.  Returns its end. */
-int64_t sketch_time(struct profile *profile, thread_id thread, activity_id activity, int64_t start_us, int64_t length_us);
+int64_t sketch_time(struct profile *profile, thread_id thread, activity_id activity, int64_t start_us,
+		    int64_t length_us);
 
 /* Adds a random span, with whatever new entries it needs.  `latest` has each thread's last one. */
 void sketch_random_span(struct profile *profile, uint64_t *seed, span_list *latest);
 
 /* The caller frees the text. */
 char *sketch_folded(const struct profile *profile, const struct lens_options *options);
-void sketch_assert_folded(const struct profile *profile, const struct lens_options *options, const char *wanted);
+void sketch_assert_folded(const struct profile *profile, const struct lens_options *options,
+			  const char *wanted);
 
 int64_t sketch_total_us(const struct profile *profile);
 
