@@ -14,18 +14,25 @@ static bool is_noncharacter(uint32_t character)
 
 static void quote(FILE *out, const char *text, const char *special, void (*escape)(FILE *, uint32_t))
 {
-	while (*text) {
-		uint32_t character;
-		size_t length = text_decode(text, &character);
+	const char *unwritten = text;
 
-		if (character == '?' || is_noncharacter(character))
+	for (size_t length; *text; text += length) {
+		uint32_t character;
+
+		length = text_decode(text, &character);
+
+		bool unfit = character == '?' || is_noncharacter(character);
+
+		if (!unfit && !strchr(special, *text))
+			continue;
+		fwrite(unwritten, 1, (size_t)(text - unwritten), out);
+		unwritten = text + length;
+		if (unfit)
 			fputc('?', out);
-		else if (strchr(special, *text))
-			escape(out, character);
 		else
-			fwrite(text, 1, length, out);
-		text += length;
+			escape(out, character);
 	}
+	fputs(unwritten, out);
 }
 
 static void escape_json(FILE *out, uint32_t character)

@@ -13,7 +13,7 @@
 enum { WIDTH_PX = 1200, MARGIN_PX = 20, TOP_PX = 112, LEGEND_PX = 78, STATUS_PX = 102 };
 enum { ROW_PX = 20, STRIP_PX = 3, STRIP_NARROWEST_PX = 8, INSET_PX = 5, BASELINE_PX = 13 };
 enum { TITLE_COLUMNS = 64, DETAILS_COLUMNS = 150 };
-static const double column_px = 6.65, narrowest_px = 0.5;
+static const double column_px = 6.65, narrowest_px = 1;
 
 /* Classes of web/colours.css. */
 static const char *const tone_colours[TONE_COUNT] = { "running", "queued", "io", "lock", "sleep" };
@@ -168,7 +168,7 @@ static void write_strip(FILE *out, const struct tile *tile)
 	for (enum tone tone = 0; tone < TONE_COUNT; tone++) {
 		double width = tile->width * (double)tile->times.tone_us[tone] / (double)tile->times.us;
 
-		if (width >= narrowest_px) {
+		if (width >= 0.5) {
 			begin_rect(out, x, tile->y + ROW_PX - 1 - STRIP_PX, width, STRIP_PX,
 				   tone_colours[tone]);
 			fputs("/>", out);
@@ -193,17 +193,33 @@ static void write_shapes(const struct picture *picture, const struct tile *tile)
 		write_strip(picture->out, tile);
 }
 
+/* Drops a name's outer namespaces or folders until it fits, or has no more. */
+static const char *unqualify(const char *label, size_t columns)
+{
+	size_t width = text_width(label), start = 0;
+	int depth = 0;
+
+	for (size_t i = 0; label[i] && label[i + 1] && start + columns < width; i++) {
+		depth += !!strchr("<([", label[i]) - !!strchr(">)]", label[i]);
+		if (!depth && (label[i] == '/' || (i && label[i] == ':' && label[i - 1] == ':')))
+			start = i + 1;
+	}
+	return label + start;
+}
+
 static void write_texts(const struct picture *picture, const struct tile *tile)
 {
 	const char *label = label_of(picture, tile), *ink = is_heading(picture, tile) ? "heading-ink" : "ink";
 	size_t columns = (size_t)(MAX(tile->width - 2 * INSET_PX, 0) / column_px);
-	bool keep_end = (strstr(label, "::") || strchr(label, '/')) && label[strlen(label) - 1] != '>';
 	struct text_figure figure = figure_of(picture, &tile->times);
 
-	if (columns < 5 && text_width(label) > columns)
+	if (columns < 3 && text_width(label) > columns)
 		return;
 
-	AUTO_FREE char *text = text_shorten(label, columns, keep_end ? TEXT_CUT_START : TEXT_CUT_END);
+	const char *name = unqualify(label, columns);
+	AUTO_FREE char *text = text_width(name) <= columns ?
+				       xstrdup(name) :
+				       xasprintf("%.*s\u2026", (int)text_fit(name, columns - 1), name);
 
 	fprintf(picture->out, "<text x=\"%s\" y=\"%u\" class=\"%s\">", decimal(tile->x + INSET_PX).text,
 		tile->y + BASELINE_PX, ink);

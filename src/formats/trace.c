@@ -9,6 +9,12 @@
 /* Above any id that Linux gives.  For threads that have none, or whose id an earlier thread had. */
 enum { FIRST_SPARE_ID = 5000000 };
 
+/* A frame for as long as it stays on the stack. */
+struct event {
+	uint32_t node;
+	int64_t start_us, end_us;
+};
+
 struct writer {
 	FILE *out;
 	const struct graph *graph;
@@ -19,7 +25,9 @@ struct writer {
 
 	/* Of the track that is being written: */
 	uint32_t pid, tid;
-	graph_path open, next;
+	ARRAY(struct event) events; /* callers first, which is how viewers nest those of equal times */
+	ARRAY(size_t) open;	    /* the events of the latest piece */
+	graph_path path;
 };
 
 static void begin_event(struct writer *writer, char phase, const char *name)
@@ -38,51 +46,48 @@ static void write_name(struct writer *writer, const char *what, const char *name
 	fputs("}}", writer->out);
 }
 
-static void write_edge(struct writer *writer, char phase, uint32_t node, int64_t us)
-{
-	const struct graph *graph = writer->graph;
-
-	begin_event(writer, phase, lens_text(graph->lens, graph->nodes.items[node].step.label));
-	fprintf(writer->out, ",\"ts\":%" PRId64 "}", us);
-}
-
-static void close_to_depth(struct writer *writer, size_t depth, int64_t us)
-{
-	while (writer->open.count > depth)
-		write_edge(writer, 'E', writer->open.items[--writer->open.count], us);
-}
-
-/* How many of the open frames go on into the next piece. */
+/* How many of the open events go on into a piece, whose path is the writer's. */
 static size_t count_shared(const struct writer *writer, const struct track_piece *before,
 			   const struct track_piece *piece)
 {
-	size_t limit = MIN(writer->open.count, writer->next.count), depth = 0;
+	size_t limit = MIN(writer->open.count, writer->path.count), depth = 0;
 
 	if (before->start_us + before->length_us != piece->start_us)
 		return 0;
 	/* Two waits in a row, at one place, are still two waits. */
 	if (before->row == piece->row && piece->row->tone != TONE_RUNNING)
 		return limit - 1;
-	while (depth < limit && writer->open.items[depth] == writer->next.items[depth])
+	while (depth < limit &&
+	       writer->events.items[writer->open.items[depth]].node == writer->path.items[depth])
 		depth++;
 	return depth;
 }
 
-static void write_pieces(struct writer *writer, const struct track *track)
+static void find_events(struct writer *writer, const struct track *track)
 {
-	int64_t end_us = 0;
-
+	writer->events.count = 0;
 	array_each(piece, &track->pieces) {
-		graph_trace(writer->graph, piece->row->node, &writer->next);
-		if (piece > track->pieces.items)
-			close_to_depth(writer, count_shared(writer, piece - 1, piece), end_us);
-		for (size_t i = writer->open.count; i < writer->next.count; i++) {
-			write_edge(writer, 'B', writer->next.items[i], piece->start_us);
-			array_push(&writer->open, writer->next.items[i]);
+		graph_trace(writer->graph, piece->row->node, &writer->path);
+		writer->open.count = piece > track->pieces.items ? count_shared(writer, piece - 1, piece) : 0;
+		for (size_t i = writer->open.count; i < writer->path.count; i++) {
+			array_push(&writer->open, writer->events.count);
+			array_push(&writer->events,
+				   (struct event){ writer->path.items[i], .start_us = piece->start_us });
 		}
-		end_us = piece->start_us + piece->length_us;
+		array_each(index, &writer->open)
+			writer->events.items[*index].end_us = piece->start_us + piece->length_us;
 	}
-	close_to_depth(writer, 0, end_us);
+}
+
+static void write_events(struct writer *writer)
+{
+	const struct graph *graph = writer->graph;
+
+	array_each(event, &writer->events) {
+		begin_event(writer, 'X', lens_text(graph->lens, graph->nodes.items[event->node].step.label));
+		fprintf(writer->out, ",\"ts\":%" PRId64 ",\"dur\":%" PRId64 "}", event->start_us,
+			event->end_us - event->start_us);
+	}
 }
 
 static bool is_new(struct table *ids, uint32_t id)
@@ -107,7 +112,8 @@ static void write_track(struct writer *writer, const struct track *track)
 		write_name(writer, "process_name",
 			   lens_text(lens, lens_string_label(lens, thread->process_name)));
 	write_name(writer, "thread_name", name);
-	write_pieces(writer, track);
+	find_events(writer, track);
+	write_events(writer);
 }
 
 static bool write_trace(FILE *out, const struct format_input *input, UNUSED struct error *error)
@@ -125,7 +131,8 @@ static bool write_trace(FILE *out, const struct format_input *input, UNUSED stru
 	array_each(track, &tracks)
 		write_track(&writer, track);
 	fputs("\n],\"displayTimeUnit\":\"ms\",\"otherData\":{\"version\":\"" PACKAGE_STRING "\"}}\n", out);
-	array_deinit(&writer.next);
+	array_deinit(&writer.path);
+	array_deinit(&writer.events);
 	array_deinit(&writer.open);
 	table_deinit(&writer.used_tids);
 	table_deinit(&writer.named_pids);

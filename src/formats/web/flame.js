@@ -29,11 +29,7 @@ export class Flame {
 		this.rows = [];
 		this.window = byId('flame');
 		this.canvas = byId('flame-rows').appendChild(make('canvas', ''));
-
-		// The height suits the deepest stack, so that zooming and filtering never move the page.
-		const deepest = model.data.nodes.depth.reduce((a, b) => Math.max(a, b));
-
-		this.window.style.height = `${Math.max(deepest + 1, LEAST_ROWS) * ROW_PX}px`;
+		this.mostRows = LEAST_ROWS;
 		this.listen();
 	}
 
@@ -97,6 +93,9 @@ export class Flame {
 	draw() {
 		while (this.focus.parent && !this.measure(this.focus)) this.focus = this.focus.parent;
 		this.rows = layOut(this.focus, this.window.clientWidth, this.measure);
+		// The window never shrinks, or the page would jump under the pointer.
+		this.mostRows = Math.max(this.mostRows, this.rows.length);
+		this.window.style.height = `${this.mostRows * ROW_PX}px`;
 		byId('flame-rows').style.height = `${this.rows.length * ROW_PX}px`;
 		byId('flame-empty').hidden = this.rows.length > 0;
 		byId('unzoom').hidden = !this.focus.parent;

@@ -52,6 +52,8 @@ export class Model {
 		this.own = new Int32Array(nodeCount);
 		/** The first stack that ends at this node or a later one. */
 		this.firstStack = new Int32Array(nodeCount + 1);
+		/** Each stack's own tone, in whichever profile it is. */
+		this.tones = Uint8Array.from(data.stacks.site, site => data.sites[site].tone);
 		/** Each stack's time under the filters. */
 		this.us = new Float64Array(stackCount);
 		/** Running sums of those, by tone: a subtree's stacks are adjacent, so its times are a difference. */
@@ -84,11 +86,6 @@ export class Model {
 	/** @param {number} node */
 	label(node) {
 		return node ? this.data.labels[this.data.nodes.label[node]] : 'all';
-	}
-
-	/** @param {number} stack */
-	tone(stack) {
-		return this.data.sites[this.data.stacks.site[stack]].tone;
 	}
 
 	/**
@@ -145,46 +142,83 @@ export class Model {
 	}
 
 	/**
-	 * A node with its callees as children.
-	 * @param {Box | null} parent
-	 * @param {number} node
-	 * @returns {Box}
+	 * The tree from the outermost frames in.
+	 * @param {boolean} merged Leaves out the roots that tell threads apart.
 	 */
-	callees(parent = null, node = 0) {
-		const from = this.firstStack[node] * TIMES;
-		const to = this.firstStack[this.end[node]] * TIMES;
-		const times = [];
-
-		for (let i = 0; i < TIMES; i++) times.push(this.sums[to + i] - this.sums[from + i]);
-		return new Box(parent, node, times, box => {
-			const children = [];
-
-			for (let child = node + 1; child < this.end[node]; child = this.end[child])
-				children.push(this.callees(box, child));
-			return children.filter(child => child.us + child.beforeUs > 0);
-		});
+	callees(merged = false) {
+		return this.joinNodes(null, [0], merged);
 	}
 
-	/** The inverted tree: the root's children are innermost frames, and theirs are their callers. */
-	callers() {
+	/**
+	 * @param {Box | null} parent
+	 * @param {number[]} nodes They have one label.
+	 * @param {boolean} merged
+	 * @returns {Box}
+	 */
+	joinNodes(parent, nodes, merged) {
+		const times = Array(TIMES).fill(0);
+
+		for (const node of nodes) {
+			const from = this.firstStack[node] * TIMES;
+			const to = this.firstStack[this.end[node]] * TIMES;
+
+			for (let i = 0; i < TIMES; i++) times[i] += this.sums[to + i] - this.sums[from + i];
+		}
+		return new Box(parent, nodes[0], times, box =>
+			Array.from(this.childrenByLabel(nodes, merged), children =>
+				this.joinNodes(box, children, merged),
+			).filter(child => child.us + child.beforeUs > 0),
+		);
+	}
+
+	/**
+	 * @param {number[]} nodes
+	 * @param {boolean} merged
+	 */
+	childrenByLabel(nodes, merged) {
+		/** @type {Map<number, number[]>} */
+		const groups = new Map();
+		const { label, kind } = this.data.nodes;
+
+		for (const node of nodes) {
+			for (let child = node + 1; child < this.end[node]; ) {
+				if (merged && kind[child] === Kind.GROUP) {
+					child++;
+					continue;
+				}
+				if (!groups.get(label[child])?.push(child)) groups.set(label[child], [child]);
+				child = this.end[child];
+			}
+		}
+		return groups.values();
+	}
+
+	/**
+	 * The inverted tree: the root's children are innermost frames, and theirs are their callers.
+	 * @param {boolean} merged
+	 */
+	callers(merged) {
 		/** @type {number[]} */
 		const members = [];
 
 		this.us.forEach((us, stack) => {
 			if (us) members.push(stack, this.own[this.data.stacks.node[stack]]);
 		});
-		return new Box(null, 0, this.callees().times, box => this.splitByCaller(box, members));
+		return new Box(null, 0, this.callees().times, box =>
+			this.splitByCaller(box, members, merged),
+		);
 	}
 
 	/**
 	 * @param {Box} parent
 	 * @param {number[]} members Pairs of a stack and the next node on its way to the root.
+	 * @param {boolean} merged
 	 * @returns {Box[]}
 	 */
-	splitByCaller(parent, members) {
+	splitByCaller(parent, members, merged) {
 		/** @type {Map<number, {node: number, times: number[], members: number[]}>} */
 		const groups = new Map();
-		const { label } = this.data.nodes;
+		const { label, kind } = this.data.nodes;
 		const { tone } = this.data.stacks;
 
 		for (let i = 0; i < members.length; i += 2) {
@@ -192,7 +226,7 @@ export class Model {
 			const node = members[i + 1];
 			let group = groups.get(label[node]);
 
-			if (!node) continue;
+			if (!node || (merged && kind[node] === Kind.GROUP)) continue;
 			if (!group)
 				groups.set(
 					label[node],
@@ -205,7 +239,7 @@ export class Model {
 			groups.values(),
 			group =>
 				new Box(parent, group.node, group.times, box =>
-					this.splitByCaller(box, group.members),
+					this.splitByCaller(box, group.members, merged),
 				),
 		);
 	}

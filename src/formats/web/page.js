@@ -12,19 +12,23 @@ import { Tables } from './tables.js';
 import { Threads } from './threads.js';
 import { MEASURES, describe, describeMatches } from './tiles.js';
 
+/** The buttons that stay pressed. */
+const SWITCHES = ['invert', 'merge', 'only-matches'];
+
 class Page {
 	/** @param {import('./data.js').Data} data */
 	constructor(data) {
 		this.model = new Model(data);
 		this.shownTones = TONES.map(() => true);
-		this.inverted = false;
-		this.onlyMatches = false;
+		/** @type {Set<string>} */
+		this.switchedOn = new Set();
 		this.input = /** @type {HTMLInputElement} */ (byId('search'));
 		this.filterSoon = oncePerFrame(() => this.filter());
 
 		document.body.classList.toggle('compares', data.compares);
-		this.spans = data.timeline && new Spans(data, data.timeline);
-		this.ruler = this.spans && new Ruler(this.spans, this.filterSoon, () => this.drawLanes());
+		this.ruler =
+			data.timeline &&
+			new Ruler(new Spans(data, data.timeline), this.filterSoon, () => this.drawLanes());
 		this.threads = new Threads(data, this.ruler, this.filterSoon);
 		this.flame = new Flame(this.model);
 		this.tables = new Tables(this.model, label => this.find(label));
@@ -42,15 +46,7 @@ class Page {
 		});
 
 		this.input.addEventListener('input', () => this.search(this.input.value));
-		byId('invert').addEventListener('click', () => {
-			setPressed(byId('invert'), (this.inverted = !this.inverted));
-			this.flame.focus = this.flame.root;
-			this.filterSoon();
-		});
-		byId('only-matches').addEventListener('click', () => {
-			setPressed(byId('only-matches'), (this.onlyMatches = !this.onlyMatches));
-			this.filterSoon();
-		});
+		for (const id of SWITCHES) byId(id).addEventListener('click', () => this.flip(id));
 		for (const [name, measure] of Object.entries(MEASURES))
 			byId(`width-${name}`).addEventListener('click', () => {
 				for (const other of Object.keys(MEASURES))
@@ -63,6 +59,14 @@ class Page {
 		onNewColours(redraw);
 	}
 
+	/** @param {string} id */
+	flip(id) {
+		if (!this.switchedOn.delete(id)) this.switchedOn.add(id);
+		setPressed(byId(id), this.switchedOn.has(id));
+		this.flame.focus = this.flame.root;
+		this.filterSoon();
+	}
+
 	/** @param {KeyboardEvent} event */
 	press(event) {
 		if (event.key === 'Escape') {
@@ -73,12 +77,15 @@ class Page {
 			event.preventDefault();
 			this.input.select();
 		} else if (event.key === 'i') {
-			byId('invert').click();
+			this.flip('invert');
+		} else if (event.key === 'm') {
+			this.flip('merge');
 		}
 	}
 
 	reset() {
 		this.shownTones.fill(true);
+		for (const id of this.switchedOn) this.flip(id);
 		this.flame.focus = this.flame.root;
 		this.threads.choose([], false);
 		this.ruler?.clear();
@@ -119,34 +126,37 @@ class Page {
 		return key;
 	}
 
-	filter() {
-		const {
-			model,
-			shownTones,
-			threads: { chosen },
-		} = this;
+	/** Applies the filters, and returns each tone's time under those of thread and range alone. */
+	weigh() {
+		const { model, shownTones } = this;
+		const { chosen } = this.threads;
 		const { stacks } = model.data;
-		const us = this.ruler?.range && this.spans ? this.spans.within(this.ruler.range) : stacks.us;
-		const after = TONES.map(() => 0);
+		const us = this.ruler?.range ? this.ruler.spans.within(this.ruler.range) : stacks.us;
+		const onlyMatches = this.switchedOn.has('only-matches') && model.searching;
 		const before = TONES.map(() => 0);
-		const onlyMatches = this.onlyMatches && model.searching;
+		const after = TONES.map(() => 0);
 
 		model.weigh(stack => {
-			const tone = model.tone(stack);
+			const tone = model.tones[stack];
 
 			if (chosen.size && !chosen.has(stacks.thread[stack])) return 0;
 			(stacks.tone[stack] === BEFORE ? before : after)[tone] += us[stack];
-			return shownTones[tone] && (!onlyMatches || model.matchingStacks[stack])
-				? us[stack]
-				: 0;
+			if (onlyMatches && !model.matchingStacks[stack]) return 0;
+			return shownTones[tone] ? us[stack] : 0;
 		});
+		return { before, after };
+	}
+
+	filter() {
+		const { model, switchedOn } = this;
+		const { before, after } = this.weigh();
+		const searchedUs = totalUs(after.map((us, tone) => (this.shownTones[tone] ? us : 0)));
+		const merged = switchedOn.has('merge');
+
 		this.drawKeys(before, after);
-		this.flame.show(this.inverted ? model.callers() : model.callees());
+		this.flame.show(switchedOn.has('invert') ? model.callers(merged) : model.callees(merged));
 		this.tables.draw(!this.ruler?.range);
-		byId('matched').textContent = describeMatches(
-			model,
-			totalUs(after.map((t, i) => (shownTones[i] ? t : 0))),
-		);
+		byId('matched').textContent = describeMatches(model, searchedUs);
 		byId('only-matches').hidden = !model.searching;
 	}
 

@@ -122,7 +122,7 @@ class Picture {
 
 		if (!hiddenTones.delete(tone)) hiddenTones.add(tone);
 		byId(`key-${TONES[tone]}`).classList.toggle('off', hiddenTones.has(tone));
-		model.weigh(stack => (hiddenTones.has(model.tone(stack)) ? 0 : model.data.stacks.us[stack]));
+		model.weigh(stack => (hiddenTones.has(model.tones[stack]) ? 0 : model.data.stacks.us[stack]));
 		this.root = model.callees();
 		this.zoom(model.find(this.root, this.focus));
 	}

@@ -21,6 +21,30 @@ const TABLES = {
 	functions: { title: 'Function', whole: 'Of running', rows: 12, none: 'Nothing ran.' },
 };
 
+/** @param {SiteSum} sum */
+function rank({ us, beforeUs }) {
+	return Math.abs(us - beforeUs);
+}
+
+/**
+ * Sorting all of a large profile's sites would be most of the cost of a redraw.
+ * @param {SiteSum[]} sums
+ * @param {number} limit
+ */
+function highest(sums, limit) {
+	/** @type {SiteSum[]} */
+	const top = [];
+
+	for (const sum of sums) {
+		let place = top.length;
+
+		while (place > 0 && rank(top[place - 1]) < rank(sum)) place--;
+		if (place < limit) top.splice(place, 0, sum);
+		if (top.length > limit) top.pop();
+	}
+	return top;
+}
+
 export class Tables {
 	/**
 	 * @param {import('./model.js').Model} model
@@ -29,54 +53,53 @@ export class Tables {
 	constructor(model, find) {
 		this.model = model;
 		this.find = find;
+		/** @type {SiteSum[]} */
+		this.sums = model.data.sites.map(site => ({ site, us: 0, beforeUs: 0, longestUs: 0 }));
 	}
 
 	/** @param {boolean} wholeRun The longest wait is known only for the whole run. */
-	draw(wholeRun) {
-		const {
-			us: weights,
-			data: { stacks, sites },
-		} = this.model;
-		const sums = sites.map(site => ({ site, us: 0, beforeUs: 0, longestUs: 0 }));
+	addUp(wholeRun) {
+		const { stacks } = this.model.data;
+		const weights = this.model.us;
 
+		for (const sum of this.sums) sum.us = sum.beforeUs = sum.longestUs = 0;
 		for (let stack = 0; stack < weights.length; stack++) {
-			const sum = sums[stacks.site[stack]];
+			const sum = this.sums[stacks.site[stack]];
 
 			if (stacks.tone[stack] === BEFORE) {
 				sum.beforeUs += weights[stack];
 			} else if (weights[stack]) {
 				sum.us += weights[stack];
-				sum.longestUs = wholeRun
-					? Math.max(sum.longestUs, stacks.longestUs[stack])
-					: 0;
+				if (wholeRun)
+					sum.longestUs = Math.max(sum.longestUs, stacks.longestUs[stack]);
 			}
 		}
+	}
 
-		const ranked = sums
-			.filter(sum => sum.us + sum.beforeUs > 0)
-			.sort((a, b) => rank(b) - rank(a));
-		const running = ranked.filter(({ site }) => site.tone === RUNNING);
-		const waiting = ranked.filter(({ site }) => site.tone !== RUNNING);
+	/** @param {boolean} wholeRun */
+	draw(wholeRun) {
+		const { times, us } = this.model.callees();
+		/** @type {Record<keyof TABLES, SiteSum[]>} */
+		const lists = { waits: [], idle: [], functions: [] };
 
-		this.fill('functions', running, running);
-		this.fill(
-			'waits',
-			waiting.filter(({ site }) => !site.idle),
-			waiting,
-		);
-		this.fill(
-			'idle',
-			waiting.filter(({ site }) => site.idle),
-			waiting,
-		);
+		this.addUp(wholeRun);
+		for (const sum of this.sums) {
+			const waits = sum.site.idle ? lists.idle : lists.waits;
+
+			if (sum.us || sum.beforeUs)
+				(sum.site.tone === RUNNING ? lists.functions : waits).push(sum);
+		}
+		this.fill('functions', lists.functions, times[RUNNING]);
+		this.fill('waits', lists.waits, us - times[RUNNING]);
+		this.fill('idle', lists.idle, us - times[RUNNING]);
 	}
 
 	/**
 	 * @param {keyof TABLES} id
 	 * @param {SiteSum[]} sums
-	 * @param {SiteSum[]} peers What the shares are of.
+	 * @param {number} wholeUs What the shares are of.
 	 */
-	fill(id, sums, peers, limit = TABLES[id].rows) {
+	fill(id, sums, wholeUs, limit = TABLES[id].rows) {
 		const { compares } = this.model.data;
 		const { title, whole, none } = TABLES[id];
 
@@ -85,35 +108,26 @@ export class Tables {
 			return;
 		}
 
-		const wholeUs = peers.reduce((us, sum) => us + sum.us, 0);
-		const longest = peers.some(sum => sum.longestUs);
+		const shown = highest(sums, limit);
+		const longest = shown.some(sum => sum.longestUs) ? 'Longest' : '';
 		const headings = compares
-			? ['Before', 'After', 'Change']
-			: [longest ? 'Longest' : '', 'Time', whole];
+			? [title, 'Before', 'After', 'Change']
+			: [title, longest, 'Time', whole];
+		const table = make(
+			'table',
+			'',
+			make('tr', '', ...headings.map(text => make('th', '', text))),
+		);
 		const more = make('button', 'link', counted(sums.length - limit, 'more row'));
 
+		for (const sum of shown) {
+			const figures = compares ? changeCells(sum) : shareCells(sum, wholeUs);
+
+			table.append(make('tr', '', this.nameCell(sum.site), ...figures));
+		}
 		more.hidden = sums.length <= limit;
-		more.addEventListener('click', () => this.fill(id, sums, peers, 3 * limit));
-		byId(id).replaceChildren(
-			make(
-				'table',
-				'',
-				make('tr', '', ...[title, ...headings].map(text => make('th', '', text))),
-				...sums
-					.slice(0, limit)
-					.map(sum =>
-						make(
-							'tr',
-							'',
-							this.nameCell(sum.site),
-							...(compares
-								? changeCells(sum)
-								: shareCells(sum, wholeUs)),
-						),
-					),
-			),
-			more,
-		);
+		more.addEventListener('click', () => this.fill(id, sums, wholeUs, 3 * limit));
+		byId(id).replaceChildren(table, more);
 	}
 
 	/** @param {import('./data.js').Site} site */
@@ -136,11 +150,6 @@ export class Tables {
 		button.addEventListener('click', () => this.find(labels[where || wait]));
 		return make('td', '', button);
 	}
-}
-
-/** @param {SiteSum} sum */
-function rank({ us, beforeUs }) {
-	return Math.abs(us - beforeUs);
 }
 
 /** @param {SiteSum} sum */

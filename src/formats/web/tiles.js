@@ -116,31 +116,42 @@ function stripOf(box, width) {
 
 /**
  * Characters from U+2E80 on are taken to be two columns wide.
- * @param {string} character
+ * @param {string} text
  */
-function columnsOf(character) {
-	return character < '\u2e80' ? 1 : 2;
+function columnsOf(text) {
+	return text.length + (text.match(/[\u2e80-\ud7ff\uf900-\uffff]/g)?.length ?? 0);
 }
 
 /**
- * Of a qualified name or a path, the end says most.
+ * Drops a name's outer namespaces or folders until it fits, or has no more.
+ * @param {string} label
+ * @param {number} room In columns.
+ */
+function unqualify(label, room) {
+	const excess = columnsOf(label) - room;
+	let start = 0;
+
+	for (let i = 0, depth = 0; i + 1 < label.length && start < excess; i++) {
+		depth += Number('<(['.includes(label[i])) - Number('>)]'.includes(label[i]));
+		if (!depth && (label[i] === '/' || (label[i] === ':' && label[i - 1] === ':'))) start = i + 1;
+	}
+	return label.slice(start);
+}
+
+/**
  * @param {string} label
  * @param {number} room In columns.
  */
 function shorten(label, room) {
-	if (room < 3) return { text: '', spare: 0 };
+	if (columnsOf(label) <= room) return label;
+	if (room < 3) return '';
 
-	const keepEnd = /::|\//.test(label) && !label.endsWith('>');
-	const characters = keepEnd ? [...label].reverse() : [...label];
-	let kept = 0;
+	const name = unqualify(label, room);
+	const characters = [...name.slice(0, room)];
 
-	while (kept < characters.length && room >= columnsOf(characters[kept]))
-		room -= columnsOf(characters[kept++]);
-	if (kept === characters.length) return { text: label, spare: room };
-
-	const rest = [...characters.slice(0, kept - 1), '…'];
-
-	return { text: (keepEnd ? rest.reverse() : rest).join(''), spare: 0 };
+	if (columnsOf(name) <= room) return name;
+	while (columnsOf(characters.join('')) >= room) characters.pop();
+	return `${characters.join('')}…`;
 }
 
 /**
@@ -163,11 +174,9 @@ export function lookOf(model, tile, aboveFocus) {
 
 	const heading = !compares && (kind === Kind.GROUP || kind === Kind.BEHIND);
 	const strip = compares || width < STRIP_NARROWEST_PX ? [] : stripOf(box, width);
-	const { text, spare } = shorten(
-		model.label(box.node),
-		Math.floor((width - 2 * INSET_PX) / COLUMN_PX),
-	);
-	const figure = !spare ? '' : compares ? signedDuration(box.us - box.beforeUs) : duration(box.us);
+	const label = model.label(box.node);
+	const room = Math.floor((width - 2 * INSET_PX) / COLUMN_PX);
+	const figure = compares ? signedDuration(box.us - box.beforeUs) : duration(box.us);
 	const faded = model.searching ? !model.matches(box) : aboveFocus;
 	const shade = compares || kind !== Kind.FRAME ? 1 : 0.74 + 0.04 * (nodes.label[box.node] % 4);
 
@@ -177,8 +186,8 @@ export function lookOf(model, tile, aboveFocus) {
 		opacity: faded ? 0.22 : model.searching ? 1 : shade,
 		width,
 		strip: !faded && (heading || strip.length > 1) ? strip : [],
-		text,
-		figure: spare >= figure.length + 3 ? figure : '',
+		text: shorten(label, room),
+		figure: columnsOf(label) + figure.length + 3 <= room ? figure : '',
 	};
 }
 
@@ -199,10 +208,11 @@ export function describe(model, { us, beforeUs }, wholeUs) {
  * @param {number} wholeUs
  */
 export function describeMatches(model, wholeUs) {
+	if (!model.searching) return '';
+
 	const times = model.matchingTimes();
 	const found = { us: totalUs(times), beforeUs: times[BEFORE] };
 
-	if (!model.searching) return '';
 	return found.us + found.beforeUs ? `Matched ${describe(model, found, wholeUs)}` : 'No match';
 }
 
