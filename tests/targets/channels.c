@@ -1,0 +1,252 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * channels: one thread asleep on each kind of descriptor, child and file lock, named
+ * after it.  Another process, "far", holds the other ends.  Prints the TCP and UDP ports.
+ */
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+
+#include "actors.h"
+
+enum { NEAR, FAR, CROWD = 40 };
+
+enum channel { PIPE, FULL_PIPE, FIFO, PAIR, POLLED, SELECTED, SERVED, UNIX, TCP, ACCEPTED, UDP, CHANNELS };
+
+static int ends[CHANNELS][2], listener, unix_listener, told[2];
+
+ACTOR read_one(void *fd)
+{
+	char byte;
+
+	must(read(*(int *)fd, &byte, 1) == 1);
+}
+
+ACTOR receive_one(void *fd)
+{
+	char byte;
+
+	recv(*(int *)fd, &byte, 1, 0);
+}
+
+ACTOR write_much(void *fd)
+{
+	while (write(*(int *)fd, ends, sizeof(ends)) > 0)
+		;
+}
+
+ACTOR accept_one(void *fd)
+{
+	must(accept(*(int *)fd, NULL, NULL) >= 0);
+}
+
+ACTOR poll_one(void *fd)
+{
+	poll(&(struct pollfd){ *(int *)fd, POLLIN, 0 }, 1, -1);
+}
+
+ACTOR poll_crowd(void *fd)
+{
+	struct pollfd entries[CROWD] = { { *(int *)fd, POLLIN, 0 } };
+
+	for (int i = 1; i < CROWD; i++)
+		entries[i] = (struct pollfd){ eventfd(0, 0), POLLIN, 0 };
+	poll(entries, CROWD, -1);
+}
+
+ACTOR select_one(void *fd)
+{
+	fd_set set;
+
+	FD_ZERO(&set);
+	FD_SET(*(int *)fd, &set);
+	select(*(int *)fd + 1, &set, NULL, NULL, NULL);
+}
+
+/* With a descriptor to be woken by, as event loops have. */
+ACTOR epoll_one(void *fd)
+{
+	struct epoll_event event = { .events = EPOLLIN };
+	int set = epoll_create1(0);
+
+	epoll_ctl(set, EPOLL_CTL_ADD, *(int *)fd, &event);
+	epoll_ctl(set, EPOLL_CTL_ADD, eventfd(0, 0), &event);
+	epoll_wait(set, &event, 1, -1);
+}
+
+ACTOR open_fifo(void *path)
+{
+	must(open(path, O_RDONLY) >= 0);
+}
+
+ACTOR lock_whole(void *path)
+{
+	flock(open(path, O_RDWR | O_CREAT, 0600), LOCK_EX);
+}
+
+static void lock_bytes(const char *path, int command, off_t first)
+{
+	struct flock range = { .l_type = F_WRLCK, .l_start = first, .l_len = 10 };
+
+	must(fcntl(open(path, O_RDWR | O_CREAT, 0600), command, &range) == 0);
+}
+
+ACTOR lock_second_record(void *path)
+{
+	lock_bytes(path, F_SETLKW, 10);
+}
+
+ACTOR lock_description(void *path)
+{
+	lock_bytes(path, F_OFD_SETLKW, 0);
+}
+
+ACTOR await_child(void *child)
+{
+	waitpid(*(pid_t *)child, NULL, 0);
+}
+
+ACTOR await_only_child(void *unused)
+{
+	siginfo_t info;
+
+	cast_process("grandchild", idle, unused);
+	waitid(P_ALL, 0, &info, WEXITED);
+}
+
+static int stay(void *unused)
+{
+	(void)unused;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	prctl(PR_SET_NAME, "unborn");
+	rest();
+}
+
+ACTOR await_exec(void *unused)
+{
+	static _Alignas(16) char stack[64 << 10];
+
+	clone(stay, stack + sizeof(stack), CLONE_VFORK | SIGCHLD, unused);
+}
+
+static int bind_loopback(int type, struct sockaddr_in *address)
+{
+	int fd = socket(AF_INET, type, 0);
+	socklen_t size = sizeof(*address);
+
+	*address = (struct sockaddr_in){ .sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	must(bind(fd, (void *)address, size) == 0 && getsockname(fd, (void *)address, &size) == 0);
+	return fd;
+}
+
+static void connect_ends(int *caller, int *called, int server, const void *address, socklen_t size)
+{
+	*caller = socket(((const struct sockaddr *)address)->sa_family, SOCK_STREAM, 0);
+	must(listen(server, 4) == 0 && connect(*caller, address, size) == 0);
+	*called = accept(server, NULL, NULL);
+}
+
+static void make_sockets(struct sockaddr_in *tcp, struct sockaddr_in *udp)
+{
+	struct sockaddr_un path = { AF_UNIX, "service.sock" };
+
+	for (int i = PAIR; i <= SERVED; i++)
+		must(socketpair(AF_UNIX, SOCK_STREAM, 0, ends[i]) == 0);
+	unlink(path.sun_path);
+	unix_listener = socket(AF_UNIX, SOCK_STREAM, 0);
+	must(bind(unix_listener, (void *)&path, sizeof(path)) == 0);
+	connect_ends(&ends[UNIX][NEAR], &ends[UNIX][FAR], unix_listener, &path, sizeof(path));
+	listener = bind_loopback(SOCK_STREAM, tcp);
+	connect_ends(&ends[TCP][NEAR], &ends[TCP][FAR], listener, tcp, sizeof(*tcp));
+	connect_ends(&ends[ACCEPTED][FAR], &ends[ACCEPTED][NEAR], listener, tcp, sizeof(*tcp));
+	ends[UDP][FAR] = bind_loopback(SOCK_DGRAM, udp);
+	ends[UDP][NEAR] = socket(AF_INET, SOCK_DGRAM, 0);
+	must(connect(ends[UDP][NEAR], (void *)udp, sizeof(*udp)) == 0);
+}
+
+static void make_pipes(void)
+{
+	int backwards[2];
+
+	must(pipe(ends[PIPE]) == 0 && pipe(backwards) == 0 && pipe(told) == 0);
+	ends[FULL_PIPE][NEAR] = backwards[1];
+	ends[FULL_PIPE][FAR] = backwards[0];
+	mkfifo("jobs.fifo", 0600);
+	mkfifo("unopened.fifo", 0600);
+	ends[FIFO][FAR] = open("jobs.fifo", O_RDWR);
+	ends[FIFO][NEAR] = open("jobs.fifo", O_RDONLY);
+}
+
+static void close_side(int side)
+{
+	for (int i = 0; i < CHANNELS; i++)
+		close(ends[i][side]);
+}
+
+ACTOR play_far(void *unused)
+{
+	(void)unused;
+	close_side(NEAR);
+	lock_whole("whole.lock");
+	lock_second_record("records.lock");
+	lock_description("description.lock");
+	cast_thread("far-loop", epoll_one, &ends[SERVED][FAR]);
+	cast_thread("far-udp", receive_one, &ends[UDP][FAR]);
+	cast_thread("far-crowd", poll_crowd, &ends[POLLED][FAR]);
+	must(write(told[1], "", 1) == 1);
+}
+
+/* Holds a part of the same file that nobody wants. */
+ACTOR play_bystander(void *unused)
+{
+	(void)unused;
+	lock_bytes("records.lock", F_SETLKW, 0);
+	must(write(told[1], "", 1) == 1);
+}
+
+int main(void)
+{
+	static pid_t bystander;
+	struct sockaddr_in tcp, udp;
+
+	make_pipes();
+	make_sockets(&tcp, &udp);
+	cast_process("far", play_far, NULL);
+	close_side(FAR);
+	bystander = cast_process("bystander", play_bystander, NULL);
+	cast_process("parent", await_only_child, NULL);
+	cast_process("vforker", await_exec, NULL);
+	read_one(&told[0]);
+	read_one(&told[0]);
+
+	cast_thread("pipe", read_one, &ends[PIPE][NEAR]);
+	cast_thread("full-pipe", write_much, &ends[FULL_PIPE][NEAR]);
+	cast_thread("fifo", read_one, &ends[FIFO][NEAR]);
+	cast_thread("opener", open_fifo, "unopened.fifo");
+	cast_thread("pair", receive_one, &ends[PAIR][NEAR]);
+	cast_thread("poll", poll_one, &ends[POLLED][NEAR]);
+	cast_thread("select", select_one, &ends[SELECTED][NEAR]);
+	cast_thread("served", read_one, &ends[SERVED][NEAR]);
+	cast_thread("unix", read_one, &ends[UNIX][NEAR]);
+	cast_thread("unix-accept", accept_one, &unix_listener);
+	cast_thread("tcp", receive_one, &ends[TCP][NEAR]);
+	cast_thread("tcp-accepted", read_one, &ends[ACCEPTED][NEAR]);
+	cast_thread("tcp-accept", accept_one, &listener);
+	cast_thread("epoll", epoll_one, &listener);
+	cast_thread("udp", receive_one, &ends[UDP][NEAR]);
+	cast_thread("flock", lock_whole, "whole.lock");
+	cast_thread("fcntl", lock_second_record, "records.lock");
+	cast_thread("description", lock_description, "description.lock");
+	cast_thread("waitpid", await_child, &bystander);
+	printf("%d %d\n", ntohs(tcp.sin_port), ntohs(udp.sin_port));
+	fflush(stdout);
+	rest();
+}

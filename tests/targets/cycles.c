@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * cycles SCENE [COUNT]: locks that change hands, or never will.
+ *
+ *   ring COUNT    each of the threads holds a mutex and wants the next one's
+ *   timed         a ring of two, with a time limit
+ *   passing       a ring of two that the main thread keeps breaking
+ *   join          a thread joins one that wants its mutex
+ *   files         two processes each hold a file lock and want the other's
+ *   relay COUNT   so many threads sleep on a mutex while "first" and "second" own it in turns
+ */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "actors.h"
+
+enum { MAX_RING = 64 };
+
+static pthread_mutex_t ring[MAX_RING], baton;
+static pthread_barrier_t all_hold;
+static int count = 2;
+
+static pthread_mutex_t *hold_own(pthread_mutex_t *own)
+{
+	pthread_mutex_lock(own);
+	pthread_barrier_wait(&all_hold);
+	return &ring[(own - ring + 1) % count];
+}
+
+ACTOR want_next(void *own)
+{
+	pthread_mutex_lock(hold_own(own));
+}
+
+ACTOR want_next_in_time(void *own)
+{
+	pthread_mutex_timedlock(hold_own(own), &(struct timespec){ .tv_sec = time(NULL) + 1000 });
+}
+
+ACTOR want_next_again_and_again(void *own)
+{
+	for (;;) {
+		pthread_mutex_t *next = hold_own(own);
+
+		pthread_mutex_lock(next);
+		pthread_mutex_unlock(next);
+		usleep(50000);
+		pthread_barrier_wait(&all_hold);
+	}
+}
+
+static void stage_ring(void (*act)(void *))
+{
+	must(count <= MAX_RING);
+	pthread_barrier_init(&all_hold, NULL, (unsigned)count + 1);
+	for (int i = 0; i < count; i++)
+		cast_thread("member", act, &ring[i]);
+	pthread_barrier_wait(&all_hold);
+}
+
+/* Ends by itself, between two cycles. */
+static void stage_passing(void)
+{
+	stage_ring(want_next_again_and_again);
+	for (int round = 0; round < 5; round++) {
+		if (round) {
+			pthread_barrier_wait(&all_hold);
+			pthread_barrier_wait(&all_hold);
+		}
+		usleep(200000);
+		pthread_mutex_unlock(&ring[0]);
+		pthread_mutex_unlock(&ring[1]);
+	}
+	usleep(200000);
+	exit(0);
+}
+
+ACTOR want_baton(void *unused)
+{
+	(void)unused;
+	pthread_mutex_lock(&baton);
+}
+
+static void stage_join(void)
+{
+	pthread_mutex_lock(&baton);
+
+	pthread_t thread = cast_thread("member", want_baton, NULL);
+
+	announce();
+	pthread_join(thread, NULL);
+}
+
+static void lock_file(const char *path)
+{
+	must(flock(open(path, O_RDWR | O_CREAT, 0600), LOCK_EX) == 0);
+}
+
+ACTOR lock_both_files(void *ends)
+{
+	char byte;
+
+	lock_file("b.lock");
+	must(write(((int *)ends)[3], "", 1) == 1 && read(((int *)ends)[0], &byte, 1) == 1);
+	lock_file("a.lock");
+}
+
+static void stage_files(void)
+{
+	int ends[4];
+	char byte;
+
+	must(pipe(ends) == 0 && pipe(ends + 2) == 0);
+	cast_process("member", lock_both_files, ends);
+	lock_file("a.lock");
+	must(write(ends[1], "", 1) == 1 && read(ends[2], &byte, 1) == 1);
+	announce();
+	lock_file("b.lock");
+}
+
+__attribute__((noinline)) static void keep_baton(void)
+{
+	usleep(50000);
+	__asm__ volatile("");
+}
+
+/* Does what an unlock and a lock do when the lock is snatched before a sleeper has it, without the wake-up. */
+ACTOR own_in_turns(void *unused)
+{
+	(void)unused;
+	for (;;) {
+		pthread_barrier_wait(&all_hold);
+		baton.__data.__owner = (int)syscall(SYS_gettid);
+		keep_baton();
+		pthread_barrier_wait(&all_hold);
+	}
+}
+
+static void stage_relay(void)
+{
+	pthread_mutex_lock(&baton);
+	for (int i = 0; i < count; i++)
+		cast_thread("sleeper", want_baton, NULL);
+	pthread_barrier_init(&all_hold, NULL, 2);
+	cast_thread("first", own_in_turns, NULL);
+	announce();
+	prctl(PR_SET_NAME, "second");
+	pthread_barrier_wait(&all_hold);
+	own_in_turns(NULL);
+}
+
+int main(int argc, char **argv)
+{
+	must(argc > 1);
+	if (argc > 2)
+		count = (int)strtol(argv[2], NULL, 10);
+	if (strcmp(argv[1], "ring") == 0)
+		stage_ring(want_next);
+	else if (strcmp(argv[1], "timed") == 0)
+		stage_ring(want_next_in_time);
+	else if (strcmp(argv[1], "passing") == 0)
+		stage_passing();
+	else if (strcmp(argv[1], "join") == 0)
+		stage_join();
+	else if (strcmp(argv[1], "files") == 0)
+		stage_files();
+	else
+		stage_relay();
+	announce();
+	rest();
+}

@@ -1,0 +1,191 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * waits/futex.h and waits/watch.h on imitated memory, for the C libraries that a test
+ * machine does not have.  tests/waits-locks.sh tries real ones.
+ */
+#include <linux/futex.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#include "base/alloc.h"
+#include "base/random.h"
+#include "waits/watch.h"
+
+enum { MARGIN = 16, OBJECT_WORDS = 12, OWNER = 4321 };
+
+#define LIBC "/usr/lib/libc.so.6"
+
+static _Alignas(8) uint32_t memory[MARGIN + OBJECT_WORDS + MARGIN];
+
+static struct futex inspect_at(const uint32_t *word, uint64_t operation, unsigned word_size)
+{
+	struct call call = { .args = { (uintptr_t)word, operation, *word } };
+	struct futex futex;
+
+	assert_true(futex_inspect(&futex, getpid(), &call, word_size));
+	return futex;
+}
+
+static void layouts_of_every_age_are_told_apart(void **state UNUSED)
+{
+	static const struct {
+		enum futex_kind kind;
+		pid_t owner;
+		unsigned word_size, futex_index, operation;
+		uint32_t words[OBJECT_WORDS];
+	} cases[] = {
+		{ FUTEX_KIND_MUTEX, OWNER, 8, 0, FUTEX_WAIT_PRIVATE, { 2, 0, OWNER, 1, 512 } },
+		{ FUTEX_KIND_MUTEX, OWNER, 4, 0, FUTEX_WAIT_PRIVATE, { 2, 3, OWNER, 1, 1 } },
+		/* with a priority ceiling */
+		{ FUTEX_KIND_MUTEX, OWNER, 8, 0, FUTEX_WAIT_PRIVATE, { 5 << 19 | 2, 1, OWNER, 1, 64 } },
+		/* malloc's arena, whose third word is a flag */
+		{ FUTEX_KIND_PLAIN, 0, 8, 0, FUTEX_WAIT_PRIVATE, { 2, 0, 1 } },
+		/* glibc 2.17, 2.31 and 2.41 */
+		{ FUTEX_KIND_CONDVAR, 0, 8, 1, FUTEX_WAIT_PRIVATE, { 0, 7, 4, 0, 3, 0, 3, 0, 0x601040, 0, 2 } },
+		{ FUTEX_KIND_CONDVAR, 0, 8, 11, FUTEX_WAIT_PRIVATE, { 9, 0, 3, 0, 0, 2, 0, 0, 4, 8 } },
+		{ FUTEX_KIND_CONDVAR, 0, 8, 9, FUTEX_WAIT_BITSET_PRIVATE, { 9, 0, 3, 0, 0, 0, 4, 8, 3, 2 } },
+		{ FUTEX_KIND_CONDVAR, 0, 8, 8, FUTEX_WAIT_BITSET_PRIVATE, { 2, 0, 0, 0, 0, 0, 0, 8 } },
+		{ FUTEX_KIND_RWLOCK, OWNER, 8, 2, FUTEX_WAIT_PRIVATE, { 11, 0, 3, 1, 0, 0, OWNER } },
+		{ FUTEX_KIND_RWLOCK, OWNER, 4, 3, FUTEX_WAIT_PRIVATE, { 3, 0, 1, 3, 0, 0, 0, OWNER } },
+		{ FUTEX_KIND_BARRIER, 0, 8, 1, FUTEX_WAIT_PRIVATE, { 7, 6, 3, 0, 6 } },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		uint32_t *object = memcpy(memory + MARGIN, cases[i].words, sizeof(cases[i].words));
+		struct futex futex =
+			inspect_at(object + cases[i].futex_index, cases[i].operation, cases[i].word_size);
+
+		if (futex.kind != cases[i].kind || futex.owner != cases[i].owner || futex.object != (uintptr_t)object)
+			fail_msg("case %zu is a %s of %d", i, futex_kind_name(futex.kind), futex.owner);
+	}
+}
+
+static void noise_has_no_owner(void **state UNUSED)
+{
+	uint32_t noise[COUNT_OF(memory)];
+	uint64_t seed = 1;
+
+	for (int round = 0; round < 5000; round++) {
+		for (size_t i = 0; i < COUNT_OF(noise); i++)
+			noise[i] = (uint32_t)random_next(&seed);
+		noise[MARGIN] = 2;
+		assert_int_equal(inspect_at(noise + MARGIN, FUTEX_WAIT_PRIVATE, 8).owner, 0);
+	}
+}
+
+static void a_mutex_is_read_at_the_start_of_a_mapping(void **state UNUSED)
+{
+	size_t page = (size_t)getpagesize();
+	char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	const uint32_t *mutex = memcpy(pages + page, (uint32_t[]){ 2, 0, OWNER, 1 }, 4 * sizeof(uint32_t));
+
+	assert_int_equal(mprotect(pages, page, PROT_NONE), 0);
+	assert_int_equal(inspect_at(mutex, FUTEX_WAIT_PRIVATE, 8).owner, OWNER);
+	munmap(pages, 2 * page);
+}
+
+static void a_vacant_mutex_gains_an_owner_only_if_all_fits(void **state UNUSED)
+{
+	uint32_t lock[COUNT_OF(memory)] = { [MARGIN] = 2 };
+	struct futex futex = inspect_at(lock + MARGIN, FUTEX_WAIT_PRIVATE, 8);
+	pid_t owner;
+
+	assert_int_equal(futex.proof, FUTEX_PROOF_VACANT);
+	lock[MARGIN + 2] = OWNER;
+	assert_true(futex_read_owner(&futex, getpid(), &owner));
+	assert_int_equal(owner, 0);
+	lock[MARGIN + 3] = 1;
+	assert_true(futex_read_owner(&futex, getpid(), &owner));
+	assert_int_equal(owner, OWNER);
+}
+
+static void stacks_tell_who_made_the_call(void **state UNUSED)
+{
+	const struct futex_frame narrow[] = { { "__kernel_vsyscall", "[vdso]" }, { "pthread_cond_wait", LIBC } };
+	const struct futex_frame inlined[] = { { "spin_or_sleep", "/bin/app" }, { "start_thread", LIBC } };
+	const struct futex_frame rust[] = { { "syscall", LIBC }, { "std::sys::Mutex::lock_contended", "/bin/app" } };
+	const struct futex_frame stream[] = { { "__lll_lock_wait_private", LIBC }, { "my_sem_wait", "/bin/app" } };
+
+	assert_int_equal(futex_judge_stack(narrow, 2).kind, FUTEX_KIND_CONDVAR);
+	assert_false(futex_judge_stack(narrow, 2).hand_made);
+	assert_true(futex_judge_stack(inlined, 2).hand_made);
+	assert_true(futex_judge_stack(rust, 2).hand_made);
+	assert_int_equal(futex_judge_stack(rust, 2).kind, FUTEX_KIND_MUTEX);
+	assert_int_equal(futex_judge_stack(stream, 2).kind, FUTEX_KIND_PLAIN);
+}
+
+static size_t read_tick(struct watch *watch, struct watch_readings *copy)
+{
+	AUTO_FREE struct watch_readings *readings = watch_read(watch);
+
+	*copy = readings ? *readings : (struct watch_readings){ 0 };
+	return copy->count;
+}
+
+static void a_watch_ends_unless_a_new_waiter_came(void **state UNUSED)
+{
+	uint32_t owner = OWNER;
+	struct futex futex = { .kind = FUTEX_KIND_MUTEX, .owner_address = (uintptr_t)&owner };
+	struct watch_readings readings;
+	struct watch watch;
+
+	watch_init(&watch);
+	for (int i = 0; i < 10000; i++)
+		watch_add(&watch, getpid(), getpid(), &futex);
+	assert_int_equal(read_tick(&watch, &readings), 0);
+	assert_int_equal(read_tick(&watch, &readings), 1);
+	assert_int_equal(readings.items[0].owner, OWNER);
+
+	watch_add(&watch, getpid(), getpid(), &futex);
+	watch_drop(&watch, &readings);
+	read_tick(&watch, &readings);
+	assert_int_equal(read_tick(&watch, &readings), 1);
+
+	watch_drop(&watch, &readings);
+	assert_int_equal(read_tick(&watch, &readings), 0);
+	watch_deinit(&watch);
+}
+
+static void many_locks_take_turns(void **state UNUSED)
+{
+	uint32_t owners[3 * WATCH_READS_PER_TICK];
+	bool seen[COUNT_OF(owners)] = { 0 };
+	struct watch_readings readings;
+	struct watch watch;
+
+	watch_init(&watch);
+	for (uint32_t i = 0; i < COUNT_OF(owners); i++) {
+		owners[i] = i;
+		watch_add(&watch, getpid(), getpid(),
+			  &(struct futex){ .kind = FUTEX_KIND_MUTEX, .owner_address = (uintptr_t)&owners[i] });
+	}
+	read_tick(&watch, &readings);
+	for (int tick = 0; tick < 3; tick++) {
+		assert_int_equal(read_tick(&watch, &readings), WATCH_READS_PER_TICK);
+		for (size_t i = 0; i < readings.count; i++)
+			seen[readings.items[i].owner] = true;
+	}
+	assert_null(memchr(seen, false, sizeof(seen)));
+	watch_deinit(&watch);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(layouts_of_every_age_are_told_apart),
+		cmocka_unit_test(noise_has_no_owner),
+		cmocka_unit_test(a_mutex_is_read_at_the_start_of_a_mapping),
+		cmocka_unit_test(a_vacant_mutex_gains_an_owner_only_if_all_fits),
+		cmocka_unit_test(stacks_tell_who_made_the_call),
+		cmocka_unit_test(a_watch_ends_unless_a_new_waiter_came),
+		cmocka_unit_test(many_locks_take_turns),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The parts of waits/ that a live target does not reach on every machine. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "waits/file_locks.h"
+#include "waits/kernel.h"
+#include "waits/socket_list.h"
+
+static void an_ipv4_client_finds_its_ipv6_server(void **state UNUSED)
+{
+	char text[] = "sl local_address rem_address st tx_queue rx_queue tr tm->when retrnsmt uid timeout inode\n"
+		      " 0: 00000000000000000000000000000000:1F90 00000000000000000000000000000000:0000 0A"
+		      " 0:0 0:0 0 0 0 11\n"
+		      " 1: 0100007F:9C40 0100007F:1F90 01 0:0 0:0 0 0 0 12\n"
+		      " 2: 0000000000000000FFFF00000100007F:1F90 0000000000000000FFFF00000100007F:9C40 01"
+		      " 0:0 0:0 0 0 0 13\n";
+	struct socket_list list;
+
+	socket_list_init(&list);
+	socket_list_parse_inet(&list, text);
+	assert_int_equal(list.entries.count, 3);
+	assert_true(socket_list_has_listener(&list, 8080));
+	assert_false(socket_list_has_listener(&list, 40000));
+	assert_int_equal(socket_list_peer(&list, socket_list_find(&list, 12))->inode, 13);
+	socket_list_deinit(&list);
+}
+
+static void unix_names_are_read_without_sock_diag(void **state UNUSED)
+{
+	char text[] = "Num RefCount Protocol Flags Type St Inode Path\n"
+		      "0000: 00000002 00000000 00010000 0001 01  4711 /run/a b.sock\n";
+	struct socket_list list;
+
+	socket_list_init(&list);
+	socket_list_parse_unix(&list, text);
+
+	const struct socket_entry *entry = socket_list_find(&list, 4711);
+
+	assert_true(entry->listening);
+	assert_string_equal(strings_text(&list.names, entry->name), "/run/a b.sock");
+	socket_list_deinit(&list);
+}
+
+static void only_granted_locks_count(void **state UNUSED)
+{
+	char text[] = "1: POSIX  ADVISORY  WRITE 12 fe:01:56 10 19\n"
+		      "1: -> POSIX  ADVISORY  WRITE 13 fe:01:56 0 EOF\n"
+		      "2: LEASE  ACTIVE    READ 14 fe:01:57 0 EOF\n";
+	file_lock_list locks = { 0 };
+
+	file_locks_parse(text, &locks);
+	assert_int_equal(locks.count, 1);
+	assert_int_equal(locks.items[0].taker, 12);
+	assert_int_equal(locks.items[0].range.last, 19);
+	assert_int_equal(locks.items[0].file.device, descriptor_device(0xfe, 1));
+	array_deinit(&locks);
+}
+
+static void kernel_addresses_get_no_neighbours_name(void **state UNUSED)
+{
+	struct kernel_symbols *symbols = kernel_symbols_parse(xstrdup("ffff1000 T _text\n"
+								      "ffff1000 T startup\n"
+								      "ffff2000 D table\n"
+								      "0000000000000000 T hidden\n"
+								      "ffff3000 t helper\t[module]\n"));
+
+	assert_null(kernel_symbols_find(symbols, 0x10));
+	assert_string_equal(kernel_symbols_find(symbols, 0xffff1fff), "startup");
+	assert_null(kernel_symbols_find(symbols, 0xffff2000));
+	assert_string_equal(kernel_symbols_find(symbols, 0xffff3010), "helper");
+	assert_null(kernel_symbols_find(symbols, 0x1ffff3000));
+	kernel_symbols_destroy(symbols);
+}
+
+/* Many look-ups that each want to be made at every tick, on a clock of the test's own. */
+static void look_ups_keep_to_their_budget(void **state UNUSED)
+{
+	struct pace paces[50] = { 0 };
+	struct budget budget = { 0 };
+	int64_t spent_ns = 0;
+
+	for (int64_t now_ns = 1; now_ns < 100 * NS_PER_S; now_ns += 50 * NS_PER_MS) {
+		pace_refill(&budget, now_ns);
+		for (size_t i = 0; i < COUNT_OF(paces); i++) {
+			if (pace_begin(&paces[i], &budget, now_ns)) {
+				pace_end(&paces[i], &budget, 5 * NS_PER_MS);
+				spent_ns += paces[i].cost_ns;
+			}
+		}
+	}
+	assert_in_range(spent_ns, NS_PER_S, 3 * NS_PER_S / 2);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(an_ipv4_client_finds_its_ipv6_server),
+		cmocka_unit_test(unix_names_are_read_without_sock_diag),
+		cmocka_unit_test(only_granted_locks_count),
+		cmocka_unit_test(kernel_addresses_get_no_neighbours_name),
+		cmocka_unit_test(look_ups_keep_to_their_budget),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
