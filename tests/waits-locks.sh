@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Each kind of lock is named, and led to its owner if it has one.
+# shellcheck shell=bash
 # shellcheck source=tests/waits-lib.sh
 . "${WPROF_SOURCE:?run the tests through make check}/tests/waits-lib.sh" || exit 99
 

@@ -15,6 +15,8 @@ enum { MAX_LABELS_PER_STACK = 100, MAX_LABELS = 1 << 16 };
 /* Keeps the serials of processes outside the run apart from those of its threads. */
 #define OUTSIDER_SERIAL (UINT32_C(1) << 31)
 
+#define KERNEL_NAME "[kernel]"
+
 struct blame {
 	struct profile *profile;
 	bool resources, kernel;
@@ -233,15 +235,14 @@ void *blame_probe_tick(struct blame *blame)
 
 static stack_id add_kernel_stack(struct profile *profile, const char *const *functions, size_t count)
 {
+	struct module kernel = { .path = profile_add_string(profile, KERNEL_NAME) };
+	module_id module = profile_add_module(profile, &kernel);
 	stack_id stack = 0;
 
 	while (count-- > 0) {
-		struct frame frame = {
-			.function = profile_add_string(profile, functions[count]),
-			.module = profile_add_module(
-				profile, &(struct module){ .path = profile_add_string(profile, "[kernel]") }),
-			.flags = FRAME_KERNEL
-		};
+		struct frame frame = { .function = profile_add_string(profile, functions[count]),
+				       .module = module,
+				       .flags = FRAME_KERNEL };
 
 		stack = profile_add_stack(profile, stack, profile_add_frame(profile, &frame));
 	}
@@ -285,9 +286,9 @@ static struct futex_caller caller_at(struct blame *blame, stack_id stack)
 	return site->caller;
 }
 
-void blame_observe(struct blame_thread *thread, thread_id id, activity_id plain, const void *bytes)
+void blame_observe(struct blame_thread *thread, thread_id id, activity_id plain, const void *evidence)
 {
-	const struct evidence *evidence = bytes;
+	const struct evidence *probed = evidence;
 	struct profile *profile = thread->blame->profile;
 
 	if (!thread->blame->resources && !thread->blame->kernel)
@@ -301,11 +302,11 @@ void blame_observe(struct blame_thread *thread, thread_id id, activity_id plain,
 		.thread_name = profile_string(profile, profile_thread(profile, id)->name),
 		.process_name = profile_string(profile, profile_thread(profile, id)->process_name),
 		.running = thread->own.state == STATE_RUNNING || thread->own.state == STATE_QUEUED,
-		.wait = evidence && evidence->wait_size ? (const void *)evidence->bytes : NULL,
+		.wait = probed && probed->wait_size ? (const void *)probed->bytes : NULL,
 	};
 
-	if (evidence && evidence->bytes[evidence->wait_size])
-		thread->own.kernel_stack = parse_kernel_stack(profile, evidence->bytes + evidence->wait_size);
+	if (probed && probed->bytes[probed->wait_size])
+		thread->own.kernel_stack = parse_kernel_stack(profile, probed->bytes + probed->wait_size);
 	if (sighting.wait && sighting.wait->kind == WAIT_FUTEX)
 		sighting.caller = caller_at(thread->blame, thread->own.stack);
 	pthread_mutex_unlock(&profile->lock);
@@ -337,7 +338,7 @@ stack_id blame_kernel_stack(struct blame *blame, const uint64_t *addresses, size
 			continue;
 		/* A return address may lie just past its function. */
 		functions[named] =
-			kernel_symbols_find(blame->kernel_symbols, addresses[i] - (named > 0)) ?: "[kernel]";
+			kernel_symbols_find(blame->kernel_symbols, addresses[i] - (named > 0)) ?: KERNEL_NAME;
 		named++;
 	}
 	pthread_mutex_lock(&blame->profile->lock);

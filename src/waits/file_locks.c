@@ -127,7 +127,7 @@ static const file_lock_list *locks_everywhere(struct file_locks *locks, int64_t 
 {
 	struct budget *budget = locks->holders->budget;
 
-	if (pace_begin(&locks->everywhere_pace, budget, budget->now_ns)) {
+	if (pace_begin(&locks->everywhere_pace, budget, since_ns)) {
 		int64_t start_ns = clock_now_ns();
 		AUTO_FREE char *text = proc_read_all(getpid(), 0, "../locks");
 

@@ -98,13 +98,13 @@ static bool match_mutex(struct futex *futex, const struct scene *scene)
 	uint32_t users = mutex[scene->wide ? 3 : 4], kind = mutex[scene->wide ? 4 : 3];
 	uint32_t state = kind & MUTEX_CEILING ? scene->expected & MUTEX_BELOW_CEILING : scene->expected;
 	bool robust = kind & MUTEX_ROBUST;
+	bool counts = (kind & MUTEX_TYPE) == MUTEX_RECURSIVE || kind & MUTEX_CEILING;
 
 	if (kind & ~(uint32_t)MUTEX_KNOWN_BITS || users >= MAX_TID)
 		return false;
 	if (robust ? !(state & FUTEX_WAITERS) : state != MUTEX_CONTENDED)
 		return false;
-	if (!robust && (mutex[2] >= MAX_TID || (mutex[2] && !users) ||
-			(mutex[1] && (kind & MUTEX_TYPE) != MUTEX_RECURSIVE)))
+	if (!robust && (mutex[2] >= MAX_TID || (mutex[2] && !users) || (mutex[1] && !counts)))
 		return false;
 	if (scene->shared != (robust || kind & MUTEX_SHARED))
 		return false;

@@ -144,7 +144,7 @@ void graph_observe(struct graph *graph, struct waiter *waiter, const struct sigh
 		thread->name = sighting->thread_name;
 		thread->process->name = sighting->process_name;
 		LIST_FOREACH(follower, &waiter->followers, among_followers)
-		enqueue(graph, QUEUE_STALE, follower);
+			enqueue(graph, QUEUE_STALE, follower);
 	}
 	roster_count_sample(thread, sighting->running, graph->now_ns);
 	adopt_wait(graph, waiter, sighting);
@@ -215,7 +215,7 @@ static void spread_owners(struct graph *graph)
 			continue;
 		lock->changed_hands = false;
 		LIST_FOREACH(waiter, &lock->waiters, in_topic)
-		follow_owner(graph, waiter);
+			follow_owner(graph, waiter);
 	}
 	graph->changed_locks.count = 0;
 }
@@ -252,7 +252,7 @@ static void spread_new_waiters(struct graph *graph)
 
 		if (topic)
 			LIST_FOREACH(waiter, &topic->waiters, in_topic)
-		enqueue(graph, QUEUE_STALE, waiter);
+				enqueue(graph, QUEUE_STALE, waiter);
 	}
 	channels->taken_over.count = 0;
 }
@@ -292,6 +292,7 @@ static void rotate(struct graph *graph)
 }
 
 /* Tells of a waiter, and of those whose chains reach it within `depth` more links. */
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than a chain */
 static void tell_chains(struct graph *graph, struct waiter *waiter, unsigned depth)
 {
 	struct waiter *follower;
@@ -304,7 +305,7 @@ static void tell_chains(struct graph *graph, struct waiter *waiter, unsigned dep
 	waiter->told_depth = depth;
 	if (depth)
 		LIST_FOREACH(follower, &waiter->followers, among_followers)
-	tell_chains(graph, follower, depth - 1);
+			tell_chains(graph, follower, depth - 1);
 }
 
 void graph_settle(struct graph *graph, const struct watch_readings *readings, int64_t now_ns)

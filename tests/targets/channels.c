@@ -22,6 +22,8 @@ enum { NEAR, FAR, CROWD = 40 };
 enum channel { PIPE, FULL_PIPE, FIFO, PAIR, POLLED, SELECTED, SERVED, UNIX, TCP, ACCEPTED, UDP, CHANNELS };
 
 static int ends[CHANNELS][2], listener, unix_listener, told[2];
+static char whole[] = "whole.lock", records[] = "records.lock", description[] = "description.lock";
+static char unopened[] = "unopened.fifo";
 
 ACTOR read_one(void *fd)
 {
@@ -180,7 +182,7 @@ static void make_pipes(void)
 	ends[FULL_PIPE][NEAR] = backwards[1];
 	ends[FULL_PIPE][FAR] = backwards[0];
 	mkfifo("jobs.fifo", 0600);
-	mkfifo("unopened.fifo", 0600);
+	mkfifo(unopened, 0600);
 	ends[FIFO][FAR] = open("jobs.fifo", O_RDWR);
 	ends[FIFO][NEAR] = open("jobs.fifo", O_RDONLY);
 }
@@ -195,9 +197,9 @@ ACTOR play_far(void *unused)
 {
 	(void)unused;
 	close_side(NEAR);
-	lock_whole("whole.lock");
-	lock_second_record("records.lock");
-	lock_description("description.lock");
+	lock_whole(whole);
+	lock_second_record(records);
+	lock_description(description);
 	cast_thread("far-loop", epoll_one, &ends[SERVED][FAR]);
 	cast_thread("far-udp", receive_one, &ends[UDP][FAR]);
 	cast_thread("far-crowd", poll_crowd, &ends[POLLED][FAR]);
@@ -208,7 +210,7 @@ ACTOR play_far(void *unused)
 ACTOR play_bystander(void *unused)
 {
 	(void)unused;
-	lock_bytes("records.lock", F_SETLKW, 0);
+	lock_bytes(records, F_SETLKW, 0);
 	must(write(told[1], "", 1) == 1);
 }
 
@@ -230,7 +232,7 @@ int main(void)
 	cast_thread("pipe", read_one, &ends[PIPE][NEAR]);
 	cast_thread("full-pipe", write_much, &ends[FULL_PIPE][NEAR]);
 	cast_thread("fifo", read_one, &ends[FIFO][NEAR]);
-	cast_thread("opener", open_fifo, "unopened.fifo");
+	cast_thread("opener", open_fifo, unopened);
 	cast_thread("pair", receive_one, &ends[PAIR][NEAR]);
 	cast_thread("poll", poll_one, &ends[POLLED][NEAR]);
 	cast_thread("select", select_one, &ends[SELECTED][NEAR]);
@@ -242,9 +244,9 @@ int main(void)
 	cast_thread("tcp-accept", accept_one, &listener);
 	cast_thread("epoll", epoll_one, &listener);
 	cast_thread("udp", receive_one, &ends[UDP][NEAR]);
-	cast_thread("flock", lock_whole, "whole.lock");
-	cast_thread("fcntl", lock_second_record, "records.lock");
-	cast_thread("description", lock_description, "description.lock");
+	cast_thread("flock", lock_whole, whole);
+	cast_thread("fcntl", lock_second_record, records);
+	cast_thread("description", lock_description, description);
 	cast_thread("waitpid", await_child, &bystander);
 	printf("%d %d\n", ntohs(tcp.sin_port), ntohs(udp.sin_port));
 	fflush(stdout);

@@ -127,7 +127,8 @@ __attribute__((noinline)) static void keep_baton(void)
 	__asm__ volatile("");
 }
 
-/* Does what an unlock and a lock do when the lock is snatched before a sleeper has it, without the wake-up. */
+/* Does what an unlock and a lock do when the lock is snatched before a sleeper has it, without the wake-up.
+ */
 ACTOR own_in_turns(void *unused)
 {
 	(void)unused;

@@ -114,8 +114,8 @@ ACTOR take_own_lock(void *word)
 
 static void stage_processes(void)
 {
-	pthread_mutex_t *shared =
-		mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	pthread_mutex_t *shared = mmap(NULL, sizeof(pthread_mutex_t), PROT_READ | PROT_WRITE,
+				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
 	hold(shared, PTHREAD_MUTEX_NORMAL, pthread_mutexattr_setpshared, PTHREAD_PROCESS_SHARED);
 	cast_process("shared", take_mutex, shared);
@@ -126,7 +126,7 @@ static void stage_processes(void)
 
 static void stage_mutexes(void)
 {
-	pthread_mutex_t *on_heap = malloc(sizeof(*on_heap));
+	pthread_mutex_t *on_heap = malloc(sizeof(pthread_mutex_t));
 
 	hold(&recursive_lock, PTHREAD_MUTEX_RECURSIVE, NULL, 0);
 	pthread_mutex_lock(&recursive_lock);

@@ -47,7 +47,12 @@ static void layouts_of_every_age_are_told_apart(void **state UNUSED)
 		/* malloc's arena, whose third word is a flag */
 		{ FUTEX_KIND_PLAIN, 0, 8, 0, FUTEX_WAIT_PRIVATE, { 2, 0, 1 } },
 		/* glibc 2.17, 2.31 and 2.41 */
-		{ FUTEX_KIND_CONDVAR, 0, 8, 1, FUTEX_WAIT_PRIVATE, { 0, 7, 4, 0, 3, 0, 3, 0, 0x601040, 0, 2 } },
+		{ FUTEX_KIND_CONDVAR,
+		  0,
+		  8,
+		  1,
+		  FUTEX_WAIT_PRIVATE,
+		  { 0, 7, 4, 0, 3, 0, 3, 0, 0x601040, 0, 2 } },
 		{ FUTEX_KIND_CONDVAR, 0, 8, 11, FUTEX_WAIT_PRIVATE, { 9, 0, 3, 0, 0, 2, 0, 0, 4, 8 } },
 		{ FUTEX_KIND_CONDVAR, 0, 8, 9, FUTEX_WAIT_BITSET_PRIVATE, { 9, 0, 3, 0, 0, 0, 4, 8, 3, 2 } },
 		{ FUTEX_KIND_CONDVAR, 0, 8, 8, FUTEX_WAIT_BITSET_PRIVATE, { 2, 0, 0, 0, 0, 0, 0, 8 } },
@@ -61,7 +66,8 @@ static void layouts_of_every_age_are_told_apart(void **state UNUSED)
 		struct futex futex =
 			inspect_at(object + cases[i].futex_index, cases[i].operation, cases[i].word_size);
 
-		if (futex.kind != cases[i].kind || futex.owner != cases[i].owner || futex.object != (uintptr_t)object)
+		if (futex.kind != cases[i].kind || futex.owner != cases[i].owner ||
+		    futex.object != (uintptr_t)object)
 			fail_msg("case %zu is a %s of %d", i, futex_kind_name(futex.kind), futex.owner);
 	}
 }
@@ -107,10 +113,13 @@ static void a_vacant_mutex_gains_an_owner_only_if_all_fits(void **state UNUSED)
 
 static void stacks_tell_who_made_the_call(void **state UNUSED)
 {
-	const struct futex_frame narrow[] = { { "__kernel_vsyscall", "[vdso]" }, { "pthread_cond_wait", LIBC } };
+	const struct futex_frame narrow[] = { { "__kernel_vsyscall", "[vdso]" },
+					      { "pthread_cond_wait", LIBC } };
 	const struct futex_frame inlined[] = { { "spin_or_sleep", "/bin/app" }, { "start_thread", LIBC } };
-	const struct futex_frame rust[] = { { "syscall", LIBC }, { "std::sys::Mutex::lock_contended", "/bin/app" } };
-	const struct futex_frame stream[] = { { "__lll_lock_wait_private", LIBC }, { "my_sem_wait", "/bin/app" } };
+	const struct futex_frame rust[] = { { "syscall", LIBC },
+					    { "std::sys::Mutex::lock_contended", "/bin/app" } };
+	const struct futex_frame stream[] = { { "__lll_lock_wait_private", LIBC },
+					      { "my_sem_wait", "/bin/app" } };
 
 	assert_int_equal(futex_judge_stack(narrow, 2).kind, FUTEX_KIND_CONDVAR);
 	assert_false(futex_judge_stack(narrow, 2).hand_made);
@@ -162,8 +171,9 @@ static void many_locks_take_turns(void **state UNUSED)
 	watch_init(&watch);
 	for (uint32_t i = 0; i < COUNT_OF(owners); i++) {
 		owners[i] = i;
-		watch_add(&watch, getpid(), getpid(),
-			  &(struct futex){ .kind = FUTEX_KIND_MUTEX, .owner_address = (uintptr_t)&owners[i] });
+		watch_add(
+			&watch, getpid(), getpid(),
+			&(struct futex){ .kind = FUTEX_KIND_MUTEX, .owner_address = (uintptr_t)&owners[i] });
 	}
 	read_tick(&watch, &readings);
 	for (int tick = 0; tick < 3; tick++) {

@@ -14,12 +14,13 @@
 
 static void an_ipv4_client_finds_its_ipv6_server(void **state UNUSED)
 {
-	char text[] = "sl local_address rem_address st tx_queue rx_queue tr tm->when retrnsmt uid timeout inode\n"
-		      " 0: 00000000000000000000000000000000:1F90 00000000000000000000000000000000:0000 0A"
-		      " 0:0 0:0 0 0 0 11\n"
-		      " 1: 0100007F:9C40 0100007F:1F90 01 0:0 0:0 0 0 0 12\n"
-		      " 2: 0000000000000000FFFF00000100007F:1F90 0000000000000000FFFF00000100007F:9C40 01"
-		      " 0:0 0:0 0 0 0 13\n";
+	char text[] =
+		"sl local_address rem_address st tx_queue rx_queue tr tm->when retrnsmt uid timeout inode\n"
+		" 0: 00000000000000000000000000000000:1F90 00000000000000000000000000000000:0000 0A"
+		" 0:0 0:0 0 0 0 11\n"
+		" 1: 0100007F:9C40 0100007F:1F90 01 0:0 0:0 0 0 0 12\n"
+		" 2: 0000000000000000FFFF00000100007F:1F90 0000000000000000FFFF00000100007F:9C40 01"
+		" 0:0 0:0 0 0 0 13\n";
 	struct socket_list list;
 
 	socket_list_init(&list);
