@@ -42,6 +42,20 @@ string_id strings_intern_bytes(struct strings *strings, const char *text, size_t
 	}
 }
 
+bool strings_find(const struct strings *strings, const char *text, string_id *id)
+{
+	const struct interned *entry;
+
+	for (uint64_t key = hash_bytes(text, strlen(text)); (entry = table_find(&strings->table, &key));
+	     key++) {
+		if (strcmp(entry->text, text) == 0) {
+			*id = table_index(&strings->table, entry);
+			return true;
+		}
+	}
+	return false;
+}
+
 const char *strings_text(const struct strings *strings, string_id id)
 {
 	const struct interned *entry = table_at(&strings->table, id);

@@ -22,6 +22,9 @@ string_id strings_intern(struct strings *strings, const char *text);
 /* The same for text that has no terminator.  It ends early at a NUL. */
 string_id strings_intern_bytes(struct strings *strings, const char *text, size_t length);
 
+/* Adds nothing.  False if the text has no id. */
+bool strings_find(const struct strings *strings, const char *text, string_id *id);
+
 const char *strings_text(const struct strings *strings, string_id id);
 
 static inline uint32_t strings_count(const struct strings *strings)

@@ -32,6 +32,14 @@ size_t snapshot_copy(struct snapshot *snapshot, uint64_t address, size_t size)
 	return close_region(snapshot, address, size);
 }
 
+void *snapshot_extend(struct snapshot *snapshot, uint64_t address, size_t size)
+{
+	void *bytes = snapshot->bytes + snapshot->byte_count;
+
+	close_region(snapshot, address, size);
+	return bytes;
+}
+
 size_t snapshot_add(struct snapshot *snapshot, uint64_t address, const void *bytes, size_t size)
 {
 	size = room_for(snapshot, size);

@@ -47,7 +47,10 @@ struct snapshot {
  */
 size_t snapshot_copy(struct snapshot *snapshot, uint64_t address, size_t size);
 
-/* The same from bytes that are already at hand. */
+/* Adds a region for the caller to fill, which must fit.  Returns its bytes. */
+void *snapshot_extend(struct snapshot *snapshot, uint64_t address, size_t size);
+
+/* As snapshot_copy, from bytes that are already at hand. */
 size_t snapshot_add(struct snapshot *snapshot, uint64_t address, const void *bytes, size_t size);
 
 /* The copy of `size` bytes at `address`, perhaps unaligned, or NULL if no one region holds them all. */

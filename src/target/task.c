@@ -13,6 +13,7 @@ enum { PF_EXITING = 0x4, PF_IO_WORKER = 0x10, PF_KTHREAD = 0x200000 };
 enum {
 	STAT_PARENT = 4,
 	STAT_FLAGS = 9,
+	STAT_MINOR_FAULTS,
 	STAT_USER_TIME = 14,
 	STAT_SYSTEM_TIME,
 	STAT_REAPED_USER_TIME,
@@ -68,6 +69,7 @@ bool task_parse_stat(const char *text, struct task_stat *stat)
 		.io_worker = field[STAT_FLAGS] & PF_IO_WORKER,
 		.cpu_ticks = field[STAT_USER_TIME] + field[STAT_SYSTEM_TIME],
 		.reaped_cpu_ticks = field[STAT_REAPED_USER_TIME] + field[STAT_REAPED_SYSTEM_TIME],
+		.faults = field[STAT_MINOR_FAULTS],
 		.threads = (unsigned)field[STAT_THREADS],
 		.start_ticks = field[STAT_START_TIME],
 		.virtual_bytes = field[STAT_VIRTUAL_SIZE],

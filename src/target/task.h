@@ -22,6 +22,7 @@ struct task_stat {
 	bool io_worker;		   /* made by io_uring: it has no user stack */
 	uint64_t cpu_ticks;	   /* user and system time, in clock ticks */
 	uint64_t reaped_cpu_ticks; /* the same for the children that the process has waited for */
+	uint64_t faults;
 	unsigned threads;
 	uint64_t start_ticks; /* since boot */
 	uint64_t virtual_bytes;

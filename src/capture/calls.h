@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * What an interrupt does to a system call, and how to undo it.  To the kernel an
+ * interrupt is a pending signal, which many calls answer by returning early.
+ * tests/targets/canary.c has a probe for each kind.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "arch/arch.h"
+
+/* How to tell from outside that a restarted call has returned. */
+enum call_watch {
+	WATCH_NOTHING,	  /* it goes back to sleep, and redoes no work */
+	WATCH_READ_COUNT, /* the thread's count of reads */
+	WATCH_BUFFER_END, /* the last bytes of its buffer */
+	WATCH_IMPOSSIBLE, /* it may redo work, and leaves no sign */
+};
+
+struct call_verdict {
+	int64_t result; /* what the call is to return: the same as before, or a code that restarts it */
+	enum call_watch watch;
+	uint64_t buffer_end;
+	bool cut_short; /* the program will see a difference */
+	bool sleeping;	/* the thread was going to sleep in it, or was asleep */
+};
+
+/* For a thread that is stopped on its way out of `call`.  Reads its memory and descriptors when it must. */
+struct call_verdict call_judge(pid_t tid, const struct call *call, int64_t result);
+
+/* Whether a thread that sleeps in the call can be interrupted with no trace at all. */
+bool call_restarts_invisibly(const struct call *call);
+
+/* Whether the call does nothing but wait. */
+bool call_only_waits(const struct call *call);
+
+/* Whether an interrupt could spoil calls like this one, in which the thread now sleeps. */
+bool call_is_fragile(pid_t tid, const struct call *call);
+
+bool call_is(const struct call *call, const char *name);

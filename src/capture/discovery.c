@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "capture/discovery.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "capture/watchlist.h"
+#include "target/cgroup.h"
+
+/* A new id is given out a little before its thread shows in /proc. */
+#define BIRTH_LAG_NS (5 * NS_PER_MS)
+
+/* The searches that are not driven by births take at most one part in so many of the time. */
+enum { SEARCH_THRIFT = 100 };
+
+static bool births_likely(const struct capture *capture)
+{
+	return capture->previous_tick_ns <= capture->births_ns + BIRTH_LAG_NS;
+}
+
+/* The last id that the kernel gave out.  While it stays the same, nothing has been born anywhere. */
+void discovery_watch_births(struct capture *capture)
+{
+	struct kept_file *file = &capture->last_pid;
+	char text[32];
+
+	if (!file->open)
+		*file = (struct kept_file){ open("/proc/sys/kernel/ns_last_pid", O_RDONLY | O_CLOEXEC),
+					    true };
+
+	uint64_t last = file->fd >= 0 && proc_reread(file->fd, 0, text, sizeof(text)) > 0 ?
+				strtoull(text, NULL, 10) :
+				0;
+
+	if (!last || last != capture->last_pid_seen)
+		capture->births_ns = capture->tick_ns;
+	capture->last_pid_seen = last;
+	if (births_likely(capture))
+		capture->births++;
+}
+
+static void add_children(struct capture *capture, pid_t pid, pid_t tid)
+{
+	AUTO_FREE char *text = proc_read_all(pid, tid, "children");
+
+	for (char *at = text; at && *at > ' '; at += *at == ' ')
+		watchlist_add_process(capture, (pid_t)strtol(at, &at, 10));
+}
+
+void discovery_check_children(struct capture *capture, struct subject *subject)
+{
+	struct process *process = subject->process;
+
+	if (subject->births_seen == capture->births)
+		return;
+	subject->births_seen = capture->births;
+	if (process->births_seen != capture->births) {
+		process->births_seen = capture->births;
+		watchlist_list_threads(capture, process);
+	}
+	if (capture->options.children && capture->has_children)
+		add_children(capture, process->pid, subject->tid);
+}
+
+/* For kernels without the `children` file. */
+static void search_all_processes(struct capture *capture)
+{
+	pid_list pids = { 0 };
+	struct task_stat stat;
+
+	proc_list_processes(&pids);
+	array_each(pid, &pids) {
+		if (watchlist_find_process(capture, *pid) || !task_read_stat(*pid, 0, &stat))
+			continue;
+		if (watchlist_find_process(capture, stat.parent) ||
+		    (capture->command && stat.parent == getpid()))
+			watchlist_add_process(capture, *pid);
+	}
+	array_deinit(&pids);
+}
+
+/*
+ * Children can move to a thread that has not run: to a sibling when their own thread
+ * exits, or to a subreaper.  So each process's first thread is asked in turn.
+ */
+static void search_one_family(struct capture *capture)
+{
+	struct process *process =
+		watchlist_process_at(capture, capture->family_cursor++ % capture->processes.count);
+
+	watchlist_list_threads(capture, process);
+	if (capture->options.children)
+		add_children(capture, process->pid, process->pid);
+}
+
+static void search_cgroup(struct capture *capture)
+{
+	pid_list pids = { 0 };
+
+	cgroup_list(capture->cgroup, &pids);
+	array_each(pid, &pids)
+		watchlist_add_process(capture, *pid);
+	array_deinit(&pids);
+}
+
+static void search_if_due(struct capture *capture, void (*search)(struct capture *capture), int64_t *due_ns,
+			  int64_t interval_ns)
+{
+	if (capture->tick_ns < *due_ns)
+		return;
+
+	int64_t began_ns = clock_now_ns();
+
+	search(capture);
+	*due_ns =
+		capture->tick_ns + CLAMP(SEARCH_THRIFT * (clock_now_ns() - began_ns), interval_ns, NS_PER_S);
+}
+
+void discovery_search(struct capture *capture)
+{
+	if (capture->cgroup)
+		search_if_due(capture, search_cgroup, &capture->cgroup_due_ns, 0);
+	if (capture->options.children && !capture->has_children)
+		search_if_due(capture, search_all_processes, &capture->family_due_ns, 0);
+	else if (capture->processes.count)
+		search_if_due(capture, search_one_family, &capture->family_due_ns, 100 * NS_PER_MS);
+
+	if (capture->command && capture->options.children &&
+	    (births_likely(capture) || capture->lost_process))
+		add_children(capture, getpid(), getpid());
+	capture->lost_process = false;
+
+	/* A thread that has gone may have left a successor. */
+	for (uint32_t i = 0; capture->lost_thread && i < capture->processes.count; i++) {
+		struct process *process = watchlist_process_at(capture, i);
+
+		if (process->relist && process->thread_count)
+			watchlist_list_threads(capture, process);
+	}
+	capture->lost_thread = false;
+}

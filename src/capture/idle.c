@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "capture/idle.h"
+
+#include "base/clock.h"
+#include "capture/running.h"
+#include "capture/visit.h"
+#include "capture/watchlist.h"
+
+/* Up to so many threads are all visited at each tick, which is exact. */
+enum { FEW_THREADS = 64 };
+
+/* How long a thread sleeps before it goes cold: one never seen to wake, and one of FEW_THREADS that have
+ * been. */
+#define FIRST_PATIENCE_NS (20 * NS_PER_MS)
+#define PATIENCE_NS (10 * NS_PER_S)
+
+/* A busy thread's progress can hide a short run of another.  After so long in doubt, sweep slowly. */
+#define DOUBT_NS (200 * NS_PER_MS)
+
+enum {
+	CLOCK_THRIFT = 100, /* the clocks, which cost by the thread, get one part in so many of the time */
+	ROUTINE_VISITS = 8, /* a tick */
+};
+
+void idle_consider(struct capture *capture, struct subject *subject)
+{
+	int64_t patience_ns = FIRST_PATIENCE_NS;
+	struct sleepers *sleepers = &subject->process->sleepers;
+
+	if (capture->subjects.count <= FEW_THREADS || !capture->has_schedstat || !subject->standing ||
+	    subject->requests || subject->pending.active || !subject->name_checked ||
+	    capture->options.mode == CAPTURE_STOP_ALL)
+		return;
+	if (subject->woke)
+		patience_ns = PATIENCE_NS * FEW_THREADS / (int64_t)MAX(capture->hot_count, FEW_THREADS);
+	if (subject->verified_ns - subject->sampled_ns < patience_ns)
+		return;
+	files_close(&capture->files, &subject->stat);
+	files_close(&capture->files, &subject->syscall);
+	running_discard(capture, subject);
+	watchlist_set_heat(capture, subject, HEAT_COLD);
+	/* The latest to have run is the likeliest to run again. */
+	if (subject->woke) {
+		TAILQ_REMOVE(&sleepers->cold, subject, link);
+		TAILQ_INSERT_HEAD(&sleepers->cold, subject, link);
+		sleepers->sweep_left += sleepers->sweep_left > 0;
+	}
+}
+
+void idle_read_clocks(struct capture *capture)
+{
+	int64_t began_ns = clock_now_ns();
+
+	if (!capture->cold_count || began_ns < capture->clocks_due_ns)
+		return;
+	table_each(struct process_entry, entry, &capture->processes) {
+		struct process *process = entry->process;
+
+		if (!process->sleepers.count)
+			continue;
+		if (!process->sleepers.has_clock)
+			process->sleepers.has_clock =
+				clock_getcpuclockid(process->pid, &process->sleepers.clock) == 0;
+		process->sleepers.clock_ns =
+			process->sleepers.has_clock ? clock_read_ns(process->sleepers.clock) : -1;
+	}
+	capture->clocks_due_ns = began_ns + MIN(CLOCK_THRIFT * (clock_now_ns() - began_ns), DOUBT_NS);
+}
+
+static void begin_sweep(struct sleepers *sleepers, int64_t unexplained_ns, int64_t now_ns)
+{
+	sleepers->routine_sweep = unexplained_ns <= 0;
+	sleepers->first_sweep = !sleepers->stirred_ns && !sleepers->routine_sweep;
+	sleepers->unexplained_ns = unexplained_ns;
+	sleepers->sweep_left = sleepers->count;
+	if (!sleepers->stirred_ns && !sleepers->routine_sweep)
+		sleepers->stirred_ns = now_ns;
+}
+
+/* The threads were read after the clock, so what they leave unexplained is never too much. */
+static void weigh_clock(const struct capture *capture, struct sleepers *sleepers)
+{
+	int64_t unexplained_ns = sleepers->clock_ns - sleepers->known_run_ns - sleepers->offset_ns;
+	bool sweeping = sleepers->sweep_left && !sleepers->routine_sweep;
+
+	if (sleepers->clock_ns < 0) /* the process has gone */
+		unexplained_ns = INT64_MAX;
+	sleepers->clock_ns = 0;
+	if (unexplained_ns == 0) {
+		sleepers->quiet_ns = capture->tick_ns;
+		sleepers->stirred_ns = 0;
+		sleepers->sweep_left = 0;
+	} else if (unexplained_ns > 0 ?
+			   !sweeping :
+			   !sleepers->sweep_left && capture->tick_ns - sleepers->quiet_ns > DOUBT_NS) {
+		begin_sweep(sleepers, unexplained_ns, capture->tick_ns);
+	}
+}
+
+void idle_date_waking(struct capture *capture, struct subject *subject, int64_t ran_ns,
+		      struct sample_timing *timing)
+{
+	struct sleepers *sleepers = &subject->process->sleepers;
+
+	watchlist_set_heat(capture, subject, HEAT_HOT);
+	subject->verified_ns = MAX(subject->verified_ns, sleepers->quiet_ns);
+	if (!sleepers->sweep_left || sleepers->routine_sweep)
+		return;
+	sleepers->unexplained_ns -= ran_ns;
+	if (sleepers->unexplained_ns > 0)
+		return;
+	sleepers->sweep_left = 0;
+
+	/* Short of a coincidence, this is the thread that stirred the clock, however long it took to find. */
+	if (sleepers->first_sweep && sleepers->stirred_ns > subject->verified_ns) {
+		timing->run_unseen = sleepers->stirred_ns + ran_ns < timing->time_ns;
+		timing->time_ns = MIN(sleepers->stirred_ns + ran_ns, timing->time_ns);
+	}
+}
+
+static void sweep_one(struct capture *capture, struct sleepers *sleepers)
+{
+	struct subject *subject = TAILQ_FIRST(&sleepers->cold);
+
+	if (subject) {
+		watchlist_set_heat(capture, subject, HEAT_COLD);
+		subject->verified_ns = MAX(subject->verified_ns, sleepers->quiet_ns);
+		visit(capture, subject, false);
+	}
+	if (!sleepers->sweep_left)
+		return;
+	sleepers->sweep_left = subject ? sleepers->sweep_left - 1 : 0;
+	/* What no thread explains was used by threads that have gone, or that we never saw. */
+	if (!sleepers->sweep_left && sleepers->unexplained_ns > 0 && sleepers->unexplained_ns < INT64_MAX / 2)
+		sleepers->offset_ns += sleepers->unexplained_ns;
+}
+
+void idle_sweep(struct capture *capture)
+{
+	if (!capture->cold_count)
+		return;
+
+	int64_t began_ns = clock_now_ns();
+	int64_t deadline_ns =
+		began_ns + MIN(allowance_left(&capture->sweeping, began_ns), capture->period_ns / 2);
+	uint32_t count = capture->processes.count, first = capture->sweep_cursor++;
+	unsigned routine_left = ROUTINE_VISITS;
+
+	for (uint32_t i = 0; i < count; i++) {
+		struct sleepers *sleepers = &watchlist_process_at(capture, (first + i) % count)->sleepers;
+
+		if (sleepers->clock_ns)
+			weigh_clock(capture, sleepers);
+		for (; sleepers->sweep_left && routine_left; routine_left--)
+			sweep_one(capture, sleepers);
+		while (sleepers->sweep_left && !sleepers->routine_sweep && clock_now_ns() < deadline_ns)
+			sweep_one(capture, sleepers);
+	}
+	allowance_spend(&capture->sweeping, clock_now_ns() - began_ns);
+}

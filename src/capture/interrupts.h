@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * Samples by interrupt.  Nothing waits for one thread to stop: a thread without a
+ * processor stops late, and still where it was, so its sample is taken then.
+ */
+#pragma once
+
+#include "capture/capture.h"
+#include "capture/tracer.h"
+
+/* False if the thread cannot be traced just now.  The process's `barred` then says whether that will last. */
+bool interrupts_start(struct capture *capture, struct subject *subject, const struct sample_timing *timing);
+
+/* Right after a start: serves the stop if it comes at once, as that of a thread on another processor does. */
+void interrupts_expect(struct capture *capture, struct subject *subject);
+
+/* Samples and releases every thread that has stopped. */
+void interrupts_serve(struct capture *capture);
+
+/* For stop-all: lets the threads that were asked stop first, as far as they soon do. */
+void interrupts_serve_together(struct capture *capture);
+
+/* At a visit to a thread that has not stopped yet.  True if there is nothing else to see. */
+bool interrupts_still_awaited(struct capture *capture, struct subject *subject);
+
+/* Serves stops for a short while, until none is awaited.  Gives up sooner on threads that cannot stop. */
+void interrupts_drain(struct capture *capture);
+
+/* No longer awaits the thread's stop.  If it comes, the thread is still repaired and released. */
+void interrupts_forget(struct capture *capture, struct subject *subject);
+
+/* Takes note of the exit of a traced thread. */
+void interrupts_exited(void *capture, const struct tracer_event *event);

@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "capture/worker.h"
+
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "capture/interrupts.h"
+#include "capture/repair.h"
+#include "capture/tick.h"
+#include "capture/watchlist.h"
+
+/* The watchdog looks at a worker that is overdue by between one and two of these. */
+#define WATCHDOG_NS (20 * NS_PER_MS)
+#define FAREWELL_NS NS_PER_S
+
+enum {
+	MAX_RETAKES = 8,	  /* of one wait */
+	WARM_SCRATCH = 128 << 10, /* no page fault should lengthen a stop */
+};
+
+static void feed_watchdog(struct shift *shift, int64_t due_ns)
+{
+	if (shift->watchdog_ns >= due_ns + WATCHDOG_NS)
+		return;
+	shift->watchdog_ns = due_ns + 2 * WATCHDOG_NS;
+
+	struct itimerspec timer = { clock_timespec(WATCHDOG_NS / 2), clock_timespec(shift->watchdog_ns) };
+
+	timerfd_settime(shift->watchdog_fd, TFD_TIMER_ABSTIME, &timer, NULL);
+}
+
+static void grant(struct capture *capture, const struct request *request)
+{
+	struct subject *subject = watchlist_find_subject(capture, request->tid);
+
+	if (!subject)
+		return;
+	subject->process->maps_wrong |= request->kind == REQUEST_MAPS;
+	if ((!subject->standing && !capture->options.once) || subject->retakes >= MAX_RETAKES)
+		return;
+	subject->retakes++;
+	subject->requests |= 1U << request->kind;
+	watchlist_set_heat(capture, subject, HEAT_HOT);
+}
+
+static void take_requests(struct shift *shift)
+{
+	for (struct request *request = atomic_exchange(&shift->requests, NULL), *next; request;
+	     request = next) {
+		next = request->next;
+		grant(&shift->capture, request);
+		free(request);
+	}
+}
+
+/* An exec waits until its siblings are reaped, and the stuck worker may be waiting for that exec. */
+static void reap_strays(struct shift *shift)
+{
+	struct tracer_event event;
+
+	if (!shift->capture.stalls)
+		shift->strays.count = 0;
+	array_each(tid, &shift->strays)
+		if (tracer_poll_exit(*tid, &event) == TRACER_EVENT)
+			interrupts_exited(&shift->capture, &event);
+}
+
+static void take_tick(struct shift *shift, int64_t now_ns)
+{
+	struct capture *capture = &shift->capture;
+
+	while (shift->targets.count)
+		watchlist_add_process(capture, shift->targets.items[--shift->targets.count]);
+	reap_strays(shift);
+	take_requests(shift);
+	tick_take(capture, now_ns);
+	ticker_advance(&shift->ticker, now_ns, capture->tick_ended_ns, &capture->counts);
+}
+
+static enum worker_outcome take_ticks(struct worker *worker)
+{
+	struct shift *shift = worker->shift;
+	struct capture *capture = &shift->capture;
+
+	while (atomic_load(&worker->order) == WORKER_GO_ON && !capture->renew) {
+		int64_t now_ns = clock_now_ns(), due_ns = shift->ticker.due_ns;
+
+		if (shift->end_ns && now_ns >= shift->end_ns && capture->counts.ticks)
+			return WORKER_TIME_UP;
+		if (now_ns >= due_ns) {
+			feed_watchdog(shift, now_ns);
+			take_tick(shift, now_ns);
+			if (!capture->processes.count && !capture->cgroup)
+				return WORKER_TARGETS_GONE;
+			continue;
+		}
+		if (shift->end_ns > now_ns)
+			due_ns = MIN(due_ns, shift->end_ns);
+		feed_watchdog(shift, due_ns);
+		if (tracer_wait(due_ns))
+			interrupts_serve(capture);
+	}
+	return WORKER_LEFT;
+}
+
+static void leave(struct worker *worker, enum worker_outcome outcome)
+{
+	int bell_fd = worker->shift->bell_fd;
+
+	atomic_store(&worker->outcome, outcome);
+	eventfd_write(bell_fd, 1);
+}
+
+/* The shift is another's by now.  But a thread that was let go without repair might see an EINTR. */
+static void leave_dismissed(void *argument)
+{
+	struct worker *worker = argument;
+
+	repair_release_all(clock_now_ns() + FAREWELL_NS, interrupts_exited, &worker->shift->capture);
+	leave(worker, WORKER_LEFT);
+}
+
+static void *work(void *argument)
+{
+	struct worker *worker = argument;
+	struct capture *capture = &worker->shift->capture;
+
+	pthread_setname_np(pthread_self(), "wprof-sampler");
+	atomic_store(&worker->tid, gettid());
+	ticker_claim_priority();
+	guard_adopt(&worker->guard);
+	pthread_cleanup_push(leave_dismissed, worker);
+
+	enum worker_outcome outcome = take_ticks(worker);
+
+	if (outcome != WORKER_LEFT || atomic_load(&worker->order) == WORKER_FINISH) {
+		worker->shift->ended_ns = clock_now_ns();
+		tick_finish(capture);
+	}
+	interrupts_drain(capture);
+	leave(worker, outcome);
+	pthread_cleanup_pop(false);
+	return NULL;
+}
+
+struct worker *worker_create(struct shift *shift)
+{
+	struct worker *worker = xcalloc(1, sizeof(*worker));
+
+	worker->shift = shift;
+	worker->scratch = memset(xmalloc(SNAPSHOT_MAX_BYTES), 0, WARM_SCRATCH);
+	shift->capture.scratch = worker->scratch;
+	shift->capture.renew = false;
+	shift->watchdog_ns = 0;
+	feed_watchdog(shift, clock_now_ns());
+	if (pthread_create(&worker->thread, NULL, work, worker) == 0)
+		return worker;
+	shift->capture.scratch = NULL;
+	free(worker->scratch);
+	free(worker);
+	return NULL;
+}
+
+void worker_give_order(struct worker *worker, enum worker_order order)
+{
+	if (atomic_exchange(&worker->order, order) != order)
+		tracer_wake(worker->thread);
+}
+
+void worker_destroy(struct worker *worker)
+{
+	pthread_join(worker->thread, NULL);
+	free(worker->scratch);
+	free(worker);
+}

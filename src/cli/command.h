@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* A launched command, and the orphans of it that wprof has adopted.  For the main thread. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct command {
+	pid_t pid;   /* 0: there is none */
+	int exit_fd; /* readable once it has exited; -1 if the kernel has no such thing */
+	bool exited;
+	int status; /* as wait gives it */
+};
+
+void command_init(struct command *command, pid_t pid);
+void command_deinit(struct command *command);
+
+/* Reaps whatever has exited.  `traced_status` is the command's, if the sampler has reaped it; else -1. */
+void command_reap(struct command *command, int traced_status);
+
+static inline bool command_is_running(const struct command *command)
+{
+	return command->pid && !command->exited;
+}
+
+/* As a shell gives it. */
+int command_exit_status(const struct command *command);
+
+/* "exited with status 1".  The caller frees it. */
+char *command_describe_exit(const struct command *command);
+
+/* The CPU time of all that wprof has reaped, and of all that those had. */
+int64_t command_reaped_cpu_us(void);

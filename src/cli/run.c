@@ -1,0 +1,404 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "cli/run.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "cli/accounts.h"
+#include "cli/closing.h"
+#include "cli/collector.h"
+#include "cli/command.h"
+#include "cli/live.h"
+#include "cli/message.h"
+#include "cli/outfile.h"
+#include "cli/outputs.h"
+#include "cli/signals.h"
+
+enum { CHORES_MS = 250, CHORES_PER_CGROUP_CHECK = 4, EXIT_POLL_MS = 20, DUMP_RATE_HZ = 1000 };
+
+/* What can wake the main thread. */
+enum source { SOURCE_SIGNAL, SOURCE_COMMAND, SOURCE_SAMPLER, SOURCE_DUMP, SOURCE_ENTER };
+
+struct run {
+	const struct options *options;
+	struct targets targets;
+	struct profile *profile;
+	struct outputs *outputs;
+	struct outfile *stats;
+	struct live *live;
+	struct collector *collector;
+	struct sampler *sampler;
+	struct command command;
+	int signal_fd, epoll_fd;
+
+	int64_t deadline_ns; /* of -d, or 0 */
+	bool sampling, viewing, hears_enter, own_terminal, stuck;
+	bool ended; /* there is nothing more to sample */
+	bool over;  /* the user, a signal, -d or a failure has called a halt */
+	int status;
+};
+
+static bool fail(struct run *run, const struct error *error)
+{
+	message(MESSAGE_ERROR, "%s", error->message);
+	if (!run->status)
+		run->status = EXIT_WPROF_FAILED;
+	run->over = true;
+	return false;
+}
+
+static void watch(struct run *run, int fd, enum source source, uint32_t flags)
+{
+	epoll_ctl(run->epoll_fd, EPOLL_CTL_ADD, fd,
+		  &(struct epoll_event){ EPOLLIN | flags, { .u32 = source } });
+}
+
+static bool open_outputs(struct run *run, struct error *error)
+{
+	const struct options *options = run->options;
+	bool live = live_wanted(options);
+
+	run->outputs = outputs_open(options, run->profile, live, error);
+	if (!run->outputs)
+		return false;
+	if (options->stats) {
+		run->stats = outfile_open(options->stats, error);
+		if (!run->stats)
+			return false;
+	}
+	if (live)
+		run->live = live_create(options, run->profile, error);
+	return !live || run->live;
+}
+
+static bool prepare_sampling(struct run *run, struct error *error)
+{
+	const struct options *options = run->options;
+
+	run->signal_fd = signals_open();
+	run->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (run->signal_fd < 0 || run->epoll_fd < 0)
+		return error_errno(error, "cannot wait for signals");
+	watch(run, run->signal_fd, SOURCE_SIGNAL, 0);
+
+	run->collector =
+		collector_create(options, run->profile, run->live || outputs_want_waits(run->outputs));
+	run->sampler = sampler_create(
+		&(struct sampler_options){ .mode = options->capture,
+					   .rate_hz = options->dump ? DUMP_RATE_HZ : options->rate_hz,
+					   .duration_ns = options->dump ? 0 : options->duration_ns,
+					   .once = options->dump,
+					   .children = !options->no_children,
+					   .kernel_frames = options->lens.kernel,
+					   .fresh_titles = options->lens.group == GROUP_CMDLINE,
+					   .hooks = collector_hooks(run->collector) },
+		error);
+	return run->sampler;
+}
+
+static bool launch_command(struct run *run, struct error *error)
+{
+	const struct options *options = run->options;
+	struct launch_request request = { options->command, options->user, { -1, -1, -1 }, -1 };
+
+	if (!options->command)
+		return true;
+	if (outputs_use_stdout(run->outputs) && !isatty(STDOUT_FILENO))
+		request.streams[STDOUT_FILENO] = STDERR_FILENO;
+	if (run->live && !live_prepare_launch(run->live, &request, error))
+		return false;
+
+	int failure;
+	pid_t pid = launch(&request, &failure, error);
+
+	if (pid < 0) {
+		run->status = failure;
+		return false;
+	}
+	command_init(&run->command, pid);
+	watch(run, run->command.exit_fd, SOURCE_COMMAND, 0);
+	array_push(&run->targets.pids, pid);
+	run->own_terminal = request.terminal >= 0;
+	return true;
+}
+
+static void suspend(struct run *run)
+{
+	sampler_pause(run->sampler);
+	if (run->live)
+		live_suspend(run->live);
+	message_progress(NULL);
+	signals_suspend();
+	if (run->live)
+		live_resume(run->live);
+	sampler_resume(run->sampler);
+}
+
+/* True if one of them asks for an end. */
+static bool take_signals(void *context)
+{
+	struct run *run = context;
+	bool end = false;
+
+	for (int signal; (signal = signals_next(run->signal_fd));) {
+		if (signal == SIGTSTP) {
+			suspend(run);
+			continue;
+		}
+		/* Ctrl-C reaches a command on the same terminal by itself. */
+		if (command_is_running(&run->command) && (signal != SIGINT || run->own_terminal))
+			kill(run->command.pid, signal);
+		end = true;
+	}
+	return end;
+}
+
+static void take_enter(struct run *run)
+{
+	char line[256];
+	ssize_t length = read(STDIN_FILENO, line, sizeof(line));
+
+	if (length > 0) {
+		run->over |= line[length - 1] == '\n' || line[length - 1] == '\r';
+		return;
+	}
+	epoll_ctl(run->epoll_fd, EPOLL_CTL_DEL, STDIN_FILENO, NULL);
+	run->hears_enter = false;
+}
+
+/* Waits for something to happen, and deals with it. */
+static void serve(struct run *run, int timeout_ms)
+{
+	struct epoll_event events[8];
+
+	if (command_is_running(&run->command) && run->command.exit_fd < 0)
+		timeout_ms = MIN(timeout_ms, EXIT_POLL_MS);
+	if (run->live) {
+		run->over |= !live_serve(run->live, run->epoll_fd, timeout_ms);
+		timeout_ms = 0;
+	}
+	for (int i = epoll_wait(run->epoll_fd, events, COUNT_OF(events), timeout_ms); i-- > 0;) {
+		enum source source = events[i].data.u32;
+
+		if (source == SOURCE_SIGNAL)
+			run->over |= take_signals(run);
+		else if (source == SOURCE_ENTER)
+			take_enter(run);
+		else if (source != SOURCE_COMMAND)
+			run->ended = true;
+	}
+	command_reap(&run->command, sampler_command_status(run->sampler));
+	run->ended |= run->command.exited;
+}
+
+/* Sleeps until the time of -d at most. */
+static void serve_until_deadline(struct run *run)
+{
+	int64_t left_ms = run->deadline_ns ? (run->deadline_ns - clock_now_ns()) / NS_PER_MS + 1 : CHORES_MS;
+
+	serve(run, (int)CLAMP(left_ms, 0, CHORES_MS));
+	run->over |= run->deadline_ns && clock_now_ns() >= run->deadline_ns;
+}
+
+/* With --dump, -d is how long the targets run before it. */
+static void delay_dump(struct run *run)
+{
+	run->deadline_ns = clock_now_ns() + run->options->duration_ns;
+	while (run->options->duration_ns && !run->over && !run->ended)
+		serve_until_deadline(run);
+	run->deadline_ns = 0;
+	run->over = false;
+}
+
+static void describe_run(struct run *run)
+{
+	struct profile *profile = run->profile;
+	AUTO_FREE char *title = targets_title(&run->targets, run->options);
+
+	profile->summary.title = profile_add_string(profile, title);
+	profile->summary.capture = profile_add_string(profile, options_capture_name(run->options->capture));
+	profile->summary.rate_hz = run->options->rate_hz;
+	profile->summary.start_unix_us = clock_read_ns(CLOCK_REALTIME) / NS_PER_US;
+	message(MESSAGE_VERBOSE, "sampling %s at %d Hz, capture %s", title, run->options->rate_hz,
+		options_capture_name(run->options->capture));
+}
+
+static bool start_sampling(struct run *run, struct error *error)
+{
+	const struct options *options = run->options;
+	struct sampler_targets targets = { &run->targets.pids, run->command.pid, run->targets.cgroup };
+
+	if (options->dump)
+		delay_dump(run);
+	describe_run(run);
+
+	int64_t start_ns = sampler_start(run->sampler, &targets, error);
+
+	run->sampling = start_ns >= 0;
+	if (!run->sampling || !collector_start(run->collector, run->sampler, start_ns, error))
+		return false;
+	if (options->duration_ns && !options->dump)
+		run->deadline_ns = start_ns + options->duration_ns;
+	watch(run, sampler_end_fd(run->sampler), SOURCE_SAMPLER, EPOLLONESHOT);
+	watch(run, collector_dump_fd(run->collector), SOURCE_DUMP, EPOLLONESHOT);
+	targets_watch_limits(&run->targets);
+
+	run->hears_enter =
+		!run->live && !options->command && !options->dump && tcgetpgrp(STDIN_FILENO) == getpgrp();
+	if (run->hears_enter)
+		watch(run, STDIN_FILENO, SOURCE_ENTER, 0);
+	run->viewing = run->live && live_open(run->live, run->command.pid, error);
+	return run->viewing || !run->live;
+}
+
+static void do_chores(struct run *run, unsigned round)
+{
+	struct profile *profile = run->profile;
+	struct error error;
+
+	accounts_update_own(profile);
+	if (round % CHORES_PER_CGROUP_CHECK == 0)
+		accounts_update_cgroups(profile, &run->targets);
+	pthread_mutex_lock(&profile->lock);
+	bool written = outputs_advance(run->outputs, profile->summary.duration_us - COLLECTOR_LAG_US, &error);
+
+	/* A command's own output would tear the line. */
+	if (!run->live && !run->options->command)
+		closing_show_progress(profile,
+				      run->hears_enter ? "Enter or Ctrl-C ends it" : "Ctrl-C ends it");
+	pthread_mutex_unlock(&profile->lock);
+	if (!written)
+		fail(run, &error);
+}
+
+static void sample(struct run *run)
+{
+	int64_t chores_ns = clock_now_ns();
+
+	for (unsigned round = 1; !run->over && !run->ended;) {
+		serve_until_deadline(run);
+		if (clock_now_ns() - chores_ns >= CHORES_MS * NS_PER_MS && !run->options->dump) {
+			chores_ns = clock_now_ns();
+			do_chores(run, round++);
+		}
+	}
+}
+
+static void stop_sampling(struct run *run)
+{
+	struct profile *profile = run->profile;
+
+	sampler_stop(run->sampler);
+	/* The sampler can see a command go a moment before it can be reaped. */
+	while (sampler_targets_gone(run->sampler) && command_is_running(&run->command) && !run->over)
+		serve(run, CHORES_MS);
+	run->stuck = !collector_finish(run->collector, take_signals, run);
+	message_progress(NULL);
+	if (run->options->dump)
+		return;
+
+	int64_t cpu_us = sampler_target_cpu_ns(run->sampler) / NS_PER_US;
+
+	pthread_mutex_lock(&profile->lock);
+	profile->summary.kernel_cpu_us = cpu_us + (run->command.pid ? command_reaped_cpu_us() : 0);
+	pthread_mutex_unlock(&profile->lock);
+	accounts_update_cgroups(profile, &run->targets);
+	accounts_judge_ticks(profile);
+}
+
+/* When the target has gone, the view stays until the user or -d closes it. */
+static void close_view(struct run *run)
+{
+	AUTO_FREE char *reason =
+		run->command.exited ? command_describe_exit(&run->command) : xstrdup("exited");
+
+	if (!run->over)
+		live_mark_ended(run->live, reason);
+	while (!run->over)
+		serve_until_deadline(run);
+	live_close(run->live);
+}
+
+static bool write_stats(struct run *run, struct error *error)
+{
+	FILE *out = outfile_begin(run->stats, error);
+
+	if (!out)
+		return false;
+	closing_write_stats(out, run->profile);
+	return outfile_close(run->stats, error);
+}
+
+static void write_results(struct run *run)
+{
+	struct profile *profile = run->profile;
+	struct error error;
+
+	accounts_update_own(profile);
+	pthread_mutex_lock(&profile->lock);
+	if (!outputs_finish(run->outputs, &error))
+		fail(run, &error);
+	pthread_mutex_unlock(&profile->lock);
+
+	accounts_update_own(profile);
+	pthread_mutex_lock(&profile->lock);
+	if (run->stats && !write_stats(run, &error))
+		fail(run, &error);
+	closing_print_summary(profile);
+	pthread_mutex_unlock(&profile->lock);
+}
+
+static void await_command(struct run *run)
+{
+	if (command_is_running(&run->command))
+		message(MESSAGE_VERBOSE, "waiting for process %d to exit", run->command.pid);
+	while (command_is_running(&run->command))
+		serve(run, CHORES_MS);
+	if (run->command.pid && command_exit_status(&run->command))
+		run->status = command_exit_status(&run->command);
+}
+
+static void run_deinit(struct run *run)
+{
+	live_destroy(run->live);
+	outfile_destroy(run->stats);
+	outputs_destroy(run->outputs);
+	/* A collector that is stuck may yet wake up, among all that it uses. */
+	if (run->stuck)
+		_exit(run->status);
+	sampler_destroy(run->sampler);
+	collector_destroy(run->collector);
+	profile_destroy(run->profile);
+	targets_deinit(&run->targets);
+	command_deinit(&run->command);
+	auto_close(&run->signal_fd);
+	auto_close(&run->epoll_fd);
+}
+
+int run(const struct options *options)
+{
+	struct run run = { .options = options, .profile = profile_create(), .signal_fd = -1, .epoll_fd = -1 };
+	struct error error;
+
+	command_init(&run.command, 0);
+	if (open_outputs(&run, &error) && targets_init(&run.targets, options, &error) &&
+	    prepare_sampling(&run, &error) && launch_command(&run, &error) && start_sampling(&run, &error))
+		sample(&run);
+	else
+		fail(&run, &error);
+
+	if (run.sampling)
+		stop_sampling(&run);
+	if (run.viewing)
+		close_view(&run);
+	if (run.sampling)
+		write_results(&run);
+	await_command(&run);
+	run_deinit(&run);
+	return run.status;
+}

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "cli/targets.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "cli/live.h"
+#include "target/access.h"
+#include "target/cgroup.h"
+#include "target/task.h"
+
+enum { MAX_LIMIT_MEMBERS = 64 };
+
+static bool add_process(struct targets *targets, pid_t id, struct error *error)
+{
+	pid_t pid;
+
+	if (!access_check(id, &pid, error))
+		return false;
+	array_each(known, &targets->pids)
+		if (*known == pid)
+			return true;
+	array_push(&targets->pids, pid);
+	return true;
+}
+
+/* A group may be empty for now.  But if it has members, one at least must be readable. */
+static bool check_cgroup(const struct cgroup *cgroup, struct error *error)
+{
+	pid_list members = { 0 };
+	bool refused = false, readable = false;
+	struct task_stat stat;
+	pid_t pid;
+
+	cgroup_list(cgroup, &members);
+	array_each(member, &members) {
+		if (readable || *member == getpid() || !task_read_stat(*member, 0, &stat) ||
+		    stat.kernel_thread)
+			continue;
+		readable = access_check(*member, &pid, error);
+		refused = !readable && task_read_stat(*member, 0, &stat) && stat.state != 'Z';
+	}
+	array_deinit(&members);
+	return !refused;
+}
+
+bool targets_init(struct targets *targets, const struct options *options, struct error *error)
+{
+	pid_t picked;
+
+	*targets = (struct targets){ 0 };
+	array_each(id, &options->pids)
+		if (!add_process(targets, *id, error))
+			return false;
+	if (options->cgroup) {
+		targets->cgroup = cgroup_open(options->cgroup, NULL, error);
+		return targets->cgroup && check_cgroup(targets->cgroup, error);
+	}
+	if (options->command || targets->pids.count)
+		return true;
+	if (!live_pick(&picked, error))
+		return false;
+	return picked ? add_process(targets, picked, error) : error_set(error, "no process was picked");
+}
+
+void targets_deinit(struct targets *targets)
+{
+	cgroup_limits_destroy(targets->limits);
+	cgroup_close(targets->cgroup);
+	array_deinit(&targets->pids);
+}
+
+static char *join_words(char *const *words)
+{
+	char *text = xstrdup(words[0]);
+
+	for (words++; *words && strlen(text) < 1024; words++) {
+		AUTO_FREE char *before = text;
+
+		text = xasprintf("%s %s", before, *words);
+	}
+	return text;
+}
+
+char *targets_title(const struct targets *targets, const struct options *options)
+{
+	struct task_stat stat = { .name = "?" };
+	size_t others = targets->pids.count - 1;
+
+	if (options->command)
+		return join_words(options->command);
+	if (targets->cgroup)
+		return xasprintf("cgroup %s", cgroup_directory(targets->cgroup));
+	task_read_stat(targets->pids.items[0], 0, &stat);
+	if (others)
+		return xasprintf("%s (pid %d) and %zu more", stat.name, targets->pids.items[0], others);
+	return xasprintf("%s (pid %d)", stat.name, targets->pids.items[0]);
+}
+
+void targets_watch_limits(struct targets *targets)
+{
+	pid_list members = { 0 };
+
+	if (!targets->limits) {
+		targets->limits = cgroup_limits_create(NULL);
+		array_each(pid, &targets->pids)
+			cgroup_limits_add_process(targets->limits, *pid);
+	}
+	if (targets->cgroup)
+		cgroup_list(targets->cgroup, &members);
+	for (size_t i = 0; i < members.count; i += members.count / MAX_LIMIT_MEMBERS + 1)
+		cgroup_limits_add_process(targets->limits, members.items[i]);
+	array_deinit(&members);
+}
