@@ -33,6 +33,7 @@ struct tree {
 	/* While a node is expanded: */
 	ARRAY(uint32_t) places; /* by label: its child's index plus one */
 	ARRAY(struct tree_node) brood;
+	ARRAY(uint32_t) choices; /* by row */
 	ARRAY(struct row) dealt;
 };
 
@@ -50,6 +51,7 @@ void tree_destroy(struct tree *tree)
 	if (!tree)
 		return;
 	array_deinit(&tree->dealt);
+	array_deinit(&tree->choices);
 	array_deinit(&tree->brood);
 	array_deinit(&tree->places);
 	array_each(brood, &tree->broods)
@@ -80,8 +82,10 @@ void tree_add_steps(struct tree *tree, const struct step *steps, size_t count, e
 	tree->tokens.count += count;
 	for (size_t i = 0; i < count; i++) {
 		token next = steps[i].label << 1 | (steps[i].kind == STEP_GROUP);
+		struct step *known = memo_at(&tree->steps, next);
 
-		*memo_at(&tree->steps, next) = steps[i];
+		if (!known->label)
+			*known = steps[i];
 		tree->tokens.items[row.first_token + (inverted ? count - 1 - i : i)] = next;
 	}
 	credit(&tree->root, &row);
@@ -112,22 +116,38 @@ const struct tree_node *tree_root(struct tree *tree)
 	return &tree->root;
 }
 
-/* The child, in the brood, that the row goes to. */
-static inline struct tree_node *child_for(struct tree *tree, const struct tree_node *node,
-					  const struct row *row)
+static const token *next_tokens(const struct tree *tree, const struct tree_node *node, const struct row *row)
 {
-	token next = tree->tokens.items[row->first_token + node->depth];
-	uint32_t *place = &tree->places.items[next >> 1];
+	return &tree->tokens.items[row->first_token + node->depth];
+}
 
-	if (!*place) {
-		struct tree_node child = { .step = tree->steps.items[next],
-					   .depth = node->depth + 1,
-					   .parent = node };
+static struct tree_node new_child(const struct tree *tree, const struct tree_node *node, token next)
+{
+	return (struct tree_node){ .step = tree->steps.items[next], .depth = node->depth + 1, .parent = node };
+}
 
-		array_push(&tree->brood, child);
-		*place = (uint32_t)tree->brood.count;
+/* Makes the brood, and notes which child each row goes to. */
+static void sort_rows(struct tree *tree, const struct tree_node *node)
+{
+	const struct row *rows = &tree->rows.items[node->first_row];
+
+	array_resize(&tree->places, tree->steps.count / 2 + 1);
+	array_reserve(&tree->choices, node->row_count);
+	/* On its own, this loop lets the cache misses overlap. */
+	for (uint32_t i = 0; i < node->row_count; i++)
+		tree->choices.items[i] = *next_tokens(tree, node, &rows[i]);
+	for (uint32_t i = 0; i < node->row_count; i++) {
+		uint32_t *place = &tree->places.items[tree->choices.items[i] >> 1];
+
+		if (!*place) {
+			array_push(&tree->brood, new_child(tree, node, tree->choices.items[i]));
+			*place = (uint32_t)tree->brood.count;
+		}
+		tree->choices.items[i] = *place - 1;
+		credit(&tree->brood.items[*place - 1], &rows[i]);
 	}
-	return &tree->brood.items[*place - 1];
+	array_each(child, &tree->brood)
+		tree->places.items[child->step.label] = 0;
 }
 
 /* Gives each child the rows that go on beyond it. */
@@ -146,8 +166,9 @@ static void deal_rows(struct tree *tree, const struct tree_node *node)
 		child->row_count = 0;
 	array_reserve(&tree->dealt, node->row_count);
 	memcpy(tree->dealt.items, rows, node->row_count * sizeof(*rows));
-	for (const struct row *row = tree->dealt.items; row < tree->dealt.items + node->row_count; row++) {
-		struct tree_node *child = child_for(tree, node, row);
+	for (uint32_t i = 0; i < node->row_count; i++) {
+		const struct row *row = &tree->dealt.items[i];
+		struct tree_node *child = &tree->brood.items[tree->choices.items[i]];
 
 		if (row->length > child->depth)
 			tree->rows.items[child->first_row + child->row_count++] = *row;
@@ -164,18 +185,47 @@ static int compare_nodes(const void *left, const void *right, void *context)
 	return strcmp(lens_text(tree->lens, a->step.label), lens_text(tree->lens, b->step.label));
 }
 
+/* How many more steps all the node's rows take together, short of any row's last. */
+static uint32_t count_shared(const struct tree *tree, const struct tree_node *node)
+{
+	const struct row *rows = &tree->rows.items[node->first_row];
+	const token *first = next_tokens(tree, node, rows);
+	uint32_t shared = UINT32_MAX;
+
+	for (uint32_t i = 0; i < node->row_count && shared; i++) {
+		const token *tokens = next_tokens(tree, node, &rows[i]);
+		uint32_t most = MIN(shared, rows[i].length - node->depth - 1);
+
+		for (shared = 0; shared < most && tokens[shared] == first[shared];)
+			shared++;
+	}
+	return shared;
+}
+
+/* Most nodes have one child, which is like its parent, and need not look at every row again. */
+static void add_heir(struct tree *tree, const struct tree_node *node, uint32_t shared)
+{
+	struct tree_node heir = new_child(tree, node, *next_tokens(tree, node, &tree->rows.items[node->first_row]));
+
+	heir.us = node->us;
+	memcpy(heir.tone_us, node->tone_us, sizeof(heir.tone_us));
+	heir.first_row = node->first_row;
+	heir.row_count = node->row_count;
+	heir.shared = shared - 1;
+	array_push(&tree->brood, heir);
+}
+
 static void expand(struct tree *tree, struct tree_node *node)
 {
-	array_resize(&tree->places, tree->steps.count / 2 + 1);
-	tree->brood.count = 0;
-	for (uint32_t i = 0; i < node->row_count; i++) {
-		const struct row *row = &tree->rows.items[node->first_row + i];
+	uint32_t shared = node->shared || node->self_us ? node->shared : count_shared(tree, node);
 
-		credit(child_for(tree, node, row), row);
+	tree->brood.count = 0;
+	if (shared) {
+		add_heir(tree, node, shared);
+	} else {
+		sort_rows(tree, node);
+		deal_rows(tree, node);
 	}
-	deal_rows(tree, node);
-	array_each(child, &tree->brood)
-		tree->places.items[child->step.label] = 0;
 	node->child_count = (uint32_t)tree->brood.count;
 	node->children = xmemdup(tree->brood.items, node->child_count * sizeof(*node));
 	array_push(&tree->broods, node->children);

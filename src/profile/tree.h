@@ -26,7 +26,7 @@ struct tree_node {
 
 	/* The tree's own: */
 	struct tree_node *children;
-	uint32_t child_count, first_row, row_count;
+	uint32_t child_count, first_row, row_count, shared;
 };
 
 struct tree *tree_create(struct lens *lens, unsigned flags);

@@ -1,0 +1,94 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-3.0-or-later
+# Folded files: read as people have them, filtered, compared and written back.
+# shellcheck source=tests/lib.sh
+. "$WPROF_SOURCE/tests/lib.sh" || exit 99
+
+cat >app.folded <<'EOF'
+app;main (src/app.c:3);load (src/io.c:9);read (libc/read.c:26);vfs_read_[k];[wait:read];[on:/etc/app.conf] 400
+app;main (src/app.c:4);parse (src/app.c:20) 1000
+app;main (src/app.c:4);parse (src/app.c:20);[wait:cpu] 30
+app;main (src/app.c:5);lock;[wait:futex];[on:mutex m];[behind:gc];sweep_[j] 200
+gc;[truncated];[libgc.so+0x10];sweep_[j] 200
+timer;[wait:nanosleep] 5000
+EOF
+printf 'a;b 10\na;b c 2\n' | sort >plain.folded
+
+# gives WANTED ARGUMENT...
+gives() {
+	local wanted=$1
+	shift
+	wprof --folded "$@" >got && diff "$wanted" got
+}
+
+# keeps VALUES ARGUMENT...: the values of the lines of app.folded that are left.
+keeps() {
+	local wanted=$1
+	shift
+	wprof -i app.folded --folded "$@" >got && cat got && [ "$(awk '{ print $NF }' got | xargs)" = "$wanted" ]
+}
+
+# reads TEXT: a printf format that should read as plain.folded does.
+reads() {
+	# shellcheck disable=SC2059
+	printf "$1" >variant && gives plain.folded -i variant
+}
+
+# rejects TEXT REGEX
+rejects() {
+	# shellcheck disable=SC2059
+	printf "$1" >bad && refuses "$2" -i bad
+}
+
+check 'a file reads back as itself' gives app.folded -i app.folded
+check 'also by way of a recording' eval \
+	'wprof -i app.folded -o app.wprof && gives app.folded -i app.wprof --lines --blame --kernel'
+check 'CRLF and a byte order mark' reads '\xef\xbb\xbfa;b 10\r\na;b c 2\r\n'
+check 'comments and blank lines' reads '# made on day 3\n\n  \na;b 10\n  #a;x 4\na;b c 2\n\n'
+check 'tabs, trailing blanks and no last newline' reads 'a;b\t10 \t\na;b c   2'
+check 'decimal counts, any order, repeats and zeroes' reads 'a;b c 2.0\na;b 2.5\na;z 0\na;b; 0.75e1\n'
+gzip <plain.folded >packed
+check 'gzip on standard input' gives plain.folded -i - <packed
+check 'samples become time' eval \
+	'wprof -i plain.folded --unit samples -r 100 -o s.wprof && wprof -i s.wprof --folded | grep -x "a;b 100000"'
+check 'and read back as samples' gives plain.folded -i plain.folded --unit samples -r 7000
+
+check 'a line with no count' rejects 'a;b 1\n\na;c\n' 'bad:3: .*count'
+check 'a negative count' rejects 'a;b -1\n' 'bad:1: .*negative'
+check 'a decimal comma' rejects 'a;b 1\na;c 1,5\n' 'bad:2: .*count'
+check 'an absurd count' rejects 'a;b 1e300\n' 'bad:1: .*limit'
+check 'an empty file' rejects '' 'holds no stacks'
+check 'UTF-16' rejects '\xff\xfea\0 \0001\0' 'UTF-16'
+check 'a program' refuses 'neither' -i "$wprof_program"
+check 'a directory' refuses 'directory' -i .
+check 'a missing file' refuses 'No such file' -i missing
+head -c -10 packed >cut.gz
+check 'gzip that was cut short' refuses 'cut short' -i cut.gz
+check 'a line without end' refuses 'limit' -i <(yes | tr -d '\n')
+
+check '--on-cpu' keeps '1000 200' --on-cpu
+check '--off-cpu' keeps '400 30 200 5000' --off-cpu
+check '--no-idle' keeps '400 1000 30 200 200' --no-idle
+check '--thread' keeps '200 5000' --thread 'g?' --thread 'tim*'
+check '--focus' keeps '1000 30' --focus parse
+check '--focus stops at the culprit' keeps '200' --focus sweep
+check '--ignore takes brackets literally' keeps '1000 200' --ignore '[wait:*]'
+check '--ignore wins over --focus' keeps '1000' --focus parse --ignore '[wait:cpu]'
+check 'filters that keep nothing say so' eval 'wprof -i app.folded --folded --focus x 2>&1 | grep "keep none"'
+check '--scope keeps the last own line and the wait' eval \
+	'wprof -i app.folded --folded --scope "src/*" | grep -F "load (src/io.c:9);[wait:read]"'
+check '--scope matches modules' eval \
+	'wprof -i app.folded --folded --scope "libgc*" | grep -xF "gc;[truncated];[libgc.so+0x10] 200"'
+check '--scope says when nothing matches' eval \
+	'wprof -i app.folded --folded --scope none.c 2>&1 >all | grep -e --scope && within "$(total all)" 6830 6830'
+check '--from needs times' refuses 'no times' -i app.folded --from 1
+check '--min-wait needs times' refuses 'no times' -i app.folded --min-wait 1
+
+printf 'a;b 4\na;gone 2\n' >base.folded
+printf 'a;b 4 10\na;b c 0 2\na;gone 2 0\n' >wanted
+check '--diff gives two columns' gives wanted -i plain.folded --diff base.folded
+printf 'a;b 8 10\na;b c 0 2\na;gone 4 0\n' >wanted
+check 'scaled to one total' gives wanted -i plain.folded --diff base.folded --diff-scale total
+check 'but not to a duration' refuses 'no duration' -i plain.folded --diff base.folded --diff-scale duration
+check 'a format that cannot compare' refuses 'diff' -i plain.folded --diff base.folded -o x.pb.gz
+finish
