@@ -1,7 +1,6 @@
-#!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Folded files: read as people have them, filtered, compared and written back.
-# shellcheck source=tests/lib.sh
+# shellcheck shell=bash source=tests/lib.sh
 . "$WPROF_SOURCE/tests/lib.sh" || exit 99
 
 cat >app.folded <<'EOF'

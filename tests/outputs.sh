@@ -1,7 +1,6 @@
-#!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Where output goes, and what happens when it cannot: older files, links, devices, pipes and full disks.
-# shellcheck source=tests/lib.sh
+# shellcheck shell=bash source=tests/lib.sh
 . "$WPROF_SOURCE/tests/lib.sh" || exit 99
 
 seq 20000 | sed 's/.*/app;function_& &/' | LC_ALL=C sort >many.folded

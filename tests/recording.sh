@@ -1,7 +1,6 @@
-#!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Recordings: the same as the run, in parts, after kill -9, damaged, and from the first version.  And --every.
-# shellcheck source=tests/lib.sh
+# shellcheck shell=bash source=tests/lib.sh
 . "$WPROF_SOURCE/tests/lib.sh" || exit 99
 
 all=(--group thread --lines --blame)

@@ -21,17 +21,17 @@ int64_t input_us_per_unit(const struct options *options)
 	return options->unit_samples ? (US_PER_S + options->rate_hz / 2) / options->rate_hz : 1;
 }
 
-static bool read_either(struct source *source, const struct request *request, struct profile *profile,
+static bool read_either(struct infile *file, const struct request *request, struct profile *profile,
 			struct error *error)
 {
 	size_t count;
-	const char *bytes = source_peek(source, TELLING_BYTES, &count, error);
+	const char *bytes = infile_peek(file, TELLING_BYTES, &count, error);
 
 	if (!bytes)
 		return false;
 	if (recording_recognise(bytes, count))
-		return recording_read(source, profile, request->from_us, request->to_us, error);
-	return folded_read(source, profile, request->us_per_unit, request->shown, error);
+		return recording_read(file, profile, request->from_us, request->to_us, error);
+	return folded_read(file, profile, request->us_per_unit, request->shown, error);
 }
 
 static bool check_times(const char *name, const struct request *request, const struct profile *profile,
@@ -53,14 +53,14 @@ static bool check_times(const char *name, const struct request *request, const s
 
 static bool read_file(const struct request *request, struct profile *profile, struct error *error)
 {
-	struct source *source = source_open(request->path, error);
-	bool done = source && read_either(source, request, profile, error) &&
-		    check_times(source_name(source), request, profile, error);
+	struct infile *file = infile_open(request->path, error);
+	bool done = file && read_either(file, request, profile, error) &&
+		    check_times(infile_name(file), request, profile, error);
 
 	for (size_t i = 0; done && i < profile->summary.notes.count; i++)
-		message(MESSAGE_NORMAL, "%s: %s", source_name(source),
+		message(MESSAGE_NORMAL, "%s: %s", infile_name(file),
 			profile_string(profile, profile->summary.notes.items[i]));
-	source_destroy(source);
+	infile_destroy(file);
 	return done;
 }
 

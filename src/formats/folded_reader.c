@@ -16,7 +16,7 @@ enum { MOST_LINE_MIB = 64, MOST_FILE_GIB = 4, MOST_FRAMES = 1000000 };
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct reader {
-	struct source *source;
+	struct infile *file;
 	struct profile *profile;
 	struct lens_options *shown;
 	struct error *error;
@@ -32,8 +32,8 @@ struct reader {
 
 static bool refuse(const struct reader *reader, const char *cause)
 {
-	return error_set(reader->error, "%s:%" PRIu64 ": %s", source_name(reader->source),
-			 reader->line_number, cause);
+	return error_set(reader->error, "%s:%" PRIu64 ": %s", infile_name(reader->file), reader->line_number,
+			 cause);
 }
 
 static bool refuse_size(const struct reader *reader, const char *what, int limit, const char *unit)
@@ -46,7 +46,7 @@ static bool refuse_size(const struct reader *reader, const char *what, int limit
 
 static bool refuse_binary(const struct reader *reader)
 {
-	uint64_t offset = source_offset(reader->source);
+	uint64_t offset = infile_offset(reader->file);
 
 	if (reader->stacks)
 		return refuse(reader, "the file is damaged: this line holds a NUL byte");
@@ -64,7 +64,7 @@ static bool read_line(struct reader *reader)
 	reader->line_number++;
 	for (;;) {
 		size_t count, held = reader->line.count;
-		const char *bytes = source_peek(reader->source, 1, &count, reader->error);
+		const char *bytes = infile_peek(reader->file, 1, &count, reader->error);
 
 		if (!bytes)
 			return false;
@@ -76,10 +76,10 @@ static bool read_line(struct reader *reader)
 		memcpy(reader->line.items + held, bytes, count);
 		if (memchr(bytes, '\0', count))
 			return refuse_binary(reader);
-		source_skip(reader->source, count);
+		infile_skip(reader->file, count);
 		if (reader->line.count > MOST_LINE_MIB << 20)
 			return refuse_size(reader, "line", MOST_LINE_MIB, "MiB");
-		if (source_offset(reader->source) > (uint64_t)MOST_FILE_GIB << 30)
+		if (infile_offset(reader->file) > (uint64_t)MOST_FILE_GIB << 30)
 			return refuse_size(reader, "file", MOST_FILE_GIB, "GiB");
 		if (newline || !count)
 			return true;
@@ -111,7 +111,7 @@ static bool parse_count(struct reader *reader, const char *word, struct span *sp
 
 	double exact_us = units * (double)reader->us_per_unit + reader->owed_us;
 
-	if (exact_us > (double)(SOURCE_MOST_US - reader->total_us))
+	if (exact_us > (double)(INFILE_MOST_US - reader->total_us))
 		return refuse(reader, "the counts add up to more than 285 years, which is the limit");
 	span->weight_us = MAX(llround(exact_us), 0);
 	span->samples = reader->us_per_unit > 1 ? (uint32_t)MIN(llround(units), UINT32_MAX) : 0;
@@ -168,7 +168,7 @@ static bool read_lines(struct reader *reader)
 	while (read_line(reader)) {
 		if (!reader->line.count)
 			return reader->stacks ||
-			       error_set(reader->error, "%s holds no stacks", source_name(reader->source));
+			       error_set(reader->error, "%s holds no stacks", infile_name(reader->file));
 		array_push(&reader->line, '\0');
 		if (!parse_line(reader, reader->line.items))
 			break;
@@ -176,11 +176,11 @@ static bool read_lines(struct reader *reader)
 	return false;
 }
 
-bool folded_read(struct source *source, struct profile *profile, int64_t us_per_unit,
+bool folded_read(struct infile *file, struct profile *profile, int64_t us_per_unit,
 		 struct lens_options *shown, struct error *error)
 {
 	struct reader reader = {
-		.source = source,
+		.file = file,
 		.profile = profile,
 		.shown = shown,
 		.error = error,
@@ -189,7 +189,7 @@ bool folded_read(struct source *source, struct profile *profile, int64_t us_per_
 	};
 
 	profile->summary.timeless = true;
-	profile->summary.title = profile_add_string(profile, source_name(source));
+	profile->summary.title = profile_add_string(profile, infile_name(file));
 	array_reserve(&reader.labels, 1);
 
 	bool done = read_lines(&reader);

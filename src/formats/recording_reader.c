@@ -13,7 +13,7 @@
 enum { MOST_ENTRIES = 20000000, MOST_DEPTH = 2000000, MOST_NOTES = 1000, MOST_DEADLOCK_MEMBERS = 1000000 };
 
 struct reader {
-	struct source *source;
+	struct infile *file;
 	struct profile *profile;
 	struct excerpt *excerpt; /* NULL if all is wanted */
 	struct error *error;
@@ -87,7 +87,7 @@ static bool take_entry(struct reader *reader, enum entry_kind kind, uint64_t *nu
 
 static bool is_time(int64_t us)
 {
-	return us >= 0 && us <= SOURCE_MOST_US;
+	return us >= 0 && us <= INFILE_MOST_US;
 }
 
 /* Holds a span to what the rest of wprof relies on. */
@@ -144,7 +144,7 @@ static bool take_summary(struct reader *reader, uint64_t *numbers)
 	summary->title = (string_id)numbers[0];
 	summary->capture = (string_id)numbers[1];
 	for (size_t i = 0; i < summary_field_count; i++) {
-		if (numbers[2 + i] > SOURCE_MOST_US)
+		if (numbers[2 + i] > INFILE_MOST_US)
 			return error_set(reader->error, "a figure of the summary is out of range");
 		summary_set(summary, i, (int64_t)numbers[2 + i]);
 	}
@@ -166,7 +166,7 @@ static bool take_deadlock_member(struct reader *reader, uint64_t *numbers)
 {
 	if (!translate(reader, ENTRY_THREAD, &numbers[1]) || !translate(reader, ENTRY_ACTIVITY, &numbers[2]))
 		return false;
-	if (numbers[3] > SOURCE_MOST_US || reader->profile->deadlocks.count == MOST_DEADLOCK_MEMBERS)
+	if (numbers[3] > INFILE_MOST_US || reader->profile->deadlocks.count == MOST_DEADLOCK_MEMBERS)
 		return error_set(reader->error, "a deadlock is out of range");
 
 	struct deadlock_member member = { (uint32_t)numbers[0], (thread_id)numbers[1],
@@ -235,15 +235,15 @@ static bool report_damage(struct reader *reader, uint64_t offset)
 	AUTO_FREE char *fix =
 		xasprintf("; what comes before opens if you cut it out with head -c %" PRIu64, offset);
 
-	return error_set(reader->error, "%s is damaged at byte %" PRIu64 ": %s%s",
-			 source_name(reader->source), offset, cause, reader->total_us ? fix : "");
+	return error_set(reader->error, "%s is damaged at byte %" PRIu64 ": %s%s", infile_name(reader->file),
+			 offset, cause, reader->total_us ? fix : "");
 }
 
 static bool read_header(struct reader *reader)
 {
-	const char *name = source_name(reader->source);
+	const char *name = infile_name(reader->file);
 	size_t count;
-	const char *bytes = source_peek(reader->source, RECORDING_HEADER_SIZE, &count, reader->error);
+	const char *bytes = infile_peek(reader->file, RECORDING_HEADER_SIZE, &count, reader->error);
 
 	if (!bytes)
 		return false;
@@ -263,7 +263,7 @@ static bool read_header(struct reader *reader)
 			reader->error,
 			"%s is a recording of version %d, and this wprof reads version %d: use a newer wprof",
 			name, version, RECORDING_VERSION);
-	source_skip(reader->source, RECORDING_HEADER_SIZE);
+	infile_skip(reader->file, RECORDING_HEADER_SIZE);
 	return true;
 }
 
@@ -287,20 +287,19 @@ static bool expect_end(struct reader *reader)
 {
 	size_t count;
 
-	if (!source_peek(reader->source, 1, &count, reader->error))
+	if (!infile_peek(reader->file, 1, &count, reader->error))
 		return false;
 	if (!count)
 		return true;
 	error_set(reader->error, "more follows the end of the recording");
-	return report_damage(reader, source_offset(reader->source));
+	return report_damage(reader, infile_offset(reader->file));
 }
 
 static bool read_blocks(struct reader *reader)
 {
 	while (!reader->complete) {
-		uint64_t offset = source_offset(reader->source);
-		enum block_result result =
-			recording_get_block(reader->source, &reader->records, reader->error);
+		uint64_t offset = infile_offset(reader->file);
+		enum block_result result = recording_get_block(reader->file, &reader->records, reader->error);
 
 		if (result == BLOCK_UNREADABLE)
 			return false;
@@ -314,10 +313,10 @@ static bool read_blocks(struct reader *reader)
 	return expect_end(reader);
 }
 
-static bool read_whole(struct source *source, struct profile *profile, struct excerpt *excerpt,
+static bool read_whole(struct infile *file, struct profile *profile, struct excerpt *excerpt,
 		       struct error *error)
 {
-	struct reader reader = { .source = source, .profile = profile, .excerpt = excerpt, .error = error };
+	struct reader reader = { .file = file, .profile = profile, .excerpt = excerpt, .error = error };
 
 	for (enum entry_kind kind = 0; kind < ENTRY_KINDS; kind++)
 		array_push(&reader.ids[kind], 0);
@@ -337,11 +336,11 @@ static void hear(void *excerpt, const struct span *span)
 	excerpt_add_span(excerpt, span, false);
 }
 
-bool recording_read(struct source *source, struct profile *profile, int64_t from_us, int64_t to_us,
+bool recording_read(struct infile *file, struct profile *profile, int64_t from_us, int64_t to_us,
 		    struct error *error)
 {
 	if (!from_us && to_us == INT64_MAX)
-		return read_whole(source, profile, NULL, error);
+		return read_whole(file, profile, NULL, error);
 
 	/* A wait is judged by its whole length, so before it is cut. */
 	struct profile *whole = profile_create();
@@ -351,10 +350,10 @@ bool recording_read(struct source *source, struct profile *profile, int64_t from
 	whole->min_wait_us = profile->min_wait_us;
 	profile_listen(whole, (struct profile_listener){ .hear = hear, .context = excerpt });
 
-	bool done = read_whole(source, whole, excerpt, error);
+	bool done = read_whole(file, whole, excerpt, error);
 
 	if (done && !whole->summary.timeless && from_us >= MAX(whole->summary.duration_us, 1))
-		done = error_set(error, "%s lasts %s: choose an earlier --from", source_name(source),
+		done = error_set(error, "%s lasts %s: choose an earlier --from", infile_name(file),
 				 text_duration(whole->summary.duration_us).text);
 	excerpt_destroy(excerpt);
 	profile_destroy(whole);

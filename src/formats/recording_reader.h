@@ -2,7 +2,7 @@
 /* Reads a recording into a profile, span by span, as if it were being sampled. */
 #pragma once
 
-#include "formats/source.h"
+#include "formats/infile.h"
 #include "profile/profile.h"
 
 #define RECORDING_CUT_NOTE \
@@ -15,5 +15,5 @@ bool recording_recognise(const char *bytes, size_t count);
  * Reads the time from `from_us` to `to_us`: all of it for 0 and INT64_MAX.  A recording that was cut
  * short gives what it has, and RECORDING_CUT_NOTE among the summary's notes.
  */
-bool recording_read(struct source *source, struct profile *profile, int64_t from_us, int64_t to_us,
+bool recording_read(struct infile *file, struct profile *profile, int64_t from_us, int64_t to_us,
 		    struct error *error);

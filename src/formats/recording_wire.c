@@ -124,12 +124,12 @@ static enum block_result damaged(struct error *error, const char *cause)
 	return BLOCK_DAMAGED;
 }
 
-static enum block_result unpack(struct source *source, const struct block_header *header,
+static enum block_result unpack(struct infile *file, const struct block_header *header,
 				recording_bytes *records, struct error *error)
 {
 	size_t count, packed_size = le32toh(header->packed_size);
 	uLongf size = le32toh(header->size);
-	const char *bytes = source_peek(source, sizeof(*header) + packed_size, &count, error);
+	const char *bytes = infile_peek(file, sizeof(*header) + packed_size, &count, error);
 
 	if (!bytes)
 		return BLOCK_UNREADABLE;
@@ -143,15 +143,15 @@ static enum block_result unpack(struct source *source, const struct block_header
 	if (uncompress(records->items, &size, (const Bytef *)bytes, packed_size) != Z_OK ||
 	    size != records->count)
 		return damaged(error, "a block cannot be unpacked");
-	source_skip(source, sizeof(*header) + packed_size);
+	infile_skip(file, sizeof(*header) + packed_size);
 	return BLOCK_READ;
 }
 
-enum block_result recording_get_block(struct source *source, recording_bytes *records, struct error *error)
+enum block_result recording_get_block(struct infile *file, recording_bytes *records, struct error *error)
 {
 	struct block_header header;
 	size_t count;
-	const char *bytes = source_peek(source, sizeof(header), &count, error);
+	const char *bytes = infile_peek(file, sizeof(header), &count, error);
 
 	if (!bytes)
 		return BLOCK_UNREADABLE;
@@ -162,7 +162,7 @@ enum block_result recording_get_block(struct source *source, recording_bytes *re
 		return damaged(error, "a block's header has the wrong checksum");
 	if (MAX(le32toh(header.packed_size), le32toh(header.size)) > RECORDING_MOST_BLOCK_BYTES)
 		return damaged(error, "a block is larger than the limit of 16 MiB");
-	return unpack(source, &header, records, error);
+	return unpack(file, &header, records, error);
 }
 
 /* Differences wrap around, and have their sign in the lowest bit, so that small ones are short. */

@@ -3,7 +3,7 @@
  * them. */
 #pragma once
 
-#include "formats/source.h"
+#include "formats/infile.h"
 #include "profile/schema.h"
 
 #define RECORDING_MAGIC "\x89wprof\r\n\x1a\n"
@@ -46,7 +46,7 @@ void recording_put_block(recording_bytes *out, const unsigned char *records, siz
 enum block_result { BLOCK_READ, BLOCK_CUT, BLOCK_DAMAGED, BLOCK_UNREADABLE };
 
 /* Unpacks the next block, and skips it if that works.  For a damaged one, `error` has the bare cause. */
-enum block_result recording_get_block(struct source *source, recording_bytes *records, struct error *error);
+enum block_result recording_get_block(struct infile *file, recording_bytes *records, struct error *error);
 
 /* Both return false for bytes that are malformed.  Numbers that a record lacks are 0. */
 bool recording_get_record(const unsigned char **at, const unsigned char *end, struct record *record);

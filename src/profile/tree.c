@@ -123,7 +123,9 @@ static const token *next_tokens(const struct tree *tree, const struct tree_node 
 
 static struct tree_node new_child(const struct tree *tree, const struct tree_node *node, token next)
 {
-	return (struct tree_node){ .step = tree->steps.items[next], .depth = node->depth + 1, .parent = node };
+	return (struct tree_node){ .step = tree->steps.items[next],
+				   .depth = node->depth + 1,
+				   .parent = node };
 }
 
 /* Makes the brood, and notes which child each row goes to. */
@@ -205,7 +207,8 @@ static uint32_t count_shared(const struct tree *tree, const struct tree_node *no
 /* Most nodes have one child, which is like its parent, and need not look at every row again. */
 static void add_heir(struct tree *tree, const struct tree_node *node, uint32_t shared)
 {
-	struct tree_node heir = new_child(tree, node, *next_tokens(tree, node, &tree->rows.items[node->first_row]));
+	struct tree_node heir =
+		new_child(tree, node, *next_tokens(tree, node, &tree->rows.items[node->first_row]));
 
 	heir.us = node->us;
 	memcpy(heir.tone_us, node->tone_us, sizeof(heir.tone_us));

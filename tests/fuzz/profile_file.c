@@ -24,12 +24,12 @@ static bool read_bytes(const void *bytes, size_t size, bool part, struct profile
 	if (fd < 0 || pwrite(fd, bytes, size, 0) != (ssize_t)size)
 		abort();
 
-	struct source *source = source_create(fd, "input");
-	bool done = recording_recognise(bytes, size) ? recording_read(source, profile, part ? 1000 : 0,
+	struct infile *file = infile_create(fd, "input");
+	bool done = recording_recognise(bytes, size) ? recording_read(file, profile, part ? 1000 : 0,
 								      part ? 900000 : INT64_MAX, &error) :
-						       folded_read(source, profile, 1, &shown, &error);
+						       folded_read(file, profile, 1, &shown, &error);
 
-	source_destroy(source);
+	infile_destroy(file);
 	return done;
 }
 

@@ -36,7 +36,7 @@ static void change_the_rest(struct profile *profile, uint64_t *seed)
 	struct deadlock_member member = { 3, profile->threads.count - 1, profile->activities.count - 1, 99 };
 
 	for (size_t i = 0; i < summary_field_count; i++)
-		summary_set(&profile->summary, i, (int64_t)random_below(seed, SOURCE_MOST_US));
+		summary_set(&profile->summary, i, (int64_t)random_below(seed, INFILE_MOST_US));
 	profile->summary.title = profile_add_string(profile, "title");
 	profile->summary.capture = profile_add_string(profile, note);
 	profile_add_note(profile, note);
@@ -78,16 +78,16 @@ static void trial_deinit(struct trial *trial)
 /* NULL if it is refused.  `spans` may be NULL. */
 static struct profile *read_recording(const void *bytes, size_t size, span_list *spans, struct error *error)
 {
-	struct source *source = sketch_source(bytes, size);
+	struct infile *file = sketch_infile(bytes, size);
 	struct profile *profile = profile_create();
 
 	if (spans)
 		profile_listen(profile, (struct profile_listener){ .hear = keep_span, .context = spans });
-	if (!recording_read(source, profile, 0, INT64_MAX, error)) {
+	if (!recording_read(file, profile, 0, INT64_MAX, error)) {
 		profile_destroy(profile);
 		profile = NULL;
 	}
-	source_destroy(source);
+	infile_destroy(file);
 	return profile;
 }
 
@@ -273,11 +273,11 @@ static void any_folded_file_reads_back_as_itself(void **state UNUSED)
 		trial_init(&trial, seed, 400);
 
 		AUTO_FREE char *text = sketch_folded(trial.profile, &everything);
-		struct source *source = sketch_source(text, strlen(text));
+		struct infile *file = sketch_infile(text, strlen(text));
 
-		assert_true(folded_read(source, copy, 1, &shown, &error));
+		assert_true(folded_read(file, copy, 1, &shown, &error));
 		sketch_assert_folded(copy, &shown, text);
-		source_destroy(source);
+		infile_destroy(file);
 		profile_destroy(copy);
 		trial_deinit(&trial);
 	}

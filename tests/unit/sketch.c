@@ -189,10 +189,10 @@ int64_t sketch_total_us(const struct profile *profile)
 	return us;
 }
 
-struct source *sketch_source(const void *bytes, size_t size)
+struct infile *sketch_infile(const void *bytes, size_t size)
 {
 	int fd = memfd_create("sketch", MFD_CLOEXEC);
 
 	assert_int_equal(pwrite(fd, bytes, size, 0), size);
-	return source_create(fd, "sketch");
+	return infile_create(fd, "sketch");
 }

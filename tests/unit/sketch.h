@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "formats/source.h"
+#include "formats/infile.h"
 #include "profile/lens.h"
 
 typedef ARRAY(struct span) span_list;
@@ -31,4 +31,4 @@ void sketch_assert_folded(const struct profile *profile, const struct lens_optio
 
 int64_t sketch_total_us(const struct profile *profile);
 
-struct source *sketch_source(const void *bytes, size_t size);
+struct infile *sketch_infile(const void *bytes, size_t size);

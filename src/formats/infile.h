@@ -8,28 +8,28 @@
 #include "base/error.h"
 
 /* The most that all times and counts in a file may add up to.  A double holds it exactly. */
-#define SOURCE_MOST_US (INT64_C(1) << 53)
+#define INFILE_MOST_US (INT64_C(1) << 53)
 
 /* "-" is standard input. */
-struct source *source_open(const char *path, struct error *error);
+struct infile *infile_open(const char *path, struct error *error);
 
 /* Takes over the descriptor. */
-struct source *source_create(int fd, const char *name);
+struct infile *infile_create(int fd, const char *name);
 
 /* Accepts NULL. */
-void source_destroy(struct source *source);
+void infile_destroy(struct infile *file);
 
 /* For messages. */
-const char *source_name(const struct source *source);
+const char *infile_name(const struct infile *file);
 
 /* The number of bytes skipped so far. */
-uint64_t source_offset(const struct source *source);
+uint64_t infile_offset(const struct infile *file);
 
 /*
  * The next bytes, which last until the next call: `*count` of them, and at least `wanted` unless the
  * file ends first.  NULL if it cannot be read.
  */
-const char *source_peek(struct source *source, size_t wanted, size_t *count, struct error *error);
+const char *infile_peek(struct infile *file, size_t wanted, size_t *count, struct error *error);
 
 /* Moves past bytes that have been peeked at. */
-void source_skip(struct source *source, size_t count);
+void infile_skip(struct infile *file, size_t count);
