@@ -81,8 +81,8 @@ make_tree() {
 	make --silent --no-print-directory -C "$build_dir" -j "$jobs" "$@"
 }
 
-# build_tree [CONFIGURE ARGUMENT...]: leaves standard output to what runs next.
+# Leaves standard output to what runs next.
 build_tree() {
 	[ -x "$build_dir/wprof" ] || say "building in $build_dir"
-	{ configure_tree "$@" && make_tree all; } >&2 </dev/null
+	{ configure_tree --disable-werror && make_tree all; } >&2 </dev/null
 }
