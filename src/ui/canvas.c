@@ -25,30 +25,6 @@ void canvas_deinit(struct canvas *canvas)
 	array_deinit(&canvas->cells);
 }
 
-static void print_character(uint32_t character, FILE *out)
-{
-	static const uint32_t leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-	int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-
-	putc((int)(leads[more] | character >> 6 * more), out);
-	while (more-- > 0)
-		putc((int)(0x80 | (character >> 6 * more & 0x3f)), out);
-}
-
-void canvas_print(const struct canvas *canvas, FILE *out)
-{
-	for (int y = 0; y < canvas->height; y++) {
-		int end = canvas->width;
-
-		while (end > 0 && canvas_cell(canvas, end - 1, y)->character == ' ')
-			end--;
-		for (int x = 0; x < end; x++)
-			if (canvas_cell(canvas, x, y)->character)
-				print_character(canvas_cell(canvas, x, y)->character, out);
-		putc('\n', out);
-	}
-}
-
 struct area area_take_top(struct area *area, int height)
 {
 	struct area top = { area->canvas, area->top, CLAMP(height, 0, area->height) };

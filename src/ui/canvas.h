@@ -55,9 +55,6 @@ struct pen {
 void canvas_reset(struct canvas *canvas, int width, int height);
 void canvas_deinit(struct canvas *canvas);
 
-/* As UTF-8, without styles or trailing blanks. */
-void canvas_print(const struct canvas *canvas, FILE *out);
-
 static inline struct cell *canvas_cell(const struct canvas *canvas, int x, int y)
 {
 	return &canvas->cells.items[y * canvas->width + x];

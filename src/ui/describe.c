@@ -21,7 +21,7 @@ void describe_call(struct scene *scene, struct pen *pen, activity_id id)
 {
 	bool queued = profile_activity(scene->profile, id)->state == STATE_QUEUED;
 
-	pen_fit(pen, STYLE_TONE + lens_tone(scene->lenses[0], id),
+	pen_fit(pen, STYLE_TONE + lens_tone(scene->lens, id),
 		queued				  ? "run queue" :
 		label_of_wait(scene->profile, id) ?:
 						    "running",
@@ -96,7 +96,7 @@ uint32_t describe_step_style(struct scene *scene, const struct step *step, enum 
 	if (scene->settings.filter.text[0] && scene_label_matches(scene, step->label))
 		return STYLE_ALERT;
 	if (step->kind == STEP_FRAME)
-		return scene_is_plumbing(scene, step->frame) ? STYLE_FAINT : STYLE_PLAIN;
+		return paths_is_plumbing(scene->paths, step->frame) ? STYLE_FAINT : STYLE_PLAIN;
 	return step->kind == STEP_WAIT || step->kind == STEP_RESOURCE ? STYLE_TONE + tone : STYLE_BOLD;
 }
 

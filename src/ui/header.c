@@ -83,7 +83,7 @@ void header_draw_threads(struct scene *scene, struct pen pen)
 					      strip_count(&lane->strip) :
 					      0;
 		} else if (lane->now) {
-			by_tone[lens_tone(scene->lenses[0], lane->now)]++;
+			by_tone[lens_tone(scene->lens, lane->now)]++;
 			alive++;
 		} else {
 			gone += lane->end_us || scene->lane_times.items[i].us;

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "profile/gist.h"
 #include "profile/memo.h"
 
 enum { MATCH_UNKNOWN, MATCH_NO, MATCH_YES };
@@ -23,26 +22,27 @@ void scene_focus(struct scene *scene, const struct lens_options *options)
 	scene->settings.lines = options->lines;
 	if (options->on_cpu != options->off_cpu)
 		scene->settings.states = options->on_cpu ? STATES_RUNNING : STATES_WAITING;
-	own.on_cpu = own.off_cpu = false;
+	own.on_cpu = own.off_cpu = own.lines = false;
 	own.waits = true;
-	for (size_t lines = 0; lines < COUNT_OF(scene->lenses); lines++) {
-		own.lines = lines;
-		scene->lenses[lines] = lens_create(scene->profile, &own);
-	}
-	scene->gist = gist_create(scene->lenses[0]);
+	scene->lens = lens_create(scene->profile, &own);
+	own.lines = true;
+	scene->lined = lens_create(scene->profile, &own);
+	scene->sieve = options->lines ? scene->lined : scene->lens;
+	scene->gist = gist_create(scene->lens);
+	scene->paths = paths_create(scene->lens, scene->lined, scene->gist);
 }
 
 void scene_deinit(struct scene *scene)
 {
 	array_deinit(&scene->matches);
-	array_deinit(&scene->path.steps);
 	array_deinit(&scene->lane_times);
 	array_deinit(&scene->rows);
 	figures_deinit(&scene->figures);
 	ledger_destroy(scene->ledger);
+	paths_destroy(scene->paths);
 	gist_destroy(scene->gist);
-	for (size_t i = 0; i < COUNT_OF(scene->lenses) && scene->lenses[i]; i++)
-		lens_destroy(scene->lenses[i]);
+	lens_destroy(scene->lined);
+	lens_destroy(scene->lens);
 }
 
 struct watch {
@@ -94,10 +94,10 @@ static void time_lanes(struct scene *scene)
 	array_each(total, window) {
 		struct lane_time *time = &scene->lane_times.items[scene_lane_of(scene, total->thread)];
 
-		if (total->us <= 0 || !lens_keeps(scene->lenses[0], total->thread, total->activity))
+		if (total->us <= 0 || !lens_keeps(scene->sieve, total->thread, total->activity))
 			continue;
 		time->us += total->us;
-		time->tone_us[lens_tone(scene->lenses[0], total->activity)] += total->us;
+		time->tone_us[lens_tone(scene->lens, total->activity)] += total->us;
 		if (total->us > time->heaviest.us)
 			time->heaviest = *total;
 		scene->rows.items[scene->rows.count++] = *total;
@@ -158,11 +158,18 @@ static void keep_shown_rows(struct scene *scene)
 	scene->rows.count = kept;
 }
 
+/* A little at each refresh, so that the first look at the stalls does not pay for the whole run. */
+static void judge_new_waits(struct scene *scene)
+{
+	for (; scene->judged < scene->profile->activities.count; scene->judged++)
+		gist_wait(scene->gist, 0, scene->judged);
+}
+
 void scene_select(struct scene *scene)
 {
-	scene->lens = scene->lenses[scene->settings.lines];
 	scene->matches.count = scene->lane_times.count = 0;
 	array_resize(&scene->lane_times, scene->figures.lanes.count);
+	judge_new_waits(scene);
 	judge_lanes(scene);
 	time_lanes(scene);
 	hide_parked(scene);
@@ -170,67 +177,11 @@ void scene_select(struct scene *scene)
 	keep_shown_rows(scene);
 }
 
-bool scene_is_plumbing(struct scene *scene, frame_id frame)
-{
-	enum frame_role role = frame ? gist_role(scene->gist, frame) : ROLE_OWN;
-
-	return role == ROLE_SYSTEM || role == ROLE_STARTUP;
-}
-
-static bool is_user_frame(const struct scene *scene, const struct step *step)
-{
-	return step->kind == STEP_FRAME &&
-	       !(profile_frame(scene->profile, step->frame)->flags & FRAME_KERNEL);
-}
-
-static void append_steps(struct path *path, const struct step *first, const struct step *end)
-{
-	array_reserve(&path->steps, path->steps.count + (size_t)(end - first) + 1);
-	memcpy(path->steps.items + path->steps.count, first, (size_t)(end - first) * sizeof(*first));
-	path->steps.count += (size_t)(end - first);
-}
-
-/* Appends one thread's part of a path.  A stack that is all plumbing stays whole. */
-static void append_trimmed(struct scene *scene, const struct step *start, const struct step *end)
-{
-	const struct step *outer = start, *inner = end;
-
-	while (outer < end && !is_user_frame(scene, outer))
-		outer++;
-	while (inner > outer && !is_user_frame(scene, inner - 1))
-		inner--;
-
-	const struct step *first = outer, *last = inner;
-
-	while (first < last && scene_is_plumbing(scene, first->frame))
-		first++;
-	while (last > first && scene_is_plumbing(scene, last[-1].frame))
-		last--;
-	append_steps(&scene->path, start, outer);
-	append_steps(&scene->path, first < last ? first : outer, MIN(last + 1, inner));
-	append_steps(&scene->path, inner, end);
-}
-
 const struct path *scene_path(struct scene *scene, thread_id thread, activity_id activity)
 {
-	const struct path *whole = lens_path(scene->lens, thread, activity);
-	const struct step *step = whole->steps.items + whole->own_count;
-	const struct step *end = whole->steps.items + whole->steps.count;
-
-	if (scene->settings.plumbing)
-		return whole;
-	scene->path.steps.count = 0;
-	scene->path.group_count = whole->group_count;
-	append_trimmed(scene, whole->steps.items, step);
-	scene->path.own_count = scene->path.steps.count;
-	while (step < end) {
-		const struct step *start = step++;
-
-		while (step < end && step->kind != STEP_BEHIND)
-			step++;
-		append_trimmed(scene, start, step);
-	}
-	return &scene->path;
+	return paths_get(scene->paths, thread, activity,
+			 (scene->settings.lines ? PATHS_LINES : 0) |
+				 (scene->settings.plumbing ? 0 : PATHS_TRIMMED));
 }
 
 const struct step *scene_own_step(struct scene *scene, const struct path *path)
@@ -238,7 +189,7 @@ const struct step *scene_own_step(struct scene *scene, const struct path *path)
 	for (size_t i = path->own_count; !scene->settings.plumbing && i-- > path->group_count;) {
 		const struct step *step = &path->steps.items[i];
 
-		if (step->kind == STEP_FRAME && !scene_is_plumbing(scene, step->frame) &&
+		if (step->kind == STEP_FRAME && !paths_is_plumbing(scene->paths, step->frame) &&
 		    !(profile_frame(scene->profile, step->frame)->flags & FRAME_MARKER))
 			return step;
 	}
@@ -291,10 +242,10 @@ struct tree *scene_tree(struct scene *scene, unsigned flags)
 	array_each(row, &scene->rows) {
 		const struct path *path = scene_path(scene, row->thread, row->activity);
 
-		if (path_matches(scene, path, row->activity))
+		if (!scene->settings.filter.text[0] || path_matches(scene, path, row->activity))
 			tree_add_steps(tree, path->steps.items,
 				       inverted ? path->own_count : path->steps.count,
-				       lens_tone(scene->lenses[0], row->activity), row->us);
+				       lens_tone(scene->lens, row->activity), row->us);
 	}
 	return tree;
 }

@@ -7,6 +7,7 @@
 
 #include "profile/tree.h"
 #include "ui/ledger.h"
+#include "ui/paths.h"
 #include "ui/prompt.h"
 
 enum scene_states { STATES_ALL, STATES_RUNNING, STATES_WAITING, STATES_COUNT };
@@ -42,7 +43,10 @@ struct subject {
 
 struct scene {
 	struct profile *profile;
-	struct lens *lens; /* with or without lines, as the settings say */
+	struct lens *lens;  /* has all the labels; its own are without lines */
+	struct lens *sieve; /* applies the command line's filters */
+	struct paths *paths;
+	struct gist *gist;
 	struct figures figures;
 	struct settings settings;
 	struct subject subject;
@@ -58,10 +62,9 @@ struct scene {
 	bool goroutines;
 
 	/* The scene's own: */
-	struct lens *lenses[2];
-	struct gist *gist;
+	struct lens *lined;
+	activity_id judged; /* the first whose wait the gist has not seen */
 	struct ledger *ledger;
-	struct path path;
 	ARRAY(uint8_t) matches; /* by label */
 };
 
@@ -80,12 +83,8 @@ static inline uint32_t scene_lane_of(const struct scene *scene, thread_id thread
 }
 
 bool scene_shows_lane(const struct scene *scene, uint32_t lane);
-bool scene_is_plumbing(struct scene *scene, frame_id frame);
 
-/*
- * As lens_path, but unless the settings ask for them, without the start-up frames, and of the
- * library's frames at the inner end only with the one that the program called.
- */
+/* paths_get, as the settings say. */
 const struct path *scene_path(struct scene *scene, thread_id thread, activity_id activity);
 
 /* Of a path, the innermost frame that is the program's own.  If none is, or all are shown, path_self. */

@@ -49,7 +49,7 @@ static void add_row(struct state *state, struct scene *scene, const struct total
 	while (!is_subject(scene, inner, function))
 		inner--;
 
-	enum tone tone = lens_tone(scene->lenses[0], row->activity);
+	enum tone tone = lens_tone(scene->lens, row->activity);
 	struct step root = { lens_label(scene->lens, "[no caller]"), STEP_GROUP, 0 };
 	struct step self = { lens_label(scene->lens, "[its own code]"), STEP_GROUP, 0 };
 
@@ -118,8 +118,7 @@ static void draw(void *opaque, struct scene *scene, struct area area)
 	struct pen title = area_take_line(&area), name = title;
 
 	name.end -= MIN(pen_room(&title) / 2, 44);
-	pen_fit(&name, STYLE_BOLD,
-		lens_text(scene->lenses[0], lens_frame_label(scene->lenses[0], scene->subject.id)),
+	pen_fit(&name, STYLE_BOLD, lens_text(scene->lens, lens_frame_label(scene->lens, scene->subject.id)),
 		TEXT_CUT_MIDDLE);
 	title.x = name.x;
 	pen_printf(&title, STYLE_PLAIN, " has %s (%s); shares are of that", text_duration(us).text,

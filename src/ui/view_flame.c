@@ -64,6 +64,16 @@ static void add_children(struct state *state, struct block parent)
 	}
 }
 
+/* Depth first, a large tree grows several times faster than level by level: its rows stay in the cache. */
+static void expand_wide_nodes(const struct state *state)
+{
+	const struct tree_node *node = state->zoomed;
+
+	do
+		node = tree_next(state->tree, node, node->us && column_of(state, node->us) > 0);
+	while (node && node->depth > state->zoomed->depth);
+}
+
 static void find_selection(struct state *state)
 {
 	for (const struct tree_node *node = recall(state->tree, &state->selection); node; node = node->parent)
@@ -78,6 +88,7 @@ static void lay_out(struct state *state)
 	array_resize(&state->blocks, state->zoomed->depth + 1);
 	for (const struct tree_node *node = state->zoomed; node; node = node->parent)
 		state->blocks.items[node->depth] = (struct block){ node, 0, state->width, 0 };
+	expand_wide_nodes(state);
 	for (size_t i = state->zoomed->depth; i < state->blocks.count; i++)
 		add_children(state, state->blocks.items[i]);
 	find_selection(state);

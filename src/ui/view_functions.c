@@ -24,7 +24,7 @@ static const struct column table[] = {
 };
 
 /* Waits that read the same. */
-struct wait_kind {
+struct wait_name {
 	uint32_t state, tone;
 	string_id call, resource, behind_name;
 	activity_id example;
@@ -34,44 +34,44 @@ struct state {
 	struct functions *functions;
 	const struct function *all;
 	rank_list ranks;
-	struct table kinds;
-	ARRAY(uint32_t) kind_of; /* by activity: the index plus one */
+	struct table names;
+	ARRAY(uint32_t) name_of; /* by activity: the index plus one */
 	struct columns columns;
 	struct list list;
 };
 
 /* 0 for running time. */
-static uint32_t wait_kind_of(struct state *state, struct scene *scene, activity_id id)
+static uint32_t wait_name_of(struct state *state, struct scene *scene, activity_id id)
 {
 	const struct activity *activity = profile_activity(scene->profile, id);
-	uint32_t *known = memo_at(&state->kind_of, id);
+	uint32_t *known = memo_at(&state->name_of, id);
 
 	if (*known || activity->state == STATE_RUNNING)
 		return *known;
 
-	struct wait_kind kind = { activity->state,
-				  lens_tone(scene->lenses[0], id),
+	struct wait_name name = { activity->state,
+				  lens_tone(scene->lens, id),
 				  activity->call,
 				  activity->resource,
 				  profile_thread(scene->profile, activity->behind)->name,
 				  id };
-	struct wait_kind *entry = table_put(&state->kinds, &kind, NULL);
+	struct wait_name *entry = table_put(&state->names, &name, NULL);
 
-	*entry = kind;
-	return *known = table_index(&state->kinds, entry) + 1;
+	*entry = name;
+	return *known = table_index(&state->names, entry) + 1;
 }
 
 static activity_id main_wait(const struct state *state, const struct function *function)
 {
 	return function->main_wait ?
-		       ((const struct wait_kind *)table_at(&state->kinds, function->main_wait - 1))->example :
+		       ((const struct wait_name *)table_at(&state->names, function->main_wait - 1))->example :
 		       0;
 }
 
 /* A wait counts for the function that asked for it, and not for the library's wrapper. */
 static void add_row(struct state *state, struct scene *scene, const struct total *row)
 {
-	uint32_t wait = wait_kind_of(state, scene, row->activity);
+	uint32_t wait = wait_name_of(state, scene, row->activity);
 	bool blocked = profile_activity(scene->profile, row->activity)->state == STATE_BLOCKED;
 	const struct path *path = scene_path(scene, row->thread, row->activity);
 	const struct step *self =
@@ -131,7 +131,7 @@ static void build(void *opaque, struct scene *scene)
 
 	if (!state->functions) {
 		state->columns.table = table;
-		table_init(&state->kinds, offsetof(struct wait_kind, example), sizeof(struct wait_kind));
+		table_init(&state->names, offsetof(struct wait_name, example), sizeof(struct wait_name));
 	}
 	functions_destroy(state->functions);
 	state->functions = functions_create(scene->lens);
@@ -150,7 +150,7 @@ static void draw_row(const struct state *state, struct scene *scene, struct list
 	const struct function *function = function_at(state, line.row);
 	activity_id wait = main_wait(state, function);
 	uint32_t running = STYLE_TONE + TONE_RUNNING;
-	uint32_t waiting = wait ? STYLE_TONE + lens_tone(scene->lenses[0], wait) : STYLE_PLAIN;
+	uint32_t waiting = wait ? STYLE_TONE + lens_tone(scene->lens, wait) : STYLE_PLAIN;
 	const uint32_t styles[] = { STYLE_BOLD, running, waiting, STYLE_PLAIN, running, waiting };
 	struct pen pen = columns_pen(&state->columns, NAME, line.pen);
 
@@ -160,7 +160,7 @@ static void draw_row(const struct state *state, struct scene *scene, struct list
 	columns_put_figure(&state->columns, TOTAL_TIME, line.pen, STYLE_PLAIN,
 			   text_duration(function->total_us).text);
 	pen_take(&pen, 1);
-	pen_fit(&pen, scene_is_plumbing(scene, function->frame) ? STYLE_FAINT : STYLE_PLAIN,
+	pen_fit(&pen, paths_is_plumbing(scene->paths, function->frame) ? STYLE_FAINT : STYLE_PLAIN,
 		lens_text(scene->lens, function->label), TEXT_CUT_MIDDLE);
 	pen = columns_pen(&state->columns, WAIT, line.pen);
 	if (wait)
@@ -221,8 +221,8 @@ static void deinit(void *opaque)
 	struct state *state = opaque;
 
 	list_deinit(&state->list);
-	array_deinit(&state->kind_of);
-	table_deinit(&state->kinds);
+	array_deinit(&state->name_of);
+	table_deinit(&state->names);
 	array_deinit(&state->ranks);
 	functions_destroy(state->functions);
 }

@@ -38,7 +38,7 @@ static void add_stack(struct state *state, struct scene *scene, struct line capt
 		add_line(state, (struct line){ .kind = LINE_BLANK });
 	for (struct total *link = &caption.sum.example; link->thread; caption.kind = LINE_BEHIND) {
 		const struct activity *activity = profile_activity(scene->profile, link->activity);
-		const struct path *path = lens_path(scene->lenses[0], link->thread, link->activity);
+		const struct path *path = lens_path(scene->lens, link->thread, link->activity);
 
 		add_line(state, caption);
 		for (size_t i = path->own_count; link->activity && i-- > 0;)
@@ -69,7 +69,8 @@ static bool belongs(const struct scene *scene, const struct total *row)
 
 static void add_to_sums(struct state *state, struct scene *scene, const struct total *row)
 {
-	const struct path *path = lens_path(scene->lens, row->thread, row->activity);
+	const struct path *path =
+		paths_get(scene->paths, row->thread, row->activity, scene->settings.lines ? PATHS_LINES : 0);
 	uint64_t key =
 		profile_thread(scene->profile, profile_activity(scene->profile, row->activity)->behind)->name;
 
@@ -160,8 +161,8 @@ static void draw_line(const struct state *state, struct scene *scene, struct pen
 		pen = pen_take(&pen, 120);
 		pen_take(&pen, 4);
 		describe_source(scene, &pen, line->step.frame, true);
-		pen_fit(&pen, scene_is_plumbing(scene, line->step.frame) ? STYLE_FAINT : STYLE_PLAIN,
-			lens_text(scene->lenses[0], line->step.label), TEXT_CUT_MIDDLE);
+		pen_fit(&pen, paths_is_plumbing(scene->paths, line->step.frame) ? STYLE_FAINT : STYLE_PLAIN,
+			lens_text(scene->lens, line->step.label), TEXT_CUT_MIDDLE);
 	} else if (line->kind != LINE_BLANK) {
 		draw_caption(state, scene, pen_take(&pen, 120), line);
 	}

@@ -40,7 +40,7 @@ static int64_t urgency(struct scene *scene, uint32_t lane)
 	};
 	activity_id now = scene->figures.lanes.items[lane].now;
 
-	return now ? by_tone[lens_tone(scene->lenses[0], now)] : 0;
+	return now ? by_tone[lens_tone(scene->lens, now)] : 0;
 }
 
 /* By default a deadlock comes first, and then the threads that ran, or were held up, the most. */
@@ -98,7 +98,7 @@ static void build(void *opaque, struct scene *scene)
 static void draw_state(struct scene *scene, struct pen pen, uint32_t index)
 {
 	const struct lane *lane = &scene->figures.lanes.items[index];
-	enum tone tone = lens_tone(scene->lenses[0], lane->now);
+	enum tone tone = lens_tone(scene->lens, lane->now);
 
 	if (profile_thread(scene->profile, lane->thread)->flags & THREAD_GOROUTINES)
 		pen_printf(&pen, STYLE_PLAIN, "×%lld", (long long)strip_count(&lane->strip));

@@ -59,8 +59,10 @@ static void add_stalls(struct state *state, struct scene *scene)
 	const struct figures *figures = &scene->figures;
 	stall_list stalls = { 0 };
 
-	stalls_find(scene->lenses[0], scene->settings.recent ? figures->recent_since_us : figures->since_us,
-		    SOUGHT_STALLS, &stalls);
+	gist_survey(scene->gist);
+	stalls_find_with(scene->sieve, scene->gist,
+			 scene->settings.recent ? figures->recent_since_us : figures->since_us, SOUGHT_STALLS,
+			 &stalls);
 	array_each(stall, &stalls) {
 		stall->length_us = MIN(stall->length_us, figures->end_us - stall->start_us);
 		if (state->entries.count < MAX_STALLS && is_shown(scene, stall))

@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "ui/paths.h"
+
+#include "base/alloc.h"
+#include "profile/memo.h"
+
+/* Past this many, the paths are forgotten and walked again as they are needed. */
+enum { MAX_TOKENS = 16 << 20 };
+
+/* An index into the steps, shifted left.  The lowest bit is set if trimming leaves the step in. */
+typedef uint32_t token;
+
+/* A thread's or an activity's part of a path. */
+struct route {
+	uint32_t first, own_count, count;
+	bool known;
+};
+
+struct paths {
+	struct lens *plain, *lined;
+	struct gist *gist;
+	ARRAY(struct step) steps[2];	    /* without and with lines */
+	ARRAY(uint32_t) by_frame, by_label; /* the step's index plus one */
+	ARRAY(token) tokens;
+	ARRAY(struct route) threads, activities;
+	struct path path;
+};
+
+struct paths *paths_create(struct lens *plain, struct lens *lined, struct gist *gist)
+{
+	struct paths *paths = xcalloc(1, sizeof(*paths));
+
+	paths->plain = plain;
+	paths->lined = lined;
+	paths->gist = gist;
+	return paths;
+}
+
+void paths_destroy(struct paths *paths)
+{
+	if (!paths)
+		return;
+	array_deinit(&paths->path.steps);
+	array_deinit(&paths->activities);
+	array_deinit(&paths->threads);
+	array_deinit(&paths->tokens);
+	array_deinit(&paths->by_label);
+	array_deinit(&paths->by_frame);
+	array_deinit(&paths->steps[1]);
+	array_deinit(&paths->steps[0]);
+	free(paths);
+}
+
+bool paths_is_plumbing(struct paths *paths, frame_id frame)
+{
+	enum frame_role role = frame ? gist_role(paths->gist, frame) : ROLE_OWN;
+
+	return role == ROLE_SYSTEM || role == ROLE_STARTUP;
+}
+
+static token token_of(struct paths *paths, struct step step, bool kept)
+{
+	uint32_t *index =
+		step.frame ? memo_at(&paths->by_frame, step.frame) : memo_at(&paths->by_label, step.label);
+
+	if (!*index) {
+		array_push(&paths->steps[0], step);
+		if (step.frame)
+			step.label = lens_label(
+				paths->plain,
+				lens_text(paths->lined, lens_frame_label(paths->lined, step.frame)));
+		array_push(&paths->steps[1], step);
+		*index = (uint32_t)paths->steps[0].count;
+	}
+	return (*index - 1) << 1 | kept;
+}
+
+static bool is_user_frame(const struct paths *paths, const struct step *step)
+{
+	return step->frame && !(profile_frame(lens_profile(paths->plain), step->frame)->flags & FRAME_KERNEL);
+}
+
+/* Adds one thread's steps.  A stack that is all plumbing stays whole. */
+static void add_tokens(struct paths *paths, const struct step *start, const struct step *end)
+{
+	const struct step *outer = start, *inner = end;
+
+	while (outer < end && !is_user_frame(paths, outer))
+		outer++;
+	while (inner > outer && !is_user_frame(paths, inner - 1))
+		inner--;
+
+	const struct step *first = outer, *last = inner;
+
+	while (first < last && paths_is_plumbing(paths, first->frame))
+		first++;
+	while (last > first && paths_is_plumbing(paths, last[-1].frame))
+		last--;
+	for (const struct step *step = start; step < end; step++) {
+		bool kept = first == last || step < outer || step >= inner || (step >= first && step <= last);
+
+		array_push(&paths->tokens, token_of(paths, *step, kept));
+	}
+}
+
+static struct route add_route(struct paths *paths, const struct step *start, size_t own_count, size_t count)
+{
+	struct route route = { (uint32_t)paths->tokens.count, (uint32_t)own_count, (uint32_t)count, true };
+
+	for (const struct step *step = start, *end = start + count; start < end; start = step) {
+		while (++step < end && step->kind != STEP_BEHIND)
+			;
+		add_tokens(paths, start, step);
+	}
+	return route;
+}
+
+static void learn(struct paths *paths, thread_id thread, activity_id activity)
+{
+	const struct path *path = lens_path(paths->plain, thread, activity);
+	size_t groups = path->group_count;
+
+	if (paths->tokens.count > MAX_TOKENS)
+		paths->tokens.count = paths->threads.count = paths->activities.count = 0;
+	if (!memo_at(&paths->threads, thread)->known)
+		paths->threads.items[thread] = add_route(paths, path->steps.items, groups, groups);
+	if (!memo_at(&paths->activities, activity)->known)
+		paths->activities.items[activity] =
+			add_route(paths, path->steps.items + groups, path->own_count - groups,
+				  path->steps.count - groups);
+}
+
+/* Returns the path's new length. */
+static size_t append(struct paths *paths, uint32_t first, uint32_t count, unsigned flags)
+{
+	const struct step *steps = paths->steps[!!(flags & PATHS_LINES)].items;
+	const token *tokens = paths->tokens.items;
+	struct step *next = paths->path.steps.items + paths->path.steps.count;
+	token whole = !(flags & PATHS_TRIMMED);
+
+	for (uint32_t i = first; i < first + count; i++) {
+		*next = steps[tokens[i] >> 1];
+		next += (tokens[i] | whole) & 1;
+	}
+	return paths->path.steps.count = (size_t)(next - paths->path.steps.items);
+}
+
+const struct path *paths_get(struct paths *paths, thread_id thread, activity_id activity, unsigned flags)
+{
+	struct path *path = &paths->path;
+
+	if (!memo_at(&paths->threads, thread)->known || !memo_at(&paths->activities, activity)->known)
+		learn(paths, thread, activity);
+
+	struct route groups = paths->threads.items[thread], rest = paths->activities.items[activity];
+
+	path->steps.count = 0;
+	array_reserve(&path->steps, (size_t)groups.count + rest.count);
+	path->group_count = append(paths, groups.first, groups.count, flags);
+	path->own_count = append(paths, rest.first, rest.own_count, flags);
+	append(paths, rest.first + rest.own_count, rest.count - rest.own_count, flags);
+	return path;
+}

@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * How long the live view takes to answer a key, with 10,000 threads and with 100,000 distinct
+ * stacks: the processor time from the key to a finished screen of 200 by 50.  Each key follows
+ * a refresh, so no other view has anything ready.  A key may also have to wait for a refresh,
+ * which is timed apart.  Fails if either takes over 50 ms.
+ */
+#include "../unit/stage.h"
+#include "base/clock.h"
+#include "base/random.h"
+
+enum { LIMIT_MS = 50, ROUNDS = 3, FUNCTIONS = 5000, TRUNK_DEPTH = 10, BRANCH_DEPTH = 15 };
+
+static const struct script {
+	const char *name, *before, *key, *undo;
+} scripts[] = {
+	{ "move", "1", "Down", "Up" },
+	{ "sort", "1", "s", "1" },
+	{ "filter", "1 /", "7", "Esc" },
+	{ "last seconds", "1", "t", "t" },
+	{ "lines", "1", "l", "l" },
+	{ "all frames", "1", "a", "a" },
+	{ "callers", "1", "Enter", "Esc" },
+	{ "to threads", "1", "2", "2" },
+	{ "a thread's stacks", "2", "Enter", "Esc Esc" },
+	{ "to the tree", "2", "3", "3" },
+	{ "bottom-up", "3", "b", "b" },
+	{ "to waits", "2", "4", "4" },
+	{ "a wait's stacks", "4", "Enter", "Esc" },
+	{ "to the flame graph", "2", "5", "5" },
+	{ "zoom", "5 Up", "Enter", "Esc Home" },
+	{ "invert", "5", "b", "b" },
+};
+
+/* A common trunk, and branches that part by threes.  A quarter of them end in a wait. */
+static struct activity make_activity(struct stage *stage, uint64_t *seed)
+{
+	char frames[1024];
+	size_t length = 0, function = 0;
+	bool waits = random_below(seed, 4) == 0;
+
+	for (int depth = 0; depth < TRUNK_DEPTH + BRANCH_DEPTH; depth++) {
+		function = (function * 3 + 1 + (depth < TRUNK_DEPTH ? 0 : random_below(seed, 3))) % FUNCTIONS;
+		length +=
+			(size_t)snprintf(frames + length, sizeof(frames) - length, "function_%zu;", function);
+	}
+	snprintf(frames + length, sizeof(frames) - length, "libc:%s", waits ? "read" : "memcpy");
+	return stage_activity(stage, frames, waits ? "read" : NULL, waits ? "pipe" : NULL);
+}
+
+static void fill(struct stage *stage, uint32_t threads, uint32_t stacks)
+{
+	uint64_t seed = 1;
+	char name[32];
+
+	for (uint32_t i = 0; i < threads; i++) {
+		snprintf(name, sizeof(name), "worker-%u", i);
+		stage_add_thread(stage, name);
+	}
+	for (uint32_t i = 0; stage->profile->activities.count <= stacks; i++) {
+		int64_t slot_us = 20 * US_PER_MS;
+
+		stage_spend(stage, 1 + i % threads, make_activity(stage, &seed), i / threads * slot_us,
+			    1 + (int64_t)random_below(&seed, (uint64_t)slot_us));
+	}
+}
+
+static int compare_times(const void *left, const void *right)
+{
+	return (*(const double *)left > *(const double *)right) -
+	       (*(const double *)left < *(const double *)right);
+}
+
+/* Without a key, times a refresh. */
+static double time_ms(struct stage *stage, const char *key)
+{
+	int64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	if (key)
+		stage_press_unseen(stage, key);
+	else
+		ui_refresh(stage->ui);
+	stage_draw(stage);
+	return (double)(clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) / NS_PER_MS;
+}
+
+/* Returns the greater of the two medians. */
+static double time_script(struct stage *stage, const struct script *script)
+{
+	double refresh_ms[ROUNDS], key_ms[ROUNDS];
+
+	for (int round = 0; round < ROUNDS; round++) {
+		stage_press(stage, script->before);
+		refresh_ms[round] = time_ms(stage, NULL);
+		key_ms[round] = time_ms(stage, script->key);
+		stage_press(stage, script->undo);
+	}
+	qsort(refresh_ms, ROUNDS, sizeof(double), compare_times);
+	qsort(key_ms, ROUNDS, sizeof(double), compare_times);
+	printf("  %-24s %5.1f ms, after a refresh of %4.1f ms\n", script->name, key_ms[ROUNDS / 2],
+	       refresh_ms[ROUNDS / 2]);
+	return MAX(key_ms[ROUNDS / 2], refresh_ms[ROUNDS / 2]);
+}
+
+static bool measure(uint32_t threads, uint32_t stacks)
+{
+	struct stage stage;
+	double worst_ms = 0;
+
+	stage_init(&stage);
+	stage.width = 200;
+	stage.height = 50;
+	fill(&stage, threads, stacks);
+	ui_refresh(stage.ui);
+	printf("%u threads, %u stacks of %d frames\n", threads, stacks, TRUNK_DEPTH + BRANCH_DEPTH + 1);
+	for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+		double ms = time_script(&stage, &scripts[i]);
+
+		worst_ms = MAX(worst_ms, ms);
+	}
+	stage_deinit(&stage);
+	return worst_ms <= LIMIT_MS;
+}
+
+int main(void)
+{
+	bool many_threads = measure(10000, 10000), many_stacks = measure(16, 100000);
+
+	return !(many_threads && many_stacks);
+}

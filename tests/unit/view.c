@@ -1,0 +1,308 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* How the live view behaves as time passes and keys are pressed.  screens.c has its looks. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#include "base/clock.h"
+#include "base/random.h"
+#include "stage.h"
+#include "ui/keys.h"
+#include "ui/picker.h"
+#include "ui/transcript.h"
+
+static int set_up(void **state)
+{
+	*state = xmalloc(sizeof(struct stage));
+	stage_init(*state);
+	return 0;
+}
+
+static int tear_down(void **state)
+{
+	stage_deinit(*state);
+	free(*state);
+	return 0;
+}
+
+/* Whether a line of the screen matches the glob. */
+static bool shows(struct stage *stage, const char *glob)
+{
+	AUTO_FREE char *screen = stage_screen(stage);
+
+	for (char *rest = screen; rest;)
+		if (text_glob(glob, strsep(&rest, "\n")))
+			return true;
+	return false;
+}
+
+static void run_in(struct stage *stage, thread_id thread, const char *function, int seconds)
+{
+	stage_spend(stage, thread, stage_activity(stage, function, NULL, NULL), 0, seconds * US_PER_S);
+	stage->now_us += seconds * US_PER_S;
+	ui_refresh(stage->ui);
+}
+
+static void test_selection_stays_on_its_row(void **state)
+{
+	struct stage *stage = *state;
+	thread_id thread = stage_add_thread(stage, "t");
+
+	run_in(stage, thread, "first", 3);
+	run_in(stage, thread, "second", 1);
+	stage_press(stage, "Down");
+	assert_true(shows(stage, ">25.0%* second"));
+	run_in(stage, thread, "second", 6);
+	assert_true(shows(stage, ">70.0%* second"));
+	stage_press(stage, "Down");
+	assert_true(shows(stage, ">30.0%* first"));
+}
+
+static void test_pause_loses_nothing(void **state)
+{
+	struct stage *stage = *state;
+	thread_id thread = stage_add_thread(stage, "t");
+
+	run_in(stage, thread, "before", 1);
+	stage_press(stage, "p");
+	run_in(stage, stage_add_thread(stage, "late"), "meanwhile", 3);
+	for (char view[] = "5"; view[0] >= '1'; view[0]--) {
+		stage_press(stage, view);
+		assert_true(shows(stage, "*paused*"));
+		assert_false(shows(stage, "*meanwhile*"));
+	}
+	stage_press(stage, "p");
+	assert_true(shows(stage, "?75.0%* meanwhile"));
+}
+
+static void test_reset_leaves_the_profile_alone(void **state)
+{
+	struct stage *stage = *state;
+	thread_id early = stage_add_thread(stage, "early"), late = stage_add_thread(stage, "late");
+
+	run_in(stage, early, "before", 4);
+	stage_press(stage, "r");
+	stage_spend(stage, late, stage_activity(stage, "across", NULL, NULL), -US_PER_S, 3 * US_PER_S);
+	ui_refresh(stage->ui);
+	assert_true(shows(stage, "*100% is 2.00 s of 1 thread, since 4.00 s"));
+	assert_false(shows(stage, "*before*"));
+	assert_int_equal(stage->profile->totals.count, 2);
+}
+
+static void test_recent_window_moves_on(void **state)
+{
+	struct stage *stage = *state;
+	thread_id thread = stage_add_thread(stage, "t");
+
+	stage_press(stage, "t");
+	run_in(stage, thread, "old", 100);
+	run_in(stage, thread, "new", 2);
+	assert_true(shows(stage, "?60.0%* old"));
+	run_in(stage, thread, "new", 3);
+	assert_true(shows(stage, "*100% is 5.00 s*"));
+	assert_false(shows(stage, "* old"));
+}
+
+static void test_parked_threads_show_when_all_are(void **state)
+{
+	struct stage *stage = *state;
+	struct activity wait = stage_activity(stage, "await_reply", "recvfrom", NULL);
+	struct activity lock = stage_activity(stage, "want_lock", "futex", "mutex m");
+
+	stage_spend(stage, stage_add_thread(stage, "stuck"), wait, 0, 9 * US_PER_S);
+	ui_refresh(stage->ui);
+	assert_true(shows(stage, "*await_reply*recvfrom"));
+	stage_spend(stage, stage_add_thread(stage, "held"), lock, 0, 9 * US_PER_S);
+	run_in(stage, stage_add_thread(stage, "busy"), "spin", 9);
+	assert_false(shows(stage, "*await_reply*"));
+	assert_true(shows(stage, "*want_lock*mutex m"));
+	stage_press(stage, "i");
+	assert_true(shows(stage, "*await_reply*"));
+}
+
+static void test_renamed_thread_is_one_row(void **state)
+{
+	struct stage *stage = *state;
+	thread_id first = stage_add_thread(stage, "born");
+	struct thread renamed = *profile_thread(stage->profile, first);
+
+	run_in(stage, first, "f", 1);
+	stage->profile->statuses.items[first].now = 0;
+	renamed.name = profile_add_string(stage->profile, "renamed");
+	run_in(stage, profile_add_thread(stage->profile, &renamed), "f", 1);
+	stage_press(stage, "2");
+	assert_true(shows(stage, "*100% is 2.00 s of 1 thread,*"));
+	assert_true(shows(stage, ">* renamed *"));
+}
+
+static void test_mouse(void **state)
+{
+	struct stage *stage = *state;
+
+	stage_play_service(stage);
+	stage_press(stage, "@16,3 @30,7");
+	assert_true(shows(stage, ">* shop *"));
+	stage_press(stage, "@30,7");
+	assert_true(shows(stage, "*Now: shop futex*"));
+	stage_press(stage, "@1,23 @10,5");
+	assert_true(shows(stage, "*THREAD▼*"));
+	assert_false(stage_press(stage, "@77,23"));
+}
+
+static void test_saving(void **state)
+{
+	struct stage *stage = *state;
+
+	stage_press(stage, "w quit.svg Enter");
+	assert_string_equal(stage->saved, "quit.svg");
+	assert_true(shows(stage, "?Saved quit.svg"));
+	stage_press(stage, "w Enter");
+	assert_true(text_glob("wprof-*.wprof", stage->saved));
+	stage_press(stage, "w x Enter");
+	assert_true(shows(stage, "?no ending"));
+	stage_press(stage, "w / Enter n Esc");
+	assert_string_equal(stage->saved, "x");
+	stage_press(stage, "w / Enter y");
+	assert_string_equal(stage->saved, "/");
+}
+
+static void test_keys_reach_the_command(void **state)
+{
+	struct stage *stage = *state;
+
+	ui_add_command(stage->ui);
+	assert_true(stage_press(stage, "j 6 q1 Enter \003 Esc j"));
+	assert_string_equal(stage->typed, "q1\r\003");
+	assert_false(stage_press(stage, "\003"));
+	assert_string_equal(stage->typed, "q1\r\003\003");
+	ui_mark_ended(stage->ui, "exited");
+	assert_false(stage_press(stage, "6 q"));
+}
+
+static struct input random_input(uint64_t *seed, const struct stage *stage)
+{
+	const int *keys = keys_bindings[1 + random_below(seed, ACTION_COUNT - 1)].keys;
+	struct input input = { keys[random_below(seed, 6)] ?: keys[0],
+			       (int)random_below(seed, (size_t)stage->width + 2),
+			       (int)random_below(seed, (size_t)stage->height + 2) };
+	const int often[] = { INPUT_CLICK, INPUT_WHEEL_UP, INPUT_WHEEL_DOWN,
+			      INPUT_ENTER, INPUT_ESCAPE,   '1' + input.x % 6 };
+
+	if (random_below(seed, 2))
+		input.key = often[random_below(seed, COUNT_OF(often))];
+	return input;
+}
+
+static void assert_harmless(const struct canvas *canvas)
+{
+	array_each(cell, &canvas->cells) {
+		bool half = cell > canvas->cells.items && text_character_width(cell[-1].character) == 2;
+
+		assert_true(half || cell->character >= ' ');
+		assert_true(cell->character < 0x7f || (canvas->unicode && cell->character >= 0xa0));
+	}
+}
+
+static void test_any_keys_at_any_size(void **state)
+{
+	static void (*const plays[])(struct stage *) = { stage_play_service, stage_play_deadlock };
+	struct stage *stage = *state;
+	uint64_t seed = 1;
+
+	ui_add_command(stage->ui);
+	for (int round = 0; round < 30000; round++) {
+		if (round % 500 == 499)
+			plays[random_below(&seed, COUNT_OF(plays))](stage);
+		if (round % 10 == 0) {
+			stage->width = 1 + (int)random_below(&seed, round % 20 ? 150 : 12);
+			stage->height = 1 + (int)random_below(&seed, round % 30 ? 40 : 6);
+			stage->canvas.unicode = random_below(&seed, 2);
+			ui_add_output(stage->ui, (const char *)&seed, sizeof(seed));
+		}
+		ui_press(stage->ui, random_input(&seed, stage));
+		if (random_below(&seed, 4)) {
+			stage_draw(stage);
+			assert_harmless(&stage->canvas);
+		}
+	}
+}
+
+static void test_transcript(UNUSED void **state)
+{
+	static const char *const cases[][2] = {
+		{ "10%\r9", "90%" },
+		{ "ab\b \bc", "ac" },
+		{ "né\rab", "ab" },
+		{ "abc\ré", "ébc" },
+		{ "a\tb", "a       b" },
+		{ "long\r\033[Kx", "x" },
+		{ "\033[1;31mred\033(B", "red" },
+		{ "\033]8;;url\033\\link", "link" },
+		{ "abc\033[2Dx", "axc" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct transcript *transcript = transcript_create();
+
+		for (const char *byte = cases[i][0]; *byte; byte++)
+			transcript_add(transcript, byte, 1);
+		assert_string_equal(transcript_line(transcript, 0), cases[i][1]);
+		transcript_destroy(transcript);
+	}
+}
+
+/* 0 if the keys pick nothing. */
+static pid_t pick(const char *keys)
+{
+	static const struct picker_process processes[] = {
+		{ 10, 1, 50, 1, "ann", "sh", "sh -c redis-server" },
+		{ 21, 4, 0, 2, "ann", "redis-server", "redis-server *:6379" },
+		{ 2, 1, 0, 3, "ann", "a_name_cut_shor", "/bin/a_name_cut_short" },
+	};
+	struct picker *picker = picker_create();
+	pid_t pid = 0;
+
+	picker_fill(picker, processes, COUNT_OF(processes));
+	while (*keys && picker_press(picker, (struct input){ .key = *keys++ }, &pid))
+		picker_fill(picker, processes, COUNT_OF(processes));
+	picker_destroy(picker);
+	return pid;
+}
+
+static void test_picker(UNUSED void **state)
+{
+	assert_int_equal(pick("\r"), 10);
+	assert_int_equal(pick("j\r"), 2);
+	assert_int_equal(pick("/REDIS\r"), 0);
+	assert_int_equal(pick("/REDIS\r\r"), 21);
+	assert_int_equal(pick("/2\r\r"), 2);
+	assert_int_equal(pick("/short\r\r"), 2);
+	assert_int_equal(pick("/none\r\r"), 0);
+	assert_int_equal(pick("/none\r\033\r"), 10);
+	assert_int_equal(pick("q\r"), 0);
+}
+
+#define STAGED(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		STAGED(test_selection_stays_on_its_row),
+		STAGED(test_pause_loses_nothing),
+		STAGED(test_reset_leaves_the_profile_alone),
+		STAGED(test_recent_window_moves_on),
+		STAGED(test_parked_threads_show_when_all_are),
+		STAGED(test_renamed_thread_is_one_row),
+		STAGED(test_mouse),
+		STAGED(test_saving),
+		STAGED(test_keys_reach_the_command),
+		STAGED(test_any_keys_at_any_size),
+		cmocka_unit_test(test_transcript),
+		cmocka_unit_test(test_picker),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
