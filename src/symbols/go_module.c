@@ -159,7 +159,7 @@ static bool begins_header(const unsigned char *bytes, unsigned word_size)
 	       !memcmp(bytes + sizeof(magic), tail, sizeof(tail));
 }
 
-bool go_module_find(struct go_module *module, struct image *image, struct image_span relocations)
+bool go_module_find(struct go_module *module, const struct image *image, struct image_span relocations)
 {
 	unsigned word = image->arch->word_size, tries = 0;
 

@@ -17,7 +17,7 @@ enum go_format {
 enum { GO_TREE_BASES = 8 };
 
 struct go_module {
-	struct image *image;
+	const struct image *image;
 	struct image_span relocations; /* RELA entries, for pointers that are not in the file's bytes */
 	uint64_t slide;		       /* what was added to its pointers, if the image was read from memory */
 	unsigned word_size;
@@ -33,7 +33,7 @@ struct go_module {
 };
 
 /* False if the image has no table of a known format. */
-bool go_module_find(struct go_module *module, struct image *image, struct image_span relocations);
+bool go_module_find(struct go_module *module, const struct image *image, struct image_span relocations);
 
 /* Reads words as the loader would leave them.  Pointers among them then need go_module_pointer. */
 bool go_module_words(const struct go_module *module, uint64_t address, uint64_t *words, size_t count);

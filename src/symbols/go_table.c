@@ -247,7 +247,7 @@ static bool find_trees(struct go_table *table)
 	return false;
 }
 
-struct go_table *go_table_parse(struct image *image, struct image_span relocations)
+struct go_table *go_table_parse(const struct image *image, struct image_span relocations)
 {
 	struct go_table *table = xcalloc(1, sizeof(*table));
 
@@ -260,7 +260,7 @@ struct go_table *go_table_parse(struct image *image, struct image_span relocatio
 	return table;
 }
 
-struct go_table *go_table_create(struct image *image)
+struct go_table *go_table_create(const struct image *image)
 {
 	bool marked = image_section(image, ".go.buildinfo").size || image_section(image, ".gopclntab").size;
 	struct image_span relocations = { 0 };

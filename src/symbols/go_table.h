@@ -35,10 +35,10 @@ struct go_function {
 };
 
 /* NULL if the image holds no Go code.  The image must outlast the table. */
-struct go_table *go_table_create(struct image *image);
+struct go_table *go_table_create(const struct image *image);
 
 /* The same for an image that is known to hold Go code. */
-struct go_table *go_table_parse(struct image *image, struct image_span relocations);
+struct go_table *go_table_parse(const struct image *image, struct image_span relocations);
 
 /* Accepts NULL. */
 void go_table_destroy(struct go_table *table);

@@ -36,8 +36,6 @@ static const struct {
 	{ "runtime.nanotime1", GO_ROLE_CALLS_VDSO, GO_WRITES_SP },
 	{ "time.now", GO_ROLE_CALLS_VDSO, GO_WRITES_SP },
 	{ "runtime.vgetrandom1", GO_ROLE_CALLS_VDSO, GO_WRITES_SP },
-	{ "runtime.sigreturn", GO_ROLE_SIGNAL_FRAME, GO_ASSEMBLY },
-	{ "runtime.sigreturn__sigaction", GO_ROLE_SIGNAL_FRAME, GO_ASSEMBLY },
 };
 
 struct entry {

@@ -22,7 +22,6 @@ enum go_role {
 	GO_ROLE_RESUMES,      /* moves from g0 to a goroutine for good */
 	GO_ROLE_SWITCH_MARK,  /* never runs: its address marks a goroutine that is visiting g0 */
 	GO_ROLE_CALLS_VDSO,   /* on g0 or in place */
-	GO_ROLE_SIGNAL_FRAME, /* a signal handler returns to its first instruction */
 	GO_ROLE_WRITES_SP,    /* in some other way */
 };
 

@@ -15,7 +15,7 @@
 enum { WORD = 8 };
 
 /* DWARF's numbers. */
-enum { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15, RIP };
+enum { RBX = 3, RBP = 6, R12 = 12, R13, R14, R15 };
 
 /* The site at an address of the process. */
 static struct go_site site_at(const struct walk *walk, uint64_t pc)
@@ -65,7 +65,7 @@ static void begin(struct walk *walk)
 static bool need_state(struct walk *walk)
 {
 	if (walk->go.state_is_coming)
-		walk->wish = UNWIND_WANTS_MEMORY;
+		walk_wish(walk, UNWIND_WANTS_MEMORY);
 	return walk_pc(walk) >= walk->go.state.text && walk_pc(walk) < walk->go.state.text_end;
 }
 
@@ -181,26 +181,6 @@ static enum step step_to_c(struct walk *walk, const struct go_site *site)
 			registers_set(&walk->registers, saved[i], value);
 		}
 	}
-	walk->interrupted = site_at(walk, walk_pc(walk)).role == GO_ROLE_SIGNAL_FRAME;
-	return STEP_MOVED;
-}
-
-/* SP is at the kernel's ucontext. */
-static enum step step_signal_frame(struct walk *walk)
-{
-	static const unsigned order[] = { R8,  R9,  R10, R11, R12, R13, R14, R15, RDI,
-					  RSI, RBP, RBX, RDX, RAX, RCX, RSP, RIP };
-	enum { REGISTERS_OFFSET = 40 };
-	struct registers registers = { 0 };
-	uint64_t value;
-
-	for (size_t i = 0; i < COUNT_OF(order); i++) {
-		if (!walk_word(walk, walk_sp(walk) + REGISTERS_OFFSET + i * WORD, &value))
-			return STEP_LOST;
-		registers_set(&registers, order[i], value);
-	}
-	walk->registers = registers;
-	walk->interrupted = true;
 	return STEP_MOVED;
 }
 
@@ -387,8 +367,6 @@ static enum step step_special(struct walk *walk, const struct go_site *site)
 		return step_resumption(walk, site);
 	case GO_ROLE_CALLS_VDSO:
 		return step_call_of_vdso(walk, site);
-	case GO_ROLE_SIGNAL_FRAME:
-		return step_signal_frame(walk);
 	default:
 		return leave_with_proof(walk, site);
 	}
@@ -417,6 +395,8 @@ enum step go_step(struct walk *walk)
 	struct go_site site =
 		go_sites_find(&walk->thread->process->go->sites, walk->place.image, walk_address(walk));
 
+	if (walk->site->kind == SITE_SIGNAL_RETURN)
+		return STEP_DECLINED;
 	if (!walk->go.begun)
 		begin(walk);
 	if (on_goroutine(walk))
@@ -451,7 +431,7 @@ enum step go_step_rescue(struct walk *walk)
 	if (!go->begun)
 		begin(walk);
 	if (go->state_is_coming)
-		walk->wish = UNWIND_WANTS_MEMORY;
+		walk_wish(walk, UNWIND_WANTS_MEMORY);
 	uint64_t vdso_top = take_vdso_top(walk);
 	enum step step = vdso_top ? resume_after_gap(walk, go->state.vdso_pc, vdso_top) :
 				    resume_after_gap(walk, go->beyond_pc, go->beyond_sp);

@@ -8,7 +8,7 @@
 
 #include "unwind/walk.h"
 
-/* For a frame in an image that holds Go.  Declines the C code in it. */
+/* For a frame in an image that holds Go.  Declines its C code and signal trampolines. */
 enum step go_step(struct walk *walk);
 
 /* For a C frame whose caller cannot be found: goes on, after a gap, from the Go code that called C. */
