@@ -43,6 +43,7 @@ check 'a file reads back as itself' gives app.folded -i app.folded
 check 'also by way of a recording' eval \
 	'wprof -i app.folded -o app.wprof && gives app.folded -i app.wprof --lines --blame --kernel'
 check 'CRLF and a byte order mark' reads '\xef\xbb\xbfa;b 10\r\na;b c 2\r\n'
+check 'lone CRs' reads 'a;b 10\ra;b c 2\r'
 check 'comments and blank lines' reads '# made on day 3\n\n  \na;b 10\n  #a;x 4\na;b c 2\n\n'
 check 'tabs, trailing blanks and no last newline' reads 'a;b\t10 \t\na;b c   2'
 check 'decimal counts, any order, repeats and zeroes' reads 'a;b c 2.0\na;b 2.5\na;z 0\na;b; 0.75e1\n'
@@ -52,7 +53,7 @@ check 'samples become time' eval \
 	'wprof -i plain.folded --unit samples -r 100 -o s.wprof && wprof -i s.wprof --folded | grep -x "a;b 100000"'
 check 'and read back as samples' gives plain.folded -i plain.folded --unit samples -r 7000
 
-check 'a line with no count' rejects 'a;b 1\n\na;c\n' 'bad:3: .*count'
+check 'a line with no count' rejects 'a;b 1\r\n\r\na;c\r\n' 'bad:3: .*count'
 check 'a negative count' rejects 'a;b -1\n' 'bad:1: .*negative'
 check 'a decimal comma' rejects 'a;b 1\na;c 1,5\n' 'bad:2: .*count'
 check 'an absurd count' rejects 'a;b 1e300\n' 'bad:1: .*limit'

@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "cli/closing.h"
 #include "cli/input.h"
 #include "cli/message.h"
 #include "cli/periods.h"
@@ -249,4 +250,13 @@ bool outputs_save(const char *path, struct lens *lens, const struct timeline *ti
 
 	outfile_destroy(file);
 	return done;
+}
+
+bool outputs_write_stats(struct outfile *file, const struct profile *profile, struct error *error)
+{
+	FILE *out = outfile_begin(file, error);
+
+	if (out)
+		closing_write_stats(out, profile);
+	return out && outfile_close(file, error);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "cli/outfile.h"
 #include "profile/profile.h"
 
 struct outputs;
@@ -39,3 +40,6 @@ void outputs_destroy(struct outputs *outputs);
 
 /* Writes what the lens shows to a file, in the format that its ending names.  `timeline` may be NULL. */
 bool outputs_save(const char *path, struct lens *lens, const struct timeline *timeline, struct error *error);
+
+/* Writes the file of --stats, and closes it. */
+bool outputs_write_stats(struct outfile *file, const struct profile *profile, struct error *error);

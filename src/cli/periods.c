@@ -116,10 +116,12 @@ static char *expand(const char *pattern, int64_t unix_us)
 	return xstrdup(format_time(name, sizeof(name), pattern, &time) ? name : "");
 }
 
-/* Makes the directories that the pattern's conversions name.  Opening the file reports any failure. */
+/* Nobody can make directories ahead that are named by the time.  Opening the file reports any failure. */
 static void make_directories(const char *pattern, char *name)
 {
-	for (char *slash = name + strcspn(pattern, "%"); *name && (slash = strchr(slash, '/')); slash++) {
+	if (!strchr(strchrnul(pattern, '%'), '/'))
+		return;
+	for (char *slash = name; (slash = strchr(slash, '/')); slash++) {
 		*slash = '\0';
 		mkdir(name, 0777);
 		*slash = '/';

@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "cli/replay.h"
 
-#include "cli/closing.h"
 #include "cli/input.h"
 #include "cli/live.h"
-#include "cli/outfile.h"
 #include "cli/outputs.h"
 
 struct replay {
@@ -42,15 +40,6 @@ static bool read_input(struct replay *replay, struct error *error)
 	return input_read(&replay->options, replay->profile, shown, error);
 }
 
-static bool write_stats(struct replay *replay, struct error *error)
-{
-	FILE *out = outfile_begin(replay->stats, error);
-
-	if (out)
-		closing_write_stats(out, replay->profile);
-	return out && outfile_close(replay->stats, error);
-}
-
 bool replay(const struct options *options, struct error *error)
 {
 	struct replay replay = { .options = *options, .profile = profile_create() };
@@ -59,7 +48,7 @@ bool replay(const struct options *options, struct error *error)
 
 	live_destroy(replay.live);
 	done = done && outputs_finish(replay.outputs, error) &&
-	       (!replay.stats || write_stats(&replay, error));
+	       (!replay.stats || outputs_write_stats(replay.stats, replay.profile, error));
 	outfile_destroy(replay.stats);
 	outputs_destroy(replay.outputs);
 	profile_destroy(replay.profile);

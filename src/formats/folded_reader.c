@@ -57,6 +57,16 @@ static bool refuse_binary(const struct reader *reader)
 	return refuse(reader, "the file is binary, and neither a wprof recording nor folded stacks");
 }
 
+/* The last byte of the first LF, CRLF or lone CR. */
+static const char *find_line_end(const char *bytes, size_t count)
+{
+	const char *feed = memchr(bytes, '\n', count);
+	const char *last = feed ? feed : bytes + count;
+	const char *lone = last > bytes ? memchr(bytes, '\r', (size_t)(last - bytes) - 1) : NULL;
+
+	return lone ? lone : feed;
+}
+
 /* Reads a line with its newline.  At the end of the file it is empty. */
 static bool read_line(struct reader *reader)
 {
@@ -64,14 +74,15 @@ static bool read_line(struct reader *reader)
 	reader->line_number++;
 	for (;;) {
 		size_t count, held = reader->line.count;
-		const char *bytes = infile_peek(reader->file, 1, &count, reader->error);
+		const char *bytes = infile_peek(reader->file, 2, &count, reader->error);
 
 		if (!bytes)
 			return false;
 
-		const char *newline = memchr(bytes, '\n', count);
+		const char *newline = find_line_end(bytes, count);
 
-		count = newline ? (size_t)(newline - bytes) + 1 : count;
+		/* The last byte may be the first half of a CRLF. */
+		count = newline ? (size_t)(newline - bytes) + 1 : count - (count > 1);
 		array_resize(&reader->line, held + count);
 		memcpy(reader->line.items + held, bytes, count);
 		if (memchr(bytes, '\0', count))

@@ -153,14 +153,15 @@ static activity_id other_activity(struct profile *profile, const struct activity
 string_id profile_add_string(struct profile *profile, const char *text)
 {
 	uint32_t count = strings_count(&profile->strings);
+	string_id id;
 
 	if (profile->string_bytes >= profile->limits.string_bytes) {
+		if (strings_find(&profile->strings, text, &id))
+			return id;
 		overflow(profile);
 		return other_string(profile);
 	}
-
-	string_id id = strings_intern(&profile->strings, text);
-
+	id = strings_intern(&profile->strings, text);
 	if (id == count)
 		profile->string_bytes += strlen(text) + STRING_OVERHEAD_BYTES;
 	return id;
