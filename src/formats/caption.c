@@ -56,14 +56,19 @@ char *caption_filters(const struct lens *lens)
 	return xasprintf("%s%s", *text ? "filtered by " : "", text);
 }
 
-static void append_run(char **text, const struct summary *summary)
+static void append_start(char **text, const char *separator, const struct summary *summary)
 {
 	time_t start = summary->start_unix_us / US_PER_S;
 	struct tm fields;
 	char date[64];
 
 	if (start && gmtime_r(&start, &fields) && strftime(date, sizeof(date), "%F %T UTC", &fields))
-		append(text, DOT, "%s", date);
+		append(text, separator, "%s", date);
+}
+
+static void append_run(char **text, const struct summary *summary)
+{
+	append_start(text, DOT, summary);
 	if (summary->duration_us)
 		append(text, DOT, "%s", text_duration(summary->duration_us).text);
 	if (summary->duration_us && summary->rate_hz)
@@ -78,6 +83,7 @@ static void append_base(char **text, const struct format_input *input)
 	int64_t thousandths = llround(1000 * input->base_scale);
 
 	append(text, DOT, "compared with %s", caption_title(input->base));
+	append_start(text, " of ", &lens_profile(input->base)->summary);
 	if (thousandths != 1000)
 		append(text, ", ", "scaled by %" PRId64 ".%03" PRId64, thousandths / 1000,
 		       thousandths % 1000);

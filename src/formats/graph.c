@@ -15,7 +15,7 @@ struct sprout {
 	frame_id frame;
 	uint32_t size;
 	uint32_t place, next_child_place; /* among the finished nodes */
-	int64_t us;
+	int64_t us, busy_us;
 };
 
 struct nursery {
@@ -66,6 +66,8 @@ static void add_rows(struct nursery *nursery, struct lens *lens, bool in_base, d
 		row.tone = lens_tone(lens, total->activity);
 		row.node = add_path(nursery, lens, lens_path(lens, total->thread, total->activity));
 		sprout_at(nursery, row.node)->us += row.us;
+		if (!in_base && row.tone <= TONE_QUEUED)
+			sprout_at(nursery, row.node)->busy_us += row.us;
 		array_push(&nursery->graph->rows, row);
 	}
 }
@@ -76,6 +78,10 @@ static void add_up(const struct nursery *nursery)
 		struct sprout *sprout = sprout_at(nursery, id), *parent = sprout_at(nursery, sprout->parent);
 
 		parent->us += sprout->us;
+		parent->busy_us += sprout->busy_us;
+		/* Threads tend to last equally long, so their time says nothing about their order. */
+		if (sprout->kind != STEP_GROUP)
+			sprout->busy_us = 0;
 		parent->size += ++sprout->size;
 	}
 }
@@ -89,6 +95,8 @@ static int compare_sprouts(const void *left, const void *right, void *context)
 
 	if (a->parent != b->parent)
 		return a->parent < b->parent ? -1 : 1;
+	if (a->busy_us != b->busy_us)
+		return a->busy_us > b->busy_us ? -1 : 1;
 	if (a->us != b->us)
 		return a->us > b->us ? -1 : 1;
 	return strcmp(lens_text(nursery->graph->lens, a->label), lens_text(nursery->graph->lens, b->label));

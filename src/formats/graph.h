@@ -27,7 +27,7 @@ struct graph_row {
 struct graph {
 	struct lens *lens; /* owns the nodes' labels */
 	struct lens *base;
-	ARRAY(struct graph_node) nodes; /* depth first from the root, the heaviest child first */
+	ARRAY(struct graph_node) nodes; /* depth first: the busiest group first, or else the heaviest child */
 	ARRAY(struct graph_row) rows;	/* in the order of their nodes */
 	ARRAY(uint32_t) rows_by_total;	/* the row's index plus one */
 };

@@ -12,7 +12,7 @@
 /* The still picture follows the rules of web/tiles.js, and web/picture.js draws it anew in a browser. */
 enum { WIDTH_PX = 1200, MARGIN_PX = 20, TOP_PX = 112, LEGEND_PX = 78, STATUS_PX = 102 };
 enum { ROW_PX = 20, STRIP_PX = 3, STRIP_NARROWEST_PX = 8, INSET_PX = 5, BASELINE_PX = 13 };
-enum { TITLE_COLUMNS = 64, DETAILS_COLUMNS = 150 };
+enum { TITLE_COLUMNS = 64, DETAILS_COLUMNS = 180 };
 static const double column_px = 6.65, narrowest_px = 1;
 
 /* Classes of web/colours.css. */
@@ -27,7 +27,8 @@ struct times {
 struct tile {
 	const struct graph_node *node;
 	struct times times;
-	double x, width;
+	size_t parent; /* among the tiles */
+	double x, next_child_x, width;
 	unsigned y;
 };
 
@@ -67,36 +68,47 @@ static struct times add_rows(const struct graph *graph, size_t first, uint32_t e
 	return times;
 }
 
+/* Puts the tile under its parent, which is the latest tile or one of its ancestors, and beside its siblings.
+ */
+static void add_tile(struct picture *picture, struct tile tile)
+{
+	struct tile *tiles = picture->tiles.items;
+
+	tile.x = MARGIN_PX;
+	tile.y = TOP_PX + tile.node->depth * ROW_PX;
+	if (tile.node->depth) {
+		for (tile.parent = picture->tiles.count - 1; tiles[tile.parent].y >= tile.y;)
+			tile.parent = tiles[tile.parent].parent;
+		tile.x = tiles[tile.parent].next_child_x;
+		tiles[tile.parent].next_child_x += tile.width;
+	}
+	tile.next_child_x = tile.x;
+	tile.width -= tile.width > 3 ? 1 : 0.3;
+	array_push(&picture->tiles, tile);
+	picture->height = MAX(picture->height, tile.y + 2 * ROW_PX);
+}
+
 static void lay_out(struct picture *picture)
 {
 	const struct graph *graph = picture->graph;
-	ARRAY(double) next_x = { 0 }; /* by depth */
 	size_t row = 0;
 
-	array_push(&next_x, MARGIN_PX);
 	picture->height = TOP_PX + 2 * ROW_PX;
+	picture->whole = add_rows(graph, 0, UINT32_MAX);
 	for (uint32_t id = 0; graph->rows.count && id < graph->nodes.count; id++) {
 		const struct graph_node *node = &graph->nodes.items[id];
-		struct tile tile = { node, .x = next_x.items[node->depth],
-				     .y = TOP_PX + node->depth * ROW_PX };
+		double width =
+			(WIDTH_PX - 2 * MARGIN_PX) * (double)node->us / (double)graph->nodes.items[0].us;
 
-		tile.width = (WIDTH_PX - 2 * MARGIN_PX) * (double)node->us / (double)graph->nodes.items[0].us;
-		if (tile.width < narrowest_px) {
+		if (width < narrowest_px) {
 			id += node->size - 1;
 			continue;
 		}
 		while (graph->rows.items[row].node < id)
 			row++;
-		tile.times = add_rows(graph, row, id + node->size);
-		array_resize(&next_x, node->depth + 2);
-		next_x.items[node->depth] += tile.width;
-		next_x.items[node->depth + 1] = tile.x;
-		tile.width -= tile.width > 3 ? 1 : 0.3;
-		array_push(&picture->tiles, tile);
-		picture->height = MAX(picture->height, tile.y + 2 * ROW_PX);
+		add_tile(picture,
+			 (struct tile){ node, add_rows(graph, row, id + node->size), .width = width });
 	}
-	picture->whole = add_rows(graph, 0, UINT32_MAX);
-	array_deinit(&next_x);
 }
 
 static const char *change_colour(const struct times *times)
@@ -187,7 +199,7 @@ static void write_shapes(const struct picture *picture, const struct tile *tile)
 	begin_rect(picture->out, tile->x, tile->y, tile->width, ROW_PX - 1,
 		   compares ? change_colour(&tile->times) : colour);
 	fprintf(picture->out, " rx=\"2\" fill-opacity=\"%s\"/>",
-		decimal(shaded ? 0.74 + 0.04 * (tile->node->step.label % 4) : 1).text);
+		decimal(shaded ? 0.8 + 0.03 * (tile->node->step.label % 4) : 1).text);
 	if (!compares && tile->width >= STRIP_NARROWEST_PX &&
 	    (heading || tile->times.tone_us[tone] < tile->times.us))
 		write_strip(picture->out, tile);
@@ -212,6 +224,9 @@ static void write_texts(const struct picture *picture, const struct tile *tile)
 	const char *label = label_of(picture, tile), *ink = is_heading(picture, tile) ? "heading-ink" : "ink";
 	size_t columns = (size_t)(MAX(tile->width - 2 * INSET_PX, 0) / column_px);
 	struct text_figure figure = figure_of(picture, &tile->times);
+	bool repeats =
+		tile->node->step.kind == STEP_FRAME &&
+		!strcmp(figure.text, figure_of(picture, &picture->tiles.items[tile->parent].times).text);
 
 	if (columns < 3 && text_width(label) > columns)
 		return;
@@ -225,7 +240,7 @@ static void write_texts(const struct picture *picture, const struct tile *tile)
 		tile->y + BASELINE_PX, ink);
 	quote_markup(picture->out, text);
 	fputs("</text>", picture->out);
-	if (text_width(label) + strlen(figure.text) + 3 <= columns)
+	if (!repeats && text_width(label) + strlen(figure.text) + 3 <= columns)
 		fprintf(picture->out, "<text x=\"%s\" y=\"%u\" class=\"%s figure\">%s</text>",
 			decimal(tile->x + tile->width - INSET_PX).text, tile->y + BASELINE_PX, ink,
 			figure.text);

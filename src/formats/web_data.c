@@ -85,11 +85,14 @@ static uint32_t add_site(struct writer *writer, const struct graph_row *row)
 			     .where = add_label(writer, lens, find_place(lens, gist, row)) };
 
 	site.wait = add_label(writer, lens, lens_wait_label(lens, row->total->activity));
-	/* Two runs seldom name their resources alike, and what is idle in one may not be in the other. */
+	/* What is idle in one run may not be in the other. */
 	if (!writer->graph->base) {
 		enum wait_kind kind = gist_wait(gist, row->total->thread, row->total->activity);
 
 		site.idle = kind == WAIT_USUAL || kind == WAIT_CHILD;
+	}
+	/* A pool of idle threads is to take one line, and two runs seldom name their resources alike. */
+	if (!writer->graph->base && !site.idle) {
 		site.resource = add_string(writer, lens, activity->resource);
 		site.behind = add_string(writer, lens, profile_thread(profile, activity->behind)->name);
 	}

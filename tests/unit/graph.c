@@ -112,7 +112,7 @@ static void assert_node_spans_its_descendants(const struct graph *graph, uint32_
 
 	for (; child < end; child += nodes[child].size) {
 		assert_int_equal(nodes[child].parent, id);
-		assert_true(nodes[child].us <= heaviest_us);
+		assert_true(nodes[child].step.kind == STEP_GROUP || nodes[child].us <= heaviest_us);
 		heaviest_us = nodes[child].us;
 	}
 	assert_int_equal(child, end);
@@ -125,8 +125,7 @@ static void a_graph_holds_the_paths_of_both_profiles(void **state UNUSED)
 {
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
 		CLEANUP(sample_deinit)
-		struct sample after = sample_make(seed),
-			      before = sample_make(seed + SEEDS);
+		struct sample after = sample_make(seed), before = sample_make(seed + SEEDS);
 		CLEANUP(graph_deinit) struct graph graph;
 
 		graph_init(&graph, &(struct format_input){

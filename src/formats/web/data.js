@@ -51,6 +51,7 @@
 /** In the order of enum tone.  Each is a class in colours.css. */
 export const TONES = ['running', 'queued', 'io', 'lock', 'sleep'];
 export const RUNNING = 0;
+export const QUEUED = 1;
 
 /** A list of times has one for each tone, and then one for the earlier profile. */
 export const BEFORE = TONES.length;

@@ -1,30 +1,35 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The profile under the reader's filters, as a tree whose boxes are worked out only when they are shown.
 
-import { BEFORE, Kind, TIMES, totalUs } from './data.js';
+import { BEFORE, Kind, QUEUED, RUNNING, TIMES, totalUs } from './data.js';
 
 /** One frame of a flame graph. */
 export class Box {
 	/**
 	 * @param {Box | null} parent
-	 * @param {number} node Gives the label and the kind.
+	 * @param {number} node Gives the label.
+	 * @param {number} kind
 	 * @param {number[]} times
 	 * @param {(box: Box) => Box[]} expand Makes the children.
 	 */
-	constructor(parent, node, times, expand) {
+	constructor(parent, node, kind, times, expand) {
 		this.parent = parent;
 		this.node = node;
+		this.kind = kind;
 		this.times = times;
 		this.us = totalUs(times);
 		this.beforeUs = times[BEFORE];
+		this.busyUs = kind === Kind.GROUP ? times[RUNNING] + times[QUEUED] : 0;
 		this.expand = expand;
 		/** @type {Box[] | undefined} */
 		this.known = undefined;
 	}
 
-	/** The heaviest comes first. */
+	/** In the order of graph.c: the busiest group first, or else the heaviest child. */
 	get children() {
-		this.known ??= this.expand(this).sort((a, b) => b.us + b.beforeUs - a.us - a.beforeUs);
+		this.known ??= this.expand(this).sort(
+			(a, b) => b.busyUs - a.busyUs || b.us + b.beforeUs - a.us - a.beforeUs,
+		);
 		return this.known;
 	}
 
@@ -164,7 +169,7 @@ export class Model {
 
 			for (let i = 0; i < TIMES; i++) times[i] += this.sums[to + i] - this.sums[from + i];
 		}
-		return new Box(parent, nodes[0], times, box =>
+		return new Box(parent, nodes[0], this.data.nodes.kind[nodes[0]], times, box =>
 			Array.from(this.childrenByLabel(nodes, merged), children =>
 				this.joinNodes(box, children, merged),
 			).filter(child => child.us + child.beforeUs > 0),
@@ -204,7 +209,7 @@ export class Model {
 		this.us.forEach((us, stack) => {
 			if (us) members.push(stack, this.own[this.data.stacks.node[stack]]);
 		});
-		return new Box(null, 0, this.callees().times, box =>
+		return new Box(null, 0, Kind.GROUP, this.callees().times, box =>
 			this.splitByCaller(box, members, merged),
 		);
 	}
@@ -238,7 +243,7 @@ export class Model {
 		return Array.from(
 			groups.values(),
 			group =>
-				new Box(parent, group.node, group.times, box =>
+				new Box(parent, group.node, kind[group.node], group.times, box =>
 					this.splitByCaller(box, group.members, merged),
 				),
 		);

@@ -43,9 +43,9 @@ class Picture {
 		this.tiles = new WeakMap();
 		this.hint = byId('status').textContent;
 		this.searchFrame = addShape(document.documentElement, 'foreignObject', {
-			y: 16,
+			y: 8,
 			width: SEARCH_PX,
-			height: 36,
+			height: 32,
 		});
 		this.input = /** @type {HTMLInputElement} */ (
 			document.createElementNS('http://www.w3.org/1999/xhtml', 'input')

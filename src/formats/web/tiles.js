@@ -155,6 +155,15 @@ function shorten(label, room) {
 }
 
 /**
+ * The time, or in a comparison its change.
+ * @param {Box} box
+ * @param {boolean} compares
+ */
+function figureOf({ us, beforeUs }, compares) {
+	return compares ? signedDuration(us - beforeUs) : duration(us);
+}
+
+/**
  * @param {Model} model
  * @param {Tile} tile
  * @param {boolean} aboveFocus
@@ -163,7 +172,7 @@ function shorten(label, room) {
 export function lookOf(model, tile, aboveFocus) {
 	const { box } = tile;
 	const { compares, nodes } = model.data;
-	const kind = nodes.kind[box.node];
+	const { kind } = box;
 	const width = tile.width - (tile.width > 3 ? 1 : 0.3);
 	const tones = box.times.slice(0, BEFORE);
 	const colour = compares
@@ -176,9 +185,10 @@ export function lookOf(model, tile, aboveFocus) {
 	const strip = compares || width < STRIP_NARROWEST_PX ? [] : stripOf(box, width);
 	const label = model.label(box.node);
 	const room = Math.floor((width - 2 * INSET_PX) / COLUMN_PX);
-	const figure = compares ? signedDuration(box.us - box.beforeUs) : duration(box.us);
+	const figure = figureOf(box, compares);
+	const repeats = kind === Kind.FRAME && box.parent && figureOf(box.parent, compares) === figure;
 	const faded = model.searching ? !model.matches(box) : aboveFocus;
-	const shade = compares || kind !== Kind.FRAME ? 1 : 0.74 + 0.04 * (nodes.label[box.node] % 4);
+	const shade = compares || kind !== Kind.FRAME ? 1 : 0.8 + 0.03 * (nodes.label[box.node] % 4);
 
 	return {
 		colour: heading ? 'heading' : colour,
@@ -187,7 +197,7 @@ export function lookOf(model, tile, aboveFocus) {
 		width,
 		strip: !faded && (heading || strip.length > 1) ? strip : [],
 		text: shorten(label, room),
-		figure: columnsOf(label) + figure.length + 3 <= room ? figure : '',
+		figure: !repeats && columnsOf(label) + figure.length + 3 <= room ? figure : '',
 	};
 }
 
