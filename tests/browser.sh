@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# The page and the SVG are clicked through in Chromium, where speedscope also opens wprof's files.
+# shellcheck shell=bash source=tests/lib.sh
+. "${WPROF_SOURCE:?}/tests/lib.sh" || exit 99
+# shellcheck source=tests/web/profiles.sh
+. "$tests_dir/web/profiles.sh" || exit 99
+
+export NODE_PATH=$WPROF_BUILD/node_modules
+CHROMIUM=$(command -v "${CHROMIUM:-chromium}" chromium-browser google-chrome | head -n 1)
+export CHROMIUM
+have node || skip_all "no node"
+[ "$CHROMIUM" ] || skip_all "no Chromium"
+[ -d "$NODE_PATH/playwright-core" ] || skip_all "the packages of tests/web are missing: scripts/test installs them"
+
+make_profiles >&2 || exit 99
+HOME=$scratch node "$tests_dir/web/run.cjs"

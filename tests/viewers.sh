@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# The files for other people's viewers hold the same stacks and times as folded output.
+# shellcheck shell=bash source=tests/lib.sh
+. "${WPROF_SOURCE:?}/tests/lib.sh" || exit 99
+# shellcheck source=tests/web/profiles.sh
+. "$tests_dir/web/profiles.sh" || exit 99
+
+flamegraph=$(command -v flamegraph.pl || echo /usr/share/perl5/Devel/NYTProf/flamegraph.pl)
+
+# point TOOL DESCRIPTION COMMAND...
+point() {
+	if [ -e "$1" ] || have "$1"; then
+		check "${@:2}"
+	else
+		skip "$2" "no ${1##*/}"
+	fi
+}
+
+pprof() {
+	HOME=$scratch go tool pprof "$@"
+}
+
+# same_stacks NAME: standard input holds the lines of NAME.folded.
+same_stacks() {
+	diff <(LC_ALL=C sort) <(LC_ALL=C sort "$1.folded")
+}
+
+json_agrees() {
+	local ending
+	for ending in speedscope.json trace.json; do
+		node "$tests_dir/web/fold.cjs" "$1.$ending" >refolded && same_stacks "$1" <refolded || return
+	done
+}
+
+# -traces prints each sample as its tags, its value beside its innermost frame, and its other frames.
+fold_traces() {
+	awk '/^-+\+-+$/ { if (stack != "") sums[stack] += us; stack = ""; begun = 1; next }
+		!begun { next }
+		{ sub(/ \(inline\)$/, "") }
+		stack != "" { sub(/^ +/, ""); stack = $0 ";" stack }
+		stack == "" && /^ *[0-9]+us   / { us = $1 + 0; sub(/^ *[0-9]+us   /, ""); stack = $0 }
+		END { for (stack in sums) printf "%s %.0f\n", stack, sums[stack] }'
+}
+
+pprof_agrees() {
+	pprof -traces -unit=us "$1.pb.gz" >traces 2>complaints && fold_traces <traces | same_stacks "$1" &&
+		! grep -v 'Main binary filename not available' complaints
+}
+
+flamegraph_agrees() {
+	perl "$flamegraph" --countname=us "$1.folded" >flame.svg 2>complaints && ! grep . complaints &&
+		tr -d , <flame.svg | grep -F "<title>all ($(total "$1.folded") us"
+}
+
+# pprof_total NAME OPTION...
+pprof_total() {
+	pprof -top -unit=us -nodefraction=0 "${@:2}" "$1.pb.gz" | sed -n 's/^Showing nodes accounting for \([0-9]*\).*/\1/p'
+}
+
+pprof_has_types_and_tags() {
+	[ "$(pprof_total real -sample_index=cpu)" = $(($(total real.folded) - $(total real.folded '\[wait:'))) ] &&
+		[ "$(pprof_total real -tagfocus=state=running)" = "$(pprof_total real -sample_index=cpu)" ] &&
+		[ "$(pprof_total real -tagfocus=thread=mixed)" = "$(total real.folded '^mixed;')" ] &&
+		[ "$(pprof_total real -tagfocus=call=epoll_wait)" = "$(total real.folded 'wait:epoll_wait')" ] &&
+		[ "$(pprof_total real -tagfocus=process=truth)" -ge "$(total real.folded '^(mixed|sleeper);')" ] &&
+		within "$(pprof_total real -sample_index=samples -unit=count)" 20 1000
+}
+
+pprof_has_lines_inlines_and_build_ids() {
+	local line id
+	line=$(grep -n 'clock_nanosleep(' "$tests_dir/targets/truth.c" | cut -d : -f 1)
+	id=$(readelf -n truth | sed -n 's/.*Build ID: //p')
+	pprof -raw "$1.pb.gz" >raw || return
+	grep -A 1 -E "M=[0-9]+ sleep_until .*truth.c:$line\b" raw | grep -E '^ +sleep_through .*truth.c:' &&
+		grep -A 1 '^Mappings' raw | grep -E "/truth $id \[FN\]\[FL\]\[LN\]\[IN\]"
+}
+
+trace_keeps_time() {
+	node -e 'const events = require("./real.trace.json").traceEvents;
+		const naps = events.filter(({ name }) => name === "nap_long");
+		process.exit(naps.length > 1 && events.every(({ ts }) => !(ts > 6e7)) ? 0 : 1)'
+}
+
+busiest_comes_first() {
+	node -p 'require("./crowd.speedscope.json").profiles.map(({ name }) => name).join("\n")' >profiles &&
+		head -n 1 profiles | grep ^busy && within "$(wc -l <profiles)" 10001 10001
+}
+
+make_variants() {
+	build rpc && render blame --blame --group process -- ./rpc 1 &&
+		render lines -i real.wprof --lines --group none &&
+		render part -i real.wprof --from 0.2 --to 0.7 --off-cpu --ignore 'nap_s*' &&
+		render brief -i real.wprof --min-wait 100ms
+}
+
+check "the profiles are written" make_profiles
+check "so are those with other options" make_variants
+for name in known real names crowd deep empty blame part brief; do
+	point node "speedscope and trace files have the stacks of $name" json_agrees "$name"
+	point go "go tool pprof finds the stacks of $name" pprof_agrees "$name"
+done
+point node "speedscope and trace files have the stacks of --lines" json_agrees lines
+for name in real blame names; do
+	point "$flamegraph" "flamegraph.pl finds the total of $name" flamegraph_agrees "$name"
+done
+point go "pprof has samples, CPU time, and tags for thread, process, state and call" pprof_has_types_and_tags
+point go "pprof has lines, inlines and build ids" pprof_has_lines_inlines_and_build_ids real
+point go "and the same under --lines" pprof_has_lines_inlines_and_build_ids lines
+point node "a trace follows the order of time" trace_keeps_time
+point node "speedscope has a profile for each thread, the busiest first" busiest_comes_first
+finish
