@@ -2,6 +2,7 @@
 /* Applying a row of call frame information to a snapshot: the inner loop of unwinding. */
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <string.h>
 
 #include "arch/code.h"
 #include "symbols/cfi.h"
@@ -26,9 +27,18 @@ static bool fail(struct machine *machine, enum cfi_outcome outcome, uint64_t lac
 	return false;
 }
 
-static bool load(struct machine *machine, uint64_t address, uint64_t *value)
+static inline bool load(struct machine *machine, uint64_t address, uint64_t *value)
 {
-	return snapshot_word(machine->snapshot, address, value) || fail(machine, CFI_LACKS_MEMORY, address);
+	const struct snapshot *snapshot = machine->snapshot;
+	uint64_t skip = address - snapshot->regions[0].address;
+
+	/* Nearly every load, and worth sparing the calls. */
+	if (snapshot->arch->word_size == sizeof(*value) && snapshot->region_count && skip < snapshot->regions[0].size &&
+	    snapshot->regions[0].size - skip >= sizeof(*value)) {
+		memcpy(value, snapshot->bytes + snapshot->regions[0].offset + skip, sizeof(*value));
+		return true;
+	}
+	return snapshot_word(snapshot, address, value) || fail(machine, CFI_LACKS_MEMORY, address);
 }
 
 static bool sum(struct machine *machine, uint64_t base, uint64_t offset, uint64_t *value)

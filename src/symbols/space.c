@@ -19,7 +19,6 @@ struct space {
 	uint64_t version;
 	struct viewpoint viewpoint;
 	ARRAY(struct region) regions;
-	struct region last; /* a caller mostly lies in the same file */
 	struct jit *jit;
 };
 
@@ -43,7 +42,6 @@ void space_destroy(struct space *space)
 static void list_regions(struct space *space)
 {
 	space->version = ++space->catalog->last_version;
-	space->last = (struct region){ 0 };
 	space->regions.count = 0;
 	array_each(mapping, &space->maps->mappings) {
 		if (mapping->executable)
@@ -90,16 +88,11 @@ static struct place place_of(struct space *space, struct region *region)
 
 struct place space_find_code(struct space *space, uint64_t address)
 {
-	if (address >= space->last.start && address < space->last.end)
-		return space->last.place;
-
 	size_t count = sorted_count_up_to(&space->regions, address);
 
 	if (!count || address >= space->regions.items[count - 1].end)
 		return (struct place){ 0 };
-	place_of(space, &space->regions.items[count - 1]);
-	space->last = space->regions.items[count - 1];
-	return space->last.place;
+	return place_of(space, &space->regions.items[count - 1]);
 }
 
 /* A file's variables follow its code.  Those that start as zeros lie in anonymous memory just after the file. */

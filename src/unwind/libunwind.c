@@ -122,9 +122,9 @@ void libunwind_deinit(struct libunwind *engine)
 		unw_destroy_addr_space(engine->space);
 }
 
-bool libunwind_covers(const struct walk *walk)
+bool libunwind_covers(const struct walk *walk, const struct cfi_row *row)
 {
-	return walk->arch->word_size == sizeof(unw_word_t) && walk->site->row.in_eh_frame &&
+	return walk->arch->word_size == sizeof(unw_word_t) && row->in_eh_frame &&
 	       fde_index_of(walk->place.image)->count;
 }
 
@@ -157,8 +157,9 @@ struct cfi_result libunwind_apply(struct libunwind *engine, const struct walk *w
 
 	if (status < 0)
 		return request.failure;
-	if (status > 0)
-		read_caller(&cursor, walk->arch, &caller);
+	read_caller(&cursor, walk->arch, &caller);
+	if (!status)
+		registers_set(&caller, walk->arch->pc, 0);
 	if (status > 0 && !(registers_has(&caller, walk->arch->sp) && registers_has(&caller, walk->arch->pc)))
 		return request.failure;
 	*registers = caller;

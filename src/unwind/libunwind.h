@@ -15,7 +15,7 @@ struct libunwind {
 void libunwind_deinit(struct libunwind *engine);
 
 /* It reads only .eh_frame, and only for wprof's own ABI. */
-bool libunwind_covers(const struct walk *walk);
+bool libunwind_covers(const struct walk *walk, const struct cfi_row *row);
 
 /* As cfi_apply, for the walk's current frame.  PC becomes 0 at the outermost one. */
 struct cfi_result libunwind_apply(struct libunwind *engine, const struct walk *walk, struct registers *registers);

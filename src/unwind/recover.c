@@ -4,7 +4,14 @@
 #include "base/macros.h"
 #include "unwind/step.h"
 
-enum { CONVINCING_STEPS = 16, MAX_TRIAL_DEPTH = 3, MAX_PROOF_BYTES = 64 << 10, TRIAL_STEP_COST = 8 };
+enum { CONVINCING_STEPS = 16, MAX_TRIAL_DEPTH = 3, RIVAL_FRAMES = 3, MAX_PROOF_BYTES = 64 << 10, TRIAL_STEP_COST = 8 };
+
+/* A value to try for a register that a row needs. */
+struct guess {
+	const struct cfi_row *row;
+	unsigned number;
+	uint64_t value;
+};
 
 static bool spend(struct walk *walk, size_t cost)
 {
@@ -21,20 +28,17 @@ static enum site_link link_between(const struct walk *callee, const struct walk 
 	return sites_link(&callee->unwinder->sites, callee->site, caller->site, walk_sp(caller) - walk_sp(callee));
 }
 
-/* Any pointer to a function would pass for a fiber's exit. */
 static bool enter_candidate(const struct walk *walk, const struct registers *registers, struct walk *caller)
 {
 	*caller = *walk;
-	return registers->value[walk->arch->sp] > walk_sp(walk) && walk_enter(caller, registers, false) &&
-	       caller->site->kind != SITE_FIBER_EXIT && link_between(walk, caller) != SITE_LINK_IMPOSSIBLE;
+	return registers->value[walk->arch->sp] + walk->interrupted > walk_sp(walk) && walk_enter(caller, registers, false) && link_between(walk, caller) != SITE_LINK_IMPOSSIBLE;
 }
 
 bool recover_is_believable(const struct walk *walk, const struct registers *caller)
 {
-	struct walk next = *walk;
+	struct walk next;
 
-	return walk_enter(&next, caller, false) && next.site->kind != SITE_FIBER_EXIT &&
-	       link_between(walk, &next) != SITE_LINK_IMPOSSIBLE;
+	return enter_candidate(walk, caller, &next);
 }
 
 static bool has_sound_frame_pointer(const struct walk *walk)
@@ -42,7 +46,7 @@ static bool has_sound_frame_pointer(const struct walk *walk)
 	struct site *site = walk->site;
 	unsigned fp = walk->arch->fp;
 
-	if (site->rules != SITE_RULES_CFI || site->row.cfa.kind != CFI_SUM || site->row.cfa.base != fp ||
+	if (!site->has_cfi || site->cfi.cfa.kind != CFI_SUM || site->cfi.cfa.base != fp ||
 	    !registers_has(&walk->registers, fp))
 		return true;
 	site_seek_frame(site);
@@ -67,7 +71,7 @@ static bool passes_trial(const struct walk *start)
 		if (!spend(&walk, TRIAL_STEP_COST) || !has_sound_frame_pointer(&callee))
 			return false;
 		if (step == STEP_ROOT)
-			return callee.site->kind != SITE_FIBER_EXIT || steps > 0;
+			return true;
 		if (step != STEP_MOVED)
 			return step == STEP_LOST && steps >= CONVINCING_STEPS;
 		if (link_between(&callee, &walk) == SITE_LINK_IMPOSSIBLE)
@@ -76,41 +80,12 @@ static bool passes_trial(const struct walk *start)
 	return true;
 }
 
-static bool try_value(const struct walk *walk, unsigned number, uint64_t value, struct walk *caller)
+static bool try_guess(const struct walk *walk, const struct guess *guess, struct walk *caller)
 {
 	struct registers registers = walk->registers;
 
-	registers_set(&registers, number, value);
-	*caller = *walk;
-	return step_apply_rules(walk, &registers).outcome == CFI_APPLIED &&
-	       registers.value[walk->arch->sp] > walk_sp(walk) && walk_enter(caller, &registers, false) &&
-	       link_between(walk, caller) != SITE_LINK_IMPOSSIBLE;
-}
-
-/*
- * Between them, indirect calls prove nothing: a function that was called from the same
- * place may have left its frame in this one's alloca.  Then the next frame up, which is
- * real in both cases, could also be the caller.  A root calls only once.
- */
-static void skip_if_doubtful(const struct walk *walk, struct walk *caller)
-{
-	struct walk next = *caller;
-
-	if (link_between(walk, caller) == SITE_LINK_PROVEN || walk_in_go(caller) || walk->trial_depth)
-		return;
-	next.trial_depth++;
-	if (step_by_rules(&next) != STEP_MOVED || next.interrupted || walk_in_go(&next) ||
-	    link_between(caller, &next) == SITE_LINK_PROVEN || link_between(walk, &next) == SITE_LINK_IMPOSSIBLE)
-		return;
-
-	struct walk beyond = next;
-
-	if (step_by_rules(&beyond) == STEP_ROOT)
-		return;
-	next.trial_depth--;
-	*caller = next;
-	walk_add_gap(caller);
-	walk_wish(caller, UNWIND_WANTS_REGISTERS);
+	registers_set(&registers, guess->number, guess->value);
+	return step_apply_row(walk, guess->row, &registers).outcome == CFI_APPLIED && enter_candidate(walk, &registers, caller);
 }
 
 static bool is_in_snapshot(const struct walk *walk, uint64_t address)
@@ -118,30 +93,96 @@ static bool is_in_snapshot(const struct walk *walk, uint64_t address)
 	return snapshot_peek(walk->snapshot, address, walk->arch->word_size);
 }
 
+/* Tries each value of a register from the guess's up, until one gives a caller that passes its trial. */
+static bool search_values(struct walk *walk, struct guess *guess, uint64_t end, struct walk *caller)
+{
+	for (; guess->value < end && is_in_snapshot(walk, guess->value) && spend(walk, 1); guess->value += walk->arch->word_size) {
+		if (try_guess(walk, guess, caller) &&
+		    passes_trial(caller))
+			return true;
+	}
+	return false;
+}
+
+static bool step_on_trial(struct walk *walk)
+{
+	walk->trial_depth++;
+
+	bool moved = !walk_in_go(walk) && step_by_rules(walk) == STEP_MOVED;
+
+	walk->trial_depth--;
+	return moved;
+}
+
+/* Advances a walk to the first frame that it has in common with another. */
+static bool meet(struct walk *walk, struct walk other)
+{
+	while (walk_sp(walk) != walk_sp(&other)) {
+		if (!step_on_trial(walk_sp(walk) < walk_sp(&other) ? walk : &other) || !spend(walk, TRIAL_STEP_COST))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Whether a second candidate puts the first in doubt.  The first one's own callers do
+ * not, unless indirect calls make the nearest of them fit the current function just as
+ * well: it may have called something else before, whose frame lies in this one's alloca.
+ * A root, though, calls only once.
+ */
+static bool is_rival(const struct walk *walk, const struct walk *first, const struct walk *second)
+{
+	struct walk chain = *first, beyond = *second;
+	bool first_is_proven = link_between(walk, first) == SITE_LINK_PROVEN;
+	unsigned steps = 0;
+
+	while (walk_sp(&chain) < walk_sp(second) && step_on_trial(&chain))
+		steps++;
+	if (walk_sp(&chain) != walk_sp(second))
+		return !first_is_proven || link_between(walk, second) == SITE_LINK_PROVEN;
+	return steps == 1 && !first_is_proven && link_between(first, second) != SITE_LINK_PROVEN &&
+	       step_on_trial(&beyond);
+}
+
+/* Where the stack can be read in several ways, goes on from the first frame on which they agree. */
+static enum step settle_rivals(struct walk *walk, struct guess guess, const struct walk *first)
+{
+	struct walk agreed = *first, horizon = *first, second;
+
+	for (int i = 0; i < RIVAL_FRAMES; i++)
+		step_on_trial(&horizon);
+	for (guess.value += walk->arch->word_size; !walk->trial_depth && search_values(walk, &guess, walk_sp(&horizon), &second);
+	     guess.value += walk->arch->word_size) {
+		if (is_rival(walk, first, &second) && !meet(&agreed, second))
+			return STEP_DECLINED;
+	}
+	*walk = agreed;
+	if (walk_sp(walk) != walk_sp(first)) {
+		walk_add_gap(walk);
+		walk_wish(walk, UNWIND_WANTS_REGISTERS);
+	}
+	return STEP_MOVED;
+}
+
 /* A register that the rules build on points into the frame.  The prologue says where, or at least how far up. */
-enum step recover_register(struct walk *walk, unsigned number)
+enum step recover_register(struct walk *walk, const struct cfi_row *row, unsigned number)
 {
 	struct site *site = walk->site;
-	uint64_t value = walk_sp(walk);
+	struct guess guess = { row, number, walk_sp(walk) };
 	struct walk caller;
 
 	site_seek_frame(site);
 	if (number == walk->arch->fp && site->has_fp) {
-		value += (uint64_t)site->fp_distance;
-		if (site->fixed && try_value(walk, number, value, &caller)) {
+		guess.value += (uint64_t)site->fp_distance;
+		if (site->fixed && try_guess(walk, &guess, &caller)) {
 			*walk = caller;
 			return STEP_MOVED;
 		}
 	}
-	for (; is_in_snapshot(walk, value) && spend(walk, 1); value += walk->arch->word_size) {
-		if (try_value(walk, number, value, &caller) && caller.site->kind != SITE_FIBER_EXIT &&
-		    passes_trial(&caller)) {
-			skip_if_doubtful(walk, &caller);
-			*walk = caller;
-			return STEP_MOVED;
-		}
-	}
-	walk->missed = value;
+	if (!search_values(walk, &guess, UINT64_MAX, &caller))
+		walk->missed = guess.value;
+	else if (settle_rivals(walk, guess, &caller) == STEP_MOVED)
+		return STEP_MOVED;
 	walk_wish(walk, UNWIND_WANTS_REGISTERS);
 	return STEP_DECLINED;
 }
@@ -175,7 +216,7 @@ static bool try_frame_pointer(struct walk *walk, struct walk *caller)
 	registers_set(&registers, arch->sp, fp + 2 * (uint64_t)arch->word_size);
 	registers_set(&registers, arch->fp, saved);
 	*caller = *walk;
-	return walk_enter(caller, &registers, false) && caller->site->kind != SITE_FIBER_EXIT;
+	return walk_enter(caller, &registers, false);
 }
 
 /* A call below `end` from which the code leads to PC. */

@@ -8,8 +8,8 @@
 
 #include "unwind/walk.h"
 
-/* For rules that need a register which is not known, such as a blocked thread's frame pointer. */
-enum step recover_register(struct walk *walk, unsigned number);
+/* For a row that needs a register which is not known, such as a blocked thread's frame pointer. */
+enum step recover_register(struct walk *walk, const struct cfi_row *row, unsigned number);
 
 /* For code without rules. */
 enum step recover_by_frame_pointer(struct walk *walk);

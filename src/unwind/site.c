@@ -32,14 +32,17 @@ struct link_entry {
 
 void sites_init(struct sites *sites)
 {
+	memset(sites->recent, 0, sizeof(sites->recent));
 	table_init(&sites->by_address, sizeof(struct site_key), sizeof(struct site_entry));
 	table_init(&sites->links, sizeof(struct link_key), sizeof(struct link_entry));
 }
 
 void sites_deinit(struct sites *sites)
 {
-	table_each(struct site_entry, entry, &sites->by_address)
+	table_each(struct site_entry, entry, &sites->by_address) {
+		free(entry->site->traced);
 		free(entry->site);
+	}
 	table_deinit(&sites->by_address);
 	table_deinit(&sites->links);
 }
@@ -72,6 +75,14 @@ static uint64_t inner_address(const struct site *site)
 	return site->address - (site->kind != SITE_INTERRUPTED);
 }
 
+/* It begins by moving SP to where the next context is noted, as nothing does that was called. */
+static bool is_fiber_exit(const struct arch *arch, struct code code, uint64_t address)
+{
+	struct instruction first;
+
+	return code_decode(arch, code, address, &first) && first.kind == INSTRUCTION_LOSE_SP;
+}
+
 static enum site_kind classify(struct site *site, bool interrupted)
 {
 	const unsigned calls = 1 << INSTRUCTION_CALL | 1 << INSTRUCTION_CALL_INDIRECT;
@@ -86,12 +97,12 @@ static enum site_kind classify(struct site *site, bool interrupted)
 	if (!image->arch)
 		return SITE_INDIRECT_CALL;
 	if (!code_decode_before(image->arch, code, site->address, calls, &call))
-		return image_function_at(image, site->address).start == site->address ? SITE_FIBER_EXIT : SITE_NO_CALL;
+		return is_fiber_exit(image->arch, code, site->address) ? SITE_FIBER_EXIT : SITE_NO_CALL;
 	site->call_target = call.target;
 	return call.kind == INSTRUCTION_CALL ? SITE_DIRECT_CALL : SITE_INDIRECT_CALL;
 }
 
-struct site *sites_find(struct sites *sites, struct place place, uint64_t pc, bool interrupted, uint64_t generation)
+static struct site *site_at(struct sites *sites, struct place place, uint64_t generation, uint64_t pc, bool interrupted)
 {
 	/* An image's pointer is even, and no address needs its top bit. */
 	struct site_key key = { place.image->jit ? generation << 1 | 1 : (uintptr_t)place.image,
@@ -107,7 +118,20 @@ struct site *sites_find(struct sites *sites, struct place place, uint64_t pc, bo
 	return entry->site;
 }
 
-static bool trace_file(struct site *site)
+const struct sighting *sites_find(struct sites *sites, struct space *space, uint64_t generation, uint64_t pc, bool interrupted)
+{
+	uint64_t stamp = generation << 1 | interrupted;
+	struct sighting *sighting = &sites->recent[((pc ^ stamp) * UINT64_C(0x9e3779b97f4a7c15) >> 40) % SITES_RECENT];
+
+	if (sighting->pc != pc || sighting->generation != stamp) {
+		struct place place = space_find_code(space, pc - !interrupted);
+
+		*sighting = (struct sighting){ pc, stamp, place.bias, place.image ? site_at(sites, place, generation, pc, interrupted) : NULL };
+	}
+	return sighting;
+}
+
+static bool trace_file(const struct site *site, struct cfi_row *row)
 {
 	struct trace_function function = function_at(site->image, inner_address(site));
 	bool calling = site->kind != SITE_INTERRUPTED;
@@ -115,18 +139,18 @@ static bool trace_file(struct site *site)
 	bool from_start = function.end && trace_from_start(&function, site->address, &frame);
 
 	if (from_start) {
-		site->row = frame.row;
+		*row = frame.row;
 		if (frame.fixed || frame.row.cfa.base == function.arch->fp)
 			return true;
 	}
-	if (trace_to_return(&function, site->address, calling, &site->row) || from_start)
+	if (trace_to_return(&function, site->address, calling, row) || from_start)
 		return true;
 	return calling && !function.end && !site_is_start(site) &&
-	       trace_from_likely_start(&function, site->address, &site->row);
+	       trace_from_likely_start(&function, site->address, row);
 }
 
 /* The window starts a little early, for slow paths that jump back, unless nothing is mapped there. */
-static bool trace_generated(struct site *site, const struct arch *arch, pid_t tid)
+static bool trace_generated(const struct site *site, const struct arch *arch, pid_t tid, struct cfi_row *row)
 {
 	unsigned char window[JIT_WINDOW_BYTES];
 	struct trace_function function = { .arch = arch, .code.bytes = window };
@@ -136,19 +160,28 @@ static bool trace_generated(struct site *site, const struct arch *arch, pid_t ti
 		function.code.address = page - back;
 		function.code.size = memory_read_or_give_up(tid, page - back, window, sizeof(window));
 	}
-	return trace_to_return(&function, site->address, site->kind != SITE_INTERRUPTED, &site->row);
+	return trace_to_return(&function, site->address, site->kind != SITE_INTERRUPTED, row);
 }
 
-void site_seek_rules(struct site *site, const struct arch *arch, pid_t tid)
+const struct cfi_row *site_cfi_row(struct site *site)
 {
-	if (site->rules != SITE_RULES_UNSOUGHT)
-		return;
-	if (cfi_find_row(site->image, inner_address(site), &site->row))
-		site->rules = SITE_RULES_CFI;
-	else if (site->image->jit ? trace_generated(site, arch, tid) : site->image->arch && trace_file(site))
-		site->rules = SITE_RULES_TRACED;
-	else
-		site->rules = SITE_RULES_NONE;
+	if (!site->cfi_sought) {
+		site->cfi_sought = true;
+		site->has_cfi = cfi_find_row(site->image, inner_address(site), &site->cfi);
+	}
+	return site->has_cfi ? &site->cfi : NULL;
+}
+
+const struct cfi_row *site_traced_row(struct site *site, const struct arch *arch, pid_t tid)
+{
+	struct cfi_row row;
+
+	if (site->trace_sought)
+		return site->traced;
+	site->trace_sought = true;
+	if (site->image->jit ? trace_generated(site, arch, tid, &row) : site->image->arch && trace_file(site, &row))
+		site->traced = xmemdup(&row, sizeof(row));
+	return site->traced;
 }
 
 void site_seek_frame(struct site *site)

@@ -15,10 +15,8 @@ enum site_kind {
 	SITE_DIRECT_CALL,
 	SITE_INDIRECT_CALL, /* or any in generated code */
 	SITE_SIGNAL_RETURN,
-	SITE_FIBER_EXIT, /* a function's start, put where a fiber's return address would be */
+	SITE_FIBER_EXIT, /* where makecontext has a fiber's function return to */
 };
-
-enum site_rules { SITE_RULES_UNSOUGHT, SITE_RULES_NONE, SITE_RULES_CFI, SITE_RULES_TRACED };
 
 struct site {
 	struct image *image;
@@ -27,15 +25,27 @@ struct site {
 	uint64_t call_target;
 	unsigned context_offset; /* of a signal's context, from SP */
 
-	enum site_rules rules;
-	struct cfi_row row;
+	bool cfi_sought, has_cfi;
+	struct cfi_row cfi;
+
+	bool trace_sought;
+	struct cfi_row *traced; /* or NULL */
 
 	bool frame_sought;
 	bool has_fp, fixed; /* as in struct trace_frame */
 	int32_t fp_distance;
 };
 
+enum { SITES_RECENT = 2048 };
+
+/* An address of one process, and its site. */
+struct sighting {
+	uint64_t pc, generation, bias;
+	struct site *site; /* NULL: there is no code at the address */
+};
+
 struct sites {
+	struct sighting recent[SITES_RECENT]; /* most frames are found here, with one probe */
 	struct table by_address;
 	struct table links;
 };
@@ -49,15 +59,18 @@ void sites_deinit(struct sites *sites);
 /* Forgets all sites if there are too many.  Until then they stay where they are. */
 void sites_trim(struct sites *sites);
 
-/* `generation` tells apart the generated code of different processes and times. */
-struct site *sites_find(struct sites *sites, struct place place, uint64_t pc, bool interrupted, uint64_t generation);
+/* A `generation` is not 0, and stands for one space while its code stays the same.  It lasts until the next call. */
+const struct sighting *sites_find(struct sites *sites, struct space *space, uint64_t generation, uint64_t pc, bool interrupted);
 
 /* Where the callee's function is unknown, a proof includes that its CFA lies `frame_bytes` above its SP. */
 enum site_link sites_link(struct sites *sites, const struct site *callee, const struct site *caller,
 			  uint64_t frame_bytes);
 
-/* Sets `rules` and `row`.  Generated code is read from the thread's process. */
-void site_seek_rules(struct site *site, const struct arch *arch, pid_t tid);
+/* The row of the file's CFI, or NULL. */
+const struct cfi_row *site_cfi_row(struct site *site);
+
+/* A row made by tracing the code, or NULL.  Generated code is read from the thread's process. */
+const struct cfi_row *site_traced_row(struct site *site, const struct arch *arch, pid_t tid);
 
 /* Sets `has_fp`, `fixed` and `fp_distance`. */
 void site_seek_frame(struct site *site);

@@ -6,22 +6,20 @@
 
 enum { MAX_STACK_SWITCHES = 16 };
 
-struct cfi_result step_apply_rules(const struct walk *walk, struct registers *registers)
+struct cfi_result step_apply_row(const struct walk *walk, const struct cfi_row *row, struct registers *registers)
 {
 	struct unwinder *unwinder = walk->unwinder;
-	const struct site *site = walk->site;
-	bool may_use_libunwind = unwinder->engine != UNWIND_LIBDW && site->rules == SITE_RULES_CFI;
 
-	if (may_use_libunwind && unwinder->engine == UNWIND_LIBUNWIND && libunwind_covers(walk))
+	if (unwinder->engine == UNWIND_LIBUNWIND && libunwind_covers(walk, row))
 		return libunwind_apply(&unwinder->libunwind, walk, registers);
-	if (site->row.outermost) {
+	if (row->outermost) {
 		registers->value[walk->arch->pc] = 0;
 		return (struct cfi_result){ .outcome = CFI_APPLIED };
 	}
 
-	struct cfi_result result = cfi_apply(&site->row, walk->snapshot, registers);
+	struct cfi_result result = cfi_apply(row, walk->snapshot, registers);
 
-	if (result.outcome == CFI_UNSUPPORTED && may_use_libunwind && libunwind_covers(walk))
+	if (result.outcome == CFI_UNSUPPORTED && unwinder->engine == UNWIND_AUTO && libunwind_covers(walk, row))
 		return libunwind_apply(&unwinder->libunwind, walk, registers);
 	return result;
 }
@@ -55,28 +53,69 @@ static enum step step_over_signal(struct walk *walk)
 	return enter_caller(walk, &registers, true, true);
 }
 
-static enum step step_by_row(struct walk *walk)
+static const struct cfi_row *traced_row(struct walk *walk)
 {
-	const struct site *site = walk->site;
-	bool trusted = site->rules == SITE_RULES_CFI;
+	return site_traced_row(walk->site, walk->arch, walk->snapshot->tid);
+}
+
+static enum step step_by_trace(struct walk *walk)
+{
+	const struct cfi_row *row = traced_row(walk);
 	struct registers caller = walk->registers;
-	struct cfi_result result = step_apply_rules(walk, &caller);
+
+	if (!row)
+		return STEP_DECLINED;
+
+	struct cfi_result result = cfi_apply(row, walk->snapshot, &caller);
 
 	if (result.outcome == CFI_LACKS_REGISTER)
-		return recover_register(walk, (unsigned)result.lacking);
+		return recover_register(walk, row, (unsigned)result.lacking);
+	if (result.outcome == CFI_LACKS_MEMORY)
+		walk->missed = result.lacking;
+	if (result.outcome != CFI_APPLIED || !recover_is_believable(walk, &caller))
+		return STEP_DECLINED;
+	return enter_caller(walk, &caller, false, false);
+}
+
+/*
+ * Libraries of fibers give the first function a return address that is null or follows no
+ * call.  Dead frames are full of such words, and wrong CFI finds them too, so it takes a
+ * frame that is certain and CFI that is at a call or that the code bears out.
+ */
+static bool is_fiber_entry(struct walk *walk, const struct registers *caller)
+{
+	uint64_t pc = caller->value[walk->arch->pc];
+	struct registers traced = walk->registers;
+
+	if (walk->trial_depth || (pc && !space_find_code(walk->space, pc).image))
+		return false;
+	return !walk->interrupted ||
+	       (traced_row(walk) && cfi_apply(traced_row(walk), walk->snapshot, &traced).outcome == CFI_APPLIED &&
+		traced.value[walk->arch->sp] == caller->value[walk->arch->sp]);
+}
+
+static enum step step_by_cfi(struct walk *walk, const struct cfi_row *row)
+{
+	struct registers caller = walk->registers;
+	struct cfi_result result = step_apply_row(walk, row, &caller);
+
+	if (result.outcome == CFI_LACKS_REGISTER)
+		return recover_register(walk, row, (unsigned)result.lacking);
 	if (result.outcome == CFI_LACKS_MEMORY) {
 		walk->missed = result.lacking;
-		return trusted ? STEP_LOST : STEP_DECLINED;
+		return STEP_LOST;
 	}
 	if (result.outcome != CFI_APPLIED)
-		return STEP_DECLINED;
-
-	/* A fiber may mark its end with a null return address.  In a leaf that more likely comes of wrong CFI. */
-	if (trusted && !caller.value[walk->arch->pc] && (site->row.outermost || !walk->interrupted))
+		return step_by_trace(walk);
+	if (row->outermost)
 		return STEP_ROOT;
-	if (!trusted && !recover_is_believable(walk, &caller))
-		return STEP_DECLINED;
-	return enter_caller(walk, &caller, site->row.signal, trusted);
+
+	/* Handwritten CFI is often wrong between calls. */
+	if (walk->interrupted && !recover_is_believable(walk, &caller) && step_by_trace(walk) == STEP_MOVED)
+		return STEP_MOVED;
+	if (enter_caller(walk, &caller, row->signal, true) == STEP_MOVED)
+		return STEP_MOVED;
+	return is_fiber_entry(walk, &caller) ? STEP_ROOT : STEP_DECLINED;
 }
 
 enum step step_by_rules(struct walk *walk)
@@ -87,11 +126,12 @@ enum step step_by_rules(struct walk *walk)
 		return step_over_signal(walk);
 	if (site->kind == SITE_FIBER_EXIT)
 		return STEP_ROOT;
-	site_seek_rules(site, walk->arch, walk->snapshot->tid);
+	if (site_cfi_row(site))
+		return step_by_cfi(walk, &site->cfi);
 
-	enum step step = site->rules == SITE_RULES_NONE ? STEP_DECLINED : step_by_row(walk);
+	enum step step = step_by_trace(walk);
 
-	if (step != STEP_DECLINED || site->rules == SITE_RULES_CFI)
+	if (step != STEP_DECLINED)
 		return step;
 	return site_is_start(site) ? STEP_ROOT : recover_by_frame_pointer(walk);
 }

@@ -91,7 +91,7 @@ static enum step settle(struct walk *walk, enum step step)
 /* Where a return address lay in no code, the maps may just be too old. */
 static enum step resume_past_failure(struct walk *walk)
 {
-	if (walk->stray_pc >= LOWEST_CODE_ADDRESS && (!walk->site || walk->site->rules == SITE_RULES_CFI))
+	if (walk->stray_pc >= LOWEST_CODE_ADDRESS && (!walk->site || walk->site->has_cfi))
 		walk_wish(walk, UNWIND_WANTS_MAPS);
 
 	enum step step = walk->site ? settle(walk, go_step_rescue(walk)) : STEP_DECLINED;

@@ -22,15 +22,18 @@ static bool may_be_go(struct place place, uint64_t pc)
 bool walk_enter(struct walk *walk, const struct registers *registers, bool interrupted)
 {
 	uint64_t pc = registers->value[walk->arch->pc];
-	struct place place = space_find_code(walk->space, pc - !interrupted);
-	struct site *site = NULL;
+	const struct sighting *sighting = sites_find(&walk->unwinder->sites, walk->space, walk->generation, pc, interrupted);
+	struct site *site = sighting->site;
 
-	if (place.image && (!place.image->arch || place.image->arch == walk->arch))
-		site = sites_find(&walk->unwinder->sites, place, pc, interrupted, walk->generation);
-	if (!site || (site->kind == SITE_NO_CALL && !may_be_go(place, pc))) {
-		walk->stray_pc = site ? 0 : pc;
+	if (!site) {
+		walk->stray_pc = pc;
 		return false;
 	}
+
+	struct place place = { site->image, sighting->bias };
+
+	if ((place.image->arch && place.image->arch != walk->arch) || (site->kind == SITE_NO_CALL && !may_be_go(place, pc)))
+		return false;
 	walk->registers = *registers;
 	walk->interrupted = interrupted;
 	walk->place = place;

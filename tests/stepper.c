@@ -1,0 +1,214 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * stepper [-a] PROGRAM [ARG...]: the truth about a stack at every instruction.
+ *
+ * Single-steps a program between two breakpoints, or with -a from its very start to the
+ * second, and keeps a list of the calls in progress.  At each step it unwinds with both
+ * engines, and with no register but SP and PC.  For each of the three it prints the
+ * percentage of whole stacks, and how many stacks had a false frame or an unmarked omission.
+ */
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tracee.h"
+#include "unwind/walk.h"
+
+enum { MAX_INSTRUCTION_BYTES = 15, MAX_COMPLAINTS = 10, BREAKPOINT_CODE = SI_KERNEL };
+
+struct true_call {
+	uint64_t return_address; /* 0 for a gap among the callers from before the first breakpoint */
+	uint64_t slot;
+};
+
+struct subject {
+	const char *name;
+	enum unwind_engine engine;
+	bool blocked;
+
+	struct unwinder *unwinder;
+	struct unwind_process *process;
+	struct unwind_thread *thread;
+	unsigned whole, marked, wrong;
+};
+
+static struct symbols *symbols;
+static ARRAY(struct true_call) calls;
+static unsigned steps;
+
+static bool is_return_to(const struct subject *subject, const struct unwind_frame *frame, uint64_t address)
+{
+	struct place place = space_find_code(subject->process->space, address);
+
+	return frame->image == place.image && frame->address + place.bias + 1 == address;
+}
+
+static void complain(const struct subject *subject, const char *fault, const struct unwind_result *result)
+{
+	fprintf(stderr, "%s: %s, %zu calls deep:", subject->name, fault, calls.count);
+	for (size_t i = 0; i < result->count; i++) {
+		struct source_frame frame = { .function = "[gap]" };
+
+		if (result->frames[i].image)
+			symbols_describe(symbols, result->frames[i].image, result->frames[i].address, &frame, 1);
+		fprintf(stderr, " %s@%" PRIx64, frame.function, result->frames[i].address);
+	}
+	fputs(result->rooted ? "\n" : " [truncated]\n", stderr);
+}
+
+/* Every caller is a true one, in order, and any that are left out are marked. */
+static bool is_true(const struct subject *subject, const struct unwind_result *result, bool *whole)
+{
+	size_t left = calls.count;
+	bool skipping = false;
+
+	*whole = result->rooted;
+	for (size_t i = 1; i < result->count; i++) {
+		if (!result->frames[i].image) {
+			skipping = true;
+			*whole = false;
+			continue;
+		}
+		while (skipping && left && !is_return_to(subject, &result->frames[i], calls.items[left - 1].return_address))
+			left--;
+		if (!left || !is_return_to(subject, &result->frames[i], calls.items[--left].return_address))
+			return false;
+		skipping = false;
+	}
+	return !left || !result->rooted;
+}
+
+static void judge(struct subject *subject, struct snapshot snapshot)
+{
+	bool whole;
+
+	if (subject->blocked) {
+		snapshot.origin = SNAPSHOT_BLOCKED;
+		snapshot.registers.known = 1U << snapshot.arch->sp | 1U << snapshot.arch->pc;
+	}
+
+	struct unwind_result result = unwind(subject->thread, &snapshot);
+
+	if (!is_true(subject, &result, &whole)) {
+		if (subject->wrong++ < MAX_COMPLAINTS)
+			complain(subject, "WRONG", &result);
+	} else if (whole) {
+		subject->whole++;
+	} else if (subject->marked++ < MAX_COMPLAINTS) {
+		complain(subject, "incomplete", &result);
+	}
+}
+
+/* The callers at the first breakpoint have to be taken on trust.  Each lies in the stack, above the one before. */
+static void assume_callers(struct subject *subject, const struct snapshot *snapshot)
+{
+	struct unwind_result result = unwind(subject->thread, snapshot);
+	uint64_t slot = snapshot->registers.value[snapshot->arch->sp], word;
+
+	array_resize(&calls, result.count - 1);
+	for (size_t i = 1; i < result.count; slot += snapshot->arch->word_size) {
+		if (!snapshot_word(snapshot, slot, &word))
+			break;
+		if (is_return_to(subject, &result.frames[i], word))
+			calls.items[result.count - 1 - i++] = (struct true_call){ word, slot };
+	}
+}
+
+/* A call is a step that pushes the address after itself and goes elsewhere. */
+static void follow_calls(const struct snapshot *snapshot, const struct registers *before)
+{
+	const struct arch *arch = snapshot->arch;
+	uint64_t sp = snapshot->registers.value[arch->sp], top;
+
+	while (calls.count && array_last(&calls)->slot < sp)
+		calls.count--;
+	if (sp + arch->word_size == before->value[arch->sp] && snapshot_word(snapshot, sp, &top) &&
+	    top - before->value[arch->pc] - 1 < MAX_INSTRUCTION_BYTES && top != snapshot->registers.value[arch->pc])
+		array_push(&calls, (struct true_call){ top, sp });
+}
+
+/* Whether it has come to a breakpoint.  Exits if it has done anything but that or one step. */
+static bool resume(pid_t child, enum __ptrace_request how)
+{
+	siginfo_t info;
+	int status;
+
+	if (ptrace(how, child, NULL, NULL) || waitpid(child, &status, 0) < 0 || !WIFSTOPPED(status) ||
+	    WSTOPSIG(status) != SIGTRAP || ptrace(PTRACE_GETSIGINFO, child, NULL, &info)) {
+		fputs("the program did not reach its breakpoints\n", stderr);
+		exit(1);
+	}
+	return info.si_code == BREAKPOINT_CODE;
+}
+
+static pid_t launch(char **command)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		ptrace(PTRACE_TRACEME, 0, NULL, NULL);
+		execv(command[0], command);
+		_exit(127);
+	}
+	waitpid(child, NULL, 0);
+	ptrace(PTRACE_SETOPTIONS, child, NULL, PTRACE_O_EXITKILL);
+	return child;
+}
+
+static void walk_through(pid_t child, struct subject *subjects, size_t count, int breakpoints)
+{
+	struct snapshot snapshot = { .pid = child, .tid = child, .bytes = xmalloc(SNAPSHOT_MAX_BYTES) };
+
+	for (; breakpoints; breakpoints -= resume(child, PTRACE_SINGLESTEP), steps++) {
+		struct registers before = snapshot.registers;
+
+		if (!snapshot.maps)
+			snapshot.maps = maps_read(child, 0);
+		tracee_snapshot(subjects[0].thread, &snapshot);
+		if (!maps_find(snapshot.maps, snapshot.registers.value[snapshot.arch->pc])) {
+			maps_release(snapshot.maps);
+			snapshot.maps = maps_read(child, 0);
+		}
+		if (steps)
+			follow_calls(&snapshot, &before);
+		else
+			assume_callers(&subjects[0], &snapshot);
+		for (size_t i = 0; i < count; i++)
+			judge(&subjects[i], snapshot);
+	}
+	maps_release(snapshot.maps);
+	free(snapshot.bytes);
+}
+
+int main(int argc, char **argv)
+{
+	struct subject subjects[] = {
+		{ .name = "libdw", .engine = UNWIND_LIBDW },
+		{ .name = "libunwind", .engine = UNWIND_LIBUNWIND },
+		{ .name = "blocked", .engine = UNWIND_AUTO, .blocked = true },
+	};
+	bool from_start = argc > 2 && strcmp(argv[1], "-a") == 0;
+	pid_t child = launch(argv + 1 + from_start);
+
+	symbols = symbols_create(&(struct symbols_options){ 0 });
+	for (struct subject *subject = subjects; subject < subjects + COUNT_OF(subjects); subject++) {
+		subject->unwinder = unwinder_create(symbols, subject->engine);
+		subject->process = unwind_process_create(subject->unwinder, child);
+		subject->thread = unwind_thread_create(subject->process, child);
+	}
+	if (!from_start)
+		resume(child, PTRACE_CONT);
+	walk_through(child, subjects, COUNT_OF(subjects), 1 + from_start);
+	for (struct subject *subject = subjects; subject < subjects + COUNT_OF(subjects); subject++) {
+		printf("%s %u %.2f %u\n", subject->name, steps, 100.0 * subject->whole / steps, subject->wrong);
+		unwind_thread_destroy(subject->thread);
+		unwind_process_destroy(subject->process);
+		unwinder_destroy(subject->unwinder);
+	}
+	symbols_destroy(symbols);
+	array_deinit(&calls);
+	return 0;
+}
