@@ -200,17 +200,22 @@ void site_seek_frame(struct site *site)
 	}
 }
 
+/* In a straight line, but not on into a function that the entry code calls. */
 static bool follows_entry_point(const struct site *site, struct code code)
 {
 	const struct image *image = site->image;
 	struct instruction instruction;
-	uint64_t at = image->entry;
+	uint64_t at = image->entry, called = 0;
 
 	if (!at || site->address - at > MAX_START_BYTES)
 		return false;
 	while (at < site->address && code_decode(image->arch, code, at, &instruction) &&
-	       instruction.kind < INSTRUCTION_JUMP_INDIRECT && instruction.kind != INSTRUCTION_JUMP)
+	       instruction.kind < INSTRUCTION_JUMP_INDIRECT && instruction.kind != INSTRUCTION_JUMP) {
 		at += instruction.length;
+		called = instruction.kind == INSTRUCTION_CALL ? instruction.target : called;
+		if (at == called && at <= inner_address(site))
+			return false;
+	}
 	return at == site->address;
 }
 
