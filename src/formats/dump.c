@@ -192,7 +192,7 @@ static void print_opening(struct page *page)
 		"%s: %zu running or ready to, %zu waiting.  Stacks begin with the innermost frame.\n",
 		page_count(page, count, digest->goroutines ? "goroutine" : "thread"), running,
 		count - running);
-	section_notes(page);
+	section_notes(page, NOTES_EARLY);
 }
 
 static bool write_dump(FILE *out, const struct format_input *input, struct error *error UNUSED)
@@ -208,6 +208,7 @@ static bool write_dump(FILE *out, const struct format_input *input, struct error
 	print_opening(&page);
 	print_cycles(&page, SIZE_MAX, true);
 	print_situations(&page);
+	section_notes(&page, NOTES_LATE);
 	page_deinit(&page);
 	lens_destroy(lens);
 	return true;

@@ -3,6 +3,8 @@
 #include "formats/format.h"
 #include "formats/text_sections.h"
 
+enum { MOST_EARLY_NOTES = 2 };
+
 static const char *const nothing_kept =
 	"The filters keep none of the profile's time.  A GLOB has to match a whole name: try '*NAME*'.";
 
@@ -63,10 +65,18 @@ static void print_opening(struct page *page)
 			text_duration(digest->all.us).text, text_duration(whole_us).text);
 }
 
-void section_notes(struct page *page)
+/* Many notes would push the findings off the first screen. */
+void section_notes(struct page *page, enum notes_place place)
 {
 	const struct profile *profile = page->digest.profile;
+	bool late = profile->summary.notes.count > MOST_EARLY_NOTES;
 
+	if (late && place == NOTES_EARLY)
+		fprintf(page->out, "See the %zu notes at the end.\n", profile->summary.notes.count);
+	if (late != (place == NOTES_LATE))
+		return;
+	if (late)
+		fputc('\n', page->out);
 	array_each(note, &profile->summary.notes) {
 		AUTO_FREE char *text = xstrdup(profile_string(profile, *note));
 
@@ -104,13 +114,14 @@ static bool write_text(FILE *out, const struct format_input *input, struct error
 		return true;
 	}
 	print_opening(&page);
-	section_notes(&page);
+	section_notes(&page, NOTES_EARLY);
 	section_deadlocks(&page);
 	if (page.digest.all.us) {
 		print_overview(&page);
 		section_parked(&page);
 		section_details(&page);
 	}
+	section_notes(&page, NOTES_LATE);
 	return true;
 }
 

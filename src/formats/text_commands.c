@@ -3,7 +3,7 @@
 #include "formats/text_sections.h"
 #include "profile/command.h"
 
-enum { MOST_COMMANDS = 10, PROGRAM_WIDTH = 16 };
+enum { MOST_COMMANDS = 10, MOST_SLOWEST = 6, PROGRAM_WIDTH = 16 };
 
 struct runs {
 	size_t count;
@@ -77,7 +77,7 @@ bool section_commands_lead(const struct page *page)
 }
 
 /* make and the shells last longest of all, but only by waiting for the others. */
-static int64_t rank_program(const struct digest *digest, const struct bunch *program)
+static int64_t own_time_us(const struct digest *digest, const struct bunch *program)
 {
 	struct runs runs = count_runs(digest, program);
 	int64_t own_us = program->us;
@@ -115,6 +115,24 @@ static void print_rows(struct page *page, bunch_list *programs)
 	}
 }
 
+static void print_slowest(struct page *page, bunch_list *runs)
+{
+	const char *list = "";
+
+	array_each(run, runs)
+		run->rank = own_time_us(&page->digest, run);
+	bunches_sort(runs);
+	for (size_t i = 0; i < MIN(runs->count, MOST_SLOWEST); i++) {
+		const struct thread *thread = thread_of(&page->digest, runs->items[i].heaviest);
+		AUTO_FREE char *command = command_shorten(profile_string(
+			page->digest.profile, thread->cmdline ? thread->cmdline : thread->process_name));
+
+		list = page_format(page, "%s%s%s (%s)", list, i ? ", " : "", command,
+				   text_duration(run_wall_us(&page->digest, &runs->items[i])).text);
+	}
+	page_print(page, "  Slowest runs: ", 2, list);
+}
+
 static void print_unseen(struct page *page)
 {
 	const struct summary *summary = &page->digest.profile->summary;
@@ -141,12 +159,14 @@ void section_commands(struct page *page)
 	if (lens_options(digest->lens)->group != GROUP_TREE && (runs.count < 2 || programs.count < 2))
 		return;
 	array_each(program, &programs)
-		program->rank = rank_program(digest, program);
+		program->rank = own_time_us(digest, program);
 	bunches_sort(&programs);
 	page_heading(page, "COMMANDS",
 		     "sums over the runs seen; those that mostly wait for other commands come last");
 	fprintf(page->out, "  %s %6s %9s %8s %8s\n", page_cell(page, "program", PROGRAM_WIDTH), "runs",
 		"wall time", "running", "longest");
 	print_rows(page, &programs);
+	if (runs.count > MOST_COMMANDS)
+		print_slowest(page, &runs);
 	print_unseen(page);
 }

@@ -41,9 +41,8 @@ static void add_functions(struct comparison *comparison, const struct digest *di
 		change->self_us[side] = scaled(comparison, side, function->self_us);
 		change->total_us[side] = scaled(comparison, side, function->total_us);
 		if (change->total_us[side] >= change->total_us[BEFORE])
-			change->wait = function->main_wait_us > function->total_us / 2 ?
-					       translate(comparison, digest, function->main_wait) :
-					       0;
+			change->wait =
+				translate(comparison, digest, section_main_wait(digest->lens, function));
 	}
 	array_deinit(&functions);
 }
@@ -193,10 +192,11 @@ void section_diff(struct page *page, struct lens *base_lens, double base_scale)
 	print_title(page, "After:  ", page->digest.profile);
 	if (base_scale != 1)
 		fprintf(page->out, "The times before are multiplied by %.4g.\n", base_scale);
-	section_notes(page);
+	section_notes(page, NOTES_EARLY);
 	print_sums(&comparison, !base.stateless || !page->digest.stateless);
 	print_functions(&comparison, "GREW", 1);
 	print_functions(&comparison, "SHRANK", -1);
+	section_notes(page, NOTES_LATE);
 	table_deinit(&comparison.groups);
 	table_deinit(&comparison.functions);
 }

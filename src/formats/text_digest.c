@@ -115,9 +115,15 @@ uint64_t by_site(const struct digest *digest UNUSED, const struct entry *entry)
 	return entry->site;
 }
 
+uint64_t by_wait_label(const struct digest *digest, const struct entry *entry)
+{
+	return entry->kind == WAIT_NONE ? 0 : lens_wait_label(digest->lens, entry->activity);
+}
+
+/* Whether a thread had a processor is an accident, which should not make two stacks of one. */
 uint64_t by_stack(const struct digest *digest, const struct entry *entry)
 {
-	return BUNCH_KEY(entry->stack, lens_wait_label(digest->lens, entry->activity));
+	return BUNCH_KEY(entry->stack, by_wait_label(digest, entry));
 }
 
 static uint64_t by_serial(const struct digest *digest, const struct entry *entry)
@@ -161,23 +167,49 @@ label_id digest_group(const struct digest *digest, thread_id thread)
 	return lens_label(digest->lens, both);
 }
 
+static struct member member_key(const struct digest *digest, thread_id thread)
+{
+	return (struct member){ .serial = profile_thread(digest->profile, thread)->serial,
+				.group = digest_group(digest, thread) };
+}
+
 static struct member *find_member(struct digest *digest, thread_id thread)
 {
-	struct member key = { .serial = profile_thread(digest->profile, thread)->serial,
-			      .group = digest_group(digest, thread) };
+	struct member key = member_key(digest, thread);
 
 	return table_put(&digest->members, &key, NULL);
+}
+
+bool digest_is_parked(const struct digest *digest, thread_id thread)
+{
+	struct member key = member_key(digest, thread);
+	const struct member *member = table_find(&digest->members, &key);
+
+	return member && member->parked;
+}
+
+static uint64_t hash_frames(const struct gist_stack *stack, size_t most)
+{
+	uint64_t hash = 0;
+
+	for (size_t i = 0; i < MIN(stack->steps.count, most); i++)
+		hash = BUNCH_KEY(hash, stack->steps.items[i].label);
+	return hash;
+}
+
+uint64_t digest_place(const struct digest *digest, thread_id thread, activity_id activity)
+{
+	const struct gist_stack *stack = gist_stack(digest->gist, thread, activity);
+
+	return hash_frames(stack, stack->site + PLACE_FRAMES);
 }
 
 static void describe_stack(struct digest *digest, struct entry *entry)
 {
 	const struct gist_stack *stack = gist_stack(digest->gist, entry->thread, entry->activity);
 
-	for (size_t i = 0; i < stack->steps.count; i++) {
-		entry->stack = BUNCH_KEY(entry->stack, stack->steps.items[i].label);
-		if (i < stack->site + PLACE_FRAMES)
-			entry->place = entry->stack;
-	}
+	entry->stack = hash_frames(stack, SIZE_MAX);
+	entry->place = hash_frames(stack, stack->site + PLACE_FRAMES);
 	entry->site = stack->steps.count ? stack->steps.items[stack->site].label :
 					   lens_label(digest->lens, "[no frames]");
 	entry->callee = stack->site ? stack->steps.items[0].label : 0;
@@ -215,20 +247,21 @@ static bool sees_all_time(const struct digest *digest, const struct bunch *threa
 }
 
 /* A pool's sleepers all ran once if they were born during the run, and may have queued long for that. */
-static bool is_parked(const struct digest *digest, const struct bunch *thread)
+static uint64_t find_parking(const struct digest *digest, const struct bunch *thread)
 {
 	AUTO_BUNCHES stacks = bunch_split(digest, thread, by_stack);
 
 	if (!stacks.count ||
 	    profile_thread(digest->profile, thread->heaviest->thread)->flags & THREAD_GOROUTINES)
-		return false;
+		return 0;
 
-	const struct bunch *main_stack = &stacks.items[0];
-	int64_t elsewhere_us = thread->us - thread->queued_us - main_stack->us;
+	const struct bunch *most = &stacks.items[0];
+	int64_t elsewhere_us = thread->us - thread->queued_us - most->us + most->stalled_us;
 
-	return wait_is_idle(main_stack->heaviest->kind) && sees_all_time(digest, thread) &&
-	       elsewhere_us + main_stack->stalled_us <= thread->us / PARKED_ONE_IN &&
-	       thread->queued_us <= thread->us / 10;
+	if (!wait_is_idle(most->heaviest->kind) || !sees_all_time(digest, thread) ||
+	    elsewhere_us > thread->us / PARKED_ONE_IN || thread->queued_us > thread->us / 10)
+		return 0;
+	return by_stack(digest, most->heaviest);
 }
 
 /* Where nothing else happens, a thread that wakes now and then is the one that works. */
@@ -240,11 +273,12 @@ static void mark_parked(struct digest *digest)
 	array_each(thread, &threads) {
 		struct member *member = table_find(&digest->members, thread->heaviest->member);
 
-		member->parked = is_parked(digest, thread);
-		all_parked &= member->parked;
+		member->parked = find_parking(digest, thread);
+		all_parked &= member->parked != 0;
 	}
 	table_each(struct member, member, &digest->members)
-		member->parked &= !all_parked || !member->ran;
+		if (all_parked && member->ran)
+			member->parked = 0;
 }
 
 /* A build's steps go by their program, and names by what is left without their numbers. */

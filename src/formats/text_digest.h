@@ -14,7 +14,7 @@ struct member {
 	int64_t us;
 	label_id pool; /* "worker-*" if its group is one of many alike, else the group */
 	bool ran;
-	bool parked; /* it sat in one idle wait, throughout or nearly so */
+	uint64_t parked; /* by_stack of the one idle wait in which it sat, throughout or nearly so; or 0 */
 };
 
 struct entry {
@@ -26,7 +26,7 @@ struct entry {
 	enum wait_kind kind;
 	label_id site;	 /* the innermost of the program's own functions */
 	label_id callee; /* the system function that it was in, or 0 */
-	uint64_t place;	 /* stands for the site and its nearest callers */
+	uint64_t place;	 /* digest_place */
 	uint64_t stack;	 /* stands for the whole gist of the stack */
 };
 
@@ -60,6 +60,11 @@ void digest_deinit(struct digest *digest);
 /* The thread's roots under --group, in one label. */
 label_id digest_group(const struct digest *digest, thread_id thread);
 
+/* Stands for the site of a stack and its nearest callers. */
+uint64_t digest_place(const struct digest *digest, thread_id thread, activity_id activity);
+
+bool digest_is_parked(const struct digest *digest, thread_id thread);
+
 static inline const struct activity *digest_activity(const struct digest *digest, const struct entry *entry)
 {
 	return profile_activity(digest->profile, entry->activity);
@@ -76,7 +81,7 @@ typedef uint64_t bunch_key(const struct digest *digest, const struct entry *entr
 /* Makes a key, never 0, of several numbers. */
 #define BUNCH_KEY(...) (hash_bytes((uint64_t[]){ __VA_ARGS__ }, sizeof((uint64_t[]){ __VA_ARGS__ })) | 1)
 
-bunch_key by_group, by_pool, by_member, by_site, by_stack;
+bunch_key by_group, by_pool, by_member, by_site, by_wait_label, by_stack;
 
 /* Heaviest first.  Keep the list in a variable that is declared with AUTO_BUNCHES. */
 bunch_list bunch_split(const struct digest *digest, const struct bunch *whole, bunch_key *key);

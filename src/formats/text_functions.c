@@ -131,11 +131,18 @@ static void choose_functions(function_list *all, int64_t whole_us, size_t most, 
 	}
 }
 
+label_id section_main_wait(struct lens *lens, const struct function *function)
+{
+	bool queued = function->main_wait == lens_label(lens, "[wait:cpu]");
+
+	return !queued && function->main_wait_us > function->total_us / 2 ? function->main_wait : 0;
+}
+
 static const char *describe_function(struct page *page, const struct function *function)
 {
 	const char *name = page_label(page, function->label);
 
-	if (function->main_wait_us <= function->total_us / 2)
+	if (!section_main_wait(page->digest.lens, function))
 		return name;
 	return page_format(page, "%s  mostly %s", name, page_label(page, function->main_wait));
 }

@@ -12,9 +12,10 @@ enum {
 	USUAL_WIDTH = 110,
 	LEAST_WIDTH = 80,
 	MOST_WIDTH = 160,
-	LEAST_ROOM = 20, /* beside a lead */
-	NAME_WIDTH = 60, /* of a function in a stack, or of a group in a sentence */
-	MOST_FRAMES = 48 /* more than any wrapped stack has room for */
+	LEAST_ROOM = 20,  /* beside a lead */
+	NAME_WIDTH = 60,  /* of a function in a stack, or of a group in a sentence */
+	MOST_FRAMES = 48, /* more than any wrapped stack has room for */
+	MOST_NAMELESS_FRAMES = 3,
 };
 
 void page_init(struct page *page, FILE *out, struct lens *lens)
@@ -140,13 +141,13 @@ const char *page_who(struct page *page, const struct bunch *bunch)
 	size_t threads = bunch_threads(&page->digest, bunch);
 	const char *first = short_label(page, groups.items[0].heaviest->member->group);
 
-	if (groups.count == 1 && (threads == 1 || page->digest.goroutines))
+	if (threads == 1 || (groups.count == 1 && page->digest.goroutines))
 		return first;
 	if (pools.count == 1 && groups.count > 1)
 		first = short_label(page, bunch->heaviest->member->pool);
 	if (pools.count == 1)
 		return page_format(page, "%s x %s", text_count((int64_t)threads).text, first);
-	if (groups.count == 2 && threads <= 2)
+	if (groups.count == 2 && threads == 2 && text_width(first) < NAME_WIDTH / 2)
 		return page_format(page, "%s and %s", first,
 				   short_label(page, groups.items[1].heaviest->member->group));
 	return page_format(page, "%s (%s, ...)", page_count(page, threads, "thread"), first);
@@ -174,38 +175,43 @@ const char *page_doing(struct page *page, activity_id id)
 	return page_format(page, "%s on %s", page_state(page, id), page_string(page, resource));
 }
 
-/* Among names, a bare address is noise, unless it is where the time was spent. */
-static bool is_elided(struct page *page, const struct gist_stack *stack, size_t index)
+static bool has_names(struct page *page, const struct gist_stack *stack)
 {
-	if (index <= stack->site ||
-	    gist_role(page->digest.gist, stack->steps.items[index].frame) != ROLE_UNNAMED)
-		return false;
 	array_each(step, &stack->steps)
 		if (gist_role(page->digest.gist, step->frame) == ROLE_OWN)
 			return true;
 	return false;
 }
 
-static const char *join_frames(struct page *page, const struct gist_stack *stack, size_t first, size_t end)
+/* A caller's bare address is noise among names.  From `common` on, the frames are only an example. */
+static const char *join_frames(struct page *page, const struct gist_stack *stack, size_t first, size_t common)
 {
 	const struct step *steps = stack->steps.items;
+	size_t most = has_names(page, stack) ? MOST_FRAMES : MOST_NAMELESS_FRAMES;
 	const char *text = "";
 
-	for (size_t i = first, shown = 0, next; i < end && shown < MOST_FRAMES; i = next, shown++) {
-		bool elided = is_elided(page, stack, i);
-		const char *name = elided ? "..." : short_label(page, steps[i].label);
+	for (size_t i = first, shown = 0, repeats; i < stack->steps.count; i += repeats) {
+		const char *name = short_label(page, steps[i].label);
 
-		for (next = i + 1; next < end; next++)
-			if (elided ? !is_elided(page, stack, next) : steps[next].label != steps[i].label)
+		for (repeats = 1; i + repeats < stack->steps.count; repeats++)
+			if (steps[i + repeats].label != steps[i].label)
 				break;
-		if (!elided && next - i > 1)
-			name = page_format(page, "%s (x%zu)", name, next - i);
-		text = page_format(page, "%s%s%s", text, shown ? CALLED_BY : "", name);
+		if (most == MOST_FRAMES && i > stack->site &&
+		    gist_role(page->digest.gist, steps[i].frame) == ROLE_UNNAMED)
+			continue;
+		if (shown++ == most)
+			return page_format(page, "%s" CALLED_BY "...", text);
+		if (repeats > 1)
+			name = page_format(page, "%s (x%zu)", name, repeats);
+		text = page_format(page, "%s%s%s%s", text, *text ? CALLED_BY : "", i >= common ? "e.g. " : "",
+				   name);
+		if (i >= common)
+			common = SIZE_MAX;
 	}
 	return *text ? text : "[no frames]";
 }
 
-/* "read in read" would say it twice. */
+/* "read in read" would say it twice, and the C library's inner names say less than the call. */
 static size_t first_frame(struct page *page, const struct gist_stack *stack, activity_id activity)
 {
 	const char *call = page_string(page, profile_activity(page->digest.profile, activity)->call);
@@ -217,37 +223,36 @@ static size_t first_frame(struct page *page, const struct gist_stack *stack, act
 		profile_string(page->digest.profile,
 			       profile_frame(page->digest.profile, stack->steps.items[0].frame)->function);
 
-	return !strcmp(callee + strspn(callee, "_"), call);
+	return *callee == '_' || !strcmp(callee, call);
 }
 
 const char *page_stack(struct page *page, thread_id thread, activity_id activity)
 {
 	const struct gist_stack *stack = gist_stack(page->digest.gist, thread, activity);
 
-	return join_frames(page, stack, first_frame(page, stack, activity), stack->steps.count);
+	return join_frames(page, stack, first_frame(page, stack, activity), SIZE_MAX);
 }
 
 const char *page_own_stack(struct page *page, thread_id thread, activity_id activity)
 {
 	const struct gist_stack *stack = gist_stack(page->digest.gist, thread, activity);
 
-	return join_frames(page, stack, stack->site, stack->steps.count);
+	return join_frames(page, stack, stack->site, SIZE_MAX);
 }
 
-/* How many frames, from the site outwards, the whole bunch has in common. */
-static size_t count_shared(struct page *page, const struct bunch *bunch)
+/* How many frames, from the site outwards, the stacks have in common. */
+static size_t count_shared(struct page *page, const bunch_list *stacks)
 {
-	AUTO_BUNCHES stacks = bunch_split(&page->digest, bunch, by_stack);
 	ARRAY(label_id) shared = { 0 };
 	size_t same = 0;
 
-	array_each(each, &stacks) {
+	array_each(each, stacks) {
 		const struct gist_stack *stack =
 			gist_stack(page->digest.gist, each->heaviest->thread, each->heaviest->activity);
 
 		same = 0;
 		for (size_t at = stack->site; at < stack->steps.count; at++, same++) {
-			if (each == stacks.items)
+			if (each == stacks->items)
 				array_push(&shared, stack->steps.items[at].label);
 			else if (same == shared.count || shared.items[same] != stack->steps.items[at].label)
 				break;
@@ -260,12 +265,11 @@ static size_t count_shared(struct page *page, const struct bunch *bunch)
 
 const char *page_shared_stack(struct page *page, const struct bunch *bunch, bool with_callee)
 {
-	size_t shared = count_shared(page, bunch);
-	const struct entry *entry = bunch->heaviest;
+	AUTO_BUNCHES stacks = bunch_split(&page->digest, bunch, by_stack);
+	size_t shared = count_shared(page, &stacks);
+	const struct entry *entry = stacks.count ? stacks.items[0].heaviest : bunch->heaviest;
 	const struct gist_stack *stack = gist_stack(page->digest.gist, entry->thread, entry->activity);
-	size_t first = with_callee ? first_frame(page, stack, entry->activity) : stack->site;
-	size_t end = MIN(stack->site + shared, stack->steps.count);
 
-	return page_format(page, "%s%s", join_frames(page, stack, first, end),
-			   end < stack->steps.count ? CALLED_BY "various callers" : "");
+	return join_frames(page, stack, with_callee ? first_frame(page, stack, entry->activity) : stack->site,
+			   stack->site + shared);
 }

@@ -53,5 +53,5 @@ const char *page_stack(struct page *page, thread_id thread, activity_id activity
 /* The same from the site outwards: "flush_journal < flusher". */
 const char *page_own_stack(struct page *page, thread_id thread, activity_id activity);
 
-/* The same for the frames from the site outwards that all of a bunch shares. */
+/* The heaviest stack of a bunch that has one site, with "e.g." where the others part from it. */
 const char *page_shared_stack(struct page *page, const struct bunch *bunch, bool with_callee);

@@ -21,6 +21,9 @@ typedef ARRAY(struct function) function_list;
  */
 void section_list_functions(const struct digest *digest, const struct bunch *bunch, function_list *list);
 
+/* The wait that has most of the function's total time, unless that is for a processor; or 0. */
+label_id section_main_wait(struct lens *lens, const struct function *function);
+
 /* text_waits.c */
 void section_waits(struct page *page);
 void section_stalls(struct page *page);
@@ -37,4 +40,7 @@ void section_diff(struct page *page, struct lens *base, double base_scale);
 void section_deadlocks(struct page *page);
 
 /* text.c */
-void section_notes(struct page *page);
+enum notes_place { NOTES_EARLY, NOTES_LATE };
+
+/* Call it for both places: it prints the notes in one. */
+void section_notes(struct page *page, enum notes_place place);

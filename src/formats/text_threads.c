@@ -25,13 +25,12 @@ static uint64_t by_working_pool(const struct digest *digest, const struct entry 
 
 static uint64_t if_parked(const struct digest *digest UNUSED, const struct entry *entry)
 {
-	return entry->member->parked;
+	return entry->member->parked != 0;
 }
 
-static uint64_t by_state_and_site(const struct digest *digest, const struct entry *entry)
+static uint64_t by_state_and_place(const struct digest *digest, const struct entry *entry)
 {
-	return BUNCH_KEY(entry->site,
-			 entry->kind == WAIT_NONE ? 0 : lens_wait_label(digest->lens, entry->activity));
+	return BUNCH_KEY(entry->place, by_wait_label(digest, entry));
 }
 
 /* Those that ran most come first.  Those that hardly ran follow, by how long they were held up. */
@@ -82,13 +81,13 @@ static void print_row(struct page *page, const char *name, const struct bunch *b
 
 static const char *main_activity(struct page *page, const struct bunch *group)
 {
-	AUTO_BUNCHES sites = bunch_split(&page->digest, group, by_state_and_site);
+	AUTO_BUNCHES sites = bunch_split(&page->digest, group, by_state_and_place);
 	const struct entry *entry = sites.items[0].heaviest;
-	const char *site = page_label(page, entry->site);
+	const char *site = page_shared_stack(page, sites.items, false);
 
-	if (entry->kind == WAIT_NONE)
-		return site;
-	return page_format(page, "%s in %s", page_state(page, entry->activity), site);
+	if (entry->kind != WAIT_NONE)
+		site = page_format(page, "%s in %s", page_state(page, entry->activity), site);
+	return page_format(page, "%s %s", text_percent(sites.items[0].us, group->us).text, site);
 }
 
 static void print_throttling(struct page *page)
@@ -119,7 +118,7 @@ static void print_table(struct page *page, bunch_list *groups, bunch_key *key, c
 	}
 	fprintf(page->out, "  %s %7s %8s %8s %7s %8s  %s\n", page_cell(page, "name", width),
 		page->digest.goroutines ? "average" : "threads", "time", "running", "no CPU", "waiting",
-		"most often");
+		"largest part");
 	for (size_t i = 0; i < groups->count; i++)
 		print_row(page, page_cell(page, names[i], width), &groups->items[i],
 			  main_activity(page, &groups->items[i]));
@@ -146,6 +145,15 @@ void section_threads(struct page *page)
 	print_throttling(page);
 }
 
+static const char *describe_state(struct page *page, const struct bunch *stack)
+{
+	if (MIN(stack->running_us, stack->queued_us) > stack->us / 10)
+		return "running or no CPU";
+	if (stack->heaviest->kind == WAIT_NONE)
+		return stack->running_us > stack->queued_us ? "running" : "no CPU";
+	return page_state(page, stack->heaviest->activity);
+}
+
 static void print_stacks(struct page *page, const struct bunch *group, size_t most)
 {
 	AUTO_BUNCHES stacks = bunch_split(&page->digest, group, by_stack);
@@ -158,8 +166,7 @@ static void print_stacks(struct page *page, const struct bunch *group, size_t mo
 		const char *frames = page_stack(page, stack->heaviest->thread, stack->heaviest->activity);
 
 		if (!page->digest.stateless)
-			frames = page_format(page, "%s in %s", page_state(page, stack->heaviest->activity),
-					     frames);
+			frames = page_format(page, "%s in %s", describe_state(page, stack), frames);
 		page_print(page,
 			   page_format(page, "  %6s %8s  ", text_percent(stack->us, group->us).text,
 				       text_duration(stack->us).text),

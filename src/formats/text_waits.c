@@ -5,31 +5,38 @@
 #include "profile/stalls.h"
 
 enum {
-	MOST_WAITS = 6,
-	MOST_IDLE_WAITS = 4, /* they only fill a table that is shorter */
-	MOST_STALLS = 5,
+	MOST_WAITS = 8,
+	FEW_WAITS = 3, /* beyond so many, a wait must be of a size with the first */
+
+	MOST_STALLS = 6,
+	MOST_ALIKE = 3,
 	MOST_IDLE_STALLS = 2,
 	MOST_PARKED = 12,
 	MOST_LINKS = 6,	    /* of a chain of causes */
 	IDLE_DISCOUNT = 20, /* an idle wait ranks as a real one of this part of its time per thread */
 };
 
+/* Often each thread has one of its own to sleep on. */
+static const char *const private_resources[] = { "semaphore 0x*", "futex 0x*", NULL };
+
 /* Those who want one lock belong together, whoever called them.  Files and peers are too many for that. */
 static uint64_t by_wait(const struct digest *digest, const struct entry *entry)
 {
 	const struct activity *activity = digest_activity(digest, entry);
 	label_id wait = lens_wait_label(digest->lens, entry->activity);
+	const char *resource = profile_string(digest->profile, activity->resource);
 
 	if (entry->kind == WAIT_NONE || entry->member->parked)
 		return 0;
-	if (activity->resource && lens_tone(digest->lens, entry->activity) == TONE_LOCK)
+	if (lens_tone(digest->lens, entry->activity) == TONE_LOCK && *resource &&
+	    !glob_any(private_resources, resource))
 		return BUNCH_KEY(wait, entry->site, activity->resource);
 	return BUNCH_KEY(wait, entry->place);
 }
 
 static uint64_t by_parked_stack(const struct digest *digest, const struct entry *entry)
 {
-	return entry->member->parked && wait_is_idle(entry->kind) ? by_stack(digest, entry) : 0;
+	return entry->member->parked == by_stack(digest, entry) ? entry->member->parked : 0;
 }
 
 static uint64_t by_resource(const struct digest *digest, const struct entry *entry)
@@ -56,12 +63,20 @@ static const char *blank(struct page *page, const char *lead)
 	return page_cell(page, "", text_width(lead));
 }
 
+/* Of several things that are polled, one with an idle peer is seldom what the poller is after. */
+static bool has_cause(const struct digest *digest, const struct activity *activity)
+{
+	return activity->behind &&
+	       !(text_glob("any of *", profile_string(digest->profile, activity->resource)) &&
+		 wait_is_idle(gist_wait(digest->gist, activity->behind, activity->cause)));
+}
+
 /* `extent` says for how much of the wait this was the cause. */
 static void print_causes(struct page *page, const char *lead, activity_id id, const char *extent)
 {
 	const struct activity *activity = profile_activity(page->digest.profile, id);
 
-	for (int links = 0; activity->behind && links < MOST_LINKS; links++) {
+	for (int links = 0; has_cause(&page->digest, activity) && links < MOST_LINKS; links++) {
 		const char *text = page_format(page, "behind %s%s", page_thread(page, activity->behind),
 					       links ? "" : extent);
 
@@ -93,9 +108,9 @@ static const char *describe_wait(struct page *page, const struct bunch *wait)
 	const char *text = page_format(page, "%s: %s", page_who(page, wait),
 				       page_doing(page, known->heaviest->activity));
 
-	return resources.count > 1 ?
-		       page_format(page, "%s and %s", text, page_count(page, resources.count - 1, "other")) :
-		       text;
+	if (resources.count < 2 || known->us >= wait->us - wait->us / 10)
+		return text;
+	return page_format(page, "%s (and on %s)", text, page_count(page, resources.count - 1, "other"));
 }
 
 static const char *length_or_dash(struct page *page, int64_t us)
@@ -115,11 +130,6 @@ static void print_wait(struct page *page, const struct bunch *wait)
 		   page_shared_stack(page, wait, true));
 	if (wait->heaviest->kind != WAIT_CHILD)
 		print_main_causes(page, lead, wait);
-}
-
-static bool is_mostly_idle(const struct bunch *wait)
-{
-	return wait->stalled_us < wait->us / 2;
 }
 
 static int64_t rank_wait(const struct digest *digest, const struct bunch *wait)
@@ -143,9 +153,9 @@ void section_waits(struct page *page)
 		wait->rank = rank_wait(digest, wait);
 	bunches_sort(&waits);
 	array_each(wait, &waits) {
-		if (shown == MOST_WAITS || (shown && wait->rank < waits.items[0].rank / 200))
+		if (shown == MOST_WAITS || wait->rank < waits.items[0].rank / (shown < FEW_WAITS ? 200 : 10))
 			break;
-		if (is_mostly_idle(wait) && shown >= MOST_IDLE_WAITS)
+		if (wait->us < MIN(digest->profile->summary.duration_us, digest->all.us) / 200)
 			continue;
 		if (!shown++) {
 			page_heading(
@@ -184,16 +194,31 @@ void section_parked(struct page *page)
 			page_count(page, others, "other stack"));
 }
 
-static void print_stall(struct page *page, const struct stall *stall, bool idle)
+static uint64_t stall_key(const struct digest *digest, const struct stall *stall)
+{
+	struct entry entry = { .thread = stall->thread, .activity = stall->activity };
+	const struct activity *activity = digest_activity(digest, &entry);
+
+	return BUNCH_KEY(digest_place(digest, stall->thread, stall->activity), activity->call,
+			 activity->resource, by_cause(digest, &entry));
+}
+
+/* `previous` may be NULL. */
+static void print_stall(struct page *page, const struct stall *stall, const struct stall *previous)
 {
 	const char *lead = page_format(page, "  %8s%c %8s  ", text_duration(stall->length_us).text,
 				       stall->ongoing ? '+' : ' ', text_duration(stall->start_us).text);
+	const char *thread = page_thread(page, stall->thread);
 
+	if (previous && stall_key(&page->digest, previous) == stall_key(&page->digest, stall)) {
+		page_print(page, lead, 1, page_format(page, "%s: likewise", thread));
+		return;
+	}
 	page_print(page, lead, 2,
-		   page_format(page, "%s: %s%s", page_thread(page, stall->thread),
-			       page_doing(page, stall->activity), idle ? " (perhaps idle)" : ""));
+		   page_format(page, "%s: %s%s", thread, page_doing(page, stall->activity),
+			       stall->routine ? " (perhaps idle)" : ""));
 	lead = blank(page, lead);
-	page_print(page, page_format(page, "%sin ", lead), 1,
+	page_print(page, page_format(page, "%sin ", lead), 2,
 		   page_stack(page, stall->thread, stall->activity));
 	print_causes(page, lead, stall->activity, "");
 }
@@ -208,22 +233,21 @@ static bool stands_out(const struct stall *stall)
 /* A wait that looks like one for work is listed only if it is no routine, or was asked for by its length. */
 static bool is_notable(const struct digest *digest, const struct stall *stall)
 {
+	if (digest_is_parked(digest, stall->thread))
+		return false;
 	return stands_out(stall) ||
 	       (!stall->ongoing && (stall->site_waits == 1 || digest->profile->min_wait_us));
 }
 
-static bool repeats(const struct digest *digest, const stall_list *chosen, const struct stall *stall)
+/* One kind of stall must leave room for others, and a regular one is told by a single instance. */
+static bool has_room(const struct digest *digest, const stall_list *chosen, const struct stall *stall)
 {
-	const struct activity *activity = profile_activity(digest->profile, stall->activity);
+	uint64_t key = stall_key(digest, stall);
+	size_t alike = 0;
 
-	array_each(other, chosen) {
-		const struct activity *listed = profile_activity(digest->profile, other->activity);
-
-		if (listed->stack == activity->stack && listed->resource == activity->resource &&
-		    (other->routine || !stands_out(stall)))
-			return true;
-	}
-	return false;
+	array_each(other, chosen)
+		alike += stall_key(digest, other) == key;
+	return alike < (stands_out(stall) || stall->site_waits <= MOST_ALIKE ? MOST_ALIKE : 1);
 }
 
 static int compare_lengths(const void *left, const void *right)
@@ -251,7 +275,7 @@ static void choose_stalls(const struct digest *digest, stall_list *all, bool usu
 		if (chosen->count >= most || stall->length_us < least_us)
 			break;
 		if ((usual ? stall->routine && is_notable(digest, stall) : !wait_is_idle(kind)) &&
-		    !repeats(digest, chosen, stall))
+		    has_room(digest, chosen, stall))
 			array_push(chosen, *stall);
 	}
 }
@@ -271,7 +295,7 @@ void section_stalls(struct page *page)
 		fprintf(page->out, "  %8s  %8s\n", "length", "at");
 	}
 	array_each(stall, &chosen)
-		print_stall(page, stall, stall->routine);
+		print_stall(page, stall, stall > chosen.items ? stall - 1 : NULL);
 	array_deinit(&chosen);
 	array_deinit(&all);
 }

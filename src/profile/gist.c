@@ -34,6 +34,7 @@ struct haunt {
 	string_id name;
 	stack_id stack; /* 0 for the thread's sum */
 	int64_t us;
+	int64_t blamed_us; /* for which others waited on a lock behind it */
 
 	/* In the sum: */
 	const struct haunt *usual;
@@ -214,12 +215,24 @@ static struct haunt haunt_key(const struct gist *gist, thread_id id, stack_id st
 	return (struct haunt){ .serial = thread->serial, .name = thread->name, .stack = stack };
 }
 
-static void add_to_haunt(struct gist *gist, thread_id thread, stack_id stack, int64_t us)
+static struct haunt *put_haunt(struct gist *gist, thread_id thread, stack_id stack)
 {
 	struct haunt key = haunt_key(gist, thread, stack);
-	struct haunt *haunt = table_put(&gist->haunts, &key, NULL);
 
-	haunt->us += us;
+	return table_put(&gist->haunts, &key, NULL);
+}
+
+static void survey_total(struct gist *gist, const struct total *total)
+{
+	const struct activity *activity = profile_activity(gist->profile, total->activity);
+	stack_id cause = profile_activity(gist->profile, activity->cause)->stack;
+
+	if (activity->stack && judge(gist, total->activity) == WAIT_ERRAND) {
+		put_haunt(gist, total->thread, 0)->us += total->us;
+		put_haunt(gist, total->thread, activity->stack)->us += total->us;
+	}
+	if (cause && glob_any(holding_resources, profile_string(gist->profile, activity->resource)))
+		put_haunt(gist, activity->behind, cause)->blamed_us += total->us;
 }
 
 static size_t own_depth(struct gist *gist, stack_id id)
@@ -231,13 +244,13 @@ static size_t own_depth(struct gist *gist, stack_id id)
 	return depth;
 }
 
-/* A thread waits for work in its outermost loop, and for anything else further in. */
+/* A thread waits for work in its outermost loop, and for anything else further in or with a lock held. */
 static void consider_as_usual(struct gist *gist, const struct haunt *haunt)
 {
 	struct haunt *sum =
 		table_find(&gist->haunts, &(struct haunt){ .serial = haunt->serial, .name = haunt->name });
 
-	if (haunt == sum || haunt->us < sum->us / USUAL_ONE_IN)
+	if (!sum || haunt == sum || haunt->us < sum->us / USUAL_ONE_IN || haunt->blamed_us > haunt->us / 2)
 		return;
 
 	size_t depth = own_depth(gist, haunt->stack);
@@ -252,14 +265,8 @@ static void consider_as_usual(struct gist *gist, const struct haunt *haunt)
 void gist_survey(struct gist *gist)
 {
 	table_clear(&gist->haunts);
-	table_each(const struct total, total, &gist->profile->totals) {
-		stack_id stack = profile_activity(gist->profile, total->activity)->stack;
-
-		if (stack && judge(gist, total->activity) == WAIT_ERRAND) {
-			add_to_haunt(gist, total->thread, 0, total->us);
-			add_to_haunt(gist, total->thread, stack, total->us);
-		}
-	}
+	table_each(const struct total, total, &gist->profile->totals)
+		survey_total(gist, total);
 	table_each(const struct haunt, haunt, &gist->haunts)
 		consider_as_usual(gist, haunt);
 }
@@ -273,8 +280,9 @@ enum wait_kind gist_wait(struct gist *gist, thread_id thread, activity_id activi
 	if (kind != WAIT_ERRAND)
 		return kind;
 	/* Goroutines are not told apart, so each stack may be the usual one of some. */
-	if (!sum || !sum->usual || profile_thread(gist->profile, thread)->flags & THREAD_GOROUTINES)
+	if (!sum || profile_thread(gist->profile, thread)->flags & THREAD_GOROUTINES)
 		return WAIT_USUAL;
-	return sum->usual->stack == profile_activity(gist->profile, activity)->stack ? WAIT_USUAL :
-										       WAIT_ERRAND;
+	return sum->usual && sum->usual->stack == profile_activity(gist->profile, activity)->stack ?
+		       WAIT_USUAL :
+		       WAIT_ERRAND;
 }

@@ -200,7 +200,7 @@ static void a_busy_thread_tops_fifty_sleepers_of_its_name(void **state UNUSED)
 	spend(busy, running(MAIN "parse;malloc;_int_malloc"), 1, 3000);
 	spend(busy, in_state(MAIN "parse", STATE_QUEUED), 1, 1000);
 	show(&format_text);
-	assert_true(line_of("app 1 10.0 s 90.0% 10.0% 0% visit") <
+	assert_true(line_of("app 1 10.0 s 90.0% 10.0% 0% 60.0% visit *") <
 		    line_of("(parked) 50 8m 20s 0% 0% 100% *"));
 	assert_on_first_screen("RUNNING (shares of all 9.00 s on a processor*");
 	assert_on_first_screen("66.7% 6.00 s visit < walk (x3) < main");
@@ -403,7 +403,7 @@ static void goroutines_are_averaged_and_their_locks_lead(void **state UNUSED)
 	      blocked("runtime.goexit;main.save;sync.(*Mutex).Lock;runtime.gopark", "sync.Mutex.Lock", NULL),
 	      2, 10000);
 	show(&format_text);
-	line_of("goroutine 102 17m 00s 0% 0% 100% chan receive in main.worker");
+	line_of("goroutine 102 17m 00s 0% 0% 100% 98.0% chan receive in main.worker");
 	assert_int_equal(line_of("in sync.(?Mutex).Lock < main.save"), line_of("TOP WAITS*") + 3);
 }
 
