@@ -6,8 +6,8 @@
 #include <uchar.h>
 
 /* The glyphs that views draw with, and their stand-ins on a terminal without UTF-8. */
-static const char32_t glyphs[] = U"▁▂▃▄▅▆▇█▓▒░·…▸▾▼─│←→↑↓›×";
-static const char stand_ins[] = "1345689#+!~.~+-v-|<>^v>x";
+static const char32_t glyphs[] = U"▁▂▃▄▅▆▇█▓▒░·…▸▾▼─│←→↑↓└×";
+static const char stand_ins[] = "1345689#+!=.~+-v-|<>^v`x";
 
 _Static_assert(COUNT_OF(glyphs) == COUNT_OF(stand_ins), "each glyph has a stand-in");
 

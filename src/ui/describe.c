@@ -35,7 +35,6 @@ void describe_resource(const struct scene *scene, struct pen *pen, activity_id i
 	int behind_width = activity->behind ? MIN((int)text_width(behind) + 3, pen_room(pen) / 2) : 0;
 
 	if (activity->resource && pen_room(pen) > behind_width + 4) {
-		pen_put(pen, STYLE_PLAIN, " ");
 		pen->end -= behind_width;
 		pen_fit(pen, STYLE_PLAIN, profile_string(scene->profile, activity->resource),
 			TEXT_CUT_MIDDLE);
@@ -47,10 +46,20 @@ void describe_resource(const struct scene *scene, struct pen *pen, activity_id i
 	}
 }
 
-void describe_wait(struct scene *scene, struct pen *pen, activity_id activity)
+/* Where room is short, a lock's name says more than "futex". */
+void describe_wait(struct scene *scene, struct pen *pen, activity_id id)
 {
-	describe_call(scene, pen, activity);
-	describe_resource(scene, pen, activity);
+	const struct activity *activity = profile_activity(scene->profile, id);
+	const char *call = profile_string(scene->profile, activity->call);
+	const char *resource = profile_string(scene->profile, activity->resource);
+	size_t behind_width = activity->behind ? text_width(describe_thread(scene, activity->behind)) + 3 : 0;
+
+	if (!*resource || strcmp(call, "futex") != 0 ||
+	    strlen(call) + 1 + text_width(resource) + behind_width <= (size_t)pen_room(pen)) {
+		describe_call(scene, pen, id);
+		pen_take(pen, *resource != '\0');
+	}
+	describe_resource(scene, pen, id);
 }
 
 void describe_doing(struct scene *scene, struct pen *pen, thread_id thread, activity_id activity)

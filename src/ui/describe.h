@@ -4,7 +4,7 @@
 
 #include "ui/scene.h"
 
-/* "futex" or "running"; " mutex journal_lock ← flusher"; and the two together. */
+/* "futex" or "running"; "mutex journal_lock ← flusher"; and the two together. */
 void describe_call(struct scene *scene, struct pen *pen, activity_id activity);
 void describe_resource(const struct scene *scene, struct pen *pen, activity_id activity);
 void describe_wait(struct scene *scene, struct pen *pen, activity_id activity);

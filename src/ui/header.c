@@ -111,8 +111,8 @@ void header_draw_threads(struct scene *scene, struct pen pen)
 /* The legend leaves out what rounds to nothing, and keeps its width so that the bar stands still. */
 void header_draw_bar(const struct scene *scene, struct pen pen)
 {
-	struct pen legend = pen_take_right(&pen, pen_room(&pen) >= 76 ? 60 : pen_room(&pen) >= 40 ? 26 : 0);
-	bool brief = pen_room(&legend) < 60;
+	struct pen legend = pen_take_right(&pen, pen_room(&pen) >= 76 ? 62 : pen_room(&pen) >= 40 ? 28 : 0);
+	bool brief = pen_room(&legend) < 62;
 	int64_t us = 0;
 
 	for (enum tone tone = 0; tone < TONE_COUNT; tone++)
@@ -124,8 +124,8 @@ void header_draw_bar(const struct scene *scene, struct pen pen)
 		double percent = 100 * (double)scene->tone_us[tone] / (double)us;
 
 		if (percent >= 0.5 || tone == TONE_RUNNING)
-			pen_printf(&legend, STYLE_TONE + tone, " %s%.0f%% %s", brief ? "" : strip_glyph(tone),
-				   percent, describe_tone(tone));
+			pen_printf(&legend, STYLE_TONE + tone, " %s %.0f%% %s", strip_glyph(tone), percent,
+				   describe_tone(tone));
 		if (brief)
 			pen_printf(&legend, STYLE_PLAIN, " %.0f%% waiting", 100 - percent);
 	}

@@ -85,7 +85,7 @@ static enum action move(struct list *list, ssize_t rows)
 static enum action click(struct list *list, int y)
 {
 	int line = y - list->area.top;
-	size_t row = list->top + (size_t)line;
+	size_t row = list->top + (size_t)(line >> list->tall);
 	bool again = row == list->cursor;
 
 	if (line < 0 || line >= list->area.height || row >= list->rows.count ||
@@ -126,26 +126,32 @@ void list_place(struct list *list, struct area area)
 {
 	list->area = area;
 	list->drawn = 0;
-	scroll_to_cursor(list, (size_t)area.height);
+	scroll_to_cursor(list, (size_t)area.height >> list->tall);
 }
 
-static struct pen pen_of_row(const struct list *list, size_t row)
+static struct area area_of_row(const struct list *list, size_t row)
 {
 	struct area area = list->area;
 
-	area_take_top(&area, (int)(row - list->top));
-	return area_take_line(&area);
+	area_take_top(&area, (int)(row - list->top) << list->tall);
+	return area_take_top(&area, 1 << list->tall);
 }
 
 bool list_next(struct list *list, struct list_line *line)
 {
-	line->row = list->top + (size_t)list->drawn;
-	if (list->drawn < list->area.height && line->row < list->rows.count) {
-		line->pen = pen_of_row(list, line->row);
+	size_t row = list->top + (size_t)list->drawn;
+	struct area area = area_of_row(list, row);
+
+	if (area.height && row < list->rows.count) {
+		line->row = row;
+		line->pen = area_take_line(&area);
+		line->below = area_take_line(&area);
 		list->drawn++;
 		return true;
 	}
-	if (list->drawn && list_has_selection(list) && !list->unfocused)
-		pen_restyle(pen_of_row(list, list->cursor), STYLE_REVERSE);
+	if (list->drawn && list_has_selection(list) && !list->unfocused) {
+		area = area_of_row(list, list->cursor);
+		pen_restyle(area_take_line(&area), STYLE_REVERSE);
+	}
 	return false;
 }

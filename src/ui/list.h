@@ -16,9 +16,10 @@ struct list {
 	size_t cursor, top;
 	bool chosen;
 	uint64_t choice;
+	bool tall;	  /* each row has a second line, below the one that is selected */
 	bool unfocused;	  /* its selection is not shown */
 	struct area area; /* where it was placed */
-	int drawn;	  /* lines of that */
+	int drawn;	  /* rows since then */
 };
 
 void list_deinit(struct list *list);
@@ -43,7 +44,7 @@ enum action list_press(struct list *list, struct input input);
 /* A row on the screen. */
 struct list_line {
 	size_t row;
-	struct pen pen;
+	struct pen pen, below; /* the second has room only in a tall list */
 };
 
 /* Scrolls the selection into the area.  Then draw each line that list_next gives, until it is false. */

@@ -10,6 +10,9 @@
 
 enum { SELF, SELF_RUNNING, SELF_WAITING, TOTAL, TOTAL_RUNNING, TOTAL_WAITING, TOTAL_TIME, NAME, WAIT };
 
+/* A wait with a smaller part of a function's time is not worth naming. */
+enum { NOTABLE_ONE_IN = 20 };
+
 static const struct column table[] = {
 	[SELF] = { "SELF", 5, .figure = true, .sorts = true },
 	[SELF_RUNNING] = { "RUN", 5, .min_screen = 60, .figure = true, .sorts = true },
@@ -30,12 +33,21 @@ struct wait_name {
 	activity_id example;
 };
 
+/* The time that a function itself spent in one wait. */
+struct own_wait {
+	label_id function;
+	uint32_t wait;
+	int64_t us;
+};
+
 struct state {
 	struct functions *functions;
 	const struct function *all;
 	rank_list ranks;
 	struct table names;
 	ARRAY(uint32_t) name_of; /* by activity: the index plus one */
+	struct table own_waits;
+	ARRAY(struct own_wait) heaviest_own; /* by label */
 	struct columns columns;
 	struct list list;
 };
@@ -61,11 +73,30 @@ static uint32_t wait_name_of(struct state *state, struct scene *scene, activity_
 	return *known = table_index(&state->names, entry) + 1;
 }
 
+static activity_id example_of(const struct state *state, uint32_t wait)
+{
+	return ((const struct wait_name *)table_at(&state->names, wait - 1))->example;
+}
+
+/* The function's own wait explains its self time.  Without one, its callees' explains its total. */
 static activity_id main_wait(const struct state *state, const struct function *function)
 {
-	return function->main_wait ?
-		       ((const struct wait_name *)table_at(&state->names, function->main_wait - 1))->example :
-		       0;
+	int64_t notable_us = function->total_us / NOTABLE_ONE_IN;
+
+	if (function->label < state->heaviest_own.count &&
+	    state->heaviest_own.items[function->label].us > notable_us)
+		return example_of(state, state->heaviest_own.items[function->label].wait);
+	return function->main_wait_us > notable_us ? example_of(state, function->main_wait) : 0;
+}
+
+static void add_own_wait(struct state *state, struct own_wait part)
+{
+	struct own_wait *sum = table_put(&state->own_waits, &part, NULL);
+	struct own_wait *heaviest = memo_at(&state->heaviest_own, part.function);
+
+	sum->us += part.us;
+	if (sum->us > heaviest->us)
+		*heaviest = *sum;
 }
 
 /* A wait counts for the function that asked for it, and not for the library's wrapper. */
@@ -79,6 +110,8 @@ static void add_row(struct state *state, struct scene *scene, const struct total
 	const struct step *first = MIN(path->steps.items + path->group_count, self);
 
 	functions_add_steps(state->functions, first, (size_t)(self - first) + 1, wait, row->us);
+	if (wait)
+		add_own_wait(state, (struct own_wait){ self->label, wait, row->us });
 }
 
 static int64_t value_in(const struct function *function, size_t column)
@@ -131,8 +164,11 @@ static void build(void *opaque, struct scene *scene)
 
 	if (!state->functions) {
 		state->columns.table = table;
+		table_init(&state->own_waits, offsetof(struct own_wait, us), sizeof(struct own_wait));
 		table_init(&state->names, offsetof(struct wait_name, example), sizeof(struct wait_name));
 	}
+	table_clear(&state->own_waits);
+	state->heaviest_own.count = 0;
 	functions_destroy(state->functions);
 	state->functions = functions_create(scene->lens);
 	array_each(row, &scene->rows)
@@ -179,7 +215,7 @@ static void draw_details(const struct state *state, struct scene *scene, struct 
 	if (function->main_wait) {
 		pen_printf(&pen, STYLE_PLAIN, ", %s in ",
 			   text_percent(function->main_wait_us, function->total_us).text);
-		describe_wait(scene, &pen, main_wait(state, function));
+		describe_wait(scene, &pen, example_of(state, function->main_wait));
 	}
 }
 
@@ -221,6 +257,8 @@ static void deinit(void *opaque)
 	struct state *state = opaque;
 
 	list_deinit(&state->list);
+	array_deinit(&state->heaviest_own);
+	table_deinit(&state->own_waits);
 	array_deinit(&state->name_of);
 	table_deinit(&state->names);
 	array_deinit(&state->ranks);

@@ -6,7 +6,10 @@
 #include "ui/view.h"
 
 enum { PID, TID, NAME, STATE, HISTORY, RUNNING, WAITING, TIME, PLACE };
-enum { MAX_PARKED_NAMES = 16 };
+enum {
+	MAX_PARKED_NAMES = 16,
+	WIDE_SCREEN = 120, /* on a narrower one, a few threads get a second line each for their waits */
+};
 
 static const struct column table[] = {
 	[PID] = { "PID", 7, .min_screen = 140, .figure = true, .sorts = true },
@@ -112,17 +115,26 @@ static void draw_state(struct scene *scene, struct pen pen, uint32_t index)
 		pen_put(&pen, STYLE_TONE + tone, describe_tone(tone));
 }
 
-/* The function comes first, and then the wait, which takes the room that is left. */
-static void draw_place(struct scene *scene, struct pen pen, thread_id thread, activity_id activity)
+/* On a single line the function comes first, and the wait takes the room that is left. */
+static void draw_place(const struct state *state, struct scene *scene, struct list_line line, uint32_t lane)
 {
+	thread_id thread = scene->figures.lanes.items[lane].thread;
+	activity_id activity = shown_activity(scene, lane);
 	const struct step *step = scene_own_step(scene, scene_path(scene, thread, activity));
+	struct pen pen = columns_pen(&state->columns, PLACE, line.pen);
 
-	if (step && step->kind == STEP_FRAME) {
+	if (state->list.tall) {
+		describe_place(scene, &pen, thread, activity);
+		pen = line.below;
+		pen.x = columns_pen(&state->columns, STATE, line.below).x;
+	} else if (step && step->kind == STEP_FRAME) {
 		pen_fit(&pen, STYLE_PLAIN, lens_text(scene->lens, step->label), TEXT_CUT_MIDDLE);
 		pen_take(&pen, 1);
 	}
-	if (profile_activity(scene->profile, activity)->state != STATE_RUNNING && pen_room(&pen) > 3)
+	if (profile_activity(scene->profile, activity)->state != STATE_RUNNING && pen_room(&pen) > 3) {
+		pen_put(&pen, STYLE_FAINT, state->list.tall ? "└ " : "");
 		describe_wait(scene, &pen, activity);
+	}
 }
 
 static void draw_id(const struct columns *columns, size_t column, struct pen pen, uint32_t id)
@@ -159,7 +171,7 @@ static void draw_row(const struct state *state, struct scene *scene, struct list
 	columns_put_figure(columns, WAITING, line.pen, STYLE_PLAIN,
 			   describe_share(time->us - time->tone_us[TONE_RUNNING], time->us).text);
 	columns_put_figure(columns, TIME, line.pen, STYLE_PLAIN, text_duration(time->us).text);
-	draw_place(scene, columns_pen(columns, PLACE, line.pen), lane->thread, shown_activity(scene, index));
+	draw_place(state, scene, line, index);
 }
 
 static void draw_parked(const struct scene *scene, struct pen pen)
@@ -196,10 +208,12 @@ static void draw(void *opaque, struct scene *scene, struct area area)
 	struct area details = view_take_details(&area, area.height > 30 ? 5 : 3);
 
 	columns_draw_heading(&state->columns, &area);
+	state->list.tall = area.canvas->width < WIDE_SCREEN && 2 * state->ranks.count < (size_t)area.height;
 	if (scene->hidden_lanes && !scene->settings.filter.text[0] && area.height > 3) {
 		struct area rest = area;
 
-		area = area_take_top(&rest, (int)MIN(state->ranks.count, (size_t)rest.height - 1));
+		area = area_take_top(
+			&rest, (int)MIN(state->ranks.count << state->list.tall, (size_t)rest.height - 1));
 		draw_parked(scene, area_take_line(&rest));
 	}
 	list_place(&state->list, area);

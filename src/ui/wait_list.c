@@ -140,10 +140,10 @@ static void draw_wait(struct scene *scene, struct pen pen, const struct sum *sum
 		describe_wait(scene, &pen, activity);
 	} else if (sum->resources) {
 		describe_call(scene, &pen, activity);
-		pen_printf(&pen, STYLE_FAINT, " on %s things", text_count(sum->resources).text);
+		pen_printf(&pen, STYLE_FAINT, " on %s resources", text_count(sum->resources).text);
 	} else {
-		pen_take(&pen, 1);
-		pen_put(&pen, STYLE_FAINT, sum->resource ? "" : " unknown");
+		pen_take(&pen, 2);
+		pen_put(&pen, STYLE_FAINT, sum->resource ? "" : "unknown");
 		describe_resource(scene, &pen, activity);
 	}
 }

@@ -143,9 +143,9 @@ static void test_mouse(void **state)
 	struct stage *stage = *state;
 
 	stage_play_service(stage);
-	stage_press(stage, "@16,3 @30,7");
+	stage_press(stage, "@16,3 @30,8");
 	assert_true(shows(stage, ">* shop *"));
-	stage_press(stage, "@30,7");
+	stage_press(stage, "@30,8");
 	assert_true(shows(stage, "*Now: shop futex*"));
 	stage_press(stage, "@1,23 @10,5");
 	assert_true(shows(stage, "*THREAD▼*"));
