@@ -28,11 +28,11 @@ watch() {
 	stop_targets
 }
 
-# chain NAME...: a pattern for these frames in this order, with only named frames between them.
+# chain NAME...: a pattern for these frames in this order, with no marker between them.
 chain() {
 	local name pattern=
 	for name; do
-		pattern+="${pattern:+(;[^;[][^;]*)*};${name//./[.]}"
+		pattern+="${pattern:+(;([^;[]|[[][^;]*[+]0x)[^;]*)*};${name//./[.]}"
 	done
 	echo "$pattern(;|\$)"
 }

@@ -48,8 +48,11 @@ check "the same in a shared library" blocked_stacks_are_whole
 check "which C's main called" lasts _start main runModes main.run '\[wait:read\]'
 
 # busy MODE CALLER... LEAF: its time is in whole stacks, and LEAF is seen, always under the callers.
+# The first samples precede the finding of the runtime, for as long as a busy machine makes that take.
 busy() {
-	watch busy.folded -d 1 -r 499 -- ./stripped "$1" && whole busy.folded && always busy.folded "${@:2}"
+	start ./stripped "$1" && wprof -q -p "$target" -d 1 -r 499 -o busy.wprof
+	stop_targets
+	wprof -q -i busy.wprof --from 300ms -o busy.folded && whole busy.folded && always busy.folded "${@:2}"
 }
 
 check "stripped: spinning in C" busy c-spin runtime.goexit main.spinInC runtime.asmcgocall

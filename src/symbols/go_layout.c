@@ -26,7 +26,6 @@ static const struct {
 	[GO_G_CALL_SP] = { "syscallsp", NULL, 8 },
 	[GO_G_CALL_PC] = { "syscallpc", NULL, 8 },
 	[GO_G_STATUS] = { "atomicstatus", NULL, 4 },
-	[GO_G_ID] = { "goid", NULL, 8 },
 	[GO_G_REASON] = { "waitreason", NULL, 1 },
 	[GO_G_LOCKED_M] = { "lockedm", NULL, 8 },
 	[GO_G_START_PC] = { "startpc", NULL, 8 },

@@ -18,7 +18,6 @@ enum go_field {
 	GO_G_CALL_SP,
 	GO_G_CALL_PC,
 	GO_G_STATUS,
-	GO_G_ID,
 	GO_G_REASON,
 	GO_G_LOCKED_M,
 	GO_G_START_PC,

@@ -146,7 +146,7 @@ struct go_census_result go_census_take(struct go_census *census, int64_t budget_
 				       void (*found)(void *context, const struct go_parked *parked),
 				       void *context)
 {
-	const struct go_runtime *runtime = go_process_runtime(census->process->go);
+	const struct go_runtime *runtime = go_process_locate(census->process->go);
 	struct visit visit = { .budget_ns = budget_ns, .found = found, .context = context };
 	struct go_tour tour = { .next = random_next(&census->random) };
 	size_t count = runtime ? FIRST_BATCH : 0;

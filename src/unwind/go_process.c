@@ -4,13 +4,14 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/errand.h"
+#include "target/task.h"
 
 #define PATIENCE_NS (500 * NS_PER_MS)
 #define LONGEST_STUCK_NS (60 * NS_PER_S)
 
-/* A runtime that is just starting is soon there.  The pause doubles, up to about a second. */
+/* A runtime that is just starting is soon there.  The pause doubles, and after some seconds it is given up. */
 #define FIRST_SEARCH_PAUSE_NS NS_PER_MS
-enum { SEARCH_DOUBLINGS = 10 };
+enum { SEARCH_DOUBLINGS = 13 };
 
 /* A listing is followed by a pause of so many times its cost. */
 enum { LISTING_PAUSE_FACTOR = 20, MAX_MS = 1 << 17 };
@@ -93,18 +94,6 @@ static void run_search(struct go_job *job)
 	((struct search_job *)job)->found = go_runtime_locate(&job->runtime, job->tid);
 }
 
-static bool describe_runtime(struct go_runtime *runtime, struct place place, const struct maps *maps)
-{
-	const struct go_table *table = place.image->go;
-	const struct mapping *mapping = maps_find(maps, table->module.text + place.bias);
-
-	runtime->bias = place.bias;
-	runtime->text = table->module.text + place.bias;
-	runtime->text_end = table->module.text_end + place.bias;
-	runtime->inode = mapping ? mapping->inode : 0;
-	return go_layout_find(&runtime->layout, table);
-}
-
 static void publish(struct go_process *process, const struct go_runtime *runtime)
 {
 	array_push(&process->runtimes, xmemdup(runtime, sizeof(*runtime)));
@@ -113,33 +102,75 @@ static void publish(struct go_process *process, const struct go_runtime *runtime
 	table_clear(&process->ms);
 }
 
-static void search(struct go_process *process, struct place place)
+void go_process_meet(struct go_process *process, struct place place)
 {
-	struct search_job *search = xcalloc(1, sizeof(*search));
+	struct go_table *table = place.image ? place.image->go : NULL;
+	struct task_status status;
 
-	search->job.run = run_search;
-	search->job.destroy = free;
-	if (!describe_runtime(&search->job.runtime, place, space_maps(process->space))) {
-		place.image->go->shortfall = GO_LACKS_RUNTIME;
-	} else if (!go_process_run(process, &search->job)) {
+	if (!table || table->shortfall >= GO_LACKS_RUNTIME || go_process_runtime(process))
 		return;
-	} else if (search->found) {
-		publish(process, &search->job.runtime);
-	} else if (process->failed_searches < SEARCH_DOUBLINGS) {
-		process->next_search_ns =
-			clock_now_ns() + (FIRST_SEARCH_PAUSE_NS << process->failed_searches++);
-	} else {
-		place.image->go->shortfall = GO_LACKS_RUNTIME;
+	struct go_runtime runtime = {
+		.bias = place.bias,
+		.text = table->module.text + place.bias,
+		.text_end = table->module.text_end + place.bias,
+		.nested = task_read_status(process->pid, 0, &status) && status.inner_pid != process->pid,
+	};
+	const struct mapping *mapping = maps_find(space_maps(process->space), runtime.text);
+
+	if (!mapping || !mapping->executable || !go_layout_find(&runtime.layout, table)) {
+		table->shortfall = GO_LACKS_RUNTIME;
+		return;
 	}
-	free(search);
+	runtime.inode = mapping->inode;
+	process->table = table;
+	publish(process, &runtime);
 }
 
-void go_process_meet(struct go_process *process, pid_t tid, struct place place)
+/* The program is the lowest code, whether or not it is position-independent. */
+void go_process_update(struct go_process *process, pid_t tid)
 {
 	process->tid = tid;
-	if (place.image && place.image->go && place.image->go->shortfall < GO_LACKS_RUNTIME &&
-	    !go_process_runtime(process) && clock_now_ns() >= process->next_search_ns)
-		search(process, place);
+	if (process->space_version == space_version(process->space))
+		return;
+	process->space_version = space_version(process->space);
+	array_each(mapping, &space_maps(process->space)->mappings) {
+		if (mapping->executable) {
+			go_process_meet(process, space_find_code(process->space, mapping->start));
+			return;
+		}
+	}
+}
+
+static void note_failed_search(struct go_process *process)
+{
+	process->next_search_ns = clock_now_ns() + (FIRST_SEARCH_PAUSE_NS << process->failed_searches);
+	if (process->failed_searches++ == SEARCH_DOUBLINGS) {
+		process->table->shortfall = GO_LACKS_RUNTIME;
+		process->runtime = NULL;
+	}
+}
+
+const struct go_runtime *go_process_locate(struct go_process *process)
+{
+	const struct go_runtime *runtime = go_process_runtime(process);
+
+	if (!runtime || runtime->all_g)
+		return runtime;
+	if (clock_now_ns() < process->next_search_ns)
+		return NULL;
+	struct search_job *search = xmalloc(sizeof(*search));
+
+	*search = (struct search_job){ .job = { .run = run_search, .destroy = free, .runtime = *runtime } };
+	if (!go_process_run(process, &search->job))
+		return NULL;
+	bool found = search->found;
+
+	if (found)
+		publish(process, &search->job.runtime);
+	else
+		note_failed_search(process);
+	free(search);
+	return found ? process->runtime : NULL;
 }
 
 /* An m that a thread made by C has given back keeps that thread's id, before Go 1.22. */
@@ -191,7 +222,7 @@ static void list_ms(struct go_process *process, const struct go_runtime *runtime
 
 uint64_t go_process_find_m(struct go_process *process, pid_t tid, uint64_t doubted)
 {
-	const struct go_runtime *runtime = go_process_runtime(process);
+	const struct go_runtime *runtime = go_process_locate(process);
 
 	if (!runtime)
 		return 0;

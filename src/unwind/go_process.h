@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * What has been learnt about Go in one process.  The unwinding thread finds the
- * runtime when it first meets Go code, and publishes it for the sampling thread.
+ * runtime in the image, and publishes it for the sampling thread at once: until then
+ * the snapshots of a running thread lack the stacks that it is not on.
  * Of several runtimes in one process, only the first is read.
  */
 #pragma once
@@ -20,6 +21,8 @@ struct go_process {
 	struct space *space;
 	struct go_sites sites;
 	ARRAY(struct go_runtime *) runtimes; /* the sampling thread may still hold an earlier one */
+	uint64_t space_version;
+	struct go_table *table; /* of the runtime */
 	unsigned failed_searches;
 	int64_t next_search_ns;
 	struct table ms; /* by thread id */
@@ -44,8 +47,14 @@ void go_process_destroy(struct go_process *process);
 /* The runtime, if one has been found and is still there. */
 const struct go_runtime *go_process_runtime(const struct go_process *process);
 
-/* A thread was seen at a place.  Looks for a runtime there if none is known. */
-void go_process_meet(struct go_process *process, pid_t tid, struct place place);
+/* The same once it has started and its lists have been located. */
+const struct go_runtime *go_process_locate(struct go_process *process);
+
+/* Before each walk.  Looks into a new program ahead of all that could hold the unwinding thread up. */
+void go_process_update(struct go_process *process, pid_t tid);
+
+/* Looks for a runtime at a place, if none is known. */
+void go_process_meet(struct go_process *process, struct place place);
 
 /* The address that a thread's m had lately, or 0.  `doubted` is an earlier answer that proved wrong. */
 uint64_t go_process_find_m(struct go_process *process, pid_t tid, uint64_t doubted);

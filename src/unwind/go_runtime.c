@@ -47,7 +47,6 @@ struct go_g go_parse_g(const struct go_runtime *runtime, uint64_t address, const
 		.start_pc = go_layout_field(layout, copy, GO_G_START_PC),
 		.m = go_layout_field(layout, copy, GO_G_M),
 		.locked_m = go_layout_field(layout, copy, GO_G_LOCKED_M),
-		.id = go_layout_field(layout, copy, GO_G_ID),
 		.status = (uint32_t)go_layout_field(layout, copy, GO_G_STATUS) & STATUS_MASK,
 		.reason = (uint32_t)go_layout_field(layout, copy, GO_G_REASON),
 	};
@@ -74,7 +73,7 @@ static bool is_all_m(const struct go_runtime *runtime, pid_t tid, uint64_t varia
 	       go_read_g(runtime, tid, m.g0, &g0) && g0.m == address;
 }
 
-/* It is a slice whose length the code uses too, and which begins with the main goroutine. */
+/* It is a slice whose length the code uses too, and which begins with a g. */
 static bool is_all_g(const struct go_runtime *runtime, pid_t tid, uint64_t variable)
 {
 	const struct go_candidates *candidates = &runtime->layout.all_g;
@@ -89,7 +88,8 @@ static bool is_all_g(const struct go_runtime *runtime, pid_t tid, uint64_t varia
 		length_used |= candidates->addresses[i] + runtime->bias == variable + sizeof(slice.items);
 	return length_used && memory_read(tid, variable, &slice, sizeof(slice)) == sizeof(slice) &&
 	       slice.length && slice.length <= slice.capacity && slice.capacity <= UINT32_MAX &&
-	       go_read_word(tid, slice.items, &first) && go_read_g(runtime, tid, first, &g) && g.id == 1;
+	       go_read_word(tid, slice.items, &first) && go_read_g(runtime, tid, first, &g) &&
+ g.status <= GO_DEAD_EXTRA && g.stack_low <= g.stack_high;
 }
 
 static uint64_t choose(const struct go_runtime *runtime, pid_t tid, const struct go_candidates *candidates,
@@ -101,12 +101,14 @@ static uint64_t choose(const struct go_runtime *runtime, pid_t tid, const struct
 	return 0;
 }
 
+uint64_t go_runtime_find_all_m(const struct go_runtime *runtime, pid_t tid)
+{
+	return runtime->all_m ? runtime->all_m : choose(runtime, tid, &runtime->layout.all_m, is_all_m);
+}
+
 bool go_runtime_locate(struct go_runtime *runtime, pid_t tid)
 {
-	struct task_status status;
-
-	runtime->nested = task_read_status(tid, 0, &status) && status.inner_tid != tid;
-	runtime->all_m = choose(runtime, tid, &runtime->layout.all_m, is_all_m);
+	runtime->all_m = go_runtime_find_all_m(runtime, tid);
 	runtime->all_g = choose(runtime, tid, &runtime->layout.all_g, is_all_g);
 	return runtime->all_m && runtime->all_g;
 }

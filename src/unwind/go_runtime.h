@@ -11,12 +11,12 @@
 #include "symbols/go_layout.h"
 #include "target/maps.h"
 
-/* Points to nothing, and never changes once it has been located. */
+/* Points to nothing, and never changes once it has been published. */
 struct go_runtime {
 	struct go_layout layout;
 	uint64_t bias;
 	uint64_t text, text_end; /* these and the next are addresses in the process */
-	uint64_t all_m, all_g;	 /* the variables runtime.allm and runtime.allgs */
+	uint64_t all_m, all_g;	 /* the variables runtime.allm and runtime.allgs; 0 until located */
 	uint64_t inode;
 	bool nested; /* in another PID namespace, whose thread ids it uses */
 };
@@ -40,7 +40,6 @@ struct go_g {
 	uint64_t start_pc;	     /* 0 in one that carries the callbacks of a thread made by C */
 	uint64_t m;		     /* the thread that it is on, or 0 */
 	uint64_t locked_m;	     /* the only thread that may run it, or 0 */
-	uint64_t id;
 	uint32_t status, reason;
 };
 
@@ -54,6 +53,9 @@ struct go_m {
 
 /* Finds all_m and all_g.  False too while the runtime has not started. */
 bool go_runtime_locate(struct go_runtime *runtime, pid_t tid);
+
+/* all_m, also of a runtime that has not been located.  0 while it has not started. */
+uint64_t go_runtime_find_all_m(const struct go_runtime *runtime, pid_t tid);
 
 /* False after an exec. */
 bool go_runtime_is_mapped(const struct go_runtime *runtime, const struct maps *maps);

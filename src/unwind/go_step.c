@@ -50,7 +50,7 @@ static void begin(struct walk *walk)
 	if (go->has_state)
 		return;
 
-	go_process_meet(process, walk->snapshot->tid, walk->place);
+	go_process_meet(process, walk->place);
 	if (walk->snapshot->origin == SNAPSHOT_PERF)
 		return;
 	uint64_t m = go_process_find_m(process, walk->snapshot->tid, thread->m);

@@ -56,9 +56,10 @@ static bool try_register(struct reading *reading, struct go_thread *thread)
 
 static bool try_newest(struct reading *reading, struct go_thread *thread)
 {
-	uint64_t address = 0;
+	pid_t tid = reading->snapshot->tid;
+	uint64_t all_m = go_runtime_find_all_m(reading->runtime, tid), address = 0;
 
-	go_read_word(reading->snapshot->tid, reading->runtime->all_m, &address);
+	thread->searched = all_m && go_read_word(tid, all_m, &address);
 	for (unsigned i = 0; address && i < NEWEST_MS; i++) {
 		reading->m.next = 0;
 		if (try_m(reading, thread, address))
@@ -71,15 +72,14 @@ static bool try_newest(struct reading *reading, struct go_thread *thread)
 static bool find_m(struct reading *reading, struct go_thread *thread)
 {
 	const struct snapshot *snapshot = reading->snapshot;
-	bool first = !thread->inner_tid;
 
-	if (first)
+	if (!thread->inner_tid)
 		thread->inner_tid = go_runtime_tid(reading->runtime, snapshot->pid, snapshot->tid);
 	if (!thread->inner_tid)
 		return false;
 	/* A blocked thread can be asked again, so it does not pay for a search. */
 	return try_m(reading, thread, thread->m) || try_register(reading, thread) ||
-	       (first && snapshot->origin == SNAPSHOT_INTERRUPTED && try_newest(reading, thread));
+	       (!thread->searched && snapshot->origin == SNAPSHOT_INTERRUPTED && try_newest(reading, thread));
 }
 
 /* The lowest address of the goroutine's stack that a walk may reach. */

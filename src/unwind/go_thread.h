@@ -8,7 +8,10 @@
 /* Starts zeroed. */
 struct go_thread {
 	_Atomic uint64_t m; /* a guess, from either thread, that is checked at each use; or 0 */
-	pid_t inner_tid;    /* for the sampling thread; 0 until it has looked for the m */
+
+	/* For the sampling thread: */
+	pid_t inner_tid; /* or 0 */
+	bool searched;
 };
 
 /*

@@ -138,6 +138,7 @@ struct unwind_result unwind(struct unwind_thread *thread, const struct snapshot 
 	};
 
 	space_update(walk.space, snapshot->maps, snapshot->tid);
+	go_process_update(thread->process->go, snapshot->tid);
 	walk.generation = space_version(walk.space) << 24 ^
 			  (uint64_t)(clock_read_ns(CLOCK_MONOTONIC_COARSE) / GENERATION_NS);
 	sites_trim(&unwinder->sites);

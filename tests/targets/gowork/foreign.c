@@ -26,14 +26,15 @@ FRAME void spin_forever(void)
 
 FRAME void block_forever(void)
 {
-	for (;;)
-		pause();
+	while (pause())
+		counter++;
 }
 
 static void on_signal(int number)
 {
 	counter += (unsigned)number;
 	block_forever();
+	NO_TAIL_CALL;
 }
 
 FRAME void block_in_handler(void)
