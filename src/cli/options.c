@@ -67,7 +67,7 @@ static const struct entry entries[] = {
 	{ "rate", "rF", "HZ", RATE, AT(rate_hz), .heading = "Sampling",
 	  .help = "ticks a second, 1 to 10000 (default 99)" },
 	{ "duration", "d", "TIME", PERIOD, AT(duration_ns), .sampling = true,
-	  .help = "stop sampling after this long" },
+	  .help = "stop sampling after this long; with --dump, wait this long first" },
 	{ "dump", "", NULL, FLAG, AT(dump), .sampling = true,
 	  .help = "show where every thread is now, and exit" },
 	{ "capture", "", "MODE", CHOICE, AT(capture), .choices = capture_names, .sampling = true,
