@@ -30,11 +30,10 @@ static void write_head(FILE *out, const struct format_input *input)
 
 static void write_deadlocks(FILE *out, const struct profile *profile)
 {
-	const struct deadlock_member *first = profile->deadlocks.items,
-				     *end = first + profile->deadlocks.count;
+	const struct deadlock_member *first = profile->deadlocks.items; /* of its cycle */
 
-	for (const struct deadlock_member *member = first; member < end; member++) {
-		bool last = member + 1 == end || member[1].cycle != member->cycle;
+	array_each(member, &profile->deadlocks) {
+		bool last = member == array_last(&profile->deadlocks) || member[1].cycle != member->cycle;
 		const struct thread *thread = profile_thread(profile, member->thread);
 		const struct thread *owner = profile_thread(profile, last ? first->thread : member[1].thread);
 		string_id resource = profile_activity(profile, member->activity)->resource;
@@ -53,20 +52,32 @@ static void write_deadlocks(FILE *out, const struct profile *profile)
 	}
 }
 
-static void write_notes(FILE *out, const struct format_input *input)
+/* Several notes fold up under the first, to leave the screen to the graph. */
+static void write_notes(FILE *out, const struct profile *profile)
 {
-	const struct profile *profile = lens_profile(input->lens);
-	int64_t grain_us = input->timeline && !input->base ? timeline_grain_us(input->timeline) : 0;
+	size_t count = profile->summary.notes.count;
 
-	if (!profile->summary.notes.count && !grain_us)
+	if (!count)
 		return;
-	fputs("<section class=\"card notice\">\n", out);
-	array_each(note, &profile->summary.notes)
-		write_element(out, "<p>", profile_string(profile, *note), "</p>\n");
+
+	const char *first = profile_string(profile, profile->summary.notes.items[0]);
+
+	if (count == 1) {
+		write_element(out, "<p class=\"card notice\">", first, "</p>\n");
+		return;
+	}
+	write_element(out, "<details class=\"card notice\"><summary>", first, "");
+	fprintf(out, " <span class=\"muted\">and %zu more</span></summary>\n", count - 1);
+	for (size_t i = 1; i < count; i++)
+		write_element(out, "<p>", profile_string(profile, profile->summary.notes.items[i]), "</p>\n");
+	fputs("</details>\n", out);
+}
+
+static void write_grain(FILE *out, int64_t grain_us)
+{
 	if (grain_us)
-		fprintf(out, "<p>The timeline is in order only to within %s. Its totals are exact.</p>\n",
+		fprintf(out, "<p class=\"card notice\">The timeline is in order only to within %s.</p>\n",
 			text_duration(grain_us).text);
-	fputs("</section>\n", out);
 }
 
 /* Frees the value. */
@@ -143,7 +154,9 @@ static bool write_html(FILE *out, const struct format_input *input, UNUSED struc
 	write_element(out, "<body>\n<header><h1>", caption_title(input->lens), "</h1>\n");
 	write_element(out, "<p class=\"muted\">", details, "</p></header>\n");
 	write_deadlocks(out, lens_profile(input->lens));
-	write_notes(out, input);
+	write_notes(out, lens_profile(input->lens));
+	if (input->timeline && !input->base)
+		write_grain(out, timeline_grain_us(input->timeline));
 	fputs(web_page_markup, out);
 	write_summary(out, lens_profile(input->lens));
 	fputs("<footer class=\"muted\">" PACKAGE_STRING "</footer>\n", out);

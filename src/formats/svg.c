@@ -11,7 +11,7 @@
 
 /* The still picture follows the rules of web/tiles.js, and web/picture.js draws it anew in a browser. */
 enum { WIDTH_PX = 1200, MARGIN_PX = 20, TOP_PX = 112, LEGEND_PX = 78, STATUS_PX = 102 };
-enum { ROW_PX = 20, STRIP_PX = 3, STRIP_NARROWEST_PX = 8, INSET_PX = 5, BASELINE_PX = 13 };
+enum { ROW_PX = 21, STRIP_PX = 3, STRIP_NARROWEST_PX = 8, INSET_PX = 5, BASELINE_PX = 13 };
 enum { TITLE_COLUMNS = 64, DETAILS_COLUMNS = 180 };
 static const double column_px = 6.65, narrowest_px = 1;
 

@@ -13,22 +13,28 @@ struct site {
 	uint32_t tone, where, wait, resource, behind, idle;
 };
 
+/* A thread as the page tells them apart: a new command line alone does not make another. */
 struct owner {
-	uint32_t in_base;
+	uint32_t in_base, serial, pid, tid, name, process;
+};
+
+struct member {
+	uint32_t owner;
 	thread_id thread;
 };
 
 struct span_entry {
-	uint32_t stack;
-	int64_t gap_us;
+	uint32_t owner, stack;
 	const struct slice *slice;
 };
+
+typedef ARRAY(struct span_entry) span_list;
 
 struct writer {
 	FILE *out;
 	const struct graph *graph;
 	struct gist *gist, *base_gist;
-	struct table labels, owners, sites;
+	struct table labels, owners, members, sites;
 };
 
 /* Writes `"name":[...]` with the value of an expression for each item of an array. */
@@ -99,6 +105,20 @@ static uint32_t add_site(struct writer *writer, const struct graph_row *row)
 	return number_of(&writer->sites, &site);
 }
 
+static uint32_t add_owner(struct writer *writer, const struct graph_row *row)
+{
+	struct lens *lens = graph_lens_of(writer->graph, row);
+	const struct thread *thread = profile_thread(lens_profile(lens), row->total->thread);
+	struct owner owner = { row->in_base, thread->serial, thread->pid, thread->tid, .name = add_string(writer, lens, thread->name) };
+
+	owner.process = add_string(writer, lens, thread->process_name);
+
+	struct member member = { number_of(&writer->owners, &owner), row->total->thread };
+
+	table_put(&writer->members, &member, NULL);
+	return member.owner;
+}
+
 static void write_nodes(struct writer *writer)
 {
 	const struct graph *graph = writer->graph;
@@ -122,7 +142,7 @@ static void write_stacks(struct writer *writer)
 	write_column(out, "node", row, &graph->rows, row->node);
 	fputs(",\n", out);
 	write_column(out, "thread", row, &graph->rows,
-		     number_of(&writer->owners, &(struct owner){ row->in_base, row->total->thread }));
+		     add_owner(writer, row));
 	fputs(",\n", out);
 	write_column(out, "tone", row, &graph->rows, row->in_base ? TONE_COUNT : row->tone);
 	fputs(",\n", out);
@@ -134,20 +154,12 @@ static void write_stacks(struct writer *writer)
 	fputs("},\n", out);
 }
 
-static void write_threads(struct writer *writer)
+static void write_threads(const struct writer *writer)
 {
 	fputs("\"threads\":[", writer->out);
-	table_each(const struct owner, owner, &writer->owners) {
-		struct lens *lens = owner->in_base ? writer->graph->base : writer->graph->lens;
-		const struct thread *thread = profile_thread(lens_profile(lens), owner->thread);
-		uint32_t name = add_string(writer, lens, thread->name);
-
-		fprintf(writer->out,
-			"%s{\"name\":%" PRIu32 ",\"process\":%" PRIu32 ",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32
-			"}",
-			owner == writer->owners.entries ? "" : ",", name,
-			add_string(writer, lens, thread->process_name), thread->pid, thread->tid);
-	}
+	table_each(const struct owner, owner, &writer->owners)
+		fprintf(writer->out, "%s{\"name\":%u,\"process\":%u,\"pid\":%u,\"tid\":%u}",
+			owner == writer->owners.entries ? "" : ",", owner->name, owner->process, owner->pid, owner->tid);
 	fputs("],\n", writer->out);
 }
 
@@ -155,39 +167,51 @@ static void write_sites(const struct writer *writer)
 {
 	fputs("\"sites\":[", writer->out);
 	table_each(const struct site, site, &writer->sites)
-		fprintf(writer->out,
-			"%s{\"tone\":%" PRIu32 ",\"where\":%" PRIu32 ",\"wait\":%" PRIu32
-			",\"resource\":%" PRIu32 ",\"behind\":%" PRIu32 ",\"idle\":%s}",
+		fprintf(writer->out, "%s{\"tone\":%u,\"where\":%u,\"wait\":%u,\"resource\":%u,\"behind\":%u,\"idle\":%s}",
 			site == writer->sites.entries ? "" : ",", site->tone, site->where, site->wait,
 			site->resource, site->behind, site->idle ? "true" : "false");
 	fputs("],\n", writer->out);
 }
 
+static void add_spans(span_list *spans, const struct graph *graph, const struct timeline *timeline, const struct member *member)
+{
+	size_t count;
+	const struct slice *slices = timeline_slices(timeline, member->thread, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct graph_row *row = graph_find_row(graph, member->thread, slices[i].activity);
+
+		if (row)
+			array_push(spans, (struct span_entry){ member->owner, (uint32_t)(row - graph->rows.items), &slices[i] });
+	}
+}
+
+static int compare_spans(const void *left, const void *right)
+{
+	const struct span_entry *a = left, *b = right;
+
+	if (a->owner != b->owner)
+		return a->owner < b->owner ? -1 : 1;
+	return (a->slice->start_us > b->slice->start_us) - (a->slice->start_us < b->slice->start_us);
+}
+
+static int64_t end_us(const struct span_entry *span)
+{
+	return span->slice->start_us + span->slice->length_us;
+}
+
 static void write_timeline(const struct writer *writer, const struct timeline *timeline)
 {
-	ARRAY(struct span_entry) spans = { 0 };
+	span_list spans = { 0 };
 	FILE *out = writer->out;
-	int64_t end_us = 0;
 
-	table_each(const struct owner, owner, &writer->owners) {
-		size_t count;
-		const struct slice *slices = timeline_slices(timeline, owner->thread, &count);
-
-		for (size_t i = 0; i < count; i++) {
-			const struct graph_row *row =
-				graph_find_row(writer->graph, owner->thread, slices[i].activity);
-
-			if (!row)
-				continue;
-			array_push(&spans, (struct span_entry){ (uint32_t)(row - writer->graph->rows.items),
-								slices[i].start_us - end_us, &slices[i] });
-			end_us = slices[i].start_us + slices[i].length_us;
-		}
-	}
+	table_each(const struct member, member, &writer->members)
+		add_spans(&spans, writer->graph, timeline, member);
+	array_sort(&spans, compare_spans);
 	fputs("\"timeline\":{", out);
 	write_column(out, "stack", span, &spans, span->stack);
 	fputs(",\n", out);
-	write_column(out, "gapUs", span, &spans, span->gap_us);
+	write_column(out, "gapUs", span, &spans, span->slice->start_us - (span > spans.items ? end_us(span - 1) : 0));
 	fputs(",\n", out);
 	write_column(out, "lengthUs", span, &spans, span->slice->length_us);
 	fputs(",\n", out);
@@ -218,6 +242,7 @@ void web_data_write(FILE *out, const struct graph *graph, const struct timeline 
 	writer.base_gist = graph->base ? gist_create(graph->base) : NULL;
 	table_init(&writer.labels, sizeof(label_id), sizeof(label_id));
 	table_init(&writer.owners, sizeof(struct owner), sizeof(struct owner));
+	table_init(&writer.members, sizeof(struct member), sizeof(struct member));
 	table_init(&writer.sites, sizeof(struct site), sizeof(struct site));
 	add_label(&writer, graph->lens, 0);
 	fprintf(out, "<script id=\"data\" type=\"application/json\">{\"compares\":%s,\n",
@@ -232,6 +257,7 @@ void web_data_write(FILE *out, const struct graph *graph, const struct timeline 
 	write_names(&writer);
 	fputs("}</script>\n", out);
 	table_deinit(&writer.sites);
+	table_deinit(&writer.members);
 	table_deinit(&writer.owners);
 	table_deinit(&writer.labels);
 	gist_destroy(writer.base_gist);

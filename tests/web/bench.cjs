@@ -10,7 +10,7 @@ const ROUNDS = 9;
 async function clickFlame(page, row) {
 	const { x, y } = await page.locator('#flame, #frames').boundingBox();
 
-	await page.mouse.click(x + 5, y + 20 * row + 10);
+	await page.mouse.click(x + 5, y + 21 * row + 10);
 }
 
 // Each does one step, given the number of the round.

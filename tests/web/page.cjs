@@ -4,7 +4,7 @@ const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { foldedUs, settle } = require('./browser.cjs');
 
-const ROW_PX = 20;
+const ROW_PX = 21;
 
 async function act(page, action) {
 	await action;

@@ -23,7 +23,7 @@ import { change, counted, duration, percent, signedDuration } from './figures.js
  * @property {string} figure Goes at the right end.
  */
 
-export const ROW_PX = 20;
+export const ROW_PX = 21;
 export const STRIP_PX = 3;
 export const INSET_PX = 5;
 export const BASELINE_PX = 13;
