@@ -6,7 +6,7 @@
 
 for level in -O2 -O0; do
 	build rpc rpc "$level" || exit 99
-	wprof -q --folded --blame -o stacks -o run.wprof -- ./rpc 2
+	wprof -q --folded --blame -- ./rpc 2 >stacks
 	check "$level: the server waits for the flusher's lock" share stacks \
 		'handle_request.*\[on:mutex journal_lock\];\[behind:flusher\].*flush_journal' '^server;' 80
 	check "$level: the client waits for both" share stacks \
@@ -14,10 +14,12 @@ for level in -O2 -O0; do
 done
 
 same_totals() {
+	wprof -q -o run.wprof -- ./rpc 1
 	wprof -q --folded -i run.wprof >plain && ! grep -F '[on:' plain &&
-		within "$(total plain '^client;')" "$(total stacks '^client;')" "$(total stacks '^client;')"
+		wprof -q --folded --blame -i run.wprof >stacks && grep -qF '[behind:flusher]' stacks &&
+		within "$(total plain)" "$(total stacks)" "$(total stacks)"
 }
-check 'blame adds no time' same_totals
+check 'blame can be had from a recording, and adds no time' same_totals
 
 # reports FILE WORD...
 reports() {
@@ -93,5 +95,12 @@ else
 	prepare_ordinary_user
 	check 'or without privilege its wait channel' kernel_frames "${ordinary[@]}" ./wprof
 fi
+
+undisturbed() {
+	exits 0 wprof -q --folded --blame --kernel --capture passive -r 499 -- ./canary 1 && grep -F '[on:pipe]' stdout
+}
+
+build canary || exit 99
+check 'looking for resources and causes disturbs no call' undisturbed
 
 finish

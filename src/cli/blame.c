@@ -270,7 +270,7 @@ static struct futex_caller judge_stack(const struct profile *profile, stack_id s
 				   profile_string(profile, profile_module(profile, frame->module)->path) });
 	}
 
-	struct futex_caller caller = futex_judge_stack(frames.items, frames.count);
+	struct futex_caller caller = futex_caller_judge(frames.items, frames.count);
 
 	array_deinit(&frames);
 	return caller;

@@ -129,7 +129,7 @@ static bool is_likelier(const struct survey *survey, const struct roster_thread 
 
 	if ((a->process == own) != (b->process == own))
 		return b->process == own;
-	return effort != other ? effort > other : a->process->serial > b->process->serial;
+	return effort != other ? effort > other : roster_is_younger(a->process, b->process);
 }
 
 static struct roster_thread *thread_at(const struct survey *survey, struct end end)
@@ -215,8 +215,10 @@ static void survey_member(struct survey *survey, struct descriptor descriptor, c
 		describe_socket(survey, &member);
 	add_word(&survey->labels, member.label);
 	add_word(&survey->kinds, member.link.name);
-	if (!member.near.inode)
+	if (!member.near.inode) {
+		survey->pipes.unclear = true;
 		return;
+	}
 	if (survey->announce)
 		announce(survey, member.near);
 	if (survey->count <= SMALL_SET)
@@ -226,7 +228,7 @@ static void survey_member(struct survey *survey, struct descriptor descriptor, c
 static void conclude(const struct survey *survey, struct finding *finding)
 {
 	const struct word_set *set = survey->labels.count <= MAX_LISTED ? &survey->labels : &survey->kinds;
-	/* Beside sockets, pipes mostly carry signals and news of a parent's death. */
+	/* Beside anything else, pipes mostly carry signals and news of a parent's death. */
 	const struct far_side *side = survey->sockets.used ? &survey->sockets : &survey->pipes;
 	size_t length = 0;
 

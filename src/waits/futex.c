@@ -11,6 +11,7 @@ enum {
 	REACH_WORDS = 12, /* no layout reaches further from its futex */
 	PAGE_BYTES = 4096,
 	MAX_TID = 1 << 22,
+	MAX_QUEUE = 1 << 30,
 	OP_LOCK_PI2 = 13, /* older headers lack it */
 };
 
@@ -181,20 +182,22 @@ static bool match_rwlock(struct futex *futex, const struct scene *scene)
 	return false;
 }
 
-/* Two 64-bit positions in the queue of waiters lead, and a count of waiters precedes the two futexes. */
+/* The newest and oldest positions in the queue of waiters, some sizes, a count of waiters, two futexes. */
 static bool is_condvar(const struct scene *scene, int first_futex, int group)
 {
 	const uint32_t *condvar = words_from(scene, first_futex + group);
 	uint32_t flags = condvar[first_futex - 1], waiters = flags >> 3;
-	uint64_t newest = pair(condvar) >> 1, oldest = pair(condvar + 2) >> (first_futex == 10);
+	uint64_t newest = pair(condvar) >> 1, oldest = pair(condvar + 2);
 
 	if (scene->wide && (scene->address / sizeof(uint32_t) - (unsigned)group) % 2)
 		return false;
-	if (!waiters || waiters >= MAX_TID || (flags & 1) != scene->shared)
+	if (!waiters || waiters >= MAX_TID || waiters > newest || (flags & 1) != scene->shared)
 		return false;
-	if (first_futex == 10 && (!condvar[4 + group] || condvar[4 + group] >> 1 > waiters))
-		return false;
-	return newest > oldest && newest - oldest < 1U << 30;
+	for (int i = 4; i < first_futex - 1; i++)
+		if (condvar[i] >= MAX_QUEUE)
+			return false;
+	/* The oldest position was doubled too until 2.41, whose algorithm some put into the older layout. */
+	return newest - oldest - 1 < MAX_QUEUE || (first_futex == 10 && newest - oldest / 2 - 1 < MAX_QUEUE);
 }
 
 /* A waiter sleeps on either of two futexes, which are 10 words in since glibc 2.25, and 8 since 2.41. */
@@ -215,6 +218,22 @@ static bool match_old_condvar(struct futex *futex, const struct scene *scene)
 	return condvar[0] <= 2 && pair(condvar + 2) > pair(condvar + 4) &&
 	       pair(condvar + 4) >= pair(condvar + 6) && condvar[1] == condvar[2] + condvar[4] &&
 	       condvar[scene->wide ? 10 : 9] >= 2 && found(futex, FUTEX_KIND_CONDVAR, 1);
+}
+
+/* Before glibc 2.25: lock, readers, a futex each for readers and writers, a count of each, the writer. */
+static bool match_old_rwlock(struct futex *futex, const struct scene *scene)
+{
+	/* Only the lock's alignment tells its futexes apart, and i386 has none to speak of. */
+	int index = scene->address % 8 ? 3 : 2;
+	const uint32_t *lock = words_from(scene, index);
+
+	if (!scene->wide || lock[0] > 2 || !lock[index + 2] || !lock[1] == !lock[6] ||
+	    (lock[1] | lock[4] | lock[5] | lock[6]) >= MAX_TID)
+		return false;
+	found(futex, FUTEX_KIND_RWLOCK, index);
+	set_owner(futex, lock, 6);
+	futex->proof = FUTEX_PROOF_CALLER;
+	return true;
 }
 
 /* value, waiters, sharing; on i386 value, sharing, padding, waiters. */
@@ -242,8 +261,9 @@ static bool match_barrier(struct futex *futex, const struct scene *scene)
 static void match_layouts(struct futex *futex, const struct scene *scene)
 {
 	static bool (*const matchers[])(struct futex *, const struct scene *) = {
-		match_held_mutex,  match_join,	    match_stdio,   match_rwlock, match_condvar,
-		match_old_condvar, match_semaphore, match_barrier, match_mutex,	 match_musl_mutex,
+		match_held_mutex, match_join,	     match_stdio,      match_rwlock,
+		match_condvar,	  match_old_condvar, match_semaphore,  match_barrier,
+		match_mutex,	  match_musl_mutex,  match_old_rwlock,
 	};
 
 	for (size_t i = 0; i < COUNT_OF(matchers); i++) {
@@ -318,83 +338,6 @@ bool futex_read_owner(const struct futex *futex, pid_t tid, pid_t *owner)
 	*owner =
 		descriptor ? tid_of_descriptor(tid, value, futex->word_size) : plausible_tid((uint32_t)value);
 	return true;
-}
-
-static enum futex_kind kind_of_function(const char *function)
-{
-	static const struct {
-		const char *part;
-		enum futex_kind kind;
-	} names[] = {
-		{ "pthread_mutex_", FUTEX_KIND_MUTEX },	   { "::Mutex::lock", FUTEX_KIND_MUTEX },
-		{ "pthread_rwlock_", FUTEX_KIND_RWLOCK },  { "::RwLock::", FUTEX_KIND_RWLOCK },
-		{ "pthread_cond_", FUTEX_KIND_CONDVAR },   { "::Condvar::wait", FUTEX_KIND_CONDVAR },
-		{ "sem_wait", FUTEX_KIND_SEMAPHORE },	   { "sem_timedwait", FUTEX_KIND_SEMAPHORE },
-		{ "sem_clockwait", FUTEX_KIND_SEMAPHORE }, { "pthread_barrier_wait", FUTEX_KIND_BARRIER },
-		{ "pthread_join", FUTEX_KIND_JOIN },	   { "pthread_timedjoin", FUTEX_KIND_JOIN },
-		{ "pthread_clockjoin", FUTEX_KIND_JOIN },
-	};
-
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (strstr(function, names[i].part))
-			return names[i].kind;
-	return FUTEX_KIND_PLAIN;
-}
-
-static bool is_c_library(const char *module)
-{
-	static const char *const names[] = { "/libc.so", "/libc-2.", "/libpthread", "/ld-musl-" };
-
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (strstr(module, names[i]))
-			return true;
-	return false;
-}
-
-struct futex_caller futex_judge_stack(const struct futex_frame *frames, size_t count)
-{
-	enum { NEAR_FRAMES = 8 };
-	struct futex_caller caller = { 0 };
-
-	/* i386 programs call through the vdso. */
-	for (; count && strstr(frames->module, "vdso"); count--)
-		frames++;
-	if (!count)
-		return caller;
-
-	bool from_library = is_c_library(frames->module);
-
-	caller.hand_made = strcmp(frames->function, "syscall") == 0;
-	for (size_t i = 1; i < count && !from_library; i++)
-		caller.hand_made |= is_c_library(frames[i].module);
-	for (size_t i = 0; i < MIN(count, NEAR_FRAMES) && !caller.kind; i++) {
-		if (from_library && !caller.hand_made && !is_c_library(frames[i].module))
-			break;
-		caller.kind = kind_of_function(frames[i].function);
-	}
-	return caller;
-}
-
-static bool layout_stands(const struct futex *futex, struct futex_caller caller)
-{
-	if (futex->proof == FUTEX_PROOF_KERNEL)
-		return true;
-	if (caller.hand_made)
-		return false;
-	if (caller.kind == futex->kind)
-		return true;
-	/* A condition variable's waiter ends by taking the mutex. */
-	if (caller.kind == FUTEX_KIND_CONDVAR)
-		return futex->kind == FUTEX_KIND_MUTEX && futex->proof == FUTEX_PROOF_LAYOUT;
-	return caller.kind == FUTEX_KIND_PLAIN && futex->proof != FUTEX_PROOF_CALLER;
-}
-
-void futex_reconcile(struct futex *futex, struct futex_caller caller)
-{
-	if (!layout_stands(futex, caller))
-		*futex = (struct futex){ .kind = caller.kind, .word = futex->word, .object = futex->word };
-	else if (futex->proof == FUTEX_PROOF_VACANT && caller.kind == FUTEX_KIND_MUTEX)
-		futex->proof = FUTEX_PROOF_LAYOUT;
 }
 
 const char *futex_kind_name(enum futex_kind kind)

@@ -44,26 +44,10 @@ struct futex {
 	bool timed;
 };
 
-/* What a stack says. */
-struct futex_caller {
-	enum futex_kind kind;
-	bool hand_made; /* the C library did not make the call, so its layouts do not apply */
-};
-
-struct futex_frame {
-	const char *function, *module;
-};
-
 /* Reads the memory of a thread that is in a futex call.  False if the call is no wait.  May block. */
 bool futex_inspect(struct futex *futex, pid_t tid, const struct call *call, unsigned word_size);
 
 /* Reads the owner afresh.  False if the memory cannot be read.  May block. */
 bool futex_read_owner(const struct futex *futex, pid_t tid, pid_t *owner);
-
-/* From a whole stack, innermost first. */
-struct futex_caller futex_judge_stack(const struct futex_frame *frames, size_t count);
-
-/* Settles on one kind, and forgets an owner that does not follow from it. */
-void futex_reconcile(struct futex *futex, struct futex_caller caller);
 
 const char *futex_kind_name(enum futex_kind kind);

@@ -122,7 +122,7 @@ static void adopt_wait(struct graph *graph, struct waiter *waiter, const struct 
 	free(waiter->question.wait);
 	waiter->question = (struct question){ &waiter->thread, waiter->question.symbols, .wait = wait };
 	if (wait && wait->kind == WAIT_FUTEX)
-		futex_reconcile(&wait->futex, sighting->caller);
+		futex_caller_reconcile(&wait->futex, sighting->caller);
 	if (!is_watched(wait)) {
 		topics_leave(&graph->topics, waiter);
 		return;

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "waits/cycles.h"
+#include "waits/futex_caller.h"
 #include "waits/watch.h"
 
 enum { GRAPH_MAX_CHAIN = 8 };

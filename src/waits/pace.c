@@ -10,7 +10,7 @@
 #define MAX_ROUTINE_NS (2 * NS_PER_S)
 
 /* Time that passes for each unit of time spent. */
-enum { BUDGET_RATIO = 100, NEEDED_RATIO = 100, ROUTINE_RATIO = 1000 };
+enum { BUDGET_RATIO = 100, NEEDED_RATIO = 100, BURST_RATIO = 20, ROUTINE_RATIO = 1000 };
 
 void pace_refill(struct budget *budget, int64_t now_ns)
 {
@@ -23,11 +23,12 @@ void pace_refill(struct budget *budget, int64_t now_ns)
 static bool is_due(const struct pace *pace, const struct budget *budget, bool needed)
 {
 	int64_t age_ns = budget->now_ns - pace->made_ns;
+	bool rich = budget->credit_ns > FULL_CREDIT_NS / 2;
 
 	if (needed)
-		return budget->credit_ns > 0 && age_ns >= MAX(MIN_PAUSE_NS, NEEDED_RATIO * pace->cost_ns);
-	return budget->credit_ns > FULL_CREDIT_NS / 2 &&
-	       age_ns >= MAX(pace->routine_ns, ROUTINE_RATIO * pace->cost_ns);
+		return budget->credit_ns > 0 &&
+		       age_ns >= MAX(MIN_PAUSE_NS, (rich ? BURST_RATIO : NEEDED_RATIO) * pace->cost_ns);
+	return rich && age_ns >= MAX(pace->routine_ns, ROUTINE_RATIO * pace->cost_ns);
 }
 
 bool pace_begin(struct pace *pace, const struct budget *budget, int64_t since_ns)

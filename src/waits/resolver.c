@@ -103,7 +103,7 @@ static struct roster_process *youngest_child(const struct roster *roster, pid_t 
 		if (entry->process->parent != parent)
 			continue;
 		++*count;
-		if (!youngest || entry->process->serial > youngest->serial)
+		if (!youngest || roster_is_younger(entry->process, youngest))
 			youngest = entry->process;
 	}
 	return youngest;

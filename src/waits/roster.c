@@ -73,11 +73,13 @@ static struct roster_process *create_process(struct roster *roster, const struct
 {
 	struct roster_process *process = xmalloc(sizeof(*process));
 	struct task_status status;
+	struct task_stat stat;
 
 	*process = (struct roster_process){ .pid = first->pid, .name = "", .serial = ++roster->serial };
-	if (!task_read_status(first->pid, first->tid, &status))
+	if (!task_read_status(first->pid, first->tid, &status) || !task_read_stat(first->pid, 0, &stat))
 		return process;
 	process->parent = status.parent;
+	process->start_ticks = stat.start_ticks;
 	if (status.inner_pid != status.pid || status.inner_tid != first->tid) {
 		/* A namespace that cannot be named is taken to be the process's own. */
 		process->pid_namespace = roster_namespace(first, "ns/pid") ?: process->serial;
@@ -140,6 +142,11 @@ struct roster_thread *roster_inner_thread(const struct roster *roster, const str
 					  pid_t inner_tid)
 {
 	return find_thread(roster, viewer->pid_namespace, inner_tid);
+}
+
+bool roster_is_younger(const struct roster_process *a, const struct roster_process *b)
+{
+	return a->start_ticks != b->start_ticks ? a->start_ticks > b->start_ticks : a->pid > b->pid;
 }
 
 uint64_t roster_effort(const struct roster_thread *thread, int64_t now_ns)

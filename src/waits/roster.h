@@ -23,7 +23,8 @@ struct roster_thread {
 struct roster_process {
 	pid_t pid, parent;
 	const char *name;
-	uint64_t serial;	/* a younger process has a higher one */
+	uint64_t serial;
+	uint64_t start_ticks;
 	uint64_t pid_namespace; /* 0 if it is that of /proc */
 	uint64_t net_namespace; /* where its sockets were last looked for */
 	ARRAY(struct roster_thread *) threads;
@@ -59,6 +60,8 @@ struct roster_thread *roster_thread(const struct roster *roster, pid_t tid);
 /* The thread that `viewer` knows by this id, or NULL. */
 struct roster_thread *roster_inner_thread(const struct roster *roster, const struct roster_process *viewer,
 					  pid_t inner_tid);
+
+bool roster_is_younger(const struct roster_process *a, const struct roster_process *b);
 
 /* The inode of one of the thread's namespaces, such as "ns/net", or 0. */
 uint64_t roster_namespace(const struct roster_thread *thread, const char *name);

@@ -1,21 +1,12 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "waits/socket_list.h"
 
-#include <linux/rtnetlink.h>
-#include <linux/sock_diag.h>
-#include <linux/unix_diag.h>
 #include <netinet/tcp.h>
-#include <pthread.h>
-#include <sched.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/un.h>
 
-#include "base/alloc.h"
-#include "target/proc.h"
+enum { UNIX_ACCEPTS_CONNECTIONS = 1 << 16 };
 
-enum { UNIX_ACCEPTS_CONNECTIONS = 1 << 16, REPLY_BYTES = 32 << 10 };
-
-/* A listener is entered under its port alone. */
 struct route_entry {
 	struct socket_route route;
 	uint64_t inode;
@@ -35,10 +26,49 @@ void socket_list_deinit(struct socket_list *list)
 	strings_deinit(&list->names);
 }
 
-static void add_entry(struct socket_list *list, const struct socket_entry *entry)
+/* The keys of sockets without a remote address.  No connection has a port of 0. */
+static struct socket_route listener_key(uint32_t port)
 {
-	if (entry->inode)
-		*(struct socket_entry *)table_put(&list->entries, &entry->inode, NULL) = *entry;
+	return (struct socket_route){ .local.port = port };
+}
+
+static struct socket_route receiver_key(uint32_t port)
+{
+	return (struct socket_route){ .remote.port = port };
+}
+
+static void add_route(struct socket_list *list, const struct socket_entry *entry)
+{
+	struct socket_route key = entry->route;
+
+	if (!key.remote.port)
+		key = entry->listening ? listener_key(key.local.port) : receiver_key(key.local.port);
+	((struct route_entry *)table_put(&list->routes, &key, NULL))->inode = entry->inode;
+}
+
+static const struct socket_entry *find_route(const struct socket_list *list, struct socket_route key)
+{
+	const struct route_entry *route = table_find(&list->routes, &key);
+
+	return route ? socket_list_find(list, route->inode) : NULL;
+}
+
+void socket_list_add(struct socket_list *list, const struct socket_entry *entry)
+{
+	if (!entry->inode)
+		return;
+	*(struct socket_entry *)table_put(&list->entries, &entry->inode, NULL) = *entry;
+	if (entry->route.local.port)
+		add_route(list, entry);
+}
+
+struct socket_address socket_list_address(const uint32_t *words, bool ipv6, uint16_t port)
+{
+	struct socket_address address = { .host.s6_addr32 = { 0, 0, htonl(0xffff), words[0] }, .port = port };
+
+	if (ipv6)
+		memcpy(&address.host, words, sizeof(address.host));
+	return address;
 }
 
 /* Cuts the next word off a line.  "" at its end. */
@@ -60,18 +90,18 @@ static void split_words(char **line, char **words, size_t count)
 /* "0100007F:1F90": one or four 32-bit words as they lie in memory, and a port. */
 static bool parse_address(const char *text, struct socket_address *address)
 {
-	size_t digits = strcspn(text, ":"), count = digits / 8;
+	size_t digits = strcspn(text, ":");
+	uint32_t words[4];
 
 	if ((digits != 8 && digits != 32) || !text[digits])
 		return false;
-	*address = (struct socket_address){ .port = (uint16_t)strtoul(text + digits + 1, NULL, 16) };
-	address->host.s6_addr32[2] = htonl(0xffff);
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < digits / 8; i++) {
 		char word[9] = "";
 
 		memcpy(word, text + 8 * i, 8);
-		address->host.s6_addr32[4 - count + i] = (uint32_t)strtoul(word, NULL, 16);
+		words[i] = (uint32_t)strtoul(word, NULL, 16);
 	}
+	*address = socket_list_address(words, digits == 32, (uint16_t)strtoul(text + digits + 1, NULL, 16));
 	return true;
 }
 
@@ -87,16 +117,9 @@ void socket_list_parse_inet(struct socket_list *list, char *text)
 		struct socket_entry entry = { .inode = strtoull(words[INODE], NULL, 10),
 					      .listening = strtoul(words[STATE], NULL, 16) == TCP_LISTEN };
 
-		if (!entry.inode || !parse_address(words[LOCAL], &entry.route.local) ||
-		    !parse_address(words[REMOTE], &entry.route.remote))
-			continue;
-
-		struct socket_route port_alone = { .local.port = entry.route.local.port };
-		struct route_entry *route =
-			table_put(&list->routes, entry.listening ? &port_alone : &entry.route, NULL);
-
-		route->inode = entry.inode;
-		add_entry(list, &entry);
+		if (parse_address(words[LOCAL], &entry.route.local) &&
+		    parse_address(words[REMOTE], &entry.route.remote))
+			socket_list_add(list, &entry);
 	}
 }
 
@@ -108,122 +131,14 @@ void socket_list_parse_unix(struct socket_list *list, char *text)
 		char *words[WORDS];
 
 		split_words(&line, words, WORDS);
-		add_entry(list,
-			  &(struct socket_entry){
-				  .inode = strtoull(words[INODE], NULL, 10),
-				  .listening = strtoul(words[FLAGS], NULL, 16) & UNIX_ACCEPTS_CONNECTIONS,
-				  .name = strings_intern(&list->names, line),
-			  });
-	}
-}
 
-static void read_proc_net(struct socket_list *list, pid_t tid, const char *protocol, const char *suffix,
-			  void (*parse)(struct socket_list *list, char *text))
-{
-	AUTO_FREE char *name = xasprintf("net/%s%s", protocol, suffix);
-	AUTO_FREE char *text = proc_read_all(tid, 0, name);
+		struct socket_entry entry = {
+			.inode = strtoull(words[INODE], NULL, 10),
+			.listening = strtoul(words[FLAGS], NULL, 16) & UNIX_ACCEPTS_CONNECTIONS,
+			.name = strings_intern(&list->names, line),
+		};
 
-	parse(list, text);
-}
-
-static int open_diag(void)
-{
-	return socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
-}
-
-struct visit {
-	int namespace_fd, diag_fd;
-};
-
-static void *visit_namespace(void *argument)
-{
-	struct visit *visit = argument;
-
-	if (setns(visit->namespace_fd, CLONE_NEWNET) == 0)
-		visit->diag_fd = open_diag();
-	return NULL;
-}
-
-/* A socket stays in the namespace where it was made, so only a passing thread need go there. */
-static int open_foreign_diag(pid_t tid)
-{
-	AUTO_CLOSE int namespace_fd = proc_open(tid, 0, "ns/net");
-	struct visit visit = { namespace_fd, -1 };
-	pthread_t thread;
-
-	if (namespace_fd >= 0 && pthread_create(&thread, NULL, visit_namespace, &visit) == 0)
-		pthread_join(thread, NULL);
-	return visit.diag_fd;
-}
-
-static string_id intern_unix_name(struct socket_list *list, const char *bytes, size_t size)
-{
-	char name[sizeof(struct sockaddr_un)] = "";
-
-	memcpy(name, bytes, MIN(size, sizeof(name) - 1));
-	if (size && !name[0])
-		name[0] = '@';
-	return strings_intern(&list->names, name);
-}
-
-static void add_diag_message(struct socket_list *list, const struct nlmsghdr *header)
-{
-	const struct unix_diag_msg *message = NLMSG_DATA(header);
-	struct socket_entry entry = { .inode = message->udiag_ino,
-				      .listening = message->udiag_state == TCP_LISTEN };
-	long left = (long)header->nlmsg_len - (long)NLMSG_LENGTH(sizeof(*message));
-
-	for (const struct rtattr *field = (const void *)(message + 1); RTA_OK(field, left);
-	     field = RTA_NEXT(field, left)) {
-		if (field->rta_type == UNIX_DIAG_PEER)
-			entry.peer = *(const uint32_t *)RTA_DATA(field);
-		else if (field->rta_type == UNIX_DIAG_NAME)
-			entry.name = intern_unix_name(list, RTA_DATA(field), RTA_PAYLOAD(field));
-	}
-	add_entry(list, &entry);
-}
-
-static bool receive_diag(struct socket_list *list, int fd)
-{
-	_Alignas(struct nlmsghdr) char reply[REPLY_BYTES];
-
-	for (ssize_t left; (left = recv(fd, reply, sizeof(reply), MSG_DONTWAIT)) > 0;) {
-		for (const struct nlmsghdr *header = (const void *)reply; NLMSG_OK(header, left);
-		     header = NLMSG_NEXT(header, left)) {
-			if (header->nlmsg_type != SOCK_DIAG_BY_FAMILY)
-				return header->nlmsg_type == NLMSG_DONE;
-			add_diag_message(list, header);
-		}
-	}
-	return false;
-}
-
-/* sock_diag(7) alone tells a Unix socket's peer. */
-static bool read_diag(struct socket_list *list, pid_t tid, bool foreign)
-{
-	AUTO_CLOSE int fd = foreign ? open_foreign_diag(tid) : open_diag();
-	struct {
-		struct nlmsghdr header;
-		struct unix_diag_req body;
-	} request = {
-		{ .nlmsg_len = sizeof(request),
-		  .nlmsg_type = SOCK_DIAG_BY_FAMILY,
-		  .nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP },
-		{ .sdiag_family = AF_UNIX,
-		  .udiag_states = UINT32_MAX,
-		  .udiag_show = UDIAG_SHOW_NAME | UDIAG_SHOW_PEER },
-	};
-
-	return fd >= 0 && send(fd, &request, sizeof(request), 0) > 0 && receive_diag(list, fd);
-}
-
-void socket_list_read(struct socket_list *list, const char *protocol, pid_t tid, bool foreign)
-{
-	if (strcmp(protocol, "unix") != 0) {
-		read_proc_net(list, tid, protocol, "", socket_list_parse_inet);
-		read_proc_net(list, tid, protocol, "6", socket_list_parse_inet);
-	} else if (!read_diag(list, tid, foreign)) {
-		read_proc_net(list, tid, protocol, "", socket_list_parse_unix);
+		socket_list_add(list, &entry);
 	}
 }
 
@@ -234,16 +149,20 @@ const struct socket_entry *socket_list_find(const struct socket_list *list, uint
 
 const struct socket_entry *socket_list_peer(const struct socket_list *list, const struct socket_entry *entry)
 {
-	if (!entry->route.remote.port)
+	const struct socket_address *local = &entry->route.local, *remote = &entry->route.remote;
+
+	if (!remote->port)
 		return socket_list_find(list, entry->peer);
 
-	const struct route_entry *back =
-		table_find(&list->routes, &(struct socket_route){ entry->route.remote, entry->route.local });
+	const struct socket_entry *peer = find_route(list, (struct socket_route){ *remote, *local });
 
-	return back ? socket_list_find(list, back->inode) : NULL;
+	/* A UDP server's socket is seldom connected. */
+	if (!peer && IN6_ARE_ADDR_EQUAL(&local->host, &remote->host))
+		peer = find_route(list, receiver_key(remote->port));
+	return peer;
 }
 
 bool socket_list_has_listener(const struct socket_list *list, uint32_t port)
 {
-	return table_find(&list->routes, &(struct socket_route){ .local.port = port }) != NULL;
+	return find_route(list, listener_key(port)) != NULL;
 }

@@ -34,13 +34,13 @@ struct socket_list {
 void socket_list_init(struct socket_list *list);
 void socket_list_deinit(struct socket_list *list);
 
-/*
- * Adds the "tcp", "udp" or "unix" sockets of a thread's namespace.  The peers of Unix sockets
- * in a `foreign` one can be had only with the privilege to enter it.
- */
-void socket_list_read(struct socket_list *list, const char *protocol, pid_t tid, bool foreign);
+/* Ignores an entry without an inode, such as a connection that has yet to be accepted. */
+void socket_list_add(struct socket_list *list, const struct socket_entry *entry);
 
-/* Both add what they understand of a file of /proc/net, and cut the text up. */
+/* From one or four words in network order. */
+struct socket_address socket_list_address(const uint32_t *words, bool ipv6, uint16_t port);
+
+/* Both add what they understand of a file of /proc/net, and cut the text up.  It may be NULL. */
 void socket_list_parse_inet(struct socket_list *list, char *text);
 void socket_list_parse_unix(struct socket_list *list, char *text);
 

@@ -8,13 +8,9 @@
 
 #include "base/macros.h"
 #include "target/proc.h"
-#include "waits/socket_list.h"
+#include "waits/socket_query.h"
 
 enum { MAX_LISTS = 512, HOST_SIZE = INET6_ADDRSTRLEN + 2 };
-
-enum protocol { TCP, UDP, UNIX, PROTOCOLS };
-
-static const char *const protocol_names[PROTOCOLS] = { "tcp", "udp", "unix" };
 
 struct kept_list {
 	struct list_key {
@@ -44,7 +40,8 @@ void sockets_deinit(struct sockets *sockets)
 	table_deinit(&sockets->lists);
 }
 
-static struct kept_list *list_of(struct sockets *sockets, uint64_t net_namespace, enum protocol protocol)
+static struct kept_list *list_of(struct sockets *sockets, uint64_t net_namespace,
+				 enum socket_protocol protocol)
 {
 	bool added;
 
@@ -70,7 +67,7 @@ static bool is_complete(const struct socket_list *list, const struct socket_entr
 
 /* The list that the socket should be in, renewed if that is called for and can be afforded. */
 static const struct socket_list *list_with(struct sockets *sockets, const struct roster_thread *thread,
-					   enum protocol protocol, uint64_t inode, int64_t since_ns)
+					   enum socket_protocol protocol, uint64_t inode, int64_t since_ns)
 {
 	uint64_t *net_namespace = &thread->process->net_namespace;
 	struct kept_list *kept = list_of(sockets, *net_namespace, protocol);
@@ -89,8 +86,7 @@ static const struct socket_list *list_with(struct sockets *sockets, const struct
 	if (pace_begin(&kept->pace, sockets->budget, since_ns)) {
 		socket_list_deinit(&kept->list);
 		socket_list_init(&kept->list);
-		socket_list_read(&kept->list, protocol_names[protocol], thread->tid,
-				 *net_namespace != sockets->own_namespace);
+		socket_query(&kept->list, protocol, thread->tid, *net_namespace != sockets->own_namespace);
 		pace_end(&kept->pace, sockets->budget, 0);
 	}
 	return &kept->list;
@@ -121,13 +117,15 @@ static void label_connection(const struct sockets *sockets, const struct socket_
 			     const struct socket_entry *entry, const char *protocol, char *label)
 {
 	uint32_t local = entry->route.local.port, remote = entry->route.remote.port;
+	const struct socket_entry *peer = socket_list_peer(list, entry);
 	char text[HOST_SIZE];
 	const char *host = format_host(&entry->route.remote.host, text);
-	bool called = !is_ephemeral(sockets, remote) || socket_list_has_listener(list, remote);
+	bool called = !is_ephemeral(sockets, remote) || socket_list_has_listener(list, remote) ||
+		      (peer && !peer->route.remote.port);
 
 	if (socket_list_has_listener(list, local) || (!called && !is_ephemeral(sockets, local)))
 		snprintf(label, SOCKET_LABEL_SIZE, "%s :%u from %s", protocol, local, host);
-	else if (called || !socket_list_peer(list, entry))
+	else if (called || !peer)
 		snprintf(label, SOCKET_LABEL_SIZE, "%s %s:%u", protocol, host, remote);
 	else
 		snprintf(label, SOCKET_LABEL_SIZE, "%s %s", protocol, host);
@@ -169,12 +167,12 @@ struct socket_facts sockets_describe(struct sockets *sockets, const struct roste
 				     const struct link *link, int64_t since_ns)
 {
 	struct socket_facts facts = { 0 };
-	enum protocol protocol = TCP;
+	enum socket_protocol protocol = SOCKET_TCP;
 
 	snprintf(facts.label, sizeof(facts.label), "%s", link->name);
-	while (protocol < PROTOCOLS && strcmp(link->name, protocol_names[protocol]) != 0)
+	while (protocol < SOCKET_PROTOCOLS && strcmp(link->name, socket_query_names[protocol]) != 0)
 		protocol++;
-	if (protocol == PROTOCOLS)
+	if (protocol == SOCKET_PROTOCOLS)
 		return facts;
 
 	const struct socket_list *list = list_with(sockets, thread, protocol, link->inode, since_ns);
@@ -186,7 +184,7 @@ struct socket_facts sockets_describe(struct sockets *sockets, const struct roste
 	const struct socket_entry *peer = socket_list_peer(list, entry);
 
 	facts.peer = peer ? peer->inode : entry->peer;
-	if (protocol == UNIX)
+	if (protocol == SOCKET_UNIX)
 		label_unix(list, entry, facts.label);
 	else
 		label_inet(sockets, list, entry, link->name, facts.label);

@@ -15,6 +15,7 @@
 
 #include "base/alloc.h"
 #include "base/random.h"
+#include "waits/futex_caller.h"
 #include "waits/watch.h"
 
 enum { MARGIN = 16, OBJECT_WORDS = 12, OWNER = 4321 };
@@ -56,6 +57,14 @@ static void layouts_of_every_age_are_told_apart(void **state UNUSED)
 		{ FUTEX_KIND_CONDVAR, 0, 8, 11, FUTEX_WAIT_PRIVATE, { 9, 0, 3, 0, 0, 2, 0, 0, 4, 8 } },
 		{ FUTEX_KIND_CONDVAR, 0, 8, 9, FUTEX_WAIT_BITSET_PRIVATE, { 9, 0, 3, 0, 0, 0, 4, 8, 3, 2 } },
 		{ FUTEX_KIND_CONDVAR, 0, 8, 8, FUTEX_WAIT_BITSET_PRIVATE, { 2, 0, 0, 0, 0, 0, 0, 8 } },
+		/* the algorithm of 2.41 in the layout before it */
+		{ FUTEX_KIND_CONDVAR,
+		  0,
+		  8,
+		  11,
+		  FUTEX_WAIT_BITSET_PRIVATE,
+		  { 7, 0, 0, 0, 0, 0, 1, 0, 8, 16 } },
+		{ FUTEX_KIND_RWLOCK, OWNER, 8, 3, FUTEX_WAIT_PRIVATE, { 0, 0, 4, 5, 1, 1, OWNER } },
 		{ FUTEX_KIND_RWLOCK, OWNER, 8, 2, FUTEX_WAIT_PRIVATE, { 11, 0, 3, 1, 0, 0, OWNER } },
 		{ FUTEX_KIND_RWLOCK, OWNER, 4, 3, FUTEX_WAIT_PRIVATE, { 3, 0, 1, 3, 0, 0, 0, OWNER } },
 		{ FUTEX_KIND_BARRIER, 0, 8, 1, FUTEX_WAIT_PRIVATE, { 7, 6, 3, 0, 6 } },
@@ -121,12 +130,12 @@ static void stacks_tell_who_made_the_call(void **state UNUSED)
 	const struct futex_frame stream[] = { { "__lll_lock_wait_private", LIBC },
 					      { "my_sem_wait", "/bin/app" } };
 
-	assert_int_equal(futex_judge_stack(narrow, 2).kind, FUTEX_KIND_CONDVAR);
-	assert_false(futex_judge_stack(narrow, 2).hand_made);
-	assert_true(futex_judge_stack(inlined, 2).hand_made);
-	assert_true(futex_judge_stack(rust, 2).hand_made);
-	assert_int_equal(futex_judge_stack(rust, 2).kind, FUTEX_KIND_MUTEX);
-	assert_int_equal(futex_judge_stack(stream, 2).kind, FUTEX_KIND_PLAIN);
+	assert_int_equal(futex_caller_judge(narrow, 2).kind, FUTEX_KIND_CONDVAR);
+	assert_false(futex_caller_judge(narrow, 2).hand_made);
+	assert_true(futex_caller_judge(inlined, 2).hand_made);
+	assert_true(futex_caller_judge(rust, 2).hand_made);
+	assert_int_equal(futex_caller_judge(rust, 2).kind, FUTEX_KIND_MUTEX);
+	assert_int_equal(futex_caller_judge(stream, 2).kind, FUTEX_KIND_PLAIN);
 }
 
 static size_t read_tick(struct watch *watch, struct watch_readings *copy)

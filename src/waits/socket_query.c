@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "waits/socket_query.h"
+
+#include <linux/inet_diag.h>
+#include <linux/rtnetlink.h>
+#include <linux/sock_diag.h>
+#include <linux/unix_diag.h>
+#include <netinet/tcp.h>
+#include <pthread.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/un.h>
+
+#include "base/alloc.h"
+#include "target/proc.h"
+
+enum { REPLY_BYTES = 32 << 10 };
+
+const char *const socket_query_names[SOCKET_PROTOCOLS] = { "tcp", "udp", "unix" };
+
+struct visit {
+	int namespace_fd, diag_fd;
+};
+
+static int open_diag(void)
+{
+	return socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+}
+
+static void *visit_namespace(void *argument)
+{
+	struct visit *visit = argument;
+
+	if (setns(visit->namespace_fd, CLONE_NEWNET) == 0)
+		visit->diag_fd = open_diag();
+	return NULL;
+}
+
+/* A socket stays in the namespace where it was made, so only a passing thread need go there. */
+static int open_foreign_diag(pid_t tid)
+{
+	AUTO_CLOSE int namespace_fd = proc_open(tid, 0, "ns/net");
+	struct visit visit = { namespace_fd, -1 };
+	pthread_t thread;
+
+	if (namespace_fd >= 0 && pthread_create(&thread, NULL, visit_namespace, &visit) == 0)
+		pthread_join(thread, NULL);
+	return visit.diag_fd;
+}
+
+static string_id intern_unix_name(struct socket_list *list, const char *bytes, size_t size)
+{
+	char name[sizeof(struct sockaddr_un)] = "";
+
+	memcpy(name, bytes, MIN(size, sizeof(name) - 1));
+	if (size && !name[0])
+		name[0] = '@';
+	return strings_intern(&list->names, name);
+}
+
+static void add_unix(struct socket_list *list, const struct nlmsghdr *header)
+{
+	const struct unix_diag_msg *message = NLMSG_DATA(header);
+	struct socket_entry entry = { .inode = message->udiag_ino,
+				      .listening = message->udiag_state == TCP_LISTEN };
+	long left = (long)header->nlmsg_len - (long)NLMSG_LENGTH(sizeof(*message));
+
+	for (const struct rtattr *field = (const void *)(message + 1); RTA_OK(field, left);
+	     field = RTA_NEXT(field, left)) {
+		if (field->rta_type == UNIX_DIAG_PEER)
+			entry.peer = *(const uint32_t *)RTA_DATA(field);
+		else if (field->rta_type == UNIX_DIAG_NAME)
+			entry.name = intern_unix_name(list, RTA_DATA(field), RTA_PAYLOAD(field));
+	}
+	socket_list_add(list, &entry);
+}
+
+static void add_tcp(struct socket_list *list, const struct nlmsghdr *header)
+{
+	const struct inet_diag_msg *message = NLMSG_DATA(header);
+	const struct inet_diag_sockid *id = &message->id;
+	bool ipv6 = message->idiag_family == AF_INET6;
+	struct socket_entry entry = {
+		.inode = message->idiag_inode,
+		.listening = message->idiag_state == TCP_LISTEN,
+		.route.local = socket_list_address(id->idiag_src, ipv6, ntohs(id->idiag_sport)),
+		.route.remote = socket_list_address(id->idiag_dst, ipv6, ntohs(id->idiag_dport)),
+	};
+
+	socket_list_add(list, &entry);
+}
+
+static bool dump(struct socket_list *list, int fd, const struct nlmsghdr *request,
+		 void (*add)(struct socket_list *list, const struct nlmsghdr *header))
+{
+	_Alignas(struct nlmsghdr) char reply[REPLY_BYTES];
+
+	if (send(fd, request, request->nlmsg_len, 0) < 0)
+		return false;
+	for (ssize_t left; (left = recv(fd, reply, sizeof(reply), MSG_DONTWAIT)) > 0;) {
+		for (const struct nlmsghdr *header = (const void *)reply; NLMSG_OK(header, left);
+		     header = NLMSG_NEXT(header, left)) {
+			if (header->nlmsg_type == NLMSG_DONE)
+				return *(const int *)NLMSG_DATA(header) == 0;
+			if (header->nlmsg_type != request->nlmsg_type)
+				return false;
+			add(list, header);
+		}
+	}
+	return false;
+}
+
+static bool dump_unix(struct socket_list *list, int fd)
+{
+	struct {
+		struct nlmsghdr header;
+		struct unix_diag_req body;
+	} request = {
+		{ sizeof(request), SOCK_DIAG_BY_FAMILY, .nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP },
+		{ AF_UNIX, .udiag_states = UINT32_MAX, .udiag_show = UDIAG_SHOW_NAME | UDIAG_SHOW_PEER },
+	};
+
+	return dump(list, fd, &request.header, add_unix);
+}
+
+/* The older request, which gives IPv4 and IPv6 in one walk through the kernel's table. */
+static bool dump_tcp(struct socket_list *list, int fd)
+{
+	const uint32_t every_state = (2U << TCP_CLOSING) - 1;
+	const uint32_t without_inode = 1U << TCP_TIME_WAIT | 1U << TCP_SYN_RECV | 1U << TCP_CLOSE;
+	struct {
+		struct nlmsghdr header;
+		struct inet_diag_req body;
+	} request = {
+		{ sizeof(request), TCPDIAG_GETSOCK, .nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP },
+		{ .idiag_states = every_state & ~without_inode },
+	};
+
+	return dump(list, fd, &request.header, add_tcp);
+}
+
+static bool ask_diag(struct socket_list *list, enum socket_protocol protocol, pid_t tid, bool foreign)
+{
+	AUTO_CLOSE int fd = foreign ? open_foreign_diag(tid) : open_diag();
+
+	return fd >= 0 && (protocol == SOCKET_TCP ? dump_tcp(list, fd) : dump_unix(list, fd));
+}
+
+static char *read_proc_net(pid_t tid, enum socket_protocol protocol, const char *suffix)
+{
+	AUTO_FREE char *name = xasprintf("net/%s%s", socket_query_names[protocol], suffix);
+
+	return proc_read_all(tid, 0, name);
+}
+
+void socket_query(struct socket_list *list, enum socket_protocol protocol, pid_t tid, bool foreign)
+{
+	/* UDP's table is small. */
+	if (protocol != SOCKET_UDP && ask_diag(list, protocol, tid, foreign))
+		return;
+
+	AUTO_FREE char *text = read_proc_net(tid, protocol, "");
+	AUTO_FREE char *ipv6 = protocol == SOCKET_UNIX ? NULL : read_proc_net(tid, protocol, "6");
+
+	if (protocol == SOCKET_UNIX)
+		socket_list_parse_unix(list, text);
+	else
+		socket_list_parse_inet(list, text);
+	socket_list_parse_inet(list, ipv6);
+}
