@@ -48,26 +48,28 @@ static int64_t part_of(int64_t ns, double share)
 
 /*
  * No tick caught the thread running, though it ran.  That time goes to its last running
- * stack, as a part of that sample's weight; or waits for the next; or is marked as lost.
+ * stack, as a part of that sample's weight, or waits for the next.  If it is too much for
+ * that, the thread does little but enter and leave waits; or else the time is lost.
  */
 static void insert_missed_run(struct weigher *weigher, struct sums *sums)
 {
 	int64_t length_ns = MIN(weigher->run_owed_ns, sums->all - 1);
 	bool vouched = length_ns <= weigher->running_room_ns && !weigher->run_unseen;
 	bool by_chance = weigher->run_owed_ns < BY_CHANCE_STEPS * weigher->step_ns && !weigher->run_unseen;
+	uint32_t what = weigher->run_unseen ? PLACE_LOST : weigher->in_call_what;
 	size_t at = 0;
 
 	if (length_ns < weigher->step_ns / 8 || (!vouched && by_chance))
 		return;
-	if (vouched)
+	if (vouched) {
 		weigher->running_room_ns -= length_ns;
+		what = weigher->running_what;
+	}
 	while (weigher->pieces.items[at].fixed)
 		at++;
 	at += weigher->pieces.items[at].ends_wait;
 
-	struct piece piece = { .place = { weigher->place.who, vouched ? weigher->running_what : PLACE_LOST },
-			       .as = WEIGHED_RUNNING,
-			       .length_ns = 1 };
+	struct piece piece = { .place = { weigher->place.who, what }, .as = WEIGHED_RUNNING, .length_ns = 1 };
 
 	array_push(&weigher->pieces, piece);
 	for (size_t i = weigher->pieces.count - 1; i > at; i--)
@@ -88,7 +90,7 @@ static void note_running_place(struct weigher *weigher, const struct sums *sums)
 	    sums->of[WEIGHED_RUNNING] < sums->all)
 		weigher->run_owed_ns = sums->of[WEIGHED_RUNNING];
 	weigher->caught_running = true;
-	weigher->running_room_ns = BY_CHANCE_STEPS * weigher->step_ns;
+	weigher->running_room_ns = 3 * weigher->step_ns / 2;
 	array_each(piece, &weigher->pieces)
 		if (piece->as == WEIGHED_RUNNING && !piece->fixed)
 			weigher->running_what = piece->place.what;

@@ -121,9 +121,13 @@ static bool wants_interrupt(const struct capture *capture, const struct subject 
 {
 	enum capture_mode mode = capture->options.mode;
 	bool asked = mode == CAPTURE_AUTO && (subject->requests >> REQUEST_REGISTERS & 1);
+	const struct process *process = subject->process;
+	/* Signals for the whole process go by the leader: see interrupts_divert_sigchld. */
+	bool diverts =
+		interrupts_divert_sigchld(subject, stat) || (process->touchy && subject->tid == process->pid);
 
-	return (mode == CAPTURE_STOP_ALL || asked) && stat->state == 'S' && !stat->io_worker &&
-	       !subject->process->sanitized && call_restarts_invisibly(call);
+	return (mode == CAPTURE_STOP_ALL || asked) && stat->state == 'S' && !stat->io_worker && !diverts &&
+	       !process->sanitized && call_restarts_invisibly(call);
 }
 
 static enum sample_stack stack_of(const struct subject *subject, const struct task_stat *stat,
@@ -212,6 +216,7 @@ enum blocked_result blocked_sample(struct capture *capture, struct subject *subj
 	subject->pc = syscall.pc;
 	subject->call = snapshot.call;
 	subject->hold.watch = WATCH_NOTHING;
+	subject->process->touchy |= stat->threads > 1 && call_fails_on_any_signal(&snapshot.call);
 	if (wants_interrupt(capture, subject, stat, &snapshot.call) &&
 	    interrupts_start(capture, subject, &timing)) {
 		subject->pending.of_sleeper = true;

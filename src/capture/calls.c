@@ -139,6 +139,11 @@ bool call_restarts_invisibly(const struct call *call)
 	return rule_for(call)->traits & INVISIBLE;
 }
 
+bool call_fails_on_any_signal(const struct call *call)
+{
+	return (rule_for(call)->traits & (WAITS | RETRY)) == (WAITS | RETRY);
+}
+
 bool call_only_waits(const struct call *call)
 {
 	return rule_for(call)->traits & WAITS;

@@ -32,6 +32,10 @@ struct call_verdict call_judge(pid_t tid, const struct call *call, int64_t resul
 /* Whether a thread that sleeps in the call can be interrupted with no trace at all. */
 bool call_restarts_invisibly(const struct call *call);
 
+/* Whether a thread that sleeps in the call fails with EINTR if it is woken for a signal that is then ignored.
+ */
+bool call_fails_on_any_signal(const struct call *call);
+
 /* Whether the call does nothing but wait. */
 bool call_only_waits(const struct call *call);
 

@@ -78,6 +78,7 @@ struct subject {
 	struct task_times release_times;
 	struct hold hold;
 
+	bool has_children;
 	bool fragile; /* an interrupt could spoil what it does */
 	struct perf_clock *perf;
 	bool perf_seen;
@@ -119,9 +120,11 @@ struct process {
 	bool maps_suspect, maps_wrong;
 	int64_t maps_cost_ns;
 	bool sanitized;
+	bool touchy; /* one of its threads has slept in a call that any signal makes fail */
 
 	char name[TASK_NAME_SIZE];
 	uint64_t title_hash;
+	bool retitles; /* it has rewritten its title, which may then tell what it is doing */
 	int64_t found_ns, title_due_ns;
 	uint64_t cpu_ticks;
 

@@ -41,12 +41,14 @@ void discovery_watch_births(struct capture *capture)
 		capture->births++;
 }
 
-static void add_children(struct capture *capture, pid_t pid, pid_t tid)
+/* True if it has any. */
+static bool add_children(struct capture *capture, pid_t pid, pid_t tid)
 {
 	AUTO_FREE char *text = proc_read_all(pid, tid, "children");
 
-	for (char *at = text; at && *at > ' '; at += *at == ' ')
+	for (char *at = text; capture->options.children && at && *at > ' '; at += *at == ' ')
 		watchlist_add_process(capture, (pid_t)strtol(at, &at, 10));
+	return text && *text;
 }
 
 void discovery_check_children(struct capture *capture, struct subject *subject)
@@ -60,8 +62,8 @@ void discovery_check_children(struct capture *capture, struct subject *subject)
 		process->births_seen = capture->births;
 		watchlist_list_threads(capture, process);
 	}
-	if (capture->options.children && capture->has_children)
-		add_children(capture, process->pid, subject->tid);
+	if (capture->has_children && (capture->options.children || process->touchy))
+		subject->has_children |= add_children(capture, process->pid, subject->tid);
 }
 
 /* For kernels without the `children` file. */

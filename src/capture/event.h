@@ -43,7 +43,8 @@ struct sample_timing {
 	struct task_times times;
 	int64_t stopped_ns; /* how long wprof held the thread for this sample */
 	bool same_wait;	    /* it has not woken since the previous sample, which this one improves on */
-	bool run_unseen;    /* it ran while no tick could have caught it */
+	bool interrupted; /* the tick found it runnable, whatever it had gone on to by the time it stopped */
+	bool run_unseen;  /* it ran while no tick could have caught it */
 };
 
 struct sample {

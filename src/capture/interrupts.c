@@ -62,6 +62,12 @@ static void note_refusal(struct capture *capture, struct subject *subject, int c
 			       "its running time is [lost]");
 }
 
+bool interrupts_divert_sigchld(const struct subject *subject, const struct task_stat *stat)
+{
+	return subject->has_children && subject->process->touchy && stat->threads > 1 &&
+	       !stat->catches_sigchld;
+}
+
 bool interrupts_start(struct capture *capture, struct subject *subject, const struct sample_timing *timing)
 {
 	struct process *process = subject->process;
@@ -212,6 +218,7 @@ static void sample_stop(struct capture *capture, struct subject *subject, const 
 	sample.timing.stopped_ns = clock_now_ns() - stop_ns;
 	capture->counts.stopped_ns += sample.timing.stopped_ns;
 
+	sample.timing.interrupted = !pending.of_sleeper;
 	sample.timing.state = state_at_tick(&pending, repair, &sample.timing.times, stop_ns);
 	if (sample.timing.state == SAMPLE_BLOCKED) {
 		sample.timing.same_wait = pending.same_wait;

@@ -8,6 +8,13 @@
 #include "capture/capture.h"
 #include "capture/tracer.h"
 
+/*
+ * The kernel drops an ignored signal at once, unless the thread that it is addressed to is
+ * traced.  It then wakes another thread for it, whose call may fail, and which wprof cannot
+ * repair.  This tells whether that threatens with the commonest such signal (canary's epoll-sigchld).
+ */
+bool interrupts_divert_sigchld(const struct subject *subject, const struct task_stat *stat);
+
 /* False if the thread cannot be traced just now.  The process's `barred` then says whether that will last. */
 bool interrupts_start(struct capture *capture, struct subject *subject, const struct sample_timing *timing);
 

@@ -2,6 +2,7 @@
 #include "capture/running.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -196,9 +197,17 @@ static bool prefers_perf(struct capture *capture, const struct subject *subject)
 	return capture->options.mode == CAPTURE_PERF || subject->fragile || subject->process->sanitized;
 }
 
-static void sample_if_allowed(struct capture *capture, struct subject *subject, struct sample_timing timing)
+/* A thread that has a processor, or will have this one in a moment, is traced only briefly. */
+static bool would_stop_soon(const struct subject *subject, const struct task_times *times)
 {
-	bool perf_first = prefers_perf(capture, subject);
+	return subject->processor == sched_getcpu() || is_on_processor(subject, times);
+}
+
+static void sample_if_allowed(struct capture *capture, struct subject *subject, const struct task_stat *stat,
+			      struct sample_timing timing)
+{
+	bool diverts = interrupts_divert_sigchld(subject, stat);
+	bool perf_first = prefers_perf(capture, subject) || diverts;
 
 	if (perf_first && open_perf(capture, subject))
 		sample_by_perf(capture, subject, timing, true);
@@ -209,6 +218,8 @@ static void sample_if_allowed(struct capture *capture, struct subject *subject, 
 		       subject->hold.watch == WATCH_IMPOSSIBLE ? STACK_UNSEEN : STACK_SAME);
 	else if (has_barely_run(capture, subject, &timing.times))
 		reuse_stack(capture, subject, timing);
+	else if (diverts && !would_stop_soon(subject, &timing.times))
+		report(capture, subject, timing, STACK_COMING);
 	else if (interrupts_start(capture, subject, &timing))
 		running_discard(capture, subject);
 	else if (!subject->process->barred)
@@ -239,6 +250,6 @@ void running_sample(struct capture *capture, struct subject *subject, const stru
 	} else if (capture->options.mode == CAPTURE_PASSIVE) {
 		report(capture, subject, timing, STACK_UNSEEN);
 	} else {
-		sample_if_allowed(capture, subject, timing);
+		sample_if_allowed(capture, subject, stat, timing);
 	}
 }

@@ -228,7 +228,8 @@ void watchlist_check_names(struct capture *capture, struct process *process, pid
 	bool due = capture->tick_ns >= process->title_due_ns;
 	char title[TITLE_SIZE];
 
-	if (process->stalls || !(surely || renamed || due || capture->options.fresh_titles))
+	if (process->stalls ||
+	    !(surely || renamed || due || process->retitles || capture->options.fresh_titles))
 		return;
 	if (due) {
 		/* A title is most often rewritten soon after the start. */
@@ -248,6 +249,7 @@ void watchlist_check_names(struct capture *capture, struct process *process, pid
 	else if (hash != process->title_hash || renamed) {
 		if (renamed)
 			memcpy(process->name, leader->name, sizeof(process->name));
+		process->retitles = process->title_hash && !surely && !renamed;
 		process->title_hash = hash;
 		report_names(capture, process, title, NULL);
 	}

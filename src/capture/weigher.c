@@ -75,6 +75,8 @@ static void take_up(struct weigher *weigher, const struct sample_timing *timing,
 	weigher->last = *timing;
 	weigher->place = place;
 	weigher->wait += !timing->same_wait;
+	if (timing->interrupted && class_of(timing->state) != WEIGHED_RUNNING)
+		weigher->in_call_what = place.what;
 	if (class_of(timing->state) != WEIGHED_RUNNING || place.what == PLACE_COMING)
 		return;
 	array_each(piece, &weigher->pieces)

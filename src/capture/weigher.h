@@ -73,6 +73,7 @@ struct weigher {
 	int64_t step_ns; /* the usual time between samples while the thread is active */
 	bool run_unseen;
 
+	uint32_t in_call_what; /* of its last sample that found it runnable, but entering or leaving a wait */
 	bool caught_running;
 	uint32_t running_what;	 /* of its last running sample, */
 	int64_t running_room_ns; /* which may be given this much more */

@@ -36,6 +36,7 @@ struct collector {
 
 	/* The thread's own: */
 	int64_t flushed_ns, advanced_ns, advanced_ticks;
+	bool announced;
 	unsigned requests_seen;
 	int64_t answers_due_ns;
 };
@@ -139,6 +140,12 @@ static void update_summary(struct ledger *ledger, const struct event *tick)
 	summary->calls_restarted = counts->calls_restarted;
 	summary->calls_cut_short = counts->calls_cut_short;
 	summary->perf_records_lost = counts->perf_records_lost;
+	/* However many rounds it takes, a dump stands for one tick. */
+	if (ledger->options->dump) {
+		summary->duration_us = ledger->scales.period_ns / NS_PER_US;
+		summary->ticks = 1;
+		summary->ticks_missed = summary->ticks_late = 0;
+	}
 	pthread_mutex_unlock(&ledger->profile->lock);
 }
 
@@ -180,6 +187,11 @@ static void take_tick(struct collector *collector, const struct event *tick)
 	ledger_take_tick(ledger, tick);
 	update_scales(&ledger->scales, tick, before_ns);
 	update_summary(ledger, tick);
+	if (ticks && !collector->announced) {
+		collector->announced = true;
+		message(MESSAGE_VERBOSE, "sampling has begun, with --capture %s",
+			options_capture_name(ledger->options->capture));
+	}
 	if (ledger->options->dump) {
 		check_dump(collector, tick, before_ns);
 		return;

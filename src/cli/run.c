@@ -9,6 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "cli/accounts.h"
 #include "cli/closing.h"
 #include "cli/collector.h"
@@ -224,8 +225,6 @@ static void describe_run(struct run *run)
 	profile->summary.capture = profile_add_string(profile, options_capture_name(run->options->capture));
 	profile->summary.rate_hz = run->options->rate_hz;
 	profile->summary.start_unix_us = clock_read_ns(CLOCK_REALTIME) / NS_PER_US;
-	message(MESSAGE_VERBOSE, "sampling %s at %d Hz, capture %s", title, run->options->rate_hz,
-		options_capture_name(run->options->capture));
 }
 
 static bool start_sampling(struct run *run, struct error *error)
@@ -324,16 +323,6 @@ static void close_view(struct run *run)
 	live_close(run->live);
 }
 
-static bool write_stats(struct run *run, struct error *error)
-{
-	FILE *out = outfile_begin(run->stats, error);
-
-	if (!out)
-		return false;
-	closing_write_stats(out, run->profile);
-	return outfile_close(run->stats, error);
-}
-
 static void write_results(struct run *run)
 {
 	struct profile *profile = run->profile;
@@ -347,9 +336,14 @@ static void write_results(struct run *run)
 
 	accounts_update_own(profile);
 	pthread_mutex_lock(&profile->lock);
-	if (run->stats && !write_stats(run, &error))
+	if (run->stats && !outputs_write_stats(run->stats, profile, &error))
 		fail(run, &error);
-	closing_print_summary(profile);
+	if (run->options->dump)
+		message(MESSAGE_VERBOSE, "the dump took %s of CPU and %s interrupts",
+			text_duration(profile->summary.self_cpu_us).text,
+			text_count(profile->summary.interrupts).text);
+	else
+		closing_print_summary(profile);
 	pthread_mutex_unlock(&profile->lock);
 }
 

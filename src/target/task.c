@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "target/task.h"
 
+#include <signal.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -24,6 +25,7 @@ enum {
 	STAT_CODE_START = 26,
 	STAT_CODE_END,
 	STAT_STACK_START,
+	STAT_CAUGHT_SIGNALS = 34,
 	STAT_PROCESSOR = 39,
 	STAT_FIELDS
 };
@@ -69,6 +71,7 @@ bool task_parse_stat(const char *text, struct task_stat *stat)
 		.io_worker = field[STAT_FLAGS] & PF_IO_WORKER,
 		.cpu_ticks = field[STAT_USER_TIME] + field[STAT_SYSTEM_TIME],
 		.reaped_cpu_ticks = field[STAT_REAPED_USER_TIME] + field[STAT_REAPED_SYSTEM_TIME],
+		.catches_sigchld = field[STAT_CAUGHT_SIGNALS] >> (SIGCHLD - 1) & 1,
 		.faults = field[STAT_MINOR_FAULTS],
 		.threads = (unsigned)field[STAT_THREADS],
 		.start_ticks = field[STAT_START_TIME],

@@ -23,6 +23,7 @@ struct task_stat {
 	uint64_t cpu_ticks;	   /* user and system time, in clock ticks */
 	uint64_t reaped_cpu_ticks; /* the same for the children that the process has waited for */
 	uint64_t faults;
+	bool catches_sigchld;
 	unsigned threads;
 	uint64_t start_ticks; /* since boot */
 	uint64_t virtual_bytes;

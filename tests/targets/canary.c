@@ -9,6 +9,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/aio_abi.h>
+#include <linux/io_uring.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -18,6 +20,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/sem.h>
 #include <sys/socket.h>
@@ -40,6 +44,11 @@ static const struct timespec wait_span = { 0, WAIT_MS * 1000000L };
 static atomic_bool done;
 static int epoll_fd, semaphore, quiet_socket[2], slow_pipe[2], fast_pipe[2], drip_socket[2], zero_fd;
 static aio_context_t aio;
+static int terminal_fd, ring_fd;
+static char *ring;
+static struct io_uring_params ring_params;
+static struct io_uring_sqe *ring_entry;
+static struct sockaddr_in listener = { .sin_family = AF_INET };
 
 static double now_ms(void)
 {
@@ -158,6 +167,87 @@ static bool call_epoll_sigchld(void)
 	return fine;
 }
 
+/* A terminal's drain gives up if a signal is pending, though it has nothing to wait for. */
+static bool call_ioctl(void)
+{
+	usleep(2000);
+	for (int i = 0; i < 2000; i++)
+		if (ioctl(terminal_fd, TCSBRK, 1) != 0)
+			return false;
+	return true;
+}
+
+/* Submits a short timeout and waits for it in one call, which reports success even if its wait was cut. */
+static bool call_io_uring(void)
+{
+	static const struct __kernel_timespec brief = { 0, 50000 };
+	unsigned *tail = (unsigned *)(ring + ring_params.sq_off.tail);
+	unsigned *taken = (unsigned *)(ring + ring_params.cq_off.head);
+	const volatile unsigned *completed = (unsigned *)(ring + ring_params.cq_off.tail);
+
+	*ring_entry =
+		(struct io_uring_sqe){ .opcode = IORING_OP_TIMEOUT, .addr = (uintptr_t)&brief, .len = 1 };
+	++*tail;
+	spin_ms(0.02);
+	bool fine = syscall(SYS_io_uring_enter, ring_fd, 1, 1, IORING_ENTER_GETEVENTS, NULL, 0) == 1 &&
+		    *completed != *taken;
+
+	while (*completed == *taken)
+		usleep(100);
+	++*taken;
+	return fine;
+}
+
+/* The listener's queue is full, so the call times out. */
+static bool call_connect(void)
+{
+	struct timeval timeout = { 0, 1000 };
+	int fd = socket(AF_INET, SOCK_STREAM, 0);
+
+	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout);
+	spin_ms(0.02);
+	bool fine = connect(fd, (struct sockaddr *)&listener, sizeof listener) == 0 || errno == EINPROGRESS;
+
+	close(fd);
+	return fine;
+}
+
+/* With this probe the main thread runs, and sends the whole process a signal that it ignores. */
+static bool call_ignored(void)
+{
+	return call_epoll();
+}
+
+static double queued_ms(void)
+{
+	char text[80] = "0 0";
+	int fd = open("/proc/thread-self/schedstat", O_RDONLY);
+	bool found = read(fd, text, sizeof text - 1) > 0;
+
+	close(fd);
+	return found ? strtod(strchr(text, ' '), NULL) / 1e6 : 0;
+}
+
+/* A restarted call begins its timeout afresh.  Time without a processor is no fault of the call's. */
+static bool call_timeout_late(void)
+{
+	struct timespec span = { 0, 300 * 1000000L };
+	double start = now_ms() - queued_ms();
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGUSR2);
+	sigtimedwait(&set, NULL, &span);
+	return now_ms() - queued_ms() - start < 550;
+}
+
+static void *send_ignored(void *unused)
+{
+	for (; !done; usleep(500))
+		kill(getpid(), SIGWINCH);
+	return unused;
+}
+
 static struct probe probes[] = {
 	{ .name = "epoll", .call = call_epoll },
 	{ .name = "sigtimedwait", .call = call_sigtimedwait },
@@ -173,6 +263,11 @@ static struct probe probes[] = {
 	{ .name = "write-fast", .call = call_write_fast },
 	{ .name = "read-zero", .call = call_read_zero },
 	{ .name = "getrandom", .call = call_getrandom },
+	{ .name = "ioctl", .call = call_ioctl },
+	{ .name = "io_uring", .call = call_io_uring },
+	{ .name = "connect", .call = call_connect },
+	{ .name = "timeout-late", .call = call_timeout_late },
+	{ .name = "ignored", .call = call_ignored },
 };
 enum { PROBES = sizeof probes / sizeof *probes };
 
@@ -210,10 +305,47 @@ static void need(bool ok, const char *what)
 	}
 }
 
+static void set_up_listener(void)
+{
+	int fd = socket(AF_INET, SOCK_STREAM, 0);
+	socklen_t size = sizeof listener;
+
+	listener.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+	need(!bind(fd, (struct sockaddr *)&listener, size) && !listen(fd, 0) &&
+		     !getsockname(fd, (struct sockaddr *)&listener, &size),
+	     "listen");
+}
+
+/* False where io_uring is switched off. */
+static bool set_up_ring(void)
+{
+	ring_fd = (int)syscall(SYS_io_uring_setup, 1, &ring_params);
+	ring = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring_fd, IORING_OFF_SQ_RING);
+	ring_entry = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring_fd, IORING_OFF_SQES);
+	return ring != MAP_FAILED && ring_entry != MAP_FAILED &&
+	       (ring_params.features & IORING_FEAT_SINGLE_MMAP);
+}
+
+static struct probe *find_probe(const char *name)
+{
+	for (int i = 0; i < PROBES; i++)
+		if (strcmp(name, probes[i].name) == 0)
+			return &probes[i];
+	fprintf(stderr, "canary: no probe is called %s\n", name);
+	exit(2);
+}
+
 static void set_up(void)
 {
 	struct timeval timeout = { 0, WAIT_MS * 1000 };
 	pthread_t helper;
+
+	set_up_listener();
+	if (!set_up_ring())
+		find_probe("io_uring")->chosen = false;
+	if (find_probe("ignored")->chosen)
+		need(!pthread_create(&helper, NULL, send_ignored, NULL), "pthread_create");
+	need((terminal_fd = posix_openpt(O_RDWR | O_NOCTTY)) >= 0, "posix_openpt");
 	need((epoll_fd = epoll_create1(0)) >= 0, "epoll_create1");
 	need((semaphore = semget(IPC_PRIVATE, 1, 0600)) >= 0, "semget");
 	need((zero_fd = open("/dev/zero", O_RDONLY)) >= 0, "/dev/zero");
@@ -231,23 +363,18 @@ static void set_up(void)
 
 int main(int argc, char **argv)
 {
-	double end = now_ms() + 1e3 * (argc > 1 ? atof(argv[1]) : 3);
+	double end = now_ms() + 1e3 * (argc > 1 ? strtod(argv[1], NULL) : 3);
 	for (int i = 0; i < PROBES; i++)
 		probes[i].chosen = argc <= 2;
-	for (int arg = 2; arg < argc; arg++) {
-		int i = 0;
-		while (i < PROBES && strcmp(argv[arg], probes[i].name))
-			i++;
-		errno = EINVAL;
-		need(i < PROBES, argv[arg]);
-		probes[i].chosen = true;
-	}
+	for (int arg = 2; arg < argc; arg++)
+		find_probe(argv[arg])->chosen = true;
 	set_up();
 	for (int i = 0; i < PROBES; i++)
 		need(!probes[i].chosen || !pthread_create(&probes[i].thread, NULL, run_probe, &probes[i]),
 		     "pthread_create");
 	while (now_ms() < end)
-		usleep(20000);
+		if (!find_probe("ignored")->chosen)
+			usleep(20000);
 	done = true;
 
 	long total = 0;

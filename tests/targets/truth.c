@@ -129,8 +129,8 @@ int main(int argc, char **argv)
 {
 	void *(*bodies[])(void *) = { mixed, lockstep, sleeper };
 	pthread_t threads[3];
-	end_us = now_us() + 1e6 * (argc > 1 ? atof(argv[1]) : 5);
-	period_us = 1e6 / (argc > 2 ? atof(argv[2]) : 99);
+	end_us = now_us() + 1e6 * (argc > 1 ? strtod(argv[1], NULL) : 5);
+	period_us = 1e6 / (argc > 2 ? strtod(argv[2], NULL) : 99);
 	epoll_fd = epoll_create1(0);
 	for (int i = 0; i < 3; i++)
 		pthread_create(&threads[i], NULL, bodies[i], NULL);

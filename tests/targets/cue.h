@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* How a target keeps step with its test: it says a line when it is ready, and is sent one when it is to go
+ * on. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A function that keeps its frame and its name. */
+#define STEP __attribute__((noipa, unused, optimize("no-optimize-sibling-calls"))) static
+
+static atomic_bool finishing;
+
+static inline void say(const char *line)
+{
+	puts(line);
+	fflush(stdout);
+}
+
+static inline void require(bool ok, const char *what)
+{
+	if (!ok) {
+		perror(what);
+		exit(2);
+	}
+}
+
+STEP void await_cue(void)
+{
+	char byte;
+
+	while (read(STDIN_FILENO, &byte, 1) == 1 && byte != '\n')
+		continue;
+}
+
+/* Says that the target is ready, and sets `finishing` at the cue. */
+static inline void run_until_cue(void)
+{
+	say("ready");
+	await_cue();
+	finishing = true;
+}
+
+static inline double now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static inline void spin_ms(double ms)
+{
+	for (double end = now_ms() + ms; now_ms() < end;)
+		continue;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* leader_exits: the main thread spins until the first cue and exits.  Its thread lives until the second. */
+#include <pthread.h>
+
+#include "cue.h"
+
+static pthread_t leader;
+
+STEP void *survivor(void *unused)
+{
+	run_until_cue();
+	pthread_join(leader, NULL);
+	say("alone");
+	await_cue();
+	exit(0);
+	return unused;
+}
+
+int main(void)
+{
+	pthread_t thread;
+
+	leader = pthread_self();
+	pthread_create(&thread, NULL, survivor, NULL);
+	while (!finishing)
+		continue;
+	pthread_exit(NULL);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* orphan: a grandchild whose parent exits at the first cue, or at once with an argument.  It lives until the
+ * next. */
+#include <sys/wait.h>
+
+#include "cue.h"
+
+STEP void live_on(void)
+{
+	await_cue();
+}
+
+int main(int argc, char **argv)
+{
+	int parent_alive[2], orphan_alive[2];
+	char byte;
+
+	(void)argv;
+	require(pipe(orphan_alive) == 0, "pipe");
+	if (fork() == 0) {
+		require(pipe(parent_alive) == 0, "pipe");
+		if (fork() == 0) {
+			close(parent_alive[1]);
+			require(read(parent_alive[0], &byte, 1) == 0, "read");
+			say("orphaned");
+			live_on();
+		} else if (argc == 1) {
+			run_until_cue();
+		}
+		_exit(0);
+	}
+	close(orphan_alive[1]);
+	wait(NULL);
+	return (int)read(orphan_alive[0], &byte, 1);
+}

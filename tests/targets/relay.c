@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * relay SECONDS THREADS [spin]: threads that all wake constantly, passing tokens round a ring of
+ * pipes; or that all spin.  Says "ready", and at the end the work done for each second.
+ */
+#include <pthread.h>
+#include <stdint.h>
+
+#include "cue.h"
+
+enum { MOST = 1024, TOKENS = 8 };
+
+static struct runner {
+	int pipe[2];
+	atomic_ulong laps;
+} __attribute__((aligned(128))) runners[MOST];
+static long count;
+
+STEP void chew(struct runner *self)
+{
+	for (volatile int i = 0; i < 10000; i++)
+		continue;
+	atomic_fetch_add_explicit(&self->laps, 1, memory_order_relaxed);
+}
+
+STEP void *pass_on(void *argument)
+{
+	struct runner *self = argument, *next = &runners[(self - runners + 1) % count];
+	char token;
+
+	while (read(self->pipe[0], &token, 1) == 1) {
+		chew(self);
+		require(write(next->pipe[1], &token, 1) == 1, "write");
+	}
+	return NULL;
+}
+
+STEP void *spin(void *self)
+{
+	for (;;)
+		chew(self);
+	return NULL;
+}
+
+static double laps(void)
+{
+	unsigned long sum = 0;
+
+	for (long i = 0; i < count; i++)
+		sum += runners[i].laps;
+	return (double)sum;
+}
+
+int main(int argc, char **argv)
+{
+	pthread_t thread;
+
+	require(argc > 2, "usage");
+	count = strtol(argv[2], NULL, 10);
+	require(count > 0 && count <= MOST, "usage");
+	for (long i = 0; i < count; i++)
+		require(pipe(runners[i].pipe) == 0, "pipe");
+	for (long i = 0; i < count; i++)
+		pthread_create(&thread, NULL, argc > 3 ? spin : pass_on, &runners[i]);
+	for (long i = 0; i < TOKENS; i++)
+		require(write(runners[i * count / TOKENS].pipe[1], "t", 1) == 1, "write");
+	say("ready");
+
+	double start = now_ms(), before = laps();
+
+	usleep((useconds_t)(strtod(argv[1], NULL) * 1e6));
+	printf("%.0f\n", (laps() - before) * 1e3 / (now_ms() - start));
+	return 0;
+}

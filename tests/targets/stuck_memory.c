@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * stuck_memory: until the cue, any read of one thread's stack blocks, as reads do while a process
+ * holds its memory lock.  Says "unsupported" where userfaultfd cannot arrange that.
+ */
+#include <linux/userfaultfd.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdint.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include "cue.h"
+
+enum { PAGE = 4096 };
+
+static sem_t trapped;
+static int fault_fd;
+
+STEP void *trap(void *unused)
+{
+	char pages[3 * PAGE];
+	char *page = pages + PAGE - (uintptr_t)pages % PAGE;
+	struct uffdio_register range = { { (uintptr_t)page, PAGE }, UFFDIO_REGISTER_MODE_MISSING, 0 };
+
+	madvise(page, PAGE, MADV_DONTNEED);
+	require(ioctl(fault_fd, UFFDIO_REGISTER, &range) == 0, "UFFDIO_REGISTER");
+	sem_post(&trapped);
+	while (!finishing)
+		pause();
+	return unused;
+}
+
+int main(void)
+{
+	pthread_t thread;
+
+	fault_fd = (int)syscall(SYS_userfaultfd, 0);
+	if (fault_fd < 0 || ioctl(fault_fd, UFFDIO_API, &(struct uffdio_api){ .api = UFFD_API })) {
+		say("unsupported");
+		return 0;
+	}
+	sem_init(&trapped, 0, 0);
+	pthread_create(&thread, NULL, trap, NULL);
+	sem_wait(&trapped);
+	say("ready");
+	await_cue();
+	close(fault_fd);
+	say("freed");
+	await_cue();
+	return 0;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* without_call perf_event_open|process_vm_readv COMMAND...: runs a command under a filter that forbids that
+ * call. */
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include "cue.h"
+
+int main(int argc, char **argv)
+{
+	require(argc > 2, "usage");
+
+	unsigned call = strcmp(argv[1], "perf_event_open") == 0 ? SYS_perf_event_open : SYS_process_vm_readv;
+	struct sock_filter filter[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct sock_fprog program = { sizeof(filter) / sizeof(*filter), filter };
+
+	require(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
+			!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program),
+		"prctl");
+	execvp(argv[2], argv + 2);
+	require(false, argv[2]);
+	return 2;
+}
