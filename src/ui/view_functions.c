@@ -33,11 +33,17 @@ struct wait_name {
 	activity_id example;
 };
 
-/* The time that a function itself spent in one wait. */
-struct own_wait {
+/* A part of a function's self time: that in one wait, or that running in one function of a library. */
+struct part {
 	label_id function;
 	uint32_t wait;
+	label_id library;
+	uint32_t unused;
 	int64_t us;
+};
+
+struct heaviest {
+	struct part wait, library;
 };
 
 struct state {
@@ -46,8 +52,8 @@ struct state {
 	rank_list ranks;
 	struct table names;
 	ARRAY(uint32_t) name_of; /* by activity: the index plus one */
-	struct table own_waits;
-	ARRAY(struct own_wait) heaviest_own; /* by label */
+	struct table parts;
+	ARRAY(struct heaviest) heaviest; /* by label */
 	struct columns columns;
 	struct list list;
 };
@@ -78,40 +84,52 @@ static activity_id example_of(const struct state *state, uint32_t wait)
 	return ((const struct wait_name *)table_at(&state->names, wait - 1))->example;
 }
 
+static struct heaviest heaviest_of(const struct state *state, const struct function *function)
+{
+	return function->label < state->heaviest.count ? state->heaviest.items[function->label] : (struct heaviest){ 0 };
+}
+
 /* The function's own wait explains its self time.  Without one, its callees' explains its total. */
 static activity_id main_wait(const struct state *state, const struct function *function)
 {
 	int64_t notable_us = function->total_us / NOTABLE_ONE_IN;
+	struct part own = heaviest_of(state, function).wait;
 
-	if (function->label < state->heaviest_own.count &&
-	    state->heaviest_own.items[function->label].us > notable_us)
-		return example_of(state, state->heaviest_own.items[function->label].wait);
+	if (own.us > notable_us)
+		return example_of(state, own.wait);
 	return function->main_wait_us > notable_us ? example_of(state, function->main_wait) : 0;
 }
 
-static void add_own_wait(struct state *state, struct own_wait part)
+/* The library's function that has more of the self time than any wait, or 0. */
+static label_id main_library(const struct state *state, const struct function *function)
 {
-	struct own_wait *sum = table_put(&state->own_waits, &part, NULL);
-	struct own_wait *heaviest = memo_at(&state->heaviest_own, part.function);
+	struct heaviest heaviest = heaviest_of(state, function);
 
-	sum->us += part.us;
-	if (sum->us > heaviest->us)
-		*heaviest = *sum;
+	return heaviest.library.us > MAX(heaviest.wait.us, function->total_us / NOTABLE_ONE_IN) ? heaviest.library.library : 0;
 }
 
-/* A wait counts for the function that asked for it, and not for the library's wrapper. */
+static void add_part(struct state *state, struct part part)
+{
+	struct part *sum = table_put(&state->parts, &part, NULL);
+	struct heaviest *heaviest = memo_at(&state->heaviest, part.function);
+	struct part *record = part.wait ? &heaviest->wait : &heaviest->library;
+
+	sum->us += part.us;
+	if (sum->us > record->us)
+		*record = *sum;
+}
+
+/* As in the text report, time in a system library counts for the function that called it. */
 static void add_row(struct state *state, struct scene *scene, const struct total *row)
 {
 	uint32_t wait = wait_name_of(state, scene, row->activity);
-	bool blocked = profile_activity(scene->profile, row->activity)->state == STATE_BLOCKED;
 	const struct path *path = scene_path(scene, row->thread, row->activity);
-	const struct step *self =
-		(blocked ? scene_own_step(scene, path) : path_self(path)) ?: path->steps.items;
+	const struct step *self = scene_own_step(scene, path) ?: path->steps.items, *leaf = path_self(path) ?: self;
 	const struct step *first = MIN(path->steps.items + path->group_count, self);
 
 	functions_add_steps(state->functions, first, (size_t)(self - first) + 1, wait, row->us);
-	if (wait)
-		add_own_wait(state, (struct own_wait){ self->label, wait, row->us });
+	if (wait || leaf != self)
+		add_part(state, (struct part){ self->label, wait, wait ? 0 : leaf->label, 0, row->us });
 }
 
 static int64_t value_in(const struct function *function, size_t column)
@@ -133,7 +151,7 @@ static bool matches(const struct state *state, struct scene *scene, const struct
 	activity_id wait = main_wait(state, function);
 
 	return scene_text_matches(scene, lens_text(scene->lens, function->label)) ||
-	       (wait && scene_wait_matches(scene, wait));
+	       (wait && scene_wait_matches(scene, wait)) || scene_label_matches(scene, heaviest_of(state, function).library.library);
 }
 
 static void rank(struct state *state, struct scene *scene)
@@ -164,11 +182,11 @@ static void build(void *opaque, struct scene *scene)
 
 	if (!state->functions) {
 		state->columns.table = table;
-		table_init(&state->own_waits, offsetof(struct own_wait, us), sizeof(struct own_wait));
+		table_init(&state->parts, offsetof(struct part, us), sizeof(struct part));
 		table_init(&state->names, offsetof(struct wait_name, example), sizeof(struct wait_name));
 	}
-	table_clear(&state->own_waits);
-	state->heaviest_own.count = 0;
+	table_clear(&state->parts);
+	state->heaviest.count = 0;
 	functions_destroy(state->functions);
 	state->functions = functions_create(scene->lens);
 	array_each(row, &scene->rows)
@@ -185,6 +203,7 @@ static void draw_row(const struct state *state, struct scene *scene, struct list
 {
 	const struct function *function = function_at(state, line.row);
 	activity_id wait = main_wait(state, function);
+	label_id library = main_library(state, function);
 	uint32_t running = STYLE_TONE + TONE_RUNNING;
 	uint32_t waiting = wait ? STYLE_TONE + lens_tone(scene->lens, wait) : STYLE_PLAIN;
 	const uint32_t styles[] = { STYLE_BOLD, running, waiting, STYLE_PLAIN, running, waiting };
@@ -199,7 +218,9 @@ static void draw_row(const struct state *state, struct scene *scene, struct list
 	pen_fit(&pen, paths_is_plumbing(scene->paths, function->frame) ? STYLE_FAINT : STYLE_PLAIN,
 		lens_text(scene->lens, function->label), TEXT_CUT_MIDDLE);
 	pen = columns_pen(&state->columns, WAIT, line.pen);
-	if (wait)
+	if (library && !(wait && value_in(function, TOTAL_WAITING) > function->total_running_us))
+		pen_printf(&pen, STYLE_FAINT, "runs in %s", lens_text(scene->lens, library));
+	else if (wait)
 		describe_wait(scene, &pen, wait);
 }
 
@@ -257,8 +278,8 @@ static void deinit(void *opaque)
 	struct state *state = opaque;
 
 	list_deinit(&state->list);
-	array_deinit(&state->heaviest_own);
-	table_deinit(&state->own_waits);
+	array_deinit(&state->heaviest);
+	table_deinit(&state->parts);
 	array_deinit(&state->name_of);
 	table_deinit(&state->names);
 	array_deinit(&state->ranks);

@@ -7,7 +7,7 @@
 enum { KEY_WIDTH = 15 };
 
 static const char *const notes[] = {
-	"SELF is time in a function itself, with the waits that it asks libc for.",
+	"SELF is time in a function itself, and in the system libraries that it calls.",
 	"TOTAL adds its callees.  Both are shares of the time named under the tabs.",
 	"In Threads, RUN and WAIT are shares of each thread's own time.",
 	"A history has a cell for each half second: the higher, the more it ran.",

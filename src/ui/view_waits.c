@@ -13,9 +13,9 @@ enum { SOUGHT_STALLS = 1000, MAX_STALLS = 50 };
 static const struct column table[] = {
 	[LENGTH] = { "STALL", 8, .figure = true },
 	[START] = { "AT", 7, .min_screen = 60, .figure = true },
-	[THREAD] = { " THREAD", 9, .stretch = 1, .max_width = 18, .min_screen = 44 },
+	[THREAD] = { " THREAD", 13, .stretch = 1, .max_width = 18, .min_screen = 44 },
 	[WAIT] = { "WAIT", 10, .stretch = 9, .max_width = 80 },
-	[PLACE] = { "IN", 6, .stretch = 4, .min_screen = 70 },
+	[PLACE] = { "IN", 6, .stretch = 5, .min_screen = 70 },
 	{ 0 },
 };
 
