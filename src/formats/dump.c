@@ -187,7 +187,8 @@ static void print_opening(struct page *page)
 		running += entry->kind == WAIT_NONE ? heads : 0;
 	}
 	if (digest->profile->summary.title)
-		page_print(page, "Dump of ", 1, page_string(page, digest->profile->summary.title));
+		page_print(page, "Dump of ", 1,
+			   profile_string(digest->profile, digest->profile->summary.title));
 	fprintf(page->out,
 		"%s: %zu running or ready to, %zu waiting.  Stacks begin with the innermost frame.\n",
 		page_count(page, count, digest->goroutines ? "goroutine" : "thread"), running,

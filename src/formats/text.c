@@ -8,11 +8,6 @@ enum { MOST_EARLY_NOTES = 2 };
 static const char *const nothing_kept =
 	"The filters keep none of the profile's time.  A GLOB has to match a whole name: try '*NAME*'.";
 
-static uint64_t by_process(const struct digest *digest, const struct entry *entry)
-{
-	return profile_thread(digest->profile, entry->thread)->process_serial + UINT64_C(1);
-}
-
 static const char *describe_extent(struct page *page)
 {
 	const struct digest *digest = &page->digest;
@@ -52,9 +47,9 @@ static void print_opening(struct page *page)
 	int64_t whole_us = unfiltered_us(digest->profile);
 
 	if (title)
-		page_print(page, "Profile of ", 1, page_string(page, title));
+		page_print(page, "Profile of ", 1, profile_string(digest->profile, title));
 	if (digest->profile->min_wait_us)
-		fprintf(page->out, "Only waits of at least %s are kept.\n",
+		fprintf(page->out, "Only waits of at least %s are kept; all below is about those.\n",
 			text_duration(digest->profile->min_wait_us).text);
 	if (digest->all.us)
 		page_print(page, "", PAGE_ANY_LINES, describe_extent(page));

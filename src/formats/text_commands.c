@@ -21,6 +21,11 @@ static uint64_t by_program(const struct digest *digest, const struct entry *entr
 	return thread_of(digest, entry)->process_name;
 }
 
+static uint64_t by_cmdline(const struct digest *digest, const struct entry *entry)
+{
+	return thread_of(digest, entry)->cmdline;
+}
+
 /* A subshell, or a child on its way to exec, is a part of its parent's run. */
 static uint64_t by_run(const struct digest *digest, const struct entry *entry)
 {
@@ -153,10 +158,13 @@ void section_commands(struct page *page)
 	const struct digest *digest = &page->digest;
 	AUTO_BUNCHES runs = bunch_split(digest, &digest->all, by_run);
 	AUTO_BUNCHES programs = bunch_split(digest, &digest->all, by_program);
+	AUTO_BUNCHES commands = bunch_split(digest, &digest->all, by_cmdline);
+	AUTO_BUNCHES processes = bunch_split(digest, &digest->all, by_process);
 
 	if (!digest->countable || digest->goroutines || !programs.count)
 		return;
-	if (lens_options(digest->lens)->group != GROUP_TREE && (runs.count < 2 || programs.count < 2))
+	if (lens_options(digest->lens)->group != GROUP_TREE &&
+	    (processes.count < 2 || commands.count < 2 || programs.count < 2))
 		return;
 	array_each(program, &programs)
 		program->rank = own_time_us(digest, program);

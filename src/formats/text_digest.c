@@ -110,6 +110,11 @@ uint64_t by_member(const struct digest *digest UNUSED, const struct entry *entry
 	return (uintptr_t)entry->member;
 }
 
+uint64_t by_process(const struct digest *digest, const struct entry *entry)
+{
+	return profile_thread(digest->profile, entry->thread)->process_serial + UINT64_C(1);
+}
+
 uint64_t by_site(const struct digest *digest UNUSED, const struct entry *entry)
 {
 	return entry->site;
@@ -129,6 +134,13 @@ uint64_t by_stack(const struct digest *digest, const struct entry *entry)
 static uint64_t by_serial(const struct digest *digest, const struct entry *entry)
 {
 	return digest->countable ? entry->member->serial + UINT64_C(1) : by_member(digest, entry);
+}
+
+size_t bunch_average(const struct digest *digest, const struct bunch *bunch)
+{
+	int64_t duration_us = digest->profile->summary.duration_us;
+
+	return duration_us > 0 ? (size_t)((bunch->us + duration_us / 2) / duration_us) : 0;
 }
 
 size_t bunch_threads(const struct digest *digest, const struct bunch *bunch)
@@ -212,6 +224,8 @@ static void describe_stack(struct digest *digest, struct entry *entry)
 	entry->place = hash_frames(stack, stack->site + PLACE_FRAMES);
 	entry->site = stack->steps.count ? stack->steps.items[stack->site].label :
 					   lens_label(digest->lens, "[no frames]");
+	entry->foreign = stack->steps.count &&
+			 gist_role(digest->gist, stack->steps.items[stack->site].frame) == ROLE_SYSTEM;
 	entry->callee = stack->site ? stack->steps.items[0].label : 0;
 }
 
@@ -242,6 +256,8 @@ static bool sees_all_time(const struct digest *digest, const struct bunch *threa
 {
 	const struct lens_options *options = lens_options(digest->lens);
 
+	if (thread->us >= digest->profile->summary.duration_us / 10 * 9)
+		return true;
 	return !thread->heaviest->member->ran || (!digest->profile->min_wait_us && !options->off_cpu &&
 						  !options->focus.count && !options->ignore.count);
 }

@@ -24,6 +24,7 @@ struct entry {
 	uint64_t samples;
 	const struct member *member;
 	enum wait_kind kind;
+	bool foreign;	 /* the stack holds none of the program's own functions */
 	label_id site;	 /* the innermost of the program's own functions */
 	label_id callee; /* the system function that it was in, or 0 */
 	uint64_t place;	 /* digest_place */
@@ -81,7 +82,7 @@ typedef uint64_t bunch_key(const struct digest *digest, const struct entry *entr
 /* Makes a key, never 0, of several numbers. */
 #define BUNCH_KEY(...) (hash_bytes((uint64_t[]){ __VA_ARGS__ }, sizeof((uint64_t[]){ __VA_ARGS__ })) | 1)
 
-bunch_key by_group, by_pool, by_member, by_site, by_wait_label, by_stack;
+bunch_key by_group, by_pool, by_member, by_process, by_site, by_wait_label, by_stack;
 
 /* Heaviest first.  Keep the list in a variable that is declared with AUTO_BUNCHES. */
 bunch_list bunch_split(const struct digest *digest, const struct bunch *whole, bunch_key *key);
@@ -95,6 +96,9 @@ size_t bunches_fold(bunch_list *bunches, size_t first);
 void bunches_deinit(bunch_list *bunches);
 
 #define AUTO_BUNCHES CLEANUP(bunches_deinit) bunch_list
+
+/* How many were at it at any one time.  Goroutines come and go unnamed, so this is their only count. */
+size_t bunch_average(const struct digest *digest, const struct bunch *bunch);
 
 /* How many threads have time in the bunch, and all the time of those threads. */
 size_t bunch_threads(const struct digest *digest, const struct bunch *bunch);

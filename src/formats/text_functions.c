@@ -71,21 +71,26 @@ void section_running(struct page *page)
 void section_list_functions(const struct digest *digest, const struct bunch *bunch, function_list *list)
 {
 	struct functions *functions = functions_create(digest->lens);
-	ARRAY(int64_t) self_us = { 0 };
+	ARRAY(int64_t) self_us = { 0 }, group_us = { 0 }; /* by label */
 	size_t count;
 
 	array_each(entry, &bunch->entries) {
 		functions_add(functions, (*entry)->thread, (*entry)->activity, (*entry)->us);
 		*memo_at(&self_us, (*entry)->site) += (*entry)->us;
+		*memo_at(&group_us, (*entry)->member->group) += (*entry)->us;
 	}
 
 	struct function *all = functions_list(functions, FUNCTIONS_BY_TOTAL, &count);
 
 	for (size_t i = 0; i < count; i++) {
 		all[i].self_us = *memo_at(&self_us, all[i].label);
+		/* The root of a folded line, which stands as a group. */
+		if (!all[i].frame)
+			all[i].total_us = MAX(all[i].total_us, *memo_at(&group_us, all[i].label));
 		if (all[i].self_us || (all[i].frame && gist_role(digest->gist, all[i].frame) == ROLE_OWN))
 			array_push(list, all[i]);
 	}
+	array_deinit(&group_us);
 	array_deinit(&self_us);
 	functions_destroy(functions);
 }

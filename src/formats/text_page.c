@@ -141,6 +141,8 @@ const char *page_who(struct page *page, const struct bunch *bunch)
 	size_t threads = bunch_threads(&page->digest, bunch);
 	const char *first = short_label(page, groups.items[0].heaviest->member->group);
 
+	if (page->digest.goroutines && bunch_average(&page->digest, bunch) > 1)
+		return page_count(page, bunch_average(&page->digest, bunch), "goroutine");
 	if (threads == 1 || (groups.count == 1 && page->digest.goroutines))
 		return first;
 	if (pools.count == 1 && groups.count > 1)
@@ -172,6 +174,8 @@ const char *page_doing(struct page *page, activity_id id)
 
 	if (!resource)
 		return page_state(page, id);
+	if (text_glob("futex *", page_string(page, resource)))
+		return page_string(page, resource);
 	return page_format(page, "%s on %s", page_state(page, id), page_string(page, resource));
 }
 
@@ -180,7 +184,8 @@ static bool has_names(struct page *page, const struct gist_stack *stack)
 	array_each(step, &stack->steps)
 		if (gist_role(page->digest.gist, step->frame) == ROLE_OWN)
 			return true;
-	return false;
+	return !stack->steps.count ||
+	       gist_role(page->digest.gist, stack->steps.items[stack->site].frame) != ROLE_UNNAMED;
 }
 
 /* A caller's bare address is noise among names.  From `common` on, the frames are only an example. */

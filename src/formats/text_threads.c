@@ -51,17 +51,12 @@ static bunch_list find_groups(const struct digest *digest, bunch_key *key)
 	return groups;
 }
 
-/* Goroutines come and go unnamed, so theirs is an average. */
 static const char *head_count(struct page *page, const struct bunch *bunch)
 {
 	const struct digest *digest = &page->digest;
-	int64_t duration_us = digest->profile->summary.duration_us;
+	size_t count = digest->goroutines ? bunch_average(digest, bunch) : bunch_threads(digest, bunch);
 
-	if (digest->goroutines && duration_us > 0)
-		return page_format(page, "%s", text_count((bunch->us + duration_us / 2) / duration_us).text);
-	if (!digest->countable)
-		return "-";
-	return page_format(page, "%s", text_count((int64_t)bunch_threads(digest, bunch)).text);
+	return digest->countable ? page_format(page, "%s", text_count((int64_t)count).text) : "-";
 }
 
 static int64_t waiting_us(const struct bunch *bunch)

@@ -16,20 +16,24 @@ enum {
 	IDLE_DISCOUNT = 20, /* an idle wait ranks as a real one of this part of its time per thread */
 };
 
-/* Often each thread has one of its own to sleep on. */
-static const char *const private_resources[] = { "semaphore 0x*", "futex 0x*", NULL };
+/* 0 for a kind of which each thread often has its own to sleep on. */
+static string_id shared_resource(const struct digest *digest, const struct activity *activity)
+{
+	static const char *const private[] = { "semaphore 0x*", "futex 0x*", NULL };
+
+	return glob_any(private, profile_string(digest->profile, activity->resource)) ? 0 :
+											activity->resource;
+}
 
 /* Those who want one lock belong together, whoever called them.  Files and peers are too many for that. */
 static uint64_t by_wait(const struct digest *digest, const struct entry *entry)
 {
 	const struct activity *activity = digest_activity(digest, entry);
 	label_id wait = lens_wait_label(digest->lens, entry->activity);
-	const char *resource = profile_string(digest->profile, activity->resource);
 
 	if (entry->kind == WAIT_NONE || entry->member->parked)
 		return 0;
-	if (lens_tone(digest->lens, entry->activity) == TONE_LOCK && *resource &&
-	    !glob_any(private_resources, resource))
+	if (lens_tone(digest->lens, entry->activity) == TONE_LOCK && shared_resource(digest, activity))
 		return BUNCH_KEY(wait, entry->site, activity->resource);
 	return BUNCH_KEY(wait, entry->place);
 }
@@ -138,7 +142,7 @@ static int64_t rank_wait(const struct digest *digest, const struct bunch *wait)
 
 	if (digest->goroutines)
 		idle_us = MIN(idle_us, digest->profile->summary.duration_us);
-	if (wait->heaviest->kind == WAIT_CHILD)
+	if (wait->heaviest->kind == WAIT_CHILD || wait->heaviest->foreign)
 		idle_us /= IDLE_DISCOUNT;
 	return wait->stalled_us + idle_us / IDLE_DISCOUNT;
 }
@@ -153,7 +157,8 @@ void section_waits(struct page *page)
 		wait->rank = rank_wait(digest, wait);
 	bunches_sort(&waits);
 	array_each(wait, &waits) {
-		if (shown == MOST_WAITS || wait->rank < waits.items[0].rank / (shown < FEW_WAITS ? 200 : 10))
+		if (shown == MOST_WAITS ||
+		    wait->rank < waits.items[0].rank / (shown < FEW_WAITS || digest->goroutines ? 200 : 10))
 			break;
 		if (wait->us < MIN(digest->profile->summary.duration_us, digest->all.us) / 200)
 			continue;
@@ -200,7 +205,7 @@ static uint64_t stall_key(const struct digest *digest, const struct stall *stall
 	const struct activity *activity = digest_activity(digest, &entry);
 
 	return BUNCH_KEY(digest_place(digest, stall->thread, stall->activity), activity->call,
-			 activity->resource, by_cause(digest, &entry));
+			 shared_resource(digest, activity), by_cause(digest, &entry));
 }
 
 /* `previous` may be NULL. */
@@ -250,33 +255,26 @@ static bool has_room(const struct digest *digest, const stall_list *chosen, cons
 	return alike < (stands_out(stall) || stall->site_waits <= MOST_ALIKE ? MOST_ALIKE : 1);
 }
 
-static int compare_lengths(const void *left, const void *right)
-{
-	const struct stall *a = left, *b = right;
-
-	if (a->length_us != b->length_us)
-		return a->length_us > b->length_us ? -1 : 1;
-	return (a->thread > b->thread) - (a->thread < b->thread);
-}
-
 /* A wait of a tick or two has no length to speak of. */
-static void choose_stalls(const struct digest *digest, stall_list *all, bool usual, size_t most,
-			  stall_list *chosen)
+static void choose_stalls(const struct digest *digest, stall_list *all, stall_list *chosen)
 {
 	int64_t rate_hz = digest->profile->summary.rate_hz;
 	int64_t least_us = rate_hz > 0 ? 2 * US_PER_S / rate_hz : 0;
+	size_t idle = 0;
 
 	array_each(stall, all) {
-		enum wait_kind kind = gist_wait(digest->gist, stall->thread, stall->activity);
 
-		stall->routine = kind == WAIT_USUAL;
 		stall->ongoing &=
 			stall->start_us + stall->length_us + least_us >= digest->profile->summary.duration_us;
-		if (chosen->count >= most || stall->length_us < least_us)
+		if (chosen->count == MOST_STALLS || idle == MOST_IDLE_STALLS)
 			break;
-		if ((usual ? stall->routine && is_notable(digest, stall) : !wait_is_idle(kind)) &&
-		    has_room(digest, chosen, stall))
+		if (stall->length_us < least_us ||
+		    gist_wait(digest->gist, stall->thread, stall->activity) == WAIT_CHILD)
+			continue;
+		if ((!stall->routine || is_notable(digest, stall)) && has_room(digest, chosen, stall)) {
 			array_push(chosen, *stall);
+			idle += stall->routine;
+		}
 	}
 }
 
@@ -284,11 +282,8 @@ void section_stalls(struct page *page)
 {
 	stall_list all = { 0 }, chosen = { 0 };
 
-	stalls_find(page->digest.lens, 0, SIZE_MAX, &all);
-	array_sort(&all, compare_lengths);
-	choose_stalls(&page->digest, &all, false, MOST_STALLS, &chosen);
-	choose_stalls(&page->digest, &all, true, MIN(chosen.count + MOST_IDLE_STALLS, MOST_STALLS + 1),
-		      &chosen);
+	stalls_find_with(page->digest.lens, page->digest.gist, 0, SIZE_MAX, &all);
+	choose_stalls(&page->digest, &all, &chosen);
 	if (chosen.count) {
 		page_heading(page, "LONGEST STALLS",
 			     "single waits, and when in the run they began; \"+\" was still going on");

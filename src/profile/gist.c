@@ -26,6 +26,9 @@ static const char *const holding_calls[] = {
 static const char *const holding_resources[] = { "mutex*", "rwlock*", "stdio*", "flock*", NULL };
 static const char *const child_calls[] = { "wait4", "waitid", "waitpid", "*fork", "clone*", NULL };
 static const char *const child_resources[] = { "child*", "join*", NULL };
+/* Python and Java build their queues on these. */
+static const char *const false_locks[] = { "*PyThread_acquire_lock*", "*PyMutex_LockTimed", "*LockSupport*",
+					   NULL };
 static const char *const join_functions[] = { "*pthread_*join*", "*thread::join", NULL };
 
 /* A thread's waits for events at one stack. */
@@ -166,7 +169,7 @@ static enum wait_kind judge_by_frames(const struct profile *profile, stack_id id
 
 		if (glob_any(join_functions, function))
 			return WAIT_CHILD;
-		if (names_a_lock(function))
+		if (names_a_lock(function) && !glob_any(false_locks, function))
 			return WAIT_HELD;
 		id = stack->caller;
 	}
@@ -188,6 +191,15 @@ static enum wait_kind judge_alone(const struct profile *profile, const struct ac
 	return judge_by_frames(profile, activity->stack);
 }
 
+static size_t own_depth(struct gist *gist, stack_id id)
+{
+	size_t depth = 0;
+
+	for (; id; id = profile_stack(gist->profile, id)->caller)
+		depth += is_own(gist_role(gist, profile_stack(gist->profile, id)->frame));
+	return depth;
+}
+
 /* What can be said without knowing the thread. */
 static enum wait_kind judge(struct gist *gist, activity_id id)
 {
@@ -204,6 +216,9 @@ static enum wait_kind judge(struct gist *gist, activity_id id)
 		if (judge_alone(gist->profile, activity) == WAIT_HELD)
 			kind = WAIT_HELD;
 	}
+	/* A runtime's own threads have many ways of having nothing to do. */
+	if (kind == WAIT_ERRAND && !own_depth(gist, profile_activity(gist->profile, id)->stack))
+		kind = WAIT_USUAL;
 	*known = (uint8_t)(kind + 1);
 	return kind;
 }
@@ -233,15 +248,6 @@ static void survey_total(struct gist *gist, const struct total *total)
 	}
 	if (cause && glob_any(holding_resources, profile_string(gist->profile, activity->resource)))
 		put_haunt(gist, activity->behind, cause)->blamed_us += total->us;
-}
-
-static size_t own_depth(struct gist *gist, stack_id id)
-{
-	size_t depth = 0;
-
-	for (; id; id = profile_stack(gist->profile, id)->caller)
-		depth += is_own(gist_role(gist, profile_stack(gist->profile, id)->frame));
-	return depth;
 }
 
 /* A thread waits for work in its outermost loop, and for anything else further in or with a lock held. */

@@ -30,7 +30,9 @@ static const char *const runtime_functions[] = {
 	"<std::*", "<core::*", "<alloc::*", "<&std::*",
 	/* Go */
 	"runtime.*", "runtime/*", "internal/*", "syscall.*", "golang.org/x/sys/*", "sync.*", "sync/*",
-	"time.Sleep", "os.(*File).*", "os.(*Process).*", "net.(*netFD).*", "net.(*conn).*", "bufio.*",
+	"time.*", "os.*", "os/*", "net.*", "net/*", "io.*", "bufio.*", "bytes.*", "strings.*", "strconv.*",
+	"fmt.*", "log.*", "sort.*", "reflect.*", "regexp.*", "context.*", "crypto/*", "encoding/*",
+	"compress/*", "database/sql.*",
 	/* The wrappers of _FORTIFY_SOURCE are inlined under these names. */
 	"read", "pread", "recv", "recvfrom", "poll", "ppoll", "open", "fgets", "fread", "printf", "fprintf",
 	"snprintf", "memcpy", "memmove", "memset",
@@ -51,6 +53,8 @@ static const char *const libc_functions[] = {
 };
 /* clang-format on */
 
+static const char *const placeholders[] = { "", "[*+0x*]", "[unknown]", "[jit]", NULL };
+
 static bool is_system_module(const char *path)
 {
 	const char *slash = strrchr(path, '/');
@@ -62,7 +66,7 @@ enum frame_role plumbing_role(const struct profile *profile, frame_id id)
 {
 	const struct frame *frame = profile_frame(profile, id);
 	const char *function = profile_string(profile, frame->function);
-	bool unnamed = !*function || text_glob("[*+0x*]", function) || !strcmp(function, "[unknown]");
+	bool unnamed = glob_any(placeholders, function);
 
 	if (frame->flags & FRAME_MARKER && !unnamed)
 		return ROLE_MARKER;

@@ -313,6 +313,19 @@ static void stuck_threads_top_ten_thousand_idle_ones(void **state UNUSED)
 	assert_in_range(count_of("\n"), 1, 80);
 }
 
+static void a_queue_built_on_a_lock_is_no_stall(void **state UNUSED)
+{
+	spend(thread_named("python"),
+	      blocked(THREAD "eval;PyThread_acquire_lock_timed;sem_wait", "futex", NULL), 1, 10000);
+	spend(thread_named("java"), blocked(THREAD "take;LockSupport.park;pthread_cond_wait", "futex", NULL),
+	      1, 10000);
+	spend(thread_named("go"), blocked("runtime.mstart;runtime.stopm;runtime.futex", "futex", NULL), 1,
+	      10000);
+	show(&format_text);
+	line_of("(parked) 3 *");
+	assert_false(find_line("TOP WAITS*"));
+}
+
 static void add_deadlock(void)
 {
 	thread_id threads[] = { thread_named("left"), thread_named("right") };
@@ -335,6 +348,16 @@ static void deadlocks_and_notes_come_first(void **state UNUSED)
 			 line_of("in pthread_mutex_lock < debit < main"));
 	assert_true(line_of("right (thread 102) waits for mutex a, held by left (thread 101)") <
 		    line_of("THREADS*"));
+}
+
+static void many_notes_go_to_the_end(void **state UNUSED)
+{
+	spend(thread_named("app"), running(MAIN "spin"), 1, 10000);
+	for (char note[] = "a"; *note < 'f'; ++*note)
+		array_push(&profile->summary.notes, profile_add_string(profile, note));
+	show(&format_text);
+	assert_on_first_screen("See the 5 notes at the end.");
+	assert_true(line_of("DETAILS*") < line_of("Note: a"));
 }
 
 static void a_dump_has_each_thread_once(void **state UNUSED)
@@ -411,9 +434,11 @@ static void another_tools_stacks_are_given_no_state(void **state UNUSED)
 {
 	profile->summary.duration_us = 0;
 	spend(add_thread((struct thread){ 0 }, "java"), running("run;hash"), 1, 30);
-	spend(add_thread((struct thread){ 0 }, "gc"), running("sweep"), 1, 10);
+	spend(add_thread((struct thread){ 0 }, "gc"), running("sweep"), 1, 4);
+	spend(2, 0, 1, 6);
 	show(&format_text);
 	assert_on_first_screen("75.0% 30.0 ms java: hash < run");
+	line_of("60.0% 100% gc");
 	assert_int_equal(count_of("running") + count_of("thread"), 0);
 }
 
@@ -535,6 +560,8 @@ int main(void)
 		TEST(the_busy_one_of_a_pool_keeps_its_name),
 		TEST(an_outlier_at_the_usual_wait_is_a_stall),
 		TEST(stuck_threads_top_ten_thousand_idle_ones),
+		TEST(a_queue_built_on_a_lock_is_no_stall),
+		TEST(many_notes_go_to_the_end),
 		TEST(deadlocks_and_notes_come_first),
 		TEST(a_dump_has_each_thread_once),
 		TEST(a_build_begins_with_its_commands),
