@@ -26,7 +26,7 @@ internet_sockets() {
 
 sets() {
 	waits select 'unix pair' "$far" && waits poll 'unix pair' far-crowd &&
-		waits far-crowd 'any of eventfd, unix pair' &&
+		waits far-crowd 'any of eventfd, unix pair' && waits helper 'any of eventfd, pipe' &&
 		waits epoll "any of eventfd, tcp listen 127.0.0.1:${ready% *}" &&
 		waits served 'unix pair' far-loop && waits far-loop 'any of eventfd, unix pair' served
 }

@@ -94,4 +94,13 @@ start ./cycles relay 50
 wprof -q --folded --blame -d 1 -p "$target" >stacks
 check 'sleepers follow a lock from owner to owner, with the stack of the same tick' changes_hands
 
+no_contradiction() {
+	grep -qF '[behind:contender]' stacks && ! grep 'mutex baton.*mutex baton' stacks
+}
+
+stop_targets
+start ./cycles contention 30
+wprof -q --folded --blame -d 0.5 -p "$target" >stacks
+check 'an owner is never shown still waiting for its lock' no_contradiction
+
 finish

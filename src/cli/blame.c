@@ -126,7 +126,7 @@ static void chain_changed(void *context, struct waiter *waiter)
 
 		if (i + 1 < count) {
 			activity.behind = thread_of(chain[i + 1])->id;
-			activity.cause = complete;
+			activity.cause = chain[i + 1]->outdated ? 0 : complete;
 		}
 		complete = profile_add_activity(blame->profile, &activity);
 	}

@@ -28,6 +28,7 @@ struct check_job {
 		long call_number;
 		uint32_t first_argument; /* the half that every ABI has */
 		struct futex futex;	 /* zeroed for other waits */
+		uint64_t slices;
 	} members[];
 };
 
@@ -69,7 +70,7 @@ void cycles_search(struct cycles *cycles, struct waiter *waiter, int64_t now_ns)
 	struct cycle *cycle = xmalloc(sizeof(*cycle));
 
 	/* A deadlock forms again after each signal that a member handles. */
-	*cycle = (struct cycle){ .since_ns = now_ns, .told = true };
+	*cycle = (struct cycle){ .since_ns = now_ns, .check_ns = now_ns + RETRY_NS, .told = true };
 	for (struct waiter *at = first_member(waiter); !at->cycle; at = at->behind) {
 		at->cycle = cycle;
 		cycle->told &= at->deadlock_told;
@@ -91,6 +92,22 @@ void cycles_break(struct cycles *cycles, struct waiter *waiter)
 		(*member)->cycle = NULL;
 	array_deinit(&cycle->members);
 	free(cycle);
+}
+
+/* How often the thread has had a processor, or 0 on a kernel that does not count. */
+static uint64_t read_slices(const struct expectation *member)
+{
+	struct task_times times = { 0 };
+	char text[128];
+
+	proc_read(member->pid, member->tid, "schedstat", text, sizeof(text));
+	task_parse_times(text, &times);
+	return times.slices;
+}
+
+static enum verdict check_unwoken(const struct expectation *member)
+{
+	return read_slices(member) == member->slices ? VERDICT_HOLDS : VERDICT_BROKEN;
 }
 
 static enum verdict check_call(const struct expectation *member)
@@ -116,14 +133,16 @@ static enum verdict check_owner(const struct expectation *member)
 	return owner == member->futex.owner ? VERDICT_HOLDS : VERDICT_BROKEN;
 }
 
-/* All are in their waits both before and after the owners are read. */
+/* All sleep in their waits from before the owners are read until after. */
 static void run_check(void *argument)
 {
 	static enum verdict (*const passes[])(const struct expectation *) = { check_call, check_owner,
-									      check_call };
+									      check_call, check_unwoken };
 	struct check_job *job = argument;
 
 	job->verdict = VERDICT_HOLDS;
+	for (size_t i = 0; i < job->count; i++)
+		job->members[i].slices = read_slices(&job->members[i]);
 	for (size_t pass = 0; pass < COUNT_OF(passes); pass++)
 		for (size_t i = 0; i < job->count && job->verdict == VERDICT_HOLDS; i++)
 			job->verdict = passes[pass](&job->members[i]);
@@ -174,7 +193,7 @@ void cycles_end_member(struct cycles *cycles, struct waiter *waiter, int64_t now
 {
 	struct cycle *cycle = waiter->cycle;
 
-	if (cycle && cycle->confirmed && !cycle->told && !has_woken(cycle))
+	if (cycle && !cycle->told && !has_woken(cycle) && (cycle->confirmed || check(cycle) == VERDICT_HOLDS))
 		tell(cycles, cycle, now_ns);
 	cycles_break(cycles, waiter);
 }

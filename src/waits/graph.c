@@ -83,10 +83,18 @@ static struct waiter *take(struct graph *graph, enum waiter_queue queue)
 	return waiter;
 }
 
+static bool is_watched(const struct wait *wait)
+{
+	return wait && wait->kind == WAIT_FUTEX && watch_wants(&wait->futex);
+}
+
 static void set_link(struct graph *graph, struct waiter *waiter, struct roster_thread *thread, bool firm)
 {
 	struct waiter *behind = (struct waiter *)thread;
+	const struct wait *wait = waiter->question.wait;
 
+	waiter->outdated = behind == waiter && is_watched(wait) && wait->futex.owner != waiter->probed_owner;
+	firm &= !waiter->outdated;
 	if (behind == waiter->behind && firm == waiter->firm)
 		return;
 	cycles_break(&graph->cycles, waiter);
@@ -110,11 +118,6 @@ static void set_lock_owner(struct graph *graph, struct topic *lock, pid_t owner)
 	lock->lock_owner = owner;
 }
 
-static bool is_watched(const struct wait *wait)
-{
-	return wait && wait->kind == WAIT_FUTEX && watch_wants(&wait->futex);
-}
-
 static void adopt_wait(struct graph *graph, struct waiter *waiter, const struct sighting *sighting)
 {
 	struct wait *wait = sighting->wait ? xmemdup(sighting->wait, sighting->wait->size) : NULL;
@@ -130,6 +133,7 @@ static void adopt_wait(struct graph *graph, struct waiter *waiter, const struct 
 	topics_join(
 		&graph->topics, waiter,
 		topics_lock((struct watch_key){ (uint64_t)waiter->thread.pid, wait->futex.owner_address }));
+	waiter->probed_owner = wait->futex.owner;
 	set_lock_owner(graph, waiter->topic, wait->futex.owner);
 }
 

@@ -7,6 +7,7 @@
 #define FULL_CREDIT_NS (300 * NS_PER_MS)
 #define MAX_DEBT_NS (20 * NS_PER_MS)
 #define MIN_PAUSE_NS (20 * NS_PER_MS)
+#define MAX_BURST_COST_NS (5 * NS_PER_MS)
 #define MAX_ROUTINE_NS (2 * NS_PER_S)
 
 /* Time that passes for each unit of time spent. */
@@ -24,10 +25,10 @@ static bool is_due(const struct pace *pace, const struct budget *budget, bool ne
 {
 	int64_t age_ns = budget->now_ns - pace->made_ns;
 	bool rich = budget->credit_ns > FULL_CREDIT_NS / 2;
+	int64_t ratio = rich && pace->cost_ns < MAX_BURST_COST_NS ? BURST_RATIO : NEEDED_RATIO;
 
 	if (needed)
-		return budget->credit_ns > 0 &&
-		       age_ns >= MAX(MIN_PAUSE_NS, (rich ? BURST_RATIO : NEEDED_RATIO) * pace->cost_ns);
+		return budget->credit_ns > 0 && age_ns >= MAX(MIN_PAUSE_NS, ratio * pace->cost_ns);
 	return rich && age_ns >= MAX(pace->routine_ns, ROUTINE_RATIO * pace->cost_ns);
 }
 

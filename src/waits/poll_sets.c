@@ -6,7 +6,7 @@
 
 #include "base/alloc.h"
 
-enum { MAX_SETS = 4096 };
+enum { MAX_SETS = 4096, HUGE_SET = 1024 };
 
 struct kept_set {
 	struct set_key {
@@ -99,7 +99,8 @@ struct poll_set *poll_sets_get(struct poll_sets *sets, const struct roster_threa
 
 	struct poll_set *set = &((struct kept_set *)table_put(&sets->sets, &key, NULL))->set;
 
-	if (!pace_begin(&set->pace, sets->budget, since_ns))
+	/* An epoll's own waiters are held up while it is listed, which for a huge one takes milliseconds. */
+	if (!pace_begin(&set->pace, sets->budget, set->members.count > HUGE_SET ? 0 : since_ns))
 		return set;
 	if (wait->kind == WAIT_EPOLL) {
 		read_epoll(set, thread, wait->descriptors[0].fd);

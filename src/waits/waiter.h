@@ -28,10 +28,12 @@ struct waiter {
 	struct waiter *behind; /* itself, if it wants a lock that it holds */
 	pid_t outsider;
 	bool firm;
+	bool outdated; /* it owns the lock that its sample waits for, so what it does now is not known */
 
 	/* The rest is the graph's own. */
 	struct question question;
 	bool fresh; /* its latest sample has not been resolved yet */
+	pid_t probed_owner;
 	struct waiter_place places[WAITER_QUEUES];
 	uint64_t told_round;
 	unsigned told_depth;

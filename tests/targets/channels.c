@@ -243,6 +243,7 @@ int main(void)
 	cast_thread("tcp-accepted", read_one, &ends[ACCEPTED][NEAR]);
 	cast_thread("tcp-accept", accept_one, &listener);
 	cast_thread("epoll", epoll_one, &listener);
+	cast_thread("helper", epoll_one, &ends[PIPE][NEAR]);
 	cast_thread("udp", receive_one, &ends[UDP][NEAR]);
 	cast_thread("flock", lock_whole, whole);
 	cast_thread("fcntl", lock_second_record, records);

@@ -2,12 +2,13 @@
 /*
  * cycles SCENE [COUNT]: locks that change hands, or never will.
  *
- *   ring COUNT    each of the threads holds a mutex and wants the next one's
- *   timed         a ring of two, with a time limit
- *   passing       a ring of two that the main thread keeps breaking
- *   join          a thread joins one that wants its mutex
- *   files         two processes each hold a file lock and want the other's
- *   relay COUNT   so many threads sleep on a mutex while "first" and "second" own it in turns
+ *   ring COUNT         each of the threads holds a mutex and wants the next one's
+ *   timed              a ring of two, with a time limit
+ *   passing            a ring of two that the main thread keeps breaking
+ *   join               a thread joins one that wants its mutex
+ *   files              two processes each hold a file lock and want the other's
+ *   contention COUNT   so many threads take one mutex as fast as they can
+ *   relay COUNT        so many threads sleep on a mutex while "first" and "second" own it in turns
  */
 #include <fcntl.h>
 #include <string.h>
@@ -140,6 +141,23 @@ ACTOR own_in_turns(void *unused)
 	}
 }
 
+ACTOR contend(void *unused)
+{
+	(void)unused;
+	for (;;) {
+		pthread_mutex_lock(&baton);
+		usleep(50);
+		pthread_mutex_unlock(&baton);
+		usleep(50);
+	}
+}
+
+static void stage_contention(void)
+{
+	for (int i = 0; i < count; i++)
+		cast_thread("contender", contend, NULL);
+}
+
 static void stage_relay(void)
 {
 	pthread_mutex_lock(&baton);
@@ -168,6 +186,8 @@ int main(int argc, char **argv)
 		stage_join();
 	else if (strcmp(argv[1], "files") == 0)
 		stage_files();
+	else if (strcmp(argv[1], "contention") == 0)
+		stage_contention();
 	else
 		stage_relay();
 	announce();
