@@ -13,7 +13,7 @@ enum { CORE_PARTS = 10 };
 
 /* The most that one census may spend, and what a process starts with. */
 #define MAX_BUDGET_NS (20 * NS_PER_MS)
-#define ONCE_BUDGET_NS (5 * NS_PER_S)
+#define ONCE_BUDGET_NS (10 * NS_PER_S)
 
 /* For how long the last census stands once the process has gone. */
 #define LAST_CENSUS_US (200 * US_PER_MS)

@@ -10,6 +10,9 @@
 /* Batches start small, since the stacks may be deep. */
 enum { FIRST_BATCH = 16 };
 
+/* By how much a census on a busy machine may outlast its budget. */
+#define LATENESS_NS (100 * NS_PER_MS)
+
 struct go_census {
 	struct unwind_process *process;
 	struct unwind_thread *thread; /* stands for every parked goroutine */
@@ -101,7 +104,7 @@ static const char *reason_of(const struct go_layout *layout, const struct go_g *
 
 struct visit {
 	struct go_census_result result;
-	int64_t budget_ns;
+	int64_t budget_ns, deadline_ns;
 	void (*found)(void *context, const struct go_parked *parked);
 	void *context;
 };
@@ -134,7 +137,7 @@ static size_t visit_batch(struct go_census *census, const struct go_batch *batch
 	result->population = batch->tour.population;
 	result->visited += batch->count;
 	result->cpu_ns += batch->job.cpu_ns + clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
-	if (result->cpu_ns >= visit->budget_ns)
+	if (result->cpu_ns >= visit->budget_ns || clock_now_ns() >= visit->deadline_ns)
 		return 0;
 	uint64_t each_ns = (uint64_t)result->cpu_ns / result->visited + 1;
 	uint64_t affordable = (uint64_t)(visit->budget_ns - result->cpu_ns) / each_ns;
@@ -147,7 +150,12 @@ struct go_census_result go_census_take(struct go_census *census, int64_t budget_
 				       void *context)
 {
 	const struct go_runtime *runtime = go_process_locate(census->process->go);
-	struct visit visit = { .budget_ns = budget_ns, .found = found, .context = context };
+	struct visit visit = {
+.budget_ns = budget_ns,
+.deadline_ns = clock_now_ns() + budget_ns + LATENESS_NS,
+.found = found,
+.context = context,
+};
 	struct go_tour tour = { .next = random_next(&census->random) };
 	size_t count = runtime ? FIRST_BATCH : 0;
 	bool stuck = false;
