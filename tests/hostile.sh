@@ -82,17 +82,21 @@ shows_names_safely() {
 }
 check 'awkward names are shown harmlessly, and a sleeper can be renamed' shows_names_safely
 
+all_traced() {
+	! grep -q '^TracerPid:\s*0' /proc/"$target"/task/*/status
+}
+
 beside_a_tracer() {
 	STEADY_TOLERATES_EINTR=1 start ./steady || return
 	strace -f -qq -e trace=none -e signal=none -p "$target" &
 	local tracer=$!
 	started+=("$tracer")
-	eventually eval '! grep -q "^TracerPid:\s*0" /proc/"$target"/task/*/status' &&
+	eventually all_traced &&
 		wprof -d 0.5 --capture "$1" --folded --stats stats -p "$target" >stacks 2>log && cat log &&
 		whole_run ';main;.*\[wait:read\]$' && whole_run '^spinner;' && grep -q "strace" log &&
 		kill "$tracer" && ends_well
 }
-if have strace && [ "$(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0)" = 0 -o "$(id -u)" = 0 ]; then
+if have strace && { [ "$(id -u)" = 0 ] || ! grep -qs '[1-3]' /proc/sys/kernel/yama/ptrace_scope; }; then
 	in_each_mode 'another tracer is named, and blocked threads are still read' beside_a_tracer auto stop-all
 else
 	skip 'beside another tracer' 'strace cannot attach'

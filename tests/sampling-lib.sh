@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # What the tests of the sampler share: running wprof beside a target, and checking the target afterwards.
-# shellcheck shell=bash source=tests/lib.sh
+# shellcheck shell=bash source=tests/lib.sh disable=SC2034
 . "$WPROF_SOURCE/tests/lib.sh" || exit 99
 
 # The capture modes that work here, and those of them that give running time a stack.
@@ -72,14 +72,14 @@ has_gone() {
 	[ ! -e "/proc/$1" ] || { grep -q '^State:.*Z' "/proc/$1/status" && grep -q '^Threads:\s*1$' "/proc/$1/status"; }
 }
 
-# ends_well [STATUS]: the target is free, and at the cue it exits with that status.
+# The target is free, and at the cue it exits with status 0.
 ends_well() {
 	local status=0
 	eventually is_free && cue && eventually has_gone "$target" || return
 	exec {to_target}>&- {from_target}<&-
 	wait "$target" || status=$?
 	echo "the target's exit status is $status"
-	[ "$status" = "${1:-0}" ]
+	[ "$status" = 0 ]
 }
 
 # whole_run REGEX [THREADS]: the stacks that match add up to the run's duration, for each thread.

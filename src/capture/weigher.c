@@ -220,7 +220,7 @@ void weigher_move(struct weigher *weigher, const struct scales *scales, int64_t 
 void weigher_amend(struct weigher *weigher, struct place place)
 {
 	array_each(piece, &weigher->pieces)
-		if (piece->wait == weigher->wait && piece->as == WEIGHED_ASLEEP)
+		if (piece->wait == weigher->wait)
 			piece->place = place;
 	weigher->place = place;
 }

@@ -90,7 +90,7 @@ void weigher_add(struct weigher *weigher, const struct scales *scales, const str
 /* From that time on, the sleep in progress goes to another place. */
 void weigher_move(struct weigher *weigher, const struct scales *scales, int64_t time_ns, struct place place);
 
-/* The sleep in progress should have gone to another place all along. */
+/* The last sample should have gone to another place all along. */
 void weigher_amend(struct weigher *weigher, struct place place);
 
 /* Emits what there is, and a sleep in progress up to `horizon_ns`. */

@@ -14,8 +14,9 @@
 #include "cli/message.h"
 
 /* Events are taken in batches, as waking up costs more than most of them do. */
-enum { NAP_MS = 40, DUMP_NAP_MS = 1 };
+enum { NAP_MS = 40, SHORT_NAP_MS = 1 };
 
+#define EAGER_NS (50 * NS_PER_MS)
 #define FLUSH_NS (250 * NS_PER_MS)
 #define HOLD_BACK_NS (250 * NS_PER_MS) /* the end of a sleep can turn out to have been something else */
 #define GOROUTINES_NS (70 * NS_PER_MS)
@@ -250,6 +251,14 @@ static void conclude(struct collector *collector)
 	symbols_list_missing(collector->symbols, note_missing, ledger->profile);
 }
 
+/* At the start, sampling waits to be told what to copy of a Go program. */
+static int nap_ms(const struct collector *collector)
+{
+	const struct ledger *ledger = &collector->ledger;
+
+	return ledger->options->dump || clock_now_ns() - ledger->start_ns < EAGER_NS ? SHORT_NAP_MS : NAP_MS;
+}
+
 static void *collect(void *argument)
 {
 	struct collector *collector = argument;
@@ -260,7 +269,7 @@ static void *collect(void *argument)
 	pthread_setname_np(pthread_self(), "wprof-collector");
 	atomic_store(&collector->tid, gettid());
 	do {
-		last = poll(&finish, 1, collector->ledger.options->dump ? DUMP_NAP_MS : NAP_MS) > 0;
+		last = poll(&finish, 1, nap_ms(collector)) > 0;
 		for (struct event *event = event_queue_take(queue); event;
 		     event = event_destroy(queue, event)) {
 			take_event(collector, event);

@@ -331,6 +331,15 @@ static void weigh(struct thread_track *thread)
 	weigher_add(&thread->weigher, &ledger->scales, &thread->timing, place);
 }
 
+static bool improves_on_last(const struct thread_track *thread, const struct sample *sample, bool renamed)
+{
+	if (sample->timing.same_wait)
+		return thread->flawed || (renamed && sample->timing.time_ns - thread->born_ns < INFANCY_NS);
+	/* The very first sample may only have served to learn what to copy: as if sampling began a tick later. */
+	return thread->flawed && thread->timing.time_ns == thread->born_ns && sample->stack == STACK_TAKEN &&
+	       sample_state_runnable(thread->timing.state) && sample_state_runnable(sample->timing.state);
+}
+
 void ledger_take_sample(const struct event *event)
 {
 	struct thread_track *thread = event->owner;
@@ -352,8 +361,7 @@ void ledger_take_sample(const struct event *event)
 	bool renamed = identify(thread, profile_add_string(profile, sample->name));
 	pthread_mutex_unlock(&profile->lock);
 
-	thread->amends = sample->timing.same_wait &&
-			 (thread->flawed || (renamed && event->time_ns - thread->born_ns < INFANCY_NS));
+	thread->amends = improves_on_last(thread, sample, renamed);
 	ledger->coming += (unsigned)((sample->stack == STACK_COMING) - thread->coming);
 	thread->coming = sample->stack == STACK_COMING;
 	thread->timing = sample->timing;

@@ -66,10 +66,10 @@ int main(int argc, char **argv)
 		fputs("usage: crowd SECONDS IDLE BUSY [DEPTH]\n", stderr);
 		return 2;
 	}
-	int idle = atoi(argv[2]), busy = atoi(argv[3]);
+	int idle = (int)strtol(argv[2], NULL, 10), busy = (int)strtol(argv[3], NULL, 10);
 	pthread_t *threads = calloc(idle + busy + 1, sizeof *threads);
 	pthread_attr_t small;
-	depth = argc > 4 ? atoi(argv[4]) : 20;
+	depth = argc > 4 ? (int)strtol(argv[4], NULL, 10) : 20;
 	pthread_attr_init(&small);
 	pthread_attr_setstacksize(&small, 65536 + 64 * (size_t)depth);
 	pthread_barrier_init(&ready, NULL, busy + 1);
@@ -78,7 +78,7 @@ int main(int argc, char **argv)
 			return 2;
 	pthread_barrier_wait(&ready);
 	fputs("crowd: ready\n", stderr);
-	usleep(1e6 * atof(argv[1]));
+	usleep(1e6 * strtod(argv[1], NULL));
 	done = true;
 	for (int i = idle; i < idle + busy; i++)
 		pthread_join(threads[i], NULL);

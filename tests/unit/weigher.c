@@ -8,6 +8,7 @@
 #include <cmocka.h>
 
 #include "base/clock.h"
+#include "base/macros.h"
 #include "base/random.h"
 #include "capture/weigher.h"
 
