@@ -52,6 +52,8 @@ check 'gzip on standard input' gives plain.folded -i - <packed
 check 'samples become time' eval \
 	'wprof -i plain.folded --unit samples -r 100 -o s.wprof && wprof -i s.wprof --folded | grep -x "a;b 100000"'
 check 'and read back as samples' gives plain.folded -i plain.folded --unit samples -r 7000
+printf '<module> (a.py:1);f (a.py:7) 3\n_start;main 2\n' >rootless.folded
+check 'a function at the root is no thread' gives rootless.folded -i rootless.folded --group none
 
 check 'a line with no count' rejects 'a;b 1\r\n\r\na;c\r\n' 'bad:3: .*count'
 check 'a negative count' rejects 'a;b -1\n' 'bad:1: .*negative'
@@ -80,7 +82,8 @@ check '--scope keeps the last own line and the wait' eval \
 check '--scope matches modules' eval \
 	'wprof -i app.folded --folded --scope "libgc*" | grep -xF "gc;[truncated];[libgc.so+0x10] 200"'
 check '--scope says when nothing matches' eval \
-	'wprof -i app.folded --folded --scope none.c 2>&1 >all | grep -e --scope && within "$(total all)" 6830 6830'
+	'wprof -i app.folded --folded --scope none.c 2>&1 >all | grep -e --scope'
+check 'and loses no time' within "$(total all)" 6830 6830
 check '--from needs times' refuses 'no times' -i app.folded --from 1
 check '--min-wait needs times' refuses 'no times' -i app.folded --min-wait 1
 

@@ -10,8 +10,9 @@ sum() {
 	cat "$@" | wprof -i - --folded
 }
 
-same_as_the_run() {
-	wprof -i run.wprof "${all[@]}" --folded | diff run.folded -
+# opens_as RECORDING FOLDED
+opens_as() {
+	wprof -i "$1" "${all[@]}" --folded | diff "$2" -
 }
 
 parts_add_up() {
@@ -67,19 +68,18 @@ periods_tile_the_run() {
 build truth || exit 99
 check 'a run is recorded' wprof "${all[@]}" -o run.folded -o run.wprof --stats run.json -- ./truth 2
 rm truth
-check 'it opens as it was, without the program' same_as_the_run
+check 'it opens as it was, without the program' opens_as run.wprof run.folded
 check 'with its summary' eval 'wprof -i run.wprof -o /dev/null -f text --stats read.json &&
 	diff <(grep -v self_ run.json) <(grep -v self_ read.json)'
 check 'its parts add up to it' parts_add_up
-check 'a part is a recording too' eval 'wprof -i b.wprof "${all[@]}" --folded | diff b.folded -'
+check 'a part is a recording too' opens_as b.wprof b.folded
 check 'a part can be scaled to its duration' scaled_by_duration
 check 'a part past its end is refused' refuses 'lasts .*--from' -i run.wprof --from 1h
-check 'it may be packed, and piped' eval 'gzip <run.wprof | wprof -i - "${all[@]}" --folded | diff run.folded -'
+check 'it may be packed, and piped' opens_as - run.folded < <(gzip <run.wprof)
 check 'damage is reported, and what comes before opens' opens_up_to_damage
 check 'a newer version is refused' eval 'spoil 10 "\\002" && refuses "version 2.*newer wprof" -i bad.wprof'
 check 'so are two recordings in one file' refuses 'more follows' -i <(cat run.wprof run.wprof)
-check 'version 1 opens' eval 'wprof -i "$tests_dir/samples/v1.wprof" "${all[@]}" --folded |
-	diff "$tests_dir/samples/v1.folded" -'
+check 'version 1 opens' opens_as "$tests_dir"/samples/v1.{wprof,folded}
 
 start sh -c 'echo ready; read -r _'
 check 'a recording opens as it grows, and after kill -9' survives_kill

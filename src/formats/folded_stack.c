@@ -11,6 +11,12 @@ enum { MOST_LINE_DIGITS = 9 };
 static const char *const markers[] = { MARKER_TRUNCATED, MARKER_GAP,   MARKER_RUNNING,
 				       MARKER_LOST,	 MARKER_OTHER, NULL };
 
+/* A line that starts with one of these names no thread: it is from --group none, or from another tool. */
+static const char *const rootless[] = {
+	"_start", "clone",   "clone3",	 "__clone*",	   "runtime.goexit", "* (*:*)",	  "*_[k]",
+	"*_[j]",  "[*+0x*]", "[wait:*]", MARKER_TRUNCATED, MARKER_RUNNING,   MARKER_LOST, NULL,
+};
+
 /* Where the suffix starts, if the text has it and something before it. */
 static char *find_suffix(char *text, const char *suffix)
 {
@@ -30,15 +36,13 @@ static bool cut_suffix(char *text, const char *suffix)
 	return start;
 }
 
-static bool is_bracketed(char *label, const char *opening)
-{
-	return strncmp(label, opening, strlen(opening)) == 0 && find_suffix(label + strlen(opening), "]");
-}
-
 /* The TEXT of "[opening:TEXT]", or NULL. */
 static char *unbracket(char *label, const char *opening)
 {
-	return is_bracketed(label, opening) && cut_suffix(label, "]") ? label + strlen(opening) : NULL;
+	size_t length = strlen(opening);
+
+	return strncmp(label, opening, length) == 0 && cut_suffix(label + length, "]") ? label + length :
+											 NULL;
 }
 
 /* Cuts " (FILE:LINE)" off the label, if writing the frame would put the same back. */
@@ -143,7 +147,7 @@ static thread_id thread_named(struct profile *profile, const char *text)
 void folded_stack_parse(struct profile *profile, folded_labels *labels, struct span *span,
 			struct lens_options *shown)
 {
-	bool rooted = labels->count && !is_bracketed(labels->items[0], "[wait:");
+	bool rooted = labels->count && !glob_any(rootless, labels->items[0]);
 	size_t first = rooted, end = labels->count;
 	struct activity activity = { 0 };
 

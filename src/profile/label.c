@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "profile/command.h"
 
-enum { CMDLINE_WIDTH = 200 };
+enum { CMDLINE_WIDTH = 200, MOST_ANCESTORS = 100 };
 
 static const char *const states[STATE_COUNT] = {
 	[STATE_QUEUED] = "cpu",
@@ -84,13 +84,15 @@ static char *command_of(const struct profile *profile, const struct thread *thre
 static void each_ancestor(const struct profile *profile, stack_id id, void (*add)(void *context, char *text),
 			  void *context)
 {
-	ARRAY(string_id) cmdlines = { 0 };
+	string_id cmdlines[MOST_ANCESTORS];
+	size_t count = 0;
 
-	for (; id; id = profile_stack(profile, id)->caller)
-		array_push(&cmdlines, profile_frame(profile, profile_stack(profile, id)->frame)->function);
-	while (cmdlines.count > 0)
-		add(context, command_shorten(profile_string(profile, cmdlines.items[--cmdlines.count])));
-	array_deinit(&cmdlines);
+	for (; id && count < MOST_ANCESTORS; id = profile_stack(profile, id)->caller)
+		cmdlines[count++] = profile_frame(profile, profile_stack(profile, id)->frame)->function;
+	if (id)
+		add(context, xstrdup(MARKER_TRUNCATED));
+	while (count > 0)
+		add(context, command_shorten(profile_string(profile, cmdlines[--count])));
 }
 
 void label_each_root(const struct profile *profile, thread_id id, enum group_key key,

@@ -247,9 +247,7 @@ static struct total *total_for(struct profile *profile, const struct span *span)
 	if (total)
 		return total;
 	if (profile->totals.count < profile->limits.totals && profile->steps < profile->limits.steps) {
-		profile->steps +=
-			profile_activity_depth(profile, span->activity) +
-			profile->stack_depths.items[profile_thread(profile, span->thread)->ancestors];
+		profile->steps += profile_activity_depth(profile, span->activity);
 	} else {
 		overflow(profile);
 		key.activity = other_activity(profile, profile_activity(profile, span->activity));

@@ -200,7 +200,7 @@ void profile_admit_span(struct profile *profile, const struct span *span);
 void profile_add_note(struct profile *profile, const char *note);
 
 /* The steps of its stacks and of those behind it. */
-size_t profile_activity_depth(const struct profile *profile, activity_id activity);
+size_t profile_activity_depth(const struct profile *profile, activity_id id);
 
 void profile_listen(struct profile *profile, struct profile_listener listener);
 void profile_unlisten(struct profile *profile, const void *context);

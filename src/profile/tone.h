@@ -7,7 +7,7 @@
 enum tone { TONE_RUNNING, TONE_QUEUED, TONE_IO, TONE_LOCK, TONE_SLEEP, TONE_COUNT };
 
 /* Judged by the state, the call and the innermost frames.  lens_tone remembers the answers. */
-enum tone tone_of(const struct profile *profile, activity_id activity);
+enum tone tone_of(const struct profile *profile, activity_id id);
 
 /* "running", "waiting for a processor", "I/O", "lock", "sleep". */
 const char *tone_name(enum tone tone);
