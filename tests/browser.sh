@@ -12,5 +12,5 @@ have node || skip_all "no node"
 [ "$CHROMIUM" ] || skip_all "no Chromium"
 [ -d "$NODE_PATH/playwright-core" ] || skip_all "the packages of tests/web are missing: scripts/test installs them"
 
-make_profiles >&2 || exit 99
+{ make_profiles && build rpc && wprof -q -o deadlock.html -- ./rpc 2 deadlock; } >&2 || exit 99
 HOME=$scratch node "$tests_dir/web/run.cjs"

@@ -93,6 +93,14 @@ make_variants() {
 		render brief -i real.wprof --min-wait 100ms
 }
 
+# Their spans overlap, and weigh more than they last.
+goroutines_agree() {
+	(cd "$tests_dir/targets/gowork" && HOME=$scratch CGO_ENABLED=0 go build -buildvcs=false -o "$scratch/gowork") &&
+		start ./gowork waits spin && render goroutines --goroutines -d 0.5 -p "$target" && stop_targets &&
+		within "$(total goroutines.folded)" 1e6 1e8 && pprof_agrees goroutines &&
+		{ ! have node || json_agrees goroutines; }
+}
+
 check "the profiles are written" make_profiles
 check "so are those with other options" make_variants
 for name in known real names crowd deep empty blame part brief; do
@@ -100,6 +108,7 @@ for name in known real names crowd deep empty blame part brief; do
 	point go "go tool pprof finds the stacks of $name" pprof_agrees "$name"
 done
 point node "speedscope and trace files have the stacks of --lines" json_agrees lines
+point go "the files agree on goroutines" goroutines_agree
 for name in real blame names; do
 	point "$flamegraph" "flamegraph.pl finds the total of $name" flamegraph_agrees "$name"
 done

@@ -219,6 +219,21 @@ static const char *unqualify(const char *label, size_t columns)
 	return label + start;
 }
 
+static char *shorten(const char *label, size_t columns)
+{
+	if (text_width(label) <= columns)
+		return xstrdup(label);
+
+	/* Of [wait:read] and the like, the colour says the rest. */
+	const char *inner = text_glob("[*:?*]", label) ? strchr(label, ':') + 1 : NULL;
+	AUTO_FREE char *name =
+		inner ? xasprintf("%.*s", (int)strlen(inner) - 1, inner) : xstrdup(unqualify(label, columns));
+
+	if (text_width(name) <= columns)
+		return xstrdup(name);
+	return xasprintf("%.*s\u2026", (int)text_fit(name, columns - 1), name);
+}
+
 static void write_texts(const struct picture *picture, const struct tile *tile)
 {
 	const char *label = label_of(picture, tile), *ink = is_heading(picture, tile) ? "heading-ink" : "ink";
@@ -231,10 +246,7 @@ static void write_texts(const struct picture *picture, const struct tile *tile)
 	if (columns < 3 && text_width(label) > columns)
 		return;
 
-	const char *name = unqualify(label, columns);
-	AUTO_FREE char *text = text_width(name) <= columns ?
-				       xstrdup(name) :
-				       xasprintf("%.*s\u2026", (int)text_fit(name, columns - 1), name);
+	AUTO_FREE char *text = shorten(label, columns);
 
 	fprintf(picture->out, "<text x=\"%s\" y=\"%u\" class=\"%s\">", decimal(tile->x + INSET_PX).text,
 		tile->y + BASELINE_PX, ink);

@@ -109,7 +109,8 @@ static uint32_t add_owner(struct writer *writer, const struct graph_row *row)
 {
 	struct lens *lens = graph_lens_of(writer->graph, row);
 	const struct thread *thread = profile_thread(lens_profile(lens), row->total->thread);
-	struct owner owner = { row->in_base, thread->serial, thread->pid, thread->tid, .name = add_string(writer, lens, thread->name) };
+	struct owner owner = { row->in_base, thread->serial, thread->pid, thread->tid,
+			       .name = add_string(writer, lens, thread->name) };
 
 	owner.process = add_string(writer, lens, thread->process_name);
 
@@ -141,8 +142,7 @@ static void write_stacks(struct writer *writer)
 	fputs("\"stacks\":{", out);
 	write_column(out, "node", row, &graph->rows, row->node);
 	fputs(",\n", out);
-	write_column(out, "thread", row, &graph->rows,
-		     add_owner(writer, row));
+	write_column(out, "thread", row, &graph->rows, add_owner(writer, row));
 	fputs(",\n", out);
 	write_column(out, "tone", row, &graph->rows, row->in_base ? TONE_COUNT : row->tone);
 	fputs(",\n", out);
@@ -159,7 +159,8 @@ static void write_threads(const struct writer *writer)
 	fputs("\"threads\":[", writer->out);
 	table_each(const struct owner, owner, &writer->owners)
 		fprintf(writer->out, "%s{\"name\":%u,\"process\":%u,\"pid\":%u,\"tid\":%u}",
-			owner == writer->owners.entries ? "" : ",", owner->name, owner->process, owner->pid, owner->tid);
+			owner == writer->owners.entries ? "" : ",", owner->name, owner->process, owner->pid,
+			owner->tid);
 	fputs("],\n", writer->out);
 }
 
@@ -167,13 +168,15 @@ static void write_sites(const struct writer *writer)
 {
 	fputs("\"sites\":[", writer->out);
 	table_each(const struct site, site, &writer->sites)
-		fprintf(writer->out, "%s{\"tone\":%u,\"where\":%u,\"wait\":%u,\"resource\":%u,\"behind\":%u,\"idle\":%s}",
+		fprintf(writer->out,
+			"%s{\"tone\":%u,\"where\":%u,\"wait\":%u,\"resource\":%u,\"behind\":%u,\"idle\":%s}",
 			site == writer->sites.entries ? "" : ",", site->tone, site->where, site->wait,
 			site->resource, site->behind, site->idle ? "true" : "false");
 	fputs("],\n", writer->out);
 }
 
-static void add_spans(span_list *spans, const struct graph *graph, const struct timeline *timeline, const struct member *member)
+static void add_spans(span_list *spans, const struct graph *graph, const struct timeline *timeline,
+		      const struct member *member)
 {
 	size_t count;
 	const struct slice *slices = timeline_slices(timeline, member->thread, &count);
@@ -182,7 +185,9 @@ static void add_spans(span_list *spans, const struct graph *graph, const struct 
 		const struct graph_row *row = graph_find_row(graph, member->thread, slices[i].activity);
 
 		if (row)
-			array_push(spans, (struct span_entry){ member->owner, (uint32_t)(row - graph->rows.items), &slices[i] });
+			array_push(spans,
+				   (struct span_entry){ member->owner, (uint32_t)(row - graph->rows.items),
+							&slices[i] });
 	}
 }
 
@@ -211,7 +216,8 @@ static void write_timeline(const struct writer *writer, const struct timeline *t
 	fputs("\"timeline\":{", out);
 	write_column(out, "stack", span, &spans, span->stack);
 	fputs(",\n", out);
-	write_column(out, "gapUs", span, &spans, span->slice->start_us - (span > spans.items ? end_us(span - 1) : 0));
+	write_column(out, "gapUs", span, &spans,
+		     span->slice->start_us - (span > spans.items ? end_us(span - 1) : 0));
 	fputs(",\n", out);
 	write_column(out, "lengthUs", span, &spans, span->slice->length_us);
 	fputs(",\n", out);

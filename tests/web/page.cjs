@@ -199,6 +199,20 @@ module.exports = [
 		},
 	},
 	{
+		name: 'the page tells of a deadlock',
+		file: 'deadlock.html',
+		async run(page) {
+			assert.match(
+				await page.textContent('.grave'),
+				/indexer \(\d+\) waits for mutex journal_lock, held by rpc/,
+			);
+			assert.match(
+				(await tableRow(page, 'waits', 1))[0],
+				/^take_both.wait:futex. on mutex \w+ behind/,
+			);
+		},
+	},
+	{
 		name: 'hostile names stay text in the page',
 		file: 'names.html',
 		async run(page) {

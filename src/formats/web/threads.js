@@ -20,13 +20,18 @@ import { changeColour } from './tiles.js';
 
 const THREAD_ROW_PX = 24;
 const LANE_PX = 16;
+const NATURAL = new Intl.Collator('en', { numeric: true });
 
 /**
  * @param {ThreadRow} a
  * @param {ThreadRow} b
  */
 function busiestFirst(a, b) {
-	return b.times[RUNNING] - a.times[RUNNING] || a.name.localeCompare(b.name, 'en', { numeric: true });
+	return (
+		b.times[RUNNING] - a.times[RUNNING] ||
+		NATURAL.compare(a.name, b.name) ||
+		NATURAL.compare(a.detail, b.detail)
+	);
 }
 
 /**

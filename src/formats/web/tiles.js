@@ -146,7 +146,8 @@ function shorten(label, room) {
 	if (columnsOf(label) <= room) return label;
 	if (room < 3) return '';
 
-	const name = unqualify(label, room);
+	// Of [wait:read] and the like, the colour says the rest.
+	const name = label.match(/^\[.*?:(.+)\]$/)?.[1] ?? unqualify(label, room);
 	const characters = [...name.slice(0, room)];
 
 	if (columnsOf(name) <= room) return name;
