@@ -43,7 +43,7 @@ static bunch_list find_groups(const struct digest *digest, bunch_key *key)
 
 		if (busy_us > group->us / 20 &&
 		    busy_us > (digest->all.running_us + digest->all.queued_us) / 100)
-			group->rank = busy_us;
+			group->rank = group->running_us + group->queued_us / 10;
 		else
 			group->rank = busy_us + group->stalled_us - digest->all.us;
 	}

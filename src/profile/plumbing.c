@@ -48,7 +48,8 @@ static const char *const libc_functions[] = {
 	"pselect", "epoll_*wait*", "accept", "accept4", "connect", "read", "readv", "write", "writev",
 	"pread64", "pwrite*", "poll", "open64", "recv", "recvmsg", "send", "sendto", "sendmsg", "fsync",
 	"fdatasync", "flock", "fcntl*", "ioctl", "malloc", "calloc", "realloc", "free", "int_malloc",
-	"int_free", "mem*_avx*", "mem*_sse*", "mem*_evex*", "str*_avx*", "str*_sse*", "str*_evex*",
+	"int_free", "int_realloc", "malloc_consolidate",
+	"mem*_avx*", "mem*_sse*", "mem*_evex*", "str*_avx*", "str*_sse*", "str*_evex*",
 	NULL,
 };
 /* clang-format on */
