@@ -72,7 +72,7 @@ started+=("$stuck")
 
 picker_to_exit() {
 	enter wprof && see 'Pick a process' && press / "$stuck" Enter && see "^ *$stuck .* rpc" && press Enter &&
-		see "rpc \(pid $stuck\)" && see 'take_both +futex mutex' && see 'DEADLOCK: .*journal_lock' &&
+		see "rpc \(pid $stuck\)" && see 'take_both +.*mutex' && see 'DEADLOCK: .*journal_lock' &&
 		press 2 && see 'indexer +deadlock' && press Enter && see 'take_both +rpc.c:[0-9]+' &&
 		press Escape && see 'HISTORY' && press 3 && see '▾ take_both' && press Tab && see 'LONGEST' &&
 		press 5 && see '│take_both' && press '?' && see 'HELP' && press q && restored 0 &&
@@ -100,7 +100,7 @@ mux set-hook -gu after-new-window
 saves_and_reopens() {
 	enter "wprof --live -o whole.folded -p $stuck" && see take_both && press w saved.wprof Enter &&
 		see 'Saved saved.wprof' && press q && restored 0 && share whole.folded take_both . 90 &&
-		enter 'wprof -i saved.wprof' && see 'take_both +futex mutex' && press q && restored 0 &&
+		enter 'wprof -i saved.wprof' && see 'take_both +.*mutex' && press q && restored 0 &&
 		enter 'wprof -i - <whole.folded' && see 'take_both +futex' && press q && restored 0
 }
 check 'a saved recording and the folded file of --live open in the view' saves_and_reopens
@@ -159,6 +159,12 @@ if have perl; then
 else
 	skip 'a command neither waits for a stuck view nor loses a line' 'perl is not installed'
 fi
+
+spool_runs_out() {
+	enter 'ulimit -f 50; wprof -- seq 40000' && see 'own cost|^40000' && restored 0 &&
+		history | grep -q 'no more room' && history | grep -q '^40000$'
+}
+check 'with no room left for its output, the command gets the terminal' spool_runs_out
 
 finishes_on_the_terminal() {
 	echo 'echo early; read -r line; echo "got $line"; exec sleep 600' >script

@@ -34,13 +34,28 @@ struct live {
 	int64_t next_refresh_ns;
 };
 
-bool live_wanted(const struct options *options)
+static bool under_ci(void)
 {
 	const char *ci = getenv("CI");
-	bool by_default = !options->format && !options->outputs.count && !options->dump &&
-			  !options->diff_base && isatty(STDOUT_FILENO) && !(ci && *ci);
 
-	return !options->no_live && (options->live || by_default) && terminal_available();
+	return ci && *ci;
+}
+
+bool live_wanted(const struct options *options)
+{
+	bool by_default = !options->format && !options->outputs.count && !options->dump &&
+			  !options->diff_base && isatty(STDOUT_FILENO) && !under_ci();
+	bool shown = !options->no_live && (options->live || by_default) && terminal_available();
+
+	if (options->live && !shown)
+		message(MESSAGE_NORMAL,
+			"no live view: it needs the foreground of a terminal that is not dumb");
+	return shown;
+}
+
+bool live_can_pick(void)
+{
+	return !under_ci() && terminal_available();
 }
 
 /* Writes what -o would. */

@@ -159,16 +159,8 @@ static pid_t pick(struct terminal *terminal)
 	return pid;
 }
 
-bool live_can_pick(void)
-{
-	return terminal_available();
-}
-
 bool live_pick(pid_t *pid, struct error *error)
 {
-	if (!terminal_available())
-		return error_set(error, "no target, and no terminal on which to pick one: use -p PID");
-
 	struct terminal *terminal = terminal_open(error);
 
 	if (!terminal)

@@ -17,7 +17,7 @@
 
 enum {
 	CHUNK_BYTES = 16 << 10,
-	MAX_SPOOL_BYTES = 1 << 30,
+	MAX_SPOOL_BYTES = 256 << 20,
 	MAX_LAST_CHUNKS = 256, /* more than a pseudo-terminal holds; a daemon could write for ever */
 };
 
@@ -155,9 +155,10 @@ static void show(const struct live_pty *pty, const char *bytes, size_t size)
 		tcsetattr(pty->terminal, TCSANOW, &modes);
 }
 
-void live_pty_replay(struct live_pty *pty)
+/* Whether it has left the cursor within a line. */
+static bool replay(struct live_pty *pty)
 {
-	char chunk[CHUNK_BYTES];
+	char chunk[CHUNK_BYTES], last = '\n';
 
 	for (off_t end = pty->spooled; pty->replayed < end;) {
 		ssize_t size = pread(pty->spool, chunk, MIN(sizeof(chunk), (size_t)(end - pty->replayed)),
@@ -167,7 +168,15 @@ void live_pty_replay(struct live_pty *pty)
 			break;
 		show(pty, chunk, (size_t)size);
 		pty->replayed += size;
+		last = chunk[size - 1];
 	}
+	return last != '\n';
+}
+
+void live_pty_replay(struct live_pty *pty)
+{
+	if (replay(pty) && !pty->full)
+		show(pty, "\r\n", 2);
 }
 
 static void end_spooling(struct live_pty *pty)
@@ -177,7 +186,7 @@ static void end_spooling(struct live_pty *pty)
 	eventfd_write(pty->stop_event, 1);
 	pthread_join(pty->spooler, NULL);
 	pty->spooling = false;
-	live_pty_replay(pty);
+	replay(pty);
 	show(pty, pty->chunk, pty->unspooled_size);
 }
 

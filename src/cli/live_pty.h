@@ -34,7 +34,7 @@ size_t live_pty_read_news(struct live_pty *pty, char *buffer, size_t size);
 /* Whether the spool has run out of room.  The command then waits until its output is replayed. */
 bool live_pty_full(const struct live_pty *pty);
 
-/* Writes what has been spooled to the terminal.  Spooling goes on. */
+/* Writes what has been spooled to the terminal, and ends its last line.  Spooling goes on. */
 void live_pty_replay(struct live_pty *pty);
 
 /* Ends the spooling, and sets two descriptors to poll.  `with_keys` says whether to read the terminal. */

@@ -4,11 +4,20 @@
 #include <string.h>
 
 #include "profile/label.h"
+#include "ui/name.h"
+
+enum { MIN_NAME_WIDTH = 8 };
 
 const char *describe_thread(const struct scene *scene, thread_id thread)
 {
+	enum group_key group = lens_options(scene->lens)->group;
 	string_id name = profile_thread(scene->profile, thread)->name;
 
+	if (thread && (group == GROUP_CMDLINE || group == GROUP_TREE)) {
+		const struct path *path = lens_path(scene->lens, thread, 0);
+
+		return lens_text(scene->lens, path->steps.items[path->group_count - 1].label);
+	}
 	return name ? profile_string(scene->profile, name) : "[unnamed]";
 }
 
@@ -71,16 +80,34 @@ void describe_doing(struct scene *scene, struct pen *pen, thread_id thread, acti
 		pen_put(pen, STYLE_FAINT, "is not being profiled");
 }
 
-void describe_place(struct scene *scene, struct pen *pen, thread_id thread, activity_id activity)
+/* A caller goes to the next of the spare lines if it does not fit.  Nameless ones would only take room. */
+static void draw_place(struct scene *scene, struct pen *pen, struct area *spare, const struct path *path)
 {
-	const struct path *path = scene_path(scene, thread, activity);
 	const struct step *step = scene_own_step(scene, path);
+	bool skipping = false;
 
 	if (!step || step->kind != STEP_FRAME)
 		return;
-	pen_fit(pen, STYLE_PLAIN, lens_text(scene->lens, step->label), TEXT_CUT_MIDDLE);
-	while (step-- > path->steps.items + path->group_count && pen_room(pen) > 8)
-		pen_printf(pen, STYLE_FAINT, " < %s", lens_text(scene->lens, step->label));
+	name_draw(pen, STYLE_PLAIN, lens_text(scene->lens, step->label));
+	while (step-- > path->steps.items + path->group_count) {
+		bool nameless = gist_role(scene->gist, step->frame) == ROLE_UNNAMED;
+		const char *name = nameless ? "…" : lens_text(scene->lens, step->label);
+
+		if (nameless && skipping)
+			continue;
+		skipping = nameless;
+		if ((size_t)pen_room(pen) < text_width(name) + 3 && spare->height)
+			*pen = area_take_line(spare);
+		if ((size_t)pen_room(pen) < MIN(text_width(name), MIN_NAME_WIDTH) + 3)
+			return;
+		pen_put(pen, STYLE_FAINT, " < ");
+		name_draw(pen, STYLE_FAINT, name);
+	}
+}
+
+void describe_place(struct scene *scene, struct pen *pen, thread_id thread, activity_id activity)
+{
+	draw_place(scene, pen, &(struct area){ 0 }, scene_path(scene, thread, activity));
 }
 
 void describe_chain(struct scene *scene, struct area area, thread_id thread, activity_id id)
@@ -94,7 +121,8 @@ void describe_chain(struct scene *scene, struct area area, thread_id thread, act
 		describe_doing(scene, &start, thread, id);
 		pen.x = start.x;
 		pen_put(&pen, STYLE_FAINT, activity->stack ? " in " : "");
-		describe_place(scene, &pen, thread, id);
+		draw_place(scene, &pen, activity->behind ? &(struct area){ 0 } : &area,
+			   scene_path(scene, thread, id));
 		thread = activity->behind;
 		id = activity->cause;
 	}

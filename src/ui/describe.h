@@ -23,6 +23,7 @@ void describe_source(const struct scene *scene, struct pen *pen, frame_id frame,
 
 uint32_t describe_step_style(struct scene *scene, const struct step *step, enum tone tone);
 
+/* Its name, or its command if that is what --group goes by. */
 const char *describe_thread(const struct scene *scene, thread_id thread);
 
 /* "running", "queued", "I/O", "lock", "sleep". */

@@ -53,21 +53,24 @@ void header_draw_run(const struct scene *scene, struct pen pen, const char *stat
 		pen_printf(&pen, STYLE_REVERSE | STYLE_BOLD, " %s ", state);
 }
 
-static void draw_flaws(const struct summary *summary, struct pen *pen)
+static void put_flaw(struct pen *pen, int64_t count, const char *what)
 {
-	char text[128] = "";
-	int length = 0;
+	char text[64];
 
-	if (summary->samples_lost)
-		length = snprintf(text, sizeof(text), "%s lost%s", text_count(summary->samples_lost).text,
-				  summary->samples_truncated ? ", " : "");
-	if (summary->samples_truncated)
-		length += snprintf(text + length, sizeof(text) - (size_t)length, "%s truncated",
-				   text_count(summary->samples_truncated).text);
-	if (length && pen_room(pen) >= 100)
-		snprintf(text + length, sizeof(text) - (size_t)length, " of %s samples",
-			 text_count(summary->samples).text);
-	put_right(pen, STYLE_TONE + TONE_QUEUED, text, 12);
+	snprintf(text, sizeof(text), "%s %s", text_count(count).text, what);
+	put_right(pen, STYLE_TONE + TONE_QUEUED, count ? text : "", MIN_TITLE_WIDTH);
+}
+
+static void draw_flaws(const struct scene *scene, struct pen *pen)
+{
+	const struct summary *summary = &scene->figures.summary;
+	int64_t warnings = (int64_t)scene->profile->summary.notes.count;
+
+	if ((summary->samples_lost || summary->samples_truncated) && pen_room(pen) >= 100)
+		put_flaw(pen, summary->samples, "samples in all");
+	put_flaw(pen, summary->samples_truncated, "truncated");
+	put_flaw(pen, summary->samples_lost, "lost");
+	put_flaw(pen, warnings, warnings == 1 ? "warning (?)" : "warnings (?)");
 }
 
 void header_draw_threads(struct scene *scene, struct pen pen)
@@ -89,7 +92,7 @@ void header_draw_threads(struct scene *scene, struct pen pen)
 			gone += lane->end_us || scene->lane_times.items[i].us;
 		}
 	}
-	draw_flaws(&scene->figures.summary, &pen);
+	draw_flaws(scene, &pen);
 	if (goroutines)
 		pen_printf(&pen, STYLE_PLAIN, "%s goroutine%s  ", text_count(goroutines).text,
 			   text_plural(goroutines));

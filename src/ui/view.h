@@ -32,6 +32,9 @@ extern const struct view view_calls, view_stacks, view_help;
 /* Takes the lines for the details of a view's selection, below a rule.  A low screen has none. */
 struct area view_take_details(struct area *area, int lines);
 
+/* Writes the process of a thread into that rule. */
+void view_title_details(const struct scene *scene, struct area details, thread_id thread);
+
 /* Takes a line for a heading, unless it is the area's last. */
 void view_draw_heading(struct area *area, const char *text);
 

@@ -4,6 +4,7 @@
 #include "ui/columns.h"
 #include "ui/describe.h"
 #include "ui/list.h"
+#include "ui/name.h"
 #include "ui/view.h"
 
 enum { SHARE, TIME, RUNNING, BAR, NAME };
@@ -108,7 +109,7 @@ static void draw_row(const struct state *state, struct scene *scene, struct list
 			   describe_share(node->tone_us[TONE_RUNNING], whole_us).text);
 	describe_bar(columns_pen(&state->columns, BAR, line.pen), node->tone_us, whole_us);
 	describe_source(scene, &name, node->step.frame, false);
-	pen_fit(&name, STYLE_PLAIN, lens_text(scene->lens, node->step.label), TEXT_CUT_MIDDLE);
+	name_draw(&name, STYLE_PLAIN, lens_text(scene->lens, node->step.label));
 }
 
 static void draw(void *opaque, struct scene *scene, struct area area)
@@ -118,8 +119,8 @@ static void draw(void *opaque, struct scene *scene, struct area area)
 	struct pen title = area_take_line(&area), name = title;
 
 	name.end -= MIN(pen_room(&title) / 2, 44);
-	pen_fit(&name, STYLE_BOLD, lens_text(scene->lens, lens_frame_label(scene->lens, scene->subject.id)),
-		TEXT_CUT_MIDDLE);
+	name_draw(&name, STYLE_BOLD,
+		  lens_text(scene->lens, lens_frame_label(scene->lens, scene->subject.id)));
 	title.x = name.x;
 	pen_printf(&title, STYLE_PLAIN, " has %s (%s); shares are of that", text_duration(us).text,
 		   text_percent(us, scene->us).text);

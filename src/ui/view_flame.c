@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The flame graph: a line for each level, and a block for each node that is at least a column wide. */
+#include <string.h>
+
 #include "ui/describe.h"
 #include "ui/list.h"
+#include "ui/name.h"
 #include "ui/view.h"
 
 /* A node is remembered by the labels that lead to it, since each refresh makes a new tree. */
@@ -151,6 +154,19 @@ static const char *name_of(const struct scene *scene, const struct tree_node *no
 	return node->depth ? lens_text(scene->lens, node->step.label) : "all";
 }
 
+/* In a narrow block, "[wait:" would leave no room for the call. */
+static void draw_name(struct pen *pen, uint32_t style, const char *name, enum step_kind kind)
+{
+	const char *colon = strchr(name, ':');
+
+	if (kind != STEP_FRAME && kind != STEP_GROUP && colon && text_width(name) > (size_t)pen_room(pen)) {
+		pen_put(pen, style, "[");
+		pen_fit(pen, style, colon + 1, TEXT_CUT_END);
+	} else {
+		name_draw(pen, style, name);
+	}
+}
+
 static void draw_block(const struct state *state, struct scene *scene, const struct block *block)
 {
 	const struct tree_node *node = block->node;
@@ -164,7 +180,7 @@ static void draw_block(const struct state *state, struct scene *scene, const str
 		 scene_label_matches(scene, node->step.label))
 		style = STYLE_ALERT;
 	pen_put(&pen, style, "│");
-	pen_fit(&pen, style, name_of(scene, node), pen_room(&pen) < 12 ? TEXT_CUT_END : TEXT_CUT_MIDDLE);
+	draw_name(&pen, style, name_of(scene, node), node->step.kind);
 	pen_put(&pen, style, " ");
 	pen_repeat(&pen, style, pen.canvas->colour ? " " : strip_glyph(tone), pen_room(&pen));
 }
@@ -182,7 +198,7 @@ static void draw_details(const struct state *state, struct scene *scene, struct 
 	}
 	pen_printf(&pen, STYLE_PLAIN, "%s, %s, %s running: ", text_percent(node->us, scene->us).text,
 		   text_duration(node->us).text, text_percent(node->tone_us[TONE_RUNNING], node->us).text);
-	pen_fit(&pen, STYLE_BOLD, name_of(scene, node), TEXT_CUT_MIDDLE);
+	name_draw(&pen, STYLE_BOLD, name_of(scene, node));
 }
 
 static void draw(void *opaque, struct scene *scene, struct area area)

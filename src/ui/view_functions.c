@@ -6,6 +6,7 @@
 #include "ui/columns.h"
 #include "ui/describe.h"
 #include "ui/list.h"
+#include "ui/name.h"
 #include "ui/view.h"
 
 enum { SELF, SELF_RUNNING, SELF_WAITING, TOTAL, TOTAL_RUNNING, TOTAL_WAITING, TOTAL_TIME, NAME, WAIT };
@@ -86,7 +87,8 @@ static activity_id example_of(const struct state *state, uint32_t wait)
 
 static struct heaviest heaviest_of(const struct state *state, const struct function *function)
 {
-	return function->label < state->heaviest.count ? state->heaviest.items[function->label] : (struct heaviest){ 0 };
+	return function->label < state->heaviest.count ? state->heaviest.items[function->label] :
+							 (struct heaviest){ 0 };
 }
 
 /* The function's own wait explains its self time.  Without one, its callees' explains its total. */
@@ -105,7 +107,9 @@ static label_id main_library(const struct state *state, const struct function *f
 {
 	struct heaviest heaviest = heaviest_of(state, function);
 
-	return heaviest.library.us > MAX(heaviest.wait.us, function->total_us / NOTABLE_ONE_IN) ? heaviest.library.library : 0;
+	return heaviest.library.us > MAX(heaviest.wait.us, function->total_us / NOTABLE_ONE_IN) ?
+		       heaviest.library.library :
+		       0;
 }
 
 static void add_part(struct state *state, struct part part)
@@ -124,7 +128,8 @@ static void add_row(struct state *state, struct scene *scene, const struct total
 {
 	uint32_t wait = wait_name_of(state, scene, row->activity);
 	const struct path *path = scene_path(scene, row->thread, row->activity);
-	const struct step *self = scene_own_step(scene, path) ?: path->steps.items, *leaf = path_self(path) ?: self;
+	const struct step *self = scene_own_step(scene, path) ?: path->steps.items,
+			  *leaf = path_self(path) ?: self;
 	const struct step *first = MIN(path->steps.items + path->group_count, self);
 
 	functions_add_steps(state->functions, first, (size_t)(self - first) + 1, wait, row->us);
@@ -151,7 +156,8 @@ static bool matches(const struct state *state, struct scene *scene, const struct
 	activity_id wait = main_wait(state, function);
 
 	return scene_text_matches(scene, lens_text(scene->lens, function->label)) ||
-	       (wait && scene_wait_matches(scene, wait)) || scene_label_matches(scene, heaviest_of(state, function).library.library);
+	       (wait && scene_wait_matches(scene, wait)) ||
+	       scene_label_matches(scene, heaviest_of(state, function).library.library);
 }
 
 static void rank(struct state *state, struct scene *scene)
@@ -215,8 +221,8 @@ static void draw_row(const struct state *state, struct scene *scene, struct list
 	columns_put_figure(&state->columns, TOTAL_TIME, line.pen, STYLE_PLAIN,
 			   text_duration(function->total_us).text);
 	pen_take(&pen, 1);
-	pen_fit(&pen, paths_is_plumbing(scene->paths, function->frame) ? STYLE_FAINT : STYLE_PLAIN,
-		lens_text(scene->lens, function->label), TEXT_CUT_MIDDLE);
+	name_draw(&pen, paths_is_plumbing(scene->paths, function->frame) ? STYLE_FAINT : STYLE_PLAIN,
+		  lens_text(scene->lens, function->label));
 	pen = columns_pen(&state->columns, WAIT, line.pen);
 	if (library && !(wait && value_in(function, TOTAL_WAITING) > function->total_running_us))
 		pen_printf(&pen, STYLE_FAINT, "runs in %s", lens_text(scene->lens, library));
@@ -230,7 +236,7 @@ static void draw_details(const struct state *state, struct scene *scene, struct 
 	struct pen name = area_take_line(&area), pen = area_take_line(&area);
 
 	describe_source(scene, &name, function->frame, false);
-	pen_fit(&name, STYLE_BOLD, lens_text(scene->lens, function->label), TEXT_CUT_MIDDLE);
+	name_draw(&name, STYLE_BOLD, lens_text(scene->lens, function->label));
 	pen_printf(&pen, STYLE_PLAIN, "%s in all: %s running", text_duration(function->total_us).text,
 		   text_percent(function->total_running_us, function->total_us).text);
 	if (function->main_wait) {

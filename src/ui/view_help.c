@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The keys, from their table, and how to read the screen. */
-#include "ui/describe.h"
+/* The run's warnings; the keys, from their table, and how to read the screen. */
+#include <string.h>
+
 #include "ui/list.h"
 #include "ui/view.h"
 
@@ -15,11 +16,32 @@ static const char *const notes[] = {
 	"A stall is one long wait.  \">\" marks one that goes on; faint ones are idling.",
 };
 
-enum { LEGEND_LINE = ACTION_COUNT, FIRST_NOTE_LINE, LINES = FIRST_NOTE_LINE + COUNT_OF(notes) };
-
 struct state {
 	ssize_t top, height;
+	ssize_t lines; /* so far, while it is drawn */
 };
+
+/* A pen that writes nothing if the line is off the screen. */
+static struct pen next_line(struct state *state, struct area *area)
+{
+	struct area line = area_take_top(area, state->lines++ >= state->top);
+
+	return area_take_line(&line);
+}
+
+static void draw_warning(struct state *state, struct area *area, const char *text)
+{
+	while (*text) {
+		size_t length = text_fit(text, (size_t)MAX(area->canvas->width - 1, 2));
+		const char *blank = text[length] ? memrchr(text, ' ', length) : NULL;
+		struct pen pen = next_line(state, area);
+
+		length = blank ? (size_t)(blank - text) + 1 : length;
+		pen_printf(&pen, STYLE_TONE + TONE_QUEUED, " %.*s", (int)length, text);
+		text += length;
+	}
+	next_line(state, area);
+}
 
 static void draw_binding(struct pen pen, const struct binding *binding)
 {
@@ -35,34 +57,36 @@ static void draw_legend(struct pen pen)
 		pen_printf(&pen, STYLE_TONE + tone, " %s %s ", strip_glyph(tone), tone_name(tone));
 }
 
-static void draw(void *opaque, UNUSED struct scene *scene, struct area area)
+static void draw(void *opaque, struct scene *scene, struct area area)
 {
 	struct state *state = opaque;
 
-	view_draw_heading(&area, area.height > LINES ? "HELP" : "HELP: Down and PgDn show more");
+	view_draw_heading(&area, "HELP");
+	state->top = CLAMP(state->top, 0, MAX(state->lines - area.height, 0));
 	state->height = area.height;
-	state->top = CLAMP(state->top, 0, MAX(LINES - state->height, 0));
-	for (ssize_t line = state->top; line < LINES; line++) {
-		struct pen pen = area_take_line(&area);
+	state->lines = 0;
+	array_each(warning, &scene->profile->summary.notes)
+		draw_warning(state, &area, profile_string(scene->profile, *warning));
+	for (enum action action = ACTION_NONE + 1; action < ACTION_COUNT; action++)
+		draw_binding(next_line(state, &area), &keys_bindings[action]);
+	next_line(state, &area);
+	draw_legend(next_line(state, &area));
+	for (size_t i = 0; i < COUNT_OF(notes); i++) {
+		struct pen pen = next_line(state, &area);
 
-		if (line + 1 < ACTION_COUNT)
-			draw_binding(pen, &keys_bindings[line + 1]);
-		else if (line == LEGEND_LINE)
-			draw_legend(pen);
-		else if (line >= FIRST_NOTE_LINE)
-			pen_printf(&pen, STYLE_PLAIN, " %s", notes[line - FIRST_NOTE_LINE]);
+		pen_printf(&pen, STYLE_PLAIN, " %s", notes[i]);
 	}
 }
 
 static enum action press(void *opaque, UNUSED struct scene *scene, struct input input)
 {
 	struct state *state = opaque;
-	ssize_t lines = list_distance(input.key, MAX(state->height - 1, 1), LINES);
+	ssize_t lines = list_distance(input.key, MAX(state->height - 1, 1), state->lines);
 
 	state->top += lines;
 	return lines ? ACTION_NONE : keys_action(input.key);
 }
 
-static const struct hint hints[] = { { ACTION_BACK, NULL }, { ACTION_PAGE_DOWN, NULL }, { 0 } };
+static const struct hint hints[] = { { ACTION_BACK, NULL }, { ACTION_PAGE_DOWN, "More" }, { 0 } };
 
 const struct view view_help = { "Help", hints, NULL, sizeof(struct state), NULL, draw, press, NULL };

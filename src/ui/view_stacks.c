@@ -2,6 +2,7 @@
 /* The whole stacks of a thread, a wait, a stall or a deadlock, each with the threads behind it. */
 #include "ui/describe.h"
 #include "ui/list.h"
+#include "ui/name.h"
 #include "ui/view.h"
 
 enum { MAX_STACKS = 20 };
@@ -161,8 +162,8 @@ static void draw_line(const struct state *state, struct scene *scene, struct pen
 		pen = pen_take(&pen, 120);
 		pen_take(&pen, 4);
 		describe_source(scene, &pen, line->step.frame, true);
-		pen_fit(&pen, paths_is_plumbing(scene->paths, line->step.frame) ? STYLE_FAINT : STYLE_PLAIN,
-			lens_text(scene->lens, line->step.label), TEXT_CUT_MIDDLE);
+		name_draw(&pen, paths_is_plumbing(scene->paths, line->step.frame) ? STYLE_FAINT : STYLE_PLAIN,
+			  lens_text(scene->lens, line->step.label));
 	} else if (line->kind != LINE_BLANK) {
 		draw_caption(state, scene, pen_take(&pen, 120), line);
 	}

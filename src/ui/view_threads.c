@@ -3,6 +3,7 @@
 #include "ui/columns.h"
 #include "ui/describe.h"
 #include "ui/list.h"
+#include "ui/name.h"
 #include "ui/view.h"
 
 enum { PID, TID, NAME, STATE, HISTORY, RUNNING, WAITING, TIME, PLACE };
@@ -14,13 +15,13 @@ enum {
 static const struct column table[] = {
 	[PID] = { "PID", 7, .min_screen = 140, .figure = true, .sorts = true },
 	[TID] = { "TID", 7, .min_screen = 70, .figure = true, .sorts = true },
-	[NAME] = { "THREAD", 10, .stretch = 1, .max_width = 20, .sorts = true },
+	[NAME] = { "THREAD", 10, .stretch = 2, .max_width = 32, .sorts = true },
 	[STATE] = { "STATE", 8, .min_screen = 30, .sorts = true },
-	[HISTORY] = { "HISTORY", 8, .stretch = 2, .max_width = STRIP_CELLS, .min_screen = 60 },
+	[HISTORY] = { "HISTORY", 8, .stretch = 3, .max_width = STRIP_CELLS, .min_screen = 60 },
 	[RUNNING] = { "RUN", 5, .figure = true, .sorts = true },
 	[WAITING] = { "WAIT", 5, .min_screen = 60, .figure = true, .sorts = true },
 	[TIME] = { "TIME", 8, .min_screen = 120, .figure = true, .sorts = true },
-	[PLACE] = { "WHERE", 12, .stretch = 5, .min_screen = 44 },
+	[PLACE] = { "WHERE", 12, .stretch = 8, .min_screen = 44 },
 	{ 0 },
 };
 
@@ -74,7 +75,9 @@ static bool matches(struct scene *scene, uint32_t lane)
 	if (scene_text_matches(scene, describe_thread(scene, id)))
 		return true;
 	snprintf(ids, sizeof(ids), "%u %u", thread->pid, thread->tid);
-	return scene_text_matches(scene, ids) || scene_row_matches(scene, id, shown_activity(scene, lane));
+	return scene_text_matches(scene, ids) ||
+	       scene_text_matches(scene, profile_string(scene->profile, thread->cmdline)) ||
+	       scene_row_matches(scene, id, shown_activity(scene, lane));
 }
 
 /* Whoever asks for a thread by a filter finds it, parked or not. */
@@ -128,7 +131,7 @@ static void draw_place(const struct state *state, struct scene *scene, struct li
 		pen = line.below;
 		pen.x = columns_pen(&state->columns, STATE, line.below).x;
 	} else if (step && step->kind == STEP_FRAME) {
-		pen_fit(&pen, STYLE_PLAIN, lens_text(scene->lens, step->label), TEXT_CUT_MIDDLE);
+		name_draw(&pen, STYLE_PLAIN, lens_text(scene->lens, step->label));
 		pen_take(&pen, 1);
 	}
 	if (profile_activity(scene->profile, activity)->state != STATE_RUNNING && pen_room(&pen) > 3) {
@@ -226,6 +229,7 @@ static void draw(void *opaque, struct scene *scene, struct area area)
 
 	uint32_t lane = state->ranks.items[state->list.cursor].index;
 
+	view_title_details(scene, details, scene->figures.lanes.items[lane].thread);
 	describe_chain(scene, details, scene->figures.lanes.items[lane].thread, shown_activity(scene, lane));
 }
 

@@ -3,6 +3,7 @@
 #include "ui/columns.h"
 #include "ui/describe.h"
 #include "ui/list.h"
+#include "ui/name.h"
 #include "ui/view.h"
 
 enum { TOTAL, SELF, RUNNING, TIME, BAR, NAME };
@@ -19,6 +20,7 @@ static const struct column table[] = {
 
 struct state {
 	struct tree *tree;
+	rank_list roots;
 	struct table open;		       /* the identities of the open branches */
 	unsigned shape;			       /* the settings that the identities hold for */
 	ARRAY(const struct tree_node *) nodes; /* the list's rows */
@@ -47,24 +49,54 @@ static void open_path(struct state *state, const struct tree_node *node, uint64_
 	}
 }
 
-static void list_nodes(struct state *state)
+static void list_branch(struct state *state, const struct tree_node *node)
 {
 	ARRAY(uint64_t) identities = { 0 }; /* of the latest node at each depth */
-	bool descend = true;
 
 	array_push(&identities, 0);
-	state->nodes.count = 0;
-	list_clear(&state->list);
-	for (const struct tree_node *node = tree_root(state->tree);
-	     (node = tree_next(state->tree, node, descend));) {
+	do {
 		identities.count = node->depth;
 		array_push(&identities, view_mix(*array_last(&identities), node->step.label));
 		array_push(&state->nodes, node);
 		list_add(&state->list, *array_last(&identities));
-		descend = is_open(state, *array_last(&identities));
-	}
-	list_settle(&state->list);
+		node = tree_next(state->tree, node, is_open(state, *array_last(&identities)));
+	} while (node && node->depth > 1);
 	array_deinit(&identities);
+}
+
+static const struct tree_node *root_at(const struct state *state, const struct rank *rank)
+{
+	size_t count;
+
+	return &tree_children(state->tree, tree_root(state->tree), &count)[rank->index];
+}
+
+static void list_nodes(struct state *state)
+{
+	state->nodes.count = 0;
+	list_clear(&state->list);
+	array_each(rank, &state->roots)
+		list_branch(state, root_at(state, rank));
+	list_settle(&state->list);
+}
+
+/* Threads that live as long have as much time, so they rank by the part of it that they did not rest. */
+static void rank_roots(struct state *state, const struct scene *scene)
+{
+	size_t count;
+	const struct tree_node *node = tree_children(state->tree, tree_root(state->tree), &count);
+
+	state->roots.count = 0;
+	for (uint32_t i = 0; i < count; i++, node++) {
+		int64_t resting_us = node->step.kind == STEP_GROUP ?
+					     node->tone_us[TONE_SLEEP] + node->tone_us[TONE_IO] :
+					     0;
+
+		array_push(&state->roots, (struct rank){ { node->us - resting_us, node->us },
+							 lens_text(scene->lens, node->step.label),
+							 i });
+	}
+	ranks_sort(&state->roots);
 }
 
 static void build(void *opaque, struct scene *scene)
@@ -80,9 +112,12 @@ static void build(void *opaque, struct scene *scene)
 	if (state->shape != scene_tree_shape(scene))
 		list_rewind(&state->list);
 	state->shape = scene_tree_shape(scene);
-	if (!state->list.chosen) {
+	rank_roots(state, scene);
+	if (!state->list.chosen && state->roots.count) {
+		const struct tree_node *hottest = root_at(state, state->roots.items);
+
 		table_clear(&state->open);
-		open_path(state, tree_root(state->tree), 0, 0);
+		open_path(state, hottest, view_mix(0, hottest->step.label), 0);
 	}
 	list_nodes(state);
 }
@@ -111,8 +146,8 @@ static void draw_row(const struct state *state, struct scene *scene, struct list
 	describe_bar(columns_pen(columns, BAR, line.pen), node->tone_us, scene->us);
 	pen_take(&name, indent_of(state, node, pen_room(&name)));
 	pen_put(&name, STYLE_FAINT, node->self_us < node->us ? mark : "  ");
-	pen_fit(&name, describe_step_style(scene, &node->step, tree_main_tone(node)),
-		lens_text(scene->lens, node->step.label), TEXT_CUT_MIDDLE);
+	name_draw(&name, describe_step_style(scene, &node->step, tree_main_tone(node)),
+		  lens_text(scene->lens, node->step.label));
 }
 
 static void draw(void *opaque, struct scene *scene, struct area area)
@@ -165,6 +200,7 @@ static void deinit(void *opaque)
 
 	list_deinit(&state->list);
 	array_deinit(&state->nodes);
+	array_deinit(&state->roots);
 	table_deinit(&state->open);
 	tree_destroy(state->tree);
 }

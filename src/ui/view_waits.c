@@ -14,7 +14,7 @@ static const struct column table[] = {
 	[LENGTH] = { "STALL", 8, .figure = true },
 	[START] = { "AT", 7, .min_screen = 60, .figure = true },
 	[THREAD] = { " THREAD", 13, .stretch = 1, .max_width = 18, .min_screen = 44 },
-	[WAIT] = { "WAIT", 10, .stretch = 9, .max_width = 80 },
+	[WAIT] = { "WAIT", 10, .stretch = 9, .max_width = 60 },
 	[PLACE] = { "IN", 6, .stretch = 5, .min_screen = 70 },
 	{ 0 },
 };
@@ -157,6 +157,7 @@ static void draw(void *opaque, struct scene *scene, struct area area)
 		draw_row(state, scene, line);
 	if (state->below || state->waits.rows.count) {
 		selection(state, &example);
+		view_title_details(scene, details, example.thread);
 		describe_chain(scene, details, example.thread, example.activity);
 	}
 }

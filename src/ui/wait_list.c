@@ -16,8 +16,8 @@ static const struct column table[] = {
 	[SHARE] = { "SHARE", 5, .figure = true, .sorts = true },
 	[TIME] = { "TIME", 7, .min_screen = 60, .figure = true },
 	[LONGEST] = { "LONGEST", 7, .min_screen = 44, .figure = true, .sorts = true },
-	[WAIT] = { " WAIT", 12, .stretch = 2, .max_width = 80, .sorts = true },
-	[PLACE] = { "MOSTLY IN", 8, .stretch = 1, .min_screen = 70 },
+	[WAIT] = { " WAIT", 12, .stretch = 3, .max_width = 70, .sorts = true },
+	[PLACE] = { "HEAVIEST STACK", 14, .stretch = 1, .min_screen = 70 },
 	{ 0 },
 };
 

@@ -49,6 +49,7 @@ thread_id stage_add_thread(struct stage *stage, const char *name)
 	struct thread thread = { .serial = serial, .pid = 4001, .tid = 4000 + serial };
 
 	thread.name = profile_add_string(stage->profile, name);
+	thread.cmdline = profile_add_string(stage->profile, "shop --port 80");
 	thread.flags = strcmp(name, "goroutine") ? 0 : THREAD_GOROUTINES;
 	return profile_add_thread(stage->profile, &thread);
 }

@@ -138,6 +138,38 @@ static void test_renamed_thread_is_one_row(void **state)
 	assert_true(shows(stage, ">* renamed *"));
 }
 
+static void test_long_names(void **state)
+{
+	static const char *const names[][2] = {
+		{ "shop::Cache<std::map<int, char>>::find", "shop::Cache<>::find" },
+		{ "shop::storage::detail::Journal::flush", "…detail::Journal::flush" },
+		{ "<shop::Pool<T> as core::ops::Drop>::drop", "shop::Pool<>::drop" },
+		{ "github.com/shop/db.(*Pool).Acquire", "…db.(*Pool).Acquire" },
+		{ "shop::storage::Key::operator<<", "…Key::operator<<" },
+		{ "ngx_http_upstream_process_header.part.0", "ngx_http_up…ader.part.0" },
+	};
+	struct stage *stage = *state;
+	thread_id thread = stage_add_thread(stage, "t");
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		AUTO_FREE char *row = xasprintf("*%%  %s", names[i][1]);
+
+		run_in(stage, thread, names[i][0], 1);
+		assert_true(shows(stage, row));
+	}
+}
+
+static void test_warnings(void **state)
+{
+	struct stage *stage = *state;
+
+	array_push(&stage->profile->summary.notes,
+		   profile_add_string(stage->profile, "gdb holds the target"));
+	assert_true(shows(stage, "* 1 warning (?)"));
+	stage_press(stage, "?");
+	assert_true(shows(stage, "* gdb holds the target"));
+}
+
 static void test_mouse(void **state)
 {
 	struct stage *stage = *state;
@@ -296,6 +328,8 @@ int main(void)
 		STAGED(test_recent_window_moves_on),
 		STAGED(test_parked_threads_show_when_all_are),
 		STAGED(test_renamed_thread_is_one_row),
+		STAGED(test_long_names),
+		STAGED(test_warnings),
 		STAGED(test_mouse),
 		STAGED(test_saving),
 		STAGED(test_keys_reach_the_command),
