@@ -51,15 +51,25 @@ static bool check_times(const char *name, const struct request *request, const s
 	return true;
 }
 
+/* Those about the run were said when it was made, and reports show them.  Those about the file are news. */
+static void tell_notes(const char *name, const struct profile *profile)
+{
+	array_each(id, &profile->summary.notes) {
+		const char *note = profile_string(profile, *id);
+		bool news = strcmp(note, RECORDING_CUT_NOTE) == 0 || strcmp(note, PROFILE_OVERFLOW_NOTE) == 0;
+
+		message(news ? MESSAGE_NORMAL : MESSAGE_VERBOSE, "%s: %s", name, note);
+	}
+}
+
 static bool read_file(const struct request *request, struct profile *profile, struct error *error)
 {
 	struct infile *file = infile_open(request->path, error);
 	bool done = file && read_either(file, request, profile, error) &&
 		    check_times(infile_name(file), request, profile, error);
 
-	for (size_t i = 0; done && i < profile->summary.notes.count; i++)
-		message(MESSAGE_NORMAL, "%s: %s", infile_name(file),
-			profile_string(profile, profile->summary.notes.items[i]));
+	if (done)
+		tell_notes(infile_name(file), profile);
 	infile_destroy(file);
 	return done;
 }

@@ -12,7 +12,6 @@ enum { COMMAND_WIDTH = 80 };
 typedef ARRAY(const char *) word_list;
 
 static const char *const shells[] = { "sh", "ash", "bash", "dash", "ksh", "mksh", "zsh", "fish", NULL };
-static const char *const interpreters[] = { "python*", "perl*", "ruby*", "node*", "php*", "lua*", NULL };
 static const char *const compilers[] = {
 	"cc", "c++",  "cc1*", "f951",	  "*gcc*", "*g++*",   "clang*", "gfortran*", "as",     "*-as",
 	"ld", "ld.*", "*-ld", "collect2", "lto1",  "compile", "link",	"javac",     "ccache", NULL,
@@ -20,6 +19,14 @@ static const char *const compilers[] = {
 static const char *const sources[] = {
 	"*.c", "*.cc", "*.cpp", "*.cxx", "*.C",	 "*.m",	   "*.mm",
 	"*.S", "*.s",  "*.f",	"*.f90", "*.go", "*.java", NULL,
+};
+
+/* In a shell's text: words that come before a command, and commands that only prepare for the work. */
+static const char *const preambles[] = { "*=*",	  "if",	   "then", "else", "elif", "do",
+					 "while", "until", "!",	   "exec", NULL };
+static const char *const chores[] = {
+	"echo",	 "printf", "cd",  "set",  "export", "test", "[",    ":",  "true", "false", "exit",
+	"mkdir", "rm",	   "for", "case", "fi",	    "done", "esac", "$*", "-*",	  NULL,
 };
 
 /* What follows one of these names the job. */
@@ -79,41 +86,82 @@ static const char *subject_of(const char *program, const word_list *words)
 	return glob_any(compilers, program) ? compiled_file(words) : first_operand(words);
 }
 
-/* Whether the subject is a program's text, as in `sh -ec TEXT`. */
-static bool runs_text(const char *program, const word_list *words)
-{
-	const char *option = words->count > 1 ? words->items[1] : "";
-
-	if (glob_any(shells, program))
-		return option[0] == '-' && option[1] != '-' && strchr(option, 'c');
-	return glob_any(interpreters, program) && (strcmp(option, "-c") == 0 || strcmp(option, "-e") == 0);
-}
-
-static char *describe(const word_list *words)
+static char *describe_program(const word_list *words)
 {
 	const char *program = base_name(words->items[0]);
 	const char *subject = subject_of(program, words);
 
-	if (!subject)
+	/* What has punctuation in it is a pattern or a program's text, and no name. */
+	if (!subject || strpbrk(subject, "|&;$<>()[]{}*^\\'\"`"))
 		return xstrdup(program);
-	if (runs_text(program, words))
-		return xasprintf("%s %s %s", program, words->items[1], base_name(subject));
 	return xasprintf("%s %s", program, base_name(subject));
+}
+
+static void split(char *text, const char *separators, word_list *words)
+{
+	char *rest;
+
+	words->count = 0;
+	for (char *word = strtok_r(text, separators, &rest); word; word = strtok_r(NULL, separators, &rest))
+		if (words->count || !glob_any(preambles, word))
+			array_push(words, word);
+}
+
+/* Of the commands in a shell's text, the first compiler, or else the first that does any work.  May be NULL.
+ */
+static char *describe_script(char *text)
+{
+	word_list words = { 0 };
+	char *best = NULL;
+	bool compiles = false;
+
+	for (char *command; !compiles && (command = strsep(&text, ";&|\n`(){}"));) {
+		split(command, " \t\\'\"", &words);
+		if (!words.count || glob_any(chores, words.items[0]))
+			continue;
+		compiles = glob_any(compilers, base_name(words.items[0]));
+		if (compiles || !best) {
+			free(best);
+			best = describe_program(&words);
+		}
+	}
+	array_deinit(&words);
+	return best;
+}
+
+/* As in `sh -ec TEXT`. */
+static bool runs_text(const word_list *words)
+{
+	const char *option = words->count > 2 ? words->items[1] : "";
+
+	return glob_any(shells, base_name(words->items[0])) && option[0] == '-' && option[1] != '-' &&
+	       strchr(option, 'c');
+}
+
+/* `text` is where the third word starts in the whole command line. */
+static char *describe_shell(const word_list *words, const char *text)
+{
+	AUTO_FREE char *copy = xstrdup(text);
+	AUTO_FREE char *command = describe_script(copy);
+
+	return xasprintf("%s %s%s%s", base_name(words->items[0]), words->items[1], command ? " " : "",
+			 command ? command : "");
 }
 
 char *command_shorten(const char *cmdline)
 {
 	AUTO_FREE char *copy = xstrdup(cmdline);
+	AUTO_FREE char *text = NULL;
 	word_list words = { 0 };
-	char *rest;
 
-	for (char *word = strtok_r(copy, " \t\n", &rest); word; word = strtok_r(NULL, " \t\n", &rest))
-		array_push(&words, word);
-
+	split(copy, " \t\n", &words);
 	/* "postgres: checkpointer" is a title that the process wrote for people. */
-	bool title = !words.count || text_glob("*:", words.items[0]);
-	AUTO_FREE char *text = title ? xstrdup(cmdline) : describe(&words);
-
+	if (!words.count || text_glob("*:", words.items[0]))
+		text = xstrdup(cmdline);
+	else if (runs_text(&words))
+		text = describe_shell(&words, cmdline + (words.items[2] - copy));
+	else
+		text = describe_program(&words);
 	array_deinit(&words);
 	return text_shorten(text, COMMAND_WIDTH, TEXT_CUT_END);
 }

@@ -36,7 +36,13 @@ static void commands_keep_their_program_and_subject(void **state UNUSED)
 	assert_shortened("/usr/bin/make -j 2 V=1 check", "make check");
 	assert_shortened("make -j2", "make");
 	assert_shortened("/bin/bash ./scripts/build.sh --fast", "bash build.sh");
-	assert_shortened("/bin/sh -c gcc -O2 -c a.c", "sh -c gcc");
+	assert_shortened("/bin/sh -c gcc -O2 -c a.c", "sh -c gcc a.c");
+	assert_shortened(
+		"/bin/bash -c echo \"  CC \" a.o;base=`echo a.o | sed 's|o$||'`;\\\ngcc -c -o a.o a.c && mv b c",
+		"bash -c gcc a.c");
+	assert_shortened("sh -ec cd doc && LANG=C make html", "sh -ec make html");
+	assert_shortened("sh -c echo done", "sh -c");
+	assert_shortened("sed s|[^/]*$|.deps/&|", "sed");
 	assert_shortened("ssh -c aes128-ctr", "ssh aes128-ctr");
 	assert_shortened("gcc -include config.h -MT a.o -c -o a.o ../src/a.c", "gcc a.c");
 	assert_shortened("/usr/lib/gcc/cc1 -quiet -I . src/a.c -dumpbase a.c -o /tmp/ccAb12Cd.s", "cc1 a.c");
