@@ -10,7 +10,7 @@
 #include "formats/folded_stack.h"
 
 /* wprof(5) states these. */
-enum { MOST_LINE_MIB = 64, MOST_FILE_GIB = 4, MOST_FRAMES = 1000000 };
+enum { MOST_LINE_MIB = 64, MOST_FILE_GIB = 4, MOST_MILLION_LINES = 20, MOST_FRAMES = 1000000 };
 
 #define BLANKS " \t\r"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -71,7 +71,8 @@ static const char *find_line_end(const char *bytes, size_t count)
 static bool read_line(struct reader *reader)
 {
 	reader->line.count = 0;
-	reader->line_number++;
+	if (reader->line_number++ > MOST_MILLION_LINES * UINT64_C(1000000))
+		return refuse_size(reader, "file", MOST_MILLION_LINES, "million lines");
 	for (;;) {
 		size_t count, held = reader->line.count;
 		const char *bytes = infile_peek(reader->file, 2, &count, reader->error);
