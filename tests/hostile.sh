@@ -15,6 +15,11 @@ takes_churn() {
 }
 in_each_mode 'threads and processes come and go' takes_churn
 
+ends_with_target() {
+	start ./steady && attach --capture "$1" && cue && await_profiler && [ -s stacks ]
+}
+in_each_mode 'sampling ends when the target exits' ends_with_target auto
+
 outlives_leader() {
 	start ./leader_exits && attach -r 5000 --capture "$1" && cue && hear && gather && detach && is_free &&
 		within "$(total stacks ';survivor;await_cue;.*\[wait:read\]$')" 300000 60000000 &&

@@ -56,7 +56,8 @@ stop_targets
 
 cat >leak.c <<'END'
 #include <stdlib.h>
-int main(void) { for (volatile int i = 0; i < 30000000; i++); return !*(void *volatile *)&(void *){ malloc(9) }; }
+void *volatile last;
+int main(void) { for (volatile int i = 0; i < 30000000; i++) if (i % 100000 == 0) last = malloc(9); }
 END
 finds_the_leak() {
 	for _ in 1 2 3 4 5; do

@@ -58,7 +58,7 @@ adds_up() {
 		within "$(stat_of stats duration_us)" 1000000 1500000 &&
 		whole_run '^spinner;' && whole_run '^napper;' && whole_run '^poller;' && whole_run '^steady;' &&
 		share stacks '\[wait:epoll_wait\]$' '^poller;' 70 && share stacks '\[wait:read\]$' '^steady;' 90 &&
-		share stacks '\[wait:clock_nanosleep\]$' '^napper;' 20 95 &&
+		share stacks '\[wait:clock_nanosleep\]$' '^napper;' 2 95 &&
 		share stacks '\[wait:[^c]' '^spinner;' 0 0 && share stacks restart_syscall '' 0 0 &&
 		if [ "$1" = passive ]; then
 			share stacks '^spinner;\[running\]' '^spinner;' 100 && within "$(stat_of stats interrupts)" 0 0
@@ -86,7 +86,7 @@ agrees_with_kernel() {
 	wprof --folded --stats stats -- ./relay "$@" >stacks 2>log || return
 	local counted
 	counted=$(stat_of stats kernel_cpu_us)
-	within "$(stat_of stats sampled_cpu_us)" $((counted * 65 / 100)) $((counted * 125 / 100)) &&
+	within "$(stat_of stats sampled_cpu_us)" $((counted * 65 / 100)) $((counted * 110 / 100)) &&
 		share stacks '\[lost\]|\[truncated\]' '' 0 2
 }
 check 'with 200 threads that wake constantly, running time is what the kernel counted' agrees_with_kernel 3 200

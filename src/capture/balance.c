@@ -10,19 +10,17 @@ enum { BY_CHANCE_STEPS = 5 };
 struct sums {
 	int64_t of[WEIGHED_ASLEEP + 1];
 	int64_t all;
-	bool all_on_processor;
 };
 
 static struct sums add_up(const struct weigher *weigher)
 {
-	struct sums sums = { .all_on_processor = true };
+	struct sums sums = { 0 };
 
 	array_each(piece, &weigher->pieces) {
 		if (piece->fixed)
 			continue;
 		sums.of[piece->as] += piece->length_ns;
 		sums.all += piece->length_ns;
-		sums.all_on_processor &= piece->as != WEIGHED_RUNNING || piece->on_processor;
 	}
 	return sums;
 }
@@ -46,31 +44,51 @@ static int64_t part_of(int64_t ns, double share)
 	return (int64_t)((double)ns * share);
 }
 
-/*
- * No tick caught the thread running, though it ran.  That time goes to its last running
- * stack, as a part of that sample's weight, or waits for the next.  If it is too much for
- * that, the thread does little but enter and leave waits; or else the time is lost.
- */
-static void insert_missed_run(struct weigher *weigher, struct sums *sums)
+static bool vouches(struct voucher *voucher, int64_t length_ns)
 {
-	int64_t length_ns = MIN(weigher->run_owed_ns, sums->all - 1);
-	bool vouched = length_ns <= weigher->running_room_ns && !weigher->run_unseen;
-	bool by_chance = weigher->run_owed_ns < BY_CHANCE_STEPS * weigher->step_ns && !weigher->run_unseen;
-	uint32_t what = weigher->run_unseen ? PLACE_LOST : weigher->in_call_what;
+	if (!voucher || voucher->room_ns < length_ns)
+		return false;
+	voucher->room_ns -= length_ns;
+	return true;
+}
+
+/*
+ * No tick caught the thread running, though it ran.  That time adds to the weight of its last
+ * running sample, or of one of its kin's: most threads of a large pool are never caught at all.
+ * Else it waits for the next sample.  If there is too much of it for that, the thread does little
+ * but enter and leave waits, or the time is lost.  False if it is to wait.
+ */
+static bool place_missed_run(struct weigher *weigher, struct scales *scales, int64_t length_ns,
+			     uint32_t *what)
+{
+	struct voucher *kin = table_find(&scales->vouchers, &weigher->kin);
+
+	if (weigher->run_unseen)
+		*what = PLACE_LOST;
+	else if (vouches(&weigher->voucher, length_ns))
+		*what = weigher->voucher.what;
+	else if (kin && kin->giver != weigher->place.who && vouches(kin, length_ns))
+		*what = kin->what;
+	else if (weigher->run_owed_ns >= BY_CHANCE_STEPS * weigher->step_ns)
+		*what = weigher->in_call_what;
+	else
+		return false;
+	return true;
+}
+
+/* Adds a running piece where the thread first woke.  Scaling gives it its length. */
+static void insert_missed_run(struct weigher *weigher, struct scales *scales, struct sums *sums)
+{
+	int64_t length_ns = MIN(weigher->run_owed_ns, sums->all);
+	struct piece piece = { .place.who = weigher->place.who, .as = WEIGHED_RUNNING, .length_ns = 1 };
 	size_t at = 0;
 
-	if (length_ns < weigher->step_ns / 8 || (!vouched && by_chance))
+	if (length_ns < scales->period_ns / 8 ||
+	    !place_missed_run(weigher, scales, length_ns, &piece.place.what))
 		return;
-	if (vouched) {
-		weigher->running_room_ns -= length_ns;
-		what = weigher->running_what;
-	}
 	while (weigher->pieces.items[at].fixed)
 		at++;
 	at += weigher->pieces.items[at].ends_wait;
-
-	struct piece piece = { .place = { weigher->place.who, what }, .as = WEIGHED_RUNNING, .length_ns = 1 };
-
 	array_push(&weigher->pieces, piece);
 	for (size_t i = weigher->pieces.count - 1; i > at; i--)
 		weigher->pieces.items[i] = weigher->pieces.items[i - 1];
@@ -78,22 +96,17 @@ static void insert_missed_run(struct weigher *weigher, struct sums *sums)
 	sums->of[WEIGHED_RUNNING] = piece.length_ns;
 }
 
-static void note_running_place(struct weigher *weigher, const struct sums *sums)
+static void renew_vouchers(struct weigher *weigher, struct scales *scales)
 {
-	/*
-	 * Most threads of a large pool are never caught running.  For the pool's total to be right,
-	 * the first catch must count in full, in place of what that one thread had run up.
-	 */
-	if (!weigher->caught_running && sums->all_on_processor &&
-	    sums->of[WEIGHED_RUNNING] <= 2 * weigher->step_ns &&
-	    weigher->run_owed_ns < BY_CHANCE_STEPS * weigher->step_ns &&
-	    sums->of[WEIGHED_RUNNING] < sums->all)
-		weigher->run_owed_ns = sums->of[WEIGHED_RUNNING];
-	weigher->caught_running = true;
-	weigher->running_room_ns = 3 * weigher->step_ns / 2;
+	struct voucher voucher = { weigher->kin, weigher->place.who, .room_ns = 3 * weigher->step_ns / 2 };
+
 	array_each(piece, &weigher->pieces)
 		if (piece->as == WEIGHED_RUNNING && !piece->fixed)
-			weigher->running_what = piece->place.what;
+			voucher.what = piece->place.what;
+	weigher->voucher = voucher;
+	voucher.room_ns = BY_CHANCE_STEPS * weigher->step_ns;
+	if (weigher->kin)
+		*(struct voucher *)table_put(&scales->vouchers, &voucher, NULL) = voucher;
 }
 
 static void rescale(struct weigher *weigher, const struct sums *sums, int64_t working_ns)
@@ -153,16 +166,16 @@ static int64_t working_time(struct weigher *weigher, const struct sums *sums, in
 	return working_ns;
 }
 
-void balance_pieces(struct weigher *weigher, const struct scales *scales)
+void balance_pieces(struct weigher *weigher, struct scales *scales)
 {
 	struct sums sums = add_up(weigher);
 
 	if (!sums.all)
 		return;
 	if (sums.of[WEIGHED_RUNNING])
-		note_running_place(weigher, &sums);
+		renew_vouchers(weigher, scales);
 	else
-		insert_missed_run(weigher, &sums);
+		insert_missed_run(weigher, scales, &sums);
 	weigher->run_unseen = false;
 
 	/* Time that a hypervisor takes shows in neither of the kernel's figures. */

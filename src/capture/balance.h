@@ -10,4 +10,4 @@
 /* By how much the kernel's run time can lag: one scheduler tick. */
 #define BALANCE_LAG_NS INT64_C(10000000)
 
-void balance_pieces(struct weigher *weigher, const struct scales *scales);
+void balance_pieces(struct weigher *weigher, struct scales *scales);

@@ -97,7 +97,12 @@ static enum blocked_result sample_unreadable(struct capture *capture, struct sub
 	if (cause == ESRCH || (cause == ENOENT && !capture_read_times(capture, subject, &timing.times)))
 		return BLOCKED_GONE;
 	if (!stat->exiting && !capture_has_noticed(capture, NOTICE_UNREADABLE)) {
-		access_explain(subject->process->pid, subject->tid, cause, &error);
+		if (cause == ENOENT)
+			error_set(
+				&error,
+				"this kernel has no /proc/PID/syscall, without which a blocked thread cannot be read");
+		else
+			access_explain(subject->process->pid, subject->tid, cause, &error);
 		capture_notice(capture, NOTICE_UNREADABLE, "some time is [lost]: %s", error.message);
 	}
 	timing.state = state_of(stat, true);

@@ -140,7 +140,6 @@ enum notice {
 	NOTICE_CUT_SHORT,
 	NOTICE_SETUID,
 	NOTICE_SANITIZER,
-	NOTICE_STALLED,
 	NOTICE_NO_PERF_CLOCK,
 	NOTICE_NO_SCHEDSTAT,
 };
@@ -160,7 +159,7 @@ struct capture {
 
 	ARRAY(struct subject *) pending;
 	unsigned stalls;
-	bool renew; /* a thread is traced that only the worker's exit can let go */
+	int64_t renew_ns; /* since when a thread has been traced that only the worker's exit can let go */
 
 	struct perf_access perf;
 	size_t perf_clocks_left;
@@ -169,7 +168,7 @@ struct capture {
 	uint64_t last_pid_seen, births; /* `births` counts up whenever a thread may have been born anywhere */
 	int64_t births_ns, family_due_ns, cgroup_due_ns, clocks_due_ns, recheck_due_ns;
 	uint32_t recheck_cursor, sweep_cursor, family_cursor;
-	bool lost_thread, lost_process; /* since the last tick began */
+	bool lost_thread, lost_process; /* and not yet followed up */
 	struct allowance visiting, sweeping, mapping, listing;
 	struct load load;
 	struct known_site {

@@ -133,13 +133,4 @@ void discovery_search(struct capture *capture)
 	    (births_likely(capture) || capture->lost_process))
 		add_children(capture, getpid(), getpid());
 	capture->lost_process = false;
-
-	/* A thread that has gone may have left a successor. */
-	for (uint32_t i = 0; capture->lost_thread && i < capture->processes.count; i++) {
-		struct process *process = watchlist_process_at(capture, i);
-
-		if (process->relist && process->thread_count)
-			watchlist_list_threads(capture, process);
-	}
-	capture->lost_thread = false;
 }

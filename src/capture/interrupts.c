@@ -25,6 +25,12 @@
 #define DRAIN_NS (500 * NS_PER_MS)
 #define DRAIN_STEP_NS (10 * NS_PER_MS)
 
+static void ask_for_renewal(struct capture *capture)
+{
+	if (!capture->renew_ns)
+		capture->renew_ns = capture->tick_ns;
+}
+
 static bool is_own_thread(pid_t tid)
 {
 	struct task_stat stat;
@@ -86,7 +92,7 @@ bool interrupts_start(struct capture *capture, struct subject *subject, const st
 		note_refusal(capture, subject, errno);
 		return false;
 	case TRACER_STRAYED:
-		capture->renew = true;
+		ask_for_renewal(capture);
 		return false;
 	}
 	subject->refused_before = false;
@@ -198,6 +204,16 @@ static void fill_snapshot(struct capture *capture, struct subject *subject, cons
 		capture->options.hooks.copy_stack(subject->owner, snapshot);
 }
 
+/* In stop-all a stop is served late.  It began as soon as the thread had a processor. */
+static int64_t stood_since(const struct capture *capture, const struct pending *pending,
+			   const struct task_times *times, int64_t served_ns)
+{
+	int64_t waited_ns = times->queue_ns - pending->times.queue_ns;
+
+	return capture->options.mode == CAPTURE_STOP_ALL ? MIN(pending->time_ns + waited_ns, served_ns) :
+							   served_ns;
+}
+
 static void sample_stop(struct capture *capture, struct subject *subject, const struct tracer_event *event,
 			const struct repair *repair, int64_t stop_ns)
 {
@@ -215,7 +231,8 @@ static void sample_stop(struct capture *capture, struct subject *subject, const 
 		running_hold(subject, &repair->verdict, stop_ns);
 	tracer_release(event);
 	interrupts_forget(capture, subject);
-	sample.timing.stopped_ns = clock_now_ns() - stop_ns;
+	sample.timing.stopped_ns =
+		clock_now_ns() - stood_since(capture, &pending, &sample.timing.times, stop_ns);
 	capture->counts.stopped_ns += sample.timing.stopped_ns;
 
 	sample.timing.interrupted = !pending.of_sleeper;
@@ -304,12 +321,11 @@ void interrupts_serve_together(struct capture *capture)
 		       clock_now_ns() < deadline_ns)
 			tracer_wait(deadline_ns);
 	}
-	/* Each has stood since about when it was asked. */
 	for (size_t i = capture->pending.count; i-- > 0;) {
 		const struct subject *subject = capture->pending.items[i];
 
 		if (tracer_poll(subject->tid, &event) == TRACER_EVENT)
-			serve(capture, &event, MAX(subject->pending.time_ns, capture->tick_ns));
+			serve(capture, &event, clock_now_ns());
 	}
 }
 
@@ -336,7 +352,8 @@ bool interrupts_still_awaited(struct capture *capture, struct subject *subject)
 	}
 	if (!capture_read_stat(capture, subject, &stat)) {
 		/* A leader that exits before its threads stays traced, and is never reported. */
-		capture->renew |= subject->tid == subject->process->pid && subject->process->thread_count > 1;
+		if (subject->tid == subject->process->pid && subject->process->thread_count > 1)
+			ask_for_renewal(capture);
 		return false;
 	}
 	return stat.state == 't' || (stat.state == 'R' && !pending->overtaken && !stat.exiting);

@@ -28,7 +28,6 @@ struct sampler {
 	/* The supervisor's own: */
 	struct worker *worker;
 	uint64_t suspect_call; /* where the worker was at the watchdog's last look */
-	ARRAY(struct worker *) dismissed;
 };
 
 static bool kernel_has_schedstat(void)
@@ -116,9 +115,9 @@ void sampler_destroy(struct sampler *sampler)
 	auto_close(&sampler->end_fd);
 	auto_close(&sampler->paused_fd);
 	/* A worker that is still stuck will want its shift and its bell, if it ever returns. */
-	if (sampler->dismissed.count)
+	if (sampler->shift.dismissed.count)
 		return;
-	array_deinit(&sampler->dismissed);
+	array_deinit(&sampler->shift.dismissed);
 	auto_close(&shift->bell_fd);
 	free(sampler);
 }
@@ -153,9 +152,10 @@ static void dismiss_worker(struct sampler *sampler)
 		process->stalls++;
 	}
 	capture->stalls++;
+	worker->holds_up = true;
 	array_each(subject, &capture->pending)
 		array_push(&sampler->shift.strays, (*subject)->tid);
-	array_push(&sampler->dismissed, worker);
+	array_push(&sampler->shift.dismissed, worker);
 	take_over_from_worker(sampler);
 }
 
@@ -174,33 +174,6 @@ static void check_worker(struct sampler *sampler)
 		dismiss_worker(sampler);
 }
 
-static bool any_dismissed_has_left(const struct sampler *sampler)
-{
-	array_each(worker, &sampler->dismissed)
-		if (atomic_load(&(*worker)->outcome) != WORKER_BUSY)
-			return true;
-	return false;
-}
-
-/* Only between workers. */
-static void clear_stalls(struct sampler *sampler)
-{
-	struct capture *capture = &sampler->shift.capture;
-
-	for (size_t i = sampler->dismissed.count; i-- > 0;) {
-		struct worker *worker = sampler->dismissed.items[i];
-		struct process *process = watchlist_find_process(capture, worker->stuck_on);
-
-		if (atomic_load(&worker->outcome) == WORKER_BUSY)
-			continue;
-		if (process && process->stalls)
-			process->stalls--;
-		capture->stalls--;
-		array_swap_out(&sampler->dismissed, i);
-		worker_destroy(worker);
-	}
-}
-
 static void await_news(struct sampler *sampler, int timeout_ms)
 {
 	struct pollfd fds[] = { { sampler->shift.bell_fd, POLLIN, 0 },
@@ -216,7 +189,8 @@ static void await_news(struct sampler *sampler, int timeout_ms)
 /* Runs one worker until it ends or is dismissed. */
 static enum worker_outcome employ_worker(struct sampler *sampler)
 {
-	sampler->worker = sampler->dismissed.count < MAX_DISMISSED ? worker_create(&sampler->shift) : NULL;
+	sampler->worker =
+		sampler->shift.dismissed.count < MAX_DISMISSED ? worker_create(&sampler->shift) : NULL;
 	if (!sampler->worker)
 		await_news(sampler, RETRY_MS);
 
@@ -230,8 +204,6 @@ static enum worker_outcome employ_worker(struct sampler *sampler)
 			take_over_from_worker(sampler);
 			return outcome;
 		}
-		if (order == WORKER_GO_ON && any_dismissed_has_left(sampler))
-			order = WORKER_PAUSE;
 		if (order != WORKER_GO_ON)
 			worker_give_order(worker, order);
 		await_news(sampler, -1);
@@ -265,10 +237,11 @@ static void *supervise(void *argument)
 	enum worker_outcome outcome;
 
 	pthread_setname_np(pthread_self(), "wprof-watchdog");
+	ticker_claim_priority();
 	do {
 		outcome = employ_worker(sampler);
 		sit_out_pause(sampler);
-		clear_stalls(sampler);
+		worker_clear_stalls(shift);
 	} while (!is_over(sampler));
 
 	int64_t end_ns = shift->ended_ns ? shift->ended_ns : clock_now_ns();

@@ -21,7 +21,7 @@ void ticker_init(struct ticker *ticker, int rate_hz, int64_t now_ns);
 void ticker_advance(struct ticker *ticker, int64_t began_ns, int64_t ended_ns, struct sampler_counts *counts);
 
 /*
- * Asks that the calling thread be woken on time.  One that has to wait for a
+ * Asks that the calling thread, and those that it starts, be woken on time.  One that has to wait for a
  * processor looks only after the target's bursts of work, and so misses them.
  */
 void ticker_claim_priority(void);

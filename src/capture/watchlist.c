@@ -304,11 +304,21 @@ static bool lives_on(struct capture *capture, struct process *process)
 
 void watchlist_prune(struct capture *capture)
 {
-	for (uint32_t i = capture->processes.count; capture->lost_thread && i-- > 0;) {
+	if (!capture->lost_thread)
+		return;
+	capture->lost_thread = false;
+	for (uint32_t i = capture->processes.count; i-- > 0;) {
 		struct process *process = watchlist_process_at(capture, i);
 
-		if (process->thread_count || lives_on(capture, process))
+		/* A thread that has gone may have left a successor. */
+		if (process->thread_count && process->relist)
+			watchlist_list_threads(capture, process);
+		if (process->thread_count)
 			continue;
+		if (lives_on(capture, process)) {
+			capture->lost_thread = true;
+			continue;
+		}
 		/* A parent that we watch will count this process's time as a reaped child's. */
 		if (!capture->command && !watchlist_find_process(capture, process->parent)) {
 			update_cpu_ticks(process);

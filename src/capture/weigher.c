@@ -5,6 +5,20 @@
 #include "base/macros.h"
 #include "capture/balance.h"
 
+void scales_init(struct scales *scales, int64_t period_ns,
+		 void (*emit)(void *owner, const struct weighed *weighed))
+{
+	*scales = (struct scales){
+		.period_ns = period_ns, .tick_rate = 1 / (double)period_ns, .has_times = true, .emit = emit
+	};
+	table_init(&scales->vouchers, sizeof(uint32_t), sizeof(struct voucher));
+}
+
+void scales_deinit(struct scales *scales)
+{
+	table_deinit(&scales->vouchers);
+}
+
 void weigher_deinit(struct weigher *weigher)
 {
 	array_deinit(&weigher->pieces);
@@ -27,7 +41,6 @@ static struct piece last_piece(const struct weigher *weigher)
 {
 	return (struct piece){ .place = weigher->place,
 			       .as = class_of(weigher->last.state),
-			       .on_processor = weigher->last.state == SAMPLE_RUNNING,
 			       .wait = weigher->wait,
 			       .wait_part = 1 };
 }
@@ -269,7 +282,7 @@ static void emit_pieces(struct weigher *weigher, const struct scales *scales, vo
 	weigher->pieces.count = 0;
 }
 
-void weigher_flush(struct weigher *weigher, const struct scales *scales, int64_t horizon_ns, void *owner)
+void weigher_flush(struct weigher *weigher, struct scales *scales, int64_t horizon_ns, void *owner)
 {
 	if (is_asleep(weigher))
 		cover_unchanged(weigher, scales, horizon_ns);
@@ -278,7 +291,7 @@ void weigher_flush(struct weigher *weigher, const struct scales *scales, int64_t
 	emit_pieces(weigher, scales, owner);
 }
 
-void weigher_finish(struct weigher *weigher, const struct scales *scales, int64_t end_ns, void *owner)
+void weigher_finish(struct weigher *weigher, struct scales *scales, int64_t end_ns, void *owner)
 {
 	if (!weigher->started)
 		return;

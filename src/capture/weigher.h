@@ -31,6 +31,12 @@ struct weighed {
 	int64_t wait_ns; /* how long that wait has lasted */
 };
 
+/* A running sample that may yet be given more time. */
+struct voucher {
+	uint32_t kin, giver, what;
+	int64_t room_ns;
+};
+
 /* What the weighers of one run share. */
 struct scales {
 	int64_t period_ns;
@@ -38,6 +44,7 @@ struct scales {
 	bool has_times;			    /* the kernel gives run and queue times */
 	double steal_share;		    /* see load.h */
 	int64_t blind_from_ns, blind_to_ns; /* the latest long gap between ticks */
+	struct table vouchers;		    /* the latest of each kin */
 	void (*emit)(void *owner, const struct weighed *weighed);
 };
 
@@ -49,7 +56,6 @@ struct piece {
 	uint32_t samples;
 	bool fixed;	    /* not to be scaled */
 	bool ends_wait;	    /* it is the half after a sample, not the one before */
-	bool on_processor;  /* as its sample saw it */
 	uint32_t wait;	    /* counts the thread's waits */
 	uint32_t wait_part; /* one part in so many of the length is likely to belong to that wait */
 };
@@ -58,6 +64,8 @@ typedef ARRAY(struct piece) piece_list;
 
 /* Zeroed, it is ready. */
 struct weigher {
+	uint32_t kin; /* the caller's to set: equal for threads that last slept in the same stack; or 0 */
+
 	piece_list pieces;
 	int64_t emitted_ns, covered_ns; /* where the pieces start and end */
 
@@ -74,13 +82,15 @@ struct weigher {
 	bool run_unseen;
 
 	uint32_t in_call_what; /* of its last sample that found it runnable, but entering or leaving a wait */
-	bool caught_running;
-	uint32_t running_what;	 /* of its last running sample, */
-	int64_t running_room_ns; /* which may be given this much more */
+	struct voucher voucher;
 
 	uint32_t emitted_wait;
 	int64_t wait_ns;
 };
+
+void scales_init(struct scales *scales, int64_t period_ns,
+		 void (*emit)(void *owner, const struct weighed *weighed));
+void scales_deinit(struct scales *scales);
 
 void weigher_deinit(struct weigher *weigher);
 
@@ -94,7 +104,7 @@ void weigher_move(struct weigher *weigher, const struct scales *scales, int64_t 
 void weigher_amend(struct weigher *weigher, struct place place);
 
 /* Emits what there is, and a sleep in progress up to `horizon_ns`. */
-void weigher_flush(struct weigher *weigher, const struct scales *scales, int64_t horizon_ns, void *owner);
+void weigher_flush(struct weigher *weigher, struct scales *scales, int64_t horizon_ns, void *owner);
 
 /* Emits everything up to the thread's end. */
-void weigher_finish(struct weigher *weigher, const struct scales *scales, int64_t end_ns, void *owner);
+void weigher_finish(struct weigher *weigher, struct scales *scales, int64_t end_ns, void *owner);

@@ -15,6 +15,7 @@
 
 /* The watchdog looks at a worker that is overdue by between one and two of these. */
 #define WATCHDOG_NS (20 * NS_PER_MS)
+#define RENEW_NS (200 * NS_PER_MS)
 #define FAREWELL_NS NS_PER_S
 
 enum {
@@ -57,6 +58,27 @@ static void take_requests(struct shift *shift)
 	}
 }
 
+void worker_clear_stalls(struct shift *shift)
+{
+	for (size_t i = shift->dismissed.count; i-- > 0;) {
+		struct worker *worker = shift->dismissed.items[i];
+		bool gone = atomic_load(&worker->outcome) != WORKER_BUSY;
+
+		if (worker->holds_up && atomic_load(&worker->unstuck)) {
+			struct process *process = watchlist_find_process(&shift->capture, worker->stuck_on);
+
+			if (process && process->stalls)
+				process->stalls--;
+			shift->capture.stalls--;
+			worker->holds_up = false;
+		}
+		if (gone) {
+			array_swap_out(&shift->dismissed, i);
+			worker_destroy(worker);
+		}
+	}
+}
+
 /* An exec waits until its siblings are reaped, and the stuck worker may be waiting for that exec. */
 static void reap_strays(struct shift *shift)
 {
@@ -75,10 +97,18 @@ static void take_tick(struct shift *shift, int64_t now_ns)
 
 	while (shift->targets.count)
 		watchlist_add_process(capture, shift->targets.items[--shift->targets.count]);
+	worker_clear_stalls(shift);
 	reap_strays(shift);
 	take_requests(shift);
 	tick_take(capture, now_ns);
 	ticker_advance(&shift->ticker, now_ns, capture->tick_ended_ns, &capture->counts);
+}
+
+/* Leaving means waiting for the pending stops without taking ticks, so a moment with none is best. */
+static bool must_make_way(const struct capture *capture)
+{
+	return capture->renew_ns &&
+	       (!capture->pending.count || capture->tick_ns - capture->renew_ns > RENEW_NS);
 }
 
 static enum worker_outcome take_ticks(struct worker *worker)
@@ -86,7 +116,7 @@ static enum worker_outcome take_ticks(struct worker *worker)
 	struct shift *shift = worker->shift;
 	struct capture *capture = &shift->capture;
 
-	while (atomic_load(&worker->order) == WORKER_GO_ON && !capture->renew) {
+	while (atomic_load(&worker->order) == WORKER_GO_ON && !must_make_way(capture)) {
 		int64_t now_ns = clock_now_ns(), due_ns = shift->ticker.due_ns;
 
 		if (shift->end_ns && now_ns >= shift->end_ns && capture->counts.ticks)
@@ -120,6 +150,7 @@ static void leave_dismissed(void *argument)
 {
 	struct worker *worker = argument;
 
+	atomic_store(&worker->unstuck, true);
 	repair_release_all(clock_now_ns() + FAREWELL_NS, interrupts_exited, &worker->shift->capture);
 	leave(worker, WORKER_LEFT);
 }
@@ -131,7 +162,6 @@ static void *work(void *argument)
 
 	pthread_setname_np(pthread_self(), "wprof-sampler");
 	atomic_store(&worker->tid, gettid());
-	ticker_claim_priority();
 	guard_adopt(&worker->guard);
 	pthread_cleanup_push(leave_dismissed, worker);
 
@@ -154,7 +184,7 @@ struct worker *worker_create(struct shift *shift)
 	worker->shift = shift;
 	worker->scratch = memset(xmalloc(SNAPSHOT_MAX_BYTES), 0, WARM_SCRATCH);
 	shift->capture.scratch = worker->scratch;
-	shift->capture.renew = false;
+	shift->capture.renew_ns = 0;
 	shift->watchdog_ns = 0;
 	feed_watchdog(shift, clock_now_ns());
 	if (pthread_create(&worker->thread, NULL, work, worker) == 0)

@@ -24,6 +24,7 @@ struct shift {
 	struct ticker ticker;
 	pid_list targets; /* not yet added */
 	pid_list strays;  /* threads that a dismissed worker still traces */
+	ARRAY(struct worker *) dismissed;
 	int64_t end_ns;	  /* when the time is up, or 0 */
 	int64_t ended_ns; /* when ticks ended for good, or 0 */
 	_Atomic(struct request *) requests;
@@ -44,6 +45,8 @@ struct worker {
 	unsigned char *scratch;
 	_Atomic enum worker_order order;
 	_Atomic enum worker_outcome outcome;
+	atomic_bool unstuck;
+	bool holds_up;	/* it counts among the stalls */
 	pid_t stuck_on; /* the process, once it has been dismissed */
 };
 
@@ -51,6 +54,9 @@ struct worker {
 struct worker *worker_create(struct shift *shift);
 
 void worker_give_order(struct worker *worker, enum worker_order order);
+
+/* Takes note of the dismissed workers that are no longer stuck.  For whoever has the shift. */
+void worker_clear_stalls(struct shift *shift);
 
 /* Once its outcome is no longer WORKER_BUSY. */
 void worker_destroy(struct worker *worker);

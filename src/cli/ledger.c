@@ -182,7 +182,7 @@ static bool identify(struct thread_track *thread, string_id name)
 
 void ledger_init(struct ledger *ledger)
 {
-	ledger->scales = (struct scales){ .period_ns = NS_PER_S / ledger->options->rate_hz, .emit = emit };
+	scales_init(&ledger->scales, NS_PER_S / ledger->options->rate_hz, emit);
 	pthread_mutex_lock(&ledger->profile->lock);
 	ledger->lost = profile_add_marker(ledger->profile, 0, MARKER_LOST);
 	ledger->running = profile_add_marker(ledger->profile, 0, MARKER_RUNNING);
@@ -191,6 +191,7 @@ void ledger_init(struct ledger *ledger)
 
 void ledger_deinit(struct ledger *ledger)
 {
+	scales_deinit(&ledger->scales);
 	array_deinit(&ledger->unweighed);
 	array_deinit(&ledger->truncated);
 }
@@ -299,6 +300,8 @@ static activity_id activity_of(struct thread_track *thread, const struct sample 
 				     .state = states[sample->timing.state] };
 
 	thread->stack = activity.stack;
+	if (activity.state == STATE_BLOCKED && sample->stack == STACK_TAKEN)
+		thread->weigher.kin = activity.stack;
 	if (sample->stack == STACK_TAKEN && activity.state == STATE_RUNNING) {
 		thread->run_stack = activity.stack;
 		thread->run_kernel_stack = 0;
@@ -335,7 +338,8 @@ static bool improves_on_last(const struct thread_track *thread, const struct sam
 {
 	if (sample->timing.same_wait)
 		return thread->flawed || (renamed && sample->timing.time_ns - thread->born_ns < INFANCY_NS);
-	/* The very first sample may only have served to learn what to copy: as if sampling began a tick later. */
+	/* The very first sample may only have served to learn what to copy: as if sampling began a tick
+	 * later. */
 	return thread->flawed && thread->timing.time_ns == thread->born_ns && sample->stack == STACK_TAKEN &&
 	       sample_state_runnable(thread->timing.state) && sample_state_runnable(sample->timing.state);
 }

@@ -13,16 +13,17 @@
 
 #include "cue.h"
 
-enum { PAGE = 4096 };
+enum { PAGE = 4096, STACK_SIZE = 32 * PAGE };
 
 static sem_t trapped;
 static int fault_fd;
+static void *stack;
 
 STEP void *trap(void *unused)
 {
 	char pages[3 * PAGE];
 	char *page = pages + PAGE - (uintptr_t)pages % PAGE;
-	struct uffdio_register range = { { (uintptr_t)page, PAGE }, UFFDIO_REGISTER_MODE_MISSING, 0 };
+	struct uffdio_register range = { { (uintptr_t)stack, STACK_SIZE }, UFFDIO_REGISTER_MODE_MISSING, 0 };
 
 	madvise(page, PAGE, MADV_DONTNEED);
 	require(ioctl(fault_fd, UFFDIO_REGISTER, &range) == 0, "UFFDIO_REGISTER");
@@ -34,6 +35,7 @@ STEP void *trap(void *unused)
 
 int main(void)
 {
+	pthread_attr_t own_stack;
 	pthread_t thread;
 
 	fault_fd = (int)syscall(SYS_userfaultfd, 0);
@@ -42,7 +44,11 @@ int main(void)
 		return 0;
 	}
 	sem_init(&trapped, 0, 0);
-	pthread_create(&thread, NULL, trap, NULL);
+	stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1,
+		     0);
+	pthread_attr_init(&own_stack);
+	pthread_attr_setstack(&own_stack, stack, STACK_SIZE);
+	pthread_create(&thread, &own_stack, trap, NULL);
 	sem_wait(&trapped);
 	say("ready");
 	await_cue();

@@ -38,13 +38,10 @@ static void record(void *owner, const struct weighed *weighed)
 
 static struct bench new_bench(void)
 {
-	return (struct bench){
-		.scales = { .period_ns = PERIOD_NS,
-			    .tick_rate = 1.0 / PERIOD_NS,
-			    .has_times = true,
-			    .emit = record },
-		.end_ns = START_NS,
-	};
+	struct bench bench = { .end_ns = START_NS };
+
+	scales_init(&bench.scales, PERIOD_NS, record);
+	return bench;
 }
 
 static void add(struct bench *bench, enum sample_state state, uint32_t what, int64_t unchanged_ns,
@@ -59,6 +56,7 @@ static void finish(struct bench *bench, int64_t end_ns)
 {
 	weigher_finish(&bench->weigher, &bench->scales, START_NS + end_ns, bench);
 	weigher_deinit(&bench->weigher);
+	scales_deinit(&bench->scales);
 	assert_int_equal(bench->end_ns, START_NS + end_ns);
 }
 
