@@ -125,6 +125,30 @@ static void index_unit(struct unit *unit, struct image *image)
 		image->source->abandoned = true;
 }
 
+static const char *string_of(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+/* 0 if it is missing. */
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+
+	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) == 0 ? number : 0;
+}
+
+/* GCC may split a function and inline one half into the other, by a call that it places at the function's name. */
+static bool is_own_half(Dwarf_Die *call, Dwarf_Die *caller)
+{
+	return string_of(call, DW_AT_name) == string_of(caller, DW_AT_name) &&
+	       number_of(call, DW_AT_call_line) == number_of(call, DW_AT_decl_line) &&
+	       number_of(call, DW_AT_call_column) == number_of(call, DW_AT_decl_column);
+}
+
 /* The function and, outermost first, the inlined calls within it that hold an address. */
 static size_t find_scopes(const struct unit *unit, uint64_t address, Dwarf_Die scopes[MAX_NESTING])
 {
@@ -144,18 +168,11 @@ static size_t find_scopes(const struct unit *unit, uint64_t address, Dwarf_Die s
 			status = dwarf_siblingof(&parent, &die);
 			continue;
 		}
-		if (tag == DW_TAG_inlined_subroutine)
+		if (tag == DW_TAG_inlined_subroutine && !is_own_half(&die, &scopes[count - 1]))
 			scopes[count++] = die;
 		status = dwarf_child(&parent, &die);
 	}
 	return count;
-}
-
-static const char *string_of(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
 /* A mangled name also has the scopes.  In C a linkage name is some internal alias. */
@@ -180,14 +197,13 @@ static void locate_address(struct unit *unit, uint64_t address, struct source_fr
 static void locate_call(struct unit *unit, Dwarf_Die *call, struct source_frame *frame)
 {
 	Dwarf_Attribute attribute;
-	Dwarf_Word file, line;
+	Dwarf_Word file;
 	Dwarf_Files *files;
 
 	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) == 0 &&
 	    dwarf_getsrcfiles(&unit->die, &files, NULL) == 0)
 		frame->file = dwarf_filesrc(files, file, NULL, NULL);
-	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute), &line) == 0)
-		frame->line = (unsigned)line;
+	frame->line = (unsigned)number_of(call, DW_AT_call_line);
 }
 
 static struct unit *find_unit(struct image *image, uint64_t address)

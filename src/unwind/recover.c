@@ -4,7 +4,7 @@
 #include "base/macros.h"
 #include "unwind/step.h"
 
-enum { CONVINCING_STEPS = 16, MAX_TRIAL_DEPTH = 3, RIVAL_FRAMES = 3, MAX_PROOF_BYTES = 64 << 10, TRIAL_STEP_COST = 8 };
+enum { CONVINCING_STEPS = 16, MAX_TRIAL_DEPTH = 3, RIVAL_FRAMES = 3, MAX_PROOF_BYTES = 64 << 10, MAX_EXTENSION_BYTES = 4096, TRIAL_STEP_COST = 8 };
 
 /* A value to try for a register that a row needs. */
 struct guess {
@@ -200,6 +200,17 @@ static bool try_slot(const struct walk *walk, uint64_t slot, struct walk *caller
 	return enter_candidate(walk, &registers, caller);
 }
 
+/* HotSpot's interpreter lengthens its caller's frame, and notes where that ended just below its own FP. */
+static uint64_t caller_sp(const struct walk *walk, uint64_t fp)
+{
+	uint64_t usual = fp + 2 * (uint64_t)walk->arch->word_size, noted;
+
+	if (walk->place.image->jit && snapshot_word(walk->snapshot, fp - walk->arch->word_size, &noted) &&
+	    noted - usual < MAX_EXTENSION_BYTES && noted % walk->arch->word_size == 0)
+		return noted;
+	return usual;
+}
+
 /* The caller, if the frame pointer points at the caller's, and a return address follows. */
 static bool try_frame_pointer(struct walk *walk, struct walk *caller)
 {
@@ -213,7 +224,7 @@ static bool try_frame_pointer(struct walk *walk, struct walk *caller)
 	struct registers registers = { 0 };
 
 	registers_set(&registers, arch->pc, pc);
-	registers_set(&registers, arch->sp, fp + 2 * (uint64_t)arch->word_size);
+	registers_set(&registers, arch->sp, caller_sp(walk, fp));
 	registers_set(&registers, arch->fp, saved);
 	*caller = *walk;
 	return walk_enter(caller, &registers, false);
