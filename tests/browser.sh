@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # The page and the SVG are clicked through in Chromium, where speedscope also opens wprof's files.
-# shellcheck shell=bash source=tests/lib.sh
-. "${WPROF_SOURCE:?}/tests/lib.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/common.sh
+. "${WPROF_SOURCE:?}/tests/lib/common.sh" || exit 99
 # shellcheck source=tests/web/profiles.sh
 . "$tests_dir/web/profiles.sh" || exit 99
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Being watched does not change what a program sees of its calls: see targets/canary.c.
-# shellcheck shell=bash source=tests/sampling-lib.sh
-. "$WPROF_SOURCE/tests/sampling-lib.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/sampling.sh
+. "$WPROF_SOURCE/tests/lib/sampling.sh" || exit 99
 
 build canary && build canary canary-O0 -O0 && build without_call || exit 99
 

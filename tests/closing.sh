@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # What wprof says about a run itself: messages, the progress line, the closing summary and --stats.
-# shellcheck shell=bash source=tests/lib.sh
-. "$WPROF_SOURCE/tests/lib.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/common.sh
+. "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 has_every_key() {
 	local key

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Names, lines and inlined functions, wherever a build has left them.
-# shellcheck shell=bash source=tests/lib-names.sh
-. "$WPROF_SOURCE/tests/lib-names.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/names.sh
+. "$WPROF_SOURCE/tests/lib/names.sh" || exit 99
 
 have objcopy || skip_all 'binutils is not installed'
 build stacks whole -Wl,--build-id && build stacks other -Wl,--build-id -O1 || exit 99

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Whatever happens to wprof, an attached target runs on untraced.
-# shellcheck shell=bash source=tests/sampling-lib.sh
-. "$WPROF_SOURCE/tests/sampling-lib.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/sampling.sh
+. "$WPROF_SOURCE/tests/lib/sampling.sh" || exit 99
 
 build steady && build vfork_parent || exit 99
 

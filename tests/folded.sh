@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Folded files: read as people have them, filtered, compared and written back.
-# shellcheck shell=bash source=tests/lib.sh
-. "$WPROF_SOURCE/tests/lib.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/common.sh
+. "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 cat >app.folded <<'EOF'
 app;main (src/app.c:3);load (src/io.c:9);read (libc/read.c:26);vfs_read_[k];[wait:read];[on:/etc/app.conf] 400

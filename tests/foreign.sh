@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Stacks across calls between languages, and through the code that their runtimes generate.
-# shellcheck shell=bash source=tests/lib-names.sh
-. "$WPROF_SOURCE/tests/lib-names.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/names.sh
+. "$WPROF_SOURCE/tests/lib/names.sh" || exit 99
 
 sources=$tests_dir/targets/foreign
 build foreign/native libnative.so -shared -fPIC -fno-inline || exit 99
@@ -59,10 +59,9 @@ try 'JNI, without them' jcmd jni
 
 node_js() {
 	start node --perf-basic-prof -e 'function inner(n) { return n < 2 ? n : inner(n - 1) + inner(n - 2) }
-function outer() { for (;;) inner(25) }
-require("fs").writeSync(1, "ready\n"); outer()' && wprof -q -p "$target" -d 1 -r 499 -o node.folded
+require("fs").writeSync(1, "ready\n"); for (;;) inner(25)' && wprof -q -p "$target" -d 1 -r 499 -o node.folded
 	rm -f "/tmp/perf-$target.map"
-	share node.folded '^node;_start;.*node::Start;.*outer [^;]*_\[j\];[^;]*inner ' 'inner [^;]*_\[j\]' 95
+	share node.folded '^node;_start;.*node::Start;.*;Builtins_JSEntry;.*inner ' 'inner [^;]*_\[j\]' 95
 }
 try "node's JIT code" node node_js
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Whole stacks of the threads of Go programs, across C and the runtime's own stacks.
-# shellcheck shell=bash source=tests/go-lib.sh
-. "$WPROF_SOURCE/tests/go-lib.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/go.sh
+. "$WPROF_SOURCE/tests/lib/go.sh" || exit 99
 
 if ! build_go cgo cgo || ! build_go gowork gowork || ! strip -o stripped gowork ||
 	! build_go gowork pie -buildmode=pie -ldflags='-s -w' ||

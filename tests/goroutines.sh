@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # --goroutines.
-# shellcheck shell=bash source=tests/go-lib.sh
-. "$WPROF_SOURCE/tests/go-lib.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/go.sh
+. "$WPROF_SOURCE/tests/lib/go.sh" || exit 99
 
 if ! build_go cgo cgo -ldflags='-s -w' || ! build_go gowork gowork || ! build crowd; then
 	exit 99

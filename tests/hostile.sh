@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Targets that exit, exec, stop, signal and hang at awkward moments.
-# shellcheck shell=bash source=tests/sampling-lib.sh
-. "$WPROF_SOURCE/tests/sampling-lib.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/sampling.sh
+. "$WPROF_SOURCE/tests/lib/sampling.sh" || exit 99
 
 for name in steady churn leader_exits signal_storm orphan stuck_memory odd_names; do
 	build "$name" || exit 99

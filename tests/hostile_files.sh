@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # A target cannot make wprof read what the target could not, nor hang or crash it with its files.
-# shellcheck shell=bash source=tests/lib-names.sh
-. "$WPROF_SOURCE/tests/lib-names.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/names.sh
+. "$WPROF_SOURCE/tests/lib/names.sh" || exit 99
 
 have objcopy || skip_all 'binutils is not installed'
 prepare_ordinary_user || exit 99

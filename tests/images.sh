@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Each address is named from the file that the target really runs, whatever becomes of that file.
-# shellcheck shell=bash source=tests/lib-names.sh
-. "$WPROF_SOURCE/tests/lib-names.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/names.sh
+. "$WPROF_SOURCE/tests/lib/names.sh" || exit 99
 
 prepare_ordinary_user || exit 99
 build plugins plugins -ldl && build generated || exit 99

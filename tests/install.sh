@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Installed from the tarball, the Debian package and a clone, wprof works with its sources gone.
 # This builds wprof three times, so `make check` leaves it out: run scripts/test tests/install.sh.
-# shellcheck shell=bash source=tests/lib.sh
-. "$WPROF_SOURCE/tests/lib.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/common.sh
+. "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 built=$WPROF_BUILD
 unset WPROF_BUILD MAKEFLAGS MAKELEVEL

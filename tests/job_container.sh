@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # A whole container: a cgroup made for the test, a process that joins it late, and a CPU limit.
-# shellcheck shell=bash source=tests/lib.sh
-. "$WPROF_SOURCE/tests/lib.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/common.sh
+. "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 check 'an unknown cgroup is refused' refuses 'cgroup' --cgroup /no/such/group -d 1
 check 'an empty name is not the root' refuses 'cgroup' --cgroup '' -d 1

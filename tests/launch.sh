@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # A launched command: its exit status, what it inherits, and --user.
-# shellcheck shell=bash source=tests/lib.sh disable=SC2016
-. "$WPROF_SOURCE/tests/lib.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/common.sh disable=SC2016
+. "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 prepare_ordinary_user || exit 99
 # A directory in PATH that cannot be searched turns 127 into 126.

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # The live view and the picker on a real terminal, which tmux provides.
-# shellcheck shell=bash source=tests/lib.sh disable=SC2016
-. "$WPROF_SOURCE/tests/lib.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/common.sh disable=SC2016
+. "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 have tmux || skip_all 'tmux is not installed'
 build rpc || exit 99

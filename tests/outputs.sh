@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Where output goes, and what happens when it cannot: older files, links, devices, pipes and full disks.
-# shellcheck shell=bash source=tests/lib.sh
-. "$WPROF_SOURCE/tests/lib.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/common.sh
+. "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 seq 20000 | sed 's/.*/app;function_& &/' | LC_ALL=C sort >many.folded
 

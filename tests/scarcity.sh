@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Tight limits, missing kernel features, and programs that mind being traced.
-# shellcheck shell=bash source=tests/sampling-lib.sh
-. "$WPROF_SOURCE/tests/sampling-lib.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/sampling.sh
+. "$WPROF_SOURCE/tests/lib/sampling.sh" || exit 99
 
 build steady && build rpc && build many_libraries && build many_libraries library.so -DLIBRARY -shared -fPIC &&
 	build old_kernel old_kernel.so -shared -fPIC -U_FORTIFY_SOURCE && build without_call || exit 99

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # One program, built in many ways, has the same stacks: when sampled, and at every instruction.
-# shellcheck shell=bash source=tests/lib.sh
-. "$WPROF_SOURCE/tests/lib.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/common.sh
+. "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 # Keeps the thread's name, the program's own frames and the marks of what is missing.
 own_frames() {

@@ -53,7 +53,8 @@ static void complain(const struct subject *subject, const char *fault, const str
 		struct source_frame frame = { .function = "[gap]" };
 
 		if (result->frames[i].image)
-			symbols_describe(symbols, result->frames[i].image, result->frames[i].address, &frame, 1);
+			symbols_describe(symbols, result->frames[i].image, result->frames[i].address, &frame,
+					 1);
 		fprintf(stderr, " %s@%" PRIx64, frame.function, result->frames[i].address);
 	}
 	fputs(result->rooted ? "\n" : " [truncated]\n", stderr);
@@ -72,7 +73,8 @@ static bool is_true(const struct subject *subject, const struct unwind_result *r
 			*whole = false;
 			continue;
 		}
-		while (skipping && left && !is_return_to(subject, &result->frames[i], calls.items[left - 1].return_address))
+		while (skipping && left &&
+		       !is_return_to(subject, &result->frames[i], calls.items[left - 1].return_address))
 			left--;
 		if (!left || !is_return_to(subject, &result->frames[i], calls.items[--left].return_address))
 			return false;
@@ -102,7 +104,8 @@ static void judge(struct subject *subject, struct snapshot snapshot)
 	}
 }
 
-/* The callers at the first breakpoint have to be taken on trust.  Each lies in the stack, above the one before. */
+/* The callers at the first breakpoint have to be taken on trust.  Each lies in the stack, above the one
+ * before. */
 static void assume_callers(struct subject *subject, const struct snapshot *snapshot)
 {
 	struct unwind_result result = unwind(subject->thread, snapshot);
@@ -126,7 +129,8 @@ static void follow_calls(const struct snapshot *snapshot, const struct registers
 	while (calls.count && array_last(&calls)->slot < sp)
 		calls.count--;
 	if (sp + arch->word_size == before->value[arch->sp] && snapshot_word(snapshot, sp, &top) &&
-	    top - before->value[arch->pc] - 1 < MAX_INSTRUCTION_BYTES && top != snapshot->registers.value[arch->pc])
+	    top - before->value[arch->pc] - 1 < MAX_INSTRUCTION_BYTES &&
+	    top != snapshot->registers.value[arch->pc])
 		array_push(&calls, (struct true_call){ top, sp });
 }
 
@@ -203,7 +207,8 @@ int main(int argc, char **argv)
 		resume(child, PTRACE_CONT);
 	walk_through(child, subjects, COUNT_OF(subjects), 1 + from_start);
 	for (struct subject *subject = subjects; subject < subjects + COUNT_OF(subjects); subject++) {
-		printf("%s %u %.2f %u\n", subject->name, steps, 100.0 * subject->whole / steps, subject->wrong);
+		printf("%s %u %.2f %u\n", subject->name, steps, 100.0 * subject->whole / steps,
+		       subject->wrong);
 		unwind_thread_destroy(subject->thread);
 		unwind_process_destroy(subject->process);
 		unwinder_destroy(subject->unwinder);

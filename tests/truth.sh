@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Times and states, held against programs that know the truth.
-# shellcheck shell=bash source=tests/sampling-lib.sh
-. "$WPROF_SOURCE/tests/sampling-lib.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/sampling.sh
+. "$WPROF_SOURCE/tests/lib/sampling.sh" || exit 99
 
 build truth && build truth truth-O0 -O0 && build int80 && build rpc && build steady && build late_riser &&
 	build relay || exit 99

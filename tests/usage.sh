@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Usage errors, and the help held against the manual and the completions.
-# shellcheck shell=bash source=tests/lib.sh
-. "$WPROF_SOURCE/tests/lib.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/common.sh
+. "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 completion=$WPROF_SOURCE/scripts/completion/wprof
 

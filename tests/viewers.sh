@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # The files for other people's viewers hold the same stacks and times as folded output.
-# shellcheck shell=bash source=tests/lib.sh
-. "${WPROF_SOURCE:?}/tests/lib.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/common.sh
+. "${WPROF_SOURCE:?}/tests/lib/common.sh" || exit 99
 # shellcheck source=tests/web/profiles.sh
 . "$tests_dir/web/profiles.sh" || exit 99
 

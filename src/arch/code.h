@@ -30,7 +30,8 @@ enum instruction_kind {
 	INSTRUCTION_BRANCH,
 	INSTRUCTION_CALL_INDIRECT,
 	INSTRUCTION_JUMP_INDIRECT,
-	INSTRUCTION_JUMP_SLOT, /* through a word of the global offset table: at the target, or `amount` into it */
+	INSTRUCTION_JUMP_SLOT, /* through a word of the global offset table: at the target, or `amount` into
+				  it */
 	INSTRUCTION_RETURN,
 	INSTRUCTION_TRAP,
 };
@@ -45,9 +46,11 @@ struct instruction {
 enum { CODE_RED_ZONE_BYTES = 128, CODE_CALL_ALIGNMENT = 16 };
 
 /* False if the bytes are no instruction, or are not all there. */
-bool code_decode(const struct arch *arch, struct code code, uint64_t address, struct instruction *instruction);
+bool code_decode(const struct arch *arch, struct code code, uint64_t address,
+		 struct instruction *instruction);
 
-/* An instruction of one of the kinds in a bit mask that ends at an address.  Code cannot be read backwards for certain. */
+/* An instruction of one of the kinds in a bit mask that ends at an address.  Code cannot be read backwards
+ * for certain. */
 bool code_decode_before(const struct arch *arch, struct code code, uint64_t address, unsigned kinds,
 			struct instruction *instruction);
 
@@ -60,11 +63,14 @@ static inline uint32_t code_preserved_registers(const struct arch *arch)
 /* The word through which the stub at an address of a PLT jumps, or 0.  `got` is the table's address. */
 uint64_t code_stub_slot(const struct arch *arch, struct code plt, uint64_t address, uint64_t got);
 
-/* Whether an address lies just after a call that makes a thread, where the child marks its outermost frame. */
+/* Whether an address lies just after a call that makes a thread, where the child marks its outermost frame.
+ */
 bool code_follows_clone(struct code code, uint64_t address);
 
-/* Whether a signal handler's return trampoline starts at an address, and how far above SP its context lies. */
-bool code_returns_from_signal(const struct arch *arch, struct code code, uint64_t address, unsigned *context_offset);
+/* Whether a signal handler's return trampoline starts at an address, and how far above SP its context lies.
+ */
+bool code_returns_from_signal(const struct arch *arch, struct code code, uint64_t address,
+			      unsigned *context_offset);
 
 size_t code_context_size(const struct arch *arch);
 

@@ -13,14 +13,38 @@ enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
  * 1, 2, or 2 or 4 bytes; in capitals, after an operand.  'v': a constant as wide as the
  * register.  'a': an address.  'p' is a prefix, and 'x' nothing that a compiler emits.
  */
-static const char one_byte_forms[] = "mmmmbz..mmmmbz.x" "mmmmbz..mmmmbz.." "mmmmbzp.mmmmbzp." "mmmmbzp.mmmmbzp."
-	"................" "................" "..mmppppzZbB...." "bbbbbbbbbbbbbbbb"
-	"BZBBmmmmmmmmmmmm" "..........x....." "aaaa....bz......" "bbbbbbbbvvvvvvvv"
-	"BBw.mmBZx.w..b.." "mmmmbbx.mmmmmmmm" "bbbbbbbbzzxb...." "p.pp..mm......mm";
-static const char two_byte_forms[] = "mmmmx.....x.xm.B" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "........xxxxxxxx"
-	"mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "BBBBmmm.mmmmmmmm"
-	"zzzzzzzzzzzzzzzz" "mmmmmmmmmmmmmmmm" "...mBmmm...mBmmm" "mmmmmmmmmmBmmmmm"
-	"mmBmBBBm........" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm" "mmmmmmmmmmmmmmmm";
+static const char one_byte_forms[] = "mmmmbz..mmmmbz.x"
+				     "mmmmbz..mmmmbz.."
+				     "mmmmbzp.mmmmbzp."
+				     "mmmmbzp.mmmmbzp."
+				     "................"
+				     "................"
+				     "..mmppppzZbB...."
+				     "bbbbbbbbbbbbbbbb"
+				     "BZBBmmmmmmmmmmmm"
+				     "..........x....."
+				     "aaaa....bz......"
+				     "bbbbbbbbvvvvvvvv"
+				     "BBw.mmBZx.w..b.."
+				     "mmmmbbx.mmmmmmmm"
+				     "bbbbbbbbzzxb...."
+				     "p.pp..mm......mm";
+static const char two_byte_forms[] = "mmmmx.....x.xm.B"
+				     "mmmmmmmmmmmmmmmm"
+				     "mmmmmmmmmmmmmmmm"
+				     "........xxxxxxxx"
+				     "mmmmmmmmmmmmmmmm"
+				     "mmmmmmmmmmmmmmmm"
+				     "mmmmmmmmmmmmmmmm"
+				     "BBBBmmm.mmmmmmmm"
+				     "zzzzzzzzzzzzzzzz"
+				     "mmmmmmmmmmmmmmmm"
+				     "...mBmmm...mBmmm"
+				     "mmmmmmmmmmBmmmmm"
+				     "mmBmBBBm........"
+				     "mmmmmmmmmmmmmmmm"
+				     "mmmmmmmmmmmmmmmm"
+				     "mmmmmmmmmmmmmmmm";
 
 struct decoder {
 	unsigned char bytes[2 * MAX_LENGTH + 2]; /* padded, so that the length is checked only at the end */
@@ -151,9 +175,11 @@ static struct instruction by_amount(enum instruction_kind kind, int64_t amount)
 	return (struct instruction){ .kind = kind, .amount = amount };
 }
 
-static struct instruction to_target(const struct decoder *decoder, enum instruction_kind kind, uint64_t target)
+static struct instruction to_target(const struct decoder *decoder, enum instruction_kind kind,
+				    uint64_t target)
 {
-	return (struct instruction){ .kind = kind, .target = decoder->word_size == 8 ? target : (uint32_t)target };
+	return (struct instruction){ .kind = kind,
+				     .target = decoder->word_size == 8 ? target : (uint32_t)target };
 }
 
 /* One register gets the value of another, plus an amount. */
@@ -175,7 +201,8 @@ static struct instruction push_or_pop(const struct decoder *decoder)
 		return plain(pop ? INSTRUCTION_POP_FP : INSTRUCTION_PUSH_FP);
 	if (reg == SP && pop)
 		return plain(INSTRUCTION_LOSE_SP);
-	return by_amount(INSTRUCTION_MOVE_SP, pop ? (int64_t)decoder->word_size : -(int64_t)decoder->word_size);
+	return by_amount(INSTRUCTION_MOVE_SP,
+			 pop ? (int64_t)decoder->word_size : -(int64_t)decoder->word_size);
 }
 
 static struct instruction arithmetic(const struct decoder *decoder)
@@ -213,7 +240,8 @@ static struct instruction indirect(const struct decoder *decoder, uint64_t next)
 
 static struct instruction classify_data(const struct decoder *decoder)
 {
-	bool whole_fp = decoder->reg == BP && decoder->base == SP && (decoder->word_size == 4 || (decoder->rex & REX_W));
+	bool whole_fp = decoder->reg == BP && decoder->base == SP &&
+			(decoder->word_size == 4 || (decoder->rex & REX_W));
 
 	switch (decoder->opcode) {
 	case 0x01: /* ADD, AND, SUB */

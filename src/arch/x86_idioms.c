@@ -19,7 +19,8 @@ bool code_decode_before(const struct arch *arch, struct code code, uint64_t addr
 		    !(kinds >> candidate.kind & 1))
 			continue;
 		/* The tail of a direct call can read as an indirect one.  The reverse seldom aims at code. */
-		if (!found || (candidate.kind == INSTRUCTION_CALL && candidate.target - code.address < code.size))
+		if (!found ||
+		    (candidate.kind == INSTRUCTION_CALL && candidate.target - code.address < code.size))
 			*instruction = candidate;
 		found = true;
 	}
@@ -69,7 +70,8 @@ bool code_follows_clone(struct code code, uint64_t address)
 }
 
 /* Each loads the number of rt_sigreturn or sigreturn and makes the call. */
-bool code_returns_from_signal(const struct arch *arch, struct code code, uint64_t address, unsigned *context_offset)
+bool code_returns_from_signal(const struct arch *arch, struct code code, uint64_t address,
+			      unsigned *context_offset)
 {
 	if (arch->word_size == 8) {
 		*context_offset = 40; /* into a ucontext */

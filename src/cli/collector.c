@@ -248,7 +248,7 @@ static void conclude(struct collector *collector)
 		blame_finish(ledger->blame);
 	if (ledger->options->goroutines && !ledger->found_go)
 		collector_note(ledger->profile, "--goroutines found no Go program, so threads are shown");
-	symbols_list_missing(collector->symbols, note_missing, ledger->profile);
+	symbols_list_missing(collector->symbols, ledger->options->verbose, note_missing, ledger->profile);
 }
 
 /* At the start, sampling waits to be told what to copy of a Go program. */

@@ -22,7 +22,8 @@ struct entry {
 	unsigned attempts;
 };
 
-static struct image *add_image(struct catalog *catalog, const struct viewpoint *viewpoint, const char *path, struct elf_file *file)
+static struct image *add_image(struct catalog *catalog, const struct viewpoint *viewpoint, const char *path,
+			       struct elf_file *file)
 {
 	struct image *image = image_create(&catalog->options, viewpoint, path, file);
 
@@ -78,7 +79,8 @@ static struct blob fetch_vdso(const struct holder *holder, const struct mapping 
 /* Runtimes map shared memory twice, to write code through one mapping and run it through the other. */
 static bool is_shared_memory(const struct mapping *mapping)
 {
-	static const char *const prefixes[] = { "/memfd:", "/dev/zero", "/dev/shm/", "/SYSV", "/anon_hugepage" };
+	static const char *const prefixes[] = { "/memfd:", "/dev/zero", "/dev/shm/", "/SYSV",
+						"/anon_hugepage" };
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
 		if (strncmp(mapping->path, prefixes[i], strlen(prefixes[i])) == 0)
@@ -117,7 +119,8 @@ static bool is_current(const struct image *image, const struct mapping *mapping)
 	return !image->jit && strcmp(image->path, mapping->path) == 0;
 }
 
-struct image *catalog_find(struct catalog *catalog, const struct holder *holder, const struct mapping *mapping)
+struct image *catalog_find(struct catalog *catalog, const struct holder *holder,
+			   const struct mapping *mapping)
 {
 	struct identity identity = { mapping->device, mapping->inode ?: holder->maps->word_size };
 

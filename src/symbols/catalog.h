@@ -30,7 +30,8 @@ void catalog_deinit(struct catalog *catalog);
 struct catalog *catalog_of(struct symbols *symbols);
 
 /* The image of an executable mapping.  Never NULL: if the file cannot be had, the image has none. */
-struct image *catalog_find(struct catalog *catalog, const struct holder *holder, const struct mapping *mapping);
+struct image *catalog_find(struct catalog *catalog, const struct holder *holder,
+			   const struct mapping *mapping);
 
 /* An address in a mapping, less the same in its image. */
 uint64_t catalog_bias(const struct image *image, const struct mapping *mapping);

@@ -127,7 +127,8 @@ bool cfi_find_row(struct image *image, uint64_t address, struct cfi_row *row)
 	if (!frame)
 		return false;
 	*row = (struct cfi_row){ .cfa = cfa_rule(frame), .in_eh_frame = usual };
-	row->outermost = !add_rule(row, frame, dwarf_frame_info(frame, NULL, NULL, &row->signal), image->arch->pc);
+	row->outermost =
+		!add_rule(row, frame, dwarf_frame_info(frame, NULL, NULL, &row->signal), image->arch->pc);
 	for (unsigned number = 0; number < image->arch->register_count; number++) {
 		if (code_preserved_registers(image->arch) >> number & 1)
 			add_rule(row, frame, (int)number, number);

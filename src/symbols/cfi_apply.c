@@ -33,8 +33,8 @@ static inline bool load(struct machine *machine, uint64_t address, uint64_t *val
 	uint64_t skip = address - snapshot->regions[0].address;
 
 	/* Nearly every load, and worth sparing the calls. */
-	if (snapshot->arch->word_size == sizeof(*value) && snapshot->region_count && skip < snapshot->regions[0].size &&
-	    snapshot->regions[0].size - skip >= sizeof(*value)) {
+	if (snapshot->arch->word_size == sizeof(*value) && snapshot->region_count &&
+	    skip < snapshot->regions[0].size && snapshot->regions[0].size - skip >= sizeof(*value)) {
 		memcpy(value, snapshot->bytes + snapshot->regions[0].offset + skip, sizeof(*value));
 		return true;
 	}
@@ -137,7 +137,8 @@ static inline bool follow(struct machine *machine, const struct cfi_rule *rule, 
 	}
 }
 
-/* In an epilogue a row still names the slots of registers that have been popped, and perf copies none below SP. */
+/* In an epilogue a row still names the slots of registers that have been popped, and perf copies none below
+ * SP. */
 static bool was_popped(const struct machine *machine)
 {
 	return machine->failure.outcome == CFI_LACKS_MEMORY &&

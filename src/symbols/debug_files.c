@@ -164,7 +164,8 @@ struct debug_files *debug_files_of(struct image *image)
 		try_download(&search);
 	}
 	files->separate = search.found;
-	files->dwarf_path = search.found_path ?: xstrdup(viewpoint_inner_path(&image->viewpoint, image->path));
+	files->dwarf_path =
+		search.found_path ?: xstrdup(viewpoint_inner_path(&image->viewpoint, image->path));
 	files->dwarf_is_theirs = !search.found || search.found_is_theirs;
 	if (!search.found)
 		files->mini = inflate_mini(image->file);
@@ -198,7 +199,8 @@ static struct elf_file *find_shared(struct image *image, const char *path, const
 	return search.found;
 }
 
-/* False if the DWARF needs a shared file that is missing.  libdw would then open that path with our rights. */
+/* False if the DWARF needs a shared file that is missing.  libdw would then open that path with our rights.
+ */
 static bool attach_shared(struct image *image, Dwarf *dwarf)
 {
 	struct debug_files *files = image->debug;

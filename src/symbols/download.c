@@ -37,9 +37,10 @@ const char *download_obstacle(void)
 static int tell_progress(UNUSED debuginfod_client *client, long done, long total)
 {
 	const struct symbols_options *options = current.options;
-	AUTO_FREE char *share = total > 0 && done > 0 ? xasprintf(": %.0f%%", 100.0 * (double)done / (double)total) :
-							NULL;
-	AUTO_FREE char *message = xasprintf("downloading debug information for %s%s", current.name, share ?: "");
+	AUTO_FREE char *share =
+		total > 0 && done > 0 ? xasprintf(": %.0f%%", 100.0 * (double)done / (double)total) : NULL;
+	AUTO_FREE char *message =
+		xasprintf("downloading debug information for %s%s", current.name, share ?: "");
 
 	if (options->progress)
 		options->progress(options->context, message);
@@ -60,8 +61,8 @@ char *download_debug_file(const struct symbols_options *options, const char *bui
 	current = (struct download){ options, name };
 	FUNCTION(library, debuginfod_set_progressfn)(client, tell_progress);
 	if (!tell_progress(client, 0, 0)) {
-		AUTO_CLOSE int fd =
-			FUNCTION(library, debuginfod_find_debuginfo)(client, (const void *)build_id, 0, &path);
+		AUTO_CLOSE int fd = FUNCTION(library, debuginfod_find_debuginfo)(
+			client, (const void *)build_id, 0, &path);
 
 		if (fd < 0)
 			path = NULL;

@@ -4,7 +4,8 @@
 
 #include "symbols/symbols.h"
 
-/* The path of the file in debuginfod's cache, or NULL.  The caller frees it.  `name` is for the progress line. */
+/* The path of the file in debuginfod's cache, or NULL.  The caller frees it.  `name` is for the progress
+ * line. */
 char *download_debug_file(const struct symbols_options *options, const char *build_id, const char *name);
 
 /* Why nothing can be downloaded, or NULL. */

@@ -79,7 +79,8 @@ bool elf_file_was_overwritten(const struct elf_file *file)
 
 const unsigned char *elf_file_bytes(const struct elf_file *file, uint64_t offset, uint64_t size)
 {
-	return offset <= file->blob.size && size <= file->blob.size - offset ? file->blob.bytes + offset : NULL;
+	return offset <= file->blob.size && size <= file->blob.size - offset ? file->blob.bytes + offset :
+									       NULL;
 }
 
 /* "" for a section without contents. */
@@ -105,7 +106,8 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 /* What follows ".debug_" or ".zdebug_", or NULL. */
 static const char *debug_suffix(const char *name)
 {
-	if (strncmp(name, ".debug_", strlen(".debug_")) != 0 && strncmp(name, ".zdebug_", strlen(".zdebug_")) != 0)
+	if (strncmp(name, ".debug_", strlen(".debug_")) != 0 &&
+	    strncmp(name, ".zdebug_", strlen(".zdebug_")) != 0)
 		return NULL;
 	return strchr(name, '_') + 1;
 }
@@ -156,8 +158,8 @@ uint64_t elf_file_dynamic(const struct elf_file *file, int64_t tag)
 
 static bool is_worth_inflating(Elf_Scn *section, const GElf_Shdr *header, const char *suffix)
 {
-	static const char *const unused[] = { "loc", "loclists", "macro", "macinfo", "pubnames", "pubtypes",
-					      "aranges" };
+	static const char *const unused[] = { "loc",	  "loclists", "macro",	"macinfo",
+					      "pubnames", "pubtypes", "aranges" };
 	GElf_Chdr compression;
 
 	for (size_t i = 0; i < COUNT_OF(unused); i++) {

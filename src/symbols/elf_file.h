@@ -17,7 +17,7 @@ struct elf_file {
 
 	Dwarf *dwarf;
 	bool dwarf_tried;
-	bool in_use_elsewhere; /* by an errand that hangs, so it is never freed */
+	bool in_use_elsewhere;			 /* by an errand that hangs, so it is never freed */
 	unsigned char head[ELF_FILE_HEAD_BYTES]; /* as it was at first */
 };
 

@@ -75,7 +75,8 @@ static void build(struct fde_index *index, const struct image *image)
 		return;
 	index->base = header.sh_addr;
 	for (Dwarf_Off offset = 0, next;
-	     dwarf_next_cfi(image->file->header.e_ident, data, true, offset, &next, &entry) == 0 && next > offset;
+	     dwarf_next_cfi(image->file->header.e_ident, data, true, offset, &next, &entry) == 0 &&
+	     next > offset;
 	     offset = next) {
 		if (!dwarf_cfi_cie_p(&entry))
 			add_entry(index, image, data, offset, &entry.fde);
@@ -118,5 +119,6 @@ struct image_range fde_index_find(struct image *image, uint64_t address)
 	if (!low)
 		return (struct image_range){ 0 };
 	return (struct image_range){ index->base + (uint64_t)index->entries[low - 1].start,
-				     low < index->count ? index->base + (uint64_t)index->entries[low].start : UINT64_MAX };
+				     low < index->count ? index->base + (uint64_t)index->entries[low].start :
+							  UINT64_MAX };
 }

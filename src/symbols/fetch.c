@@ -58,7 +58,8 @@ static int reopen(int handle)
 	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-/* On btrfs and overlayfs stat and the maps number a file differently.  Our own maps speak as the target's do. */
+/* On btrfs and overlayfs stat and the maps number a file differently.  Our own maps speak as the target's do.
+ */
 static bool maps_alike(int fd, const struct mapping *theirs)
 {
 	void *page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
@@ -96,9 +97,9 @@ static void run_by_identity(void *job, int root_fd)
 {
 	struct fetch *fetch = job;
 	AUTO_FREE char *program = xasprintf("/proc/%d/exe", fetch->tid);
-	AUTO_FREE char *mapped = xasprintf("/proc/%d/map_files/%llx-%llx", fetch->tid,
-					   (unsigned long long)fetch->mapping.start,
-					   (unsigned long long)fetch->mapping.end);
+	AUTO_FREE char *mapped =
+		xasprintf("/proc/%d/map_files/%llx-%llx", fetch->tid,
+			  (unsigned long long)fetch->mapping.start, (unsigned long long)fetch->mapping.end);
 
 	if (!take_if_mapped(fetch, open(mapped, O_PATH | O_CLOEXEC), true) &&
 	    !take_if_mapped(fetch, open(program, O_PATH | O_CLOEXEC), false))
@@ -154,7 +155,8 @@ struct blob fetch_mapped_file(const struct viewpoint *viewpoint, pid_t tid, cons
 
 	request.mapping.path = NULL;
 	if (attempt(NULL, run_by_identity, mapping->path, &request) && !request.blob.bytes)
-		attempt(viewpoint, run_by_mapped_path, viewpoint_inner_path(viewpoint, mapping->path), &request);
+		attempt(viewpoint, run_by_mapped_path, viewpoint_inner_path(viewpoint, mapping->path),
+			&request);
 	return request.blob;
 }
 
@@ -198,13 +200,15 @@ struct blob fetch_from_memory(const struct maps *maps, pid_t tid, const struct m
 
 	struct blob blob = blob_allocate(size <= MAX_MEMORY_BYTES ? size : 0);
 
-	/* From the top down: where segments share a page of the file, the lower one has not been written to. */
+	/* From the top down: where segments share a page of the file, the lower one has not been written to.
+	 */
 	for (size_t i = maps->mappings.count; blob.bytes && i--;) {
 		const struct mapping *part = &maps->mappings.items[i];
 
 		if (!is_part_of(part, mapping))
 			continue;
-		if (__builtin_sub_overflow(budget, part->end - part->start, &budget) || !copy_part(&blob, tid, part))
+		if (__builtin_sub_overflow(budget, part->end - part->start, &budget) ||
+		    !copy_part(&blob, tid, part))
 			blob_release(&blob);
 	}
 	return blob;

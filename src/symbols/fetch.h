@@ -17,5 +17,6 @@ struct blob fetch_mapped_file(const struct viewpoint *viewpoint, pid_t tid, cons
 /* An absolute path from a viewpoint, or any path as wprof itself if that is NULL.  `status` may be NULL. */
 struct blob fetch_path(const struct viewpoint *viewpoint, const char *path, struct stat *status);
 
-/* What the process has in memory of a mapping's file, at the file's offsets: for one that cannot be opened. */
+/* What the process has in memory of a mapping's file, at the file's offsets: for one that cannot be opened.
+ */
 struct blob fetch_from_memory(const struct maps *maps, pid_t tid, const struct mapping *mapping);

@@ -144,13 +144,17 @@ static void add_candidate(struct go_candidates *candidates, uint64_t address)
 		candidates->addresses[candidates->count++] = address;
 }
 
-/* Adds the variables that a function's 64-bit MOV and LEA instructions name relative to PC. */
-static void add_operands(struct go_candidates *candidates, const struct go_module *module,
-			 const struct go_function *function)
+/* The variables that a function's 64-bit MOV and LEA instructions name relative to PC. */
+static bool find_operands(struct go_candidates *candidates, const struct go_table *table, const char *name)
 {
 	enum { LENGTH = 7 };
-	struct image_span code = image_span_at(module->image, function->entry);
-	size_t size = MIN(code.size, MIN(function->end - function->entry, MAX_CODE_BYTES));
+	const struct go_module *module = &table->module;
+	struct go_function function;
+
+	if (!go_table_find_name(table, name, &function))
+		return false;
+	struct image_span code = image_span_at(module->image, function.entry);
+	size_t size = MIN(code.size, MIN(function.end - function.entry, MAX_CODE_BYTES));
 
 	for (size_t at = 0; at + LENGTH <= size; at++) {
 		const unsigned char *op = code.bytes + at;
@@ -160,24 +164,7 @@ static void add_operands(struct go_candidates *candidates, const struct go_modul
 		    (op[2] & 0xc7) == 5 && target >= module->bss && target < module->bss_end)
 			add_candidate(candidates, target);
 	}
-}
-
-/* runtime.allm and runtime.allgs are among the variables of the functions that add to them. */
-static bool find_candidates(struct go_layout *layout, const struct go_table *table)
-{
-	struct go_function function;
-
-	for (uint32_t i = 0; i < table->module.function_count; i++) {
-		if (!go_table_function(table, i, &function))
-			continue;
-		if (!strcmp(function.name, "runtime.mcommoninit"))
-			add_operands(&layout->all_m, &table->module, &function);
-		else if (!strcmp(function.name, "runtime.allgadd"))
-			add_operands(&layout->all_g, &table->module, &function);
-		if (layout->all_m.count && layout->all_g.count)
-			return true;
-	}
-	return false;
+	return candidates->count;
 }
 
 /* Copies an array of Go strings.  What lies beyond its end is never asked for. */
@@ -222,11 +209,13 @@ static void find_reasons(struct go_layout *layout, const struct go_module *modul
 	memset(layout->reasons, 0, sizeof(layout->reasons));
 }
 
+/* runtime.allm and runtime.allgs are among the variables of the functions that add to them. */
 bool go_layout_find(struct go_layout *layout, const struct go_table *table)
 {
 	memset(layout, 0, sizeof(*layout));
 	if (table->module.word_size != sizeof(uint64_t) || !find_fields(layout, &table->module) ||
-	    !find_candidates(layout, table))
+	    !find_operands(&layout->all_m, table, "runtime.mcommoninit") ||
+	    !find_operands(&layout->all_g, table, "runtime.allgadd"))
 		return false;
 	find_reasons(layout, &table->module);
 	return true;

@@ -131,7 +131,7 @@ bool go_table_find(const struct go_table *table, uint64_t address, struct go_fun
 		else
 			low = middle;
 	}
-	return go_table_function(table, low, function) && go_table_frame_size(table, function, address) >= 0;
+	return go_table_function(table, low, function) && go_table_frame_size(table, function, address) != -1;
 }
 
 bool go_table_owns(const struct go_table *table, uint64_t address)
@@ -247,9 +247,18 @@ static bool find_trees(struct go_table *table)
 	return false;
 }
 
+bool go_table_find_name(const struct go_table *table, const char *name, struct go_function *function)
+{
+	for (uint32_t i = 0; i < table->module.function_count; i++)
+		if (go_table_function(table, i, function) && !strcmp(function->name, name))
+			return true;
+	return false;
+}
+
 struct go_table *go_table_parse(const struct image *image, struct image_span relocations)
 {
 	struct go_table *table = xcalloc(1, sizeof(*table));
+	struct go_function function;
 
 	if (!go_module_find(&table->module, image, relocations)) {
 		table->module = (struct go_module){ .image = image };
@@ -257,12 +266,14 @@ struct go_table *go_table_parse(const struct image *image, struct image_span rel
 	} else if (!find_trees(table)) {
 		table->shortfall = GO_LACKS_INLINES;
 	}
+	table->plugin = !image->main_program && go_table_find_name(table, "runtime.addmoduledata", &function);
 	return table;
 }
 
 struct go_table *go_table_create(const struct image *image)
 {
-	bool marked = image_section(image, ".go.buildinfo").size || image_section(image, ".gopclntab").size;
+	bool marked = image_section(image, ".go.buildinfo").size || image_section(image, ".gopclntab").size ||
+		      image_section(image, ".note.go.buildid").size;
 	struct image_span relocations = { 0 };
 
 	/* An image without sections, as one read from memory is, must be searched to tell. */

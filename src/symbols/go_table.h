@@ -19,6 +19,7 @@ struct go_table {
 	struct go_module module;
 	uint64_t trees; /* the base of the inlining trees, or 0 */
 	enum go_shortfall shortfall;
+	bool plugin; /* it has its own copy of the runtime's code, but shares the program's threads */
 };
 
 enum go_function_flags {
@@ -49,6 +50,9 @@ bool go_table_function(const struct go_table *table, uint32_t index, struct go_f
 /* The Go function at an address.  C code can lie between two of them. */
 bool go_table_find(const struct go_table *table, uint64_t address, struct go_function *function);
 bool go_table_owns(const struct go_table *table, uint64_t address);
+
+/* Searches all the functions. */
+bool go_table_find_name(const struct go_table *table, const char *name, struct go_function *function);
 
 /* The distance from SP to the return address before the instruction at `address` runs, or -1. */
 int32_t go_table_frame_size(const struct go_table *table, const struct go_function *function,

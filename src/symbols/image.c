@@ -43,7 +43,8 @@ static void read_segments(struct image *image)
 	}
 }
 
-struct image *image_create(const struct symbols_options *options, const struct viewpoint *viewpoint, const char *path, struct elf_file *file)
+struct image *image_create(const struct symbols_options *options, const struct viewpoint *viewpoint,
+			   const char *path, struct elf_file *file)
 {
 	struct image *image = xmalloc(sizeof(*image));
 
@@ -56,7 +57,8 @@ struct image *image_create(const struct symbols_options *options, const struct v
 	image->file = file;
 	image->build_id = file->build_id;
 	image->entry = file->header.e_entry;
-	image->main_program = file->header.e_type == ET_EXEC || (elf_file_dynamic(file, DT_FLAGS_1) & DF_1_PIE);
+	image->main_program =
+		file->header.e_type == ET_EXEC || (elf_file_dynamic(file, DT_FLAGS_1) & DF_1_PIE);
 	read_segments(image);
 	image->viewpoint = *viewpoint;
 	image->go = go_table_create(image);
@@ -94,7 +96,8 @@ struct image_span image_span_at(const struct image *image, uint64_t address)
 		uint64_t skip = address - segment->span.address;
 
 		if (skip < segment->span.size)
-			return (struct image_span){ address, segment->span.bytes + skip, segment->span.size - skip };
+			return (struct image_span){ address, segment->span.bytes + skip,
+						    segment->span.size - skip };
 	}
 	return (struct image_span){ 0 };
 }
@@ -122,7 +125,8 @@ struct image_span image_section(const struct image *image, const char *name)
 					     elf_file_bytes(image->file, header.sh_offset, header.sh_size) :
 					     NULL;
 
-	return bytes ? (struct image_span){ header.sh_addr, bytes, header.sh_size } : (struct image_span){ 0 };
+	return bytes ? (struct image_span){ header.sh_addr, bytes, header.sh_size } :
+		       (struct image_span){ 0 };
 }
 
 struct image_range image_function_at(struct image *image, uint64_t address)
@@ -130,7 +134,8 @@ struct image_range image_function_at(struct image *image, uint64_t address)
 	const struct symbol *symbol = symtab_find_function(image, address);
 
 	if (symbol)
-		return (struct image_range){ symbol->address, symbol->address + (symbol->size ?: SYMTAB_MAX_UNSIZED_BYTES) };
+		return (struct image_range){ symbol->address,
+					     symbol->address + (symbol->size ?: SYMTAB_MAX_UNSIZED_BYTES) };
 
 	struct image_range range = fde_index_find(image, address);
 

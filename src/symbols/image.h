@@ -44,8 +44,9 @@ struct image {
 	struct go_table *go;		      /* NULL unless the image holds Go code */
 
 	const struct symbols_options *options;
-	struct viewpoint viewpoint; /* of the first process that mapped it */
-	bool lacked_names;
+	struct viewpoint viewpoint;		 /* of the first process that mapped it */
+	uint64_t frame_count;			 /* in all stacks */
+	uint64_t described_count, unnamed_count; /* addresses */
 
 	/* Each is made at its first use, by the file that is named after its type. */
 	struct debug_files *debug;
@@ -56,7 +57,8 @@ struct image {
 };
 
 /* Takes over the file, which may be NULL.  One that is not for this processor counts as none. */
-struct image *image_create(const struct symbols_options *options, const struct viewpoint *viewpoint, const char *path, struct elf_file *file);
+struct image *image_create(const struct symbols_options *options, const struct viewpoint *viewpoint,
+			   const char *path, struct elf_file *file);
 void image_destroy(struct image *image);
 
 /* The last part of the path. */

@@ -35,7 +35,8 @@ struct jit *jit_create(struct roots *roots, pid_t pid)
 	jit->path = xasprintf("/tmp/perf-%d.map", task_read_status(pid, 0, &status) ? status.inner_pid : pid);
 	jit->started = time(NULL);
 	if (task_read_stat(pid, 0, &stat))
-		jit->started -= clock_read_ns(CLOCK_BOOTTIME) / NS_PER_S - (time_t)stat.start_ticks / sysconf(_SC_CLK_TCK);
+		jit->started -= clock_read_ns(CLOCK_BOOTTIME) / NS_PER_S -
+				(time_t)stat.start_ticks / sysconf(_SC_CLK_TCK);
 	jit_map_init(&jit->map);
 	return jit;
 }

@@ -43,8 +43,9 @@ static void add_line(struct jit_map *map, const char *text, size_t length)
 	memcpy(line, text, length);
 	line[length] = '\0';
 	if (take_hex(&at, &start) && take_hex(&at, &size) && start + size > start && *at)
-		array_push(&map->recent, (struct jit_function){ start, start + size,
-								strings_intern(&map->names, at), map->line_count++ });
+		array_push(&map->recent,
+			   (struct jit_function){ start, start + size, strings_intern(&map->names, at),
+						  map->line_count++ });
 }
 
 /* Moves the recent functions among the sorted ones, and of any two that overlap keeps the later. */

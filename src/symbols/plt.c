@@ -15,7 +15,8 @@ static uint64_t find_slot(const struct image *image, uint64_t address)
 		struct image_span stubs = image_section(image, names[i]);
 
 		if (address - stubs.address < stubs.size)
-			return code_stub_slot(image->arch, (struct code){ stubs.address, stubs.bytes, stubs.size },
+			return code_stub_slot(image->arch,
+					      (struct code){ stubs.address, stubs.bytes, stubs.size },
 					      address, elf_file_dynamic(image->file, DT_PLTGOT));
 	}
 	return 0;

@@ -38,7 +38,8 @@ static bool add_ranges(range_list *ranges, const struct image *image, Dwarf_Die 
 	size_t before = ranges->count;
 	Dwarf_Addr base, start, end;
 
-	for (ptrdiff_t at = 0; ranges->count < MAX_RANGES && (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+	for (ptrdiff_t at = 0;
+	     ranges->count < MAX_RANGES && (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
 		if (start > 1 && start < end && image_code_at(image, start).size)
 			array_push(ranges, (struct range){ start, end, owner });
 	}
@@ -141,7 +142,8 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
 	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) == 0 ? number : 0;
 }
 
-/* GCC may split a function and inline one half into the other, by a call that it places at the function's name. */
+/* GCC may split a function and inline one half into the other, by a call that it places at the function's
+ * name. */
 static bool is_own_half(Dwarf_Die *call, Dwarf_Die *caller)
 {
 	return string_of(call, DW_AT_name) == string_of(caller, DW_AT_name) &&

@@ -45,7 +45,8 @@ static void list_regions(struct space *space)
 	space->regions.count = 0;
 	array_each(mapping, &space->maps->mappings) {
 		if (mapping->executable)
-			array_push(&space->regions, (struct region){ .start = mapping->start, .end = mapping->end });
+			array_push(&space->regions,
+				   (struct region){ .start = mapping->start, .end = mapping->end });
 	}
 	/* Now, since the process may be gone by the time that its files have loaded. */
 	viewpoint_update(&space->viewpoint, &space->catalog->roots, space->pid, space->tid);
@@ -95,7 +96,8 @@ struct place space_find_code(struct space *space, uint64_t address)
 	return place_of(space, &space->regions.items[count - 1]);
 }
 
-/* A file's variables follow its code.  Those that start as zeros lie in anonymous memory just after the file. */
+/* A file's variables follow its code.  Those that start as zeros lie in anonymous memory just after the file.
+ */
 struct place space_find_data(struct space *space, uint64_t address)
 {
 	const struct mapping *data = space->maps ? maps_find(space->maps, address) : NULL;

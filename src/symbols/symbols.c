@@ -7,9 +7,8 @@
 
 #include "base/alloc.h"
 #include "symbols/catalog.h"
-#include "symbols/debug_files.h"
 #include "symbols/demangle.h"
-#include "symbols/download.h"
+#include "symbols/elf_file.h"
 #include "symbols/go_table.h"
 #include "symbols/plt.h"
 #include "symbols/source.h"
@@ -60,7 +59,7 @@ static char *offset_name(struct image *image, uint64_t address)
 
 	if (name[0] == '[')
 		return xasprintf("[%.*s+0x%" PRIx64 "]", (int)strcspn(name + 1, "]"), name + 1, address);
-	image->lacked_names = true;
+	image->unnamed_count++;
 	return xasprintf("[%s+0x%" PRIx64 "]", name, address);
 }
 
@@ -108,11 +107,12 @@ size_t symbols_describe(struct symbols *symbols, struct image *image, uint64_t a
 			struct source_frame *frames, size_t limit)
 {
 	drop_texts(symbols);
+	image->described_count++;
 	frames[0] = (struct source_frame){ 0 };
 	if (image->jit) {
-		image->lacked_names |= !address;
-		frames[0].function = address ? strings_text(&symbols->catalog.jit_names, (string_id)address) :
-					       image->path;
+		image->unnamed_count += !address;
+		frames[0].function =
+			address ? strings_text(&symbols->catalog.jit_names, (string_id)address) : image->path;
 		return 1;
 	}
 	if (!image->file || elf_file_was_overwritten(image->file)) {
@@ -123,49 +123,4 @@ size_t symbols_describe(struct symbols *symbols, struct image *image, uint64_t a
 	size_t count = image->go ? go_table_describe(image->go, address, frames, limit) : 0;
 
 	return count ?: describe_file(symbols, image, address, frames, limit);
-}
-
-static char *advise_on_stripped(const struct image *image)
-{
-	if (image->debug->rejected)
-		return xasprintf("it is stripped, and %s is from another build", image->debug->rejected);
-	if (image->copied)
-		return xstrdup("it was deleted or is out of reach; run wprof as root, or give a copy with --debug-dir");
-	if (!*image->build_id)
-		return xstrdup("it is stripped and has no build id; use a build with symbols");
-	if (!image->options->debuginfod)
-		return xstrdup("it is stripped; install its debug package, or use --debug-dir or --debuginfod");
-	return xasprintf("it is stripped, and %s; install its debug package, or use --debug-dir",
-			 download_obstacle() ?: "no debuginfod server gave its symbols");
-}
-
-/* NULL if nothing would help. */
-static char *advise(struct image *image)
-{
-	if (!image->file)
-		return xstrdup("it could not be read");
-	if (elf_file_was_overwritten(image->file))
-		return xstrdup("it was overwritten meanwhile");
-	return symtab_is_full(image) ? NULL : advise_on_stripped(image);
-}
-
-void symbols_list_missing(struct symbols *symbols, void (*tell)(void *context, const char *line),
-			  void *context)
-{
-	array_each(each, &symbols->catalog.images) {
-		struct image *image = *each;
-		AUTO_FREE char *advice = image->lacked_names && !image->jit ? advise(image) : NULL;
-		AUTO_FREE char *note = image->go ? go_table_note(image->go) : NULL;
-
-		if (note)
-			tell(context, note);
-		if (advice) {
-			AUTO_FREE char *line = xasprintf("names are missing for %s: %s", image->path, advice);
-
-			tell(context, line);
-		}
-	}
-	if (symbols->catalog.jit->lacked_names)
-		tell(context, "names are missing for generated code: have its runtime write /tmp/perf-PID.map "
-			      "(node --perf-basic-prof, jcmd PID Compiler.perfmap, python -X perf)");
 }

@@ -52,6 +52,7 @@ size_t symbols_describe(struct symbols *symbols, struct image *image, uint64_t a
 
 struct image_info image_info(const struct image *image);
 
-/* Calls `tell` with one line for each file that lacked names, saying what would bring them. */
-void symbols_list_missing(struct symbols *symbols, void (*tell)(void *context, const char *line),
+/* Calls `tell` with a line for the few files that lacked the most names, or for `all`, saying what would
+ * help. */
+void symbols_list_missing(struct symbols *symbols, bool all, void (*tell)(void *context, const char *line),
 			  void *context);

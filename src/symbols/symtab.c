@@ -41,7 +41,8 @@ static bool read_entry(const struct raw_table *table, size_t index, Elf64_Sym *e
 	return true;
 }
 
-/* Assembly code often gives its functions no type.  The linker's marks at the ends of sections have none either. */
+/* Assembly code often gives its functions no type.  The linker's marks at the ends of sections have none
+ * either. */
 static bool is_code_label(const struct elf_file *file, const Elf64_Sym *entry)
 {
 	GElf_Shdr section;
@@ -59,7 +60,8 @@ static bool is_wanted(const struct symtab *symtab, const struct raw_table *table
 		return false;
 	if (!symtab->of_code)
 		return type == STT_OBJECT;
-	return type == STT_FUNC || type == STT_GNU_IFUNC || (type == STT_NOTYPE && is_code_label(table->file, entry));
+	return type == STT_FUNC || type == STT_GNU_IFUNC ||
+	       (type == STT_NOTYPE && is_code_label(table->file, entry));
 }
 
 static void add_table(struct symtab *symtab, const struct raw_table *table)
@@ -81,7 +83,8 @@ static struct raw_table section_table(const struct elf_file *file, const char *n
 	struct raw_table table = { .file = file };
 	GElf_Shdr entries, names;
 
-	if (!elf_file_section(file, name, &entries) || !gelf_getshdr(elf_getscn(file->elf, entries.sh_link), &names))
+	if (!elf_file_section(file, name, &entries) ||
+	    !gelf_getshdr(elf_getscn(file->elf, entries.sh_link), &names))
 		return table;
 	table.entries = elf_file_bytes(file, entries.sh_offset, entries.sh_size);
 	table.names = (const char *)elf_file_bytes(file, names.sh_offset, names.sh_size);
@@ -104,7 +107,8 @@ static struct image_span dynamic_span(const struct image *image, int64_t tag)
 /* For a file without section headers.  Nothing gives the table's size, but one of the others follows it. */
 static struct raw_table dynamic_table(const struct image *image)
 {
-	static const int64_t neighbours[] = { DT_STRTAB, DT_VERSYM, DT_VERDEF, DT_VERNEED, DT_HASH, DT_GNU_HASH };
+	static const int64_t neighbours[] = { DT_STRTAB,  DT_VERSYM, DT_VERDEF,
+					      DT_VERNEED, DT_HASH,   DT_GNU_HASH };
 	struct image_span entries = dynamic_span(image, DT_SYMTAB), names = dynamic_span(image, DT_STRTAB);
 	size_t size = entries.size;
 
@@ -179,7 +183,8 @@ static const struct symbol *more_public(const struct symbol *a, const struct sym
 	return order <= 0 ? a : b;
 }
 
-/* The nearest symbol whose size takes in the address, or if not `sized` the very nearest, if it has no size. */
+/* The nearest symbol whose size takes in the address, or if not `sized` the very nearest, if it has no size.
+ */
 static const struct symbol *find(const struct symtab *symtab, uint64_t address, bool sized)
 {
 	size_t end = sorted_count_up_to(&symtab->symbols, address);
@@ -218,7 +223,8 @@ static bool unsized_reaches(struct image *image, const struct symbol *symbol, ui
 	if (address == symbol->address || described == symbol->address)
 		return true;
 	return image->functions->full && described < symbol->address &&
-	       address - symbol->address < SYMTAB_MAX_UNSIZED_BYTES && share_a_section(image, symbol->address, address);
+	       address - symbol->address < SYMTAB_MAX_UNSIZED_BYTES &&
+	       share_a_section(image, symbol->address, address);
 }
 
 const struct symbol *symtab_find_function(struct image *image, uint64_t address)

@@ -9,11 +9,12 @@ enum { SYMTAB_MAX_UNSIZED_BYTES = 4096 };
 struct symbol {
 	uint64_t address;
 	const char *name; /* as the linker has it */
-	uint32_t size; /* 0 if assembly code did not say */
+	uint32_t size;	  /* 0 if assembly code did not say */
 	bool local;
 };
 
-/* The function that holds an address, under the most public of its names, or NULL.  Never a mere neighbour. */
+/* The function that holds an address, under the most public of its names, or NULL.  Never a mere neighbour.
+ */
 const struct symbol *symtab_find_function(struct image *image, uint64_t address);
 
 /* The same for a variable. */

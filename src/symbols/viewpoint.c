@@ -137,8 +137,8 @@ static bool read_credentials(pid_t pid, pid_t tid, struct credentials *credentia
 	/* A set-id program acts for its caller, who may have chosen its paths. */
 	bool raised = status.uid[0] != 0 && status.uid[0] != status.uid[3];
 
-	*credentials = (struct credentials){ .uid = status.uid[raised ? 0 : 3],
-					     .gid = status.gid[raised ? 0 : 3] };
+	*credentials =
+		(struct credentials){ .uid = status.uid[raised ? 0 : 3], .gid = status.gid[raised ? 0 : 3] };
 	if (!raised && namespace_of(tid, "ns/user") == namespace_of(getpid(), "ns/user"))
 		credentials->capabilities = status.capabilities;
 	parse_groups(text, credentials);
@@ -152,8 +152,9 @@ bool viewpoint_update(struct viewpoint *viewpoint, struct roots *roots, pid_t pi
 	if (!read_credentials(pid, tid, &viewpoint->credentials) || !identify_root(tid, &theirs) ||
 	    !identify_root(getpid(), &own)) {
 		/* Without privilege, wprof's targets can only have been its own user's. */
-		viewpoint->credentials = geteuid() ? (struct credentials){ .uid = geteuid(), .gid = getegid() } :
-						     (struct credentials){ .uid = NOBODY, .gid = NOBODY };
+		viewpoint->credentials = geteuid() ?
+						 (struct credentials){ .uid = geteuid(), .gid = getegid() } :
+						 (struct credentials){ .uid = NOBODY, .gid = NOBODY };
 		return false;
 	}
 	viewpoint->root = same_root(&own, &theirs) ? NULL : open_root(roots, &theirs, tid);
@@ -207,7 +208,8 @@ static void run_visit(void *argument)
 	struct visit *visit = argument;
 
 	/* With no thread to be had the errand runs on its caller, which must keep its credentials. */
-	if (!visit->as_target || (!pthread_equal(pthread_self(), visit->caller) && assume(&visit->credentials)))
+	if (!visit->as_target ||
+	    (!pthread_equal(pthread_self(), visit->caller) && assume(&visit->credentials)))
 		visit->run(visit->job, visit->root_fd);
 	auto_close(&visit->root_fd);
 }
@@ -223,7 +225,8 @@ static void discard_visit(void *argument)
 bool viewpoint_run(const struct viewpoint *viewpoint, void (*run)(void *job, int root_fd),
 		   void (*discard)(void *job), void *job)
 {
-	/* It shrinks with each errand that hangs, or a dead mount would cost seconds for each of its files. */
+	/* It shrinks with each errand that hangs, or a dead mount would cost seconds for each of its files.
+	 */
 	static _Thread_local int64_t patience_ns = MOST_PATIENCE_NS;
 	struct visit visit = { run, discard, job, .root_fd = AT_FDCWD, .caller = pthread_self() };
 

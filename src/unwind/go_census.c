@@ -151,11 +151,11 @@ struct go_census_result go_census_take(struct go_census *census, int64_t budget_
 {
 	const struct go_runtime *runtime = go_process_locate(census->process->go);
 	struct visit visit = {
-.budget_ns = budget_ns,
-.deadline_ns = clock_now_ns() + budget_ns + LATENESS_NS,
-.found = found,
-.context = context,
-};
+		.budget_ns = budget_ns,
+		.deadline_ns = clock_now_ns() + budget_ns + LATENESS_NS,
+		.found = found,
+		.context = context,
+	};
 	struct go_tour tour = { .next = random_next(&census->random) };
 	size_t count = runtime ? FIRST_BATCH : 0;
 	bool stuck = false;

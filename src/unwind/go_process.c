@@ -9,7 +9,8 @@
 #define PATIENCE_NS (500 * NS_PER_MS)
 #define LONGEST_STUCK_NS (60 * NS_PER_S)
 
-/* A runtime that is just starting is soon there.  The pause doubles, and after some seconds it is given up. */
+/* A runtime that is just starting is soon there.  The pause doubles, and after some seconds it is given up.
+ */
 #define FIRST_SEARCH_PAUSE_NS NS_PER_MS
 enum { SEARCH_DOUBLINGS = 13 };
 
@@ -107,7 +108,7 @@ void go_process_meet(struct go_process *process, struct place place)
 	struct go_table *table = place.image ? place.image->go : NULL;
 	struct task_status status;
 
-	if (!table || table->shortfall >= GO_LACKS_RUNTIME || go_process_runtime(process))
+	if (!table || table->plugin || table->shortfall >= GO_LACKS_RUNTIME || go_process_runtime(process))
 		return;
 	struct go_runtime runtime = {
 		.bias = place.bias,

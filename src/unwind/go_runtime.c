@@ -89,7 +89,7 @@ static bool is_all_g(const struct go_runtime *runtime, pid_t tid, uint64_t varia
 	return length_used && memory_read(tid, variable, &slice, sizeof(slice)) == sizeof(slice) &&
 	       slice.length && slice.length <= slice.capacity && slice.capacity <= UINT32_MAX &&
 	       go_read_word(tid, slice.items, &first) && go_read_g(runtime, tid, first, &g) &&
- g.status <= GO_DEAD_EXTRA && g.stack_low <= g.stack_high;
+	       g.status <= GO_DEAD_EXTRA && g.stack_low <= g.stack_high;
 }
 
 static uint64_t choose(const struct go_runtime *runtime, pid_t tid, const struct go_candidates *candidates,

@@ -31,6 +31,7 @@ static const struct {
 	{ "runtime.systemstack", GO_ROLE_VISITS_G0, GO_WRITES_SP },
 	{ "runtime.morestack", GO_ROLE_GROWS_STACK, GO_WRITES_SP },
 	{ "runtime.mcall", GO_ROLE_YIELDS, GO_WRITES_SP },
+	{ "runtime.clone", GO_ROLE_CLONES, GO_WRITES_SP },
 	{ "gogo", GO_ROLE_RESUMES, GO_WRITES_SP },
 	{ "runtime.systemstack_switch", GO_ROLE_SWITCH_MARK, GO_ASSEMBLY },
 	{ "runtime.nanotime1", GO_ROLE_CALLS_VDSO, GO_WRITES_SP },
@@ -92,9 +93,11 @@ static struct go_site examine(const struct go_table *table, uint64_t address)
 
 	if (!go_table_find(table, address, &function))
 		return (struct go_site){ 0 };
+	int32_t frame_size = go_table_frame_size(table, &function, address);
+
 	return (struct go_site){
-		.role = role_of(&function),
-		.frame_size = (uint32_t)go_table_frame_size(table, &function, address),
+		.role = frame_size < 0 ? GO_ROLE_VFORKS : role_of(&function),
+		.frame_size = (uint32_t)MAX(frame_size, 0),
 		.entry = function.entry,
 		.end = function.end,
 		.assembly = function.flags & GO_ASSEMBLY,

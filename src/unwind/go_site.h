@@ -11,18 +11,20 @@ enum go_role {
 	GO_ROLE_ORDINARY,
 	GO_ROLE_THREAD_ROOT,
 	GO_ROLE_GOROUTINE_ROOT,
-	GO_ROLE_INJECTED,     /* a signal handler made it look called by the interrupted instruction */
-	GO_ROLE_SCHEDULER,    /* the goroutine that entered the scheduler has left the thread */
-	GO_ROLE_CALLS_C,      /* moves to g0, if it is not there */
-	GO_ROLE_CALLED_BY_C,  /* saves the registers that C expects back */
-	GO_ROLE_CALLBACK,     /* moves from g0 to the goroutine */
-	GO_ROLE_VISITS_G0,    /* and returns */
-	GO_ROLE_GROWS_STACK,  /* moves to g0 for good, and resumes the goroutine from there */
-	GO_ROLE_YIELDS,	      /* the same, to let another run */
-	GO_ROLE_RESUMES,      /* moves from g0 to a goroutine for good */
-	GO_ROLE_SWITCH_MARK,  /* never runs: its address marks a goroutine that is visiting g0 */
-	GO_ROLE_CALLS_VDSO,   /* on g0 or in place */
-	GO_ROLE_WRITES_SP,    /* in some other way */
+	GO_ROLE_INJECTED,    /* a signal handler made it look called by the interrupted instruction */
+	GO_ROLE_SCHEDULER,   /* the goroutine that entered the scheduler has left the thread */
+	GO_ROLE_CALLS_C,     /* moves to g0, if it is not there */
+	GO_ROLE_CALLED_BY_C, /* saves the registers that C expects back */
+	GO_ROLE_CALLBACK,    /* moves from g0 to the goroutine */
+	GO_ROLE_VISITS_G0,   /* and returns */
+	GO_ROLE_GROWS_STACK, /* moves to g0 for good, and resumes the goroutine from there */
+	GO_ROLE_YIELDS,	     /* the same, to let another run */
+	GO_ROLE_RESUMES,     /* moves from g0 to a goroutine for good */
+	GO_ROLE_SWITCH_MARK, /* never runs: its address marks a goroutine that is visiting g0 */
+	GO_ROLE_CALLS_VDSO,  /* on g0 or in place */
+	GO_ROLE_CLONES,	     /* a new thread begins in its middle */
+	GO_ROLE_VFORKS,	     /* has taken its return address off the stack, which the child will use */
+	GO_ROLE_WRITES_SP,   /* in some other way */
 };
 
 struct go_site {

@@ -66,6 +66,8 @@ static bool need_state(struct walk *walk)
 {
 	if (walk->go.state_is_coming)
 		walk_wish(walk, UNWIND_WANTS_MEMORY);
+	if (walk->place.image->go->plugin)
+		return walk->go.has_state;
 	return walk_pc(walk) >= walk->go.state.text && walk_pc(walk) < walk->go.state.text_end;
 }
 
@@ -118,22 +120,27 @@ static enum step leave(struct walk *walk, const struct go_site *site)
 	return leave_from(walk, site, walk_sp(walk));
 }
 
+/* What a direct call that returns to `pc` calls, as an address of the current image; or 0. */
+static uint64_t callee_before(const struct walk *walk, uint64_t pc)
+{
+	enum { CALL = 0xe8, CALL_LENGTH = 5 };
+	uint64_t address = pc - walk->place.bias;
+	const unsigned char *code = image_bytes(walk->place.image, address - CALL_LENGTH, CALL_LENGTH);
+	int32_t distance;
+
+	if (!code || code[0] != CALL)
+		return 0;
+	memcpy(&distance, code + 1, sizeof(distance));
+	return address + (uint64_t)distance;
+}
+
 /* Whether a frame with this top would return to just after a direct call of the function. */
 static bool is_called_at(const struct walk *walk, const struct go_site *site, uint64_t top)
 {
-	enum { CALL = 0xe8, CALL_LENGTH = 5 };
-	const unsigned char *code;
-	int32_t distance;
 	uint64_t pc;
 
-	if (!snapshot_word(walk->snapshot, top - walk->arch->word_size, &pc))
-		return false;
-	pc -= walk->place.bias;
-	code = image_bytes(walk->place.image, pc - CALL_LENGTH, CALL_LENGTH);
-	if (!code || code[0] != CALL)
-		return false;
-	memcpy(&distance, code + 1, sizeof(distance));
-	return pc + (uint64_t)distance == site->entry;
+	return snapshot_word(walk->snapshot, top - walk->arch->word_size, &pc) &&
+	       callee_before(walk, pc) == site->entry;
 }
 
 /* For a frame whose SP may have been aligned or replaced: steps only to a caller that proves itself. */
@@ -352,6 +359,27 @@ static enum step step_call_of_vdso(struct walk *walk, const struct go_site *site
 	return on_goroutine(walk) ? leave(walk, site) : leave_if_unswitched(walk, site);
 }
 
+/*
+ * The return address is in R12, which a blocked thread does not show.  SP is then at
+ * the caller's frame, which ends at a call of a function with a frame of just that size.
+ */
+static enum step step_vfork(struct walk *walk, const struct go_site *site)
+{
+	enum { MAX_FRAME_BYTES = 4096 };
+	uint64_t sp = walk_sp(walk), pc = walk->registers.value[R12];
+
+	if (registers_has(&walk->registers, R12) && callee_before(walk, pc) == site->entry)
+		return resume(walk, pc, sp);
+	for (uint64_t size = WORD; size < MAX_FRAME_BYTES && snapshot_word(walk->snapshot, sp + size, &pc);
+	     size += WORD) {
+		struct go_site caller = site_at(walk, callee_before(walk, pc) + walk->place.bias);
+
+		if (site_at(walk, (caller.entry + caller.end) / 2 + walk->place.bias).frame_size == size)
+			return resume_after_gap(walk, pc, sp + size + WORD);
+	}
+	return STEP_LOST;
+}
+
 static enum step step_special(struct walk *walk, const struct go_site *site)
 {
 	switch (site->role) {
@@ -367,6 +395,10 @@ static enum step step_special(struct walk *walk, const struct go_site *site)
 		return step_resumption(walk, site);
 	case GO_ROLE_CALLS_VDSO:
 		return step_call_of_vdso(walk, site);
+	case GO_ROLE_VFORKS:
+		return step_vfork(walk, site);
+	case GO_ROLE_CLONES:
+		return leave_with_proof(walk, site) == STEP_MOVED ? STEP_MOVED : STEP_ROOT;
 	default:
 		return leave_with_proof(walk, site);
 	}

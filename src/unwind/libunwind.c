@@ -42,14 +42,16 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 		.format = UNW_INFO_FORMAT_REMOTE_TABLE,
 		.u.rti = { .segbase = request->index->base + request->walk->place.bias,
 			   .table_data = INDEX_ADDRESS,
-			   .table_len = request->index->count * sizeof(*request->index->entries) / sizeof(unw_word_t) },
+			   .table_len = request->index->count * sizeof(*request->index->entries) /
+					sizeof(unw_word_t) },
 	};
 
 	/* Told that there is no information, libunwind would guess. */
 	return search_unwind_table(space, ip, &table, info, need_unwind_info, request) < 0 ? -UNW_EINVAL : 0;
 }
 
-static int get_dyn_info_list_addr(UNUSED unw_addr_space_t space, UNUSED unw_word_t *address, UNUSED void *argument)
+static int get_dyn_info_list_addr(UNUSED unw_addr_space_t space, UNUSED unw_word_t *address,
+				  UNUSED void *argument)
 {
 	return -UNW_ENOINFO;
 }
@@ -63,7 +65,8 @@ static bool read_tables(const struct request *request, uint64_t address, unw_wor
 	uint64_t skip = address - INDEX_ADDRESS;
 
 	if (skip < index_size)
-		span = (struct image_span){ address, (const unsigned char *)request->index->entries + skip, index_size - skip };
+		span = (struct image_span){ address, (const unsigned char *)request->index->entries + skip,
+					    index_size - skip };
 	*value = 0;
 	if (span.size)
 		memcpy(value, span.bytes, MIN(span.size, sizeof(*value)));
@@ -140,7 +143,8 @@ static void read_caller(unw_cursor_t *cursor, const struct arch *arch, struct re
 	}
 }
 
-struct cfi_result libunwind_apply(struct libunwind *engine, const struct walk *walk, struct registers *registers)
+struct cfi_result libunwind_apply(struct libunwind *engine, const struct walk *walk,
+				  struct registers *registers)
 {
 	struct request request = { walk, registers, fde_index_of(walk->place.image),
 				   .failure.outcome = CFI_UNSUPPORTED };

@@ -18,4 +18,5 @@ void libunwind_deinit(struct libunwind *engine);
 bool libunwind_covers(const struct walk *walk, const struct cfi_row *row);
 
 /* As cfi_apply, for the walk's current frame.  PC becomes 0 at the outermost one. */
-struct cfi_result libunwind_apply(struct libunwind *engine, const struct walk *walk, struct registers *registers);
+struct cfi_result libunwind_apply(struct libunwind *engine, const struct walk *walk,
+				  struct registers *registers);

@@ -4,7 +4,14 @@
 #include "base/macros.h"
 #include "unwind/step.h"
 
-enum { CONVINCING_STEPS = 16, MAX_TRIAL_DEPTH = 3, RIVAL_FRAMES = 3, MAX_PROOF_BYTES = 64 << 10, MAX_EXTENSION_BYTES = 4096, TRIAL_STEP_COST = 8 };
+enum {
+	CONVINCING_STEPS = 16,
+	MAX_TRIAL_DEPTH = 3,
+	RIVAL_FRAMES = 3,
+	MAX_PROOF_BYTES = 64 << 10,
+	MAX_EXTENSION_BYTES = 4096,
+	TRIAL_STEP_COST = 8
+};
 
 /* A value to try for a register that a row needs. */
 struct guess {
@@ -25,13 +32,15 @@ static enum site_link link_between(const struct walk *callee, const struct walk 
 {
 	if (!callee->site || caller->interrupted)
 		return SITE_LINK_POSSIBLE;
-	return sites_link(&callee->unwinder->sites, callee->site, caller->site, walk_sp(caller) - walk_sp(callee));
+	return sites_link(&callee->unwinder->sites, callee->site, caller->site,
+			  walk_sp(caller) - walk_sp(callee));
 }
 
 static bool enter_candidate(const struct walk *walk, const struct registers *registers, struct walk *caller)
 {
 	*caller = *walk;
-	return registers->value[walk->arch->sp] + walk->interrupted > walk_sp(walk) && walk_enter(caller, registers, false) && link_between(walk, caller) != SITE_LINK_IMPOSSIBLE;
+	return registers->value[walk->arch->sp] + walk->interrupted > walk_sp(walk) &&
+	       walk_enter(caller, registers, false) && link_between(walk, caller) != SITE_LINK_IMPOSSIBLE;
 }
 
 bool recover_is_believable(const struct walk *walk, const struct registers *caller)
@@ -85,7 +94,8 @@ static bool try_guess(const struct walk *walk, const struct guess *guess, struct
 	struct registers registers = walk->registers;
 
 	registers_set(&registers, guess->number, guess->value);
-	return step_apply_row(walk, guess->row, &registers).outcome == CFI_APPLIED && enter_candidate(walk, &registers, caller);
+	return step_apply_row(walk, guess->row, &registers).outcome == CFI_APPLIED &&
+	       enter_candidate(walk, &registers, caller);
 }
 
 static bool is_in_snapshot(const struct walk *walk, uint64_t address)
@@ -96,9 +106,9 @@ static bool is_in_snapshot(const struct walk *walk, uint64_t address)
 /* Tries each value of a register from the guess's up, until one gives a caller that passes its trial. */
 static bool search_values(struct walk *walk, struct guess *guess, uint64_t end, struct walk *caller)
 {
-	for (; guess->value < end && is_in_snapshot(walk, guess->value) && spend(walk, 1); guess->value += walk->arch->word_size) {
-		if (try_guess(walk, guess, caller) &&
-		    passes_trial(caller))
+	for (; guess->value < end && is_in_snapshot(walk, guess->value) && spend(walk, 1);
+	     guess->value += walk->arch->word_size) {
+		if (try_guess(walk, guess, caller) && passes_trial(caller))
 			return true;
 	}
 	return false;
@@ -118,7 +128,8 @@ static bool step_on_trial(struct walk *walk)
 static bool meet(struct walk *walk, struct walk other)
 {
 	while (walk_sp(walk) != walk_sp(&other)) {
-		if (!step_on_trial(walk_sp(walk) < walk_sp(&other) ? walk : &other) || !spend(walk, TRIAL_STEP_COST))
+		if (!step_on_trial(walk_sp(walk) < walk_sp(&other) ? walk : &other) ||
+		    !spend(walk, TRIAL_STEP_COST))
 			return false;
 	}
 	return true;
@@ -151,7 +162,8 @@ static enum step settle_rivals(struct walk *walk, struct guess guess, const stru
 
 	for (int i = 0; i < RIVAL_FRAMES; i++)
 		step_on_trial(&horizon);
-	for (guess.value += walk->arch->word_size; !walk->trial_depth && search_values(walk, &guess, walk_sp(&horizon), &second);
+	for (guess.value += walk->arch->word_size;
+	     !walk->trial_depth && search_values(walk, &guess, walk_sp(&horizon), &second);
 	     guess.value += walk->arch->word_size) {
 		if (is_rival(walk, first, &second) && !meet(&agreed, second))
 			return STEP_DECLINED;
@@ -164,7 +176,8 @@ static enum step settle_rivals(struct walk *walk, struct guess guess, const stru
 	return STEP_MOVED;
 }
 
-/* A register that the rules build on points into the frame.  The prologue says where, or at least how far up. */
+/* A register that the rules build on points into the frame.  The prologue says where, or at least how far up.
+ */
 enum step recover_register(struct walk *walk, const struct cfi_row *row, unsigned number)
 {
 	struct site *site = walk->site;
@@ -243,7 +256,8 @@ static bool find_proven_caller(struct walk *walk, uint64_t end, struct walk *cal
 	return false;
 }
 
-/* A function that keeps no frame pointer leaves its caller's in the register, and the caller would be skipped. */
+/* A function that keeps no frame pointer leaves its caller's in the register, and the caller would be
+ * skipped. */
 enum step recover_by_frame_pointer(struct walk *walk)
 {
 	struct walk chained, proven;

@@ -102,7 +102,8 @@ static enum site_kind classify(struct site *site, bool interrupted)
 	return call.kind == INSTRUCTION_CALL ? SITE_DIRECT_CALL : SITE_INDIRECT_CALL;
 }
 
-static struct site *site_at(struct sites *sites, struct place place, uint64_t generation, uint64_t pc, bool interrupted)
+static struct site *site_at(struct sites *sites, struct place place, uint64_t generation, uint64_t pc,
+			    bool interrupted)
 {
 	/* An image's pointer is even, and no address needs its top bit. */
 	struct site_key key = { place.image->jit ? generation << 1 | 1 : (uintptr_t)place.image,
@@ -118,15 +119,20 @@ static struct site *site_at(struct sites *sites, struct place place, uint64_t ge
 	return entry->site;
 }
 
-const struct sighting *sites_find(struct sites *sites, struct space *space, uint64_t generation, uint64_t pc, bool interrupted)
+const struct sighting *sites_find(struct sites *sites, struct space *space, uint64_t generation, uint64_t pc,
+				  bool interrupted)
 {
 	uint64_t stamp = generation << 1 | interrupted;
-	struct sighting *sighting = &sites->recent[((pc ^ stamp) * UINT64_C(0x9e3779b97f4a7c15) >> 40) % SITES_RECENT];
+	struct sighting *sighting =
+		&sites->recent[((pc ^ stamp) * UINT64_C(0x9e3779b97f4a7c15) >> 40) % SITES_RECENT];
 
 	if (sighting->pc != pc || sighting->generation != stamp) {
 		struct place place = space_find_code(space, pc - !interrupted);
 
-		*sighting = (struct sighting){ pc, stamp, place.bias, place.image ? site_at(sites, place, generation, pc, interrupted) : NULL };
+		*sighting =
+			(struct sighting){ pc, stamp, place.bias,
+					   place.image ? site_at(sites, place, generation, pc, interrupted) :
+							 NULL };
 	}
 	return sighting;
 }
@@ -156,7 +162,8 @@ static bool trace_generated(const struct site *site, const struct arch *arch, pi
 	struct trace_function function = { .arch = arch, .code.bytes = window };
 	uint64_t page = site->address & ~(uint64_t)(JIT_PAGE_BYTES - 1);
 
-	for (uint64_t back = JIT_PAGE_BYTES; !function.code.size && back <= JIT_PAGE_BYTES; back -= JIT_PAGE_BYTES) {
+	for (uint64_t back = JIT_PAGE_BYTES; !function.code.size && back <= JIT_PAGE_BYTES;
+	     back -= JIT_PAGE_BYTES) {
 		function.code.address = page - back;
 		function.code.size = memory_read_or_give_up(tid, page - back, window, sizeof(window));
 	}
@@ -179,7 +186,8 @@ const struct cfi_row *site_traced_row(struct site *site, const struct arch *arch
 	if (site->trace_sought)
 		return site->traced;
 	site->trace_sought = true;
-	if (site->image->jit ? trace_generated(site, arch, tid, &row) : site->image->arch && trace_file(site, &row))
+	if (site->image->jit ? trace_generated(site, arch, tid, &row) :
+			       site->image->arch && trace_file(site, &row))
 		site->traced = xmemdup(&row, sizeof(row));
 	return site->traced;
 }

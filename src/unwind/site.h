@@ -59,8 +59,10 @@ void sites_deinit(struct sites *sites);
 /* Forgets all sites if there are too many.  Until then they stay where they are. */
 void sites_trim(struct sites *sites);
 
-/* A `generation` is not 0, and stands for one space while its code stays the same.  It lasts until the next call. */
-const struct sighting *sites_find(struct sites *sites, struct space *space, uint64_t generation, uint64_t pc, bool interrupted);
+/* A `generation` is not 0, and stands for one space while its code stays the same.  It lasts until the next
+ * call. */
+const struct sighting *sites_find(struct sites *sites, struct space *space, uint64_t generation, uint64_t pc,
+				  bool interrupted);
 
 /* Where the callee's function is unknown, a proof includes that its CFA lies `frame_bytes` above its SP. */
 enum site_link sites_link(struct sites *sites, const struct site *callee, const struct site *caller,

@@ -21,7 +21,8 @@ static bool is_whole_stack(const struct maps *maps, const struct mapping *mappin
 
 	if (strcmp(mapping->path, "[stack]") == 0)
 		return true;
-	return below && below->end == mapping->start && !below->readable && below->end - below->start <= MAX_GUARD_BYTES;
+	return below && below->end == mapping->start && !below->readable &&
+	       below->end - below->start <= MAX_GUARD_BYTES;
 }
 
 /* Where the maps are too old to show the stack, reading stops at the guard page of the next one. */
@@ -32,7 +33,8 @@ static size_t size_to_copy(const struct stack_hints *hints, const struct maps *m
 
 	if (!mapping)
 		size = MAX(size, UNMAPPED_REACH_BYTES);
-	else if (is_whole_stack(maps, mapping) && (mapping->end - sp <= SNAPSHOT_MAX_BYTES || size > FIRST_REACH_BYTES))
+	else if (is_whole_stack(maps, mapping) &&
+		 (mapping->end - sp <= SNAPSHOT_MAX_BYTES || size > FIRST_REACH_BYTES))
 		size = mapping->end - sp;
 	else
 		size = MIN(size, mapping->end - sp);
@@ -53,7 +55,16 @@ static bool has_copy_of(const struct snapshot *snapshot, uint64_t address)
 	return snapshot_peek(snapshot, address, 1);
 }
 
-/* A handler on an alternate stack: what it interrupted lies elsewhere, and the kernel's context says where. */
+/* Whether one copy reaches from the thread's SP up to an address. */
+static bool in_first_stack(const struct snapshot *snapshot, uint64_t address)
+{
+	uint64_t sp = snapshot->registers.value[snapshot->arch->sp];
+
+	return snapshot_peek(snapshot, sp, address - sp);
+}
+
+/* A handler on an alternate stack: what it interrupted lies elsewhere, and the kernel's context says where.
+ */
 static void follow_signals(const struct stack_hints *hints, struct snapshot *snapshot, uint64_t sp)
 {
 	const struct arch *arch = snapshot->arch;
@@ -75,19 +86,11 @@ void stack_copy(struct stack_hints *hints, struct snapshot *snapshot)
 {
 	uint64_t sp = snapshot->registers.value[snapshot->arch->sp], other_sp = hints->other_sp;
 
-	if (!copy_from(hints, snapshot, sp) || (!other_sp && has_copy_of(snapshot, hints->top)))
+	if (!copy_from(hints, snapshot, sp) || (!other_sp && in_first_stack(snapshot, hints->top)))
 		return;
 	follow_signals(hints, snapshot, sp);
 	if (other_sp && !has_copy_of(snapshot, other_sp))
 		copy_from(hints, snapshot, other_sp);
-}
-
-/* Whether one copy reaches from the thread's SP up to an address. */
-static bool in_first_stack(const struct snapshot *snapshot, uint64_t address)
-{
-	uint64_t sp = snapshot->registers.value[snapshot->arch->sp];
-
-	return snapshot_peek(snapshot, sp, address - sp);
 }
 
 void stack_copy_note_whole(struct stack_hints *hints, const struct walk *walk)

@@ -6,7 +6,8 @@
 
 enum { MAX_STACK_SWITCHES = 16 };
 
-struct cfi_result step_apply_row(const struct walk *walk, const struct cfi_row *row, struct registers *registers)
+struct cfi_result step_apply_row(const struct walk *walk, const struct cfi_row *row,
+				 struct registers *registers)
 {
 	struct unwinder *unwinder = walk->unwinder;
 
@@ -19,13 +20,15 @@ struct cfi_result step_apply_row(const struct walk *walk, const struct cfi_row *
 
 	struct cfi_result result = cfi_apply(row, walk->snapshot, registers);
 
-	if (result.outcome == CFI_UNSUPPORTED && unwinder->engine == UNWIND_AUTO && libunwind_covers(walk, row))
+	if (result.outcome == CFI_UNSUPPORTED && unwinder->engine == UNWIND_AUTO &&
+	    libunwind_covers(walk, row))
 		return libunwind_apply(&unwinder->libunwind, walk, registers);
 	return result;
 }
 
 /* A stack grows down, so a caller lies higher unless CFI or a signal leads to another stack. */
-static enum step enter_caller(struct walk *walk, const struct registers *caller, bool interrupted, bool may_switch)
+static enum step enter_caller(struct walk *walk, const struct registers *caller, bool interrupted,
+			      bool may_switch)
 {
 	uint64_t sp = caller->value[walk->arch->sp];
 	bool switches = sp < walk_sp(walk) || (sp == walk_sp(walk) && !walk->interrupted);
@@ -90,7 +93,8 @@ static bool is_fiber_entry(struct walk *walk, const struct registers *caller)
 	if (walk->trial_depth || (pc && !space_find_code(walk->space, pc).image))
 		return false;
 	return !walk->interrupted ||
-	       (traced_row(walk) && cfi_apply(traced_row(walk), walk->snapshot, &traced).outcome == CFI_APPLIED &&
+	       (traced_row(walk) &&
+		cfi_apply(traced_row(walk), walk->snapshot, &traced).outcome == CFI_APPLIED &&
 		traced.value[walk->arch->sp] == caller->value[walk->arch->sp]);
 }
 

@@ -8,4 +8,5 @@
 enum step step_by_rules(struct walk *walk);
 
 /* Applies one of the site's rows, with whichever engine is to, and leaves the walk as it is. */
-struct cfi_result step_apply_row(const struct walk *walk, const struct cfi_row *row, struct registers *registers);
+struct cfi_result step_apply_row(const struct walk *walk, const struct cfi_row *row,
+				 struct registers *registers);

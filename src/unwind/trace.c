@@ -207,7 +207,8 @@ static void follow(struct tracer *tracer, struct state state)
 	while (is_first_visit(tracer, &state)) {
 		if (state.address == tracer->goal)
 			arrive(tracer, &state);
-		if (!tracer->budget || !code_decode(function->arch, function->code, state.address, &instruction)) {
+		if (!tracer->budget ||
+		    !code_decode(function->arch, function->code, state.address, &instruction)) {
 			tracer->escaped = true;
 			return;
 		}
@@ -224,7 +225,8 @@ static void run(struct tracer *tracer, uint64_t address, bool calling)
 {
 	tracer->budget = MAX_INSTRUCTIONS;
 	table_init(&tracer->visits, sizeof(uint64_t), sizeof(struct visit));
-	enqueue(tracer, (struct state){ .sp.base = FIRST_SP, .fp.base = FIRST_FP, .called = calling }, address);
+	enqueue(tracer, (struct state){ .sp.base = FIRST_SP, .fp.base = FIRST_FP, .called = calling },
+		address);
 	for (size_t i = 0; i < tracer->queue.count && (tracer->confined || !tracer->arrived); i++)
 		follow(tracer, tracer->queue.items[i]);
 	table_deinit(&tracer->visits);
@@ -236,7 +238,9 @@ static struct cfi_row make_row(const struct arch *arch, unsigned base, int64_t c
 	return (struct cfi_row){
 		.cfa = { .kind = CFI_SUM, .base = (uint8_t)base, .offset = (int32_t)cfa_offset },
 		.rule_count = 1,
-		.rules = { { .kind = CFI_SAVED, .target = (uint8_t)arch->pc, .offset = -(int32_t)arch->word_size } },
+		.rules = { { .kind = CFI_SAVED,
+			     .target = (uint8_t)arch->pc,
+			     .offset = -(int32_t)arch->word_size } },
 		.partial = true,
 	};
 }
@@ -276,7 +280,8 @@ bool trace_from_start(const struct trace_function *function, uint64_t address, s
 	return true;
 }
 
-bool trace_to_return(const struct trace_function *function, uint64_t address, bool calling, struct cfi_row *row)
+bool trace_to_return(const struct trace_function *function, uint64_t address, bool calling,
+		     struct cfi_row *row)
 {
 	const struct arch *arch = function->arch;
 	struct tracer tracer = { .function = function };
@@ -287,37 +292,43 @@ bool trace_to_return(const struct trace_function *function, uint64_t address, bo
 	run(&tracer, address, calling);
 	if (!tracer.arrived)
 		return false;
-	*row = make_row(arch, state->sp.base == FIRST_SP ? arch->sp : arch->fp, state->sp.offset + arch->word_size);
+	*row = make_row(arch, state->sp.base == FIRST_SP ? arch->sp : arch->fp,
+			state->sp.offset + arch->word_size);
 	if (!holds_first_fp(state))
-		add_fp_rule(row, arch, state->fp.loaded ? state->fp : (struct value){ .base = UNKNOWN }, state->sp);
+		add_fp_rule(row, arch, state->fp.loaded ? state->fp : (struct value){ .base = UNKNOWN },
+			    state->sp);
 	return true;
 }
 
 /* Whether one function may end at an address and another begin. */
 static bool is_boundary(const struct trace_function *function, uint64_t address)
 {
-	const unsigned endings = 1 << INSTRUCTION_RETURN | 1 << INSTRUCTION_JUMP | 1 << INSTRUCTION_JUMP_INDIRECT |
-				 1 << INSTRUCTION_JUMP_SLOT | 1 << INSTRUCTION_TRAP | 1 << INSTRUCTION_NOP |
-				 1 << INSTRUCTION_CALL;
+	const unsigned endings = 1 << INSTRUCTION_RETURN | 1 << INSTRUCTION_JUMP |
+				 1 << INSTRUCTION_JUMP_INDIRECT | 1 << INSTRUCTION_JUMP_SLOT |
+				 1 << INSTRUCTION_TRAP | 1 << INSTRUCTION_NOP | 1 << INSTRUCTION_CALL;
 	struct instruction first, last;
 
 	return code_decode(function->arch, function->code, address, &first) &&
-	       (first.kind == INSTRUCTION_PUSH_FP || (first.kind == INSTRUCTION_MOVE_SP && first.amount < 0) ||
+	       (first.kind == INSTRUCTION_PUSH_FP ||
+		(first.kind == INSTRUCTION_MOVE_SP && first.amount < 0) ||
 		(first.kind == INSTRUCTION_OTHER && address % CODE_CALL_ALIGNMENT == 0)) &&
 	       code_decode_before(function->arch, function->code, address, endings, &last);
 }
 
-/* A trace from the middle of a function misses the return address's word, and so finds the call misaligned. */
+/* A trace from the middle of a function misses the return address's word, and so finds the call misaligned.
+ */
 bool trace_from_likely_start(const struct trace_function *function, uint64_t address, struct cfi_row *row)
 {
-	struct trace_function guess = { function->arch, function->code, address, address + MAX_START_DISTANCE };
+	struct trace_function guess = { function->arch, function->code, address,
+					address + MAX_START_DISTANCE };
 	struct trace_frame frame;
 
 	for (unsigned tries = 0; tries < MAX_STARTS && address - --guess.start < MAX_START_DISTANCE;) {
 		if (!is_boundary(function, guess.start) || !trace_from_start(&guess, address, &frame))
 			continue;
 		tries++;
-		if (frame.row.cfa.base == function->arch->fp || frame.row.cfa.offset % CODE_CALL_ALIGNMENT == 0) {
+		if (frame.row.cfa.base == function->arch->fp ||
+		    frame.row.cfa.offset % CODE_CALL_ALIGNMENT == 0) {
 			*row = frame.row;
 			return true;
 		}

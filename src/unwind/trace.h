@@ -29,7 +29,8 @@ enum trace_reach { TRACE_REACHES, TRACE_MAY_REACH, TRACE_CANNOT_REACH };
 bool trace_from_start(const struct trace_function *function, uint64_t address, struct trace_frame *frame);
 
 /* From an address to a return.  `calling`: the address follows a call that is in progress. */
-bool trace_to_return(const struct trace_function *function, uint64_t address, bool calling, struct cfi_row *row);
+bool trace_to_return(const struct trace_function *function, uint64_t address, bool calling,
+		     struct cfi_row *row);
 
 /* For a call in a function whose start is unknown: from the nearest thing before it that acts like one. */
 bool trace_from_likely_start(const struct trace_function *function, uint64_t address, struct cfi_row *row);

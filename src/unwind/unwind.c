@@ -85,7 +85,8 @@ static uint64_t frame_address(const struct walk *walk)
 /* Go's steps only set the registers. */
 static enum step settle(struct walk *walk, enum step step)
 {
-	return step == STEP_MOVED && !walk_enter(walk, &walk->registers, walk->interrupted) ? STEP_LOST : step;
+	return step == STEP_MOVED && !walk_enter(walk, &walk->registers, walk->interrupted) ? STEP_LOST :
+											      step;
 }
 
 /* Where a return address lay in no code, the maps may just be too old. */
@@ -117,6 +118,7 @@ static bool walk_to_root(struct walk *walk)
 
 	for (; step == STEP_MOVED && frames->count < UNWIND_MAX_FRAMES - 1; walk->depth++) {
 		array_push(frames, (struct unwind_frame){ walk->place.image, frame_address(walk) });
+		walk->place.image->frame_count++;
 		step = take_step(walk);
 	}
 	if (step == STEP_MOVED)
@@ -149,7 +151,8 @@ struct unwind_result unwind(struct unwind_thread *thread, const struct snapshot 
 
 	if (rooted)
 		stack_copy_note_whole(&thread->hints, &walk);
-	else if (walk.missed && stack_copy_note_short(&thread->hints, &walk) && walk.wish != UNWIND_WANTS_MAPS)
+	else if (walk.missed && stack_copy_note_short(&thread->hints, &walk) &&
+		 walk.wish != UNWIND_WANTS_MAPS)
 		walk.wish = UNWIND_WANTS_MEMORY;
 	return (struct unwind_result){ unwinder->frames.items, unwinder->frames.count, rooted, walk.wish };
 }
@@ -158,7 +161,8 @@ const char *unwind_process_data_symbol(struct unwind_process *process, uint64_t 
 {
 	struct unwinder *unwinder = process->unwinder;
 	struct place place = space_find_data(process->space, address);
-	const struct symbol *symbol = place.image ? symtab_find_variable(place.image, address - place.bias) : NULL;
+	const struct symbol *symbol =
+		place.image ? symtab_find_variable(place.image, address - place.bias) : NULL;
 
 	if (!symbol)
 		return NULL;

@@ -22,7 +22,8 @@ static bool may_be_go(struct place place, uint64_t pc)
 bool walk_enter(struct walk *walk, const struct registers *registers, bool interrupted)
 {
 	uint64_t pc = registers->value[walk->arch->pc];
-	const struct sighting *sighting = sites_find(&walk->unwinder->sites, walk->space, walk->generation, pc, interrupted);
+	const struct sighting *sighting =
+		sites_find(&walk->unwinder->sites, walk->space, walk->generation, pc, interrupted);
 	struct site *site = sighting->site;
 
 	if (!site) {
@@ -32,7 +33,8 @@ bool walk_enter(struct walk *walk, const struct registers *registers, bool inter
 
 	struct place place = { site->image, sighting->bias };
 
-	if ((place.image->arch && place.image->arch != walk->arch) || (site->kind == SITE_NO_CALL && !may_be_go(place, pc)))
+	if ((place.image->arch && place.image->arch != walk->arch) ||
+	    (site->kind == SITE_NO_CALL && !may_be_go(place, pc)))
 		return false;
 	walk->registers = *registers;
 	walk->interrupted = interrupted;

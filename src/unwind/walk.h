@@ -68,7 +68,7 @@ struct walk {
 	bool interrupted;	    /* PC is the next instruction to run, and not a return address */
 	struct place place;	    /* of PC */
 	struct site *site;
-	size_t depth;		    /* how many frames lie below the current one */
+	size_t depth; /* how many frames lie below the current one */
 	struct go_walk go;
 
 	unsigned switches;    /* how often it has gone to a lower stack */
@@ -77,7 +77,7 @@ struct walk {
 
 	enum unwind_wish wish;
 	uint64_t stray_pc; /* a return address that lay in no code, or 0 */
-	uint64_t missed; /* the last address that was wanted and is not in the snapshot, or 0 */
+	uint64_t missed;   /* the last address that was wanted and is not in the snapshot, or 0 */
 };
 
 static inline uint64_t walk_pc(const struct walk *walk)

@@ -45,7 +45,8 @@ int main(int argc, char **argv)
 		fputs("usage: textbook PID SECONDS HZ\n", stderr);
 		return 2;
 	}
-	alarm((unsigned)strtod(argv[2], NULL) + 15); /* waitpid never returns for the leader of a dying target */
+	alarm((unsigned)strtod(argv[2], NULL) +
+	      15); /* waitpid never returns for the leader of a dying target */
 	snprintf(path, sizeof path, "/proc/%s/task", argv[1]);
 	DIR *tasks = opendir(path);
 	for (struct dirent *entry; tasks && threads < MAX_THREADS && (entry = readdir(tasks));) {
@@ -67,7 +68,8 @@ int main(int argc, char **argv)
 			usleep(1e6 * early);
 		elapsed = seconds(CLOCK_MONOTONIC) - start;
 	}
-	printf("textbook: %d threads, %.1f Hz, %.2f %% of a core, %.1f us a thread and tick\n", threads, ticks / elapsed,
-	       100 * seconds(CLOCK_PROCESS_CPUTIME_ID) / elapsed, 1e6 * seconds(CLOCK_PROCESS_CPUTIME_ID) / ticks / threads);
+	printf("textbook: %d threads, %.1f Hz, %.2f %% of a core, %.1f us a thread and tick\n", threads,
+	       ticks / elapsed, 100 * seconds(CLOCK_PROCESS_CPUTIME_ID) / elapsed,
+	       1e6 * seconds(CLOCK_PROCESS_CPUTIME_ID) / ticks / threads);
 	return threads == 0;
 }

@@ -50,7 +50,8 @@ static pid_t start_child(void)
 			descend(&(int){ 0 }, NULL);
 		_exit(1);
 	}
-	return waitpid(child, NULL, 0) == child && ptrace(PTRACE_SETOPTIONS, child, NULL, PTRACE_O_EXITKILL) == 0 ?
+	return waitpid(child, NULL, 0) == child &&
+			       ptrace(PTRACE_SETOPTIONS, child, NULL, PTRACE_O_EXITKILL) == 0 ?
 		       child :
 		       -1;
 }
@@ -93,7 +94,8 @@ static double time_round(struct contestant *contestant)
 
 static int compare_doubles(const void *left, const void *right)
 {
-	return (*(const double *)left > *(const double *)right) - (*(const double *)left < *(const double *)right);
+	return (*(const double *)left > *(const double *)right) -
+	       (*(const double *)left < *(const double *)right);
 }
 
 static double median(struct contestant *contestant)
@@ -118,13 +120,15 @@ int main(void)
 		fputs("cannot trace a child\n", stderr);
 		return 1;
 	}
-	snapshot = (struct snapshot){ .pid = child, .tid = child, .maps = maps_read(child, 0),
-				      .bytes = xmalloc(SNAPSHOT_MAX_BYTES) };
+	snapshot = (struct snapshot){
+		.pid = child, .tid = child, .maps = maps_read(child, 0), .bytes = xmalloc(SNAPSHOT_MAX_BYTES)
+	};
 	stock_space = unw_create_addr_space(&_UPT_accessors, 0);
 	stock_context = _UPT_create(child);
 	unw_set_caching_policy(stock_space, UNW_CACHE_GLOBAL);
 	for (struct contestant *each = contestants; each < end; each++) {
-		each->thread = unwind_thread_create(unwind_process_create(unwinder_create(symbols, each->engine), child), child);
+		each->thread = unwind_thread_create(
+			unwind_process_create(unwinder_create(symbols, each->engine), child), child);
 		each->frames = each->unwind(each);
 	}
 	for (int round = 0; round < ROUNDS; round++) {
@@ -132,7 +136,7 @@ int main(void)
 			each->ns_per_frame[round] = time_round(each);
 	}
 	for (struct contestant *each = contestants; each < end; each++)
-		printf("%-22s %3zu frames %7.1f ns/frame %5.1f times as fast\n", each->name, each->frames, median(each),
-		       median(contestants) / median(each));
+		printf("%-22s %3zu frames %7.1f ns/frame %5.1f times as fast\n", each->name, each->frames,
+		       median(each), median(contestants) / median(each));
 	return 0;
 }

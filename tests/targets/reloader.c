@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* reloader LIBRARY...: loads, runs and unloads in turn copies of this file built with -DPLUGIN=name, until the cue. */
+/* reloader LIBRARY...: loads, runs and unloads in turn copies of this file built with -DPLUGIN=name, until
+ * the cue. */
 #include <dlfcn.h>
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * waits/futex.h and waits/watch.h on imitated memory, for the C libraries that a test
- * machine does not have.  tests/waits-locks.sh tries real ones.
+ * machine does not have.  tests/waits_locks.sh tries real ones.
  */
 #include <linux/futex.h>
 #include <setjmp.h>

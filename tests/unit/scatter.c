@@ -20,7 +20,8 @@ static void each_read_succeeds_or_fails_by_itself(void **state UNUSED)
 	static struct scatter_read reads[READS];
 	static unsigned char buffers[READS][MAX_SIZE];
 	size_t page = (size_t)getpagesize();
-	unsigned char *memory = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	unsigned char *memory =
+		mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	uint64_t seed = 1, end = (uintptr_t)memory + page;
 
 	assert_true(memory != MAP_FAILED);
@@ -37,7 +38,8 @@ static void each_read_succeeds_or_fails_by_itself(void **state UNUSED)
 	for (size_t i = 0; i < READS; i++) {
 		assert_int_equal(reads[i].done, reads[i].address + reads[i].size <= end);
 		if (reads[i].done && reads[i].size)
-			assert_memory_equal(buffers[i], memory + (reads[i].address - (uintptr_t)memory), reads[i].size);
+			assert_memory_equal(buffers[i], memory + (reads[i].address - (uintptr_t)memory),
+					    reads[i].size);
 	}
 }
 

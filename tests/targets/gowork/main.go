@@ -29,6 +29,7 @@ var modes = map[string]func(){
 	"waits":    waitEachWay,
 	"eager":    crowdProcessors,
 	"exchange": exchange,
+	"spawn":    spawnChildren,
 	"deep":     parkDeep,
 }
 
@@ -93,6 +94,15 @@ func takeSignals() {
 	pid, tid := syscall.Getpid(), syscall.Gettid()
 	ready.Done()
 	for syscall.Tgkill(pid, tid, syscall.SIGUSR1) == nil {
+	}
+}
+
+func spawnChildren() {
+	ready.Done()
+	for {
+		if pid, err := syscall.ForkExec("/bin/true", []string{"true"}, nil); err == nil {
+			syscall.Wait4(pid, nil, 0, nil)
+		}
 	}
 }
 

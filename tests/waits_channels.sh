@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Descriptors, children and file locks are named, and led to the thread at the other end.
 # shellcheck shell=bash
-# shellcheck source=tests/waits-lib.sh
-. "${WPROF_SOURCE:?run the tests through make check}/tests/waits-lib.sh" || exit 99
+# shellcheck source=tests/lib/waits.sh
+. "${WPROF_SOURCE:?run the tests through make check}/tests/lib/waits.sh" || exit 99
 
 here=$(pwd -P)
 far='far[a-z-]*'

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # What the tests of Go programs share.  They use the `go` on PATH.
 # shellcheck shell=bash
-# shellcheck source=tests/lib.sh
-. "$WPROF_SOURCE/tests/lib.sh" || exit 99
+# shellcheck source=tests/lib/common.sh
+. "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 have go || skip_all "go is not installed"
 export GOCACHE=$scratch/go-cache GOPATH=$scratch/go-path GOFLAGS=-buildvcs=false GOTOOLCHAIN=local CGO_ENABLED=1

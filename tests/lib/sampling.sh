@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # What the tests of the sampler share: running wprof beside a target, and checking the target afterwards.
-# shellcheck shell=bash source=tests/lib.sh disable=SC2034
-. "$WPROF_SOURCE/tests/lib.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/common.sh disable=SC2034
+. "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 # The capture modes that work here, and those of them that give running time a stack.
 modes=(auto stop-all passive)

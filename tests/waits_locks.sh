@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Each kind of lock is named, and led to its owner if it has one.
 # shellcheck shell=bash
-# shellcheck source=tests/waits-lib.sh
-. "${WPROF_SOURCE:?run the tests through make check}/tests/waits-lib.sh" || exit 99
+# shellcheck source=tests/lib/waits.sh
+. "${WPROF_SOURCE:?run the tests through make check}/tests/lib/waits.sh" || exit 99
 
 address='0x[0-9a-f]+'
 

@@ -2,8 +2,8 @@
 # What the tests of waits share.
 # shellcheck shell=bash
 
-# shellcheck source=tests/lib.sh
-. "${WPROF_SOURCE:?run the tests through make check}/tests/lib.sh" || exit 99
+# shellcheck source=tests/lib/common.sh
+. "${WPROF_SOURCE:?run the tests through make check}/tests/lib/common.sh" || exit 99
 
 # The pid and those of its descendants.
 family() {

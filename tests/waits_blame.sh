@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Chains across processes, deadlocks, kernel frames, and that finding them disturbs nothing.
 # shellcheck shell=bash
-# shellcheck source=tests/waits-lib.sh
-. "${WPROF_SOURCE:?run the tests through make check}/tests/waits-lib.sh" || exit 99
+# shellcheck source=tests/lib/waits.sh
+. "${WPROF_SOURCE:?run the tests through make check}/tests/lib/waits.sh" || exit 99
 
 for level in -O2 -O0; do
 	build rpc rpc "$level" || exit 99

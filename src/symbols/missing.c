@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Telling the user where names are missing, and what would bring them. */
+#include "base/alloc.h"
+#include "symbols/catalog.h"
+#include "symbols/debug_files.h"
+#include "symbols/download.h"
+#include "symbols/go_table.h"
+#include "symbols/symtab.h"
+
+enum { MAX_TOLD = 3, LEAST_PERCENT = 2 };
+
+struct lack {
+	struct image *image;
+	uint64_t frames; /* an estimate: each address is described once, however often it is seen */
+	char *advice;
+};
+
+typedef ARRAY(struct lack) lack_list;
+
+static char *advise_on_stripped(const struct image *image)
+{
+	if (image->debug->rejected)
+		return xasprintf("it is stripped, and %s is from another build", image->debug->rejected);
+	if (image->copied)
+		return xstrdup(
+			"it was deleted or is out of reach; run wprof as root, or give a copy with --debug-dir");
+	if (!*image->build_id)
+		return xstrdup("it is stripped and has no build id; use a build with symbols");
+	if (!image->options->debuginfod)
+		return xstrdup(
+			"it is stripped; install its debug package, or use --debug-dir or --debuginfod");
+	return xasprintf("it is stripped, and %s; install its debug package, or use --debug-dir",
+			 download_obstacle() ?: "no debuginfod server gave its symbols");
+}
+
+/* NULL if nothing would help. */
+static char *advise(struct image *image)
+{
+	if (image->jit)
+		return xstrdup("have its runtime write /tmp/perf-PID.map (node --perf-basic-prof, "
+			       "jcmd PID Compiler.perfmap, python -X perf)");
+	if (!image->file)
+		return xstrdup("it could not be read");
+	if (elf_file_was_overwritten(image->file))
+		return xstrdup("it was overwritten meanwhile");
+	return symtab_is_full(image) ? NULL : advise_on_stripped(image);
+}
+
+static int compare_lacks(const void *left, const void *right)
+{
+	const struct lack *a = left, *b = right;
+
+	return (a->frames < b->frames) - (a->frames > b->frames);
+}
+
+/* The worst first.  Returns how many frames there were in all. */
+static uint64_t list_lacks(const struct catalog *catalog, lack_list *lacks)
+{
+	uint64_t all_frames = 0;
+
+	array_each(each, &catalog->images) {
+		struct image *image = *each;
+		char *advice = image->unnamed_count ? advise(image) : NULL;
+
+		all_frames += image->frame_count;
+		if (advice)
+			array_push(lacks, (struct lack){ image,
+							 image->frame_count * image->unnamed_count /
+								 image->described_count,
+							 advice });
+	}
+	array_sort(lacks, compare_lacks);
+	return all_frames;
+}
+
+static void tell_and_free(void (*tell)(void *context, const char *line), void *context, char *line)
+{
+	if (line)
+		tell(context, line);
+	free(line);
+}
+
+void symbols_list_missing(struct symbols *symbols, bool all, void (*tell)(void *context, const char *line),
+			  void *context)
+{
+	const struct catalog *catalog = catalog_of(symbols);
+	lack_list lacks = { 0 };
+	uint64_t least_frames = list_lacks(catalog, &lacks) * LEAST_PERCENT / 100;
+	size_t told = 0;
+
+	array_each(image, &catalog->images)
+		tell_and_free(tell, context, (*image)->go ? go_table_note((*image)->go) : NULL);
+	array_each(lack, &lacks) {
+		const char *what = lack->image->jit ? "generated code" : lack->image->path;
+
+		if (all || (told < MAX_TOLD && lack->frames >= least_frames)) {
+			tell_and_free(tell, context,
+				      xasprintf("names are missing for %s: %s", what, lack->advice));
+			told++;
+		}
+		free(lack->advice);
+	}
+	if (told && told < lacks.count)
+		tell_and_free(
+			tell, context,
+			xasprintf("names are missing for %zu more (-v lists them)", lacks.count - told));
+	array_deinit(&lacks);
+}
