@@ -10,7 +10,10 @@ CHROMIUM=$(command -v "${CHROMIUM:-chromium}" chromium-browser google-chrome | h
 export CHROMIUM
 have node || skip_all "no node"
 [ "$CHROMIUM" ] || skip_all "no Chromium"
-[ -d "$NODE_PATH/playwright-core" ] || skip_all "the packages of tests/web are missing: scripts/test installs them"
+[ -d "$NODE_PATH/playwright-core" ] ||
+	skip_all "the packages of tests/web are missing: scripts/test installs them"
 
-{ make_profiles && build rpc && wprof -q -o deadlock.html -- ./rpc 2 deadlock; } >&2 || exit 99
+{ make_profiles && build rpc; } >&2 || exit 99
+# The status is that of the target, which dies of its alarm.
+wprof -q -o deadlock.html -- ./rpc 2 deadlock >&2
 HOME=$scratch node "$tests_dir/web/run.cjs"

@@ -16,6 +16,13 @@ on_terminal() {
 	TERM=$1 timeout 60 script -qec "'$wprof_program' ${*:2}" /dev/null </dev/null >screen
 }
 
+# What stays on a line is what follows its last erasure.
+progress_is_erased() {
+	sed $'s/.*\r\033\\[K//' screen >left
+	cat left
+	grep -aE '^wprof: [0-9.]+ m?s at ' left && ! grep -a 'sampling for' left
+}
+
 check 'a run ends well' exits 0 wprof -r 50 --stats stats.json -o out.folded -- sleep 0.5
 check 'the summary gives both rates' grep -E '^wprof: .* at [0-9.]+ Hz \(50 asked\): .* 1 thread' stderr
 check "and wprof's own cost" grep -E '^wprof: own cost [0-9.]+ m?s of CPU' stderr
@@ -35,9 +42,10 @@ if have script; then
 	start bash -c 'echo ready; read -r'
 	on_terminal xterm -p "$target" -d 1.5 -o out.folded
 	check 'a terminal gets a progress line' grep -a 'sampling for' screen
-	check 'which is erased before the summary' grep -aE $'\r\033\\[Kwprof: [0-9.]+ m?s at ' screen
+	check 'which is erased before the summary' progress_is_erased
 	on_terminal dumb -p "$target" -d 1.5 -o out.folded
-	check 'a dumb terminal gets the summary alone' test "$(grep -ac $'\033' screen) $(grep -ac asked screen)" = '0 1'
+	check 'a dumb terminal gets the summary alone' \
+		test "$(grep -ac $'\033' screen) $(grep -ac asked screen)" = '0 1'
 else
 	skip 'a terminal gets a progress line' 'no script'
 fi
