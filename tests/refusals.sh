@@ -3,7 +3,7 @@
 # shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
-build aloof && build without_ptrace && prepare_ordinary_user || exit 99
+build aloof && build without_call && prepare_ordinary_user || exit 99
 
 # refused_under REGEX COMMAND...: wprof, run through the command, refuses the target in one line.
 refused_under() {
@@ -22,7 +22,8 @@ shows() {
 
 # LeakSanitizer needs ptrace too.
 filtered() {
-	ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 timeout 60 ./without_ptrace ./wprof "$@"
+	ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 \
+		timeout 60 ./without_call ptrace ./without_call process_vm_readv ./wprof "$@"
 }
 
 check 'no such process' refuses 'process 2147483647: no such process' -p 2147483647

@@ -83,9 +83,10 @@ settle
 check 'locks with a time limit are no deadlock' no_deadlock wprof -q --dump -p "$target"
 check 'nor is a cycle that passes' no_deadlock wprof -q -f text -- ./cycles passing
 
-# kernel_frames COMMAND...: the command runs wprof.
+# kernel_frames COMMAND...: the command runs wprof.  Not on a sleep, whose frames a restart changes.
 kernel_frames() {
-	"$@" -q --folded --kernel -- sleep 0.3 >stacks && share stacks 'nanosleep_\[k\]' '\[wait:.*nanosleep' 90
+	"$@" -q --folded --kernel -- sh -c 'sleep 0.5 | cat' >stacks &&
+		share stacks 'pipe_[a-z_]*_\[k\]' '^cat;.*\[wait:read\]' 80
 }
 
 if [ "$(sleep 0.2 & sleep 0.1; cat "/proc/$!/wchan")" = 0 ]; then

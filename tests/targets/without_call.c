@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* without_call perf_event_open|process_vm_readv COMMAND...: runs a command under a filter that forbids that
- * call. */
+/* without_call CALL COMMAND...: runs a command under a filter that forbids a call, as containers do. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -11,14 +10,23 @@
 
 #include "cue.h"
 
+static unsigned number_of(const char *call)
+{
+	if (strcmp(call, "ptrace") == 0)
+		return SYS_ptrace;
+	if (strcmp(call, "perf_event_open") == 0)
+		return SYS_perf_event_open;
+	require(strcmp(call, "process_vm_readv") == 0, call);
+	return SYS_process_vm_readv;
+}
+
 int main(int argc, char **argv)
 {
 	require(argc > 2, "usage");
 
-	unsigned call = strcmp(argv[1], "perf_event_open") == 0 ? SYS_perf_event_open : SYS_process_vm_readv;
 	struct sock_filter filter[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number_of(argv[1]), 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
