@@ -60,33 +60,43 @@ static void complain(const struct subject *subject, const char *fault, const str
 	fputs(result->rooted ? "\n" : " [truncated]\n", stderr);
 }
 
-/* Every caller is a true one, in order, and any that are left out are marked. */
-static bool is_true(const struct subject *subject, const struct unwind_result *result, bool *whole)
+/*
+ * Whether every caller is a true one, in order, and any that are left out are marked.  It
+ * matches as a glob does, with a gap for a star: under recursion the first fit may be wrong.
+ */
+static bool is_true(const struct subject *subject, const struct unwind_result *result)
 {
-	size_t left = calls.count;
-	bool skipping = false;
+	size_t at = 1, left = calls.count, after_gap = 0, left_at_gap = 0;
 
-	*whole = result->rooted;
-	for (size_t i = 1; i < result->count; i++) {
-		if (!result->frames[i].image) {
-			skipping = true;
-			*whole = false;
-			continue;
-		}
-		while (skipping && left &&
-		       !is_return_to(subject, &result->frames[i], calls.items[left - 1].return_address))
+	while (at < result->count || (left && result->rooted)) {
+		if (at < result->count && !result->frames[at].image) {
+			after_gap = ++at;
+			left_at_gap = left;
+		} else if (at < result->count && left &&
+			   is_return_to(subject, &result->frames[at], calls.items[left - 1].return_address)) {
+			at++;
 			left--;
-		if (!left || !is_return_to(subject, &result->frames[i], calls.items[--left].return_address))
+		} else if (left_at_gap) {
+			at = after_gap;
+			left = --left_at_gap;
+		} else {
 			return false;
-		skipping = false;
+		}
 	}
-	return !left || !result->rooted;
+	return true;
+}
+
+static bool is_whole(const struct unwind_result *result)
+{
+	for (size_t i = 0; i < result->count; i++) {
+		if (!result->frames[i].image)
+			return false;
+	}
+	return result->rooted;
 }
 
 static void judge(struct subject *subject, struct snapshot snapshot)
 {
-	bool whole;
-
 	if (subject->blocked) {
 		snapshot.origin = SNAPSHOT_BLOCKED;
 		snapshot.registers.known = 1U << snapshot.arch->sp | 1U << snapshot.arch->pc;
@@ -94,10 +104,10 @@ static void judge(struct subject *subject, struct snapshot snapshot)
 
 	struct unwind_result result = unwind(subject->thread, &snapshot);
 
-	if (!is_true(subject, &result, &whole)) {
+	if (!is_true(subject, &result)) {
 		if (subject->wrong++ < MAX_COMPLAINTS)
 			complain(subject, "WRONG", &result);
-	} else if (whole) {
+	} else if (is_whole(&result)) {
 		subject->whole++;
 	} else if (subject->marked++ < MAX_COMPLAINTS) {
 		complain(subject, "incomplete", &result);

@@ -256,10 +256,34 @@ static bool find_proven_caller(struct walk *walk, uint64_t end, struct walk *cal
 	return false;
 }
 
-/* A function that keeps no frame pointer leaves its caller's in the register, and the caller would be
- * skipped. */
+/*
+ * Generated code that blocks in a function which never saved the frame pointer.  Nothing
+ * proves that the lowest chain on the stack begins with this very frame, hence the gap.
+ */
+static enum step join_chain(struct walk *walk)
+{
+	struct walk guess = *walk, caller;
+
+	walk_wish(walk, UNWIND_WANTS_REGISTERS);
+	for (uint64_t fp = walk_sp(walk); is_in_snapshot(walk, fp) && spend(walk, 1);
+	     fp += walk->arch->word_size) {
+		registers_set(&guess.registers, walk->arch->fp, fp);
+		if (!try_frame_pointer(&guess, &caller) || !passes_trial(&caller))
+			continue;
+		caller.wish = walk->wish;
+		*walk = caller;
+		walk_add_gap(walk);
+		return STEP_MOVED;
+	}
+	return STEP_DECLINED;
+}
+
+/* A function that keeps no frame pointer leaves its caller's in the register, which would skip the caller. */
 enum step recover_by_frame_pointer(struct walk *walk)
 {
+	if (walk->place.image->jit && !walk->trial_depth && !registers_has(&walk->registers, walk->arch->fp))
+		return join_chain(walk);
+
 	struct walk chained, proven;
 	bool has_chain = try_frame_pointer(walk, &chained);
 	enum site_link link = has_chain ? link_between(walk, &chained) : SITE_LINK_IMPOSSIBLE;
