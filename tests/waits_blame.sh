@@ -57,7 +57,7 @@ wprof -q -f text -o report -- ./rpc 1 deadlock
 check 'so does the report, after the process has died of it' reports report deadlock journal_lock index_lock
 
 build cycles || exit 99
-for scene in 'ring 1' 'ring 12' join files; do
+for scene in 'ring 1' 'ring 12' join files reopened; do
 	# shellcheck disable=SC2086
 	start ./cycles $scene
 	check "a deadlock is found in: $scene" dumps deadlock
@@ -98,7 +98,8 @@ else
 fi
 
 undisturbed() {
-	exits 0 wprof -q --folded --blame --kernel --capture passive -r 499 -- ./canary 1 && grep -F '[on:pipe]' stdout
+	exits 0 wprof -q --folded --blame --kernel --capture passive -r 499 -- ./canary 1 &&
+		grep -F '[on:pipe]' stdout
 }
 
 build canary || exit 99

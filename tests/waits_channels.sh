@@ -26,19 +26,21 @@ internet_sockets() {
 
 sets() {
 	waits select 'unix pair' "$far" && waits poll 'unix pair' far-crowd &&
-		waits far-crowd 'any of eventfd, unix pair' && waits helper 'any of eventfd, pipe' &&
+		waits far-crowd 'any of eventfd, unix pair' poll && waits helper 'any of eventfd, pipe' &&
 		waits epoll "any of eventfd, tcp listen 127.0.0.1:${ready% *}" &&
 		waits served 'unix pair' far-loop && waits far-loop 'any of eventfd, unix pair' served
 }
 
 children() {
 	waits waitpid 'child bystander' bystander && waits parent 'child grandchild' grandchild &&
-		waits vforker 'child unborn' unborn
+		waits vforker 'child unborn' unborn && waits suspended 'child signaller' signaller &&
+		waits pidfd 'child older' older
 }
 
 file_locks() {
 	waits flock "flock $here/whole.lock" "$far" && waits fcntl "flock $here/records.lock" "$far" &&
-		waits description "flock $here/description.lock" "$far"
+		waits description "flock $here/description.lock" "$far" &&
+		waits lockf "flock $here/records.lock" "$far"
 }
 
 # check_channels DESCRIPTION COMMAND...
@@ -77,10 +79,22 @@ if unshare --net --pid --fork ip link set lo up 2>/dev/null; then
 else
 	skip 'namespaces' 'cannot make them'
 fi
+
+tcp='tcp 127\.0\.0\.2:[0-9]+'
+build servers || exit 99
+stage ./servers
+check 'a TCP connection that is not accepted leads to the listener' waits tcp-pending "$tcp" tcp-deaf
+check 'so does a Unix one' waits unix-pending unix unix-deaf
+check 'a full backlog is named' waits turned-away 'unix @[0-9a-f]+'
+check 'a large set leads to its one server' waits crowd "$tcp" popular
+check 'a set leads to one of its servers' waits fan-out 'unix pair' shard
+wprof -q --folded --blame -d 1 -p "$target" >stacks
+check 'a thread that only accepts is passed over' share stacks '\[behind:handler\]' '^handed-over;' 50
 stop_targets
 
 reused() {
-	share stacks '\[on:pipe\]' 'on_pipe.*\[on:' 100 && share stacks '\[on:unix[^]]*\]' 'on_socket.*\[on:' 100
+	share stacks '\[on:pipe\]' 'on_pipe.*\[on:' 100 &&
+		share stacks '\[on:unix[^]]*\]' 'on_socket.*\[on:' 100
 }
 
 few_labels() {

@@ -26,6 +26,7 @@ struct member {
 	char label[FINDING_LABEL_SIZE];
 	struct link link;
 	struct end near, far;
+	bool listening;
 };
 
 /* Sorted and distinct.  The count goes one past the limit if there were more. */
@@ -50,6 +51,7 @@ struct survey {
 	bool announce; /* the thread as the last waiter */
 
 	struct word_set labels, kinds;
+	bool has_listener, has_connection;
 	struct far_side sockets, pipes;
 };
 
@@ -116,10 +118,10 @@ static void describe_socket(const struct survey *survey, struct member *member)
 
 	snprintf(member->label, sizeof(member->label), "%s", facts.label);
 	member->far.inode = facts.peer;
+	member->listening = facts.listening;
 }
 
-/* Prefers another process to the waiter's own, then the busier, then the younger, which a parent waits for.
- */
+/* Prefers another process to the waiter's own, then the busier, then the younger, as a child is. */
 static bool is_likelier(const struct survey *survey, const struct roster_thread *a,
 			const struct roster_thread *b)
 {
@@ -130,6 +132,17 @@ static bool is_likelier(const struct survey *survey, const struct roster_thread 
 	if ((a->process == own) != (b->process == own))
 		return b->process == own;
 	return effort != other ? effort > other : roster_is_younger(a->process, b->process);
+}
+
+/* A thread that is back to accepting has handed its connections to another. */
+static struct roster_thread *server_in(const struct survey *survey, struct roster_process *process)
+{
+	int64_t at_ns = now_ns(survey->channels);
+	struct roster_thread *busiest = roster_busiest(process, survey->thread, at_ns);
+	struct roster_thread *next =
+		busiest && busiest->accepting ? roster_busiest(process, busiest, at_ns) : NULL;
+
+	return next && next != survey->thread ? next : busiest;
 }
 
 static struct roster_thread *thread_at(const struct survey *survey, struct end end)
@@ -145,8 +158,8 @@ static struct roster_thread *thread_at(const struct survey *survey, struct end e
 
 	best = NULL;
 	array_each(holding, holdings) {
-		struct roster_thread *thread = roster_busiest(roster_process(holders->roster, holding->pid),
-							      survey->thread, now_ns(survey->channels));
+		struct roster_thread *thread =
+			server_in(survey, roster_process(holders->roster, holding->pid));
 
 		if (thread && (!best || is_likelier(survey, thread, best)))
 			best = thread;
@@ -162,17 +175,21 @@ static bool leads_back(const struct survey *survey, struct end far, const struct
 	return far.inode && holders_of(survey->channels->holders, far, 0)->count;
 }
 
-/* A set leads to a thread only if all its members do, apart from those by which the process wakes itself. */
-static void follow(const struct survey *survey, const struct member *member, struct far_side *side)
+/*
+ * A set leads to the likeliest of its members' threads, but only if every member has
+ * one, apart from those by which the process wakes itself.
+ */
+static void follow(const struct survey *survey, struct end far, struct far_side *side)
 {
-	struct roster_thread *thread = member->far.inode ? thread_at(survey, member->far) : NULL;
-
-	if (survey->count > 1 && leads_back(survey, member->far, thread))
+	if (side->unclear)
 		return;
-	side->unclear |= side->used && thread != side->thread;
-	side->used = true;
-	side->thread = thread;
-	side->end = member->far;
+
+	struct roster_thread *thread = far.inode ? thread_at(survey, far) : NULL;
+
+	if (survey->count > 1 && leads_back(survey, far, thread))
+		return;
+	if (!thread || !side->thread || is_likelier(survey, thread, side->thread))
+		*side = (struct far_side){ far, thread, .used = true, .unclear = !thread };
 }
 
 static void add_word(struct word_set *set, const char *word)
@@ -221,8 +238,9 @@ static void survey_member(struct survey *survey, struct descriptor descriptor, c
 	}
 	if (survey->announce)
 		announce(survey, member.near);
-	if (survey->count <= SMALL_SET)
-		follow(survey, &member, member.link.kind == LINK_SOCKET ? &survey->sockets : &survey->pipes);
+	survey->has_listener |= member.listening;
+	survey->has_connection |= member.link.kind == LINK_SOCKET && !member.listening;
+	follow(survey, member.far, member.link.kind == LINK_SOCKET ? &survey->sockets : &survey->pipes);
 }
 
 static void conclude(const struct survey *survey, struct finding *finding)
@@ -240,6 +258,7 @@ static void conclude(const struct survey *survey, struct finding *finding)
 	}
 	finding->behind = side->unclear ? NULL : side->thread;
 	finding->far_end = side->end;
+	finding->accepting = survey->has_listener && !survey->has_connection;
 }
 
 static void resolve_probed(struct survey *survey, const struct wait *wait, struct finding *finding)
@@ -259,6 +278,8 @@ static void resolve_set(struct survey *survey, const struct wait *wait, struct f
 	survey->count = set->members.count;
 	if (set->label && survey->count > SMALL_SET) {
 		snprintf(finding->label, sizeof(finding->label), "%s", set->label);
+		finding->behind = set->far_end.inode ? thread_at(survey, set->far_end) : NULL;
+		finding->far_end = set->far_end;
 		return;
 	}
 	survey->announce |= !set->label;
@@ -267,6 +288,7 @@ static void resolve_set(struct survey *survey, const struct wait *wait, struct f
 	conclude(survey, finding);
 	if (!set->label)
 		set->label = xstrdup(finding->label);
+	set->far_end = finding->behind ? finding->far_end : (struct end){ 0 };
 }
 
 void channels_resolve(struct channels *channels, const struct roster_thread *thread, const struct wait *wait,

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/xattr.h>
 
+#include "base/alloc.h"
 #include "base/macros.h"
 #include "target/guard.h"
 #include "target/proc.h"
@@ -75,4 +76,14 @@ char *descriptor_read_info(pid_t pid, pid_t tid, int fd)
 
 	snprintf(name, sizeof(name), "fdinfo/%d", fd);
 	return proc_read_all(pid, tid, name);
+}
+
+int64_t descriptor_read_number(pid_t pid, pid_t tid, int fd, const char *key)
+{
+	AUTO_FREE char *text = descriptor_read_info(pid, tid, fd);
+
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+		if (strncmp(line, key, strlen(key)) == 0)
+			return strtoll(strrchr(line, '\t') ?: "-1", NULL, 10);
+	return -1;
 }

@@ -48,6 +48,9 @@ struct link descriptor_parse_link(const char *text);
 /* The descriptor's `fdinfo`, which the caller frees, or NULL. */
 char *descriptor_read_info(pid_t pid, pid_t tid, int fd);
 
+/* The last number on the line of the `fdinfo` that has this key, such as "pos:", or -1. */
+int64_t descriptor_read_number(pid_t pid, pid_t tid, int fd, const char *key);
+
 /* A device's numbers, packed as the kernel packs them. */
 static inline uint32_t descriptor_device(uint32_t major, uint32_t minor)
 {

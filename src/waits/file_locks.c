@@ -121,8 +121,7 @@ static const file_lock_list *locks_in_run(struct file_locks *locks, struct end e
 	return file->pace.made_ns >= since_ns ? &file->locks : NULL;
 }
 
-/* The last resort: the kernel takes milliseconds to open this file's lock, and holds up other lockers with
- * it. */
+/* The last resort: reading this file takes milliseconds, and holds up all who lock files meanwhile. */
 static const file_lock_list *locks_everywhere(struct file_locks *locks, int64_t since_ns)
 {
 	struct budget *budget = locks->holders->budget;
@@ -151,7 +150,7 @@ static bool is_own(const struct file_lock *lock, const struct holding *waiter)
 	       (lock->fd == waiter->fd || lock->fd < 0 || (!lock->range.is_flock && lock->taker > 0));
 }
 
-/* Of the processes that share a lock, the one that took it is preferred. */
+/* Of the processes that share a lock, the one that took it is preferred, and the waiter counts only then. */
 static pid_t find_holder(const file_lock_list *list, const struct holding *waiter,
 			 const struct lock_range *wanted)
 {
@@ -164,7 +163,8 @@ static pid_t find_holder(const file_lock_list *list, const struct holding *waite
 			continue;
 		if (lock->holder == lock->taker)
 			return lock->holder;
-		holder = holder ?: lock->holder;
+		if (!holder && lock->holder != waiter->pid)
+			holder = lock->holder;
 	}
 	return holder;
 }

@@ -29,6 +29,5 @@ void file_locks_deinit(struct file_locks *locks);
 pid_t file_locks_holder(struct file_locks *locks, const struct roster_thread *thread, const struct wait *wait,
 			int64_t since_ns);
 
-/* Appends the granted locks in the text of /proc/locks or of an `fdinfo` file, and cuts it up.  Accepts NULL.
- */
+/* Appends the granted locks in the text (or NULL) of /proc/locks or of an `fdinfo`, and cuts it up. */
 void file_locks_parse(char *text, file_lock_list *list);

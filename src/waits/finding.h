@@ -12,6 +12,7 @@ struct finding {
 	struct roster_thread *behind;
 	pid_t outsider;	    /* instead of that: a process that is not part of the run */
 	bool firm;	    /* the wait can end only through `behind`, so it may be part of a deadlock */
+	bool accepting;	    /* as in struct roster_thread */
 	struct end far_end; /* whoever comes to wait on this is behind the wait */
 	int64_t life_ns;    /* the longest that all this may stand unchecked; 0 for good */
 };

@@ -17,7 +17,8 @@ static enum futex_kind kind_of_function(const char *function)
 		{ "sem_wait", FUTEX_KIND_SEMAPHORE },	   { "sem_timedwait", FUTEX_KIND_SEMAPHORE },
 		{ "sem_clockwait", FUTEX_KIND_SEMAPHORE }, { "pthread_barrier_wait", FUTEX_KIND_BARRIER },
 		{ "pthread_join", FUTEX_KIND_JOIN },	   { "pthread_timedjoin", FUTEX_KIND_JOIN },
-		{ "pthread_clockjoin", FUTEX_KIND_JOIN },
+		{ "pthread_clockjoin", FUTEX_KIND_JOIN },  { "::Mutex>::lock", FUTEX_KIND_MUTEX },
+		{ "::RwLock>::", FUTEX_KIND_RWLOCK },	   { "::Condvar>::wait", FUTEX_KIND_CONDVAR },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)

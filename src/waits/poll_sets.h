@@ -17,8 +17,11 @@ struct poll_member {
 
 struct poll_set {
 	ARRAY(struct poll_member) members;
-	char *label; /* for the caller to keep here, on the heap; NULL after each reading */
 	struct pace pace;
+
+	/* What the caller made of the members.  Each reading frees the label and leaves it NULL. */
+	char *label;
+	struct end far_end;
 };
 
 struct poll_sets {

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 
 #include "base/alloc.h"
@@ -15,6 +17,8 @@
 
 /* Numbers of the i386 ABI, which the host's headers do not give. */
 enum { I386_SETLKW64 = 14, IPC_SEMOP = 1, IPC_SEMTIMEDOP = 4, IPC_MSGSND = 11, IPC_MSGRCV = 12 };
+
+enum { ID_TYPE_PIDFD = 3 }; /* older headers lack P_PIDFD */
 
 struct probe {
 	pid_t pid, tid;
@@ -151,6 +155,11 @@ static void probe_flock(struct probe *probe)
 	add_file_lock(probe, (struct lock_range){ true, probe->call.args[1] & LOCK_EX, 0, INT64_MAX });
 }
 
+static int64_t read_number(const struct probe *probe, uint64_t fd, const char *key)
+{
+	return descriptor_read_number(probe->pid, probe->tid, (int)fd, key);
+}
+
 /* struct flock has three layouts. */
 static struct lock_range read_lock_range(const struct probe *probe)
 {
@@ -180,7 +189,11 @@ static struct lock_range read_lock_range(const struct probe *probe)
 		start = large ? lock.large.start : lock.narrow.start;
 		length = large ? lock.large.length : lock.narrow.length;
 	}
-	if (lock.wide.whence != SEEK_SET || start < 0)
+	/* lockf(3) counts from the file's position. */
+	int64_t base = lock.wide.whence == SEEK_CUR ? read_number(probe, probe->call.args[0], "pos:") : 0;
+
+	if (lock.wide.whence == SEEK_END || base < 0 || __builtin_add_overflow(base, start, &start) ||
+	    start < 0)
 		return range;
 	range.first = start + MIN(length, 0);
 	if (length && length <= INT64_MAX - start)
@@ -211,7 +224,22 @@ static void probe_waitpid(struct probe *probe)
 
 static void probe_waitid(struct probe *probe)
 {
-	add_child(probe, (int)probe->call.args[0] == P_PID ? (pid_t)probe->call.args[1] : 0);
+	int id_type = (int)probe->call.args[0];
+
+	if (id_type == ID_TYPE_PIDFD)
+		add_child(probe, (pid_t)read_number(probe, probe->call.args[1], "NSpid:"));
+	else
+		add_child(probe, id_type == P_PID ? (pid_t)probe->call.args[1] : 0);
+}
+
+/* This is how zsh and timeout(1) wait for a child. */
+static void probe_sigsuspend(struct probe *probe)
+{
+	uint32_t blocked = UINT32_MAX;
+
+	memory_read(probe->tid, probe->call.args[0], &blocked, sizeof(blocked));
+	if (!(blocked >> (SIGCHLD - 1) & 1))
+		probe->wait->kind = WAIT_SIGCHLD;
 }
 
 static void probe_vfork(struct probe *probe)
@@ -265,6 +293,21 @@ static void probe_path_at(struct probe *probe)
 	add_path(probe, (int)probe->call.args[0], probe->call.args[1]);
 }
 
+/* A Unix socket has no peer to be named by until its listener's backlog has room. */
+static void probe_connect(struct probe *probe)
+{
+	struct sockaddr_un address = { 0 };
+	const char *name = address.sun_path;
+
+	memory_read(probe->tid, probe->call.args[1], &address, MIN(probe->call.args[2], sizeof(address) - 1));
+	if (address.sun_family != AF_UNIX) {
+		probe_write(probe);
+		return;
+	}
+	snprintf(probe->text, sizeof(probe->text), "unix %c%s", name[0] ?: '@', name + 1);
+	end_label(probe);
+}
+
 static void add_system_v(struct probe *probe, const char *kind, uint64_t id)
 {
 	snprintf(probe->text, sizeof(probe->text), "%s sysv:%d", kind, (int)id);
@@ -304,14 +347,15 @@ static const struct prober {
 	  " read readv pread64 preadv preadv2 recvfrom recvmsg recvmmsg recvmmsg_time64 accept accept4"
 	  " ioctl getdents getdents64 readahead fstat fstat64 fstatfs io_uring_enter mq_timedreceive"
 	  " mq_timedreceive_time64 " },
-	{ probe_write,
-	  " write writev pwrite64 pwritev pwritev2 sendto sendmsg sendmmsg connect vmsplice fsync"
-	  " fdatasync syncfs sync_file_range fallocate ftruncate ftruncate64 mq_timedsend"
-	  " mq_timedsend_time64 " },
+	{ probe_write, " write writev pwrite64 pwritev pwritev2 sendto sendmsg sendmmsg vmsplice fsync"
+		       " fdatasync syncfs sync_file_range fallocate ftruncate ftruncate64 mq_timedsend"
+		       " mq_timedsend_time64 " },
 	{ probe_select, " _newselect pselect6 pselect6_time64 " },
 	{ probe_old_select, " select " },
 	{ probe_waitpid, " wait4 waitpid " },
 	{ probe_waitid, " waitid " },
+	{ probe_sigsuspend, " rt_sigsuspend " },
+	{ probe_connect, " connect " },
 	{ probe_vfork, " vfork " },
 	{ probe_clone, " clone " },
 	{ probe_clone3, " clone3 " },

@@ -23,7 +23,8 @@ enum wait_kind {
 	WAIT_EPOLL,	  /* the set of the one descriptor */
 	WAIT_FILE_LOCK,	  /* on the one descriptor */
 	WAIT_CHILD,
-	WAIT_NAMED, /* the text is the whole label */
+	WAIT_SIGCHLD, /* or for another signal */
+	WAIT_NAMED,   /* the text is the whole label */
 };
 
 /* Locks of flock(2) and of fcntl(2) do not see each other. */

@@ -74,7 +74,8 @@ static void answer_futex(const struct resolver *resolver, const struct question 
 static void blame_process(const struct resolver *resolver, const struct question *question,
 			  struct roster_process *process, struct finding *finding)
 {
-	finding->behind = roster_busiest(process, question->thread, resolver->budget.now_ns);
+	finding->behind =
+		roster_busiest(process, question->thread, resolver->budget.now_ns) ?: question->thread;
 	finding->firm = process->threads.count == 1;
 }
 
@@ -87,11 +88,11 @@ static void answer_file_lock(struct resolver *resolver, const struct question *q
 	const char *path = probe_text(question->wait);
 
 	set_label(finding, "flock", path[0] == '/' ? path : "");
+	finding->life_ns = FILE_LOCK_LIFE_NS;
 	if (process)
 		blame_process(resolver, question, process, finding);
 	else
 		finding->outsider = holder;
-	finding->life_ns = FILE_LOCK_LIFE_NS;
 }
 
 /* The youngest is what a shell runs in the foreground, and the end of its pipeline. */
@@ -126,6 +127,29 @@ static void name_outside_child(const struct question *question, char name[TASK_N
 		memcpy(name, stat.name, TASK_NAME_SIZE);
 }
 
+static void blame_child(const struct resolver *resolver, const struct question *question,
+			struct roster_process *child, size_t candidates, struct finding *finding)
+{
+	set_label(finding, "child", candidates > 1 ? "(any)" : child->name);
+	blame_process(resolver, question, child, finding);
+	finding->firm &= candidates <= 1 && question->wait->kind == WAIT_CHILD;
+}
+
+/* A thread among others is more likely there to handle signals than to wait for a child. */
+static void answer_sigchld(const struct resolver *resolver, const struct question *question,
+			   struct finding *finding)
+{
+	const struct roster_process *parent = question->thread->process;
+	size_t candidates = 0;
+	struct roster_process *child = parent->threads.count == 1 ?
+					       youngest_child(resolver->roster, parent->pid, &candidates) :
+					       NULL;
+
+	finding->life_ns = NS_PER_S;
+	if (child)
+		blame_child(resolver, question, child, candidates, finding);
+}
+
 static void answer_child(struct resolver *resolver, struct question *question, struct finding *finding)
 {
 	const struct roster_process *parent = question->thread->process;
@@ -138,9 +162,7 @@ static void answer_child(struct resolver *resolver, struct question *question, s
 		child = youngest_child(resolver->roster, parent->pid, &candidates);
 	finding->life_ns = NS_PER_S;
 	if (child) {
-		set_label(finding, "child", candidates > 1 ? "(any)" : child->name);
-		blame_process(resolver, question, child, finding);
-		finding->firm &= candidates <= 1;
+		blame_child(resolver, question, child, candidates, finding);
 		return;
 	}
 	if (pace_begin(&question->child.pace, &resolver->budget, question->since_ns)) {
@@ -170,6 +192,9 @@ void resolver_answer(struct resolver *resolver, struct question *question, bool 
 		break;
 	case WAIT_CHILD:
 		answer_child(resolver, question, finding);
+		break;
+	case WAIT_SIGCHLD:
+		answer_sigchld(resolver, question, finding);
 		break;
 	case WAIT_NAMED:
 		set_label(finding, probe_text(question->wait), "");

@@ -12,6 +12,7 @@
 struct roster_thread {
 	pid_t pid, tid;
 	const char *name;
+	bool accepting;			/* it waits for new connections, and on no old one */
 	struct roster_process *process; /* NULL until it has joined */
 
 	pid_t inner_tid;

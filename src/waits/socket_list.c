@@ -12,10 +12,15 @@ struct route_entry {
 	uint64_t inode;
 };
 
+struct pending_entry {
+	uint64_t inode, listener;
+};
+
 void socket_list_init(struct socket_list *list)
 {
 	table_init(&list->entries, sizeof(uint64_t), sizeof(struct socket_entry));
 	table_init(&list->routes, sizeof(struct socket_route), sizeof(struct route_entry));
+	table_init(&list->backlog, sizeof(uint64_t), sizeof(struct pending_entry));
 	strings_init(&list->names);
 }
 
@@ -23,6 +28,7 @@ void socket_list_deinit(struct socket_list *list)
 {
 	table_deinit(&list->entries);
 	table_deinit(&list->routes);
+	table_deinit(&list->backlog);
 	strings_deinit(&list->names);
 }
 
@@ -60,6 +66,11 @@ void socket_list_add(struct socket_list *list, const struct socket_entry *entry)
 	*(struct socket_entry *)table_put(&list->entries, &entry->inode, NULL) = *entry;
 	if (entry->route.local.port)
 		add_route(list, entry);
+}
+
+void socket_list_add_pending(struct socket_list *list, uint64_t inode, uint64_t listener)
+{
+	((struct pending_entry *)table_put(&list->backlog, &inode, NULL))->listener = listener;
 }
 
 struct socket_address socket_list_address(const uint32_t *words, bool ipv6, uint16_t port)
@@ -157,9 +168,29 @@ const struct socket_entry *socket_list_peer(const struct socket_list *list, cons
 	const struct socket_entry *peer = find_route(list, (struct socket_route){ *remote, *local });
 
 	/* A UDP server's socket is seldom connected. */
-	if (!peer && IN6_ARE_ADDR_EQUAL(&local->host, &remote->host))
+	if (!peer && socket_list_is_local(&entry->route))
 		peer = find_route(list, receiver_key(remote->port));
 	return peer;
+}
+
+const struct socket_entry *socket_list_acceptor(const struct socket_list *list,
+						const struct socket_entry *entry)
+{
+	const struct pending_entry *pending = table_find(&list->backlog, &entry->inode);
+
+	if (pending)
+		return socket_list_find(list, pending->listener);
+	if (!entry->route.remote.port || !socket_list_is_local(&entry->route))
+		return NULL;
+	return find_route(list, listener_key(entry->route.remote.port));
+}
+
+bool socket_list_is_local(const struct socket_route *route)
+{
+	const struct in6_addr *host = &route->remote.host;
+
+	return IN6_ARE_ADDR_EQUAL(host, &route->local.host) ||
+	       (IN6_IS_ADDR_V4MAPPED(host) && host->s6_addr[12] == IN_LOOPBACKNET);
 }
 
 bool socket_list_has_listener(const struct socket_list *list, uint32_t port)

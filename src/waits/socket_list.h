@@ -27,7 +27,7 @@ struct socket_entry {
 };
 
 struct socket_list {
-	struct table entries, routes;
+	struct table entries, routes, backlog;
 	struct strings names;
 };
 
@@ -36,6 +36,9 @@ void socket_list_deinit(struct socket_list *list);
 
 /* Ignores an entry without an inode, such as a connection that has yet to be accepted. */
 void socket_list_add(struct socket_list *list, const struct socket_entry *entry);
+
+/* Notes a Unix socket whose connection that listener has yet to accept. */
+void socket_list_add_pending(struct socket_list *list, uint64_t inode, uint64_t listener);
 
 /* From one or four words in network order. */
 struct socket_address socket_list_address(const uint32_t *words, bool ipv6, uint16_t port);
@@ -48,4 +51,11 @@ void socket_list_parse_unix(struct socket_list *list, char *text);
 const struct socket_entry *socket_list_find(const struct socket_list *list, uint64_t inode);
 const struct socket_entry *socket_list_peer(const struct socket_list *list, const struct socket_entry *entry);
 
+/* For a connection without a peer: the listener that is to accept it, or NULL. */
+const struct socket_entry *socket_list_acceptor(const struct socket_list *list,
+						const struct socket_entry *entry);
+
 bool socket_list_has_listener(const struct socket_list *list, uint32_t port);
+
+/* Whether the remote address is one of this host's. */
+bool socket_list_is_local(const struct socket_route *route);

@@ -58,6 +58,12 @@ static string_id intern_unix_name(struct socket_list *list, const char *bytes, s
 	return strings_intern(&list->names, name);
 }
 
+static void add_backlog(struct socket_list *list, uint64_t listener, const uint32_t *inodes, size_t size)
+{
+	for (size_t i = 0; i < size / sizeof(*inodes); i++)
+		socket_list_add_pending(list, inodes[i], listener);
+}
+
 static void add_unix(struct socket_list *list, const struct nlmsghdr *header)
 {
 	const struct unix_diag_msg *message = NLMSG_DATA(header);
@@ -71,6 +77,8 @@ static void add_unix(struct socket_list *list, const struct nlmsghdr *header)
 			entry.peer = *(const uint32_t *)RTA_DATA(field);
 		else if (field->rta_type == UNIX_DIAG_NAME)
 			entry.name = intern_unix_name(list, RTA_DATA(field), RTA_PAYLOAD(field));
+		else if (field->rta_type == UNIX_DIAG_ICONS)
+			add_backlog(list, entry.inode, RTA_DATA(field), RTA_PAYLOAD(field));
 	}
 	socket_list_add(list, &entry);
 }
@@ -117,7 +125,8 @@ static bool dump_unix(struct socket_list *list, int fd)
 		struct unix_diag_req body;
 	} request = {
 		{ sizeof(request), SOCK_DIAG_BY_FAMILY, .nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP },
-		{ AF_UNIX, .udiag_states = UINT32_MAX, .udiag_show = UDIAG_SHOW_NAME | UDIAG_SHOW_PEER },
+		{ AF_UNIX, .udiag_states = UINT32_MAX,
+		  .udiag_show = UDIAG_SHOW_NAME | UDIAG_SHOW_PEER | UDIAG_SHOW_ICONS },
 	};
 
 	return dump(list, fd, &request.header, add_unix);

@@ -60,7 +60,7 @@ static struct kept_list *list_of(struct sockets *sockets, uint64_t net_namespace
 static bool is_complete(const struct socket_list *list, const struct socket_entry *entry)
 {
 	const struct socket_route *route = &entry->route;
-	bool remote_host = route->remote.port && !IN6_ARE_ADDR_EQUAL(&route->local.host, &route->remote.host);
+	bool remote_host = route->remote.port && !socket_list_is_local(route);
 
 	return entry->listening || remote_host || socket_list_peer(list, entry);
 }
@@ -152,9 +152,10 @@ static const char *unix_name(const struct socket_list *list, const struct socket
 	return name[0] == '@' && strlen(name) == 6 && strspn(name + 1, "0123456789abcdef") == 5 ? "" : name;
 }
 
-static void label_unix(const struct socket_list *list, const struct socket_entry *entry, char *label)
+static void label_unix(const struct socket_list *list, const struct socket_entry *entry,
+		       const struct socket_entry *peer, char *label)
 {
-	const char *own = unix_name(list, entry), *peers = unix_name(list, socket_list_peer(list, entry));
+	const char *own = unix_name(list, entry), *peers = unix_name(list, peer);
 
 	if (own[0] || peers[0])
 		snprintf(label, SOCKET_LABEL_SIZE, "unix %s%s", entry->listening ? "listen " : "",
@@ -181,11 +182,12 @@ struct socket_facts sockets_describe(struct sockets *sockets, const struct roste
 	if (!entry)
 		return facts;
 
-	const struct socket_entry *peer = socket_list_peer(list, entry);
+	const struct socket_entry *peer = socket_list_peer(list, entry) ?: socket_list_acceptor(list, entry);
 
+	facts.listening = entry->listening;
 	facts.peer = peer ? peer->inode : entry->peer;
 	if (protocol == SOCKET_UNIX)
-		label_unix(list, entry, facts.label);
+		label_unix(list, entry, peer, facts.label);
 	else
 		label_inet(sockets, list, entry, link->name, facts.label);
 	return facts;

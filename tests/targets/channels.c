@@ -106,6 +106,13 @@ ACTOR lock_second_record(void *path)
 	lock_bytes(path, F_SETLKW, 10);
 }
 
+ACTOR lock_from_position(void *path)
+{
+	int fd = open(path, O_RDWR);
+
+	must(lseek(fd, 15, SEEK_SET) == 15 && lockf(fd, F_LOCK, 1) == 0);
+}
+
 ACTOR lock_description(void *path)
 {
 	lock_bytes(path, F_OFD_SETLKW, 0);
@@ -122,6 +129,27 @@ ACTOR await_only_child(void *unused)
 
 	cast_process("grandchild", idle, unused);
 	waitid(P_ALL, 0, &info, WEXITED);
+}
+
+ACTOR await_signal(void *unused)
+{
+	sigset_t none;
+
+	cast_process("signaller", idle, unused);
+	sigemptyset(&none);
+	sigsuspend(&none);
+}
+
+/* Where there are no pidfds, by its id. */
+ACTOR await_older_child(void *unused)
+{
+	enum { PIDFD_OPEN = 434, ID_TYPE_PIDFD = 3 };
+	pid_t older = cast_process("older", idle, unused);
+	siginfo_t info;
+
+	cast_process("younger", idle, unused);
+	waitid((idtype_t)ID_TYPE_PIDFD, (id_t)syscall(PIDFD_OPEN, older, 0), &info, WEXITED);
+	await_child(&older);
 }
 
 static int stay(void *unused)
@@ -225,6 +253,8 @@ int main(void)
 	close_side(FAR);
 	bystander = cast_process("bystander", play_bystander, NULL);
 	cast_process("parent", await_only_child, NULL);
+	cast_process("suspended", await_signal, NULL);
+	cast_process("pidfd", await_older_child, NULL);
 	cast_process("vforker", await_exec, NULL);
 	read_one(&told[0]);
 	read_one(&told[0]);
@@ -247,6 +277,7 @@ int main(void)
 	cast_thread("udp", receive_one, &ends[UDP][NEAR]);
 	cast_thread("flock", lock_whole, whole);
 	cast_thread("fcntl", lock_second_record, records);
+	cast_thread("lockf", lock_from_position, records);
 	cast_thread("description", lock_description, description);
 	cast_thread("waitpid", await_child, &bystander);
 	printf("%d %d\n", ntohs(tcp.sin_port), ntohs(udp.sin_port));

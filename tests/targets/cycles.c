@@ -7,6 +7,7 @@
  *   passing            a ring of two that the main thread keeps breaking
  *   join               a thread joins one that wants its mutex
  *   files              two processes each hold a file lock and want the other's
+ *   reopened           a process wants a file lock that it holds through another descriptor
  *   contention COUNT   so many threads take one mutex as fast as they can
  *   relay COUNT        so many threads sleep on a mutex while "first" and "second" own it in turns
  */
@@ -122,14 +123,20 @@ static void stage_files(void)
 	lock_file("b.lock");
 }
 
+static void stage_reopened(void)
+{
+	lock_file("own.lock");
+	announce();
+	lock_file("own.lock");
+}
+
 __attribute__((noinline)) static void keep_baton(void)
 {
 	usleep(50000);
 	__asm__ volatile("");
 }
 
-/* Does what an unlock and a lock do when the lock is snatched before a sleeper has it, without the wake-up.
- */
+/* As when the lock is snatched before a sleeper has it, but without the wake-up. */
 ACTOR own_in_turns(void *unused)
 {
 	(void)unused;
@@ -186,6 +193,8 @@ int main(int argc, char **argv)
 		stage_join();
 	else if (strcmp(argv[1], "files") == 0)
 		stage_files();
+	else if (strcmp(argv[1], "reopened") == 0)
+		stage_reopened();
 	else if (strcmp(argv[1], "contention") == 0)
 		stage_contention();
 	else

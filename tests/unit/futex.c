@@ -135,6 +135,8 @@ static void stacks_tell_who_made_the_call(void **state UNUSED)
 	assert_true(futex_caller_judge(inlined, 2).hand_made);
 	assert_true(futex_caller_judge(rust, 2).hand_made);
 	assert_int_equal(futex_caller_judge(rust, 2).kind, FUTEX_KIND_MUTEX);
+	assert_int_equal(futex_caller_judge(&(struct futex_frame){ "<std::sys::Condvar>::wait", "" }, 1).kind,
+			 FUTEX_KIND_CONDVAR);
 	assert_int_equal(futex_caller_judge(stream, 2).kind, FUTEX_KIND_PLAIN);
 }
 
