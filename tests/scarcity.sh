@@ -35,11 +35,11 @@ says_so() {
 }
 check 'and the summary says what is missing' says_so schedstat
 
-lacking ns_last_pid
+lacking loadavg
 finds_children() {
 	"${wrapper[@]}" "$wprof_program" --folded -- ./rpc 2 >stacks && share stacks flush_journal '^flusher;' 50
 }
-check 'without ns_last_pid, children and threads are still found' finds_children
+check 'without loadavg, children and threads are still found' finds_children
 lacking children
 check 'and without the children file' finds_children
 

@@ -178,8 +178,10 @@ void balance_pieces(struct weigher *weigher, struct scales *scales)
 		insert_missed_run(weigher, scales, &sums);
 	weigher->run_unseen = false;
 
-	/* Time that a hypervisor takes shows in neither of the kernel's figures. */
-	int64_t run_ns = MAX(weigher->run_owed_ns, 0), queue_ns = MAX(weigher->queue_owed_ns, 0);
+	/* The kernel counts a wait for a processor only at its end, and never what a hypervisor takes. */
+	int64_t uncounted_ns = sample_state_runnable(weigher->last.state) ? 2 * weigher->turn_ns : 0;
+	int64_t run_ns = MAX(weigher->run_owed_ns, 0),
+		queue_ns = MAX(weigher->queue_owed_ns + uncounted_ns, 0);
 	int64_t stolen_ns = part_of(run_ns, scales->steal_share);
 	int64_t working_ns = working_time(weigher, &sums, run_ns, queue_ns + stolen_ns);
 	int64_t preempted_ns = CLAMP(working_ns - run_ns, 0, queue_ns + stolen_ns);
@@ -196,5 +198,5 @@ void balance_pieces(struct weigher *weigher, struct scales *scales)
 	if (working_ns)
 		weigher->running_share = 1 - (double)preempted_ns / (double)working_ns;
 	weigher->run_owed_ns = CLAMP(weigher->run_owed_ns - (working_ns - preempted_ns), -bound_ns, bound_ns);
-	weigher->queue_owed_ns = CLAMP(left_ns - woken_ns, -bound_ns, bound_ns);
+	weigher->queue_owed_ns = CLAMP(left_ns - woken_ns, -bound_ns - uncounted_ns, bound_ns);
 }

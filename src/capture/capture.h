@@ -16,6 +16,9 @@
 #include "capture/perf.h"
 #include "capture/sampler.h"
 
+/* With so many threads, the first look at each is most of what a run costs. */
+enum { MANY_THREADS = 512 };
+
 enum heat {
 	HEAT_FRESH, /* not looked at yet */
 	HEAT_HOT,   /* looked at every tick */
@@ -71,6 +74,7 @@ struct subject {
 	unsigned requests; /* a bit for each enum sampler_request */
 	unsigned retakes;  /* in this wait */
 	uint64_t births_seen;
+	bool forked_unseen; /* perhaps */
 
 	struct pending pending;
 	bool refused_before;
@@ -95,9 +99,10 @@ struct sleepers {
 	int64_t offset_ns;    /* the part of its CPU clock that no thread that we know will ever explain */
 	bool has_clock;
 	clockid_t clock;
-	int64_t clock_ns;   /* as read in this tick; else 0, and -1 if the process has gone */
-	int64_t quiet_ns;   /* when the clock was last fully explained */
-	int64_t stirred_ns; /* when it first was not, or 0 */
+	int64_t clock_ns;	/* as read in this tick; else 0, and -1 if the process has gone */
+	int64_t since_clock_ns; /* the part of known_run_ns that is surely later than that */
+	int64_t quiet_ns;	/* when the clock was last fully explained */
+	int64_t stirred_ns;	/* when it first was not, or 0 */
 
 	size_t sweep_left;
 	int64_t unexplained_ns;
@@ -155,6 +160,7 @@ struct capture {
 	struct table subjects, processes; /* by id: see watchlist.h */
 	struct subject_list fresh, hot;
 	size_t hot_count, cold_count;
+	size_t stirring; /* about so many threads need a new sample at each tick */
 	struct files files;
 
 	ARRAY(struct subject *) pending;
@@ -164,18 +170,22 @@ struct capture {
 	struct perf_access perf;
 	size_t perf_clocks_left;
 
-	struct kept_file last_pid;
-	uint64_t last_pid_seen, births; /* `births` counts up whenever a thread may have been born anywhere */
-	int64_t births_ns, family_due_ns, cgroup_due_ns, clocks_due_ns, recheck_due_ns;
+	uint64_t births;	  /* `births` counts up whenever a thread may have been born anywhere */
+	uint64_t surveyed_births; /* its value when all processes were last searched for children */
+	int64_t glanced_ns, births_ns, family_due_ns, cgroup_due_ns, clocks_due_ns, aside_due_ns,
+		recheck_due_ns;
 	uint32_t recheck_cursor, sweep_cursor, family_cursor;
 	bool lost_thread, lost_process; /* and not yet followed up */
-	struct allowance visiting, sweeping, mapping, listing;
+	struct allowance visiting, clocking, sweeping, mapping, listing;
 	struct load load;
 	struct known_site {
 		uint64_t key;
 		struct call_site site;
 	} sites[256];
 	bool crowded;
+	bool acquainted; /* the threads that were there at the start have all been looked at */
+	unsigned runnable, runnable_before; /* threads found so in this tick, and in the last */
+	bool in_the_way;		    /* the worker has the processor of one of them */
 
 	unsigned char *scratch; /* the worker's, for snapshots */
 	struct event_queue events;

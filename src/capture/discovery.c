@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "capture/discovery.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -12,6 +11,10 @@
 /* A new id is given out a little before its thread shows in /proc. */
 #define BIRTH_LAG_NS (5 * NS_PER_MS)
 
+/* At high rates, births are looked for at every tick only for a spell after the last. */
+#define GLANCE_NS (5 * NS_PER_MS)
+#define BIRTH_SPELL_NS (50 * NS_PER_MS)
+
 /* The searches that are not driven by births take at most one part in so many of the time. */
 enum { SEARCH_THRIFT = 100 };
 
@@ -20,23 +23,18 @@ static bool births_likely(const struct capture *capture)
 	return capture->previous_tick_ns <= capture->births_ns + BIRTH_LAG_NS;
 }
 
-/* The last id that the kernel gave out.  While it stays the same, nothing has been born anywhere. */
+/* While the last id that the kernel gave out stays the same, nothing has been born anywhere. */
 void discovery_watch_births(struct capture *capture)
 {
-	struct kept_file *file = &capture->last_pid;
-	char text[32];
+	uint64_t before = capture->load.last_id;
 
-	if (!file->open)
-		*file = (struct kept_file){ open("/proc/sys/kernel/ns_last_pid", O_RDONLY | O_CLOEXEC),
-					    true };
-
-	uint64_t last = file->fd >= 0 && proc_reread(file->fd, 0, text, sizeof(text)) > 0 ?
-				strtoull(text, NULL, 10) :
-				0;
-
-	if (!last || last != capture->last_pid_seen)
+	if (capture->tick_ns - capture->glanced_ns < GLANCE_NS &&
+	    capture->tick_ns - capture->births_ns > BIRTH_SPELL_NS)
+		return;
+	capture->glanced_ns = capture->tick_ns;
+	load_glance(&capture->load);
+	if (!before || capture->load.last_id != before)
 		capture->births_ns = capture->tick_ns;
-	capture->last_pid_seen = last;
 	if (births_likely(capture))
 		capture->births++;
 }
@@ -55,9 +53,13 @@ void discovery_check_children(struct capture *capture, struct subject *subject)
 {
 	struct process *process = subject->process;
 
-	if (subject->births_seen == capture->births)
+	/* It may have forked since the last glance, and the next one will tell. */
+	subject->forked_unseen = subject->sampled_ns >= capture->glanced_ns;
+	if (subject->births_seen == capture->births ||
+	    (!subject->ran && capture->surveyed_births == capture->births))
 		return;
 	subject->births_seen = capture->births;
+	subject->forked_unseen = false;
 	if (process->births_seen != capture->births) {
 		process->births_seen = capture->births;
 		watchlist_list_threads(capture, process);
@@ -66,7 +68,6 @@ void discovery_check_children(struct capture *capture, struct subject *subject)
 		subject->has_children |= add_children(capture, process->pid, subject->tid);
 }
 
-/* For kernels without the `children` file. */
 static void search_all_processes(struct capture *capture)
 {
 	pid_list pids = { 0 };
@@ -120,8 +121,23 @@ static void search_if_due(struct capture *capture, void (*search)(struct capture
 		capture->tick_ns + CLAMP(SEARCH_THRIFT * (clock_now_ns() - began_ns), interval_ns, NS_PER_S);
 }
 
+/* One search of all processes can cost less than asking each of a crowd of sleepers for its children. */
+static void survey_if_cheaper(struct capture *capture)
+{
+	size_t fresh = capture->subjects.count - capture->hot_count - capture->cold_count;
+
+	if (capture->acquainted || fresh < MANY_THREADS || births_likely(capture) ||
+	    capture->surveyed_births || capture->load.threads > capture->subjects.count + fresh / 2 ||
+	    capture->options.mode == CAPTURE_STOP_ALL)
+		return;
+	if (capture->options.children)
+		search_all_processes(capture);
+	capture->surveyed_births = capture->births;
+}
+
 void discovery_search(struct capture *capture)
 {
+	survey_if_cheaper(capture);
 	if (capture->cgroup)
 		search_if_due(capture, search_cgroup, &capture->cgroup_due_ns, 0);
 	if (capture->options.children && !capture->has_children)

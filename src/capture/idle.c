@@ -16,20 +16,21 @@ enum { FEW_THREADS = 64 };
 
 /* A busy thread's progress can hide a short run of another.  After so long in doubt, sweep slowly. */
 #define DOUBT_NS (200 * NS_PER_MS)
+#define LONGEST_CLOCK_GAP_NS (100 * NS_PER_MS)
 
 enum {
-	CLOCK_THRIFT = 100, /* the clocks, which cost by the thread, get one part in so many of the time */
+	CLOCK_THRIFT = 600, /* with no sign of life, the clocks get one part in so many of the time */
 	ROUTINE_VISITS = 8, /* a tick */
 };
 
 void idle_consider(struct capture *capture, struct subject *subject)
 {
-	int64_t patience_ns = FIRST_PATIENCE_NS;
+	int64_t patience_ns = capture->subjects.count > MANY_THREADS ? 0 : FIRST_PATIENCE_NS;
 	struct sleepers *sleepers = &subject->process->sleepers;
 
 	if (capture->subjects.count <= FEW_THREADS || !capture->has_schedstat || !subject->standing ||
 	    subject->requests || subject->pending.active || !subject->name_checked ||
-	    capture->options.mode == CAPTURE_STOP_ALL)
+	    capture->options.mode == CAPTURE_STOP_ALL || capture->options.once)
 		return;
 	if (subject->woke)
 		patience_ns = PATIENCE_NS * FEW_THREADS / (int64_t)MAX(capture->hot_count, FEW_THREADS);
@@ -47,11 +48,22 @@ void idle_consider(struct capture *capture, struct subject *subject)
 	}
 }
 
+/* If all that is runnable in the system is the worker and the threads that it knows to be, no sleeper is. */
+static bool stranger_is_runnable(const struct capture *capture)
+{
+	return capture->load.runnable != capture->runnable_before + 1;
+}
+
+/* Reading a clock costs by the thread. */
 void idle_read_clocks(struct capture *capture)
 {
+	if (!capture->cold_count || !capture->acquainted)
+		return;
+
 	int64_t began_ns = clock_now_ns();
 
-	if (!capture->cold_count || began_ns < capture->clocks_due_ns)
+	if (began_ns < capture->clocks_due_ns &&
+	    !(stranger_is_runnable(capture) && allowance_left(&capture->clocking, began_ns) > 0))
 		return;
 	table_each(struct process_entry, entry, &capture->processes) {
 		struct process *process = entry->process;
@@ -63,8 +75,14 @@ void idle_read_clocks(struct capture *capture)
 				clock_getcpuclockid(process->pid, &process->sleepers.clock) == 0;
 		process->sleepers.clock_ns =
 			process->sleepers.has_clock ? clock_read_ns(process->sleepers.clock) : -1;
+		process->sleepers.since_clock_ns = 0;
 	}
-	capture->clocks_due_ns = began_ns + MIN(CLOCK_THRIFT * (clock_now_ns() - began_ns), DOUBT_NS);
+
+	int64_t cost_ns = clock_now_ns() - began_ns;
+
+	if (began_ns < capture->clocks_due_ns)
+		allowance_spend(&capture->clocking, cost_ns);
+	capture->clocks_due_ns = began_ns + MIN(CLOCK_THRIFT * cost_ns, LONGEST_CLOCK_GAP_NS);
 }
 
 static void begin_sweep(struct sleepers *sleepers, int64_t unexplained_ns, int64_t now_ns)
@@ -80,7 +98,8 @@ static void begin_sweep(struct sleepers *sleepers, int64_t unexplained_ns, int64
 /* The threads were read after the clock, so what they leave unexplained is never too much. */
 static void weigh_clock(const struct capture *capture, struct sleepers *sleepers)
 {
-	int64_t unexplained_ns = sleepers->clock_ns - sleepers->known_run_ns - sleepers->offset_ns;
+	int64_t unexplained_ns = sleepers->clock_ns - (sleepers->known_run_ns - sleepers->since_clock_ns) -
+				 sleepers->offset_ns;
 	bool sweeping = sleepers->sweep_left && !sleepers->routine_sweep;
 
 	if (sleepers->clock_ns < 0) /* the process has gone */

@@ -74,6 +74,12 @@ bool interrupts_divert_sigchld(const struct subject *subject, const struct task_
 	       !stat->catches_sigchld;
 }
 
+static bool will_spin_for(const struct capture *capture, const struct subject *subject)
+{
+	return !capture->crowded && subject->processor != sched_getcpu() &&
+	       capture->options.mode != CAPTURE_STOP_ALL;
+}
+
 bool interrupts_start(struct capture *capture, struct subject *subject, const struct sample_timing *timing)
 {
 	struct process *process = subject->process;
@@ -84,6 +90,8 @@ bool interrupts_start(struct capture *capture, struct subject *subject, const st
 		return false;
 	/* If the target holds its memory lock, get stuck now, and not while its thread is stopped. */
 	memory_read(subject->tid, subject->sp ? subject->sp : 1, &byte, 1);
+	if (will_spin_for(capture, subject))
+		tracer_mute();
 
 	switch (tracer_interrupt(subject->tid)) {
 	case TRACER_STARTED:
@@ -227,6 +235,9 @@ static void sample_stop(struct capture *capture, struct subject *subject, const 
 	subject->process->maps_wrong |= exec;
 	fill_snapshot(capture, subject, repair, &snapshot);
 	capture_read_times(capture, subject, &sample.timing.times);
+	if (pending.tick_ns == capture->tick_ns)
+		subject->process->sleepers.since_clock_ns +=
+			sample.timing.times.run_ns - pending.times.run_ns;
 	if (repair->verdict.watch != WATCH_NOTHING)
 		running_hold(subject, &repair->verdict, stop_ns);
 	tracer_release(event);
@@ -301,7 +312,7 @@ void interrupts_expect(struct capture *capture, struct subject *subject)
 	struct tracer_event event;
 	enum tracer_poll found;
 
-	if (capture->crowded || subject->processor == sched_getcpu())
+	if (!will_spin_for(capture, subject))
 		return;
 	while ((found = tracer_poll(subject->tid, &event)) == TRACER_NOT_YET && now_ns < deadline_ns)
 		now_ns = clock_now_ns();
@@ -319,7 +330,7 @@ void interrupts_serve_together(struct capture *capture)
 
 		while (recent && tracer_poll((*subject)->tid, &event) == TRACER_NOT_YET &&
 		       clock_now_ns() < deadline_ns)
-			tracer_wait(deadline_ns);
+			tracer_wait(deadline_ns, true);
 	}
 	for (size_t i = capture->pending.count; i-- > 0;) {
 		const struct subject *subject = capture->pending.items[i];
@@ -377,7 +388,7 @@ void interrupts_drain(struct capture *capture)
 	while (capture->pending.count && clock_now_ns() < deadline_ns) {
 		size_t before = capture->pending.count;
 
-		tracer_wait(clock_now_ns() + DRAIN_STEP_NS);
+		tracer_wait(clock_now_ns() + DRAIN_STEP_NS, true);
 		interrupts_serve(capture);
 		if (capture->pending.count == before && !any_can_stop(capture))
 			break;

@@ -1,19 +1,35 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* How busy the machine is, from /proc/stat. */
+/* How busy the machine is, from /proc/stat and /proc/loadavg. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct load {
-	int processors;	    /* that wprof may run on */
+	int processors; /* that wprof may run on */
+	int online;
 	double idle_share;  /* of all processors' time */
 	double steal_share; /* taken by a hypervisor, over the time used */
 
+	/* As of the last glance; all 0 if the kernel does not tell: */
+	unsigned runnable, threads; /* in the whole system */
+	uint64_t last_id;	    /* that a thread was given */
+
+	double full_share; /* of the recent glances, those that found no processor to spare */
+
+	int glance_fd;
 	uint64_t used, idle, stolen;
 	int64_t due_ns;
 };
 
 void load_init(struct load *load);
+void load_deinit(struct load *load);
+
+/* Whether the time that wprof takes is taken from others. */
+bool load_is_high(const struct load *load);
+
+/* Cheap enough for every tick. */
+void load_glance(struct load *load);
 
 /* Call it often: it reads only now and then. */
 void load_update(struct load *load, int64_t now_ns);

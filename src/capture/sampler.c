@@ -83,9 +83,8 @@ struct sampler *sampler_create(const struct sampler_options *options, struct err
 	shift->bell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	sampler->end_fd = eventfd(0, EFD_CLOEXEC);
 	sampler->paused_fd = eventfd(0, EFD_CLOEXEC | EFD_SEMAPHORE);
-	if (sampler->paused_fd < 0)
-		error_errno(error, "cannot set up sampling");
-	else if (prepare_capture(&shift->capture, options, error))
+	if (prepare_capture(&shift->capture, options, error) &&
+	    (sampler->paused_fd >= 0 || error_errno(error, "cannot set up sampling")))
 		return sampler;
 	sampler_destroy(sampler);
 	return NULL;
@@ -106,7 +105,7 @@ void sampler_destroy(struct sampler *sampler)
 		free(request);
 	}
 	perf_access_deinit(&capture->perf);
-	files_close(&capture->files, &capture->last_pid);
+	load_deinit(&capture->load);
 	array_deinit(&capture->pending);
 	watchlist_deinit(capture);
 	array_deinit(&shift->targets);

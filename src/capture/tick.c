@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "capture/tick.h"
 
+#include <sched.h>
+
 #include "base/clock.h"
 #include "capture/discovery.h"
 #include "capture/idle.h"
 #include "capture/interrupts.h"
+#include "capture/ticker.h"
 #include "capture/visit.h"
 #include "capture/watchlist.h"
 
@@ -14,19 +17,23 @@
  */
 #define VISITING_SHARE 0.3
 #define VISITING_SHARE_PER_BUSY_PROCESSOR 0.01
-#define BUSY_MACHINE_IDLE_SHARE 0.1
 
-#define RECHECK_INTERVAL_NS (20 * NS_PER_MS)
+#define RECHECK_NS (20 * NS_PER_MS)
+#define COLD_RECHECK_NS (200 * NS_PER_MS)
 #define NAME_SETTLES_NS (15 * NS_PER_MS)
 #define FINISH_NS NS_PER_S
+#define ACQUAINT_NS (10 * NS_PER_S)
+#define ASIDE_INTERVAL_NS (20 * NS_PER_MS)
 
-/* So many threads are sampled in a tick whatever that costs. */
-enum { LEAST_SAMPLES = 6, LEAST_FRESH = 16 };
+/* So many threads are sampled in a tick whatever that costs: fewer of a crowd, which is never seen whole
+ * anyway. */
+enum { LEAST_SAMPLES = 6, LEAST_OF_CROWD = 2, CROWD = 32, MOST_TURNS = 96, LEAST_FRESH = 16 };
 
 void tick_init(struct capture *capture)
 {
 	capture->visiting = (struct allowance){ .share = VISITING_SHARE, .most_ns = 2 * NS_PER_MS };
 	capture->sweeping = (struct allowance){ .share = 0.03, .most_ns = 100 * NS_PER_MS };
+	capture->clocking = (struct allowance){ .share = 0.007, .most_ns = 3 * NS_PER_MS };
 	capture->mapping = (struct allowance){ .share = 0.005, .most_ns = 2 * NS_PER_MS };
 	capture->listing = (struct allowance){ .share = 0.02, .most_ns = 20 * NS_PER_MS };
 	load_init(&capture->load);
@@ -71,8 +78,13 @@ static enum visit_result visit_hot(struct capture *capture, struct subject *subj
 
 	enum visit_result result = visit(capture, subject, check_name);
 
-	if (result == VISIT_UNCHANGED)
-		idle_consider(capture, subject);
+	if (result == VISIT_GONE)
+		return result;
+	if (subject->pending.active || sample_state_runnable(subject->state)) {
+		capture->runnable++;
+		capture->in_the_way |= subject->processor == sched_getcpu();
+	}
+	idle_consider(capture, subject);
 	return result;
 }
 
@@ -82,9 +94,10 @@ static void visit_hot_threads(struct capture *capture)
 	int64_t began_ns = clock_now_ns(), left_ns = allowance_left(&capture->visiting, began_ns);
 	int64_t deadline_ns = began_ns + MIN(left_ns, capture->period_ns / 2);
 	size_t left = capture->hot_count, sampled = 0;
+	size_t least = capture->stirring > CROWD ? LEAST_OF_CROWD : LEAST_SAMPLES;
 
 	for (size_t turn = 1; left && capture->hot_count; left--, turn++) {
-		bool owed = sampled < LEAST_SAMPLES && turn <= 16 * LEAST_SAMPLES;
+		bool owed = sampled < least && turn <= MOST_TURNS;
 
 		if (!owed && !must_see_all(capture) && clock_now_ns() > deadline_ns)
 			break;
@@ -94,19 +107,29 @@ static void visit_hot_threads(struct capture *capture)
 		if (changed || turn % 8 == 0)
 			serve_meanwhile(capture);
 	}
+	if (capture->hot_count > left)
+		capture->stirring =
+			(3 * capture->stirring + (sampled + capture->pending.count) * capture->hot_count /
+							 (capture->hot_count - left)) /
+			4;
 	capture->counts.ticks_thinned += left > 0 && TAILQ_EMPTY(&capture->fresh);
 	capture->visiting.left_ns = MAX(left_ns - (clock_now_ns() - began_ns), -capture->period_ns);
 }
 
-/* A thread's first sample counts from its start, so it can wait a few ticks. */
+/* A thread's first sample counts from its start, so it can wait a few ticks.  The oldest and the newest are
+ * the likeliest to be busy. */
 static void visit_fresh_threads(struct capture *capture, int64_t deadline_ns)
 {
 	for (size_t turn = 0; !TAILQ_EMPTY(&capture->fresh); turn++) {
 		if (turn >= LEAST_FRESH && clock_now_ns() > deadline_ns)
 			break;
-		visit_hot(capture, TAILQ_FIRST(&capture->fresh));
+		visit_hot(capture, turn % 2 && !capture->acquainted ?
+					   TAILQ_LAST(&capture->fresh, subject_list) :
+					   TAILQ_FIRST(&capture->fresh));
 		serve_meanwhile(capture);
 	}
+	capture->acquainted |=
+		TAILQ_EMPTY(&capture->fresh) || capture->tick_ns - capture->start_ns > ACQUAINT_NS;
 }
 
 /* One sleeper at a time: another thread may have renamed it, or it may have woken and still await a
@@ -115,7 +138,7 @@ static void recheck_one(struct capture *capture)
 {
 	if (capture->tick_ns < capture->recheck_due_ns || !capture->subjects.count || capture->options.once)
 		return;
-	capture->recheck_due_ns = capture->tick_ns + RECHECK_INTERVAL_NS;
+	capture->recheck_due_ns = capture->tick_ns + (capture->cold_count ? COLD_RECHECK_NS : RECHECK_NS);
 
 	struct subject *subject =
 		watchlist_subject_at(capture, capture->recheck_cursor++ % capture->subjects.count);
@@ -134,9 +157,21 @@ static void judge_load(struct capture *capture)
 
 	load_update(&capture->load, capture->tick_ns);
 	capture->visiting.share = VISITING_SHARE;
-	if (load->idle_share < BUSY_MACHINE_IDLE_SHARE)
+	if (load_is_high(load))
 		capture->visiting.share =
 			MIN(VISITING_SHARE_PER_BUSY_PROCESSOR * load->processors, VISITING_SHARE);
+}
+
+/* A real-time thread wakes where it last ran, even if it pushes a target aside while a processor is idle. */
+static void step_aside(struct capture *capture)
+{
+	const struct load *load = &capture->load;
+
+	if (!capture->in_the_way || load->runnable > (unsigned)load->online ||
+	    capture->tick_ns < capture->aside_due_ns)
+		return;
+	capture->aside_due_ns = capture->tick_ns + MAX(ASIDE_INTERVAL_NS, 10 * capture->period_ns);
+	ticker_change_processor();
 }
 
 void tick_take(struct capture *capture, int64_t now_ns)
@@ -149,6 +184,9 @@ void tick_take(struct capture *capture, int64_t now_ns)
 	capture->tick_evidence = NULL;
 
 	capture->crowded = capture->pending.count > 0;
+	capture->runnable_before = capture->runnable;
+	capture->runnable = 0;
+	capture->in_the_way = false;
 	discovery_watch_births(capture);
 	idle_read_clocks(capture);
 	visit_hot_threads(capture);
@@ -157,14 +195,14 @@ void tick_take(struct capture *capture, int64_t now_ns)
 	if (!capture->stalls)
 		capture->tick_evidence = hooks->probe_tick(hooks->context);
 	discovery_search(capture);
-	visit_fresh_threads(capture,
-			    now_ns + (capture->options.once ? FINISH_NS : capture->period_ns * 2 / 5));
+	visit_fresh_threads(capture, now_ns + (capture->options.once ? FINISH_NS : capture->period_ns / 2));
 	idle_sweep(capture);
 	recheck_one(capture);
 	watchlist_prune(capture);
 	if (capture->options.mode == CAPTURE_STOP_ALL)
 		interrupts_serve_together(capture);
 	judge_load(capture);
+	step_aside(capture);
 	capture->tick_ended_ns = clock_now_ns();
 }
 

@@ -60,3 +60,16 @@ void ticker_claim_priority(void)
 	if (sched_getscheduler(0) == SCHED_OTHER && sched_setscheduler(0, SCHED_FIFO, &lowest))
 		ask_for_short_slice();
 }
+
+void ticker_change_processor(void)
+{
+	int own = sched_getcpu();
+	cpu_set_t allowed, others;
+
+	if (own < 0 || sched_getaffinity(0, sizeof(allowed), &allowed))
+		return;
+	others = allowed;
+	CPU_CLR((size_t)own, &others);
+	if (sched_setaffinity(0, sizeof(others), &others) == 0)
+		sched_setaffinity(0, sizeof(allowed), &allowed);
+}

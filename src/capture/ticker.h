@@ -25,3 +25,6 @@ void ticker_advance(struct ticker *ticker, int64_t began_ns, int64_t ended_ns, s
  * processor looks only after the target's bursts of work, and so misses them.
  */
 void ticker_claim_priority(void);
+
+/* Moves the calling thread to another of the processors that it may use. */
+void ticker_change_processor(void);

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "base/clock.h"
+#include "base/macros.h"
 #include "target/guard.h"
 
 enum tracer_start tracer_interrupt(pid_t tid)
@@ -73,12 +74,35 @@ enum tracer_poll tracer_poll_exit(pid_t tid, struct tracer_event *event)
 	return found == TRACER_EVENT && event->kind != TRACER_EXITED ? TRACER_NOT_YET : found;
 }
 
-bool tracer_wait(int64_t deadline_ns)
+static void never_called(int signal UNUSED)
+{
+}
+
+/* Setting SIG_DFL would discard a SIGCHLD that is pending. */
+static bool set_muted(bool wanted)
+{
+	static bool muted;
+	struct sigaction action = { .sa_handler = never_called, .sa_flags = wanted ? SA_NOCLDSTOP : 0 };
+
+	if (muted == wanted)
+		return false;
+	muted = wanted;
+	return sigaction(SIGCHLD, &action, NULL) == 0;
+}
+
+void tracer_mute(void)
+{
+	set_muted(true);
+}
+
+bool tracer_wait(int64_t deadline_ns, bool for_stop)
 {
 	int64_t left_ns = deadline_ns - clock_now_ns();
 	struct timespec timeout = clock_timespec(left_ns);
 	sigset_t child;
 
+	if (for_stop && set_muted(false))
+		return true;
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
 	return left_ns > 0 && sigtimedwait(&child, NULL, &timeout) > 0;

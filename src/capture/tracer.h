@@ -42,8 +42,12 @@ enum tracer_poll tracer_poll(pid_t tid, struct tracer_event *event);
 enum tracer_poll tracer_poll_exit(pid_t tid, struct tracer_event *event);
 
 /* Sleeps until there may be an event, another thread calls tracer_wake, or the time comes: then false. */
-bool tracer_wait(int64_t deadline_ns);
+bool tracer_wait(int64_t deadline_ns, bool for_stop);
 void tracer_wake(pthread_t thread);
+
+/* Until the next wait for a stop, stops send no SIGCHLD, which costs the target time and wakes any signalfd.
+ */
+void tracer_mute(void);
 
 /* These fail only if the thread has been killed. */
 bool tracer_get_registers(pid_t tid, native_registers *registers);

@@ -123,6 +123,8 @@ enum visit_result visit(struct capture *capture, struct subject *subject, bool t
 
 	if (subject->standing && !retake && !thorough) {
 		subject->verified_ns = timing.time_ns;
+		if (subject->forked_unseen)
+			discovery_check_children(capture, subject);
 		return VISIT_UNCHANGED;
 	}
 	if (subject->standing)
@@ -133,7 +135,7 @@ enum visit_result visit(struct capture *capture, struct subject *subject, bool t
 	enum visit_result result = look(capture, subject, timing, retake);
 
 	/* With an interrupt under way, the worker's next care is to serve it. */
-	if (result == VISIT_SAMPLED && subject->pending.active && capture->options.mode != CAPTURE_STOP_ALL)
+	if (result == VISIT_SAMPLED && subject->pending.active)
 		interrupts_expect(capture, subject);
 	if (result == VISIT_SAMPLED && !timing.same_wait)
 		discovery_check_children(capture, subject);

@@ -107,6 +107,7 @@ static void start(struct weigher *weigher, const struct scales *scales, const st
 	weigher->emitted_ns = weigher->covered_ns = timing->unchanged_ns;
 	weigher->step_ns = scales->period_ns;
 	weigher->running_share = timing->state == SAMPLE_RUNNING;
+	weigher->turn_ns = MIN(times->queue_ns / (int64_t)CLAMP(times->slices, 1, INT64_MAX), NS_PER_S);
 	if (timing->state == SAMPLE_PREEMPTED && times->run_ns)
 		weigher->running_share =
 			(double)times->run_ns / ((double)times->run_ns + (double)times->queue_ns);
@@ -185,6 +186,12 @@ static void book_times(struct weigher *weigher, const struct scales *scales,
 	weigher->run_owed_ns +=
 		ran_ns + (class_of(timing->state) == WEIGHED_RUNNING ? timing->stopped_ns : 0);
 	weigher->queue_owed_ns += queued_ns;
+	if (timing->times.slices > weigher->last.times.slices) {
+		int64_t turn_ns = queued_ns /
+				  (int64_t)MIN(timing->times.slices - weigher->last.times.slices, INT32_MAX);
+
+		weigher->turn_ns = MAX(turn_ns, (3 * weigher->turn_ns + turn_ns) / 4);
+	}
 	weigher->run_unseen |= timing->run_unseen;
 }
 

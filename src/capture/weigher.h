@@ -78,6 +78,7 @@ struct weigher {
 
 	/* The kernel's account less ours, and by how much running has been scaled up, so far. */
 	int64_t run_owed_ns, queue_owed_ns, skew_ns;
+	int64_t turn_ns; /* how long it lately queued for each turn on a processor */
 	int64_t step_ns; /* the usual time between samples while the thread is active */
 	bool run_unseen;
 

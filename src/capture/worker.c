@@ -131,7 +131,7 @@ static enum worker_outcome take_ticks(struct worker *worker)
 		if (shift->end_ns > now_ns)
 			due_ns = MIN(due_ns, shift->end_ns);
 		feed_watchdog(shift, due_ns);
-		if (tracer_wait(due_ns))
+		if (tracer_wait(due_ns, capture->pending.count))
 			interrupts_serve(capture);
 	}
 	return WORKER_LEFT;

@@ -30,19 +30,31 @@ enum {
 	STAT_FIELDS
 };
 
+/* As strtoull, which would take a twentieth of a tick's time over `stat`. */
+static uint64_t parse_number(const char *text, const char **end, int base)
+{
+	uint64_t number = 0;
+
+	if (base != 10 || *text == '-')
+		return strtoull(text, (char **)end, base);
+	for (*end = text; **end >= '0' && **end <= '9'; ++*end)
+		number = 10 * number + (uint64_t)(**end - '0');
+	return number;
+}
+
 /* Parses up to `limit` numbers from one line, and returns how many there were. */
 static size_t parse_numbers(const char *text, int base, uint64_t *numbers, size_t limit)
 {
 	size_t count = 0;
 
 	while (count < limit) {
-		char *end;
+		const char *end;
 
 		while (*text == ' ' || *text == '\t')
 			text++;
 		if (*text == '\n')
 			break;
-		uint64_t number = strtoull(text, &end, base);
+		uint64_t number = parse_number(text, &end, base);
 
 		if (end == text)
 			break;
