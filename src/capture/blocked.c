@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "capture/interrupts.h"
 #include "capture/layout.h"
+#include "capture/repair.h"
 #include "target/access.h"
 #include "target/memory.h"
 
@@ -121,18 +122,28 @@ static bool has_only_resumed(const struct subject *subject, const struct task_sy
 	       times->slices == subject->release_times.slices + 1;
 }
 
-static bool wants_interrupt(const struct capture *capture, const struct subject *subject,
+static bool is_filtered(struct subject *subject)
+{
+	if (subject->filter == FILTER_UNKNOWN)
+		subject->filter = repair_has_own_filter(subject->tid) ? FILTER_OWN : FILTER_NONE;
+	return subject->filter == FILTER_OWN;
+}
+
+static bool wants_interrupt(const struct capture *capture, struct subject *subject,
 			    const struct task_stat *stat, const struct call *call)
 {
 	enum capture_mode mode = capture->options.mode;
-	bool asked = mode == CAPTURE_AUTO && (subject->requests >> REQUEST_REGISTERS & 1);
+	bool asked = (mode == CAPTURE_AUTO || mode == CAPTURE_STOP_ALL) &&
+		     (subject->requests >> REQUEST_REGISTERS & 1);
+	bool routine =
+		mode == CAPTURE_STOP_ALL && !call_ends_late(call) && !interrupts_divert_alarm(subject, stat);
 	const struct process *process = subject->process;
 	/* Signals for the whole process go by the leader: see interrupts_divert_sigchld. */
 	bool diverts =
 		interrupts_divert_sigchld(subject, stat) || (process->touchy && subject->tid == process->pid);
 
-	return (mode == CAPTURE_STOP_ALL || asked) && stat->state == 'S' && !stat->io_worker && !diverts &&
-	       !process->sanitized && call_restarts_invisibly(call);
+	return (routine || asked) && stat->state == 'S' && !stat->io_worker && !diverts &&
+	       !process->sanitized && call_restarts_invisibly(call) && !is_filtered(subject);
 }
 
 static enum sample_stack stack_of(const struct subject *subject, const struct task_stat *stat,

@@ -17,14 +17,6 @@
 #include "target/memory.h"
 #include "target/proc.h"
 
-/* The kernel's own results, which restart a call and which no program sees. */
-enum {
-	ERESTARTSYS = 512,
-	ERESTARTNOINTR = 513, /* always */
-	ERESTARTNOHAND = 514, /* unless a handler runs: then it becomes EINTR, as it would unwatched */
-	ERESTART_RESTARTBLOCK = 516,
-};
-
 enum trait {
 	WAITS = 1 << 0,
 	INVISIBLE = 1 << 1, /* the kernel restarts it, with the time that is left */
@@ -33,7 +25,7 @@ enum trait {
 	SPOILED = 1 << 4,   /* a restart is better than EINTR, but can end in another error */
 };
 
-enum transfer { NO_TRANSFER, READS, RANDOM, WRITES, RECEIVES, AIO_EVENTS, RING_EVENTS };
+enum transfer { NO_TRANSFER, READS, RANDOM, WRITES, RECEIVES, COPIES, MESSAGES, AIO_EVENTS, RING_EVENTS };
 enum shape { FLAT, VECTOR, MESSAGE }; /* of the buffer: (buffer, size), (iovec, count), or (msghdr) */
 
 struct rule {
@@ -41,7 +33,9 @@ struct rule {
 	unsigned traits;
 	enum transfer transfer;
 	enum shape shape;
-	int flags_arg; /* which argument holds MSG_ flags, or 0 */
+	int flags_arg;	 /* which argument holds MSG_ flags, or 0 */
+	int size_arg;	 /* of COPIES */
+	int timeout_arg; /* which holds a timeout that restarts with what is left of it, or 0 */
 };
 
 #define RULE(call, ...) \
@@ -51,13 +45,13 @@ struct rule {
 
 /* Sorted by name.  `close` must never be here: its descriptor is gone even after EINTR. */
 static const struct rule rules[] = {
-	RULE(_newselect, WAITS | INVISIBLE),
+	RULE(_newselect, WAITS | INVISIBLE | RETRY, .timeout_arg = 4),
 	RULE(accept, RETRY),
 	RULE(accept4, RETRY),
 	RULE(clock_nanosleep, WAITS | INVISIBLE),
 	RULE(clock_nanosleep_time64, WAITS | INVISIBLE),
 	RULE(connect, RETRY | SPOILED), /* if it then times out, with EALREADY */
-	RULE(copy_file_range, RETRY),
+	RULE(copy_file_range, RETRY, COPIES, .size_arg = 4),
 	RULE(epoll_pwait, WAITS | RETRY),
 	RULE(epoll_pwait2, WAITS | RETRY),
 	RULE(epoll_wait, WAITS | RETRY),
@@ -80,34 +74,36 @@ static const struct rule rules[] = {
 	RULE(openat, RETRY),
 	RULE(pause, WAITS | INVISIBLE),
 	RULE(poll, WAITS | INVISIBLE),
-	RULE(ppoll, WAITS | INVISIBLE),
-	RULE(ppoll_time64, WAITS | INVISIBLE),
+	RULE(ppoll, WAITS | INVISIBLE | RETRY, .timeout_arg = 2),
+	RULE(ppoll_time64, WAITS | INVISIBLE | RETRY, .timeout_arg = 2),
 	RULE(pread64, RETRY, READS),
 	RULE(preadv, RETRY, READS, VECTOR),
 	RULE(preadv2, RETRY, READS, VECTOR),
-	RULE(pselect6, WAITS | INVISIBLE),
-	RULE(pselect6_time64, WAITS | INVISIBLE),
+	RULE(pselect6, WAITS | INVISIBLE | RETRY, .timeout_arg = 4),
+	RULE(pselect6_time64, WAITS | INVISIBLE | RETRY, .timeout_arg = 4),
 	RULE(pwritev2, RETRY, WRITES, VECTOR),
 	RULE(read, RETRY, READS),
 	RULE(readv, RETRY, READS, VECTOR),
 	RULE(recvfrom, RETRY, RECEIVES, FLAT, 3),
-	RULE(recvmmsg, RETRY),
-	RULE(recvmmsg_time64, RETRY),
+	RULE(recvmmsg, RETRY, MESSAGES, FLAT, 3),
+	RULE(recvmmsg_time64, RETRY, MESSAGES, FLAT, 3),
 	RULE(recvmsg, RETRY, RECEIVES, MESSAGE, 2),
 	RULE(restart_syscall, WAITS | INVISIBLE),
 	RULE(rt_sigsuspend, WAITS | INVISIBLE),
 	RULE(rt_sigtimedwait, WAITS | RETRY),
 	RULE(rt_sigtimedwait_time64, WAITS | RETRY),
-	RULE(select, WAITS | INVISIBLE),
+	RULE(select, WAITS | INVISIBLE | RETRY, .timeout_arg = 4),
 	RULE(semop, RETRY),
 	RULE(semtimedop, RETRY),
 	RULE(semtimedop_time64, RETRY),
-	RULE(sendfile, RETRY),
-	RULE(sendfile64, RETRY),
-	RULE(sendmmsg, RETRY),
+	RULE(sendfile, RETRY, COPIES, .size_arg = 3),
+	RULE(sendfile64, RETRY, COPIES, .size_arg = 3),
+	RULE(sendmmsg, RETRY, MESSAGES, FLAT, 3),
 	RULE(sendmsg, RETRY, WRITES, MESSAGE, 2),
 	RULE(sendto, RETRY, WRITES, FLAT, 3),
-	RULE(splice, RETRY),
+	RULE(splice, RETRY, COPIES, .size_arg = 4),
+	RULE(tee, RETRY),
+	RULE(vmsplice, RETRY),
 	RULE(wait4, WAITS | INVISIBLE),
 	RULE(waitid, WAITS | INVISIBLE),
 	RULE(waitpid, WAITS | INVISIBLE),
@@ -139,9 +135,16 @@ bool call_restarts_invisibly(const struct call *call)
 	return rule_for(call)->traits & INVISIBLE;
 }
 
+bool call_ends_late(const struct call *call)
+{
+	int arg = rule_for(call)->timeout_arg;
+
+	return arg && call->args[arg];
+}
+
 bool call_fails_on_any_signal(const struct call *call)
 {
-	return (rule_for(call)->traits & (WAITS | RETRY)) == (WAITS | RETRY);
+	return (rule_for(call)->traits & (WAITS | RETRY | INVISIBLE)) == (WAITS | RETRY);
 }
 
 bool call_only_waits(const struct call *call)
@@ -251,7 +254,8 @@ static bool insists(pid_t tid, const struct call *call, const struct rule *rule)
 	uint64_t flags = message_flags(call, rule);
 	char name[32], text[128];
 
-	if ((flags & MSG_DONTWAIT) || (rule->transfer == RECEIVES && !(flags & MSG_WAITALL)))
+	if ((flags & (MSG_DONTWAIT | MSG_WAITFORONE)) ||
+	    (rule->transfer == RECEIVES && !(flags & MSG_WAITALL)))
 		return false;
 	snprintf(name, sizeof(name), "fdinfo/%u", (unsigned)call->args[0]);
 	proc_read(tid, 0, name, text, sizeof(text));
@@ -293,7 +297,13 @@ static void judge_transfer(pid_t tid, const struct call *call, const struct rule
 		break;
 	case WRITES:
 	case RECEIVES:
+	case MESSAGES:
 		verdict->cut_short = done < wanted_size(tid, call, rule) && insists(tid, call, rule);
+		break;
+	case COPIES: /* a signal ends it between pages; the end of a file is seldom there */
+		verdict->fragile = call->args[rule->size_arg] > PIPE_BUF;
+		verdict->cut_short =
+			done < call->args[rule->size_arg] && done % PIPE_BUF == 0 && insists(tid, call, rule);
 		break;
 	case AIO_EVENTS:
 		verdict->cut_short = done < call->args[1];
@@ -320,6 +330,7 @@ struct call_verdict call_judge(pid_t tid, const struct call *outer, int64_t resu
 	}
 	if (gave_up && (rule->traits & REDOES))
 		verdict.watch = WATCH_IMPOSSIBLE;
+	verdict.fragile |= verdict.cut_short || verdict.watch != WATCH_NOTHING;
 	verdict.sleeping = gave_up && !(rule->traits & REDOES);
 	return verdict;
 }
@@ -336,6 +347,10 @@ bool call_is_fragile(pid_t tid, const struct call *outer)
 		       descriptor_starts(tid, call.args[0], streams);
 	case RECEIVES:
 		return message_flags(&call, rule) & MSG_WAITALL;
+	case COPIES:
+		return call.args[rule->size_arg] > PIPE_BUF;
+	case MESSAGES:
+		return call.args[2] > 1 && !(message_flags(&call, rule) & MSG_WAITFORONE);
 	case AIO_EVENTS:
 		return call.args[1] > 1;
 	case RING_EVENTS:

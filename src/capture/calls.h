@@ -10,6 +10,14 @@
 
 #include "arch/arch.h"
 
+/* The kernel's own results, which restart a call and which no program sees. */
+enum {
+	ERESTARTSYS = 512,
+	ERESTARTNOINTR = 513, /* always */
+	ERESTARTNOHAND = 514, /* unless a handler runs: then it becomes EINTR, as it would unwatched */
+	ERESTART_RESTARTBLOCK = 516,
+};
+
 /* How to tell from outside that a restarted call has returned. */
 enum call_watch {
 	WATCH_NOTHING,	  /* it goes back to sleep, and redoes no work */
@@ -23,6 +31,7 @@ struct call_verdict {
 	enum call_watch watch;
 	uint64_t buffer_end;
 	bool cut_short; /* the program will see a difference */
+	bool fragile;	/* it might, if this happened again */
 	bool sleeping;	/* the thread was going to sleep in it, or was asleep */
 };
 
@@ -31,6 +40,9 @@ struct call_verdict call_judge(pid_t tid, const struct call *call, int64_t resul
 
 /* Whether a thread that sleeps in the call can be interrupted with no trace at all. */
 bool call_restarts_invisibly(const struct call *call);
+
+/* Whether such a call has a timeout that stands still while the thread is stopped. */
+bool call_ends_late(const struct call *call);
 
 /* Whether a thread that sleeps in the call fails with EINTR if it is woken for a signal that is then ignored.
  */

@@ -117,6 +117,7 @@ bool capture_read_stat(struct capture *capture, struct subject *subject, struct 
 	if (subject->start_ticks && subject->start_ticks != stat->start_ticks)
 		return false;
 	subject->start_ticks = stat->start_ticks;
+	subject->user_ticks = stat->user_ticks;
 	subject->processor = stat->processor;
 	return stat->state != 'Z' && stat->state != 'X';
 }

@@ -39,6 +39,7 @@ struct pending {
 struct hold {
 	enum call_watch watch;
 	uint64_t address, mark;
+	uint64_t user_ticks;	     /* when it began */
 	int64_t until_ns, length_ns; /* for WATCH_IMPOSSIBLE */
 };
 
@@ -54,7 +55,7 @@ struct subject {
 	/* As last read: */
 	struct task_times times;
 	char name[TASK_NAME_SIZE];
-	uint64_t start_ticks, faults;
+	uint64_t start_ticks, user_ticks, faults;
 	int processor;
 	bool timed, ran;
 	bool unmoved; /* the times were the same as at the visit before */
@@ -83,7 +84,8 @@ struct subject {
 	struct hold hold;
 
 	bool has_children;
-	bool fragile; /* an interrupt could spoil what it does */
+	enum { FILTER_UNKNOWN, FILTER_NONE, FILTER_OWN } filter; /* see repair_has_own_filter */
+	bool fragile;						 /* an interrupt could spoil what it does */
 	struct perf_clock *perf;
 	bool perf_seen;
 	int64_t perf_credit_ns, perf_run_ns;
@@ -115,6 +117,7 @@ struct process {
 	pid_t parent;
 	uint64_t start_ticks;
 	size_t thread_count;
+	bool target; /* and not just a descendant of one */
 	bool leader_dead;
 	bool relist;
 	uint64_t births_seen;
@@ -143,6 +146,7 @@ enum notice {
 	NOTICE_REFUSED,
 	NOTICE_UNREADABLE,
 	NOTICE_CUT_SHORT,
+	NOTICE_SIGCHLD,
 	NOTICE_SETUID,
 	NOTICE_SANITIZER,
 	NOTICE_NO_PERF_CLOCK,
@@ -154,12 +158,13 @@ struct capture {
 	pid_t command;
 	const struct cgroup *cgroup;
 	int64_t period_ns, start_ns;
+	int64_t ended_ns; /* when ticks ended for good, or 0 */
 	int64_t tick_ns, previous_tick_ns, tick_ended_ns;
 	bool has_schedstat, has_children;
 
 	struct table subjects, processes; /* by id: see watchlist.h */
 	struct subject_list fresh, hot;
-	size_t hot_count, cold_count;
+	size_t target_count, hot_count, cold_count;
 	size_t stirring; /* about so many threads need a new sample at each tick */
 	struct files files;
 

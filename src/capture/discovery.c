@@ -64,7 +64,7 @@ void discovery_check_children(struct capture *capture, struct subject *subject)
 		process->births_seen = capture->births;
 		watchlist_list_threads(capture, process);
 	}
-	if (capture->has_children && (capture->options.children || process->touchy))
+	if (capture->has_children && (capture->options.children || process->thread_count > 1))
 		subject->has_children |= add_children(capture, process->pid, subject->tid);
 }
 

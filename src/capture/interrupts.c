@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -50,6 +51,8 @@ static void note_refusal(struct capture *capture, struct subject *subject, int c
 	    !task_read_status(process->pid, subject->tid, &status))
 		return;
 	if (status.tracer && is_own_thread(status.tracer)) {
+		if (status.tracer == gettid())
+			ask_for_renewal(capture);
 		process->barred = true;
 		return;
 	}
@@ -70,8 +73,14 @@ static void note_refusal(struct capture *capture, struct subject *subject, int c
 
 bool interrupts_divert_sigchld(const struct subject *subject, const struct task_stat *stat)
 {
-	return subject->has_children && subject->process->touchy && stat->threads > 1 &&
-	       !stat->catches_sigchld;
+	return subject->has_children && stat->threads > 1 && !task_catches(stat, SIGCHLD);
+}
+
+/* A runtime that catches even SIGSTKFLT, as Go's does, expects any signal on any thread. */
+bool interrupts_divert_alarm(const struct subject *subject, const struct task_stat *stat)
+{
+	return subject->tid == subject->process->pid && stat->threads > 1 && task_catches(stat, SIGALRM) &&
+	       !task_catches(stat, SIGSTKFLT);
 }
 
 static bool will_spin_for(const struct capture *capture, const struct subject *subject)
@@ -110,6 +119,7 @@ bool interrupts_start(struct capture *capture, struct subject *subject, const st
 					     .tick_ns = capture->tick_ns,
 					     .times = timing->times };
 	array_push(&capture->pending, subject);
+	guard_set_holding(true);
 	capture->counts.interrupts++;
 	return true;
 }
@@ -125,6 +135,7 @@ void interrupts_forget(struct capture *capture, struct subject *subject)
 			break;
 		}
 	}
+	guard_set_holding(capture->pending.count);
 }
 
 /* What the thread was doing at the tick, from where it stopped and how long it had queued by then. */
@@ -169,8 +180,10 @@ static void count_repair(struct capture *capture, struct subject *subject, const
 
 	capture->counts.calls_restarted += repair->restarted;
 	capture->counts.calls_cut_short += verdict->cut_short;
-	if (subject && (verdict->cut_short || verdict->watch != WATCH_NOTHING))
+	if (subject && verdict->fragile)
 		subject->fragile = true;
+	if (subject && repair->filtered)
+		subject->filter = FILTER_OWN;
 	if (verdict->cut_short && !capture->perf.allowed)
 		capture_notice(
 			capture, NOTICE_CUT_SHORT,
@@ -276,6 +289,8 @@ static void serve(struct capture *capture, const struct tracer_event *event, int
 	struct subject *subject = watchlist_find_subject(capture, event->tid);
 	struct repair repair;
 
+	/* A deputy would lengthen this one stop more often than it would end it. */
+	guard_set_holding(capture->pending.count > 1);
 	if (event->kind == TRACER_EXITED) {
 		interrupts_exited(capture, event);
 	} else if (repair_stop(event, &repair)) {
@@ -288,6 +303,7 @@ static void serve(struct capture *capture, const struct tracer_event *event, int
 	}
 	if (subject)
 		interrupts_forget(capture, subject);
+	guard_set_holding(capture->pending.count);
 }
 
 void interrupts_serve(struct capture *capture)
@@ -299,8 +315,6 @@ void interrupts_serve(struct capture *capture)
 	for (size_t left = capture->pending.count + 8; left-- && tracer_poll(0, &event) == TRACER_EVENT;) {
 		serve(capture, &event, now_ns);
 		now_ns = clock_now_ns();
-		if (!capture->pending.count)
-			break;
 	}
 	allowance_spend(&capture->visiting, now_ns - began_ns);
 }
@@ -338,6 +352,7 @@ void interrupts_serve_together(struct capture *capture)
 		if (tracer_poll(subject->tid, &event) == TRACER_EVENT)
 			serve(capture, &event, clock_now_ns());
 	}
+	interrupts_serve(capture);
 }
 
 bool interrupts_still_awaited(struct capture *capture, struct subject *subject)
@@ -355,7 +370,8 @@ bool interrupts_still_awaited(struct capture *capture, struct subject *subject)
 	case TRACER_EVENT:
 		serve(capture, &event, clock_now_ns());
 		return true;
-	case TRACER_NOT_TRACED: /* another thread's exec took its id */
+	case TRACER_NOT_TRACED: /* another thread's exec took its id, or its own gave it another */
+		ask_for_renewal(capture);
 		interrupts_forget(capture, subject);
 		return false;
 	case TRACER_NOT_YET:
@@ -367,6 +383,8 @@ bool interrupts_still_awaited(struct capture *capture, struct subject *subject)
 			ask_for_renewal(capture);
 		return false;
 	}
+	if (stat.state == 'R' || stat.state == 'S')
+		tracer_interrupt_again(subject->tid);
 	return stat.state == 't' || (stat.state == 'R' && !pending->overtaken && !stat.exiting);
 }
 

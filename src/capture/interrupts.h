@@ -15,6 +15,9 @@
  */
 bool interrupts_divert_sigchld(const struct subject *subject, const struct task_stat *stat);
 
+/* The same for a timer's signal, which the leader takes unless it is stopped. */
+bool interrupts_divert_alarm(const struct subject *subject, const struct task_stat *stat);
+
 /* False if the thread cannot be traced just now.  The process's `barred` then says whether that will last. */
 bool interrupts_start(struct capture *capture, struct subject *subject, const struct sample_timing *timing);
 

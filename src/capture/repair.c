@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "capture/repair.h"
 
+#include <errno.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "target/task.h"
 
 /*
  * The kernel keeps a call's number after it has moved on to a signal handler, to a
@@ -25,7 +26,16 @@ static void find_call(pid_t tid, const native_registers *raw, struct repair *rep
 	native_decode_args(raw, &repair->call);
 }
 
-bool repair_stop(const struct tracer_event *event, struct repair *repair)
+bool repair_has_own_filter(pid_t tid)
+{
+	struct task_status theirs, ours;
+
+	return task_read_status(tid, 0, &theirs) && theirs.seccomp && task_read_status(getpid(), 0, &ours) &&
+	       theirs.seccomp > ours.seccomp;
+}
+
+/* In haste, the thread's memory is read only for what would otherwise fail: that read may block too. */
+static bool repair_as_needed(const struct tracer_event *event, struct repair *repair, bool haste)
 {
 	native_registers raw;
 
@@ -33,32 +43,40 @@ bool repair_stop(const struct tracer_event *event, struct repair *repair)
 	if (!tracer_get_registers(event->tid, &raw))
 		return false;
 	native_decode_stop(&raw, &repair->stop);
-	find_call(event->tid, &raw, repair);
+	repair->filtered = repair->stop.call_number >= 0 && repair->stop.result == -ERESTART_RESTARTBLOCK &&
+			   repair_has_own_filter(event->tid);
+	if (!haste || repair->filtered || repair->stop.result == -EINTR)
+		find_call(event->tid, &raw, repair);
 
 	/* What job control does to a call, it would do unwatched. */
 	if (!repair->call.abi || event->kind == TRACER_GROUP_STOPPED)
 		return true;
 	repair->verdict = call_judge(event->tid, &repair->call, repair->stop.result);
+	if (repair->filtered)
+		repair->verdict.result = -ERESTARTNOHAND;
 	if (repair->verdict.result != repair->stop.result)
 		repair->restarted = tracer_set_result(event->tid, repair->verdict.result);
 	return true;
 }
 
-void repair_release_all(int64_t deadline_ns, void (*exited)(void *context, const struct tracer_event *event),
-			void *context)
+bool repair_stop(const struct tracer_event *event, struct repair *repair)
+{
+	return repair_as_needed(event, repair, false);
+}
+
+bool repair_release_stopped(void (*exited)(void *context, const struct tracer_event *event), void *context)
 {
 	struct tracer_event event;
 	struct repair repair;
 	enum tracer_poll found;
 
-	while ((found = tracer_poll(0, &event)) != TRACER_NOT_TRACED && clock_now_ns() < deadline_ns) {
-		if (found == TRACER_NOT_YET) {
-			usleep(200); /* SIGCHLD is the worker's by now */
-		} else if (event.kind == TRACER_EXITED) {
+	while ((found = tracer_poll(0, &event)) == TRACER_EVENT) {
+		if (event.kind == TRACER_EXITED) {
 			exited(context, &event);
-		} else {
-			repair_stop(&event, &repair);
-			tracer_release(&event);
+			continue;
 		}
+		repair_as_needed(&event, &repair, true);
+		tracer_release(&event);
 	}
+	return found == TRACER_NOT_YET;
 }

@@ -10,13 +10,17 @@ struct repair {
 	struct call call;
 	struct call_site site;
 	struct call_verdict verdict;
-	bool restarted;
+	bool restarted, filtered;
 };
 
 /* Needs no state, and may be done twice.  False if the thread has been killed. */
 bool repair_stop(const struct tracer_event *event, struct repair *repair);
 
-/* Repairs and releases each thread that the caller traces as it stops, until none is left or the time comes.
+/* Repairs and releases each of the caller's threads that has stopped.  False if it traces no more. */
+bool repair_release_stopped(void (*exited)(void *context, const struct tracer_event *event), void *context);
+
+/*
+ * Whether a thread has a seccomp filter beyond wprof's own.  That may kill it for
+ * restart_syscall, by which the kernel resumes a timed sleep, and which it never calls unwatched.
  */
-void repair_release_all(int64_t deadline_ns, void (*exited)(void *context, const struct tracer_event *event),
-			void *context);
+bool repair_has_own_filter(pid_t tid);

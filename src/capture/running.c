@@ -47,6 +47,7 @@ void running_hold(struct subject *subject, const struct call_verdict *verdict, i
 	struct hold *hold = &subject->hold;
 
 	hold->watch = verdict->watch;
+	hold->user_ticks = subject->user_ticks;
 	hold->address = verdict->buffer_end;
 	if (hold->watch != WATCH_IMPOSSIBLE)
 		hold->mark = hold_mark(subject);
@@ -66,7 +67,9 @@ static bool is_held(struct subject *subject, int64_t now_ns)
 
 	if (hold->watch == WATCH_NOTHING || subject->process->stalls)
 		return false;
-	if (hold->watch == WATCH_IMPOSSIBLE ? now_ns >= hold->until_ns : hold_mark(subject) != hold->mark)
+	/* The sign may never come, as when the buffer is wiped at once.  But time in user mode tells too. */
+	if (subject->user_ticks > hold->user_ticks + 1 ||
+	    (hold->watch == WATCH_IMPOSSIBLE ? now_ns >= hold->until_ns : hold_mark(subject) != hold->mark))
 		hold->watch = WATCH_NOTHING;
 	return hold->watch != WATCH_NOTHING;
 }
@@ -207,8 +210,14 @@ static void sample_if_allowed(struct capture *capture, struct subject *subject, 
 			      struct sample_timing timing)
 {
 	bool diverts = interrupts_divert_sigchld(subject, stat);
-	bool perf_first = prefers_perf(capture, subject) || diverts;
+	bool perf_first = prefers_perf(capture, subject) || diverts || interrupts_divert_alarm(subject, stat);
 
+	if (diverts && subject->process->touchy && !capture->perf.allowed)
+		capture_notice(
+			capture, NOTICE_SIGCHLD,
+			"if a child of process %d exits during a sample, a wait in another of its threads "
+			"can fail with EINTR; perf events would avoid that, and --capture passive does",
+			subject->process->pid);
 	if (perf_first && open_perf(capture, subject))
 		sample_by_perf(capture, subject, timing, true);
 	else if (capture->options.mode == CAPTURE_PERF)

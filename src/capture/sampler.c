@@ -68,6 +68,8 @@ static bool prepare_capture(struct capture *capture, const struct sampler_option
 	capture->perf_clocks_left =
 		(size_t)CLAMP(capture->files.spare / 8, LEAST_PERF_CLOCKS, MOST_PERF_CLOCKS);
 	capture->files.spare = MAX(capture->files.spare - (long)capture->perf_clocks_left, 0);
+	if (!tracer_works())
+		return error_set(error, "this kernel is too old: wprof needs Linux 4.11 or later");
 	if (options->mode == CAPTURE_PASSIVE || (options->once && options->mode != CAPTURE_PERF))
 		return true;
 	return perf_access_init(&capture->perf, &refusal) || options->mode != CAPTURE_PERF ||
@@ -166,7 +168,7 @@ static void check_worker(struct sampler *sampler)
 	struct task_stat stat;
 
 	sampler->suspect_call = call;
-	if (!call || call != before || !task_read_stat(getpid(), atomic_load(&worker->tid), &stat) ||
+	if (!call || call != before || !task_read_stat(getpid(), atomic_load(&worker->guard.caller), &stat) ||
 	    stat.state == 'R')
 		return;
 	if (guard_dismiss(&worker->guard, call))
@@ -226,7 +228,7 @@ static bool is_over(const struct sampler *sampler)
 	/* Workers may be getting stuck one after another. */
 	bool overdue = shift->end_ns && clock_now_ns() > shift->end_ns + NS_PER_S;
 
-	return shift->ended_ns || overdue || atomic_load(&sampler->order) == WORKER_FINISH;
+	return shift->capture.ended_ns || overdue || atomic_load(&sampler->order) == WORKER_FINISH;
 }
 
 static void *supervise(void *argument)
@@ -243,7 +245,7 @@ static void *supervise(void *argument)
 		worker_clear_stalls(shift);
 	} while (!is_over(sampler));
 
-	int64_t end_ns = shift->ended_ns ? shift->ended_ns : clock_now_ns();
+	int64_t end_ns = shift->capture.ended_ns ?: clock_now_ns();
 
 	tick_report(&shift->capture, end_ns, shift->capture.tick_evidence);
 	watchlist_clear(&shift->capture, end_ns);

@@ -25,6 +25,20 @@ enum tracer_start tracer_interrupt(pid_t tid)
 	return asked ? TRACER_STARTED : TRACER_STRAYED;
 }
 
+void tracer_interrupt_again(pid_t tid)
+{
+	ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+}
+
+/* Old kernels refuse these flags, and a stopped thread would never be found. */
+bool tracer_works(void)
+{
+	siginfo_t info;
+
+	return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL | __WNOTHREAD) == 0 ||
+	       errno != EINVAL;
+}
+
 static struct tracer_event classify(const siginfo_t *info)
 {
 	struct tracer_event event = { .kind = TRACER_EXITED, .tid = info->si_pid };

@@ -35,6 +35,11 @@ enum tracer_start {
 /* Asks a thread to stop, and does not wait for that. */
 enum tracer_start tracer_interrupt(pid_t tid);
 
+/* An exec can discard an interrupt, and leave the thread traced (tests/targets/exec_chain.c). */
+void tracer_interrupt_again(pid_t tid);
+
+bool tracer_works(void);
+
 /* The event of one thread or, with a `tid` of 0, of any.  A stop is reported again until it is released. */
 enum tracer_poll tracer_poll(pid_t tid, struct tracer_event *event);
 

@@ -100,7 +100,7 @@ static void compare_times(struct subject *subject, const struct task_times *befo
 
 enum visit_result visit(struct capture *capture, struct subject *subject, bool thorough)
 {
-	struct sample_timing timing = { .time_ns = clock_now_ns() };
+	struct sample_timing timing = { .time_ns = capture->ended_ns ?: clock_now_ns() };
 	struct task_times before = subject->times;
 	bool first = !subject->timed;
 

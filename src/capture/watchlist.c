@@ -175,13 +175,17 @@ static uint64_t cpu_ticks_of(const struct task_stat *stat)
 	return stat->cpu_ticks + stat->reaped_cpu_ticks;
 }
 
-void watchlist_add_process(struct capture *capture, pid_t pid)
+static void add_process(struct capture *capture, pid_t pid, bool target)
 {
+	struct subject *namesake = watchlist_find_subject(capture, pid);
 	struct task_stat stat;
 
 	if (pid == getpid() || watchlist_find_process(capture, pid) || !task_read_stat(pid, 0, &stat) ||
 	    stat.kernel_thread || (stat.state == 'Z' && stat.threads <= 1))
 		return;
+	/* The id was that of a thread whose exit has not been noticed yet. */
+	if (namesake)
+		watchlist_drop(capture, namesake, (namesake->verified_ns + capture->tick_ns) / 2);
 
 	int task_fd = stat.threads > 1 && capture->files.spare > 0 ? proc_open(pid, 0, "task") : -1;
 	const struct process *parent = watchlist_find_process(capture, stat.parent);
@@ -192,12 +196,14 @@ void watchlist_add_process(struct capture *capture, pid_t pid)
 				     .owner = capture->options.hooks.process_found(
 					     capture->options.hooks.context, pid),
 				     .parent = stat.parent,
+				     .target = target,
 				     .leader_dead = stat.state == 'Z',
 				     .task_fd = task_fd,
 				     .found_ns = capture->tick_ns,
 				     .start_ticks = stat.start_ticks,
 				     .cpu_ticks = cpu_ticks_of(&stat) };
 	entry->process = process;
+	capture->target_count += target;
 	capture->files.spare -= task_fd >= 0;
 	memcpy(process->name, stat.name, sizeof(stat.name));
 	TAILQ_INIT(&process->sleepers.cold);
@@ -209,6 +215,16 @@ void watchlist_add_process(struct capture *capture, pid_t pid)
 	else
 		watchlist_list_threads(capture, process);
 	watchlist_check_names(capture, process, pid, true);
+}
+
+void watchlist_add_process(struct capture *capture, pid_t pid)
+{
+	add_process(capture, pid, false);
+}
+
+void watchlist_add_target(struct capture *capture, pid_t pid)
+{
+	add_process(capture, pid, true);
 }
 
 static void update_cpu_ticks(struct process *process)
@@ -283,6 +299,7 @@ static void remove_process(struct capture *capture, struct process *process)
 							    .time_ns = capture->tick_ns,
 							    .owner = process->owner });
 	table_remove(&capture->processes, &process->pid);
+	capture->target_count -= process->target;
 	capture->lost_process = true;
 	auto_close(&process->task_fd);
 	capture->files.spare += process->task_fd >= 0;

@@ -38,6 +38,9 @@ static inline struct process *watchlist_process_at(const struct capture *capture
  * fresh. */
 void watchlist_add_process(struct capture *capture, pid_t pid);
 
+/* The same for one that the user named.  Sampling ends with the last of these. */
+void watchlist_add_target(struct capture *capture, pid_t pid);
+
 /* Adds the threads that a process has gained. */
 void watchlist_list_threads(struct capture *capture, struct process *process);
 

@@ -16,6 +16,7 @@
 /* The watchdog looks at a worker that is overdue by between one and two of these. */
 #define WATCHDOG_NS (20 * NS_PER_MS)
 #define RENEW_NS (200 * NS_PER_MS)
+#define UNEXPECTED_NS (100 * NS_PER_MS)
 #define FAREWELL_NS NS_PER_S
 
 enum {
@@ -96,7 +97,12 @@ static void take_tick(struct shift *shift, int64_t now_ns)
 	struct capture *capture = &shift->capture;
 
 	while (shift->targets.count)
-		watchlist_add_process(capture, shift->targets.items[--shift->targets.count]);
+		watchlist_add_target(capture, shift->targets.items[--shift->targets.count]);
+	/* An exec can make a thread stop under an id that nobody expects, and unannounced. */
+	if (now_ns - shift->served_ns > UNEXPECTED_NS) {
+		shift->served_ns = now_ns;
+		interrupts_serve(capture);
+	}
 	worker_clear_stalls(shift);
 	reap_strays(shift);
 	take_requests(shift);
@@ -124,7 +130,7 @@ static enum worker_outcome take_ticks(struct worker *worker)
 		if (now_ns >= due_ns) {
 			feed_watchdog(shift, now_ns);
 			take_tick(shift, now_ns);
-			if (!capture->processes.count && !capture->cgroup)
+			if (!capture->target_count && !capture->cgroup)
 				return WORKER_TARGETS_GONE;
 			continue;
 		}
@@ -146,12 +152,21 @@ static void leave(struct worker *worker, enum worker_outcome outcome)
 }
 
 /* The shift is another's by now.  But a thread that was let go without repair might see an EINTR. */
+static void let_go(struct guard *guard)
+{
+	repair_release_stopped(interrupts_exited, &((struct worker *)guard)->shift->capture);
+}
+
 static void leave_dismissed(void *argument)
 {
 	struct worker *worker = argument;
+	int64_t deadline_ns = clock_now_ns() + FAREWELL_NS;
 
 	atomic_store(&worker->unstuck, true);
-	repair_release_all(clock_now_ns() + FAREWELL_NS, interrupts_exited, &worker->shift->capture);
+	/* SIGCHLD is the next worker's by now. */
+	while (repair_release_stopped(interrupts_exited, &worker->shift->capture) &&
+	       clock_now_ns() < deadline_ns)
+		usleep(200);
 	leave(worker, WORKER_LEFT);
 }
 
@@ -161,14 +176,13 @@ static void *work(void *argument)
 	struct capture *capture = &worker->shift->capture;
 
 	pthread_setname_np(pthread_self(), "wprof-sampler");
-	atomic_store(&worker->tid, gettid());
 	guard_adopt(&worker->guard);
 	pthread_cleanup_push(leave_dismissed, worker);
 
 	enum worker_outcome outcome = take_ticks(worker);
 
 	if (outcome != WORKER_LEFT || atomic_load(&worker->order) == WORKER_FINISH) {
-		worker->shift->ended_ns = clock_now_ns();
+		capture->ended_ns = clock_now_ns();
 		tick_finish(capture);
 	}
 	interrupts_drain(capture);
@@ -182,6 +196,7 @@ struct worker *worker_create(struct shift *shift)
 	struct worker *worker = xcalloc(1, sizeof(*worker));
 
 	worker->shift = shift;
+	worker->guard.let_go = let_go;
 	worker->scratch = memset(xmalloc(SNAPSHOT_MAX_BYTES), 0, WARM_SCRATCH);
 	shift->capture.scratch = worker->scratch;
 	shift->capture.renew_ns = 0;
@@ -204,6 +219,7 @@ void worker_give_order(struct worker *worker, enum worker_order order)
 void worker_destroy(struct worker *worker)
 {
 	pthread_join(worker->thread, NULL);
+	guard_deinit(&worker->guard);
 	free(worker->scratch);
 	free(worker);
 }

@@ -25,10 +25,10 @@ struct shift {
 	pid_list targets; /* not yet added */
 	pid_list strays;  /* threads that a dismissed worker still traces */
 	ARRAY(struct worker *) dismissed;
-	int64_t end_ns;	  /* when the time is up, or 0 */
-	int64_t ended_ns; /* when ticks ended for good, or 0 */
+	int64_t end_ns; /* when the time is up, or 0 */
 	_Atomic(struct request *) requests;
 
+	int64_t served_ns;
 	int watchdog_fd; /* a timer that the worker keeps from expiring */
 	int64_t watchdog_ns;
 	int bell_fd; /* an eventfd that a worker rings as it ends */
@@ -38,10 +38,9 @@ enum worker_order { WORKER_GO_ON, WORKER_PAUSE, WORKER_FINISH };
 enum worker_outcome { WORKER_BUSY, WORKER_LEFT, WORKER_TIME_UP, WORKER_TARGETS_GONE };
 
 struct worker {
+	struct guard guard; /* first, so that its callback can find the rest */
 	struct shift *shift;
 	pthread_t thread;
-	_Atomic pid_t tid;
-	struct guard guard;
 	unsigned char *scratch;
 	_Atomic enum worker_order order;
 	_Atomic enum worker_outcome outcome;

@@ -10,9 +10,20 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 
+static int64_t children_cpu_us(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_CHILDREN, &usage);
+	return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * US_PER_S + usage.ru_utime.tv_usec +
+	       usage.ru_stime.tv_usec;
+}
+
 void command_init(struct command *command, pid_t pid)
 {
-	*command = (struct command){ .pid = pid, .exit_fd = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1 };
+	*command = (struct command){ .pid = pid,
+				     .exit_fd = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1,
+				     .earlier_cpu_us = children_cpu_us() };
 }
 
 void command_deinit(struct command *command)
@@ -69,11 +80,7 @@ char *command_describe_exit(const struct command *command)
 	return xasprintf("exited with status %d", WEXITSTATUS(command->status));
 }
 
-int64_t command_reaped_cpu_us(void)
+int64_t command_reaped_cpu_us(const struct command *command)
 {
-	struct rusage usage;
-
-	getrusage(RUSAGE_CHILDREN, &usage);
-	return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * US_PER_S + usage.ru_utime.tv_usec +
-	       usage.ru_stime.tv_usec;
+	return children_cpu_us() - command->earlier_cpu_us;
 }

@@ -10,7 +10,8 @@ struct command {
 	pid_t pid;   /* 0: there is none */
 	int exit_fd; /* readable once it has exited; -1 if the kernel has no such thing */
 	bool exited;
-	int status; /* as wait gives it */
+	int status;		/* as wait gives it */
+	int64_t earlier_cpu_us; /* of the children of a shell that became wprof by exec */
 };
 
 void command_init(struct command *command, pid_t pid);
@@ -31,4 +32,4 @@ int command_exit_status(const struct command *command);
 char *command_describe_exit(const struct command *command);
 
 /* The CPU time of all that wprof has reaped, and of all that those had. */
-int64_t command_reaped_cpu_us(void);
+int64_t command_reaped_cpu_us(const struct command *command);

@@ -81,7 +81,7 @@ static bool prepare_sampling(struct run *run, struct error *error)
 {
 	const struct options *options = run->options;
 
-	run->signal_fd = signals_open();
+	run->signal_fd = signals_open(options->command && !run->live);
 	run->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (run->signal_fd < 0 || run->epoll_fd < 0)
 		return error_errno(error, "cannot wait for signals");
@@ -128,13 +128,13 @@ static bool launch_command(struct run *run, struct error *error)
 	return true;
 }
 
-static void suspend(struct run *run)
+static void suspend(struct run *run, int signal)
 {
 	sampler_pause(run->sampler);
 	if (run->live)
 		live_suspend(run->live);
 	message_progress(NULL);
-	signals_suspend();
+	signals_suspend(signal);
 	if (run->live)
 		live_resume(run->live);
 	sampler_resume(run->sampler);
@@ -147,8 +147,8 @@ static bool take_signals(void *context)
 	bool end = false;
 
 	for (int signal; (signal = signals_next(run->signal_fd));) {
-		if (signal == SIGTSTP) {
-			suspend(run);
+		if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU) {
+			suspend(run, signal);
 			continue;
 		}
 		/* Ctrl-C reaches a command on the same terminal by itself. */
@@ -304,7 +304,8 @@ static void stop_sampling(struct run *run)
 	int64_t cpu_us = sampler_target_cpu_ns(run->sampler) / NS_PER_US;
 
 	pthread_mutex_lock(&profile->lock);
-	profile->summary.kernel_cpu_us = cpu_us + (run->command.pid ? command_reaped_cpu_us() : 0);
+	profile->summary.kernel_cpu_us =
+		cpu_us + (run->command.pid ? command_reaped_cpu_us(&run->command) : 0);
 	pthread_mutex_unlock(&profile->lock);
 	accounts_update_cgroups(profile, &run->targets);
 	accounts_judge_ticks(profile);

@@ -11,7 +11,7 @@ void signals_survive_writes(void)
 	signal(SIGXFSZ, SIG_IGN);
 }
 
-int signals_open(void)
+int signals_open(bool shares_job)
 {
 	struct sigaction hangup;
 	sigset_t answered, blocked;
@@ -20,6 +20,11 @@ int signals_open(void)
 	sigaddset(&answered, SIGINT);
 	sigaddset(&answered, SIGTERM);
 	sigaddset(&answered, SIGTSTP);
+	/* When the command is stopped for using the terminal, the shell sees it only if wprof stops too. */
+	if (shares_job) {
+		sigaddset(&answered, SIGTTIN);
+		sigaddset(&answered, SIGTTOU);
+	}
 	/* A blocked signal is queued even if it is ignored, which would defeat nohup. */
 	if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN)
 		sigaddset(&answered, SIGHUP);
@@ -30,6 +35,9 @@ int signals_open(void)
 	sigaddset(&blocked, SIGCHLD);
 	/* Being stopped for reading the terminal would leave a sampled thread stopped too. */
 	sigaddset(&blocked, SIGTTIN);
+	/* Ctrl-\ is meant for the command, and some answer it with a dump and go on. */
+	if (shares_job)
+		sigaddset(&blocked, SIGQUIT);
 	sigprocmask(SIG_BLOCK, &blocked, NULL);
 	return signalfd(-1, &answered, SFD_CLOEXEC | SFD_NONBLOCK);
 }
@@ -41,13 +49,13 @@ int signals_next(int fd)
 	return read(fd, &info, sizeof(info)) == sizeof(info) ? (int)info.ssi_signo : 0;
 }
 
-void signals_suspend(void)
+void signals_suspend(int signal)
 {
 	sigset_t stop;
 
 	sigemptyset(&stop);
-	sigaddset(&stop, SIGTSTP);
-	raise(SIGTSTP);
+	sigaddset(&stop, signal);
+	raise(signal);
 	pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
 	pthread_sigmask(SIG_BLOCK, &stop, NULL);
 }

@@ -1,15 +1,106 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "target/guard.h"
 
-#include <pthread.h>
+#include <errno.h>
+#include <unistd.h>
+
+#include "base/clock.h"
 
 #define DISMISSED (UINT64_C(1) << 63)
+#define GLANCE_NS (10 * NS_PER_MS)
 
 static _Thread_local struct guard *own;
 
 void guard_adopt(struct guard *guard)
 {
 	own = guard;
+	guard->own_tid = gettid();
+	atomic_store(&guard->caller, guard->own_tid);
+}
+
+static void await_post(sem_t *semaphore)
+{
+	while (sem_wait(semaphore))
+		continue;
+}
+
+static void *deputise(void *argument)
+{
+	struct guard_deputy *deputy = argument;
+
+	pthread_setname_np(pthread_self(), "wprof-reader");
+	deputy->tid = gettid();
+	sem_post(&deputy->done);
+	for (await_post(&deputy->asked); deputy->call; await_post(&deputy->asked)) {
+		deputy->result = deputy->call(deputy->argument);
+		deputy->error = errno;
+		sem_post(&deputy->done);
+	}
+	return NULL;
+}
+
+static bool appoint(struct guard_deputy *deputy)
+{
+	if (deputy->tid)
+		return true;
+	sem_init(&deputy->asked, 0, 0);
+	sem_init(&deputy->done, 0, 0);
+	if (pthread_create(&deputy->thread, NULL, deputise, deputy))
+		return false;
+	await_post(&deputy->done);
+	return true;
+}
+
+void guard_deinit(struct guard *guard)
+{
+	if (!guard->deputy.tid)
+		return;
+	guard->deputy.call = NULL;
+	sem_post(&guard->deputy.asked);
+	pthread_join(guard->deputy.thread, NULL);
+}
+
+void guard_set_holding(bool holding)
+{
+	if (own)
+		own->holding = holding;
+}
+
+static void await_deputy(struct guard *guard)
+{
+	for (;;) {
+		struct timespec deadline = clock_timespec(clock_read_ns(CLOCK_REALTIME) + GLANCE_NS);
+
+		if (sem_timedwait(&guard->deputy.done, &deadline) == 0)
+			return;
+		if (atomic_load(&guard->state) & DISMISSED) {
+			own = NULL;
+			guard->let_go(guard);
+			own = guard;
+		}
+	}
+}
+
+ssize_t guard_call(pid_t tid, ssize_t (*call)(void *argument), void *argument)
+{
+	struct guard_deputy *deputy = own && own->holding && appoint(&own->deputy) ? &own->deputy : NULL;
+	ssize_t result;
+
+	guard_enter(tid);
+	if (deputy) {
+		deputy->call = call;
+		deputy->argument = argument;
+		atomic_store(&own->caller, deputy->tid);
+		sem_post(&deputy->asked);
+		await_deputy(own);
+		atomic_store(&own->caller, own->own_tid);
+		result = deputy->result;
+		errno = deputy->error;
+	} else {
+		result = call(argument);
+	}
+	guard_leave();
+	return result;
 }
 
 void guard_enter(pid_t tid)

@@ -8,22 +8,54 @@
  * exits as its call returns, inside guard_leave.  So across a marked call, hold
  * no lock, and read only into memory that no other thread will use or free.
  * On a thread without a guard the marks do nothing.
+ *
+ * Only a tracer can release the threads that it has stopped.  So while it holds
+ * any, a deputy makes the calls that need a target's memory lock, and the tracer
+ * stays able to let go.
  */
 #pragma once
 
+#include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
 struct guard {
-	_Atomic uint64_t state; /* counts up at each mark, so it is odd during a call */
-	_Atomic pid_t tid;	/* whom the call is about */
+	_Atomic uint64_t state;		     /* counts up at each mark, so it is odd during a call */
+	_Atomic pid_t tid;		     /* whom the call is about */
+	_Atomic pid_t caller;		     /* the thread that makes it */
+	void (*let_go)(struct guard *guard); /* run again and again by a dismissed thread, until its deputy
+						returns */
+
+	/* The guarded thread's own: */
+	pid_t own_tid;
+	bool holding;
+	struct guard_deputy {
+		pthread_t thread;
+		pid_t tid;
+		sem_t asked, done;
+		ssize_t (*call)(void *argument);
+		void *argument;
+		ssize_t result;
+		int error;
+	} deputy;
 };
 
 /* Marks the calling thread's calls in `guard` from now on. */
 void guard_adopt(struct guard *guard);
 
+/* When the guard's thread has ended. */
+void guard_deinit(struct guard *guard);
+
+/* Whether the calling thread holds others stopped, or soon may. */
+void guard_set_holding(bool holding);
+
+/* A marked call that needs the memory lock of `tid`. */
+ssize_t guard_call(pid_t tid, ssize_t (*call)(void *argument), void *argument);
+
+/* The marks for any other call. */
 void guard_enter(pid_t tid);
 
 /* Keeps errno. */

@@ -14,26 +14,31 @@
 
 #define PATIENCE_NS (500 * NS_PER_MS)
 
+struct transfer {
+	pid_t tid;
+	struct iovec local, remote;
+};
+
+static ssize_t read_remote(void *argument)
+{
+	const struct transfer *transfer = argument;
+
+	return process_vm_readv(transfer->tid, &transfer->local, 1, &transfer->remote, 1, 0);
+}
+
 /* For kernels built without process_vm_readv, and seccomp filters that forbid it. */
 static ssize_t read_mem_file(pid_t tid, uint64_t address, void *buffer, size_t size)
 {
 	AUTO_CLOSE int fd = proc_open(tid, 0, "mem");
 
-	if (fd < 0 || address > INT64_MAX)
-		return -1;
-	guard_enter(tid);
-	ssize_t got = pread(fd, buffer, size, (off_t)address);
-	guard_leave();
-	return got;
+	return fd < 0 || address > INT64_MAX ? -1 : proc_read_locked(fd, tid, buffer, size, address);
 }
 
 size_t memory_read(pid_t tid, uint64_t address, void *buffer, size_t size)
 {
-	struct iovec local = { buffer, size }, remote = { (void *)(uintptr_t)address, size };
+	struct transfer transfer = { tid, { buffer, size }, { (void *)(uintptr_t)address, size } };
+	ssize_t got = guard_call(tid, read_remote, &transfer);
 
-	guard_enter(tid);
-	ssize_t got = process_vm_readv(tid, &local, 1, &remote, 1, 0);
-	guard_leave();
 	if (got < 0 && (errno == ENOSYS || errno == EPERM))
 		got = read_mem_file(tid, address, buffer, size);
 	return got < 0 ? 0 : (size_t)got;

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -32,12 +33,31 @@ int proc_open(pid_t pid, pid_t tid, const char *name)
 	return fd;
 }
 
-static ssize_t read_at(int fd, pid_t tid, char *buffer, size_t size, size_t offset)
+static ssize_t read_at(int fd, pid_t tid, void *buffer, size_t size, uint64_t offset)
 {
 	guard_enter(tid);
 	ssize_t length = pread(fd, buffer, size, (off_t)offset);
 	guard_leave();
 	return length;
+}
+
+struct part {
+	int fd;
+	void *buffer;
+	size_t size;
+	uint64_t offset;
+};
+
+static ssize_t read_part(void *argument)
+{
+	const struct part *part = argument;
+
+	return pread(part->fd, part->buffer, part->size, (off_t)part->offset);
+}
+
+ssize_t proc_read_locked(int fd, pid_t tid, void *buffer, size_t size, uint64_t offset)
+{
+	return guard_call(tid, read_part, &(struct part){ fd, buffer, size, offset });
 }
 
 ssize_t proc_reread(int fd, pid_t tid, char *buffer, size_t size)
@@ -67,7 +87,8 @@ char *proc_read_all(pid_t pid, pid_t tid, const char *name)
 		return NULL;
 	do {
 		text = array_grow(text, &capacity, length + CHUNK_BYTES + 1, 1);
-		got = read_at(fd, pid, text + length, CHUNK_BYTES, length);
+		got = (strcmp(name, "maps") ? read_at : proc_read_locked)(fd, pid, text + length, CHUNK_BYTES,
+									  length);
 		if (got < 0)
 			return NULL;
 		length += (size_t)got;

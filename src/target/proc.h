@@ -8,6 +8,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/array.h"
@@ -19,6 +20,9 @@ int proc_open(pid_t pid, pid_t tid, const char *name);
 
 /* Reads the start of an open file afresh and terminates it.  Returns the length, or -1. */
 ssize_t proc_reread(int fd, pid_t tid, char *buffer, size_t size);
+
+/* As pread, for a file whose reads need the target's memory lock. */
+ssize_t proc_read_locked(int fd, pid_t tid, void *buffer, size_t size, uint64_t offset);
 
 /* Opens, reads as proc_reread does, and closes. */
 ssize_t proc_read(pid_t pid, pid_t tid, const char *name, char *buffer, size_t size);

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "target/task.h"
 
-#include <signal.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -80,10 +79,12 @@ bool task_parse_stat(const char *text, struct task_stat *stat)
 		.parent = (pid_t)field[STAT_PARENT],
 		.exiting = field[STAT_FLAGS] & PF_EXITING,
 		.kernel_thread = field[STAT_FLAGS] & PF_KTHREAD,
-		.io_worker = field[STAT_FLAGS] & PF_IO_WORKER,
+		/* In older kernels the flag marks a thread that runs a virtual machine. */
+		.io_worker = (field[STAT_FLAGS] & PF_IO_WORKER) && strncmp(open, "(iou-", 5) == 0,
+		.user_ticks = field[STAT_USER_TIME],
 		.cpu_ticks = field[STAT_USER_TIME] + field[STAT_SYSTEM_TIME],
 		.reaped_cpu_ticks = field[STAT_REAPED_USER_TIME] + field[STAT_REAPED_SYSTEM_TIME],
-		.catches_sigchld = field[STAT_CAUGHT_SIGNALS] >> (SIGCHLD - 1) & 1,
+		.caught_signals = (uint32_t)field[STAT_CAUGHT_SIGNALS],
 		.faults = field[STAT_MINOR_FAULTS],
 		.threads = (unsigned)field[STAT_THREADS],
 		.start_ticks = field[STAT_START_TIME],
@@ -159,7 +160,8 @@ bool task_parse_status(const char *text, struct task_status *status)
 		.switches = status_number(text, "\nvoluntary_ctxt_switches:", 10, 0) +
 			    status_number(text, "\nnonvoluntary_ctxt_switches:", 10, 0),
 		.capabilities = status_number(text, "\nCapEff:", 16, 0),
-		.seccomp = status_number(text, "\nSeccomp:", 10, 0) != 0,
+		.seccomp = (unsigned)status_number(text, "\nSeccomp_filters:", 10,
+						   status_number(text, "\nSeccomp:", 10, 0) != 0),
 	};
 	for (int i = 0; i < 4; i++) {
 		status->uid[i] = (uid_t)uid[i];
@@ -184,8 +186,10 @@ bool task_read_status(pid_t pid, pid_t tid, struct task_status *status)
 
 void task_read_cmdline(pid_t pid, pid_t tid, char *buffer, size_t size)
 {
-	ssize_t length = proc_read(pid, tid, "cmdline", buffer, size);
+	AUTO_CLOSE int fd = proc_open(pid, tid, "cmdline");
+	ssize_t length = fd < 0 ? 0 : proc_read_locked(fd, pid, buffer, size - 1, 0);
 
+	buffer[MAX(length, 0)] = '\0';
 	for (ssize_t i = 0; i < length; i++)
 		if (!buffer[i])
 			buffer[i] = ' ';

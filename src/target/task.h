@@ -19,17 +19,23 @@ struct task_stat {
 	char state;		   /* R, S, D, T, t, Z, ... */
 	pid_t parent;
 	bool exiting, kernel_thread;
-	bool io_worker;		   /* made by io_uring: it has no user stack */
+	bool io_worker; /* made by io_uring: it has no user stack */
+	uint64_t user_ticks;
 	uint64_t cpu_ticks;	   /* user and system time, in clock ticks */
 	uint64_t reaped_cpu_ticks; /* the same for the children that the process has waited for */
 	uint64_t faults;
-	bool catches_sigchld;
+	uint32_t caught_signals;
 	unsigned threads;
 	uint64_t start_ticks; /* since boot */
 	uint64_t virtual_bytes;
 	uint64_t image_mark; /* changes with each exec, if addresses are random or the program differs */
 	int processor;	     /* where it last ran */
 };
+
+static inline bool task_catches(const struct task_stat *stat, int signal)
+{
+	return stat->caught_signals >> (signal - 1) & 1;
+}
 
 /* From `schedstat`.  `run_ns` lags by up to a scheduler tick, and a wait in the queue counts once it is over.
  */
@@ -54,7 +60,7 @@ struct task_status {
 	uint64_t code_kb;      /* executable mappings */
 	uint64_t switches;     /* off a processor, willingly or not */
 	uint64_t capabilities; /* effective */
-	bool seccomp;
+	unsigned seccomp;      /* how many filters; at most 1 before Linux 5.9 */
 };
 
 bool task_parse_stat(const char *text, struct task_stat *stat);
