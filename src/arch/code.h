@@ -28,10 +28,9 @@ enum instruction_kind {
 	INSTRUCTION_CALL, /* to the target, as are the next two */
 	INSTRUCTION_JUMP,
 	INSTRUCTION_BRANCH,
-	INSTRUCTION_CALL_INDIRECT,
+	INSTRUCTION_CALL_INDIRECT, /* through the word at the target, or some other if that is 0 */
 	INSTRUCTION_JUMP_INDIRECT,
-	INSTRUCTION_JUMP_SLOT, /* through a word of the global offset table: at the target, or `amount` into
-				  it */
+	INSTRUCTION_JUMP_SLOT, /* through the word at the target, or `amount` into the offset table */
 	INSTRUCTION_RETURN,
 	INSTRUCTION_TRAP,
 };
@@ -43,6 +42,7 @@ struct instruction {
 	uint64_t target;
 };
 
+enum { CODE_CALLS = 1 << INSTRUCTION_CALL | 1 << INSTRUCTION_CALL_INDIRECT };
 enum { CODE_RED_ZONE_BYTES = 128, CODE_CALL_ALIGNMENT = 16 };
 
 /* False if the bytes are no instruction, or are not all there. */
@@ -62,6 +62,10 @@ static inline uint32_t code_preserved_registers(const struct arch *arch)
 
 /* The word through which the stub at an address of a PLT jumps, or 0.  `got` is the table's address. */
 uint64_t code_stub_slot(const struct arch *arch, struct code plt, uint64_t address, uint64_t got);
+
+/* Whether a type of relocation fills such a word from a symbol, and whether from a resolver. */
+bool code_relocation_imports(uint64_t type);
+bool code_relocation_resolves(const struct arch *arch, uint64_t type);
 
 /* Whether an address lies just after a call that makes a thread, where the child marks its outermost frame.
  */

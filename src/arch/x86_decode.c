@@ -223,7 +223,8 @@ static struct instruction indirect(const struct decoder *decoder, uint64_t next)
 
 	switch (decoder->reg & 7) {
 	case CALL:
-		return plain(INSTRUCTION_CALL_INDIRECT);
+		return to_target(decoder, INSTRUCTION_CALL_INDIRECT,
+				 decoder->base == RIP ? next + (uint64_t)decoder->displacement : 0);
 	case JUMP:
 		if (decoder->base == RIP || decoder->absolute)
 			return to_target(decoder, INSTRUCTION_JUMP_SLOT,

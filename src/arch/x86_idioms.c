@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The sequences of x86 code, and the signal context, that Linux and its C libraries agree on. */
+#include <elf.h>
 #include <string.h>
 
 #include "arch/code.h"
@@ -42,6 +43,17 @@ uint64_t code_stub_slot(const struct arch *arch, struct code plt, uint64_t addre
 			return jump.target ?: got + (uint64_t)jump.amount;
 	}
 	return 0;
+}
+
+/* i386 has the same numbers for these. */
+bool code_relocation_imports(uint64_t type)
+{
+	return type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT;
+}
+
+bool code_relocation_resolves(const struct arch *arch, uint64_t type)
+{
+	return type == (arch->word_size == 8 ? R_X86_64_IRELATIVE : R_386_IRELATIVE);
 }
 
 static bool holds(struct code code, uint64_t address, const char *bytes, size_t size)

@@ -84,6 +84,7 @@ struct collector *collector_create(const struct options *options, struct profile
 		symbols_create(&(struct symbols_options){ .debug_dirs = options->debug_dirs.items,
 							  .debug_dir_count = options->debug_dirs.count,
 							  .debuginfod = options->debuginfod,
+							  .c_library_lines = options->lens.lines,
 							  .progress = show_download,
 							  .cancelled = is_hurried,
 							  .context = collector });

@@ -11,6 +11,7 @@ enum {
 /* The frames at an address, outermost first, as a range of the namer's `frames`. */
 struct site {
 	struct unwind_frame key;
+	struct unwind_frame caller; /* part of the key in the C library, where it bears on the name */
 	uint32_t first, count;
 };
 
@@ -34,7 +35,7 @@ struct namer *namer_create(struct symbols *symbols, struct profile *profile)
 
 	namer->symbols = symbols;
 	namer->profile = profile;
-	table_init(&namer->sites, sizeof(struct unwind_frame), sizeof(struct site));
+	table_init(&namer->sites, offsetof(struct site, first), sizeof(struct site));
 	table_init(&namer->extensions, offsetof(struct extension, stack), sizeof(struct extension));
 	return namer;
 }
@@ -55,6 +56,11 @@ static void describe(struct namer *namer, struct site *site)
 		symbols_describe(namer->symbols, site->key.image, site->key.address, sources, MAX_INLINED);
 	struct image_info info = image_info(site->key.image);
 
+	if (site->caller.image)
+		sources[count - 1].function =
+			symbols_called_name(namer->symbols, site->key.image, site->key.address,
+					    site->caller.image, site->caller.address) ?:
+				sources[count - 1].function;
 	site->first = (uint32_t)namer->frames.count;
 	site->count = (uint32_t)count;
 	pthread_mutex_lock(&profile->lock);
@@ -81,10 +87,15 @@ static stack_id add_marker(struct namer *namer, stack_id caller, const char *mar
 	return stack;
 }
 
-static stack_id add_site(struct namer *namer, stack_id stack, const struct unwind_frame *frame)
+static stack_id add_site(struct namer *namer, stack_id stack, const struct unwind_frame *frame, bool outermost)
 {
+	struct site key = { .key = *frame };
 	bool added;
-	struct site *site = table_put(&namer->sites, frame, &added);
+
+	if (!outermost && image_info(frame->image).c_library)
+		key.caller = frame[1];
+
+	struct site *site = table_put(&namer->sites, &key, &added);
 
 	if (added)
 		describe(namer, site);
@@ -95,7 +106,7 @@ static stack_id add_site(struct namer *namer, stack_id stack, const struct unwin
 	return stack;
 }
 
-static stack_id extend(struct namer *namer, stack_id caller, const struct unwind_frame *frame)
+static stack_id extend(struct namer *namer, stack_id caller, const struct unwind_frame *frame, bool outermost)
 {
 	bool added;
 	struct extension *extension =
@@ -103,7 +114,7 @@ static stack_id extend(struct namer *namer, stack_id caller, const struct unwind
 
 	if (added)
 		extension->stack =
-			frame->image ? add_site(namer, caller, frame) : add_marker(namer, caller, MARKER_GAP);
+			frame->image ? add_site(namer, caller, frame, outermost) : add_marker(namer, caller, MARKER_GAP);
 	return extension->stack;
 }
 
@@ -119,6 +130,6 @@ stack_id namer_stack(struct namer *namer, const struct unwind_result *result)
 		namer->frames.count = 0;
 	}
 	for (size_t i = result->count; i-- > 0;)
-		stack = extend(namer, stack, &result->frames[i]);
+		stack = extend(namer, stack, &result->frames[i], i + 1 == result->count);
 	return stack;
 }

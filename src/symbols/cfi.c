@@ -19,11 +19,36 @@ void cfi_destroy(struct cfi *cfi)
 	free(cfi);
 }
 
+/*
+ * libdw overlooks an .eh_frame_hdr that follows .eh_frame, as gold and BOLT have it, and
+ * then reads every FDE into a tree.  With that section nameless it goes by the segments.
+ */
+static Dwarf_CFI *open_eh_frame(const struct elf_file *file)
+{
+	GElf_Shdr frames, index;
+	Elf_Scn *section = elf_file_section(file, ".eh_frame", &frames);
+	Elf_Scn *index_section = elf_file_section(file, ".eh_frame_hdr", &index);
+
+	if (!section || !index_section || elf_ndxscn(index_section) < elf_ndxscn(section) ||
+	    index.sh_addr - index.sh_offset != frames.sh_addr - frames.sh_offset)
+		return dwarf_getcfi_elf(file->elf);
+
+	GElf_Shdr nameless = frames;
+
+	nameless.sh_name = 0;
+	gelf_update_shdr(section, &nameless);
+
+	Dwarf_CFI *table = dwarf_getcfi_elf(file->elf);
+
+	gelf_update_shdr(section, &frames);
+	return table ?: dwarf_getcfi_elf(file->elf);
+}
+
 static Dwarf_CFI *eh_frame_of(struct image *image)
 {
 	if (!image->cfi) {
 		image->cfi = xcalloc(1, sizeof(*image->cfi));
-		image->cfi->eh_frame = dwarf_getcfi_elf(image->file->elf);
+		image->cfi->eh_frame = open_eh_frame(image->file);
 	}
 	return image->cfi->eh_frame;
 }

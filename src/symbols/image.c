@@ -4,10 +4,12 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "symbols/cfi.h"
 #include "symbols/debug_files.h"
 #include "symbols/fde_index.h"
 #include "symbols/go_table.h"
+#include "symbols/plt.h"
 #include "symbols/source.h"
 #include "symbols/symtab.h"
 
@@ -18,6 +20,18 @@ static const struct arch *arch_of(const struct elf_file *file)
 	const struct arch *arch = arch_for_word_size(file->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4);
 
 	return arch && arch->elf_machine == file->header.e_machine ? arch : NULL;
+}
+
+static bool is_c_library(const char *name)
+{
+	static const char *const globs[] = { "libc.so*",  "libc-2.*.so*", "libpthread*.so*",
+					     "ld-linux*", "ld-2.*.so*",	  "ld-musl-*" };
+
+	for (size_t i = 0; i < COUNT_OF(globs); i++) {
+		if (text_glob(globs[i], name))
+			return true;
+	}
+	return false;
 }
 
 static void read_segments(struct image *image)
@@ -59,6 +73,7 @@ struct image *image_create(const struct symbols_options *options, const struct v
 	image->entry = file->header.e_entry;
 	image->main_program =
 		file->header.e_type == ET_EXEC || (elf_file_dynamic(file, DT_FLAGS_1) & DF_1_PIE);
+	image->c_library = is_c_library(image_name(image));
 	read_segments(image);
 	image->viewpoint = *viewpoint;
 	image->go = go_table_create(image);
@@ -70,6 +85,7 @@ void image_destroy(struct image *image)
 	go_table_destroy(image->go);
 	fde_index_destroy(image->fde_index);
 	cfi_destroy(image->cfi);
+	plt_destroy(image->plt);
 	source_destroy(image->source);
 	symtab_destroy(image->functions);
 	symtab_destroy(image->variables);
@@ -82,7 +98,7 @@ void image_destroy(struct image *image)
 
 struct image_info image_info(const struct image *image)
 {
-	return (struct image_info){ image->path, image->build_id, image->jit, image->main_program };
+	return (struct image_info){ image->path, image->build_id, image->jit, image->c_library, image->main_program };
 }
 
 const char *image_name(const struct image *image)
@@ -102,13 +118,13 @@ struct image_span image_span_at(const struct image *image, uint64_t address)
 	return (struct image_span){ 0 };
 }
 
-struct image_span image_code_at(const struct image *image, uint64_t address)
+struct code image_code_at(const struct image *image, uint64_t address)
 {
 	array_each(segment, &image->segments) {
 		if (segment->executable && address - segment->span.address < segment->span.size)
-			return segment->span;
+			return (struct code){ segment->span.address, segment->span.bytes, segment->span.size };
 	}
-	return (struct image_span){ 0 };
+	return (struct code){ 0 };
 }
 
 const void *image_bytes(const struct image *image, uint64_t address, size_t size)

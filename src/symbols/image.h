@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "arch/arch.h"
+#include "arch/code.h"
 #include "base/array.h"
 #include "symbols/symbols.h"
 #include "symbols/viewpoint.h"
@@ -33,6 +33,7 @@ struct image {
 	char *path;
 	const char *build_id;
 	bool main_program;
+	bool c_library; /* or its loader */
 	bool jit; /* all generated code is one image, whose addresses stand for names: see space.h */
 
 	struct elf_file *file;		      /* NULL if there is none to read; addresses are then offsets */
@@ -51,6 +52,7 @@ struct image {
 	/* Each is made at its first use, by the file that is named after its type. */
 	struct debug_files *debug;
 	struct symtab *functions, *variables;
+	struct plt *plt;
 	struct source *source;
 	struct cfi *cfi;
 	struct fde_index *fde_index;
@@ -68,7 +70,7 @@ const char *image_name(const struct image *image);
 struct image_span image_span_at(const struct image *image, uint64_t address);
 
 /* The whole executable segment that holds an address.  The size is 0 if there is none. */
-struct image_span image_code_at(const struct image *image, uint64_t address);
+struct code image_code_at(const struct image *image, uint64_t address);
 
 /* The `size` bytes at an address, perhaps unaligned, or NULL. */
 const void *image_bytes(const struct image *image, uint64_t address, size_t size);
@@ -78,6 +80,3 @@ struct image_span image_section(const struct image *image, const char *name);
 
 /* The function that holds an address, by its symbol or its CFI; or zeros.  It may take in padding. */
 struct image_range image_function_at(struct image *image, uint64_t address);
-
-/* The address of a function or variable, or 0.  It searches the whole symbol table. */
-uint64_t image_symbol_address(struct image *image, const char *name);

@@ -2,25 +2,25 @@
 #include "symbols/plt.h"
 
 #include "arch/code.h"
-#include "base/macros.h"
+#include "base/alloc.h"
 #include "symbols/elf_file.h"
+#include "symbols/sorted.h"
 #include "symbols/symtab.h"
 
-/* The address of the word through which the stub at an address jumps, or 0. */
-static uint64_t find_slot(const struct image *image, uint64_t address)
-{
-	static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+/* A word that the loader fills with a function's address. */
+struct slot {
+	uint64_t address;
+	const char *name;
+};
 
-	for (size_t i = 0; i < COUNT_OF(names); i++) {
-		struct image_span stubs = image_section(image, names[i]);
+static const char *const stub_sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+static const char *const relocation_sections[] = { ".rela.plt", ".rel.plt", ".rela.dyn", ".rel.dyn" };
 
-		if (address - stubs.address < stubs.size)
-			return code_stub_slot(image->arch,
-					      (struct code){ stubs.address, stubs.bytes, stubs.size },
-					      address, elf_file_dynamic(image->file, DT_PLTGOT));
-	}
-	return 0;
-}
+struct plt {
+	struct image_span stubs[COUNT_OF(stub_sections)];
+	uint64_t got;
+	ARRAY(struct slot) slots;
+};
 
 static bool read_relocation(Elf_Data *data, const GElf_Shdr *header, int index, GElf_Rela *relocation)
 {
@@ -37,36 +37,94 @@ static bool read_relocation(Elf_Data *data, const GElf_Shdr *header, int index, 
 static const char *relocation_name(struct image *image, const GElf_Shdr *header, const GElf_Rela *relocation)
 {
 	Elf *elf = image->file->elf;
-	Elf_Scn *symbols = elf_getscn(elf, header->sh_link);
+	uint64_t type = GELF_R_TYPE(relocation->r_info);
 	GElf_Shdr table;
 	GElf_Sym entry;
 
-	/* Without a symbol, the addend is the resolver of an indirect function, which bears its name. */
-	if (!GELF_R_SYM(relocation->r_info)) {
+	/* The addend is the resolver of an indirect function, which bears its name. */
+	if (code_relocation_resolves(image->arch, type)) {
 		const struct symbol *resolver = symtab_find_function(image, (uint64_t)relocation->r_addend);
 
 		return resolver ? resolver->name : NULL;
 	}
+	if (!code_relocation_imports(type))
+		return NULL;
+
+	Elf_Scn *symbols = elf_getscn(elf, header->sh_link);
+
 	if (!gelf_getshdr(symbols, &table) ||
 	    !gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(relocation->r_info), &entry))
 		return NULL;
 	return elf_strptr(elf, table.sh_link, entry.st_name);
 }
 
+static void add_slots(struct plt *plt, struct image *image, const char *section)
+{
+	GElf_Shdr header;
+	GElf_Rela relocation;
+	Elf_Data *data = elf_getdata(elf_file_section(image->file, section, &header), NULL);
+
+	for (int index = 0; data && read_relocation(data, &header, index, &relocation); index++) {
+		const char *name = relocation_name(image, &header, &relocation);
+
+		if (name && *name)
+			array_push(&plt->slots, (struct slot){ relocation.r_offset, name });
+	}
+}
+
+static const struct plt *plt_of(struct image *image)
+{
+	if (image->plt)
+		return image->plt;
+
+	struct plt *plt = image->plt = xcalloc(1, sizeof(*plt));
+
+	plt->got = elf_file_dynamic(image->file, DT_PLTGOT);
+	for (size_t i = 0; i < COUNT_OF(stub_sections); i++)
+		plt->stubs[i] = image_section(image, stub_sections[i]);
+	for (size_t i = 0; i < COUNT_OF(relocation_sections); i++)
+		add_slots(plt, image, relocation_sections[i]);
+	sorted_sort(&plt->slots);
+	return plt;
+}
+
+void plt_destroy(struct plt *plt)
+{
+	if (plt)
+		array_deinit(&plt->slots);
+	free(plt);
+}
+
+static const char *slot_name(const struct plt *plt, uint64_t address)
+{
+	size_t count = sorted_count_up_to(&plt->slots, address);
+
+	if (!count || plt->slots.items[count - 1].address != address)
+		return NULL;
+	return plt->slots.items[count - 1].name;
+}
+
 const char *plt_find_name(struct image *image, uint64_t address)
 {
-	static const char *const names[] = { ".rela.plt", ".rel.plt", ".rela.dyn", ".rel.dyn" };
-	uint64_t slot = find_slot(image, address);
+	const struct plt *plt = plt_of(image);
 
-	for (size_t i = 0; slot && i < COUNT_OF(names); i++) {
-		GElf_Shdr header;
-		GElf_Rela relocation;
-		Elf_Data *data = elf_getdata(elf_file_section(image->file, names[i], &header), NULL);
+	for (const struct image_span *stubs = plt->stubs; stubs < plt->stubs + COUNT_OF(plt->stubs); stubs++) {
+		struct code code = { stubs->address, stubs->bytes, stubs->size };
 
-		for (int index = 0; data && read_relocation(data, &header, index, &relocation); index++) {
-			if (relocation.r_offset == slot)
-				return relocation_name(image, &header, &relocation);
-		}
+		if (address - stubs->address < stubs->size)
+			return slot_name(plt, code_stub_slot(image->arch, code, address, plt->got));
 	}
 	return NULL;
+}
+
+const char *plt_find_callee(struct image *image, uint64_t return_address)
+{
+	struct instruction call;
+
+	if (!image->file || !code_decode_before(image->arch, image_code_at(image, return_address - 1),
+						return_address, CODE_CALLS, &call))
+		return NULL;
+	if (call.kind == INSTRUCTION_CALL)
+		return plt_find_name(image, call.target);
+	return call.target ? slot_name(plt_of(image), call.target) : NULL;
 }

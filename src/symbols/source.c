@@ -142,6 +142,14 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
 	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) == 0 ? number : 0;
 }
 
+/* A mangled name also has the scopes.  In C a linkage name is some internal alias. */
+static const char *function_name(Dwarf_Die *die)
+{
+	const char *linkage = string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_MIPS_linkage_name);
+
+	return linkage && demangle_is_mangled(linkage) ? linkage : string_of(die, DW_AT_name);
+}
+
 /* GCC may split a function and inline one half into the other, by a call that it places at the function's
  * name. */
 static bool is_own_half(Dwarf_Die *call, Dwarf_Die *caller)
@@ -149,6 +157,13 @@ static bool is_own_half(Dwarf_Die *call, Dwarf_Die *caller)
 	return string_of(call, DW_AT_name) == string_of(caller, DW_AT_name) &&
 	       number_of(call, DW_AT_call_line) == number_of(call, DW_AT_decl_line) &&
 	       number_of(call, DW_AT_call_column) == number_of(call, DW_AT_decl_column);
+}
+
+/* An intrinsic, or a wrapper of _FORTIFY_SOURCE, which has the name of what it calls.  Not C++'s own work. */
+static bool is_wrapper(Dwarf_Die *call)
+{
+	return dwarf_hasattr_integrate(call, DW_AT_artificial) && dwarf_hasattr_integrate(call, DW_AT_external) &&
+	       !demangle_is_mangled(function_name(call) ?: "");
 }
 
 /* The function and, outermost first, the inlined calls within it that hold an address. */
@@ -175,14 +190,6 @@ static size_t find_scopes(const struct unit *unit, uint64_t address, Dwarf_Die s
 		status = dwarf_child(&parent, &die);
 	}
 	return count;
-}
-
-/* A mangled name also has the scopes.  In C a linkage name is some internal alias. */
-static const char *function_name(Dwarf_Die *die)
-{
-	const char *linkage = string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_MIPS_linkage_name);
-
-	return linkage && demangle_is_mangled(linkage) ? linkage : string_of(die, DW_AT_name);
 }
 
 static void locate_address(struct unit *unit, uint64_t address, struct source_frame *frame)
@@ -232,6 +239,9 @@ size_t source_describe(struct image *image, uint64_t address, struct source_fram
 		return 0;
 
 	size_t depth = find_scopes(unit, address, scopes), count = CLAMP(depth, 1, limit);
+
+	while (count > 1 && is_wrapper(&scopes[count - 1]))
+		count--;
 
 	/* If they do not all fit, the innermost are left out. */
 	for (size_t i = 0; i < count; i++) {

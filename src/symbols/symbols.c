@@ -92,8 +92,11 @@ static size_t describe_file(struct symbols *symbols, struct image *image, uint64
 			    struct source_frame *frames, size_t limit)
 {
 	const char *dir = NULL;
-	size_t count = source_describe(image, address, frames, limit, &dir) ?: 1;
+	size_t count = 1;
 
+	/* What the C library inlines is its own affair, and would make stacks depend on its debug package. */
+	if (!image->c_library || image->options->c_library_lines)
+		count = source_describe(image, address, frames, image->c_library ? 1 : limit, &dir) ?: 1;
 	for (struct source_frame *frame = frames; frame < frames + count; frame++) {
 		frame->function = keep(symbols, frame->inlined ? demangle(frame->function ?: "[inlined]") :
 								 outer_name(image, address, frame->function));
@@ -123,4 +126,13 @@ size_t symbols_describe(struct symbols *symbols, struct image *image, uint64_t a
 	size_t count = image->go ? go_table_describe(image->go, address, frames, limit) : 0;
 
 	return count ?: describe_file(symbols, image, address, frames, limit);
+}
+
+const char *symbols_called_name(struct symbols *symbols, struct image *image, uint64_t address,
+				struct image *caller, uint64_t call_address)
+{
+	const struct symbol *symbol = symtab_find_function(image, address);
+	const char *called = symbol && !symbol->local ? NULL : plt_find_callee(caller, call_address + 1);
+
+	return called && symtab_exports(image, called) ? keep(symbols, demangle(called)) : NULL;
 }

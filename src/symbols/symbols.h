@@ -17,6 +17,7 @@ struct symbols_options {
 	const char *const *debug_dirs; /* searched besides the usual places; must outlive the symbols */
 	size_t debug_dir_count;
 	bool debuginfod;
+	bool c_library_lines; /* reading its DWARF would be most of the cost of a short run */
 	/* Tells of a download in progress, and with NULL of its end.  May be NULL. */
 	void (*progress)(void *context, const char *message);
 	/* Asked during a download, which true ends.  May be NULL. */
@@ -24,7 +25,7 @@ struct symbols_options {
 	void *context;
 };
 
-/* One function at an address.  The strings last until the next symbols_describe. */
+/* One function at an address.  The strings last until the next call that names anything. */
 struct source_frame {
 	const char *function; /* demangled; "[libfoo.so+0x1a20]" if there is no symbol */
 	const char *file;     /* the full path, or NULL */
@@ -37,6 +38,7 @@ struct image_info {
 	const char *path;     /* as the target names it */
 	const char *build_id; /* in hex, or "" */
 	bool jit;
+	bool c_library;
 	bool main_program;
 };
 
@@ -49,6 +51,13 @@ void symbols_destroy(struct symbols *symbols);
  */
 size_t symbols_describe(struct symbols *symbols, struct image *image, uint64_t address,
 			struct source_frame *frames, size_t limit);
+
+/*
+ * Many functions of the C library only jump to one that is private, or has no name at all.
+ * For a frame in such a one, the name that its caller called, such as "memcpy"; or NULL.
+ */
+const char *symbols_called_name(struct symbols *symbols, struct image *image, uint64_t address,
+				struct image *caller, uint64_t call_address);
 
 struct image_info image_info(const struct image *image);
 

@@ -168,13 +168,19 @@ bool symtab_is_full(struct image *image)
 	return symtab_of(image, true)->full;
 }
 
+/* Lower is better.  The vdso's plain names would only repeat those of their callers. */
+static long obscurity(const char *name)
+{
+	return strncmp(name, "__vdso_", strlen("__vdso_")) == 0 ? -1 : (long)strspn(name, "_");
+}
+
 /* Of two names for one thing, the one that a programmer would call: `read`, not `__libc_read`. */
 static const struct symbol *more_public(const struct symbol *a, const struct symbol *b)
 {
 	if (!a || a->local != b->local)
 		return a && b->local ? a : b;
 
-	long order = (long)strspn(a->name, "_") - (long)strspn(b->name, "_");
+	long order = obscurity(a->name) - obscurity(b->name);
 
 	if (!order)
 		order = (long)strcspn(a->name, "@") - (long)strcspn(b->name, "@");
@@ -243,15 +249,20 @@ const struct symbol *symtab_find_variable(struct image *image, uint64_t address)
 	return find(symtab_of(image, false), address, true);
 }
 
-uint64_t image_symbol_address(struct image *image, const char *name)
+bool symtab_is_named(const struct symbol *symbol, const char *name)
 {
-	for (int of_code = 0; of_code <= 1; of_code++) {
-		const struct symtab *symtab = symtab_of(image, of_code);
+	size_t length = strcspn(name, "@");
 
-		array_each(symbol, &symtab->symbols) {
-			if (strcmp(symbol->name, name) == 0)
-				return symbol->address;
-		}
+	return strncmp(symbol->name, name, length) == 0 && strchr("@", symbol->name[length]);
+}
+
+bool symtab_exports(struct image *image, const char *name)
+{
+	const struct symtab *symtab = symtab_of(image, true);
+
+	array_each(symbol, &symtab->symbols) {
+		if (!symbol->local && symbol->name[0] == name[0] && symtab_is_named(symbol, name))
+			return true;
 	}
-	return 0;
+	return false;
 }

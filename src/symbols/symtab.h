@@ -20,6 +20,12 @@ const struct symbol *symtab_find_function(struct image *image, uint64_t address)
 /* The same for a variable. */
 const struct symbol *symtab_find_variable(struct image *image, uint64_t address);
 
+/* Symbol versions aside. */
+bool symtab_is_named(const struct symbol *symbol, const char *name);
+
+/* Whether other files can call a function of that name in the image.  It searches all the symbols. */
+bool symtab_exports(struct image *image, const char *name);
+
 /* Whether the image has more than its exported symbols. */
 bool symtab_is_full(struct image *image);
 

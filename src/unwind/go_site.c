@@ -17,6 +17,8 @@ static const struct {
 	{ "runtime.goexit", GO_ROLE_GOROUTINE_ROOT, GO_TOP_FRAME },
 	{ "runtime.mstart", GO_ROLE_THREAD_ROOT, GO_TOP_FRAME },
 	{ "runtime.rt0_go", GO_ROLE_THREAD_ROOT, GO_TOP_FRAME },
+	{ "_rt0_amd64_linux", GO_ROLE_THREAD_ROOT, GO_ASSEMBLY },
+	{ "_rt0_amd64", GO_ROLE_THREAD_ROOT, GO_ASSEMBLY },
 	{ "runtime.asyncPreempt", GO_ROLE_INJECTED, GO_ASSEMBLY },
 	{ "runtime.sigpanic", GO_ROLE_INJECTED, 0 },
 	{ "runtime.schedule", GO_ROLE_SCHEDULER, 0 },

@@ -359,9 +359,23 @@ static enum step step_call_of_vdso(struct walk *walk, const struct go_site *site
 	return on_goroutine(walk) ? leave(walk, site) : leave_if_unswitched(walk, site);
 }
 
+/* The return address of a function's first call of another, made with a frame of some size; or 0. */
+static uint64_t find_call(const struct walk *walk, const struct go_site *caller, const struct go_site *callee,
+			  uint64_t frame_size)
+{
+	enum { MAX_CODE_BYTES = 32 << 10 };
+	uint64_t start = caller->entry + walk->place.bias;
+
+	for (uint64_t pc = start; pc < start + MIN(caller->end - caller->entry, MAX_CODE_BYTES); pc++) {
+		if (callee_before(walk, pc) == callee->entry && site_at(walk, pc).frame_size == frame_size)
+			return pc;
+	}
+	return 0;
+}
+
 /*
- * The return address is in R12, which a blocked thread does not show.  SP is then at
- * the caller's frame, which ends at a call of a function with a frame of just that size.
+ * The return address is in R12, which a blocked thread does not show.  SP is then at the
+ * caller's frame, which ends at a call of a function that calls this one with just that frame.
  */
 static enum step step_vfork(struct walk *walk, const struct go_site *site)
 {
@@ -373,9 +387,10 @@ static enum step step_vfork(struct walk *walk, const struct go_site *site)
 	for (uint64_t size = WORD; size < MAX_FRAME_BYTES && snapshot_word(walk->snapshot, sp + size, &pc);
 	     size += WORD) {
 		struct go_site caller = site_at(walk, callee_before(walk, pc) + walk->place.bias);
+		uint64_t call = find_call(walk, &caller, site, size);
 
-		if (site_at(walk, (caller.entry + caller.end) / 2 + walk->place.bias).frame_size == size)
-			return resume_after_gap(walk, pc, sp + size + WORD);
+		if (call)
+			return resume(walk, call, sp);
 	}
 	return STEP_LOST;
 }

@@ -55,18 +55,11 @@ void sites_trim(struct sites *sites)
 	}
 }
 
-static struct code code_at(const struct image *image, uint64_t address)
-{
-	struct image_span span = image_code_at(image, address);
-
-	return (struct code){ span.address, span.bytes, span.size };
-}
-
 static struct trace_function function_at(struct image *image, uint64_t address)
 {
 	struct image_range range = image_function_at(image, address);
 
-	return (struct trace_function){ image->arch, code_at(image, address), range.start, range.end };
+	return (struct trace_function){ image->arch, image_code_at(image, address), range.start, range.end };
 }
 
 /* A call may be its function's last instruction. */
@@ -85,9 +78,8 @@ static bool is_fiber_exit(const struct arch *arch, struct code code, uint64_t ad
 
 static enum site_kind classify(struct site *site, bool interrupted)
 {
-	const unsigned calls = 1 << INSTRUCTION_CALL | 1 << INSTRUCTION_CALL_INDIRECT;
 	struct image *image = site->image;
-	struct code code = code_at(image, site->address - !interrupted);
+	struct code code = image_code_at(image, site->address - !interrupted);
 	struct instruction call;
 
 	if (image->arch && code_returns_from_signal(image->arch, code, site->address, &site->context_offset))
@@ -96,7 +88,7 @@ static enum site_kind classify(struct site *site, bool interrupted)
 		return SITE_INTERRUPTED;
 	if (!image->arch)
 		return SITE_INDIRECT_CALL;
-	if (!code_decode_before(image->arch, code, site->address, calls, &call))
+	if (!code_decode_before(image->arch, code, site->address, CODE_CALLS, &call))
 		return is_fiber_exit(image->arch, code, site->address) ? SITE_FIBER_EXIT : SITE_NO_CALL;
 	site->call_target = call.target;
 	return call.kind == INSTRUCTION_CALL ? SITE_DIRECT_CALL : SITE_INDIRECT_CALL;
@@ -229,7 +221,7 @@ static bool follows_entry_point(const struct site *site, struct code code)
 
 bool site_is_start(const struct site *site)
 {
-	struct code code = code_at(site->image, inner_address(site));
+	struct code code = image_code_at(site->image, inner_address(site));
 
 	return code.size && (follows_entry_point(site, code) || code_follows_clone(code, site->address));
 }
@@ -238,9 +230,8 @@ static bool is_called_through_stub(const struct site *callee, const struct site 
 {
 	const struct symbol *symbol = symtab_find_function(callee->image, inner_address(callee));
 	const char *name = symbol ? plt_find_name(caller->image, caller->call_target) : NULL;
-	size_t length = name ? strlen(name) : 0;
 
-	return name && strncmp(symbol->name, name, length) == 0 && strchr("@", symbol->name[length]);
+	return name && symtab_is_named(symbol, name);
 }
 
 static void judge_link(struct link_entry *entry, const struct site *callee, const struct site *caller)

@@ -105,6 +105,9 @@ static enum step step_by_cfi(struct walk *walk, const struct cfi_row *row)
 
 	if (result.outcome == CFI_LACKS_REGISTER)
 		return recover_register(walk, row, (unsigned)result.lacking);
+	/* OpenSSL keeps the old SP in the red zone, of which perf copies nothing. */
+	if (result.outcome == CFI_LACKS_MEMORY && walk_sp(walk) - result.lacking - 1 < CODE_RED_ZONE_BYTES)
+		return recover_by_frame_pointer(walk);
 	if (result.outcome == CFI_LACKS_MEMORY) {
 		walk->missed = result.lacking;
 		return STEP_LOST;
@@ -130,12 +133,13 @@ enum step step_by_rules(struct walk *walk)
 		return step_over_signal(walk);
 	if (site->kind == SITE_FIBER_EXIT)
 		return STEP_ROOT;
-	if (site_cfi_row(site))
-		return step_by_cfi(walk, &site->cfi);
 
-	enum step step = step_by_trace(walk);
+	enum step step = site_cfi_row(site) ? step_by_cfi(walk, &site->cfi) : step_by_trace(walk);
 
-	if (step != STEP_DECLINED)
+	if (step == STEP_MOVED || step == STEP_ROOT)
 		return step;
-	return site_is_start(site) ? STEP_ROOT : recover_by_frame_pointer(walk);
+	/* Where inline assembly begins a thread, the CFI is that of the parent's frame. */
+	if (site_is_start(site) && !(site->has_cfi && walk->interrupted))
+		return STEP_ROOT;
+	return site->has_cfi ? step : recover_by_frame_pointer(walk);
 }
