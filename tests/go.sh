@@ -63,6 +63,8 @@ check "stripped: the vdso" busy clock runtime.goexit main.readClock time.now
 check "stripped: collecting garbage" busy garbage runtime.goexit runtime.systemstack runtime.gcDrain
 check "stripped: growing stacks" busy grow main.growStack runtime.morestack runtime.copystack
 check "stripped: signal handlers" busy signals runtime.goexit main.takeSignals syscall.Tgkill
+check "stripped: a parent in vfork" busy spawn runtime.goexit main.spawnChildren syscall.forkAndExecInChild1 \
+	syscall.rawVforkSyscall
 
 # The target reports its callers as the Go runtime sees them.
 agrees_with_runtime() {
