@@ -207,8 +207,12 @@ compile_flags.txt: Makefile $(BUILT_SOURCES)
 	$(AM_V_GEN)printf '%s\n' -I. $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) -Wno-unknown-warning-option >$@
 
 CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS) $(FUZZERS) compile_flags.txt screens.new web_files.c
-EXTRA_DIST = $(SHELL_TESTS) $(web_files) src/README \
+EXTRA_DIST = $(SHELL_TESTS) $(web_files) .ci/run .clang-format .clang-tidy src/README \
 	scripts/bench scripts/completion scripts/deb scripts/fuzz scripts/lib.sh scripts/lint \
 	scripts/packages scripts/run scripts/stress scripts/test \
 	tests/bench/textbook.c tests/fuzz tests/fuzz-main.c tests/install.sh tests/lib tests/samples \
 	tests/targets tests/unit/screens.txt tests/web
+
+# A folder is taken from the build tree as well.
+dist-hook:
+	cd $(distdir) && rm -f $(FUZZERS)
