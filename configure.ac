@@ -9,7 +9,7 @@ AM_SILENT_RULES([yes])
 AC_CANONICAL_HOST
 AS_CASE([$host_os], [linux*], [], [AC_MSG_ERROR([wprof runs on Linux only, not on $host_os])])
 AS_CASE([$host_cpu], [x86_64], [],
-	[AC_MSG_ERROR([the $host_cpu processor is not supported: wprof runs on x86-64, where it also profiles i386 programs])])
+	[AC_MSG_ERROR([the $host_cpu processor is not supported: wprof runs on x86-64 only])])
 
 AC_PROG_CC
 AC_PROG_CPP
@@ -65,7 +65,7 @@ AC_SEARCH_LIBS([llround], [m])
 AC_SEARCH_LIBS([dlopen], [dl])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
-	[AC_MSG_WARN([cmocka is missing, which only `make check' needs: install libcmocka-dev or libcmocka-devel])])
+	[AC_MSG_WARN([only `make check' needs cmocka, which is missing: install libcmocka-dev(el)])])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
 AC_CONFIG_FILES([Makefile])

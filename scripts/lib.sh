@@ -40,14 +40,18 @@ apt_get() {
 	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@" </dev/null
 }
 
+apt_install() {
+	apt_get install -y --no-install-recommends --no-remove "$@" >/dev/null
+}
+
 # install_packages GROUP...: fails if something is missing and cannot be installed.
 install_packages() {
-	local package missing=()
+	local package missing=() status=0
 	if ! have apt-get; then
 		[ -f "$build_dir/Makefile" ] || say "this needs what Debian calls: $(packages "$@" | xargs)"
 		return 0
 	fi
-	for package in $(packages "$@"); do
+	for package in $(packages "$@" | sort -u); do
 		is_installed "$package" || missing+=("$package")
 	done
 	[ ${#missing[@]} != 0 ] || return 0
@@ -57,7 +61,12 @@ install_packages() {
 	fi
 	say "installing ${missing[*]}"
 	apt_get update >&2 || say "going on with the package lists at hand"
-	apt_get install -y --no-install-recommends --no-remove "${missing[@]}" >/dev/null
+	apt_install "${missing[@]}" && return
+	# One package that this release lacks must not keep out the rest.
+	for package in "${missing[@]}"; do
+		apt_install "$package" || status=1
+	done
+	return "$status"
 }
 
 # The viewers, the browser driver and the linters of tests/web/, into the build directory.
@@ -72,7 +81,9 @@ install_node_packages() {
 # configure_tree [ARGUMENT...]: a tree that is configured already stays as it is.
 configure_tree() {
 	[ ! -f "$build_dir/Makefile" ] || return 0
-	[ -x "$source_dir/configure" ] || autoreconf --install "$source_dir" 2> >(grep -v ': installing ' >&2) || return
+	if [ ! -x "$source_dir/configure" ]; then
+		autoreconf --install "$source_dir" 2> >(grep -v ': installing ' >&2) || return
+	fi
 	mkdir -p "$build_dir" && (cd "$build_dir" && "$source_dir/configure" --quiet "$@")
 }
 

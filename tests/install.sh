@@ -41,11 +41,12 @@ if git -C "$WPROF_SOURCE" ls-files --error-unmatch configure.ac >/dev/null 2>&1;
 	}
 	from_clone() {
 		git clone --quiet "$WPROF_SOURCE" clone && autoreconf --install clone &&
-			install_from clone --prefix="$scratch/from-clone" --program-suffix=-wall && rm -rf clone
+			install_from clone --prefix="$scratch/from-clone" --program-suffix=-wall &&
+			rm -rf clone
 	}
 	has_suffix() {
 		ls from-clone/share/{man/man1/wprof-wall.1,man/man7/wprof-wall.7} &&
-			grep -x 'complete .* wprof-wall' from-clone/share/bash-completion/completions/wprof-wall &&
+			grep -x 'complete .* wprof-wall' from-clone/share/bash-completion/*/wprof-wall &&
 			grep -x '#compdef wprof-wall' from-clone/share/zsh/site-functions/_wprof-wall
 	}
 	check 'the tarball lacks no file' is_complete
@@ -64,7 +65,8 @@ if have dpkg-shlibdeps; then
 		for-package/scripts/deb && rm -rf for-package && dpkg-deb --extract wprof_*.deb from-package
 	}
 	check 'a Debian package is made' make_package
-	check 'it depends on the libraries' grep -E 'libdw1.*libunwind8' <(dpkg-deb --field wprof_*.deb Depends)
+	check 'it depends on the libraries' \
+		grep -E 'libdw1.*libunwind8' <(dpkg-deb --field wprof_*.deb Depends)
 	check 'apt would install it' apt-get install --simulate ./wprof_*.deb
 	check "the package's wprof profiles" profiles from-package/usr/bin/wprof
 	check 'it holds the manual' ls from-package/usr/share/man/man{1/wprof.1,5/wprof.5,7/wprof.7}.gz

@@ -59,10 +59,12 @@ check 'the path may be as /proc shows it' grep "of process $first" dump.txt
 if limit_cpu; then
 	start member "$group/inner" spinner 'while :; do :; done'
 	wprof -q --cgroup "$group" --group cmdline -d 1.5 -o limited.txt -o limited.folded
-	check 'throttled time stands beside [wait:cpu]' grep -E 'throttled for [0-9.]+ m?s.*\[wait:cpu\]' limited.txt
+	check 'throttled time stands beside [wait:cpu]' \
+		grep -E 'throttled for [0-9.]+ m?s.*\[wait:cpu\]' limited.txt
 	check 'a throttled thread waits for a processor' share limited.folded 'wait:cpu' '^spinner' 60
 	wprof -q -p "$target" -d 1 --stats limited.json >/dev/null
-	check "with -p, an ancestor's limit is found" within "$(stat_of limited.json throttled_us)" 100000 2500000
+	check "with -p, an ancestor's limit is found" \
+		within "$(stat_of limited.json throttled_us)" 100000 2500000
 else
 	skip 'throttled time is reported' 'no CPU controller'
 fi

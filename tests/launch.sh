@@ -37,7 +37,8 @@ check 'a directory' fails 126 'Permission denied' "$scratch"
 # inherits SETUP COMMAND...: after that line of shell, the command reports the same with wprof as without.
 inherits() {
 	timeout 60 bash -c "$1"' "$@"' - "${@:2}" >plain &&
-		timeout 60 bash -c "$1"' "$@"' - ./wprof -o out.txt -o out.wprof --stats out.json "${@:2}" >watched &&
+		timeout 60 bash -c "$1"' "$@"' - ./wprof -o out.txt -o out.wprof --stats out.json \
+			"${@:2}" >watched &&
 		[ -s plain ] && diff plain watched
 }
 
@@ -53,7 +54,7 @@ check 'whose numbers no output takes' test "$(grep -c '^wprof: ' out.txt)" = 0
 check 'the environment' inherits 'env -u _ DEBUGINFOD_URLS=file:///none LINES=3' env
 check 'nice, priority and policy' inherits 'nice -n 3' cut -d ' ' -f 18,19,40,41 /proc/self/stat
 check 'the time slice, timer slack and processors' inherits '' \
-	grep -hsE '^(se.slice|[0-9]+$|Cpus_allowed:)' /proc/self/timerslack_ns /proc/self/sched /proc/self/status
+	grep -hsE '^(se.slice|[0-9]+$|Cpus_allowed:)' /proc/self/{timerslack_ns,sched,status}
 check 'the session' inherits '' cut -d ' ' -f 6,7 /proc/self/stat
 check 'standard input' inherits 'echo text |' cat
 
@@ -65,7 +66,8 @@ check 'an orphan is sampled' orphans
 identity='id; echo "$HOME $USER $LOGNAME"; grep -E "^(Uid|Gid|CapPrm|CapEff)" /proc/self/status'
 as_nobody() {
 	wprof --user "$1" -o out.txt -- sh -c "$identity" >watched &&
-		setpriv --reuid nobody --regid "$(id -g nobody)" --init-groups --reset-env sh -c "$identity" | diff - watched
+		setpriv --reuid nobody --regid "$(id -g nobody)" --init-groups --reset-env sh -c "$identity" |
+		diff - watched
 }
 
 needs_root() {

@@ -41,13 +41,15 @@ check 'the id of a thread that outlived the main one' \
 	shows 'outlive_main_thread.*wait:read' "${ordinary[@]}" timeout 60 ./wprof --folded -d 0.3 -p "$ready"
 
 start ./aloof traced
-check 'blocked threads are read beside another tracer' shows 'main.*wait:read' wprof --folded -d 0.5 -p "$target"
+check 'blocked threads are read beside another tracer' \
+	shows 'main.*wait:read' wprof --folded -d 0.5 -p "$target"
 cp stderr said
 check 'and that tracer is named' grep "process $target (aloof) is tracing it" said
 stop_targets
 
 start ./aloof
-check 'blocked threads are read under a seccomp filter' shows 'main.*wait:read' filtered --folded -d 0.3 -p "$target"
+check 'blocked threads are read under a seccomp filter' \
+	shows 'main.*wait:read' filtered --folded -d 0.3 -p "$target"
 filtered --folded -d 0.5 -- timeout 1 sh -c 'while :; do :; done' >/dev/null 2>said
 check 'and the filter is named when a thread runs' grep 'seccomp.*--capture passive' said
 

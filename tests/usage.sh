@@ -3,6 +3,7 @@
 # shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
+manual=$WPROF_SOURCE/man/wprof.1
 completion=$WPROF_SOURCE/scripts/completion/wprof
 
 # One line on standard error, and nothing was launched.
@@ -16,7 +17,7 @@ while IFS='|' read -r arguments message; do
 done <<'END'
 --bogus touch launched|unknown option '--bogus'
 -qZ touch launched|unknown option '-Z'
---no touch launched|several options
+--no touch launched|could be --no-children, --no-live or --no-idle
 --lines=3 touch launched|--lines takes no value
 -d|--duration needs a time
 -d 0 touch launched|above zero
@@ -47,6 +48,8 @@ a.wprof|use -i a.wprof
 --from 1 touch launched|add -i FILE
 -i a.wprof --from 2 --to 1|earlier than --to
 --diff-scale total touch launched|add --diff
+--debug-dir missing touch launched|--debug-dir needs a directory
+--stats out.txt -o out.txt touch launched|both name out.txt
 --user root -p 2147483647|launched command
 END
 
@@ -78,7 +81,7 @@ long_options() {
 grep -E '^  (-.,|   ) --' help | cut -c 1-24 | long_options >options
 check 'the help lists options' grep -x -- --duration options
 check 'the manual has an entry for each, and no other' diff options <(
-	sed -n '/^\.SH OPTIONS/,/^\.SH/ { /^\.TP/ { n; s/\\-/-/g; p } }' "$WPROF_SOURCE/man/wprof.1" | long_options)
+	sed -n '/^\.SH OPTIONS/,/^\.SH/ { /^\.TP/ { n; s/\\-/-/g; p } }' "$manual" | long_options)
 check 'so has the completion for zsh' diff options <(cut -d '[' -f 1 "$completion.zsh" | long_options)
 
 # offers WORD...: what bash would offer for the last word.
@@ -106,7 +109,7 @@ same_names() {
 	local names name
 	names=$(wprof "$1" '?' 2>&1 | sed 's/.* needs //; s/, not .*//; s/ (default)//; s/,\| or//g')
 	for name in $names; do
-		grep -Eq "^\.BR? ${name//-/\\\\-}( |\$)" "$WPROF_SOURCE/man/wprof.1" || return
+		grep -Eq "^\.BR? ${name//-/\\\\-}( |\$)" "$manual" || return
 	done
 	diff <(tr ' ' '\n' <<<"$names" | sort) <(offers "$1" '') && grep -F "($names)" "$completion.zsh"
 }
@@ -120,7 +123,8 @@ zsh_offers() {
 	timeout 60 zsh -fs "$1" "$2" <<-'END'
 		zmodload zsh/zpty
 		zpty shell TERM=vt100 zsh -fi
-		zpty -w shell 'fpath=($PWD/functions $fpath); autoload compinit; compinit -uD; print ready$((1))'
+		zpty -w shell 'fpath=($PWD/functions $fpath); autoload compinit'
+		zpty -w shell 'compinit -uD; print ready$((1))'
 		zpty -r shell seen '*ready1*'
 		zpty -w shell "$1"$'\t\C-aprint -l '
 		zpty -w shell 'print done$((1))'

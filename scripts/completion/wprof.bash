@@ -71,7 +71,8 @@ _wprof() {
 	if [[ $current && $current != -* ]]; then
 		_wprof_command "$COMP_CWORD"
 	else
-		_wprof_offer "$current" -W "$("$1" --help 2>/dev/null | sed -n 's/^  [-a-zA-Z, ]\{4\}\(--[a-z-]*\).*/\1/p')"
+		_wprof_offer "$current" -W "$("$1" --help 2>/dev/null |
+			sed -n 's/^  [-a-zA-Z, ]\{4\}\(--[a-z-]*\).*/\1/p')"
 	fi
 }
 

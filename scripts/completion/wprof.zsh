@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Completion of wprof's arguments in zsh.
 
+local formats='(text folded svg html pprof speedscope trace recording)'
+
 _arguments -s -S -A '-*' \
 	'*'{-p+,--pid=}'[attach to these processes]:process:_sequence _pids' \
 	'--cgroup=[attach to every process in this cgroup and below]:cgroup:_directories' \
@@ -17,7 +19,7 @@ _arguments -s -S -A '-*' \
 	'*--debug-dir=[also look here for debug files]:directory:_directories' \
 	'--debuginfod[fetch debug files from the servers in DEBUGINFOD_URLS]' \
 	'*'{-o+,--output=}'[write to this file]:file:_files' \
-	'(-f --format --folded)'{-f+,--format=}'[write this format]:format:(text folded svg html pprof speedscope trace recording)' \
+	'(-f --format --folded)'{-f+,--format=}'[write this format]:format:'$formats \
 	'(-f --format)--folded[write folded stacks]' \
 	'--unit=[what folded values count]:unit:(us samples)' \
 	'--every=[start new files each period]:time:' \

@@ -4,6 +4,7 @@
 #include <getopt.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/clock.h"
 #include "cli/values.h"
@@ -12,7 +13,7 @@ enum { DEFAULT_RATE_HZ = 99, MAX_RATE_HZ = 10000 };
 enum { HELP_INDENT = 24, HELP_WIDTH = 79, LIST_SIZE = 256 };
 
 /* What an option takes, and so the type of its field in struct options. */
-enum kind { FLAG, TEXT, TEXTS, PIDS, RATE, TIME, PERIOD, CHOICE, FORMAT };
+enum kind { FLAG, TEXT, TEXTS, DIRECTORIES, PIDS, RATE, TIME, PERIOD, CHOICE, FORMAT };
 
 struct entry {
 	const char *name;
@@ -74,7 +75,7 @@ static const struct entry entries[] = {
 	  .help = "how to get a running thread's stack:" },
 	{ "unwinder", "", "NAME", CHOICE, AT(unwinder), .choices = unwinder_names, .sampling = true,
 	  .help = "what walks stacks:" },
-	{ "debug-dir", "", "DIR", TEXTS, AT(debug_dirs), .sampling = true,
+	{ "debug-dir", "", "DIR", DIRECTORIES, AT(debug_dirs), .sampling = true,
 	  .help = "also look here for debug files" },
 	{ "debuginfod", "", NULL, FLAG, AT(debuginfod), .sampling = true,
 	  .help = "fetch debug files from the servers in DEBUGINFOD_URLS" },
@@ -145,24 +146,30 @@ static const struct entry entries[] = {
 
 enum { ENTRY_COUNT = COUNT_OF(entries), FIRST_LONG_CODE = UCHAR_MAX + 1 };
 
-/* The names that an option's value may have, as "a, b or c".  Empty if it is not a name. */
+/* Writes "a, b or c", with a `prefix` before each name and a `remark` after the first.  Frees the names. */
+static const char *join_names(text_list *names, const char *prefix, const char *remark, char list[LIST_SIZE])
+{
+	list[0] = '\0';
+	for (size_t i = 0, used = 0; i < names->count; i++, used = strlen(list)) {
+		const char *separator = i + 1 < names->count ? ", " : " or ";
+
+		snprintf(list + used, LIST_SIZE - used, "%s%s%s%s", i ? separator : "", prefix,
+			 names->items[i], i ? "" : remark);
+	}
+	array_deinit(names);
+	return list;
+}
+
+/* The names that an option's value may have.  Empty if it is not a name. */
 static const char *list_names(const struct entry *entry, char list[LIST_SIZE])
 {
-	ARRAY(const char *) names = { 0 };
+	text_list names = { 0 };
 
 	for (size_t i = 0; entry->kind == CHOICE && entry->choices[i]; i++)
 		array_push(&names, entry->choices[i]);
 	for (size_t i = 0; entry->kind == FORMAT && entry->value && formats[i]; i++)
 		array_push(&names, formats[i]->name);
-	list[0] = '\0';
-	for (size_t i = 0, used = 0; i < names.count; i++, used = strlen(list)) {
-		const char *separator = i + 1 < names.count ? ", " : " or ";
-
-		snprintf(list + used, LIST_SIZE - used, "%s%s%s", i ? separator : "", names.items[i],
-			 !i && entry->kind == CHOICE ? " (default)" : "");
-	}
-	array_deinit(&names);
-	return list;
+	return join_names(&names, "", entry->kind == CHOICE ? " (default)" : "", list);
 }
 
 static bool refuse_value(const struct entry *entry, const char *text, struct error *error)
@@ -170,6 +177,7 @@ static bool refuse_value(const struct entry *entry, const char *text, struct err
 	static const char *const wanted[] = {
 		[TEXT] = "a value",
 		[TEXTS] = "a value",
+		[DIRECTORIES] = "a directory that exists",
 		[PIDS] = "process ids, as in -p 1234,5678 or -p $(pidof NAME) for a program that is running",
 		[RATE] = "a whole number from 1 to 10000",
 		[TIME] = "a time such as 10, 2.5, 500ms, 5m or 1h",
@@ -205,6 +213,7 @@ static bool store_choice(struct options *options, const struct entry *entry, con
 static bool store(struct options *options, const struct entry *entry, const char *text)
 {
 	void *field = (char *)options + entry->field;
+	struct stat file;
 
 	switch (entry->kind) {
 	case FLAG:
@@ -216,6 +225,9 @@ static bool store(struct options *options, const struct entry *entry, const char
 	case TEXTS:
 		array_push((text_list *)field, text);
 		return *text;
+	case DIRECTORIES:
+		array_push((text_list *)field, text);
+		return stat(text, &file) == 0 && S_ISDIR(file.st_mode);
 	case PIDS:
 		return values_parse_pids(text, field);
 	case RATE:
@@ -249,6 +261,8 @@ static bool refuse_option(const char *word, struct error *error)
 {
 	const struct entry *entry = entry_by_code(optopt);
 	int length = (int)strcspn(word, "=");
+	text_list meant = { 0 };
+	char list[LIST_SIZE];
 
 	if (entry && entry->value)
 		return refuse_value(entry, "", error);
@@ -258,8 +272,9 @@ static bool refuse_option(const char *word, struct error *error)
 		return error_set(error, "unknown option '-%c': see wprof --help", optopt);
 	for (size_t i = 0; i < ENTRY_COUNT; i++)
 		if (length > 2 && strncmp(entries[i].name, word + 2, (size_t)length - 2) == 0)
-			return error_set(error, "'%.*s' could be several options, such as --%s: spell it out",
-					 length, word, entries[i].name);
+			array_push(&meant, entries[i].name);
+	if (*join_names(&meant, "--", "", list))
+		return error_set(error, "'%.*s' could be %s: spell it out", length, word, list);
 	return error_set(error, "unknown option '%.*s': see wprof --help", length, word);
 }
 
@@ -360,6 +375,10 @@ static bool cross_check(const struct options *options, struct error *error)
 	for (size_t i = 0; i < COUNT_OF(rules); i++)
 		if (rules[i].wrong)
 			return error_set(error, "%s", rules[i].message);
+	array_each(path, &options->outputs)
+		if (options->stats && strcmp(*path, options->stats) == 0)
+			return error_set(error, "--stats and -o both name %s: give each a file of its own",
+					 *path);
 	return true;
 }
 
@@ -397,7 +416,7 @@ void options_deinit(struct options *options)
 {
 	array_deinit(&options->pids);
 	for (size_t i = 0; i < ENTRY_COUNT; i++)
-		if (entries[i].kind == TEXTS)
+		if (entries[i].kind == TEXTS || entries[i].kind == DIRECTORIES)
 			array_deinit((text_list *)((char *)options + entries[i].field));
 }
 

@@ -266,10 +266,10 @@ struct cgroup *cgroup_open(const char *name, const char *mountinfo, struct error
 	AUTO_FREE char *directory = find_directory(&mounts, name);
 
 	if (!directory) {
-		error_set(
-			error,
-			"no such cgroup: '%s'; take the path from /proc/PID/cgroup, or for a running unit from 'systemctl show -P ControlGroup UNIT'",
-			name);
+		error_set(error,
+			  "no such cgroup: '%s'; take the path from /proc/PID/cgroup, or for a running unit "
+			  "from 'systemctl show -P ControlGroup UNIT'",
+			  name);
 		return NULL;
 	}
 	if (!check_readable(directory, error))

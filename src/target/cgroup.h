@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Control groups, of version 1 or 2: who is in one, what it used, and how long it was held to its CPU limit.
- */
+/* Control groups, of version 1 or 2: who is in one, what it used, and how long it was throttled. */
 #pragma once
 
 #include <stdint.h>

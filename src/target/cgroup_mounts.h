@@ -24,8 +24,7 @@ void cgroup_mounts_deinit(cgroup_mounts *mounts);
 /* Whether a list with commas holds this name. */
 bool cgroup_mounts_lists(const char *list, const char *name);
 
-/* The directory of a group, named as in /proc/PID/cgroup.  NULL if it has none there.  The caller frees it.
- */
+/* The directory of a group, named as in /proc/PID/cgroup, or NULL.  The caller frees it. */
 char *cgroup_mounts_locate(const struct cgroup_mount *mount, const char *group);
 
 /* The same in any mount that has the controller, or with "" in version 2.  `found` may be NULL. */

@@ -11,8 +11,8 @@ static const char *privilege_fix(const struct refusal_facts *facts)
 		return "even root needs CAP_SYS_PTRACE for that, and lacks it here: start the container with "
 		       "--cap-add SYS_PTRACE, or run wprof on the host";
 	if (facts->confined)
-		return "that takes CAP_SYS_PTRACE, which nobody has here: run wprof as root on the host, or in a "
-		       "container started with --cap-add SYS_PTRACE";
+		return "that takes CAP_SYS_PTRACE, which nobody has here: run wprof as root on the host, "
+		       "or in a container started with --cap-add SYS_PTRACE";
 	return "run wprof with sudo";
 }
 

@@ -30,8 +30,7 @@ void holders_deinit(struct holders *holders);
 
 void holders_forget(struct holders *holders, pid_t pid);
 
-/* In both, `since_ns` is since when the thing asked for has been known of, and the answer lasts until the
- * next call. */
+/* In both, the thing asked for has been known of since `since_ns`.  Answers last until the next call. */
 
 /* Never NULL. */
 const holding_list *holders_of(struct holders *holders, struct end end, int64_t since_ns);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* rpc SECONDS [deadlock]: a slow service whose cause is two waits away.
+/*
+ * rpc SECONDS [deadlock]: a slow service whose cause is two waits away.
  *
  * An idle parent forks a client and a server. The client waits on a socket
  * for the server, whose handler waits for journal_lock, which the thread
