@@ -28,6 +28,8 @@ extern const size_t native_result_offset;
 /* Gives the registers that a blocked call's arguments are known to be in. */
 void native_args_to_registers(const struct call *call, const struct arch *arch, struct registers *registers);
 
+enum { NATIVE_CALL_BYTES = 2 }; /* of the instruction that makes a system call */
+
 /* The code that ends at a thread's PC. */
 struct call_site {
 	unsigned char bytes[7];

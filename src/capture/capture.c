@@ -101,6 +101,7 @@ bool capture_read_times(struct capture *capture, struct subject *subject, struct
 	if (!subject->timed)
 		sleepers->offset_ns = MAX(sleepers->offset_ns - times->run_ns, 0);
 	subject->times = *times;
+	subject->read_ns = capture->tick_ns;
 	subject->timed = true;
 	return true;
 }

@@ -57,6 +57,7 @@ struct subject {
 	char name[TASK_NAME_SIZE];
 	uint64_t start_ticks, user_ticks, faults;
 	int processor;
+	int64_t read_ns; /* the tick in which `times` were */
 	bool timed, ran;
 	bool unmoved; /* the times were the same as at the visit before */
 
@@ -109,6 +110,7 @@ struct sleepers {
 	size_t sweep_left;
 	int64_t unexplained_ns;
 	bool first_sweep, routine_sweep;
+	bool partly_read, sure_sweep; /* see weigh_clock */
 };
 
 struct process {
@@ -127,6 +129,7 @@ struct process {
 	uint64_t image_mark, virtual_bytes, code_kb;
 	bool maps_suspect, maps_wrong;
 	int64_t maps_cost_ns;
+	bool spoiled; /* a call was cut short: threads born later may well do the same work */
 	bool sanitized;
 	bool touchy; /* one of its threads has slept in a call that any signal makes fail */
 
@@ -177,7 +180,7 @@ struct capture {
 
 	uint64_t births;	  /* `births` counts up whenever a thread may have been born anywhere */
 	uint64_t surveyed_births; /* its value when all processes were last searched for children */
-	int64_t glanced_ns, births_ns, family_due_ns, cgroup_due_ns, clocks_due_ns, aside_due_ns,
+	int64_t glanced_ns, births_ns, family_due_ns, cgroup_due_ns, clocked_ns, clocks_due_ns, aside_due_ns,
 		recheck_due_ns;
 	uint32_t recheck_cursor, sweep_cursor, family_cursor;
 	bool lost_thread, lost_process; /* and not yet followed up */

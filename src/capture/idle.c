@@ -76,10 +76,12 @@ void idle_read_clocks(struct capture *capture)
 		process->sleepers.clock_ns =
 			process->sleepers.has_clock ? clock_read_ns(process->sleepers.clock) : -1;
 		process->sleepers.since_clock_ns = 0;
+		process->sleepers.partly_read = false;
 	}
 
 	int64_t cost_ns = clock_now_ns() - began_ns;
 
+	capture->clocked_ns = capture->tick_ns;
 	if (began_ns < capture->clocks_due_ns)
 		allowance_spend(&capture->clocking, cost_ns);
 	capture->clocks_due_ns = began_ns + MIN(CLOCK_THRIFT * cost_ns, LONGEST_CLOCK_GAP_NS);
@@ -88,14 +90,26 @@ void idle_read_clocks(struct capture *capture)
 static void begin_sweep(struct sleepers *sleepers, int64_t unexplained_ns, int64_t now_ns)
 {
 	sleepers->routine_sweep = unexplained_ns <= 0;
-	sleepers->first_sweep = !sleepers->stirred_ns && !sleepers->routine_sweep;
+	sleepers->first_sweep = !sleepers->stirred_ns && !sleepers->partly_read && !sleepers->routine_sweep;
+	sleepers->sure_sweep = !sleepers->partly_read && unexplained_ns > 0 && unexplained_ns < INT64_MAX;
 	sleepers->unexplained_ns = unexplained_ns;
 	sleepers->sweep_left = sleepers->count;
 	if (!sleepers->stirred_ns && !sleepers->routine_sweep)
 		sleepers->stirred_ns = now_ns;
 }
 
-/* The threads were read after the clock, so what they leave unexplained is never too much. */
+static void mark_unread(const struct capture *capture, const struct subject_list *list)
+{
+	const struct subject *subject;
+
+	TAILQ_FOREACH(subject, list, link)
+		subject->process->sleepers.partly_read |= subject->read_ns != capture->tick_ns;
+}
+
+/*
+ * If all the other threads were read after the clock, what they leave unexplained is never too
+ * much.  Only that may be written off in the end: any excess would hide later wakings for good.
+ */
 static void weigh_clock(const struct capture *capture, struct sleepers *sleepers)
 {
 	int64_t unexplained_ns = sleepers->clock_ns - (sleepers->known_run_ns - sleepers->since_clock_ns) -
@@ -105,6 +119,9 @@ static void weigh_clock(const struct capture *capture, struct sleepers *sleepers
 	if (sleepers->clock_ns < 0) /* the process has gone */
 		unexplained_ns = INT64_MAX;
 	sleepers->clock_ns = 0;
+	if (unexplained_ns > 0 && sleepers->partly_read &&
+	    capture->tick_ns - sleepers->quiet_ns < LONGEST_CLOCK_GAP_NS)
+		return;
 	if (unexplained_ns == 0) {
 		sleepers->quiet_ns = capture->tick_ns;
 		sleepers->stirred_ns = 0;
@@ -150,7 +167,7 @@ static void sweep_one(struct capture *capture, struct sleepers *sleepers)
 		return;
 	sleepers->sweep_left = subject ? sleepers->sweep_left - 1 : 0;
 	/* What no thread explains was used by threads that have gone, or that we never saw. */
-	if (!sleepers->sweep_left && sleepers->unexplained_ns > 0 && sleepers->unexplained_ns < INT64_MAX / 2)
+	if (!sleepers->sweep_left && sleepers->unexplained_ns > 0 && sleepers->sure_sweep)
 		sleepers->offset_ns += sleepers->unexplained_ns;
 }
 
@@ -165,6 +182,10 @@ void idle_sweep(struct capture *capture)
 	uint32_t count = capture->processes.count, first = capture->sweep_cursor++;
 	unsigned routine_left = ROUTINE_VISITS;
 
+	if (capture->clocked_ns == capture->tick_ns) {
+		mark_unread(capture, &capture->hot);
+		mark_unread(capture, &capture->fresh);
+	}
 	for (uint32_t i = 0; i < count; i++) {
 		struct sleepers *sleepers = &watchlist_process_at(capture, (first + i) % count)->sleepers;
 

@@ -182,6 +182,8 @@ static void count_repair(struct capture *capture, struct subject *subject, const
 	capture->counts.calls_cut_short += verdict->cut_short;
 	if (subject && verdict->fragile)
 		subject->fragile = true;
+	if (subject && verdict->cut_short)
+		subject->process->spoiled = true;
 	if (subject && repair->filtered)
 		subject->filter = FILTER_OWN;
 	if (verdict->cut_short && !capture->perf.allowed)
@@ -383,7 +385,7 @@ bool interrupts_still_awaited(struct capture *capture, struct subject *subject)
 			ask_for_renewal(capture);
 		return false;
 	}
-	if (stat.state == 'R' || stat.state == 'S')
+	if ((stat.state == 'R' || stat.state == 'S') && !stat.exiting)
 		tracer_interrupt_again(subject->tid);
 	return stat.state == 't' || (stat.state == 'R' && !pending->overtaken && !stat.exiting);
 }

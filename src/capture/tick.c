@@ -194,6 +194,8 @@ void tick_take(struct capture *capture, int64_t now_ns)
 		interrupts_serve_together(capture);
 	if (!capture->stalls)
 		capture->tick_evidence = hooks->probe_tick(hooks->context);
+	/* Before the fresh threads are visited, as it finds the successors of those that have gone. */
+	watchlist_prune(capture);
 	discovery_search(capture);
 	visit_fresh_threads(capture, now_ns + (capture->options.once ? FINISH_NS : capture->period_ns / 2));
 	idle_sweep(capture);

@@ -138,6 +138,12 @@ bool tracer_get_site(pid_t tid, uint64_t pc, struct call_site *site)
 	errno = 0;
 	guard_enter(tid);
 	long word = ptrace(PTRACE_PEEKTEXT, tid, pc - sizeof(word), 0);
+	/* At the very start of a mapping there is only the instruction itself. */
+	if (errno) {
+		errno = 0;
+		word = (long)((unsigned long)ptrace(PTRACE_PEEKTEXT, tid, pc - NATIVE_CALL_BYTES, 0)
+			      << 8 * (sizeof(word) - NATIVE_CALL_BYTES));
+	}
 	guard_leave();
 	memcpy(site->bytes, (const char *)&word + sizeof(word) - sizeof(site->bytes), sizeof(site->bytes));
 	return errno == 0;

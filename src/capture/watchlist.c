@@ -94,6 +94,7 @@ static void add_subject(struct capture *capture, struct process *process, pid_t 
 	*subject = (struct subject){ .tid = tid,
 				     .process = process,
 				     .heat = HEAT_FRESH,
+				     .fragile = process->spoiled,
 				     .verified_ns = (capture->previous_tick_ns + capture->tick_ns) / 2,
 				     .ran = capture->command || !is_first_tick(capture),
 				     .name_checked = is_first_tick(capture) && !capture->command };

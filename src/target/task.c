@@ -7,7 +7,7 @@
 #include "target/proc.h"
 
 /* The kernel's PF_ flags, as `stat` shows them. */
-enum { PF_EXITING = 0x4, PF_IO_WORKER = 0x10, PF_KTHREAD = 0x200000 };
+enum { PF_EXITING = 0x4, PF_IO_WORKER = 0x10, PF_SIGNALED = 0x400, PF_KTHREAD = 0x200000 };
 
 /* Fields of `stat`, numbered as in proc(5). */
 enum {
@@ -77,7 +77,7 @@ bool task_parse_stat(const char *text, struct task_stat *stat)
 	*stat = (struct task_stat){
 		.state = close[2],
 		.parent = (pid_t)field[STAT_PARENT],
-		.exiting = field[STAT_FLAGS] & PF_EXITING,
+		.exiting = field[STAT_FLAGS] & (PF_EXITING | PF_SIGNALED),
 		.kernel_thread = field[STAT_FLAGS] & PF_KTHREAD,
 		/* In older kernels the flag marks a thread that runs a virtual machine. */
 		.io_worker = (field[STAT_FLAGS] & PF_IO_WORKER) && strncmp(open, "(iou-", 5) == 0,

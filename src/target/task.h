@@ -18,7 +18,8 @@ struct task_stat {
 	char name[TASK_NAME_SIZE]; /* any bytes but NUL */
 	char state;		   /* R, S, D, T, t, Z, ... */
 	pid_t parent;
-	bool exiting, kernel_thread;
+	bool exiting; /* or dumping core, which an interrupt would cut short */
+	bool kernel_thread;
 	bool io_worker; /* made by io_uring: it has no user stack */
 	uint64_t user_ticks;
 	uint64_t cpu_ticks;	   /* user and system time, in clock ticks */
