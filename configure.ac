@@ -24,12 +24,14 @@ AC_PROG_SED
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
-dnl Cutting a name to fit its buffer is intended.  Older clangs do not know the warning.
-AC_MSG_CHECKING([whether $CC warns of truncated formats])
+dnl Cutting a name to fit its buffer is intended, and so is arithmetic with enum constants.
 saved_cflags=$CFLAGS
-CFLAGS="$CFLAGS -Werror -Wformat-truncation"
-AC_COMPILE_IFELSE([AC_LANG_SOURCE([extern int unused;])],
-	[AC_MSG_RESULT([yes]); WARNINGS=-Wno-format-truncation], [AC_MSG_RESULT([no])])
+for warning in format-truncation enum-enum-conversion enum-float-conversion; do
+	AC_MSG_CHECKING([whether $CC has -W$warning])
+	CFLAGS="$saved_cflags -Werror -W$warning"
+	AC_COMPILE_IFELSE([AC_LANG_SOURCE([extern int unused;])],
+		[AC_MSG_RESULT([yes]); WARNINGS="$WARNINGS -Wno-$warning"], [AC_MSG_RESULT([no])])
+done
 CFLAGS=$saved_cflags
 AC_SUBST([WARNINGS])
 
