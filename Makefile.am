@@ -118,12 +118,12 @@ $(BUILT_SOURCES):
 	test -s $@.tmp && mv $@.tmp $@
 
 web_files = \
-	src/formats/web/colours.css src/formats/web/data.js src/formats/web/dom.js \
-	src/formats/web/embed.sh src/formats/web/figures.js src/formats/web/flame.js \
-	src/formats/web/model.js src/formats/web/page.css src/formats/web/page.html \
-	src/formats/web/page.js src/formats/web/picture.css src/formats/web/picture.js \
-	src/formats/web/ruler.js src/formats/web/spans.js src/formats/web/tables.js \
-	src/formats/web/threads.js src/formats/web/tiles.js
+	src/formats/web/cards.css src/formats/web/colours.css src/formats/web/data.js \
+	src/formats/web/dom.js src/formats/web/embed.sh src/formats/web/figures.js \
+	src/formats/web/flame.js src/formats/web/model.js src/formats/web/page.css \
+	src/formats/web/page.html src/formats/web/page.js src/formats/web/picture.css \
+	src/formats/web/picture.js src/formats/web/ruler.js src/formats/web/spans.js \
+	src/formats/web/tables.js src/formats/web/threads.js src/formats/web/tiles.js
 nodist_libwprof_a_SOURCES = web_files.c
 web_files.c: $(web_files)
 	$(AM_V_GEN)$(SHELL) $(srcdir)/src/formats/web/embed.sh >$@.new && mv $@.new $@
@@ -170,6 +170,7 @@ tests_bench_view_SOURCES = tests/bench/view.c $(stage)
 tests_stepper_SOURCES = tests/stepper.c tests/tracee.h
 tests_unit_long_runs_SOURCES = tests/unit/long_runs.c $(sketch)
 tests_unit_queries_SOURCES = tests/unit/queries.c $(sketch)
+tests_unit_report_SOURCES = tests/unit/report.c tests/unit/reading.c tests/unit/reading.h
 tests_unit_round_trips_SOURCES = tests/unit/round_trips.c $(sketch)
 tests_unit_screens_SOURCES = tests/unit/screens.c $(stage)
 tests_unit_view_SOURCES = tests/unit/view.c $(stage)

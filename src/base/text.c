@@ -204,6 +204,13 @@ struct text_figure text_count(int64_t count)
 	return grouped;
 }
 
+struct text_figure text_counted(int64_t count, const char *noun)
+{
+	const char *ending = count != 1 && text_glob("*s", noun) ? "es" : text_plural(count);
+
+	return FIGURE("%.26s %.16s%s", text_count(count).text, noun, ending);
+}
+
 struct text_figure text_percent(int64_t part, int64_t whole)
 {
 	if (part <= 0 || whole <= 0)

@@ -34,7 +34,7 @@ char *text_shorten(const char *text, size_t width, enum text_cut cut) NEVER_NULL
 
 /* Returned by value, to serve as an argument: printf("%s", text_duration(us).text). */
 struct text_figure {
-	char text[32];
+	char text[48];
 };
 
 /* "0", "850 us", "12.3 ms", "1.25 s", "5m 07s", "2h 05m", "41d 16h": 7 columns, short of years or a sign. */
@@ -42,6 +42,9 @@ struct text_figure text_duration(int64_t us);
 
 /* "1,234,567" */
 struct text_figure text_count(int64_t count);
+
+/* "1 thread", "2 processes" */
+struct text_figure text_counted(int64_t count, const char *noun);
 
 /* "12.3%".  Only nothing is "0%" and only all is "100%": next to them are "<0.1%" and "99.9%". */
 struct text_figure text_percent(int64_t part, int64_t whole);

@@ -7,28 +7,12 @@
 #include "base/text.h"
 #include "cli/message.h"
 
-/* "1 thread", "2 threads" */
-static struct text_figure counted(int64_t count, const char *noun)
-{
-	struct text_figure figure;
-
-	snprintf(figure.text, sizeof(figure.text), "%s %s%s", text_count(count).text, noun,
-		 text_plural(count));
-	return figure;
-}
-
-static double rate_reached_hz(const struct summary *summary)
-{
-	return summary->duration_us > 0 ? (double)summary->ticks * US_PER_S / (double)summary->duration_us :
-					  0;
-}
-
 void closing_show_progress(const struct profile *profile, const char *hint)
 {
 	const struct summary *summary = &profile->summary;
 	AUTO_FREE char *line =
 		xasprintf("sampling for %" PRId64 " s, %s, %s%s%s", summary->duration_us / US_PER_S,
-			  counted(summary->threads, "thread").text, counted(summary->samples, "sample").text,
+			  text_counted(summary->threads, "thread").text, text_counted(summary->samples, "sample").text,
 			  hint ? "; " : "", hint ? hint : "");
 
 	message_progress(line);
@@ -36,13 +20,13 @@ void closing_show_progress(const struct profile *profile, const char *hint)
 
 static void print_harvest(const struct summary *summary)
 {
-	double rate_hz = rate_reached_hz(summary);
+	double rate_hz = summary_rate_hz(summary);
 
 	message(MESSAGE_NORMAL,
-		"%s at %.*f Hz (%" PRId64 " asked): %s of %s in %s process%s, %s lost, %s truncated",
+		"%s at %.*f Hz (%" PRId64 " asked): %s of %s in %s, %s lost, %s truncated",
 		text_duration(summary->duration_us).text, rate_hz < 10, rate_hz, summary->rate_hz,
-		counted(summary->samples, "sample").text, counted(summary->threads, "thread").text,
-		text_count(summary->processes).text, summary->processes == 1 ? "" : "es",
+		text_counted(summary->samples, "sample").text, text_counted(summary->threads, "thread").text,
+		text_counted(summary->processes, "process").text,
 		text_count(summary->samples_lost).text, text_count(summary->samples_truncated).text);
 }
 
@@ -51,8 +35,8 @@ static char *describe_disturbance(const struct summary *summary)
 	if (!summary->interrupts)
 		return xstrdup("no thread was interrupted");
 	return xasprintf(
-		"%s, %s in all; %s restarted, %s cut short", counted(summary->interrupts, "interrupt").text,
-		text_duration(summary->stopped_us).text, counted(summary->calls_restarted, "call").text,
+		"%s, %s in all; %s restarted, %s cut short", text_counted(summary->interrupts, "interrupt").text,
+		text_duration(summary->stopped_us).text, text_counted(summary->calls_restarted, "call").text,
 		text_count(summary->calls_cut_short).text);
 }
 
@@ -96,7 +80,7 @@ void closing_write_stats(FILE *out, const struct profile *profile)
 		STAT(kernel_cpu_us),	 STAT(throttled_us),
 	};
 #undef STAT
-	int64_t rate_centihz = (int64_t)(100 * rate_reached_hz(&profile->summary) + 0.5);
+	int64_t rate_centihz = (int64_t)(100 * summary_rate_hz(&profile->summary) + 0.5);
 
 	fputs("{\n", out);
 	for (size_t i = 0; i < COUNT_OF(stats); i++)

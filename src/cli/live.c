@@ -63,7 +63,7 @@ static bool save(void *context, const char *path, struct error *error)
 {
 	const struct live *live = context;
 	struct lens *lens = lens_create(live->profile, &live->options->lens);
-	bool saved = outputs_save(path, lens, live->profile->summary.timeless ? NULL : live->timeline, error);
+	bool saved = outputs_save(live->options, path, lens, live->timeline, error);
 
 	lens_destroy(lens);
 	return saved;

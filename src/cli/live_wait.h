@@ -15,6 +15,5 @@ struct live_wait {
 void live_wait_init(struct live_wait *wait);
 void live_wait_deinit(const struct live_wait *wait);
 
-/* Serves the signals that have come: for TSTP, leaves the terminal as found and stops.  False for the others.
- */
+/* For a TSTP that has come, leaves the terminal as found and stops.  False for the other signals. */
 bool live_wait_serve(const struct live_wait *wait, struct terminal *terminal);

@@ -114,7 +114,8 @@ static bool add_all(struct outputs *outputs, bool live, struct error *error)
 		return false;
 	if (outputs->base && !outputs->compared)
 		return error_set(error,
-				 "no output that was asked for can show a --diff: write text, svg or folded");
+				 "no output that was asked for can show a --diff: "
+"write text, svg, html or folded");
 	return true;
 }
 
@@ -124,7 +125,8 @@ static bool check_scale(const struct options *options, const struct profile *pro
 	if (options->diff_scale == DIFF_SCALE_DURATION && profile->summary.timeless)
 		return error_set(
 			error,
-			"%s holds folded stacks, which have no duration: use --diff-scale total, or a recording",
+			"%s holds folded stacks, which have no duration: "
+"use --diff-scale total, or a recording",
 			path);
 	return true;
 }
@@ -192,7 +194,8 @@ static void explain(const struct outputs *outputs)
 
 	if (outputs->options->lens.scope.count && !lens_scope_matches(lens))
 		message(MESSAGE_NORMAL,
-			"--scope matches no source file and no module: try the program's name, or build it with -g");
+			"--scope matches no source file and no module: "
+"try the program's name, or build it with -g");
 	if (profile->totals.count && !lens_total_us(lens))
 		message(MESSAGE_NORMAL, "the filters keep none of the profile's time");
 	if (profile->min_wait_us && !profile->relay && !profile->totals.count)
@@ -227,16 +230,15 @@ bool outputs_finish(struct outputs *outputs, struct error *error)
 	return done;
 }
 
-bool outputs_save(const char *path, struct lens *lens, const struct timeline *timeline, struct error *error)
+bool outputs_save(const struct options *options, const char *path, struct lens *lens, const struct timeline *timeline, struct error *error)
 {
 	const struct format *format = format_by_ending(path);
 	struct format_input input = {
 		.lens = lens,
 		.timeline = lens_profile(lens)->summary.timeless ? NULL : timeline,
-		.us_per_unit = 1,
+		.us_per_unit = input_us_per_unit(options),
 		.base_scale = 1,
 	};
-
 	struct stat status;
 
 	if (!format)

@@ -74,8 +74,7 @@ static void append_run(char **text, const struct summary *summary)
 	if (summary->duration_us && summary->rate_hz)
 		append(text, " ", "at %" PRId64 " Hz", summary->rate_hz);
 	if (summary->threads)
-		append(text, DOT, "%s thread%s", text_count(summary->threads).text,
-		       text_plural(summary->threads));
+		append(text, DOT, "%s", text_counted(summary->threads, "thread").text);
 }
 
 static void append_base(char **text, const struct format_input *input)

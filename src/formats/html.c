@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* One self-contained page: flame graph, timeline, top waits and the run's summary. */
-#include "base/clock.h"
 #include "base/text.h"
 #include "formats/caption.h"
 #include "formats/quote.h"
@@ -91,17 +90,16 @@ static void write_fact(FILE *out, const char *name, char *value)
 static void write_harvest(FILE *out, const struct profile *profile)
 {
 	const struct summary *summary = &profile->summary;
-	double rate_hz = (double)summary->ticks * US_PER_S / (double)summary->duration_us;
 
 	write_fact(out, "Duration", xstrdup(text_duration(summary->duration_us).text));
 	write_fact(out, "Rate",
-		   xasprintf("%.0f Hz, of %s asked", rate_hz, text_count(summary->rate_hz).text));
+		   xasprintf("%.0f Hz, of %s asked", summary_rate_hz(summary), text_count(summary->rate_hz).text));
 	write_fact(out, "Ticks",
 		   xasprintf("%s, and %s missed", text_count(summary->ticks).text,
 			     text_count(summary->ticks_missed).text));
 	write_fact(out, "Threads",
-		   xasprintf("%s in %s process%s", text_count(summary->threads).text,
-			     text_count(summary->processes).text, summary->processes == 1 ? "" : "es"));
+		   xasprintf("%s in %s", text_count(summary->threads).text,
+			     text_counted(summary->processes, "process").text));
 	write_fact(out, "Samples", xstrdup(text_count(summary->samples).text));
 	write_fact(out, "Samples without a whole stack",
 		   xasprintf("%s lost, %s truncated", text_count(summary->samples_lost).text,

@@ -6,12 +6,6 @@
 
 #include "base/text.h"
 
-/* XML has no way to write these two. */
-static bool is_noncharacter(uint32_t character)
-{
-	return character == 0xfffe || character == 0xffff;
-}
-
 static void quote(FILE *out, const char *text, const char *special, void (*escape)(FILE *, uint32_t))
 {
 	const char *unwritten = text;
@@ -21,7 +15,7 @@ static void quote(FILE *out, const char *text, const char *special, void (*escap
 
 		length = text_decode(text, &character);
 
-		bool unfit = character == '?' || is_noncharacter(character);
+		bool unfit = character == '?';
 
 		if (!unfit && !strchr(special, *text))
 			continue;

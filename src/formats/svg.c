@@ -68,8 +68,7 @@ static struct times add_rows(const struct graph *graph, size_t first, uint32_t e
 	return times;
 }
 
-/* Puts the tile under its parent, which is the latest tile or one of its ancestors, and beside its siblings.
- */
+/* Puts the tile beside its siblings.  Its parent is the latest tile or one of that tile's ancestors. */
 static void add_tile(struct picture *picture, struct tile tile)
 {
 	struct tile *tiles = picture->tiles.items;
@@ -120,16 +119,6 @@ static const char *change_colour(const struct times *times)
 	while (strength < COUNT_OF(steps) && fabs(share) >= steps[strength])
 		strength++;
 	return change_colours[share > 0 ? COUNT_OF(steps) + strength : COUNT_OF(steps) - strength];
-}
-
-static enum tone main_tone(const struct times *times)
-{
-	enum tone most = TONE_RUNNING;
-
-	for (enum tone tone = 0; tone < TONE_COUNT; tone++)
-		if (times->tone_us[tone] > times->tone_us[most])
-			most = tone;
-	return most;
 }
 
 static bool is_heading(const struct picture *picture, const struct tile *tile)
@@ -191,7 +180,7 @@ static void write_strip(FILE *out, const struct tile *tile)
 
 static void write_shapes(const struct picture *picture, const struct tile *tile)
 {
-	enum tone tone = main_tone(&tile->times);
+	enum tone tone = tone_main(tile->times.tone_us);
 	bool compares = picture->graph->base, heading = is_heading(picture, tile);
 	const char *colour = heading ? "heading" : tone_colours[tone];
 	bool shaded = !compares && tile->node->step.kind == STEP_FRAME;
@@ -334,7 +323,8 @@ static void write_heading(const struct picture *picture, const struct format_inp
 		   input->base ? "Click a frame to zoom." : "Click a frame to zoom, or a state to hide it.",
 		   DETAILS_COLUMNS);
 	fprintf(out,
-		"<g id=\"right\"><text id=\"matched\" y=\"%d\"/><text id=\"reset\" y=\"%d\">Zoom out</text></g>\n",
+		"<g id=\"right\"><text id=\"matched\" y=\"%d\"/>"
+"<text id=\"reset\" y=\"%d\">Zoom out</text></g>\n",
 		STATUS_PX, LEGEND_PX);
 	if (!picture->tiles.count)
 		write_line(out, "class=\"strong\"", TOP_PX + BASELINE_PX, "No time to show.",
@@ -350,7 +340,8 @@ static bool write_svg(FILE *out, const struct format_input *input, UNUSED struct
 	lay_out(&picture);
 	fprintf(out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" viewBox=\"0 0 %d %u\">\n"
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" "
+"width=\"%d\" height=\"%u\" viewBox=\"0 0 %d %u\">\n"
 		"<style><![CDATA[\n%s]]></style>\n",
 		WIDTH_PX, picture.height, WIDTH_PX, picture.height, web_picture_style);
 	write_heading(&picture, input);

@@ -105,7 +105,7 @@ uint64_t by_pool(const struct digest *digest UNUSED, const struct entry *entry)
 	return entry->member->pool;
 }
 
-uint64_t by_member(const struct digest *digest UNUSED, const struct entry *entry)
+static uint64_t by_member(const struct digest *digest UNUSED, const struct entry *entry)
 {
 	return (uintptr_t)entry->member;
 }

@@ -82,7 +82,7 @@ typedef uint64_t bunch_key(const struct digest *digest, const struct entry *entr
 /* Makes a key, never 0, of several numbers. */
 #define BUNCH_KEY(...) (hash_bytes((uint64_t[]){ __VA_ARGS__ }, sizeof((uint64_t[]){ __VA_ARGS__ })) | 1)
 
-bunch_key by_group, by_pool, by_member, by_process, by_site, by_wait_label, by_stack;
+bunch_key by_group, by_pool, by_process, by_site, by_wait_label, by_stack;
 
 /* Heaviest first.  Keep the list in a variable that is declared with AUTO_BUNCHES. */
 bunch_list bunch_split(const struct digest *digest, const struct bunch *whole, bunch_key *key);

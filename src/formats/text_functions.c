@@ -80,7 +80,7 @@ void section_list_functions(const struct digest *digest, const struct bunch *bun
 		*memo_at(&group_us, (*entry)->member->group) += (*entry)->us;
 	}
 
-	struct function *all = functions_list(functions, FUNCTIONS_BY_TOTAL, &count);
+	struct function *all = functions_list(functions, &count);
 
 	for (size_t i = 0; i < count; i++) {
 		all[i].self_us = *memo_at(&self_us, all[i].label);

@@ -102,8 +102,7 @@ const char *page_cell(struct page *page, const char *text, size_t width)
 
 const char *page_count(struct page *page, size_t count, const char *noun)
 {
-	return page_format(page, "%s %s%s%s", text_count((int64_t)count).text, noun,
-			   count != 1 && text_glob("*s", noun) ? "e" : "", text_plural((int64_t)count));
+	return page_format(page, "%s", text_counted((int64_t)count, noun).text);
 }
 
 const char *page_label(const struct page *page, label_id label)
@@ -129,7 +128,7 @@ const char *page_thread(struct page *page, thread_id id)
 				   short_label(page, digest_group(&page->digest, id)) :
 				   page_string(page, thread->name);
 
-	if (!thread->tid || thread->flags & (THREAD_GOROUTINES | THREAD_MERGED))
+	if (!thread->tid || thread->flags & THREAD_MANY)
 		return name;
 	return page_format(page, "%s (thread %u)", name, thread->tid);
 }

@@ -16,8 +16,8 @@ void section_functions(struct page *page, const struct bunch *group, size_t most
 typedef ARRAY(struct function) function_list;
 
 /*
- * Appends the functions of a bunch that are worth showing, most total time first.  Their self
- * time includes the system functions that they call.
+ * Appends the functions of a bunch that are worth showing.  Their self time includes the system
+ * functions that they call.
  */
 void section_list_functions(const struct digest *digest, const struct bunch *bunch, function_list *list);
 

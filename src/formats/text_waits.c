@@ -282,7 +282,7 @@ void section_stalls(struct page *page)
 {
 	stall_list all = { 0 }, chosen = { 0 };
 
-	stalls_find_with(page->digest.lens, page->digest.gist, 0, SIZE_MAX, &all);
+	stalls_find(page->digest.lens, page->digest.gist, 0, SIZE_MAX, &all);
 	choose_stalls(&page->digest, &all, &chosen);
 	if (chosen.count) {
 		page_heading(page, "LONGEST STALLS",

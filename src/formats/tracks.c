@@ -61,7 +61,7 @@ static int compare_pieces(const void *left, const void *right)
 static void settle_order(struct track *track)
 {
 	array_sort(&track->pieces, compare_pieces);
-	track->timed = track->pieces.count && !(track->thread->flags & (THREAD_GOROUTINES | THREAD_MERGED));
+	track->timed = track->pieces.count && !(track->thread->flags & THREAD_MANY);
 	for (size_t i = 1; i < track->pieces.count; i++) {
 		const struct track_piece *before = &track->pieces.items[i - 1];
 

@@ -107,8 +107,7 @@ static void split(char *text, const char *separators, word_list *words)
 			array_push(words, word);
 }
 
-/* Of the commands in a shell's text, the first compiler, or else the first that does any work.  May be NULL.
- */
+/* Of a shell's commands, the first compiler, or else the first that does any work.  May be NULL. */
 static char *describe_script(char *text)
 {
 	word_list words = { 0 };

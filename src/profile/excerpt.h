@@ -17,6 +17,5 @@ void excerpt_destroy(struct excerpt *excerpt);
 /* Copies the part of a span that falls in the stretch, and with `catch_up` also the part before it. */
 void excerpt_add_span(struct excerpt *excerpt, const struct span *span, bool catch_up);
 
-/* Takes the stretch's share of what the source's summary has gained since it was `before`, and its deadlocks.
- */
+/* Takes the deadlocks, and the stretch's share of what the source's summary has gained since `before`. */
 void excerpt_update(struct excerpt *excerpt, const struct summary *before);

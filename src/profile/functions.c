@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "profile/functions.h"
 
-#include <string.h>
-
 #include "base/alloc.h"
 #include "profile/memo.h"
 
@@ -23,7 +21,6 @@ struct wait_sum {
 struct functions {
 	struct lens *lens;
 	uint32_t rows;
-	int64_t total_us;
 	ARRAY(uint32_t) places; /* by label: its tally's index plus one */
 	ARRAY(struct tally) tallies;
 	struct table wait_sums;
@@ -102,7 +99,6 @@ void functions_add_steps(struct functions *functions, const struct step *steps, 
 	self->self_us += us;
 	self->self_running_us += wait ? 0 : us;
 	functions->rows++;
-	functions->total_us += us;
 	for (size_t i = 0; i < count; i++)
 		add_total(functions, tally_for(functions, &steps[i]), wait, us);
 }
@@ -120,45 +116,13 @@ void functions_add(struct functions *functions, thread_id thread, activity_id ac
 	functions_add_steps(functions, first, (size_t)(self - first) + 1, wait, us);
 }
 
-void functions_add_totals(struct functions *functions)
+struct function *functions_list(struct functions *functions, size_t *count)
 {
-	table_each(const struct total, total, &lens_profile(functions->lens)->totals)
-		functions_add(functions, total->thread, total->activity, total->us);
-}
-
-int64_t functions_total_us(const struct functions *functions)
-{
-	return functions->total_us;
-}
-
-struct ordering {
-	const struct lens *lens;
-	bool self_first;
-};
-
-static int compare_functions(const void *left, const void *right, void *context)
-{
-	const struct function *a = left, *b = right;
-	const struct ordering *ordering = context;
-
-	if (a->self_us != b->self_us && (ordering->self_first || a->total_us == b->total_us))
-		return a->self_us > b->self_us ? -1 : 1;
-	if (a->total_us != b->total_us)
-		return a->total_us > b->total_us ? -1 : 1;
-	return strcmp(lens_text(ordering->lens, a->label), lens_text(ordering->lens, b->label));
-}
-
-struct function *functions_list(struct functions *functions, enum function_order order, size_t *count)
-{
-	struct ordering ordering = { functions->lens, order == FUNCTIONS_BY_SELF };
-
 	functions->list.count = 0;
 	array_each(tally, &functions->tallies) {
 		settle_wait(functions, tally);
 		array_push(&functions->list, tally->function);
 	}
 	*count = functions->list.count;
-	if (order != FUNCTIONS_UNSORTED && *count > 1)
-		qsort_r(functions->list.items, *count, sizeof(struct function), compare_functions, &ordering);
 	return functions->list.items;
 }

@@ -18,8 +18,6 @@ struct function {
 	int64_t main_wait_us;
 };
 
-enum function_order { FUNCTIONS_BY_SELF, FUNCTIONS_BY_TOTAL, FUNCTIONS_UNSORTED };
-
 struct functions *functions_create(struct lens *lens);
 
 /* Accepts NULL. */
@@ -28,16 +26,9 @@ void functions_destroy(struct functions *functions);
 /* Adds a row, if the lens keeps it and it has any time. */
 void functions_add(struct functions *functions, thread_id thread, activity_id activity, int64_t us);
 
-/* functions_add for each of the profile's totals. */
-void functions_add_totals(struct functions *functions);
-
-/* Adds any run of steps, at least one.  The last gets the self time.  `wait` is 0 for running time, else any
- * id. */
+/* Adds a run of at least one step, whose last gets the self time.  `wait` is any id, but 0 for running. */
 void functions_add_steps(struct functions *functions, const struct step *steps, size_t count, label_id wait,
 			 int64_t us);
 
-/* The time of all rows added, which is the sum of the self times. */
-int64_t functions_total_us(const struct functions *functions);
-
-/* An array of `*count`, heaviest first, that the caller may sort anew.  It lasts until the next call. */
-struct function *functions_list(struct functions *functions, enum function_order order, size_t *count);
+/* An array of `*count`, in no order, that the caller may change.  It lasts until the next call. */
+struct function *functions_list(struct functions *functions, size_t *count);

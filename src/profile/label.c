@@ -20,9 +20,8 @@ static const char *const states[STATE_COUNT] = {
 static const char *shown_file(const struct profile *profile, const struct frame *frame)
 {
 	const char *file = profile_string(profile, frame->file);
-	const char *slash = strrchr(file, '/');
 
-	return frame->module && slash ? slash + 1 : file;
+	return frame->module ? basename(file) : file;
 }
 
 char *label_of_frame(const struct profile *profile, frame_id id, bool line)

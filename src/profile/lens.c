@@ -363,13 +363,3 @@ const struct step *path_self(const struct path *path)
 			return &path->steps.items[i];
 	return NULL;
 }
-
-const struct step *path_find(const struct path *path, enum step_kind kind)
-{
-	size_t count = kind == STEP_BEHIND ? path->steps.count : path->own_count;
-
-	for (size_t i = 0; i < count; i++)
-		if (path->steps.items[i].kind == kind)
-			return &path->steps.items[i];
-	return NULL;
-}

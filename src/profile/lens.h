@@ -39,8 +39,7 @@ struct step {
 	frame_id frame; /* for STEP_FRAME */
 };
 
-/* One line of a folded file, root first: group, frames, kernel frames, wait, resource, and then the blamed
- * thread. */
+/* One line of a folded file, root first: group, frames, kernel frames, wait, resource, blamed thread. */
 struct path {
 	ARRAY(struct step) steps;
 	size_t group_count; /* the steps that --group made */
@@ -62,12 +61,8 @@ int64_t lens_total_us(struct lens *lens);
 /* The path lasts until the next call. */
 const struct path *lens_path(struct lens *lens, thread_id thread, activity_id activity);
 
-/* Of lens_path, the step that gets the self time: its own innermost frame, or else its group.  May be NULL.
- */
+/* The step that gets the self time: the path's own innermost frame, or else its group.  May be NULL. */
 const struct step *path_self(const struct path *path);
-
-/* The first step of this kind, or NULL.  Only STEP_BEHIND is sought beyond the path's own steps. */
-const struct step *path_find(const struct path *path, enum step_kind kind);
 
 /* "[wait:futex]"; 0 for running time. */
 label_id lens_wait_label(struct lens *lens, activity_id activity);

@@ -58,9 +58,7 @@ static const char *const placeholders[] = { "", "[*+0x*]", "[unknown]", "[jit]",
 
 static bool is_system_module(const char *path)
 {
-	const char *slash = strrchr(path, '/');
-
-	return glob_any(system_modules, slash ? slash + 1 : path);
+	return glob_any(system_modules, basename(path));
 }
 
 enum frame_role plumbing_role(const struct profile *profile, frame_id id)

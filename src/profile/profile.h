@@ -83,9 +83,9 @@ struct activity {
 };
 
 enum thread_flags {
-	THREAD_GOROUTINES =
-		1 << 0,		/* a process's goroutines: its spans overlap, and weigh more than they last */
+	THREAD_GOROUTINES = 1 << 0, /* all of a process's: its spans overlap, and weigh more than they last */
 	THREAD_MERGED = 1 << 1, /* all threads of this name that came after the profile's limit */
+	THREAD_MANY = THREAD_GOROUTINES | THREAD_MERGED,
 };
 
 /* A thread under one set of names.  After a rename or an exec it goes on as another entry with the same
@@ -237,9 +237,8 @@ static inline const struct thread *profile_thread(const struct profile *profile,
 	return table_at(&profile->threads, id);
 }
 
-/* Whether the entry stands for many threads at once, so that its spans overlap and come in no strict order.
- */
+/* Whether the entry stands for many threads at once, whose spans overlap and come in no strict order. */
 static inline bool profile_thread_overlaps(const struct profile *profile, thread_id id)
 {
-	return profile_thread(profile, id)->flags & (THREAD_GOROUTINES | THREAD_MERGED);
+	return profile_thread(profile, id)->flags & THREAD_MANY;
 }

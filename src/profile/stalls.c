@@ -80,7 +80,7 @@ static int compare_stalls(const void *left, const void *right)
 	return (a->thread > b->thread) - (a->thread < b->thread);
 }
 
-void stalls_find_with(struct lens *lens, struct gist *gist, int64_t since_us, size_t limit, stall_list *list)
+void stalls_find(struct lens *lens, struct gist *gist, int64_t since_us, size_t limit, stall_list *list)
 {
 	const struct stall_log *log = lens_profile(lens)->stalls;
 	struct search search = { .lens = lens, .gist = gist, .log = log, .since_us = since_us };
@@ -97,12 +97,4 @@ void stalls_find_with(struct lens *lens, struct gist *gist, int64_t since_us, si
 	list->count = MIN(list->count, limit);
 	array_deinit(&search.hidden_us);
 	free(search.longest);
-}
-
-void stalls_find(struct lens *lens, int64_t since_us, size_t limit, stall_list *list)
-{
-	struct gist *gist = gist_create(lens);
-
-	stalls_find_with(lens, gist, since_us, limit, list);
-	gist_destroy(gist);
 }

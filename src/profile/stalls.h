@@ -27,7 +27,4 @@ typedef ARRAY(struct stall) stall_list;
  * Fills the list with at most `limit` of the waits that the lens keeps and that ended after `since_us`:
  * the longest first, and routine ones, one to a site, after all others.
  */
-void stalls_find(struct lens *lens, int64_t since_us, size_t limit, stall_list *list);
-
-/* The same, and quicker, for one who has the lens's gist. */
-void stalls_find_with(struct lens *lens, struct gist *gist, int64_t since_us, size_t limit, stall_list *list);
+void stalls_find(struct lens *lens, struct gist *gist, int64_t since_us, size_t limit, stall_list *list);

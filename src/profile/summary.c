@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "profile/summary.h"
 
+#include "base/clock.h"
 #include "base/macros.h"
 
 const struct summary_field summary_fields[] = {
@@ -43,4 +44,9 @@ int64_t summary_get(const struct summary *summary, size_t field)
 void summary_set(struct summary *summary, size_t field, int64_t value)
 {
 	*(int64_t *)((char *)summary + summary_fields[field].offset) = value;
+}
+
+double summary_rate_hz(const struct summary *summary)
+{
+	return summary->duration_us > 0 ? (double)summary->ticks * US_PER_S / (double)summary->duration_us : 0;
 }

@@ -44,3 +44,6 @@ extern const size_t summary_field_count;
 
 int64_t summary_get(const struct summary *summary, size_t field);
 void summary_set(struct summary *summary, size_t field, int64_t value);
+
+/* The rate reached. */
+double summary_rate_hz(const struct summary *summary);

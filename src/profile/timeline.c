@@ -155,16 +155,6 @@ const struct slice *timeline_slices(const struct timeline *timeline, thread_id t
 	return *count ? timeline->lanes.items[thread].items : NULL;
 }
 
-int64_t timeline_start_us(const struct timeline *timeline)
-{
-	return timeline->start_us;
-}
-
-int64_t timeline_end_us(const struct timeline *timeline)
-{
-	return timeline->end_us;
-}
-
 int64_t timeline_grain_us(const struct timeline *timeline)
 {
 	return timeline->grain_us;

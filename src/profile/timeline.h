@@ -27,7 +27,7 @@ struct timeline *timeline_create(struct profile *profile);
 /* Call it before the profile goes.  Accepts NULL. */
 void timeline_destroy(struct timeline *timeline);
 
-/* For tests, and for those who need less. */
+/* Lowers the limit, so that a test can reach it. */
 void timeline_set_limit(struct timeline *timeline, size_t slices);
 
 /*
@@ -35,10 +35,6 @@ void timeline_set_limit(struct timeline *timeline, size_t slices);
  * only if profile_thread_overlaps.  The array lasts until the next span.
  */
 const struct slice *timeline_slices(const struct timeline *timeline, thread_id thread, size_t *count);
-
-/* The first start and the last end; both 0 if there are no slices. */
-int64_t timeline_start_us(const struct timeline *timeline);
-int64_t timeline_end_us(const struct timeline *timeline);
 
 /* 0 while the timeline is exact.  Whoever shows the order of slices should say when it is not. */
 int64_t timeline_grain_us(const struct timeline *timeline);

@@ -89,3 +89,13 @@ const char *tone_name(enum tone tone)
 
 	return names[tone];
 }
+
+enum tone tone_main(const int64_t us[TONE_COUNT])
+{
+	enum tone most = TONE_RUNNING;
+
+	for (enum tone tone = 0; tone < TONE_COUNT; tone++)
+		if (us[tone] > us[most])
+			most = tone;
+	return most;
+}

@@ -11,3 +11,6 @@ enum tone tone_of(const struct profile *profile, activity_id id);
 
 /* "running", "waiting for a processor", "I/O", "lock", "sleep". */
 const char *tone_name(enum tone tone);
+
+/* The one with most time. */
+enum tone tone_main(const int64_t us[TONE_COUNT]);

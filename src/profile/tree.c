@@ -93,22 +93,16 @@ void tree_add_steps(struct tree *tree, const struct step *steps, size_t count, e
 		array_push(&tree->rows, row);
 }
 
-void tree_add(struct tree *tree, thread_id thread, activity_id activity, int64_t us)
-{
-	if (us <= 0 || !lens_keeps(tree->lens, thread, activity))
-		return;
-
-	const struct path *path = lens_path(tree->lens, thread, activity);
-	size_t first = tree->flags & TREE_NO_GROUPS ? path->group_count : 0;
-	size_t end = tree->flags & (TREE_OWN | TREE_INVERTED) ? path->own_count : path->steps.count;
-
-	tree_add_steps(tree, path->steps.items + first, end - first, lens_tone(tree->lens, activity), us);
-}
-
 void tree_add_totals(struct tree *tree)
 {
-	table_each(const struct total, total, &lens_profile(tree->lens)->totals)
-		tree_add(tree, total->thread, total->activity, total->us);
+	table_each(const struct total, total, &lens_profile(tree->lens)->totals) {
+		if (total->us <= 0 || !lens_keeps(tree->lens, total->thread, total->activity))
+			continue;
+
+		const struct path *path = lens_path(tree->lens, total->thread, total->activity);
+
+		tree_add_steps(tree, path->steps.items, path->steps.count, lens_tone(tree->lens, total->activity), total->us);
+	}
 }
 
 const struct tree_node *tree_root(struct tree *tree)
@@ -264,14 +258,4 @@ const struct tree_node *tree_next(struct tree *tree, const struct tree_node *nod
 		if (node + 1 < node->parent->children + node->parent->child_count)
 			return node + 1;
 	return NULL;
-}
-
-enum tone tree_main_tone(const struct tree_node *node)
-{
-	enum tone most = TONE_RUNNING;
-
-	for (enum tone tone = 0; tone < TONE_COUNT; tone++)
-		if (node->tone_us[tone] > node->tone_us[most])
-			most = tone;
-	return most;
 }

@@ -11,10 +11,8 @@
 #include "profile/lens.h"
 
 enum tree_flags {
-	TREE_INVERTED = 1 << 0,	 /* innermost step first; implies TREE_OWN */
-	TREE_OWN = 1 << 1,	 /* without the steps from [behind:...] on */
-	TREE_NO_GROUPS = 1 << 2, /* without the roots that --group made */
-	TREE_BY_TIME = 1 << 3,	 /* the heaviest child first, and not in strcmp order of the labels */
+	TREE_INVERTED = 1 << 0,	 /* innermost step first */
+	TREE_BY_TIME = 1 << 1,	 /* the heaviest child first, and not in strcmp order of the labels */
 };
 
 struct tree_node {
@@ -34,13 +32,10 @@ struct tree *tree_create(struct lens *lens, unsigned flags);
 /* Accepts NULL. */
 void tree_destroy(struct tree *tree);
 
-/* Adds a row, if the lens keeps it and it has any time. */
-void tree_add(struct tree *tree, thread_id thread, activity_id activity, int64_t us);
-
-/* tree_add for each of the profile's totals. */
+/* Adds a row for each of the profile's totals that the lens keeps. */
 void tree_add_totals(struct tree *tree);
 
-/* Adds any run of steps, such as the callers of one function.  Of the flags, only inversion applies. */
+/* Adds any run of steps as a row, such as the callers of one function. */
 void tree_add_steps(struct tree *tree, const struct step *steps, size_t count, enum tone tone, int64_t us);
 
 const struct tree_node *tree_root(struct tree *tree);
@@ -56,6 +51,3 @@ const struct tree_node *tree_child(struct tree *tree, const struct tree_node *no
  * skips what is below this node.  Stacks can be too deep for a recursive walk.
  */
 const struct tree_node *tree_next(struct tree *tree, const struct tree_node *node, bool descend);
-
-/* The tone that has most of the node's time. */
-enum tone tree_main_tone(const struct tree_node *node);

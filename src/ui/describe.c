@@ -137,18 +137,11 @@ uint32_t describe_step_style(struct scene *scene, const struct step *step, enum 
 	return step->kind == STEP_WAIT || step->kind == STEP_RESOURCE ? STYLE_TONE + tone : STYLE_BOLD;
 }
 
-static const char *base_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 void describe_source(const struct scene *scene, struct pen *pen, frame_id id, bool with_line)
 {
 	const struct frame *frame = profile_frame(scene->profile, id);
 	string_id module = profile_module(scene->profile, frame->module)->path;
-	const char *name = base_name(profile_string(scene->profile, frame->file ?: module));
+	const char *name = basename(profile_string(scene->profile, frame->file ?: module));
 	AUTO_FREE char *text = with_line && frame->file && frame->line ?
 				       xasprintf("%s:%u", name, frame->line) :
 				       xstrdup(name);

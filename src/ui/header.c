@@ -21,7 +21,7 @@ static void put_right(struct pen *pen, uint32_t style, const char *text, int kep
 static void format_run(char *text, size_t size, const struct summary *summary, bool brief)
 {
 	int64_t seconds = summary->duration_us / US_PER_S;
-	double rate_hz = (double)summary->ticks * US_PER_S / (double)MAX(summary->duration_us, 1);
+	double rate_hz = summary_rate_hz(summary);
 	char asked[32] = "";
 	int length = snprintf(text, size, "%lld:%02d:%02d", (long long)(seconds / 3600),
 			      (int)(seconds / 60 % 60), (int)(seconds % 60));
@@ -94,11 +94,9 @@ void header_draw_threads(struct scene *scene, struct pen pen)
 	}
 	draw_flaws(scene, &pen);
 	if (goroutines)
-		pen_printf(&pen, STYLE_PLAIN, "%s goroutine%s  ", text_count(goroutines).text,
-			   text_plural(goroutines));
+		pen_printf(&pen, STYLE_PLAIN, "%s  ", text_counted(goroutines, "goroutine").text);
 	if (alive || (gone && !goroutines))
-		pen_printf(&pen, STYLE_PLAIN, "%s thread%s", text_count(alive ?: gone).text,
-			   text_plural(alive ?: gone));
+		pen_put(&pen, STYLE_PLAIN, text_counted(alive ?: gone, "thread").text);
 	for (enum tone tone = 0; tone < TONE_COUNT; tone++) {
 		if (!by_tone[tone])
 			continue;
@@ -162,8 +160,7 @@ static void draw_whole(const struct scene *scene, struct pen *pen)
 	else if (scene->goroutines)
 		pen_put(pen, STYLE_FAINT, " of goroutines");
 	else
-		pen_printf(pen, STYLE_FAINT, " of %s thread%s", text_count((int64_t)scene->shown_lanes).text,
-			   text_plural((int64_t)scene->shown_lanes));
+		pen_printf(pen, STYLE_FAINT, " of %s", text_counted((int64_t)scene->shown_lanes, "thread").text);
 }
 
 void header_draw_scope(const struct scene *scene, struct pen pen)

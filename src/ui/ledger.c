@@ -20,7 +20,7 @@ struct ledger {
 /* Without a serial, as in a folded file, each entry is a thread of its own. */
 static uint64_t lane_key(const struct thread *thread, thread_id id)
 {
-	return thread->serial && !thread->flags ? thread->serial : (uint64_t)id << 32;
+	return thread->serial && !(thread->flags & THREAD_MANY) ? thread->serial : (uint64_t)id << 32;
 }
 
 static void meet_threads(struct ledger *ledger)

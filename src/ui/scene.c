@@ -61,7 +61,7 @@ static bool is_parked(struct scene *scene, const struct lane *lane, const struct
 	return watch->longest_us > 0 && watch->longest_us >= watch->us / 10 * 9 &&
 	       watch->us >= (figures->end_us - figures->since_us) / 2 - LAG_US &&
 	       (lane->now || lane->end_us >= figures->end_us - LAG_US) &&
-	       !profile_thread(scene->profile, lane->thread)->flags &&
+	       !profile_thread_overlaps(scene->profile, lane->thread) &&
 	       gist_wait(scene->gist, lane->thread, watch->longest) != WAIT_HELD;
 }
 

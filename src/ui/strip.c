@@ -28,13 +28,10 @@ static int64_t open_total_us(const struct strip *strip)
 static uint8_t open_mark(const struct strip *strip)
 {
 	int64_t total_us = open_total_us(strip);
-	enum tone most = TONE_RUNNING;
+	enum tone most = tone_main(strip->open_us);
 
 	if (total_us <= 0)
 		return MARK_EMPTY;
-	for (enum tone tone = 0; tone < TONE_COUNT; tone++)
-		if (strip->open_us[tone] > strip->open_us[most])
-			most = tone;
 
 	int height = (int)((double)strip->open_us[TONE_RUNNING] / (double)total_us * HEIGHTS + 0.5);
 

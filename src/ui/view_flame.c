@@ -171,7 +171,7 @@ static void draw_block(const struct state *state, struct scene *scene, const str
 {
 	const struct tree_node *node = block->node;
 	struct pen pen = pen_of(state, scene, block);
-	enum tone tone = tree_main_tone(node);
+	enum tone tone = tone_main(node->tone_us);
 	uint32_t style = node->depth < state->zoomed->depth ? STYLE_FAINT : STYLE_BLOCK + tone;
 
 	if (block == &state->blocks.items[state->selected])

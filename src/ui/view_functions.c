@@ -164,7 +164,7 @@ static void rank(struct state *state, struct scene *scene)
 {
 	size_t count, sort = state->columns.sort;
 
-	state->all = functions_list(state->functions, FUNCTIONS_UNSORTED, &count);
+	state->all = functions_list(state->functions, &count);
 	state->ranks.count = 0;
 	for (uint32_t i = 0; i < count; i++) {
 		const struct function *function = &state->all[i];

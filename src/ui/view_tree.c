@@ -146,7 +146,7 @@ static void draw_row(const struct state *state, struct scene *scene, struct list
 	describe_bar(columns_pen(columns, BAR, line.pen), node->tone_us, scene->us);
 	pen_take(&name, indent_of(state, node, pen_room(&name)));
 	pen_put(&name, STYLE_FAINT, node->self_us < node->us ? mark : "  ");
-	name_draw(&name, describe_step_style(scene, &node->step, tree_main_tone(node)),
+	name_draw(&name, describe_step_style(scene, &node->step, tone_main(node->tone_us)),
 		  lens_text(scene->lens, node->step.label));
 }
 

@@ -60,7 +60,7 @@ static void add_stalls(struct state *state, struct scene *scene)
 	stall_list stalls = { 0 };
 
 	gist_survey(scene->gist);
-	stalls_find_with(scene->sieve, scene->gist,
+	stalls_find(scene->sieve, scene->gist,
 			 scene->settings.recent ? figures->recent_since_us : figures->since_us, SOUGHT_STALLS,
 			 &stalls);
 	array_each(stall, &stalls) {

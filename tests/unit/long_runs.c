@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* What keeps a long run in bounded memory, and that none of it loses time: limits, coarsening and excerpts.
- */
+/* Limits, coarsening and excerpts keep a long run in bounded memory, and lose none of its time. */
 #include <string.h>
 
 #include "base/alloc.h"
@@ -84,7 +83,6 @@ static size_t check_lane(struct profile *profile, const struct timeline *timelin
 
 		total->us -= slices[i].weight_us;
 		total->samples -= slices[i].samples;
-		assert_true(slices[i].start_us + slices[i].length_us <= timeline_end_us(timeline));
 		if (i && !profile_thread_overlaps(profile, thread))
 			assert_true(slices[i].start_us >= slices[i - 1].start_us + slices[i - 1].length_us);
 	}

@@ -84,16 +84,25 @@ static void add_recursion(struct profile *profile)
 	sketch_time(profile, thread, sketch_activity(profile, "main;walk;walk;load", "read"), 19, 3);
 }
 
+static struct functions *all_functions(struct lens *lens)
+{
+	struct functions *functions = functions_create(lens);
+
+	table_each(const struct total, total, &lens_profile(lens)->totals)
+		functions_add(functions, total->thread, total->activity, total->us);
+	return functions;
+}
+
+/* The list has the functions in the order in which they were met, each stack's innermost first. */
 static void recursion_counts_once(void **state)
 {
 	struct lens *lens = lens_create(*state, &plain);
-	struct functions *functions = functions_create(lens);
 	size_t count;
 
 	add_recursion(*state);
-	functions_add_totals(functions);
 
-	const struct function *list = functions_list(functions, FUNCTIONS_BY_SELF, &count);
+	struct functions *functions = all_functions(lens);
+	const struct function *list = functions_list(functions, &count);
 
 	assert_int_equal(count, 4);
 	assert_string_equal(lens_text(lens, list[0].label), "walk");
@@ -102,9 +111,9 @@ static void recursion_counts_once(void **state)
 	assert_int_equal(list[0].total_running_us, 10);
 	assert_string_equal(lens_text(lens, list[0].main_wait), "[wait:read]");
 	assert_int_equal(list[0].main_wait_us, 7);
-	assert_string_equal(lens_text(lens, list[1].label), "load");
-	assert_int_equal(list[1].self_us, 7);
-	assert_int_equal(list[1].self_running_us, 0);
+	assert_string_equal(lens_text(lens, list[2].label), "load");
+	assert_int_equal(list[2].self_us, 7);
+	assert_int_equal(list[2].self_running_us, 0);
 	functions_destroy(functions);
 	lens_destroy(lens);
 }
@@ -122,7 +131,7 @@ static void an_inverted_tree_starts_at_the_leaves(void **state)
 
 	assert_int_equal(count, 3);
 	assert_string_equal(lens_text(lens, leaves[0].step.label), "walk");
-	assert_int_equal(tree_main_tone(&leaves[0]), TONE_RUNNING);
+	assert_int_equal(tone_main(leaves[0].tone_us), TONE_RUNNING);
 	assert_int_equal(leaves[1].tone_us[TONE_IO], 7);
 	assert_int_equal(leaves[2].tone_us[TONE_LOCK], 5);
 	assert_int_equal(tree_child(tree, &leaves[1], lens_label(lens, "load"))->us, 7);
@@ -151,17 +160,16 @@ static void assert_tree_adds_up(struct lens *lens, unsigned flags)
 
 static void assert_functions_add_up(struct lens *lens)
 {
-	struct functions *functions = functions_create(lens);
-	int64_t self_us = 0;
+	struct functions *functions = all_functions(lens);
+	int64_t self_us = 0, all_us = lens_total_us(lens);
 	size_t count;
 
-	functions_add_totals(functions);
-	for (const struct function *function = functions_list(functions, FUNCTIONS_BY_TOTAL, &count); count--;
+	for (const struct function *function = functions_list(functions, &count); count--;
 	     function++) {
-		assert_in_range(function->total_us, function->self_us, functions_total_us(functions));
+		assert_in_range(function->total_us, function->self_us, all_us);
 		self_us += function->self_us;
 	}
-	assert_int_equal(self_us, lens_total_us(lens));
+	assert_int_equal(self_us, all_us);
 	functions_destroy(functions);
 }
 
@@ -180,11 +188,19 @@ static void every_query_has_the_same_total(void **state)
 
 		assert_int_equal(lens_total_us(lens), sketch_total_us(*state));
 		assert_tree_adds_up(lens, 0);
-		assert_tree_adds_up(lens, TREE_INVERTED | TREE_NO_GROUPS);
+		assert_tree_adds_up(lens, TREE_INVERTED);
 		assert_functions_add_up(lens);
 		lens_destroy(lens);
 	}
 	array_deinit(&latest);
+}
+
+static void find_stalls(struct lens *lens, stall_list *stalls)
+{
+	struct gist *gist = gist_create(lens);
+
+	stalls_find(lens, gist, 0, 100, stalls);
+	gist_destroy(gist);
 }
 
 static void idle_workers_do_not_crowd_out_a_stall(void **state)
@@ -204,7 +220,7 @@ static void idle_workers_do_not_crowd_out_a_stall(void **state)
 		now_us = sketch_time(profile, thread, slow, now_us, tid == 20 ? 600 * MS : MS);
 		sketch_time(profile, thread, idle, now_us, 5000 * MS);
 	}
-	stalls_find(lens, 0, 100, &stalls);
+	find_stalls(lens, &stalls);
 	assert_int_equal(stalls.count, 4);
 	assert_int_equal(profile_thread(profile, stalls.items[0].thread)->tid, 20);
 	assert_int_equal(stalls.items[0].start_us, 9001 * MS);
@@ -231,7 +247,7 @@ static void min_wait_keeps_all_of_a_long_wait_and_nothing_else(void **state)
 	now_us = sketch_time(profile, thread, sketch_activity(profile, "once", "poll"), now_us, 600 * MS);
 	sketch_time(profile, thread, sketch_activity(profile, "busy", NULL), now_us, 900 * MS);
 	sketch_assert_folded(profile, &plain, "t;once;[wait:poll] 600000\n");
-	stalls_find(lens, 0, 100, &stalls);
+	find_stalls(lens, &stalls);
 	assert_int_equal(stalls.count, 1);
 	assert_false(stalls.items[0].routine || stalls.items[0].ongoing);
 	array_deinit(&stalls);

@@ -23,7 +23,7 @@ embed() {
 
 echo '#include "formats/web_files.h"'
 embed web_page_markup page.html
-embed web_page_style colours.css page.css
+embed web_page_style colours.css page.css cards.css
 embed web_page_script data.js figures.js model.js tiles.js \
 	dom.js flame.js spans.js ruler.js threads.js tables.js page.js
 embed web_picture_style colours.css picture.css
