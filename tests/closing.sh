@@ -34,6 +34,11 @@ else
 	skip '--stats is JSON' 'no python3'
 fi
 
+check '--stats - is standard output' eval 'wprof -q --stats - -o out.folded -- true | grep duration_us'
+check 'unless the profile goes there' refuses 'both' --stats - --folded -- true
+check 'a run of less than two ticks has no rate' \
+	eval 'exits 0 wprof -r 1 -d 0.1 -o out.folded -- sleep 0.2 && grep "too brief for 1 Hz" stderr'
+
 check '-q ends well' exits 0 wprof -q -o out.folded -- sleep 0.1
 check 'and says nothing' test ! -s stderr
 check 'an error is said under -q, harmlessly' refuses '^wprof: .*no\?\[2J\?such' -q -i $'no\033[2J\nsuch'

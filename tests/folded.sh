@@ -24,7 +24,8 @@ gives() {
 keeps() {
 	local wanted=$1
 	shift
-	wprof -i app.folded --folded "$@" >got && cat got && [ "$(awk '{ print $NF }' got | xargs)" = "$wanted" ]
+	wprof -i app.folded --folded "$@" >got && cat got &&
+		[ "$(awk '{ print $NF }' got | xargs)" = "$wanted" ]
 }
 
 # reads TEXT: a printf format that should read as plain.folded does.
@@ -49,8 +50,8 @@ check 'tabs, trailing blanks and no last newline' reads 'a;b\t10 \t\na;b c   2'
 check 'decimal counts, any order, repeats and zeroes' reads 'a;b c 2.0\na;b 2.5\na;z 0\na;b; 0.75e1\n'
 gzip <plain.folded >packed
 check 'gzip on standard input' gives plain.folded -i - <packed
-check 'samples become time' eval \
-	'wprof -i plain.folded --unit samples -r 100 -o s.wprof && wprof -i s.wprof --folded | grep -x "a;b 100000"'
+check 'samples become time' eval 'wprof -i plain.folded --unit samples -r 100 -o s.wprof &&
+	wprof -i s.wprof --folded | grep -x "a;b 100000"'
 check 'and read back as samples' gives plain.folded -i plain.folded --unit samples -r 7000
 printf '<module> (a.py:1);f (a.py:7) 3\n_start;main 2\n' >rootless.folded
 check 'a function at the root is no thread' gives rootless.folded -i rootless.folded --group none
@@ -93,5 +94,6 @@ check '--diff gives two columns' gives wanted -i plain.folded --diff base.folded
 printf 'a;b 8 10\na;b c 0 2\na;gone 4 0\n' >wanted
 check 'scaled to one total' gives wanted -i plain.folded --diff base.folded --diff-scale total
 check 'but not to a duration' refuses 'no duration' -i plain.folded --diff base.folded --diff-scale duration
+check 'two columns are not misread in silence' eval 'exits 0 wprof -i wanted && grep "two numbers" stderr'
 check 'a format that cannot compare' refuses 'diff' -i plain.folded --diff base.folded -o x.pb.gz
 finish

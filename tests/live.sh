@@ -63,7 +63,8 @@ state_is() {
 
 # Without line editing, the shell leaves the terminal's modes as it finds them.
 shell=(env -u NO_COLOR TERM=screen PS1='$ ' HISTFILE= PATH="$WPROF_BUILD:$PATH" bash --norc --noediting)
-mux set -g history-limit 50000 \; set -g status off \; new-session -d -x 80 -y 24 -c "$scratch" "${shell[@]}" ||
+mux set -g history-limit 50000 \; set -g status off \; \
+	new-session -d -x 80 -y 24 -c "$scratch" "${shell[@]}" ||
 	skip_all 'tmux cannot start'
 
 ./rpc 600 deadlock &
@@ -71,10 +72,12 @@ stuck=$!
 started+=("$stuck")
 
 picker_to_exit() {
-	enter wprof && see 'Pick a process' && press / "$stuck" Enter && see "^ *$stuck .* rpc" && press Enter &&
-		see "rpc \(pid $stuck\)" && see 'take_both +.*mutex' && see 'DEADLOCK: .*journal_lock' &&
+	enter wprof && see 'Pick a process' && press / "$stuck" Enter && see "^ *$stuck .* rpc" &&
+		press Enter && see "rpc \(pid $stuck\)" && see 'take_both +.*mutex' &&
+		see 'DEADLOCK: .*journal_lock' &&
 		press 2 && see 'indexer +deadlock' && press Enter && see 'take_both +rpc.c:[0-9]+' &&
-		press Escape && see 'HISTORY' && press 3 && see '▾ take_both' && press Tab && see 'LONGEST' &&
+		press Escape && see 'HISTORY' && press 3 && see '▾ take_both' &&
+		press Tab && see 'LONGEST' &&
 		press 5 && see '│take_both' && press '?' && see 'HELP' && press q && restored 0 &&
 		history | grep -q journal_lock && state_is "$stuck" S
 }
@@ -107,7 +110,8 @@ check 'a saved recording and the folded file of --live open in the view' saves_a
 
 plain_terminal() {
 	enter "LC_ALL=C NO_COLOR=1 wprof -p $stuck" && see take_both && press 5 && see '\|take_both !' &&
-		! mux capture-pane -p -e | LC_ALL=C grep -P '[\x80-\xff]|\e\[[34][0-8]' && press q && restored 0
+		! mux capture-pane -p -e | LC_ALL=C grep -P '[\x80-\xff]|\e\[[34][0-8]' &&
+		press q && restored 0
 }
 check 'neither UTF-8 nor colour reaches a terminal without them' plain_terminal
 
@@ -129,12 +133,14 @@ check 'so does a crash' dies_tidily ABRT 134
 suspends() {
 	enter "wprof -- sh -c 'echo \$\$ >pid; read -r line'" && see Functions && eventually test -s pid &&
 		press C-z && see Stopped && restored 148 && eventually state_is "$(cat pid)" T && rm status &&
-		press fg Enter && see Functions && press 6 Enter && see 'exited with status 0' && press q && restored 0
+		press fg Enter && see Functions && press 6 Enter && see 'exited with status 0' &&
+		press q && restored 0
 }
 check 'Ctrl-Z stops wprof with its command, and fg brings both back' suspends
 
 answers_a_prompt() {
-	echo 'test -t 0 && test -t 1 && printf "Name? " && read -r name && echo "Hello, $name" && exit 3' >script
+	echo 'test -t 0 && test -t 1 && printf "Name? " &&
+		read -r name && echo "Hello, $name" && exit 3' >script
 	enter 'wprof -- sh script' && see 'Output \(new\)' && press 6 && see '^Name\?' && press q1 Enter &&
 		see '^Hello, q1' && see 'exited with status 3' && press q && restored 3 &&
 		history | grep -q '^Name? q1$' && history | grep -q '^Hello, q1$'
@@ -168,9 +174,9 @@ check 'with no room left for its output, the command gets the terminal' spool_ru
 
 finishes_on_the_terminal() {
 	echo 'echo early; read -r line; echo "got $line"; exec sleep 600' >script
-	enter 'wprof -- sh script' && see 'Output \(new\)' && press q && see 'own cost' && press later Enter &&
-		see '^got later' && history | grep -q '^early' && press C-c && see '\$$' && press Enter &&
-		restored 130
+	enter 'wprof -- sh script' && see 'Output \(new\)' && press q && see 'own cost' &&
+		press later Enter && see '^got later' && history | grep -q '^early' &&
+		press C-c && see '\$$' && press Enter && restored 130
 }
 check 'after the view, the command has the terminal and its Ctrl-C' finishes_on_the_terminal
 

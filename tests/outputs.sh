@@ -55,18 +55,21 @@ fails_live() {
 		grep -q '^TracerPid:.0$' "/proc/$target/status"
 }
 
-check 'endings choose formats' eval 'wprof -i many.folded -o a.folded -o a.svg && cmp many.folded a.folded && grep -q "<svg" a.svg'
+check 'endings choose formats' eval \
+	'wprof -i many.folded -o a.folded -o a.svg && cmp many.folded a.folded && grep -q "<svg" a.svg'
 check 'a named format wins' eval 'copy_to b.svg && cmp many.folded b.svg'
 check 'an unknown ending' refuses 'known ending.*\.folded' -i many.folded -o a.unknown
 check 'a missing directory' refuses 'cannot write no/a.svg: No such file' -i many.folded -o no/a.svg
 check 'a directory' refuses 'Is a directory' -i many.folded --folded -o .
-check 'a command is not run for a bad path' eval 'refuses "cannot write" -o no/a.svg -- touch ran && [ ! -e ran ]'
+check 'a command is not run for a bad path' eval \
+	'refuses "cannot write" -o no/a.svg -- touch ran && [ ! -e ran ]'
 check 'a bad input leaves an older file' older_file_survives 'No such file' -i missing -o old.folded
 check 'so does a failed attach' older_file_survives '2147483646' -p 2147483646 -f recording -o old.folded
 check 'so does a full disk' with_little_room older_file_survives 'too large' -i many.folded -o old.folded
 check 'a failed run makes no file' eval 'refuses "No such" -i missing -o new.folded && [ ! -e new.folded ]'
 check 'a replaced file keeps its mode' keeps_mode
-check 'a file can be its own input' eval 'cp many.folded own.folded && wprof -i own.folded -o own.folded && cmp many.folded own.folded'
+check 'a file can be its own input' eval \
+	'cp many.folded own.folded && wprof -i own.folded -o own.folded && cmp many.folded own.folded'
 
 mkdir far && echo older >far/file && ln -s far/file link && ln -s far/new dangling && ln -s old.folded to-old
 check 'a symbolic link is written through' eval 'through link far/file && [ -L link ]'

@@ -24,7 +24,8 @@ parts_add_up() {
 
 scaled_by_duration() {
 	wprof -i run.wprof --diff b.wprof --diff-scale duration --thread lockstep --folded >diff.folded &&
-		within "$(awk '{ old += $(NF - 1); new += $NF } END { print 100 * old / new }' diff.folded)" 95 140
+		within "$(awk '{ old += $(NF - 1); new += $NF } END { print 100 * old / new }' diff.folded)" \
+			95 140
 }
 
 # Waits until the growing recording holds a second.
@@ -42,8 +43,8 @@ survives_kill() {
 	holds_a_second || status=1
 	kill -KILL "$profiler"
 	wait "$profiler"
-	exits 0 wprof -i killed.wprof --folded && grep incomplete stderr && within "$(total stdout)" 1000000 99000000 &&
-		return $status
+	exits 0 wprof -i killed.wprof --folded && grep incomplete stderr &&
+		within "$(total stdout)" 1000000 99000000 && return $status
 }
 
 # spoil OFFSET BYTE
@@ -52,17 +53,21 @@ spoil() {
 }
 
 opens_up_to_damage() {
-	spoil $(($(stat -c %s run.wprof) - 8)) 'spoilt' && refuses 'bad.wprof is damaged at byte [0-9]+: .*checksum' -i bad.wprof &&
-		head -c "$(sed -n 's/.*head -c //p' stderr)" bad.wprof | wprof -i - --folded | grep -q lockstep
+	spoil $(($(stat -c %s run.wprof) - 8)) 'spoilt' &&
+		refuses 'bad.wprof is damaged at byte [0-9]+: .*checksum' -i bad.wprof &&
+		head -c "$(sed -n 's/.*head -c //p' stderr)" bad.wprof |
+		wprof -i - --folded | grep -q lockstep
 }
 
 periods_tile_the_run() {
-	local files=(periods/*/*.folded) file
+	local files=(periods/*/*.folded) file duration_us
 	[ ${#files[@]} = 4 ] || return
 	for file in "${files[@]}"; do
-		within "$(total "$file")" 300000 900000 && wprof -i "${file%.folded}.wprof" --folded | diff "$file" - || return
+		within "$(total "$file")" 300000 900000 &&
+			wprof -i "${file%.folded}.wprof" --folded | diff "$file" - || return
 	done
-	within "$(total <(sum "${files[@]}"))" $(($(stat_of stats.json duration_us) - 200000)) "$(stat_of stats.json duration_us)"
+	duration_us=$(stat_of stats.json duration_us)
+	within "$(total <(sum "${files[@]}"))" $((duration_us - 200000)) "$duration_us"
 }
 
 build truth || exit 99
@@ -83,8 +88,8 @@ check 'version 1 opens' opens_as "$tests_dir"/samples/v1.{wprof,folded}
 
 start sh -c 'echo ready; read -r _'
 check 'a recording opens as it grows, and after kill -9' survives_kill
-check '--every writes a file for each period' \
-	wprof -p "$target" -d 2 --every 500ms -o 'periods/%Y/%s.folded' -o 'periods/%Y/%s.wprof' --stats stats.json
+check '--every writes a file for each period' wprof -p "$target" -d 2 --every 500ms \
+	-o 'periods/%Y/%s.folded' -o 'periods/%Y/%s.wprof' --stats stats.json
 check 'each has its own time, and they leave no gap' periods_tile_the_run
 check '--every needs a pattern' refuses '%H' -p "$target" --every 1 -o one.folded
 finish

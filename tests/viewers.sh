@@ -54,15 +54,21 @@ flamegraph_agrees() {
 
 # pprof_total NAME OPTION...
 pprof_total() {
-	pprof -top -unit=us -nodefraction=0 "${@:2}" "$1.pb.gz" | sed -n 's/^Showing nodes accounting for \([0-9]*\).*/\1/p'
+	pprof -top -unit=us -nodefraction=0 "${@:2}" "$1.pb.gz" |
+		sed -n 's/^Showing nodes accounting for \([0-9]*\).*/\1/p'
+}
+
+tagged() {
+	pprof_total real -tagfocus="$1"
 }
 
 pprof_has_types_and_tags() {
-	[ "$(pprof_total real -sample_index=cpu)" = $(($(total real.folded) - $(total real.folded '\[wait:'))) ] &&
-		[ "$(pprof_total real -tagfocus=state=running)" = "$(pprof_total real -sample_index=cpu)" ] &&
-		[ "$(pprof_total real -tagfocus=thread=mixed)" = "$(total real.folded '^mixed;')" ] &&
-		[ "$(pprof_total real -tagfocus=call=epoll_wait)" = "$(total real.folded 'wait:epoll_wait')" ] &&
-		[ "$(pprof_total real -tagfocus=process=truth)" -ge "$(total real.folded '^(mixed|sleeper);')" ] &&
+	local running_us=$(($(total real.folded) - $(total real.folded '\[wait:')))
+	[ "$(pprof_total real -sample_index=cpu)" = "$running_us" ] &&
+		[ "$(tagged state=running)" = "$running_us" ] &&
+		[ "$(tagged thread=mixed)" = "$(total real.folded '^mixed;')" ] &&
+		[ "$(tagged call=epoll_wait)" = "$(total real.folded 'wait:epoll_wait')" ] &&
+		[ "$(tagged process=truth)" -ge "$(total real.folded '^(mixed|sleeper);')" ] &&
 		within "$(pprof_total real -sample_index=samples -unit=count)" 20 1000
 }
 
@@ -95,9 +101,10 @@ make_variants() {
 
 # Their spans overlap, and weigh more than they last.
 goroutines_agree() {
-	(cd "$tests_dir/targets/gowork" && HOME=$scratch CGO_ENABLED=0 go build -buildvcs=false -o "$scratch/gowork") &&
-		start ./gowork waits spin && render goroutines --goroutines -d 0.5 -p "$target" && stop_targets &&
-		within "$(total goroutines.folded)" 1e6 1e8 && pprof_agrees goroutines &&
+	(cd "$tests_dir/targets/gowork" &&
+		HOME=$scratch CGO_ENABLED=0 go build -buildvcs=false -o "$scratch/gowork") &&
+		start ./gowork waits spin && render goroutines --goroutines -d 0.5 -p "$target" &&
+		stop_targets && within "$(total goroutines.folded)" 1e6 1e8 && pprof_agrees goroutines &&
 		{ ! have node || json_agrees goroutines; }
 }
 

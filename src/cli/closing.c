@@ -7,46 +7,64 @@
 #include "base/text.h"
 #include "cli/message.h"
 
+enum { FEWEST_TICKS = 2 };
+
 void closing_show_progress(const struct profile *profile, const char *hint)
 {
 	const struct summary *summary = &profile->summary;
 	AUTO_FREE char *line =
 		xasprintf("sampling for %" PRId64 " s, %s, %s%s%s", summary->duration_us / US_PER_S,
-			  text_counted(summary->threads, "thread").text, text_counted(summary->samples, "sample").text,
-			  hint ? "; " : "", hint ? hint : "");
+			  text_counted(summary->threads, "thread").text,
+			  text_counted(summary->samples, "sample").text, hint ? "; " : "", hint ? hint : "");
 
 	message_progress(line);
 }
 
-static void print_harvest(const struct summary *summary)
+/* Rates and shares of so short a time would only be noise. */
+static bool is_brief(const struct summary *summary)
+{
+	return summary->duration_us * summary->rate_hz < FEWEST_TICKS * US_PER_S;
+}
+
+static char *describe_rate(const struct summary *summary)
 {
 	double rate_hz = summary_rate_hz(summary);
 
-	message(MESSAGE_NORMAL,
-		"%s at %.*f Hz (%" PRId64 " asked): %s of %s in %s, %s lost, %s truncated",
-		text_duration(summary->duration_us).text, rate_hz < 10, rate_hz, summary->rate_hz,
-		text_counted(summary->samples, "sample").text, text_counted(summary->threads, "thread").text,
-		text_counted(summary->processes, "process").text,
-		text_count(summary->samples_lost).text, text_count(summary->samples_truncated).text);
+	if (is_brief(summary))
+		return xasprintf(", too brief for %" PRId64 " Hz", summary->rate_hz);
+	return xasprintf(" at %.*f Hz (%" PRId64 " asked)", rate_hz < 10, rate_hz, summary->rate_hz);
+}
+
+static void print_harvest(const struct summary *summary)
+{
+	AUTO_FREE char *rate = describe_rate(summary);
+
+	message(MESSAGE_NORMAL, "%s%s: %s of %s in %s, %s lost, %s truncated",
+		text_duration(summary->duration_us).text, rate, text_counted(summary->samples, "sample").text,
+		text_counted(summary->threads, "thread").text,
+		text_counted(summary->processes, "process").text, text_count(summary->samples_lost).text,
+		text_count(summary->samples_truncated).text);
 }
 
 static char *describe_disturbance(const struct summary *summary)
 {
 	if (!summary->interrupts)
 		return xstrdup("no thread was interrupted");
-	return xasprintf(
-		"%s, %s in all; %s restarted, %s cut short", text_counted(summary->interrupts, "interrupt").text,
-		text_duration(summary->stopped_us).text, text_counted(summary->calls_restarted, "call").text,
-		text_count(summary->calls_cut_short).text);
+	return xasprintf("%s, %s in all; %s restarted, %s cut short",
+			 text_counted(summary->interrupts, "interrupt").text,
+			 text_duration(summary->stopped_us).text,
+			 text_counted(summary->calls_restarted, "call").text,
+			 text_count(summary->calls_cut_short).text);
 }
 
 static void print_cost(const struct summary *summary)
 {
 	AUTO_FREE char *disturbance = describe_disturbance(summary);
+	AUTO_FREE char *share =
+		xasprintf(" (%s of a core)", text_percent(summary->self_cpu_us, summary->duration_us).text);
 
-	message(MESSAGE_NORMAL, "own cost %s of CPU (%s of a core), %" PRId64 " MiB; %s",
-		text_duration(summary->self_cpu_us).text,
-		text_percent(summary->self_cpu_us, summary->duration_us).text,
+	message(MESSAGE_NORMAL, "own cost %s of CPU%s, %" PRId64 " MiB; %s",
+		text_duration(summary->self_cpu_us).text, is_brief(summary) ? "" : share,
 		(summary->self_peak_rss_kb + 512) / 1024, disturbance);
 }
 
@@ -64,10 +82,9 @@ void closing_print_summary(const struct profile *profile)
 
 void closing_write_stats(FILE *out, const struct profile *profile)
 {
-#define STAT(member) \
-	{ \
-#member, profile->summary.member \
-	}
+	/* clang-format off */
+#define STAT(member) { #member, profile->summary.member }
+	/* clang-format on */
 	const struct {
 		const char *key;
 		int64_t value;

@@ -54,11 +54,13 @@ static bool check_times(const char *name, const struct request *request, const s
 /* Those about the run were said when it was made, and reports show them.  Those about the file are news. */
 static void tell_notes(const char *name, const struct profile *profile)
 {
+	static const char *const news[] = { RECORDING_CUT_NOTE, FOLDED_PAIRED_NOTE, PROFILE_OVERFLOW_NOTE,
+					    NULL };
+
 	array_each(id, &profile->summary.notes) {
 		const char *note = profile_string(profile, *id);
-		bool news = strcmp(note, RECORDING_CUT_NOTE) == 0 || strcmp(note, PROFILE_OVERFLOW_NOTE) == 0;
 
-		message(news ? MESSAGE_NORMAL : MESSAGE_VERBOSE, "%s: %s", name, note);
+		message(glob_any(news, note) ? MESSAGE_NORMAL : MESSAGE_VERBOSE, "%s: %s", name, note);
 	}
 }
 

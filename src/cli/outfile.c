@@ -160,6 +160,9 @@ static struct outfile *abandon(struct outfile *file, struct error *error)
 
 struct outfile *outfile_open(const char *path, struct error *error)
 {
+	if (strcmp(path, "-") == 0)
+		return outfile_open_standard(STDOUT_FILENO, error);
+
 	struct outfile *file = create(path);
 
 	return examine(file) ? file : abandon(file, error);

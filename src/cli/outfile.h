@@ -15,7 +15,10 @@
 
 #include "base/error.h"
 
-/* Checks that the path can be written, and changes nothing.  As `>` does, it waits for a FIFO's reader. */
+/*
+ * Checks that the path can be written, and changes nothing.  As `>` does, it waits for a FIFO's reader.
+ * "-" is standard output.
+ */
 struct outfile *outfile_open(const char *path, struct error *error);
 
 /* For standard output or standard error, whose own descriptor stays open. */

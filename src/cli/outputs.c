@@ -66,6 +66,9 @@ static bool add_stdout(struct outputs *outputs, const struct format *format, str
 {
 	if (outputs->use_stdout)
 		return error_set(error, "standard output can take only one profile: give -o - once");
+	if (outputs->options->stats && strcmp(outputs->options->stats, "-") == 0)
+		return error_set(
+			error, "standard output cannot take both a profile and --stats: name a file for one");
 	if (format->binary && isatty(STDOUT_FILENO))
 		return error_set(error,
 				 "the %s format is binary, and would garble the terminal: add -o FILE%s",
@@ -113,9 +116,8 @@ static bool add_all(struct outputs *outputs, bool live, struct error *error)
 	if ((!named || (live && !outputs->use_stdout)) && !add_report(outputs, live, error))
 		return false;
 	if (outputs->base && !outputs->compared)
-		return error_set(error,
-				 "no output that was asked for can show a --diff: "
-"write text, svg, html or folded");
+		return error_set(error, "no output that was asked for can show a --diff: "
+					"write text, svg, html or folded");
 	return true;
 }
 
@@ -123,11 +125,10 @@ static bool check_scale(const struct options *options, const struct profile *pro
 			struct error *error)
 {
 	if (options->diff_scale == DIFF_SCALE_DURATION && profile->summary.timeless)
-		return error_set(
-			error,
-			"%s holds folded stacks, which have no duration: "
-"use --diff-scale total, or a recording",
-			path);
+		return error_set(error,
+				 "%s holds folded stacks, which have no duration: "
+				 "use --diff-scale total, or a recording",
+				 path);
 	return true;
 }
 
@@ -193,9 +194,8 @@ static void explain(const struct outputs *outputs)
 	struct lens *lens = lens_create(profile, &outputs->options->lens);
 
 	if (outputs->options->lens.scope.count && !lens_scope_matches(lens))
-		message(MESSAGE_NORMAL,
-			"--scope matches no source file and no module: "
-"try the program's name, or build it with -g");
+		message(MESSAGE_NORMAL, "--scope matches no source file and no module: "
+					"try the program's name, or build it with -g");
 	if (profile->totals.count && !lens_total_us(lens))
 		message(MESSAGE_NORMAL, "the filters keep none of the profile's time");
 	if (profile->min_wait_us && !profile->relay && !profile->totals.count)
@@ -230,7 +230,8 @@ bool outputs_finish(struct outputs *outputs, struct error *error)
 	return done;
 }
 
-bool outputs_save(const struct options *options, const char *path, struct lens *lens, const struct timeline *timeline, struct error *error)
+bool outputs_save(const struct options *options, const char *path, struct lens *lens,
+		  const struct timeline *timeline, struct error *error)
 {
 	const struct format *format = format_by_ending(path);
 	struct format_input input = {

@@ -39,7 +39,8 @@ bool outputs_finish(struct outputs *outputs, struct error *error);
 void outputs_destroy(struct outputs *outputs);
 
 /* Writes what the lens shows to a file, in the format that its ending names. */
-bool outputs_save(const struct options *options, const char *path, struct lens *lens, const struct timeline *timeline, struct error *error);
+bool outputs_save(const struct options *options, const char *path, struct lens *lens,
+		  const struct timeline *timeline, struct error *error);
 
 /* Writes the file of --stats, and closes it. */
 bool outputs_write_stats(struct outfile *file, const struct profile *profile, struct error *error);

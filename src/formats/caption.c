@@ -40,7 +40,7 @@ static void append_globs(char **text, const char *option, const glob_list *globs
 char *caption_filters(const struct lens *lens)
 {
 	const struct lens_options *options = lens_options(lens);
-	int64_t min_wait_us = lens_profile(lens)->min_wait_us;
+	int64_t min_wait_us = profile_least_wait_us(lens_profile(lens));
 	AUTO_FREE char *text = xstrdup("");
 
 	if (options->on_cpu != options->off_cpu)

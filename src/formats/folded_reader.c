@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "formats/folded_reader.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <locale.h>
 #include <math.h>
@@ -12,6 +13,9 @@
 /* wprof(5) states these. */
 enum { MOST_LINE_MIB = 64, MOST_FILE_GIB = 4, MOST_MILLION_LINES = 20, MOST_FRAMES = 1000000 };
 
+#define NOT_FOLDED \
+	"this is neither a wprof recording nor folded stacks, whose lines end in a count: " \
+	"'main;work 12'"
 #define BLANKS " \t\r"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -26,6 +30,7 @@ struct reader {
 	ARRAY(char) line;
 	folded_labels labels;
 	uint64_t line_number, stacks;
+	uint64_t paired_stacks; /* those that end in what could be another count */
 	int64_t total_us;
 	double owed_us; /* what rounding has left over, so that the sum is true */
 };
@@ -113,11 +118,7 @@ static bool parse_count(struct reader *reader, const char *word, struct span *sp
 	double units = strtod_l(word, &end, reader->c_locale);
 
 	if (*end || word[strspn(word, "0123456789.eE+-")])
-		return refuse(
-			reader,
-			reader->stacks ?
-				"the line does not end in a count" :
-				"this is neither a wprof recording nor folded stacks, whose lines end in a count: 'main;work 12'");
+		return refuse(reader, reader->stacks ? "the line does not end in a count" : NOT_FOLDED);
 	if (units < 0)
 		return refuse(reader, "the count is negative");
 
@@ -145,6 +146,15 @@ static bool split_labels(struct reader *reader, char *stack)
 	return true;
 }
 
+static bool ends_in_number(const char *text, const char *end)
+{
+	const char *start = end;
+
+	while (start > text && isdigit((unsigned char)start[-1]))
+		start--;
+	return start > text && start < end && strchr(BLANKS, start[-1]);
+}
+
 static bool parse_line(struct reader *reader, char *line)
 {
 	struct span span = { 0 };
@@ -163,7 +173,7 @@ static bool parse_line(struct reader *reader, char *line)
 		return false;
 	if (word == line)
 		return refuse(reader, "the line has a count and no stack");
-	trim(line, word);
+	reader->paired_stacks += ends_in_number(line, trim(line, word));
 	if (!split_labels(reader, line))
 		return false;
 	reader->stacks++;
@@ -206,6 +216,8 @@ bool folded_read(struct infile *file, struct profile *profile, int64_t us_per_un
 
 	bool done = read_lines(&reader);
 
+	if (done && reader.stacks > 1 && reader.paired_stacks == reader.stacks)
+		profile_add_note(profile, FOLDED_PAIRED_NOTE);
 	array_deinit(&reader.labels);
 	array_deinit(&reader.line);
 	freelocale(reader.c_locale);

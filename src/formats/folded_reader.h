@@ -8,6 +8,10 @@
 #include "formats/infile.h"
 #include "profile/lens.h"
 
+#define FOLDED_PAIRED_NOTE \
+	"every line ends in two numbers, as in a comparison: the first is read as a part of the name; " \
+	"to compare, give -i and --diff a file each"
+
 /*
  * Each unit of a count stands for `us_per_unit`, and for a sample unless that is 1.  Sets those of
  * lines, waits, blame and kernel in `shown` that a lens needs to show the whole of every line.

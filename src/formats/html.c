@@ -93,7 +93,8 @@ static void write_harvest(FILE *out, const struct profile *profile)
 
 	write_fact(out, "Duration", xstrdup(text_duration(summary->duration_us).text));
 	write_fact(out, "Rate",
-		   xasprintf("%.0f Hz, of %s asked", summary_rate_hz(summary), text_count(summary->rate_hz).text));
+		   xasprintf("%.0f Hz, of %s asked", summary_rate_hz(summary),
+			     text_count(summary->rate_hz).text));
 	write_fact(out, "Ticks",
 		   xasprintf("%s, and %s missed", text_count(summary->ticks).text,
 			     text_count(summary->ticks_missed).text));

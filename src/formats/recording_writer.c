@@ -120,14 +120,17 @@ static void put_deadlocks(struct recording_writer *writer)
 
 static void put_summary(struct recording_writer *writer)
 {
-	const struct summary *summary = &writer->profile->summary;
-	uint64_t numbers[RECORDING_MOST_NUMBERS] = { summary->title, summary->capture };
+	struct summary summary = writer->profile->summary;
+	uint64_t numbers[RECORDING_MOST_NUMBERS] = { summary.title, summary.capture };
 
-	for (; writer->note_count < summary->notes.count; writer->note_count++)
+	/* A listener hears every span, but a timeline has only those that were kept. */
+	if (!writer->heard)
+		summary.least_wait_us = profile_least_wait_us(writer->profile);
+	for (; writer->note_count < summary.notes.count; writer->note_count++)
 		recording_put_numbers(next_record(writer), RECORD_NOTE,
-				      &(uint64_t){ summary->notes.items[writer->note_count] }, 1);
+				      &(uint64_t){ summary.notes.items[writer->note_count] }, 1);
 	for (size_t i = 0; i < summary_field_count; i++)
-		numbers[2 + i] = (uint64_t)MAX(summary_get(summary, i), 0);
+		numbers[2 + i] = (uint64_t)MAX(summary_get(&summary, i), 0);
 	recording_put_numbers(next_record(writer), RECORD_SUMMARY, numbers, COUNT_OF(numbers));
 }
 

@@ -324,7 +324,7 @@ static void write_heading(const struct picture *picture, const struct format_inp
 		   DETAILS_COLUMNS);
 	fprintf(out,
 		"<g id=\"right\"><text id=\"matched\" y=\"%d\"/>"
-"<text id=\"reset\" y=\"%d\">Zoom out</text></g>\n",
+		"<text id=\"reset\" y=\"%d\">Zoom out</text></g>\n",
 		STATUS_PX, LEGEND_PX);
 	if (!picture->tiles.count)
 		write_line(out, "class=\"strong\"", TOP_PX + BASELINE_PX, "No time to show.",
@@ -341,7 +341,7 @@ static bool write_svg(FILE *out, const struct format_input *input, UNUSED struct
 	fprintf(out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" "
-"width=\"%d\" height=\"%u\" viewBox=\"0 0 %d %u\">\n"
+		"width=\"%d\" height=\"%u\" viewBox=\"0 0 %d %u\">\n"
 		"<style><![CDATA[\n%s]]></style>\n",
 		WIDTH_PX, picture.height, WIDTH_PX, picture.height, web_picture_style);
 	write_heading(&picture, input);

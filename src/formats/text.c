@@ -26,7 +26,7 @@ static const char *describe_extent(struct page *page)
 	if (threads == 1)
 		return page_format(page, "Watched 1 thread for %s of wall-clock time.",
 				   text_duration(duration_us).text);
-	return page_format(page, "Watched %s in %s for %s.  Their wall-clock times add up to %s.",
+	return page_format(page, "Watched %s in %s for %s: %s of wall-clock time in all.",
 			   page_count(page, threads, "thread"), page_count(page, processes.count, "process"),
 			   text_duration(duration_us).text, sum);
 }
@@ -48,9 +48,9 @@ static void print_opening(struct page *page)
 
 	if (title)
 		page_print(page, "Profile of ", 1, profile_string(digest->profile, title));
-	if (digest->profile->min_wait_us)
+	if (profile_least_wait_us(digest->profile))
 		fprintf(page->out, "Only waits of at least %s are kept; all below is about those.\n",
-			text_duration(digest->profile->min_wait_us).text);
+			text_duration(profile_least_wait_us(digest->profile)).text);
 	if (digest->all.us)
 		page_print(page, "", PAGE_ANY_LINES, describe_extent(page));
 	else
@@ -58,6 +58,8 @@ static void print_opening(struct page *page)
 	if (digest->all.us && digest->all.us < whole_us)
 		fprintf(page->out, "Filters keep %s of the profile's %s; all below is about that part.\n",
 			text_duration(digest->all.us).text, text_duration(whole_us).text);
+	if (digest->all.us)
+		fputs("In a stack, \"f < g\" is f, called from g.\n", page->out);
 }
 
 /* Many notes would push the findings off the first screen. */

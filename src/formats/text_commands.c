@@ -144,13 +144,12 @@ static void print_unseen(struct page *page)
 
 	if (summary->kernel_cpu_us - summary->sampled_cpu_us <= summary->kernel_cpu_us / 20)
 		return;
-	page_print(
-		page, "  ", PAGE_ANY_LINES,
-		page_format(
-			page,
-			"The kernel counted %s of running, and %s was sampled: a run between two ticks is not seen.",
-			text_duration(summary->kernel_cpu_us).text,
-			text_duration(summary->sampled_cpu_us).text));
+	page_print(page, "  ", PAGE_ANY_LINES,
+		   page_format(page,
+			       "The kernel counted %s of running, and %s was sampled: "
+			       "a run between two ticks is not seen.",
+			       text_duration(summary->kernel_cpu_us).text,
+			       text_duration(summary->sampled_cpu_us).text));
 }
 
 void section_commands(struct page *page)
@@ -169,8 +168,7 @@ void section_commands(struct page *page)
 	array_each(program, &programs)
 		program->rank = own_time_us(digest, program);
 	bunches_sort(&programs);
-	page_heading(page, "COMMANDS",
-		     "sums over the runs seen; those that mostly wait for other commands come last");
+	page_heading(page, "COMMANDS", "sums over the runs seen; waiting for other commands ranks low");
 	fprintf(page->out, "  %s %6s %9s %8s %8s\n", page_cell(page, "program", PROGRAM_WIDTH), "runs",
 		"wall time", "running", "longest");
 	print_rows(page, &programs);

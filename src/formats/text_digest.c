@@ -9,6 +9,7 @@ enum {
 	LEAST_POOL = 5,	     /* so many groups alike are told as one */
 	PLACE_FRAMES = 3,    /* enough to get past a program's own wrappers of a wait */
 	PARKED_ONE_IN = 100, /* a thread that spends less than this part elsewhere counts as parked */
+	BIRTH_ONE_IN = 100,  /* and a first name that it has for less than this part is not told apart */
 };
 
 static void add_sums(struct bunch *bunch, const struct bunch *part)
@@ -188,8 +189,9 @@ static struct member member_key(const struct digest *digest, thread_id thread)
 static struct member *find_member(struct digest *digest, thread_id thread)
 {
 	struct member key = member_key(digest, thread);
+	struct member *member = table_put(&digest->members, &key, NULL);
 
-	return table_put(&digest->members, &key, NULL);
+	return member->heir ?: member;
 }
 
 bool digest_is_parked(const struct digest *digest, thread_id thread)
@@ -258,8 +260,9 @@ static bool sees_all_time(const struct digest *digest, const struct bunch *threa
 
 	if (thread->us >= digest->profile->summary.duration_us / 10 * 9)
 		return true;
-	return !thread->heaviest->member->ran || (!digest->profile->min_wait_us && !options->off_cpu &&
-						  !options->focus.count && !options->ignore.count);
+	return !thread->heaviest->member->ran ||
+	       (!profile_least_wait_us(digest->profile) && !options->off_cpu && !options->focus.count &&
+		!options->ignore.count);
 }
 
 /* A pool's sleepers all ran once if they were born during the run, and may have queued long for that. */
@@ -343,6 +346,34 @@ static void mark_pools(struct digest *digest)
 		mark_pool(digest, family);
 }
 
+/* A thread's members, which are in the order of their first time. */
+struct life {
+	uint32_t serial;
+	struct member *first, *longest;
+};
+
+/* A thread begins under its parent's name.  The moment before it takes its own deserves no row. */
+static void absorb_birth_names(struct digest *digest)
+{
+	struct table lives;
+
+	table_init(&lives, sizeof(uint32_t), sizeof(struct life));
+	table_each(struct member, member, &digest->members) {
+		struct life *life = table_put(&lives, &member->serial, NULL);
+
+		life->first = life->first ?: member;
+		if (!life->longest || member->us > life->longest->us)
+			life->longest = member;
+	}
+	table_each(struct life, life, &lives) {
+		if (life->serial && life->first->us < life->longest->us / BIRTH_ONE_IN) {
+			life->first->heir = life->longest;
+			life->longest->us += life->first->us;
+		}
+	}
+	table_deinit(&lives);
+}
+
 void digest_init(struct digest *digest, struct lens *lens)
 {
 	*digest = (struct digest){ .lens = lens, .profile = lens_profile(lens), .gist = gist_create(lens) };
@@ -352,6 +383,8 @@ void digest_init(struct digest *digest, struct lens *lens)
 			take_total(digest, total);
 
 	/* Only now have the members and the entries stopped moving. */
+	if (lens_options(lens)->group != GROUP_CMDLINE)
+		absorb_birth_names(digest);
 	array_each(entry, &digest->entries) {
 		entry->member = find_member(digest, entry->thread);
 		add_entry(digest, &digest->all, entry);

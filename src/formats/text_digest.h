@@ -15,6 +15,7 @@ struct member {
 	label_id pool; /* "worker-*" if its group is one of many alike, else the group */
 	bool ran;
 	uint64_t parked; /* by_stack of the one idle wait in which it sat, throughout or nearly so; or 0 */
+	struct member *heir; /* the same thread under a later name, if that has taken over its time */
 };
 
 struct entry {

@@ -60,8 +60,8 @@ void section_running(struct page *page)
 	int64_t whole_us = running.items->us;
 
 	page_heading(page, digest->stateless ? "TOP FUNCTIONS" : "RUNNING",
-		     page_format(page, "shares of all %s%s; \"f < g\" is f, called from g",
-				 text_duration(whole_us).text, digest->stateless ? "" : " on a processor"));
+		     page_format(page, "shares of all %s%s", text_duration(whole_us).text,
+				 digest->stateless ? "" : " on a processor"));
 	for (size_t i = 0; i < MIN(sites.count, MOST_RUNNING) && (!i || sites.items[i].us >= whole_us / 200);
 	     i++)
 		print_running_site(page, &sites.items[i], whole_us, groups.count > 1);
@@ -149,7 +149,9 @@ static const char *describe_function(struct page *page, const struct function *f
 
 	if (!section_main_wait(page->digest.lens, function))
 		return name;
-	return page_format(page, "%s  mostly %s", name, page_label(page, function->main_wait));
+	return page_format(page, "%s  %smostly %s", name,
+			   function->self_us < function->total_us / 2 ? "in total " : "",
+			   page_label(page, function->main_wait));
 }
 
 void section_functions(struct page *page, const struct bunch *group, size_t most)

@@ -133,25 +133,31 @@ const char *page_thread(struct page *page, thread_id id)
 	return page_format(page, "%s (thread %u)", name, thread->tid);
 }
 
+/* A group or a pool that has nearly all the time speaks for the rest. */
 const char *page_who(struct page *page, const struct bunch *bunch)
 {
-	AUTO_BUNCHES groups = bunch_split(&page->digest, bunch, by_group);
-	AUTO_BUNCHES pools = bunch_split(&page->digest, bunch, by_pool);
-	size_t threads = bunch_threads(&page->digest, bunch);
-	const char *first = short_label(page, groups.items[0].heaviest->member->group);
+	const struct digest *digest = &page->digest;
+	AUTO_BUNCHES groups = bunch_split(digest, bunch, by_group);
+	AUTO_BUNCHES pools = bunch_split(digest, bunch, by_pool);
+	int64_t nearly_all_us = bunch->us - bunch->us / 20;
+	bool one_group = groups.items[0].us >= nearly_all_us;
+	const struct bunch *most = one_group ? groups.items : pools.items;
+	const char *name =
+		short_label(page, one_group ? most->heaviest->member->group : most->heaviest->member->pool);
+	size_t threads = bunch_threads(digest, most->us >= nearly_all_us ? most : bunch);
 
-	if (page->digest.goroutines && bunch_average(&page->digest, bunch) > 1)
-		return page_count(page, bunch_average(&page->digest, bunch), "goroutine");
-	if (threads == 1 || (groups.count == 1 && page->digest.goroutines))
-		return first;
-	if (pools.count == 1 && groups.count > 1)
-		first = short_label(page, bunch->heaviest->member->pool);
-	if (pools.count == 1)
-		return page_format(page, "%s x %s", text_count((int64_t)threads).text, first);
-	if (groups.count == 2 && threads == 2 && text_width(first) < NAME_WIDTH / 2)
-		return page_format(page, "%s and %s", first,
+	if (digest->goroutines && bunch_average(digest, bunch) > 1)
+		return page_count(page, bunch_average(digest, bunch), "goroutine");
+	if (threads == 1 || (one_group && digest->goroutines))
+		return name;
+	if (most->us >= nearly_all_us)
+		return page_format(page, "%s x %s", text_count((int64_t)threads).text, name);
+	if (pools.count == 2 && threads == 2 && text_width(name) < NAME_WIDTH / 2)
+		return page_format(page, "%s and %s",
+				   short_label(page, groups.items[0].heaviest->member->group),
 				   short_label(page, groups.items[1].heaviest->member->group));
-	return page_format(page, "%s (%s, ...)", page_count(page, threads, "thread"), first);
+	return page_format(page, "%s (%s, ...)", page_count(page, threads, "thread"),
+			   shorten(page, name, NAME_WIDTH / 2, TEXT_CUT_MIDDLE));
 }
 
 const char *page_state(struct page *page, activity_id id)
@@ -169,13 +175,12 @@ const char *page_state(struct page *page, activity_id id)
 
 const char *page_doing(struct page *page, activity_id id)
 {
-	string_id resource = profile_activity(page->digest.profile, id)->resource;
+	const char *awaited = page_label(page, lens_awaited(page->digest.lens, id));
 
-	if (!resource)
+	if (!*awaited)
 		return page_state(page, id);
-	if (text_glob("futex *", page_string(page, resource)))
-		return page_string(page, resource);
-	return page_format(page, "%s on %s", page_state(page, id), page_string(page, resource));
+	return text_glob("futex *", awaited) ? awaited :
+					       page_format(page, "%s on %s", page_state(page, id), awaited);
 }
 
 static bool has_names(struct page *page, const struct gist_stack *stack)

@@ -6,6 +6,7 @@
 
 enum {
 	FIGURES_WIDTH = 68, /* what a row of the table needs beside its name */
+	WIDE_PAGE = 100,    /* on a narrower one, a row has room for a function alone */
 	MOST_ROWS = 8,
 	MOST_DETAILED = 8,
 	MOST_FUNCTIONS = 8,
@@ -80,7 +81,9 @@ static const char *main_activity(struct page *page, const struct bunch *group)
 	const struct entry *entry = sites.items[0].heaviest;
 	const char *site = page_shared_stack(page, sites.items, false);
 
-	if (entry->kind != WAIT_NONE)
+	if (page->width < WIDE_PAGE)
+		site = page_label(page, entry->site);
+	else if (entry->kind != WAIT_NONE)
 		site = page_format(page, "%s in %s", page_state(page, entry->activity), site);
 	return page_format(page, "%s %s", text_percent(sites.items[0].us, group->us).text, site);
 }
@@ -91,12 +94,12 @@ static void print_throttling(struct page *page)
 
 	if (throttled_us <= 0)
 		return;
-	page_print(
-		page, "  ", PAGE_ANY_LINES,
-		page_format(
-			page,
-			"The cgroup was throttled for %s by its CPU limit; the threads had no CPU ([wait:cpu]) for %s.",
-			text_duration(throttled_us).text, text_duration(page->digest.all.queued_us).text));
+	page_print(page, "  ", PAGE_ANY_LINES,
+		   page_format(page,
+			       "The cgroup was throttled for %s by its CPU limit; "
+			       "the threads had no CPU ([wait:cpu]) for %s.",
+			       text_duration(throttled_us).text,
+			       text_duration(page->digest.all.queued_us).text));
 }
 
 static void print_table(struct page *page, bunch_list *groups, bunch_key *key, const bunch_list *parked)
@@ -132,7 +135,7 @@ void section_threads(struct page *page)
 	if (digest->stateless)
 		return;
 	page_heading(page, digest->goroutines ? "GOROUTINES" : "THREADS",
-		     "shares of each row's time; \"no CPU\" is ready to run, but waiting for a processor");
+		     "shares of each row's time; \"no CPU\" is waiting for a processor");
 	if (groups.count > MOST_ROWS && lens_options(digest->lens)->group != GROUP_TREE)
 		print_table(page, &pools, by_pool, &parked);
 	else
@@ -195,9 +198,7 @@ void section_details(struct page *page)
 
 	if (!groups.count)
 		return;
-	page_heading(
-		page, "DETAILS",
-		"self: in a function or the system libraries that it calls; total: with all that it calls");
+	page_heading(page, "DETAILS", "self includes calls to system libraries; total includes all calls");
 	for (size_t i = 0; i < MIN(groups.count, MOST_DETAILED); i++)
 		print_details(page, &groups.items[i], groups.count == 1 ? LONE_GROUP_FACTOR : 1);
 	if (groups.count > MOST_DETAILED)

@@ -7,7 +7,6 @@
 enum {
 	MOST_WAITS = 8,
 	FEW_WAITS = 3, /* beyond so many, a wait must be of a size with the first */
-
 	MOST_STALLS = 6,
 	MOST_ALIKE = 3,
 	MOST_IDLE_STALLS = 2,
@@ -34,7 +33,7 @@ static uint64_t by_wait(const struct digest *digest, const struct entry *entry)
 	if (entry->kind == WAIT_NONE || entry->member->parked)
 		return 0;
 	if (lens_tone(digest->lens, entry->activity) == TONE_LOCK && shared_resource(digest, activity))
-		return BUNCH_KEY(wait, entry->site, activity->resource);
+		return BUNCH_KEY(wait, entry->site, lens_awaited(digest->lens, entry->activity));
 	return BUNCH_KEY(wait, entry->place);
 }
 
@@ -45,7 +44,7 @@ static uint64_t by_parked_stack(const struct digest *digest, const struct entry 
 
 static uint64_t by_resource(const struct digest *digest, const struct entry *entry)
 {
-	return digest_activity(digest, entry)->resource;
+	return lens_awaited(digest->lens, entry->activity);
 }
 
 static uint64_t by_cause(const struct digest *digest, const struct entry *entry)
@@ -88,7 +87,7 @@ static void print_causes(struct page *page, const char *lead, activity_id id, co
 			text = page_format(page, "%s: %s in %s", text, page_doing(page, activity->cause),
 					   page_own_stack(page, activity->behind, activity->cause));
 		activity = profile_activity(page->digest.profile, activity->cause);
-		page_print(page, lead, activity->behind ? 1 : 2, text);
+		page_print(page, lead, 2, text);
 	}
 }
 
@@ -163,11 +162,10 @@ void section_waits(struct page *page)
 		if (wait->us < MIN(digest->profile->summary.duration_us, digest->all.us) / 200)
 			continue;
 		if (!shown++) {
-			page_heading(
-				page, "TOP WAITS",
-				digest->goroutines ?
-					"shares of all goroutines' time; idle waits rank low" :
-					"shares of those threads' time; idle waits rank low; \"f < g\" is f, called from g");
+			page_heading(page, "TOP WAITS",
+				     digest->goroutines ?
+					     "shares of all goroutines' time; idle waits rank low" :
+					     "shares of those threads' time; idle waits rank low");
 			fprintf(page->out, "  %6s %8s %8s\n", "share", "time", "longest");
 		}
 		print_wait(page, wait);
@@ -177,11 +175,14 @@ void section_waits(struct page *page)
 void section_parked(struct page *page)
 {
 	AUTO_BUNCHES stacks = bunch_split(&page->digest, &page->digest.all, by_parked_stack);
+	int64_t least_us =
+		page->digest.profile->summary.duration_us / 20; /* a build has hosts of brief ones */
 	size_t shown = 0;
 
 	if (stacks.count)
 		page_heading(page, "PARKED", "threads that sat in one wait throughout, or nearly so");
-	for (; shown < MIN(stacks.count, MOST_PARKED); shown++) {
+	for (; shown < MIN(stacks.count, MOST_PARKED) && (!shown || stacks.items[shown].us >= least_us);
+	     shown++) {
 		const struct bunch *stack = &stacks.items[shown];
 		const char *lead = page_format(page, "  %8s  ", text_duration(stack->us).text);
 
@@ -235,13 +236,19 @@ static bool stands_out(const struct stall *stall)
 	       stall->length_us / 10 > (stall->site_us - stall->length_us) / (stall->site_waits - 1);
 }
 
-/* A wait that looks like one for work is listed only if it is no routine, or was asked for by its length. */
+/*
+ * A wait that looks like one for work is listed only if it is no routine, or was asked for by its length.
+ * A thread that came for one job and waited through it counts as parked, but may be what others waited for.
+ */
 static bool is_notable(const struct digest *digest, const struct stall *stall)
 {
+	int64_t duration_us = digest->profile->summary.duration_us;
+	int64_t margin_us = MIN(stall->start_us, duration_us - stall->start_us - stall->length_us);
+	bool rare = stall->site_waits <= MOST_ALIKE;
+
 	if (digest_is_parked(digest, stall->thread))
-		return false;
-	return stands_out(stall) ||
-	       (!stall->ongoing && (stall->site_waits == 1 || digest->profile->min_wait_us));
+		return rare && margin_us > duration_us / 20;
+	return stands_out(stall) || (!stall->ongoing && (rare || profile_least_wait_us(digest->profile)));
 }
 
 /* One kind of stall must leave room for others, and a regular one is told by a single instance. */
@@ -263,11 +270,15 @@ static void choose_stalls(const struct digest *digest, stall_list *all, stall_li
 	size_t idle = 0;
 
 	array_each(stall, all) {
+		bool full = chosen->count >= MOST_STALLS;
 
 		stall->ongoing &=
 			stall->start_us + stall->length_us + least_us >= digest->profile->summary.duration_us;
-		if (chosen->count == MOST_STALLS || idle == MOST_IDLE_STALLS)
+		if (idle == MOST_IDLE_STALLS)
 			break;
+		/* One that is perhaps idle comes last, and must not lose its place to shorter ones. */
+		if (full && (!stall->routine || stall->length_us < chosen->items[0].length_us / 2))
+			continue;
 		if (stall->length_us < least_us ||
 		    gist_wait(digest->gist, stall->thread, stall->activity) == WAIT_CHILD)
 			continue;
@@ -286,7 +297,7 @@ void section_stalls(struct page *page)
 	choose_stalls(&page->digest, &all, &chosen);
 	if (chosen.count) {
 		page_heading(page, "LONGEST STALLS",
-			     "single waits, and when in the run they began; \"+\" was still going on");
+			     "single waits, and when they began; \"+\" was still going on");
 		fprintf(page->out, "  %8s  %8s\n", "length", "at");
 	}
 	array_each(stall, &chosen)

@@ -66,9 +66,14 @@ static uint32_t add_string(struct writer *writer, struct lens *lens, string_id s
 	return add_label(writer, lens, lens_string_label(lens, string));
 }
 
-/* Running time belongs to the function that ran, and a wait to the program's own function that made it. */
+/*
+ * Running time belongs to the function that ran, and a wait to the program's own function that made it.
+ * Where a thread happens to be when it lacks a processor says nothing.
+ */
 static label_id find_place(struct lens *lens, struct gist *gist, const struct graph_row *row)
 {
+	if (row->tone == TONE_QUEUED)
+		return lens_label(lens, "any function");
 	if (row->tone == TONE_RUNNING) {
 		const struct step *self =
 			path_self(lens_path(lens, row->total->thread, row->total->activity));
@@ -99,7 +104,7 @@ static uint32_t add_site(struct writer *writer, const struct graph_row *row)
 	}
 	/* A pool of idle threads is to take one line, and two runs seldom name their resources alike. */
 	if (!writer->graph->base && !site.idle) {
-		site.resource = add_string(writer, lens, activity->resource);
+		site.resource = add_label(writer, lens, lens_awaited(lens, row->total->activity));
 		site.behind = add_string(writer, lens, profile_thread(profile, activity->behind)->name);
 	}
 	return number_of(&writer->sites, &site);

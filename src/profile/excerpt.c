@@ -183,6 +183,7 @@ static void update_figures(struct excerpt *excerpt, const struct summary *before
 		summary_set(summary, i, value);
 	}
 	summary->start_unix_us += excerpt->from_us;
+	summary->least_wait_us = profile_least_wait_us(excerpt->source);
 	summary->samples = excerpt->samples;
 	summary->threads = excerpt->thread_serials.count;
 	summary->processes = excerpt->process_serials.count;

@@ -1,15 +1,11 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "profile/gist.h"
 
-#include <ctype.h>
-#include <string.h>
-
 #include "base/text.h"
 #include "profile/memo.h"
 
 enum {
-	TELLING_FRAMES = 12, /* how far out a function's name may still say what a wait is for */
-	USUAL_ONE_IN = 10,   /* a thread's usual wait has at least this part of its waits for events */
+	USUAL_ONE_IN = 10, /* a thread's usual wait has at least this part of its waits for events */
 };
 
 /* The lists hold globs.  Goroutines' reasons count as calls. */
@@ -26,9 +22,6 @@ static const char *const holding_calls[] = {
 static const char *const holding_resources[] = { "mutex*", "rwlock*", "stdio*", "flock*", NULL };
 static const char *const child_calls[] = { "wait4", "waitid", "waitpid", "*fork", "clone*", NULL };
 static const char *const child_resources[] = { "child*", "join*", NULL };
-/* Python and Java build their queues on these. */
-static const char *const false_locks[] = { "*PyThread_acquire_lock*", "*PyMutex_LockTimed", "*LockSupport*",
-					   NULL };
 static const char *const join_functions[] = { "*pthread_*join*", "*thread::join", NULL };
 
 /* A thread's waits for events at one stack. */
@@ -144,32 +137,17 @@ const struct gist_stack *gist_stack(struct gist *gist, thread_id thread, activit
 	return stack;
 }
 
-/* "LockAcquire" and "spin_lock" do; "block", "Locker" and a template's arguments do not. */
-static bool names_a_lock(const char *function)
-{
-	if (text_glob("*mutex*lock*", function) && !strchr(function, '<'))
-		return true;
-	for (const char *at = function; *at && (at == function || *at != '<'); at++) {
-		bool starts_word =
-			*at == 'L' || (*at == 'l' && (at == function || !isalpha((unsigned char)at[-1])));
-
-		if (starts_word && !strncmp(at + 1, "ock", 3) && !islower((unsigned char)at[4]))
-			return true;
-	}
-	return false;
-}
-
 /* A database builds its locks on epoll or semaphores, so only a function's name may tell. */
 static enum wait_kind judge_by_frames(const struct profile *profile, stack_id id)
 {
-	for (int depth = 0; id && depth < TELLING_FRAMES; depth++) {
+	for (int depth = 0; id && depth < PLUMBING_TELLING_FRAMES; depth++) {
 		const struct stack *stack = profile_stack(profile, id);
 		const char *function =
 			profile_string(profile, profile_frame(profile, stack->frame)->function);
 
 		if (glob_any(join_functions, function))
 			return WAIT_CHILD;
-		if (names_a_lock(function) && !glob_any(false_locks, function))
+		if (plumbing_names_lock(function))
 			return WAIT_HELD;
 		id = stack->caller;
 	}

@@ -20,6 +20,7 @@ struct frame_memo {
 
 struct activity_memo {
 	label_id wait, resource, culprit;
+	label_id awaited_plus_one;
 	uint8_t verdict;
 	uint8_t tone_plus_one;
 };
@@ -212,6 +213,28 @@ enum tone lens_tone(struct lens *lens, activity_id activity)
 	if (!memo->tone_plus_one)
 		memo->tone_plus_one = (uint8_t)(tone_of(lens->profile, activity) + 1);
 	return memo->tone_plus_one - 1;
+}
+
+static label_id find_awaited(struct lens *lens, activity_id id)
+{
+	const struct profile *profile = lens->profile;
+	const struct activity *activity = profile_activity(profile, id);
+	bool vague =
+		!activity->resource || text_glob("any of *", profile_string(profile, activity->resource));
+	string_id lock = vague && lens_tone(lens, id) == TONE_LOCK ? tone_polled_lock(profile, activity) : 0;
+
+	if (lock)
+		return take_label(lens, xasprintf("lock (%s)", profile_string(profile, lock)));
+	return lens_string_label(lens, activity->resource);
+}
+
+label_id lens_awaited(struct lens *lens, activity_id activity)
+{
+	struct activity_memo *memo = memo_at(&lens->activities, activity);
+
+	if (!memo->awaited_plus_one)
+		memo->awaited_plus_one = find_awaited(lens, activity) + 1;
+	return memo->awaited_plus_one - 1;
 }
 
 static void add_root(void *context, char *text)

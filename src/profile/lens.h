@@ -67,6 +67,9 @@ const struct step *path_self(const struct path *path);
 /* "[wait:futex]"; 0 for running time. */
 label_id lens_wait_label(struct lens *lens, activity_id activity);
 
+/* What a wait is on, for a reader: its resource, or a lock that only its stack shows.  0 if unknown. */
+label_id lens_awaited(struct lens *lens, activity_id activity);
+
 /* Whether --scope matches any frame of the profile. */
 bool lens_scope_matches(struct lens *lens);
 

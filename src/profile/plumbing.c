@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "profile/plumbing.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -52,6 +53,14 @@ static const char *const libc_functions[] = {
 	"mem*_avx*", "mem*_sse*", "mem*_evex*", "str*_avx*", "str*_sse*", "str*_evex*",
 	NULL,
 };
+
+/* Python and Java build their queues and event loops on the first four.  The rest take no lock. */
+static const char *const false_locks[] = {
+	"*PyThread_acquire_lock*", "*PyMutex_LockTimed", "*LockSupport*", "*lockAndDoSelect*",
+	"*ithLock*", "*with_lock*", "*nderLock*", "*under_lock*", "*ockHeld*", "*lock_held*",
+	"*ockFree*", "*lock_free*",
+	NULL,
+};
 /* clang-format on */
 
 static const char *const placeholders[] = { "", "[*+0x*]", "[unknown]", "[jit]", NULL };
@@ -80,4 +89,20 @@ enum frame_role plumbing_role(const struct profile *profile, frame_id id)
 	    glob_any(libc_functions, function + strspn(function, "_")))
 		return ROLE_SYSTEM;
 	return ROLE_OWN;
+}
+
+bool plumbing_names_lock(const char *function)
+{
+	if (glob_any(false_locks, function))
+		return false;
+	if (text_glob("*mutex*lock*", function) && !strchr(function, '<'))
+		return true;
+	for (const char *at = function; *at && (at == function || *at != '<'); at++) {
+		bool starts_word =
+			*at == 'L' || (*at == 'l' && (at == function || !isalpha((unsigned char)at[-1])));
+
+		if (starts_word && !strncmp(at + 1, "ock", 3) && !islower((unsigned char)at[4]))
+			return true;
+	}
+	return false;
 }

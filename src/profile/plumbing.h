@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Tells a program's own frames from those that nearly every program has. */
+/* What a frame's name gives away: whether it is the program's own, and whether it takes a lock. */
 #pragma once
 
 #include "profile/profile.h"
@@ -13,3 +13,9 @@ enum frame_role {
 };
 
 enum frame_role plumbing_role(const struct profile *profile, frame_id id);
+
+/* How far out a function's name may still say what a wait is for. */
+enum { PLUMBING_TELLING_FRAMES = 12 };
+
+/* "LockAcquire" and "spin_lock" do; "block", "Locker" and a template's arguments do not. */
+bool plumbing_names_lock(const char *function);

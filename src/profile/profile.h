@@ -20,6 +20,7 @@
 #include <stdint.h>
 
 #include "base/array.h"
+#include "base/macros.h"
 #include "base/strings.h"
 #include "base/table.h"
 #include "profile/summary.h"
@@ -84,7 +85,7 @@ struct activity {
 
 enum thread_flags {
 	THREAD_GOROUTINES = 1 << 0, /* all of a process's: its spans overlap, and weigh more than they last */
-	THREAD_MERGED = 1 << 1, /* all threads of this name that came after the profile's limit */
+	THREAD_MERGED = 1 << 1,	    /* all threads of this name that came after the profile's limit */
 	THREAD_MANY = THREAD_GOROUTINES | THREAD_MERGED,
 };
 
@@ -204,6 +205,12 @@ size_t profile_activity_depth(const struct profile *profile, activity_id id);
 
 void profile_listen(struct profile *profile, struct profile_listener listener);
 void profile_unlisten(struct profile *profile, const void *context);
+
+/* The --min-wait that has been applied, here or before a recording was made; 0 if none. */
+static inline int64_t profile_least_wait_us(const struct profile *profile)
+{
+	return MAX(profile->min_wait_us, profile->summary.least_wait_us);
+}
 
 /* The pointers below last until the next entry of their kind is added; a string's text, for good. */
 

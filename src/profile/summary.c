@@ -28,6 +28,7 @@ const struct summary_field summary_fields[] = {
 	{ offsetof(struct summary, sampled_cpu_us), true },
 	{ offsetof(struct summary, kernel_cpu_us), true },
 	{ offsetof(struct summary, throttled_us), true },
+	{ offsetof(struct summary, least_wait_us), false },
 };
 
 const size_t summary_field_count = COUNT_OF(summary_fields);
@@ -48,5 +49,6 @@ void summary_set(struct summary *summary, size_t field, int64_t value)
 
 double summary_rate_hz(const struct summary *summary)
 {
-	return summary->duration_us > 0 ? (double)summary->ticks * US_PER_S / (double)summary->duration_us : 0;
+	return summary->duration_us > 0 ? (double)summary->ticks * US_PER_S / (double)summary->duration_us :
+					  0;
 }

@@ -3,9 +3,7 @@
 
 #include "base/text.h"
 #include "profile/glob.h"
-
-/* How far out a frame may be and still say what a wait is for. */
-enum { TELLING_FRAMES = 8 };
+#include "profile/plumbing.h"
 
 /* The lists hold globs.  Goroutines' reasons count as calls, and what no list names is I/O. */
 
@@ -18,6 +16,8 @@ static const char *const sleep_calls[] = {
 	"*fork",   "clone*",	  "sched_yield", "chan *",	    "sync.*", "select (*", "*GC*",
 	"*idle*",  "*finalizer*", "timer *",	 "restart_syscall", NULL,
 };
+
+static const char *const poll_calls[] = { "*poll*", "select", "pselect*", "_newselect", NULL };
 
 /* A futex also serves to wait for an event, which is no contention. */
 static const char *const event_functions[] = {
@@ -39,7 +39,7 @@ static bool waits_for_event(const struct profile *profile, const struct activity
 
 	if (glob_any(event_resources, profile_string(profile, activity->resource)))
 		return true;
-	for (int depth = 0; id && depth < TELLING_FRAMES; depth++) {
+	for (int depth = 0; id && depth < PLUMBING_TELLING_FRAMES; depth++) {
 		const struct stack *stack = profile_stack(profile, id);
 		const char *function =
 			profile_string(profile, profile_frame(profile, stack->frame)->function);
@@ -54,12 +54,29 @@ static bool waits_for_event(const struct profile *profile, const struct activity
 	return false;
 }
 
+string_id tone_polled_lock(const struct profile *profile, const struct activity *activity)
+{
+	stack_id id = glob_any(poll_calls, profile_string(profile, activity->call)) ? activity->stack : 0;
+
+	for (int depth = 0; id && depth < PLUMBING_TELLING_FRAMES; depth++) {
+		const struct stack *stack = profile_stack(profile, id);
+		string_id function = profile_frame(profile, stack->frame)->function;
+
+		if (plumbing_names_lock(profile_string(profile, function)))
+			return function;
+		id = stack->caller;
+	}
+	return 0;
+}
+
 static enum tone tone_of_call(const struct profile *profile, const struct activity *activity)
 {
 	const char *call = profile_string(profile, activity->call);
 
 	if (glob_any(lock_calls, call))
 		return waits_for_event(profile, activity) ? TONE_SLEEP : TONE_LOCK;
+	if (tone_polled_lock(profile, activity))
+		return TONE_LOCK;
 	return glob_any(sleep_calls, call) ? TONE_SLEEP : TONE_IO;
 }
 

@@ -9,6 +9,9 @@ enum tone { TONE_RUNNING, TONE_QUEUED, TONE_IO, TONE_LOCK, TONE_SLEEP, TONE_COUN
 /* Judged by the state, the call and the innermost frames.  lens_tone remembers the answers. */
 enum tone tone_of(const struct profile *profile, activity_id id);
 
+/* A database may build its locks on a poll.  If this wait is such a one, the function that tells; or 0. */
+string_id tone_polled_lock(const struct profile *profile, const struct activity *activity);
+
 /* "running", "waiting for a processor", "I/O", "lock", "sleep". */
 const char *tone_name(enum tone tone);
 

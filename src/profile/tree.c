@@ -101,7 +101,8 @@ void tree_add_totals(struct tree *tree)
 
 		const struct path *path = lens_path(tree->lens, total->thread, total->activity);
 
-		tree_add_steps(tree, path->steps.items, path->steps.count, lens_tone(tree->lens, total->activity), total->us);
+		tree_add_steps(tree, path->steps.items, path->steps.count,
+			       lens_tone(tree->lens, total->activity), total->us);
 	}
 }
 

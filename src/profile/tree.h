@@ -11,8 +11,8 @@
 #include "profile/lens.h"
 
 enum tree_flags {
-	TREE_INVERTED = 1 << 0,	 /* innermost step first */
-	TREE_BY_TIME = 1 << 1,	 /* the heaviest child first, and not in strcmp order of the labels */
+	TREE_INVERTED = 1 << 0, /* innermost step first */
+	TREE_BY_TIME = 1 << 1,	/* the heaviest child first, and not in strcmp order of the labels */
 };
 
 struct tree_node {

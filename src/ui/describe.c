@@ -29,24 +29,21 @@ const char *describe_tone(enum tone tone)
 void describe_call(struct scene *scene, struct pen *pen, activity_id id)
 {
 	bool queued = profile_activity(scene->profile, id)->state == STATE_QUEUED;
+	const char *call = label_of_wait(scene->profile, id) ?: "running";
 
-	pen_fit(pen, STYLE_TONE + lens_tone(scene->lens, id),
-		queued				  ? "run queue" :
-		label_of_wait(scene->profile, id) ?:
-						    "running",
-		TEXT_CUT_END);
+	pen_fit(pen, STYLE_TONE + lens_tone(scene->lens, id), queued ? "run queue" : call, TEXT_CUT_END);
 }
 
 void describe_resource(const struct scene *scene, struct pen *pen, activity_id id)
 {
 	const struct activity *activity = profile_activity(scene->profile, id);
+	label_id awaited = lens_awaited(scene->lens, id);
 	const char *behind = describe_thread(scene, activity->behind);
 	int behind_width = activity->behind ? MIN((int)text_width(behind) + 3, pen_room(pen) / 2) : 0;
 
-	if (activity->resource && pen_room(pen) > behind_width + 4) {
+	if (awaited && pen_room(pen) > behind_width + 4) {
 		pen->end -= behind_width;
-		pen_fit(pen, STYLE_PLAIN, profile_string(scene->profile, activity->resource),
-			TEXT_CUT_MIDDLE);
+		pen_fit(pen, STYLE_PLAIN, lens_text(scene->lens, awaited), TEXT_CUT_MIDDLE);
 		pen->end += behind_width;
 	}
 	if (activity->behind && pen_room(pen) > 5) {
@@ -55,15 +52,16 @@ void describe_resource(const struct scene *scene, struct pen *pen, activity_id i
 	}
 }
 
-/* Where room is short, a lock's name says more than "futex". */
+/* Where room is short, a lock's name says more than the call. */
 void describe_wait(struct scene *scene, struct pen *pen, activity_id id)
 {
 	const struct activity *activity = profile_activity(scene->profile, id);
 	const char *call = profile_string(scene->profile, activity->call);
-	const char *resource = profile_string(scene->profile, activity->resource);
+	const char *resource = lens_text(scene->lens, lens_awaited(scene->lens, id));
+	bool lock = !strcmp(call, "futex") || text_glob("lock (*", resource);
 	size_t behind_width = activity->behind ? text_width(describe_thread(scene, activity->behind)) + 3 : 0;
 
-	if (!*resource || strcmp(call, "futex") != 0 ||
+	if (!*resource || !lock ||
 	    strlen(call) + 1 + text_width(resource) + behind_width <= (size_t)pen_room(pen)) {
 		describe_call(scene, pen, id);
 		pen_take(pen, *resource != '\0');

@@ -160,7 +160,8 @@ static void draw_whole(const struct scene *scene, struct pen *pen)
 	else if (scene->goroutines)
 		pen_put(pen, STYLE_FAINT, " of goroutines");
 	else
-		pen_printf(pen, STYLE_FAINT, " of %s", text_counted((int64_t)scene->shown_lanes, "thread").text);
+		pen_printf(pen, STYLE_FAINT, " of %s",
+			   text_counted((int64_t)scene->shown_lanes, "thread").text);
 }
 
 void header_draw_scope(const struct scene *scene, struct pen pen)

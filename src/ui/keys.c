@@ -47,7 +47,7 @@ const struct binding keys_bindings[ACTION_COUNT] = {
 			    "i",
 			    "",
 			    "Parked",
-			    "show or hide threads that idle in one wait throughout" },
+			    "show or hide threads that idle in one place throughout" },
 	[ACTION_PLUMBING] = { { 'a' },
 			      "a",
 			      "",

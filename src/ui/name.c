@@ -52,6 +52,11 @@ void name_draw(struct pen *pen, uint32_t style, const char *name)
 		return;
 	}
 
+	if (text_glob("[*+0x*]", name)) {
+		pen_fit(pen, style, name, TEXT_CUT_START);
+		return;
+	}
+
 	AUTO_FREE char *plain = without_arguments(name);
 	const char *rest = plain, *next;
 

@@ -92,6 +92,10 @@ static void add_tokens(struct paths *paths, const struct step *start, const stru
 
 	const struct step *first = outer, *last = inner;
 
+	/* In a stripped program, _start has no name. */
+	if (first + 1 < last && gist_role(paths->gist, first[0].frame) == ROLE_UNNAMED &&
+	    gist_role(paths->gist, first[1].frame) == ROLE_STARTUP)
+		first++;
 	while (first < last && paths_is_plumbing(paths, first->frame))
 		first++;
 	while (last > first && paths_is_plumbing(paths, last[-1].frame))

@@ -7,6 +7,9 @@
 
 enum { MATCH_UNKNOWN, MATCH_NO, MATCH_YES };
 
+/* A thread that dozes spends at most this part of its time on anything else. */
+enum { DOZING_ONE_IN = 100 };
+
 /* How far behind the others a live thread's spans can be. */
 #define LAG_US (1000 * US_PER_MS)
 
@@ -48,21 +51,62 @@ void scene_deinit(struct scene *scene)
 struct watch {
 	int64_t us, longest_us;
 	activity_id longest;
+	int64_t there_us; /* at the stack of the longest wait */
+	int64_t blamed_us;
 };
 
+/* A timer, a signal from another thread, or a new connection: no answer that the thread has asked for. */
+static bool awaits_no_answer(struct scene *scene, activity_id id)
+{
+	static const char *const peers[] = { "*tcp*", "*udp*", "*unix*", "*socket*", NULL };
+	const char *resource = profile_string(scene->profile, profile_activity(scene->profile, id)->resource);
+
+	return lens_tone(scene->lens, id) == TONE_SLEEP || text_glob("*listen *", resource) ||
+	       (text_glob("any of *", resource) && !glob_any(peers, resource));
+}
+
 /*
- * A thread is parked if it has been in one wait for nearly all its time, has been there for much of the
- * run and still is, and is not being held up.  The window plays no part: a stall must not fade from view.
+ * To rest, a thread must have been there for much of the run and still be, and not be held up.
+ * The window plays no part: a stall must not fade from view.
  */
-static bool is_parked(struct scene *scene, const struct lane *lane, const struct watch *watch)
+static enum rest judge_rest(struct scene *scene, const struct lane *lane, const struct watch *watch)
 {
 	const struct figures *figures = &scene->figures;
 
-	return watch->longest_us > 0 && watch->longest_us >= watch->us / 10 * 9 &&
-	       watch->us >= (figures->end_us - figures->since_us) / 2 - LAG_US &&
-	       (lane->now || lane->end_us >= figures->end_us - LAG_US) &&
-	       !profile_thread_overlaps(scene->profile, lane->thread) &&
-	       gist_wait(scene->gist, lane->thread, watch->longest) != WAIT_HELD;
+	if (!watch->longest_us || watch->us < (figures->end_us - figures->since_us) / 2 - LAG_US ||
+	    (!lane->now && lane->end_us < figures->end_us - LAG_US) ||
+	    profile_thread_overlaps(scene->profile, lane->thread) ||
+	    gist_wait(scene->gist, lane->thread, watch->longest) == WAIT_HELD)
+		return REST_NONE;
+	if (watch->longest_us >= watch->us / 10 * 9)
+		return REST_UNBROKEN;
+	if (watch->there_us < watch->us - watch->us / DOZING_ONE_IN ||
+	    watch->blamed_us > watch->us / DOZING_ONE_IN)
+		return REST_NONE;
+	return awaits_no_answer(scene, watch->longest) ? REST_DOZING : REST_NONE;
+}
+
+static void watch_lanes(struct scene *scene, struct watch *watches)
+{
+	array_each(total, &scene->figures.whole) {
+		struct watch *watch = &watches[scene_lane_of(scene, total->thread)];
+
+		watch->us += total->us;
+		if (total->longest_wait_us > watch->longest_us) {
+			watch->longest_us = total->longest_wait_us;
+			watch->longest = total->activity;
+		}
+	}
+	array_each(total, &scene->figures.whole) {
+		struct watch *watch = &watches[scene_lane_of(scene, total->thread)];
+		const struct activity *activity = profile_activity(scene->profile, total->activity);
+
+		if (activity->state != STATE_RUNNING &&
+		    activity->stack == profile_activity(scene->profile, watch->longest)->stack)
+			watch->there_us += total->us;
+		if (activity->behind && lens_tone(scene->lens, total->activity) != TONE_SLEEP)
+			watches[scene_lane_of(scene, activity->behind)].blamed_us += total->us;
+	}
 }
 
 static void judge_lanes(struct scene *scene)
@@ -70,18 +114,13 @@ static void judge_lanes(struct scene *scene)
 	const struct figures *figures = &scene->figures;
 	AUTO_FREE struct watch *watches = xcalloc(figures->lanes.count, sizeof(*watches));
 
-	array_each(total, &figures->whole) {
-		struct watch *watch = &watches[scene_lane_of(scene, total->thread)];
-
-		watch->us += total->us;
-		if (total->longest_wait_us > watch->longest_us)
-			*watch = (struct watch){ watch->us, total->longest_wait_us, total->activity };
-	}
+	watch_lanes(scene, watches);
 	array_each(member, &figures->deadlocks)
 		scene->lane_times.items[scene_lane_of(scene, member->thread)].deadlocked = true;
 	for (size_t i = 0; i < figures->lanes.count; i++)
-		scene->lane_times.items[i].parked = !scene->lane_times.items[i].deadlocked &&
-						    is_parked(scene, &figures->lanes.items[i], &watches[i]);
+		if (!scene->lane_times.items[i].deadlocked)
+			scene->lane_times.items[i].rest =
+				judge_rest(scene, &figures->lanes.items[i], &watches[i]);
 }
 
 /* Leaves in the rows all that the lens keeps of the window. */
@@ -104,15 +143,16 @@ static void time_lanes(struct scene *scene)
 	}
 }
 
-/* If every thread is parked, that is the news. */
+/* The least restful are always shown: if every thread is parked, that is the news. */
 static void hide_parked(struct scene *scene)
 {
-	bool any_active = false;
+	enum rest least = REST_UNBROKEN;
 
 	array_each(time, &scene->lane_times)
-		any_active |= time->us && !time->parked;
+		if (time->us)
+			least = MIN(least, time->rest);
 	array_each(time, &scene->lane_times)
-		time->hidden = time->us && time->parked && any_active && !scene->settings.parked;
+		time->hidden = time->us && time->rest > least && !scene->settings.parked;
 }
 
 bool scene_shows_lane(const struct scene *scene, uint32_t lane)
@@ -216,7 +256,7 @@ bool scene_wait_matches(struct scene *scene, activity_id id)
 	string_id behind = profile_thread(scene->profile, activity->behind)->name;
 
 	return scene_label_matches(scene, lens_string_label(scene->lens, activity->call)) ||
-	       scene_label_matches(scene, lens_string_label(scene->lens, activity->resource)) ||
+	       scene_label_matches(scene, lens_awaited(scene->lens, id)) ||
 	       scene_label_matches(scene, lens_string_label(scene->lens, behind));
 }
 

@@ -20,11 +20,15 @@ struct settings {
 	struct prompt filter;
 };
 
+/* How deeply a thread is parked: not at all, waking now and then for a moment, or in a single wait. */
+enum rest { REST_NONE, REST_DOZING, REST_UNBROKEN };
+
 /* A lane's time in the window, in whatever state. */
 struct lane_time {
 	int64_t us, tone_us[TONE_COUNT];
 	struct total heaviest;
-	bool parked, hidden, deadlocked;
+	enum rest rest;
+	bool hidden, deadlocked;
 };
 
 /* What the user opened, for the page that shows it. */

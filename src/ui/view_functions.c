@@ -30,7 +30,9 @@ static const struct column table[] = {
 /* Waits that read the same. */
 struct wait_name {
 	uint32_t state, tone;
-	string_id call, resource, behind_name;
+	string_id call;
+	label_id awaited;
+	string_id behind_name;
 	activity_id example;
 };
 
@@ -71,7 +73,7 @@ static uint32_t wait_name_of(struct state *state, struct scene *scene, activity_
 	struct wait_name name = { activity->state,
 				  lens_tone(scene->lens, id),
 				  activity->call,
-				  activity->resource,
+				  lens_awaited(scene->lens, id),
 				  profile_thread(scene->profile, activity->behind)->name,
 				  id };
 	struct wait_name *entry = table_put(&state->names, &name, NULL);

@@ -65,7 +65,9 @@ static bool belongs(const struct scene *scene, const struct total *row)
 	if (scene->subject.kind == SUBJECT_LANE)
 		return scene_lane_of(scene, row->thread) == scene->subject.id;
 	return activity->state == wanted->state && activity->call == wanted->call &&
-	       (scene->subject.kind == SUBJECT_CALL || activity->resource == wanted->resource);
+	       (scene->subject.kind == SUBJECT_CALL ||
+		lens_awaited(scene->lens, row->activity) ==
+			lens_awaited(scene->lens, scene->subject.activity));
 }
 
 static void add_to_sums(struct state *state, struct scene *scene, const struct total *row)

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Each thread: what it does now, its recent history, and its shares of running and waiting. */
+#include <string.h>
+
 #include "ui/columns.h"
 #include "ui/describe.h"
 #include "ui/list.h"
@@ -27,6 +29,7 @@ static const struct column table[] = {
 
 struct state {
 	rank_list ranks; /* of lanes */
+	struct column table[COUNT_OF(table)];
 	struct columns columns;
 	struct list list;
 };
@@ -53,7 +56,7 @@ static struct rank rank_of(struct scene *scene, uint32_t lane, size_t column)
 	const struct lane_time *time = &scene->lane_times.items[lane];
 	thread_id id = scene->figures.lanes.items[lane].thread;
 	const struct thread *thread = profile_thread(scene->profile, id);
-	int64_t held_up_us = time->parked ? -1 : time->tone_us[TONE_LOCK] + time->tone_us[TONE_QUEUED];
+	int64_t held_up_us = time->rest ? -1 : time->tone_us[TONE_LOCK] + time->tone_us[TONE_QUEUED];
 	const int64_t values[PLACE][2] = {
 		[PID] = { -(int64_t)thread->pid, -(int64_t)thread->tid },
 		[TID] = { -(int64_t)thread->tid },
@@ -80,13 +83,25 @@ static bool matches(struct scene *scene, uint32_t lane)
 	       scene_row_matches(scene, id, shown_activity(scene, lane));
 }
 
+/* A command needs more room than a thread's name, and takes that of the figure that RUN implies. */
+static void make_columns(struct state *state, enum group_key group)
+{
+	memcpy(state->table, table, sizeof(table));
+	state->columns = (struct columns){ .table = state->table, .sort = RUNNING };
+	if (group == GROUP_CMDLINE || group == GROUP_TREE) {
+		state->table[NAME].stretch = 8;
+		state->table[NAME].max_width = 60;
+		state->table[WAITING].min_screen = WIDE_SCREEN;
+	}
+}
+
 /* Whoever asks for a thread by a filter finds it, parked or not. */
 static void build(void *opaque, struct scene *scene)
 {
 	struct state *state = opaque;
 
 	if (!state->columns.table)
-		state->columns = (struct columns){ .table = table, .sort = RUNNING };
+		make_columns(state, lens_options(scene->lens)->group);
 	state->ranks.count = 0;
 	for (uint32_t lane = 0; lane < scene->lane_times.count; lane++) {
 		const struct lane_time *time = &scene->lane_times.items[lane];
@@ -155,15 +170,13 @@ static void draw_row(const struct state *state, struct scene *scene, struct list
 	const struct lane *lane = &scene->figures.lanes.items[index];
 	const struct lane_time *time = &scene->lane_times.items[index];
 	bool chosen = scene->settings.narrowed && scene->settings.lane == index;
+	uint32_t style = time->rest ? STYLE_FAINT : STYLE_PLAIN;
 	struct pen name = columns_pen(columns, NAME, line.pen);
 
 	draw_id(columns, PID, line.pen, profile_thread(scene->profile, lane->thread)->pid);
 	draw_id(columns, TID, line.pen, profile_thread(scene->profile, lane->thread)->tid);
-	pen_fit(&name,
-		chosen	     ? STYLE_ACCENT | STYLE_BOLD :
-		time->parked ? STYLE_FAINT :
-			       STYLE_PLAIN,
-		describe_thread(scene, lane->thread), TEXT_CUT_MIDDLE);
+	pen_fit(&name, chosen ? STYLE_ACCENT | STYLE_BOLD : style, describe_thread(scene, lane->thread),
+		TEXT_CUT_MIDDLE);
 	draw_state(scene, columns_pen(columns, STATE, line.pen), index);
 
 	/* The newest cell has not heard from every thread yet. */

@@ -61,8 +61,8 @@ static void add_stalls(struct state *state, struct scene *scene)
 
 	gist_survey(scene->gist);
 	stalls_find(scene->sieve, scene->gist,
-			 scene->settings.recent ? figures->recent_since_us : figures->since_us, SOUGHT_STALLS,
-			 &stalls);
+		    scene->settings.recent ? figures->recent_since_us : figures->since_us, SOUGHT_STALLS,
+		    &stalls);
 	array_each(stall, &stalls) {
 		stall->length_us = MIN(stall->length_us, figures->end_us - stall->start_us);
 		if (state->entries.count < MAX_STALLS && is_shown(scene, stall))

@@ -23,7 +23,8 @@ static const struct column table[] = {
 
 struct sum {
 	uint32_t state;
-	string_id call, resource;
+	string_id call;
+	label_id resource;
 
 	uint32_t parent;    /* of a resource: the sum of its call */
 	uint32_t resources; /* of a call: their number */
@@ -54,12 +55,13 @@ static struct sum *sum_at(const struct wait_list *waits, uint32_t index)
 	return table_at(&waits->sums, index);
 }
 
-static void add_row(struct wait_list *waits, const struct activity *activity, const struct total *row)
+static void add_row(struct wait_list *waits, struct lens *lens, const struct total *row)
 {
+	const struct activity *activity = profile_activity(lens_profile(lens), row->activity);
 	struct sum key = { .state = activity->state, .call = activity->call, .resource = ANY_RESOURCE };
 	uint32_t parent = table_index(&waits->sums, add_to_sum(waits, key, row)), count = waits->sums.count;
 
-	key.resource = activity->resource;
+	key.resource = lens_awaited(lens, row->activity);
 	add_to_sum(waits, key, row)->parent = parent;
 	sum_at(waits, parent)->resources += waits->sums.count - count;
 }
@@ -73,7 +75,7 @@ static struct rank rank_of(const struct wait_list *waits, const struct scene *sc
 			     index };
 
 	rank.text = sum->resource == ANY_RESOURCE ? label_of_wait(scene->profile, sum->heaviest.activity) :
-						    profile_string(scene->profile, sum->resource);
+						    lens_text(scene->lens, sum->resource);
 	return rank;
 }
 
@@ -112,7 +114,7 @@ void wait_list_build(struct wait_list *waits, struct scene *scene)
 		const struct activity *activity = profile_activity(scene->profile, row->activity);
 
 		if (activity->state != STATE_RUNNING && scene_row_matches(scene, row->thread, row->activity))
-			add_row(waits, activity, row);
+			add_row(waits, scene->lens, row);
 	}
 	for (uint32_t i = 0; i < waits->sums.count; i++) {
 		if (sum_at(waits, i)->resource == ANY_RESOURCE)

@@ -37,9 +37,9 @@ static void commands_keep_their_program_and_subject(void **state UNUSED)
 	assert_shortened("make -j2", "make");
 	assert_shortened("/bin/bash ./scripts/build.sh --fast", "bash build.sh");
 	assert_shortened("/bin/sh -c gcc -O2 -c a.c", "sh -c gcc a.c");
-	assert_shortened(
-		"/bin/bash -c echo \"  CC \" a.o;base=`echo a.o | sed 's|o$||'`;\\\ngcc -c -o a.o a.c && mv b c",
-		"bash -c gcc a.c");
+	assert_shortened("/bin/bash -c echo \"  CC \" a.o;base=`echo a.o | sed 's|o$||'`;"
+			 "\\\ngcc -c -o a.o a.c && mv b c",
+			 "bash -c gcc a.c");
 	assert_shortened("sh -ec cd doc && LANG=C make html", "sh -ec make html");
 	assert_shortened("sh -c echo done", "sh -c");
 	assert_shortened("sed s|[^/]*$|.deps/&|", "sed");
@@ -164,8 +164,7 @@ static void assert_functions_add_up(struct lens *lens)
 	int64_t self_us = 0, all_us = lens_total_us(lens);
 	size_t count;
 
-	for (const struct function *function = functions_list(functions, &count); count--;
-	     function++) {
+	for (const struct function *function = functions_list(functions, &count); count--; function++) {
 		assert_in_range(function->total_us, function->self_us, all_us);
 		self_us += function->self_us;
 	}

@@ -113,6 +113,11 @@ void spend(thread_id thread, activity_id activity, int times, int64_t ms)
 							  waits ? us : 0 });
 }
 
+void skip_time(thread_id thread, int64_t ms)
+{
+	*memo_at(&clocks_us, thread) += ms * US_PER_MS;
+}
+
 void show_against(const struct format *format, const struct profile *base, double base_scale)
 {
 	struct format_input input = { .lens = lens_create(profile, &options), .base_scale = base_scale };

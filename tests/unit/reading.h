@@ -32,6 +32,7 @@ activity_id behind(activity_id wait, thread_id thread, activity_id cause);
 
 /* Appends so many stretches, each a wait of its own, to the thread's time. */
 void spend(thread_id thread, activity_id activity, int times, int64_t ms);
+void skip_time(thread_id thread, int64_t ms);
 
 /* Both leave the text in `shown`.  `base` may be NULL. */
 void show_against(const struct format *format, const struct profile *base, double base_scale);

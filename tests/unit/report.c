@@ -131,6 +131,7 @@ static void stuck_threads_top_ten_thousand_idle_ones(void **state UNUSED)
 	      blocked(MAIN "update;LockAcquire;WaitLatch;epoll_wait", "epoll_wait", NULL), 1, 10000);
 	spend(thread_named("saver"), blocked(THREAD "save;fsync", "fsync", "/mnt/dead/f"), 1, 10000);
 	show(&format_text);
+	assert_on_first_screen("100% 10.0 s 10.0 s backend: epoll_wait on lock (LockAcquire)");
 	assert_on_first_screen("in WaitLatch < LockAcquire < update < main");
 	assert_on_first_screen("100% 10.0 s 10.0 s saver: fsync on /mnt/dead/f");
 	line_of("10.0 s+ 0 saver (thread 10102): fsync on /mnt/dead/f");
@@ -146,9 +147,39 @@ static void a_queue_built_on_a_lock_is_no_stall(void **state UNUSED)
 	      1, 10000);
 	spend(thread_named("go"), blocked("runtime.mstart;runtime.stopm;runtime.futex", "futex", NULL), 1,
 	      10000);
+	spend(thread_named("netty"),
+	      blocked(THREAD "SelectorImpl.lockAndDoSelect;epoll_wait", "epoll_wait", NULL), 1, 10000);
 	show(&format_text);
-	line_of("(parked) 3 *");
+	line_of("(parked) 4 *");
 	assert_false(find_line("TOP WAITS*"));
+}
+
+static void a_visitor_that_only_waits_is_among_the_stalls(void **state UNUSED)
+{
+	thread_id worker = thread_named("worker"), visitor = thread_named("visitor");
+
+	for (int i = 0; i < 10; i++) {
+		AUTO_FREE char *frames = xasprintf(MAIN "save%d;fsync", i);
+
+		spend(worker, blocked(frames, "fsync", NULL), 1, 1000);
+	}
+	skip_time(visitor, 3000);
+	spend(visitor, blocked(THREAD "query;doze;poll", "poll", NULL), 2, 1500);
+	show(&format_text);
+	line_of("1.50 s *visitor (thread 102): poll (perhaps idle)");
+}
+
+static void the_moment_before_a_rename_gets_no_row(void **state UNUSED)
+{
+	thread_id born = thread_named("parent");
+	struct thread renamed = *profile_thread(profile, born);
+
+	renamed.name = profile_add_string(profile, "worker");
+	spend(born, in_state("clone3", STATE_QUEUED), 1, 10);
+	spend(profile_add_thread(profile, &renamed), running(THREAD "spin"), 1, 9990);
+	show(&format_text);
+	line_of("worker 1 10.0 s 99.9% 0.1% 0% *");
+	assert_int_equal(count_of("parent"), 0);
 }
 
 static void add_deadlock(void)
@@ -303,6 +334,8 @@ static void a_diff_says_what_grew_and_shrank(void **state UNUSED)
 			 line_of("GREW*") + 2);
 	assert_int_equal(line_of("4.00 s 1.00 s -3.00 s -75.0% -3.00 s parse"), line_of("SHRANK*") + 2);
 	line_of("100 ms 0 -100 ms gone -100 ms legacy");
+	assert_true(line_of("STACKS*") < line_of("0 3.00 s +3.00 s new fsync in save < main"));
+	line_of("100 ms 0 -100 ms gone running or no CPU in legacy < main");
 	assert_int_equal(count_of("steady"), 0);
 	profile_destroy(base);
 }
@@ -386,6 +419,8 @@ int main(void)
 		TEST(an_outlier_at_the_usual_wait_is_a_stall),
 		TEST(stuck_threads_top_ten_thousand_idle_ones),
 		TEST(a_queue_built_on_a_lock_is_no_stall),
+		TEST(a_visitor_that_only_waits_is_among_the_stalls),
+		TEST(the_moment_before_a_rename_gets_no_row),
 		TEST(many_notes_go_to_the_end),
 		TEST(deadlocks_and_notes_come_first),
 		TEST(a_dump_has_each_thread_once),

@@ -123,6 +123,41 @@ static void test_parked_threads_show_when_all_are(void **state)
 	assert_true(shows(stage, "*await_reply*"));
 }
 
+static void wake_each_second(struct stage *stage, thread_id thread, struct activity wait)
+{
+	for (int second = 0; second < 9; second++)
+		stage_spend(stage, thread, wait, second * US_PER_S, US_PER_S);
+	ui_refresh(stage->ui);
+}
+
+static void test_dozing_threads_give_way_but_not_clients(void **state)
+{
+	struct stage *stage = *state;
+
+	stage_spend(stage, stage_add_thread(stage, "spare"), stage_activity(stage, "take", "pause", NULL), 0,
+		    9 * US_PER_S);
+	wake_each_second(stage, stage_add_thread(stage, "timer"),
+			 stage_activity(stage, "tick", "nanosleep", NULL));
+	assert_true(shows(stage, "*tick*nanosleep"));
+	assert_false(shows(stage, "*take*"));
+	wake_each_second(stage, stage_add_thread(stage, "client"),
+			 stage_activity(stage, "ask", "poll", "tcp 10.0.0.1:80"));
+	run_in(stage, stage_add_thread(stage, "busy"), "spin", 9);
+	assert_true(shows(stage, "*ask*poll tcp*"));
+	assert_false(shows(stage, "*tick*"));
+}
+
+static void test_lock_built_on_a_poll(void **state)
+{
+	struct stage *stage = *state;
+
+	wake_each_second(
+		stage, stage_add_thread(stage, "backend"),
+		stage_activity(stage, "update;LockAcquire;await", "epoll_wait", "any of pipe, signalfd"));
+	assert_true(shows(stage, "* 100% lock"));
+	assert_true(shows(stage, "*await *epoll_wait lock (LockAcquire)"));
+}
+
 static void test_renamed_thread_is_one_row(void **state)
 {
 	struct stage *stage = *state;
@@ -327,6 +362,8 @@ int main(void)
 		STAGED(test_reset_leaves_the_profile_alone),
 		STAGED(test_recent_window_moves_on),
 		STAGED(test_parked_threads_show_when_all_are),
+		STAGED(test_dozing_threads_give_way_but_not_clients),
+		STAGED(test_lock_built_on_a_poll),
 		STAGED(test_renamed_thread_is_one_row),
 		STAGED(test_long_names),
 		STAGED(test_warnings),

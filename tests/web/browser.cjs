@@ -68,9 +68,8 @@ async function runPoints(points) {
 			await visit(browser, point.file, point);
 			console.log(`ok ${i + 1} - ${point.name}`);
 		} catch (error) {
-			console.log(
-				`not ok ${i + 1} - ${point.name}\n${error.stack.slice(0, 2000).replace(/^/gm, '# ')}`,
-			);
+			console.log(`not ok ${i + 1} - ${point.name}`);
+			console.log(error.stack.slice(0, 2000).replace(/^/gm, '# '));
 		}
 	}
 	await browser.close();

@@ -99,10 +99,14 @@ export class Flame {
 		byId('flame-rows').style.height = `${this.rows.length * ROW_PX}px`;
 		byId('flame-empty').hidden = this.rows.length > 0;
 		byId('unzoom').hidden = !this.focus.parent;
-		byId('zoomed').textContent = this.focus.parent
-			? `${this.model.label(this.focus.node)}: ${describe(this.model, this.focus, this.root.us)}`
-			: '';
+		byId('zoomed').textContent = this.focus.parent ? this.focusTitle() : '';
 		this.paint();
+	}
+
+	focusTitle() {
+		const times = describe(this.model, this.focus, this.root.us);
+
+		return `${this.model.label(this.focus.node)}: ${times}`;
 	}
 
 	paint() {
@@ -161,8 +165,9 @@ export class Flame {
 
 		const room = document.documentElement;
 		const below = event.clientY + TIP_OFFSET_PX;
+		const rightmost = room.clientWidth - tip.offsetWidth - TIP_OFFSET_PX;
 
-		tip.style.left = `${Math.min(event.clientX, room.clientWidth - tip.offsetWidth - TIP_OFFSET_PX)}px`;
+		tip.style.left = `${Math.min(event.clientX, rightmost)}px`;
 		tip.style.top = `${
 			below + tip.offsetHeight < room.clientHeight
 				? below

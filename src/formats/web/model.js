@@ -53,7 +53,7 @@ export class Model {
 		this.parent = new Int32Array(nodeCount);
 		/** The node after a node's last descendant. */
 		this.end = new Int32Array(nodeCount).fill(nodeCount);
-		/** Where a stack through this node stops being the thread's own: itself, unless under [behind:]. */
+		/** Where a stack stops being the thread's own: this node, unless under [behind:]. */
 		this.own = new Int32Array(nodeCount);
 		/** The first stack that ends at this node or a later one. */
 		this.firstStack = new Int32Array(nodeCount + 1);
@@ -61,7 +61,7 @@ export class Model {
 		this.tones = Uint8Array.from(data.stacks.site, site => data.sites[site].tone);
 		/** Each stack's time under the filters. */
 		this.us = new Float64Array(stackCount);
-		/** Running sums of those, by tone: a subtree's stacks are adjacent, so its times are a difference. */
+		/** Their running sums by tone.  A subtree's stacks are adjacent, so it has a difference. */
 		this.sums = new Float64Array((stackCount + 1) * TIMES);
 		this.matchingLabels = new Uint8Array(data.labels.length);
 		this.matchingStacks = new Uint8Array(stackCount);

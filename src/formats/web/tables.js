@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The top waits and the top running functions, under the filters.
 
-import { BEFORE, RUNNING, TONES, byId } from './data.js';
+import { BEFORE, QUEUED, RUNNING, TONES, byId } from './data.js';
 import { bar, make, swatch } from './dom.js';
 import { counted, duration, percent, signedDuration } from './figures.js';
 import { changeColour } from './tiles.js';
@@ -145,9 +145,10 @@ export class Tables {
 			make('code', '', labels[where] || '[no stack]'),
 			make('span', 'muted', about.filter(Boolean).join(' ')),
 		);
+		const sought = where && tone !== QUEUED ? where : wait;
 
 		button.title = `${labels[where]} ${button.lastChild?.textContent}`;
-		button.addEventListener('click', () => this.find(labels[where || wait]));
+		button.addEventListener('click', () => this.find(labels[sought]));
 		return make('td', '', button);
 	}
 }
