@@ -210,7 +210,7 @@ compile_flags.txt: Makefile $(BUILT_SOURCES)
 CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS) $(FUZZERS) compile_flags.txt screens.new web_files.c
 EXTRA_DIST = $(SHELL_TESTS) $(web_files) .ci/run .clang-format .clang-tidy src/README \
 	scripts/bench scripts/completion scripts/deb scripts/fuzz scripts/lib.sh scripts/lint \
-	scripts/packages scripts/run scripts/stress scripts/test \
+	scripts/packages.txt scripts/run scripts/stress scripts/test \
 	tests/bench/textbook.c tests/fuzz tests/fuzz-main.c tests/install.sh tests/lib tests/samples \
 	tests/targets tests/unit/screens.txt tests/web
 

@@ -20,14 +20,14 @@ have() {
 	command -v "$1" >/dev/null
 }
 
-# packages GROUP...: those that scripts/packages lists there, and that no command on PATH stands in for.
+# packages GROUP...: those that scripts/packages.txt lists there, and that no command on PATH stands in for.
 packages() {
 	local group package command
 	while read -r group package command; do
 		if [[ " $* " = *" $group "* ]] && ! { [ "$command" ] && have "$command"; }; then
 			echo "$package"
 		fi
-	done < <(sed 's/#.*//' "$source_dir/scripts/packages")
+	done < <(sed 's/#.*//' "$source_dir/scripts/packages.txt")
 }
 
 is_installed() {

@@ -96,7 +96,7 @@ static void *indexer(void *unused)
 
 int main(int argc, char **argv)
 {
-	unsigned seconds = argc > 1 ? atoi(argv[1]) : 3;
+	unsigned seconds = argc > 1 ? (unsigned)atoi(argv[1]) : 3;
 	int ends[2];
 	if (argc > 2) {
 		pthread_t thread;
