@@ -5,7 +5,8 @@
 
 build canary && build canary canary-O0 -O0 && build without_call || exit 99
 
-sleeps=(epoll sigtimedwait semtimedop recv-timeout aio nanosleep poll epoll-sigchld epoll-race)
+sleeps=(epoll sigtimedwait semtimedop recv-timeout aio nanosleep poll epoll-sigchld epoll-race timeout-late
+	select-late)
 repeatable=(read-zero getrandom ioctl)
 beyond_repair=(waitall write-slow write-fast)
 
@@ -47,14 +48,14 @@ at_most_once() {
 }
 
 each_at_most_once() {
-	sing ./canary auto io_uring connect && within "$(disturbed total)" 0 2 &&
-		within "$(stat_of stats calls_cut_short)" "$(disturbed total)" 2
+	sing ./canary auto io_uring connect sendfile && within "$(disturbed total)" 0 3 &&
+		within "$(stat_of stats calls_cut_short)" "$(disturbed total)" 3
 }
 
 if $perf_allowed; then
 	check 'nor does perf' undisturbed ./canary perf
 	check 'by default a transfer is cut short once at most, and that is counted' at_most_once
-	check 'and so are io_uring_enter and a timed connect' each_at_most_once
+	check 'and so are io_uring_enter, sendfile and a timed connect' each_at_most_once
 fi
 
 wrapper=(./without_call perf_event_open)
@@ -80,6 +81,12 @@ copies_whole_blocks() {
 	grep -q '^10+0 records in' log && share stacks '\[lost\]' '' 0 10
 }
 check 'a long restarted call is left alone until it returns' copies_whole_blocks
+
+ends_hold() {
+	build wiped_key && "${wrapper[@]}" timeout 60 "$wprof_program" --folded -- ./wiped_key >stacks &&
+		within "$(total stacks ';compute')" 400000 2000000
+}
+check 'and no longer, though it leaves no sign of that' ends_hold
 
 explains_refusal() {
 	exits 125 "${wrapper[@]}" "$wprof_program" --capture perf -- true && grep -E 'seccomp|perf_event_paranoid' stderr

@@ -31,6 +31,24 @@ suspends() {
 }
 in_each_mode 'TSTP lets go of every thread first, and sampling goes on afterwards' suspends auto stop-all
 
+stops_with_its_job() {
+	set -m
+	start "$wprof_program" --folded -o stacks -- ./steady 0
+	set +m
+	kill "-$1" -- "-$target" && eventually is_stopped "$target" && kill -CONT -- "-$target" && cue &&
+		eventually has_gone "$target" && [ -s stacks ]
+}
+check 'wprof stops with a command that reads the terminal from the background' stops_with_its_job TTIN
+check 'or writes to it' stops_with_its_job TTOU
+
+outlives_quit() {
+	set -m
+	start "$wprof_program" --folded -o stacks -- ./steady 0
+	set +m
+	kill -QUIT "$target" && cue && exits 0 wait "$target"
+}
+check 'Ctrl-\ is left to the command' outlives_quit
+
 marks_the_gap() {
 	start ./steady && attach --capture passive && kill -STOP "$profiler" && gather 1.5 && kill -CONT "$profiler" &&
 		detach && whole_run '^napper;' && share stacks '\[lost\]' '^napper;' 30 &&

@@ -3,7 +3,7 @@
 # shellcheck shell=bash source=tests/lib/sampling.sh
 . "$WPROF_SOURCE/tests/lib/sampling.sh" || exit 99
 
-for name in steady churn leader_exits signal_storm orphan stuck_memory odd_names; do
+for name in steady churn leader_exits signal_storm orphan stuck_memory odd_names filtered crasher; do
 	build "$name" || exit 99
 done
 build exec_chain first -DWORK=first_work && build exec_chain second -DWORK=second_work || exit 99
@@ -20,6 +20,28 @@ ends_with_target() {
 }
 in_each_mode 'sampling ends when the target exits' ends_with_target auto
 
+leaves_daemon() {
+	start sh -c 'sleep 100 >/dev/null & echo $!; read -r _' && started+=("$ready") && attach && cue && await_profiler &&
+		! has_gone "$ready"
+}
+check 'and does not wait for its daemons' leaves_daemon
+
+spares_filtered() {
+	start ./filtered && attach -r 5000 -d 0.7 --capture "$1" && await_profiler && ends_well
+}
+in_each_mode 'a seccomp filter sees no call that the program would not make' spares_filtered auto stop-all
+
+dumps_whole_core() {
+	rm -f core*
+	exits 134 prlimit --core=unlimited timeout 60 "$wprof_program" -r 999 --capture "$1" -o stacks.folded -- ./crasher &&
+		within "$(stat -c %s core*)" $((64 << 20)) $((1 << 30))
+}
+if { prlimit --core=unlimited ./crasher || compgen -G 'core*'; } >/dev/null 2>&1; then
+	in_each_mode 'a core dump is whole' dumps_whole_core auto stop-all
+else
+	skip 'a core dump' 'this system puts none in the working directory'
+fi
+
 outlives_leader() {
 	start ./leader_exits && attach -r 5000 --capture "$1" && cue && hear && gather && detach && is_free &&
 		within "$(total stacks ';survivor;await_cue;.*\[wait:read\]$')" 300000 60000000 &&
@@ -35,7 +57,8 @@ names_each_program() {
 in_each_mode 'after an exec by another thread, each program has its own names' names_each_program
 
 execs_on() {
-	exits 9 wprof --capture "$1" -r 10000 --folded -o stacks -- ./first 60 1 ./second
+	exits 9 wprof --capture "$1" -r 10000 --folded -o stacks -- ./first 60 1 ./second &&
+		share stacks '\[lost\]' '' 0 30
 }
 in_each_mode 'no exec hangs on a sampled sibling' execs_on auto stop-all
 

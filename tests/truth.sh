@@ -4,7 +4,7 @@
 . "$WPROF_SOURCE/tests/lib/sampling.sh" || exit 99
 
 build truth && build truth truth-O0 -O0 && build int80 && build rpc && build steady && build late_riser &&
-	build relay || exit 99
+	build relay && build thread_per_job || exit 99
 
 # matches_own_timing POINTS COMMAND...
 matches_own_timing() {
@@ -91,14 +91,22 @@ agrees_with_kernel() {
 }
 check 'with 200 threads that wake constantly, running time is what the kernel counted' agrees_with_kernel 3 200
 
+counts_brief_threads() {
+	local lived
+	lived=$(wprof --folded -o stacks -- ./thread_per_job 2) &&
+		within "$(total stacks ';job;')" $((lived * 6 / 10)) $((lived * 14 / 10))
+}
+check 'threads that live for less than a tick get their time' counts_brief_threads
+
 risers_get_their_share() {
 	local worked waited
-	start ./late_riser 1200 && attach && cue && hear && await_profiler || return
+	start ./late_riser 1200 "$@" && attach && cue && hear && await_profiler || return
 	read -r worked waited <<<"$ready"
 	within "$(total stacks ';morning_work')" $((worked * 7 / 10)) $((worked * 13 / 10)) &&
 		within "$(total stacks ';morning_wait')" $((waited * 8 / 10)) $((waited * 12 / 10))
 }
 check 'among 1,200 sleepers, a thread that wakes gets its true share' risers_get_their_share
+check 'also beside a busy one' risers_get_their_share busy
 
 reports_own_cost() {
 	local TIMEFORMAT='%3U %3S' user system counted

@@ -200,7 +200,6 @@ struct capture {
 	void *tick_evidence;
 	struct sampler_counts counts;
 	unsigned noticed; /* a bit for each enum notice */
-	atomic_int command_status;
 	int64_t target_cpu_ticks;
 };
 

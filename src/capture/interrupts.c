@@ -278,24 +278,14 @@ static void sample_stop(struct capture *capture, struct subject *subject, const 
 		check_exec(capture, subject);
 }
 
-void interrupts_exited(void *context, const struct tracer_event *event)
-{
-	struct capture *capture = context;
-
-	if (event->tid == capture->command)
-		atomic_store(&capture->command_status, event->status);
-}
-
 static void serve(struct capture *capture, const struct tracer_event *event, int64_t stop_ns)
 {
 	struct subject *subject = watchlist_find_subject(capture, event->tid);
 	struct repair repair;
 
 	/* A deputy would lengthen this one stop more often than it would end it. */
-	guard_set_holding(capture->pending.count > 1);
-	if (event->kind == TRACER_EXITED) {
-		interrupts_exited(capture, event);
-	} else if (repair_stop(event, &repair)) {
+	guard_set_holding(capture->pending.count > 1 || capture->options.mode == CAPTURE_STOP_ALL);
+	if (event->kind != TRACER_EXITED && repair_stop(event, &repair)) {
 		count_repair(capture, subject, &repair);
 		if (subject && subject->pending.active && !subject->pending.overtaken) {
 			sample_stop(capture, subject, event, &repair, stop_ns);

@@ -38,6 +38,3 @@ void interrupts_drain(struct capture *capture);
 
 /* No longer awaits the thread's stop.  If it comes, the thread is still repaired and released. */
 void interrupts_forget(struct capture *capture, struct subject *subject);
-
-/* Takes note of the exit of a traced thread. */
-void interrupts_exited(void *capture, const struct tracer_event *event);

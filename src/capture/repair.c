@@ -64,19 +64,16 @@ bool repair_stop(const struct tracer_event *event, struct repair *repair)
 	return repair_as_needed(event, repair, false);
 }
 
-bool repair_release_stopped(void (*exited)(void *context, const struct tracer_event *event), void *context)
+bool repair_release_stopped(void)
 {
 	struct tracer_event event;
 	struct repair repair;
 	enum tracer_poll found;
 
-	while ((found = tracer_poll(0, &event)) == TRACER_EVENT) {
-		if (event.kind == TRACER_EXITED) {
-			exited(context, &event);
-			continue;
-		}
-		repair_as_needed(&event, &repair, true);
-		tracer_release(&event);
-	}
-	return found == TRACER_NOT_YET;
+	/* A stop that cannot be released would be reported for ever. */
+	for (pid_t last = 0; (found = tracer_poll(0, &event)) == TRACER_EVENT && event.tid != last;
+	     last = event.tid)
+		if (event.kind != TRACER_EXITED && repair_as_needed(&event, &repair, true))
+			tracer_release(&event);
+	return found != TRACER_NOT_TRACED;
 }

@@ -17,7 +17,7 @@ struct repair {
 bool repair_stop(const struct tracer_event *event, struct repair *repair);
 
 /* Repairs and releases each of the caller's threads that has stopped.  False if it traces no more. */
-bool repair_release_stopped(void (*exited)(void *context, const struct tracer_event *event), void *context);
+bool repair_release_stopped(void);
 
 /*
  * Whether a thread has a seccomp filter beyond wprof's own.  That may kill it for

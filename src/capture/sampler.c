@@ -53,7 +53,6 @@ static bool prepare_capture(struct capture *capture, const struct sampler_option
 
 	capture->options = *options;
 	capture->period_ns = NS_PER_S / options->rate_hz;
-	capture->command_status = -1;
 	capture->has_schedstat = kernel_has_schedstat();
 	capture->has_children = kernel_has_children();
 	files_init(&capture->files);
@@ -265,6 +264,7 @@ int64_t sampler_start(struct sampler *sampler, const struct sampler_targets *tar
 	array_each(pid, targets->pids)
 		array_push(&shift->targets, *pid);
 	capture->command = targets->command;
+	tracer_set_command(targets->command);
 	capture->cgroup = targets->cgroup;
 	capture->start_ns = capture->tick_ns = now_ns;
 	shift->end_ns = capture->options.duration_ns ? now_ns + capture->options.duration_ns : 0;
@@ -332,9 +332,9 @@ void sampler_request(struct sampler *sampler, pid_t tid, enum sampler_request ki
 		continue;
 }
 
-int sampler_command_status(const struct sampler *sampler)
+int sampler_command_status(void)
 {
-	return atomic_load(&sampler->shift.capture.command_status);
+	return tracer_command_status();
 }
 
 int64_t sampler_target_cpu_ns(const struct sampler *sampler)

@@ -75,7 +75,7 @@ struct event_queue *sampler_events(struct sampler *sampler);
 void sampler_request(struct sampler *sampler, pid_t tid, enum sampler_request request);
 
 /* The command's wait status if it died while traced, so that the sampler had to reap it; else -1. */
-int sampler_command_status(const struct sampler *sampler);
+int sampler_command_status(void);
 
 /* CPU time that the kernel counted for attached targets, and children that they reaped, while they were
  * watched. */

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
@@ -11,6 +12,19 @@
 #include "base/clock.h"
 #include "base/macros.h"
 #include "target/guard.h"
+
+static pid_t command;
+static atomic_int command_status = -1;
+
+void tracer_set_command(pid_t pid)
+{
+	command = pid;
+}
+
+int tracer_command_status(void)
+{
+	return atomic_load(&command_status);
+}
 
 enum tracer_start tracer_interrupt(pid_t tid)
 {
@@ -71,8 +85,11 @@ static enum tracer_poll poll_with(pid_t tid, int flags, struct tracer_event *eve
 	if (!info.si_pid)
 		return TRACER_NOT_YET;
 	*event = classify(&info);
-	if (event->kind == TRACER_EXITED)
-		waitid(P_PID, (id_t)event->tid, &info, flags);
+	if (event->kind != TRACER_EXITED)
+		return TRACER_EVENT;
+	if (event->tid == command)
+		atomic_store(&command_status, event->status);
+	waitid(P_PID, (id_t)event->tid, &info, flags);
 	return TRACER_EVENT;
 }
 
@@ -81,11 +98,11 @@ enum tracer_poll tracer_poll(pid_t tid, struct tracer_event *event)
 	return poll_with(tid, __WNOTHREAD, event);
 }
 
-enum tracer_poll tracer_poll_exit(pid_t tid, struct tracer_event *event)
+void tracer_reap(pid_t tid)
 {
-	enum tracer_poll found = poll_with(tid, 0, event);
+	struct tracer_event event;
 
-	return found == TRACER_EVENT && event->kind != TRACER_EXITED ? TRACER_NOT_YET : found;
+	poll_with(tid, 0, &event);
 }
 
 static void never_called(int signal UNUSED)

@@ -35,7 +35,7 @@ enum tracer_start {
 /* Asks a thread to stop, and does not wait for that. */
 enum tracer_start tracer_interrupt(pid_t tid);
 
-/* An exec can discard an interrupt, and leave the thread traced (tests/targets/exec_chain.c). */
+/* An exec can discard an interrupt, and leave the thread traced. */
 void tracer_interrupt_again(pid_t tid);
 
 bool tracer_works(void);
@@ -44,7 +44,11 @@ bool tracer_works(void);
 enum tracer_poll tracer_poll(pid_t tid, struct tracer_event *event);
 
 /* The same, for the exit alone of a thread that another of wprof's threads traces. */
-enum tracer_poll tracer_poll_exit(pid_t tid, struct tracer_event *event);
+void tracer_reap(pid_t tid);
+
+/* Reaping wprof's own child takes its wait status, so that is kept.  It is -1 until then. */
+void tracer_set_command(pid_t pid);
+int tracer_command_status(void);
 
 /* Sleeps until there may be an event, another thread calls tracer_wake, or the time comes: then false. */
 bool tracer_wait(int64_t deadline_ns, bool for_stop);

@@ -83,13 +83,10 @@ void worker_clear_stalls(struct shift *shift)
 /* An exec waits until its siblings are reaped, and the stuck worker may be waiting for that exec. */
 static void reap_strays(struct shift *shift)
 {
-	struct tracer_event event;
-
 	if (!shift->capture.stalls)
 		shift->strays.count = 0;
 	array_each(tid, &shift->strays)
-		if (tracer_poll_exit(*tid, &event) == TRACER_EVENT)
-			interrupts_exited(&shift->capture, &event);
+		tracer_reap(*tid);
 }
 
 static void take_tick(struct shift *shift, int64_t now_ns)
@@ -152,11 +149,6 @@ static void leave(struct worker *worker, enum worker_outcome outcome)
 }
 
 /* The shift is another's by now.  But a thread that was let go without repair might see an EINTR. */
-static void let_go(struct guard *guard)
-{
-	repair_release_stopped(interrupts_exited, &((struct worker *)guard)->shift->capture);
-}
-
 static void leave_dismissed(void *argument)
 {
 	struct worker *worker = argument;
@@ -164,8 +156,7 @@ static void leave_dismissed(void *argument)
 
 	atomic_store(&worker->unstuck, true);
 	/* SIGCHLD is the next worker's by now. */
-	while (repair_release_stopped(interrupts_exited, &worker->shift->capture) &&
-	       clock_now_ns() < deadline_ns)
+	while (repair_release_stopped() && clock_now_ns() < deadline_ns)
 		usleep(200);
 	leave(worker, WORKER_LEFT);
 }
@@ -196,7 +187,7 @@ struct worker *worker_create(struct shift *shift)
 	struct worker *worker = xcalloc(1, sizeof(*worker));
 
 	worker->shift = shift;
-	worker->guard.let_go = let_go;
+	worker->guard.let_go = repair_release_stopped;
 	worker->scratch = memset(xmalloc(SNAPSHOT_MAX_BYTES), 0, WARM_SCRATCH);
 	shift->capture.scratch = worker->scratch;
 	shift->capture.renew_ns = 0;

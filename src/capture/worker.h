@@ -38,9 +38,9 @@ enum worker_order { WORKER_GO_ON, WORKER_PAUSE, WORKER_FINISH };
 enum worker_outcome { WORKER_BUSY, WORKER_LEFT, WORKER_TIME_UP, WORKER_TARGETS_GONE };
 
 struct worker {
-	struct guard guard; /* first, so that its callback can find the rest */
 	struct shift *shift;
 	pthread_t thread;
+	struct guard guard;
 	unsigned char *scratch;
 	_Atomic enum worker_order order;
 	_Atomic enum worker_outcome outcome;

@@ -193,7 +193,7 @@ static void serve(struct run *run, int timeout_ms)
 		else if (source != SOURCE_COMMAND)
 			run->ended = true;
 	}
-	command_reap(&run->command, sampler_command_status(run->sampler));
+	command_reap(&run->command, sampler_command_status());
 	run->ended |= run->command.exited;
 }
 

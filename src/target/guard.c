@@ -75,7 +75,7 @@ static void await_deputy(struct guard *guard)
 			return;
 		if (atomic_load(&guard->state) & DISMISSED) {
 			own = NULL;
-			guard->let_go(guard);
+			guard->let_go();
 			own = guard;
 		}
 	}

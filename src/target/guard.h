@@ -23,11 +23,11 @@
 #include <sys/types.h>
 
 struct guard {
-	_Atomic uint64_t state;		     /* counts up at each mark, so it is odd during a call */
-	_Atomic pid_t tid;		     /* whom the call is about */
-	_Atomic pid_t caller;		     /* the thread that makes it */
-	void (*let_go)(struct guard *guard); /* run again and again by a dismissed thread, until its deputy
-						returns */
+	_Atomic uint64_t state; /* counts up at each mark, so it is odd during a call */
+	_Atomic pid_t tid;	/* whom the call is about */
+	_Atomic pid_t caller;	/* the thread that makes it */
+	bool (*let_go)(void);	/* run again and again by a dismissed thread, until its deputy
+						  returns */
 
 	/* The guarded thread's own: */
 	pid_t own_tid;

@@ -23,14 +23,16 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/select.h>
 #include <sys/sem.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { WAIT_MS = 50, BULK = 1 << 20 };
+enum { WAIT_MS = 50, BULK = 1 << 20, FILE_SIZE = 4 * BULK };
 
 struct probe {
 	const char *name;
@@ -44,7 +46,7 @@ static const struct timespec wait_span = { 0, WAIT_MS * 1000000L };
 static atomic_bool done;
 static int epoll_fd, semaphore, quiet_socket[2], slow_pipe[2], fast_pipe[2], drip_socket[2], zero_fd;
 static aio_context_t aio;
-static int terminal_fd, ring_fd;
+static int terminal_fd, ring_fd, original_fd, copy_fd;
 static char *ring;
 static struct io_uring_params ring_params;
 static struct io_uring_sqe *ring_entry;
@@ -177,6 +179,15 @@ static bool call_ioctl(void)
 	return true;
 }
 
+static bool call_sendfile(void)
+{
+	off_t offset = 0;
+
+	usleep(2000);
+	return lseek(copy_fd, 0, SEEK_SET) == 0 &&
+	       sendfile(copy_fd, original_fd, &offset, FILE_SIZE) == FILE_SIZE;
+}
+
 /* Submits a short timeout and waits for it in one call, which reports success even if its wait was cut. */
 static bool call_io_uring(void)
 {
@@ -241,6 +252,15 @@ static bool call_timeout_late(void)
 	return now_ms() - queued_ms() - start < 550;
 }
 
+/* The kernel restarts select with the time that was left, so each stop would make it later. */
+static bool call_select_late(void)
+{
+	double start = now_ms() - queued_ms();
+
+	return select(0, NULL, NULL, NULL, &(struct timeval){ 0, 300000 }) == 0 &&
+	       now_ms() - queued_ms() - start < 550;
+}
+
 static void *send_ignored(void *unused)
 {
 	for (; !done; usleep(500))
@@ -267,6 +287,8 @@ static struct probe probes[] = {
 	{ .name = "io_uring", .call = call_io_uring },
 	{ .name = "connect", .call = call_connect },
 	{ .name = "timeout-late", .call = call_timeout_late },
+	{ .name = "select-late", .call = call_select_late },
+	{ .name = "sendfile", .call = call_sendfile },
 	{ .name = "ignored", .call = call_ignored },
 };
 enum { PROBES = sizeof probes / sizeof *probes };
@@ -346,6 +368,9 @@ static void set_up(void)
 	if (find_probe("ignored")->chosen)
 		need(!pthread_create(&helper, NULL, send_ignored, NULL), "pthread_create");
 	need((terminal_fd = posix_openpt(O_RDWR | O_NOCTTY)) >= 0, "posix_openpt");
+	need((original_fd = memfd_create("original", 0)) >= 0 && (copy_fd = memfd_create("copy", 0)) >= 0 &&
+		     ftruncate(original_fd, FILE_SIZE) == 0,
+	     "memfd_create");
 	need((epoll_fd = epoll_create1(0)) >= 0, "epoll_create1");
 	need((semaphore = semget(IPC_PRIVATE, 1, 0600)) >= 0, "semget");
 	need((zero_fd = open("/dev/zero", O_RDONLY)) >= 0, "/dev/zero");

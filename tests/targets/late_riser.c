@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * late_riser IDLE: among IDLE threads that never wake, six wake one after another, each once after
+ * late_riser IDLE [busy]: among IDLE threads that never wake, six wake one after another, each once after
  * a long sleep, to work and then wait elsewhere.  They begin at the cue, and report as truth.c does.
  */
 #include <pthread.h>
@@ -17,6 +17,13 @@ STEP void *idle(void *unused)
 {
 	while (!finishing)
 		pause();
+	return unused;
+}
+
+STEP void *busy(void *unused)
+{
+	while (!finishing)
+		continue;
 	return unused;
 }
 
@@ -62,6 +69,8 @@ int main(int argc, char **argv)
 			require(pthread_create(&thread, &small, idle, NULL) == 0, "pthread_create");
 		pthread_create(&thread, &small, riser, NULL);
 	}
+	if (argc > 2)
+		pthread_create(&thread, &small, busy, NULL);
 	say("ready");
 	await_cue();
 	usleep(800000); /* the long sleep */

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* wiped_key: fills a buffer from getrandom and wipes it, so that no trace of the call stays; then computes.
+ */
+#include <string.h>
+#include <sys/random.h>
+
+#include "cue.h"
+
+static char key[8 << 20];
+
+STEP void compute(void)
+{
+	spin_ms(800);
+}
+
+int main(void)
+{
+	for (double end = now_ms() + 200; now_ms() < end; explicit_bzero(key + sizeof(key) - 64, 64))
+		require(getrandom(key, sizeof(key), 0) == sizeof(key), "getrandom");
+	compute();
+	return 0;
+}
