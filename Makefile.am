@@ -44,10 +44,11 @@ libwprof_a_SOURCES = \
 	src/symbols/go_layout.h src/symbols/go_module.c src/symbols/go_module.h src/symbols/go_table.c \
 	src/symbols/go_table.h src/symbols/image.c src/symbols/image.h src/symbols/jit.c src/symbols/jit.h \
 	src/symbols/jit_map.c src/symbols/jit_map.h src/symbols/missing.c src/symbols/plt.c \
-	src/symbols/plt.h src/symbols/sorted.c src/symbols/sorted.h src/symbols/source.c \
-	src/symbols/source.h src/symbols/space.c src/symbols/space.h src/symbols/split_dwarf.c \
-	src/symbols/split_dwarf.h src/symbols/symbols.c src/symbols/symbols.h src/symbols/symtab.c \
-	src/symbols/symtab.h src/symbols/viewpoint.c src/symbols/viewpoint.h \
+	src/symbols/plt.h src/symbols/qualify.c src/symbols/qualify.h src/symbols/sorted.c \
+	src/symbols/sorted.h src/symbols/source.c src/symbols/source.h src/symbols/space.c \
+	src/symbols/space.h src/symbols/split_dwarf.c src/symbols/split_dwarf.h src/symbols/symbols.c \
+	src/symbols/symbols.h src/symbols/symtab.c src/symbols/symtab.h src/symbols/viewpoint.c \
+	src/symbols/viewpoint.h \
 	src/unwind/go_batch.c src/unwind/go_batch.h src/unwind/go_census.c src/unwind/go_census.h \
 	src/unwind/go_process.c src/unwind/go_process.h src/unwind/go_runtime.c src/unwind/go_runtime.h \
 	src/unwind/go_site.c src/unwind/go_site.h src/unwind/go_state.c src/unwind/go_state.h \

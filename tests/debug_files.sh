@@ -68,6 +68,15 @@ trial 'clang, which writes no .debug_aranges' by_clang has_inlines_and_lines
 trial 'DWARF shared by dwz' shared_dwarf has_inlines_and_lines
 trial 'a lost dwz file costs no names' lost_shared_dwarf has_names
 
+# pthread_join only jumps to a private function, and the fortified read is a wrapper of the same name.
+has_public_names() {
+	build waiter waiter -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 "$@" && start ./waiter &&
+		wprof -q -p "$target" -d 0.2 --folded | tee seen && grep -q ';main;pthread_join;' seen &&
+		grep -Eq ';await_input;(read|__read_chk);([^;]*syscall[^;]*;)*\[wait:read\]' seen
+}
+check "the C library's frames have the names that were called" has_public_names
+check 'also without a PLT' has_public_names -fno-plt
+
 # A server of one file, which notes what it is asked for.
 serve() {
 	python3 -u - "$@" <<-'END'

@@ -43,6 +43,20 @@ needs_few_descriptors() {
 }
 check '300 libraries under ulimit -n 64' needs_few_descriptors
 
+# More programs come and go than are kept loaded, and then the first one runs again.
+lets_go_of_old_files() {
+	local i
+	for i in {1..200}; do cp plugins "many/$i"; done
+	start bash -c 'echo; for i in {1..200} 1; do ./many/$i ./first.so; done; read -r' && begin_profile -r 999 &&
+		comes_to_see . || return
+	for i in {1..200}; do
+		hear && sleep 0.01 && echo >&"$to_target" || return
+	done
+	hear && rm periods/* && comes_to_see '^1;.*;main;.*s_first;' &&
+		within "$(grep -c '/many/[0-9]*$' "/proc/$profiler/maps")" 1 130 && echo >&"$to_target" && end_profile
+}
+check 'files that no process uses are let go' lets_go_of_old_files
+
 follows_jit_map() {
 	start ./generated || return
 	local map=/tmp/perf-$target.map status=0

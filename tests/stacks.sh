@@ -63,6 +63,7 @@ try gcc -m32 -O0 -static
 try gcc "${no_eh_frame[@]}"
 try gcc "${no_eh_frame[@]}" -g0
 try gcc "${no_eh_frame[@]}" -g0 -s
+try gcc -fuse-ld=gold
 try clang -fuse-ld=lld
 try musl-gcc
 try musl-gcc -static

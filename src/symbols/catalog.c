@@ -12,6 +12,9 @@
 /* A file may be out of reach only because its process has gone, so later processes try again. */
 enum { MAX_ATTEMPTS = 16 };
 
+/* Each holds memory and mappings, and keeps a deleted file on its disk.  A test suite runs thousands. */
+enum { MAX_UNUSED_IMAGES = 128 };
+
 struct identity {
 	uint64_t device, inode; /* for the vdso, 0 and the size of a word */
 };
@@ -22,12 +25,34 @@ struct entry {
 	unsigned attempts;
 };
 
+static void unload_oldest(struct catalog *catalog)
+{
+	struct image **oldest = NULL;
+	size_t unused = 0;
+
+	array_each(image, &catalog->loaded) {
+		if ((*image)->users)
+			continue;
+		unused++;
+		if (!oldest || (*image)->last_use < (*oldest)->last_use)
+			oldest = image;
+	}
+	if (unused >= MAX_UNUSED_IMAGES) {
+		image_unload(*oldest);
+		array_swap_out(&catalog->loaded, oldest - catalog->loaded.items);
+	}
+}
+
 static struct image *add_image(struct catalog *catalog, const struct viewpoint *viewpoint, const char *path,
 			       struct elf_file *file)
 {
 	struct image *image = image_create(&catalog->options, viewpoint, path, file);
 
 	array_push(&catalog->images, image);
+	if (image->file) {
+		unload_oldest(catalog);
+		array_push(&catalog->loaded, image);
+	}
 	return image;
 }
 
@@ -45,6 +70,7 @@ void catalog_deinit(struct catalog *catalog)
 	array_each(image, &catalog->images)
 		image_destroy(*image);
 	array_deinit(&catalog->images);
+	array_deinit(&catalog->loaded);
 	table_deinit(&catalog->by_identity);
 	strings_deinit(&catalog->jit_names);
 	roots_deinit(&catalog->roots);
@@ -116,7 +142,7 @@ static bool is_current(const struct image *image, const struct mapping *mapping)
 {
 	if (image->file && !image->copied)
 		return !elf_file_was_overwritten(image->file);
-	return !image->jit && strcmp(image->path, mapping->path) == 0;
+	return !image->jit && !image->unloaded && strcmp(image->path, mapping->path) == 0;
 }
 
 struct image *catalog_find(struct catalog *catalog, const struct holder *holder,

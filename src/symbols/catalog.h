@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Every image of a run, by the identity of its file, so that each is loaded once. */
+/* Every image of a run, by the identity of its file, so that each is loaded once while in use. */
 #pragma once
 
 #include "base/strings.h"
@@ -8,7 +8,7 @@
 
 struct catalog {
 	struct symbols_options options;
-	ARRAY(struct image *) images;
+	ARRAY(struct image *) images, loaded;
 	struct table by_identity;
 	struct roots roots;
 

@@ -80,7 +80,7 @@ struct image *image_create(const struct symbols_options *options, const struct v
 	return image;
 }
 
-void image_destroy(struct image *image)
+void image_unload(struct image *image)
 {
 	go_table_destroy(image->go);
 	fde_index_destroy(image->fde_index);
@@ -92,6 +92,15 @@ void image_destroy(struct image *image)
 	elf_file_destroy(image->file);
 	debug_files_destroy(image->debug);
 	array_deinit(&image->segments);
+	*image = (struct image){ .path = image->path,
+				 .build_id = "",
+				 .unloaded = true,
+				 .frame_count = image->frame_count };
+}
+
+void image_destroy(struct image *image)
+{
+	image_unload(image);
 	free(image->path);
 	free(image);
 }

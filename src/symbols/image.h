@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * An image as symbols/ and unwind/ see it.  Its addresses are those that the ELF
- * file was linked at.  Bytes and strings last as long as the image.  They come
+ * file was linked at.  Bytes and strings last while a space uses it.  They come
  * from the target, and turn to zeros if the file is cut short meanwhile.
  */
 #pragma once
@@ -44,6 +44,10 @@ struct image {
 	uint64_t copied_bias;		      /* where it lay there */
 	struct go_table *go;		      /* NULL unless the image holds Go code */
 
+	unsigned users;	   /* the mappings of live processes that have been looked into */
+	uint64_t last_use; /* a version of some space */
+	bool unloaded;
+
 	const struct symbols_options *options;
 	struct viewpoint viewpoint;		 /* of the first process that mapped it */
 	uint64_t frame_count;			 /* in all stacks */
@@ -62,6 +66,9 @@ struct image {
 struct image *image_create(const struct symbols_options *options, const struct viewpoint *viewpoint,
 			   const char *path, struct elf_file *file);
 void image_destroy(struct image *image);
+
+/* Lets go of the file and all that came from it.  What is left only keeps its pointer from being used again. */
+void image_unload(struct image *image);
 
 /* The last part of the path. */
 const char *image_name(const struct image *image);

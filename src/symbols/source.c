@@ -4,8 +4,10 @@
 #include <dwarf.h>
 
 #include "base/alloc.h"
+#include "base/table.h"
 #include "symbols/debug_files.h"
 #include "symbols/demangle.h"
+#include "symbols/qualify.h"
 #include "symbols/sorted.h"
 #include "symbols/split_dwarf.h"
 
@@ -26,7 +28,13 @@ struct unit {
 	range_list ranges;
 };
 
+struct qualified {
+	const void *origin; /* the DIE that all calls of the function refer to */
+	char *name;	    /* or NULL */
+};
+
 struct source {
+	struct table qualified;
 	ARRAY(struct unit) units;
 	range_list ranges;
 	bool abandoned; /* libdw hangs on a split file, and nothing of this DWARF may be touched */
@@ -65,6 +73,7 @@ static struct source *source_create(struct image *image)
 	Dwarf_Die die;
 	uint8_t type;
 
+	table_init(&source->qualified, sizeof(void *), sizeof(struct qualified));
 	for (Dwarf_CU *cu = NULL; dwarf && dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, NULL) == 0;) {
 		if ((type == DW_UT_compile || type == DW_UT_skeleton) &&
 		    add_ranges(&source->ranges, image, &die, source->units.count))
@@ -82,6 +91,9 @@ void source_destroy(struct source *source)
 		array_deinit(&unit->functions);
 		array_deinit(&unit->ranges);
 	}
+	table_each(struct qualified, entry, &source->qualified)
+		free(entry->name);
+	table_deinit(&source->qualified);
 	array_deinit(&source->units);
 	array_deinit(&source->ranges);
 	free(source);
@@ -148,6 +160,24 @@ static const char *function_name(Dwarf_Die *die)
 	const char *linkage = string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_MIPS_linkage_name);
 
 	return linkage && demangle_is_mangled(linkage) ? linkage : string_of(die, DW_AT_name);
+}
+
+static const char *inlined_name(struct source *source, Dwarf_Die *call)
+{
+	const char *name = function_name(call);
+	Dwarf_Attribute attribute;
+	Dwarf_Die origin;
+	bool added;
+
+	if (!name || demangle_is_mangled(name) ||
+	    !dwarf_formref_die(dwarf_attr(call, DW_AT_abstract_origin, &attribute), &origin))
+		return name;
+
+	struct qualified *entry = table_put(&source->qualified, &origin.addr, &added);
+
+	if (added)
+		entry->name = qualify_function(&origin);
+	return entry->name ?: name;
 }
 
 /* GCC may split a function and inline one half into the other, by a call that it places at the function's
@@ -247,8 +277,10 @@ size_t source_describe(struct image *image, uint64_t address, struct source_fram
 	for (size_t i = 0; i < count; i++) {
 		size_t level = count - 1 - i;
 
-		frames[i] = (struct source_frame){ .function = depth ? function_name(&scopes[level]) : NULL,
-						   .inlined = level > 0 };
+		frames[i] = (struct source_frame){ .inlined = level > 0 };
+		if (depth)
+			frames[i].function =
+				level ? inlined_name(image->source, &scopes[level]) : function_name(scopes);
 		if (level + 1 < depth)
 			locate_call(unit, &scopes[level + 1], &frames[i]);
 		else

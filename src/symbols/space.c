@@ -31,8 +31,20 @@ struct space *space_create(struct symbols *symbols, pid_t pid)
 	return space;
 }
 
+static void drop_regions(struct space *space)
+{
+	array_each(region, &space->regions) {
+		if (region->place.image) {
+			region->place.image->users--;
+			region->place.image->last_use = space->catalog->last_version;
+		}
+	}
+	space->regions.count = 0;
+}
+
 void space_destroy(struct space *space)
 {
+	drop_regions(space);
 	jit_destroy(space->jit);
 	array_deinit(&space->regions);
 	maps_release(space->maps);
@@ -42,7 +54,7 @@ void space_destroy(struct space *space)
 static void list_regions(struct space *space)
 {
 	space->version = ++space->catalog->last_version;
-	space->regions.count = 0;
+	drop_regions(space);
 	array_each(mapping, &space->maps->mappings) {
 		if (mapping->executable)
 			array_push(&space->regions,
@@ -82,6 +94,7 @@ static struct place place_of(struct space *space, struct region *region)
 		const struct mapping *mapping = maps_find(space->maps, region->start);
 		struct image *image = catalog_find(space->catalog, &holder, mapping);
 
+		image->users++;
 		region->place = (struct place){ image, image->jit ? 0 : catalog_bias(image, mapping) };
 	}
 	return region->place;

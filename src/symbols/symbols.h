@@ -33,7 +33,7 @@ struct source_frame {
 	bool inlined;	      /* into the next frame */
 };
 
-/* The strings last as long as the image, which lasts until symbols_destroy. */
+/* An image can be asked about until the next unwind, and its pointer never stands for another. */
 struct image_info {
 	const char *path;     /* as the target names it */
 	const char *build_id; /* in hex, or "" */

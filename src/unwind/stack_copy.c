@@ -86,7 +86,10 @@ void stack_copy(struct stack_hints *hints, struct snapshot *snapshot)
 {
 	uint64_t sp = snapshot->registers.value[snapshot->arch->sp], other_sp = hints->other_sp;
 
-	if (!copy_from(hints, snapshot, sp) || (!other_sp && in_first_stack(snapshot, hints->top)))
+	if (!copy_from(hints, snapshot, sp))
+		return;
+	/* A blocked thread can be asked again, so it does not pay for a search. */
+	if (!other_sp && (snapshot->origin == SNAPSHOT_BLOCKED || in_first_stack(snapshot, hints->top)))
 		return;
 	follow_signals(hints, snapshot, sp);
 	if (other_sp && !has_copy_of(snapshot, other_sp))

@@ -44,10 +44,10 @@ file_by_build_id() {
 	mkdir -p "$2/.build-id/${id:0:2}" && mv "$1" "$2/.build-id/${id:0:2}/${id:2}.debug"
 }
 
-# Begins to sample the target, into a file for each short period.
+# begin_profile [OPTION...]: begins to sample the target, into a file for each short period.
 begin_profile() {
 	rm -rf periods && mkdir periods
-	"$wprof_program" -p "$target" -d 60 --every 1s -o 'periods/%s.folded' 2>messages &
+	"$wprof_program" -p "$target" -d 60 --every 1s -o 'periods/%s.folded' "$@" 2>messages &
 	profiler=$!
 	started+=("$profiler")
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// Waits in C, under a template and a method that is inlined.
+// Waits in C, under a template, and a lambda and a method that are inlined.
 extern "C" void c_wait();
 
 namespace shop {
@@ -11,9 +11,9 @@ struct Till {
 	}
 };
 
-template <typename Thing> __attribute__((noinline)) int use(const Thing &thing, int drawer)
+template <typename Thing> __attribute__((noinline)) static int use(const Thing &thing, int drawer)
 {
-	return thing.open(drawer) + 1;
+	return [&]() __attribute__((always_inline)) { return thing.open(drawer) + 1; }();
 }
 } // namespace shop
 

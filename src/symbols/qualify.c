@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "symbols/qualify.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "symbols/demangle.h"
+
+enum { MAX_LINKS = 8, MAX_SCOPES = 32 };
+
+/* From a call or a definition to the declaration, which is what lies in the scopes. */
+static Dwarf_Die declaration_of(Dwarf_Die die)
+{
+	Dwarf_Attribute link;
+	Dwarf_Die next;
+
+	for (int i = 0; i < MAX_LINKS; i++) {
+		if (!dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &link) ?:
+					       dwarf_attr(&die, DW_AT_specification, &link),
+				       &next))
+			break;
+		die = next;
+	}
+	return die;
+}
+
+/* Moves to the child that is the target or holds it: the last that does not lie past it. */
+static bool descend(Dwarf_Die *die, const Dwarf_Die *target)
+{
+	Dwarf_Die next;
+
+	if (dwarf_child(die, &next) != 0)
+		return false;
+	do
+		*die = next;
+	while (dwarf_siblingof(die, &next) == 0 && next.addr > die->addr && next.addr <= target->addr);
+	return true;
+}
+
+/* Takes over the prefix. */
+static char *add_scope(char *prefix, Dwarf_Die *scope, const char *function)
+{
+	Dwarf_Attribute attribute;
+	const char *mangled = dwarf_formstring(dwarf_attr_integrate(scope, DW_AT_linkage_name, &attribute));
+	const char *name = dwarf_diename(scope);
+	int tag = dwarf_tag(scope);
+
+	if (tag == DW_TAG_lexical_block)
+		return prefix;
+
+	AUTO_FREE char *outer = prefix;
+
+	if (tag == DW_TAG_subprogram && mangled)
+		return demangle(mangled);
+	if (!name && tag == DW_TAG_namespace)
+		name = "(anonymous namespace)";
+	if (!name)
+		name = strncmp(function, "operator()", strlen("operator()")) == 0 ? "{lambda}" : "{unnamed type}";
+	return xasprintf("%s%s%.*s", outer ?: "", outer ? "::" : "", DEMANGLE_MAX_LENGTH, name);
+}
+
+static bool is_cpp(Dwarf_Die *unit)
+{
+	int language = dwarf_srclang(unit);
+
+	return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+}
+
+char *qualify_function(Dwarf_Die *function)
+{
+	Dwarf_Die declaration = declaration_of(*function), scope;
+	const char *name = dwarf_diename(&declaration);
+	AUTO_FREE char *prefix = NULL;
+
+	if (!name || !dwarf_diecu(&declaration, &scope, NULL, NULL) || !is_cpp(&scope))
+		return NULL;
+	for (int i = 0; i < MAX_SCOPES && descend(&scope, &declaration); i++) {
+		if (scope.addr == declaration.addr)
+			return prefix ? xasprintf("%s::%.*s", prefix, DEMANGLE_MAX_LENGTH, name) : NULL;
+		prefix = add_scope(prefix, &scope, name);
+	}
+	return NULL;
+}
