@@ -25,7 +25,7 @@ sees_whole() {
 
 cpp() {
 	g++ -O2 -g -o cpp "$sources/main.cpp" -L. -lnative && start ./cpp &&
-		sees_whole ';main;shop::use<shop::Till>;shop::use<.*::.lambda.::operator[()]*;shop::Till::open;c_wait;'
+		sees_whole ';main;shop::use<shop::Till>;[^;]*use<.*::.lambda.*::operator..;shop::Till::open;c_wait;'
 }
 try 'C++ names have scopes and no parameters' g++ cpp
 

@@ -50,11 +50,12 @@ check "which C's main called" lasts _start main runModes main.run '\[wait:read\]
 # busy MODE CALLER... LEAF: its time is in whole stacks, and LEAF is seen, always under the callers.
 # The first samples precede the finding of the runtime, for as long as a busy machine makes that take.
 busy() {
-	start ./stripped "$1" && wprof -q -p "$target" -d 1 -r 499 -o busy.wprof
+	start ./stripped "$1" && wprof -q -p "$target" -d 1.5 -r 499 -o busy.wprof "${options[@]}"
 	stop_targets
-	wprof -q -i busy.wprof --from 300ms -o busy.folded && whole busy.folded && always busy.folded "${@:2}"
+	wprof -q -i busy.wprof --from 700ms -o busy.folded && whole busy.folded && always busy.folded "${@:2}"
 }
 
+options=()
 check "stripped: spinning in C" busy c-spin runtime.goexit main.spinInC runtime.asmcgocall
 check "stripped: calling C" busy c-calls runtime.goexit main.callCOften runtime.cgocall
 check "stripped: nested callbacks" busy callbacks runtime.goexit main.loopCallbacks crosscall2 main.onCall
@@ -65,6 +66,13 @@ check "stripped: growing stacks" busy grow main.growStack runtime.morestack runt
 check "stripped: signal handlers" busy signals runtime.goexit main.takeSignals syscall.Tgkill
 check "stripped: a parent in vfork" busy spawn runtime.goexit main.spawnChildren syscall.forkAndExecInChild1 \
 	syscall.rawVforkSyscall
+
+options=(--capture perf)
+if wprof -q "${options[@]}" -o probe.folded -- true 2>/dev/null; then
+	check "a long call of C, sampled by perf" busy c-spin runtime.goexit main.spinInC runtime.asmcgocall
+else
+	skip "a long call of C, sampled by perf" "perf events are not allowed"
+fi
 
 # The target reports its callers as the Go runtime sees them.
 agrees_with_runtime() {

@@ -48,6 +48,13 @@ else
 	skip "links to root's files" 'it takes root'
 fi
 
+refuses_dwo_that_names_a_file() {
+	has_inlines_and_lines && printf '/etc/shadow\0id' >altlink &&
+		objcopy --add-section .gnu_debugaltlink.dwo=altlink ./*.dwo && ! has_inlines_and_lines && has_names
+}
+fresh && build stacks stacks -gsplit-dwarf && start ./stacks spin
+check 'a .dwo file that names yet another file is not used' refuses_dwo_that_names_a_file
+
 # Opening a FIFO would let go of the writer that waits for a reader.
 leaves_fifo_shut() {
 	local fifo=$1 writer

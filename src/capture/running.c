@@ -162,6 +162,8 @@ static void sample_by_perf(struct capture *capture, struct subject *subject, str
 	if (harvest.found) {
 		if (live)
 			layout_fit(capture, subject, &snapshot, false);
+		if (live && snapshot.maps && !subject->process->stalls)
+			capture->options.hooks.copy_stack(subject->owner, &snapshot);
 		subject->perf_seen = true;
 		sample.stack = STACK_TAKEN;
 		sample.snapshot = capture_keep(capture, &snapshot);

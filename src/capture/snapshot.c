@@ -26,7 +26,7 @@ static size_t close_region(struct snapshot *snapshot, uint64_t address, size_t s
 size_t snapshot_copy(struct snapshot *snapshot, uint64_t address, size_t size)
 {
 	size = room_for(snapshot, size);
-	if (!size || snapshot->origin == SNAPSHOT_PERF)
+	if (!size)
 		return 0;
 	size = memory_read(snapshot->tid, address, snapshot->bytes + snapshot->byte_count, size);
 	return close_region(snapshot, address, size);

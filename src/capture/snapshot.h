@@ -18,7 +18,7 @@ enum { SNAPSHOT_MAX_REGIONS = 12, SNAPSHOT_MAX_BYTES = 8 << 20 };
 enum snapshot_origin {
 	SNAPSHOT_BLOCKED,     /* read where it lay: SP, PC and a call's arguments are the only registers */
 	SNAPSHOT_INTERRUPTED, /* stopped through ptrace: every register */
-	SNAPSHOT_PERF, /* every register, and one region that the kernel copied; nothing can be added */
+	SNAPSHOT_PERF, /* every register, and one region that the kernel copied; the thread has run on */
 };
 
 struct snapshot_region {

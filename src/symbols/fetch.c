@@ -24,6 +24,20 @@ struct fetch {
 	struct blob blob;
 };
 
+/* Without openat2, a path stays within a root only if it has no link and never goes up. */
+static int locate_by_steps(int root_fd, const char *path)
+{
+	AUTO_FREE char *steps = xstrdup(path);
+	int handle = fcntl(root_fd, F_DUPFD_CLOEXEC, 0);
+
+	for (char *rest = steps, *step; handle >= 0 && (step = strsep(&rest, "/"));) {
+		AUTO_CLOSE int dir = handle;
+
+		handle = strcmp(step, "..") ? openat(dir, *step ? step : ".", O_PATH | O_CLOEXEC | O_NOFOLLOW) : -1;
+	}
+	return handle;
+}
+
 /*
  * A handle that opens nothing yet: opening a device or a FIFO has effects.  Links
  * stay within the root, and those of /proc/self, which would be wprof's, fail.
@@ -40,8 +54,7 @@ static int locate(int root_fd, const char *path, uint64_t resolve)
 	if (handle >= 0 || (errno != ENOSYS && errno != EPERM))
 		return handle;
 	/* Before Linux 5.6, and under seccomp filters as old. */
-	return openat(root_fd, root_fd == AT_FDCWD ? path : path + strspn(path, "/"),
-		      O_PATH | O_CLOEXEC | O_NOFOLLOW);
+	return root_fd == AT_FDCWD ? open(path, O_PATH | O_CLOEXEC | O_NOFOLLOW) : locate_by_steps(root_fd, path);
 }
 
 static bool is_regular(int handle, struct stat *status)

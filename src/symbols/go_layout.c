@@ -35,6 +35,7 @@ static const struct {
 	[GO_M_LOCKED_G] = { "lockedg", NULL, 8 },
 	[GO_M_NEXT] = { "alllink", NULL, 8 },
 	[GO_M_C_CALLS] = { "ncgo", NULL, 4 },
+	[GO_M_C_CALLS_MADE] = { "ncgocall", NULL, 8 },
 	[GO_M_VDSO_SP] = { "vdsoSP", NULL, 8 },
 	[GO_M_VDSO_PC] = { "vdsoPC", NULL, 8 },
 };

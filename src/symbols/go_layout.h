@@ -27,6 +27,7 @@ enum go_field {
 	GO_M_LOCKED_G,
 	GO_M_NEXT,
 	GO_M_C_CALLS,
+	GO_M_C_CALLS_MADE,
 	GO_M_VDSO_SP,
 	GO_M_VDSO_PC,
 	GO_FIELD_COUNT

@@ -2,6 +2,7 @@
 #include "symbols/split_dwarf.h"
 
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <unistd.h>
@@ -45,6 +46,15 @@ static bool names_a_regular_file(const struct image *image, Dwarf_Die *unit)
 	return regular;
 }
 
+/* libdw would open that file when it met a reference to it, with our rights. */
+static bool names_a_shared_file(const Dwarf_Die *split)
+{
+	const char *path;
+	const void *build_id;
+
+	return dwelf_dwarf_gnu_debugaltlink(dwarf_cu_getdwarf(split->cu), &path, &build_id) != 0;
+}
+
 bool split_dwarf_open(struct image *image, Dwarf_Die *unit)
 {
 	uint8_t type;
@@ -60,7 +70,7 @@ bool split_dwarf_open(struct image *image, Dwarf_Die *unit)
 		(image->debug->separate ?: image->file)->in_use_elsewhere = true;
 		return false;
 	}
-	if (opening->split.addr)
+	if (opening->split.addr && !names_a_shared_file(&opening->split))
 		*unit = opening->split;
 	free(opening);
 	return true;

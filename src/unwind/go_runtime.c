@@ -28,6 +28,7 @@ bool go_read_m(const struct go_runtime *runtime, pid_t tid, uint64_t address, st
 		.vdso_pc = go_layout_field(layout, copy, GO_M_VDSO_PC),
 		.tid = go_layout_field(layout, copy, GO_M_TID),
 		.c_calls = go_layout_field(layout, copy, GO_M_C_CALLS),
+		.c_calls_made = go_layout_field(layout, copy, GO_M_C_CALLS_MADE),
 	};
 	return true;
 }

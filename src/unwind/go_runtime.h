@@ -49,6 +49,7 @@ struct go_m {
 	uint64_t vdso_sp, vdso_pc; /* of the caller of a function that is in the vdso, or 0 */
 	uint64_t tid;
 	uint64_t c_calls; /* in progress */
+	uint64_t c_calls_made;
 };
 
 /* Finds all_m and all_g.  False too while the runtime has not started. */

@@ -13,6 +13,7 @@ struct go_state {
 	struct go_g goroutine;	 /* the one on the thread, or else the one that is locked to it, or none */
 	struct go_g g0;		 /* none if the walk cannot reach its stack */
 	uint64_t vdso_sp, vdso_pc;
+	bool late; /* read after the sample: it only says which call of C the thread was in */
 };
 
 void go_state_store(const struct go_state *state, struct snapshot *snapshot);

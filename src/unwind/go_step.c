@@ -51,24 +51,29 @@ static void begin(struct walk *walk)
 		return;
 
 	go_process_meet(process, walk->place);
-	if (walk->snapshot->origin == SNAPSHOT_PERF)
-		return;
+
 	uint64_t m = go_process_find_m(process, walk->snapshot->tid, thread->m);
 
 	if (m) {
 		thread->m = m;
-		go->state_is_coming = true;
+		go->state_is_coming = walk->snapshot->origin != SNAPSHOT_PERF;
 	}
 }
 
 /* Whether the snapshot's state is that of the current frame's runtime.  If it has none, asks for it. */
-static bool need_state(struct walk *walk)
+static bool need_any_state(struct walk *walk)
 {
 	if (walk->go.state_is_coming)
 		walk_wish(walk, UNWIND_WANTS_MEMORY);
 	if (walk->place.image->go->plugin)
 		return walk->go.has_state;
 	return walk_pc(walk) >= walk->go.state.text && walk_pc(walk) < walk->go.state.text_end;
+}
+
+/* The same for a state that is from the very moment of the sample. */
+static bool need_state(struct walk *walk)
+{
+	return need_any_state(walk) && !walk->go.state.late;
 }
 
 /* Moves to a place where the runtime says that Go code was left. */
@@ -252,7 +257,7 @@ static enum step step_call_of_c(struct walk *walk, const struct go_site *site)
 		return STEP_LOST;
 	if (way.kind == WAY_IN_PLACE)
 		return leave_from(walk, site, word);
-	if (!need_state(walk) || word != g->address || !walk_word(walk, way.slot - WORD, &depth))
+	if (!need_any_state(walk) || word != g->address || !walk_word(walk, way.slot - WORD, &depth))
 		return STEP_LOST;
 	return leave_from(walk, site, g->stack_high - depth);
 }

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "unwind/go_thread.h"
 
+#include <string.h>
+
 #include "base/macros.h"
 #include "unwind/go_state.h"
 
@@ -79,7 +81,7 @@ static bool find_m(struct reading *reading, struct go_thread *thread)
 		return false;
 	/* A blocked thread can be asked again, so it does not pay for a search. */
 	return try_m(reading, thread, thread->m) || try_register(reading, thread) ||
-	       (!thread->searched && snapshot->origin == SNAPSHOT_INTERRUPTED && try_newest(reading, thread));
+	       (!thread->searched && snapshot->origin != SNAPSHOT_BLOCKED && try_newest(reading, thread));
 }
 
 /* The lowest address of the goroutine's stack that a walk may reach. */
@@ -140,21 +142,55 @@ static bool copy_stacks(struct reading *reading)
 	return on_goroutine;
 }
 
-bool go_thread_copy(struct go_thread *thread, const struct go_process *process, struct snapshot *snapshot)
+/* False if the thread is not one of a known runtime. */
+static bool begin_reading(struct reading *reading, struct go_thread *thread, const struct go_process *process,
+			  struct snapshot *snapshot)
 {
 	const struct go_runtime *runtime = process->runtime;
 
-	if (!runtime || snapshot->origin == SNAPSHOT_PERF || !go_runtime_is_mapped(runtime, snapshot->maps))
+	if (!runtime || !go_runtime_is_mapped(runtime, snapshot->maps))
 		return false;
-	struct reading reading = {
+	*reading = (struct reading){
 		.runtime = runtime,
 		.snapshot = snapshot,
 		.state = { .text = runtime->text, .text_end = runtime->text_end },
 	};
+	return find_m(reading, thread);
+}
 
-	if (!find_m(&reading, thread))
+bool go_thread_copy(struct go_thread *thread, const struct go_process *process, struct snapshot *snapshot)
+{
+	struct reading reading;
+
+	if (!begin_reading(&reading, thread, process, snapshot))
 		return false;
 	reading.state.vdso_sp = reading.m.vdso_sp;
 	reading.state.vdso_pc = reading.m.vdso_pc;
 	return copy_stacks(&reading);
+}
+
+/* Whether the reading finds the thread in the same call of C as the one before it did. */
+static bool is_in_same_call(const struct reading *reading, struct go_thread *thread)
+{
+	const struct go_g *g = &reading->state.goroutine;
+	bool same = reading->m.c_calls && g->call_sp && reading->m.c_calls_made == thread->c_calls_made &&
+		    memcmp(g, &thread->caller, sizeof(*g)) == 0;
+
+	thread->c_calls_made = reading->m.c_calls_made;
+	thread->caller = *g;
+	return same;
+}
+
+void go_thread_copy_late(struct go_thread *thread, const struct go_process *process, struct snapshot *snapshot)
+{
+	uint64_t sp = snapshot->registers.value[snapshot->arch->sp];
+	struct reading reading;
+
+	if (!begin_reading(&reading, thread, process, snapshot) || !is_in_same_call(&reading, thread) ||
+	    go_g_holds(&reading.state.goroutine, sp))
+		return;
+	copy_goroutine(&reading.state, snapshot, reading.state.goroutine.saved_sp);
+	reading.state.late = true;
+	if (try_m(&reading, thread, thread->m) && is_in_same_call(&reading, thread))
+		go_state_store(&reading.state, snapshot);
 }

@@ -12,6 +12,8 @@ struct go_thread {
 	/* For the sampling thread: */
 	pid_t inner_tid; /* or 0 */
 	bool searched;
+	uint64_t c_calls_made; /* and the goroutine that was in the last of them, at the last late copy */
+	struct go_g caller;
 };
 
 /*
@@ -19,3 +21,9 @@ struct go_thread {
  * True if the stack at SP was among them.  Costs nothing in a process without Go.
  */
 bool go_thread_copy(struct go_thread *thread, const struct go_process *process, struct snapshot *snapshot);
+
+/*
+ * The same after each sample by perf, when the thread has run on.  Only a goroutine
+ * that has been in one call of C since before the sample is known to be as it was.
+ */
+void go_thread_copy_late(struct go_thread *thread, const struct go_process *process, struct snapshot *snapshot);

@@ -69,7 +69,9 @@ void unwind_thread_destroy(struct unwind_thread *thread)
 
 void unwind_copy_stack(struct unwind_thread *thread, struct snapshot *snapshot)
 {
-	if (!go_thread_copy(&thread->go, thread->process->go, snapshot))
+	if (snapshot->origin == SNAPSHOT_PERF)
+		go_thread_copy_late(&thread->go, thread->process->go, snapshot);
+	else if (!go_thread_copy(&thread->go, thread->process->go, snapshot))
 		stack_copy(&thread->hints, snapshot);
 }
 
