@@ -20,7 +20,7 @@ have() {
 	command -v "$1" >/dev/null
 }
 
-# packages GROUP...: those that scripts/packages.txt lists there, and that no command on PATH stands in for.
+# packages GROUP...: those that packages.txt lists there, and that no command on PATH stands in for.
 packages() {
 	local group package command
 	while read -r group package command; do
@@ -84,7 +84,9 @@ configure_tree() {
 	if [ ! -x "$source_dir/configure" ]; then
 		autoreconf --install "$source_dir" 2> >(grep -v ': installing ' >&2) || return
 	fi
-	mkdir -p "$build_dir" && (cd "$build_dir" && "$source_dir/configure" --quiet "$@")
+	# configure refuses a path with a space in it, which a relative one mostly avoids.
+	mkdir -p "$build_dir" &&
+		(cd "$build_dir" && "$(realpath --relative-to=. "$source_dir")/configure" --quiet "$@")
 }
 
 # make_tree [ARGUMENT...]
