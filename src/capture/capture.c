@@ -100,6 +100,8 @@ bool capture_read_times(struct capture *capture, struct subject *subject, struct
 	/* What a new thread brings along may have been written off as inexplicable. */
 	if (!subject->timed)
 		sleepers->offset_ns = MAX(sleepers->offset_ns - times->run_ns, 0);
+	else
+		subject->process->ran_since_ns += MAX(times->run_ns - subject->times.run_ns, 0);
 	subject->times = *times;
 	subject->read_ns = capture->tick_ns;
 	subject->timed = true;

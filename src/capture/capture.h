@@ -138,6 +138,7 @@ struct process {
 	bool retitles; /* it has rewritten its title, which may then tell what it is doing */
 	int64_t found_ns, title_due_ns;
 	uint64_t cpu_ticks;
+	int64_t cpu_read_ns, ran_since_ns; /* when those were read, and what its threads have shown since */
 
 	unsigned stalls;	  /* dismissed workers that are still stuck on it */
 	int64_t refused_until_ns; /* do not try to trace it before then */

@@ -201,6 +201,7 @@ static void add_process(struct capture *capture, pid_t pid, bool target)
 				     .leader_dead = stat.state == 'Z',
 				     .task_fd = task_fd,
 				     .found_ns = capture->tick_ns,
+				     .cpu_read_ns = capture->tick_ns,
 				     .start_ticks = stat.start_ticks,
 				     .cpu_ticks = cpu_ticks_of(&stat) };
 	entry->process = process;
@@ -228,14 +229,19 @@ void watchlist_add_target(struct capture *capture, pid_t pid)
 	add_process(capture, pid, true);
 }
 
-static void update_cpu_ticks(struct process *process)
+/* A process that has been reaped no longer tells, so its threads' last figures must do. */
+static void update_cpu_ticks(const struct capture *capture, struct process *process)
 {
 	struct task_stat stat;
 
 	if (!process->stalls && task_read_stat(process->pid, 0, &stat)) {
 		process->cpu_ticks = MAX(process->cpu_ticks, cpu_ticks_of(&stat));
 		process->parent = stat.parent;
+	} else {
+		process->cpu_ticks += (uint64_t)(process->ran_since_ns / (NS_PER_S / sysconf(_SC_CLK_TCK)));
 	}
+	process->cpu_read_ns = capture->tick_ns;
+	process->ran_since_ns = 0;
 }
 
 void watchlist_check_names(struct capture *capture, struct process *process, pid_t tid, bool surely)
@@ -253,8 +259,11 @@ void watchlist_check_names(struct capture *capture, struct process *process, pid
 		int64_t age_ns = capture->tick_ns - process->found_ns;
 
 		process->title_due_ns = capture->tick_ns + CLAMP(age_ns, 1, NS_PER_S);
-		if (age_ns > 100 * NS_PER_MS && !capture->command)
-			update_cpu_ticks(process);
+		/* Its `stat` costs by the thread. */
+		if (!capture->command &&
+		    capture->tick_ns - process->cpu_read_ns >
+			    100 * NS_PER_MS + 2 * NS_PER_MS * (int64_t)process->thread_count)
+			update_cpu_ticks(capture, process);
 	}
 	task_read_cmdline(process->pid, tid, title, sizeof(title));
 
@@ -339,7 +348,7 @@ void watchlist_prune(struct capture *capture)
 		}
 		/* A parent that we watch will count this process's time as a reaped child's. */
 		if (!capture->command && !watchlist_find_process(capture, process->parent)) {
-			update_cpu_ticks(process);
+			update_cpu_ticks(capture, process);
 			capture->target_cpu_ticks += (int64_t)process->cpu_ticks;
 		}
 		remove_process(capture, process);
@@ -354,7 +363,7 @@ void watchlist_clear(struct capture *capture, int64_t end_ns)
 	while (capture->processes.count) {
 		struct process *process = watchlist_process_at(capture, capture->processes.count - 1);
 
-		update_cpu_ticks(process);
+		update_cpu_ticks(capture, process);
 		capture->target_cpu_ticks += (int64_t)process->cpu_ticks;
 		remove_process(capture, process);
 	}
