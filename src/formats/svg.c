@@ -75,7 +75,7 @@ static void add_tile(struct picture *picture, struct tile tile)
 
 	tile.x = MARGIN_PX;
 	tile.y = TOP_PX + tile.node->depth * ROW_PX;
-	if (tile.node->depth) {
+	if (picture->tiles.count) {
 		for (tile.parent = picture->tiles.count - 1; tiles[tile.parent].y >= tile.y;)
 			tile.parent = tiles[tile.parent].parent;
 		tile.x = tiles[tile.parent].next_child_x;

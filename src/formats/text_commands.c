@@ -73,12 +73,18 @@ bool section_commands_lead(const struct page *page)
 	const struct digest *digest = &page->digest;
 	AUTO_BUNCHES runs = bunch_split(digest, &digest->all, by_run);
 	AUTO_BUNCHES programs = bunch_split(digest, &digest->all, by_program);
+	int64_t duration_us = digest->profile->summary.duration_us, brief_us = 0;
 	size_t brief = 0;
 
-	array_each(run, &runs)
-		brief += run_wall_us(digest, run) < digest->profile->summary.duration_us / 2;
+	array_each(run, &runs) {
+		int64_t wall_us = run_wall_us(digest, run);
+
+		brief += wall_us < duration_us / 2;
+		brief_us += wall_us < duration_us / 2 ? wall_us : 0;
+	}
+	/* A wrapper script runs many commands too, but they are soon over. */
 	return lens_options(digest->lens)->group == GROUP_TREE ||
-	       (programs.count > 2 && 2 * brief >= runs.count);
+	       (programs.count > 2 && 2 * brief >= runs.count && brief_us >= duration_us / 4);
 }
 
 /* make and the shells last longest of all, but only by waiting for the others. */

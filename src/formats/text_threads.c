@@ -192,17 +192,27 @@ static void print_details(struct page *page, const struct bunch *group, size_t f
 	print_stacks(page, group, MOST_STACKS * factor);
 }
 
+static bool is_negligible(const struct digest *digest, const struct bunch *group)
+{
+	return group->us < MIN(digest->profile->summary.duration_us / 20, digest->all.us / 100);
+}
+
 void section_details(struct page *page)
 {
 	AUTO_BUNCHES groups = find_groups(&page->digest, by_working_pool);
+	size_t shown = 0;
 
 	if (!groups.count)
 		return;
 	page_heading(page, "DETAILS", "self includes calls to system libraries; total includes all calls");
-	for (size_t i = 0; i < MIN(groups.count, MOST_DETAILED); i++)
-		print_details(page, &groups.items[i], groups.count == 1 ? LONE_GROUP_FACTOR : 1);
-	if (groups.count > MOST_DETAILED)
+	array_each(group, &groups) {
+		if (shown == MOST_DETAILED || (shown && is_negligible(&page->digest, group)))
+			continue;
+		print_details(page, group, groups.count == 1 ? LONE_GROUP_FACTOR : 1);
+		shown++;
+	}
+	if (groups.count > shown)
 		fprintf(page->out,
-			"\nNot shown: %s.  Pick threads with --thread GLOB, or see all with -o FILE.html.\n",
-			page_count(page, groups.count - MOST_DETAILED, "more group"));
+			"\nNot shown: %s.  Pick with --thread GLOB, or see all with -o FILE.html.\n",
+			page_count(page, groups.count - shown, "more group"));
 }

@@ -188,11 +188,11 @@ static bool start_colours(void)
 {
 	if (setting("NO_COLOR") || !has_colors() || start_color() == ERR || use_default_colors() == ERR)
 		return false;
-	for (short style = 1; style < STYLE_COLOURS; style++) {
+	for (int style = 1; style < STYLE_COLOURS; style++) {
 		/* With more than 256, a colour's number is its red, green and blue. */
 		const short *pair = COLORS == 256 ? looks[style].rich : looks[style].basic;
 
-		init_pair(style, pair[0], pair[1]);
+		init_pair((short)style, pair[0], pair[1]);
 	}
 	return true;
 }

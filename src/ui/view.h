@@ -33,7 +33,7 @@ extern const struct view view_calls, view_stacks, view_help;
 struct area view_take_details(struct area *area, int lines);
 
 /* Writes the process of a thread into that rule. */
-void view_title_details(const struct scene *scene, struct area details, thread_id thread);
+void view_title_details(const struct scene *scene, struct area details, thread_id id);
 
 /* Takes a line for a heading, unless it is the area's last. */
 void view_draw_heading(struct area *area, const char *text);

@@ -83,7 +83,7 @@ static bool matches(struct scene *scene, uint32_t lane)
 	       scene_row_matches(scene, id, shown_activity(scene, lane));
 }
 
-/* A command needs more room than a thread's name, and takes that of the figure that RUN implies. */
+/* A command needs more room than a thread's name, and takes that of the id, which the details have. */
 static void make_columns(struct state *state, enum group_key group)
 {
 	memcpy(state->table, table, sizeof(table));
@@ -91,7 +91,7 @@ static void make_columns(struct state *state, enum group_key group)
 	if (group == GROUP_CMDLINE || group == GROUP_TREE) {
 		state->table[NAME].stretch = 8;
 		state->table[NAME].max_width = 60;
-		state->table[WAITING].min_screen = WIDE_SCREEN;
+		state->table[TID].min_screen = WIDE_SCREEN;
 	}
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * The readers of folded stacks and recordings, and then every format over what they let through.
+ * The readers of folded stacks and recordings, and then every format and view over what they let through.
  * Random bytes never pass a checksum, so an input that starts with a 0 or a 1 is taken as the records
  * of one block, to be read whole or in part.
  */
@@ -12,6 +12,7 @@
 #include "formats/recording_reader.h"
 #include "formats/recording_wire.h"
 #include "profile/timeline.h"
+#include "ui/ui.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -57,27 +58,51 @@ static void write_formats(const struct profile *profile, const struct timeline *
 		.lens = lens_create(profile, &options),
 		.timeline = profile->summary.timeless ? NULL : timeline,
 		.us_per_unit = 1,
+		.base_scale = 0.5,
 	};
+	struct lens *base = lens_create(profile, &(struct lens_options){ .off_cpu = true });
 	FILE *out = fopen("/dev/null", "we");
 	struct error error;
 
 	if (!out)
 		abort();
-	for (const struct format *const *format = formats; *format; format++)
+	for (const struct format *const *format = formats; *format; format++) {
+		input.base = (*format)->compares && variety % 5 == 0 ? base : NULL;
 		(*format)->write(out, &input, &error);
+	}
 	fclose(out);
+	lens_destroy(base);
 	lens_destroy(input.lens);
+}
+
+static void walk_views(struct ui *ui, size_t variety)
+{
+	struct lens_options options = { .group = variety % (GROUP_NONE + 1), .blame = variety & 1 };
+	struct canvas canvas = { 0 };
+
+	ui_focus(ui, &options);
+	ui_mark_ended(ui, "");
+	for (const char *key = "1\r2\r\033\0333b4\r4G\r5k\r?"; *key; key++) {
+		ui_press(ui, (struct input){ .key = *key });
+		canvas_reset(&canvas, 80, 24);
+		ui_draw(ui, &canvas);
+	}
+	canvas_deinit(&canvas);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct profile *profile = profile_create();
 	struct timeline *timeline = timeline_create(profile);
+	struct ui *ui = ui_create(profile, (struct ui_host){ 0 });
 
 	profile->min_wait_us = size % 7 ? 0 : 1000;
 	timeline_set_limit(timeline, 16);
-	if (read_input(data, size, profile))
+	if (read_input(data, size, profile)) {
 		write_formats(profile, timeline, size);
+		walk_views(ui, size);
+	}
+	ui_destroy(ui);
 	timeline_destroy(timeline);
 	profile_destroy(profile);
 	return 0;

@@ -258,6 +258,16 @@ static void a_build_begins_with_its_commands(void **state UNUSED)
 	}
 }
 
+static void a_wrapper_script_does_not_make_a_build(void **state UNUSED)
+{
+	spend(process_of("sed", "sed s/a/b/", "sh run"), running(MAIN "edit"), 1, 20);
+	spend(process_of("dirname", "dirname run", "sh run"), running(MAIN "cut"), 1, 10);
+	spend(process_of("app", "app", NULL), running(MAIN "spin"), 1, 9900);
+	show(&format_text);
+	assert_true(line_of("RUNNING*") < line_of("COMMANDS*"));
+	line_of("Not shown: 2 more groups*");
+}
+
 static void throttling_stands_beside_the_wait_for_a_processor(void **state UNUSED)
 {
 	thread_id thread = thread_named("app");
@@ -425,6 +435,7 @@ int main(void)
 		TEST(deadlocks_and_notes_come_first),
 		TEST(a_dump_has_each_thread_once),
 		TEST(a_build_begins_with_its_commands),
+		TEST(a_wrapper_script_does_not_make_a_build),
 		TEST(throttling_stands_beside_the_wait_for_a_processor),
 		TEST(goroutines_are_averaged_and_their_locks_lead),
 		TEST(another_tools_stacks_are_given_no_state),

@@ -27,6 +27,7 @@ module.exports = [
 		plugins: { css },
 		rules: {
 			...css.configs.recommended.rules,
+			'css/no-invalid-properties': ['error', { allowUnknownVariables: true }],
 			'css/use-baseline': [
 				'error',
 				{ available: 'newly', allowProperties: ['user-select'] },
