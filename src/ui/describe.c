@@ -16,7 +16,8 @@ const char *describe_thread(const struct scene *scene, thread_id thread)
 	if (thread && (group == GROUP_CMDLINE || group == GROUP_TREE)) {
 		const struct path *path = lens_path(scene->lens, thread, 0);
 
-		return lens_text(scene->lens, path->steps.items[path->group_count - 1].label);
+		if (path->group_count)
+			return lens_text(scene->lens, path->steps.items[path->group_count - 1].label);
 	}
 	return name ? profile_string(scene->profile, name) : "[unnamed]";
 }
