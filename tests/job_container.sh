@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # A whole container: a cgroup made for the test, a process that joins it late, and a CPU limit.
-# shellcheck shell=bash source=tests/lib/common.sh
-. "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/waits.sh
+. "$WPROF_SOURCE/tests/lib/waits.sh" || exit 99
 
 check 'an unknown cgroup is refused' refuses 'cgroup' --cgroup /no/such/group -d 1
 check 'an empty name is not the root' refuses 'cgroup' --cgroup '' -d 1
@@ -42,11 +42,7 @@ start bash -c 'echo ready; read -r' outsider
 
 wprof --cgroup "$group" --group cmdline -d 3 -o all.folded -o all.wprof --stats stats.json 2>stderr &
 profiler=$!
-# The recording grows once sampling is under way.
-for _ in {1..200}; do
-	[ -s all.wprof ] && break
-	sleep 0.05
-done
+await_recording all.wprof
 start member "$group/inner" 'app: latecomer' 'read -r'
 check 'the run ends well' wait "$profiler"
 check 'a member is sampled throughout' within "$(total all.folded '^app: first')" 2700000 3300000

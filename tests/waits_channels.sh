@@ -90,6 +90,16 @@ check 'a large set leads to its one server' waits crowd "$tcp" popular
 check 'a set leads to one of its servers' waits fan-out 'unix pair' shard
 wprof -q --folded --blame -d 1 -p "$target" >stacks
 check 'a thread that only accepts is passed over' share stacks '\[behind:handler\]' '^handed-over;' 50
+check 'so is an idle parent that shares a pipe' share stacks '\[on:pipe\]$' '^job;' 50
+stop_targets
+
+start ./servers cued
+wprof -q --blame -d 3 -o cued.folded -o cued.wprof -p "$target" &
+await_recording cued.wprof
+echo >&"$to_target"
+wait $!
+check 'the thread that accepted is preferred to a busier one' \
+	share cued.folded '\[behind:serial\]' '^caller;.*epoll_wait' 50
 stop_targets
 
 reused() {
@@ -110,5 +120,10 @@ check 'one stack has a bounded number of labels' few_labels
 wprof -q --folded --blame -- sh -c 'sleep 1 | cat | sort' >stacks
 check 'a shell leads through its pipeline to the slow command' \
 	share stacks '\[behind:sort\].*\[behind:cat\].*\[behind:sleep\].*nanosleep' '^sh;.*wait4' 70
+
+printf 'all: a b c\na b c:\n\tsleep 0.5\n' >jobs.mk
+MAKEFLAGS='' wprof -q --folded --blame -- make -s -j2 -f jobs.mk >stacks
+check 'make waits for its jobs, also when it waits for a free slot' \
+	share stacks '\[behind:sleep\]' '^make;.*\[on:' 70
 
 finish

@@ -19,6 +19,7 @@ struct known_end {
 	struct end end;
 	int64_t since_ns;
 	pid_t last_waiter;
+	uint64_t acceptor; /* the listener that a socket came from, or 0 */
 };
 
 /* One descriptor of a wait. */
@@ -117,8 +118,10 @@ static void describe_socket(const struct survey *survey, struct member *member)
 				 know_end(survey->channels, member->near)->since_ns);
 
 	snprintf(member->label, sizeof(member->label), "%s", facts.label);
-	member->far.inode = facts.peer;
+	member->far.inode = facts.peer ?: facts.acceptor;
 	member->listening = facts.listening;
+	if (facts.peer && facts.acceptor)
+		know_end(survey->channels, member->far)->acceptor = facts.acceptor;
 }
 
 /* Prefers another process to the waiter's own, then the busier, then the younger, as a child is. */
@@ -134,34 +137,60 @@ static bool is_likelier(const struct survey *survey, const struct roster_thread 
 	return effort != other ? effort > other : roster_is_younger(a->process, b->process);
 }
 
-/* A thread that is back to accepting has handed its connections to another. */
-static struct roster_thread *server_in(const struct survey *survey, struct roster_process *process)
+/* NULL if there is none but the waiter itself. */
+static struct roster_thread *last_waiter_on(const struct survey *survey, struct end end)
 {
+	const struct known_end *known = table_find(&survey->channels->ends, &end);
+	struct roster_thread *thread =
+		known ? roster_thread(survey->channels->holders->roster, known->last_waiter) : NULL;
+
+	return thread == survey->thread ? NULL : thread;
+}
+
+/* The thread that accepted a connection serves it, unless it is back to accepting. */
+static struct roster_thread *server_in(const struct survey *survey, struct roster_process *process,
+				       struct roster_thread *acceptor)
+{
+	if (acceptor && acceptor->process == process && acceptor->post != POST_ACCEPTING)
+		return acceptor;
+
 	int64_t at_ns = now_ns(survey->channels);
 	struct roster_thread *busiest = roster_busiest(process, survey->thread, at_ns);
 	struct roster_thread *next =
-		busiest && busiest->accepting ? roster_busiest(process, busiest, at_ns) : NULL;
+		busiest && busiest->post == POST_ACCEPTING ? roster_busiest(process, busiest, at_ns) : NULL;
 
 	return next && next != survey->thread ? next : busiest;
 }
 
+static bool holds(const holding_list *holdings, pid_t pid)
+{
+	array_each(holding, holdings)
+		if (holding->pid == pid)
+			return true;
+	return false;
+}
+
 static struct roster_thread *thread_at(const struct survey *survey, struct end end)
 {
-	struct holders *holders = survey->channels->holders;
-	struct known_end known = *know_end(survey->channels, end);
-	struct roster_thread *best = roster_thread(holders->roster, known.last_waiter);
+	struct roster_thread *best = last_waiter_on(survey, end);
 
-	if (best && best != survey->thread)
+	if (best)
 		return best;
 
+	struct holders *holders = survey->channels->holders;
+	struct known_end known = *know_end(survey->channels, end);
+	struct roster_thread *acceptor = last_waiter_on(survey, (struct end){ .inode = known.acceptor });
 	const holding_list *holdings = holders_of(holders, end, known.since_ns);
+	/* Where a family shares both ends, as with make's job server, its idle parents write nothing. */
+	bool shared = holds(holdings, survey->thread->pid);
 
-	best = NULL;
 	array_each(holding, holdings) {
 		struct roster_thread *thread =
-			server_in(survey, roster_process(holders->roster, holding->pid));
+			server_in(survey, roster_process(holders->roster, holding->pid), acceptor);
 
-		if (thread && (!best || is_likelier(survey, thread, best)))
+		if (!thread || (shared && thread->post == POST_REAPING))
+			continue;
+		if (!best || is_likelier(survey, thread, best))
 			best = thread;
 	}
 	return best;
@@ -171,8 +200,7 @@ static bool leads_back(const struct survey *survey, struct end far, const struct
 {
 	if (thread)
 		return thread->process == survey->thread->process;
-	/* Any holder but the waiter itself would have given a thread. */
-	return far.inode && holders_of(survey->channels->holders, far, 0)->count;
+	return far.inode && holds(holders_of(survey->channels->holders, far, 0), survey->thread->pid);
 }
 
 /*
@@ -258,7 +286,10 @@ static void conclude(const struct survey *survey, struct finding *finding)
 	}
 	finding->behind = side->unclear ? NULL : side->thread;
 	finding->far_end = side->end;
-	finding->accepting = survey->has_listener && !survey->has_connection;
+	finding->own_pipe =
+		survey->count == 1 && side == &survey->pipes && leads_back(survey, side->end, NULL);
+	if (survey->has_listener && !survey->has_connection)
+		finding->post = POST_ACCEPTING;
 }
 
 static void resolve_probed(struct survey *survey, const struct wait *wait, struct finding *finding)

@@ -268,7 +268,7 @@ static void resolve(struct graph *graph, struct waiter *waiter)
 	if (waiter->fresh)
 		waiter->question.since_ns = graph->now_ns;
 	resolver_answer(&graph->resolver, &waiter->question, waiter->fresh, &finding);
-	waiter->thread.accepting = finding.accepting;
+	waiter->thread.post = finding.post;
 	set_resource(graph, waiter, &finding);
 	set_link(graph, waiter, finding.behind, finding.firm);
 	plan_revisit(graph, waiter, finding.life_ns);

@@ -130,24 +130,45 @@ static void name_outside_child(const struct question *question, char name[TASK_N
 static void blame_child(const struct resolver *resolver, const struct question *question,
 			struct roster_process *child, size_t candidates, struct finding *finding)
 {
+	finding->post = POST_REAPING;
 	set_label(finding, "child", candidates > 1 ? "(any)" : child->name);
 	blame_process(resolver, question, child, finding);
 	finding->firm &= candidates <= 1 && question->wait->kind == WAIT_CHILD;
 }
 
-/* A thread among others is more likely there to handle signals than to wait for a child. */
+/* The child whose end a wait for signals is for.  A thread among others may be there for any signal. */
+static struct roster_process *signalling_child(const struct resolver *resolver,
+					       const struct question *question, size_t *candidates)
+{
+	const struct roster_process *parent = question->thread->process;
+
+	return parent->threads.count == 1 ? youngest_child(resolver->roster, parent->pid, candidates) : NULL;
+}
+
 static void answer_sigchld(const struct resolver *resolver, const struct question *question,
 			   struct finding *finding)
 {
-	const struct roster_process *parent = question->thread->process;
 	size_t candidates = 0;
-	struct roster_process *child = parent->threads.count == 1 ?
-					       youngest_child(resolver->roster, parent->pid, &candidates) :
-					       NULL;
+	struct roster_process *child = signalling_child(resolver, question, &candidates);
 
 	finding->life_ns = NS_PER_S;
 	if (child)
 		blame_child(resolver, question, child, candidates, finding);
+}
+
+/* A process that nobody else will wake through its own pipe waits for a signal, as make does for a job. */
+static void answer_descriptors(struct resolver *resolver, const struct question *question, bool fresh,
+			       struct finding *finding)
+{
+	channels_resolve(&resolver->channels, question->thread, question->wait, question->since_ns, fresh,
+			 finding);
+	if (finding->behind || !finding->own_pipe)
+		return;
+
+	struct roster_process *child = signalling_child(resolver, question, &(size_t){ 0 });
+
+	if (child)
+		finding->behind = roster_busiest(child, NULL, resolver->budget.now_ns);
 }
 
 static void answer_child(struct resolver *resolver, struct question *question, struct finding *finding)
@@ -184,8 +205,7 @@ void resolver_answer(struct resolver *resolver, struct question *question, bool 
 		break;
 	case WAIT_DESCRIPTORS:
 	case WAIT_EPOLL:
-		channels_resolve(&resolver->channels, question->thread, question->wait, question->since_ns,
-				 fresh, finding);
+		answer_descriptors(resolver, question, fresh, finding);
 		break;
 	case WAIT_FILE_LOCK:
 		answer_file_lock(resolver, question, finding);

@@ -9,10 +9,17 @@
 #include "base/array.h"
 #include "base/table.h"
 
+/* Waits that say something of whom a thread is serving. */
+enum roster_post {
+	POST_OTHER,
+	POST_ACCEPTING, /* for new connections, and on no old one */
+	POST_REAPING,	/* for a child */
+};
+
 struct roster_thread {
 	pid_t pid, tid;
 	const char *name;
-	bool accepting;			/* it waits for new connections, and on no old one */
+	enum roster_post post;
 	struct roster_process *process; /* NULL until it has joined */
 
 	pid_t inner_tid;

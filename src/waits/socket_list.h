@@ -51,7 +51,7 @@ void socket_list_parse_unix(struct socket_list *list, char *text);
 const struct socket_entry *socket_list_find(const struct socket_list *list, uint64_t inode);
 const struct socket_entry *socket_list_peer(const struct socket_list *list, const struct socket_entry *entry);
 
-/* For a connection without a peer: the listener that is to accept it, or NULL. */
+/* The listener that a socket has called, or NULL.  For a Unix socket, only until it is accepted. */
 const struct socket_entry *socket_list_acceptor(const struct socket_list *list,
 						const struct socket_entry *entry);
 

@@ -182,12 +182,14 @@ struct socket_facts sockets_describe(struct sockets *sockets, const struct roste
 	if (!entry)
 		return facts;
 
-	const struct socket_entry *peer = socket_list_peer(list, entry) ?: socket_list_acceptor(list, entry);
+	const struct socket_entry *peer = socket_list_peer(list, entry);
+	const struct socket_entry *acceptor = socket_list_acceptor(list, entry);
 
+	facts.acceptor = acceptor ? acceptor->inode : 0;
 	facts.listening = entry->listening;
 	facts.peer = peer ? peer->inode : entry->peer;
 	if (protocol == SOCKET_UNIX)
-		label_unix(list, entry, peer, facts.label);
+		label_unix(list, entry, peer ?: acceptor, facts.label);
 	else
 		label_inet(sockets, list, entry, link->name, facts.label);
 	return facts;

@@ -17,7 +17,8 @@ struct sockets {
 
 struct socket_facts {
 	char label[SOCKET_LABEL_SIZE]; /* at least the protocol */
-	uint64_t peer; /* the inode of the other end, or of the listener that has yet to accept it; or 0 */
+	uint64_t peer;		       /* the inode of the other end, if that is in the same namespace */
+	uint64_t acceptor;	       /* that of the listener that was called, if it is known */
 	bool listening;
 };
 

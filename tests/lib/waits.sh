@@ -24,6 +24,16 @@ settle() {
 	return 1
 }
 
+# await_recording FILE: it grows once sampling is under way.
+await_recording() {
+	local tries
+	for ((tries = 0; tries < 600; tries++)); do
+		[ ! -s "$1" ] || return 0
+		sleep 0.05
+	done
+	return 1
+}
+
 # stage COMMAND...: starts a target, and writes one sample of its threads to ./stacks.
 stage() {
 	stop_targets

@@ -1,8 +1,13 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* servers: clients that wait for servers which do not read from them.  Each is a process of its own. */
+/*
+ * servers [cued]: clients that wait for servers which do not read from them.  Each is a process
+ * of its own.  With "cued", there is one client, which calls when it has read a line.
+ */
 #include <arpa/inet.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 
 #include "actors.h"
 
@@ -44,6 +49,19 @@ ACTOR accept_and_rest(void *argument)
 		must(accept(service->listener, NULL, NULL) >= 0);
 }
 
+ACTOR fidget(void *unused)
+{
+	(void)unused;
+	for (;;)
+		usleep(1000);
+}
+
+ACTOR accept_beside_fidget(void *service)
+{
+	cast_thread("fidget", fidget, NULL);
+	accept_and_rest(service);
+}
+
 /* The kernel makes up the address. */
 static struct service serve(const char *name, void (*act)(void *), sa_family_t family, int calls)
 {
@@ -79,6 +97,31 @@ ACTOR await_answers(void *argument)
 	epoll_wait(set, &event, 1, -1);
 }
 
+ACTOR call_on_cue(void *service)
+{
+	tell();
+	must(getchar() != EOF);
+	await_answers(service);
+}
+
+ACTOR read_shared_pipe(void *fd)
+{
+	char byte;
+
+	must(read(*(int *)fd, &byte, 1) == 1);
+}
+
+ACTOR share_pipe(void *unused)
+{
+	int tokens[2];
+
+	(void)unused;
+	must(pipe(tokens) == 0);
+	cast_process("job", read_shared_pipe, tokens);
+	tell();
+	wait(NULL);
+}
+
 ACTOR overfill_backlog(void *service)
 {
 	tell();
@@ -94,9 +137,14 @@ static void stage(const char *client, void (*act)(void *), struct service servic
 	must(read(told[0], &byte, 1) == 1);
 }
 
-int main(void)
+static void stage_one_call(void)
 {
-	must(pipe(told) == 0);
+	stage("caller", call_on_cue, serve("serial", accept_beside_fidget, AF_INET, 1));
+}
+
+static void stage_all(void)
+{
+	stage("job-server", share_pipe, (struct service){ 0 });
 	stage("tcp-pending", await_answers, serve("tcp-deaf", idle, AF_INET, 1));
 	stage("unix-pending", await_answers, serve("unix-deaf", idle, AF_UNIX, 1));
 	stage("turned-away", overfill_backlog, serve("full", idle, AF_UNIX, 0));
@@ -108,6 +156,15 @@ int main(void)
 
 	first.also = &second;
 	stage("fan-out", await_answers, first);
+}
+
+int main(int argc, char **argv)
+{
+	must(pipe(told) == 0);
+	if (argc > 1 && strcmp(argv[1], "cued") == 0)
+		stage_one_call();
+	else
+		stage_all();
 	announce();
 	rest();
 }
