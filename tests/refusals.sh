@@ -74,4 +74,18 @@ if unshare -rm true 2>/dev/null; then
 else
 	skip 'kernel threads and user namespaces' 'needs user namespaces'
 fi
+
+# The outer namespace keeps the machine's other processes out of sight.
+nested=(unshare -rpf --mount-proc unshare -pf)
+foreign_proc() {
+	ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 exits 125 timeout 60 "${nested[@]}" ./wprof "$@" &&
+		grep "another PID namespace" stderr
+}
+
+if "${nested[@]}" true 2>/dev/null; then
+	check "another namespace's /proc is refused for a launch" foreign_proc -- true
+	check 'and for an attach' foreign_proc -d 1 -p 2
+else
+	skip "another namespace's /proc" 'needs namespaces'
+fi
 finish

@@ -162,8 +162,21 @@ static void explain(struct refusal_facts *facts, pid_t tid, struct error *error)
 	refusal_explain(facts, error);
 }
 
+bool access_check_proc(struct error *error)
+{
+	char self[16] = "";
+
+	if (readlink("/proc/self", self, sizeof(self) - 1) > 0 && strtol(self, NULL, 10) == getpid())
+		return true;
+	return error_set(error, "/proc is not mounted, or is another PID namespace's: "
+				"run 'mount -t proc proc /proc' here, or give unshare --mount-proc");
+}
+
 bool access_check(pid_t id, pid_t *pid, struct error *error)
 {
+	if (error && !access_check_proc(error))
+		return false;
+
 	struct task_status status;
 	struct refusal_facts facts = { .pid = task_read_status(id, 0, &status) ? status.pid : id };
 	pid_t tid = 0;

@@ -7,6 +7,9 @@
 
 #include "base/error.h"
 
+/* Checks that /proc numbers processes as wprof's PID namespace does, or an id would lead to a stranger. */
+bool access_check_proc(struct error *error);
+
 /*
  * Checks that the threads of `id` can be read, without disturbing them.  `id` may
  * be a thread's: `*pid` is set to its process.  Another tracer is no obstacle.

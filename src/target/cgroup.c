@@ -10,6 +10,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "target/access.h"
 #include "target/cgroup_mounts.h"
 
 #define USUAL_MOUNT "/sys/fs/cgroup"
@@ -257,6 +258,8 @@ struct cgroup *cgroup_open(const char *name, const char *mountinfo, struct error
 {
 	CLEANUP(cgroup_mounts_deinit) cgroup_mounts mounts = { 0 };
 
+	if (!access_check_proc(error))
+		return NULL;
 	cgroup_mounts_init(&mounts, mountinfo);
 	if (!mounts.count) {
 		error_set(error, "no cgroup file system is mounted here; name the processes with -p");

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "target/access.h"
 #include "target/proc.h"
 
 enum { STATUS_FAILED = 125, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
@@ -191,6 +192,9 @@ pid_t launch(const struct launch_request *request, int *exit_status, struct erro
 	struct failure failure = { .status = STATUS_FAILED };
 	int ends[2] = { -1, -1 };
 
+	*exit_status = STATUS_FAILED;
+	if (!access_check_proc(error))
+		return -1;
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
 	AUTO_CLOSE int reading_end = ends[0];

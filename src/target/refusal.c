@@ -26,7 +26,7 @@ static void explain_absence(const struct refusal_facts *facts, struct error *why
 	};
 
 	if (facts->presence == REFUSAL_HIDDEN)
-		error_set(why, "/proc does not show it (hidepid, or not mounted); %s",
+		error_set(why, "/proc does not show it (hidepid); %s",
 			  facts->root ? "mount a /proc that does" : "run wprof as its owner, or with sudo");
 	else
 		error_set(why, "%s", reasons[facts->presence]);
