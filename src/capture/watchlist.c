@@ -229,12 +229,13 @@ void watchlist_add_target(struct capture *capture, pid_t pid)
 	add_process(capture, pid, true);
 }
 
-/* A process that has been reaped no longer tells, so its threads' last figures must do. */
-static void update_cpu_ticks(const struct capture *capture, struct process *process)
+/* False if the process no longer tells, having been reaped.  Its threads' last figures must then do. */
+static bool update_cpu_ticks(const struct capture *capture, struct process *process)
 {
 	struct task_stat stat;
+	bool told = !process->stalls && task_read_stat(process->pid, 0, &stat);
 
-	if (!process->stalls && task_read_stat(process->pid, 0, &stat)) {
+	if (told) {
 		process->cpu_ticks = MAX(process->cpu_ticks, cpu_ticks_of(&stat));
 		process->parent = stat.parent;
 	} else {
@@ -242,6 +243,13 @@ static void update_cpu_ticks(const struct capture *capture, struct process *proc
 	}
 	process->cpu_read_ns = capture->tick_ns;
 	process->ran_since_ns = 0;
+	return told;
+}
+
+/* Whether its time will be counted as that of a reaped child. */
+static bool has_heir(const struct capture *capture, const struct process *process)
+{
+	return capture->command || watchlist_find_process(capture, process->parent);
 }
 
 void watchlist_check_names(struct capture *capture, struct process *process, pid_t tid, bool surely)
@@ -346,8 +354,7 @@ void watchlist_prune(struct capture *capture)
 			capture->lost_thread = true;
 			continue;
 		}
-		/* A parent that we watch will count this process's time as a reaped child's. */
-		if (!capture->command && !watchlist_find_process(capture, process->parent)) {
+		if (!has_heir(capture, process)) {
 			update_cpu_ticks(capture, process);
 			capture->target_cpu_ticks += (int64_t)process->cpu_ticks;
 		}
@@ -363,8 +370,8 @@ void watchlist_clear(struct capture *capture, int64_t end_ns)
 	while (capture->processes.count) {
 		struct process *process = watchlist_process_at(capture, capture->processes.count - 1);
 
-		update_cpu_ticks(capture, process);
-		capture->target_cpu_ticks += (int64_t)process->cpu_ticks;
+		if (update_cpu_ticks(capture, process) || !has_heir(capture, process))
+			capture->target_cpu_ticks += (int64_t)process->cpu_ticks;
 		remove_process(capture, process);
 	}
 }
