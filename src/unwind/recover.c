@@ -240,7 +240,12 @@ static bool try_frame_pointer(struct walk *walk, struct walk *caller)
 	registers_set(&registers, arch->sp, caller_sp(walk, fp));
 	registers_set(&registers, arch->fp, saved);
 	*caller = *walk;
-	return walk_enter(caller, &registers, false);
+	if (walk_enter(caller, &registers, false))
+		return true;
+	/* A chain that goes on through no known code: a runtime has mapped some more. */
+	if (caller->stray_pc == pc && saved > fp && is_in_snapshot(walk, saved) && !is_in_snapshot(walk, pc))
+		walk_wish(walk, UNWIND_WANTS_MAPS);
+	return false;
 }
 
 /* A call below `end` from which the code leads to PC. */
