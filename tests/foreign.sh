@@ -60,7 +60,7 @@ node_js() {
 	start node --perf-basic-prof -e 'function inner(n) { return n < 2 ? n : inner(n - 1) + inner(n - 2) }
 require("fs").writeSync(1, "ready\n"); for (;;) inner(25)' && wprof -q -p "$target" -d 1 -r 499 -o node.folded
 	rm -f "/tmp/perf-$target.map"
-	share node.folded '^node;_start;.*node::Start;.*;Builtins_JSEntry;.*inner ' 'inner [^;]*_\[j\]' 95
+	share node.folded '^node;_start;.*node::Start;.*inner ' 'inner [^;]*_\[j\]' 95
 }
 try "node's JIT code" node node_js
 

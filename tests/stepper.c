@@ -114,8 +114,7 @@ static void judge(struct subject *subject, struct snapshot snapshot)
 	}
 }
 
-/* The callers at the first breakpoint have to be taken on trust.  Each lies in the stack, above the one
- * before. */
+/* The callers at the first breakpoint are taken on trust.  Each lies in the stack, above the one before. */
 static void assume_callers(struct subject *subject, const struct snapshot *snapshot)
 {
 	struct unwind_result result = unwind(subject->thread, snapshot);

@@ -49,8 +49,7 @@ enum { CODE_RED_ZONE_BYTES = 128, CODE_CALL_ALIGNMENT = 16 };
 bool code_decode(const struct arch *arch, struct code code, uint64_t address,
 		 struct instruction *instruction);
 
-/* An instruction of one of the kinds in a bit mask that ends at an address.  Code cannot be read backwards
- * for certain. */
+/* An instruction of a kind in a bit mask that ends at an address.  Reading backwards is never certain. */
 bool code_decode_before(const struct arch *arch, struct code code, uint64_t address, unsigned kinds,
 			struct instruction *instruction);
 
@@ -67,12 +66,10 @@ uint64_t code_stub_slot(const struct arch *arch, struct code plt, uint64_t addre
 bool code_relocation_imports(uint64_t type);
 bool code_relocation_resolves(const struct arch *arch, uint64_t type);
 
-/* Whether an address lies just after a call that makes a thread, where the child marks its outermost frame.
- */
+/* Whether an address lies just after a call that makes a thread, where the child clears its FP. */
 bool code_follows_clone(struct code code, uint64_t address);
 
-/* Whether a signal handler's return trampoline starts at an address, and how far above SP its context lies.
- */
+/* Whether a signal's return trampoline starts at an address, and how far above SP its context lies. */
 bool code_returns_from_signal(const struct arch *arch, struct code code, uint64_t address,
 			      unsigned *context_offset);
 

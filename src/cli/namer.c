@@ -87,7 +87,8 @@ static stack_id add_marker(struct namer *namer, stack_id caller, const char *mar
 	return stack;
 }
 
-static stack_id add_site(struct namer *namer, stack_id stack, const struct unwind_frame *frame, bool outermost)
+static stack_id add_site(struct namer *namer, stack_id stack, const struct unwind_frame *frame,
+			 bool outermost)
 {
 	struct site key = { .key = *frame };
 	bool added;
@@ -113,8 +114,8 @@ static stack_id extend(struct namer *namer, stack_id caller, const struct unwind
 		table_put(&namer->extensions, &(struct extension){ *frame, caller }, &added);
 
 	if (added)
-		extension->stack =
-			frame->image ? add_site(namer, caller, frame, outermost) : add_marker(namer, caller, MARKER_GAP);
+		extension->stack = frame->image ? add_site(namer, caller, frame, outermost) :
+						  add_marker(namer, caller, MARKER_GAP);
 	return extension->stack;
 }
 

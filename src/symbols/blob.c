@@ -33,13 +33,8 @@ struct blob blob_allocate(size_t size)
 /* Whether a page fault would wait for a server, which may die meanwhile. */
 static bool is_remote(int fd)
 {
-	static const uint32_t types[] = { NFS_SUPER_MAGIC,
-					  V9FS_MAGIC,
-					  AFS_FS_MAGIC,
-					  0x65735546,
-					  /* FUSE */ 0xff534d42, /* CIFS */
-					  0xfe534d42,
-					  /* SMB2 */ 0x00c36400 /* Ceph */ };
+	const uint32_t fuse = 0x65735546, ceph = 0x00c36400, cifs = 0xff534d42, smb2 = 0xfe534d42;
+	const uint32_t types[] = { NFS_SUPER_MAGIC, V9FS_MAGIC, AFS_FS_MAGIC, fuse, ceph, cifs, smb2 };
 	struct statfs system;
 
 	if (fstatfs(fd, &system))

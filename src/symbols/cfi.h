@@ -24,8 +24,7 @@ struct cfi_rule {
 	const void *ops;
 };
 
-/* The canonical frame address, or CFA, is the caller's SP.  A preserved register without a rule is unchanged.
- */
+/* The canonical frame address, or CFA, is the caller's SP.  A preserved register needs no rule. */
 struct cfi_row {
 	struct cfi_rule cfa;
 	uint8_t rule_count;

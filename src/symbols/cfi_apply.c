@@ -80,12 +80,11 @@ static bool combine(unsigned atom, uint64_t *left, uint64_t right)
 /* The operations that compilers, linkers and OpenSSL put in CFI.  libunwind knows the rest. */
 static bool operate(struct machine *machine, const Dwarf_Op *op, struct operands *stack)
 {
-	uint64_t *next = &stack->items[stack->count];
+	uint64_t *top = &stack->items[stack->count ? stack->count - 1 : 0];
 
-	if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31) {
-		stack->count++;
-		return sum(machine, op->atom - (unsigned)DW_OP_breg0, op->number, next);
-	}
+	if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
+		return sum(machine, op->atom - (unsigned)DW_OP_breg0, op->number,
+			   &stack->items[stack->count++]);
 	if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31)
 		stack->items[stack->count++] = op->atom - (unsigned)DW_OP_lit0;
 	else if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts)
@@ -93,11 +92,11 @@ static bool operate(struct machine *machine, const Dwarf_Op *op, struct operands
 	else if (op->atom == DW_OP_call_frame_cfa)
 		stack->items[stack->count++] = machine->cfa;
 	else if (stack->count && op->atom == DW_OP_deref)
-		return load(machine, next[-1], &next[-1]);
+		return load(machine, *top, top);
 	else if (stack->count && op->atom == DW_OP_plus_uconst)
-		next[-1] += op->number;
+		*top += op->number;
 	else if ((stack->count && op->atom == DW_OP_drop) ||
-		 (stack->count > 1 && combine(op->atom, &next[-2], next[-1])))
+		 (stack->count > 1 && combine(op->atom, &stack->items[stack->count - 2], *top)))
 		stack->count--;
 	else
 		return fail(machine, CFI_UNSUPPORTED, 0);
@@ -137,8 +136,7 @@ static inline bool follow(struct machine *machine, const struct cfi_rule *rule, 
 	}
 }
 
-/* In an epilogue a row still names the slots of registers that have been popped, and perf copies none below
- * SP. */
+/* In an epilogue a row still names the slots of popped registers, and perf copies nothing below SP. */
 static bool was_popped(const struct machine *machine)
 {
 	return machine->failure.outcome == CFI_LACKS_MEMORY &&

@@ -199,8 +199,7 @@ static struct elf_file *find_shared(struct image *image, const char *path, const
 	return search.found;
 }
 
-/* False if the DWARF needs a shared file that is missing.  libdw would then open that path with our rights.
- */
+/* False if the DWARF needs a shared file that is missing, whose path libdw would open with our rights. */
 static bool attach_shared(struct image *image, Dwarf *dwarf)
 {
 	struct debug_files *files = image->debug;

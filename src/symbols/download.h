@@ -4,8 +4,7 @@
 
 #include "symbols/symbols.h"
 
-/* The path of the file in debuginfod's cache, or NULL.  The caller frees it.  `name` is for the progress
- * line. */
+/* The file's path in debuginfod's cache, for the caller to free; or NULL.  `name` is shown meanwhile. */
 char *download_debug_file(const struct symbols_options *options, const char *build_id, const char *name);
 
 /* Why nothing can be downloaded, or NULL. */

@@ -33,7 +33,9 @@ static int locate_by_steps(int root_fd, const char *path)
 	for (char *rest = steps, *step; handle >= 0 && (step = strsep(&rest, "/"));) {
 		AUTO_CLOSE int dir = handle;
 
-		handle = strcmp(step, "..") ? openat(dir, *step ? step : ".", O_PATH | O_CLOEXEC | O_NOFOLLOW) : -1;
+		handle = strcmp(step, "..") ?
+				 openat(dir, *step ? step : ".", O_PATH | O_CLOEXEC | O_NOFOLLOW) :
+				 -1;
 	}
 	return handle;
 }
@@ -54,7 +56,8 @@ static int locate(int root_fd, const char *path, uint64_t resolve)
 	if (handle >= 0 || (errno != ENOSYS && errno != EPERM))
 		return handle;
 	/* Before Linux 5.6, and under seccomp filters as old. */
-	return root_fd == AT_FDCWD ? open(path, O_PATH | O_CLOEXEC | O_NOFOLLOW) : locate_by_steps(root_fd, path);
+	return root_fd == AT_FDCWD ? open(path, O_PATH | O_CLOEXEC | O_NOFOLLOW) :
+				     locate_by_steps(root_fd, path);
 }
 
 static bool is_regular(int handle, struct stat *status)
@@ -71,8 +74,7 @@ static int reopen(int handle)
 	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-/* On btrfs and overlayfs stat and the maps number a file differently.  Our own maps speak as the target's do.
- */
+/* On btrfs and overlayfs stat and the maps number a file differently, so our own maps are asked. */
 static bool maps_alike(int fd, const struct mapping *theirs)
 {
 	void *page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
@@ -213,8 +215,7 @@ struct blob fetch_from_memory(const struct maps *maps, pid_t tid, const struct m
 
 	struct blob blob = blob_allocate(size <= MAX_MEMORY_BYTES ? size : 0);
 
-	/* From the top down: where segments share a page of the file, the lower one has not been written to.
-	 */
+	/* Downwards: where segments share a page of the file, the lower one has not been written to. */
 	for (size_t i = maps->mappings.count; blob.bytes && i--;) {
 		const struct mapping *part = &maps->mappings.items[i];
 

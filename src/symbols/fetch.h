@@ -17,6 +17,5 @@ struct blob fetch_mapped_file(const struct viewpoint *viewpoint, pid_t tid, cons
 /* An absolute path from a viewpoint, or any path as wprof itself if that is NULL.  `status` may be NULL. */
 struct blob fetch_path(const struct viewpoint *viewpoint, const char *path, struct stat *status);
 
-/* What the process has in memory of a mapping's file, at the file's offsets: for one that cannot be opened.
- */
+/* For a file that cannot be opened: what the process has of it in memory, at the file's offsets. */
 struct blob fetch_from_memory(const struct maps *maps, pid_t tid, const struct mapping *mapping);

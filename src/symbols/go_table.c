@@ -64,8 +64,7 @@ static uint32_t read_varint(struct image_span span, size_t *at)
 	return value;
 }
 
-/* A value table is a run of pairs: a change to the value in zigzag form, and how many bytes that holds for.
- */
+/* A value table is a run of pairs: a change to the value in zigzag form, and for how many bytes. */
 static int32_t look_up(const struct go_table *table, const struct go_function *function, size_t at,
 		       uint64_t address)
 {

@@ -92,10 +92,9 @@ void image_unload(struct image *image)
 	elf_file_destroy(image->file);
 	debug_files_destroy(image->debug);
 	array_deinit(&image->segments);
-	*image = (struct image){ .path = image->path,
-				 .build_id = "",
-				 .unloaded = true,
-				 .frame_count = image->frame_count };
+	*image = (struct image){
+		.path = image->path, .build_id = "", .unloaded = true, .frame_count = image->frame_count
+	};
 }
 
 void image_destroy(struct image *image)
@@ -107,7 +106,8 @@ void image_destroy(struct image *image)
 
 struct image_info image_info(const struct image *image)
 {
-	return (struct image_info){ image->path, image->build_id, image->jit, image->c_library, image->main_program };
+	return (struct image_info){ image->path, image->build_id, image->jit, image->c_library,
+				    image->main_program };
 }
 
 const char *image_name(const struct image *image)
@@ -131,7 +131,8 @@ struct code image_code_at(const struct image *image, uint64_t address)
 {
 	array_each(segment, &image->segments) {
 		if (segment->executable && address - segment->span.address < segment->span.size)
-			return (struct code){ segment->span.address, segment->span.bytes, segment->span.size };
+			return (struct code){ segment->span.address, segment->span.bytes,
+					      segment->span.size };
 	}
 	return (struct code){ 0 };
 }

@@ -34,7 +34,7 @@ struct image {
 	const char *build_id;
 	bool main_program;
 	bool c_library; /* or its loader */
-	bool jit; /* all generated code is one image, whose addresses stand for names: see space.h */
+	bool jit;	/* all generated code is one image, whose addresses stand for names: see space.h */
 
 	struct elf_file *file;		      /* NULL if there is none to read; addresses are then offsets */
 	const struct arch *arch;	      /* NULL without a file */
@@ -67,7 +67,7 @@ struct image *image_create(const struct symbols_options *options, const struct v
 			   const char *path, struct elf_file *file);
 void image_destroy(struct image *image);
 
-/* Lets go of the file and all that came from it.  What is left only keeps its pointer from being used again. */
+/* Lets go of the file and all that came from it.  The rest only keeps the pointer from being used again. */
 void image_unload(struct image *image);
 
 /* The last part of the path. */

@@ -29,8 +29,7 @@ struct jit_map {
 void jit_map_init(struct jit_map *map);
 void jit_map_deinit(struct jit_map *map);
 
-/* Takes the whole file as it is now, and reads the complete lines that are new.  It may also have been
- * rewritten. */
+/* Takes the whole file, which may also have been rewritten, and reads the complete lines that are new. */
 void jit_map_update(struct jit_map *map, const char *text, size_t size);
 
 /* The function that holds an address, or NULL.  It lasts until the next update. */

@@ -22,8 +22,8 @@ static char *advise_on_stripped(const struct image *image)
 	if (image->debug->rejected)
 		return xasprintf("it is stripped, and %s is from another build", image->debug->rejected);
 	if (image->copied)
-		return xstrdup(
-			"it was deleted or is out of reach; run wprof as root, or give a copy with --debug-dir");
+		return xstrdup("it was deleted or is out of reach; "
+			       "run wprof as root, or give a copy with --debug-dir");
 	if (!*image->build_id)
 		return xstrdup("it is stripped and has no build id; use a build with symbols");
 	if (!image->options->debuginfod)

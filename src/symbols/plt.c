@@ -108,7 +108,8 @@ const char *plt_find_name(struct image *image, uint64_t address)
 {
 	const struct plt *plt = plt_of(image);
 
-	for (const struct image_span *stubs = plt->stubs; stubs < plt->stubs + COUNT_OF(plt->stubs); stubs++) {
+	for (const struct image_span *stubs = plt->stubs; stubs < plt->stubs + COUNT_OF(plt->stubs);
+	     stubs++) {
 		struct code code = { stubs->address, stubs->bytes, stubs->size };
 
 		if (address - stubs->address < stubs->size)

@@ -56,7 +56,8 @@ static char *add_scope(char *prefix, Dwarf_Die *scope, const char *function)
 	if (!name && tag == DW_TAG_namespace)
 		name = "(anonymous namespace)";
 	if (!name)
-		name = strncmp(function, "operator()", strlen("operator()")) == 0 ? "{lambda}" : "{unnamed type}";
+		name = strncmp(function, "operator()", strlen("operator()")) == 0 ? "{lambda}" :
+										    "{unnamed type}";
 	return xasprintf("%s%s%.*s", outer ?: "", outer ? "::" : "", DEMANGLE_MAX_LENGTH, name);
 }
 

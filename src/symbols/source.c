@@ -180,8 +180,7 @@ static const char *inlined_name(struct source *source, Dwarf_Die *call)
 	return entry->name ?: name;
 }
 
-/* GCC may split a function and inline one half into the other, by a call that it places at the function's
- * name. */
+/* GCC may split a function and inline one half into the other, by a call placed at the function's name. */
 static bool is_own_half(Dwarf_Die *call, Dwarf_Die *caller)
 {
 	return string_of(call, DW_AT_name) == string_of(caller, DW_AT_name) &&
@@ -192,7 +191,8 @@ static bool is_own_half(Dwarf_Die *call, Dwarf_Die *caller)
 /* An intrinsic, or a wrapper of _FORTIFY_SOURCE, which has the name of what it calls.  Not C++'s own work. */
 static bool is_wrapper(Dwarf_Die *call)
 {
-	return dwarf_hasattr_integrate(call, DW_AT_artificial) && dwarf_hasattr_integrate(call, DW_AT_external) &&
+	return dwarf_hasattr_integrate(call, DW_AT_artificial) &&
+	       dwarf_hasattr_integrate(call, DW_AT_external) &&
 	       !demangle_is_mangled(function_name(call) ?: "");
 }
 

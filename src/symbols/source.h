@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Source lines and inlined functions, from DWARF.  A compilation unit is indexed when an address first falls
- * in it. */
+/* Source lines and inlined functions, from DWARF.  A unit is indexed when an address first falls in it. */
 #pragma once
 
 #include "symbols/image.h"

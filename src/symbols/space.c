@@ -109,8 +109,7 @@ struct place space_find_code(struct space *space, uint64_t address)
 	return place_of(space, &space->regions.items[count - 1]);
 }
 
-/* A file's variables follow its code.  Those that start as zeros lie in anonymous memory just after the file.
- */
+/* A file's variables follow its code.  Those that start as zeros lie in anonymous memory after the file. */
 struct place space_find_data(struct space *space, uint64_t address)
 {
 	const struct mapping *data = space->maps ? maps_find(space->maps, address) : NULL;

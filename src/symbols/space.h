@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* A process's address space: which image lies where.  An image is loaded when an address first falls in it.
- */
+/* Which image lies where in a process.  An image is loaded when an address first falls in it. */
 #pragma once
 
 #include "symbols/image.h"

@@ -16,8 +16,7 @@ struct opening {
 	Dwarf_Die split;
 };
 
-/* libdw accepts no split file from its caller.  So it opens the path itself, on a thread with the target's
- * view. */
+/* libdw accepts no split file from its caller, so it opens the path on a thread with the target's view. */
 static void run_opening(void *job, int root_fd)
 {
 	struct opening *opening = job;

@@ -61,7 +61,6 @@ const char *symbols_called_name(struct symbols *symbols, struct image *image, ui
 
 struct image_info image_info(const struct image *image);
 
-/* Calls `tell` with a line for the few files that lacked the most names, or for `all`, saying what would
- * help. */
+/* Says what would help, in a line for each of the few files that lacked the most names, or for `all`. */
 void symbols_list_missing(struct symbols *symbols, bool all, void (*tell)(void *context, const char *line),
 			  void *context);

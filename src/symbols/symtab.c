@@ -41,8 +41,7 @@ static bool read_entry(const struct raw_table *table, size_t index, Elf64_Sym *e
 	return true;
 }
 
-/* Assembly code often gives its functions no type.  The linker's marks at the ends of sections have none
- * either. */
+/* Assembly code often gives its functions no type, as the linker does its marks at the ends of sections. */
 static bool is_code_label(const struct elf_file *file, const Elf64_Sym *entry)
 {
 	GElf_Shdr section;
@@ -189,8 +188,7 @@ static const struct symbol *more_public(const struct symbol *a, const struct sym
 	return order <= 0 ? a : b;
 }
 
-/* The nearest symbol whose size takes in the address, or if not `sized` the very nearest, if it has no size.
- */
+/* The nearest symbol whose size takes in the address; or if not `sized` the very nearest, if it has none. */
 static const struct symbol *find(const struct symtab *symtab, uint64_t address, bool sized)
 {
 	size_t end = sorted_count_up_to(&symtab->symbols, address);

@@ -13,8 +13,7 @@ struct symbol {
 	bool local;
 };
 
-/* The function that holds an address, under the most public of its names, or NULL.  Never a mere neighbour.
- */
+/* The function that holds an address, under its most public name, or NULL.  Never a mere neighbour. */
 const struct symbol *symtab_find_function(struct image *image, uint64_t address);
 
 /* The same for a variable. */

@@ -225,8 +225,7 @@ static void discard_visit(void *argument)
 bool viewpoint_run(const struct viewpoint *viewpoint, void (*run)(void *job, int root_fd),
 		   void (*discard)(void *job), void *job)
 {
-	/* It shrinks with each errand that hangs, or a dead mount would cost seconds for each of its files.
-	 */
+	/* It shrinks with each errand that hangs, or a dead mount would cost seconds for each file. */
 	static _Thread_local int64_t patience_ns = MOST_PATIENCE_NS;
 	struct visit visit = { run, discard, job, .root_fd = AT_FDCWD, .caller = pthread_self() };
 

@@ -35,8 +35,7 @@ struct go_batch {
 	struct go_copy copies[];
 };
 
-/* Takes up to `count` more of a tour.  A new one begins at `next`, which may be any number.  NULL if stuck.
- */
+/* Takes up to `count` more of a tour.  A new one begins at `next`, any number.  NULL if stuck. */
 struct go_batch *go_batch_take(struct go_process *process, const struct go_runtime *runtime,
 			       struct go_tour tour, size_t count);
 void go_batch_destroy(struct go_batch *batch);

@@ -9,8 +9,7 @@
 #define PATIENCE_NS (500 * NS_PER_MS)
 #define LONGEST_STUCK_NS (60 * NS_PER_S)
 
-/* A runtime that is just starting is soon there.  The pause doubles, and after some seconds it is given up.
- */
+/* A runtime that is just starting is soon there.  The pause doubles, up to some seconds in all. */
 #define FIRST_SEARCH_PAUSE_NS NS_PER_MS
 enum { SEARCH_DOUBLINGS = 13 };
 

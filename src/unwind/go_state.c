@@ -7,8 +7,7 @@
 
 #define STATE_ADDRESS (UINT64_C(1) << 63)
 
-/* The runtime guesses the top of a stack that C made.  It is close only where the runtime began the thread.
- */
+/* The runtime guesses the top of a stack that C made, and well only where it began the thread itself. */
 enum { OWN_SLACK_BYTES = 256, FOREIGN_SLACK_BYTES = 128 << 10, MAX_G0_BYTES = 4 << 20 };
 
 void go_state_store(const struct go_state *state, struct snapshot *snapshot)

@@ -181,7 +181,8 @@ static bool is_in_same_call(const struct reading *reading, struct go_thread *thr
 	return same;
 }
 
-void go_thread_copy_late(struct go_thread *thread, const struct go_process *process, struct snapshot *snapshot)
+void go_thread_copy_late(struct go_thread *thread, const struct go_process *process,
+			 struct snapshot *snapshot)
 {
 	uint64_t sp = snapshot->registers.value[snapshot->arch->sp];
 	struct reading reading;

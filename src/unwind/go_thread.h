@@ -26,4 +26,5 @@ bool go_thread_copy(struct go_thread *thread, const struct go_process *process, 
  * The same after each sample by perf, when the thread has run on.  Only a goroutine
  * that has been in one call of C since before the sample is known to be as it was.
  */
-void go_thread_copy_late(struct go_thread *thread, const struct go_process *process, struct snapshot *snapshot);
+void go_thread_copy_late(struct go_thread *thread, const struct go_process *process,
+			 struct snapshot *snapshot);

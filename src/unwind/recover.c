@@ -176,8 +176,7 @@ static enum step settle_rivals(struct walk *walk, struct guess guess, const stru
 	return STEP_MOVED;
 }
 
-/* A register that the rules build on points into the frame.  The prologue says where, or at least how far up.
- */
+/* A register that the rules build on points into the frame.  The prologue says at least how far up. */
 enum step recover_register(struct walk *walk, const struct cfi_row *row, unsigned number)
 {
 	struct site *site = walk->site;

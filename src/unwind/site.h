@@ -59,8 +59,7 @@ void sites_deinit(struct sites *sites);
 /* Forgets all sites if there are too many.  Until then they stay where they are. */
 void sites_trim(struct sites *sites);
 
-/* A `generation` is not 0, and stands for one space while its code stays the same.  It lasts until the next
- * call. */
+/* A `generation` is not 0, and stands for a space while its code stays.  The result lasts one call. */
 const struct sighting *sites_find(struct sites *sites, struct space *space, uint64_t generation, uint64_t pc,
 				  bool interrupted);
 

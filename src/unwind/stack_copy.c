@@ -63,8 +63,7 @@ static bool in_first_stack(const struct snapshot *snapshot, uint64_t address)
 	return snapshot_peek(snapshot, sp, address - sp);
 }
 
-/* A handler on an alternate stack: what it interrupted lies elsewhere, and the kernel's context says where.
- */
+/* What a handler on an alternate stack interrupted lies elsewhere, and the kernel's context says where. */
 static void follow_signals(const struct stack_hints *hints, struct snapshot *snapshot, uint64_t sp)
 {
 	const struct arch *arch = snapshot->arch;

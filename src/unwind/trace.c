@@ -315,8 +315,7 @@ static bool is_boundary(const struct trace_function *function, uint64_t address)
 	       code_decode_before(function->arch, function->code, address, endings, &last);
 }
 
-/* A trace from the middle of a function misses the return address's word, and so finds the call misaligned.
- */
+/* A trace from the middle of a function misses the return address's word, and finds the call misaligned. */
 bool trace_from_likely_start(const struct trace_function *function, uint64_t address, struct cfi_row *row)
 {
 	struct trace_function guess = { function->arch, function->code, address,

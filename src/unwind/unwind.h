@@ -20,8 +20,7 @@ enum { UNWIND_MAX_FRAMES = 16384 };
 enum unwind_engine { UNWIND_AUTO, UNWIND_LIBDW, UNWIND_LIBUNWIND };
 
 struct unwinder;
-struct unwind_process; /* what is known of one address space; it follows the snapshots' maps, through exec too
-			*/
+struct unwind_process; /* what is known of one address space, through exec too */
 struct unwind_thread;  /* what one thread's earlier stacks taught */
 
 struct unwind_frame {
@@ -59,6 +58,5 @@ void unwind_copy_stack(struct unwind_thread *thread, struct snapshot *snapshot);
 /* The process may have gone by now. */
 struct unwind_result unwind(struct unwind_thread *thread, const struct snapshot *snapshot);
 
-/* The data symbol that holds an address of the process, and the offset into it; or NULL.  Lasts until the
- * next call. */
+/* The variable that holds an address of the process, and the offset into it; or NULL.  Lasts one call. */
 const char *unwind_process_data_symbol(struct unwind_process *process, uint64_t address, uint64_t *offset);

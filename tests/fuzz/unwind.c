@@ -40,7 +40,8 @@ static void set_up(void)
 {
 	void *callers[ANCHORS - AT_CALLERS] = { 0 };
 
-	generated = mmap(NULL, CODE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	generated = mmap(NULL, CODE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS,
+			 -1, 0);
 	assert(generated != MAP_FAILED);
 	anchors[AT_TOP] = UINT64_C(1) << 63;
 	anchors[AT_STACK] = STACK_ADDRESS;
@@ -69,7 +70,8 @@ static void fill(struct snapshot *snapshot, const uint8_t *data, size_t count)
 
 	for (size_t i = 0; i < count; i++)
 		words[i] = word_at(data, i);
-	for (unsigned number = 0; number < arch->register_count && snapshot->origin != SNAPSHOT_BLOCKED; number++)
+	for (unsigned number = 0; number < arch->register_count && snapshot->origin != SNAPSHOT_BLOCKED;
+	     number++)
 		registers_set(&snapshot->registers, number, words[number % count]);
 	registers_set(&snapshot->registers, arch->pc, words[0]);
 	registers_set(&snapshot->registers, arch->sp, STACK_ADDRESS + sizeof(*words));
@@ -93,8 +95,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!symbols)
 		set_up();
 
-	struct snapshot snapshot = { getpid(), getpid(), data[0] / ENGINES % ORIGINS,
-				     arch_for_word_size(sizeof(uint64_t)), .maps = maps, .bytes = bytes };
+	struct snapshot snapshot = { getpid(),
+				     getpid(),
+				     data[0] / ENGINES % ORIGINS,
+				     arch_for_word_size(sizeof(uint64_t)),
+				     .maps = maps,
+				     .bytes = bytes };
 	struct unwinder *unwinder = unwinder_create(symbols, data[0] % ENGINES);
 	struct unwind_process *process = unwind_process_create(unwinder, getpid());
 	struct unwind_thread *thread = unwind_thread_create(process, getpid());

@@ -19,8 +19,7 @@ static int wait_for_line(void *function)
 
 int main(void)
 {
-	/* sub $8, %rsp; call *%rsi; add $8, %rsp; ret: like Python's trampolines, it keeps no frame pointer.
-	 */
+	/* sub $8, %rsp; call *%rsi; add $8, %rsp; ret: no frame pointer, as in Python's trampolines. */
 	static const unsigned char code[] = { 0x48, 0x83, 0xec, 8, 0xff, 0xd6, 0x48, 0x83, 0xc4, 8, 0xc3 };
 	char *all =
 		mmap(NULL, ALL_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
