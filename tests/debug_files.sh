@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Names, lines and inlined functions, wherever a build has left them.
-# shellcheck shell=bash source=tests/lib/names.sh
+# shellcheck shell=bash source=tests/lib/names.sh disable=SC2119
 . "$WPROF_SOURCE/tests/lib/names.sh" || exit 99
 
 have objcopy || skip_all 'binutils is not installed'
@@ -50,14 +50,16 @@ merges_offsets() {
 }
 
 trial 'inlined functions and lines' true has_inlines_and_lines
-trial 'stripped code has offsets, and the summary says what would help' stripped lacks_names_and_says --debug-dir
+trial 'stripped code has offsets, and the summary says what would help' stripped \
+	lacks_names_and_says --debug-dir
 check "an offset is that of the function's start" merges_offsets
 trial 'a debug link' beside has_inlines_and_lines
 trial 'compressed sections' compressed has_inlines_and_lines
 trial 'a debug link into .debug' in_subdirectory has_inlines_and_lines
 trial '--debug-dir, by build id' in_store has_inlines_and_lines --debug-dir store
 trial '--debug-dir, by name' by_name_in_store has_inlines_and_lines --debug-dir store
-trial "another build's debug file is rejected" mismatched lacks_names_and_says 'stacks.debug is from another build'
+trial "another build's debug file is rejected" mismatched \
+	lacks_names_and_says 'stacks.debug is from another build'
 trial 'a debug link without a build id' without_build_id has_inlines_and_lines
 trial 'a wrong checksum is rejected' wrong_checksum has_only_offsets
 trial 'MiniDebugInfo' mini has_names
@@ -97,14 +99,18 @@ asks_no_server() {
 	has_only_offsets && [ ! -s requests ]
 }
 
+says_no_server() {
+	look --debuginfod && grep 'names no server' messages
+}
+
 if have python3 && objcopy --only-keep-debug whole served.debug; then
-	read -r port server < <(serve "$(readelf -n whole | awk '/Build ID/ { print $3 }')" served.debug 2>requests)
+	read -r port server < <(serve "$(build_id whole)" served.debug 2>requests)
 	export DEBUGINFOD_URLS=http://127.0.0.1:$port DEBUGINFOD_CACHE_PATH=$scratch/cache no_proxy=127.0.0.1
 	trial 'DEBUGINFOD_URLS is ignored without --debuginfod' stripped asks_no_server
 	check '--debuginfod' has_names --debuginfod
 	kill "$server"
 	unset DEBUGINFOD_URLS
-	check '--debuginfod without a server says so' eval 'look --debuginfod && grep "names no server" messages'
+	check '--debuginfod without a server says so' says_no_server
 else
 	skip '--debuginfod' 'python3 is not installed'
 fi

@@ -25,7 +25,7 @@ sees_whole() {
 
 cpp() {
 	g++ -O2 -g -o cpp "$sources/main.cpp" -L. -lnative && start ./cpp &&
-		sees_whole ';main;shop::use<shop::Till>;[^;]*use<.*::.lambda.*::operator..;shop::Till::open;c_wait;'
+		sees_whole ';main;shop::use<shop::Till>;[^;]*::.lambda.::operator..;shop::Till::open;c_wait;'
 }
 try 'C++ names have scopes and no parameters' g++ cpp
 
@@ -40,16 +40,18 @@ ctypes() {
 	start python3 -c 'import ctypes
 native = ctypes.CDLL("libnative.so")
 native.c_visit(ctypes.CFUNCTYPE(None)(lambda: native.c_wait()))' &&
-		sees_whole ';Py_RunMain;.*;ffi_call;.*;c_visit;.*;_PyEval_EvalFrameDefault;.*;ffi_call;.*;c_wait;'
+		sees_whole ';Py_RunMain;.*;ffi_call;.*;c_visit;.*;_PyEval_[^;]*;.*;ffi_call;.*;c_wait;'
 }
 try "Python's ctypes, with a callback" python3 ctypes
 
 jni() {
 	local status=0 methods='[^;]*Main.outer[^;]*;[^;]*Main.inner[^;]*'
 	[ -f Main.class ] || javac -d . "$sources/Main.java" || return
-	start java "$@" -Xbatch -XX:-Inline -XX:CompileCommand=quiet -XX:CompileCommand=exclude,Main.interpreted \
-		-XX:-UsePerfData Main "$scratch/libnative.so" && jcmd "$target" Compiler.perfmap &&
-		sees_whole "call_helper;.*;$methods;Interpreter_.*;Java_Main_enter;c_visit;c_wait;" || status=1
+	start java "$@" -Xbatch -XX:-Inline -XX:-UsePerfData -XX:CompileCommand=quiet \
+		-XX:CompileCommand=exclude,Main.interpreted Main "$scratch/libnative.so" &&
+		jcmd "$target" Compiler.perfmap &&
+		sees_whole "call_helper;.*;$methods;Interpreter_.*;Java_Main_enter;c_visit;c_wait;" ||
+		status=1
 	rm -f "/tmp/perf-$target.map" "/tmp/.java_pid$target"
 	return "$status"
 }

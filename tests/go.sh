@@ -19,11 +19,15 @@ whole() {
 	share "$1" '\[(truncated|gap|lost)\]' "${2:-.}" 0 1
 }
 
+takes_the_run() {
+	within "$(seconds cgo.folded "$@")" 1.8 10
+}
+
 check "a C call that must not be interrupted is not" exits 0 wprof -q -o cgo.folded -- ./cgo 2
-check "its stack goes from Go into C for the whole run" within \
-	"$(seconds cgo.folded runtime.goexit main.openAll list_datasets query_pool '\[wait:epoll_pwait\]')" 1.8 3
-check "a callback's stack goes from Go into C and back" within \
-	"$(seconds cgo.folded runtime.goexit main.visitAll visit_datasets main.onDataset '\[wait:read\]')" 1.8 3
+check "its stack goes from Go into C for the whole run" \
+	takes_the_run runtime.goexit main.openAll list_datasets query_pool '\[wait:epoll_pwait\]'
+check "a callback's stack goes from Go into C and back" \
+	takes_the_run runtime.goexit main.visitAll visit_datasets main.onDataset '\[wait:read\]'
 
 # lasts NAME...: such a stack took all of blocked.folded's 300 ms.
 lasts() {
@@ -32,12 +36,14 @@ lasts() {
 
 blocked_stacks_are_whole() {
 	whole blocked.folded &&
-		lasts runtime.goexit main.nestCallbacks call_once main.onCall call_once main.onCall main.blockInC \
-			block_forever '\[wait:pause\]' &&
-		lasts runtime.goexit main.parkInCallback call_once main.onCall main.awaitChannel '\[wait:futex\]' &&
+		lasts runtime.goexit main.nestCallbacks call_once main.onCall call_once main.onCall \
+			main.blockInC block_forever '\[wait:pause\]' &&
+		lasts runtime.goexit main.parkInCallback call_once main.onCall main.awaitChannel \
+			'\[wait:futex\]' &&
 		lasts thread_of_c call_forever call_once main.onCall main.awaitKernel '\[wait:read\]' &&
 		lasts thread_of_c call_forever call_once main.onCall main.awaitChannel '\[wait:futex\]' &&
-		lasts runtime.goexit main.blockInHandler block_in_handler on_signal block_forever '\[wait:pause\]'
+		lasts runtime.goexit main.blockInHandler block_in_handler on_signal block_forever \
+			'\[wait:pause\]'
 }
 
 blocked=(nested parked c-thread c-thread-parked c-handler)

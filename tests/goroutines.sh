@@ -9,8 +9,8 @@ fi
 
 # number NAME...: how many goroutines had these frames, on average over the last run.
 number() {
-	awk -v us="$(total out.folded "${1:+$(chain "$@")}")" -v duration="$(stat_of stats.json duration_us)" \
-		'BEGIN { print us / duration }'
+	awk -v us="$(total out.folded "${1:+$(chain "$@")}")" \
+		-v duration="$(stat_of stats.json duration_us)" 'BEGIN { print us / duration }'
 }
 
 # sample OPTION... -- COMMAND...

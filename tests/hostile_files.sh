@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # A target cannot make wprof read what the target could not, nor hang or crash it with its files.
-# shellcheck shell=bash source=tests/lib/names.sh
+# shellcheck shell=bash source=tests/lib/names.sh disable=SC2119
 . "$WPROF_SOURCE/tests/lib/names.sh" || exit 99
 
 have objcopy || skip_all 'binutils is not installed'
@@ -41,7 +41,8 @@ if [ "$(id -u)" = 0 ]; then
 	check "a link to root's file as the JIT map" is_read_only_once_open sees password
 	rm "/tmp/perf-$target.map"
 
-	fresh && start ./generated && echo "$ready 10 planted" | "${ordinary[@]}" tee "/tmp/perf-$target.map" >/dev/null
+	fresh && start ./generated &&
+		echo "$ready 10 planted" | "${ordinary[@]}" tee "/tmp/perf-$target.map" >/dev/null
 	check "another user's JIT map is ignored" sees ';\[jit\]_\[j\];'
 	rm "/tmp/perf-$target.map"
 else
@@ -50,7 +51,8 @@ fi
 
 refuses_dwo_that_names_a_file() {
 	has_inlines_and_lines && printf '/etc/shadow\0id' >altlink &&
-		objcopy --add-section .gnu_debugaltlink.dwo=altlink ./*.dwo && ! has_inlines_and_lines && has_names
+		objcopy --add-section .gnu_debugaltlink.dwo=altlink ./*.dwo &&
+		! has_inlines_and_lines && has_names
 }
 fresh && build stacks stacks -gsplit-dwarf && start ./stacks spin
 check 'a .dwo file that names yet another file is not used' refuses_dwo_that_names_a_file
@@ -75,9 +77,11 @@ rm "/tmp/perf-$target.map"
 
 # The second child is named after the debug file that wprof has mapped is gone.
 survives_truncation() {
+	# shellcheck disable=SC2016
 	start bash -c './stacks block & read -r; ./stacks huge & read -r; kill $(jobs -p)' || return
 	started+=("$ready")
-	begin_profile && comes_to_see ';s_recurse;' && : >stacks.debug && echo >&"$to_target" && hear || return
+	begin_profile && comes_to_see ';s_recurse;' && : >stacks.debug &&
+		echo >&"$to_target" && hear || return
 	started+=("$ready")
 	comes_to_see '^huge;' && end_profile
 }
@@ -86,12 +90,14 @@ check 'a debug file that is cut short while in use' survives_truncation
 
 # scramble SECTION SEED: overwrites some of the section's bytes.
 scramble() {
-	local offset size i
-	read -r offset size < <(readelf -SW stacks | sed 's/^.*\] *//' | awk -v name="$1" '$1 == name { print $4, $5 }')
+	local offset size
+	read -r offset size < <(readelf -SW stacks | sed 's/^.*\] *//' |
+		awk -v name="$1" '$1 == name { print $4, $5 }')
 	RANDOM=$2
-	for i in {1..8}; do
+	for _ in {1..8}; do
 		printf '%b' "\\0$(printf %o $((RANDOM % 256)))\\0$(printf %o $((RANDOM % 256)))" |
-			dd of=stacks bs=1 seek=$((0x$offset + RANDOM % (0x$size - 1))) conv=notrunc status=none
+			dd of=stacks bs=1 seek=$((0x$offset + RANDOM % (0x$size - 1))) \
+				conv=notrunc status=none
 	done
 }
 survives_corruption() {

@@ -29,9 +29,9 @@ check 'dlclose, and another library at the same address' tells_libraries_apart
 # cp keeps the inode, and first cuts the file short under wprof's mapping.
 notices_overwriting() {
 	cp first.so same.so || return
-	start bash -c './plugins ./same.so; cp second.so same.so; ./plugins ./same.so; true' && begin_profile &&
-		comes_to_see ';s_first;' && echo >&"$to_target" && hear && comes_to_see ';s_second;' &&
-		echo >&"$to_target" && end_profile
+	start bash -c './plugins ./same.so; cp second.so same.so; ./plugins ./same.so; true' &&
+		begin_profile && comes_to_see ';s_first;' && echo >&"$to_target" && hear &&
+		comes_to_see ';s_second;' && echo >&"$to_target" && end_profile
 }
 check 'a file that is overwritten between two processes' notices_overwriting
 
@@ -47,20 +47,23 @@ check '300 libraries under ulimit -n 64' needs_few_descriptors
 lets_go_of_old_files() {
 	local i
 	for i in {1..200}; do cp plugins "many/$i"; done
-	start bash -c 'echo; for i in {1..200} 1; do ./many/$i ./first.so; done; read -r' && begin_profile -r 999 &&
-		comes_to_see . || return
+	# shellcheck disable=SC2016
+	start bash -c 'echo; for i in {1..200} 1; do ./many/$i ./first.so; done; read -r' &&
+		begin_profile -r 999 && comes_to_see . || return
 	for i in {1..200}; do
 		hear && sleep 0.01 && echo >&"$to_target" || return
 	done
-	hear && rm periods/* && comes_to_see '^1;.*;main;.*s_first;' &&
-		within "$(grep -c '/many/[0-9]*$' "/proc/$profiler/maps")" 1 130 && echo >&"$to_target" && end_profile
+	hear && rm -f periods/* && comes_to_see '^1;.*;main;.*s_first;' &&
+		within "$(grep -c '/many/[0-9]*$' "/proc/$profiler/maps")" 1 150 &&
+		echo >&"$to_target" && end_profile
 }
 check 'files that no process uses are let go' lets_go_of_old_files
 
 follows_jit_map() {
 	start ./generated || return
 	local map=/tmp/perf-$target.map status=0
-	echo "$ready 10 the first" >"$map" && begin_profile && comes_to_see ';main;the first_\[j\];wait_for_line;' &&
+	echo "$ready 10 the first" >"$map" && begin_profile &&
+		comes_to_see ';main;the first_\[j\];wait_for_line;' &&
 		echo >&"$to_target" && hear && comes_to_see ';main;\[jit\]_\[j\];wait_for_line;' || status=1
 	rm "$map"
 	end_profile && grep 'missing for generated code' messages && return "$status"

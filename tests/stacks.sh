@@ -34,7 +34,8 @@ has_right_stacks() {
 is_right_at_every_step() {
 	"$WPROF_BUILD/tests/stepper" "$@" tour >steps || return
 	cat steps
-	awk '$2 > 1000 && $3 >= ($1 == "blocked" ? 90 : 99) && $4 == 0 { good++ } END { exit good != 3 }' steps
+	awk '$2 > 1000 && $3 >= ($1 == "blocked" ? 90 : 99) && $4 == 0 { good++ }
+		END { exit good != 3 }' steps
 }
 
 # try COMPILER FLAG...

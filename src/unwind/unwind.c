@@ -116,7 +116,8 @@ static enum step take_step(struct walk *walk)
 static bool walk_to_root(struct walk *walk)
 {
 	frame_list *frames = &walk->unwinder->frames;
-	enum step step = walk_enter(walk, &walk->registers, true) ? STEP_MOVED : resume_past_failure(walk);
+	enum step step =
+		walk_enter(walk, &walk->snapshot->registers, true) ? STEP_MOVED : resume_past_failure(walk);
 
 	for (; step == STEP_MOVED && frames->count < UNWIND_MAX_FRAMES - 1; walk->depth++) {
 		array_push(frames, (struct unwind_frame){ walk->place.image, frame_address(walk) });

@@ -66,13 +66,13 @@ static uint64_t word_at(const uint8_t *data, size_t index)
 static void fill(struct snapshot *snapshot, const uint8_t *data, size_t count)
 {
 	const struct arch *arch = snapshot->arch;
-	uint64_t words[MAX_WORDS];
+	uint64_t words[MAX_WORDS] = { 0 };
 
 	for (size_t i = 0; i < count; i++)
 		words[i] = word_at(data, i);
 	for (unsigned number = 0; number < arch->register_count && snapshot->origin != SNAPSHOT_BLOCKED;
 	     number++)
-		registers_set(&snapshot->registers, number, words[number % count]);
+		registers_set(&snapshot->registers, number, words[number]);
 	registers_set(&snapshot->registers, arch->pc, words[0]);
 	registers_set(&snapshot->registers, arch->sp, STACK_ADDRESS + sizeof(*words));
 	snapshot_add(snapshot, STACK_ADDRESS, words, count * sizeof(*words));

@@ -5,7 +5,8 @@
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 have go || skip_all "go is not installed"
-export GOCACHE=$scratch/go-cache GOPATH=$scratch/go-path GOFLAGS=-buildvcs=false GOTOOLCHAIN=local CGO_ENABLED=1
+export GOCACHE=$scratch/go-cache GOPATH=$scratch/go-path
+export GOFLAGS=-buildvcs=false GOTOOLCHAIN=local CGO_ENABLED=1
 unset GOMAXPROCS GODEBUG CFLAGS
 
 # build_go NAME OUTPUT [FLAG...]: builds the module tests/targets/NAME.

@@ -23,7 +23,7 @@ has_names() {
 }
 
 has_inlines_and_lines() {
-	wprof -q -p "$target" --folded --lines -r 999 -d 0.1 "$@" | tee seen &&
+	wprof -q -p "$target" --folded --lines -r 999 -d 0.25 "$@" | tee seen &&
 		grep -Eq ';s_repeat \(stacks\.c:[0-9]+\);s_inlined \(stacks\.c:[0-9]+\);s_work ' seen
 }
 
@@ -37,10 +37,14 @@ split_off() {
 	objcopy --only-keep-debug "${@:3}" "$1" "$2" && objcopy --strip-all --add-gnu-debuglink="$2" "$1"
 }
 
+build_id() {
+	readelf -n "$1" 2>/dev/null | awk '/Build ID/ { print $3 }'
+}
+
 # file_by_build_id DEBUG_FILE DIR
 file_by_build_id() {
 	local id
-	id=$(readelf -n "$1" 2>/dev/null | awk '/Build ID/ { print $3 }')
+	id=$(build_id "$1")
 	mkdir -p "$2/.build-id/${id:0:2}" && mv "$1" "$2/.build-id/${id:0:2}/${id:2}.debug"
 }
 
