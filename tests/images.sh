@@ -102,10 +102,23 @@ sees_into_container() {
 		timeout 60 "$@" ./wprof -p "$inner" --dump --folded | tee seen &&
 		grep -q '^generated;_start;.*;main;inside_\[j\];wait_for_line;' seen
 }
+
+# Without openat2 the container's link to a debug file would be followed from wprof's own root.
+stays_in_container() {
+	local inner root
+	build without_call && start unshare -rmpf --kill-child bash -c contained || return
+	inner=$(pgrep -P "$target")
+	root=/proc/$inner/root
+	echo "$ready 10 inside" >"$root/tmp/perf-1.map" && mkdir outer &&
+		mv "$root/mnt/generated.debug" outer && ln -s "$scratch/outer" "$root/mnt/.debug" &&
+		timeout 60 ./without_call openat2 ./wprof -p "$inner" --dump --folded | tee seen &&
+		grep -q ';inside_\[j\];\[generated+0x' seen
+}
 export -f contained split_off
 if "${ordinary[@]}" unshare -rmpf true 2>/dev/null; then
 	check 'a container, with its own /tmp and ids' sees_into_container env
 	check 'the same without privilege' sees_into_container "${ordinary[@]}" env
+	check 'a link does not lead out of it on an old kernel' stays_in_container
 else
 	skip 'a container' 'namespaces are not allowed'
 fi

@@ -180,7 +180,8 @@ static void walk_through(pid_t child, struct subject *subjects, size_t count, in
 
 		if (!snapshot.maps)
 			snapshot.maps = maps_read(child, 0);
-		tracee_snapshot(subjects[0].thread, &snapshot);
+		if (!tracee_snapshot(subjects[0].thread, &snapshot))
+			exit(1);
 		if (!maps_find(snapshot.maps, snapshot.registers.value[snapshot.arch->pc])) {
 			maps_release(snapshot.maps);
 			snapshot.maps = maps_read(child, 0);

@@ -16,6 +16,8 @@ static unsigned number_of(const char *call)
 		return SYS_ptrace;
 	if (strcmp(call, "perf_event_open") == 0)
 		return SYS_perf_event_open;
+	if (strcmp(call, "openat2") == 0)
+		return SYS_openat2;
 	require(strcmp(call, "process_vm_readv") == 0, call);
 	return SYS_process_vm_readv;
 }

@@ -3,7 +3,9 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-void onDataset(void);
+void onDataset(void); /* NOLINT(readability-identifier-naming): it is Go's */
+int list_datasets(void);
+void visit_datasets(void);
 
 __attribute__((noinline)) static int query_pool(int fd)
 {
