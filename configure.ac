@@ -63,7 +63,7 @@ AS_IF([test -n "$missing"], [AC_MSG_ERROR([missing libraries:$missing
   On Debian and Ubuntu: apt-get install$debian
   On Fedora: dnf install$fedora])])
 PKG_CHECK_MODULES([DEPS], [$modules])
-dnl libunwind defines libgcc's _Unwind_ functions too.  If it came first, pthread_exit would skip all cleanups.
+dnl libunwind defines libgcc's _Unwind_ functions too.  If it came first, pthread_exit would skip cleanups.
 AC_CHECK_LIB([gcc_s], [_Unwind_Resume], [DEPS_LIBS="-lgcc_s $DEPS_LIBS"])
 AC_SEARCH_LIBS([llround], [m])
 AC_SEARCH_LIBS([dlopen], [dl])
