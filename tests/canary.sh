@@ -12,7 +12,8 @@ beyond_repair=(waitall write-slow write-fast)
 
 # sing PROGRAM MODE PROBE...: leaves the canary's counts in ./log.
 sing() {
-	"${wrapper[@]}" timeout 60 "$wprof_program" --folded -r 999 --stats stats --capture "$2" -- "$1" 2 "${@:3}" \
+	"${wrapper[@]}" timeout 60 "$wprof_program" --folded -r 999 --stats stats --capture "$2" -- "$1" 2 \
+		"${@:3}" \
 		>stacks 2>log
 	cat log
 	grep -q '^canary: total' log
@@ -68,14 +69,16 @@ for probe in epoll-race "${repeatable[@]}"; do
 done
 
 warns() {
-	sing ./canary auto write-fast && within "$(stat_of stats calls_cut_short)" "$(disturbed total)" 1000000 &&
+	sing ./canary auto write-fast && within "$(stat_of stats calls_cut_short)" "$(disturbed total)" \
+		1000000 &&
 		within "$(grep -c -- '--capture passive' log)" 1 1
 }
 check 'without perf events, a short write is counted and gets one warning' warns
 
 # Each read lasts many ticks, and would never end if it were restarted at each.
 copies_whole_blocks() {
-	"${wrapper[@]}" timeout 60 "$wprof_program" --folded -r 999 -- dd if=/dev/zero of=/dev/null bs=128M count=10 \
+	"${wrapper[@]}" timeout 60 "$wprof_program" --folded -r 999 -- dd if=/dev/zero of=/dev/null bs=128M \
+		count=10 \
 		>stacks 2>log
 	cat log
 	grep -q '^10+0 records in' log && share stacks '\[lost\]' '' 0 10
@@ -89,7 +92,8 @@ ends_hold() {
 check 'and no longer, though it leaves no sign of that' ends_hold
 
 explains_refusal() {
-	exits 125 "${wrapper[@]}" "$wprof_program" --capture perf -- true && grep -E 'seccomp|perf_event_paranoid' stderr
+	exits 125 "${wrapper[@]}" "$wprof_program" --capture perf -- true &&
+		grep -E 'seccomp|perf_event_paranoid' stderr
 }
 check '--capture perf says what forbids it' explains_refusal
 

@@ -6,7 +6,8 @@
 build steady && build vfork_parent || exit 99
 
 ends_on() {
-	start ./steady && attach -r 2000 --capture "$2" && gather 0.2 && kill "-$1" "$profiler" && await_profiler &&
+	start ./steady && attach -r 2000 --capture "$2" && gather 0.2 && kill "-$1" "$profiler" &&
+		await_profiler &&
 		is_free && whole_run '^spinner;' && ends_well
 }
 ends_on_int() { ends_on INT "$1"; }
@@ -24,7 +25,8 @@ suspends() {
 	start ./steady 4 && attach -r 2000 --capture "$1"
 	set +m
 	for _ in 1 2 3 4 5; do
-		kill -TSTP "$profiler" && eventually is_stopped "$profiler" && is_free && kill -CONT "$profiler" || return
+		kill -TSTP "$profiler" && eventually is_stopped "$profiler" && is_free &&
+			kill -CONT "$profiler" || return
 		gather 0.05
 	done
 	detach && whole_run '^spinner;' 4 && ends_well
@@ -50,7 +52,8 @@ outlives_quit() {
 check 'Ctrl-\ is left to the command' outlives_quit
 
 marks_the_gap() {
-	start ./steady && attach --capture passive && kill -STOP "$profiler" && gather 1.5 && kill -CONT "$profiler" &&
+	start ./steady && attach --capture passive && kill -STOP "$profiler" && gather 1.5 &&
+		kill -CONT "$profiler" &&
 		detach && whole_run '^napper;' && share stacks '\[lost\]' '^napper;' 30 &&
 		share stacks '\[lost\]' '^steady;' 0 0 && ends_well
 }
@@ -85,7 +88,8 @@ never_kills_command() {
 check '-d writes the profile and waits for a launched command' never_kills_command
 
 forwards() {
-	start "$wprof_program" --folded -o stacks -- sh -c "trap 'exit 5' $1; echo ready; while :; do sleep 0.05; done" &&
+	start "$wprof_program" --folded -o stacks -- sh -c \
+		"trap 'exit 5' $1; echo ready; while :; do sleep 0.05; done" &&
 		gather 0.1 && kill "-$1" "$target" && exits 5 wait "$target" && [ -s stacks ]
 }
 check 'a launched command gets TERM from wprof' forwards TERM

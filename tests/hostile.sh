@@ -21,7 +21,8 @@ ends_with_target() {
 in_each_mode 'sampling ends when the target exits' ends_with_target auto
 
 leaves_daemon() {
-	start sh -c 'sleep 100 >/dev/null & echo $!; read -r _' && started+=("$ready") && attach && cue && await_profiler &&
+	start sh -c 'sleep 100 >/dev/null & echo $!; read -r _' && started+=("$ready") && attach && cue &&
+		await_profiler &&
 		! has_gone "$ready"
 }
 check 'and does not wait for its daemons' leaves_daemon
@@ -33,7 +34,8 @@ in_each_mode 'a seccomp filter sees no call that the program would not make' spa
 
 dumps_whole_core() {
 	rm -f core*
-	exits 134 prlimit --core=unlimited timeout 60 "$wprof_program" -r 999 --capture "$1" -o stacks.folded -- ./crasher &&
+	exits 134 prlimit --core=unlimited timeout 60 "$wprof_program" -r 999 --capture "$1" -o \
+		stacks.folded -- ./crasher &&
 		within "$(stat -c %s core*)" $((64 << 20)) $((1 << 30))
 }
 if { prlimit --core=unlimited ./crasher || compgen -G 'core*'; } >/dev/null 2>&1; then
@@ -45,14 +47,16 @@ fi
 outlives_leader() {
 	start ./leader_exits && attach -r 5000 --capture "$1" && cue && hear && gather && detach && is_free &&
 		within "$(total stacks ';survivor;await_cue;.*\[wait:read\]$')" 300000 60000000 &&
-		attach -d 0.2 --capture "$1" && await_profiler && whole_run ';survivor;' && whole_run '' && ends_well
+		attach -d 0.2 --capture "$1" && await_profiler && whole_run ';survivor;' && whole_run '' &&
+		ends_well
 }
 in_each_mode 'the main thread has exited' outlives_leader
 
 names_each_program() {
 	exits 9 wprof --capture "$1" --folded -o stacks -- ./first 2 400 ./second &&
 		share stacks '^first;' first_work 100 && share stacks '^second;' second_work 100 &&
-		within "$(total stacks first_work)" 150000 2000000 && within "$(total stacks second_work)" 150000 2000000
+		within "$(total stacks first_work)" 150000 2000000 &&
+		within "$(total stacks second_work)" 150000 2000000
 }
 in_each_mode 'after an exec by another thread, each program has its own names' names_each_program
 
@@ -73,7 +77,8 @@ leaves_stopped() {
 	done
 	kill -STOP "$target" && eventually all_stopped && gather && detach && all_stopped &&
 		within "$(total stacks '^spinner;.*;spinner;\[wait:stopped\]$')" 300000 60000000 &&
-		attach -d 0.2 --capture "$1" && await_profiler && all_stopped && share stacks '\[wait:stopped\]$' '' 100 &&
+		attach -d 0.2 --capture "$1" && await_profiler && all_stopped &&
+		share stacks '\[wait:stopped\]$' '' 100 &&
 		kill -CONT "$target" && ends_well
 }
 in_each_mode 'a stopped target stays as its owner left it' leaves_stopped
@@ -105,7 +110,8 @@ check 'under a launched command, so does one that was not' adopts_orphan
 shows_names_safely() {
 	start ./odd_names && attach && gather 0.2 && cue && gather 0.8 && detach || return
 	cut -d ';' -f 1 stacks | sort -u >names
-	printf '%s\n' 'a) R 1 (b' 'semi:colon' 'new?line' '?[31mred' 'bad??' before after odd_names | sort | diff - names &&
+	printf '%s\n' 'a) R 1 (b' 'semi:colon' 'new?line' '?[31mred' 'bad??' before after odd_names | sort |
+		diff - names &&
 		whole_run '^(before|after);' && ends_well
 }
 check 'awkward names are shown harmlessly, and a sleeper can be renamed' shows_names_safely
@@ -125,7 +131,8 @@ beside_a_tracer() {
 		kill "$tracer" && ends_well
 }
 if have strace && { [ "$(id -u)" = 0 ] || ! grep -qs '[1-3]' /proc/sys/kernel/yama/ptrace_scope; }; then
-	in_each_mode 'another tracer is named, and blocked threads are still read' beside_a_tracer auto stop-all
+	in_each_mode 'another tracer is named, and blocked threads are still read' beside_a_tracer auto \
+		stop-all
 else
 	skip 'beside another tracer' 'strace cannot attach'
 fi
@@ -134,10 +141,13 @@ gets_past_stuck_memory() {
 	start ./steady || return
 	local other=$target
 	start ./stuck_memory && attach -d 1 --capture "$1" -p "$other" && await_profiler &&
-		within "$(stat_of stats ticks)" 40 110 && whole_run '^spinner;' && whole_run '^stuck_memory;' 2 &&
-		share stacks ';poller;' '^poller;' 80 && share stacks '\[lost\];\[wait:pause\]$' '^stuck_memory;' 40 &&
+		within "$(stat_of stats ticks)" 40 110 && whole_run '^spinner;' &&
+		whole_run '^stuck_memory;' 2 &&
+		share stacks ';poller;' '^poller;' 80 &&
+		share stacks '\[lost\];\[wait:pause\]$' '^stuck_memory;' 40 &&
 		wprof --dump -p "$target" | grep pause &&
-		attach --capture "$1" && cue && hear && gather && detach && share stacks ';trap;' '\[wait:pause\]' 30 &&
+		attach --capture "$1" && cue && hear && gather && detach &&
+		share stacks ';trap;' '\[wait:pause\]' 30 &&
 		ends_well
 }
 start ./stuck_memory

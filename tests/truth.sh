@@ -28,11 +28,13 @@ check 'each function gets its true share, also in step with the rate' \
 	matches_own_timing 6 wprof --folded -r 499 -- ./truth 4 499
 check 'and at -O0' matches_own_timing 6 wprof --folded -r 499 -- ./truth-O0 4 499
 check 'and with everything on one processor' \
-	matches_own_timing 9 taskset -c "$first_processor" timeout 60 "$wprof_program" --folded -r 499 -- ./truth 4 499
+	matches_own_timing 9 taskset -c "$first_processor" timeout 60 "$wprof_program" --folded -r 499 -- \
+	./truth 4 499
 
 names_raw_calls() {
 	wprof --folded -- "$1" 0.5 >stacks &&
-		share stacks '\[wait:nanosleep\]$' ';raw_sleep' 80 && share stacks '\[wait:futex\]$' ';raw_lock' 80 &&
+		share stacks '\[wait:nanosleep\]$' ';raw_sleep' 80 &&
+		share stacks '\[wait:futex\]$' ';raw_lock' 80 &&
 		share stacks '\[wait:read\]$' ';raw_read' 80
 }
 check 'int 0x80 calls are named from the i386 table' names_raw_calls ./int80
@@ -56,12 +58,15 @@ check '--no-children leaves them out' leaves_children_out
 adds_up() {
 	start ./steady && attach --capture "$1" -d 1 && await_profiler &&
 		within "$(stat_of stats duration_us)" 1000000 1500000 &&
-		whole_run '^spinner;' && whole_run '^napper;' && whole_run '^poller;' && whole_run '^steady;' &&
-		share stacks '\[wait:epoll_wait\]$' '^poller;' 70 && share stacks '\[wait:read\]$' '^steady;' 90 &&
+		whole_run '^spinner;' && whole_run '^napper;' && whole_run '^poller;' &&
+		whole_run '^steady;' &&
+		share stacks '\[wait:epoll_wait\]$' '^poller;' 70 &&
+		share stacks '\[wait:read\]$' '^steady;' 90 &&
 		share stacks '\[wait:clock_nanosleep\]$' '^napper;' 2 95 &&
 		share stacks '\[wait:[^c]' '^spinner;' 0 0 && share stacks restart_syscall '' 0 0 &&
 		if [ "$1" = passive ]; then
-			share stacks '^spinner;\[running\]' '^spinner;' 100 && within "$(stat_of stats interrupts)" 0 0
+			share stacks '^spinner;\[running\]' '^spinner;' 100 &&
+				within "$(stat_of stats interrupts)" 0 0
 		else
 			share stacks '^spinner;.*;spinner' '^spinner;' 90
 		fi && ends_well
@@ -89,7 +94,8 @@ agrees_with_kernel() {
 	within "$(stat_of stats sampled_cpu_us)" $((counted * 65 / 100)) $((counted * 110 / 100)) &&
 		share stacks '\[lost\]|\[truncated\]' '' 0 2
 }
-check 'with 200 threads that wake constantly, running time is what the kernel counted' agrees_with_kernel 3 200
+check 'with 200 threads that wake constantly, running time is what the kernel counted' agrees_with_kernel 3 \
+	200
 
 counts_brief_threads() {
 	local lived

@@ -32,7 +32,8 @@ struct dealer {
 
 static int64_t deal(struct dealer *dealer, int64_t length_ns)
 {
-	int64_t share_ns = length_ns ? (int64_t)((__int128_t)length_ns * dealer->to_ns / dealer->from_ns) : 0;
+	int64_t share_ns =
+		dealer->from_ns ? (int64_t)((__int128_t)length_ns * dealer->to_ns / dealer->from_ns) : 0;
 
 	dealer->from_ns -= length_ns;
 	dealer->to_ns -= share_ns;

@@ -99,9 +99,8 @@ static enum blocked_result sample_unreadable(struct capture *capture, struct sub
 		return BLOCKED_GONE;
 	if (!stat->exiting && !capture_has_noticed(capture, NOTICE_UNREADABLE)) {
 		if (cause == ENOENT)
-			error_set(
-				&error,
-				"this kernel has no /proc/PID/syscall, without which a blocked thread cannot be read");
+			error_set(&error, "this kernel has no /proc/PID/syscall, without which "
+					  "a blocked thread cannot be read");
 		else
 			access_explain(subject->process->pid, subject->tid, cause, &error);
 		capture_notice(capture, NOTICE_UNREADABLE, "some time is [lost]: %s", error.message);

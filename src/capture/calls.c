@@ -330,9 +330,9 @@ static void judge_transfer(pid_t tid, const struct call *call, const struct rule
 	}
 }
 
-struct call_verdict call_judge(pid_t tid, const struct call *outer, int64_t result)
+struct call_verdict call_judge(pid_t tid, const struct call *made, int64_t result)
 {
-	struct call call = unwrap(tid, outer);
+	struct call call = unwrap(tid, made);
 	const struct rule *rule = rule_for(&call);
 	struct call_verdict verdict = { .result = result };
 	bool gave_up = result == -EINTR || result == -ERESTARTSYS || result == -ERESTARTNOHAND ||
@@ -351,10 +351,10 @@ struct call_verdict call_judge(pid_t tid, const struct call *outer, int64_t resu
 	return verdict;
 }
 
-bool call_is_fragile(pid_t tid, const struct call *outer)
+bool call_is_fragile(pid_t tid, const struct call *made)
 {
 	static const char *const streams[] = { "pipe:", "socket:", NULL };
-	struct call call = unwrap(tid, outer);
+	struct call call = unwrap(tid, made);
 	const struct rule *rule = rule_for(&call);
 
 	switch (rule->transfer) {

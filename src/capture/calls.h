@@ -35,8 +35,8 @@ struct call_verdict {
 	bool sleeping;	/* the thread was going to sleep in it, or was asleep */
 };
 
-/* For a thread that is stopped on its way out of `call`.  Reads its memory and descriptors when it must. */
-struct call_verdict call_judge(pid_t tid, const struct call *call, int64_t result);
+/* For a thread that is stopped on its way out of a call.  Reads its memory and descriptors when it must. */
+struct call_verdict call_judge(pid_t tid, const struct call *made, int64_t result);
 
 /* Whether a thread that sleeps in the call can be interrupted with no trace at all. */
 bool call_restarts_invisibly(const struct call *call);
@@ -44,14 +44,13 @@ bool call_restarts_invisibly(const struct call *call);
 /* Whether such a call has a timeout that stands still while the thread is stopped. */
 bool call_ends_late(const struct call *call);
 
-/* Whether a thread that sleeps in the call fails with EINTR if it is woken for a signal that is then ignored.
- */
+/* Whether a thread that sleeps in the call gets EINTR if it is woken even for an ignored signal. */
 bool call_fails_on_any_signal(const struct call *call);
 
 /* Whether the call does nothing but wait. */
 bool call_only_waits(const struct call *call);
 
 /* Whether an interrupt could spoil calls like this one, in which the thread now sleeps. */
-bool call_is_fragile(pid_t tid, const struct call *call);
+bool call_is_fragile(pid_t tid, const struct call *made);
 
 bool call_is(const struct call *call, const char *name);

@@ -119,7 +119,8 @@ static bool open_perf(struct capture *capture, struct subject *subject)
 			capture_notice(
 				capture, NOTICE_NO_PERF_CLOCK,
 				"no perf event could be had for thread %d (%s), so its running time reads "
-				"[running]; the limits are `ulimit -n`, `ulimit -l` and kernel.perf_event_mlock_kb",
+				"[running]; the limits are `ulimit -n`, `ulimit -l` and "
+				"kernel.perf_event_mlock_kb",
 				subject->tid, strerror(errno));
 		return false;
 	}
@@ -208,6 +209,20 @@ static bool would_stop_soon(const struct subject *subject, const struct task_tim
 	return subject->processor == sched_getcpu() || is_on_processor(subject, times);
 }
 
+/* Where ptrace is refused for good, perf events may still be had. */
+static void interrupt_or_fall_back(struct capture *capture, struct subject *subject,
+				   struct sample_timing timing)
+{
+	if (interrupts_start(capture, subject, &timing))
+		running_discard(capture, subject);
+	else if (!subject->process->barred)
+		return; /* it is on its way out */
+	else if (open_perf(capture, subject))
+		sample_by_perf(capture, subject, timing, true);
+	else
+		report(capture, subject, timing, STACK_LOST);
+}
+
 static void sample_if_allowed(struct capture *capture, struct subject *subject, const struct task_stat *stat,
 			      struct sample_timing timing)
 {
@@ -231,14 +246,8 @@ static void sample_if_allowed(struct capture *capture, struct subject *subject, 
 		reuse_stack(capture, subject, timing);
 	else if (diverts && !would_stop_soon(subject, &timing.times))
 		report(capture, subject, timing, STACK_COMING);
-	else if (interrupts_start(capture, subject, &timing))
-		running_discard(capture, subject);
-	else if (!subject->process->barred)
-		return; /* it is on its way out */
-	else if (!perf_first && open_perf(capture, subject))
-		sample_by_perf(capture, subject, timing, true);
 	else
-		report(capture, subject, timing, STACK_LOST);
+		interrupt_or_fall_back(capture, subject, timing);
 }
 
 void running_sample(struct capture *capture, struct subject *subject, const struct task_stat *stat,

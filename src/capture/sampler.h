@@ -72,7 +72,7 @@ bool sampler_targets_gone(const struct sampler *sampler);
 struct event_queue *sampler_events(struct sampler *sampler);
 
 /* Asks for a better sample of a thread, if it is still in the same wait.  From any thread. */
-void sampler_request(struct sampler *sampler, pid_t tid, enum sampler_request request);
+void sampler_request(struct sampler *sampler, pid_t tid, enum sampler_request kind);
 
 /* The command's wait status if it died while traced, so that the sampler had to reap it; else -1. */
 int sampler_command_status(void);

@@ -54,8 +54,7 @@ int tracer_command_status(void);
 bool tracer_wait(int64_t deadline_ns, bool for_stop);
 void tracer_wake(pthread_t thread);
 
-/* Until the next wait for a stop, stops send no SIGCHLD, which costs the target time and wakes any signalfd.
- */
+/* Until the next wait for a stop, stops send no SIGCHLD, which takes time and wakes any signalfd. */
 void tracer_mute(void);
 
 /* These fail only if the thread has been killed. */

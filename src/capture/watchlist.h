@@ -47,8 +47,7 @@ void watchlist_list_threads(struct capture *capture, struct process *process);
 /* Frees the subject.  Its process stays until watchlist_prune. */
 void watchlist_drop(struct capture *capture, struct subject *subject, int64_t end_ns);
 
-/* After threads have gone: looks for their successors, and lets go of the processes that have no thread left.
- */
+/* After threads have gone: looks for their successors, and lets go of the processes that have none. */
 void watchlist_prune(struct capture *capture);
 
 void watchlist_set_heat(struct capture *capture, struct subject *subject, enum heat heat);

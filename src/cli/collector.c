@@ -165,8 +165,7 @@ static void update_scales(struct scales *scales, const struct event *tick, int64
 	}
 }
 
-/* A request is answered in the first tick that begins after it, which is complete when the next one begins.
- */
+/* A request is answered in the first tick that begins after it, which is complete at the next. */
 static void check_dump(struct collector *collector, const struct event *tick, int64_t before_ns)
 {
 	const struct ledger *ledger = &collector->ledger;

@@ -38,8 +38,7 @@ static inline bool task_catches(const struct task_stat *stat, int signal)
 	return stat->caught_signals >> (signal - 1) & 1;
 }
 
-/* From `schedstat`.  `run_ns` lags by up to a scheduler tick, and a wait in the queue counts once it is over.
- */
+/* From `schedstat`.  `run_ns` lags by up to a scheduler tick, and queueing counts once it is over. */
 struct task_times {
 	int64_t run_ns, queue_ns;
 	uint64_t slices; /* how often it was given a processor */

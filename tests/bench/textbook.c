@@ -20,7 +20,7 @@ static double seconds(clockid_t clock)
 {
 	struct timespec t;
 	clock_gettime(clock, &t);
-	return t.tv_sec + t.tv_nsec / 1e9;
+	return (double)t.tv_sec + (double)t.tv_nsec / 1e9;
 }
 
 static void sample(unw_addr_space_t space, pid_t tid, void *context)
@@ -65,7 +65,7 @@ int main(int argc, char **argv)
 			sample(space, tids[i], contexts[i]);
 		double early = ++ticks / strtod(argv[3], NULL) - (seconds(CLOCK_MONOTONIC) - start);
 		if (early > 0)
-			usleep(1e6 * early);
+			usleep((useconds_t)(1e6 * early));
 		elapsed = seconds(CLOCK_MONOTONIC) - start;
 	}
 	printf("textbook: %d threads, %.1f Hz, %.2f %% of a core, %.1f us a thread and tick\n", threads,

@@ -111,7 +111,8 @@ total() {
 # within VALUE LOW HIGH
 within() {
 	echo "$1, wanted $2 to $3"
-	awk -v value="$1" -v low="$2" -v high="$3" 'BEGIN { exit !(value != "" && value >= low && value <= high) }'
+	awk -v value="$1" -v low="$2" -v high="$3" \
+		'BEGIN { exit !(value != "" && value >= low && value <= high) }'
 }
 
 # share FILE PART WHOLE LOW [HIGH]: of the time in stacks that match WHOLE, so many percent also match PART.

@@ -20,7 +20,8 @@ attach() {
 	local line
 	rm -f .log stacks stats
 	mkfifo .log
-	"${wrapper[@]}" "$wprof_program" -v --folded -o stacks --stats stats -p "$target" "$@" 2>.log </dev/null &
+	"${wrapper[@]}" "$wprof_program" -v --folded -o stacks --stats stats -p "$target" "$@" 2>.log \
+		</dev/null &
 	profiler=$!
 	started+=("$profiler")
 	exec {from_profiler}<.log
@@ -69,7 +70,8 @@ is_free() {
 }
 
 has_gone() {
-	[ ! -e "/proc/$1" ] || { grep -q '^State:.*Z' "/proc/$1/status" && grep -q '^Threads:\s*1$' "/proc/$1/status"; }
+	[ ! -e "/proc/$1" ] || { grep -q '^State:.*Z' "/proc/$1/status" &&
+		grep -q '^Threads:\s*1$' "/proc/$1/status"; }
 }
 
 # The target is free, and at the cue it exits with status 0.

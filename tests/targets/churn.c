@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* churn: threads and processes that start and exit all the time, until the cue.  Exits 1 if one misbehaved.
- */
+/* churn: threads and processes that start and exit all the time, until the cue.  Exits 1 on any harm. */
 #include <pthread.h>
 #include <sys/wait.h>
 

@@ -22,7 +22,7 @@ static double now_us(void)
 {
 	struct timespec t;
 	clock_gettime(CLOCK_MONOTONIC, &t);
-	return t.tv_sec * 1e6 + t.tv_nsec / 1e3;
+	return (double)t.tv_sec * 1e6 + (double)t.tv_nsec / 1e3;
 }
 
 __attribute__((noipa)) static void idle_leaf(void)
@@ -67,18 +67,18 @@ int main(int argc, char **argv)
 		return 2;
 	}
 	int idle = (int)strtol(argv[2], NULL, 10), busy = (int)strtol(argv[3], NULL, 10);
-	pthread_t *threads = calloc(idle + busy + 1, sizeof *threads);
+	pthread_t *threads = calloc((size_t)idle + (size_t)busy + 1, sizeof *threads);
 	pthread_attr_t small;
 	depth = argc > 4 ? (int)strtol(argv[4], NULL, 10) : 20;
 	pthread_attr_init(&small);
 	pthread_attr_setstacksize(&small, 65536 + 64 * (size_t)depth);
-	pthread_barrier_init(&ready, NULL, busy + 1);
+	pthread_barrier_init(&ready, NULL, (unsigned)busy + 1);
 	for (int i = 0; i < idle + busy; i++)
 		if (pthread_create(&threads[i], &small, run, (void *)(i < idle ? idle_leaf : busy_leaf)))
 			return 2;
 	pthread_barrier_wait(&ready);
 	fputs("crowd: ready\n", stderr);
-	usleep(1e6 * strtod(argv[1], NULL));
+	usleep((useconds_t)(1e6 * strtod(argv[1], NULL)));
 	done = true;
 	for (int i = idle; i < idle + busy; i++)
 		pthread_join(threads[i], NULL);

@@ -62,6 +62,6 @@ int main(int argc, char **argv)
 		pthread_t thread;
 		pthread_create(&thread, NULL, worker, (void *)waits[i]);
 	}
-	usleep(1e6 * (argc > 1 ? strtod(argv[1], NULL) : 3));
+	usleep((useconds_t)(1e6 * (argc > 1 ? strtod(argv[1], NULL) : 3)));
 	return 0;
 }

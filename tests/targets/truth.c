@@ -27,7 +27,7 @@ static double now_us(void)
 {
 	struct timespec t;
 	clock_gettime(CLOCK_MONOTONIC, &t);
-	return t.tv_sec * 1e6 + t.tv_nsec / 1e3;
+	return (double)t.tv_sec * 1e6 + (double)t.tv_nsec / 1e3;
 }
 
 static void spin_until(double us)
@@ -39,7 +39,7 @@ static void spin_until(double us)
 
 static void sleep_until(double us)
 {
-	long long ns = us * 1e3;
+	long long ns = (long long)(us * 1e3);
 	struct timespec t = { ns / 1000000000, ns % 1000000000 };
 	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &t, NULL);
 }
@@ -107,9 +107,11 @@ static void *lockstep(void *unused)
 {
 	double us[2] = { 0 };
 	pthread_setname_np(pthread_self(), "lockstep");
-	for (double beat = now_us(); beat < end_us; beat += period_us) {
+	double beat = now_us();
+	while (beat < end_us) {
 		TIMED(us[0], beat_work(beat + period_us / 4));
 		TIMED(us[1], beat_rest(beat + period_us));
+		beat += period_us;
 	}
 	report("lockstep", "beat_work", us[0]);
 	report("lockstep", "beat_rest", us[1]);

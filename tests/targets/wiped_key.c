@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* wiped_key: fills a buffer from getrandom and wipes it, so that no trace of the call stays; then computes.
- */
+/* wiped_key: fills a buffer from getrandom and wipes it, leaving no trace of the call; then computes. */
 #include <string.h>
 #include <sys/random.h>
 
