@@ -61,12 +61,14 @@ fi
 
 wrapper=(./without_call perf_event_open)
 
+# restarts LEAST PROBE: an interrupt hits a brief call only from another processor, so that may never happen.
 restarts() {
-	undisturbed ./canary auto "$1" && within "$(stat_of stats calls_restarted)" 1 1000000
+	undisturbed ./canary auto "$2" && within "$(stat_of stats calls_restarted)" "$1" 1000000
 }
-for probe in epoll-race "${repeatable[@]}"; do
-	check "without perf events, $probe is restarted" restarts "$probe"
-done
+check 'without perf events, a read of /dev/zero is restarted' restarts 1 read-zero
+check 'and getrandom' restarts 1 getrandom
+check 'and a wait that has just begun' restarts 0 epoll-race
+check 'and an ioctl' restarts 0 ioctl
 
 warns() {
 	sing ./canary auto write-fast && within "$(stat_of stats calls_cut_short)" "$(disturbed total)" \
