@@ -7,6 +7,7 @@
 enum {
 	CONVINCING_STEPS = 16,
 	MAX_TRIAL_DEPTH = 3,
+	MAX_TRACES = 2048,
 	RIVAL_FRAMES = 3,
 	MAX_PROOF_BYTES = 64 << 10,
 	MAX_EXTENSION_BYTES = 4096,
@@ -25,7 +26,7 @@ static bool spend(struct walk *walk, size_t cost)
 	size_t *budget = &walk->unwinder->search_budget;
 
 	*budget -= MIN(*budget, cost);
-	return *budget;
+	return *budget && walk->unwinder->sites.trace_count < MAX_TRACES;
 }
 
 static enum site_link link_between(const struct walk *callee, const struct walk *caller)

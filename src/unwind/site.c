@@ -49,6 +49,7 @@ void sites_deinit(struct sites *sites)
 
 void sites_trim(struct sites *sites)
 {
+	sites->trace_count = 0;
 	if (sites->by_address.count + sites->links.count > MAX_SITES) {
 		sites_deinit(sites);
 		sites_init(sites);
@@ -171,13 +172,15 @@ const struct cfi_row *site_cfi_row(struct site *site)
 	return site->has_cfi ? &site->cfi : NULL;
 }
 
-const struct cfi_row *site_traced_row(struct site *site, const struct arch *arch, pid_t tid)
+const struct cfi_row *site_traced_row(struct sites *sites, struct site *site, const struct arch *arch,
+				      pid_t tid)
 {
 	struct cfi_row row;
 
 	if (site->trace_sought)
 		return site->traced;
 	site->trace_sought = true;
+	sites->trace_count++;
 	if (site->image->jit ? trace_generated(site, arch, tid, &row) :
 			       site->image->arch && trace_file(site, &row))
 		site->traced = xmemdup(&row, sizeof(row));
@@ -268,6 +271,7 @@ enum site_link sites_link(struct sites *sites, const struct site *callee, const 
 	bool added;
 	struct link_entry *entry = table_put(&sites->links, &(struct link_key){ callee, caller }, &added);
 
+	sites->trace_count += added;
 	if (added)
 		judge_link(entry, callee, caller);
 	return entry->frame_bytes && entry->frame_bytes != frame_bytes ? SITE_LINK_POSSIBLE : entry->link;

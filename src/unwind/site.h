@@ -48,6 +48,7 @@ struct sites {
 	struct sighting recent[SITES_RECENT]; /* most frames are found here, with one probe */
 	struct table by_address;
 	struct table links;
+	size_t trace_count; /* how often code has been traced, which is slow, since the last trim */
 };
 
 /* Whether a frame at one site can have been called from another. */
@@ -56,7 +57,7 @@ enum site_link { SITE_LINK_PROVEN, SITE_LINK_POSSIBLE, SITE_LINK_IMPOSSIBLE };
 void sites_init(struct sites *sites);
 void sites_deinit(struct sites *sites);
 
-/* Forgets all sites if there are too many.  Until then they stay where they are. */
+/* Before each walk.  Forgets all sites if there are too many.  Until then they stay where they are. */
 void sites_trim(struct sites *sites);
 
 /* A `generation` is not 0, and stands for a space while its code stays.  The result lasts one call. */
@@ -71,7 +72,8 @@ enum site_link sites_link(struct sites *sites, const struct site *callee, const 
 const struct cfi_row *site_cfi_row(struct site *site);
 
 /* A row made by tracing the code, or NULL.  Generated code is read from the thread's process. */
-const struct cfi_row *site_traced_row(struct site *site, const struct arch *arch, pid_t tid);
+const struct cfi_row *site_traced_row(struct sites *sites, struct site *site, const struct arch *arch,
+				      pid_t tid);
 
 /* Sets `has_fp`, `fixed` and `fp_distance`. */
 void site_seek_frame(struct site *site);

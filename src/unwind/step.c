@@ -58,7 +58,7 @@ static enum step step_over_signal(struct walk *walk)
 
 static const struct cfi_row *traced_row(struct walk *walk)
 {
-	return site_traced_row(walk->site, walk->arch, walk->snapshot->tid);
+	return site_traced_row(&walk->unwinder->sites, walk->site, walk->arch, walk->snapshot->tid);
 }
 
 static enum step step_by_trace(struct walk *walk)

@@ -15,7 +15,7 @@
 #include "base/alloc.h"
 #include "unwind/unwind.h"
 
-enum { CODE_BYTES = 4096, MAX_WORDS = 1024, ENGINES = 3, ORIGINS = 3 };
+enum { TRAP = 0xcc, CODE_BYTES = 4096, MAX_WORDS = 1024, ENGINES = 3, ORIGINS = 3 };
 enum { AT_ZERO, AT_TOP, AT_STACK, AT_CODE, AT_VDSO, AT_LIBC, AT_SIGNAL_RETURN, AT_CALLERS, ANCHORS = 16 };
 
 #define STACK_ADDRESS UINT64_C(0x600000000000)
@@ -105,7 +105,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct unwind_process *process = unwind_process_create(unwinder, getpid());
 	struct unwind_thread *thread = unwind_thread_create(process, getpid());
 
-	memset(generated, 0, CODE_BYTES);
+	memset(generated, TRAP, CODE_BYTES);
 	memcpy(generated, data + 1, MIN(size - 1, CODE_BYTES));
 	fill(&snapshot, data + 1, MIN((size - 1) / sizeof(int32_t), MAX_WORDS));
 
