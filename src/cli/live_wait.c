@@ -4,6 +4,8 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "cli/signals.h"
+
 void live_wait_init(struct live_wait *wait)
 {
 	static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGTSTP };
@@ -22,18 +24,6 @@ void live_wait_deinit(const struct live_wait *wait)
 	pthread_sigmask(SIG_SETMASK, &wait->old_mask, NULL);
 }
 
-/* By TSTP rather than STOP, which would also stop a job that no shell could continue. */
-static void stop_self(void)
-{
-	sigset_t stop;
-
-	sigemptyset(&stop);
-	sigaddset(&stop, SIGTSTP);
-	raise(SIGTSTP);
-	pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
-	pthread_sigmask(SIG_BLOCK, &stop, NULL);
-}
-
 bool live_wait_serve(const struct live_wait *wait, struct terminal *terminal)
 {
 	struct signalfd_siginfo info;
@@ -42,7 +32,7 @@ bool live_wait_serve(const struct live_wait *wait, struct terminal *terminal)
 		if (info.ssi_signo != SIGTSTP)
 			return false;
 		terminal_set_mode(terminal, TERMINAL_AS_FOUND);
-		stop_self();
+		signals_suspend(SIGTSTP);
 	}
 	return true;
 }

@@ -72,8 +72,9 @@ static void expand_wide_nodes(const struct state *state)
 {
 	const struct tree_node *node = state->zoomed;
 
-	while (node && (node == state->zoomed || node->depth > state->zoomed->depth))
+	do
 		node = tree_next(state->tree, node, node->us && column_of(state, node->us) > 0);
+	while (node && node->depth > state->zoomed->depth);
 }
 
 static void find_selection(struct state *state)
@@ -87,14 +88,12 @@ static void find_selection(struct state *state)
 static void lay_out(struct state *state)
 {
 	state->zoomed = recall(state->tree, &state->zoom);
-
-	size_t zoomed_depth = state->zoomed->depth;
-
-	array_resize(&state->blocks, zoomed_depth + 1);
-	for (const struct tree_node *node = state->zoomed; node; node = node->parent)
+	array_resize(&state->blocks, state->zoomed->depth + 1);
+	state->blocks.items[0] = (struct block){ tree_root(state->tree), 0, state->width, 0 };
+	for (const struct tree_node *node = state->zoomed; node->depth; node = node->parent)
 		state->blocks.items[node->depth] = (struct block){ node, 0, state->width, 0 };
 	expand_wide_nodes(state);
-	for (size_t i = zoomed_depth; i < state->blocks.count; i++)
+	for (size_t i = state->zoomed->depth; i < state->blocks.count; i++)
 		add_children(state, state->blocks.items[i]);
 	find_selection(state);
 }
