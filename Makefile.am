@@ -105,10 +105,10 @@ libwprof_a_SOURCES = \
 	src/cli/ledger.h src/cli/live.c src/cli/live.h src/cli/live_pick.c src/cli/live_pty.c \
 	src/cli/live_pty.h src/cli/live_wait.c src/cli/live_wait.h src/cli/message.c src/cli/message.h \
 	src/cli/namer.c src/cli/namer.h src/cli/options.c src/cli/options.h src/cli/outfile.c \
-	src/cli/outfile.h src/cli/outputs.c src/cli/outputs.h src/cli/periods.c src/cli/periods.h \
-	src/cli/replay.c src/cli/replay.h src/cli/run.c src/cli/run.h src/cli/signals.c src/cli/signals.h \
-	src/cli/sinks.c src/cli/sinks.h src/cli/targets.c src/cli/targets.h src/cli/values.c \
-	src/cli/values.h
+	src/cli/outfile.h src/cli/outlets.c src/cli/outlets.h src/cli/outputs.c src/cli/outputs.h \
+	src/cli/periods.c src/cli/periods.h src/cli/replay.c src/cli/replay.h src/cli/run.c src/cli/run.h \
+	src/cli/signals.c src/cli/signals.h src/cli/sinks.c src/cli/sinks.h src/cli/targets.c \
+	src/cli/targets.h src/cli/values.c src/cli/values.h
 
 # The names of system calls, from the kernel's headers.
 BUILT_SOURCES = src/arch/calls_32.inc src/arch/calls_64.inc

@@ -202,7 +202,6 @@ static void enrol_process(struct process_track *process, const struct process_tr
 
 	LIST_INSERT_HEAD(&process->ledger->processes, process, link);
 	process->names.pid = (uint32_t)process->pid;
-	process->names.process_serial = (uint32_t)++profile->summary.processes;
 	if (parent) {
 		const struct thread *names = &parent->names;
 		struct frame frame = { .function = names->cmdline ? names->cmdline : names->process_name };
@@ -361,6 +360,8 @@ void ledger_take_sample(const struct event *event)
 		thread->entry.serial = (uint32_t)++profile->summary.threads;
 		thread->born_ns = event->time_ns;
 	}
+	if (!thread->process->names.process_serial)
+		thread->process->names.process_serial = (uint32_t)++profile->summary.processes;
 	thread->ran = sample->ran;
 	bool renamed = identify(thread, profile_add_string(profile, sample->name));
 	pthread_mutex_unlock(&profile->lock);

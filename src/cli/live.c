@@ -110,7 +110,7 @@ bool live_prepare_launch(struct live *live, struct launch_request *request, stru
 	return live->pty != NULL;
 }
 
-bool live_open(struct live *live, UNUSED pid_t command, struct error *error)
+bool live_open(struct live *live, struct error *error)
 {
 	ui_focus(live->ui, &live->options->lens);
 	message_hold(true);
@@ -293,7 +293,7 @@ bool live_browse(struct live *live, struct error *error)
 	live_wait_init(&wait);
 	live_mark_ended(live, "");
 
-	bool opened = live_open(live, 0, error);
+	bool opened = live_open(live, error);
 
 	while (opened && live_serve(live, wait.fd, -1) && live_wait_serve(&wait, live->terminal))
 		live->stale = true;

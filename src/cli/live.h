@@ -22,8 +22,8 @@ void live_destroy(struct live *live);
  * terminal. */
 bool live_prepare_launch(struct live *live, struct launch_request *request, struct error *error);
 
-/* Takes over the screen.  `command` is the launched command, or 0. */
-bool live_open(struct live *live, pid_t command, struct error *error);
+/* Takes over the screen. */
+bool live_open(struct live *live, struct error *error);
 
 /*
  * Serves the user until `fd` is readable or the time is up, taking the profile's lock

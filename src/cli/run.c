@@ -14,10 +14,8 @@
 #include "cli/closing.h"
 #include "cli/collector.h"
 #include "cli/command.h"
-#include "cli/live.h"
 #include "cli/message.h"
-#include "cli/outfile.h"
-#include "cli/outputs.h"
+#include "cli/outlets.h"
 #include "cli/signals.h"
 
 enum { CHORES_MS = 250, CHORES_PER_CGROUP_CHECK = 4, EXIT_POLL_MS = 20, DUMP_RATE_HZ = 1000 };
@@ -29,9 +27,7 @@ struct run {
 	const struct options *options;
 	struct targets targets;
 	struct profile *profile;
-	struct outputs *outputs;
-	struct outfile *stats;
-	struct live *live;
+	struct outlets out;
 	struct collector *collector;
 	struct sampler *sampler;
 	struct command command;
@@ -59,36 +55,18 @@ static void watch(struct run *run, int fd, enum source source, uint32_t flags)
 		  &(struct epoll_event){ EPOLLIN | flags, { .u32 = source } });
 }
 
-static bool open_outputs(struct run *run, struct error *error)
-{
-	const struct options *options = run->options;
-	bool live = live_wanted(options);
-
-	run->outputs = outputs_open(options, run->profile, live, error);
-	if (!run->outputs)
-		return false;
-	if (options->stats) {
-		run->stats = outfile_open(options->stats, error);
-		if (!run->stats)
-			return false;
-	}
-	if (live)
-		run->live = live_create(options, run->profile, error);
-	return !live || run->live;
-}
-
 static bool prepare_sampling(struct run *run, struct error *error)
 {
 	const struct options *options = run->options;
 
-	run->signal_fd = signals_open(options->command && !run->live);
+	run->signal_fd = signals_open(options->command && !run->out.live);
 	run->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (run->signal_fd < 0 || run->epoll_fd < 0)
 		return error_errno(error, "cannot wait for signals");
 	watch(run, run->signal_fd, SOURCE_SIGNAL, 0);
 
-	run->collector =
-		collector_create(options, run->profile, run->live || outputs_want_waits(run->outputs));
+	run->collector = collector_create(options, run->profile,
+					  run->out.live || outputs_want_waits(run->out.outputs));
 	run->sampler = sampler_create(
 		&(struct sampler_options){ .mode = options->capture,
 					   .rate_hz = options->dump ? DUMP_RATE_HZ : options->rate_hz,
@@ -109,9 +87,9 @@ static bool launch_command(struct run *run, struct error *error)
 
 	if (!options->command)
 		return true;
-	if (outputs_use_stdout(run->outputs) && !isatty(STDOUT_FILENO))
+	if (outputs_use_stdout(run->out.outputs) && !isatty(STDOUT_FILENO))
 		request.streams[STDOUT_FILENO] = STDERR_FILENO;
-	if (run->live && !live_prepare_launch(run->live, &request, error))
+	if (run->out.live && !live_prepare_launch(run->out.live, &request, error))
 		return false;
 
 	int failure;
@@ -131,12 +109,12 @@ static bool launch_command(struct run *run, struct error *error)
 static void suspend(struct run *run, int signal)
 {
 	sampler_pause(run->sampler);
-	if (run->live)
-		live_suspend(run->live);
+	if (run->out.live)
+		live_suspend(run->out.live);
 	message_progress(NULL);
 	signals_suspend(signal);
-	if (run->live)
-		live_resume(run->live);
+	if (run->out.live)
+		live_resume(run->out.live);
 	sampler_resume(run->sampler);
 }
 
@@ -179,8 +157,8 @@ static void serve(struct run *run, int timeout_ms)
 
 	if (command_is_running(&run->command) && run->command.exit_fd < 0)
 		timeout_ms = MIN(timeout_ms, EXIT_POLL_MS);
-	if (run->live) {
-		run->over |= !live_serve(run->live, run->epoll_fd, timeout_ms);
+	if (run->out.live) {
+		run->over |= !live_serve(run->out.live, run->epoll_fd, timeout_ms);
 		timeout_ms = 0;
 	}
 	for (int i = epoll_wait(run->epoll_fd, events, COUNT_OF(events), timeout_ms); i-- > 0;) {
@@ -248,11 +226,11 @@ static bool start_sampling(struct run *run, struct error *error)
 	targets_watch_limits(&run->targets);
 
 	run->hears_enter =
-		!run->live && !options->command && !options->dump && tcgetpgrp(STDIN_FILENO) == getpgrp();
+		!run->out.live && !options->command && !options->dump && tcgetpgrp(STDIN_FILENO) == getpgrp();
 	if (run->hears_enter)
 		watch(run, STDIN_FILENO, SOURCE_ENTER, 0);
-	run->viewing = run->live && live_open(run->live, run->command.pid, error);
-	return run->viewing || !run->live;
+	run->viewing = run->out.live && live_open(run->out.live, error);
+	return run->viewing || !run->out.live;
 }
 
 static void do_chores(struct run *run, unsigned round)
@@ -264,10 +242,11 @@ static void do_chores(struct run *run, unsigned round)
 	if (round % CHORES_PER_CGROUP_CHECK == 0)
 		accounts_update_cgroups(profile, &run->targets);
 	pthread_mutex_lock(&profile->lock);
-	bool written = outputs_advance(run->outputs, profile->summary.duration_us - COLLECTOR_LAG_US, &error);
+	bool written =
+		outputs_advance(run->out.outputs, profile->summary.duration_us - COLLECTOR_LAG_US, &error);
 
 	/* A command's own output would tear the line. */
-	if (!run->live && !run->options->command)
+	if (!run->out.live && !run->options->command)
 		closing_show_progress(profile,
 				      run->hears_enter ? "Enter or Ctrl-C ends it" : "Ctrl-C ends it");
 	pthread_mutex_unlock(&profile->lock);
@@ -318,10 +297,10 @@ static void close_view(struct run *run)
 		run->command.exited ? command_describe_exit(&run->command) : xstrdup("exited");
 
 	if (!run->over)
-		live_mark_ended(run->live, reason);
+		live_mark_ended(run->out.live, reason);
 	while (!run->over)
 		serve_until_deadline(run);
-	live_close(run->live);
+	live_close(run->out.live);
 }
 
 static void write_results(struct run *run)
@@ -331,13 +310,13 @@ static void write_results(struct run *run)
 
 	accounts_update_own(profile);
 	pthread_mutex_lock(&profile->lock);
-	if (!outputs_finish(run->outputs, &error))
+	if (!outputs_finish(run->out.outputs, &error))
 		fail(run, &error);
 	pthread_mutex_unlock(&profile->lock);
 
 	accounts_update_own(profile);
 	pthread_mutex_lock(&profile->lock);
-	if (run->stats && !outputs_write_stats(run->stats, profile, &error))
+	if (run->out.stats && !outputs_write_stats(run->out.stats, profile, &error))
 		fail(run, &error);
 	if (run->options->dump)
 		message(MESSAGE_VERBOSE, "the dump took %s of CPU and %s interrupts",
@@ -360,9 +339,7 @@ static void await_command(struct run *run)
 
 static void run_deinit(struct run *run)
 {
-	live_destroy(run->live);
-	outfile_destroy(run->stats);
-	outputs_destroy(run->outputs);
+	outlets_deinit(&run->out);
 	/* A collector that is stuck may yet wake up, among all that it uses. */
 	if (run->stuck)
 		_exit(run->status);
@@ -381,8 +358,9 @@ int run(const struct options *options)
 	struct error error;
 
 	command_init(&run.command, 0);
-	if (open_outputs(&run, &error) && targets_init(&run.targets, options, &error) &&
-	    prepare_sampling(&run, &error) && launch_command(&run, &error) && start_sampling(&run, &error))
+	if (outlets_open(&run.out, options, run.profile, &error) &&
+	    targets_init(&run.targets, options, &error) && prepare_sampling(&run, &error) &&
+	    launch_command(&run, &error) && start_sampling(&run, &error))
 		sample(&run);
 	else
 		fail(&run, &error);
