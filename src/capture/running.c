@@ -142,9 +142,9 @@ static bool outran_its_samples(const struct capture *capture, struct subject *su
 
 	subject->perf_run_ns = subject->times.run_ns;
 	subject->perf_credit_ns = MIN(subject->perf_credit_ns + sampled_ns - ran_ns, -least_ns);
-	if (capture->perf.kernel || sampled_ns || subject->perf_credit_ns >= least_ns)
+	if (capture->perf.kernel || sampled_ns || subject->perf_credit_ns > least_ns)
 		return false;
-	subject->perf_credit_ns = MIN(subject->perf_credit_ns + capture->period_ns, 0);
+	subject->perf_credit_ns = least_ns;
 	return true;
 }
 

@@ -120,12 +120,14 @@ static void visit_hot_threads(struct capture *capture)
  * the likeliest to be busy. */
 static void visit_fresh_threads(struct capture *capture, int64_t deadline_ns)
 {
+	bool from_both_ends =
+		!capture->acquainted && !capture->options.once && capture->subjects.count > MANY_THREADS;
+
 	for (size_t turn = 0; !TAILQ_EMPTY(&capture->fresh); turn++) {
 		if (turn >= LEAST_FRESH && clock_now_ns() > deadline_ns)
 			break;
-		visit_hot(capture, turn % 2 && !capture->acquainted ?
-					   TAILQ_LAST(&capture->fresh, subject_list) :
-					   TAILQ_FIRST(&capture->fresh));
+		visit_hot(capture, turn % 2 && from_both_ends ? TAILQ_LAST(&capture->fresh, subject_list) :
+								TAILQ_FIRST(&capture->fresh));
 		serve_meanwhile(capture);
 	}
 	capture->acquainted |=

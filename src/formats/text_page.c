@@ -67,7 +67,8 @@ static size_t find_break(const char *text, size_t room)
 	for (size_t at = fit; at > fit / 4; at--) {
 		if (!strncmp(text + at, CALLED_BY, strlen(CALLED_BY)))
 			return at;
-		if (!space && text[at] == ' ' && !isdigit((unsigned char)text[at - 1]))
+		if (!space && text[at] == ' ' &&
+		    (!isdigit((unsigned char)text[at - 1]) || isdigit((unsigned char)text[at + 1])))
 			space = at;
 	}
 	return space ? space : fit;
