@@ -38,7 +38,7 @@ stops_with_its_job() {
 	start "$wprof_program" --folded -o stacks -- ./steady 0
 	set +m
 	kill "-$1" -- "-$target" && eventually is_stopped "$target" && kill -CONT -- "-$target" && cue &&
-		eventually has_gone "$target" && [ -s stacks ]
+		eventually has_gone "$target" && wait "$target"
 }
 check 'wprof stops with a command that reads the terminal from the background' stops_with_its_job TTIN
 check 'or writes to it' stops_with_its_job TTOU
