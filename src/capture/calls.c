@@ -360,7 +360,7 @@ bool call_is_fragile(pid_t tid, const struct call *made)
 	switch (rule->transfer) {
 	case WRITES: /* up to PIPE_BUF, a write is all or nothing */
 		return wanted_size(tid, &call, rule) > PIPE_BUF &&
-		       descriptor_starts(tid, call.args[0], streams);
+		       descriptor_starts(tid, call.args[0], streams) && insists(tid, &call, rule);
 	case RECEIVES:
 		return message_flags(&call, rule) & MSG_WAITALL;
 	case COPIES:
