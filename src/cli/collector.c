@@ -14,7 +14,7 @@
 #include "cli/message.h"
 
 /* Events are taken in batches, as waking up costs more than most of them do. */
-enum { NAP_MS = 40, SHORT_NAP_MS = 1 };
+enum { LONG_NAP_MS = 80, NAP_MS = 40, SHORT_NAP_MS = 1 };
 
 #define EAGER_NS (50 * NS_PER_MS)
 #define FLUSH_NS (250 * NS_PER_MS)
@@ -38,6 +38,7 @@ struct collector {
 	/* The thread's own: */
 	int64_t flushed_ns, advanced_ns, advanced_ticks;
 	bool announced;
+	bool saw_wait; /* in the last batch: what a wait needs is best looked up while it lasts */
 	unsigned requests_seen;
 	int64_t answers_due_ns;
 };
@@ -222,6 +223,7 @@ static void take_event(struct collector *collector, const struct event *event)
 		break;
 	case EVENT_SAMPLE:
 		ledger_take_sample(event);
+		collector->saw_wait |= !sample_state_runnable(event->sample.timing.state);
 		break;
 	case EVENT_THREAD_GONE:
 		ledger_take_thread_gone(event);
@@ -256,7 +258,9 @@ static int nap_ms(const struct collector *collector)
 {
 	const struct ledger *ledger = &collector->ledger;
 
-	return ledger->options->dump || clock_now_ns() - ledger->start_ns < EAGER_NS ? SHORT_NAP_MS : NAP_MS;
+	if (ledger->options->dump || clock_now_ns() - ledger->start_ns < EAGER_NS)
+		return SHORT_NAP_MS;
+	return collector->saw_wait || ledger->options->goroutines ? NAP_MS : LONG_NAP_MS;
 }
 
 static void *collect(void *argument)
@@ -270,6 +274,7 @@ static void *collect(void *argument)
 	atomic_store(&collector->tid, gettid());
 	do {
 		last = poll(&finish, 1, nap_ms(collector)) > 0;
+		collector->saw_wait = false;
 		for (struct event *event = event_queue_take(queue); event;
 		     event = event_destroy(queue, event)) {
 			take_event(collector, event);
