@@ -35,7 +35,7 @@ in_each_mode 'TSTP lets go of every thread first, and sampling goes on afterward
 
 stops_with_its_job() {
 	set -m
-	start "$wprof_program" --folded -o stacks -- ./steady 0
+	STEADY_TOLERATES_EINTR=1 start "$wprof_program" --folded -o stacks -- ./steady 0
 	set +m
 	kill "-$1" -- "-$target" && eventually is_stopped "$target" && kill -CONT -- "-$target" && cue &&
 		eventually has_gone "$target" && wait "$target"

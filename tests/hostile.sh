@@ -33,6 +33,7 @@ spares_filtered() {
 in_each_mode 'a seccomp filter sees no call that the program would not make' spares_filtered auto stop-all
 
 dumps_whole_core() {
+	local -x ASAN_OPTIONS=disable_coredump=0:${ASAN_OPTIONS:-}
 	rm -f core*
 	exits 134 prlimit --core=unlimited timeout 60 "$wprof_program" -r 999 --capture "$1" -o \
 		stacks.folded -- ./crasher &&

@@ -5,7 +5,7 @@
 
 prepare_ordinary_user || exit 99
 build plugins plugins -ldl && build generated || exit 99
-for name in first second; do
+for name in first second third; do
 	build plugin "$name.so" -shared -fPIC "-DNAME=s_$name" || exit 99
 done
 
@@ -34,6 +34,13 @@ notices_overwriting() {
 		comes_to_see ';s_second;' && echo >&"$to_target" && end_profile
 }
 check 'a file that is overwritten between two processes' notices_overwriting
+
+notices_rewriting() {
+	cp first.so same.so && start ./plugins ./same.so ./second.so ./same.so && begin_profile &&
+		comes_to_see ';s_first;' && echo >&"$to_target" && hear && cp third.so same.so &&
+		echo >&"$to_target" && hear && comes_to_see ';s_third;' && end_profile
+}
+check 'or between two loads' notices_rewriting
 
 needs_few_descriptors() {
 	local i

@@ -37,6 +37,10 @@ check 'the long sleep is a stall too' shows 'LONGEST STALLS' all.txt '^ +in .*lo
 check 'waiting for work is no stall' lacks 'LONGEST STALLS' all.txt spare
 check 'the idle workers take one line' shows PARKED all.txt '8 x spare'
 
+wprof -q -o few.txt -- ./stalls few
+check 'a stall that outweighs the short waits is not taken for idling' \
+	shows 'LONGEST STALLS' few.txt '^ +in .*long_nap'
+
 wprof -q --min-wait 200ms -o long.folded -- ./stalls
 check '--min-wait keeps only the long wait' only_the_long_nap long.folded
 wprof -q --min-wait 200ms -i all.wprof -o replayed.folded -o replayed.txt

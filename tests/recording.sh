@@ -22,6 +22,13 @@ parts_add_up() {
 		sum [abc].folded | diff run.folded - && within "$(total b.folded '^lockstep')" 667000 667000
 }
 
+part_has_own_running_time() {
+	wprof -i run.wprof --from 333ms --to 1 --on-cpu -o running.folded --stats part.json &&
+		within "$(stat_of part.json sampled_cpu_us)" "$(total running.folded)" \
+		"$(total running.folded)" &&
+		within "$(stat_of part.json kernel_cpu_us)" 0 0
+}
+
 scaled_by_duration() {
 	wprof -i run.wprof --diff b.wprof --diff-scale duration --thread lockstep --folded >diff.folded &&
 		within "$(awk '{ old += $(NF - 1); new += $NF } END { print 100 * old / new }' diff.folded)" \
@@ -78,6 +85,7 @@ check 'with its summary' eval 'wprof -i run.wprof -o /dev/null -f text --stats r
 	diff <(grep -v self_ run.json) <(grep -v self_ read.json)'
 check 'its parts add up to it' parts_add_up
 check 'a part is a recording too' opens_as b.wprof b.folded
+check 'a part counts its own running time' part_has_own_running_time
 check 'a part can be scaled to its duration' scaled_by_duration
 check 'a part past its end is refused' refuses 'lasts .*--from' -i run.wprof --from 1h
 check 'it may be packed, and piped' opens_as - run.folded < <(gzip <run.wprof)

@@ -94,4 +94,10 @@ stop_targets
 drop_table
 check '.eh_frame_hdr without its table' is_right_at_every_step ./stacks
 
+passes_wild_call() {
+	build wild_call && start ./wild_call && wprof --dump --folded -p "$target" | tee seen &&
+		grep -q ';main;guilty;\[gap\];[^;]*;handler;' seen
+}
+check 'a handler of a call through a null pointer has its true callers' passes_wild_call
+
 finish

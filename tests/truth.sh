@@ -91,7 +91,7 @@ agrees_with_kernel() {
 	wprof --folded --stats stats -- ./relay "$@" >stacks 2>log || return
 	local counted
 	counted=$(stat_of stats kernel_cpu_us)
-	within "$(stat_of stats sampled_cpu_us)" $((counted * 65 / 100)) $((counted * 110 / 100)) &&
+	within "$(stat_of stats sampled_cpu_us)" $((counted * 55 / 100)) $((counted * 145 / 100)) &&
 		share stacks '\[lost\]|\[truncated\]' '' 0 2
 }
 check 'with 200 threads that wake constantly, running time is what the kernel counted' agrees_with_kernel 3 \

@@ -103,4 +103,11 @@ start ./cycles contention 30
 wprof -q --folded --blame -d 0.5 -p "$target" >stacks
 check 'an owner is never shown still waiting for its lock' no_contradiction
 
+follows_file_lock() {
+	build lock_turns && wprof -q --folded --blame -- ./lock_turns >stacks &&
+		share stacks 'behind:.*;with_lock;' '\[on:flock' 55
+}
+stop_targets
+check 'a file lock is followed from holder to holder' follows_file_lock
+
 finish

@@ -19,6 +19,7 @@
 
 #define SCHEDULER_TICK_NS (10 * NS_PER_MS) /* at most; by so much the run time can lag */
 #define FIRST_HOLD_NS (100 * NS_PER_MS)
+#define LONGEST_HOLD_NS (3600 * NS_PER_S)
 
 static void report(struct capture *capture, struct subject *subject, struct sample_timing timing,
 		   enum sample_stack stack)
@@ -56,7 +57,7 @@ void running_hold(struct subject *subject, const struct call_verdict *verdict, i
 	/* With no sign to go by, each hold is longer than the last, so that any call can finish in the end.
 	 */
 	if (hold->watch == WATCH_IMPOSSIBLE) {
-		hold->length_ns = MAX(4 * hold->length_ns, FIRST_HOLD_NS);
+		hold->length_ns = CLAMP(4 * hold->length_ns, FIRST_HOLD_NS, LONGEST_HOLD_NS);
 		hold->until_ns = now_ns + hold->length_ns;
 	}
 }
@@ -68,8 +69,10 @@ static bool is_held(struct subject *subject, int64_t now_ns)
 	if (hold->watch == WATCH_NOTHING || subject->process->stalls)
 		return false;
 	/* The sign may never come, as when the buffer is wiped at once.  But time in user mode tells too. */
-	if (subject->user_ticks > hold->user_ticks + 1 ||
-	    (hold->watch == WATCH_IMPOSSIBLE ? now_ns >= hold->until_ns : hold_mark(subject) != hold->mark))
+	if (subject->user_ticks > hold->user_ticks + 1)
+		*hold = (struct hold){ .watch = WATCH_NOTHING };
+	else if (hold->watch == WATCH_IMPOSSIBLE ? now_ns >= hold->until_ns :
+						   hold_mark(subject) != hold->mark)
 		hold->watch = WATCH_NOTHING;
 	return hold->watch != WATCH_NOTHING;
 }

@@ -313,12 +313,17 @@ void blame_observe(struct blame_thread *thread, thread_id id, activity_id plain,
 	graph_observe(thread->blame->graph, &thread->waiter, &sighting);
 }
 
-void blame_settle(struct blame *blame, int64_t now_us, const void *evidence,
+void blame_settle(struct blame *blame, int64_t now_us, int64_t lag_ns, const void *evidence,
 		  void (*update)(void *owner, activity_id activity))
 {
 	blame->now_us = now_us;
 	blame->update = update;
-	graph_settle(blame->graph, evidence, clock_now_ns());
+	graph_settle(blame->graph, evidence, clock_now_ns(), lag_ns);
+}
+
+bool blame_in_haste(const struct blame *blame)
+{
+	return graph_in_haste(blame->graph);
 }
 
 void blame_finish(struct blame *blame)

@@ -39,8 +39,11 @@ void blame_observe(struct blame_thread *thread, thread_id id, activity_id plain,
  * After the samples of a tick: calls `update` for each thread whose complete activity
  * is no longer what blame_observe or the last update gave it.
  */
-void blame_settle(struct blame *blame, int64_t now_us, const void *evidence,
+void blame_settle(struct blame *blame, int64_t now_us, int64_t lag_ns, const void *evidence,
 		  void (*update)(void *owner, activity_id activity));
+
+/* Whether that should follow each tick without delay.  `lag_ns` above is how long ago the tick was. */
+bool blame_in_haste(const struct blame *blame);
 
 /* Once sampling has ended: enters the deadlocks that still stand, however young. */
 void blame_finish(struct blame *blame);

@@ -14,9 +14,10 @@
 #include "cli/message.h"
 
 /* Events are taken in batches, as waking up costs more than most of them do. */
-enum { LONG_NAP_MS = 80, NAP_MS = 40, SHORT_NAP_MS = 1 };
+enum { LONG_NAP_MS = 80, NAP_MS = 40, BLAME_NAP_MS = 10, HASTY_NAP_MS = 3, SHORT_NAP_MS = 1 };
 
 #define EAGER_NS (50 * NS_PER_MS)
+#define WAITS_LIKELY_NS (500 * NS_PER_MS)
 #define FLUSH_NS (250 * NS_PER_MS)
 #define HOLD_BACK_NS (250 * NS_PER_MS) /* the end of a sleep can turn out to have been something else */
 #define GOROUTINES_NS (70 * NS_PER_MS)
@@ -38,7 +39,7 @@ struct collector {
 	/* The thread's own: */
 	int64_t flushed_ns, advanced_ns, advanced_ticks;
 	bool announced;
-	bool saw_wait; /* in the last batch: what a wait needs is best looked up while it lasts */
+	int64_t wait_seen_ns; /* what a wait needs is best looked up while it lasts */
 	unsigned requests_seen;
 	int64_t answers_due_ns;
 };
@@ -223,7 +224,8 @@ static void take_event(struct collector *collector, const struct event *event)
 		break;
 	case EVENT_SAMPLE:
 		ledger_take_sample(event);
-		collector->saw_wait |= !sample_state_runnable(event->sample.timing.state);
+		if (!sample_state_runnable(event->sample.timing.state))
+			collector->wait_seen_ns = event->time_ns;
 		break;
 	case EVENT_THREAD_GONE:
 		ledger_take_thread_gone(event);
@@ -260,7 +262,11 @@ static int nap_ms(const struct collector *collector)
 
 	if (ledger->options->dump || clock_now_ns() - ledger->start_ns < EAGER_NS)
 		return SHORT_NAP_MS;
-	return collector->saw_wait || ledger->options->goroutines ? NAP_MS : LONG_NAP_MS;
+	if (ledger->blame && blame_in_haste(ledger->blame))
+		return HASTY_NAP_MS;
+	if (ledger->tick_ns - collector->wait_seen_ns < WAITS_LIKELY_NS)
+		return ledger->options->lens.waits ? BLAME_NAP_MS : NAP_MS;
+	return ledger->options->goroutines ? NAP_MS : LONG_NAP_MS;
 }
 
 static void *collect(void *argument)
@@ -274,7 +280,6 @@ static void *collect(void *argument)
 	atomic_store(&collector->tid, gettid());
 	do {
 		last = poll(&finish, 1, nap_ms(collector)) > 0;
-		collector->saw_wait = false;
 		for (struct event *event = event_queue_take(queue); event;
 		     event = event_destroy(queue, event)) {
 			take_event(collector, event);

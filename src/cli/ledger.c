@@ -396,7 +396,7 @@ void ledger_take_tick(struct ledger *ledger, const struct event *event)
 {
 	if (ledger->blame)
 		blame_settle(ledger->blame, since_start_us(ledger, MAX(ledger->tick_ns, ledger->start_ns)),
-			     event->evidence, complete_activity);
+			     clock_now_ns() - ledger->tick_ns, event->evidence, complete_activity);
 	array_each(thread, &ledger->unweighed)
 		weigh(*thread);
 	ledger->unweighed.count = 0;

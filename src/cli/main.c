@@ -39,7 +39,7 @@ static int obey(const struct options *options)
 		return replay(options, &error) ? 0 : failure(&error);
 	if (options->pids.count || options->cgroup || options->command || live_can_pick())
 		return run(options);
-	message(MESSAGE_ERROR, "name a target: there is no terminal to pick one on");
+	message(MESSAGE_ERROR, "name a target: picking one needs a terminal, without CI set or TERM=dumb");
 	options_print_forms(stderr);
 	return EXIT_WPROF_FAILED;
 }

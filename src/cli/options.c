@@ -382,6 +382,14 @@ static bool cross_check(const struct options *options, struct error *error)
 	return true;
 }
 
+static bool names_resource(const glob_list *globs)
+{
+	array_each(glob, globs)
+		if (strncmp(*glob, "[on:", strlen("[on:")) == 0)
+			return true;
+	return false;
+}
+
 bool options_parse(struct options *options, int argc, char **argv, struct error *error)
 {
 	const struct entry *sampling = NULL;
@@ -407,7 +415,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 	if (options->input && sampling)
 		return error_set(error, "--%s is for sampling, and -i opens a file: choose one",
 				 sampling->name);
-	options->lens.waits |= options->lens.blame;
+	options->lens.waits |= options->lens.blame || names_resource(&options->lens.focus) ||
+			       names_resource(&options->lens.ignore);
 	return take_command(options, argv + MIN(optind, argc), optind > taken, error) &&
 	       cross_check(options, error);
 }

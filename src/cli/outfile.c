@@ -179,6 +179,11 @@ struct outfile *outfile_open_standard(int fd, struct error *error)
 	return abandon(file, error);
 }
 
+bool outfile_is_terminal(const struct outfile *file)
+{
+	return file->fd >= 0 && isatty(file->fd);
+}
+
 FILE *outfile_begin(struct outfile *file, struct error *error)
 {
 	if (file->stream)

@@ -24,6 +24,8 @@ struct outfile *outfile_open(const char *path, struct error *error);
 /* For standard output or standard error, whose own descriptor stays open. */
 struct outfile *outfile_open_standard(int fd, struct error *error);
 
+bool outfile_is_terminal(const struct outfile *file);
+
 /* The stream to write to: the same one if it is called again. */
 FILE *outfile_begin(struct outfile *file, struct error *error);
 

@@ -55,11 +55,15 @@ static void note_needs(struct outputs *outputs, const struct format *format)
 	outputs->want_waits |= format == &format_text || format == &format_dump || format->wants_timeline;
 }
 
-static bool add_file(struct outputs *outputs, const struct format *format, struct outfile *file)
+static bool add_file(struct outputs *outputs, const struct format *format, struct outfile *file,
+		     struct error *error)
 {
-	if (file)
-		sinks_add(outputs->sinks, format, file);
-	return file;
+	if (!file)
+		return false;
+	sinks_add(outputs->sinks, format, file);
+	return !format->binary || !outfile_is_terminal(file) ||
+	       error_set(error, "the %s format is binary, and would garble the terminal: add -o FILE%s",
+			 format->name, format->endings[0]);
 }
 
 static bool add_stdout(struct outputs *outputs, const struct format *format, struct error *error)
@@ -69,12 +73,8 @@ static bool add_stdout(struct outputs *outputs, const struct format *format, str
 	if (outputs->options->stats && strcmp(outputs->options->stats, "-") == 0)
 		return error_set(
 			error, "standard output cannot take both a profile and --stats: name a file for one");
-	if (format->binary && isatty(STDOUT_FILENO))
-		return error_set(error,
-				 "the %s format is binary, and would garble the terminal: add -o FILE%s",
-				 format->name, format->endings[0]);
 	outputs->use_stdout = true;
-	return add_file(outputs, format, outfile_open_standard(STDOUT_FILENO, error));
+	return add_file(outputs, format, outfile_open_standard(STDOUT_FILENO, error), error);
 }
 
 static bool add_path(struct outputs *outputs, const char *path, struct error *error)
@@ -86,9 +86,9 @@ static bool add_path(struct outputs *outputs, const char *path, struct error *er
 	note_needs(outputs, format);
 	if (outputs->periods)
 		return periods_add(outputs->periods, format, path, error);
-	if (strcmp(path, "-") == 0)
+	if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
 		return add_stdout(outputs, format, error);
-	return add_file(outputs, format, outfile_open(path, error));
+	return add_file(outputs, format, outfile_open(path, error), error);
 }
 
 /* As time(1) does, it keeps out of a launched command's output. */
@@ -98,7 +98,7 @@ static bool add_report(struct outputs *outputs, bool live, struct error *error)
 	int fd = outputs->options->command && !live ? STDERR_FILENO : STDOUT_FILENO;
 
 	note_needs(outputs, format);
-	return add_file(outputs, format, outfile_open_standard(fd, error));
+	return add_file(outputs, format, outfile_open_standard(fd, error), error);
 }
 
 static bool add_all(struct outputs *outputs, bool live, struct error *error)

@@ -29,7 +29,7 @@ struct excerpt {
 	struct table copies, members;
 	struct table thread_serials, process_serials;
 	ARRAY(struct reference) wanted;
-	int64_t samples;
+	int64_t samples, running_us;
 };
 
 struct excerpt *excerpt_create(const struct profile *source, struct profile *target, int64_t from_us,
@@ -159,6 +159,8 @@ void excerpt_add_span(struct excerpt *excerpt, const struct span *span, bool cat
 	if (!profile_thread_overlaps(excerpt->source, span->thread))
 		member->end_us = part.start_us + part.length_us;
 	excerpt->samples += part.samples;
+	if (profile_activity(excerpt->source, span->activity)->state == STATE_RUNNING)
+		excerpt->running_us += part.weight_us;
 	excerpt->target->statuses.items[part.thread].now = part.activity;
 	profile_admit_span(excerpt->target, &part);
 }
@@ -185,6 +187,10 @@ static void update_figures(struct excerpt *excerpt, const struct summary *before
 	summary->start_unix_us += excerpt->from_us;
 	summary->least_wait_us = profile_least_wait_us(excerpt->source);
 	summary->samples = excerpt->samples;
+	summary->sampled_cpu_us = excerpt->running_us;
+	/* The kernel's count is known only for the whole run. */
+	summary->kernel_cpu_us =
+		excerpt->from_us > 0 || excerpt->to_us < now->duration_us ? 0 : now->kernel_cpu_us;
 	summary->threads = excerpt->thread_serials.count;
 	summary->processes = excerpt->process_serials.count;
 }

@@ -5,7 +5,8 @@
 #include "profile/memo.h"
 
 enum {
-	USUAL_ONE_IN = 10, /* a thread's usual wait has at least this part of its waits for events */
+	USUAL_ONE_IN = 10,  /* a thread's usual wait has at least this part of its waits for events */
+	FAR_MORE_WAITS = 8, /* times as many */
 };
 
 /* The lists hold globs.  Goroutines' reasons count as calls. */
@@ -29,7 +30,7 @@ struct haunt {
 	uint32_t serial;
 	string_id name;
 	stack_id stack; /* 0 for the thread's sum */
-	int64_t us;
+	int64_t us, longest_us;
 	int64_t blamed_us; /* for which others waited on a lock behind it */
 
 	/* In the sum: */
@@ -222,10 +223,27 @@ static void survey_total(struct gist *gist, const struct total *total)
 
 	if (activity->stack && judge(gist, total->activity) == WAIT_ERRAND) {
 		put_haunt(gist, total->thread, 0)->us += total->us;
-		put_haunt(gist, total->thread, activity->stack)->us += total->us;
+
+		struct haunt *haunt = put_haunt(gist, total->thread, activity->stack);
+
+		haunt->us += total->us;
+		haunt->longest_us = MAX(haunt->longest_us, total->longest_wait_us);
 	}
 	if (cause && glob_any(holding_resources, profile_string(gist->profile, activity->resource)))
 		put_haunt(gist, activity->behind, cause)->blamed_us += total->us;
+}
+
+static int64_t least_waits(const struct haunt *haunt)
+{
+	return haunt->longest_us ? haunt->us / haunt->longest_us : 1;
+}
+
+/* One stall can outweigh a thousand short waits, and is still the exception. */
+static bool is_more_usual(const struct haunt *haunt, const struct haunt *other)
+{
+	if (least_waits(haunt) / FAR_MORE_WAITS >= MAX(least_waits(other), 1))
+		return true;
+	return least_waits(other) / FAR_MORE_WAITS < MAX(least_waits(haunt), 1) && haunt->us > other->us;
 }
 
 /* A thread waits for work in its outermost loop, and for anything else further in or with a lock held. */
@@ -240,7 +258,7 @@ static void consider_as_usual(struct gist *gist, const struct haunt *haunt)
 	size_t depth = own_depth(gist, haunt->stack);
 
 	if (!sum->usual || depth < sum->usual_depth ||
-	    (depth == sum->usual_depth && haunt->us > sum->usual->us)) {
+	    (depth == sum->usual_depth && is_more_usual(haunt, sum->usual))) {
 		sum->usual = haunt;
 		sum->usual_depth = depth;
 	}

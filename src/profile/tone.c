@@ -12,9 +12,9 @@ static const char *const lock_calls[] = {
 };
 
 static const char *const sleep_calls[] = {
-	"*sleep*", "pause",	  "*sigsuspend", "*sigtimedwait*",  "wait4",  "waitid",	   "waitpid",
-	"*fork",   "clone*",	  "sched_yield", "chan *",	    "sync.*", "select (*", "*GC*",
-	"*idle*",  "*finalizer*", "timer *",	 "restart_syscall", NULL,
+	"*sleep*", "pause",	  "*sigsuspend", "*sigtimedwait*",  "wait4",   "waitid",    "waitpid",
+	"*fork",   "clone*",	  "sched_yield", "chan *",	    "sync.*",  "select (*", "*GC*",
+	"*idle*",  "*finalizer*", "timer *",	 "restart_syscall", "unknown", NULL,
 };
 
 static const char *const poll_calls[] = { "*poll*", "select", "pselect*", "_newselect", NULL };

@@ -123,10 +123,11 @@ static struct image *load(struct catalog *catalog, const struct holder *holder, 
 	bool opened = blob.bytes;
 	struct elf_file *file = elf_file_create(blob);
 
+	/* A library's code follows its header, unlike a runtime's heap of code. */
+	if (!file && !opened && (mapping->offset || !is_shared_memory(mapping)))
+		file = elf_file_create_from_memory(fetch_from_memory(holder->maps, holder->tid, mapping));
 	if (!file && (opened || is_shared_memory(mapping)))
 		return catalog->jit;
-	if (!file)
-		file = elf_file_create_from_memory(fetch_from_memory(holder->maps, holder->tid, mapping));
 	if (!file && stand_in)
 		return stand_in;
 

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "symbols/catalog.h"
+#include "symbols/elf_file.h"
 #include "symbols/jit.h"
 #include "symbols/sorted.h"
 
@@ -64,6 +65,18 @@ static void list_regions(struct space *space)
 	viewpoint_update(&space->viewpoint, &space->catalog->roots, space->pid, space->tid);
 }
 
+/* A library can be closed, rewritten in place and opened again, all at one address and inode. */
+static bool has_overwritten_file(const struct space *space)
+{
+	array_each(region, &space->regions) {
+		const struct image *image = region->place.image;
+
+		if (image && image->file && !image->copied && elf_file_was_overwritten(image->file))
+			return true;
+	}
+	return false;
+}
+
 void space_update(struct space *space, struct maps *maps, pid_t tid)
 {
 	struct maps *old = space->maps;
@@ -72,7 +85,7 @@ void space_update(struct space *space, struct maps *maps, pid_t tid)
 	if (maps == old)
 		return;
 	space->maps = maps_hold(maps);
-	if (!old || old->code_hash != maps->code_hash)
+	if (!old || old->code_hash != maps->code_hash || has_overwritten_file(space))
 		list_regions(space);
 	maps_release(old);
 }

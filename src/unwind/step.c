@@ -41,6 +41,21 @@ static enum step enter_caller(struct walk *walk, const struct registers *caller,
 	return STEP_MOVED;
 }
 
+/* A signal struck where there is no code.  The frame that holds its context is full of stale addresses. */
+static enum step step_over_wild_call(struct walk *walk, struct registers *registers)
+{
+	uint64_t *value = registers->value;
+
+	walk->stray_pc = value[walk->arch->pc];
+	if (!walk_word(walk, value[walk->arch->sp], &value[walk->arch->pc]))
+		return STEP_LOST;
+	value[walk->arch->sp] += walk->arch->word_size;
+	if (enter_caller(walk, registers, false, true) != STEP_MOVED)
+		return STEP_LOST;
+	walk_add_gap(walk);
+	return STEP_MOVED;
+}
+
 static enum step step_over_signal(struct walk *walk)
 {
 	uint64_t address = walk_sp(walk) + walk->site->context_offset;
@@ -53,7 +68,9 @@ static enum step step_over_signal(struct walk *walk)
 	}
 	if (!code_read_context(walk->arch, context, &registers))
 		return STEP_DECLINED;
-	return enter_caller(walk, &registers, true, true);
+	if (enter_caller(walk, &registers, true, true) == STEP_MOVED)
+		return STEP_MOVED;
+	return step_over_wild_call(walk, &registers);
 }
 
 static const struct cfi_row *traced_row(struct walk *walk)

@@ -10,10 +10,14 @@
 
 enum { MAX_FILES = 1024 };
 
+/* A reading this close to a tick may stand for it. */
+#define NEAR_NS (4 * NS_PER_MS)
+
 /* The locks that a run's processes hold on one file. */
 struct locked_file {
 	struct end file;
-	file_lock_list locks;
+	file_lock_list locks, earlier;
+	int64_t read_ns, earlier_ns;
 	struct pace pace;
 };
 
@@ -25,8 +29,10 @@ void file_locks_init(struct file_locks *locks, struct holders *holders)
 
 static void forget_files(struct file_locks *locks)
 {
-	table_each(struct locked_file, file, &locks->files)
+	table_each(struct locked_file, file, &locks->files) {
 		array_deinit(&file->locks);
+		array_deinit(&file->earlier);
+	}
 	table_deinit(&locks->files);
 }
 
@@ -101,6 +107,40 @@ static void add_locks_of(const struct holding *holding, const struct roster *ros
 	}
 }
 
+static bool has_changed_hands(const struct locked_file *file)
+{
+	if (file->locks.count != file->earlier.count)
+		return true;
+	for (size_t i = 0; i < file->locks.count; i++)
+		if (file->locks.items[i].holder != file->earlier.items[i].holder)
+			return true;
+	return false;
+}
+
+static void read_locks(struct locked_file *file, struct holders *holders, const holding_list *holdings)
+{
+	struct budget *budget = holders->budget;
+	file_lock_list spare = file->earlier;
+
+	file->earlier = file->locks;
+	file->earlier_ns = file->read_ns;
+	file->locks = spare;
+	file->locks.count = 0;
+	file->read_ns = budget->now_ns;
+	array_each(holding, holdings)
+		add_locks_of(holding, holders->roster, &file->locks);
+	if (file->earlier_ns && has_changed_hands(file))
+		pace_hasten(budget);
+}
+
+/* A tick falls between two readings.  If they differ, only one that is close to it can tell. */
+static const file_lock_list *locks_at_tick(const struct locked_file *file, int64_t tick_ns)
+{
+	if (!file->earlier_ns || !has_changed_hands(file) || llabs(file->read_ns - tick_ns) <= NEAR_NS)
+		return &file->locks;
+	return llabs(file->earlier_ns - tick_ns) <= NEAR_NS ? &file->earlier : NULL;
+}
+
 /* Locks change hands without notice, so these are read as often as can be afforded. */
 static const file_lock_list *locks_in_run(struct file_locks *locks, struct end end, int64_t since_ns)
 {
@@ -111,14 +151,16 @@ static const file_lock_list *locks_in_run(struct file_locks *locks, struct end e
 
 	struct locked_file *file = table_put(&locks->files, &end, NULL);
 	const holding_list *holdings = holders_of(holders, end, since_ns);
+	struct budget *budget = holders->budget;
+	int64_t tick_ns = budget->now_ns - budget->lag_ns;
 
-	if (pace_begin(&file->pace, holders->budget, holders->budget->now_ns)) {
-		file->locks.count = 0;
-		array_each(holding, holdings)
-			add_locks_of(holding, holders->roster, &file->locks);
-		pace_end(&file->pace, holders->budget, 0);
+	file->pace.eager = budget->now_ns < budget->haste_until_ns;
+	/* In a batch of ticks, one reading serves for all. */
+	if (file->read_ns < tick_ns + NEAR_NS && pace_begin(&file->pace, budget, budget->now_ns)) {
+		read_locks(file, holders, holdings);
+		pace_end(&file->pace, budget, 0);
 	}
-	return file->pace.made_ns >= since_ns ? &file->locks : NULL;
+	return file->read_ns >= MIN(since_ns, tick_ns - NEAR_NS) ? locks_at_tick(file, tick_ns) : NULL;
 }
 
 /* The last resort: reading this file takes milliseconds, and holds up all who lock files meanwhile. */

@@ -313,13 +313,14 @@ static void tell_chains(struct graph *graph, struct waiter *waiter, unsigned dep
 			tell_chains(graph, follower, depth - 1);
 }
 
-void graph_settle(struct graph *graph, const struct watch_readings *readings, int64_t now_ns)
+void graph_settle(struct graph *graph, const struct watch_readings *readings, int64_t now_ns, int64_t lag_ns)
 {
 	struct waiter *waiter;
 
 	graph->now_ns = now_ns;
 	graph->round++;
 	pace_refill(&graph->resolver.budget, now_ns);
+	graph->resolver.budget.lag_ns = lag_ns;
 	if (readings)
 		take_readings(graph, readings);
 	spread_owners(graph);
@@ -331,6 +332,11 @@ void graph_settle(struct graph *graph, const struct watch_readings *readings, in
 		tell_chains(graph, waiter, GRAPH_MAX_CHAIN - 1);
 	}
 	cycles_review(&graph->cycles, now_ns, false);
+}
+
+bool graph_in_haste(const struct graph *graph)
+{
+	return graph->now_ns < graph->resolver.budget.haste_until_ns;
 }
 
 void graph_finish(struct graph *graph)

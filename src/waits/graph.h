@@ -45,7 +45,10 @@ void graph_observe(struct graph *graph, struct waiter *waiter, const struct sigh
 void graph_remove(struct graph *graph, struct waiter *waiter);
 
 /* After the samples of a tick.  `readings` may be NULL. */
-void graph_settle(struct graph *graph, const struct watch_readings *readings, int64_t now_ns);
+void graph_settle(struct graph *graph, const struct watch_readings *readings, int64_t now_ns, int64_t lag_ns);
+
+/* Whether resources change so quickly that ticks should be settled without delay. */
+bool graph_in_haste(const struct graph *graph);
 
 /* Tells of the deadlocks that were too young to be told of so far. */
 void graph_finish(struct graph *graph);

@@ -8,6 +8,7 @@
 #define MAX_DEBT_NS (20 * NS_PER_MS)
 #define MIN_PAUSE_NS (20 * NS_PER_MS)
 #define MAX_BURST_COST_NS (5 * NS_PER_MS)
+#define HASTE_NS NS_PER_S
 #define MAX_ROUTINE_NS (2 * NS_PER_S)
 
 /* Time that passes for each unit of time spent. */
@@ -21,6 +22,11 @@ void pace_refill(struct budget *budget, int64_t now_ns)
 	budget->now_ns = now_ns;
 }
 
+void pace_hasten(struct budget *budget)
+{
+	budget->haste_until_ns = budget->now_ns + HASTE_NS;
+}
+
 static bool is_due(const struct pace *pace, const struct budget *budget, bool needed)
 {
 	int64_t age_ns = budget->now_ns - pace->made_ns;
@@ -28,7 +34,8 @@ static bool is_due(const struct pace *pace, const struct budget *budget, bool ne
 	int64_t ratio = rich && pace->cost_ns < MAX_BURST_COST_NS ? BURST_RATIO : NEEDED_RATIO;
 
 	if (needed)
-		return budget->credit_ns > 0 && age_ns >= MAX(MIN_PAUSE_NS, ratio * pace->cost_ns);
+		return budget->credit_ns > 0 &&
+		       age_ns >= MAX(pace->eager ? 1 : MIN_PAUSE_NS, ratio * pace->cost_ns);
 	return rich && age_ns >= MAX(pace->routine_ns, ROUTINE_RATIO * pace->cost_ns);
 }
 

@@ -6,7 +6,7 @@
 
 #include "base/alloc.h"
 
-enum { MAX_SETS = 4096, HUGE_SET = 1024 };
+enum { MAX_SETS = 4096, SMALL_SET = 4, HUGE_SET = 1024 };
 
 struct kept_set {
 	struct set_key {
@@ -73,6 +73,15 @@ static void add_members(struct poll_set *set, const struct roster_thread *thread
 	}
 }
 
+static uint64_t hash_members(const struct poll_set *set)
+{
+	uint64_t hash = 0;
+
+	array_each(member, &set->members)
+		hash += hash_bytes(member->link, strlen(member->link));
+	return hash;
+}
+
 /* What is known of a set is kept if its thread has gone meanwhile. */
 static void read_epoll(struct poll_set *set, const struct roster_thread *thread, int epoll_fd)
 {
@@ -103,7 +112,12 @@ struct poll_set *poll_sets_get(struct poll_sets *sets, const struct roster_threa
 	if (!pace_begin(&set->pace, sets->budget, set->members.count > HUGE_SET ? 0 : since_ns))
 		return set;
 	if (wait->kind == WAIT_EPOLL) {
+		uint64_t before = hash_members(set);
+
 		read_epoll(set, thread, wait->descriptors[0].fd);
+		/* A small set that changes may be made anew for each wait, and gone soon after. */
+		if (before && before != hash_members(set) && set->members.count <= SMALL_SET)
+			pace_hasten(sets->budget);
 	} else {
 		empty_set(set);
 		add_members(set, thread, wait->descriptors, wait->descriptor_count);

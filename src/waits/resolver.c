@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "target/proc.h"
 
-#define FILE_LOCK_LIFE_NS (20 * NS_PER_MS)
+#define FILE_LOCK_LIFE_NS NS_PER_MS
 
 void resolver_init(struct resolver *resolver, const struct roster *roster)
 {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * stalls: a service whose one long stall hides among many short waits.
+ * stalls [few]: a service whose one long stall hides among many short waits.
  *
- * The thread "handler" sleeps 1 ms two thousand times in short_nap, and half-way
+ * The thread "handler" sleeps 1 ms two thousand times (or 300) in short_nap, and half-way
  * 500 ms once in long_nap, with a mutex held that "reporter" then waits for.
  * Eight threads called "spare" wait for work throughout.
  */
@@ -59,20 +59,23 @@ static void start(const char *name, void *(*run)(void *))
 	pthread_create(&thread, NULL, run, NULL);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	int naps = argc > 1 && argv[1][0] ? 300 : 2000;
+
 	sem_init(&jobs, 0, 0);
 	sem_init(&report_due, 0, 0);
 	for (int i = 0; i < 8; i++)
 		start("spare", spare);
 	start("reporter", reporter);
 	pthread_setname_np(pthread_self(), "handler");
-	for (int i = 0; i < 2000; i++) {
+	for (int i = 0; i < naps; i++) {
 		short_nap();
-		if (i != 1000)
+		if (i != naps / 2)
 			continue;
 		pthread_mutex_lock(&ledger_lock);
-		sem_post(&report_due);
+		if (argc == 1)
+			sem_post(&report_due);
 		long_nap();
 		pthread_mutex_unlock(&ledger_lock);
 	}
