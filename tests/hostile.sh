@@ -139,6 +139,8 @@ else
 fi
 
 gets_past_stuck_memory() {
+	# LeakSanitizer would wait for the thread that is stuck.
+	local -x ASAN_OPTIONS=detect_leaks=0:${ASAN_OPTIONS:-}
 	start ./steady || return
 	local other=$target
 	start ./stuck_memory && attach -d 1 --capture "$1" -p "$other" && await_profiler &&
