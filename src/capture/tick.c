@@ -16,7 +16,7 @@
  * the target pays for all of it, so there it is a small part of the machine.
  */
 #define VISITING_SHARE 0.3
-#define VISITING_SHARE_PER_BUSY_PROCESSOR 0.01
+#define VISITING_SHARE_PER_BUSY_PROCESSOR 0.006
 
 #define RECHECK_NS (20 * NS_PER_MS)
 #define COLD_RECHECK_NS (200 * NS_PER_MS)

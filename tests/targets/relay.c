@@ -2,8 +2,10 @@
 /*
  * relay SECONDS THREADS [spin]: threads that all wake constantly, passing tokens round a ring of
  * pipes; or that all spin.  Says "ready", and at the end the work done for each second.
+ * With 0 SECONDS it runs until it is killed, and answers each SIGUSR1 with the rate since the last.
  */
 #include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 
 #include "cue.h"
@@ -54,8 +56,14 @@ static double laps(void)
 int main(int argc, char **argv)
 {
 	pthread_t thread;
+	sigset_t asking;
 
 	require(argc > 2, "usage");
+	double seconds = strtod(argv[1], NULL);
+
+	sigemptyset(&asking);
+	sigaddset(&asking, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &asking, NULL);
 	count = strtol(argv[2], NULL, 10);
 	require(count > 0 && count <= MOST, "usage");
 	for (long i = 0; i < count; i++)
@@ -66,9 +74,15 @@ int main(int argc, char **argv)
 		require(write(runners[i * count / TOKENS].pipe[1], "t", 1) == 1, "write");
 	say("ready");
 
-	double start = now_ms(), before = laps();
+	do {
+		double start = now_ms(), before = laps();
 
-	usleep((useconds_t)(strtod(argv[1], NULL) * 1e6));
-	printf("%.0f\n", (laps() - before) * 1e3 / (now_ms() - start));
+		if (seconds > 0)
+			usleep((useconds_t)(seconds * 1e6));
+		else
+			sigwaitinfo(&asking, NULL);
+		printf("%.0f\n", (laps() - before) * 1e3 / (now_ms() - start));
+		fflush(stdout);
+	} while (seconds <= 0);
 	return 0;
 }
