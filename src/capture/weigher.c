@@ -5,6 +5,8 @@
 #include "base/macros.h"
 #include "capture/balance.h"
 
+enum { LONG_STEP_PERIODS = 3 };
+
 void scales_init(struct scales *scales, int64_t period_ns,
 		 void (*emit)(void *owner, const struct weighed *weighed))
 {
@@ -88,6 +90,8 @@ static void take_up(struct weigher *weigher, const struct sample_timing *timing,
 	weigher->last = *timing;
 	weigher->place = place;
 	weigher->wait += !timing->same_wait;
+	if (class_of(timing->state) == WEIGHED_ASLEEP)
+		weigher->sleep_what = place.what;
 	if (timing->interrupted && class_of(timing->state) != WEIGHED_RUNNING)
 		weigher->in_call_what = place.what;
 	if (class_of(timing->state) != WEIGHED_RUNNING || place.what == PLACE_COMING)
@@ -177,6 +181,8 @@ static void book_times(struct weigher *weigher, const struct scales *scales,
 		CLAMP(timing->times.queue_ns - weigher->last.times.queue_ns, 0, most_ns + NS_PER_S);
 	int64_t open_ns = timing->time_ns - weigher->covered_ns;
 
+	weigher->dozy =
+		timing->times.slices > weigher->last.times.slices + 2 && ran_ns + queued_ns < open_ns / 2;
 	if (is_asleep(weigher) && ran_ns + queued_ns > open_ns)
 		queued_ns -= reclaim_sleep(weigher, MIN(ran_ns + queued_ns - open_ns, queued_ns));
 	if (scales->blind_to_ns > MAX(scales->blind_from_ns, weigher->covered_ns) &&
@@ -193,6 +199,22 @@ static void book_times(struct weigher *weigher, const struct scales *scales,
 		weigher->turn_ns = MAX(turn_ns, (3 * weigher->turn_ns + turn_ns) / 4);
 	}
 	weigher->run_unseen |= timing->run_unseen;
+}
+
+/* Where a thread that mostly sleeps is seldom visited, a running sample cannot speak for all of a long step.
+ */
+static void cover_doze(struct weigher *weigher, const struct scales *scales, int64_t until_ns)
+{
+	struct piece doze = { .place = { weigher->place.who, weigher->sleep_what },
+			      .as = WEIGHED_ASLEEP,
+			      .wait_part = UINT32_MAX };
+
+	if (!weigher->dozy || !weigher->sleep_what || is_asleep(weigher) ||
+	    until_ns - weigher->covered_ns < LONG_STEP_PERIODS * scales->period_ns)
+		return;
+	cover(weigher, last_piece(weigher), weigher->covered_ns + scales->period_ns / 2);
+	doze.wait = ++weigher->wait;
+	cover(weigher, doze, until_ns);
 }
 
 void weigher_add(struct weigher *weigher, const struct scales *scales, const struct sample_timing *timing,
@@ -219,7 +241,12 @@ void weigher_add(struct weigher *weigher, const struct scales *scales, const str
 	weigher->step_ns += (MAX(open_ns, scales->period_ns) - weigher->step_ns) / 4;
 	half.wait_part = (uint32_t)(slices / 2 + 1);
 	half.ends_wait = true;
-	cover(weigher, half, weigher->covered_ns + open_ns / 2);
+
+	int64_t middle_ns = weigher->covered_ns + open_ns / 2;
+
+	if (class_of(timing->state) != WEIGHED_ASLEEP)
+		cover_doze(weigher, scales, middle_ns);
+	cover(weigher, half, middle_ns);
 	take_up(weigher, timing, place);
 
 	struct piece other = last_piece(weigher);
@@ -303,6 +330,7 @@ void weigher_finish(struct weigher *weigher, struct scales *scales, int64_t end_
 	if (!weigher->started)
 		return;
 	weigher_flush(weigher, scales, end_ns, owner);
+	cover_doze(weigher, scales, end_ns);
 	cover_edge(weigher, 0, end_ns);
 	emit_pieces(weigher, scales, owner);
 }

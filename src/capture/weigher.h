@@ -81,6 +81,8 @@ struct weigher {
 	int64_t turn_ns; /* how long it lately queued for each turn on a processor */
 	int64_t step_ns; /* the usual time between samples while the thread is active */
 	bool run_unseen;
+	bool dozy;	     /* it slept for most of the time between its last two samples */
+	uint32_t sleep_what; /* of its last sample that found it asleep */
 
 	uint32_t in_call_what; /* of its last sample that found it runnable, but entering or leaving a wait */
 	struct voucher voucher;
