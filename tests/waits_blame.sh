@@ -84,8 +84,9 @@ check 'locks with a time limit are no deadlock' no_deadlock wprof -q --dump -p "
 check 'nor is a cycle that passes' no_deadlock wprof -q -f text -- ./cycles passing
 
 # kernel_frames COMMAND...: the command runs wprof.  Not on a sleep, whose frames a restart changes.
+# And not at once: the kernel shows no wait channel until a thread has left the run queue.
 kernel_frames() {
-	"$@" -q --folded --kernel -- sh -c 'sleep 0.5 | cat' >stacks &&
+	"$@" -q --folded --kernel --dump -d 1 -- sh -c 'sleep 2 | cat' >stacks &&
 		share stacks 'pipe_[a-z_]*_\[k\]' '^cat;.*\[wait:read\]' 80
 }
 

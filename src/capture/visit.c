@@ -92,9 +92,10 @@ static void compare_times(struct subject *subject, const struct task_times *befo
 		!first && before->slices == subject->times.slices && before->run_ns == subject->times.run_ns;
 	if (first || subject->unmoved)
 		return;
-	if (!subject->released || subject->times.slices != subject->release_times.slices + 1)
+	if (!subject->released || subject->times.slices != subject->release_times.slices + 1) {
 		subject->ran = true;
-	subject->requests = 0;
+		subject->requests = 0;
+	}
 	subject->standing = false;
 }
 

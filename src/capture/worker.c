@@ -42,7 +42,11 @@ static void grant(struct capture *capture, const struct request *request)
 	if (!subject)
 		return;
 	subject->process->maps_wrong |= request->kind == REQUEST_MAPS;
-	if ((!subject->standing && !capture->options.once) || subject->retakes >= MAX_RETAKES)
+
+	/* A sleeper that an interrupt sampled is on its way back into the same wait. */
+	bool asleep = subject->standing || (subject->released && subject->state == SAMPLE_BLOCKED);
+
+	if ((!asleep && !capture->options.once) || subject->retakes >= MAX_RETAKES)
 		return;
 	subject->retakes++;
 	subject->requests |= 1U << request->kind;
