@@ -26,7 +26,7 @@ STEP void guilty(void)
 
 int main(void)
 {
-	signal(SIGSEGV, handler);
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = handler }, NULL);
 	innocent(200);
 	guilty();
 	return 0;
