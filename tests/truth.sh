@@ -100,7 +100,7 @@ check 'with 200 threads that wake constantly, running time is what the kernel co
 counts_brief_threads() {
 	local lived
 	lived=$(wprof --folded -o stacks -- ./thread_per_job 2) &&
-		within "$(total stacks ';job;')" $((lived * 3 / 10)) $((lived * 15 / 10))
+		within "$(total stacks ';job;')" $((lived * 5 / 10)) $((lived * 15 / 10))
 }
 check 'threads that live for less than a tick get their time' counts_brief_threads
 

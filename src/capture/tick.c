@@ -179,6 +179,7 @@ static void step_aside(struct capture *capture)
 void tick_take(struct capture *capture, int64_t now_ns)
 {
 	const struct sampler_hooks *hooks = &capture->options.hooks;
+	int64_t fresh_deadline_ns = now_ns + (capture->options.once ? FINISH_NS : capture->period_ns / 2);
 
 	capture->previous_tick_ns = capture->tick_ns;
 	capture->tick_ns = now_ns;
@@ -199,7 +200,12 @@ void tick_take(struct capture *capture, int64_t now_ns)
 	/* Before the fresh threads are visited, as it finds the successors of those that have gone. */
 	watchlist_prune(capture);
 	discovery_search(capture);
-	visit_fresh_threads(capture, now_ns + (capture->options.once ? FINISH_NS : capture->period_ns / 2));
+	visit_fresh_threads(capture, fresh_deadline_ns);
+	/* One of those may be dead already, and its successor will be by the next tick. */
+	if (capture->lost_thread) {
+		watchlist_prune(capture);
+		visit_fresh_threads(capture, fresh_deadline_ns);
+	}
 	idle_sweep(capture);
 	recheck_one(capture);
 	watchlist_prune(capture);
