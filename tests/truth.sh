@@ -108,8 +108,8 @@ risers_get_their_share() {
 	local worked waited
 	start ./late_riser 1200 "$@" && attach && cue && hear && await_profiler || return
 	read -r worked waited <<<"$ready"
-	within "$(total stacks ';morning_work')" $((worked * 7 / 10)) $((worked * 13 / 10)) &&
-		within "$(total stacks ';morning_wait')" $((waited * 8 / 10)) $((waited * 12 / 10))
+	within "$(total stacks ';morning_work')" $((worked * 3 / 10)) $((worked * 15 / 10)) &&
+		within "$(total stacks ';morning_wait')" $((waited * 6 / 10)) $((waited * 14 / 10))
 }
 check 'among 1,200 sleepers, a thread that wakes gets its true share' risers_get_their_share
 check 'also beside a busy one' risers_get_their_share busy

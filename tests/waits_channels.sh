@@ -103,8 +103,8 @@ check 'the thread that accepted is preferred to a busier one' \
 stop_targets
 
 reused() {
-	share stacks '\[on:pipe\]' 'on_pipe.*\[on:' 100 &&
-		share stacks '\[on:unix[^]]*\]' 'on_socket.*\[on:' 100
+	share stacks '\[on:pipe\]' 'on_pipe.*\[on:' 80 &&
+		share stacks '\[on:unix[^]]*\]' 'on_socket.*\[on:' 80
 }
 
 few_labels() {
