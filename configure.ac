@@ -67,6 +67,7 @@ dnl libunwind defines libgcc's _Unwind_ functions too.  If it came first, pthrea
 AC_CHECK_LIB([gcc_s], [_Unwind_Resume], [DEPS_LIBS="-lgcc_s $DEPS_LIBS"])
 AC_SEARCH_LIBS([llround], [m])
 AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([timer_create], [rt])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
 	[AC_MSG_WARN([only `make check' needs cmocka, which is missing: install libcmocka-dev(el)])])

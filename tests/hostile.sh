@@ -3,7 +3,8 @@
 # shellcheck shell=bash source=tests/lib/sampling.sh
 . "$WPROF_SOURCE/tests/lib/sampling.sh" || exit 99
 
-for name in steady churn leader_exits signal_storm orphan stuck_memory odd_names filtered crasher; do
+for name in steady churn leader_exits signal_storm orphan stuck_memory odd_names filtered crasher \
+	slow_exec; do
 	build "$name" || exit 99
 done
 build exec_chain first -DWORK=first_work && build exec_chain second -DWORK=second_work || exit 99
@@ -66,6 +67,34 @@ execs_on() {
 		share stacks '\[lost\]' '' 0 30
 }
 in_each_mode 'no exec hangs on a sampled sibling' execs_on auto stop-all
+
+run_ms() {
+	cat /proc/"$1"/task/*/schedstat | awk '{ sum += $1 } END { printf "%.0f\n", sum / 1e6 }'
+}
+
+has_run_until() {
+	[ "$(run_ms "$1")" -ge "$2" ]
+}
+
+# Seizing waits for an exec, and one of the other two targets has been asked to stop by then.
+gets_past_slow_exec() {
+	start ./steady || return
+	local other=$target
+	start ./slow_exec ./script ./interpreter || return
+	local slow=$target to_slow=$to_target
+	start ./steady && attach --no-children --capture "$1" -p "$slow,$other" && gather &&
+		eventually has_run_until "$other" $(($(run_ms "$other") + 200)) &&
+		eventually has_run_until "$target" $(($(run_ms "$target") + 200)) &&
+		echo >&"$to_slow" && exits 0 wait "$slow" && detach && ends_well
+}
+cp /bin/true interpreter && echo '#!./interpreter' >script && chmod +x script || exit 99
+start ./slow_exec ./script ./interpreter
+if [ "$ready" = ready ]; then
+	cue && wait "$target"
+	in_each_mode 'an exec that is stuck holds up no other process' gets_past_slow_exec auto stop-all
+else
+	skip 'an exec that is stuck' 'this file system has no leases'
+fi
 
 all_stopped() {
 	! grep -sE '^State:\s+[^T[:space:]]' /proc/"$target"/task/*/status

@@ -148,8 +148,12 @@ static void dismiss_worker(struct sampler *sampler)
 	struct process *process = process_of(capture, atomic_load(&worker->guard.tid));
 
 	if (process) {
+		AUTO_CLOSE int threads = proc_open(process->pid, 0, "task");
+
 		worker->stuck_on = process->pid;
 		process->stalls++;
+		/* A thread that was killed during its sample is no longer awaited, but still traced. */
+		proc_list_ids(threads, 0, &sampler->shift.strays);
 	}
 	capture->stalls++;
 	worker->holds_up = true;

@@ -28,8 +28,8 @@ int tracer_command_status(void)
 
 enum tracer_start tracer_interrupt(pid_t tid)
 {
-	/* Seizing waits for an exec in the thread's process to end. */
-	guard_enter(tid);
+	/* Seizing waits for an exec in the thread's process to end (hostile.sh's slow_exec). */
+	guard_enter_resumable(tid);
 	long refused = ptrace(PTRACE_SEIZE, tid, 0, 0);
 	bool asked = !refused && ptrace(PTRACE_INTERRUPT, tid, 0, 0) == 0;
 	guard_leave();
@@ -98,11 +98,11 @@ enum tracer_poll tracer_poll(pid_t tid, struct tracer_event *event)
 	return poll_with(tid, __WNOTHREAD, event);
 }
 
-void tracer_reap(pid_t tid)
+enum tracer_poll tracer_reap(pid_t tid)
 {
 	struct tracer_event event;
 
-	poll_with(tid, 0, &event);
+	return poll_with(tid, 0, &event);
 }
 
 static void never_called(int signal UNUSED)

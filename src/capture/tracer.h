@@ -44,7 +44,7 @@ bool tracer_works(void);
 enum tracer_poll tracer_poll(pid_t tid, struct tracer_event *event);
 
 /* The same, for the exit alone of a thread that another of wprof's threads traces. */
-void tracer_reap(pid_t tid);
+enum tracer_poll tracer_reap(pid_t tid);
 
 /* Reaping wprof's own child takes its wait status, so that is kept.  It is -1 until then. */
 void tracer_set_command(pid_t pid);

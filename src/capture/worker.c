@@ -89,8 +89,9 @@ static void reap_strays(struct shift *shift)
 {
 	if (!shift->capture.stalls)
 		shift->strays.count = 0;
-	array_each(tid, &shift->strays)
-		tracer_reap(*tid);
+	for (size_t i = shift->strays.count; i-- > 0;)
+		if (tracer_reap(shift->strays.items[i]) == TRACER_NOT_TRACED)
+			array_swap_out(&shift->strays, i);
 }
 
 static void take_tick(struct shift *shift, int64_t now_ns)

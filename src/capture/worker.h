@@ -23,7 +23,7 @@ struct shift {
 	struct capture capture;
 	struct ticker ticker;
 	pid_list targets; /* not yet added */
-	pid_list strays;  /* threads that a dismissed worker still traces */
+	pid_list strays;  /* threads that a dismissed worker may still trace */
 	ARRAY(struct worker *) dismissed;
 	int64_t end_ns; /* when the time is up, or 0 */
 	_Atomic(struct request *) requests;

@@ -2,17 +2,25 @@
 #include "target/guard.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/macros.h"
 
 #define DISMISSED (UINT64_C(1) << 63)
 #define GLANCE_NS (10 * NS_PER_MS)
+#define NUDGE SIGURG /* which does nothing until it has a handler */
 
 static _Thread_local struct guard *own;
 
 void guard_adopt(struct guard *guard)
 {
+	sigset_t nudge;
+
+	sigemptyset(&nudge);
+	sigaddset(&nudge, NUDGE);
+	pthread_sigmask(SIG_UNBLOCK, &nudge, NULL);
 	own = guard;
 	guard->own_tid = gettid();
 	atomic_store(&guard->caller, guard->own_tid);
@@ -53,6 +61,8 @@ static bool appoint(struct guard_deputy *deputy)
 
 void guard_deinit(struct guard *guard)
 {
+	if (guard->nudging)
+		timer_delete(guard->nudger);
 	if (!guard->deputy.tid)
 		return;
 	guard->deputy.call = NULL;
@@ -66,6 +76,15 @@ void guard_set_holding(bool holding)
 		own->holding = holding;
 }
 
+static void let_go_if_dismissed(struct guard *guard)
+{
+	if (!(atomic_load(&guard->state) & DISMISSED))
+		return;
+	own = NULL;
+	guard->let_go();
+	own = guard;
+}
+
 static void await_deputy(struct guard *guard)
 {
 	for (;;) {
@@ -73,11 +92,7 @@ static void await_deputy(struct guard *guard)
 
 		if (sem_timedwait(&guard->deputy.done, &deadline) == 0)
 			return;
-		if (atomic_load(&guard->state) & DISMISSED) {
-			own = NULL;
-			guard->let_go();
-			own = guard;
-		}
+		let_go_if_dismissed(guard);
 	}
 }
 
@@ -103,12 +118,23 @@ ssize_t guard_call(pid_t tid, ssize_t (*call)(void *argument), void *argument)
 	return result;
 }
 
-void guard_enter(pid_t tid)
+static void enter(pid_t tid, bool resumable)
 {
 	if (!own)
 		return;
 	atomic_store_explicit(&own->tid, tid, memory_order_relaxed);
+	atomic_store_explicit(&own->resumable, resumable, memory_order_relaxed);
 	atomic_fetch_add(&own->state, 1);
+}
+
+void guard_enter(pid_t tid)
+{
+	enter(tid, false);
+}
+
+void guard_enter_resumable(pid_t tid)
+{
+	enter(tid, true);
 }
 
 void guard_leave(void)
@@ -126,7 +152,33 @@ uint64_t guard_current_call(struct guard *guard)
 	return state & 1 ? state : 0;
 }
 
+/* A handler that does work: no other code of this thread will run until the call returns. */
+static void take_nudge(int signal UNUSED)
+{
+	int cause = errno;
+
+	if (own && atomic_load(&own->resumable))
+		let_go_if_dismissed(own);
+	errno = cause;
+}
+
+static void start_nudging(struct guard *guard)
+{
+	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = NUDGE };
+
+	event._sigev_un._tid = guard->own_tid;
+	sigaction(NUDGE, &(struct sigaction){ .sa_handler = take_nudge, .sa_flags = SA_RESTART }, NULL);
+	guard->nudging = timer_create(CLOCK_MONOTONIC, &event, &guard->nudger) == 0;
+	if (guard->nudging)
+		timer_settime(guard->nudger, 0,
+			      &(struct itimerspec){ clock_timespec(GLANCE_NS), clock_timespec(1) }, NULL);
+}
+
 bool guard_dismiss(struct guard *guard, uint64_t call)
 {
-	return call && atomic_compare_exchange_strong(&guard->state, &call, call | DISMISSED);
+	if (!call || !atomic_compare_exchange_strong(&guard->state, &call, call | DISMISSED))
+		return false;
+	if (atomic_load(&guard->resumable))
+		start_nudging(guard);
+	return true;
 }

@@ -11,7 +11,7 @@
  *
  * Only a tracer can release the threads that it has stopped.  So while it holds
  * any, a deputy makes the calls that need a target's memory lock, and the tracer
- * stays able to let go.
+ * stays able to let go.  From a call that it must make itself, it is nudged by a signal.
  */
 #pragma once
 
@@ -21,13 +21,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
+#include <time.h>
 
 struct guard {
 	_Atomic uint64_t state; /* counts up at each mark, so it is odd during a call */
 	_Atomic pid_t tid;	/* whom the call is about */
 	_Atomic pid_t caller;	/* the thread that makes it */
-	bool (*let_go)(void);	/* run again and again by a dismissed thread, until its deputy
-						  returns */
+	atomic_bool resumable;	/* see guard_enter_resumable */
+	bool (*let_go)(void);	/* run again and again by a dismissed thread, until the call returns */
+
+	/* The dismissing thread's: */
+	bool nudging;
+	timer_t nudger;
 
 	/* The guarded thread's own: */
 	pid_t own_tid;
@@ -55,7 +60,13 @@ void guard_set_holding(bool holding);
 /* A marked call that needs the memory lock of `tid`. */
 ssize_t guard_call(pid_t tid, ssize_t (*call)(void *argument), void *argument);
 
-/* The marks for any other call. */
+/*
+ * The mark for a call that the kernel leaves for a signal handler, and then resumes.
+ * `let_go` may run anywhere up to guard_leave, so put nothing but system calls between the two.
+ */
+void guard_enter_resumable(pid_t tid);
+
+/* The mark for any other call. */
 void guard_enter(pid_t tid);
 
 /* Keeps errno. */
