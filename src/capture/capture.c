@@ -124,3 +124,9 @@ bool capture_read_stat(struct capture *capture, struct subject *subject, struct 
 	subject->processor = stat->processor;
 	return stat->state != 'Z' && stat->state != 'X';
 }
+
+void capture_put_away(struct capture *capture, struct subject *subject)
+{
+	files_close(&capture->files, &subject->stat);
+	files_close(&capture->files, &subject->syscall);
+}

@@ -212,6 +212,12 @@ static inline bool capture_has_noticed(const struct capture *capture, enum notic
 	return capture->noticed >> kind & 1;
 }
 
+/* The threads that have not been looked at yet. */
+static inline size_t capture_fresh_count(const struct capture *capture)
+{
+	return capture->subjects.count - capture->hot_count - capture->cold_count;
+}
+
 /* Reports a sample, and makes it the thread's last.  Fills in its name, and takes over what it points to. */
 void capture_report(struct capture *capture, struct subject *subject, struct sample *sample, void *evidence);
 
@@ -224,3 +230,6 @@ struct snapshot *capture_keep(struct capture *capture, const struct snapshot *sn
 /* The thread's times, which are also remembered.  False if it has gone. */
 bool capture_read_times(struct capture *capture, struct subject *subject, struct task_times *times);
 bool capture_read_stat(struct capture *capture, struct subject *subject, struct task_stat *stat);
+
+/* Closes the files that are read only when the thread has run. */
+void capture_put_away(struct capture *capture, struct subject *subject);

@@ -114,17 +114,17 @@ static void search_if_due(struct capture *capture, void (*search)(struct capture
 	if (capture->tick_ns < *due_ns)
 		return;
 
-	int64_t began_ns = clock_now_ns();
+	int64_t began_ns = allowance_cpu_ns();
 
 	search(capture);
-	*due_ns =
-		capture->tick_ns + CLAMP(SEARCH_THRIFT * (clock_now_ns() - began_ns), interval_ns, NS_PER_S);
+	*due_ns = capture->tick_ns +
+		  CLAMP(SEARCH_THRIFT * (allowance_cpu_ns() - began_ns), interval_ns, NS_PER_S);
 }
 
 /* One search of all processes can cost less than asking each of a crowd of sleepers for its children. */
 static void survey_if_cheaper(struct capture *capture)
 {
-	size_t fresh = capture->subjects.count - capture->hot_count - capture->cold_count;
+	size_t fresh = capture_fresh_count(capture);
 
 	if (capture->acquainted || fresh < MANY_THREADS || births_likely(capture) ||
 	    capture->surveyed_births || capture->load.threads > capture->subjects.count + fresh / 2 ||

@@ -36,8 +36,7 @@ void idle_consider(struct capture *capture, struct subject *subject)
 		patience_ns = PATIENCE_NS * FEW_THREADS / (int64_t)MAX(capture->hot_count, FEW_THREADS);
 	if (subject->verified_ns - subject->sampled_ns < patience_ns)
 		return;
-	files_close(&capture->files, &subject->stat);
-	files_close(&capture->files, &subject->syscall);
+	capture_put_away(capture, subject);
 	running_discard(capture, subject);
 	watchlist_set_heat(capture, subject, HEAT_COLD);
 	/* The latest to have run is the likeliest to run again. */
@@ -57,14 +56,16 @@ static bool stranger_is_runnable(const struct capture *capture)
 /* Reading a clock costs by the thread. */
 void idle_read_clocks(struct capture *capture)
 {
+	bool early = capture->tick_ns < capture->clocks_due_ns;
+
 	if (!capture->cold_count || !capture->acquainted)
 		return;
-
-	int64_t began_ns = clock_now_ns();
-
-	if (began_ns < capture->clocks_due_ns &&
-	    !(stranger_is_runnable(capture) && allowance_left(&capture->clocking, began_ns) > 0))
+	if (early &&
+	    !(stranger_is_runnable(capture) && allowance_left(&capture->clocking, capture->tick_ns) > 0))
 		return;
+
+	int64_t began_ns = allowance_cpu_ns();
+
 	table_each(struct process_entry, entry, &capture->processes) {
 		struct process *process = entry->process;
 
@@ -79,12 +80,12 @@ void idle_read_clocks(struct capture *capture)
 		process->sleepers.partly_read = false;
 	}
 
-	int64_t cost_ns = clock_now_ns() - began_ns;
+	int64_t cost_ns = allowance_cpu_ns() - began_ns;
 
 	capture->clocked_ns = capture->tick_ns;
-	if (began_ns < capture->clocks_due_ns)
+	if (early)
 		allowance_spend(&capture->clocking, cost_ns);
-	capture->clocks_due_ns = began_ns + MIN(CLOCK_THRIFT * cost_ns, LONGEST_CLOCK_GAP_NS);
+	capture->clocks_due_ns = capture->tick_ns + MIN(CLOCK_THRIFT * cost_ns, LONGEST_CLOCK_GAP_NS);
 }
 
 static void begin_sweep(struct sleepers *sleepers, int64_t unexplained_ns, int64_t now_ns)
@@ -171,14 +172,27 @@ static void sweep_one(struct capture *capture, struct sleepers *sleepers)
 		sleepers->offset_ns += sleepers->unexplained_ns;
 }
 
+/* A sleeper is known to have run. */
+static void sweep_in_haste(struct capture *capture, struct sleepers *sleepers, int64_t deadline_ns)
+{
+	if (!sleepers->sweep_left || sleepers->routine_sweep)
+		return;
+
+	int64_t began_ns = allowance_cpu_ns();
+
+	while (sleepers->sweep_left && clock_now_ns() < deadline_ns)
+		sweep_one(capture, sleepers);
+	allowance_spend(&capture->sweeping, allowance_cpu_ns() - began_ns);
+}
+
 void idle_sweep(struct capture *capture)
 {
 	if (!capture->cold_count)
 		return;
 
-	int64_t began_ns = clock_now_ns();
+	int64_t now_ns = clock_now_ns();
 	int64_t deadline_ns =
-		began_ns + MIN(allowance_left(&capture->sweeping, began_ns), capture->period_ns / 2);
+		now_ns + MIN(allowance_left(&capture->sweeping, now_ns), capture->period_ns / 2);
 	uint32_t count = capture->processes.count, first = capture->sweep_cursor++;
 	unsigned routine_left = ROUTINE_VISITS;
 
@@ -193,8 +207,6 @@ void idle_sweep(struct capture *capture)
 			weigh_clock(capture, sleepers);
 		for (; sleepers->sweep_left && routine_left; routine_left--)
 			sweep_one(capture, sleepers);
-		while (sleepers->sweep_left && !sleepers->routine_sweep && clock_now_ns() < deadline_ns)
-			sweep_one(capture, sleepers);
+		sweep_in_haste(capture, sleepers, deadline_ns);
 	}
-	allowance_spend(&capture->sweeping, clock_now_ns() - began_ns);
 }

@@ -25,9 +25,9 @@
 #define ACQUAINT_NS (10 * NS_PER_S)
 #define ASIDE_INTERVAL_NS (20 * NS_PER_MS)
 
-/* So many threads are sampled in a tick whatever that costs: fewer of a crowd, which is never seen whole
- * anyway. */
-enum { LEAST_SAMPLES = 6, LEAST_OF_CROWD = 2, CROWD = 32, MOST_TURNS = 96, LEAST_FRESH = 16 };
+/* So many threads are sampled in a tick whatever that costs.  A crowd is never seen whole anyway. */
+enum { LEAST_SAMPLES = 6, LEAST_OF_CROWD = 2, CROWD = 32, MOST_TURNS = 96 };
+enum { LEAST_FRESH = 16, MOST_ROUNDS = 2 };
 
 void tick_init(struct capture *capture)
 {
@@ -44,8 +44,7 @@ void tick_report(struct capture *capture, int64_t now_ns, void *evidence)
 	struct event event = { .kind = EVENT_TICK, .time_ns = now_ns, .evidence = evidence };
 
 	event.tick.counts = capture->counts;
-	event.tick.awaited =
-		capture->pending.count + capture->subjects.count - capture->hot_count - capture->cold_count;
+	event.tick.awaited = capture->pending.count + capture_fresh_count(capture);
 	event.tick.idle_ns = now_ns - MAX(capture->tick_ended_ns, capture->start_ns);
 	event.tick.has_times = capture->has_schedstat;
 	event.tick.steal_share = capture->load.steal_share;
@@ -134,8 +133,19 @@ static void visit_fresh_threads(struct capture *capture, int64_t deadline_ns)
 		TAILQ_EMPTY(&capture->fresh) || capture->tick_ns - capture->start_ns > ACQUAINT_NS;
 }
 
-/* One sleeper at a time: another thread may have renamed it, or it may have woken and still await a
- * processor. */
+/* A thread that has gone may have left a successor, which may itself be gone by the next tick. */
+static void meet_newcomers(struct capture *capture, int64_t deadline_ns)
+{
+	int rounds = 0;
+
+	do {
+		watchlist_prune(capture);
+		discovery_search(capture);
+		visit_fresh_threads(capture, deadline_ns);
+	} while (capture->lost_thread && ++rounds < MOST_ROUNDS);
+}
+
+/* One sleeper at a time: another thread may have renamed it, or it may be awake and without a processor. */
 static void recheck_one(struct capture *capture)
 {
 	if (capture->tick_ns < capture->recheck_due_ns || !capture->subjects.count || capture->options.once)
@@ -149,8 +159,7 @@ static void recheck_one(struct capture *capture)
 		return;
 	if (!subject->standing)
 		watchlist_set_heat(capture, subject, HEAT_HOT);
-	files_close(&capture->files, &subject->stat);
-	files_close(&capture->files, &subject->syscall);
+	capture_put_away(capture, subject);
 }
 
 static void judge_load(struct capture *capture)
@@ -197,15 +206,7 @@ void tick_take(struct capture *capture, int64_t now_ns)
 		interrupts_serve_together(capture);
 	if (!capture->stalls)
 		capture->tick_evidence = hooks->probe_tick(hooks->context);
-	/* Before the fresh threads are visited, as it finds the successors of those that have gone. */
-	watchlist_prune(capture);
-	discovery_search(capture);
-	visit_fresh_threads(capture, fresh_deadline_ns);
-	/* One of those may be dead already, and its successor will be by the next tick. */
-	if (capture->lost_thread) {
-		watchlist_prune(capture);
-		visit_fresh_threads(capture, fresh_deadline_ns);
-	}
+	meet_newcomers(capture, fresh_deadline_ns);
 	idle_sweep(capture);
 	recheck_one(capture);
 	watchlist_prune(capture);

@@ -140,7 +140,6 @@ void watchlist_list_threads(struct capture *capture, struct process *process)
 {
 	AUTO_CLOSE int temporary = process->task_fd < 0 ? proc_open(process->pid, 0, "task") : -1;
 	int fd = MAX(process->task_fd, temporary);
-	int64_t began_ns = clock_now_ns();
 
 	if (missing_threads(process, fd) <= 0 && process->thread_count && !process->relist)
 		return;
@@ -149,14 +148,17 @@ void watchlist_list_threads(struct capture *capture, struct process *process)
 		add_listed(capture, process, fd, 0);
 		return;
 	}
+
+	int64_t began_ns = allowance_cpu_ns();
+
 	/* New threads are at the end, wherever exits that we have not yet noticed have moved that. */
 	add_listed(capture, process, fd, process->thread_count - LONG_LIST / 8);
 	process->relist = missing_threads(process, fd) > 0;
-	if (process->relist && allowance_left(&capture->listing, began_ns) > 0) {
+	if (process->relist && allowance_left(&capture->listing, capture->tick_ns) > 0) {
 		process->relist = false;
 		add_listed(capture, process, fd, 0);
 	}
-	allowance_spend(&capture->listing, clock_now_ns() - began_ns);
+	allowance_spend(&capture->listing, allowance_cpu_ns() - began_ns);
 }
 
 static void report_names(struct capture *capture, struct process *process, const char *title, void *parent)
@@ -300,8 +302,7 @@ void watchlist_drop(struct capture *capture, struct subject *subject, int64_t en
 								    .time_ns = end_ns,
 								    .owner = subject->owner });
 	files_close(&capture->files, &subject->schedstat);
-	files_close(&capture->files, &subject->stat);
-	files_close(&capture->files, &subject->syscall);
+	capture_put_away(capture, subject);
 	unlist(capture, subject);
 	table_remove(&capture->subjects, &subject->tid);
 	process->thread_count--;
