@@ -3,8 +3,7 @@
 
 #include "base/macros.h"
 
-/* Every ABI numbers these alike.  They are here because the headers at build time may be older than the
- * kernel. */
+/* Every ABI numbers these alike.  The headers at build time may be too old to have them. */
 enum { FIRST_RECENT_CALL = 441 };
 static const char *const recent_calls[] = {
 	"epoll_pwait2",	     "mount_setattr",

@@ -241,8 +241,7 @@ static bool descriptor_starts(pid_t tid, uint64_t fd, const char *const *prefixe
 	return *prefixes;
 }
 
-/* /dev/zero and its kin, whose reads can be repeated.  The name comes first, as stat can hang on a dead
- * mount. */
+/* /dev/zero and its kin, whose reads can be repeated.  The name comes first: stat hangs on a dead mount. */
 static bool is_endless_device(pid_t tid, uint64_t fd)
 {
 	static const char *const devices[] = { "/dev/", NULL };

@@ -9,8 +9,7 @@
 /* Up to so many threads are all visited at each tick, which is exact. */
 enum { FEW_THREADS = 64 };
 
-/* How long a thread sleeps before it goes cold: one never seen to wake, and one of FEW_THREADS that have
- * been. */
+/* How long a thread sleeps before it goes cold: if never seen to wake, and else among FEW_THREADS. */
 #define FIRST_PATIENCE_NS (20 * NS_PER_MS)
 #define PATIENCE_NS (10 * NS_PER_S)
 

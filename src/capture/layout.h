@@ -11,6 +11,5 @@
 /* Before a sample of a thread whose `stat` was just read.  True if the process has called exec. */
 bool layout_refresh(struct capture *capture, struct subject *subject, const struct task_stat *stat);
 
-/* Once the snapshot has its registers: gives it newer maps if those lie outside its own.  `stopped` limits
- * the time. */
+/* Gives a snapshot newer maps if its registers point outside its own.  `stopped` limits the time. */
 void layout_fit(struct capture *capture, struct subject *subject, struct snapshot *snapshot, bool stopped);

@@ -71,8 +71,7 @@ static bool explain_refusal(int cause, struct error *error)
 			 strerror(cause));
 }
 
-/* The event stays open: the first one in a system takes the kernel many milliseconds, which no tick should
- * pay. */
+/* The event stays open: a system's first takes the kernel many milliseconds, which no tick should pay. */
 bool perf_access_init(struct perf_access *access, struct error *error)
 {
 	struct perf_event_attr attr = { .disabled = 1 };

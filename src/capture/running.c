@@ -54,8 +54,7 @@ void running_hold(struct subject *subject, const struct call_verdict *verdict, i
 		hold->mark = hold_mark(subject);
 	if (hold->watch == WATCH_READ_COUNT && !hold->mark)
 		hold->watch = WATCH_IMPOSSIBLE;
-	/* With no sign to go by, each hold is longer than the last, so that any call can finish in the end.
-	 */
+	/* With no sign to go by, each hold is longer than the last, so that any call can finish. */
 	if (hold->watch == WATCH_IMPOSSIBLE) {
 		hold->length_ns = CLAMP(4 * hold->length_ns, FIRST_HOLD_NS, LONGEST_HOLD_NS);
 		hold->until_ns = now_ns + hold->length_ns;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Sampling a runnable thread: by an interrupt where that is safe and of use, else by perf events, else not at
- * all. */
+/* Sampling a runnable thread: by an interrupt where that is safe and of use, else by perf events if any. */
 #pragma once
 
 #include "capture/capture.h"

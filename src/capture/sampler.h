@@ -77,6 +77,5 @@ void sampler_request(struct sampler *sampler, pid_t tid, enum sampler_request ki
 /* The command's wait status if it died while traced, so that the sampler had to reap it; else -1. */
 int sampler_command_status(void);
 
-/* CPU time that the kernel counted for attached targets, and children that they reaped, while they were
- * watched. */
+/* CPU time that the kernel counted during the run for attached targets, and children that they reaped. */
 int64_t sampler_target_cpu_ns(const struct sampler *sampler);

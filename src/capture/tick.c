@@ -115,8 +115,7 @@ static void visit_hot_threads(struct capture *capture)
 	capture->visiting.left_ns = MAX(left_ns - (clock_now_ns() - began_ns), -capture->period_ns);
 }
 
-/* A thread's first sample counts from its start, so it can wait a few ticks.  The oldest and the newest are
- * the likeliest to be busy. */
+/* A first sample counts from the thread's start, so it can wait.  The oldest and newest tend to be busy. */
 static void visit_fresh_threads(struct capture *capture, int64_t deadline_ns)
 {
 	bool from_both_ends =

@@ -24,8 +24,7 @@ void ticker_init(struct ticker *ticker, int rate_hz, int64_t now_ns)
 
 void ticker_advance(struct ticker *ticker, int64_t began_ns, int64_t ended_ns, struct sampler_counts *counts)
 {
-	/* Always rest for a part of the time worked: at real-time priority the target might otherwise never
-	 * run. */
+	/* Rest for a part of the time worked: at real-time priority the target might else never run. */
 	int64_t earliest_ns = ended_ns + MIN((ended_ns - began_ns) / 2, 10 * NS_PER_MS);
 	int64_t missed = MAX((earliest_ns - ticker->slot_ns) / ticker->period_ns - 1, 0);
 

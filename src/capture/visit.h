@@ -10,6 +10,5 @@ enum visit_result {
 	VISIT_GONE, /* the subject has been freed */
 };
 
-/* With `thorough`, also looks for what can change without the thread running: its name, and whether it has
- * woken. */
+/* With `thorough`, also looks at what can change while it does not run: its name, and whether it woke. */
 enum visit_result visit(struct capture *capture, struct subject *subject, bool thorough);

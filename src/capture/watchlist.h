@@ -34,8 +34,7 @@ static inline struct process *watchlist_process_at(const struct capture *capture
 	return ((struct process_entry *)table_at(&capture->processes, index))->process;
 }
 
-/* Does nothing for a process that is known, dead, a kernel thread or wprof itself.  Its threads come as
- * fresh. */
+/* Its threads come as fresh.  Passes over a process that is known, dead, a kernel thread or wprof itself. */
 void watchlist_add_process(struct capture *capture, pid_t pid);
 
 /* The same for one that the user named.  Sampling ends with the last of these. */

@@ -201,8 +201,7 @@ static void book_times(struct weigher *weigher, const struct scales *scales,
 	weigher->run_unseen |= timing->run_unseen;
 }
 
-/* Where a thread that mostly sleeps is seldom visited, a running sample cannot speak for all of a long step.
- */
+/* If a thread mostly sleeps and is seldom visited, a running sample cannot speak for all of a long step. */
 static void cover_doze(struct weigher *weigher, const struct scales *scales, int64_t until_ns)
 {
 	struct piece doze = { .place = { weigher->place.who, weigher->sleep_what },

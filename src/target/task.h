@@ -72,6 +72,5 @@ bool task_parse_status(const char *text, struct task_status *status);
 bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat);
 bool task_read_status(pid_t pid, pid_t tid, struct task_status *status);
 
-/* The command line with spaces between its words, cut to fit.  Empty if there is none.  Takes the memory
- * lock. */
+/* The command line, if any, with spaces between its words and cut to fit.  Takes the memory lock. */
 void task_read_cmdline(pid_t pid, pid_t tid, char *buffer, size_t size);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* How a target keeps step with its test: it says a line when it is ready, and is sent one when it is to go
- * on. */
+/* How a target keeps step with its test: it says a line when it is ready, and is sent one to go on. */
 #pragma once
 
 #include <stdatomic.h>

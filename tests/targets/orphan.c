@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* orphan: a grandchild whose parent exits at the first cue, or at once with an argument.  It lives until the
- * next. */
+/* orphan [at-once]: a grandchild whose parent exits at the first cue, or at once.  It ends at the next. */
 #include <sys/wait.h>
 
 #include "cue.h"

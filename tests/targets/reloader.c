@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* reloader LIBRARY...: loads, runs and unloads in turn copies of this file built with -DPLUGIN=name, until
- * the cue. */
+/* reloader LIBRARY...: until the cue, loads, runs and unloads copies of itself built with -DPLUGIN=name. */
 #include <dlfcn.h>
 #include <pthread.h>
 

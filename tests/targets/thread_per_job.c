@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* thread_per_job SECONDS: one thread after another, each for less than a tick.  Says how long they lived, in
- * us. */
+/* thread_per_job SECONDS: one thread after another, each for less than a tick.  Says their total in us. */
 #include <pthread.h>
 
 #include "cue.h"
