@@ -95,5 +95,19 @@ printf 'a;b 8 10\na;b c 0 2\na;gone 4 0\n' >wanted
 check 'scaled to one total' gives wanted -i plain.folded --diff base.folded --diff-scale total
 check 'but not to a duration' refuses 'no duration' -i plain.folded --diff base.folded --diff-scale duration
 check 'two columns are not misread in silence' eval 'exits 0 wprof -i wanted && grep "two numbers" stderr'
+awk '{ print $0, $NF }' app.folded >wanted
+check '--diff shows all that both files have' eval \
+	'gives wanted -i app.folded --diff app.folded 2>stderr && ! grep . stderr'
+printf 'a;f (a.c:1);read_[k];[wait:read];[on:pipe];[behind:b];g 3\n' >rich.folded
+printf 'a;f;write_[k];[wait:read] 5\n' >poor.folded
+printf 'a;f;read_[k];[wait:read] 0 3\na;f;write_[k];[wait:read] 5 0\n' >wanted
+check 'and names the options for what only one has' eval \
+	'gives wanted -i rich.folded --diff poor.folded 2>stderr &&
+	grep "rich.folded: .* --lines --waits --blame$" stderr'
+check 'also if that is the base' eval \
+	'exits 0 wprof -i poor.folded --diff rich.folded --blame && grep "rich.folded: .* --lines$" stderr'
+check 'or the other is a recording' eval \
+	'exits 0 wprof -i app.wprof --diff poor.folded && grep "poor.folded: .* --kernel$" stderr'
+check 'or a run' eval 'exits 0 wprof --diff poor.folded -- true && grep "poor.folded: .* --kernel$" stderr'
 check 'a format that cannot compare' refuses 'diff' -i plain.folded --diff base.folded -o x.pb.gz
 finish

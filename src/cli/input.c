@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "cli/message.h"
 #include "formats/folded_reader.h"
@@ -13,8 +14,11 @@ enum { TELLING_BYTES = 16 };
 struct request {
 	const char *path;
 	int64_t from_us, to_us, us_per_unit;
-	struct lens_options *shown;
+	struct lens_options *details; /* gets the lines, waits, blame and kernel that a folded file has */
 };
+
+/* The details of the file of --diff, which is read before that of -i. */
+static struct lens_options base_details;
 
 int64_t input_us_per_unit(const struct options *options)
 {
@@ -31,7 +35,7 @@ static bool read_either(struct infile *file, const struct request *request, stru
 		return false;
 	if (recording_recognise(bytes, count))
 		return recording_read(file, profile, request->from_us, request->to_us, error);
-	return folded_read(file, profile, request->us_per_unit, request->shown, error);
+	return folded_read(file, profile, request->us_per_unit, request->details, error);
 }
 
 static bool check_times(const char *name, const struct request *request, const struct profile *profile,
@@ -76,28 +80,61 @@ static bool read_file(const struct request *request, struct profile *profile, st
 	return done;
 }
 
+static void show_common_details(struct lens_options *shown, const struct lens_options *a,
+				const struct lens_options *b)
+{
+	shown->lines |= a->lines && b->lines;
+	shown->waits |= a->waits && b->waits;
+	shown->blame |= a->blame && b->blame;
+	shown->kernel |= a->kernel && b->kernel;
+}
+
+static void tell_hidden_details(const char *path, const struct lens_options *details,
+				const struct lens_options *shown)
+{
+	AUTO_FREE char *missing =
+		xasprintf("%s%s%s%s", details->lines && !shown->lines ? " --lines" : "",
+			  details->waits && !shown->waits && !shown->blame ? " --waits" : "",
+			  details->blame && !shown->blame ? " --blame" : "",
+			  details->kernel && !shown->kernel ? " --kernel" : "");
+
+	if (*missing)
+		message(MESSAGE_NORMAL,
+			"%s: the comparison leaves out details that the other side may lack: "
+			"to keep them, add%s",
+			path, missing);
+}
+
 bool input_read(const struct options *options, struct profile *profile, struct lens_options *shown,
 		struct error *error)
 {
+	struct lens_options details = { 0 };
 	struct request request = {
 		.path = options->input,
 		.from_us = options->from_ns / NS_PER_US,
 		.to_us = options->to_ns ? options->to_ns / NS_PER_US : INT64_MAX,
 		.us_per_unit = input_us_per_unit(options),
-		.shown = shown,
+		.details = &details,
 	};
 
-	return read_file(&request, profile, error);
+	if (!read_file(&request, profile, error))
+		return false;
+	/* A detail that only one side has would make all of its stacks look new. */
+	show_common_details(shown, &details, options->diff_base ? &base_details : &details);
+	if (options->diff_base) {
+		tell_hidden_details(options->diff_base, &base_details, shown);
+		tell_hidden_details(options->input, &details, shown);
+	}
+	return true;
 }
 
 struct profile *input_read_base(const struct options *options, struct error *error)
 {
-	struct lens_options shown = { 0 };
 	struct request request = {
 		.path = options->diff_base,
 		.to_us = INT64_MAX,
 		.us_per_unit = input_us_per_unit(options),
-		.shown = &shown,
+		.details = &base_details,
 	};
 
 	if (options->input && strcmp(options->input, "-") == 0 && strcmp(request.path, "-") == 0) {
@@ -108,8 +145,11 @@ struct profile *input_read_base(const struct options *options, struct error *err
 	struct profile *base = profile_create();
 
 	base->min_wait_us = options->min_wait_ns / NS_PER_US;
-	if (read_file(&request, base, error))
-		return base;
-	profile_destroy(base);
-	return NULL;
+	if (!read_file(&request, base, error)) {
+		profile_destroy(base);
+		return NULL;
+	}
+	if (!options->input)
+		tell_hidden_details(request.path, &base_details, &options->lens);
+	return base;
 }

@@ -4,21 +4,12 @@
 #include "cli/input.h"
 #include "cli/outlets.h"
 
-/* Adds to the options' lens what a folded file shows. */
-static bool read_input(struct options *options, struct profile *profile, struct error *error)
-{
-	/* Two profiles compare only if both are shown alike, so then the user's options decide alone. */
-	struct lens_options unused = { 0 };
-
-	return input_read(options, profile, options->diff_base ? &unused : &options->lens, error);
-}
-
 bool replay(const struct options *options, struct error *error)
 {
 	struct options own = *options;
 	struct profile *profile = profile_create();
 	struct outlets out = { 0 };
-	bool done = outlets_open(&out, &own, profile, error) && read_input(&own, profile, error) &&
+	bool done = outlets_open(&out, &own, profile, error) && input_read(&own, profile, &own.lens, error) &&
 		    (!out.live || live_browse(out.live, error));
 
 	/* The report comes after the view has given the terminal back. */
