@@ -58,17 +58,17 @@ static int compare_backwards(const void *left, const void *right)
 
 static void push_node(struct folder *folder, struct item item)
 {
-	int64_t us = 0, self_us = 0;
+	int64_t us = 0, ending_us = 0;
 
 	for (enum side side = 0; side < SIDES; side++) {
 		us += item.nodes[side] ? item.nodes[side]->us : 0;
-		self_us += item.nodes[side] ? item.nodes[side]->self_us : 0;
+		ending_us += item.nodes[side] ? item.nodes[side]->ending_us : 0;
 	}
 	item.prefix_length = folder->prefix.count;
-	if (self_us)
+	if (ending_us)
 		array_push(&folder->pending, item);
 	item.below = true;
-	if (us > self_us)
+	if (us > ending_us)
 		array_push(&folder->pending, item);
 }
 
@@ -117,10 +117,10 @@ static void push_children(struct folder *folder, const struct item *item)
 
 static int64_t take_units(struct column *column, const struct tree_node *node)
 {
-	if (!node || !node->self_us)
+	if (!node || !node->ending_us)
 		return 0;
 
-	double exact = column->owed + (double)node->self_us * column->units_per_us;
+	double exact = column->owed + (double)node->ending_us * column->units_per_us;
 	int64_t units = MAX(llround(exact), 0);
 
 	column->owed = exact - (double)units;

@@ -68,7 +68,7 @@ static void credit(struct tree_node *node, const struct row *row)
 	node->us += row->us;
 	node->tone_us[row->tone] += row->us;
 	if (row->length == node->depth)
-		node->self_us += row->us;
+		node->ending_us += row->us;
 	else
 		node->row_count++;
 }
@@ -215,7 +215,7 @@ static void add_heir(struct tree *tree, const struct tree_node *node, uint32_t s
 
 static void expand(struct tree *tree, struct tree_node *node)
 {
-	uint32_t shared = node->shared || node->self_us ? node->shared : count_shared(tree, node);
+	uint32_t shared = node->shared || node->ending_us ? node->shared : count_shared(tree, node);
 
 	tree->brood.count = 0;
 	if (shared) {
@@ -236,6 +236,22 @@ const struct tree_node *tree_children(struct tree *tree, const struct tree_node 
 		expand(tree, (struct tree_node *)node);
 	*count = node->child_count;
 	return node->children;
+}
+
+int64_t tree_self_us(struct tree *tree, const struct tree_node *node)
+{
+	for (const struct tree_node *outer = node; outer->depth; outer = outer->parent)
+		if (outer->step.kind == STEP_BEHIND)
+			return 0;
+
+	int64_t us = node->ending_us;
+	size_t count;
+	const struct tree_node *children = tree_children(tree, node, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (children[i].step.kind == STEP_BEHIND)
+			us += children[i].us;
+	return us;
 }
 
 const struct tree_node *tree_child(struct tree *tree, const struct tree_node *node, label_id label)

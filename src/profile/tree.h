@@ -20,7 +20,7 @@ struct tree_node {
 	uint32_t depth;			 /* 0 at the root */
 	const struct tree_node *parent;	 /* NULL at the root */
 	int64_t us, tone_us[TONE_COUNT]; /* its children's included */
-	int64_t self_us;		 /* of the paths that end here */
+	int64_t ending_us;		 /* of the paths that end here */
 
 	/* The tree's own: */
 	struct tree_node *children;
@@ -42,6 +42,9 @@ const struct tree_node *tree_root(struct tree *tree);
 
 /* An array of `*count` nodes. */
 const struct tree_node *tree_children(struct tree *tree, const struct tree_node *node, size_t *count);
+
+/* Of the paths whose own part ends at the node: what follows "[behind:...]" has no self time. */
+int64_t tree_self_us(struct tree *tree, const struct tree_node *node);
 
 /* NULL if the node has no such child. */
 const struct tree_node *tree_child(struct tree *tree, const struct tree_node *node, label_id label);

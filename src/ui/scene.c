@@ -262,8 +262,8 @@ bool scene_wait_matches(struct scene *scene, activity_id id)
 
 static bool path_matches(struct scene *scene, const struct path *path, activity_id activity)
 {
-	array_each(step, &path->steps)
-		if (scene_label_matches(scene, step->label))
+	for (size_t i = 0; i < path->own_count; i++)
+		if (scene_label_matches(scene, path->steps.items[i].label))
 			return true;
 	return scene_wait_matches(scene, activity);
 }

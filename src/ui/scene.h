@@ -104,8 +104,10 @@ static inline unsigned scene_tree_shape(const struct scene *scene)
 			  scene->settings.plumbing << 2);
 }
 
-/* Whether there is no filter, or it occurs in: a text; a label; a wait's call, resource or cause; those or a
- * path. */
+/*
+ * Whether there is no filter, or it occurs in: a text; a label; a wait's call, its resource or the name
+ * of the thread behind it; those or a path's own steps.
+ */
 bool scene_text_matches(const struct scene *scene, const char *text);
 bool scene_label_matches(struct scene *scene, label_id label);
 bool scene_wait_matches(struct scene *scene, activity_id activity);

@@ -136,16 +136,16 @@ static void draw_row(const struct state *state, struct scene *scene, struct list
 	const struct tree_node *node = state->nodes.items[line.row];
 	struct pen name = columns_pen(columns, NAME, line.pen);
 	const char *mark = is_open(state, state->list.rows.items[line.row]) ? "▾ " : "▸ ";
+	int64_t self_us = scene->settings.inverted ? 0 : tree_self_us(state->tree, node);
 
 	columns_put_figure(columns, TOTAL, line.pen, STYLE_BOLD, text_percent(node->us, scene->us).text);
-	columns_put_figure(columns, SELF, line.pen, STYLE_PLAIN,
-			   describe_share(scene->settings.inverted ? 0 : node->self_us, scene->us).text);
+	columns_put_figure(columns, SELF, line.pen, STYLE_PLAIN, describe_share(self_us, scene->us).text);
 	columns_put_figure(columns, RUNNING, line.pen, STYLE_TONE + TONE_RUNNING,
 			   describe_share(node->tone_us[TONE_RUNNING], scene->us).text);
 	columns_put_figure(columns, TIME, line.pen, STYLE_PLAIN, text_duration(node->us).text);
 	describe_bar(columns_pen(columns, BAR, line.pen), node->tone_us, scene->us);
 	pen_take(&name, indent_of(state, node, pen_room(&name)));
-	pen_put(&name, STYLE_FAINT, node->self_us < node->us ? mark : "  ");
+	pen_put(&name, STYLE_FAINT, node->ending_us < node->us ? mark : "  ");
 	name_draw(&name, describe_step_style(scene, &node->step, tone_main(node->tone_us)),
 		  lens_text(scene->lens, node->step.label));
 }

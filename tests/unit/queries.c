@@ -149,7 +149,7 @@ static void assert_tree_adds_up(struct lens *lens, unsigned flags)
 	for (const struct tree_node *node = tree_root(tree); node; node = tree_next(tree, node, true)) {
 		size_t count;
 		const struct tree_node *children = tree_children(tree, node, &count);
-		int64_t us = node->self_us;
+		int64_t us = node->ending_us;
 
 		for (size_t i = 0; i < count; i++)
 			us += children[i].us;

@@ -27,12 +27,17 @@ static void type(void *context, char byte)
 
 void stage_init(struct stage *stage)
 {
+	stage_init_with(stage, &(struct lens_options){ 0 });
+}
+
+void stage_init_with(struct stage *stage, const struct lens_options *options)
+{
 	*stage = (struct stage){ .profile = profile_create(), .width = 80, .height = 24 };
 	stage->canvas.unicode = stage->canvas.colour = true;
 	stage->profile->summary.title = profile_add_string(stage->profile, "shop (pid 4001)");
 	stage->profile->summary.rate_hz = 99;
 	stage->ui = ui_create(stage->profile, (struct ui_host){ stage, save, type });
-	ui_focus(stage->ui, &(struct lens_options){ 0 });
+	ui_focus(stage->ui, options);
 	setlocale(LC_CTYPE, "C.UTF-8");
 }
 

@@ -147,6 +147,48 @@ static void test_dozing_threads_give_way_but_not_clients(void **state)
 	assert_false(shows(stage, "*tick*"));
 }
 
+/* The waiter has 4 s behind the holder, and 1 s in the same wait with no one known to be behind it. */
+static void play_blame(struct stage *stage)
+{
+	stage_deinit(stage);
+	stage_init_with(stage, &(struct lens_options){ .blame = true });
+
+	thread_id waiter = stage_add_thread(stage, "waiter");
+	struct activity flush = stage_activity(stage, "flush", "fsync", NULL);
+	struct activity lock = stage_activity(stage, "want_lock", "futex", "mutex m");
+
+	stage_spend(stage, waiter, lock, 0, US_PER_S);
+	lock.behind = stage_add_thread(stage, "holder");
+	lock.cause = profile_add_activity(stage->profile, &flush);
+	stage_spend(stage, waiter, lock, US_PER_S, 4 * US_PER_S);
+	ui_refresh(stage->ui);
+}
+
+static void test_self_time_stops_at_the_culprit(void **state)
+{
+	struct stage *stage = *state;
+
+	play_blame(stage);
+	stage_press(stage, "3");
+	assert_true(shows(stage, "  100%  100% *[on:mutex m]"));
+	assert_true(shows(stage, " 80.0%       *[behind:holder]"));
+	assert_true(shows(stage, " 80.0%       *[wait:fsync]"));
+}
+
+static void test_filter_stops_at_the_culprit(void **state)
+{
+	struct stage *stage = *state;
+
+	play_blame(stage);
+	stage_press(stage, "/flush Enter");
+	for (char view[] = "1"; view[0] <= '5'; view[0]++) {
+		stage_press(stage, view);
+		assert_true(shows(stage, "*Nothing matches the filter*"));
+	}
+	stage_press(stage, "Esc /holder Enter 3");
+	assert_true(shows(stage, "?80.0% *want_lock"));
+}
+
 static void test_lock_built_on_a_poll(void **state)
 {
 	struct stage *stage = *state;
@@ -363,6 +405,8 @@ int main(void)
 		STAGED(test_recent_window_moves_on),
 		STAGED(test_parked_threads_show_when_all_are),
 		STAGED(test_dozing_threads_give_way_but_not_clients),
+		STAGED(test_self_time_stops_at_the_culprit),
+		STAGED(test_filter_stops_at_the_culprit),
 		STAGED(test_lock_built_on_a_poll),
 		STAGED(test_renamed_thread_is_one_row),
 		STAGED(test_long_names),
