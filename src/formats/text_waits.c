@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Waits in the text report: the heaviest, the longest, and those of parked threads. */
-#include "base/clock.h"
 #include "formats/text_sections.h"
 #include "profile/stalls.h"
 
@@ -265,8 +264,7 @@ static bool has_room(const struct digest *digest, const stall_list *chosen, cons
 /* A wait of a tick or two has no length to speak of. */
 static void choose_stalls(const struct digest *digest, stall_list *all, stall_list *chosen)
 {
-	int64_t rate_hz = digest->profile->summary.rate_hz;
-	int64_t least_us = rate_hz > 0 ? 2 * US_PER_S / rate_hz : 0;
+	int64_t least_us = stalls_precision_us(digest->profile);
 	size_t idle = 0;
 
 	array_each(stall, all) {

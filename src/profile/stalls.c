@@ -2,6 +2,7 @@
 #include "profile/stalls.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "profile/memo.h"
 #include "profile/stall_log.h"
 
@@ -97,4 +98,9 @@ void stalls_find(struct lens *lens, struct gist *gist, int64_t since_us, size_t 
 	list->count = MIN(list->count, limit);
 	array_deinit(&search.hidden_us);
 	free(search.longest);
+}
+
+int64_t stalls_precision_us(const struct profile *profile)
+{
+	return profile->summary.rate_hz > 0 ? 2 * US_PER_S / profile->summary.rate_hz : 0;
 }

@@ -28,3 +28,6 @@ typedef ARRAY(struct stall) stall_list;
  * the longest first, and routine ones, one to a site, after all others.
  */
 void stalls_find(struct lens *lens, struct gist *gist, int64_t since_us, size_t limit, stall_list *list);
+
+/* How far off a stall's length may be: two ticks, or 0 if the rate is unknown. */
+int64_t stalls_precision_us(const struct profile *profile);

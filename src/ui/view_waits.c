@@ -54,6 +54,15 @@ static bool is_shown(struct scene *scene, const struct stall *stall)
 	       scene_row_matches(scene, stall->thread, stall->activity);
 }
 
+/* A thread that has gone waits no more, unless it was the end of the run that took it. */
+static bool goes_on(const struct scene *scene, const struct stall *stall)
+{
+	int64_t end_us = stall->start_us + stall->length_us;
+
+	return stall->ongoing && (scene->profile->statuses.items[stall->thread].now ||
+				  end_us + stalls_precision_us(scene->profile) >= scene->figures.end_us);
+}
+
 static void add_stalls(struct state *state, struct scene *scene)
 {
 	const struct figures *figures = &scene->figures;
@@ -65,6 +74,7 @@ static void add_stalls(struct state *state, struct scene *scene)
 		    &stalls);
 	array_each(stall, &stalls) {
 		stall->length_us = MIN(stall->length_us, figures->end_us - stall->start_us);
+		stall->ongoing = goes_on(scene, stall);
 		if (state->entries.count < MAX_STALLS && is_shown(scene, stall))
 			add_entry(state, (struct entry){ .stall = *stall });
 	}

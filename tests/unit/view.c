@@ -189,6 +189,23 @@ static void test_filter_stops_at_the_culprit(void **state)
 	assert_true(shows(stage, "?80.0% *want_lock"));
 }
 
+static void test_stall_ends_with_its_thread(void **state)
+{
+	struct stage *stage = *state;
+	thread_id brief = stage_add_thread(stage, "brief"), last = stage_add_thread(stage, "last");
+	struct activity flush = stage_activity(stage, "flush", "fsync", NULL);
+
+	stage_spend(stage, brief, flush, 0, US_PER_S);
+	stage_spend(stage, last, flush, 0, 3 * US_PER_S);
+	ui_refresh(stage->ui);
+	stage_press(stage, "4");
+	assert_true(shows(stage, " *>1.00 s * brief *"));
+	stage->profile->statuses.items[brief].now = stage->profile->statuses.items[last].now = 0;
+	ui_refresh(stage->ui);
+	assert_true(shows(stage, " * 1.00 s * brief *"));
+	assert_true(shows(stage, " *>3.00 s * last *"));
+}
+
 static void test_lock_built_on_a_poll(void **state)
 {
 	struct stage *stage = *state;
@@ -407,6 +424,7 @@ int main(void)
 		STAGED(test_dozing_threads_give_way_but_not_clients),
 		STAGED(test_self_time_stops_at_the_culprit),
 		STAGED(test_filter_stops_at_the_culprit),
+		STAGED(test_stall_ends_with_its_thread),
 		STAGED(test_lock_built_on_a_poll),
 		STAGED(test_renamed_thread_is_one_row),
 		STAGED(test_long_names),
