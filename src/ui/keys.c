@@ -52,7 +52,7 @@ const struct binding keys_bindings[ACTION_COUNT] = {
 			      "a",
 			      "",
 			      "All frames",
-			      "all frames, or none of start-up code and libc's wrappers" },
+			      "show or hide start-up frames and libc's wrappers" },
 	[ACTION_LINES] = { { 'l' }, "l", "", "Lines", "show or hide files and lines" },
 	[ACTION_INVERT] = { { 'b' },
 			    "b",

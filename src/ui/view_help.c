@@ -8,8 +8,10 @@
 enum { KEY_WIDTH = 15 };
 
 static const char *const notes[] = {
+	"\"queued\", \"run queue\" and [wait:cpu] all mean waiting for a processor.",
 	"SELF is time in a function itself, and in the system libraries that it calls.",
 	"TOTAL adds its callees.  Both are shares of the time named under the tabs.",
+	"In Tree, libraries and waits have rows of their own, and take SELF with them.",
 	"In Threads, RUN and WAIT are shares of each thread's own time.",
 	"A history has a cell for each half second: the higher, the more it ran.",
 	"\"futex mutex m ← t\" reads: waits in futex for the mutex m, which t holds up.",
