@@ -124,6 +124,11 @@ void *table_put(struct table *table, const void *key, bool *added)
 	return memcpy(entry, key, table->key_size);
 }
 
+uint32_t table_intern(struct table *table, const void *key)
+{
+	return table_index(table, table_put(table, key, NULL));
+}
+
 /* Frees a slot, and places anew those that may have probed past it. */
 static void vacate(struct table *table, struct table_slot *slot)
 {

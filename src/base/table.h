@@ -33,6 +33,9 @@ void *table_find(const struct table *table, const void *key);
 /* The entry with this key.  A new one is zeroed after the key.  `added` may be NULL. */
 void *table_put(struct table *table, const void *key, bool *added) __attribute__((returns_nonnull));
 
+/* The index of table_put's entry. */
+uint32_t table_intern(struct table *table, const void *key);
+
 /* Removes the key, if it is there.  The last entry takes over its index. */
 void table_remove(struct table *table, const void *key);
 

@@ -70,11 +70,7 @@ static void write_value_type(struct writer *writer, unsigned field, const char *
 /* Nanoseconds are the custom, but a million goroutines overflow them within three hours. */
 static const char *choose_unit(struct writer *writer)
 {
-	int64_t us = 0;
-
-	table_each(const struct total, total, &writer->profile->totals)
-		us += total->us;
-	writer->units_per_us = us <= INT64_MAX / NS_PER_US ? NS_PER_US : 1;
+	writer->units_per_us = profile_total_us(writer->profile) <= INT64_MAX / NS_PER_US ? NS_PER_US : 1;
 	return writer->units_per_us == 1 ? "microseconds" : "nanoseconds";
 }
 
@@ -117,8 +113,7 @@ static void write_stack(struct writer *writer, const struct path *path)
 
 		if (writer->stack.count && is_inlined_into(writer, step, step - 1))
 			key.outer = writer->stack.items[--writer->stack.count];
-		array_push(&writer->stack,
-			   table_index(&writer->locations, table_put(&writer->locations, &key, NULL)) + 1);
+		array_push(&writer->stack, table_intern(&writer->locations, &key) + 1);
 	}
 	for (size_t i = writer->stack.count; i-- > 0;) {
 		struct location *location = table_at(&writer->locations, writer->stack.items[i] - 1);
@@ -186,8 +181,7 @@ static void write_line(struct writer *writer, const struct location *location)
 	struct routine routine = { .name = name_location(writer, location) };
 
 	routine.file = add_string(writer, frame->file);
-	protobuf_add_number(&writer->part, LINE_FUNCTION,
-			    table_index(&writer->routines, table_put(&writer->routines, &routine, NULL)) + 1);
+	protobuf_add_number(&writer->part, LINE_FUNCTION, table_intern(&writer->routines, &routine) + 1);
 	protobuf_add_number(&writer->part, LINE_NUMBER, frame->line);
 	protobuf_nest(&writer->entry, LOCATION_LINE, &writer->part);
 }

@@ -31,20 +31,11 @@ static const char *describe_extent(struct page *page)
 			   text_duration(duration_us).text, sum);
 }
 
-static int64_t unfiltered_us(const struct profile *profile)
-{
-	int64_t us = 0;
-
-	table_each(const struct total, total, &profile->totals)
-		us += total->us;
-	return us;
-}
-
 static void print_opening(struct page *page)
 {
 	const struct digest *digest = &page->digest;
 	string_id title = digest->profile->summary.title;
-	int64_t whole_us = unfiltered_us(digest->profile);
+	int64_t whole_us = profile_total_us(digest->profile);
 
 	if (title)
 		page_print(page, "Profile of ", 1, profile_string(digest->profile, title));

@@ -64,7 +64,7 @@ bunch_list bunch_split(const struct digest *digest, const struct bunch *whole, b
 		if (!key)
 			continue;
 
-		uint32_t index = table_index(&keys, table_put(&keys, &key, NULL));
+		uint32_t index = table_intern(&keys, &key);
 
 		array_resize(&parts, keys.count);
 		add_entry(digest, &parts.items[index], *entry);

@@ -72,11 +72,6 @@ static inline const struct activity *digest_activity(const struct digest *digest
 	return profile_activity(digest->profile, entry->activity);
 }
 
-static inline bool wait_is_idle(enum wait_kind kind)
-{
-	return kind == WAIT_USUAL || kind == WAIT_CHILD;
-}
-
 /* Entries with equal keys go together, and those with a key of 0 are left out. */
 typedef uint64_t bunch_key(const struct digest *digest, const struct entry *entry);
 

@@ -27,7 +27,7 @@ static uint32_t *assign_tracks(const struct graph *graph, track_list *tracks)
 
 		if (!places[id])
 			continue;
-		places[id] = table_index(&identities, table_put(&identities, &identity, NULL)) + 1;
+		places[id] = table_intern(&identities, &identity) + 1;
 		array_resize(tracks, identities.count);
 		tracks->items[places[id] - 1].thread = thread;
 	}

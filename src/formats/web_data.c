@@ -51,14 +51,9 @@ static void write_number(FILE *out, bool first, int64_t value)
 	fprintf(out, first ? "%" PRId64 : ",%" PRId64, value);
 }
 
-static uint32_t number_of(struct table *table, const void *key)
-{
-	return table_index(table, table_put(table, key, NULL));
-}
-
 static uint32_t add_label(struct writer *writer, const struct lens *lens, label_id label)
 {
-	return number_of(&writer->labels, &(label_id){ graph_adopt_label(writer->graph, lens, label) });
+	return table_intern(&writer->labels, &(label_id){ graph_adopt_label(writer->graph, lens, label) });
 }
 
 static uint32_t add_string(struct writer *writer, struct lens *lens, string_id string)
@@ -97,17 +92,14 @@ static uint32_t add_site(struct writer *writer, const struct graph_row *row)
 
 	site.wait = add_label(writer, lens, lens_wait_label(lens, row->total->activity));
 	/* What is idle in one run may not be in the other. */
-	if (!writer->graph->base) {
-		enum wait_kind kind = gist_wait(gist, row->total->thread, row->total->activity);
-
-		site.idle = kind == WAIT_USUAL || kind == WAIT_CHILD;
-	}
+	if (!writer->graph->base)
+		site.idle = wait_is_idle(gist_wait(gist, row->total->thread, row->total->activity));
 	/* A pool of idle threads is to take one line, and two runs seldom name their resources alike. */
 	if (!writer->graph->base && !site.idle) {
 		site.resource = add_label(writer, lens, lens_awaited(lens, row->total->activity));
 		site.behind = add_string(writer, lens, profile_thread(profile, activity->behind)->name);
 	}
-	return number_of(&writer->sites, &site);
+	return table_intern(&writer->sites, &site);
 }
 
 static uint32_t add_owner(struct writer *writer, const struct graph_row *row)
@@ -119,7 +111,7 @@ static uint32_t add_owner(struct writer *writer, const struct graph_row *row)
 
 	owner.process = add_string(writer, lens, thread->process_name);
 
-	struct member member = { number_of(&writer->owners, &owner), row->total->thread };
+	struct member member = { table_intern(&writer->owners, &owner), row->total->thread };
 
 	table_put(&writer->members, &member, NULL);
 	return member.owner;

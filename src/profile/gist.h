@@ -22,6 +22,11 @@ enum wait_kind {
 	WAIT_CHILD,  /* for a child or a thread to end, whose own time says more */
 };
 
+static inline bool wait_is_idle(enum wait_kind kind)
+{
+	return kind == WAIT_USUAL || kind == WAIT_CHILD;
+}
+
 struct gist *gist_create(struct lens *lens);
 
 /* Accepts NULL. */

@@ -20,18 +20,13 @@ static const struct profile_limits default_limits = {
 	.steps = 200000000,
 };
 
-static uint32_t intern(struct table *table, const void *key)
-{
-	return table_index(table, table_put(table, key, NULL));
-}
-
 /* Makes a table whose entry 0 is all zeroes. */
 static void init_interned(struct table *table, size_t size)
 {
 	AUTO_FREE void *none = xcalloc(1, size);
 
 	table_init(table, size, size);
-	intern(table, none);
+	table_intern(table, none);
 }
 
 struct profile *profile_create(void)
@@ -114,12 +109,12 @@ static frame_id marker_frame(struct profile *profile, const char *marker)
 {
 	struct frame frame = { .function = strings_intern(&profile->strings, marker), .flags = FRAME_MARKER };
 
-	return intern(&profile->frames, &frame);
+	return table_intern(&profile->frames, &frame);
 }
 
 static stack_id intern_stack(struct profile *profile, stack_id caller, frame_id frame)
 {
-	stack_id id = intern(&profile->stacks, &(struct stack){ caller, frame });
+	stack_id id = table_intern(&profile->stacks, &(struct stack){ caller, frame });
 
 	if (id == profile->stack_depths.count)
 		array_push(&profile->stack_depths, profile->stack_depths.items[caller] + 1);
@@ -131,7 +126,7 @@ static activity_id intern_activity(struct profile *profile, const struct activit
 	size_t depth = 1 + profile_activity_depth(profile, activity->cause) +
 		       profile->stack_depths.items[activity->stack] +
 		       profile->stack_depths.items[activity->kernel_stack];
-	activity_id id = intern(&profile->activities, activity);
+	activity_id id = table_intern(&profile->activities, activity);
 
 	if (id == profile->activity_depths.count)
 		array_push(&profile->activity_depths, depth);
@@ -170,14 +165,14 @@ string_id profile_add_string(struct profile *profile, const char *text)
 module_id profile_add_module(struct profile *profile, const struct module *module)
 {
 	return has_room(profile, &profile->modules, profile->limits.frames, module) ?
-		       intern(&profile->modules, module) :
+		       table_intern(&profile->modules, module) :
 		       0;
 }
 
 frame_id profile_add_frame(struct profile *profile, const struct frame *frame)
 {
 	if (has_room(profile, &profile->frames, profile->limits.frames, frame))
-		return intern(&profile->frames, frame);
+		return table_intern(&profile->frames, frame);
 	return marker_frame(profile, MARKER_OTHER);
 }
 
@@ -216,13 +211,13 @@ static thread_id merged_thread(struct profile *profile, const struct thread *thr
 	/* Some programs number their threads' names. */
 	if (!has_room(profile, &profile->threads, profile->limits.threads + SPARE_THREAD_NAMES, &merged))
 		merged.name = merged.process_name = other_string(profile);
-	return intern(&profile->threads, &merged);
+	return table_intern(&profile->threads, &merged);
 }
 
 thread_id profile_add_thread(struct profile *profile, const struct thread *thread)
 {
 	thread_id id = has_room(profile, &profile->threads, profile->limits.threads, thread) ?
-			       intern(&profile->threads, thread) :
+			       table_intern(&profile->threads, thread) :
 			       merged_thread(profile, thread);
 
 	array_resize(&profile->statuses, profile->threads.count);
@@ -237,6 +232,15 @@ stack_id profile_add_marker(struct profile *profile, stack_id caller, const char
 size_t profile_activity_depth(const struct profile *profile, activity_id id)
 {
 	return profile->activity_depths.items[id];
+}
+
+int64_t profile_total_us(const struct profile *profile)
+{
+	int64_t us = 0;
+
+	table_each(const struct total, total, &profile->totals)
+		us += total->us;
+	return us;
 }
 
 static struct total *total_for(struct profile *profile, const struct span *span)

@@ -203,6 +203,9 @@ void profile_add_note(struct profile *profile, const char *note);
 /* The steps of its stacks and of those behind it. */
 size_t profile_activity_depth(const struct profile *profile, activity_id id);
 
+/* The sum of the totals, before any lens. */
+int64_t profile_total_us(const struct profile *profile);
+
 void profile_listen(struct profile *profile, struct profile_listener listener);
 void profile_unlisten(struct profile *profile, const void *context);
 
