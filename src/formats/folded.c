@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Folded stacks: a line for each distinct path, in byte order.  With --diff a line has two values, old and
- * new. */
+/* Folded stacks: a line for each distinct path, in byte order.  With --diff it has two values. */
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* What the writer and the reader of recordings agree on: blocks, records and numbers, as wprof(5) describes
- * them. */
+/* What the writer and the reader of recordings agree on: the blocks, records and numbers of wprof(5). */
 #pragma once
 
 #include "formats/infile.h"

@@ -22,8 +22,10 @@ void page_deinit(struct page *page);
 /* Every text that is returned here lasts as long as the page. */
 const char *page_format(struct page *page, const char *format, ...) PRINTF_LIKE(2);
 
-/* Prints `lead`, and beside it the text, wrapped to at most so many lines.  Only a text of one line may be
- * unsafe. */
+/*
+ * Prints `lead`, and beside it the text, wrapped to at most so many lines.
+ * The text must be safe to print, unless `most_lines` is 1.
+ */
 void page_print(struct page *page, const char *lead, size_t most_lines, const char *text);
 
 /* After an empty line.  `legend` says how to read the section. */

@@ -174,8 +174,8 @@ void section_waits(struct page *page)
 void section_parked(struct page *page)
 {
 	AUTO_BUNCHES stacks = bunch_split(&page->digest, &page->digest.all, by_parked_stack);
-	int64_t least_us =
-		page->digest.profile->summary.duration_us / 20; /* a build has hosts of brief ones */
+	/* A build has hosts of brief ones. */
+	int64_t least_us = page->digest.profile->summary.duration_us / 20;
 	size_t shown = 0;
 
 	if (stacks.count)

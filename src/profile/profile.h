@@ -89,8 +89,7 @@ enum thread_flags {
 	THREAD_MANY = THREAD_GOROUTINES | THREAD_MERGED,
 };
 
-/* A thread under one set of names.  After a rename or an exec it goes on as another entry with the same
- * serial. */
+/* A thread under one set of names.  A rename or an exec makes another entry, with the same serial. */
 struct thread {
 	uint32_t serial; /* tells apart threads that reuse an id */
 	uint32_t process_serial;
@@ -129,8 +128,7 @@ struct total {
 	int64_t longest_wait_us;
 };
 
-/* One thread of a deadlock.  Its activity's resource is the lock that it wants, and the next member owns
- * that. */
+/* One thread of a deadlock.  It wants its activity's resource, which the next member owns. */
 struct deadlock_member {
 	uint32_t cycle; /* members of one cycle are adjacent */
 	thread_id thread;

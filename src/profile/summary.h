@@ -26,8 +26,7 @@ struct summary {
 	int64_t perf_records_lost;
 	int64_t self_cpu_us, self_peak_rss_kb;
 	int64_t sampled_cpu_us; /* running time in the profile, before any filter */
-	int64_t kernel_cpu_us;	/* what the kernel counted for the targets, unseen children included; 0 if
-				   unknown */
+	int64_t kernel_cpu_us;	/* by the kernel's count, unseen children included; 0 if unknown */
 	int64_t throttled_us;	/* for which the targets' cgroup was held to its CPU limit */
 
 	int64_t least_wait_us; /* the profile comes from one with this --min-wait, and lacks all other time */

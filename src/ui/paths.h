@@ -10,8 +10,7 @@
 enum paths_flags {
 	PATHS_LINES = 1 << 0,
 
-	/* Without start-up frames, and of the library's frames at the inner end only the one that was called.
-	 */
+	/* Without start-up frames, and of a library's innermost frames only the one that was called. */
 	PATHS_TRIMMED = 1 << 1,
 };
 

@@ -140,8 +140,7 @@ static struct subject selection(const struct state *state, struct total *example
 	return (struct subject){ SUBJECT_STALL, example->thread, example->activity };
 }
 
-/* Each part takes the lines that the other does not need.  On a low screen the one with the selection has
- * all. */
+/* Each part takes the lines that the other does not need.  On a low screen, the selected one has all. */
 static int height_of_stalls(const struct state *state, int height)
 {
 	int spare = height - 1 - (int)MIN(MAX(state->waits.rows.count, 1), (size_t)height);

@@ -20,8 +20,10 @@ void stage_deinit(struct stage *stage);
 
 thread_id stage_add_thread(struct stage *stage, const char *name);
 
-/* `frames` are outermost first, between semicolons; those after "libc:" are the C library's.  No call:
- * running. */
+/*
+ * `frames` are outermost first, between semicolons; those after "libc:" are the C library's.
+ * Without a call, it is running.
+ */
 struct activity stage_activity(struct stage *stage, const char *frames, const char *call,
 			       const char *resource);
 
