@@ -57,7 +57,7 @@ const struct binding keys_bindings[ACTION_COUNT] = {
 	[ACTION_INVERT] = { { 'b' },
 			    "b",
 			    "",
-			    "Bottom-up",
+			    "Invert",
 			    "bottom-up or top-down, in the tree and the flame graph" },
 	[ACTION_PAUSE] = { { 'p', ' ' }, "p", "Space", "Pause", "freeze the screen; sampling goes on" },
 	[ACTION_RESET] = { { 'r' },

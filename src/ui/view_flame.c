@@ -320,7 +320,7 @@ static const struct hint hints[] = {
 	{ ACTION_OPEN, "Zoom" },
 	{ ACTION_BACK, "Unzoom" },
 	{ ACTION_FILTER, NULL },
-	{ ACTION_INVERT, "Invert" },
+	{ ACTION_INVERT, NULL },
 	{ ACTION_PAUSE, NULL },
 	{ ACTION_WINDOW, NULL },
 	{ ACTION_STATES, NULL },

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The call tree, top-down or bottom-up.  Until the user takes over, it stands open along its hottest path. */
+#include <limits.h>
+#include <string.h>
+
 #include "ui/columns.h"
 #include "ui/describe.h"
 #include "ui/list.h"
@@ -24,6 +27,7 @@ struct state {
 	struct table open;		       /* the identities of the open branches */
 	unsigned shape;			       /* the settings that the identities hold for */
 	ARRAY(const struct tree_node *) nodes; /* the list's rows */
+	struct column table[COUNT_OF(table)];
 	struct columns columns;
 	struct list list;
 };
@@ -99,14 +103,24 @@ static void rank_roots(struct state *state, const struct scene *scene)
 	ranks_sort(&state->roots);
 }
 
+/* Bottom-up, self time is the total of the outermost rows, and needs no column. */
+static void make_columns(struct state *state, bool inverted)
+{
+	memcpy(state->table, table, sizeof(table));
+	state->columns.table = state->table;
+	if (inverted) {
+		state->table[SELF].min_screen = INT_MAX;
+		state->table[NAME].title = "CALLERS, innermost first";
+	}
+}
+
 static void build(void *opaque, struct scene *scene)
 {
 	struct state *state = opaque;
 
-	if (!state->tree) {
-		state->columns.table = table;
+	if (!state->tree)
 		table_init(&state->open, sizeof(uint64_t), sizeof(uint64_t));
-	}
+	make_columns(state, scene->settings.inverted);
 	tree_destroy(state->tree);
 	state->tree = scene_tree(scene, TREE_BY_TIME);
 	if (state->shape != scene_tree_shape(scene))
@@ -136,7 +150,7 @@ static void draw_row(const struct state *state, struct scene *scene, struct list
 	const struct tree_node *node = state->nodes.items[line.row];
 	struct pen name = columns_pen(columns, NAME, line.pen);
 	const char *mark = is_open(state, state->list.rows.items[line.row]) ? "▾ " : "▸ ";
-	int64_t self_us = scene->settings.inverted ? 0 : tree_self_us(state->tree, node);
+	int64_t self_us = tree_self_us(state->tree, node);
 
 	columns_put_figure(columns, TOTAL, line.pen, STYLE_BOLD, text_percent(node->us, scene->us).text);
 	columns_put_figure(columns, SELF, line.pen, STYLE_PLAIN, describe_share(self_us, scene->us).text);
