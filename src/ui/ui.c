@@ -213,6 +213,8 @@ static void toggle_pause(struct ui *ui)
 {
 	if (ui->paused)
 		read_figures(ui);
+	else if (ui->scene.ended)
+		notify(ui, "Sampling is over, so there is nothing to pause.");
 	ui->paused = !ui->paused && !ui->scene.ended;
 }
 

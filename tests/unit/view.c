@@ -76,6 +76,9 @@ static void test_pause_loses_nothing(void **state)
 	}
 	stage_press(stage, "p");
 	assert_true(shows(stage, "?75.0%* meanwhile"));
+	ui_mark_ended(stage->ui, "exited");
+	stage_press(stage, "p");
+	assert_true(shows(stage, "*nothing to pause*"));
 }
 
 static void test_reset_leaves_the_profile_alone(void **state)
