@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/personality.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -162,6 +163,8 @@ static pid_t launch(char **command)
 	pid_t child = fork();
 
 	if (!child) {
+		/* What half-overwritten pointers point at depends on the layout. */
+		personality(ADDR_NO_RANDOMIZE);
 		ptrace(PTRACE_TRACEME, 0, NULL, NULL);
 		execv(command[0], command);
 		_exit(127);

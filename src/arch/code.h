@@ -69,6 +69,9 @@ bool code_relocation_resolves(const struct arch *arch, uint64_t type);
 /* Whether an address lies just after a call that makes a thread, where the child clears its FP. */
 bool code_follows_clone(struct code code, uint64_t address);
 
+/* Whether the code to which makecontext has a fiber return starts at an address. */
+bool code_ends_fiber(const struct arch *arch, struct code code, uint64_t address);
+
 /* Whether a signal's return trampoline starts at an address, and how far above SP its context lies. */
 bool code_returns_from_signal(const struct arch *arch, struct code code, uint64_t address,
 			      unsigned *context_offset);

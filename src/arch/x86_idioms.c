@@ -81,6 +81,16 @@ bool code_follows_clone(struct code code, uint64_t address)
 	return false;
 }
 
+/* It moves SP to the note of the next context.  Any move of SP will not do: half of POP R12 reads as one. */
+bool code_ends_fiber(const struct arch *arch, struct code code, uint64_t address)
+{
+	if (arch->word_size == 4)
+		return HOLDS(code, address, "\x8d\x24\x9c"); /* LEA ESP, [ESP + 4 * EBX] */
+	/* MOV RSP, RBX; and then POP RDI, or MOV RDI, [RSP] */
+	return HOLDS(code, address, "\x48\x89\xdc\x5f") ||
+	       HOLDS(code, address, "\x48\x89\xdc\x48\x8b\x3c\x24");
+}
+
 /* Each loads the number of rt_sigreturn or sigreturn and makes the call. */
 bool code_returns_from_signal(const struct arch *arch, struct code code, uint64_t address,
 			      unsigned *context_offset)

@@ -69,14 +69,6 @@ static uint64_t inner_address(const struct site *site)
 	return site->address - (site->kind != SITE_INTERRUPTED);
 }
 
-/* It begins by moving SP to where the next context is noted, as nothing does that was called. */
-static bool is_fiber_exit(const struct arch *arch, struct code code, uint64_t address)
-{
-	struct instruction first;
-
-	return code_decode(arch, code, address, &first) && first.kind == INSTRUCTION_LOSE_SP;
-}
-
 static enum site_kind classify(struct site *site, bool interrupted)
 {
 	struct image *image = site->image;
@@ -90,7 +82,7 @@ static enum site_kind classify(struct site *site, bool interrupted)
 	if (!image->arch)
 		return SITE_INDIRECT_CALL;
 	if (!code_decode_before(image->arch, code, site->address, CODE_CALLS, &call))
-		return is_fiber_exit(image->arch, code, site->address) ? SITE_FIBER_EXIT : SITE_NO_CALL;
+		return code_ends_fiber(image->arch, code, site->address) ? SITE_FIBER_EXIT : SITE_NO_CALL;
 	site->call_target = call.target;
 	return call.kind == INSTRUCTION_CALL ? SITE_DIRECT_CALL : SITE_INDIRECT_CALL;
 }

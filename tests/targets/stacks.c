@@ -113,9 +113,16 @@ FRAME void s_recurse(int depth, void (*body)(void)) /* NOLINT(misc-no-recursion)
 	STAY();
 }
 
+/* POP R12.  Its second byte alone would move SP, as the code does that a fiber returns to. */
+__asm__(".pushsection .text; .fill 12, 1, 0x90; .byte 0x41; decoy: .byte 0x5c, 0xc3; .popsection");
+extern const char decoy[] __attribute__((visibility("hidden")));
+
 FRAME void s_alloca(void (*body)(void))
 {
-	USE(alloca((size_t)alloca_bytes));
+	const char *volatile *words = alloca((size_t)alloca_bytes);
+
+	words[alloca_bytes / 16] = decoy;
+	USE(words);
 	body();
 	STAY();
 }
