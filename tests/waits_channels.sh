@@ -103,8 +103,8 @@ check 'the thread that accepted is preferred to a busier one' \
 stop_targets
 
 reused() {
-	share stacks '\[on:pipe\]' 'on_pipe.*\[on:' 80 &&
-		share stacks '\[on:unix[^]]*\]' 'on_socket.*\[on:' 80
+	share stacks '\[on:pipe\]' 'on_pipe.*\[on:' 100 &&
+		share stacks '\[on:unix[^]]*\]' 'on_socket.*\[on:' 100
 }
 
 few_labels() {
@@ -116,6 +116,8 @@ build reuse || exit 99
 wprof -q --folded --waits -r 499 -- ./reuse >stacks
 check 'a descriptor that is reused is named for what it was at the time' reused
 check 'one stack has a bounded number of labels' few_labels
+wprof -q --folded --waits -r 1999 --capture stop-all -- ./reuse >stacks
+check 'also when the thread runs on after an interrupt' reused
 
 wprof -q --folded --blame -- sh -c 'sleep 1 | cat | sort' >stacks
 check 'a shell leads through its pipeline to the slow command' \

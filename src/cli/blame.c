@@ -212,7 +212,7 @@ void *blame_probe_thread(struct blame_thread *thread, const struct snapshot *sna
 	if (blame->kernel)
 		kernel_read_stack(snapshot->pid, snapshot->tid, kernel_stack);
 	if (blame->resources)
-		wait = probe_wait(snapshot->pid, snapshot->tid, &snapshot->call, snapshot->arch->word_size);
+		wait = probe_wait(snapshot);
 	if (!wait && !kernel_stack[0])
 		return NULL;
 	if (wait && wait->kind == WAIT_FUTEX)

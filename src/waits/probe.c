@@ -20,6 +20,8 @@ enum { I386_SETLKW64 = 14, IPC_SEMOP = 1, IPC_SEMTIMEDOP = 4, IPC_MSGSND = 11, I
 
 enum { ID_TYPE_PIDFD = 3 }; /* older headers lack P_PIDFD */
 
+enum { STACK_TOP_BYTES = 256 };
+
 struct probe {
 	pid_t pid, tid;
 	struct call call;
@@ -411,18 +413,34 @@ static struct wait *pack(const struct probe *probe)
 	return wait;
 }
 
-struct wait *probe_wait(pid_t pid, pid_t tid, const struct call *call, unsigned word_size)
+/*
+ * An interrupted thread is let go before it is probed, and may have gone on to reuse its descriptors.
+ * Its registers can be the same in another wait, but the return addresses on its stack are not.
+ */
+static bool has_moved_on(const struct snapshot *snapshot)
 {
+	uint64_t sp = snapshot->registers.value[snapshot->arch->sp];
+	unsigned char top[STACK_TOP_BYTES];
+	size_t size = memory_read(snapshot->tid, sp, top, sizeof(top));
+
+	while (size && !snapshot_peek(snapshot, sp, size))
+		size /= 2;
+	return !size || memcmp(top, snapshot_peek(snapshot, sp, size), size) != 0;
+}
+
+struct wait *probe_wait(const struct snapshot *snapshot)
+{
+	const struct call *call = &snapshot->call;
 	const struct prober *prober = call->abi ? find_prober(call->name) : NULL;
 	struct wait wait = { .call_number = call->number, .first_argument = call->args[0] };
 	struct probe probe; /* too large to zero each time */
 
 	if (!prober)
 		return NULL;
-	probe.pid = pid;
-	probe.tid = tid;
+	probe.pid = snapshot->pid;
+	probe.tid = snapshot->tid;
 	probe.call = *call;
-	probe.word_size = word_size;
+	probe.word_size = snapshot->arch->word_size;
 	probe.wait = &wait;
 	probe.text_size = 0;
 	for (size_t i = 0; i < CALL_ARGS && is_narrow(&probe); i++)
@@ -431,5 +449,5 @@ struct wait *probe_wait(pid_t pid, pid_t tid, const struct call *call, unsigned 
 	if (wait.kind == WAIT_NOTHING)
 		return NULL;
 	read_links(&probe);
-	return pack(&probe);
+	return snapshot->origin == SNAPSHOT_INTERRUPTED && has_moved_on(snapshot) ? NULL : pack(&probe);
 }

@@ -8,6 +8,7 @@
 
 #include <stddef.h>
 
+#include "capture/snapshot.h"
 #include "waits/descriptor.h"
 #include "waits/futex.h"
 
@@ -48,8 +49,11 @@ struct wait {
 	struct descriptor descriptors[]; /* then the texts */
 };
 
-/* NULL if the call has no resource.  The caller frees the wait.  May block: see target/guard.h. */
-struct wait *probe_wait(pid_t pid, pid_t tid, const struct call *call, unsigned word_size);
+/*
+ * NULL if the call has no resource, or if an interrupted thread has left it since.
+ * The caller frees the wait.  May block: see target/guard.h.
+ */
+struct wait *probe_wait(const struct snapshot *snapshot);
 
 /* The label, or the descriptors' links one after another if there are at most PROBE_MAX_LINKS. */
 static inline const char *probe_text(const struct wait *wait)

@@ -5,11 +5,14 @@
 #include <stddef.h>
 
 #include <cmocka.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "waits/file_locks.h"
 #include "waits/kernel.h"
+#include "waits/probe.h"
 #include "waits/socket_list.h"
 
 static void an_ipv4_client_finds_its_ipv6_server(void **state UNUSED)
@@ -98,6 +101,23 @@ static void look_ups_keep_to_their_budget(void **state UNUSED)
 	assert_in_range(spent_ns, NS_PER_S, 3 * NS_PER_S / 2);
 }
 
+static void a_thread_that_has_moved_on_has_no_resource(void **state UNUSED)
+{
+	unsigned char stack[100] = { 0 }, copy[sizeof(stack)];
+	struct snapshot snapshot = { getpid(), getpid(), SNAPSHOT_INTERRUPTED,
+				     arch_for_word_size(sizeof(long)), .bytes = copy };
+
+	call_identify(&snapshot.call, snapshot.arch, SYS_read);
+	registers_set(&snapshot.registers, snapshot.arch->sp, (uintptr_t)stack);
+	snapshot_copy(&snapshot, (uintptr_t)stack, sizeof(stack));
+
+	AUTO_FREE struct wait *wait = probe_wait(&snapshot);
+
+	assert_non_null(wait);
+	stack[sizeof(long)]++;
+	assert_null(probe_wait(&snapshot));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -106,6 +126,7 @@ int main(void)
 		cmocka_unit_test(only_granted_locks_count),
 		cmocka_unit_test(kernel_addresses_get_no_neighbours_name),
 		cmocka_unit_test(look_ups_keep_to_their_budget),
+		cmocka_unit_test(a_thread_that_has_moved_on_has_no_resource),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
