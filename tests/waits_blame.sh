@@ -84,18 +84,39 @@ check 'locks with a time limit are no deadlock' no_deadlock wprof -q --dump -p "
 check 'nor is a cycle that passes' no_deadlock wprof -q -f text -- ./cycles passing
 
 # kernel_frames COMMAND...: the command runs wprof.  Not on a sleep, whose frames a restart changes.
-# And not at once: the kernel shows no wait channel until a thread has left the run queue.
 kernel_frames() {
-	"$@" -q --folded --kernel --dump -d 1 -- sh -c 'sleep 2 | cat' >stacks &&
+	"$@" -q --folded --kernel -- sh -c 'sleep 2 | cat' >stacks &&
 		share stacks 'pipe_[a-z_]*_\[k\]' '^cat;.*\[wait:read\]' 80
+}
+
+# Some of these are interrupted just as they block, and have no wait channel until they are back in the call.
+late_channels() {
+	local processor
+	processor=$(awk -F '[\t,-]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)
+	cat >readers.sh <<-'END'
+		for _; do
+			sleep 3 | (i=0; while [ $((i += 1)) -lt 5000 ]; do :; done; read -r _) &
+		done
+		wait
+	END
+	"$@" -q --folded --kernel --group thread -r 1999 -- taskset -c "$processor" sh readers.sh {1..48} \
+		>stacks && grep -q 'pipe_[a-z_]*_\[k\]' stacks &&
+		! awk '/;read;\[wait:read\]/ && $NF > 1500000' stacks | grep .
+}
+
+hides_own_stops() {
+	wprof -q --folded --kernel --capture stop-all -- sleep 0.5 >stacks &&
+		grep -q nanosleep stacks && ! grep 'ptrace_stop.*\[wait:clock_nanosleep' stacks
 }
 
 if [ "$(sleep 0.2 & sleep 0.1; cat "/proc/$!/wchan")" = 0 ]; then
 	skip 'kernel frames' 'this kernel hides them'
 else
 	check 'a blocked thread has kernel frames' kernel_frames wprof
+	check "which are not those of wprof's own stop" hides_own_stops
 	prepare_ordinary_user
 	check 'or without privilege its wait channel' kernel_frames "${ordinary[@]}" ./wprof
+	check 'also if it is seen just as it blocks' late_channels "${ordinary[@]}" ./wprof
 fi
 
 undisturbed() {

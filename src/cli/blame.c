@@ -209,7 +209,8 @@ void *blame_probe_thread(struct blame_thread *thread, const struct snapshot *sna
 	char kernel_stack[KERNEL_STACK_TEXT_SIZE];
 
 	kernel_stack[0] = '\0';
-	if (blame->kernel)
+	/* After an interrupt the kernel's stack is that of the stop. */
+	if (blame->kernel && snapshot->origin == SNAPSHOT_BLOCKED)
 		kernel_read_stack(snapshot->pid, snapshot->tid, kernel_stack);
 	if (blame->resources)
 		wait = probe_wait(snapshot);
@@ -286,13 +287,13 @@ static struct futex_caller caller_at(struct blame *blame, stack_id stack)
 	return site->caller;
 }
 
-void blame_observe(struct blame_thread *thread, thread_id id, activity_id plain, const void *evidence)
+bool blame_observe(struct blame_thread *thread, thread_id id, activity_id plain, const void *evidence)
 {
 	const struct evidence *probed = evidence;
 	struct profile *profile = thread->blame->profile;
 
 	if (!thread->blame->resources && !thread->blame->kernel)
-		return;
+		return true;
 	pthread_mutex_lock(&profile->lock);
 	thread->id = id;
 	thread->given = plain;
@@ -311,6 +312,7 @@ void blame_observe(struct blame_thread *thread, thread_id id, activity_id plain,
 		sighting.caller = caller_at(thread->blame, thread->own.stack);
 	pthread_mutex_unlock(&profile->lock);
 	graph_observe(thread->blame->graph, &thread->waiter, &sighting);
+	return !thread->blame->kernel || thread->own.state != STATE_BLOCKED || thread->own.kernel_stack;
 }
 
 void blame_settle(struct blame *blame, int64_t now_us, int64_t lag_ns, const void *evidence,

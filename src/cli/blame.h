@@ -32,8 +32,11 @@ void *blame_probe_tick(struct blame *blame);
 
 /* On the collecting thread, which does not hold the profile's lock.  The evidence stays the caller's. */
 
-/* A thread's new sample, which stands until its next one.  `plain` has a stack, a state and a call. */
-void blame_observe(struct blame_thread *thread, thread_id id, activity_id plain, const void *evidence);
+/*
+ * A thread's new sample, which stands until its next one.  `plain` has a stack, a state and a call.
+ * False if a later look may tell more: a thread has no wait channel until it has left the run queue.
+ */
+bool blame_observe(struct blame_thread *thread, thread_id id, activity_id plain, const void *evidence);
 
 /*
  * After the samples of a tick: calls `update` for each thread whose complete activity

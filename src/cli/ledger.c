@@ -229,15 +229,16 @@ void ledger_take_names(const struct event *event)
 	pthread_mutex_unlock(&profile->lock);
 }
 
-static void ask_for_better(struct thread_track *thread, const struct sample *sample, enum unwind_wish wish)
+static void ask_for_better(struct thread_track *thread, enum unwind_wish wish)
 {
 	static const enum sampler_request requests[] = { [UNWIND_WANTS_MEMORY] = REQUEST_MEMORY,
 							 [UNWIND_WANTS_REGISTERS] = REQUEST_REGISTERS,
 							 [UNWIND_WANTS_MAPS] = REQUEST_MAPS };
 	struct ledger *ledger = thread->process->ledger;
 
-	if (wish == UNWIND_CONTENT || (sample_state_runnable(sample->timing.state) &&
-				       wish != UNWIND_WANTS_MAPS && !ledger->options->dump))
+	thread->flawed = wish != UNWIND_CONTENT;
+	if (!thread->flawed || (sample_state_runnable(thread->timing.state) && wish != UNWIND_WANTS_MAPS &&
+				!ledger->options->dump))
 		return;
 	sampler_request(ledger->sampler, thread->tid, requests[wish]);
 	ledger->requests++;
@@ -253,8 +254,7 @@ static stack_id unwind_sample(struct thread_track *thread, const struct sample *
 	struct unwind_result result = unwind(thread->unwind, sample->snapshot);
 	stack_id stack = namer_stack(ledger->namer, &result);
 
-	ask_for_better(thread, sample, result.wish);
-	thread->flawed = result.wish != UNWIND_CONTENT;
+	ask_for_better(thread, result.wish);
 	if (!result.rooted && result.count) {
 		array_resize(&ledger->truncated, MAX(ledger->truncated.count, stack + 1));
 		ledger->truncated.items[stack] = true;
@@ -372,8 +372,9 @@ void ledger_take_sample(const struct event *event)
 	thread->timing = sample->timing;
 	thread->activity = activity_of(thread, sample);
 	thread->unweighed = true;
-	if (thread->blame)
-		blame_observe(thread->blame, thread->id, thread->activity, event->evidence);
+	if (thread->blame && !blame_observe(thread->blame, thread->id, thread->activity, event->evidence) &&
+	    !thread->flawed && ledger->options->capture != CAPTURE_STOP_ALL)
+		ask_for_better(thread, UNWIND_WANTS_MEMORY);
 }
 
 /* What a waiter waits on, or who is behind that, has changed since the tick before. */
@@ -433,8 +434,7 @@ void ledger_take_thread_gone(const struct event *event)
 		LIST_REMOVE(thread, link);
 	}
 	ledger->coming -= thread->coming;
-	if (thread->blame)
-		blame_thread_destroy(thread->blame);
+	blame_thread_destroy(thread->blame);
 	unwind_thread_destroy(thread->unwind);
 	weigher_deinit(&thread->weigher);
 	free(thread);
