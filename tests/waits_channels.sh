@@ -12,6 +12,14 @@ pipes() {
 		waits fifo "$here/jobs.fifo" "$far" && waits opener "$here/unopened.fifo"
 }
 
+# Only some kernels show which side of a transfer is waited on.
+transfers() {
+	waits vmsplice pipe "$far" || return
+	# shellcheck disable=SC2046
+	grep -qs pipe_wait_readable $(family "$target" | sed 's|.*|/proc/&/task/*/wchan|') || return 0
+	waits splice pipe "$far" && waits sendfile pipe "$far" && waits tee pipe "$far"
+}
+
 unix_sockets() {
 	waits pair 'unix pair' "$far" && waits unix 'unix service.sock' "$far" &&
 		waits unix-accept 'unix listen service.sock'
@@ -48,7 +56,7 @@ check_channels() {
 	local description=$1 group
 	shift
 	stage "$@"
-	for group in pipes unix_sockets internet_sockets sets children file_locks; do
+	for group in pipes transfers unix_sockets internet_sockets sets children file_locks; do
 		check "$description: ${group/_/ }" "$group"
 	done
 }

@@ -312,6 +312,8 @@ bool blame_observe(struct blame_thread *thread, thread_id id, activity_id plain,
 		sighting.caller = caller_at(thread->blame, thread->own.stack);
 	pthread_mutex_unlock(&profile->lock);
 	graph_observe(thread->blame->graph, &thread->waiter, &sighting);
+	if (sighting.wait && sighting.wait->premature)
+		return false;
 	return !thread->blame->kernel || thread->own.state != STATE_BLOCKED || thread->own.kernel_stack;
 }
 

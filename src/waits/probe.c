@@ -46,6 +46,11 @@ static void add_descriptor(struct probe *probe, uint64_t fd, enum end_side side)
 	probe->descriptors[probe->wait->descriptor_count++] = (struct descriptor){ (int)fd, side };
 }
 
+static int64_t read_number(const struct probe *probe, uint64_t fd, const char *key)
+{
+	return descriptor_read_number(probe->pid, probe->tid, (int)fd, key);
+}
+
 /* For i386 calls that take their arguments from memory. */
 static bool fetch_arguments(struct probe *probe, uint64_t address, size_t count)
 {
@@ -74,22 +79,40 @@ static void probe_write(struct probe *probe)
 	add_descriptor(probe, probe->call.args[0], END_WRITE);
 }
 
+/* A transfer waits on one side at a time.  Where that is a pipe, the wait channel tells which. */
+static void add_transfer(struct probe *probe, uint64_t from, uint64_t to)
+{
+	char channel[64];
+
+	proc_read(probe->pid, probe->tid, "wchan", channel, sizeof(channel));
+	probe->wait->premature = channel[0] == '0';
+	if (!strstr(channel, "pipe_wait_writable"))
+		add_descriptor(probe, from, END_READ);
+	if (!strstr(channel, "pipe_wait_readable"))
+		add_descriptor(probe, to, END_WRITE);
+}
+
 static void probe_sendfile(struct probe *probe)
 {
-	probe_write(probe);
-	add_descriptor(probe, probe->call.args[1], END_READ);
+	add_transfer(probe, probe->call.args[1], probe->call.args[0]);
 }
 
 static void probe_splice(struct probe *probe)
 {
-	probe_read(probe);
-	add_descriptor(probe, probe->call.args[2], END_WRITE);
+	add_transfer(probe, probe->call.args[0], probe->call.args[2]);
 }
 
 static void probe_tee(struct probe *probe)
 {
-	probe_read(probe);
-	add_descriptor(probe, probe->call.args[1], END_WRITE);
+	add_transfer(probe, probe->call.args[0], probe->call.args[1]);
+}
+
+/* It reads or writes by how the pipe was opened, which is the last octal digit of the flags. */
+static void probe_vmsplice(struct probe *probe)
+{
+	bool reads = (read_number(probe, probe->call.args[0], "flags:") % 10 & O_ACCMODE) == O_RDONLY;
+
+	add_descriptor(probe, probe->call.args[0], reads ? END_READ : END_WRITE);
 }
 
 static void probe_socketcall(struct probe *probe)
@@ -155,11 +178,6 @@ static void add_file_lock(struct probe *probe, struct lock_range range)
 static void probe_flock(struct probe *probe)
 {
 	add_file_lock(probe, (struct lock_range){ true, probe->call.args[1] & LOCK_EX, 0, INT64_MAX });
-}
-
-static int64_t read_number(const struct probe *probe, uint64_t fd, const char *key)
-{
-	return descriptor_read_number(probe->pid, probe->tid, (int)fd, key);
 }
 
 /* struct flock has three layouts. */
@@ -349,7 +367,7 @@ static const struct prober {
 	  " read readv pread64 preadv preadv2 recvfrom recvmsg recvmmsg recvmmsg_time64 accept accept4"
 	  " ioctl getdents getdents64 readahead fstat fstat64 fstatfs io_uring_enter mq_timedreceive"
 	  " mq_timedreceive_time64 " },
-	{ probe_write, " write writev pwrite64 pwritev pwritev2 sendto sendmsg sendmmsg vmsplice fsync"
+	{ probe_write, " write writev pwrite64 pwritev pwritev2 sendto sendmsg sendmmsg fsync"
 		       " fdatasync syncfs sync_file_range fallocate ftruncate ftruncate64 mq_timedsend"
 		       " mq_timedsend_time64 " },
 	{ probe_select, " _newselect pselect6 pselect6_time64 " },
@@ -367,6 +385,7 @@ static const struct prober {
 	{ probe_sendfile, " sendfile sendfile64 " },
 	{ probe_splice, " splice copy_file_range " },
 	{ probe_tee, " tee " },
+	{ probe_vmsplice, " vmsplice " },
 	{ probe_path,
 	  " open creat stat stat64 lstat lstat64 statfs statfs64 access readlink chdir mkdir rmdir"
 	  " unlink rename truncate " },

@@ -38,6 +38,7 @@ struct lock_range {
 struct wait {
 	size_t size;
 	enum wait_kind kind;
+	bool premature; /* the kernel showed no wait channel yet, so a later probe may tell more */
 	long call_number;
 	uint64_t first_argument;
 	union {

@@ -10,6 +10,7 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -43,6 +44,33 @@ ACTOR write_much(void *fd)
 {
 	while (write(*(int *)fd, ends, sizeof(ends)) > 0)
 		;
+}
+
+ACTOR splice_to_file(void *fd)
+{
+	splice(*(int *)fd, NULL, open("spliced", O_WRONLY | O_CREAT, 0600), NULL, 1, 0);
+}
+
+ACTOR send_program(void *fd)
+{
+	while (sendfile(*(int *)fd, open("/proc/self/exe", O_RDONLY), NULL, 1 << 20) > 0)
+		;
+}
+
+/* The other pipe leads to nobody, and is not what it waits for. */
+ACTOR tee_one(void *fd)
+{
+	int other[2];
+
+	must(pipe(other) == 0 && close(other[0]) == 0);
+	tee(*(int *)fd, other[1], 1, 0);
+}
+
+ACTOR vmsplice_one(void *fd)
+{
+	char byte;
+
+	vmsplice(*(int *)fd, &(struct iovec){ &byte, 1 }, 1, 0);
 }
 
 ACTOR accept_one(void *fd)
@@ -261,6 +289,10 @@ int main(void)
 
 	cast_thread("pipe", read_one, &ends[PIPE][NEAR]);
 	cast_thread("full-pipe", write_much, &ends[FULL_PIPE][NEAR]);
+	cast_thread("splice", splice_to_file, &ends[PIPE][NEAR]);
+	cast_thread("sendfile", send_program, &ends[FULL_PIPE][NEAR]);
+	cast_thread("tee", tee_one, &ends[PIPE][NEAR]);
+	cast_thread("vmsplice", vmsplice_one, &ends[PIPE][NEAR]);
 	cast_thread("fifo", read_one, &ends[FIFO][NEAR]);
 	cast_thread("opener", open_fifo, unopened);
 	cast_thread("pair", receive_one, &ends[PAIR][NEAR]);
