@@ -9,7 +9,8 @@ far='far[a-z-]*'
 
 pipes() {
 	waits pipe pipe "$far" && waits full-pipe pipe "$far" &&
-		waits fifo "$here/jobs.fifo" "$far" && waits opener "$here/unopened.fifo"
+		waits fifo "$here/jobs.fifo" "$far" && waits opener "$here/unopened.fifo" &&
+		waits own-fifo "$here/own.fifo"
 }
 
 # Only some kernels show which side of a transfer is waited on.

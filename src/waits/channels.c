@@ -185,6 +185,10 @@ static struct roster_thread *thread_at(const struct survey *survey, struct end e
 	bool shared = holds(holdings, survey->thread->pid);
 
 	array_each(holding, holdings) {
+		/* A process holds a FIFO open both ways so as not to see it end.  Others come by its path. */
+		if (end.device && holding->pid == survey->thread->pid)
+			continue;
+
 		struct roster_thread *thread =
 			server_in(survey, roster_process(holders->roster, holding->pid), acceptor);
 

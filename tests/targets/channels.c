@@ -273,6 +273,7 @@ ACTOR play_bystander(void *unused)
 int main(void)
 {
 	static pid_t bystander;
+	static int own_fifo;
 	struct sockaddr_in tcp, udp;
 
 	make_pipes();
@@ -294,6 +295,9 @@ int main(void)
 	cast_thread("tee", tee_one, &ends[PIPE][NEAR]);
 	cast_thread("vmsplice", vmsplice_one, &ends[PIPE][NEAR]);
 	cast_thread("fifo", read_one, &ends[FIFO][NEAR]);
+	mkfifo("own.fifo", 0600);
+	own_fifo = open("own.fifo", O_RDWR);
+	cast_thread("own-fifo", read_one, &own_fifo);
 	cast_thread("opener", open_fifo, unopened);
 	cast_thread("pair", receive_one, &ends[PAIR][NEAR]);
 	cast_thread("poll", poll_one, &ends[POLLED][NEAR]);
