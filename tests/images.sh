@@ -88,6 +88,16 @@ rereads_jit_map() {
 }
 check 'a JIT map is reread as it grows' rereads_jit_map
 
+renames_sleeper() {
+	start ./generated || return
+	local map=/tmp/perf-$target.map status=0
+	begin_profile && comes_to_see ';\[jit\]_' && echo "$ready 10 late" >"$map" &&
+		comes_to_see ';main;late_' && end_profile || status=1
+	rm -f "$map"
+	return "$status"
+}
+check 'also for a thread that sleeps on' renames_sleeper
+
 ignores_old_jit_map() {
 	start ./generated && echo "$ready 10 stale" >"/tmp/perf-$target.map" &&
 		touch -d yesterday "/tmp/perf-$target.map" && look

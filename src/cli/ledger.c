@@ -11,6 +11,9 @@
 /* A new thread's first name is most often its creator's, and no name of its own. */
 #define INFANCY_NS (100 * NS_PER_MS)
 
+/* A sleeper under generated code is named again after so long, and then ever more seldom. */
+#define RENAMING_NS (200 * NS_PER_MS)
+
 struct process_track {
 	struct ledger *ledger;
 	pid_t pid;
@@ -37,7 +40,8 @@ struct thread_track {
 	struct sample_timing timing;
 	activity_id activity;
 	stack_id stack, run_stack, run_kernel_stack;
-	bool unweighed, amends, flawed, coming;
+	bool unweighed, amends, flawed, coming, may_rename;
+	int64_t renaming_ns;
 
 	struct weigher weigher;
 };
@@ -255,6 +259,7 @@ static stack_id unwind_sample(struct thread_track *thread, const struct sample *
 	stack_id stack = namer_stack(ledger->namer, &result);
 
 	ask_for_better(thread, result.wish);
+	thread->may_rename = sample->snapshot->origin == SNAPSHOT_BLOCKED && namer_may_rename(&result);
 	if (!result.rooted && result.count) {
 		array_resize(&ledger->truncated, MAX(ledger->truncated.count, stack + 1));
 		ledger->truncated.items[stack] = true;
@@ -337,8 +342,7 @@ static bool improves_on_last(const struct thread_track *thread, const struct sam
 {
 	if (sample->timing.same_wait)
 		return thread->flawed || (renamed && sample->timing.time_ns - thread->born_ns < INFANCY_NS);
-	/* The very first sample may only have served to learn what to copy: as if sampling began a tick
-	 * later. */
+	/* The first sample may only have served to learn what to copy: as if sampling began a tick later. */
 	return thread->flawed && thread->timing.time_ns == thread->born_ns && sample->stack == STACK_TAKEN &&
 	       sample_state_runnable(thread->timing.state) && sample_state_runnable(sample->timing.state);
 }
@@ -370,6 +374,8 @@ void ledger_take_sample(const struct event *event)
 	ledger->coming += (unsigned)((sample->stack == STACK_COMING) - thread->coming);
 	thread->coming = sample->stack == STACK_COMING;
 	thread->timing = sample->timing;
+	thread->may_rename = false;
+	thread->renaming_ns = MAX(sample->timing.same_wait ? thread->renaming_ns : 0, RENAMING_NS);
 	thread->activity = activity_of(thread, sample);
 	thread->unweighed = true;
 	if (thread->blame && !blame_observe(thread->blame, thread->id, thread->activity, event->evidence) &&
@@ -465,6 +471,10 @@ void ledger_flush(struct ledger *ledger, int64_t horizon_ns)
 	pthread_mutex_lock(&ledger->profile->lock);
 	LIST_FOREACH(thread, &ledger->threads, link) {
 		weigher_flush(&thread->weigher, &ledger->scales, horizon_ns, thread);
+		if (thread->may_rename && ledger->tick_ns - thread->timing.time_ns > thread->renaming_ns) {
+			thread->renaming_ns *= 3;
+			ask_for_better(thread, UNWIND_WANTS_MEMORY);
+		}
 		/* Its process may have a new title, though it has slept through that. */
 		if (thread->entry.cmdline != thread->process->names.cmdline &&
 		    identify(thread, thread->entry.name)) {

@@ -134,3 +134,11 @@ stack_id namer_stack(struct namer *namer, const struct unwind_result *result)
 		stack = extend(namer, stack, &result->frames[i], i + 1 == result->count);
 	return stack;
 }
+
+bool namer_may_rename(const struct unwind_result *result)
+{
+	for (size_t i = 0; i < result->count; i++)
+		if (result->frames[i].image && image_info(result->frames[i].image).jit)
+			return true;
+	return false;
+}
