@@ -36,6 +36,13 @@ rust() {
 try "Rust's FFI" rustc rust
 try "the same with Rust's own mangling" rustc rust -Csymbol-mangling-version=v0
 
+rust_clone() {
+	local name="_ZN49_\$LT\$shop..Till\$u20\$as\$u20\$core..clone..Clone\$GT\$5clone17h0123456789abcdefE"
+	build generated && objcopy --redefine-sym "wait_for_line=$name.llvm.1" generated &&
+		start ./generated && sees ';<shop::Till as core::clone::Clone>::clone;'
+}
+try "a part of a Rust path is not taken for a compiler's suffix" objcopy rust_clone
+
 ctypes() {
 	start python3 -c 'import ctypes
 native = ctypes.CDLL("libnative.so")

@@ -79,7 +79,8 @@ static void cut_suffixes(char *name)
 {
 	*strchrnul(name, '@') = '\0';
 	for (char *dot = name; *dot && (dot = strchr(dot + 1, '.'));) {
-		if (is_clone_suffix(dot))
+		/* Rust's older names spell "::" as "..", as in core..clone..Clone. */
+		if (dot[-1] != '.' && is_clone_suffix(dot))
 			*dot = '\0';
 	}
 }
