@@ -108,8 +108,7 @@ void collector_destroy(struct collector *collector)
 	struct ledger *ledger = &collector->ledger;
 
 	ledger_deinit(ledger);
-	if (ledger->blame)
-		blame_destroy(ledger->blame);
+	blame_destroy(ledger->blame);
 	namer_destroy(ledger->namer);
 	unwinder_destroy(ledger->unwinder);
 	symbols_destroy(collector->symbols);

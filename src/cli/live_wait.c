@@ -2,7 +2,6 @@
 #include "cli/live_wait.h"
 
 #include <sys/signalfd.h>
-#include <unistd.h>
 
 #include "cli/signals.h"
 
@@ -26,10 +25,8 @@ void live_wait_deinit(const struct live_wait *wait)
 
 bool live_wait_serve(const struct live_wait *wait, struct terminal *terminal)
 {
-	struct signalfd_siginfo info;
-
-	while (read(wait->fd, &info, sizeof(info)) == sizeof(info)) {
-		if (info.ssi_signo != SIGTSTP)
+	for (int signal; (signal = signals_next(wait->fd));) {
+		if (signal != SIGTSTP)
 			return false;
 		terminal_set_mode(terminal, TERMINAL_AS_FOUND);
 		signals_suspend(SIGTSTP);

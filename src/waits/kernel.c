@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "symbols/sorted.h"
 #include "target/proc.h"
 
 /* kallsyms gives no sizes.  Further than this from a symbol lies code that it does not list. */
@@ -90,17 +91,9 @@ void kernel_symbols_destroy(struct kernel_symbols *symbols)
 
 const char *kernel_symbols_find(const struct kernel_symbols *symbols, uint64_t address)
 {
-	size_t low = 0, high = symbols->sorted.count;
+	size_t count = sorted_count_up_to(&symbols->sorted, address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (symbols->sorted.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low || address - symbols->sorted.items[low - 1].address > MAX_FUNCTION_BYTES)
+	if (!count || address - symbols->sorted.items[count - 1].address > MAX_FUNCTION_BYTES)
 		return NULL;
-	return symbols->sorted.items[low - 1].name;
+	return symbols->sorted.items[count - 1].name;
 }
