@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Joins the live view to a run: the terminal, a launched command's pseudo-terminal, and saving.  For the main
- * thread. */
+/*
+ * Joins the live view to a run: the terminal, a launched command's pseudo-terminal,
+ * and saving.  For the main thread.
+ */
 #pragma once
 
 #include "cli/options.h"
@@ -18,8 +20,7 @@ struct live *live_create(const struct options *options, struct profile *profile,
 /* Restores the terminal if need be.  Accepts NULL. */
 void live_destroy(struct live *live);
 
-/* Gives a command that is about to be launched a pseudo-terminal for those of its streams that are the
- * terminal. */
+/* Before a launch: gives the command a pseudo-terminal for those of its streams that are the terminal. */
 bool live_prepare_launch(struct live *live, struct launch_request *request, struct error *error);
 
 /* Takes over the screen. */
@@ -42,8 +43,7 @@ void live_resume(struct live *live);
 /* Gives the screen back, and replays what the command wrote. */
 void live_close(struct live *live);
 
-/* For a profile that is complete: opens the view, serves it and the signals until the user quits, and closes
- * it. */
+/* For a complete profile: opens the view, serves it and the signals until the user quits, and closes it. */
 bool live_browse(struct live *live, struct error *error);
 
 /* Whether there is a terminal for live_pick. */

@@ -7,8 +7,10 @@
 /* Makes a failed write an error like any other.  For every kind of run. */
 void signals_survive_writes(void);
 
-/* Before any thread starts.  Returns the descriptor, or -1.  `shares_job`: a command will run in wprof's
- * process group. */
+/*
+ * Before any thread starts.  Returns the descriptor, or -1.
+ * `shares_job`: a command will run in wprof's process group.
+ */
 int signals_open(bool shares_job);
 
 /* The next signal that has come, or 0. */

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The files that one profile is written to, each in its format.  A run has one set, and with --every one a
- * period. */
+/*
+ * The files that one profile is written to, each in its format.
+ * A run has one set, and with --every one for each period.
+ */
 #pragma once
 
 #include "cli/options.h"
