@@ -16,7 +16,7 @@ enum verdict { VERDICT_BROKEN, VERDICT_HOLDS, VERDICT_UNREADABLE };
 
 struct cycle {
 	ARRAY(struct waiter *) members;
-	int64_t since_ns, check_ns;
+	int64_t tick_ns, since_ns, check_ns;
 	bool confirmed, told;
 };
 
@@ -70,7 +70,9 @@ void cycles_search(struct cycles *cycles, struct waiter *waiter, int64_t now_ns)
 	struct cycle *cycle = xmalloc(sizeof(*cycle));
 
 	/* A deadlock forms again after each signal that a member handles. */
-	*cycle = (struct cycle){ .since_ns = now_ns, .check_ns = now_ns + RETRY_NS, .told = true };
+	*cycle = (struct cycle){
+		.tick_ns = cycles->tick_ns, .since_ns = now_ns, .check_ns = now_ns + RETRY_NS, .told = true
+	};
 	for (struct waiter *at = first_member(waiter); !at->cycle; at = at->behind) {
 		at->cycle = cycle;
 		cycle->told &= at->deadlock_told;
@@ -172,12 +174,13 @@ static enum verdict check(const struct cycle *cycle)
 	return verdict;
 }
 
-static void tell(const struct cycles *cycles, struct cycle *cycle, int64_t now_ns)
+static void tell(const struct cycles *cycles, struct cycle *cycle)
 {
 	cycle->told = true;
 	array_each(member, &cycle->members)
 		(*member)->deadlock_told = true;
-	cycles->tell(cycles->context, cycle->members.items, cycle->members.count, now_ns - cycle->since_ns);
+	cycles->tell(cycles->context, cycle->members.items, cycle->members.count,
+		     cycles->tick_ns - cycle->tick_ns);
 }
 
 /* In a tick that has yet to be settled. */
@@ -189,12 +192,12 @@ static bool has_woken(const struct cycle *cycle)
 	return false;
 }
 
-void cycles_end_member(struct cycles *cycles, struct waiter *waiter, int64_t now_ns)
+void cycles_end_member(struct cycles *cycles, struct waiter *waiter)
 {
 	struct cycle *cycle = waiter->cycle;
 
 	if (cycle && !cycle->told && !has_woken(cycle) && (cycle->confirmed || check(cycle) == VERDICT_HOLDS))
-		tell(cycles, cycle, now_ns);
+		tell(cycles, cycle);
 	cycles_break(cycles, waiter);
 }
 
@@ -206,7 +209,7 @@ static void review(const struct cycles *cycles, struct cycle *cycle, int64_t now
 	if (verdict != VERDICT_UNREADABLE)
 		cycle->confirmed = verdict == VERDICT_HOLDS;
 	if (cycle->confirmed && lasted)
-		tell(cycles, cycle, now_ns);
+		tell(cycles, cycle);
 	if (cycle->confirmed)
 		cycle->check_ns = cycle->since_ns + LASTING_NS;
 	else

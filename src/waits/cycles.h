@@ -9,11 +9,12 @@
 
 #include "waits/waiter.h"
 
-/* Each member waits for the next.  `age_ns` is how long ago the cycle was first seen. */
+/* Each member waits for the next.  `age_ns` is the time from the tick that first saw it to the latest. */
 typedef void deadlock_callback(void *context, struct waiter *const *members, size_t count, int64_t age_ns);
 
 struct cycles {
 	ARRAY(struct cycle *) standing;
+	int64_t tick_ns; /* when the samples at hand were taken, which can be well before now */
 	deadlock_callback *tell;
 	void *context;
 };
@@ -28,7 +29,7 @@ void cycles_search(struct cycles *cycles, struct waiter *waiter, int64_t now_ns)
 void cycles_break(struct cycles *cycles, struct waiter *waiter);
 
 /* Call it before the waiter goes. */
-void cycles_end_member(struct cycles *cycles, struct waiter *waiter, int64_t now_ns);
+void cycles_end_member(struct cycles *cycles, struct waiter *waiter);
 
 /* Checks the cycles that are due, and tells of those that have lasted, or at the `end` of all that stand. */
 void cycles_review(struct cycles *cycles, int64_t now_ns, bool end);

@@ -161,7 +161,7 @@ void graph_remove(struct graph *graph, struct waiter *waiter)
 {
 	if (!waiter->thread.process)
 		return;
-	cycles_end_member(&graph->cycles, waiter, graph->now_ns);
+	cycles_end_member(&graph->cycles, waiter);
 	for (struct waiter *follower; (follower = LIST_FIRST(&waiter->followers));) {
 		set_link(graph, follower, NULL, false);
 		enqueue(graph, QUEUE_STALE, follower);
@@ -321,6 +321,7 @@ void graph_settle(struct graph *graph, const struct watch_readings *readings, in
 	graph->round++;
 	pace_refill(&graph->resolver.budget, now_ns);
 	graph->resolver.budget.lag_ns = lag_ns;
+	graph->cycles.tick_ns = now_ns - lag_ns;
 	if (readings)
 		take_readings(graph, readings);
 	spread_owners(graph);
