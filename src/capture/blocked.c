@@ -219,7 +219,9 @@ enum blocked_result blocked_sample(struct capture *capture, struct subject *subj
 	bool resumed = has_only_resumed(subject, &syscall, &timing.times);
 
 	timing.same_wait |= resumed;
-	if (resumed && !subject->requests && capture->options.mode != CAPTURE_STOP_ALL) {
+	/* One that was caught entering its wait may well have left it, for another that looks the same. */
+	if (resumed && subject->pending.of_sleeper && !subject->requests &&
+	    capture->options.mode != CAPTURE_STOP_ALL) {
 		subject->standing = true;
 		subject->released = false;
 		subject->verified_ns = timing.time_ns;
