@@ -36,10 +36,10 @@ static void write_deadlocks(FILE *out, const struct profile *profile)
 		const struct thread *thread = profile_thread(profile, member->thread);
 		const struct thread *owner = profile_thread(profile, last ? first->thread : member[1].thread);
 		string_id resource = profile_activity(profile, member->activity)->resource;
-		AUTO_FREE char *text = xasprintf("%s (%u) waits for %s, held by %s (%u)",
-						 profile_string(profile, thread->name), thread->tid,
-						 resource ? profile_string(profile, resource) : "a lock",
-						 profile_string(profile, owner->name), owner->tid);
+		AUTO_FREE char *text =
+			xasprintf("%s (%u) waits for %s (%u), on %s", profile_string(profile, thread->name),
+				  thread->tid, profile_string(profile, owner->name), owner->tid,
+				  resource ? profile_string(profile, resource) : "a lock");
 
 		if (member == first)
 			fputs("<section class=\"card notice grave\"><h2>Deadlock</h2><ul>\n", out);
