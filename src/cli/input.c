@@ -17,9 +17,6 @@ struct request {
 	struct lens_options *details; /* gets the lines, waits, blame and kernel that a folded file has */
 };
 
-/* The details of the file of --diff, which is read before that of -i. */
-static struct lens_options base_details;
-
 int64_t input_us_per_unit(const struct options *options)
 {
 	return options->unit_samples ? (US_PER_S + options->rate_hz / 2) / options->rate_hz : 1;
@@ -105,8 +102,8 @@ static void tell_hidden_details(const char *path, const struct lens_options *det
 			path, missing);
 }
 
-bool input_read(const struct options *options, struct profile *profile, struct lens_options *shown,
-		struct error *error)
+bool input_read(const struct options *options, struct profile *profile,
+		const struct lens_options *base_details, struct lens_options *shown, struct error *error)
 {
 	struct lens_options details = { 0 };
 	struct request request = {
@@ -120,21 +117,22 @@ bool input_read(const struct options *options, struct profile *profile, struct l
 	if (!read_file(&request, profile, error))
 		return false;
 	/* A detail that only one side has would make all of its stacks look new. */
-	show_common_details(shown, &details, options->diff_base ? &base_details : &details);
+	show_common_details(shown, &details, options->diff_base ? base_details : &details);
 	if (options->diff_base) {
-		tell_hidden_details(options->diff_base, &base_details, shown);
+		tell_hidden_details(options->diff_base, base_details, shown);
 		tell_hidden_details(options->input, &details, shown);
 	}
 	return true;
 }
 
-struct profile *input_read_base(const struct options *options, struct error *error)
+struct profile *input_read_base(const struct options *options, struct lens_options *details,
+				struct error *error)
 {
 	struct request request = {
 		.path = options->diff_base,
 		.to_us = INT64_MAX,
 		.us_per_unit = input_us_per_unit(options),
-		.details = &base_details,
+		.details = details,
 	};
 
 	if (options->input && strcmp(options->input, "-") == 0 && strcmp(request.path, "-") == 0) {
@@ -150,6 +148,6 @@ struct profile *input_read_base(const struct options *options, struct error *err
 		return NULL;
 	}
 	if (!options->input)
-		tell_hidden_details(request.path, &base_details, &options->lens);
+		tell_hidden_details(request.path, details, &options->lens);
 	return base;
 }

@@ -19,6 +19,7 @@ struct outputs {
 	const struct options *options;
 	struct profile *profile;
 	struct profile *base; /* --diff */
+	struct lens_options base_details;
 	struct sinks *sinks;
 	struct periods *periods; /* --every */
 	bool use_stdout, want_waits, compared;
@@ -137,7 +138,7 @@ static bool prepare(struct outputs *outputs, bool live, struct error *error)
 	const struct options *options = outputs->options;
 
 	if (options->diff_base) {
-		outputs->base = input_read_base(options, error);
+		outputs->base = input_read_base(options, &outputs->base_details, error);
 		if (!outputs->base || !check_scale(options, outputs->base, options->diff_base, error))
 			return false;
 	}
@@ -169,6 +170,11 @@ void outputs_destroy(struct outputs *outputs)
 	sinks_destroy(outputs->sinks);
 	profile_destroy(outputs->base);
 	free(outputs);
+}
+
+const struct lens_options *outputs_base_details(const struct outputs *outputs)
+{
+	return &outputs->base_details;
 }
 
 bool outputs_use_stdout(const struct outputs *outputs)

@@ -19,6 +19,9 @@ struct outputs;
 struct outputs *outputs_open(const struct options *options, struct profile *profile, bool live,
 			     struct error *error);
 
+/* See input_read_base. */
+const struct lens_options *outputs_base_details(const struct outputs *outputs);
+
 /* Whether a named format goes to standard output. */
 bool outputs_use_stdout(const struct outputs *outputs);
 

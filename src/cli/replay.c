@@ -9,7 +9,8 @@ bool replay(const struct options *options, struct error *error)
 	struct options own = *options;
 	struct profile *profile = profile_create();
 	struct outlets out = { 0 };
-	bool done = outlets_open(&out, &own, profile, error) && input_read(&own, profile, &own.lens, error) &&
+	bool done = outlets_open(&out, &own, profile, error) &&
+		    input_read(&own, profile, outputs_base_details(out.outputs), &own.lens, error) &&
 		    (!out.live || live_browse(out.live, error));
 
 	/* The report comes after the view has given the terminal back. */
