@@ -179,9 +179,15 @@ bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat)
 
 bool task_read_status(pid_t pid, pid_t tid, struct task_status *status)
 {
-	AUTO_FREE char *text = proc_read_all(pid, tid, "status"); /* its list of groups can be long */
+	char text[4096];
+	ssize_t length = proc_read(pid, tid, "status", text, sizeof(text));
 
-	return text && task_parse_status(text, status);
+	if (length < (ssize_t)sizeof(text) - 1)
+		return length > 0 && task_parse_status(text, status);
+
+	AUTO_FREE char *whole = proc_read_all(pid, tid, "status"); /* its list of groups is long */
+
+	return whole && task_parse_status(whole, status);
 }
 
 void task_read_cmdline(pid_t pid, pid_t tid, char *buffer, size_t size)
