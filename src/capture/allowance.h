@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * A share of time that some work may take, which can be saved up for a burst and overdrawn once.
- * Long work pays by allowance_cpu_ns: on a busy machine, most of its duration is others' time.
+ * Long work pays by clock_thread_cpu_ns: on a busy machine, most of its duration is others' time.
  */
 #pragma once
 
 #include <stdint.h>
 
-#include "base/clock.h"
 #include "base/macros.h"
 
 struct allowance {
@@ -23,11 +22,6 @@ static inline int64_t allowance_left(struct allowance *allowance, int64_t now_ns
 	allowance->updated_ns = now_ns;
 	allowance->left_ns = MIN(allowance->left_ns + earned_ns, allowance->most_ns);
 	return allowance->left_ns;
-}
-
-static inline int64_t allowance_cpu_ns(void)
-{
-	return clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static inline void allowance_spend(struct allowance *allowance, int64_t ns)

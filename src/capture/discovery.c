@@ -114,11 +114,11 @@ static void search_if_due(struct capture *capture, void (*search)(struct capture
 	if (capture->tick_ns < *due_ns)
 		return;
 
-	int64_t began_ns = allowance_cpu_ns();
+	int64_t began_ns = clock_thread_cpu_ns();
 
 	search(capture);
 	*due_ns = capture->tick_ns +
-		  CLAMP(SEARCH_THRIFT * (allowance_cpu_ns() - began_ns), interval_ns, NS_PER_S);
+		  CLAMP(SEARCH_THRIFT * (clock_thread_cpu_ns() - began_ns), interval_ns, NS_PER_S);
 }
 
 /* One search of all processes can cost less than asking each of a crowd of sleepers for its children. */

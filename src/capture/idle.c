@@ -63,7 +63,7 @@ void idle_read_clocks(struct capture *capture)
 	    !(stranger_is_runnable(capture) && allowance_left(&capture->clocking, capture->tick_ns) > 0))
 		return;
 
-	int64_t began_ns = allowance_cpu_ns();
+	int64_t began_ns = clock_thread_cpu_ns();
 
 	table_each(struct process_entry, entry, &capture->processes) {
 		struct process *process = entry->process;
@@ -79,7 +79,7 @@ void idle_read_clocks(struct capture *capture)
 		process->sleepers.partly_read = false;
 	}
 
-	int64_t cost_ns = allowance_cpu_ns() - began_ns;
+	int64_t cost_ns = clock_thread_cpu_ns() - began_ns;
 
 	capture->clocked_ns = capture->tick_ns;
 	if (early)
@@ -177,11 +177,11 @@ static void sweep_in_haste(struct capture *capture, struct sleepers *sleepers, i
 	if (!sleepers->sweep_left || sleepers->routine_sweep)
 		return;
 
-	int64_t began_ns = allowance_cpu_ns();
+	int64_t began_ns = clock_thread_cpu_ns();
 
 	while (sleepers->sweep_left && clock_now_ns() < deadline_ns)
 		sweep_one(capture, sleepers);
-	allowance_spend(&capture->sweeping, allowance_cpu_ns() - began_ns);
+	allowance_spend(&capture->sweeping, clock_thread_cpu_ns() - began_ns);
 }
 
 void idle_sweep(struct capture *capture)

@@ -24,10 +24,10 @@ static bool is_sanitized(const struct maps *maps)
 static void reload(struct capture *capture, const struct subject *subject)
 {
 	struct process *process = subject->process;
-	int64_t began_ns = allowance_cpu_ns();
+	int64_t began_ns = clock_thread_cpu_ns();
 	struct maps *maps = maps_read(process->pid, subject->tid);
 
-	process->maps_cost_ns = allowance_cpu_ns() - began_ns;
+	process->maps_cost_ns = clock_thread_cpu_ns() - began_ns;
 	process->maps_suspect = process->maps_wrong = false;
 	if (!maps)
 		return;

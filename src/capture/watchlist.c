@@ -149,7 +149,7 @@ void watchlist_list_threads(struct capture *capture, struct process *process)
 		return;
 	}
 
-	int64_t began_ns = allowance_cpu_ns();
+	int64_t began_ns = clock_thread_cpu_ns();
 
 	/* New threads are at the end, wherever exits that we have not yet noticed have moved that. */
 	add_listed(capture, process, fd, process->thread_count - LONG_LIST / 8);
@@ -158,7 +158,7 @@ void watchlist_list_threads(struct capture *capture, struct process *process)
 		process->relist = false;
 		add_listed(capture, process, fd, 0);
 	}
-	allowance_spend(&capture->listing, allowance_cpu_ns() - began_ns);
+	allowance_spend(&capture->listing, clock_thread_cpu_ns() - began_ns);
 }
 
 static void report_names(struct capture *capture, struct process *process, const char *title, void *parent)

@@ -132,12 +132,12 @@ static void draw(struct live *live)
 /* The view's processor time is part of wprof's cost, so a large profile is refreshed less often. */
 static void refresh(struct live *live)
 {
-	int64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+	int64_t start_ns = clock_thread_cpu_ns();
 
 	ui_refresh(live->ui);
 	draw(live);
 
-	int64_t pause_ns = (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) * REFRESH_RATIO;
+	int64_t pause_ns = (clock_thread_cpu_ns() - start_ns) * REFRESH_RATIO;
 
 	live->next_refresh_ns = live->ended ? INT64_MAX :
 					      clock_now_ns() + CLAMP(pause_ns, MIN_REFRESH_MS * NS_PER_MS,

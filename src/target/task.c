@@ -177,6 +177,7 @@ bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat)
 	return proc_read(pid, tid, "stat", text, sizeof(text)) > 0 && task_parse_stat(text, stat);
 }
 
+/* As a rule this allocates nothing, for the sake of guard.c's signal handler. */
 bool task_read_status(pid_t pid, pid_t tid, struct task_status *status)
 {
 	char text[4096];

@@ -136,7 +136,7 @@ static size_t visit_batch(struct go_census *census, const struct go_batch *batch
 		visit_copy(census, batch, &batch->copies[i], visit);
 	result->population = batch->tour.population;
 	result->visited += batch->count;
-	result->cpu_ns += batch->job.cpu_ns + clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+	result->cpu_ns += batch->job.cpu_ns + clock_thread_cpu_ns() - start_ns;
 	if (result->cpu_ns >= visit->budget_ns || clock_now_ns() >= visit->deadline_ns)
 		return 0;
 	uint64_t each_ns = (uint64_t)result->cpu_ns / result->visited + 1;
@@ -163,7 +163,7 @@ struct go_census_result go_census_take(struct go_census *census, int64_t budget_
 	if (!census->bytes)
 		census->bytes = xmalloc(SNAPSHOT_MAX_BYTES);
 	while (count) {
-		int64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+		int64_t start_ns = clock_thread_cpu_ns();
 		struct go_batch *batch = go_batch_take(census->process->go, runtime, tour, count);
 
 		stuck = !batch;

@@ -62,13 +62,13 @@ const struct go_runtime *go_process_runtime(const struct go_process *process)
 static void run_job(void *argument)
 {
 	struct go_job *job = argument;
-	int64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+	int64_t start_ns = clock_thread_cpu_ns();
 	uint64_t word;
 
 	if (!go_read_word(job->tid, job->runtime.text, &word))
 		job->tid = job->spare_tid;
 	job->run(job);
-	job->cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+	job->cpu_ns = clock_thread_cpu_ns() - start_ns;
 }
 
 bool go_process_run(struct go_process *process, struct go_job *job)
