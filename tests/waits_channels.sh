@@ -10,14 +10,15 @@ far='far[a-z-]*'
 pipes() {
 	waits pipe pipe "$far" && waits full-pipe pipe "$far" &&
 		waits fifo "$here/jobs.fifo" "$far" && waits opener "$here/unopened.fifo" &&
-		waits own-fifo "$here/own.fifo"
+		waits own-fifo "$here/own.fifo" && waits vmsplice pipe "$far"
 }
 
-# Only some kernels show which side of a transfer is waited on.
-transfers() {
-	waits vmsplice pipe "$far" || return
+shows_sides() {
 	# shellcheck disable=SC2046
-	grep -qs pipe_wait_readable $(family "$target" | sed 's|.*|/proc/&/task/*/wchan|') || return 0
+	grep -qs pipe_wait_readable $(family "$target" | sed 's|.*|/proc/&/task/*/wchan|')
+}
+
+transfers() {
 	waits splice pipe "$far" && waits sendfile pipe "$far" && waits tee pipe "$far"
 }
 
@@ -57,9 +58,14 @@ check_channels() {
 	local description=$1 group
 	shift
 	stage "$@"
-	for group in pipes transfers unix_sockets internet_sockets sets children file_locks; do
+	for group in pipes unix_sockets internet_sockets sets children file_locks; do
 		check "$description: ${group/_/ }" "$group"
 	done
+	if shows_sides; then
+		check "$description: transfers" transfers
+	else
+		skip "$description: transfers" 'this kernel does not show which side is waited on'
+	fi
 }
 
 outsiders() {
