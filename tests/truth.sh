@@ -23,7 +23,6 @@ matches_own_timing() {
 		      exit failed || phases != 7 }' own stacks
 }
 
-first_processor=$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)
 check 'each function gets its true share, also in step with the rate' \
 	matches_own_timing 6 wprof --folded -r 499 -- ./truth 4 499
 check 'and at -O0' matches_own_timing 6 wprof --folded -r 499 -- ./truth-O0 4 499

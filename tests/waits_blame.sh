@@ -91,16 +91,14 @@ kernel_frames() {
 
 # Some of these are interrupted just as they block, and have no wait channel until they are back in the call.
 late_channels() {
-	local processor
-	processor=$(awk -F '[\t,-]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)
 	cat >readers.sh <<-'END'
 		for _; do
 			sleep 3 | (i=0; while [ $((i += 1)) -lt 5000 ]; do :; done; read -r _) &
 		done
 		wait
 	END
-	"$@" -q --folded --kernel --group thread -r 1999 -- taskset -c "$processor" sh readers.sh {1..48} \
-		>stacks && grep -q 'pipe_[a-z_]*_\[k\]' stacks &&
+	"$@" -q --folded --kernel --group thread -r 1999 -- taskset -c "$first_processor" \
+		sh readers.sh {1..48} >stacks && grep -q 'pipe_[a-z_]*_\[k\]' stacks &&
 		! awk '/;read;\[wait:read\]/ && $NF > 1500000' stacks | grep .
 }
 

@@ -13,6 +13,8 @@ scratch=$(mktemp -d) || exit 99
 cd "$scratch" || exit 99
 checks=0
 started=()
+# shellcheck disable=SC2034
+first_processor=$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)
 
 clean_up() {
 	stop_targets
