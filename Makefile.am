@@ -149,56 +149,6 @@ install-data-local:
 uninstall-local:
 	rm -f '$(bash_completion)' '$(zsh_completion)'
 
-## Tests
-
-UNIT_TESTS = \
-	tests/unit/cgroup tests/unit/futex tests/unit/graph tests/unit/long_runs tests/unit/options \
-	tests/unit/queries tests/unit/refusal tests/unit/report tests/unit/round_trips tests/unit/scatter \
-	tests/unit/screens tests/unit/table tests/unit/text tests/unit/view tests/unit/waits \
-	tests/unit/weigher
-SHELL_TESTS = \
-	tests/browser.sh tests/canary.sh tests/closing.sh tests/debug_files.sh tests/detach.sh \
-	tests/folded.sh tests/foreign.sh tests/fuzz.sh tests/go.sh tests/goroutines.sh tests/hostile.sh \
-	tests/hostile_files.sh tests/images.sh tests/job_build.sh tests/job_container.sh \
-	tests/job_stalls.sh tests/launch.sh tests/live.sh tests/outputs.sh tests/recording.sh \
-	tests/refusals.sh tests/scarcity.sh tests/stacks.sh tests/truth.sh tests/usage.sh tests/viewers.sh \
-	tests/waits_blame.sh tests/waits_channels.sh tests/waits_locks.sh
-
-check_PROGRAMS = $(UNIT_TESTS) tests/bench/unwind tests/bench/view tests/stepper
-sketch = tests/unit/sketch.c tests/unit/sketch.h
-stage = tests/unit/stage.c tests/unit/stage.h
-tests_bench_view_SOURCES = tests/bench/view.c $(stage)
-tests_stepper_SOURCES = tests/stepper.c tests/tracee.h
-tests_unit_long_runs_SOURCES = tests/unit/long_runs.c $(sketch)
-tests_unit_queries_SOURCES = tests/unit/queries.c $(sketch)
-tests_unit_report_SOURCES = tests/unit/report.c tests/unit/reading.c tests/unit/reading.h
-tests_unit_round_trips_SOURCES = tests/unit/round_trips.c $(sketch)
-tests_unit_screens_SOURCES = tests/unit/screens.c $(stage)
-tests_unit_view_SOURCES = tests/unit/view.c $(stage)
-
-TESTS = $(UNIT_TESTS) $(SHELL_TESTS)
-TEST_EXTENSIONS = .sh
-LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
-SH_LOG_DRIVER = $(LOG_DRIVER)
-LOG_COMPILER = timeout -k 5 120
-SH_LOG_COMPILER = timeout -k 5 600 bash
-AM_TESTS_ENVIRONMENT = export CMOCKA_MESSAGE_OUTPUT=TAP WPROF_BUILD='$(abs_top_builddir)' \
-	WPROF_SOURCE='$(abs_top_srcdir)';
-
-if !HAVE_CMOCKA
-check_DATA = cmocka-is-missing
-cmocka-is-missing:
-	@echo "The tests need cmocka: install libcmocka-dev, then run configure again." >&2; exit 1
-endif
-
-# scripts/fuzz puts libFuzzer in the place of FUZZ_MAIN.
-FUZZ_MAIN = $(srcdir)/tests/fuzz-main.c
-FUZZERS = $(patsubst $(srcdir)/%.c,%.fuzzer,$(wildcard $(srcdir)/tests/fuzz/*.c))
-tests/fuzz/%.fuzzer: tests/fuzz/%.c tests/fuzz-main.c libwprof.a
-	@$(MKDIR_P) $(@D)
-	$(AM_V_CCLD)$(COMPILE) $(LDFLAGS) -o $@ $< $(FUZZ_MAIN) libwprof.a $(DEPS_LIBS) $(LIBS)
-tests/fuzz.log: $(FUZZERS)
-
 ## For the scripts
 
 EXTRA_PROGRAMS = scripts/demo
@@ -209,11 +159,14 @@ compile_flags.txt: Makefile $(BUILT_SOURCES)
 	$(AM_V_GEN)printf '%s\n' -I. $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) -Wno-unknown-warning-option >$@
 
 CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS) $(FUZZERS) compile_flags.txt screens.new web_files.c
-EXTRA_DIST = $(SHELL_TESTS) $(web_files) .ci/run .clang-format .clang-tidy src/README \
+EXTRA_DIST = $(web_files) .ci/run .clang-format .clang-tidy src/README \
 	scripts/bench scripts/completion scripts/deb scripts/fuzz scripts/lib.sh scripts/lint \
-	scripts/packages.txt scripts/run scripts/stress scripts/test \
-	tests/bench/textbook.c tests/fuzz tests/fuzz-main.c tests/install.sh tests/lib tests/samples \
-	tests/targets tests/unit/screens.txt tests/web
+	scripts/packages.txt scripts/run scripts/stress scripts/test
+
+## Tests
+
+include tests/unit/local.mk
+include tests/local.mk
 
 # A folder is taken from the build tree as well.
 dist-hook:
