@@ -8,7 +8,7 @@
 #include "cli/live_pty.h"
 #include "cli/live_wait.h"
 #include "cli/message.h"
-#include "cli/outputs.h"
+#include "output/output.h"
 #include "profile/timeline.h"
 #include "ui/ui.h"
 

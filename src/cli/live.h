@@ -7,7 +7,7 @@
 
 #include "cli/options.h"
 #include "profile/profile.h"
-#include "target/launch.h"
+#include "process/launch.h"
 
 struct live;
 

@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/errand.h"
+#include "base/timeout.h"
 #include "cli/live.h"
 #include "cli/live_wait.h"
-#include "target/access.h"
-#include "target/task.h"
+#include "process/access.h"
+#include "process/task.h"
 #include "ui/picker.h"
 
 enum { RESCAN_MS = 2000, IDLE_POLL_MS = 250, INSPECT_TIMEOUT_MS = 100 };

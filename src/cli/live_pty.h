@@ -9,7 +9,7 @@
 #include <poll.h>
 #include <stdint.h>
 
-#include "target/launch.h"
+#include "process/launch.h"
 
 struct live_pty;
 

@@ -5,7 +5,7 @@
 #include "cli/replay.h"
 #include "cli/run.h"
 #include "cli/signals.h"
-#include "target/launch.h"
+#include "process/launch.h"
 
 static int failure(const struct error *error)
 {

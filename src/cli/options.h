@@ -7,10 +7,10 @@
 
 #include "base/array.h"
 #include "base/error.h"
-#include "capture/mode.h"
+#include "sampler/mode.h"
 #include "formats/format.h"
-#include "profile/lens.h"
-#include "target/proc.h"
+#include "analysis/query.h"
+#include "process/proc.h"
 #include "unwind/unwind.h"
 
 /* The exit status of wprof's own failures. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/live.h"
-#include "cli/outputs.h"
+#include "output/output.h"
 
 struct outlets {
 	struct outputs *outputs;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "cli/replay.h"
 
-#include "cli/input.h"
+#include "cli/profile_file.h"
 #include "cli/outlets.h"
 
 bool replay(const struct options *options, struct error *error)

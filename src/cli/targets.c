@@ -6,9 +6,9 @@
 
 #include "base/alloc.h"
 #include "cli/live.h"
-#include "target/access.h"
-#include "target/cgroup.h"
-#include "target/task.h"
+#include "process/access.h"
+#include "process/cgroup.h"
+#include "process/task.h"
 
 enum { MAX_LIMIT_MEMBERS = 64 };
 

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "target/proc.h"
+#include "process/proc.h"
 
 /* Decimal digits alone, from `low` to `high`. */
 bool values_parse_integer(const char *text, int low, int high, int *value);

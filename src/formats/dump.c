@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "formats/dump.h"
 
-#include "formats/text_sections.h"
+#include "formats/report_sections.h"
 
 #define INDENT "    "
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "formats/format.h"
-#include "profile/tree.h"
+#include "analysis/tree.h"
 
 enum side { BASE, CURRENT, SIDES };
 

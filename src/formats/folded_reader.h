@@ -6,7 +6,7 @@
 #pragma once
 
 #include "formats/infile.h"
-#include "profile/lens.h"
+#include "analysis/query.h"
 
 #define FOLDED_PAIRED_NOTE \
 	"every line ends in two numbers, as in a comparison: the first is read as a part of the name; " \

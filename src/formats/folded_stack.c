@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "profile/label.h"
+#include "analysis/label.h"
 
 enum { MOST_LINE_DIGITS = 9 };
 

@@ -2,7 +2,7 @@
 /* One stack of a folded file, taken apart into the entries of a profile: the reverse of lens_path. */
 #pragma once
 
-#include "profile/lens.h"
+#include "analysis/query.h"
 
 typedef ARRAY(char *) folded_labels;
 

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "profile/lens.h"
+#include "analysis/query.h"
 
 struct timeline;
 

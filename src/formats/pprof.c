@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "formats/caption.h"
 #include "formats/protobuf.h"
-#include "profile/label.h"
+#include "analysis/label.h"
 
 /* The fields of profile.proto. */
 enum { PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION, PROFILE_FUNCTION };

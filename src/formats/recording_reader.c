@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "formats/recording_wire.h"
-#include "profile/excerpt.h"
+#include "profile/window.h"
 #include "profile/memo.h"
 
 /* wprof(5) states these. */

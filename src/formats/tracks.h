@@ -2,7 +2,7 @@
 /* A graph's time, thread by thread and piece after piece, for viewers that draw each thread apart. */
 #pragma once
 
-#include "formats/graph.h"
+#include "formats/flat_tree.h"
 
 struct track_piece {
 	const struct graph_row *row;

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "formats/quote.h"
-#include "profile/gist.h"
+#include "analysis/insights.h"
 #include "profile/timeline.h"
 
 /* Labels here are the file's own: counted from 0, and only those that it uses. */

@@ -2,7 +2,7 @@
 /* A graph as JSON for the scripts in formats/web/, where data.js describes it. */
 #pragma once
 
-#include "formats/graph.h"
+#include "formats/flat_tree.h"
 
 /* Writes a script element that holds the data, for HTML or XML.  `timeline` may be NULL. */
 void web_data_write(FILE *out, const struct graph *graph, const struct timeline *timeline);

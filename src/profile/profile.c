@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "profile/gate.h"
+#include "profile/min_wait.h"
 #include "profile/stall_log.h"
 
 enum { STRING_OVERHEAD_BYTES = 64, SPARE_THREAD_NAMES = 10000 };

@@ -5,7 +5,7 @@
  * Time arrives as spans, each of which gives a stretch of one thread's time to one
  * activity.  Everything that a span names is interned first and known by its id.
  * Ids count up from 0, which always stands for "none", and an entry refers only to
- * entries older than itself.  Strings are as the target had them: lens.h makes them
+ * entries older than itself.  Strings are as the target had them: query.h makes them
  * fit to show.
  *
  * Memory follows the number of distinct entries, up to the profile's limits.  Past one, what is new

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "capture/snapshot.h"
+#include "process/snapshot.h"
 #include "symbols/image.h"
 
 enum { CFI_MAX_RULES = 8 };

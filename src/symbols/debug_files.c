@@ -8,7 +8,7 @@
 
 #include "base/alloc.h"
 #include "symbols/download.h"
-#include "symbols/fetch.h"
+#include "symbols/safe_open.h"
 
 #define SYSTEM_DIR "/usr/lib/debug"
 

@@ -5,7 +5,7 @@
 #include <elfutils/libdw.h>
 #include <gelf.h>
 
-#include "symbols/blob.h"
+#include "symbols/mapped_file.h"
 
 enum { BUILD_ID_MAX_BYTES = 64, BUILD_ID_TEXT_SIZE = 2 * BUILD_ID_MAX_BYTES + 1, ELF_FILE_HEAD_BYTES = 1024 };
 

@@ -8,7 +8,7 @@
 #include "symbols/cfi.h"
 #include "symbols/debug_files.h"
 #include "symbols/fde_index.h"
-#include "symbols/go_table.h"
+#include "runtimes/go/go_table.h"
 #include "symbols/plt.h"
 #include "symbols/source.h"
 #include "symbols/symtab.h"

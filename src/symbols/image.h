@@ -9,7 +9,7 @@
 #include "arch/code.h"
 #include "base/array.h"
 #include "symbols/symbols.h"
-#include "symbols/viewpoint.h"
+#include "symbols/fs_context.h"
 
 /* The part of a segment or section that has bytes in the file. */
 struct image_span {
@@ -34,7 +34,7 @@ struct image {
 	const char *build_id;
 	bool main_program;
 	bool c_library; /* or its loader */
-	bool jit;	/* all generated code is one image, whose addresses stand for names: see space.h */
+	bool jit;	/* all generated code is one image, whose addresses stand for names: see address_space.h */
 
 	struct elf_file *file;		      /* NULL if there is none to read; addresses are then offsets */
 	const struct arch *arch;	      /* NULL without a file */

@@ -5,9 +5,9 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "symbols/fetch.h"
+#include "symbols/safe_open.h"
 #include "symbols/jit_map.h"
-#include "target/task.h"
+#include "process/task.h"
 
 /* Between looks at the file.  It doubles whenever there is nothing new. */
 #define LEAST_PAUSE_NS (10 * NS_PER_MS)

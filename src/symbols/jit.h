@@ -2,7 +2,7 @@
 /* Following one process's JIT map as it grows. */
 #pragma once
 
-#include "symbols/viewpoint.h"
+#include "symbols/fs_context.h"
 
 struct jit;
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Telling the user where names are missing, and what would bring them. */
 #include "base/alloc.h"
-#include "symbols/catalog.h"
+#include "symbols/image_cache.h"
 #include "symbols/debug_files.h"
 #include "symbols/download.h"
-#include "symbols/go_table.h"
+#include "runtimes/go/go_table.h"
 #include "symbols/symtab.h"
 
 enum { MAX_TOLD = 3, LEAST_PERCENT = 2 };

@@ -9,7 +9,7 @@
 
 #include "base/alloc.h"
 #include "symbols/debug_files.h"
-#include "symbols/fetch.h"
+#include "symbols/safe_open.h"
 
 struct opening {
 	Dwarf_CU *skeleton;

@@ -6,10 +6,10 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "symbols/catalog.h"
+#include "symbols/image_cache.h"
 #include "symbols/demangle.h"
 #include "symbols/elf_file.h"
-#include "symbols/go_table.h"
+#include "runtimes/go/go_table.h"
 #include "symbols/plt.h"
 #include "symbols/source.h"
 #include "symbols/symtab.h"

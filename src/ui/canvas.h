@@ -10,7 +10,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "profile/lens.h"
+#include "analysis/query.h"
 
 /* A style is one colour and any of the attributes. */
 enum style {

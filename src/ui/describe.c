@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "profile/label.h"
+#include "analysis/label.h"
 #include "ui/name.h"
 
 enum { MIN_NAME_WIDTH = 8 };

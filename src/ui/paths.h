@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "profile/gist.h"
+#include "analysis/insights.h"
 
 enum paths_flags {
 	PATHS_LINES = 1 << 0,

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "profile/tree.h"
-#include "ui/ledger.h"
+#include "analysis/tree.h"
+#include "ui/history.h"
 #include "ui/paths.h"
 #include "ui/prompt.h"
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* One function's callers and callees.  Opening one of them makes it the subject. */
-#include "profile/tree.h"
+#include "analysis/tree.h"
 #include "ui/columns.h"
 #include "ui/describe.h"
 #include "ui/list.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Self and total time by function, with the main wait of each. */
-#include "profile/functions.h"
-#include "profile/label.h"
+#include "analysis/functions.h"
+#include "analysis/label.h"
 #include "profile/memo.h"
 #include "ui/columns.h"
 #include "ui/describe.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What the threads wait in and, below that, any deadlock and the longest single waits. */
-#include "profile/stalls.h"
+#include "analysis/stalls.h"
 #include "ui/describe.h"
 #include "ui/view.h"
 #include "ui/wait_list.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "ui/wait_list.h"
 
-#include "profile/label.h"
+#include "analysis/label.h"
 #include "ui/describe.h"
 #include "ui/view.h"
 

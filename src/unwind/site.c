@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "symbols/plt.h"
 #include "symbols/symtab.h"
-#include "target/memory.h"
+#include "process/memory.h"
 
 enum { MAX_SITES = 1 << 15, MAX_START_BYTES = 128, JIT_PAGE_BYTES = 4096, JIT_WINDOW_BYTES = 16384 };
 

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "base/table.h"
-#include "symbols/space.h"
-#include "unwind/trace.h"
+#include "symbols/address_space.h"
+#include "unwind/insn_analysis.h"
 
 enum site_kind {
 	SITE_NO_CALL, /* nothing can return here */

@@ -2,7 +2,7 @@
 #include "unwind/step.h"
 
 #include "unwind/libunwind.h"
-#include "unwind/recover.h"
+#include "unwind/fallback.h"
 
 enum { MAX_STACK_SWITCHES = 16 };
 

@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "symbols/demangle.h"
 #include "symbols/symtab.h"
-#include "unwind/go_step.h"
-#include "unwind/recover.h"
+#include "runtimes/go/go_step.h"
+#include "unwind/fallback.h"
 #include "unwind/stack_copy.h"
 #include "unwind/step.h"
 

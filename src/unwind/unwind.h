@@ -12,7 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "capture/snapshot.h"
+#include "process/snapshot.h"
 #include "symbols/symbols.h"
 
 enum { UNWIND_MAX_FRAMES = 16384 };

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "unwind/walk.h"
 
-#include "symbols/go_table.h"
+#include "runtimes/go/go_table.h"
 
 bool walk_word(struct walk *walk, uint64_t address, uint64_t *word)
 {

@@ -8,9 +8,9 @@
  */
 #pragma once
 
-#include "symbols/space.h"
-#include "unwind/go_thread.h"
-#include "unwind/go_walk.h"
+#include "symbols/address_space.h"
+#include "runtimes/go/go_thread.h"
+#include "runtimes/go/go_walk.h"
 #include "unwind/libunwind.h"
 #include "unwind/site.h"
 #include "unwind/unwind.h"

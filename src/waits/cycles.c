@@ -3,8 +3,8 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/errand.h"
-#include "target/proc.h"
+#include "base/timeout.h"
+#include "process/proc.h"
 
 #define LASTING_NS NS_PER_S
 #define RETRY_NS (100 * NS_PER_MS)

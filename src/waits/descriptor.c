@@ -9,8 +9,8 @@
 
 #include "base/alloc.h"
 #include "base/macros.h"
-#include "target/guard.h"
-#include "target/proc.h"
+#include "process/guard.h"
+#include "process/proc.h"
 
 #define SOCKET_PREFIX "socket:["
 #define ANONYMOUS_PREFIX "anon_inode:"

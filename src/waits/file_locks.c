@@ -6,7 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "target/proc.h"
+#include "process/proc.h"
 
 enum { MAX_FILES = 1024 };
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "target/memory.h"
+#include "process/memory.h"
 
 enum {
 	REACH_WORDS = 12, /* no layout reaches further from its futex */

@@ -9,8 +9,8 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/errand.h"
-#include "target/proc.h"
+#include "base/timeout.h"
+#include "process/proc.h"
 
 #define PATIENCE_NS (500 * NS_PER_MS)
 

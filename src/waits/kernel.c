@@ -6,7 +6,7 @@
 
 #include "base/alloc.h"
 #include "symbols/sorted.h"
-#include "target/proc.h"
+#include "process/proc.h"
 
 /* kallsyms gives no sizes.  Further than this from a symbol lies code that it does not list. */
 enum { MAX_FUNCTION_BYTES = 128 << 10 };

@@ -12,8 +12,8 @@
 #include <sys/wait.h>
 
 #include "base/alloc.h"
-#include "target/memory.h"
-#include "target/proc.h"
+#include "process/memory.h"
+#include "process/proc.h"
 
 /* Numbers of the i386 ABI, which the host's headers do not give. */
 enum { I386_SETLKW64 = 14, IPC_SEMOP = 1, IPC_SEMTIMEDOP = 4, IPC_MSGSND = 11, IPC_MSGRCV = 12 };

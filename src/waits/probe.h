@@ -8,7 +8,7 @@
 
 #include <stddef.h>
 
-#include "capture/snapshot.h"
+#include "process/snapshot.h"
 #include "waits/descriptor.h"
 #include "waits/futex.h"
 
@@ -52,7 +52,7 @@ struct wait {
 
 /*
  * NULL if the call has no resource, or if an interrupted thread has left it since.
- * The caller frees the wait.  May block: see target/guard.h.
+ * The caller frees the wait.  May block: see process/guard.h.
  */
 struct wait *probe_wait(const struct snapshot *snapshot);
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "target/proc.h"
+#include "process/proc.h"
 
 #define FILE_LOCK_LIFE_NS NS_PER_MS
 

@@ -2,7 +2,7 @@
 /* From a probed wait to its label and the thread behind it. */
 #pragma once
 
-#include "target/task.h"
+#include "process/task.h"
 #include "unwind/unwind.h"
 #include "waits/channels.h"
 #include "waits/file_locks.h"

@@ -5,8 +5,8 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "target/proc.h"
-#include "target/task.h"
+#include "process/proc.h"
+#include "process/task.h"
 #include "waits/descriptor.h"
 
 #define HALF_LIFE_NS NS_PER_S

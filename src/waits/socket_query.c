@@ -12,7 +12,7 @@
 #include <sys/un.h>
 
 #include "base/alloc.h"
-#include "target/proc.h"
+#include "process/proc.h"
 
 enum { REPLY_BYTES = 32 << 10 };
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/macros.h"
-#include "target/proc.h"
+#include "process/proc.h"
 #include "waits/socket_query.h"
 
 enum { MAX_LISTS = 512, HOST_SIZE = INET6_ADDRSTRLEN + 2 };

@@ -5,7 +5,7 @@
  * a refresh, so no other view has anything ready.  A key may also have to wait for a refresh,
  * which is timed apart.  Fails if either takes over 50 ms.
  */
-#include "../unit/stage.h"
+#include "../unit/lib/stage.h"
 #include "base/clock.h"
 #include "base/random.h"
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The same text as a `mountinfo` file and as /proc/PID/cgroup. */
-#include "target/cgroup.h"
+#include "process/cgroup.h"
 #include "base/alloc.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

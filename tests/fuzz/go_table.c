@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "symbols/go_layout.h"
+#include "runtimes/go/go_layout.h"
 
 enum { ADDRESS = 0x10000, MAX_FUNCTIONS = 16, MAX_OFFSET = 64 };
 

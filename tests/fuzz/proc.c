@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "target/maps.h"
-#include "target/task.h"
+#include "process/maps.h"
+#include "process/task.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* target/cgroup.h on imitations of both versions.  tests/container.sh tries the real thing. */
+/* process/cgroup.h on imitations of both versions.  tests/container.sh tries the real thing. */
 #include <ftw.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -12,7 +12,7 @@
 #include <cmocka.h>
 
 #include "base/alloc.h"
-#include "target/cgroup.h"
+#include "process/cgroup.h"
 
 static char *top, *mountinfo;
 

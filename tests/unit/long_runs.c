@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "profile/excerpt.h"
+#include "profile/window.h"
 #include "profile/timeline.h"
-#include "sketch.h"
+#include "lib/sketch.h"
 
 static const struct lens_options everything = {
 	.group = GROUP_THREAD, .lines = true, .blame = true, .kernel = true

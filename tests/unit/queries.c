@@ -2,11 +2,11 @@
 /* The lens, and the trees, function tables and stalls that are seen through it. */
 #include <string.h>
 
-#include "profile/command.h"
-#include "profile/functions.h"
-#include "profile/stalls.h"
-#include "profile/tree.h"
-#include "sketch.h"
+#include "analysis/command_name.h"
+#include "analysis/functions.h"
+#include "analysis/stalls.h"
+#include "analysis/tree.h"
+#include "lib/sketch.h"
 
 enum { MS = 1000 };
 

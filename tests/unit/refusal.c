@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "target/refusal.h"
+#include "process/refusal.h"
 
 static struct error explain(struct refusal_facts facts)
 {

@@ -6,7 +6,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "formats/dump.h"
-#include "reading.h"
+#include "lib/reading.h"
 
 #define MAIN "_start;__libc_start_main;main;"
 #define THREAD "clone3;start_thread;"

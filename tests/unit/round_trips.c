@@ -10,7 +10,7 @@
 #include "formats/recording_wire.h"
 #include "formats/recording_writer.h"
 #include "profile/timeline.h"
-#include "sketch.h"
+#include "lib/sketch.h"
 
 enum { FLUSHES = 4 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* target/scatter.h, on this process's own memory. */
+/* process/scatter.h, on this process's own memory. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -10,7 +10,7 @@
 
 #include "base/macros.h"
 #include "base/random.h"
-#include "target/scatter.h"
+#include "process/scatter.h"
 
 enum { READS = 1500, MAX_SIZE = 32 };
 

@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#include "stage.h"
+#include "lib/stage.h"
 
 struct screen {
 	const char *script;

@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "stage.h"
+#include "lib/stage.h"
 #include "ui/keys.h"
 #include "ui/picker.h"
 #include "ui/transcript.h"

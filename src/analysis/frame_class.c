@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "analysis/frame_class.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/glob.h"
+
+/* The lists hold globs. */
+
+/* clang-format off */
+static const char *const startup_functions[] = {
+	"_start", "_start_c", "__libc_start_*", "libc_start_main*", "start_thread", "clone", "clone3",
+	"__clone*", "__GI___clone*", "runtime.goexit*", "runtime.main", "runtime.mstart*", "*.gowrap*",
+	"execute_native_thread_routine", "std::thread::_*", "std::__invoke*", "std::rt::*", "std::panic*",
+	"std::sys*::thread_start", "*__rust_begin_short_backtrace*", "__rust_try", "std::thread::Builder::*",
+	"*core::ops::function::*",
+	NULL,
+};
+
+static const char *const system_modules[] = {
+	"libc.so*", "libc-2*", "libc.musl*", "ld-linux*", "ld-musl*", "ld-2*", "libpthread*", "librt.so*",
+	"libm.so*", "libstdc++*", "libc++*", "libgcc_s*", "*vdso*",
+	NULL,
+};
+
+static const char *const runtime_functions[] = {
+	/* C++ and Rust */
+	"std::*", "__gnu_cxx::*", "__gthread_*", "operator new*", "operator delete*", "core::*", "alloc::*",
+	"<std::*", "<core::*", "<alloc::*", "<&std::*",
+	/* Go */
+	"runtime.*", "runtime/*", "internal/*", "syscall.*", "golang.org/x/sys/*", "sync.*", "sync/*",
+	"time.*", "os.*", "os/*", "net.*", "net/*", "io.*", "bufio.*", "bytes.*", "strings.*", "strconv.*",
+	"fmt.*", "log.*", "sort.*", "reflect.*", "regexp.*", "context.*", "crypto/*", "encoding/*",
+	"compress/*", "database/sql.*",
+	/* The wrappers of _FORTIFY_SOURCE are inlined under these names. */
+	"read", "pread", "recv", "recvfrom", "poll", "ppoll", "open", "fgets", "fread", "printf", "fprintf",
+	"snprintf", "memcpy", "memmove", "memset",
+	NULL,
+};
+
+/* For a C library that is linked in, or in a folded file.  Without leading underscores. */
+static const char *const libc_functions[] = {
+	"GI_*", "libc_*", "pthread_*", "futex_*", "lll_*", "*syscall", "*syscall_cancel*", "syscall_cp*",
+	"cp_begin", "cp_end", "timedwait*", "kernel_vsyscall", "vdso_*", "IO_*", "dl_*", "restore_rt",
+	"sem_*wait*", "new_sem_*", "do_futex_wait*", "sleep", "usleep", "nanosleep", "clock_nanosleep*",
+	"clock_gettime*", "pause", "sig*wait*", "sigsuspend", "wait", "wait4", "waitpid", "waitid", "select",
+	"pselect", "epoll_*wait*", "accept", "accept4", "connect", "read", "readv", "write", "writev",
+	"pread64", "pwrite*", "poll", "open64", "recv", "recvmsg", "send", "sendto", "sendmsg", "fsync",
+	"fdatasync", "flock", "fcntl*", "ioctl", "malloc", "calloc", "realloc", "free", "int_malloc",
+	"int_free", "int_realloc", "malloc_consolidate",
+	"mem*_avx*", "mem*_sse*", "mem*_evex*", "str*_avx*", "str*_sse*", "str*_evex*",
+	NULL,
+};
+
+/* Python and Java build their queues and event loops on the first four.  The rest take no lock. */
+static const char *const false_locks[] = {
+	"*PyThread_acquire_lock*", "*PyMutex_LockTimed", "*LockSupport*", "*lockAndDoSelect*",
+	"*ithLock*", "*with_lock*", "*nderLock*", "*under_lock*", "*ockHeld*", "*lock_held*",
+	"*ockFree*", "*lock_free*",
+	NULL,
+};
+/* clang-format on */
+
+static const char *const placeholders[] = { "", "[*+0x*]", "[unknown]", "[jit]", NULL };
+
+static bool is_system_module(const char *path)
+{
+	return glob_any(system_modules, basename(path));
+}
+
+enum frame_role plumbing_role(const struct profile *profile, frame_id id)
+{
+	const struct frame *frame = profile_frame(profile, id);
+	const char *function = profile_string(profile, frame->function);
+	bool unnamed = glob_any(placeholders, function);
+
+	if (frame->flags & FRAME_MARKER && !unnamed)
+		return ROLE_MARKER;
+	if (glob_any(startup_functions, function))
+		return ROLE_STARTUP;
+	if (frame->flags & FRAME_KERNEL ||
+	    is_system_module(profile_string(profile, profile_module(profile, frame->module)->path)))
+		return ROLE_SYSTEM;
+	if (unnamed)
+		return *function && is_system_module(function + 1) ? ROLE_SYSTEM : ROLE_UNNAMED;
+	if (glob_any(runtime_functions, function) ||
+	    glob_any(libc_functions, function + strspn(function, "_")))
+		return ROLE_SYSTEM;
+	return ROLE_OWN;
+}
+
+bool plumbing_names_lock(const char *function)
+{
+	if (glob_any(false_locks, function))
+		return false;
+	if (text_glob("*mutex*lock*", function) && !strchr(function, '<'))
+		return true;
+	for (const char *at = function; *at && (at == function || *at != '<'); at++) {
+		bool starts_word =
+			*at == 'L' || (*at == 'l' && (at == function || !isalpha((unsigned char)at[-1])));
+
+		if (starts_word && !strncmp(at + 1, "ock", 3) && !islower((unsigned char)at[4]))
+			return true;
+	}
+	return false;
+}

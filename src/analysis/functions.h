@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * Time by function: self and total for each label.
+ *
+ * Self time goes to path_self, whether the thread ran or waited.  Total time goes to each of a
+ * path's own frames, once however often it recurs.  Waiting is all that is not running.
+ */
+#pragma once
+
+#include "analysis/query.h"
+
+struct function {
+	label_id label;
+	frame_id frame; /* one of those with this label; 0 for a group that has time but no frames */
+	int64_t self_us, self_running_us;
+	int64_t total_us, total_running_us;
+	label_id main_wait; /* the "[wait:...]" that has most of its total time; 0 if it only ran */
+	int64_t main_wait_us;
+};
+
+struct functions *functions_create(struct lens *lens);
+
+/* Accepts NULL. */
+void functions_destroy(struct functions *functions);
+
+/* Adds a row, if the lens keeps it and it has any time. */
+void functions_add(struct functions *functions, thread_id thread, activity_id activity, int64_t us);
+
+/* Adds a run of at least one step, whose last gets the self time.  `wait` is any id, but 0 for running. */
+void functions_add_steps(struct functions *functions, const struct step *steps, size_t count, label_id wait,
+			 int64_t us);
+
+/* An array of `*count`, in no order, that the caller may change.  It lasts until the next call. */
+struct function *functions_list(struct functions *functions, size_t *count);

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "analysis/label.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "analysis/command_name.h"
+
+enum { CMDLINE_WIDTH = 200, MOST_ANCESTORS = 100 };
+
+static const char *const states[STATE_COUNT] = {
+	[STATE_QUEUED] = "cpu",
+	[STATE_BLOCKED] = "unknown",
+	[STATE_FAULT] = "fault",
+	[STATE_STOPPED] = "stopped",
+};
+
+/* A compiler's paths are long, and begin with a directory that means nothing on another machine. */
+static const char *shown_file(const struct profile *profile, const struct frame *frame)
+{
+	const char *file = profile_string(profile, frame->file);
+
+	return frame->module ? basename(file) : file;
+}
+
+char *label_of_frame(const struct profile *profile, frame_id id, bool line)
+{
+	const struct frame *frame = profile_frame(profile, id);
+	const char *function = frame->function ? profile_string(profile, frame->function) : "[unknown]";
+	const char *suffix = "";
+
+	if (frame->flags & FRAME_KERNEL)
+		suffix = LABEL_KERNEL_SUFFIX;
+	else if (frame->flags & FRAME_JIT)
+		suffix = LABEL_JIT_SUFFIX;
+	if (line && frame->file && frame->line)
+		return xasprintf("%s (%s:%" PRIu32 ")%s", function, shown_file(profile, frame), frame->line,
+				 suffix);
+	return xasprintf("%s%s", function, suffix);
+}
+
+const char *label_of_wait(const struct profile *profile, activity_id id)
+{
+	const struct activity *activity = profile_activity(profile, id);
+
+	if (activity->state == STATE_BLOCKED && activity->call)
+		return profile_string(profile, activity->call);
+	return states[activity->state];
+}
+
+enum thread_state label_state(const char *wait)
+{
+	for (enum thread_state state = STATE_QUEUED; state < STATE_COUNT; state++)
+		if (strcmp(wait, states[state]) == 0)
+			return state;
+	return STATE_BLOCKED;
+}
+
+/* An id of 0 is left out: a folded file has none. */
+static char *name_with_id(const struct profile *profile, string_id name, uint32_t id)
+{
+	const char *text = name ? profile_string(profile, name) : "[unnamed]";
+
+	return id ? xasprintf("%s-%" PRIu32, text, id) : xstrdup(text);
+}
+
+static char *thread_name(const struct profile *profile, const struct thread *thread, enum group_key key)
+{
+	return name_with_id(profile, thread->name, key == GROUP_THREAD ? thread->tid : 0);
+}
+
+static char *command_of(const struct profile *profile, const struct thread *thread, enum group_key key)
+{
+	const char *cmdline = profile_string(profile, thread->cmdline);
+
+	if (!*cmdline)
+		return name_with_id(profile, thread->process_name ? thread->process_name : thread->name, 0);
+	return key == GROUP_TREE ? command_shorten(cmdline) :
+				   text_shorten(cmdline, CMDLINE_WIDTH, TEXT_CUT_MIDDLE);
+}
+
+static void each_ancestor(const struct profile *profile, stack_id id, void (*add)(void *context, char *text),
+			  void *context)
+{
+	string_id cmdlines[MOST_ANCESTORS];
+	size_t count = 0;
+
+	for (; id && count < MOST_ANCESTORS; id = profile_stack(profile, id)->caller)
+		cmdlines[count++] = profile_frame(profile, profile_stack(profile, id)->frame)->function;
+	if (id)
+		add(context, xstrdup(MARKER_TRUNCATED));
+	while (count > 0)
+		add(context, command_shorten(profile_string(profile, cmdlines[--count])));
+}
+
+void label_each_root(const struct profile *profile, thread_id id, enum group_key key,
+		     void (*add)(void *context, char *text), void *context)
+{
+	const struct thread *thread = profile_thread(profile, id);
+
+	/* A line of a folded file that had no root. */
+	if (!thread->name && !thread->pid)
+		return;
+	if (key == GROUP_PROCESS && thread->pid)
+		add(context, name_with_id(profile, thread->process_name, thread->pid));
+	if (key == GROUP_TREE)
+		each_ancestor(profile, thread->ancestors, add, context);
+	if (key == GROUP_TREE || key == GROUP_CMDLINE)
+		add(context, command_of(profile, thread, key));
+	else if (key != GROUP_NONE)
+		add(context, thread_name(profile, thread, key));
+}
+
+char *label_of_culprit(const struct profile *profile, thread_id id, enum group_key key)
+{
+	const struct thread *thread = profile_thread(profile, id);
+	AUTO_FREE char *name = key == GROUP_TREE || key == GROUP_CMDLINE ? command_of(profile, thread, key) :
+									   thread_name(profile, thread, key);
+
+	return xasprintf("[behind:%s]", name);
+}

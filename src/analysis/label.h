@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The texts of a lens's labels.  Each function returns a string for the caller to free, not yet made safe. */
+#pragma once
+
+#include "base/alloc.h"
+#include "analysis/query.h"
+
+#define LABEL_KERNEL_SUFFIX "_[k]"
+#define LABEL_JIT_SUFFIX "_[j]"
+
+char *label_of_frame(const struct profile *profile, frame_id id, bool line) NEVER_NULL;
+
+/* What follows "[wait:".  It is borrowed, and NULL for running time. */
+const char *label_of_wait(const struct profile *profile, activity_id id);
+
+/* The state of a thread whose wait reads so. */
+enum thread_state label_state(const char *wait);
+
+/* Calls `add` for each root that the key makes for the thread, outermost first.  `add` frees the text. */
+void label_each_root(const struct profile *profile, thread_id id, enum group_key key,
+		     void (*add)(void *context, char *text), void *context);
+
+/* "[behind:...]" */
+char *label_of_culprit(const struct profile *profile, thread_id id, enum group_key key) NEVER_NULL;

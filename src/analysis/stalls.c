@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "analysis/stalls.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "profile/memo.h"
+#include "profile/stall_log.h"
+
+struct search {
+	struct lens *lens;
+	struct gist *gist;
+	const struct stall_log *log;
+	int64_t since_us;
+	struct logged_wait (*longest)[STALLS_PER_SITE]; /* by site: of those that are wanted */
+	ARRAY(int64_t) hidden_us; /* by thread name: the most time of any site that --min-wait hides */
+};
+
+static void consider(struct search *search, uint32_t site, const struct logged_wait *wait)
+{
+	if (wait->length_us >= MAX(lens_profile(search->lens)->min_wait_us, 1) &&
+	    wait->end_us > search->since_us && lens_keeps(search->lens, wait->thread, wait->activity))
+		stall_log_rank(search->longest[site], *wait);
+}
+
+static void consider_site(struct search *search, const struct stall_site *site)
+{
+	int64_t *hidden_us = memo_at(&search->hidden_us, site->thread_name);
+
+	if (site->longest[0].length_us &&
+	    site->longest[0].length_us < lens_profile(search->lens)->min_wait_us)
+		*hidden_us = MAX(*hidden_us, site->us);
+	for (size_t i = 0; i < STALLS_PER_SITE; i++)
+		consider(search, table_index(&search->log->sites, site), &site->longest[i]);
+}
+
+/* The gist knows only the totals, which lack a busy worker's short waits for work under --min-wait. */
+static bool is_routine(const struct search *search, const struct stall_site *site,
+		       const struct logged_wait *wait)
+{
+	enum wait_kind kind = gist_wait(search->gist, wait->thread, wait->activity);
+
+	return kind == WAIT_CHILD ||
+	       (kind == WAIT_USUAL && site->us >= search->hidden_us.items[site->thread_name]);
+}
+
+static void list_site(const struct search *search, uint32_t index, stall_list *list)
+{
+	const struct stall_site *site = table_at(&search->log->sites, index);
+	bool listed_routine = false;
+
+	for (size_t i = 0; i < STALLS_PER_SITE && search->longest[index][i].length_us; i++) {
+		const struct logged_wait *wait = &search->longest[index][i];
+		const struct logged_wait *latest = &search->log->open.items[wait->thread].wait;
+		struct stall stall = {
+			.thread = wait->thread,
+			.activity = wait->activity,
+			.start_us = MAX(wait->end_us - wait->length_us, 0),
+			.length_us = wait->length_us,
+			.ongoing = latest->length_us && latest->end_us == wait->end_us,
+			.routine = is_routine(search, site, wait),
+			.site_waits = site->waits,
+			.site_us = site->us,
+		};
+
+		if (!stall.routine || !listed_routine)
+			array_push(list, stall);
+		listed_routine |= stall.routine;
+	}
+}
+
+static int compare_stalls(const void *left, const void *right)
+{
+	const struct stall *a = left, *b = right;
+
+	if (a->routine != b->routine)
+		return a->routine - b->routine;
+	if (a->length_us != b->length_us)
+		return a->length_us > b->length_us ? -1 : 1;
+	if (a->start_us != b->start_us)
+		return a->start_us < b->start_us ? -1 : 1;
+	return (a->thread > b->thread) - (a->thread < b->thread);
+}
+
+void stalls_find(struct lens *lens, struct gist *gist, int64_t since_us, size_t limit, stall_list *list)
+{
+	const struct stall_log *log = lens_profile(lens)->stalls;
+	struct search search = { .lens = lens, .gist = gist, .log = log, .since_us = since_us };
+
+	search.longest = xcalloc(log->sites.count, sizeof(*search.longest));
+	table_each(const struct stall_site, site, &log->sites)
+		consider_site(&search, site);
+	array_each(open, &log->open)
+		consider(&search, open->site, &open->wait);
+	list->count = 0;
+	for (uint32_t i = 0; i < log->sites.count; i++)
+		list_site(&search, i, list);
+	array_sort(list, compare_stalls);
+	list->count = MIN(list->count, limit);
+	array_deinit(&search.hidden_us);
+	free(search.longest);
+}
+
+int64_t stalls_precision_us(const struct profile *profile)
+{
+	return profile->summary.rate_hz > 0 ? 2 * US_PER_S / profile->summary.rate_hz : 0;
+}

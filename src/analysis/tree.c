@@ -1,0 +1,278 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "analysis/tree.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "profile/memo.h"
+
+/*
+ * The tree is a radix sort of the rows, done on demand.  Each node owns a range of the rows, and
+ * expanding it deals those out among its children by their next token.
+ */
+
+/* A label, and in the lowest bit whether it is a group's: a thread is often named after a function. */
+typedef uint32_t token;
+
+struct row {
+	size_t first_token;
+	int64_t us;
+	uint32_t length;
+	enum tone tone;
+};
+
+struct tree {
+	struct lens *lens;
+	unsigned flags;
+	struct tree_node root;
+	ARRAY(token) tokens;
+	ARRAY(struct row) rows;
+	ARRAY(struct step) steps;	  /* by token */
+	ARRAY(struct tree_node *) broods; /* every array of children */
+
+	/* While a node is expanded: */
+	ARRAY(uint32_t) places; /* by label: its child's index plus one */
+	ARRAY(struct tree_node) brood;
+	ARRAY(uint32_t) choices; /* by row */
+	ARRAY(struct row) dealt;
+};
+
+struct tree *tree_create(struct lens *lens, unsigned flags)
+{
+	struct tree *tree = xcalloc(1, sizeof(*tree));
+
+	tree->lens = lens;
+	tree->flags = flags;
+	return tree;
+}
+
+void tree_destroy(struct tree *tree)
+{
+	if (!tree)
+		return;
+	array_deinit(&tree->dealt);
+	array_deinit(&tree->choices);
+	array_deinit(&tree->brood);
+	array_deinit(&tree->places);
+	array_each(brood, &tree->broods)
+		free(*brood);
+	array_deinit(&tree->broods);
+	array_deinit(&tree->steps);
+	array_deinit(&tree->rows);
+	array_deinit(&tree->tokens);
+	free(tree);
+}
+
+static void credit(struct tree_node *node, const struct row *row)
+{
+	node->us += row->us;
+	node->tone_us[row->tone] += row->us;
+	if (row->length == node->depth)
+		node->ending_us += row->us;
+	else
+		node->row_count++;
+}
+
+void tree_add_steps(struct tree *tree, const struct step *steps, size_t count, enum tone tone, int64_t us)
+{
+	struct row row = { tree->tokens.count, us, (uint32_t)count, tone };
+	bool inverted = tree->flags & TREE_INVERTED;
+
+	array_reserve(&tree->tokens, row.first_token + count);
+	tree->tokens.count += count;
+	for (size_t i = 0; i < count; i++) {
+		token next = steps[i].label << 1 | (steps[i].kind == STEP_GROUP);
+		struct step *known = memo_at(&tree->steps, next);
+
+		if (!known->label)
+			*known = steps[i];
+		tree->tokens.items[row.first_token + (inverted ? count - 1 - i : i)] = next;
+	}
+	credit(&tree->root, &row);
+	if (count)
+		array_push(&tree->rows, row);
+}
+
+void tree_add_totals(struct tree *tree)
+{
+	table_each(const struct total, total, &lens_profile(tree->lens)->totals) {
+		if (total->us <= 0 || !lens_keeps(tree->lens, total->thread, total->activity))
+			continue;
+
+		const struct path *path = lens_path(tree->lens, total->thread, total->activity);
+
+		tree_add_steps(tree, path->steps.items, path->steps.count,
+			       lens_tone(tree->lens, total->activity), total->us);
+	}
+}
+
+const struct tree_node *tree_root(struct tree *tree)
+{
+	return &tree->root;
+}
+
+static const token *next_tokens(const struct tree *tree, const struct tree_node *node, const struct row *row)
+{
+	return &tree->tokens.items[row->first_token + node->depth];
+}
+
+static struct tree_node new_child(const struct tree *tree, const struct tree_node *node, token next)
+{
+	return (struct tree_node){ .step = tree->steps.items[next],
+				   .depth = node->depth + 1,
+				   .parent = node };
+}
+
+/* Makes the brood, and notes which child each row goes to. */
+static void sort_rows(struct tree *tree, const struct tree_node *node)
+{
+	const struct row *rows = &tree->rows.items[node->first_row];
+
+	array_resize(&tree->places, tree->steps.count / 2 + 1);
+	array_reserve(&tree->choices, node->row_count);
+	/* On its own, this loop lets the cache misses overlap. */
+	for (uint32_t i = 0; i < node->row_count; i++)
+		tree->choices.items[i] = *next_tokens(tree, node, &rows[i]);
+	for (uint32_t i = 0; i < node->row_count; i++) {
+		uint32_t *place = &tree->places.items[tree->choices.items[i] >> 1];
+
+		if (!*place) {
+			array_push(&tree->brood, new_child(tree, node, tree->choices.items[i]));
+			*place = (uint32_t)tree->brood.count;
+		}
+		tree->choices.items[i] = *place - 1;
+		credit(&tree->brood.items[*place - 1], &rows[i]);
+	}
+	array_each(child, &tree->brood)
+		tree->places.items[child->step.label] = 0;
+}
+
+/* Gives each child the rows that go on beyond it. */
+static void deal_rows(struct tree *tree, const struct tree_node *node)
+{
+	struct row *rows = &tree->rows.items[node->first_row];
+	uint32_t dealt = 0;
+
+	array_each(child, &tree->brood) {
+		child->first_row = node->first_row + dealt;
+		dealt += child->row_count;
+	}
+	if (tree->brood.count == 1 && dealt == node->row_count)
+		return;
+	array_each(child, &tree->brood)
+		child->row_count = 0;
+	array_reserve(&tree->dealt, node->row_count);
+	memcpy(tree->dealt.items, rows, node->row_count * sizeof(*rows));
+	for (uint32_t i = 0; i < node->row_count; i++) {
+		const struct row *row = &tree->dealt.items[i];
+		struct tree_node *child = &tree->brood.items[tree->choices.items[i]];
+
+		if (row->length > child->depth)
+			tree->rows.items[child->first_row + child->row_count++] = *row;
+	}
+}
+
+static int compare_nodes(const void *left, const void *right, void *context)
+{
+	const struct tree_node *a = left, *b = right;
+	const struct tree *tree = context;
+
+	if (tree->flags & TREE_BY_TIME && a->us != b->us)
+		return a->us > b->us ? -1 : 1;
+	return strcmp(lens_text(tree->lens, a->step.label), lens_text(tree->lens, b->step.label));
+}
+
+/* How many more steps all the node's rows take together, short of any row's last. */
+static uint32_t count_shared(const struct tree *tree, const struct tree_node *node)
+{
+	const struct row *rows = &tree->rows.items[node->first_row];
+	const token *first = next_tokens(tree, node, rows);
+	uint32_t shared = UINT32_MAX;
+
+	for (uint32_t i = 0; i < node->row_count && shared; i++) {
+		const token *tokens = next_tokens(tree, node, &rows[i]);
+		uint32_t most = MIN(shared, rows[i].length - node->depth - 1);
+
+		for (shared = 0; shared < most && tokens[shared] == first[shared];)
+			shared++;
+	}
+	return shared;
+}
+
+/* Most nodes have one child, which is like its parent, and need not look at every row again. */
+static void add_heir(struct tree *tree, const struct tree_node *node, uint32_t shared)
+{
+	struct tree_node heir =
+		new_child(tree, node, *next_tokens(tree, node, &tree->rows.items[node->first_row]));
+
+	heir.us = node->us;
+	memcpy(heir.tone_us, node->tone_us, sizeof(heir.tone_us));
+	heir.first_row = node->first_row;
+	heir.row_count = node->row_count;
+	heir.shared = shared - 1;
+	array_push(&tree->brood, heir);
+}
+
+static void expand(struct tree *tree, struct tree_node *node)
+{
+	uint32_t shared = node->shared || node->ending_us ? node->shared : count_shared(tree, node);
+
+	tree->brood.count = 0;
+	if (shared) {
+		add_heir(tree, node, shared);
+	} else {
+		sort_rows(tree, node);
+		deal_rows(tree, node);
+	}
+	node->child_count = (uint32_t)tree->brood.count;
+	node->children = xmemdup(tree->brood.items, node->child_count * sizeof(*node));
+	array_push(&tree->broods, node->children);
+	qsort_r(node->children, node->child_count, sizeof(*node), compare_nodes, tree);
+}
+
+const struct tree_node *tree_children(struct tree *tree, const struct tree_node *node, size_t *count)
+{
+	if (node->row_count && !node->children)
+		expand(tree, (struct tree_node *)node);
+	*count = node->child_count;
+	return node->children;
+}
+
+int64_t tree_self_us(struct tree *tree, const struct tree_node *node)
+{
+	for (const struct tree_node *outer = node; outer->depth; outer = outer->parent)
+		if (outer->step.kind == STEP_BEHIND)
+			return 0;
+
+	int64_t us = node->ending_us;
+	size_t count;
+	const struct tree_node *children = tree_children(tree, node, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (children[i].step.kind == STEP_BEHIND)
+			us += children[i].us;
+	return us;
+}
+
+const struct tree_node *tree_child(struct tree *tree, const struct tree_node *node, label_id label)
+{
+	size_t count;
+	const struct tree_node *children = tree_children(tree, node, &count);
+
+	for (size_t i = 0; i < count; i++)
+		if (children[i].step.label == label)
+			return &children[i];
+	return NULL;
+}
+
+const struct tree_node *tree_next(struct tree *tree, const struct tree_node *node, bool descend)
+{
+	size_t count;
+
+	if (descend && tree_children(tree, node, &count))
+		return node->children;
+	for (; node->parent; node = node->parent)
+		if (node + 1 < node->parent->children + node->parent->child_count)
+			return node + 1;
+	return NULL;
+}

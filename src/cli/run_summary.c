@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "cli/run_summary.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/message.h"
+
+enum { FEWEST_TICKS = 2 };
+
+void closing_show_progress(const struct profile *profile, const char *hint)
+{
+	const struct summary *summary = &profile->summary;
+	AUTO_FREE char *line =
+		xasprintf("sampling for %" PRId64 " s, %s, %s%s%s", summary->duration_us / US_PER_S,
+			  text_counted(summary->threads, "thread").text,
+			  text_counted(summary->samples, "sample").text, hint ? "; " : "", hint ? hint : "");
+
+	message_progress(line);
+}
+
+/* Rates and shares of so short a time would only be noise. */
+static bool is_brief(const struct summary *summary)
+{
+	return summary->duration_us * summary->rate_hz < FEWEST_TICKS * US_PER_S;
+}
+
+static char *describe_rate(const struct summary *summary)
+{
+	double rate_hz = summary_rate_hz(summary);
+
+	if (is_brief(summary))
+		return xasprintf(", too brief for %" PRId64 " Hz", summary->rate_hz);
+	return xasprintf(" at %.*f Hz (%" PRId64 " asked)", rate_hz < 10, rate_hz, summary->rate_hz);
+}
+
+static void print_harvest(const struct summary *summary)
+{
+	AUTO_FREE char *rate = describe_rate(summary);
+
+	message(MESSAGE_NORMAL, "%s%s: %s of %s in %s, %s lost, %s truncated",
+		text_duration(summary->duration_us).text, rate, text_counted(summary->samples, "sample").text,
+		text_counted(summary->threads, "thread").text,
+		text_counted(summary->processes, "process").text, text_count(summary->samples_lost).text,
+		text_count(summary->samples_truncated).text);
+}
+
+static char *describe_disturbance(const struct summary *summary)
+{
+	if (!summary->interrupts)
+		return xstrdup("no thread was interrupted");
+	return xasprintf("%s, %s in all; %s restarted, %s cut short",
+			 text_counted(summary->interrupts, "interrupt").text,
+			 text_duration(summary->stopped_us).text,
+			 text_counted(summary->calls_restarted, "call").text,
+			 text_count(summary->calls_cut_short).text);
+}
+
+static void print_cost(const struct summary *summary)
+{
+	AUTO_FREE char *disturbance = describe_disturbance(summary);
+	AUTO_FREE char *share =
+		xasprintf(" (%s of a core)", text_percent(summary->self_cpu_us, summary->duration_us).text);
+
+	message(MESSAGE_NORMAL, "own cost %s of CPU%s, %" PRId64 " MiB; %s",
+		text_duration(summary->self_cpu_us).text, is_brief(summary) ? "" : share,
+		(summary->self_peak_rss_kb + 512) / 1024, disturbance);
+}
+
+void closing_print_summary(const struct profile *profile)
+{
+	const struct summary *summary = &profile->summary;
+
+	print_harvest(summary);
+	print_cost(summary);
+	if (summary->kernel_cpu_us)
+		message(MESSAGE_NORMAL, "the targets' CPU time: %s sampled, %s counted by the kernel",
+			text_duration(summary->sampled_cpu_us).text,
+			text_duration(summary->kernel_cpu_us).text);
+}
+
+void closing_write_stats(FILE *out, const struct profile *profile)
+{
+	/* clang-format off */
+#define STAT(member) { #member, profile->summary.member }
+	/* clang-format on */
+	const struct {
+		const char *key;
+		int64_t value;
+	} stats[] = {
+		STAT(start_unix_us),	 STAT(duration_us),  STAT(rate_hz),	     STAT(ticks),
+		STAT(ticks_missed),	 STAT(ticks_late),   STAT(ticks_thinned),    STAT(processes),
+		STAT(threads),		 STAT(samples),	     STAT(samples_lost),     STAT(samples_truncated),
+		STAT(interrupts),	 STAT(stopped_us),   STAT(calls_restarted),  STAT(calls_cut_short),
+		STAT(perf_records_lost), STAT(self_cpu_us),  STAT(self_peak_rss_kb), STAT(sampled_cpu_us),
+		STAT(kernel_cpu_us),	 STAT(throttled_us),
+	};
+#undef STAT
+	int64_t rate_centihz = (int64_t)(100 * summary_rate_hz(&profile->summary) + 0.5);
+
+	fputs("{\n", out);
+	for (size_t i = 0; i < COUNT_OF(stats); i++)
+		fprintf(out, "  \"%s\": %" PRId64 ",\n", stats[i].key, stats[i].value);
+	/* %f would take its decimal point from the locale. */
+	fprintf(out, "  \"rate_reached_hz\": %" PRId64 ".%02" PRId64 "\n}\n", rate_centihz / 100,
+		rate_centihz % 100);
+}

@@ -1,0 +1,359 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "collect/blame.h"
+
+#include <linux/perf_event.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "waits/wait_graph.h"
+#include "waits/kernel.h"
+
+/* Past these, labels give way to their kind, or a server's locks and files would never add up. */
+enum { MAX_LABELS_PER_STACK = 100, MAX_LABELS = 1 << 16 };
+
+/* Keeps the serials of processes outside the run apart from those of its threads. */
+#define OUTSIDER_SERIAL (UINT32_C(1) << 31)
+
+#define KERNEL_NAME "[kernel]"
+
+struct blame {
+	struct profile *profile;
+	bool resources, kernel;
+	struct watch watch;
+
+	/* The collecting thread's: */
+	struct graph *graph;
+	struct table sites, labels;
+	struct kernel_symbols *kernel_symbols;
+	int64_t now_us;
+	void (*update)(void *owner, activity_id activity);
+};
+
+struct blame_thread {
+	struct waiter waiter; /* first, so that one converts to the other */
+	struct blame *blame;
+	void *owner;
+
+	thread_id id;
+	struct activity own; /* without a cause */
+	activity_id given;
+};
+
+/* A struct wait of `wait_size` bytes, which may be 0, and then the kernel's stack as text. */
+struct evidence {
+	size_t wait_size;
+	char bytes[];
+};
+
+/* A stack at which threads wait. */
+struct site {
+	stack_id stack;
+	unsigned label_count;
+	bool judged;
+	struct futex_caller caller;
+};
+
+struct site_label {
+	uint64_t stack, label_hash;
+};
+
+static struct blame_thread *thread_of(struct waiter *waiter)
+{
+	return (struct blame_thread *)waiter;
+}
+
+static bool admit_label(struct blame *blame, stack_id stack, const char *label)
+{
+	struct site_label key = { stack, hash_bytes(label, strlen(label)) };
+
+	if (table_find(&blame->labels, &key))
+		return true;
+
+	struct site *site = table_put(&blame->sites, &stack, NULL);
+
+	if (site->label_count == MAX_LABELS_PER_STACK || blame->labels.count == MAX_LABELS)
+		return false;
+	site->label_count++;
+	table_put(&blame->labels, &key, NULL);
+	return true;
+}
+
+static string_id add_resource(struct blame *blame, stack_id stack, const char *label)
+{
+	if (!label || admit_label(blame, stack, label))
+		return profile_add_string(blame->profile, label);
+
+	const char *kind = label[0] == '/' ? "file" : label;
+	AUTO_FREE char *others = xasprintf("%.*s (others)", (int)strcspn(kind, " "), kind);
+
+	return profile_add_string(blame->profile, others);
+}
+
+static thread_id add_outsider(struct profile *profile, pid_t pid, const char *name)
+{
+	uint32_t serial = OUTSIDER_SERIAL | (uint32_t)pid;
+	string_id id = profile_add_string(profile, name);
+
+	return profile_add_thread(profile, &(struct thread){ serial, serial, (uint32_t)pid, (uint32_t)pid,
+							     .name = id, .process_name = id, .cmdline = id });
+}
+
+static void resource_changed(void *context, struct waiter *waiter)
+{
+	struct blame *blame = context;
+	struct activity *own = &thread_of(waiter)->own;
+	struct task_stat outsider;
+	bool alive = waiter->outsider && task_read_stat(waiter->outsider, 0, &outsider);
+
+	pthread_mutex_lock(&blame->profile->lock);
+	own->resource = add_resource(blame, own->stack, waiter->resource);
+	own->behind = alive ? add_outsider(blame->profile, waiter->outsider, outsider.name) : 0;
+	pthread_mutex_unlock(&blame->profile->lock);
+}
+
+static void chain_changed(void *context, struct waiter *waiter)
+{
+	struct blame *blame = context;
+	struct blame_thread *thread = thread_of(waiter);
+	struct waiter *chain[GRAPH_MAX_CHAIN];
+	size_t count = graph_chain(waiter, chain);
+	activity_id complete = 0;
+
+	pthread_mutex_lock(&blame->profile->lock);
+	for (size_t i = count; i-- > 0;) {
+		struct activity activity = thread_of(chain[i])->own;
+
+		if (i + 1 < count) {
+			activity.behind = thread_of(chain[i + 1])->id;
+			activity.cause = chain[i + 1]->outdated ? 0 : complete;
+		}
+		complete = profile_add_activity(blame->profile, &activity);
+	}
+	pthread_mutex_unlock(&blame->profile->lock);
+	if (complete != thread->given)
+		blame->update(thread->owner, complete);
+	thread->given = complete;
+}
+
+static void deadlock_found(void *context, struct waiter *const *members, size_t count, int64_t age_ns)
+{
+	struct blame *blame = context;
+	struct profile *profile = blame->profile;
+
+	pthread_mutex_lock(&profile->lock);
+
+	struct deadlock_member member = {
+		.cycle = profile->deadlocks.count ? array_last(&profile->deadlocks)->cycle + 1 : 0,
+		.since_us = blame->now_us - age_ns / NS_PER_US,
+	};
+
+	for (size_t i = 0; i < count; i++) {
+		struct activity activity = thread_of(members[i])->own;
+
+		activity.resource = profile_add_string(profile, members[i]->resource);
+		member.thread = thread_of(members[i])->id;
+		member.activity = profile_add_activity(profile, &activity);
+		array_push(&profile->deadlocks, member);
+	}
+	pthread_mutex_unlock(&profile->lock);
+}
+
+struct blame *blame_create(struct profile *profile, bool resources, bool kernel)
+{
+	struct blame *blame = xmalloc(sizeof(*blame));
+
+	*blame = (struct blame){ .profile = profile, .resources = resources, .kernel = kernel };
+	watch_init(&blame->watch);
+	blame->graph = graph_create(&blame->watch, (struct graph_listener){ resource_changed, chain_changed,
+									    deadlock_found, blame });
+	table_init(&blame->sites, sizeof(stack_id), sizeof(struct site));
+	table_init(&blame->labels, sizeof(struct site_label), sizeof(struct site_label));
+	return blame;
+}
+
+void blame_destroy(struct blame *blame)
+{
+	if (!blame)
+		return;
+	kernel_symbols_destroy(blame->kernel_symbols);
+	table_deinit(&blame->labels);
+	table_deinit(&blame->sites);
+	graph_destroy(blame->graph);
+	watch_deinit(&blame->watch);
+	free(blame);
+}
+
+struct blame_thread *blame_thread_create(struct blame *blame, pid_t pid, pid_t tid,
+					 struct unwind_process *process, void *owner)
+{
+	struct blame_thread *thread = xmalloc(sizeof(*thread));
+
+	*thread = (struct blame_thread){ .blame = blame, .owner = owner };
+	graph_init_waiter(&thread->waiter, pid, tid, process);
+	return thread;
+}
+
+void blame_thread_destroy(struct blame_thread *thread)
+{
+	if (!thread)
+		return;
+	graph_remove(thread->blame->graph, &thread->waiter);
+	free(thread);
+}
+
+void *blame_probe_thread(struct blame_thread *thread, const struct snapshot *snapshot)
+{
+	struct blame *blame = thread->blame;
+	AUTO_FREE struct wait *wait = NULL;
+	char kernel_stack[KERNEL_STACK_TEXT_SIZE];
+
+	kernel_stack[0] = '\0';
+	/* After an interrupt the kernel's stack is that of the stop. */
+	if (blame->kernel && snapshot->origin == SNAPSHOT_BLOCKED)
+		kernel_read_stack(snapshot->pid, snapshot->tid, kernel_stack);
+	if (blame->resources)
+		wait = probe_wait(snapshot);
+	if (!wait && !kernel_stack[0])
+		return NULL;
+	if (wait && wait->kind == WAIT_FUTEX)
+		watch_add(&blame->watch, snapshot->pid, snapshot->tid, &wait->futex);
+
+	size_t wait_size = wait ? wait->size : 0, text_size = strlen(kernel_stack) + 1;
+	struct evidence *evidence = xmalloc(sizeof(*evidence) + wait_size + text_size);
+
+	evidence->wait_size = wait_size;
+	if (wait)
+		memcpy(evidence->bytes, wait, wait_size);
+	memcpy(evidence->bytes + wait_size, kernel_stack, text_size);
+	return evidence;
+}
+
+void *blame_probe_tick(struct blame *blame)
+{
+	return watch_read(&blame->watch);
+}
+
+static stack_id add_kernel_stack(struct profile *profile, const char *const *functions, size_t count)
+{
+	struct module kernel = { .path = profile_add_string(profile, KERNEL_NAME) };
+	module_id module = profile_add_module(profile, &kernel);
+	stack_id stack = 0;
+
+	while (count-- > 0) {
+		struct frame frame = { .function = profile_add_string(profile, functions[count]),
+				       .module = module,
+				       .flags = FRAME_KERNEL };
+
+		stack = profile_add_stack(profile, stack, profile_add_frame(profile, &frame));
+	}
+	return stack;
+}
+
+static stack_id parse_kernel_stack(struct profile *profile, const char *text)
+{
+	AUTO_FREE char *copy = xstrdup(text);
+	const char *functions[KERNEL_MAX_FRAMES];
+
+	return add_kernel_stack(profile, functions, kernel_parse_stack(copy, functions));
+}
+
+static struct futex_caller judge_stack(const struct profile *profile, stack_id stack)
+{
+	ARRAY(struct futex_frame) frames = { 0 };
+
+	for (; stack; stack = profile_stack(profile, stack)->caller) {
+		const struct frame *frame = profile_frame(profile, profile_stack(profile, stack)->frame);
+
+		array_push(&frames,
+			   (struct futex_frame){
+				   profile_string(profile, frame->function),
+				   profile_string(profile, profile_module(profile, frame->module)->path) });
+	}
+
+	struct futex_caller caller = futex_caller_judge(frames.items, frames.count);
+
+	array_deinit(&frames);
+	return caller;
+}
+
+static struct futex_caller caller_at(struct blame *blame, stack_id stack)
+{
+	struct site *site = table_put(&blame->sites, &stack, NULL);
+
+	if (!site->judged)
+		site->caller = judge_stack(blame->profile, stack);
+	site->judged = true;
+	return site->caller;
+}
+
+bool blame_observe(struct blame_thread *thread, thread_id id, activity_id plain, const void *evidence)
+{
+	const struct evidence *probed = evidence;
+	struct profile *profile = thread->blame->profile;
+
+	if (!thread->blame->resources && !thread->blame->kernel)
+		return true;
+	pthread_mutex_lock(&profile->lock);
+	thread->id = id;
+	thread->given = plain;
+	thread->own = *profile_activity(profile, plain);
+
+	struct sighting sighting = {
+		.thread_name = profile_string(profile, profile_thread(profile, id)->name),
+		.process_name = profile_string(profile, profile_thread(profile, id)->process_name),
+		.running = thread->own.state == STATE_RUNNING || thread->own.state == STATE_QUEUED,
+		.wait = probed && probed->wait_size ? (const void *)probed->bytes : NULL,
+	};
+
+	if (probed && probed->bytes[probed->wait_size])
+		thread->own.kernel_stack = parse_kernel_stack(profile, probed->bytes + probed->wait_size);
+	if (sighting.wait && sighting.wait->kind == WAIT_FUTEX)
+		sighting.caller = caller_at(thread->blame, thread->own.stack);
+	pthread_mutex_unlock(&profile->lock);
+	graph_observe(thread->blame->graph, &thread->waiter, &sighting);
+	if (sighting.wait && sighting.wait->premature)
+		return false;
+	return !thread->blame->kernel || thread->own.state != STATE_BLOCKED || thread->own.kernel_stack;
+}
+
+void blame_settle(struct blame *blame, int64_t now_us, int64_t lag_ns, const void *evidence,
+		  void (*update)(void *owner, activity_id activity))
+{
+	blame->now_us = now_us;
+	blame->update = update;
+	graph_settle(blame->graph, evidence, clock_now_ns(), lag_ns);
+}
+
+bool blame_in_haste(const struct blame *blame)
+{
+	return graph_in_haste(blame->graph);
+}
+
+void blame_finish(struct blame *blame)
+{
+	graph_finish(blame->graph);
+}
+
+stack_id blame_kernel_stack(struct blame *blame, const uint64_t *addresses, size_t count)
+{
+	const char *functions[KERNEL_MAX_FRAMES];
+	size_t named = 0;
+
+	if (!blame->kernel_symbols)
+		blame->kernel_symbols = kernel_symbols_load();
+	for (size_t i = 0; i < count && named < KERNEL_MAX_FRAMES; i++) {
+		if (addresses[i] >= (uint64_t)PERF_CONTEXT_MAX)
+			continue;
+		/* A return address may lie just past its function. */
+		functions[named] =
+			kernel_symbols_find(blame->kernel_symbols, addresses[i] - (named > 0)) ?: KERNEL_NAME;
+		named++;
+	}
+	pthread_mutex_lock(&blame->profile->lock);
+
+	stack_id stack = add_kernel_stack(blame->profile, functions, named);
+
+	pthread_mutex_unlock(&blame->profile->lock);
+	return stack;
+}

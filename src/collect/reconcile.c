@@ -1,0 +1,203 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "collect/reconcile.h"
+
+#include "base/macros.h"
+
+/* Fair ticks seldom miss this many steps of running.  More than that, no nearby sample speaks for. */
+enum { BY_CHANCE_STEPS = 5 };
+
+/* The time in pieces that may be scaled. */
+struct sums {
+	int64_t of[WEIGHED_ASLEEP + 1];
+	int64_t all;
+};
+
+static struct sums add_up(const struct weigher *weigher)
+{
+	struct sums sums = { 0 };
+
+	array_each(piece, &weigher->pieces) {
+		if (piece->fixed)
+			continue;
+		sums.of[piece->as] += piece->length_ns;
+		sums.all += piece->length_ns;
+	}
+	return sums;
+}
+
+/* Deals out `to_ns` over lengths that add up to `from_ns`, in proportion and with nothing left over. */
+struct dealer {
+	int64_t from_ns, to_ns;
+};
+
+static int64_t deal(struct dealer *dealer, int64_t length_ns)
+{
+	int64_t share_ns =
+		dealer->from_ns ? (int64_t)((__int128_t)length_ns * dealer->to_ns / dealer->from_ns) : 0;
+
+	dealer->from_ns -= length_ns;
+	dealer->to_ns -= share_ns;
+	return share_ns;
+}
+
+static int64_t part_of(int64_t ns, double share)
+{
+	return (int64_t)((double)ns * share);
+}
+
+static bool vouches(struct voucher *voucher, int64_t length_ns)
+{
+	if (!voucher || voucher->room_ns < length_ns)
+		return false;
+	voucher->room_ns -= length_ns;
+	return true;
+}
+
+/*
+ * No tick caught the thread running, though it ran.  That time adds to the weight of its last
+ * running sample, or of one of its kin's: most threads of a large pool are never caught at all.
+ * Else it waits for the next sample.  If there is too much of it for that, the thread does little
+ * but enter and leave waits, or the time is lost.  False if it is to wait.
+ */
+static bool place_missed_run(struct weigher *weigher, struct scales *scales, int64_t length_ns,
+			     uint32_t *what)
+{
+	struct voucher *kin = table_find(&scales->vouchers, &weigher->kin);
+
+	if (weigher->run_unseen)
+		*what = PLACE_LOST;
+	else if (vouches(&weigher->voucher, length_ns))
+		*what = weigher->voucher.what;
+	else if (kin && kin->giver != weigher->place.who && vouches(kin, length_ns))
+		*what = kin->what;
+	else if (weigher->run_owed_ns >= BY_CHANCE_STEPS * weigher->step_ns)
+		*what = weigher->in_call_what;
+	else
+		return false;
+	return true;
+}
+
+/* Adds a running piece where the thread first woke.  Scaling gives it its length. */
+static void insert_missed_run(struct weigher *weigher, struct scales *scales, struct sums *sums)
+{
+	int64_t length_ns = MIN(weigher->run_owed_ns, sums->all);
+	struct piece piece = { .place.who = weigher->place.who, .as = WEIGHED_RUNNING, .length_ns = 1 };
+	size_t at = 0;
+
+	if (length_ns < scales->period_ns / 8 ||
+	    !place_missed_run(weigher, scales, length_ns, &piece.place.what))
+		return;
+	while (weigher->pieces.items[at].fixed)
+		at++;
+	at += weigher->pieces.items[at].ends_wait;
+	array_push(&weigher->pieces, piece);
+	for (size_t i = weigher->pieces.count - 1; i > at; i--)
+		weigher->pieces.items[i] = weigher->pieces.items[i - 1];
+	weigher->pieces.items[at] = piece;
+	sums->of[WEIGHED_RUNNING] = piece.length_ns;
+}
+
+static void renew_vouchers(struct weigher *weigher, struct scales *scales)
+{
+	struct voucher voucher = { weigher->kin, weigher->place.who, .room_ns = 3 * weigher->step_ns / 2 };
+
+	array_each(piece, &weigher->pieces)
+		if (piece->as == WEIGHED_RUNNING && !piece->fixed)
+			voucher.what = piece->place.what;
+	weigher->voucher = voucher;
+	voucher.room_ns = BY_CHANCE_STEPS * weigher->step_ns;
+	if (weigher->kin)
+		*(struct voucher *)table_put(&scales->vouchers, &voucher, NULL) = voucher;
+}
+
+static void rescale(struct weigher *weigher, const struct sums *sums, int64_t working_ns)
+{
+	struct dealer working = { sums->of[WEIGHED_RUNNING], working_ns };
+	struct dealer rest = { sums->of[WEIGHED_QUEUED] + sums->of[WEIGHED_ASLEEP], sums->all - working_ns };
+
+	array_each(piece, &weigher->pieces)
+		if (!piece->fixed)
+			piece->length_ns =
+				deal(piece->as == WEIGHED_RUNNING ? &working : &rest, piece->length_ns);
+}
+
+/* Shows `queued_ns` of the time of one class as spent waiting for a processor, in the same stacks. */
+static void carve_queueing(struct weigher *weigher, enum weighed_as as, int64_t total_ns, int64_t queued_ns)
+{
+	struct dealer dealer = { total_ns, queued_ns };
+	piece_list carved = { 0 };
+
+	if (queued_ns <= part_of(total_ns, BALANCE_NEGLIGIBLE_SHARE))
+		return;
+	array_reserve(&carved, 2 * weigher->pieces.count);
+	array_each(piece, &weigher->pieces) {
+		struct piece queued = *piece;
+
+		if (piece->fixed || piece->as != as) {
+			array_push(&carved, *piece);
+			continue;
+		}
+		queued.as = WEIGHED_QUEUED;
+		queued.samples = 0;
+		queued.length_ns = deal(&dealer, piece->length_ns);
+		piece->length_ns -= queued.length_ns;
+		/* Away from the sample, so that what it saw stays in one stretch. */
+		array_push(&carved, piece->ends_wait ? *piece : queued);
+		array_push(&carved, piece->ends_wait ? queued : *piece);
+	}
+	array_deinit(&weigher->pieces);
+	weigher->pieces = carved;
+}
+
+/*
+ * How much time goes to the samples that found the thread at work, on a processor or pushed
+ * off one.  It ran at least that long, and at most queued for the rest; within that, the samples decide.
+ */
+static int64_t working_time(struct weigher *weigher, const struct sums *sums, int64_t run_ns,
+			    int64_t queue_ns)
+{
+	int64_t sampled_ns = sums->of[WEIGHED_RUNNING];
+
+	if (!sampled_ns || !(sums->of[WEIGHED_QUEUED] + sums->of[WEIGHED_ASLEEP]))
+		return sampled_ns;
+
+	int64_t working_ns = MIN(CLAMP(sampled_ns - weigher->skew_ns, run_ns, run_ns + queue_ns), sums->all);
+
+	weigher->skew_ns = CLAMP(weigher->skew_ns + working_ns - sampled_ns, -sums->all, sums->all);
+	return working_ns;
+}
+
+void balance_pieces(struct weigher *weigher, struct scales *scales)
+{
+	struct sums sums = add_up(weigher);
+
+	if (!sums.all)
+		return;
+	if (sums.of[WEIGHED_RUNNING])
+		renew_vouchers(weigher, scales);
+	else
+		insert_missed_run(weigher, scales, &sums);
+	weigher->run_unseen = false;
+
+	/* The kernel counts a wait for a processor only at its end, and never what a hypervisor takes. */
+	int64_t uncounted_ns = sample_state_runnable(weigher->last.state) ? 2 * weigher->turn_ns : 0;
+	int64_t run_ns = MAX(weigher->run_owed_ns, 0),
+		queue_ns = MAX(weigher->queue_owed_ns + uncounted_ns, 0);
+	int64_t stolen_ns = part_of(run_ns, scales->steal_share);
+	int64_t working_ns = working_time(weigher, &sums, run_ns, queue_ns + stolen_ns);
+	int64_t preempted_ns = CLAMP(working_ns - run_ns, 0, queue_ns + stolen_ns);
+
+	rescale(weigher, &sums, working_ns);
+
+	struct sums scaled = add_up(weigher);
+	int64_t left_ns = weigher->queue_owed_ns - MIN(preempted_ns, queue_ns) - scaled.of[WEIGHED_QUEUED];
+	int64_t woken_ns = CLAMP(left_ns, 0, scaled.of[WEIGHED_ASLEEP]);
+	int64_t bound_ns = 2 * BY_CHANCE_STEPS * weigher->step_ns + BALANCE_LAG_NS;
+
+	carve_queueing(weigher, WEIGHED_RUNNING, working_ns, preempted_ns);
+	carve_queueing(weigher, WEIGHED_ASLEEP, scaled.of[WEIGHED_ASLEEP], woken_ns);
+	if (working_ns)
+		weigher->running_share = 1 - (double)preempted_ns / (double)working_ns;
+	weigher->run_owed_ns = CLAMP(weigher->run_owed_ns - (working_ns - preempted_ns), -bound_ns, bound_ns);
+	weigher->queue_owed_ns = CLAMP(left_ns - woken_ns, -bound_ns - uncounted_ns, bound_ns);
+}

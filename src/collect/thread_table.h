@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * What the collector keeps for each process and thread: from a sample to an activity,
+ * and through the thread's weigher into the profile.  For the collecting thread, which
+ * does not hold the profile's lock, except where the hooks of the sampler are marked.
+ */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "sampler/sampler.h"
+#include "collect/time_account.h"
+#include "collect/symbolizer.h"
+#include "cli/options.h"
+
+struct ledger {
+	const struct options *options;
+	struct profile *profile;
+	struct unwinder *unwinder;
+	struct namer *namer;
+	struct blame *blame; /* NULL if nothing would show what it finds */
+	struct sampler *sampler;
+	int64_t start_ns;
+	struct scales scales;
+	atomic_bool hurry; /* unwind no more */
+
+	LIST_HEAD(, process_track) processes;
+	LIST_HEAD(, thread_track) threads;
+	ARRAY(struct thread_track *) unweighed; /* whose last sample awaits the end of its tick */
+	int64_t tick_ns;
+	unsigned requests; /* for better samples, so far */
+	unsigned coming;   /* threads whose last sample awaits its stack */
+	bool found_go;
+	stack_id lost, running;
+	ARRAY(bool) truncated; /* by stack id, for the stacks of samples */
+};
+
+/* The members up to `blame` are the caller's to set. */
+void ledger_init(struct ledger *ledger);
+void ledger_deinit(struct ledger *ledger);
+
+/* For the sampling thread. */
+struct sampler_hooks ledger_hooks(struct ledger *ledger);
+
+/* Each takes the event of its name. */
+void ledger_take_names(const struct event *event);
+void ledger_take_sample(const struct event *event);
+void ledger_take_thread_gone(const struct event *event);
+void ledger_take_process_gone(const struct event *event);
+void ledger_take_tick(struct ledger *ledger, const struct event *event);
+
+/* Puts the time that has been weighed into the profile, and that of sleeps in progress up to the horizon. */
+void ledger_flush(struct ledger *ledger, int64_t horizon_ns);
+
+/* With --goroutines: counts the parked ones up to that time. */
+void ledger_advance_goroutines(struct ledger *ledger, int64_t now_ns, uint32_t ticks);

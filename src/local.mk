@@ -1,0 +1,102 @@
+libwprof_a_SOURCES = \
+	src/base/alloc.c src/base/alloc.h src/base/array.c src/base/array.h src/base/clock.h \
+	src/base/error.c src/base/error.h src/base/glob.c src/base/glob.h src/base/macros.h \
+	src/base/random.h src/base/strings.c src/base/strings.h src/base/table.c src/base/table.h \
+	src/base/text.c src/base/text.h src/base/timeout.c src/base/timeout.h src/base/token_bucket.h \
+	src/arch/arch.c src/arch/arch.h src/arch/code.h src/arch/native.h src/arch/x86.c \
+	src/arch/x86_decode.c src/arch/x86_idioms.c \
+	src/process/access.c src/process/access.h src/process/cgroup.c src/process/cgroup.h \
+	src/process/cgroup_mounts.c src/process/cgroup_mounts.h src/process/child.c src/process/child.h \
+	src/process/guard.c src/process/guard.h src/process/launch.c src/process/launch.h src/process/maps.c \
+	src/process/maps.h src/process/memory.c src/process/memory.h src/process/proc.c src/process/proc.h \
+	src/process/refusal.c src/process/refusal.h src/process/scatter.c src/process/scatter.h \
+	src/process/snapshot.c src/process/snapshot.h src/process/task.c src/process/task.h \
+	src/sampler/blocked.c src/sampler/blocked.h src/sampler/capture.c src/sampler/capture.h \
+	src/sampler/discovery.c src/sampler/discovery.h src/sampler/event.c src/sampler/event.h \
+	src/sampler/fd_cache.c src/sampler/fd_cache.h src/sampler/idle.c src/sampler/idle.h \
+	src/sampler/interrupts.c src/sampler/interrupts.h src/sampler/maps_cache.c src/sampler/maps_cache.h \
+	src/sampler/mode.h src/sampler/perf.c src/sampler/perf.h src/sampler/running.c src/sampler/running.h \
+	src/sampler/sampler.c src/sampler/sampler.h src/sampler/syscall_restart.c \
+	src/sampler/syscall_restart.h src/sampler/syscall_rules.c src/sampler/syscall_rules.h \
+	src/sampler/system_load.c src/sampler/system_load.h src/sampler/tick.c src/sampler/tick.h \
+	src/sampler/ticker.c src/sampler/ticker.h src/sampler/tracer.c src/sampler/tracer.h \
+	src/sampler/visit.c src/sampler/visit.h src/sampler/watchlist.c src/sampler/watchlist.h \
+	src/sampler/worker.c src/sampler/worker.h \
+	src/symbols/address_space.c src/symbols/address_space.h src/symbols/cfi.c src/symbols/cfi.h \
+	src/symbols/debug_files.c src/symbols/debug_files.h src/symbols/demangle.c src/symbols/demangle.h \
+	src/symbols/download.c src/symbols/download.h src/symbols/elf_file.c src/symbols/elf_file.h \
+	src/symbols/fde_index.c src/symbols/fde_index.h src/symbols/fs_context.c src/symbols/fs_context.h \
+	src/symbols/image.c src/symbols/image.h src/symbols/image_cache.c src/symbols/image_cache.h \
+	src/symbols/jit.c src/symbols/jit.h src/symbols/jit_map.c src/symbols/jit_map.h \
+	src/symbols/mapped_file.c src/symbols/mapped_file.h src/symbols/missing.c src/symbols/plt.c \
+	src/symbols/plt.h src/symbols/qualify.c src/symbols/qualify.h src/symbols/safe_open.c \
+	src/symbols/safe_open.h src/symbols/sorted.c src/symbols/sorted.h src/symbols/source.c \
+	src/symbols/source.h src/symbols/split_dwarf.c src/symbols/split_dwarf.h src/symbols/symbols.c \
+	src/symbols/symbols.h src/symbols/symtab.c src/symbols/symtab.h \
+	src/unwind/cfi_apply.c src/unwind/fallback.c src/unwind/fallback.h src/unwind/insn_analysis.c \
+	src/unwind/insn_analysis.h src/unwind/libunwind.c src/unwind/libunwind.h src/unwind/site.c \
+	src/unwind/site.h src/unwind/stack_copy.c src/unwind/stack_copy.h src/unwind/step.c \
+	src/unwind/step.h src/unwind/unwind.c src/unwind/unwind.h src/unwind/walk.c src/unwind/walk.h \
+	src/runtimes/go/go_batch.c src/runtimes/go/go_batch.h src/runtimes/go/go_census.c \
+	src/runtimes/go/go_census.h src/runtimes/go/go_layout.c src/runtimes/go/go_layout.h \
+	src/runtimes/go/go_module.c src/runtimes/go/go_module.h src/runtimes/go/go_process.c \
+	src/runtimes/go/go_process.h src/runtimes/go/go_runtime.c src/runtimes/go/go_runtime.h \
+	src/runtimes/go/go_site.c src/runtimes/go/go_site.h src/runtimes/go/go_state.c \
+	src/runtimes/go/go_state.h src/runtimes/go/go_step.c src/runtimes/go/go_step.h \
+	src/runtimes/go/go_table.c src/runtimes/go/go_table.h src/runtimes/go/go_thread.c \
+	src/runtimes/go/go_thread.h src/runtimes/go/go_walk.h \
+	src/waits/channels.c src/waits/channels.h src/waits/cycles.c src/waits/cycles.h \
+	src/waits/descriptor.c src/waits/descriptor.h src/waits/file_locks.c src/waits/file_locks.h \
+	src/waits/finding.h src/waits/futex.c src/waits/futex.h src/waits/futex_caller.c \
+	src/waits/futex_caller.h src/waits/holders.c src/waits/holders.h src/waits/kernel.c \
+	src/waits/kernel.h src/waits/pace.c src/waits/pace.h src/waits/poll_sets.c src/waits/poll_sets.h \
+	src/waits/probe.c src/waits/probe.h src/waits/resolver.c src/waits/resolver.h src/waits/roster.c \
+	src/waits/roster.h src/waits/socket_list.c src/waits/socket_list.h src/waits/socket_query.c \
+	src/waits/socket_query.h src/waits/sockets.c src/waits/sockets.h src/waits/topics.c \
+	src/waits/topics.h src/waits/wait_graph.c src/waits/wait_graph.h src/waits/waiter.h \
+	src/waits/watch.c src/waits/watch.h \
+	src/profile/memo.h src/profile/min_wait.c src/profile/min_wait.h src/profile/profile.c \
+	src/profile/profile.h src/profile/schema.c src/profile/schema.h src/profile/stall_log.c \
+	src/profile/stall_log.h src/profile/summary.c src/profile/summary.h src/profile/timeline.c \
+	src/profile/timeline.h src/profile/window.c src/profile/window.h \
+	src/collect/blame.c src/collect/blame.h src/collect/collector.c src/collect/collector.h \
+	src/collect/reconcile.c src/collect/reconcile.h src/collect/run_stats.c src/collect/run_stats.h \
+	src/collect/runtime_tasks.c src/collect/runtime_tasks.h src/collect/symbolizer.c \
+	src/collect/symbolizer.h src/collect/thread_table.c src/collect/thread_table.h \
+	src/collect/time_account.c src/collect/time_account.h \
+	src/analysis/category.c src/analysis/category.h src/analysis/command_name.c \
+	src/analysis/command_name.h src/analysis/frame_class.c src/analysis/frame_class.h \
+	src/analysis/functions.c src/analysis/functions.h src/analysis/insights.c src/analysis/insights.h \
+	src/analysis/label.c src/analysis/label.h src/analysis/query.c src/analysis/query.h \
+	src/analysis/stalls.c src/analysis/stalls.h src/analysis/tree.c src/analysis/tree.h \
+	src/formats/caption.c src/formats/caption.h src/formats/dump.c src/formats/dump.h \
+	src/formats/flat_tree.c src/formats/flat_tree.h src/formats/folded.c src/formats/folded_reader.c \
+	src/formats/folded_reader.h src/formats/folded_stack.c src/formats/folded_stack.h \
+	src/formats/format.c src/formats/format.h src/formats/html.c src/formats/infile.c \
+	src/formats/infile.h src/formats/pprof.c src/formats/protobuf.c src/formats/protobuf.h \
+	src/formats/quote.c src/formats/quote.h src/formats/recording_reader.c \
+	src/formats/recording_reader.h src/formats/recording_wire.c src/formats/recording_wire.h \
+	src/formats/recording_writer.c src/formats/recording_writer.h src/formats/report.c \
+	src/formats/report_commands.c src/formats/report_diff.c src/formats/report_digest.c \
+	src/formats/report_digest.h src/formats/report_functions.c src/formats/report_page.c \
+	src/formats/report_page.h src/formats/report_sections.h src/formats/report_threads.c \
+	src/formats/report_waits.c src/formats/speedscope.c src/formats/svg.c src/formats/trace_event.c \
+	src/formats/tracks.c src/formats/tracks.h src/formats/web_data.c src/formats/web_data.h \
+	src/formats/web_files.h \
+	src/output/atomic_file.c src/output/atomic_file.h src/output/output.c src/output/output.h \
+	src/output/rotation.c src/output/rotation.h src/output/sink.c src/output/sink.h \
+	src/ui/canvas.c src/ui/canvas.h src/ui/columns.c src/ui/columns.h src/ui/describe.c \
+	src/ui/describe.h src/ui/header.c src/ui/header.h src/ui/history.c src/ui/history.h src/ui/input.h \
+	src/ui/keys.c src/ui/keys.h src/ui/list.c src/ui/list.h src/ui/name.c src/ui/name.h src/ui/paths.c \
+	src/ui/paths.h src/ui/picker.c src/ui/picker.h src/ui/prompt.c src/ui/prompt.h src/ui/rescue.c \
+	src/ui/rescue.h src/ui/saver.c src/ui/saver.h src/ui/scene.c src/ui/scene.h src/ui/strip.c \
+	src/ui/strip.h src/ui/terminal.c src/ui/terminal.h src/ui/transcript.c src/ui/transcript.h \
+	src/ui/ui.c src/ui/ui.h src/ui/view.c src/ui/view.h src/ui/view_calls.c src/ui/view_flame.c \
+	src/ui/view_functions.c src/ui/view_help.c src/ui/view_output.c src/ui/view_stacks.c \
+	src/ui/view_threads.c src/ui/view_tree.c src/ui/view_waits.c src/ui/wait_list.c src/ui/wait_list.h \
+	src/cli/live.c src/cli/live.h src/cli/live_pick.c src/cli/live_pty.c src/cli/live_pty.h \
+	src/cli/live_wait.c src/cli/live_wait.h src/cli/message.c src/cli/message.h src/cli/options.c \
+	src/cli/options.h src/cli/outlets.c src/cli/outlets.h src/cli/profile_file.c src/cli/profile_file.h \
+	src/cli/replay.c src/cli/replay.h src/cli/run.c src/cli/run.h src/cli/run_summary.c \
+	src/cli/run_summary.h src/cli/signals.c src/cli/signals.h src/cli/targets.c src/cli/targets.h \
+	src/cli/values.c src/cli/values.h

@@ -1,0 +1,245 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "output/atomic_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/random.h"
+
+enum { OPEN_FLAGS = O_WRONLY | O_CLOEXEC | O_NOCTTY, DRAFT_TRIES = 100 };
+
+struct outfile {
+	char *name;  /* for messages */
+	char *place; /* what a draft is renamed to; NULL if the file is written where it is */
+	char *draft; /* its path, until it is renamed */
+	int fd;
+	bool truncate;
+	struct stat older; /* zeroed if there was no file */
+	FILE *stream;
+};
+
+static bool fail(const struct outfile *file, struct error *error)
+{
+	return error_errno(error, "cannot write %s", file->name);
+}
+
+static void close_fd(struct outfile *file)
+{
+	auto_close(&file->fd);
+	file->fd = -1;
+}
+
+static void forget_draft(struct outfile *file)
+{
+	free(file->draft);
+	file->draft = NULL;
+}
+
+/* Not mkostemp, which would lose the mode that the umask and the directory's ACL give a new file. */
+static int create_draft(struct outfile *file)
+{
+	const char *slash = strrchr(file->place, '/');
+	int directory_length = slash ? (int)(slash + 1 - file->place) : 0;
+	uint64_t seed = (uint64_t)clock_now_ns() ^ (uint64_t)getpid();
+
+	for (int i = 0; i < DRAFT_TRIES; i++) {
+		file->draft = xasprintf("%.*s.wprof-%016" PRIx64, directory_length, file->place,
+					random_next(&seed));
+
+		int fd = open(file->draft, OPEN_FLAGS | O_CREAT | O_EXCL, file->older.st_mode ? 0600 : 0666);
+
+		if (fd >= 0)
+			return fd;
+		forget_draft(file);
+		if (errno != EEXIST)
+			break;
+	}
+	return -1;
+}
+
+static void remove_draft(struct outfile *file)
+{
+	if (file->draft)
+		unlink(file->draft);
+	forget_draft(file);
+}
+
+/* Whether the draft could be given the older file's owner and mode. */
+static bool inherit(const struct outfile *file, int fd)
+{
+	return !file->older.st_mode || (fchown(fd, file->older.st_uid, file->older.st_gid) == 0 &&
+					fchmod(fd, file->older.st_mode & 0777) == 0);
+}
+
+/* No draft lies about during the run, for a target to see or for kill -9 to leave behind. */
+static bool can_draft(struct outfile *file, struct stat *status)
+{
+	AUTO_CLOSE int fd = create_draft(file);
+
+	if (fd < 0)
+		return false;
+
+	bool fits = inherit(file, fd) && fstat(fd, status) == 0;
+
+	remove_draft(file);
+	return fits;
+}
+
+/* The open file's own path.  NULL if it was named through a descriptor, as /dev/stdout does. */
+static char *resolve(const struct outfile *file)
+{
+	struct stat status;
+	bool by_descriptor = strncmp(file->name, "/proc/", 6) == 0 ||
+			     strncmp(file->name, "/dev/fd/", 8) == 0 ||
+			     strncmp(file->name, "/dev/std", 8) == 0;
+	char *path = by_descriptor ? NULL : realpath(file->name, NULL);
+
+	if (path && lstat(path, &status) == 0 && status.st_dev == file->older.st_dev &&
+	    status.st_ino == file->older.st_ino)
+		return path;
+	free(path);
+	return NULL;
+}
+
+/* A file is replaced only where nobody could tell that from its being rewritten. */
+static void choose_way(struct outfile *file)
+{
+	struct stat draft;
+
+	if (S_ISREG(file->older.st_mode) && file->older.st_nlink == 1)
+		file->place = resolve(file);
+	if (file->place && can_draft(file, &draft) && draft.st_dev == file->older.st_dev) {
+		close_fd(file);
+		return;
+	}
+	free(file->place);
+	file->place = NULL;
+	file->truncate = S_ISREG(file->older.st_mode);
+}
+
+static bool examine(struct outfile *file)
+{
+	struct stat status;
+	bool exists = stat(file->name, &status) == 0;
+
+	if (!exists && lstat(file->name, &status) != 0) {
+		file->place = xstrdup(file->name);
+		return errno == ENOENT && *file->name && can_draft(file, &status);
+	}
+	/* The kernel follows any link, and so applies its rules for links and files in shared directories. */
+	file->fd = open(file->name, OPEN_FLAGS | O_CREAT, 0666);
+	if (file->fd < 0 || fstat(file->fd, &file->older) != 0)
+		return false;
+	choose_way(file);
+	if (!exists && file->place)
+		unlink(file->place);
+	return true;
+}
+
+static struct outfile *create(const char *name)
+{
+	struct outfile *file = xcalloc(1, sizeof(*file));
+
+	file->name = xstrdup(name);
+	file->fd = -1;
+	return file;
+}
+
+static struct outfile *abandon(struct outfile *file, struct error *error)
+{
+	fail(file, error);
+	outfile_destroy(file);
+	return NULL;
+}
+
+struct outfile *outfile_open(const char *path, struct error *error)
+{
+	if (strcmp(path, "-") == 0)
+		return outfile_open_standard(STDOUT_FILENO, error);
+
+	struct outfile *file = create(path);
+
+	return examine(file) ? file : abandon(file, error);
+}
+
+struct outfile *outfile_open_standard(int fd, struct error *error)
+{
+	struct outfile *file = create(fd == STDOUT_FILENO ? "standard output" : "standard error");
+
+	file->fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	if (file->fd >= 0 && (fcntl(file->fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
+		return file;
+	errno = file->fd < 0 ? errno : EBADF;
+	return abandon(file, error);
+}
+
+bool outfile_is_terminal(const struct outfile *file)
+{
+	return file->fd >= 0 && isatty(file->fd);
+}
+
+FILE *outfile_begin(struct outfile *file, struct error *error)
+{
+	if (file->stream)
+		return file->stream;
+	if (file->place)
+		file->fd = create_draft(file);
+	if (file->fd >= 0 && (!file->place || inherit(file, file->fd)) &&
+	    (!file->truncate || ftruncate(file->fd, 0) == 0))
+		file->stream = fdopen(file->fd, "w");
+	if (!file->stream) {
+		fail(file, error);
+		return NULL;
+	}
+	file->fd = -1;
+	return file->stream;
+}
+
+static bool flush(struct outfile *file)
+{
+	return fflush(file->stream) == 0 && !ferror(file->stream);
+}
+
+static bool rename_draft(struct outfile *file)
+{
+	if (file->draft && rename(file->draft, file->place) != 0)
+		return false;
+	forget_draft(file);
+	return true;
+}
+
+bool outfile_publish(struct outfile *file, struct error *error)
+{
+	return (flush(file) && rename_draft(file)) || fail(file, error);
+}
+
+bool outfile_close(struct outfile *file, struct error *error)
+{
+	if (!flush(file))
+		return fail(file, error);
+
+	/* A network file system may report a full disk only now. */
+	bool closed = fclose(file->stream) == 0;
+
+	file->stream = NULL;
+	return (closed && rename_draft(file)) || fail(file, error);
+}
+
+void outfile_destroy(struct outfile *file)
+{
+	if (!file)
+		return;
+	if (file->stream)
+		fclose(file->stream);
+	close_fd(file);
+	remove_draft(file);
+	free(file->place);
+	free(file->name);
+	free(file);
+}

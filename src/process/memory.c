@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "process/memory.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/timeout.h"
+#include "process/guard.h"
+#include "process/proc.h"
+
+#define PATIENCE_NS (500 * NS_PER_MS)
+
+struct transfer {
+	pid_t tid;
+	struct iovec local, remote;
+};
+
+static ssize_t read_remote(void *argument)
+{
+	const struct transfer *transfer = argument;
+
+	return process_vm_readv(transfer->tid, &transfer->local, 1, &transfer->remote, 1, 0);
+}
+
+/* For kernels built without process_vm_readv, and seccomp filters that forbid it. */
+static ssize_t read_mem_file(pid_t tid, uint64_t address, void *buffer, size_t size)
+{
+	AUTO_CLOSE int fd = proc_open(tid, 0, "mem");
+
+	return fd < 0 || address > INT64_MAX ? -1 : proc_read_locked(fd, tid, buffer, size, address);
+}
+
+size_t memory_read(pid_t tid, uint64_t address, void *buffer, size_t size)
+{
+	struct transfer transfer = { tid, { buffer, size }, { (void *)(uintptr_t)address, size } };
+	ssize_t got = guard_call(tid, read_remote, &transfer);
+
+	if (got < 0 && (errno == ENOSYS || errno == EPERM))
+		got = read_mem_file(tid, address, buffer, size);
+	return got < 0 ? 0 : (size_t)got;
+}
+
+struct read_job {
+	pid_t tid;
+	uint64_t address;
+	size_t size;
+	char bytes[];
+};
+
+static void run_read(void *argument)
+{
+	struct read_job *job = argument;
+
+	job->size = memory_read(job->tid, job->address, job->bytes, job->size);
+}
+
+size_t memory_read_or_give_up(pid_t tid, uint64_t address, void *buffer, size_t size)
+{
+	struct read_job *job = xmalloc(sizeof(*job) + size);
+
+	*job = (struct read_job){ .tid = tid, .address = address, .size = size };
+	if (!errand_run(run_read, free, job, PATIENCE_NS))
+		return 0;
+	size = job->size;
+	memcpy(buffer, job->bytes, size);
+	free(job);
+	return size;
+}

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "process/snapshot.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "process/memory.h"
+
+static size_t room_for(const struct snapshot *snapshot, size_t size)
+{
+	if (snapshot->region_count == SNAPSHOT_MAX_REGIONS)
+		return 0;
+	return MIN(size, SNAPSHOT_MAX_BYTES - snapshot->byte_count);
+}
+
+static size_t close_region(struct snapshot *snapshot, uint64_t address, size_t size)
+{
+	if (size) {
+		snapshot->regions[snapshot->region_count++] =
+			(struct snapshot_region){ address, (uint32_t)size, (uint32_t)snapshot->byte_count };
+		snapshot->byte_count += size;
+	}
+	return size;
+}
+
+size_t snapshot_copy(struct snapshot *snapshot, uint64_t address, size_t size)
+{
+	size = room_for(snapshot, size);
+	if (!size)
+		return 0;
+	size = memory_read(snapshot->tid, address, snapshot->bytes + snapshot->byte_count, size);
+	return close_region(snapshot, address, size);
+}
+
+void *snapshot_extend(struct snapshot *snapshot, uint64_t address, size_t size)
+{
+	void *bytes = snapshot->bytes + snapshot->byte_count;
+
+	close_region(snapshot, address, size);
+	return bytes;
+}
+
+size_t snapshot_add(struct snapshot *snapshot, uint64_t address, const void *bytes, size_t size)
+{
+	size = room_for(snapshot, size);
+	memcpy(snapshot->bytes + snapshot->byte_count, bytes, size);
+	return close_region(snapshot, address, size);
+}
+
+const void *snapshot_peek(const struct snapshot *snapshot, uint64_t address, size_t size)
+{
+	for (unsigned i = 0; i < snapshot->region_count; i++) {
+		const struct snapshot_region *region = &snapshot->regions[i];
+		uint64_t skip = address - region->address;
+
+		if (skip < region->size && size <= region->size - skip)
+			return snapshot->bytes + region->offset + skip;
+	}
+	return NULL;
+}
+
+bool snapshot_word(const struct snapshot *snapshot, uint64_t address, uint64_t *word)
+{
+	const void *bytes = snapshot_peek(snapshot, address, snapshot->arch->word_size);
+	uint32_t narrow;
+
+	if (!bytes)
+		return false;
+	if (snapshot->arch->word_size == sizeof(*word)) {
+		memcpy(word, bytes, sizeof(*word));
+	} else {
+		memcpy(&narrow, bytes, sizeof(narrow));
+		*word = narrow;
+	}
+	return true;
+}
+
+struct snapshot *snapshot_clone(const struct snapshot *snapshot)
+{
+	struct snapshot *clone = xmalloc(sizeof(*clone) + snapshot->byte_count);
+
+	*clone = *snapshot;
+	clone->bytes = memcpy(clone + 1, snapshot->bytes, snapshot->byte_count);
+	maps_hold(clone->maps);
+	return clone;
+}
+
+void snapshot_destroy(struct snapshot *snapshot)
+{
+	if (!snapshot)
+		return;
+	maps_release(snapshot->maps);
+	free(snapshot);
+}

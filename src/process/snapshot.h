@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * One thread's registers and stack at one moment: all that unwinding needs.  It
+ * is filled while the thread stands still, and read later, on another thread.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "arch/arch.h"
+#include "process/maps.h"
+
+enum { SNAPSHOT_MAX_REGIONS = 12, SNAPSHOT_MAX_BYTES = 8 << 20 };
+
+enum snapshot_origin {
+	SNAPSHOT_BLOCKED,     /* read where it lay: SP, PC and a call's arguments are the only registers */
+	SNAPSHOT_INTERRUPTED, /* stopped through ptrace: every register */
+	SNAPSHOT_PERF, /* every register, and one region that the kernel copied; the thread has run on */
+};
+
+struct snapshot_region {
+	uint64_t address;
+	uint32_t size, offset; /* in the snapshot's bytes */
+};
+
+struct snapshot {
+	pid_t pid, tid;
+	enum snapshot_origin origin;
+	const struct arch *arch;
+	struct registers registers;
+	struct call call;  /* the system call that the thread was in, if any; PC is then just after it */
+	struct maps *maps; /* as they were at the time; never NULL */
+
+	struct snapshot_region regions[SNAPSHOT_MAX_REGIONS];
+	unsigned region_count;
+	unsigned char *bytes; /* room for SNAPSHOT_MAX_BYTES while it is being filled */
+	size_t byte_count;
+};
+
+/*
+ * While the snapshot is being filled: copies target memory into a new region, as
+ * far as it can be read and fits, and returns how many bytes that was.  Each call
+ * costs a system call, for which a running thread stays stopped.
+ */
+size_t snapshot_copy(struct snapshot *snapshot, uint64_t address, size_t size);
+
+/* Adds a region for the caller to fill, which must fit.  Returns its bytes. */
+void *snapshot_extend(struct snapshot *snapshot, uint64_t address, size_t size);
+
+/* As snapshot_copy, from bytes that are already at hand. */
+size_t snapshot_add(struct snapshot *snapshot, uint64_t address, const void *bytes, size_t size);
+
+/* The copy of `size` bytes at `address`, perhaps unaligned, or NULL if no one region holds them all. */
+const void *snapshot_peek(const struct snapshot *snapshot, uint64_t address, size_t size);
+
+/* One word of the snapshot's ABI. */
+bool snapshot_word(const struct snapshot *snapshot, uint64_t address, uint64_t *word);
+
+/* A copy that takes only the memory that it needs, and holds a reference to the maps. */
+struct snapshot *snapshot_clone(const struct snapshot *snapshot);
+
+/* For clones.  Accepts NULL. */
+void snapshot_destroy(struct snapshot *snapshot);

@@ -1,0 +1,205 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "process/task.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "process/proc.h"
+
+/* The kernel's PF_ flags, as `stat` shows them. */
+enum { PF_EXITING = 0x4, PF_IO_WORKER = 0x10, PF_SIGNALED = 0x400, PF_KTHREAD = 0x200000 };
+
+/* Fields of `stat`, numbered as in proc(5). */
+enum {
+	STAT_PARENT = 4,
+	STAT_FLAGS = 9,
+	STAT_MINOR_FAULTS,
+	STAT_USER_TIME = 14,
+	STAT_SYSTEM_TIME,
+	STAT_REAPED_USER_TIME,
+	STAT_REAPED_SYSTEM_TIME,
+	STAT_THREADS = 20,
+	STAT_START_TIME = 22,
+	STAT_VIRTUAL_SIZE,
+	STAT_CODE_START = 26,
+	STAT_CODE_END,
+	STAT_STACK_START,
+	STAT_CAUGHT_SIGNALS = 34,
+	STAT_PROCESSOR = 39,
+	STAT_FIELDS
+};
+
+/* As strtoull, which would take a twentieth of a tick's time over `stat`. */
+static uint64_t parse_number(const char *text, const char **end, int base)
+{
+	uint64_t number = 0;
+
+	if (base != 10 || *text == '-')
+		return strtoull(text, (char **)end, base);
+	for (*end = text; **end >= '0' && **end <= '9'; ++*end)
+		number = 10 * number + (uint64_t)(**end - '0');
+	return number;
+}
+
+/* Parses up to `limit` numbers from one line, and returns how many there were. */
+static size_t parse_numbers(const char *text, int base, uint64_t *numbers, size_t limit)
+{
+	size_t count = 0;
+
+	while (count < limit) {
+		const char *end;
+
+		while (*text == ' ' || *text == '\t')
+			text++;
+		if (*text == '\n')
+			break;
+		uint64_t number = parse_number(text, &end, base);
+
+		if (end == text)
+			break;
+		numbers[count++] = number;
+		text = end;
+	}
+	return count;
+}
+
+bool task_parse_stat(const char *text, struct task_stat *stat)
+{
+	/* The name may hold anything, but nothing after it holds a parenthesis. */
+	const char *open = strchr(text, '('), *close = strrchr(text, ')');
+	uint64_t field[STAT_FIELDS];
+	size_t wanted = STAT_FIELDS - STAT_PARENT;
+
+	if (!open || !close || close < open || close[1] != ' ' || !close[2])
+		return false;
+	if (parse_numbers(close + 3, 10, field + STAT_PARENT, wanted) != wanted)
+		return false;
+	*stat = (struct task_stat){
+		.state = close[2],
+		.parent = (pid_t)field[STAT_PARENT],
+		.exiting = field[STAT_FLAGS] & (PF_EXITING | PF_SIGNALED),
+		.kernel_thread = field[STAT_FLAGS] & PF_KTHREAD,
+		/* In older kernels the flag marks a thread that runs a virtual machine. */
+		.io_worker = (field[STAT_FLAGS] & PF_IO_WORKER) && strncmp(open, "(iou-", 5) == 0,
+		.user_ticks = field[STAT_USER_TIME],
+		.cpu_ticks = field[STAT_USER_TIME] + field[STAT_SYSTEM_TIME],
+		.reaped_cpu_ticks = field[STAT_REAPED_USER_TIME] + field[STAT_REAPED_SYSTEM_TIME],
+		.caught_signals = (uint32_t)field[STAT_CAUGHT_SIGNALS],
+		.faults = field[STAT_MINOR_FAULTS],
+		.threads = (unsigned)field[STAT_THREADS],
+		.start_ticks = field[STAT_START_TIME],
+		.virtual_bytes = field[STAT_VIRTUAL_SIZE],
+		.image_mark = field[STAT_CODE_START] + 3 * field[STAT_CODE_END] + 5 * field[STAT_STACK_START],
+		.processor = (int)field[STAT_PROCESSOR],
+	};
+	memcpy(stat->name, open + 1, MIN((size_t)(close - open - 1), sizeof(stat->name) - 1));
+	return true;
+}
+
+bool task_parse_times(const char *text, struct task_times *times)
+{
+	uint64_t field[3];
+
+	if (parse_numbers(text, 10, field, 3) != 3 || field[0] > INT64_MAX || field[1] > INT64_MAX)
+		return false;
+	*times = (struct task_times){ (int64_t)field[0], (int64_t)field[1], field[2] };
+	return true;
+}
+
+bool task_parse_syscall(const char *text, struct task_syscall *syscall)
+{
+	uint64_t field[1 + CALL_ARGS + 2];
+
+	*syscall = (struct task_syscall){ .running = strncmp(text, "running", 7) == 0 };
+	if (syscall->running)
+		return true;
+
+	size_t count = parse_numbers(text, 0, field, COUNT_OF(field));
+
+	if (count != 3 && count != COUNT_OF(field))
+		return false;
+	syscall->number = count == 3 ? -1 : (long)field[0];
+	if (count != 3)
+		memcpy(syscall->args, field + 1, sizeof(syscall->args));
+	syscall->sp = field[count - 2];
+	syscall->pc = field[count - 1];
+	return true;
+}
+
+/* `key` starts with a newline, which the name in the first line cannot forge: the kernel escapes it. */
+static size_t status_numbers(const char *text, const char *key, int base, uint64_t *numbers, size_t limit)
+{
+	const char *line = strstr(text, key);
+
+	return line ? parse_numbers(line + strlen(key), base, numbers, limit) : 0;
+}
+
+/* The last number on a line, or `fallback`. */
+static uint64_t status_number(const char *text, const char *key, int base, uint64_t fallback)
+{
+	uint64_t numbers[33]; /* PID namespaces nest 32 deep */
+	size_t count = status_numbers(text, key, base, numbers, COUNT_OF(numbers));
+
+	return count ? numbers[count - 1] : fallback;
+}
+
+bool task_parse_status(const char *text, struct task_status *status)
+{
+	uint64_t pid = status_number(text, "\nTgid:", 10, 0), uid[4], gid[4];
+
+	if (status_numbers(text, "\nUid:", 10, uid, 4) != 4 ||
+	    status_numbers(text, "\nGid:", 10, gid, 4) != 4)
+		return false;
+	*status = (struct task_status){
+		.pid = (pid_t)pid,
+		.parent = (pid_t)status_number(text, "\nPPid:", 10, 0),
+		.tracer = (pid_t)status_number(text, "\nTracerPid:", 10, 0),
+		.inner_pid = (pid_t)status_number(text, "\nNStgid:", 10, pid),
+		.inner_tid = (pid_t)status_number(text, "\nNSpid:", 10, status_number(text, "\nPid:", 10, 0)),
+		.code_kb = status_number(text, "\nVmExe:", 10, 0) + status_number(text, "\nVmLib:", 10, 0),
+		.switches = status_number(text, "\nvoluntary_ctxt_switches:", 10, 0) +
+			    status_number(text, "\nnonvoluntary_ctxt_switches:", 10, 0),
+		.capabilities = status_number(text, "\nCapEff:", 16, 0),
+		.seccomp = (unsigned)status_number(text, "\nSeccomp_filters:", 10,
+						   status_number(text, "\nSeccomp:", 10, 0) != 0),
+	};
+	for (int i = 0; i < 4; i++) {
+		status->uid[i] = (uid_t)uid[i];
+		status->gid[i] = (gid_t)gid[i];
+	}
+	return status->pid > 0;
+}
+
+bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat)
+{
+	char text[1024];
+
+	return proc_read(pid, tid, "stat", text, sizeof(text)) > 0 && task_parse_stat(text, stat);
+}
+
+/* As a rule this allocates nothing, for the sake of guard.c's signal handler. */
+bool task_read_status(pid_t pid, pid_t tid, struct task_status *status)
+{
+	char text[4096];
+	ssize_t length = proc_read(pid, tid, "status", text, sizeof(text));
+
+	if (length < (ssize_t)sizeof(text) - 1)
+		return length > 0 && task_parse_status(text, status);
+
+	AUTO_FREE char *whole = proc_read_all(pid, tid, "status"); /* its list of groups is long */
+
+	return whole && task_parse_status(whole, status);
+}
+
+void task_read_cmdline(pid_t pid, pid_t tid, char *buffer, size_t size)
+{
+	AUTO_CLOSE int fd = proc_open(pid, tid, "cmdline");
+	ssize_t length = fd < 0 ? 0 : proc_read_locked(fd, pid, buffer, size - 1, 0);
+
+	buffer[MAX(length, 0)] = '\0';
+	for (ssize_t i = 0; i < length; i++)
+		if (!buffer[i])
+			buffer[i] = ' ';
+	while (length > 0 && buffer[length - 1] == ' ')
+		buffer[--length] = '\0';
+}

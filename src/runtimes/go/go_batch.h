@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Copies of a few goroutines and their stacks, taken while the target runs on. */
+#pragma once
+
+#include "runtimes/go/go_process.h"
+#include "runtimes/go/go_state.h"
+
+enum { GO_BATCH_MAX = 256 };
+
+/*
+ * A way through all the goroutines from a random one, in steps that spread over
+ * them evenly.  Wherever it is broken off, each had the same chance to be on it.
+ */
+struct go_tour {
+	uint64_t population; /* dead ones included; 0 until the first batch has counted them */
+	uint64_t next, stride;
+};
+
+struct go_stack_copy {
+	uint64_t address;
+	size_t size; /* 0: there is no copy */
+	unsigned char *bytes;
+};
+
+struct go_copy {
+	struct go_state state;		      /* its goroutine is none if it could not be read */
+	struct go_stack_copy stack, g0_stack; /* of one that is parked; the latter under a callback */
+};
+
+struct go_batch {
+	struct go_job job;
+	struct maps *maps;
+	struct go_tour tour; /* after the batch */
+	size_t count;	     /* 0: the process has gone */
+	struct go_copy copies[];
+};
+
+/* Takes up to `count` more of a tour.  A new one begins at `next`, any number.  NULL if stuck. */
+struct go_batch *go_batch_take(struct go_process *process, const struct go_runtime *runtime,
+			       struct go_tour tour, size_t count);
+void go_batch_destroy(struct go_batch *batch);
+
+/* Alive, and on no thread. */
+static inline bool go_g_is_parked(const struct go_g *g)
+{
+	return g->address && !g->m && !go_g_is_dead(g);
+}

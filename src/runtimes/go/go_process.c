@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "runtimes/go/go_process.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/timeout.h"
+#include "process/task.h"
+
+#define PATIENCE_NS (500 * NS_PER_MS)
+#define LONGEST_STUCK_NS (60 * NS_PER_S)
+
+/* A runtime that is just starting is soon there.  The pause doubles, up to some seconds in all. */
+#define FIRST_SEARCH_PAUSE_NS NS_PER_MS
+enum { SEARCH_DOUBLINGS = 13 };
+
+/* A listing is followed by a pause of so many times its cost. */
+enum { LISTING_PAUSE_FACTOR = 20, MAX_MS = 1 << 17 };
+
+struct m_entry {
+	uint64_t tid;
+	uint64_t address;
+};
+
+struct search_job {
+	struct go_job job;
+	bool found;
+};
+
+struct listing_job {
+	struct go_job job;
+	ARRAY(struct m_entry) ms;
+};
+
+struct go_process *go_process_create(pid_t pid, struct space *space)
+{
+	struct go_process *process = xcalloc(1, sizeof(*process));
+
+	process->pid = process->tid = pid;
+	process->space = space;
+	go_sites_init(&process->sites);
+	table_init(&process->ms, sizeof(uint64_t), sizeof(struct m_entry));
+	return process;
+}
+
+void go_process_destroy(struct go_process *process)
+{
+	array_each(runtime, &process->runtimes)
+		free(*runtime);
+	array_deinit(&process->runtimes);
+	table_deinit(&process->ms);
+	go_sites_deinit(&process->sites);
+	free(process);
+}
+
+const struct go_runtime *go_process_runtime(const struct go_process *process)
+{
+	const struct go_runtime *runtime = process->runtime;
+
+	return runtime && go_runtime_is_mapped(runtime, space_maps(process->space)) ? runtime : NULL;
+}
+
+static void run_job(void *argument)
+{
+	struct go_job *job = argument;
+	int64_t start_ns = clock_thread_cpu_ns();
+	uint64_t word;
+
+	if (!go_read_word(job->tid, job->runtime.text, &word))
+		job->tid = job->spare_tid;
+	job->run(job);
+	job->cpu_ns = clock_thread_cpu_ns() - start_ns;
+}
+
+bool go_process_run(struct go_process *process, struct go_job *job)
+{
+	if (clock_now_ns() < process->stuck_until_ns) {
+		job->destroy(job);
+		return false;
+	}
+	job->tid = process->pid;
+	job->spare_tid = process->tid;
+	if (errand_run(run_job, job->destroy, job, PATIENCE_NS)) {
+		process->stuck_ns = 0;
+		return true;
+	}
+	/* Each try leaves a thread behind for as long as the target holds its lock. */
+	process->stuck_ns = CLAMP(2 * process->stuck_ns, PATIENCE_NS, LONGEST_STUCK_NS);
+	process->stuck_until_ns = clock_now_ns() + process->stuck_ns;
+	return false;
+}
+
+static void run_search(struct go_job *job)
+{
+	((struct search_job *)job)->found = go_runtime_locate(&job->runtime, job->tid);
+}
+
+static void publish(struct go_process *process, const struct go_runtime *runtime)
+{
+	array_push(&process->runtimes, xmemdup(runtime, sizeof(*runtime)));
+	process->runtime = *array_last(&process->runtimes);
+	process->failed_searches = 0;
+	table_clear(&process->ms);
+}
+
+void go_process_meet(struct go_process *process, struct place place)
+{
+	struct go_table *table = place.image ? place.image->go : NULL;
+	struct task_status status;
+
+	if (!table || table->plugin || table->shortfall >= GO_LACKS_RUNTIME || go_process_runtime(process))
+		return;
+	struct go_runtime runtime = {
+		.bias = place.bias,
+		.text = table->module.text + place.bias,
+		.text_end = table->module.text_end + place.bias,
+		.nested = task_read_status(process->pid, 0, &status) && status.inner_pid != process->pid,
+	};
+	const struct mapping *mapping = maps_find(space_maps(process->space), runtime.text);
+
+	if (!mapping || !mapping->executable || !go_layout_find(&runtime.layout, table)) {
+		table->shortfall = GO_LACKS_RUNTIME;
+		return;
+	}
+	runtime.inode = mapping->inode;
+	process->table = table;
+	publish(process, &runtime);
+}
+
+/* The program is the lowest code, whether or not it is position-independent. */
+void go_process_update(struct go_process *process, pid_t tid)
+{
+	process->tid = tid;
+	if (process->space_version == space_version(process->space))
+		return;
+	process->space_version = space_version(process->space);
+	array_each(mapping, &space_maps(process->space)->mappings) {
+		if (mapping->executable) {
+			go_process_meet(process, space_find_code(process->space, mapping->start));
+			return;
+		}
+	}
+}
+
+static void note_failed_search(struct go_process *process)
+{
+	process->next_search_ns = clock_now_ns() + (FIRST_SEARCH_PAUSE_NS << process->failed_searches);
+	if (process->failed_searches++ == SEARCH_DOUBLINGS) {
+		process->table->shortfall = GO_LACKS_RUNTIME;
+		process->runtime = NULL;
+	}
+}
+
+const struct go_runtime *go_process_locate(struct go_process *process)
+{
+	const struct go_runtime *runtime = go_process_runtime(process);
+
+	if (!runtime || runtime->all_g)
+		return runtime;
+	if (clock_now_ns() < process->next_search_ns)
+		return NULL;
+	struct search_job *search = xmalloc(sizeof(*search));
+
+	*search = (struct search_job){ .job = { .run = run_search, .destroy = free, .runtime = *runtime } };
+	if (!go_process_run(process, &search->job))
+		return NULL;
+	bool found = search->found;
+
+	if (found)
+		publish(process, &search->job.runtime);
+	else
+		note_failed_search(process);
+	free(search);
+	return found ? process->runtime : NULL;
+}
+
+/* An m that a thread made by C has given back keeps that thread's id, before Go 1.22. */
+static bool is_in_use(const struct go_job *job, const struct go_m *m)
+{
+	struct go_g g;
+
+	return !go_read_g(&job->runtime, job->tid, m->current_g, &g) || !go_g_is_foreign(&g) ||
+	       !go_g_is_dead(&g);
+}
+
+static void run_listing(struct go_job *job)
+{
+	struct listing_job *listing = (struct listing_job *)job;
+	uint64_t address = 0;
+	struct go_m m;
+
+	go_read_word(job->tid, job->runtime.all_m, &address);
+	for (size_t seen = 0; seen < MAX_MS && go_read_m(&job->runtime, job->tid, address, &m); seen++) {
+		if (m.tid && is_in_use(job, &m))
+			array_push(&listing->ms, (struct m_entry){ m.tid, address });
+		address = m.next;
+	}
+}
+
+static void destroy_listing(void *job)
+{
+	struct listing_job *listing = job;
+
+	array_deinit(&listing->ms);
+	free(listing);
+}
+
+static void list_ms(struct go_process *process, const struct go_runtime *runtime)
+{
+	struct listing_job *listing = xmalloc(sizeof(*listing));
+
+	*listing = (struct listing_job){
+		.job = { .run = run_listing, .destroy = destroy_listing, .runtime = *runtime },
+	};
+	if (!go_process_run(process, &listing->job))
+		return;
+	table_clear(&process->ms);
+	array_each(m, &listing->ms)
+		*(struct m_entry *)table_put(&process->ms, &m->tid, NULL) = *m;
+	process->next_listing_ns = clock_now_ns() + LISTING_PAUSE_FACTOR * listing->job.cpu_ns;
+	destroy_listing(listing);
+}
+
+uint64_t go_process_find_m(struct go_process *process, pid_t tid, uint64_t doubted)
+{
+	const struct go_runtime *runtime = go_process_locate(process);
+
+	if (!runtime)
+		return 0;
+	uint64_t key = (uint64_t)go_runtime_tid(runtime, process->pid, tid);
+	const struct m_entry *entry = table_find(&process->ms, &key);
+
+	if ((!entry || entry->address == doubted) && clock_now_ns() >= process->next_listing_ns) {
+		list_ms(process, runtime);
+		entry = table_find(&process->ms, &key);
+	}
+	return entry ? entry->address : 0;
+}

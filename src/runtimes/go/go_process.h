@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * What has been learnt about Go in one process.  The unwinding thread finds the
+ * runtime in the image, and publishes it for the sampling thread at once: until then
+ * the snapshots of a running thread lack the stacks that it is not on.
+ * Of several runtimes in one process, only the first is read.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "symbols/address_space.h"
+#include "runtimes/go/go_runtime.h"
+#include "runtimes/go/go_site.h"
+
+struct go_process {
+	_Atomic(const struct go_runtime *) runtime; /* or NULL */
+
+	/* The rest is for the unwinding thread. */
+	pid_t pid, tid; /* the latter stands in once the main thread has exited */
+	struct space *space;
+	struct go_sites sites;
+	ARRAY(struct go_runtime *) runtimes; /* the sampling thread may still hold an earlier one */
+	uint64_t space_version;
+	struct go_table *table; /* of the runtime */
+	unsigned failed_searches;
+	int64_t next_search_ns;
+	struct table ms; /* by thread id */
+	int64_t next_listing_ns;
+	int64_t stuck_ns, stuck_until_ns; /* how long to leave alone a target whose memory does not answer */
+};
+
+/* Reads of the target by the unwinding thread.  A job is on the heap, and begins with this. */
+struct go_job {
+	void (*run)(struct go_job *job);
+	void (*destroy)(void *job);
+	struct go_runtime runtime;
+	pid_t tid; /* through which to read */
+	pid_t spare_tid;
+	int64_t cpu_ns; /* what it cost */
+};
+
+/* Any thread may create one. */
+struct go_process *go_process_create(pid_t pid, struct space *space);
+void go_process_destroy(struct go_process *process);
+
+/* The runtime, if one has been found and is still there. */
+const struct go_runtime *go_process_runtime(const struct go_process *process);
+
+/* The same once it has started and its lists have been located. */
+const struct go_runtime *go_process_locate(struct go_process *process);
+
+/* Before each walk.  Looks into a new program ahead of all that could hold the unwinding thread up. */
+void go_process_update(struct go_process *process, pid_t tid);
+
+/* Looks for a runtime at a place, if none is known. */
+void go_process_meet(struct go_process *process, struct place place);
+
+/* The address that a thread's m had lately, or 0.  `doubted` is an earlier answer that proved wrong. */
+uint64_t go_process_find_m(struct go_process *process, pid_t tid, uint64_t doubted);
+
+/* False if the target's memory did not answer in time.  The job is then no longer the caller's. */
+bool go_process_run(struct go_process *process, struct go_job *job);

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * The Go runtime of a live process, in its own terms: a `g` is a goroutine and an
+ * `m` is a thread.  Each m has a g0, whose stack is the thread's own.  C code and
+ * the scheduler run there, and goroutines each on a stack of theirs.
+ *
+ * The functions that take a `tid` read memory through it, and can block.
+ */
+#pragma once
+
+#include "runtimes/go/go_layout.h"
+#include "process/maps.h"
+
+/* Points to nothing, and never changes once it has been published. */
+struct go_runtime {
+	struct go_layout layout;
+	uint64_t bias;
+	uint64_t text, text_end; /* these and the next are addresses in the process */
+	uint64_t all_m, all_g;	 /* the variables runtime.allm and runtime.allgs; 0 until located */
+	uint64_t inode;
+	bool nested; /* in another PID namespace, whose thread ids it uses */
+};
+
+enum go_status {
+	GO_IDLE = 0,
+	GO_RUNNABLE = 1,
+	GO_WAITING = 4,
+	GO_DEAD = 6,
+	GO_MOVING = 8, /* its stack is being copied */
+	GO_PREEMPTED = 9,
+	GO_DEAD_EXTRA = 11,
+};
+
+/* Holds no padding, so that two readings can be compared. */
+struct go_g {
+	uint64_t address; /* 0: there is none */
+	uint64_t stack_low, stack_high;
+	uint64_t saved_sp, saved_pc; /* where it left its stack */
+	uint64_t call_sp, call_pc;   /* where it entered a system call or C, or 0 */
+	uint64_t start_pc;	     /* 0 in one that carries the callbacks of a thread made by C */
+	uint64_t m;		     /* the thread that it is on, or 0 */
+	uint64_t locked_m;	     /* the only thread that may run it, or 0 */
+	uint32_t status, reason;
+};
+
+struct go_m {
+	uint64_t g0, current_g, locked_g;
+	uint64_t next;
+	uint64_t vdso_sp, vdso_pc; /* of the caller of a function that is in the vdso, or 0 */
+	uint64_t tid;
+	uint64_t c_calls; /* in progress */
+	uint64_t c_calls_made;
+};
+
+/* Finds all_m and all_g.  False too while the runtime has not started. */
+bool go_runtime_locate(struct go_runtime *runtime, pid_t tid);
+
+/* all_m, also of a runtime that has not been located.  0 while it has not started. */
+uint64_t go_runtime_find_all_m(const struct go_runtime *runtime, pid_t tid);
+
+/* False after an exec. */
+bool go_runtime_is_mapped(const struct go_runtime *runtime, const struct maps *maps);
+
+/* A thread's id as the runtime knows it, or 0. */
+pid_t go_runtime_tid(const struct go_runtime *runtime, pid_t pid, pid_t tid);
+
+bool go_read_word(pid_t tid, uint64_t address, uint64_t *word);
+bool go_read_m(const struct go_runtime *runtime, pid_t tid, uint64_t address, struct go_m *m);
+bool go_read_g(const struct go_runtime *runtime, pid_t tid, uint64_t address, struct go_g *g);
+
+/* From a copy of the layout's g_bytes. */
+struct go_g go_parse_g(const struct go_runtime *runtime, uint64_t address, const void *copy);
+
+static inline bool go_g_is_dead(const struct go_g *g)
+{
+	return g->status == GO_IDLE || g->status == GO_DEAD || g->status == GO_DEAD_EXTRA;
+}
+
+static inline bool go_g_holds(const struct go_g *g, uint64_t sp)
+{
+	return sp >= g->stack_low && sp < g->stack_high;
+}
+
+static inline bool go_g_is_foreign(const struct go_g *g)
+{
+	return g->address && !g->start_pc;
+}

@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "runtimes/go/go_site.h"
+
+#include <string.h>
+
+#include "base/macros.h"
+#include "runtimes/go/go_table.h"
+
+enum { MAX_SITES = 1 << 16 };
+
+/* The flags tell the real function from an ABI wrapper of the same name. */
+static const struct {
+	const char *name;
+	enum go_role role;
+	unsigned flags;
+} roles[] = {
+	{ "runtime.goexit", GO_ROLE_GOROUTINE_ROOT, GO_TOP_FRAME },
+	{ "runtime.mstart", GO_ROLE_THREAD_ROOT, GO_TOP_FRAME },
+	{ "runtime.rt0_go", GO_ROLE_THREAD_ROOT, GO_TOP_FRAME },
+	{ "_rt0_amd64_linux", GO_ROLE_THREAD_ROOT, GO_ASSEMBLY },
+	{ "_rt0_amd64", GO_ROLE_THREAD_ROOT, GO_ASSEMBLY },
+	{ "runtime.asyncPreempt", GO_ROLE_INJECTED, GO_ASSEMBLY },
+	{ "runtime.sigpanic", GO_ROLE_INJECTED, 0 },
+	{ "runtime.schedule", GO_ROLE_SCHEDULER, 0 },
+	{ "runtime.execute", GO_ROLE_SCHEDULER, 0 },
+	{ "runtime.stoplockedm", GO_ROLE_SCHEDULER, 0 },
+	{ "runtime.asmcgocall", GO_ROLE_CALLS_C, GO_WRITES_SP },
+	{ "crosscall2", GO_ROLE_CALLED_BY_C, GO_ASSEMBLY },
+	{ "runtime.sigtramp", GO_ROLE_CALLED_BY_C, GO_ASSEMBLY },
+	{ "sigprofNonGoWrapper", GO_ROLE_CALLED_BY_C, GO_ASSEMBLY },
+	{ "runtime.sigprofNonGoWrapper", GO_ROLE_CALLED_BY_C, GO_ASSEMBLY },
+	{ "runtime.cgocallback", GO_ROLE_CALLBACK, GO_WRITES_SP },
+	{ "runtime.systemstack", GO_ROLE_VISITS_G0, GO_WRITES_SP },
+	{ "runtime.morestack", GO_ROLE_GROWS_STACK, GO_WRITES_SP },
+	{ "runtime.mcall", GO_ROLE_YIELDS, GO_WRITES_SP },
+	{ "runtime.clone", GO_ROLE_CLONES, GO_WRITES_SP },
+	{ "gogo", GO_ROLE_RESUMES, GO_WRITES_SP },
+	{ "runtime.systemstack_switch", GO_ROLE_SWITCH_MARK, GO_ASSEMBLY },
+	{ "runtime.nanotime1", GO_ROLE_CALLS_VDSO, GO_WRITES_SP },
+	{ "time.now", GO_ROLE_CALLS_VDSO, GO_WRITES_SP },
+	{ "runtime.vgetrandom1", GO_ROLE_CALLS_VDSO, GO_WRITES_SP },
+};
+
+struct entry {
+	struct key {
+		const struct image *image;
+		uint64_t address;
+	} key;
+	struct go_site site;
+};
+
+void go_sites_init(struct go_sites *sites)
+{
+	table_init(&sites->table, sizeof(struct key), sizeof(struct entry));
+}
+
+void go_sites_deinit(struct go_sites *sites)
+{
+	table_deinit(&sites->table);
+}
+
+static enum go_role role_of(const struct go_function *function)
+{
+	for (size_t i = 0; i < COUNT_OF(roles); i++)
+		if ((function->flags & roles[i].flags) == roles[i].flags &&
+		    !strcmp(function->name, roles[i].name))
+			return roles[i].role;
+	if (function->flags & GO_TOP_FRAME)
+		return GO_ROLE_THREAD_ROOT;
+	return function->flags & GO_WRITES_SP ? GO_ROLE_WRITES_SP : GO_ROLE_ORDINARY;
+}
+
+enum go_role go_site_role_of_symbol(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(roles); i++) {
+		size_t length = strlen(roles[i].name);
+
+		if (!strncmp(name, roles[i].name, length) &&
+		    (!name[length] || !strcmp(name + length, ".abi0")))
+			return roles[i].role;
+	}
+	return GO_ROLE_ORDINARY;
+}
+
+static bool is_in_runtime(const char *name)
+{
+	static const char package[] = "runtime.";
+
+	return !strncmp(name, package, strlen(package)) && strcmp(name, "runtime.main") != 0;
+}
+
+static struct go_site examine(const struct go_table *table, uint64_t address)
+{
+	struct go_function function;
+
+	if (!go_table_find(table, address, &function))
+		return (struct go_site){ 0 };
+	int32_t frame_size = go_table_frame_size(table, &function, address);
+
+	return (struct go_site){
+		.role = frame_size < 0 ? GO_ROLE_VFORKS : role_of(&function),
+		.frame_size = (uint32_t)MAX(frame_size, 0),
+		.entry = function.entry,
+		.end = function.end,
+		.assembly = function.flags & GO_ASSEMBLY,
+		.in_runtime = is_in_runtime(function.name),
+	};
+}
+
+struct go_site go_sites_find(struct go_sites *sites, const struct image *image, uint64_t address)
+{
+	struct key key = { image, address };
+	bool added;
+
+	if (!image || !image->go)
+		return (struct go_site){ 0 };
+	if (sites->table.count == MAX_SITES)
+		table_clear(&sites->table);
+	struct entry *entry = table_put(&sites->table, &key, &added);
+
+	if (added)
+		entry->site = examine(image->go, address);
+	return entry->site;
+}

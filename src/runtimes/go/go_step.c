@@ -1,0 +1,492 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * Go's table gives each frame's size, which is all that an ordinary step needs.
+ * Most changes of stack come down to finding the SP that the frame had before the
+ * change, and taking the ordinary step from there.
+ */
+#include "runtimes/go/go_step.h"
+
+#include <string.h>
+
+#include "base/macros.h"
+#include "symbols/symtab.h"
+#include "runtimes/go/go_process.h"
+
+enum { WORD = 8 };
+
+/* DWARF's numbers. */
+enum { RBX = 3, RBP = 6, R12 = 12, R13, R14, R15 };
+
+/* The site at an address of the process. */
+static struct go_site site_at(const struct walk *walk, uint64_t pc)
+{
+	struct place place = space_find_code(walk->space, pc);
+
+	return go_sites_find(&walk->thread->process->go->sites, place.image, pc - place.bias);
+}
+
+/* The frame's top, just above its return address, if its SP is `sp`. */
+static uint64_t frame_top(const struct walk *walk, const struct go_site *site, uint64_t sp)
+{
+	return sp + site->frame_size + walk->arch->word_size;
+}
+
+static bool on_goroutine(const struct walk *walk)
+{
+	return go_g_holds(&walk->go.state.goroutine, walk_sp(walk));
+}
+
+static void begin(struct walk *walk)
+{
+	struct go_process *process = walk->thread->process->go;
+	struct go_thread *thread = &walk->thread->go;
+	struct go_walk *go = &walk->go;
+
+	go->begun = true;
+	go->has_state = go_state_load(&go->state, walk->snapshot);
+	go->callback_sp = go->state.g0.saved_sp;
+	go->beyond_pc = go->state.goroutine.call_pc;
+	go->beyond_sp = go->state.goroutine.call_sp;
+	if (go->has_state)
+		return;
+
+	go_process_meet(process, walk->place);
+
+	uint64_t m = go_process_find_m(process, walk->snapshot->tid, thread->m);
+
+	if (m) {
+		thread->m = m;
+		go->state_is_coming = walk->snapshot->origin != SNAPSHOT_PERF;
+	}
+}
+
+/* Whether the snapshot's state is that of the current frame's runtime.  If it has none, asks for it. */
+static bool need_any_state(struct walk *walk)
+{
+	if (walk->go.state_is_coming)
+		walk_wish(walk, UNWIND_WANTS_MEMORY);
+	if (walk->place.image->go->plugin)
+		return walk->go.has_state;
+	return walk_pc(walk) >= walk->go.state.text && walk_pc(walk) < walk->go.state.text_end;
+}
+
+/* The same for a state that is from the very moment of the sample. */
+static bool need_state(struct walk *walk)
+{
+	return need_any_state(walk) && !walk->go.state.late;
+}
+
+/* Moves to a place where the runtime says that Go code was left. */
+static enum step resume(struct walk *walk, uint64_t pc, uint64_t sp)
+{
+	if (!sp || site_at(walk, pc - 1).role == GO_ROLE_NONE)
+		return STEP_LOST;
+	walk_move(walk, pc, sp);
+	return STEP_MOVED;
+}
+
+static enum step resume_after_gap(struct walk *walk, uint64_t pc, uint64_t sp)
+{
+	/* The goroutine of a thread made by C has a root, but C code called it. */
+	if (site_at(walk, pc).role == GO_ROLE_GOROUTINE_ROOT || resume(walk, pc, sp) != STEP_MOVED)
+		return STEP_LOST;
+	walk_add_gap(walk);
+	return STEP_MOVED;
+}
+
+/* The ordinary step.  A function that has a frame keeps its caller's RBP at the top of it. */
+static enum step leave_frame(struct walk *walk, const struct go_site *site, uint64_t top)
+{
+	uint64_t pc, fp = walk->registers.value[walk->arch->fp];
+	bool injected = site->role == GO_ROLE_INJECTED;
+	bool has_fp = registers_has(&walk->registers, walk->arch->fp);
+
+	if (!walk_word(walk, top - walk->arch->word_size, &pc))
+		return STEP_LOST;
+	/* C calls only assembly. */
+	if (!site->assembly && site_at(walk, pc - !injected).role == GO_ROLE_NONE)
+		return STEP_LOST;
+	if (site->frame_size)
+		has_fp = walk->arch->word_size == WORD && snapshot_word(walk->snapshot, top - 2 * WORD, &fp);
+	walk_move(walk, pc, top);
+	if (has_fp)
+		registers_set(&walk->registers, walk->arch->fp, fp);
+	walk->interrupted = injected;
+	return STEP_MOVED;
+}
+
+static enum step leave_from(struct walk *walk, const struct go_site *site, uint64_t sp)
+{
+	return leave_frame(walk, site, frame_top(walk, site, sp));
+}
+
+static enum step leave(struct walk *walk, const struct go_site *site)
+{
+	return leave_from(walk, site, walk_sp(walk));
+}
+
+/* What a direct call that returns to `pc` calls, as an address of the current image; or 0. */
+static uint64_t callee_before(const struct walk *walk, uint64_t pc)
+{
+	enum { CALL = 0xe8, CALL_LENGTH = 5 };
+	uint64_t address = pc - walk->place.bias;
+	const unsigned char *code = image_bytes(walk->place.image, address - CALL_LENGTH, CALL_LENGTH);
+	int32_t distance;
+
+	if (!code || code[0] != CALL)
+		return 0;
+	memcpy(&distance, code + 1, sizeof(distance));
+	return address + (uint64_t)distance;
+}
+
+/* Whether a frame with this top would return to just after a direct call of the function. */
+static bool is_called_at(const struct walk *walk, const struct go_site *site, uint64_t top)
+{
+	uint64_t pc;
+
+	return snapshot_word(walk->snapshot, top - walk->arch->word_size, &pc) &&
+	       callee_before(walk, pc) == site->entry;
+}
+
+/* For a frame whose SP may have been aligned or replaced: steps only to a caller that proves itself. */
+static enum step leave_with_proof(struct walk *walk, const struct go_site *site)
+{
+	uint64_t top = frame_top(walk, site, walk_sp(walk));
+	uint64_t by_fp = walk->registers.value[walk->arch->fp] + 2 * WORD;
+
+	if (site->frame_size && registers_has(&walk->registers, walk->arch->fp) && by_fp > walk_sp(walk) &&
+	    is_called_at(walk, site, by_fp))
+		return leave_frame(walk, site, by_fp);
+	if (is_called_at(walk, site, top))
+		return leave_frame(walk, site, top);
+	if (site->role == GO_ROLE_WRITES_SP && is_called_at(walk, site, top + WORD))
+		return leave_frame(walk, site, top + WORD);
+	return STEP_LOST;
+}
+
+/* For a function that changes stacks, when nothing tells whether it has.  It has if it has made a call. */
+static enum step leave_if_unswitched(struct walk *walk, const struct go_site *site)
+{
+	return walk->interrupted ? leave_with_proof(walk, site) : STEP_LOST;
+}
+
+/*
+ * crosscall2 and sigtramp first save C's registers, and last restore them.  In
+ * between, the frame is larger than the saved registers.
+ */
+static enum step step_to_c(struct walk *walk, const struct go_site *site)
+{
+	static const unsigned saved[] = { RBP, R15, R14, R13, R12, RBX };
+	uint64_t top = frame_top(walk, site, walk_sp(walk)), value;
+	struct registers before = walk->registers;
+	bool saving = site->frame_size <= sizeof(uint64_t) * COUNT_OF(saved) &&
+		      walk_address(walk) - site->entry < (site->end - site->entry) / 2;
+	bool untouched = !site->frame_size || (saving && before.value[RBP] != top - 2 * WORD);
+
+	if (leave(walk, site) != STEP_MOVED)
+		return STEP_LOST;
+	for (size_t i = 0; i < COUNT_OF(saved); i++) {
+		if (untouched || (saving && saved[i] != RBP)) {
+			if (registers_has(&before, saved[i]))
+				registers_set(&walk->registers, saved[i], before.value[saved[i]]);
+		} else if (snapshot_word(walk->snapshot, top - (2 + i) * WORD, &value)) {
+			registers_set(&walk->registers, saved[i], value);
+		}
+	}
+	return STEP_MOVED;
+}
+
+/* Where asmcgocall keeps what it needs to go back. */
+struct way_back {
+	enum { WAY_UNKNOWN, WAY_IN_PLACE, WAY_TO_GOROUTINE } kind;
+	uint64_t slot; /* holds the old SP; or else the g, with the depth of its stack in the word below */
+};
+
+/* The places differ between releases, so they are taken from the first load from the stack after the call. */
+static struct way_back find_way_back(const struct walk *walk)
+{
+	enum { LOAD_LENGTH = 5, WINDOW = 32 };
+	const unsigned char *code = image_bytes(walk->place.image, walk_pc(walk) - walk->place.bias, WINDOW);
+
+	for (size_t at = 0; code && at + LOAD_LENGTH <= WINDOW; at++) {
+		uint64_t slot = walk_sp(walk) + code[at + 4];
+
+		if (!memcmp(code + at, "\x48\x8b\x7c\x24", 4)) /* mov N(%rsp), %rdi */
+			return (struct way_back){ WAY_TO_GOROUTINE, slot };
+		if (!memcmp(code + at, "\x48\x8b\x74\x24", 4)) /* mov N(%rsp), %rsi */
+			return (struct way_back){ WAY_IN_PLACE, slot };
+		if (!memcmp(code + at, "\x48\x8b\x34\x24", 4)) /* mov (%rsp), %rsi */
+			return (struct way_back){ WAY_IN_PLACE, walk_sp(walk) };
+	}
+	return (struct way_back){ WAY_UNKNOWN };
+}
+
+/* Goes on from where the goroutine stood as it began a visit to g0. */
+static enum step end_visit(struct walk *walk, const struct go_site *site)
+{
+	const struct go_g *g = &walk->go.state.goroutine;
+
+	if (!go_g_holds(g, g->saved_sp) || site_at(walk, g->saved_pc).role != GO_ROLE_SWITCH_MARK)
+		return STEP_LOST;
+	return leave_from(walk, site, g->saved_sp);
+}
+
+/* asmcgocall itself was interrupted, on either side of its change of stack. */
+static enum step step_within_call_of_c(struct walk *walk, const struct go_site *site)
+{
+	enum { OWN_BYTES = 96 };
+	const struct go_state *state = &walk->go.state;
+
+	if (need_state(walk) && state->goroutine.call_sp && state->g0.saved_sp - walk_sp(walk) <= OWN_BYTES)
+		return end_visit(walk, site);
+	return leave_if_unswitched(walk, site);
+}
+
+/* It keeps a depth and not an address, since a callback may move the goroutine's stack. */
+static enum step step_call_of_c(struct walk *walk, const struct go_site *site)
+{
+	const struct go_g *g = &walk->go.state.goroutine;
+	struct way_back way = find_way_back(walk);
+	uint64_t word, depth;
+
+	if (on_goroutine(walk))
+		return leave(walk, site);
+	if (walk->interrupted)
+		return step_within_call_of_c(walk, site);
+	if (way.kind == WAY_UNKNOWN || !walk_word(walk, way.slot, &word))
+		return STEP_LOST;
+	if (way.kind == WAY_IN_PLACE)
+		return leave_from(walk, site, word);
+	if (!need_any_state(walk) || word != g->address || !walk_word(walk, way.slot - WORD, &depth))
+		return STEP_LOST;
+	return leave_from(walk, site, g->stack_high - depth);
+}
+
+/* A frame of cgocallback on g0 begins with the SP of the next one outwards. */
+static enum step leave_callback_on_g0(struct walk *walk, const struct go_site *site, uint64_t sp)
+{
+	if (sp == walk->go.callback_sp && !walk_word(walk, sp, &walk->go.callback_sp))
+		walk->go.callback_sp = 0;
+	return leave_from(walk, site, sp);
+}
+
+/*
+ * cgocallback has a frame on both stacks.  The one on the goroutine's has a made-up
+ * return address, which leads past the C frames to the Go code that called them.
+ */
+static enum step step_callback(struct walk *walk, const struct go_site *site)
+{
+	uint64_t top = frame_top(walk, site, walk_sp(walk)), pc;
+	struct go_walk *go = &walk->go;
+
+	if (!walk_word(walk, top - WORD, &pc))
+		return STEP_LOST;
+	struct go_site mark = site_at(walk, pc);
+
+	if (mark.role != GO_ROLE_SWITCH_MARK && mark.role != GO_ROLE_GOROUTINE_ROOT)
+		return leave_callback_on_g0(walk, site, walk_sp(walk));
+
+	go->beyond_sp = frame_top(walk, &mark, top);
+	if (mark.role != GO_ROLE_SWITCH_MARK || !walk_word(walk, go->beyond_sp - WORD, &go->beyond_pc))
+		go->beyond_sp = 0;
+	if (need_state(walk) && snapshot_word(walk->snapshot, go->callback_sp + site->frame_size, &pc) &&
+	    site_at(walk, pc).role == GO_ROLE_CALLED_BY_C)
+		return leave_callback_on_g0(walk, site, go->callback_sp);
+	return resume_after_gap(walk, go->beyond_pc, go->beyond_sp);
+}
+
+/* systemstack, called on any stack but a goroutine's, jumps to its argument and leaves no frame. */
+static enum step step_visit(struct walk *walk, const struct go_site *site)
+{
+	if (!need_state(walk))
+		return leave_if_unswitched(walk, site);
+	if (walk_sp(walk) == walk->go.state.g0.saved_sp)
+		return end_visit(walk, site);
+	return walk->interrupted || on_goroutine(walk) ? leave(walk, site) : STEP_LOST;
+}
+
+/* mcall and morestack.  Once their goroutine has left the thread, they are its root. */
+static enum step step_departure(struct walk *walk, const struct go_site *site)
+{
+	const struct go_g *g = &walk->go.state.goroutine;
+
+	if (!need_state(walk)) {
+		if (leave_if_unswitched(walk, site) == STEP_MOVED)
+			return STEP_MOVED;
+		return site->role == GO_ROLE_YIELDS || walk->go.scheduling ? STEP_ROOT : STEP_LOST;
+	}
+	if (on_goroutine(walk))
+		return leave(walk, site);
+	if (!g->address || (walk->go.scheduling && !g->locked_m))
+		return STEP_ROOT;
+	return go_g_holds(g, g->saved_sp) ? resume(walk, g->saved_pc, g->saved_sp) : STEP_LOST;
+}
+
+/* gogo, which jumps to the goroutine as its last act. */
+static enum step step_resumption(struct walk *walk, const struct go_site *site)
+{
+	const struct go_g *g = &walk->go.state.goroutine;
+
+	if (!need_state(walk))
+		return STEP_LOST;
+	if (!on_goroutine(walk))
+		return leave(walk, site);
+	walk_move(walk, g->saved_pc, walk_sp(walk));
+	walk->interrupted = g->saved_pc == g->start_pc;
+	return STEP_MOVED;
+}
+
+/*
+ * The top of the frame that is in the vdso, or 0.  A signal handler may have
+ * interrupted one such frame and have another, so the record is handed out once.
+ */
+static uint64_t take_vdso_top(struct walk *walk)
+{
+	struct go_state *state = &walk->go.state;
+	uint64_t top = state->vdso_sp;
+	bool in_handler = !on_goroutine(walk) && !go_g_holds(&state->g0, walk_sp(walk));
+
+	if (in_handler && (go_g_holds(&state->goroutine, top) || go_g_holds(&state->g0, top)))
+		return 0;
+	state->vdso_sp = 0;
+	return top;
+}
+
+/* These functions keep their own SP in R12 during the call. */
+static enum step step_call_of_vdso(struct walk *walk, const struct go_site *site)
+{
+	uint64_t top = need_state(walk) ? take_vdso_top(walk) : 0;
+
+	if (top)
+		return leave_frame(walk, site, top);
+	if (!walk->interrupted && registers_has(&walk->registers, R12))
+		return leave_from(walk, site, walk->registers.value[R12]);
+	return on_goroutine(walk) ? leave(walk, site) : leave_if_unswitched(walk, site);
+}
+
+/* The return address of a function's first call of another, made with a frame of some size; or 0. */
+static uint64_t find_call(const struct walk *walk, const struct go_site *caller, const struct go_site *callee,
+			  uint64_t frame_size)
+{
+	enum { MAX_CODE_BYTES = 32 << 10 };
+	uint64_t start = caller->entry + walk->place.bias;
+
+	for (uint64_t pc = start; pc < start + MIN(caller->end - caller->entry, MAX_CODE_BYTES); pc++) {
+		if (callee_before(walk, pc) == callee->entry && site_at(walk, pc).frame_size == frame_size)
+			return pc;
+	}
+	return 0;
+}
+
+/*
+ * The return address is in R12, which a blocked thread does not show.  SP is then at the
+ * caller's frame, which ends at a call of a function that calls this one with just that frame.
+ */
+static enum step step_vfork(struct walk *walk, const struct go_site *site)
+{
+	enum { MAX_FRAME_BYTES = 4096 };
+	uint64_t sp = walk_sp(walk), pc = walk->registers.value[R12];
+
+	if (registers_has(&walk->registers, R12) && callee_before(walk, pc) == site->entry)
+		return resume(walk, pc, sp);
+	for (uint64_t size = WORD; size < MAX_FRAME_BYTES && snapshot_word(walk->snapshot, sp + size, &pc);
+	     size += WORD) {
+		struct go_site caller = site_at(walk, callee_before(walk, pc) + walk->place.bias);
+		uint64_t call = find_call(walk, &caller, site, size);
+
+		if (call)
+			return resume(walk, call, sp);
+	}
+	return STEP_LOST;
+}
+
+static enum step step_special(struct walk *walk, const struct go_site *site)
+{
+	switch (site->role) {
+	case GO_ROLE_CALLS_C:
+		return step_call_of_c(walk, site);
+	case GO_ROLE_CALLED_BY_C:
+		return step_to_c(walk, site);
+	case GO_ROLE_CALLBACK:
+		return step_callback(walk, site);
+	case GO_ROLE_VISITS_G0:
+		return step_visit(walk, site);
+	case GO_ROLE_RESUMES:
+		return step_resumption(walk, site);
+	case GO_ROLE_CALLS_VDSO:
+		return step_call_of_vdso(walk, site);
+	case GO_ROLE_VFORKS:
+		return step_vfork(walk, site);
+	case GO_ROLE_CLONES:
+		return leave_with_proof(walk, site) == STEP_MOVED ? STEP_MOVED : STEP_ROOT;
+	default:
+		return leave_with_proof(walk, site);
+	}
+}
+
+/* Without the table, only a function whose name shows that it keeps to its stack is left to the others. */
+static enum step step_without_table(struct walk *walk)
+{
+	const struct symbol *symbol = symtab_find_function(walk->place.image, walk_address(walk));
+
+	switch (symbol ? go_site_role_of_symbol(symbol->name) : GO_ROLE_NONE) {
+	case GO_ROLE_ORDINARY:
+	case GO_ROLE_SCHEDULER:
+		return STEP_DECLINED;
+	case GO_ROLE_THREAD_ROOT:
+	case GO_ROLE_GOROUTINE_ROOT:
+	case GO_ROLE_YIELDS:
+		return STEP_ROOT;
+	default:
+		return STEP_LOST;
+	}
+}
+
+enum step go_step(struct walk *walk)
+{
+	struct go_site site =
+		go_sites_find(&walk->thread->process->go->sites, walk->place.image, walk_address(walk));
+
+	if (walk->site->kind == SITE_SIGNAL_RETURN)
+		return STEP_DECLINED;
+	if (!walk->go.begun)
+		begin(walk);
+	if (on_goroutine(walk))
+		walk->go.beyond_sp = 0;
+
+	switch (site.role) {
+	case GO_ROLE_NONE:
+		return walk->place.image->go->shortfall == GO_LACKS_TABLE ? step_without_table(walk) :
+									    STEP_DECLINED;
+	case GO_ROLE_THREAD_ROOT:
+	case GO_ROLE_GOROUTINE_ROOT:
+		return STEP_ROOT;
+	case GO_ROLE_SCHEDULER:
+		walk->go.scheduling = true;
+		return leave(walk, &site);
+	case GO_ROLE_ORDINARY:
+	case GO_ROLE_INJECTED:
+		return leave(walk, &site);
+	case GO_ROLE_GROWS_STACK:
+	case GO_ROLE_YIELDS:
+		return step_departure(walk, &site);
+	default:
+		return walk->arch->word_size == WORD ? step_special(walk, &site) :
+						       leave_if_unswitched(walk, &site);
+	}
+}
+
+enum step go_step_rescue(struct walk *walk)
+{
+	struct go_walk *go = &walk->go;
+
+	if (!go->begun)
+		begin(walk);
+	if (go->state_is_coming)
+		walk_wish(walk, UNWIND_WANTS_MEMORY);
+	uint64_t vdso_top = take_vdso_top(walk);
+	enum step step = vdso_top ? resume_after_gap(walk, go->state.vdso_pc, vdso_top) :
+				    resume_after_gap(walk, go->beyond_pc, go->beyond_sp);
+
+	return step == STEP_MOVED ? STEP_MOVED : STEP_DECLINED;
+}

@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * The state that the parts of the sampler share.  It belongs to one worker thread
+ * at a time.  A worker can be dismissed inside any read of a target (process/guard.h)
+ * and another carries on, so all of this must be consistent at each such read.
+ */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "arch/native.h"
+#include "base/token_bucket.h"
+#include "sampler/syscall_rules.h"
+#include "sampler/fd_cache.h"
+#include "sampler/system_load.h"
+#include "sampler/perf.h"
+#include "sampler/sampler.h"
+
+/* With so many threads, the first look at each is most of what a run costs. */
+enum { MANY_THREADS = 512 };
+
+enum heat {
+	HEAT_FRESH, /* not looked at yet */
+	HEAT_HOT,   /* looked at every tick */
+	HEAT_COLD,  /* a long sleeper, watched through its process's CPU clock: see idle.c */
+};
+
+/* An interrupt that has been asked for and not yet served. */
+struct pending {
+	bool active;
+	bool of_sleeper; /* the thread was blocked, in a call that restarts invisibly */
+	bool overtaken;	 /* it blocked before it could stop, and was sampled there */
+	bool same_wait;
+	int64_t time_ns, tick_ns, check_ns;
+	struct task_times times;
+};
+
+/* A restarted call that the thread is left alone to finish. */
+struct hold {
+	enum call_watch watch;
+	uint64_t address, mark;
+	uint64_t user_ticks;	     /* when it began */
+	int64_t until_ns, length_ns; /* for WATCH_IMPOSSIBLE */
+};
+
+/* A thread being watched. */
+struct subject {
+	pid_t tid;
+	struct process *process;
+	void *owner; /* NULL until its first sample */
+	enum heat heat;
+	TAILQ_ENTRY(subject) link; /* among those of its heat */
+	struct kept_file schedstat, stat, syscall;
+
+	/* As last read: */
+	struct task_times times;
+	char name[TASK_NAME_SIZE];
+	uint64_t start_ticks, user_ticks, faults;
+	int processor;
+	int64_t read_ns; /* the tick in which `times` were */
+	bool timed, ran;
+	bool unmoved; /* the times were the same as at the visit before */
+
+	/* Its last sample: */
+	enum sample_state state;
+	enum sample_stack stack;
+	uint64_t sp, pc;
+	struct call call;
+	bool standing;	     /* it holds for as long as `times` stay the same */
+	int64_t sampled_ns;  /* when it was taken */
+	int64_t verified_ns; /* when it was last known to hold; before the first, the thread's start */
+	bool woke;	     /* it has been seen to wake */
+	bool name_checked;
+	int64_t exiting_ns;
+
+	unsigned requests; /* a bit for each enum sampler_request */
+	unsigned retakes;  /* in this wait */
+	uint64_t births_seen;
+	bool forked_unseen; /* perhaps */
+
+	struct pending pending;
+	bool refused_before;
+	bool released; /* its last sample came from an interrupt, at which it had these times: */
+	struct task_times release_times;
+	struct hold hold;
+
+	bool has_children;
+	enum { FILTER_UNKNOWN, FILTER_NONE, FILTER_OWN } filter; /* see repair_has_own_filter */
+	bool fragile;						 /* an interrupt could spoil what it does */
+	struct perf_clock *perf;
+	bool perf_seen;
+	int64_t perf_credit_ns, perf_run_ns;
+};
+
+TAILQ_HEAD(subject_list, subject);
+
+/* Whether any of a process's cold threads has run. */
+struct sleepers {
+	struct subject_list cold;
+	size_t count;
+	int64_t known_run_ns; /* the sum of its threads' run times as last read, those gone included */
+	int64_t offset_ns;    /* the part of its CPU clock that no thread that we know will ever explain */
+	bool has_clock;
+	clockid_t clock;
+	int64_t clock_ns;	/* as read in this tick; else 0, and -1 if the process has gone */
+	int64_t since_clock_ns; /* the part of known_run_ns that is surely later than that */
+	int64_t quiet_ns;	/* when the clock was last fully explained */
+	int64_t stirred_ns;	/* when it first was not, or 0 */
+
+	size_t sweep_left;
+	int64_t unexplained_ns;
+	bool first_sweep, routine_sweep;
+	bool partly_read, sure_sweep; /* see weigh_clock */
+};
+
+struct process {
+	pid_t pid;
+	void *owner;
+	pid_t parent;
+	uint64_t start_ticks;
+	size_t thread_count;
+	bool target; /* and not just a descendant of one */
+	bool leader_dead;
+	bool relist;
+	uint64_t births_seen;
+	int task_fd;
+
+	struct maps *maps;
+	uint64_t image_mark, virtual_bytes, code_kb;
+	bool maps_suspect, maps_wrong;
+	int64_t maps_cost_ns;
+	bool spoiled; /* a call was cut short: threads born later may well do the same work */
+	bool sanitized;
+	bool touchy; /* one of its threads has slept in a call that any signal makes fail */
+
+	char name[TASK_NAME_SIZE];
+	uint64_t title_hash;
+	bool retitles; /* it has rewritten its title, which may then tell what it is doing */
+	int64_t found_ns, title_due_ns;
+	uint64_t cpu_ticks;
+	int64_t cpu_read_ns, ran_since_ns; /* when those were read, and what its threads have shown since */
+
+	unsigned stalls;	  /* dismissed workers that are still stuck on it */
+	int64_t refused_until_ns; /* do not try to trace it before then */
+	bool barred;		  /* the last try failed for a reason that will last */
+	struct sleepers sleepers;
+};
+
+enum notice {
+	NOTICE_REFUSED,
+	NOTICE_UNREADABLE,
+	NOTICE_CUT_SHORT,
+	NOTICE_SIGCHLD,
+	NOTICE_SETUID,
+	NOTICE_SANITIZER,
+	NOTICE_NO_PERF_CLOCK,
+	NOTICE_NO_SCHEDSTAT,
+};
+
+struct capture {
+	struct sampler_options options;
+	pid_t command;
+	const struct cgroup *cgroup;
+	int64_t period_ns, start_ns;
+	int64_t ended_ns; /* when ticks ended for good, or 0 */
+	int64_t tick_ns, previous_tick_ns, tick_ended_ns;
+	bool has_schedstat, has_children;
+
+	struct table subjects, processes; /* by id: see watchlist.h */
+	struct subject_list fresh, hot;
+	size_t target_count, hot_count, cold_count;
+	size_t stirring; /* about so many threads need a new sample at each tick */
+	struct files files;
+
+	ARRAY(struct subject *) pending;
+	unsigned stalls;
+	int64_t renew_ns; /* since when a thread has been traced that only the worker's exit can let go */
+
+	struct perf_access perf;
+	size_t perf_clocks_left;
+
+	uint64_t births;	  /* `births` counts up whenever a thread may have been born anywhere */
+	uint64_t surveyed_births; /* its value when all processes were last searched for children */
+	int64_t glanced_ns, births_ns, family_due_ns, cgroup_due_ns, clocked_ns, clocks_due_ns, aside_due_ns,
+		recheck_due_ns;
+	uint32_t recheck_cursor, sweep_cursor, family_cursor;
+	bool lost_thread, lost_process; /* and not yet followed up */
+	struct allowance visiting, clocking, sweeping, mapping, listing;
+	struct load load;
+	struct known_site {
+		uint64_t key;
+		struct call_site site;
+	} sites[256];
+	bool crowded;
+	bool acquainted; /* the threads that were there at the start have all been looked at */
+	unsigned runnable, runnable_before; /* threads found so in this tick, and in the last */
+	bool in_the_way;		    /* the worker has the processor of one of them */
+
+	unsigned char *scratch; /* the worker's, for snapshots */
+	struct event_queue events;
+	void *tick_evidence;
+	struct sampler_counts counts;
+	unsigned noticed; /* a bit for each enum notice */
+	int64_t target_cpu_ticks;
+};
+
+/* Tells the user, once for each kind. */
+void capture_notice(struct capture *capture, enum notice kind, const char *format, ...) PRINTF_LIKE(3);
+
+static inline bool capture_has_noticed(const struct capture *capture, enum notice kind)
+{
+	return capture->noticed >> kind & 1;
+}
+
+/* The threads that have not been looked at yet. */
+static inline size_t capture_fresh_count(const struct capture *capture)
+{
+	return capture->subjects.count - capture->hot_count - capture->cold_count;
+}
+
+/* Reports a sample, and makes it the thread's last.  Fills in its name, and takes over what it points to. */
+void capture_report(struct capture *capture, struct subject *subject, struct sample *sample, void *evidence);
+
+/* An empty snapshot of the thread, over the worker's scratch memory. */
+struct snapshot capture_snapshot(struct capture *capture, const struct subject *subject);
+
+/* A clone for the queue, or NULL if the queue is so far behind that the stack must be dropped. */
+struct snapshot *capture_keep(struct capture *capture, const struct snapshot *snapshot);
+
+/* The thread's times, which are also remembered.  False if it has gone. */
+bool capture_read_times(struct capture *capture, struct subject *subject, struct task_times *times);
+bool capture_read_stat(struct capture *capture, struct subject *subject, struct task_stat *stat);
+
+/* Closes the files that are read only when the thread has run. */
+void capture_put_away(struct capture *capture, struct subject *subject);

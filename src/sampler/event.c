@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "sampler/event.h"
+
+#include "base/alloc.h"
+
+static size_t size_of(const struct event *event)
+{
+	const struct snapshot *snapshot = event->kind == EVENT_SAMPLE ? event->sample.snapshot : NULL;
+
+	return sizeof(*event) + (snapshot ? sizeof(*snapshot) + snapshot->byte_count : 0);
+}
+
+void event_queue_push(struct event_queue *queue, const struct event *event)
+{
+	struct event *copy = xmemdup(event, sizeof(*event));
+
+	atomic_fetch_add(&queue->bytes, size_of(event));
+	copy->next = atomic_load(&queue->newest);
+	while (!atomic_compare_exchange_weak(&queue->newest, &copy->next, copy))
+		continue;
+}
+
+struct event *event_queue_take(struct event_queue *queue)
+{
+	struct event *oldest = NULL;
+
+	for (struct event *event = atomic_exchange(&queue->newest, NULL), *older; event; event = older) {
+		older = event->next;
+		event->next = oldest;
+		oldest = event;
+	}
+	return oldest;
+}
+
+struct event *event_destroy(struct event_queue *queue, struct event *event)
+{
+	struct event *next = event->next;
+
+	atomic_fetch_sub(&queue->bytes, size_of(event));
+	if (event->kind == EVENT_SAMPLE) {
+		snapshot_destroy(event->sample.snapshot);
+		free(event->sample.kernel_frames);
+	}
+	free(event->evidence);
+	free(event->text);
+	free(event);
+	return next;
+}

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * What the sampling thread reports, and the queue that carries it.  Only changes
+ * are reported: a thread's sample stands until its next one.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "process/snapshot.h"
+#include "process/task.h"
+
+enum sample_state {
+	SAMPLE_RUNNING,	  /* on a processor */
+	SAMPLE_PREEMPTED, /* runnable, and pushed aside in the middle of its work */
+	SAMPLE_WOKEN,	  /* runnable, and still in the call that it waited in */
+	SAMPLE_BLOCKED,	  /* in a call */
+	SAMPLE_FAULT,	  /* blocked outside any call */
+	SAMPLE_STOPPED,
+};
+
+static inline bool sample_state_runnable(enum sample_state state)
+{
+	return state <= SAMPLE_WOKEN;
+}
+
+enum sample_stack {
+	STACK_TAKEN,	/* in the snapshot */
+	STACK_SAME,	/* that of the last sample */
+	STACK_LAST_RUN, /* that of the last sample that found it running */
+	STACK_COMING,	/* that of the next such sample */
+	STACK_UNSEEN,	/* not looked into, so as to leave the thread alone */
+	STACK_NONE,	/* the thread has no user space */
+	STACK_LOST,
+};
+
+/* The part of a sample that decides its weight. */
+struct sample_timing {
+	enum sample_state state;
+	int64_t time_ns;
+	int64_t unchanged_ns; /* the previous sample was still true at this time; in a first one, the thread's
+				 start */
+	struct task_times times;
+	int64_t stopped_ns; /* how long wprof held the thread for this sample */
+	bool same_wait;	    /* it has not woken since the previous sample, which this one improves on */
+	bool interrupted; /* the tick found it runnable, whatever it had gone on to by the time it stopped */
+	bool run_unseen;  /* it ran while no tick could have caught it */
+};
+
+struct sample {
+	struct sample_timing timing;
+	char name[TASK_NAME_SIZE];
+	const char *call; /* static; for SAMPLE_BLOCKED */
+	bool ran;	  /* at any time since sampling began */
+	enum sample_stack stack;
+	struct snapshot *snapshot;
+	uint64_t *kernel_frames; /* from perf events, innermost first */
+	size_t kernel_frame_count;
+};
+
+/* Counted from the start. */
+struct sampler_counts {
+	int64_t ticks, ticks_missed, ticks_late, ticks_thinned;
+	int64_t interrupts, stopped_ns;
+	int64_t calls_restarted, calls_cut_short;
+	int64_t perf_records_lost;
+};
+
+enum event_kind {
+	EVENT_TICK,	    /* a tick begins, so the one before is complete */
+	EVENT_NAMES,	    /* a process's names, before its first sample and when they change */
+	EVENT_SAMPLE,	    /* of a thread */
+	EVENT_THREAD_GONE,  /* or no longer watched */
+	EVENT_PROCESS_GONE, /* after its threads */
+	EVENT_NOTICE,	    /* something that the user should know */
+};
+
+struct event {
+	struct event *next;
+	enum event_kind kind;
+	int64_t time_ns;
+	void *owner;	/* what the hooks returned for the process or thread */
+	void *evidence; /* what a probe hook returned */
+	char *text;	/* the command line, or the notice */
+	union {
+		struct {
+			struct sampler_counts counts;
+			int64_t idle_ns;    /* since the previous tick ended */
+			size_t awaited;	    /* threads whose sample has been begun or is due */
+			bool has_times;	    /* see task_times */
+			double steal_share; /* processor time that a hypervisor took, over the time used */
+		} tick;
+		struct {
+			char name[TASK_NAME_SIZE];
+			void *parent; /* in the first of these, the parent's owner if it is a target too */
+		} names;
+		struct sample sample;
+	};
+};
+
+/* Neither side ever waits for the other. */
+struct event_queue {
+	_Atomic(struct event *) newest;
+	atomic_size_t bytes; /* in events not yet destroyed */
+};
+
+/* Takes over all that `event` points to. */
+void event_queue_push(struct event_queue *queue, const struct event *event);
+
+/* Empties the queue into a list, oldest first. */
+struct event *event_queue_take(struct event_queue *queue);
+
+/* Returns the next of the list. */
+struct event *event_destroy(struct event_queue *queue, struct event *event);

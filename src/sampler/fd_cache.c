@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "sampler/fd_cache.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "process/proc.h"
+
+enum {
+	RESERVED = 96,	/* for the rest of wprof */
+	MOST = 1 << 15, /* each open proc file holds a page of the kernel's memory */
+};
+
+void files_init(struct files *files)
+{
+	struct rlimit limit = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, MOST));
+	setrlimit(RLIMIT_NOFILE, &limit);
+
+	long count = (long)MIN(limit.rlim_cur, MOST);
+
+	files->spare = MAX(count - RESERVED, 0);
+
+	/* With threads, each growth of the descriptor table waits some 10 ms for RCU.  So grow it now. */
+	AUTO_CLOSE int any = open("/", O_PATH | O_CLOEXEC);
+	AUTO_CLOSE int highest UNUSED = fcntl(any, F_DUPFD_CLOEXEC, count - 1);
+}
+
+ssize_t files_read(struct files *files, struct kept_file *file, pid_t pid, pid_t tid, const char *name,
+		   char *buffer, size_t size)
+{
+	if (!file->open) {
+		if (files->spare <= 0)
+			return proc_read(pid, tid, name, buffer, size);
+
+		int fd = proc_open(pid, tid, name);
+
+		if (fd < 0)
+			return -1;
+		*file = (struct kept_file){ fd, true };
+		files->spare--;
+	}
+	return proc_reread(file->fd, pid, buffer, size);
+}
+
+void files_close(struct files *files, struct kept_file *file)
+{
+	if (!file->open)
+		return;
+	close(file->fd);
+	file->open = false;
+	files->spare++;
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * Makes long sleepers nearly free.  A process's CPU clock is the sum of its threads'
+ * run times, the very figures that schedstat shows.  So if the threads that are
+ * visited anyway explain all of its advance, no other thread has run.  If they do
+ * not, the cold threads are swept until the rest is found.
+ */
+#pragma once
+
+#include "sampler/capture.h"
+
+/* Before the hot threads are visited, so that the clock is never ahead of what they show. */
+void idle_read_clocks(struct capture *capture);
+
+/* After they are. */
+void idle_sweep(struct capture *capture);
+
+/* Makes a hot thread cold if it has slept for long enough. */
+void idle_consider(struct capture *capture, struct subject *subject);
+
+/* For a cold thread that turns out to have run for `ran_ns`: makes it hot, and narrows down when it woke. */
+void idle_date_waking(struct capture *capture, struct subject *subject, int64_t ran_ns,
+		      struct sample_timing *timing);

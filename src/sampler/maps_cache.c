@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "sampler/maps_cache.h"
+
+#include <string.h>
+
+#include "arch/native.h"
+#include "base/clock.h"
+
+/* Maps that are read this quickly may be read on weak evidence, or while a thread is stopped. */
+#define CHEAP_NS (400 * NS_PER_US)
+
+/* Maps that are known to be wrong are reread past the allowance, until it is overdrawn by this much. */
+#define OVERDRAFT_NS (50 * NS_PER_MS)
+
+static bool is_sanitized(const struct maps *maps)
+{
+	array_each(mapping, &maps->mappings)
+		if (native_is_sanitizer_shadow(mapping->start) ||
+		    (mapping->executable && strstr(mapping->path, "/liblsan.so")))
+			return true;
+	return false;
+}
+
+static void reload(struct capture *capture, const struct subject *subject)
+{
+	struct process *process = subject->process;
+	int64_t began_ns = clock_thread_cpu_ns();
+	struct maps *maps = maps_read(process->pid, subject->tid);
+
+	process->maps_cost_ns = clock_thread_cpu_ns() - began_ns;
+	process->maps_suspect = process->maps_wrong = false;
+	if (!maps)
+		return;
+	/* The first reading cannot be done without. */
+	if (process->maps)
+		allowance_spend(&capture->mapping, process->maps_cost_ns);
+	maps_release(process->maps);
+	process->maps = maps;
+	process->sanitized = is_sanitized(maps);
+}
+
+static bool worth_reloading(struct capture *capture, const struct process *process)
+{
+	int64_t left_ns = allowance_left(&capture->mapping, capture->tick_ns);
+
+	if (process->maps_wrong)
+		return process->maps_cost_ns < CHEAP_NS || left_ns > -OVERDRAFT_NS;
+	return process->maps_suspect && left_ns > 0;
+}
+
+static void check_code_size(struct subject *subject)
+{
+	struct process *process = subject->process;
+	struct task_status status;
+
+	if (!task_read_status(process->pid, subject->tid, &status))
+		return;
+	process->maps_wrong |= status.code_kb != process->code_kb;
+	process->code_kb = status.code_kb;
+}
+
+bool layout_refresh(struct capture *capture, struct subject *subject, const struct task_stat *stat)
+{
+	struct process *process = subject->process;
+	bool known = process->image_mark, exec = stat->image_mark != process->image_mark;
+
+	if (process->stalls)
+		return false;
+	if (exec) {
+		maps_release(process->maps);
+		process->maps = NULL;
+		process->image_mark = stat->image_mark;
+	}
+	if (stat->virtual_bytes != process->virtual_bytes) {
+		process->virtual_bytes = stat->virtual_bytes;
+		/* Small maps are as quick to read as the evidence for reading them. */
+		if (process->maps_cost_ns < CHEAP_NS / 8)
+			process->maps_wrong = true;
+		else
+			check_code_size(subject);
+	}
+	/* One library in the place of another leaves the sizes alone, but loading it takes page faults. */
+	process->maps_suspect |= subject->sampled_ns && stat->faults != subject->faults;
+	subject->faults = stat->faults;
+
+	if (!process->maps || worth_reloading(capture, process))
+		reload(capture, subject);
+	return exec && known;
+}
+
+void layout_fit(struct capture *capture, struct subject *subject, struct snapshot *snapshot, bool stopped)
+{
+	struct process *process = subject->process;
+	const uint64_t *value = snapshot->registers.value;
+	const struct mapping *code =
+		process->maps ? maps_find(process->maps, value[snapshot->arch->pc]) : NULL;
+	bool cheap = process->maps_cost_ns < CHEAP_NS;
+
+	if (!code || !code->executable || (cheap && !maps_find(process->maps, value[snapshot->arch->sp])))
+		process->maps_wrong = true;
+	if (process->maps_wrong && !process->stalls && (cheap || !stopped) &&
+	    worth_reloading(capture, process))
+		reload(capture, subject);
+	snapshot->maps = process->maps;
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * Keeps a process's maps current.  They must be read at the time of the sample,
+ * since the process may exec, unload a library or exit right after, but they are
+ * costly to read, so cheaper signs decide when.
+ */
+#pragma once
+
+#include "sampler/capture.h"
+
+/* Before a sample of a thread whose `stat` was just read.  True if the process has called exec. */
+bool layout_refresh(struct capture *capture, struct subject *subject, const struct task_stat *stat);
+
+/* Gives a snapshot newer maps if its registers point outside its own.  `stopped` limits the time. */
+void layout_fit(struct capture *capture, struct subject *subject, struct snapshot *snapshot, bool stopped);

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * The sampler watches processes on a thread of its own and reports events.  That
+ * thread only captures: it unwinds nothing, and waits for no other part of wprof.
+ * SIGCHLD must be blocked in every thread, and left to the sampler.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "sampler/event.h"
+#include "sampler/mode.h"
+#include "process/proc.h"
+
+/* Called on the sampling thread, so they must be quick and keep to process/guard.h. */
+struct sampler_hooks {
+	/* Each returns the owner, by which events name the process or thread. */
+	void *(*process_found)(void *context, pid_t pid);
+	void *(*thread_found)(void *process, pid_t tid);
+
+	void (*copy_stack)(void *thread, struct snapshot *snapshot);
+
+	/* Each returns evidence, which is NULL or one block for free(). */
+	void *(*probe_blocked)(void *thread, const struct snapshot *snapshot);
+	void *(*probe_tick)(void *context);
+
+	void *context;
+};
+
+struct sampler_options {
+	enum capture_mode mode;
+	int rate_hz;
+	int64_t duration_ns; /* 0: no limit */
+	bool once;	     /* sample each thread once, and again only on request */
+	bool children;
+	bool kernel_frames; /* of running threads, where perf events give them */
+	bool fresh_titles;  /* read the command line anew for each sample */
+	struct sampler_hooks hooks;
+};
+
+struct cgroup;
+
+/* What the sampler watches. */
+struct sampler_targets {
+	const pid_list *pids;
+	pid_t command;		     /* wprof's own child, whose orphans wprof adopts; or 0 */
+	const struct cgroup *cgroup; /* or NULL */
+};
+
+/* What would make a blocked thread's stack whole. */
+enum sampler_request { REQUEST_MEMORY, REQUEST_MAPS, REQUEST_REGISTERS };
+
+/* Fails if the mode cannot work here. */
+struct sampler *sampler_create(const struct sampler_options *options, struct error *error);
+
+/* Stop it first, and take its last events. */
+void sampler_destroy(struct sampler *sampler);
+
+/* Takes the first tick at once.  Returns the time at which the run began, or -1. */
+int64_t sampler_start(struct sampler *sampler, const struct sampler_targets *targets, struct error *error);
+
+/* Lets go of every thread, and returns when none is traced.  For a stop of wprof itself. */
+void sampler_pause(struct sampler *sampler);
+void sampler_resume(struct sampler *sampler);
+
+/* Lets go for good and reports every thread as gone.  Never waits long, whatever the targets do. */
+void sampler_stop(struct sampler *sampler);
+
+/* Becomes readable when sampling has ended by itself: the time is up, or every target has gone. */
+int sampler_end_fd(const struct sampler *sampler);
+bool sampler_targets_gone(const struct sampler *sampler);
+
+struct event_queue *sampler_events(struct sampler *sampler);
+
+/* Asks for a better sample of a thread, if it is still in the same wait.  From any thread. */
+void sampler_request(struct sampler *sampler, pid_t tid, enum sampler_request kind);
+
+/* The command's wait status if it died while traced, so that the sampler had to reap it; else -1. */
+int sampler_command_status(void);
+
+/* CPU time that the kernel counted during the run for attached targets, and children that they reaped. */
+int64_t sampler_target_cpu_ns(const struct sampler *sampler);

@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "sampler/system_load.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/sysinfo.h>
+#include <sys/vfs.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "process/proc.h"
+
+#define INTERVAL_NS (400 * NS_PER_MS)
+#define HIGH_IDLE_SHARE 0.1
+#define HIGH_FULL_SHARE 0.4
+#define GLANCES_REMEMBERED 16
+
+enum { USER, NICE, SYSTEM, IDLE, IO_WAIT, IRQ, SOFT_IRQ, STEAL, COLUMNS };
+
+void load_init(struct load *load)
+{
+	cpu_set_t allowed;
+	struct statfs system;
+
+	*load = (struct load){ .processors = CPU_SETSIZE, .online = get_nprocs(), .idle_share = 1 };
+	load->glance_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+	/* Some containers mount a file of their own making there. */
+	if (fstatfs(load->glance_fd, &system) || system.f_type != PROC_SUPER_MAGIC)
+		load_deinit(load);
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
+		load->processors = CPU_COUNT(&allowed);
+}
+
+void load_deinit(struct load *load)
+{
+	auto_close(&load->glance_fd);
+	load->glance_fd = -1;
+}
+
+/* The line ends in "RUNNABLE/THREADS LAST_ID". */
+void load_glance(struct load *load)
+{
+	char text[96], *at = NULL;
+
+	if (load->glance_fd >= 0 && proc_reread(load->glance_fd, 0, text, sizeof(text)) > 0)
+		at = strchr(text, '/');
+	if (at)
+		at = memrchr(text, ' ', (size_t)(at - text));
+	load->runnable = at ? (unsigned)strtoul(at, &at, 10) : 0;
+	load->threads = at ? (unsigned)strtoul(at + 1, &at, 10) : 0;
+	load->last_id = at ? strtoull(at, NULL, 10) : 0;
+	/* One of those is the caller. */
+	load->full_share +=
+		((load->runnable > (unsigned)load->online) - load->full_share) / GLANCES_REMEMBERED;
+}
+
+bool load_is_high(const struct load *load)
+{
+	return load->idle_share < HIGH_IDLE_SHARE || load->full_share > HIGH_FULL_SHARE;
+}
+
+static bool read_columns(uint64_t column[COLUMNS])
+{
+	AUTO_CLOSE int fd = open("/proc/stat", O_RDONLY | O_CLOEXEC);
+	char text[256], *at = text + sizeof("cpu");
+
+	if (proc_reread(fd, 0, text, sizeof(text)) < at - text)
+		return false;
+	for (int i = 0; i < COLUMNS; i++)
+		column[i] = strtoull(at, &at, 10);
+	return true;
+}
+
+void load_update(struct load *load, int64_t now_ns)
+{
+	uint64_t column[COLUMNS];
+
+	if (now_ns < load->due_ns)
+		return;
+
+	bool first = !load->due_ns, found = read_columns(column);
+
+	/* The file is slow to make on a large machine. */
+	load->due_ns = now_ns + MAX(INTERVAL_NS, 2000 * (clock_now_ns() - now_ns));
+	if (!found)
+		return;
+
+	uint64_t used = column[USER] + column[NICE] + column[SYSTEM] + column[IRQ] + column[SOFT_IRQ];
+	uint64_t idle = column[IDLE] + column[IO_WAIT];
+	double more_used = (double)(int64_t)(used - load->used),
+	       more_idle = (double)(int64_t)(idle - load->idle);
+
+	if (!first && more_used >= 0 && more_idle >= 0) {
+		load->idle_share = more_idle / (more_used + more_idle + 1);
+		load->steal_share = MIN((double)(column[STEAL] - load->stolen) / (more_used + 1), 1.0);
+	}
+	load->used = used;
+	load->idle = idle;
+	load->stolen = column[STEAL];
+}

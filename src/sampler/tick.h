@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* One tick: which threads to visit, in what order, and for how long. */
+#pragma once
+
+#include "sampler/capture.h"
+
+void tick_init(struct capture *capture);
+void tick_take(struct capture *capture, int64_t now_ns);
+
+/* Before the end: gives a sample to the threads that have had none, as far as a short time allows. */
+void tick_finish(struct capture *capture);
+
+/* Reports that a tick begins, and so that the one before is complete. */
+void tick_report(struct capture *capture, int64_t now_ns, void *evidence);

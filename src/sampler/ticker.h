@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * When to take ticks.  Time is cut into slots of one period, and each slot gets a
+ * tick at a random moment, so that no periodic workload can keep step with them.
+ */
+#pragma once
+
+#include "sampler/event.h"
+
+struct ticker {
+	int64_t period_ns;
+	int64_t slot_ns; /* the start of the next tick's slot */
+	int64_t due_ns;
+	uint64_t random;
+};
+
+/* The first tick is due at once. */
+void ticker_init(struct ticker *ticker, int rate_hz, int64_t now_ns);
+
+/* Counts a tick that ran from `began_ns` to `ended_ns`, and sets the time of the next. */
+void ticker_advance(struct ticker *ticker, int64_t began_ns, int64_t ended_ns, struct sampler_counts *counts);
+
+/*
+ * Asks that the calling thread, and those that it starts, be woken on time.  One that has to wait for a
+ * processor looks only after the target's bursts of work, and so misses them.
+ */
+void ticker_claim_priority(void);
+
+/* Moves the calling thread to another of the processors that it may use. */
+void ticker_change_processor(void);

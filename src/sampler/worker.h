@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * The thread that takes ticks.  There is one at a time, but not always the same:
+ * its exit is the only way to let go of some traced threads, and one that is stuck
+ * in a read of a target is dismissed and left behind.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "sampler/capture.h"
+#include "sampler/ticker.h"
+#include "process/guard.h"
+
+struct request {
+	struct request *next;
+	pid_t tid;
+	enum sampler_request kind;
+};
+
+/* What workers hand on to each other. */
+struct shift {
+	struct capture capture;
+	struct ticker ticker;
+	pid_list targets; /* not yet added */
+	pid_list strays;  /* threads that a dismissed worker may still trace */
+	ARRAY(struct worker *) dismissed;
+	int64_t end_ns; /* when the time is up, or 0 */
+	_Atomic(struct request *) requests;
+
+	int64_t served_ns;
+	int watchdog_fd; /* a timer that the worker keeps from expiring */
+	int64_t watchdog_ns;
+	int bell_fd; /* an eventfd that a worker rings as it ends */
+};
+
+enum worker_order { WORKER_GO_ON, WORKER_PAUSE, WORKER_FINISH };
+enum worker_outcome { WORKER_BUSY, WORKER_LEFT, WORKER_TIME_UP, WORKER_TARGETS_GONE };
+
+struct worker {
+	struct shift *shift;
+	pthread_t thread;
+	struct guard guard;
+	unsigned char *scratch;
+	_Atomic enum worker_order order;
+	_Atomic enum worker_outcome outcome;
+	atomic_bool unstuck;
+	bool holds_up;	/* it counts among the stalls */
+	pid_t stuck_on; /* the process, once it has been dismissed */
+};
+
+/* NULL if no thread could be started. */
+struct worker *worker_create(struct shift *shift);
+
+void worker_give_order(struct worker *worker, enum worker_order order);
+
+/* Takes note of the dismissed workers that are no longer stuck.  For whoever has the shift. */
+void worker_clear_stalls(struct shift *shift);
+
+/* Once its outcome is no longer WORKER_BUSY. */
+void worker_destroy(struct worker *worker);

@@ -1,0 +1,247 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "symbols/fs_context.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/capability.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/fsuid.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/timeout.h"
+#include "process/proc.h"
+#include "process/task.h"
+
+enum { MAX_OPEN_ROOTS = 4, NOBODY = 65534, STATUS_BYTES = 8192 };
+
+#define MOST_PATIENCE_NS (2 * NS_PER_S)
+#define LEAST_PATIENCE_NS (100 * NS_PER_MS)
+
+void roots_deinit(struct roots *roots)
+{
+	array_each(root, &roots->known) {
+		auto_close(&(*root)->fd);
+		free((*root)->prefix);
+		free(*root);
+	}
+	array_deinit(&roots->known);
+}
+
+/* Asks for no fresh attributes, which a dead mount would never give. */
+static bool identify(pid_t tid, const char *name, uint64_t *device, uint64_t *inode)
+{
+	char path[64];
+	struct statx status;
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", tid, name);
+	if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_INO, &status))
+		return false;
+	*device = makedev(status.stx_dev_major, status.stx_dev_minor);
+	*inode = status.stx_ino;
+	return true;
+}
+
+static uint64_t namespace_of(pid_t tid, const char *name)
+{
+	uint64_t device, inode;
+
+	return identify(tid, name, &device, &inode) ? inode : 0;
+}
+
+static bool identify_root(pid_t tid, struct root *root)
+{
+	root->mount_namespace = namespace_of(tid, "ns/mnt");
+	return identify(tid, "root", &root->device, &root->inode);
+}
+
+static bool same_root(const struct root *a, const struct root *b)
+{
+	return a->device == b->device && a->inode == b->inode && a->mount_namespace == b->mount_namespace;
+}
+
+/* Takes the root out of the list, or makes one like it. */
+static struct root *take_root(struct roots *roots, const struct root *like, pid_t tid)
+{
+	char prefix[PATH_MAX];
+
+	for (size_t i = roots->known.count; i--;) {
+		struct root **slot = &roots->known.items[i], *root = *slot;
+
+		if (same_root(root, like)) {
+			memmove(slot, slot + 1, (--roots->known.count - i) * array_item_size(&roots->known));
+			return root;
+		}
+	}
+
+	struct root *root = xmemdup(like, sizeof(*like));
+
+	proc_read_link(tid, 0, "root", prefix, sizeof(prefix));
+	root->prefix = xstrdup(strcmp(prefix, "/") == 0 ? "" : prefix);
+	root->fd = -1;
+	return root;
+}
+
+static struct root *open_root(struct roots *roots, const struct root *like, pid_t tid)
+{
+	struct root *root = take_root(roots, like, tid);
+
+	if (root->fd < 0) {
+		AUTO_FREE char *path = xasprintf("/proc/%d/root", tid);
+
+		root->fd = open(path, O_PATH | O_CLOEXEC);
+	}
+	array_push(&roots->known, root);
+	if (roots->known.count > MAX_OPEN_ROOTS) {
+		struct root *oldest = roots->known.items[roots->known.count - MAX_OPEN_ROOTS - 1];
+
+		auto_close(&oldest->fd);
+		oldest->fd = -1;
+	}
+	return root;
+}
+
+static void parse_groups(const char *status, struct credentials *credentials)
+{
+	static const char label[] = "\nGroups:\t";
+	const char *at = strstr(status, label);
+
+	if (!at)
+		return;
+	at += strlen(label);
+	while (*at >= '0' && *at <= '9' && credentials->group_count < VIEWPOINT_MAX_GROUPS) {
+		char *end;
+		gid_t group = (gid_t)strtoul(at, &end, 10);
+
+		if (*end != ' ')
+			return;
+		credentials->groups[credentials->group_count++] = group;
+		at = end + 1;
+	}
+}
+
+static bool read_credentials(pid_t pid, pid_t tid, struct credentials *credentials)
+{
+	char text[STATUS_BYTES];
+	struct task_status status;
+
+	if (proc_read(pid, tid, "status", text, sizeof(text)) <= 0 || !task_parse_status(text, &status))
+		return false;
+
+	/* A set-id program acts for its caller, who may have chosen its paths. */
+	bool raised = status.uid[0] != 0 && status.uid[0] != status.uid[3];
+
+	*credentials =
+		(struct credentials){ .uid = status.uid[raised ? 0 : 3], .gid = status.gid[raised ? 0 : 3] };
+	if (!raised && namespace_of(tid, "ns/user") == namespace_of(getpid(), "ns/user"))
+		credentials->capabilities = status.capabilities;
+	parse_groups(text, credentials);
+	return true;
+}
+
+bool viewpoint_update(struct viewpoint *viewpoint, struct roots *roots, pid_t pid, pid_t tid)
+{
+	struct root own, theirs;
+
+	if (!read_credentials(pid, tid, &viewpoint->credentials) || !identify_root(tid, &theirs) ||
+	    !identify_root(getpid(), &own)) {
+		/* Without privilege, wprof's targets can only have been its own user's. */
+		viewpoint->credentials = geteuid() ?
+						 (struct credentials){ .uid = geteuid(), .gid = getegid() } :
+						 (struct credentials){ .uid = NOBODY, .gid = NOBODY };
+		return false;
+	}
+	viewpoint->root = same_root(&own, &theirs) ? NULL : open_root(roots, &theirs, tid);
+	return true;
+}
+
+const char *viewpoint_inner_path(const struct viewpoint *viewpoint, const char *path)
+{
+	const char *prefix = viewpoint->root ? viewpoint->root->prefix : "";
+	size_t length = strlen(prefix);
+
+	return strncmp(path, prefix, length) == 0 && path[length] == '/' ? path + length : path;
+}
+
+static bool keep_capabilities(uint64_t kept)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct data[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	if (syscall(SYS_capget, &header, data))
+		return false;
+	data[0].effective &= (uint32_t)kept;
+	data[1].effective &= (uint32_t)(kept >> 32);
+	return syscall(SYS_capset, &header, data) == 0;
+}
+
+/* Changes the calling thread alone, for good: libc's setgroups would change them all. */
+static bool assume(const struct credentials *credentials)
+{
+	syscall(SYS_setgroups, credentials->group_count, credentials->groups);
+	setfsgid(credentials->gid);
+	setfsuid(credentials->uid);
+	if ((uid_t)setfsuid((uid_t)-1) != credentials->uid)
+		return false;
+	/* chroot gives access to nothing, and confines the paths that libdw opens by itself. */
+	return keep_capabilities(credentials->capabilities | UINT64_C(1) << CAP_SYS_CHROOT);
+}
+
+struct visit {
+	void (*run)(void *job, int root_fd);
+	void (*discard)(void *job);
+	void *job;
+	bool as_target;
+	struct credentials credentials;
+	int root_fd;
+	pthread_t caller;
+};
+
+static void run_visit(void *argument)
+{
+	struct visit *visit = argument;
+
+	/* With no thread to be had the errand runs on its caller, which must keep its credentials. */
+	if (!visit->as_target ||
+	    (!pthread_equal(pthread_self(), visit->caller) && assume(&visit->credentials)))
+		visit->run(visit->job, visit->root_fd);
+	auto_close(&visit->root_fd);
+}
+
+static void discard_visit(void *argument)
+{
+	struct visit *visit = argument;
+
+	visit->discard(visit->job);
+	free(visit);
+}
+
+bool viewpoint_run(const struct viewpoint *viewpoint, void (*run)(void *job, int root_fd),
+		   void (*discard)(void *job), void *job)
+{
+	/* It shrinks with each errand that hangs, or a dead mount would cost seconds for each file. */
+	static _Thread_local int64_t patience_ns = MOST_PATIENCE_NS;
+	struct visit visit = { run, discard, job, .root_fd = AT_FDCWD, .caller = pthread_self() };
+
+	if (viewpoint) {
+		visit.as_target = true;
+		visit.credentials = viewpoint->credentials;
+		if (viewpoint->root && (visit.root_fd = fcntl(viewpoint->root->fd, F_DUPFD_CLOEXEC, 0)) < 0)
+			return true;
+	}
+
+	struct visit *started = xmemdup(&visit, sizeof(visit));
+
+	if (!errand_run(run_visit, discard_visit, started, patience_ns)) {
+		patience_ns = MAX(patience_ns / 4, LEAST_PATIENCE_NS);
+		return false;
+	}
+	free(started);
+	return true;
+}

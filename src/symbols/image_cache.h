@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Every image of a run, by the identity of its file, so that each is loaded once while in use. */
+#pragma once
+
+#include "base/strings.h"
+#include "symbols/image.h"
+#include "process/maps.h"
+
+struct catalog {
+	struct symbols_options options;
+	ARRAY(struct image *) images, loaded;
+	struct table by_identity;
+	struct roots roots;
+
+	struct image *jit;
+	struct strings jit_names; /* by the addresses of that image */
+	uint64_t last_version;	  /* of any space */
+};
+
+/* A process that maps a file. */
+struct holder {
+	const struct maps *maps;
+	const struct viewpoint *viewpoint;
+	pid_t tid;
+};
+
+void catalog_init(struct catalog *catalog, const struct symbols_options *options);
+void catalog_deinit(struct catalog *catalog);
+
+struct catalog *catalog_of(struct symbols *symbols);
+
+/* The image of an executable mapping.  Never NULL: if the file cannot be had, the image has none. */
+struct image *catalog_find(struct catalog *catalog, const struct holder *holder,
+			   const struct mapping *mapping);
+
+/* An address in a mapping, less the same in its image. */
+uint64_t catalog_bias(const struct image *image, const struct mapping *mapping);

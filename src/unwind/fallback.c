@@ -1,0 +1,330 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "unwind/fallback.h"
+
+#include "base/macros.h"
+#include "unwind/step.h"
+
+enum {
+	CONVINCING_STEPS = 16,
+	MAX_TRIAL_DEPTH = 3,
+	MAX_TRACES = 2048,
+	RIVAL_FRAMES = 3,
+	MAX_PROOF_BYTES = 64 << 10,
+	MAX_EXTENSION_BYTES = 4096,
+	TRIAL_STEP_COST = 8
+};
+
+/* A value to try for a register that a row needs. */
+struct guess {
+	const struct cfi_row *row;
+	unsigned number;
+	uint64_t value;
+};
+
+static bool spend(struct walk *walk, size_t cost)
+{
+	size_t *budget = &walk->unwinder->search_budget;
+
+	*budget -= MIN(*budget, cost);
+	return *budget && walk->unwinder->sites.trace_count < MAX_TRACES;
+}
+
+static enum site_link link_between(const struct walk *callee, const struct walk *caller)
+{
+	if (!callee->site || caller->interrupted)
+		return SITE_LINK_POSSIBLE;
+	return sites_link(&callee->unwinder->sites, callee->site, caller->site,
+			  walk_sp(caller) - walk_sp(callee));
+}
+
+static bool enter_candidate(const struct walk *walk, const struct registers *registers, struct walk *caller)
+{
+	*caller = *walk;
+	return registers->value[walk->arch->sp] + walk->interrupted > walk_sp(walk) &&
+	       walk_enter(caller, registers, false) && link_between(walk, caller) != SITE_LINK_IMPOSSIBLE;
+}
+
+bool recover_is_believable(const struct walk *walk, const struct registers *caller)
+{
+	struct walk next;
+
+	return enter_candidate(walk, caller, &next);
+}
+
+static bool has_sound_frame_pointer(const struct walk *walk)
+{
+	struct site *site = walk->site;
+	unsigned fp = walk->arch->fp;
+
+	if (!site->has_cfi || site->cfi.cfa.kind != CFI_SUM || site->cfi.cfa.base != fp ||
+	    !registers_has(&walk->registers, fp))
+		return true;
+	site_seek_frame(site);
+
+	int64_t distance = (int64_t)(walk->registers.value[fp] - walk_sp(walk));
+
+	return !site->has_fp || !site->fixed || distance == site->fp_distance;
+}
+
+/* A stack that goes on past the snapshot's end can only be judged by its length. */
+static bool passes_trial(const struct walk *start)
+{
+	struct walk walk = *start;
+
+	walk.missed = 0;
+	if (++walk.trial_depth > MAX_TRIAL_DEPTH)
+		return false;
+	for (size_t steps = 0; !walk_in_go(&walk); steps++) {
+		struct walk callee = walk;
+		enum step step = step_by_rules(&walk);
+
+		if (!spend(&walk, TRIAL_STEP_COST) || !has_sound_frame_pointer(&callee))
+			return false;
+		if (step == STEP_ROOT)
+			return true;
+		if (step != STEP_MOVED)
+			return step == STEP_LOST && steps >= CONVINCING_STEPS;
+		if (link_between(&callee, &walk) == SITE_LINK_IMPOSSIBLE)
+			return false;
+	}
+	return true;
+}
+
+static bool try_guess(const struct walk *walk, const struct guess *guess, struct walk *caller)
+{
+	struct registers registers = walk->registers;
+
+	registers_set(&registers, guess->number, guess->value);
+	return step_apply_row(walk, guess->row, &registers).outcome == CFI_APPLIED &&
+	       enter_candidate(walk, &registers, caller);
+}
+
+static bool is_in_snapshot(const struct walk *walk, uint64_t address)
+{
+	return snapshot_peek(walk->snapshot, address, walk->arch->word_size);
+}
+
+/* Tries each value of a register from the guess's up, until one gives a caller that passes its trial. */
+static bool search_values(struct walk *walk, struct guess *guess, uint64_t end, struct walk *caller)
+{
+	for (; guess->value < end && is_in_snapshot(walk, guess->value) && spend(walk, 1);
+	     guess->value += walk->arch->word_size) {
+		if (try_guess(walk, guess, caller) && passes_trial(caller))
+			return true;
+	}
+	return false;
+}
+
+static bool step_on_trial(struct walk *walk)
+{
+	walk->trial_depth++;
+
+	bool moved = !walk_in_go(walk) && step_by_rules(walk) == STEP_MOVED;
+
+	walk->trial_depth--;
+	return moved;
+}
+
+/* Advances a walk to the first frame that it has in common with another. */
+static bool meet(struct walk *walk, struct walk other)
+{
+	while (walk_sp(walk) != walk_sp(&other)) {
+		if (!step_on_trial(walk_sp(walk) < walk_sp(&other) ? walk : &other) ||
+		    !spend(walk, TRIAL_STEP_COST))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Whether a second candidate puts the first in doubt.  The first one's own callers do
+ * not, unless indirect calls make the nearest of them fit the current function just as
+ * well: it may have called something else before, whose frame lies in this one's alloca.
+ * A root, though, calls only once.
+ */
+static bool is_rival(const struct walk *walk, const struct walk *first, const struct walk *second)
+{
+	struct walk chain = *first, beyond = *second;
+	bool first_is_proven = link_between(walk, first) == SITE_LINK_PROVEN;
+	unsigned steps = 0;
+
+	while (walk_sp(&chain) < walk_sp(second) && step_on_trial(&chain))
+		steps++;
+	if (walk_sp(&chain) != walk_sp(second))
+		return !first_is_proven || link_between(walk, second) == SITE_LINK_PROVEN;
+	return steps == 1 && !first_is_proven && link_between(first, second) != SITE_LINK_PROVEN &&
+	       step_on_trial(&beyond);
+}
+
+/* Where the stack can be read in several ways, goes on from the first frame on which they agree. */
+static enum step settle_rivals(struct walk *walk, struct guess guess, const struct walk *first)
+{
+	struct walk agreed = *first, horizon = *first, second;
+
+	for (int i = 0; i < RIVAL_FRAMES; i++)
+		step_on_trial(&horizon);
+	for (guess.value += walk->arch->word_size;
+	     !walk->trial_depth && search_values(walk, &guess, walk_sp(&horizon), &second);
+	     guess.value += walk->arch->word_size) {
+		if (is_rival(walk, first, &second) && !meet(&agreed, second))
+			return STEP_DECLINED;
+	}
+	*walk = agreed;
+	if (walk_sp(walk) != walk_sp(first)) {
+		walk_add_gap(walk);
+		walk_wish(walk, UNWIND_WANTS_REGISTERS);
+	}
+	return STEP_MOVED;
+}
+
+/* A register that the rules build on points into the frame.  The prologue says at least how far up. */
+enum step recover_register(struct walk *walk, const struct cfi_row *row, unsigned number)
+{
+	struct site *site = walk->site;
+	struct guess guess = { row, number, walk_sp(walk) };
+	struct walk caller;
+
+	site_seek_frame(site);
+	if (number == walk->arch->fp && site->has_fp) {
+		guess.value += (uint64_t)site->fp_distance;
+		if (site->fixed && try_guess(walk, &guess, &caller)) {
+			*walk = caller;
+			return STEP_MOVED;
+		}
+	}
+	if (!search_values(walk, &guess, UINT64_MAX, &caller))
+		walk->missed = guess.value;
+	else if (settle_rivals(walk, guess, &caller) == STEP_MOVED)
+		return STEP_MOVED;
+	walk_wish(walk, UNWIND_WANTS_REGISTERS);
+	return STEP_DECLINED;
+}
+
+/* The caller, if a return address lies in the slot. */
+static bool try_slot(const struct walk *walk, uint64_t slot, struct walk *caller)
+{
+	struct registers registers = { 0 };
+	uint64_t pc;
+
+	if (!snapshot_word(walk->snapshot, slot, &pc) || !space_find_code(walk->space, pc).image)
+		return false;
+	registers_set(&registers, walk->arch->pc, pc);
+	registers_set(&registers, walk->arch->sp, slot + walk->arch->word_size);
+	return enter_candidate(walk, &registers, caller);
+}
+
+/* HotSpot's interpreter lengthens its caller's frame, and notes where that ended just below its own FP. */
+static uint64_t caller_sp(const struct walk *walk, uint64_t fp)
+{
+	uint64_t usual = fp + 2 * (uint64_t)walk->arch->word_size, noted;
+
+	if (walk->place.image->jit && snapshot_word(walk->snapshot, fp - walk->arch->word_size, &noted) &&
+	    noted - usual < MAX_EXTENSION_BYTES && noted % walk->arch->word_size == 0)
+		return noted;
+	return usual;
+}
+
+/* The caller, if the frame pointer points at the caller's, and a return address follows. */
+static bool try_frame_pointer(struct walk *walk, struct walk *caller)
+{
+	const struct arch *arch = walk->arch;
+	uint64_t fp = walk->registers.value[arch->fp], pc, saved;
+
+	if (!registers_has(&walk->registers, arch->fp) || fp < walk_sp(walk) || fp % arch->word_size ||
+	    !walk_word(walk, fp, &saved) || !walk_word(walk, fp + arch->word_size, &pc))
+		return false;
+
+	struct registers registers = { 0 };
+
+	registers_set(&registers, arch->pc, pc);
+	registers_set(&registers, arch->sp, caller_sp(walk, fp));
+	registers_set(&registers, arch->fp, saved);
+	*caller = *walk;
+	if (walk_enter(caller, &registers, false))
+		return true;
+	/* A chain that goes on through no known code: a runtime has mapped some more. */
+	if (caller->stray_pc == pc && saved > fp && is_in_snapshot(walk, saved) && !is_in_snapshot(walk, pc))
+		walk_wish(walk, UNWIND_WANTS_MAPS);
+	return false;
+}
+
+/* A call below `end` from which the code leads to PC. */
+static bool find_proven_caller(struct walk *walk, uint64_t end, struct walk *caller)
+{
+	end = MIN(end, walk_sp(walk) + MAX_PROOF_BYTES);
+	for (uint64_t slot = walk_sp(walk); slot < end && is_in_snapshot(walk, slot) && spend(walk, 1);
+	     slot += walk->arch->word_size) {
+		if (try_slot(walk, slot, caller) && link_between(walk, caller) == SITE_LINK_PROVEN &&
+		    passes_trial(caller))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Generated code that blocks in a function which never saved the frame pointer.  Nothing
+ * proves that the lowest chain on the stack begins with this very frame, hence the gap.
+ */
+static enum step join_chain(struct walk *walk)
+{
+	struct walk guess = *walk, caller;
+
+	walk_wish(walk, UNWIND_WANTS_REGISTERS);
+	for (uint64_t fp = walk_sp(walk); is_in_snapshot(walk, fp) && spend(walk, 1);
+	     fp += walk->arch->word_size) {
+		registers_set(&guess.registers, walk->arch->fp, fp);
+		if (!try_frame_pointer(&guess, &caller) || !passes_trial(&caller))
+			continue;
+		caller.wish = walk->wish;
+		*walk = caller;
+		walk_add_gap(walk);
+		return STEP_MOVED;
+	}
+	return STEP_DECLINED;
+}
+
+/* A function that keeps no frame pointer leaves its caller's in the register, which would skip the caller. */
+enum step recover_by_frame_pointer(struct walk *walk)
+{
+	if (walk->place.image->jit && !walk->trial_depth && !registers_has(&walk->registers, walk->arch->fp))
+		return join_chain(walk);
+
+	struct walk chained, proven;
+	bool has_chain = try_frame_pointer(walk, &chained);
+	enum site_link link = has_chain ? link_between(walk, &chained) : SITE_LINK_IMPOSSIBLE;
+
+	if (!walk->place.image->jit && link != SITE_LINK_PROVEN) {
+		if (find_proven_caller(walk, has_chain ? walk_sp(&chained) : UINT64_MAX, &proven)) {
+			*walk = proven;
+			return STEP_MOVED;
+		}
+		has_chain = has_chain && (walk->chain_tried || walk->trial_depth || passes_trial(&chained));
+		chained.chain_tried = true;
+	}
+	if (!has_chain || (link == SITE_LINK_IMPOSSIBLE && walk->trial_depth))
+		return STEP_DECLINED;
+	*walk = chained;
+	if (link == SITE_LINK_IMPOSSIBLE)
+		walk_add_gap(walk);
+	return STEP_MOVED;
+}
+
+/* Past a gap, a candidate's call says nothing of the current frame. */
+enum step recover_by_scan(struct walk *walk)
+{
+	struct walk unlinked = *walk, caller;
+	uint64_t slot = walk_sp(walk);
+
+	unlinked.site = NULL;
+	for (; is_in_snapshot(walk, slot) && spend(walk, 1); slot += walk->arch->word_size) {
+		if (!try_slot(&unlinked, slot, &caller) || walk_in_go(&caller) || !caller.place.image->arch ||
+		    !passes_trial(&caller))
+			continue;
+		caller.wish = walk->wish;
+		*walk = caller;
+		walk_add_gap(walk);
+		return STEP_MOVED;
+	}
+	walk->missed = walk->missed ?: slot;
+	return STEP_LOST;
+}

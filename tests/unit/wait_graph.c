@@ -1,0 +1,204 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* formats/flat_tree.h and formats/tracks.h on seeded random profiles, and formats/quote.h. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+
+#include "base/alloc.h"
+#include "base/random.h"
+#include "formats/quote.h"
+#include "formats/tracks.h"
+#include "profile/timeline.h"
+
+enum { SEEDS = 60, THREADS = 6, SPANS = 150, GOROUTINES_SERIAL = 3 };
+
+struct sample {
+	struct profile *profile;
+	struct timeline *timeline;
+	struct lens *lens;
+};
+
+static string_id random_name(struct profile *profile, uint64_t *seed)
+{
+	return profile_add_string(profile, (char[]){ (char)('a' + random_below(seed, 4)), 0 });
+}
+
+static activity_id random_activity(struct profile *profile, uint64_t *seed)
+{
+	struct activity activity = { .state = (uint32_t)random_below(seed, STATE_COUNT) };
+
+	for (uint64_t depth = random_below(seed, 6); depth > 0; depth--) {
+		frame_id frame =
+			profile_add_frame(profile, &(struct frame){ .function = random_name(profile, seed) });
+
+		activity.stack = profile_add_stack(profile, activity.stack, frame);
+	}
+	return profile_add_activity(profile, &activity);
+}
+
+/* Threads are renamed at random and share their ids.  One stands for goroutines. */
+static void add_thread(struct profile *profile, uint32_t serial, uint64_t *seed)
+{
+	bool goroutines = serial == GOROUTINES_SERIAL;
+	struct thread thread = { .serial = serial, .pid = 1, .tid = 1 + serial % 2 };
+	int64_t now_us = 0;
+
+	thread.flags = goroutines ? THREAD_GOROUTINES : 0;
+	for (int i = 0; i < SPANS; i++) {
+		struct span span = { .start_us = now_us, .length_us = 1 + (int64_t)random_below(seed, 9000) };
+
+		if (i % 50 == 0)
+			thread.name = random_name(profile, seed);
+		span.thread = profile_add_thread(profile, &thread);
+		span.activity = random_activity(profile, seed);
+		span.weight_us = span.length_us * (goroutines ? 7 : 1);
+		profile_add_span(profile, &span);
+		now_us += goroutines ? span.length_us / 3 : span.length_us;
+	}
+}
+
+static struct sample sample_make(uint64_t seed)
+{
+	struct lens_options options = { .group = seed % 2 ? GROUP_NAME : GROUP_NONE,
+					.off_cpu = seed % 3 == 0 };
+	struct sample sample = { .profile = profile_create() };
+
+	sample.timeline = timeline_create(sample.profile);
+	if (seed % 5 == 0)
+		timeline_set_limit(sample.timeline, THREADS * SPANS / 2);
+	for (uint32_t serial = 1; serial <= THREADS; serial++)
+		add_thread(sample.profile, serial, &seed);
+	sample.lens = lens_create(sample.profile, &options);
+	return sample;
+}
+
+static void sample_deinit(struct sample *sample)
+{
+	lens_destroy(sample->lens);
+	timeline_destroy(sample->timeline);
+	profile_destroy(sample->profile);
+}
+
+static int64_t kept_us(const struct sample *sample)
+{
+	int64_t us = 0;
+
+	table_each(const struct total, total, &sample->profile->totals)
+		us += lens_keeps(sample->lens, total->thread, total->activity) ? total->us : 0;
+	return us;
+}
+
+static void assert_row_has_its_path(const struct graph *graph, const struct graph_row *row)
+{
+	struct lens *lens = graph_lens_of(graph, row);
+	const struct path *path = lens_path(lens, row->total->thread, row->total->activity);
+	graph_path nodes = { 0 };
+
+	graph_trace(graph, row->node, &nodes);
+	assert_int_equal(nodes.count, path->steps.count);
+	for (size_t i = 0; i < nodes.count; i++)
+		assert_string_equal(lens_text(graph->lens, graph->nodes.items[nodes.items[i]].step.label),
+				    lens_text(lens, path->steps.items[i].label));
+	array_deinit(&nodes);
+}
+
+static void assert_node_spans_its_descendants(const struct graph *graph, uint32_t id)
+{
+	const struct graph_node *nodes = graph->nodes.items;
+	uint32_t end = id + nodes[id].size, child = id + 1;
+	int64_t us = 0, heaviest_us = nodes[id].us;
+
+	for (; child < end; child += nodes[child].size) {
+		assert_int_equal(nodes[child].parent, id);
+		assert_true(nodes[child].step.kind == STEP_GROUP || nodes[child].us <= heaviest_us);
+		heaviest_us = nodes[child].us;
+	}
+	assert_int_equal(child, end);
+	array_each(row, &graph->rows)
+		us += row->node >= id && row->node < end ? row->us : 0;
+	assert_int_equal(us, nodes[id].us);
+}
+
+static void a_graph_holds_the_paths_of_both_profiles(void **state UNUSED)
+{
+	for (uint64_t seed = 0; seed < SEEDS; seed++) {
+		CLEANUP(sample_deinit)
+		struct sample after = sample_make(seed), before = sample_make(seed + SEEDS);
+		CLEANUP(graph_deinit) struct graph graph;
+
+		graph_init(&graph, &(struct format_input){
+					   .lens = after.lens, .base = before.lens, .base_scale = 3 });
+		assert_int_equal(graph.nodes.items[0].us, kept_us(&after) + 3 * kept_us(&before));
+		array_each(row, &graph.rows)
+			assert_row_has_its_path(&graph, row);
+		for (uint32_t id = 0; id < graph.nodes.count; id++)
+			assert_node_spans_its_descendants(&graph, id);
+	}
+}
+
+static void add_pieces(const struct graph *graph, const struct track *track, int64_t *us_by_row)
+{
+	int64_t end_us = 0;
+
+	array_each(piece, &track->pieces) {
+		assert_true(piece->start_us >= end_us && piece->length_us > 0);
+		end_us = piece->start_us + piece->length_us;
+		us_by_row[piece->row - graph->rows.items] += piece->length_us;
+	}
+}
+
+static void tracks_hold_every_total_once(void **state UNUSED)
+{
+	for (uint64_t seed = 0; seed < SEEDS; seed++) {
+		CLEANUP(sample_deinit) struct sample sample = sample_make(seed);
+		CLEANUP(graph_deinit) struct graph graph;
+		bool timed = seed % 4;
+
+		graph_init(&graph, &(struct format_input){ .lens = sample.lens });
+
+		CLEANUP(tracks_deinit)
+		track_list tracks = tracks_make(&graph, timed ? sample.timeline : NULL);
+		AUTO_FREE int64_t *us_by_row = xcalloc(graph.rows.count, sizeof(*us_by_row));
+
+		assert_int_equal(tracks.count, THREADS);
+		array_each(track, &tracks) {
+			if (!timeline_grain_us(sample.timeline))
+				assert_int_equal(track->timed,
+						 timed && track->thread->serial != GOROUTINES_SERIAL);
+			add_pieces(&graph, track, us_by_row);
+		}
+		for (size_t i = 0; i < graph.rows.count; i++)
+			assert_int_equal(us_by_row[i], graph.rows.items[i].total->us);
+	}
+}
+
+static void assert_quoted(void (*quote)(FILE *, const char *), const char *text, const char *wanted)
+{
+	AUTO_FREE char *quoted = NULL;
+	size_t size;
+	FILE *out = open_memstream(&quoted, &size);
+
+	quote(out, text);
+	fclose(out);
+	assert_string_equal(quoted, wanted);
+}
+
+static void quoting_leaves_nothing_special(void **state UNUSED)
+{
+	assert_quoted(quote_json, "</a>\"\\&\n\xff\xef\xbf\xbf\xc3\xa9",
+		      "\"\\u003c/a\\u003e\\u0022\\u005c\\u0026???\xc3\xa9\"");
+	assert_quoted(quote_markup, "<'\">&\x1b\xef\xbf\xbe", "&#60;&#39;&#34;&#62;&#38;??");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_graph_holds_the_paths_of_both_profiles),
+		cmocka_unit_test(tracks_hold_every_total_once),
+		cmocka_unit_test(quoting_leaves_nothing_special),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
