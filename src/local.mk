@@ -55,8 +55,9 @@ libwprof_a_SOURCES = \
 	src/waits/socket_query.h src/waits/sockets.c src/waits/sockets.h src/waits/topics.c \
 	src/waits/topics.h src/waits/wait_graph.c src/waits/wait_graph.h src/waits/waiter.h \
 	src/waits/watch.c src/waits/watch.h \
-	src/profile/memo.h src/profile/min_wait.c src/profile/min_wait.h src/profile/profile.c \
-	src/profile/profile.h src/profile/schema.c src/profile/schema.h src/profile/stall_log.c \
+	src/profile/copier.c src/profile/copier.h src/profile/memo.h src/profile/min_wait.c \
+	src/profile/min_wait.h src/profile/profile.c src/profile/profile.h src/profile/resource.c \
+	src/profile/resource.h src/profile/schema.c src/profile/schema.h src/profile/stall_log.c \
 	src/profile/stall_log.h src/profile/summary.c src/profile/summary.h src/profile/timeline.c \
 	src/profile/timeline.h src/profile/window.c src/profile/window.h \
 	src/collect/blame.c src/collect/blame.h src/collect/collector.c src/collect/collector.h \

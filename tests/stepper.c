@@ -42,9 +42,9 @@ static unsigned steps;
 
 static bool is_return_to(const struct subject *subject, const struct unwind_frame *frame, uint64_t address)
 {
-	struct place place = space_find_code(subject->process->space, address);
+	struct code_location location = address_space_find_code(subject->process->space, address);
 
-	return frame->image == place.image && frame->address + place.bias + 1 == address;
+	return frame->image == location.image && frame->address + location.bias + 1 == address;
 }
 
 static void complain(const struct subject *subject, const char *fault, const struct unwind_result *result)
@@ -58,7 +58,7 @@ static void complain(const struct subject *subject, const char *fault, const str
 					 1);
 		fprintf(stderr, " %s@%" PRIx64, frame.function, result->frames[i].address);
 	}
-	fputs(result->rooted ? "\n" : " [truncated]\n", stderr);
+	fputs(result->complete ? "\n" : " [truncated]\n", stderr);
 }
 
 /*
@@ -69,7 +69,7 @@ static bool is_true(const struct subject *subject, const struct unwind_result *r
 {
 	size_t at = 1, left = calls.count, after_gap = 0, left_at_gap = 0;
 
-	while (at < result->count || (left && result->rooted)) {
+	while (at < result->count || (left && result->complete)) {
 		if (at < result->count && !result->frames[at].image) {
 			after_gap = ++at;
 			left_at_gap = left;
@@ -93,7 +93,7 @@ static bool is_whole(const struct unwind_result *result)
 		if (!result->frames[i].image)
 			return false;
 	}
-	return result->rooted;
+	return result->complete;
 }
 
 static void judge(struct subject *subject, struct snapshot snapshot)

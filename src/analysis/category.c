@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "analysis/category.h"
 
-#include "base/text.h"
-#include "base/glob.h"
 #include "analysis/frame_class.h"
+#include "base/glob.h"
+#include "base/text.h"
 
 /* The lists hold globs.  Goroutines' reasons count as calls, and what no list names is I/O. */
 
@@ -37,9 +37,9 @@ static bool waits_for_event(const struct profile *profile, const struct activity
 {
 	stack_id id = activity->stack;
 
-	if (glob_any(event_resources, profile_string(profile, activity->resource)))
+	if (glob_any(event_resources, profile_string(profile, activity->resource.label)))
 		return true;
-	for (int depth = 0; id && depth < PLUMBING_TELLING_FRAMES; depth++) {
+	for (int depth = 0; id && depth < FRAME_CLASS_NEAREST_FRAMES; depth++) {
 		const struct stack *stack = profile_stack(profile, id);
 		const char *function =
 			profile_string(profile, profile_frame(profile, stack->frame)->function);
@@ -54,65 +54,65 @@ static bool waits_for_event(const struct profile *profile, const struct activity
 	return false;
 }
 
-string_id tone_polled_lock(const struct profile *profile, const struct activity *activity)
+string_id category_polled_lock(const struct profile *profile, const struct activity *activity)
 {
-	stack_id id = glob_any(poll_calls, profile_string(profile, activity->call)) ? activity->stack : 0;
+	stack_id id = glob_any(poll_calls, profile_string(profile, activity->reason)) ? activity->stack : 0;
 
-	for (int depth = 0; id && depth < PLUMBING_TELLING_FRAMES; depth++) {
+	for (int depth = 0; id && depth < FRAME_CLASS_NEAREST_FRAMES; depth++) {
 		const struct stack *stack = profile_stack(profile, id);
 		string_id function = profile_frame(profile, stack->frame)->function;
 
-		if (plumbing_names_lock(profile_string(profile, function)))
+		if (frame_class_names_lock(profile_string(profile, function)))
 			return function;
 		id = stack->caller;
 	}
 	return 0;
 }
 
-static enum tone tone_of_call(const struct profile *profile, const struct activity *activity)
+static enum category category_of_call(const struct profile *profile, const struct activity *activity)
 {
-	const char *call = profile_string(profile, activity->call);
+	const char *call = profile_string(profile, activity->reason);
 
 	if (glob_any(lock_calls, call))
-		return waits_for_event(profile, activity) ? TONE_SLEEP : TONE_LOCK;
-	if (tone_polled_lock(profile, activity))
-		return TONE_LOCK;
-	return glob_any(sleep_calls, call) ? TONE_SLEEP : TONE_IO;
+		return waits_for_event(profile, activity) ? CATEGORY_SLEEP : CATEGORY_LOCK;
+	if (category_polled_lock(profile, activity))
+		return CATEGORY_LOCK;
+	return glob_any(sleep_calls, call) ? CATEGORY_SLEEP : CATEGORY_IO;
 }
 
-enum tone tone_of(const struct profile *profile, activity_id id)
+enum category category_of(const struct profile *profile, activity_id id)
 {
 	const struct activity *activity = profile_activity(profile, id);
 
 	switch (activity->state) {
 	case STATE_RUNNING:
-		return TONE_RUNNING;
-	case STATE_QUEUED:
-		return TONE_QUEUED;
+		return CATEGORY_RUNNING;
+	case STATE_CPU_WAIT:
+		return CATEGORY_CPU_WAIT;
 	case STATE_BLOCKED:
-		return tone_of_call(profile, activity);
+		return category_of_call(profile, activity);
 	case STATE_FAULT:
-		return TONE_IO;
+		return CATEGORY_IO;
 	default:
-		return TONE_SLEEP;
+		return CATEGORY_SLEEP;
 	}
 }
 
-const char *tone_name(enum tone tone)
+const char *category_name(enum category category)
 {
-	static const char *const names[TONE_COUNT] = {
+	static const char *const names[CATEGORY_COUNT] = {
 		"running", "waiting for a processor", "I/O", "lock", "sleep",
 	};
 
-	return names[tone];
+	return names[category];
 }
 
-enum tone tone_main(const int64_t us[TONE_COUNT])
+enum category category_main(const int64_t us[CATEGORY_COUNT])
 {
-	enum tone most = TONE_RUNNING;
+	enum category most = CATEGORY_RUNNING;
 
-	for (enum tone tone = 0; tone < TONE_COUNT; tone++)
-		if (us[tone] > us[most])
-			most = tone;
+	for (enum category category = 0; category < CATEGORY_COUNT; category++)
+		if (us[category] > us[most])
+			most = category;
 	return most;
 }

@@ -4,16 +4,23 @@
 
 #include "profile/profile.h"
 
-enum tone { TONE_RUNNING, TONE_QUEUED, TONE_IO, TONE_LOCK, TONE_SLEEP, TONE_COUNT };
+enum category {
+	CATEGORY_RUNNING,
+	CATEGORY_CPU_WAIT,
+	CATEGORY_IO,
+	CATEGORY_LOCK,
+	CATEGORY_SLEEP,
+	CATEGORY_COUNT
+};
 
-/* Judged by the state, the call and the innermost frames.  lens_tone remembers the answers. */
-enum tone tone_of(const struct profile *profile, activity_id id);
+/* Judged by the state, the call and the innermost frames.  query_category remembers the answers. */
+enum category category_of(const struct profile *profile, activity_id id);
 
 /* A database may build its locks on a poll.  If this wait is such a one, the function that tells; or 0. */
-string_id tone_polled_lock(const struct profile *profile, const struct activity *activity);
+string_id category_polled_lock(const struct profile *profile, const struct activity *activity);
 
 /* "running", "waiting for a processor", "I/O", "lock", "sleep". */
-const char *tone_name(enum tone tone);
+const char *category_name(enum category category);
 
 /* The one with most time. */
-enum tone tone_main(const int64_t us[TONE_COUNT]);
+enum category category_main(const int64_t us[CATEGORY_COUNT]);

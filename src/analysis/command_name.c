@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "base/text.h"
 #include "base/glob.h"
+#include "base/text.h"
 
 enum { COMMAND_WIDTH = 80 };
 
@@ -147,7 +147,7 @@ static char *describe_shell(const word_list *words, const char *text)
 			 command ? command : "");
 }
 
-char *command_shorten(const char *cmdline)
+char *command_name_shorten(const char *cmdline)
 {
 	AUTO_FREE char *copy = xstrdup(cmdline);
 	AUTO_FREE char *text = NULL;

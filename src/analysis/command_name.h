@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 
 /*
- * The program and what it works on: "make check", "sh configure", "cc1 lens.c", "ld wprof".
+ * The program and what it works on: "make check", "sh configure", "cc1 query.c", "ld wprof".
  * `cmdline` is words joined by spaces.  The caller frees the result, which is safe to print.
  */
-char *command_shorten(const char *cmdline) NEVER_NULL;
+char *command_name_shorten(const char *cmdline) NEVER_NULL;

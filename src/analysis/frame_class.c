@@ -4,8 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "base/glob.h"
+#include "base/text.h"
 
 /* The lists hold globs. */
 
@@ -70,28 +70,28 @@ static bool is_system_module(const char *path)
 	return glob_any(system_modules, basename(path));
 }
 
-enum frame_role plumbing_role(const struct profile *profile, frame_id id)
+enum frame_class frame_class_of(const struct profile *profile, frame_id id)
 {
 	const struct frame *frame = profile_frame(profile, id);
 	const char *function = profile_string(profile, frame->function);
 	bool unnamed = glob_any(placeholders, function);
 
 	if (frame->flags & FRAME_MARKER && !unnamed)
-		return ROLE_MARKER;
+		return FRAME_CLASS_MARKER;
 	if (glob_any(startup_functions, function))
-		return ROLE_STARTUP;
+		return FRAME_CLASS_STARTUP;
 	if (frame->flags & FRAME_KERNEL ||
 	    is_system_module(profile_string(profile, profile_module(profile, frame->module)->path)))
-		return ROLE_SYSTEM;
+		return FRAME_CLASS_SYSTEM;
 	if (unnamed)
-		return *function && is_system_module(function + 1) ? ROLE_SYSTEM : ROLE_UNNAMED;
+		return *function && is_system_module(function + 1) ? FRAME_CLASS_SYSTEM : FRAME_CLASS_UNNAMED;
 	if (glob_any(runtime_functions, function) ||
 	    glob_any(libc_functions, function + strspn(function, "_")))
-		return ROLE_SYSTEM;
-	return ROLE_OWN;
+		return FRAME_CLASS_SYSTEM;
+	return FRAME_CLASS_OWN;
 }
 
-bool plumbing_names_lock(const char *function)
+bool frame_class_names_lock(const char *function)
 {
 	if (glob_any(false_locks, function))
 		return false;

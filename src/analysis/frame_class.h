@@ -4,18 +4,18 @@
 
 #include "profile/profile.h"
 
-enum frame_role {
-	ROLE_OWN = 1,
-	ROLE_UNNAMED, /* the program's own, without a symbol */
-	ROLE_SYSTEM,  /* the C library, a language's runtime or standard library, the kernel */
-	ROLE_STARTUP, /* what lies outside main, or outside a thread's function */
-	ROLE_MARKER,  /* [truncated] and the like */
+enum frame_class {
+	FRAME_CLASS_OWN = 1,
+	FRAME_CLASS_UNNAMED, /* the program's own, without a symbol */
+	FRAME_CLASS_SYSTEM,  /* the C library, a language's runtime or standard library, the kernel */
+	FRAME_CLASS_STARTUP, /* what lies outside main, or outside a thread's function */
+	FRAME_CLASS_MARKER,  /* [truncated] and the like */
 };
 
-enum frame_role plumbing_role(const struct profile *profile, frame_id id);
+enum frame_class frame_class_of(const struct profile *profile, frame_id id);
 
 /* How far out a function's name may still say what a wait is for. */
-enum { PLUMBING_TELLING_FRAMES = 12 };
+enum { FRAME_CLASS_NEAREST_FRAMES = 12 };
 
 /* "LockAcquire" and "spin_lock" do; "block", "Locker" and a template's arguments do not. */
-bool plumbing_names_lock(const char *function);
+bool frame_class_names_lock(const char *function);

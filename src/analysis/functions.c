@@ -19,7 +19,7 @@ struct wait_sum {
 };
 
 struct functions {
-	struct lens *lens;
+	struct query *query;
 	uint32_t rows;
 	ARRAY(uint32_t) places; /* by label: its tally's index plus one */
 	ARRAY(struct tally) tallies;
@@ -27,11 +27,11 @@ struct functions {
 	ARRAY(struct function) list;
 };
 
-struct functions *functions_create(struct lens *lens)
+struct functions *functions_create(struct query *query)
 {
 	struct functions *functions = xcalloc(1, sizeof(*functions));
 
-	functions->lens = lens;
+	functions->query = query;
 	table_init(&functions->wait_sums, offsetof(struct wait_sum, us), sizeof(struct wait_sum));
 	return functions;
 }
@@ -47,7 +47,7 @@ void functions_destroy(struct functions *functions)
 	free(functions);
 }
 
-static inline struct tally *tally_for(struct functions *functions, const struct step *step)
+static inline struct tally *tally_for(struct functions *functions, const struct path_step *step)
 {
 	uint32_t *place = memo_at(&functions->places, step->label);
 
@@ -91,8 +91,8 @@ static inline void add_total(struct functions *functions, struct tally *tally, l
 	tally->wait_us += us;
 }
 
-void functions_add_steps(struct functions *functions, const struct step *steps, size_t count, label_id wait,
-			 int64_t us)
+void functions_add_steps(struct functions *functions, const struct path_step *steps, size_t count,
+			 label_id wait, int64_t us)
 {
 	struct function *self = &tally_for(functions, &steps[count - 1])->function;
 
@@ -105,13 +105,13 @@ void functions_add_steps(struct functions *functions, const struct step *steps, 
 
 void functions_add(struct functions *functions, thread_id thread, activity_id activity, int64_t us)
 {
-	if (us <= 0 || !lens_keeps(functions->lens, thread, activity))
+	if (us <= 0 || !query_keeps(functions->query, thread, activity))
 		return;
 
-	label_id wait = lens_wait_label(functions->lens, activity);
-	const struct path *path = lens_path(functions->lens, thread, activity);
-	const struct step *self = path_self(path) ? path_self(path) : path->steps.items;
-	const struct step *first = MIN(self, path->steps.items + path->group_count);
+	label_id wait = query_wait_label(functions->query, activity);
+	const struct path *path = query_path(functions->query, thread, activity);
+	const struct path_step *self = path_self(path) ? path_self(path) : path->steps.items;
+	const struct path_step *first = MIN(self, path->steps.items + path->group_count);
 
 	functions_add_steps(functions, first, (size_t)(self - first) + 1, wait, us);
 }

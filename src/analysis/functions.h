@@ -18,17 +18,17 @@ struct function {
 	int64_t main_wait_us;
 };
 
-struct functions *functions_create(struct lens *lens);
+struct functions *functions_create(struct query *query);
 
 /* Accepts NULL. */
 void functions_destroy(struct functions *functions);
 
-/* Adds a row, if the lens keeps it and it has any time. */
+/* Adds a row, if the query keeps it and it has any time. */
 void functions_add(struct functions *functions, thread_id thread, activity_id activity, int64_t us);
 
 /* Adds a run of at least one step, whose last gets the self time.  `wait` is any id, but 0 for running. */
-void functions_add_steps(struct functions *functions, const struct step *steps, size_t count, label_id wait,
-			 int64_t us);
+void functions_add_steps(struct functions *functions, const struct path_step *steps, size_t count,
+			 label_id wait, int64_t us);
 
 /* An array of `*count`, in no order, that the caller may change.  It lasts until the next call. */
 struct function *functions_list(struct functions *functions, size_t *count);

@@ -4,13 +4,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "analysis/command_name.h"
+#include "base/text.h"
 
 enum { CMDLINE_WIDTH = 200, MOST_ANCESTORS = 100 };
 
 static const char *const states[STATE_COUNT] = {
-	[STATE_QUEUED] = "cpu",
+	[STATE_CPU_WAIT] = "cpu",
 	[STATE_BLOCKED] = "unknown",
 	[STATE_FAULT] = "fault",
 	[STATE_STOPPED] = "stopped",
@@ -44,14 +44,14 @@ const char *label_of_wait(const struct profile *profile, activity_id id)
 {
 	const struct activity *activity = profile_activity(profile, id);
 
-	if (activity->state == STATE_BLOCKED && activity->call)
-		return profile_string(profile, activity->call);
+	if (activity->state == STATE_BLOCKED && activity->reason)
+		return profile_string(profile, activity->reason);
 	return states[activity->state];
 }
 
 enum thread_state label_state(const char *wait)
 {
-	for (enum thread_state state = STATE_QUEUED; state < STATE_COUNT; state++)
+	for (enum thread_state state = STATE_CPU_WAIT; state < STATE_COUNT; state++)
 		if (strcmp(wait, states[state]) == 0)
 			return state;
 	return STATE_BLOCKED;
@@ -76,7 +76,7 @@ static char *command_of(const struct profile *profile, const struct thread *thre
 
 	if (!*cmdline)
 		return name_with_id(profile, thread->process_name ? thread->process_name : thread->name, 0);
-	return key == GROUP_TREE ? command_shorten(cmdline) :
+	return key == GROUP_TREE ? command_name_shorten(cmdline) :
 				   text_shorten(cmdline, CMDLINE_WIDTH, TEXT_CUT_MIDDLE);
 }
 
@@ -91,7 +91,7 @@ static void each_ancestor(const struct profile *profile, stack_id id, void (*add
 	if (id)
 		add(context, xstrdup(MARKER_TRUNCATED));
 	while (count > 0)
-		add(context, command_shorten(profile_string(profile, cmdlines[--count])));
+		add(context, command_name_shorten(profile_string(profile, cmdlines[--count])));
 }
 
 void label_each_root(const struct profile *profile, thread_id id, enum group_key key,

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The texts of a lens's labels.  Each function returns a string for the caller to free, not yet made safe. */
+/* The texts of a query's labels.  Each function returns a string for the caller to free, not yet made safe.
+ */
 #pragma once
 
-#include "base/alloc.h"
 #include "analysis/query.h"
+#include "base/alloc.h"
 
 #define LABEL_KERNEL_SUFFIX "_[k]"
 #define LABEL_JIT_SUFFIX "_[j]"

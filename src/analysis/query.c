@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "base/text.h"
 #include "analysis/label.h"
+#include "base/text.h"
 #include "profile/memo.h"
 
 /* What the filters make of a frame, a stack or a path: the bits of a path are those of its parts. */
@@ -22,7 +22,7 @@ struct activity_memo {
 	label_id wait, resource, culprit;
 	label_id awaited_plus_one;
 	uint8_t verdict;
-	uint8_t tone_plus_one;
+	uint8_t category_plus_one;
 };
 
 struct thread_memo {
@@ -30,9 +30,9 @@ struct thread_memo {
 	uint8_t verdict;
 };
 
-struct lens {
+struct query {
 	const struct profile *profile;
-	struct lens_options options;
+	struct query_options options;
 	struct strings labels;
 	ARRAY(label_id) strings;
 	ARRAY(struct frame_memo) frames;
@@ -44,55 +44,55 @@ struct lens {
 	struct path path;
 };
 
-struct lens *lens_create(const struct profile *profile, const struct lens_options *options)
+struct query *query_create(const struct profile *profile, const struct query_options *options)
 {
-	struct lens *lens = xcalloc(1, sizeof(*lens));
+	struct query *query = xcalloc(1, sizeof(*query));
 
-	lens->profile = profile;
-	lens->options = *options;
-	lens->options.waits |= options->blame;
-	strings_init(&lens->labels);
-	return lens;
+	query->profile = profile;
+	query->options = *options;
+	query->options.waits |= options->blame;
+	strings_init(&query->labels);
+	return query;
 }
 
-void lens_destroy(struct lens *lens)
+void query_destroy(struct query *query)
 {
-	if (!lens)
+	if (!query)
 		return;
-	array_deinit(&lens->path.steps);
-	array_deinit(&lens->unjudged);
-	array_deinit(&lens->roots);
-	array_deinit(&lens->threads);
-	array_deinit(&lens->activities);
-	array_deinit(&lens->stack_verdicts);
-	array_deinit(&lens->frames);
-	array_deinit(&lens->strings);
-	strings_deinit(&lens->labels);
-	free(lens);
+	array_deinit(&query->path.steps);
+	array_deinit(&query->unjudged);
+	array_deinit(&query->roots);
+	array_deinit(&query->threads);
+	array_deinit(&query->activities);
+	array_deinit(&query->stack_verdicts);
+	array_deinit(&query->frames);
+	array_deinit(&query->strings);
+	strings_deinit(&query->labels);
+	free(query);
 }
 
-const struct profile *lens_profile(const struct lens *lens)
+const struct profile *query_profile(const struct query *query)
 {
-	return lens->profile;
+	return query->profile;
 }
 
-const struct lens_options *lens_options(const struct lens *lens)
+const struct query_options *query_options(const struct query *query)
 {
-	return &lens->options;
+	return &query->options;
 }
 
-label_id lens_label(struct lens *lens, const char *text)
+label_id query_label(struct query *query, const char *text)
 {
-	return strings_intern(&lens->labels, text);
+	return strings_intern(&query->labels, text);
 }
 
-const char *lens_text(const struct lens *lens, label_id label)
+const char *query_text(const struct query *query, label_id label)
 {
-	return strings_text(&lens->labels, label);
+	return strings_text(&query->labels, label);
 }
 
 /* Frees the text. */
-static label_id take_label(struct lens *lens, char *text)
+static label_id take_label(struct query *query, char *text)
 {
 	text_make_safe(text);
 	for (char *at = text; (at = strchr(at, ';'));)
@@ -101,288 +101,291 @@ static label_id take_label(struct lens *lens, char *text)
 	for (char *end = strchr(text, '\0'); end > text && end[-1] == ' '; end--)
 		end[-1] = end > text + 1 ? '\0' : '?';
 
-	label_id label = lens_label(lens, text);
+	label_id label = query_label(query, text);
 
 	free(text);
 	return label;
 }
 
-label_id lens_string_label(struct lens *lens, string_id string)
+label_id query_string_label(struct query *query, string_id string)
 {
-	label_id *label = memo_at(&lens->strings, string);
+	label_id *label = memo_at(&query->strings, string);
 
 	if (!*label)
-		*label = take_label(lens, xstrdup(profile_string(lens->profile, string)));
+		*label = take_label(query, xstrdup(profile_string(query->profile, string)));
 	return *label;
 }
 
-static uint8_t judge_text(const struct lens *lens, const char *text)
+static uint8_t judge_text(const struct query *query, const char *text)
 {
-	return VERDICT_KNOWN | (glob_list_matches(&lens->options.focus, text) ? VERDICT_FOCUSED : 0) |
-	       (glob_list_matches(&lens->options.ignore, text) ? VERDICT_IGNORED : 0);
+	return VERDICT_KNOWN | (glob_list_matches(&query->options.focus, text) ? VERDICT_FOCUSED : 0) |
+	       (glob_list_matches(&query->options.ignore, text) ? VERDICT_IGNORED : 0);
 }
 
-static uint8_t judge_label(const struct lens *lens, label_id label)
+static uint8_t judge_label(const struct query *query, label_id label)
 {
-	return label ? judge_text(lens, lens_text(lens, label)) : VERDICT_KNOWN;
+	return label ? judge_text(query, query_text(query, label)) : VERDICT_KNOWN;
 }
 
-static bool scope_matches(const struct lens *lens, const struct frame *frame)
+static bool scope_matches(const struct query *query, const struct frame *frame)
 {
-	const struct profile *profile = lens->profile;
-	const glob_list *scope = &lens->options.scope;
+	const struct profile *profile = query->profile;
+	const glob_list *scope = &query->options.scope;
 
 	return glob_list_matches_path(scope, profile_string(profile, frame->file)) ||
 	       glob_list_matches_path(scope,
 				      profile_string(profile, profile_module(profile, frame->module)->path));
 }
 
-bool lens_scope_matches(struct lens *lens)
+bool query_scope_matches(struct query *query)
 {
-	table_each(const struct frame, frame, &lens->profile->frames)
-		if (scope_matches(lens, frame))
+	table_each(const struct frame, frame, &query->profile->frames)
+		if (scope_matches(query, frame))
 			return true;
 	return false;
 }
 
 /* Markers say what is not known, so no scope hides them, but a gap would take the self time. */
-static bool in_scope(const struct lens *lens, const struct frame *frame)
+static bool in_scope(const struct query *query, const struct frame *frame)
 {
-	if (!lens->options.scope.count)
+	if (!query->options.scope.count)
 		return true;
 	if (frame->flags & FRAME_MARKER)
-		return strcmp(profile_string(lens->profile, frame->function), MARKER_GAP) != 0;
-	return scope_matches(lens, frame);
+		return strcmp(profile_string(query->profile, frame->function), MARKER_GAP) != 0;
+	return scope_matches(query, frame);
 }
 
-static void learn_frame(struct lens *lens, frame_id id, struct frame_memo *memo)
+static void learn_frame(struct query *query, frame_id id, struct frame_memo *memo)
 {
-	const struct frame *frame = profile_frame(lens->profile, id);
+	const struct frame *frame = profile_frame(query->profile, id);
 
-	memo->label = take_label(lens, label_of_frame(lens->profile, id, lens->options.lines));
-	memo->verdict = judge_label(lens, memo->label) |
-			judge_text(lens, profile_string(lens->profile, frame->function));
-	memo->in_scope = in_scope(lens, frame);
+	memo->label = take_label(query, label_of_frame(query->profile, id, query->options.lines));
+	memo->verdict = judge_label(query, memo->label) |
+			judge_text(query, profile_string(query->profile, frame->function));
+	memo->in_scope = in_scope(query, frame);
 }
 
-static inline const struct frame_memo *recall_frame(struct lens *lens, frame_id id)
+static inline const struct frame_memo *recall_frame(struct query *query, frame_id id)
 {
-	struct frame_memo *memo = memo_at(&lens->frames, id);
+	struct frame_memo *memo = memo_at(&query->frames, id);
 
 	if (!memo->verdict)
-		learn_frame(lens, id, memo);
+		learn_frame(query, id, memo);
 	return memo;
 }
 
-label_id lens_frame_label(struct lens *lens, frame_id frame)
+label_id query_frame_label(struct query *query, frame_id frame)
 {
-	return recall_frame(lens, frame)->label;
+	return recall_frame(query, frame)->label;
 }
 
-static const struct activity_memo *recall_activity(struct lens *lens, activity_id id)
+static const struct activity_memo *recall_activity(struct query *query, activity_id id)
 {
-	struct activity_memo *memo = memo_at(&lens->activities, id);
+	struct activity_memo *memo = memo_at(&query->activities, id);
 
 	if (memo->verdict)
 		return memo;
 
-	const struct activity *activity = profile_activity(lens->profile, id);
-	const char *wait = label_of_wait(lens->profile, id);
+	const struct activity *activity = profile_activity(query->profile, id);
+	const char *wait = label_of_wait(query->profile, id);
 
 	if (wait)
-		memo->wait = take_label(lens, xasprintf("[wait:%s]", wait));
-	if (lens->options.waits && activity->resource)
+		memo->wait = take_label(query, xasprintf("[wait:%s]", wait));
+	if (query->options.waits && activity->resource.label)
 		memo->resource = take_label(
-			lens, xasprintf("[on:%s]", profile_string(lens->profile, activity->resource)));
-	if (lens->options.blame && activity->behind)
+			query,
+			xasprintf("[on:%s]", profile_string(query->profile, activity->resource.label)));
+	if (query->options.blame && activity->blocker)
 		memo->culprit = take_label(
-			lens, label_of_culprit(lens->profile, activity->behind, lens->options.group));
-	memo->verdict = judge_label(lens, memo->wait) | judge_label(lens, memo->resource);
+			query, label_of_culprit(query->profile, activity->blocker, query->options.group));
+	memo->verdict = judge_label(query, memo->wait) | judge_label(query, memo->resource);
 	return memo;
 }
 
-label_id lens_wait_label(struct lens *lens, activity_id activity)
+label_id query_wait_label(struct query *query, activity_id activity)
 {
-	return recall_activity(lens, activity)->wait;
+	return recall_activity(query, activity)->wait;
 }
 
-enum tone lens_tone(struct lens *lens, activity_id activity)
+enum category query_category(struct query *query, activity_id activity)
 {
-	struct activity_memo *memo = memo_at(&lens->activities, activity);
+	struct activity_memo *memo = memo_at(&query->activities, activity);
 
-	if (!memo->tone_plus_one)
-		memo->tone_plus_one = (uint8_t)(tone_of(lens->profile, activity) + 1);
-	return memo->tone_plus_one - 1;
+	if (!memo->category_plus_one)
+		memo->category_plus_one = (uint8_t)(category_of(query->profile, activity) + 1);
+	return memo->category_plus_one - 1;
 }
 
-static label_id find_awaited(struct lens *lens, activity_id id)
+static label_id find_awaited(struct query *query, activity_id id)
 {
-	const struct profile *profile = lens->profile;
+	const struct profile *profile = query->profile;
 	const struct activity *activity = profile_activity(profile, id);
-	bool vague =
-		!activity->resource || text_glob("any of *", profile_string(profile, activity->resource));
-	string_id lock = vague && lens_tone(lens, id) == TONE_LOCK ? tone_polled_lock(profile, activity) : 0;
+	bool vague = !activity->resource.label ||
+		     text_glob("any of *", profile_string(profile, activity->resource.label));
+	string_id lock = vague && query_category(query, id) == CATEGORY_LOCK ?
+				 category_polled_lock(profile, activity) :
+				 0;
 
 	if (lock)
-		return take_label(lens, xasprintf("lock (%s)", profile_string(profile, lock)));
-	return lens_string_label(lens, activity->resource);
+		return take_label(query, xasprintf("lock (%s)", profile_string(profile, lock)));
+	return query_string_label(query, activity->resource.label);
 }
 
-label_id lens_awaited(struct lens *lens, activity_id activity)
+label_id query_awaited(struct query *query, activity_id activity)
 {
-	struct activity_memo *memo = memo_at(&lens->activities, activity);
+	struct activity_memo *memo = memo_at(&query->activities, activity);
 
 	if (!memo->awaited_plus_one)
-		memo->awaited_plus_one = find_awaited(lens, activity) + 1;
+		memo->awaited_plus_one = find_awaited(query, activity) + 1;
 	return memo->awaited_plus_one - 1;
 }
 
 static void add_root(void *context, char *text)
 {
-	struct lens *lens = context;
+	struct query *query = context;
 
 	/* A folded line that began so would be taken for a comment. */
 	if (text[0] == '#')
 		text[0] = '?';
-	array_push(&lens->roots, take_label(lens, text));
+	array_push(&query->roots, take_label(query, text));
 }
 
-static bool thread_wanted(struct lens *lens, thread_id id)
+static bool thread_wanted(struct query *query, thread_id id)
 {
-	const glob_list *globs = &lens->options.threads;
-	string_id name = profile_thread(lens->profile, id)->name;
+	const glob_list *globs = &query->options.threads;
+	string_id name = profile_thread(query->profile, id)->name;
 
-	return !globs->count || glob_list_matches(globs, profile_string(lens->profile, name)) ||
-	       glob_list_matches(globs, lens_text(lens, lens_string_label(lens, name)));
+	return !globs->count || glob_list_matches(globs, profile_string(query->profile, name)) ||
+	       glob_list_matches(globs, query_text(query, query_string_label(query, name)));
 }
 
-static const struct thread_memo *recall_thread(struct lens *lens, thread_id id)
+static const struct thread_memo *recall_thread(struct query *query, thread_id id)
 {
-	struct thread_memo *memo = memo_at(&lens->threads, id);
+	struct thread_memo *memo = memo_at(&query->threads, id);
 
 	if (memo->verdict)
 		return memo;
-	memo->verdict = VERDICT_KNOWN | (thread_wanted(lens, id) ? 0 : VERDICT_IGNORED);
-	memo->first_root = (uint32_t)lens->roots.count;
-	label_each_root(lens->profile, id, lens->options.group, add_root, lens);
-	memo->root_count = (uint32_t)lens->roots.count - memo->first_root;
-	for (size_t i = memo->first_root; i < lens->roots.count; i++)
-		memo->verdict |= judge_label(lens, lens->roots.items[i]);
+	memo->verdict = VERDICT_KNOWN | (thread_wanted(query, id) ? 0 : VERDICT_IGNORED);
+	memo->first_root = (uint32_t)query->roots.count;
+	label_each_root(query->profile, id, query->options.group, add_root, query);
+	memo->root_count = (uint32_t)query->roots.count - memo->first_root;
+	for (size_t i = memo->first_root; i < query->roots.count; i++)
+		memo->verdict |= judge_label(query, query->roots.items[i]);
 	return memo;
 }
 
-static uint8_t judge_stack(struct lens *lens, stack_id id)
+static uint8_t judge_stack(struct query *query, stack_id id)
 {
-	for (; id && !*memo_at(&lens->stack_verdicts, id); id = profile_stack(lens->profile, id)->caller)
-		array_push(&lens->unjudged, id);
+	for (; id && !*memo_at(&query->stack_verdicts, id); id = profile_stack(query->profile, id)->caller)
+		array_push(&query->unjudged, id);
 
-	uint8_t verdict = id ? lens->stack_verdicts.items[id] : VERDICT_KNOWN;
+	uint8_t verdict = id ? query->stack_verdicts.items[id] : VERDICT_KNOWN;
 
-	while (lens->unjudged.count > 0) {
-		id = lens->unjudged.items[--lens->unjudged.count];
-		verdict |= recall_frame(lens, profile_stack(lens->profile, id)->frame)->verdict;
-		lens->stack_verdicts.items[id] = verdict;
+	while (query->unjudged.count > 0) {
+		id = query->unjudged.items[--query->unjudged.count];
+		verdict |= recall_frame(query, profile_stack(query->profile, id)->frame)->verdict;
+		query->stack_verdicts.items[id] = verdict;
 	}
 	return verdict;
 }
 
-bool lens_keeps(struct lens *lens, thread_id thread, activity_id id)
+bool query_keeps(struct query *query, thread_id thread, activity_id id)
 {
-	const struct lens_options *options = &lens->options;
-	const struct activity *activity = profile_activity(lens->profile, id);
+	const struct query_options *options = &query->options;
+	const struct activity *activity = profile_activity(query->profile, id);
 
 	if (options->on_cpu != options->off_cpu && options->on_cpu != (activity->state == STATE_RUNNING))
 		return false;
-	if (options->no_idle && !lens->profile->statuses.items[thread].ran)
+	if (options->no_idle && !query->profile->statuses.items[thread].ran)
 		return false;
 
-	uint8_t verdict = recall_thread(lens, thread)->verdict;
+	uint8_t verdict = recall_thread(query, thread)->verdict;
 
 	if (options->focus.count || options->ignore.count)
-		verdict |= recall_activity(lens, id)->verdict | judge_stack(lens, activity->stack) |
-			   judge_stack(lens, options->kernel ? activity->kernel_stack : 0);
+		verdict |= recall_activity(query, id)->verdict | judge_stack(query, activity->stack) |
+			   judge_stack(query, options->kernel ? activity->kernel_stack : 0);
 	return !(verdict & VERDICT_IGNORED) && (!options->focus.count || verdict & VERDICT_FOCUSED);
 }
 
-int64_t lens_total_us(struct lens *lens)
+int64_t query_total_us(struct query *query)
 {
 	int64_t us = 0;
 
-	table_each(const struct total, total, &lens->profile->totals)
-		if (lens_keeps(lens, total->thread, total->activity))
+	table_each(const struct total, total, &query->profile->totals)
+		if (query_keeps(query, total->thread, total->activity))
 			us += total->us;
 	return us;
 }
 
-static inline void add_step(struct path *path, label_id label, enum step_kind kind, frame_id frame)
+static inline void add_step(struct path *path, label_id label, enum path_step_kind kind, frame_id frame)
 {
 	if (label)
-		array_push(&path->steps, (struct step){ label, kind, frame });
+		array_push(&path->steps, (struct path_step){ label, kind, frame });
 }
 
-static void add_stack(struct lens *lens, stack_id id)
+static void add_stack(struct query *query, stack_id id)
 {
-	struct path *path = &lens->path;
+	struct path *path = &query->path;
 	size_t low = path->steps.count;
 
 	while (id) {
-		const struct stack *stack = profile_stack(lens->profile, id);
-		const struct frame_memo *memo = recall_frame(lens, stack->frame);
+		const struct stack *stack = profile_stack(query->profile, id);
+		const struct frame_memo *memo = recall_frame(query, stack->frame);
 
 		if (memo->in_scope)
-			add_step(path, memo->label, STEP_FRAME, stack->frame);
+			add_step(path, memo->label, PATH_FRAME, stack->frame);
 		id = stack->caller;
 	}
 	for (size_t high = path->steps.count; low + 1 < high; low++, high--) {
-		struct step outer = path->steps.items[high - 1];
+		struct path_step outer = path->steps.items[high - 1];
 
 		path->steps.items[high - 1] = path->steps.items[low];
 		path->steps.items[low] = outer;
 	}
 }
 
-static void add_activity(struct lens *lens, activity_id id)
+static void add_activity(struct query *query, activity_id id)
 {
-	const struct activity *activity = profile_activity(lens->profile, id);
+	const struct activity *activity = profile_activity(query->profile, id);
 
-	add_stack(lens, activity->stack);
-	if (lens->options.kernel)
-		add_stack(lens, activity->kernel_stack);
-	if (activity->state == STATE_RUNNING && !activity->resource)
+	add_stack(query, activity->stack);
+	if (query->options.kernel)
+		add_stack(query, activity->kernel_stack);
+	if (activity->state == STATE_RUNNING && !activity->resource.label)
 		return;
 
-	const struct activity_memo *memo = recall_activity(lens, id);
+	const struct activity_memo *memo = recall_activity(query, id);
 
-	add_step(&lens->path, memo->wait, STEP_WAIT, 0);
-	add_step(&lens->path, memo->resource, STEP_RESOURCE, 0);
+	add_step(&query->path, memo->wait, PATH_WAIT, 0);
+	add_step(&query->path, memo->resource, PATH_RESOURCE, 0);
 }
 
-const struct path *lens_path(struct lens *lens, thread_id thread, activity_id activity)
+const struct path *query_path(struct query *query, thread_id thread, activity_id activity)
 {
-	const struct thread_memo *memo = recall_thread(lens, thread);
-	struct path *path = &lens->path;
+	const struct thread_memo *memo = recall_thread(query, thread);
+	struct path *path = &query->path;
 
 	path->steps.count = 0;
 	for (uint32_t i = 0; i < memo->root_count; i++)
-		add_step(path, lens->roots.items[memo->first_root + i], STEP_GROUP, 0);
+		add_step(path, query->roots.items[memo->first_root + i], PATH_GROUP, 0);
 	path->group_count = path->steps.count;
-	add_activity(lens, activity);
+	add_activity(query, activity);
 	/* Running time that --scope has left with no frame. */
-	if (path->steps.count == (lens->options.scope.count ? path->group_count : 0))
-		add_step(path, lens_label(lens, MARKER_OTHER), STEP_FRAME, 0);
+	if (path->steps.count == (query->options.scope.count ? path->group_count : 0))
+		add_step(path, query_label(query, MARKER_OTHER), PATH_FRAME, 0);
 	path->own_count = path->steps.count;
-	while (lens->options.blame && profile_activity(lens->profile, activity)->behind) {
-		add_step(path, recall_activity(lens, activity)->culprit, STEP_BEHIND, 0);
-		activity = profile_activity(lens->profile, activity)->cause;
-		add_activity(lens, activity);
+	while (query->options.blame && profile_activity(query->profile, activity)->blocker) {
+		add_step(path, recall_activity(query, activity)->culprit, PATH_BLOCKER, 0);
+		activity = profile_activity(query->profile, activity)->cause;
+		add_activity(query, activity);
 	}
 	return path;
 }
 
-const struct step *path_self(const struct path *path)
+const struct path_step *path_self(const struct path *path)
 {
 	for (size_t i = path->own_count; i-- > 0;)
-		if (path->steps.items[i].kind == STEP_FRAME || path->steps.items[i].kind == STEP_GROUP)
+		if (path->steps.items[i].kind == PATH_FRAME || path->steps.items[i].kind == PATH_GROUP)
 			return &path->steps.items[i];
 	return NULL;
 }

@@ -7,8 +7,8 @@
 #include "profile/stall_log.h"
 
 struct search {
-	struct lens *lens;
-	struct gist *gist;
+	struct query *query;
+	struct insights *insights;
 	const struct stall_log *log;
 	int64_t since_us;
 	struct logged_wait (*longest)[STALLS_PER_SITE]; /* by site: of those that are wanted */
@@ -17,8 +17,8 @@ struct search {
 
 static void consider(struct search *search, uint32_t site, const struct logged_wait *wait)
 {
-	if (wait->length_us >= MAX(lens_profile(search->lens)->min_wait_us, 1) &&
-	    wait->end_us > search->since_us && lens_keeps(search->lens, wait->thread, wait->activity))
+	if (wait->length_us >= MAX(query_profile(search->query)->min_wait_us, 1) &&
+	    wait->end_us > search->since_us && query_keeps(search->query, wait->thread, wait->activity))
 		stall_log_rank(search->longest[site], *wait);
 }
 
@@ -27,7 +27,7 @@ static void consider_site(struct search *search, const struct stall_site *site)
 	int64_t *hidden_us = memo_at(&search->hidden_us, site->thread_name);
 
 	if (site->longest[0].length_us &&
-	    site->longest[0].length_us < lens_profile(search->lens)->min_wait_us)
+	    site->longest[0].length_us < query_profile(search->query)->min_wait_us)
 		*hidden_us = MAX(*hidden_us, site->us);
 	for (size_t i = 0; i < STALLS_PER_SITE; i++)
 		consider(search, table_index(&search->log->sites, site), &site->longest[i]);
@@ -37,10 +37,10 @@ static void consider_site(struct search *search, const struct stall_site *site)
 static bool is_routine(const struct search *search, const struct stall_site *site,
 		       const struct logged_wait *wait)
 {
-	enum wait_kind kind = gist_wait(search->gist, wait->thread, wait->activity);
+	enum wait_class kind = insights_wait(search->insights, wait->thread, wait->activity);
 
-	return kind == WAIT_CHILD ||
-	       (kind == WAIT_USUAL && site->us >= search->hidden_us.items[site->thread_name]);
+	return kind == WAIT_FOR_CHILD ||
+	       (kind == WAIT_IDLE && site->us >= search->hidden_us.items[site->thread_name]);
 }
 
 static void list_site(const struct search *search, uint32_t index, stall_list *list)
@@ -81,10 +81,11 @@ static int compare_stalls(const void *left, const void *right)
 	return (a->thread > b->thread) - (a->thread < b->thread);
 }
 
-void stalls_find(struct lens *lens, struct gist *gist, int64_t since_us, size_t limit, stall_list *list)
+void stalls_find(struct query *query, struct insights *insights, int64_t since_us, size_t limit,
+		 stall_list *list)
 {
-	const struct stall_log *log = lens_profile(lens)->stalls;
-	struct search search = { .lens = lens, .gist = gist, .log = log, .since_us = since_us };
+	const struct stall_log *log = query_profile(query)->stalls;
+	struct search search = { .query = query, .insights = insights, .log = log, .since_us = since_us };
 
 	search.longest = xcalloc(log->sites.count, sizeof(*search.longest));
 	table_each(const struct stall_site, site, &log->sites)

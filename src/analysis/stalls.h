@@ -24,10 +24,11 @@ struct stall {
 typedef ARRAY(struct stall) stall_list;
 
 /*
- * Fills the list with at most `limit` of the waits that the lens keeps and that ended after `since_us`:
+ * Fills the list with at most `limit` of the waits that the query keeps and that ended after `since_us`:
  * the longest first, and routine ones, one to a site, after all others.
  */
-void stalls_find(struct lens *lens, struct gist *gist, int64_t since_us, size_t limit, stall_list *list);
+void stalls_find(struct query *query, struct insights *insights, int64_t since_us, size_t limit,
+		 stall_list *list);
 
 /* How far off a stall's length may be: two ticks, or 0 if the rate is unknown. */
 int64_t stalls_precision_us(const struct profile *profile);

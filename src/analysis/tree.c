@@ -18,16 +18,16 @@ struct row {
 	size_t first_token;
 	int64_t us;
 	uint32_t length;
-	enum tone tone;
+	enum category category;
 };
 
 struct tree {
-	struct lens *lens;
+	struct query *query;
 	unsigned flags;
 	struct tree_node root;
 	ARRAY(token) tokens;
 	ARRAY(struct row) rows;
-	ARRAY(struct step) steps;	  /* by token */
+	ARRAY(struct path_step) steps;	  /* by token */
 	ARRAY(struct tree_node *) broods; /* every array of children */
 
 	/* While a node is expanded: */
@@ -37,11 +37,11 @@ struct tree {
 	ARRAY(struct row) dealt;
 };
 
-struct tree *tree_create(struct lens *lens, unsigned flags)
+struct tree *tree_create(struct query *query, unsigned flags)
 {
 	struct tree *tree = xcalloc(1, sizeof(*tree));
 
-	tree->lens = lens;
+	tree->query = query;
 	tree->flags = flags;
 	return tree;
 }
@@ -66,23 +66,24 @@ void tree_destroy(struct tree *tree)
 static void credit(struct tree_node *node, const struct row *row)
 {
 	node->us += row->us;
-	node->tone_us[row->tone] += row->us;
+	node->category_us[row->category] += row->us;
 	if (row->length == node->depth)
 		node->ending_us += row->us;
 	else
 		node->row_count++;
 }
 
-void tree_add_steps(struct tree *tree, const struct step *steps, size_t count, enum tone tone, int64_t us)
+void tree_add_steps(struct tree *tree, const struct path_step *steps, size_t count, enum category category,
+		    int64_t us)
 {
-	struct row row = { tree->tokens.count, us, (uint32_t)count, tone };
+	struct row row = { tree->tokens.count, us, (uint32_t)count, category };
 	bool inverted = tree->flags & TREE_INVERTED;
 
 	array_reserve(&tree->tokens, row.first_token + count);
 	tree->tokens.count += count;
 	for (size_t i = 0; i < count; i++) {
-		token next = steps[i].label << 1 | (steps[i].kind == STEP_GROUP);
-		struct step *known = memo_at(&tree->steps, next);
+		token next = steps[i].label << 1 | (steps[i].kind == PATH_GROUP);
+		struct path_step *known = memo_at(&tree->steps, next);
 
 		if (!known->label)
 			*known = steps[i];
@@ -95,14 +96,14 @@ void tree_add_steps(struct tree *tree, const struct step *steps, size_t count, e
 
 void tree_add_totals(struct tree *tree)
 {
-	table_each(const struct total, total, &lens_profile(tree->lens)->totals) {
-		if (total->us <= 0 || !lens_keeps(tree->lens, total->thread, total->activity))
+	table_each(const struct total, total, &query_profile(tree->query)->totals) {
+		if (total->us <= 0 || !query_keeps(tree->query, total->thread, total->activity))
 			continue;
 
-		const struct path *path = lens_path(tree->lens, total->thread, total->activity);
+		const struct path *path = query_path(tree->query, total->thread, total->activity);
 
 		tree_add_steps(tree, path->steps.items, path->steps.count,
-			       lens_tone(tree->lens, total->activity), total->us);
+			       query_category(tree->query, total->activity), total->us);
 	}
 }
 
@@ -179,7 +180,7 @@ static int compare_nodes(const void *left, const void *right, void *context)
 
 	if (tree->flags & TREE_BY_TIME && a->us != b->us)
 		return a->us > b->us ? -1 : 1;
-	return strcmp(lens_text(tree->lens, a->step.label), lens_text(tree->lens, b->step.label));
+	return strcmp(query_text(tree->query, a->step.label), query_text(tree->query, b->step.label));
 }
 
 /* How many more steps all the node's rows take together, short of any row's last. */
@@ -206,7 +207,7 @@ static void add_heir(struct tree *tree, const struct tree_node *node, uint32_t s
 		new_child(tree, node, *next_tokens(tree, node, &tree->rows.items[node->first_row]));
 
 	heir.us = node->us;
-	memcpy(heir.tone_us, node->tone_us, sizeof(heir.tone_us));
+	memcpy(heir.category_us, node->category_us, sizeof(heir.category_us));
 	heir.first_row = node->first_row;
 	heir.row_count = node->row_count;
 	heir.shared = shared - 1;
@@ -241,7 +242,7 @@ const struct tree_node *tree_children(struct tree *tree, const struct tree_node 
 int64_t tree_self_us(struct tree *tree, const struct tree_node *node)
 {
 	for (const struct tree_node *outer = node; outer->depth; outer = outer->parent)
-		if (outer->step.kind == STEP_BEHIND)
+		if (outer->step.kind == PATH_BLOCKER)
 			return 0;
 
 	int64_t us = node->ending_us;
@@ -249,7 +250,7 @@ int64_t tree_self_us(struct tree *tree, const struct tree_node *node)
 	const struct tree_node *children = tree_children(tree, node, &count);
 
 	for (size_t i = 0; i < count; i++)
-		if (children[i].step.kind == STEP_BEHIND)
+		if (children[i].step.kind == PATH_BLOCKER)
 			us += children[i].us;
 	return us;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * A call tree: paths merged by their labels, with time by tone.
+ * A call tree: paths merged by their labels, with time by category.
  *
  * Add all the rows, then walk down from tree_root.  A node's children are worked out when they are
  * first asked for, so a view pays only for what it draws.  Nodes last as long as the tree, and
@@ -16,27 +16,28 @@ enum tree_flags {
 };
 
 struct tree_node {
-	struct step step;		 /* of one of the merged paths; zeroed at the root */
-	uint32_t depth;			 /* 0 at the root */
-	const struct tree_node *parent;	 /* NULL at the root */
-	int64_t us, tone_us[TONE_COUNT]; /* its children's included */
-	int64_t ending_us;		 /* of the paths that end here */
+	struct path_step step;			 /* of one of the merged paths; zeroed at the root */
+	uint32_t depth;				 /* 0 at the root */
+	const struct tree_node *parent;		 /* NULL at the root */
+	int64_t us, category_us[CATEGORY_COUNT]; /* its children's included */
+	int64_t ending_us;			 /* of the paths that end here */
 
 	/* The tree's own: */
 	struct tree_node *children;
 	uint32_t child_count, first_row, row_count, shared;
 };
 
-struct tree *tree_create(struct lens *lens, unsigned flags);
+struct tree *tree_create(struct query *query, unsigned flags);
 
 /* Accepts NULL. */
 void tree_destroy(struct tree *tree);
 
-/* Adds a row for each of the profile's totals that the lens keeps. */
+/* Adds a row for each of the profile's totals that the query keeps. */
 void tree_add_totals(struct tree *tree);
 
 /* Adds any run of steps as a row, such as the callers of one function. */
-void tree_add_steps(struct tree *tree, const struct step *steps, size_t count, enum tone tone, int64_t us);
+void tree_add_steps(struct tree *tree, const struct path_step *steps, size_t count, enum category category,
+		    int64_t us);
 
 const struct tree_node *tree_root(struct tree *tree);
 

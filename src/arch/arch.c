@@ -24,14 +24,14 @@ static const char *const recent_calls[] = {
 
 static const char *name_of(const struct arch *abi, long number)
 {
-	if (number >= 0 && number < abi->call_count && abi->call_names[number])
-		return abi->call_names[number];
+	if (number >= 0 && number < abi->syscall_count && abi->syscall_names[number])
+		return abi->syscall_names[number];
 	if (number >= FIRST_RECENT_CALL && number - FIRST_RECENT_CALL < (long)COUNT_OF(recent_calls))
 		return recent_calls[number - FIRST_RECENT_CALL];
 	return "unknown";
 }
 
-void call_identify(struct call *call, const struct arch *abi, long number)
+void syscall_identify(struct syscall *call, const struct arch *abi, long number)
 {
 	call->abi = abi;
 	call->number = number;

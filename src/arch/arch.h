@@ -11,7 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { ARCH_MAX_REGISTERS = 17, CALL_ARGS = 6 };
+enum { ARCH_MAX_REGISTERS = 17, SYSCALL_ARGS = 6 };
 
 /* By DWARF number.  A blocked thread gives only a few. */
 struct registers {
@@ -25,25 +25,25 @@ struct arch {
 	unsigned word_size;
 
 	unsigned register_count;
-	unsigned sp, fp, pc;	       /* DWARF numbers */
-	unsigned call_args[CALL_ARGS]; /* the registers that carry a system call's arguments */
-	const char *const *call_names; /* by number, with holes */
-	unsigned call_count;
+	unsigned sp, fp, pc;		     /* DWARF numbers */
+	unsigned syscall_args[SYSCALL_ARGS]; /* the registers that carry a system call's arguments */
+	const char *const *syscall_names;    /* by number, with holes */
+	unsigned syscall_count;
 };
 
 /* A system call in progress. */
-struct call {
+struct syscall {
 	const struct arch *abi; /* NULL: there is no call */
 	long number;
 	const char *name; /* static; "unknown" if the ABI's table lacks the number */
-	uint64_t args[CALL_ARGS];
+	uint64_t args[SYSCALL_ARGS];
 };
 
 /* The ABI of programs with 8-byte or 4-byte words on this processor. */
 const struct arch *arch_for_word_size(unsigned word_size);
 
 /* Sets a call's ABI, number and name. */
-void call_identify(struct call *call, const struct arch *abi, long number);
+void syscall_identify(struct syscall *call, const struct arch *abi, long number);
 
 static inline bool registers_has(const struct registers *registers, unsigned number)
 {

@@ -20,26 +20,27 @@ struct native_stop {
 void native_decode_stop(const native_registers *raw, struct native_stop *stop);
 
 /* Reads a call's arguments, once its ABI is known. */
-void native_decode_args(const native_registers *raw, struct call *call);
+void native_decode_args(const native_registers *raw, struct syscall *call);
 
 /* Where PTRACE_POKEUSER finds a call's result. */
 extern const size_t native_result_offset;
 
 /* Gives the registers that a blocked call's arguments are known to be in. */
-void native_args_to_registers(const struct call *call, const struct arch *arch, struct registers *registers);
+void native_args_to_registers(const struct syscall *call, const struct arch *arch,
+			      struct registers *registers);
 
-enum { NATIVE_CALL_BYTES = 2 }; /* of the instruction that makes a system call */
+enum { NATIVE_SYSCALL_BYTES = 2 }; /* of the instruction that makes a system call */
 
 /* The code that ends at a thread's PC. */
-struct call_site {
+struct syscall_insn {
 	unsigned char bytes[7];
 };
 
 /* The ABI of the system call that the site has just made, or NULL if it has made none. */
-const struct arch *native_site_abi(const struct call_site *site);
+const struct arch *native_insn_abi(const struct syscall_insn *site);
 
 /* The call's number if the site loads it as a constant, else -1. */
-long native_site_number(const struct call_site *site);
+long native_insn_number(const struct syscall_insn *site);
 
 /* The registers to ask of perf events, and their decoding.  `is_32_bit` is what the sample says. */
 extern const uint64_t native_perf_mask;

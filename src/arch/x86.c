@@ -29,9 +29,9 @@ static const struct arch arch_x86_64 = {
 	.sp = RSP,
 	.fp = RBP,
 	.pc = RIP,
-	.call_args = { RDI, RSI, RDX, R10, R8, R9 },
-	.call_names = x86_64_calls,
-	.call_count = COUNT_OF(x86_64_calls),
+	.syscall_args = { RDI, RSI, RDX, R10, R8, R9 },
+	.syscall_names = x86_64_calls,
+	.syscall_count = COUNT_OF(x86_64_calls),
 };
 
 static const struct arch arch_i386 = {
@@ -42,9 +42,9 @@ static const struct arch arch_i386 = {
 	.sp = ESP,
 	.fp = EBP,
 	.pc = EIP,
-	.call_args = { EBX, ECX, EDX, ESI, EDI, EBP },
-	.call_names = i386_calls,
-	.call_count = COUNT_OF(i386_calls),
+	.syscall_args = { EBX, ECX, EDX, ESI, EDI, EBP },
+	.syscall_names = i386_calls,
+	.syscall_count = COUNT_OF(i386_calls),
 };
 
 /* The 64-bit register whose low half each i386 register is. */
@@ -82,25 +82,26 @@ void native_decode_stop(const native_registers *raw, struct native_stop *stop)
 	decode_as(stop->arch, raw, &stop->registers);
 }
 
-void native_decode_args(const native_registers *raw, struct call *call)
+void native_decode_args(const native_registers *raw, struct syscall *call)
 {
 	struct registers registers;
 
 	decode_as(call->abi, raw, &registers);
-	for (int i = 0; i < CALL_ARGS; i++)
-		call->args[i] = registers.value[call->abi->call_args[i]];
+	for (int i = 0; i < SYSCALL_ARGS; i++)
+		call->args[i] = registers.value[call->abi->syscall_args[i]];
 }
 
-void native_args_to_registers(const struct call *call, const struct arch *arch, struct registers *registers)
+void native_args_to_registers(const struct syscall *call, const struct arch *arch,
+			      struct registers *registers)
 {
 	/* Of `int 0x80` in 64-bit code the kernel shows only the low halves. */
 	if (call->abi != arch)
 		return;
-	for (int i = 0; i < CALL_ARGS; i++)
-		registers_set(registers, arch->call_args[i], call->args[i]);
+	for (int i = 0; i < SYSCALL_ARGS; i++)
+		registers_set(registers, arch->syscall_args[i], call->args[i]);
 }
 
-const struct arch *native_site_abi(const struct call_site *site)
+const struct arch *native_insn_abi(const struct syscall_insn *site)
 {
 	const unsigned char *last = site->bytes + sizeof(site->bytes) - 2;
 
@@ -110,7 +111,7 @@ const struct arch *native_site_abi(const struct call_site *site)
 	return last[0] == 0xcd && last[1] == 0x80 ? &arch_i386 : NULL;
 }
 
-long native_site_number(const struct call_site *site)
+long native_insn_number(const struct syscall_insn *site)
 {
 	int32_t number;
 

@@ -26,7 +26,7 @@ static void *run_errand(void *argument)
 	return NULL;
 }
 
-bool errand_run(void (*run)(void *job), void (*discard)(void *job), void *job, int64_t timeout_ns)
+bool timeout_run(void (*run)(void *job), void (*discard)(void *job), void *job, int64_t timeout_ns)
 {
 	struct errand *errand = xmalloc(sizeof(*errand));
 	struct timespec deadline = clock_timespec(clock_read_ns(CLOCK_REALTIME) + timeout_ns);

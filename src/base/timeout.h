@@ -13,4 +13,4 @@
  * is no longer the caller's: discard(job) is called whenever run returns.  So a
  * job is on the heap, and points to nothing of the caller's.
  */
-bool errand_run(void (*run)(void *job), void (*discard)(void *job), void *job, int64_t timeout_ns);
+bool timeout_run(void (*run)(void *job), void (*discard)(void *job), void *job, int64_t timeout_ns);

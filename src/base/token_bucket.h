@@ -9,22 +9,22 @@
 
 #include "base/macros.h"
 
-struct allowance {
+struct token_bucket {
 	double share;
 	int64_t most_ns;
 	int64_t left_ns, updated_ns;
 };
 
-static inline int64_t allowance_left(struct allowance *allowance, int64_t now_ns)
+static inline int64_t token_bucket_left(struct token_bucket *bucket, int64_t now_ns)
 {
-	int64_t earned_ns = (int64_t)((double)(now_ns - allowance->updated_ns) * allowance->share);
+	int64_t earned_ns = (int64_t)((double)(now_ns - bucket->updated_ns) * bucket->share);
 
-	allowance->updated_ns = now_ns;
-	allowance->left_ns = MIN(allowance->left_ns + earned_ns, allowance->most_ns);
-	return allowance->left_ns;
+	bucket->updated_ns = now_ns;
+	bucket->left_ns = MIN(bucket->left_ns + earned_ns, bucket->most_ns);
+	return bucket->left_ns;
 }
 
-static inline void allowance_spend(struct allowance *allowance, int64_t ns)
+static inline void token_bucket_spend(struct token_bucket *bucket, int64_t ns)
 {
-	allowance->left_ns -= ns;
+	bucket->left_ns -= ns;
 }

@@ -62,10 +62,10 @@ bool live_can_pick(void)
 static bool save(void *context, const char *path, struct error *error)
 {
 	const struct live *live = context;
-	struct lens *lens = lens_create(live->profile, &live->options->lens);
-	bool saved = outputs_save(live->options, path, lens, live->timeline, error);
+	struct query *query = query_create(live->profile, &live->options->query);
+	bool saved = outputs_save(live->options, path, query, live->timeline, error);
 
-	lens_destroy(lens);
+	query_destroy(query);
 	return saved;
 }
 
@@ -112,7 +112,7 @@ bool live_prepare_launch(struct live *live, struct launch_request *request, stru
 
 bool live_open(struct live *live, struct error *error)
 {
-	ui_focus(live->ui, &live->options->lens);
+	ui_focus(live->ui, &live->options->query);
 	message_hold(true);
 	live->open = terminal_set_mode(live->terminal, TERMINAL_SCREEN);
 	if (live->open)
@@ -271,9 +271,7 @@ void live_close(struct live *live)
 {
 	ui_destroy(live->ui);
 	live->ui = NULL;
-	pthread_mutex_lock(&live->profile->lock);
 	timeline_destroy(live->timeline);
-	pthread_mutex_unlock(&live->profile->lock);
 	live->timeline = NULL;
 	if (!live->open)
 		return;

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "cli/options.h"
-#include "profile/profile.h"
 #include "process/launch.h"
+#include "profile/profile.h"
 
 struct live;
 

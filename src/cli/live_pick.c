@@ -59,7 +59,7 @@ static struct candidate meet(pid_t pid, const struct task_stat *stat)
 	struct candidate candidate = { pid, true, 0, { .pid = pid, .start = stat->start_ticks } };
 	struct candidate *job = xmemdup(&candidate, sizeof(candidate));
 
-	if (errand_run(inspect, free, job, INSPECT_TIMEOUT_MS * NS_PER_MS)) {
+	if (timeout_run(inspect, free, job, INSPECT_TIMEOUT_MS * NS_PER_MS)) {
 		candidate = *job;
 		free(job);
 	}

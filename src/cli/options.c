@@ -101,30 +101,30 @@ static const struct entry entries[] = {
 	{ "stats", "", "FILE", TEXT, AT(stats),
 	  .help = "write the closing summary as JSON" },
 
-	{ "group", "", "KEY", CHOICE, AT(lens.group), .choices = group_names, .heading = "What stacks show",
+	{ "group", "", "KEY", CHOICE, AT(query.group), .choices = group_names, .heading = "What stacks show",
 	  .help = "the root frame:" },
-	{ "lines", "", NULL, FLAG, AT(lens.lines),
+	{ "lines", "", NULL, FLAG, AT(query.lines),
 	  .help = "source files and lines" },
-	{ "waits", "", NULL, FLAG, AT(lens.waits),
+	{ "waits", "", NULL, FLAG, AT(query.waits),
 	  .help = "the lock, file, socket or child waited on" },
-	{ "blame", "", NULL, FLAG, AT(lens.blame),
+	{ "blame", "", NULL, FLAG, AT(query.blame),
 	  .help = "--waits, and the stack of the thread behind the wait" },
-	{ "kernel", "", NULL, FLAG, AT(lens.kernel),
+	{ "kernel", "", NULL, FLAG, AT(query.kernel),
 	  .help = "kernel frames" },
-	{ "scope", "", "GLOB", TEXTS, AT(lens.scope),
+	{ "scope", "", "GLOB", TEXTS, AT(query.scope),
 	  .help = "only frames whose source file or module matches" },
 
-	{ "on-cpu", "", NULL, FLAG, AT(lens.on_cpu), .heading = "Which time to keep",
+	{ "on-cpu", "", NULL, FLAG, AT(query.on_cpu), .heading = "Which time to keep",
 	  .help = "only running time" },
-	{ "off-cpu", "", NULL, FLAG, AT(lens.off_cpu),
+	{ "off-cpu", "", NULL, FLAG, AT(query.off_cpu),
 	  .help = "only waiting time" },
-	{ "no-idle", "", NULL, FLAG, AT(lens.no_idle),
+	{ "no-idle", "", NULL, FLAG, AT(query.no_idle),
 	  .help = "only threads that ran during the profile" },
-	{ "thread", "", "GLOB", TEXTS, AT(lens.threads),
+	{ "thread", "", "GLOB", TEXTS, AT(query.threads),
 	  .help = "only threads whose name matches" },
-	{ "focus", "", "GLOB", TEXTS, AT(lens.focus),
+	{ "focus", "", "GLOB", TEXTS, AT(query.focus),
 	  .help = "only stacks with a matching frame" },
-	{ "ignore", "", "GLOB", TEXTS, AT(lens.ignore),
+	{ "ignore", "", "GLOB", TEXTS, AT(query.ignore),
 	  .help = "only stacks with no matching frame" },
 	{ "min-wait", "", "TIME", TIME, AT(min_wait_ns),
 	  .help = "only waits that lasted at least this long" },
@@ -353,9 +353,9 @@ static bool cross_check(const struct options *options, struct error *error)
 		const char *message;
 	} rules[] = {
 		{ options->user && !options->command, "--user is for a launched command: add -- COMMAND" },
-		{ options->lens.on_cpu && options->lens.off_cpu,
+		{ options->query.on_cpu && options->query.off_cpu,
 		  "--on-cpu and --off-cpu together keep nothing: leave out both to keep all" },
-		{ options->lens.on_cpu && options->min_wait_ns,
+		{ options->query.on_cpu && options->min_wait_ns,
 		  "--on-cpu and --min-wait together keep nothing: choose one" },
 		{ options->live && options->no_live, "--live contradicts --no-live: choose one" },
 		{ options->dump && options->live, "--dump takes one sample and exits: leave out --live" },
@@ -415,8 +415,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 	if (options->input && sampling)
 		return error_set(error, "--%s is for sampling, and -i opens a file: choose one",
 				 sampling->name);
-	options->lens.waits |= options->lens.blame || names_resource(&options->lens.focus) ||
-			       names_resource(&options->lens.ignore);
+	options->query.waits |= options->query.blame || names_resource(&options->query.focus) ||
+				names_resource(&options->query.ignore);
 	return take_command(options, argv + MIN(optind, argc), optind > taken, error) &&
 	       cross_check(options, error);
 }

@@ -5,12 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "analysis/query.h"
 #include "base/array.h"
 #include "base/error.h"
-#include "sampler/mode.h"
 #include "formats/format.h"
-#include "analysis/query.h"
 #include "process/proc.h"
+#include "sampler/mode.h"
 #include "unwind/unwind.h"
 
 /* The exit status of wprof's own failures. */
@@ -39,7 +39,7 @@ struct options {
 	text_list debug_dirs;
 	bool debuginfod;
 
-	struct lens_options lens;
+	struct query_options query;
 	int64_t min_wait_ns;
 	int64_t from_ns, to_ns; /* a `to_ns` of 0: the end */
 

@@ -10,7 +10,7 @@ bool outlets_open(struct outlets *outlets, const struct options *options, struct
 	if (!outlets->outputs)
 		return false;
 	if (options->stats) {
-		outlets->stats = outfile_open(options->stats, error);
+		outlets->stats = atomic_file_open(options->stats, error);
 		if (!outlets->stats)
 			return false;
 	}
@@ -22,6 +22,6 @@ bool outlets_open(struct outlets *outlets, const struct options *options, struct
 void outlets_deinit(struct outlets *outlets)
 {
 	live_destroy(outlets->live);
-	outfile_destroy(outlets->stats);
+	atomic_file_destroy(outlets->stats);
 	outputs_destroy(outlets->outputs);
 }

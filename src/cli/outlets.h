@@ -7,8 +7,8 @@
 
 struct outlets {
 	struct outputs *outputs;
-	struct outfile *stats; /* or NULL */
-	struct live *live;     /* or NULL */
+	struct atomic_file *stats; /* or NULL */
+	struct live *live;	   /* or NULL */
 };
 
 /* Opens zeroed outlets.  They need outlets_deinit also after a failure. */

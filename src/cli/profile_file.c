@@ -14,10 +14,10 @@ enum { TELLING_BYTES = 16 };
 struct request {
 	const char *path;
 	int64_t from_us, to_us, us_per_unit;
-	struct lens_options *details; /* gets the lines, waits, blame and kernel that a folded file has */
+	struct query_options *details; /* gets the lines, waits, blame and kernel that a folded file has */
 };
 
-int64_t input_us_per_unit(const struct options *options)
+int64_t profile_file_us_per_unit(const struct options *options)
 {
 	return options->unit_samples ? (US_PER_S + options->rate_hz / 2) / options->rate_hz : 1;
 }
@@ -77,8 +77,8 @@ static bool read_file(const struct request *request, struct profile *profile, st
 	return done;
 }
 
-static void show_common_details(struct lens_options *shown, const struct lens_options *a,
-				const struct lens_options *b)
+static void show_common_details(struct query_options *shown, const struct query_options *a,
+				const struct query_options *b)
 {
 	shown->lines |= a->lines && b->lines;
 	shown->waits |= a->waits && b->waits;
@@ -86,8 +86,8 @@ static void show_common_details(struct lens_options *shown, const struct lens_op
 	shown->kernel |= a->kernel && b->kernel;
 }
 
-static void tell_hidden_details(const char *path, const struct lens_options *details,
-				const struct lens_options *shown)
+static void tell_hidden_details(const char *path, const struct query_options *details,
+				const struct query_options *shown)
 {
 	AUTO_FREE char *missing =
 		xasprintf("%s%s%s%s", details->lines && !shown->lines ? " --lines" : "",
@@ -102,15 +102,16 @@ static void tell_hidden_details(const char *path, const struct lens_options *det
 			path, missing);
 }
 
-bool input_read(const struct options *options, struct profile *profile,
-		const struct lens_options *base_details, struct lens_options *shown, struct error *error)
+bool profile_file_read(const struct options *options, struct profile *profile,
+		       const struct query_options *base_details, struct query_options *shown,
+		       struct error *error)
 {
-	struct lens_options details = { 0 };
+	struct query_options details = { 0 };
 	struct request request = {
 		.path = options->input,
 		.from_us = options->from_ns / NS_PER_US,
 		.to_us = options->to_ns ? options->to_ns / NS_PER_US : INT64_MAX,
-		.us_per_unit = input_us_per_unit(options),
+		.us_per_unit = profile_file_us_per_unit(options),
 		.details = &details,
 	};
 
@@ -125,13 +126,13 @@ bool input_read(const struct options *options, struct profile *profile,
 	return true;
 }
 
-struct profile *input_read_base(const struct options *options, struct lens_options *details,
-				struct error *error)
+struct profile *profile_file_read_base(const struct options *options, struct query_options *details,
+				       struct error *error)
 {
 	struct request request = {
 		.path = options->diff_base,
 		.to_us = INT64_MAX,
-		.us_per_unit = input_us_per_unit(options),
+		.us_per_unit = profile_file_us_per_unit(options),
 		.details = details,
 	};
 
@@ -148,6 +149,6 @@ struct profile *input_read_base(const struct options *options, struct lens_optio
 		return NULL;
 	}
 	if (!options->input)
-		tell_hidden_details(request.path, details, &options->lens);
+		tell_hidden_details(request.path, details, &options->query);
 	return base;
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "cli/replay.h"
 
-#include "cli/profile_file.h"
 #include "cli/outlets.h"
+#include "cli/profile_file.h"
 
 bool replay(const struct options *options, struct error *error)
 {
@@ -10,7 +10,7 @@ bool replay(const struct options *options, struct error *error)
 	struct profile *profile = profile_create();
 	struct outlets out = { 0 };
 	bool done = outlets_open(&out, &own, profile, error) &&
-		    input_read(&own, profile, outputs_base_details(out.outputs), &own.lens, error) &&
+		    profile_file_read(&own, profile, outputs_base_details(out.outputs), &own.query, error) &&
 		    (!out.live || live_browse(out.live, error));
 
 	/* The report comes after the view has given the terminal back. */

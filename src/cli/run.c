@@ -10,13 +10,13 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "collect/run_stats.h"
-#include "cli/run_summary.h"
-#include "collect/collector.h"
-#include "process/child.h"
 #include "cli/message.h"
 #include "cli/outlets.h"
+#include "cli/run_summary.h"
 #include "cli/signals.h"
+#include "collect/collector.h"
+#include "collect/run_stats.h"
+#include "process/child.h"
 
 enum { CHORES_MS = 250, CHORES_PER_CGROUP_CHECK = 4, EXIT_POLL_MS = 20, DUMP_RATE_HZ = 1000 };
 
@@ -30,7 +30,7 @@ struct run {
 	struct outlets out;
 	struct collector *collector;
 	struct sampler *sampler;
-	struct command command;
+	struct child command;
 	int signal_fd, epoll_fd;
 
 	int64_t deadline_ns; /* of -d, or 0 */
@@ -47,6 +47,11 @@ static bool fail(struct run *run, const struct error *error)
 		run->status = EXIT_WPROF_FAILED;
 	run->over = true;
 	return false;
+}
+
+static void say_note(UNUSED void *context, const char *note)
+{
+	message(MESSAGE_NORMAL, "%s", note);
 }
 
 static void watch(struct run *run, int fd, enum source source, uint32_t flags)
@@ -73,8 +78,8 @@ static bool prepare_sampling(struct run *run, struct error *error)
 					   .duration_ns = options->dump ? 0 : options->duration_ns,
 					   .once = options->dump,
 					   .children = !options->no_children,
-					   .kernel_frames = options->lens.kernel,
-					   .fresh_titles = options->lens.group == GROUP_CMDLINE,
+					   .kernel_frames = options->query.kernel,
+					   .fresh_cmdlines = options->query.group == GROUP_CMDLINE,
 					   .hooks = collector_hooks(run->collector) },
 		error);
 	return run->sampler;
@@ -99,7 +104,7 @@ static bool launch_command(struct run *run, struct error *error)
 		run->status = failure;
 		return false;
 	}
-	command_init(&run->command, pid);
+	child_init(&run->command, pid);
 	watch(run, run->command.exit_fd, SOURCE_COMMAND, 0);
 	array_push(&run->targets.pids, pid);
 	run->own_terminal = request.terminal >= 0;
@@ -130,7 +135,7 @@ static bool take_signals(void *context)
 			continue;
 		}
 		/* Ctrl-C reaches a command on the same terminal by itself. */
-		if (command_is_running(&run->command) && (signal != SIGINT || run->own_terminal))
+		if (child_is_running(&run->command) && (signal != SIGINT || run->own_terminal))
 			kill(run->command.pid, signal);
 		end = true;
 	}
@@ -155,7 +160,7 @@ static void serve(struct run *run, int timeout_ms)
 {
 	struct epoll_event events[8];
 
-	if (command_is_running(&run->command) && run->command.exit_fd < 0)
+	if (child_is_running(&run->command) && run->command.exit_fd < 0)
 		timeout_ms = MIN(timeout_ms, EXIT_POLL_MS);
 	if (run->out.live) {
 		run->over |= !live_serve(run->out.live, run->epoll_fd, timeout_ms);
@@ -171,7 +176,7 @@ static void serve(struct run *run, int timeout_ms)
 		else if (source != SOURCE_COMMAND)
 			run->ended = true;
 	}
-	command_reap(&run->command, sampler_command_status());
+	child_reap(&run->command, sampler_command_status());
 	run->ended |= run->command.exited;
 }
 
@@ -238,18 +243,17 @@ static void do_chores(struct run *run, unsigned round)
 	struct profile *profile = run->profile;
 	struct error error;
 
-	accounts_update_own(profile);
+	run_stats_update_own(profile);
 	if (round % CHORES_PER_CGROUP_CHECK == 0)
-		accounts_update_cgroups(profile, &run->targets);
-	pthread_mutex_lock(&profile->lock);
+		run_stats_update_cgroups(profile, &run->targets);
+	PROFILE_READING(profile);
 	bool written =
 		outputs_advance(run->out.outputs, profile->summary.duration_us - COLLECTOR_LAG_US, &error);
 
 	/* A command's own output would tear the line. */
 	if (!run->out.live && !run->options->command)
-		closing_show_progress(profile,
-				      run->hears_enter ? "Enter or Ctrl-C ends it" : "Ctrl-C ends it");
-	pthread_mutex_unlock(&profile->lock);
+		run_summary_show_progress(profile,
+					  run->hears_enter ? "Enter or Ctrl-C ends it" : "Ctrl-C ends it");
 	if (!written)
 		fail(run, &error);
 }
@@ -273,7 +277,7 @@ static void stop_sampling(struct run *run)
 
 	sampler_stop(run->sampler);
 	/* The sampler can see a command go a moment before it can be reaped. */
-	while (sampler_targets_gone(run->sampler) && command_is_running(&run->command) && !run->over)
+	while (sampler_targets_gone(run->sampler) && child_is_running(&run->command) && !run->over)
 		serve(run, CHORES_MS);
 	run->stuck = !collector_finish(run->collector, take_signals, run);
 	message_progress(NULL);
@@ -282,19 +286,16 @@ static void stop_sampling(struct run *run)
 
 	int64_t cpu_us = sampler_target_cpu_ns(run->sampler) / NS_PER_US;
 
-	pthread_mutex_lock(&profile->lock);
-	profile->summary.kernel_cpu_us =
-		cpu_us + (run->command.pid ? command_reaped_cpu_us(&run->command) : 0);
-	pthread_mutex_unlock(&profile->lock);
-	accounts_update_cgroups(profile, &run->targets);
-	accounts_judge_ticks(profile);
+	PROFILE_READING(profile);
+	profile->summary.kernel_cpu_us = cpu_us + (run->command.pid ? child_reaped_cpu_us(&run->command) : 0);
+	run_stats_update_cgroups(profile, &run->targets);
+	run_stats_judge_ticks(profile);
 }
 
 /* When the target has gone, the view stays until the user or -d closes it. */
 static void close_view(struct run *run)
 {
-	AUTO_FREE char *reason =
-		run->command.exited ? command_describe_exit(&run->command) : xstrdup("exited");
+	AUTO_FREE char *reason = run->command.exited ? child_describe_exit(&run->command) : xstrdup("exited");
 
 	if (!run->over)
 		live_mark_ended(run->out.live, reason);
@@ -308,14 +309,12 @@ static void write_results(struct run *run)
 	struct profile *profile = run->profile;
 	struct error error;
 
-	accounts_update_own(profile);
-	pthread_mutex_lock(&profile->lock);
+	run_stats_update_own(profile);
+	PROFILE_READING(profile);
 	if (!outputs_finish(run->out.outputs, &error))
 		fail(run, &error);
-	pthread_mutex_unlock(&profile->lock);
 
-	accounts_update_own(profile);
-	pthread_mutex_lock(&profile->lock);
+	run_stats_update_own(profile);
 	if (run->out.stats && !outputs_write_stats(run->out.stats, profile, &error))
 		fail(run, &error);
 	if (run->options->dump)
@@ -323,18 +322,17 @@ static void write_results(struct run *run)
 			text_duration(profile->summary.self_cpu_us).text,
 			text_count(profile->summary.interrupts).text);
 	else
-		closing_print_summary(profile);
-	pthread_mutex_unlock(&profile->lock);
+		run_summary_print_summary(profile);
 }
 
 static void await_command(struct run *run)
 {
-	if (command_is_running(&run->command))
+	if (child_is_running(&run->command))
 		message(MESSAGE_VERBOSE, "waiting for process %d to exit", run->command.pid);
-	while (command_is_running(&run->command))
+	while (child_is_running(&run->command))
 		serve(run, CHORES_MS);
-	if (run->command.pid && command_exit_status(&run->command))
-		run->status = command_exit_status(&run->command);
+	if (run->command.pid && child_exit_status(&run->command))
+		run->status = child_exit_status(&run->command);
 }
 
 static void run_deinit(struct run *run)
@@ -347,7 +345,7 @@ static void run_deinit(struct run *run)
 	collector_destroy(run->collector);
 	profile_destroy(run->profile);
 	targets_deinit(&run->targets);
-	command_deinit(&run->command);
+	child_deinit(&run->command);
 	auto_close(&run->signal_fd);
 	auto_close(&run->epoll_fd);
 }
@@ -357,7 +355,8 @@ int run(const struct options *options)
 	struct run run = { .options = options, .profile = profile_create(), .signal_fd = -1, .epoll_fd = -1 };
 	struct error error;
 
-	command_init(&run.command, 0);
+	profile_listen(run.profile, (struct profile_listener){ .on_note = say_note });
+	child_init(&run.command, 0);
 	if (outlets_open(&run.out, options, run.profile, &error) &&
 	    targets_init(&run.targets, options, &error) && prepare_sampling(&run, &error) &&
 	    launch_command(&run, &error) && start_sampling(&run, &error))

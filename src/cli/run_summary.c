@@ -9,7 +9,7 @@
 
 enum { FEWEST_TICKS = 2 };
 
-void closing_show_progress(const struct profile *profile, const char *hint)
+void run_summary_show_progress(const struct profile *profile, const char *hint)
 {
 	const struct summary *summary = &profile->summary;
 	AUTO_FREE char *line =
@@ -68,7 +68,7 @@ static void print_cost(const struct summary *summary)
 		(summary->self_peak_rss_kb + 512) / 1024, disturbance);
 }
 
-void closing_print_summary(const struct profile *profile)
+void run_summary_print_summary(const struct profile *profile)
 {
 	const struct summary *summary = &profile->summary;
 
@@ -80,7 +80,7 @@ void closing_print_summary(const struct profile *profile)
 			text_duration(summary->kernel_cpu_us).text);
 }
 
-void closing_write_stats(FILE *out, const struct profile *profile)
+void run_summary_write_stats(FILE *out, const struct profile *profile)
 {
 	/* clang-format off */
 #define STAT(member) { #member, profile->summary.member }

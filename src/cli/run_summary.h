@@ -7,9 +7,9 @@
 #include "profile/profile.h"
 
 /* `hint` says how to end the run. */
-void closing_show_progress(const struct profile *profile, const char *hint);
+void run_summary_show_progress(const struct profile *profile, const char *hint);
 
 /* Two or three lines.  The summary's notes are not among them: each was said when it came up. */
-void closing_print_summary(const struct profile *profile);
+void run_summary_print_summary(const struct profile *profile);
 
-void closing_write_stats(FILE *out, const struct profile *profile);
+void run_summary_write_stats(FILE *out, const struct profile *profile);

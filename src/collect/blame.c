@@ -6,8 +6,8 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "waits/wait_graph.h"
 #include "waits/kernel.h"
+#include "waits/wait_graph.h"
 
 /* Past these, labels give way to their kind, or a server's locks and files would never add up. */
 enum { MAX_LABELS_PER_STACK = 100, MAX_LABELS = 1 << 16 };
@@ -23,7 +23,7 @@ struct blame {
 	struct watch watch;
 
 	/* The collecting thread's: */
-	struct graph *graph;
+	struct wait_graph *graph;
 	struct table sites, labels;
 	struct kernel_symbols *kernel_symbols;
 	int64_t now_us;
@@ -41,7 +41,7 @@ struct blame_thread {
 };
 
 /* A struct wait of `wait_size` bytes, which may be 0, and then the kernel's stack as text. */
-struct evidence {
+struct probe_data {
 	size_t wait_size;
 	char bytes[];
 };
@@ -106,31 +106,27 @@ static void resource_changed(void *context, struct waiter *waiter)
 	struct task_stat outsider;
 	bool alive = waiter->outsider && task_read_stat(waiter->outsider, 0, &outsider);
 
-	pthread_mutex_lock(&blame->profile->lock);
-	own->resource = add_resource(blame, own->stack, waiter->resource);
-	own->behind = alive ? add_outsider(blame->profile, waiter->outsider, outsider.name) : 0;
-	pthread_mutex_unlock(&blame->profile->lock);
+	own->resource.label = add_resource(blame, own->stack, waiter->resource);
+	own->blocker = alive ? add_outsider(blame->profile, waiter->outsider, outsider.name) : 0;
 }
 
 static void chain_changed(void *context, struct waiter *waiter)
 {
 	struct blame *blame = context;
 	struct blame_thread *thread = thread_of(waiter);
-	struct waiter *chain[GRAPH_MAX_CHAIN];
-	size_t count = graph_chain(waiter, chain);
+	struct waiter *chain[WAIT_GRAPH_MAX_CHAIN];
+	size_t count = wait_graph_chain(waiter, chain);
 	activity_id complete = 0;
 
-	pthread_mutex_lock(&blame->profile->lock);
 	for (size_t i = count; i-- > 0;) {
 		struct activity activity = thread_of(chain[i])->own;
 
 		if (i + 1 < count) {
-			activity.behind = thread_of(chain[i + 1])->id;
+			activity.blocker = thread_of(chain[i + 1])->id;
 			activity.cause = chain[i + 1]->outdated ? 0 : complete;
 		}
 		complete = profile_add_activity(blame->profile, &activity);
 	}
-	pthread_mutex_unlock(&blame->profile->lock);
 	if (complete != thread->given)
 		blame->update(thread->owner, complete);
 	thread->given = complete;
@@ -141,8 +137,6 @@ static void deadlock_found(void *context, struct waiter *const *members, size_t 
 	struct blame *blame = context;
 	struct profile *profile = blame->profile;
 
-	pthread_mutex_lock(&profile->lock);
-
 	struct deadlock_member member = {
 		.cycle = profile->deadlocks.count ? array_last(&profile->deadlocks)->cycle + 1 : 0,
 		.since_us = blame->now_us - age_ns / NS_PER_US,
@@ -151,12 +145,11 @@ static void deadlock_found(void *context, struct waiter *const *members, size_t 
 	for (size_t i = 0; i < count; i++) {
 		struct activity activity = thread_of(members[i])->own;
 
-		activity.resource = profile_add_string(profile, members[i]->resource);
+		activity.resource.label = profile_add_string(profile, members[i]->resource);
 		member.thread = thread_of(members[i])->id;
 		member.activity = profile_add_activity(profile, &activity);
 		array_push(&profile->deadlocks, member);
 	}
-	pthread_mutex_unlock(&profile->lock);
 }
 
 struct blame *blame_create(struct profile *profile, bool resources, bool kernel)
@@ -165,8 +158,9 @@ struct blame *blame_create(struct profile *profile, bool resources, bool kernel)
 
 	*blame = (struct blame){ .profile = profile, .resources = resources, .kernel = kernel };
 	watch_init(&blame->watch);
-	blame->graph = graph_create(&blame->watch, (struct graph_listener){ resource_changed, chain_changed,
-									    deadlock_found, blame });
+	blame->graph = wait_graph_create(
+		&blame->watch,
+		(struct wait_graph_listener){ resource_changed, chain_changed, deadlock_found, blame });
 	table_init(&blame->sites, sizeof(stack_id), sizeof(struct site));
 	table_init(&blame->labels, sizeof(struct site_label), sizeof(struct site_label));
 	return blame;
@@ -179,18 +173,18 @@ void blame_destroy(struct blame *blame)
 	kernel_symbols_destroy(blame->kernel_symbols);
 	table_deinit(&blame->labels);
 	table_deinit(&blame->sites);
-	graph_destroy(blame->graph);
+	wait_graph_destroy(blame->graph);
 	watch_deinit(&blame->watch);
 	free(blame);
 }
 
 struct blame_thread *blame_thread_create(struct blame *blame, pid_t pid, pid_t tid,
-					 struct unwind_process *process, void *owner)
+					 struct address_space *process, void *owner)
 {
 	struct blame_thread *thread = xmalloc(sizeof(*thread));
 
 	*thread = (struct blame_thread){ .blame = blame, .owner = owner };
-	graph_init_waiter(&thread->waiter, pid, tid, process);
+	wait_graph_init_waiter(&thread->waiter, pid, tid, process);
 	return thread;
 }
 
@@ -198,7 +192,7 @@ void blame_thread_destroy(struct blame_thread *thread)
 {
 	if (!thread)
 		return;
-	graph_remove(thread->blame->graph, &thread->waiter);
+	wait_graph_remove(thread->blame->graph, &thread->waiter);
 	free(thread);
 }
 
@@ -220,13 +214,13 @@ void *blame_probe_thread(struct blame_thread *thread, const struct snapshot *sna
 		watch_add(&blame->watch, snapshot->pid, snapshot->tid, &wait->futex);
 
 	size_t wait_size = wait ? wait->size : 0, text_size = strlen(kernel_stack) + 1;
-	struct evidence *evidence = xmalloc(sizeof(*evidence) + wait_size + text_size);
+	struct probe_data *probe_data = xmalloc(sizeof(*probe_data) + wait_size + text_size);
 
-	evidence->wait_size = wait_size;
+	probe_data->wait_size = wait_size;
 	if (wait)
-		memcpy(evidence->bytes, wait, wait_size);
-	memcpy(evidence->bytes + wait_size, kernel_stack, text_size);
-	return evidence;
+		memcpy(probe_data->bytes, wait, wait_size);
+	memcpy(probe_data->bytes + wait_size, kernel_stack, text_size);
+	return probe_data;
 }
 
 void *blame_probe_tick(struct blame *blame)
@@ -287,14 +281,13 @@ static struct futex_caller caller_at(struct blame *blame, stack_id stack)
 	return site->caller;
 }
 
-bool blame_observe(struct blame_thread *thread, thread_id id, activity_id plain, const void *evidence)
+bool blame_observe(struct blame_thread *thread, thread_id id, activity_id plain, const void *probe_data)
 {
-	const struct evidence *probed = evidence;
+	const struct probe_data *probed = probe_data;
 	struct profile *profile = thread->blame->profile;
 
 	if (!thread->blame->resources && !thread->blame->kernel)
 		return true;
-	pthread_mutex_lock(&profile->lock);
 	thread->id = id;
 	thread->given = plain;
 	thread->own = *profile_activity(profile, plain);
@@ -302,7 +295,7 @@ bool blame_observe(struct blame_thread *thread, thread_id id, activity_id plain,
 	struct sighting sighting = {
 		.thread_name = profile_string(profile, profile_thread(profile, id)->name),
 		.process_name = profile_string(profile, profile_thread(profile, id)->process_name),
-		.running = thread->own.state == STATE_RUNNING || thread->own.state == STATE_QUEUED,
+		.running = thread->own.state == STATE_RUNNING || thread->own.state == STATE_CPU_WAIT,
 		.wait = probed && probed->wait_size ? (const void *)probed->bytes : NULL,
 	};
 
@@ -310,29 +303,28 @@ bool blame_observe(struct blame_thread *thread, thread_id id, activity_id plain,
 		thread->own.kernel_stack = parse_kernel_stack(profile, probed->bytes + probed->wait_size);
 	if (sighting.wait && sighting.wait->kind == WAIT_FUTEX)
 		sighting.caller = caller_at(thread->blame, thread->own.stack);
-	pthread_mutex_unlock(&profile->lock);
-	graph_observe(thread->blame->graph, &thread->waiter, &sighting);
+	wait_graph_observe(thread->blame->graph, &thread->waiter, &sighting);
 	if (sighting.wait && sighting.wait->premature)
 		return false;
 	return !thread->blame->kernel || thread->own.state != STATE_BLOCKED || thread->own.kernel_stack;
 }
 
-void blame_settle(struct blame *blame, int64_t now_us, int64_t lag_ns, const void *evidence,
+void blame_settle(struct blame *blame, int64_t now_us, int64_t lag_ns, const void *probe_data,
 		  void (*update)(void *owner, activity_id activity))
 {
 	blame->now_us = now_us;
 	blame->update = update;
-	graph_settle(blame->graph, evidence, clock_now_ns(), lag_ns);
+	wait_graph_settle(blame->graph, probe_data, clock_now_ns(), lag_ns);
 }
 
 bool blame_in_haste(const struct blame *blame)
 {
-	return graph_in_haste(blame->graph);
+	return wait_graph_in_haste(blame->graph);
 }
 
 void blame_finish(struct blame *blame)
 {
-	graph_finish(blame->graph);
+	wait_graph_finish(blame->graph);
 }
 
 stack_id blame_kernel_stack(struct blame *blame, const uint64_t *addresses, size_t count)
@@ -350,10 +342,8 @@ stack_id blame_kernel_stack(struct blame *blame, const uint64_t *addresses, size
 			kernel_symbols_find(blame->kernel_symbols, addresses[i] - (named > 0)) ?: KERNEL_NAME;
 		named++;
 	}
-	pthread_mutex_lock(&blame->profile->lock);
 
 	stack_id stack = add_kernel_stack(blame->profile, functions, named);
 
-	pthread_mutex_unlock(&blame->profile->lock);
 	return stack;
 }

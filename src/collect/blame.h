@@ -10,7 +10,7 @@
 
 #include "process/snapshot.h"
 #include "profile/profile.h"
-#include "unwind/unwind.h"
+#include "symbols/address_space.h"
 
 struct blame;
 struct blame_thread;
@@ -22,7 +22,7 @@ void blame_destroy(struct blame *blame);
 
 /* `owner` is handed back by blame_settle. */
 struct blame_thread *blame_thread_create(struct blame *blame, pid_t pid, pid_t tid,
-					 struct unwind_process *process, void *owner);
+					 struct address_space *process, void *owner);
 
 /* For a thread that is blocked.  The evidence is thrown away if the thread turns out to have moved. */
 void *blame_probe_thread(struct blame_thread *thread, const struct snapshot *snapshot);
@@ -36,13 +36,13 @@ void *blame_probe_tick(struct blame *blame);
  * A thread's new sample, which stands until its next one.  `plain` has a stack, a state and a call.
  * False if a later look may tell more: a thread has no wait channel until it has left the run queue.
  */
-bool blame_observe(struct blame_thread *thread, thread_id id, activity_id plain, const void *evidence);
+bool blame_observe(struct blame_thread *thread, thread_id id, activity_id plain, const void *probe_data);
 
 /*
  * After the samples of a tick: calls `update` for each thread whose complete activity
  * is no longer what blame_observe or the last update gave it.
  */
-void blame_settle(struct blame *blame, int64_t now_us, int64_t lag_ns, const void *evidence,
+void blame_settle(struct blame *blame, int64_t now_us, int64_t lag_ns, const void *probe_data,
 		  void (*update)(void *owner, activity_id activity));
 
 /* Whether that should follow each tick without delay.  `lag_ns` above is how long ago the tick was. */

@@ -3,15 +3,16 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "cli/message.h"
 #include "collect/blame.h"
 #include "collect/thread_table.h"
-#include "cli/message.h"
 
 /* Events are taken in batches, as waking up costs more than most of them do. */
 enum { LONG_NAP_MS = 80, NAP_MS = 40, BLAME_NAP_MS = 10, HASTY_NAP_MS = 3, SHORT_NAP_MS = 1 };
@@ -27,7 +28,7 @@ enum { LONG_NAP_MS = 80, NAP_MS = 40, BLAME_NAP_MS = 10, HASTY_NAP_MS = 3, SHORT
 #define STUCK_NS (3 * NS_PER_S)
 
 struct collector {
-	struct ledger ledger;
+	struct thread_table table;
 	struct symbols *symbols;
 	pthread_t thread;
 	bool running, abandoned;
@@ -52,10 +53,7 @@ void collector_note(struct profile *profile, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	message(MESSAGE_NORMAL, "%s", text);
-	pthread_mutex_lock(&profile->lock);
 	profile_add_note(profile, text);
-	pthread_mutex_unlock(&profile->lock);
 }
 
 static void show_download(void *context, const char *text)
@@ -72,13 +70,13 @@ static bool is_hurried(void *context)
 {
 	struct collector *collector = context;
 
-	return atomic_load(&collector->ledger.hurry);
+	return atomic_load(&collector->table.hurry);
 }
 
 struct collector *collector_create(const struct options *options, struct profile *profile, bool waits)
 {
 	struct collector *collector = xcalloc(1, sizeof(*collector));
-	struct ledger *ledger = &collector->ledger;
+	struct thread_table *table = &collector->table;
 
 	collector->finish_fd = eventfd(0, EFD_CLOEXEC);
 	collector->dump_fd = eventfd(0, EFD_CLOEXEC);
@@ -86,17 +84,17 @@ struct collector *collector_create(const struct options *options, struct profile
 		symbols_create(&(struct symbols_options){ .debug_dirs = options->debug_dirs.items,
 							  .debug_dir_count = options->debug_dirs.count,
 							  .debuginfod = options->debuginfod,
-							  .c_library_lines = options->lens.lines,
+							  .c_library_lines = options->query.lines,
 							  .progress = show_download,
 							  .cancelled = is_hurried,
 							  .context = collector });
-	ledger->options = options;
-	ledger->profile = profile;
-	ledger->unwinder = unwinder_create(collector->symbols, options->unwinder);
-	ledger->namer = namer_create(collector->symbols, profile);
-	if (waits || options->lens.kernel)
-		ledger->blame = blame_create(profile, waits, options->lens.kernel);
-	ledger_init(ledger);
+	table->options = options;
+	table->profile = profile;
+	table->unwinder = unwinder_create(collector->symbols, options->unwinder);
+	table->symbolizer = symbolizer_create(collector->symbols, profile);
+	if (waits || options->query.kernel)
+		table->blame = blame_create(profile, waits, options->query.kernel);
+	thread_table_init(table);
 	return collector;
 }
 
@@ -105,12 +103,12 @@ void collector_destroy(struct collector *collector)
 	if (!collector || collector->abandoned)
 		return;
 
-	struct ledger *ledger = &collector->ledger;
+	struct thread_table *table = &collector->table;
 
-	ledger_deinit(ledger);
-	blame_destroy(ledger->blame);
-	namer_destroy(ledger->namer);
-	unwinder_destroy(ledger->unwinder);
+	thread_table_deinit(table);
+	blame_destroy(table->blame);
+	symbolizer_destroy(table->symbolizer);
+	unwinder_destroy(table->unwinder);
 	symbols_destroy(collector->symbols);
 	auto_close(&collector->finish_fd);
 	auto_close(&collector->dump_fd);
@@ -119,7 +117,7 @@ void collector_destroy(struct collector *collector)
 
 struct sampler_hooks collector_hooks(struct collector *collector)
 {
-	return ledger_hooks(&collector->ledger);
+	return thread_table_hooks(&collector->table);
 }
 
 int collector_dump_fd(const struct collector *collector)
@@ -127,13 +125,13 @@ int collector_dump_fd(const struct collector *collector)
 	return collector->dump_fd;
 }
 
-static void update_summary(struct ledger *ledger, const struct event *tick)
+static void update_summary(struct thread_table *table, const struct event *tick)
 {
 	const struct sampler_counts *counts = &tick->tick.counts;
-	struct summary *summary = &ledger->profile->summary;
+	struct summary *summary = &table->profile->summary;
 
-	pthread_mutex_lock(&ledger->profile->lock);
-	summary->duration_us = (tick->time_ns - ledger->start_ns) / NS_PER_US;
+	PROFILE_READING(table->profile);
+	summary->duration_us = (tick->time_ns - table->start_ns) / NS_PER_US;
 	summary->ticks = counts->ticks;
 	summary->ticks_missed = counts->ticks_missed;
 	summary->ticks_late = counts->ticks_late;
@@ -144,69 +142,68 @@ static void update_summary(struct ledger *ledger, const struct event *tick)
 	summary->calls_cut_short = counts->calls_cut_short;
 	summary->perf_records_lost = counts->perf_records_lost;
 	/* However many rounds it takes, a dump stands for one tick. */
-	if (ledger->options->dump) {
-		summary->duration_us = ledger->scales.period_ns / NS_PER_US;
+	if (table->options->dump) {
+		summary->duration_us = table->config.period_ns / NS_PER_US;
 		summary->ticks = 1;
 		summary->ticks_missed = summary->ticks_late = 0;
 	}
-	pthread_mutex_unlock(&ledger->profile->lock);
 }
 
-static void update_scales(struct scales *scales, const struct event *tick, int64_t before_ns)
+static void update_account_config(struct account_config *config, const struct event *tick, int64_t before_ns)
 {
 	const struct sampler_counts *counts = &tick->tick.counts;
 	double kept = (double)(counts->ticks + 1) / (double)(counts->ticks + counts->ticks_missed + 1);
 
-	scales->has_times = tick->tick.has_times;
-	scales->steal_share = tick->tick.steal_share;
-	scales->tick_rate = kept / (double)scales->period_ns;
-	if (tick->time_ns - before_ns > BLIND_NS + 2 * scales->period_ns && tick->tick.idle_ns > BLIND_NS) {
-		scales->blind_from_ns = tick->time_ns - tick->tick.idle_ns;
-		scales->blind_to_ns = tick->time_ns;
+	config->has_times = tick->tick.has_times;
+	config->steal_share = tick->tick.steal_share;
+	config->tick_rate = kept / (double)config->period_ns;
+	if (tick->time_ns - before_ns > BLIND_NS + 2 * config->period_ns && tick->tick.idle_ns > BLIND_NS) {
+		config->blind_from_ns = tick->time_ns - tick->tick.idle_ns;
+		config->blind_to_ns = tick->time_ns;
 	}
 }
 
 /* A request is answered in the first tick that begins after it, which is complete at the next. */
 static void check_dump(struct collector *collector, const struct event *tick, int64_t before_ns)
 {
-	const struct ledger *ledger = &collector->ledger;
-	bool patient = tick->time_ns - ledger->start_ns < DUMP_PATIENCE_NS;
+	const struct thread_table *table = &collector->table;
+	bool patient = tick->time_ns - table->start_ns < DUMP_PATIENCE_NS;
 
-	if (collector->requests_seen != ledger->requests) {
-		collector->requests_seen = ledger->requests;
+	if (collector->requests_seen != table->requests) {
+		collector->requests_seen = table->requests;
 		collector->answers_due_ns = clock_now_ns() + NS_PER_MS;
 	}
 	if (tick->tick.counts.ticks && before_ns > collector->answers_due_ns &&
-	    !(patient && (tick->tick.awaited || ledger->coming)))
+	    !(patient && (tick->tick.awaited || table->coming)))
 		eventfd_write(collector->dump_fd, 1);
 }
 
 static void take_tick(struct collector *collector, const struct event *tick)
 {
-	struct ledger *ledger = &collector->ledger;
-	int64_t before_ns = ledger->tick_ns, ticks = tick->tick.counts.ticks;
+	struct thread_table *table = &collector->table;
+	int64_t before_ns = table->tick_ns, ticks = tick->tick.counts.ticks;
 
-	ledger_take_tick(ledger, tick);
-	update_scales(&ledger->scales, tick, before_ns);
-	update_summary(ledger, tick);
+	thread_table_take_tick(table, tick);
+	update_account_config(&table->config, tick, before_ns);
+	update_summary(table, tick);
 	if (ticks && !collector->announced) {
 		collector->announced = true;
 		message(MESSAGE_VERBOSE, "sampling has begun, with --capture %s",
-			options_capture_name(ledger->options->capture));
+			options_capture_name(table->options->capture));
 	}
-	if (ledger->options->dump) {
+	if (table->options->dump) {
 		check_dump(collector, tick, before_ns);
 		return;
 	}
 	if (tick->time_ns - collector->flushed_ns >= FLUSH_NS) {
 		collector->flushed_ns = tick->time_ns;
-		ledger_flush(ledger, before_ns - HOLD_BACK_NS);
+		thread_table_flush(table, before_ns - HOLD_BACK_NS);
 	}
 	/* Goroutines are read as they are now, so there is no use in doing it for ticks long past. */
-	if (ledger->options->goroutines && tick->time_ns - collector->advanced_ns >= GOROUTINES_NS &&
+	if (table->options->goroutines && tick->time_ns - collector->advanced_ns >= GOROUTINES_NS &&
 	    clock_now_ns() - tick->time_ns < 2 * GOROUTINES_NS) {
-		ledger_advance_goroutines(ledger, tick->time_ns,
-					  (uint32_t)(ticks - collector->advanced_ticks));
+		thread_table_advance_goroutines(table, tick->time_ns,
+						(uint32_t)(ticks - collector->advanced_ticks));
 		collector->advanced_ns = tick->time_ns;
 		collector->advanced_ticks = ticks;
 	}
@@ -219,21 +216,21 @@ static void take_event(struct collector *collector, const struct event *event)
 		take_tick(collector, event);
 		break;
 	case EVENT_NAMES:
-		ledger_take_names(event);
+		thread_table_take_names(event);
 		break;
 	case EVENT_SAMPLE:
-		ledger_take_sample(event);
+		thread_table_take_sample(event);
 		if (!sample_state_runnable(event->sample.timing.state))
 			collector->wait_seen_ns = event->time_ns;
 		break;
 	case EVENT_THREAD_GONE:
-		ledger_take_thread_gone(event);
+		thread_table_take_thread_gone(event);
 		break;
 	case EVENT_PROCESS_GONE:
-		ledger_take_process_gone(event);
+		thread_table_take_process_gone(event);
 		break;
 	case EVENT_NOTICE:
-		collector_note(collector->ledger.profile, "%s", event->text);
+		collector_note(collector->table.profile, "%s", event->text);
 		break;
 	}
 }
@@ -245,33 +242,33 @@ static void note_missing(void *profile, const char *line)
 
 static void conclude(struct collector *collector)
 {
-	struct ledger *ledger = &collector->ledger;
+	struct thread_table *table = &collector->table;
 
-	if (ledger->blame)
-		blame_finish(ledger->blame);
-	if (ledger->options->goroutines && !ledger->found_go)
-		collector_note(ledger->profile, "--goroutines found no Go program, so threads are shown");
-	symbols_list_missing(collector->symbols, ledger->options->verbose, note_missing, ledger->profile);
+	if (table->blame)
+		blame_finish(table->blame);
+	if (table->options->goroutines && !table->found_go)
+		collector_note(table->profile, "--goroutines found no Go program, so threads are shown");
+	symbols_list_missing(collector->symbols, table->options->verbose, note_missing, table->profile);
 }
 
 /* At the start, sampling waits to be told what to copy of a Go program. */
 static int nap_ms(const struct collector *collector)
 {
-	const struct ledger *ledger = &collector->ledger;
+	const struct thread_table *table = &collector->table;
 
-	if (ledger->options->dump || clock_now_ns() - ledger->start_ns < EAGER_NS)
+	if (table->options->dump || clock_now_ns() - table->start_ns < EAGER_NS)
 		return SHORT_NAP_MS;
-	if (ledger->blame && blame_in_haste(ledger->blame))
+	if (table->blame && blame_in_haste(table->blame))
 		return HASTY_NAP_MS;
-	if (ledger->tick_ns - collector->wait_seen_ns < WAITS_LIKELY_NS)
-		return ledger->options->lens.waits ? BLAME_NAP_MS : NAP_MS;
-	return ledger->options->goroutines ? NAP_MS : LONG_NAP_MS;
+	if (table->tick_ns - collector->wait_seen_ns < WAITS_LIKELY_NS)
+		return table->options->query.waits ? BLAME_NAP_MS : NAP_MS;
+	return table->options->goroutines ? NAP_MS : LONG_NAP_MS;
 }
 
 static void *collect(void *argument)
 {
 	struct collector *collector = argument;
-	struct event_queue *queue = sampler_events(collector->ledger.sampler);
+	struct event_queue *queue = sampler_events(collector->table.sampler);
 	struct pollfd finish = { collector->finish_fd, POLLIN, 0 };
 	bool last;
 
@@ -292,10 +289,10 @@ static void *collect(void *argument)
 bool collector_start(struct collector *collector, struct sampler *sampler, int64_t start_ns,
 		     struct error *error)
 {
-	struct ledger *ledger = &collector->ledger;
+	struct thread_table *table = &collector->table;
 
-	ledger->sampler = sampler;
-	ledger->start_ns = ledger->tick_ns = collector->flushed_ns = collector->advanced_ns = start_ns;
+	table->sampler = sampler;
+	table->start_ns = table->tick_ns = collector->flushed_ns = collector->advanced_ns = start_ns;
 	errno = pthread_create(&collector->thread, NULL, collect, collector);
 	collector->running = errno == 0;
 	return collector->running || error_errno(error, "cannot start the collecting thread");
@@ -326,13 +323,13 @@ bool collector_finish(struct collector *collector, bool (*impatient)(void *conte
 		if (pthread_timedjoin_np(collector->thread, NULL, &deadline) == 0)
 			return true;
 		if (impatient(context))
-			atomic_store(&collector->ledger.hurry, true);
-		if (is_at_work(collector, &progress) && !atomic_load(&collector->ledger.hurry))
+			atomic_store(&collector->table.hurry, true);
+		if (is_at_work(collector, &progress) && !atomic_load(&collector->table.hurry))
 			worked_ns = clock_now_ns();
 	}
 	collector->abandoned = true;
 	collector_note(
-		collector->ledger.profile,
+		collector->table.profile,
 		"gave up waiting for a target's file to be read, so the end of the profile is missing");
 	return false;
 }

@@ -2,9 +2,9 @@
 /* The collecting thread: takes the sampler's events, unwinds and weighs them, and fills the profile. */
 #pragma once
 
-#include "sampler/sampler.h"
 #include "cli/options.h"
 #include "profile/profile.h"
+#include "sampler/sampler.h"
 
 /* Time enters the profile at most this long after it has passed, unless the collector is held up. */
 #define COLLECTOR_LAG_US 600000

@@ -8,15 +8,15 @@ enum { BY_CHANCE_STEPS = 5 };
 
 /* The time in pieces that may be scaled. */
 struct sums {
-	int64_t of[WEIGHED_ASLEEP + 1];
+	int64_t of[INTERVAL_ASLEEP + 1];
 	int64_t all;
 };
 
-static struct sums add_up(const struct weigher *weigher)
+static struct sums add_up(const struct time_account *account)
 {
 	struct sums sums = { 0 };
 
-	array_each(piece, &weigher->pieces) {
+	array_each(piece, &account->pieces) {
 		if (piece->fixed)
 			continue;
 		sums.of[piece->as] += piece->length_ns;
@@ -59,85 +59,90 @@ static bool vouches(struct voucher *voucher, int64_t length_ns)
  * Else it waits for the next sample.  If there is too much of it for that, the thread does little
  * but enter and leave waits, or the time is lost.  False if it is to wait.
  */
-static bool place_missed_run(struct weigher *weigher, struct scales *scales, int64_t length_ns,
-			     uint32_t *what)
+static bool place_missed_run(struct time_account *account, struct account_config *config, int64_t length_ns,
+			     uint32_t *activity)
 {
-	struct voucher *kin = table_find(&scales->vouchers, &weigher->kin);
+	struct voucher *pool_key = table_find(&config->vouchers, &account->pool_key);
 
-	if (weigher->run_unseen)
-		*what = PLACE_LOST;
-	else if (vouches(&weigher->voucher, length_ns))
-		*what = weigher->voucher.what;
-	else if (kin && kin->giver != weigher->place.who && vouches(kin, length_ns))
-		*what = kin->what;
-	else if (weigher->run_owed_ns >= BY_CHANCE_STEPS * weigher->step_ns)
-		*what = weigher->in_call_what;
+	if (account->run_unseen)
+		*activity = ATTRIBUTION_LOST;
+	else if (vouches(&account->voucher, length_ns))
+		*activity = account->voucher.activity;
+	else if (pool_key && pool_key->giver != account->attribution.thread && vouches(pool_key, length_ns))
+		*activity = pool_key->activity;
+	else if (account->run_owed_ns >= BY_CHANCE_STEPS * account->step_ns)
+		*activity = account->in_call_what;
 	else
 		return false;
 	return true;
 }
 
 /* Adds a running piece where the thread first woke.  Scaling gives it its length. */
-static void insert_missed_run(struct weigher *weigher, struct scales *scales, struct sums *sums)
+static void insert_missed_run(struct time_account *account, struct account_config *config, struct sums *sums)
 {
-	int64_t length_ns = MIN(weigher->run_owed_ns, sums->all);
-	struct piece piece = { .place.who = weigher->place.who, .as = WEIGHED_RUNNING, .length_ns = 1 };
+	int64_t length_ns = MIN(account->run_owed_ns, sums->all);
+	struct piece piece = { .attribution.thread = account->attribution.thread,
+			       .as = INTERVAL_RUNNING,
+			       .length_ns = 1 };
 	size_t at = 0;
 
-	if (length_ns < scales->period_ns / 8 ||
-	    !place_missed_run(weigher, scales, length_ns, &piece.place.what))
+	if (length_ns < config->period_ns / 8 ||
+	    !place_missed_run(account, config, length_ns, &piece.attribution.activity))
 		return;
-	while (weigher->pieces.items[at].fixed)
+	while (account->pieces.items[at].fixed)
 		at++;
-	at += weigher->pieces.items[at].ends_wait;
-	array_push(&weigher->pieces, piece);
-	for (size_t i = weigher->pieces.count - 1; i > at; i--)
-		weigher->pieces.items[i] = weigher->pieces.items[i - 1];
-	weigher->pieces.items[at] = piece;
-	sums->of[WEIGHED_RUNNING] = piece.length_ns;
+	at += account->pieces.items[at].ends_wait;
+	array_push(&account->pieces, piece);
+	for (size_t i = account->pieces.count - 1; i > at; i--)
+		account->pieces.items[i] = account->pieces.items[i - 1];
+	account->pieces.items[at] = piece;
+	sums->of[INTERVAL_RUNNING] = piece.length_ns;
 }
 
-static void renew_vouchers(struct weigher *weigher, struct scales *scales)
+static void renew_vouchers(struct time_account *account, struct account_config *config)
 {
-	struct voucher voucher = { weigher->kin, weigher->place.who, .room_ns = 3 * weigher->step_ns / 2 };
+	struct voucher voucher = { account->pool_key, account->attribution.thread,
+				   .room_ns = 3 * account->step_ns / 2 };
 
-	array_each(piece, &weigher->pieces)
-		if (piece->as == WEIGHED_RUNNING && !piece->fixed)
-			voucher.what = piece->place.what;
-	weigher->voucher = voucher;
-	voucher.room_ns = BY_CHANCE_STEPS * weigher->step_ns;
-	if (weigher->kin)
-		*(struct voucher *)table_put(&scales->vouchers, &voucher, NULL) = voucher;
+	array_each(piece, &account->pieces)
+		if (piece->as == INTERVAL_RUNNING && !piece->fixed)
+			voucher.activity = piece->attribution.activity;
+	account->voucher = voucher;
+	voucher.room_ns = BY_CHANCE_STEPS * account->step_ns;
+	if (account->pool_key)
+		*(struct voucher *)table_put(&config->vouchers, &voucher, NULL) = voucher;
 }
 
-static void rescale(struct weigher *weigher, const struct sums *sums, int64_t working_ns)
+static void rescale(struct time_account *account, const struct sums *sums, int64_t working_ns)
 {
-	struct dealer working = { sums->of[WEIGHED_RUNNING], working_ns };
-	struct dealer rest = { sums->of[WEIGHED_QUEUED] + sums->of[WEIGHED_ASLEEP], sums->all - working_ns };
+	struct dealer working = { sums->of[INTERVAL_RUNNING], working_ns };
+	struct dealer rest = { sums->of[INTERVAL_CPU_WAIT] + sums->of[INTERVAL_ASLEEP],
+			       sums->all - working_ns };
 
-	array_each(piece, &weigher->pieces)
+	array_each(piece, &account->pieces)
 		if (!piece->fixed)
 			piece->length_ns =
-				deal(piece->as == WEIGHED_RUNNING ? &working : &rest, piece->length_ns);
+				deal(piece->as == INTERVAL_RUNNING ? &working : &rest, piece->length_ns);
 }
 
 /* Shows `queued_ns` of the time of one class as spent waiting for a processor, in the same stacks. */
-static void carve_queueing(struct weigher *weigher, enum weighed_as as, int64_t total_ns, int64_t queued_ns)
+static void carve_queueing(struct time_account *account, enum interval_state as, int64_t total_ns,
+			   int64_t queued_ns)
 {
 	struct dealer dealer = { total_ns, queued_ns };
 	piece_list carved = { 0 };
 
-	if (queued_ns <= part_of(total_ns, BALANCE_NEGLIGIBLE_SHARE))
+	if (queued_ns <= part_of(total_ns, RECONCILE_NEGLIGIBLE_SHARE))
 		return;
-	array_reserve(&carved, 2 * weigher->pieces.count);
-	array_each(piece, &weigher->pieces) {
+	array_reserve(&carved, 2 * account->pieces.count);
+	array_each(piece, &account->pieces) {
 		struct piece queued = *piece;
 
 		if (piece->fixed || piece->as != as) {
 			array_push(&carved, *piece);
 			continue;
 		}
-		queued.as = WEIGHED_QUEUED;
+		queued.as = INTERVAL_CPU_WAIT;
 		queued.samples = 0;
 		queued.length_ns = deal(&dealer, piece->length_ns);
 		piece->length_ns -= queued.length_ns;
@@ -145,59 +150,59 @@ static void carve_queueing(struct weigher *weigher, enum weighed_as as, int64_t 
 		array_push(&carved, piece->ends_wait ? *piece : queued);
 		array_push(&carved, piece->ends_wait ? queued : *piece);
 	}
-	array_deinit(&weigher->pieces);
-	weigher->pieces = carved;
+	array_deinit(&account->pieces);
+	account->pieces = carved;
 }
 
 /*
  * How much time goes to the samples that found the thread at work, on a processor or pushed
  * off one.  It ran at least that long, and at most queued for the rest; within that, the samples decide.
  */
-static int64_t working_time(struct weigher *weigher, const struct sums *sums, int64_t run_ns,
+static int64_t working_time(struct time_account *account, const struct sums *sums, int64_t run_ns,
 			    int64_t queue_ns)
 {
-	int64_t sampled_ns = sums->of[WEIGHED_RUNNING];
+	int64_t sampled_ns = sums->of[INTERVAL_RUNNING];
 
-	if (!sampled_ns || !(sums->of[WEIGHED_QUEUED] + sums->of[WEIGHED_ASLEEP]))
+	if (!sampled_ns || !(sums->of[INTERVAL_CPU_WAIT] + sums->of[INTERVAL_ASLEEP]))
 		return sampled_ns;
 
-	int64_t working_ns = MIN(CLAMP(sampled_ns - weigher->skew_ns, run_ns, run_ns + queue_ns), sums->all);
+	int64_t working_ns = MIN(CLAMP(sampled_ns - account->skew_ns, run_ns, run_ns + queue_ns), sums->all);
 
-	weigher->skew_ns = CLAMP(weigher->skew_ns + working_ns - sampled_ns, -sums->all, sums->all);
+	account->skew_ns = CLAMP(account->skew_ns + working_ns - sampled_ns, -sums->all, sums->all);
 	return working_ns;
 }
 
-void balance_pieces(struct weigher *weigher, struct scales *scales)
+void reconcile_segments(struct time_account *account, struct account_config *config)
 {
-	struct sums sums = add_up(weigher);
+	struct sums sums = add_up(account);
 
 	if (!sums.all)
 		return;
-	if (sums.of[WEIGHED_RUNNING])
-		renew_vouchers(weigher, scales);
+	if (sums.of[INTERVAL_RUNNING])
+		renew_vouchers(account, config);
 	else
-		insert_missed_run(weigher, scales, &sums);
-	weigher->run_unseen = false;
+		insert_missed_run(account, config, &sums);
+	account->run_unseen = false;
 
 	/* The kernel counts a wait for a processor only at its end, and never what a hypervisor takes. */
-	int64_t uncounted_ns = sample_state_runnable(weigher->last.state) ? 2 * weigher->turn_ns : 0;
-	int64_t run_ns = MAX(weigher->run_owed_ns, 0),
-		queue_ns = MAX(weigher->queue_owed_ns + uncounted_ns, 0);
-	int64_t stolen_ns = part_of(run_ns, scales->steal_share);
-	int64_t working_ns = working_time(weigher, &sums, run_ns, queue_ns + stolen_ns);
+	int64_t uncounted_ns = sample_state_runnable(account->last.state) ? 2 * account->turn_ns : 0;
+	int64_t run_ns = MAX(account->run_owed_ns, 0),
+		queue_ns = MAX(account->queue_owed_ns + uncounted_ns, 0);
+	int64_t stolen_ns = part_of(run_ns, config->steal_share);
+	int64_t working_ns = working_time(account, &sums, run_ns, queue_ns + stolen_ns);
 	int64_t preempted_ns = CLAMP(working_ns - run_ns, 0, queue_ns + stolen_ns);
 
-	rescale(weigher, &sums, working_ns);
+	rescale(account, &sums, working_ns);
 
-	struct sums scaled = add_up(weigher);
-	int64_t left_ns = weigher->queue_owed_ns - MIN(preempted_ns, queue_ns) - scaled.of[WEIGHED_QUEUED];
-	int64_t woken_ns = CLAMP(left_ns, 0, scaled.of[WEIGHED_ASLEEP]);
-	int64_t bound_ns = 2 * BY_CHANCE_STEPS * weigher->step_ns + BALANCE_LAG_NS;
+	struct sums scaled = add_up(account);
+	int64_t left_ns = account->queue_owed_ns - MIN(preempted_ns, queue_ns) - scaled.of[INTERVAL_CPU_WAIT];
+	int64_t woken_ns = CLAMP(left_ns, 0, scaled.of[INTERVAL_ASLEEP]);
+	int64_t bound_ns = 2 * BY_CHANCE_STEPS * account->step_ns + RECONCILE_LAG_NS;
 
-	carve_queueing(weigher, WEIGHED_RUNNING, working_ns, preempted_ns);
-	carve_queueing(weigher, WEIGHED_ASLEEP, scaled.of[WEIGHED_ASLEEP], woken_ns);
+	carve_queueing(account, INTERVAL_RUNNING, working_ns, preempted_ns);
+	carve_queueing(account, INTERVAL_ASLEEP, scaled.of[INTERVAL_ASLEEP], woken_ns);
 	if (working_ns)
-		weigher->running_share = 1 - (double)preempted_ns / (double)working_ns;
-	weigher->run_owed_ns = CLAMP(weigher->run_owed_ns - (working_ns - preempted_ns), -bound_ns, bound_ns);
-	weigher->queue_owed_ns = CLAMP(left_ns - woken_ns, -bound_ns - uncounted_ns, bound_ns);
+		account->running_share = 1 - (double)preempted_ns / (double)working_ns;
+	account->run_owed_ns = CLAMP(account->run_owed_ns - (working_ns - preempted_ns), -bound_ns, bound_ns);
+	account->queue_owed_ns = CLAMP(left_ns - woken_ns, -bound_ns - uncounted_ns, bound_ns);
 }

@@ -12,29 +12,27 @@
 /* A shortfall is worth a warning from one tick in so many, and from so many ticks. */
 enum { NOTABLE_PART = 10, NOTABLE_TICKS = 10 };
 
-void accounts_update_own(struct profile *profile)
+void run_stats_update_own(struct profile *profile)
 {
 	struct rusage usage;
 
 	getrusage(RUSAGE_SELF, &usage);
-	pthread_mutex_lock(&profile->lock);
+	PROFILE_READING(profile);
 	profile->summary.self_cpu_us = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) / NS_PER_US;
 	profile->summary.self_peak_rss_kb = usage.ru_maxrss;
-	pthread_mutex_unlock(&profile->lock);
 }
 
-void accounts_update_cgroups(struct profile *profile, struct targets *targets)
+void run_stats_update_cgroups(struct profile *profile, struct targets *targets)
 {
 	targets_watch_limits(targets);
 
 	int64_t throttled_us = cgroup_limits_throttled_us(targets->limits);
 	int64_t cpu_us = targets->cgroup ? cgroup_cpu_us(targets->cgroup) : 0;
 
-	pthread_mutex_lock(&profile->lock);
+	PROFILE_READING(profile);
 	profile->summary.throttled_us = throttled_us;
 	if (cpu_us)
 		profile->summary.kernel_cpu_us = cpu_us;
-	pthread_mutex_unlock(&profile->lock);
 }
 
 static bool is_notable(int64_t part, int64_t whole)
@@ -42,11 +40,10 @@ static bool is_notable(int64_t part, int64_t whole)
 	return part >= NOTABLE_TICKS && part * NOTABLE_PART >= whole;
 }
 
-void accounts_judge_ticks(struct profile *profile)
+void run_stats_judge_ticks(struct profile *profile)
 {
-	pthread_mutex_lock(&profile->lock);
+	PROFILE_READING(profile);
 	struct summary summary = profile->summary;
-	pthread_mutex_unlock(&profile->lock);
 
 	int64_t due = summary.ticks + summary.ticks_missed;
 

@@ -6,10 +6,10 @@
 #include "profile/profile.h"
 
 /* wprof's own CPU time and memory so far. */
-void accounts_update_own(struct profile *profile);
+void run_stats_update_own(struct profile *profile);
 
 /* What the targets' cgroups tell. */
-void accounts_update_cgroups(struct profile *profile, struct targets *targets);
+void run_stats_update_cgroups(struct profile *profile, struct targets *targets);
 
 /* At the end: warns if the ticks were too few, too late or too thin to be taken at face value. */
-void accounts_judge_ticks(struct profile *profile);
+void run_stats_judge_ticks(struct profile *profile);

@@ -37,9 +37,9 @@ struct verdict {
 	bool on_thread;
 };
 
-struct goroutines {
+struct runtime_tasks {
 	struct profile *profile;
-	struct namer *namer;
+	struct symbolizer *symbolizer;
 	struct go_census *census;
 	bool once;
 	bool sharing, told_of_subset;
@@ -55,14 +55,14 @@ struct goroutines {
 /* How many processes take censuses. */
 static int64_t sharers;
 
-struct goroutines *goroutines_create(struct profile *profile, struct namer *namer,
-				     struct unwind_process *process, int64_t start_us, bool once)
+struct runtime_tasks *runtime_tasks_create(struct profile *profile, struct symbolizer *symbolizer,
+					   struct unwind_process *process, int64_t start_us, bool once)
 {
-	struct goroutines *goroutines = xmalloc(sizeof(*goroutines));
+	struct runtime_tasks *goroutines = xmalloc(sizeof(*goroutines));
 
-	*goroutines = (struct goroutines){
+	*goroutines = (struct runtime_tasks){
 		.profile = profile,
-		.namer = namer,
+		.symbolizer = symbolizer,
 		.census = go_census_create(process),
 		.once = once,
 		.until_us = start_us,
@@ -73,14 +73,12 @@ struct goroutines *goroutines_create(struct profile *profile, struct namer *name
 	return goroutines;
 }
 
-void goroutines_destroy(struct goroutines *goroutines)
+void runtime_tasks_destroy(struct runtime_tasks *goroutines)
 {
 	if (!goroutines)
 		return;
-	pthread_mutex_lock(&goroutines->profile->lock);
 	if (goroutines->thread && !goroutines->once)
-		goroutines->profile->statuses.items[goroutines->thread].now = 0;
-	pthread_mutex_unlock(&goroutines->profile->lock);
+		profile_set_status(goroutines->profile, goroutines->thread, 0, false);
 	sharers -= goroutines->sharing;
 	table_deinit(&goroutines->tallies);
 	table_deinit(&goroutines->verdicts);
@@ -88,13 +86,13 @@ void goroutines_destroy(struct goroutines *goroutines)
 	free(goroutines);
 }
 
-bool goroutines_active(const struct goroutines *goroutines)
+bool runtime_tasks_active(const struct runtime_tasks *goroutines)
 {
 	return go_census_is_possible(goroutines->census);
 }
 
-void goroutines_observe(struct goroutines *goroutines, const struct unwind_result *result, stack_id stack,
-			thread_id thread)
+void runtime_tasks_observe(struct runtime_tasks *goroutines, const struct unwind_result *result,
+			   stack_id stack, thread_id thread)
 {
 	bool added;
 	struct verdict *verdict = table_put(&goroutines->verdicts, &stack, &added);
@@ -105,7 +103,7 @@ void goroutines_observe(struct goroutines *goroutines, const struct unwind_resul
 }
 
 /* A stack that was never unwound, such as [running] or [lost], may well be a goroutine's. */
-void goroutines_take_span(struct goroutines *goroutines, const struct span *span)
+void runtime_tasks_take_span(struct runtime_tasks *goroutines, const struct span *span)
 {
 	stack_id stack = profile_activity(goroutines->profile, span->activity)->stack;
 	const struct verdict *verdict = table_find(&goroutines->verdicts, &stack);
@@ -118,20 +116,19 @@ void goroutines_take_span(struct goroutines *goroutines, const struct span *span
 	tally->taken_samples += span->samples;
 }
 
-static struct tally *tally_of(struct goroutines *goroutines, const struct go_parked *parked)
+static struct tally *tally_of(struct runtime_tasks *goroutines, const struct go_parked *parked)
 {
 	struct profile *profile = goroutines->profile;
 	struct activity activity = {
-		.stack = parked->stack ? namer_stack(goroutines->namer, parked->stack) : 0,
-		.state = parked->reason ? STATE_BLOCKED : STATE_QUEUED,
+		.stack = parked->stack ? symbolizer_stack(goroutines->symbolizer, parked->stack) : 0,
+		.state = parked->reason ? STATE_BLOCKED : STATE_CPU_WAIT,
+		.flags = parked->reason ? ACTIVITY_PARKED : 0,
 	};
 
-	pthread_mutex_lock(&profile->lock);
 	if (!parked->stack)
 		activity.stack = profile_add_marker(profile, 0, MARKER_LOST);
-	activity.call = profile_add_string(profile, parked->reason);
+	activity.reason = profile_add_string(profile, parked->reason);
 	activity_id id = profile_add_activity(profile, &activity);
-	pthread_mutex_unlock(&profile->lock);
 
 	return table_put(&goroutines->tallies, &id, NULL);
 }
@@ -142,7 +139,7 @@ static void count_parked(void *goroutines, const struct go_parked *parked)
 }
 
 /* Puts the new census in place of the old, and returns how many goroutines the old one had. */
-static double replace_census(struct goroutines *goroutines, double scale)
+static double replace_census(struct runtime_tasks *goroutines, double scale)
 {
 	double before = 0;
 
@@ -154,29 +151,27 @@ static double replace_census(struct goroutines *goroutines, double scale)
 	return before;
 }
 
-static bool is_notable(const struct goroutines *goroutines, const struct go_census_result *result)
+static bool is_notable(const struct runtime_tasks *goroutines, const struct go_census_result *result)
 {
 	if (goroutines->once)
 		return result->visited < result->population;
 	return !goroutines->told_of_subset && result->population / result->visited >= NOTABLE_SCALE;
 }
 
-static void tell_of_subset(struct goroutines *goroutines)
+static void tell_of_subset(struct runtime_tasks *goroutines)
 {
 	struct profile *profile = goroutines->profile;
 
-	pthread_mutex_lock(&profile->lock);
 	AUTO_FREE char *note = xasprintf(
 		"the parked goroutines of process %" PRIu32 " were too many to read%s: their figures "
 		"come from a fair subset, and a rare stack may be missing",
 		profile_thread(profile, goroutines->model)->pid, goroutines->once ? "" : " each time");
 
-	array_push(&profile->summary.notes, profile_add_string(profile, note));
-	pthread_mutex_unlock(&profile->lock);
+	profile_add_note(profile, note);
 	goroutines->told_of_subset = true;
 }
 
-static void take_census(struct goroutines *goroutines, int64_t now_us)
+static void take_census(struct runtime_tasks *goroutines, int64_t now_us)
 {
 	int64_t budget_ns = goroutines->once ? ONCE_BUDGET_NS : goroutines->budget_ns;
 	struct go_census_result result =
@@ -198,7 +193,7 @@ static void take_census(struct goroutines *goroutines, int64_t now_us)
 }
 
 /* While the budget is overspent, the last census stands. */
-static void update_census(struct goroutines *goroutines, int64_t now_us)
+static void update_census(struct runtime_tasks *goroutines, int64_t now_us)
 {
 	int64_t earned_ns = (now_us - goroutines->until_us) * NS_PER_US / CORE_PARTS;
 
@@ -210,7 +205,7 @@ static void update_census(struct goroutines *goroutines, int64_t now_us)
 }
 
 /* It follows the process's names. */
-static thread_id add_pseudo_thread(struct goroutines *goroutines)
+static thread_id add_pseudo_thread(struct runtime_tasks *goroutines)
 {
 	struct profile *profile = goroutines->profile;
 	struct thread thread = *profile_thread(profile, goroutines->model);
@@ -223,7 +218,7 @@ static thread_id add_pseudo_thread(struct goroutines *goroutines)
 }
 
 /* Adds one span like `model` for each activity, and returns the heaviest. */
-static activity_id add_spans(struct goroutines *goroutines, struct span model)
+static activity_id add_spans(struct runtime_tasks *goroutines, struct span model)
 {
 	struct span heaviest = { 0 };
 
@@ -246,30 +241,28 @@ static activity_id add_spans(struct goroutines *goroutines, struct span model)
 	return heaviest.activity;
 }
 
-static void account(struct goroutines *goroutines, int64_t now_us, uint32_t ticks)
+static void account(struct runtime_tasks *goroutines, int64_t now_us, uint32_t ticks)
 {
 	struct profile *profile = goroutines->profile;
 	struct span span = { .start_us = goroutines->until_us, .samples = ticks };
 
 	span.length_us = now_us - span.start_us;
-	pthread_mutex_lock(&profile->lock);
 	span.thread = add_pseudo_thread(goroutines);
 	if (goroutines->thread)
-		profile->statuses.items[goroutines->thread].now = 0;
+		profile_set_status(profile, goroutines->thread, 0, false);
 	goroutines->thread = span.thread;
 	activity_id now = add_spans(goroutines, span);
 
-	profile->statuses.items[span.thread] = (struct thread_status){ .now = now, .ran = true };
-	pthread_mutex_unlock(&profile->lock);
+	profile_set_status(profile, span.thread, now, true);
 }
 
-void goroutines_advance(struct goroutines *goroutines, int64_t now_us, uint32_t ticks)
+void runtime_tasks_advance(struct runtime_tasks *goroutines, int64_t now_us, uint32_t ticks)
 {
 	/* Until a first stack has been seen, it is not known whose the time is. */
 	if (!goroutines->model)
 		return;
 	now_us = MAX(now_us, goroutines->until_us);
-	if (goroutines->sharing || goroutines_active(goroutines)) {
+	if (goroutines->sharing || runtime_tasks_active(goroutines)) {
 		update_census(goroutines, now_us);
 		account(goroutines, now_us, ticks);
 	}

@@ -8,7 +8,7 @@ enum {
 	MAX_REMEMBERED = 1 << 19, /* entries of a table: they only save work, so they can be forgotten */
 };
 
-/* The frames at an address, outermost first, as a range of the namer's `frames`. */
+/* The frames at an address, outermost first, as a range of the symbolizer's `frames`. */
 struct site {
 	struct unwind_frame key;
 	struct unwind_frame caller; /* part of the key in the C library, where it bears on the name */
@@ -22,48 +22,47 @@ struct extension {
 	stack_id stack;
 };
 
-struct namer {
+struct symbolizer {
 	struct symbols *symbols;
 	struct profile *profile;
 	struct table sites, extensions;
 	ARRAY(frame_id) frames;
 };
 
-struct namer *namer_create(struct symbols *symbols, struct profile *profile)
+struct symbolizer *symbolizer_create(struct symbols *symbols, struct profile *profile)
 {
-	struct namer *namer = xcalloc(1, sizeof(*namer));
+	struct symbolizer *symbolizer = xcalloc(1, sizeof(*symbolizer));
 
-	namer->symbols = symbols;
-	namer->profile = profile;
-	table_init(&namer->sites, offsetof(struct site, first), sizeof(struct site));
-	table_init(&namer->extensions, offsetof(struct extension, stack), sizeof(struct extension));
-	return namer;
+	symbolizer->symbols = symbols;
+	symbolizer->profile = profile;
+	table_init(&symbolizer->sites, offsetof(struct site, first), sizeof(struct site));
+	table_init(&symbolizer->extensions, offsetof(struct extension, stack), sizeof(struct extension));
+	return symbolizer;
 }
 
-void namer_destroy(struct namer *namer)
+void symbolizer_destroy(struct symbolizer *symbolizer)
 {
-	table_deinit(&namer->sites);
-	table_deinit(&namer->extensions);
-	array_deinit(&namer->frames);
-	free(namer);
+	table_deinit(&symbolizer->sites);
+	table_deinit(&symbolizer->extensions);
+	array_deinit(&symbolizer->frames);
+	free(symbolizer);
 }
 
-static void describe(struct namer *namer, struct site *site)
+static void describe(struct symbolizer *symbolizer, struct site *site)
 {
-	struct profile *profile = namer->profile;
+	struct profile *profile = symbolizer->profile;
 	struct source_frame sources[MAX_INLINED];
-	size_t count =
-		symbols_describe(namer->symbols, site->key.image, site->key.address, sources, MAX_INLINED);
+	size_t count = symbols_describe(symbolizer->symbols, site->key.image, site->key.address, sources,
+					MAX_INLINED);
 	struct image_info info = image_info(site->key.image);
 
 	if (site->caller.image)
 		sources[count - 1].function =
-			symbols_called_name(namer->symbols, site->key.image, site->key.address,
+			symbols_called_name(symbolizer->symbols, site->key.image, site->key.address,
 					    site->caller.image, site->caller.address) ?:
 				sources[count - 1].function;
-	site->first = (uint32_t)namer->frames.count;
+	site->first = (uint32_t)symbolizer->frames.count;
 	site->count = (uint32_t)count;
-	pthread_mutex_lock(&profile->lock);
 
 	struct module module = { profile_add_string(profile, info.path),
 				 profile_add_string(profile, info.build_id), info.main_program };
@@ -74,20 +73,17 @@ static void describe(struct namer *namer, struct site *site)
 		frame.file = profile_add_string(profile, sources[count].file);
 		frame.line = sources[count].line;
 		frame.flags = (sources[count].inlined ? FRAME_INLINED : 0) | (info.jit ? FRAME_JIT : 0);
-		array_push(&namer->frames, profile_add_frame(profile, &frame));
+		array_push(&symbolizer->frames, profile_add_frame(profile, &frame));
 	}
-	pthread_mutex_unlock(&profile->lock);
 }
 
-static stack_id add_marker(struct namer *namer, stack_id caller, const char *marker)
+static stack_id add_marker(struct symbolizer *symbolizer, stack_id caller, const char *marker)
 {
-	pthread_mutex_lock(&namer->profile->lock);
-	stack_id stack = profile_add_marker(namer->profile, caller, marker);
-	pthread_mutex_unlock(&namer->profile->lock);
+	stack_id stack = profile_add_marker(symbolizer->profile, caller, marker);
 	return stack;
 }
 
-static stack_id add_site(struct namer *namer, stack_id stack, const struct unwind_frame *frame,
+static stack_id add_site(struct symbolizer *symbolizer, stack_id stack, const struct unwind_frame *frame,
 			 bool outermost)
 {
 	struct site key = { .key = *frame };
@@ -96,46 +92,47 @@ static stack_id add_site(struct namer *namer, stack_id stack, const struct unwin
 	if (!outermost && image_info(frame->image).c_library)
 		key.caller = frame[1];
 
-	struct site *site = table_put(&namer->sites, &key, &added);
+	struct site *site = table_put(&symbolizer->sites, &key, &added);
 
 	if (added)
-		describe(namer, site);
-	pthread_mutex_lock(&namer->profile->lock);
+		describe(symbolizer, site);
 	for (uint32_t i = 0; i < site->count; i++)
-		stack = profile_add_stack(namer->profile, stack, namer->frames.items[site->first + i]);
-	pthread_mutex_unlock(&namer->profile->lock);
+		stack = profile_add_stack(symbolizer->profile, stack,
+					  symbolizer->frames.items[site->first + i]);
 	return stack;
 }
 
-static stack_id extend(struct namer *namer, stack_id caller, const struct unwind_frame *frame, bool outermost)
+static stack_id extend(struct symbolizer *symbolizer, stack_id caller, const struct unwind_frame *frame,
+		       bool outermost)
 {
 	bool added;
 	struct extension *extension =
-		table_put(&namer->extensions, &(struct extension){ *frame, caller }, &added);
+		table_put(&symbolizer->extensions, &(struct extension){ *frame, caller }, &added);
 
 	if (added)
-		extension->stack = frame->image ? add_site(namer, caller, frame, outermost) :
-						  add_marker(namer, caller, MARKER_GAP);
+		extension->stack = frame->image ? add_site(symbolizer, caller, frame, outermost) :
+						  add_marker(symbolizer, caller, MARKER_GAP);
 	return extension->stack;
 }
 
-stack_id namer_stack(struct namer *namer, const struct unwind_result *result)
+stack_id symbolizer_stack(struct symbolizer *symbolizer, const struct unwind_result *result)
 {
-	stack_id stack =
-		result->rooted ? 0 : add_marker(namer, 0, result->count ? MARKER_TRUNCATED : MARKER_LOST);
+	stack_id stack = result->complete ?
+				 0 :
+				 add_marker(symbolizer, 0, result->count ? MARKER_TRUNCATED : MARKER_LOST);
 
-	if (namer->extensions.count > MAX_REMEMBERED)
-		table_clear(&namer->extensions);
-	if (namer->sites.count > MAX_REMEMBERED) {
-		table_clear(&namer->sites);
-		namer->frames.count = 0;
+	if (symbolizer->extensions.count > MAX_REMEMBERED)
+		table_clear(&symbolizer->extensions);
+	if (symbolizer->sites.count > MAX_REMEMBERED) {
+		table_clear(&symbolizer->sites);
+		symbolizer->frames.count = 0;
 	}
 	for (size_t i = result->count; i-- > 0;)
-		stack = extend(namer, stack, &result->frames[i], i + 1 == result->count);
+		stack = extend(symbolizer, stack, &result->frames[i], i + 1 == result->count);
 	return stack;
 }
 
-bool namer_may_rename(const struct unwind_result *result)
+bool symbolizer_may_rename(const struct unwind_result *result)
 {
 	for (size_t i = 0; i < result->count; i++)
 		if (result->frames[i].image && image_info(result->frames[i].image).jit)

@@ -5,11 +5,11 @@
 #include "profile/profile.h"
 #include "unwind/unwind.h"
 
-struct namer *namer_create(struct symbols *symbols, struct profile *profile);
-void namer_destroy(struct namer *namer);
+struct symbolizer *symbolizer_create(struct symbols *symbols, struct profile *profile);
+void symbolizer_destroy(struct symbolizer *symbolizer);
 
 /* Takes the profile's lock itself, and never holds it while a file loads. */
-stack_id namer_stack(struct namer *namer, const struct unwind_result *result);
+stack_id symbolizer_stack(struct symbolizer *symbolizer, const struct unwind_result *result);
 
 /* Whether some frame is of generated code, whose name may have yet to be read from its map. */
-bool namer_may_rename(const struct unwind_result *result);
+bool symbolizer_may_rename(const struct unwind_result *result);

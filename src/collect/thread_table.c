@@ -15,13 +15,13 @@
 #define RENAMING_NS (200 * NS_PER_MS)
 
 struct process_track {
-	struct ledger *ledger;
+	struct thread_table *table;
 	pid_t pid;
 	struct unwind_process *unwind;
 
 	LIST_ENTRY(process_track) link;
 	struct thread names; /* what its threads' entries share */
-	struct goroutines *goroutines;
+	struct runtime_tasks *goroutines;
 };
 
 struct thread_track {
@@ -43,18 +43,18 @@ struct thread_track {
 	bool unweighed, amends, flawed, coming, may_rename;
 	int64_t renaming_ns;
 
-	struct weigher weigher;
+	struct time_account account;
 };
 
-static int64_t since_start_us(const struct ledger *ledger, int64_t time_ns)
+static int64_t since_start_us(const struct thread_table *table, int64_t time_ns)
 {
-	return (time_ns - ledger->start_ns) / NS_PER_US;
+	return (time_ns - table->start_ns) / NS_PER_US;
 }
 
 static void *process_found(void *context, pid_t pid)
 {
-	struct ledger *ledger = context;
-	struct process_track process = { ledger, pid, unwind_process_create(ledger->unwinder, pid) };
+	struct thread_table *table = context;
+	struct process_track process = { table, pid, unwind_process_create(table->unwinder, pid) };
 
 	return xmemdup(&process, sizeof(process));
 }
@@ -65,9 +65,9 @@ static void *thread_found(void *owner, pid_t tid)
 	struct thread_track *thread = xmalloc(sizeof(*thread));
 
 	*thread = (struct thread_track){ process, tid, unwind_thread_create(process->unwind, tid) };
-	if (process->ledger->blame)
-		thread->blame = blame_thread_create(process->ledger->blame, process->pid, tid,
-						    process->unwind, thread);
+	if (process->table->blame)
+		thread->blame = blame_thread_create(process->table->blame, process->pid, tid,
+						    unwind_process_space(process->unwind), thread);
 	return thread;
 }
 
@@ -87,73 +87,73 @@ static void *probe_blocked(void *owner, const struct snapshot *snapshot)
 
 static void *probe_tick(void *context)
 {
-	const struct ledger *ledger = context;
+	const struct thread_table *table = context;
 
-	return ledger->blame ? blame_probe_tick(ledger->blame) : NULL;
+	return table->blame ? blame_probe_tick(table->blame) : NULL;
 }
 
-struct sampler_hooks ledger_hooks(struct ledger *ledger)
+struct sampler_hooks thread_table_hooks(struct thread_table *table)
 {
 	return (struct sampler_hooks){ process_found, thread_found, copy_stack,
-				       probe_blocked, probe_tick,   ledger };
+				       probe_blocked, probe_tick,   table };
 }
 
-/* From here to ledger_init the profile's lock is held. */
+/* From here to thread_table_init the profile's lock is held. */
 
 static void add_span(const struct thread_track *thread, const struct span *span)
 {
 	const struct process_track *process = thread->process;
-	struct ledger *ledger = process->ledger;
-	struct summary *summary = &ledger->profile->summary;
-	const struct activity *activity = profile_activity(ledger->profile, span->activity);
+	struct thread_table *table = process->table;
+	struct summary *summary = &table->profile->summary;
+	const struct activity *activity = profile_activity(table->profile, span->activity);
 
 	summary->samples += span->samples;
-	if (activity->stack == ledger->lost)
+	if (activity->stack == table->lost)
 		summary->samples_lost += span->samples;
-	if (activity->stack < ledger->truncated.count && ledger->truncated.items[activity->stack])
+	if (activity->stack < table->truncated.count && table->truncated.items[activity->stack])
 		summary->samples_truncated += span->samples;
 	if (activity->state == STATE_RUNNING)
 		summary->sampled_cpu_us += span->weight_us;
-	if (process->goroutines && goroutines_active(process->goroutines))
-		goroutines_take_span(process->goroutines, span);
+	if (process->goroutines && runtime_tasks_active(process->goroutines))
+		runtime_tasks_take_span(process->goroutines, span);
 	else
-		profile_add_span(ledger->profile, span);
+		profile_add_span(table->profile, span);
 }
 
-/* The weigher has the last word on whether a stack was running or queued. */
-static activity_id weighed_activity(const struct ledger *ledger, const struct weighed *weighed)
+/* The time account has the last word on whether a stack was running or queued. */
+static activity_id interval_activity(const struct thread_table *table, const struct interval *interval)
 {
-	struct profile *profile = ledger->profile;
-	uint32_t what = weighed->place.what;
-	struct activity activity = { .stack = what == PLACE_LOST ? ledger->lost : ledger->running };
+	struct profile *profile = table->profile;
+	uint32_t sampled = interval->attribution.activity;
+	struct activity activity = { .stack = sampled == ATTRIBUTION_LOST ? table->lost : table->running };
 
-	if (what != PLACE_LOST && what != PLACE_COMING) {
-		if (weighed->as == WEIGHED_ASLEEP)
-			return what;
-		activity.stack = profile_activity(profile, what)->stack;
-		if (weighed->as == WEIGHED_RUNNING)
-			activity.kernel_stack = profile_activity(profile, what)->kernel_stack;
+	if (sampled != ATTRIBUTION_LOST && sampled != ATTRIBUTION_PENDING) {
+		if (interval->as == INTERVAL_ASLEEP)
+			return sampled;
+		activity.stack = profile_activity(profile, sampled)->stack;
+		if (interval->as == INTERVAL_RUNNING)
+			activity.kernel_stack = profile_activity(profile, sampled)->kernel_stack;
 	}
-	activity.state = weighed->as == WEIGHED_RUNNING ? STATE_RUNNING : STATE_QUEUED;
-	if (weighed->as == WEIGHED_ASLEEP) {
+	activity.state = interval->as == INTERVAL_RUNNING ? STATE_RUNNING : STATE_CPU_WAIT;
+	if (interval->as == INTERVAL_ASLEEP) {
 		activity.state = STATE_BLOCKED;
-		activity.call = profile_add_string(profile, "unknown");
+		activity.reason = profile_add_string(profile, "unknown");
 	}
 	return profile_add_activity(profile, &activity);
 }
 
-static void emit(void *owner, const struct weighed *weighed)
+static void emit(void *owner, const struct interval *interval)
 {
 	const struct thread_track *thread = owner;
-	const struct ledger *ledger = thread->process->ledger;
-	struct span span = { .thread = weighed->place.who,
-			     .activity = weighed_activity(ledger, weighed),
-			     .start_us = since_start_us(ledger, weighed->start_ns),
-			     .samples = weighed->samples,
-			     .same_wait = weighed->same_wait,
-			     .wait_us = weighed->wait_ns / NS_PER_US };
+	const struct thread_table *table = thread->process->table;
+	struct span span = { .thread = interval->attribution.thread,
+			     .activity = interval_activity(table, interval),
+			     .start_us = since_start_us(table, interval->start_ns),
+			     .samples = interval->samples,
+			     .same_wait = interval->same_wait,
+			     .wait_us = interval->wait_ns / NS_PER_US };
 
-	span.length_us = since_start_us(ledger, weighed->start_ns + weighed->length_ns) - span.start_us;
+	span.length_us = since_start_us(table, interval->start_ns + interval->length_ns) - span.start_us;
 	span.weight_us = span.length_us;
 	if (span.length_us)
 		add_span(thread, &span);
@@ -161,10 +161,7 @@ static void emit(void *owner, const struct weighed *weighed)
 
 static void show_status(const struct thread_track *thread, activity_id now)
 {
-	struct thread_status *status = &thread->process->ledger->profile->statuses.items[thread->id];
-
-	status->now = now;
-	status->ran |= thread->ran;
+	profile_set_status(thread->process->table->profile, thread->id, now, thread->ran);
 }
 
 /* Gives the thread the entry for its present names.  True if that is a new one. */
@@ -180,31 +177,29 @@ static bool identify(struct thread_track *thread, string_id name)
 	if (thread->id)
 		show_status(thread, 0);
 	thread->entry = entry;
-	thread->id = profile_add_thread(thread->process->ledger->profile, &entry);
+	thread->id = profile_add_thread(thread->process->table->profile, &entry);
 	return true;
 }
 
-void ledger_init(struct ledger *ledger)
+void thread_table_init(struct thread_table *table)
 {
-	scales_init(&ledger->scales, NS_PER_S / ledger->options->rate_hz, emit);
-	pthread_mutex_lock(&ledger->profile->lock);
-	ledger->lost = profile_add_marker(ledger->profile, 0, MARKER_LOST);
-	ledger->running = profile_add_marker(ledger->profile, 0, MARKER_RUNNING);
-	pthread_mutex_unlock(&ledger->profile->lock);
+	account_config_init(&table->config, NS_PER_S / table->options->rate_hz, emit);
+	table->lost = profile_add_marker(table->profile, 0, MARKER_LOST);
+	table->running = profile_add_marker(table->profile, 0, MARKER_RUNNING);
 }
 
-void ledger_deinit(struct ledger *ledger)
+void thread_table_deinit(struct thread_table *table)
 {
-	scales_deinit(&ledger->scales);
-	array_deinit(&ledger->unweighed);
-	array_deinit(&ledger->truncated);
+	account_config_deinit(&table->config);
+	array_deinit(&table->unweighed);
+	array_deinit(&table->truncated);
 }
 
 static void enrol_process(struct process_track *process, const struct process_track *parent)
 {
-	struct profile *profile = process->ledger->profile;
+	struct profile *profile = process->table->profile;
 
-	LIST_INSERT_HEAD(&process->ledger->processes, process, link);
+	LIST_INSERT_HEAD(&process->table->processes, process, link);
 	process->names.pid = (uint32_t)process->pid;
 	if (parent) {
 		const struct thread *names = &parent->names;
@@ -215,63 +210,58 @@ static void enrol_process(struct process_track *process, const struct process_tr
 	}
 }
 
-void ledger_take_names(const struct event *event)
+void thread_table_take_names(const struct event *event)
 {
 	struct process_track *process = event->owner;
-	struct ledger *ledger = process->ledger;
-	struct profile *profile = ledger->profile;
+	struct thread_table *table = process->table;
+	struct profile *profile = table->profile;
 
-	if (ledger->options->goroutines && !process->goroutines)
+	if (table->options->goroutines && !process->goroutines)
 		process->goroutines =
-			goroutines_create(profile, ledger->namer, process->unwind,
-					  since_start_us(ledger, event->time_ns), ledger->options->dump);
-	pthread_mutex_lock(&profile->lock);
+			runtime_tasks_create(profile, table->symbolizer, process->unwind,
+					     since_start_us(table, event->time_ns), table->options->dump);
 	if (!process->names.pid)
 		enrol_process(process, event->names.parent);
 	process->names.process_name = profile_add_string(profile, event->names.name);
 	process->names.cmdline = profile_add_string(profile, event->text);
-	pthread_mutex_unlock(&profile->lock);
 }
 
-static void ask_for_better(struct thread_track *thread, enum unwind_wish wish)
+static void ask_for_better(struct thread_track *thread, enum retry_hint retry)
 {
-	static const enum sampler_request requests[] = { [UNWIND_WANTS_MEMORY] = REQUEST_MEMORY,
-							 [UNWIND_WANTS_REGISTERS] = REQUEST_REGISTERS,
-							 [UNWIND_WANTS_MAPS] = REQUEST_MAPS };
-	struct ledger *ledger = thread->process->ledger;
+	struct thread_table *table = thread->process->table;
 
-	thread->flawed = wish != UNWIND_CONTENT;
-	if (!thread->flawed || (sample_state_runnable(thread->timing.state) && wish != UNWIND_WANTS_MAPS &&
-				!ledger->options->dump))
+	thread->flawed = retry != RETRY_NONE;
+	if (!thread->flawed ||
+	    (sample_state_runnable(thread->timing.state) && retry != RETRY_MAPS && !table->options->dump))
 		return;
-	sampler_request(ledger->sampler, thread->tid, requests[wish]);
-	ledger->requests++;
+	sampler_request(table->sampler, thread->tid, retry);
+	table->requests++;
 }
 
 static stack_id unwind_sample(struct thread_track *thread, const struct sample *sample)
 {
-	struct ledger *ledger = thread->process->ledger;
+	struct thread_table *table = thread->process->table;
 
-	if (atomic_load(&ledger->hurry))
-		return ledger->lost;
+	if (atomic_load(&table->hurry))
+		return table->lost;
 
 	struct unwind_result result = unwind(thread->unwind, sample->snapshot);
-	stack_id stack = namer_stack(ledger->namer, &result);
+	stack_id stack = symbolizer_stack(table->symbolizer, &result);
 
-	ask_for_better(thread, result.wish);
-	thread->may_rename = sample->snapshot->origin == SNAPSHOT_BLOCKED && namer_may_rename(&result);
-	if (!result.rooted && result.count) {
-		array_resize(&ledger->truncated, MAX(ledger->truncated.count, stack + 1));
-		ledger->truncated.items[stack] = true;
+	ask_for_better(thread, result.retry);
+	thread->may_rename = sample->snapshot->origin == SNAPSHOT_BLOCKED && symbolizer_may_rename(&result);
+	if (!result.complete && result.count) {
+		array_resize(&table->truncated, MAX(table->truncated.count, stack + 1));
+		table->truncated.items[stack] = true;
 	}
 	if (thread->process->goroutines)
-		goroutines_observe(thread->process->goroutines, &result, stack, thread->id);
+		runtime_tasks_observe(thread->process->goroutines, &result, stack, thread->id);
 	return stack;
 }
 
 static stack_id stack_of(struct thread_track *thread, const struct sample *sample)
 {
-	const struct ledger *ledger = thread->process->ledger;
+	const struct thread_table *table = thread->process->table;
 
 	thread->flawed = sample->stack == STACK_LOST;
 	switch (sample->stack) {
@@ -283,59 +273,58 @@ static stack_id stack_of(struct thread_track *thread, const struct sample *sampl
 		return thread->run_stack;
 	case STACK_COMING:
 	case STACK_UNSEEN:
-		return ledger->running;
+		return table->running;
 	case STACK_NONE:
 		return 0;
 	case STACK_LOST:
 		break;
 	}
-	return ledger->lost;
+	return table->lost;
 }
 
 static activity_id activity_of(struct thread_track *thread, const struct sample *sample)
 {
 	static const enum thread_state states[] = {
-		[SAMPLE_RUNNING] = STATE_RUNNING, [SAMPLE_PREEMPTED] = STATE_QUEUED,
-		[SAMPLE_WOKEN] = STATE_QUEUED,	  [SAMPLE_BLOCKED] = STATE_BLOCKED,
+		[SAMPLE_RUNNING] = STATE_RUNNING, [SAMPLE_PREEMPTED] = STATE_CPU_WAIT,
+		[SAMPLE_WOKEN] = STATE_CPU_WAIT,  [SAMPLE_BLOCKED] = STATE_BLOCKED,
 		[SAMPLE_FAULT] = STATE_FAULT,	  [SAMPLE_STOPPED] = STATE_STOPPED,
 	};
-	struct ledger *ledger = thread->process->ledger;
+	struct thread_table *table = thread->process->table;
 	struct activity activity = { .stack = stack_of(thread, sample),
 				     .state = states[sample->timing.state] };
 
 	thread->stack = activity.stack;
 	if (activity.state == STATE_BLOCKED && sample->stack == STACK_TAKEN)
-		thread->weigher.kin = activity.stack;
+		thread->account.pool_key = activity.stack;
 	if (sample->stack == STACK_TAKEN && activity.state == STATE_RUNNING) {
 		thread->run_stack = activity.stack;
 		thread->run_kernel_stack = 0;
-		if (sample->kernel_frame_count && ledger->blame)
-			thread->run_kernel_stack = blame_kernel_stack(ledger->blame, sample->kernel_frames,
+		if (sample->kernel_frame_count && table->blame)
+			thread->run_kernel_stack = blame_kernel_stack(table->blame, sample->kernel_frames,
 								      sample->kernel_frame_count);
 	}
 	if (activity.state == STATE_RUNNING && activity.stack == thread->run_stack)
 		activity.kernel_stack = thread->run_kernel_stack;
 
-	pthread_mutex_lock(&ledger->profile->lock);
 	if (activity.state == STATE_BLOCKED)
-		activity.call = profile_add_string(ledger->profile, sample->call);
-	activity_id id = profile_add_activity(ledger->profile, &activity);
+		activity.reason = profile_add_string(table->profile, sample->call);
+	activity_id id = profile_add_activity(table->profile, &activity);
 	show_status(thread, id);
-	pthread_mutex_unlock(&ledger->profile->lock);
 	return id;
 }
 
 static void weigh(struct thread_track *thread)
 {
-	struct ledger *ledger = thread->process->ledger;
-	struct place place = { thread->id, thread->coming ? PLACE_COMING : thread->activity };
+	struct thread_table *table = thread->process->table;
+	struct attribution attribution = { thread->id,
+					   thread->coming ? ATTRIBUTION_PENDING : thread->activity };
 
 	if (!thread->unweighed)
 		return;
 	thread->unweighed = false;
 	if (thread->amends)
-		weigher_amend(&thread->weigher, place);
-	weigher_add(&thread->weigher, &ledger->scales, &thread->timing, place);
+		time_account_amend(&thread->account, attribution);
+	time_account_add(&thread->account, &table->config, &thread->timing, attribution);
 }
 
 static bool improves_on_last(const struct thread_track *thread, const struct sample *sample, bool renamed)
@@ -347,20 +336,19 @@ static bool improves_on_last(const struct thread_track *thread, const struct sam
 	       sample_state_runnable(thread->timing.state) && sample_state_runnable(sample->timing.state);
 }
 
-void ledger_take_sample(const struct event *event)
+void thread_table_take_sample(const struct event *event)
 {
 	struct thread_track *thread = event->owner;
-	struct ledger *ledger = thread->process->ledger;
-	struct profile *profile = ledger->profile;
+	struct thread_table *table = thread->process->table;
+	struct profile *profile = table->profile;
 	const struct sample *sample = &event->sample;
 
 	if (!thread->unweighed)
-		array_push(&ledger->unweighed, thread);
+		array_push(&table->unweighed, thread);
 	weigh(thread);
 
-	pthread_mutex_lock(&profile->lock);
 	if (!thread->id) {
-		LIST_INSERT_HEAD(&ledger->threads, thread, link);
+		LIST_INSERT_HEAD(&table->threads, thread, link);
 		thread->entry.serial = (uint32_t)++profile->summary.threads;
 		thread->born_ns = event->time_ns;
 	}
@@ -368,128 +356,121 @@ void ledger_take_sample(const struct event *event)
 		thread->process->names.process_serial = (uint32_t)++profile->summary.processes;
 	thread->ran = sample->ran;
 	bool renamed = identify(thread, profile_add_string(profile, sample->name));
-	pthread_mutex_unlock(&profile->lock);
 
 	thread->amends = improves_on_last(thread, sample, renamed);
-	ledger->coming += (unsigned)((sample->stack == STACK_COMING) - thread->coming);
+	table->coming += (unsigned)((sample->stack == STACK_COMING) - thread->coming);
 	thread->coming = sample->stack == STACK_COMING;
 	thread->timing = sample->timing;
 	thread->may_rename = false;
 	thread->renaming_ns = MAX(sample->timing.same_wait ? thread->renaming_ns : 0, RENAMING_NS);
 	thread->activity = activity_of(thread, sample);
 	thread->unweighed = true;
-	if (thread->blame && !blame_observe(thread->blame, thread->id, thread->activity, event->evidence) &&
-	    !thread->flawed && ledger->options->capture != CAPTURE_STOP_ALL)
-		ask_for_better(thread, UNWIND_WANTS_MEMORY);
+	if (thread->blame && !blame_observe(thread->blame, thread->id, thread->activity, event->probe_data) &&
+	    !thread->flawed && table->options->capture != CAPTURE_STOP_ALL)
+		ask_for_better(thread, RETRY_MEMORY);
 }
 
 /* What a waiter waits on, or who is behind that, has changed since the tick before. */
 static void complete_activity(void *owner, activity_id activity)
 {
 	struct thread_track *thread = owner;
-	struct ledger *ledger = thread->process->ledger;
+	struct thread_table *table = thread->process->table;
 
 	thread->activity = activity;
 	if (!thread->unweighed)
-		weigher_move(&thread->weigher, &ledger->scales,
-			     ledger->tick_ns - ledger->scales.period_ns / 2,
-			     (struct place){ thread->id, activity });
-	pthread_mutex_lock(&ledger->profile->lock);
+		time_account_move(&thread->account, &table->config,
+				  table->tick_ns - table->config.period_ns / 2,
+				  (struct attribution){ thread->id, activity });
 	show_status(thread, activity);
-	pthread_mutex_unlock(&ledger->profile->lock);
 }
 
-void ledger_take_tick(struct ledger *ledger, const struct event *event)
+void thread_table_take_tick(struct thread_table *table, const struct event *event)
 {
-	if (ledger->blame)
-		blame_settle(ledger->blame, since_start_us(ledger, MAX(ledger->tick_ns, ledger->start_ns)),
-			     clock_now_ns() - ledger->tick_ns, event->evidence, complete_activity);
-	array_each(thread, &ledger->unweighed)
+	if (table->blame)
+		blame_settle(table->blame, since_start_us(table, MAX(table->tick_ns, table->start_ns)),
+			     clock_now_ns() - table->tick_ns, event->probe_data, complete_activity);
+	array_each(thread, &table->unweighed)
 		weigh(*thread);
-	ledger->unweighed.count = 0;
-	ledger->tick_ns = event->time_ns;
+	table->unweighed.count = 0;
+	table->tick_ns = event->time_ns;
 }
 
 /* The profile's lock is held. */
 static void finish_time(struct thread_track *thread, int64_t end_ns)
 {
-	struct ledger *ledger = thread->process->ledger;
-	int64_t period_us = ledger->scales.period_ns / NS_PER_US;
+	struct thread_table *table = thread->process->table;
+	int64_t period_us = table->config.period_ns / NS_PER_US;
 
-	if (ledger->options->dump) {
+	if (table->options->dump) {
 		add_span(thread, &(struct span){ thread->id, thread->activity, 0, period_us, period_us, 1 });
 		return;
 	}
 	weigh(thread);
-	weigher_finish(&thread->weigher, &ledger->scales, end_ns, thread);
+	time_account_finish(&thread->account, &table->config, end_ns, thread);
 	show_status(thread, 0);
 }
 
-void ledger_take_thread_gone(const struct event *event)
+void thread_table_take_thread_gone(const struct event *event)
 {
 	struct thread_track *thread = event->owner;
-	struct ledger *ledger = thread->process->ledger;
+	struct thread_table *table = thread->process->table;
 
-	for (size_t i = ledger->unweighed.count; thread->unweighed && i-- > 0;)
-		if (ledger->unweighed.items[i] == thread)
-			array_swap_out(&ledger->unweighed, i);
+	for (size_t i = table->unweighed.count; thread->unweighed && i-- > 0;)
+		if (table->unweighed.items[i] == thread)
+			array_swap_out(&table->unweighed, i);
 	if (thread->id) {
-		pthread_mutex_lock(&ledger->profile->lock);
 		finish_time(thread, event->time_ns);
-		pthread_mutex_unlock(&ledger->profile->lock);
 		LIST_REMOVE(thread, link);
 	}
-	ledger->coming -= thread->coming;
+	table->coming -= thread->coming;
 	blame_thread_destroy(thread->blame);
 	unwind_thread_destroy(thread->unwind);
-	weigher_deinit(&thread->weigher);
+	time_account_deinit(&thread->account);
 	free(thread);
 }
 
-void ledger_take_process_gone(const struct event *event)
+void thread_table_take_process_gone(const struct event *event)
 {
 	struct process_track *process = event->owner;
-	struct ledger *ledger = process->ledger;
+	struct thread_table *table = process->table;
 
 	if (process->goroutines) {
 		int64_t end_ns =
-			ledger->options->dump ? ledger->start_ns + ledger->scales.period_ns : event->time_ns;
+			table->options->dump ? table->start_ns + table->config.period_ns : event->time_ns;
 
-		goroutines_advance(process->goroutines, since_start_us(ledger, end_ns), 1);
-		ledger->found_go |= goroutines_active(process->goroutines);
-		goroutines_destroy(process->goroutines);
+		runtime_tasks_advance(process->goroutines, since_start_us(table, end_ns), 1);
+		table->found_go |= runtime_tasks_active(process->goroutines);
+		runtime_tasks_destroy(process->goroutines);
 	}
 	LIST_REMOVE(process, link);
 	unwind_process_destroy(process->unwind);
 	free(process);
 }
 
-void ledger_flush(struct ledger *ledger, int64_t horizon_ns)
+void thread_table_flush(struct thread_table *table, int64_t horizon_ns)
 {
 	struct thread_track *thread;
 
-	pthread_mutex_lock(&ledger->profile->lock);
-	LIST_FOREACH(thread, &ledger->threads, link) {
-		weigher_flush(&thread->weigher, &ledger->scales, horizon_ns, thread);
-		if (thread->may_rename && ledger->tick_ns - thread->timing.time_ns > thread->renaming_ns) {
+	LIST_FOREACH(thread, &table->threads, link) {
+		time_account_flush(&thread->account, &table->config, horizon_ns, thread);
+		if (thread->may_rename && table->tick_ns - thread->timing.time_ns > thread->renaming_ns) {
 			thread->renaming_ns *= 3;
-			ask_for_better(thread, UNWIND_WANTS_MEMORY);
+			ask_for_better(thread, RETRY_MEMORY);
 		}
 		/* Its process may have a new title, though it has slept through that. */
 		if (thread->entry.cmdline != thread->process->names.cmdline &&
 		    identify(thread, thread->entry.name)) {
-			weigher_move(&thread->weigher, &ledger->scales, horizon_ns,
-				     (struct place){ thread->id, thread->activity });
+			time_account_move(&thread->account, &table->config, horizon_ns,
+					  (struct attribution){ thread->id, thread->activity });
 			show_status(thread, thread->activity);
 		}
 	}
-	pthread_mutex_unlock(&ledger->profile->lock);
 }
 
-void ledger_advance_goroutines(struct ledger *ledger, int64_t now_ns, uint32_t ticks)
+void thread_table_advance_goroutines(struct thread_table *table, int64_t now_ns, uint32_t ticks)
 {
 	struct process_track *process;
 
-	LIST_FOREACH(process, &ledger->processes, link)
-		goroutines_advance(process->goroutines, since_start_us(ledger, now_ns), ticks);
+	LIST_FOREACH(process, &table->processes, link)
+		runtime_tasks_advance(process->goroutines, since_start_us(table, now_ns), ticks);
 }

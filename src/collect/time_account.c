@@ -7,297 +7,303 @@
 
 enum { LONG_STEP_PERIODS = 3 };
 
-void scales_init(struct scales *scales, int64_t period_ns,
-		 void (*emit)(void *owner, const struct weighed *weighed))
+void account_config_init(struct account_config *config, int64_t period_ns,
+			 void (*emit)(void *owner, const struct interval *interval))
 {
-	*scales = (struct scales){
+	*config = (struct account_config){
 		.period_ns = period_ns, .tick_rate = 1 / (double)period_ns, .has_times = true, .emit = emit
 	};
-	table_init(&scales->vouchers, sizeof(uint32_t), sizeof(struct voucher));
+	table_init(&config->vouchers, sizeof(uint32_t), sizeof(struct voucher));
 }
 
-void scales_deinit(struct scales *scales)
+void account_config_deinit(struct account_config *config)
 {
-	table_deinit(&scales->vouchers);
+	table_deinit(&config->vouchers);
 }
 
-void weigher_deinit(struct weigher *weigher)
+void time_account_deinit(struct time_account *account)
 {
-	array_deinit(&weigher->pieces);
+	array_deinit(&account->pieces);
 }
 
-static enum weighed_as class_of(enum sample_state state)
+static enum interval_state class_of(enum sample_state state)
 {
 	if (state <= SAMPLE_PREEMPTED)
-		return WEIGHED_RUNNING;
-	return state == SAMPLE_WOKEN ? WEIGHED_QUEUED : WEIGHED_ASLEEP;
+		return INTERVAL_RUNNING;
+	return state == SAMPLE_WOKEN ? INTERVAL_CPU_WAIT : INTERVAL_ASLEEP;
 }
 
-static bool is_asleep(const struct weigher *weigher)
+static bool is_asleep(const struct time_account *account)
 {
-	return weigher->started && class_of(weigher->last.state) == WEIGHED_ASLEEP;
+	return account->started && class_of(account->last.state) == INTERVAL_ASLEEP;
 }
 
 /* A piece of the last sample. */
-static struct piece last_piece(const struct weigher *weigher)
+static struct piece last_piece(const struct time_account *account)
 {
-	return (struct piece){ .place = weigher->place,
-			       .as = class_of(weigher->last.state),
-			       .wait = weigher->wait,
+	return (struct piece){ .attribution = account->attribution,
+			       .as = class_of(account->last.state),
+			       .wait = account->wait,
 			       .wait_part = 1 };
 }
 
-static void cover(struct weigher *weigher, struct piece piece, int64_t until_ns)
+static void cover(struct time_account *account, struct piece piece, int64_t until_ns)
 {
-	piece.length_ns = MAX(until_ns - weigher->covered_ns, 0);
-	weigher->covered_ns += piece.length_ns;
+	piece.length_ns = MAX(until_ns - account->covered_ns, 0);
+	account->covered_ns += piece.length_ns;
 	if (piece.length_ns || piece.samples)
-		array_push(&weigher->pieces, piece);
+		array_push(&account->pieces, piece);
 }
 
 /* Time through which the last sample is known to have held. */
-static void cover_unchanged(struct weigher *weigher, const struct scales *scales, int64_t until_ns)
+static void cover_unchanged(struct time_account *account, const struct account_config *config,
+			    int64_t until_ns)
 {
-	struct piece piece = last_piece(weigher);
+	struct piece piece = last_piece(account);
 
-	if (until_ns <= weigher->covered_ns)
+	if (until_ns <= account->covered_ns)
 		return;
-	piece.fixed = piece.as == WEIGHED_ASLEEP;
-	piece.samples = (uint32_t)((int64_t)((double)until_ns * scales->tick_rate) -
-				   (int64_t)((double)weigher->covered_ns * scales->tick_rate));
-	cover(weigher, piece, until_ns);
+	piece.fixed = piece.as == INTERVAL_ASLEEP;
+	piece.samples = (uint32_t)((int64_t)((double)until_ns * config->tick_rate) -
+				   (int64_t)((double)account->covered_ns * config->tick_rate));
+	cover(account, piece, until_ns);
 }
 
 /* Time before the first sample or after the last, of which the kernel's account says nothing. */
-static void cover_edge(struct weigher *weigher, uint32_t samples, int64_t until_ns)
+static void cover_edge(struct time_account *account, uint32_t samples, int64_t until_ns)
 {
-	struct piece piece = last_piece(weigher);
+	struct piece piece = last_piece(account);
 
 	piece.fixed = true;
 	piece.samples = samples;
-	if (piece.as == WEIGHED_RUNNING && weigher->running_share < 1 - BALANCE_NEGLIGIBLE_SHARE) {
-		double length_ns = (double)(until_ns - weigher->covered_ns);
+	if (piece.as == INTERVAL_RUNNING && account->running_share < 1 - RECONCILE_NEGLIGIBLE_SHARE) {
+		double length_ns = (double)(until_ns - account->covered_ns);
 
-		cover(weigher, piece, weigher->covered_ns + (int64_t)(length_ns * weigher->running_share));
-		piece.as = WEIGHED_QUEUED;
+		cover(account, piece, account->covered_ns + (int64_t)(length_ns * account->running_share));
+		piece.as = INTERVAL_CPU_WAIT;
 		piece.samples = 0;
 	}
-	cover(weigher, piece, until_ns);
+	cover(account, piece, until_ns);
 }
 
-static void take_up(struct weigher *weigher, const struct sample_timing *timing, struct place place)
+static void take_up(struct time_account *account, const struct sample_timing *timing,
+		    struct attribution attribution)
 {
-	weigher->last = *timing;
-	weigher->place = place;
-	weigher->wait += !timing->same_wait;
-	if (class_of(timing->state) == WEIGHED_ASLEEP)
-		weigher->sleep_what = place.what;
-	if (timing->interrupted && class_of(timing->state) != WEIGHED_RUNNING)
-		weigher->in_call_what = place.what;
-	if (class_of(timing->state) != WEIGHED_RUNNING || place.what == PLACE_COMING)
+	account->last = *timing;
+	account->attribution = attribution;
+	account->wait += !timing->same_wait;
+	if (class_of(timing->state) == INTERVAL_ASLEEP)
+		account->sleep_what = attribution.activity;
+	if (timing->interrupted && class_of(timing->state) != INTERVAL_RUNNING)
+		account->in_call_what = attribution.activity;
+	if (class_of(timing->state) != INTERVAL_RUNNING || attribution.activity == ATTRIBUTION_PENDING)
 		return;
-	array_each(piece, &weigher->pieces)
-		if (weigher->awaits_place && piece->place.what == PLACE_COMING)
-			piece->place.what = place.what;
-	weigher->awaits_place = false;
+	array_each(piece, &account->pieces)
+		if (account->awaits_place && piece->attribution.activity == ATTRIBUTION_PENDING)
+			piece->attribution.activity = attribution.activity;
+	account->awaits_place = false;
 }
 
-static void start(struct weigher *weigher, const struct scales *scales, const struct sample_timing *timing,
-		  struct place place)
+static void start(struct time_account *account, const struct account_config *config,
+		  const struct sample_timing *timing, struct attribution attribution)
 {
 	const struct task_times *times = &timing->times;
 
-	weigher->started = true;
-	weigher->emitted_ns = weigher->covered_ns = timing->unchanged_ns;
-	weigher->step_ns = scales->period_ns;
-	weigher->running_share = timing->state == SAMPLE_RUNNING;
-	weigher->turn_ns = MIN(times->queue_ns / (int64_t)CLAMP(times->slices, 1, INT64_MAX), NS_PER_S);
+	account->started = true;
+	account->emitted_ns = account->covered_ns = timing->unchanged_ns;
+	account->step_ns = config->period_ns;
+	account->running_share = timing->state == SAMPLE_RUNNING;
+	account->turn_ns = MIN(times->queue_ns / (int64_t)CLAMP(times->timeslices, 1, INT64_MAX), NS_PER_S);
 	if (timing->state == SAMPLE_PREEMPTED && times->run_ns)
-		weigher->running_share =
+		account->running_share =
 			(double)times->run_ns / ((double)times->run_ns + (double)times->queue_ns);
-	take_up(weigher, timing, place);
-	cover_edge(weigher, 1, timing->time_ns);
+	take_up(account, timing, attribution);
+	cover_edge(account, 1, timing->time_ns);
 }
 
 /*
  * A thread that has woken looks asleep until it gets a processor.  So queueing that
  * does not fit after the last look belongs to the end of the sleep.  Returns how much that was.
  */
-static int64_t reclaim_sleep(struct weigher *weigher, int64_t wanted_ns)
+static int64_t reclaim_sleep(struct time_account *account, int64_t wanted_ns)
 {
-	struct piece queued = last_piece(weigher);
-	int64_t end_ns = weigher->covered_ns;
+	struct piece queued = last_piece(account);
+	int64_t end_ns = account->covered_ns;
 
-	queued.as = WEIGHED_QUEUED;
+	queued.as = INTERVAL_CPU_WAIT;
 	queued.fixed = true;
-	while (weigher->pieces.count && wanted_ns > 0) {
-		struct piece *piece = array_last(&weigher->pieces);
+	while (account->pieces.count && wanted_ns > 0) {
+		struct piece *piece = array_last(&account->pieces);
 		int64_t taken_ns = MIN(piece->length_ns, wanted_ns);
 
-		if (!piece->fixed || piece->as != WEIGHED_ASLEEP || piece->wait != weigher->wait)
+		if (!piece->fixed || piece->as != INTERVAL_ASLEEP || piece->wait != account->wait)
 			break;
 		wanted_ns -= taken_ns;
-		weigher->covered_ns -= taken_ns;
+		account->covered_ns -= taken_ns;
 		piece->length_ns -= taken_ns;
 		if (!piece->length_ns) {
 			queued.samples += piece->samples;
-			weigher->pieces.count--;
+			account->pieces.count--;
 		}
 	}
 
-	int64_t reclaimed_ns = end_ns - weigher->covered_ns;
+	int64_t reclaimed_ns = end_ns - account->covered_ns;
 
-	cover(weigher, queued, end_ns);
+	cover(account, queued, end_ns);
 	return reclaimed_ns;
 }
 
 /* While wprof itself was stopped or starved, no sample can speak for a thread that has run. */
-static void cover_blind_spot(struct weigher *weigher, const struct scales *scales, int64_t *ran_ns)
+static void cover_blind_spot(struct time_account *account, const struct account_config *config,
+			     int64_t *ran_ns)
 {
-	struct piece lost = { .place = { weigher->place.who, PLACE_LOST },
-			      .as = WEIGHED_RUNNING,
+	struct piece lost = { .attribution = { account->attribution.thread, ATTRIBUTION_LOST },
+			      .as = INTERVAL_RUNNING,
 			      .fixed = true };
 
-	cover(weigher, last_piece(weigher), scales->blind_from_ns);
+	cover(account, last_piece(account), config->blind_from_ns);
 
-	int64_t running_ns = MIN(*ran_ns, scales->blind_to_ns - weigher->covered_ns);
+	int64_t running_ns = MIN(*ran_ns, config->blind_to_ns - account->covered_ns);
 
 	*ran_ns -= running_ns;
-	cover(weigher, lost, weigher->covered_ns + running_ns);
-	lost.as = WEIGHED_ASLEEP;
+	cover(account, lost, account->covered_ns + running_ns);
+	lost.as = INTERVAL_ASLEEP;
 	lost.samples = 1;
-	lost.wait = ++weigher->wait;
+	lost.wait = ++account->wait;
 	lost.wait_part = UINT32_MAX;
-	cover(weigher, lost, scales->blind_to_ns);
+	cover(account, lost, config->blind_to_ns);
 }
 
-static void book_times(struct weigher *weigher, const struct scales *scales,
+static void book_times(struct time_account *account, const struct account_config *config,
 		       const struct sample_timing *timing)
 {
 	/* After an exec by another thread, the id goes on with that thread's times. */
-	int64_t most_ns = timing->time_ns - weigher->last.time_ns + BALANCE_LAG_NS;
-	int64_t ran_ns = CLAMP(timing->times.run_ns - weigher->last.times.run_ns, 0, most_ns);
+	int64_t most_ns = timing->time_ns - account->last.time_ns + RECONCILE_LAG_NS;
+	int64_t ran_ns = CLAMP(timing->times.run_ns - account->last.times.run_ns, 0, most_ns);
 	int64_t queued_ns =
-		CLAMP(timing->times.queue_ns - weigher->last.times.queue_ns, 0, most_ns + NS_PER_S);
-	int64_t open_ns = timing->time_ns - weigher->covered_ns;
+		CLAMP(timing->times.queue_ns - account->last.times.queue_ns, 0, most_ns + NS_PER_S);
+	int64_t open_ns = timing->time_ns - account->covered_ns;
 
-	weigher->dozy =
-		timing->times.slices > weigher->last.times.slices + 2 && ran_ns + queued_ns < open_ns / 2;
-	if (is_asleep(weigher) && ran_ns + queued_ns > open_ns)
-		queued_ns -= reclaim_sleep(weigher, MIN(ran_ns + queued_ns - open_ns, queued_ns));
-	if (scales->blind_to_ns > MAX(scales->blind_from_ns, weigher->covered_ns) &&
-	    scales->blind_to_ns <= timing->time_ns)
-		cover_blind_spot(weigher, scales, &ran_ns);
+	account->dozy = timing->times.timeslices > account->last.times.timeslices + 2 &&
+			ran_ns + queued_ns < open_ns / 2;
+	if (is_asleep(account) && ran_ns + queued_ns > open_ns)
+		queued_ns -= reclaim_sleep(account, MIN(ran_ns + queued_ns - open_ns, queued_ns));
+	if (config->blind_to_ns > MAX(config->blind_from_ns, account->covered_ns) &&
+	    config->blind_to_ns <= timing->time_ns)
+		cover_blind_spot(account, config, &ran_ns);
 	/* Unwatched, it would have run while wprof held it. */
-	weigher->run_owed_ns +=
-		ran_ns + (class_of(timing->state) == WEIGHED_RUNNING ? timing->stopped_ns : 0);
-	weigher->queue_owed_ns += queued_ns;
-	if (timing->times.slices > weigher->last.times.slices) {
-		int64_t turn_ns = queued_ns /
-				  (int64_t)MIN(timing->times.slices - weigher->last.times.slices, INT32_MAX);
+	account->run_owed_ns +=
+		ran_ns + (class_of(timing->state) == INTERVAL_RUNNING ? timing->stopped_ns : 0);
+	account->queue_owed_ns += queued_ns;
+	if (timing->times.timeslices > account->last.times.timeslices) {
+		int64_t turn_ns =
+			queued_ns /
+			(int64_t)MIN(timing->times.timeslices - account->last.times.timeslices, INT32_MAX);
 
-		weigher->turn_ns = MAX(turn_ns, (3 * weigher->turn_ns + turn_ns) / 4);
+		account->turn_ns = MAX(turn_ns, (3 * account->turn_ns + turn_ns) / 4);
 	}
-	weigher->run_unseen |= timing->run_unseen;
+	account->run_unseen |= timing->run_unseen;
 }
 
 /* If a thread mostly sleeps and is seldom visited, a running sample cannot speak for all of a long step. */
-static void cover_doze(struct weigher *weigher, const struct scales *scales, int64_t until_ns)
+static void cover_doze(struct time_account *account, const struct account_config *config, int64_t until_ns)
 {
-	struct piece doze = { .place = { weigher->place.who, weigher->sleep_what },
-			      .as = WEIGHED_ASLEEP,
+	struct piece doze = { .attribution = { account->attribution.thread, account->sleep_what },
+			      .as = INTERVAL_ASLEEP,
 			      .wait_part = UINT32_MAX };
 
-	if (!weigher->dozy || !weigher->sleep_what || is_asleep(weigher) ||
-	    until_ns - weigher->covered_ns < LONG_STEP_PERIODS * scales->period_ns)
+	if (!account->dozy || !account->sleep_what || is_asleep(account) ||
+	    until_ns - account->covered_ns < LONG_STEP_PERIODS * config->period_ns)
 		return;
-	cover(weigher, last_piece(weigher), weigher->covered_ns + scales->period_ns / 2);
-	doze.wait = ++weigher->wait;
-	cover(weigher, doze, until_ns);
+	cover(account, last_piece(account), account->covered_ns + config->period_ns / 2);
+	doze.wait = ++account->wait;
+	cover(account, doze, until_ns);
 }
 
-void weigher_add(struct weigher *weigher, const struct scales *scales, const struct sample_timing *timing,
-		 struct place place)
+void time_account_add(struct time_account *account, const struct account_config *config,
+		      const struct sample_timing *timing, struct attribution attribution)
 {
-	weigher->awaits_place |= place.what == PLACE_COMING;
-	if (!weigher->started) {
-		start(weigher, scales, timing, place);
+	account->awaits_place |= attribution.activity == ATTRIBUTION_PENDING;
+	if (!account->started) {
+		start(account, config, timing, attribution);
 		return;
 	}
-	if (timing->same_wait && is_asleep(weigher)) {
-		cover_unchanged(weigher, scales, timing->time_ns);
-		take_up(weigher, timing, place);
+	if (timing->same_wait && is_asleep(account)) {
+		cover_unchanged(account, config, timing->time_ns);
+		take_up(account, timing, attribution);
 		return;
 	}
-	cover_unchanged(weigher, scales, timing->unchanged_ns);
-	book_times(weigher, scales, timing);
+	cover_unchanged(account, config, timing->unchanged_ns);
+	book_times(account, config, timing);
 
 	/* A thread that woke many times in between spent little of either half in the waits that we saw. */
-	uint64_t slices = MIN(timing->times.slices - weigher->last.times.slices, UINT16_MAX);
-	int64_t open_ns = MAX(timing->time_ns - weigher->covered_ns, 0);
-	struct piece half = last_piece(weigher);
+	uint64_t timeslices = MIN(timing->times.timeslices - account->last.times.timeslices, UINT16_MAX);
+	int64_t open_ns = MAX(timing->time_ns - account->covered_ns, 0);
+	struct piece half = last_piece(account);
 
-	weigher->step_ns += (MAX(open_ns, scales->period_ns) - weigher->step_ns) / 4;
-	half.wait_part = (uint32_t)(slices / 2 + 1);
+	account->step_ns += (MAX(open_ns, config->period_ns) - account->step_ns) / 4;
+	half.wait_part = (uint32_t)(timeslices / 2 + 1);
 	half.ends_wait = true;
 
-	int64_t middle_ns = weigher->covered_ns + open_ns / 2;
+	int64_t middle_ns = account->covered_ns + open_ns / 2;
 
-	if (class_of(timing->state) != WEIGHED_ASLEEP)
-		cover_doze(weigher, scales, middle_ns);
-	cover(weigher, half, middle_ns);
-	take_up(weigher, timing, place);
+	if (class_of(timing->state) != INTERVAL_ASLEEP)
+		cover_doze(account, config, middle_ns);
+	cover(account, half, middle_ns);
+	take_up(account, timing, attribution);
 
-	struct piece other = last_piece(weigher);
+	struct piece other = last_piece(account);
 
 	other.wait_part = half.wait_part;
 	other.samples = 1;
-	cover(weigher, other, timing->time_ns);
+	cover(account, other, timing->time_ns);
 }
 
-void weigher_move(struct weigher *weigher, const struct scales *scales, int64_t time_ns, struct place place)
+void time_account_move(struct time_account *account, const struct account_config *config, int64_t time_ns,
+		       struct attribution attribution)
 {
-	if (!is_asleep(weigher))
+	if (!is_asleep(account))
 		return;
-	cover_unchanged(weigher, scales, time_ns);
-	weigher->place = place;
+	cover_unchanged(account, config, time_ns);
+	account->attribution = attribution;
 }
 
-void weigher_amend(struct weigher *weigher, struct place place)
+void time_account_amend(struct time_account *account, struct attribution attribution)
 {
-	array_each(piece, &weigher->pieces)
-		if (piece->wait == weigher->wait)
-			piece->place = place;
-	weigher->place = place;
+	array_each(piece, &account->pieces)
+		if (piece->wait == account->wait)
+			piece->attribution = attribution;
+	account->attribution = attribution;
 }
 
-static bool continues(const struct weighed *held, const struct weighed *next)
+static bool continues(const struct interval *held, const struct interval *next)
 {
-	return held->place.who == next->place.who && held->place.what == next->place.what &&
-	       held->as == next->as && (next->as != WEIGHED_ASLEEP || next->same_wait);
+	return held->attribution.thread == next->attribution.thread &&
+	       held->attribution.activity == next->attribution.activity && held->as == next->as &&
+	       (next->as != INTERVAL_ASLEEP || next->same_wait);
 }
 
 /* Emits the pieces in order, joining those that only continue each other. */
-static void emit_pieces(struct weigher *weigher, const struct scales *scales, void *owner)
+static void emit_pieces(struct time_account *account, const struct account_config *config, void *owner)
 {
-	struct weighed held = { 0 };
+	struct interval held = { 0 };
 
-	array_each(piece, &weigher->pieces) {
-		struct weighed next = { piece->place, piece->as, weigher->emitted_ns, piece->length_ns,
-					piece->samples };
+	array_each(piece, &account->pieces) {
+		struct interval next = { piece->attribution, piece->as, account->emitted_ns, piece->length_ns,
+					 piece->samples };
 
 		if (!piece->length_ns) {
 			held.samples += piece->samples;
 			continue;
 		}
-		if (piece->as == WEIGHED_ASLEEP) {
-			next.same_wait = piece->wait == weigher->emitted_wait;
-			weigher->wait_ns =
-				(next.same_wait ? weigher->wait_ns : 0) + piece->length_ns / piece->wait_part;
-			next.wait_ns = weigher->wait_ns;
+		if (piece->as == INTERVAL_ASLEEP) {
+			next.same_wait = piece->wait == account->emitted_wait;
+			account->wait_ns =
+				(next.same_wait ? account->wait_ns : 0) + piece->length_ns / piece->wait_part;
+			next.wait_ns = account->wait_ns;
 		}
-		weigher->emitted_wait = piece->as == WEIGHED_ASLEEP ? piece->wait : 0;
-		weigher->emitted_ns += piece->length_ns;
+		account->emitted_wait = piece->as == INTERVAL_ASLEEP ? piece->wait : 0;
+		account->emitted_ns += piece->length_ns;
 		if (held.length_ns && continues(&held, &next)) {
 			held.length_ns += next.length_ns;
 			held.samples += next.samples;
@@ -305,31 +311,33 @@ static void emit_pieces(struct weigher *weigher, const struct scales *scales, vo
 			continue;
 		}
 		if (held.length_ns)
-			scales->emit(owner, &held);
+			config->emit(owner, &held);
 		else
 			next.samples += held.samples;
 		held = next;
 	}
 	if (held.length_ns)
-		scales->emit(owner, &held);
-	weigher->pieces.count = 0;
+		config->emit(owner, &held);
+	account->pieces.count = 0;
 }
 
-void weigher_flush(struct weigher *weigher, struct scales *scales, int64_t horizon_ns, void *owner)
+void time_account_flush(struct time_account *account, struct account_config *config, int64_t horizon_ns,
+			void *owner)
 {
-	if (is_asleep(weigher))
-		cover_unchanged(weigher, scales, horizon_ns);
-	if (scales->has_times)
-		balance_pieces(weigher, scales);
-	emit_pieces(weigher, scales, owner);
+	if (is_asleep(account))
+		cover_unchanged(account, config, horizon_ns);
+	if (config->has_times)
+		reconcile_segments(account, config);
+	emit_pieces(account, config, owner);
 }
 
-void weigher_finish(struct weigher *weigher, struct scales *scales, int64_t end_ns, void *owner)
+void time_account_finish(struct time_account *account, struct account_config *config, int64_t end_ns,
+			 void *owner)
 {
-	if (!weigher->started)
+	if (!account->started)
 		return;
-	weigher_flush(weigher, scales, end_ns, owner);
-	cover_doze(weigher, scales, end_ns);
-	cover_edge(weigher, 0, end_ns);
-	emit_pieces(weigher, scales, owner);
+	time_account_flush(account, config, end_ns, owner);
+	cover_doze(account, config, end_ns);
+	cover_edge(account, 0, end_ns);
+	emit_pieces(account, config, owner);
 }

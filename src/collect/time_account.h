@@ -12,19 +12,19 @@
 
 #include "sampler/event.h"
 
-/* Where time goes.  The weigher only compares and copies these, but for two values of `what`. */
-struct place {
-	uint32_t who, what;
+/* Where time goes.  The time account only compares and copies these, but for two values of `what`. */
+struct attribution {
+	uint32_t thread, activity;
 };
 
-#define PLACE_LOST 0		/* nothing is known */
-#define PLACE_COMING UINT32_MAX /* that of the next running sample, if one comes soon */
+#define ATTRIBUTION_LOST 0	       /* nothing is known */
+#define ATTRIBUTION_PENDING UINT32_MAX /* that of the next running sample, if one comes soon */
 
-enum weighed_as { WEIGHED_RUNNING, WEIGHED_QUEUED, WEIGHED_ASLEEP };
+enum interval_state { INTERVAL_RUNNING, INTERVAL_CPU_WAIT, INTERVAL_ASLEEP };
 
-struct weighed {
-	struct place place;
-	enum weighed_as as;
+struct interval {
+	struct attribution attribution;
+	enum interval_state as;
 	int64_t start_ns, length_ns;
 	uint32_t samples;
 	bool same_wait;	 /* asleep, and it has not woken since the previous stretch */
@@ -33,25 +33,25 @@ struct weighed {
 
 /* A running sample that may yet be given more time. */
 struct voucher {
-	uint32_t kin, giver, what;
+	uint32_t pool_key, giver, activity;
 	int64_t room_ns;
 };
 
 /* What the weighers of one run share. */
-struct scales {
+struct account_config {
 	int64_t period_ns;
 	double tick_rate;		    /* ticks really taken, per nanosecond */
 	bool has_times;			    /* the kernel gives run and queue times */
 	double steal_share;		    /* see system_load.h */
 	int64_t blind_from_ns, blind_to_ns; /* the latest long gap between ticks */
 	struct table vouchers;		    /* the latest of each kin */
-	void (*emit)(void *owner, const struct weighed *weighed);
+	void (*emit)(void *owner, const struct interval *interval);
 };
 
 /* A part of the time that has not been emitted yet. */
 struct piece {
-	struct place place;
-	enum weighed_as as;
+	struct attribution attribution;
+	enum interval_state as;
 	int64_t length_ns;
 	uint32_t samples;
 	bool fixed;	    /* not to be scaled */
@@ -63,18 +63,19 @@ struct piece {
 typedef ARRAY(struct piece) piece_list;
 
 /* Zeroed, it is ready. */
-struct weigher {
-	uint32_t kin; /* the caller's to set: equal for threads that last slept in the same stack; or 0 */
+struct time_account {
+	uint32_t
+		pool_key; /* the caller's to set: equal for threads that last slept in the same stack; or 0 */
 
 	piece_list pieces;
 	int64_t emitted_ns, covered_ns; /* where the pieces start and end */
 
 	bool started;
 	struct sample_timing last;
-	struct place place;
+	struct attribution attribution;
 	uint32_t wait;
 	double running_share; /* of the time for which it was lately runnable */
-	bool awaits_place;    /* some piece is at PLACE_COMING */
+	bool awaits_place;    /* some piece is at ATTRIBUTION_PENDING */
 
 	/* The kernel's account less ours, and by how much running has been scaled up, so far. */
 	int64_t run_owed_ns, queue_owed_ns, skew_ns;
@@ -91,23 +92,26 @@ struct weigher {
 	int64_t wait_ns;
 };
 
-void scales_init(struct scales *scales, int64_t period_ns,
-		 void (*emit)(void *owner, const struct weighed *weighed));
-void scales_deinit(struct scales *scales);
+void account_config_init(struct account_config *config, int64_t period_ns,
+			 void (*emit)(void *owner, const struct interval *interval));
+void account_config_deinit(struct account_config *config);
 
-void weigher_deinit(struct weigher *weigher);
+void time_account_deinit(struct time_account *account);
 
-void weigher_add(struct weigher *weigher, const struct scales *scales, const struct sample_timing *timing,
-		 struct place place);
+void time_account_add(struct time_account *account, const struct account_config *config,
+		      const struct sample_timing *timing, struct attribution attribution);
 
 /* From that time on, the sleep in progress goes to another place. */
-void weigher_move(struct weigher *weigher, const struct scales *scales, int64_t time_ns, struct place place);
+void time_account_move(struct time_account *account, const struct account_config *config, int64_t time_ns,
+		       struct attribution attribution);
 
 /* The last sample should have gone to another place all along. */
-void weigher_amend(struct weigher *weigher, struct place place);
+void time_account_amend(struct time_account *account, struct attribution attribution);
 
 /* Emits what there is, and a sleep in progress up to `horizon_ns`. */
-void weigher_flush(struct weigher *weigher, struct scales *scales, int64_t horizon_ns, void *owner);
+void time_account_flush(struct time_account *account, struct account_config *config, int64_t horizon_ns,
+			void *owner);
 
 /* Emits everything up to the thread's end. */
-void weigher_finish(struct weigher *weigher, struct scales *scales, int64_t end_ns, void *owner);
+void time_account_finish(struct time_account *account, struct account_config *config, int64_t end_ns,
+			 void *owner);

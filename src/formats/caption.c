@@ -23,9 +23,9 @@ PRINTF_LIKE(3) static void append(char **text, const char *separator, const char
 	*text = xasprintf("%s%s%s", old, *old ? separator : "", part);
 }
 
-const char *caption_title(struct lens *lens)
+const char *caption_title(struct query *query)
 {
-	const struct profile *profile = lens_profile(lens);
+	const struct profile *profile = query_profile(query);
 
 	return profile->summary.title ? profile_string(profile, profile->summary.title) :
 					"Wall-clock profile";
@@ -37,10 +37,10 @@ static void append_globs(char **text, const char *option, const glob_list *globs
 		append(text, " ", "%s '%s'", option, *glob);
 }
 
-char *caption_filters(const struct lens *lens)
+char *caption_filters(const struct query *query)
 {
-	const struct lens_options *options = lens_options(lens);
-	int64_t min_wait_us = profile_least_wait_us(lens_profile(lens));
+	const struct query_options *options = query_options(query);
+	int64_t min_wait_us = profile_min_wait_us(query_profile(query));
 	AUTO_FREE char *text = xstrdup("");
 
 	if (options->on_cpu != options->off_cpu)
@@ -82,7 +82,7 @@ static void append_base(char **text, const struct format_input *input)
 	int64_t thousandths = llround(1000 * input->base_scale);
 
 	append(text, DOT, "compared with %s", caption_title(input->base));
-	append_start(text, " of ", &lens_profile(input->base)->summary);
+	append_start(text, " of ", &query_profile(input->base)->summary);
 	if (thousandths != 1000)
 		append(text, ", ", "scaled by %" PRId64 ".%03" PRId64, thousandths / 1000,
 		       thousandths % 1000);
@@ -90,10 +90,10 @@ static void append_base(char **text, const struct format_input *input)
 
 char *caption_details(const struct format_input *input)
 {
-	AUTO_FREE char *filters = caption_filters(input->lens);
+	AUTO_FREE char *filters = caption_filters(input->query);
 	char *text = xstrdup("wall-clock time");
 
-	append_run(&text, &lens_profile(input->lens)->summary);
+	append_run(&text, &query_profile(input->query)->summary);
 	if (input->base)
 		append_base(&text, input);
 	if (*filters)

@@ -5,13 +5,13 @@
 #include "base/alloc.h"
 #include "formats/format.h"
 
-/* The target.  The text lasts as long as the lens. */
-const char *caption_title(struct lens *lens);
+/* The target.  The text lasts as long as the query. */
+const char *caption_title(struct query *query);
 
 /* The caller frees each of these. */
 
 /* "filtered by --on-cpu": the options that leave out time.  Empty if there are none. */
-char *caption_filters(const struct lens *lens) NEVER_NULL;
+char *caption_filters(const struct query *query) NEVER_NULL;
 
 /* One line: when, for how long and at what rate, or what is compared with what; and the filters. */
 char *caption_details(const struct format_input *input) NEVER_NULL;

@@ -12,16 +12,16 @@ static const struct thread *thread_of(const struct page *page, thread_id id)
 
 static void print_frames(struct page *page, thread_id thread, activity_id activity)
 {
-	const struct path *path = lens_path(page->digest.lens, thread, activity);
-	const struct step *steps = path->steps.items;
+	const struct path *path = query_path(page->digest.query, thread, activity);
+	const struct path_step *steps = path->steps.items;
 
 	for (size_t end = path->own_count, repeats; end > path->group_count; end -= repeats) {
-		const struct step *step = &steps[end - 1];
+		const struct path_step *step = &steps[end - 1];
 
 		for (repeats = 1; end - repeats > path->group_count; repeats++)
 			if (steps[end - 1 - repeats].label != step->label)
 				break;
-		if (step->kind != STEP_FRAME)
+		if (step->kind != PATH_FRAME)
 			continue;
 		fprintf(page->out, INDENT "%s", page_label(page, step->label));
 		if (repeats > 1)
@@ -46,13 +46,13 @@ static void print_cycle(struct page *page, const struct deadlock_member *members
 						     text_duration(since_us).text)));
 	for (size_t i = 0; i < count; i++) {
 		const struct deadlock_member *member = &members[i];
-		string_id lock = profile_activity(page->digest.profile, member->activity)->resource;
+		string_id lock = profile_activity(page->digest.profile, member->activity)->resource.label;
 
 		page_print(page, "  ", PAGE_ANY_LINES,
 			   page_format(page, "%s waits for %s, %s %s", page_thread(page, member->thread),
 				       lock ? page_string(page, lock) : "a lock",
-				       gist_wait(page->digest.gist, member->thread, member->activity) ==
-						       WAIT_CHILD ?
+				       insights_wait(page->digest.insights, member->thread,
+						     member->activity) == WAIT_FOR_CHILD ?
 					       "which is" :
 					       "held by",
 				       page_thread(page, members[(i + 1) % count].thread)));
@@ -87,13 +87,13 @@ void section_deadlocks(struct page *page)
 static uint64_t by_situation(const struct digest *digest, const struct entry *entry)
 {
 	const struct activity *activity = digest_activity(digest, entry);
-	uint64_t key = BUNCH_KEY(activity->resource, activity->behind);
+	uint64_t key = BUNCH_KEY(activity->resource.label, activity->blocker);
 
 	array_each(member, &digest->profile->deadlocks)
 		if (member->thread == entry->thread)
 			return 0;
 
-	const struct path *path = lens_path(digest->lens, entry->thread, entry->activity);
+	const struct path *path = query_path(digest->query, entry->thread, entry->activity);
 
 	for (size_t i = path->group_count; i < path->own_count; i++)
 		key = BUNCH_KEY(key, path->steps.items[i].label);
@@ -135,12 +135,12 @@ static const char *describe_state(struct page *page, activity_id id)
 	const struct activity *activity = profile_activity(page->digest.profile, id);
 	const char *text = page_doing(page, id);
 
-	if (activity->state == STATE_QUEUED)
+	if (activity->state == STATE_CPU_WAIT)
 		return "waiting for a processor";
-	if (activity->state == STATE_FAULT || (activity->state == STATE_BLOCKED && activity->call))
+	if (activity->state == STATE_FAULT || (activity->state == STATE_BLOCKED && activity->reason))
 		text = page_format(page, "blocked in %s", text);
-	return activity->behind ?
-		       page_format(page, "%s, behind %s", text, page_thread(page, activity->behind)) :
+	return activity->blocker ?
+		       page_format(page, "%s, behind %s", text, page_thread(page, activity->blocker)) :
 		       text;
 }
 
@@ -166,9 +166,9 @@ static void print_situations(struct page *page)
 
 	array_each(situation, &situations) {
 		int64_t threads = (int64_t)situation->entries.count;
-		enum wait_kind kind = situation->heaviest->kind;
+		enum wait_class kind = situation->heaviest->kind;
 
-		situation->rank = kind == WAIT_HELD ? threads : kind == WAIT_NONE ? 0 : -threads;
+		situation->rank = kind == WAIT_CONTENDED ? threads : kind == WAIT_NONE ? 0 : -threads;
 	}
 	bunches_sort(&situations);
 	array_each(situation, &situations)
@@ -198,20 +198,20 @@ static void print_opening(struct page *page)
 
 static bool write_dump(FILE *out, const struct format_input *input, struct error *error UNUSED)
 {
-	struct lens_options options = *lens_options(input->lens);
+	struct query_options options = *query_options(input->query);
 	struct page page;
 
 	options.lines = true;
 
-	struct lens *lens = lens_create(lens_profile(input->lens), &options);
+	struct query *query = query_create(query_profile(input->query), &options);
 
-	page_init(&page, out, lens);
+	page_init(&page, out, query);
 	print_opening(&page);
 	print_cycles(&page, SIZE_MAX, true);
 	print_situations(&page);
 	section_notes(&page, NOTES_LATE);
 	page_deinit(&page);
-	lens_destroy(lens);
+	query_destroy(query);
 	return true;
 }
 

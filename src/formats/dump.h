@@ -4,5 +4,5 @@
 
 #include "formats/format.h"
 
-/* Not in the table of formats.  It shows lines, resources and owners whatever the lens says. */
+/* Not in the table of formats.  It shows lines, resources and owners whatever the query says. */
 extern const struct format format_dump;

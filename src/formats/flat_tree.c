@@ -11,7 +11,7 @@ struct sprout {
 	uint32_t parent;
 	label_id label;
 
-	enum step_kind kind;
+	enum path_step_kind kind;
 	frame_id frame;
 	uint32_t size;
 	uint32_t place, next_child_place; /* among the finished nodes */
@@ -19,14 +19,14 @@ struct sprout {
 };
 
 struct nursery {
-	struct graph *graph;
+	struct flat_tree *tree;
 	struct table sprouts;
 	ARRAY(uint32_t) last_path; /* neighbours among the totals tend to begin alike */
 };
 
-label_id graph_adopt_label(const struct graph *graph, const struct lens *lens, label_id label)
+label_id flat_tree_adopt_label(const struct flat_tree *tree, const struct query *query, label_id label)
 {
-	return lens == graph->lens ? label : lens_label(graph->lens, lens_text(lens, label));
+	return query == tree->query ? label : query_label(tree->query, query_text(query, label));
 }
 
 static struct sprout *sprout_at(const struct nursery *nursery, uint32_t id)
@@ -34,41 +34,41 @@ static struct sprout *sprout_at(const struct nursery *nursery, uint32_t id)
 	return table_at(&nursery->sprouts, id);
 }
 
-static uint32_t add_path(struct nursery *nursery, struct lens *lens, const struct path *path)
+static uint32_t add_path(struct nursery *nursery, struct query *query, const struct path *path)
 {
 	uint32_t id = 0;
 
 	array_resize(&nursery->last_path, MAX(nursery->last_path.count, path->steps.count));
 	for (size_t i = 0; i < path->steps.count; i++) {
-		const struct step *step = &path->steps.items[i];
+		const struct path_step *step = &path->steps.items[i];
 		struct sprout key = { .parent = id,
-				      .label = graph_adopt_label(nursery->graph, lens, step->label) };
+				      .label = flat_tree_adopt_label(nursery->tree, query, step->label) };
 		struct sprout *sprout = sprout_at(nursery, nursery->last_path.items[i]);
 
 		if (sprout->parent != key.parent || sprout->label != key.label)
 			sprout = table_put(&nursery->sprouts, &key, NULL);
 		sprout->kind = step->kind;
-		if (lens == nursery->graph->lens)
+		if (query == nursery->tree->query)
 			sprout->frame = step->frame;
 		id = nursery->last_path.items[i] = table_index(&nursery->sprouts, sprout);
 	}
 	return id;
 }
 
-static void add_rows(struct nursery *nursery, struct lens *lens, bool in_base, double scale)
+static void add_rows(struct nursery *nursery, struct query *query, bool in_base, double scale)
 {
-	table_each(const struct total, total, &lens_profile(lens)->totals) {
-		struct graph_row row = { .in_base = in_base, .total = total };
+	table_each(const struct total, total, &query_profile(query)->totals) {
+		struct flat_tree_row row = { .in_base = in_base, .total = total };
 
 		row.us = in_base ? llround((double)total->us * scale) : total->us;
-		if (row.us <= 0 || !lens_keeps(lens, total->thread, total->activity))
+		if (row.us <= 0 || !query_keeps(query, total->thread, total->activity))
 			continue;
-		row.tone = lens_tone(lens, total->activity);
-		row.node = add_path(nursery, lens, lens_path(lens, total->thread, total->activity));
+		row.category = query_category(query, total->activity);
+		row.node = add_path(nursery, query, query_path(query, total->thread, total->activity));
 		sprout_at(nursery, row.node)->us += row.us;
-		if (!in_base && row.tone <= TONE_QUEUED)
+		if (!in_base && row.category <= CATEGORY_CPU_WAIT)
 			sprout_at(nursery, row.node)->busy_us += row.us;
-		array_push(&nursery->graph->rows, row);
+		array_push(&nursery->tree->rows, row);
 	}
 }
 
@@ -80,7 +80,7 @@ static void add_up(const struct nursery *nursery)
 		parent->us += sprout->us;
 		parent->busy_us += sprout->busy_us;
 		/* Threads tend to last equally long, so their time says nothing about their order. */
-		if (sprout->kind != STEP_GROUP)
+		if (sprout->kind != PATH_GROUP)
 			sprout->busy_us = 0;
 		parent->size += ++sprout->size;
 	}
@@ -99,19 +99,19 @@ static int compare_sprouts(const void *left, const void *right, void *context)
 		return a->busy_us > b->busy_us ? -1 : 1;
 	if (a->us != b->us)
 		return a->us > b->us ? -1 : 1;
-	return strcmp(lens_text(nursery->graph->lens, a->label), lens_text(nursery->graph->lens, b->label));
+	return strcmp(query_text(nursery->tree->query, a->label), query_text(nursery->tree->query, b->label));
 }
 
 static void place_nodes(struct nursery *nursery)
 {
 	uint32_t count = nursery->sprouts.count;
 	AUTO_FREE uint32_t *order = xcalloc(count, sizeof(*order));
-	struct graph_node *nodes = array_resize(&nursery->graph->nodes, count);
+	struct flat_tree_node *nodes = array_resize(&nursery->tree->nodes, count);
 
 	for (uint32_t id = 0; id < count; id++)
 		order[id] = id;
 	qsort_r(order + 1, count - 1, sizeof(*order), compare_sprouts, nursery);
-	nodes[0] = (struct graph_node){ .size = count, .us = sprout_at(nursery, 0)->us };
+	nodes[0] = (struct flat_tree_node){ .size = count, .us = sprout_at(nursery, 0)->us };
 	sprout_at(nursery, 0)->next_child_place = 1;
 	for (uint32_t i = 1; i < count; i++) {
 		struct sprout *sprout = sprout_at(nursery, order[i]),
@@ -120,7 +120,7 @@ static void place_nodes(struct nursery *nursery)
 		sprout->place = parent->next_child_place;
 		sprout->next_child_place = sprout->place + 1;
 		parent->next_child_place += sprout->size;
-		nodes[sprout->place] = (struct graph_node){
+		nodes[sprout->place] = (struct flat_tree_node){
 			.parent = parent->place,
 			.depth = nodes[parent->place].depth + 1,
 			.size = sprout->size,
@@ -132,7 +132,7 @@ static void place_nodes(struct nursery *nursery)
 
 static int compare_rows(const void *left, const void *right)
 {
-	const struct graph_row *a = left, *b = right;
+	const struct flat_tree_row *a = left, *b = right;
 
 	if (a->node != b->node)
 		return a->node < b->node ? -1 : 1;
@@ -143,28 +143,28 @@ static int compare_rows(const void *left, const void *right)
 
 static void place_rows(const struct nursery *nursery)
 {
-	struct graph *graph = nursery->graph;
-	const struct table *totals = &lens_profile(graph->lens)->totals;
+	struct flat_tree *tree = nursery->tree;
+	const struct table *totals = &query_profile(tree->query)->totals;
 
-	array_each(row, &graph->rows)
+	array_each(row, &tree->rows)
 		row->node = sprout_at(nursery, row->node)->place;
-	array_sort(&graph->rows, compare_rows);
-	array_resize(&graph->rows_by_total, totals->count);
-	for (uint32_t i = 0; i < graph->rows.count; i++)
-		if (!graph->rows.items[i].in_base)
-			graph->rows_by_total.items[table_index(totals, graph->rows.items[i].total)] = i + 1;
+	array_sort(&tree->rows, compare_rows);
+	array_resize(&tree->rows_by_total, totals->count);
+	for (uint32_t i = 0; i < tree->rows.count; i++)
+		if (!tree->rows.items[i].in_base)
+			tree->rows_by_total.items[table_index(totals, tree->rows.items[i].total)] = i + 1;
 }
 
-void graph_init(struct graph *graph, const struct format_input *input)
+void flat_tree_init(struct flat_tree *tree, const struct format_input *input)
 {
-	struct nursery nursery = { .graph = graph };
+	struct nursery nursery = { .tree = tree };
 
-	*graph = (struct graph){ .lens = input->lens, .base = input->base };
+	*tree = (struct flat_tree){ .query = input->query, .base = input->base };
 	table_init(&nursery.sprouts, offsetof(struct sprout, kind), sizeof(struct sprout));
 	table_put(&nursery.sprouts, &(struct sprout){ 0 }, NULL);
 	if (input->base)
 		add_rows(&nursery, input->base, true, input->base_scale);
-	add_rows(&nursery, input->lens, false, 1);
+	add_rows(&nursery, input->query, false, 1);
 	add_up(&nursery);
 	place_nodes(&nursery);
 	place_rows(&nursery);
@@ -172,26 +172,27 @@ void graph_init(struct graph *graph, const struct format_input *input)
 	table_deinit(&nursery.sprouts);
 }
 
-void graph_deinit(struct graph *graph)
+void flat_tree_deinit(struct flat_tree *tree)
 {
-	array_deinit(&graph->rows_by_total);
-	array_deinit(&graph->rows);
-	array_deinit(&graph->nodes);
+	array_deinit(&tree->rows_by_total);
+	array_deinit(&tree->rows);
+	array_deinit(&tree->nodes);
 }
 
-const struct graph_row *graph_find_row(const struct graph *graph, thread_id thread, activity_id activity)
+const struct flat_tree_row *flat_tree_find_row(const struct flat_tree *tree, thread_id thread,
+					       activity_id activity)
 {
-	const struct table *totals = &lens_profile(graph->lens)->totals;
+	const struct table *totals = &query_profile(tree->query)->totals;
 	const struct total *total =
 		table_find(totals, &(struct total){ .thread = thread, .activity = activity });
-	uint32_t place = total ? graph->rows_by_total.items[table_index(totals, total)] : 0;
+	uint32_t place = total ? tree->rows_by_total.items[table_index(totals, total)] : 0;
 
-	return place ? &graph->rows.items[place - 1] : NULL;
+	return place ? &tree->rows.items[place - 1] : NULL;
 }
 
-void graph_trace(const struct graph *graph, uint32_t node, graph_path *path)
+void flat_tree_trace(const struct flat_tree *tree, uint32_t node, flat_tree_path *path)
 {
-	array_resize(path, graph->nodes.items[node].depth);
-	for (size_t i = path->count; i-- > 0; node = graph->nodes.items[node].parent)
+	array_resize(path, tree->nodes.items[node].depth);
+	for (size_t i = path->count; i-- > 0; node = tree->nodes.items[node].parent)
 		path->items[i] = node;
 }

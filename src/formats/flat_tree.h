@@ -9,46 +9,48 @@
 
 #include "formats/format.h"
 
-struct graph_node {
+struct flat_tree_node {
 	uint32_t parent, depth;
 	uint32_t size; /* itself and its descendants, which follow it */
-	struct step step;
+	struct path_step step;
 	int64_t us; /* of both profiles, descendants included */
 };
 
-struct graph_row {
+struct flat_tree_row {
 	uint32_t node;
 	bool in_base;
 	const struct total *total;
 	int64_t us; /* scaled, in the base */
-	enum tone tone;
+	enum category category;
 };
 
-struct graph {
-	struct lens *lens; /* owns the nodes' labels */
-	struct lens *base;
-	ARRAY(struct graph_node) nodes; /* depth first: the busiest group first, or else the heaviest child */
-	ARRAY(struct graph_row) rows;	/* in the order of their nodes */
-	ARRAY(uint32_t) rows_by_total;	/* the row's index plus one */
+struct flat_tree {
+	struct query *query; /* owns the nodes' labels */
+	struct query *base;
+	ARRAY(struct flat_tree_node)
+	nodes; /* depth first: the busiest group first, or else the heaviest child */
+	ARRAY(struct flat_tree_row) rows; /* in the order of their nodes */
+	ARRAY(uint32_t) rows_by_total;	  /* the row's index plus one */
 };
 
-/* Takes the totals that the lenses keep.  The profiles must not change while the graph lasts. */
-void graph_init(struct graph *graph, const struct format_input *input);
-void graph_deinit(struct graph *graph);
+/* Takes the totals that the queries keep.  The profiles must not change while the graph lasts. */
+void flat_tree_init(struct flat_tree *tree, const struct format_input *input);
+void flat_tree_deinit(struct flat_tree *tree);
 
-/* The lens through which the row's thread and activity are to be read. */
-static inline struct lens *graph_lens_of(const struct graph *graph, const struct graph_row *row)
+/* The query through which the row's thread and activity are to be read. */
+static inline struct query *flat_tree_query_of(const struct flat_tree *tree, const struct flat_tree_row *row)
 {
-	return row->in_base ? graph->base : graph->lens;
+	return row->in_base ? tree->base : tree->query;
 }
 
-/* A label of either lens, as one of the graph's own. */
-label_id graph_adopt_label(const struct graph *graph, const struct lens *lens, label_id label);
+/* A label of either query, as one of the graph's own. */
+label_id flat_tree_adopt_label(const struct flat_tree *tree, const struct query *query, label_id label);
 
-/* Never a row of the base.  NULL if the lens does not keep that time. */
-const struct graph_row *graph_find_row(const struct graph *graph, thread_id thread, activity_id activity);
+/* Never a row of the base.  NULL if the query does not keep that time. */
+const struct flat_tree_row *flat_tree_find_row(const struct flat_tree *tree, thread_id thread,
+					       activity_id activity);
 
-typedef ARRAY(uint32_t) graph_path;
+typedef ARRAY(uint32_t) flat_tree_path;
 
 /* Fills the path with the nodes from the root's child down to this one. */
-void graph_trace(const struct graph *graph, uint32_t node, graph_path *path);
+void flat_tree_trace(const struct flat_tree *tree, uint32_t node, flat_tree_path *path);

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "formats/format.h"
 #include "analysis/tree.h"
+#include "formats/format.h"
 
 enum side { BASE, CURRENT, SIDES };
 
@@ -18,7 +18,7 @@ struct item {
 };
 
 struct column {
-	struct lens *lens; /* NULL if there is no such column */
+	struct query *query; /* NULL if there is no such column */
 	struct tree *tree;
 	double units_per_us;
 	double owed; /* what rounding has left over, so that the column's sum is true */
@@ -85,7 +85,7 @@ static struct item take_least(const struct folder *folder, struct cursor cursors
 	for (enum side side = 0; side < SIDES; side++) {
 		if (!cursors[side].left)
 			continue;
-		labels[side] = lens_text(folder->columns[side].lens, cursors[side].next->step.label);
+		labels[side] = query_text(folder->columns[side].query, cursors[side].next->step.label);
 		if (!item.label || strcmp(labels[side], item.label) < 0)
 			item.label = labels[side];
 	}
@@ -134,7 +134,7 @@ static void write_line(struct folder *folder, const struct item *item)
 	if (!before && !now)
 		return;
 	fwrite(folder->prefix.items, 1, folder->prefix.count, folder->out);
-	if (folder->columns[BASE].lens)
+	if (folder->columns[BASE].query)
 		fprintf(folder->out, " %" PRId64, before);
 	fprintf(folder->out, " %" PRId64 "\n", now);
 }
@@ -153,11 +153,13 @@ static void write_item(struct folder *folder, struct item item)
 	}
 }
 
-static const struct tree_node *column_init(struct column *column, struct lens *lens, double units_per_us)
+static const struct tree_node *column_init(struct column *column, struct query *query, double units_per_us)
 {
-	if (!lens)
+	if (!query)
 		return NULL;
-	*column = (struct column){ .lens = lens, .tree = tree_create(lens, 0), .units_per_us = units_per_us };
+	*column = (struct column){ .query = query,
+				   .tree = tree_create(query, 0),
+				   .units_per_us = units_per_us };
 	tree_add_totals(column->tree);
 	return tree_root(column->tree);
 }
@@ -169,7 +171,7 @@ static bool write_folded(FILE *out, const struct format_input *input, UNUSED str
 	struct item root = { 0 };
 
 	root.nodes[BASE] = column_init(&folder.columns[BASE], input->base, input->base_scale * units_per_us);
-	root.nodes[CURRENT] = column_init(&folder.columns[CURRENT], input->lens, units_per_us);
+	root.nodes[CURRENT] = column_init(&folder.columns[CURRENT], input->query, units_per_us);
 	push_children(&folder, &root);
 	while (folder.pending.count > 0 && !ferror(out))
 		write_item(&folder, folder.pending.items[--folder.pending.count]);

@@ -22,7 +22,7 @@ enum { MOST_LINE_MIB = 64, MOST_FILE_GIB = 4, MOST_MILLION_LINES = 20, MOST_FRAM
 struct reader {
 	struct infile *file;
 	struct profile *profile;
-	struct lens_options *shown;
+	struct query_options *shown;
 	struct error *error;
 	locale_t c_locale;
 	int64_t us_per_unit;
@@ -199,7 +199,7 @@ static bool read_lines(struct reader *reader)
 }
 
 bool folded_read(struct infile *file, struct profile *profile, int64_t us_per_unit,
-		 struct lens_options *shown, struct error *error)
+		 struct query_options *shown, struct error *error)
 {
 	struct reader reader = {
 		.file = file,

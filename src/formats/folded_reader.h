@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "formats/infile.h"
 #include "analysis/query.h"
+#include "formats/infile.h"
 
 #define FOLDED_PAIRED_NOTE \
 	"every line ends in two numbers, as in a comparison: the first is read as a part of the name; " \
@@ -14,7 +14,7 @@
 
 /*
  * Each unit of a count stands for `us_per_unit`, and for a sample unless that is 1.  Sets those of
- * lines, waits, blame and kernel in `shown` that a lens needs to show the whole of every line.
+ * lines, waits, blame and kernel in `shown` that a query needs to show the whole of every line.
  */
 bool folded_read(struct infile *file, struct profile *profile, int64_t us_per_unit,
-		 struct lens_options *shown, struct error *error);
+		 struct query_options *shown, struct error *error);

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "base/text.h"
 #include "analysis/label.h"
+#include "base/text.h"
 
 enum { MOST_LINE_DIGITS = 9 };
 
@@ -74,7 +74,7 @@ static module_id module_in(struct profile *profile, const char *label)
 	return profile_add_module(profile, &(struct module){ .path = profile_add_string(profile, name) });
 }
 
-static frame_id parse_frame(struct profile *profile, char *label, struct lens_options *shown)
+static frame_id parse_frame(struct profile *profile, char *label, struct query_options *shown)
 {
 	struct frame frame = { 0 };
 
@@ -93,7 +93,8 @@ static frame_id parse_frame(struct profile *profile, char *label, struct lens_op
 	return profile_add_frame(profile, &frame);
 }
 
-static stack_id parse_frames(struct profile *profile, char **labels, size_t count, struct lens_options *shown)
+static stack_id parse_frames(struct profile *profile, char **labels, size_t count,
+			     struct query_options *shown)
 {
 	stack_id stack = 0;
 
@@ -106,17 +107,17 @@ static void parse_wait(struct profile *profile, const char *wait, struct activit
 {
 	activity->state = label_state(wait);
 	if (activity->state == STATE_BLOCKED)
-		activity->call = profile_add_string(profile, wait);
+		activity->reason = profile_add_string(profile, wait);
 }
 
 /* Frames, kernel frames, a wait and a resource, each of which may be missing. */
 static activity_id parse_activity(struct profile *profile, char **labels, size_t count,
-				  struct activity activity, struct lens_options *shown)
+				  struct activity activity, struct query_options *shown)
 {
 	const char *resource = count ? unbracket(labels[count - 1], "[on:") : NULL;
 
 	count -= resource != NULL;
-	activity.resource = profile_add_string(profile, resource);
+	activity.resource.label = profile_add_string(profile, resource);
 
 	const char *wait = count ? unbracket(labels[count - 1], "[wait:") : NULL;
 
@@ -145,10 +146,10 @@ static thread_id thread_named(struct profile *profile, const char *text)
 }
 
 void folded_stack_parse(struct profile *profile, folded_labels *labels, struct span *span,
-			struct lens_options *shown)
+			struct query_options *shown)
 {
-	bool rooted = labels->count && !glob_any(rootless, labels->items[0]);
-	size_t first = rooted, end = labels->count;
+	bool complete = labels->count && !glob_any(rootless, labels->items[0]);
+	size_t first = complete, end = labels->count;
 	struct activity activity = { 0 };
 
 	/* From the last culprit backwards, as a cause must be older than what it causes. */
@@ -158,10 +159,10 @@ void folded_stack_parse(struct profile *profile, folded_labels *labels, struct s
 		if (!culprit)
 			continue;
 		activity.cause = parse_activity(profile, labels->items + i + 1, end - i - 1, activity, shown);
-		activity.behind = thread_named(profile, culprit);
+		activity.blocker = thread_named(profile, culprit);
 		shown->blame = true;
 		end = i;
 	}
 	span->activity = parse_activity(profile, labels->items + first, end - first, activity, shown);
-	span->thread = thread_named(profile, rooted ? labels->items[0] : NULL);
+	span->thread = thread_named(profile, complete ? labels->items[0] : NULL);
 }

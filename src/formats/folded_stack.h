@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* One stack of a folded file, taken apart into the entries of a profile: the reverse of lens_path. */
+/* One stack of a folded file, taken apart into the entries of a profile: the reverse of query_path. */
 #pragma once
 
 #include "analysis/query.h"
@@ -8,4 +8,4 @@ typedef ARRAY(char *) folded_labels;
 
 /* Sets the span's thread and activity, and in `shown` what the labels hold.  It overwrites their text. */
 void folded_stack_parse(struct profile *profile, folded_labels *labels, struct span *span,
-			struct lens_options *shown);
+			struct query_options *shown);

@@ -5,19 +5,19 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "base/error.h"
 #include "analysis/query.h"
+#include "base/error.h"
 
 struct timeline;
 
 /* What a format is asked to write. */
 struct format_input {
-	struct lens *lens;
+	struct query *query;
 	const struct timeline *timeline; /* NULL if the profile has no times, as one from a folded file */
 	int64_t us_per_unit;		 /* what a folded value counts */
 
-	struct lens *base; /* --diff: the earlier profile, or NULL */
-	double base_scale; /* what its times are multiplied by */
+	struct query *base; /* --diff: the earlier profile, or NULL */
+	double base_scale;  /* what its times are multiplied by */
 };
 
 struct format {

@@ -23,7 +23,7 @@ static void write_head(FILE *out, const struct format_input *input)
 	      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
 	      "<link rel=\"icon\" href=\"data:,\">\n",
 	      out);
-	write_element(out, "<title>", caption_title(input->lens), " - wprof</title>\n");
+	write_element(out, "<title>", caption_title(input->query), " - wprof</title>\n");
 	fprintf(out, "<style>\n%s</style>\n</head>\n", web_page_style);
 }
 
@@ -35,7 +35,7 @@ static void write_deadlocks(FILE *out, const struct profile *profile)
 		bool last = member == array_last(&profile->deadlocks) || member[1].cycle != member->cycle;
 		const struct thread *thread = profile_thread(profile, member->thread);
 		const struct thread *owner = profile_thread(profile, last ? first->thread : member[1].thread);
-		string_id resource = profile_activity(profile, member->activity)->resource;
+		string_id resource = profile_activity(profile, member->activity)->resource.label;
 		AUTO_FREE char *text =
 			xasprintf("%s (%u) waits for %s (%u), on %s", profile_string(profile, thread->name),
 				  thread->tid, profile_string(profile, owner->name), owner->tid,
@@ -72,11 +72,11 @@ static void write_notes(FILE *out, const struct profile *profile)
 	fputs("</details>\n", out);
 }
 
-static void write_grain(FILE *out, int64_t grain_us)
+static void write_resolution(FILE *out, int64_t resolution_us)
 {
-	if (grain_us)
+	if (resolution_us)
 		fprintf(out, "<p class=\"card notice\">The timeline is in order only to within %s.</p>\n",
-			text_duration(grain_us).text);
+			text_duration(resolution_us).text);
 }
 
 /* Frees the value. */
@@ -146,20 +146,20 @@ static void write_summary(FILE *out, const struct profile *profile)
 static bool write_html(FILE *out, const struct format_input *input, UNUSED struct error *error)
 {
 	AUTO_FREE char *details = caption_details(input);
-	CLEANUP(graph_deinit) struct graph graph;
+	CLEANUP(flat_tree_deinit) struct flat_tree tree;
 
-	graph_init(&graph, input);
+	flat_tree_init(&tree, input);
 	write_head(out, input);
-	write_element(out, "<body>\n<header><h1>", caption_title(input->lens), "</h1>\n");
+	write_element(out, "<body>\n<header><h1>", caption_title(input->query), "</h1>\n");
 	write_element(out, "<p class=\"muted\">", details, "</p></header>\n");
-	write_deadlocks(out, lens_profile(input->lens));
-	write_notes(out, lens_profile(input->lens));
+	write_deadlocks(out, query_profile(input->query));
+	write_notes(out, query_profile(input->query));
 	if (input->timeline && !input->base)
-		write_grain(out, timeline_grain_us(input->timeline));
+		write_resolution(out, timeline_resolution_us(input->timeline));
 	fputs(web_page_markup, out);
-	write_summary(out, lens_profile(input->lens));
+	write_summary(out, query_profile(input->query));
 	fputs("<footer class=\"muted\">" PACKAGE_STRING "</footer>\n", out);
-	web_data_write(out, &graph, input->timeline);
+	web_data_write(out, &tree, input->timeline);
 	fprintf(out, "<script>\n'use strict';\n%s</script>\n</body>\n</html>\n", web_page_script);
 	return true;
 }

@@ -2,12 +2,12 @@
 /* pprof's profile.proto, compressed by gzip. */
 #include <zlib.h>
 
+#include "analysis/label.h"
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "formats/caption.h"
 #include "formats/protobuf.h"
-#include "analysis/label.h"
 
 /* The fields of profile.proto. */
 enum { PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION, PROFILE_FUNCTION };
@@ -38,7 +38,7 @@ struct routine {
 };
 
 struct writer {
-	struct lens *lens;
+	struct query *query;
 	const struct profile *profile;
 	struct strings strings;
 	struct table locations, routines;
@@ -78,7 +78,7 @@ static void write_header(struct writer *writer)
 {
 	const struct summary *summary = &writer->profile->summary;
 	const char *unit = choose_unit(writer);
-	AUTO_FREE char *filters = caption_filters(writer->lens);
+	AUTO_FREE char *filters = caption_filters(writer->query);
 	protobuf *file = &writer->file;
 
 	write_value_type(writer, PROFILE_SAMPLE_TYPE, "samples", "count");
@@ -96,7 +96,8 @@ static void write_header(struct writer *writer)
 		protobuf_add_number(file, PROFILE_COMMENT, add_string(writer, *note));
 }
 
-static bool is_inlined_into(const struct writer *writer, const struct step *step, const struct step *caller)
+static bool is_inlined_into(const struct writer *writer, const struct path_step *step,
+			    const struct path_step *caller)
 {
 	const struct frame *inner = profile_frame(writer->profile, step->frame);
 	const struct frame *outer = profile_frame(writer->profile, caller->frame);
@@ -144,20 +145,20 @@ static void write_tags(struct writer *writer, const struct total *total)
 	write_tag(writer, "process", TAG_TEXT, add_string(writer, thread->process_name));
 	write_tag(writer, "pid", TAG_NUMBER, thread->pid);
 	write_tag(writer, "state", TAG_TEXT,
-		  add_text(writer, tone_name(lens_tone(writer->lens, total->activity))));
-	write_tag(writer, "call", TAG_TEXT, add_string(writer, activity->call));
-	if (lens_options(writer->lens)->waits)
-		write_tag(writer, "resource", TAG_TEXT, add_string(writer, activity->resource));
+		  add_text(writer, category_name(query_category(writer->query, total->activity))));
+	write_tag(writer, "call", TAG_TEXT, add_string(writer, activity->reason));
+	if (query_options(writer->query)->waits)
+		write_tag(writer, "resource", TAG_TEXT, add_string(writer, activity->resource.label));
 }
 
 static void write_sample(struct writer *writer, const struct total *total)
 {
 	uint64_t wall = (uint64_t)(total->us * writer->units_per_us);
 
-	write_stack(writer, lens_path(writer->lens, total->thread, total->activity));
+	write_stack(writer, query_path(writer->query, total->thread, total->activity));
 	protobuf_add_varint(&writer->part, total->samples);
 	protobuf_add_varint(&writer->part,
-			    lens_tone(writer->lens, total->activity) == TONE_RUNNING ? wall : 0);
+			    query_category(writer->query, total->activity) == CATEGORY_RUNNING ? wall : 0);
 	protobuf_add_varint(&writer->part, wall);
 	protobuf_nest(&writer->entry, SAMPLE_VALUES, &writer->part);
 	write_tags(writer, total);
@@ -167,8 +168,8 @@ static void write_sample(struct writer *writer, const struct total *total)
 /* The line has a field of its own, so a frame's name goes without it even under --lines. */
 static string_id name_location(struct writer *writer, const struct location *location)
 {
-	if (!location->frame || !lens_options(writer->lens)->lines)
-		return add_text(writer, lens_text(writer->lens, location->label));
+	if (!location->frame || !query_options(writer->query)->lines)
+		return add_text(writer, query_text(writer->query, location->label));
 
 	AUTO_FREE char *name = label_of_frame(writer->profile, location->frame, false);
 
@@ -241,7 +242,7 @@ static void write_message(struct writer *writer)
 {
 	write_header(writer);
 	table_each(const struct total, total, &writer->profile->totals)
-		if (total->us > 0 && lens_keeps(writer->lens, total->thread, total->activity))
+		if (total->us > 0 && query_keeps(writer->query, total->thread, total->activity))
 			write_sample(writer, total);
 	write_mappings(writer);
 	table_each(const struct location, location, &writer->locations)
@@ -277,7 +278,7 @@ static bool write_gzip(FILE *out, const protobuf *message, struct error *error)
 
 static bool write_pprof(FILE *out, const struct format_input *input, struct error *error)
 {
-	struct writer writer = { .lens = input->lens, .profile = lens_profile(input->lens) };
+	struct writer writer = { .query = input->query, .profile = query_profile(input->query) };
 
 	strings_init(&writer.strings);
 	table_init(&writer.locations, offsetof(struct location, used), sizeof(struct location));

@@ -6,8 +6,8 @@
 
 #include "base/text.h"
 #include "formats/recording_wire.h"
-#include "profile/window.h"
 #include "profile/memo.h"
+#include "profile/window.h"
 
 /* wprof(5) states these. */
 enum { MOST_ENTRIES = 20000000, MOST_DEPTH = 2000000, MOST_NOTES = 1000, MOST_DEADLOCK_MEMBERS = 1000000 };
@@ -15,7 +15,7 @@ enum { MOST_ENTRIES = 20000000, MOST_DEPTH = 2000000, MOST_NOTES = 1000, MOST_DE
 struct reader {
 	struct infile *file;
 	struct profile *profile;
-	struct excerpt *excerpt; /* NULL if all is wanted */
+	struct window *window; /* NULL if all is wanted */
 	struct error *error;
 	ARRAY(uint32_t) ids[ENTRY_KINDS]; /* the profile's, by the recording's */
 	ARRAY(int64_t) ends_us;		  /* by thread */
@@ -148,8 +148,8 @@ static bool take_summary(struct reader *reader, uint64_t *numbers)
 			return error_set(reader->error, "a figure of the summary is out of range");
 		summary_set(summary, i, (int64_t)numbers[2 + i]);
 	}
-	if (reader->excerpt)
-		excerpt_update(reader->excerpt, &before);
+	if (reader->window)
+		window_update(reader->window, &before);
 	return true;
 }
 
@@ -166,11 +166,12 @@ static bool take_deadlock_member(struct reader *reader, uint64_t *numbers)
 {
 	if (!translate(reader, ENTRY_THREAD, &numbers[1]) || !translate(reader, ENTRY_ACTIVITY, &numbers[2]))
 		return false;
-	if (numbers[3] > INFILE_MOST_US || reader->profile->deadlocks.count == MOST_DEADLOCK_MEMBERS)
+	if (MAX(numbers[3], numbers[4]) > INFILE_MOST_US ||
+	    reader->profile->deadlocks.count == MOST_DEADLOCK_MEMBERS)
 		return error_set(reader->error, "a deadlock is out of range");
 
 	struct deadlock_member member = { (uint32_t)numbers[0], (thread_id)numbers[1],
-					  (activity_id)numbers[2], (int64_t)numbers[3] };
+					  (activity_id)numbers[2], (int64_t)numbers[3], (int64_t)numbers[4] };
 
 	array_push(&reader->profile->deadlocks, member);
 	return true;
@@ -279,8 +280,8 @@ static void end_early(struct reader *reader)
 					      before.duration_us));
 	summary->duration_us = reader->end_us;
 	profile_add_note(reader->profile, RECORDING_CUT_NOTE);
-	if (reader->excerpt)
-		excerpt_update(reader->excerpt, &before);
+	if (reader->window)
+		window_update(reader->window, &before);
 }
 
 static bool expect_end(struct reader *reader)
@@ -313,10 +314,10 @@ static bool read_blocks(struct reader *reader)
 	return expect_end(reader);
 }
 
-static bool read_whole(struct infile *file, struct profile *profile, struct excerpt *excerpt,
+static bool read_whole(struct infile *file, struct profile *profile, struct window *window,
 		       struct error *error)
 {
-	struct reader reader = { .file = file, .profile = profile, .excerpt = excerpt, .error = error };
+	struct reader reader = { .file = file, .profile = profile, .window = window, .error = error };
 
 	for (enum entry_kind kind = 0; kind < ENTRY_KINDS; kind++)
 		array_push(&reader.ids[kind], 0);
@@ -331,9 +332,9 @@ static bool read_whole(struct infile *file, struct profile *profile, struct exce
 	return done;
 }
 
-static void hear(void *excerpt, const struct span *span)
+static void hear(void *window, const struct span *span)
 {
-	excerpt_add_span(excerpt, span, false);
+	window_add_span(window, span, false);
 }
 
 bool recording_read(struct infile *file, struct profile *profile, int64_t from_us, int64_t to_us,
@@ -344,18 +345,18 @@ bool recording_read(struct infile *file, struct profile *profile, int64_t from_u
 
 	/* A wait is judged by its whole length, so before it is cut. */
 	struct profile *whole = profile_create();
-	struct excerpt *excerpt = excerpt_create(whole, profile, from_us, to_us);
+	struct window *window = window_create(whole, profile, from_us, to_us);
 
-	whole->relay = true;
+	whole->forward_only = true;
 	whole->min_wait_us = profile->min_wait_us;
-	profile_listen(whole, (struct profile_listener){ .hear = hear, .context = excerpt });
+	profile_listen(whole, (struct profile_listener){ .on_span = hear, .context = window });
 
-	bool done = read_whole(file, whole, excerpt, error);
+	bool done = read_whole(file, whole, window, error);
 
 	if (done && !whole->summary.timeless && from_us >= MAX(whole->summary.duration_us, 1))
 		done = error_set(error, "%s lasts %s: choose an earlier --from", infile_name(file),
 				 text_duration(whole->summary.duration_us).text);
-	excerpt_destroy(excerpt);
+	window_destroy(window);
 	profile_destroy(whole);
 	return done;
 }

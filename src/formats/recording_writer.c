@@ -97,7 +97,7 @@ static bool deadlocks_changed(const struct recording_writer *writer)
 					     *b = &writer->profile->deadlocks.items[i];
 
 		if (a->cycle != b->cycle || a->thread != b->thread || a->activity != b->activity ||
-		    a->since_us != b->since_us)
+		    a->since_us != b->since_us || a->until_us != b->until_us)
 			return true;
 	}
 	return false;
@@ -110,7 +110,7 @@ static void put_deadlocks(struct recording_writer *writer)
 	for (size_t i = 0; i < writer->profile->deadlocks.count; i++) {
 		const struct deadlock_member *member = &writer->profile->deadlocks.items[i];
 		uint64_t numbers[] = { member->cycle, member->thread, member->activity,
-				       (uint64_t)MAX(member->since_us, 0) };
+				       (uint64_t)MAX(member->since_us, 0), (uint64_t)member->until_us };
 
 		recording_put_numbers(next_record(writer), RECORD_DEADLOCK_MEMBER, numbers,
 				      COUNT_OF(numbers));
@@ -125,7 +125,7 @@ static void put_summary(struct recording_writer *writer)
 
 	/* A listener hears every span, but a timeline has only those that were kept. */
 	if (!writer->heard)
-		summary.least_wait_us = profile_least_wait_us(writer->profile);
+		summary.min_wait_us = profile_min_wait_us(writer->profile);
 	for (; writer->note_count < summary.notes.count; writer->note_count++)
 		recording_put_numbers(next_record(writer), RECORD_NOTE,
 				      &(uint64_t){ summary.notes.items[writer->note_count] }, 1);
@@ -151,7 +151,7 @@ struct recording_writer *recording_writer_create(struct profile *profile)
 
 	writer->heard = profile;
 	profile_listen(profile,
-		       (struct profile_listener){ .hear = put_span, .context = writer, .raw = true });
+		       (struct profile_listener){ .on_span = put_span, .context = writer, .raw = true });
 	return writer;
 }
 
@@ -191,14 +191,14 @@ void recording_writer_flush(struct recording_writer *writer, FILE *out, bool las
 /* A recording made afterwards, as the view saves one, has what the timeline still knows. */
 static void put_lane(struct recording_writer *writer, const struct timeline *timeline, thread_id thread)
 {
-	bool exact = !timeline_grain_us(timeline) && !profile_thread_overlaps(writer->profile, thread);
+	bool exact = !timeline_resolution_us(timeline) && !profile_thread_overlaps(writer->profile, thread);
 	struct span span = { .thread = thread };
 	size_t count;
 	const struct slice *slices = timeline_slices(timeline, thread, &count);
 
 	for (size_t i = 0; i < count; i++) {
 		uint32_t state = profile_activity(writer->profile, slices[i].activity)->state;
-		bool waits = exact && state != STATE_RUNNING && state != STATE_QUEUED;
+		bool waits = exact && state != STATE_RUNNING && state != STATE_CPU_WAIT;
 
 		span.activity = slices[i].activity;
 		span.start_us = slices[i].start_us;
@@ -227,7 +227,7 @@ static void put_totals(struct recording_writer *writer)
 
 static bool write_recording(FILE *out, const struct format_input *input, struct error *error)
 {
-	const struct profile *profile = lens_profile(input->lens);
+	const struct profile *profile = query_profile(input->query);
 
 	if (!input->timeline && !profile->summary.timeless)
 		return error_set(error, "the times of this run were not kept: record it with -o FILE.wprof");

@@ -39,9 +39,9 @@ static void print_opening(struct page *page)
 
 	if (title)
 		page_print(page, "Profile of ", 1, profile_string(digest->profile, title));
-	if (profile_least_wait_us(digest->profile))
+	if (profile_min_wait_us(digest->profile))
 		fprintf(page->out, "Only waits of at least %s are kept; all below is about those.\n",
-			text_duration(profile_least_wait_us(digest->profile)).text);
+			text_duration(profile_min_wait_us(digest->profile)).text);
 	if (digest->all.us)
 		page_print(page, "", PAGE_ANY_LINES, describe_extent(page));
 	else
@@ -96,7 +96,7 @@ static bool write_text(FILE *out, const struct format_input *input, struct error
 {
 	CLEANUP(page_deinit) struct page page;
 
-	page_init(&page, out, input->lens);
+	page_init(&page, out, input->query);
 	if (input->base) {
 		section_diff(&page, input->base, input->base_scale);
 		return true;

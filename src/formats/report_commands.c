@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The table of commands in the text report, for a build or a script. */
-#include "formats/report_sections.h"
 #include "analysis/command_name.h"
+#include "formats/report_sections.h"
 
 enum { MOST_COMMANDS = 10, MOST_SLOWEST = 6, PROGRAM_WIDTH = 16 };
 
@@ -83,7 +83,7 @@ bool section_commands_lead(const struct page *page)
 		brief_us += wall_us < duration_us / 2 ? wall_us : 0;
 	}
 	/* A wrapper script runs many commands too, but they are soon over. */
-	return lens_options(digest->lens)->group == GROUP_TREE ||
+	return query_options(digest->query)->group == GROUP_TREE ||
 	       (programs.count > 2 && 2 * brief >= runs.count && brief_us >= duration_us / 4);
 }
 
@@ -94,8 +94,8 @@ static int64_t own_time_us(const struct digest *digest, const struct bunch *prog
 	int64_t own_us = program->us;
 
 	array_each(entry, &program->entries)
-		if ((*entry)->kind == WAIT_CHILD ||
-		    ((*entry)->kind == WAIT_USUAL && digest_activity(digest, *entry)->behind))
+		if ((*entry)->kind == WAIT_FOR_CHILD ||
+		    ((*entry)->kind == WAIT_IDLE && digest_activity(digest, *entry)->blocker))
 			own_us -= (*entry)->us;
 	return MAX(MIN(own_us, runs.wall_us), program->running_us);
 }
@@ -103,7 +103,8 @@ static int64_t own_time_us(const struct digest *digest, const struct bunch *prog
 static void print_row(struct page *page, const char *name, const struct bunch *program)
 {
 	struct runs runs = count_runs(&page->digest, program);
-	AUTO_FREE char *command = command_shorten(profile_string(page->digest.profile, runs.longest_cmdline));
+	AUTO_FREE char *command =
+		command_name_shorten(profile_string(page->digest.profile, runs.longest_cmdline));
 	const char *lead =
 		page_format(page, "  %s %6s %9s %8s %8s  ", page_cell(page, name, PROGRAM_WIDTH),
 			    text_count((int64_t)runs.count).text, text_duration(runs.wall_us).text,
@@ -135,7 +136,7 @@ static void print_slowest(struct page *page, bunch_list *runs)
 	bunches_sort(runs);
 	for (size_t i = 0; i < MIN(runs->count, MOST_SLOWEST); i++) {
 		const struct thread *thread = thread_of(&page->digest, runs->items[i].heaviest);
-		AUTO_FREE char *command = command_shorten(profile_string(
+		AUTO_FREE char *command = command_name_shorten(profile_string(
 			page->digest.profile, thread->cmdline ? thread->cmdline : thread->process_name));
 
 		list = page_format(page, "%s%s%s (%s)", list, i ? ", " : "", command,
@@ -168,7 +169,7 @@ void section_commands(struct page *page)
 
 	if (!digest->countable || digest->goroutines || !programs.count)
 		return;
-	if (lens_options(digest->lens)->group != GROUP_TREE &&
+	if (query_options(digest->query)->group != GROUP_TREE &&
 	    (processes.count < 2 || commands.count < 2 || programs.count < 2))
 		return;
 	array_each(program, &programs)

@@ -6,7 +6,7 @@ enum { MOST_CHANGES = 15, MOST_GROUPS = 8, MOST_STACKS = 8 };
 enum side { BEFORE, AFTER };
 
 struct change {
-	uint64_t key;  /* a label of the page's lens, or a hash of a stack's */
+	uint64_t key;  /* a label of the page's query, or a hash of a stack's */
 	label_id wait; /* where a function spends most of its time, if it does not run */
 	int64_t self_us[2], total_us[2];
 	const struct entry *examples[2]; /* of a stack */
@@ -27,7 +27,7 @@ static int64_t scaled(const struct comparison *comparison, enum side side, int64
 
 static label_id translate(const struct comparison *comparison, const struct digest *digest, label_id label)
 {
-	return lens_label(comparison->page->digest.lens, lens_text(digest->lens, label));
+	return query_label(comparison->page->digest.query, query_text(digest->query, label));
 }
 
 static void add_functions(struct comparison *comparison, const struct digest *digest, enum side side)
@@ -43,7 +43,7 @@ static void add_functions(struct comparison *comparison, const struct digest *di
 		change->total_us[side] = scaled(comparison, side, function->total_us);
 		if (change->total_us[side] >= change->total_us[BEFORE])
 			change->wait =
-				translate(comparison, digest, section_main_wait(digest->lens, function));
+				translate(comparison, digest, section_main_wait(digest->query, function));
 	}
 	array_deinit(&functions);
 }
@@ -54,7 +54,8 @@ static void add_stacks(struct comparison *comparison, const struct digest *diges
 
 	array_each(stack, &stacks) {
 		const struct entry *entry = stack->heaviest;
-		const struct gist_stack *frames = gist_stack(digest->gist, entry->thread, entry->activity);
+		const struct insights_stack *frames =
+			insights_stack(digest->insights, entry->thread, entry->activity);
 		uint64_t key = translate(comparison, digest, (label_id)by_wait_label(digest, entry));
 
 		array_each(step, &frames->steps)
@@ -226,12 +227,12 @@ static void print_title(struct page *page, const char *lead, const struct profil
 	page_print(page, lead, 1, title);
 }
 
-void section_diff(struct page *page, struct lens *base_lens, double base_scale)
+void section_diff(struct page *page, struct query *base_query, double base_scale)
 {
 	CLEANUP(page_deinit) struct page base;
 	struct comparison comparison = { .page = page, .base = &base, .scales = { base_scale, 1 } };
 
-	page_init(&base, page->out, base_lens);
+	page_init(&base, page->out, base_query);
 	table_init(&comparison.functions, sizeof(uint64_t), sizeof(struct change));
 	table_init(&comparison.groups, sizeof(uint64_t), sizeof(struct change));
 	table_init(&comparison.stacks, sizeof(uint64_t), sizeof(struct change));

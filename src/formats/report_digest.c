@@ -123,7 +123,7 @@ uint64_t by_site(const struct digest *digest UNUSED, const struct entry *entry)
 
 uint64_t by_wait_label(const struct digest *digest, const struct entry *entry)
 {
-	return entry->kind == WAIT_NONE ? 0 : lens_wait_label(digest->lens, entry->activity);
+	return entry->kind == WAIT_NONE ? 0 : query_wait_label(digest->query, entry->activity);
 }
 
 /* Whether a thread had a processor is an accident, which should not make two stacks of one. */
@@ -163,21 +163,21 @@ int64_t bunch_threads_us(const struct digest *digest, const struct bunch *bunch)
 
 label_id digest_group(const struct digest *digest, thread_id thread)
 {
-	const struct path *path = lens_path(digest->lens, thread, 0);
+	const struct path *path = query_path(digest->query, thread, 0);
 
 	if (!path->group_count)
-		return lens_label(digest->lens, "all");
+		return query_label(digest->query, "all");
 
 	label_id last = path->steps.items[path->group_count - 1].label;
 
 	/* A chain of ancestors is for a flame graph, and too long for a table. */
-	if (path->group_count == 1 || lens_options(digest->lens)->group == GROUP_TREE)
+	if (path->group_count == 1 || query_options(digest->query)->group == GROUP_TREE)
 		return last;
 
-	AUTO_FREE char *both = xasprintf("%s/%s", lens_text(digest->lens, path->steps.items[0].label),
-					 lens_text(digest->lens, last));
+	AUTO_FREE char *both = xasprintf("%s/%s", query_text(digest->query, path->steps.items[0].label),
+					 query_text(digest->query, last));
 
-	return lens_label(digest->lens, both);
+	return query_label(digest->query, both);
 }
 
 static struct member member_key(const struct digest *digest, thread_id thread)
@@ -202,7 +202,7 @@ bool digest_is_parked(const struct digest *digest, thread_id thread)
 	return member && member->parked;
 }
 
-static uint64_t hash_frames(const struct gist_stack *stack, size_t most)
+static uint64_t hash_frames(const struct insights_stack *stack, size_t most)
 {
 	uint64_t hash = 0;
 
@@ -213,21 +213,22 @@ static uint64_t hash_frames(const struct gist_stack *stack, size_t most)
 
 uint64_t digest_place(const struct digest *digest, thread_id thread, activity_id activity)
 {
-	const struct gist_stack *stack = gist_stack(digest->gist, thread, activity);
+	const struct insights_stack *stack = insights_stack(digest->insights, thread, activity);
 
 	return hash_frames(stack, stack->site + PLACE_FRAMES);
 }
 
 static void describe_stack(struct digest *digest, struct entry *entry)
 {
-	const struct gist_stack *stack = gist_stack(digest->gist, entry->thread, entry->activity);
+	const struct insights_stack *stack = insights_stack(digest->insights, entry->thread, entry->activity);
 
 	entry->stack = hash_frames(stack, SIZE_MAX);
 	entry->place = hash_frames(stack, stack->site + PLACE_FRAMES);
 	entry->site = stack->steps.count ? stack->steps.items[stack->site].label :
-					   lens_label(digest->lens, "[no frames]");
+					   query_label(digest->query, "[no frames]");
 	entry->foreign = stack->steps.count &&
-			 gist_role(digest->gist, stack->steps.items[stack->site].frame) == ROLE_SYSTEM;
+			 insights_frame_class(digest->insights, stack->steps.items[stack->site].frame) ==
+				 FRAME_CLASS_SYSTEM;
 	entry->callee = stack->site ? stack->steps.items[0].label : 0;
 }
 
@@ -241,7 +242,7 @@ static void take_total(struct digest *digest, const struct total *total)
 		.us = total->us,
 		.longest_us = total->longest_wait_us,
 		.samples = total->samples,
-		.kind = gist_wait(digest->gist, total->thread, total->activity),
+		.kind = insights_wait(digest->insights, total->thread, total->activity),
 	};
 
 	describe_stack(digest, &entry);
@@ -256,12 +257,12 @@ static void take_total(struct digest *digest, const struct total *total)
 /* What a filter has left of a thread that ran says nothing of how it spent its time. */
 static bool sees_all_time(const struct digest *digest, const struct bunch *thread)
 {
-	const struct lens_options *options = lens_options(digest->lens);
+	const struct query_options *options = query_options(digest->query);
 
 	if (thread->us >= digest->profile->summary.duration_us / 10 * 9)
 		return true;
 	return !thread->heaviest->member->ran ||
-	       (!profile_least_wait_us(digest->profile) && !options->off_cpu && !options->focus.count &&
+	       (!profile_min_wait_us(digest->profile) && !options->off_cpu && !options->focus.count &&
 		!options->ignore.count);
 }
 
@@ -304,12 +305,12 @@ static void mark_parked(struct digest *digest)
 static uint64_t by_family(const struct digest *digest, const struct entry *entry)
 {
 	const struct thread *thread = profile_thread(digest->profile, entry->thread);
-	AUTO_FREE char *name = xstrdup(lens_text(digest->lens, entry->member->group));
+	AUTO_FREE char *name = xstrdup(query_text(digest->query, entry->member->group));
 	char *out = name;
 
-	if (lens_options(digest->lens)->group == GROUP_TREE)
-		return lens_string_label(digest->lens, thread->process_name);
-	if (lens_options(digest->lens)->group != GROUP_NAME)
+	if (query_options(digest->query)->group == GROUP_TREE)
+		return query_string_label(digest->query, thread->process_name);
+	if (query_options(digest->query)->group != GROUP_NAME)
 		return 0;
 	for (const char *in = name; *in; out++) {
 		size_t digits = strspn(in, "0123456789");
@@ -318,7 +319,7 @@ static uint64_t by_family(const struct digest *digest, const struct entry *entry
 		in += MAX(digits, 1);
 	}
 	*out = '\0';
-	return lens_label(digest->lens, name);
+	return query_label(digest->query, name);
 }
 
 /* One that runs far more than its fellows keeps its name. */
@@ -374,16 +375,18 @@ static void absorb_birth_names(struct digest *digest)
 	table_deinit(&lives);
 }
 
-void digest_init(struct digest *digest, struct lens *lens)
+void digest_init(struct digest *digest, struct query *query)
 {
-	*digest = (struct digest){ .lens = lens, .profile = lens_profile(lens), .gist = gist_create(lens) };
+	*digest = (struct digest){ .query = query,
+				   .profile = query_profile(query),
+				   .insights = insights_create(query) };
 	table_init(&digest->members, offsetof(struct member, us), sizeof(struct member));
 	table_each(const struct total, total, &digest->profile->totals)
-		if (total->us > 0 && lens_keeps(lens, total->thread, total->activity))
+		if (total->us > 0 && query_keeps(query, total->thread, total->activity))
 			take_total(digest, total);
 
 	/* Only now have the members and the entries stopped moving. */
-	if (lens_options(lens)->group != GROUP_CMDLINE)
+	if (query_options(query)->group != GROUP_CMDLINE)
 		absorb_birth_names(digest);
 	array_each(entry, &digest->entries) {
 		entry->member = find_member(digest, entry->thread);
@@ -399,5 +402,5 @@ void digest_deinit(struct digest *digest)
 	array_deinit(&digest->all.entries);
 	array_deinit(&digest->entries);
 	table_deinit(&digest->members);
-	gist_destroy(digest->gist);
+	insights_destroy(digest->insights);
 }

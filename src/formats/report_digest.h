@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * What the text report is made from.  An entry is a total that the lens keeps, a bunch is
+ * What the text report is made from.  An entry is a total that the query keeps, a bunch is
  * a set of entries with its sums, and each table is one bunch split by some key.
  */
 #pragma once
@@ -24,7 +24,7 @@ struct entry {
 	int64_t us, longest_us;
 	uint64_t samples;
 	const struct member *member;
-	enum wait_kind kind;
+	enum wait_class kind;
 	bool foreign;	 /* the stack holds none of the program's own functions */
 	label_id site;	 /* the innermost of the program's own functions */
 	label_id callee; /* the system function that it was in, or 0 */
@@ -44,9 +44,9 @@ struct bunch {
 typedef ARRAY(struct bunch) bunch_list;
 
 struct digest {
-	struct lens *lens;
+	struct query *query;
 	const struct profile *profile;
-	struct gist *gist;
+	struct insights *insights;
 	struct bunch all;
 	bool goroutines; /* some of the time is theirs */
 	bool countable;	 /* threads can be counted, which those of a folded file cannot */
@@ -56,7 +56,7 @@ struct digest {
 	ARRAY(struct entry) entries;
 };
 
-void digest_init(struct digest *digest, struct lens *lens);
+void digest_init(struct digest *digest, struct query *query);
 void digest_deinit(struct digest *digest);
 
 /* The thread's roots under --group, in one label. */

@@ -70,7 +70,7 @@ void section_running(struct page *page)
 
 void section_list_functions(const struct digest *digest, const struct bunch *bunch, function_list *list)
 {
-	struct functions *functions = functions_create(digest->lens);
+	struct functions *functions = functions_create(digest->query);
 	ARRAY(int64_t) self_us = { 0 }, group_us = { 0 }; /* by label */
 	size_t count;
 
@@ -87,7 +87,8 @@ void section_list_functions(const struct digest *digest, const struct bunch *bun
 		/* The root of a folded line, which stands as a group. */
 		if (!all[i].frame)
 			all[i].total_us = MAX(all[i].total_us, *memo_at(&group_us, all[i].label));
-		if (all[i].self_us || (all[i].frame && gist_role(digest->gist, all[i].frame) == ROLE_OWN))
+		if (all[i].self_us ||
+		    (all[i].frame && insights_frame_class(digest->insights, all[i].frame) == FRAME_CLASS_OWN))
 			array_push(list, all[i]);
 	}
 	array_deinit(&group_us);
@@ -136,9 +137,9 @@ static void choose_functions(function_list *all, int64_t whole_us, size_t most, 
 	}
 }
 
-label_id section_main_wait(struct lens *lens, const struct function *function)
+label_id section_main_wait(struct query *query, const struct function *function)
 {
-	bool queued = function->main_wait == lens_label(lens, "[wait:cpu]");
+	bool queued = function->main_wait == query_label(query, "[wait:cpu]");
 
 	return !queued && function->main_wait_us > function->total_us / 2 ? function->main_wait : 0;
 }
@@ -147,7 +148,7 @@ static const char *describe_function(struct page *page, const struct function *f
 {
 	const char *name = page_label(page, function->label);
 
-	if (!section_main_wait(page->digest.lens, function))
+	if (!section_main_wait(page->digest.query, function))
 		return name;
 	return page_format(page, "%s  %smostly %s", name,
 			   function->self_us < function->total_us / 2 ? "in total " : "",

@@ -18,14 +18,14 @@ enum {
 	MOST_NAMELESS_FRAMES = 3,
 };
 
-void page_init(struct page *page, FILE *out, struct lens *lens)
+void page_init(struct page *page, FILE *out, struct query *query)
 {
 	struct winsize size;
 	bool terminal = !ioctl(fileno(out), TIOCGWINSZ, &size) && size.ws_col;
 
 	page->out = out;
 	page->width = terminal ? (size_t)CLAMP(size.ws_col, LEAST_WIDTH, MOST_WIDTH) : USUAL_WIDTH;
-	digest_init(&page->digest, lens);
+	digest_init(&page->digest, query);
 	strings_init(&page->phrases);
 }
 
@@ -108,12 +108,12 @@ const char *page_count(struct page *page, size_t count, const char *noun)
 
 const char *page_label(const struct page *page, label_id label)
 {
-	return lens_text(page->digest.lens, label);
+	return query_text(page->digest.query, label);
 }
 
 const char *page_string(const struct page *page, string_id string)
 {
-	return page_label(page, lens_string_label(page->digest.lens, string));
+	return page_label(page, query_string_label(page->digest.query, string));
 }
 
 static const char *short_label(struct page *page, label_id label)
@@ -124,7 +124,7 @@ static const char *short_label(struct page *page, label_id label)
 const char *page_thread(struct page *page, thread_id id)
 {
 	const struct thread *thread = profile_thread(page->digest.profile, id);
-	enum group_key key = lens_options(page->digest.lens)->group;
+	enum group_key key = query_options(page->digest.query)->group;
 	const char *name = key == GROUP_CMDLINE || key == GROUP_TREE ?
 				   short_label(page, digest_group(&page->digest, id)) :
 				   page_string(page, thread->name);
@@ -164,19 +164,19 @@ const char *page_who(struct page *page, const struct bunch *bunch)
 const char *page_state(struct page *page, activity_id id)
 {
 	static const char *const states[STATE_COUNT] = {
-		[STATE_RUNNING] = "running",  [STATE_QUEUED] = "no CPU",   [STATE_BLOCKED] = "blocked",
+		[STATE_RUNNING] = "running",  [STATE_CPU_WAIT] = "no CPU", [STATE_BLOCKED] = "blocked",
 		[STATE_FAULT] = "page fault", [STATE_STOPPED] = "stopped",
 	};
 	const struct activity *activity = profile_activity(page->digest.profile, id);
 
-	if (activity->state == STATE_BLOCKED && activity->call)
-		return page_string(page, activity->call);
+	if (activity->state == STATE_BLOCKED && activity->reason)
+		return page_string(page, activity->reason);
 	return states[activity->state];
 }
 
 const char *page_doing(struct page *page, activity_id id)
 {
-	const char *awaited = page_label(page, lens_awaited(page->digest.lens, id));
+	const char *awaited = page_label(page, query_awaited(page->digest.query, id));
 
 	if (!*awaited)
 		return page_state(page, id);
@@ -184,19 +184,21 @@ const char *page_doing(struct page *page, activity_id id)
 					       page_format(page, "%s on %s", page_state(page, id), awaited);
 }
 
-static bool has_names(struct page *page, const struct gist_stack *stack)
+static bool has_names(struct page *page, const struct insights_stack *stack)
 {
 	array_each(step, &stack->steps)
-		if (gist_role(page->digest.gist, step->frame) == ROLE_OWN)
+		if (insights_frame_class(page->digest.insights, step->frame) == FRAME_CLASS_OWN)
 			return true;
 	return !stack->steps.count ||
-	       gist_role(page->digest.gist, stack->steps.items[stack->site].frame) != ROLE_UNNAMED;
+	       insights_frame_class(page->digest.insights, stack->steps.items[stack->site].frame) !=
+		       FRAME_CLASS_UNNAMED;
 }
 
 /* A caller's bare address is noise among names.  From `common` on, the frames are only an example. */
-static const char *join_frames(struct page *page, const struct gist_stack *stack, size_t first, size_t common)
+static const char *join_frames(struct page *page, const struct insights_stack *stack, size_t first,
+			       size_t common)
 {
-	const struct step *steps = stack->steps.items;
+	const struct path_step *steps = stack->steps.items;
 	size_t most = has_names(page, stack) ? MOST_FRAMES : MOST_NAMELESS_FRAMES;
 	const char *text = "";
 
@@ -207,7 +209,7 @@ static const char *join_frames(struct page *page, const struct gist_stack *stack
 			if (steps[i + repeats].label != steps[i].label)
 				break;
 		if (most == MOST_FRAMES && i > stack->site &&
-		    gist_role(page->digest.gist, steps[i].frame) == ROLE_UNNAMED)
+		    insights_frame_class(page->digest.insights, steps[i].frame) == FRAME_CLASS_UNNAMED)
 			continue;
 		if (shown++ == most)
 			return page_format(page, "%s" CALLED_BY "...", text);
@@ -222,9 +224,9 @@ static const char *join_frames(struct page *page, const struct gist_stack *stack
 }
 
 /* "read in read" would say it twice, and the C library's inner names say less than the call. */
-static size_t first_frame(struct page *page, const struct gist_stack *stack, activity_id activity)
+static size_t first_frame(struct page *page, const struct insights_stack *stack, activity_id activity)
 {
-	const char *call = page_string(page, profile_activity(page->digest.profile, activity)->call);
+	const char *call = page_string(page, profile_activity(page->digest.profile, activity)->reason);
 
 	if (!stack->site || !*call)
 		return 0;
@@ -238,14 +240,14 @@ static size_t first_frame(struct page *page, const struct gist_stack *stack, act
 
 const char *page_stack(struct page *page, thread_id thread, activity_id activity)
 {
-	const struct gist_stack *stack = gist_stack(page->digest.gist, thread, activity);
+	const struct insights_stack *stack = insights_stack(page->digest.insights, thread, activity);
 
 	return join_frames(page, stack, first_frame(page, stack, activity), SIZE_MAX);
 }
 
 const char *page_own_stack(struct page *page, thread_id thread, activity_id activity)
 {
-	const struct gist_stack *stack = gist_stack(page->digest.gist, thread, activity);
+	const struct insights_stack *stack = insights_stack(page->digest.insights, thread, activity);
 
 	return join_frames(page, stack, stack->site, SIZE_MAX);
 }
@@ -257,8 +259,8 @@ static size_t count_shared(struct page *page, const bunch_list *stacks)
 	size_t same = 0;
 
 	array_each(each, stacks) {
-		const struct gist_stack *stack =
-			gist_stack(page->digest.gist, each->heaviest->thread, each->heaviest->activity);
+		const struct insights_stack *stack = insights_stack(
+			page->digest.insights, each->heaviest->thread, each->heaviest->activity);
 
 		same = 0;
 		for (size_t at = stack->site; at < stack->steps.count; at++, same++) {
@@ -278,7 +280,8 @@ const char *page_shared_stack(struct page *page, const struct bunch *bunch, bool
 	AUTO_BUNCHES stacks = bunch_split(&page->digest, bunch, by_stack);
 	size_t shared = count_shared(page, &stacks);
 	const struct entry *entry = stacks.count ? stacks.items[0].heaviest : bunch->heaviest;
-	const struct gist_stack *stack = gist_stack(page->digest.gist, entry->thread, entry->activity);
+	const struct insights_stack *stack =
+		insights_stack(page->digest.insights, entry->thread, entry->activity);
 
 	return join_frames(page, stack, with_callee ? first_frame(page, stack, entry->activity) : stack->site,
 			   stack->site + shared);

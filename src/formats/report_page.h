@@ -16,7 +16,7 @@ struct page {
 	struct strings phrases;
 };
 
-void page_init(struct page *page, FILE *out, struct lens *lens);
+void page_init(struct page *page, FILE *out, struct query *query);
 void page_deinit(struct page *page);
 
 /* Every text that is returned here lasts as long as the page. */

@@ -2,8 +2,8 @@
 /* The sections of the text report.  One that has nothing to say prints nothing. */
 #pragma once
 
-#include "formats/report_page.h"
 #include "analysis/functions.h"
+#include "formats/report_page.h"
 
 /* report_threads.c */
 void section_threads(struct page *page);
@@ -22,7 +22,7 @@ typedef ARRAY(struct function) function_list;
 void section_list_functions(const struct digest *digest, const struct bunch *bunch, function_list *list);
 
 /* The wait that has most of the function's total time, unless that is for a processor; or 0. */
-label_id section_main_wait(struct lens *lens, const struct function *function);
+label_id section_main_wait(struct query *query, const struct function *function);
 
 /* report_waits.c */
 void section_waits(struct page *page);
@@ -34,7 +34,7 @@ bool section_commands_lead(const struct page *page);
 void section_commands(struct page *page);
 
 /* report_diff.c: in place of all the others. */
-void section_diff(struct page *page, struct lens *base, double base_scale);
+void section_diff(struct page *page, struct query *base, double base_scale);
 
 /* dump.c */
 void section_deadlocks(struct page *page);

@@ -136,7 +136,7 @@ void section_threads(struct page *page)
 		return;
 	page_heading(page, digest->goroutines ? "GOROUTINES" : "THREADS",
 		     "shares of each row's time; \"no CPU\" is waiting for a processor");
-	if (groups.count > MOST_ROWS && lens_options(digest->lens)->group != GROUP_TREE)
+	if (groups.count > MOST_ROWS && query_options(digest->query)->group != GROUP_TREE)
 		print_table(page, &pools, by_pool, &parked);
 	else
 		print_table(page, &groups, by_group, &parked);

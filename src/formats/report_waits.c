@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Waits in the text report: the heaviest, the longest, and those of parked threads. */
-#include "formats/report_sections.h"
 #include "analysis/stalls.h"
+#include "formats/report_sections.h"
 
 enum {
 	MOST_WAITS = 8,
@@ -19,20 +19,22 @@ static string_id shared_resource(const struct digest *digest, const struct activ
 {
 	static const char *const private[] = { "semaphore 0x*", "futex 0x*", NULL };
 
-	return glob_any(private, profile_string(digest->profile, activity->resource)) ? 0 :
-											activity->resource;
+	return glob_any(private, profile_string(digest->profile, activity->resource.label)) ?
+		       0 :
+		       activity->resource.label;
 }
 
 /* Those who want one lock belong together, whoever called them.  Files and peers are too many for that. */
 static uint64_t by_wait(const struct digest *digest, const struct entry *entry)
 {
 	const struct activity *activity = digest_activity(digest, entry);
-	label_id wait = lens_wait_label(digest->lens, entry->activity);
+	label_id wait = query_wait_label(digest->query, entry->activity);
 
 	if (entry->kind == WAIT_NONE || entry->member->parked)
 		return 0;
-	if (lens_tone(digest->lens, entry->activity) == TONE_LOCK && shared_resource(digest, activity))
-		return BUNCH_KEY(wait, entry->site, lens_awaited(digest->lens, entry->activity));
+	if (query_category(digest->query, entry->activity) == CATEGORY_LOCK &&
+	    shared_resource(digest, activity))
+		return BUNCH_KEY(wait, entry->site, query_awaited(digest->query, entry->activity));
 	return BUNCH_KEY(wait, entry->place);
 }
 
@@ -43,20 +45,21 @@ static uint64_t by_parked_stack(const struct digest *digest, const struct entry 
 
 static uint64_t by_resource(const struct digest *digest, const struct entry *entry)
 {
-	return lens_awaited(digest->lens, entry->activity);
+	return query_awaited(digest->query, entry->activity);
 }
 
 static uint64_t by_cause(const struct digest *digest, const struct entry *entry)
 {
 	const struct activity *activity = digest_activity(digest, entry);
 
-	if (!activity->behind)
+	if (!activity->blocker)
 		return 0;
 
-	const struct gist_stack *stack = gist_stack(digest->gist, activity->behind, activity->cause);
+	const struct insights_stack *stack =
+		insights_stack(digest->insights, activity->blocker, activity->cause);
 
-	return BUNCH_KEY(profile_thread(digest->profile, activity->behind)->name,
-			 lens_wait_label(digest->lens, activity->cause),
+	return BUNCH_KEY(profile_thread(digest->profile, activity->blocker)->name,
+			 query_wait_label(digest->query, activity->cause),
 			 stack->steps.count ? stack->steps.items[stack->site].label : 0);
 }
 
@@ -68,9 +71,9 @@ static const char *blank(struct page *page, const char *lead)
 /* Of several things that are polled, one with an idle peer is seldom what the poller is after. */
 static bool has_cause(const struct digest *digest, const struct activity *activity)
 {
-	return activity->behind &&
-	       !(text_glob("any of *", profile_string(digest->profile, activity->resource)) &&
-		 wait_is_idle(gist_wait(digest->gist, activity->behind, activity->cause)));
+	return activity->blocker &&
+	       !(text_glob("any of *", profile_string(digest->profile, activity->resource.label)) &&
+		 wait_is_idle(insights_wait(digest->insights, activity->blocker, activity->cause)));
 }
 
 /* `extent` says for how much of the wait this was the cause. */
@@ -79,12 +82,12 @@ static void print_causes(struct page *page, const char *lead, activity_id id, co
 	const struct activity *activity = profile_activity(page->digest.profile, id);
 
 	for (int links = 0; has_cause(&page->digest, activity) && links < MOST_LINKS; links++) {
-		const char *text = page_format(page, "behind %s%s", page_thread(page, activity->behind),
+		const char *text = page_format(page, "behind %s%s", page_thread(page, activity->blocker),
 					       links ? "" : extent);
 
 		if (activity->cause)
 			text = page_format(page, "%s: %s in %s", text, page_doing(page, activity->cause),
-					   page_own_stack(page, activity->behind, activity->cause));
+					   page_own_stack(page, activity->blocker, activity->cause));
 		activity = profile_activity(page->digest.profile, activity->cause);
 		page_print(page, lead, 2, text);
 	}
@@ -130,7 +133,7 @@ static void print_wait(struct page *page, const struct bunch *wait)
 	lead = blank(page, lead);
 	page_print(page, page_format(page, "%sin ", lead), wait->stalled_us ? 2 : 1,
 		   page_shared_stack(page, wait, true));
-	if (wait->heaviest->kind != WAIT_CHILD)
+	if (wait->heaviest->kind != WAIT_FOR_CHILD)
 		print_main_causes(page, lead, wait);
 }
 
@@ -140,7 +143,7 @@ static int64_t rank_wait(const struct digest *digest, const struct bunch *wait)
 
 	if (digest->goroutines)
 		idle_us = MIN(idle_us, digest->profile->summary.duration_us);
-	if (wait->heaviest->kind == WAIT_CHILD || wait->heaviest->foreign)
+	if (wait->heaviest->kind == WAIT_FOR_CHILD || wait->heaviest->foreign)
 		idle_us /= IDLE_DISCOUNT;
 	return wait->stalled_us + idle_us / IDLE_DISCOUNT;
 }
@@ -188,7 +191,7 @@ void section_parked(struct page *page)
 		page_print(page, lead, 2,
 			   page_format(page, "%s in %s", describe_wait(page, stack),
 				       page_stack(page, stack->heaviest->thread, stack->heaviest->activity)));
-		if (stack->heaviest->kind != WAIT_CHILD)
+		if (stack->heaviest->kind != WAIT_FOR_CHILD)
 			print_main_causes(page, blank(page, lead), stack);
 	}
 
@@ -204,7 +207,7 @@ static uint64_t stall_key(const struct digest *digest, const struct stall *stall
 	struct entry entry = { .thread = stall->thread, .activity = stall->activity };
 	const struct activity *activity = digest_activity(digest, &entry);
 
-	return BUNCH_KEY(digest_place(digest, stall->thread, stall->activity), activity->call,
+	return BUNCH_KEY(digest_place(digest, stall->thread, stall->activity), activity->reason,
 			 shared_resource(digest, activity), by_cause(digest, &entry));
 }
 
@@ -247,7 +250,7 @@ static bool is_notable(const struct digest *digest, const struct stall *stall)
 
 	if (digest_is_parked(digest, stall->thread))
 		return rare && margin_us > duration_us / 20;
-	return stands_out(stall) || (!stall->ongoing && (rare || profile_least_wait_us(digest->profile)));
+	return stands_out(stall) || (!stall->ongoing && (rare || profile_min_wait_us(digest->profile)));
 }
 
 /* One kind of stall must leave room for others, and a regular one is told by a single instance. */
@@ -278,7 +281,7 @@ static void choose_stalls(const struct digest *digest, stall_list *all, stall_li
 		if (full && (!stall->routine || stall->length_us < chosen->items[0].length_us / 2))
 			continue;
 		if (stall->length_us < least_us ||
-		    gist_wait(digest->gist, stall->thread, stall->activity) == WAIT_CHILD)
+		    insights_wait(digest->insights, stall->thread, stall->activity) == WAIT_FOR_CHILD)
 			continue;
 		if ((!stall->routine || is_notable(digest, stall)) && has_room(digest, chosen, stall)) {
 			array_push(chosen, *stall);
@@ -291,7 +294,7 @@ void section_stalls(struct page *page)
 {
 	stall_list all = { 0 }, chosen = { 0 };
 
-	stalls_find(page->digest.lens, page->digest.gist, 0, SIZE_MAX, &all);
+	stalls_find(page->digest.query, page->digest.insights, 0, SIZE_MAX, &all);
 	choose_stalls(&page->digest, &all, &chosen);
 	if (chosen.count) {
 		page_heading(page, "LONGEST STALLS",

@@ -13,25 +13,25 @@ enum { TIMED_FRAMES_LIMIT = 1 << 24 };
 
 struct writer {
 	FILE *out;
-	const struct graph *graph;
+	const struct flat_tree *tree;
 	const struct timeline *timeline;
 	ARRAY(uint32_t) places; /* by label: its index among the shared frames, plus one */
-	graph_path path;
+	flat_tree_path path;
 };
 
-static void write_frame(const struct writer *writer, const struct step *step)
+static void write_frame(const struct writer *writer, const struct path_step *step)
 {
-	struct lens *lens = writer->graph->lens;
-	const struct frame *frame = profile_frame(lens_profile(lens), step->frame);
+	struct query *query = writer->tree->query;
+	const struct frame *frame = profile_frame(query_profile(query), step->frame);
 
 	fputs("{\"name\":", writer->out);
-	quote_json(writer->out, lens_text(lens, step->label));
+	quote_json(writer->out, query_text(query, step->label));
 	if (frame->file) {
 		fputs(",\"file\":", writer->out);
-		quote_json(writer->out, profile_string(lens_profile(lens), frame->file));
+		quote_json(writer->out, profile_string(query_profile(query), frame->file));
 	}
 	/* Otherwise the label stands for all of a function's lines. */
-	if (frame->line && lens_options(lens)->lines)
+	if (frame->line && query_options(query)->lines)
 		fprintf(writer->out, ",\"line\":%" PRIu32, frame->line);
 	fputc('}', writer->out);
 }
@@ -40,8 +40,8 @@ static void write_frames(struct writer *writer)
 {
 	uint32_t count = 0;
 
-	for (size_t i = 1; i < writer->graph->nodes.count; i++) {
-		const struct step *step = &writer->graph->nodes.items[i].step;
+	for (size_t i = 1; i < writer->tree->nodes.count; i++) {
+		const struct path_step *step = &writer->tree->nodes.items[i].step;
 		uint32_t *place = memo_at(&writer->places, step->label);
 
 		if (*place)
@@ -54,9 +54,9 @@ static void write_frames(struct writer *writer)
 
 static void write_sample(struct writer *writer, uint32_t node)
 {
-	graph_trace(writer->graph, node, &writer->path);
+	flat_tree_trace(writer->tree, node, &writer->path);
 	for (size_t i = 0; i < writer->path.count; i++) {
-		label_id label = writer->graph->nodes.items[writer->path.items[i]].step.label;
+		label_id label = writer->tree->nodes.items[writer->path.items[i]].step.label;
 
 		fprintf(writer->out, "%c%" PRIu32, i ? ',' : '[', *memo_at(&writer->places, label) - 1);
 	}
@@ -87,7 +87,7 @@ static void write_profiles(struct writer *writer, const track_list *tracks)
 	if (!tracks->count)
 		write_profile(writer, "no threads", &(struct track){ 0 });
 	array_each(track, tracks) {
-		AUTO_FREE char *name = tracks_name(writer->graph, writer->timeline, track);
+		AUTO_FREE char *name = tracks_name(writer->tree, writer->timeline, track);
 		AUTO_FREE char *numbered = xasprintf("%s [%" PRIu32 "]", name, track->thread->tid);
 
 		fputs(track > tracks->items ? "," : "", writer->out);
@@ -95,33 +95,33 @@ static void write_profiles(struct writer *writer, const track_list *tracks)
 	}
 }
 
-static track_list make_tracks(const struct graph *graph, const struct timeline *timeline)
+static track_list make_tracks(const struct flat_tree *tree, const struct timeline *timeline)
 {
-	track_list tracks = tracks_make(graph, timeline);
+	track_list tracks = tracks_make(tree, timeline);
 	size_t frames = 0;
 
 	array_each(track, &tracks)
 		array_each(piece, &track->pieces)
-			frames += graph->nodes.items[piece->row->node].depth;
+			frames += tree->nodes.items[piece->row->node].depth;
 	if (frames <= TIMED_FRAMES_LIMIT)
 		return tracks;
 	tracks_deinit(&tracks);
-	return tracks_make(graph, NULL);
+	return tracks_make(tree, NULL);
 }
 
 static bool write_speedscope(FILE *out, const struct format_input *input, UNUSED struct error *error)
 {
-	CLEANUP(graph_deinit) struct graph graph;
+	CLEANUP(flat_tree_deinit) struct flat_tree tree;
 
-	graph_init(&graph, input);
+	flat_tree_init(&tree, input);
 
-	CLEANUP(tracks_deinit) track_list tracks = make_tracks(&graph, input->timeline);
-	struct writer writer = { .out = out, .graph = &graph, .timeline = input->timeline };
+	CLEANUP(tracks_deinit) track_list tracks = make_tracks(&tree, input->timeline);
+	struct writer writer = { .out = out, .tree = &tree, .timeline = input->timeline };
 
 	fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\n"
 	      "\"exporter\":\"" PACKAGE_NAME "@" PACKAGE_VERSION "\",\"activeProfileIndex\":0,\"name\":",
 	      out);
-	quote_json(out, caption_title(input->lens));
+	quote_json(out, caption_title(input->query));
 	fputs(",\n\"shared\":{\"frames\":[", out);
 	write_frames(&writer);
 	fputs("]},\n\"profiles\":[", out);

@@ -16,16 +16,16 @@ enum { TITLE_COLUMNS = 64, DETAILS_COLUMNS = 180 };
 static const double column_px = 6.65, narrowest_px = 1;
 
 /* Classes of web/colours.css. */
-static const char *const tone_colours[TONE_COUNT] = { "running", "queued", "io", "lock", "sleep" };
+static const char *const category_colours[CATEGORY_COUNT] = { "running", "queued", "io", "lock", "sleep" };
 static const char *const change_colours[] = { "shrank4", "shrank3", "shrank2", "shrank1", "same",
 					      "grew1",	 "grew2",   "grew3",   "grew4" };
 
 struct times {
-	int64_t us, tone_us[TONE_COUNT], base_us;
+	int64_t us, category_us[CATEGORY_COUNT], base_us;
 };
 
 struct tile {
-	const struct graph_node *node;
+	const struct flat_tree_node *node;
 	struct times times;
 	size_t parent; /* among the tiles */
 	double x, next_child_x, width;
@@ -34,7 +34,7 @@ struct tile {
 
 struct picture {
 	FILE *out;
-	const struct graph *graph;
+	const struct flat_tree *tree;
 	ARRAY(struct tile) tiles;
 	struct times whole;
 	unsigned height;
@@ -51,18 +51,18 @@ static struct text_figure decimal(double value)
 }
 
 /* Adds up the rows from `first` on that end before a node. */
-static struct times add_rows(const struct graph *graph, size_t first, uint32_t end_node)
+static struct times add_rows(const struct flat_tree *tree, size_t first, uint32_t end_node)
 {
 	struct times times = { 0 };
 
-	for (size_t i = first; i < graph->rows.count && graph->rows.items[i].node < end_node; i++) {
-		const struct graph_row *row = &graph->rows.items[i];
+	for (size_t i = first; i < tree->rows.count && tree->rows.items[i].node < end_node; i++) {
+		const struct flat_tree_row *row = &tree->rows.items[i];
 
 		if (row->in_base) {
 			times.base_us += row->us;
 		} else {
 			times.us += row->us;
-			times.tone_us[row->tone] += row->us;
+			times.category_us[row->category] += row->us;
 		}
 	}
 	return times;
@@ -89,24 +89,24 @@ static void add_tile(struct picture *picture, struct tile tile)
 
 static void lay_out(struct picture *picture)
 {
-	const struct graph *graph = picture->graph;
+	const struct flat_tree *tree = picture->tree;
 	size_t row = 0;
 
 	picture->height = TOP_PX + 2 * ROW_PX;
-	picture->whole = add_rows(graph, 0, UINT32_MAX);
-	for (uint32_t id = 0; graph->rows.count && id < graph->nodes.count; id++) {
-		const struct graph_node *node = &graph->nodes.items[id];
+	picture->whole = add_rows(tree, 0, UINT32_MAX);
+	for (uint32_t id = 0; tree->rows.count && id < tree->nodes.count; id++) {
+		const struct flat_tree_node *node = &tree->nodes.items[id];
 		double width =
-			(WIDTH_PX - 2 * MARGIN_PX) * (double)node->us / (double)graph->nodes.items[0].us;
+			(WIDTH_PX - 2 * MARGIN_PX) * (double)node->us / (double)tree->nodes.items[0].us;
 
 		if (width < narrowest_px) {
 			id += node->size - 1;
 			continue;
 		}
-		while (graph->rows.items[row].node < id)
+		while (tree->rows.items[row].node < id)
 			row++;
 		add_tile(picture,
-			 (struct tile){ node, add_rows(graph, row, id + node->size), .width = width });
+			 (struct tile){ node, add_rows(tree, row, id + node->size), .width = width });
 	}
 }
 
@@ -123,13 +123,13 @@ static const char *change_colour(const struct times *times)
 
 static bool is_heading(const struct picture *picture, const struct tile *tile)
 {
-	return !picture->graph->base &&
-	       (tile->node->step.kind == STEP_GROUP || tile->node->step.kind == STEP_BEHIND);
+	return !picture->tree->base &&
+	       (tile->node->step.kind == PATH_GROUP || tile->node->step.kind == PATH_BLOCKER);
 }
 
 static const char *label_of(const struct picture *picture, const struct tile *tile)
 {
-	return tile->node->depth ? lens_text(picture->graph->lens, tile->node->step.label) : "all";
+	return tile->node->depth ? query_text(picture->tree->query, tile->node->step.label) : "all";
 }
 
 /* The time, or in a comparison its change. */
@@ -138,14 +138,14 @@ static struct text_figure figure_of(const struct picture *picture, const struct 
 	struct text_figure figure;
 
 	snprintf(figure.text, sizeof(figure.text), "%s%s",
-		 picture->graph->base && times->us > times->base_us ? "+" : "",
+		 picture->tree->base && times->us > times->base_us ? "+" : "",
 		 text_duration(times->us - times->base_us).text);
 	return figure;
 }
 
 static void write_times(const struct picture *picture, const struct times *times)
 {
-	if (picture->graph->base) {
+	if (picture->tree->base) {
 		fprintf(picture->out, "%s \u2192 %s, %s", text_duration(times->base_us).text,
 			text_duration(times->us).text, figure_of(picture, times).text);
 		return;
@@ -166,12 +166,13 @@ static void write_strip(FILE *out, const struct tile *tile)
 {
 	double x = tile->x;
 
-	for (enum tone tone = 0; tone < TONE_COUNT; tone++) {
-		double width = tile->width * (double)tile->times.tone_us[tone] / (double)tile->times.us;
+	for (enum category category = 0; category < CATEGORY_COUNT; category++) {
+		double width =
+			tile->width * (double)tile->times.category_us[category] / (double)tile->times.us;
 
 		if (width >= 0.5) {
 			begin_rect(out, x, tile->y + ROW_PX - 1 - STRIP_PX, width, STRIP_PX,
-				   tone_colours[tone]);
+				   category_colours[category]);
 			fputs("/>", out);
 		}
 		x += width;
@@ -180,17 +181,17 @@ static void write_strip(FILE *out, const struct tile *tile)
 
 static void write_shapes(const struct picture *picture, const struct tile *tile)
 {
-	enum tone tone = tone_main(tile->times.tone_us);
-	bool compares = picture->graph->base, heading = is_heading(picture, tile);
-	const char *colour = heading ? "heading" : tone_colours[tone];
-	bool shaded = !compares && tile->node->step.kind == STEP_FRAME;
+	enum category category = category_main(tile->times.category_us);
+	bool compares = picture->tree->base, heading = is_heading(picture, tile);
+	const char *colour = heading ? "heading" : category_colours[category];
+	bool shaded = !compares && tile->node->step.kind == PATH_FRAME;
 
 	begin_rect(picture->out, tile->x, tile->y, tile->width, ROW_PX - 1,
 		   compares ? change_colour(&tile->times) : colour);
 	fprintf(picture->out, " rx=\"2\" fill-opacity=\"%s\"/>",
 		decimal(shaded ? 0.8 + 0.03 * (tile->node->step.label % 4) : 1).text);
 	if (!compares && tile->width >= STRIP_NARROWEST_PX &&
-	    (heading || tile->times.tone_us[tone] < tile->times.us))
+	    (heading || tile->times.category_us[category] < tile->times.us))
 		write_strip(picture->out, tile);
 }
 
@@ -229,7 +230,7 @@ static void write_texts(const struct picture *picture, const struct tile *tile)
 	size_t columns = (size_t)(MAX(tile->width - 2 * INSET_PX, 0) / column_px);
 	struct text_figure figure = figure_of(picture, &tile->times);
 	bool repeats =
-		tile->node->step.kind == STEP_FRAME &&
+		tile->node->step.kind == PATH_FRAME &&
 		!strcmp(figure.text, figure_of(picture, &picture->tiles.items[tile->parent].times).text);
 
 	if (columns < 3 && text_width(label) > columns)
@@ -260,23 +261,23 @@ static void write_tile(const struct picture *picture, const struct tile *tile)
 }
 
 /* Nothing here can measure text, so each key gets room for a wide font. */
-static void write_tone_legend(const struct picture *picture)
+static void write_category_legend(const struct picture *picture)
 {
 	const struct times *whole = &picture->whole;
 	FILE *out = picture->out;
 	double x = MARGIN_PX;
 
-	for (enum tone tone = 0; tone < TONE_COUNT; tone++) {
-		fprintf(out, "<g class=\"key\" id=\"key-%s\">", tone_colours[tone]);
-		begin_rect(out, x, LEGEND_PX - 10, 11, 11, tone_colours[tone]);
+	for (enum category category = 0; category < CATEGORY_COUNT; category++) {
+		fprintf(out, "<g class=\"key\" id=\"key-%s\">", category_colours[category]);
+		begin_rect(out, x, LEGEND_PX - 10, 11, 11, category_colours[category]);
 		fprintf(out,
 			" rx=\"3\"/><text x=\"%s\" y=\"%d\">%s<tspan dx=\"7\" class=\"strong\">%s</tspan>",
-			decimal(x + 17).text, LEGEND_PX, tone_name(tone),
-			text_duration(whole->tone_us[tone]).text);
+			decimal(x + 17).text, LEGEND_PX, category_name(category),
+			text_duration(whole->category_us[category]).text);
 		fputs("<tspan dx=\"7\" class=\"muted\">", out);
-		quote_markup(out, text_percent(whole->tone_us[tone], whole->us).text);
+		quote_markup(out, text_percent(whole->category_us[category], whole->us).text);
 		fputs("</tspan></text></g>\n", out);
-		x += 140 + 6.2 * (double)strlen(tone_name(tone));
+		x += 140 + 6.2 * (double)strlen(category_name(category));
 	}
 }
 
@@ -313,12 +314,12 @@ static void write_heading(const struct picture *picture, const struct format_inp
 	FILE *out = picture->out;
 
 	fputs("<rect id=\"paper\" width=\"100%\" height=\"100%\"/>\n", out);
-	write_line(out, "id=\"title\"", 32, caption_title(input->lens), TITLE_COLUMNS);
+	write_line(out, "id=\"title\"", 32, caption_title(input->query), TITLE_COLUMNS);
 	write_line(out, "class=\"muted\"", 52, details, DETAILS_COLUMNS);
 	if (input->base)
 		write_change_legend(picture);
 	else
-		write_tone_legend(picture);
+		write_category_legend(picture);
 	write_line(out, "id=\"status\" class=\"muted\"", STATUS_PX,
 		   input->base ? "Click a frame to zoom." : "Click a frame to zoom, or a state to hide it.",
 		   DETAILS_COLUMNS);
@@ -333,10 +334,10 @@ static void write_heading(const struct picture *picture, const struct format_inp
 
 static bool write_svg(FILE *out, const struct format_input *input, UNUSED struct error *error)
 {
-	CLEANUP(graph_deinit) struct graph graph;
-	struct picture picture = { .out = out, .graph = &graph };
+	CLEANUP(flat_tree_deinit) struct flat_tree tree;
+	struct picture picture = { .out = out, .tree = &tree };
 
-	graph_init(&graph, input);
+	flat_tree_init(&tree, input);
 	lay_out(&picture);
 	fprintf(out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -349,7 +350,7 @@ static bool write_svg(FILE *out, const struct format_input *input, UNUSED struct
 	array_each(tile, &picture.tiles)
 		write_tile(&picture, tile);
 	fputs("</g>\n", out);
-	web_data_write(out, &graph, NULL);
+	web_data_write(out, &tree, NULL);
 	fprintf(out, "<script><![CDATA[\n'use strict';\n%s]]></script>\n</svg>\n", web_picture_script);
 	array_deinit(&picture.tiles);
 	return true;

@@ -17,7 +17,7 @@ struct event {
 
 struct writer {
 	FILE *out;
-	const struct graph *graph;
+	const struct flat_tree *tree;
 	const struct timeline *timeline;
 	struct table named_pids, used_tids;
 	uint32_t spare_id;
@@ -27,7 +27,7 @@ struct writer {
 	uint32_t pid, tid;
 	ARRAY(struct event) events; /* callers first, which is how viewers nest those of equal times */
 	ARRAY(size_t) open;	    /* the events of the latest piece */
-	graph_path path;
+	flat_tree_path path;
 };
 
 static void begin_event(struct writer *writer, char phase, const char *name)
@@ -55,7 +55,7 @@ static size_t count_shared(const struct writer *writer, const struct track_piece
 	if (before->start_us + before->length_us != piece->start_us)
 		return 0;
 	/* Two waits in a row, at one place, are still two waits. */
-	if (before->row == piece->row && piece->row->tone != TONE_RUNNING)
+	if (before->row == piece->row && piece->row->category != CATEGORY_RUNNING)
 		return limit - 1;
 	while (depth < limit &&
 	       writer->events.items[writer->open.items[depth]].node == writer->path.items[depth])
@@ -67,7 +67,7 @@ static void find_events(struct writer *writer, const struct track *track)
 {
 	writer->events.count = 0;
 	array_each(piece, &track->pieces) {
-		graph_trace(writer->graph, piece->row->node, &writer->path);
+		flat_tree_trace(writer->tree, piece->row->node, &writer->path);
 		writer->open.count = piece > track->pieces.items ? count_shared(writer, piece - 1, piece) : 0;
 		for (size_t i = writer->open.count; i < writer->path.count; i++) {
 			array_push(&writer->open, writer->events.count);
@@ -81,10 +81,10 @@ static void find_events(struct writer *writer, const struct track *track)
 
 static void write_events(struct writer *writer)
 {
-	const struct graph *graph = writer->graph;
+	const struct flat_tree *tree = writer->tree;
 
 	array_each(event, &writer->events) {
-		begin_event(writer, 'X', lens_text(graph->lens, graph->nodes.items[event->node].step.label));
+		begin_event(writer, 'X', query_text(tree->query, tree->nodes.items[event->node].step.label));
 		fprintf(writer->out, ",\"ts\":%" PRId64 ",\"dur\":%" PRId64 "}", event->start_us,
 			event->end_us - event->start_us);
 	}
@@ -101,8 +101,8 @@ static bool is_new(struct table *ids, uint32_t id)
 static void write_track(struct writer *writer, const struct track *track)
 {
 	const struct thread *thread = track->thread;
-	struct lens *lens = writer->graph->lens;
-	AUTO_FREE char *name = tracks_name(writer->graph, writer->timeline, track);
+	struct query *query = writer->tree->query;
+	AUTO_FREE char *name = tracks_name(writer->tree, writer->timeline, track);
 
 	writer->pid = thread->pid ? thread->pid : FIRST_SPARE_ID;
 	writer->tid = thread->tid;
@@ -110,7 +110,7 @@ static void write_track(struct writer *writer, const struct track *track)
 		writer->tid = ++writer->spare_id;
 	if (thread->process_name && is_new(&writer->named_pids, writer->pid))
 		write_name(writer, "process_name",
-			   lens_text(lens, lens_string_label(lens, thread->process_name)));
+			   query_text(query, query_string_label(query, thread->process_name)));
 	write_name(writer, "thread_name", name);
 	find_events(writer, track);
 	write_events(writer);
@@ -118,12 +118,12 @@ static void write_track(struct writer *writer, const struct track *track)
 
 static bool write_trace(FILE *out, const struct format_input *input, UNUSED struct error *error)
 {
-	CLEANUP(graph_deinit) struct graph graph;
+	CLEANUP(flat_tree_deinit) struct flat_tree tree;
 
-	graph_init(&graph, input);
+	flat_tree_init(&tree, input);
 
-	CLEANUP(tracks_deinit) track_list tracks = tracks_make(&graph, input->timeline);
-	struct writer writer = { out, &graph, input->timeline, .spare_id = FIRST_SPARE_ID };
+	CLEANUP(tracks_deinit) track_list tracks = tracks_make(&tree, input->timeline);
+	struct writer writer = { out, &tree, input->timeline, .spare_id = FIRST_SPARE_ID };
 
 	table_init(&writer.named_pids, sizeof(uint32_t), sizeof(uint32_t));
 	table_init(&writer.used_tids, sizeof(uint32_t), sizeof(uint32_t));

@@ -12,14 +12,14 @@ struct identity {
 };
 
 /* Makes a track for each thread with time, and returns their indexes plus one, by thread id. */
-static uint32_t *assign_tracks(const struct graph *graph, track_list *tracks)
+static uint32_t *assign_tracks(const struct flat_tree *tree, track_list *tracks)
 {
-	const struct profile *profile = lens_profile(graph->lens);
+	const struct profile *profile = query_profile(tree->query);
 	uint32_t *places = xcalloc(profile->threads.count, sizeof(*places));
 	struct table identities;
 
 	table_init(&identities, sizeof(struct identity), sizeof(struct identity));
-	array_each(row, &graph->rows)
+	array_each(row, &tree->rows)
 		places[row->total->thread] = 1;
 	for (thread_id id = 0; id < profile->threads.count; id++) {
 		const struct thread *thread = profile_thread(profile, id);
@@ -35,14 +35,14 @@ static uint32_t *assign_tracks(const struct graph *graph, track_list *tracks)
 	return places;
 }
 
-static void add_slices(struct track *track, const struct graph *graph, const struct timeline *timeline,
+static void add_slices(struct track *track, const struct flat_tree *tree, const struct timeline *timeline,
 		       thread_id thread)
 {
 	size_t count;
 	const struct slice *slices = timeline_slices(timeline, thread, &count);
 
 	for (size_t i = 0; i < count; i++) {
-		const struct graph_row *row = graph_find_row(graph, thread, slices[i].activity);
+		const struct flat_tree_row *row = flat_tree_find_row(tree, thread, slices[i].activity);
 
 		if (row && slices[i].weight_us > 0)
 			array_push(&track->pieces,
@@ -71,12 +71,12 @@ static void settle_order(struct track *track)
 		track->pieces.count = 0;
 }
 
-static void add_total(struct track *track, const struct graph_row *row)
+static void add_total(struct track *track, const struct flat_tree_row *row)
 {
 	if (!track->timed)
 		array_push(&track->pieces, (struct track_piece){ row, track->us, row->us });
 	track->us += row->us;
-	if (row->tone == TONE_RUNNING)
+	if (row->category == CATEGORY_RUNNING)
 		track->running_us += row->us;
 }
 
@@ -89,19 +89,19 @@ static int compare_tracks(const void *left, const void *right)
 	return (a->thread > b->thread) - (a->thread < b->thread);
 }
 
-track_list tracks_make(const struct graph *graph, const struct timeline *timeline)
+track_list tracks_make(const struct flat_tree *tree, const struct timeline *timeline)
 {
 	track_list tracks = { 0 };
-	AUTO_FREE uint32_t *places = assign_tracks(graph, &tracks);
+	AUTO_FREE uint32_t *places = assign_tracks(tree, &tracks);
 
 	if (!tracks.count)
 		return tracks;
-	for (thread_id id = 0; timeline && id < lens_profile(graph->lens)->threads.count; id++)
+	for (thread_id id = 0; timeline && id < query_profile(tree->query)->threads.count; id++)
 		if (places[id])
-			add_slices(&tracks.items[places[id] - 1], graph, timeline, id);
+			add_slices(&tracks.items[places[id] - 1], tree, timeline, id);
 	array_each(track, &tracks)
 		settle_order(track);
-	array_each(row, &graph->rows)
+	array_each(row, &tree->rows)
 		add_total(&tracks.items[places[row->total->thread] - 1], row);
 	array_sort(&tracks, compare_tracks);
 	return tracks;
@@ -114,16 +114,16 @@ void tracks_deinit(track_list *tracks)
 	array_deinit(tracks);
 }
 
-char *tracks_name(const struct graph *graph, const struct timeline *timeline, const struct track *track)
+char *tracks_name(const struct flat_tree *tree, const struct timeline *timeline, const struct track *track)
 {
-	const char *name = lens_text(graph->lens, lens_string_label(graph->lens, track->thread->name));
+	const char *name = query_text(tree->query, query_string_label(tree->query, track->thread->name));
 
 	if (!*name)
 		name = "unnamed";
 	if (!track->timed)
 		return xasprintf("%s (totals, not in order of time)", name);
-	if (timeline_grain_us(timeline))
+	if (timeline_resolution_us(timeline))
 		return xasprintf("%s (in order to within %s)", name,
-				 text_duration(timeline_grain_us(timeline)).text);
+				 text_duration(timeline_resolution_us(timeline)).text);
 	return xstrdup(name);
 }

@@ -5,7 +5,7 @@
 #include "formats/flat_tree.h"
 
 struct track_piece {
-	const struct graph_row *row;
+	const struct flat_tree_row *row;
 	int64_t start_us, length_us;
 };
 
@@ -24,8 +24,8 @@ struct track {
 typedef ARRAY(struct track) track_list;
 
 /* The busiest comes first.  `timeline` may be NULL. */
-track_list tracks_make(const struct graph *graph, const struct timeline *timeline);
+track_list tracks_make(const struct flat_tree *tree, const struct timeline *timeline);
 void tracks_deinit(track_list *tracks);
 
 /* The thread's name, and a warning if the order of its pieces is not true.  The caller frees it. */
-char *tracks_name(const struct graph *graph, const struct timeline *timeline, const struct track *track);
+char *tracks_name(const struct flat_tree *tree, const struct timeline *timeline, const struct track *track);

@@ -3,14 +3,14 @@
 
 #include <inttypes.h>
 
-#include "formats/quote.h"
 #include "analysis/insights.h"
+#include "formats/quote.h"
 #include "profile/timeline.h"
 
 /* Labels here are the file's own: counted from 0, and only those that it uses. */
 
 struct site {
-	uint32_t tone, where, wait, resource, behind, idle;
+	uint32_t category, where, wait, resource, behind, idle;
 };
 
 /* A thread as the page tells them apart: a new command line alone does not make another. */
@@ -32,8 +32,8 @@ typedef ARRAY(struct span_entry) span_list;
 
 struct writer {
 	FILE *out;
-	const struct graph *graph;
-	struct gist *gist, *base_gist;
+	const struct flat_tree *tree;
+	struct insights *insights, *base_insights;
 	struct table labels, owners, members, sites;
 };
 
@@ -51,65 +51,67 @@ static void write_number(FILE *out, bool first, int64_t value)
 	fprintf(out, first ? "%" PRId64 : ",%" PRId64, value);
 }
 
-static uint32_t add_label(struct writer *writer, const struct lens *lens, label_id label)
+static uint32_t add_label(struct writer *writer, const struct query *query, label_id label)
 {
-	return table_intern(&writer->labels, &(label_id){ graph_adopt_label(writer->graph, lens, label) });
+	return table_intern(&writer->labels,
+			    &(label_id){ flat_tree_adopt_label(writer->tree, query, label) });
 }
 
-static uint32_t add_string(struct writer *writer, struct lens *lens, string_id string)
+static uint32_t add_string(struct writer *writer, struct query *query, string_id string)
 {
-	return add_label(writer, lens, lens_string_label(lens, string));
+	return add_label(writer, query, query_string_label(query, string));
 }
 
 /*
  * Running time belongs to the function that ran, and a wait to the program's own function that made it.
  * Where a thread happens to be when it lacks a processor says nothing.
  */
-static label_id find_place(struct lens *lens, struct gist *gist, const struct graph_row *row)
+static label_id find_place(struct query *query, struct insights *insights, const struct flat_tree_row *row)
 {
-	if (row->tone == TONE_QUEUED)
-		return lens_label(lens, "any function");
-	if (row->tone == TONE_RUNNING) {
-		const struct step *self =
-			path_self(lens_path(lens, row->total->thread, row->total->activity));
+	if (row->category == CATEGORY_CPU_WAIT)
+		return query_label(query, "any function");
+	if (row->category == CATEGORY_RUNNING) {
+		const struct path_step *self =
+			path_self(query_path(query, row->total->thread, row->total->activity));
 
 		return self ? self->label : 0;
 	}
 
-	const struct gist_stack *stack = gist_stack(gist, row->total->thread, row->total->activity);
+	const struct insights_stack *stack =
+		insights_stack(insights, row->total->thread, row->total->activity);
 
 	return stack->steps.count ? stack->steps.items[stack->site].label : 0;
 }
 
-static uint32_t add_site(struct writer *writer, const struct graph_row *row)
+static uint32_t add_site(struct writer *writer, const struct flat_tree_row *row)
 {
-	struct lens *lens = graph_lens_of(writer->graph, row);
-	const struct profile *profile = lens_profile(lens);
+	struct query *query = flat_tree_query_of(writer->tree, row);
+	const struct profile *profile = query_profile(query);
 	const struct activity *activity = profile_activity(profile, row->total->activity);
-	struct gist *gist = row->in_base ? writer->base_gist : writer->gist;
-	struct site site = { .tone = row->tone,
-			     .where = add_label(writer, lens, find_place(lens, gist, row)) };
+	struct insights *insights = row->in_base ? writer->base_insights : writer->insights;
+	struct site site = { .category = row->category,
+			     .where = add_label(writer, query, find_place(query, insights, row)) };
 
-	site.wait = add_label(writer, lens, lens_wait_label(lens, row->total->activity));
+	site.wait = add_label(writer, query, query_wait_label(query, row->total->activity));
 	/* What is idle in one run may not be in the other. */
-	if (!writer->graph->base)
-		site.idle = wait_is_idle(gist_wait(gist, row->total->thread, row->total->activity));
+	if (!writer->tree->base)
+		site.idle = wait_is_idle(insights_wait(insights, row->total->thread, row->total->activity));
 	/* A pool of idle threads is to take one line, and two runs seldom name their resources alike. */
-	if (!writer->graph->base && !site.idle) {
-		site.resource = add_label(writer, lens, lens_awaited(lens, row->total->activity));
-		site.behind = add_string(writer, lens, profile_thread(profile, activity->behind)->name);
+	if (!writer->tree->base && !site.idle) {
+		site.resource = add_label(writer, query, query_awaited(query, row->total->activity));
+		site.behind = add_string(writer, query, profile_thread(profile, activity->blocker)->name);
 	}
 	return table_intern(&writer->sites, &site);
 }
 
-static uint32_t add_owner(struct writer *writer, const struct graph_row *row)
+static uint32_t add_owner(struct writer *writer, const struct flat_tree_row *row)
 {
-	struct lens *lens = graph_lens_of(writer->graph, row);
-	const struct thread *thread = profile_thread(lens_profile(lens), row->total->thread);
+	struct query *query = flat_tree_query_of(writer->tree, row);
+	const struct thread *thread = profile_thread(query_profile(query), row->total->thread);
 	struct owner owner = { row->in_base, thread->serial, thread->pid, thread->tid,
-			       .name = add_string(writer, lens, thread->name) };
+			       .name = add_string(writer, query, thread->name) };
 
-	owner.process = add_string(writer, lens, thread->process_name);
+	owner.process = add_string(writer, query, thread->process_name);
 
 	struct member member = { table_intern(&writer->owners, &owner), row->total->thread };
 
@@ -119,35 +121,35 @@ static uint32_t add_owner(struct writer *writer, const struct graph_row *row)
 
 static void write_nodes(struct writer *writer)
 {
-	const struct graph *graph = writer->graph;
+	const struct flat_tree *tree = writer->tree;
 	FILE *out = writer->out;
 
 	fputs("\"nodes\":{", out);
-	write_column(out, "depth", node, &graph->nodes, node->depth);
+	write_column(out, "depth", node, &tree->nodes, node->depth);
 	fputs(",\n", out);
-	write_column(out, "label", node, &graph->nodes, add_label(writer, graph->lens, node->step.label));
+	write_column(out, "label", node, &tree->nodes, add_label(writer, tree->query, node->step.label));
 	fputs(",\n", out);
-	write_column(out, "kind", node, &graph->nodes, node->step.kind);
+	write_column(out, "kind", node, &tree->nodes, node->step.kind);
 	fputs("},\n", out);
 }
 
 static void write_stacks(struct writer *writer)
 {
-	const struct graph *graph = writer->graph;
+	const struct flat_tree *tree = writer->tree;
 	FILE *out = writer->out;
 
 	fputs("\"stacks\":{", out);
-	write_column(out, "node", row, &graph->rows, row->node);
+	write_column(out, "node", row, &tree->rows, row->node);
 	fputs(",\n", out);
-	write_column(out, "thread", row, &graph->rows, add_owner(writer, row));
+	write_column(out, "thread", row, &tree->rows, add_owner(writer, row));
 	fputs(",\n", out);
-	write_column(out, "tone", row, &graph->rows, row->in_base ? TONE_COUNT : row->tone);
+	write_column(out, "tone", row, &tree->rows, row->in_base ? CATEGORY_COUNT : row->category);
 	fputs(",\n", out);
-	write_column(out, "site", row, &graph->rows, add_site(writer, row));
+	write_column(out, "site", row, &tree->rows, add_site(writer, row));
 	fputs(",\n", out);
-	write_column(out, "us", row, &graph->rows, row->us);
+	write_column(out, "us", row, &tree->rows, row->us);
 	fputs(",\n", out);
-	write_column(out, "longestUs", row, &graph->rows, row->total->longest_wait_us);
+	write_column(out, "longestUs", row, &tree->rows, row->total->longest_wait_us);
 	fputs("},\n", out);
 }
 
@@ -167,23 +169,24 @@ static void write_sites(const struct writer *writer)
 	table_each(const struct site, site, &writer->sites)
 		fprintf(writer->out,
 			"%s{\"tone\":%u,\"where\":%u,\"wait\":%u,\"resource\":%u,\"behind\":%u,\"idle\":%s}",
-			site == writer->sites.entries ? "" : ",", site->tone, site->where, site->wait,
+			site == writer->sites.entries ? "" : ",", site->category, site->where, site->wait,
 			site->resource, site->behind, site->idle ? "true" : "false");
 	fputs("],\n", writer->out);
 }
 
-static void add_spans(span_list *spans, const struct graph *graph, const struct timeline *timeline,
+static void add_spans(span_list *spans, const struct flat_tree *tree, const struct timeline *timeline,
 		      const struct member *member)
 {
 	size_t count;
 	const struct slice *slices = timeline_slices(timeline, member->thread, &count);
 
 	for (size_t i = 0; i < count; i++) {
-		const struct graph_row *row = graph_find_row(graph, member->thread, slices[i].activity);
+		const struct flat_tree_row *row =
+			flat_tree_find_row(tree, member->thread, slices[i].activity);
 
 		if (row)
 			array_push(spans,
-				   (struct span_entry){ member->owner, (uint32_t)(row - graph->rows.items),
+				   (struct span_entry){ member->owner, (uint32_t)(row - tree->rows.items),
 							&slices[i] });
 	}
 }
@@ -208,7 +211,7 @@ static void write_timeline(const struct writer *writer, const struct timeline *t
 	FILE *out = writer->out;
 
 	table_each(const struct member, member, &writer->members)
-		add_spans(&spans, writer->graph, timeline, member);
+		add_spans(&spans, writer->tree, timeline, member);
 	array_sort(&spans, compare_spans);
 	fputs("\"timeline\":{", out);
 	write_column(out, "stack", span, &spans, span->stack);
@@ -228,34 +231,34 @@ static void write_names(const struct writer *writer)
 	fputs("\"labels\":[", writer->out);
 	table_each(const label_id, label, &writer->labels) {
 		fputs(label == writer->labels.entries ? "" : ",", writer->out);
-		quote_json(writer->out, lens_text(writer->graph->lens, *label));
+		quote_json(writer->out, query_text(writer->tree->query, *label));
 	}
 	fputs("],\n\"toneNames\":[", writer->out);
-	for (enum tone tone = 0; tone < TONE_COUNT; tone++) {
-		fputs(tone ? "," : "", writer->out);
-		quote_json(writer->out, tone_name(tone));
+	for (enum category category = 0; category < CATEGORY_COUNT; category++) {
+		fputs(category ? "," : "", writer->out);
+		quote_json(writer->out, category_name(category));
 	}
 	fputc(']', writer->out);
 }
 
-void web_data_write(FILE *out, const struct graph *graph, const struct timeline *timeline)
+void web_data_write(FILE *out, const struct flat_tree *tree, const struct timeline *timeline)
 {
-	struct writer writer = { .out = out, .graph = graph, .gist = gist_create(graph->lens) };
+	struct writer writer = { .out = out, .tree = tree, .insights = insights_create(tree->query) };
 
-	writer.base_gist = graph->base ? gist_create(graph->base) : NULL;
+	writer.base_insights = tree->base ? insights_create(tree->base) : NULL;
 	table_init(&writer.labels, sizeof(label_id), sizeof(label_id));
 	table_init(&writer.owners, sizeof(struct owner), sizeof(struct owner));
 	table_init(&writer.members, sizeof(struct member), sizeof(struct member));
 	table_init(&writer.sites, sizeof(struct site), sizeof(struct site));
-	add_label(&writer, graph->lens, 0);
+	add_label(&writer, tree->query, 0);
 	fprintf(out, "<script id=\"data\" type=\"application/json\">{\"compares\":%s,\n",
-		graph->base ? "true" : "false");
+		tree->base ? "true" : "false");
 	write_nodes(&writer);
 	write_stacks(&writer);
 	write_threads(&writer);
 	write_sites(&writer);
 	/* A range of one run has no counterpart in the other. */
-	if (timeline && !graph->base && graph->rows.count)
+	if (timeline && !tree->base && tree->rows.count)
 		write_timeline(&writer, timeline);
 	write_names(&writer);
 	fputs("}</script>\n", out);
@@ -263,6 +266,6 @@ void web_data_write(FILE *out, const struct graph *graph, const struct timeline 
 	table_deinit(&writer.members);
 	table_deinit(&writer.owners);
 	table_deinit(&writer.labels);
-	gist_destroy(writer.base_gist);
-	gist_destroy(writer.gist);
+	insights_destroy(writer.base_insights);
+	insights_destroy(writer.insights);
 }

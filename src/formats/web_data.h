@@ -5,4 +5,4 @@
 #include "formats/flat_tree.h"
 
 /* Writes a script element that holds the data, for HTML or XML.  `timeline` may be NULL. */
-void web_data_write(FILE *out, const struct graph *graph, const struct timeline *timeline);
+void web_data_write(FILE *out, const struct flat_tree *tree, const struct timeline *timeline);

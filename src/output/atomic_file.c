@@ -14,7 +14,7 @@
 
 enum { OPEN_FLAGS = O_WRONLY | O_CLOEXEC | O_NOCTTY, DRAFT_TRIES = 100 };
 
-struct outfile {
+struct atomic_file {
 	char *name;  /* for messages */
 	char *place; /* what a draft is renamed to; NULL if the file is written where it is */
 	char *draft; /* its path, until it is renamed */
@@ -24,25 +24,25 @@ struct outfile {
 	FILE *stream;
 };
 
-static bool fail(const struct outfile *file, struct error *error)
+static bool fail(const struct atomic_file *file, struct error *error)
 {
 	return error_errno(error, "cannot write %s", file->name);
 }
 
-static void close_fd(struct outfile *file)
+static void close_fd(struct atomic_file *file)
 {
 	auto_close(&file->fd);
 	file->fd = -1;
 }
 
-static void forget_draft(struct outfile *file)
+static void forget_draft(struct atomic_file *file)
 {
 	free(file->draft);
 	file->draft = NULL;
 }
 
 /* Not mkostemp, which would lose the mode that the umask and the directory's ACL give a new file. */
-static int create_draft(struct outfile *file)
+static int create_draft(struct atomic_file *file)
 {
 	const char *slash = strrchr(file->place, '/');
 	int directory_length = slash ? (int)(slash + 1 - file->place) : 0;
@@ -63,7 +63,7 @@ static int create_draft(struct outfile *file)
 	return -1;
 }
 
-static void remove_draft(struct outfile *file)
+static void remove_draft(struct atomic_file *file)
 {
 	if (file->draft)
 		unlink(file->draft);
@@ -71,14 +71,14 @@ static void remove_draft(struct outfile *file)
 }
 
 /* Whether the draft could be given the older file's owner and mode. */
-static bool inherit(const struct outfile *file, int fd)
+static bool inherit(const struct atomic_file *file, int fd)
 {
 	return !file->older.st_mode || (fchown(fd, file->older.st_uid, file->older.st_gid) == 0 &&
 					fchmod(fd, file->older.st_mode & 0777) == 0);
 }
 
 /* No draft lies about during the run, for a target to see or for kill -9 to leave behind. */
-static bool can_draft(struct outfile *file, struct stat *status)
+static bool can_draft(struct atomic_file *file, struct stat *status)
 {
 	AUTO_CLOSE int fd = create_draft(file);
 
@@ -92,7 +92,7 @@ static bool can_draft(struct outfile *file, struct stat *status)
 }
 
 /* The open file's own path.  NULL if it was named through a descriptor, as /dev/stdout does. */
-static char *resolve(const struct outfile *file)
+static char *resolve(const struct atomic_file *file)
 {
 	struct stat status;
 	bool by_descriptor = strncmp(file->name, "/proc/", 6) == 0 ||
@@ -108,7 +108,7 @@ static char *resolve(const struct outfile *file)
 }
 
 /* A file is replaced only where nobody could tell that from its being rewritten. */
-static void choose_way(struct outfile *file)
+static void choose_way(struct atomic_file *file)
 {
 	struct stat draft;
 
@@ -123,7 +123,7 @@ static void choose_way(struct outfile *file)
 	file->truncate = S_ISREG(file->older.st_mode);
 }
 
-static bool examine(struct outfile *file)
+static bool examine(struct atomic_file *file)
 {
 	struct stat status;
 	bool exists = stat(file->name, &status) == 0;
@@ -142,35 +142,35 @@ static bool examine(struct outfile *file)
 	return true;
 }
 
-static struct outfile *create(const char *name)
+static struct atomic_file *create(const char *name)
 {
-	struct outfile *file = xcalloc(1, sizeof(*file));
+	struct atomic_file *file = xcalloc(1, sizeof(*file));
 
 	file->name = xstrdup(name);
 	file->fd = -1;
 	return file;
 }
 
-static struct outfile *abandon(struct outfile *file, struct error *error)
+static struct atomic_file *abandon(struct atomic_file *file, struct error *error)
 {
 	fail(file, error);
-	outfile_destroy(file);
+	atomic_file_destroy(file);
 	return NULL;
 }
 
-struct outfile *outfile_open(const char *path, struct error *error)
+struct atomic_file *atomic_file_open(const char *path, struct error *error)
 {
 	if (strcmp(path, "-") == 0)
-		return outfile_open_standard(STDOUT_FILENO, error);
+		return atomic_file_open_standard(STDOUT_FILENO, error);
 
-	struct outfile *file = create(path);
+	struct atomic_file *file = create(path);
 
 	return examine(file) ? file : abandon(file, error);
 }
 
-struct outfile *outfile_open_standard(int fd, struct error *error)
+struct atomic_file *atomic_file_open_standard(int fd, struct error *error)
 {
-	struct outfile *file = create(fd == STDOUT_FILENO ? "standard output" : "standard error");
+	struct atomic_file *file = create(fd == STDOUT_FILENO ? "standard output" : "standard error");
 
 	file->fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	if (file->fd >= 0 && (fcntl(file->fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
@@ -179,12 +179,12 @@ struct outfile *outfile_open_standard(int fd, struct error *error)
 	return abandon(file, error);
 }
 
-bool outfile_is_terminal(const struct outfile *file)
+bool atomic_file_is_terminal(const struct atomic_file *file)
 {
 	return file->fd >= 0 && isatty(file->fd);
 }
 
-FILE *outfile_begin(struct outfile *file, struct error *error)
+FILE *atomic_file_begin(struct atomic_file *file, struct error *error)
 {
 	if (file->stream)
 		return file->stream;
@@ -201,12 +201,12 @@ FILE *outfile_begin(struct outfile *file, struct error *error)
 	return file->stream;
 }
 
-static bool flush(struct outfile *file)
+static bool flush(struct atomic_file *file)
 {
 	return fflush(file->stream) == 0 && !ferror(file->stream);
 }
 
-static bool rename_draft(struct outfile *file)
+static bool rename_draft(struct atomic_file *file)
 {
 	if (file->draft && rename(file->draft, file->place) != 0)
 		return false;
@@ -214,12 +214,12 @@ static bool rename_draft(struct outfile *file)
 	return true;
 }
 
-bool outfile_publish(struct outfile *file, struct error *error)
+bool atomic_file_publish(struct atomic_file *file, struct error *error)
 {
 	return (flush(file) && rename_draft(file)) || fail(file, error);
 }
 
-bool outfile_close(struct outfile *file, struct error *error)
+bool atomic_file_close(struct atomic_file *file, struct error *error)
 {
 	if (!flush(file))
 		return fail(file, error);
@@ -231,7 +231,7 @@ bool outfile_close(struct outfile *file, struct error *error)
 	return (closed && rename_draft(file)) || fail(file, error);
 }
 
-void outfile_destroy(struct outfile *file)
+void atomic_file_destroy(struct atomic_file *file)
 {
 	if (!file)
 		return;

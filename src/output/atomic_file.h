@@ -3,11 +3,11 @@
  * A file that wprof writes.  A regular file is made beside its place and renamed into it, so an older
  * one survives any failure.  A device or a FIFO is written as it is, and a symbolic link stays one.
  *
- *	file = outfile_open(path, error);		before the run
- *	out = outfile_begin(file, error);		after it
+ *	file = atomic_file_open(path, error);		before the run
+ *	out = atomic_file_begin(file, error);		after it
  *	write to out
- *	outfile_close(file, error);
- *	outfile_destroy(file);
+ *	atomic_file_close(file, error);
+ *	atomic_file_destroy(file);
  */
 #pragma once
 
@@ -19,21 +19,21 @@
  * Checks that the path can be written, and changes nothing.  As `>` does, it waits for a FIFO's reader.
  * "-" is standard output.
  */
-struct outfile *outfile_open(const char *path, struct error *error);
+struct atomic_file *atomic_file_open(const char *path, struct error *error);
 
 /* For standard output or standard error, whose own descriptor stays open. */
-struct outfile *outfile_open_standard(int fd, struct error *error);
+struct atomic_file *atomic_file_open_standard(int fd, struct error *error);
 
-bool outfile_is_terminal(const struct outfile *file);
+bool atomic_file_is_terminal(const struct atomic_file *file);
 
 /* The stream to write to: the same one if it is called again. */
-FILE *outfile_begin(struct outfile *file, struct error *error);
+FILE *atomic_file_begin(struct atomic_file *file, struct error *error);
 
 /* Makes all that has been written so far appear under the file's name.  Writing can go on. */
-bool outfile_publish(struct outfile *file, struct error *error);
+bool atomic_file_publish(struct atomic_file *file, struct error *error);
 
 /* Publishes for the last time. */
-bool outfile_close(struct outfile *file, struct error *error);
+bool atomic_file_close(struct atomic_file *file, struct error *error);
 
 /* Throws away a file that was never published.  Accepts NULL. */
-void outfile_destroy(struct outfile *file);
+void atomic_file_destroy(struct atomic_file *file);

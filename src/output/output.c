@@ -8,20 +8,20 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "cli/run_summary.h"
-#include "cli/profile_file.h"
 #include "cli/message.h"
+#include "cli/profile_file.h"
+#include "cli/run_summary.h"
+#include "formats/dump.h"
 #include "output/rotation.h"
 #include "output/sink.h"
-#include "formats/dump.h"
 
 struct outputs {
 	const struct options *options;
 	struct profile *profile;
 	struct profile *base; /* --diff */
-	struct lens_options base_details;
+	struct query_options base_details;
 	struct sinks *sinks;
-	struct periods *periods; /* --every */
+	struct rotation *periods; /* --every */
 	bool use_stdout, want_waits, compared;
 };
 
@@ -56,13 +56,13 @@ static void note_needs(struct outputs *outputs, const struct format *format)
 	outputs->want_waits |= format == &format_text || format == &format_dump || format->wants_timeline;
 }
 
-static bool add_file(struct outputs *outputs, const struct format *format, struct outfile *file,
+static bool add_file(struct outputs *outputs, const struct format *format, struct atomic_file *file,
 		     struct error *error)
 {
 	if (!file)
 		return false;
 	sinks_add(outputs->sinks, format, file);
-	return !format->binary || !outfile_is_terminal(file) ||
+	return !format->binary || !atomic_file_is_terminal(file) ||
 	       error_set(error, "the %s format is binary, and would garble the terminal: add -o FILE%s",
 			 format->name, format->endings[0]);
 }
@@ -75,7 +75,7 @@ static bool add_stdout(struct outputs *outputs, const struct format *format, str
 		return error_set(
 			error, "standard output cannot take both a profile and --stats: name a file for one");
 	outputs->use_stdout = true;
-	return add_file(outputs, format, outfile_open_standard(STDOUT_FILENO, error), error);
+	return add_file(outputs, format, atomic_file_open_standard(STDOUT_FILENO, error), error);
 }
 
 static bool add_path(struct outputs *outputs, const char *path, struct error *error)
@@ -86,10 +86,10 @@ static bool add_path(struct outputs *outputs, const char *path, struct error *er
 		return refuse_ending(path, "name a format with -f, or ", error);
 	note_needs(outputs, format);
 	if (outputs->periods)
-		return periods_add(outputs->periods, format, path, error);
+		return rotation_add(outputs->periods, format, path, error);
 	if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
 		return add_stdout(outputs, format, error);
-	return add_file(outputs, format, outfile_open(path, error), error);
+	return add_file(outputs, format, atomic_file_open(path, error), error);
 }
 
 /* As time(1) does, it keeps out of a launched command's output. */
@@ -99,7 +99,7 @@ static bool add_report(struct outputs *outputs, bool live, struct error *error)
 	int fd = outputs->options->command && !live ? STDERR_FILENO : STDOUT_FILENO;
 
 	note_needs(outputs, format);
-	return add_file(outputs, format, outfile_open_standard(fd, error), error);
+	return add_file(outputs, format, atomic_file_open_standard(fd, error), error);
 }
 
 static bool add_all(struct outputs *outputs, bool live, struct error *error)
@@ -108,7 +108,7 @@ static bool add_all(struct outputs *outputs, bool live, struct error *error)
 	bool named = options->format || options->outputs.count;
 
 	if (options->every_ns)
-		outputs->periods = periods_create(options, outputs->profile, outputs->base);
+		outputs->periods = rotation_create(options, outputs->profile, outputs->base);
 	for (size_t i = 0; i < options->outputs.count; i++)
 		if (!add_path(outputs, options->outputs.items[i], error))
 			return false;
@@ -138,7 +138,7 @@ static bool prepare(struct outputs *outputs, bool live, struct error *error)
 	const struct options *options = outputs->options;
 
 	if (options->diff_base) {
-		outputs->base = input_read_base(options, &outputs->base_details, error);
+		outputs->base = profile_file_read_base(options, &outputs->base_details, error);
 		if (!outputs->base || !check_scale(options, outputs->base, options->diff_base, error))
 			return false;
 	}
@@ -153,9 +153,9 @@ struct outputs *outputs_open(const struct options *options, struct profile *prof
 
 	*outputs = (struct outputs){ .options = options,
 				     .profile = profile,
-				     .want_waits = live || options->lens.waits };
+				     .want_waits = live || options->query.waits };
 	profile->min_wait_us = options->min_wait_ns / NS_PER_US;
-	profile->relay = options->every_ns && !live;
+	profile->forward_only = options->every_ns && !live;
 	if (prepare(outputs, live, error))
 		return outputs;
 	outputs_destroy(outputs);
@@ -166,13 +166,13 @@ void outputs_destroy(struct outputs *outputs)
 {
 	if (!outputs)
 		return;
-	periods_destroy(outputs->periods);
+	rotation_destroy(outputs->periods);
 	sinks_destroy(outputs->sinks);
 	profile_destroy(outputs->base);
 	free(outputs);
 }
 
-const struct lens_options *outputs_base_details(const struct outputs *outputs)
+const struct query_options *outputs_base_details(const struct outputs *outputs)
 {
 	return &outputs->base_details;
 }
@@ -190,25 +190,23 @@ bool outputs_want_waits(const struct outputs *outputs)
 bool outputs_advance(struct outputs *outputs, int64_t settled_us, struct error *error)
 {
 	return sinks_advance(outputs->sinks, error) &&
-	       (!outputs->periods || periods_advance(outputs->periods, settled_us, error));
+	       (!outputs->periods || rotation_advance(outputs->periods, settled_us, error));
 }
 
 /* An empty or a flat profile should not leave the user guessing why. */
 static void explain(const struct outputs *outputs)
 {
 	const struct profile *profile = outputs->profile;
-	struct lens *lens = lens_create(profile, &outputs->options->lens);
+	struct query *query = query_create(profile, &outputs->options->query);
 
-	if (outputs->options->lens.scope.count && !lens_scope_matches(lens))
+	if (outputs->options->query.scope.count && !query_scope_matches(query))
 		message(MESSAGE_NORMAL, "--scope matches no source file and no module: "
 					"try the program's name, or build it with -g");
-	if (profile->totals.count && !lens_total_us(lens))
+	if (profile->totals.count && !query_total_us(query))
 		message(MESSAGE_NORMAL, "the filters keep none of the profile's time");
-	if (profile->min_wait_us && !profile->relay && !profile->totals.count)
+	if (profile->min_wait_us && !profile->forward_only && !profile->totals.count)
 		message(MESSAGE_NORMAL, "no wait lasted as long as --min-wait asks");
-	if (profile->overflowed && !outputs->options->input)
-		message(MESSAGE_NORMAL, PROFILE_OVERFLOW_NOTE);
-	lens_destroy(lens);
+	query_destroy(query);
 }
 
 /* The reader of a pipe should see its end now, though wprof may go on waiting for a command. */
@@ -227,7 +225,7 @@ bool outputs_finish(struct outputs *outputs, struct error *error)
 	if (!check_scale(outputs->options, outputs->profile, outputs->options->input, error))
 		return false;
 
-	bool done = !outputs->periods || periods_finish(outputs->periods, error);
+	bool done = !outputs->periods || rotation_finish(outputs->periods, error);
 
 	done &= sinks_finish(outputs->sinks, done ? error : &later);
 	if (outputs->use_stdout && outputs->options->command)
@@ -236,14 +234,14 @@ bool outputs_finish(struct outputs *outputs, struct error *error)
 	return done;
 }
 
-bool outputs_save(const struct options *options, const char *path, struct lens *lens,
+bool outputs_save(const struct options *options, const char *path, struct query *query,
 		  const struct timeline *timeline, struct error *error)
 {
 	const struct format *format = format_by_ending(path);
 	struct format_input input = {
-		.lens = lens,
-		.timeline = lens_profile(lens)->summary.timeless ? NULL : timeline,
-		.us_per_unit = input_us_per_unit(options),
+		.query = query,
+		.timeline = query_profile(query)->summary.timeless ? NULL : timeline,
+		.us_per_unit = profile_file_us_per_unit(options),
 		.base_scale = 1,
 	};
 	struct stat status;
@@ -254,18 +252,18 @@ bool outputs_save(const struct options *options, const char *path, struct lens *
 	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		return error_set(error, "%s is not a regular file: choose another name", path);
 
-	struct outfile *file = outfile_open(path, error);
+	struct atomic_file *file = atomic_file_open(path, error);
 	bool done = file && sinks_write(file, format, &input, error);
 
-	outfile_destroy(file);
+	atomic_file_destroy(file);
 	return done;
 }
 
-bool outputs_write_stats(struct outfile *file, const struct profile *profile, struct error *error)
+bool outputs_write_stats(struct atomic_file *file, const struct profile *profile, struct error *error)
 {
-	FILE *out = outfile_begin(file, error);
+	FILE *out = atomic_file_begin(file, error);
 
 	if (out)
-		closing_write_stats(out, profile);
-	return out && outfile_close(file, error);
+		run_summary_write_stats(out, profile);
+	return out && atomic_file_close(file, error);
 }

@@ -19,8 +19,8 @@ struct outputs;
 struct outputs *outputs_open(const struct options *options, struct profile *profile, bool live,
 			     struct error *error);
 
-/* See input_read_base. */
-const struct lens_options *outputs_base_details(const struct outputs *outputs);
+/* See profile_file_read_base. */
+const struct query_options *outputs_base_details(const struct outputs *outputs);
 
 /* Whether a named format goes to standard output. */
 bool outputs_use_stdout(const struct outputs *outputs);
@@ -41,9 +41,9 @@ bool outputs_finish(struct outputs *outputs, struct error *error);
 /* Without outputs_finish, older files are left as they were.  Accepts NULL. */
 void outputs_destroy(struct outputs *outputs);
 
-/* Writes what the lens shows to a file, in the format that its ending names. */
-bool outputs_save(const struct options *options, const char *path, struct lens *lens,
+/* Writes what the query shows to a file, in the format that its ending names. */
+bool outputs_save(const struct options *options, const char *path, struct query *query,
 		  const struct timeline *timeline, struct error *error);
 
 /* Writes the file of --stats, and closes it. */
-bool outputs_write_stats(struct outfile *file, const struct profile *profile, struct error *error);
+bool outputs_write_stats(struct atomic_file *file, const struct profile *profile, struct error *error);

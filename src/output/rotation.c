@@ -21,12 +21,12 @@ struct series {
 struct period {
 	int64_t from_us, to_us;
 	struct profile *profile;
-	struct excerpt *excerpt;
+	struct window *window;
 	struct sinks *sinks;
 	bool named;
 };
 
-struct periods {
+struct rotation {
 	const struct options *options;
 	struct profile *profile;
 	const struct profile *base;
@@ -36,7 +36,7 @@ struct periods {
 	struct summary counted;	   /* the figures that the periods have had their shares of */
 };
 
-static void add_period(struct periods *periods)
+static void add_period(struct rotation *periods)
 {
 	const struct options *options = periods->options;
 	struct period period = { .from_us = periods->covered_us, .profile = profile_create() };
@@ -46,7 +46,7 @@ static void add_period(struct periods *periods)
 	if (options->duration_ns && period.to_us >= options->duration_ns / NS_PER_US)
 		period.to_us = INT64_MAX;
 	period.profile->min_wait_us = periods->profile->min_wait_us;
-	period.excerpt = excerpt_create(periods->profile, period.profile, period.from_us, period.to_us);
+	period.window = window_create(periods->profile, period.profile, period.from_us, period.to_us);
 	period.sinks = sinks_create(options, period.profile, periods->base);
 	array_each(series, &periods->series)
 		sinks_add(period.sinks, series->format, NULL);
@@ -54,17 +54,17 @@ static void add_period(struct periods *periods)
 	periods->covered_us = period.to_us;
 }
 
-static void drop_oldest(struct periods *periods)
+static void drop_oldest(struct rotation *periods)
 {
 	struct period *period = periods->open.items;
 
 	sinks_destroy(period->sinks);
-	excerpt_destroy(period->excerpt);
+	window_destroy(period->window);
 	profile_destroy(period->profile);
 	memmove(period, period + 1, --periods->open.count * sizeof(*period));
 }
 
-static void cover(struct periods *periods, int64_t end_us)
+static void cover(struct rotation *periods, int64_t end_us)
 {
 	while (periods->covered_us < end_us || !periods->open.count)
 		add_period(periods);
@@ -72,24 +72,24 @@ static void cover(struct periods *periods, int64_t end_us)
 
 static void hear(void *context, const struct span *span)
 {
-	struct periods *periods = context;
+	struct rotation *periods = context;
 
 	cover(periods, span->start_us + MAX(span->length_us, 1));
 	array_each(period, &periods->open)
-		excerpt_add_span(period->excerpt, span, period == periods->open.items);
+		window_add_span(period->window, span, period == periods->open.items);
 }
 
-struct periods *periods_create(const struct options *options, struct profile *profile,
-			       const struct profile *base)
+struct rotation *rotation_create(const struct options *options, struct profile *profile,
+				 const struct profile *base)
 {
-	struct periods *periods = xmalloc(sizeof(*periods));
+	struct rotation *periods = xmalloc(sizeof(*periods));
 
-	*periods = (struct periods){ .options = options, .profile = profile, .base = base };
-	profile_listen(profile, (struct profile_listener){ .hear = hear, .context = periods });
+	*periods = (struct rotation){ .options = options, .profile = profile, .base = base };
+	profile_listen(profile, (struct profile_listener){ .on_span = hear, .context = periods });
 	return periods;
 }
 
-void periods_destroy(struct periods *periods)
+void rotation_destroy(struct rotation *periods)
 {
 	if (!periods)
 		return;
@@ -128,8 +128,8 @@ static void make_directories(const char *pattern, char *name)
 	}
 }
 
-bool periods_add(struct periods *periods, const struct format *format, const char *pattern,
-		 struct error *error)
+bool rotation_add(struct rotation *periods, const struct format *format, const char *pattern,
+		  struct error *error)
 {
 	AUTO_FREE char *name = expand(pattern, clock_read_ns(CLOCK_REALTIME) / NS_PER_US);
 
@@ -140,11 +140,11 @@ bool periods_add(struct periods *periods, const struct format *format, const cha
 			format->endings[0]);
 	make_directories(pattern, name);
 
-	struct outfile *file = outfile_open(name, error);
+	struct atomic_file *file = atomic_file_open(name, error);
 
 	if (!file)
 		return false;
-	outfile_destroy(file);
+	atomic_file_destroy(file);
 	array_push(&periods->series, (struct series){ .format = format, .pattern = pattern });
 	return true;
 }
@@ -166,7 +166,7 @@ static char *next_name(struct series *series, int64_t unix_us)
 	return xasprintf("%.*s_%u%s", stem, name, series->repeats + 1, name + stem);
 }
 
-static bool name_files(struct periods *periods, struct period *period, struct error *error)
+static bool name_files(struct rotation *periods, struct period *period, struct error *error)
 {
 	struct error later;
 	bool done = true;
@@ -174,7 +174,7 @@ static bool name_files(struct periods *periods, struct period *period, struct er
 	for (size_t i = 0; i < periods->series.count && !period->named; i++) {
 		AUTO_FREE char *name =
 			next_name(&periods->series.items[i], period->profile->summary.start_unix_us);
-		struct outfile *file = outfile_open(name, done ? error : &later);
+		struct atomic_file *file = atomic_file_open(name, done ? error : &later);
 
 		sinks_set_file(period->sinks, i, file);
 		done &= file != NULL;
@@ -183,15 +183,15 @@ static bool name_files(struct periods *periods, struct period *period, struct er
 	return done;
 }
 
-static void share_figures(struct periods *periods)
+static void share_figures(struct rotation *periods)
 {
 	cover(periods, periods->profile->summary.duration_us);
 	array_each(period, &periods->open)
-		excerpt_update(period->excerpt, &periods->counted);
+		window_update(period->window, &periods->counted);
 	periods->counted = periods->profile->summary;
 }
 
-static bool write_oldest(struct periods *periods, struct error *error)
+static bool write_oldest(struct rotation *periods, struct error *error)
 {
 	struct error later;
 	bool done = name_files(periods, periods->open.items, error);
@@ -201,7 +201,7 @@ static bool write_oldest(struct periods *periods, struct error *error)
 	return done;
 }
 
-bool periods_advance(struct periods *periods, int64_t settled_us, struct error *error)
+bool rotation_advance(struct rotation *periods, int64_t settled_us, struct error *error)
 {
 	share_figures(periods);
 	/* --min-wait holds spans back for that long. */
@@ -215,7 +215,7 @@ bool periods_advance(struct periods *periods, int64_t settled_us, struct error *
 	return true;
 }
 
-bool periods_finish(struct periods *periods, struct error *error)
+bool rotation_finish(struct rotation *periods, struct error *error)
 {
 	struct error later;
 	bool done = true;

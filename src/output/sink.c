@@ -8,7 +8,7 @@
 
 struct sink {
 	const struct format *format;
-	struct outfile *file; /* NULL once it has failed */
+	struct atomic_file *file; /* NULL once it has failed */
 	struct recording_writer *writer;
 };
 
@@ -31,7 +31,7 @@ struct sinks *sinks_create(const struct options *options, struct profile *profil
 static void drop(struct sink *sink)
 {
 	recording_writer_destroy(sink->writer);
-	outfile_destroy(sink->file);
+	atomic_file_destroy(sink->file);
 	sink->writer = NULL;
 	sink->file = NULL;
 }
@@ -47,7 +47,7 @@ void sinks_destroy(struct sinks *sinks)
 	free(sinks);
 }
 
-void sinks_add(struct sinks *sinks, const struct format *format, struct outfile *file)
+void sinks_add(struct sinks *sinks, const struct format *format, struct atomic_file *file)
 {
 	struct sink sink = { .format = format, .file = file };
 
@@ -58,19 +58,19 @@ void sinks_add(struct sinks *sinks, const struct format *format, struct outfile 
 	array_push(&sinks->all, sink);
 }
 
-void sinks_set_file(struct sinks *sinks, size_t index, struct outfile *file)
+void sinks_set_file(struct sinks *sinks, size_t index, struct atomic_file *file)
 {
 	sinks->all.items[index].file = file;
 }
 
 static bool append(struct sink *sink, bool last, struct error *error)
 {
-	FILE *out = outfile_begin(sink->file, error);
+	FILE *out = atomic_file_begin(sink->file, error);
 
 	if (!out)
 		return false;
 	recording_writer_flush(sink->writer, out, last);
-	return last ? outfile_close(sink->file, error) : outfile_publish(sink->file, error);
+	return last ? atomic_file_close(sink->file, error) : atomic_file_publish(sink->file, error);
 }
 
 bool sinks_advance(struct sinks *sinks, struct error *error)
@@ -87,12 +87,12 @@ bool sinks_advance(struct sinks *sinks, struct error *error)
 	return true;
 }
 
-bool sinks_write(struct outfile *file, const struct format *format, const struct format_input *input,
+bool sinks_write(struct atomic_file *file, const struct format *format, const struct format_input *input,
 		 struct error *error)
 {
-	FILE *out = outfile_begin(file, error);
+	FILE *out = atomic_file_begin(file, error);
 
-	return out && format->write(out, input, error) && outfile_close(file, error);
+	return out && format->write(out, input, error) && atomic_file_close(file, error);
 }
 
 static double ratio(int64_t now, int64_t before)
@@ -106,7 +106,7 @@ static double base_scale(const struct sinks *sinks, const struct format_input *i
 	case DIFF_SCALE_DURATION:
 		return ratio(sinks->profile->summary.duration_us, sinks->base->summary.duration_us);
 	case DIFF_SCALE_TOTAL:
-		return ratio(lens_total_us(input->lens), lens_total_us(input->base));
+		return ratio(query_total_us(input->query), query_total_us(input->base));
 	default:
 		return 1;
 	}
@@ -124,16 +124,16 @@ static bool finish_sink(struct sink *sink, struct format_input input, struct err
 bool sinks_finish(struct sinks *sinks, struct error *error)
 {
 	struct format_input input = {
-		.lens = lens_create(sinks->profile, &sinks->options->lens),
+		.query = query_create(sinks->profile, &sinks->options->query),
 		.timeline = sinks->profile->summary.timeless ? NULL : sinks->timeline,
-		.us_per_unit = input_us_per_unit(sinks->options),
+		.us_per_unit = profile_file_us_per_unit(sinks->options),
 		.base_scale = 1,
 	};
 	struct error later;
 	bool done = true;
 
 	if (sinks->base) {
-		input.base = lens_create(sinks->base, &sinks->options->lens);
+		input.base = query_create(sinks->base, &sinks->options->query);
 		input.base_scale = base_scale(sinks, &input);
 	}
 	array_each(sink, &sinks->all) {
@@ -141,7 +141,7 @@ bool sinks_finish(struct sinks *sinks, struct error *error)
 			done &= finish_sink(sink, input, done ? error : &later);
 		drop(sink);
 	}
-	lens_destroy(input.base);
-	lens_destroy(input.lens);
+	query_destroy(input.base);
+	query_destroy(input.query);
 	return done;
 }

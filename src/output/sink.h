@@ -19,8 +19,8 @@ void sinks_destroy(struct sinks *sinks);
  * Call it before any time enters the profile.  The set takes over the file, which may be NULL until
  * sinks_set_file, and that must come before sinks_advance and sinks_finish.
  */
-void sinks_add(struct sinks *sinks, const struct format *format, struct outfile *file);
-void sinks_set_file(struct sinks *sinks, size_t index, struct outfile *file);
+void sinks_add(struct sinks *sinks, const struct format *format, struct atomic_file *file);
+void sinks_set_file(struct sinks *sinks, size_t index, struct atomic_file *file);
 
 /* Appends to recordings. */
 bool sinks_advance(struct sinks *sinks, struct error *error);
@@ -29,5 +29,5 @@ bool sinks_advance(struct sinks *sinks, struct error *error);
 bool sinks_finish(struct sinks *sinks, struct error *error);
 
 /* Writes one file and closes it. */
-bool sinks_write(struct outfile *file, const struct format *format, const struct format_input *input,
+bool sinks_write(struct atomic_file *file, const struct format *format, const struct format_input *input,
 		 struct error *error);

@@ -19,28 +19,28 @@ static int64_t children_cpu_us(void)
 	       usage.ru_stime.tv_usec;
 }
 
-void command_init(struct command *command, pid_t pid)
+void child_init(struct child *command, pid_t pid)
 {
-	*command = (struct command){ .pid = pid,
-				     .exit_fd = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1,
-				     .earlier_cpu_us = children_cpu_us() };
+	*command = (struct child){ .pid = pid,
+				   .exit_fd = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1,
+				   .earlier_cpu_us = children_cpu_us() };
 }
 
-void command_deinit(struct command *command)
+void child_deinit(struct child *command)
 {
 	auto_close(&command->exit_fd);
 	command->exit_fd = -1;
 }
 
-static void note_exit(struct command *command, int status)
+static void note_exit(struct child *command, int status)
 {
 	command->exited = true;
 	command->status = status;
-	command_deinit(command);
+	child_deinit(command);
 }
 
 /* A child that the sampler holds is reported here too, and its stop must be left to the sampler. */
-static bool reap_one(struct command *command, idtype_t kind)
+static bool reap_one(struct child *command, idtype_t kind)
 {
 	siginfo_t info = { 0 };
 	int status;
@@ -55,7 +55,7 @@ static bool reap_one(struct command *command, idtype_t kind)
 	return true;
 }
 
-void command_reap(struct command *command, int traced_status)
+void child_reap(struct child *command, int traced_status)
 {
 	if (!command->pid)
 		return;
@@ -67,12 +67,12 @@ void command_reap(struct command *command, int traced_status)
 		continue;
 }
 
-int command_exit_status(const struct command *command)
+int child_exit_status(const struct child *command)
 {
 	return WIFSIGNALED(command->status) ? 128 + WTERMSIG(command->status) : WEXITSTATUS(command->status);
 }
 
-char *command_describe_exit(const struct command *command)
+char *child_describe_exit(const struct child *command)
 {
 	if (WIFSIGNALED(command->status))
 		return xasprintf("killed by signal %d (%s)", WTERMSIG(command->status),
@@ -80,7 +80,7 @@ char *command_describe_exit(const struct command *command)
 	return xasprintf("exited with status %d", WEXITSTATUS(command->status));
 }
 
-int64_t command_reaped_cpu_us(const struct command *command)
+int64_t child_reaped_cpu_us(const struct child *command)
 {
 	return children_cpu_us() - command->earlier_cpu_us;
 }

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-struct command {
+struct child {
 	pid_t pid;   /* 0: there is none */
 	int exit_fd; /* readable once it has exited; -1 if the kernel has no such thing */
 	bool exited;
@@ -14,22 +14,22 @@ struct command {
 	int64_t earlier_cpu_us; /* of the children of a shell that became wprof by exec */
 };
 
-void command_init(struct command *command, pid_t pid);
-void command_deinit(struct command *command);
+void child_init(struct child *command, pid_t pid);
+void child_deinit(struct child *command);
 
 /* Reaps whatever has exited.  `traced_status` is the command's, if the sampler has reaped it; else -1. */
-void command_reap(struct command *command, int traced_status);
+void child_reap(struct child *command, int traced_status);
 
-static inline bool command_is_running(const struct command *command)
+static inline bool child_is_running(const struct child *command)
 {
 	return command->pid && !command->exited;
 }
 
 /* As a shell gives it. */
-int command_exit_status(const struct command *command);
+int child_exit_status(const struct child *command);
 
 /* "exited with status 1".  The caller frees it. */
-char *command_describe_exit(const struct command *command);
+char *child_describe_exit(const struct child *command);
 
 /* The CPU time of all that wprof has reaped, and of all that those had. */
-int64_t command_reaped_cpu_us(const struct command *command);
+int64_t child_reaped_cpu_us(const struct child *command);

@@ -81,7 +81,7 @@ static void let_go_if_dismissed(struct guard *guard)
 	if (!(atomic_load(&guard->state) & DISMISSED))
 		return;
 	own = NULL;
-	guard->let_go();
+	guard->detach_all();
 	own = guard;
 }
 
@@ -174,7 +174,7 @@ static void start_nudging(struct guard *guard)
 			      &(struct itimerspec){ clock_timespec(GLANCE_NS), clock_timespec(1) }, NULL);
 }
 
-bool guard_dismiss(struct guard *guard, uint64_t call)
+bool guard_abandon(struct guard *guard, uint64_t call)
 {
 	if (!call || !atomic_compare_exchange_strong(&guard->state, &call, call | DISMISSED))
 		return false;

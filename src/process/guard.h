@@ -24,11 +24,11 @@
 #include <time.h>
 
 struct guard {
-	_Atomic uint64_t state; /* counts up at each mark, so it is odd during a call */
-	_Atomic pid_t tid;	/* whom the call is about */
-	_Atomic pid_t caller;	/* the thread that makes it */
-	atomic_bool resumable;	/* see guard_enter_resumable */
-	bool (*let_go)(void);	/* run again and again by a dismissed thread, until the call returns */
+	_Atomic uint64_t state;	  /* counts up at each mark, so it is odd during a call */
+	_Atomic pid_t tid;	  /* whom the call is about */
+	_Atomic pid_t caller;	  /* the thread that makes it */
+	atomic_bool resumable;	  /* see guard_enter_resumable */
+	bool (*detach_all)(void); /* run again and again by a dismissed thread, until the call returns */
 
 	/* The dismissing thread's: */
 	bool nudging;
@@ -62,7 +62,7 @@ ssize_t guard_call(pid_t tid, ssize_t (*call)(void *argument), void *argument);
 
 /*
  * The mark for a call that the kernel leaves for a signal handler, and then resumes.
- * `let_go` may run anywhere up to guard_leave, so put nothing but system calls between the two.
+ * `detach_all` may run anywhere up to guard_leave, so put nothing but system calls between the two.
  */
 void guard_enter_resumable(pid_t tid);
 
@@ -76,4 +76,4 @@ void guard_leave(void);
 uint64_t guard_current_call(struct guard *guard);
 
 /* True if that call was still in progress.  Its thread will then run only its cleanup handlers. */
-bool guard_dismiss(struct guard *guard, uint64_t call);
+bool guard_abandon(struct guard *guard, uint64_t call);

@@ -63,7 +63,7 @@ size_t memory_read_or_give_up(pid_t tid, uint64_t address, void *buffer, size_t 
 	struct read_job *job = xmalloc(sizeof(*job) + size);
 
 	*job = (struct read_job){ .tid = tid, .address = address, .size = size };
-	if (!errand_run(run_read, free, job, PATIENCE_NS))
+	if (!timeout_run(run_read, free, job, PATIENCE_NS))
 		return 0;
 	size = job->size;
 	memcpy(buffer, job->bytes, size);

@@ -21,6 +21,15 @@ enum snapshot_origin {
 	SNAPSHOT_PERF, /* every register, and one region that the kernel copied; the thread has run on */
 };
 
+/* What would complete a stack that its snapshot left truncated.  Only a blocked thread can be sampled again.
+ */
+enum retry_hint {
+	RETRY_NONE,
+	RETRY_MEMORY,	 /* copy again: the unwinder now knows which memory was missing */
+	RETRY_MAPS,	 /* read the maps again: a return address lay outside them */
+	RETRY_REGISTERS, /* the last resort: interrupt the thread to get all its registers */
+};
+
 struct snapshot_region {
 	uint64_t address;
 	uint32_t size, offset; /* in the snapshot's bytes */
@@ -31,8 +40,8 @@ struct snapshot {
 	enum snapshot_origin origin;
 	const struct arch *arch;
 	struct registers registers;
-	struct call call;  /* the system call that the thread was in, if any; PC is then just after it */
-	struct maps *maps; /* as they were at the time; never NULL */
+	struct syscall syscall; /* the system call that the thread was in, if any; PC is then just after it */
+	struct maps *maps;	/* as they were at the time; never NULL */
 
 	struct snapshot_region regions[SNAPSHOT_MAX_REGIONS];
 	unsigned region_count;

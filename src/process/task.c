@@ -90,7 +90,7 @@ bool task_parse_stat(const char *text, struct task_stat *stat)
 		.start_ticks = field[STAT_START_TIME],
 		.virtual_bytes = field[STAT_VIRTUAL_SIZE],
 		.image_mark = field[STAT_CODE_START] + 3 * field[STAT_CODE_END] + 5 * field[STAT_STACK_START],
-		.processor = (int)field[STAT_PROCESSOR],
+		.cpu = (int)field[STAT_PROCESSOR],
 	};
 	memcpy(stat->name, open + 1, MIN((size_t)(close - open - 1), sizeof(stat->name) - 1));
 	return true;
@@ -108,7 +108,7 @@ bool task_parse_times(const char *text, struct task_times *times)
 
 bool task_parse_syscall(const char *text, struct task_syscall *syscall)
 {
-	uint64_t field[1 + CALL_ARGS + 2];
+	uint64_t field[1 + SYSCALL_ARGS + 2];
 
 	*syscall = (struct task_syscall){ .running = strncmp(text, "running", 7) == 0 };
 	if (syscall->running)

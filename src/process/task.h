@@ -30,7 +30,7 @@ struct task_stat {
 	uint64_t start_ticks; /* since boot */
 	uint64_t virtual_bytes;
 	uint64_t image_mark; /* changes with each exec, if addresses are random or the program differs */
-	int processor;	     /* where it last ran */
+	int cpu;	     /* where it last ran */
 };
 
 static inline bool task_catches(const struct task_stat *stat, int signal)
@@ -41,14 +41,14 @@ static inline bool task_catches(const struct task_stat *stat, int signal)
 /* From `schedstat`.  `run_ns` lags by up to a scheduler tick, and queueing counts once it is over. */
 struct task_times {
 	int64_t run_ns, queue_ns;
-	uint64_t slices; /* how often it was given a processor */
+	uint64_t timeslices; /* how often it was given a processor */
 };
 
 /* From `syscall`. */
 struct task_syscall {
 	bool running; /* then nothing else is set */
 	long number;  /* negative outside a call */
-	uint64_t args[CALL_ARGS], sp, pc;
+	uint64_t args[SYSCALL_ARGS], sp, pc;
 };
 
 /* From `status`. */

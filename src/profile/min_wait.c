@@ -6,21 +6,21 @@
 
 typedef ARRAY(struct span) span_list;
 
-struct gate {
+struct min_wait_filter {
 	ARRAY(span_list) held; /* by thread id */
 };
 
-struct gate *gate_create(void)
+struct min_wait_filter *min_wait_filter_create(void)
 {
-	return xcalloc(1, sizeof(struct gate));
+	return xcalloc(1, sizeof(struct min_wait_filter));
 }
 
-void gate_destroy(struct gate *gate)
+void min_wait_filter_destroy(struct min_wait_filter *filter)
 {
-	array_each(held, &gate->held)
+	array_each(held, &filter->held)
 		array_deinit(held);
-	array_deinit(&gate->held);
-	free(gate);
+	array_deinit(&filter->held);
+	free(filter);
 }
 
 static void hold(span_list *held, const struct span *span)
@@ -37,10 +37,10 @@ static void hold(span_list *held, const struct span *span)
 	last->wait_us = span->wait_us;
 }
 
-void gate_pass(struct gate *gate, struct profile *profile, const struct span *span,
-	       void (*enter)(struct profile *profile, const struct span *span))
+void min_wait_filter_pass(struct min_wait_filter *filter, struct profile *profile, const struct span *span,
+			  void (*enter)(struct profile *profile, const struct span *span))
 {
-	span_list *held = memo_at(&gate->held, span->thread);
+	span_list *held = memo_at(&filter->held, span->thread);
 
 	if (!span->same_wait)
 		held->count = 0;

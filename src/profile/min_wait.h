@@ -4,9 +4,9 @@
 
 #include "profile/profile.h"
 
-struct gate *gate_create(void);
-void gate_destroy(struct gate *gate);
+struct min_wait_filter *min_wait_filter_create(void);
+void min_wait_filter_destroy(struct min_wait_filter *filter);
 
 /* Calls `enter` for each span that this one lets through, in order. */
-void gate_pass(struct gate *gate, struct profile *profile, const struct span *span,
-	       void (*enter)(struct profile *profile, const struct span *span));
+void min_wait_filter_pass(struct min_wait_filter *filter, struct profile *profile, const struct span *span,
+			  void (*enter)(struct profile *profile, const struct span *span));

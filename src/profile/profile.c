@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "profile/profile.h"
 
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -20,6 +23,25 @@ static const struct profile_limits default_limits = {
 	.steps = 200000000,
 };
 
+/* Recursive, because the functions that write call each other, and listeners call them too. */
+struct profile_lock {
+	pthread_mutex_t mutex;
+};
+
+/* A writer excludes readers in the same way as they exclude it. */
+#define WRITING(profile) PROFILE_READING(profile)
+
+const struct profile *profile_begin_reading(const struct profile *profile)
+{
+	pthread_mutex_lock(&profile->lock->mutex);
+	return profile;
+}
+
+void profile_end_reading(const struct profile *const *profile)
+{
+	pthread_mutex_unlock(&(*profile)->lock->mutex);
+}
+
 /* Makes a table whose entry 0 is all zeroes. */
 static void init_interned(struct table *table, size_t size)
 {
@@ -33,7 +55,8 @@ struct profile *profile_create(void)
 {
 	struct profile *profile = xcalloc(1, sizeof(*profile));
 
-	pthread_mutex_init(&profile->lock, NULL);
+	profile->lock = xmemdup(&(struct profile_lock){ PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP },
+				sizeof(*profile->lock));
 	strings_init(&profile->strings);
 	init_interned(&profile->modules, sizeof(struct module));
 	init_interned(&profile->frames, sizeof(struct frame));
@@ -45,7 +68,7 @@ struct profile *profile_create(void)
 	array_resize(&profile->stack_depths, 1);
 	array_resize(&profile->activity_depths, 1);
 	profile->limits = default_limits;
-	profile->gate = gate_create();
+	profile->filter = min_wait_filter_create();
 	profile->stalls = stall_log_create();
 	return profile;
 }
@@ -57,7 +80,7 @@ void profile_destroy(struct profile *profile)
 	array_deinit(&profile->listeners);
 	array_deinit(&profile->activity_depths);
 	array_deinit(&profile->stack_depths);
-	gate_destroy(profile->gate);
+	min_wait_filter_destroy(profile->filter);
 	stall_log_destroy(profile->stalls);
 	array_deinit(&profile->summary.notes);
 	array_deinit(&profile->deadlocks);
@@ -69,18 +92,67 @@ void profile_destroy(struct profile *profile)
 	table_deinit(&profile->frames);
 	table_deinit(&profile->modules);
 	strings_deinit(&profile->strings);
-	pthread_mutex_destroy(&profile->lock);
+	free(profile->lock);
 	free(profile);
 }
 
 void profile_add_note(struct profile *profile, const char *note)
 {
+	WRITING(profile);
 	string_id id = strings_intern(&profile->strings, note);
 
 	array_each(known, &profile->summary.notes)
 		if (*known == id)
 			return;
 	array_push(&profile->summary.notes, id);
+	array_each(listener, &profile->listeners)
+		if (listener->on_note)
+			listener->on_note(listener->context, note);
+}
+
+void profile_add_notef(struct profile *profile, const char *format, ...)
+{
+	char note[1024];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(note, sizeof(note), format, args);
+	va_end(args);
+	profile_add_note(profile, note);
+}
+
+void profile_set_figures(struct profile *profile, const struct summary *figures)
+{
+	WRITING(profile);
+	for (size_t i = 0; i < summary_field_count; i++)
+		summary_set(&profile->summary, i, summary_get(figures, i));
+}
+
+void profile_set_status(struct profile *profile, thread_id thread, activity_id now, bool ran)
+{
+	WRITING(profile);
+	profile->statuses.items[thread].now = now;
+	profile->statuses.items[thread].ran |= ran;
+}
+
+uint32_t profile_add_deadlock(struct profile *profile, const struct deadlock_member *members, size_t count)
+{
+	WRITING(profile);
+	uint32_t cycle = profile->next_cycle++;
+
+	for (size_t i = 0; i < count; i++) {
+		array_push(&profile->deadlocks, members[i]);
+		array_last(&profile->deadlocks)->cycle = cycle;
+	}
+	return cycle;
+}
+
+void profile_end_deadlock(struct profile *profile, uint32_t cycle, int64_t until_us)
+{
+	WRITING(profile);
+	array_each(member, &profile->deadlocks)
+		if (member->cycle == cycle)
+			member->until_us = MAX(until_us, MAX(member->since_us, 1));
 }
 
 static void overflow(struct profile *profile)
@@ -139,7 +211,8 @@ static activity_id other_activity(struct profile *profile, const struct activity
 	struct activity other = {
 		.stack = intern_stack(profile, 0, marker_frame(profile, MARKER_OTHER)),
 		.state = activity->state,
-		.call = activity->call,
+		.reason = activity->reason,
+		.flags = activity->flags,
 	};
 
 	return intern_activity(profile, &other);
@@ -147,6 +220,7 @@ static activity_id other_activity(struct profile *profile, const struct activity
 
 string_id profile_add_string(struct profile *profile, const char *text)
 {
+	WRITING(profile);
 	uint32_t count = strings_count(&profile->strings);
 	string_id id;
 
@@ -164,6 +238,7 @@ string_id profile_add_string(struct profile *profile, const char *text)
 
 module_id profile_add_module(struct profile *profile, const struct module *module)
 {
+	WRITING(profile);
 	return has_room(profile, &profile->modules, profile->limits.frames, module) ?
 		       table_intern(&profile->modules, module) :
 		       0;
@@ -171,6 +246,7 @@ module_id profile_add_module(struct profile *profile, const struct module *modul
 
 frame_id profile_add_frame(struct profile *profile, const struct frame *frame)
 {
+	WRITING(profile);
 	if (has_room(profile, &profile->frames, profile->limits.frames, frame))
 		return table_intern(&profile->frames, frame);
 	return marker_frame(profile, MARKER_OTHER);
@@ -178,6 +254,7 @@ frame_id profile_add_frame(struct profile *profile, const struct frame *frame)
 
 stack_id profile_add_stack(struct profile *profile, stack_id caller, frame_id frame)
 {
+	WRITING(profile);
 	if (has_room(profile, &profile->stacks, profile->limits.stacks, &(struct stack){ caller, frame }))
 		return intern_stack(profile, caller, frame);
 
@@ -187,11 +264,23 @@ stack_id profile_add_stack(struct profile *profile, stack_id caller, frame_id fr
 	return profile_stack(profile, caller)->frame == other ? caller : intern_stack(profile, caller, other);
 }
 
-activity_id profile_add_activity(struct profile *profile, const struct activity *activity)
+/* Folded files and older recordings label a resource without saying its kind. */
+static struct activity with_resource_kind(const struct profile *profile, struct activity activity)
 {
+	if (!activity.resource.kind || activity.resource.kind >= RESOURCE_KINDS)
+		activity.resource.kind =
+			resource_kind_from_label(profile_string(profile, activity.resource.label));
+	return activity;
+}
+
+activity_id profile_add_activity(struct profile *profile, const struct activity *given)
+{
+	WRITING(profile);
+	const struct activity typed = with_resource_kind(profile, *given), *activity = &typed;
 	struct activity plain = { .stack = activity->stack,
 				  .state = activity->state,
-				  .call = activity->call };
+				  .reason = activity->reason,
+				  .flags = activity->flags };
 
 	if (has_room(profile, &profile->activities, profile->limits.activities, activity))
 		return intern_activity(profile, activity);
@@ -216,6 +305,7 @@ static thread_id merged_thread(struct profile *profile, const struct thread *thr
 
 thread_id profile_add_thread(struct profile *profile, const struct thread *thread)
 {
+	WRITING(profile);
 	thread_id id = has_room(profile, &profile->threads, profile->limits.threads, thread) ?
 			       table_intern(&profile->threads, thread) :
 			       merged_thread(profile, thread);
@@ -226,6 +316,7 @@ thread_id profile_add_thread(struct profile *profile, const struct thread *threa
 
 stack_id profile_add_marker(struct profile *profile, stack_id caller, const char *marker)
 {
+	WRITING(profile);
 	return profile_add_stack(profile, caller, marker_frame(profile, marker));
 }
 
@@ -262,15 +353,15 @@ static struct total *total_for(struct profile *profile, const struct span *span)
 static void tell(const struct profile *profile, const struct span *span, bool raw)
 {
 	for (size_t i = 0; i < profile->listeners.count; i++)
-		if (profile->listeners.items[i].raw == raw)
-			profile->listeners.items[i].hear(profile->listeners.items[i].context, span);
+		if (profile->listeners.items[i].on_span && profile->listeners.items[i].raw == raw)
+			profile->listeners.items[i].on_span(profile->listeners.items[i].context, span);
 }
 
 static void arrive(struct profile *profile, const struct span *span)
 {
 	if (profile_activity(profile, span->activity)->state == STATE_RUNNING)
 		profile->statuses.items[span->thread].ran = true;
-	if (!profile->relay && !profile_thread_overlaps(profile, span->thread))
+	if (!profile->forward_only && !profile_thread_overlaps(profile, span->thread))
 		stall_log_add(profile->stalls, profile, span);
 	tell(profile, span, true);
 }
@@ -279,7 +370,7 @@ static void enter(struct profile *profile, const struct span *span)
 {
 	struct span entered = *span;
 
-	if (!profile->relay) {
+	if (!profile->forward_only) {
 		struct total *total = total_for(profile, span);
 
 		total->us += span->weight_us;
@@ -292,26 +383,30 @@ static void enter(struct profile *profile, const struct span *span)
 
 void profile_add_span(struct profile *profile, const struct span *span)
 {
+	WRITING(profile);
 	arrive(profile, span);
 	if (profile->min_wait_us)
-		gate_pass(profile->gate, profile, span, enter);
+		min_wait_filter_pass(profile->filter, profile, span, enter);
 	else
 		enter(profile, span);
 }
 
 void profile_admit_span(struct profile *profile, const struct span *span)
 {
+	WRITING(profile);
 	arrive(profile, span);
 	enter(profile, span);
 }
 
 void profile_listen(struct profile *profile, struct profile_listener listener)
 {
+	WRITING(profile);
 	array_push(&profile->listeners, listener);
 }
 
 void profile_unlisten(struct profile *profile, const void *context)
 {
+	WRITING(profile);
 	for (size_t i = profile->listeners.count; i-- > 0;)
 		if (profile->listeners.items[i].context == context)
 			array_swap_out(&profile->listeners, i);

@@ -11,11 +11,11 @@
  * Memory follows the number of distinct entries, up to the profile's limits.  Past one, what is new
  * is merged into an entry called "[other]", and its time still counts.
  *
- * While a run goes on, whoever reads or writes the profile holds its lock.
+ * One thread at a time writes a profile, through the functions below, and that thread may read it
+ * freely.  Any other thread reads it only within a scope that begins with PROFILE_READING.
  */
 #pragma once
 
-#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -23,6 +23,7 @@
 #include "base/macros.h"
 #include "base/strings.h"
 #include "base/table.h"
+#include "profile/resource.h"
 #include "profile/summary.h"
 
 typedef uint32_t module_id, frame_id, stack_id, activity_id, thread_id;
@@ -65,22 +66,29 @@ struct stack {
 
 enum thread_state {
 	STATE_RUNNING,
-	STATE_QUEUED,  /* [wait:cpu] */
-	STATE_BLOCKED, /* [wait:CALL] */
-	STATE_FAULT,   /* [wait:fault] */
-	STATE_STOPPED, /* [wait:stopped] */
+	STATE_CPU_WAIT, /* [wait:cpu] */
+	STATE_BLOCKED,	/* [wait:CALL] */
+	STATE_FAULT,	/* [wait:fault] */
+	STATE_STOPPED,	/* [wait:stopped] */
 	STATE_COUNT
+};
+
+enum activity_flags {
+	/* A runtime has suspended this task, so `reason` is the runtime's own word and no system call. */
+	ACTIVITY_PARKED = 1 << 0,
 };
 
 /* What a thread was doing. */
 struct activity {
 	stack_id stack;
 	uint32_t state;
-	string_id call;	       /* if blocked: the system call, or a goroutine's reason */
+	string_id reason;      /* if blocked: the system call's name, but see ACTIVITY_PARKED */
 	stack_id kernel_stack; /* the frames above `stack` */
-	string_id resource;    /* what it waited on: "mutex journal_lock" */
-	thread_id behind;      /* who was behind the wait, */
-	activity_id cause;     /* and what that thread was doing */
+	struct resource resource;
+	thread_id blocker; /* the thread that the wait was for */
+	uint32_t link;	   /* an enum blocker_link */
+	activity_id cause; /* what the blocker was doing */
+	uint32_t flags;
 };
 
 enum thread_flags {
@@ -134,13 +142,15 @@ struct deadlock_member {
 	thread_id thread;
 	activity_id activity;
 	int64_t since_us;
+	int64_t until_us; /* when the deadlock ended; 0 if it has not */
 };
 
-/* Hears of each span that enters the totals. */
+/* The callbacks run on the writing thread, with readers kept out.  Each may be NULL. */
 struct profile_listener {
-	void (*hear)(void *context, const struct span *span);
+	void (*on_span)(void *context, const struct span *span); /* for each that enters the totals */
+	void (*on_note)(void *context, const char *note);	 /* for each new one */
 	void *context;
-	bool raw; /* it hears every span as it arrives, whatever min_wait_us is */
+	bool raw; /* on_span gets every span as it arrives, whatever min_wait_us is */
 };
 
 #define PROFILE_OVERFLOW_NOTE \
@@ -152,7 +162,6 @@ struct profile_limits {
 };
 
 struct profile {
-	pthread_mutex_t lock;
 	struct strings strings;
 	struct table modules, frames, stacks, activities, threads;
 	ARRAY(struct thread_status) statuses; /* by thread id */
@@ -162,14 +171,16 @@ struct profile {
 
 	/* To be set before the first span: */
 	int64_t min_wait_us; /* unless 0, only waits that last so long enter the totals */
-	bool relay;	     /* spans are for the listeners alone, and leave no totals */
+	bool forward_only;   /* spans are for the listeners alone, and leave no totals */
 	struct profile_limits limits;
 
 	bool overflowed; /* a limit has been reached, as a note in the summary says */
 
 	/* The profile's own: */
+	struct profile_lock *lock;
+	uint32_t next_cycle;
 	struct stall_log *stalls;
-	struct gate *gate;
+	struct min_wait_filter *filter;
 	ARRAY(struct profile_listener) listeners;
 	ARRAY(uint32_t) stack_depths;
 	ARRAY(size_t) activity_depths;
@@ -178,6 +189,14 @@ struct profile {
 
 struct profile *profile_create(void);
 void profile_destroy(struct profile *profile);
+
+/* Keeps the writing thread waiting until the end of the enclosing block, so do no I/O there. */
+#define PROFILE_READING(locked) \
+	CLEANUP(profile_end_reading) \
+	UNUSED const struct profile *const reading_ = profile_begin_reading(locked)
+
+const struct profile *profile_begin_reading(const struct profile *profile);
+void profile_end_reading(const struct profile *const *profile);
 
 string_id profile_add_string(struct profile *profile, const char *text);
 module_id profile_add_module(struct profile *profile, const struct module *module);
@@ -197,20 +216,31 @@ void profile_admit_span(struct profile *profile, const struct span *span);
 
 /* Adds a sentence to the summary's notes, unless it is there. */
 void profile_add_note(struct profile *profile, const char *note);
+void profile_add_notef(struct profile *profile, const char *format, ...) PRINTF_LIKE(2);
+
+/* Replaces the summary's numbers, and leaves its strings and notes. */
+void profile_set_figures(struct profile *profile, const struct summary *figures);
+
+/* Once `ran` has been true for a thread, it stays so. */
+void profile_set_status(struct profile *profile, thread_id thread, activity_id now, bool ran);
+
+/* Returns the number that it gives to the members' `cycle`. */
+uint32_t profile_add_deadlock(struct profile *profile, const struct deadlock_member *members, size_t count);
+void profile_end_deadlock(struct profile *profile, uint32_t cycle, int64_t until_us);
 
 /* The steps of its stacks and of those behind it. */
 size_t profile_activity_depth(const struct profile *profile, activity_id id);
 
-/* The sum of the totals, before any lens. */
+/* The sum of the totals, before any query. */
 int64_t profile_total_us(const struct profile *profile);
 
 void profile_listen(struct profile *profile, struct profile_listener listener);
 void profile_unlisten(struct profile *profile, const void *context);
 
 /* The --min-wait that has been applied, here or before a recording was made; 0 if none. */
-static inline int64_t profile_least_wait_us(const struct profile *profile)
+static inline int64_t profile_min_wait_us(const struct profile *profile)
 {
-	return MAX(profile->min_wait_us, profile->summary.least_wait_us);
+	return MAX(profile->min_wait_us, profile->summary.min_wait_us);
 }
 
 /* The pointers below last until the next entry of their kind is added; a string's text, for good. */

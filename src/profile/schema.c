@@ -42,15 +42,19 @@ const struct schema schemas[ENTRY_KINDS] = {
 				   { offsetof(struct thread, flags), MEMBER_NUMBER },
 			   } },
 	[ENTRY_ACTIVITY] = { "activity",
-			     7,
+			     11,
 			     {
 				     { offsetof(struct activity, stack), ENTRY_STACK },
 				     { offsetof(struct activity, state), MEMBER_NUMBER },
-				     { offsetof(struct activity, call), ENTRY_STRING },
-				     { offsetof(struct activity, resource), ENTRY_STRING },
-				     { offsetof(struct activity, behind), ENTRY_THREAD },
+				     { offsetof(struct activity, reason), ENTRY_STRING },
+				     { offsetof(struct activity, resource.label), ENTRY_STRING },
+				     { offsetof(struct activity, blocker), ENTRY_THREAD },
 				     { offsetof(struct activity, cause), ENTRY_ACTIVITY },
 				     { offsetof(struct activity, kernel_stack), ENTRY_STACK },
+				     { offsetof(struct activity, resource.kind), MEMBER_NUMBER },
+				     { offsetof(struct activity, resource.identity), MEMBER_WIDE_NUMBER },
+				     { offsetof(struct activity, link), MEMBER_NUMBER },
+				     { offsetof(struct activity, flags), MEMBER_NUMBER },
 			     } },
 };
 

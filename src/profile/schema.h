@@ -22,7 +22,7 @@ enum entry_kind {
 /* What a member holds, if not the id of an entry of some kind. */
 enum { MEMBER_NUMBER = ENTRY_KINDS, MEMBER_WIDE_NUMBER };
 
-enum { SCHEMA_MOST_MEMBERS = 9 };
+enum { SCHEMA_MOST_MEMBERS = 11 };
 
 struct schema {
 	const char *name;

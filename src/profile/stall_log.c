@@ -38,7 +38,7 @@ static void begin_wait(struct stall_log *log, const struct profile *profile, con
 		.thread_name = profile_thread(profile, span->thread)->name,
 		.stack = activity->stack,
 		.state = activity->state,
-		.call = activity->call,
+		.call = activity->reason,
 	};
 	struct stall_site *site = table_put(&log->sites, &key, NULL);
 

@@ -28,7 +28,7 @@ const struct summary_field summary_fields[] = {
 	{ offsetof(struct summary, sampled_cpu_us), true },
 	{ offsetof(struct summary, kernel_cpu_us), true },
 	{ offsetof(struct summary, throttled_us), true },
-	{ offsetof(struct summary, least_wait_us), false },
+	{ offsetof(struct summary, min_wait_us), false },
 };
 
 const size_t summary_field_count = COUNT_OF(summary_fields);

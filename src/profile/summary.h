@@ -29,7 +29,7 @@ struct summary {
 	int64_t kernel_cpu_us;	/* by the kernel's count, unseen children included; 0 if unknown */
 	int64_t throttled_us;	/* for which the targets' cgroup was held to its CPU limit */
 
-	int64_t least_wait_us; /* the profile comes from one with this --min-wait, and lacks all other time */
+	int64_t min_wait_us; /* the profile comes from one with this --min-wait, and lacks all other time */
 
 	ARRAY(string_id) notes; /* warnings that belong with the figures, a sentence each */
 };

@@ -5,7 +5,7 @@
 #include "profile/memo.h"
 
 /* Coarsening stops at so many grains.  The size of the timeline then follows that of the totals. */
-enum { FEWEST_GRAINS = 32, FINEST_GRAIN_US = 1000 };
+enum { FEWEST_GRAINS = 32, FINEST_RESOLUTION_US = 1000 };
 
 typedef ARRAY(struct slice) lane;
 
@@ -13,7 +13,7 @@ struct timeline {
 	struct profile *profile;
 	ARRAY(lane) lanes; /* by thread id */
 	size_t slice_count, limit;
-	int64_t start_us, end_us, grain_us;
+	int64_t start_us, end_us, resolution_us;
 	ARRAY(size_t) places; /* while coarsening, by activity: the index of its joined slice plus one */
 };
 
@@ -37,18 +37,18 @@ static void join(struct slice *slice, const struct slice *later, bool overlappin
  * Joins the short slices from `*next` on that start in one grain, and puts the results from `kept` on.
  * Returns the new number of slices kept.
  */
-static size_t coarsen_grain(struct timeline *timeline, lane *slices, size_t *next, size_t kept,
-			    bool overlapping)
+static size_t coarsen_resolution(struct timeline *timeline, lane *slices, size_t *next, size_t kept,
+				 bool overlapping)
 {
-	int64_t grain = slices->items[*next].start_us / timeline->grain_us;
+	int64_t resolution = slices->items[*next].start_us / timeline->resolution_us;
 	size_t first = kept;
 
 	for (; *next < slices->count; ++*next) {
 		const struct slice *slice = &slices->items[*next];
 		size_t *place = memo_at(&timeline->places, slice->activity);
-		bool lasting = !overlapping && slice->length_us >= timeline->grain_us;
+		bool lasting = !overlapping && slice->length_us >= timeline->resolution_us;
 
-		if (kept > first && (lasting || slice->start_us / timeline->grain_us != grain))
+		if (kept > first && (lasting || slice->start_us / timeline->resolution_us != resolution))
 			break;
 		if (*place) {
 			join(&slices->items[*place - 1], slice, overlapping);
@@ -71,8 +71,8 @@ static void coarsen_lane(struct timeline *timeline, thread_id thread)
 	size_t kept = 0;
 
 	for (size_t next = 0; next < slices->count;)
-		kept = coarsen_grain(timeline, slices, &next, kept,
-				     profile_thread_overlaps(timeline->profile, thread));
+		kept = coarsen_resolution(timeline, slices, &next, kept,
+					  profile_thread_overlaps(timeline->profile, thread));
 	if (kept == slices->count)
 		return;
 	timeline->slice_count -= slices->count - kept;
@@ -82,12 +82,12 @@ static void coarsen_lane(struct timeline *timeline, thread_id thread)
 
 static void coarsen(struct timeline *timeline)
 {
-	timeline->grain_us = MAX(timeline->grain_us, FINEST_GRAIN_US);
-	for (;; timeline->grain_us *= 2) {
+	timeline->resolution_us = MAX(timeline->resolution_us, FINEST_RESOLUTION_US);
+	for (;; timeline->resolution_us *= 2) {
 		for (thread_id thread = 0; thread < timeline->lanes.count; thread++)
 			coarsen_lane(timeline, thread);
 		if (timeline->slice_count <= timeline->limit / 2 ||
-		    timeline->grain_us >= (timeline->end_us - timeline->start_us) / FEWEST_GRAINS)
+		    timeline->resolution_us >= (timeline->end_us - timeline->start_us) / FEWEST_GRAINS)
 			break;
 	}
 	timeline->limit = MAX(timeline->limit, timeline->slice_count + timeline->slice_count / 2);
@@ -128,7 +128,7 @@ struct timeline *timeline_create(struct profile *profile)
 
 	timeline->profile = profile;
 	timeline->limit = TIMELINE_SLICE_LIMIT;
-	profile_listen(profile, (struct profile_listener){ .hear = hear, .context = timeline });
+	profile_listen(profile, (struct profile_listener){ .on_span = hear, .context = timeline });
 	return timeline;
 }
 
@@ -155,9 +155,9 @@ const struct slice *timeline_slices(const struct timeline *timeline, thread_id t
 	return *count ? timeline->lanes.items[thread].items : NULL;
 }
 
-int64_t timeline_grain_us(const struct timeline *timeline)
+int64_t timeline_resolution_us(const struct timeline *timeline)
 {
-	return timeline->grain_us;
+	return timeline->resolution_us;
 }
 
 static int64_t weight_before(const struct slice *slice, int64_t time_us)

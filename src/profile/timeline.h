@@ -31,13 +31,13 @@ void timeline_destroy(struct timeline *timeline);
 void timeline_set_limit(struct timeline *timeline, size_t slices);
 
 /*
- * A thread's slices, by their start, unfiltered: ask lens_keeps.  They may leave gaps, and overlap
+ * A thread's slices, by their start, unfiltered: ask query_keeps.  They may leave gaps, and overlap
  * only if profile_thread_overlaps.  The array lasts until the next span.
  */
 const struct slice *timeline_slices(const struct timeline *timeline, thread_id thread, size_t *count);
 
 /* 0 while the timeline is exact.  Whoever shows the order of slices should say when it is not. */
-int64_t timeline_grain_us(const struct timeline *timeline);
+int64_t timeline_resolution_us(const struct timeline *timeline);
 
 /* The part of the slice's weight that falls in a range.  Adjacent ranges add up exactly. */
 int64_t slice_weight_within(const struct slice *slice, int64_t from_us, int64_t to_us);

@@ -2,7 +2,7 @@
 #include "profile/window.h"
 
 #include "base/alloc.h"
-#include "profile/schema.h"
+#include "profile/copier.h"
 #include "profile/timeline.h"
 
 /* A thread that has time in the stretch. */
@@ -12,113 +12,50 @@ struct member {
 	int64_t end_us;
 };
 
-struct reference {
-	enum entry_kind kind;
-	uint32_t id;
-};
-
-struct copy {
-	struct reference source; /* the key */
-	uint32_t id;
-};
-
-struct excerpt {
+struct window {
 	const struct profile *source;
 	struct profile *target;
 	int64_t from_us, to_us;
-	struct table copies, members;
+	struct copier *copier;
+	struct table members;
 	struct table thread_serials, process_serials;
-	ARRAY(struct reference) wanted;
 	int64_t samples, running_us;
 };
 
-struct excerpt *excerpt_create(const struct profile *source, struct profile *target, int64_t from_us,
-			       int64_t to_us)
+struct window *window_create(const struct profile *source, struct profile *target, int64_t from_us,
+			     int64_t to_us)
 {
-	struct excerpt *excerpt = xmalloc(sizeof(*excerpt));
+	struct window *window = xmalloc(sizeof(*window));
 
-	*excerpt = (struct excerpt){ .source = source, .target = target, .from_us = from_us, .to_us = to_us };
-	table_init(&excerpt->copies, sizeof(struct reference), sizeof(struct copy));
-	table_init(&excerpt->members, sizeof(thread_id), sizeof(struct member));
-	table_init(&excerpt->thread_serials, sizeof(uint32_t), sizeof(uint32_t));
-	table_init(&excerpt->process_serials, sizeof(uint32_t), sizeof(uint32_t));
-	return excerpt;
+	*window = (struct window){ .source = source, .target = target, .from_us = from_us, .to_us = to_us };
+	window->copier = copier_create(source, target);
+	table_init(&window->members, sizeof(thread_id), sizeof(struct member));
+	table_init(&window->thread_serials, sizeof(uint32_t), sizeof(uint32_t));
+	table_init(&window->process_serials, sizeof(uint32_t), sizeof(uint32_t));
+	return window;
 }
 
-void excerpt_destroy(struct excerpt *excerpt)
+void window_destroy(struct window *window)
 {
-	if (!excerpt)
+	if (!window)
 		return;
-	array_deinit(&excerpt->wanted);
-	table_deinit(&excerpt->process_serials);
-	table_deinit(&excerpt->thread_serials);
-	table_deinit(&excerpt->members);
-	table_deinit(&excerpt->copies);
-	free(excerpt);
+	table_deinit(&window->process_serials);
+	table_deinit(&window->thread_serials);
+	table_deinit(&window->members);
+	copier_destroy(window->copier);
+	free(window);
 }
 
-/* Turns an id of the source's into the target's, or else asks for the entry to be copied. */
-static bool translate(struct excerpt *excerpt, enum entry_kind kind, uint64_t *id)
-{
-	struct reference reference = { kind, (uint32_t)*id };
-	const struct copy *copy = table_find(&excerpt->copies, &reference);
-
-	if (copy)
-		*id = copy->id;
-	else if (*id)
-		array_push(&excerpt->wanted, reference);
-	return copy || !*id;
-}
-
-/* False if entries that it refers to have to be copied first. */
-static bool try_copy(struct excerpt *excerpt, struct reference reference, uint32_t *id)
-{
-	const struct schema *schema = &schemas[reference.kind];
-	uint64_t values[SCHEMA_MOST_MEMBERS];
-	bool ready = true;
-
-	if (reference.kind == ENTRY_STRING) {
-		*id = profile_add_string(excerpt->target, profile_string(excerpt->source, reference.id));
-		return true;
-	}
-	schema_get(excerpt->source, reference.kind, reference.id, values);
-	for (size_t i = 0; i < schema->member_count; i++)
-		if (schema->members[i].holds < ENTRY_KINDS)
-			ready &= translate(excerpt, schema->members[i].holds, &values[i]);
-	if (ready)
-		*id = schema_add(excerpt->target, reference.kind, values);
-	return ready;
-}
-
-/* Without recursion, as stacks can be very deep. */
-static uint32_t copy_entry(struct excerpt *excerpt, enum entry_kind kind, uint32_t source_id)
-{
-	uint64_t known = source_id;
-	uint32_t id = 0;
-
-	if (translate(excerpt, kind, &known))
-		return (uint32_t)known;
-	while (excerpt->wanted.count > 0) {
-		struct reference next = *array_last(&excerpt->wanted);
-
-		if (try_copy(excerpt, next, &id)) {
-			((struct copy *)table_put(&excerpt->copies, &next, NULL))->id = id;
-			excerpt->wanted.count--;
-		}
-	}
-	return id;
-}
-
-static struct member *member_for(struct excerpt *excerpt, thread_id id)
+static struct member *member_for(struct window *window, thread_id id)
 {
 	bool added;
-	struct member *member = table_put(&excerpt->members, &id, &added);
+	struct member *member = table_put(&window->members, &id, &added);
 
 	if (added) {
-		const struct thread *thread = profile_thread(excerpt->source, id);
+		const struct thread *thread = profile_thread(window->source, id);
 
-		table_put(&excerpt->thread_serials, &thread->serial, NULL);
-		table_put(&excerpt->process_serials, &thread->process_serial, NULL);
+		table_put(&window->thread_serials, &thread->serial, NULL);
+		table_put(&window->process_serials, &thread->process_serial, NULL);
 	}
 	return member;
 }
@@ -142,33 +79,33 @@ static bool clip(struct span *span, int64_t from_us, int64_t to_us)
 	return true;
 }
 
-void excerpt_add_span(struct excerpt *excerpt, const struct span *span, bool catch_up)
+void window_add_span(struct window *window, const struct span *span, bool catch_up)
 {
 	struct span part = *span;
 
-	if (!clip(&part, catch_up ? INT64_MIN : excerpt->from_us, excerpt->to_us))
+	if (!clip(&part, catch_up ? INT64_MIN : window->from_us, window->to_us))
 		return;
 
-	struct member *member = member_for(excerpt, span->thread);
+	struct member *member = member_for(window, span->thread);
 
-	member->woke |= !part.wait_us || part.start_us + part.length_us - part.wait_us > excerpt->from_us;
-	part.thread = copy_entry(excerpt, ENTRY_THREAD, span->thread);
-	part.activity = copy_entry(excerpt, ENTRY_ACTIVITY, span->activity);
+	member->woke |= !part.wait_us || part.start_us + part.length_us - part.wait_us > window->from_us;
+	part.thread = copier_copy(window->copier, ENTRY_THREAD, span->thread);
+	part.activity = copier_copy(window->copier, ENTRY_ACTIVITY, span->activity);
 	/* Time that came too late for its own stretch pushes the thread's later spans along. */
-	part.start_us = MAX(part.start_us - excerpt->from_us, member->end_us);
-	if (!profile_thread_overlaps(excerpt->source, span->thread))
+	part.start_us = MAX(part.start_us - window->from_us, member->end_us);
+	if (!profile_thread_overlaps(window->source, span->thread))
 		member->end_us = part.start_us + part.length_us;
-	excerpt->samples += part.samples;
-	if (profile_activity(excerpt->source, span->activity)->state == STATE_RUNNING)
-		excerpt->running_us += part.weight_us;
-	excerpt->target->statuses.items[part.thread].now = part.activity;
-	profile_admit_span(excerpt->target, &part);
+	window->samples += part.samples;
+	if (profile_activity(window->source, span->activity)->state == STATE_RUNNING)
+		window->running_us += part.weight_us;
+	window->target->statuses.items[part.thread].now = part.activity;
+	profile_admit_span(window->target, &part);
 }
 
-static void update_figures(struct excerpt *excerpt, const struct summary *before)
+static void update_figures(struct window *window, const struct summary *before)
 {
-	const struct summary *now = &excerpt->source->summary;
-	struct summary *summary = &excerpt->target->summary;
+	const struct summary *now = &window->source->summary;
+	struct summary *summary = &window->target->summary;
 	/* What the end of a run adds comes with no time, and goes to its last moment. */
 	int64_t start_us = MIN(before->duration_us, MAX(now->duration_us - 1, 0));
 	struct slice gain = { .start_us = start_us, .length_us = MAX(now->duration_us - start_us, 1) };
@@ -179,26 +116,26 @@ static void update_figures(struct excerpt *excerpt, const struct summary *before
 		if (summary_fields[i].accrues) {
 			gain.weight_us = value - summary_get(before, i);
 			value = MAX(summary_get(summary, i) +
-					    slice_weight_within(&gain, excerpt->from_us, excerpt->to_us),
+					    slice_weight_within(&gain, window->from_us, window->to_us),
 				    0);
 		}
 		summary_set(summary, i, value);
 	}
-	summary->start_unix_us += excerpt->from_us;
-	summary->least_wait_us = profile_least_wait_us(excerpt->source);
-	summary->samples = excerpt->samples;
-	summary->sampled_cpu_us = excerpt->running_us;
+	summary->start_unix_us += window->from_us;
+	summary->min_wait_us = profile_min_wait_us(window->source);
+	summary->samples = window->samples;
+	summary->sampled_cpu_us = window->running_us;
 	/* The kernel's count is known only for the whole run. */
 	summary->kernel_cpu_us =
-		excerpt->from_us > 0 || excerpt->to_us < now->duration_us ? 0 : now->kernel_cpu_us;
-	summary->threads = excerpt->thread_serials.count;
-	summary->processes = excerpt->process_serials.count;
+		window->from_us > 0 || window->to_us < now->duration_us ? 0 : now->kernel_cpu_us;
+	summary->threads = window->thread_serials.count;
+	summary->processes = window->process_serials.count;
 }
 
-static void update_deadlocks(struct excerpt *excerpt)
+static void update_deadlocks(struct window *window)
 {
-	const struct profile *source = excerpt->source;
-	struct profile *target = excerpt->target;
+	const struct profile *source = window->source;
+	struct profile *target = window->target;
 
 	target->deadlocks.count = 0;
 	for (size_t first = 0, end = 0; first < source->deadlocks.count; first = end) {
@@ -207,29 +144,30 @@ static void update_deadlocks(struct excerpt *excerpt)
 
 		for (; end < source->deadlocks.count && members[end].cycle == members[first].cycle; end++)
 			closed_us = MAX(closed_us, members[end].since_us);
-		for (size_t i = first; i < end && closed_us < excerpt->to_us; i++) {
+		for (size_t i = first; i < end && closed_us < window->to_us; i++) {
 			struct deadlock_member member = members[i];
 
-			member.thread = copy_entry(excerpt, ENTRY_THREAD, member.thread);
-			member.activity = copy_entry(excerpt, ENTRY_ACTIVITY, member.activity);
-			member.since_us = MAX(member.since_us - excerpt->from_us, 0);
+			member.thread = copier_copy(window->copier, ENTRY_THREAD, member.thread);
+			member.activity = copier_copy(window->copier, ENTRY_ACTIVITY, member.activity);
+			member.since_us = MAX(member.since_us - window->from_us, 0);
 			array_push(&target->deadlocks, member);
 		}
 	}
 }
 
-void excerpt_update(struct excerpt *excerpt, const struct summary *before)
+void window_update(struct window *window, const struct summary *before)
 {
-	const struct profile *source = excerpt->source;
-	struct profile *target = excerpt->target;
+	const struct profile *source = window->source;
+	struct profile *target = window->target;
 
-	update_figures(excerpt, before);
-	update_deadlocks(excerpt);
-	target->summary.title = copy_entry(excerpt, ENTRY_STRING, source->summary.title);
-	target->summary.capture = copy_entry(excerpt, ENTRY_STRING, source->summary.capture);
+	update_figures(window, before);
+	update_deadlocks(window);
+	target->summary.title = copier_copy(window->copier, ENTRY_STRING, source->summary.title);
+	target->summary.capture = copier_copy(window->copier, ENTRY_STRING, source->summary.capture);
 	for (size_t i = 0; i < source->summary.notes.count; i++)
 		profile_add_note(target, profile_string(source, source->summary.notes.items[i]));
-	table_each(const struct member, member, &excerpt->members)
+	table_each(const struct member, member, &window->members)
 		if (member->woke && source->statuses.items[member->source].ran)
-			target->statuses.items[copy_entry(excerpt, ENTRY_THREAD, member->source)].ran = true;
+			target->statuses.items[copier_copy(window->copier, ENTRY_THREAD, member->source)]
+				.ran = true;
 }

@@ -1,21 +1,21 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * A stretch of one profile's time, copied into another as if it had been a run of its own: its times
- * count from the stretch's start.  Adjacent excerpts add up to the whole.
+ * count from the stretch's start.  Adjacent windows add up to the whole.
  */
 #pragma once
 
 #include "profile/profile.h"
 
-/* `to_us` may be INT64_MAX.  The excerpt borrows both profiles. */
-struct excerpt *excerpt_create(const struct profile *source, struct profile *target, int64_t from_us,
-			       int64_t to_us);
+/* `to_us` may be INT64_MAX.  The window borrows both profiles. */
+struct window *window_create(const struct profile *source, struct profile *target, int64_t from_us,
+			     int64_t to_us);
 
 /* Accepts NULL. */
-void excerpt_destroy(struct excerpt *excerpt);
+void window_destroy(struct window *window);
 
 /* Copies the part of a span that falls in the stretch, and with `catch_up` also the part before it. */
-void excerpt_add_span(struct excerpt *excerpt, const struct span *span, bool catch_up);
+void window_add_span(struct window *window, const struct span *span, bool catch_up);
 
 /* Takes the deadlocks, and the stretch's share of what the source's summary has gained since `before`. */
-void excerpt_update(struct excerpt *excerpt, const struct summary *before);
+void window_update(struct window *window, const struct summary *before);

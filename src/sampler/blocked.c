@@ -6,36 +6,36 @@
 
 #include "arch/native.h"
 #include "base/alloc.h"
+#include "process/access.h"
+#include "process/memory.h"
 #include "sampler/interrupts.h"
 #include "sampler/maps_cache.h"
 #include "sampler/syscall_restart.h"
-#include "process/access.h"
-#include "process/memory.h"
 
 static bool is_where_it_was(const struct subject *subject, uint64_t sp, uint64_t pc)
 {
 	return subject->call.abi && subject->sp == sp && subject->pc == pc;
 }
 
-void blocked_name_restart(const struct subject *subject, const struct call_site *site,
+void blocked_name_restart(const struct subject *subject, const struct syscall_insn *site,
 			  struct snapshot *snapshot)
 {
 	static const char *const by_wchan[][2] = { { "nanosleep", "clock_nanosleep" },
 						   { "poll", "poll" },
 						   { "futex", "futex" } };
 	const uint64_t *value = snapshot->registers.value;
-	struct call *call = &snapshot->call;
-	struct call guess = *call;
+	struct syscall *call = &snapshot->syscall;
+	struct syscall guess = *call;
 	char wchan[64];
 
-	if (!call_is(call, "restart_syscall"))
+	if (!syscall_is(call, "restart_syscall"))
 		return;
 	if (is_where_it_was(subject, value[snapshot->arch->sp], value[snapshot->arch->pc])) {
 		*call = subject->call;
 		return;
 	}
-	call_identify(&guess, call->abi, native_site_number(site));
-	if (call_restarts_invisibly(&guess)) {
+	syscall_identify(&guess, call->abi, native_insn_number(site));
+	if (syscall_restarts_invisibly(&guess)) {
 		*call = guess;
 		return;
 	}
@@ -47,7 +47,7 @@ void blocked_name_restart(const struct subject *subject, const struct call_site 
 
 /* The proc file gives a number but not whose table it is from.  The instruction tells. */
 static void read_site(struct capture *capture, const struct snapshot *snapshot, uint64_t pc,
-		      struct call_site *site)
+		      struct syscall_insn *site)
 {
 	uint64_t key = pc ^ snapshot->maps->code_hash;
 	struct known_site *known = &capture->sites[hash_bytes(&key, sizeof(key)) % COUNT_OF(capture->sites)];
@@ -61,23 +61,23 @@ static void read_site(struct capture *capture, const struct snapshot *snapshot, 
 static void describe(struct capture *capture, struct subject *subject, const struct task_syscall *syscall,
 		     struct snapshot *snapshot)
 {
-	struct call_site site = { 0 };
+	struct syscall_insn site = { 0 };
 
 	registers_set(&snapshot->registers, snapshot->arch->sp, syscall->sp);
 	registers_set(&snapshot->registers, snapshot->arch->pc, syscall->pc);
-	layout_fit(capture, subject, snapshot, false);
+	maps_cache_fit(capture, subject, snapshot, false);
 	if (syscall->number < 0)
 		return;
 	if (snapshot->maps && !subject->process->stalls)
 		read_site(capture, snapshot, syscall->pc, &site);
 
-	const struct arch *abi = native_site_abi(&site);
+	const struct arch *abi = native_insn_abi(&site);
 
-	call_identify(&snapshot->call, abi ? abi : snapshot->arch, syscall->number);
-	memcpy(snapshot->call.args, syscall->args, sizeof(syscall->args));
+	syscall_identify(&snapshot->syscall, abi ? abi : snapshot->arch, syscall->number);
+	memcpy(snapshot->syscall.args, syscall->args, sizeof(syscall->args));
 	/* In a fault on the way out of a call, or after an exec, the arguments may be stale. */
 	if (abi)
-		native_args_to_registers(&snapshot->call, snapshot->arch, &snapshot->registers);
+		native_args_to_registers(&snapshot->syscall, snapshot->arch, &snapshot->registers);
 	blocked_name_restart(subject, &site, snapshot);
 }
 
@@ -118,31 +118,31 @@ static bool has_only_resumed(const struct subject *subject, const struct task_sy
 {
 	return subject->released && subject->state == SAMPLE_BLOCKED && syscall->number >= 0 &&
 	       is_where_it_was(subject, syscall->sp, syscall->pc) &&
-	       times->slices == subject->release_times.slices + 1;
+	       times->timeslices == subject->release_times.timeslices + 1;
 }
 
 static bool is_filtered(struct subject *subject)
 {
 	if (subject->filter == FILTER_UNKNOWN)
-		subject->filter = repair_has_own_filter(subject->tid) ? FILTER_OWN : FILTER_NONE;
+		subject->filter = syscall_restart_has_own_filter(subject->tid) ? FILTER_OWN : FILTER_NONE;
 	return subject->filter == FILTER_OWN;
 }
 
 static bool wants_interrupt(const struct capture *capture, struct subject *subject,
-			    const struct task_stat *stat, const struct call *call)
+			    const struct task_stat *stat, const struct syscall *call)
 {
 	enum capture_mode mode = capture->options.mode;
 	bool asked = (mode == CAPTURE_AUTO || mode == CAPTURE_STOP_ALL) &&
-		     (subject->requests >> REQUEST_REGISTERS & 1);
-	bool routine =
-		mode == CAPTURE_STOP_ALL && !call_ends_late(call) && !interrupts_divert_alarm(subject, stat);
+		     (subject->requests >> RETRY_REGISTERS & 1);
+	bool routine = mode == CAPTURE_STOP_ALL && !syscall_ends_late(call) &&
+		       !interrupts_divert_alarm(subject, stat);
 	const struct process *process = subject->process;
 	/* Signals for the whole process go by the leader: see interrupts_divert_sigchld. */
 	bool diverts =
 		interrupts_divert_sigchld(subject, stat) || (process->touchy && subject->tid == process->pid);
 
 	return (routine || asked) && stat->state == 'S' && !stat->io_worker && !diverts &&
-	       !process->sanitized && call_restarts_invisibly(call) && !is_filtered(subject);
+	       !process->sanitized && syscall_restarts_invisibly(call) && !is_filtered(subject);
 }
 
 static enum sample_stack stack_of(const struct subject *subject, const struct task_stat *stat,
@@ -174,32 +174,33 @@ static enum blocked_result sample_in_place(struct capture *capture, struct subje
 {
 	const struct sampler_hooks *hooks = &capture->options.hooks;
 	struct sample sample = { .timing = timing,
-				 .call = snapshot->call.name,
+				 .call = snapshot->syscall.name,
 				 .stack = stack_of(subject, stat, snapshot) };
-	AUTO_FREE void *evidence = NULL;
+	AUTO_FREE void *probe_data = NULL;
 
 	if (sample.stack == STACK_TAKEN) {
 		hooks->copy_stack(subject->owner, snapshot);
-		evidence = hooks->probe_blocked(subject->owner, snapshot);
-		if (capture->perf.allowed && !subject->fragile && stat->state == 'S')
-			subject->fragile = call_is_fragile(subject->tid, &snapshot->call);
+		probe_data = hooks->probe_blocked(subject->owner, snapshot);
+		if (capture->perf.allowed && !subject->unsafe_to_interrupt && stat->state == 'S')
+			subject->unsafe_to_interrupt =
+				syscall_unsafe_to_interrupt(subject->tid, &snapshot->syscall);
 	}
 	if (!capture_read_times(capture, subject, &sample.timing.times))
 		return BLOCKED_GONE;
-	if (sample.timing.times.slices != timing.times.slices)
+	if (sample.timing.times.timeslices != timing.times.timeslices)
 		return BLOCKED_MOVED;
 
 	settle_pending(capture, subject, snapshot, sample.stack);
-	sample.timing.state = state_of(stat, snapshot->call.abi);
+	sample.timing.state = state_of(stat, snapshot->syscall.abi);
 	sample.snapshot = sample.stack == STACK_TAKEN ? capture_keep(capture, snapshot) : NULL;
 
 	/* A stack that was out of reach only for now is worth another try. */
 	bool final = sample.stack == STACK_TAKEN ? sample.snapshot != NULL : !subject->process->stalls;
 
-	capture_report(capture, subject, &sample, evidence);
-	evidence = NULL;
+	capture_report(capture, subject, &sample, probe_data);
+	probe_data = NULL;
 	subject->standing = true;
-	subject->requests = final ? 0 : 1U << REQUEST_MEMORY;
+	subject->requests = final ? 0 : 1U << RETRY_MEMORY;
 	return BLOCKED_SAMPLED;
 }
 
@@ -210,8 +211,8 @@ enum blocked_result blocked_sample(struct capture *capture, struct subject *subj
 	struct task_syscall syscall;
 	char text[256];
 
-	if (files_read(&capture->files, &subject->syscall, snapshot.pid, snapshot.tid, "syscall", text,
-		       sizeof(text)) < 0)
+	if (fd_cache_read(&capture->files, &subject->syscall, snapshot.pid, snapshot.tid, "syscall", text,
+			  sizeof(text)) < 0)
 		return sample_unreadable(capture, subject, stat, timing);
 	if (!task_parse_syscall(text, &syscall) || syscall.running)
 		return BLOCKED_MOVED;
@@ -231,10 +232,10 @@ enum blocked_result blocked_sample(struct capture *capture, struct subject *subj
 	describe(capture, subject, &syscall, &snapshot);
 	subject->sp = syscall.sp;
 	subject->pc = syscall.pc;
-	subject->call = snapshot.call;
+	subject->call = snapshot.syscall;
 	subject->hold.watch = WATCH_NOTHING;
-	subject->process->touchy |= stat->threads > 1 && call_fails_on_any_signal(&snapshot.call);
-	if (wants_interrupt(capture, subject, stat, &snapshot.call) &&
+	subject->process->touchy |= stat->threads > 1 && syscall_fails_on_any_signal(&snapshot.syscall);
+	if (wants_interrupt(capture, subject, stat, &snapshot.syscall) &&
 	    interrupts_start(capture, subject, &timing)) {
 		subject->pending.of_sleeper = true;
 		return BLOCKED_SAMPLED;

@@ -15,5 +15,5 @@ enum blocked_result blocked_sample(struct capture *capture, struct subject *subj
 				   const struct task_stat *stat, struct sample_timing timing);
 
 /* Replaces restart_syscall, in which a sleep goes on after any stop, by the call that the program made. */
-void blocked_name_restart(const struct subject *subject, const struct call_site *site,
+void blocked_name_restart(const struct subject *subject, const struct syscall_insn *site,
 			  struct snapshot *snapshot);

@@ -23,7 +23,7 @@ void capture_notice(struct capture *capture, enum notice kind, const char *forma
 	event_queue_push(&capture->events, &(struct event){ .kind = EVENT_NOTICE, .text = xstrdup(text) });
 }
 
-void capture_report(struct capture *capture, struct subject *subject, struct sample *sample, void *evidence)
+void capture_report(struct capture *capture, struct subject *subject, struct sample *sample, void *probe_data)
 {
 	bool runnable = sample_state_runnable(sample->timing.state);
 
@@ -47,7 +47,7 @@ void capture_report(struct capture *capture, struct subject *subject, struct sam
 	event_queue_push(&capture->events, &(struct event){ .kind = EVENT_SAMPLE,
 							    .time_ns = sample->timing.time_ns,
 							    .owner = subject->owner,
-							    .evidence = evidence,
+							    .probe_data = probe_data,
 							    .sample = *sample });
 }
 
@@ -76,7 +76,7 @@ static bool read_switches(const struct subject *subject, struct task_times *time
 
 	if (!task_read_status(subject->process->pid, subject->tid, &status))
 		return false;
-	*times = (struct task_times){ .slices = status.switches };
+	*times = (struct task_times){ .timeslices = status.switches };
 	return true;
 }
 
@@ -84,8 +84,8 @@ static bool read_schedstat(struct capture *capture, struct subject *subject, str
 {
 	char text[80];
 
-	return files_read(&capture->files, &subject->schedstat, subject->process->pid, subject->tid,
-			  "schedstat", text, sizeof(text)) > 0 &&
+	return fd_cache_read(&capture->files, &subject->schedstat, subject->process->pid, subject->tid,
+			     "schedstat", text, sizeof(text)) > 0 &&
 	       task_parse_times(text, times);
 }
 
@@ -112,8 +112,8 @@ bool capture_read_stat(struct capture *capture, struct subject *subject, struct 
 {
 	char text[1024];
 
-	if (files_read(&capture->files, &subject->stat, subject->process->pid, subject->tid, "stat", text,
-		       sizeof(text)) <= 0 ||
+	if (fd_cache_read(&capture->files, &subject->stat, subject->process->pid, subject->tid, "stat", text,
+			  sizeof(text)) <= 0 ||
 	    !task_parse_stat(text, stat))
 		return false;
 	/* A file that is opened for each read may be that of another thread with the same id. */
@@ -121,12 +121,12 @@ bool capture_read_stat(struct capture *capture, struct subject *subject, struct 
 		return false;
 	subject->start_ticks = stat->start_ticks;
 	subject->user_ticks = stat->user_ticks;
-	subject->processor = stat->processor;
+	subject->cpu = stat->cpu;
 	return stat->state != 'Z' && stat->state != 'X';
 }
 
 void capture_put_away(struct capture *capture, struct subject *subject)
 {
-	files_close(&capture->files, &subject->stat);
-	files_close(&capture->files, &subject->syscall);
+	fd_cache_close(&capture->files, &subject->stat);
+	fd_cache_close(&capture->files, &subject->syscall);
 }

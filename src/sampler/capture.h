@@ -10,11 +10,11 @@
 
 #include "arch/native.h"
 #include "base/token_bucket.h"
-#include "sampler/syscall_rules.h"
 #include "sampler/fd_cache.h"
-#include "sampler/system_load.h"
 #include "sampler/perf.h"
 #include "sampler/sampler.h"
+#include "sampler/syscall_rules.h"
+#include "sampler/system_load.h"
 
 /* With so many threads, the first look at each is most of what a run costs. */
 enum { MANY_THREADS = 512 };
@@ -37,7 +37,7 @@ struct pending {
 
 /* A restarted call that the thread is left alone to finish. */
 struct hold {
-	enum call_watch watch;
+	enum syscall_watch watch;
 	uint64_t address, mark;
 	uint64_t user_ticks;	     /* when it began */
 	int64_t until_ns, length_ns; /* for WATCH_IMPOSSIBLE */
@@ -56,7 +56,7 @@ struct subject {
 	struct task_times times;
 	char name[TASK_NAME_SIZE];
 	uint64_t start_ticks, user_ticks, faults;
-	int processor;
+	int cpu;
 	int64_t read_ns; /* the tick in which `times` were */
 	bool timed, ran;
 	bool unmoved; /* the times were the same as at the visit before */
@@ -65,7 +65,7 @@ struct subject {
 	enum sample_state state;
 	enum sample_stack stack;
 	uint64_t sp, pc;
-	struct call call;
+	struct syscall call;
 	bool standing;	     /* it holds for as long as `times` stay the same */
 	int64_t sampled_ns;  /* when it was taken */
 	int64_t verified_ns; /* when it was last known to hold; before the first, the thread's start */
@@ -73,7 +73,7 @@ struct subject {
 	bool name_checked;
 	int64_t exiting_ns;
 
-	unsigned requests; /* a bit for each enum sampler_request */
+	unsigned requests; /* a bit for each enum retry_hint */
 	unsigned retakes;  /* in this wait */
 	uint64_t births_seen;
 	bool forked_unseen; /* perhaps */
@@ -85,8 +85,8 @@ struct subject {
 	struct hold hold;
 
 	bool has_children;
-	enum { FILTER_UNKNOWN, FILTER_NONE, FILTER_OWN } filter; /* see repair_has_own_filter */
-	bool fragile;						 /* an interrupt could spoil what it does */
+	enum { FILTER_UNKNOWN, FILTER_NONE, FILTER_OWN } filter; /* see syscall_restart_has_own_filter */
+	bool unsafe_to_interrupt;				 /* an interrupt could spoil what it does */
 	struct perf_clock *perf;
 	bool perf_seen;
 	int64_t perf_credit_ns, perf_run_ns;
@@ -170,7 +170,7 @@ struct capture {
 	struct subject_list fresh, hot;
 	size_t target_count, hot_count, cold_count;
 	size_t stirring; /* about so many threads need a new sample at each tick */
-	struct files files;
+	struct fd_cache files;
 
 	ARRAY(struct subject *) pending;
 	unsigned stalls;
@@ -185,11 +185,11 @@ struct capture {
 		recheck_due_ns;
 	uint32_t recheck_cursor, sweep_cursor, family_cursor;
 	bool lost_thread, lost_process; /* and not yet followed up */
-	struct allowance visiting, clocking, sweeping, mapping, listing;
-	struct load load;
+	struct token_bucket visiting, clocking, sweeping, mapping, listing;
+	struct system_load load;
 	struct known_site {
 		uint64_t key;
-		struct call_site site;
+		struct syscall_insn site;
 	} sites[256];
 	bool crowded;
 	bool acquainted; /* the threads that were there at the start have all been looked at */
@@ -198,7 +198,7 @@ struct capture {
 
 	unsigned char *scratch; /* the worker's, for snapshots */
 	struct event_queue events;
-	void *tick_evidence;
+	void *tick_probe_data;
 	struct sampler_counts counts;
 	unsigned noticed; /* a bit for each enum notice */
 	int64_t target_cpu_ticks;
@@ -219,7 +219,8 @@ static inline size_t capture_fresh_count(const struct capture *capture)
 }
 
 /* Reports a sample, and makes it the thread's last.  Fills in its name, and takes over what it points to. */
-void capture_report(struct capture *capture, struct subject *subject, struct sample *sample, void *evidence);
+void capture_report(struct capture *capture, struct subject *subject, struct sample *sample,
+		    void *probe_data);
 
 /* An empty snapshot of the thread, over the worker's scratch memory. */
 struct snapshot capture_snapshot(struct capture *capture, const struct subject *subject);

@@ -5,8 +5,8 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "sampler/watchlist.h"
 #include "process/cgroup.h"
+#include "sampler/watchlist.h"
 
 /* A new id is given out a little before its thread shows in /proc. */
 #define BIRTH_LAG_NS (5 * NS_PER_MS)
@@ -32,7 +32,7 @@ void discovery_watch_births(struct capture *capture)
 	    capture->tick_ns - capture->births_ns > BIRTH_SPELL_NS)
 		return;
 	capture->glanced_ns = capture->tick_ns;
-	load_glance(&capture->load);
+	system_load_read_loadavg(&capture->load);
 	if (!before || capture->load.last_id != before)
 		capture->births_ns = capture->tick_ns;
 	if (births_likely(capture))

@@ -41,7 +41,7 @@ struct event *event_destroy(struct event_queue *queue, struct event *event)
 		snapshot_destroy(event->sample.snapshot);
 		free(event->sample.kernel_frames);
 	}
-	free(event->evidence);
+	free(event->probe_data);
 	free(event->text);
 	free(event);
 	return next;

@@ -79,9 +79,9 @@ struct event {
 	struct event *next;
 	enum event_kind kind;
 	int64_t time_ns;
-	void *owner;	/* what the hooks returned for the process or thread */
-	void *evidence; /* what a probe hook returned */
-	char *text;	/* the command line, or the notice */
+	void *owner;	  /* what the hooks returned for the process or thread */
+	void *probe_data; /* what a probe hook returned */
+	char *text;	  /* the command line, or the notice */
 	union {
 		struct {
 			struct sampler_counts counts;

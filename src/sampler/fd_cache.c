@@ -13,7 +13,7 @@ enum {
 	MOST = 1 << 15, /* each open proc file holds a page of the kernel's memory */
 };
 
-void files_init(struct files *files)
+void fd_cache_init(struct fd_cache *files)
 {
 	struct rlimit limit = { 0 };
 
@@ -30,8 +30,8 @@ void files_init(struct files *files)
 	AUTO_CLOSE int highest UNUSED = fcntl(any, F_DUPFD_CLOEXEC, count - 1);
 }
 
-ssize_t files_read(struct files *files, struct kept_file *file, pid_t pid, pid_t tid, const char *name,
-		   char *buffer, size_t size)
+ssize_t fd_cache_read(struct fd_cache *files, struct kept_file *file, pid_t pid, pid_t tid, const char *name,
+		      char *buffer, size_t size)
 {
 	if (!file->open) {
 		if (files->spare <= 0)
@@ -47,7 +47,7 @@ ssize_t files_read(struct files *files, struct kept_file *file, pid_t pid, pid_t
 	return proc_reread(file->fd, pid, buffer, size);
 }
 
-void files_close(struct files *files, struct kept_file *file)
+void fd_cache_close(struct fd_cache *files, struct kept_file *file)
 {
 	if (!file->open)
 		return;

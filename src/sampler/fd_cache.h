@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-struct files {
+struct fd_cache {
 	long spare; /* descriptors that may still be kept open */
 };
 
@@ -19,10 +19,10 @@ struct kept_file {
 };
 
 /* Raises wprof's own limit on descriptors.  Quickest before the process has a second thread. */
-void files_init(struct files *files);
+void fd_cache_init(struct fd_cache *files);
 
 /* As proc_read. */
-ssize_t files_read(struct files *files, struct kept_file *file, pid_t pid, pid_t tid, const char *name,
-		   char *buffer, size_t size);
+ssize_t fd_cache_read(struct fd_cache *files, struct kept_file *file, pid_t pid, pid_t tid, const char *name,
+		      char *buffer, size_t size);
 
-void files_close(struct files *files, struct kept_file *file);
+void fd_cache_close(struct fd_cache *files, struct kept_file *file);

@@ -60,7 +60,7 @@ void idle_read_clocks(struct capture *capture)
 	if (!capture->cold_count || !capture->acquainted)
 		return;
 	if (early &&
-	    !(stranger_is_runnable(capture) && allowance_left(&capture->clocking, capture->tick_ns) > 0))
+	    !(stranger_is_runnable(capture) && token_bucket_left(&capture->clocking, capture->tick_ns) > 0))
 		return;
 
 	int64_t began_ns = clock_thread_cpu_ns();
@@ -83,7 +83,7 @@ void idle_read_clocks(struct capture *capture)
 
 	capture->clocked_ns = capture->tick_ns;
 	if (early)
-		allowance_spend(&capture->clocking, cost_ns);
+		token_bucket_spend(&capture->clocking, cost_ns);
 	capture->clocks_due_ns = capture->tick_ns + MIN(CLOCK_THRIFT * cost_ns, LONGEST_CLOCK_GAP_NS);
 }
 
@@ -181,7 +181,7 @@ static void sweep_in_haste(struct capture *capture, struct sleepers *sleepers, i
 
 	while (sleepers->sweep_left && clock_now_ns() < deadline_ns)
 		sweep_one(capture, sleepers);
-	allowance_spend(&capture->sweeping, clock_thread_cpu_ns() - began_ns);
+	token_bucket_spend(&capture->sweeping, clock_thread_cpu_ns() - began_ns);
 }
 
 void idle_sweep(struct capture *capture)
@@ -191,7 +191,7 @@ void idle_sweep(struct capture *capture)
 
 	int64_t now_ns = clock_now_ns();
 	int64_t deadline_ns =
-		now_ns + MIN(allowance_left(&capture->sweeping, now_ns), capture->period_ns / 2);
+		now_ns + MIN(token_bucket_left(&capture->sweeping, now_ns), capture->period_ns / 2);
 	uint32_t count = capture->processes.count, first = capture->sweep_cursor++;
 	unsigned routine_left = ROUTINE_VISITS;
 

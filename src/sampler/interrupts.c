@@ -11,14 +11,14 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "sampler/blocked.h"
-#include "sampler/maps_cache.h"
-#include "sampler/syscall_restart.h"
-#include "sampler/running.h"
-#include "sampler/watchlist.h"
 #include "process/access.h"
 #include "process/guard.h"
 #include "process/memory.h"
+#include "sampler/blocked.h"
+#include "sampler/maps_cache.h"
+#include "sampler/running.h"
+#include "sampler/syscall_restart.h"
+#include "sampler/watchlist.h"
 
 #define RETRY_REFUSED_NS (500 * NS_PER_MS)
 #define SPIN_NS (40 * NS_PER_US)
@@ -85,7 +85,7 @@ bool interrupts_divert_alarm(const struct subject *subject, const struct task_st
 
 static bool will_spin_for(const struct capture *capture, const struct subject *subject)
 {
-	return !capture->crowded && subject->processor != sched_getcpu() &&
+	return !capture->crowded && subject->cpu != sched_getcpu() &&
 	       capture->options.mode != CAPTURE_STOP_ALL;
 }
 
@@ -108,7 +108,7 @@ bool interrupts_start(struct capture *capture, struct subject *subject, const st
 	case TRACER_REFUSED:
 		note_refusal(capture, subject, errno);
 		return false;
-	case TRACER_STRAYED:
+	case TRACER_ORPHANED:
 		ask_for_renewal(capture);
 		return false;
 	}
@@ -139,16 +139,16 @@ void interrupts_forget(struct capture *capture, struct subject *subject)
 }
 
 /* What the thread was doing at the tick, from where it stopped and how long it had queued by then. */
-static enum sample_state state_at_tick(const struct pending *pending, const struct repair *repair,
+static enum sample_state state_at_tick(const struct pending *pending, const struct syscall_restart *repair,
 				       const struct task_times *times, int64_t stop_ns)
 {
-	bool arrived = times->slices > pending->times.slices;
+	bool arrived = times->timeslices > pending->times.timeslices;
 	/* A shorter wait began after the tick did: wprof itself had taken the processor. */
 	bool queued = arrived && times->queue_ns - pending->times.queue_ns > stop_ns - pending->tick_ns;
 
 	if (repair->verdict.sleeping && (pending->of_sleeper || !queued))
 		return SAMPLE_BLOCKED;
-	if (repair->call.abi && (queued || (arrived && call_only_waits(&repair->call))))
+	if (repair->call.abi && (queued || (arrived && syscall_only_waits(&repair->call))))
 		return SAMPLE_WOKEN;
 	return queued ? SAMPLE_PREEMPTED : SAMPLE_RUNNING;
 }
@@ -174,14 +174,15 @@ static void check_exec(struct capture *capture, const struct subject *subject)
 			subject->process->pid);
 }
 
-static void count_repair(struct capture *capture, struct subject *subject, const struct repair *repair)
+static void count_repair(struct capture *capture, struct subject *subject,
+			 const struct syscall_restart *repair)
 {
-	const struct call_verdict *verdict = &repair->verdict;
+	const struct syscall_verdict *verdict = &repair->verdict;
 
 	capture->counts.calls_restarted += repair->restarted;
 	capture->counts.calls_cut_short += verdict->cut_short;
-	if (subject && verdict->fragile)
-		subject->fragile = true;
+	if (subject && verdict->unsafe_to_interrupt)
+		subject->unsafe_to_interrupt = true;
 	if (subject && verdict->cut_short)
 		subject->process->spoiled = true;
 	if (subject && repair->filtered)
@@ -195,7 +196,7 @@ static void count_repair(struct capture *capture, struct subject *subject, const
 }
 
 static void report_stop(struct capture *capture, struct subject *subject, const struct pending *pending,
-			struct sample *sample, void *evidence)
+			struct sample *sample, void *probe_data)
 {
 	struct sample again = { .timing = sample->timing, .call = sample->call, .stack = STACK_SAME };
 	bool late = capture->tick_ns > pending->time_ns && sample_state_runnable(sample->timing.state);
@@ -204,7 +205,7 @@ static void report_stop(struct capture *capture, struct subject *subject, const 
 		sample->timing.times = pending->times;
 		sample->timing.stopped_ns = 0;
 	}
-	capture_report(capture, subject, sample, evidence);
+	capture_report(capture, subject, sample, probe_data);
 	/* Each tick since would have found it in the same place. */
 	if (late) {
 		again.timing.time_ns = capture->tick_ns;
@@ -214,15 +215,15 @@ static void report_stop(struct capture *capture, struct subject *subject, const 
 	subject->release_times = again.timing.times;
 }
 
-static void fill_snapshot(struct capture *capture, struct subject *subject, const struct repair *repair,
-			  struct snapshot *snapshot)
+static void fill_snapshot(struct capture *capture, struct subject *subject,
+			  const struct syscall_restart *repair, struct snapshot *snapshot)
 {
 	snapshot->origin = SNAPSHOT_INTERRUPTED;
 	snapshot->arch = repair->stop.arch;
 	snapshot->registers = repair->stop.registers;
-	snapshot->call = repair->call;
+	snapshot->syscall = repair->call;
 	blocked_name_restart(subject, &repair->site, snapshot);
-	layout_fit(capture, subject, snapshot, true);
+	maps_cache_fit(capture, subject, snapshot, true);
 	if (snapshot->maps)
 		capture->options.hooks.copy_stack(subject->owner, snapshot);
 }
@@ -238,14 +239,14 @@ static int64_t stood_since(const struct capture *capture, const struct pending *
 }
 
 static void sample_stop(struct capture *capture, struct subject *subject, const struct tracer_event *event,
-			const struct repair *repair, int64_t stop_ns)
+			const struct syscall_restart *repair, int64_t stop_ns)
 {
 	struct snapshot snapshot = capture_snapshot(capture, subject);
 	struct pending pending = subject->pending;
 	struct sample sample = { .timing = { .time_ns = pending.time_ns, .times = pending.times },
 				 .stack = STACK_TAKEN };
 	bool exec = repair->stop.call_number >= 0 && !repair->call.abi && repair->stop.result == 0;
-	void *evidence = NULL;
+	void *probe_data = NULL;
 
 	subject->process->maps_wrong |= exec;
 	fill_snapshot(capture, subject, repair, &snapshot);
@@ -265,15 +266,15 @@ static void sample_stop(struct capture *capture, struct subject *subject, const 
 	sample.timing.state = state_at_tick(&pending, repair, &sample.timing.times, stop_ns);
 	if (sample.timing.state == SAMPLE_BLOCKED) {
 		sample.timing.same_wait = pending.same_wait;
-		sample.call = snapshot.call.name;
-		evidence = snapshot.maps ? capture->options.hooks.probe_blocked(subject->owner, &snapshot) :
-					   NULL;
+		sample.call = snapshot.syscall.name;
+		probe_data = snapshot.maps ? capture->options.hooks.probe_blocked(subject->owner, &snapshot) :
+					     NULL;
 	}
 	subject->sp = snapshot.registers.value[snapshot.arch->sp];
 	subject->pc = snapshot.registers.value[snapshot.arch->pc];
-	subject->call = snapshot.call;
+	subject->call = snapshot.syscall;
 	sample.snapshot = capture_keep(capture, &snapshot);
-	report_stop(capture, subject, &pending, &sample, evidence);
+	report_stop(capture, subject, &pending, &sample, probe_data);
 	if (exec)
 		check_exec(capture, subject);
 }
@@ -281,11 +282,11 @@ static void sample_stop(struct capture *capture, struct subject *subject, const 
 static void serve(struct capture *capture, const struct tracer_event *event, int64_t stop_ns)
 {
 	struct subject *subject = watchlist_find_subject(capture, event->tid);
-	struct repair repair;
+	struct syscall_restart repair;
 
 	/* A deputy would lengthen this one stop more often than it would end it. */
 	guard_set_holding(capture->pending.count > 1 || capture->options.mode == CAPTURE_STOP_ALL);
-	if (event->kind != TRACER_EXITED && repair_stop(event, &repair)) {
+	if (event->kind != TRACER_EXITED && syscall_restart_repair(event, &repair)) {
 		count_repair(capture, subject, &repair);
 		if (subject && subject->pending.active && !subject->pending.overtaken) {
 			sample_stop(capture, subject, event, &repair, stop_ns);
@@ -308,7 +309,7 @@ void interrupts_serve(struct capture *capture)
 		serve(capture, &event, now_ns);
 		now_ns = clock_now_ns();
 	}
-	allowance_spend(&capture->visiting, now_ns - began_ns);
+	token_bucket_spend(&capture->visiting, now_ns - began_ns);
 }
 
 /* Sleeping would be cheaper, but the thread would then stand for as long as it takes to wake this one. */

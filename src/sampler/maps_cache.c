@@ -33,7 +33,7 @@ static void reload(struct capture *capture, const struct subject *subject)
 		return;
 	/* The first reading cannot be done without. */
 	if (process->maps)
-		allowance_spend(&capture->mapping, process->maps_cost_ns);
+		token_bucket_spend(&capture->mapping, process->maps_cost_ns);
 	maps_release(process->maps);
 	process->maps = maps;
 	process->sanitized = is_sanitized(maps);
@@ -41,7 +41,7 @@ static void reload(struct capture *capture, const struct subject *subject)
 
 static bool worth_reloading(struct capture *capture, const struct process *process)
 {
-	int64_t left_ns = allowance_left(&capture->mapping, capture->tick_ns);
+	int64_t left_ns = token_bucket_left(&capture->mapping, capture->tick_ns);
 
 	if (process->maps_wrong)
 		return process->maps_cost_ns < CHEAP_NS || left_ns > -OVERDRAFT_NS;
@@ -59,7 +59,7 @@ static void check_code_size(struct subject *subject)
 	process->code_kb = status.code_kb;
 }
 
-bool layout_refresh(struct capture *capture, struct subject *subject, const struct task_stat *stat)
+bool maps_cache_refresh(struct capture *capture, struct subject *subject, const struct task_stat *stat)
 {
 	struct process *process = subject->process;
 	bool known = process->image_mark, exec = stat->image_mark != process->image_mark;
@@ -88,7 +88,7 @@ bool layout_refresh(struct capture *capture, struct subject *subject, const stru
 	return exec && known;
 }
 
-void layout_fit(struct capture *capture, struct subject *subject, struct snapshot *snapshot, bool stopped)
+void maps_cache_fit(struct capture *capture, struct subject *subject, struct snapshot *snapshot, bool stopped)
 {
 	struct process *process = subject->process;
 	const uint64_t *value = snapshot->registers.value;

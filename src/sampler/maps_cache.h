@@ -9,7 +9,8 @@
 #include "sampler/capture.h"
 
 /* Before a sample of a thread whose `stat` was just read.  True if the process has called exec. */
-bool layout_refresh(struct capture *capture, struct subject *subject, const struct task_stat *stat);
+bool maps_cache_refresh(struct capture *capture, struct subject *subject, const struct task_stat *stat);
 
 /* Gives a snapshot newer maps if its registers point outside its own.  `stopped` limits the time. */
-void layout_fit(struct capture *capture, struct subject *subject, struct snapshot *snapshot, bool stopped);
+void maps_cache_fit(struct capture *capture, struct subject *subject, struct snapshot *snapshot,
+		    bool stopped);

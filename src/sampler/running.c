@@ -7,9 +7,9 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "process/memory.h"
 #include "sampler/interrupts.h"
 #include "sampler/maps_cache.h"
-#include "process/memory.h"
 
 /*
  * A queued thread gets a processor only to stop.  If it were interrupted again at
@@ -43,7 +43,7 @@ static uint64_t hold_mark(const struct subject *subject)
 	return reads ? strtoull(reads + strlen("syscr:"), NULL, 10) : 0;
 }
 
-void running_hold(struct subject *subject, const struct call_verdict *verdict, int64_t now_ns)
+void running_hold(struct subject *subject, const struct syscall_verdict *verdict, int64_t now_ns)
 {
 	struct hold *hold = &subject->hold;
 
@@ -82,13 +82,13 @@ static bool is_on_processor(const struct subject *subject, const struct task_tim
 	struct task_status status;
 
 	return task_read_status(subject->process->pid, subject->tid, &status) &&
-	       times->slices > status.switches;
+	       times->timeslices > status.switches;
 }
 
 static bool has_barely_run(const struct capture *capture, const struct subject *subject,
 			   const struct task_times *times)
 {
-	uint64_t arrivals = times->slices - subject->release_times.slices;
+	uint64_t arrivals = times->timeslices - subject->release_times.timeslices;
 	int64_t ran_ns = times->run_ns - subject->release_times.run_ns;
 	int64_t fair_ns = capture->crowded ? MAX(capture->period_ns / 2, FAIR_RUN_NS) : FAIR_RUN_NS;
 
@@ -164,7 +164,7 @@ static void sample_by_perf(struct capture *capture, struct subject *subject, str
 		sample.stack = STACK_UNSEEN;
 	if (harvest.found) {
 		if (live)
-			layout_fit(capture, subject, &snapshot, false);
+			maps_cache_fit(capture, subject, &snapshot, false);
 		if (live && snapshot.maps && !subject->process->stalls)
 			capture->options.hooks.copy_stack(subject->owner, &snapshot);
 		subject->perf_seen = true;
@@ -202,13 +202,14 @@ static bool prefers_perf(struct capture *capture, const struct subject *subject)
 			"process %d is built with a sanitizer, whose leak check traces it at exit and can "
 			"fail if wprof is taking a sample just then; --capture passive avoids that",
 			subject->process->pid);
-	return capture->options.mode == CAPTURE_PERF || subject->fragile || subject->process->sanitized;
+	return capture->options.mode == CAPTURE_PERF || subject->unsafe_to_interrupt ||
+	       subject->process->sanitized;
 }
 
 /* A thread that has a processor, or will have this one in a moment, is traced only briefly. */
 static bool would_stop_soon(const struct subject *subject, const struct task_times *times)
 {
-	return subject->processor == sched_getcpu() || is_on_processor(subject, times);
+	return subject->cpu == sched_getcpu() || is_on_processor(subject, times);
 }
 
 /* Where ptrace is refused for good, perf events may still be had. */

@@ -9,7 +9,7 @@ void running_sample(struct capture *capture, struct subject *subject, const stru
 		    struct sample_timing timing);
 
 /* Leaves a stopped thread alone from now until the call that is being restarted has returned. */
-void running_hold(struct subject *subject, const struct call_verdict *verdict, int64_t now_ns);
+void running_hold(struct subject *subject, const struct syscall_verdict *verdict, int64_t now_ns);
 
 /* Closes the thread's perf event, if it has one, and reports a sample that was still awaited from it. */
 void running_finish(struct capture *capture, struct subject *subject);

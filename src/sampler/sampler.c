@@ -36,7 +36,7 @@ static bool kernel_has_schedstat(void)
 	char text[80];
 
 	return proc_read(getpid(), 0, "schedstat", text, sizeof(text)) > 0 &&
-	       task_parse_times(text, &times) && times.slices > 0;
+	       task_parse_times(text, &times) && times.timeslices > 0;
 }
 
 static bool kernel_has_children(void)
@@ -55,7 +55,7 @@ static bool prepare_capture(struct capture *capture, const struct sampler_option
 	capture->period_ns = NS_PER_S / options->rate_hz;
 	capture->has_schedstat = kernel_has_schedstat();
 	capture->has_children = kernel_has_children();
-	files_init(&capture->files);
+	fd_cache_init(&capture->files);
 	watchlist_init(capture);
 	tick_init(capture);
 	if (!capture->has_schedstat)
@@ -106,7 +106,7 @@ void sampler_destroy(struct sampler *sampler)
 		free(request);
 	}
 	perf_access_deinit(&capture->perf);
-	load_deinit(&capture->load);
+	system_load_deinit(&capture->load);
 	array_deinit(&capture->pending);
 	watchlist_deinit(capture);
 	array_deinit(&shift->targets);
@@ -174,7 +174,7 @@ static void check_worker(struct sampler *sampler)
 	if (!call || call != before || !task_read_stat(getpid(), atomic_load(&worker->guard.caller), &stat) ||
 	    stat.state == 'R')
 		return;
-	if (guard_dismiss(&worker->guard, call))
+	if (guard_abandon(&worker->guard, call))
 		dismiss_worker(sampler);
 }
 
@@ -250,7 +250,7 @@ static void *supervise(void *argument)
 
 	int64_t end_ns = shift->capture.ended_ns ?: clock_now_ns();
 
-	tick_report(&shift->capture, end_ns, shift->capture.tick_evidence);
+	tick_report(&shift->capture, end_ns, shift->capture.tick_probe_data);
 	watchlist_clear(&shift->capture, end_ns);
 	tick_report(&shift->capture, end_ns, NULL);
 	atomic_store(&sampler->targets_gone, outcome == WORKER_TARGETS_GONE);
@@ -327,7 +327,7 @@ struct event_queue *sampler_events(struct sampler *sampler)
 	return &sampler->shift.capture.events;
 }
 
-void sampler_request(struct sampler *sampler, pid_t tid, enum sampler_request kind)
+void sampler_request(struct sampler *sampler, pid_t tid, enum retry_hint kind)
 {
 	struct request *request = xmalloc(sizeof(*request));
 

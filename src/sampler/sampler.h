@@ -7,9 +7,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "process/proc.h"
 #include "sampler/event.h"
 #include "sampler/mode.h"
-#include "process/proc.h"
 
 /* Called on the sampling thread, so they must be quick and keep to process/guard.h. */
 struct sampler_hooks {
@@ -32,8 +32,8 @@ struct sampler_options {
 	int64_t duration_ns; /* 0: no limit */
 	bool once;	     /* sample each thread once, and again only on request */
 	bool children;
-	bool kernel_frames; /* of running threads, where perf events give them */
-	bool fresh_titles;  /* read the command line anew for each sample */
+	bool kernel_frames;  /* of running threads, where perf events give them */
+	bool fresh_cmdlines; /* read the command line anew for each sample */
 	struct sampler_hooks hooks;
 };
 
@@ -45,9 +45,6 @@ struct sampler_targets {
 	pid_t command;		     /* wprof's own child, whose orphans wprof adopts; or 0 */
 	const struct cgroup *cgroup; /* or NULL */
 };
-
-/* What would make a blocked thread's stack whole. */
-enum sampler_request { REQUEST_MEMORY, REQUEST_MAPS, REQUEST_REGISTERS };
 
 /* Fails if the mode cannot work here. */
 struct sampler *sampler_create(const struct sampler_options *options, struct error *error);
@@ -72,7 +69,7 @@ bool sampler_targets_gone(const struct sampler *sampler);
 struct event_queue *sampler_events(struct sampler *sampler);
 
 /* Asks for a better sample of a thread, if it is still in the same wait.  From any thread. */
-void sampler_request(struct sampler *sampler, pid_t tid, enum sampler_request kind);
+void sampler_request(struct sampler *sampler, pid_t tid, enum retry_hint kind);
 
 /* The command's wait status if it died while traced, so that the sampler had to reap it; else -1. */
 int sampler_command_status(void);

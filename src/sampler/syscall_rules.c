@@ -132,7 +132,7 @@ static int compare_rule(const void *name, const void *rule)
 	return strcmp(name, ((const struct rule *)rule)->name);
 }
 
-static const struct rule *rule_for(const struct call *call)
+static const struct rule *rule_for(const struct syscall *call)
 {
 	static const struct rule none;
 	const struct rule *rule =
@@ -141,35 +141,35 @@ static const struct rule *rule_for(const struct call *call)
 	return rule ? rule : &none;
 }
 
-bool call_is(const struct call *call, const char *name)
+bool syscall_is(const struct syscall *call, const char *name)
 {
 	return call->abi && strcmp(call->name, name) == 0;
 }
 
-bool call_restarts_invisibly(const struct call *call)
+bool syscall_restarts_invisibly(const struct syscall *call)
 {
 	return rule_for(call)->traits & INVISIBLE;
 }
 
-bool call_ends_late(const struct call *call)
+bool syscall_ends_late(const struct syscall *call)
 {
 	int arg = rule_for(call)->timeout_arg;
 
 	return arg && call->args[arg];
 }
 
-bool call_fails_on_any_signal(const struct call *call)
+bool syscall_fails_on_any_signal(const struct syscall *call)
 {
 	return (rule_for(call)->traits & (WAITS | RETRY | INVISIBLE)) == (WAITS | RETRY);
 }
 
-bool call_only_waits(const struct call *call)
+bool syscall_only_waits(const struct syscall *call)
 {
 	return rule_for(call)->traits & WAITS;
 }
 
 /* Reads words of the call's ABI.  Those that cannot be read are 0. */
-static void read_words(pid_t tid, const struct call *call, uint64_t address, uint64_t *words, size_t count)
+static void read_words(pid_t tid, const struct syscall *call, uint64_t address, uint64_t *words, size_t count)
 {
 	size_t size = call->abi->word_size;
 
@@ -184,7 +184,7 @@ static void read_words(pid_t tid, const struct call *call, uint64_t address, uin
 }
 
 /* i386's socketcall, as the call that it stands for. */
-static struct call unwrap(pid_t tid, const struct call *call)
+static struct syscall unwrap(pid_t tid, const struct syscall *call)
 {
 	static const char *const names[] = {
 		[SYS_CONNECT] = "connect",   [SYS_ACCEPT] = "accept",	  [SYS_ACCEPT4] = "accept4",
@@ -192,16 +192,16 @@ static struct call unwrap(pid_t tid, const struct call *call)
 		[SYS_SENDMMSG] = "sendmmsg", [SYS_RECV] = "recvfrom",	  [SYS_RECVFROM] = "recvfrom",
 		[SYS_RECVMSG] = "recvmsg",   [SYS_RECVMMSG] = "recvmmsg",
 	};
-	struct call inner = *call;
+	struct syscall inner = *call;
 
-	if (call_is(call, "socketcall") && call->args[0] < COUNT_OF(names) && names[call->args[0]]) {
+	if (syscall_is(call, "socketcall") && call->args[0] < COUNT_OF(names) && names[call->args[0]]) {
 		inner.name = names[call->args[0]];
-		read_words(tid, call, call->args[1], inner.args, CALL_ARGS);
+		read_words(tid, call, call->args[1], inner.args, SYSCALL_ARGS);
 	}
 	return inner;
 }
 
-static uint64_t vector_size(pid_t tid, const struct call *call, uint64_t vector, uint64_t count)
+static uint64_t vector_size(pid_t tid, const struct syscall *call, uint64_t vector, uint64_t count)
 {
 	uint64_t words[2 * IOV_MAX], size = 0;
 
@@ -212,7 +212,7 @@ static uint64_t vector_size(pid_t tid, const struct call *call, uint64_t vector,
 	return size;
 }
 
-static uint64_t wanted_size(pid_t tid, const struct call *call, const struct rule *rule)
+static uint64_t wanted_size(pid_t tid, const struct syscall *call, const struct rule *rule)
 {
 	uint64_t header[4];
 
@@ -224,7 +224,7 @@ static uint64_t wanted_size(pid_t tid, const struct call *call, const struct rul
 	return vector_size(tid, call, header[2], header[3]);
 }
 
-static uint64_t message_flags(const struct call *call, const struct rule *rule)
+static uint64_t message_flags(const struct syscall *call, const struct rule *rule)
 {
 	return rule->flags_arg ? call->args[rule->flags_arg] : 0;
 }
@@ -264,7 +264,7 @@ static bool is_endless_device(pid_t tid, uint64_t fd)
 }
 
 /* Whether the call goes on until all of its size is through, unless a signal comes. */
-static bool insists(pid_t tid, const struct call *call, const struct rule *rule)
+static bool insists(pid_t tid, const struct syscall *call, const struct rule *rule)
 {
 	uint64_t flags = message_flags(call, rule);
 	char name[32], text[128];
@@ -280,19 +280,19 @@ static bool insists(pid_t tid, const struct call *call, const struct rule *rule)
 	return field && !(strtoul(field + strlen("flags:"), NULL, 8) & O_NONBLOCK);
 }
 
-static bool waits_for_ring(const struct call *call)
+static bool waits_for_ring(const struct syscall *call)
 {
 	return (call->args[3] & IORING_ENTER_GETEVENTS) && (uint32_t)call->args[2] > 0;
 }
 
-static void restart_whole(struct call_verdict *verdict, enum call_watch watch)
+static void restart_whole(struct syscall_verdict *verdict, enum syscall_watch watch)
 {
 	verdict->result = -ERESTARTNOINTR;
 	verdict->watch = watch;
 }
 
-static void judge_transfer(pid_t tid, const struct call *call, const struct rule *rule,
-			   struct call_verdict *verdict)
+static void judge_transfer(pid_t tid, const struct syscall *call, const struct rule *rule,
+			   struct syscall_verdict *verdict)
 {
 	enum { DEVICE_BLOCK = 64 }; /* the endless devices give up only between blocks */
 	uint64_t done = (uint64_t)verdict->result;
@@ -316,7 +316,7 @@ static void judge_transfer(pid_t tid, const struct call *call, const struct rule
 		verdict->cut_short = done < wanted_size(tid, call, rule) && insists(tid, call, rule);
 		break;
 	case COPIES: /* a signal ends it between pages; the end of a file is seldom there */
-		verdict->fragile = call->args[rule->size_arg] > PIPE_BUF;
+		verdict->unsafe_to_interrupt = call->args[rule->size_arg] > PIPE_BUF;
 		verdict->cut_short =
 			done < call->args[rule->size_arg] && done % PIPE_BUF == 0 && insists(tid, call, rule);
 		break;
@@ -329,11 +329,11 @@ static void judge_transfer(pid_t tid, const struct call *call, const struct rule
 	}
 }
 
-struct call_verdict call_judge(pid_t tid, const struct call *made, int64_t result)
+struct syscall_verdict syscall_judge(pid_t tid, const struct syscall *made, int64_t result)
 {
-	struct call call = unwrap(tid, made);
+	struct syscall call = unwrap(tid, made);
 	const struct rule *rule = rule_for(&call);
-	struct call_verdict verdict = { .result = result };
+	struct syscall_verdict verdict = { .result = result };
 	bool gave_up = result == -EINTR || result == -ERESTARTSYS || result == -ERESTARTNOHAND ||
 		       result == -ERESTART_RESTARTBLOCK;
 
@@ -345,15 +345,15 @@ struct call_verdict call_judge(pid_t tid, const struct call *made, int64_t resul
 	}
 	if (gave_up && (rule->traits & REDOES))
 		verdict.watch = WATCH_IMPOSSIBLE;
-	verdict.fragile |= verdict.cut_short || verdict.watch != WATCH_NOTHING;
+	verdict.unsafe_to_interrupt |= verdict.cut_short || verdict.watch != WATCH_NOTHING;
 	verdict.sleeping = gave_up && !(rule->traits & REDOES);
 	return verdict;
 }
 
-bool call_is_fragile(pid_t tid, const struct call *made)
+bool syscall_unsafe_to_interrupt(pid_t tid, const struct syscall *made)
 {
 	static const char *const streams[] = { "pipe:", "socket:", NULL };
-	struct call call = unwrap(tid, made);
+	struct syscall call = unwrap(tid, made);
 	const struct rule *rule = rule_for(&call);
 
 	switch (rule->transfer) {

@@ -19,38 +19,38 @@ enum {
 };
 
 /* How to tell from outside that a restarted call has returned. */
-enum call_watch {
+enum syscall_watch {
 	WATCH_NOTHING,	  /* it goes back to sleep, and redoes no work */
 	WATCH_READ_COUNT, /* the thread's count of reads */
 	WATCH_BUFFER_END, /* the last bytes of its buffer */
 	WATCH_IMPOSSIBLE, /* it may redo work, and leaves no sign */
 };
 
-struct call_verdict {
+struct syscall_verdict {
 	int64_t result; /* what the call is to return: the same as before, or a code that restarts it */
-	enum call_watch watch;
+	enum syscall_watch watch;
 	uint64_t buffer_end;
-	bool cut_short; /* the program will see a difference */
-	bool fragile;	/* it might, if this happened again */
-	bool sleeping;	/* the thread was going to sleep in it, or was asleep */
+	bool cut_short;		  /* the program will see a difference */
+	bool unsafe_to_interrupt; /* it might, if this happened again */
+	bool sleeping;		  /* the thread was going to sleep in it, or was asleep */
 };
 
 /* For a thread that is stopped on its way out of a call.  Reads its memory and descriptors when it must. */
-struct call_verdict call_judge(pid_t tid, const struct call *made, int64_t result);
+struct syscall_verdict syscall_judge(pid_t tid, const struct syscall *made, int64_t result);
 
 /* Whether a thread that sleeps in the call can be interrupted with no trace at all. */
-bool call_restarts_invisibly(const struct call *call);
+bool syscall_restarts_invisibly(const struct syscall *call);
 
 /* Whether such a call has a timeout that stands still while the thread is stopped. */
-bool call_ends_late(const struct call *call);
+bool syscall_ends_late(const struct syscall *call);
 
 /* Whether a thread that sleeps in the call gets EINTR if it is woken even for an ignored signal. */
-bool call_fails_on_any_signal(const struct call *call);
+bool syscall_fails_on_any_signal(const struct syscall *call);
 
 /* Whether the call does nothing but wait. */
-bool call_only_waits(const struct call *call);
+bool syscall_only_waits(const struct syscall *call);
 
 /* Whether an interrupt could spoil calls like this one, in which the thread now sleeps. */
-bool call_is_fragile(pid_t tid, const struct call *made);
+bool syscall_unsafe_to_interrupt(pid_t tid, const struct syscall *made);
 
-bool call_is(const struct call *call, const char *name);
+bool syscall_is(const struct syscall *call, const char *name);

@@ -19,28 +19,28 @@
 
 enum { USER, NICE, SYSTEM, IDLE, IO_WAIT, IRQ, SOFT_IRQ, STEAL, COLUMNS };
 
-void load_init(struct load *load)
+void system_load_init(struct system_load *load)
 {
 	cpu_set_t allowed;
 	struct statfs system;
 
-	*load = (struct load){ .processors = CPU_SETSIZE, .online = get_nprocs(), .idle_share = 1 };
+	*load = (struct system_load){ .cpus = CPU_SETSIZE, .online = get_nprocs(), .idle_share = 1 };
 	load->glance_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
 	/* Some containers mount a file of their own making there. */
 	if (fstatfs(load->glance_fd, &system) || system.f_type != PROC_SUPER_MAGIC)
-		load_deinit(load);
+		system_load_deinit(load);
 	if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
-		load->processors = CPU_COUNT(&allowed);
+		load->cpus = CPU_COUNT(&allowed);
 }
 
-void load_deinit(struct load *load)
+void system_load_deinit(struct system_load *load)
 {
 	auto_close(&load->glance_fd);
 	load->glance_fd = -1;
 }
 
 /* The line ends in "RUNNABLE/THREADS LAST_ID". */
-void load_glance(struct load *load)
+void system_load_read_loadavg(struct system_load *load)
 {
 	char text[96], *at = NULL;
 
@@ -56,7 +56,7 @@ void load_glance(struct load *load)
 		((load->runnable > (unsigned)load->online) - load->full_share) / GLANCES_REMEMBERED;
 }
 
-bool load_is_high(const struct load *load)
+bool system_load_is_high(const struct system_load *load)
 {
 	return load->idle_share < HIGH_IDLE_SHARE || load->full_share > HIGH_FULL_SHARE;
 }
@@ -73,7 +73,7 @@ static bool read_columns(uint64_t column[COLUMNS])
 	return true;
 }
 
-void load_update(struct load *load, int64_t now_ns)
+void system_load_update(struct system_load *load, int64_t now_ns)
 {
 	uint64_t column[COLUMNS];
 

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct load {
-	int processors; /* that wprof may run on */
+struct system_load {
+	int cpus; /* that wprof may run on */
 	int online;
 	double idle_share;  /* of all processors' time */
 	double steal_share; /* taken by a hypervisor, over the time used */
@@ -22,14 +22,14 @@ struct load {
 	int64_t due_ns;
 };
 
-void load_init(struct load *load);
-void load_deinit(struct load *load);
+void system_load_init(struct system_load *load);
+void system_load_deinit(struct system_load *load);
 
 /* Whether the time that wprof takes is taken from others. */
-bool load_is_high(const struct load *load);
+bool system_load_is_high(const struct system_load *load);
 
 /* Cheap enough for every tick. */
-void load_glance(struct load *load);
+void system_load_read_loadavg(struct system_load *load);
 
 /* Call it often: it reads only now and then. */
-void load_update(struct load *load, int64_t now_ns);
+void system_load_update(struct system_load *load, int64_t now_ns);

@@ -31,17 +31,17 @@ enum { LEAST_FRESH = 16, MOST_ROUNDS = 2 };
 
 void tick_init(struct capture *capture)
 {
-	capture->visiting = (struct allowance){ .share = VISITING_SHARE, .most_ns = 2 * NS_PER_MS };
-	capture->sweeping = (struct allowance){ .share = 0.03, .most_ns = 100 * NS_PER_MS };
-	capture->clocking = (struct allowance){ .share = 0.007, .most_ns = 3 * NS_PER_MS };
-	capture->mapping = (struct allowance){ .share = 0.005, .most_ns = 2 * NS_PER_MS };
-	capture->listing = (struct allowance){ .share = 0.02, .most_ns = 20 * NS_PER_MS };
-	load_init(&capture->load);
+	capture->visiting = (struct token_bucket){ .share = VISITING_SHARE, .most_ns = 2 * NS_PER_MS };
+	capture->sweeping = (struct token_bucket){ .share = 0.03, .most_ns = 100 * NS_PER_MS };
+	capture->clocking = (struct token_bucket){ .share = 0.007, .most_ns = 3 * NS_PER_MS };
+	capture->mapping = (struct token_bucket){ .share = 0.005, .most_ns = 2 * NS_PER_MS };
+	capture->listing = (struct token_bucket){ .share = 0.02, .most_ns = 20 * NS_PER_MS };
+	system_load_init(&capture->load);
 }
 
-void tick_report(struct capture *capture, int64_t now_ns, void *evidence)
+void tick_report(struct capture *capture, int64_t now_ns, void *probe_data)
 {
-	struct event event = { .kind = EVENT_TICK, .time_ns = now_ns, .evidence = evidence };
+	struct event event = { .kind = EVENT_TICK, .time_ns = now_ns, .probe_data = probe_data };
 
 	event.tick.counts = capture->counts;
 	event.tick.awaited = capture->pending.count + capture_fresh_count(capture);
@@ -81,7 +81,7 @@ static enum visit_result visit_hot(struct capture *capture, struct subject *subj
 		return result;
 	if (subject->pending.active || sample_state_runnable(subject->state)) {
 		capture->runnable++;
-		capture->in_the_way |= subject->processor == sched_getcpu();
+		capture->in_the_way |= subject->cpu == sched_getcpu();
 	}
 	idle_consider(capture, subject);
 	return result;
@@ -90,7 +90,7 @@ static enum visit_result visit_hot(struct capture *capture, struct subject *subj
 /* When time runs out, the next tick goes on where this one stopped, so each thread gets the same turns. */
 static void visit_hot_threads(struct capture *capture)
 {
-	int64_t began_ns = clock_now_ns(), left_ns = allowance_left(&capture->visiting, began_ns);
+	int64_t began_ns = clock_now_ns(), left_ns = token_bucket_left(&capture->visiting, began_ns);
 	int64_t deadline_ns = began_ns + MIN(left_ns, capture->period_ns / 2);
 	size_t left = capture->hot_count, sampled = 0;
 	size_t least = capture->stirring > CROWD ? LEAST_OF_CROWD : LEAST_SAMPLES;
@@ -163,19 +163,18 @@ static void recheck_one(struct capture *capture)
 
 static void judge_load(struct capture *capture)
 {
-	const struct load *load = &capture->load;
+	const struct system_load *load = &capture->load;
 
-	load_update(&capture->load, capture->tick_ns);
+	system_load_update(&capture->load, capture->tick_ns);
 	capture->visiting.share = VISITING_SHARE;
-	if (load_is_high(load))
-		capture->visiting.share =
-			MIN(VISITING_SHARE_PER_BUSY_PROCESSOR * load->processors, VISITING_SHARE);
+	if (system_load_is_high(load))
+		capture->visiting.share = MIN(VISITING_SHARE_PER_BUSY_PROCESSOR * load->cpus, VISITING_SHARE);
 }
 
 /* A real-time thread wakes where it last ran, even if it pushes a target aside while a processor is idle. */
 static void step_aside(struct capture *capture)
 {
-	const struct load *load = &capture->load;
+	const struct system_load *load = &capture->load;
 
 	if (!capture->in_the_way || load->runnable > (unsigned)load->online ||
 	    capture->tick_ns < capture->aside_due_ns)
@@ -191,8 +190,8 @@ void tick_take(struct capture *capture, int64_t now_ns)
 
 	capture->previous_tick_ns = capture->tick_ns;
 	capture->tick_ns = now_ns;
-	tick_report(capture, now_ns, capture->tick_evidence);
-	capture->tick_evidence = NULL;
+	tick_report(capture, now_ns, capture->tick_probe_data);
+	capture->tick_probe_data = NULL;
 
 	capture->crowded = capture->pending.count > 0;
 	capture->runnable_before = capture->runnable;
@@ -204,7 +203,7 @@ void tick_take(struct capture *capture, int64_t now_ns)
 	if (capture->options.mode == CAPTURE_STOP_ALL)
 		interrupts_serve_together(capture);
 	if (!capture->stalls)
-		capture->tick_evidence = hooks->probe_tick(hooks->context);
+		capture->tick_probe_data = hooks->probe_tick(hooks->context);
 	meet_newcomers(capture, fresh_deadline_ns);
 	idle_sweep(capture);
 	recheck_one(capture);

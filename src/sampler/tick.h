@@ -11,4 +11,4 @@ void tick_take(struct capture *capture, int64_t now_ns);
 void tick_finish(struct capture *capture);
 
 /* Reports that a tick begins, and so that the one before is complete. */
-void tick_report(struct capture *capture, int64_t now_ns, void *evidence);
+void tick_report(struct capture *capture, int64_t now_ns, void *probe_data);

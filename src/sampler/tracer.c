@@ -36,7 +36,7 @@ enum tracer_start tracer_interrupt(pid_t tid)
 
 	if (refused)
 		return TRACER_REFUSED;
-	return asked ? TRACER_STARTED : TRACER_STRAYED;
+	return asked ? TRACER_STARTED : TRACER_ORPHANED;
 }
 
 void tracer_interrupt_again(pid_t tid)
@@ -150,7 +150,7 @@ bool tracer_get_registers(pid_t tid, native_registers *registers)
 }
 
 /* Unlike process_vm_readv, this reads code that is mapped for execution only. */
-bool tracer_get_site(pid_t tid, uint64_t pc, struct call_site *site)
+bool tracer_get_insn(pid_t tid, uint64_t pc, struct syscall_insn *site)
 {
 	errno = 0;
 	guard_enter(tid);
@@ -158,8 +158,8 @@ bool tracer_get_site(pid_t tid, uint64_t pc, struct call_site *site)
 	/* At the very start of a mapping there is only the instruction itself. */
 	if (errno) {
 		errno = 0;
-		word = (long)((unsigned long)ptrace(PTRACE_PEEKTEXT, tid, pc - NATIVE_CALL_BYTES, 0)
-			      << 8 * (sizeof(word) - NATIVE_CALL_BYTES));
+		word = (long)((unsigned long)ptrace(PTRACE_PEEKTEXT, tid, pc - NATIVE_SYSCALL_BYTES, 0)
+			      << 8 * (sizeof(word) - NATIVE_SYSCALL_BYTES));
 	}
 	guard_leave();
 	memcpy(site->bytes, (const char *)&word + sizeof(word) - sizeof(site->bytes), sizeof(site->bytes));

@@ -28,8 +28,8 @@ enum tracer_poll { TRACER_EVENT, TRACER_NOT_YET, TRACER_NOT_TRACED };
 
 enum tracer_start {
 	TRACER_STARTED,
-	TRACER_REFUSED, /* see errno */
-	TRACER_STRAYED, /* traced, but under another id after an exec: only this thread's exit lets it go */
+	TRACER_REFUSED,	 /* see errno */
+	TRACER_ORPHANED, /* traced, but under another id after an exec: only this thread's exit lets it go */
 };
 
 /* Asks a thread to stop, and does not wait for that. */
@@ -59,7 +59,7 @@ void tracer_mute(void);
 
 /* These fail only if the thread has been killed. */
 bool tracer_get_registers(pid_t tid, native_registers *registers);
-bool tracer_get_site(pid_t tid, uint64_t pc, struct call_site *site);
+bool tracer_get_insn(pid_t tid, uint64_t pc, struct syscall_insn *site);
 
 /* The only write that wprof ever makes to a target. */
 bool tracer_set_result(pid_t tid, int64_t result);

@@ -37,7 +37,7 @@ static void prepare(struct capture *capture, struct subject *subject, const stru
 {
 	struct process *process = subject->process;
 	bool needs_maps = stat->state != 'R' || capture->options.mode != CAPTURE_PASSIVE;
-	bool exec = needs_maps && !stat->exiting && layout_refresh(capture, subject, stat);
+	bool exec = needs_maps && !stat->exiting && maps_cache_refresh(capture, subject, stat);
 
 	memcpy(subject->name, stat->name, sizeof(subject->name));
 	if (exec)
@@ -88,11 +88,11 @@ static enum visit_result look(struct capture *capture, struct subject *subject, 
 /* Whether the thread has run since its last visit.  Resuming a call after an interrupt is not running. */
 static void compare_times(struct subject *subject, const struct task_times *before, bool first)
 {
-	subject->unmoved =
-		!first && before->slices == subject->times.slices && before->run_ns == subject->times.run_ns;
+	subject->unmoved = !first && before->timeslices == subject->times.timeslices &&
+			   before->run_ns == subject->times.run_ns;
 	if (first || subject->unmoved)
 		return;
-	if (!subject->released || subject->times.slices != subject->release_times.slices + 1) {
+	if (!subject->released || subject->times.timeslices != subject->release_times.timeslices + 1) {
 		subject->ran = true;
 		subject->requests = 0;
 	}
@@ -119,8 +119,8 @@ enum visit_result visit(struct capture *capture, struct subject *subject, bool t
 	 * when it got there.  So a blocked sample stands for as long as they are the same.
 	 */
 	timing.same_wait = subject->standing;
-	bool retake = subject->requests ||
-		      (capture->options.mode == CAPTURE_STOP_ALL && call_restarts_invisibly(&subject->call));
+	bool retake = subject->requests || (capture->options.mode == CAPTURE_STOP_ALL &&
+					    syscall_restarts_invisibly(&subject->call));
 
 	if (subject->standing && !retake && !thorough) {
 		subject->verified_ns = timing.time_ns;

@@ -94,7 +94,7 @@ static void add_subject(struct capture *capture, struct process *process, pid_t 
 	*subject = (struct subject){ .tid = tid,
 				     .process = process,
 				     .heat = HEAT_FRESH,
-				     .fragile = process->spoiled,
+				     .unsafe_to_interrupt = process->spoiled,
 				     .verified_ns = (capture->previous_tick_ns + capture->tick_ns) / 2,
 				     .ran = capture->command || !is_first_tick(capture),
 				     .name_checked = is_first_tick(capture) && !capture->command };
@@ -154,11 +154,11 @@ void watchlist_list_threads(struct capture *capture, struct process *process)
 	/* New threads are at the end, wherever exits that we have not yet noticed have moved that. */
 	add_listed(capture, process, fd, process->thread_count - LONG_LIST / 8);
 	process->relist = missing_threads(process, fd) > 0;
-	if (process->relist && allowance_left(&capture->listing, capture->tick_ns) > 0) {
+	if (process->relist && token_bucket_left(&capture->listing, capture->tick_ns) > 0) {
 		process->relist = false;
 		add_listed(capture, process, fd, 0);
 	}
-	allowance_spend(&capture->listing, clock_thread_cpu_ns() - began_ns);
+	token_bucket_spend(&capture->listing, clock_thread_cpu_ns() - began_ns);
 }
 
 static void report_names(struct capture *capture, struct process *process, const char *title, void *parent)
@@ -262,7 +262,7 @@ void watchlist_check_names(struct capture *capture, struct process *process, pid
 	char title[TITLE_SIZE];
 
 	if (process->stalls ||
-	    !(surely || renamed || due || process->retitles || capture->options.fresh_titles))
+	    !(surely || renamed || due || process->retitles || capture->options.fresh_cmdlines))
 		return;
 	if (due) {
 		/* A title is most often rewritten soon after the start. */
@@ -301,7 +301,7 @@ void watchlist_drop(struct capture *capture, struct subject *subject, int64_t en
 		event_queue_push(&capture->events, &(struct event){ .kind = EVENT_THREAD_GONE,
 								    .time_ns = end_ns,
 								    .owner = subject->owner });
-	files_close(&capture->files, &subject->schedstat);
+	fd_cache_close(&capture->files, &subject->schedstat);
 	capture_put_away(capture, subject);
 	unlist(capture, subject);
 	table_remove(&capture->subjects, &subject->tid);

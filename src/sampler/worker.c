@@ -41,7 +41,7 @@ static void grant(struct capture *capture, const struct request *request)
 
 	if (!subject)
 		return;
-	subject->process->maps_wrong |= request->kind == REQUEST_MAPS;
+	subject->process->maps_wrong |= request->kind == RETRY_MAPS;
 
 	/* A sleeper that an interrupt sampled is on its way back into the same wait. */
 	bool asleep = subject->standing || (subject->released && subject->state == SAMPLE_BLOCKED);
@@ -161,7 +161,7 @@ static void leave_dismissed(void *argument)
 
 	atomic_store(&worker->unstuck, true);
 	/* SIGCHLD is the next worker's by now. */
-	while (repair_release_stopped() && clock_now_ns() < deadline_ns)
+	while (syscall_restart_release_stopped() && clock_now_ns() < deadline_ns)
 		usleep(200);
 	leave(worker, WORKER_LEFT);
 }
@@ -192,7 +192,7 @@ struct worker *worker_create(struct shift *shift)
 	struct worker *worker = xcalloc(1, sizeof(*worker));
 
 	worker->shift = shift;
-	worker->guard.let_go = repair_release_stopped;
+	worker->guard.detach_all = syscall_restart_release_stopped;
 	worker->scratch = memset(xmalloc(SNAPSHOT_MAX_BYTES), 0, WARM_SCRATCH);
 	shift->capture.scratch = worker->scratch;
 	shift->capture.renew_ns = 0;

@@ -8,14 +8,14 @@
 
 #include <pthread.h>
 
+#include "process/guard.h"
 #include "sampler/capture.h"
 #include "sampler/ticker.h"
-#include "process/guard.h"
 
 struct request {
 	struct request *next;
 	pid_t tid;
-	enum sampler_request kind;
+	enum retry_hint kind;
 };
 
 /* What workers hand on to each other. */

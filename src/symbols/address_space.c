@@ -2,48 +2,50 @@
 #include "symbols/address_space.h"
 
 #include "base/alloc.h"
-#include "symbols/image_cache.h"
+#include "symbols/demangle.h"
 #include "symbols/elf_file.h"
+#include "symbols/image_cache.h"
 #include "symbols/jit.h"
 #include "symbols/sorted.h"
+#include "symbols/symtab.h"
 
 /* An executable mapping. */
 struct region {
 	uint64_t start, end;
-	struct place place; /* without an image until it is first needed */
+	struct code_location location; /* without an image until it is first needed */
 };
 
-struct space {
-	struct catalog *catalog;
+struct address_space {
+	struct image_cache *cache;
 	pid_t pid, tid;
 	struct maps *maps;
 	uint64_t version;
-	struct viewpoint viewpoint;
+	struct fs_context fs_context;
 	ARRAY(struct region) regions;
 	struct jit *jit;
 };
 
-struct space *space_create(struct symbols *symbols, pid_t pid)
+struct address_space *address_space_create(struct symbols *symbols, pid_t pid)
 {
-	struct space *space = xcalloc(1, sizeof(*space));
+	struct address_space *space = xcalloc(1, sizeof(*space));
 
-	space->catalog = catalog_of(symbols);
+	space->cache = image_cache_of(symbols);
 	space->pid = pid;
 	return space;
 }
 
-static void drop_regions(struct space *space)
+static void drop_regions(struct address_space *space)
 {
 	array_each(region, &space->regions) {
-		if (region->place.image) {
-			region->place.image->users--;
-			region->place.image->last_use = space->catalog->last_version;
+		if (region->location.image) {
+			region->location.image->users--;
+			region->location.image->last_use = space->cache->last_version;
 		}
 	}
 	space->regions.count = 0;
 }
 
-void space_destroy(struct space *space)
+void address_space_destroy(struct address_space *space)
 {
 	drop_regions(space);
 	jit_destroy(space->jit);
@@ -52,9 +54,9 @@ void space_destroy(struct space *space)
 	free(space);
 }
 
-static void list_regions(struct space *space)
+static void list_regions(struct address_space *space)
 {
-	space->version = ++space->catalog->last_version;
+	space->version = ++space->cache->last_version;
 	drop_regions(space);
 	array_each(mapping, &space->maps->mappings) {
 		if (mapping->executable)
@@ -62,14 +64,14 @@ static void list_regions(struct space *space)
 				   (struct region){ .start = mapping->start, .end = mapping->end });
 	}
 	/* Now, since the process may be gone by the time that its files have loaded. */
-	viewpoint_update(&space->viewpoint, &space->catalog->roots, space->pid, space->tid);
+	fs_context_update(&space->fs_context, &space->cache->roots, space->pid, space->tid);
 }
 
 /* A library can be closed, rewritten in place and opened again, all at one address and inode. */
-static bool has_overwritten_file(const struct space *space)
+static bool has_overwritten_file(const struct address_space *space)
 {
 	array_each(region, &space->regions) {
-		const struct image *image = region->place.image;
+		const struct image *image = region->location.image;
 
 		if (image && image->file && !image->copied && elf_file_was_overwritten(image->file))
 			return true;
@@ -77,7 +79,7 @@ static bool has_overwritten_file(const struct space *space)
 	return false;
 }
 
-void space_update(struct space *space, struct maps *maps, pid_t tid)
+void address_space_update(struct address_space *space, struct maps *maps, pid_t tid)
 {
 	struct maps *old = space->maps;
 
@@ -90,40 +92,41 @@ void space_update(struct space *space, struct maps *maps, pid_t tid)
 	maps_release(old);
 }
 
-struct maps *space_maps(const struct space *space)
+struct maps *address_space_maps(const struct address_space *space)
 {
 	return space->maps;
 }
 
-uint64_t space_version(const struct space *space)
+uint64_t address_space_version(const struct address_space *space)
 {
 	return space->version;
 }
 
-static struct place place_of(struct space *space, struct region *region)
+static struct code_location place_of(struct address_space *space, struct region *region)
 {
-	if (!region->place.image) {
-		const struct holder holder = { space->maps, &space->viewpoint, space->tid };
+	if (!region->location.image) {
+		const struct holder holder = { space->maps, &space->fs_context, space->tid };
 		const struct mapping *mapping = maps_find(space->maps, region->start);
-		struct image *image = catalog_find(space->catalog, &holder, mapping);
+		struct image *image = image_cache_find(space->cache, &holder, mapping);
 
 		image->users++;
-		region->place = (struct place){ image, image->jit ? 0 : catalog_bias(image, mapping) };
+		region->location =
+			(struct code_location){ image, image->jit ? 0 : image_cache_bias(image, mapping) };
 	}
-	return region->place;
+	return region->location;
 }
 
-struct place space_find_code(struct space *space, uint64_t address)
+struct code_location address_space_find_code(struct address_space *space, uint64_t address)
 {
 	size_t count = sorted_count_up_to(&space->regions, address);
 
 	if (!count || address >= space->regions.items[count - 1].end)
-		return (struct place){ 0 };
+		return (struct code_location){ 0 };
 	return place_of(space, &space->regions.items[count - 1]);
 }
 
 /* A file's variables follow its code.  Those that start as zeros lie in anonymous memory after the file. */
-struct place space_find_data(struct space *space, uint64_t address)
+static struct code_location find_data(struct address_space *space, uint64_t address)
 {
 	const struct mapping *data = space->maps ? maps_find(space->maps, address) : NULL;
 	size_t count = sorted_count_up_to(&space->regions, address);
@@ -131,26 +134,38 @@ struct place space_find_data(struct space *space, uint64_t address)
 	if (data && !data->inode)
 		data = maps_find(space->maps, data->start - 1);
 	if (!data || !data->inode || !count)
-		return (struct place){ 0 };
+		return (struct code_location){ 0 };
 
 	struct region *region = &space->regions.items[count - 1];
 
 	if (maps_find(space->maps, region->start)->inode != data->inode)
-		return (struct place){ 0 };
+		return (struct code_location){ 0 };
 
-	struct place place = place_of(space, region);
+	struct code_location location = place_of(space, region);
 
-	array_each(segment, &place.image->segments) {
-		if (address - place.bias - segment->span.address < segment->memory_size)
-			return place;
+	array_each(segment, &location.image->segments) {
+		if (address - location.bias - segment->span.address < segment->memory_size)
+			return location;
 	}
-	return (struct place){ 0 };
+	return (struct code_location){ 0 };
 }
 
-uint64_t space_name_jit_code(struct space *space, uint64_t address)
+uint64_t address_space_name_jit_code(struct address_space *space, uint64_t address)
 {
 	if (!space->jit)
-		space->jit = jit_create(&space->catalog->roots, space->pid);
+		space->jit = jit_create(&space->cache->roots, space->pid);
 
-	return strings_intern(&space->catalog->jit_names, jit_find_name(space->jit, space->tid, address));
+	return strings_intern(&space->cache->jit_names, jit_find_name(space->jit, space->tid, address));
+}
+
+char *address_space_find_variable(struct address_space *space, uint64_t address, uint64_t *offset)
+{
+	struct code_location location = find_data(space, address);
+	const struct symbol *symbol =
+		location.image ? symtab_find_variable(location.image, address - location.bias) : NULL;
+
+	if (!symbol)
+		return NULL;
+	*offset = address - location.bias - symbol->address;
+	return demangle(symbol->name);
 }

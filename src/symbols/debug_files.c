@@ -28,8 +28,8 @@ static bool matches(const struct search *search, const struct elf_file *file)
 {
 	if (*search->build_id || *file->build_id)
 		return strcmp(search->build_id, file->build_id) == 0;
-	return file->blob.size <= MAX_CHECKSUM_BYTES &&
-	       crc32(0, file->blob.bytes, (uInt)file->blob.size) == search->checksum;
+	return file->contents.size <= MAX_CHECKSUM_BYTES &&
+	       crc32(0, file->contents.bytes, (uInt)file->contents.size) == search->checksum;
 }
 
 /* A debug link may name the stripped file itself. */
@@ -42,16 +42,17 @@ static bool is_useful(const struct elf_file *file)
 }
 
 /* Takes over the path. */
-static void try_path(struct search *search, const struct viewpoint *viewpoint, char *path)
+static void try_path(struct search *search, const struct fs_context *fs_context, char *path)
 {
-	struct elf_file *file = search->found ? NULL : elf_file_create(fetch_path(viewpoint, path, NULL));
+	struct elf_file *file =
+		search->found ? NULL : elf_file_create(safe_open_path(fs_context, path, NULL));
 	struct debug_files *files = search->image->debug;
 
 	if (file && is_useful(file)) {
 		if (matches(search, file)) {
 			search->found = file;
 			search->found_path = path;
-			search->found_is_theirs = viewpoint;
+			search->found_is_theirs = fs_context;
 			return;
 		}
 		if (!files->rejected)
@@ -61,9 +62,9 @@ static void try_path(struct search *search, const struct viewpoint *viewpoint, c
 	free(path);
 }
 
-static void try_build_id_in(struct search *search, const struct viewpoint *viewpoint, const char *dir)
+static void try_build_id_in(struct search *search, const struct fs_context *fs_context, const char *dir)
 {
-	try_path(search, viewpoint,
+	try_path(search, fs_context,
 		 xasprintf("%s/.build-id/%.2s/%s.debug", dir, search->build_id, search->build_id + 2));
 }
 
@@ -76,8 +77,8 @@ static void try_build_id(struct search *search)
 	for (size_t i = 0; i < image->options->debug_dir_count; i++)
 		try_build_id_in(search, NULL, image->options->debug_dirs[i]);
 	try_build_id_in(search, NULL, SYSTEM_DIR);
-	if (image->viewpoint.root)
-		try_build_id_in(search, &image->viewpoint, SYSTEM_DIR);
+	if (image->fs_context.root)
+		try_build_id_in(search, &image->fs_context, SYSTEM_DIR);
 }
 
 static void try_download(struct search *search)
@@ -114,15 +115,15 @@ static void try_user_dirs(struct search *search, const char *dir, const char *na
 static void try_names(struct search *search)
 {
 	const struct image *image = search->image;
-	const struct viewpoint *viewpoint = &image->viewpoint;
-	AUTO_FREE char *dir = dir_of(viewpoint_inner_path(viewpoint, image->path));
+	const struct fs_context *fs_context = &image->fs_context;
+	AUTO_FREE char *dir = dir_of(fs_context_inner_path(fs_context, image->path));
 	AUTO_FREE char *link = xstrdup(dwelf_elf_gnu_debuglink(image->file->elf, &search->checksum) ?: "");
 
 	if (*link && !strchr(link, '/')) {
 		try_user_dirs(search, dir, link);
-		try_path(search, viewpoint, xasprintf("%s/%s", dir, link));
-		try_path(search, viewpoint, xasprintf("%s/.debug/%s", dir, link));
-		try_path(search, viewpoint, xasprintf(SYSTEM_DIR "%s/%s", dir, link));
+		try_path(search, fs_context, xasprintf("%s/%s", dir, link));
+		try_path(search, fs_context, xasprintf("%s/.debug/%s", dir, link));
+		try_path(search, fs_context, xasprintf(SYSTEM_DIR "%s/%s", dir, link));
 	}
 	if (*search->build_id) {
 		AUTO_FREE char *usual = xasprintf("%s.debug", image_name(image));
@@ -140,14 +141,14 @@ static struct elf_file *inflate_mini(const struct elf_file *file)
 		return NULL;
 
 	const unsigned char *packed = elf_file_bytes(file, header.sh_offset, header.sh_size);
-	struct blob blob = blob_allocate(packed ? MAX_MINI_BYTES : 0);
+	struct mapped_file contents = mapped_file_allocate(packed ? MAX_MINI_BYTES : 0);
 	uint64_t memory_limit = MAX_MINI_BYTES;
 	size_t read = 0, written = 0;
 
-	if (blob.bytes && lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed, &read, header.sh_size,
-						    blob.bytes, &written, blob.size) != LZMA_OK)
-		blob_release(&blob);
-	return elf_file_create(blob);
+	if (contents.bytes && lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed, &read, header.sh_size,
+							contents.bytes, &written, contents.size) != LZMA_OK)
+		mapped_file_release(&contents);
+	return elf_file_create(contents);
 }
 
 struct debug_files *debug_files_of(struct image *image)
@@ -165,7 +166,7 @@ struct debug_files *debug_files_of(struct image *image)
 	}
 	files->separate = search.found;
 	files->dwarf_path =
-		search.found_path ?: xstrdup(viewpoint_inner_path(&image->viewpoint, image->path));
+		search.found_path ?: xstrdup(fs_context_inner_path(&image->fs_context, image->path));
 	files->dwarf_is_theirs = !search.found || search.found_is_theirs;
 	if (!search.found)
 		files->mini = inflate_mini(image->file);
@@ -191,7 +192,7 @@ static struct elf_file *find_shared(struct image *image, const char *path, const
 	AUTO_FREE char *dir = dir_of(files->dwarf_path);
 
 	try_build_id(&search);
-	try_path(&search, files->dwarf_is_theirs ? &image->viewpoint : NULL,
+	try_path(&search, files->dwarf_is_theirs ? &image->fs_context : NULL,
 		 path[0] == '/' ? xstrdup(path) : xasprintf("%s/%s", dir, path));
 	try_user_dirs(&search, "", basename(path));
 	try_download(&search);

@@ -18,29 +18,29 @@ void elf_file_format_build_id(const void *id, ssize_t size, char text[BUILD_ID_T
 
 static size_t head_size(const struct elf_file *file)
 {
-	return MIN(file->blob.size, sizeof(file->head));
+	return MIN(file->contents.size, sizeof(file->head));
 }
 
-static bool is_elf(const struct blob *blob)
+static bool is_elf(const struct mapped_file *contents)
 {
-	return blob->size >= sizeof(Elf64_Ehdr) && memcmp(blob->bytes, ELFMAG, SELFMAG) == 0 &&
-	       blob->bytes[EI_DATA] == ELFDATA2LSB;
+	return contents->size >= sizeof(Elf64_Ehdr) && memcmp(contents->bytes, ELFMAG, SELFMAG) == 0 &&
+	       contents->bytes[EI_DATA] == ELFDATA2LSB;
 }
 
-struct elf_file *elf_file_create(struct blob blob)
+struct elf_file *elf_file_create(struct mapped_file contents)
 {
 	struct elf_file *file = xcalloc(1, sizeof(*file));
 	const void *id = NULL;
 
 	elf_version(EV_CURRENT);
-	file->blob = blob;
-	if (is_elf(&blob))
-		file->elf = elf_memory((char *)blob.bytes, blob.size);
+	file->contents = contents;
+	if (is_elf(&contents))
+		file->elf = elf_memory((char *)contents.bytes, contents.size);
 	if (!file->elf || !gelf_getehdr(file->elf, &file->header)) {
 		elf_file_destroy(file);
 		return NULL;
 	}
-	memcpy(file->head, blob.bytes, head_size(file));
+	memcpy(file->head, contents.bytes, head_size(file));
 
 	ssize_t id_size = dwelf_elf_gnu_build_id(file->elf, &id);
 
@@ -48,18 +48,18 @@ struct elf_file *elf_file_create(struct blob blob)
 	return file;
 }
 
-struct elf_file *elf_file_create_from_memory(struct blob blob)
+struct elf_file *elf_file_create_from_memory(struct mapped_file contents)
 {
-	if (is_elf(&blob) && blob.bytes[EI_CLASS] == ELFCLASS64) {
-		Elf64_Ehdr *header = (void *)blob.bytes;
+	if (is_elf(&contents) && contents.bytes[EI_CLASS] == ELFCLASS64) {
+		Elf64_Ehdr *header = (void *)contents.bytes;
 
 		header->e_shoff = header->e_shnum = header->e_shstrndx = 0;
-	} else if (is_elf(&blob)) {
-		Elf32_Ehdr *header = (void *)blob.bytes;
+	} else if (is_elf(&contents)) {
+		Elf32_Ehdr *header = (void *)contents.bytes;
 
 		header->e_shoff = header->e_shnum = header->e_shstrndx = 0;
 	}
-	return elf_file_create(blob);
+	return elf_file_create(contents);
 }
 
 void elf_file_destroy(struct elf_file *file)
@@ -68,19 +68,20 @@ void elf_file_destroy(struct elf_file *file)
 		return;
 	dwarf_end(file->dwarf);
 	elf_end(file->elf);
-	blob_release(&file->blob);
+	mapped_file_release(&file->contents);
 	free(file);
 }
 
 bool elf_file_was_overwritten(const struct elf_file *file)
 {
-	return memcmp(file->head, file->blob.bytes, head_size(file)) != 0;
+	return memcmp(file->head, file->contents.bytes, head_size(file)) != 0;
 }
 
 const unsigned char *elf_file_bytes(const struct elf_file *file, uint64_t offset, uint64_t size)
 {
-	return offset <= file->blob.size && size <= file->blob.size - offset ? file->blob.bytes + offset :
-									       NULL;
+	return offset <= file->contents.size && size <= file->contents.size - offset ?
+		       file->contents.bytes + offset :
+		       NULL;
 }
 
 /* "" for a section without contents. */

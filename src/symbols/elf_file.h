@@ -10,7 +10,7 @@
 enum { BUILD_ID_MAX_BYTES = 64, BUILD_ID_TEXT_SIZE = 2 * BUILD_ID_MAX_BYTES + 1, ELF_FILE_HEAD_BYTES = 1024 };
 
 struct elf_file {
-	struct blob blob;
+	struct mapped_file contents;
 	Elf *elf;
 	GElf_Ehdr header;
 	char build_id[BUILD_ID_TEXT_SIZE]; /* in hex, or "" */
@@ -22,10 +22,10 @@ struct elf_file {
 };
 
 /* Both take over the blob, which may be empty.  NULL if it is not ELF. */
-struct elf_file *elf_file_create(struct blob blob);
+struct elf_file *elf_file_create(struct mapped_file contents);
 
 /* For a copy of a process's memory, which lacks the section headers and all else that is not loaded. */
-struct elf_file *elf_file_create_from_memory(struct blob blob);
+struct elf_file *elf_file_create_from_memory(struct mapped_file contents);
 
 /* Accepts NULL. */
 void elf_file_destroy(struct elf_file *file);

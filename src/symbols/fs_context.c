@@ -115,7 +115,7 @@ static void parse_groups(const char *status, struct credentials *credentials)
 	if (!at)
 		return;
 	at += strlen(label);
-	while (*at >= '0' && *at <= '9' && credentials->group_count < VIEWPOINT_MAX_GROUPS) {
+	while (*at >= '0' && *at <= '9' && credentials->group_count < FS_CONTEXT_MAX_GROUPS) {
 		char *end;
 		gid_t group = (gid_t)strtoul(at, &end, 10);
 
@@ -145,25 +145,25 @@ static bool read_credentials(pid_t pid, pid_t tid, struct credentials *credentia
 	return true;
 }
 
-bool viewpoint_update(struct viewpoint *viewpoint, struct roots *roots, pid_t pid, pid_t tid)
+bool fs_context_update(struct fs_context *fs_context, struct roots *roots, pid_t pid, pid_t tid)
 {
 	struct root own, theirs;
 
-	if (!read_credentials(pid, tid, &viewpoint->credentials) || !identify_root(tid, &theirs) ||
+	if (!read_credentials(pid, tid, &fs_context->credentials) || !identify_root(tid, &theirs) ||
 	    !identify_root(getpid(), &own)) {
 		/* Without privilege, wprof's targets can only have been its own user's. */
-		viewpoint->credentials = geteuid() ?
-						 (struct credentials){ .uid = geteuid(), .gid = getegid() } :
-						 (struct credentials){ .uid = NOBODY, .gid = NOBODY };
+		fs_context->credentials = geteuid() ?
+						  (struct credentials){ .uid = geteuid(), .gid = getegid() } :
+						  (struct credentials){ .uid = NOBODY, .gid = NOBODY };
 		return false;
 	}
-	viewpoint->root = same_root(&own, &theirs) ? NULL : open_root(roots, &theirs, tid);
+	fs_context->root = same_root(&own, &theirs) ? NULL : open_root(roots, &theirs, tid);
 	return true;
 }
 
-const char *viewpoint_inner_path(const struct viewpoint *viewpoint, const char *path)
+const char *fs_context_inner_path(const struct fs_context *fs_context, const char *path)
 {
-	const char *prefix = viewpoint->root ? viewpoint->root->prefix : "";
+	const char *prefix = fs_context->root ? fs_context->root->prefix : "";
 	size_t length = strlen(prefix);
 
 	return strncmp(path, prefix, length) == 0 && path[length] == '/' ? path + length : path;
@@ -222,23 +222,23 @@ static void discard_visit(void *argument)
 	free(visit);
 }
 
-bool viewpoint_run(const struct viewpoint *viewpoint, void (*run)(void *job, int root_fd),
-		   void (*discard)(void *job), void *job)
+bool fs_context_run(const struct fs_context *fs_context, void (*run)(void *job, int root_fd),
+		    void (*discard)(void *job), void *job)
 {
 	/* It shrinks with each errand that hangs, or a dead mount would cost seconds for each file. */
 	static _Thread_local int64_t patience_ns = MOST_PATIENCE_NS;
 	struct visit visit = { run, discard, job, .root_fd = AT_FDCWD, .caller = pthread_self() };
 
-	if (viewpoint) {
+	if (fs_context) {
 		visit.as_target = true;
-		visit.credentials = viewpoint->credentials;
-		if (viewpoint->root && (visit.root_fd = fcntl(viewpoint->root->fd, F_DUPFD_CLOEXEC, 0)) < 0)
+		visit.credentials = fs_context->credentials;
+		if (fs_context->root && (visit.root_fd = fcntl(fs_context->root->fd, F_DUPFD_CLOEXEC, 0)) < 0)
 			return true;
 	}
 
 	struct visit *started = xmemdup(&visit, sizeof(visit));
 
-	if (!errand_run(run_visit, discard_visit, started, patience_ns)) {
+	if (!timeout_run(run_visit, discard_visit, started, patience_ns)) {
 		patience_ns = MAX(patience_ns / 4, LEAST_PATIENCE_NS);
 		return false;
 	}

@@ -11,14 +11,14 @@
 
 #include "base/array.h"
 
-enum { VIEWPOINT_MAX_GROUPS = 64 };
+enum { FS_CONTEXT_MAX_GROUPS = 64 };
 
 struct credentials {
 	uint64_t capabilities;
 	uid_t uid;
 	gid_t gid;
 	size_t group_count;
-	gid_t groups[VIEWPOINT_MAX_GROUPS];
+	gid_t groups[FS_CONTEXT_MAX_GROUPS];
 };
 
 struct root {
@@ -27,7 +27,7 @@ struct root {
 	int fd;	      /* -1 once it has made room for others */
 };
 
-struct viewpoint {
+struct fs_context {
 	struct root *root; /* NULL: wprof's own */
 	struct credentials credentials;
 };
@@ -40,18 +40,18 @@ struct roots {
 void roots_deinit(struct roots *roots);
 
 /*
- * Brings a viewpoint up to date.  If the thread has gone it returns false, and leaves
+ * Brings a fs_context up to date.  If the thread has gone it returns false, and leaves
  * the root as it was and the credentials of nobody.
  */
-bool viewpoint_update(struct viewpoint *viewpoint, struct roots *roots, pid_t pid, pid_t tid);
+bool fs_context_update(struct fs_context *fs_context, struct roots *roots, pid_t pid, pid_t tid);
 
 /* A path of the maps as the target would spell it. */
-const char *viewpoint_inner_path(const struct viewpoint *viewpoint, const char *path);
+const char *fs_context_inner_path(const struct fs_context *fs_context, const char *path);
 
 /*
- * errand_run with a viewpoint's credentials, or with wprof's if it is NULL.  `run`
+ * timeout_run with a fs_context's credentials, or with wprof's if it is NULL.  `run`
  * gets a descriptor of the root, or AT_FDCWD for wprof's own, and is not called if
- * the viewpoint cannot be taken.
+ * the fs_context cannot be taken.
  */
-bool viewpoint_run(const struct viewpoint *viewpoint, void (*run)(void *job, int root_fd),
-		   void (*discard)(void *job), void *job);
+bool fs_context_run(const struct fs_context *fs_context, void (*run)(void *job, int root_fd),
+		    void (*discard)(void *job), void *job);

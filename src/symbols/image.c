@@ -5,10 +5,10 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "runtimes/go/go_table.h"
 #include "symbols/cfi.h"
 #include "symbols/debug_files.h"
 #include "symbols/fde_index.h"
-#include "runtimes/go/go_table.h"
 #include "symbols/plt.h"
 #include "symbols/source.h"
 #include "symbols/symtab.h"
@@ -40,13 +40,13 @@ static void read_segments(struct image *image)
 	GElf_Phdr header;
 
 	for (int i = 0; i < file->header.e_phnum && gelf_getphdr(file->elf, i, &header); i++) {
-		if (header.p_type != PT_LOAD || header.p_offset > file->blob.size ||
+		if (header.p_type != PT_LOAD || header.p_offset > file->contents.size ||
 		    image->segments.count == MAX_SEGMENTS)
 			continue;
 
 		struct image_segment segment = {
-			.span = { header.p_vaddr, file->blob.bytes + header.p_offset,
-				  MIN(header.p_filesz, file->blob.size - header.p_offset) },
+			.span = { header.p_vaddr, file->contents.bytes + header.p_offset,
+				  MIN(header.p_filesz, file->contents.size - header.p_offset) },
 			.offset = header.p_offset,
 			.memory_size = header.p_memsz,
 			.writable = header.p_flags & PF_W,
@@ -57,7 +57,7 @@ static void read_segments(struct image *image)
 	}
 }
 
-struct image *image_create(const struct symbols_options *options, const struct viewpoint *viewpoint,
+struct image *image_create(const struct symbols_options *options, const struct fs_context *fs_context,
 			   const char *path, struct elf_file *file)
 {
 	struct image *image = xmalloc(sizeof(*image));
@@ -75,7 +75,7 @@ struct image *image_create(const struct symbols_options *options, const struct v
 		file->header.e_type == ET_EXEC || (elf_file_dynamic(file, DT_FLAGS_1) & DF_1_PIE);
 	image->c_library = is_c_library(image_name(image));
 	read_segments(image);
-	image->viewpoint = *viewpoint;
+	image->fs_context = *fs_context;
 	image->go = go_table_create(image);
 	return image;
 }

@@ -8,8 +8,8 @@
 
 #include "arch/code.h"
 #include "base/array.h"
-#include "symbols/symbols.h"
 #include "symbols/fs_context.h"
+#include "symbols/symbols.h"
 
 /* The part of a segment or section that has bytes in the file. */
 struct image_span {
@@ -34,7 +34,7 @@ struct image {
 	const char *build_id;
 	bool main_program;
 	bool c_library; /* or its loader */
-	bool jit;	/* all generated code is one image, whose addresses stand for names: see address_space.h */
+	bool jit; /* all generated code is one image, whose addresses stand for names: see address_space.h */
 
 	struct elf_file *file;		      /* NULL if there is none to read; addresses are then offsets */
 	const struct arch *arch;	      /* NULL without a file */
@@ -49,7 +49,7 @@ struct image {
 	bool unloaded;
 
 	const struct symbols_options *options;
-	struct viewpoint viewpoint;		 /* of the first process that mapped it */
+	struct fs_context fs_context;		 /* of the first process that mapped it */
 	uint64_t frame_count;			 /* in all stacks */
 	uint64_t described_count, unnamed_count; /* addresses */
 
@@ -63,7 +63,7 @@ struct image {
 };
 
 /* Takes over the file, which may be NULL.  One that is not for this processor counts as none. */
-struct image *image_create(const struct symbols_options *options, const struct viewpoint *viewpoint,
+struct image *image_create(const struct symbols_options *options, const struct fs_context *fs_context,
 			   const char *path, struct elf_file *file);
 void image_destroy(struct image *image);
 

@@ -25,12 +25,12 @@ struct entry {
 	unsigned attempts;
 };
 
-static void unload_oldest(struct catalog *catalog)
+static void unload_oldest(struct image_cache *cache)
 {
 	struct image **oldest = NULL;
 	size_t unused = 0;
 
-	array_each(image, &catalog->loaded) {
+	array_each(image, &cache->loaded) {
 		if ((*image)->users)
 			continue;
 		unused++;
@@ -39,44 +39,44 @@ static void unload_oldest(struct catalog *catalog)
 	}
 	if (unused >= MAX_UNUSED_IMAGES) {
 		image_unload(*oldest);
-		array_swap_out(&catalog->loaded, oldest - catalog->loaded.items);
+		array_swap_out(&cache->loaded, oldest - cache->loaded.items);
 	}
 }
 
-static struct image *add_image(struct catalog *catalog, const struct viewpoint *viewpoint, const char *path,
-			       struct elf_file *file)
+static struct image *add_image(struct image_cache *cache, const struct fs_context *fs_context,
+			       const char *path, struct elf_file *file)
 {
-	struct image *image = image_create(&catalog->options, viewpoint, path, file);
+	struct image *image = image_create(&cache->options, fs_context, path, file);
 
-	array_push(&catalog->images, image);
+	array_push(&cache->images, image);
 	if (image->file) {
-		unload_oldest(catalog);
-		array_push(&catalog->loaded, image);
+		unload_oldest(cache);
+		array_push(&cache->loaded, image);
 	}
 	return image;
 }
 
-void catalog_init(struct catalog *catalog, const struct symbols_options *options)
+void image_cache_init(struct image_cache *cache, const struct symbols_options *options)
 {
-	*catalog = (struct catalog){ .options = *options };
-	table_init(&catalog->by_identity, sizeof(struct identity), sizeof(struct entry));
-	strings_init(&catalog->jit_names);
-	catalog->jit = add_image(catalog, NULL, "[jit]", NULL);
-	catalog->jit->jit = true;
+	*cache = (struct image_cache){ .options = *options };
+	table_init(&cache->by_identity, sizeof(struct identity), sizeof(struct entry));
+	strings_init(&cache->jit_names);
+	cache->jit = add_image(cache, NULL, "[jit]", NULL);
+	cache->jit->jit = true;
 }
 
-void catalog_deinit(struct catalog *catalog)
+void image_cache_deinit(struct image_cache *cache)
 {
-	array_each(image, &catalog->images)
+	array_each(image, &cache->images)
 		image_destroy(*image);
-	array_deinit(&catalog->images);
-	array_deinit(&catalog->loaded);
-	table_deinit(&catalog->by_identity);
-	strings_deinit(&catalog->jit_names);
-	roots_deinit(&catalog->roots);
+	array_deinit(&cache->images);
+	array_deinit(&cache->loaded);
+	table_deinit(&cache->by_identity);
+	strings_deinit(&cache->jit_names);
+	roots_deinit(&cache->roots);
 }
 
-uint64_t catalog_bias(const struct image *image, const struct mapping *mapping)
+uint64_t image_cache_bias(const struct image *image, const struct mapping *mapping)
 {
 	const struct image_segment *found = NULL;
 	uint64_t end_offset = mapping->offset + (mapping->end - mapping->start);
@@ -91,15 +91,15 @@ uint64_t catalog_bias(const struct image *image, const struct mapping *mapping)
 }
 
 /* All programs of one ABI have the same vdso, and wprof's own is there when the target has gone. */
-static struct blob fetch_vdso(const struct holder *holder, const struct mapping *mapping)
+static struct mapped_file fetch_vdso(const struct holder *holder, const struct mapping *mapping)
 {
 	struct mapping own = { .start = getauxval(AT_SYSINFO_EHDR) };
 	struct maps maps = { .mappings = { &own, 1, 1 } };
 
 	if (!own.start || holder->maps->word_size != sizeof(void *))
-		return fetch_from_memory(holder->maps, holder->tid, mapping);
+		return safe_open_from_memory(holder->maps, holder->tid, mapping);
 	own.end = own.start + (mapping->end - mapping->start);
-	return fetch_from_memory(&maps, getpid(), &own);
+	return safe_open_from_memory(&maps, getpid(), &own);
 }
 
 /* Runtimes map shared memory twice, to write code through one mapping and run it through the other. */
@@ -115,26 +115,27 @@ static bool is_shared_memory(const struct mapping *mapping)
 	return false;
 }
 
-static struct image *load(struct catalog *catalog, const struct holder *holder, const struct mapping *mapping,
-			  struct image *stand_in)
+static struct image *load(struct image_cache *cache, const struct holder *holder,
+			  const struct mapping *mapping, struct image *stand_in)
 {
-	struct blob blob = mapping->inode ? fetch_mapped_file(holder->viewpoint, holder->tid, mapping) :
-					    fetch_vdso(holder, mapping);
-	bool opened = blob.bytes;
-	struct elf_file *file = elf_file_create(blob);
+	struct mapped_file contents =
+		mapping->inode ? safe_open_mapped_file(holder->fs_context, holder->tid, mapping) :
+				 fetch_vdso(holder, mapping);
+	bool opened = contents.bytes;
+	struct elf_file *file = elf_file_create(contents);
 
 	/* A library's code follows its header, unlike a runtime's heap of code. */
 	if (!file && !opened && (mapping->offset || !is_shared_memory(mapping)))
-		file = elf_file_create_from_memory(fetch_from_memory(holder->maps, holder->tid, mapping));
+		file = elf_file_create_from_memory(safe_open_from_memory(holder->maps, holder->tid, mapping));
 	if (!file && (opened || is_shared_memory(mapping)))
-		return catalog->jit;
+		return cache->jit;
 	if (!file && stand_in)
 		return stand_in;
 
-	struct image *image = add_image(catalog, holder->viewpoint, mapping->path, file);
+	struct image *image = add_image(cache, holder->fs_context, mapping->path, file);
 
 	image->copied = file && !opened;
-	image->copied_bias = image->copied ? catalog_bias(image, mapping) : 0;
+	image->copied_bias = image->copied ? image_cache_bias(image, mapping) : 0;
 	return image;
 }
 
@@ -146,21 +147,21 @@ static bool is_current(const struct image *image, const struct mapping *mapping)
 	return !image->jit && !image->unloaded && strcmp(image->path, mapping->path) == 0;
 }
 
-struct image *catalog_find(struct catalog *catalog, const struct holder *holder,
-			   const struct mapping *mapping)
+struct image *image_cache_find(struct image_cache *cache, const struct holder *holder,
+			       const struct mapping *mapping)
 {
 	struct identity identity = { mapping->device, mapping->inode ?: holder->maps->word_size };
 
 	if (!mapping->inode && strcmp(mapping->path, "[vdso]") != 0)
-		return catalog->jit;
+		return cache->jit;
 
-	struct entry *entry = table_put(&catalog->by_identity, &identity, NULL);
+	struct entry *entry = table_put(&cache->by_identity, &identity, NULL);
 
-	if (entry->image == catalog->jit && is_shared_memory(mapping))
-		return catalog->jit;
+	if (entry->image == cache->jit && is_shared_memory(mapping))
+		return cache->jit;
 	if (entry->image && !is_current(entry->image, mapping))
 		*entry = (struct entry){ .identity = identity };
 	if (!entry->image || (!entry->image->file && entry->attempts++ < MAX_ATTEMPTS))
-		entry->image = load(catalog, holder, mapping, entry->image);
+		entry->image = load(cache, holder, mapping, entry->image);
 	return entry->image;
 }

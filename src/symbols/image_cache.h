@@ -3,10 +3,10 @@
 #pragma once
 
 #include "base/strings.h"
-#include "symbols/image.h"
 #include "process/maps.h"
+#include "symbols/image.h"
 
-struct catalog {
+struct image_cache {
 	struct symbols_options options;
 	ARRAY(struct image *) images, loaded;
 	struct table by_identity;
@@ -20,18 +20,18 @@ struct catalog {
 /* A process that maps a file. */
 struct holder {
 	const struct maps *maps;
-	const struct viewpoint *viewpoint;
+	const struct fs_context *fs_context;
 	pid_t tid;
 };
 
-void catalog_init(struct catalog *catalog, const struct symbols_options *options);
-void catalog_deinit(struct catalog *catalog);
+void image_cache_init(struct image_cache *cache, const struct symbols_options *options);
+void image_cache_deinit(struct image_cache *cache);
 
-struct catalog *catalog_of(struct symbols *symbols);
+struct image_cache *image_cache_of(struct symbols *symbols);
 
 /* The image of an executable mapping.  Never NULL: if the file cannot be had, the image has none. */
-struct image *catalog_find(struct catalog *catalog, const struct holder *holder,
-			   const struct mapping *mapping);
+struct image *image_cache_find(struct image_cache *cache, const struct holder *holder,
+			       const struct mapping *mapping);
 
 /* An address in a mapping, less the same in its image. */
-uint64_t catalog_bias(const struct image *image, const struct mapping *mapping);
+uint64_t image_cache_bias(const struct image *image, const struct mapping *mapping);

@@ -5,9 +5,9 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "symbols/safe_open.h"
-#include "symbols/jit_map.h"
 #include "process/task.h"
+#include "symbols/jit_map.h"
+#include "symbols/safe_open.h"
 
 /* Between looks at the file.  It doubles whenever there is nothing new. */
 #define LEAST_PAUSE_NS (10 * NS_PER_MS)
@@ -17,7 +17,7 @@
 struct jit {
 	struct roots *roots;
 	pid_t pid;
-	struct viewpoint viewpoint;
+	struct fs_context fs_context;
 	char *path;
 	time_t started; /* the process, by the calendar */
 	struct jit_map map;
@@ -53,7 +53,7 @@ void jit_destroy(struct jit *jit)
 /* Anyone can write to /tmp, and an earlier process with this id may have. */
 static bool is_authentic(const struct jit *jit, const struct stat *status)
 {
-	return (status->st_uid == jit->viewpoint.credentials.uid || status->st_uid == 0) &&
+	return (status->st_uid == jit->fs_context.credentials.uid || status->st_uid == 0) &&
 	       status->st_mtime >= jit->started - CLOCK_SLACK_S;
 }
 
@@ -62,13 +62,13 @@ static void look_again(struct jit *jit, pid_t tid)
 	size_t offset = jit->map.offset;
 	struct stat status;
 
-	viewpoint_update(&jit->viewpoint, jit->roots, jit->pid, tid);
+	fs_context_update(&jit->fs_context, jit->roots, jit->pid, tid);
 
-	struct blob blob = fetch_path(&jit->viewpoint, jit->path, &status);
+	struct mapped_file contents = safe_open_path(&jit->fs_context, jit->path, &status);
 
-	if (blob.bytes && is_authentic(jit, &status))
-		jit_map_update(&jit->map, (const char *)blob.bytes, blob.size);
-	blob_release(&blob);
+	if (contents.bytes && is_authentic(jit, &status))
+		jit_map_update(&jit->map, (const char *)contents.bytes, contents.size);
+	mapped_file_release(&contents);
 	jit->looked_ns = clock_now_ns();
 	jit->pause_ns = jit->map.offset == offset ? CLAMP(2 * jit->pause_ns, LEAST_PAUSE_NS, MOST_PAUSE_NS) :
 						    LEAST_PAUSE_NS;

@@ -21,13 +21,13 @@ static size_t page_size(void)
 	return (size_t)getpagesize();
 }
 
-struct blob blob_allocate(size_t size)
+struct mapped_file mapped_file_allocate(size_t size)
 {
 	void *bytes = MAP_FAILED;
 
 	if (size && size < SIZE_MAX / 2)
 		bytes = mmap(NULL, size + page_size(), PROTECTION, ZERO_PAGES, -1, 0);
-	return bytes == MAP_FAILED ? (struct blob){ 0 } : (struct blob){ bytes, size };
+	return bytes == MAP_FAILED ? (struct mapped_file){ 0 } : (struct mapped_file){ bytes, size };
 }
 
 /* Whether a page fault would wait for a server, which may die meanwhile. */
@@ -46,24 +46,25 @@ static bool is_remote(int fd)
 	return false;
 }
 
-struct blob blob_from_file(int fd, size_t size)
+struct mapped_file mapped_file_from_file(int fd, size_t size)
 {
-	struct blob blob = blob_allocate(size);
+	struct mapped_file contents = mapped_file_allocate(size);
 
-	if (!blob.bytes)
-		return blob;
-	if (size <= MAX_COPIED_BYTES && is_remote(fd) && pread(fd, blob.bytes, size, 0) == (ssize_t)size)
-		return blob;
-	if (mmap(blob.bytes, size, PROTECTION, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, 0) == MAP_FAILED)
-		blob_release(&blob);
-	return blob;
+	if (!contents.bytes)
+		return contents;
+	if (size <= MAX_COPIED_BYTES && is_remote(fd) && pread(fd, contents.bytes, size, 0) == (ssize_t)size)
+		return contents;
+	if (mmap(contents.bytes, size, PROTECTION, MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, fd, 0) ==
+	    MAP_FAILED)
+		mapped_file_release(&contents);
+	return contents;
 }
 
-void blob_release(struct blob *blob)
+void mapped_file_release(struct mapped_file *contents)
 {
-	if (blob->bytes)
-		munmap(blob->bytes, blob->size + page_size());
-	*blob = (struct blob){ 0 };
+	if (contents->bytes)
+		munmap(contents->bytes, contents->size + page_size());
+	*contents = (struct mapped_file){ 0 };
 }
 
 /* It serves any address, since libdw maps split DWARF files by itself. */
@@ -85,7 +86,7 @@ static void install_handler(void)
 	sigaction(SIGBUS, &action, &earlier_action);
 }
 
-void blob_survive_truncation(void)
+void mapped_file_survive_truncation(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	sigset_t bus;

@@ -9,18 +9,18 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-struct blob {
+struct mapped_file {
 	unsigned char *bytes; /* NULL: there is none */
 	size_t size;
 };
 
 /* So many zeros, which take no memory until they are written. */
-struct blob blob_allocate(size_t size);
+struct mapped_file mapped_file_allocate(size_t size);
 
 /* May block for as long as the file system does. */
-struct blob blob_from_file(int fd, size_t size);
+struct mapped_file mapped_file_from_file(int fd, size_t size);
 
-void blob_release(struct blob *blob);
+void mapped_file_release(struct mapped_file *contents);
 
 /* Call it on a thread before that reads a file's blob.  It installs a handler for SIGBUS. */
-void blob_survive_truncation(void);
+void mapped_file_survive_truncation(void);

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Telling the user where names are missing, and what would bring them. */
 #include "base/alloc.h"
-#include "symbols/image_cache.h"
+#include "runtimes/go/go_table.h"
 #include "symbols/debug_files.h"
 #include "symbols/download.h"
-#include "runtimes/go/go_table.h"
+#include "symbols/image_cache.h"
 #include "symbols/symtab.h"
 
 enum { MAX_TOLD = 3, LEAST_PERCENT = 2 };
@@ -54,11 +54,11 @@ static int compare_lacks(const void *left, const void *right)
 }
 
 /* The worst first.  Returns how many frames there were in all. */
-static uint64_t list_lacks(const struct catalog *catalog, lack_list *lacks)
+static uint64_t list_lacks(const struct image_cache *cache, lack_list *lacks)
 {
 	uint64_t all_frames = 0;
 
-	array_each(each, &catalog->images) {
+	array_each(each, &cache->images) {
 		struct image *image = *each;
 		char *advice = image->unnamed_count ? advise(image) : NULL;
 
@@ -83,12 +83,12 @@ static void tell_and_free(void (*tell)(void *context, const char *line), void *c
 void symbols_list_missing(struct symbols *symbols, bool all, void (*tell)(void *context, const char *line),
 			  void *context)
 {
-	const struct catalog *catalog = catalog_of(symbols);
+	const struct image_cache *cache = image_cache_of(symbols);
 	lack_list lacks = { 0 };
-	uint64_t least_frames = list_lacks(catalog, &lacks) * LEAST_PERCENT / 100;
+	uint64_t least_frames = list_lacks(cache, &lacks) * LEAST_PERCENT / 100;
 	size_t told = 0;
 
-	array_each(image, &catalog->images)
+	array_each(image, &cache->images)
 		tell_and_free(tell, context, (*image)->go ? go_table_note((*image)->go) : NULL);
 	array_each(lack, &lacks) {
 		const char *what = lack->image->jit ? "generated code" : lack->image->path;

@@ -21,7 +21,7 @@ struct fetch {
 	struct mapping mapping; /* without its path */
 
 	struct stat status;
-	struct blob blob;
+	struct mapped_file contents;
 };
 
 /* Without openat2, a path stays within a root only if it has no link and never goes up. */
@@ -104,8 +104,8 @@ static bool take_if_mapped(struct fetch *fetch, int located, bool open_any)
 	AUTO_CLOSE int fd = same_inode || open_any ? reopen(handle) : -1;
 
 	if (fd >= 0 && (same || maps_alike(fd, &fetch->mapping)))
-		fetch->blob = blob_from_file(fd, (size_t)fetch->status.st_size);
-	return fetch->blob.bytes;
+		fetch->contents = mapped_file_from_file(fd, (size_t)fetch->status.st_size);
+	return fetch->contents.bytes;
 }
 
 static void run_by_identity(void *job, int root_fd)
@@ -135,54 +135,55 @@ static void run_by_path(void *job, int root_fd)
 	AUTO_CLOSE int fd = is_regular(handle, &fetch->status) ? reopen(handle) : -1;
 
 	if (fd >= 0)
-		fetch->blob = blob_from_file(fd, (size_t)fetch->status.st_size);
+		fetch->contents = mapped_file_from_file(fd, (size_t)fetch->status.st_size);
 }
 
 static void discard_fetch(void *job)
 {
 	struct fetch *fetch = job;
 
-	blob_release(&fetch->blob);
+	mapped_file_release(&fetch->contents);
 	free(fetch->path);
 	free(fetch);
 }
 
 /* Fills in the request's status and blob.  False if it hung. */
-static bool attempt(const struct viewpoint *viewpoint, void (*run)(void *job, int root_fd), const char *path,
-		    struct fetch *request)
+static bool attempt(const struct fs_context *fs_context, void (*run)(void *job, int root_fd),
+		    const char *path, struct fetch *request)
 {
 	struct fetch *fetch = xmemdup(request, sizeof(*request));
 
-	blob_survive_truncation();
+	mapped_file_survive_truncation();
 	fetch->path = xstrdup(path);
-	if (!viewpoint_run(viewpoint, run, discard_fetch, fetch))
+	if (!fs_context_run(fs_context, run, discard_fetch, fetch))
 		return false;
 	request->status = fetch->status;
-	request->blob = fetch->blob;
-	fetch->blob.bytes = NULL;
+	request->contents = fetch->contents;
+	fetch->contents.bytes = NULL;
 	discard_fetch(fetch);
 	return true;
 }
 
-struct blob fetch_mapped_file(const struct viewpoint *viewpoint, pid_t tid, const struct mapping *mapping)
+struct mapped_file safe_open_mapped_file(const struct fs_context *fs_context, pid_t tid,
+					 const struct mapping *mapping)
 {
 	struct fetch request = { .tid = tid, .mapping = *mapping };
 
 	request.mapping.path = NULL;
-	if (attempt(NULL, run_by_identity, mapping->path, &request) && !request.blob.bytes)
-		attempt(viewpoint, run_by_mapped_path, viewpoint_inner_path(viewpoint, mapping->path),
+	if (attempt(NULL, run_by_identity, mapping->path, &request) && !request.contents.bytes)
+		attempt(fs_context, run_by_mapped_path, fs_context_inner_path(fs_context, mapping->path),
 			&request);
-	return request.blob;
+	return request.contents;
 }
 
-struct blob fetch_path(const struct viewpoint *viewpoint, const char *path, struct stat *status)
+struct mapped_file safe_open_path(const struct fs_context *fs_context, const char *path, struct stat *status)
 {
 	struct fetch request = { 0 };
 
-	attempt(viewpoint, run_by_path, path, &request);
+	attempt(fs_context, run_by_path, path, &request);
 	if (status)
 		*status = request.status;
-	return request.blob;
+	return request.contents;
 }
 
 static bool is_part_of(const struct mapping *part, const struct mapping *mapping)
@@ -193,18 +194,19 @@ static bool is_part_of(const struct mapping *part, const struct mapping *mapping
 	       part->offset < MAX_MEMORY_BYTES && part->end - part->start < MAX_MEMORY_BYTES - part->offset;
 }
 
-static bool copy_part(struct blob *blob, pid_t tid, const struct mapping *part)
+static bool copy_part(struct mapped_file *contents, pid_t tid, const struct mapping *part)
 {
 	for (uint64_t done = 0; done < part->end - part->start; done += CHUNK_BYTES) {
 		size_t size = MIN(part->end - part->start - done, CHUNK_BYTES);
 
-		if (!memory_read_or_give_up(tid, part->start + done, blob->bytes + part->offset + done, size))
+		if (!memory_read_or_give_up(tid, part->start + done, contents->bytes + part->offset + done,
+					    size))
 			return false;
 	}
 	return true;
 }
 
-struct blob fetch_from_memory(const struct maps *maps, pid_t tid, const struct mapping *mapping)
+struct mapped_file safe_open_from_memory(const struct maps *maps, pid_t tid, const struct mapping *mapping)
 {
 	size_t size = 0, budget = MAX_MEMORY_BYTES;
 
@@ -213,17 +215,17 @@ struct blob fetch_from_memory(const struct maps *maps, pid_t tid, const struct m
 			size = MAX(size, part->offset + (part->end - part->start));
 	}
 
-	struct blob blob = blob_allocate(size <= MAX_MEMORY_BYTES ? size : 0);
+	struct mapped_file contents = mapped_file_allocate(size <= MAX_MEMORY_BYTES ? size : 0);
 
 	/* Downwards: where segments share a page of the file, the lower one has not been written to. */
-	for (size_t i = maps->mappings.count; blob.bytes && i--;) {
+	for (size_t i = maps->mappings.count; contents.bytes && i--;) {
 		const struct mapping *part = &maps->mappings.items[i];
 
 		if (!is_part_of(part, mapping))
 			continue;
 		if (__builtin_sub_overflow(budget, part->end - part->start, &budget) ||
-		    !copy_part(&blob, tid, part))
-			blob_release(&blob);
+		    !copy_part(&contents, tid, part))
+			mapped_file_release(&contents);
 	}
-	return blob;
+	return contents;
 }

@@ -7,15 +7,16 @@
 
 #include <sys/stat.h>
 
-#include "symbols/mapped_file.h"
-#include "symbols/fs_context.h"
 #include "process/maps.h"
+#include "symbols/fs_context.h"
+#include "symbols/mapped_file.h"
 
 /* The very file that a mapping shows, whatever has become of its name. */
-struct blob fetch_mapped_file(const struct viewpoint *viewpoint, pid_t tid, const struct mapping *mapping);
+struct mapped_file safe_open_mapped_file(const struct fs_context *fs_context, pid_t tid,
+					 const struct mapping *mapping);
 
-/* An absolute path from a viewpoint, or any path as wprof itself if that is NULL.  `status` may be NULL. */
-struct blob fetch_path(const struct viewpoint *viewpoint, const char *path, struct stat *status);
+/* An absolute path from a fs_context, or any path as wprof itself if that is NULL.  `status` may be NULL. */
+struct mapped_file safe_open_path(const struct fs_context *fs_context, const char *path, struct stat *status);
 
 /* For a file that cannot be opened: what the process has of it in memory, at the file's offsets. */
-struct blob fetch_from_memory(const struct maps *maps, pid_t tid, const struct mapping *mapping);
+struct mapped_file safe_open_from_memory(const struct maps *maps, pid_t tid, const struct mapping *mapping);

@@ -21,7 +21,7 @@ static void run_opening(void *job, int root_fd)
 {
 	struct opening *opening = job;
 
-	blob_survive_truncation();
+	mapped_file_survive_truncation();
 	if (root_fd == AT_FDCWD || (unshare(CLONE_FS) == 0 && fchdir(root_fd) == 0 && chroot(".") == 0))
 		dwarf_cu_info(opening->skeleton, NULL, NULL, NULL, &opening->split, NULL, NULL, NULL);
 }
@@ -38,10 +38,10 @@ static bool names_a_regular_file(const struct image *image, Dwarf_Die *unit)
 		return false;
 
 	AUTO_FREE char *path = name[0] == '/' ? xstrdup(name) : xasprintf("%s/%s", dir, name);
-	struct blob blob = fetch_path(&image->viewpoint, path, NULL);
-	bool regular = blob.bytes;
+	struct mapped_file contents = safe_open_path(&image->fs_context, path, NULL);
+	bool regular = contents.bytes;
 
-	blob_release(&blob);
+	mapped_file_release(&contents);
 	return regular;
 }
 
@@ -65,7 +65,7 @@ bool split_dwarf_open(struct image *image, Dwarf_Die *unit)
 	struct opening *opening = xcalloc(1, sizeof(*opening));
 
 	opening->skeleton = unit->cu;
-	if (!viewpoint_run(&image->viewpoint, run_opening, free, opening)) {
+	if (!fs_context_run(&image->fs_context, run_opening, free, opening)) {
 		(image->debug->separate ?: image->file)->in_use_elsewhere = true;
 		return false;
 	}

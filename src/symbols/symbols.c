@@ -6,16 +6,16 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "symbols/image_cache.h"
+#include "runtimes/go/go_table.h"
 #include "symbols/demangle.h"
 #include "symbols/elf_file.h"
-#include "runtimes/go/go_table.h"
+#include "symbols/image_cache.h"
 #include "symbols/plt.h"
 #include "symbols/source.h"
 #include "symbols/symtab.h"
 
 struct symbols {
-	struct catalog catalog;
+	struct image_cache cache;
 	ARRAY(char *) texts; /* of the last answer */
 };
 
@@ -23,7 +23,7 @@ struct symbols *symbols_create(const struct symbols_options *options)
 {
 	struct symbols *symbols = xcalloc(1, sizeof(*symbols));
 
-	catalog_init(&symbols->catalog, options);
+	image_cache_init(&symbols->cache, options);
 	return symbols;
 }
 
@@ -38,13 +38,13 @@ void symbols_destroy(struct symbols *symbols)
 {
 	drop_texts(symbols);
 	array_deinit(&symbols->texts);
-	catalog_deinit(&symbols->catalog);
+	image_cache_deinit(&symbols->cache);
 	free(symbols);
 }
 
-struct catalog *catalog_of(struct symbols *symbols)
+struct image_cache *image_cache_of(struct symbols *symbols)
 {
-	return &symbols->catalog;
+	return &symbols->cache;
 }
 
 static const char *keep(struct symbols *symbols, char *text)
@@ -115,7 +115,7 @@ size_t symbols_describe(struct symbols *symbols, struct image *image, uint64_t a
 	if (image->jit) {
 		image->unnamed_count += !address;
 		frames[0].function =
-			address ? strings_text(&symbols->catalog.jit_names, (string_id)address) : image->path;
+			address ? strings_text(&symbols->cache.jit_names, (string_id)address) : image->path;
 		return 1;
 	}
 	if (!image->file || elf_file_was_overwritten(image->file)) {

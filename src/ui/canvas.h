@@ -9,8 +9,8 @@
 
 #include <stdio.h>
 
-#include "base/text.h"
 #include "analysis/query.h"
+#include "base/text.h"
 
 /* A style is one colour and any of the attributes. */
 enum style {
@@ -18,10 +18,10 @@ enum style {
 	STYLE_FAINT,
 	STYLE_ACCENT,
 	STYLE_ALERT,
-	STYLE_HEADING,				  /* a band across the screen */
-	STYLE_TONE,				  /* plus a tone: text in that colour */
-	STYLE_BLOCK = STYLE_TONE + TONE_COUNT,	  /* plus a tone: text on that colour */
-	STYLE_COLOURS = STYLE_BLOCK + TONE_COUNT, /* their number */
+	STYLE_HEADING,				       /* a band across the screen */
+	STYLE_CATEGORY,				       /* plus a category: text in that colour */
+	STYLE_BLOCK = STYLE_CATEGORY + CATEGORY_COUNT, /* plus a category: text on that colour */
+	STYLE_COLOURS = STYLE_BLOCK + CATEGORY_COUNT,  /* their number */
 
 	STYLE_COLOUR_MASK = 0xff,
 	STYLE_BOLD = 1 << 8,

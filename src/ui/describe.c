@@ -10,44 +10,45 @@ enum { MIN_NAME_WIDTH = 8 };
 
 const char *describe_thread(const struct scene *scene, thread_id thread)
 {
-	enum group_key group = lens_options(scene->lens)->group;
+	enum group_key group = query_options(scene->query)->group;
 	string_id name = profile_thread(scene->profile, thread)->name;
 
 	if (thread && (group == GROUP_CMDLINE || group == GROUP_TREE)) {
-		const struct path *path = lens_path(scene->lens, thread, 0);
+		const struct path *path = query_path(scene->query, thread, 0);
 
 		if (path->group_count)
-			return lens_text(scene->lens, path->steps.items[path->group_count - 1].label);
+			return query_text(scene->query, path->steps.items[path->group_count - 1].label);
 	}
 	return name ? profile_string(scene->profile, name) : "[unnamed]";
 }
 
-const char *describe_tone(enum tone tone)
+const char *describe_category(enum category category)
 {
-	return tone == TONE_QUEUED ? "queued" : tone_name(tone);
+	return category == CATEGORY_CPU_WAIT ? "queued" : category_name(category);
 }
 
 void describe_call(struct scene *scene, struct pen *pen, activity_id id)
 {
-	bool queued = profile_activity(scene->profile, id)->state == STATE_QUEUED;
+	bool queued = profile_activity(scene->profile, id)->state == STATE_CPU_WAIT;
 	const char *call = label_of_wait(scene->profile, id) ?: "running";
 
-	pen_fit(pen, STYLE_TONE + lens_tone(scene->lens, id), queued ? "run queue" : call, TEXT_CUT_END);
+	pen_fit(pen, STYLE_CATEGORY + query_category(scene->query, id), queued ? "run queue" : call,
+		TEXT_CUT_END);
 }
 
 void describe_resource(const struct scene *scene, struct pen *pen, activity_id id)
 {
 	const struct activity *activity = profile_activity(scene->profile, id);
-	label_id awaited = lens_awaited(scene->lens, id);
-	const char *behind = describe_thread(scene, activity->behind);
-	int behind_width = activity->behind ? MIN((int)text_width(behind) + 3, pen_room(pen) / 2) : 0;
+	label_id awaited = query_awaited(scene->query, id);
+	const char *behind = describe_thread(scene, activity->blocker);
+	int behind_width = activity->blocker ? MIN((int)text_width(behind) + 3, pen_room(pen) / 2) : 0;
 
 	if (awaited && pen_room(pen) > behind_width + 4) {
 		pen->end -= behind_width;
-		pen_fit(pen, STYLE_PLAIN, lens_text(scene->lens, awaited), TEXT_CUT_MIDDLE);
+		pen_fit(pen, STYLE_PLAIN, query_text(scene->query, awaited), TEXT_CUT_MIDDLE);
 		pen->end += behind_width;
 	}
-	if (activity->behind && pen_room(pen) > 5) {
+	if (activity->blocker && pen_room(pen) > 5) {
 		pen_put(pen, STYLE_FAINT, " ← ");
 		pen_fit(pen, STYLE_BOLD, behind, TEXT_CUT_END);
 	}
@@ -57,10 +58,11 @@ void describe_resource(const struct scene *scene, struct pen *pen, activity_id i
 void describe_wait(struct scene *scene, struct pen *pen, activity_id id)
 {
 	const struct activity *activity = profile_activity(scene->profile, id);
-	const char *call = profile_string(scene->profile, activity->call);
-	const char *resource = lens_text(scene->lens, lens_awaited(scene->lens, id));
+	const char *call = profile_string(scene->profile, activity->reason);
+	const char *resource = query_text(scene->query, query_awaited(scene->query, id));
 	bool lock = !strcmp(call, "futex") || text_glob("lock (*", resource);
-	size_t behind_width = activity->behind ? text_width(describe_thread(scene, activity->behind)) + 3 : 0;
+	size_t behind_width =
+		activity->blocker ? text_width(describe_thread(scene, activity->blocker)) + 3 : 0;
 
 	if (!*resource || !lock ||
 	    strlen(call) + 1 + text_width(resource) + behind_width <= (size_t)pen_room(pen)) {
@@ -82,15 +84,15 @@ void describe_doing(struct scene *scene, struct pen *pen, thread_id thread, acti
 /* A caller goes to the next of the spare lines if it does not fit.  Nameless ones would only take room. */
 static void draw_place(struct scene *scene, struct pen *pen, struct area *spare, const struct path *path)
 {
-	const struct step *step = scene_own_step(scene, path);
+	const struct path_step *step = scene_own_step(scene, path);
 	bool skipping = false;
 
-	if (!step || step->kind != STEP_FRAME)
+	if (!step || step->kind != PATH_FRAME)
 		return;
-	name_draw(pen, STYLE_PLAIN, lens_text(scene->lens, step->label));
+	name_draw(pen, STYLE_PLAIN, query_text(scene->query, step->label));
 	while (step-- > path->steps.items + path->group_count) {
-		bool nameless = gist_role(scene->gist, step->frame) == ROLE_UNNAMED;
-		const char *name = nameless ? "…" : lens_text(scene->lens, step->label);
+		bool nameless = insights_frame_class(scene->insights, step->frame) == FRAME_CLASS_UNNAMED;
+		const char *name = nameless ? "…" : query_text(scene->query, step->label);
 
 		if (nameless && skipping)
 			continue;
@@ -120,20 +122,21 @@ void describe_chain(struct scene *scene, struct area area, thread_id thread, act
 		describe_doing(scene, &start, thread, id);
 		pen.x = start.x;
 		pen_put(&pen, STYLE_FAINT, activity->stack ? " in " : "");
-		draw_place(scene, &pen, activity->behind ? &(struct area){ 0 } : &area,
+		draw_place(scene, &pen, activity->blocker ? &(struct area){ 0 } : &area,
 			   scene_path(scene, thread, id));
-		thread = activity->behind;
+		thread = activity->blocker;
 		id = activity->cause;
 	}
 }
 
-uint32_t describe_step_style(struct scene *scene, const struct step *step, enum tone tone)
+uint32_t describe_step_style(struct scene *scene, const struct path_step *step, enum category category)
 {
 	if (scene->settings.filter.text[0] && scene_label_matches(scene, step->label))
 		return STYLE_ALERT;
-	if (step->kind == STEP_FRAME)
+	if (step->kind == PATH_FRAME)
 		return paths_is_plumbing(scene->paths, step->frame) ? STYLE_FAINT : STYLE_PLAIN;
-	return step->kind == STEP_WAIT || step->kind == STEP_RESOURCE ? STYLE_TONE + tone : STYLE_BOLD;
+	return step->kind == PATH_WAIT || step->kind == PATH_RESOURCE ? STYLE_CATEGORY + category :
+									STYLE_BOLD;
 }
 
 void describe_source(const struct scene *scene, struct pen *pen, frame_id id, bool with_line)
@@ -153,14 +156,14 @@ void describe_source(const struct scene *scene, struct pen *pen, frame_id id, bo
 	}
 }
 
-void describe_bar(struct pen pen, const int64_t tone_us[TONE_COUNT], int64_t whole_us)
+void describe_bar(struct pen pen, const int64_t category_us[CATEGORY_COUNT], int64_t whole_us)
 {
 	int start = pen.x, width = pen_room(&pen);
 	int64_t sum_us = 0;
 
-	for (enum tone tone = 0; tone < TONE_COUNT && whole_us > 0; tone++) {
-		sum_us += tone_us[tone];
-		pen_repeat(&pen, STYLE_TONE + tone, strip_glyph(tone),
+	for (enum category category = 0; category < CATEGORY_COUNT && whole_us > 0; category++) {
+		sum_us += category_us[category];
+		pen_repeat(&pen, STYLE_CATEGORY + category, strip_glyph(category),
 			   start + (int)((double)sum_us / (double)whole_us * width + 0.5) - pen.x);
 	}
 }

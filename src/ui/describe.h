@@ -21,16 +21,16 @@ void describe_chain(struct scene *scene, struct area area, thread_id thread, act
 /* "main.c" or "main.c:12", else the module's name, at the right of the pen if there is room. */
 void describe_source(const struct scene *scene, struct pen *pen, frame_id id, bool with_line);
 
-uint32_t describe_step_style(struct scene *scene, const struct step *step, enum tone tone);
+uint32_t describe_step_style(struct scene *scene, const struct path_step *step, enum category category);
 
 /* Its name, or its command if that is what --group goes by. */
 const char *describe_thread(const struct scene *scene, thread_id thread);
 
 /* "running", "queued", "I/O", "lock", "sleep". */
-const char *describe_tone(enum tone tone);
+const char *describe_category(enum category category);
 
-/* Draws each tone's time, where the whole pen stands for `whole_us`. */
-void describe_bar(struct pen pen, const int64_t tone_us[TONE_COUNT], int64_t whole_us);
+/* Draws each category's time, where the whole pen stands for `whole_us`. */
+void describe_bar(struct pen pen, const int64_t category_us[CATEGORY_COUNT], int64_t whole_us);
 
 /* As text_percent, but a blank for nothing, so that the figures that matter stand out. */
 struct text_figure describe_share(int64_t part, int64_t whole);

@@ -58,7 +58,7 @@ static void put_flaw(struct pen *pen, int64_t count, const char *what)
 	char text[64];
 
 	snprintf(text, sizeof(text), "%s %s", text_count(count).text, what);
-	put_right(pen, STYLE_TONE + TONE_QUEUED, count ? text : "", MIN_TITLE_WIDTH);
+	put_right(pen, STYLE_CATEGORY + CATEGORY_CPU_WAIT, count ? text : "", MIN_TITLE_WIDTH);
 }
 
 static void draw_flaws(const struct scene *scene, struct pen *pen)
@@ -75,7 +75,7 @@ static void draw_flaws(const struct scene *scene, struct pen *pen)
 
 void header_draw_threads(struct scene *scene, struct pen pen)
 {
-	int64_t by_tone[TONE_COUNT] = { 0 }, alive = 0, gone = 0, goroutines = 0;
+	int64_t by_category[CATEGORY_COUNT] = { 0 }, alive = 0, gone = 0, goroutines = 0;
 	const char *separator = ": ";
 
 	for (size_t i = 0; i < scene->figures.lanes.count; i++) {
@@ -86,7 +86,7 @@ void header_draw_threads(struct scene *scene, struct pen pen)
 					      strip_count(&lane->strip) :
 					      0;
 		} else if (lane->now) {
-			by_tone[lens_tone(scene->lens, lane->now)]++;
+			by_category[query_category(scene->query, lane->now)]++;
 			alive++;
 		} else {
 			gone += lane->end_us || scene->lane_times.items[i].us;
@@ -97,12 +97,12 @@ void header_draw_threads(struct scene *scene, struct pen pen)
 		pen_printf(&pen, STYLE_PLAIN, "%s  ", text_counted(goroutines, "goroutine").text);
 	if (alive || (gone && !goroutines))
 		pen_put(&pen, STYLE_PLAIN, text_counted(alive ?: gone, "thread").text);
-	for (enum tone tone = 0; tone < TONE_COUNT; tone++) {
-		if (!by_tone[tone])
+	for (enum category category = 0; category < CATEGORY_COUNT; category++) {
+		if (!by_category[category])
 			continue;
 		pen_put(&pen, STYLE_PLAIN, separator);
-		pen_printf(&pen, STYLE_TONE + tone, "%s %s", text_count(by_tone[tone]).text,
-			   describe_tone(tone));
+		pen_printf(&pen, STYLE_CATEGORY + category, "%s %s", text_count(by_category[category]).text,
+			   describe_category(category));
 		separator = ", ";
 	}
 	if (alive && gone)
@@ -116,17 +116,17 @@ void header_draw_bar(const struct scene *scene, struct pen pen)
 	bool brief = pen_room(&legend) < 62;
 	int64_t us = 0;
 
-	for (enum tone tone = 0; tone < TONE_COUNT; tone++)
-		us += scene->tone_us[tone];
+	for (enum category category = 0; category < CATEGORY_COUNT; category++)
+		us += scene->category_us[category];
 	pen = pen_take(&pen, 60);
 	legend.x = pen.end;
-	describe_bar(pen, scene->tone_us, us);
-	for (enum tone tone = 0; tone < (brief ? 1 : TONE_COUNT) && us; tone++) {
-		double percent = 100 * (double)scene->tone_us[tone] / (double)us;
+	describe_bar(pen, scene->category_us, us);
+	for (enum category category = 0; category < (brief ? 1 : CATEGORY_COUNT) && us; category++) {
+		double percent = 100 * (double)scene->category_us[category] / (double)us;
 
-		if (percent >= 0.5 || tone == TONE_RUNNING)
-			pen_printf(&legend, STYLE_TONE + tone, " %s %.0f%% %s", strip_glyph(tone), percent,
-				   describe_tone(tone));
+		if (percent >= 0.5 || category == CATEGORY_RUNNING)
+			pen_printf(&legend, STYLE_CATEGORY + category, " %s %.0f%% %s", strip_glyph(category),
+				   percent, describe_category(category));
 		if (brief)
 			pen_printf(&legend, STYLE_PLAIN, " %.0f%% waiting", 100 - percent);
 	}
@@ -140,9 +140,10 @@ void header_draw_deadlock(const struct scene *scene, struct pen pen)
 	array_each(member, &scene->figures.deadlocks) {
 		pen_printf(&pen, STYLE_ALERT | STYLE_BOLD, "%s%s", separator,
 			   describe_thread(scene, member->thread));
-		pen_printf(&pen, STYLE_ALERT, " wants %s",
-			   profile_string(scene->profile,
-					  profile_activity(scene->profile, member->activity)->resource));
+		pen_printf(
+			&pen, STYLE_ALERT, " wants %s",
+			profile_string(scene->profile,
+				       profile_activity(scene->profile, member->activity)->resource.label));
 		separator = ", ";
 	}
 }
@@ -170,7 +171,7 @@ void header_draw_scope(const struct scene *scene, struct pen pen)
 
 	draw_whole(scene, &pen);
 	if (settings->recent)
-		pen_printf(&pen, STYLE_ACCENT | STYLE_BOLD, ", last %d s", LEDGER_RECENT_S);
+		pen_printf(&pen, STYLE_ACCENT | STYLE_BOLD, ", last %d s", HISTORY_RECENT_S);
 	else if (scene->figures.since_us)
 		pen_printf(&pen, STYLE_ACCENT | STYLE_BOLD, ", since %s",
 			   text_duration(scene->figures.since_us).text);

@@ -8,7 +8,7 @@
 
 #include "ui/strip.h"
 
-enum { LEDGER_RECENT_S = 5 };
+enum { HISTORY_RECENT_S = 5 };
 
 typedef ARRAY(struct total) total_list;
 
@@ -21,7 +21,7 @@ struct lane {
 	struct strip strip;
 };
 
-/* The ledger at one moment.  Zeroed, it is empty. */
+/* The history at one moment.  Zeroed, it is empty. */
 struct figures {
 	total_list whole;
 	total_list recent; /* a thread and activity may come more than once */
@@ -34,11 +34,11 @@ struct figures {
 	int64_t end_us; /* of the latest span; 0 if the profile has no times */
 };
 
-struct ledger *ledger_create(struct profile *profile);
-void ledger_destroy(struct ledger *ledger);
+struct history *history_create(struct profile *profile);
+void history_destroy(struct history *history);
 
 /* Forgets all totals. */
-void ledger_reset(struct ledger *ledger);
+void history_reset(struct history *history);
 
-void ledger_read(struct ledger *ledger, struct figures *figures);
+void history_read(struct history *history, struct figures *figures);
 void figures_deinit(struct figures *figures);

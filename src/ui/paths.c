@@ -17,22 +17,22 @@ struct route {
 };
 
 struct paths {
-	struct lens *plain, *lined;
-	struct gist *gist;
-	ARRAY(struct step) steps[2];	    /* without and with lines */
+	struct query *plain, *lined;
+	struct insights *insights;
+	ARRAY(struct path_step) steps[2];   /* without and with lines */
 	ARRAY(uint32_t) by_frame, by_label; /* the step's index plus one */
 	ARRAY(token) tokens;
 	ARRAY(struct route) threads, activities;
 	struct path path;
 };
 
-struct paths *paths_create(struct lens *plain, struct lens *lined, struct gist *gist)
+struct paths *paths_create(struct query *plain, struct query *lined, struct insights *insights)
 {
 	struct paths *paths = xcalloc(1, sizeof(*paths));
 
 	paths->plain = plain;
 	paths->lined = lined;
-	paths->gist = gist;
+	paths->insights = insights;
 	return paths;
 }
 
@@ -53,12 +53,12 @@ void paths_destroy(struct paths *paths)
 
 bool paths_is_plumbing(struct paths *paths, frame_id frame)
 {
-	enum frame_role role = frame ? gist_role(paths->gist, frame) : ROLE_OWN;
+	enum frame_class role = frame ? insights_frame_class(paths->insights, frame) : FRAME_CLASS_OWN;
 
-	return role == ROLE_SYSTEM || role == ROLE_STARTUP;
+	return role == FRAME_CLASS_SYSTEM || role == FRAME_CLASS_STARTUP;
 }
 
-static token token_of(struct paths *paths, struct step step, bool kept)
+static token token_of(struct paths *paths, struct path_step step, bool kept)
 {
 	uint32_t *index =
 		step.frame ? memo_at(&paths->by_frame, step.frame) : memo_at(&paths->by_label, step.label);
@@ -66,53 +66,56 @@ static token token_of(struct paths *paths, struct step step, bool kept)
 	if (!*index) {
 		array_push(&paths->steps[0], step);
 		if (step.frame)
-			step.label = lens_label(
+			step.label = query_label(
 				paths->plain,
-				lens_text(paths->lined, lens_frame_label(paths->lined, step.frame)));
+				query_text(paths->lined, query_frame_label(paths->lined, step.frame)));
 		array_push(&paths->steps[1], step);
 		*index = (uint32_t)paths->steps[0].count;
 	}
 	return (*index - 1) << 1 | kept;
 }
 
-static bool is_user_frame(const struct paths *paths, const struct step *step)
+static bool is_user_frame(const struct paths *paths, const struct path_step *step)
 {
-	return step->frame && !(profile_frame(lens_profile(paths->plain), step->frame)->flags & FRAME_KERNEL);
+	return step->frame &&
+	       !(profile_frame(query_profile(paths->plain), step->frame)->flags & FRAME_KERNEL);
 }
 
 /* Adds one thread's steps.  A stack that is all plumbing stays whole. */
-static void add_tokens(struct paths *paths, const struct step *start, const struct step *end)
+static void add_tokens(struct paths *paths, const struct path_step *start, const struct path_step *end)
 {
-	const struct step *outer = start, *inner = end;
+	const struct path_step *outer = start, *inner = end;
 
 	while (outer < end && !is_user_frame(paths, outer))
 		outer++;
 	while (inner > outer && !is_user_frame(paths, inner - 1))
 		inner--;
 
-	const struct step *first = outer, *last = inner;
+	const struct path_step *first = outer, *last = inner;
 
 	/* In a stripped program, _start has no name. */
-	if (first + 1 < last && gist_role(paths->gist, first[0].frame) == ROLE_UNNAMED &&
-	    gist_role(paths->gist, first[1].frame) == ROLE_STARTUP)
+	if (first + 1 < last &&
+	    insights_frame_class(paths->insights, first[0].frame) == FRAME_CLASS_UNNAMED &&
+	    insights_frame_class(paths->insights, first[1].frame) == FRAME_CLASS_STARTUP)
 		first++;
 	while (first < last && paths_is_plumbing(paths, first->frame))
 		first++;
 	while (last > first && paths_is_plumbing(paths, last[-1].frame))
 		last--;
-	for (const struct step *step = start; step < end; step++) {
+	for (const struct path_step *step = start; step < end; step++) {
 		bool kept = first == last || step < outer || step >= inner || (step >= first && step <= last);
 
 		array_push(&paths->tokens, token_of(paths, *step, kept));
 	}
 }
 
-static struct route add_route(struct paths *paths, const struct step *start, size_t own_count, size_t count)
+static struct route add_route(struct paths *paths, const struct path_step *start, size_t own_count,
+			      size_t count)
 {
 	struct route route = { (uint32_t)paths->tokens.count, (uint32_t)own_count, (uint32_t)count, true };
 
-	for (const struct step *step = start, *end = start + count; start < end; start = step) {
-		while (++step < end && step->kind != STEP_BEHIND)
+	for (const struct path_step *step = start, *end = start + count; start < end; start = step) {
+		while (++step < end && step->kind != PATH_BLOCKER)
 			;
 		add_tokens(paths, start, step);
 	}
@@ -121,7 +124,7 @@ static struct route add_route(struct paths *paths, const struct step *start, siz
 
 static void learn(struct paths *paths, thread_id thread, activity_id activity)
 {
-	const struct path *path = lens_path(paths->plain, thread, activity);
+	const struct path *path = query_path(paths->plain, thread, activity);
 	size_t groups = path->group_count;
 
 	if (paths->tokens.count > MAX_TOKENS)
@@ -137,9 +140,9 @@ static void learn(struct paths *paths, thread_id thread, activity_id activity)
 /* Returns the path's new length. */
 static size_t append(struct paths *paths, uint32_t first, uint32_t count, unsigned flags)
 {
-	const struct step *steps = paths->steps[!!(flags & PATHS_LINES)].items;
+	const struct path_step *steps = paths->steps[!!(flags & PATHS_LINES)].items;
 	const token *tokens = paths->tokens.items;
-	struct step *next = paths->path.steps.items + paths->path.steps.count;
+	struct path_step *next = paths->path.steps.items + paths->path.steps.count;
 	token whole = !(flags & PATHS_TRIMMED);
 
 	for (uint32_t i = first; i < first + count; i++) {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * A lens's paths as the views show them: with or without lines, and with or without plumbing.
+ * A query's paths as the views show them: with or without lines, and with or without plumbing.
  * Each is walked once and then kept flat, since a view goes through all of them on every key.
  */
 #pragma once
@@ -15,7 +15,7 @@ enum paths_flags {
 };
 
 /* The labels of all paths are those of `plain`.  `lined` differs from it only in having lines. */
-struct paths *paths_create(struct lens *plain, struct lens *lined, struct gist *gist);
+struct paths *paths_create(struct query *plain, struct query *lined, struct insights *insights);
 
 /* Accepts NULL. */
 void paths_destroy(struct paths *paths);

@@ -125,8 +125,8 @@ static void draw_row(const struct picker_process *process, struct pen pen)
 	pen_printf(&pen, STYLE_PLAIN, "%7d ", process->pid);
 	user = pen_take(&pen, 9);
 	pen_fit(&user, STYLE_PLAIN, process->user, TEXT_CUT_END);
-	pen_printf(&pen, process->cpu_percent >= 1 ? STYLE_TONE + TONE_RUNNING : STYLE_FAINT, " %5d%% ",
-		   process->cpu_percent);
+	pen_printf(&pen, process->cpu_percent >= 1 ? STYLE_CATEGORY + CATEGORY_RUNNING : STYLE_FAINT,
+		   " %5d%% ", process->cpu_percent);
 	pen_printf(&pen, STYLE_PLAIN, "%7u ", process->threads);
 	name = pen_take(&pen, 16);
 	pen_put(&name, STYLE_BOLD, process->name);

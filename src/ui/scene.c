@@ -15,24 +15,24 @@ enum { DOZING_ONE_IN = 100 };
 
 void scene_init(struct scene *scene, struct profile *profile)
 {
-	*scene = (struct scene){ .profile = profile, .ledger = ledger_create(profile) };
+	*scene = (struct scene){ .profile = profile, .history = history_create(profile) };
 }
 
-void scene_focus(struct scene *scene, const struct lens_options *options)
+void scene_focus(struct scene *scene, const struct query_options *options)
 {
-	struct lens_options own = *options;
+	struct query_options own = *options;
 
 	scene->settings.lines = options->lines;
 	if (options->on_cpu != options->off_cpu)
 		scene->settings.states = options->on_cpu ? STATES_RUNNING : STATES_WAITING;
 	own.on_cpu = own.off_cpu = own.lines = false;
 	own.waits = true;
-	scene->lens = lens_create(scene->profile, &own);
+	scene->query = query_create(scene->profile, &own);
 	own.lines = true;
-	scene->lined = lens_create(scene->profile, &own);
-	scene->sieve = options->lines ? scene->lined : scene->lens;
-	scene->gist = gist_create(scene->lens);
-	scene->paths = paths_create(scene->lens, scene->lined, scene->gist);
+	scene->lined = query_create(scene->profile, &own);
+	scene->sieve = options->lines ? scene->lined : scene->query;
+	scene->insights = insights_create(scene->query);
+	scene->paths = paths_create(scene->query, scene->lined, scene->insights);
 }
 
 void scene_deinit(struct scene *scene)
@@ -41,11 +41,11 @@ void scene_deinit(struct scene *scene)
 	array_deinit(&scene->lane_times);
 	array_deinit(&scene->rows);
 	figures_deinit(&scene->figures);
-	ledger_destroy(scene->ledger);
+	history_destroy(scene->history);
 	paths_destroy(scene->paths);
-	gist_destroy(scene->gist);
-	lens_destroy(scene->lined);
-	lens_destroy(scene->lens);
+	insights_destroy(scene->insights);
+	query_destroy(scene->lined);
+	query_destroy(scene->query);
 }
 
 struct watch {
@@ -59,9 +59,10 @@ struct watch {
 static bool awaits_no_answer(struct scene *scene, activity_id id)
 {
 	static const char *const peers[] = { "*tcp*", "*udp*", "*unix*", "*socket*", NULL };
-	const char *resource = profile_string(scene->profile, profile_activity(scene->profile, id)->resource);
+	const char *resource =
+		profile_string(scene->profile, profile_activity(scene->profile, id)->resource.label);
 
-	return lens_tone(scene->lens, id) == TONE_SLEEP || text_glob("*listen *", resource) ||
+	return query_category(scene->query, id) == CATEGORY_SLEEP || text_glob("*listen *", resource) ||
 	       (text_glob("any of *", resource) && !glob_any(peers, resource));
 }
 
@@ -76,7 +77,7 @@ static enum rest judge_rest(struct scene *scene, const struct lane *lane, const 
 	if (!watch->longest_us || watch->us < (figures->end_us - figures->since_us) / 2 - LAG_US ||
 	    (!lane->now && lane->end_us < figures->end_us - LAG_US) ||
 	    profile_thread_overlaps(scene->profile, lane->thread) ||
-	    gist_wait(scene->gist, lane->thread, watch->longest) == WAIT_HELD)
+	    insights_wait(scene->insights, lane->thread, watch->longest) == WAIT_CONTENDED)
 		return REST_NONE;
 	if (watch->longest_us >= watch->us / 10 * 9)
 		return REST_UNBROKEN;
@@ -104,8 +105,8 @@ static void watch_lanes(struct scene *scene, struct watch *watches)
 		if (activity->state != STATE_RUNNING &&
 		    activity->stack == profile_activity(scene->profile, watch->longest)->stack)
 			watch->there_us += total->us;
-		if (activity->behind && lens_tone(scene->lens, total->activity) != TONE_SLEEP)
-			watches[scene_lane_of(scene, activity->behind)].blamed_us += total->us;
+		if (activity->blocker && query_category(scene->query, total->activity) != CATEGORY_SLEEP)
+			watches[scene_lane_of(scene, activity->blocker)].blamed_us += total->us;
 	}
 }
 
@@ -123,7 +124,7 @@ static void judge_lanes(struct scene *scene)
 				judge_rest(scene, &figures->lanes.items[i], &watches[i]);
 }
 
-/* Leaves in the rows all that the lens keeps of the window. */
+/* Leaves in the rows all that the query keeps of the window. */
 static void time_lanes(struct scene *scene)
 {
 	const total_list *window = scene->settings.recent ? &scene->figures.recent : &scene->figures.whole;
@@ -133,10 +134,10 @@ static void time_lanes(struct scene *scene)
 	array_each(total, window) {
 		struct lane_time *time = &scene->lane_times.items[scene_lane_of(scene, total->thread)];
 
-		if (total->us <= 0 || !lens_keeps(scene->sieve, total->thread, total->activity))
+		if (total->us <= 0 || !query_keeps(scene->sieve, total->thread, total->activity))
 			continue;
 		time->us += total->us;
-		time->tone_us[lens_tone(scene->lens, total->activity)] += total->us;
+		time->category_us[query_category(scene->query, total->activity)] += total->us;
 		if (total->us > time->heaviest.us)
 			time->heaviest = *total;
 		scene->rows.items[scene->rows.count++] = *total;
@@ -163,7 +164,7 @@ bool scene_shows_lane(const struct scene *scene, uint32_t lane)
 
 static void count_lanes(struct scene *scene)
 {
-	memset(scene->tone_us, 0, sizeof(scene->tone_us));
+	memset(scene->category_us, 0, sizeof(scene->category_us));
 	scene->shown_lanes = scene->hidden_lanes = 0;
 	scene->goroutines = false;
 	for (uint32_t lane = 0; lane < scene->lane_times.count; lane++) {
@@ -175,8 +176,8 @@ static void count_lanes(struct scene *scene)
 			continue;
 		scene->shown_lanes++;
 		scene->goroutines |= profile_thread(scene->profile, thread)->flags & THREAD_GOROUTINES;
-		for (enum tone tone = 0; tone < TONE_COUNT; tone++)
-			scene->tone_us[tone] += time->tone_us[tone];
+		for (enum category category = 0; category < CATEGORY_COUNT; category++)
+			scene->category_us[category] += time->category_us[category];
 	}
 }
 
@@ -202,7 +203,7 @@ static void keep_shown_rows(struct scene *scene)
 static void judge_new_waits(struct scene *scene)
 {
 	for (; scene->judged < scene->profile->activities.count; scene->judged++)
-		gist_wait(scene->gist, 0, scene->judged);
+		insights_wait(scene->insights, 0, scene->judged);
 }
 
 void scene_select(struct scene *scene)
@@ -224,12 +225,12 @@ const struct path *scene_path(struct scene *scene, thread_id thread, activity_id
 				 (scene->settings.plumbing ? 0 : PATHS_TRIMMED));
 }
 
-const struct step *scene_own_step(struct scene *scene, const struct path *path)
+const struct path_step *scene_own_step(struct scene *scene, const struct path *path)
 {
 	for (size_t i = path->own_count; !scene->settings.plumbing && i-- > path->group_count;) {
-		const struct step *step = &path->steps.items[i];
+		const struct path_step *step = &path->steps.items[i];
 
-		if (step->kind == STEP_FRAME && !paths_is_plumbing(scene->paths, step->frame) &&
+		if (step->kind == PATH_FRAME && !paths_is_plumbing(scene->paths, step->frame) &&
 		    !(profile_frame(scene->profile, step->frame)->flags & FRAME_MARKER))
 			return step;
 	}
@@ -246,18 +247,18 @@ bool scene_label_matches(struct scene *scene, label_id label)
 	uint8_t *match = memo_at(&scene->matches, label);
 
 	if (*match == MATCH_UNKNOWN)
-		*match = scene_text_matches(scene, lens_text(scene->lens, label)) ? MATCH_YES : MATCH_NO;
+		*match = scene_text_matches(scene, query_text(scene->query, label)) ? MATCH_YES : MATCH_NO;
 	return *match == MATCH_YES;
 }
 
 bool scene_wait_matches(struct scene *scene, activity_id id)
 {
 	const struct activity *activity = profile_activity(scene->profile, id);
-	string_id behind = profile_thread(scene->profile, activity->behind)->name;
+	string_id behind = profile_thread(scene->profile, activity->blocker)->name;
 
-	return scene_label_matches(scene, lens_string_label(scene->lens, activity->call)) ||
-	       scene_label_matches(scene, lens_awaited(scene->lens, id)) ||
-	       scene_label_matches(scene, lens_string_label(scene->lens, behind));
+	return scene_label_matches(scene, query_string_label(scene->query, activity->reason)) ||
+	       scene_label_matches(scene, query_awaited(scene->query, id)) ||
+	       scene_label_matches(scene, query_string_label(scene->query, behind));
 }
 
 static bool path_matches(struct scene *scene, const struct path *path, activity_id activity)
@@ -277,7 +278,7 @@ bool scene_row_matches(struct scene *scene, thread_id thread, activity_id activi
 struct tree *scene_tree(struct scene *scene, unsigned flags)
 {
 	bool inverted = scene->settings.inverted;
-	struct tree *tree = tree_create(scene->lens, inverted ? flags | TREE_INVERTED : flags);
+	struct tree *tree = tree_create(scene->query, inverted ? flags | TREE_INVERTED : flags);
 
 	array_each(row, &scene->rows) {
 		const struct path *path = scene_path(scene, row->thread, row->activity);
@@ -285,7 +286,7 @@ struct tree *scene_tree(struct scene *scene, unsigned flags)
 		if (!scene->settings.filter.text[0] || path_matches(scene, path, row->activity))
 			tree_add_steps(tree, path->steps.items,
 				       inverted ? path->own_count : path->steps.count,
-				       lens_tone(scene->lens, row->activity), row->us);
+				       query_category(scene->query, row->activity), row->us);
 	}
 	return tree;
 }

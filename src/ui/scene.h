@@ -25,7 +25,7 @@ enum rest { REST_NONE, REST_DOZING, REST_UNBROKEN };
 
 /* A lane's time in the window, in whatever state. */
 struct lane_time {
-	int64_t us, tone_us[TONE_COUNT];
+	int64_t us, category_us[CATEGORY_COUNT];
 	struct total heaviest;
 	enum rest rest;
 	bool hidden, deadlocked;
@@ -47,10 +47,10 @@ struct subject {
 
 struct scene {
 	struct profile *profile;
-	struct lens *lens;  /* has all the labels; its own are without lines */
-	struct lens *sieve; /* applies the command line's filters */
+	struct query *query; /* has all the labels; its own are without lines */
+	struct query *sieve; /* applies the command line's filters */
 	struct paths *paths;
-	struct gist *gist;
+	struct insights *insights;
 	struct figures figures;
 	struct settings settings;
 	struct subject subject;
@@ -59,16 +59,16 @@ struct scene {
 
 	/* Set by scene_select.  The filter is left to the views. */
 	total_list rows;
-	int64_t us;		     /* of the rows */
-	int64_t tone_us[TONE_COUNT]; /* of their threads, in whatever state */
+	int64_t us;			     /* of the rows */
+	int64_t category_us[CATEGORY_COUNT]; /* of their threads, in whatever state */
 	ARRAY(struct lane_time) lane_times;
 	size_t shown_lanes, hidden_lanes;
 	bool goroutines;
 
 	/* The scene's own: */
-	struct lens *lined;
+	struct query *lined;
 	activity_id judged; /* the first whose wait the gist has not seen */
-	struct ledger *ledger;
+	struct history *history;
 	ARRAY(uint8_t) matches; /* by label */
 };
 
@@ -76,7 +76,7 @@ void scene_init(struct scene *scene, struct profile *profile);
 void scene_deinit(struct scene *scene);
 
 /* Takes the filters and the first settings.  Call it once, before scene_select. */
-void scene_focus(struct scene *scene, const struct lens_options *options);
+void scene_focus(struct scene *scene, const struct query_options *options);
 
 /* Call it after any change to the figures or the settings. */
 void scene_select(struct scene *scene);
@@ -92,7 +92,7 @@ bool scene_shows_lane(const struct scene *scene, uint32_t lane);
 const struct path *scene_path(struct scene *scene, thread_id thread, activity_id activity);
 
 /* Of a path, the innermost frame that is the program's own.  If none is, or all are shown, path_self. */
-const struct step *scene_own_step(struct scene *scene, const struct path *path);
+const struct path_step *scene_own_step(struct scene *scene, const struct path *path);
 
 /* A new tree of the rows that match the filter, inverted if the settings say so. */
 struct tree *scene_tree(struct scene *scene, unsigned flags);

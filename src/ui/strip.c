@@ -5,22 +5,22 @@
 
 #include "profile/timeline.h"
 
-/* A cell is empty, or shows its main tone, or by its height how much of it the thread ran. */
-enum { HEIGHTS = 8, MARK_EMPTY = 0, MARK_TONE, MARK_HEIGHT = MARK_TONE + TONE_COUNT };
+/* A cell is empty, or shows its main category, or by its height how much of it the thread ran. */
+enum { HEIGHTS = 8, MARK_EMPTY = 0, MARK_CATEGORY, MARK_HEIGHT = MARK_CATEGORY + CATEGORY_COUNT };
 
-const char *strip_glyph(enum tone tone)
+const char *strip_glyph(enum category category)
 {
-	static const char *const glyphs[TONE_COUNT] = { "█", "▓", "░", "▒", "·" };
+	static const char *const glyphs[CATEGORY_COUNT] = { "█", "▓", "░", "▒", "·" };
 
-	return glyphs[tone];
+	return glyphs[category];
 }
 
 static int64_t open_total_us(const struct strip *strip)
 {
 	int64_t total_us = 0;
 
-	for (enum tone tone = 0; tone < TONE_COUNT; tone++)
-		total_us += strip->open_us[tone];
+	for (enum category category = 0; category < CATEGORY_COUNT; category++)
+		total_us += strip->open_us[category];
 	return total_us;
 }
 
@@ -28,15 +28,15 @@ static int64_t open_total_us(const struct strip *strip)
 static uint8_t open_mark(const struct strip *strip)
 {
 	int64_t total_us = open_total_us(strip);
-	enum tone most = tone_main(strip->open_us);
+	enum category most = category_main(strip->open_us);
 
 	if (total_us <= 0)
 		return MARK_EMPTY;
 
-	int height = (int)((double)strip->open_us[TONE_RUNNING] / (double)total_us * HEIGHTS + 0.5);
+	int height = (int)((double)strip->open_us[CATEGORY_RUNNING] / (double)total_us * HEIGHTS + 0.5);
 
-	if (height < 1 || most == TONE_LOCK || most == TONE_QUEUED)
-		return (uint8_t)(MARK_TONE + most);
+	if (height < 1 || most == CATEGORY_LOCK || most == CATEGORY_CPU_WAIT)
+		return (uint8_t)(MARK_CATEGORY + most);
 	return (uint8_t)(MARK_HEIGHT + MIN(height, HEIGHTS) - 1);
 }
 
@@ -52,7 +52,7 @@ static void advance(struct strip *strip, int64_t cell)
 	strip->open_cell = cell;
 }
 
-void strip_add(struct strip *strip, const struct span *span, enum tone tone)
+void strip_add(struct strip *strip, const struct span *span, enum category category)
 {
 	struct slice slice = { span->start_us, span->length_us, span->weight_us, 0, 0 };
 	int64_t last = (span->start_us + span->length_us - 1) / STRIP_CELL_US;
@@ -61,7 +61,7 @@ void strip_add(struct strip *strip, const struct span *span, enum tone tone)
 		return;
 	for (int64_t cell = MAX(span->start_us / STRIP_CELL_US, last - STRIP_CELLS); cell <= last; cell++) {
 		advance(strip, cell);
-		strip->open_us[tone] +=
+		strip->open_us[category] +=
 			slice_weight_within(&slice, cell * STRIP_CELL_US, (cell + 1) * STRIP_CELL_US);
 	}
 }
@@ -81,9 +81,10 @@ void strip_draw(const struct strip *strip, struct pen pen, int64_t end_us)
 		uint32_t mark = mark_at(strip, cell);
 
 		if (mark >= MARK_HEIGHT)
-			pen_put(&pen, STYLE_TONE + TONE_RUNNING, heights[mark - MARK_HEIGHT]);
-		else if (mark >= MARK_TONE)
-			pen_put(&pen, STYLE_TONE + mark - MARK_TONE, strip_glyph(mark - MARK_TONE));
+			pen_put(&pen, STYLE_CATEGORY + CATEGORY_RUNNING, heights[mark - MARK_HEIGHT]);
+		else if (mark >= MARK_CATEGORY)
+			pen_put(&pen, STYLE_CATEGORY + mark - MARK_CATEGORY,
+				strip_glyph(mark - MARK_CATEGORY));
 		else
 			pen_put(&pen, STYLE_PLAIN, " ");
 	}

@@ -55,9 +55,8 @@ struct ui *ui_create(struct profile *profile, struct ui_host host)
 	ui->host = host;
 	for (size_t i = 0; i < COUNT_OF(views); i++)
 		open_pane(&ui->tabs[i], views[i]);
-	pthread_mutex_lock(&profile->lock);
+	PROFILE_READING(profile);
 	scene_init(&ui->scene, profile);
-	pthread_mutex_unlock(&profile->lock);
 	return ui;
 }
 
@@ -70,19 +69,16 @@ void ui_destroy(struct ui *ui)
 	for (size_t i = 0; i < TABS; i++)
 		close_pane(&ui->tabs[i]);
 	transcript_destroy(ui->scene.transcript);
-	pthread_mutex_lock(&ui->scene.profile->lock);
 	scene_deinit(&ui->scene);
-	pthread_mutex_unlock(&ui->scene.profile->lock);
 	free(ui->end_reason);
 	free(ui);
 }
 
-void ui_focus(struct ui *ui, const struct lens_options *options)
+void ui_focus(struct ui *ui, const struct query_options *options)
 {
-	pthread_mutex_lock(&ui->scene.profile->lock);
+	PROFILE_READING(ui->scene.profile);
 	scene_focus(&ui->scene, options);
-	ledger_read(ui->scene.ledger, &ui->scene.figures);
-	pthread_mutex_unlock(&ui->scene.profile->lock);
+	history_read(ui->scene.history, &ui->scene.figures);
 }
 
 void ui_add_command(struct ui *ui)
@@ -114,16 +110,15 @@ void ui_mark_ended(struct ui *ui, const char *reason)
 
 static void read_figures(struct ui *ui)
 {
-	ledger_read(ui->scene.ledger, &ui->scene.figures);
+	history_read(ui->scene.history, &ui->scene.figures);
 	ui->selected = false;
 }
 
 void ui_refresh(struct ui *ui)
 {
-	pthread_mutex_lock(&ui->scene.profile->lock);
+	PROFILE_READING(ui->scene.profile);
 	if (!ui->paused)
 		read_figures(ui);
-	pthread_mutex_unlock(&ui->scene.profile->lock);
 }
 
 /* The pane on the screen.  Work is put off until here, so a burst of keys pays for it once. */
@@ -204,7 +199,7 @@ static void reset(struct ui *ui)
 		notify(ui, "Sampling is over, so a reset would leave nothing.");
 		return;
 	}
-	ledger_reset(ui->scene.ledger);
+	history_reset(ui->scene.history);
 	ui->paused = false;
 	read_figures(ui);
 }
@@ -310,12 +305,8 @@ static bool press(struct ui *ui, struct input input)
 
 bool ui_press(struct ui *ui, struct input input)
 {
-	pthread_mutex_lock(&ui->scene.profile->lock);
-
-	bool stays = press(ui, input);
-
-	pthread_mutex_unlock(&ui->scene.profile->lock);
-	return stays;
+	PROFILE_READING(ui->scene.profile);
+	return press(ui, input);
 }
 
 /* A narrow screen names only the current tab. */
@@ -378,12 +369,11 @@ void ui_draw(struct ui *ui, struct canvas *canvas)
 {
 	struct area area = { canvas, 0, canvas->height }, bottom = area_take_bottom(&area, area.height > 1);
 
-	pthread_mutex_lock(&ui->scene.profile->lock);
+	PROFILE_READING(ui->scene.profile);
 
 	struct pane *pane = ready_pane(ui);
 
 	draw_header(ui, &area);
 	pane->view->draw(pane->state, &ui->scene, area);
 	draw_footer(ui, area_take_line(&bottom), pane->view);
-	pthread_mutex_unlock(&ui->scene.profile->lock);
 }

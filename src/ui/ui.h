@@ -27,7 +27,7 @@ struct ui *ui_create(struct profile *profile, struct ui_host host);
 void ui_destroy(struct ui *ui);
 
 /* Call it once, before the first key or drawing.  The view borrows the globs. */
-void ui_focus(struct ui *ui, const struct lens_options *options);
+void ui_focus(struct ui *ui, const struct query_options *options);
 
 /* There is a launched command: adds the pane for its output. */
 void ui_add_command(struct ui *ui);

@@ -32,16 +32,16 @@ struct state {
 	struct list list;
 };
 
-static bool is_subject(const struct scene *scene, const struct step *step, string_id function)
+static bool is_subject(const struct scene *scene, const struct path_step *step, string_id function)
 {
-	return step->kind == STEP_FRAME && profile_frame(scene->profile, step->frame)->function == function;
+	return step->kind == PATH_FRAME && profile_frame(scene->profile, step->frame)->function == function;
 }
 
 /* Under recursion the outermost call has the caller, and the innermost the callee. */
 static void add_row(struct state *state, struct scene *scene, const struct total *row, string_id function)
 {
 	const struct path *path = scene_path(scene, row->thread, row->activity);
-	const struct step *outer = path->steps.items, *end = outer + path->own_count, *inner = end - 1;
+	const struct path_step *outer = path->steps.items, *end = outer + path->own_count, *inner = end - 1;
 
 	while (outer < end && !is_subject(scene, outer, function))
 		outer++;
@@ -50,13 +50,13 @@ static void add_row(struct state *state, struct scene *scene, const struct total
 	while (!is_subject(scene, inner, function))
 		inner--;
 
-	enum tone tone = lens_tone(scene->lens, row->activity);
-	struct step root = { lens_label(scene->lens, "[no caller]"), STEP_GROUP, 0 };
-	struct step self = { lens_label(scene->lens, "[its own code]"), STEP_GROUP, 0 };
+	enum category category = query_category(scene->query, row->activity);
+	struct path_step root = { query_label(scene->query, "[no caller]"), PATH_GROUP, 0 };
+	struct path_step self = { query_label(scene->query, "[its own code]"), PATH_GROUP, 0 };
 
-	tree_add_steps(state->trees[CALLERS], outer > path->steps.items ? outer - 1 : &root, 1, tone,
+	tree_add_steps(state->trees[CALLERS], outer > path->steps.items ? outer - 1 : &root, 1, category,
 		       row->us);
-	tree_add_steps(state->trees[CALLEES], inner + 1 < end ? inner + 1 : &self, 1, tone, row->us);
+	tree_add_steps(state->trees[CALLEES], inner + 1 < end ? inner + 1 : &self, 1, category, row->us);
 }
 
 static void list_side(struct state *state, enum side side)
@@ -81,7 +81,7 @@ static void build(void *opaque, struct scene *scene)
 	state->columns.table = table;
 	for (enum side side = 0; side < SIDES; side++) {
 		tree_destroy(state->trees[side]);
-		state->trees[side] = tree_create(scene->lens, TREE_BY_TIME);
+		state->trees[side] = tree_create(scene->query, TREE_BY_TIME);
 	}
 	array_each(row, &scene->rows)
 		add_row(state, scene, row, function);
@@ -105,11 +105,11 @@ static void draw_row(const struct state *state, struct scene *scene, struct list
 	columns_put_figure(&state->columns, SHARE, line.pen, STYLE_BOLD,
 			   text_percent(node->us, whole_us).text);
 	columns_put_figure(&state->columns, TIME, line.pen, STYLE_PLAIN, text_duration(node->us).text);
-	columns_put_figure(&state->columns, RUNNING, line.pen, STYLE_TONE + TONE_RUNNING,
-			   describe_share(node->tone_us[TONE_RUNNING], whole_us).text);
-	describe_bar(columns_pen(&state->columns, BAR, line.pen), node->tone_us, whole_us);
+	columns_put_figure(&state->columns, RUNNING, line.pen, STYLE_CATEGORY + CATEGORY_RUNNING,
+			   describe_share(node->category_us[CATEGORY_RUNNING], whole_us).text);
+	describe_bar(columns_pen(&state->columns, BAR, line.pen), node->category_us, whole_us);
 	describe_source(scene, &name, node->step.frame, false);
-	name_draw(&name, STYLE_PLAIN, lens_text(scene->lens, node->step.label));
+	name_draw(&name, STYLE_PLAIN, query_text(scene->query, node->step.label));
 }
 
 static void draw(void *opaque, struct scene *scene, struct area area)
@@ -120,7 +120,7 @@ static void draw(void *opaque, struct scene *scene, struct area area)
 
 	name.end -= MIN(pen_room(&title) / 2, 44);
 	name_draw(&name, STYLE_BOLD,
-		  lens_text(scene->lens, lens_frame_label(scene->lens, scene->subject.id)));
+		  query_text(scene->query, query_frame_label(scene->query, scene->subject.id)));
 	title.x = name.x;
 	pen_printf(&title, STYLE_PLAIN, " has %s (%s); shares are of that", text_duration(us).text,
 		   text_percent(us, scene->us).text);
@@ -148,9 +148,9 @@ static enum action press(void *opaque, struct scene *scene, struct input input)
 	if (action != ACTION_OPEN)
 		return action;
 
-	const struct step *step = &state->rows.items[state->list.cursor].node->step;
+	const struct path_step *step = &state->rows.items[state->list.cursor].node->step;
 
-	if (step->kind != STEP_FRAME)
+	if (step->kind != PATH_FRAME)
 		return ACTION_NONE;
 	array_push(&state->visited, scene->subject.id);
 	return visit(state, scene, step->frame);

@@ -152,15 +152,15 @@ static struct pen pen_of(const struct state *state, const struct scene *scene, c
 
 static const char *name_of(const struct scene *scene, const struct tree_node *node)
 {
-	return node->depth ? lens_text(scene->lens, node->step.label) : "all";
+	return node->depth ? query_text(scene->query, node->step.label) : "all";
 }
 
 /* In a narrow block, "[wait:" would leave no room for the call. */
-static void draw_name(struct pen *pen, uint32_t style, const char *name, enum step_kind kind)
+static void draw_name(struct pen *pen, uint32_t style, const char *name, enum path_step_kind kind)
 {
 	const char *colon = strchr(name, ':');
 
-	if (kind != STEP_FRAME && kind != STEP_GROUP && colon && text_width(name) > (size_t)pen_room(pen)) {
+	if (kind != PATH_FRAME && kind != PATH_GROUP && colon && text_width(name) > (size_t)pen_room(pen)) {
 		pen_put(pen, style, "[");
 		pen_fit(pen, style, colon + 1, TEXT_CUT_END);
 	} else {
@@ -172,8 +172,8 @@ static void draw_block(const struct state *state, struct scene *scene, const str
 {
 	const struct tree_node *node = block->node;
 	struct pen pen = pen_of(state, scene, block);
-	enum tone tone = tone_main(node->tone_us);
-	uint32_t style = node->depth < state->zoomed->depth ? STYLE_FAINT : STYLE_BLOCK + tone;
+	enum category category = category_main(node->category_us);
+	uint32_t style = node->depth < state->zoomed->depth ? STYLE_FAINT : STYLE_BLOCK + category;
 
 	if (block == &state->blocks.items[state->selected])
 		style = STYLE_REVERSE | STYLE_BOLD;
@@ -183,7 +183,7 @@ static void draw_block(const struct state *state, struct scene *scene, const str
 	pen_put(&pen, style, "│");
 	draw_name(&pen, style, name_of(scene, node), node->step.kind);
 	pen_put(&pen, style, " ");
-	pen_repeat(&pen, style, pen.canvas->colour ? " " : strip_glyph(tone), pen_room(&pen));
+	pen_repeat(&pen, style, pen.canvas->colour ? " " : strip_glyph(category), pen_room(&pen));
 }
 
 static void draw_details(const struct state *state, struct scene *scene, struct pen pen)
@@ -198,7 +198,8 @@ static void draw_details(const struct state *state, struct scene *scene, struct 
 			   beyond, text_plural(beyond));
 	}
 	pen_printf(&pen, STYLE_PLAIN, "%s, %s, %s running: ", text_percent(node->us, scene->us).text,
-		   text_duration(node->us).text, text_percent(node->tone_us[TONE_RUNNING], node->us).text);
+		   text_duration(node->us).text,
+		   text_percent(node->category_us[CATEGORY_RUNNING], node->us).text);
 	name_draw(&pen, STYLE_BOLD, name_of(scene, node));
 }
 

@@ -29,7 +29,7 @@ static const struct column table[] = {
 
 /* Waits that read the same. */
 struct wait_name {
-	uint32_t state, tone;
+	uint32_t state, category;
 	string_id call;
 	label_id awaited;
 	string_id behind_name;
@@ -71,10 +71,10 @@ static uint32_t wait_name_of(struct state *state, struct scene *scene, activity_
 		return *known;
 
 	struct wait_name name = { activity->state,
-				  lens_tone(scene->lens, id),
-				  activity->call,
-				  lens_awaited(scene->lens, id),
-				  profile_thread(scene->profile, activity->behind)->name,
+				  query_category(scene->query, id),
+				  activity->reason,
+				  query_awaited(scene->query, id),
+				  profile_thread(scene->profile, activity->blocker)->name,
 				  id };
 	struct wait_name *entry = table_put(&state->names, &name, NULL);
 
@@ -130,9 +130,9 @@ static void add_row(struct state *state, struct scene *scene, const struct total
 {
 	uint32_t wait = wait_name_of(state, scene, row->activity);
 	const struct path *path = scene_path(scene, row->thread, row->activity);
-	const struct step *self = scene_own_step(scene, path) ?: path->steps.items,
-			  *leaf = path_self(path) ?: self;
-	const struct step *first = MIN(path->steps.items + path->group_count, self);
+	const struct path_step *self = scene_own_step(scene, path) ?: path->steps.items,
+			       *leaf = path_self(path) ?: self;
+	const struct path_step *first = MIN(path->steps.items + path->group_count, self);
 
 	functions_add_steps(state->functions, first, (size_t)(self - first) + 1, wait, row->us);
 	if (wait || leaf != self)
@@ -157,7 +157,7 @@ static bool matches(const struct state *state, struct scene *scene, const struct
 {
 	activity_id wait = main_wait(state, function);
 
-	return scene_text_matches(scene, lens_text(scene->lens, function->label)) ||
+	return scene_text_matches(scene, query_text(scene->query, function->label)) ||
 	       (wait && scene_wait_matches(scene, wait)) ||
 	       scene_label_matches(scene, heaviest_of(state, function).library.library);
 }
@@ -174,7 +174,7 @@ static void rank(struct state *state, struct scene *scene)
 		if (matches(state, scene, function))
 			array_push(&state->ranks, (struct rank){ { value_in(function, sort),
 								   sort == NAME ? 0 : function->total_us },
-								 lens_text(scene->lens, function->label),
+								 query_text(scene->query, function->label),
 								 i });
 	}
 	ranks_sort(&state->ranks);
@@ -196,7 +196,7 @@ static void build(void *opaque, struct scene *scene)
 	table_clear(&state->parts);
 	state->heaviest.count = 0;
 	functions_destroy(state->functions);
-	state->functions = functions_create(scene->lens);
+	state->functions = functions_create(scene->query);
 	array_each(row, &scene->rows)
 		add_row(state, scene, row);
 	rank(state, scene);
@@ -212,8 +212,8 @@ static void draw_row(const struct state *state, struct scene *scene, struct list
 	const struct function *function = function_at(state, line.row);
 	activity_id wait = main_wait(state, function);
 	label_id library = main_library(state, function);
-	uint32_t running = STYLE_TONE + TONE_RUNNING;
-	uint32_t waiting = wait ? STYLE_TONE + lens_tone(scene->lens, wait) : STYLE_PLAIN;
+	uint32_t running = STYLE_CATEGORY + CATEGORY_RUNNING;
+	uint32_t waiting = wait ? STYLE_CATEGORY + query_category(scene->query, wait) : STYLE_PLAIN;
 	const uint32_t styles[] = { STYLE_BOLD, running, waiting, STYLE_PLAIN, running, waiting };
 	struct pen pen = columns_pen(&state->columns, NAME, line.pen);
 
@@ -224,10 +224,10 @@ static void draw_row(const struct state *state, struct scene *scene, struct list
 			   text_duration(function->total_us).text);
 	pen_take(&pen, 1);
 	name_draw(&pen, paths_is_plumbing(scene->paths, function->frame) ? STYLE_FAINT : STYLE_PLAIN,
-		  lens_text(scene->lens, function->label));
+		  query_text(scene->query, function->label));
 	pen = columns_pen(&state->columns, WAIT, line.pen);
 	if (library && !(wait && value_in(function, TOTAL_WAITING) > function->total_running_us))
-		pen_printf(&pen, STYLE_FAINT, "runs in %s", lens_text(scene->lens, library));
+		pen_printf(&pen, STYLE_FAINT, "runs in %s", query_text(scene->query, library));
 	else if (wait)
 		describe_wait(scene, &pen, wait);
 }
@@ -238,7 +238,7 @@ static void draw_details(const struct state *state, struct scene *scene, struct 
 	struct pen name = area_take_line(&area), pen = area_take_line(&area);
 
 	describe_source(scene, &name, function->frame, false);
-	name_draw(&name, STYLE_BOLD, lens_text(scene->lens, function->label));
+	name_draw(&name, STYLE_BOLD, query_text(scene->query, function->label));
 	pen_printf(&pen, STYLE_PLAIN, "%s in all: %s running", text_duration(function->total_us).text,
 		   text_percent(function->total_running_us, function->total_us).text);
 	if (function->main_wait) {

@@ -39,7 +39,7 @@ static void draw_warning(struct state *state, struct area *area, const char *tex
 		struct pen pen = next_line(state, area);
 
 		length = blank ? (size_t)(blank - text) + 1 : length;
-		pen_printf(&pen, STYLE_TONE + TONE_QUEUED, " %.*s", (int)length, text);
+		pen_printf(&pen, STYLE_CATEGORY + CATEGORY_CPU_WAIT, " %.*s", (int)length, text);
 		text += length;
 	}
 	next_line(state, area);
@@ -55,8 +55,9 @@ static void draw_binding(struct pen pen, const struct binding *binding)
 
 static void draw_legend(struct pen pen)
 {
-	for (enum tone tone = 0; tone < TONE_COUNT; tone++)
-		pen_printf(&pen, STYLE_TONE + tone, " %s %s ", strip_glyph(tone), tone_name(tone));
+	for (enum category category = 0; category < CATEGORY_COUNT; category++)
+		pen_printf(&pen, STYLE_CATEGORY + category, " %s %s ", strip_glyph(category),
+			   category_name(category));
 }
 
 static void draw(void *opaque, struct scene *scene, struct area area)

@@ -16,8 +16,8 @@ struct sum {
 
 struct line {
 	enum { LINE_BLANK, LINE_NOW, LINE_SHARE, LINE_PLAIN, LINE_BEHIND, LINE_FRAME, LINE_MORE } kind;
-	struct sum sum;	  /* of a caption */
-	struct step step; /* of a frame */
+	struct sum sum;	       /* of a caption */
+	struct path_step step; /* of a frame */
 };
 
 struct state {
@@ -39,14 +39,14 @@ static void add_stack(struct state *state, struct scene *scene, struct line capt
 		add_line(state, (struct line){ .kind = LINE_BLANK });
 	for (struct total *link = &caption.sum.example; link->thread; caption.kind = LINE_BEHIND) {
 		const struct activity *activity = profile_activity(scene->profile, link->activity);
-		const struct path *path = lens_path(scene->lens, link->thread, link->activity);
+		const struct path *path = query_path(scene->query, link->thread, link->activity);
 
 		add_line(state, caption);
 		for (size_t i = path->own_count; link->activity && i-- > 0;)
-			if (path->steps.items[i].kind == STEP_FRAME)
+			if (path->steps.items[i].kind == PATH_FRAME)
 				add_line(state,
 					 (struct line){ .kind = LINE_FRAME, .step = path->steps.items[i] });
-		*link = (struct total){ .thread = activity->behind, .activity = activity->cause };
+		*link = (struct total){ .thread = activity->blocker, .activity = activity->cause };
 	}
 }
 
@@ -64,10 +64,10 @@ static bool belongs(const struct scene *scene, const struct total *row)
 
 	if (scene->subject.kind == SUBJECT_LANE)
 		return scene_lane_of(scene, row->thread) == scene->subject.id;
-	return activity->state == wanted->state && activity->call == wanted->call &&
+	return activity->state == wanted->state && activity->reason == wanted->reason &&
 	       (scene->subject.kind == SUBJECT_CALL ||
-		lens_awaited(scene->lens, row->activity) ==
-			lens_awaited(scene->lens, scene->subject.activity));
+		query_awaited(scene->query, row->activity) ==
+			query_awaited(scene->query, scene->subject.activity));
 }
 
 static void add_to_sums(struct state *state, struct scene *scene, const struct total *row)
@@ -75,7 +75,8 @@ static void add_to_sums(struct state *state, struct scene *scene, const struct t
 	const struct path *path =
 		paths_get(scene->paths, row->thread, row->activity, scene->settings.lines ? PATHS_LINES : 0);
 	uint64_t key =
-		profile_thread(scene->profile, profile_activity(scene->profile, row->activity)->behind)->name;
+		profile_thread(scene->profile, profile_activity(scene->profile, row->activity)->blocker)
+			->name;
 
 	for (size_t i = 0; i < path->own_count; i++)
 		key = view_mix(key, path->steps.items[i].label);
@@ -165,7 +166,7 @@ static void draw_line(const struct state *state, struct scene *scene, struct pen
 		pen_take(&pen, 4);
 		describe_source(scene, &pen, line->step.frame, true);
 		name_draw(&pen, paths_is_plumbing(scene->paths, line->step.frame) ? STYLE_FAINT : STYLE_PLAIN,
-			  lens_text(scene->lens, line->step.label));
+			  query_text(scene->query, line->step.label));
 	} else if (line->kind != LINE_BLANK) {
 		draw_caption(state, scene, pen_take(&pen, 120), line);
 	}

@@ -42,12 +42,13 @@ static activity_id shown_activity(const struct scene *scene, uint32_t lane)
 
 static int64_t urgency(struct scene *scene, uint32_t lane)
 {
-	static const int64_t by_tone[TONE_COUNT] = {
-		[TONE_RUNNING] = 5, [TONE_QUEUED] = 4, [TONE_LOCK] = 3, [TONE_IO] = 2, [TONE_SLEEP] = 1,
+	static const int64_t by_category[CATEGORY_COUNT] = {
+		[CATEGORY_RUNNING] = 5, [CATEGORY_CPU_WAIT] = 4, [CATEGORY_LOCK] = 3,
+		[CATEGORY_IO] = 2,	[CATEGORY_SLEEP] = 1,
 	};
 	activity_id now = scene->figures.lanes.items[lane].now;
 
-	return now ? by_tone[lens_tone(scene->lens, now)] : 0;
+	return now ? by_category[query_category(scene->query, now)] : 0;
 }
 
 /* By default a deadlock comes first, and then the threads that ran, or were held up, the most. */
@@ -56,13 +57,15 @@ static struct rank rank_of(struct scene *scene, uint32_t lane, size_t column)
 	const struct lane_time *time = &scene->lane_times.items[lane];
 	thread_id id = scene->figures.lanes.items[lane].thread;
 	const struct thread *thread = profile_thread(scene->profile, id);
-	int64_t held_up_us = time->rest ? -1 : time->tone_us[TONE_LOCK] + time->tone_us[TONE_QUEUED];
+	int64_t held_up_us =
+		time->rest ? -1 : time->category_us[CATEGORY_LOCK] + time->category_us[CATEGORY_CPU_WAIT];
 	const int64_t values[PLACE][2] = {
 		[PID] = { -(int64_t)thread->pid, -(int64_t)thread->tid },
 		[TID] = { -(int64_t)thread->tid },
-		[STATE] = { urgency(scene, lane), time->tone_us[TONE_RUNNING] },
-		[RUNNING] = { time->deadlocked ? INT64_MAX : time->tone_us[TONE_RUNNING], held_up_us },
-		[WAITING] = { time->us - time->tone_us[TONE_RUNNING] },
+		[STATE] = { urgency(scene, lane), time->category_us[CATEGORY_RUNNING] },
+		[RUNNING] = { time->deadlocked ? INT64_MAX : time->category_us[CATEGORY_RUNNING],
+			      held_up_us },
+		[WAITING] = { time->us - time->category_us[CATEGORY_RUNNING] },
 		[TIME] = { time->us },
 	};
 
@@ -101,7 +104,7 @@ static void build(void *opaque, struct scene *scene)
 	struct state *state = opaque;
 
 	if (!state->columns.table)
-		make_columns(state, lens_options(scene->lens)->group);
+		make_columns(state, query_options(scene->query)->group);
 	state->ranks.count = 0;
 	for (uint32_t lane = 0; lane < scene->lane_times.count; lane++) {
 		const struct lane_time *time = &scene->lane_times.items[lane];
@@ -119,7 +122,7 @@ static void build(void *opaque, struct scene *scene)
 static void draw_state(struct scene *scene, struct pen pen, uint32_t index)
 {
 	const struct lane *lane = &scene->figures.lanes.items[index];
-	enum tone tone = lens_tone(scene->lens, lane->now);
+	enum category category = query_category(scene->query, lane->now);
 
 	if (profile_thread(scene->profile, lane->thread)->flags & THREAD_GOROUTINES)
 		pen_printf(&pen, STYLE_PLAIN, "×%lld", (long long)strip_count(&lane->strip));
@@ -128,9 +131,9 @@ static void draw_state(struct scene *scene, struct pen pen, uint32_t index)
 	else if (!lane->now)
 		pen_put(&pen, STYLE_FAINT, scene->ended ? "-" : "ended");
 	else if (profile_activity(scene->profile, lane->now)->state == STATE_STOPPED)
-		pen_put(&pen, STYLE_TONE + tone, "stopped");
+		pen_put(&pen, STYLE_CATEGORY + category, "stopped");
 	else
-		pen_put(&pen, STYLE_TONE + tone, describe_tone(tone));
+		pen_put(&pen, STYLE_CATEGORY + category, describe_category(category));
 }
 
 /* On a single line the function comes first, and the wait takes the room that is left. */
@@ -138,15 +141,15 @@ static void draw_place(const struct state *state, struct scene *scene, struct li
 {
 	thread_id thread = scene->figures.lanes.items[lane].thread;
 	activity_id activity = shown_activity(scene, lane);
-	const struct step *step = scene_own_step(scene, scene_path(scene, thread, activity));
+	const struct path_step *step = scene_own_step(scene, scene_path(scene, thread, activity));
 	struct pen pen = columns_pen(&state->columns, PLACE, line.pen);
 
 	if (state->list.tall) {
 		describe_place(scene, &pen, thread, activity);
 		pen = line.below;
 		pen.x = columns_pen(&state->columns, STATE, line.below).x;
-	} else if (step && step->kind == STEP_FRAME) {
-		name_draw(&pen, STYLE_PLAIN, lens_text(scene->lens, step->label));
+	} else if (step && step->kind == PATH_FRAME) {
+		name_draw(&pen, STYLE_PLAIN, query_text(scene->query, step->label));
 		pen_take(&pen, 1);
 	}
 	if (profile_activity(scene->profile, activity)->state != STATE_RUNNING && pen_room(&pen) > 3) {
@@ -182,10 +185,10 @@ static void draw_row(const struct state *state, struct scene *scene, struct list
 	/* The newest cell has not heard from every thread yet. */
 	strip_draw(&lane->strip, columns_pen(columns, HISTORY, line.pen),
 		   scene->figures.end_us - STRIP_CELL_US / 2);
-	columns_put_figure(columns, RUNNING, line.pen, STYLE_TONE + TONE_RUNNING,
-			   describe_share(time->tone_us[TONE_RUNNING], time->us).text);
+	columns_put_figure(columns, RUNNING, line.pen, STYLE_CATEGORY + CATEGORY_RUNNING,
+			   describe_share(time->category_us[CATEGORY_RUNNING], time->us).text);
 	columns_put_figure(columns, WAITING, line.pen, STYLE_PLAIN,
-			   describe_share(time->us - time->tone_us[TONE_RUNNING], time->us).text);
+			   describe_share(time->us - time->category_us[CATEGORY_RUNNING], time->us).text);
 	columns_put_figure(columns, TIME, line.pen, STYLE_PLAIN, text_duration(time->us).text);
 	draw_place(state, scene, line, index);
 }

@@ -92,12 +92,12 @@ static void rank_roots(struct state *state, const struct scene *scene)
 
 	state->roots.count = 0;
 	for (uint32_t i = 0; i < count; i++, node++) {
-		int64_t resting_us = node->step.kind == STEP_GROUP ?
-					     node->tone_us[TONE_SLEEP] + node->tone_us[TONE_IO] :
-					     0;
+		int64_t resting_us = node->step.kind == PATH_GROUP ? node->category_us[CATEGORY_SLEEP] +
+									     node->category_us[CATEGORY_IO] :
+								     0;
 
 		array_push(&state->roots, (struct rank){ { node->us - resting_us, node->us },
-							 lens_text(scene->lens, node->step.label),
+							 query_text(scene->query, node->step.label),
 							 i });
 	}
 	ranks_sort(&state->roots);
@@ -154,14 +154,14 @@ static void draw_row(const struct state *state, struct scene *scene, struct list
 
 	columns_put_figure(columns, TOTAL, line.pen, STYLE_BOLD, text_percent(node->us, scene->us).text);
 	columns_put_figure(columns, SELF, line.pen, STYLE_PLAIN, describe_share(self_us, scene->us).text);
-	columns_put_figure(columns, RUNNING, line.pen, STYLE_TONE + TONE_RUNNING,
-			   describe_share(node->tone_us[TONE_RUNNING], scene->us).text);
+	columns_put_figure(columns, RUNNING, line.pen, STYLE_CATEGORY + CATEGORY_RUNNING,
+			   describe_share(node->category_us[CATEGORY_RUNNING], scene->us).text);
 	columns_put_figure(columns, TIME, line.pen, STYLE_PLAIN, text_duration(node->us).text);
-	describe_bar(columns_pen(columns, BAR, line.pen), node->tone_us, scene->us);
+	describe_bar(columns_pen(columns, BAR, line.pen), node->category_us, scene->us);
 	pen_take(&name, indent_of(state, node, pen_room(&name)));
 	pen_put(&name, STYLE_FAINT, node->ending_us < node->us ? mark : "  ");
-	name_draw(&name, describe_step_style(scene, &node->step, tone_main(node->tone_us)),
-		  lens_text(scene->lens, node->step.label));
+	name_draw(&name, describe_step_style(scene, &node->step, category_main(node->category_us)),
+		  query_text(scene->query, node->step.label));
 }
 
 static void draw(void *opaque, struct scene *scene, struct area area)

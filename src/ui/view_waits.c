@@ -68,8 +68,8 @@ static void add_stalls(struct state *state, struct scene *scene)
 	const struct figures *figures = &scene->figures;
 	stall_list stalls = { 0 };
 
-	gist_survey(scene->gist);
-	stalls_find(scene->sieve, scene->gist,
+	insights_survey(scene->insights);
+	stalls_find(scene->sieve, scene->insights,
 		    scene->settings.recent ? figures->recent_since_us : figures->since_us, SOUGHT_STALLS,
 		    &stalls);
 	array_each(stall, &stalls) {

@@ -55,13 +55,13 @@ static struct sum *sum_at(const struct wait_list *waits, uint32_t index)
 	return table_at(&waits->sums, index);
 }
 
-static void add_row(struct wait_list *waits, struct lens *lens, const struct total *row)
+static void add_row(struct wait_list *waits, struct query *query, const struct total *row)
 {
-	const struct activity *activity = profile_activity(lens_profile(lens), row->activity);
-	struct sum key = { .state = activity->state, .call = activity->call, .resource = ANY_RESOURCE };
+	const struct activity *activity = profile_activity(query_profile(query), row->activity);
+	struct sum key = { .state = activity->state, .call = activity->reason, .resource = ANY_RESOURCE };
 	uint32_t parent = table_index(&waits->sums, add_to_sum(waits, key, row)), count = waits->sums.count;
 
-	key.resource = lens_awaited(lens, row->activity);
+	key.resource = query_awaited(query, row->activity);
 	add_to_sum(waits, key, row)->parent = parent;
 	sum_at(waits, parent)->resources += waits->sums.count - count;
 }
@@ -75,7 +75,7 @@ static struct rank rank_of(const struct wait_list *waits, const struct scene *sc
 			     index };
 
 	rank.text = sum->resource == ANY_RESOURCE ? label_of_wait(scene->profile, sum->heaviest.activity) :
-						    lens_text(scene->lens, sum->resource);
+						    query_text(scene->query, sum->resource);
 	return rank;
 }
 
@@ -114,7 +114,7 @@ void wait_list_build(struct wait_list *waits, struct scene *scene)
 		const struct activity *activity = profile_activity(scene->profile, row->activity);
 
 		if (activity->state != STATE_RUNNING && scene_row_matches(scene, row->thread, row->activity))
-			add_row(waits, scene->lens, row);
+			add_row(waits, scene->query, row);
 	}
 	for (uint32_t i = 0; i < waits->sums.count; i++) {
 		if (sum_at(waits, i)->resource == ANY_RESOURCE)

@@ -44,7 +44,7 @@ static bool enter_candidate(const struct walk *walk, const struct registers *reg
 	       walk_enter(caller, registers, false) && link_between(walk, caller) != SITE_LINK_IMPOSSIBLE;
 }
 
-bool recover_is_believable(const struct walk *walk, const struct registers *caller)
+bool fallback_is_believable(const struct walk *walk, const struct registers *caller)
 {
 	struct walk next;
 
@@ -172,13 +172,13 @@ static enum step settle_rivals(struct walk *walk, struct guess guess, const stru
 	*walk = agreed;
 	if (walk_sp(walk) != walk_sp(first)) {
 		walk_add_gap(walk);
-		walk_wish(walk, UNWIND_WANTS_REGISTERS);
+		walk_set_retry(walk, RETRY_REGISTERS);
 	}
 	return STEP_MOVED;
 }
 
 /* A register that the rules build on points into the frame.  The prologue says at least how far up. */
-enum step recover_register(struct walk *walk, const struct cfi_row *row, unsigned number)
+enum step fallback_register(struct walk *walk, const struct cfi_row *row, unsigned number)
 {
 	struct site *site = walk->site;
 	struct guess guess = { row, number, walk_sp(walk) };
@@ -196,7 +196,7 @@ enum step recover_register(struct walk *walk, const struct cfi_row *row, unsigne
 		walk->missed = guess.value;
 	else if (settle_rivals(walk, guess, &caller) == STEP_MOVED)
 		return STEP_MOVED;
-	walk_wish(walk, UNWIND_WANTS_REGISTERS);
+	walk_set_retry(walk, RETRY_REGISTERS);
 	return STEP_DECLINED;
 }
 
@@ -206,7 +206,7 @@ static bool try_slot(const struct walk *walk, uint64_t slot, struct walk *caller
 	struct registers registers = { 0 };
 	uint64_t pc;
 
-	if (!snapshot_word(walk->snapshot, slot, &pc) || !space_find_code(walk->space, pc).image)
+	if (!snapshot_word(walk->snapshot, slot, &pc) || !address_space_find_code(walk->space, pc).image)
 		return false;
 	registers_set(&registers, walk->arch->pc, pc);
 	registers_set(&registers, walk->arch->sp, slot + walk->arch->word_size);
@@ -218,7 +218,7 @@ static uint64_t caller_sp(const struct walk *walk, uint64_t fp)
 {
 	uint64_t usual = fp + 2 * (uint64_t)walk->arch->word_size, noted;
 
-	if (walk->place.image->jit && snapshot_word(walk->snapshot, fp - walk->arch->word_size, &noted) &&
+	if (walk->location.image->jit && snapshot_word(walk->snapshot, fp - walk->arch->word_size, &noted) &&
 	    noted - usual < MAX_EXTENSION_BYTES && noted % walk->arch->word_size == 0)
 		return noted;
 	return usual;
@@ -244,7 +244,7 @@ static bool try_frame_pointer(struct walk *walk, struct walk *caller)
 		return true;
 	/* A chain that goes on through no known code: a runtime has mapped some more. */
 	if (caller->stray_pc == pc && saved > fp && is_in_snapshot(walk, saved) && !is_in_snapshot(walk, pc))
-		walk_wish(walk, UNWIND_WANTS_MAPS);
+		walk_set_retry(walk, RETRY_MAPS);
 	return false;
 }
 
@@ -269,13 +269,13 @@ static enum step join_chain(struct walk *walk)
 {
 	struct walk guess = *walk, caller;
 
-	walk_wish(walk, UNWIND_WANTS_REGISTERS);
+	walk_set_retry(walk, RETRY_REGISTERS);
 	for (uint64_t fp = walk_sp(walk); is_in_snapshot(walk, fp) && spend(walk, 1);
 	     fp += walk->arch->word_size) {
 		registers_set(&guess.registers, walk->arch->fp, fp);
 		if (!try_frame_pointer(&guess, &caller) || !passes_trial(&caller))
 			continue;
-		caller.wish = walk->wish;
+		caller.retry = walk->retry;
 		*walk = caller;
 		walk_add_gap(walk);
 		return STEP_MOVED;
@@ -284,16 +284,17 @@ static enum step join_chain(struct walk *walk)
 }
 
 /* A function that keeps no frame pointer leaves its caller's in the register, which would skip the caller. */
-enum step recover_by_frame_pointer(struct walk *walk)
+enum step fallback_by_frame_pointer(struct walk *walk)
 {
-	if (walk->place.image->jit && !walk->trial_depth && !registers_has(&walk->registers, walk->arch->fp))
+	if (walk->location.image->jit && !walk->trial_depth &&
+	    !registers_has(&walk->registers, walk->arch->fp))
 		return join_chain(walk);
 
 	struct walk chained, proven;
 	bool has_chain = try_frame_pointer(walk, &chained);
 	enum site_link link = has_chain ? link_between(walk, &chained) : SITE_LINK_IMPOSSIBLE;
 
-	if (!walk->place.image->jit && link != SITE_LINK_PROVEN) {
+	if (!walk->location.image->jit && link != SITE_LINK_PROVEN) {
 		if (find_proven_caller(walk, has_chain ? walk_sp(&chained) : UINT64_MAX, &proven)) {
 			*walk = proven;
 			return STEP_MOVED;
@@ -310,17 +311,17 @@ enum step recover_by_frame_pointer(struct walk *walk)
 }
 
 /* Past a gap, a candidate's call says nothing of the current frame. */
-enum step recover_by_scan(struct walk *walk)
+enum step fallback_by_scan(struct walk *walk)
 {
 	struct walk unlinked = *walk, caller;
 	uint64_t slot = walk_sp(walk);
 
 	unlinked.site = NULL;
 	for (; is_in_snapshot(walk, slot) && spend(walk, 1); slot += walk->arch->word_size) {
-		if (!try_slot(&unlinked, slot, &caller) || walk_in_go(&caller) || !caller.place.image->arch ||
-		    !passes_trial(&caller))
+		if (!try_slot(&unlinked, slot, &caller) || walk_in_go(&caller) ||
+		    !caller.location.image->arch || !passes_trial(&caller))
 			continue;
-		caller.wish = walk->wish;
+		caller.retry = walk->retry;
 		*walk = caller;
 		walk_add_gap(walk);
 		return STEP_MOVED;

@@ -9,13 +9,13 @@
 #include "unwind/walk.h"
 
 /* For a row that needs a register which is not known, such as a blocked thread's frame pointer. */
-enum step recover_register(struct walk *walk, const struct cfi_row *row, unsigned number);
+enum step fallback_register(struct walk *walk, const struct cfi_row *row, unsigned number);
 
 /* For code without rules. */
-enum step recover_by_frame_pointer(struct walk *walk);
+enum step fallback_by_frame_pointer(struct walk *walk);
 
 /* The last resort: resumes at the first sound frame further up, after a gap. */
-enum step recover_by_scan(struct walk *walk);
+enum step fallback_by_scan(struct walk *walk);
 
 /* Whether a caller's registers, found by rules that may be wrong, can be right. */
-bool recover_is_believable(const struct walk *walk, const struct registers *caller);
+bool fallback_is_believable(const struct walk *walk, const struct registers *caller);

@@ -27,7 +27,7 @@ struct visit {
 };
 
 struct tracer {
-	const struct trace_function *function;
+	const struct insn_analysis_function *function;
 	uint64_t goal; /* 0: a return */
 	bool confined; /* see all of the function, and nothing else */
 
@@ -148,7 +148,7 @@ static bool is_true_return(const struct state *state)
 
 static void enqueue(struct tracer *tracer, struct state state, uint64_t address)
 {
-	const struct trace_function *function = tracer->function;
+	const struct insn_analysis_function *function = tracer->function;
 
 	state.address = address;
 	if (!tracer->confined || (address >= function->start && address < function->end))
@@ -201,7 +201,7 @@ static bool is_first_visit(struct tracer *tracer, const struct state *state)
 
 static void follow(struct tracer *tracer, struct state state)
 {
-	const struct trace_function *function = tracer->function;
+	const struct insn_analysis_function *function = tracer->function;
 	struct instruction instruction;
 
 	while (is_first_visit(tracer, &state)) {
@@ -255,7 +255,8 @@ static void add_fp_rule(struct cfi_row *row, const struct arch *arch, struct val
 	rule->offset = (int32_t)(slot.offset - top.offset - arch->word_size);
 }
 
-bool trace_from_start(const struct trace_function *function, uint64_t address, struct trace_frame *frame)
+bool insn_analysis_from_start(const struct insn_analysis_function *function, uint64_t address,
+			      struct insn_analysis_frame *frame)
 {
 	const struct arch *arch = function->arch;
 	struct tracer tracer = { .function = function, .goal = address, .confined = true };
@@ -280,8 +281,8 @@ bool trace_from_start(const struct trace_function *function, uint64_t address, s
 	return true;
 }
 
-bool trace_to_return(const struct trace_function *function, uint64_t address, bool calling,
-		     struct cfi_row *row)
+bool insn_analysis_to_return(const struct insn_analysis_function *function, uint64_t address, bool calling,
+			     struct cfi_row *row)
 {
 	const struct arch *arch = function->arch;
 	struct tracer tracer = { .function = function };
@@ -301,7 +302,7 @@ bool trace_to_return(const struct trace_function *function, uint64_t address, bo
 }
 
 /* Whether one function may end at an address and another begin. */
-static bool is_boundary(const struct trace_function *function, uint64_t address)
+static bool is_boundary(const struct insn_analysis_function *function, uint64_t address)
 {
 	const unsigned endings = 1 << INSTRUCTION_RETURN | 1 << INSTRUCTION_JUMP |
 				 1 << INSTRUCTION_JUMP_INDIRECT | 1 << INSTRUCTION_JUMP_SLOT |
@@ -316,14 +317,15 @@ static bool is_boundary(const struct trace_function *function, uint64_t address)
 }
 
 /* A trace from the middle of a function misses the return address's word, and finds the call misaligned. */
-bool trace_from_likely_start(const struct trace_function *function, uint64_t address, struct cfi_row *row)
+bool insn_analysis_from_likely_start(const struct insn_analysis_function *function, uint64_t address,
+				     struct cfi_row *row)
 {
-	struct trace_function guess = { function->arch, function->code, address,
-					address + MAX_START_DISTANCE };
-	struct trace_frame frame;
+	struct insn_analysis_function guess = { function->arch, function->code, address,
+						address + MAX_START_DISTANCE };
+	struct insn_analysis_frame frame;
 
 	for (unsigned tries = 0; tries < MAX_STARTS && address - --guess.start < MAX_START_DISTANCE;) {
-		if (!is_boundary(function, guess.start) || !trace_from_start(&guess, address, &frame))
+		if (!is_boundary(function, guess.start) || !insn_analysis_from_start(&guess, address, &frame))
 			continue;
 		tries++;
 		if (frame.row.cfa.base == function->arch->fp ||
@@ -335,16 +337,17 @@ bool trace_from_likely_start(const struct trace_function *function, uint64_t add
 	return false;
 }
 
-enum trace_reach trace_reach(const struct trace_function *function, uint64_t address, uint64_t *frame_bytes)
+enum insn_analysis_reach insn_analysis_reach(const struct insn_analysis_function *function, uint64_t address,
+					     uint64_t *frame_bytes)
 {
 	struct tracer tracer = { .function = function, .goal = address ?: UINT64_MAX };
 	const struct state *state = &tracer.arrival;
 
 	run(&tracer, function->start, false);
 	if (!tracer.arrived)
-		return tracer.escaped ? TRACE_MAY_REACH : TRACE_CANNOT_REACH;
+		return tracer.escaped ? INSN_ANALYSIS_MAY_REACH : INSN_ANALYSIS_CANNOT_REACH;
 	*frame_bytes = state->sp.base == FIRST_SP && !state->sp_drifted ?
 			       (uint64_t)(function->arch->word_size - state->sp.offset) :
 			       0;
-	return TRACE_REACHES;
+	return INSN_ANALYSIS_REACHES;
 }

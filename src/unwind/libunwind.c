@@ -40,7 +40,7 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 	unw_dyn_info_t table = {
 		.end_ip = UINT64_MAX,
 		.format = UNW_INFO_FORMAT_REMOTE_TABLE,
-		.u.rti = { .segbase = request->index->base + request->walk->place.bias,
+		.u.rti = { .segbase = request->index->base + request->walk->location.bias,
 			   .table_data = INDEX_ADDRESS,
 			   .table_len = request->index->count * sizeof(*request->index->entries) /
 					sizeof(unw_word_t) },
@@ -59,8 +59,8 @@ static int get_dyn_info_list_addr(UNUSED unw_addr_space_t space, UNUSED unw_word
 /* libunwind reads whole words, also where a segment ends within one. */
 static bool read_tables(const struct request *request, uint64_t address, unw_word_t *value)
 {
-	const struct place *place = &request->walk->place;
-	struct image_span span = image_span_at(place->image, address - place->bias);
+	const struct code_location *location = &request->walk->location;
+	struct image_span span = image_span_at(location->image, address - location->bias);
 	size_t index_size = request->index->count * sizeof(*request->index->entries);
 	uint64_t skip = address - INDEX_ADDRESS;
 
@@ -128,7 +128,7 @@ void libunwind_deinit(struct libunwind *engine)
 bool libunwind_covers(const struct walk *walk, const struct cfi_row *row)
 {
 	return walk->arch->word_size == sizeof(unw_word_t) && row->in_eh_frame &&
-	       fde_index_of(walk->place.image)->count;
+	       fde_index_of(walk->location.image)->count;
 }
 
 static void read_caller(unw_cursor_t *cursor, const struct arch *arch, struct registers *caller)
@@ -146,16 +146,16 @@ static void read_caller(unw_cursor_t *cursor, const struct arch *arch, struct re
 struct cfi_result libunwind_apply(struct libunwind *engine, const struct walk *walk,
 				  struct registers *registers)
 {
-	struct request request = { walk, registers, fde_index_of(walk->place.image),
+	struct request request = { walk, registers, fde_index_of(walk->location.image),
 				   .failure.outcome = CFI_UNSUPPORTED };
 	struct registers caller = { 0 };
 	unw_cursor_t cursor;
 
 	if (!engine->space && !(engine->space = create_space()))
 		return request.failure;
-	if (engine->cached_version != space_version(walk->space))
+	if (engine->cached_version != address_space_version(walk->space))
 		unw_flush_cache(engine->space, 0, 0);
-	engine->cached_version = space_version(walk->space);
+	engine->cached_version = address_space_version(walk->space);
 
 	int status = unw_init_remote(&cursor, engine->space, &request) ?: unw_step(&cursor);
 

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "process/memory.h"
 #include "symbols/plt.h"
 #include "symbols/symtab.h"
-#include "process/memory.h"
 
 enum { MAX_SITES = 1 << 15, MAX_START_BYTES = 128, JIT_PAGE_BYTES = 4096, JIT_WINDOW_BYTES = 16384 };
 
@@ -56,11 +56,12 @@ void sites_trim(struct sites *sites)
 	}
 }
 
-static struct trace_function function_at(struct image *image, uint64_t address)
+static struct insn_analysis_function function_at(struct image *image, uint64_t address)
 {
 	struct image_range range = image_function_at(image, address);
 
-	return (struct trace_function){ image->arch, image_code_at(image, address), range.start, range.end };
+	return (struct insn_analysis_function){ image->arch, image_code_at(image, address), range.start,
+						range.end };
 }
 
 /* A call may be its function's last instruction. */
@@ -87,64 +88,64 @@ static enum site_kind classify(struct site *site, bool interrupted)
 	return call.kind == INSTRUCTION_CALL ? SITE_DIRECT_CALL : SITE_INDIRECT_CALL;
 }
 
-static struct site *site_at(struct sites *sites, struct place place, uint64_t generation, uint64_t pc,
-			    bool interrupted)
+static struct site *site_at(struct sites *sites, struct code_location location, uint64_t generation,
+			    uint64_t pc, bool interrupted)
 {
 	/* An image's pointer is even, and no address needs its top bit. */
-	struct site_key key = { place.image->jit ? generation << 1 | 1 : (uintptr_t)place.image,
-				(pc - place.bias) << 1 | interrupted };
+	struct site_key key = { location.image->jit ? generation << 1 | 1 : (uintptr_t)location.image,
+				(pc - location.bias) << 1 | interrupted };
 	struct site_entry *entry = table_put(&sites->by_address, &key, NULL);
 
 	if (!entry->site) {
 		entry->site = xcalloc(1, sizeof(*entry->site));
-		entry->site->image = place.image;
-		entry->site->address = pc - place.bias;
+		entry->site->image = location.image;
+		entry->site->address = pc - location.bias;
 		entry->site->kind = classify(entry->site, interrupted);
 	}
 	return entry->site;
 }
 
-const struct sighting *sites_find(struct sites *sites, struct space *space, uint64_t generation, uint64_t pc,
-				  bool interrupted)
+const struct sighting *sites_find(struct sites *sites, struct address_space *space, uint64_t generation,
+				  uint64_t pc, bool interrupted)
 {
 	uint64_t stamp = generation << 1 | interrupted;
 	struct sighting *sighting =
 		&sites->recent[((pc ^ stamp) * UINT64_C(0x9e3779b97f4a7c15) >> 40) % SITES_RECENT];
 
 	if (sighting->pc != pc || sighting->generation != stamp) {
-		struct place place = space_find_code(space, pc - !interrupted);
+		struct code_location location = address_space_find_code(space, pc - !interrupted);
 
-		*sighting =
-			(struct sighting){ pc, stamp, place.bias,
-					   place.image ? site_at(sites, place, generation, pc, interrupted) :
-							 NULL };
+		*sighting = (struct sighting){ pc, stamp, location.bias,
+					       location.image ?
+						       site_at(sites, location, generation, pc, interrupted) :
+						       NULL };
 	}
 	return sighting;
 }
 
 static bool trace_file(const struct site *site, struct cfi_row *row)
 {
-	struct trace_function function = function_at(site->image, inner_address(site));
+	struct insn_analysis_function function = function_at(site->image, inner_address(site));
 	bool calling = site->kind != SITE_INTERRUPTED;
-	struct trace_frame frame;
-	bool from_start = function.end && trace_from_start(&function, site->address, &frame);
+	struct insn_analysis_frame frame;
+	bool from_start = function.end && insn_analysis_from_start(&function, site->address, &frame);
 
 	if (from_start) {
 		*row = frame.row;
 		if (frame.fixed || frame.row.cfa.base == function.arch->fp)
 			return true;
 	}
-	if (trace_to_return(&function, site->address, calling, row) || from_start)
+	if (insn_analysis_to_return(&function, site->address, calling, row) || from_start)
 		return true;
 	return calling && !function.end && !site_is_start(site) &&
-	       trace_from_likely_start(&function, site->address, row);
+	       insn_analysis_from_likely_start(&function, site->address, row);
 }
 
 /* The window starts a little early, for slow paths that jump back, unless nothing is mapped there. */
 static bool trace_generated(const struct site *site, const struct arch *arch, pid_t tid, struct cfi_row *row)
 {
 	unsigned char window[JIT_WINDOW_BYTES];
-	struct trace_function function = { .arch = arch, .code.bytes = window };
+	struct insn_analysis_function function = { .arch = arch, .code.bytes = window };
 	uint64_t page = site->address & ~(uint64_t)(JIT_PAGE_BYTES - 1);
 
 	for (uint64_t back = JIT_PAGE_BYTES; !function.code.size && back <= JIT_PAGE_BYTES;
@@ -152,7 +153,7 @@ static bool trace_generated(const struct site *site, const struct arch *arch, pi
 		function.code.address = page - back;
 		function.code.size = memory_read_or_give_up(tid, page - back, window, sizeof(window));
 	}
-	return trace_to_return(&function, site->address, site->kind != SITE_INTERRUPTED, row);
+	return insn_analysis_to_return(&function, site->address, site->kind != SITE_INTERRUPTED, row);
 }
 
 const struct cfi_row *site_cfi_row(struct site *site)
@@ -184,11 +185,11 @@ void site_seek_frame(struct site *site)
 	if (site->frame_sought || !site->image->arch)
 		return;
 
-	struct trace_function function = function_at(site->image, inner_address(site));
-	struct trace_frame frame;
+	struct insn_analysis_function function = function_at(site->image, inner_address(site));
+	struct insn_analysis_frame frame;
 
 	site->frame_sought = true;
-	if (function.end && trace_from_start(&function, site->address, &frame) && frame.has_fp) {
+	if (function.end && insn_analysis_from_start(&function, site->address, &frame) && frame.has_fp) {
 		site->has_fp = true;
 		site->fixed = frame.fixed;
 		site->fp_distance = frame.fp_distance;
@@ -233,22 +234,22 @@ static void judge_link(struct link_entry *entry, const struct site *callee, cons
 {
 	bool together = callee->image == caller->image;
 	uint64_t start = together ? image_function_at(callee->image, inner_address(callee)).start : 0;
-	struct trace_function called = function_at(caller->image, caller->call_target);
+	struct insn_analysis_function called = function_at(caller->image, caller->call_target);
 	uint64_t frame_bytes = 0;
 
 	entry->link = SITE_LINK_PROVEN;
 	if ((start && start == called.start) || is_called_through_stub(callee, caller))
 		return;
 	called.start = caller->call_target;
-	switch (trace_reach(&called, together ? start ?: callee->address : 0, &frame_bytes)) {
-	case TRACE_REACHES:
+	switch (insn_analysis_reach(&called, together ? start ?: callee->address : 0, &frame_bytes)) {
+	case INSN_ANALYSIS_REACHES:
 		entry->frame_bytes = start ? 0 : frame_bytes;
 		entry->link = start || frame_bytes ? SITE_LINK_PROVEN : SITE_LINK_POSSIBLE;
 		break;
-	case TRACE_MAY_REACH:
+	case INSN_ANALYSIS_MAY_REACH:
 		entry->link = SITE_LINK_POSSIBLE;
 		break;
-	case TRACE_CANNOT_REACH:
+	case INSN_ANALYSIS_CANNOT_REACH:
 		entry->link = SITE_LINK_IMPOSSIBLE;
 		break;
 	}

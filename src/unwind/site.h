@@ -32,7 +32,7 @@ struct site {
 	struct cfi_row *traced; /* or NULL */
 
 	bool frame_sought;
-	bool has_fp, fixed; /* as in struct trace_frame */
+	bool has_fp, fixed; /* as in struct insn_analysis_frame */
 	int32_t fp_distance;
 };
 
@@ -61,8 +61,8 @@ void sites_deinit(struct sites *sites);
 void sites_trim(struct sites *sites);
 
 /* A `generation` is not 0, and stands for a space while its code stays.  The result lasts one call. */
-const struct sighting *sites_find(struct sites *sites, struct space *space, uint64_t generation, uint64_t pc,
-				  bool interrupted);
+const struct sighting *sites_find(struct sites *sites, struct address_space *space, uint64_t generation,
+				  uint64_t pc, bool interrupted);
 
 /* Where the callee's function is unknown, a proof includes that its CFA lies `frame_bytes` above its SP. */
 enum site_link sites_link(struct sites *sites, const struct site *callee, const struct site *caller,

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "unwind/step.h"
 
-#include "unwind/libunwind.h"
 #include "unwind/fallback.h"
+#include "unwind/libunwind.h"
 
 enum { MAX_STACK_SWITCHES = 16 };
 
@@ -89,10 +89,10 @@ static enum step step_by_trace(struct walk *walk)
 	struct cfi_result result = cfi_apply(row, walk->snapshot, &caller);
 
 	if (result.outcome == CFI_LACKS_REGISTER)
-		return recover_register(walk, row, (unsigned)result.lacking);
+		return fallback_register(walk, row, (unsigned)result.lacking);
 	if (result.outcome == CFI_LACKS_MEMORY)
 		walk->missed = result.lacking;
-	if (result.outcome != CFI_APPLIED || !recover_is_believable(walk, &caller))
+	if (result.outcome != CFI_APPLIED || !fallback_is_believable(walk, &caller))
 		return STEP_DECLINED;
 	return enter_caller(walk, &caller, false, false);
 }
@@ -107,7 +107,7 @@ static bool is_fiber_entry(struct walk *walk, const struct registers *caller)
 	uint64_t pc = caller->value[walk->arch->pc];
 	struct registers traced = walk->registers;
 
-	if (walk->trial_depth || (pc && !space_find_code(walk->space, pc).image))
+	if (walk->trial_depth || (pc && !address_space_find_code(walk->space, pc).image))
 		return false;
 	return !walk->interrupted ||
 	       (traced_row(walk) &&
@@ -121,10 +121,10 @@ static enum step step_by_cfi(struct walk *walk, const struct cfi_row *row)
 	struct cfi_result result = step_apply_row(walk, row, &caller);
 
 	if (result.outcome == CFI_LACKS_REGISTER)
-		return recover_register(walk, row, (unsigned)result.lacking);
+		return fallback_register(walk, row, (unsigned)result.lacking);
 	/* OpenSSL keeps the old SP in the red zone, of which perf copies nothing. */
 	if (result.outcome == CFI_LACKS_MEMORY && walk_sp(walk) - result.lacking - 1 < CODE_RED_ZONE_BYTES)
-		return recover_by_frame_pointer(walk);
+		return fallback_by_frame_pointer(walk);
 	if (result.outcome == CFI_LACKS_MEMORY) {
 		walk->missed = result.lacking;
 		return STEP_LOST;
@@ -135,7 +135,7 @@ static enum step step_by_cfi(struct walk *walk, const struct cfi_row *row)
 		return STEP_ROOT;
 
 	/* Handwritten CFI is often wrong between calls. */
-	if (walk->interrupted && !recover_is_believable(walk, &caller) && step_by_trace(walk) == STEP_MOVED)
+	if (walk->interrupted && !fallback_is_believable(walk, &caller) && step_by_trace(walk) == STEP_MOVED)
 		return STEP_MOVED;
 	if (enter_caller(walk, &caller, row->signal, true) == STEP_MOVED)
 		return STEP_MOVED;
@@ -158,5 +158,5 @@ enum step step_by_rules(struct walk *walk)
 	/* Where inline assembly begins a thread, the CFI is that of the parent's frame. */
 	if (site_is_start(site) && !(site->has_cfi && walk->interrupted))
 		return STEP_ROOT;
-	return site->has_cfi ? step : recover_by_frame_pointer(walk);
+	return site->has_cfi ? step : fallback_by_frame_pointer(walk);
 }

@@ -3,9 +3,8 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "symbols/demangle.h"
-#include "symbols/symtab.h"
 #include "runtimes/go/go_step.h"
+#include "symbols/symtab.h"
 #include "unwind/fallback.h"
 #include "unwind/stack_copy.h"
 #include "unwind/step.h"
@@ -31,7 +30,6 @@ void unwinder_destroy(struct unwinder *unwinder)
 	libunwind_deinit(&unwinder->libunwind);
 	sites_deinit(&unwinder->sites);
 	array_deinit(&unwinder->frames);
-	free(unwinder->data_name);
 	free(unwinder);
 }
 
@@ -41,7 +39,7 @@ struct unwind_process *unwind_process_create(struct unwinder *unwinder, pid_t pi
 
 	process->unwinder = unwinder;
 	process->pid = pid;
-	process->space = space_create(unwinder->symbols, pid);
+	process->space = address_space_create(unwinder->symbols, pid);
 	process->go = go_process_create(pid, process->space);
 	return process;
 }
@@ -49,7 +47,7 @@ struct unwind_process *unwind_process_create(struct unwinder *unwinder, pid_t pi
 void unwind_process_destroy(struct unwind_process *process)
 {
 	go_process_destroy(process->go);
-	space_destroy(process->space);
+	address_space_destroy(process->space);
 	free(process);
 }
 
@@ -77,11 +75,11 @@ void unwind_copy_stack(struct unwind_thread *thread, struct snapshot *snapshot)
 
 static uint64_t frame_address(const struct walk *walk)
 {
-	if (walk->place.image->jit)
-		return space_name_jit_code(walk->space, walk_address(walk));
+	if (walk->location.image->jit)
+		return address_space_name_jit_code(walk->space, walk_address(walk));
 	if (walk->site->kind == SITE_SIGNAL_RETURN || walk->site->kind == SITE_FIBER_EXIT)
 		return walk->site->address;
-	return walk_address(walk) - (!walk->depth && walk->interrupted && walk->snapshot->call.abi);
+	return walk_address(walk) - (!walk->depth && walk->interrupted && walk->snapshot->syscall.abi);
 }
 
 /* Go's steps only set the registers. */
@@ -95,18 +93,18 @@ static enum step settle(struct walk *walk, enum step step)
 static enum step resume_past_failure(struct walk *walk)
 {
 	if (walk->stray_pc >= LOWEST_CODE_ADDRESS && (!walk->site || walk->site->has_cfi))
-		walk_wish(walk, UNWIND_WANTS_MAPS);
+		walk_set_retry(walk, RETRY_MAPS);
 
 	enum step step = walk->site ? settle(walk, go_step_rescue(walk)) : STEP_DECLINED;
 
-	return step == STEP_DECLINED ? recover_by_scan(walk) : step;
+	return step == STEP_DECLINED ? fallback_by_scan(walk) : step;
 }
 
 static enum step take_step(struct walk *walk)
 {
 	walk->missed = walk->stray_pc = 0;
 
-	enum step step = walk->place.image->go ? settle(walk, go_step(walk)) : STEP_DECLINED;
+	enum step step = walk->location.image->go ? settle(walk, go_step(walk)) : STEP_DECLINED;
 
 	if (step == STEP_DECLINED)
 		step = step_by_rules(walk);
@@ -120,8 +118,8 @@ static bool walk_to_root(struct walk *walk)
 		walk_enter(walk, &walk->snapshot->registers, true) ? STEP_MOVED : resume_past_failure(walk);
 
 	for (; step == STEP_MOVED && frames->count < UNWIND_MAX_FRAMES - 1; walk->depth++) {
-		array_push(frames, (struct unwind_frame){ walk->place.image, frame_address(walk) });
-		walk->place.image->frame_count++;
+		array_push(frames, (struct unwind_frame){ walk->location.image, frame_address(walk) });
+		walk->location.image->frame_count++;
 		step = take_step(walk);
 	}
 	if (step == STEP_MOVED)
@@ -142,35 +140,24 @@ struct unwind_result unwind(struct unwind_thread *thread, const struct snapshot 
 		.interrupted = true,
 	};
 
-	space_update(walk.space, snapshot->maps, snapshot->tid);
+	address_space_update(walk.space, snapshot->maps, snapshot->tid);
 	go_process_update(thread->process->go, snapshot->tid);
-	walk.generation = space_version(walk.space) << 24 ^
+	walk.generation = address_space_version(walk.space) << 24 ^
 			  (uint64_t)(clock_read_ns(CLOCK_MONOTONIC_COARSE) / GENERATION_NS);
 	sites_trim(&unwinder->sites);
 	unwinder->frames.count = 0;
 	unwinder->search_budget = SEARCH_BUDGET;
 
-	bool rooted = walk_to_root(&walk);
+	bool complete = walk_to_root(&walk);
 
-	if (rooted)
+	if (complete)
 		stack_copy_note_whole(&thread->hints, &walk);
-	else if (walk.missed && stack_copy_note_short(&thread->hints, &walk) &&
-		 walk.wish != UNWIND_WANTS_MAPS)
-		walk.wish = UNWIND_WANTS_MEMORY;
-	return (struct unwind_result){ unwinder->frames.items, unwinder->frames.count, rooted, walk.wish };
+	else if (walk.missed && stack_copy_note_short(&thread->hints, &walk) && walk.retry != RETRY_MAPS)
+		walk.retry = RETRY_MEMORY;
+	return (struct unwind_result){ unwinder->frames.items, unwinder->frames.count, complete, walk.retry };
 }
 
-const char *unwind_process_data_symbol(struct unwind_process *process, uint64_t address, uint64_t *offset)
+struct address_space *unwind_process_space(const struct unwind_process *process)
 {
-	struct unwinder *unwinder = process->unwinder;
-	struct place place = space_find_data(process->space, address);
-	const struct symbol *symbol =
-		place.image ? symtab_find_variable(place.image, address - place.bias) : NULL;
-
-	if (!symbol)
-		return NULL;
-	*offset = address - place.bias - symbol->address;
-	free(unwinder->data_name);
-	unwinder->data_name = demangle(symbol->name);
-	return unwinder->data_name;
+	return process->space;
 }

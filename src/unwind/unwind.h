@@ -28,19 +28,11 @@ struct unwind_frame {
 	uint64_t address;    /* within the image, and for a caller within its call instruction */
 };
 
-/* What would help a stack that is not whole.  Only a thread that is still blocked can be asked again. */
-enum unwind_wish {
-	UNWIND_CONTENT,
-	UNWIND_WANTS_MEMORY,	/* the next unwind_copy_stack will copy what was missing */
-	UNWIND_WANTS_REGISTERS, /* the last resort: an interrupt */
-	UNWIND_WANTS_MAPS,	/* a return address lay outside the snapshot's maps */
-};
-
 struct unwind_result {
 	const struct unwind_frame *frames; /* innermost first; they last until the next unwind */
 	size_t count;
-	bool rooted; /* the last frame is a real root; else the stack is truncated */
-	enum unwind_wish wish;
+	bool complete; /* the last frame is a real root; else the stack is truncated */
+	enum retry_hint retry;
 };
 
 struct unwinder *unwinder_create(struct symbols *symbols, enum unwind_engine engine);
@@ -58,5 +50,5 @@ void unwind_copy_stack(struct unwind_thread *thread, struct snapshot *snapshot);
 /* The process may have gone by now. */
 struct unwind_result unwind(struct unwind_thread *thread, const struct snapshot *snapshot);
 
-/* The variable that holds an address of the process, and the offset into it; or NULL.  Lasts one call. */
-const char *unwind_process_data_symbol(struct unwind_process *process, uint64_t address, uint64_t *offset);
+/* It lasts as long as the process. */
+struct address_space *unwind_process_space(const struct unwind_process *process);

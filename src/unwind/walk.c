@@ -12,11 +12,11 @@ bool walk_word(struct walk *walk, uint64_t address, uint64_t *word)
 }
 
 /* Go's runtime makes up return addresses that follow no call. */
-static bool may_be_go(struct place place, uint64_t pc)
+static bool may_be_go(struct code_location location, uint64_t pc)
 {
-	const struct go_table *table = place.image->go;
+	const struct go_table *table = location.image->go;
 
-	return table && (table->shortfall == GO_LACKS_TABLE || go_table_owns(table, pc - place.bias - 1));
+	return table && (table->shortfall == GO_LACKS_TABLE || go_table_owns(table, pc - location.bias - 1));
 }
 
 bool walk_enter(struct walk *walk, const struct registers *registers, bool interrupted)
@@ -31,21 +31,21 @@ bool walk_enter(struct walk *walk, const struct registers *registers, bool inter
 		return false;
 	}
 
-	struct place place = { site->image, sighting->bias };
+	struct code_location location = { site->image, sighting->bias };
 
-	if ((place.image->arch && place.image->arch != walk->arch) ||
-	    (site->kind == SITE_NO_CALL && !may_be_go(place, pc)))
+	if ((location.image->arch && location.image->arch != walk->arch) ||
+	    (site->kind == SITE_NO_CALL && !may_be_go(location, pc)))
 		return false;
 	walk->registers = *registers;
 	walk->interrupted = interrupted;
-	walk->place = place;
+	walk->location = location;
 	walk->site = site;
 	return true;
 }
 
 bool walk_in_go(const struct walk *walk)
 {
-	const struct go_table *table = walk->place.image->go;
+	const struct go_table *table = walk->location.image->go;
 
 	return table && go_table_owns(table, walk_address(walk));
 }
@@ -58,8 +58,8 @@ void walk_add_gap(struct walk *walk)
 		array_push(frames, (struct unwind_frame){ 0 });
 }
 
-void walk_wish(struct walk *walk, enum unwind_wish wish)
+void walk_set_retry(struct walk *walk, enum retry_hint retry)
 {
-	if (wish != UNWIND_WANTS_REGISTERS || walk->snapshot->origin == SNAPSHOT_BLOCKED)
-		walk->wish = walk->wish ?: wish;
+	if (retry != RETRY_REGISTERS || walk->snapshot->origin == SNAPSHOT_BLOCKED)
+		walk->retry = walk->retry ?: retry;
 }

@@ -8,9 +8,9 @@
  */
 #pragma once
 
-#include "symbols/address_space.h"
 #include "runtimes/go/go_thread.h"
 #include "runtimes/go/go_walk.h"
+#include "symbols/address_space.h"
 #include "unwind/libunwind.h"
 #include "unwind/site.h"
 #include "unwind/unwind.h"
@@ -32,13 +32,12 @@ struct unwinder {
 
 	frame_list frames;    /* of the walk in progress, or the last */
 	size_t search_budget; /* what that walk may still spend on recovering frames */
-	char *data_name;
 };
 
 struct unwind_process {
 	struct unwinder *unwinder;
 	pid_t pid;
-	struct space *space; /* for the unwinding thread alone */
+	struct address_space *space; /* for the unwinding thread alone */
 	struct go_process *go;
 };
 
@@ -61,12 +60,12 @@ struct walk {
 	struct unwind_thread *thread;
 	const struct snapshot *snapshot;
 	const struct arch *arch;
-	struct space *space;
+	struct address_space *space;
 	uint64_t generation; /* of generated code: see sites_find */
 
-	struct registers registers; /* of the current frame; SP and PC are always known */
-	bool interrupted;	    /* PC is the next instruction to run, and not a return address */
-	struct place place;	    /* of PC */
+	struct registers registers;    /* of the current frame; SP and PC are always known */
+	bool interrupted;	       /* PC is the next instruction to run, and not a return address */
+	struct code_location location; /* of PC */
 	struct site *site;
 	size_t depth; /* how many frames lie below the current one */
 	struct go_walk go;
@@ -75,7 +74,7 @@ struct walk {
 	unsigned trial_depth; /* above 0 the walk only tests a guess, and records nothing */
 	bool chain_tried;     /* a trial has followed the frame pointers from here to the root */
 
-	enum unwind_wish wish;
+	enum retry_hint retry;
 	uint64_t stray_pc; /* a return address that lay in no code, or 0 */
 	uint64_t missed;   /* the last address that was wanted and is not in the snapshot, or 0 */
 };
@@ -93,7 +92,7 @@ static inline uint64_t walk_sp(const struct walk *walk)
 /* The current frame's address in its image: for a caller, within the call instruction. */
 static inline uint64_t walk_address(const struct walk *walk)
 {
-	return walk_pc(walk) - walk->place.bias - !walk->interrupted;
+	return walk_pc(walk) - walk->location.bias - !walk->interrupted;
 }
 
 /* Moves to a caller of which only PC and SP are known.  Set any other registers afterwards. */
@@ -114,7 +113,7 @@ bool walk_enter(struct walk *walk, const struct registers *registers, bool inter
 bool walk_in_go(const struct walk *walk);
 
 /* The first wish stands. */
-void walk_wish(struct walk *walk, enum unwind_wish wish);
+void walk_set_retry(struct walk *walk, enum retry_hint retry);
 
 /* Records that frames are missing above the last one recorded. */
 void walk_add_gap(struct walk *walk);

@@ -28,7 +28,7 @@ struct check_job {
 		long call_number;
 		uint32_t first_argument; /* the half that every ABI has */
 		struct futex futex;	 /* zeroed for other waits */
-		uint64_t slices;
+		uint64_t timeslices;
 	} members[];
 };
 
@@ -104,12 +104,12 @@ static uint64_t read_slices(const struct expectation *member)
 
 	proc_read(member->pid, member->tid, "schedstat", text, sizeof(text));
 	task_parse_times(text, &times);
-	return times.slices;
+	return times.timeslices;
 }
 
 static enum verdict check_unwoken(const struct expectation *member)
 {
-	return read_slices(member) == member->slices ? VERDICT_HOLDS : VERDICT_BROKEN;
+	return read_slices(member) == member->timeslices ? VERDICT_HOLDS : VERDICT_BROKEN;
 }
 
 static enum verdict check_call(const struct expectation *member)
@@ -144,7 +144,7 @@ static void run_check(void *argument)
 
 	job->verdict = VERDICT_HOLDS;
 	for (size_t i = 0; i < job->count; i++)
-		job->members[i].slices = read_slices(&job->members[i]);
+		job->members[i].timeslices = read_slices(&job->members[i]);
 	for (size_t pass = 0; pass < COUNT_OF(passes); pass++)
 		for (size_t i = 0; i < job->count && job->verdict == VERDICT_HOLDS; i++)
 			job->verdict = passes[pass](&job->members[i]);
@@ -165,7 +165,7 @@ static enum verdict check(const struct cycle *cycle)
 			.futex = wait->kind == WAIT_FUTEX ? wait->futex : (struct futex){ 0 },
 		};
 	}
-	if (!errand_run(run_check, free, job, PATIENCE_NS))
+	if (!timeout_run(run_check, free, job, PATIENCE_NS))
 		return VERDICT_UNREADABLE;
 
 	enum verdict verdict = job->verdict;

@@ -276,7 +276,7 @@ static void match_layouts(struct futex *futex, const struct scene *scene)
 	}
 }
 
-bool futex_inspect(struct futex *futex, pid_t tid, const struct call *call, unsigned word_size)
+bool futex_inspect(struct futex *futex, pid_t tid, const struct syscall *call, unsigned word_size)
 {
 	struct scene scene = {
 		.tid = tid,

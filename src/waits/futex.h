@@ -45,7 +45,7 @@ struct futex {
 };
 
 /* Reads the memory of a thread that is in a futex call.  False if the call is no wait.  May block. */
-bool futex_inspect(struct futex *futex, pid_t tid, const struct call *call, unsigned word_size);
+bool futex_inspect(struct futex *futex, pid_t tid, const struct syscall *call, unsigned word_size);
 
 /* Reads the owner afresh.  False if the memory cannot be read.  May block. */
 bool futex_read_owner(const struct futex *futex, pid_t tid, pid_t *owner);

@@ -187,7 +187,7 @@ static void rescan_if_due(struct holders *holders, const struct roster_process *
 
 	*job = (struct scan_job){ .pid = process->pid, .tid = process->threads.items[0]->tid };
 
-	bool returned = errand_run(run_scan, discard_scan, job, PATIENCE_NS);
+	bool returned = timeout_run(run_scan, discard_scan, job, PATIENCE_NS);
 
 	if (returned) {
 		replace_holdings(holders, scan, job->holdings);

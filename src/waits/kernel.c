@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "symbols/sorted.h"
 #include "process/proc.h"
+#include "symbols/sorted.h"
 
 /* kallsyms gives no sizes.  Further than this from a symbol lies code that it does not list. */
 enum { MAX_FUNCTION_BYTES = 128 << 10 };

@@ -24,7 +24,7 @@ enum { STACK_TOP_BYTES = 256 };
 
 struct probe {
 	pid_t pid, tid;
-	struct call call;
+	struct syscall call;
 	unsigned word_size; /* of the program; the call's may be smaller */
 
 	struct wait *wait; /* only its fixed part */
@@ -54,7 +54,7 @@ static int64_t read_number(const struct probe *probe, uint64_t fd, const char *k
 /* For i386 calls that take their arguments from memory. */
 static bool fetch_arguments(struct probe *probe, uint64_t address, size_t count)
 {
-	uint32_t words[CALL_ARGS];
+	uint32_t words[SYSCALL_ARGS];
 
 	if (memory_read(probe->tid, address, words, count * sizeof(*words)) != count * sizeof(*words))
 		return false;
@@ -449,7 +449,7 @@ static bool has_moved_on(const struct snapshot *snapshot)
 
 struct wait *probe_wait(const struct snapshot *snapshot)
 {
-	const struct call *call = &snapshot->call;
+	const struct syscall *call = &snapshot->syscall;
 	const struct prober *prober = call->abi ? find_prober(call->name) : NULL;
 	struct wait wait = { .call_number = call->number, .first_argument = call->args[0] };
 	struct probe probe; /* too large to zero each time */
@@ -462,7 +462,7 @@ struct wait *probe_wait(const struct snapshot *snapshot)
 	probe.word_size = snapshot->arch->word_size;
 	probe.wait = &wait;
 	probe.text_size = 0;
-	for (size_t i = 0; i < CALL_ARGS && is_narrow(&probe); i++)
+	for (size_t i = 0; i < SYSCALL_ARGS && is_narrow(&probe); i++)
 		probe.call.args[i] = (uint32_t)call->args[i];
 	prober->run(&probe);
 	if (wait.kind == WAIT_NOTHING)

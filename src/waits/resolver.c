@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "process/proc.h"
 
@@ -30,11 +31,11 @@ static void set_label(struct finding *finding, const char *kind, const char *nam
 	snprintf(finding->label, sizeof(finding->label), "%s%s%s", kind, name[0] ? " " : "", name);
 }
 
-static void label_by_address(struct finding *finding, const char *kind, struct unwind_process *symbols,
+static void label_by_address(struct finding *finding, const char *kind, struct address_space *symbols,
 			     uint64_t address)
 {
 	uint64_t offset = 0;
-	const char *symbol = unwind_process_data_symbol(symbols, address, &offset);
+	AUTO_FREE char *symbol = address_space_find_variable(symbols, address, &offset);
 
 	if (!symbol)
 		snprintf(finding->label, sizeof(finding->label), "%s %#" PRIx64, kind, address);

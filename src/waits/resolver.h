@@ -3,7 +3,7 @@
 #pragma once
 
 #include "process/task.h"
-#include "unwind/unwind.h"
+#include "symbols/address_space.h"
 #include "waits/channels.h"
 #include "waits/file_locks.h"
 
@@ -18,7 +18,7 @@ struct resolver {
 /* One wait of one thread. */
 struct question {
 	struct roster_thread *thread;
-	struct unwind_process *symbols;
+	struct address_space *symbols;
 	struct wait *wait;
 	int64_t since_ns;
 	struct {

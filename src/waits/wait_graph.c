@@ -8,8 +8,8 @@
 
 enum { REVISITS_PER_TICK = 32 };
 
-struct graph {
-	struct graph_listener listener;
+struct wait_graph {
+	struct wait_graph_listener listener;
 	struct watch *watch;
 	struct roster roster;
 	struct resolver resolver;
@@ -21,9 +21,9 @@ struct graph {
 	uint64_t round;
 };
 
-struct graph *graph_create(struct watch *watch, struct graph_listener listener)
+struct wait_graph *wait_graph_create(struct watch *watch, struct wait_graph_listener listener)
 {
-	struct graph *graph = xcalloc(1, sizeof(*graph));
+	struct wait_graph *graph = xcalloc(1, sizeof(*graph));
 
 	graph->listener = listener;
 	graph->watch = watch;
@@ -36,7 +36,7 @@ struct graph *graph_create(struct watch *watch, struct graph_listener listener)
 	return graph;
 }
 
-void graph_destroy(struct graph *graph)
+void wait_graph_destroy(struct wait_graph *graph)
 {
 	if (!graph)
 		return;
@@ -48,13 +48,13 @@ void graph_destroy(struct graph *graph)
 	free(graph);
 }
 
-void graph_init_waiter(struct waiter *waiter, pid_t pid, pid_t tid, struct unwind_process *symbols)
+void wait_graph_init_waiter(struct waiter *waiter, pid_t pid, pid_t tid, struct address_space *symbols)
 {
 	*waiter = (struct waiter){ .thread = { .pid = pid, .tid = tid },
 				   .question = { .thread = &waiter->thread, .symbols = symbols } };
 }
 
-static void enqueue(struct graph *graph, enum waiter_queue queue, struct waiter *waiter)
+static void enqueue(struct wait_graph *graph, enum waiter_queue queue, struct waiter *waiter)
 {
 	struct waiter_place *place = &waiter->places[queue];
 
@@ -63,7 +63,7 @@ static void enqueue(struct graph *graph, enum waiter_queue queue, struct waiter 
 	place->waiter = waiter;
 }
 
-static void dequeue(struct graph *graph, enum waiter_queue queue, struct waiter *waiter)
+static void dequeue(struct wait_graph *graph, enum waiter_queue queue, struct waiter *waiter)
 {
 	struct waiter_place *place = &waiter->places[queue];
 
@@ -73,7 +73,7 @@ static void dequeue(struct graph *graph, enum waiter_queue queue, struct waiter 
 }
 
 /* Takes the first, if there is one. */
-static struct waiter *take(struct graph *graph, enum waiter_queue queue)
+static struct waiter *take(struct wait_graph *graph, enum waiter_queue queue)
 {
 	struct waiter *waiter =
 		TAILQ_EMPTY(&graph->queues[queue]) ? NULL : TAILQ_FIRST(&graph->queues[queue])->waiter;
@@ -88,7 +88,7 @@ static bool is_watched(const struct wait *wait)
 	return wait && wait->kind == WAIT_FUTEX && watch_wants(&wait->futex);
 }
 
-static void set_link(struct graph *graph, struct waiter *waiter, struct roster_thread *thread, bool firm)
+static void set_link(struct wait_graph *graph, struct waiter *waiter, struct roster_thread *thread, bool firm)
 {
 	struct waiter *behind = (struct waiter *)thread;
 	const struct wait *wait = waiter->question.wait;
@@ -108,7 +108,7 @@ static void set_link(struct graph *graph, struct waiter *waiter, struct roster_t
 }
 
 /* The waiters hear of it when the tick is settled, as the owner may change again before then. */
-static void set_lock_owner(struct graph *graph, struct topic *lock, pid_t owner)
+static void set_lock_owner(struct wait_graph *graph, struct topic *lock, pid_t owner)
 {
 	if (lock->lock_owner == owner)
 		return;
@@ -118,7 +118,7 @@ static void set_lock_owner(struct graph *graph, struct topic *lock, pid_t owner)
 	lock->lock_owner = owner;
 }
 
-static void adopt_wait(struct graph *graph, struct waiter *waiter, const struct sighting *sighting)
+static void adopt_wait(struct wait_graph *graph, struct waiter *waiter, const struct sighting *sighting)
 {
 	struct wait *wait = sighting->wait ? xmemdup(sighting->wait, sighting->wait->size) : NULL;
 
@@ -137,7 +137,7 @@ static void adopt_wait(struct graph *graph, struct waiter *waiter, const struct 
 	set_lock_owner(graph, waiter->topic, wait->futex.owner);
 }
 
-void graph_observe(struct graph *graph, struct waiter *waiter, const struct sighting *sighting)
+void wait_graph_observe(struct wait_graph *graph, struct waiter *waiter, const struct sighting *sighting)
 {
 	struct roster_thread *thread = &waiter->thread;
 	struct waiter *follower;
@@ -157,7 +157,7 @@ void graph_observe(struct graph *graph, struct waiter *waiter, const struct sigh
 	enqueue(graph, QUEUE_CHANGED, waiter);
 }
 
-void graph_remove(struct graph *graph, struct waiter *waiter)
+void wait_graph_remove(struct wait_graph *graph, struct waiter *waiter)
 {
 	if (!waiter->thread.process)
 		return;
@@ -177,7 +177,7 @@ void graph_remove(struct graph *graph, struct waiter *waiter)
 	free(waiter->resource);
 }
 
-static void take_readings(struct graph *graph, const struct watch_readings *readings)
+static void take_readings(struct wait_graph *graph, const struct watch_readings *readings)
 {
 	struct watch_readings unwanted = { 0 };
 
@@ -193,7 +193,7 @@ static void take_readings(struct graph *graph, const struct watch_readings *read
 }
 
 /* A lock may have thousands of waiters, so the label is made again only if it can differ. */
-static void follow_owner(struct graph *graph, struct waiter *waiter)
+static void follow_owner(struct wait_graph *graph, struct waiter *waiter)
 {
 	struct futex *futex = &waiter->question.wait->futex;
 
@@ -208,7 +208,7 @@ static void follow_owner(struct graph *graph, struct waiter *waiter)
 	set_link(graph, waiter, owner, !futex->timed);
 }
 
-static void spread_owners(struct graph *graph)
+static void spread_owners(struct wait_graph *graph)
 {
 	struct waiter *waiter;
 
@@ -224,7 +224,7 @@ static void spread_owners(struct graph *graph)
 	graph->changed_locks.count = 0;
 }
 
-static void set_resource(struct graph *graph, struct waiter *waiter, const struct finding *finding)
+static void set_resource(struct wait_graph *graph, struct waiter *waiter, const struct finding *finding)
 {
 	if (!waiter->fresh && waiter->outsider == finding->outsider &&
 	    strcmp(waiter->resource ?: "", finding->label) == 0)
@@ -237,7 +237,7 @@ static void set_resource(struct graph *graph, struct waiter *waiter, const struc
 }
 
 /* An answer is likeliest to change while the wait is young. */
-static void plan_revisit(struct graph *graph, struct waiter *waiter, int64_t life_ns)
+static void plan_revisit(struct wait_graph *graph, struct waiter *waiter, int64_t life_ns)
 {
 	waiter->revisit_ns = graph->now_ns + MIN(graph->now_ns - waiter->question.since_ns, life_ns);
 	if (life_ns)
@@ -246,7 +246,7 @@ static void plan_revisit(struct graph *graph, struct waiter *waiter, int64_t lif
 		dequeue(graph, QUEUE_ROTATION, waiter);
 }
 
-static void spread_new_waiters(struct graph *graph)
+static void spread_new_waiters(struct wait_graph *graph)
 {
 	struct channels *channels = &graph->resolver.channels;
 	struct waiter *waiter;
@@ -261,7 +261,7 @@ static void spread_new_waiters(struct graph *graph)
 	channels->taken_over.count = 0;
 }
 
-static void resolve(struct graph *graph, struct waiter *waiter)
+static void resolve(struct wait_graph *graph, struct waiter *waiter)
 {
 	struct finding finding;
 
@@ -278,7 +278,7 @@ static void resolve(struct graph *graph, struct waiter *waiter)
 	spread_new_waiters(graph);
 }
 
-static void rotate(struct graph *graph)
+static void rotate(struct wait_graph *graph)
 {
 	const struct waiter *first = NULL;
 
@@ -298,7 +298,7 @@ static void rotate(struct graph *graph)
 
 /* Tells of a waiter, and of those whose chains reach it within `depth` more links. */
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than a chain */
-static void tell_chains(struct graph *graph, struct waiter *waiter, unsigned depth)
+static void tell_chains(struct wait_graph *graph, struct waiter *waiter, unsigned depth)
 {
 	struct waiter *follower;
 
@@ -313,7 +313,8 @@ static void tell_chains(struct graph *graph, struct waiter *waiter, unsigned dep
 			tell_chains(graph, follower, depth - 1);
 }
 
-void graph_settle(struct graph *graph, const struct watch_readings *readings, int64_t now_ns, int64_t lag_ns)
+void wait_graph_settle(struct wait_graph *graph, const struct watch_readings *readings, int64_t now_ns,
+		       int64_t lag_ns)
 {
 	struct waiter *waiter;
 
@@ -330,26 +331,26 @@ void graph_settle(struct graph *graph, const struct watch_readings *readings, in
 		resolve(graph, waiter);
 	while ((waiter = take(graph, QUEUE_CHANGED))) {
 		cycles_search(&graph->cycles, waiter, now_ns);
-		tell_chains(graph, waiter, GRAPH_MAX_CHAIN - 1);
+		tell_chains(graph, waiter, WAIT_GRAPH_MAX_CHAIN - 1);
 	}
 	cycles_review(&graph->cycles, now_ns, false);
 }
 
-bool graph_in_haste(const struct graph *graph)
+bool wait_graph_in_haste(const struct wait_graph *graph)
 {
 	return graph->now_ns < graph->resolver.budget.haste_until_ns;
 }
 
-void graph_finish(struct graph *graph)
+void wait_graph_finish(struct wait_graph *graph)
 {
 	cycles_review(&graph->cycles, graph->now_ns, true);
 }
 
-size_t graph_chain(struct waiter *waiter, struct waiter *chain[GRAPH_MAX_CHAIN])
+size_t wait_graph_chain(struct waiter *waiter, struct waiter *chain[WAIT_GRAPH_MAX_CHAIN])
 {
 	size_t count = 0;
 
-	for (; waiter && count < GRAPH_MAX_CHAIN; waiter = waiter->behind) {
+	for (; waiter && count < WAIT_GRAPH_MAX_CHAIN; waiter = waiter->behind) {
 		for (size_t i = 0; i < count; i++)
 			if (chain[i] == waiter)
 				return count;

@@ -12,11 +12,11 @@
 #include "waits/futex_caller.h"
 #include "waits/watch.h"
 
-enum { GRAPH_MAX_CHAIN = 8 };
+enum { WAIT_GRAPH_MAX_CHAIN = 8 };
 
-struct graph;
+struct wait_graph;
 
-struct graph_listener {
+struct wait_graph_listener {
 	/* The waiter's `resource` or `outsider` is new.  Comes before any `chain_changed` of that tick. */
 	void (*resource_changed)(void *context, struct waiter *waiter);
 	/* Something about the waiter, or about a thread in its chain, may be new. */
@@ -33,25 +33,26 @@ struct sighting {
 	struct futex_caller caller; /* for a WAIT_FUTEX */
 };
 
-struct graph *graph_create(struct watch *watch, struct graph_listener listener);
+struct wait_graph *wait_graph_create(struct watch *watch, struct wait_graph_listener listener);
 
 /* After all waiters have been removed. */
-void graph_destroy(struct graph *graph);
+void wait_graph_destroy(struct wait_graph *graph);
 
 /* On any thread.  The waiter is the caller's, and joins the graph with its first sample. */
-void graph_init_waiter(struct waiter *waiter, pid_t pid, pid_t tid, struct unwind_process *symbols);
+void wait_graph_init_waiter(struct waiter *waiter, pid_t pid, pid_t tid, struct address_space *symbols);
 
-void graph_observe(struct graph *graph, struct waiter *waiter, const struct sighting *sighting);
-void graph_remove(struct graph *graph, struct waiter *waiter);
+void wait_graph_observe(struct wait_graph *graph, struct waiter *waiter, const struct sighting *sighting);
+void wait_graph_remove(struct wait_graph *graph, struct waiter *waiter);
 
 /* After the samples of a tick.  `readings` may be NULL. */
-void graph_settle(struct graph *graph, const struct watch_readings *readings, int64_t now_ns, int64_t lag_ns);
+void wait_graph_settle(struct wait_graph *graph, const struct watch_readings *readings, int64_t now_ns,
+		       int64_t lag_ns);
 
 /* Whether resources change so quickly that ticks should be settled without delay. */
-bool graph_in_haste(const struct graph *graph);
+bool wait_graph_in_haste(const struct wait_graph *graph);
 
 /* Tells of the deadlocks that were too young to be told of so far. */
-void graph_finish(struct graph *graph);
+void wait_graph_finish(struct wait_graph *graph);
 
 /* The waiter, the thread behind it, and so on, until one would come twice.  Returns their number. */
-size_t graph_chain(struct waiter *waiter, struct waiter *chain[GRAPH_MAX_CHAIN]);
+size_t wait_graph_chain(struct waiter *waiter, struct waiter *chain[WAIT_GRAPH_MAX_CHAIN]);

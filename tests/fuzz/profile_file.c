@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static bool read_bytes(const void *bytes, size_t size, bool part, struct profile *profile)
 {
 	int fd = memfd_create("input", MFD_CLOEXEC);
-	struct lens_options shown = { 0 };
+	struct query_options shown = { 0 };
 	struct error error;
 
 	if (fd < 0 || pwrite(fd, bytes, size, 0) != (ssize_t)size)
@@ -51,16 +51,16 @@ static bool read_input(const uint8_t *data, size_t size, struct profile *profile
 
 static void write_formats(const struct profile *profile, const struct timeline *timeline, size_t variety)
 {
-	struct lens_options options = {
+	struct query_options options = {
 		.group = variety % (GROUP_NONE + 1), .lines = true, .blame = true, .kernel = true
 	};
 	struct format_input input = {
-		.lens = lens_create(profile, &options),
+		.query = query_create(profile, &options),
 		.timeline = profile->summary.timeless ? NULL : timeline,
 		.us_per_unit = 1,
 		.base_scale = 0.5,
 	};
-	struct lens *base = lens_create(profile, &(struct lens_options){ .off_cpu = true });
+	struct query *base = query_create(profile, &(struct query_options){ .off_cpu = true });
 	FILE *out = fopen("/dev/null", "we");
 	struct error error;
 
@@ -71,13 +71,13 @@ static void write_formats(const struct profile *profile, const struct timeline *
 		(*format)->write(out, &input, &error);
 	}
 	fclose(out);
-	lens_destroy(base);
-	lens_destroy(input.lens);
+	query_destroy(base);
+	query_destroy(input.query);
 }
 
 static void walk_views(struct ui *ui, size_t variety)
 {
-	struct lens_options options = { .group = variety % (GROUP_NONE + 1), .blame = variety & 1 };
+	struct query_options options = { .group = variety % (GROUP_NONE + 1), .blame = variety & 1 };
 	struct canvas canvas = { 0 };
 
 	ui_focus(ui, &options);

@@ -81,7 +81,7 @@ static void fill(struct snapshot *snapshot, const uint8_t *data, size_t count)
 static void check(const struct unwind_result *result)
 {
 	assert(result->count <= UNWIND_MAX_FRAMES);
-	assert(!result->rooted || (result->count && result->frames[result->count - 1].image));
+	assert(!result->complete || (result->count && result->frames[result->count - 1].image));
 	for (size_t i = 1; i < result->count; i++)
 		assert(result->frames[i].image || result->frames[i - 1].image);
 }

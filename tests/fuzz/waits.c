@@ -64,7 +64,7 @@ static void try_futex(const uint8_t *data, size_t size)
 
 	memcpy(words, data, MIN(size, sizeof(words)));
 
-	struct call call = { .args = { (uintptr_t)&words[16], words[0], words[16], words[1] } };
+	struct syscall call = { .args = { (uintptr_t)&words[16], words[0], words[16], words[1] } };
 
 	if (futex_inspect(&futex, getpid(), &call, words[2] & 1 ? 4 : 8))
 		assert(futex.owner >= 0 && futex.word - futex.object <= sizeof(words) / 2);

@@ -26,7 +26,7 @@ static _Alignas(8) uint32_t memory[MARGIN + OBJECT_WORDS + MARGIN];
 
 static struct futex inspect_at(const uint32_t *word, uint64_t operation, unsigned word_size)
 {
-	struct call call = { .args = { (uintptr_t)word, operation, *word } };
+	struct syscall call = { .args = { (uintptr_t)word, operation, *word } };
 	struct futex futex;
 
 	assert_true(futex_inspect(&futex, getpid(), &call, word_size));

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Limits, coarsening and excerpts keep a long run in bounded memory, and lose none of its time. */
+/* Limits, coarsening and windows keep a long run in bounded memory, and lose none of its time. */
 #include <string.h>
 
 #include "base/alloc.h"
-#include "profile/window.h"
-#include "profile/timeline.h"
 #include "lib/sketch.h"
+#include "profile/timeline.h"
+#include "profile/window.h"
 
-static const struct lens_options everything = {
+static const struct query_options everything = {
 	.group = GROUP_THREAD, .lines = true, .blame = true, .kernel = true
 };
 
@@ -31,7 +31,8 @@ static void time_past_the_limits_is_marked_and_kept(void **state UNUSED)
 	int64_t given_us = 0;
 
 	profile->limits = (struct profile_limits){ 20000, 50, 100, 100, 5, 200, 100000 };
-	profile_listen(profile, (struct profile_listener){ add_weight, &given_us, true });
+	profile_listen(profile,
+		       (struct profile_listener){ .on_span = add_weight, .context = &given_us, .raw = true });
 	add_random_spans(profile, 2, 50000);
 
 	AUTO_FREE char *folded = sketch_folded(profile, &everything);
@@ -54,7 +55,7 @@ static void a_stack_past_the_limit_keeps_its_known_part(void **state UNUSED)
 	profile->limits.stacks = 3;
 	sketch_time(profile, thread, sketch_activity(profile, "a;b", NULL), 0, 1);
 	sketch_time(profile, thread, sketch_activity(profile, "a;c;b;d", "read"), 1, 2);
-	sketch_assert_folded(profile, &(struct lens_options){ 0 }, "t;a;[other];[wait:read] 2\nt;a;b 1\n");
+	sketch_assert_folded(profile, &(struct query_options){ 0 }, "t;a;[other];[wait:read] 2\nt;a;b 1\n");
 	profile_destroy(profile);
 }
 
@@ -100,7 +101,7 @@ static void a_coarse_timeline_has_true_totals(void **state UNUSED)
 	profile->limits.string_bytes = 5000;
 	timeline_set_limit(timeline, 20000);
 	add_random_spans(profile, 3, 300000);
-	assert_true(timeline_grain_us(timeline) > 0);
+	assert_true(timeline_resolution_us(timeline) > 0);
 	for (thread_id thread = 0; thread < profile->threads.count; thread++)
 		slices += check_lane(profile, timeline, thread);
 	assert_in_range(slices, 1000, 40000);
@@ -125,31 +126,32 @@ static void coarsening_leaves_a_long_wait_in_its_place(void **state UNUSED)
 	for (const struct slice *slice = timeline_slices(timeline, thread, &count); count--; slice++)
 		if (slice->length_us >= 3000000)
 			found_us = slice->start_us;
-	assert_in_range(found_us, 5001000 - timeline_grain_us(timeline), 5001000);
+	assert_in_range(found_us, 5001000 - timeline_resolution_us(timeline), 5001000);
 	timeline_destroy(timeline);
 	profile_destroy(profile);
 }
 
-static void copy_span(void *excerpt, const struct span *span)
+static void copy_span(void *window, const struct span *span)
 {
-	excerpt_add_span(excerpt, span, false);
+	window_add_span(window, span, false);
 }
 
 static void adjacent_excerpts_add_up_to_the_whole(void **state UNUSED)
 {
 	const int64_t edges_us[] = { 0, 1, 333333, 900001, INT64_MAX };
 	struct profile *whole = profile_create(), *sum = profile_create();
-	struct excerpt *excerpts[COUNT_OF(edges_us) - 1];
+	struct window *excerpts[COUNT_OF(edges_us) - 1];
 
 	for (size_t i = 0; i < COUNT_OF(excerpts); i++) {
-		excerpts[i] = excerpt_create(whole, sum, edges_us[i], edges_us[i + 1]);
-		profile_listen(whole, (struct profile_listener){ .hear = copy_span, .context = excerpts[i] });
+		excerpts[i] = window_create(whole, sum, edges_us[i], edges_us[i + 1]);
+		profile_listen(whole,
+			       (struct profile_listener){ .on_span = copy_span, .context = excerpts[i] });
 	}
 	add_random_spans(whole, 4, 5000);
 	whole->summary.ticks = 1001;
 	for (size_t i = 0; i < COUNT_OF(excerpts); i++) {
-		excerpt_update(excerpts[i], &(struct summary){ 0 });
-		excerpt_destroy(excerpts[i]);
+		window_update(excerpts[i], &(struct summary){ 0 });
+		window_destroy(excerpts[i]);
 	}
 
 	AUTO_FREE char *wanted = sketch_folded(whole, &everything);

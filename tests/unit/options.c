@@ -91,7 +91,7 @@ static void a_command_keeps_its_options(UNUSED void **state)
 	assert_false(options.help);
 
 	PARSE("--thread", "--", "ls");
-	assert_string_equal(options.lens.threads.items[0], "--");
+	assert_string_equal(options.query.threads.items[0], "--");
 	assert_string_equal(options.command[0], "ls");
 }
 
@@ -111,12 +111,12 @@ static void names_and_lists(UNUSED void **state)
 	      "--diff-scale=total", "--blame", "-oa", "-o", "-", "--focus=x", "--focus=y");
 	assert_string_equal(options_capture_name(options.capture), "stop-all");
 	assert_int_equal(options.unwinder, UNWIND_LIBUNWIND);
-	assert_int_equal(options.lens.group, GROUP_TREE);
+	assert_int_equal(options.query.group, GROUP_TREE);
 	assert_true(options.unit_samples);
 	assert_int_equal(options.diff_scale, DIFF_SCALE_TOTAL);
-	assert_true(options.lens.waits);
+	assert_true(options.query.waits);
 	assert_int_equal(options.outputs.count, 2);
-	assert_string_equal(options.lens.focus.items[1], "y");
+	assert_string_equal(options.query.focus.items[1], "y");
 }
 
 int main(void)

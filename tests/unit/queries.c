@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The lens, and the trees, function tables and stalls that are seen through it. */
+/* The query, and the trees, function tables and stalls that are seen through it. */
 #include <string.h>
 
 #include "analysis/command_name.h"
@@ -10,7 +10,7 @@
 
 enum { MS = 1000 };
 
-static const struct lens_options plain;
+static const struct query_options plain;
 
 static int make_profile(void **state)
 {
@@ -26,7 +26,7 @@ static int drop_profile(void **state)
 
 static void assert_shortened(const char *cmdline, const char *wanted)
 {
-	AUTO_FREE char *text = command_shorten(cmdline);
+	AUTO_FREE char *text = command_name_shorten(cmdline);
 
 	assert_string_equal(text, wanted);
 }
@@ -65,13 +65,14 @@ static void groups_make_the_roots(void **state)
 		profile_activity(profile, sketch_activity(profile, "make all;/bin/sh b.sh", NULL))->stack;
 	sketch_time(profile, profile_add_thread(profile, &thread), sketch_activity(profile, "f", NULL), 0, 5);
 	sketch_assert_folded(profile, &plain, "w:??;f 5\n");
-	sketch_assert_folded(profile, &(struct lens_options){ .group = GROUP_THREAD }, "w:?\?-7;f 5\n");
-	sketch_assert_folded(profile, &(struct lens_options){ .group = GROUP_PROCESS }, "app-100;w:??;f 5\n");
-	sketch_assert_folded(profile, &(struct lens_options){ .group = GROUP_CMDLINE },
+	sketch_assert_folded(profile, &(struct query_options){ .group = GROUP_THREAD }, "w:?\?-7;f 5\n");
+	sketch_assert_folded(profile, &(struct query_options){ .group = GROUP_PROCESS },
+			     "app-100;w:??;f 5\n");
+	sketch_assert_folded(profile, &(struct query_options){ .group = GROUP_CMDLINE },
 			     "/bin/cc -c a.c;f 5\n");
-	sketch_assert_folded(profile, &(struct lens_options){ .group = GROUP_TREE },
+	sketch_assert_folded(profile, &(struct query_options){ .group = GROUP_TREE },
 			     "make all;sh b.sh;cc a.c;f 5\n");
-	sketch_assert_folded(profile, &(struct lens_options){ .group = GROUP_NONE }, "f 5\n");
+	sketch_assert_folded(profile, &(struct query_options){ .group = GROUP_NONE }, "f 5\n");
 }
 
 static void add_recursion(struct profile *profile)
@@ -84,11 +85,11 @@ static void add_recursion(struct profile *profile)
 	sketch_time(profile, thread, sketch_activity(profile, "main;walk;walk;load", "read"), 19, 3);
 }
 
-static struct functions *all_functions(struct lens *lens)
+static struct functions *all_functions(struct query *query)
 {
-	struct functions *functions = functions_create(lens);
+	struct functions *functions = functions_create(query);
 
-	table_each(const struct total, total, &lens_profile(lens)->totals)
+	table_each(const struct total, total, &query_profile(query)->totals)
 		functions_add(functions, total->thread, total->activity, total->us);
 	return functions;
 }
@@ -96,32 +97,32 @@ static struct functions *all_functions(struct lens *lens)
 /* The list has the functions in the order in which they were met, each stack's innermost first. */
 static void recursion_counts_once(void **state)
 {
-	struct lens *lens = lens_create(*state, &plain);
+	struct query *query = query_create(*state, &plain);
 	size_t count;
 
 	add_recursion(*state);
 
-	struct functions *functions = all_functions(lens);
+	struct functions *functions = all_functions(query);
 	const struct function *list = functions_list(functions, &count);
 
 	assert_int_equal(count, 4);
-	assert_string_equal(lens_text(lens, list[0].label), "walk");
+	assert_string_equal(query_text(query, list[0].label), "walk");
 	assert_int_equal(list[0].self_us, 10);
 	assert_int_equal(list[0].total_us, 22);
 	assert_int_equal(list[0].total_running_us, 10);
-	assert_string_equal(lens_text(lens, list[0].main_wait), "[wait:read]");
+	assert_string_equal(query_text(query, list[0].main_wait), "[wait:read]");
 	assert_int_equal(list[0].main_wait_us, 7);
-	assert_string_equal(lens_text(lens, list[2].label), "load");
+	assert_string_equal(query_text(query, list[2].label), "load");
 	assert_int_equal(list[2].self_us, 7);
 	assert_int_equal(list[2].self_running_us, 0);
 	functions_destroy(functions);
-	lens_destroy(lens);
+	query_destroy(query);
 }
 
 static void an_inverted_tree_starts_at_the_leaves(void **state)
 {
-	struct lens *lens = lens_create(*state, &plain);
-	struct tree *tree = tree_create(lens, TREE_INVERTED | TREE_BY_TIME);
+	struct query *query = query_create(*state, &plain);
+	struct tree *tree = tree_create(query, TREE_INVERTED | TREE_BY_TIME);
 	size_t count;
 
 	add_recursion(*state);
@@ -130,22 +131,22 @@ static void an_inverted_tree_starts_at_the_leaves(void **state)
 	const struct tree_node *leaves = tree_children(tree, tree_root(tree), &count);
 
 	assert_int_equal(count, 3);
-	assert_string_equal(lens_text(lens, leaves[0].step.label), "walk");
-	assert_int_equal(tone_main(leaves[0].tone_us), TONE_RUNNING);
-	assert_int_equal(leaves[1].tone_us[TONE_IO], 7);
-	assert_int_equal(leaves[2].tone_us[TONE_LOCK], 5);
-	assert_int_equal(tree_child(tree, &leaves[1], lens_label(lens, "load"))->us, 7);
-	assert_null(tree_child(tree, &leaves[1], lens_label(lens, "lock")));
+	assert_string_equal(query_text(query, leaves[0].step.label), "walk");
+	assert_int_equal(category_main(leaves[0].category_us), CATEGORY_RUNNING);
+	assert_int_equal(leaves[1].category_us[CATEGORY_IO], 7);
+	assert_int_equal(leaves[2].category_us[CATEGORY_LOCK], 5);
+	assert_int_equal(tree_child(tree, &leaves[1], query_label(query, "load"))->us, 7);
+	assert_null(tree_child(tree, &leaves[1], query_label(query, "lock")));
 	tree_destroy(tree);
-	lens_destroy(lens);
+	query_destroy(query);
 }
 
-static void assert_tree_adds_up(struct lens *lens, unsigned flags)
+static void assert_tree_adds_up(struct query *query, unsigned flags)
 {
-	struct tree *tree = tree_create(lens, flags);
+	struct tree *tree = tree_create(query, flags);
 
 	tree_add_totals(tree);
-	assert_int_equal(tree_root(tree)->us, lens_total_us(lens));
+	assert_int_equal(tree_root(tree)->us, query_total_us(query));
 	for (const struct tree_node *node = tree_root(tree); node; node = tree_next(tree, node, true)) {
 		size_t count;
 		const struct tree_node *children = tree_children(tree, node, &count);
@@ -158,10 +159,10 @@ static void assert_tree_adds_up(struct lens *lens, unsigned flags)
 	tree_destroy(tree);
 }
 
-static void assert_functions_add_up(struct lens *lens)
+static void assert_functions_add_up(struct query *query)
 {
-	struct functions *functions = all_functions(lens);
-	int64_t self_us = 0, all_us = lens_total_us(lens);
+	struct functions *functions = all_functions(query);
+	int64_t self_us = 0, all_us = query_total_us(query);
 	size_t count;
 
 	for (const struct function *function = functions_list(functions, &count); count--; function++) {
@@ -180,26 +181,26 @@ static void every_query_has_the_same_total(void **state)
 	for (int i = 0; i < 3000; i++)
 		sketch_random_span(*state, &seed, &latest);
 	for (enum group_key group = GROUP_NAME; group <= GROUP_NONE; group++) {
-		struct lens_options options = {
+		struct query_options options = {
 			.group = group, .lines = group & 1, .blame = group & 2, .kernel = true
 		};
-		struct lens *lens = lens_create(*state, &options);
+		struct query *query = query_create(*state, &options);
 
-		assert_int_equal(lens_total_us(lens), sketch_total_us(*state));
-		assert_tree_adds_up(lens, 0);
-		assert_tree_adds_up(lens, TREE_INVERTED);
-		assert_functions_add_up(lens);
-		lens_destroy(lens);
+		assert_int_equal(query_total_us(query), sketch_total_us(*state));
+		assert_tree_adds_up(query, 0);
+		assert_tree_adds_up(query, TREE_INVERTED);
+		assert_functions_add_up(query);
+		query_destroy(query);
 	}
 	array_deinit(&latest);
 }
 
-static void find_stalls(struct lens *lens, stall_list *stalls)
+static void find_stalls(struct query *query, stall_list *stalls)
 {
-	struct gist *gist = gist_create(lens);
+	struct insights *insights = insights_create(query);
 
-	stalls_find(lens, gist, 0, 100, stalls);
-	gist_destroy(gist);
+	stalls_find(query, insights, 0, 100, stalls);
+	insights_destroy(insights);
 }
 
 static void idle_workers_do_not_crowd_out_a_stall(void **state)
@@ -208,7 +209,7 @@ static void idle_workers_do_not_crowd_out_a_stall(void **state)
 	activity_id idle = sketch_activity(profile, "loop;next_job", "epoll_wait");
 	activity_id work = sketch_activity(profile, "loop;serve", NULL);
 	activity_id slow = sketch_activity(profile, "loop;serve;ask_backend", "poll");
-	struct lens *lens = lens_create(profile, &plain);
+	struct query *query = query_create(profile, &plain);
 	stall_list stalls = { 0 };
 
 	for (uint32_t tid = 1; tid <= 50; tid++) {
@@ -219,7 +220,7 @@ static void idle_workers_do_not_crowd_out_a_stall(void **state)
 		now_us = sketch_time(profile, thread, slow, now_us, tid == 20 ? 600 * MS : MS);
 		sketch_time(profile, thread, idle, now_us, 5000 * MS);
 	}
-	find_stalls(lens, &stalls);
+	find_stalls(query, &stalls);
 	assert_int_equal(stalls.count, 4);
 	assert_int_equal(profile_thread(profile, stalls.items[0].thread)->tid, 20);
 	assert_int_equal(stalls.items[0].start_us, 9001 * MS);
@@ -228,14 +229,14 @@ static void idle_workers_do_not_crowd_out_a_stall(void **state)
 	assert_true(stalls.items[3].routine);
 	assert_int_equal(stalls.items[3].site_waits, 100);
 	array_deinit(&stalls);
-	lens_destroy(lens);
+	query_destroy(query);
 }
 
 static void min_wait_keeps_all_of_a_long_wait_and_nothing_else(void **state)
 {
 	struct profile *profile = *state;
 	thread_id thread = sketch_thread(profile, "t", 1);
-	struct lens *lens = lens_create(profile, &plain);
+	struct query *query = query_create(profile, &plain);
 	stall_list stalls = { 0 };
 	int64_t now_us = 0;
 
@@ -246,11 +247,11 @@ static void min_wait_keeps_all_of_a_long_wait_and_nothing_else(void **state)
 	now_us = sketch_time(profile, thread, sketch_activity(profile, "once", "poll"), now_us, 600 * MS);
 	sketch_time(profile, thread, sketch_activity(profile, "busy", NULL), now_us, 900 * MS);
 	sketch_assert_folded(profile, &plain, "t;once;[wait:poll] 600000\n");
-	find_stalls(lens, &stalls);
+	find_stalls(query, &stalls);
 	assert_int_equal(stalls.count, 1);
 	assert_false(stalls.items[0].routine || stalls.items[0].ongoing);
 	array_deinit(&stalls);
-	lens_destroy(lens);
+	query_destroy(query);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, make_profile, drop_profile)

@@ -23,7 +23,7 @@ static void a_busy_thread_tops_fifty_sleepers_of_its_name(void **state UNUSED)
 
 	spend(busy, running(MAIN "walk;walk;walk;visit"), 1, 6000);
 	spend(busy, running(MAIN "parse;malloc;_int_malloc"), 1, 3000);
-	spend(busy, in_state(MAIN "parse", STATE_QUEUED), 1, 1000);
+	spend(busy, in_state(MAIN "parse", STATE_CPU_WAIT), 1, 1000);
 	show(&format_text);
 	assert_true(line_of("app 1 10.0 s 90.0% 10.0% 0% 60.0% visit *") <
 		    line_of("(parked) 50 8m 20s 0% 0% 100% *"));
@@ -175,7 +175,7 @@ static void the_moment_before_a_rename_gets_no_row(void **state UNUSED)
 	struct thread renamed = *profile_thread(profile, born);
 
 	renamed.name = profile_add_string(profile, "worker");
-	spend(born, in_state("clone3", STATE_QUEUED), 1, 10);
+	spend(born, in_state("clone3", STATE_CPU_WAIT), 1, 10);
 	spend(profile_add_thread(profile, &renamed), running(THREAD "spin"), 1, 9990);
 	show(&format_text);
 	line_of("worker 1 10.0 s 99.9% 0.1% 0% *");
@@ -273,7 +273,7 @@ static void throttling_stands_beside_the_wait_for_a_processor(void **state UNUSE
 	thread_id thread = thread_named("app");
 
 	spend(thread, running(MAIN "spin"), 1, 2000);
-	spend(thread, in_state(MAIN "spin", STATE_QUEUED), 1, 8000);
+	spend(thread, in_state(MAIN "spin", STATE_CPU_WAIT), 1, 8000);
 	show(&format_text);
 	assert_int_equal(count_of("throttled"), 0);
 	profile->summary.throttled_us = 7900 * US_PER_MS;
@@ -378,9 +378,9 @@ static void add_random_time(uint64_t *seed)
 	if (profile->threads.count == 1 || !random_below(seed, 3))
 		process_of(odd_name(seed), frames, random_below(seed, 2) ? frames : NULL);
 	activity.stack = random_below(seed, 8) ? stack_of(frames) : 0;
-	activity.call = profile_add_string(profile, odd_name(seed));
-	activity.resource = profile_add_string(profile, odd_name(seed));
-	activity.behind = (thread_id)random_below(seed, profile->threads.count);
+	activity.reason = profile_add_string(profile, odd_name(seed));
+	activity.resource.label = profile_add_string(profile, odd_name(seed));
+	activity.blocker = (thread_id)random_below(seed, profile->threads.count);
 	activity.cause = (activity_id)random_below(seed, profile->activities.count);
 	spend(profile->threads.count - 1, profile_add_activity(profile, &activity), 2,
 	      (int64_t)random_below(seed, 3000));

@@ -9,12 +9,12 @@
 #include "formats/recording_reader.h"
 #include "formats/recording_wire.h"
 #include "formats/recording_writer.h"
-#include "profile/timeline.h"
 #include "lib/sketch.h"
+#include "profile/timeline.h"
 
 enum { FLUSHES = 4 };
 
-static const struct lens_options everything = { .lines = true, .blame = true, .kernel = true };
+static const struct query_options everything = { .lines = true, .blame = true, .kernel = true };
 
 /* A random profile and its recording. */
 struct trial {
@@ -54,7 +54,7 @@ static void trial_init(struct trial *trial, uint64_t seed, size_t most_spans)
 	span_list latest = { 0 };
 
 	profile_listen(trial->profile,
-		       (struct profile_listener){ .hear = keep_span, .context = &trial->spans });
+		       (struct profile_listener){ .on_span = keep_span, .context = &trial->spans });
 	for (size_t i = 0; i < FLUSHES; i++) {
 		for (size_t count = random_below(&seed, most_spans / FLUSHES); count > 0; count--)
 			sketch_random_span(trial->profile, &seed, &latest);
@@ -82,7 +82,7 @@ static struct profile *read_recording(const void *bytes, size_t size, span_list 
 	struct profile *profile = profile_create();
 
 	if (spans)
-		profile_listen(profile, (struct profile_listener){ .hear = keep_span, .context = spans });
+		profile_listen(profile, (struct profile_listener){ .on_span = keep_span, .context = spans });
 	if (!recording_read(file, profile, 0, INT64_MAX, error)) {
 		profile_destroy(profile);
 		profile = NULL;
@@ -237,7 +237,7 @@ static void a_recording_made_from_the_timeline_has_the_same_stacks(void **state 
 {
 	struct profile *profile = profile_create();
 	struct timeline *timeline = timeline_create(profile);
-	struct format_input input = { .lens = lens_create(profile, &everything), .timeline = timeline };
+	struct format_input input = { .query = query_create(profile, &everything), .timeline = timeline };
 	span_list latest = { 0 };
 	uint64_t seed = 6;
 	struct error error;
@@ -257,7 +257,7 @@ static void a_recording_made_from_the_timeline_has_the_same_stacks(void **state 
 	sketch_assert_folded(copy, &everything, wanted);
 	profile_destroy(copy);
 	array_deinit(&latest);
-	lens_destroy(input.lens);
+	query_destroy(input.query);
 	timeline_destroy(timeline);
 	profile_destroy(profile);
 }
@@ -265,7 +265,7 @@ static void a_recording_made_from_the_timeline_has_the_same_stacks(void **state 
 static void any_folded_file_reads_back_as_itself(void **state UNUSED)
 {
 	for (uint64_t seed = 0; seed < 100; seed++) {
-		struct lens_options shown = { 0 };
+		struct query_options shown = { 0 };
 		struct profile *copy = profile_create();
 		struct trial trial;
 		struct error error;

@@ -154,14 +154,14 @@ static void test_dozing_threads_give_way_but_not_clients(void **state)
 static void play_blame(struct stage *stage)
 {
 	stage_deinit(stage);
-	stage_init_with(stage, &(struct lens_options){ .blame = true });
+	stage_init_with(stage, &(struct query_options){ .blame = true });
 
 	thread_id waiter = stage_add_thread(stage, "waiter");
 	struct activity flush = stage_activity(stage, "flush", "fsync", NULL);
 	struct activity lock = stage_activity(stage, "want_lock", "futex", "mutex m");
 
 	stage_spend(stage, waiter, lock, 0, US_PER_S);
-	lock.behind = stage_add_thread(stage, "holder");
+	lock.blocker = stage_add_thread(stage, "holder");
 	lock.cause = profile_add_activity(stage->profile, &flush);
 	stage_spend(stage, waiter, lock, US_PER_S, 4 * US_PER_S);
 	ui_refresh(stage->ui);

@@ -107,7 +107,7 @@ static void a_thread_that_has_moved_on_has_no_resource(void **state UNUSED)
 	struct snapshot snapshot = { getpid(), getpid(), SNAPSHOT_INTERRUPTED,
 				     arch_for_word_size(sizeof(long)), .bytes = copy };
 
-	call_identify(&snapshot.call, snapshot.arch, SYS_read);
+	syscall_identify(&snapshot.syscall, snapshot.arch, SYS_read);
 	registers_set(&snapshot.registers, snapshot.arch->sp, (uintptr_t)stack);
 	snapshot_copy(&snapshot, (uintptr_t)stack, sizeof(stack));
 

@@ -208,7 +208,7 @@ struct go_batch *go_batch_take(struct go_process *process, const struct go_runti
 	struct go_batch *batch = xcalloc(1, sizeof(*batch) + count * sizeof(batch->copies[0]));
 
 	batch->job = (struct go_job){ .run = run_batch, .destroy = destroy_job, .runtime = *runtime };
-	batch->maps = maps_hold(space_maps(process->space));
+	batch->maps = maps_hold(address_space_maps(process->space));
 	batch->tour = tour;
 	batch->count = count;
 	return go_process_run(process, &batch->job) ? batch : NULL;

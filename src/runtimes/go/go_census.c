@@ -60,7 +60,7 @@ bool go_census_is_on_thread(struct go_census *census, const struct unwind_result
 			return true;
 		in_go |= role != GO_ROLE_NONE;
 	}
-	return in_go && !stack->rooted;
+	return in_go && !stack->complete;
 }
 
 static bool is_all_runtime(struct go_census *census, const struct unwind_result *stack)
@@ -68,7 +68,7 @@ static bool is_all_runtime(struct go_census *census, const struct unwind_result 
 	for (size_t i = 0; i < stack->count; i++)
 		if (!site_of(census, &stack->frames[i]).in_runtime)
 			return false;
-	return stack->rooted;
+	return stack->complete;
 }
 
 /* Unwinds a goroutine as if it were a thread that stood in the call by which it parked. */

@@ -31,7 +31,7 @@ struct listing_job {
 	ARRAY(struct m_entry) ms;
 };
 
-struct go_process *go_process_create(pid_t pid, struct space *space)
+struct go_process *go_process_create(pid_t pid, struct address_space *space)
 {
 	struct go_process *process = xcalloc(1, sizeof(*process));
 
@@ -56,7 +56,7 @@ const struct go_runtime *go_process_runtime(const struct go_process *process)
 {
 	const struct go_runtime *runtime = process->runtime;
 
-	return runtime && go_runtime_is_mapped(runtime, space_maps(process->space)) ? runtime : NULL;
+	return runtime && go_runtime_is_mapped(runtime, address_space_maps(process->space)) ? runtime : NULL;
 }
 
 static void run_job(void *argument)
@@ -79,7 +79,7 @@ bool go_process_run(struct go_process *process, struct go_job *job)
 	}
 	job->tid = process->pid;
 	job->spare_tid = process->tid;
-	if (errand_run(run_job, job->destroy, job, PATIENCE_NS)) {
+	if (timeout_run(run_job, job->destroy, job, PATIENCE_NS)) {
 		process->stuck_ns = 0;
 		return true;
 	}
@@ -102,20 +102,20 @@ static void publish(struct go_process *process, const struct go_runtime *runtime
 	table_clear(&process->ms);
 }
 
-void go_process_meet(struct go_process *process, struct place place)
+void go_process_meet(struct go_process *process, struct code_location location)
 {
-	struct go_table *table = place.image ? place.image->go : NULL;
+	struct go_table *table = location.image ? location.image->go : NULL;
 	struct task_status status;
 
 	if (!table || table->plugin || table->shortfall >= GO_LACKS_RUNTIME || go_process_runtime(process))
 		return;
 	struct go_runtime runtime = {
-		.bias = place.bias,
-		.text = table->module.text + place.bias,
-		.text_end = table->module.text_end + place.bias,
+		.bias = location.bias,
+		.text = table->module.text + location.bias,
+		.text_end = table->module.text_end + location.bias,
 		.nested = task_read_status(process->pid, 0, &status) && status.inner_pid != process->pid,
 	};
-	const struct mapping *mapping = maps_find(space_maps(process->space), runtime.text);
+	const struct mapping *mapping = maps_find(address_space_maps(process->space), runtime.text);
 
 	if (!mapping || !mapping->executable || !go_layout_find(&runtime.layout, table)) {
 		table->shortfall = GO_LACKS_RUNTIME;
@@ -130,12 +130,12 @@ void go_process_meet(struct go_process *process, struct place place)
 void go_process_update(struct go_process *process, pid_t tid)
 {
 	process->tid = tid;
-	if (process->space_version == space_version(process->space))
+	if (process->space_version == address_space_version(process->space))
 		return;
-	process->space_version = space_version(process->space);
-	array_each(mapping, &space_maps(process->space)->mappings) {
+	process->space_version = address_space_version(process->space);
+	array_each(mapping, &address_space_maps(process->space)->mappings) {
 		if (mapping->executable) {
-			go_process_meet(process, space_find_code(process->space, mapping->start));
+			go_process_meet(process, address_space_find_code(process->space, mapping->start));
 			return;
 		}
 	}

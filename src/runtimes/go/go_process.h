@@ -9,16 +9,16 @@
 
 #include <stdatomic.h>
 
-#include "symbols/address_space.h"
 #include "runtimes/go/go_runtime.h"
 #include "runtimes/go/go_site.h"
+#include "symbols/address_space.h"
 
 struct go_process {
 	_Atomic(const struct go_runtime *) runtime; /* or NULL */
 
 	/* The rest is for the unwinding thread. */
 	pid_t pid, tid; /* the latter stands in once the main thread has exited */
-	struct space *space;
+	struct address_space *space;
 	struct go_sites sites;
 	ARRAY(struct go_runtime *) runtimes; /* the sampling thread may still hold an earlier one */
 	uint64_t space_version;
@@ -41,7 +41,7 @@ struct go_job {
 };
 
 /* Any thread may create one. */
-struct go_process *go_process_create(pid_t pid, struct space *space);
+struct go_process *go_process_create(pid_t pid, struct address_space *space);
 void go_process_destroy(struct go_process *process);
 
 /* The runtime, if one has been found and is still there. */
@@ -54,7 +54,7 @@ const struct go_runtime *go_process_locate(struct go_process *process);
 void go_process_update(struct go_process *process, pid_t tid);
 
 /* Looks for a runtime at a place, if none is known. */
-void go_process_meet(struct go_process *process, struct place place);
+void go_process_meet(struct go_process *process, struct code_location location);
 
 /* The address that a thread's m had lately, or 0.  `doubted` is an earlier answer that proved wrong. */
 uint64_t go_process_find_m(struct go_process *process, pid_t tid, uint64_t doubted);

@@ -8,8 +8,8 @@
  */
 #pragma once
 
-#include "runtimes/go/go_layout.h"
 #include "process/maps.h"
+#include "runtimes/go/go_layout.h"
 
 /* Points to nothing, and never changes once it has been published. */
 struct go_runtime {

@@ -9,8 +9,8 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "symbols/symtab.h"
 #include "runtimes/go/go_process.h"
+#include "symbols/symtab.h"
 
 enum { WORD = 8 };
 
@@ -20,9 +20,9 @@ enum { RBX = 3, RBP = 6, R12 = 12, R13, R14, R15 };
 /* The site at an address of the process. */
 static struct go_site site_at(const struct walk *walk, uint64_t pc)
 {
-	struct place place = space_find_code(walk->space, pc);
+	struct code_location location = address_space_find_code(walk->space, pc);
 
-	return go_sites_find(&walk->thread->process->go->sites, place.image, pc - place.bias);
+	return go_sites_find(&walk->thread->process->go->sites, location.image, pc - location.bias);
 }
 
 /* The frame's top, just above its return address, if its SP is `sp`. */
@@ -50,7 +50,7 @@ static void begin(struct walk *walk)
 	if (go->has_state)
 		return;
 
-	go_process_meet(process, walk->place);
+	go_process_meet(process, walk->location);
 
 	uint64_t m = go_process_find_m(process, walk->snapshot->tid, thread->m);
 
@@ -64,8 +64,8 @@ static void begin(struct walk *walk)
 static bool need_any_state(struct walk *walk)
 {
 	if (walk->go.state_is_coming)
-		walk_wish(walk, UNWIND_WANTS_MEMORY);
-	if (walk->place.image->go->plugin)
+		walk_set_retry(walk, RETRY_MEMORY);
+	if (walk->location.image->go->plugin)
 		return walk->go.has_state;
 	return walk_pc(walk) >= walk->go.state.text && walk_pc(walk) < walk->go.state.text_end;
 }
@@ -129,8 +129,8 @@ static enum step leave(struct walk *walk, const struct go_site *site)
 static uint64_t callee_before(const struct walk *walk, uint64_t pc)
 {
 	enum { CALL = 0xe8, CALL_LENGTH = 5 };
-	uint64_t address = pc - walk->place.bias;
-	const unsigned char *code = image_bytes(walk->place.image, address - CALL_LENGTH, CALL_LENGTH);
+	uint64_t address = pc - walk->location.bias;
+	const unsigned char *code = image_bytes(walk->location.image, address - CALL_LENGTH, CALL_LENGTH);
 	int32_t distance;
 
 	if (!code || code[0] != CALL)
@@ -206,7 +206,8 @@ struct way_back {
 static struct way_back find_way_back(const struct walk *walk)
 {
 	enum { LOAD_LENGTH = 5, WINDOW = 32 };
-	const unsigned char *code = image_bytes(walk->place.image, walk_pc(walk) - walk->place.bias, WINDOW);
+	const unsigned char *code =
+		image_bytes(walk->location.image, walk_pc(walk) - walk->location.bias, WINDOW);
 
 	for (size_t at = 0; code && at + LOAD_LENGTH <= WINDOW; at++) {
 		uint64_t slot = walk_sp(walk) + code[at + 4];
@@ -369,7 +370,7 @@ static uint64_t find_call(const struct walk *walk, const struct go_site *caller,
 			  uint64_t frame_size)
 {
 	enum { MAX_CODE_BYTES = 32 << 10 };
-	uint64_t start = caller->entry + walk->place.bias;
+	uint64_t start = caller->entry + walk->location.bias;
 
 	for (uint64_t pc = start; pc < start + MIN(caller->end - caller->entry, MAX_CODE_BYTES); pc++) {
 		if (callee_before(walk, pc) == callee->entry && site_at(walk, pc).frame_size == frame_size)
@@ -391,7 +392,7 @@ static enum step step_vfork(struct walk *walk, const struct go_site *site)
 		return resume(walk, pc, sp);
 	for (uint64_t size = WORD; size < MAX_FRAME_BYTES && snapshot_word(walk->snapshot, sp + size, &pc);
 	     size += WORD) {
-		struct go_site caller = site_at(walk, callee_before(walk, pc) + walk->place.bias);
+		struct go_site caller = site_at(walk, callee_before(walk, pc) + walk->location.bias);
 		uint64_t call = find_call(walk, &caller, site, size);
 
 		if (call)
@@ -427,7 +428,7 @@ static enum step step_special(struct walk *walk, const struct go_site *site)
 /* Without the table, only a function whose name shows that it keeps to its stack is left to the others. */
 static enum step step_without_table(struct walk *walk)
 {
-	const struct symbol *symbol = symtab_find_function(walk->place.image, walk_address(walk));
+	const struct symbol *symbol = symtab_find_function(walk->location.image, walk_address(walk));
 
 	switch (symbol ? go_site_role_of_symbol(symbol->name) : GO_ROLE_NONE) {
 	case GO_ROLE_ORDINARY:
@@ -445,7 +446,7 @@ static enum step step_without_table(struct walk *walk)
 enum step go_step(struct walk *walk)
 {
 	struct go_site site =
-		go_sites_find(&walk->thread->process->go->sites, walk->place.image, walk_address(walk));
+		go_sites_find(&walk->thread->process->go->sites, walk->location.image, walk_address(walk));
 
 	if (walk->site->kind == SITE_SIGNAL_RETURN)
 		return STEP_DECLINED;
@@ -456,8 +457,8 @@ enum step go_step(struct walk *walk)
 
 	switch (site.role) {
 	case GO_ROLE_NONE:
-		return walk->place.image->go->shortfall == GO_LACKS_TABLE ? step_without_table(walk) :
-									    STEP_DECLINED;
+		return walk->location.image->go->shortfall == GO_LACKS_TABLE ? step_without_table(walk) :
+									       STEP_DECLINED;
 	case GO_ROLE_THREAD_ROOT:
 	case GO_ROLE_GOROUTINE_ROOT:
 		return STEP_ROOT;
@@ -483,7 +484,7 @@ enum step go_step_rescue(struct walk *walk)
 	if (!go->begun)
 		begin(walk);
 	if (go->state_is_coming)
-		walk_wish(walk, UNWIND_WANTS_MEMORY);
+		walk_set_retry(walk, RETRY_MEMORY);
 	uint64_t vdso_top = take_vdso_top(walk);
 	enum step step = vdso_top ? resume_after_gap(walk, go->state.vdso_pc, vdso_top) :
 				    resume_after_gap(walk, go->beyond_pc, go->beyond_sp);

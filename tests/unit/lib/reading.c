@@ -10,7 +10,7 @@
 enum { SCREEN_LINES = 24 };
 
 struct profile *profile;
-struct lens_options options;
+struct query_options options;
 static ARRAY(int64_t) clocks_us; /* by thread */
 char *shown;
 
@@ -20,7 +20,7 @@ int begin(void **state UNUSED)
 	profile->summary.title = profile_add_string(profile, "./app");
 	profile->summary.duration_us = 10 * US_PER_S;
 	profile->summary.rate_hz = 99;
-	options = (struct lens_options){ 0 };
+	options = (struct query_options){ 0 };
 	clocks_us.count = 0;
 	return 0;
 }
@@ -88,8 +88,8 @@ activity_id blocked(const char *frames, const char *call, const char *resource)
 {
 	struct activity activity = { .stack = stack_of(frames),
 				     .state = STATE_BLOCKED,
-				     .call = profile_add_string(profile, call),
-				     .resource = profile_add_string(profile, resource) };
+				     .reason = profile_add_string(profile, call),
+				     .resource.label = profile_add_string(profile, resource) };
 
 	return profile_add_activity(profile, &activity);
 }
@@ -98,7 +98,7 @@ activity_id behind(activity_id wait, thread_id thread, activity_id cause)
 {
 	struct activity activity = *profile_activity(profile, wait);
 
-	activity.behind = thread;
+	activity.blocker = thread;
 	activity.cause = cause;
 	return profile_add_activity(profile, &activity);
 }
@@ -120,7 +120,7 @@ void skip_time(thread_id thread, int64_t ms)
 
 void show_against(const struct format *format, const struct profile *base, double base_scale)
 {
-	struct format_input input = { .lens = lens_create(profile, &options), .base_scale = base_scale };
+	struct format_input input = { .query = query_create(profile, &options), .base_scale = base_scale };
 	struct error error;
 	size_t size;
 
@@ -128,11 +128,11 @@ void show_against(const struct format *format, const struct profile *base, doubl
 
 	FILE *out = open_memstream(&shown, &size);
 
-	input.base = base ? lens_create(base, &options) : NULL;
+	input.base = base ? query_create(base, &options) : NULL;
 	assert_true(format->write(out, &input, &error));
 	fclose(out);
-	lens_destroy(input.base);
-	lens_destroy(input.lens);
+	query_destroy(input.base);
+	query_destroy(input.query);
 }
 
 void show(const struct format *format)

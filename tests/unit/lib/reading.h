@@ -11,7 +11,7 @@
 #include "formats/format.h"
 
 extern struct profile *profile;
-extern struct lens_options options;
+extern struct query_options options;
 extern char *shown;
 
 /* Around each test: an empty profile of ten seconds. */

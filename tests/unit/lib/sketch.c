@@ -16,7 +16,7 @@ activity_id sketch_activity(struct profile *profile, const char *frames, const c
 {
 	AUTO_FREE char *copy = xstrdup(frames);
 	struct activity activity = { .state = call ? STATE_BLOCKED : STATE_RUNNING,
-				     .call = profile_add_string(profile, call) };
+				     .reason = profile_add_string(profile, call) };
 	char *rest;
 
 	for (char *name = strtok_r(copy, ";", &rest); name; name = strtok_r(NULL, ";", &rest)) {
@@ -128,10 +128,10 @@ static activity_id random_activity(struct profile *profile, uint64_t *seed)
 	activity.stack = random_stack(profile, seed);
 	activity.kernel_stack = below(seed, 4) ? 0 : random_stack(profile, seed);
 	if (activity.state == STATE_BLOCKED) {
-		activity.call = random_string(profile, seed);
-		activity.resource = below(seed, 2) ? 0 : random_string(profile, seed);
-		activity.behind = below(seed, 2) ? 0 : random_thread(profile, seed);
-		activity.cause = activity.behind ? below(seed, profile->activities.count) : 0;
+		activity.reason = random_string(profile, seed);
+		activity.resource.label = below(seed, 2) ? 0 : random_string(profile, seed);
+		activity.blocker = below(seed, 2) ? 0 : random_thread(profile, seed);
+		activity.cause = activity.blocker ? below(seed, profile->activities.count) : 0;
 	}
 	return profile_add_activity(profile, &activity);
 }
@@ -158,9 +158,9 @@ void sketch_random_span(struct profile *profile, uint64_t *seed, span_list *late
 	profile_add_span(profile, &span);
 }
 
-char *sketch_folded(const struct profile *profile, const struct lens_options *options)
+char *sketch_folded(const struct profile *profile, const struct query_options *options)
 {
-	struct format_input input = { .lens = lens_create(profile, options), .us_per_unit = 1 };
+	struct format_input input = { .query = query_create(profile, options), .us_per_unit = 1 };
 	struct error error;
 	char *text;
 	size_t size;
@@ -168,11 +168,11 @@ char *sketch_folded(const struct profile *profile, const struct lens_options *op
 
 	assert_true(format_folded.write(out, &input, &error));
 	assert_int_equal(fclose(out), 0);
-	lens_destroy(input.lens);
+	query_destroy(input.query);
 	return text;
 }
 
-void sketch_assert_folded(const struct profile *profile, const struct lens_options *options,
+void sketch_assert_folded(const struct profile *profile, const struct query_options *options,
 			  const char *wanted)
 {
 	AUTO_FREE char *text = sketch_folded(profile, options);

@@ -8,8 +8,8 @@
 
 #include <cmocka.h>
 
-#include "formats/infile.h"
 #include "analysis/query.h"
+#include "formats/infile.h"
 
 typedef ARRAY(struct span) span_list;
 
@@ -25,8 +25,8 @@ int64_t sketch_time(struct profile *profile, thread_id thread, activity_id activ
 void sketch_random_span(struct profile *profile, uint64_t *seed, span_list *latest);
 
 /* The caller frees the text. */
-char *sketch_folded(const struct profile *profile, const struct lens_options *options);
-void sketch_assert_folded(const struct profile *profile, const struct lens_options *options,
+char *sketch_folded(const struct profile *profile, const struct query_options *options);
+void sketch_assert_folded(const struct profile *profile, const struct query_options *options,
 			  const char *wanted);
 
 int64_t sketch_total_us(const struct profile *profile);

@@ -27,10 +27,10 @@ static void type(void *context, char byte)
 
 void stage_init(struct stage *stage)
 {
-	stage_init_with(stage, &(struct lens_options){ 0 });
+	stage_init_with(stage, &(struct query_options){ 0 });
 }
 
-void stage_init_with(struct stage *stage, const struct lens_options *options)
+void stage_init_with(struct stage *stage, const struct query_options *options)
 {
 	*stage = (struct stage){ .profile = profile_create(), .width = 80, .height = 24 };
 	stage->canvas.unicode = stage->canvas.colour = true;
@@ -82,8 +82,8 @@ struct activity stage_activity(struct stage *stage, const char *frames, const ch
 	for (char *rest = names; rest;)
 		activity.stack =
 			profile_add_stack(profile, activity.stack, add_frame(profile, strsep(&rest, ";")));
-	activity.call = profile_add_string(profile, call);
-	activity.resource = profile_add_string(profile, resource);
+	activity.reason = profile_add_string(profile, call);
+	activity.resource.label = profile_add_string(profile, resource);
 	return activity;
 }
 
@@ -120,7 +120,7 @@ static void play_second(struct stage *stage, thread_id handler, thread_id flushe
 		stage, START "serve;handle_request;libc:pthread_mutex_lock;libc:__lll_lock_wait", "futex",
 		"mutex journal_lock");
 
-	lock.behind = flusher;
+	lock.blocker = flusher;
 	lock.cause = profile_add_activity(stage->profile, &flush);
 	stage_spend(stage, handler,
 		    stage_activity(stage, START "serve;libc:epoll_wait", "epoll_wait", "tcp listen :80"), 0,

@@ -15,7 +15,7 @@ struct stage {
 
 /* An empty profile on a screen of 80 by 24. */
 void stage_init(struct stage *stage);
-void stage_init_with(struct stage *stage, const struct lens_options *options);
+void stage_init_with(struct stage *stage, const struct query_options *options);
 void stage_deinit(struct stage *stage);
 
 thread_id stage_add_thread(struct stage *stage, const char *name);

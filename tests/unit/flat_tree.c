@@ -17,7 +17,7 @@ enum { SEEDS = 60, THREADS = 6, SPANS = 150, GOROUTINES_SERIAL = 3 };
 struct sample {
 	struct profile *profile;
 	struct timeline *timeline;
-	struct lens *lens;
+	struct query *query;
 };
 
 static string_id random_name(struct profile *profile, uint64_t *seed)
@@ -61,8 +61,8 @@ static void add_thread(struct profile *profile, uint32_t serial, uint64_t *seed)
 
 static struct sample sample_make(uint64_t seed)
 {
-	struct lens_options options = { .group = seed % 2 ? GROUP_NAME : GROUP_NONE,
-					.off_cpu = seed % 3 == 0 };
+	struct query_options options = { .group = seed % 2 ? GROUP_NAME : GROUP_NONE,
+					 .off_cpu = seed % 3 == 0 };
 	struct sample sample = { .profile = profile_create() };
 
 	sample.timeline = timeline_create(sample.profile);
@@ -70,13 +70,13 @@ static struct sample sample_make(uint64_t seed)
 		timeline_set_limit(sample.timeline, THREADS * SPANS / 2);
 	for (uint32_t serial = 1; serial <= THREADS; serial++)
 		add_thread(sample.profile, serial, &seed);
-	sample.lens = lens_create(sample.profile, &options);
+	sample.query = query_create(sample.profile, &options);
 	return sample;
 }
 
 static void sample_deinit(struct sample *sample)
 {
-	lens_destroy(sample->lens);
+	query_destroy(sample->query);
 	timeline_destroy(sample->timeline);
 	profile_destroy(sample->profile);
 }
@@ -86,37 +86,37 @@ static int64_t kept_us(const struct sample *sample)
 	int64_t us = 0;
 
 	table_each(const struct total, total, &sample->profile->totals)
-		us += lens_keeps(sample->lens, total->thread, total->activity) ? total->us : 0;
+		us += query_keeps(sample->query, total->thread, total->activity) ? total->us : 0;
 	return us;
 }
 
-static void assert_row_has_its_path(const struct graph *graph, const struct graph_row *row)
+static void assert_row_has_its_path(const struct flat_tree *tree, const struct flat_tree_row *row)
 {
-	struct lens *lens = graph_lens_of(graph, row);
-	const struct path *path = lens_path(lens, row->total->thread, row->total->activity);
-	graph_path nodes = { 0 };
+	struct query *query = flat_tree_query_of(tree, row);
+	const struct path *path = query_path(query, row->total->thread, row->total->activity);
+	flat_tree_path nodes = { 0 };
 
-	graph_trace(graph, row->node, &nodes);
+	flat_tree_trace(tree, row->node, &nodes);
 	assert_int_equal(nodes.count, path->steps.count);
 	for (size_t i = 0; i < nodes.count; i++)
-		assert_string_equal(lens_text(graph->lens, graph->nodes.items[nodes.items[i]].step.label),
-				    lens_text(lens, path->steps.items[i].label));
+		assert_string_equal(query_text(tree->query, tree->nodes.items[nodes.items[i]].step.label),
+				    query_text(query, path->steps.items[i].label));
 	array_deinit(&nodes);
 }
 
-static void assert_node_spans_its_descendants(const struct graph *graph, uint32_t id)
+static void assert_node_spans_its_descendants(const struct flat_tree *tree, uint32_t id)
 {
-	const struct graph_node *nodes = graph->nodes.items;
+	const struct flat_tree_node *nodes = tree->nodes.items;
 	uint32_t end = id + nodes[id].size, child = id + 1;
 	int64_t us = 0, heaviest_us = nodes[id].us;
 
 	for (; child < end; child += nodes[child].size) {
 		assert_int_equal(nodes[child].parent, id);
-		assert_true(nodes[child].step.kind == STEP_GROUP || nodes[child].us <= heaviest_us);
+		assert_true(nodes[child].step.kind == PATH_GROUP || nodes[child].us <= heaviest_us);
 		heaviest_us = nodes[child].us;
 	}
 	assert_int_equal(child, end);
-	array_each(row, &graph->rows)
+	array_each(row, &tree->rows)
 		us += row->node >= id && row->node < end ? row->us : 0;
 	assert_int_equal(us, nodes[id].us);
 }
@@ -126,26 +126,26 @@ static void a_graph_holds_the_paths_of_both_profiles(void **state UNUSED)
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
 		CLEANUP(sample_deinit)
 		struct sample after = sample_make(seed), before = sample_make(seed + SEEDS);
-		CLEANUP(graph_deinit) struct graph graph;
+		CLEANUP(flat_tree_deinit) struct flat_tree tree;
 
-		graph_init(&graph, &(struct format_input){
-					   .lens = after.lens, .base = before.lens, .base_scale = 3 });
-		assert_int_equal(graph.nodes.items[0].us, kept_us(&after) + 3 * kept_us(&before));
-		array_each(row, &graph.rows)
-			assert_row_has_its_path(&graph, row);
-		for (uint32_t id = 0; id < graph.nodes.count; id++)
-			assert_node_spans_its_descendants(&graph, id);
+		flat_tree_init(&tree, &(struct format_input){
+					      .query = after.query, .base = before.query, .base_scale = 3 });
+		assert_int_equal(tree.nodes.items[0].us, kept_us(&after) + 3 * kept_us(&before));
+		array_each(row, &tree.rows)
+			assert_row_has_its_path(&tree, row);
+		for (uint32_t id = 0; id < tree.nodes.count; id++)
+			assert_node_spans_its_descendants(&tree, id);
 	}
 }
 
-static void add_pieces(const struct graph *graph, const struct track *track, int64_t *us_by_row)
+static void add_pieces(const struct flat_tree *tree, const struct track *track, int64_t *us_by_row)
 {
 	int64_t end_us = 0;
 
 	array_each(piece, &track->pieces) {
 		assert_true(piece->start_us >= end_us && piece->length_us > 0);
 		end_us = piece->start_us + piece->length_us;
-		us_by_row[piece->row - graph->rows.items] += piece->length_us;
+		us_by_row[piece->row - tree->rows.items] += piece->length_us;
 	}
 }
 
@@ -153,24 +153,24 @@ static void tracks_hold_every_total_once(void **state UNUSED)
 {
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
 		CLEANUP(sample_deinit) struct sample sample = sample_make(seed);
-		CLEANUP(graph_deinit) struct graph graph;
+		CLEANUP(flat_tree_deinit) struct flat_tree tree;
 		bool timed = seed % 4;
 
-		graph_init(&graph, &(struct format_input){ .lens = sample.lens });
+		flat_tree_init(&tree, &(struct format_input){ .query = sample.query });
 
 		CLEANUP(tracks_deinit)
-		track_list tracks = tracks_make(&graph, timed ? sample.timeline : NULL);
-		AUTO_FREE int64_t *us_by_row = xcalloc(graph.rows.count, sizeof(*us_by_row));
+		track_list tracks = tracks_make(&tree, timed ? sample.timeline : NULL);
+		AUTO_FREE int64_t *us_by_row = xcalloc(tree.rows.count, sizeof(*us_by_row));
 
 		assert_int_equal(tracks.count, THREADS);
 		array_each(track, &tracks) {
-			if (!timeline_grain_us(sample.timeline))
+			if (!timeline_resolution_us(sample.timeline))
 				assert_int_equal(track->timed,
 						 timed && track->thread->serial != GOROUTINES_SERIAL);
-			add_pieces(&graph, track, us_by_row);
+			add_pieces(&tree, track, us_by_row);
 		}
-		for (size_t i = 0; i < graph.rows.count; i++)
-			assert_int_equal(us_by_row[i], graph.rows.items[i].total->us);
+		for (size_t i = 0; i < tree.rows.count; i++)
+			assert_int_equal(us_by_row[i], tree.rows.items[i].total->us);
 	}
 }
 

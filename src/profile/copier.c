@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "profile/copier.h"
+
+#include "base/alloc.h"
+
+struct reference {
+	enum entry_kind kind;
+	uint32_t id;
+};
+
+struct copied_entry {
+	struct reference source; /* the key */
+	uint32_t id;
+};
+
+struct copier {
+	const struct profile *source;
+	struct profile *target;
+	struct table copies;
+	ARRAY(struct reference) wanted;
+};
+
+struct copier *copier_create(const struct profile *source, struct profile *target)
+{
+	struct copier copier = { source, target };
+
+	table_init(&copier.copies, sizeof(struct reference), sizeof(struct copied_entry));
+	return xmemdup(&copier, sizeof(copier));
+}
+
+void copier_destroy(struct copier *copier)
+{
+	array_deinit(&copier->wanted);
+	table_deinit(&copier->copies);
+	free(copier);
+}
+
+/* Turns an id of the source's into the target's, or else asks for the entry to be copied. */
+static bool translate(struct copier *copier, enum entry_kind kind, uint64_t *id)
+{
+	struct reference reference = { kind, (uint32_t)*id };
+	const struct copied_entry *copy = table_find(&copier->copies, &reference);
+
+	if (copy)
+		*id = copy->id;
+	else if (*id)
+		array_push(&copier->wanted, reference);
+	return copy || !*id;
+}
+
+/* False if entries that it refers to have to be copied first. */
+static bool try_copy(struct copier *copier, struct reference reference, uint32_t *id)
+{
+	const struct schema *schema = &schemas[reference.kind];
+	uint64_t values[SCHEMA_MOST_MEMBERS];
+	bool ready = true;
+
+	if (reference.kind == ENTRY_STRING) {
+		*id = profile_add_string(copier->target, profile_string(copier->source, reference.id));
+		return true;
+	}
+	schema_get(copier->source, reference.kind, reference.id, values);
+	for (size_t i = 0; i < schema->member_count; i++)
+		if (schema->members[i].holds < ENTRY_KINDS)
+			ready &= translate(copier, schema->members[i].holds, &values[i]);
+	if (ready)
+		*id = schema_add(copier->target, reference.kind, values);
+	return ready;
+}
+
+/* Without recursion, as stacks can be very deep. */
+uint32_t copier_copy(struct copier *copier, enum entry_kind kind, uint32_t source_id)
+{
+	uint64_t known = source_id;
+	uint32_t id = 0;
+
+	if (translate(copier, kind, &known))
+		return (uint32_t)known;
+	while (copier->wanted.count > 0) {
+		struct reference next = *array_last(&copier->wanted);
+
+		if (try_copy(copier, next, &id)) {
+			((struct copied_entry *)table_put(&copier->copies, &next, NULL))->id = id;
+			copier->wanted.count--;
+		}
+	}
+	return id;
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Copies interned entries from one profile to another, with all that they refer to. */
+#pragma once
+
+#include "profile/schema.h"
+
+/* The copier borrows both profiles. */
+struct copier *copier_create(const struct profile *source, struct profile *target);
+void copier_destroy(struct copier *copier);
+
+/* The target's id for an entry of the source.  0 stays 0. */
+uint32_t copier_copy(struct copier *copier, enum entry_kind kind, uint32_t source_id);
+
+/* Replaces a source id, in place, by the target's. */
+static inline void copier_renumber(struct copier *copier, enum entry_kind kind, uint32_t *id)
+{
+	*id = copier_copy(copier, kind, *id);
+}
