@@ -26,6 +26,32 @@ void time_account_deinit(struct time_account *account)
 	array_deinit(&account->pieces);
 }
 
+/* Keeping the pools' donor samples would keep the stacks of pools that have long gone. */
+void account_config_forget_ids(struct account_config *config)
+{
+	table_clear(&config->vouchers);
+}
+
+static void renumber_activity(struct copier *copier, uint32_t *activity)
+{
+	if (*activity != ATTRIBUTION_PENDING)
+		copier_renumber(copier, ENTRY_ACTIVITY, activity);
+}
+
+void time_account_renumber(struct time_account *account, struct copier *copier)
+{
+	array_each(piece, &account->pieces) {
+		copier_renumber(copier, ENTRY_THREAD, &piece->attribution.thread);
+		renumber_activity(copier, &piece->attribution.activity);
+	}
+	copier_renumber(copier, ENTRY_STACK, &account->pool_key);
+	copier_renumber(copier, ENTRY_THREAD, &account->attribution.thread);
+	renumber_activity(copier, &account->attribution.activity);
+	renumber_activity(copier, &account->sleep_what);
+	renumber_activity(copier, &account->in_call_what);
+	renumber_activity(copier, &account->voucher.activity);
+}
+
 static enum interval_state class_of(enum sample_state state)
 {
 	if (state <= SAMPLE_PREEMPTED)

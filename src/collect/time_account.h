@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "profile/copier.h"
 #include "sampler/event.h"
 
 /* Where time goes.  The time account only compares and copies these, but for two values of `what`. */
@@ -95,6 +96,10 @@ struct time_account {
 void account_config_init(struct account_config *config, int64_t period_ns,
 			 void (*emit)(void *owner, const struct interval *interval));
 void account_config_deinit(struct account_config *config);
+
+/* When the profile is compacted, call the first once and the second for every account. */
+void account_config_forget_ids(struct account_config *config);
+void time_account_renumber(struct time_account *account, struct copier *copier);
 
 void time_account_deinit(struct time_account *account);
 
