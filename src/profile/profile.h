@@ -92,9 +92,14 @@ struct activity {
 };
 
 enum thread_flags {
-	THREAD_GOROUTINES = 1 << 0, /* all of a process's: its spans overlap, and weigh more than they last */
-	THREAD_MERGED = 1 << 1,	    /* all threads of this name that came after the profile's limit */
-	THREAD_MANY = THREAD_GOROUTINES | THREAD_MERGED,
+	/*
+	 * All the tasks of a process, such as its goroutines.  The entry's name is what the runtime calls
+	 * one task.  Its spans overlap, and weigh more than they last.
+	 */
+	THREAD_TASKS = 1 << 0,
+	THREAD_GOROUTINES = THREAD_TASKS,
+	THREAD_MERGED = 1 << 1, /* all threads of this name that came after the profile's limit */
+	THREAD_MANY = THREAD_TASKS | THREAD_MERGED,
 };
 
 /* A thread under one set of names.  A rename or an exec makes another entry, with the same serial. */
@@ -107,6 +112,20 @@ struct thread {
 	stack_id ancestors; /* the command lines of its ancestors among the targets, as frames' functions */
 	uint32_t flags;
 };
+
+/* Sampled threads count their serials up from 1.  Two kinds of made-up thread have a range each. */
+
+/* The entry for the tasks of a process. */
+static inline uint32_t profile_task_serial(uint32_t process_serial)
+{
+	return UINT32_C(2) << 30 | process_serial;
+}
+
+/* A process that is not sampled, and appears only as a blocker. */
+static inline uint32_t profile_external_serial(uint32_t pid)
+{
+	return UINT32_C(3) << 30 | pid;
+}
 
 /* What changes about a thread. */
 struct thread_status {

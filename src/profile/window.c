@@ -132,6 +132,12 @@ static void update_figures(struct window *window, const struct summary *before)
 	summary->processes = window->process_serials.count;
 }
 
+/* Whether a deadlock existed at some time in the window.  An `until_us` of 0 means that it has not ended. */
+static bool overlaps(const struct window *window, int64_t since_us, int64_t until_us)
+{
+	return since_us < window->to_us && (!until_us || until_us > window->from_us);
+}
+
 static void update_deadlocks(struct window *window)
 {
 	const struct profile *source = window->source;
@@ -144,12 +150,15 @@ static void update_deadlocks(struct window *window)
 
 		for (; end < source->deadlocks.count && members[end].cycle == members[first].cycle; end++)
 			closed_us = MAX(closed_us, members[end].since_us);
-		for (size_t i = first; i < end && closed_us < window->to_us; i++) {
+		for (size_t i = first; i < end && overlaps(window, closed_us, members[first].until_us); i++) {
 			struct deadlock_member member = members[i];
 
 			member.thread = copier_copy(window->copier, ENTRY_THREAD, member.thread);
 			member.activity = copier_copy(window->copier, ENTRY_ACTIVITY, member.activity);
 			member.since_us = MAX(member.since_us - window->from_us, 0);
+			member.until_us = member.until_us && member.until_us < window->to_us ?
+						  member.until_us - window->from_us :
+						  0;
 			array_push(&target->deadlocks, member);
 		}
 	}
