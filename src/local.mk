@@ -60,11 +60,12 @@ libwprof_a_SOURCES = \
 	src/profile/resource.h src/profile/schema.c src/profile/schema.h src/profile/stall_log.c \
 	src/profile/stall_log.h src/profile/summary.c src/profile/summary.h src/profile/timeline.c \
 	src/profile/timeline.h src/profile/window.c src/profile/window.h \
-	src/collect/blame.c src/collect/blame.h src/collect/collector.c src/collect/collector.h \
-	src/collect/reconcile.c src/collect/reconcile.h src/collect/run_stats.c src/collect/run_stats.h \
-	src/collect/runtime_tasks.c src/collect/runtime_tasks.h src/collect/symbolizer.c \
-	src/collect/symbolizer.h src/collect/thread_table.c src/collect/thread_table.h \
-	src/collect/time_account.c src/collect/time_account.h \
+	src/collect/blame.c src/collect/blame.h src/collect/blame_probe.c src/collect/blame_probe.h \
+	src/collect/collector.c src/collect/collector.h src/collect/reconcile.c src/collect/reconcile.h \
+	src/collect/run_stats.c src/collect/run_stats.h src/collect/runtime_tasks.c \
+	src/collect/runtime_tasks.h src/collect/symbolizer.c src/collect/symbolizer.h \
+	src/collect/thread_table.c src/collect/thread_table.h src/collect/time_account.c \
+	src/collect/time_account.h \
 	src/analysis/category.c src/analysis/category.h src/analysis/command_name.c \
 	src/analysis/command_name.h src/analysis/frame_class.c src/analysis/frame_class.h \
 	src/analysis/functions.c src/analysis/functions.h src/analysis/insights.c src/analysis/insights.h \

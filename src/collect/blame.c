@@ -19,15 +19,15 @@ enum { MAX_LABELS_PER_STACK = 100, MAX_LABELS = 1 << 16 };
 
 struct blame {
 	struct profile *profile;
-	bool resources, kernel;
-	struct watch watch;
+	struct blame_probe probe;
 
 	/* The collecting thread's: */
 	struct wait_graph *graph;
 	struct table sites, labels;
 	struct kernel_symbols *kernel_symbols;
 	int64_t now_us;
-	void (*update)(void *owner, activity_id activity);
+	LIST_HEAD(, blame_thread) threads; /* those that have had a sample */
+	blame_change_list changes;
 };
 
 struct blame_thread {
@@ -35,15 +35,10 @@ struct blame_thread {
 	struct blame *blame;
 	void *owner;
 
+	LIST_ENTRY(blame_thread) link;
 	thread_id id;
 	struct activity own; /* without a cause */
 	activity_id given;
-};
-
-/* A struct wait of `wait_size` bytes, which may be 0, and then the kernel's stack as text. */
-struct probe_data {
-	size_t wait_size;
-	char bytes[];
 };
 
 /* A stack at which threads wait. */
@@ -128,7 +123,7 @@ static void chain_changed(void *context, struct waiter *waiter)
 		complete = profile_add_activity(blame->profile, &activity);
 	}
 	if (complete != thread->given)
-		blame->update(thread->owner, complete);
+		array_push(&blame->changes, (struct blame_change){ thread->owner, complete });
 	thread->given = complete;
 }
 
@@ -156,10 +151,10 @@ struct blame *blame_create(struct profile *profile, bool resources, bool kernel)
 {
 	struct blame *blame = xmalloc(sizeof(*blame));
 
-	*blame = (struct blame){ .profile = profile, .resources = resources, .kernel = kernel };
-	watch_init(&blame->watch);
+	*blame = (struct blame){ .profile = profile, .probe = { resources, kernel } };
+	watch_init(&blame->probe.owners);
 	blame->graph = wait_graph_create(
-		&blame->watch,
+		&blame->probe.owners,
 		(struct wait_graph_listener){ resource_changed, chain_changed, deadlock_found, blame });
 	table_init(&blame->sites, sizeof(stack_id), sizeof(struct site));
 	table_init(&blame->labels, sizeof(struct site_label), sizeof(struct site_label));
@@ -171,10 +166,11 @@ void blame_destroy(struct blame *blame)
 	if (!blame)
 		return;
 	kernel_symbols_destroy(blame->kernel_symbols);
+	array_deinit(&blame->changes);
 	table_deinit(&blame->labels);
 	table_deinit(&blame->sites);
 	wait_graph_destroy(blame->graph);
-	watch_deinit(&blame->watch);
+	watch_deinit(&blame->probe.owners);
 	free(blame);
 }
 
@@ -193,39 +189,24 @@ void blame_thread_destroy(struct blame_thread *thread)
 	if (!thread)
 		return;
 	wait_graph_remove(thread->blame->graph, &thread->waiter);
+	if (thread->id)
+		LIST_REMOVE(thread, link);
 	free(thread);
+}
+
+struct blame_probe *blame_get_probe(struct blame *blame)
+{
+	return &blame->probe;
 }
 
 void *blame_probe_thread(struct blame_thread *thread, const struct snapshot *snapshot)
 {
-	struct blame *blame = thread->blame;
-	AUTO_FREE struct wait *wait = NULL;
-	char kernel_stack[KERNEL_STACK_TEXT_SIZE];
-
-	kernel_stack[0] = '\0';
-	/* After an interrupt the kernel's stack is that of the stop. */
-	if (blame->kernel && snapshot->origin == SNAPSHOT_BLOCKED)
-		kernel_read_stack(snapshot->pid, snapshot->tid, kernel_stack);
-	if (blame->resources)
-		wait = probe_wait(snapshot);
-	if (!wait && !kernel_stack[0])
-		return NULL;
-	if (wait && wait->kind == WAIT_FUTEX)
-		watch_add(&blame->watch, snapshot->pid, snapshot->tid, &wait->futex);
-
-	size_t wait_size = wait ? wait->size : 0, text_size = strlen(kernel_stack) + 1;
-	struct probe_data *probe_data = xmalloc(sizeof(*probe_data) + wait_size + text_size);
-
-	probe_data->wait_size = wait_size;
-	if (wait)
-		memcpy(probe_data->bytes, wait, wait_size);
-	memcpy(probe_data->bytes + wait_size, kernel_stack, text_size);
-	return probe_data;
+	return blame_probe_wait(&thread->blame->probe, snapshot);
 }
 
 void *blame_probe_tick(struct blame *blame)
 {
-	return watch_read(&blame->watch);
+	return blame_probe_owners(&blame->probe);
 }
 
 static stack_id add_kernel_stack(struct profile *profile, const char *const *functions, size_t count)
@@ -286,8 +267,10 @@ bool blame_observe(struct blame_thread *thread, thread_id id, activity_id plain,
 	const struct probe_data *probed = probe_data;
 	struct profile *profile = thread->blame->profile;
 
-	if (!thread->blame->resources && !thread->blame->kernel)
+	if (!thread->blame->probe.resources && !thread->blame->probe.kernel)
 		return true;
+	if (!thread->id)
+		LIST_INSERT_HEAD(&thread->blame->threads, thread, link);
 	thread->id = id;
 	thread->given = plain;
 	thread->own = *profile_activity(profile, plain);
@@ -306,15 +289,50 @@ bool blame_observe(struct blame_thread *thread, thread_id id, activity_id plain,
 	wait_graph_observe(thread->blame->graph, &thread->waiter, &sighting);
 	if (sighting.wait && sighting.wait->premature)
 		return false;
-	return !thread->blame->kernel || thread->own.state != STATE_BLOCKED || thread->own.kernel_stack;
+	return !thread->blame->probe.kernel || thread->own.state != STATE_BLOCKED || thread->own.kernel_stack;
+}
+
+const blame_change_list *blame_settle_tick(struct blame *blame, int64_t tick_us, int64_t lag_ns,
+					   const void *probe_data)
+{
+	blame->now_us = tick_us;
+	blame->changes.count = 0;
+	wait_graph_settle(blame->graph, probe_data, clock_now_ns(), lag_ns);
+	return &blame->changes;
 }
 
 void blame_settle(struct blame *blame, int64_t now_us, int64_t lag_ns, const void *probe_data,
 		  void (*update)(void *owner, activity_id activity))
 {
-	blame->now_us = now_us;
-	blame->update = update;
-	wait_graph_settle(blame->graph, probe_data, clock_now_ns(), lag_ns);
+	blame_settle_tick(blame, now_us, lag_ns, probe_data);
+	array_each(change, &blame->changes)
+		update(change->owner, change->activity);
+}
+
+void blame_begin_period(struct blame *blame)
+{
+	struct blame_thread *thread;
+
+	table_clear(&blame->sites);
+	table_clear(&blame->labels);
+	LIST_FOREACH(thread, &blame->threads, link)
+		wait_graph_repeat(blame->graph, &thread->waiter);
+}
+
+void blame_renumber(struct blame *blame, struct copier *copier)
+{
+	struct blame_thread *thread;
+
+	LIST_FOREACH(thread, &blame->threads, link) {
+		copier_renumber(copier, ENTRY_THREAD, &thread->id);
+		copier_renumber(copier, ENTRY_ACTIVITY, &thread->given);
+		copier_renumber(copier, ENTRY_STACK, &thread->own.stack);
+		copier_renumber(copier, ENTRY_STACK, &thread->own.kernel_stack);
+		copier_renumber(copier, ENTRY_STRING, &thread->own.reason);
+		copier_renumber(copier, ENTRY_STRING, &thread->own.resource.label);
+		copier_renumber(copier, ENTRY_THREAD, &thread->own.blocker);
+	}
+	blame_begin_period(blame);
 }
 
 bool blame_in_haste(const struct blame *blame)

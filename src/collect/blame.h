@@ -1,57 +1,84 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * Joins waits/ to a run: completes each thread's activity with its kernel frames,
- * its resource and who is behind it, and enters deadlocks in the profile.
+ * Connects waits/ to the profile.  It completes each thread's activity with its kernel frames, its
+ * resource and its blocker, and adds deadlocks to the profile.
  *
- * Evidence is what the sampling thread read, on its way to the collecting thread:
- * one block that free() releases, or NULL.
+ * These functions run on the collector thread, unless their comments say otherwise.  The probe data
+ * that they take comes from blame_probe.h, may be NULL, and stays the caller's.
  */
 #pragma once
 
-#include "process/snapshot.h"
-#include "profile/profile.h"
+#include "collect/blame_probe.h"
+#include "profile/copier.h"
 #include "symbols/address_space.h"
 
 struct blame;
 struct blame_thread;
 
+/* A thread whose complete activity differs from what blame_observe or its last change gave it. */
+struct blame_change {
+	void *owner; /* as given to blame_thread_create */
+	activity_id activity;
+};
+
+typedef ARRAY(struct blame_change) blame_change_list;
+
 struct blame *blame_create(struct profile *profile, bool resources, bool kernel);
+
+/* All threads must have been destroyed.  Accepts NULL. */
 void blame_destroy(struct blame *blame);
 
-/* On the sampling thread.  None of these waits for a lock, and all keep to process/guard.h. */
+/* The part that the sampler thread may use.  Any thread may ask for it. */
+struct blame_probe *blame_get_probe(struct blame *blame);
 
-/* `owner` is handed back by blame_settle. */
+/* Only allocates, so any thread may call it. */
 struct blame_thread *blame_thread_create(struct blame *blame, pid_t pid, pid_t tid,
-					 struct address_space *process, void *owner);
+					 struct address_space *space, void *owner);
 
-/* For a thread that is blocked.  The evidence is thrown away if the thread turns out to have moved. */
-void *blame_probe_thread(struct blame_thread *thread, const struct snapshot *snapshot);
-
-/* Once a tick, for what can change while a waiter sleeps, such as a lock's owner. */
-void *blame_probe_tick(struct blame *blame);
-
-/* On the collecting thread, which does not hold the profile's lock.  The evidence stays the caller's. */
+/* Ends any deadlock that the thread is part of, unless blame_finish has been called.  Accepts NULL. */
+void blame_thread_destroy(struct blame_thread *thread);
 
 /*
- * A thread's new sample, which stands until its next one.  `plain` has a stack, a state and a call.
- * False if a later look may tell more: a thread has no wait channel until it has left the run queue.
+ * Takes a thread's new sample, which is valid until its next one.  `plain` has a stack, a state and a
+ * reason.  Returns false if another sample may tell more: a thread has no wait channel until it has
+ * left the run queue.
  */
 bool blame_observe(struct blame_thread *thread, thread_id id, activity_id plain, const void *probe_data);
 
 /*
- * After the samples of a tick: calls `update` for each thread whose complete activity
- * is no longer what blame_observe or the last update gave it.
+ * Call it after the samples of a tick, which was at `tick_us` in the run and `lag_ns` before now.
+ * The list lasts until the next call of any function here.
  */
-void blame_settle(struct blame *blame, int64_t now_us, int64_t lag_ns, const void *probe_data,
-		  void (*update)(void *owner, activity_id activity));
+const blame_change_list *blame_settle_tick(struct blame *blame, int64_t tick_us, int64_t lag_ns,
+					   const void *probe_data);
 
-/* Whether that should follow each tick without delay.  `lag_ns` above is how long ago the tick was. */
+/* Whether resources change so quickly at present that each tick should be settled without delay. */
 bool blame_in_haste(const struct blame *blame);
 
-/* Once sampling has ended: enters the deadlocks that still stand, however young. */
+/*
+ * Starts the cap on resource labels afresh.  A wait in progress that was over the cap gets its own
+ * label at the next blame_settle_tick, if there is room.
+ */
+void blame_begin_period(struct blame *blame);
+
+/*
+ * Replaces each profile id that is still needed by its copy, and forgets the rest.  It does not read
+ * the profile.  By the next call, the profile given to blame_create must hold the copier's target.
+ * The numbers from profile_add_deadlock must stay valid.
+ */
+void blame_renumber(struct blame *blame, struct copier *copier);
+
+/*
+ * Call it when sampling has ended, before destroying the threads that are still alive.  It adds the
+ * deadlocks that were too young to be reported so far, and leaves all present deadlocks without an end.
+ */
 void blame_finish(struct blame *blame);
 
-void blame_thread_destroy(struct blame_thread *thread);
-
-/* Names the kernel's return addresses, given innermost first, as perf events report them. */
+/* Symbolizes kernel return addresses, given innermost first as perf events report them. */
 stack_id blame_kernel_stack(struct blame *blame, const uint64_t *addresses, size_t count);
+
+/* The older forms of blame_probe_wait, blame_probe_owners and blame_settle_tick. */
+void *blame_probe_thread(struct blame_thread *thread, const struct snapshot *snapshot);
+void *blame_probe_tick(struct blame *blame);
+void blame_settle(struct blame *blame, int64_t now_us, int64_t lag_ns, const void *probe_data,
+		  void (*update)(void *owner, activity_id activity));

@@ -75,7 +75,7 @@ static struct roster_process *create_process(struct roster *roster, const struct
 	struct task_status status;
 	struct task_stat stat;
 
-	*process = (struct roster_process){ .pid = first->pid, .name = "", .serial = ++roster->serial };
+	*process = (struct roster_process){ .pid = first->pid, .serial = ++roster->serial };
 	if (!task_read_status(first->pid, first->tid, &status) || !task_read_stat(first->pid, 0, &stat))
 		return process;
 	process->parent = status.parent;

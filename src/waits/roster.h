@@ -8,6 +8,7 @@
 
 #include "base/array.h"
 #include "base/table.h"
+#include "process/task.h"
 
 /* Waits that say something of whom a thread is serving. */
 enum roster_post {
@@ -18,7 +19,7 @@ enum roster_post {
 
 struct roster_thread {
 	pid_t pid, tid;
-	const char *name;
+	char name[TASK_NAME_SIZE];
 	enum roster_post post;
 	struct roster_process *process; /* NULL until it has joined */
 
@@ -30,7 +31,7 @@ struct roster_thread {
 
 struct roster_process {
 	pid_t pid, parent;
-	const char *name;
+	char name[TASK_NAME_SIZE];
 	uint64_t serial;
 	uint64_t start_ticks;
 	uint64_t pid_namespace; /* 0 if it is that of /proc */

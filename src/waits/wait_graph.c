@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "waits/wait_graph.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -144,9 +145,10 @@ void wait_graph_observe(struct wait_graph *graph, struct waiter *waiter, const s
 
 	if (!thread->process)
 		roster_join(&graph->roster, thread);
-	if (thread->name != sighting->thread_name || thread->process->name != sighting->process_name) {
-		thread->name = sighting->thread_name;
-		thread->process->name = sighting->process_name;
+	if (strcmp(thread->name, sighting->thread_name) != 0 ||
+	    strcmp(thread->process->name, sighting->process_name) != 0) {
+		snprintf(thread->name, sizeof(thread->name), "%s", sighting->thread_name);
+		snprintf(thread->process->name, sizeof(thread->process->name), "%s", sighting->process_name);
 		LIST_FOREACH(follower, &waiter->followers, among_followers)
 			enqueue(graph, QUEUE_STALE, follower);
 	}
@@ -155,6 +157,14 @@ void wait_graph_observe(struct wait_graph *graph, struct waiter *waiter, const s
 	waiter->fresh = true;
 	enqueue(graph, QUEUE_STALE, waiter);
 	enqueue(graph, QUEUE_CHANGED, waiter);
+}
+
+void wait_graph_repeat(struct wait_graph *graph, struct waiter *waiter)
+{
+	if (!waiter->resource)
+		return;
+	waiter->repeat = true;
+	enqueue(graph, QUEUE_STALE, waiter);
 }
 
 void wait_graph_remove(struct wait_graph *graph, struct waiter *waiter)
@@ -226,7 +236,7 @@ static void spread_owners(struct wait_graph *graph)
 
 static void set_resource(struct wait_graph *graph, struct waiter *waiter, const struct finding *finding)
 {
-	if (!waiter->fresh && waiter->outsider == finding->outsider &&
+	if (!waiter->fresh && !waiter->repeat && waiter->outsider == finding->outsider &&
 	    strcmp(waiter->resource ?: "", finding->label) == 0)
 		return;
 	free(waiter->resource);
@@ -274,7 +284,7 @@ static void resolve(struct wait_graph *graph, struct waiter *waiter)
 	plan_revisit(graph, waiter, finding.life_ns);
 	if (finding.far_end.inode)
 		topics_join(&graph->topics, waiter, topics_end(finding.far_end));
-	waiter->fresh = false;
+	waiter->fresh = waiter->repeat = false;
 	spread_new_waiters(graph);
 }
 

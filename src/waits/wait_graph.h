@@ -25,7 +25,7 @@ struct wait_graph_listener {
 	void *context;
 };
 
-/* One sample.  The names must last as long as the graph. */
+/* One sample.  The names are copied. */
 struct sighting {
 	const char *thread_name, *process_name;
 	bool running;
@@ -43,6 +43,9 @@ void wait_graph_init_waiter(struct waiter *waiter, pid_t pid, pid_t tid, struct 
 
 void wait_graph_observe(struct wait_graph *graph, struct waiter *waiter, const struct sighting *sighting);
 void wait_graph_remove(struct wait_graph *graph, struct waiter *waiter);
+
+/* Makes the next wait_graph_settle report the waiter's resource again. */
+void wait_graph_repeat(struct wait_graph *graph, struct waiter *waiter);
 
 /* After the samples of a tick.  `readings` may be NULL. */
 void wait_graph_settle(struct wait_graph *graph, const struct watch_readings *readings, int64_t now_ns,

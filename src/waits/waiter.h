@@ -33,6 +33,7 @@ struct waiter {
 	/* The rest is the graph's own. */
 	struct question question;
 	bool fresh; /* its latest sample has not been resolved yet */
+	bool repeat;
 	pid_t probed_owner;
 	struct waiter_place places[WAITER_QUEUES];
 	uint64_t told_round;

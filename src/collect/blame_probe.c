@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "collect/blame_probe.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "waits/kernel.h"
+
+struct probe_data *blame_probe_wait(struct blame_probe *probe, const struct snapshot *snapshot)
+{
+	AUTO_FREE struct wait *wait = NULL;
+	char kernel_stack[KERNEL_STACK_TEXT_SIZE];
+
+	kernel_stack[0] = '\0';
+	/* The kernel stack of an interrupted thread shows the ptrace stop, not the wait. */
+	if (probe->kernel && snapshot->origin == SNAPSHOT_BLOCKED)
+		kernel_read_stack(snapshot->pid, snapshot->tid, kernel_stack);
+	if (probe->resources)
+		wait = probe_wait(snapshot);
+	if (!wait && !kernel_stack[0])
+		return NULL;
+	if (wait && wait->kind == WAIT_FUTEX)
+		watch_add(&probe->owners, snapshot->pid, snapshot->tid, &wait->futex);
+
+	size_t wait_size = wait ? wait->size : 0, text_size = strlen(kernel_stack) + 1;
+	struct probe_data *data = xmalloc(sizeof(*data) + wait_size + text_size);
+
+	data->wait_size = wait_size;
+	if (wait)
+		memcpy(data->bytes, wait, wait_size);
+	memcpy(data->bytes + wait_size, kernel_stack, text_size);
+	return data;
+}
+
+struct watch_readings *blame_probe_owners(struct blame_probe *probe)
+{
+	return watch_read(&probe->owners);
+}

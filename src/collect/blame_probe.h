@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * The part of blame.h that runs on the sampler thread: it reads what must be read while a thread is
+ * still in its wait.  Everything here keeps to process/guard.h: it takes no lock and may hang in a read.
+ *
+ * Each function returns probe data for the collector thread: one block that free() releases, or NULL.
+ */
+#pragma once
+
+#include "waits/probe.h"
+#include "waits/watch.h"
+
+struct blame_probe {
+	bool resources, kernel; /* what to read */
+	struct watch owners;
+};
+
+/* `bytes` holds a struct wait of `wait_size` bytes, which may be 0, and then the kernel stack as text. */
+struct probe_data {
+	size_t wait_size;
+	char bytes[];
+};
+
+/* Reads a blocked thread's resource and kernel stack, for blame_observe. */
+struct probe_data *blame_probe_wait(struct blame_probe *probe, const struct snapshot *snapshot);
+
+/* Reads the owners of contended locks, for blame_settle_tick.  Call it once a tick. */
+struct watch_readings *blame_probe_owners(struct blame_probe *probe);
