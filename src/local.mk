@@ -91,11 +91,12 @@ libwprof_a_SOURCES = \
 	src/ui/describe.h src/ui/header.c src/ui/header.h src/ui/history.c src/ui/history.h src/ui/input.h \
 	src/ui/keys.c src/ui/keys.h src/ui/list.c src/ui/list.h src/ui/name.c src/ui/name.h src/ui/paths.c \
 	src/ui/paths.h src/ui/picker.c src/ui/picker.h src/ui/prompt.c src/ui/prompt.h src/ui/rescue.c \
-	src/ui/rescue.h src/ui/saver.c src/ui/saver.h src/ui/scene.c src/ui/scene.h src/ui/strip.c \
-	src/ui/strip.h src/ui/terminal.c src/ui/terminal.h src/ui/transcript.c src/ui/transcript.h \
-	src/ui/ui.c src/ui/ui.h src/ui/view.c src/ui/view.h src/ui/view_calls.c src/ui/view_flame.c \
-	src/ui/view_functions.c src/ui/view_help.c src/ui/view_output.c src/ui/view_stacks.c \
-	src/ui/view_threads.c src/ui/view_tree.c src/ui/view_waits.c src/ui/wait_list.c src/ui/wait_list.h \
+	src/ui/rescue.h src/ui/save_dialog.c src/ui/save_dialog.h src/ui/scene.c src/ui/scene.h \
+	src/ui/strip.c src/ui/strip.h src/ui/terminal.c src/ui/terminal.h src/ui/transcript.c \
+	src/ui/transcript.h src/ui/ui.c src/ui/ui.h src/ui/view.c src/ui/view.h src/ui/view_calls.c \
+	src/ui/view_flame.c src/ui/view_functions.c src/ui/view_help.c src/ui/view_output.c \
+	src/ui/view_stacks.c src/ui/view_threads.c src/ui/view_tree.c src/ui/view_waits.c src/ui/wait_list.c \
+	src/ui/wait_list.h \
 	src/cli/live.c src/cli/live.h src/cli/live_pick.c src/cli/live_pty.c src/cli/live_pty.h \
 	src/cli/live_wait.c src/cli/live_wait.h src/cli/message.c src/cli/message.h src/cli/options.c \
 	src/cli/options.h src/cli/outlets.c src/cli/outlets.h src/cli/profile_file.c src/cli/profile_file.h \

@@ -2,7 +2,7 @@
 #include "ui/ui.h"
 
 #include "ui/header.h"
-#include "ui/saver.h"
+#include "ui/save_dialog.h"
 #include "ui/transcript.h"
 #include "ui/view.h"
 
@@ -24,7 +24,7 @@ struct ui {
 
 	bool paused, filtering, unseen_output;
 	char *end_reason;
-	struct saver saver;
+	struct save_dialog save_dialog;
 	struct error notice; /* stands for the footer until the next key */
 	bool notice_is_bad;
 
@@ -245,7 +245,7 @@ static void act(struct ui *ui, enum action action, int key, const struct view *v
 		reset(ui);
 		break;
 	case ACTION_SAVE:
-		saver_begin(&ui->saver);
+		save_dialog_open(&ui->save_dialog);
 		break;
 	case ACTION_HELP:
 		if (ui->help.view)
@@ -263,11 +263,20 @@ static bool types_to_command(const struct ui *ui)
 	return ui_shows_output(ui) && !ui->scene.ended;
 }
 
-/* False if the key is for the view. */
+static void press_in_save_dialog(struct ui *ui, int key)
+{
+	AUTO_FREE char *path = save_dialog_press(&ui->save_dialog, key);
+
+	ui->notice_is_bad = path && !ui->host.save(ui->host.context, path, &ui->notice);
+	if (path && !ui->notice_is_bad)
+		error_set(&ui->notice, "Saved %s", path);
+}
+
+/* Gives a key to the open prompt or to the launched command.  False if neither takes it. */
 static bool take_text(struct ui *ui, int key)
 {
-	if (ui->saver.active) {
-		ui->notice_is_bad = !saver_press(&ui->saver, key, &ui->host, &ui->notice);
+	if (ui->save_dialog.active) {
+		press_in_save_dialog(ui, key);
 		return true;
 	}
 	if (ui->filtering) {
@@ -284,7 +293,18 @@ static bool take_text(struct ui *ui, int key)
 	return true;
 }
 
-static bool press(struct ui *ui, struct input input)
+static enum action press_in_pane(struct ui *ui, struct input input)
+{
+	PROFILE_READING(ui->scene.profile);
+
+	struct pane *pane = ready_pane(ui);
+	enum action action = pane->view->press(pane->state, &ui->scene, input);
+
+	act(ui, action, input.key, pane->view);
+	return action;
+}
+
+bool ui_press(struct ui *ui, struct input input)
 {
 	ui->notice.message[0] = '\0';
 	if (take_text(ui, input.key))
@@ -293,20 +313,9 @@ static bool press(struct ui *ui, struct input input)
 	for (size_t i = 0; i < TABS && input.key == INPUT_CLICK; i++)
 		if (pen_covers(&ui->tab_places[i], input.x, input.y))
 			input.key = '1' + (int)i;
-
-	struct pane *pane = ready_pane(ui);
-	enum action action = pane->view->press(pane->state, &ui->scene, input);
-
 	if (input.key == INPUT_CONTROL('C') && ui->scene.transcript && !ui->scene.ended)
 		ui->host.type(ui->host.context, (char)input.key);
-	act(ui, action, input.key, pane->view);
-	return action != ACTION_QUIT;
-}
-
-bool ui_press(struct ui *ui, struct input input)
-{
-	PROFILE_READING(ui->scene.profile);
-	return press(ui, input);
+	return press_in_pane(ui, input) != ACTION_QUIT;
 }
 
 /* A narrow screen names only the current tab. */
@@ -355,8 +364,8 @@ static void draw_footer(struct ui *ui, struct pen pen, const struct view *view)
 	static const struct hint typing[] = { { ACTION_BACK, "Leave this pane" }, { 0 } };
 
 	ui->footer = (struct footer){ 0 };
-	if (ui->saver.active)
-		saver_draw(&ui->saver, pen);
+	if (ui->save_dialog.active)
+		save_dialog_draw(&ui->save_dialog, pen);
 	else if (ui->filtering)
 		prompt_draw(&ui->scene.settings.filter, pen, "Filter", "Enter keeps it, Esc drops it");
 	else if (ui->notice.message[0])

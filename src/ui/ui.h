@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * The live view of a profile: keys go in, and a canvas comes out.  It knows no
- * terminal and no process.  The calls take the profile's lock as they need it.
+ * The live view of a profile: keys go in, and a canvas comes out.  It knows no terminal and no process.
+ * Its functions open PROFILE_READING scopes of their own, so call them outside any.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 
 struct ui;
 
-/* What the view needs done in the world outside.  Both are called with the profile's lock held. */
+/* What the view asks of its caller.  Both are called outside any PROFILE_READING scope, so they may block. */
 struct ui_host {
 	void *context;
 	bool (*save)(void *context, const char *path, struct error *error);

@@ -2,18 +2,39 @@
 #include "stage.h"
 
 #include <locale.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "ui/keys.h"
 
+enum { WRITE_TIMEOUT_S = 20 };
+
 #define START "libc:_start;libc:__libc_start_main;main;"
 #define THREAD "libc:clone3;libc:start_thread;"
+
+static void *write_to_profile(void *profile)
+{
+	profile_add_string(profile, "written meanwhile");
+	return NULL;
+}
+
+/* Aborts unless another thread can write to the profile now. */
+static void assert_not_reading(struct stage *stage)
+{
+	struct timespec deadline = { .tv_sec = time(NULL) + WRITE_TIMEOUT_S };
+	pthread_t writer;
+
+	if (pthread_create(&writer, NULL, write_to_profile, stage->profile) ||
+	    pthread_timedjoin_np(writer, NULL, &deadline))
+		abort();
+}
 
 static bool save(void *context, const char *path, struct error *error)
 {
 	struct stage *stage = context;
 
+	assert_not_reading(stage);
 	snprintf(stage->saved, sizeof(stage->saved), "%s", path);
 	return strchr(path, '.') || error_set(error, "no ending");
 }
@@ -22,6 +43,7 @@ static void type(void *context, char byte)
 {
 	struct stage *stage = context;
 
+	assert_not_reading(stage);
 	stage->typed[MIN(strlen(stage->typed), sizeof(stage->typed) - 2)] = byte;
 }
 
