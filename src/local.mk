@@ -11,17 +11,17 @@ libwprof_a_SOURCES = \
 	src/process/maps.h src/process/memory.c src/process/memory.h src/process/proc.c src/process/proc.h \
 	src/process/refusal.c src/process/refusal.h src/process/scatter.c src/process/scatter.h \
 	src/process/snapshot.c src/process/snapshot.h src/process/task.c src/process/task.h \
-	src/sampler/blocked.c src/sampler/blocked.h src/sampler/capture.c src/sampler/capture.h \
-	src/sampler/discovery.c src/sampler/discovery.h src/sampler/event.c src/sampler/event.h \
-	src/sampler/fd_cache.c src/sampler/fd_cache.h src/sampler/idle.c src/sampler/idle.h \
-	src/sampler/interrupts.c src/sampler/interrupts.h src/sampler/maps_cache.c src/sampler/maps_cache.h \
-	src/sampler/mode.h src/sampler/perf.c src/sampler/perf.h src/sampler/running.c src/sampler/running.h \
-	src/sampler/sampler.c src/sampler/sampler.h src/sampler/syscall_restart.c \
-	src/sampler/syscall_restart.h src/sampler/syscall_rules.c src/sampler/syscall_rules.h \
-	src/sampler/system_load.c src/sampler/system_load.h src/sampler/tick.c src/sampler/tick.h \
-	src/sampler/ticker.c src/sampler/ticker.h src/sampler/tracer.c src/sampler/tracer.h \
-	src/sampler/visit.c src/sampler/visit.h src/sampler/watchlist.c src/sampler/watchlist.h \
-	src/sampler/worker.c src/sampler/worker.h \
+	src/sampler/blocked.c src/sampler/blocked.h src/sampler/discovery.c src/sampler/discovery.h \
+	src/sampler/event.c src/sampler/event.h src/sampler/fd_cache.c src/sampler/fd_cache.h \
+	src/sampler/idle.c src/sampler/idle.h src/sampler/interrupts.c src/sampler/interrupts.h \
+	src/sampler/maps_cache.c src/sampler/maps_cache.h src/sampler/mode.h src/sampler/perf.c \
+	src/sampler/perf.h src/sampler/running.c src/sampler/running.h src/sampler/sampler.c \
+	src/sampler/sampler.h src/sampler/sampler_state.c src/sampler/sampler_state.h \
+	src/sampler/syscall_restart.c src/sampler/syscall_restart.h src/sampler/syscall_rules.c \
+	src/sampler/syscall_rules.h src/sampler/system_load.c src/sampler/system_load.h \
+	src/sampler/target_set.c src/sampler/target_set.h src/sampler/tick.c src/sampler/tick.h \
+	src/sampler/tick_timer.c src/sampler/tick_timer.h src/sampler/tracer.c src/sampler/tracer.h \
+	src/sampler/visit.c src/sampler/visit.h src/sampler/worker.c src/sampler/worker.h \
 	src/symbols/address_space.c src/symbols/address_space.h src/symbols/cfi.c src/symbols/cfi.h \
 	src/symbols/debug_files.c src/symbols/debug_files.h src/symbols/demangle.c src/symbols/demangle.h \
 	src/symbols/download.c src/symbols/download.h src/symbols/elf_file.c src/symbols/elf_file.h \

@@ -12,12 +12,12 @@
 #include "sampler/maps_cache.h"
 #include "sampler/syscall_restart.h"
 
-static bool is_where_it_was(const struct subject *subject, uint64_t sp, uint64_t pc)
+static bool is_where_it_was(const struct target_thread *thread, uint64_t sp, uint64_t pc)
 {
-	return subject->call.abi && subject->sp == sp && subject->pc == pc;
+	return thread->call.abi && thread->sp == sp && thread->pc == pc;
 }
 
-void blocked_name_restart(const struct subject *subject, const struct syscall_insn *site,
+void blocked_name_restart(const struct target_thread *thread, const struct syscall_insn *site,
 			  struct snapshot *snapshot)
 {
 	static const char *const by_wchan[][2] = { { "nanosleep", "clock_nanosleep" },
@@ -30,8 +30,8 @@ void blocked_name_restart(const struct subject *subject, const struct syscall_in
 
 	if (!syscall_is(call, "restart_syscall"))
 		return;
-	if (is_where_it_was(subject, value[snapshot->arch->sp], value[snapshot->arch->pc])) {
-		*call = subject->call;
+	if (is_where_it_was(thread, value[snapshot->arch->sp], value[snapshot->arch->pc])) {
+		*call = thread->call;
 		return;
 	}
 	syscall_identify(&guess, call->abi, native_insn_number(site));
@@ -46,30 +46,31 @@ void blocked_name_restart(const struct subject *subject, const struct syscall_in
 }
 
 /* The proc file gives a number but not whose table it is from.  The instruction tells. */
-static void read_site(struct capture *capture, const struct snapshot *snapshot, uint64_t pc,
+static void read_insn(struct sampler_state *sampler, const struct snapshot *snapshot, uint64_t pc,
 		      struct syscall_insn *site)
 {
 	uint64_t key = pc ^ snapshot->maps->code_hash;
-	struct known_site *known = &capture->sites[hash_bytes(&key, sizeof(key)) % COUNT_OF(capture->sites)];
+	struct insn_cache_entry *known =
+		&sampler->insn_cache[hash_bytes(&key, sizeof(key)) % COUNT_OF(sampler->insn_cache)];
 
 	if (known->key == key)
 		*site = known->site;
 	else if (memory_read(snapshot->tid, pc - sizeof(*site), site, sizeof(*site)) == sizeof(*site))
-		*known = (struct known_site){ key, *site };
+		*known = (struct insn_cache_entry){ key, *site };
 }
 
-static void describe(struct capture *capture, struct subject *subject, const struct task_syscall *syscall,
-		     struct snapshot *snapshot)
+static void describe(struct sampler_state *sampler, struct target_thread *thread,
+		     const struct task_syscall *syscall, struct snapshot *snapshot)
 {
 	struct syscall_insn site = { 0 };
 
 	registers_set(&snapshot->registers, snapshot->arch->sp, syscall->sp);
 	registers_set(&snapshot->registers, snapshot->arch->pc, syscall->pc);
-	maps_cache_fit(capture, subject, snapshot, false);
+	maps_cache_fit(sampler, thread, snapshot, false);
 	if (syscall->number < 0)
 		return;
-	if (snapshot->maps && !subject->process->stalls)
-		read_site(capture, snapshot, syscall->pc, &site);
+	if (snapshot->maps && !thread->process->stuck_workers)
+		read_insn(sampler, snapshot, syscall->pc, &site);
 
 	const struct arch *abi = native_insn_abi(&site);
 
@@ -78,7 +79,7 @@ static void describe(struct capture *capture, struct subject *subject, const str
 	/* In a fault on the way out of a call, or after an exec, the arguments may be stale. */
 	if (abi)
 		native_args_to_registers(&snapshot->syscall, snapshot->arch, &snapshot->registers);
-	blocked_name_restart(subject, &site, snapshot);
+	blocked_name_restart(thread, &site, snapshot);
 }
 
 static enum sample_state state_of(const struct task_stat *stat, bool in_call)
@@ -89,156 +90,160 @@ static enum sample_state state_of(const struct task_stat *stat, bool in_call)
 }
 
 /* A process can become unreadable, as by running a setuid program.  Its state can still be told. */
-static enum blocked_result sample_unreadable(struct capture *capture, struct subject *subject,
+static enum blocked_result sample_unreadable(struct sampler_state *sampler, struct target_thread *thread,
 					     const struct task_stat *stat, struct sample_timing timing)
 {
 	int cause = errno;
 	struct error error;
 
-	if (cause == ESRCH || (cause == ENOENT && !capture_read_times(capture, subject, &timing.times)))
+	if (cause == ESRCH || (cause == ENOENT && !target_thread_read_times(sampler, thread, &timing.times)))
 		return BLOCKED_GONE;
-	if (!stat->exiting && !capture_has_noticed(capture, NOTICE_UNREADABLE)) {
+	if (!stat->exiting && !sampler_state_has_noticed(sampler, NOTICE_UNREADABLE)) {
 		if (cause == ENOENT)
 			error_set(&error, "this kernel has no /proc/PID/syscall, without which "
 					  "a blocked thread cannot be read");
 		else
-			access_explain(subject->process->pid, subject->tid, cause, &error);
-		capture_notice(capture, NOTICE_UNREADABLE, "some time is [lost]: %s", error.message);
+			access_explain(thread->process->pid, thread->tid, cause, &error);
+		sampler_state_notice(sampler, NOTICE_UNREADABLE, "some time is [lost]: %s", error.message);
 	}
 	timing.state = state_of(stat, true);
-	capture_report(capture, subject,
-		       &(struct sample){ .timing = timing, .call = "unknown", .stack = STACK_LOST }, NULL);
-	subject->standing = true;
+	target_thread_report(sampler, thread,
+			     &(struct sample){ .timing = timing, .call = "unknown", .stack = STACK_LOST },
+			     NULL);
+	thread->sample_valid = true;
 	return BLOCKED_SAMPLED;
 }
 
 /* After an interrupt, a sleeper runs once, to get back into its call. */
-static bool has_only_resumed(const struct subject *subject, const struct task_syscall *syscall,
+static bool has_only_resumed(const struct target_thread *thread, const struct task_syscall *syscall,
 			     const struct task_times *times)
 {
-	return subject->released && subject->state == SAMPLE_BLOCKED && syscall->number >= 0 &&
-	       is_where_it_was(subject, syscall->sp, syscall->pc) &&
-	       times->timeslices == subject->release_times.timeslices + 1;
+	return thread->just_detached && thread->state == SAMPLE_BLOCKED && syscall->number >= 0 &&
+	       is_where_it_was(thread, syscall->sp, syscall->pc) &&
+	       times->timeslices == thread->detach_times.timeslices + 1;
 }
 
-static bool is_filtered(struct subject *subject)
+static bool is_filtered(struct target_thread *thread)
 {
-	if (subject->filter == FILTER_UNKNOWN)
-		subject->filter = syscall_restart_has_own_filter(subject->tid) ? FILTER_OWN : FILTER_NONE;
-	return subject->filter == FILTER_OWN;
+	if (thread->filter == FILTER_UNKNOWN)
+		thread->filter = syscall_restart_has_own_filter(thread->tid) ? FILTER_OWN : FILTER_NONE;
+	return thread->filter == FILTER_OWN;
 }
 
-static bool wants_interrupt(const struct capture *capture, struct subject *subject,
+static bool wants_interrupt(const struct sampler_state *sampler, struct target_thread *thread,
 			    const struct task_stat *stat, const struct syscall *call)
 {
-	enum capture_mode mode = capture->options.mode;
+	enum capture_mode mode = sampler->options.mode;
 	bool asked = (mode == CAPTURE_AUTO || mode == CAPTURE_STOP_ALL) &&
-		     (subject->requests >> RETRY_REGISTERS & 1);
+		     (thread->requests >> RETRY_REGISTERS & 1);
 	bool routine = mode == CAPTURE_STOP_ALL && !syscall_ends_late(call) &&
-		       !interrupts_divert_alarm(subject, stat);
-	const struct process *process = subject->process;
+		       !interrupts_divert_alarm(thread, stat);
+	const struct target_process *process = thread->process;
 	/* Signals for the whole process go by the leader: see interrupts_divert_sigchld. */
-	bool diverts =
-		interrupts_divert_sigchld(subject, stat) || (process->touchy && subject->tid == process->pid);
+	bool diverts = interrupts_divert_sigchld(thread, stat) ||
+		       (process->has_eintr_waiter && thread->tid == process->pid);
 
 	return (routine || asked) && stat->state == 'S' && !stat->io_worker && !diverts &&
-	       !process->sanitized && syscall_restarts_invisibly(call) && !is_filtered(subject);
+	       !process->sanitized && syscall_restarts_invisibly(call) && !is_filtered(thread);
 }
 
-static enum sample_stack stack_of(const struct subject *subject, const struct task_stat *stat,
+static enum sample_stack stack_of(const struct target_thread *thread, const struct task_stat *stat,
 				  const struct snapshot *snapshot)
 {
 	if (stat->io_worker)
 		return STACK_NONE;
-	return subject->process->stalls || !snapshot->maps || !stat->virtual_bytes ? STACK_LOST : STACK_TAKEN;
+	return thread->process->stuck_workers || !snapshot->maps || !stat->virtual_bytes ? STACK_LOST :
+											   STACK_TAKEN;
 }
 
 /* The user stack has not changed since the interrupt was asked for, or the thread would have stopped. */
-static void settle_pending(struct capture *capture, struct subject *subject, const struct snapshot *snapshot,
-			   enum sample_stack stack)
+static void settle_pending(struct sampler_state *sampler, struct target_thread *thread,
+			   const struct snapshot *snapshot, enum sample_stack stack)
 {
-	struct pending *pending = &subject->pending;
+	struct pending_stop *pending = &thread->pending;
 	struct sample sample = { .timing = { SAMPLE_RUNNING, pending->time_ns, .times = pending->times },
 				 .stack = stack };
 
-	if (!pending->active || pending->overtaken)
+	if (!pending->active || pending->blocked_before_stop)
 		return;
-	pending->overtaken = true;
-	sample.snapshot = stack == STACK_TAKEN ? capture_keep(capture, snapshot) : NULL;
-	capture_report(capture, subject, &sample, NULL);
+	pending->blocked_before_stop = true;
+	sample.snapshot = stack == STACK_TAKEN ? target_thread_clone_snapshot(sampler, snapshot) : NULL;
+	target_thread_report(sampler, thread, &sample, NULL);
 }
 
-static enum blocked_result sample_in_place(struct capture *capture, struct subject *subject,
+static enum blocked_result sample_in_place(struct sampler_state *sampler, struct target_thread *thread,
 					   const struct task_stat *stat, struct snapshot *snapshot,
 					   struct sample_timing timing)
 {
-	const struct sampler_hooks *hooks = &capture->options.hooks;
+	const struct sampler_hooks *hooks = &sampler->options.hooks;
 	struct sample sample = { .timing = timing,
 				 .call = snapshot->syscall.name,
-				 .stack = stack_of(subject, stat, snapshot) };
+				 .stack = stack_of(thread, stat, snapshot) };
 	AUTO_FREE void *probe_data = NULL;
 
 	if (sample.stack == STACK_TAKEN) {
-		hooks->copy_stack(subject->owner, snapshot);
-		probe_data = hooks->probe_blocked(subject->owner, snapshot);
-		if (capture->perf.allowed && !subject->unsafe_to_interrupt && stat->state == 'S')
-			subject->unsafe_to_interrupt =
-				syscall_unsafe_to_interrupt(subject->tid, &snapshot->syscall);
+		hooks->copy_stack(thread->owner, snapshot);
+		probe_data = hooks->probe_blocked(thread->owner, snapshot);
+		if (sampler->perf.allowed && !thread->unsafe_to_interrupt && stat->state == 'S')
+			thread->unsafe_to_interrupt =
+				syscall_unsafe_to_interrupt(thread->tid, &snapshot->syscall);
 	}
-	if (!capture_read_times(capture, subject, &sample.timing.times))
+	if (!target_thread_read_times(sampler, thread, &sample.timing.times))
 		return BLOCKED_GONE;
 	if (sample.timing.times.timeslices != timing.times.timeslices)
 		return BLOCKED_MOVED;
 
-	settle_pending(capture, subject, snapshot, sample.stack);
+	settle_pending(sampler, thread, snapshot, sample.stack);
 	sample.timing.state = state_of(stat, snapshot->syscall.abi);
-	sample.snapshot = sample.stack == STACK_TAKEN ? capture_keep(capture, snapshot) : NULL;
+	sample.snapshot =
+		sample.stack == STACK_TAKEN ? target_thread_clone_snapshot(sampler, snapshot) : NULL;
 
 	/* A stack that was out of reach only for now is worth another try. */
-	bool final = sample.stack == STACK_TAKEN ? sample.snapshot != NULL : !subject->process->stalls;
+	bool final = sample.stack == STACK_TAKEN ? sample.snapshot != NULL : !thread->process->stuck_workers;
 
-	capture_report(capture, subject, &sample, probe_data);
+	target_thread_report(sampler, thread, &sample, probe_data);
 	probe_data = NULL;
-	subject->standing = true;
-	subject->requests = final ? 0 : 1U << RETRY_MEMORY;
+	thread->sample_valid = true;
+	thread->requests = final ? 0 : 1U << RETRY_MEMORY;
 	return BLOCKED_SAMPLED;
 }
 
-enum blocked_result blocked_sample(struct capture *capture, struct subject *subject,
+enum blocked_result blocked_sample(struct sampler_state *sampler, struct target_thread *thread,
 				   const struct task_stat *stat, struct sample_timing timing)
 {
-	struct snapshot snapshot = capture_snapshot(capture, subject);
+	struct snapshot snapshot = target_thread_snapshot(sampler, thread);
 	struct task_syscall syscall;
 	char text[256];
 
-	if (fd_cache_read(&capture->files, &subject->syscall, snapshot.pid, snapshot.tid, "syscall", text,
+	if (fd_cache_read(&sampler->files, &thread->syscall, snapshot.pid, snapshot.tid, "syscall", text,
 			  sizeof(text)) < 0)
-		return sample_unreadable(capture, subject, stat, timing);
+		return sample_unreadable(sampler, thread, stat, timing);
 	if (!task_parse_syscall(text, &syscall) || syscall.running)
 		return BLOCKED_MOVED;
 
-	bool resumed = has_only_resumed(subject, &syscall, &timing.times);
+	bool resumed = has_only_resumed(thread, &syscall, &timing.times);
 
 	timing.same_wait |= resumed;
 	/* One that was caught entering its wait may well have left it, for another that looks the same. */
-	if (resumed && subject->pending.of_sleeper && !subject->requests &&
-	    capture->options.mode != CAPTURE_STOP_ALL) {
-		subject->standing = true;
-		subject->released = false;
-		subject->verified_ns = timing.time_ns;
+	if (resumed && thread->pending.was_asleep && !thread->requests &&
+	    sampler->options.mode != CAPTURE_STOP_ALL) {
+		thread->sample_valid = true;
+		thread->just_detached = false;
+		thread->valid_until_ns = timing.time_ns;
 		return BLOCKED_SAMPLED;
 	}
 	snapshot.origin = SNAPSHOT_BLOCKED;
-	describe(capture, subject, &syscall, &snapshot);
-	subject->sp = syscall.sp;
-	subject->pc = syscall.pc;
-	subject->call = snapshot.syscall;
-	subject->hold.watch = WATCH_NOTHING;
-	subject->process->touchy |= stat->threads > 1 && syscall_fails_on_any_signal(&snapshot.syscall);
-	if (wants_interrupt(capture, subject, stat, &snapshot.syscall) &&
-	    interrupts_start(capture, subject, &timing)) {
-		subject->pending.of_sleeper = true;
+	describe(sampler, thread, &syscall, &snapshot);
+	thread->sp = syscall.sp;
+	thread->pc = syscall.pc;
+	thread->call = snapshot.syscall;
+	thread->backoff.watch = WATCH_NOTHING;
+	thread->process->has_eintr_waiter |=
+		stat->threads > 1 && syscall_fails_on_any_signal(&snapshot.syscall);
+	if (wants_interrupt(sampler, thread, stat, &snapshot.syscall) &&
+	    interrupts_start(sampler, thread, &timing)) {
+		thread->pending.was_asleep = true;
 		return BLOCKED_SAMPLED;
 	}
-	return sample_in_place(capture, subject, stat, &snapshot, timing);
+	return sample_in_place(sampler, thread, stat, &snapshot, timing);
 }

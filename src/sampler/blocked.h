@@ -2,7 +2,7 @@
 /* Sampling a blocked thread where it lies, without waking it. */
 #pragma once
 
-#include "sampler/capture.h"
+#include "sampler/sampler_state.h"
 
 enum blocked_result {
 	BLOCKED_SAMPLED,
@@ -11,9 +11,9 @@ enum blocked_result {
 };
 
 /* `timing` has the time, and the thread's times from before `stat` was read. */
-enum blocked_result blocked_sample(struct capture *capture, struct subject *subject,
+enum blocked_result blocked_sample(struct sampler_state *sampler, struct target_thread *thread,
 				   const struct task_stat *stat, struct sample_timing timing);
 
 /* Replaces restart_syscall, in which a sleep goes on after any stop, by the call that the program made. */
-void blocked_name_restart(const struct subject *subject, const struct syscall_insn *site,
+void blocked_name_restart(const struct target_thread *thread, const struct syscall_insn *site,
 			  struct snapshot *snapshot);

@@ -6,80 +6,80 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "process/cgroup.h"
-#include "sampler/watchlist.h"
+#include "sampler/target_set.h"
 
 /* A new id is given out a little before its thread shows in /proc. */
 #define BIRTH_LAG_NS (5 * NS_PER_MS)
 
 /* At high rates, births are looked for at every tick only for a spell after the last. */
-#define GLANCE_NS (5 * NS_PER_MS)
+#define LOADAVG_INTERVAL_NS (5 * NS_PER_MS)
 #define BIRTH_SPELL_NS (50 * NS_PER_MS)
 
 /* The searches that are not driven by births take at most one part in so many of the time. */
 enum { SEARCH_THRIFT = 100 };
 
-static bool births_likely(const struct capture *capture)
+static bool births_likely(const struct sampler_state *sampler)
 {
-	return capture->previous_tick_ns <= capture->births_ns + BIRTH_LAG_NS;
+	return sampler->previous_tick_ns <= sampler->births_ns + BIRTH_LAG_NS;
 }
 
 /* While the last id that the kernel gave out stays the same, nothing has been born anywhere. */
-void discovery_watch_births(struct capture *capture)
+void discovery_watch_births(struct sampler_state *sampler)
 {
-	uint64_t before = capture->load.last_id;
+	uint64_t before = sampler->load.last_id;
 
-	if (capture->tick_ns - capture->glanced_ns < GLANCE_NS &&
-	    capture->tick_ns - capture->births_ns > BIRTH_SPELL_NS)
+	if (sampler->tick_ns - sampler->loadavg_ns < LOADAVG_INTERVAL_NS &&
+	    sampler->tick_ns - sampler->births_ns > BIRTH_SPELL_NS)
 		return;
-	capture->glanced_ns = capture->tick_ns;
-	system_load_read_loadavg(&capture->load);
-	if (!before || capture->load.last_id != before)
-		capture->births_ns = capture->tick_ns;
-	if (births_likely(capture))
-		capture->births++;
+	sampler->loadavg_ns = sampler->tick_ns;
+	system_load_read_loadavg(&sampler->load);
+	if (!before || sampler->load.last_id != before)
+		sampler->births_ns = sampler->tick_ns;
+	if (births_likely(sampler))
+		sampler->births++;
 }
 
 /* True if it has any. */
-static bool add_children(struct capture *capture, pid_t pid, pid_t tid)
+static bool add_children(struct sampler_state *sampler, pid_t pid, pid_t tid)
 {
 	AUTO_FREE char *text = proc_read_all(pid, tid, "children");
 
-	for (char *at = text; capture->options.children && at && *at > ' '; at += *at == ' ')
-		watchlist_add_process(capture, (pid_t)strtol(at, &at, 10));
+	for (char *at = text; sampler->options.children && at && *at > ' '; at += *at == ' ')
+		target_set_add_process(sampler, (pid_t)strtol(at, &at, 10));
 	return text && *text;
 }
 
-void discovery_check_children(struct capture *capture, struct subject *subject)
+void discovery_check_children(struct sampler_state *sampler, struct target_thread *thread)
 {
-	struct process *process = subject->process;
+	struct target_process *process = thread->process;
 
 	/* It may have forked since the last glance, and the next one will tell. */
-	subject->forked_unseen = subject->sampled_ns >= capture->glanced_ns;
-	if (subject->births_seen == capture->births ||
-	    (!subject->ran && capture->surveyed_births == capture->births))
+	thread->forked_unseen = thread->sampled_ns >= sampler->loadavg_ns;
+	if (thread->births_seen == sampler->births ||
+	    (!thread->ran && sampler->surveyed_births == sampler->births))
 		return;
-	subject->births_seen = capture->births;
-	subject->forked_unseen = false;
-	if (process->births_seen != capture->births) {
-		process->births_seen = capture->births;
-		watchlist_list_threads(capture, process);
+	thread->births_seen = sampler->births;
+	thread->forked_unseen = false;
+	if (process->births_seen != sampler->births) {
+		process->births_seen = sampler->births;
+		target_set_list_threads(sampler, process);
 	}
-	if (capture->has_children && (capture->options.children || process->thread_count > 1))
-		subject->has_children |= add_children(capture, process->pid, subject->tid);
+	if (sampler->has_children && (sampler->options.children || process->thread_count > 1))
+		thread->has_children |= add_children(sampler, process->pid, thread->tid);
 }
 
-static void search_all_processes(struct capture *capture)
+static void search_all_processes(struct sampler_state *sampler)
 {
 	pid_list pids = { 0 };
 	struct task_stat stat;
 
 	proc_list_processes(&pids);
 	array_each(pid, &pids) {
-		if (watchlist_find_process(capture, *pid) || !task_read_stat(*pid, 0, &stat))
+		if (target_set_find_process(sampler, *pid) || !task_read_stat(*pid, 0, &stat))
 			continue;
-		if (watchlist_find_process(capture, stat.parent) ||
-		    (capture->command && stat.parent == getpid()))
-			watchlist_add_process(capture, *pid);
+		if (target_set_find_process(sampler, stat.parent) ||
+		    (sampler->command && stat.parent == getpid()))
+			target_set_add_process(sampler, *pid);
 	}
 	array_deinit(&pids);
 }
@@ -88,65 +88,65 @@ static void search_all_processes(struct capture *capture)
  * Children can move to a thread that has not run: to a sibling when their own thread
  * exits, or to a subreaper.  So each process's first thread is asked in turn.
  */
-static void search_one_family(struct capture *capture)
+static void search_one_family(struct sampler_state *sampler)
 {
-	struct process *process =
-		watchlist_process_at(capture, capture->family_cursor++ % capture->processes.count);
+	struct target_process *process =
+		target_set_process_at(sampler, sampler->family_cursor++ % sampler->processes.count);
 
-	watchlist_list_threads(capture, process);
-	if (capture->options.children)
-		add_children(capture, process->pid, process->pid);
+	target_set_list_threads(sampler, process);
+	if (sampler->options.children)
+		add_children(sampler, process->pid, process->pid);
 }
 
-static void search_cgroup(struct capture *capture)
+static void search_cgroup(struct sampler_state *sampler)
 {
 	pid_list pids = { 0 };
 
-	cgroup_list(capture->cgroup, &pids);
+	cgroup_list(sampler->cgroup, &pids);
 	array_each(pid, &pids)
-		watchlist_add_process(capture, *pid);
+		target_set_add_process(sampler, *pid);
 	array_deinit(&pids);
 }
 
-static void search_if_due(struct capture *capture, void (*search)(struct capture *capture), int64_t *due_ns,
-			  int64_t interval_ns)
+static void search_if_due(struct sampler_state *sampler, void (*search)(struct sampler_state *sampler),
+			  int64_t *due_ns, int64_t interval_ns)
 {
-	if (capture->tick_ns < *due_ns)
+	if (sampler->tick_ns < *due_ns)
 		return;
 
 	int64_t began_ns = clock_thread_cpu_ns();
 
-	search(capture);
-	*due_ns = capture->tick_ns +
+	search(sampler);
+	*due_ns = sampler->tick_ns +
 		  CLAMP(SEARCH_THRIFT * (clock_thread_cpu_ns() - began_ns), interval_ns, NS_PER_S);
 }
 
 /* One search of all processes can cost less than asking each of a crowd of sleepers for its children. */
-static void survey_if_cheaper(struct capture *capture)
+static void survey_if_cheaper(struct sampler_state *sampler)
 {
-	size_t fresh = capture_fresh_count(capture);
+	size_t fresh = sampler_state_fresh_count(sampler);
 
-	if (capture->acquainted || fresh < MANY_THREADS || births_likely(capture) ||
-	    capture->surveyed_births || capture->load.threads > capture->subjects.count + fresh / 2 ||
-	    capture->options.mode == CAPTURE_STOP_ALL)
+	if (sampler->initial_scan_done || fresh < MANY_THREADS || births_likely(sampler) ||
+	    sampler->surveyed_births || sampler->load.threads > sampler->threads.count + fresh / 2 ||
+	    sampler->options.mode == CAPTURE_STOP_ALL)
 		return;
-	if (capture->options.children)
-		search_all_processes(capture);
-	capture->surveyed_births = capture->births;
+	if (sampler->options.children)
+		search_all_processes(sampler);
+	sampler->surveyed_births = sampler->births;
 }
 
-void discovery_search(struct capture *capture)
+void discovery_search(struct sampler_state *sampler)
 {
-	survey_if_cheaper(capture);
-	if (capture->cgroup)
-		search_if_due(capture, search_cgroup, &capture->cgroup_due_ns, 0);
-	if (capture->options.children && !capture->has_children)
-		search_if_due(capture, search_all_processes, &capture->family_due_ns, 0);
-	else if (capture->processes.count)
-		search_if_due(capture, search_one_family, &capture->family_due_ns, 100 * NS_PER_MS);
+	survey_if_cheaper(sampler);
+	if (sampler->cgroup)
+		search_if_due(sampler, search_cgroup, &sampler->cgroup_due_ns, 0);
+	if (sampler->options.children && !sampler->has_children)
+		search_if_due(sampler, search_all_processes, &sampler->family_due_ns, 0);
+	else if (sampler->processes.count)
+		search_if_due(sampler, search_one_family, &sampler->family_due_ns, 100 * NS_PER_MS);
 
-	if (capture->command && capture->options.children &&
-	    (births_likely(capture) || capture->lost_process))
-		add_children(capture, getpid(), getpid());
-	capture->lost_process = false;
+	if (sampler->command && sampler->options.children &&
+	    (births_likely(sampler) || sampler->lost_process))
+		add_children(sampler, getpid(), getpid());
+	sampler->lost_process = false;
 }

@@ -30,7 +30,7 @@ void fd_cache_init(struct fd_cache *files)
 	AUTO_CLOSE int highest UNUSED = fcntl(any, F_DUPFD_CLOEXEC, count - 1);
 }
 
-ssize_t fd_cache_read(struct fd_cache *files, struct kept_file *file, pid_t pid, pid_t tid, const char *name,
+ssize_t fd_cache_read(struct fd_cache *files, struct cached_fd *file, pid_t pid, pid_t tid, const char *name,
 		      char *buffer, size_t size)
 {
 	if (!file->open) {
@@ -41,13 +41,13 @@ ssize_t fd_cache_read(struct fd_cache *files, struct kept_file *file, pid_t pid,
 
 		if (fd < 0)
 			return -1;
-		*file = (struct kept_file){ fd, true };
+		*file = (struct cached_fd){ fd, true };
 		files->spare--;
 	}
 	return proc_reread(file->fd, pid, buffer, size);
 }
 
-void fd_cache_close(struct fd_cache *files, struct kept_file *file)
+void fd_cache_close(struct fd_cache *files, struct cached_fd *file)
 {
 	if (!file->open)
 		return;

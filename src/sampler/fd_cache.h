@@ -13,7 +13,7 @@ struct fd_cache {
 };
 
 /* Zeroed, it is closed. */
-struct kept_file {
+struct cached_fd {
 	int fd;
 	bool open;
 };
@@ -22,7 +22,7 @@ struct kept_file {
 void fd_cache_init(struct fd_cache *files);
 
 /* As proc_read. */
-ssize_t fd_cache_read(struct fd_cache *files, struct kept_file *file, pid_t pid, pid_t tid, const char *name,
+ssize_t fd_cache_read(struct fd_cache *files, struct cached_fd *file, pid_t pid, pid_t tid, const char *name,
 		      char *buffer, size_t size);
 
-void fd_cache_close(struct fd_cache *files, struct kept_file *file);
+void fd_cache_close(struct fd_cache *files, struct cached_fd *file);

@@ -7,17 +7,17 @@
  */
 #pragma once
 
-#include "sampler/capture.h"
+#include "sampler/sampler_state.h"
 
 /* Before the hot threads are visited, so that the clock is never ahead of what they show. */
-void idle_read_clocks(struct capture *capture);
+void idle_read_clocks(struct sampler_state *sampler);
 
 /* After they are. */
-void idle_sweep(struct capture *capture);
+void idle_sweep(struct sampler_state *sampler);
 
 /* Makes a hot thread cold if it has slept for long enough. */
-void idle_consider(struct capture *capture, struct subject *subject);
+void idle_consider(struct sampler_state *sampler, struct target_thread *thread);
 
 /* For a cold thread that turns out to have run for `ran_ns`: makes it hot, and narrows down when it woke. */
-void idle_date_waking(struct capture *capture, struct subject *subject, int64_t ran_ns,
+void idle_date_waking(struct sampler_state *sampler, struct target_thread *thread, int64_t ran_ns,
 		      struct sample_timing *timing);

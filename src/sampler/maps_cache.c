@@ -21,11 +21,11 @@ static bool is_sanitized(const struct maps *maps)
 	return false;
 }
 
-static void reload(struct capture *capture, const struct subject *subject)
+static void reload(struct sampler_state *sampler, const struct target_thread *thread)
 {
-	struct process *process = subject->process;
+	struct target_process *process = thread->process;
 	int64_t began_ns = clock_thread_cpu_ns();
-	struct maps *maps = maps_read(process->pid, subject->tid);
+	struct maps *maps = maps_read(process->pid, thread->tid);
 
 	process->maps_cost_ns = clock_thread_cpu_ns() - began_ns;
 	process->maps_suspect = process->maps_wrong = false;
@@ -33,38 +33,39 @@ static void reload(struct capture *capture, const struct subject *subject)
 		return;
 	/* The first reading cannot be done without. */
 	if (process->maps)
-		token_bucket_spend(&capture->mapping, process->maps_cost_ns);
+		token_bucket_spend(&sampler->mapping, process->maps_cost_ns);
 	maps_release(process->maps);
 	process->maps = maps;
 	process->sanitized = is_sanitized(maps);
 }
 
-static bool worth_reloading(struct capture *capture, const struct process *process)
+static bool worth_reloading(struct sampler_state *sampler, const struct target_process *process)
 {
-	int64_t left_ns = token_bucket_left(&capture->mapping, capture->tick_ns);
+	int64_t left_ns = token_bucket_left(&sampler->mapping, sampler->tick_ns);
 
 	if (process->maps_wrong)
 		return process->maps_cost_ns < CHEAP_NS || left_ns > -OVERDRAFT_NS;
 	return process->maps_suspect && left_ns > 0;
 }
 
-static void check_code_size(struct subject *subject)
+static void check_code_size(struct target_thread *thread)
 {
-	struct process *process = subject->process;
+	struct target_process *process = thread->process;
 	struct task_status status;
 
-	if (!task_read_status(process->pid, subject->tid, &status))
+	if (!task_read_status(process->pid, thread->tid, &status))
 		return;
 	process->maps_wrong |= status.code_kb != process->code_kb;
 	process->code_kb = status.code_kb;
 }
 
-bool maps_cache_refresh(struct capture *capture, struct subject *subject, const struct task_stat *stat)
+bool maps_cache_refresh(struct sampler_state *sampler, struct target_thread *thread,
+			const struct task_stat *stat)
 {
-	struct process *process = subject->process;
+	struct target_process *process = thread->process;
 	bool known = process->image_mark, exec = stat->image_mark != process->image_mark;
 
-	if (process->stalls)
+	if (process->stuck_workers)
 		return false;
 	if (exec) {
 		maps_release(process->maps);
@@ -77,20 +78,21 @@ bool maps_cache_refresh(struct capture *capture, struct subject *subject, const 
 		if (process->maps_cost_ns < CHEAP_NS / 8)
 			process->maps_wrong = true;
 		else
-			check_code_size(subject);
+			check_code_size(thread);
 	}
 	/* One library in the place of another leaves the sizes alone, but loading it takes page faults. */
-	process->maps_suspect |= subject->sampled_ns && stat->faults != subject->faults;
-	subject->faults = stat->faults;
+	process->maps_suspect |= thread->sampled_ns && stat->faults != thread->faults;
+	thread->faults = stat->faults;
 
-	if (!process->maps || worth_reloading(capture, process))
-		reload(capture, subject);
+	if (!process->maps || worth_reloading(sampler, process))
+		reload(sampler, thread);
 	return exec && known;
 }
 
-void maps_cache_fit(struct capture *capture, struct subject *subject, struct snapshot *snapshot, bool stopped)
+void maps_cache_fit(struct sampler_state *sampler, struct target_thread *thread, struct snapshot *snapshot,
+		    bool stopped)
 {
-	struct process *process = subject->process;
+	struct target_process *process = thread->process;
 	const uint64_t *value = snapshot->registers.value;
 	const struct mapping *code =
 		process->maps ? maps_find(process->maps, value[snapshot->arch->pc]) : NULL;
@@ -98,8 +100,8 @@ void maps_cache_fit(struct capture *capture, struct subject *subject, struct sna
 
 	if (!code || !code->executable || (cheap && !maps_find(process->maps, value[snapshot->arch->sp])))
 		process->maps_wrong = true;
-	if (process->maps_wrong && !process->stalls && (cheap || !stopped) &&
-	    worth_reloading(capture, process))
-		reload(capture, subject);
+	if (process->maps_wrong && !process->stuck_workers && (cheap || !stopped) &&
+	    worth_reloading(sampler, process))
+		reload(sampler, thread);
 	snapshot->maps = process->maps;
 }

@@ -6,11 +6,12 @@
  */
 #pragma once
 
-#include "sampler/capture.h"
+#include "sampler/sampler_state.h"
 
 /* Before a sample of a thread whose `stat` was just read.  True if the process has called exec. */
-bool maps_cache_refresh(struct capture *capture, struct subject *subject, const struct task_stat *stat);
+bool maps_cache_refresh(struct sampler_state *sampler, struct target_thread *thread,
+			const struct task_stat *stat);
 
 /* Gives a snapshot newer maps if its registers point outside its own.  `stopped` limits the time. */
-void maps_cache_fit(struct capture *capture, struct subject *subject, struct snapshot *snapshot,
+void maps_cache_fit(struct sampler_state *sampler, struct target_thread *thread, struct snapshot *snapshot,
 		    bool stopped);

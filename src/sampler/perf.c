@@ -33,7 +33,7 @@ struct perf_clock {
 };
 
 /* A place in the buffer, which wraps around. */
-struct cursor {
+struct ring_cursor {
 	const unsigned char *buffer;
 	uint64_t size, at;
 };
@@ -143,7 +143,7 @@ void perf_clock_destroy(struct perf_clock *clock)
 	free(clock);
 }
 
-static void take(struct cursor *cursor, void *bytes, size_t size)
+static void take(struct ring_cursor *cursor, void *bytes, size_t size)
 {
 	size_t start_at = cursor->at % cursor->size, first = MIN(size, cursor->size - start_at);
 
@@ -152,7 +152,7 @@ static void take(struct cursor *cursor, void *bytes, size_t size)
 	cursor->at += size;
 }
 
-static uint64_t take_word(struct cursor *cursor)
+static uint64_t take_word(struct ring_cursor *cursor)
 {
 	uint64_t word;
 
@@ -160,7 +160,7 @@ static uint64_t take_word(struct cursor *cursor)
 	return word;
 }
 
-static void take_kernel_frames(struct cursor *cursor, struct perf_kernel_frames *kernel)
+static void take_kernel_frames(struct ring_cursor *cursor, struct perf_kernel_frames *kernel)
 {
 	for (uint64_t left = take_word(cursor); left > 0; left--) {
 		uint64_t address = take_word(cursor);
@@ -170,7 +170,7 @@ static void take_kernel_frames(struct cursor *cursor, struct perf_kernel_frames 
 	}
 }
 
-static bool take_user_stack(struct cursor *cursor, struct snapshot *snapshot)
+static bool take_user_stack(struct ring_cursor *cursor, struct snapshot *snapshot)
 {
 	uint64_t values[ARCH_MAX_REGISTERS], abi = take_word(cursor);
 
@@ -182,7 +182,7 @@ static bool take_user_stack(struct cursor *cursor, struct snapshot *snapshot)
 
 	/* The room for the stack comes first, and after it how much of that was filled. */
 	uint64_t room = take_word(cursor);
-	struct cursor after = { cursor->buffer, cursor->size, cursor->at + room };
+	struct ring_cursor after = { cursor->buffer, cursor->size, cursor->at + room };
 	uint64_t filled = room ? take_word(&after) : 0;
 
 	filled = MIN(filled, room);
@@ -191,13 +191,14 @@ static bool take_user_stack(struct cursor *cursor, struct snapshot *snapshot)
 	return filled > 0;
 }
 
-struct perf_harvest perf_clock_read(struct perf_clock *clock, struct snapshot *snapshot,
-				    struct perf_kernel_frames *kernel)
+struct perf_batch perf_clock_read(struct perf_clock *clock, struct snapshot *snapshot,
+				  struct perf_kernel_frames *kernel)
 {
 	uint64_t head = __atomic_load_n(&clock->page->data_head, __ATOMIC_ACQUIRE);
-	struct cursor cursor = { (const unsigned char *)clock->page + page_size(), clock->buffer_size, 0 };
-	struct cursor newest = cursor;
-	struct perf_harvest harvest = { 0 };
+	struct ring_cursor cursor = { (const unsigned char *)clock->page + page_size(), clock->buffer_size,
+				      0 };
+	struct ring_cursor newest = cursor;
+	struct perf_batch batch = { 0 };
 	struct perf_event_header header;
 
 	for (uint64_t at = clock->page->data_tail; at < head; at += header.size) {
@@ -205,20 +206,20 @@ struct perf_harvest perf_clock_read(struct perf_clock *clock, struct snapshot *s
 		take(&cursor, &header, sizeof(header));
 		if (header.type == PERF_RECORD_SAMPLE) {
 			newest = cursor;
-			harvest.run_ns += clock->period_ns;
+			batch.run_ns += clock->period_ns;
 		} else if (header.type == PERF_RECORD_LOST) {
 			take_word(&cursor);
-			harvest.records_lost += (int64_t)take_word(&cursor);
+			batch.records_lost += (int64_t)take_word(&cursor);
 		}
 	}
 	kernel->count = 0;
-	if (harvest.run_ns && clock->kernel_frames)
+	if (batch.run_ns && clock->kernel_frames)
 		take_kernel_frames(&newest, kernel);
-	harvest.found = harvest.run_ns && take_user_stack(&newest, snapshot);
-	harvest.run_ns += harvest.records_lost * clock->period_ns;
+	batch.found = batch.run_ns && take_user_stack(&newest, snapshot);
+	batch.run_ns += batch.records_lost * clock->period_ns;
 	__atomic_store_n(&clock->page->data_tail, head, __ATOMIC_RELEASE);
 
-	if (harvest.run_ns && !clock->settled)
+	if (batch.run_ns && !clock->settled)
 		clock->settled = ioctl(clock->fd, PERF_EVENT_IOC_PERIOD, &clock->period_ns) == 0;
-	return harvest;
+	return batch;
 }

@@ -28,12 +28,12 @@ struct perf_clock *perf_clock_create(const struct perf_access *access, pid_t tid
 				     bool kernel_frames);
 void perf_clock_destroy(struct perf_clock *clock);
 
-struct perf_harvest {
+struct perf_batch {
 	bool found;	/* the snapshot has the newest sample */
 	int64_t run_ns; /* the running time that all the new samples stand for */
 	int64_t records_lost;
 };
 
 /* Empties the clock's buffer.  Sets the snapshot's origin, ABI, registers and stack. */
-struct perf_harvest perf_clock_read(struct perf_clock *clock, struct snapshot *snapshot,
-				    struct perf_kernel_frames *kernel);
+struct perf_batch perf_clock_read(struct perf_clock *clock, struct snapshot *snapshot,
+				  struct perf_kernel_frames *kernel);

@@ -11,14 +11,14 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "sampler/interrupts.h"
+#include "sampler/target_set.h"
 #include "sampler/tick.h"
-#include "sampler/watchlist.h"
 #include "sampler/worker.h"
 
-enum { MAX_DISMISSED = 64, LEAST_PERF_CLOCKS = 16, MOST_PERF_CLOCKS = 512, RETRY_MS = 100 };
+enum { MAX_ABANDONED = 64, MIN_PERF_CLOCKS = 16, MAX_PERF_CLOCKS = 512, RETRY_MS = 100 };
 
 struct sampler {
-	struct shift shift;
+	struct worker_shared shared;
 	pthread_t supervisor;
 	bool supervised;
 	int end_fd, paused_fd;
@@ -27,7 +27,7 @@ struct sampler {
 
 	/* The supervisor's own: */
 	struct worker *worker;
-	uint64_t suspect_call; /* where the worker was at the watchdog's last look */
+	uint64_t suspect_read; /* where the worker was at the watchdog's last look */
 };
 
 static bool kernel_has_schedstat(void)
@@ -46,45 +46,44 @@ static bool kernel_has_children(void)
 	return fd >= 0;
 }
 
-static bool prepare_capture(struct capture *capture, const struct sampler_options *options,
-			    struct error *error)
+static bool init_state(struct sampler_state *state, const struct sampler_options *options,
+		       struct error *error)
 {
 	struct error refusal;
 
-	capture->options = *options;
-	capture->period_ns = NS_PER_S / options->rate_hz;
-	capture->has_schedstat = kernel_has_schedstat();
-	capture->has_children = kernel_has_children();
-	fd_cache_init(&capture->files);
-	watchlist_init(capture);
-	tick_init(capture);
-	if (!capture->has_schedstat)
-		capture_notice(
-			capture, NOTICE_NO_SCHEDSTAT,
+	state->options = *options;
+	state->period_ns = NS_PER_S / options->rate_hz;
+	state->has_schedstat = kernel_has_schedstat();
+	state->has_children = kernel_has_children();
+	fd_cache_init(&state->files);
+	target_set_init(state);
+	tick_init(state);
+	if (!state->has_schedstat)
+		sampler_state_notice(
+			state, NOTICE_NO_SCHEDSTAT,
 			"this kernel has no schedstat files (CONFIG_SCHED_INFO), so sampling costs more, "
 			"and time spent waiting for a processor counts as running");
 
-	capture->perf_clocks_left =
-		(size_t)CLAMP(capture->files.spare / 8, LEAST_PERF_CLOCKS, MOST_PERF_CLOCKS);
-	capture->files.spare = MAX(capture->files.spare - (long)capture->perf_clocks_left, 0);
+	state->perf_clocks_left = (size_t)CLAMP(state->files.spare / 8, MIN_PERF_CLOCKS, MAX_PERF_CLOCKS);
+	state->files.spare = MAX(state->files.spare - (long)state->perf_clocks_left, 0);
 	if (!tracer_works())
 		return error_set(error, "this kernel is too old: wprof needs Linux 4.11 or later");
 	if (options->mode == CAPTURE_PASSIVE || (options->once && options->mode != CAPTURE_PERF))
 		return true;
-	return perf_access_init(&capture->perf, &refusal) || options->mode != CAPTURE_PERF ||
+	return perf_access_init(&state->perf, &refusal) || options->mode != CAPTURE_PERF ||
 	       error_set(error, "--capture perf cannot work: %s", refusal.message);
 }
 
 struct sampler *sampler_create(const struct sampler_options *options, struct error *error)
 {
 	struct sampler *sampler = xcalloc(1, sizeof(*sampler));
-	struct shift *shift = &sampler->shift;
+	struct worker_shared *shared = &sampler->shared;
 
-	shift->watchdog_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-	shift->bell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	shared->watchdog_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	shared->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	sampler->end_fd = eventfd(0, EFD_CLOEXEC);
 	sampler->paused_fd = eventfd(0, EFD_CLOEXEC | EFD_SEMAPHORE);
-	if (prepare_capture(&shift->capture, options, error) &&
+	if (init_state(&shared->state, options, error) &&
 	    (sampler->paused_fd >= 0 || error_errno(error, "cannot set up sampling")))
 		return sampler;
 	sampler_destroy(sampler);
@@ -96,70 +95,70 @@ void sampler_destroy(struct sampler *sampler)
 	if (!sampler)
 		return;
 
-	struct shift *shift = &sampler->shift;
-	struct capture *capture = &shift->capture;
+	struct worker_shared *shared = &sampler->shared;
+	struct sampler_state *state = &shared->state;
 
-	for (struct event *event = event_queue_take(&capture->events); event;)
-		event = event_destroy(&capture->events, event);
-	for (struct request *request = shift->requests, *next; request; request = next) {
+	for (struct event *event = event_queue_take(&state->events); event;)
+		event = event_destroy(&state->events, event);
+	for (struct retry_request *request = shared->requests, *next; request; request = next) {
 		next = request->next;
 		free(request);
 	}
-	perf_access_deinit(&capture->perf);
-	system_load_deinit(&capture->load);
-	array_deinit(&capture->pending);
-	watchlist_deinit(capture);
-	array_deinit(&shift->targets);
-	array_deinit(&shift->strays);
-	auto_close(&shift->watchdog_fd);
+	perf_access_deinit(&state->perf);
+	system_load_deinit(&state->load);
+	array_deinit(&state->pending);
+	target_set_deinit(state);
+	array_deinit(&shared->targets);
+	array_deinit(&shared->orphaned_tracees);
+	auto_close(&shared->watchdog_fd);
 	auto_close(&sampler->end_fd);
 	auto_close(&sampler->paused_fd);
 	/* A worker that is still stuck will want its shift and its bell, if it ever returns. */
-	if (sampler->shift.dismissed.count)
+	if (sampler->shared.abandoned.count)
 		return;
-	array_deinit(&sampler->shift.dismissed);
-	auto_close(&shift->bell_fd);
+	array_deinit(&sampler->shared.abandoned);
+	auto_close(&shared->wake_fd);
 	free(sampler);
 }
 
 /* The worker's threads are released by its exit, and its scratch memory goes with it. */
 static void take_over_from_worker(struct sampler *sampler)
 {
-	struct capture *capture = &sampler->shift.capture;
+	struct sampler_state *state = &sampler->shared.state;
 
-	while (capture->pending.count)
-		interrupts_forget(capture, *array_last(&capture->pending));
-	capture->scratch = NULL;
+	while (state->pending.count)
+		interrupts_forget(state, *array_last(&state->pending));
+	state->scratch = NULL;
 	sampler->worker = NULL;
-	timerfd_settime(sampler->shift.watchdog_fd, 0, &(struct itimerspec){ 0 }, NULL);
+	timerfd_settime(sampler->shared.watchdog_fd, 0, &(struct itimerspec){ 0 }, NULL);
 }
 
-static struct process *process_of(const struct capture *capture, pid_t id)
+static struct target_process *process_of(const struct sampler_state *state, pid_t id)
 {
-	const struct subject *subject = watchlist_find_subject(capture, id);
+	const struct target_thread *thread = target_set_find_thread(state, id);
 
-	return subject ? subject->process : watchlist_find_process(capture, id);
+	return thread ? thread->process : target_set_find_process(state, id);
 }
 
-static void dismiss_worker(struct sampler *sampler)
+static void abandon_worker(struct sampler *sampler)
 {
-	struct capture *capture = &sampler->shift.capture;
+	struct sampler_state *state = &sampler->shared.state;
 	struct worker *worker = sampler->worker;
-	struct process *process = process_of(capture, atomic_load(&worker->guard.tid));
+	struct target_process *process = process_of(state, atomic_load(&worker->guard.tid));
 
 	if (process) {
 		AUTO_CLOSE int threads = proc_open(process->pid, 0, "task");
 
 		worker->stuck_on = process->pid;
-		process->stalls++;
+		process->stuck_workers++;
 		/* A thread that was killed during its sample is no longer awaited, but still traced. */
-		proc_list_ids(threads, 0, &sampler->shift.strays);
+		proc_list_ids(threads, 0, &sampler->shared.orphaned_tracees);
 	}
-	capture->stalls++;
-	worker->holds_up = true;
-	array_each(subject, &capture->pending)
-		array_push(&sampler->shift.strays, (*subject)->tid);
-	array_push(&sampler->shift.dismissed, worker);
+	state->stuck_workers++;
+	worker->counted_as_stuck = true;
+	array_each(thread, &state->pending)
+		array_push(&sampler->shared.orphaned_tracees, (*thread)->tid);
+	array_push(&sampler->shared.abandoned, worker);
 	take_over_from_worker(sampler);
 }
 
@@ -167,21 +166,21 @@ static void dismiss_worker(struct sampler *sampler)
 static void check_worker(struct sampler *sampler)
 {
 	struct worker *worker = sampler->worker;
-	uint64_t call = guard_current_call(&worker->guard), before = sampler->suspect_call;
+	uint64_t call = guard_current_call(&worker->guard), before = sampler->suspect_read;
 	struct task_stat stat;
 
-	sampler->suspect_call = call;
+	sampler->suspect_read = call;
 	if (!call || call != before || !task_read_stat(getpid(), atomic_load(&worker->guard.caller), &stat) ||
 	    stat.state == 'R')
 		return;
 	if (guard_abandon(&worker->guard, call))
-		dismiss_worker(sampler);
+		abandon_worker(sampler);
 }
 
-static void await_news(struct sampler *sampler, int timeout_ms)
+static void wait_for_wakeup(struct sampler *sampler, int timeout_ms)
 {
-	struct pollfd fds[] = { { sampler->shift.bell_fd, POLLIN, 0 },
-				{ sampler->shift.watchdog_fd, POLLIN, 0 } };
+	struct pollfd fds[] = { { sampler->shared.wake_fd, POLLIN, 0 },
+				{ sampler->shared.watchdog_fd, POLLIN, 0 } };
 	eventfd_t count;
 
 	poll(fds, COUNT_OF(fds), timeout_ms);
@@ -191,12 +190,12 @@ static void await_news(struct sampler *sampler, int timeout_ms)
 }
 
 /* Runs one worker until it ends or is dismissed. */
-static enum worker_outcome employ_worker(struct sampler *sampler)
+static enum worker_outcome run_worker(struct sampler *sampler)
 {
 	sampler->worker =
-		sampler->shift.dismissed.count < MAX_DISMISSED ? worker_create(&sampler->shift) : NULL;
+		sampler->shared.abandoned.count < MAX_ABANDONED ? worker_create(&sampler->shared) : NULL;
 	if (!sampler->worker)
-		await_news(sampler, RETRY_MS);
+		wait_for_wakeup(sampler, RETRY_MS);
 
 	while (sampler->worker) {
 		struct worker *worker = sampler->worker;
@@ -208,51 +207,51 @@ static enum worker_outcome employ_worker(struct sampler *sampler)
 			take_over_from_worker(sampler);
 			return outcome;
 		}
-		if (order != WORKER_GO_ON)
+		if (order != WORKER_RUN)
 			worker_give_order(worker, order);
-		await_news(sampler, -1);
+		wait_for_wakeup(sampler, -1);
 	}
 	return WORKER_LEFT;
 }
 
-static void sit_out_pause(struct sampler *sampler)
+static void wait_while_paused(struct sampler *sampler)
 {
 	while (atomic_load(&sampler->order) == WORKER_PAUSE) {
 		if (atomic_exchange(&sampler->pause_awaited, false))
 			eventfd_write(sampler->paused_fd, 1);
-		await_news(sampler, -1);
+		wait_for_wakeup(sampler, -1);
 	}
 }
 
 static bool is_over(const struct sampler *sampler)
 {
-	const struct shift *shift = &sampler->shift;
+	const struct worker_shared *shared = &sampler->shared;
 
 	/* Workers may be getting stuck one after another. */
-	bool overdue = shift->end_ns && clock_now_ns() > shift->end_ns + NS_PER_S;
+	bool overdue = shared->end_ns && clock_now_ns() > shared->end_ns + NS_PER_S;
 
-	return shift->capture.ended_ns || overdue || atomic_load(&sampler->order) == WORKER_FINISH;
+	return shared->state.ended_ns || overdue || atomic_load(&sampler->order) == WORKER_FINISH;
 }
 
 static void *supervise(void *argument)
 {
 	struct sampler *sampler = argument;
-	struct shift *shift = &sampler->shift;
+	struct worker_shared *shared = &sampler->shared;
 	enum worker_outcome outcome;
 
 	pthread_setname_np(pthread_self(), "wprof-watchdog");
-	ticker_claim_priority();
+	tick_timer_claim_priority();
 	do {
-		outcome = employ_worker(sampler);
-		sit_out_pause(sampler);
-		worker_clear_stalls(shift);
+		outcome = run_worker(sampler);
+		wait_while_paused(sampler);
+		worker_reap_abandoned(shared);
 	} while (!is_over(sampler));
 
-	int64_t end_ns = shift->capture.ended_ns ?: clock_now_ns();
+	int64_t end_ns = shared->state.ended_ns ?: clock_now_ns();
 
-	tick_report(&shift->capture, end_ns, shift->capture.tick_probe_data);
-	watchlist_clear(&shift->capture, end_ns);
-	tick_report(&shift->capture, end_ns, NULL);
+	tick_report(&shared->state, end_ns, shared->state.tick_probe_data);
+	target_set_clear(&shared->state, end_ns);
+	tick_report(&shared->state, end_ns, NULL);
 	atomic_store(&sampler->targets_gone, outcome == WORKER_TARGETS_GONE);
 	eventfd_write(sampler->end_fd, 1);
 	eventfd_write(sampler->paused_fd, UINT32_MAX);
@@ -261,18 +260,18 @@ static void *supervise(void *argument)
 
 int64_t sampler_start(struct sampler *sampler, const struct sampler_targets *targets, struct error *error)
 {
-	struct shift *shift = &sampler->shift;
-	struct capture *capture = &shift->capture;
+	struct worker_shared *shared = &sampler->shared;
+	struct sampler_state *state = &shared->state;
 	int64_t now_ns = clock_now_ns();
 
 	array_each(pid, targets->pids)
-		array_push(&shift->targets, *pid);
-	capture->command = targets->command;
+		array_push(&shared->targets, *pid);
+	state->command = targets->command;
 	tracer_set_command(targets->command);
-	capture->cgroup = targets->cgroup;
-	capture->start_ns = capture->tick_ns = now_ns;
-	shift->end_ns = capture->options.duration_ns ? now_ns + capture->options.duration_ns : 0;
-	ticker_init(&shift->ticker, capture->options.rate_hz, now_ns);
+	state->cgroup = targets->cgroup;
+	state->start_ns = state->tick_ns = now_ns;
+	shared->end_ns = state->options.duration_ns ? now_ns + state->options.duration_ns : 0;
+	tick_timer_init(&shared->timer, state->options.rate_hz, now_ns);
 
 	errno = pthread_create(&sampler->supervisor, NULL, supervise, sampler);
 	sampler->supervised = errno == 0;
@@ -284,7 +283,7 @@ int64_t sampler_start(struct sampler *sampler, const struct sampler_targets *tar
 static void give_order(struct sampler *sampler, enum worker_order order)
 {
 	atomic_store(&sampler->order, order);
-	eventfd_write(sampler->shift.bell_fd, 1);
+	eventfd_write(sampler->shared.wake_fd, 1);
 }
 
 void sampler_pause(struct sampler *sampler)
@@ -300,7 +299,7 @@ void sampler_pause(struct sampler *sampler)
 
 void sampler_resume(struct sampler *sampler)
 {
-	give_order(sampler, WORKER_GO_ON);
+	give_order(sampler, WORKER_RUN);
 }
 
 void sampler_stop(struct sampler *sampler)
@@ -324,15 +323,15 @@ bool sampler_targets_gone(const struct sampler *sampler)
 
 struct event_queue *sampler_events(struct sampler *sampler)
 {
-	return &sampler->shift.capture.events;
+	return &sampler->shared.state.events;
 }
 
 void sampler_request(struct sampler *sampler, pid_t tid, enum retry_hint kind)
 {
-	struct request *request = xmalloc(sizeof(*request));
+	struct retry_request *request = xmalloc(sizeof(*request));
 
-	*request = (struct request){ atomic_load(&sampler->shift.requests), tid, kind };
-	while (!atomic_compare_exchange_weak(&sampler->shift.requests, &request->next, request))
+	*request = (struct retry_request){ atomic_load(&sampler->shared.requests), tid, kind };
+	while (!atomic_compare_exchange_weak(&sampler->shared.requests, &request->next, request))
 		continue;
 }
 
@@ -343,5 +342,5 @@ int sampler_command_status(void)
 
 int64_t sampler_target_cpu_ns(const struct sampler *sampler)
 {
-	return MAX(sampler->shift.capture.target_cpu_ticks, 0) * NS_PER_S / sysconf(_SC_CLK_TCK);
+	return MAX(sampler->shared.state.target_cpu_ticks, 0) * NS_PER_S / sysconf(_SC_CLK_TCK);
 }

@@ -15,7 +15,7 @@
 #define INTERVAL_NS (400 * NS_PER_MS)
 #define HIGH_IDLE_SHARE 0.1
 #define HIGH_FULL_SHARE 0.4
-#define GLANCES_REMEMBERED 16
+#define LOADAVG_WINDOW 16
 
 enum { USER, NICE, SYSTEM, IDLE, IO_WAIT, IRQ, SOFT_IRQ, STEAL, COLUMNS };
 
@@ -25,9 +25,9 @@ void system_load_init(struct system_load *load)
 	struct statfs system;
 
 	*load = (struct system_load){ .cpus = CPU_SETSIZE, .online = get_nprocs(), .idle_share = 1 };
-	load->glance_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+	load->loadavg_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
 	/* Some containers mount a file of their own making there. */
-	if (fstatfs(load->glance_fd, &system) || system.f_type != PROC_SUPER_MAGIC)
+	if (fstatfs(load->loadavg_fd, &system) || system.f_type != PROC_SUPER_MAGIC)
 		system_load_deinit(load);
 	if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
 		load->cpus = CPU_COUNT(&allowed);
@@ -35,8 +35,8 @@ void system_load_init(struct system_load *load)
 
 void system_load_deinit(struct system_load *load)
 {
-	auto_close(&load->glance_fd);
-	load->glance_fd = -1;
+	auto_close(&load->loadavg_fd);
+	load->loadavg_fd = -1;
 }
 
 /* The line ends in "RUNNABLE/THREADS LAST_ID". */
@@ -44,7 +44,7 @@ void system_load_read_loadavg(struct system_load *load)
 {
 	char text[96], *at = NULL;
 
-	if (load->glance_fd >= 0 && proc_reread(load->glance_fd, 0, text, sizeof(text)) > 0)
+	if (load->loadavg_fd >= 0 && proc_reread(load->loadavg_fd, 0, text, sizeof(text)) > 0)
 		at = strchr(text, '/');
 	if (at)
 		at = memrchr(text, ' ', (size_t)(at - text));
@@ -52,8 +52,7 @@ void system_load_read_loadavg(struct system_load *load)
 	load->threads = at ? (unsigned)strtoul(at + 1, &at, 10) : 0;
 	load->last_id = at ? strtoull(at, NULL, 10) : 0;
 	/* One of those is the caller. */
-	load->full_share +=
-		((load->runnable > (unsigned)load->online) - load->full_share) / GLANCES_REMEMBERED;
+	load->full_share += ((load->runnable > (unsigned)load->online) - load->full_share) / LOADAVG_WINDOW;
 }
 
 bool system_load_is_high(const struct system_load *load)

@@ -17,7 +17,7 @@ struct system_load {
 
 	double full_share; /* of the recent glances, those that found no processor to spare */
 
-	int glance_fd;
+	int loadavg_fd;
 	uint64_t used, idle, stolen;
 	int64_t due_ns;
 };

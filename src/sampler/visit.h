@@ -2,7 +2,7 @@
 /* One look at one thread. */
 #pragma once
 
-#include "sampler/capture.h"
+#include "sampler/sampler_state.h"
 
 enum visit_result {
 	VISIT_UNCHANGED,
@@ -11,4 +11,4 @@ enum visit_result {
 };
 
 /* With `thorough`, also looks at what can change while it does not run: its name, and whether it woke. */
-enum visit_result visit(struct capture *capture, struct subject *subject, bool thorough);
+enum visit_result visit(struct sampler_state *sampler, struct target_thread *thread, bool thorough);

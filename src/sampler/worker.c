@@ -10,154 +10,155 @@
 #include "base/clock.h"
 #include "sampler/interrupts.h"
 #include "sampler/syscall_restart.h"
+#include "sampler/target_set.h"
 #include "sampler/tick.h"
-#include "sampler/watchlist.h"
 
 /* The watchdog looks at a worker that is overdue by between one and two of these. */
 #define WATCHDOG_NS (20 * NS_PER_MS)
-#define RENEW_NS (200 * NS_PER_MS)
+#define RESPAWN_TIMEOUT_NS (200 * NS_PER_MS)
 #define UNEXPECTED_NS (100 * NS_PER_MS)
-#define FAREWELL_NS NS_PER_S
+#define DETACH_TIMEOUT_NS NS_PER_S
 
 enum {
 	MAX_RETAKES = 8,	  /* of one wait */
 	WARM_SCRATCH = 128 << 10, /* no page fault should lengthen a stop */
 };
 
-static void feed_watchdog(struct shift *shift, int64_t due_ns)
+static void feed_watchdog(struct worker_shared *shared, int64_t due_ns)
 {
-	if (shift->watchdog_ns >= due_ns + WATCHDOG_NS)
+	if (shared->watchdog_ns >= due_ns + WATCHDOG_NS)
 		return;
-	shift->watchdog_ns = due_ns + 2 * WATCHDOG_NS;
+	shared->watchdog_ns = due_ns + 2 * WATCHDOG_NS;
 
-	struct itimerspec timer = { clock_timespec(WATCHDOG_NS / 2), clock_timespec(shift->watchdog_ns) };
+	struct itimerspec timer = { clock_timespec(WATCHDOG_NS / 2), clock_timespec(shared->watchdog_ns) };
 
-	timerfd_settime(shift->watchdog_fd, TFD_TIMER_ABSTIME, &timer, NULL);
+	timerfd_settime(shared->watchdog_fd, TFD_TIMER_ABSTIME, &timer, NULL);
 }
 
-static void grant(struct capture *capture, const struct request *request)
+static void grant(struct sampler_state *sampler, const struct retry_request *request)
 {
-	struct subject *subject = watchlist_find_subject(capture, request->tid);
+	struct target_thread *thread = target_set_find_thread(sampler, request->tid);
 
-	if (!subject)
+	if (!thread)
 		return;
-	subject->process->maps_wrong |= request->kind == RETRY_MAPS;
+	thread->process->maps_wrong |= request->kind == RETRY_MAPS;
 
 	/* A sleeper that an interrupt sampled is on its way back into the same wait. */
-	bool asleep = subject->standing || (subject->released && subject->state == SAMPLE_BLOCKED);
+	bool asleep = thread->sample_valid || (thread->just_detached && thread->state == SAMPLE_BLOCKED);
 
-	if ((!asleep && !capture->options.once) || subject->retakes >= MAX_RETAKES)
+	if ((!asleep && !sampler->options.once) || thread->retakes >= MAX_RETAKES)
 		return;
-	subject->retakes++;
-	subject->requests |= 1U << request->kind;
-	watchlist_set_heat(capture, subject, HEAT_HOT);
+	thread->retakes++;
+	thread->requests |= 1U << request->kind;
+	target_set_move(sampler, thread, TIER_HOT);
 }
 
-static void take_requests(struct shift *shift)
+static void take_requests(struct worker_shared *shared)
 {
-	for (struct request *request = atomic_exchange(&shift->requests, NULL), *next; request;
+	for (struct retry_request *request = atomic_exchange(&shared->requests, NULL), *next; request;
 	     request = next) {
 		next = request->next;
-		grant(&shift->capture, request);
+		grant(&shared->state, request);
 		free(request);
 	}
 }
 
-void worker_clear_stalls(struct shift *shift)
+void worker_reap_abandoned(struct worker_shared *shared)
 {
-	for (size_t i = shift->dismissed.count; i-- > 0;) {
-		struct worker *worker = shift->dismissed.items[i];
+	for (size_t i = shared->abandoned.count; i-- > 0;) {
+		struct worker *worker = shared->abandoned.items[i];
 		bool gone = atomic_load(&worker->outcome) != WORKER_BUSY;
 
-		if (worker->holds_up && atomic_load(&worker->unstuck)) {
-			struct process *process = watchlist_find_process(&shift->capture, worker->stuck_on);
+		if (worker->counted_as_stuck && atomic_load(&worker->unstuck)) {
+			struct target_process *process =
+				target_set_find_process(&shared->state, worker->stuck_on);
 
-			if (process && process->stalls)
-				process->stalls--;
-			shift->capture.stalls--;
-			worker->holds_up = false;
+			if (process && process->stuck_workers)
+				process->stuck_workers--;
+			shared->state.stuck_workers--;
+			worker->counted_as_stuck = false;
 		}
 		if (gone) {
-			array_swap_out(&shift->dismissed, i);
+			array_swap_out(&shared->abandoned, i);
 			worker_destroy(worker);
 		}
 	}
 }
 
 /* An exec waits until its siblings are reaped, and the stuck worker may be waiting for that exec. */
-static void reap_strays(struct shift *shift)
+static void reap_orphaned_tracees(struct worker_shared *shared)
 {
-	if (!shift->capture.stalls)
-		shift->strays.count = 0;
-	for (size_t i = shift->strays.count; i-- > 0;)
-		if (tracer_reap(shift->strays.items[i]) == TRACER_NOT_TRACED)
-			array_swap_out(&shift->strays, i);
+	if (!shared->state.stuck_workers)
+		shared->orphaned_tracees.count = 0;
+	for (size_t i = shared->orphaned_tracees.count; i-- > 0;)
+		if (tracer_reap(shared->orphaned_tracees.items[i]) == TRACER_NOT_TRACED)
+			array_swap_out(&shared->orphaned_tracees, i);
 }
 
-static void take_tick(struct shift *shift, int64_t now_ns)
+static void take_tick(struct worker_shared *shared, int64_t now_ns)
 {
-	struct capture *capture = &shift->capture;
+	struct sampler_state *sampler = &shared->state;
 
-	while (shift->targets.count)
-		watchlist_add_target(capture, shift->targets.items[--shift->targets.count]);
+	while (shared->targets.count)
+		target_set_add_target(sampler, shared->targets.items[--shared->targets.count]);
 	/* An exec can make a thread stop under an id that nobody expects, and unannounced. */
-	if (now_ns - shift->served_ns > UNEXPECTED_NS) {
-		shift->served_ns = now_ns;
-		interrupts_serve(capture);
+	if (now_ns - shared->served_ns > UNEXPECTED_NS) {
+		shared->served_ns = now_ns;
+		interrupts_serve(sampler);
 	}
-	worker_clear_stalls(shift);
-	reap_strays(shift);
-	take_requests(shift);
-	tick_take(capture, now_ns);
-	ticker_advance(&shift->ticker, now_ns, capture->tick_ended_ns, &capture->counts);
+	worker_reap_abandoned(shared);
+	reap_orphaned_tracees(shared);
+	take_requests(shared);
+	tick_take(sampler, now_ns);
+	tick_timer_advance(&shared->timer, now_ns, sampler->tick_ended_ns, &sampler->counts);
 }
 
 /* Leaving means waiting for the pending stops without taking ticks, so a moment with none is best. */
-static bool must_make_way(const struct capture *capture)
+static bool must_respawn(const struct sampler_state *sampler)
 {
-	return capture->renew_ns &&
-	       (!capture->pending.count || capture->tick_ns - capture->renew_ns > RENEW_NS);
+	return sampler->respawn_ns &&
+	       (!sampler->pending.count || sampler->tick_ns - sampler->respawn_ns > RESPAWN_TIMEOUT_NS);
 }
 
 static enum worker_outcome take_ticks(struct worker *worker)
 {
-	struct shift *shift = worker->shift;
-	struct capture *capture = &shift->capture;
+	struct worker_shared *shared = worker->shared;
+	struct sampler_state *sampler = &shared->state;
 
-	while (atomic_load(&worker->order) == WORKER_GO_ON && !must_make_way(capture)) {
-		int64_t now_ns = clock_now_ns(), due_ns = shift->ticker.due_ns;
+	while (atomic_load(&worker->order) == WORKER_RUN && !must_respawn(sampler)) {
+		int64_t now_ns = clock_now_ns(), due_ns = shared->timer.due_ns;
 
-		if (shift->end_ns && now_ns >= shift->end_ns && capture->counts.ticks)
+		if (shared->end_ns && now_ns >= shared->end_ns && sampler->counts.ticks)
 			return WORKER_TIME_UP;
 		if (now_ns >= due_ns) {
-			feed_watchdog(shift, now_ns);
-			take_tick(shift, now_ns);
-			if (!capture->target_count && !capture->cgroup)
+			feed_watchdog(shared, now_ns);
+			take_tick(shared, now_ns);
+			if (!sampler->target_count && !sampler->cgroup)
 				return WORKER_TARGETS_GONE;
 			continue;
 		}
-		if (shift->end_ns > now_ns)
-			due_ns = MIN(due_ns, shift->end_ns);
-		feed_watchdog(shift, due_ns);
-		if (tracer_wait(due_ns, capture->pending.count))
-			interrupts_serve(capture);
+		if (shared->end_ns > now_ns)
+			due_ns = MIN(due_ns, shared->end_ns);
+		feed_watchdog(shared, due_ns);
+		if (tracer_wait(due_ns, sampler->pending.count))
+			interrupts_serve(sampler);
 	}
 	return WORKER_LEFT;
 }
 
 static void leave(struct worker *worker, enum worker_outcome outcome)
 {
-	int bell_fd = worker->shift->bell_fd;
+	int wake_fd = worker->shared->wake_fd;
 
 	atomic_store(&worker->outcome, outcome);
-	eventfd_write(bell_fd, 1);
+	eventfd_write(wake_fd, 1);
 }
 
 /* The shift is another's by now.  But a thread that was let go without repair might see an EINTR. */
-static void leave_dismissed(void *argument)
+static void leave_abandoned(void *argument)
 {
 	struct worker *worker = argument;
-	int64_t deadline_ns = clock_now_ns() + FAREWELL_NS;
+	int64_t deadline_ns = clock_now_ns() + DETACH_TIMEOUT_NS;
 
 	atomic_store(&worker->unstuck, true);
 	/* SIGCHLD is the next worker's by now. */
@@ -169,38 +170,38 @@ static void leave_dismissed(void *argument)
 static void *work(void *argument)
 {
 	struct worker *worker = argument;
-	struct capture *capture = &worker->shift->capture;
+	struct sampler_state *sampler = &worker->shared->state;
 
 	pthread_setname_np(pthread_self(), "wprof-sampler");
 	guard_adopt(&worker->guard);
-	pthread_cleanup_push(leave_dismissed, worker);
+	pthread_cleanup_push(leave_abandoned, worker);
 
 	enum worker_outcome outcome = take_ticks(worker);
 
 	if (outcome != WORKER_LEFT || atomic_load(&worker->order) == WORKER_FINISH) {
-		capture->ended_ns = clock_now_ns();
-		tick_finish(capture);
+		sampler->ended_ns = clock_now_ns();
+		tick_finish(sampler);
 	}
-	interrupts_drain(capture);
+	interrupts_drain(sampler);
 	leave(worker, outcome);
 	pthread_cleanup_pop(false);
 	return NULL;
 }
 
-struct worker *worker_create(struct shift *shift)
+struct worker *worker_create(struct worker_shared *shared)
 {
 	struct worker *worker = xcalloc(1, sizeof(*worker));
 
-	worker->shift = shift;
+	worker->shared = shared;
 	worker->guard.detach_all = syscall_restart_release_stopped;
 	worker->scratch = memset(xmalloc(SNAPSHOT_MAX_BYTES), 0, WARM_SCRATCH);
-	shift->capture.scratch = worker->scratch;
-	shift->capture.renew_ns = 0;
-	shift->watchdog_ns = 0;
-	feed_watchdog(shift, clock_now_ns());
+	shared->state.scratch = worker->scratch;
+	shared->state.respawn_ns = 0;
+	shared->watchdog_ns = 0;
+	feed_watchdog(shared, clock_now_ns());
 	if (pthread_create(&worker->thread, NULL, work, worker) == 0)
 		return worker;
-	shift->capture.scratch = NULL;
+	shared->state.scratch = NULL;
 	free(worker->scratch);
 	free(worker);
 	return NULL;

@@ -9,53 +9,53 @@
 #include <pthread.h>
 
 #include "process/guard.h"
-#include "sampler/capture.h"
-#include "sampler/ticker.h"
+#include "sampler/sampler_state.h"
+#include "sampler/tick_timer.h"
 
-struct request {
-	struct request *next;
+struct retry_request {
+	struct retry_request *next;
 	pid_t tid;
 	enum retry_hint kind;
 };
 
 /* What workers hand on to each other. */
-struct shift {
-	struct capture capture;
-	struct ticker ticker;
-	pid_list targets; /* not yet added */
-	pid_list strays;  /* threads that a dismissed worker may still trace */
-	ARRAY(struct worker *) dismissed;
+struct worker_shared {
+	struct sampler_state state;
+	struct tick_timer timer;
+	pid_list targets;	   /* not yet added */
+	pid_list orphaned_tracees; /* threads that a dismissed worker may still trace */
+	ARRAY(struct worker *) abandoned;
 	int64_t end_ns; /* when the time is up, or 0 */
-	_Atomic(struct request *) requests;
+	_Atomic(struct retry_request *) requests;
 
 	int64_t served_ns;
 	int watchdog_fd; /* a timer that the worker keeps from expiring */
 	int64_t watchdog_ns;
-	int bell_fd; /* an eventfd that a worker rings as it ends */
+	int wake_fd; /* an eventfd that a worker rings as it ends */
 };
 
-enum worker_order { WORKER_GO_ON, WORKER_PAUSE, WORKER_FINISH };
+enum worker_order { WORKER_RUN, WORKER_PAUSE, WORKER_FINISH };
 enum worker_outcome { WORKER_BUSY, WORKER_LEFT, WORKER_TIME_UP, WORKER_TARGETS_GONE };
 
 struct worker {
-	struct shift *shift;
+	struct worker_shared *shared;
 	pthread_t thread;
 	struct guard guard;
 	unsigned char *scratch;
 	_Atomic enum worker_order order;
 	_Atomic enum worker_outcome outcome;
 	atomic_bool unstuck;
-	bool holds_up;	/* it counts among the stalls */
-	pid_t stuck_on; /* the process, once it has been dismissed */
+	bool counted_as_stuck; /* it counts among the stalls */
+	pid_t stuck_on;	       /* the process, once it has been dismissed */
 };
 
 /* NULL if no thread could be started. */
-struct worker *worker_create(struct shift *shift);
+struct worker *worker_create(struct worker_shared *shared);
 
 void worker_give_order(struct worker *worker, enum worker_order order);
 
 /* Takes note of the dismissed workers that are no longer stuck.  For whoever has the shift. */
-void worker_clear_stalls(struct shift *shift);
+void worker_reap_abandoned(struct worker_shared *shared);
 
 /* Once its outcome is no longer WORKER_BUSY. */
 void worker_destroy(struct worker *worker);

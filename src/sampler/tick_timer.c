@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#include "sampler/ticker.h"
+#include "sampler/tick_timer.h"
 
 #include <sched.h>
 #include <sys/prctl.h>
@@ -14,27 +14,27 @@
 #define LATE_NS NS_PER_MS
 #define SHORT_SLICE_NS (100 * NS_PER_US)
 
-void ticker_init(struct ticker *ticker, int rate_hz, int64_t now_ns)
+void tick_timer_init(struct tick_timer *timer, int rate_hz, int64_t now_ns)
 {
-	*ticker = (struct ticker){ .period_ns = NS_PER_S / rate_hz,
-				   .slot_ns = now_ns,
-				   .due_ns = now_ns,
-				   .random = (uint64_t)now_ns };
+	*timer = (struct tick_timer){ .period_ns = NS_PER_S / rate_hz,
+				      .slot_ns = now_ns,
+				      .due_ns = now_ns,
+				      .random = (uint64_t)now_ns };
 }
 
-void ticker_advance(struct ticker *ticker, int64_t began_ns, int64_t ended_ns, struct sampler_counts *counts)
+void tick_timer_advance(struct tick_timer *timer, int64_t began_ns, int64_t ended_ns,
+			struct sampler_counts *counts)
 {
 	/* Rest for a part of the time worked: at real-time priority the target might else never run. */
 	int64_t earliest_ns = ended_ns + MIN((ended_ns - began_ns) / 2, 10 * NS_PER_MS);
-	int64_t missed = MAX((earliest_ns - ticker->slot_ns) / ticker->period_ns - 1, 0);
+	int64_t missed = MAX((earliest_ns - timer->slot_ns) / timer->period_ns - 1, 0);
 
 	counts->ticks++;
 	counts->ticks_missed += missed;
-	counts->ticks_late += began_ns - ticker->due_ns > MAX(ticker->period_ns / 2, LATE_NS);
-	ticker->slot_ns += (1 + missed) * ticker->period_ns;
-	ticker->due_ns =
-		ticker->slot_ns + (int64_t)random_below(&ticker->random, (uint64_t)ticker->period_ns);
-	ticker->due_ns = MAX(ticker->due_ns, earliest_ns);
+	counts->ticks_late += began_ns - timer->due_ns > MAX(timer->period_ns / 2, LATE_NS);
+	timer->slot_ns += (1 + missed) * timer->period_ns;
+	timer->due_ns = timer->slot_ns + (int64_t)random_below(&timer->random, (uint64_t)timer->period_ns);
+	timer->due_ns = MAX(timer->due_ns, earliest_ns);
 }
 
 /* From Linux 6.12 any thread may ask for a short slice, and then preempts others when it wakes. */
@@ -51,7 +51,7 @@ static void ask_for_short_slice(void)
 	syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
-void ticker_claim_priority(void)
+void tick_timer_claim_priority(void)
 {
 	const struct sched_param lowest = { .sched_priority = 1 };
 
@@ -60,7 +60,7 @@ void ticker_claim_priority(void)
 		ask_for_short_slice();
 }
 
-void ticker_change_processor(void)
+void tick_timer_change_cpu(void)
 {
 	int own = sched_getcpu();
 	cpu_set_t allowed, others;

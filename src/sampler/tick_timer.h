@@ -7,7 +7,7 @@
 
 #include "sampler/event.h"
 
-struct ticker {
+struct tick_timer {
 	int64_t period_ns;
 	int64_t slot_ns; /* the start of the next tick's slot */
 	int64_t due_ns;
@@ -15,16 +15,17 @@ struct ticker {
 };
 
 /* The first tick is due at once. */
-void ticker_init(struct ticker *ticker, int rate_hz, int64_t now_ns);
+void tick_timer_init(struct tick_timer *timer, int rate_hz, int64_t now_ns);
 
 /* Counts a tick that ran from `began_ns` to `ended_ns`, and sets the time of the next. */
-void ticker_advance(struct ticker *ticker, int64_t began_ns, int64_t ended_ns, struct sampler_counts *counts);
+void tick_timer_advance(struct tick_timer *timer, int64_t began_ns, int64_t ended_ns,
+			struct sampler_counts *counts);
 
 /*
  * Asks that the calling thread, and those that it starts, be woken on time.  One that has to wait for a
  * processor looks only after the target's bursts of work, and so misses them.
  */
-void ticker_claim_priority(void);
+void tick_timer_claim_priority(void);
 
 /* Moves the calling thread to another of the processors that it may use. */
-void ticker_change_processor(void);
+void tick_timer_change_cpu(void);

@@ -19,24 +19,24 @@
 /* With so many threads, the first look at each is most of what a run costs. */
 enum { MANY_THREADS = 512 };
 
-enum heat {
-	HEAT_FRESH, /* not looked at yet */
-	HEAT_HOT,   /* looked at every tick */
-	HEAT_COLD,  /* a long sleeper, watched through its process's CPU clock: see idle.c */
+enum scan_tier {
+	TIER_FRESH, /* not looked at yet */
+	TIER_HOT,   /* looked at every tick */
+	TIER_COLD,  /* a long sleeper, watched through its process's CPU clock: see idle.c */
 };
 
 /* An interrupt that has been asked for and not yet served. */
-struct pending {
+struct pending_stop {
 	bool active;
-	bool of_sleeper; /* the thread was blocked, in a call that restarts invisibly */
-	bool overtaken;	 /* it blocked before it could stop, and was sampled there */
+	bool was_asleep;	  /* the thread was blocked, in a call that restarts invisibly */
+	bool blocked_before_stop; /* it blocked before it could stop, and was sampled there */
 	bool same_wait;
 	int64_t time_ns, tick_ns, check_ns;
 	struct task_times times;
 };
 
 /* A restarted call that the thread is left alone to finish. */
-struct hold {
+struct restart_backoff {
 	enum syscall_watch watch;
 	uint64_t address, mark;
 	uint64_t user_ticks;	     /* when it began */
@@ -44,13 +44,13 @@ struct hold {
 };
 
 /* A thread being watched. */
-struct subject {
+struct target_thread {
 	pid_t tid;
-	struct process *process;
+	struct target_process *process;
 	void *owner; /* NULL until its first sample */
-	enum heat heat;
-	TAILQ_ENTRY(subject) link; /* among those of its heat */
-	struct kept_file schedstat, stat, syscall;
+	enum scan_tier tier;
+	TAILQ_ENTRY(target_thread) link; /* among those of its heat */
+	struct cached_fd schedstat, stat, syscall;
 
 	/* As last read: */
 	struct task_times times;
@@ -59,17 +59,17 @@ struct subject {
 	int cpu;
 	int64_t read_ns; /* the tick in which `times` were */
 	bool timed, ran;
-	bool unmoved; /* the times were the same as at the visit before */
+	bool no_new_runtime; /* the times were the same as at the visit before */
 
 	/* Its last sample: */
 	enum sample_state state;
 	enum sample_stack stack;
 	uint64_t sp, pc;
 	struct syscall call;
-	bool standing;	     /* it holds for as long as `times` stay the same */
-	int64_t sampled_ns;  /* when it was taken */
-	int64_t verified_ns; /* when it was last known to hold; before the first, the thread's start */
-	bool woke;	     /* it has been seen to wake */
+	bool sample_valid;	/* it holds for as long as `times` stay the same */
+	int64_t sampled_ns;	/* when it was taken */
+	int64_t valid_until_ns; /* when it was last known to hold; before the first, the thread's start */
+	bool woke;		/* it has been seen to wake */
 	bool name_checked;
 	int64_t exiting_ns;
 
@@ -78,11 +78,11 @@ struct subject {
 	uint64_t births_seen;
 	bool forked_unseen; /* perhaps */
 
-	struct pending pending;
+	struct pending_stop pending;
 	bool refused_before;
-	bool released; /* its last sample came from an interrupt, at which it had these times: */
-	struct task_times release_times;
-	struct hold hold;
+	bool just_detached; /* its last sample came from an interrupt, at which it had these times: */
+	struct task_times detach_times;
+	struct restart_backoff backoff;
 
 	bool has_children;
 	enum { FILTER_UNKNOWN, FILTER_NONE, FILTER_OWN } filter; /* see syscall_restart_has_own_filter */
@@ -92,20 +92,20 @@ struct subject {
 	int64_t perf_credit_ns, perf_run_ns;
 };
 
-TAILQ_HEAD(subject_list, subject);
+TAILQ_HEAD(target_thread_list, target_thread);
 
 /* Whether any of a process's cold threads has run. */
 struct sleepers {
-	struct subject_list cold;
+	struct target_thread_list cold;
 	size_t count;
 	int64_t known_run_ns; /* the sum of its threads' run times as last read, those gone included */
 	int64_t offset_ns;    /* the part of its CPU clock that no thread that we know will ever explain */
 	bool has_clock;
 	clockid_t clock;
-	int64_t clock_ns;	/* as read in this tick; else 0, and -1 if the process has gone */
-	int64_t since_clock_ns; /* the part of known_run_ns that is surely later than that */
-	int64_t quiet_ns;	/* when the clock was last fully explained */
-	int64_t stirred_ns;	/* when it first was not, or 0 */
+	int64_t clock_ns;	      /* as read in this tick; else 0, and -1 if the process has gone */
+	int64_t since_clock_ns;	      /* the part of known_run_ns that is surely later than that */
+	int64_t explained_ns;	      /* when the clock was last fully explained */
+	int64_t unexplained_since_ns; /* when it first was not, or 0 */
 
 	size_t sweep_left;
 	int64_t unexplained_ns;
@@ -113,7 +113,7 @@ struct sleepers {
 	bool partly_read, sure_sweep; /* see weigh_clock */
 };
 
-struct process {
+struct target_process {
 	pid_t pid;
 	void *owner;
 	pid_t parent;
@@ -129,24 +129,24 @@ struct process {
 	uint64_t image_mark, virtual_bytes, code_kb;
 	bool maps_suspect, maps_wrong;
 	int64_t maps_cost_ns;
-	bool spoiled; /* a call was cut short: threads born later may well do the same work */
+	bool had_short_io; /* a call was cut short: threads born later may well do the same work */
 	bool sanitized;
-	bool touchy; /* one of its threads has slept in a call that any signal makes fail */
+	bool has_eintr_waiter; /* one of its threads has slept in a call that any signal makes fail */
 
 	char name[TASK_NAME_SIZE];
-	uint64_t title_hash;
-	bool retitles; /* it has rewritten its title, which may then tell what it is doing */
-	int64_t found_ns, title_due_ns;
+	uint64_t cmdline_hash;
+	bool rewrites_cmdline; /* it has rewritten its title, which may then tell what it is doing */
+	int64_t found_ns, cmdline_due_ns;
 	uint64_t cpu_ticks;
 	int64_t cpu_read_ns, ran_since_ns; /* when those were read, and what its threads have shown since */
 
-	unsigned stalls;	  /* dismissed workers that are still stuck on it */
+	unsigned stuck_workers;	  /* dismissed workers that are still stuck on it */
 	int64_t refused_until_ns; /* do not try to trace it before then */
-	bool barred;		  /* the last try failed for a reason that will last */
+	bool ptrace_denied;	  /* the last try failed for a reason that will last */
 	struct sleepers sleepers;
 };
 
-enum notice {
+enum sampler_notice {
 	NOTICE_REFUSED,
 	NOTICE_UNREADABLE,
 	NOTICE_CUT_SHORT,
@@ -157,7 +157,7 @@ enum notice {
 	NOTICE_NO_SCHEDSTAT,
 };
 
-struct capture {
+struct sampler_state {
 	struct sampler_options options;
 	pid_t command;
 	const struct cgroup *cgroup;
@@ -166,71 +166,74 @@ struct capture {
 	int64_t tick_ns, previous_tick_ns, tick_ended_ns;
 	bool has_schedstat, has_children;
 
-	struct table subjects, processes; /* by id: see watchlist.h */
-	struct subject_list fresh, hot;
+	struct table threads, processes; /* by id: see watchlist.h */
+	struct target_thread_list fresh, hot;
 	size_t target_count, hot_count, cold_count;
-	size_t stirring; /* about so many threads need a new sample at each tick */
+	size_t active_estimate; /* about so many threads need a new sample at each tick */
 	struct fd_cache files;
 
-	ARRAY(struct subject *) pending;
-	unsigned stalls;
-	int64_t renew_ns; /* since when a thread has been traced that only the worker's exit can let go */
+	ARRAY(struct target_thread *) pending;
+	unsigned stuck_workers;
+	int64_t respawn_ns; /* since when a thread has been traced that only the worker's exit can let go */
 
 	struct perf_access perf;
 	size_t perf_clocks_left;
 
 	uint64_t births;	  /* `births` counts up whenever a thread may have been born anywhere */
 	uint64_t surveyed_births; /* its value when all processes were last searched for children */
-	int64_t glanced_ns, births_ns, family_due_ns, cgroup_due_ns, clocked_ns, clocks_due_ns, aside_due_ns,
+	int64_t loadavg_ns, births_ns, family_due_ns, cgroup_due_ns, clocked_ns, clocks_due_ns, aside_due_ns,
 		recheck_due_ns;
 	uint32_t recheck_cursor, sweep_cursor, family_cursor;
 	bool lost_thread, lost_process; /* and not yet followed up */
 	struct token_bucket visiting, clocking, sweeping, mapping, listing;
 	struct system_load load;
-	struct known_site {
+	struct insn_cache_entry {
 		uint64_t key;
 		struct syscall_insn site;
-	} sites[256];
-	bool crowded;
-	bool acquainted; /* the threads that were there at the start have all been looked at */
+	} insn_cache[256];
+	bool stops_outstanding;
+	bool initial_scan_done; /* the threads that were there at the start have all been looked at */
 	unsigned runnable, runnable_before; /* threads found so in this tick, and in the last */
-	bool in_the_way;		    /* the worker has the processor of one of them */
+	bool shares_cpu_with_target;	    /* the worker has the processor of one of them */
 
 	unsigned char *scratch; /* the worker's, for snapshots */
 	struct event_queue events;
 	void *tick_probe_data;
 	struct sampler_counts counts;
-	unsigned noticed; /* a bit for each enum notice */
+	unsigned noticed; /* a bit for each enum sampler_notice */
 	int64_t target_cpu_ticks;
 };
 
 /* Tells the user, once for each kind. */
-void capture_notice(struct capture *capture, enum notice kind, const char *format, ...) PRINTF_LIKE(3);
+void sampler_state_notice(struct sampler_state *sampler, enum sampler_notice kind, const char *format, ...)
+	PRINTF_LIKE(3);
 
-static inline bool capture_has_noticed(const struct capture *capture, enum notice kind)
+static inline bool sampler_state_has_noticed(const struct sampler_state *sampler, enum sampler_notice kind)
 {
-	return capture->noticed >> kind & 1;
+	return sampler->noticed >> kind & 1;
 }
 
 /* The threads that have not been looked at yet. */
-static inline size_t capture_fresh_count(const struct capture *capture)
+static inline size_t sampler_state_fresh_count(const struct sampler_state *sampler)
 {
-	return capture->subjects.count - capture->hot_count - capture->cold_count;
+	return sampler->threads.count - sampler->hot_count - sampler->cold_count;
 }
 
 /* Reports a sample, and makes it the thread's last.  Fills in its name, and takes over what it points to. */
-void capture_report(struct capture *capture, struct subject *subject, struct sample *sample,
-		    void *probe_data);
+void target_thread_report(struct sampler_state *sampler, struct target_thread *thread, struct sample *sample,
+			  void *probe_data);
 
 /* An empty snapshot of the thread, over the worker's scratch memory. */
-struct snapshot capture_snapshot(struct capture *capture, const struct subject *subject);
+struct snapshot target_thread_snapshot(struct sampler_state *sampler, const struct target_thread *thread);
 
 /* A clone for the queue, or NULL if the queue is so far behind that the stack must be dropped. */
-struct snapshot *capture_keep(struct capture *capture, const struct snapshot *snapshot);
+struct snapshot *target_thread_clone_snapshot(struct sampler_state *sampler, const struct snapshot *snapshot);
 
 /* The thread's times, which are also remembered.  False if it has gone. */
-bool capture_read_times(struct capture *capture, struct subject *subject, struct task_times *times);
-bool capture_read_stat(struct capture *capture, struct subject *subject, struct task_stat *stat);
+bool target_thread_read_times(struct sampler_state *sampler, struct target_thread *thread,
+			      struct task_times *times);
+bool target_thread_read_stat(struct sampler_state *sampler, struct target_thread *thread,
+			     struct task_stat *stat);
 
 /* Closes the files that are read only when the thread has run. */
-void capture_put_away(struct capture *capture, struct subject *subject);
+void target_thread_close_files(struct sampler_state *sampler, struct target_thread *thread);

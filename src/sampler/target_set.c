@@ -1,0 +1,381 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "sampler/target_set.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "sampler/interrupts.h"
+#include "sampler/running.h"
+
+enum {
+	CMDLINE_SIZE = 4096,
+	LONG_LIST = 256, /* of threads: one that is worth not reading whole */
+};
+
+void target_set_init(struct sampler_state *sampler)
+{
+	table_init(&sampler->threads, sizeof(pid_t), sizeof(struct target_thread_entry));
+	table_init(&sampler->processes, sizeof(pid_t), sizeof(struct target_process_entry));
+	TAILQ_INIT(&sampler->fresh);
+	TAILQ_INIT(&sampler->hot);
+}
+
+void target_set_deinit(struct sampler_state *sampler)
+{
+	table_deinit(&sampler->threads);
+	table_deinit(&sampler->processes);
+}
+
+struct target_thread *target_set_find_thread(const struct sampler_state *sampler, pid_t tid)
+{
+	const struct target_thread_entry *entry = table_find(&sampler->threads, &tid);
+
+	return entry ? entry->thread : NULL;
+}
+
+struct target_process *target_set_find_process(const struct sampler_state *sampler, pid_t pid)
+{
+	const struct target_process_entry *entry = table_find(&sampler->processes, &pid);
+
+	return entry ? entry->process : NULL;
+}
+
+static struct target_thread_list *list_of(struct sampler_state *sampler, const struct target_thread *thread)
+{
+	if (thread->tier == TIER_COLD)
+		return &thread->process->sleepers.cold;
+	return thread->tier == TIER_HOT ? &sampler->hot : &sampler->fresh;
+}
+
+static void count_tier(struct sampler_state *sampler, const struct target_thread *thread, size_t change)
+{
+	if (thread->tier == TIER_HOT)
+		sampler->hot_count += change;
+	if (thread->tier == TIER_COLD) {
+		sampler->cold_count += change;
+		thread->process->sleepers.count += change;
+	}
+}
+
+static void unlist(struct sampler_state *sampler, struct target_thread *thread)
+{
+	struct target_thread_list *list = list_of(sampler, thread);
+
+	TAILQ_REMOVE(list, thread, link);
+	count_tier(sampler, thread, (size_t)-1);
+}
+
+/* The thread goes to the end of its list, also if it keeps its heat. */
+void target_set_move(struct sampler_state *sampler, struct target_thread *thread, enum scan_tier tier)
+{
+	unlist(sampler, thread);
+	thread->tier = tier;
+
+	struct target_thread_list *list = list_of(sampler, thread);
+
+	TAILQ_INSERT_TAIL(list, thread, link);
+	count_tier(sampler, thread, 1);
+}
+
+static bool is_first_tick(const struct sampler_state *sampler)
+{
+	return sampler->counts.ticks == 0;
+}
+
+static void add_thread(struct sampler_state *sampler, struct target_process *process, pid_t tid)
+{
+	struct target_thread *thread = xmalloc(sizeof(*thread));
+	struct target_thread_entry *entry = table_put(&sampler->threads, &tid, NULL);
+
+	/* Born at some time since the last tick: the middle is right on average. */
+	*thread =
+		(struct target_thread){ .tid = tid,
+					.process = process,
+					.tier = TIER_FRESH,
+					.unsafe_to_interrupt = process->had_short_io,
+					.valid_until_ns = (sampler->previous_tick_ns + sampler->tick_ns) / 2,
+					.ran = sampler->command || !is_first_tick(sampler),
+					.name_checked = is_first_tick(sampler) && !sampler->command };
+	if (is_first_tick(sampler))
+		thread->valid_until_ns = sampler->start_ns;
+	entry->thread = thread;
+	TAILQ_INSERT_TAIL(&sampler->fresh, thread, link);
+	process->thread_count++;
+}
+
+static bool is_alive(pid_t pid, pid_t tid)
+{
+	struct task_stat stat;
+
+	return task_read_stat(pid, tid, &stat) && stat.state != 'Z' && stat.state != 'X';
+}
+
+static void add_listed(struct sampler_state *sampler, struct target_process *process, int fd, size_t skip)
+{
+	/* A leader stays listed when it is dead, and comes back to life if another thread calls exec. */
+	bool leader_dead = process->leader_dead && !is_alive(process->pid, process->pid);
+	pid_list tids = { 0 };
+
+	process->leader_dead = leader_dead;
+	proc_list_ids(fd, skip, &tids);
+	array_each(tid, &tids)
+		if (!target_set_find_thread(sampler, *tid) && !(leader_dead && *tid == process->pid))
+			add_thread(sampler, process, *tid);
+	array_deinit(&tids);
+}
+
+/* How many threads the kernel has beyond those that we know.  The directory's link count follows them. */
+static long missing_threads(const struct target_process *process, int fd)
+{
+	struct stat directory;
+
+	if (fstat(fd, &directory))
+		return 0;
+	return (long)directory.st_nlink - 2 - (long)process->thread_count - process->leader_dead;
+}
+
+void target_set_list_threads(struct sampler_state *sampler, struct target_process *process)
+{
+	AUTO_CLOSE int temporary = process->task_fd < 0 ? proc_open(process->pid, 0, "task") : -1;
+	int fd = MAX(process->task_fd, temporary);
+
+	if (missing_threads(process, fd) <= 0 && process->thread_count && !process->relist)
+		return;
+	if (process->thread_count < LONG_LIST) {
+		process->relist = false;
+		add_listed(sampler, process, fd, 0);
+		return;
+	}
+
+	int64_t began_ns = clock_thread_cpu_ns();
+
+	/* New threads are at the end, wherever exits that we have not yet noticed have moved that. */
+	add_listed(sampler, process, fd, process->thread_count - LONG_LIST / 8);
+	process->relist = missing_threads(process, fd) > 0;
+	if (process->relist && token_bucket_left(&sampler->listing, sampler->tick_ns) > 0) {
+		process->relist = false;
+		add_listed(sampler, process, fd, 0);
+	}
+	token_bucket_spend(&sampler->listing, clock_thread_cpu_ns() - began_ns);
+}
+
+static void report_names(struct sampler_state *sampler, struct target_process *process, const char *cmdline,
+			 void *parent)
+{
+	struct event event = { .kind = EVENT_NAMES,
+			       .time_ns = sampler->tick_ns,
+			       .owner = process->owner,
+			       .text = xstrdup(cmdline),
+			       .names.parent = parent };
+
+	memcpy(event.names.name, process->name, sizeof(process->name));
+	event_queue_push(&sampler->events, &event);
+}
+
+static uint64_t cpu_ticks_of(const struct task_stat *stat)
+{
+	return stat->cpu_ticks + stat->reaped_cpu_ticks;
+}
+
+static void add_process(struct sampler_state *sampler, pid_t pid, bool target)
+{
+	struct target_thread *namesake = target_set_find_thread(sampler, pid);
+	struct task_stat stat;
+
+	if (pid == getpid() || target_set_find_process(sampler, pid) || !task_read_stat(pid, 0, &stat) ||
+	    stat.kernel_thread || (stat.state == 'Z' && stat.threads <= 1))
+		return;
+	/* The id was that of a thread whose exit has not been noticed yet. */
+	if (namesake)
+		target_set_drop(sampler, namesake, (namesake->valid_until_ns + sampler->tick_ns) / 2);
+
+	int task_fd = stat.threads > 1 && sampler->files.spare > 0 ? proc_open(pid, 0, "task") : -1;
+	const struct target_process *parent = target_set_find_process(sampler, stat.parent);
+	struct target_process *process = xmalloc(sizeof(*process));
+	struct target_process_entry *entry = table_put(&sampler->processes, &pid, NULL);
+
+	*process = (struct target_process){ .pid = pid,
+					    .owner = sampler->options.hooks.process_found(
+						    sampler->options.hooks.context, pid),
+					    .parent = stat.parent,
+					    .target = target,
+					    .leader_dead = stat.state == 'Z',
+					    .task_fd = task_fd,
+					    .found_ns = sampler->tick_ns,
+					    .cpu_read_ns = sampler->tick_ns,
+					    .start_ticks = stat.start_ticks,
+					    .cpu_ticks = cpu_ticks_of(&stat) };
+	entry->process = process;
+	sampler->target_count += target;
+	sampler->files.spare -= task_fd >= 0;
+	memcpy(process->name, stat.name, sizeof(stat.name));
+	TAILQ_INIT(&process->sleepers.cold);
+	if (is_first_tick(sampler) && !sampler->command)
+		sampler->target_cpu_ticks -= (int64_t)process->cpu_ticks;
+	report_names(sampler, process, "", parent ? parent->owner : NULL);
+	if (stat.threads == 1)
+		add_thread(sampler, process, pid);
+	else
+		target_set_list_threads(sampler, process);
+	target_set_check_names(sampler, process, pid, true);
+}
+
+void target_set_add_process(struct sampler_state *sampler, pid_t pid)
+{
+	add_process(sampler, pid, false);
+}
+
+void target_set_add_target(struct sampler_state *sampler, pid_t pid)
+{
+	add_process(sampler, pid, true);
+}
+
+/* False if the process no longer tells, having been reaped.  Its threads' last figures must then do. */
+static bool update_cpu_ticks(const struct sampler_state *sampler, struct target_process *process)
+{
+	struct task_stat stat;
+	bool told = !process->stuck_workers && task_read_stat(process->pid, 0, &stat);
+
+	if (told) {
+		process->cpu_ticks = MAX(process->cpu_ticks, cpu_ticks_of(&stat));
+		process->parent = stat.parent;
+	} else {
+		process->cpu_ticks += (uint64_t)(process->ran_since_ns / (NS_PER_S / sysconf(_SC_CLK_TCK)));
+	}
+	process->cpu_read_ns = sampler->tick_ns;
+	process->ran_since_ns = 0;
+	return told;
+}
+
+/* Whether its time will be counted as that of a reaped child. */
+static bool parent_counts_cpu(const struct sampler_state *sampler, const struct target_process *process)
+{
+	return sampler->command || target_set_find_process(sampler, process->parent);
+}
+
+void target_set_check_names(struct sampler_state *sampler, struct target_process *process, pid_t tid,
+			    bool surely)
+{
+	const struct target_thread *leader = target_set_find_thread(sampler, process->pid);
+	bool renamed = leader && leader->name[0] && strcmp(leader->name, process->name) != 0;
+	bool due = sampler->tick_ns >= process->cmdline_due_ns;
+	char cmdline[CMDLINE_SIZE];
+
+	if (process->stuck_workers ||
+	    !(surely || renamed || due || process->rewrites_cmdline || sampler->options.fresh_cmdlines))
+		return;
+	if (due) {
+		/* A title is most often rewritten soon after the start. */
+		int64_t age_ns = sampler->tick_ns - process->found_ns;
+
+		process->cmdline_due_ns = sampler->tick_ns + CLAMP(age_ns, 1, NS_PER_S);
+		/* Its `stat` costs by the thread. */
+		if (!sampler->command &&
+		    sampler->tick_ns - process->cpu_read_ns >
+			    100 * NS_PER_MS + 2 * NS_PER_MS * (int64_t)process->thread_count)
+			update_cpu_ticks(sampler, process);
+	}
+	task_read_cmdline(process->pid, tid, cmdline, sizeof(cmdline));
+
+	uint64_t hash = hash_bytes(cmdline, strlen(cmdline));
+
+	/* In the middle of an exec there is no title. */
+	if (!cmdline[0])
+		process->cmdline_due_ns = 0;
+	else if (hash != process->cmdline_hash || renamed) {
+		if (renamed)
+			memcpy(process->name, leader->name, sizeof(process->name));
+		process->rewrites_cmdline = process->cmdline_hash && !surely && !renamed;
+		process->cmdline_hash = hash;
+		report_names(sampler, process, cmdline, NULL);
+	}
+}
+
+void target_set_drop(struct sampler_state *sampler, struct target_thread *thread, int64_t end_ns)
+{
+	struct target_process *process = thread->process;
+
+	running_finish(sampler, thread);
+	interrupts_forget(sampler, thread);
+	if (thread->owner)
+		event_queue_push(&sampler->events, &(struct event){ .kind = EVENT_THREAD_GONE,
+								    .time_ns = end_ns,
+								    .owner = thread->owner });
+	fd_cache_close(&sampler->files, &thread->schedstat);
+	target_thread_close_files(sampler, thread);
+	unlist(sampler, thread);
+	table_remove(&sampler->threads, &thread->tid);
+	process->thread_count--;
+	process->leader_dead |= thread->tid == process->pid;
+	process->relist = true;
+	sampler->lost_thread = true;
+	free(thread);
+}
+
+static void remove_process(struct sampler_state *sampler, struct target_process *process)
+{
+	event_queue_push(&sampler->events, &(struct event){ .kind = EVENT_PROCESS_GONE,
+							    .time_ns = sampler->tick_ns,
+							    .owner = process->owner });
+	table_remove(&sampler->processes, &process->pid);
+	sampler->target_count -= process->target;
+	sampler->lost_process = true;
+	auto_close(&process->task_fd);
+	sampler->files.spare += process->task_fd >= 0;
+	maps_release(process->maps);
+	free(process);
+}
+
+/* An exec by a thread other than the leader ends every id but the leader's, which it takes over. */
+static bool lives_on(struct sampler_state *sampler, struct target_process *process)
+{
+	struct task_stat stat;
+
+	if (!task_read_stat(process->pid, 0, &stat) || (stat.state == 'Z' && stat.threads <= 1) ||
+	    stat.start_ticks != process->start_ticks)
+		return false;
+	target_set_list_threads(sampler, process);
+	return true;
+}
+
+void target_set_prune(struct sampler_state *sampler)
+{
+	if (!sampler->lost_thread)
+		return;
+	sampler->lost_thread = false;
+	for (uint32_t i = sampler->processes.count; i-- > 0;) {
+		struct target_process *process = target_set_process_at(sampler, i);
+
+		/* A thread that has gone may have left a successor. */
+		if (process->thread_count && process->relist)
+			target_set_list_threads(sampler, process);
+		if (process->thread_count)
+			continue;
+		if (lives_on(sampler, process)) {
+			sampler->lost_thread = true;
+			continue;
+		}
+		if (!parent_counts_cpu(sampler, process)) {
+			update_cpu_ticks(sampler, process);
+			sampler->target_cpu_ticks += (int64_t)process->cpu_ticks;
+		}
+		remove_process(sampler, process);
+	}
+}
+
+void target_set_clear(struct sampler_state *sampler, int64_t end_ns)
+{
+	sampler->tick_ns = end_ns;
+	while (sampler->threads.count)
+		target_set_drop(sampler, target_set_thread_at(sampler, sampler->threads.count - 1), end_ns);
+	while (sampler->processes.count) {
+		struct target_process *process = target_set_process_at(sampler, sampler->processes.count - 1);
+
+		if (update_cpu_ticks(sampler, process) || !parent_counts_cpu(sampler, process))
+			sampler->target_cpu_ticks += (int64_t)process->cpu_ticks;
+		remove_process(sampler, process);
+	}
+}
