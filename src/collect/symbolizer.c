@@ -24,12 +24,13 @@ struct extension {
 
 struct symbolizer {
 	struct symbols *symbols;
+	struct unwinder *unwinder;
 	struct profile *profile;
 	struct table sites, extensions;
 	ARRAY(frame_id) frames;
 };
 
-struct symbolizer *symbolizer_create(struct symbols *symbols, struct profile *profile)
+struct symbolizer *symbolizer_borrow(struct symbols *symbols, struct profile *profile)
 {
 	struct symbolizer *symbolizer = xcalloc(1, sizeof(*symbolizer));
 
@@ -40,8 +41,44 @@ struct symbolizer *symbolizer_create(struct symbols *symbols, struct profile *pr
 	return symbolizer;
 }
 
+#undef symbolizer_create
+struct symbolizer *symbolizer_create(const struct symbols_options *options, enum unwind_engine engine,
+				     struct profile *profile)
+{
+	struct symbolizer *symbolizer = symbolizer_borrow(symbols_create(options), profile);
+
+	symbolizer->unwinder = unwinder_create(symbolizer->symbols, engine);
+	return symbolizer;
+}
+
+struct unwinder *symbolizer_unwinder(const struct symbolizer *symbolizer)
+{
+	return symbolizer->unwinder;
+}
+
+void symbolizer_forget(struct symbolizer *symbolizer)
+{
+	table_clear(&symbolizer->extensions);
+	table_clear(&symbolizer->sites);
+	symbolizer->frames.count = 0;
+}
+
+static void add_note(void *profile, const char *line)
+{
+	profile_add_note(profile, line);
+}
+
+void symbolizer_list_missing(struct symbolizer *symbolizer, bool all)
+{
+	symbols_list_missing(symbolizer->symbols, all, add_note, symbolizer->profile);
+}
+
 void symbolizer_destroy(struct symbolizer *symbolizer)
 {
+	if (symbolizer->unwinder) {
+		unwinder_destroy(symbolizer->unwinder);
+		symbols_destroy(symbolizer->symbols);
+	}
 	table_deinit(&symbolizer->sites);
 	table_deinit(&symbolizer->extensions);
 	array_deinit(&symbolizer->frames);
@@ -77,12 +114,6 @@ static void describe(struct symbolizer *symbolizer, struct site *site)
 	}
 }
 
-static stack_id add_marker(struct symbolizer *symbolizer, stack_id caller, const char *marker)
-{
-	stack_id stack = profile_add_marker(symbolizer->profile, caller, marker);
-	return stack;
-}
-
 static stack_id add_site(struct symbolizer *symbolizer, stack_id stack, const struct unwind_frame *frame,
 			 bool outermost)
 {
@@ -111,7 +142,7 @@ static stack_id extend(struct symbolizer *symbolizer, stack_id caller, const str
 
 	if (added)
 		extension->stack = frame->image ? add_site(symbolizer, caller, frame, outermost) :
-						  add_marker(symbolizer, caller, MARKER_GAP);
+						  profile_add_marker(symbolizer->profile, caller, MARKER_GAP);
 	return extension->stack;
 }
 
@@ -119,7 +150,8 @@ stack_id symbolizer_stack(struct symbolizer *symbolizer, const struct unwind_res
 {
 	stack_id stack = result->complete ?
 				 0 :
-				 add_marker(symbolizer, 0, result->count ? MARKER_TRUNCATED : MARKER_LOST);
+				 profile_add_marker(symbolizer->profile, 0,
+						    result->count ? MARKER_TRUNCATED : MARKER_LOST);
 
 	if (symbolizer->extensions.count > MAX_REMEMBERED)
 		table_clear(&symbolizer->extensions);

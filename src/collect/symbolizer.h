@@ -1,15 +1,36 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* From unwound frames to a stack of the profile.  For the collecting thread. */
+/*
+ * Turns unwound frames into stacks of the profile.  A symbolizer also owns what comes before that:
+ * the symbols and the unwinder, with every language runtime.  For the collector thread.
+ */
 #pragma once
 
 #include "profile/profile.h"
 #include "unwind/unwind.h"
 
-struct symbolizer *symbolizer_create(struct symbols *symbols, struct profile *profile);
+struct symbolizer *symbolizer_create(const struct symbols_options *options, enum unwind_engine engine,
+				     struct profile *profile);
+
+/* Call this after every unwind_process of its unwinder has been destroyed. */
 void symbolizer_destroy(struct symbolizer *symbolizer);
 
-/* Takes the profile's lock itself, and never holds it while a file loads. */
+/* The old form of symbolizer_create, chosen by its two arguments, until no caller is left. */
+struct symbolizer *symbolizer_borrow(struct symbols *symbols, struct profile *profile);
+#define SYMBOLIZER_FORM(a, b, c, form, ...) form
+#define symbolizer_create(...) \
+	SYMBOLIZER_FORM(__VA_ARGS__, symbolizer_create, symbolizer_borrow, )(__VA_ARGS__)
+
+/* The sampler thread may call this too. */
+struct unwinder *symbolizer_unwinder(const struct symbolizer *symbolizer);
+
+/* Interns the result of the latest unwind.  It may load debug files, which can take seconds. */
 stack_id symbolizer_stack(struct symbolizer *symbolizer, const struct unwind_result *result);
 
 /* Whether some frame is of generated code, whose name may have yet to be read from its map. */
 bool symbolizer_may_rename(const struct unwind_result *result);
+
+/* Drops every profile id that it has cached.  Call this when the profile's entries are renumbered. */
+void symbolizer_forget(struct symbolizer *symbolizer);
+
+/* Adds notes to the profile about the files that lacked the most names, or about `all` that lacked any. */
+void symbolizer_list_missing(struct symbolizer *symbolizer, bool all);
