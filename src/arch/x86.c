@@ -13,13 +13,16 @@ enum { EAX, ECX, EDX, EBX, ESP, EBP, ESI, EDI, EIP, I386_REGISTERS };
 
 enum { CODE_SEGMENT_32_BIT = 0x23 };
 
-static const char *const x86_64_calls[] = {
+static const char *const x86_64_calls[SYSCALL_NUMBERS] = {
 #include "arch/calls_64.inc"
 };
 
-static const char *const i386_calls[] = {
+static const char *const i386_calls[SYSCALL_NUMBERS] = {
 #include "arch/calls_32.inc"
 };
+
+static const struct syscall_traits *_Atomic x86_64_traits[SYSCALL_NUMBERS];
+static const struct syscall_traits *_Atomic i386_traits[SYSCALL_NUMBERS];
 
 static const struct arch arch_x86_64 = {
 	.name = "x86-64",
@@ -31,7 +34,7 @@ static const struct arch arch_x86_64 = {
 	.pc = RIP,
 	.syscall_args = { RDI, RSI, RDX, R10, R8, R9 },
 	.syscall_names = x86_64_calls,
-	.syscall_count = COUNT_OF(x86_64_calls),
+	.syscall_traits = x86_64_traits,
 };
 
 static const struct arch arch_i386 = {
@@ -44,7 +47,7 @@ static const struct arch arch_i386 = {
 	.pc = EIP,
 	.syscall_args = { EBX, ECX, EDX, ESI, EDI, EBP },
 	.syscall_names = i386_calls,
-	.syscall_count = COUNT_OF(i386_calls),
+	.syscall_traits = i386_traits,
 };
 
 /* The 64-bit register whose low half each i386 register is. */

@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/io_uring.h>
-#include <linux/net.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -17,128 +16,9 @@
 #include "process/memory.h"
 #include "process/proc.h"
 
-enum trait {
-	WAITS = 1 << 0,
-	INVISIBLE = 1 << 1, /* the kernel restarts it, with the time that is left */
-	RETRY = 1 << 2,	    /* EINTR means that nothing was done */
-	REDOES = 1 << 3,    /* a restart may start long work afresh */
-	SPOILED = 1 << 4,   /* a restart is better than EINTR, but can end in another error */
-};
-
-enum transfer { NO_TRANSFER, READS, RANDOM, WRITES, RECEIVES, COPIES, MESSAGES, AIO_EVENTS, RING_EVENTS };
-enum shape { FLAT, VECTOR, MESSAGE }; /* of the buffer: (buffer, size), (iovec, count), or (msghdr) */
-
-struct rule {
-	const char *name;
-	unsigned traits;
-	enum transfer transfer;
-	enum shape shape;
-	int flags_arg;	 /* which argument holds MSG_ flags, or 0 */
-	int size_arg;	 /* of COPIES */
-	int timeout_arg; /* which holds a timeout that restarts with what is left of it, or 0 */
-};
-
-#define RULE(call, ...) \
-	{ \
-		.name = #call, .traits = __VA_ARGS__ \
-	}
-
-/* Sorted by name.  `close` must never be here: its descriptor is gone even after EINTR. */
-static const struct rule rules[] = {
-	RULE(_newselect, WAITS | INVISIBLE | RETRY, .timeout_arg = 4),
-	RULE(accept, RETRY),
-	RULE(accept4, RETRY),
-	RULE(access, RETRY),
-	RULE(clock_nanosleep, WAITS | INVISIBLE),
-	RULE(clock_nanosleep_time64, WAITS | INVISIBLE),
-	RULE(connect, RETRY | SPOILED), /* if it then times out, with EALREADY */
-	RULE(copy_file_range, RETRY, COPIES, .size_arg = 4),
-	RULE(epoll_pwait, WAITS | RETRY),
-	RULE(epoll_pwait2, WAITS | RETRY),
-	RULE(epoll_wait, WAITS | RETRY),
-	RULE(faccessat, RETRY),
-	RULE(faccessat2, RETRY),
-	RULE(fallocate, RETRY | REDOES),
-	RULE(fcntl, RETRY),
-	RULE(fcntl64, RETRY),
-	RULE(fdatasync, RETRY),
-	RULE(flock, RETRY | INVISIBLE),
-	RULE(fstat, RETRY),
-	RULE(fsync, RETRY),
-	RULE(futex, INVISIBLE),
-	RULE(futex_time64, INVISIBLE),
-	RULE(futex_wait, WAITS | INVISIBLE),
-	RULE(futex_waitv, WAITS | INVISIBLE),
-	RULE(getdents64, RETRY),
-	RULE(getrandom, RETRY, RANDOM),
-	RULE(io_getevents, WAITS | RETRY, AIO_EVENTS),
-	RULE(io_pgetevents, WAITS | RETRY, AIO_EVENTS),
-	RULE(io_uring_enter, RETRY, RING_EVENTS),
-	RULE(ioctl, RETRY | REDOES),
-	RULE(ipc, RETRY),
-	RULE(lstat, RETRY),
-	RULE(nanosleep, WAITS | INVISIBLE),
-	RULE(newfstatat, RETRY),
-	RULE(open, RETRY),
-	RULE(openat, RETRY),
-	RULE(openat2, RETRY),
-	RULE(pause, WAITS | INVISIBLE),
-	RULE(poll, WAITS | INVISIBLE),
-	RULE(ppoll, WAITS | INVISIBLE | RETRY, .timeout_arg = 2),
-	RULE(ppoll_time64, WAITS | INVISIBLE | RETRY, .timeout_arg = 2),
-	RULE(pread64, RETRY, READS),
-	RULE(preadv, RETRY, READS, VECTOR),
-	RULE(preadv2, RETRY, READS, VECTOR),
-	RULE(pselect6, WAITS | INVISIBLE | RETRY, .timeout_arg = 4),
-	RULE(pselect6_time64, WAITS | INVISIBLE | RETRY, .timeout_arg = 4),
-	RULE(pwrite64, RETRY),
-	RULE(pwritev, RETRY),
-	RULE(pwritev2, RETRY, WRITES, VECTOR),
-	RULE(read, RETRY, READS),
-	RULE(readlink, RETRY),
-	RULE(readlinkat, RETRY),
-	RULE(readv, RETRY, READS, VECTOR),
-	RULE(recvfrom, RETRY, RECEIVES, FLAT, 3),
-	RULE(recvmmsg, RETRY, MESSAGES, FLAT, 3),
-	RULE(recvmmsg_time64, RETRY, MESSAGES, FLAT, 3),
-	RULE(recvmsg, RETRY, RECEIVES, MESSAGE, 2),
-	RULE(restart_syscall, WAITS | INVISIBLE),
-	RULE(rt_sigsuspend, WAITS | INVISIBLE),
-	RULE(rt_sigtimedwait, WAITS | RETRY),
-	RULE(rt_sigtimedwait_time64, WAITS | RETRY),
-	RULE(select, WAITS | INVISIBLE | RETRY, .timeout_arg = 4),
-	RULE(semop, RETRY),
-	RULE(semtimedop, RETRY),
-	RULE(semtimedop_time64, RETRY),
-	RULE(sendfile, RETRY, COPIES, .size_arg = 3),
-	RULE(sendfile64, RETRY, COPIES, .size_arg = 3),
-	RULE(sendmmsg, RETRY, MESSAGES, FLAT, 3),
-	RULE(sendmsg, RETRY, WRITES, MESSAGE, 2),
-	RULE(sendto, RETRY, WRITES, FLAT, 3),
-	RULE(splice, RETRY, COPIES, .size_arg = 4),
-	RULE(stat, RETRY),
-	RULE(statx, RETRY),
-	RULE(tee, RETRY),
-	RULE(vmsplice, RETRY),
-	RULE(wait4, WAITS | INVISIBLE),
-	RULE(waitid, WAITS | INVISIBLE),
-	RULE(waitpid, WAITS | INVISIBLE),
-	RULE(write, RETRY, WRITES),
-	RULE(writev, RETRY, WRITES, VECTOR),
-};
-
-static int compare_rule(const void *name, const void *rule)
+static const struct syscall_traits *rule_for(const struct syscall *call)
 {
-	return strcmp(name, ((const struct rule *)rule)->name);
-}
-
-static const struct rule *rule_for(const struct syscall *call)
-{
-	static const struct rule none;
-	const struct rule *rule =
-		call->abi ? bsearch(call->name, rules, COUNT_OF(rules), sizeof(*rules), compare_rule) : NULL;
-
-	return rule ? rule : &none;
+	return syscall_traits_named(call->abi ? call->name : "");
 }
 
 bool syscall_is(const struct syscall *call, const char *name)
@@ -148,7 +28,7 @@ bool syscall_is(const struct syscall *call, const char *name)
 
 bool syscall_restarts_invisibly(const struct syscall *call)
 {
-	return rule_for(call)->traits & INVISIBLE;
+	return rule_for(call)->flags & SYSCALL_RESUMES;
 }
 
 bool syscall_ends_late(const struct syscall *call)
@@ -160,12 +40,13 @@ bool syscall_ends_late(const struct syscall *call)
 
 bool syscall_fails_on_any_signal(const struct syscall *call)
 {
-	return (rule_for(call)->traits & (WAITS | RETRY | INVISIBLE)) == (WAITS | RETRY);
+	return (rule_for(call)->flags & (SYSCALL_ONLY_WAITS | SYSCALL_RETRYABLE | SYSCALL_RESUMES)) ==
+	       (SYSCALL_ONLY_WAITS | SYSCALL_RETRYABLE);
 }
 
 bool syscall_only_waits(const struct syscall *call)
 {
-	return rule_for(call)->traits & WAITS;
+	return rule_for(call)->flags & SYSCALL_ONLY_WAITS;
 }
 
 /* Reads words of the call's ABI.  Those that cannot be read are 0. */
@@ -183,24 +64,6 @@ static void read_words(pid_t tid, const struct syscall *call, uint64_t address, 
 	}
 }
 
-/* i386's socketcall, as the call that it stands for. */
-static struct syscall unwrap(pid_t tid, const struct syscall *call)
-{
-	static const char *const names[] = {
-		[SYS_CONNECT] = "connect",   [SYS_ACCEPT] = "accept",	  [SYS_ACCEPT4] = "accept4",
-		[SYS_SEND] = "sendto",	     [SYS_SENDTO] = "sendto",	  [SYS_SENDMSG] = "sendmsg",
-		[SYS_SENDMMSG] = "sendmmsg", [SYS_RECV] = "recvfrom",	  [SYS_RECVFROM] = "recvfrom",
-		[SYS_RECVMSG] = "recvmsg",   [SYS_RECVMMSG] = "recvmmsg",
-	};
-	struct syscall inner = *call;
-
-	if (syscall_is(call, "socketcall") && call->args[0] < COUNT_OF(names) && names[call->args[0]]) {
-		inner.name = names[call->args[0]];
-		read_words(tid, call, call->args[1], inner.args, SYSCALL_ARGS);
-	}
-	return inner;
-}
-
 static uint64_t vector_size(pid_t tid, const struct syscall *call, uint64_t vector, uint64_t count)
 {
 	uint64_t words[2 * IOV_MAX], size = 0;
@@ -212,19 +75,19 @@ static uint64_t vector_size(pid_t tid, const struct syscall *call, uint64_t vect
 	return size;
 }
 
-static uint64_t wanted_size(pid_t tid, const struct syscall *call, const struct rule *rule)
+static uint64_t wanted_size(pid_t tid, const struct syscall *call, const struct syscall_traits *rule)
 {
 	uint64_t header[4];
 
-	if (rule->shape == FLAT)
+	if (rule->buffer == BUFFER_FLAT)
 		return call->args[2];
-	if (rule->shape == VECTOR)
+	if (rule->buffer == BUFFER_IOVEC)
 		return vector_size(tid, call, call->args[1], call->args[2]);
 	read_words(tid, call, call->args[1], header, COUNT_OF(header));
 	return vector_size(tid, call, header[2], header[3]);
 }
 
-static uint64_t message_flags(const struct syscall *call, const struct rule *rule)
+static uint64_t message_flags(const struct syscall *call, const struct syscall_traits *rule)
 {
 	return rule->flags_arg ? call->args[rule->flags_arg] : 0;
 }
@@ -264,13 +127,13 @@ static bool is_endless_device(pid_t tid, uint64_t fd)
 }
 
 /* Whether the call goes on until all of its size is through, unless a signal comes. */
-static bool insists(pid_t tid, const struct syscall *call, const struct rule *rule)
+static bool insists(pid_t tid, const struct syscall *call, const struct syscall_traits *rule)
 {
 	uint64_t flags = message_flags(call, rule);
 	char name[32], text[128];
 
 	if ((flags & (MSG_DONTWAIT | MSG_WAITFORONE)) ||
-	    (rule->transfer == RECEIVES && !(flags & MSG_WAITALL)))
+	    (rule->transfer == TRANSFER_RECEIVE && !(flags & MSG_WAITALL)))
 		return false;
 	snprintf(name, sizeof(name), "fdinfo/%u", (unsigned)call->args[0]);
 	proc_read(tid, 0, name, text, sizeof(text));
@@ -291,39 +154,39 @@ static void restart_whole(struct syscall_verdict *verdict, enum syscall_watch wa
 	verdict->watch = watch;
 }
 
-static void judge_transfer(pid_t tid, const struct syscall *call, const struct rule *rule,
+static void judge_transfer(pid_t tid, const struct syscall *call, const struct syscall_traits *rule,
 			   struct syscall_verdict *verdict)
 {
 	enum { DEVICE_BLOCK = 64 }; /* the endless devices give up only between blocks */
 	uint64_t done = (uint64_t)verdict->result;
 
 	switch (rule->transfer) {
-	case NO_TRANSFER:
+	case TRANSFER_NONE:
 		break;
-	case READS:
+	case TRANSFER_READ:
 		if (done % DEVICE_BLOCK == 0 && done < wanted_size(tid, call, rule) &&
 		    is_endless_device(tid, call->args[0]))
 			restart_whole(verdict, WATCH_READ_COUNT);
 		break;
-	case RANDOM:
+	case TRANSFER_RANDOM:
 		verdict->buffer_end = call->args[0] + call->args[1];
 		if (done < call->args[1])
 			restart_whole(verdict, WATCH_BUFFER_END);
 		break;
-	case WRITES:
-	case RECEIVES:
-	case MESSAGES:
+	case TRANSFER_WRITE:
+	case TRANSFER_RECEIVE:
+	case TRANSFER_MESSAGES:
 		verdict->cut_short = done < wanted_size(tid, call, rule) && insists(tid, call, rule);
 		break;
-	case COPIES: /* a signal ends it between pages; the end of a file is seldom there */
+	case TRANSFER_COPY: /* a signal ends it between pages; the end of a file is seldom there */
 		verdict->unsafe_to_interrupt = call->args[rule->size_arg] > PIPE_BUF;
 		verdict->cut_short =
 			done < call->args[rule->size_arg] && done % PIPE_BUF == 0 && insists(tid, call, rule);
 		break;
-	case AIO_EVENTS:
+	case TRANSFER_AIO_EVENTS:
 		verdict->cut_short = done < call->args[1];
 		break;
-	case RING_EVENTS: /* it gives the number submitted, whether or not its wait was cut */
+	case TRANSFER_RING_EVENTS: /* it gives the number submitted, whether or not its wait was cut */
 		verdict->cut_short = waits_for_ring(call);
 		break;
 	}
@@ -331,8 +194,11 @@ static void judge_transfer(pid_t tid, const struct syscall *call, const struct r
 
 struct syscall_verdict syscall_judge(pid_t tid, const struct syscall *made, int64_t result)
 {
-	struct syscall call = unwrap(tid, made);
-	const struct rule *rule = rule_for(&call);
+	struct syscall call = *made;
+
+	syscall_unwrap(&call, tid, memory_read);
+
+	const struct syscall_traits *rule = rule_for(&call);
 	struct syscall_verdict verdict = { .result = result };
 	bool gave_up = result == -EINTR || result == -ERESTARTSYS || result == -ERESTARTNOHAND ||
 		       result == -ERESTART_RESTARTBLOCK;
@@ -340,35 +206,38 @@ struct syscall_verdict syscall_judge(pid_t tid, const struct syscall *made, int6
 	if (result > 0)
 		judge_transfer(tid, &call, rule, &verdict);
 	if (result == -EINTR) {
-		verdict.result = rule->traits & RETRY ? -ERESTARTNOHAND : result;
-		verdict.cut_short = !(rule->traits & RETRY) || (rule->traits & SPOILED);
+		verdict.result = rule->flags & SYSCALL_RETRYABLE ? -ERESTARTNOHAND : result;
+		verdict.cut_short = !(rule->flags & SYSCALL_RETRYABLE) || (rule->flags & SYSCALL_RETRY_SHOWS);
 	}
-	if (gave_up && (rule->traits & REDOES))
+	if (gave_up && (rule->flags & SYSCALL_REDOES_WORK))
 		verdict.watch = WATCH_IMPOSSIBLE;
 	verdict.unsafe_to_interrupt |= verdict.cut_short || verdict.watch != WATCH_NOTHING;
-	verdict.sleeping = gave_up && !(rule->traits & REDOES);
+	verdict.sleeping = gave_up && !(rule->flags & SYSCALL_REDOES_WORK);
 	return verdict;
 }
 
 bool syscall_unsafe_to_interrupt(pid_t tid, const struct syscall *made)
 {
 	static const char *const streams[] = { "pipe:", "socket:", NULL };
-	struct syscall call = unwrap(tid, made);
-	const struct rule *rule = rule_for(&call);
+	struct syscall call = *made;
+
+	syscall_unwrap(&call, tid, memory_read);
+
+	const struct syscall_traits *rule = rule_for(&call);
 
 	switch (rule->transfer) {
-	case WRITES: /* up to PIPE_BUF, a write is all or nothing */
+	case TRANSFER_WRITE: /* up to PIPE_BUF, a write is all or nothing */
 		return wanted_size(tid, &call, rule) > PIPE_BUF &&
 		       descriptor_starts(tid, call.args[0], streams) && insists(tid, &call, rule);
-	case RECEIVES:
+	case TRANSFER_RECEIVE:
 		return message_flags(&call, rule) & MSG_WAITALL;
-	case COPIES:
+	case TRANSFER_COPY:
 		return call.args[rule->size_arg] > PIPE_BUF;
-	case MESSAGES:
+	case TRANSFER_MESSAGES:
 		return call.args[2] > 1 && !(message_flags(&call, rule) & MSG_WAITFORONE);
-	case AIO_EVENTS:
+	case TRANSFER_AIO_EVENTS:
 		return call.args[1] > 1;
-	case RING_EVENTS:
+	case TRANSFER_RING_EVENTS:
 		return (uint32_t)call.args[1] > 0 && waits_for_ring(&call);
 	default:
 		return false;
