@@ -7,10 +7,11 @@ libwprof_a_SOURCES = \
 	src/arch/syscalls.h src/arch/x86.c src/arch/x86_decode.c src/arch/x86_idioms.c \
 	src/process/access.c src/process/access.h src/process/cgroup.c src/process/cgroup.h \
 	src/process/cgroup_mounts.c src/process/cgroup_mounts.h src/process/child.c src/process/child.h \
-	src/process/guard.c src/process/guard.h src/process/launch.c src/process/launch.h src/process/maps.c \
-	src/process/maps.h src/process/memory.c src/process/memory.h src/process/proc.c src/process/proc.h \
-	src/process/refusal.c src/process/refusal.h src/process/scatter.c src/process/scatter.h \
-	src/process/snapshot.c src/process/snapshot.h src/process/task.c src/process/task.h \
+	src/process/guard.c src/process/guard.h src/process/launch.c src/process/launch.h src/process/libc.c \
+	src/process/libc.h src/process/maps.c src/process/maps.h src/process/memory.c src/process/memory.h \
+	src/process/proc.c src/process/proc.h src/process/refusal.c src/process/refusal.h \
+	src/process/scatter.c src/process/scatter.h src/process/snapshot.c src/process/snapshot.h \
+	src/process/stuck.c src/process/stuck.h src/process/task.c src/process/task.h \
 	src/sampler/blocked.c src/sampler/blocked.h src/sampler/discovery.c src/sampler/discovery.h \
 	src/sampler/event.c src/sampler/event.h src/sampler/fd_cache.c src/sampler/fd_cache.h \
 	src/sampler/idle.c src/sampler/idle.h src/sampler/interrupts.c src/sampler/interrupts.h \

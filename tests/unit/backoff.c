@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* What keeps wprof's reads within bounds: base/timeout.h, base/token_bucket.h and process/stuck.h. */
+#include <poll.h>
+#include <sched.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#include "base/clock.h"
+#include "base/timeout.h"
+#include "base/token_bucket.h"
+#include "process/stuck.h"
+
+enum { TEST_TIMEOUT_S = 30, HOUR_S = 3600, PID = 7 };
+
+/* Added to what the code under test reads, as if the clock had been stepped just after the reading. */
+static _Atomic time_t clock_error_s[CLOCK_MONOTONIC + 1];
+
+int clock_gettime(clockid_t clock, struct timespec *now)
+{
+	int result = (int)syscall(SYS_clock_gettime, clock, now);
+
+	if (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC)
+		now->tv_sec += clock_error_s[clock];
+	return result;
+}
+
+/* Each job here is an eventfd. */
+static atomic_int discarded;
+
+static void run_briefly(void *job UNUSED)
+{
+	poll(NULL, 0, 20);
+}
+
+static void run_until_posted(void *job)
+{
+	eventfd_read(*(int *)job, &(eventfd_t){ 0 });
+}
+
+static void discard(void *job UNUSED)
+{
+	discarded++;
+}
+
+static void a_step_of_the_wall_clock_changes_no_timeout(void **state UNUSED)
+{
+	int job = eventfd(0, 0);
+
+	clock_error_s[CLOCK_REALTIME] = -HOUR_S;
+	assert_true(timeout_run(run_briefly, discard, &job, 10 * NS_PER_S));
+	clock_error_s[CLOCK_REALTIME] = HOUR_S;
+	assert_false(timeout_run(run_until_posted, discard, &job, NS_PER_MS));
+	assert_int_equal(discarded, 0);
+	eventfd_write(job, 1);
+	while (!atomic_exchange(&discarded, 0))
+		sched_yield();
+}
+
+static void a_process_is_avoided_until_its_read_returns(void **state UNUSED)
+{
+	int job = eventfd(0, 0);
+
+	assert_false(stuck_run(PID, STUCK_MEMORY, run_until_posted, discard, &job));
+	assert_true(stuck_now(PID, STUCK_MEMORY));
+	assert_false(stuck_lately(PID, STUCK_OPEN_FILES) || stuck_lately(PID + 1, STUCK_MEMORY));
+	assert_false(stuck_run(PID, STUCK_MEMORY, NULL, discard, &job));
+	assert_int_equal(discarded, 1);
+
+	clock_error_s[CLOCK_MONOTONIC] += HOUR_S;
+	eventfd_write(job, 1);
+	while (stuck_now(PID, STUCK_MEMORY))
+		sched_yield();
+	assert_int_equal(discarded, 2);
+	assert_true(stuck_lately(PID, STUCK_MEMORY));
+	clock_error_s[CLOCK_MONOTONIC] += 3;
+	assert_true(stuck_run(PID, STUCK_MEMORY, run_briefly, discard, &job));
+}
+
+static void a_reused_pid_is_not_stuck(void **state UNUSED)
+{
+	struct stuck_read *old = stuck_begin(PID, STUCK_MEMORY);
+
+	stuck_forget(PID);
+	assert_false(stuck_lately(PID, STUCK_MEMORY));
+	stuck_begin(PID, STUCK_MEMORY);
+	stuck_end(old);
+	assert_true(stuck_now(PID, STUCK_MEMORY));
+}
+
+static void a_bucket_limits_bursts_and_pauses(void **state UNUSED)
+{
+	struct token_bucket budget = { .rate = 0.25, .capacity_ns = 100 };
+	struct token_bucket pauses = { .rate = 0.25, .min_pause_ns = 8, .max_pause_ns = 80 };
+
+	assert_int_equal(token_bucket_left(&budget, 1), 100);
+	token_bucket_spend(&budget, 150);
+	assert_int_equal(token_bucket_left(&budget, 41), -40);
+	assert_int_equal(token_bucket_left(&budget, 9000), 100);
+	assert_int_equal(token_bucket_charge(&pauses, 100, 1), 108);
+	assert_int_equal(token_bucket_charge(&pauses, 200, 1000), 280);
+	assert_int_equal(token_bucket_charge(&pauses, 280, 10), 320);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_step_of_the_wall_clock_changes_no_timeout),
+		cmocka_unit_test(a_process_is_avoided_until_its_read_returns),
+		cmocka_unit_test(a_reused_pid_is_not_stuck),
+		cmocka_unit_test(a_bucket_limits_bursts_and_pauses),
+	};
+
+	alarm(TEST_TIMEOUT_S);
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
