@@ -14,6 +14,11 @@ enum frame_class {
 
 enum frame_class frame_class_of(const struct profile *profile, frame_id id);
 
+static inline bool frame_class_is_own(enum frame_class class)
+{
+	return class == FRAME_CLASS_OWN || class == FRAME_CLASS_UNNAMED;
+}
+
 /* How far out a function's name may still say what a wait is for. */
 enum { FRAME_CLASS_NEAREST_FRAMES = 12 };
 

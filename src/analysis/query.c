@@ -15,6 +15,7 @@ enum { VERDICT_KNOWN = 1 << 0, VERDICT_FOCUSED = 1 << 1, VERDICT_IGNORED = 1 << 
 struct frame_memo {
 	label_id label;
 	uint8_t verdict;
+	uint8_t class; /* an enum frame_class */
 	bool in_scope;
 };
 
@@ -177,6 +178,15 @@ static inline const struct frame_memo *recall_frame(struct query *query, frame_i
 label_id query_frame_label(struct query *query, frame_id frame)
 {
 	return recall_frame(query, frame)->label;
+}
+
+enum frame_class query_frame_class(struct query *query, frame_id frame)
+{
+	struct frame_memo *memo = memo_at(&query->frames, frame);
+
+	if (!memo->class)
+		memo->class = (uint8_t)frame_class_of(query->profile, frame);
+	return memo->class;
 }
 
 static const struct activity_memo *recall_activity(struct query *query, activity_id id)

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "analysis/category.h"
+#include "analysis/frame_class.h"
 #include "base/glob.h"
 #include "profile/profile.h"
 
@@ -74,6 +75,7 @@ label_id query_awaited(struct query *query, activity_id activity);
 bool query_scope_matches(struct query *query);
 
 label_id query_frame_label(struct query *query, frame_id frame);
+enum frame_class query_frame_class(struct query *query, frame_id frame);
 
 /* Any of the profile's strings, made safe to print. */
 label_id query_string_label(struct query *query, string_id string);

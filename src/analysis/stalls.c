@@ -8,7 +8,7 @@
 
 struct search {
 	struct query *query;
-	struct insights *insights;
+	struct idleness *idleness;
 	const struct stall_log *log;
 	int64_t since_us;
 	struct logged_wait (*longest)[STALLS_PER_SITE]; /* by site: of those that are wanted */
@@ -37,7 +37,7 @@ static void consider_site(struct search *search, const struct stall_site *site)
 static bool is_routine(const struct search *search, const struct stall_site *site,
 		       const struct logged_wait *wait)
 {
-	enum wait_class kind = insights_wait(search->insights, wait->thread, wait->activity);
+	enum wait_verdict kind = idleness_judge(search->idleness, wait->thread, wait->activity);
 
 	return kind == WAIT_FOR_CHILD ||
 	       (kind == WAIT_IDLE && site->us >= search->hidden_us.items[site->thread_name]);
@@ -81,11 +81,11 @@ static int compare_stalls(const void *left, const void *right)
 	return (a->thread > b->thread) - (a->thread < b->thread);
 }
 
-void stalls_find(struct query *query, struct insights *insights, int64_t since_us, size_t limit,
+void stalls_find(struct query *query, struct idleness *idleness, int64_t since_us, size_t limit,
 		 stall_list *list)
 {
 	const struct stall_log *log = query_profile(query)->stalls;
-	struct search search = { .query = query, .insights = insights, .log = log, .since_us = since_us };
+	struct search search = { .query = query, .idleness = idleness, .log = log, .since_us = since_us };
 
 	search.longest = xcalloc(log->sites.count, sizeof(*search.longest));
 	table_each(const struct stall_site, site, &log->sites)

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "analysis/insights.h"
+#include "analysis/idleness.h"
 
 struct stall {
 	thread_id thread;
@@ -27,7 +27,7 @@ typedef ARRAY(struct stall) stall_list;
  * Fills the list with at most `limit` of the waits that the query keeps and that ended after `since_us`:
  * the longest first, and routine ones, one to a site, after all others.
  */
-void stalls_find(struct query *query, struct insights *insights, int64_t since_us, size_t limit,
+void stalls_find(struct query *query, struct idleness *idleness, int64_t since_us, size_t limit,
 		 stall_list *list);
 
 /* How far off a stall's length may be: two ticks, or 0 if the rate is unknown. */

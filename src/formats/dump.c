@@ -51,8 +51,8 @@ static void print_cycle(struct page *page, const struct deadlock_member *members
 		page_print(page, "  ", PAGE_ANY_LINES,
 			   page_format(page, "%s waits for %s, %s %s", page_thread(page, member->thread),
 				       lock ? page_string(page, lock) : "a lock",
-				       insights_wait(page->digest.insights, member->thread,
-						     member->activity) == WAIT_FOR_CHILD ?
+				       idleness_judge(page->digest.idleness, member->thread,
+						      member->activity) == WAIT_FOR_CHILD ?
 					       "which is" :
 					       "held by",
 				       page_thread(page, members[(i + 1) % count].thread)));
@@ -116,7 +116,7 @@ static void print_namesakes(struct page *page, const struct bunch *namesakes)
 
 	if (!words)
 		abort();
-	if (first->flags & THREAD_GOROUTINES) {
+	if (first->flags & THREAD_TASKS) {
 		fputs(page_count(page, namesakes->heaviest->samples, "goroutine"), words);
 	} else {
 		fprintf(words, "%s (thread%s", page_string(page, first->name),
@@ -166,7 +166,7 @@ static void print_situations(struct page *page)
 
 	array_each(situation, &situations) {
 		int64_t threads = (int64_t)situation->entries.count;
-		enum wait_class kind = situation->heaviest->kind;
+		enum wait_verdict kind = situation->heaviest->kind;
 
 		situation->rank = kind == WAIT_CONTENDED ? threads : kind == WAIT_NONE ? 0 : -threads;
 	}
@@ -181,7 +181,7 @@ static void print_opening(struct page *page)
 	size_t running = 0, count = 0;
 
 	array_each(entry, &digest->entries) {
-		size_t heads = thread_of(page, entry->thread)->flags & THREAD_GOROUTINES ? entry->samples : 1;
+		size_t heads = thread_of(page, entry->thread)->flags & THREAD_TASKS ? entry->samples : 1;
 
 		count += heads;
 		running += entry->kind == WAIT_NONE ? heads : 0;

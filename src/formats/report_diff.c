@@ -54,8 +54,7 @@ static void add_stacks(struct comparison *comparison, const struct digest *diges
 
 	array_each(stack, &stacks) {
 		const struct entry *entry = stack->heaviest;
-		const struct insights_stack *frames =
-			insights_stack(digest->insights, entry->thread, entry->activity);
+		const struct key_frames *frames = digest_frames(digest, entry->thread, entry->activity);
 		uint64_t key = translate(comparison, digest, (label_id)by_wait_label(digest, entry));
 
 		array_each(step, &frames->steps)

@@ -202,7 +202,13 @@ bool digest_is_parked(const struct digest *digest, thread_id thread)
 	return member && member->parked;
 }
 
-static uint64_t hash_frames(const struct insights_stack *stack, size_t most)
+const struct key_frames *digest_frames(const struct digest *digest, thread_id thread, activity_id activity)
+{
+	key_frames_find(digest->frames, digest->query, thread, activity);
+	return digest->frames;
+}
+
+static uint64_t hash_frames(const struct key_frames *stack, size_t most)
 {
 	uint64_t hash = 0;
 
@@ -213,23 +219,22 @@ static uint64_t hash_frames(const struct insights_stack *stack, size_t most)
 
 uint64_t digest_place(const struct digest *digest, thread_id thread, activity_id activity)
 {
-	const struct insights_stack *stack = insights_stack(digest->insights, thread, activity);
+	const struct key_frames *stack = digest_frames(digest, thread, activity);
 
-	return hash_frames(stack, stack->site + PLACE_FRAMES);
+	return hash_frames(stack, stack->own + PLACE_FRAMES);
 }
 
 static void describe_stack(struct digest *digest, struct entry *entry)
 {
-	const struct insights_stack *stack = insights_stack(digest->insights, entry->thread, entry->activity);
+	const struct key_frames *stack = digest_frames(digest, entry->thread, entry->activity);
 
 	entry->stack = hash_frames(stack, SIZE_MAX);
-	entry->place = hash_frames(stack, stack->site + PLACE_FRAMES);
-	entry->site = stack->steps.count ? stack->steps.items[stack->site].label :
-					   query_label(digest->query, "[no frames]");
-	entry->foreign = stack->steps.count &&
-			 insights_frame_class(digest->insights, stack->steps.items[stack->site].frame) ==
-				 FRAME_CLASS_SYSTEM;
-	entry->callee = stack->site ? stack->steps.items[0].label : 0;
+	entry->place = hash_frames(stack, stack->own + PLACE_FRAMES);
+	entry->site = key_frames_function(stack) ?: query_label(digest->query, "[no frames]");
+	entry->foreign =
+		stack->steps.count &&
+		query_frame_class(digest->query, stack->steps.items[stack->own].frame) == FRAME_CLASS_SYSTEM;
+	entry->callee = stack->own ? stack->steps.items[0].label : 0;
 }
 
 static void take_total(struct digest *digest, const struct total *total)
@@ -242,7 +247,7 @@ static void take_total(struct digest *digest, const struct total *total)
 		.us = total->us,
 		.longest_us = total->longest_wait_us,
 		.samples = total->samples,
-		.kind = insights_wait(digest->insights, total->thread, total->activity),
+		.kind = idleness_judge(digest->idleness, total->thread, total->activity),
 	};
 
 	describe_stack(digest, &entry);
@@ -250,7 +255,7 @@ static void take_total(struct digest *digest, const struct total *total)
 	member->us += total->us;
 	member->pool = member->group;
 	member->ran |= digest->profile->statuses.items[total->thread].ran;
-	digest->goroutines |= (thread->flags & THREAD_GOROUTINES) != 0;
+	digest->goroutines |= (thread->flags & THREAD_TASKS) != 0;
 	digest->countable |= thread->tid || thread->pid;
 }
 
@@ -271,8 +276,7 @@ static uint64_t find_parking(const struct digest *digest, const struct bunch *th
 {
 	AUTO_BUNCHES stacks = bunch_split(digest, thread, by_stack);
 
-	if (!stacks.count ||
-	    profile_thread(digest->profile, thread->heaviest->thread)->flags & THREAD_GOROUTINES)
+	if (!stacks.count || profile_thread(digest->profile, thread->heaviest->thread)->flags & THREAD_TASKS)
 		return 0;
 
 	const struct bunch *most = &stacks.items[0];
@@ -379,7 +383,8 @@ void digest_init(struct digest *digest, struct query *query)
 {
 	*digest = (struct digest){ .query = query,
 				   .profile = query_profile(query),
-				   .insights = insights_create(query) };
+				   .idleness = idleness_create(query),
+				   .frames = xcalloc(1, sizeof(*digest->frames)) };
 	table_init(&digest->members, offsetof(struct member, us), sizeof(struct member));
 	table_each(const struct total, total, &digest->profile->totals)
 		if (total->us > 0 && query_keeps(query, total->thread, total->activity))
@@ -402,5 +407,7 @@ void digest_deinit(struct digest *digest)
 	array_deinit(&digest->all.entries);
 	array_deinit(&digest->entries);
 	table_deinit(&digest->members);
-	insights_destroy(digest->insights);
+	array_deinit(&digest->frames->steps);
+	free(digest->frames);
+	idleness_destroy(digest->idleness);
 }

@@ -5,7 +5,8 @@
  */
 #pragma once
 
-#include "analysis/insights.h"
+#include "analysis/idleness.h"
+#include "analysis/key_frames.h"
 
 /* One thread's time within one group. */
 struct member {
@@ -24,7 +25,7 @@ struct entry {
 	int64_t us, longest_us;
 	uint64_t samples;
 	const struct member *member;
-	enum wait_class kind;
+	enum wait_verdict kind;
 	bool foreign;	 /* the stack holds none of the program's own functions */
 	label_id site;	 /* the innermost of the program's own functions */
 	label_id callee; /* the system function that it was in, or 0 */
@@ -46,12 +47,13 @@ typedef ARRAY(struct bunch) bunch_list;
 struct digest {
 	struct query *query;
 	const struct profile *profile;
-	struct insights *insights;
+	struct idleness *idleness;
 	struct bunch all;
 	bool goroutines; /* some of the time is theirs */
 	bool countable;	 /* threads can be counted, which those of a folded file cannot */
 	bool stateless;	 /* another tool's stacks, which do not say whether they ran */
 
+	struct key_frames *frames; /* what digest_frames returns */
 	struct table members;
 	ARRAY(struct entry) entries;
 };
@@ -61,6 +63,9 @@ void digest_deinit(struct digest *digest);
 
 /* The thread's roots under --group, in one label. */
 label_id digest_group(const struct digest *digest, thread_id thread);
+
+/* The result lasts until the next call. */
+const struct key_frames *digest_frames(const struct digest *digest, thread_id thread, activity_id activity);
 
 /* Stands for the site of a stack and its nearest callers. */
 uint64_t digest_place(const struct digest *digest, thread_id thread, activity_id activity);

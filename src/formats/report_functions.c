@@ -88,7 +88,7 @@ void section_list_functions(const struct digest *digest, const struct bunch *bun
 		if (!all[i].frame)
 			all[i].total_us = MAX(all[i].total_us, *memo_at(&group_us, all[i].label));
 		if (all[i].self_us ||
-		    (all[i].frame && insights_frame_class(digest->insights, all[i].frame) == FRAME_CLASS_OWN))
+		    (all[i].frame && query_frame_class(digest->query, all[i].frame) == FRAME_CLASS_OWN))
 			array_push(list, all[i]);
 	}
 	array_deinit(&group_us);

@@ -184,19 +184,18 @@ const char *page_doing(struct page *page, activity_id id)
 					       page_format(page, "%s on %s", page_state(page, id), awaited);
 }
 
-static bool has_names(struct page *page, const struct insights_stack *stack)
+static bool has_names(struct page *page, const struct key_frames *stack)
 {
 	array_each(step, &stack->steps)
-		if (insights_frame_class(page->digest.insights, step->frame) == FRAME_CLASS_OWN)
+		if (query_frame_class(page->digest.query, step->frame) == FRAME_CLASS_OWN)
 			return true;
 	return !stack->steps.count ||
-	       insights_frame_class(page->digest.insights, stack->steps.items[stack->site].frame) !=
+	       query_frame_class(page->digest.query, stack->steps.items[stack->own].frame) !=
 		       FRAME_CLASS_UNNAMED;
 }
 
 /* A caller's bare address is noise among names.  From `common` on, the frames are only an example. */
-static const char *join_frames(struct page *page, const struct insights_stack *stack, size_t first,
-			       size_t common)
+static const char *join_frames(struct page *page, const struct key_frames *stack, size_t first, size_t common)
 {
 	const struct path_step *steps = stack->steps.items;
 	size_t most = has_names(page, stack) ? MOST_FRAMES : MOST_NAMELESS_FRAMES;
@@ -208,8 +207,8 @@ static const char *join_frames(struct page *page, const struct insights_stack *s
 		for (repeats = 1; i + repeats < stack->steps.count; repeats++)
 			if (steps[i + repeats].label != steps[i].label)
 				break;
-		if (most == MOST_FRAMES && i > stack->site &&
-		    insights_frame_class(page->digest.insights, steps[i].frame) == FRAME_CLASS_UNNAMED)
+		if (most == MOST_FRAMES && i > stack->own &&
+		    query_frame_class(page->digest.query, steps[i].frame) == FRAME_CLASS_UNNAMED)
 			continue;
 		if (shown++ == most)
 			return page_format(page, "%s" CALLED_BY "...", text);
@@ -224,11 +223,11 @@ static const char *join_frames(struct page *page, const struct insights_stack *s
 }
 
 /* "read in read" would say it twice, and the C library's inner names say less than the call. */
-static size_t first_frame(struct page *page, const struct insights_stack *stack, activity_id activity)
+static size_t first_frame(struct page *page, const struct key_frames *stack, activity_id activity)
 {
 	const char *call = page_string(page, profile_activity(page->digest.profile, activity)->reason);
 
-	if (!stack->site || !*call)
+	if (!stack->own || !*call)
 		return 0;
 
 	const char *callee =
@@ -240,16 +239,16 @@ static size_t first_frame(struct page *page, const struct insights_stack *stack,
 
 const char *page_stack(struct page *page, thread_id thread, activity_id activity)
 {
-	const struct insights_stack *stack = insights_stack(page->digest.insights, thread, activity);
+	const struct key_frames *stack = digest_frames(&page->digest, thread, activity);
 
 	return join_frames(page, stack, first_frame(page, stack, activity), SIZE_MAX);
 }
 
 const char *page_own_stack(struct page *page, thread_id thread, activity_id activity)
 {
-	const struct insights_stack *stack = insights_stack(page->digest.insights, thread, activity);
+	const struct key_frames *stack = digest_frames(&page->digest, thread, activity);
 
-	return join_frames(page, stack, stack->site, SIZE_MAX);
+	return join_frames(page, stack, stack->own, SIZE_MAX);
 }
 
 /* How many frames, from the site outwards, the stacks have in common. */
@@ -259,11 +258,11 @@ static size_t count_shared(struct page *page, const bunch_list *stacks)
 	size_t same = 0;
 
 	array_each(each, stacks) {
-		const struct insights_stack *stack = insights_stack(
-			page->digest.insights, each->heaviest->thread, each->heaviest->activity);
+		const struct key_frames *stack =
+			digest_frames(&page->digest, each->heaviest->thread, each->heaviest->activity);
 
 		same = 0;
-		for (size_t at = stack->site; at < stack->steps.count; at++, same++) {
+		for (size_t at = stack->own; at < stack->steps.count; at++, same++) {
 			if (each == stacks->items)
 				array_push(&shared, stack->steps.items[at].label);
 			else if (same == shared.count || shared.items[same] != stack->steps.items[at].label)
@@ -280,9 +279,8 @@ const char *page_shared_stack(struct page *page, const struct bunch *bunch, bool
 	AUTO_BUNCHES stacks = bunch_split(&page->digest, bunch, by_stack);
 	size_t shared = count_shared(page, &stacks);
 	const struct entry *entry = stacks.count ? stacks.items[0].heaviest : bunch->heaviest;
-	const struct insights_stack *stack =
-		insights_stack(page->digest.insights, entry->thread, entry->activity);
+	const struct key_frames *stack = digest_frames(&page->digest, entry->thread, entry->activity);
 
-	return join_frames(page, stack, with_callee ? first_frame(page, stack, entry->activity) : stack->site,
-			   stack->site + shared);
+	return join_frames(page, stack, with_callee ? first_frame(page, stack, entry->activity) : stack->own,
+			   stack->own + shared);
 }

@@ -55,12 +55,10 @@ static uint64_t by_cause(const struct digest *digest, const struct entry *entry)
 	if (!activity->blocker)
 		return 0;
 
-	const struct insights_stack *stack =
-		insights_stack(digest->insights, activity->blocker, activity->cause);
+	const struct key_frames *stack = digest_frames(digest, activity->blocker, activity->cause);
 
 	return BUNCH_KEY(profile_thread(digest->profile, activity->blocker)->name,
-			 query_wait_label(digest->query, activity->cause),
-			 stack->steps.count ? stack->steps.items[stack->site].label : 0);
+			 query_wait_label(digest->query, activity->cause), key_frames_function(stack));
 }
 
 static const char *blank(struct page *page, const char *lead)
@@ -73,7 +71,7 @@ static bool has_cause(const struct digest *digest, const struct activity *activi
 {
 	return activity->blocker &&
 	       !(text_glob("any of *", profile_string(digest->profile, activity->resource.label)) &&
-		 wait_is_idle(insights_wait(digest->insights, activity->blocker, activity->cause)));
+		 wait_is_idle(idleness_judge(digest->idleness, activity->blocker, activity->cause)));
 }
 
 /* `extent` says for how much of the wait this was the cause. */
@@ -281,7 +279,7 @@ static void choose_stalls(const struct digest *digest, stall_list *all, stall_li
 		if (full && (!stall->routine || stall->length_us < chosen->items[0].length_us / 2))
 			continue;
 		if (stall->length_us < least_us ||
-		    insights_wait(digest->insights, stall->thread, stall->activity) == WAIT_FOR_CHILD)
+		    idleness_judge(digest->idleness, stall->thread, stall->activity) == WAIT_FOR_CHILD)
 			continue;
 		if ((!stall->routine || is_notable(digest, stall)) && has_room(digest, chosen, stall)) {
 			array_push(chosen, *stall);
@@ -294,7 +292,7 @@ void section_stalls(struct page *page)
 {
 	stall_list all = { 0 }, chosen = { 0 };
 
-	stalls_find(page->digest.query, page->digest.insights, 0, SIZE_MAX, &all);
+	stalls_find(page->digest.query, page->digest.idleness, 0, SIZE_MAX, &all);
 	choose_stalls(&page->digest, &all, &chosen);
 	if (chosen.count) {
 		page_heading(page, "LONGEST STALLS",

@@ -3,7 +3,8 @@
 
 #include <inttypes.h>
 
-#include "analysis/insights.h"
+#include "analysis/idleness.h"
+#include "analysis/key_frames.h"
 #include "formats/quote.h"
 #include "profile/timeline.h"
 
@@ -33,7 +34,8 @@ typedef ARRAY(struct span_entry) span_list;
 struct writer {
 	FILE *out;
 	const struct flat_tree *tree;
-	struct insights *insights, *base_insights;
+	struct idleness *idleness;
+	struct key_frames frames;
 	struct table labels, owners, members, sites;
 };
 
@@ -66,7 +68,7 @@ static uint32_t add_string(struct writer *writer, struct query *query, string_id
  * Running time belongs to the function that ran, and a wait to the program's own function that made it.
  * Where a thread happens to be when it lacks a processor says nothing.
  */
-static label_id find_place(struct query *query, struct insights *insights, const struct flat_tree_row *row)
+static label_id find_function(struct writer *writer, struct query *query, const struct flat_tree_row *row)
 {
 	if (row->category == CATEGORY_CPU_WAIT)
 		return query_label(query, "any function");
@@ -77,10 +79,8 @@ static label_id find_place(struct query *query, struct insights *insights, const
 		return self ? self->label : 0;
 	}
 
-	const struct insights_stack *stack =
-		insights_stack(insights, row->total->thread, row->total->activity);
-
-	return stack->steps.count ? stack->steps.items[stack->site].label : 0;
+	key_frames_find(&writer->frames, query, row->total->thread, row->total->activity);
+	return key_frames_function(&writer->frames);
 }
 
 static uint32_t add_site(struct writer *writer, const struct flat_tree_row *row)
@@ -88,14 +88,14 @@ static uint32_t add_site(struct writer *writer, const struct flat_tree_row *row)
 	struct query *query = flat_tree_query_of(writer->tree, row);
 	const struct profile *profile = query_profile(query);
 	const struct activity *activity = profile_activity(profile, row->total->activity);
-	struct insights *insights = row->in_base ? writer->base_insights : writer->insights;
 	struct site site = { .category = row->category,
-			     .where = add_label(writer, query, find_place(query, insights, row)) };
+			     .where = add_label(writer, query, find_function(writer, query, row)) };
 
 	site.wait = add_label(writer, query, query_wait_label(query, row->total->activity));
 	/* What is idle in one run may not be in the other. */
 	if (!writer->tree->base)
-		site.idle = wait_is_idle(insights_wait(insights, row->total->thread, row->total->activity));
+		site.idle = wait_is_idle(
+			idleness_judge(writer->idleness, row->total->thread, row->total->activity));
 	/* A pool of idle threads is to take one line, and two runs seldom name their resources alike. */
 	if (!writer->tree->base && !site.idle) {
 		site.resource = add_label(writer, query, query_awaited(query, row->total->activity));
@@ -243,9 +243,8 @@ static void write_names(const struct writer *writer)
 
 void web_data_write(FILE *out, const struct flat_tree *tree, const struct timeline *timeline)
 {
-	struct writer writer = { .out = out, .tree = tree, .insights = insights_create(tree->query) };
+	struct writer writer = { .out = out, .tree = tree, .idleness = idleness_create(tree->query) };
 
-	writer.base_insights = tree->base ? insights_create(tree->base) : NULL;
 	table_init(&writer.labels, sizeof(label_id), sizeof(label_id));
 	table_init(&writer.owners, sizeof(struct owner), sizeof(struct owner));
 	table_init(&writer.members, sizeof(struct member), sizeof(struct member));
@@ -266,6 +265,6 @@ void web_data_write(FILE *out, const struct flat_tree *tree, const struct timeli
 	table_deinit(&writer.members);
 	table_deinit(&writer.owners);
 	table_deinit(&writer.labels);
-	insights_destroy(writer.base_insights);
-	insights_destroy(writer.insights);
+	array_deinit(&writer.frames.steps);
+	idleness_destroy(writer.idleness);
 }

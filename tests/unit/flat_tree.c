@@ -45,7 +45,7 @@ static void add_thread(struct profile *profile, uint32_t serial, uint64_t *seed)
 	struct thread thread = { .serial = serial, .pid = 1, .tid = 1 + serial % 2 };
 	int64_t now_us = 0;
 
-	thread.flags = goroutines ? THREAD_GOROUTINES : 0;
+	thread.flags = goroutines ? THREAD_TASKS : 0;
 	for (int i = 0; i < SPANS; i++) {
 		struct span span = { .start_us = now_us, .length_us = 1 + (int64_t)random_below(seed, 9000) };
 

@@ -197,10 +197,10 @@ static void every_query_has_the_same_total(void **state)
 
 static void find_stalls(struct query *query, stall_list *stalls)
 {
-	struct insights *insights = insights_create(query);
+	struct idleness *idleness = idleness_create(query);
 
-	stalls_find(query, insights, 0, 100, stalls);
-	insights_destroy(insights);
+	stalls_find(query, idleness, 0, 100, stalls);
+	idleness_destroy(idleness);
 }
 
 static void idle_workers_do_not_crowd_out_a_stall(void **state)

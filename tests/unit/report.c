@@ -283,7 +283,7 @@ static void throttling_stands_beside_the_wait_for_a_processor(void **state UNUSE
 
 static void goroutines_are_averaged_and_their_locks_lead(void **state UNUSED)
 {
-	thread_id all = add_thread((struct thread){ .pid = 7, .flags = THREAD_GOROUTINES }, "goroutine");
+	thread_id all = add_thread((struct thread){ .pid = 7, .flags = THREAD_TASKS }, "goroutine");
 
 	spend(all,
 	      blocked("runtime.goexit;main.worker;runtime.chanrecv1;runtime.gopark", "chan receive", NULL),

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "analysis/key_frames.h"
+
+/* Appends the path's frames from before `end` outwards.  `unwanted` is a mask of frame classes to skip. */
+static void append_callers(struct key_frames *frames, struct query *query, const struct path *path,
+			   size_t end, unsigned unwanted)
+{
+	while (end-- > path->group_count) {
+		const struct path_step *step = &path->steps.items[end];
+
+		if (step->kind == PATH_FRAME && !(unwanted & 1U << query_frame_class(query, step->frame)))
+			array_push(&frames->steps, *step);
+	}
+}
+
+/* Appends the system function at step `first`.  Markers such as [gap] may precede it: it trades with the
+ * first. */
+static void append_callee(struct key_frames *frames, struct query *query, const struct path *path,
+			  size_t first)
+{
+	for (size_t i = first; i < path->own_count && path->steps.items[i].kind == PATH_FRAME; i++) {
+		array_push(&frames->steps, path->steps.items[i]);
+		if (query_frame_class(query, path->steps.items[i].frame) != FRAME_CLASS_MARKER)
+			break;
+	}
+	if (frames->steps.count > 1) {
+		struct path_step marker = frames->steps.items[0];
+
+		frames->steps.items[0] = *array_last(&frames->steps);
+		*array_last(&frames->steps) = marker;
+	}
+}
+
+/* The index after the program's innermost frame, or 0 if it has none. */
+static size_t find_own_end(struct query *query, const struct path *path)
+{
+	for (size_t end = path->own_count; end > path->group_count; end--) {
+		const struct path_step *step = &path->steps.items[end - 1];
+
+		if (step->kind == PATH_FRAME && frame_class_is_own(query_frame_class(query, step->frame)))
+			return end;
+	}
+	return 0;
+}
+
+void key_frames_find(struct key_frames *frames, struct query *query, thread_id thread, activity_id activity)
+{
+	const struct path *path = query_path(query, thread, activity);
+	/* With --scope, the user has already chosen the frames. */
+	size_t end = query_options(query)->scope.count ? 0 : find_own_end(query, path);
+
+	frames->steps.count = frames->own = 0;
+	if (end) {
+		append_callee(frames, query, path, end);
+		frames->own = frames->steps.count;
+		append_callers(frames, query, path, end,
+			       1U << FRAME_CLASS_STARTUP | 1U << FRAME_CLASS_SYSTEM);
+		return;
+	}
+	append_callers(frames, query, path, path->own_count, 1U << FRAME_CLASS_STARTUP);
+	if (!frames->steps.count)
+		append_callers(frames, query, path, path->own_count, 0);
+	/* In another tool's folded file, the word that was read as a thread's name may be the only function.
+	 */
+	if (!frames->steps.count && path->group_count && !profile_thread(query_profile(query), thread)->pid)
+		array_push(&frames->steps, path->steps.items[path->group_count - 1]);
+}
