@@ -67,24 +67,25 @@ libwprof_a_SOURCES = \
 	src/collect/runtime_tasks.h src/collect/symbolizer.c src/collect/symbolizer.h \
 	src/collect/thread_table.c src/collect/thread_table.h src/collect/time_account.c \
 	src/collect/time_account.h \
-	src/analysis/category.c src/analysis/category.h src/analysis/command_name.c \
-	src/analysis/command_name.h src/analysis/frame_class.c src/analysis/frame_class.h \
-	src/analysis/functions.c src/analysis/functions.h src/analysis/idleness.c src/analysis/idleness.h \
-	src/analysis/insights.h src/analysis/key_frames.c src/analysis/key_frames.h src/analysis/label.c \
-	src/analysis/label.h src/analysis/query.c src/analysis/query.h src/analysis/stalls.c \
-	src/analysis/stalls.h src/analysis/tree.c src/analysis/tree.h \
-	src/formats/caption.c src/formats/caption.h src/formats/dump.c src/formats/dump.h \
-	src/formats/flat_tree.c src/formats/flat_tree.h src/formats/folded.c src/formats/folded_reader.c \
-	src/formats/folded_reader.h src/formats/folded_stack.c src/formats/folded_stack.h \
-	src/formats/format.c src/formats/format.h src/formats/html.c src/formats/infile.c \
-	src/formats/infile.h src/formats/pprof.c src/formats/protobuf.c src/formats/protobuf.h \
-	src/formats/quote.c src/formats/quote.h src/formats/recording_reader.c \
-	src/formats/recording_reader.h src/formats/recording_wire.c src/formats/recording_wire.h \
-	src/formats/recording_writer.c src/formats/recording_writer.h src/formats/report.c \
-	src/formats/report_commands.c src/formats/report_diff.c src/formats/report_digest.c \
-	src/formats/report_digest.h src/formats/report_functions.c src/formats/report_page.c \
-	src/formats/report_page.h src/formats/report_sections.h src/formats/report_threads.c \
-	src/formats/report_waits.c src/formats/speedscope.c src/formats/svg.c src/formats/trace_event.c \
+	src/analysis/breakdown.c src/analysis/breakdown.h src/analysis/category.c src/analysis/category.h \
+	src/analysis/command_name.c src/analysis/command_name.h src/analysis/frame_class.c \
+	src/analysis/frame_class.h src/analysis/functions.c src/analysis/functions.h src/analysis/idleness.c \
+	src/analysis/idleness.h src/analysis/insights.h src/analysis/key_frames.c src/analysis/key_frames.h \
+	src/analysis/label.c src/analysis/label.h src/analysis/query.c src/analysis/query.h \
+	src/analysis/stalls.c src/analysis/stalls.h src/analysis/tree.c src/analysis/tree.h \
+	src/formats/caption.c src/formats/caption.h src/formats/dump.h src/formats/flat_tree.c \
+	src/formats/flat_tree.h src/formats/folded.c src/formats/folded_reader.c src/formats/folded_reader.h \
+	src/formats/folded_stack.c src/formats/folded_stack.h src/formats/format.c src/formats/format.h \
+	src/formats/html.c src/formats/infile.c src/formats/infile.h src/formats/pprof.c \
+	src/formats/protobuf.c src/formats/protobuf.h src/formats/quote.c src/formats/quote.h \
+	src/formats/recording_reader.c src/formats/recording_reader.h src/formats/recording_wire.c \
+	src/formats/recording_wire.h src/formats/recording_writer.c src/formats/recording_writer.h \
+	src/formats/report/dump.c src/formats/report/phrase.c src/formats/report/phrase.h \
+	src/formats/report/printer.c src/formats/report/printer.h src/formats/report/report.c \
+	src/formats/report/section_commands.c src/formats/report/section_diff.c \
+	src/formats/report/section_functions.c src/formats/report/section_notices.c \
+	src/formats/report/section_threads.c src/formats/report/section_waits.c \
+	src/formats/report/sections.h src/formats/speedscope.c src/formats/svg.c src/formats/trace_event.c \
 	src/formats/tracks.c src/formats/tracks.h src/formats/web_data.c src/formats/web_data.h \
 	src/formats/web_files.h \
 	src/output/atomic_file.c src/output/atomic_file.h src/output/output.c src/output/output.h \

@@ -22,9 +22,9 @@ static const char *const sources[] = {
 };
 
 /* In a shell's text: words that come before a command, and commands that only prepare for the work. */
-static const char *const preambles[] = { "*=*",	  "if",	   "then", "else", "elif", "do",
-					 "while", "until", "!",	   "exec", NULL };
-static const char *const chores[] = {
+static const char *const command_prefixes[] = { "*=*",	 "if",	  "then", "else", "elif", "do",
+						"while", "until", "!",	  "exec", NULL };
+static const char *const setup_commands[] = {
 	"echo",	 "printf", "cd",  "set",  "export", "test", "[",    ":",  "true", "false", "exit",
 	"mkdir", "rm",	   "for", "case", "fi",	    "done", "esac", "$*", "-*",	  NULL,
 };
@@ -103,7 +103,7 @@ static void split(char *text, const char *separators, word_list *words)
 
 	words->count = 0;
 	for (char *word = strtok_r(text, separators, &rest); word; word = strtok_r(NULL, separators, &rest))
-		if (words->count || !glob_any(preambles, word))
+		if (words->count || !glob_any(command_prefixes, word))
 			array_push(words, word);
 }
 
@@ -116,7 +116,7 @@ static char *describe_script(char *text)
 
 	for (char *command; !compiles && (command = strsep(&text, ";&|\n`(){}"));) {
 		split(command, " \t\\'\"", &words);
-		if (!words.count || glob_any(chores, words.items[0]))
+		if (!words.count || glob_any(setup_commands, words.items[0]))
 			continue;
 		compiles = glob_any(compilers, base_name(words.items[0]));
 		if (compiles || !best) {

@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "profile/memo.h"
 
-struct tally {
+struct function_sum {
 	struct function function;
 	uint32_t last_row; /* the latest to be counted in the total */
 
@@ -13,7 +13,7 @@ struct tally {
 	int64_t wait_us;
 };
 
-struct wait_sum {
+struct function_wait {
 	label_id function, wait;
 	int64_t us;
 };
@@ -21,9 +21,9 @@ struct wait_sum {
 struct functions {
 	struct query *query;
 	uint32_t rows;
-	ARRAY(uint32_t) places; /* by label: its tally's index plus one */
-	ARRAY(struct tally) tallies;
-	struct table wait_sums;
+	ARRAY(uint32_t) index_by_label; /* by label: its tally's index plus one */
+	ARRAY(struct function_sum) sums;
+	struct table waits;
 	ARRAY(struct function) list;
 };
 
@@ -32,7 +32,7 @@ struct functions *functions_create(struct query *query)
 	struct functions *functions = xcalloc(1, sizeof(*functions));
 
 	functions->query = query;
-	table_init(&functions->wait_sums, offsetof(struct wait_sum, us), sizeof(struct wait_sum));
+	table_init(&functions->waits, offsetof(struct function_wait, us), sizeof(struct function_wait));
 	return functions;
 }
 
@@ -41,66 +41,66 @@ void functions_destroy(struct functions *functions)
 	if (!functions)
 		return;
 	array_deinit(&functions->list);
-	table_deinit(&functions->wait_sums);
-	array_deinit(&functions->tallies);
-	array_deinit(&functions->places);
+	table_deinit(&functions->waits);
+	array_deinit(&functions->sums);
+	array_deinit(&functions->index_by_label);
 	free(functions);
 }
 
-static inline struct tally *tally_for(struct functions *functions, const struct path_step *step)
+static inline struct function_sum *sum_for(struct functions *functions, const struct path_step *step)
 {
-	uint32_t *place = memo_at(&functions->places, step->label);
+	uint32_t *slot = memo_at(&functions->index_by_label, step->label);
 
-	if (!*place) {
-		array_push(&functions->tallies,
-			   (struct tally){ .function = { .label = step->label, .frame = step->frame } });
-		*place = (uint32_t)functions->tallies.count;
+	if (!*slot) {
+		array_push(&functions->sums, (struct function_sum){ .function = { .label = step->label,
+										  .frame = step->frame } });
+		*slot = (uint32_t)functions->sums.count;
 	}
-	return &functions->tallies.items[*place - 1];
+	return &functions->sums.items[*slot - 1];
 }
 
-static void settle_wait(struct functions *functions, struct tally *tally)
+static void flush_wait(struct functions *functions, struct function_sum *sum)
 {
-	if (!tally->wait_us)
+	if (!sum->wait_us)
 		return;
 
-	struct wait_sum key = { .function = tally->function.label, .wait = tally->wait };
-	struct wait_sum *sum = table_put(&functions->wait_sums, &key, NULL);
+	struct function_wait key = { .function = sum->function.label, .wait = sum->wait };
+	struct function_wait *wait = table_put(&functions->waits, &key, NULL);
 
-	sum->us += tally->wait_us;
-	tally->wait_us = 0;
-	if (sum->us > tally->function.main_wait_us) {
-		tally->function.main_wait = sum->wait;
-		tally->function.main_wait_us = sum->us;
+	wait->us += sum->wait_us;
+	sum->wait_us = 0;
+	if (wait->us > sum->function.main_wait_us) {
+		sum->function.main_wait = wait->wait;
+		sum->function.main_wait_us = wait->us;
 	}
 }
 
-static inline void add_total(struct functions *functions, struct tally *tally, label_id wait, int64_t us)
+static inline void add_total(struct functions *functions, struct function_sum *sum, label_id wait, int64_t us)
 {
-	if (tally->last_row == functions->rows)
+	if (sum->last_row == functions->rows)
 		return;
-	tally->last_row = functions->rows;
-	tally->function.total_us += us;
+	sum->last_row = functions->rows;
+	sum->function.total_us += us;
 	if (!wait) {
-		tally->function.total_running_us += us;
+		sum->function.total_running_us += us;
 		return;
 	}
-	if (wait != tally->wait)
-		settle_wait(functions, tally);
-	tally->wait = wait;
-	tally->wait_us += us;
+	if (wait != sum->wait)
+		flush_wait(functions, sum);
+	sum->wait = wait;
+	sum->wait_us += us;
 }
 
 void functions_add_steps(struct functions *functions, const struct path_step *steps, size_t count,
 			 label_id wait, int64_t us)
 {
-	struct function *self = &tally_for(functions, &steps[count - 1])->function;
+	struct function *self = &sum_for(functions, &steps[count - 1])->function;
 
 	self->self_us += us;
 	self->self_running_us += wait ? 0 : us;
 	functions->rows++;
 	for (size_t i = 0; i < count; i++)
-		add_total(functions, tally_for(functions, &steps[i]), wait, us);
+		add_total(functions, sum_for(functions, &steps[i]), wait, us);
 }
 
 void functions_add(struct functions *functions, thread_id thread, activity_id activity, int64_t us)
@@ -119,9 +119,9 @@ void functions_add(struct functions *functions, thread_id thread, activity_id ac
 struct function *functions_list(struct functions *functions, size_t *count)
 {
 	functions->list.count = 0;
-	array_each(tally, &functions->tallies) {
-		settle_wait(functions, tally);
-		array_push(&functions->list, tally->function);
+	array_each(sum, &functions->sums) {
+		flush_wait(functions, sum);
+		array_push(&functions->list, sum->function);
 	}
 	*count = functions->list.count;
 	return functions->list.items;

@@ -112,7 +112,7 @@ void label_each_root(const struct profile *profile, thread_id id, enum group_key
 		add(context, thread_name(profile, thread, key));
 }
 
-char *label_of_culprit(const struct profile *profile, thread_id id, enum group_key key)
+char *label_of_blocker(const struct profile *profile, thread_id id, enum group_key key)
 {
 	const struct thread *thread = profile_thread(profile, id);
 	AUTO_FREE char *name = key == GROUP_TREE || key == GROUP_CMDLINE ? command_of(profile, thread, key) :

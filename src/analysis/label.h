@@ -22,4 +22,4 @@ void label_each_root(const struct profile *profile, thread_id id, enum group_key
 		     void (*add)(void *context, char *text), void *context);
 
 /* "[behind:...]" */
-char *label_of_culprit(const struct profile *profile, thread_id id, enum group_key key) NEVER_NULL;
+char *label_of_blocker(const struct profile *profile, thread_id id, enum group_key key) NEVER_NULL;

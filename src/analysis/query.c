@@ -8,27 +8,27 @@
 #include "profile/memo.h"
 
 /* What the filters make of a frame, a stack or a path: the bits of a path are those of its parts. */
-enum { VERDICT_KNOWN = 1 << 0, VERDICT_FOCUSED = 1 << 1, VERDICT_IGNORED = 1 << 2 };
+enum { FILTER_KNOWN = 1 << 0, FILTER_FOCUSED = 1 << 1, FILTER_IGNORED = 1 << 2 };
 
 /* The memos are indexed by the profile's ids, and filled in on first use. */
 
 struct frame_memo {
 	label_id label;
-	uint8_t verdict;
+	uint8_t filter_bits;
 	uint8_t class; /* an enum frame_class */
 	bool in_scope;
 };
 
 struct activity_memo {
-	label_id wait, resource, culprit;
+	label_id wait, resource, blocker;
 	label_id awaited_plus_one;
-	uint8_t verdict;
+	uint8_t filter_bits;
 	uint8_t category_plus_one;
 };
 
 struct thread_memo {
 	uint32_t first_root, root_count;
-	uint8_t verdict;
+	uint8_t filter_bits;
 };
 
 struct query {
@@ -37,11 +37,11 @@ struct query {
 	struct strings labels;
 	ARRAY(label_id) strings;
 	ARRAY(struct frame_memo) frames;
-	ARRAY(uint8_t) stack_verdicts;
+	ARRAY(uint8_t) stack_filter_bits;
 	ARRAY(struct activity_memo) activities;
 	ARRAY(struct thread_memo) threads;
 	ARRAY(label_id) roots;
-	ARRAY(stack_id) unjudged;
+	ARRAY(stack_id) pending_stacks;
 	struct path path;
 };
 
@@ -61,11 +61,11 @@ void query_destroy(struct query *query)
 	if (!query)
 		return;
 	array_deinit(&query->path.steps);
-	array_deinit(&query->unjudged);
+	array_deinit(&query->pending_stacks);
 	array_deinit(&query->roots);
 	array_deinit(&query->threads);
 	array_deinit(&query->activities);
-	array_deinit(&query->stack_verdicts);
+	array_deinit(&query->stack_filter_bits);
 	array_deinit(&query->frames);
 	array_deinit(&query->strings);
 	strings_deinit(&query->labels);
@@ -117,15 +117,15 @@ label_id query_string_label(struct query *query, string_id string)
 	return *label;
 }
 
-static uint8_t judge_text(const struct query *query, const char *text)
+static uint8_t filter_text(const struct query *query, const char *text)
 {
-	return VERDICT_KNOWN | (glob_list_matches(&query->options.focus, text) ? VERDICT_FOCUSED : 0) |
-	       (glob_list_matches(&query->options.ignore, text) ? VERDICT_IGNORED : 0);
+	return FILTER_KNOWN | (glob_list_matches(&query->options.focus, text) ? FILTER_FOCUSED : 0) |
+	       (glob_list_matches(&query->options.ignore, text) ? FILTER_IGNORED : 0);
 }
 
-static uint8_t judge_label(const struct query *query, label_id label)
+static uint8_t filter_label(const struct query *query, label_id label)
 {
-	return label ? judge_text(query, query_text(query, label)) : VERDICT_KNOWN;
+	return label ? filter_text(query, query_text(query, label)) : FILTER_KNOWN;
 }
 
 static bool scope_matches(const struct query *query, const struct frame *frame)
@@ -156,28 +156,28 @@ static bool in_scope(const struct query *query, const struct frame *frame)
 	return scope_matches(query, frame);
 }
 
-static void learn_frame(struct query *query, frame_id id, struct frame_memo *memo)
+static void fill_frame_memo(struct query *query, frame_id id, struct frame_memo *memo)
 {
 	const struct frame *frame = profile_frame(query->profile, id);
 
 	memo->label = take_label(query, label_of_frame(query->profile, id, query->options.lines));
-	memo->verdict = judge_label(query, memo->label) |
-			judge_text(query, profile_string(query->profile, frame->function));
+	memo->filter_bits = filter_label(query, memo->label) |
+			    filter_text(query, profile_string(query->profile, frame->function));
 	memo->in_scope = in_scope(query, frame);
 }
 
-static inline const struct frame_memo *recall_frame(struct query *query, frame_id id)
+static inline const struct frame_memo *memo_of_frame(struct query *query, frame_id id)
 {
 	struct frame_memo *memo = memo_at(&query->frames, id);
 
-	if (!memo->verdict)
-		learn_frame(query, id, memo);
+	if (!memo->filter_bits)
+		fill_frame_memo(query, id, memo);
 	return memo;
 }
 
 label_id query_frame_label(struct query *query, frame_id frame)
 {
-	return recall_frame(query, frame)->label;
+	return memo_of_frame(query, frame)->label;
 }
 
 enum frame_class query_frame_class(struct query *query, frame_id frame)
@@ -189,11 +189,11 @@ enum frame_class query_frame_class(struct query *query, frame_id frame)
 	return memo->class;
 }
 
-static const struct activity_memo *recall_activity(struct query *query, activity_id id)
+static const struct activity_memo *memo_of_activity(struct query *query, activity_id id)
 {
 	struct activity_memo *memo = memo_at(&query->activities, id);
 
-	if (memo->verdict)
+	if (memo->filter_bits)
 		return memo;
 
 	const struct activity *activity = profile_activity(query->profile, id);
@@ -206,15 +206,15 @@ static const struct activity_memo *recall_activity(struct query *query, activity
 			query,
 			xasprintf("[on:%s]", profile_string(query->profile, activity->resource.label)));
 	if (query->options.blame && activity->blocker)
-		memo->culprit = take_label(
-			query, label_of_culprit(query->profile, activity->blocker, query->options.group));
-	memo->verdict = judge_label(query, memo->wait) | judge_label(query, memo->resource);
+		memo->blocker = take_label(
+			query, label_of_blocker(query->profile, activity->blocker, query->options.group));
+	memo->filter_bits = filter_label(query, memo->wait) | filter_label(query, memo->resource);
 	return memo;
 }
 
 label_id query_wait_label(struct query *query, activity_id activity)
 {
-	return recall_activity(query, activity)->wait;
+	return memo_of_activity(query, activity)->wait;
 }
 
 enum category query_category(struct query *query, activity_id activity)
@@ -269,34 +269,34 @@ static bool thread_wanted(struct query *query, thread_id id)
 	       glob_list_matches(globs, query_text(query, query_string_label(query, name)));
 }
 
-static const struct thread_memo *recall_thread(struct query *query, thread_id id)
+static const struct thread_memo *memo_of_thread(struct query *query, thread_id id)
 {
 	struct thread_memo *memo = memo_at(&query->threads, id);
 
-	if (memo->verdict)
+	if (memo->filter_bits)
 		return memo;
-	memo->verdict = VERDICT_KNOWN | (thread_wanted(query, id) ? 0 : VERDICT_IGNORED);
+	memo->filter_bits = FILTER_KNOWN | (thread_wanted(query, id) ? 0 : FILTER_IGNORED);
 	memo->first_root = (uint32_t)query->roots.count;
 	label_each_root(query->profile, id, query->options.group, add_root, query);
 	memo->root_count = (uint32_t)query->roots.count - memo->first_root;
 	for (size_t i = memo->first_root; i < query->roots.count; i++)
-		memo->verdict |= judge_label(query, query->roots.items[i]);
+		memo->filter_bits |= filter_label(query, query->roots.items[i]);
 	return memo;
 }
 
-static uint8_t judge_stack(struct query *query, stack_id id)
+static uint8_t filter_stack(struct query *query, stack_id id)
 {
-	for (; id && !*memo_at(&query->stack_verdicts, id); id = profile_stack(query->profile, id)->caller)
-		array_push(&query->unjudged, id);
+	for (; id && !*memo_at(&query->stack_filter_bits, id); id = profile_stack(query->profile, id)->caller)
+		array_push(&query->pending_stacks, id);
 
-	uint8_t verdict = id ? query->stack_verdicts.items[id] : VERDICT_KNOWN;
+	uint8_t filter_bits = id ? query->stack_filter_bits.items[id] : FILTER_KNOWN;
 
-	while (query->unjudged.count > 0) {
-		id = query->unjudged.items[--query->unjudged.count];
-		verdict |= recall_frame(query, profile_stack(query->profile, id)->frame)->verdict;
-		query->stack_verdicts.items[id] = verdict;
+	while (query->pending_stacks.count > 0) {
+		id = query->pending_stacks.items[--query->pending_stacks.count];
+		filter_bits |= memo_of_frame(query, profile_stack(query->profile, id)->frame)->filter_bits;
+		query->stack_filter_bits.items[id] = filter_bits;
 	}
-	return verdict;
+	return filter_bits;
 }
 
 bool query_keeps(struct query *query, thread_id thread, activity_id id)
@@ -309,12 +309,13 @@ bool query_keeps(struct query *query, thread_id thread, activity_id id)
 	if (options->no_idle && !query->profile->statuses.items[thread].ran)
 		return false;
 
-	uint8_t verdict = recall_thread(query, thread)->verdict;
+	uint8_t filter_bits = memo_of_thread(query, thread)->filter_bits;
 
 	if (options->focus.count || options->ignore.count)
-		verdict |= recall_activity(query, id)->verdict | judge_stack(query, activity->stack) |
-			   judge_stack(query, options->kernel ? activity->kernel_stack : 0);
-	return !(verdict & VERDICT_IGNORED) && (!options->focus.count || verdict & VERDICT_FOCUSED);
+		filter_bits |= memo_of_activity(query, id)->filter_bits |
+			       filter_stack(query, activity->stack) |
+			       filter_stack(query, options->kernel ? activity->kernel_stack : 0);
+	return !(filter_bits & FILTER_IGNORED) && (!options->focus.count || filter_bits & FILTER_FOCUSED);
 }
 
 int64_t query_total_us(struct query *query)
@@ -340,7 +341,7 @@ static void add_stack(struct query *query, stack_id id)
 
 	while (id) {
 		const struct stack *stack = profile_stack(query->profile, id);
-		const struct frame_memo *memo = recall_frame(query, stack->frame);
+		const struct frame_memo *memo = memo_of_frame(query, stack->frame);
 
 		if (memo->in_scope)
 			add_step(path, memo->label, PATH_FRAME, stack->frame);
@@ -364,7 +365,7 @@ static void add_activity(struct query *query, activity_id id)
 	if (activity->state == STATE_RUNNING && !activity->resource.label)
 		return;
 
-	const struct activity_memo *memo = recall_activity(query, id);
+	const struct activity_memo *memo = memo_of_activity(query, id);
 
 	add_step(&query->path, memo->wait, PATH_WAIT, 0);
 	add_step(&query->path, memo->resource, PATH_RESOURCE, 0);
@@ -372,7 +373,7 @@ static void add_activity(struct query *query, activity_id id)
 
 const struct path *query_path(struct query *query, thread_id thread, activity_id activity)
 {
-	const struct thread_memo *memo = recall_thread(query, thread);
+	const struct thread_memo *memo = memo_of_thread(query, thread);
 	struct path *path = &query->path;
 
 	path->steps.count = 0;
@@ -385,7 +386,7 @@ const struct path *query_path(struct query *query, thread_id thread, activity_id
 		add_step(path, query_label(query, MARKER_OTHER), PATH_FRAME, 0);
 	path->own_count = path->steps.count;
 	while (query->options.blame && profile_activity(query->profile, activity)->blocker) {
-		add_step(path, recall_activity(query, activity)->culprit, PATH_BLOCKER, 0);
+		add_step(path, memo_of_activity(query, activity)->blocker, PATH_BLOCKER, 0);
 		activity = profile_activity(query->profile, activity)->cause;
 		add_activity(query, activity);
 	}

@@ -6,7 +6,7 @@
 #include "profile/memo.h"
 #include "profile/stall_log.h"
 
-struct search {
+struct stall_search {
 	struct query *query;
 	struct idleness *idleness;
 	const struct stall_log *log;
@@ -15,14 +15,14 @@ struct search {
 	ARRAY(int64_t) hidden_us; /* by thread name: the most time of any site that --min-wait hides */
 };
 
-static void consider(struct search *search, uint32_t site, const struct logged_wait *wait)
+static void consider(struct stall_search *search, uint32_t site, const struct logged_wait *wait)
 {
 	if (wait->length_us >= MAX(query_profile(search->query)->min_wait_us, 1) &&
 	    wait->end_us > search->since_us && query_keeps(search->query, wait->thread, wait->activity))
 		stall_log_rank(search->longest[site], *wait);
 }
 
-static void consider_site(struct search *search, const struct stall_site *site)
+static void consider_site(struct stall_search *search, const struct stall_site *site)
 {
 	int64_t *hidden_us = memo_at(&search->hidden_us, site->thread_name);
 
@@ -34,19 +34,19 @@ static void consider_site(struct search *search, const struct stall_site *site)
 }
 
 /* The gist knows only the totals, which lack a busy worker's short waits for work under --min-wait. */
-static bool is_routine(const struct search *search, const struct stall_site *site,
-		       const struct logged_wait *wait)
+static bool is_idle(const struct stall_search *search, const struct stall_site *site,
+		    const struct logged_wait *wait)
 {
-	enum wait_verdict kind = idleness_judge(search->idleness, wait->thread, wait->activity);
+	enum wait_verdict verdict = idleness_judge(search->idleness, wait->thread, wait->activity);
 
-	return kind == WAIT_FOR_CHILD ||
-	       (kind == WAIT_IDLE && site->us >= search->hidden_us.items[site->thread_name]);
+	return verdict == WAIT_FOR_CHILD ||
+	       (verdict == WAIT_IDLE && site->us >= search->hidden_us.items[site->thread_name]);
 }
 
-static void list_site(const struct search *search, uint32_t index, stall_list *list)
+static void list_site(const struct stall_search *search, uint32_t index, stall_list *list)
 {
 	const struct stall_site *site = table_at(&search->log->sites, index);
-	bool listed_routine = false;
+	bool listed_idle = false;
 
 	for (size_t i = 0; i < STALLS_PER_SITE && search->longest[index][i].length_us; i++) {
 		const struct logged_wait *wait = &search->longest[index][i];
@@ -57,14 +57,14 @@ static void list_site(const struct search *search, uint32_t index, stall_list *l
 			.start_us = MAX(wait->end_us - wait->length_us, 0),
 			.length_us = wait->length_us,
 			.ongoing = latest->length_us && latest->end_us == wait->end_us,
-			.routine = is_routine(search, site, wait),
+			.idle = is_idle(search, site, wait),
 			.site_waits = site->waits,
 			.site_us = site->us,
 		};
 
-		if (!stall.routine || !listed_routine)
+		if (!stall.idle || !listed_idle)
 			array_push(list, stall);
-		listed_routine |= stall.routine;
+		listed_idle |= stall.idle;
 	}
 }
 
@@ -72,8 +72,8 @@ static int compare_stalls(const void *left, const void *right)
 {
 	const struct stall *a = left, *b = right;
 
-	if (a->routine != b->routine)
-		return a->routine - b->routine;
+	if (a->idle != b->idle)
+		return a->idle - b->idle;
 	if (a->length_us != b->length_us)
 		return a->length_us > b->length_us ? -1 : 1;
 	if (a->start_us != b->start_us)
@@ -85,7 +85,9 @@ void stalls_find(struct query *query, struct idleness *idleness, int64_t since_u
 		 stall_list *list)
 {
 	const struct stall_log *log = query_profile(query)->stalls;
-	struct search search = { .query = query, .idleness = idleness, .log = log, .since_us = since_us };
+	struct stall_search search = {
+		.query = query, .idleness = idleness, .log = log, .since_us = since_us
+	};
 
 	search.longest = xcalloc(log->sites.count, sizeof(*search.longest));
 	table_each(const struct stall_site, site, &log->sites)

@@ -15,7 +15,10 @@ struct stall {
 	activity_id activity; /* with the resource and the cause that it had for most of its time */
 	int64_t start_us, length_us;
 	bool ongoing; /* it had not ended by the thread's latest span, so the length is a lower bound */
-	bool routine; /* it looks like a wait for work, a timer's period, or a wait for a child */
+	union {
+		bool idle;    /* it looks like a wait for work, a timer's period, or a wait for a child */
+		bool routine; /* the old name, until ui/ has the new one */
+	};
 
 	/* Of its site: */
 	int64_t site_waits, site_us;

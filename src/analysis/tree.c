@@ -14,7 +14,7 @@
 /* A label, and in the lowest bit whether it is a group's: a thread is often named after a function. */
 typedef uint32_t token;
 
-struct row {
+struct tree_row {
 	size_t first_token;
 	int64_t us;
 	uint32_t length;
@@ -26,15 +26,15 @@ struct tree {
 	unsigned flags;
 	struct tree_node root;
 	ARRAY(token) tokens;
-	ARRAY(struct row) rows;
-	ARRAY(struct path_step) steps;	  /* by token */
-	ARRAY(struct tree_node *) broods; /* every array of children */
+	ARRAY(struct tree_row) rows;
+	ARRAY(struct path_step) steps;		/* by token */
+	ARRAY(struct tree_node *) child_arrays; /* every array of children */
 
 	/* While a node is expanded: */
-	ARRAY(uint32_t) places; /* by label: its child's index plus one */
-	ARRAY(struct tree_node) brood;
-	ARRAY(uint32_t) choices; /* by row */
-	ARRAY(struct row) dealt;
+	ARRAY(uint32_t) child_by_label; /* by label: its child's index plus one */
+	ARRAY(struct tree_node) children;
+	ARRAY(uint32_t) child_by_row; /* by row */
+	ARRAY(struct tree_row) copies;
 };
 
 struct tree *tree_create(struct query *query, unsigned flags)
@@ -50,20 +50,20 @@ void tree_destroy(struct tree *tree)
 {
 	if (!tree)
 		return;
-	array_deinit(&tree->dealt);
-	array_deinit(&tree->choices);
-	array_deinit(&tree->brood);
-	array_deinit(&tree->places);
-	array_each(brood, &tree->broods)
-		free(*brood);
-	array_deinit(&tree->broods);
+	array_deinit(&tree->copies);
+	array_deinit(&tree->child_by_row);
+	array_deinit(&tree->children);
+	array_deinit(&tree->child_by_label);
+	array_each(children, &tree->child_arrays)
+		free(*children);
+	array_deinit(&tree->child_arrays);
 	array_deinit(&tree->steps);
 	array_deinit(&tree->rows);
 	array_deinit(&tree->tokens);
 	free(tree);
 }
 
-static void credit(struct tree_node *node, const struct row *row)
+static void add_row_time(struct tree_node *node, const struct tree_row *row)
 {
 	node->us += row->us;
 	node->category_us[row->category] += row->us;
@@ -76,7 +76,7 @@ static void credit(struct tree_node *node, const struct row *row)
 void tree_add_steps(struct tree *tree, const struct path_step *steps, size_t count, enum category category,
 		    int64_t us)
 {
-	struct row row = { tree->tokens.count, us, (uint32_t)count, category };
+	struct tree_row row = { tree->tokens.count, us, (uint32_t)count, category };
 	bool inverted = tree->flags & TREE_INVERTED;
 
 	array_reserve(&tree->tokens, row.first_token + count);
@@ -89,7 +89,7 @@ void tree_add_steps(struct tree *tree, const struct path_step *steps, size_t cou
 			*known = steps[i];
 		tree->tokens.items[row.first_token + (inverted ? count - 1 - i : i)] = next;
 	}
-	credit(&tree->root, &row);
+	add_row_time(&tree->root, &row);
 	if (count)
 		array_push(&tree->rows, row);
 }
@@ -112,7 +112,8 @@ const struct tree_node *tree_root(struct tree *tree)
 	return &tree->root;
 }
 
-static const token *next_tokens(const struct tree *tree, const struct tree_node *node, const struct row *row)
+static const token *next_tokens(const struct tree *tree, const struct tree_node *node,
+				const struct tree_row *row)
 {
 	return &tree->tokens.items[row->first_token + node->depth];
 }
@@ -125,48 +126,48 @@ static struct tree_node new_child(const struct tree *tree, const struct tree_nod
 }
 
 /* Makes the brood, and notes which child each row goes to. */
-static void sort_rows(struct tree *tree, const struct tree_node *node)
+static void find_children(struct tree *tree, const struct tree_node *node)
 {
-	const struct row *rows = &tree->rows.items[node->first_row];
+	const struct tree_row *rows = &tree->rows.items[node->first_row];
 
-	array_resize(&tree->places, tree->steps.count / 2 + 1);
-	array_reserve(&tree->choices, node->row_count);
+	array_resize(&tree->child_by_label, tree->steps.count / 2 + 1);
+	array_reserve(&tree->child_by_row, node->row_count);
 	/* On its own, this loop lets the cache misses overlap. */
 	for (uint32_t i = 0; i < node->row_count; i++)
-		tree->choices.items[i] = *next_tokens(tree, node, &rows[i]);
+		tree->child_by_row.items[i] = *next_tokens(tree, node, &rows[i]);
 	for (uint32_t i = 0; i < node->row_count; i++) {
-		uint32_t *place = &tree->places.items[tree->choices.items[i] >> 1];
+		uint32_t *slot = &tree->child_by_label.items[tree->child_by_row.items[i] >> 1];
 
-		if (!*place) {
-			array_push(&tree->brood, new_child(tree, node, tree->choices.items[i]));
-			*place = (uint32_t)tree->brood.count;
+		if (!*slot) {
+			array_push(&tree->children, new_child(tree, node, tree->child_by_row.items[i]));
+			*slot = (uint32_t)tree->children.count;
 		}
-		tree->choices.items[i] = *place - 1;
-		credit(&tree->brood.items[*place - 1], &rows[i]);
+		tree->child_by_row.items[i] = *slot - 1;
+		add_row_time(&tree->children.items[*slot - 1], &rows[i]);
 	}
-	array_each(child, &tree->brood)
-		tree->places.items[child->step.label] = 0;
+	array_each(child, &tree->children)
+		tree->child_by_label.items[child->step.label] = 0;
 }
 
 /* Gives each child the rows that go on beyond it. */
-static void deal_rows(struct tree *tree, const struct tree_node *node)
+static void distribute_rows(struct tree *tree, const struct tree_node *node)
 {
-	struct row *rows = &tree->rows.items[node->first_row];
-	uint32_t dealt = 0;
+	struct tree_row *rows = &tree->rows.items[node->first_row];
+	uint32_t placed = 0;
 
-	array_each(child, &tree->brood) {
-		child->first_row = node->first_row + dealt;
-		dealt += child->row_count;
+	array_each(child, &tree->children) {
+		child->first_row = node->first_row + placed;
+		placed += child->row_count;
 	}
-	if (tree->brood.count == 1 && dealt == node->row_count)
+	if (tree->children.count == 1 && placed == node->row_count)
 		return;
-	array_each(child, &tree->brood)
+	array_each(child, &tree->children)
 		child->row_count = 0;
-	array_reserve(&tree->dealt, node->row_count);
-	memcpy(tree->dealt.items, rows, node->row_count * sizeof(*rows));
+	array_reserve(&tree->copies, node->row_count);
+	memcpy(tree->copies.items, rows, node->row_count * sizeof(*rows));
 	for (uint32_t i = 0; i < node->row_count; i++) {
-		const struct row *row = &tree->dealt.items[i];
-		struct tree_node *child = &tree->brood.items[tree->choices.items[i]];
+		const struct tree_row *row = &tree->copies.items[i];
+		struct tree_node *child = &tree->children.items[tree->child_by_row.items[i]];
 
 		if (row->length > child->depth)
 			tree->rows.items[child->first_row + child->row_count++] = *row;
@@ -186,7 +187,7 @@ static int compare_nodes(const void *left, const void *right, void *context)
 /* How many more steps all the node's rows take together, short of any row's last. */
 static uint32_t count_shared(const struct tree *tree, const struct tree_node *node)
 {
-	const struct row *rows = &tree->rows.items[node->first_row];
+	const struct tree_row *rows = &tree->rows.items[node->first_row];
 	const token *first = next_tokens(tree, node, rows);
 	uint32_t shared = UINT32_MAX;
 
@@ -201,33 +202,33 @@ static uint32_t count_shared(const struct tree *tree, const struct tree_node *no
 }
 
 /* Most nodes have one child, which is like its parent, and need not look at every row again. */
-static void add_heir(struct tree *tree, const struct tree_node *node, uint32_t shared)
+static void add_only_child(struct tree *tree, const struct tree_node *node, uint32_t shared)
 {
-	struct tree_node heir =
+	struct tree_node child =
 		new_child(tree, node, *next_tokens(tree, node, &tree->rows.items[node->first_row]));
 
-	heir.us = node->us;
-	memcpy(heir.category_us, node->category_us, sizeof(heir.category_us));
-	heir.first_row = node->first_row;
-	heir.row_count = node->row_count;
-	heir.shared = shared - 1;
-	array_push(&tree->brood, heir);
+	child.us = node->us;
+	memcpy(child.category_us, node->category_us, sizeof(child.category_us));
+	child.first_row = node->first_row;
+	child.row_count = node->row_count;
+	child.shared = shared - 1;
+	array_push(&tree->children, child);
 }
 
 static void expand(struct tree *tree, struct tree_node *node)
 {
 	uint32_t shared = node->shared || node->ending_us ? node->shared : count_shared(tree, node);
 
-	tree->brood.count = 0;
+	tree->children.count = 0;
 	if (shared) {
-		add_heir(tree, node, shared);
+		add_only_child(tree, node, shared);
 	} else {
-		sort_rows(tree, node);
-		deal_rows(tree, node);
+		find_children(tree, node);
+		distribute_rows(tree, node);
 	}
-	node->child_count = (uint32_t)tree->brood.count;
-	node->children = xmemdup(tree->brood.items, node->child_count * sizeof(*node));
-	array_push(&tree->broods, node->children);
+	node->child_count = (uint32_t)tree->children.count;
+	node->children = xmemdup(tree->children.items, node->child_count * sizeof(*node));
+	array_push(&tree->child_arrays, node->children);
 	qsort_r(node->children, node->child_count, sizeof(*node), compare_nodes, tree);
 }
 

@@ -53,4 +53,4 @@ const struct flat_tree_row *flat_tree_find_row(const struct flat_tree *tree, thr
 typedef ARRAY(uint32_t) flat_tree_path;
 
 /* Fills the path with the nodes from the root's child down to this one. */
-void flat_tree_trace(const struct flat_tree *tree, uint32_t node, flat_tree_path *path);
+void flat_tree_get_path(const struct flat_tree *tree, uint32_t node, flat_tree_path *path);

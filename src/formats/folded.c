@@ -7,32 +7,32 @@
 #include "analysis/tree.h"
 #include "formats/format.h"
 
-enum side { BASE, CURRENT, SIDES };
+enum folded_side { SIDE_BASE, SIDE_CURRENT, SIDE_COUNT };
 
 /* A node's own line, or all the lines below it.  The two need not be adjacent: "a 1", "a.b 1", "a;b 1". */
-struct item {
+struct folded_item {
 	const char *label;
 	bool below;
 	size_t prefix_length;
-	const struct tree_node *nodes[SIDES]; /* either may be NULL */
+	const struct tree_node *nodes[SIDE_COUNT]; /* either may be NULL */
 };
 
-struct column {
+struct folded_column {
 	struct query *query; /* NULL if there is no such column */
 	struct tree *tree;
 	double units_per_us;
-	double owed; /* what rounding has left over, so that the column's sum is true */
+	double remainder; /* what rounding has left over, so that the column's sum is true */
 };
 
-struct folder {
+struct folded_writer {
 	FILE *out;
-	struct column columns[SIDES];
-	ARRAY(struct item) pending; /* the next one last */
+	struct folded_column columns[SIDE_COUNT];
+	ARRAY(struct folded_item) pending; /* the next one last */
 	ARRAY(char) prefix;
 };
 
 /* A byte of the item's lines, as far as they agree.  One digit is as good as another. */
-static int byte_at(const struct item *item, size_t length, size_t index)
+static int byte_at(const struct folded_item *item, size_t length, size_t index)
 {
 	if (index < length)
 		return (unsigned char)item->label[index];
@@ -43,7 +43,7 @@ static int byte_at(const struct item *item, size_t length, size_t index)
 
 static int compare_backwards(const void *left, const void *right)
 {
-	const struct item *a = left, *b = right;
+	const struct folded_item *a = left, *b = right;
 	size_t a_length = strlen(a->label), b_length = strlen(b->label);
 
 	for (size_t i = 0; i <= MIN(a_length, b_length) + 1; i++) {
@@ -55,41 +55,42 @@ static int compare_backwards(const void *left, const void *right)
 	return (b_length > a_length) - (b_length < a_length);
 }
 
-static void push_node(struct folder *folder, struct item item)
+static void push_node(struct folded_writer *writer, struct folded_item item)
 {
 	int64_t us = 0, ending_us = 0;
 
-	for (enum side side = 0; side < SIDES; side++) {
+	for (enum folded_side side = 0; side < SIDE_COUNT; side++) {
 		us += item.nodes[side] ? item.nodes[side]->us : 0;
 		ending_us += item.nodes[side] ? item.nodes[side]->ending_us : 0;
 	}
-	item.prefix_length = folder->prefix.count;
+	item.prefix_length = writer->prefix.count;
 	if (ending_us)
-		array_push(&folder->pending, item);
+		array_push(&writer->pending, item);
 	item.below = true;
 	if (us > ending_us)
-		array_push(&folder->pending, item);
+		array_push(&writer->pending, item);
 }
 
 /* One side's children that are still to be paired off. */
-struct cursor {
+struct child_cursor {
 	const struct tree_node *next;
 	size_t left;
 };
 
-static struct item take_least(const struct folder *folder, struct cursor cursors[SIDES])
+static struct folded_item take_least(const struct folded_writer *writer,
+				     struct child_cursor cursors[SIDE_COUNT])
 {
-	const char *labels[SIDES] = { 0 };
-	struct item item = { 0 };
+	const char *labels[SIDE_COUNT] = { 0 };
+	struct folded_item item = { 0 };
 
-	for (enum side side = 0; side < SIDES; side++) {
+	for (enum folded_side side = 0; side < SIDE_COUNT; side++) {
 		if (!cursors[side].left)
 			continue;
-		labels[side] = query_text(folder->columns[side].query, cursors[side].next->step.label);
+		labels[side] = query_text(writer->columns[side].query, cursors[side].next->step.label);
 		if (!item.label || strcmp(labels[side], item.label) < 0)
 			item.label = labels[side];
 	}
-	for (enum side side = 0; side < SIDES; side++) {
+	for (enum folded_side side = 0; side < SIDE_COUNT; side++) {
 		if (labels[side] && strcmp(labels[side], item.label) == 0) {
 			item.nodes[side] = cursors[side].next++;
 			cursors[side].left--;
@@ -98,87 +99,89 @@ static struct item take_least(const struct folder *folder, struct cursor cursors
 	return item;
 }
 
-static void push_children(struct folder *folder, const struct item *item)
+static void push_children(struct folded_writer *writer, const struct folded_item *item)
 {
-	struct cursor cursors[SIDES] = { 0 };
-	size_t first = folder->pending.count;
+	struct child_cursor cursors[SIDE_COUNT] = { 0 };
+	size_t first = writer->pending.count;
 
-	for (enum side side = 0; side < SIDES; side++)
+	for (enum folded_side side = 0; side < SIDE_COUNT; side++)
 		if (item->nodes[side])
-			cursors[side].next = tree_children(folder->columns[side].tree, item->nodes[side],
+			cursors[side].next = tree_children(writer->columns[side].tree, item->nodes[side],
 							   &cursors[side].left);
-	while (cursors[BASE].left || cursors[CURRENT].left)
-		push_node(folder, take_least(folder, cursors));
-	if (folder->pending.count > first + 1)
-		qsort(folder->pending.items + first, folder->pending.count - first, sizeof(*item),
+	while (cursors[SIDE_BASE].left || cursors[SIDE_CURRENT].left)
+		push_node(writer, take_least(writer, cursors));
+	if (writer->pending.count > first + 1)
+		qsort(writer->pending.items + first, writer->pending.count - first, sizeof(*item),
 		      compare_backwards);
 }
 
-static int64_t take_units(struct column *column, const struct tree_node *node)
+static int64_t take_units(struct folded_column *column, const struct tree_node *node)
 {
 	if (!node || !node->ending_us)
 		return 0;
 
-	double exact = column->owed + (double)node->ending_us * column->units_per_us;
+	double exact = column->remainder + (double)node->ending_us * column->units_per_us;
 	int64_t units = MAX(llround(exact), 0);
 
-	column->owed = exact - (double)units;
+	column->remainder = exact - (double)units;
 	return units;
 }
 
-static void write_line(struct folder *folder, const struct item *item)
+static void write_line(struct folded_writer *writer, const struct folded_item *item)
 {
-	int64_t before = take_units(&folder->columns[BASE], item->nodes[BASE]);
-	int64_t now = take_units(&folder->columns[CURRENT], item->nodes[CURRENT]);
+	int64_t before = take_units(&writer->columns[SIDE_BASE], item->nodes[SIDE_BASE]);
+	int64_t now = take_units(&writer->columns[SIDE_CURRENT], item->nodes[SIDE_CURRENT]);
 
 	if (!before && !now)
 		return;
-	fwrite(folder->prefix.items, 1, folder->prefix.count, folder->out);
-	if (folder->columns[BASE].query)
-		fprintf(folder->out, " %" PRId64, before);
-	fprintf(folder->out, " %" PRId64 "\n", now);
+	fwrite(writer->prefix.items, 1, writer->prefix.count, writer->out);
+	if (writer->columns[SIDE_BASE].query)
+		fprintf(writer->out, " %" PRId64, before);
+	fprintf(writer->out, " %" PRId64 "\n", now);
 }
 
-static void write_item(struct folder *folder, struct item item)
+static void write_item(struct folded_writer *writer, struct folded_item item)
 {
 	size_t length = strlen(item.label);
 
-	array_resize(&folder->prefix, item.prefix_length + length);
-	memcpy(folder->prefix.items + item.prefix_length, item.label, length);
+	array_resize(&writer->prefix, item.prefix_length + length);
+	memcpy(writer->prefix.items + item.prefix_length, item.label, length);
 	if (item.below) {
-		array_push(&folder->prefix, ';');
-		push_children(folder, &item);
+		array_push(&writer->prefix, ';');
+		push_children(writer, &item);
 	} else {
-		write_line(folder, &item);
+		write_line(writer, &item);
 	}
 }
 
-static const struct tree_node *column_init(struct column *column, struct query *query, double units_per_us)
+static const struct tree_node *column_init(struct folded_column *column, struct query *query,
+					   double units_per_us)
 {
 	if (!query)
 		return NULL;
-	*column = (struct column){ .query = query,
-				   .tree = tree_create(query, 0),
-				   .units_per_us = units_per_us };
+	*column = (struct folded_column){ .query = query,
+					  .tree = tree_create(query, 0),
+					  .units_per_us = units_per_us };
 	tree_add_totals(column->tree);
 	return tree_root(column->tree);
 }
 
 static bool write_folded(FILE *out, const struct format_input *input, UNUSED struct error *error)
 {
-	struct folder folder = { .out = out };
+	struct folded_writer writer = { .out = out };
 	double units_per_us = 1 / (double)MAX(input->us_per_unit, 1);
-	struct item root = { 0 };
+	struct folded_item root = { 0 };
 
-	root.nodes[BASE] = column_init(&folder.columns[BASE], input->base, input->base_scale * units_per_us);
-	root.nodes[CURRENT] = column_init(&folder.columns[CURRENT], input->query, units_per_us);
-	push_children(&folder, &root);
-	while (folder.pending.count > 0 && !ferror(out))
-		write_item(&folder, folder.pending.items[--folder.pending.count]);
-	array_deinit(&folder.prefix);
-	array_deinit(&folder.pending);
-	for (enum side side = 0; side < SIDES; side++)
-		tree_destroy(folder.columns[side].tree);
+	root.nodes[SIDE_BASE] =
+		column_init(&writer.columns[SIDE_BASE], input->base, input->base_scale * units_per_us);
+	root.nodes[SIDE_CURRENT] = column_init(&writer.columns[SIDE_CURRENT], input->query, units_per_us);
+	push_children(&writer, &root);
+	while (writer.pending.count > 0 && !ferror(out))
+		write_item(&writer, writer.pending.items[--writer.pending.count]);
+	array_deinit(&writer.prefix);
+	array_deinit(&writer.pending);
+	for (enum folded_side side = 0; side < SIDE_COUNT; side++)
+		tree_destroy(writer.columns[side].tree);
 	return true;
 }
 

@@ -19,7 +19,7 @@ enum { MOST_LINE_MIB = 64, MOST_FILE_GIB = 4, MOST_MILLION_LINES = 20, MOST_FRAM
 #define BLANKS " \t\r"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-struct reader {
+struct folded_reader {
 	struct infile *file;
 	struct profile *profile;
 	struct query_options *shown;
@@ -32,16 +32,16 @@ struct reader {
 	uint64_t line_number, stacks;
 	uint64_t paired_stacks; /* those that end in what could be another count */
 	int64_t total_us;
-	double owed_us; /* what rounding has left over, so that the sum is true */
+	double remainder_us; /* what rounding has left over, so that the sum is true */
 };
 
-static bool refuse(const struct reader *reader, const char *cause)
+static bool refuse(const struct folded_reader *reader, const char *cause)
 {
 	return error_set(reader->error, "%s:%" PRIu64 ": %s", infile_name(reader->file), reader->line_number,
 			 cause);
 }
 
-static bool refuse_size(const struct reader *reader, const char *what, int limit, const char *unit)
+static bool refuse_size(const struct folded_reader *reader, const char *what, int limit, const char *unit)
 {
 	AUTO_FREE char *cause =
 		xasprintf("the %s has more than %d %s, which is the limit", what, limit, unit);
@@ -49,7 +49,7 @@ static bool refuse_size(const struct reader *reader, const char *what, int limit
 	return refuse(reader, cause);
 }
 
-static bool refuse_binary(const struct reader *reader)
+static bool refuse_binary(const struct folded_reader *reader)
 {
 	uint64_t offset = infile_offset(reader->file);
 
@@ -73,7 +73,7 @@ static const char *find_line_end(const char *bytes, size_t count)
 }
 
 /* Reads a line with its newline.  At the end of the file it is empty. */
-static bool read_line(struct reader *reader)
+static bool read_line(struct folded_reader *reader)
 {
 	reader->line.count = 0;
 	if (reader->line_number++ > MOST_MILLION_LINES * UINT64_C(1000000))
@@ -112,7 +112,7 @@ static char *trim(const char *text, char *end)
 	return end;
 }
 
-static bool parse_count(struct reader *reader, const char *word, struct span *span)
+static bool parse_count(struct folded_reader *reader, const char *word, struct span *span)
 {
 	char *end;
 	double units = strtod_l(word, &end, reader->c_locale);
@@ -122,18 +122,18 @@ static bool parse_count(struct reader *reader, const char *word, struct span *sp
 	if (units < 0)
 		return refuse(reader, "the count is negative");
 
-	double exact_us = units * (double)reader->us_per_unit + reader->owed_us;
+	double exact_us = units * (double)reader->us_per_unit + reader->remainder_us;
 
 	if (exact_us > (double)(INFILE_MOST_US - reader->total_us))
 		return refuse(reader, "the counts add up to more than 285 years, which is the limit");
 	span->weight_us = MAX(llround(exact_us), 0);
 	span->samples = reader->us_per_unit > 1 ? (uint32_t)MIN(llround(units), UINT32_MAX) : 0;
-	reader->owed_us = exact_us - (double)span->weight_us;
+	reader->remainder_us = exact_us - (double)span->weight_us;
 	reader->total_us += span->weight_us;
 	return true;
 }
 
-static bool split_labels(struct reader *reader, char *stack)
+static bool split_labels(struct folded_reader *reader, char *stack)
 {
 	char *rest;
 
@@ -155,7 +155,7 @@ static bool ends_in_number(const char *text, const char *end)
 	return start > text && start < end && strchr(BLANKS, start[-1]);
 }
 
-static bool parse_line(struct reader *reader, char *line)
+static bool parse_line(struct folded_reader *reader, char *line)
 {
 	struct span span = { 0 };
 
@@ -185,7 +185,7 @@ static bool parse_line(struct reader *reader, char *line)
 	return true;
 }
 
-static bool read_lines(struct reader *reader)
+static bool read_lines(struct folded_reader *reader)
 {
 	while (read_line(reader)) {
 		if (!reader->line.count)
@@ -201,7 +201,7 @@ static bool read_lines(struct reader *reader)
 bool folded_read(struct infile *file, struct profile *profile, int64_t us_per_unit,
 		 struct query_options *shown, struct error *error)
 {
-	struct reader reader = {
+	struct folded_reader reader = {
 		.file = file,
 		.profile = profile,
 		.shown = shown,

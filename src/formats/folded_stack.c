@@ -12,7 +12,7 @@ static const char *const markers[] = { MARKER_TRUNCATED, MARKER_GAP,   MARKER_RU
 				       MARKER_LOST,	 MARKER_OTHER, NULL };
 
 /* A line that starts with one of these names no thread: it is from --group none, or from another tool. */
-static const char *const rootless[] = {
+static const char *const no_thread_names[] = {
 	"_start", "clone",   "clone3",	 "__clone*",	   "runtime.goexit", "* (*:*)",	  "*_[k]",
 	"*_[j]",  "[*+0x*]", "[wait:*]", MARKER_TRUNCATED, MARKER_RUNNING,   MARKER_LOST, NULL,
 };
@@ -148,21 +148,21 @@ static thread_id thread_named(struct profile *profile, const char *text)
 void folded_stack_parse(struct profile *profile, folded_labels *labels, struct span *span,
 			struct query_options *shown)
 {
-	bool complete = labels->count && !glob_any(rootless, labels->items[0]);
-	size_t first = complete, end = labels->count;
+	bool names_thread = labels->count && !glob_any(no_thread_names, labels->items[0]);
+	size_t first = names_thread, end = labels->count;
 	struct activity activity = { 0 };
 
 	/* From the last culprit backwards, as a cause must be older than what it causes. */
 	for (size_t i = end; i-- > first;) {
-		const char *culprit = unbracket(labels->items[i], "[behind:");
+		const char *blocker = unbracket(labels->items[i], "[behind:");
 
-		if (!culprit)
+		if (!blocker)
 			continue;
 		activity.cause = parse_activity(profile, labels->items + i + 1, end - i - 1, activity, shown);
-		activity.blocker = thread_named(profile, culprit);
+		activity.blocker = thread_named(profile, blocker);
 		shown->blame = true;
 		end = i;
 	}
 	span->activity = parse_activity(profile, labels->items + first, end - first, activity, shown);
-	span->thread = thread_named(profile, complete ? labels->items[0] : NULL);
+	span->thread = thread_named(profile, names_thread ? labels->items[0] : NULL);
 }

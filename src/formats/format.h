@@ -1,5 +1,15 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The output formats: one table, which also drives --format, file endings and their help. */
+/*
+ * The output formats.  One table drives --format, the choice by file name, and the help for both.
+ *
+ * To add a format:
+ *  1. write a file here that defines its `struct format` (speedscope.c is a short model);
+ *  2. declare that struct at the end of this header, and list it in `formats` in format.c;
+ *  3. list the file in src/local.mk, and describe the format in wprof(1) and wprof(5).
+ *
+ * A writer reads the profile through the query, so that it obeys the filters as all others do.
+ * flat_tree.h gives it numbered stacks, tracks.h each thread's time in order, and quote.h safe text.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -25,7 +35,9 @@ struct format {
 	const char *endings[2]; /* the second may be NULL */
 	bool binary;
 	bool wants_timeline;
-	bool compares; /* it can show a --diff */
+	bool shows_waits; /* it shows resources and blockers even without --waits, so they must be collected
+			   */
+	bool compares;	  /* it can show a --diff */
 
 	/* False if the format cannot show this input.  The caller checks `out` for errors. */
 	bool (*write)(FILE *out, const struct format_input *input, struct error *error);
@@ -43,3 +55,6 @@ size_t format_ending_length(const struct format *format, const char *path);
 
 extern const struct format format_text, format_folded, format_svg, format_html, format_pprof,
 	format_speedscope, format_trace, format_recording;
+
+/* --dump, for a profile with one span for each thread.  It is not in the table, and always shows lines. */
+extern const struct format format_dump;

@@ -87,7 +87,7 @@ static void write_fact(FILE *out, const char *name, char *value)
 	free(value);
 }
 
-static void write_harvest(FILE *out, const struct profile *profile)
+static void write_sampling(FILE *out, const struct profile *profile)
 {
 	const struct summary *summary = &profile->summary;
 
@@ -115,7 +115,7 @@ static void write_harvest(FILE *out, const struct profile *profile)
 			   xstrdup(text_duration(summary->throttled_us).text));
 }
 
-static void write_cost(FILE *out, const struct profile *profile)
+static void write_overhead(FILE *out, const struct profile *profile)
 {
 	const struct summary *summary = &profile->summary;
 
@@ -138,8 +138,8 @@ static void write_summary(FILE *out, const struct profile *profile)
 	if (profile->summary.duration_us <= 0)
 		return;
 	fputs("<section class=\"card\" id=\"summary\"><header><h2>The run</h2></header><dl>\n", out);
-	write_harvest(out, profile);
-	write_cost(out, profile);
+	write_sampling(out, profile);
+	write_overhead(out, profile);
 	fputs("</dl></section>\n", out);
 }
 
@@ -168,6 +168,7 @@ const struct format format_html = {
 	.name = "html",
 	.endings = { ".html", ".htm" },
 	.wants_timeline = true,
+	.shows_waits = true,
 	.compares = true,
 	.write = write_html,
 };

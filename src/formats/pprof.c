@@ -25,7 +25,7 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
 /* In both tables an entry's id is its index plus one. */
 
 /* A step, on top of the location into which it was inlined, if any. */
-struct location {
+struct pprof_location {
 	uint32_t outer;
 	label_id label;
 	frame_id frame;
@@ -33,21 +33,21 @@ struct location {
 	bool used; /* by a sample, and not only as the outer part of another */
 };
 
-struct routine {
+struct pprof_function {
 	string_id name, file;
 };
 
-struct writer {
+struct pprof_writer {
 	struct query *query;
 	const struct profile *profile;
 	struct strings strings;
-	struct table locations, routines;
+	struct table locations, functions;
 	ARRAY(uint32_t) stack;
 	int64_t units_per_us;
 	protobuf file, entry, part; /* each level of nesting */
 };
 
-static string_id add_text(struct writer *writer, const char *text)
+static string_id add_text(struct pprof_writer *writer, const char *text)
 {
 	AUTO_FREE char *safe = xstrdup(text);
 
@@ -55,12 +55,12 @@ static string_id add_text(struct writer *writer, const char *text)
 	return strings_intern(&writer->strings, safe);
 }
 
-static string_id add_string(struct writer *writer, string_id string)
+static string_id add_string(struct pprof_writer *writer, string_id string)
 {
 	return add_text(writer, profile_string(writer->profile, string));
 }
 
-static void write_value_type(struct writer *writer, unsigned field, const char *name, const char *unit)
+static void write_value_type(struct pprof_writer *writer, unsigned field, const char *name, const char *unit)
 {
 	protobuf_add_number(&writer->entry, VALUE_TYPE_NAME, add_text(writer, name));
 	protobuf_add_number(&writer->entry, VALUE_TYPE_UNIT, add_text(writer, unit));
@@ -68,13 +68,13 @@ static void write_value_type(struct writer *writer, unsigned field, const char *
 }
 
 /* Nanoseconds are the custom, but a million goroutines overflow them within three hours. */
-static const char *choose_unit(struct writer *writer)
+static const char *choose_unit(struct pprof_writer *writer)
 {
 	writer->units_per_us = profile_total_us(writer->profile) <= INT64_MAX / NS_PER_US ? NS_PER_US : 1;
 	return writer->units_per_us == 1 ? "microseconds" : "nanoseconds";
 }
 
-static void write_header(struct writer *writer)
+static void write_header(struct pprof_writer *writer)
 {
 	const struct summary *summary = &writer->profile->summary;
 	const char *unit = choose_unit(writer);
@@ -96,7 +96,7 @@ static void write_header(struct writer *writer)
 		protobuf_add_number(file, PROFILE_COMMENT, add_string(writer, *note));
 }
 
-static bool is_inlined_into(const struct writer *writer, const struct path_step *step,
+static bool is_inlined_into(const struct pprof_writer *writer, const struct path_step *step,
 			    const struct path_step *caller)
 {
 	const struct frame *inner = profile_frame(writer->profile, step->frame);
@@ -106,18 +106,18 @@ static bool is_inlined_into(const struct writer *writer, const struct path_step 
 	       inner->address == outer->address;
 }
 
-static void write_stack(struct writer *writer, const struct path *path)
+static void write_stack(struct pprof_writer *writer, const struct path *path)
 {
 	writer->stack.count = 0;
 	array_each(step, &path->steps) {
-		struct location key = { .label = step->label, .frame = step->frame };
+		struct pprof_location key = { .label = step->label, .frame = step->frame };
 
 		if (writer->stack.count && is_inlined_into(writer, step, step - 1))
 			key.outer = writer->stack.items[--writer->stack.count];
 		array_push(&writer->stack, table_intern(&writer->locations, &key) + 1);
 	}
 	for (size_t i = writer->stack.count; i-- > 0;) {
-		struct location *location = table_at(&writer->locations, writer->stack.items[i] - 1);
+		struct pprof_location *location = table_at(&writer->locations, writer->stack.items[i] - 1);
 
 		location->used = true;
 		protobuf_add_varint(&writer->part, writer->stack.items[i]);
@@ -126,7 +126,7 @@ static void write_stack(struct writer *writer, const struct path *path)
 }
 
 /* pprof's labels are called tags here, as in its own commands. */
-static void write_tag(struct writer *writer, const char *key, unsigned field, uint32_t value)
+static void write_tag(struct pprof_writer *writer, const char *key, unsigned field, uint32_t value)
 {
 	if (!value)
 		return;
@@ -135,7 +135,7 @@ static void write_tag(struct writer *writer, const char *key, unsigned field, ui
 	protobuf_nest(&writer->entry, SAMPLE_TAG, &writer->part);
 }
 
-static void write_tags(struct writer *writer, const struct total *total)
+static void write_tags(struct pprof_writer *writer, const struct total *total)
 {
 	const struct thread *thread = profile_thread(writer->profile, total->thread);
 	const struct activity *activity = profile_activity(writer->profile, total->activity);
@@ -151,7 +151,7 @@ static void write_tags(struct writer *writer, const struct total *total)
 		write_tag(writer, "resource", TAG_TEXT, add_string(writer, activity->resource.label));
 }
 
-static void write_sample(struct writer *writer, const struct total *total)
+static void write_sample(struct pprof_writer *writer, const struct total *total)
 {
 	uint64_t wall = (uint64_t)(total->us * writer->units_per_us);
 
@@ -166,7 +166,7 @@ static void write_sample(struct writer *writer, const struct total *total)
 }
 
 /* The line has a field of its own, so a frame's name goes without it even under --lines. */
-static string_id name_location(struct writer *writer, const struct location *location)
+static string_id name_location(struct pprof_writer *writer, const struct pprof_location *location)
 {
 	if (!location->frame || !query_options(writer->query)->lines)
 		return add_text(writer, query_text(writer->query, location->label));
@@ -176,18 +176,18 @@ static string_id name_location(struct writer *writer, const struct location *loc
 	return add_text(writer, name);
 }
 
-static void write_line(struct writer *writer, const struct location *location)
+static void write_line(struct pprof_writer *writer, const struct pprof_location *location)
 {
 	const struct frame *frame = profile_frame(writer->profile, location->frame);
-	struct routine routine = { .name = name_location(writer, location) };
+	struct pprof_function function = { .name = name_location(writer, location) };
 
-	routine.file = add_string(writer, frame->file);
-	protobuf_add_number(&writer->part, LINE_FUNCTION, table_intern(&writer->routines, &routine) + 1);
+	function.file = add_string(writer, frame->file);
+	protobuf_add_number(&writer->part, LINE_FUNCTION, table_intern(&writer->functions, &function) + 1);
 	protobuf_add_number(&writer->part, LINE_NUMBER, frame->line);
 	protobuf_nest(&writer->entry, LOCATION_LINE, &writer->part);
 }
 
-static void write_location(struct writer *writer, const struct location *location)
+static void write_location(struct pprof_writer *writer, const struct pprof_location *location)
 {
 	const struct frame *frame = profile_frame(writer->profile, location->frame);
 
@@ -203,16 +203,16 @@ static void write_location(struct writer *writer, const struct location *locatio
 }
 
 /* With no system name, pprof takes the name as it is, and does not cut templates out of it. */
-static void write_routine(struct writer *writer, const struct routine *routine)
+static void write_function(struct pprof_writer *writer, const struct pprof_function *function)
 {
-	protobuf_add_number(&writer->entry, FUNCTION_ID, table_index(&writer->routines, routine) + 1);
-	protobuf_add_number(&writer->entry, FUNCTION_NAME, routine->name);
-	protobuf_add_number(&writer->entry, FUNCTION_FILE, routine->file);
+	protobuf_add_number(&writer->entry, FUNCTION_ID, table_index(&writer->functions, function) + 1);
+	protobuf_add_number(&writer->entry, FUNCTION_NAME, function->name);
+	protobuf_add_number(&writer->entry, FUNCTION_FILE, function->file);
 	protobuf_nest(&writer->file, PROFILE_FUNCTION, &writer->entry);
 }
 
 /* A mapping of the whole address space tells pprof that addresses are already the file's own. */
-static void write_mapping(struct writer *writer, module_id id, const struct module *module)
+static void write_mapping(struct pprof_writer *writer, module_id id, const struct module *module)
 {
 	protobuf_add_number(&writer->entry, MAPPING_ID, id);
 	protobuf_add_number(&writer->entry, MAPPING_LIMIT, UINT64_MAX);
@@ -224,7 +224,7 @@ static void write_mapping(struct writer *writer, module_id id, const struct modu
 }
 
 /* pprof names the profile after the first.  Given none, it invents one and looks for its binary. */
-static void write_mappings(struct writer *writer)
+static void write_mappings(struct pprof_writer *writer)
 {
 	const struct profile *profile = writer->profile;
 
@@ -238,18 +238,18 @@ static void write_mappings(struct writer *writer)
 		write_mapping(writer, 1, profile_module(profile, 0));
 }
 
-static void write_message(struct writer *writer)
+static void write_message(struct pprof_writer *writer)
 {
 	write_header(writer);
 	table_each(const struct total, total, &writer->profile->totals)
 		if (total->us > 0 && query_keeps(writer->query, total->thread, total->activity))
 			write_sample(writer, total);
 	write_mappings(writer);
-	table_each(const struct location, location, &writer->locations)
+	table_each(const struct pprof_location, location, &writer->locations)
 		if (location->used)
 			write_location(writer, location);
-	table_each(const struct routine, routine, &writer->routines)
-		write_routine(writer, routine);
+	table_each(const struct pprof_function, function, &writer->functions)
+		write_function(writer, function);
 	for (string_id id = 0; id < strings_count(&writer->strings); id++)
 		protobuf_add_text(&writer->file, PROFILE_STRING, strings_text(&writer->strings, id));
 }
@@ -278,11 +278,11 @@ static bool write_gzip(FILE *out, const protobuf *message, struct error *error)
 
 static bool write_pprof(FILE *out, const struct format_input *input, struct error *error)
 {
-	struct writer writer = { .query = input->query, .profile = query_profile(input->query) };
+	struct pprof_writer writer = { .query = input->query, .profile = query_profile(input->query) };
 
 	strings_init(&writer.strings);
-	table_init(&writer.locations, offsetof(struct location, used), sizeof(struct location));
-	table_init(&writer.routines, sizeof(struct routine), sizeof(struct routine));
+	table_init(&writer.locations, offsetof(struct pprof_location, used), sizeof(struct pprof_location));
+	table_init(&writer.functions, sizeof(struct pprof_function), sizeof(struct pprof_function));
 	write_message(&writer);
 
 	bool written = write_gzip(out, &writer.file, error);
@@ -291,7 +291,7 @@ static bool write_pprof(FILE *out, const struct format_input *input, struct erro
 	array_deinit(&writer.entry);
 	array_deinit(&writer.file);
 	array_deinit(&writer.stack);
-	table_deinit(&writer.routines);
+	table_deinit(&writer.functions);
 	table_deinit(&writer.locations);
 	strings_deinit(&writer.strings);
 	return written;

@@ -11,15 +11,15 @@
 /* Every sample spells out its stack.  Past this many frames in all, a browser would choke on the file. */
 enum { TIMED_FRAMES_LIMIT = 1 << 24 };
 
-struct writer {
+struct speedscope_writer {
 	FILE *out;
 	const struct flat_tree *tree;
 	const struct timeline *timeline;
-	ARRAY(uint32_t) places; /* by label: its index among the shared frames, plus one */
+	ARRAY(uint32_t) frame_by_label; /* by label: its index among the shared frames, plus one */
 	flat_tree_path path;
 };
 
-static void write_frame(const struct writer *writer, const struct path_step *step)
+static void write_frame(const struct speedscope_writer *writer, const struct path_step *step)
 {
 	struct query *query = writer->tree->query;
 	const struct frame *frame = profile_frame(query_profile(query), step->frame);
@@ -36,34 +36,35 @@ static void write_frame(const struct writer *writer, const struct path_step *ste
 	fputc('}', writer->out);
 }
 
-static void write_frames(struct writer *writer)
+static void write_frames(struct speedscope_writer *writer)
 {
 	uint32_t count = 0;
 
 	for (size_t i = 1; i < writer->tree->nodes.count; i++) {
 		const struct path_step *step = &writer->tree->nodes.items[i].step;
-		uint32_t *place = memo_at(&writer->places, step->label);
+		uint32_t *slot = memo_at(&writer->frame_by_label, step->label);
 
-		if (*place)
+		if (*slot)
 			continue;
 		fputs(count ? ",\n" : "\n", writer->out);
 		write_frame(writer, step);
-		*place = ++count;
+		*slot = ++count;
 	}
 }
 
-static void write_sample(struct writer *writer, uint32_t node)
+static void write_sample(struct speedscope_writer *writer, uint32_t node)
 {
-	flat_tree_trace(writer->tree, node, &writer->path);
+	flat_tree_get_path(writer->tree, node, &writer->path);
 	for (size_t i = 0; i < writer->path.count; i++) {
 		label_id label = writer->tree->nodes.items[writer->path.items[i]].step.label;
 
-		fprintf(writer->out, "%c%" PRIu32, i ? ',' : '[', *memo_at(&writer->places, label) - 1);
+		fprintf(writer->out, "%c%" PRIu32, i ? ',' : '[',
+			*memo_at(&writer->frame_by_label, label) - 1);
 	}
 	fputc(']', writer->out);
 }
 
-static void write_profile(struct writer *writer, const char *name, const struct track *track)
+static void write_profile(struct speedscope_writer *writer, const char *name, const struct track *track)
 {
 	FILE *out = writer->out;
 
@@ -81,7 +82,7 @@ static void write_profile(struct writer *writer, const char *name, const struct 
 	fputs("]}", out);
 }
 
-static void write_profiles(struct writer *writer, const track_list *tracks)
+static void write_profiles(struct speedscope_writer *writer, const track_list *tracks)
 {
 	/* speedscope refuses a file without any. */
 	if (!tracks->count)
@@ -116,7 +117,7 @@ static bool write_speedscope(FILE *out, const struct format_input *input, UNUSED
 	flat_tree_init(&tree, input);
 
 	CLEANUP(tracks_deinit) track_list tracks = make_tracks(&tree, input->timeline);
-	struct writer writer = { .out = out, .tree = &tree, .timeline = input->timeline };
+	struct speedscope_writer writer = { .out = out, .tree = &tree, .timeline = input->timeline };
 
 	fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\n"
 	      "\"exporter\":\"" PACKAGE_NAME "@" PACKAGE_VERSION "\",\"activeProfileIndex\":0,\"name\":",
@@ -128,7 +129,7 @@ static bool write_speedscope(FILE *out, const struct format_input *input, UNUSED
 	write_profiles(&writer, &tracks);
 	fputs("]}\n", out);
 	array_deinit(&writer.path);
-	array_deinit(&writer.places);
+	array_deinit(&writer.frame_by_label);
 	return true;
 }
 
@@ -136,5 +137,6 @@ const struct format format_speedscope = {
 	.name = "speedscope",
 	.endings = { ".speedscope.json" },
 	.wants_timeline = true,
+	.shows_waits = true,
 	.write = write_speedscope,
 };

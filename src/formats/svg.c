@@ -20,13 +20,13 @@ static const char *const category_colours[CATEGORY_COUNT] = { "running", "queued
 static const char *const change_colours[] = { "shrank4", "shrank3", "shrank2", "shrank1", "same",
 					      "grew1",	 "grew2",   "grew3",   "grew4" };
 
-struct times {
+struct tile_times {
 	int64_t us, category_us[CATEGORY_COUNT], base_us;
 };
 
 struct tile {
 	const struct flat_tree_node *node;
-	struct times times;
+	struct tile_times times;
 	size_t parent; /* among the tiles */
 	double x, next_child_x, width;
 	unsigned y;
@@ -36,7 +36,7 @@ struct picture {
 	FILE *out;
 	const struct flat_tree *tree;
 	ARRAY(struct tile) tiles;
-	struct times whole;
+	struct tile_times whole;
 	unsigned height;
 };
 
@@ -51,9 +51,9 @@ static struct text_figure decimal(double value)
 }
 
 /* Adds up the rows from `first` on that end before a node. */
-static struct times add_rows(const struct flat_tree *tree, size_t first, uint32_t end_node)
+static struct tile_times add_rows(const struct flat_tree *tree, size_t first, uint32_t end_node)
 {
-	struct times times = { 0 };
+	struct tile_times times = { 0 };
 
 	for (size_t i = first; i < tree->rows.count && tree->rows.items[i].node < end_node; i++) {
 		const struct flat_tree_row *row = &tree->rows.items[i];
@@ -110,7 +110,7 @@ static void lay_out(struct picture *picture)
 	}
 }
 
-static const char *change_colour(const struct times *times)
+static const char *change_colour(const struct tile_times *times)
 {
 	static const double steps[] = { 0.05, 0.2, 0.5, 1 };
 	double share = (double)(times->us - times->base_us) / (double)MAX(times->us, times->base_us);
@@ -133,7 +133,7 @@ static const char *label_of(const struct picture *picture, const struct tile *ti
 }
 
 /* The time, or in a comparison its change. */
-static struct text_figure figure_of(const struct picture *picture, const struct times *times)
+static struct text_figure figure_of(const struct picture *picture, const struct tile_times *times)
 {
 	struct text_figure figure;
 
@@ -143,7 +143,7 @@ static struct text_figure figure_of(const struct picture *picture, const struct 
 	return figure;
 }
 
-static void write_times(const struct picture *picture, const struct times *times)
+static void write_times(const struct picture *picture, const struct tile_times *times)
 {
 	if (picture->tree->base) {
 		fprintf(picture->out, "%s \u2192 %s, %s", text_duration(times->base_us).text,
@@ -263,7 +263,7 @@ static void write_tile(const struct picture *picture, const struct tile *tile)
 /* Nothing here can measure text, so each key gets room for a wide font. */
 static void write_category_legend(const struct picture *picture)
 {
-	const struct times *whole = &picture->whole;
+	const struct tile_times *whole = &picture->whole;
 	FILE *out = picture->out;
 	double x = MARGIN_PX;
 

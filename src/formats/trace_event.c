@@ -10,12 +10,12 @@
 enum { FIRST_SPARE_ID = 5000000 };
 
 /* A frame for as long as it stays on the stack. */
-struct event {
+struct trace_event {
 	uint32_t node;
 	int64_t start_us, end_us;
 };
 
-struct writer {
+struct trace_writer {
 	FILE *out;
 	const struct flat_tree *tree;
 	const struct timeline *timeline;
@@ -25,12 +25,12 @@ struct writer {
 
 	/* Of the track that is being written: */
 	uint32_t pid, tid;
-	ARRAY(struct event) events; /* callers first, which is how viewers nest those of equal times */
-	ARRAY(size_t) open;	    /* the events of the latest piece */
+	ARRAY(struct trace_event) events; /* callers first, which is how viewers nest those of equal times */
+	ARRAY(size_t) open;		  /* the events of the latest piece */
 	flat_tree_path path;
 };
 
-static void begin_event(struct writer *writer, char phase, const char *name)
+static void begin_event(struct trace_writer *writer, char phase, const char *name)
 {
 	fprintf(writer->out, "%s\n{\"ph\":\"%c\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"name\":",
 		writer->any_event ? "," : "", phase, writer->pid, writer->tid);
@@ -38,7 +38,7 @@ static void begin_event(struct writer *writer, char phase, const char *name)
 	writer->any_event = true;
 }
 
-static void write_name(struct writer *writer, const char *what, const char *name)
+static void write_name(struct trace_writer *writer, const char *what, const char *name)
 {
 	begin_event(writer, 'M', what);
 	fputs(",\"args\":{\"name\":", writer->out);
@@ -47,7 +47,7 @@ static void write_name(struct writer *writer, const char *what, const char *name
 }
 
 /* How many of the open events go on into a piece, whose path is the writer's. */
-static size_t count_shared(const struct writer *writer, const struct track_piece *before,
+static size_t count_shared(const struct trace_writer *writer, const struct track_piece *before,
 			   const struct track_piece *piece)
 {
 	size_t limit = MIN(writer->open.count, writer->path.count), depth = 0;
@@ -63,23 +63,23 @@ static size_t count_shared(const struct writer *writer, const struct track_piece
 	return depth;
 }
 
-static void find_events(struct writer *writer, const struct track *track)
+static void find_events(struct trace_writer *writer, const struct track *track)
 {
 	writer->events.count = 0;
 	array_each(piece, &track->pieces) {
-		flat_tree_trace(writer->tree, piece->row->node, &writer->path);
+		flat_tree_get_path(writer->tree, piece->row->node, &writer->path);
 		writer->open.count = piece > track->pieces.items ? count_shared(writer, piece - 1, piece) : 0;
 		for (size_t i = writer->open.count; i < writer->path.count; i++) {
 			array_push(&writer->open, writer->events.count);
-			array_push(&writer->events,
-				   (struct event){ writer->path.items[i], .start_us = piece->start_us });
+			array_push(&writer->events, (struct trace_event){ writer->path.items[i],
+									  .start_us = piece->start_us });
 		}
 		array_each(index, &writer->open)
 			writer->events.items[*index].end_us = piece->start_us + piece->length_us;
 	}
 }
 
-static void write_events(struct writer *writer)
+static void write_events(struct trace_writer *writer)
 {
 	const struct flat_tree *tree = writer->tree;
 
@@ -98,7 +98,7 @@ static bool is_new(struct table *ids, uint32_t id)
 	return added;
 }
 
-static void write_track(struct writer *writer, const struct track *track)
+static void write_track(struct trace_writer *writer, const struct track *track)
 {
 	const struct thread *thread = track->thread;
 	struct query *query = writer->tree->query;
@@ -123,7 +123,7 @@ static bool write_trace(FILE *out, const struct format_input *input, UNUSED stru
 	flat_tree_init(&tree, input);
 
 	CLEANUP(tracks_deinit) track_list tracks = tracks_make(&tree, input->timeline);
-	struct writer writer = { out, &tree, input->timeline, .spare_id = FIRST_SPARE_ID };
+	struct trace_writer writer = { out, &tree, input->timeline, .spare_id = FIRST_SPARE_ID };
 
 	table_init(&writer.named_pids, sizeof(uint32_t), sizeof(uint32_t));
 	table_init(&writer.used_tids, sizeof(uint32_t), sizeof(uint32_t));
@@ -143,5 +143,6 @@ const struct format format_trace = {
 	.name = "trace",
 	.endings = { ".trace.json" },
 	.wants_timeline = true,
+	.shows_waits = true,
 	.write = write_trace,
 };

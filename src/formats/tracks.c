@@ -6,7 +6,7 @@
 #include "profile/timeline.h"
 
 /* A thread keeps its track through renames.  Those of a folded file have nothing but their names. */
-struct identity {
+struct track_key {
 	uint32_t serial, pid, tid;
 	thread_id nameless;
 };
@@ -15,24 +15,24 @@ struct identity {
 static uint32_t *assign_tracks(const struct flat_tree *tree, track_list *tracks)
 {
 	const struct profile *profile = query_profile(tree->query);
-	uint32_t *places = xcalloc(profile->threads.count, sizeof(*places));
-	struct table identities;
+	uint32_t *track_by_thread = xcalloc(profile->threads.count, sizeof(*track_by_thread));
+	struct table keys;
 
-	table_init(&identities, sizeof(struct identity), sizeof(struct identity));
+	table_init(&keys, sizeof(struct track_key), sizeof(struct track_key));
 	array_each(row, &tree->rows)
-		places[row->total->thread] = 1;
+		track_by_thread[row->total->thread] = 1;
 	for (thread_id id = 0; id < profile->threads.count; id++) {
 		const struct thread *thread = profile_thread(profile, id);
-		struct identity identity = { thread->serial, thread->pid, thread->tid, thread->tid ? 0 : id };
+		struct track_key key = { thread->serial, thread->pid, thread->tid, thread->tid ? 0 : id };
 
-		if (!places[id])
+		if (!track_by_thread[id])
 			continue;
-		places[id] = table_intern(&identities, &identity) + 1;
-		array_resize(tracks, identities.count);
-		tracks->items[places[id] - 1].thread = thread;
+		track_by_thread[id] = table_intern(&keys, &key) + 1;
+		array_resize(tracks, keys.count);
+		tracks->items[track_by_thread[id] - 1].thread = thread;
 	}
-	table_deinit(&identities);
-	return places;
+	table_deinit(&keys);
+	return track_by_thread;
 }
 
 static void add_slices(struct track *track, const struct flat_tree *tree, const struct timeline *timeline,
@@ -58,7 +58,7 @@ static int compare_pieces(const void *left, const void *right)
 }
 
 /* Keeps the pieces only if they can be drawn one after another. */
-static void settle_order(struct track *track)
+static void sort_pieces(struct track *track)
 {
 	array_sort(&track->pieces, compare_pieces);
 	track->timed = track->pieces.count && !(track->thread->flags & THREAD_MANY);
@@ -92,17 +92,17 @@ static int compare_tracks(const void *left, const void *right)
 track_list tracks_make(const struct flat_tree *tree, const struct timeline *timeline)
 {
 	track_list tracks = { 0 };
-	AUTO_FREE uint32_t *places = assign_tracks(tree, &tracks);
+	AUTO_FREE uint32_t *track_by_thread = assign_tracks(tree, &tracks);
 
 	if (!tracks.count)
 		return tracks;
 	for (thread_id id = 0; timeline && id < query_profile(tree->query)->threads.count; id++)
-		if (places[id])
-			add_slices(&tracks.items[places[id] - 1], tree, timeline, id);
+		if (track_by_thread[id])
+			add_slices(&tracks.items[track_by_thread[id] - 1], tree, timeline, id);
 	array_each(track, &tracks)
-		settle_order(track);
+		sort_pieces(track);
 	array_each(row, &tree->rows)
-		add_total(&tracks.items[places[row->total->thread] - 1], row);
+		add_total(&tracks.items[track_by_thread[row->total->thread] - 1], row);
 	array_sort(&tracks, compare_tracks);
 	return tracks;
 }

@@ -10,33 +10,33 @@
 
 /* Labels here are the file's own: counted from 0, and only those that it uses. */
 
-struct site {
-	uint32_t category, where, wait, resource, behind, idle;
+struct web_table_row {
+	uint32_t category, function, wait, resource, blocker, idle;
 };
 
 /* A thread as the page tells them apart: a new command line alone does not make another. */
-struct owner {
+struct web_thread {
 	uint32_t in_base, serial, pid, tid, name, process;
 };
 
-struct member {
-	uint32_t owner;
+struct web_thread_alias {
+	uint32_t web_thread;
 	thread_id thread;
 };
 
-struct span_entry {
-	uint32_t owner, stack;
+struct web_span {
+	uint32_t web_thread, stack;
 	const struct slice *slice;
 };
 
-typedef ARRAY(struct span_entry) span_list;
+typedef ARRAY(struct web_span) span_list;
 
-struct writer {
+struct web_writer {
 	FILE *out;
 	const struct flat_tree *tree;
 	struct idleness *idleness;
 	struct key_frames frames;
-	struct table labels, owners, members, sites;
+	struct table labels, web_threads, aliases, table_rows;
 };
 
 /* Writes `"name":[...]` with the value of an expression for each item of an array. */
@@ -53,13 +53,13 @@ static void write_number(FILE *out, bool first, int64_t value)
 	fprintf(out, first ? "%" PRId64 : ",%" PRId64, value);
 }
 
-static uint32_t add_label(struct writer *writer, const struct query *query, label_id label)
+static uint32_t add_label(struct web_writer *writer, const struct query *query, label_id label)
 {
 	return table_intern(&writer->labels,
 			    &(label_id){ flat_tree_adopt_label(writer->tree, query, label) });
 }
 
-static uint32_t add_string(struct writer *writer, struct query *query, string_id string)
+static uint32_t add_string(struct web_writer *writer, struct query *query, string_id string)
 {
 	return add_label(writer, query, query_string_label(query, string));
 }
@@ -68,7 +68,7 @@ static uint32_t add_string(struct writer *writer, struct query *query, string_id
  * Running time belongs to the function that ran, and a wait to the program's own function that made it.
  * Where a thread happens to be when it lacks a processor says nothing.
  */
-static label_id find_function(struct writer *writer, struct query *query, const struct flat_tree_row *row)
+static label_id find_function(struct web_writer *writer, struct query *query, const struct flat_tree_row *row)
 {
 	if (row->category == CATEGORY_CPU_WAIT)
 		return query_label(query, "any function");
@@ -83,43 +83,46 @@ static label_id find_function(struct writer *writer, struct query *query, const 
 	return key_frames_function(&writer->frames);
 }
 
-static uint32_t add_site(struct writer *writer, const struct flat_tree_row *row)
+static uint32_t add_table_row(struct web_writer *writer, const struct flat_tree_row *row)
 {
 	struct query *query = flat_tree_query_of(writer->tree, row);
 	const struct profile *profile = query_profile(query);
 	const struct activity *activity = profile_activity(profile, row->total->activity);
-	struct site site = { .category = row->category,
-			     .where = add_label(writer, query, find_function(writer, query, row)) };
+	struct web_table_row table_row = { .category = row->category,
+					   .function = add_label(writer, query,
+								 find_function(writer, query, row)) };
 
-	site.wait = add_label(writer, query, query_wait_label(query, row->total->activity));
+	table_row.wait = add_label(writer, query, query_wait_label(query, row->total->activity));
 	/* What is idle in one run may not be in the other. */
 	if (!writer->tree->base)
-		site.idle = wait_is_idle(
+		table_row.idle = wait_is_idle(
 			idleness_judge(writer->idleness, row->total->thread, row->total->activity));
 	/* A pool of idle threads is to take one line, and two runs seldom name their resources alike. */
-	if (!writer->tree->base && !site.idle) {
-		site.resource = add_label(writer, query, query_awaited(query, row->total->activity));
-		site.behind = add_string(writer, query, profile_thread(profile, activity->blocker)->name);
+	if (!writer->tree->base && !table_row.idle) {
+		table_row.resource = add_label(writer, query, query_awaited(query, row->total->activity));
+		table_row.blocker =
+			add_string(writer, query, profile_thread(profile, activity->blocker)->name);
 	}
-	return table_intern(&writer->sites, &site);
+	return table_intern(&writer->table_rows, &table_row);
 }
 
-static uint32_t add_owner(struct writer *writer, const struct flat_tree_row *row)
+static uint32_t add_thread(struct web_writer *writer, const struct flat_tree_row *row)
 {
 	struct query *query = flat_tree_query_of(writer->tree, row);
 	const struct thread *thread = profile_thread(query_profile(query), row->total->thread);
-	struct owner owner = { row->in_base, thread->serial, thread->pid, thread->tid,
-			       .name = add_string(writer, query, thread->name) };
+	struct web_thread web_thread = { row->in_base, thread->serial, thread->pid, thread->tid,
+					 .name = add_string(writer, query, thread->name) };
 
-	owner.process = add_string(writer, query, thread->process_name);
+	web_thread.process = add_string(writer, query, thread->process_name);
 
-	struct member member = { table_intern(&writer->owners, &owner), row->total->thread };
+	struct web_thread_alias alias = { table_intern(&writer->web_threads, &web_thread),
+					  row->total->thread };
 
-	table_put(&writer->members, &member, NULL);
-	return member.owner;
+	table_put(&writer->aliases, &alias, NULL);
+	return alias.web_thread;
 }
 
-static void write_nodes(struct writer *writer)
+static void write_nodes(struct web_writer *writer)
 {
 	const struct flat_tree *tree = writer->tree;
 	FILE *out = writer->out;
@@ -133,7 +136,7 @@ static void write_nodes(struct writer *writer)
 	fputs("},\n", out);
 }
 
-static void write_stacks(struct writer *writer)
+static void write_stacks(struct web_writer *writer)
 {
 	const struct flat_tree *tree = writer->tree;
 	FILE *out = writer->out;
@@ -141,11 +144,11 @@ static void write_stacks(struct writer *writer)
 	fputs("\"stacks\":{", out);
 	write_column(out, "node", row, &tree->rows, row->node);
 	fputs(",\n", out);
-	write_column(out, "thread", row, &tree->rows, add_owner(writer, row));
+	write_column(out, "thread", row, &tree->rows, add_thread(writer, row));
 	fputs(",\n", out);
 	write_column(out, "tone", row, &tree->rows, row->in_base ? CATEGORY_COUNT : row->category);
 	fputs(",\n", out);
-	write_column(out, "site", row, &tree->rows, add_site(writer, row));
+	write_column(out, "site", row, &tree->rows, add_table_row(writer, row));
 	fputs(",\n", out);
 	write_column(out, "us", row, &tree->rows, row->us);
 	fputs(",\n", out);
@@ -153,65 +156,65 @@ static void write_stacks(struct writer *writer)
 	fputs("},\n", out);
 }
 
-static void write_threads(const struct writer *writer)
+static void write_threads(const struct web_writer *writer)
 {
 	fputs("\"threads\":[", writer->out);
-	table_each(const struct owner, owner, &writer->owners)
+	table_each(const struct web_thread, web_thread, &writer->web_threads)
 		fprintf(writer->out, "%s{\"name\":%u,\"process\":%u,\"pid\":%u,\"tid\":%u}",
-			owner == writer->owners.entries ? "" : ",", owner->name, owner->process, owner->pid,
-			owner->tid);
+			web_thread == writer->web_threads.entries ? "" : ",", web_thread->name,
+			web_thread->process, web_thread->pid, web_thread->tid);
 	fputs("],\n", writer->out);
 }
 
-static void write_sites(const struct writer *writer)
+static void write_table_rows(const struct web_writer *writer)
 {
 	fputs("\"sites\":[", writer->out);
-	table_each(const struct site, site, &writer->sites)
+	table_each(const struct web_table_row, table_row, &writer->table_rows)
 		fprintf(writer->out,
 			"%s{\"tone\":%u,\"where\":%u,\"wait\":%u,\"resource\":%u,\"behind\":%u,\"idle\":%s}",
-			site == writer->sites.entries ? "" : ",", site->category, site->where, site->wait,
-			site->resource, site->behind, site->idle ? "true" : "false");
+			table_row == writer->table_rows.entries ? "" : ",", table_row->category,
+			table_row->function, table_row->wait, table_row->resource, table_row->blocker,
+			table_row->idle ? "true" : "false");
 	fputs("],\n", writer->out);
 }
 
 static void add_spans(span_list *spans, const struct flat_tree *tree, const struct timeline *timeline,
-		      const struct member *member)
+		      const struct web_thread_alias *alias)
 {
 	size_t count;
-	const struct slice *slices = timeline_slices(timeline, member->thread, &count);
+	const struct slice *slices = timeline_slices(timeline, alias->thread, &count);
 
 	for (size_t i = 0; i < count; i++) {
-		const struct flat_tree_row *row =
-			flat_tree_find_row(tree, member->thread, slices[i].activity);
+		const struct flat_tree_row *row = flat_tree_find_row(tree, alias->thread, slices[i].activity);
 
 		if (row)
 			array_push(spans,
-				   (struct span_entry){ member->owner, (uint32_t)(row - tree->rows.items),
-							&slices[i] });
+				   (struct web_span){ alias->web_thread, (uint32_t)(row - tree->rows.items),
+						      &slices[i] });
 	}
 }
 
 static int compare_spans(const void *left, const void *right)
 {
-	const struct span_entry *a = left, *b = right;
+	const struct web_span *a = left, *b = right;
 
-	if (a->owner != b->owner)
-		return a->owner < b->owner ? -1 : 1;
+	if (a->web_thread != b->web_thread)
+		return a->web_thread < b->web_thread ? -1 : 1;
 	return (a->slice->start_us > b->slice->start_us) - (a->slice->start_us < b->slice->start_us);
 }
 
-static int64_t end_us(const struct span_entry *span)
+static int64_t end_us(const struct web_span *span)
 {
 	return span->slice->start_us + span->slice->length_us;
 }
 
-static void write_timeline(const struct writer *writer, const struct timeline *timeline)
+static void write_timeline(const struct web_writer *writer, const struct timeline *timeline)
 {
 	span_list spans = { 0 };
 	FILE *out = writer->out;
 
-	table_each(const struct member, member, &writer->members)
-		add_spans(&spans, writer->tree, timeline, member);
+	table_each(const struct web_thread_alias, alias, &writer->aliases)
+		add_spans(&spans, writer->tree, timeline, alias);
 	array_sort(&spans, compare_spans);
 	fputs("\"timeline\":{", out);
 	write_column(out, "stack", span, &spans, span->stack);
@@ -226,7 +229,7 @@ static void write_timeline(const struct writer *writer, const struct timeline *t
 	array_deinit(&spans);
 }
 
-static void write_names(const struct writer *writer)
+static void write_names(const struct web_writer *writer)
 {
 	fputs("\"labels\":[", writer->out);
 	table_each(const label_id, label, &writer->labels) {
@@ -243,27 +246,27 @@ static void write_names(const struct writer *writer)
 
 void web_data_write(FILE *out, const struct flat_tree *tree, const struct timeline *timeline)
 {
-	struct writer writer = { .out = out, .tree = tree, .idleness = idleness_create(tree->query) };
+	struct web_writer writer = { .out = out, .tree = tree, .idleness = idleness_create(tree->query) };
 
 	table_init(&writer.labels, sizeof(label_id), sizeof(label_id));
-	table_init(&writer.owners, sizeof(struct owner), sizeof(struct owner));
-	table_init(&writer.members, sizeof(struct member), sizeof(struct member));
-	table_init(&writer.sites, sizeof(struct site), sizeof(struct site));
+	table_init(&writer.web_threads, sizeof(struct web_thread), sizeof(struct web_thread));
+	table_init(&writer.aliases, sizeof(struct web_thread_alias), sizeof(struct web_thread_alias));
+	table_init(&writer.table_rows, sizeof(struct web_table_row), sizeof(struct web_table_row));
 	add_label(&writer, tree->query, 0);
 	fprintf(out, "<script id=\"data\" type=\"application/json\">{\"compares\":%s,\n",
 		tree->base ? "true" : "false");
 	write_nodes(&writer);
 	write_stacks(&writer);
 	write_threads(&writer);
-	write_sites(&writer);
+	write_table_rows(&writer);
 	/* A range of one run has no counterpart in the other. */
 	if (timeline && !tree->base && tree->rows.count)
 		write_timeline(&writer, timeline);
 	write_names(&writer);
 	fputs("}</script>\n", out);
-	table_deinit(&writer.sites);
-	table_deinit(&writer.members);
-	table_deinit(&writer.owners);
+	table_deinit(&writer.table_rows);
+	table_deinit(&writer.aliases);
+	table_deinit(&writer.web_threads);
 	table_deinit(&writer.labels);
 	array_deinit(&writer.frames.steps);
 	idleness_destroy(writer.idleness);

@@ -12,7 +12,7 @@
 #include "formats/tracks.h"
 #include "profile/timeline.h"
 
-enum { SEEDS = 60, THREADS = 6, SPANS = 150, GOROUTINES_SERIAL = 3 };
+enum { SEEDS = 60, THREADS = 6, SPANS = 150, TASKS_SERIAL = 3 };
 
 struct sample {
 	struct profile *profile;
@@ -41,11 +41,11 @@ static activity_id random_activity(struct profile *profile, uint64_t *seed)
 /* Threads are renamed at random and share their ids.  One stands for goroutines. */
 static void add_thread(struct profile *profile, uint32_t serial, uint64_t *seed)
 {
-	bool goroutines = serial == GOROUTINES_SERIAL;
+	bool tasks = serial == TASKS_SERIAL;
 	struct thread thread = { .serial = serial, .pid = 1, .tid = 1 + serial % 2 };
 	int64_t now_us = 0;
 
-	thread.flags = goroutines ? THREAD_TASKS : 0;
+	thread.flags = tasks ? THREAD_TASKS : 0;
 	for (int i = 0; i < SPANS; i++) {
 		struct span span = { .start_us = now_us, .length_us = 1 + (int64_t)random_below(seed, 9000) };
 
@@ -53,9 +53,9 @@ static void add_thread(struct profile *profile, uint32_t serial, uint64_t *seed)
 			thread.name = random_name(profile, seed);
 		span.thread = profile_add_thread(profile, &thread);
 		span.activity = random_activity(profile, seed);
-		span.weight_us = span.length_us * (goroutines ? 7 : 1);
+		span.weight_us = span.length_us * (tasks ? 7 : 1);
 		profile_add_span(profile, &span);
-		now_us += goroutines ? span.length_us / 3 : span.length_us;
+		now_us += tasks ? span.length_us / 3 : span.length_us;
 	}
 }
 
@@ -96,7 +96,7 @@ static void assert_row_has_its_path(const struct flat_tree *tree, const struct f
 	const struct path *path = query_path(query, row->total->thread, row->total->activity);
 	flat_tree_path nodes = { 0 };
 
-	flat_tree_trace(tree, row->node, &nodes);
+	flat_tree_get_path(tree, row->node, &nodes);
 	assert_int_equal(nodes.count, path->steps.count);
 	for (size_t i = 0; i < nodes.count; i++)
 		assert_string_equal(query_text(tree->query, tree->nodes.items[nodes.items[i]].step.label),
@@ -121,7 +121,7 @@ static void assert_node_spans_its_descendants(const struct flat_tree *tree, uint
 	assert_int_equal(us, nodes[id].us);
 }
 
-static void a_graph_holds_the_paths_of_both_profiles(void **state UNUSED)
+static void a_flat_tree_holds_the_paths_of_both_profiles(void **state UNUSED)
 {
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
 		CLEANUP(sample_deinit)
@@ -166,7 +166,7 @@ static void tracks_hold_every_total_once(void **state UNUSED)
 		array_each(track, &tracks) {
 			if (!timeline_resolution_us(sample.timeline))
 				assert_int_equal(track->timed,
-						 timed && track->thread->serial != GOROUTINES_SERIAL);
+						 timed && track->thread->serial != TASKS_SERIAL);
 			add_pieces(&tree, track, us_by_row);
 		}
 		for (size_t i = 0; i < tree.rows.count; i++)
@@ -195,7 +195,7 @@ static void quoting_leaves_nothing_special(void **state UNUSED)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_graph_holds_the_paths_of_both_profiles),
+		cmocka_unit_test(a_flat_tree_holds_the_paths_of_both_profiles),
 		cmocka_unit_test(tracks_hold_every_total_once),
 		cmocka_unit_test(quoting_leaves_nothing_special),
 	};

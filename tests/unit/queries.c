@@ -225,8 +225,8 @@ static void idle_workers_do_not_crowd_out_a_stall(void **state)
 	assert_int_equal(profile_thread(profile, stalls.items[0].thread)->tid, 20);
 	assert_int_equal(stalls.items[0].start_us, 9001 * MS);
 	assert_int_equal(stalls.items[0].length_us, 600 * MS);
-	assert_false(stalls.items[0].routine || stalls.items[0].ongoing);
-	assert_true(stalls.items[3].routine);
+	assert_false(stalls.items[0].idle || stalls.items[0].ongoing);
+	assert_true(stalls.items[3].idle);
 	assert_int_equal(stalls.items[3].site_waits, 100);
 	array_deinit(&stalls);
 	query_destroy(query);
@@ -249,7 +249,7 @@ static void min_wait_keeps_all_of_a_long_wait_and_nothing_else(void **state)
 	sketch_assert_folded(profile, &plain, "t;once;[wait:poll] 600000\n");
 	find_stalls(query, &stalls);
 	assert_int_equal(stalls.count, 1);
-	assert_false(stalls.items[0].routine || stalls.items[0].ongoing);
+	assert_false(stalls.items[0].idle || stalls.items[0].ongoing);
 	array_deinit(&stalls);
 	query_destroy(query);
 }

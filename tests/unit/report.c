@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "formats/dump.h"
 #include "lib/reading.h"
 
 #define MAIN "_start;__libc_start_main;main;"

@@ -1,0 +1,419 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "analysis/breakdown.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+
+enum {
+	MIN_POOL_GROUPS = 5,	/* so many groups alike are told as one */
+	SHORT_STACK_FRAMES = 3, /* enough to get past a program's own wrappers of a wait */
+	IDLE_ONE_IN = 100,	/* a thread that spends less than this part elsewhere counts as parked */
+	INHERITED_ONE_IN = 100, /* and a first name that it has for less than this part is not told apart */
+};
+
+static void add_sums(struct rowset *rowset, const struct rowset *part)
+{
+	rowset->us += part->us;
+	rowset->running_us += part->running_us;
+	rowset->cpu_wait_us += part->cpu_wait_us;
+	rowset->delay_us += part->delay_us;
+	rowset->longest_us = MAX(rowset->longest_us, part->longest_us);
+	rowset->rank = rowset->us;
+	if (!rowset->heaviest || part->heaviest->us > rowset->heaviest->us)
+		rowset->heaviest = part->heaviest;
+}
+
+static void add_row(const struct breakdown *breakdown, struct rowset *rowset, const struct time_row *row)
+{
+	struct rowset part = { .heaviest = row, .us = row->us, .longest_us = row->longest_us };
+
+	if (breakdown_activity(breakdown, row)->state == STATE_RUNNING)
+		part.running_us = row->us;
+	else if (row->verdict == WAIT_NONE)
+		part.cpu_wait_us = row->us;
+	else if (!wait_is_idle(row->verdict))
+		part.delay_us = row->us;
+	add_sums(rowset, &part);
+	array_push(&rowset->rows, row);
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+	const struct rowset *a = left, *b = right;
+
+	if (a->rank != b->rank)
+		return a->rank > b->rank ? -1 : 1;
+	return (a->heaviest > b->heaviest) - (a->heaviest < b->heaviest);
+}
+
+void rowsets_sort(rowset_list *rowsets)
+{
+	array_sort(rowsets, compare_ranks);
+}
+
+rowset_list rowset_split(const struct breakdown *breakdown, const struct rowset *whole, rowset_key *key_of)
+{
+	rowset_list parts = { 0 };
+	struct table keys;
+
+	table_init(&keys, sizeof(uint64_t), sizeof(uint64_t));
+	array_each(row, &whole->rows) {
+		uint64_t key = key_of(breakdown, *row);
+
+		if (!key)
+			continue;
+
+		uint32_t index = table_intern(&keys, &key);
+
+		array_resize(&parts, keys.count);
+		add_row(breakdown, &parts.items[index], *row);
+	}
+	table_deinit(&keys);
+	rowsets_sort(&parts);
+	return parts;
+}
+
+size_t rowsets_fold(rowset_list *rowsets, size_t first)
+{
+	size_t folded = rowsets->count - first;
+
+	for (; rowsets->count > first + 1; rowsets->count--) {
+		struct rowset *last = array_last(rowsets);
+
+		add_sums(&rowsets->items[first], last);
+		array_each(row, &last->rows)
+			array_push(&rowsets->items[first].rows, *row);
+		array_deinit(&last->rows);
+	}
+	return folded;
+}
+
+void rowsets_deinit(rowset_list *rowsets)
+{
+	array_each(rowset, rowsets)
+		array_deinit(&rowset->rows);
+	array_deinit(rowsets);
+}
+
+uint64_t by_group(const struct breakdown *breakdown UNUSED, const struct time_row *row)
+{
+	return row->thread_time->group;
+}
+
+uint64_t by_pool(const struct breakdown *breakdown UNUSED, const struct time_row *row)
+{
+	return row->thread_time->pool;
+}
+
+static uint64_t by_thread_time(const struct breakdown *breakdown UNUSED, const struct time_row *row)
+{
+	return (uintptr_t)row->thread_time;
+}
+
+uint64_t by_process(const struct breakdown *breakdown, const struct time_row *row)
+{
+	return profile_thread(breakdown->profile, row->thread)->process_serial + UINT64_C(1);
+}
+
+uint64_t by_function(const struct breakdown *breakdown UNUSED, const struct time_row *row)
+{
+	return row->function;
+}
+
+uint64_t by_wait_label(const struct breakdown *breakdown, const struct time_row *row)
+{
+	return row->verdict == WAIT_NONE ? 0 : query_wait_label(breakdown->query, row->activity);
+}
+
+/* Whether a thread had a processor is an accident, which should not make two stacks of one. */
+uint64_t by_stack(const struct breakdown *breakdown, const struct time_row *row)
+{
+	return ROWSET_KEY(row->stack, by_wait_label(breakdown, row));
+}
+
+static uint64_t by_serial(const struct breakdown *breakdown, const struct time_row *row)
+{
+	return breakdown->has_ids ? row->thread_time->serial + UINT64_C(1) : by_thread_time(breakdown, row);
+}
+
+size_t rowset_mean_count(const struct breakdown *breakdown, const struct rowset *rowset)
+{
+	int64_t duration_us = breakdown->profile->summary.duration_us;
+
+	return duration_us > 0 ? (size_t)((rowset->us + duration_us / 2) / duration_us) : 0;
+}
+
+size_t rowset_threads(const struct breakdown *breakdown, const struct rowset *rowset)
+{
+	AUTO_ROWSETS threads = rowset_split(breakdown, rowset, by_serial);
+
+	return threads.count;
+}
+
+int64_t rowset_threads_us(const struct breakdown *breakdown, const struct rowset *rowset)
+{
+	AUTO_ROWSETS times = rowset_split(breakdown, rowset, by_thread_time);
+	int64_t us = 0;
+
+	array_each(time, &times)
+		us += time->heaviest->thread_time->us;
+	return us;
+}
+
+label_id breakdown_group(const struct breakdown *breakdown, thread_id thread)
+{
+	const struct path *path = query_path(breakdown->query, thread, 0);
+
+	if (!path->group_count)
+		return query_label(breakdown->query, "all");
+
+	label_id last = path->steps.items[path->group_count - 1].label;
+
+	/* A chain of ancestors is for a flame graph, and too long for a table. */
+	if (path->group_count == 1 || query_options(breakdown->query)->group == GROUP_TREE)
+		return last;
+
+	AUTO_FREE char *both = xasprintf("%s/%s", query_text(breakdown->query, path->steps.items[0].label),
+					 query_text(breakdown->query, last));
+
+	return query_label(breakdown->query, both);
+}
+
+static struct thread_time thread_time_key(const struct breakdown *breakdown, thread_id thread)
+{
+	return (struct thread_time){ .serial = profile_thread(breakdown->profile, thread)->serial,
+				     .group = breakdown_group(breakdown, thread) };
+}
+
+static struct thread_time *find_thread_time(struct breakdown *breakdown, thread_id thread)
+{
+	struct thread_time key = thread_time_key(breakdown, thread);
+	struct thread_time *time = table_put(&breakdown->thread_times, &key, NULL);
+
+	return time->renamed_to ?: time;
+}
+
+bool breakdown_is_idle(const struct breakdown *breakdown, thread_id thread)
+{
+	struct thread_time key = thread_time_key(breakdown, thread);
+	const struct thread_time *time = table_find(&breakdown->thread_times, &key);
+
+	return time && time->idle_stack;
+}
+
+const struct key_frames *breakdown_frames(const struct breakdown *breakdown, thread_id thread,
+					  activity_id activity)
+{
+	key_frames_find(breakdown->frames, breakdown->query, thread, activity);
+	return breakdown->frames;
+}
+
+static uint64_t hash_frames(const struct key_frames *stack, size_t most)
+{
+	uint64_t hash = 0;
+
+	for (size_t i = 0; i < MIN(stack->steps.count, most); i++)
+		hash = ROWSET_KEY(hash, stack->steps.items[i].label);
+	return hash;
+}
+
+uint64_t breakdown_short_stack(const struct breakdown *breakdown, thread_id thread, activity_id activity)
+{
+	const struct key_frames *stack = breakdown_frames(breakdown, thread, activity);
+
+	return hash_frames(stack, stack->own + SHORT_STACK_FRAMES);
+}
+
+static void describe_stack(struct breakdown *breakdown, struct time_row *row)
+{
+	const struct key_frames *stack = breakdown_frames(breakdown, row->thread, row->activity);
+
+	row->stack = hash_frames(stack, SIZE_MAX);
+	row->short_stack = hash_frames(stack, stack->own + SHORT_STACK_FRAMES);
+	row->function = key_frames_function(stack) ?: query_label(breakdown->query, "[no frames]");
+	row->system_only = stack->steps.count &&
+			   query_frame_class(breakdown->query, stack->steps.items[stack->own].frame) ==
+				   FRAME_CLASS_SYSTEM;
+	row->callee = stack->own ? stack->steps.items[0].label : 0;
+}
+
+static void take_total(struct breakdown *breakdown, const struct total *total)
+{
+	const struct thread *thread = profile_thread(breakdown->profile, total->thread);
+	struct thread_time *time = find_thread_time(breakdown, total->thread);
+	struct time_row row = {
+		.thread = total->thread,
+		.activity = total->activity,
+		.us = total->us,
+		.longest_us = total->longest_wait_us,
+		.samples = total->samples,
+		.verdict = idleness_judge(breakdown->idleness, total->thread, total->activity),
+	};
+
+	describe_stack(breakdown, &row);
+	array_push(&breakdown->rows, row);
+	time->us += total->us;
+	time->pool = time->group;
+	time->ran |= breakdown->profile->statuses.items[total->thread].ran;
+	if (thread->flags & THREAD_TASKS)
+		breakdown->task_noun =
+			query_text(breakdown->query, query_string_label(breakdown->query, thread->name));
+	breakdown->has_ids |= thread->tid || thread->pid;
+}
+
+/* What a filter has left of a thread that ran says nothing of how it spent its time. */
+static bool sees_all_time(const struct breakdown *breakdown, const struct rowset *thread)
+{
+	const struct query_options *options = query_options(breakdown->query);
+
+	if (thread->us >= breakdown->profile->summary.duration_us / 10 * 9)
+		return true;
+	return !thread->heaviest->thread_time->ran ||
+	       (!profile_min_wait_us(breakdown->profile) && !options->off_cpu && !options->focus.count &&
+		!options->ignore.count);
+}
+
+/* A pool's sleepers all ran once if they were born during the run, and may have queued long for that. */
+static uint64_t find_idle_stack(const struct breakdown *breakdown, const struct rowset *thread)
+{
+	AUTO_ROWSETS stacks = rowset_split(breakdown, thread, by_stack);
+
+	if (!stacks.count ||
+	    profile_thread(breakdown->profile, thread->heaviest->thread)->flags & THREAD_TASKS)
+		return 0;
+
+	const struct rowset *most = &stacks.items[0];
+	int64_t elsewhere_us = thread->us - thread->cpu_wait_us - most->us + most->delay_us;
+
+	if (!wait_is_idle(most->heaviest->verdict) || !sees_all_time(breakdown, thread) ||
+	    elsewhere_us > thread->us / IDLE_ONE_IN || thread->cpu_wait_us > thread->us / 10)
+		return 0;
+	return by_stack(breakdown, most->heaviest);
+}
+
+/* Where nothing else happens, a thread that wakes now and then is the one that works. */
+static void mark_idle(struct breakdown *breakdown)
+{
+	AUTO_ROWSETS threads = rowset_split(breakdown, &breakdown->all, by_thread_time);
+	bool all_idle = true;
+
+	array_each(thread, &threads) {
+		struct thread_time *time =
+			table_find(&breakdown->thread_times, thread->heaviest->thread_time);
+
+		time->idle_stack = find_idle_stack(breakdown, thread);
+		all_idle &= time->idle_stack != 0;
+	}
+	table_each(struct thread_time, time, &breakdown->thread_times)
+		if (all_idle && time->ran)
+			time->idle_stack = 0;
+}
+
+/* A build's steps go by their program, and names by what is left without their numbers. */
+static uint64_t by_name_pattern(const struct breakdown *breakdown, const struct time_row *row)
+{
+	const struct thread *thread = profile_thread(breakdown->profile, row->thread);
+	AUTO_FREE char *name = xstrdup(query_text(breakdown->query, row->thread_time->group));
+	char *out = name;
+
+	if (query_options(breakdown->query)->group == GROUP_TREE)
+		return query_string_label(breakdown->query, thread->process_name);
+	if (query_options(breakdown->query)->group != GROUP_NAME)
+		return 0;
+	for (const char *in = name; *in; out++) {
+		size_t digits = strspn(in, "0123456789");
+
+		*out = (char)(digits ? '*' : *in);
+		in += MAX(digits, 1);
+	}
+	*out = '\0';
+	return query_label(breakdown->query, name);
+}
+
+/* One that runs far more than its fellows keeps its name. */
+static void mark_pool(struct breakdown *breakdown, const struct rowset *alike)
+{
+	AUTO_ROWSETS groups = rowset_split(breakdown, alike, by_group);
+	label_id pool = (label_id)by_name_pattern(breakdown, alike->heaviest);
+	double usual_share = (double)alike->running_us / (double)alike->us;
+
+	if (groups.count < MIN_POOL_GROUPS)
+		return;
+	array_each(group, &groups) {
+		if ((double)group->running_us / (double)group->us > 3 * usual_share + 0.1)
+			continue;
+		array_each(row, &group->rows)
+			((struct thread_time *)table_find(&breakdown->thread_times, (*row)->thread_time))
+				->pool = pool;
+	}
+}
+
+static void mark_pools(struct breakdown *breakdown)
+{
+	AUTO_ROWSETS patterns = rowset_split(breakdown, &breakdown->all, by_name_pattern);
+
+	array_each(alike, &patterns)
+		mark_pool(breakdown, alike);
+}
+
+/* A thread's members, which are in the order of their first time. */
+struct thread_names {
+	uint32_t serial;
+	struct thread_time *first, *longest;
+};
+
+/* A thread begins under its parent's name.  The moment before it takes its own deserves no row. */
+static void merge_inherited_names(struct breakdown *breakdown)
+{
+	struct table by_serial_number;
+
+	table_init(&by_serial_number, sizeof(uint32_t), sizeof(struct thread_names));
+	table_each(struct thread_time, time, &breakdown->thread_times) {
+		struct thread_names *names = table_put(&by_serial_number, &time->serial, NULL);
+
+		names->first = names->first ?: time;
+		if (!names->longest || time->us > names->longest->us)
+			names->longest = time;
+	}
+	table_each(struct thread_names, names, &by_serial_number) {
+		if (names->serial && names->first->us < names->longest->us / INHERITED_ONE_IN) {
+			names->first->renamed_to = names->longest;
+			names->longest->us += names->first->us;
+		}
+	}
+	table_deinit(&by_serial_number);
+}
+
+void breakdown_init(struct breakdown *breakdown, struct query *query)
+{
+	*breakdown = (struct breakdown){ .query = query,
+					 .profile = query_profile(query),
+					 .idleness = idleness_create(query),
+					 .frames = xcalloc(1, sizeof(*breakdown->frames)) };
+	table_init(&breakdown->thread_times, offsetof(struct thread_time, us), sizeof(struct thread_time));
+	table_each(const struct total, total, &breakdown->profile->totals)
+		if (total->us > 0 && query_keeps(query, total->thread, total->activity))
+			take_total(breakdown, total);
+
+	/* Only now have the members and the entries stopped moving. */
+	if (query_options(query)->group != GROUP_CMDLINE)
+		merge_inherited_names(breakdown);
+	array_each(row, &breakdown->rows) {
+		row->thread_time = find_thread_time(breakdown, row->thread);
+		add_row(breakdown, &breakdown->all, row);
+	}
+	breakdown->stateless = !breakdown->has_ids && breakdown->all.running_us == breakdown->all.us;
+	mark_idle(breakdown);
+	mark_pools(breakdown);
+}
+
+void breakdown_deinit(struct breakdown *breakdown)
+{
+	array_deinit(&breakdown->all.rows);
+	array_deinit(&breakdown->rows);
+	table_deinit(&breakdown->thread_times);
+	array_deinit(&breakdown->frames->steps);
+	free(breakdown->frames);
+	idleness_destroy(breakdown->idleness);
+}

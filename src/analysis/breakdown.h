@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * What the text report is made from.  An entry is a total that the query keeps, a bunch is
+ * a set of entries with its sums, and each table is one bunch split by some key.
+ */
+#pragma once
+
+#include "analysis/idleness.h"
+#include "analysis/key_frames.h"
+
+/* One thread's time within one group. */
+struct thread_time {
+	uint32_t serial;
+	label_id group;
+	int64_t us;
+	label_id pool; /* "worker-*" if its group is one of many alike, else the group */
+	bool ran;
+	uint64_t
+		idle_stack; /* by_stack of the one idle wait in which it sat, throughout or nearly so; or 0 */
+	struct thread_time
+		*renamed_to; /* the same thread under a later name, if that has taken over its time */
+};
+
+struct time_row {
+	thread_id thread;
+	activity_id activity;
+	int64_t us, longest_us;
+	uint64_t samples;
+	const struct thread_time *thread_time;
+	enum wait_verdict verdict;
+	bool system_only;     /* the stack holds none of the program's own functions */
+	label_id function;    /* the innermost of the program's own functions */
+	label_id callee;      /* the system function that it was in, or 0 */
+	uint64_t short_stack; /* breakdown_short_stack */
+	uint64_t stack;	      /* stands for the whole gist of the stack */
+};
+
+struct rowset {
+	ARRAY(const struct time_row *) rows;
+	const struct time_row *heaviest;
+	int64_t us, running_us, cpu_wait_us;
+	int64_t delay_us;   /* in waits that are not idle */
+	int64_t longest_us; /* of any one wait; 0 if unknown */
+	int64_t rank;	    /* what rowsets_sort goes by: at first, `us` */
+};
+
+typedef ARRAY(struct rowset) rowset_list;
+
+struct breakdown {
+	struct query *query;
+	const struct profile *profile;
+	struct idleness *idleness;
+	struct rowset all;
+	const char *task_noun; /* "goroutine" if some of the time is that of a runtime's tasks; or NULL */
+	bool has_ids;	       /* threads can be counted, which those of a folded file cannot */
+	bool stateless;	       /* another tool's stacks, which do not say whether they ran */
+
+	struct key_frames *frames; /* what breakdown_frames returns */
+	struct table thread_times;
+	ARRAY(struct time_row) rows;
+};
+
+void breakdown_init(struct breakdown *breakdown, struct query *query);
+void breakdown_deinit(struct breakdown *breakdown);
+
+/* The thread's roots under --group, in one label. */
+label_id breakdown_group(const struct breakdown *breakdown, thread_id thread);
+
+/* The result lasts until the next call. */
+const struct key_frames *breakdown_frames(const struct breakdown *breakdown, thread_id thread,
+					  activity_id activity);
+
+/* Stands for the site of a stack and its nearest callers. */
+uint64_t breakdown_short_stack(const struct breakdown *breakdown, thread_id thread, activity_id activity);
+
+bool breakdown_is_idle(const struct breakdown *breakdown, thread_id thread);
+
+static inline const struct activity *breakdown_activity(const struct breakdown *breakdown,
+							const struct time_row *row)
+{
+	return profile_activity(breakdown->profile, row->activity);
+}
+
+/* Entries with equal keys go together, and those with a key of 0 are left out. */
+typedef uint64_t rowset_key(const struct breakdown *breakdown, const struct time_row *row);
+
+/* Makes a key, never 0, of several numbers. */
+#define ROWSET_KEY(...) (hash_bytes((uint64_t[]){ __VA_ARGS__ }, sizeof((uint64_t[]){ __VA_ARGS__ })) | 1)
+
+rowset_key by_group, by_pool, by_process, by_function, by_wait_label, by_stack;
+
+/* Heaviest first.  Keep the list in a variable that is declared with AUTO_ROWSETS. */
+rowset_list rowset_split(const struct breakdown *breakdown, const struct rowset *whole, rowset_key *key);
+
+/* Highest rank first.  Equals keep the order of the profile. */
+void rowsets_sort(rowset_list *rowsets);
+
+/* Makes one last bunch of those from `first` on, and returns how many they were. */
+size_t rowsets_fold(rowset_list *rowsets, size_t first);
+
+void rowsets_deinit(rowset_list *rowsets);
+
+#define AUTO_ROWSETS CLEANUP(rowsets_deinit) rowset_list
+
+/* How many were at it at any one time.  Goroutines come and go unnamed, so this is their only count. */
+size_t rowset_mean_count(const struct breakdown *breakdown, const struct rowset *rowset);
+
+/* How many threads have time in the bunch, and all the time of those threads. */
+size_t rowset_threads(const struct breakdown *breakdown, const struct rowset *rowset);
+int64_t rowset_threads_us(const struct breakdown *breakdown, const struct rowset *rowset);

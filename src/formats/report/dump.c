@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The listing of --dump: every thread's whole stack, with equal stacks merged. */
+#include "formats/format.h"
+#include "formats/report/sections.h"
+
+static const struct thread *thread_of(const struct printer *printer, thread_id id)
+{
+	return profile_thread(printer->breakdown.profile, id);
+}
+
+static uint64_t by_whole_stack(const struct breakdown *breakdown, const struct time_row *row)
+{
+	const struct activity *activity = breakdown_activity(breakdown, row);
+	uint64_t key = ROWSET_KEY(activity->resource.label, activity->blocker);
+
+	array_each(member, &breakdown->profile->deadlocks)
+		if (member->thread == row->thread)
+			return 0;
+
+	const struct path *path = query_path(breakdown->query, row->thread, row->activity);
+
+	for (size_t i = path->group_count; i < path->own_count; i++)
+		key = ROWSET_KEY(key, path->steps.items[i].label);
+	return key;
+}
+
+static uint64_t by_process_and_name(const struct breakdown *breakdown, const struct time_row *row)
+{
+	const struct thread *thread = profile_thread(breakdown->profile, row->thread);
+
+	return ROWSET_KEY(thread->pid, thread->name);
+}
+
+static void print_thread_ids(struct printer *printer, const struct rowset *same_name)
+{
+	const struct thread *first = thread_of(printer, same_name->rows.items[0]->thread);
+	AUTO_FREE char *text = NULL;
+	size_t size;
+	FILE *words = open_memstream(&text, &size);
+
+	if (!words)
+		abort();
+	if (first->flags & THREAD_TASKS) {
+		fputs(printer_count(printer, same_name->heaviest->samples,
+				    printer_string(printer, first->name)),
+		      words);
+	} else {
+		fprintf(words, "%s (thread%s", printer_string(printer, first->name),
+			text_plural((int64_t)same_name->rows.count));
+		array_each(row, &same_name->rows)
+			fprintf(words, " %u", thread_of(printer, (*row)->thread)->tid);
+		fputc(')', words);
+	}
+	fprintf(words, " of process %u", first->pid);
+	fclose(words);
+	printer_wrap(printer, "", PRINTER_ANY_LINES, text);
+}
+
+static const char *describe_state(struct printer *printer, activity_id id)
+{
+	const struct activity *activity = profile_activity(printer->breakdown.profile, id);
+	const char *text = phrase_doing(printer, id);
+
+	if (activity->state == STATE_CPU_WAIT)
+		return "waiting for a processor";
+	if (activity->state == STATE_FAULT || (activity->state == STATE_BLOCKED && activity->reason))
+		text = printer_format(printer, "blocked in %s", text);
+	return activity->blocker ? printer_format(printer, "%s, behind %s", text,
+						  phrase_thread(printer, activity->blocker)) :
+				   text;
+}
+
+static void print_stack_group(struct printer *printer, const struct rowset *group)
+{
+	AUTO_ROWSETS names = rowset_split(&printer->breakdown, group, by_process_and_name);
+	const struct time_row *row = group->heaviest;
+
+	fputc('\n', printer->out);
+	if (group->rows.count > 1 && !printer->breakdown.task_noun)
+		fprintf(printer->out, "%s with the same stack:\n",
+			printer_count(printer, group->rows.count, "thread"));
+	array_each(same_name, &names)
+		print_thread_ids(printer, same_name);
+	fprintf(printer->out, "  %s\n", describe_state(printer, row->activity));
+	phrase_print_frames(printer, row->thread, row->activity);
+}
+
+/* Those that are held up, those that run, and last the idle, whose largest pools say least. */
+static void print_stack_groups(struct printer *printer)
+{
+	AUTO_ROWSETS groups = rowset_split(&printer->breakdown, &printer->breakdown.all, by_whole_stack);
+
+	array_each(group, &groups) {
+		int64_t threads = (int64_t)group->rows.count;
+		enum wait_verdict verdict = group->heaviest->verdict;
+
+		group->rank = verdict == WAIT_CONTENDED ? threads : verdict == WAIT_NONE ? 0 : -threads;
+	}
+	rowsets_sort(&groups);
+	array_each(group, &groups)
+		print_stack_group(printer, group);
+}
+
+static void print_opening(struct printer *printer)
+{
+	const struct breakdown *breakdown = &printer->breakdown;
+	size_t running = 0, count = 0;
+
+	array_each(row, &breakdown->rows) {
+		size_t members = thread_of(printer, row->thread)->flags & THREAD_TASKS ? row->samples : 1;
+
+		count += members;
+		running += row->verdict == WAIT_NONE ? members : 0;
+	}
+	if (breakdown->profile->summary.title)
+		printer_wrap(printer, "Dump of ", 1,
+			     profile_string(breakdown->profile, breakdown->profile->summary.title));
+	fprintf(printer->out,
+		"%s: %zu running or ready to, %zu waiting.  Stacks begin with the innermost frame.\n",
+		printer_count(printer, count, breakdown->task_noun ?: "thread"), running, count - running);
+	section_notes(printer, NOTES_EARLY);
+}
+
+static bool write_dump(FILE *out, const struct format_input *input, struct error *error UNUSED)
+{
+	struct query_options options = *query_options(input->query);
+	struct printer printer;
+
+	options.lines = true;
+
+	struct query *query = query_create(query_profile(input->query), &options);
+
+	printer_init(&printer, out, query);
+	print_opening(&printer);
+	section_deadlocks(&printer, true);
+	print_stack_groups(&printer);
+	section_notes(&printer, NOTES_LATE);
+	printer_deinit(&printer);
+	query_destroy(query);
+	return true;
+}
+
+const struct format format_dump = { .name = "dump", .shows_waits = true, .write = write_dump };

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The wording that several sections of the text report share.  Each result lasts as long as the printer. */
+#pragma once
+
+#include "formats/report/printer.h"
+
+/* "worker (thread 412)" */
+const char *phrase_thread(struct printer *printer, thread_id id);
+
+/* Whose time it is: "server", "8 x worker", "50 threads (pool-1, pool-2, ...)". */
+const char *phrase_who(struct printer *printer, const struct rowset *rowset);
+
+/* "running", "futex", "page fault".  phrase_doing adds the resource: "futex on mutex journal_lock". */
+const char *phrase_state(struct printer *printer, activity_id id);
+const char *phrase_doing(struct printer *printer, activity_id id);
+
+/* The gist of a stack, innermost first: "usleep < flush_journal < flusher". */
+const char *phrase_stack(struct printer *printer, thread_id thread, activity_id activity);
+
+/* The same from the site outwards: "flush_journal < flusher". */
+const char *phrase_own_stack(struct printer *printer, thread_id thread, activity_id activity);
+
+/* The heaviest stack of a bunch that has one site, with "e.g." where the others part from it. */
+const char *phrase_shared_stack(struct printer *printer, const struct rowset *rowset, bool with_callee);
+
+/* Prints all the frames of a stack, innermost first, one to a line. */
+void phrase_print_frames(struct printer *printer, thread_id thread, activity_id activity);

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "formats/report/printer.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+enum {
+	DEFAULT_WIDTH = 110,
+	MIN_WIDTH = 80,
+	MAX_WIDTH = 160,
+	MIN_TEXT_WIDTH = 20, /* columns left for the text, however wide its prefix is */
+};
+
+void printer_init(struct printer *printer, FILE *out, struct query *query)
+{
+	struct winsize size;
+	bool terminal = !ioctl(fileno(out), TIOCGWINSZ, &size) && size.ws_col;
+
+	printer->out = out;
+	printer->width = terminal ? (size_t)CLAMP(size.ws_col, MIN_WIDTH, MAX_WIDTH) : DEFAULT_WIDTH;
+	breakdown_init(&printer->breakdown, query);
+	strings_init(&printer->texts);
+}
+
+void printer_deinit(struct printer *printer)
+{
+	strings_deinit(&printer->texts);
+	breakdown_deinit(&printer->breakdown);
+}
+
+static const char *keep(struct printer *printer, const char *text)
+{
+	return strings_text(&printer->texts, strings_intern(&printer->texts, text));
+}
+
+const char *printer_format(struct printer *printer, const char *format, ...)
+{
+	AUTO_FREE char *text = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	if (vasprintf(&text, format, arguments) < 0)
+		abort();
+	va_end(arguments);
+	return keep(printer, text);
+}
+
+const char *printer_shorten(struct printer *printer, const char *text, size_t width, enum text_cut cut)
+{
+	AUTO_FREE char *shorter = text_shorten(text, width, cut);
+
+	return keep(printer, shorter);
+}
+
+/* The length of the first line of a text that is too wide: up to a caller, or else a word that is no unit. */
+static size_t find_break(const char *text, size_t room)
+{
+	size_t fit = text_fit(text, room), space = 0;
+
+	for (size_t at = fit; at > fit / 4; at--) {
+		if (!strncmp(text + at, CALLED_BY, strlen(CALLED_BY)))
+			return at;
+		if (!space && text[at] == ' ' &&
+		    (!isdigit((unsigned char)text[at - 1]) || isdigit((unsigned char)text[at + 1])))
+			space = at;
+	}
+	return space ? space : fit;
+}
+
+void printer_wrap(struct printer *printer, const char *prefix, size_t most_lines, const char *text)
+{
+	size_t indent = text_width(prefix);
+	size_t room = MAX(printer->width, indent + MIN_TEXT_WIDTH) - indent;
+
+	fputs(prefix, printer->out);
+	for (; most_lines > 1 && text[text_fit(text, room)]; most_lines--) {
+		size_t length = find_break(text, room);
+
+		fprintf(printer->out, "%.*s\n%*s", (int)length, text, (int)indent, "");
+		text += length + (text[length] == ' ');
+	}
+	fprintf(printer->out, "%s\n", printer_shorten(printer, text, room, TEXT_CUT_END));
+}
+
+void printer_heading(struct printer *printer, const char *title, const char *legend)
+{
+	fputc('\n', printer->out);
+	printer_wrap(printer, printer_format(printer, "%s  ", title), PRINTER_ANY_LINES,
+		     printer_format(printer, "(%s)", legend));
+}
+
+const char *printer_cell(struct printer *printer, const char *text, size_t width)
+{
+	text = printer_shorten(printer, text, width, TEXT_CUT_MIDDLE);
+	return printer_format(printer, "%s%*s", text, (int)(width - text_width(text)), "");
+}
+
+const char *printer_count(struct printer *printer, size_t count, const char *noun)
+{
+	return printer_format(printer, "%s", text_counted((int64_t)count, noun).text);
+}
+
+const char *printer_label(const struct printer *printer, label_id label)
+{
+	return query_text(printer->breakdown.query, label);
+}
+
+const char *printer_string(const struct printer *printer, string_id string)
+{
+	return printer_label(printer, query_string_label(printer->breakdown.query, string));
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Lays out lines of the text report, and words what several of its sections say. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analysis/breakdown.h"
+#include "base/text.h"
+
+#define PRINTER_ANY_LINES SIZE_MAX
+
+/* Separates the frames of a stack.  A long line is broken here if it can be. */
+#define CALLED_BY " < "
+
+struct printer {
+	FILE *out;
+	size_t width;
+	struct breakdown breakdown;
+	struct strings texts;
+};
+
+void printer_init(struct printer *printer, FILE *out, struct query *query);
+void printer_deinit(struct printer *printer);
+
+/* Every text that is returned here lasts as long as the page. */
+const char *printer_format(struct printer *printer, const char *format, ...) PRINTF_LIKE(2);
+
+/*
+ * Prints `lead`, and beside it the text, wrapped to at most so many lines.
+ * The text must be safe to print, unless `most_lines` is 1.
+ */
+void printer_wrap(struct printer *printer, const char *prefix, size_t most_lines, const char *text);
+
+/* After an empty line.  `legend` says how to read the section. */
+void printer_heading(struct printer *printer, const char *title, const char *legend);
+
+const char *printer_shorten(struct printer *printer, const char *text, size_t width, enum text_cut cut);
+
+/* Cut or padded to the width. */
+const char *printer_cell(struct printer *printer, const char *text, size_t width);
+
+/* "1 thread", "2 processes" */
+const char *printer_count(struct printer *printer, size_t count, const char *noun);
+
+const char *printer_label(const struct printer *printer, label_id label);
+const char *printer_string(const struct printer *printer, string_id string);

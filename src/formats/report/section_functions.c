@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Functions in the text report: those that ran most, and a group's self and total times. */
+#include "formats/report/sections.h"
+#include "profile/memo.h"
+
+enum {
+	MOST_RUNNING = 5,
+	MOST_CALLEES = 4,
+	MOST_CALLERS = 4, /* functions that are listed for their total time alone */
+};
+
+static uint64_t if_running(const struct breakdown *breakdown, const struct time_row *row)
+{
+	return breakdown_activity(breakdown, row)->state == STATE_RUNNING;
+}
+
+static uint64_t by_callee(const struct breakdown *breakdown UNUSED, const struct time_row *row)
+{
+	return row->callee;
+}
+
+/* A system function that is called from everywhere would otherwise go unnoticed. */
+static void print_callees(struct printer *printer, const struct rowset *running)
+{
+	AUTO_ROWSETS callees = rowset_split(&printer->breakdown, running, by_callee);
+	const char *list = "";
+
+	for (size_t i = 0; i < MIN(callees.count, MOST_CALLEES) && callees.items[i].us >= running->us / 20;
+	     i++)
+		list = printer_format(printer, "%s%s%s %s", list, i ? ", " : "",
+				      printer_label(printer, callees.items[i].heaviest->callee),
+				      text_percent(callees.items[i].us, running->us).text);
+	if (*list)
+		printer_wrap(printer, "  Counted under their callers: ", 2, list);
+}
+
+static void print_running_function(struct printer *printer, const struct rowset *function, int64_t whole_us,
+				   bool say_who)
+{
+	const char *text = phrase_shared_stack(printer, function, false);
+
+	if (say_who)
+		text = printer_format(printer, "%s: %s", phrase_who(printer, function), text);
+	printer_wrap(printer,
+		     printer_format(printer, "  %6s %8s  ", text_percent(function->us, whole_us).text,
+				    text_duration(function->us).text),
+		     1, text);
+}
+
+void section_running(struct printer *printer)
+{
+	const struct breakdown *breakdown = &printer->breakdown;
+	AUTO_ROWSETS running = rowset_split(breakdown, &breakdown->all, if_running);
+
+	if (!running.count ||
+	    running.items->us < MIN(breakdown->profile->summary.duration_us, breakdown->all.us) / 50)
+		return;
+
+	AUTO_ROWSETS functions = rowset_split(breakdown, running.items, by_function);
+	AUTO_ROWSETS groups = rowset_split(breakdown, running.items, by_group);
+	int64_t whole_us = running.items->us;
+
+	printer_heading(printer, breakdown->stateless ? "TOP FUNCTIONS" : "RUNNING",
+			printer_format(printer, "shares of all %s%s", text_duration(whole_us).text,
+				       breakdown->stateless ? "" : " on a processor"));
+	for (size_t i = 0;
+	     i < MIN(functions.count, MOST_RUNNING) && (!i || functions.items[i].us >= whole_us / 200); i++)
+		print_running_function(printer, &functions.items[i], whole_us, groups.count > 1);
+	print_callees(printer, running.items);
+}
+
+void section_list_functions(const struct breakdown *breakdown, const struct rowset *rowset,
+			    function_list *list)
+{
+	struct functions *functions = functions_create(breakdown->query);
+	ARRAY(int64_t) self_us = { 0 }, group_us = { 0 }; /* by label */
+	size_t count;
+
+	array_each(row, &rowset->rows) {
+		functions_add(functions, (*row)->thread, (*row)->activity, (*row)->us);
+		*memo_at(&self_us, (*row)->function) += (*row)->us;
+		*memo_at(&group_us, (*row)->thread_time->group) += (*row)->us;
+	}
+
+	struct function *all = functions_list(functions, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		all[i].self_us = *memo_at(&self_us, all[i].label);
+		/* The root of a folded line, which stands as a group. */
+		if (!all[i].frame)
+			all[i].total_us = MAX(all[i].total_us, *memo_at(&group_us, all[i].label));
+		if (all[i].self_us ||
+		    (all[i].frame && query_frame_class(breakdown->query, all[i].frame) == FRAME_CLASS_OWN))
+			array_push(list, all[i]);
+	}
+	array_deinit(&group_us);
+	array_deinit(&self_us);
+	functions_destroy(functions);
+}
+
+static int compare_self(const void *left, const void *right)
+{
+	const struct function *a = left, *b = right;
+
+	if (a->self_us != b->self_us)
+		return a->self_us > b->self_us ? -1 : 1;
+	if (a->total_us != b->total_us)
+		return a->total_us > b->total_us ? -1 : 1;
+	return (a->label > b->label) - (a->label < b->label);
+}
+
+/* A caller whose total is already in the table, or is the whole, only passes time on. */
+static bool adds_a_total(const function_list *chosen, const struct function *caller, int64_t whole_us)
+{
+	int64_t slack_us = whole_us / 50;
+
+	array_each(function, chosen)
+		if (llabs(function->total_us - caller->total_us) <= slack_us)
+			return false;
+	return caller->total_us > 2 * slack_us && caller->total_us < whole_us - slack_us;
+}
+
+static void choose_functions(function_list *all, int64_t whole_us, size_t most, function_list *chosen)
+{
+	size_t next = 0;
+
+	array_sort(all, compare_self);
+	while (next < MIN(all->count, most) && (!next || all->items[next].self_us > whole_us / 200))
+		array_push(chosen, all->items[next++]);
+	for (int callers = 0; callers < MOST_CALLERS; callers++) {
+		const struct function *best = NULL;
+
+		for (size_t i = next; i < all->count; i++)
+			if ((!best || all->items[i].total_us > best->total_us) &&
+			    adds_a_total(chosen, &all->items[i], whole_us))
+				best = &all->items[i];
+		if (best)
+			array_push(chosen, *best);
+	}
+}
+
+label_id section_main_wait(struct query *query, const struct function *function)
+{
+	bool cpu_wait = function->main_wait == query_label(query, "[wait:cpu]");
+
+	return !cpu_wait && function->main_wait_us > function->total_us / 2 ? function->main_wait : 0;
+}
+
+static const char *describe_function(struct printer *printer, const struct function *function)
+{
+	const char *name = printer_label(printer, function->label);
+
+	if (!section_main_wait(printer->breakdown.query, function))
+		return name;
+	return printer_format(printer, "%s  %smostly %s", name,
+			      function->self_us < function->total_us / 2 ? "in total " : "",
+			      printer_label(printer, function->main_wait));
+}
+
+void section_functions(struct printer *printer, const struct rowset *group, size_t most)
+{
+	function_list all = { 0 }, chosen = { 0 };
+
+	section_list_functions(&printer->breakdown, group, &all);
+	choose_functions(&all, group->us, most, &chosen);
+	fprintf(printer->out, "  %6s %8s  %s\n", "self", "total", "top functions");
+	array_each(function, &chosen)
+		printer_wrap(printer,
+			     printer_format(printer, "  %6s %8s  ",
+					    text_percent(function->self_us, group->us).text,
+					    text_percent(function->total_us, group->us).text),
+			     1, describe_function(printer, function));
+	array_deinit(&chosen);
+	array_deinit(&all);
+}

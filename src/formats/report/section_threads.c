@@ -1,0 +1,231 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The groups of threads in the text report: a table of them, and then each in detail. */
+#include <ctype.h>
+#include <string.h>
+
+#include "formats/report/sections.h"
+
+enum {
+	FIGURES_WIDTH = 68, /* what a row of the table needs beside its name */
+	WIDE_REPORT = 100,  /* on a narrower one, a row has room for a function alone */
+	MOST_ROWS = 8,
+	MOST_DETAILED = 8,
+	MOST_FUNCTIONS = 8,
+	MOST_STACKS = 5,
+	LONE_GROUP_FACTOR = 2, /* a single group gets so many times the rows */
+};
+
+static uint64_t by_working_group(const struct breakdown *breakdown, const struct time_row *row)
+{
+	return row->thread_time->idle_stack ? 0 : by_group(breakdown, row);
+}
+
+static uint64_t by_working_pool(const struct breakdown *breakdown, const struct time_row *row)
+{
+	return row->thread_time->idle_stack ? 0 : by_pool(breakdown, row);
+}
+
+static uint64_t if_idle(const struct breakdown *breakdown UNUSED, const struct time_row *row)
+{
+	return row->thread_time->idle_stack != 0;
+}
+
+static uint64_t by_state_and_short_stack(const struct breakdown *breakdown, const struct time_row *row)
+{
+	return ROWSET_KEY(row->short_stack, by_wait_label(breakdown, row));
+}
+
+/* Those that ran most come first.  Those that hardly ran follow, by how long they were held up. */
+static rowset_list find_groups(const struct breakdown *breakdown, rowset_key *key)
+{
+	rowset_list groups = rowset_split(breakdown, &breakdown->all, key);
+
+	array_each(group, &groups) {
+		int64_t busy_us = group->running_us + group->cpu_wait_us;
+
+		if (busy_us > group->us / 20 &&
+		    busy_us > (breakdown->all.running_us + breakdown->all.cpu_wait_us) / 100)
+			group->rank = group->running_us + group->cpu_wait_us / 10;
+		else
+			group->rank = busy_us + group->delay_us - breakdown->all.us;
+	}
+	rowsets_sort(&groups);
+	return groups;
+}
+
+static const char *count_cell(struct printer *printer, const struct rowset *rowset)
+{
+	const struct breakdown *breakdown = &printer->breakdown;
+	size_t count = breakdown->task_noun ? rowset_mean_count(breakdown, rowset) :
+					      rowset_threads(breakdown, rowset);
+
+	return breakdown->has_ids ? printer_format(printer, "%s", text_count((int64_t)count).text) : "-";
+}
+
+static int64_t waiting_us(const struct rowset *rowset)
+{
+	return rowset->us - rowset->running_us - rowset->cpu_wait_us;
+}
+
+static void print_row(struct printer *printer, const char *name, const struct rowset *rowset,
+		      const char *remark)
+{
+	printer_wrap(printer,
+		     printer_format(printer, "  %s %7s %8s %8s %7s %8s  ", name, count_cell(printer, rowset),
+				    text_duration(rowset->us).text,
+				    text_percent(rowset->running_us, rowset->us).text,
+				    text_percent(rowset->cpu_wait_us, rowset->us).text,
+				    text_percent(waiting_us(rowset), rowset->us).text),
+		     1, remark);
+}
+
+static const char *main_activity(struct printer *printer, const struct rowset *group)
+{
+	AUTO_ROWSETS parts = rowset_split(&printer->breakdown, group, by_state_and_short_stack);
+	const struct time_row *row = parts.items[0].heaviest;
+	const char *where = phrase_shared_stack(printer, parts.items, false);
+
+	if (printer->width < WIDE_REPORT)
+		where = printer_label(printer, row->function);
+	else if (row->verdict != WAIT_NONE)
+		where = printer_format(printer, "%s in %s", phrase_state(printer, row->activity), where);
+	return printer_format(printer, "%s %s", text_percent(parts.items[0].us, group->us).text, where);
+}
+
+static void print_throttling(struct printer *printer)
+{
+	int64_t throttled_us = printer->breakdown.profile->summary.throttled_us;
+
+	if (throttled_us <= 0)
+		return;
+	printer_wrap(printer, "  ", PRINTER_ANY_LINES,
+		     printer_format(printer,
+				    "The cgroup was throttled for %s by its CPU limit; "
+				    "the threads had no CPU ([wait:cpu]) for %s.",
+				    text_duration(throttled_us).text,
+				    text_duration(printer->breakdown.all.cpu_wait_us).text));
+}
+
+static void print_table(struct printer *printer, rowset_list *groups, rowset_key *key,
+			const rowset_list *idle)
+{
+	size_t others = groups->count > MOST_ROWS ? rowsets_fold(groups, MOST_ROWS - 1) : 0;
+	size_t width = strlen(idle->count ? "(parked)" : "name");
+	const char *names[MOST_ROWS];
+
+	for (size_t i = 0; i < groups->count; i++) {
+		names[i] =
+			printer_label(printer, (label_id)key(&printer->breakdown, groups->items[i].heaviest));
+		if (others && i == MOST_ROWS - 1)
+			names[i] = printer_format(printer, "(%s more)", text_count((int64_t)others).text);
+		width = CLAMP(text_width(names[i]), width, printer->width - FIGURES_WIDTH);
+	}
+	fprintf(printer->out, "  %s %7s %8s %8s %7s %8s  %s\n", printer_cell(printer, "name", width),
+		printer->breakdown.task_noun ? "average" : "threads", "time", "running", "no CPU", "waiting",
+		"largest part");
+	for (size_t i = 0; i < groups->count; i++)
+		print_row(printer, printer_cell(printer, names[i], width), &groups->items[i],
+			  main_activity(printer, &groups->items[i]));
+	if (idle->count)
+		print_row(printer, printer_cell(printer, "(parked)", width), idle->items,
+			  "idle; listed below");
+}
+
+/* A build's steps are listed one by one, since which of them is slow is the question. */
+void section_threads(struct printer *printer)
+{
+	const struct breakdown *breakdown = &printer->breakdown;
+	AUTO_ROWSETS groups = find_groups(breakdown, by_working_group);
+	AUTO_ROWSETS pools = find_groups(breakdown, by_working_pool);
+	AUTO_ROWSETS idle = rowset_split(breakdown, &breakdown->all, if_idle);
+	AUTO_FREE char *title = xasprintf("%ss", breakdown->task_noun ?: "thread");
+
+	if (breakdown->stateless)
+		return;
+	for (char *at = title; *at; at++)
+		*at = (char)toupper((unsigned char)*at);
+	printer_heading(printer, title, "shares of each row's time; \"no CPU\" is waiting for a processor");
+	if (groups.count > MOST_ROWS && query_options(breakdown->query)->group != GROUP_TREE)
+		print_table(printer, &pools, by_pool, &idle);
+	else
+		print_table(printer, &groups, by_group, &idle);
+	print_throttling(printer);
+}
+
+static const char *describe_state(struct printer *printer, const struct rowset *stack)
+{
+	if (MIN(stack->running_us, stack->cpu_wait_us) > stack->us / 10)
+		return "running or no CPU";
+	if (stack->heaviest->verdict == WAIT_NONE)
+		return stack->running_us > stack->cpu_wait_us ? "running" : "no CPU";
+	return phrase_state(printer, stack->heaviest->activity);
+}
+
+static void print_stacks(struct printer *printer, const struct rowset *group, size_t most)
+{
+	AUTO_ROWSETS stacks = rowset_split(&printer->breakdown, group, by_stack);
+	size_t shown = 0;
+
+	fprintf(printer->out, "  %6s %8s  %s\n", "share", "time", "heaviest stacks");
+	for (; shown < MIN(stacks.count, most) && (!shown || stacks.items[shown].us >= group->us / 200);
+	     shown++) {
+		const struct rowset *stack = &stacks.items[shown];
+		const char *frames =
+			phrase_stack(printer, stack->heaviest->thread, stack->heaviest->activity);
+
+		if (!printer->breakdown.stateless)
+			frames = printer_format(printer, "%s in %s", describe_state(printer, stack), frames);
+		printer_wrap(printer,
+			     printer_format(printer, "  %6s %8s  ", text_percent(stack->us, group->us).text,
+					    text_duration(stack->us).text),
+			     3, frames);
+	}
+
+	size_t others = rowsets_fold(&stacks, shown);
+
+	if (others)
+		fprintf(printer->out, "  %6s %8s  in %s\n",
+			text_percent(stacks.items[shown].us, group->us).text,
+			text_duration(stacks.items[shown].us).text,
+			printer_count(printer, others, "other stack"));
+}
+
+static void print_details(struct printer *printer, const struct rowset *group, size_t factor)
+{
+	const char *legend = printer_format(printer, "shares of its %s", text_duration(group->us).text);
+
+	if (!printer->breakdown.stateless)
+		legend = printer_format(printer, "%s: %s running, %s no CPU, %s waiting", legend,
+					text_percent(group->running_us, group->us).text,
+					text_percent(group->cpu_wait_us, group->us).text,
+					text_percent(waiting_us(group), group->us).text);
+	printer_heading(printer, printer_format(printer, "== %s", phrase_who(printer, group)), legend);
+	section_functions(printer, group, MOST_FUNCTIONS * factor);
+	print_stacks(printer, group, MOST_STACKS * factor);
+}
+
+static bool is_negligible(const struct breakdown *breakdown, const struct rowset *group)
+{
+	return group->us < MIN(breakdown->profile->summary.duration_us / 20, breakdown->all.us / 100);
+}
+
+void section_details(struct printer *printer)
+{
+	AUTO_ROWSETS groups = find_groups(&printer->breakdown, by_working_pool);
+	size_t shown = 0;
+
+	if (!groups.count)
+		return;
+	printer_heading(printer, "DETAILS",
+			"self includes calls to system libraries; total includes all calls");
+	array_each(group, &groups) {
+		if (shown == MOST_DETAILED || (shown && is_negligible(&printer->breakdown, group)))
+			continue;
+		print_details(printer, group, groups.count == 1 ? LONE_GROUP_FACTOR : 1);
+		shown++;
+	}
+	if (groups.count > shown)
+		fprintf(printer->out,
+			"\nNot shown: %s.  Pick with --thread GLOB, or see all with -o FILE.html.\n",
+			printer_count(printer, groups.count - shown, "more group"));
+}
