@@ -1,12 +1,8 @@
-SHELL_TESTS = \
-	tests/browser.sh tests/canary.sh tests/closing.sh tests/debug_files.sh tests/detach.sh \
-	tests/folded.sh tests/foreign.sh tests/fuzz.sh tests/go.sh tests/goroutines.sh tests/hostile.sh \
-	tests/hostile_files.sh tests/images.sh tests/job_build.sh tests/job_container.sh \
-	tests/job_stalls.sh tests/launch.sh tests/live.sh tests/outputs.sh tests/recording.sh \
-	tests/refusals.sh tests/scarcity.sh tests/stacks.sh tests/truth.sh tests/usage.sh tests/viewers.sh \
-	tests/waits_blame.sh tests/waits_channels.sh tests/waits_locks.sh
-
-TESTS = $(UNIT_TESTS) $(SHELL_TESTS)
+# Every tests/FOLDER/NAME.sh is a test, except the helpers in tests/lib.  They are added through eval,
+# because Automake would read the words of the wildcard expression as file names.
+SHELL_TESTS = $(filter-out tests/lib/%,$(patsubst $(srcdir)/%,%,$(sort $(wildcard $(srcdir)/tests/*/*.sh))))
+TESTS = $(UNIT_TESTS)
+$(eval TESTS += $(SHELL_TESTS))
 TEST_EXTENSIONS = .sh
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
 SH_LOG_DRIVER = $(LOG_DRIVER)
@@ -27,7 +23,7 @@ FUZZERS = $(patsubst $(srcdir)/%.c,%.fuzzer,$(wildcard $(srcdir)/tests/fuzz/*.c)
 tests/fuzz/%.fuzzer: tests/fuzz/%.c tests/fuzz-main.c libwprof.a
 	@$(MKDIR_P) $(@D)
 	$(AM_V_CCLD)$(COMPILE) $(LDFLAGS) -o $@ $< $(FUZZ_MAIN) libwprof.a $(DEPS_LIBS) $(LIBS)
-tests/fuzz.log: $(FUZZERS)
+tests/fuzz/replay.log: $(FUZZERS)
 
-EXTRA_DIST += $(SHELL_TESTS) tests/bench/textbook.c tests/fuzz tests/fuzz-main.c tests/install.sh \
-	tests/lib tests/samples tests/targets tests/unit/screens.txt tests/web
+EXTRA_DIST += $(SHELL_TESTS) tests/README tests/bench/textbook.c tests/fuzz tests/fuzz-main.c \
+	tests/install.sh tests/lib tests/samples tests/targets tests/unit/screens.txt tests/web

@@ -2,8 +2,8 @@
 # The page and the SVG are clicked through in Chromium, where speedscope also opens wprof's files.
 # shellcheck shell=bash source=tests/lib/common.sh
 . "${WPROF_SOURCE:?}/tests/lib/common.sh" || exit 99
-# shellcheck source=tests/web/profiles.sh
-. "$tests_dir/web/profiles.sh" || exit 99
+# shellcheck source=tests/lib/profiles.sh
+. "$tests_dir/lib/profiles.sh" || exit 99
 
 export NODE_PATH=$WPROF_BUILD/node_modules
 CHROMIUM=$(command -v "${CHROMIUM:-chromium}" chromium-browser google-chrome | head -n 1)

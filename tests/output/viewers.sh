@@ -2,8 +2,8 @@
 # The files for other people's viewers hold the same stacks and times as folded output.
 # shellcheck shell=bash source=tests/lib/common.sh
 . "${WPROF_SOURCE:?}/tests/lib/common.sh" || exit 99
-# shellcheck source=tests/web/profiles.sh
-. "$tests_dir/web/profiles.sh" || exit 99
+# shellcheck source=tests/lib/profiles.sh
+. "$tests_dir/lib/profiles.sh" || exit 99
 
 flamegraph=$(command -v flamegraph.pl || echo /usr/share/perl5/Devel/NYTProf/flamegraph.pl)
 
