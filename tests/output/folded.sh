@@ -3,14 +3,7 @@
 # shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
-cat >app.folded <<'EOF'
-app;main (src/app.c:3);load (src/io.c:9);read (libc/read.c:26);vfs_read_[k];[wait:read];[on:/etc/app.conf] 400
-app;main (src/app.c:4);parse (src/app.c:20) 1000
-app;main (src/app.c:4);parse (src/app.c:20);[wait:cpu] 30
-app;main (src/app.c:5);lock;[wait:futex];[on:mutex m];[behind:gc];sweep_[j] 200
-gc;[truncated];[libgc.so+0x10];sweep_[j] 200
-timer;[wait:nanosleep] 5000
-EOF
+cp "$tests_dir/golden/app.folded" . || exit 99
 printf 'a;b 10\na;b c 2\n' | sort >plain.folded
 
 # gives WANTED ARGUMENT...

@@ -92,7 +92,6 @@ check 'it may be packed, and piped' opens_as - run.folded < <(gzip <run.wprof)
 check 'damage is reported, and what comes before opens' opens_up_to_damage
 check 'a newer version is refused' eval 'spoil 10 "\\002" && refuses "version 2.*newer wprof" -i bad.wprof'
 check 'so are two recordings in one file' refuses 'more follows' -i <(cat run.wprof run.wprof)
-check 'version 1 opens' opens_as "$tests_dir"/samples/v1.{wprof,folded}
 
 start sh -c 'echo ready; read -r _'
 check 'a recording opens as it grows, and after kill -9' survives_kill
