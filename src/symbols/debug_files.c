@@ -17,11 +17,11 @@ enum { MAX_MINI_BYTES = 256 << 20, MAX_CHECKSUM_BYTES = INT32_MAX };
 struct search {
 	struct image *image;
 	const char *build_id;
-	uint32_t checksum; /* decides where there is no build id */
+	uint32_t checksum; /* the debug link's CRC-32; compared only if neither file has a build id */
 
 	struct elf_file *found;
 	char *found_path;
-	bool found_is_theirs;
+	bool found_by_target;
 };
 
 static bool matches(const struct search *search, const struct elf_file *file)
@@ -32,7 +32,7 @@ static bool matches(const struct search *search, const struct elf_file *file)
 	       crc32(0, file->contents.bytes, (uInt)file->contents.size) == search->checksum;
 }
 
-/* A debug link may name the stripped file itself. */
+/* False for a file with no symbols or DWARF: a debug link may name the stripped file itself. */
 static bool is_useful(const struct elf_file *file)
 {
 	GElf_Shdr header;
@@ -41,7 +41,7 @@ static bool is_useful(const struct elf_file *file)
 	       elf_file_section(file, ".symtab", &header);
 }
 
-/* Takes over the path. */
+/* Keeps the file at `path` if it is the first that matches.  Takes ownership of `path`. */
 static void try_path(struct search *search, const struct fs_context *fs_context, char *path)
 {
 	struct elf_file *file =
@@ -52,7 +52,7 @@ static void try_path(struct search *search, const struct fs_context *fs_context,
 		if (matches(search, file)) {
 			search->found = file;
 			search->found_path = path;
-			search->found_is_theirs = fs_context;
+			search->found_by_target = fs_context;
 			return;
 		}
 		if (!files->rejected)
@@ -167,7 +167,7 @@ struct debug_files *debug_files_of(struct image *image)
 	files->separate = search.found;
 	files->dwarf_path =
 		search.found_path ?: xstrdup(fs_context_inner_path(&image->fs_context, image->path));
-	files->dwarf_is_theirs = !search.found || search.found_is_theirs;
+	files->dwarf_from_target = !search.found || search.found_by_target;
 	if (!search.found)
 		files->mini = inflate_mini(image->file);
 	return files;
@@ -192,7 +192,7 @@ static struct elf_file *find_shared(struct image *image, const char *path, const
 	AUTO_FREE char *dir = dir_of(files->dwarf_path);
 
 	try_build_id(&search);
-	try_path(&search, files->dwarf_is_theirs ? &image->fs_context : NULL,
+	try_path(&search, files->dwarf_from_target ? &image->fs_context : NULL,
 		 path[0] == '/' ? xstrdup(path) : xasprintf("%s/%s", dir, path));
 	try_user_dirs(&search, "", basename(path));
 	try_download(&search);
@@ -200,7 +200,10 @@ static struct elf_file *find_shared(struct image *image, const char *path, const
 	return search.found;
 }
 
-/* False if the DWARF needs a shared file that is missing, whose path libdw would open with our rights. */
+/*
+ * Gives libdw the dwz file that the DWARF refers to.  False if that file is missing: the DWARF must
+ * then not be used, because libdw would open the target's path itself, with wprof's privileges.
+ */
 static bool attach_shared(struct image *image, Dwarf *dwarf)
 {
 	struct debug_files *files = image->debug;
@@ -211,8 +214,8 @@ static bool attach_shared(struct image *image, Dwarf *dwarf)
 
 	if (id_size <= 0)
 		return id_size == 0;
-	if (!files->shared_sought) {
-		files->shared_sought = true;
+	if (!files->shared_searched) {
+		files->shared_searched = true;
 		elf_file_format_build_id(id, id_size, build_id);
 		files->shared = *build_id ? find_shared(image, path, build_id) : NULL;
 	}

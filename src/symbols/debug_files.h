@@ -1,28 +1,29 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * The files that hold what was stripped from an image.  They are sought by build id
- * and by debug link, in the target's root, in wprof's and in the user's directories,
- * and last from debuginfod.  One that does not match the image is rejected.
+ * Finds the files that hold the symbols and DWARF stripped from an image.  They are looked up by
+ * build id and by debug link: under the target's root, wprof's root and each --debug-dir,
+ * and last from debuginfod.  A file from a different build of the image is rejected.
  */
 #pragma once
 
 #include "symbols/elf_file.h"
 #include "symbols/image.h"
 
+/* Each of the first four members is NULL if there is no such file. */
 struct debug_files {
-	struct elf_file *separate; /* or NULL, as are the rest */
+	struct elf_file *separate; /* the separate debug file */
 	struct elf_file *mini;	   /* MiniDebugInfo: the symbols that .dynsym lacks */
 	struct elf_file *shared;   /* DWARF that dwz moved out of several files */
 	char *rejected;		   /* the path of a debug file of some other build */
 
-	char *dwarf_path;     /* of the file that has the DWARF */
-	bool dwarf_is_theirs; /* the target chose that file, and so the paths in it */
-	bool shared_sought;
+	char *dwarf_path;	/* of the file that has the DWARF */
+	bool dwarf_from_target; /* the target chose that file, so the paths inside it are untrusted */
+	bool shared_searched;
 };
 
-/* Searches at the first call.  The image must have a file. */
+/* The image's debug files, found at the first call.  `image->file` must not be NULL. */
 struct debug_files *debug_files_of(struct image *image);
 void debug_files_destroy(struct debug_files *files);
 
-/* The image's DWARF, wherever it lies, or NULL. */
+/* The image's DWARF, from its own file or its separate debug file; or NULL. */
 Dwarf *debug_files_dwarf(struct image *image);

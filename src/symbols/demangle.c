@@ -11,7 +11,7 @@
 
 #include "base/alloc.h"
 
-/* The demangler keeps some 100 bytes on the stack for each byte of a name. */
+/* Bounds the demangler's use of the stack, which is about 100 bytes for each byte of a name. */
 enum { MAX_MANGLED_LENGTH = 4096 };
 
 typedef int demangler(const char *mangled, int options, demangle_callbackref emit, void *context);
@@ -45,7 +45,7 @@ static bool append(struct output *output, const char *text, size_t length)
 	return taken == length;
 }
 
-/* Back references let a short name expand exponentially, and a demangler can only be left by force. */
+/* Back references let a short name expand exponentially.  Only longjmp can stop the demangler early. */
 static void emit(const char *text, size_t length, void *context)
 {
 	struct output *output = context;

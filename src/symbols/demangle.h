@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* From a linker's name for a function to the programmer's. */
+/* Turns C++ and Rust symbols into the names used in the source. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,7 +9,7 @@ enum { DEMANGLE_MAX_LENGTH = 1024 };
 bool demangle_is_mangled(const char *symbol);
 
 /*
- * Without parameters, symbol versions and the suffixes of a compiler's clones.  A
- * longer name is cut, and ends in "...".  The caller frees it.
+ * The function's name without parameters, symbol version or clone suffix (".cold", ".isra.0").
+ * A name longer than DEMANGLE_MAX_LENGTH is cut, and ends in "...".  The caller frees it.
  */
 char *demangle(const char *symbol);

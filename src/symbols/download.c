@@ -8,7 +8,7 @@
 
 #define LIBRARY "libdebuginfod.so.1"
 
-/* The library is loaded on demand: with curl and TLS behind it, it would slow every start of wprof. */
+/* The library is loaded on demand: linking it, and so curl and TLS, would slow every start of wprof. */
 #define FUNCTION(library, name) ((__typeof__(&(name)))dlsym(library, #name))
 
 struct download {
@@ -34,7 +34,7 @@ const char *download_obstacle(void)
 	return open_library() ? NULL : LIBRARY " is not installed";
 }
 
-static int tell_progress(UNUSED debuginfod_client *client, long done, long total)
+static int report_progress(UNUSED debuginfod_client *client, long done, long total)
 {
 	const struct symbols_options *options = current.options;
 	AUTO_FREE char *share =
@@ -59,8 +59,8 @@ char *download_debug_file(const struct symbols_options *options, const char *bui
 	if (!client)
 		return NULL;
 	current = (struct download){ options, name };
-	FUNCTION(library, debuginfod_set_progressfn)(client, tell_progress);
-	if (!tell_progress(client, 0, 0)) {
+	FUNCTION(library, debuginfod_set_progressfn)(client, report_progress);
+	if (!report_progress(client, 0, 0)) {
 		AUTO_CLOSE int fd = FUNCTION(library, debuginfod_find_debuginfo)(
 			client, (const void *)build_id, 0, &path);
 

@@ -4,7 +4,7 @@
 
 #include "symbols/symbols.h"
 
-/* The file's path in debuginfod's cache, for the caller to free; or NULL.  `name` is shown meanwhile. */
+/* Returns the file's path in debuginfod's cache, to be freed; or NULL.  `name` is for progress messages. */
 char *download_debug_file(const struct symbols_options *options, const char *build_id, const char *name);
 
 /* Why nothing can be downloaded, or NULL. */

@@ -84,7 +84,7 @@ const unsigned char *elf_file_bytes(const struct elf_file *file, uint64_t offset
 		       NULL;
 }
 
-/* "" for a section without contents. */
+/* The section's name, or "" if the section has no contents. */
 static const char *section_name(const struct elf_file *file, Elf_Scn *section, GElf_Shdr *header)
 {
 	size_t names;
@@ -171,7 +171,7 @@ static bool is_worth_inflating(Elf_Scn *section, const GElf_Shdr *header, const 
 	       (gelf_getchdr(section, &compression) && compression.ch_size <= MAX_INFLATED_BYTES);
 }
 
-/* libdw inflates every section that it knows at once, which is most of the time that a dump takes. */
+/* libdw decompresses every debug section when it opens a file, which would be most of the time of --dump. */
 static void hide_needless_sections(struct elf_file *file)
 {
 	GElf_Shdr header;

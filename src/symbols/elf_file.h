@@ -17,14 +17,14 @@ struct elf_file {
 
 	Dwarf *dwarf;
 	bool dwarf_tried;
-	bool in_use_elsewhere;			 /* by an errand that hangs, so it is never freed */
-	unsigned char head[ELF_FILE_HEAD_BYTES]; /* as it was at first */
+	bool in_use_elsewhere;			 /* a hung thread still uses the file: never free it */
+	unsigned char head[ELF_FILE_HEAD_BYTES]; /* a copy, for elf_file_was_overwritten() */
 };
 
-/* Both take over the blob, which may be empty.  NULL if it is not ELF. */
+/* Takes ownership of `contents`, which may be empty.  NULL if it is not ELF. */
 struct elf_file *elf_file_create(struct mapped_file contents);
 
-/* For a copy of a process's memory, which lacks the section headers and all else that is not loaded. */
+/* Like elf_file_create(), for a file copied from a process's memory, which has no section headers. */
 struct elf_file *elf_file_create_from_memory(struct mapped_file contents);
 
 /* Accepts NULL. */
@@ -48,8 +48,8 @@ bool elf_file_segment(const struct elf_file *file, unsigned type, GElf_Phdr *hea
 /* The value of an entry of the dynamic section, or 0. */
 uint64_t elf_file_dynamic(const struct elf_file *file, int64_t tag);
 
-/* Opened at the first call, which inflates compressed sections.  NULL if libdw cannot read it. */
+/* The file's DWARF, or NULL if libdw cannot read it.  The first call decompresses its sections. */
 Dwarf *elf_file_dwarf(struct elf_file *file);
 
-/* An id of an unlikely size becomes "". */
+/* Writes a build id in hex, or "" if it is shorter than 2 bytes or longer than BUILD_ID_MAX_BYTES. */
 void elf_file_format_build_id(const void *id, ssize_t size, char text[BUILD_ID_TEXT_SIZE]);

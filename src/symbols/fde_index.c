@@ -9,7 +9,7 @@
 
 enum { RELATIVE_32 = DW_EH_PE_pcrel | DW_EH_PE_sdata4 };
 
-/* As every linker writes it. */
+/* The layout of .eh_frame_hdr, with the encodings that all linkers use. */
 struct header {
 	uint8_t version, frames_encoding, count_encoding, table_encoding;
 	int32_t frames;
@@ -48,7 +48,7 @@ static int compare_entries(const void *left, const void *right)
 	return (a->start > b->start) - (a->start < b->start);
 }
 
-/* Compilers for x86 make an FDE's start 32 bits relative.  What does not then point at code is left out. */
+/* Assumes a 32-bit PC-relative start, as x86 compilers write, and skips the FDE if that is not in code. */
 static void add_entry(struct fde_index *index, const struct image *image, const Elf_Data *data,
 		      Dwarf_Off offset, const Dwarf_FDE *fde)
 {

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * Where the functions that .eh_frame describes begin, which holds for stripped code
- * too.  This is the table of .eh_frame_hdr, or one like it where the linker left none.
+ * The start addresses of the functions that have an FDE (frame description entry) in .eh_frame, which
+ * stripping keeps.  The index is the table of .eh_frame_hdr, or is built if the linker wrote none.
  */
 #pragma once
 
 #include "symbols/image.h"
 
 struct fde_index_entry {
-	int32_t start, fde; /* both from the index's base */
+	int32_t start, fde; /* offsets from the index's base: of the function, and of its FDE */
 };
 
 struct fde_index {
@@ -18,11 +18,11 @@ struct fde_index {
 	ARRAY(struct fde_index_entry) built;
 };
 
-/* Never NULL, but perhaps empty. */
+/* The image's index, made at the first call.  It may be empty, but is never NULL. */
 const struct fde_index *fde_index_of(struct image *image);
 
 /* Accepts NULL. */
 void fde_index_destroy(struct fde_index *index);
 
-/* From the last start at or before an address to the next one; or zeros. */
+/* The range from the last function start at or before `address` to the next start; zeros if none. */
 struct image_range fde_index_find(struct image *image, uint64_t address);

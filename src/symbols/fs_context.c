@@ -34,7 +34,7 @@ void roots_deinit(struct roots *roots)
 	array_deinit(&roots->known);
 }
 
-/* Asks for no fresh attributes, which a dead mount would never give. */
+/* The device and inode behind /proc/TID/NAME.  Uses cached attributes: a dead mount would never answer. */
 static bool identify(pid_t tid, const char *name, uint64_t *device, uint64_t *inode)
 {
 	char path[64];
@@ -66,7 +66,7 @@ static bool same_root(const struct root *a, const struct root *b)
 	return a->device == b->device && a->inode == b->inode && a->mount_namespace == b->mount_namespace;
 }
 
-/* Takes the root out of the list, or makes one like it. */
+/* Removes the root that equals `like` from the list and returns it, or returns a new copy of `like`. */
 static struct root *take_root(struct roots *roots, const struct root *like, pid_t tid)
 {
 	char prefix[PATH_MAX];
@@ -134,7 +134,7 @@ static bool read_credentials(pid_t pid, pid_t tid, struct credentials *credentia
 	if (proc_read(pid, tid, "status", text, sizeof(text)) <= 0 || !task_parse_status(text, &status))
 		return false;
 
-	/* A set-id program acts for its caller, who may have chosen its paths. */
+	/* For a setuid program use the real ids: the user who ran it may have chosen its paths. */
 	bool raised = status.uid[0] != 0 && status.uid[0] != status.uid[3];
 
 	*credentials =
@@ -181,19 +181,19 @@ static bool keep_capabilities(uint64_t kept)
 	return syscall(SYS_capset, &header, data) == 0;
 }
 
-/* Changes the calling thread alone, for good: libc's setgroups would change them all. */
-static bool assume(const struct credentials *credentials)
+/* Permanently changes the calling thread's credentials.  libc's setgroups() would change every thread's. */
+static bool assume_credentials(const struct credentials *credentials)
 {
 	syscall(SYS_setgroups, credentials->group_count, credentials->groups);
 	setfsgid(credentials->gid);
 	setfsuid(credentials->uid);
 	if ((uid_t)setfsuid((uid_t)-1) != credentials->uid)
 		return false;
-	/* chroot gives access to nothing, and confines the paths that libdw opens by itself. */
+	/* CAP_SYS_CHROOT opens no file, and lets split_dwarf.c confine the paths that libdw opens. */
 	return keep_capabilities(credentials->capabilities | UINT64_C(1) << CAP_SYS_CHROOT);
 }
 
-struct visit {
+struct context_job {
 	void (*run)(void *job, int root_fd);
 	void (*discard)(void *job);
 	void *job;
@@ -203,23 +203,23 @@ struct visit {
 	pthread_t caller;
 };
 
-static void run_visit(void *argument)
+static void run_in_context(void *argument)
 {
-	struct visit *visit = argument;
+	struct context_job *wrapper = argument;
 
-	/* With no thread to be had the errand runs on its caller, which must keep its credentials. */
-	if (!visit->as_target ||
-	    (!pthread_equal(pthread_self(), visit->caller) && assume(&visit->credentials)))
-		visit->run(visit->job, visit->root_fd);
-	auto_close(&visit->root_fd);
+	/* If timeout_run() could not start a thread, this is the caller, which must keep its credentials. */
+	if (!wrapper->as_target ||
+	    (!pthread_equal(pthread_self(), wrapper->caller) && assume_credentials(&wrapper->credentials)))
+		wrapper->run(wrapper->job, wrapper->root_fd);
+	auto_close(&wrapper->root_fd);
 }
 
-static void discard_visit(void *argument)
+static void discard_context_job(void *argument)
 {
-	struct visit *visit = argument;
+	struct context_job *wrapper = argument;
 
-	visit->discard(visit->job);
-	free(visit);
+	wrapper->discard(wrapper->job);
+	free(wrapper);
 }
 
 bool fs_context_run(const struct fs_context *fs_context, void (*run)(void *job, int root_fd),
@@ -227,18 +227,19 @@ bool fs_context_run(const struct fs_context *fs_context, void (*run)(void *job, 
 {
 	/* It shrinks with each errand that hangs, or a dead mount would cost seconds for each file. */
 	static _Thread_local int64_t patience_ns = MOST_PATIENCE_NS;
-	struct visit visit = { run, discard, job, .root_fd = AT_FDCWD, .caller = pthread_self() };
+	struct context_job wrapper = { run, discard, job, .root_fd = AT_FDCWD, .caller = pthread_self() };
 
 	if (fs_context) {
-		visit.as_target = true;
-		visit.credentials = fs_context->credentials;
-		if (fs_context->root && (visit.root_fd = fcntl(fs_context->root->fd, F_DUPFD_CLOEXEC, 0)) < 0)
+		wrapper.as_target = true;
+		wrapper.credentials = fs_context->credentials;
+		if (fs_context->root &&
+		    (wrapper.root_fd = fcntl(fs_context->root->fd, F_DUPFD_CLOEXEC, 0)) < 0)
 			return true;
 	}
 
-	struct visit *started = xmemdup(&visit, sizeof(visit));
+	struct context_job *started = xmemdup(&wrapper, sizeof(wrapper));
 
-	if (!timeout_run(run_visit, discard_visit, started, patience_ns)) {
+	if (!timeout_run(run_in_context, discard_context_job, started, patience_ns)) {
 		patience_ns = MAX(patience_ns / 4, LEAST_PATIENCE_NS);
 		return false;
 	}

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * A target's view of the file system: its root and its credentials.  A path that
- * a target chose is opened only from there, so wprof lends it none of its rights.
+ * A target's view of the file system: its root directory and its credentials.  A path that a target
+ * chose is opened only in this context, so that the target cannot borrow wprof's privileges.
  */
 #pragma once
 
@@ -23,8 +23,8 @@ struct credentials {
 
 struct root {
 	uint64_t device, inode, mount_namespace;
-	char *prefix; /* what the maps put before the paths in a chroot, or "" */
-	int fd;	      /* -1 once it has made room for others */
+	char *prefix; /* what /proc/PID/maps puts before the paths of a chrooted process, or "" */
+	int fd;	      /* -1 once it has been closed to make room for newer roots */
 };
 
 struct fs_context {
@@ -32,26 +32,26 @@ struct fs_context {
 	struct credentials credentials;
 };
 
-/* The roots of the containers seen.  The latest few stay open, to outlast their processes. */
+/* The roots of the containers seen.  The latest few stay open, for use after their processes exit. */
 struct roots {
-	ARRAY(struct root *) known; /* the latest last */
+	ARRAY(struct root *) known; /* the most recently used is last */
 };
 
 void roots_deinit(struct roots *roots);
 
 /*
- * Brings a fs_context up to date.  If the thread has gone it returns false, and leaves
- * the root as it was and the credentials of nobody.
+ * Reads a thread's root and credentials.  If the thread has exited, returns false, keeps the
+ * old root, and sets unprivileged credentials.
  */
 bool fs_context_update(struct fs_context *fs_context, struct roots *roots, pid_t pid, pid_t tid);
 
-/* A path of the maps as the target would spell it. */
+/* Turns a path from /proc/PID/maps into the path that the target sees from inside its root. */
 const char *fs_context_inner_path(const struct fs_context *fs_context, const char *path);
 
 /*
- * timeout_run with a fs_context's credentials, or with wprof's if it is NULL.  `run`
- * gets a descriptor of the root, or AT_FDCWD for wprof's own, and is not called if
- * the fs_context cannot be taken.
+ * Like timeout_run(), but with the context's credentials, or with wprof's if `fs_context` is NULL.
+ * `run` gets a descriptor of the root, or AT_FDCWD for wprof's own.  It is not called if the
+ * root is closed or the credentials cannot be assumed.
  */
 bool fs_context_run(const struct fs_context *fs_context, void (*run)(void *job, int root_fd),
 		    void (*discard)(void *job), void *job);

@@ -67,7 +67,7 @@ void mapped_file_release(struct mapped_file *contents)
 	*contents = (struct mapped_file){ 0 };
 }
 
-/* It serves any address, since libdw maps split DWARF files by itself. */
+/* Maps zeros over a page that truncation removed: at any address, since libdw maps .dwo files itself. */
 static void replace_lost_page(int number, siginfo_t *info, UNUSED void *context)
 {
 	void *page = (void *)((uintptr_t)info->si_addr & ~(page_size() - 1));

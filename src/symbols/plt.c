@@ -7,7 +7,7 @@
 #include "symbols/sorted.h"
 #include "symbols/symtab.h"
 
-/* A word that the loader fills with a function's address. */
+/* A GOT slot: a word that the loader fills with a function's address. */
 struct slot {
 	uint64_t address;
 	const char *name;
@@ -41,7 +41,7 @@ static const char *relocation_name(struct image *image, const GElf_Shdr *header,
 	GElf_Shdr table;
 	GElf_Sym entry;
 
-	/* The addend is the resolver of an indirect function, which bears its name. */
+	/* For an indirect function (IFUNC) the addend is its resolver, which has the function's name. */
 	if (code_relocation_resolves(image->arch, type)) {
 		const struct symbol *resolver = symtab_find_function(image, (uint64_t)relocation->r_addend);
 

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The stubs through which a file calls other files' functions.  They have no symbols of their own. */
+/* Names for PLT stubs, through which a file calls other files' functions, and which have no symbols. */
 #pragma once
 
 #include "symbols/image.h"
 
-/* The linker's name for the function that the stub at an address leads to, or NULL. */
+/* The symbol of the function that the stub at `address` jumps to, or NULL. */
 const char *plt_find_name(struct image *image, uint64_t address);
 
-/* The same for the call that returns to an address, by a stub or straight through a stub's word. */
+/* The symbol that the call before `return_address` calls, through a stub or a GOT slot; or NULL. */
 const char *plt_find_callee(struct image *image, uint64_t return_address);
 
 /* Accepts NULL. */

@@ -9,7 +9,7 @@
 
 enum { MAX_LINKS = 8, MAX_SCOPES = 32 };
 
-/* From a call or a definition to the declaration, which is what lies in the scopes. */
+/* Follows an inlined call or a definition to the declaration: only that DIE is nested in its scopes. */
 static Dwarf_Die declaration_of(Dwarf_Die die)
 {
 	Dwarf_Attribute link;
@@ -25,7 +25,7 @@ static Dwarf_Die declaration_of(Dwarf_Die die)
 	return die;
 }
 
-/* Moves to the child that is the target or holds it: the last that does not lie past it. */
+/* Moves `die` to the child that is or contains `target`: the last one that does not start after it. */
 static bool descend(Dwarf_Die *die, const Dwarf_Die *target)
 {
 	Dwarf_Die next;
@@ -38,7 +38,7 @@ static bool descend(Dwarf_Die *die, const Dwarf_Die *target)
 	return true;
 }
 
-/* Takes over the prefix. */
+/* Returns `prefix` with the scope's name appended.  Takes ownership of `prefix`. */
 static char *add_scope(char *prefix, Dwarf_Die *scope, const char *function)
 {
 	Dwarf_Attribute attribute;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The scopes of a C++ function that has no mangled name, as GCC leaves one that is local to its file. */
+/* Qualified names for C++ functions that have no mangled name in DWARF, such as GCC's file-local ones. */
 #pragma once
 
 #include <elfutils/libdw.h>
 
-/* Such as "main::{lambda}::operator()".  NULL if it is not C++ or has no scopes.  The caller frees it. */
+/* A name such as "main::{lambda}::operator()", to be freed.  NULL if not C++, or in the global scope. */
 char *qualify_function(Dwarf_Die *function);

@@ -15,7 +15,7 @@
 
 enum { MAX_MEMORY_BYTES = 512 << 20, CHUNK_BYTES = 1 << 20 };
 
-struct fetch {
+struct open_request {
 	char *path;
 	pid_t tid;
 	struct mapping mapping; /* without its path */
@@ -24,7 +24,7 @@ struct fetch {
 	struct mapped_file contents;
 };
 
-/* Without openat2, a path stays within a root only if it has no link and never goes up. */
+/* Without openat2(), a path is kept inside the root by refusing symbolic links and "..". */
 static int locate_by_steps(int root_fd, const char *path)
 {
 	AUTO_FREE char *steps = xstrdup(path);
@@ -41,8 +41,8 @@ static int locate_by_steps(int root_fd, const char *path)
 }
 
 /*
- * A handle that opens nothing yet: opening a device or a FIFO has effects.  Links
- * stay within the root, and those of /proc/self, which would be wprof's, fail.
+ * Returns an O_PATH descriptor, because really opening a device or a FIFO has side effects.  Symbolic
+ * links resolve inside the root.  Those under /proc/self, which would be wprof's own, fail.
  */
 static int locate(int root_fd, const char *path, uint64_t resolve)
 {
@@ -55,7 +55,7 @@ static int locate(int root_fd, const char *path, uint64_t resolve)
 
 	if (handle >= 0 || (errno != ENOSYS && errno != EPERM))
 		return handle;
-	/* Before Linux 5.6, and under seccomp filters as old. */
+	/* There is no openat2() before Linux 5.6, and older seccomp filters deny it. */
 	return root_fd == AT_FDCWD ? open(path, O_PATH | O_CLOEXEC | O_NOFOLLOW) :
 				     locate_by_steps(root_fd, path);
 }
@@ -65,7 +65,7 @@ static bool is_regular(int handle, struct stat *status)
 	return handle >= 0 && fstat(handle, status) == 0 && S_ISREG(status->st_mode) && status->st_size > 0;
 }
 
-/* Without blocking, in case the target holds a lease. */
+/* Opens an O_PATH descriptor for reading; with O_NONBLOCK, in case the target holds a lease on the file. */
 static int reopen(int handle)
 {
 	char path[64];
@@ -74,7 +74,7 @@ static int reopen(int handle)
 	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-/* On btrfs and overlayfs stat and the maps number a file differently, so our own maps are asked. */
+/* On btrfs and overlayfs, stat() and /proc/PID/maps disagree on a file's id, so map it and compare maps. */
 static bool maps_alike(int fd, const struct mapping *theirs)
 {
 	void *page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
@@ -91,83 +91,83 @@ static bool maps_alike(int fd, const struct mapping *theirs)
 	return alike;
 }
 
-/* Takes the file if it is the mapping's.  Unless `open_any`, one with another inode is not even opened. */
-static bool take_if_mapped(struct fetch *fetch, int located, bool open_any)
+/* Reads `located` if it is the mapping's file.  A file with another inode is opened only if `open_any`. */
+static bool take_if_mapped(struct open_request *request, int located, bool open_any)
 {
 	AUTO_CLOSE int handle = located;
 
-	if (!is_regular(handle, &fetch->status))
+	if (!is_regular(handle, &request->status))
 		return false;
 
-	bool same_inode = fetch->status.st_ino == fetch->mapping.inode;
-	bool same = same_inode && fetch->status.st_dev == fetch->mapping.device;
+	bool same_inode = request->status.st_ino == request->mapping.inode;
+	bool same = same_inode && request->status.st_dev == request->mapping.device;
 	AUTO_CLOSE int fd = same_inode || open_any ? reopen(handle) : -1;
 
-	if (fd >= 0 && (same || maps_alike(fd, &fetch->mapping)))
-		fetch->contents = mapped_file_from_file(fd, (size_t)fetch->status.st_size);
-	return fetch->contents.bytes;
+	if (fd >= 0 && (same || maps_alike(fd, &request->mapping)))
+		request->contents = mapped_file_from_file(fd, (size_t)request->status.st_size);
+	return request->contents.bytes;
 }
 
 static void run_by_identity(void *job, int root_fd)
 {
-	struct fetch *fetch = job;
-	AUTO_FREE char *program = xasprintf("/proc/%d/exe", fetch->tid);
-	AUTO_FREE char *mapped =
-		xasprintf("/proc/%d/map_files/%llx-%llx", fetch->tid,
-			  (unsigned long long)fetch->mapping.start, (unsigned long long)fetch->mapping.end);
+	struct open_request *request = job;
+	AUTO_FREE char *program = xasprintf("/proc/%d/exe", request->tid);
+	AUTO_FREE char *mapped = xasprintf("/proc/%d/map_files/%llx-%llx", request->tid,
+					   (unsigned long long)request->mapping.start,
+					   (unsigned long long)request->mapping.end);
 
-	if (!take_if_mapped(fetch, open(mapped, O_PATH | O_CLOEXEC), true) &&
-	    !take_if_mapped(fetch, open(program, O_PATH | O_CLOEXEC), false))
-		take_if_mapped(fetch, locate(root_fd, fetch->path, RESOLVE_NO_SYMLINKS), false);
+	if (!take_if_mapped(request, open(mapped, O_PATH | O_CLOEXEC), true) &&
+	    !take_if_mapped(request, open(program, O_PATH | O_CLOEXEC), false))
+		take_if_mapped(request, locate(root_fd, request->path, RESOLVE_NO_SYMLINKS), false);
 }
 
 static void run_by_mapped_path(void *job, int root_fd)
 {
-	struct fetch *fetch = job;
+	struct open_request *request = job;
 
-	take_if_mapped(fetch, locate(root_fd, fetch->path, 0), true);
+	take_if_mapped(request, locate(root_fd, request->path, 0), true);
 }
 
 static void run_by_path(void *job, int root_fd)
 {
-	struct fetch *fetch = job;
-	AUTO_CLOSE int handle = locate(root_fd, fetch->path, 0);
-	AUTO_CLOSE int fd = is_regular(handle, &fetch->status) ? reopen(handle) : -1;
+	struct open_request *request = job;
+	AUTO_CLOSE int handle = locate(root_fd, request->path, 0);
+	AUTO_CLOSE int fd = is_regular(handle, &request->status) ? reopen(handle) : -1;
 
 	if (fd >= 0)
-		fetch->contents = mapped_file_from_file(fd, (size_t)fetch->status.st_size);
+		request->contents = mapped_file_from_file(fd, (size_t)request->status.st_size);
 }
 
-static void discard_fetch(void *job)
+static void discard_request(void *job)
 {
-	struct fetch *fetch = job;
+	struct open_request *request = job;
 
-	mapped_file_release(&fetch->contents);
-	free(fetch->path);
-	free(fetch);
+	mapped_file_release(&request->contents);
+	free(request->path);
+	free(request);
 }
 
-/* Fills in the request's status and blob.  False if it hung. */
+/* Calls `run` on a copy of the request, and copies back its status and contents.  False on a timeout. */
 static bool attempt(const struct fs_context *fs_context, void (*run)(void *job, int root_fd),
-		    const char *path, struct fetch *request)
+		    const char *path, struct open_request *request)
 {
-	struct fetch *fetch = xmemdup(request, sizeof(*request));
+	struct open_request *copy = xmemdup(request, sizeof(*request));
 
 	mapped_file_survive_truncation();
-	fetch->path = xstrdup(path);
-	if (!fs_context_run(fs_context, run, discard_fetch, fetch))
+	copy->path = xstrdup(path);
+	if (!fs_context_run(fs_context, run, discard_request, copy))
 		return false;
-	request->status = fetch->status;
-	request->contents = fetch->contents;
-	fetch->contents.bytes = NULL;
-	discard_fetch(fetch);
+	request->status = copy->status;
+	request->contents = copy->contents;
+	copy->contents.bytes = NULL;
+	discard_request(copy);
 	return true;
 }
 
 struct mapped_file safe_open_mapped_file(const struct fs_context *fs_context, pid_t tid,
 					 const struct mapping *mapping)
 {
-	struct fetch request = { .tid = tid, .mapping = *mapping };
+	struct open_request request = { .tid = tid, .mapping = *mapping };
 
 	request.mapping.path = NULL;
 	if (attempt(NULL, run_by_identity, mapping->path, &request) && !request.contents.bytes)
@@ -178,7 +178,7 @@ struct mapped_file safe_open_mapped_file(const struct fs_context *fs_context, pi
 
 struct mapped_file safe_open_path(const struct fs_context *fs_context, const char *path, struct stat *status)
 {
-	struct fetch request = { 0 };
+	struct open_request request = { 0 };
 
 	attempt(fs_context, run_by_path, path, &request);
 	if (status)
@@ -217,7 +217,7 @@ struct mapped_file safe_open_from_memory(const struct maps *maps, pid_t tid, con
 
 	struct mapped_file contents = mapped_file_allocate(size <= MAX_MEMORY_BYTES ? size : 0);
 
-	/* Downwards: where segments share a page of the file, the lower one has not been written to. */
+	/* Copy the lowest mapping last: where two share a page of the file, the lower is unmodified. */
 	for (size_t i = maps->mappings.count; contents.bytes && i--;) {
 		const struct mapping *part = &maps->mappings.items[i];
 

@@ -14,18 +14,18 @@ static uint64_t address_of(const void *items, size_t index, size_t item_size)
 
 static void order_by_digit(char *to, const char *from, size_t count, size_t item_size, unsigned shift)
 {
-	size_t places[DIGITS + 1] = { 0 };
+	size_t starts[DIGITS + 1] = { 0 };
 
 	for (size_t i = 0; i < count; i++)
-		places[(address_of(from, i, item_size) >> shift) % DIGITS + 1]++;
+		starts[(address_of(from, i, item_size) >> shift) % DIGITS + 1]++;
 	for (size_t digit = 1; digit < DIGITS; digit++)
-		places[digit] += places[digit - 1];
+		starts[digit] += starts[digit - 1];
 	for (size_t i = 0; i < count; i++)
-		memcpy(to + places[(address_of(from, i, item_size) >> shift) % DIGITS]++ * item_size,
+		memcpy(to + starts[(address_of(from, i, item_size) >> shift) % DIGITS]++ * item_size,
 		       from + i * item_size, item_size);
 }
 
-/* A radix sort: with qsort, ordering node's symbols is a fifth of all the work of a dump. */
+/* A radix sort: with qsort(), sorting the symbols of Node.js takes a fifth of the time of --dump. */
 void sorted_order(void *items, size_t count, size_t item_size)
 {
 	AUTO_FREE char *spare = xreallocarray(NULL, count + 1, item_size);

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Arrays in the order of addresses.  Each item begins with its address, a uint64_t. */
+/* Sorts and searches arrays by address.  Each item begins with its address, a uint64_t. */
 #pragma once
 
 #include <stdint.h>
 
 #include "base/array.h"
 
-/* Equal addresses keep their order. */
+/* The sort is stable: items with equal addresses keep their order. */
 #define sorted_sort(array) sorted_order((array)->items, (array)->count, array_item_size(array))
 
-/* How many items lie at or before an address: the last of them is the one that may hold it. */
+/* How many items start at or before `address`.  The last of them is the one that may contain it. */
 #define sorted_count_up_to(array, address) \
 	sorted_search((array)->items, (array)->count, array_item_size(array), address)
 

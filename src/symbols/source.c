@@ -13,7 +13,7 @@
 
 enum { MAX_NESTING = 128, MAX_RANGES = 16 << 20, MAX_LOOK_BACK = 16, MAX_VISITS = 8 << 20 };
 
-/* Some of the code of a unit or a function. */
+/* An address range of a compilation unit or a function.  `owner` is the index of that unit or function. */
 struct range {
 	uint64_t start, end;
 	size_t owner;
@@ -22,7 +22,7 @@ struct range {
 typedef ARRAY(struct range) range_list;
 
 struct unit {
-	Dwarf_Die die; /* with split DWARF the skeleton, which has the lines */
+	Dwarf_Die die; /* with split DWARF, the skeleton unit, which has the line table */
 	bool indexed;
 	ARRAY(Dwarf_Die) functions;
 	range_list ranges;
@@ -37,10 +37,10 @@ struct source {
 	struct table qualified;
 	ARRAY(struct unit) units;
 	range_list ranges;
-	bool abandoned; /* libdw hangs on a split file, and nothing of this DWARF may be touched */
+	bool abandoned; /* a thread hangs in libdw on a .dwo file, so this DWARF must not be used again */
 };
 
-/* The linker moves the ranges of the code that it drops to address 0 or near it. */
+/* Adds the DIE's ranges, but not those of discarded code, which the linker moves to address 0 or near it. */
 static bool add_ranges(range_list *ranges, const struct image *image, Dwarf_Die *die, size_t owner)
 {
 	size_t before = ranges->count;
@@ -65,7 +65,7 @@ static const struct range *find_range(const range_list *ranges, uint64_t address
 	return NULL;
 }
 
-/* From the units themselves, since clang writes no .debug_aranges. */
+/* Reads the address ranges from the units themselves, since clang writes no .debug_aranges. */
 static struct source *source_create(struct image *image)
 {
 	struct source *source = xcalloc(1, sizeof(*source));
@@ -145,7 +145,7 @@ static const char *string_of(Dwarf_Die *die, unsigned name)
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-/* 0 if it is missing. */
+/* The value of a numeric attribute, or 0 if it is missing. */
 static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
 {
 	Dwarf_Attribute attribute;
@@ -154,7 +154,7 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
 	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) == 0 ? number : 0;
 }
 
-/* A mangled name also has the scopes.  In C a linkage name is some internal alias. */
+/* Prefers a mangled linkage name, which has the scopes.  An unmangled one is only an internal alias. */
 static const char *function_name(Dwarf_Die *die)
 {
 	const char *linkage = string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_MIPS_linkage_name);
@@ -180,7 +180,7 @@ static const char *inlined_name(struct source *source, Dwarf_Die *call)
 	return entry->name ?: name;
 }
 
-/* GCC may split a function and inline one half into the other, by a call placed at the function's name. */
+/* GCC may split a function and inline one half into the other.  That call's position is the declaration's. */
 static bool is_own_half(Dwarf_Die *call, Dwarf_Die *caller)
 {
 	return string_of(call, DW_AT_name) == string_of(caller, DW_AT_name) &&
@@ -188,7 +188,7 @@ static bool is_own_half(Dwarf_Die *call, Dwarf_Die *caller)
 	       number_of(call, DW_AT_call_column) == number_of(call, DW_AT_decl_column);
 }
 
-/* An intrinsic, or a wrapper of _FORTIFY_SOURCE, which has the name of what it calls.  Not C++'s own work. */
+/* True for an intrinsic or a _FORTIFY_SOURCE wrapper, but not for a member that a C++ compiler generated. */
 static bool is_wrapper(Dwarf_Die *call)
 {
 	return dwarf_hasattr_integrate(call, DW_AT_artificial) &&
@@ -196,7 +196,7 @@ static bool is_wrapper(Dwarf_Die *call)
 	       !demangle_is_mangled(function_name(call) ?: "");
 }
 
-/* The function and, outermost first, the inlined calls within it that hold an address. */
+/* Finds the function that contains `address`, then the inlined calls that do, outermost first. */
 static size_t find_scopes(const struct unit *unit, uint64_t address, Dwarf_Die scopes[MAX_NESTING])
 {
 	const struct range *range = find_range(&unit->ranges, address);
@@ -273,7 +273,7 @@ size_t source_describe(struct image *image, uint64_t address, struct source_fram
 	while (count > 1 && is_wrapper(&scopes[count - 1]))
 		count--;
 
-	/* If they do not all fit, the innermost are left out. */
+	/* If there are more scopes than `limit`, the innermost are left out. */
 	for (size_t i = 0; i < count; i++) {
 		size_t level = count - 1 - i;
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Source lines and inlined functions, from DWARF.  A unit is indexed when an address first falls in it. */
+/* Source lines and inlined functions, from DWARF.  Each compilation unit is indexed at its first use. */
 #pragma once
 
 #include "symbols/image.h"

@@ -16,7 +16,7 @@ struct opening {
 	Dwarf_Die split;
 };
 
-/* libdw accepts no split file from its caller, so it opens the path on a thread with the target's view. */
+/* libdw insists on opening the .dwo file itself, so it runs with the target's root and credentials. */
 static void run_opening(void *job, int root_fd)
 {
 	struct opening *opening = job;
@@ -26,7 +26,7 @@ static void run_opening(void *job, int root_fd)
 		dwarf_cu_info(opening->skeleton, NULL, NULL, NULL, &opening->split, NULL, NULL, NULL);
 }
 
-/* Keeps libdw from a FIFO or a device. */
+/* Checks the unit's .dwo path first, so that libdw does not open a FIFO or a device. */
 static bool names_a_regular_file(const struct image *image, Dwarf_Die *unit)
 {
 	Dwarf_Attribute attribute;
@@ -45,7 +45,7 @@ static bool names_a_regular_file(const struct image *image, Dwarf_Die *unit)
 	return regular;
 }
 
-/* libdw would open that file when it met a reference to it, with our rights. */
+/* A .dwo file that names a dwz file is refused: libdw would later open that path with wprof's privileges. */
 static bool names_a_shared_file(const Dwarf_Die *split)
 {
 	const char *path;

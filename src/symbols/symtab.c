@@ -15,7 +15,7 @@ struct symtab {
 	bool of_code, full;
 };
 
-/* A table's bytes, wherever they were found. */
+/* The entries and strings of one ELF symbol table, from a section or from the dynamic segment. */
 struct raw_table {
 	const struct elf_file *file;
 	const unsigned char *entries;
@@ -41,7 +41,7 @@ static bool read_entry(const struct raw_table *table, size_t index, Elf64_Sym *e
 	return true;
 }
 
-/* Assembly code often gives its functions no type, as the linker does its marks at the ends of sections. */
+/* Whether an untyped symbol is inside code, as an assembly function is but an end-of-section mark is not. */
 static bool is_code_label(const struct elf_file *file, const Elf64_Sym *entry)
 {
 	GElf_Shdr section;
@@ -76,7 +76,7 @@ static void add_table(struct symtab *symtab, const struct raw_table *table)
 	}
 }
 
-/* Empty if there is none. */
+/* The symbol table in the named section; empty if there is no such section. */
 static struct raw_table section_table(const struct elf_file *file, const char *name)
 {
 	struct raw_table table = { .file = file };
@@ -92,7 +92,7 @@ static struct raw_table section_table(const struct elf_file *file, const char *n
 	return table;
 }
 
-/* In a copy of memory, the loader may have relocated the address. */
+/* The bytes that a dynamic entry points to.  In a copy of memory, the loader may have relocated the entry. */
 static struct image_span dynamic_span(const struct image *image, int64_t tag)
 {
 	uint64_t address = elf_file_dynamic(image->file, tag);
@@ -103,7 +103,7 @@ static struct image_span dynamic_span(const struct image *image, int64_t tag)
 	return span.size ? span : image_span_at(image, address - image->copied_bias);
 }
 
-/* For a file without section headers.  Nothing gives the table's size, but one of the others follows it. */
+/* .dynsym of a file without section headers.  Its size is not recorded, but another table follows it. */
 static struct raw_table dynamic_table(const struct image *image)
 {
 	static const int64_t neighbours[] = { DT_STRTAB,  DT_VERSYM, DT_VERDEF,
@@ -167,7 +167,7 @@ bool symtab_is_full(struct image *image)
 	return symtab_of(image, true)->full;
 }
 
-/* Lower is better.  The vdso's plain names would only repeat those of their callers. */
+/* Ranks an alias; lower is better.  "__vdso_X" beats "X", which would repeat the name of its caller. */
 static long obscurity(const char *name)
 {
 	return strncmp(name, "__vdso_", strlen("__vdso_")) == 0 ? -1 : (long)strspn(name, "_");
@@ -188,7 +188,7 @@ static const struct symbol *more_public(const struct symbol *a, const struct sym
 	return order <= 0 ? a : b;
 }
 
-/* The nearest symbol whose size takes in the address; or if not `sized` the very nearest, if it has none. */
+/* If `sized`, the nearest symbol that covers `address`.  Otherwise the nearest symbol, if its size is 0. */
 static const struct symbol *find(const struct symtab *symtab, uint64_t address, bool sized)
 {
 	size_t end = sorted_count_up_to(&symtab->symbols, address);
@@ -219,7 +219,7 @@ static bool share_a_section(const struct image *image, uint64_t low, uint64_t hi
 	return true;
 }
 
-/* A symbol without a size reaches to the next, unless something shows that another function lies between. */
+/* A symbol without a size extends to the next one, unless an FDE or a section's end comes between. */
 static bool unsized_reaches(struct image *image, const struct symbol *symbol, uint64_t address)
 {
 	uint64_t described = fde_index_find(image, address).start;

@@ -8,18 +8,18 @@ enum { SYMTAB_MAX_UNSIZED_BYTES = 4096 };
 
 struct symbol {
 	uint64_t address;
-	const char *name; /* as the linker has it */
-	uint32_t size;	  /* 0 if assembly code did not say */
+	const char *name; /* still mangled */
+	uint32_t size;	  /* 0 if unknown, as is common in assembly code */
 	bool local;
 };
 
-/* The function that holds an address, under its most public name, or NULL.  Never a mere neighbour. */
+/* The function that contains `address`, under its most public name, or NULL.  Never just the nearest. */
 const struct symbol *symtab_find_function(struct image *image, uint64_t address);
 
-/* The same for a variable. */
+/* The variable that contains `address`, or NULL. */
 const struct symbol *symtab_find_variable(struct image *image, uint64_t address);
 
-/* Symbol versions aside. */
+/* Whether the symbol has this name, ignoring any "@VERSION" on either. */
 bool symtab_is_named(const struct symbol *symbol, const char *name);
 
 /* Whether other files can call a function of that name in the image.  It searches all the symbols. */
