@@ -6,10 +6,11 @@
 #include "base/alloc.h"
 
 enum {
-	MIN_POOL_GROUPS = 5,	/* so many groups alike are told as one */
+	MIN_POOL_GROUPS = 5,	/* it takes this many groups with similar names to make a pool */
 	SHORT_STACK_FRAMES = 3, /* enough to get past a program's own wrappers of a wait */
-	IDLE_ONE_IN = 100,	/* a thread that spends less than this part elsewhere counts as parked */
-	INHERITED_ONE_IN = 100, /* and a first name that it has for less than this part is not told apart */
+	IDLE_ONE_IN = 100,	/* a thread is idle if at most 1% of its time is outside one idle wait */
+	CPU_WAIT_ONE_IN = 10,	/* an idle thread may also wait for CPU for 10% of its time */
+	INHERITED_ONE_IN = 100, /* a first name that a thread had for under 1% of its time gets no row */
 };
 
 static void add_sums(struct rowset *rowset, const struct rowset *part)
@@ -126,7 +127,7 @@ uint64_t by_wait_label(const struct breakdown *breakdown, const struct time_row 
 	return row->verdict == WAIT_NONE ? 0 : query_wait_label(breakdown->query, row->activity);
 }
 
-/* Whether a thread had a processor is an accident, which should not make two stacks of one. */
+/* Running and waiting for CPU share a key, so that the scheduler does not split one stack in two. */
 uint64_t by_stack(const struct breakdown *breakdown, const struct time_row *row)
 {
 	return ROWSET_KEY(row->stack, by_wait_label(breakdown, row));
@@ -262,19 +263,22 @@ static void take_total(struct breakdown *breakdown, const struct total *total)
 	breakdown->has_ids |= thread->tid || thread->pid;
 }
 
-/* What a filter has left of a thread that ran says nothing of how it spent its time. */
+/* False if filters may have removed the time in which the thread worked, which would make it look idle. */
 static bool sees_all_time(const struct breakdown *breakdown, const struct rowset *thread)
 {
 	const struct query_options *options = query_options(breakdown->query);
 
-	if (thread->us >= breakdown->profile->summary.duration_us / 10 * 9)
+	if (is_most_of(thread->us, breakdown->profile->summary.duration_us))
 		return true;
 	return !thread->heaviest->thread_time->ran ||
 	       (!profile_min_wait_us(breakdown->profile) && !options->off_cpu && !options->focus.count &&
 		!options->ignore.count);
 }
 
-/* A pool's sleepers all ran once if they were born during the run, and may have queued long for that. */
+/*
+ * The by_stack key of the idle wait in which the thread spent nearly all its time, or 0.  Some CPU wait is
+ * allowed, since a pool's thread that was created during the run may have waited long for its first turn.
+ */
 static uint64_t find_idle_stack(const struct breakdown *breakdown, const struct rowset *thread)
 {
 	AUTO_ROWSETS stacks = rowset_split(breakdown, thread, by_stack);
@@ -287,12 +291,12 @@ static uint64_t find_idle_stack(const struct breakdown *breakdown, const struct 
 	int64_t elsewhere_us = thread->us - thread->cpu_wait_us - most->us + most->delay_us;
 
 	if (!wait_is_idle(most->heaviest->verdict) || !sees_all_time(breakdown, thread) ||
-	    elsewhere_us > thread->us / IDLE_ONE_IN || thread->cpu_wait_us > thread->us / 10)
+	    elsewhere_us > thread->us / IDLE_ONE_IN || thread->cpu_wait_us > thread->us / CPU_WAIT_ONE_IN)
 		return 0;
 	return by_stack(breakdown, most->heaviest);
 }
 
-/* Where nothing else happens, a thread that wakes now and then is the one that works. */
+/* If all threads look idle, those that ran at all are the ones that work, and are not marked. */
 static void mark_idle(struct breakdown *breakdown)
 {
 	AUTO_ROWSETS threads = rowset_split(breakdown, &breakdown->all, by_thread_time);
@@ -310,7 +314,7 @@ static void mark_idle(struct breakdown *breakdown)
 			time->idle_stack = 0;
 }
 
-/* A build's steps go by their program, and names by what is left without their numbers. */
+/* The group's name with each number replaced by "*"; under --group tree, the program's name. */
 static uint64_t by_name_pattern(const struct breakdown *breakdown, const struct time_row *row)
 {
 	const struct thread *thread = profile_thread(breakdown->profile, row->thread);
@@ -331,17 +335,18 @@ static uint64_t by_name_pattern(const struct breakdown *breakdown, const struct 
 	return query_label(breakdown->query, name);
 }
 
-/* One that runs far more than its fellows keeps its name. */
+/* Puts groups with similar names into one pool, but for any that runs far more than the others. */
 static void mark_pool(struct breakdown *breakdown, const struct rowset *alike)
 {
 	AUTO_ROWSETS groups = rowset_split(breakdown, alike, by_group);
 	label_id pool = (label_id)by_name_pattern(breakdown, alike->heaviest);
-	double usual_share = (double)alike->running_us / (double)alike->us;
+	/* The limit is three times the mean share of running, plus ten points. */
+	double outlier_share = 3 * (double)alike->running_us / (double)alike->us + 0.1;
 
 	if (groups.count < MIN_POOL_GROUPS)
 		return;
 	array_each(group, &groups) {
-		if ((double)group->running_us / (double)group->us > 3 * usual_share + 0.1)
+		if ((double)group->running_us / (double)group->us > outlier_share)
 			continue;
 		array_each(row, &group->rows)
 			((struct thread_time *)table_find(&breakdown->thread_times, (*row)->thread_time))
@@ -357,13 +362,13 @@ static void mark_pools(struct breakdown *breakdown)
 		mark_pool(breakdown, alike);
 }
 
-/* A thread's members, which are in the order of their first time. */
+/* Of the names that one thread had, the first and the one with most time. */
 struct thread_names {
 	uint32_t serial;
 	struct thread_time *first, *longest;
 };
 
-/* A thread begins under its parent's name.  The moment before it takes its own deserves no row. */
+/* A thread starts with its parent's name.  If it soon takes its own, that one gets the time of both. */
 static void merge_inherited_names(struct breakdown *breakdown)
 {
 	struct table by_serial_number;
@@ -396,7 +401,7 @@ void breakdown_init(struct breakdown *breakdown, struct query *query)
 		if (total->us > 0 && query_keeps(query, total->thread, total->activity))
 			take_total(breakdown, total);
 
-	/* Only now have the members and the entries stopped moving. */
+	/* Rows are pointed to only now, as the arrays moved while they grew. */
 	if (query_options(query)->group != GROUP_CMDLINE)
 		merge_inherited_names(breakdown);
 	array_each(row, &breakdown->rows) {

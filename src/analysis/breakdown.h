@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * What the text report is made from.  An entry is a total that the query keeps, a bunch is
- * a set of entries with its sums, and each table is one bunch split by some key.
+ * A profile's time, ready to be grouped and ranked.  A row is one of the profile's totals that the query
+ * keeps, a rowset is some rows with their sums, and a table is one rowset split by a key, as in SQL's GROUP
+ * BY.
+ *
+ * The text report and the dump are printed from it.  An analysis that draws conclusions about a whole run
+ * belongs beside it, and starts from `all`.
  */
 #pragma once
 
@@ -13,12 +17,12 @@ struct thread_time {
 	uint32_t serial;
 	label_id group;
 	int64_t us;
-	label_id pool; /* "worker-*" if its group is one of many alike, else the group */
+	label_id pool; /* "worker-*" if its group is one of many with such names, else the group */
 	bool ran;
-	uint64_t
-		idle_stack; /* by_stack of the one idle wait in which it sat, throughout or nearly so; or 0 */
-	struct thread_time
-		*renamed_to; /* the same thread under a later name, if that has taken over its time */
+	/* The by_stack key of the idle wait in which it spent nearly all its time; 0 if it is not idle. */
+	uint64_t idle_stack;
+	/* The same thread under a later name, if that has taken over its time. */
+	struct thread_time *renamed_to;
 };
 
 struct time_row {
@@ -31,8 +35,8 @@ struct time_row {
 	bool system_only;     /* the stack holds none of the program's own functions */
 	label_id function;    /* the innermost of the program's own functions */
 	label_id callee;      /* the system function that it was in, or 0 */
-	uint64_t short_stack; /* breakdown_short_stack */
-	uint64_t stack;	      /* stands for the whole gist of the stack */
+	uint64_t short_stack; /* see breakdown_short_stack */
+	uint64_t stack;	      /* a hash of all the key frames */
 };
 
 struct rowset {
@@ -41,7 +45,7 @@ struct rowset {
 	int64_t us, running_us, cpu_wait_us;
 	int64_t delay_us;   /* in waits that are not idle */
 	int64_t longest_us; /* of any one wait; 0 if unknown */
-	int64_t rank;	    /* what rowsets_sort goes by: at first, `us` */
+	int64_t rank;	    /* the key of rowsets_sort; `us` until the caller sets it */
 };
 
 typedef ARRAY(struct rowset) rowset_list;
@@ -52,10 +56,10 @@ struct breakdown {
 	struct idleness *idleness;
 	struct rowset all;
 	const char *task_noun; /* "goroutine" if some of the time is that of a runtime's tasks; or NULL */
-	bool has_ids;	       /* threads can be counted, which those of a folded file cannot */
+	bool has_ids;	       /* threads have ids, and so can be counted: a folded file's do not */
 	bool stateless;	       /* another tool's stacks, which do not say whether they ran */
 
-	struct key_frames *frames; /* what breakdown_frames returns */
+	struct key_frames *frames; /* the buffer that breakdown_frames returns */
 	struct table thread_times;
 	ARRAY(struct time_row) rows;
 };
@@ -66,11 +70,11 @@ void breakdown_deinit(struct breakdown *breakdown);
 /* The thread's roots under --group, in one label. */
 label_id breakdown_group(const struct breakdown *breakdown, thread_id thread);
 
-/* The result lasts until the next call. */
+/* The key frames of a stack.  They last until the next call. */
 const struct key_frames *breakdown_frames(const struct breakdown *breakdown, thread_id thread,
 					  activity_id activity);
 
-/* Stands for the site of a stack and its nearest callers. */
+/* A hash of the innermost key frames: the program's function, its callee and its nearest callers. */
 uint64_t breakdown_short_stack(const struct breakdown *breakdown, thread_id thread, activity_id activity);
 
 bool breakdown_is_idle(const struct breakdown *breakdown, thread_id thread);
@@ -81,7 +85,13 @@ static inline const struct activity *breakdown_activity(const struct breakdown *
 	return profile_activity(breakdown->profile, row->activity);
 }
 
-/* Entries with equal keys go together, and those with a key of 0 are left out. */
+/* Whether the part is at least 90% of the whole. */
+static inline bool is_most_of(int64_t part_us, int64_t whole_us)
+{
+	return part_us >= whole_us - whole_us / 10;
+}
+
+/* Rows with equal keys go into one rowset, and rows with a key of 0 are left out. */
 typedef uint64_t rowset_key(const struct breakdown *breakdown, const struct time_row *row);
 
 /* Makes a key, never 0, of several numbers. */
@@ -92,19 +102,19 @@ rowset_key by_group, by_pool, by_process, by_function, by_wait_label, by_stack;
 /* Heaviest first.  Keep the list in a variable that is declared with AUTO_ROWSETS. */
 rowset_list rowset_split(const struct breakdown *breakdown, const struct rowset *whole, rowset_key *key);
 
-/* Highest rank first.  Equals keep the order of the profile. */
+/* Highest rank first.  Equal ranks keep the order of the profile. */
 void rowsets_sort(rowset_list *rowsets);
 
-/* Makes one last bunch of those from `first` on, and returns how many they were. */
+/* Merges the rowsets from `first` on into one, and returns how many they were. */
 size_t rowsets_fold(rowset_list *rowsets, size_t first);
 
 void rowsets_deinit(rowset_list *rowsets);
 
 #define AUTO_ROWSETS CLEANUP(rowsets_deinit) rowset_list
 
-/* How many were at it at any one time.  Goroutines come and go unnamed, so this is their only count. */
+/* The mean number of threads or tasks in the rowset.  Tasks have no ids, so this is their only count. */
 size_t rowset_mean_count(const struct breakdown *breakdown, const struct rowset *rowset);
 
-/* How many threads have time in the bunch, and all the time of those threads. */
+/* How many threads have time in the rowset, and all the time of those threads. */
 size_t rowset_threads(const struct breakdown *breakdown, const struct rowset *rowset);
 int64_t rowset_threads_us(const struct breakdown *breakdown, const struct rowset *rowset);

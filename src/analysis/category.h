@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The kinds of time that get a colour each. */
+/* The five categories of time that get a colour each.  wprof(1) calls them states. */
 #pragma once
 
 #include "profile/profile.h"
@@ -22,5 +22,5 @@ string_id category_polled_lock(const struct profile *profile, const struct activ
 /* "running", "waiting for a processor", "I/O", "lock", "sleep". */
 const char *category_name(enum category category);
 
-/* The one with most time. */
+/* The category with most time. */
 enum category category_main(const int64_t us[CATEGORY_COUNT]);

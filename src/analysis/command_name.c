@@ -21,7 +21,7 @@ static const char *const sources[] = {
 	"*.S", "*.s",  "*.f",	"*.f90", "*.go", "*.java", NULL,
 };
 
-/* In a shell's text: words that come before a command, and commands that only prepare for the work. */
+/* In a shell script: words that come before a command, and commands that only prepare for the work. */
 static const char *const command_prefixes[] = { "*=*",	 "if",	  "then", "else", "elif", "do",
 						"while", "until", "!",	  "exec", NULL };
 static const char *const setup_commands[] = {
@@ -29,7 +29,7 @@ static const char *const setup_commands[] = {
 	"mkdir", "rm",	   "for", "case", "fi",	    "done", "esac", "$*", "-*",	  NULL,
 };
 
-/* What follows one of these names the job. */
+/* Options whose value names the job. */
 static const char *const naming_options[] = { "--crate-name", "-jar", NULL };
 
 static bool is_option(const char *word)
@@ -65,7 +65,7 @@ static const char *first_operand(const word_list *words)
 	return NULL;
 }
 
-/* The source file, or else the output.  A driver's temporary files would tell no one anything. */
+/* The source file, or else the output.  A compiler driver's temporary files are skipped. */
 static const char *compiled_file(const word_list *words)
 {
 	for (size_t i = 1; i < words->count; i++) {
@@ -91,7 +91,7 @@ static char *describe_program(const word_list *words)
 	const char *program = base_name(words->items[0]);
 	const char *subject = subject_of(program, words);
 
-	/* What has punctuation in it is a pattern or a program's text, and no name. */
+	/* An operand with shell punctuation is a pattern or a script, and not a name. */
 	if (!subject || strpbrk(subject, "|&;$<>()[]{}*^\\'\"`"))
 		return xstrdup(program);
 	return xasprintf("%s %s", program, base_name(subject));
@@ -107,7 +107,7 @@ static void split(char *text, const char *separators, word_list *words)
 			array_push(words, word);
 }
 
-/* Of a shell's commands, the first compiler, or else the first that does any work.  May be NULL. */
+/* Describes a script's first compiler, or else its first command that does any work.  May be NULL. */
 static char *describe_script(char *text)
 {
 	word_list words = { 0 };
@@ -128,7 +128,7 @@ static char *describe_script(char *text)
 	return best;
 }
 
-/* As in `sh -ec TEXT`. */
+/* Whether this is a shell that is given its script as an argument, as in `sh -ec TEXT`. */
 static bool runs_text(const word_list *words)
 {
 	const char *option = words->count > 2 ? words->items[1] : "";

@@ -40,7 +40,7 @@ static const char *const runtime_functions[] = {
 	NULL,
 };
 
-/* For a C library that is linked in, or in a folded file.  Without leading underscores. */
+/* The C library's functions, without leading underscores, for static programs and folded files. */
 static const char *const libc_functions[] = {
 	"GI_*", "libc_*", "pthread_*", "futex_*", "lll_*", "*syscall", "*syscall_cancel*", "syscall_cp*",
 	"cp_begin", "cp_end", "timedwait*", "kernel_vsyscall", "vdso_*", "IO_*", "dl_*", "restore_rt",

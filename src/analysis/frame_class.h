@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* What a frame's name gives away: whether it is the program's own, and whether it takes a lock. */
+/* Whose code a frame is, judged by its module and its function's name. */
 #pragma once
 
 #include "profile/profile.h"
@@ -8,7 +8,7 @@ enum frame_class {
 	FRAME_CLASS_OWN = 1,
 	FRAME_CLASS_UNNAMED, /* the program's own, without a symbol */
 	FRAME_CLASS_SYSTEM,  /* the C library, a language's runtime or standard library, the kernel */
-	FRAME_CLASS_STARTUP, /* what lies outside main, or outside a thread's function */
+	FRAME_CLASS_STARTUP, /* the callers of main, or of a thread's function */
 	FRAME_CLASS_MARKER,  /* [truncated] and the like */
 };
 

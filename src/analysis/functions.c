@@ -6,9 +6,11 @@
 
 struct function_sum {
 	struct function function;
-	uint32_t last_row; /* the latest to be counted in the total */
+	uint32_t last_row; /* the latest row in its total, so that recursion counts once */
 
-	/* Time in one wait that is not yet in the table: most rows wait as the function's last one did. */
+	/*
+	 * Time in one wait that is not yet in `waits`.  It saves a look-up while successive rows wait alike.
+	 */
 	label_id wait;
 	int64_t wait_us;
 };
@@ -21,7 +23,7 @@ struct function_wait {
 struct functions {
 	struct query *query;
 	uint32_t rows;
-	ARRAY(uint32_t) index_by_label; /* by label: its tally's index plus one */
+	ARRAY(uint32_t) index_by_label; /* the index in `sums`, plus one */
 	ARRAY(struct function_sum) sums;
 	struct table waits;
 	ARRAY(struct function) list;

@@ -11,7 +11,7 @@
 
 struct function {
 	label_id label;
-	frame_id frame; /* one of those with this label; 0 for a group that has time but no frames */
+	frame_id frame; /* one of the frames with this label; 0 for a group without frames */
 	int64_t self_us, self_running_us;
 	int64_t total_us, total_running_us;
 	label_id main_wait; /* the "[wait:...]" that has most of its total time; 0 if it only ran */
@@ -30,5 +30,5 @@ void functions_add(struct functions *functions, thread_id thread, activity_id ac
 void functions_add_steps(struct functions *functions, const struct path_step *steps, size_t count,
 			 label_id wait, int64_t us);
 
-/* An array of `*count`, in no order, that the caller may change.  It lasts until the next call. */
+/* An array of `*count` functions, in no order.  The caller may change it; it lasts until the next call. */
 struct function *functions_list(struct functions *functions, size_t *count);

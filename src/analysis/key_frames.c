@@ -13,8 +13,10 @@ static void append_callers(struct key_frames *frames, struct query *query, const
 	}
 }
 
-/* Appends the system function at step `first`.  Markers such as [gap] may precede it: it trades with the
- * first. */
+/*
+ * Appends the system function that the program called, from step `first`, and after it any markers such as
+ * [gap] that lie between the two.
+ */
 static void append_callee(struct key_frames *frames, struct query *query, const struct path *path,
 			  size_t first)
 {

@@ -16,7 +16,7 @@ static const char *const states[STATE_COUNT] = {
 	[STATE_STOPPED] = "stopped",
 };
 
-/* A compiler's paths are long, and begin with a directory that means nothing on another machine. */
+/* Paths from debug information are cut to their base name: the directory is the build machine's. */
 static const char *shown_file(const struct profile *profile, const struct frame *frame)
 {
 	const char *file = profile_string(profile, frame->file);
@@ -99,7 +99,7 @@ void label_each_root(const struct profile *profile, thread_id id, enum group_key
 {
 	const struct thread *thread = profile_thread(profile, id);
 
-	/* A line of a folded file that had no root. */
+	/* A folded line that began with a function has no thread, and so gets no root. */
 	if (!thread->name && !thread->pid)
 		return;
 	if (key == GROUP_PROCESS && thread->pid)

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The texts of a query's labels.  Each function returns a string for the caller to free, not yet made safe.
- */
+/* The texts of a query's labels.  The caller frees each result, which is not yet safe to print. */
 #pragma once
 
 #include "analysis/query.h"
@@ -11,10 +10,10 @@
 
 char *label_of_frame(const struct profile *profile, frame_id id, bool line) NEVER_NULL;
 
-/* What follows "[wait:".  It is borrowed, and NULL for running time. */
+/* The text after "[wait:", which is not to be freed; NULL for running time. */
 const char *label_of_wait(const struct profile *profile, activity_id id);
 
-/* The state of a thread whose wait reads so. */
+/* The reverse of label_of_wait: the state for the text after "[wait:". */
 enum thread_state label_state(const char *wait);
 
 /* Calls `add` for each root that the key makes for the thread, outermost first.  `add` frees the text. */

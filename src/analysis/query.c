@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "profile/memo.h"
 
-/* What the filters make of a frame, a stack or a path: the bits of a path are those of its parts. */
+/* Which filters match a frame, a stack or a path.  A path's bits are the union of its parts' bits. */
 enum { FILTER_KNOWN = 1 << 0, FILTER_FOCUSED = 1 << 1, FILTER_IGNORED = 1 << 2 };
 
 /* The memos are indexed by the profile's ids, and filled in on first use. */
@@ -92,13 +92,13 @@ const char *query_text(const struct query *query, label_id label)
 	return strings_text(&query->labels, label);
 }
 
-/* Frees the text. */
+/* Makes the text safe, interns it, and frees it. */
 static label_id take_label(struct query *query, char *text)
 {
 	text_make_safe(text);
 	for (char *at = text; (at = strchr(at, ';'));)
 		*at = ':';
-	/* In a folded file they would run into the space before the value. */
+	/* In a folded file, trailing spaces would merge with the space before the value. */
 	for (char *end = strchr(text, '\0'); end > text && end[-1] == ' '; end--)
 		end[-1] = end > text + 1 ? '\0' : '?';
 
@@ -146,7 +146,7 @@ bool query_scope_matches(struct query *query)
 	return false;
 }
 
-/* Markers say what is not known, so no scope hides them, but a gap would take the self time. */
+/* --scope keeps markers, which say that frames are missing, except [gap], which would get the self time. */
 static bool in_scope(const struct query *query, const struct frame *frame)
 {
 	if (!query->options.scope.count)
@@ -254,7 +254,7 @@ static void add_root(void *context, char *text)
 {
 	struct query *query = context;
 
-	/* A folded line that began so would be taken for a comment. */
+	/* A folded line that began with '#' would be read as a comment. */
 	if (text[0] == '#')
 		text[0] = '?';
 	array_push(&query->roots, take_label(query, text));
@@ -381,7 +381,7 @@ const struct path *query_path(struct query *query, thread_id thread, activity_id
 		add_step(path, query->roots.items[memo->first_root + i], PATH_GROUP, 0);
 	path->group_count = path->steps.count;
 	add_activity(query, activity);
-	/* Running time that --scope has left with no frame. */
+	/* A path needs a step to carry its time, and --scope may have removed every frame. */
 	if (path->steps.count == (query->options.scope.count ? path->group_count : 0))
 		add_step(path, query_label(query, MARKER_OTHER), PATH_FRAME, 0);
 	path->own_count = path->steps.count;

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * A way of looking at a profile: which time to keep, and the labels under which
- * to show it.  Every format and view goes through a query, so all of them agree.
+ * A query says which of a profile's time to keep, and under which labels to show it.  Every format and view
+ * reads the profile through one, so all of them agree.
  *
- * A label is a frame as people see it, safe to print: valid UTF-8, without control
- * characters or semicolons.  Equal labels have equal ids.  A query remembers what it
- * has worked out, and stays right while its profile grows.
+ * A label is a frame as people see it, safe to print: valid UTF-8, without control characters or semicolons.
+ * Equal labels have equal ids.  A query caches its results, and stays valid while its profile grows.
  */
 #pragma once
 
@@ -18,7 +17,7 @@ typedef string_id label_id;
 
 enum group_key { GROUP_NAME, GROUP_THREAD, GROUP_PROCESS, GROUP_CMDLINE, GROUP_TREE, GROUP_NONE };
 
-/* Zeroed, it keeps everything.  A query borrows the globs. */
+/* Zeroed options keep everything.  A query borrows the globs. */
 struct query_options {
 	enum group_key group;
 	bool on_cpu, off_cpu, no_idle;
@@ -56,7 +55,7 @@ const struct query_options *query_options(const struct query *query);
 /* Whether the filters keep this thread's time in this activity. */
 bool query_keeps(struct query *query, thread_id thread, activity_id activity);
 
-/* All the time that they keep. */
+/* All the time that the filters keep. */
 int64_t query_total_us(struct query *query);
 
 /* The path lasts until the next call. */
@@ -68,7 +67,7 @@ const struct path_step *path_self(const struct path *path);
 /* "[wait:futex]"; 0 for running time. */
 label_id query_wait_label(struct query *query, activity_id activity);
 
-/* What a wait is on, for a reader: its resource, or a lock that only its stack shows.  0 if unknown. */
+/* The resource of a wait, or else "lock (FUNCTION)" for a lock that only its stack shows; 0 if unknown. */
 label_id query_awaited(struct query *query, activity_id activity);
 
 /* Whether --scope matches any frame of the profile. */

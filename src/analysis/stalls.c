@@ -11,7 +11,7 @@ struct stall_search {
 	struct idleness *idleness;
 	const struct stall_log *log;
 	int64_t since_us;
-	struct logged_wait (*longest)[STALLS_PER_SITE]; /* by site: of those that are wanted */
+	struct logged_wait (*longest)[STALLS_PER_SITE]; /* by site: among the waits that are asked for */
 	ARRAY(int64_t) hidden_us; /* by thread name: the most time of any site that --min-wait hides */
 };
 
@@ -33,7 +33,10 @@ static void consider_site(struct stall_search *search, const struct stall_site *
 		consider(search, table_index(&search->log->sites, site), &site->longest[i]);
 }
 
-/* The gist knows only the totals, which lack a busy worker's short waits for work under --min-wait. */
+/*
+ * Under --min-wait the totals lack a busy worker's short waits for work, so idleness_judge may take its one
+ * long wait for them.  A wait is therefore not idle if a site that --min-wait hides has more time.
+ */
 static bool is_idle(const struct stall_search *search, const struct stall_site *site,
 		    const struct logged_wait *wait)
 {

@@ -2,9 +2,9 @@
 /*
  * The longest single waits.
  *
- * Waits are grouped by their site: a thread name, a stack and a call.  The list has only a few from
- * each site, and those that look like a wait for work come last, so that neither a pool of idle
- * workers nor one long idle spell can crowd out a real stall.
+ * Waits are grouped by their site: a thread name, a stack and a reason.  The list has only a few from each
+ * site, and idle ones come last, so that neither a pool of idle workers nor one long idle period can crowd
+ * out a real stall.
  */
 #pragma once
 
@@ -20,15 +20,15 @@ struct stall {
 		bool routine; /* the old name, until ui/ has the new one */
 	};
 
-	/* Of its site: */
+	/* Of all the waits at its site: */
 	int64_t site_waits, site_us;
 };
 
 typedef ARRAY(struct stall) stall_list;
 
 /*
- * Fills the list with at most `limit` of the waits that the query keeps and that ended after `since_us`:
- * the longest first, and routine ones, one to a site, after all others.
+ * Fills the list with at most `limit` of the waits that the query keeps and that ended after `since_us`: the
+ * longest first, and idle ones, one for each site, after all others.
  */
 void stalls_find(struct query *query, struct idleness *idleness, int64_t since_us, size_t limit,
 		 stall_list *list);

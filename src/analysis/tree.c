@@ -7,8 +7,8 @@
 #include "profile/memo.h"
 
 /*
- * The tree is a radix sort of the rows, done on demand.  Each node owns a range of the rows, and
- * expanding it deals those out among its children by their next token.
+ * The tree is a radix sort of the rows, done on demand.  Each node owns a range of the rows, and expanding
+ * it divides that range among its children by each row's next token.
  */
 
 /* A label, and in the lowest bit whether it is a group's: a thread is often named after a function. */
@@ -28,12 +28,12 @@ struct tree {
 	ARRAY(token) tokens;
 	ARRAY(struct tree_row) rows;
 	ARRAY(struct path_step) steps;		/* by token */
-	ARRAY(struct tree_node *) child_arrays; /* every array of children */
+	ARRAY(struct tree_node *) child_arrays; /* to be freed with the tree */
 
 	/* While a node is expanded: */
-	ARRAY(uint32_t) child_by_label; /* by label: its child's index plus one */
+	ARRAY(uint32_t) child_by_label; /* the child's index plus one */
 	ARRAY(struct tree_node) children;
-	ARRAY(uint32_t) child_by_row; /* by row */
+	ARRAY(uint32_t) child_by_row;
 	ARRAY(struct tree_row) copies;
 };
 
@@ -125,14 +125,14 @@ static struct tree_node new_child(const struct tree *tree, const struct tree_nod
 				   .parent = node };
 }
 
-/* Makes the brood, and notes which child each row goes to. */
+/* Makes the node's children, and notes which child each row goes to. */
 static void find_children(struct tree *tree, const struct tree_node *node)
 {
 	const struct tree_row *rows = &tree->rows.items[node->first_row];
 
 	array_resize(&tree->child_by_label, tree->steps.count / 2 + 1);
 	array_reserve(&tree->child_by_row, node->row_count);
-	/* On its own, this loop lets the cache misses overlap. */
+	/* The tokens are fetched in a loop of their own, so that the cache misses overlap. */
 	for (uint32_t i = 0; i < node->row_count; i++)
 		tree->child_by_row.items[i] = *next_tokens(tree, node, &rows[i]);
 	for (uint32_t i = 0; i < node->row_count; i++) {
@@ -184,7 +184,7 @@ static int compare_nodes(const void *left, const void *right, void *context)
 	return strcmp(query_text(tree->query, a->step.label), query_text(tree->query, b->step.label));
 }
 
-/* How many more steps all the node's rows take together, short of any row's last. */
+/* How many further steps all the node's rows have in common, not counting any row's last step. */
 static uint32_t count_shared(const struct tree *tree, const struct tree_node *node)
 {
 	const struct tree_row *rows = &tree->rows.items[node->first_row];
@@ -201,7 +201,7 @@ static uint32_t count_shared(const struct tree *tree, const struct tree_node *no
 	return shared;
 }
 
-/* Most nodes have one child, which is like its parent, and need not look at every row again. */
+/* Most nodes have one child with all of their time, which can be made without reading the rows again. */
 static void add_only_child(struct tree *tree, const struct tree_node *node, uint32_t shared)
 {
 	struct tree_node child =

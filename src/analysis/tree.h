@@ -22,7 +22,7 @@ struct tree_node {
 	int64_t us, category_us[CATEGORY_COUNT]; /* its children's included */
 	int64_t ending_us;			 /* of the paths that end here */
 
-	/* The tree's own: */
+	/* Private to tree.c: */
 	struct tree_node *children;
 	uint32_t child_count, first_row, row_count, shared;
 };
@@ -44,7 +44,7 @@ const struct tree_node *tree_root(struct tree *tree);
 /* An array of `*count` nodes. */
 const struct tree_node *tree_children(struct tree *tree, const struct tree_node *node, size_t *count);
 
-/* Of the paths whose own part ends at the node: what follows "[behind:...]" has no self time. */
+/* The time of the paths whose own part ends at the node: what follows "[behind:...]" has no self time. */
 int64_t tree_self_us(struct tree *tree, const struct tree_node *node);
 
 /* NULL if the node has no such child. */

@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "formats/format.h"
 
-/* The target.  The text lasts as long as the query. */
+/* The name of the target.  The text lasts as long as the query. */
 const char *caption_title(struct query *query);
 
 /* The caller frees each of these. */

@@ -6,7 +6,7 @@
 
 #include "base/alloc.h"
 
-/* A node while the tree grows.  Its index is its id, and is above its parent's. */
+/* A node while the tree is built.  Its id is its index in `drafts`, which is above its parent's. */
 struct draft_node {
 	uint32_t parent;
 	label_id label;
@@ -21,7 +21,7 @@ struct draft_node {
 struct tree_builder {
 	struct flat_tree *tree;
 	struct table drafts;
-	ARRAY(uint32_t) last_path; /* neighbours among the totals tend to begin alike */
+	ARRAY(uint32_t) last_path; /* a cache: successive totals tend to begin with the same frames */
 };
 
 label_id flat_tree_adopt_label(const struct flat_tree *tree, const struct query *query, label_id label)
@@ -79,14 +79,14 @@ static void add_up(const struct tree_builder *builder)
 
 		parent->us += draft->us;
 		parent->busy_us += draft->busy_us;
-		/* Threads tend to last equally long, so their time says nothing about their order. */
+		/* Only groups are ordered by busy time: threads tend to have equal wall-clock times. */
 		if (draft->kind != PATH_GROUP)
 			draft->busy_us = 0;
 		parent->size += ++draft->size;
 	}
 }
 
-/* By parent, so that a parent has its place before its children ask for theirs. */
+/* Orders by parent first, so that a parent has its index before its children need it. */
 static int compare_drafts(const void *left, const void *right, void *context)
 {
 	const struct tree_builder *builder = context;

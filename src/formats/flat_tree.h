@@ -2,8 +2,8 @@
 /*
  * A profile's paths as one numbered tree, to be written out whole.
  *
- * Where analysis/tree.h adds up time for a view, a graph keeps each of the profile's totals as a row
- * that points to its node, so that a file can name a stack by a number.  It can hold two profiles.
+ * analysis/tree.h only adds up time.  A flat tree keeps each of the profile's totals as a row that points to
+ * its node, so that a file can name a stack by a number.  For --diff it holds two profiles.
  */
 #pragma once
 
@@ -20,20 +20,20 @@ struct flat_tree_row {
 	uint32_t node;
 	bool in_base;
 	const struct total *total;
-	int64_t us; /* scaled, in the base */
+	int64_t us; /* multiplied by base_scale if the row is the base's */
 	enum category category;
 };
 
 struct flat_tree {
 	struct query *query; /* owns the nodes' labels */
 	struct query *base;
-	ARRAY(struct flat_tree_node)
-	nodes; /* depth first: the busiest group first, or else the heaviest child */
+	/* Depth first.  Among siblings the busiest group comes first, or else the heaviest node. */
+	ARRAY(struct flat_tree_node) nodes;
 	ARRAY(struct flat_tree_row) rows; /* in the order of their nodes */
 	ARRAY(uint32_t) rows_by_total;	  /* the row's index plus one */
 };
 
-/* Takes the totals that the queries keep.  The profiles must not change while the graph lasts. */
+/* Takes the totals that the queries keep.  The profiles must not change while the tree lasts. */
 void flat_tree_init(struct flat_tree *tree, const struct format_input *input);
 void flat_tree_deinit(struct flat_tree *tree);
 
@@ -43,10 +43,10 @@ static inline struct query *flat_tree_query_of(const struct flat_tree *tree, con
 	return row->in_base ? tree->base : tree->query;
 }
 
-/* A label of either query, as one of the graph's own. */
+/* Translates a label of either query into one of tree->query. */
 label_id flat_tree_adopt_label(const struct flat_tree *tree, const struct query *query, label_id label);
 
-/* Never a row of the base.  NULL if the query does not keep that time. */
+/* Finds a row of the later profile, never of the base.  NULL if the query does not keep that time. */
 const struct flat_tree_row *flat_tree_find_row(const struct flat_tree *tree, thread_id thread,
 					       activity_id activity);
 

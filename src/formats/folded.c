@@ -21,17 +21,17 @@ struct folded_column {
 	struct query *query; /* NULL if there is no such column */
 	struct tree *tree;
 	double units_per_us;
-	double remainder; /* what rounding has left over, so that the column's sum is true */
+	double remainder; /* the rounding error so far, carried on so that the column's sum is exact */
 };
 
 struct folded_writer {
 	FILE *out;
 	struct folded_column columns[SIDE_COUNT];
-	ARRAY(struct folded_item) pending; /* the next one last */
+	ARRAY(struct folded_item) pending; /* a stack: the last item is written next */
 	ARRAY(char) prefix;
 };
 
-/* A byte of the item's lines, as far as they agree.  One digit is as good as another. */
+/* A byte of the text that all the item's lines begin with.  '1' stands for the first digit of a value. */
 static int byte_at(const struct folded_item *item, size_t length, size_t index)
 {
 	if (index < length)

@@ -10,7 +10,7 @@
 #include "base/alloc.h"
 #include "formats/folded_stack.h"
 
-/* wprof(5) states these. */
+/* Limits on the input, which wprof(5) states. */
 enum { MOST_LINE_MIB = 64, MOST_FILE_GIB = 4, MOST_MILLION_LINES = 20, MOST_FRAMES = 1000000 };
 
 #define NOT_FOLDED \
@@ -30,9 +30,9 @@ struct folded_reader {
 	ARRAY(char) line;
 	folded_labels labels;
 	uint64_t line_number, stacks;
-	uint64_t paired_stacks; /* those that end in what could be another count */
+	uint64_t paired_stacks; /* stacks that end in a number, which could be a second count */
 	int64_t total_us;
-	double remainder_us; /* what rounding has left over, so that the sum is true */
+	double remainder_us; /* the rounding error so far, carried on so that the sum is exact */
 };
 
 static bool refuse(const struct folded_reader *reader, const char *cause)
@@ -72,7 +72,7 @@ static const char *find_line_end(const char *bytes, size_t count)
 	return lone ? lone : feed;
 }
 
-/* Reads a line with its newline.  At the end of the file it is empty. */
+/* Reads a line with its newline.  At the end of the file the line is empty. */
 static bool read_line(struct folded_reader *reader)
 {
 	reader->line.count = 0;
@@ -159,7 +159,7 @@ static bool parse_line(struct folded_reader *reader, char *line)
 {
 	struct span span = { 0 };
 
-	/* Files joined by cat have these marks in the middle too. */
+	/* Files joined by cat have byte order marks in the middle too. */
 	if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
 		line += strlen(BYTE_ORDER_MARK);
 

@@ -13,8 +13,8 @@
 	"to compare, give -i and --diff a file each"
 
 /*
- * Each unit of a count stands for `us_per_unit`, and for a sample unless that is 1.  Sets those of
- * lines, waits, blame and kernel in `shown` that a query needs to show the whole of every line.
+ * Each unit of a count stands for `us_per_unit`, and also for one sample unless `us_per_unit` is 1.  In
+ * `shown` it sets each of lines, waits, blame and kernel that a query needs to show the file's lines whole.
  */
 bool folded_read(struct infile *file, struct profile *profile, int64_t us_per_unit,
 		 struct query_options *shown, struct error *error);

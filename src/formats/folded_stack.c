@@ -136,7 +136,7 @@ static activity_id parse_activity(struct profile *profile, char **labels, size_t
 	return profile_add_activity(profile, &activity);
 }
 
-/* The name's id serves as the serial, since nothing else tells one thread from another. */
+/* The name's id serves as the serial, since a folded file has nothing else to tell threads apart. */
 static thread_id thread_named(struct profile *profile, const char *text)
 {
 	string_id name = profile_add_string(profile, text);
@@ -152,7 +152,10 @@ void folded_stack_parse(struct profile *profile, folded_labels *labels, struct s
 	size_t first = names_thread, end = labels->count;
 	struct activity activity = { 0 };
 
-	/* From the last culprit backwards, as a cause must be older than what it causes. */
+	/*
+	 * Works from the last blocker backwards, as a cause must be interned before the activity that it
+	 * causes.
+	 */
 	for (size_t i = end; i-- > first;) {
 		const char *blocker = unbracket(labels->items[i], "[behind:");
 

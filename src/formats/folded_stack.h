@@ -6,6 +6,6 @@
 
 typedef ARRAY(char *) folded_labels;
 
-/* Sets the span's thread and activity, and in `shown` what the labels hold.  It overwrites their text. */
+/* Sets the span's thread and activity, and `shown` as folded_read describes.  Overwrites the labels. */
 void folded_stack_parse(struct profile *profile, folded_labels *labels, struct span *span,
 			struct query_options *shown);

@@ -14,7 +14,7 @@ static void write_element(FILE *out, const char *start, const char *text, const 
 	fputs(end, out);
 }
 
-/* The policy has the browser refuse to load anything, and the icon keeps it from asking for one. */
+/* The policy forbids the browser to load anything, and the empty icon keeps it from asking for one. */
 static void write_head(FILE *out, const struct format_input *input)
 {
 	fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -79,7 +79,7 @@ static void write_resolution(FILE *out, int64_t resolution_us)
 			text_duration(resolution_us).text);
 }
 
-/* Frees the value. */
+/* Writes one name and value of the summary, and frees the value. */
 static void write_fact(FILE *out, const char *name, char *value)
 {
 	write_element(out, "<div><dt class=\"muted\">", name, "</dt>");
@@ -132,7 +132,7 @@ static void write_overhead(FILE *out, const struct profile *profile)
 			     text_count((summary->self_peak_rss_kb + 512) / 1024).text));
 }
 
-/* A folded file says nothing of its run. */
+/* A profile from a folded file has no duration, and gets no summary. */
 static void write_summary(FILE *out, const struct profile *profile)
 {
 	if (profile->summary.duration_us <= 0)

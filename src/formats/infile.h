@@ -19,7 +19,7 @@ struct infile *infile_create(int fd, const char *name);
 /* Accepts NULL. */
 void infile_destroy(struct infile *file);
 
-/* For messages. */
+/* The file's name, for messages. */
 const char *infile_name(const struct infile *file);
 
 /* The number of bytes skipped so far. */

@@ -22,7 +22,7 @@ enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
 
-/* In both tables an entry's id is its index plus one. */
+/* pprof's id for a location or a function is its index in the writer's table, plus one. */
 
 /* A step, on top of the location into which it was inlined, if any. */
 struct pprof_location {
@@ -67,7 +67,7 @@ static void write_value_type(struct pprof_writer *writer, unsigned field, const 
 	protobuf_nest(&writer->file, field, &writer->entry);
 }
 
-/* Nanoseconds are the custom, but a million goroutines overflow them within three hours. */
+/* Nanoseconds are customary, but a million tasks overflow them within three hours. */
 static const char *choose_unit(struct pprof_writer *writer)
 {
 	writer->units_per_us = profile_total_us(writer->profile) <= INT64_MAX / NS_PER_US ? NS_PER_US : 1;
@@ -202,7 +202,7 @@ static void write_location(struct pprof_writer *writer, const struct pprof_locat
 	protobuf_nest(&writer->file, PROFILE_LOCATION, &writer->entry);
 }
 
-/* With no system name, pprof takes the name as it is, and does not cut templates out of it. */
+/* The system name is left out: given one, pprof would cut template arguments out of the name. */
 static void write_function(struct pprof_writer *writer, const struct pprof_function *function)
 {
 	protobuf_add_number(&writer->entry, FUNCTION_ID, table_index(&writer->functions, function) + 1);
@@ -223,7 +223,10 @@ static void write_mapping(struct pprof_writer *writer, module_id id, const struc
 	protobuf_nest(&writer->file, PROFILE_MAPPING, &writer->entry);
 }
 
-/* pprof names the profile after the first.  Given none, it invents one and looks for its binary. */
+/*
+ * The main program goes first, as pprof names the profile after the first mapping.  There must be at least
+ * one, or pprof invents one and looks for its binary.
+ */
 static void write_mappings(struct pprof_writer *writer)
 {
 	const struct profile *profile = writer->profile;

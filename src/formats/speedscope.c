@@ -8,14 +8,14 @@
 #include "formats/tracks.h"
 #include "profile/memo.h"
 
-/* Every sample spells out its stack.  Past this many frames in all, a browser would choke on the file. */
+/* Every sample repeats its whole stack.  Above this many frames in all, only totals are written. */
 enum { TIMED_FRAMES_LIMIT = 1 << 24 };
 
 struct speedscope_writer {
 	FILE *out;
 	const struct flat_tree *tree;
 	const struct timeline *timeline;
-	ARRAY(uint32_t) frame_by_label; /* by label: its index among the shared frames, plus one */
+	ARRAY(uint32_t) frame_by_label; /* the index among the shared frames, plus one */
 	flat_tree_path path;
 };
 
@@ -30,7 +30,7 @@ static void write_frame(const struct speedscope_writer *writer, const struct pat
 		fputs(",\"file\":", writer->out);
 		quote_json(writer->out, profile_string(query_profile(query), frame->file));
 	}
-	/* Otherwise the label stands for all of a function's lines. */
+	/* Without --lines, the label stands for all of a function's lines. */
 	if (frame->line && query_options(query)->lines)
 		fprintf(writer->out, ",\"line\":%" PRIu32, frame->line);
 	fputc('}', writer->out);
@@ -84,7 +84,7 @@ static void write_profile(struct speedscope_writer *writer, const char *name, co
 
 static void write_profiles(struct speedscope_writer *writer, const track_list *tracks)
 {
-	/* speedscope refuses a file without any. */
+	/* speedscope refuses a file that has no profiles. */
 	if (!tracks->count)
 		write_profile(writer, "no threads", &(struct track){ 0 });
 	array_each(track, tracks) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* A flame graph: a still picture for any viewer, which a script brings to life in a browser. */
+/* A flame graph: a static picture for any viewer, with a script that makes it interactive in a browser. */
 #include <math.h>
 #include <string.h>
 
@@ -9,7 +9,7 @@
 #include "formats/web_data.h"
 #include "formats/web_files.h"
 
-/* The still picture follows the rules of web/tiles.js, and web/picture.js draws it anew in a browser. */
+/* The static picture follows the rules of web/tiles.js.  In a browser, web/picture.js redraws it. */
 enum { WIDTH_PX = 1200, MARGIN_PX = 20, TOP_PX = 112, LEGEND_PX = 78, STATUS_PX = 102 };
 enum { ROW_PX = 21, STRIP_PX = 3, STRIP_NARROWEST_PX = 8, INSET_PX = 5, BASELINE_PX = 13 };
 enum { TITLE_COLUMNS = 64, DETAILS_COLUMNS = 180 };
@@ -50,7 +50,7 @@ static struct text_figure decimal(double value)
 	return figure;
 }
 
-/* Adds up the rows from `first` on that end before a node. */
+/* Adds up the rows from `first` on whose node is before `end_node`. */
 static struct tile_times add_rows(const struct flat_tree *tree, size_t first, uint32_t end_node)
 {
 	struct tile_times times = { 0 };
@@ -214,7 +214,7 @@ static char *shorten(const char *label, size_t columns)
 	if (text_width(label) <= columns)
 		return xstrdup(label);
 
-	/* Of [wait:read] and the like, the colour says the rest. */
+	/* [wait:read] and the like are cut to "read", since the colour shows that it is a wait. */
 	const char *inner = text_glob("[*:?*]", label) ? strchr(label, ':') + 1 : NULL;
 	AUTO_FREE char *name =
 		inner ? xasprintf("%.*s", (int)strlen(inner) - 1, inner) : xstrdup(unqualify(label, columns));
@@ -260,7 +260,7 @@ static void write_tile(const struct picture *picture, const struct tile *tile)
 	fputs("</g>\n", picture->out);
 }
 
-/* Nothing here can measure text, so each key gets room for a wide font. */
+/* The font's metrics are unknown here, so each key gets room for a wide font. */
 static void write_category_legend(const struct picture *picture)
 {
 	const struct tile_times *whole = &picture->whole;

@@ -6,10 +6,10 @@
 #include "formats/quote.h"
 #include "formats/tracks.h"
 
-/* Above any id that Linux gives.  For threads that have none, or whose id an earlier thread had. */
+/* Ids above any that Linux gives, for threads that have none or that reuse an earlier thread's. */
 enum { FIRST_SPARE_ID = 5000000 };
 
-/* A frame for as long as it stays on the stack. */
+/* One frame, for as long as it stays on the stack. */
 struct trace_event {
 	uint32_t node;
 	int64_t start_us, end_us;
@@ -25,7 +25,7 @@ struct trace_writer {
 
 	/* Of the track that is being written: */
 	uint32_t pid, tid;
-	ARRAY(struct trace_event) events; /* callers first, which is how viewers nest those of equal times */
+	ARRAY(struct trace_event) events; /* callers first, so that viewers nest events with equal times */
 	ARRAY(size_t) open;		  /* the events of the latest piece */
 	flat_tree_path path;
 };
@@ -46,7 +46,7 @@ static void write_name(struct trace_writer *writer, const char *what, const char
 	fputs("}}", writer->out);
 }
 
-/* How many of the open events go on into a piece, whose path is the writer's. */
+/* How many of the open events continue into `piece`, whose nodes are in writer->path. */
 static size_t count_shared(const struct trace_writer *writer, const struct track_piece *before,
 			   const struct track_piece *piece)
 {
@@ -54,7 +54,7 @@ static size_t count_shared(const struct trace_writer *writer, const struct track
 
 	if (before->start_us + before->length_us != piece->start_us)
 		return 0;
-	/* Two waits in a row, at one place, are still two waits. */
+	/* Successive waits at one stack stay separate events. */
 	if (before->row == piece->row && piece->row->category != CATEGORY_RUNNING)
 		return limit - 1;
 	while (depth < limit &&

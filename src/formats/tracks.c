@@ -5,7 +5,9 @@
 #include "base/text.h"
 #include "profile/timeline.h"
 
-/* A thread keeps its track through renames.  Those of a folded file have nothing but their names. */
+/*
+ * A thread keeps its track through renames.  A folded file's threads have no ids, so their entry is the key.
+ */
 struct track_key {
 	uint32_t serial, pid, tid;
 	thread_id nameless;
@@ -57,7 +59,7 @@ static int compare_pieces(const void *left, const void *right)
 	return (a->start_us > b->start_us) - (a->start_us < b->start_us);
 }
 
-/* Keeps the pieces only if they can be drawn one after another. */
+/* Sorts the pieces by time, and drops them all if any overlap. */
 static void sort_pieces(struct track *track)
 {
 	array_sort(&track->pieces, compare_pieces);

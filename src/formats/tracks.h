@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* A graph's time, thread by thread and piece after piece, for viewers that draw each thread apart. */
+/* A flat tree's time as one sequence for each thread, for viewers that draw each thread separately. */
 #pragma once
 
 #include "formats/flat_tree.h"
@@ -14,8 +14,8 @@ struct track {
 	int64_t us, running_us;
 
 	/*
-	 * If not, the pieces are totals laid end to end: there was no timeline, or the track stands for
-	 * several things at once, such as goroutines.
+	 * Whether the pieces are at their true times.  If not, they are totals laid end to end: there was no
+	 * timeline, or the track stands for many threads or tasks at once.
 	 */
 	bool timed;
 	ARRAY(struct track_piece) pieces; /* in order; none is empty, and none overlaps the next */
@@ -23,7 +23,7 @@ struct track {
 
 typedef ARRAY(struct track) track_list;
 
-/* The busiest comes first.  `timeline` may be NULL. */
+/* The track with most running time comes first.  `timeline` may be NULL. */
 track_list tracks_make(const struct flat_tree *tree, const struct timeline *timeline);
 void tracks_deinit(track_list *tracks);
 

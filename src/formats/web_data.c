@@ -8,13 +8,13 @@
 #include "formats/quote.h"
 #include "profile/timeline.h"
 
-/* Labels here are the file's own: counted from 0, and only those that it uses. */
+/* The labels in these structs are indexes into the file's own list, which has only those that it uses. */
 
 struct web_table_row {
 	uint32_t category, function, wait, resource, blocker, idle;
 };
 
-/* A thread as the page tells them apart: a new command line alone does not make another. */
+/* A thread as the page lists it.  Entries of the profile that differ only in their command line are one. */
 struct web_thread {
 	uint32_t in_base, serial, pid, tid, name, process;
 };
@@ -65,8 +65,8 @@ static uint32_t add_string(struct web_writer *writer, struct query *query, strin
 }
 
 /*
- * Running time belongs to the function that ran, and a wait to the program's own function that made it.
- * Where a thread happens to be when it lacks a processor says nothing.
+ * Running time belongs to the function that ran, and a wait to the program's own function that made it.  CPU
+ * wait gets no function, since where a thread was preempted does not explain it.
  */
 static label_id find_function(struct web_writer *writer, struct query *query, const struct flat_tree_row *row)
 {
@@ -93,11 +93,13 @@ static uint32_t add_table_row(struct web_writer *writer, const struct flat_tree_
 								 find_function(writer, query, row)) };
 
 	table_row.wait = add_label(writer, query, query_wait_label(query, row->total->activity));
-	/* What is idle in one run may not be in the other. */
+	/* A comparison marks nothing as idle: what is idle in one run may not be in the other. */
 	if (!writer->tree->base)
 		table_row.idle = wait_is_idle(
 			idleness_judge(writer->idleness, row->total->thread, row->total->activity));
-	/* A pool of idle threads is to take one line, and two runs seldom name their resources alike. */
+	/*
+	 * Resources are left out so that an idle pool takes one row, and so that the rows of two runs match.
+	 */
 	if (!writer->tree->base && !table_row.idle) {
 		table_row.resource = add_label(writer, query, query_awaited(query, row->total->activity));
 		table_row.blocker =
@@ -259,7 +261,7 @@ void web_data_write(FILE *out, const struct flat_tree *tree, const struct timeli
 	write_stacks(&writer);
 	write_threads(&writer);
 	write_table_rows(&writer);
-	/* A range of one run has no counterpart in the other. */
+	/* A comparison has no timeline: a range of one run has no counterpart in the other. */
 	if (timeline && !tree->base && tree->rows.count)
 		write_timeline(&writer, timeline);
 	write_names(&writer);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* A graph as JSON for the scripts in formats/web/, where data.js describes it. */
+/* A flat tree as JSON for the scripts in formats/web/, where data.js describes it. */
 #pragma once
 
 #include "formats/flat_tree.h"

@@ -38,7 +38,7 @@ static activity_id random_activity(struct profile *profile, uint64_t *seed)
 	return profile_add_activity(profile, &activity);
 }
 
-/* Threads are renamed at random and share their ids.  One stands for goroutines. */
+/* Threads are renamed at random and share their ids.  One stands for a runtime's tasks. */
 static void add_thread(struct profile *profile, uint32_t serial, uint64_t *seed)
 {
 	bool tasks = serial == TASKS_SERIAL;

@@ -85,7 +85,7 @@ static void print_stack_group(struct printer *printer, const struct rowset *grou
 	phrase_print_frames(printer, row->thread, row->activity);
 }
 
-/* Those that are held up, those that run, and last the idle, whose largest pools say least. */
+/* Threads that are held up come first, then running ones, then the others with the largest pools last. */
 static void print_stack_groups(struct printer *printer)
 {
 	AUTO_ROWSETS groups = rowset_split(&printer->breakdown, &printer->breakdown.all, by_whole_stack);

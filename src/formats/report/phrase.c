@@ -27,13 +27,13 @@ const char *phrase_thread(struct printer *printer, thread_id id)
 	return printer_format(printer, "%s (thread %u)", name, thread->tid);
 }
 
-/* A group or a pool that has nearly all the time speaks for the rest. */
+/* A group or a pool that has nearly all the time is named alone. */
 const char *phrase_who(struct printer *printer, const struct rowset *rowset)
 {
 	const struct breakdown *breakdown = &printer->breakdown;
 	AUTO_ROWSETS groups = rowset_split(breakdown, rowset, by_group);
 	AUTO_ROWSETS pools = rowset_split(breakdown, rowset, by_pool);
-	int64_t nearly_all_us = rowset->us - rowset->us / 20;
+	int64_t nearly_all_us = rowset->us - rowset->us / MENTION_ONE_IN;
 	bool one_group = groups.items[0].us >= nearly_all_us;
 	const struct rowset *most = one_group ? groups.items : pools.items;
 	const char *name = short_label(printer, one_group ? most->heaviest->thread_time->group :
@@ -88,7 +88,10 @@ static bool has_names(struct printer *printer, const struct key_frames *stack)
 		       FRAME_CLASS_UNNAMED;
 }
 
-/* A caller's bare address is noise among names.  From `common` on, the frames are only an example. */
+/*
+ * Joins the frames from `first` on, with "e.g." before the one at `common`.  Callers without a name are left
+ * out, unless no frame has one.
+ */
 static const char *join_frames(struct printer *printer, const struct key_frames *stack, size_t first,
 			       size_t common)
 {
@@ -117,7 +120,7 @@ static const char *join_frames(struct printer *printer, const struct key_frames 
 	return *text ? text : "[no frames]";
 }
 
-/* "read in read" would say it twice, and the C library's inner names say less than the call. */
+/* 1 if the callee is to be left out: "read in read" repeats itself, and "__libc_read" adds nothing. */
 static size_t first_frame(struct printer *printer, const struct key_frames *stack, activity_id activity)
 {
 	const char *call =
@@ -147,7 +150,7 @@ const char *phrase_own_stack(struct printer *printer, thread_id thread, activity
 	return join_frames(printer, stack, stack->own, SIZE_MAX);
 }
 
-/* How many frames, from the site outwards, the stacks have in common. */
+/* How many frames, from the program's innermost outwards, the stacks have in common. */
 static size_t count_shared(struct printer *printer, const rowset_list *stacks)
 {
 	ARRAY(label_id) shared = { 0 };

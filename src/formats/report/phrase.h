@@ -4,6 +4,12 @@
 
 #include "formats/report/printer.h"
 
+/* Thresholds for what is worth printing, as divisors of the whole. */
+enum {
+	ROW_ONE_IN = 200,    /* a row of a table needs 0.5% */
+	MENTION_ONE_IN = 20, /* a remark, a further group or a further name needs 5% */
+};
+
 /* "worker (thread 412)" */
 const char *phrase_thread(struct printer *printer, thread_id id);
 
@@ -14,13 +20,13 @@ const char *phrase_who(struct printer *printer, const struct rowset *rowset);
 const char *phrase_state(struct printer *printer, activity_id id);
 const char *phrase_doing(struct printer *printer, activity_id id);
 
-/* The gist of a stack, innermost first: "usleep < flush_journal < flusher". */
+/* The key frames of a stack, innermost first: "usleep < flush_journal < flusher". */
 const char *phrase_stack(struct printer *printer, thread_id thread, activity_id activity);
 
-/* The same from the site outwards: "flush_journal < flusher". */
+/* The key frames without the system function: "flush_journal < flusher". */
 const char *phrase_own_stack(struct printer *printer, thread_id thread, activity_id activity);
 
-/* The heaviest stack of a bunch that has one site, with "e.g." where the others part from it. */
+/* The heaviest stack of a rowset with one function, with "e.g." where the other stacks differ from it. */
 const char *phrase_shared_stack(struct printer *printer, const struct rowset *rowset, bool with_callee);
 
 /* Prints all the frames of a stack, innermost first, one to a line. */

@@ -54,7 +54,7 @@ const char *printer_shorten(struct printer *printer, const char *text, size_t wi
 	return keep(printer, shorter);
 }
 
-/* The length of the first line of a text that is too wide: up to a caller, or else a word that is no unit. */
+/* Where to break a text that is too wide: before a caller, or else at a space, but not within "12 ms". */
 static size_t find_break(const char *text, size_t room)
 {
 	size_t fit = text_fit(text, room), space = 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Lays out lines of the text report, and words what several of its sections say. */
+/* Lays out the lines of the text report.  It also carries the breakdown that is being printed. */
 #pragma once
 
 #include <stdio.h>
@@ -22,21 +22,21 @@ struct printer {
 void printer_init(struct printer *printer, FILE *out, struct query *query);
 void printer_deinit(struct printer *printer);
 
-/* Every text that is returned here lasts as long as the page. */
+/* Every text that these functions return lasts as long as the printer. */
 const char *printer_format(struct printer *printer, const char *format, ...) PRINTF_LIKE(2);
 
 /*
- * Prints `lead`, and beside it the text, wrapped to at most so many lines.
- * The text must be safe to print, unless `most_lines` is 1.
+ * Prints `prefix`, and beside it the text, wrapped to at most `most_lines` lines.  The text must be safe to
+ * print, unless `most_lines` is 1.
  */
 void printer_wrap(struct printer *printer, const char *prefix, size_t most_lines, const char *text);
 
-/* After an empty line.  `legend` says how to read the section. */
+/* Prints an empty line and a section's heading.  `legend` says how to read the section. */
 void printer_heading(struct printer *printer, const char *title, const char *legend);
 
 const char *printer_shorten(struct printer *printer, const char *text, size_t width, enum text_cut cut);
 
-/* Cut or padded to the width. */
+/* The text, cut or padded to the width. */
 const char *printer_cell(struct printer *printer, const char *text, size_t width);
 
 /* "1 thread", "2 processes" */

@@ -53,7 +53,7 @@ static void print_opening(struct printer *printer)
 		fputs("In a stack, \"f < g\" is f, called from g.\n", printer->out);
 }
 
-/* Whichever took more time, running or being held up, is what the reader came for. */
+/* Whichever took more time, running or being held up, is printed first. */
 static void print_overview(struct printer *printer)
 {
 	const struct rowset *all = &printer->breakdown.all;

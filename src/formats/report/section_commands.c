@@ -5,7 +5,7 @@
 
 enum { MOST_COMMANDS = 10, MOST_SLOWEST = 6, PROGRAM_WIDTH = 16 };
 
-struct runs {
+struct command_runs {
 	size_t count;
 	int64_t wall_us, longest_us;
 	string_id longest_cmdline;
@@ -26,7 +26,7 @@ static uint64_t by_cmdline(const struct breakdown *breakdown, const struct time_
 	return thread_of(breakdown, row)->cmdline;
 }
 
-/* A subshell, or a child on its way to exec, is a part of its parent's run. */
+/* A run is one process under one program.  A subshell, or a child before its exec, is not a run. */
 static uint64_t by_run(const struct breakdown *breakdown, const struct time_row *row)
 {
 	const struct thread *thread = thread_of(breakdown, row);
@@ -51,10 +51,10 @@ static int64_t run_wall_us(const struct breakdown *breakdown, const struct rowse
 	return threads.items[0].us;
 }
 
-static struct runs count_runs(const struct breakdown *breakdown, const struct rowset *program)
+static struct command_runs count_runs(const struct breakdown *breakdown, const struct rowset *program)
 {
 	AUTO_ROWSETS runs = rowset_split(breakdown, program, by_run);
-	struct runs sum = { 0 };
+	struct command_runs sum = { 0 };
 
 	array_each(run, &runs) {
 		int64_t wall_us = run_wall_us(breakdown, run);
@@ -83,15 +83,15 @@ bool section_commands_go_first(const struct printer *printer)
 		brief += wall_us < duration_us / 2;
 		brief_us += wall_us < duration_us / 2 ? wall_us : 0;
 	}
-	/* A wrapper script runs many commands too, but they are soon over. */
+	/* A build has many brief runs that add up to much time.  A wrapper script's add up to little. */
 	return query_options(breakdown->query)->group == GROUP_TREE ||
 	       (programs.count > 2 && 2 * brief >= runs.count && brief_us >= duration_us / 4);
 }
 
-/* make and the shells last longest of all, but only by waiting for the others. */
+/* A program's time without its waits for other commands, which would put make and the shells on top. */
 static int64_t own_time_us(const struct breakdown *breakdown, const struct rowset *program)
 {
-	struct runs runs = count_runs(breakdown, program);
+	struct command_runs runs = count_runs(breakdown, program);
 	int64_t own_us = program->us;
 
 	array_each(row, &program->rows)
@@ -103,7 +103,7 @@ static int64_t own_time_us(const struct breakdown *breakdown, const struct rowse
 
 static void print_row(struct printer *printer, const char *name, const struct rowset *program)
 {
-	struct runs runs = count_runs(&printer->breakdown, program);
+	struct command_runs runs = count_runs(&printer->breakdown, program);
 	AUTO_FREE char *command =
 		command_name_shorten(profile_string(printer->breakdown.profile, runs.longest_cmdline));
 	const char *prefix =
@@ -151,7 +151,7 @@ static void print_unseen(struct printer *printer)
 {
 	const struct summary *summary = &printer->breakdown.profile->summary;
 
-	if (summary->kernel_cpu_us - summary->sampled_cpu_us <= summary->kernel_cpu_us / 20)
+	if (summary->kernel_cpu_us - summary->sampled_cpu_us <= summary->kernel_cpu_us / MENTION_ONE_IN)
 		return;
 	printer_wrap(printer, "  ", PRINTER_ANY_LINES,
 		     printer_format(printer,

@@ -6,7 +6,7 @@ enum { MOST_CHANGES = 15, MOST_GROUPS = 8, MOST_STACKS = 8 };
 enum diff_side { BEFORE, AFTER };
 
 struct diff_change {
-	uint64_t key;  /* a label of the page's query, or a hash of a stack's */
+	uint64_t key;  /* a label of the later profile's query, or a hash of a stack's labels */
 	label_id wait; /* where a function spends most of its time, if it does not run */
 	int64_t self_us[2], total_us[2];
 	const struct time_row *examples[2]; /* of a stack */
@@ -19,7 +19,7 @@ struct comparison {
 	struct diff_change all, running, cpu_wait, waiting;
 };
 
-/* A scale comes from a file's figures, and can be anything. */
+/* The result is capped, since the scale comes from a file's figures and can be anything. */
 static int64_t scaled(const struct comparison *comparison, enum diff_side side, int64_t us)
 {
 	return (int64_t)MIN((double)us * comparison->scales[side] + 0.5, 0x1p61);
@@ -136,7 +136,7 @@ static int compare_growth(const void *left, const void *right)
 
 typedef ARRAY(const struct diff_change *) change_list;
 
-/* Those that moved in the direction of `sign`, or with 0 in either, the largest first. */
+/* The changes in the direction of `sign`, or in either if it is 0, the largest first. */
 static change_list select_changes(const struct table *changes, int sign)
 {
 	change_list list = { 0 };
@@ -175,7 +175,7 @@ static void print_functions(struct comparison *comparison, const char *title, in
 	array_deinit(&list);
 }
 
-/* A function that waits for many callers does not say for which of them it now waits longer. */
+/* Stacks are listed too, since a function's row does not say which of its callers the change is under. */
 static void print_stacks(struct comparison *comparison)
 {
 	struct printer *printer = comparison->printer;

@@ -4,6 +4,8 @@
 #include "profile/memo.h"
 
 enum {
+	RUNNING_ONE_IN = 50,	/* with under 2% of running time, its section is left out */
+	SAME_TOTAL_ONE_IN = 50, /* totals within 2% of the whole count as equal */
 	MOST_RUNNING = 5,
 	MOST_CALLEES = 4,
 	MOST_CALLERS = 4, /* functions that are listed for their total time alone */
@@ -19,14 +21,14 @@ static uint64_t by_callee(const struct breakdown *breakdown UNUSED, const struct
 	return row->callee;
 }
 
-/* A system function that is called from everywhere would otherwise go unnoticed. */
+/* Lists the heaviest system functions.  One that is called from everywhere would otherwise go unnoticed. */
 static void print_callees(struct printer *printer, const struct rowset *running)
 {
 	AUTO_ROWSETS callees = rowset_split(&printer->breakdown, running, by_callee);
 	const char *list = "";
 
-	for (size_t i = 0; i < MIN(callees.count, MOST_CALLEES) && callees.items[i].us >= running->us / 20;
-	     i++)
+	for (size_t i = 0;
+	     i < MIN(callees.count, MOST_CALLEES) && callees.items[i].us >= running->us / MENTION_ONE_IN; i++)
 		list = printer_format(printer, "%s%s%s %s", list, i ? ", " : "",
 				      printer_label(printer, callees.items[i].heaviest->callee),
 				      text_percent(callees.items[i].us, running->us).text);
@@ -53,7 +55,8 @@ void section_running(struct printer *printer)
 	AUTO_ROWSETS running = rowset_split(breakdown, &breakdown->all, if_running);
 
 	if (!running.count ||
-	    running.items->us < MIN(breakdown->profile->summary.duration_us, breakdown->all.us) / 50)
+	    running.items->us <
+		    MIN(breakdown->profile->summary.duration_us, breakdown->all.us) / RUNNING_ONE_IN)
 		return;
 
 	AUTO_ROWSETS functions = rowset_split(breakdown, running.items, by_function);
@@ -64,7 +67,8 @@ void section_running(struct printer *printer)
 			printer_format(printer, "shares of all %s%s", text_duration(whole_us).text,
 				       breakdown->stateless ? "" : " on a processor"));
 	for (size_t i = 0;
-	     i < MIN(functions.count, MOST_RUNNING) && (!i || functions.items[i].us >= whole_us / 200); i++)
+	     i < MIN(functions.count, MOST_RUNNING) && (!i || functions.items[i].us >= whole_us / ROW_ONE_IN);
+	     i++)
 		print_running_function(printer, &functions.items[i], whole_us, groups.count > 1);
 	print_callees(printer, running.items);
 }
@@ -86,7 +90,7 @@ void section_list_functions(const struct breakdown *breakdown, const struct rows
 
 	for (size_t i = 0; i < count; i++) {
 		all[i].self_us = *memo_at(&self_us, all[i].label);
-		/* The root of a folded line, which stands as a group. */
+		/* A folded line's root was read as a thread's name, but may be a function. */
 		if (!all[i].frame)
 			all[i].total_us = MAX(all[i].total_us, *memo_at(&group_us, all[i].label));
 		if (all[i].self_us ||
@@ -109,10 +113,10 @@ static int compare_self(const void *left, const void *right)
 	return (a->label > b->label) - (a->label < b->label);
 }
 
-/* A caller whose total is already in the table, or is the whole, only passes time on. */
+/* A caller is not worth a row if its total is tiny, is the whole, or is that of a listed function. */
 static bool adds_a_total(const function_list *chosen, const struct function *caller, int64_t whole_us)
 {
-	int64_t slack_us = whole_us / 50;
+	int64_t slack_us = whole_us / SAME_TOTAL_ONE_IN;
 
 	array_each(function, chosen)
 		if (llabs(function->total_us - caller->total_us) <= slack_us)
@@ -125,7 +129,7 @@ static void choose_functions(function_list *all, int64_t whole_us, size_t most, 
 	size_t next = 0;
 
 	array_sort(all, compare_self);
-	while (next < MIN(all->count, most) && (!next || all->items[next].self_us > whole_us / 200))
+	while (next < MIN(all->count, most) && (!next || all->items[next].self_us > whole_us / ROW_ONE_IN))
 		array_push(chosen, all->items[next++]);
 	for (int callers = 0; callers < MOST_CALLERS; callers++) {
 		const struct function *best = NULL;

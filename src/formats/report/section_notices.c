@@ -4,7 +4,7 @@
 
 enum { MOST_EARLY_NOTES = 2, MOST_DEADLOCKS = 3 };
 
-/* Many notes would push the findings off the first screen. */
+/* Many notes would push the tables off the first screen, so then they go to the end. */
 void section_notes(struct printer *printer, enum notes_position position)
 {
 	const struct profile *profile = printer->breakdown.profile;

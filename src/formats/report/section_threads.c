@@ -6,13 +6,16 @@
 #include "formats/report/sections.h"
 
 enum {
-	FIGURES_WIDTH = 68, /* what a row of the table needs beside its name */
-	WIDE_REPORT = 100,  /* on a narrower one, a row has room for a function alone */
+	FIGURES_WIDTH = 68,	/* what a row of the table needs beside its name */
+	WIDE_REPORT = 100,	/* in a narrower report, a row has room for a function but no stack */
+	GROUP_ONE_IN = 100,	/* a group matters from 1% of all groups' time */
+	MIXED_ONE_IN = 10,	/* a stack names both running and CPU wait if each has 10% */
+	CPU_WAIT_DISCOUNT = 10, /* CPU wait counts a tenth as much as running in a group's rank */
 	MOST_ROWS = 8,
 	MOST_DETAILED = 8,
 	MOST_FUNCTIONS = 8,
 	MOST_STACKS = 5,
-	LONE_GROUP_FACTOR = 2, /* a single group gets so many times the rows */
+	LONE_GROUP_FACTOR = 2, /* the details of a single group get twice the rows */
 };
 
 static uint64_t by_working_group(const struct breakdown *breakdown, const struct time_row *row)
@@ -35,7 +38,7 @@ static uint64_t by_state_and_short_stack(const struct breakdown *breakdown, cons
 	return ROWSET_KEY(row->short_stack, by_wait_label(breakdown, row));
 }
 
-/* Those that ran most come first.  Those that hardly ran follow, by how long they were held up. */
+/* Groups that ran most come first.  Groups that hardly ran follow, by how long they were held up. */
 static rowset_list find_groups(const struct breakdown *breakdown, rowset_key *key)
 {
 	rowset_list groups = rowset_split(breakdown, &breakdown->all, key);
@@ -43,9 +46,9 @@ static rowset_list find_groups(const struct breakdown *breakdown, rowset_key *ke
 	array_each(group, &groups) {
 		int64_t busy_us = group->running_us + group->cpu_wait_us;
 
-		if (busy_us > group->us / 20 &&
-		    busy_us > (breakdown->all.running_us + breakdown->all.cpu_wait_us) / 100)
-			group->rank = group->running_us + group->cpu_wait_us / 10;
+		if (busy_us > group->us / MENTION_ONE_IN &&
+		    busy_us > (breakdown->all.running_us + breakdown->all.cpu_wait_us) / GROUP_ONE_IN)
+			group->rank = group->running_us + group->cpu_wait_us / CPU_WAIT_DISCOUNT;
 		else
 			group->rank = busy_us + group->delay_us - breakdown->all.us;
 	}
@@ -131,7 +134,7 @@ static void print_table(struct printer *printer, rowset_list *groups, rowset_key
 			  "idle; listed below");
 }
 
-/* A build's steps are listed one by one, since which of them is slow is the question. */
+/* Many groups are merged into pools, except under --group tree, where the reader wants each step. */
 void section_threads(struct printer *printer)
 {
 	const struct breakdown *breakdown = &printer->breakdown;
@@ -154,7 +157,7 @@ void section_threads(struct printer *printer)
 
 static const char *describe_state(struct printer *printer, const struct rowset *stack)
 {
-	if (MIN(stack->running_us, stack->cpu_wait_us) > stack->us / 10)
+	if (MIN(stack->running_us, stack->cpu_wait_us) > stack->us / MIXED_ONE_IN)
 		return "running or no CPU";
 	if (stack->heaviest->verdict == WAIT_NONE)
 		return stack->running_us > stack->cpu_wait_us ? "running" : "no CPU";
@@ -167,7 +170,8 @@ static void print_stacks(struct printer *printer, const struct rowset *group, si
 	size_t shown = 0;
 
 	fprintf(printer->out, "  %6s %8s  %s\n", "share", "time", "heaviest stacks");
-	for (; shown < MIN(stacks.count, most) && (!shown || stacks.items[shown].us >= group->us / 200);
+	for (;
+	     shown < MIN(stacks.count, most) && (!shown || stacks.items[shown].us >= group->us / ROW_ONE_IN);
 	     shown++) {
 		const struct rowset *stack = &stacks.items[shown];
 		const char *frames =
@@ -206,7 +210,8 @@ static void print_details(struct printer *printer, const struct rowset *group, s
 
 static bool is_negligible(const struct breakdown *breakdown, const struct rowset *group)
 {
-	return group->us < MIN(breakdown->profile->summary.duration_us / 20, breakdown->all.us / 100);
+	return group->us < MIN(breakdown->profile->summary.duration_us / MENTION_ONE_IN,
+			       breakdown->all.us / GROUP_ONE_IN);
 }
 
 void section_details(struct printer *printer)

@@ -1,20 +1,23 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Waits in the text report: the heaviest, the longest, and those of parked threads. */
+/* Waits in the text report: the heaviest, the longest, and those of idle threads. */
 #include "analysis/stalls.h"
 #include "formats/report/sections.h"
 
 enum {
 	MOST_WAITS = 8,
-	FEW_WAITS = 3, /* beyond so many, a wait must be of a size with the first */
+	FEW_WAITS = 3,
+	LATE_WAIT_ONE_IN = 10, /* after FEW_WAITS rows, a wait needs 10% of the first one's rank */
+	SECOND_CAUSE_ONE_IN = 4,
+	OUTLIER_FACTOR = 10,
 	MOST_STALLS = 6,
-	MOST_ALIKE = 3,
+	MOST_ALIKE = 3, /* stalls of one kind */
 	MOST_IDLE_STALLS = 2,
 	MOST_IDLE_STACKS = 12,
 	MOST_LINKS = 6,	    /* of a chain of causes */
-	IDLE_DISCOUNT = 20, /* an idle wait ranks as a real one of this part of its time per thread */
+	IDLE_DISCOUNT = 20, /* an idle wait ranks by 1/20 of its time per thread */
 };
 
-/* 0 for a kind of which each thread often has its own to sleep on. */
+/* The resource's label, or 0 if it is of a kind that each thread often has its own of. */
 static string_id shared_resource(const struct breakdown *breakdown, const struct activity *activity)
 {
 	static const char *const private[] = { "semaphore 0x*", "futex 0x*", NULL };
@@ -24,7 +27,10 @@ static string_id shared_resource(const struct breakdown *breakdown, const struct
 		       activity->resource.label;
 }
 
-/* Those who want one lock belong together, whoever called them.  Files and peers are too many for that. */
+/*
+ * Waits for one lock make one row, whatever their callers.  Other waits go by their stack, not their
+ * resource.
+ */
 static uint64_t by_wait(const struct breakdown *breakdown, const struct time_row *row)
 {
 	const struct activity *activity = breakdown_activity(breakdown, row);
@@ -66,7 +72,7 @@ static const char *blank(struct printer *printer, const char *prefix)
 	return printer_cell(printer, "", text_width(prefix));
 }
 
-/* Of several things that are polled, one with an idle peer is seldom what the poller is after. */
+/* Whether to name the blocker.  In a poll of several descriptors, an idle peer is seldom the cause. */
 static bool has_cause(const struct breakdown *breakdown, const struct activity *activity)
 {
 	return activity->blocker &&
@@ -97,9 +103,11 @@ static void print_main_causes(struct printer *printer, const char *prefix, const
 {
 	AUTO_ROWSETS causes = rowset_split(&printer->breakdown, wait, by_cause);
 
-	for (size_t i = 0; i < MIN(causes.count, 2) && causes.items[i].us >= wait->us / (i ? 4 : 20); i++) {
+	for (size_t i = 0; i < MIN(causes.count, 2) &&
+			   causes.items[i].us >= wait->us / (i ? SECOND_CAUSE_ONE_IN : MENTION_ONE_IN);
+	     i++) {
 		const struct rowset *cause = &causes.items[i];
-		bool partly = cause->us < wait->us - wait->us / 10;
+		bool partly = !is_most_of(cause->us, wait->us);
 
 		print_causes(printer, prefix, cause->heaviest->activity,
 			     partly ? printer_format(printer, " for %s", text_duration(cause->us).text) : "");
@@ -113,7 +121,7 @@ static const char *describe_wait(struct printer *printer, const struct rowset *w
 	const char *text = printer_format(printer, "%s: %s", phrase_who(printer, wait),
 					  phrase_doing(printer, known->heaviest->activity));
 
-	if (resources.count < 2 || known->us >= wait->us - wait->us / 10)
+	if (resources.count < 2 || is_most_of(known->us, wait->us))
 		return text;
 	return printer_format(printer, "%s (and on %s)", text,
 			      printer_count(printer, resources.count - 1, "other"));
@@ -161,9 +169,11 @@ void section_waits(struct printer *printer)
 	rowsets_sort(&waits);
 	array_each(wait, &waits) {
 		if (shown == MOST_WAITS ||
-		    wait->rank < waits.items[0].rank / (shown < FEW_WAITS || breakdown->task_noun ? 200 : 10))
+		    wait->rank < waits.items[0].rank / (shown < FEW_WAITS || breakdown->task_noun ?
+								ROW_ONE_IN :
+								LATE_WAIT_ONE_IN))
 			break;
-		if (wait->us < MIN(breakdown->profile->summary.duration_us, breakdown->all.us) / 200)
+		if (wait->us < MIN(breakdown->profile->summary.duration_us, breakdown->all.us) / ROW_ONE_IN)
 			continue;
 		if (!shown++) {
 			printer_heading(printer, "TOP WAITS",
@@ -179,8 +189,8 @@ void section_waits(struct printer *printer)
 void section_idle(struct printer *printer)
 {
 	AUTO_ROWSETS stacks = rowset_split(&printer->breakdown, &printer->breakdown.all, by_idle_stack);
-	/* A build has hosts of brief ones. */
-	int64_t least_us = printer->breakdown.profile->summary.duration_us / 20;
+	/* A build has many brief processes that only wait: they are summed up in the last row. */
+	int64_t least_us = printer->breakdown.profile->summary.duration_us / MENTION_ONE_IN;
 	size_t shown = 0;
 
 	if (stacks.count)
@@ -234,16 +244,16 @@ static void print_stall(struct printer *printer, const struct stall *stall, cons
 	print_causes(printer, prefix, stall->activity, "");
 }
 
-/* Where a thread always waits, only an instance that stands out is a stall. */
+/* Whether the wait is far longer than the mean of the others at its site. */
 static bool stands_out(const struct stall *stall)
 {
-	return stall->site_waits > 1 &&
-	       stall->length_us / 10 > (stall->site_us - stall->length_us) / (stall->site_waits - 1);
+	return stall->site_waits > 1 && stall->length_us / OUTLIER_FACTOR >
+						(stall->site_us - stall->length_us) / (stall->site_waits - 1);
 }
 
 /*
- * A wait that looks like one for work is listed only if it is no routine, or was asked for by its length.
- * A thread that came for one job and waited through it counts as parked, but may be what others waited for.
+ * Whether to list a wait that was judged idle: only if it stands out, is rare, or passed --min-wait.  An
+ * idle thread's is listed only if it lies well within the run: that thread may have come for one job.
  */
 static bool is_notable(const struct breakdown *breakdown, const struct stall *stall)
 {
@@ -252,11 +262,11 @@ static bool is_notable(const struct breakdown *breakdown, const struct stall *st
 	bool rare = stall->site_waits <= MOST_ALIKE;
 
 	if (breakdown_is_idle(breakdown, stall->thread))
-		return rare && margin_us > duration_us / 20;
+		return rare && margin_us > duration_us / MENTION_ONE_IN;
 	return stands_out(stall) || (!stall->ongoing && (rare || profile_min_wait_us(breakdown->profile)));
 }
 
-/* One kind of stall must leave room for others, and a regular one is told by a single instance. */
+/* Limits the stalls of one kind, to leave room for others.  A regular wait is listed once. */
 static bool has_room(const struct breakdown *breakdown, const stall_list *chosen, const struct stall *stall)
 {
 	uint64_t key = stall_key(breakdown, stall);
@@ -267,7 +277,7 @@ static bool has_room(const struct breakdown *breakdown, const stall_list *chosen
 	return alike < (stands_out(stall) || stall->site_waits <= MOST_ALIKE ? MOST_ALIKE : 1);
 }
 
-/* A wait of a tick or two has no length to speak of. */
+/* Waits shorter than the precision of sampling are left out. */
 static void choose_stalls(const struct breakdown *breakdown, stall_list *all, stall_list *chosen)
 {
 	int64_t least_us = stalls_precision_us(breakdown->profile);
@@ -280,7 +290,7 @@ static void choose_stalls(const struct breakdown *breakdown, stall_list *all, st
 				  breakdown->profile->summary.duration_us;
 		if (idle == MOST_IDLE_STALLS)
 			break;
-		/* One that is perhaps idle comes last, and must not lose its place to shorter ones. */
+		/* Idle waits come last in `all`, so a long one is admitted even to a full list. */
 		if (full && (!stall->idle || stall->length_us < chosen->items[0].length_us / 2))
 			continue;
 		if (stall->length_us < least_us ||
