@@ -56,17 +56,19 @@ libwprof_a_SOURCES = \
 	src/waits/socket_query.h src/waits/sockets.c src/waits/sockets.h src/waits/topics.c \
 	src/waits/topics.h src/waits/wait_graph.c src/waits/wait_graph.h src/waits/waiter.h \
 	src/waits/watch.c src/waits/watch.h \
-	src/profile/copier.c src/profile/copier.h src/profile/memo.h src/profile/min_wait.c \
-	src/profile/min_wait.h src/profile/profile.c src/profile/profile.h src/profile/resource.c \
-	src/profile/resource.h src/profile/schema.c src/profile/schema.h src/profile/stall_log.c \
-	src/profile/stall_log.h src/profile/summary.c src/profile/summary.h src/profile/timeline.c \
-	src/profile/timeline.h src/profile/window.c src/profile/window.h \
+	src/profile/compact.c src/profile/compact.h src/profile/copier.c src/profile/copier.h \
+	src/profile/memo.h src/profile/min_wait.c src/profile/min_wait.h src/profile/profile.c \
+	src/profile/profile.h src/profile/resource.c src/profile/resource.h src/profile/schema.c \
+	src/profile/schema.h src/profile/stall_log.c src/profile/stall_log.h src/profile/summary.c \
+	src/profile/summary.h src/profile/timeline.c src/profile/timeline.h src/profile/window.c \
+	src/profile/window.h \
 	src/collect/blame.c src/collect/blame.h src/collect/blame_probe.c src/collect/blame_probe.h \
-	src/collect/collector.c src/collect/collector.h src/collect/reconcile.c src/collect/reconcile.h \
-	src/collect/run_stats.c src/collect/run_stats.h src/collect/runtime_tasks.c \
-	src/collect/runtime_tasks.h src/collect/symbolizer.c src/collect/symbolizer.h \
+	src/collect/collector.c src/collect/collector.h src/collect/config.h src/collect/hooks.c \
+	src/collect/hooks.h src/collect/reconcile.c src/collect/reconcile.h src/collect/run_stats.c \
+	src/collect/run_stats.h src/collect/runtime_tasks.c src/collect/runtime_tasks.h \
+	src/collect/session.c src/collect/session.h src/collect/symbolizer.c src/collect/symbolizer.h \
 	src/collect/thread_table.c src/collect/thread_table.h src/collect/time_account.c \
-	src/collect/time_account.h \
+	src/collect/time_account.h src/collect/tracked.h \
 	src/analysis/breakdown.c src/analysis/breakdown.h src/analysis/category.c src/analysis/category.h \
 	src/analysis/command_name.c src/analysis/command_name.h src/analysis/frame_class.c \
 	src/analysis/frame_class.h src/analysis/functions.c src/analysis/functions.h src/analysis/idleness.c \
@@ -88,21 +90,21 @@ libwprof_a_SOURCES = \
 	src/formats/report/sections.h src/formats/speedscope.c src/formats/svg.c src/formats/trace_event.c \
 	src/formats/tracks.c src/formats/tracks.h src/formats/web_data.c src/formats/web_data.h \
 	src/formats/web_files.h \
-	src/output/atomic_file.c src/output/atomic_file.h src/output/output.c src/output/output.h \
-	src/output/rotation.c src/output/rotation.h src/output/sink.c src/output/sink.h \
+	src/output/atomic_file.c src/output/atomic_file.h src/output/file_series.c src/output/file_series.h \
+	src/output/output.c src/output/output.h src/output/period.c src/output/period.h src/output/sink.c \
+	src/output/sink.h src/output/stats.c src/output/stats.h \
 	src/ui/canvas.c src/ui/canvas.h src/ui/columns.c src/ui/columns.h src/ui/describe.c \
 	src/ui/describe.h src/ui/header.c src/ui/header.h src/ui/history.c src/ui/history.h src/ui/input.h \
-	src/ui/keys.c src/ui/keys.h src/ui/list.c src/ui/list.h src/ui/name.c src/ui/name.h src/ui/paths.c \
-	src/ui/paths.h src/ui/picker.c src/ui/picker.h src/ui/prompt.c src/ui/prompt.h src/ui/rescue.c \
-	src/ui/rescue.h src/ui/save_dialog.c src/ui/save_dialog.h src/ui/scene.c src/ui/scene.h \
-	src/ui/strip.c src/ui/strip.h src/ui/terminal.c src/ui/terminal.h src/ui/transcript.c \
-	src/ui/transcript.h src/ui/ui.c src/ui/ui.h src/ui/view.c src/ui/view.h src/ui/view_calls.c \
-	src/ui/view_flame.c src/ui/view_functions.c src/ui/view_help.c src/ui/view_output.c \
-	src/ui/view_stacks.c src/ui/view_threads.c src/ui/view_tree.c src/ui/view_waits.c src/ui/wait_list.c \
-	src/ui/wait_list.h \
-	src/cli/live.c src/cli/live.h src/cli/live_pick.c src/cli/live_pty.c src/cli/live_pty.h \
-	src/cli/live_wait.c src/cli/live_wait.h src/cli/message.c src/cli/message.h src/cli/options.c \
-	src/cli/options.h src/cli/outlets.c src/cli/outlets.h src/cli/profile_file.c src/cli/profile_file.h \
-	src/cli/replay.c src/cli/replay.h src/cli/run.c src/cli/run.h src/cli/run_summary.c \
+	src/ui/keys.c src/ui/keys.h src/ui/list.c src/ui/list.h src/ui/live.c src/ui/live.h src/ui/name.c \
+	src/ui/name.h src/ui/paths.c src/ui/paths.h src/ui/picker.c src/ui/picker.h src/ui/prompt.c \
+	src/ui/prompt.h src/ui/pty.c src/ui/pty.h src/ui/rescue.c src/ui/rescue.h src/ui/save_dialog.c \
+	src/ui/save_dialog.h src/ui/scene.c src/ui/scene.h src/ui/strip.c src/ui/strip.h src/ui/terminal.c \
+	src/ui/terminal.h src/ui/transcript.c src/ui/transcript.h src/ui/ui.c src/ui/ui.h src/ui/view.c \
+	src/ui/view.h src/ui/view_calls.c src/ui/view_flame.c src/ui/view_functions.c src/ui/view_help.c \
+	src/ui/view_output.c src/ui/view_stacks.c src/ui/view_threads.c src/ui/view_tree.c \
+	src/ui/view_waits.c src/ui/wait_list.c src/ui/wait_list.h \
+	src/cli/message.c src/cli/message.h src/cli/options.c src/cli/options.h src/cli/pick.c \
+	src/cli/pick.h src/cli/profile_file.c src/cli/profile_file.h src/cli/replay.c src/cli/replay.h \
+	src/cli/results.c src/cli/results.h src/cli/run.c src/cli/run.h src/cli/run_summary.c \
 	src/cli/run_summary.h src/cli/signals.c src/cli/signals.h src/cli/targets.c src/cli/targets.h \
 	src/cli/values.c src/cli/values.h

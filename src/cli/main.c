@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#include "cli/live.h"
 #include "cli/message.h"
 #include "cli/options.h"
 #include "cli/replay.h"
+#include "cli/results.h"
 #include "cli/run.h"
 #include "cli/signals.h"
 #include "process/launch.h"
@@ -27,7 +27,7 @@ static int print_about(const struct options *options)
 	return failure(&error);
 }
 
-static int obey(const struct options *options)
+static int dispatch(const struct options *options)
 {
 	struct error error;
 
@@ -37,7 +37,7 @@ static int obey(const struct options *options)
 		message_set_level(options->quiet ? MESSAGE_ERROR : MESSAGE_VERBOSE);
 	if (options->input)
 		return replay(options, &error) ? 0 : failure(&error);
-	if (options->pids.count || options->cgroup || options->command || live_can_pick())
+	if (options->pids.count || options->cgroup || options->command || results_has_user())
 		return run(options);
 	message(MESSAGE_ERROR, "name a target: picking one needs a terminal, without CI set or TERM=dumb");
 	options_print_forms(stderr);
@@ -52,7 +52,7 @@ int main(int argc, char **argv)
 	launch_remember_environment();
 	signals_survive_writes();
 
-	int status = options_parse(&options, argc, argv, &error) ? obey(&options) : failure(&error);
+	int status = options_parse(&options, argc, argv, &error) ? dispatch(&options) : failure(&error);
 
 	options_deinit(&options);
 	return status;

@@ -15,40 +15,40 @@
 #define PREFIX "wprof: "
 #define ERASE_LINE "\r\033[K"
 
-enum { MESSAGE_SIZE = 2048, MOST_HELD = 1000, USUAL_COLUMNS = 80 };
+enum { MESSAGE_SIZE = 2048, MAX_HELD = 1000, USUAL_COLUMNS = 80 };
 
 static struct {
 	pthread_mutex_t lock;
-	enum message_level most;
+	enum message_level max_level;
 	bool progress_shown, holding;
 	ARRAY(char *) held;
 	size_t dropped;
-} voice = { .lock = PTHREAD_MUTEX_INITIALIZER, .most = MESSAGE_NORMAL };
+} messages = { .lock = PTHREAD_MUTEX_INITIALIZER, .max_level = MESSAGE_NORMAL };
 
 static void erase_progress(void)
 {
-	if (voice.progress_shown)
+	if (messages.progress_shown)
 		fputs(ERASE_LINE, stderr);
-	voice.progress_shown = false;
+	messages.progress_shown = false;
 }
 
 static void say(enum message_level level, const char *text)
 {
-	if (!voice.holding) {
+	if (!messages.holding) {
 		erase_progress();
 		fprintf(stderr, PREFIX "%s\n", text);
-	} else if (voice.held.count < MOST_HELD || level == MESSAGE_ERROR) {
-		array_push(&voice.held, xstrdup(text));
+	} else if (messages.held.count < MAX_HELD || level == MESSAGE_ERROR) {
+		array_push(&messages.held, xstrdup(text));
 	} else {
-		voice.dropped++;
+		messages.dropped++;
 	}
 }
 
-void message_set_level(enum message_level most)
+void message_set_level(enum message_level max_level)
 {
-	pthread_mutex_lock(&voice.lock);
-	voice.most = most;
-	pthread_mutex_unlock(&voice.lock);
+	pthread_mutex_lock(&messages.lock);
+	messages.max_level = max_level;
+	pthread_mutex_unlock(&messages.lock);
 }
 
 void message(enum message_level level, const char *format, ...)
@@ -62,20 +62,20 @@ void message(enum message_level level, const char *format, ...)
 	va_end(arguments);
 	text_make_safe(text);
 
-	pthread_mutex_lock(&voice.lock);
-	if (level <= voice.most)
+	pthread_mutex_lock(&messages.lock);
+	if (level <= messages.max_level)
 		say(level, text);
-	pthread_mutex_unlock(&voice.lock);
+	pthread_mutex_unlock(&messages.lock);
 	errno = saved_errno;
 }
 
 /* A background job would scribble over the shell's prompt. */
-static bool progress_is_welcome(void)
+static bool may_show_progress(void)
 {
 	const char *terminal = getenv("TERM");
 
-	return voice.most >= MESSAGE_NORMAL && !voice.holding && terminal && strcmp(terminal, "dumb") != 0 &&
-	       tcgetpgrp(STDERR_FILENO) == getpgrp();
+	return messages.max_level >= MESSAGE_NORMAL && !messages.holding && terminal &&
+	       strcmp(terminal, "dumb") != 0 && tcgetpgrp(STDERR_FILENO) == getpgrp();
 }
 
 /* A line that wraps cannot be erased, and some terminals wrap on reaching the last column. */
@@ -90,38 +90,38 @@ static void draw_progress(const char *text)
 	AUTO_FREE char *line = text_shorten(whole, size.ws_col - 1U, TEXT_CUT_MIDDLE);
 
 	fprintf(stderr, ERASE_LINE "%s", line);
-	voice.progress_shown = true;
+	messages.progress_shown = true;
 }
 
 void message_progress(const char *text)
 {
-	pthread_mutex_lock(&voice.lock);
+	pthread_mutex_lock(&messages.lock);
 	if (!text)
 		erase_progress();
-	else if (progress_is_welcome())
+	else if (may_show_progress())
 		draw_progress(text);
-	pthread_mutex_unlock(&voice.lock);
+	pthread_mutex_unlock(&messages.lock);
 }
 
 static void release_held(void)
 {
-	array_each(text, &voice.held) {
+	array_each(text, &messages.held) {
 		say(MESSAGE_NORMAL, *text);
 		free(*text);
 	}
-	array_deinit(&voice.held);
-	if (voice.dropped)
+	array_deinit(&messages.held);
+	if (messages.dropped)
 		fprintf(stderr, PREFIX "%zu more messages were not kept; --no-live shows them all\n",
-			voice.dropped);
-	voice.dropped = 0;
+			messages.dropped);
+	messages.dropped = 0;
 }
 
 void message_hold(bool hold)
 {
-	pthread_mutex_lock(&voice.lock);
+	pthread_mutex_lock(&messages.lock);
 	erase_progress();
-	voice.holding = hold;
+	messages.holding = hold;
 	if (!hold)
 		release_held();
-	pthread_mutex_unlock(&voice.lock);
+	pthread_mutex_unlock(&messages.lock);
 }

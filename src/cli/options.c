@@ -13,13 +13,13 @@ enum { DEFAULT_RATE_HZ = 99, MAX_RATE_HZ = 10000 };
 enum { HELP_INDENT = 24, HELP_WIDTH = 79, LIST_SIZE = 256 };
 
 /* What an option takes, and so the type of its field in struct options. */
-enum kind { FLAG, TEXT, TEXTS, DIRECTORIES, PIDS, RATE, TIME, PERIOD, CHOICE, FORMAT };
+enum option_kind { FLAG, TEXT, TEXTS, DIRECTORIES, PIDS, RATE, TIME, PERIOD, CHOICE, FORMAT };
 
-struct entry {
+struct option_spec {
 	const char *name;
 	const char *letters; /* the help shows the first */
 	const char *value;   /* what the help calls it; NULL if the option takes none */
-	enum kind kind;
+	enum option_kind kind;
 	size_t field;
 	const char *help;
 
@@ -51,7 +51,7 @@ static const char *const unit_names[] = { "us", "samples", NULL };
 #define AT(member) .field = offsetof(struct options, member)
 
 /* clang-format off */
-static const struct entry entries[] = {
+static const struct option_spec entries[] = {
 	{ "pid", "p", "LIST", PIDS, AT(pids), .heading = "What to profile", .sampling = true,
 	  .help = "attach to these processes" },
 	{ "cgroup", "", "PATH", TEXT, AT(cgroup), .sampling = true,
@@ -161,7 +161,7 @@ static const char *join_names(text_list *names, const char *prefix, const char *
 }
 
 /* The names that an option's value may have.  Empty if it is not a name. */
-static const char *list_names(const struct entry *entry, char list[LIST_SIZE])
+static const char *list_names(const struct option_spec *entry, char list[LIST_SIZE])
 {
 	text_list names = { 0 };
 
@@ -172,7 +172,7 @@ static const char *list_names(const struct entry *entry, char list[LIST_SIZE])
 	return join_names(&names, "", entry->kind == CHOICE ? " (default)" : "", list);
 }
 
-static bool refuse_value(const struct entry *entry, const char *text, struct error *error)
+static bool refuse_value(const struct option_spec *entry, const char *text, struct error *error)
 {
 	static const char *const wanted[] = {
 		[TEXT] = "a value",
@@ -193,7 +193,7 @@ static bool refuse_value(const struct entry *entry, const char *text, struct err
 	return error_set(error, "%s--%s needs %s, not '%s'", letter, entry->name, what, text);
 }
 
-static bool store_choice(struct options *options, const struct entry *entry, const char *text)
+static bool store_choice(struct options *options, const struct option_spec *entry, const char *text)
 {
 	void *field = (char *)options + entry->field;
 
@@ -210,7 +210,7 @@ static bool store_choice(struct options *options, const struct entry *entry, con
 }
 
 /* False if the text is not what the option takes. */
-static bool store(struct options *options, const struct entry *entry, const char *text)
+static bool store(struct options *options, const struct option_spec *entry, const char *text)
 {
 	void *field = (char *)options + entry->field;
 	struct stat file;
@@ -246,7 +246,7 @@ static bool store(struct options *options, const struct entry *entry, const char
 }
 
 /* The entry for what getopt_long returned, or NULL. */
-static const struct entry *entry_by_code(int code)
+static const struct option_spec *entry_by_code(int code)
 {
 	if (code >= FIRST_LONG_CODE)
 		return &entries[code - FIRST_LONG_CODE];
@@ -259,7 +259,7 @@ static const struct entry *entry_by_code(int code)
 /* Says why getopt_long refused `word`. */
 static bool refuse_option(const char *word, struct error *error)
 {
-	const struct entry *entry = entry_by_code(optopt);
+	const struct option_spec *entry = entry_by_code(optopt);
 	int length = (int)strcspn(word, "=");
 	text_list meant = { 0 };
 	char list[LIST_SIZE];
@@ -279,21 +279,21 @@ static bool refuse_option(const char *word, struct error *error)
 }
 
 /* The table as getopt_long wants it. */
-struct grammar {
+struct getopt_tables {
 	char letters[4 * ENTRY_COUNT];
 	struct option names[ENTRY_COUNT + 1];
 };
 
-static void grammar_init(struct grammar *grammar)
+static void getopt_tables_init(struct getopt_tables *tables)
 {
 	/* The "+" leaves a command's own options to it. */
-	*grammar = (struct grammar){ .letters = "+" };
-	char *end = grammar->letters + 1;
+	*tables = (struct getopt_tables){ .letters = "+" };
+	char *end = tables->letters + 1;
 
 	for (int i = 0; i < ENTRY_COUNT; i++) {
-		const struct entry *entry = &entries[i];
+		const struct option_spec *entry = &entries[i];
 
-		grammar->names[i] =
+		tables->names[i] =
 			(struct option){ entry->name, entry->value ? required_argument : no_argument, NULL,
 					 FIRST_LONG_CODE + i };
 		for (const char *letter = entry->letters; *letter; letter++) {
@@ -309,7 +309,8 @@ static bool is_number(const char *word)
 	return *word && !word[strspn(word, "0123456789,")];
 }
 
-static bool take_option(struct options *options, const struct entry *entry, char **argv, struct error *error)
+static bool take_option(struct options *options, const struct option_spec *entry, char **argv,
+			struct error *error)
 {
 	const struct format *earlier = options->format;
 	const char *text = optarg ? optarg : "";
@@ -392,15 +393,15 @@ static bool names_resource(const glob_list *globs)
 
 bool options_parse(struct options *options, int argc, char **argv, struct error *error)
 {
-	const struct entry *sampling = NULL;
-	struct grammar grammar;
+	const struct option_spec *sampling = NULL;
+	struct getopt_tables tables;
 	int code, taken = 1;
 
 	*options = (struct options){ .rate_hz = DEFAULT_RATE_HZ };
-	grammar_init(&grammar);
+	getopt_tables_init(&tables);
 	optind = opterr = 0;
-	while ((code = getopt_long(argc, argv, grammar.letters, grammar.names, NULL)) != -1) {
-		const struct entry *entry = entry_by_code(code);
+	while ((code = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1) {
+		const struct option_spec *entry = entry_by_code(code);
 
 		if (!entry)
 			return refuse_option(argv[optind - 1], error);
@@ -445,7 +446,7 @@ static int print_words(FILE *out, const char *text, int column)
 	return column;
 }
 
-static void print_entry(FILE *out, const struct entry *entry)
+static void print_entry(FILE *out, const struct option_spec *entry)
 {
 	char list[LIST_SIZE];
 

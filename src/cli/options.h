@@ -5,18 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "analysis/query.h"
-#include "base/array.h"
-#include "base/error.h"
-#include "formats/format.h"
+#include "base/glob.h"
+#include "collect/config.h"
+#include "output/period.h"
 #include "process/proc.h"
-#include "sampler/mode.h"
-#include "unwind/unwind.h"
 
 /* The exit status of wprof's own failures. */
 enum { EXIT_WPROF_FAILED = 125 };
-
-enum diff_scale { DIFF_SCALE_NONE, DIFF_SCALE_DURATION, DIFF_SCALE_TOTAL };
 
 typedef glob_list text_list;
 

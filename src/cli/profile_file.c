@@ -9,11 +9,12 @@
 #include "formats/folded_reader.h"
 #include "formats/recording_reader.h"
 
-enum { TELLING_BYTES = 16 };
+enum { MAGIC_BYTES = 16 };
 
-struct request {
+struct read_request {
 	const char *path;
 	int64_t from_us, to_us, us_per_unit;
+	bool needs_duration;
 	struct query_options *details; /* gets the lines, waits, blame and kernel that a folded file has */
 };
 
@@ -22,11 +23,11 @@ int64_t profile_file_us_per_unit(const struct options *options)
 	return options->unit_samples ? (US_PER_S + options->rate_hz / 2) / options->rate_hz : 1;
 }
 
-static bool read_either(struct infile *file, const struct request *request, struct profile *profile,
+static bool read_either(struct infile *file, const struct read_request *request, struct profile *profile,
 			struct error *error)
 {
 	size_t count;
-	const char *bytes = infile_peek(file, TELLING_BYTES, &count, error);
+	const char *bytes = infile_peek(file, MAGIC_BYTES, &count, error);
 
 	if (!bytes)
 		return false;
@@ -35,7 +36,7 @@ static bool read_either(struct infile *file, const struct request *request, stru
 	return folded_read(file, profile, request->us_per_unit, request->details, error);
 }
 
-static bool check_times(const char *name, const struct request *request, const struct profile *profile,
+static bool check_times(const char *name, const struct read_request *request, const struct profile *profile,
 			struct error *error)
 {
 	if (!profile->summary.timeless)
@@ -49,30 +50,35 @@ static bool check_times(const char *name, const struct request *request, const s
 		return error_set(error,
 				 "%s holds folded stacks, which have no times: --min-wait needs a recording",
 				 name);
+	if (request->needs_duration)
+		return error_set(error,
+				 "%s holds folded stacks, which have no duration: "
+				 "use --diff-scale total, or a recording",
+				 name);
 	return true;
 }
 
-/* Those about the run were said when it was made, and reports show them.  Those about the file are news. */
-static void tell_notes(const char *name, const struct profile *profile)
+/* Notes about the run were printed when it was made, and reports show them.  Notes about the file are new. */
+static void print_notes(const char *name, const struct profile *profile)
 {
-	static const char *const news[] = { RECORDING_CUT_NOTE, FOLDED_PAIRED_NOTE, PROFILE_OVERFLOW_NOTE,
-					    NULL };
+	static const char *const about_file[] = { RECORDING_CUT_NOTE, FOLDED_PAIRED_NOTE,
+						  PROFILE_OVERFLOW_NOTE, NULL };
 
 	array_each(id, &profile->summary.notes) {
 		const char *note = profile_string(profile, *id);
 
-		message(glob_any(news, note) ? MESSAGE_NORMAL : MESSAGE_VERBOSE, "%s: %s", name, note);
+		message(glob_any(about_file, note) ? MESSAGE_NORMAL : MESSAGE_VERBOSE, "%s: %s", name, note);
 	}
 }
 
-static bool read_file(const struct request *request, struct profile *profile, struct error *error)
+static bool read_file(const struct read_request *request, struct profile *profile, struct error *error)
 {
 	struct infile *file = infile_open(request->path, error);
 	bool done = file && read_either(file, request, profile, error) &&
 		    check_times(infile_name(file), request, profile, error);
 
 	if (done)
-		tell_notes(infile_name(file), profile);
+		print_notes(infile_name(file), profile);
 	infile_destroy(file);
 	return done;
 }
@@ -86,8 +92,8 @@ static void show_common_details(struct query_options *shown, const struct query_
 	shown->kernel |= a->kernel && b->kernel;
 }
 
-static void tell_hidden_details(const char *path, const struct query_options *details,
-				const struct query_options *shown)
+static void warn_of_hidden_details(const char *path, const struct query_options *details,
+				   const struct query_options *shown)
 {
 	AUTO_FREE char *missing =
 		xasprintf("%s%s%s%s", details->lines && !shown->lines ? " --lines" : "",
@@ -107,11 +113,12 @@ bool profile_file_read(const struct options *options, struct profile *profile,
 		       struct error *error)
 {
 	struct query_options details = { 0 };
-	struct request request = {
+	struct read_request request = {
 		.path = options->input,
 		.from_us = options->from_ns / NS_PER_US,
 		.to_us = options->to_ns ? options->to_ns / NS_PER_US : INT64_MAX,
 		.us_per_unit = profile_file_us_per_unit(options),
+		.needs_duration = options->diff_scale == DIFF_SCALE_DURATION,
 		.details = &details,
 	};
 
@@ -120,8 +127,8 @@ bool profile_file_read(const struct options *options, struct profile *profile,
 	/* A detail that only one side has would make all of its stacks look new. */
 	show_common_details(shown, &details, options->diff_base ? base_details : &details);
 	if (options->diff_base) {
-		tell_hidden_details(options->diff_base, base_details, shown);
-		tell_hidden_details(options->input, &details, shown);
+		warn_of_hidden_details(options->diff_base, base_details, shown);
+		warn_of_hidden_details(options->input, &details, shown);
 	}
 	return true;
 }
@@ -129,10 +136,11 @@ bool profile_file_read(const struct options *options, struct profile *profile,
 struct profile *profile_file_read_base(const struct options *options, struct query_options *details,
 				       struct error *error)
 {
-	struct request request = {
+	struct read_request request = {
 		.path = options->diff_base,
 		.to_us = INT64_MAX,
 		.us_per_unit = profile_file_us_per_unit(options),
+		.needs_duration = options->diff_scale == DIFF_SCALE_DURATION,
 		.details = details,
 	};
 
@@ -149,6 +157,6 @@ struct profile *profile_file_read_base(const struct options *options, struct que
 		return NULL;
 	}
 	if (!options->input)
-		tell_hidden_details(request.path, details, &options->query);
+		warn_of_hidden_details(request.path, details, &options->query);
 	return base;
 }

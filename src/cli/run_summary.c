@@ -7,10 +7,11 @@
 #include "base/text.h"
 #include "cli/message.h"
 
-enum { FEWEST_TICKS = 2 };
+enum { MIN_TICKS = 2 };
 
 void run_summary_show_progress(const struct profile *profile, const char *hint)
 {
+	PROFILE_READING(profile);
 	const struct summary *summary = &profile->summary;
 	AUTO_FREE char *line =
 		xasprintf("sampling for %" PRId64 " s, %s, %s%s%s", summary->duration_us / US_PER_S,
@@ -23,7 +24,7 @@ void run_summary_show_progress(const struct profile *profile, const char *hint)
 /* Rates and shares of so short a time would only be noise. */
 static bool is_brief(const struct summary *summary)
 {
-	return summary->duration_us * summary->rate_hz < FEWEST_TICKS * US_PER_S;
+	return summary->duration_us * summary->rate_hz < MIN_TICKS * US_PER_S;
 }
 
 static char *describe_rate(const struct summary *summary)
@@ -35,7 +36,7 @@ static char *describe_rate(const struct summary *summary)
 	return xasprintf(" at %.*f Hz (%" PRId64 " asked)", rate_hz < 10, rate_hz, summary->rate_hz);
 }
 
-static void print_harvest(const struct summary *summary)
+static void print_samples(const struct summary *summary)
 {
 	AUTO_FREE char *rate = describe_rate(summary);
 
@@ -68,41 +69,14 @@ static void print_cost(const struct summary *summary)
 		(summary->self_peak_rss_kb + 512) / 1024, disturbance);
 }
 
-void run_summary_print_summary(const struct profile *profile)
+void run_summary_print(const struct profile *profile)
 {
 	const struct summary *summary = &profile->summary;
 
-	print_harvest(summary);
+	print_samples(summary);
 	print_cost(summary);
 	if (summary->kernel_cpu_us)
 		message(MESSAGE_NORMAL, "the targets' CPU time: %s sampled, %s counted by the kernel",
 			text_duration(summary->sampled_cpu_us).text,
 			text_duration(summary->kernel_cpu_us).text);
-}
-
-void run_summary_write_stats(FILE *out, const struct profile *profile)
-{
-	/* clang-format off */
-#define STAT(member) { #member, profile->summary.member }
-	/* clang-format on */
-	const struct {
-		const char *key;
-		int64_t value;
-	} stats[] = {
-		STAT(start_unix_us),	 STAT(duration_us),  STAT(rate_hz),	     STAT(ticks),
-		STAT(ticks_missed),	 STAT(ticks_late),   STAT(ticks_thinned),    STAT(processes),
-		STAT(threads),		 STAT(samples),	     STAT(samples_lost),     STAT(samples_truncated),
-		STAT(interrupts),	 STAT(stopped_us),   STAT(calls_restarted),  STAT(calls_cut_short),
-		STAT(perf_records_lost), STAT(self_cpu_us),  STAT(self_peak_rss_kb), STAT(sampled_cpu_us),
-		STAT(kernel_cpu_us),	 STAT(throttled_us),
-	};
-#undef STAT
-	int64_t rate_centihz = (int64_t)(100 * summary_rate_hz(&profile->summary) + 0.5);
-
-	fputs("{\n", out);
-	for (size_t i = 0; i < COUNT_OF(stats); i++)
-		fprintf(out, "  \"%s\": %" PRId64 ",\n", stats[i].key, stats[i].value);
-	/* %f would take its decimal point from the locale. */
-	fprintf(out, "  \"rate_reached_hz\": %" PRId64 ".%02" PRId64 "\n}\n", rate_centihz / 100,
-		rate_centihz % 100);
 }

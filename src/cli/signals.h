@@ -2,6 +2,7 @@
 /* The signals that wprof answers.  They are blocked in every thread, and read from a descriptor. */
 #pragma once
 
+#include <signal.h>
 #include <stdbool.h>
 
 /* Makes a failed write an error like any other.  For every kind of run. */
@@ -18,3 +19,12 @@ int signals_next(int fd);
 
 /* Stops wprof as that signal would have, and returns when it is continued. */
 void signals_suspend(int signal);
+
+/* For a view outside a run, whose loop would otherwise serve the signals: INT, TERM, HUP and TSTP. */
+struct view_signals {
+	int fd;
+	sigset_t old_mask;
+};
+
+void signals_open_for_view(struct view_signals *signals);
+void signals_close_for_view(const struct view_signals *signals);

@@ -5,12 +5,10 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "cli/live.h"
+#include "cli/pick.h"
 #include "process/access.h"
 #include "process/cgroup.h"
 #include "process/task.h"
-
-enum { MAX_LIMIT_MEMBERS = 64 };
 
 static bool add_process(struct targets *targets, pid_t id, struct error *error)
 {
@@ -35,14 +33,20 @@ static bool check_cgroup(const struct cgroup *cgroup, struct error *error)
 
 	cgroup_list(cgroup, &members);
 	array_each(member, &members) {
+		struct error refusal;
+
 		if (readable || *member == getpid() || !task_read_stat(*member, 0, &stat) ||
 		    stat.kernel_thread)
 			continue;
-		readable = access_check(*member, &pid, error);
-		refused = !readable && task_read_stat(*member, 0, &stat) && stat.state != 'Z';
+		readable = access_check(*member, &pid, &refusal);
+		/* A member that has just exited is no refusal, and must not hide an earlier one. */
+		if (!readable && task_read_stat(*member, 0, &stat) && stat.state != 'Z') {
+			refused = true;
+			*error = refusal;
+		}
 	}
 	array_deinit(&members);
-	return !refused;
+	return readable || !refused;
 }
 
 bool targets_init(struct targets *targets, const struct options *options, struct error *error)
@@ -59,14 +63,13 @@ bool targets_init(struct targets *targets, const struct options *options, struct
 	}
 	if (options->command || targets->pids.count)
 		return true;
-	if (!live_pick(&picked, error))
+	if (!pick_process(&picked, error))
 		return false;
 	return picked ? add_process(targets, picked, error) : error_set(error, "no process was picked");
 }
 
 void targets_deinit(struct targets *targets)
 {
-	cgroup_limits_destroy(targets->limits);
 	cgroup_close(targets->cgroup);
 	array_deinit(&targets->pids);
 }
@@ -96,20 +99,4 @@ char *targets_title(const struct targets *targets, const struct options *options
 	if (others)
 		return xasprintf("%s (pid %d) and %zu more", stat.name, targets->pids.items[0], others);
 	return xasprintf("%s (pid %d)", stat.name, targets->pids.items[0]);
-}
-
-void targets_watch_limits(struct targets *targets)
-{
-	pid_list members = { 0 };
-
-	if (!targets->limits) {
-		targets->limits = cgroup_limits_create(NULL);
-		array_each(pid, &targets->pids)
-			cgroup_limits_add_process(targets->limits, *pid);
-	}
-	if (targets->cgroup)
-		cgroup_list(targets->cgroup, &members);
-	for (size_t i = 0; i < members.count; i += members.count / MAX_LIMIT_MEMBERS + 1)
-		cgroup_limits_add_process(targets->limits, members.items[i]);
-	array_deinit(&members);
 }

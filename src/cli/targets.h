@@ -7,7 +7,6 @@
 struct targets {
 	pid_list pids; /* processes, each once */
 	struct cgroup *cgroup;
-	struct cgroup_limits *limits;
 };
 
 /* Asks on the terminal if the options name nothing.  Call targets_deinit whether it succeeds or not. */
@@ -16,6 +15,3 @@ void targets_deinit(struct targets *targets);
 
 /* "redis-server (pid 412)".  The caller frees it. */
 char *targets_title(const struct targets *targets, const struct options *options);
-
-/* Starts to watch the CPU limits that bear on the targets, or takes in those of a cgroup's new members. */
-void targets_watch_limits(struct targets *targets);

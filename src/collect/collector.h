@@ -1,34 +1,38 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The collecting thread: takes the sampler's events, unwinds and weighs them, and fills the profile. */
+/*
+ * The collector turns the sampler's events into a profile, and is the profile's one writer while it does.
+ * It has no thread and knows no sampler, so a test can feed it made-up events.  session.h runs it.
+ */
 #pragma once
 
-#include "cli/options.h"
-#include "profile/profile.h"
+#include "collect/thread_table.h"
 #include "sampler/sampler.h"
 
-/* Time enters the profile at most this long after it has passed, unless the collector is held up. */
-#define COLLECTOR_LAG_US 600000
+/* The collector borrows the config and the profile. */
+struct collector *collector_create(const struct collect_config *config, struct profile *profile,
+				   struct retry_channel retries);
 
-struct collector *collector_create(const struct options *options, struct profile *profile, bool waits);
-
-/* Does nothing to a collector that collector_finish had to leave behind.  Accepts NULL. */
+/* After every thread and process has been reported gone. */
 void collector_destroy(struct collector *collector);
 
 /* For the sampler that is to feed it. */
 struct sampler_hooks collector_hooks(struct collector *collector);
 
-bool collector_start(struct collector *collector, struct sampler *sampler, int64_t start_ns,
-		     struct error *error);
+/* Before the first event.  The profile's times count from `start_ns`. */
+void collector_begin(struct collector *collector, int64_t start_ns);
+void collector_take(struct collector *collector, const struct event *event);
 
-/* With --dump: becomes readable once every thread has as good a sample as it will get. */
-int collector_dump_fd(const struct collector *collector);
+/* After the last event. */
+void collector_end(struct collector *collector);
 
-/*
- * After sampler_stop: waits until the last event is in the profile.  Once `impatient`
- * has returned true, the stacks that are left count as lost.  False if the thread is
- * stuck, as on a dead mount: the profile then has what there was, and the sampler must be left alone.
- */
-bool collector_finish(struct collector *collector, bool (*impatient)(void *context), void *context);
+/* How long the next events can wait.  They are taken in batches, as waking costs more than most of them. */
+int collector_batch_ms(const struct collector *collector);
 
-/* Says a warning, and keeps it with the profile. */
-void collector_note(struct profile *profile, const char *format, ...) PRINTF_LIKE(2);
+/* Whether every thread of a dump has as good a sample as it will get. */
+bool collector_dump_is_complete(const struct collector *collector);
+
+/* Any thread may call these two. */
+
+/* From now on stacks count as lost, and any download ends. */
+void collector_skip_unwinding(struct collector *collector);
+bool collector_is_downloading(const struct collector *collector);

@@ -1,56 +1,63 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * What the collector keeps for each process and thread: from a sample to an activity,
- * and through the thread's time account into the profile.  For the collecting thread, which
- * does not hold the profile's lock, except where the hooks of the sampler are marked.
+ * The collector's processes and threads.  A sample is unwound and named, completed by blame at the end of
+ * its tick, and given to the thread's time account, whose intervals become the profile's spans.
  */
 #pragma once
 
-#include <sys/queue.h>
+#include <stdatomic.h>
 
-#include "cli/options.h"
-#include "collect/symbolizer.h"
-#include "collect/time_account.h"
-#include "sampler/sampler.h"
+#include "collect/blame.h"
+#include "collect/config.h"
+#include "collect/runtime_tasks.h"
+#include "collect/tracked.h"
 
-struct thread_table {
-	const struct options *options;
-	struct profile *profile;
-	struct unwinder *unwinder;
-	struct symbolizer *symbolizer;
-	struct blame *blame; /* NULL if nothing would show what it finds */
-	struct sampler *sampler;
-	int64_t start_ns;
-	struct account_config config;
-	atomic_bool hurry; /* unwind no more */
-
-	LIST_HEAD(, process_track) processes;
-	LIST_HEAD(, thread_track) threads;
-	ARRAY(struct thread_track *) unweighed; /* whose last sample awaits the end of its tick */
-	int64_t tick_ns;
-	unsigned requests; /* for better samples, so far */
-	unsigned coming;   /* threads whose last sample awaits its stack */
-	bool found_go;
-	stack_id lost, running;
-	ARRAY(bool) truncated; /* by stack id, for the stacks of samples */
+/* Asks the sampler for a better sample of a thread, as sampler_request does. */
+struct retry_channel {
+	void (*request)(void *context, pid_t tid, enum retry_hint hint);
+	void *context;
 };
 
-/* The members up to `blame` are the caller's to set. */
+struct thread_table {
+	const struct collect_config *config;
+	struct profile *profile;
+	struct symbolizer *symbolizer;
+	struct blame *blame; /* NULL if neither waits nor kernel frames are wanted */
+	struct retry_channel retries;
+
+	int64_t start_ns, tick_ns;
+	struct account_config accounting;
+	struct runtime_tasks_shared tasks;
+	atomic_bool skip_unwinding; /* any thread may set it: the stacks that follow count as lost */
+
+	LIST_HEAD(, tracked_process) processes;
+	LIST_HEAD(, tracked_thread) threads;
+	ARRAY(struct tracked_thread *) unaccounted;
+	unsigned retries_sent, stacks_pending;
+	bool found_tasks;
+	stack_id lost, running; /* the stacks of those markers */
+	ARRAY(bool) truncated;	/* by stack id */
+
+	/* For the profile's summary: */
+	int64_t process_count, thread_count, samples, samples_lost, samples_truncated, sampled_cpu_us;
+};
+
+/* The caller has set the members up to `retries`. */
 void thread_table_init(struct thread_table *table);
 void thread_table_deinit(struct thread_table *table);
 
-/* For the sampling thread. */
-struct sampler_hooks thread_table_hooks(struct thread_table *table);
-
-/* Each takes the event of its name. */
+/* Each takes an event of its kind. */
 void thread_table_take_names(const struct event *event);
 void thread_table_take_sample(const struct event *event);
 void thread_table_take_thread_gone(const struct event *event);
 void thread_table_take_process_gone(const struct event *event);
 void thread_table_take_tick(struct thread_table *table, const struct event *event);
 
-/* Puts the time that has been weighed into the profile, and that of sleeps in progress up to the horizon. */
+/* Puts the accounts' time into the profile, and that of sleeps in progress up to the horizon. */
 void thread_table_flush(struct thread_table *table, int64_t horizon_ns);
 
-/* With --goroutines: counts the parked ones up to that time. */
-void thread_table_advance_goroutines(struct thread_table *table, int64_t now_ns, uint32_t ticks);
+/* Counts each process's parked tasks up to that time. */
+void thread_table_advance_tasks(struct thread_table *table, int64_t now_ns, uint32_t ticks);
+
+/* For compact_profile, right after a tick. */
+void thread_table_renumber(void *context, struct copier *copier);

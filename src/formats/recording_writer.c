@@ -174,7 +174,7 @@ bool recording_writer_has_time(const struct recording_writer *writer)
 	return writer->has_time;
 }
 
-void recording_writer_flush(struct recording_writer *writer, FILE *out, bool last)
+const unsigned char *recording_writer_flush(struct recording_writer *writer, bool last, size_t *size)
 {
 	put_new_entries(writer);
 	put_statuses(writer);
@@ -184,8 +184,9 @@ void recording_writer_flush(struct recording_writer *writer, FILE *out, bool las
 	if (last)
 		recording_put_numbers(next_record(writer), RECORD_END, NULL, 0);
 	end_block(writer);
-	fwrite(writer->blocks.items, 1, writer->blocks.count, out);
+	*size = writer->blocks.count;
 	writer->blocks.count = 0;
+	return writer->blocks.items;
 }
 
 /* A recording made afterwards, as the view saves one, has what the timeline still knows. */
@@ -239,7 +240,11 @@ static bool write_recording(FILE *out, const struct format_input *input, struct 
 	else
 		for (thread_id thread = 0; thread < profile->threads.count; thread++)
 			put_lane(writer, input->timeline, thread);
-	recording_writer_flush(writer, out, true);
+
+	size_t size;
+	const unsigned char *bytes = recording_writer_flush(writer, true, &size);
+
+	fwrite(bytes, 1, size, out);
 	recording_writer_destroy(writer);
 	return true;
 }

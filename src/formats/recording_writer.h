@@ -2,8 +2,6 @@
 /* Turns a profile into a recording while it grows.  What has been flushed opens, whatever happens next. */
 #pragma once
 
-#include <stdio.h>
-
 #include "profile/profile.h"
 
 /* Listens to the profile from now on, and keeps what it hears until a flush. */
@@ -15,5 +13,5 @@ void recording_writer_destroy(struct recording_writer *writer);
 /* Whether it has heard any span yet. */
 bool recording_writer_has_time(const struct recording_writer *writer);
 
-/* Appends all that is new.  `last` marks the recording as complete.  The caller checks `out` for errors. */
-void recording_writer_flush(struct recording_writer *writer, FILE *out, bool last);
+/* The bytes to append for all that is new.  They last until the next span.  `last` ends the recording. */
+const unsigned char *recording_writer_flush(struct recording_writer *writer, bool last, size_t *size);

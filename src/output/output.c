@@ -8,22 +8,129 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "cli/message.h"
-#include "cli/profile_file.h"
-#include "cli/run_summary.h"
 #include "formats/dump.h"
-#include "output/rotation.h"
-#include "output/sink.h"
+#include "formats/recording_writer.h"
+#include "output/file_series.h"
+#include "output/stats.h"
+#include "profile/timeline.h"
+#include "profile/window.h"
+
+struct output {
+	const struct format *format;
+	const char *name;
+	struct sink *sink;
+	bool periodic, warned;
+};
 
 struct outputs {
-	const struct options *options;
+	struct output_options options;
 	struct profile *profile;
-	struct profile *base; /* --diff */
-	struct query_options base_details;
-	struct sinks *sinks;
-	struct rotation *periods; /* --every */
-	bool use_stdout, want_waits, compared;
+	ARRAY(struct output) all;
+	struct sink *stats; /* or NULL */
+	struct period *whole;
+	bool use_stdout, show_waits, compare, abandoned;
+
+	/* With --every: */
+	ARRAY(struct period *) periods; /* those that may still get time, oldest first */
+	int64_t covered_us;		/* the end of the newest period */
+	struct summary shared;		/* the run's figures, as far as the periods have had their shares */
 };
+
+/* Gives the sinks what is new of a period's recording or, if it is complete, all that they need. */
+static void submit(struct outputs *outputs, struct period *period, bool complete)
+{
+	struct sink_bytes recorded = { 0 };
+
+	/* Until there is something to record the run may yet fail, and an older file should stay. */
+	if (period->recording && (complete || recording_writer_has_time(period->recording)))
+		recorded.bytes = recording_writer_flush(period->recording, complete, &recorded.size);
+	array_each(output, &outputs->all) {
+		struct sink_bytes bytes =
+			output->format == &format_recording ? recorded : (struct sink_bytes){ 0 };
+
+		if (output->periodic == (period == outputs->whole) || !(complete || bytes.size))
+			continue;
+		if (!sink_submit(output->sink, period, bytes, complete) && !output->warned) {
+			AUTO_FREE char *warning = xasprintf(
+				"%s is blocked, so it is losing time; sampling goes on", output->name);
+
+			outputs->options.warn(warning);
+			output->warned = true;
+		}
+	}
+}
+
+/* Begins periods until they reach this time. */
+static void cover(struct outputs *outputs, int64_t time_us)
+{
+	const struct output_options *options = &outputs->options;
+
+	while (outputs->covered_us < time_us || !outputs->periods.count) {
+		int64_t end_us = outputs->covered_us + MAX(options->every_ns / NS_PER_US, 1);
+
+		/* A run overshoots -d by a moment, which deserves no file of its own. */
+		if (options->duration_ns && end_us >= options->duration_ns / NS_PER_US)
+			end_us = INT64_MAX;
+
+		struct period *period = period_create(outputs->profile, outputs->covered_us, end_us);
+
+		array_each(output, &outputs->all)
+			if (output->periodic)
+				period_prepare(period, output->format);
+		array_push(&outputs->periods, period);
+		outputs->covered_us = end_us;
+	}
+}
+
+static void drop_oldest_period(struct outputs *outputs)
+{
+	struct period **periods = outputs->periods.items;
+
+	period_release(periods[0]);
+	memmove(periods, periods + 1, --outputs->periods.count * array_item_size(&outputs->periods));
+}
+
+static void update_periods(struct outputs *outputs)
+{
+	cover(outputs, outputs->profile->summary.duration_us);
+	array_each(period, &outputs->periods)
+		window_update((*period)->window, &outputs->shared);
+	outputs->shared = outputs->profile->summary;
+}
+
+static void on_span(void *context, const struct span *span)
+{
+	struct outputs *outputs = context;
+
+	cover(outputs, span->start_us + MAX(span->length_us, 1));
+	array_each(period, &outputs->periods)
+		window_add_span((*period)->window, span, period == outputs->periods.items);
+}
+
+static void on_settle(void *context, int64_t settled_us)
+{
+	struct outputs *outputs = context;
+
+	submit(outputs, outputs->whole, false);
+	if (!outputs->options.every_ns)
+		return;
+	update_periods(outputs);
+	/* --min-wait holds spans back for that long. */
+	while (outputs->periods.count > 1 &&
+	       outputs->periods.items[0]->end_us <= settled_us - outputs->profile->min_wait_us) {
+		submit(outputs, outputs->periods.items[0], true);
+		drop_oldest_period(outputs);
+	}
+	submit(outputs, outputs->periods.items[0], false);
+}
+
+static void on_compact(void *context)
+{
+	struct outputs *outputs = context;
+
+	array_each(period, &outputs->periods)
+		window_forget_ids((*period)->window);
+}
 
 static bool refuse_ending(const char *path, const char *alternative, struct error *error)
 {
@@ -35,12 +142,12 @@ static bool refuse_ending(const char *path, const char *alternative, struct erro
 	return error_set(error, "%s has no known ending: %suse one of%s", path, alternative, endings);
 }
 
-static const struct format *report_format(const struct options *options)
+static const struct format *report_format(const struct output_options *options)
 {
 	return options->dump ? &format_dump : &format_text;
 }
 
-static const struct format *format_for(const struct options *options, const char *path)
+static const struct format *format_for(const struct output_options *options, const char *path)
 {
 	if (options->format)
 		return options->format;
@@ -50,18 +157,28 @@ static const struct format *format_for(const struct options *options, const char
 	return format == &format_text ? report_format(options) : format;
 }
 
-static void note_needs(struct outputs *outputs, const struct format *format)
+/* Without a file, `name` is the pattern of a series. */
+static void add_output(struct outputs *outputs, const struct format *format, const char *name,
+		       struct atomic_file *file)
 {
-	outputs->compared |= format->compares;
-	outputs->want_waits |= format == &format_text || format == &format_dump || format->wants_timeline;
+	struct sink *sink = sink_create(format, &outputs->options.view, name, file);
+
+	array_push(&outputs->all, (struct output){ format, name, sink, .periodic = !file });
+	outputs->compare |= format->compares;
+	outputs->show_waits |= format == &format_text || format == &format_dump || format->wants_timeline;
+	if (file)
+		period_prepare(outputs->whole, format);
 }
 
-static bool add_file(struct outputs *outputs, const struct format *format, struct atomic_file *file,
+static bool add_file(struct outputs *outputs, const struct format *format, const char *name, int standard_fd,
 		     struct error *error)
 {
+	struct atomic_file *file = standard_fd < 0 ? atomic_file_open(name, error) :
+						     atomic_file_open_standard(standard_fd, error);
+
 	if (!file)
 		return false;
-	sinks_add(outputs->sinks, format, file);
+	add_output(outputs, format, name, file);
 	return !format->binary || !atomic_file_is_terminal(file) ||
 	       error_set(error, "the %s format is binary, and would garble the terminal: add -o FILE%s",
 			 format->name, format->endings[0]);
@@ -71,92 +188,79 @@ static bool add_stdout(struct outputs *outputs, const struct format *format, str
 {
 	if (outputs->use_stdout)
 		return error_set(error, "standard output can take only one profile: give -o - once");
-	if (outputs->options->stats && strcmp(outputs->options->stats, "-") == 0)
+	if (outputs->options.stats_path && strcmp(outputs->options.stats_path, "-") == 0)
 		return error_set(
 			error, "standard output cannot take both a profile and --stats: name a file for one");
 	outputs->use_stdout = true;
-	return add_file(outputs, format, atomic_file_open_standard(STDOUT_FILENO, error), error);
+	return add_file(outputs, format, "standard output", STDOUT_FILENO, error);
 }
 
 static bool add_path(struct outputs *outputs, const char *path, struct error *error)
 {
-	const struct format *format = format_for(outputs->options, path);
+	const struct format *format = format_for(&outputs->options, path);
 
 	if (!format)
 		return refuse_ending(path, "name a format with -f, or ", error);
-	note_needs(outputs, format);
-	if (outputs->periods)
-		return rotation_add(outputs->periods, format, path, error);
+	if (outputs->options.every_ns) {
+		add_output(outputs, format, path, NULL);
+		return file_series_check(format, path, error);
+	}
 	if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
 		return add_stdout(outputs, format, error);
-	return add_file(outputs, format, atomic_file_open(path, error), error);
+	return add_file(outputs, format, path, -1, error);
 }
 
-/* As time(1) does, it keeps out of a launched command's output. */
-static bool add_report(struct outputs *outputs, bool live, struct error *error)
+/* The report keeps out of a launched command's output, as that of time(1) does. */
+static bool add_report(struct outputs *outputs, struct error *error)
 {
-	const struct format *format = report_format(outputs->options);
-	int fd = outputs->options->command && !live ? STDERR_FILENO : STDOUT_FILENO;
+	const struct output_options *options = &outputs->options;
+	int fd = options->launching && !options->live ? STDERR_FILENO : STDOUT_FILENO;
 
-	note_needs(outputs, format);
-	return add_file(outputs, format, atomic_file_open_standard(fd, error), error);
+	return add_file(outputs, report_format(options), "the report", fd, error);
 }
 
-static bool add_all(struct outputs *outputs, bool live, struct error *error)
+static bool add_stats(struct outputs *outputs, const char *path, struct error *error)
 {
-	const struct options *options = outputs->options;
-	bool named = options->format || options->outputs.count;
+	struct atomic_file *file = atomic_file_open(path, error);
 
-	if (options->every_ns)
-		outputs->periods = rotation_create(options, outputs->profile, outputs->base);
-	for (size_t i = 0; i < options->outputs.count; i++)
-		if (!add_path(outputs, options->outputs.items[i], error))
+	if (file)
+		outputs->stats = sink_create(&stats_format, &outputs->options.view, path, file);
+	return file;
+}
+
+static bool add_all(struct outputs *outputs, struct error *error)
+{
+	const struct output_options *options = &outputs->options;
+	bool named = options->format || options->paths->count;
+
+	array_each(path, options->paths)
+		if (!add_path(outputs, *path, error))
 			return false;
-	if (options->format && !options->outputs.count && !add_path(outputs, "-", error))
+	if (options->format && !options->paths->count && !add_path(outputs, "-", error))
 		return false;
-	if ((!named || (live && !outputs->use_stdout)) && !add_report(outputs, live, error))
+	if ((!named || (options->live && !outputs->use_stdout)) && !add_report(outputs, error))
 		return false;
-	if (outputs->base && !outputs->compared)
+	if (options->view.base && !outputs->compare)
 		return error_set(error, "no output that was asked for can show a --diff: "
 					"write text, svg, html or folded");
-	return true;
+	return !options->stats_path || add_stats(outputs, options->stats_path, error);
 }
 
-static bool check_scale(const struct options *options, const struct profile *profile, const char *path,
-			struct error *error)
-{
-	if (options->diff_scale == DIFF_SCALE_DURATION && profile->summary.timeless)
-		return error_set(error,
-				 "%s holds folded stacks, which have no duration: "
-				 "use --diff-scale total, or a recording",
-				 path);
-	return true;
-}
-
-static bool prepare(struct outputs *outputs, bool live, struct error *error)
-{
-	const struct options *options = outputs->options;
-
-	if (options->diff_base) {
-		outputs->base = profile_file_read_base(options, &outputs->base_details, error);
-		if (!outputs->base || !check_scale(options, outputs->base, options->diff_base, error))
-			return false;
-	}
-	outputs->sinks = sinks_create(options, outputs->profile, outputs->base);
-	return add_all(outputs, live, error);
-}
-
-struct outputs *outputs_open(const struct options *options, struct profile *profile, bool live,
+struct outputs *outputs_open(const struct output_options *options, struct profile *profile,
 			     struct error *error)
 {
 	struct outputs *outputs = xmalloc(sizeof(*outputs));
 
-	*outputs = (struct outputs){ .options = options,
-				     .profile = profile,
-				     .want_waits = live || options->query.waits };
-	profile->min_wait_us = options->min_wait_ns / NS_PER_US;
-	profile->forward_only = options->every_ns && !live;
-	if (prepare(outputs, live, error))
+	*outputs = (struct outputs){ *options, profile, .whole = period_create_whole(profile) };
+	profile->forward_only = options->every_ns && !options->live;
+	/* The view can save in any format. */
+	if (options->live)
+		outputs->whole->timeline = timeline_create(profile);
+	profile_listen(profile, (struct profile_listener){ .on_span = options->every_ns ? on_span : NULL,
+							   .on_settle = on_settle,
+							   .on_compact = on_compact,
+							   .context = outputs });
+	if (add_all(outputs, error))
 		return outputs;
 	outputs_destroy(outputs);
 	return NULL;
@@ -166,15 +270,17 @@ void outputs_destroy(struct outputs *outputs)
 {
 	if (!outputs)
 		return;
-	rotation_destroy(outputs->periods);
-	sinks_destroy(outputs->sinks);
-	profile_destroy(outputs->base);
+	profile_unlisten(outputs->profile, outputs);
+	array_each(output, &outputs->all)
+		sink_destroy(output->sink);
+	if (outputs->stats)
+		sink_destroy(outputs->stats);
+	while (outputs->periods.count)
+		drop_oldest_period(outputs);
+	period_release(outputs->whole);
+	array_deinit(&outputs->periods);
+	array_deinit(&outputs->all);
 	free(outputs);
-}
-
-const struct query_options *outputs_base_details(const struct outputs *outputs)
-{
-	return &outputs->base_details;
 }
 
 bool outputs_use_stdout(const struct outputs *outputs)
@@ -182,31 +288,22 @@ bool outputs_use_stdout(const struct outputs *outputs)
 	return outputs->use_stdout;
 }
 
-bool outputs_want_waits(const struct outputs *outputs)
+bool outputs_show_waits(const struct outputs *outputs)
 {
-	return outputs->want_waits;
+	return outputs->show_waits;
 }
 
-bool outputs_advance(struct outputs *outputs, int64_t settled_us, struct error *error)
+bool outputs_have_failed(const struct outputs *outputs)
 {
-	return sinks_advance(outputs->sinks, error) &&
-	       (!outputs->periods || rotation_advance(outputs->periods, settled_us, error));
+	array_each(output, &outputs->all)
+		if (sink_has_failed(output->sink))
+			return true;
+	return false;
 }
 
-/* An empty or a flat profile should not leave the user guessing why. */
-static void explain(const struct outputs *outputs)
+bool outputs_abandoned(const struct outputs *outputs)
 {
-	const struct profile *profile = outputs->profile;
-	struct query *query = query_create(profile, &outputs->options->query);
-
-	if (outputs->options->query.scope.count && !query_scope_matches(query))
-		message(MESSAGE_NORMAL, "--scope matches no source file and no module: "
-					"try the program's name, or build it with -g");
-	if (profile->totals.count && !query_total_us(query))
-		message(MESSAGE_NORMAL, "the filters keep none of the profile's time");
-	if (profile->min_wait_us && !profile->forward_only && !profile->totals.count)
-		message(MESSAGE_NORMAL, "no wait lasted as long as --min-wait asks");
-	query_destroy(query);
+	return outputs->abandoned;
 }
 
 /* The reader of a pipe should see its end now, though wprof may go on waiting for a command. */
@@ -218,33 +315,64 @@ static void release_stdout(void)
 		dup2(nowhere, STDOUT_FILENO);
 }
 
-bool outputs_finish(struct outputs *outputs, struct error *error)
+static bool finish_sink(struct outputs *outputs, struct sink *sink, sink_interrupt_time *interrupted,
+			void *context, struct error *error)
+{
+	enum sink_outcome outcome = sink_finish(sink, interrupted, context, error);
+
+	outputs->abandoned |= outcome == SINK_ABANDONED;
+	return outcome == SINK_WRITTEN;
+}
+
+bool outputs_finish(struct outputs *outputs, sink_interrupt_time *interrupted, void *context,
+		    struct error *error)
 {
 	struct error later;
+	bool done = true;
 
-	if (!check_scale(outputs->options, outputs->profile, outputs->options->input, error))
-		return false;
-
-	bool done = !outputs->periods || rotation_finish(outputs->periods, error);
-
-	done &= sinks_finish(outputs->sinks, done ? error : &later);
-	if (outputs->use_stdout && outputs->options->command)
+	if (outputs->options.every_ns)
+		update_periods(outputs);
+	for (; outputs->periods.count; drop_oldest_period(outputs))
+		submit(outputs, outputs->periods.items[0], true);
+	submit(outputs, outputs->whole, true);
+	array_each(output, &outputs->all)
+		done &= finish_sink(outputs, output->sink, interrupted, context, done ? error : &later);
+	if (outputs->use_stdout && outputs->options.launching)
 		release_stdout();
-	explain(outputs);
 	return done;
 }
 
-bool outputs_save(const struct options *options, const char *path, struct query *query,
-		  const struct timeline *timeline, struct error *error)
+bool outputs_finish_stats(struct outputs *outputs, sink_interrupt_time *interrupted, void *context,
+			  struct error *error)
+{
+	if (!outputs->stats)
+		return true;
+	sink_submit(outputs->stats, outputs->whole, (struct sink_bytes){ 0 }, true);
+	return finish_sink(outputs, outputs->stats, interrupted, context, error);
+}
+
+/* Into memory first, so that the collector does not wait for the file. */
+static bool render(const struct outputs *outputs, const struct format *format, char **bytes, size_t *size,
+		   struct error *error)
+{
+	struct period_view view = { outputs->options.view.query, outputs->options.view.us_per_unit };
+	FILE *out = open_memstream(bytes, size);
+
+	if (!out)
+		return error_errno(error, "cannot save");
+	PROFILE_READING(outputs->profile);
+
+	bool done = period_write(outputs->whole, format, &view, out, error);
+
+	return fclose(out) == 0 ? done : error_errno(error, "cannot save");
+}
+
+bool outputs_save(const struct outputs *outputs, const char *path, struct error *error)
 {
 	const struct format *format = format_by_ending(path);
-	struct format_input input = {
-		.query = query,
-		.timeline = query_profile(query)->summary.timeless ? NULL : timeline,
-		.us_per_unit = profile_file_us_per_unit(options),
-		.base_scale = 1,
-	};
+	AUTO_FREE char *bytes = NULL;
 	struct stat status;
+	size_t size = 0;
 
 	if (!format)
 		return refuse_ending(path, "", error);
@@ -253,17 +381,14 @@ bool outputs_save(const struct options *options, const char *path, struct query 
 		return error_set(error, "%s is not a regular file: choose another name", path);
 
 	struct atomic_file *file = atomic_file_open(path, error);
-	bool done = file && sinks_write(file, format, &input, error);
+	FILE *out =
+		file && render(outputs, format, &bytes, &size, error) ? atomic_file_begin(file, error) : NULL;
+
+	if (out)
+		fwrite(bytes, 1, size, out);
+
+	bool done = out && atomic_file_close(file, error);
 
 	atomic_file_destroy(file);
 	return done;
-}
-
-bool outputs_write_stats(struct atomic_file *file, const struct profile *profile, struct error *error)
-{
-	FILE *out = atomic_file_begin(file, error);
-
-	if (out)
-		run_summary_write_stats(out, profile);
-	return out && atomic_file_close(file, error);
 }

@@ -1,49 +1,53 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * Where a profile goes: the files of -o, standard output, or the text report.
- * Whoever calls these holds the profile's lock.
+ * Where a profile goes: the files of -o, standard output, the text report and --stats.  The outputs listen
+ * to the profile.  As its time settles they append to recordings and, with --every, end periods; the
+ * writing itself is left to the sinks' threads.
  */
 #pragma once
 
-#include "cli/options.h"
-#include "output/atomic_file.h"
-#include "profile/profile.h"
+#include "base/glob.h"
+#include "output/sink.h"
 
-struct outputs;
+struct output_options {
+	const glob_list *paths;	     /* "-" is standard output */
+	const struct format *format; /* NULL unless one was named */
+	const char *stats_path;	     /* or NULL */
+	int64_t every_ns, duration_ns;
+	bool dump;
+	bool launching; /* a command shares the standard streams */
+	bool live;	/* the view will be shown, after which the text report goes to standard output */
+	struct period_view view;
+	void (*warn)(const char *text); /* called on the thread that writes the profile */
+};
 
-/*
- * Decides the outputs and checks that each can be written, harming no older file.
- * Call it before any time enters the profile.  `live` says that the view will be
- * shown, after which the text report goes to standard output.
- */
-struct outputs *outputs_open(const struct options *options, struct profile *profile, bool live,
+/* Checks that each output can be written, harming no older file.  Call it before the profile has any time. */
+struct outputs *outputs_open(const struct output_options *options, struct profile *profile,
 			     struct error *error);
 
-/* See profile_file_read_base. */
-const struct query_options *outputs_base_details(const struct outputs *outputs);
+/* Without outputs_finish, older files are left as they were.  Not if outputs_abandoned.  Accepts NULL. */
+void outputs_destroy(struct outputs *outputs);
 
 /* Whether a named format goes to standard output. */
 bool outputs_use_stdout(const struct outputs *outputs);
 
-/* Whether anything will show resources and who is behind them.  If not, finding them can be saved. */
-bool outputs_want_waits(const struct outputs *outputs);
+/* Whether some format shows resources and blockers even without --waits. */
+bool outputs_show_waits(const struct outputs *outputs);
+
+/* Whether a write has failed so far.  outputs_finish says why. */
+bool outputs_have_failed(const struct outputs *outputs);
 
 /*
- * Call this a few times a second: it appends to recordings, and with --every ends
- * periods.  Nearly every span that starts before `settled_us` has arrived.  False
- * on a failure that should end the run.
+ * Once the profile no longer changes, the first writes the rest of it, and the second the file of --stats.
+ * They go on past a failure, and wait as sink_finish does.
  */
-bool outputs_advance(struct outputs *outputs, int64_t settled_us, struct error *error);
+bool outputs_finish(struct outputs *outputs, sink_interrupt_time *interrupted, void *context,
+		    struct error *error);
+bool outputs_finish_stats(struct outputs *outputs, sink_interrupt_time *interrupted, void *context,
+			  struct error *error);
 
-/* Writes and closes everything, going on past a failure.  `error` has the first. */
-bool outputs_finish(struct outputs *outputs, struct error *error);
+/* Whether a blocked writer thread was left behind.  It may yet wake and read the profile. */
+bool outputs_abandoned(const struct outputs *outputs);
 
-/* Without outputs_finish, older files are left as they were.  Accepts NULL. */
-void outputs_destroy(struct outputs *outputs);
-
-/* Writes what the query shows to a file, in the format that its ending names. */
-bool outputs_save(const struct options *options, const char *path, struct query *query,
-		  const struct timeline *timeline, struct error *error);
-
-/* Writes the file of --stats, and closes it. */
-bool outputs_write_stats(struct atomic_file *file, const struct profile *profile, struct error *error);
+/* For the live view: writes the profile so far to a file, in the format that its ending names. */
+bool outputs_save(const struct outputs *outputs, const char *path, struct error *error);

@@ -1,147 +1,240 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "output/sink.h"
 
+#include <pthread.h>
+#include <string.h>
+#include <sys/queue.h>
+
 #include "base/alloc.h"
-#include "cli/profile_file.h"
-#include "formats/recording_writer.h"
-#include "profile/timeline.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "output/file_series.h"
+
+#define POLL_NS (100 * NS_PER_MS)
+#define BLOCKED_NS (2 * NS_PER_S) /* a writer that has not run for this long is blocked */
+
+struct write_job {
+	STAILQ_ENTRY(write_job) link;
+	struct period *period;
+	int64_t start_unix_us; /* the period's, whose profile may still be changing */
+	bool first, last;
+	size_t size;
+	unsigned char bytes[];
+};
 
 struct sink {
 	const struct format *format;
-	struct atomic_file *file; /* NULL once it has failed */
-	struct recording_writer *writer;
+	const struct period_view *view;
+	const char *name;
+
+	/* The submitting thread's: */
+	pthread_t thread;
+	bool has_thread;
+	bool in_period, dropping; /* part of a period has been queued; its rest is being dropped */
+	int64_t dropped_periods;
+
+	/* The writer thread's: */
+	struct file_series series;
+	struct atomic_file *file; /* NULL after a failure */
+
+	pthread_mutex_t lock; /* for the rest */
+	pthread_cond_t changed;
+	STAILQ_HEAD(, write_job) jobs; /* the first is being written */
+	size_t queued_periods, queued_bytes;
+	int64_t job_began_ns;
+	bool closing, failed;
+	struct error error; /* the first */
 };
 
-struct sinks {
-	const struct options *options;
-	struct profile *profile;
-	const struct profile *base;
-	struct timeline *timeline;
-	ARRAY(struct sink) all;
-};
-
-struct sinks *sinks_create(const struct options *options, struct profile *profile, const struct profile *base)
+struct sink *sink_create(const struct format *format, const struct period_view *view, const char *name,
+			 struct atomic_file *file)
 {
-	struct sinks *sinks = xmalloc(sizeof(*sinks));
+	struct sink *sink = xmalloc(sizeof(*sink));
+	pthread_condattr_t monotonic;
 
-	*sinks = (struct sinks){ .options = options, .profile = profile, .base = base };
-	return sinks;
+	*sink = (struct sink){ format, view, name, .series = { format, file ? NULL : name }, .file = file };
+	pthread_mutex_init(&sink->lock, NULL);
+	pthread_condattr_init(&monotonic);
+	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+	pthread_cond_init(&sink->changed, &monotonic);
+	STAILQ_INIT(&sink->jobs);
+	return sink;
 }
 
-static void drop(struct sink *sink)
+void sink_destroy(struct sink *sink)
 {
-	recording_writer_destroy(sink->writer);
+	pthread_mutex_lock(&sink->lock);
+	sink->closing = true;
+	pthread_cond_broadcast(&sink->changed);
+	pthread_mutex_unlock(&sink->lock);
+	if (sink->has_thread)
+		pthread_join(sink->thread, NULL);
 	atomic_file_destroy(sink->file);
-	sink->writer = NULL;
-	sink->file = NULL;
+	file_series_deinit(&sink->series);
+	free(sink);
 }
 
-void sinks_destroy(struct sinks *sinks)
-{
-	if (!sinks)
-		return;
-	array_each(sink, &sinks->all)
-		drop(sink);
-	array_deinit(&sinks->all);
-	timeline_destroy(sinks->timeline);
-	free(sinks);
-}
-
-void sinks_add(struct sinks *sinks, const struct format *format, struct atomic_file *file)
-{
-	struct sink sink = { .format = format, .file = file };
-
-	if (format == &format_recording)
-		sink.writer = recording_writer_create(sinks->profile);
-	else if (format->wants_timeline && !sinks->timeline)
-		sinks->timeline = timeline_create(sinks->profile);
-	array_push(&sinks->all, sink);
-}
-
-void sinks_set_file(struct sinks *sinks, size_t index, struct atomic_file *file)
-{
-	sinks->all.items[index].file = file;
-}
-
-static bool append(struct sink *sink, bool last, struct error *error)
+static bool write_to_file(const struct sink *sink, const struct write_job *job, struct error *error)
 {
 	FILE *out = atomic_file_begin(sink->file, error);
 
 	if (!out)
 		return false;
-	recording_writer_flush(sink->writer, out, last);
-	return last ? atomic_file_close(sink->file, error) : atomic_file_publish(sink->file, error);
+	if (job->size)
+		fwrite(job->bytes, 1, job->size, out);
+	else if (!period_write(job->period, sink->format, sink->view, out, error))
+		return false;
+	return job->last ? atomic_file_close(sink->file, error) : atomic_file_publish(sink->file, error);
 }
 
-bool sinks_advance(struct sinks *sinks, struct error *error)
+static bool run_job(struct sink *sink, const struct write_job *job, struct error *error)
 {
-	array_each(sink, &sinks->all) {
-		/* Until there is something to record the run may yet fail, and an older file should stay. */
-		if (!sink->file || !sink->writer || !recording_writer_has_time(sink->writer))
-			continue;
-		if (!append(sink, false, error)) {
-			drop(sink);
+	if (job->first && sink->series.pattern) {
+		atomic_file_destroy(sink->file);
+		sink->file = file_series_open_next(&sink->series, job->start_unix_us, error);
+	}
+	if (sink->file && write_to_file(sink, job, error))
+		return true;
+	atomic_file_destroy(sink->file);
+	sink->file = NULL;
+	return false;
+}
+
+/* Called with the lock held, which it releases while it writes. */
+static void run_jobs(struct sink *sink)
+{
+	for (struct write_job *job; (job = STAILQ_FIRST(&sink->jobs)); free(job)) {
+		struct error error = { "" };
+
+		sink->job_began_ns = clock_now_ns();
+		pthread_mutex_unlock(&sink->lock);
+
+		bool written = run_job(sink, job, &error);
+
+		period_release(job->period);
+		pthread_mutex_lock(&sink->lock);
+		if (!written && !sink->failed)
+			sink->error = error;
+		sink->failed |= !written;
+		sink->queued_periods -= job->last;
+		sink->queued_bytes -= job->size;
+		STAILQ_REMOVE_HEAD(&sink->jobs, link);
+	}
+	pthread_cond_broadcast(&sink->changed);
+}
+
+static void *run_writer(void *argument)
+{
+	struct sink *sink = argument;
+
+	pthread_setname_np(pthread_self(), "wprof-writer");
+	pthread_mutex_lock(&sink->lock);
+	for (run_jobs(sink); !sink->closing; run_jobs(sink))
+		pthread_cond_wait(&sink->changed, &sink->lock);
+	pthread_mutex_unlock(&sink->lock);
+	return NULL;
+}
+
+/* Called with the lock held. */
+static void queue_job(struct sink *sink, struct period *period, struct sink_bytes bytes, bool last)
+{
+	struct write_job *job = xmalloc(sizeof(*job) + bytes.size);
+
+	*job = (struct write_job){ .period = period_hold(period),
+				   .start_unix_us = period->profile->summary.start_unix_us,
+				   .first = !sink->in_period,
+				   .last = last,
+				   .size = bytes.size };
+	if (bytes.size)
+		memcpy(job->bytes, bytes.bytes, bytes.size);
+	STAILQ_INSERT_TAIL(&sink->jobs, job, link);
+	sink->queued_periods += last;
+	sink->queued_bytes += bytes.size;
+	pthread_cond_broadcast(&sink->changed);
+	sink->has_thread = sink->has_thread || pthread_create(&sink->thread, NULL, run_writer, sink) == 0;
+	/* At a limit on threads, a write that may block is better than a lost profile. */
+	if (!sink->has_thread)
+		run_jobs(sink);
+}
+
+bool sink_submit(struct sink *sink, struct period *period, struct sink_bytes bytes, bool last)
+{
+	pthread_mutex_lock(&sink->lock);
+
+	bool full = !sink->dropping && (sink->queued_periods >= SINK_MAX_QUEUED_PERIODS ||
+					sink->queued_bytes >= SINK_MAX_QUEUED_BYTES);
+
+	if (!full && !sink->dropping)
+		queue_job(sink, period, bytes, last);
+	pthread_mutex_unlock(&sink->lock);
+	sink->dropped_periods += full;
+	sink->dropping = (sink->dropping || full) && !last;
+	sink->in_period = !last;
+	return !full;
+}
+
+bool sink_has_failed(struct sink *sink)
+{
+	pthread_mutex_lock(&sink->lock);
+
+	bool failed = sink->failed;
+
+	pthread_mutex_unlock(&sink->lock);
+	return failed;
+}
+
+/* Returns when the job in progress began, or 0 if the queue has emptied within POLL_NS. */
+static int64_t wait_briefly(struct sink *sink)
+{
+	struct timespec deadline = clock_timespec(clock_now_ns() + POLL_NS);
+
+	pthread_mutex_lock(&sink->lock);
+	if (!STAILQ_EMPTY(&sink->jobs))
+		pthread_cond_timedwait(&sink->changed, &sink->lock, &deadline);
+
+	int64_t began_ns = STAILQ_EMPTY(&sink->jobs) ? 0 : sink->job_began_ns ?: INT64_MAX;
+
+	pthread_mutex_unlock(&sink->lock);
+	return began_ns;
+}
+
+static int64_t writer_cpu_ns(const struct sink *sink)
+{
+	clockid_t clock;
+
+	return pthread_getcpuclockid(sink->thread, &clock) ? -1 : clock_read_ns(clock);
+}
+
+static bool wait_until_empty(struct sink *sink, sink_interrupt_time *interrupted, void *context)
+{
+	int64_t cpu_ns = 0, ran_ns = clock_now_ns();
+
+	for (int64_t began_ns; (began_ns = wait_briefly(sink));) {
+		int64_t before_ns = cpu_ns;
+
+		cpu_ns = writer_cpu_ns(sink);
+		if (cpu_ns != before_ns)
+			ran_ns = clock_now_ns();
+		if (interrupted && interrupted(context) > began_ns && clock_now_ns() - ran_ns > BLOCKED_NS)
 			return false;
-		}
 	}
 	return true;
 }
 
-bool sinks_write(struct atomic_file *file, const struct format *format, const struct format_input *input,
-		 struct error *error)
+enum sink_outcome sink_finish(struct sink *sink, sink_interrupt_time *interrupted, void *context,
+			      struct error *error)
 {
-	FILE *out = atomic_file_begin(file, error);
-
-	return out && format->write(out, input, error) && atomic_file_close(file, error);
-}
-
-static double ratio(int64_t now, int64_t before)
-{
-	return now > 0 && before > 0 ? (double)now / (double)before : 1;
-}
-
-static double base_scale(const struct sinks *sinks, const struct format_input *input)
-{
-	switch (sinks->options->diff_scale) {
-	case DIFF_SCALE_DURATION:
-		return ratio(sinks->profile->summary.duration_us, sinks->base->summary.duration_us);
-	case DIFF_SCALE_TOTAL:
-		return ratio(query_total_us(input->query), query_total_us(input->base));
-	default:
-		return 1;
+	if (!wait_until_empty(sink, interrupted, context)) {
+		error_set(error, "gave up writing %s, which is blocked: check its reader or its file system",
+			  sink->name);
+		return SINK_ABANDONED;
 	}
-}
-
-static bool finish_sink(struct sink *sink, struct format_input input, struct error *error)
-{
-	if (sink->writer)
-		return append(sink, true, error);
-	if (!sink->format->compares)
-		input.base = NULL;
-	return sinks_write(sink->file, sink->format, &input, error);
-}
-
-bool sinks_finish(struct sinks *sinks, struct error *error)
-{
-	struct format_input input = {
-		.query = query_create(sinks->profile, &sinks->options->query),
-		.timeline = sinks->profile->summary.timeless ? NULL : sinks->timeline,
-		.us_per_unit = profile_file_us_per_unit(sinks->options),
-		.base_scale = 1,
-	};
-	struct error later;
-	bool done = true;
-
-	if (sinks->base) {
-		input.base = query_create(sinks->base, &sinks->options->query);
-		input.base_scale = base_scale(sinks, &input);
-	}
-	array_each(sink, &sinks->all) {
-		if (sink->file)
-			done &= finish_sink(sink, input, done ? error : &later);
-		drop(sink);
-	}
-	query_destroy(input.base);
-	query_destroy(input.query);
-	return done;
+	if (sink->failed)
+		*error = sink->error;
+	else if (sink->dropped_periods && sink->series.pattern)
+		error_set(error, "%s was blocked for too long, and lacks %s", sink->name,
+			  text_counted(sink->dropped_periods, "period").text);
+	else if (sink->dropped_periods)
+		error_set(error, "%s was blocked for too long, and lacks the rest of the run", sink->name);
+	return sink->failed || sink->dropped_periods ? SINK_FAILED : SINK_WRITTEN;
 }

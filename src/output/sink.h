@@ -1,33 +1,47 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * The files that one profile is written to, each in its format.
- * A run has one set, and with --every one for each period.
+ * A sink is one output: a format, and a file or a series of files.  Each has a queue and a writer thread of
+ * its own, so one that blocks, as a full pipe or a dead mount does, holds up nothing else.  When its queue
+ * is full it drops periods, and counts them.
  */
 #pragma once
 
-#include "cli/options.h"
 #include "output/atomic_file.h"
+#include "output/period.h"
 
-/* `base` is the profile of --diff, or NULL.  The set borrows all three. */
-struct sinks *sinks_create(const struct options *options, struct profile *profile,
-			   const struct profile *base);
+enum { SINK_MAX_QUEUED_PERIODS = 32, SINK_MAX_QUEUED_BYTES = 64 << 20 };
 
-/* Older files that have not been replaced stay as they were.  Accepts NULL. */
-void sinks_destroy(struct sinks *sinks);
+/* A piece of a recording, or none for a format that is written from a complete period. */
+struct sink_bytes {
+	const unsigned char *bytes;
+	size_t size;
+};
+
+/* Takes over `file`.  If that is NULL, `name` is the pattern of a series.  It borrows the rest. */
+struct sink *sink_create(const struct format *format, const struct period_view *view, const char *name,
+			 struct atomic_file *file);
+
+/* Not after sink_finish has given up on the sink.  A file that was not finished leaves an older one as it
+ * was. */
+void sink_destroy(struct sink *sink);
 
 /*
- * Call it before any time enters the profile.  The set takes over the file, which may be NULL until
- * sinks_set_file, and that must come before sinks_advance and sinks_finish.
+ * Queues the next bytes of a period's recording.  `last` says that the period is complete, and is all that
+ * other formats need.  Never waits.  False if the queue was full: the rest of this period is dropped.
  */
-void sinks_add(struct sinks *sinks, const struct format *format, struct atomic_file *file);
-void sinks_set_file(struct sinks *sinks, size_t index, struct atomic_file *file);
+bool sink_submit(struct sink *sink, struct period *period, struct sink_bytes bytes, bool last);
 
-/* Appends to recordings. */
-bool sinks_advance(struct sinks *sinks, struct error *error);
+/* Whether a write has failed. */
+bool sink_has_failed(struct sink *sink);
 
-/* Writes and closes everything, going on past a failure.  `error` has the first. */
-bool sinks_finish(struct sinks *sinks, struct error *error);
+/* Returns when the user last asked wprof to end, by clock_now_ns, or 0. */
+typedef int64_t sink_interrupt_time(void *context);
 
-/* Writes one file and closes it. */
-bool sinks_write(struct atomic_file *file, const struct format *format, const struct format_input *input,
-		 struct error *error);
+enum sink_outcome { SINK_WRITTEN, SINK_FAILED, SINK_ABANDONED };
+
+/*
+ * Waits for the queue to empty.  A slow reader is no failure, so this gives up only on a write that was
+ * already blocked when the user asked to end, and that stays so.  `interrupted` may be NULL.
+ */
+enum sink_outcome sink_finish(struct sink *sink, sink_interrupt_time *interrupted, void *context,
+			      struct error *error);

@@ -86,3 +86,10 @@ uint32_t copier_copy(struct copier *copier, enum entry_kind kind, uint32_t sourc
 	}
 	return id;
 }
+
+uint32_t copier_find(const struct copier *copier, enum entry_kind kind, uint32_t source_id)
+{
+	const struct copied_entry *copy = table_find(&copier->copies, &(struct reference){ kind, source_id });
+
+	return copy ? copy->id : 0;
+}

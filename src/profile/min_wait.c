@@ -4,10 +4,8 @@
 #include "base/alloc.h"
 #include "profile/memo.h"
 
-typedef ARRAY(struct span) span_list;
-
 struct min_wait_filter {
-	ARRAY(span_list) held; /* by thread id */
+	ARRAY(held_spans) held; /* by thread id */
 };
 
 struct min_wait_filter *min_wait_filter_create(void)
@@ -23,8 +21,9 @@ void min_wait_filter_destroy(struct min_wait_filter *filter)
 	free(filter);
 }
 
-static void hold(span_list *held, const struct span *span)
+void min_wait_filter_hold(struct min_wait_filter *filter, const struct span *span)
 {
+	held_spans *held = memo_at(&filter->held, span->thread);
 	struct span *last = held->count ? array_last(held) : NULL;
 
 	if (!last || last->activity != span->activity || last->start_us + last->length_us != span->start_us) {
@@ -40,7 +39,7 @@ static void hold(span_list *held, const struct span *span)
 void min_wait_filter_pass(struct min_wait_filter *filter, struct profile *profile, const struct span *span,
 			  void (*enter)(struct profile *profile, const struct span *span))
 {
-	span_list *held = memo_at(&filter->held, span->thread);
+	held_spans *held = memo_at(&filter->held, span->thread);
 
 	if (!span->same_wait)
 		held->count = 0;
@@ -50,6 +49,19 @@ void min_wait_filter_pass(struct min_wait_filter *filter, struct profile *profil
 		held->count = 0;
 		enter(profile, span);
 	} else if (span->wait_us && !profile_thread_overlaps(profile, span->thread)) {
-		hold(held, span);
+		min_wait_filter_hold(filter, span);
 	}
+}
+
+held_spans min_wait_filter_take_held(struct min_wait_filter *filter)
+{
+	held_spans all = { 0 };
+
+	array_each(held, &filter->held) {
+		array_each(span, held)
+			array_push(&all, *span);
+		array_deinit(held);
+	}
+	filter->held.count = 0;
+	return all;
 }

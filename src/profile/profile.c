@@ -398,6 +398,14 @@ void profile_admit_span(struct profile *profile, const struct span *span)
 	enter(profile, span);
 }
 
+void profile_settle(struct profile *profile, int64_t settled_us)
+{
+	WRITING(profile);
+	array_each(listener, &profile->listeners)
+		if (listener->on_settle)
+			listener->on_settle(listener->context, settled_us);
+}
+
 void profile_listen(struct profile *profile, struct profile_listener listener)
 {
 	WRITING(profile);

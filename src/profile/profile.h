@@ -168,6 +168,8 @@ struct deadlock_member {
 struct profile_listener {
 	void (*on_span)(void *context, const struct span *span); /* for each that enters the totals */
 	void (*on_note)(void *context, const char *note);	 /* for each new one */
+	void (*on_settle)(void *context, int64_t settled_us);	 /* see profile_settle */
+	void (*on_compact)(void *context);			 /* all ids have changed: see compact.h */
 	void *context;
 	bool raw; /* on_span gets every span as it arrives, whatever min_wait_us is */
 };
@@ -198,6 +200,7 @@ struct profile {
 	/* The profile's own: */
 	struct profile_lock *lock;
 	uint32_t next_cycle;
+	double compacted_fullness; /* see compact.c */
 	struct stall_log *stalls;
 	struct min_wait_filter *filter;
 	ARRAY(struct profile_listener) listeners;
@@ -232,6 +235,9 @@ void profile_add_span(struct profile *profile, const struct span *span);
 
 /* The same for a span that has passed another profile's min_wait_us. */
 void profile_admit_span(struct profile *profile, const struct span *span);
+
+/* Tells the listeners that nearly every span that starts before this time has arrived. */
+void profile_settle(struct profile *profile, int64_t settled_us);
 
 /* Adds a sentence to the summary's notes, unless it is there. */
 void profile_add_note(struct profile *profile, const char *note);

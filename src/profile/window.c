@@ -5,9 +5,10 @@
 #include "profile/copier.h"
 #include "profile/timeline.h"
 
-/* A thread that has time in the stretch. */
-struct member {
-	thread_id source; /* the key */
+/* A thread that has time in the window. */
+struct window_thread {
+	thread_id id;	  /* in the target; the key */
+	thread_id source; /* 0 from a compaction until its next span */
 	bool woke;
 	int64_t end_us;
 };
@@ -29,7 +30,7 @@ struct window *window_create(const struct profile *source, struct profile *targe
 
 	*window = (struct window){ .source = source, .target = target, .from_us = from_us, .to_us = to_us };
 	window->copier = copier_create(source, target);
-	table_init(&window->members, sizeof(thread_id), sizeof(struct member));
+	table_init(&window->members, sizeof(thread_id), sizeof(struct window_thread));
 	table_init(&window->thread_serials, sizeof(uint32_t), sizeof(uint32_t));
 	table_init(&window->process_serials, sizeof(uint32_t), sizeof(uint32_t));
 	return window;
@@ -46,11 +47,13 @@ void window_destroy(struct window *window)
 	free(window);
 }
 
-static struct member *member_for(struct window *window, thread_id id)
+static struct window_thread *member_for(struct window *window, thread_id id)
 {
 	bool added;
-	struct member *member = table_put(&window->members, &id, &added);
+	thread_id copy = copier_copy(window->copier, ENTRY_THREAD, id);
+	struct window_thread *member = table_put(&window->members, &copy, &added);
 
+	member->source = id;
 	if (added) {
 		const struct thread *thread = profile_thread(window->source, id);
 
@@ -86,10 +89,10 @@ void window_add_span(struct window *window, const struct span *span, bool catch_
 	if (!clip(&part, catch_up ? INT64_MIN : window->from_us, window->to_us))
 		return;
 
-	struct member *member = member_for(window, span->thread);
+	struct window_thread *member = member_for(window, span->thread);
 
 	member->woke |= !part.wait_us || part.start_us + part.length_us - part.wait_us > window->from_us;
-	part.thread = copier_copy(window->copier, ENTRY_THREAD, span->thread);
+	part.thread = member->id;
 	part.activity = copier_copy(window->copier, ENTRY_ACTIVITY, span->activity);
 	/* Time that came too late for its own stretch pushes the thread's later spans along. */
 	part.start_us = MAX(part.start_us - window->from_us, member->end_us);
@@ -175,8 +178,15 @@ void window_update(struct window *window, const struct summary *before)
 	target->summary.capture = copier_copy(window->copier, ENTRY_STRING, source->summary.capture);
 	for (size_t i = 0; i < source->summary.notes.count; i++)
 		profile_add_note(target, profile_string(source, source->summary.notes.items[i]));
-	table_each(const struct member, member, &window->members)
+	table_each(const struct window_thread, member, &window->members)
 		if (member->woke && source->statuses.items[member->source].ran)
-			target->statuses.items[copier_copy(window->copier, ENTRY_THREAD, member->source)]
-				.ran = true;
+			target->statuses.items[member->id].ran = true;
+}
+
+void window_forget_ids(struct window *window)
+{
+	copier_destroy(window->copier);
+	window->copier = copier_create(window->source, window->target);
+	table_each(struct window_thread, member, &window->members)
+		member->source = 0;
 }

@@ -19,3 +19,6 @@ void window_add_span(struct window *window, const struct span *span, bool catch_
 
 /* Takes the deadlocks, and the stretch's share of what the source's summary has gained since `before`. */
 void window_update(struct window *window, const struct summary *before);
+
+/* Call it when the source has been compacted. */
+void window_forget_ids(struct window *window);

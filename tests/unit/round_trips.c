@@ -59,7 +59,11 @@ static void trial_init(struct trial *trial, uint64_t seed, size_t most_spans)
 		for (size_t count = random_below(&seed, most_spans / FLUSHES); count > 0; count--)
 			sketch_random_span(trial->profile, &seed, &latest);
 		change_the_rest(trial->profile, &seed);
-		recording_writer_flush(writer, out, i == FLUSHES - 1);
+
+		size_t flushed;
+		const unsigned char *bytes = recording_writer_flush(writer, i == FLUSHES - 1, &flushed);
+
+		fwrite(bytes, 1, flushed, out);
 		trial->flushed_bytes[i] = (size_t)ftell(out);
 		trial->flushed_spans[i] = trial->spans.count;
 	}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#include "cli/live_pty.h"
+#include "ui/pty.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,7 +21,7 @@ enum {
 	MAX_LAST_CHUNKS = 256, /* more than a pseudo-terminal holds; a daemon could write for ever */
 };
 
-struct live_pty {
+struct pty {
 	int terminal, master;
 	int slave; /* kept open, so that the master never reports a hangup */
 	bool terminal_gone;
@@ -33,7 +33,7 @@ struct live_pty {
 	pthread_t spooler;
 	bool spooling;
 	_Atomic off_t spooled;
-	off_t told, replayed;
+	off_t read_up_to, replayed;
 	atomic_bool full;
 	char chunk[CHUNK_BYTES]; /* the spooler's, while it runs */
 	size_t unspooled_size;	 /* of the chunk that did not fit */
@@ -49,7 +49,7 @@ static int open_spool(void)
 
 static void *spool_output(void *context)
 {
-	struct live_pty *pty = context;
+	struct pty *pty = context;
 	struct pollfd fds[] = { { pty->master, POLLIN, 0 }, { pty->stop_event, POLLIN, 0 } };
 
 	while (!fds[1].revents) {
@@ -59,7 +59,7 @@ static void *spool_output(void *context)
 		ssize_t size = read(pty->master, pty->chunk, CHUNK_BYTES);
 
 		if (size <= 0) {
-			/* Only after vhangup. */
+			/* The master fails only after a vhangup, since the slave is kept open. */
 			if (size == 0 || errno != EAGAIN)
 				break;
 		} else if (pty->spooled < MAX_SPOOL_BYTES &&
@@ -74,7 +74,7 @@ static void *spool_output(void *context)
 	return NULL;
 }
 
-static bool open_pair(struct live_pty *pty)
+static bool open_pair(struct pty *pty)
 {
 	struct termios modes;
 	char path[64];
@@ -84,12 +84,12 @@ static bool open_pair(struct live_pty *pty)
 	    ptsname_r(pty->master, path, sizeof(path)))
 		return false;
 	pty->slave = open(path, O_RDWR | O_NOCTTY | O_CLOEXEC);
-	live_pty_resize(pty);
+	pty_resize(pty);
 	return pty->slave >= 0 && tcgetattr(pty->terminal, &modes) == 0 &&
 	       tcsetattr(pty->slave, TCSANOW, &modes) == 0;
 }
 
-static bool start_spooling(struct live_pty *pty)
+static bool start_spooling(struct pty *pty)
 {
 	sigset_t all, old;
 
@@ -105,7 +105,7 @@ static bool start_spooling(struct live_pty *pty)
 	return pty->spooling;
 }
 
-static void release(struct live_pty *pty)
+static void release(struct pty *pty)
 {
 	auto_close(&pty->stop_event);
 	auto_close(&pty->spool);
@@ -114,9 +114,9 @@ static void release(struct live_pty *pty)
 	free(pty);
 }
 
-struct live_pty *live_pty_create(int terminal_fd, struct launch_request *request, struct error *error)
+struct pty *pty_create(int terminal_fd, struct error *error)
 {
-	struct live_pty *pty = xcalloc(1, sizeof(*pty));
+	struct pty *pty = xcalloc(1, sizeof(*pty));
 
 	pty->terminal = terminal_fd;
 	pty->slave = pty->spool = pty->stop_event = -1;
@@ -125,15 +125,16 @@ struct live_pty *live_pty_create(int terminal_fd, struct launch_request *request
 		release(pty);
 		return NULL;
 	}
-	for (int stream = 0; stream < (int)COUNT_OF(request->streams); stream++)
-		if (isatty(request->streams[stream] < 0 ? stream : request->streams[stream]))
-			request->streams[stream] = pty->slave;
-	request->terminal = pty->slave;
 	return pty;
 }
 
+int pty_slave(const struct pty *pty)
+{
+	return pty->slave;
+}
+
 /* The command's terminal has processed this output already, so the real one must not. */
-static void show(const struct live_pty *pty, const char *bytes, size_t size)
+static void show(const struct pty *pty, const char *bytes, size_t size)
 {
 	struct termios modes, raw;
 	bool ours = tcgetpgrp(pty->terminal) == getpgrp() && tcgetattr(pty->terminal, &modes) == 0;
@@ -155,8 +156,8 @@ static void show(const struct live_pty *pty, const char *bytes, size_t size)
 		tcsetattr(pty->terminal, TCSANOW, &modes);
 }
 
-/* Whether it has left the cursor within a line. */
-static bool replay(struct live_pty *pty)
+/* Returns whether the output left the cursor within a line. */
+static bool replay(struct pty *pty)
 {
 	char chunk[CHUNK_BYTES], last = '\n';
 
@@ -173,13 +174,13 @@ static bool replay(struct live_pty *pty)
 	return last != '\n';
 }
 
-void live_pty_replay(struct live_pty *pty)
+void pty_replay(struct pty *pty)
 {
 	if (replay(pty) && !pty->full)
 		show(pty, "\r\n", 2);
 }
 
-static void end_spooling(struct live_pty *pty)
+static void end_spooling(struct pty *pty)
 {
 	if (!pty->spooling)
 		return;
@@ -190,8 +191,8 @@ static void end_spooling(struct live_pty *pty)
 	show(pty, pty->chunk, pty->unspooled_size);
 }
 
-/* False if there was nothing. */
-static bool relay_output(struct live_pty *pty)
+/* False if the command has written nothing new. */
+static bool relay_output(struct pty *pty)
 {
 	ssize_t size = read(pty->master, pty->chunk, CHUNK_BYTES);
 
@@ -200,7 +201,7 @@ static bool relay_output(struct live_pty *pty)
 	return size > 0;
 }
 
-void live_pty_destroy(struct live_pty *pty)
+void pty_destroy(struct pty *pty)
 {
 	if (!pty)
 		return;
@@ -210,7 +211,7 @@ void live_pty_destroy(struct live_pty *pty)
 	release(pty);
 }
 
-void live_pty_resize(const struct live_pty *pty)
+void pty_resize(const struct pty *pty)
 {
 	struct winsize size;
 
@@ -218,7 +219,7 @@ void live_pty_resize(const struct live_pty *pty)
 		ioctl(pty->master, TIOCSWINSZ, &size);
 }
 
-static void send_typed(struct live_pty *pty)
+static void send_typed(struct pty *pty)
 {
 	ssize_t written = write(pty->master, pty->typed, pty->typed_size);
 
@@ -228,7 +229,7 @@ static void send_typed(struct live_pty *pty)
 	}
 }
 
-void live_pty_type(struct live_pty *pty, char byte)
+void pty_type(struct pty *pty, char byte)
 {
 	if (pty->typed_size < sizeof(pty->typed))
 		pty->typed[pty->typed_size++] = byte;
@@ -236,7 +237,7 @@ void live_pty_type(struct live_pty *pty, char byte)
 }
 
 /* In a session of its own the job counts as orphaned, and the kernel would drop a TSTP. */
-void live_pty_stop(struct live_pty *pty, bool stop)
+void pty_stop(struct pty *pty, bool stop)
 {
 	if (stop)
 		pty->stopped_job = tcgetpgrp(pty->master);
@@ -246,21 +247,21 @@ void live_pty_stop(struct live_pty *pty, bool stop)
 		pty->stopped_job = 0;
 }
 
-size_t live_pty_read_news(struct live_pty *pty, char *buffer, size_t size)
+size_t pty_read_new(struct pty *pty, char *buffer, size_t size)
 {
-	off_t end = pty->spooled, start = MAX(pty->told, end - (off_t)size);
+	off_t end = pty->spooled, start = MAX(pty->read_up_to, end - (off_t)size);
 	ssize_t got = start < end ? pread(pty->spool, buffer, (size_t)(end - start), start) : 0;
 
-	pty->told = end;
+	pty->read_up_to = end;
 	return (size_t)MAX(got, 0);
 }
 
-bool live_pty_full(const struct live_pty *pty)
+bool pty_full(const struct pty *pty)
 {
 	return pty->full;
 }
 
-void live_pty_begin_relay(struct live_pty *pty, bool with_keys, struct pollfd fds[2])
+void pty_begin_relay(struct pty *pty, bool with_keys, struct pollfd fds[2])
 {
 	bool reads_keys = with_keys && !pty->terminal_gone && !pty->typed_size;
 
@@ -270,7 +271,7 @@ void live_pty_begin_relay(struct live_pty *pty, bool with_keys, struct pollfd fd
 }
 
 /* Ctrl-Z stops wprof's job, and the command with it, unless the command is a shell with jobs of its own. */
-static bool asks_to_suspend(const struct live_pty *pty)
+static bool asks_to_suspend(const struct pty *pty)
 {
 	struct termios modes;
 
@@ -280,7 +281,7 @@ static bool asks_to_suspend(const struct live_pty *pty)
 	       tcgetpgrp(pty->master) == tcgetsid(pty->master);
 }
 
-static void relay_keys(struct live_pty *pty)
+static void relay_keys(struct pty *pty)
 {
 	ssize_t size = read(pty->terminal, pty->typed, sizeof(pty->typed));
 
@@ -290,7 +291,7 @@ static void relay_keys(struct live_pty *pty)
 		kill(0, SIGTSTP);
 }
 
-void live_pty_relay(struct live_pty *pty, const struct pollfd fds[2])
+void pty_relay(struct pty *pty, const struct pollfd fds[2])
 {
 	if (fds[0].revents)
 		relay_output(pty);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Finds the processes that the user may profile, and lets them pick one. */
+#include "cli/pick.h"
+
 #include <poll.h>
 #include <pwd.h>
 #include <string.h>
@@ -7,22 +8,23 @@
 
 #include "base/clock.h"
 #include "base/timeout.h"
-#include "cli/live.h"
-#include "cli/live_wait.h"
+#include "cli/signals.h"
 #include "process/access.h"
+#include "process/proc.h"
 #include "process/task.h"
 #include "ui/picker.h"
+#include "ui/terminal.h"
 
 enum { RESCAN_MS = 2000, IDLE_POLL_MS = 250, INSPECT_TIMEOUT_MS = 100 };
 
-struct candidate {
+struct scanned_process {
 	pid_t pid; /* the key */
 	bool allowed;
 	uint64_t cpu_ticks;
 	struct picker_process process;
 };
 
-struct census {
+struct process_scan {
 	struct table candidates;
 	int64_t taken_ns; /* since boot, as processes' start times are */
 };
@@ -30,7 +32,7 @@ struct census {
 /* Both reads can hang on a process that is stuck. */
 static void inspect(void *job)
 {
-	struct candidate *candidate = job;
+	struct scanned_process *candidate = job;
 	pid_t pid;
 
 	candidate->allowed = access_check(candidate->pid, &pid, NULL);
@@ -54,10 +56,10 @@ static void name_user(struct picker_process *process)
 }
 
 /* A process that does not answer is listed: it may well be the one that the user is after. */
-static struct candidate meet(pid_t pid, const struct task_stat *stat)
+static struct scanned_process describe_new(pid_t pid, const struct task_stat *stat)
 {
-	struct candidate candidate = { pid, true, 0, { .pid = pid, .start = stat->start_ticks } };
-	struct candidate *job = xmemdup(&candidate, sizeof(candidate));
+	struct scanned_process candidate = { pid, true, 0, { .pid = pid, .start = stat->start_ticks } };
+	struct scanned_process *job = xmemdup(&candidate, sizeof(candidate));
 
 	if (timeout_run(inspect, free, job, INSPECT_TIMEOUT_MS * NS_PER_MS)) {
 		candidate = *job;
@@ -69,11 +71,11 @@ static struct candidate meet(pid_t pid, const struct task_stat *stat)
 	return candidate;
 }
 
-/* A process's load is since the last census, or if it is new, since its start. */
-static void count_process(struct census *census, const struct census *last, pid_t pid)
+/* A process's CPU share is measured since the last scan or, if it is new, since its start. */
+static void count_process(struct process_scan *scan, const struct process_scan *last, pid_t pid)
 {
 	int64_t ns_per_tick = NS_PER_S / sysconf(_SC_CLK_TCK);
-	const struct candidate *old = table_find(&last->candidates, &pid);
+	const struct scanned_process *old = table_find(&last->candidates, &pid);
 	struct task_stat stat;
 
 	if (pid == getpid() || !task_read_stat(pid, 0, &stat) || stat.kernel_thread)
@@ -81,30 +83,30 @@ static void count_process(struct census *census, const struct census *last, pid_
 
 	bool known = old && old->process.start == stat.start_ticks && !strcmp(old->process.name, stat.name);
 	int64_t since_ns = known ? last->taken_ns : (int64_t)stat.start_ticks * ns_per_tick;
-	struct candidate *candidate = table_put(&census->candidates, &pid, NULL);
+	struct scanned_process *candidate = table_put(&scan->candidates, &pid, NULL);
 
-	*candidate = known ? *old : meet(pid, &stat);
+	*candidate = known ? *old : describe_new(pid, &stat);
 
 	int64_t cpu_ns = (int64_t)(stat.cpu_ticks - candidate->cpu_ticks) * ns_per_tick;
-	int64_t percent = 100 * (cpu_ns / NS_PER_MS) / MAX((census->taken_ns - since_ns) / NS_PER_MS, 100);
+	int64_t percent = 100 * (cpu_ns / NS_PER_MS) / MAX((scan->taken_ns - since_ns) / NS_PER_MS, 100);
 
 	candidate->process.cpu_percent = (int)percent;
 	candidate->process.threads = stat.threads;
 	candidate->cpu_ticks = stat.cpu_ticks;
 }
 
-static void take_census(struct census *census, struct picker *picker)
+static void rescan(struct process_scan *scan, struct picker *picker)
 {
-	struct census last = *census;
+	struct process_scan last = *scan;
 	ARRAY(struct picker_process) allowed = { 0 };
 	pid_list pids = { 0 };
 
-	table_init(&census->candidates, sizeof(pid_t), sizeof(struct candidate));
-	census->taken_ns = clock_read_ns(CLOCK_BOOTTIME);
+	table_init(&scan->candidates, sizeof(pid_t), sizeof(struct scanned_process));
+	scan->taken_ns = clock_read_ns(CLOCK_BOOTTIME);
 	proc_list_processes(&pids);
 	array_each(pid, &pids)
-		count_process(census, &last, *pid);
-	table_each(struct candidate, candidate, &census->candidates)
+		count_process(scan, &last, *pid);
+	table_each(struct scanned_process, candidate, &scan->candidates)
 		if (candidate->allowed)
 			array_push(&allowed, candidate->process);
 	picker_fill(picker, allowed.items, allowed.count);
@@ -137,29 +139,41 @@ static bool serve(struct picker *picker, struct terminal *terminal, struct canva
 	return !(fds[0].revents & (POLLHUP | POLLERR));
 }
 
+/* False for a signal that asks wprof to end. */
+static bool serve_signals(int fd, struct terminal *terminal)
+{
+	int signal;
+
+	while ((signal = signals_next(fd)) == SIGTSTP) {
+		terminal_set_mode(terminal, TERMINAL_AS_FOUND);
+		signals_suspend(signal);
+	}
+	return !signal;
+}
+
 static pid_t pick(struct terminal *terminal)
 {
 	struct picker *picker = picker_create();
 	struct canvas canvas = { 0 };
-	struct census census;
-	struct live_wait wait;
+	struct process_scan scan;
+	struct view_signals signals;
 	pid_t pid = 0;
 
-	table_init(&census.candidates, sizeof(pid_t), sizeof(struct candidate));
-	live_wait_init(&wait);
-	take_census(&census, picker);
-	while (serve(picker, terminal, &canvas, wait.fd, &pid) && live_wait_serve(&wait, terminal))
-		if (clock_read_ns(CLOCK_BOOTTIME) - census.taken_ns >= RESCAN_MS * NS_PER_MS)
-			take_census(&census, picker);
+	table_init(&scan.candidates, sizeof(pid_t), sizeof(struct scanned_process));
+	signals_open_for_view(&signals);
+	rescan(&scan, picker);
+	while (serve(picker, terminal, &canvas, signals.fd, &pid) && serve_signals(signals.fd, terminal))
+		if (clock_read_ns(CLOCK_BOOTTIME) - scan.taken_ns >= RESCAN_MS * NS_PER_MS)
+			rescan(&scan, picker);
 	terminal_set_mode(terminal, TERMINAL_AS_FOUND);
-	live_wait_deinit(&wait);
-	table_deinit(&census.candidates);
+	signals_close_for_view(&signals);
+	table_deinit(&scan.candidates);
 	canvas_deinit(&canvas);
 	picker_destroy(picker);
 	return pid;
 }
 
-bool live_pick(pid_t *pid, struct error *error)
+bool pick_process(pid_t *pid, struct error *error)
 {
 	struct terminal *terminal = terminal_open(error);
 

@@ -1,0 +1,210 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "collect/session.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "collect/collector.h"
+#include "collect/run_stats.h"
+
+enum { DUMP_RATE_HZ = 1000, FINISH_POLL_MS = 100 };
+
+#define STUCK_NS (3 * NS_PER_S)
+
+struct session {
+	struct collect_config config;
+	struct profile *profile;
+	struct sampler *sampler;
+	struct collector *collector;
+	struct run_stats stats;
+	int epoll_fd, dump_fd;
+
+	pthread_t thread;
+	int finish_fd, finished_fd; /* to the thread, and from it */
+	_Atomic pid_t tid;
+	_Atomic uint64_t events_taken;
+};
+
+static void request_retry(void *context, pid_t tid, enum retry_hint hint)
+{
+	sampler_request(((struct session *)context)->sampler, tid, hint);
+}
+
+static bool watch(const struct session *session, int fd)
+{
+	return epoll_ctl(session->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN }) ==
+	       0;
+}
+
+static bool create_sampler(struct session *session, struct error *error)
+{
+	const struct collect_config *config = &session->config;
+	struct sampler_options options = {
+		.mode = config->capture,
+		.rate_hz = config->dump ? DUMP_RATE_HZ : config->rate_hz,
+		.duration_ns = config->dump ? 0 : config->duration_ns,
+		.once = config->dump,
+		.children = config->children,
+		.kernel_frames = config->kernel,
+		.fresh_cmdlines = config->fresh_cmdlines,
+		.hooks = collector_hooks(session->collector),
+	};
+
+	session->sampler = sampler_create(&options, error);
+	if (!session->sampler)
+		return false;
+	return (watch(session, session->dump_fd) && watch(session, sampler_end_fd(session->sampler))) ||
+	       error_errno(error, "cannot set up sampling");
+}
+
+struct session *session_create(const struct collect_config *config, struct profile *profile,
+			       struct error *error)
+{
+	struct session *session = xmalloc(sizeof(*session));
+
+	*session = (struct session){ .config = *config, .profile = profile };
+	session->finish_fd = eventfd(0, EFD_CLOEXEC);
+	session->finished_fd = eventfd(0, EFD_CLOEXEC);
+	session->dump_fd = eventfd(0, EFD_CLOEXEC);
+	session->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	session->collector =
+		collector_create(&session->config, profile, (struct retry_channel){ request_retry, session });
+	if (create_sampler(session, error))
+		return session;
+	session_destroy(session);
+	return NULL;
+}
+
+void session_destroy(struct session *session)
+{
+	if (!session)
+		return;
+	sampler_destroy(session->sampler);
+	collector_destroy(session->collector);
+	run_stats_deinit(&session->stats);
+	auto_close(&session->finish_fd);
+	auto_close(&session->finished_fd);
+	auto_close(&session->dump_fd);
+	auto_close(&session->epoll_fd);
+	free(session);
+}
+
+static void *run_collector(void *argument)
+{
+	struct session *session = argument;
+	struct event_queue *queue = sampler_events(session->sampler);
+	struct pollfd finish = { session->finish_fd, POLLIN, 0 };
+
+	pthread_setname_np(pthread_self(), "wprof-collector");
+	atomic_store(&session->tid, gettid());
+	while (!finish.revents) {
+		poll(&finish, 1, collector_batch_ms(session->collector));
+		if (!session->config.dump)
+			run_stats_update(&session->stats, session->profile);
+		for (struct event *event = event_queue_take(queue); event;
+		     event = event_destroy(queue, event)) {
+			collector_take(session->collector, event);
+			atomic_fetch_add_explicit(&session->events_taken, 1, memory_order_relaxed);
+		}
+		if (collector_dump_is_complete(session->collector))
+			eventfd_write(session->dump_fd, 1);
+	}
+	collector_end(session->collector);
+	eventfd_write(session->finished_fd, 1);
+	return NULL;
+}
+
+int64_t session_start(struct session *session, const struct sampler_targets *targets, struct error *error)
+{
+	session->profile->summary.rate_hz = session->config.rate_hz;
+	session->profile->summary.start_unix_us = clock_read_ns(CLOCK_REALTIME) / NS_PER_US;
+
+	int64_t start_ns = sampler_start(session->sampler, targets, error);
+
+	if (start_ns < 0)
+		return -1;
+	run_stats_init(&session->stats, targets);
+	collector_begin(session->collector, start_ns);
+	errno = pthread_create(&session->thread, NULL, run_collector, session);
+	if (!errno)
+		return start_ns;
+	error_errno(error, "cannot start the collector thread");
+	sampler_stop(session->sampler);
+	return -1;
+}
+
+int session_fd(const struct session *session)
+{
+	return session->epoll_fd;
+}
+
+void session_pause(struct session *session)
+{
+	sampler_pause(session->sampler);
+}
+
+void session_resume(struct session *session)
+{
+	sampler_resume(session->sampler);
+}
+
+bool session_stop(struct session *session)
+{
+	sampler_stop(session->sampler);
+	return sampler_targets_gone(session->sampler);
+}
+
+static bool collector_is_working(struct session *session, uint64_t *events_taken)
+{
+	uint64_t before = *events_taken;
+	struct task_stat stat;
+
+	*events_taken = atomic_load(&session->events_taken);
+	return *events_taken != before || collector_is_downloading(session->collector) ||
+	       (task_read_stat(getpid(), atomic_load(&session->tid), &stat) && stat.state == 'R');
+}
+
+static bool join_collector(struct session *session, bool (*interrupted)(void *context), void *context)
+{
+	struct pollfd finished = { session->finished_fd, POLLIN, 0 };
+	uint64_t events_taken = 0;
+	bool skipping = false;
+
+	eventfd_write(session->finish_fd, 1);
+	for (int64_t worked_ns = clock_now_ns(); clock_now_ns() - worked_ns < STUCK_NS;) {
+		if (poll(&finished, 1, FINISH_POLL_MS) > 0)
+			return pthread_join(session->thread, NULL) == 0;
+		skipping |= interrupted(context);
+		if (skipping)
+			collector_skip_unwinding(session->collector);
+		else if (collector_is_working(session, &events_taken))
+			worked_ns = clock_now_ns();
+	}
+	return false;
+}
+
+bool session_finish(struct session *session, int64_t reaped_cpu_us, bool (*interrupted)(void *context),
+		    void *context)
+{
+	bool joined = join_collector(session, interrupted, context);
+	PROFILE_READING(session->profile);
+
+	if (!joined)
+		profile_add_note(session->profile, "gave up waiting for a target's file to be read, "
+						   "so the end of the profile is missing");
+	if (!session->config.dump)
+		run_stats_finish(&session->stats, session->profile,
+				 reaped_cpu_us + sampler_target_cpu_ns(session->sampler) / NS_PER_US);
+	return joined;
+}
+
+int session_command_status(void)
+{
+	return sampler_command_status();
+}

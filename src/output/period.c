@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "output/period.h"
+
+#include "base/alloc.h"
+#include "formats/recording_writer.h"
+#include "profile/timeline.h"
+#include "profile/window.h"
+
+struct period *period_create_whole(struct profile *run)
+{
+	struct period period = { .profile = run, .end_us = INT64_MAX, .references = 1 };
+
+	return xmemdup(&period, sizeof(period));
+}
+
+struct period *period_create(const struct profile *run, int64_t start_us, int64_t end_us)
+{
+	struct period *period = period_create_whole(profile_create());
+
+	period->profile->min_wait_us = run->min_wait_us;
+	period->window = window_create(run, period->profile, start_us, end_us);
+	period->end_us = end_us;
+	return period;
+}
+
+void period_prepare(struct period *period, const struct format *format)
+{
+	if (format == &format_recording)
+		period->recording = period->recording ?: recording_writer_create(period->profile);
+	else if (format->wants_timeline)
+		period->timeline = period->timeline ?: timeline_create(period->profile);
+}
+
+struct period *period_hold(struct period *period)
+{
+	atomic_fetch_add(&period->references, 1);
+	return period;
+}
+
+void period_release(struct period *period)
+{
+	if (atomic_fetch_sub(&period->references, 1) > 1)
+		return;
+	recording_writer_destroy(period->recording);
+	timeline_destroy(period->timeline);
+	if (period->window) {
+		window_destroy(period->window);
+		profile_destroy(period->profile);
+	}
+	free(period);
+}
+
+static double ratio(int64_t now, int64_t before)
+{
+	return now > 0 && before > 0 ? (double)now / (double)before : 1;
+}
+
+static double base_scale(enum diff_scale scale, struct query *query, struct query *base)
+{
+	switch (scale) {
+	case DIFF_SCALE_DURATION:
+		return ratio(query_profile(query)->summary.duration_us,
+			     query_profile(base)->summary.duration_us);
+	case DIFF_SCALE_TOTAL:
+		return ratio(query_total_us(query), query_total_us(base));
+	default:
+		return 1;
+	}
+}
+
+bool period_write(const struct period *period, const struct format *format, const struct period_view *view,
+		  FILE *out, struct error *error)
+{
+	struct format_input input = {
+		.query = query_create(period->profile, view->query),
+		.timeline = period->profile->summary.timeless ? NULL : period->timeline,
+		.us_per_unit = view->us_per_unit,
+		.base_scale = 1,
+	};
+
+	if (view->base && format->compares) {
+		input.base = query_create(view->base, view->query);
+		input.base_scale = base_scale(view->diff_scale, input.query, input.base);
+	}
+
+	bool done = format->write(out, &input, error);
+
+	query_destroy(input.base);
+	query_destroy(input.query);
+	return done;
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "profile/compact.h"
+
+#include "profile/min_wait.h"
+
+/* A profile is compacted once it has doubled, and has also grown by this fraction of a limit. */
+enum { LIMIT_DIVISOR = 32 };
+
+#define MOVE(to, from, member) \
+	do { \
+		__typeof__((to)->member) empty = (to)->member; \
+		(to)->member = (from)->member; \
+		(from)->member = empty; \
+	} while (0)
+
+/* The share that is used of whichever limit is nearest. */
+static double fullness(const struct profile *profile)
+{
+	const struct profile_limits *limits = &profile->limits;
+	const size_t uses[][2] = {
+		{ profile->string_bytes, limits->string_bytes },
+		{ profile->frames.count, limits->frames },
+		{ profile->stacks.count, limits->stacks },
+		{ profile->activities.count, limits->activities },
+		{ profile->threads.count, limits->threads },
+	};
+	double most = 0;
+
+	for (size_t i = 0; i < COUNT_OF(uses); i++)
+		most = MAX(most, (double)uses[i][0] / (double)uses[i][1]);
+	return most;
+}
+
+bool compact_is_due(const struct profile *profile)
+{
+	return profile->forward_only &&
+	       fullness(profile) > 2 * profile->compacted_fullness + 1.0 / LIMIT_DIVISOR;
+}
+
+static void renumber_own(struct profile *profile, const struct profile *old, struct copier *copier)
+{
+	copier_renumber(copier, ENTRY_STRING, &profile->summary.title);
+	copier_renumber(copier, ENTRY_STRING, &profile->summary.capture);
+	array_each(note, &profile->summary.notes)
+		copier_renumber(copier, ENTRY_STRING, note);
+	array_each(member, &profile->deadlocks) {
+		copier_renumber(copier, ENTRY_THREAD, &member->thread);
+		copier_renumber(copier, ENTRY_ACTIVITY, &member->activity);
+	}
+
+	struct min_wait_filter *filter = profile->filter;
+	held_spans held = min_wait_filter_take_held(filter);
+
+	array_each(span, &held) {
+		if (!old->statuses.items[span->thread].now)
+			continue;
+		copier_renumber(copier, ENTRY_THREAD, &span->thread);
+		copier_renumber(copier, ENTRY_ACTIVITY, &span->activity);
+		min_wait_filter_hold(filter, span);
+	}
+	array_deinit(&held);
+}
+
+void compact_profile(struct profile *profile, void (*renumber)(void *context, struct copier *copier),
+		     void *context)
+{
+	PROFILE_READING(profile);
+	struct profile *old = profile_create();
+	struct copier *copier = copier_create(old, profile);
+
+	MOVE(old, profile, strings);
+	MOVE(old, profile, string_bytes);
+	MOVE(old, profile, modules);
+	MOVE(old, profile, frames);
+	MOVE(old, profile, stacks);
+	MOVE(old, profile, stack_depths);
+	MOVE(old, profile, activities);
+	MOVE(old, profile, activity_depths);
+	MOVE(old, profile, threads);
+	MOVE(old, profile, statuses);
+	renumber_own(profile, old, copier);
+	array_each(listener, &profile->listeners)
+		if (listener->on_compact)
+			listener->on_compact(listener->context);
+	renumber(context, copier);
+	profile->compacted_fullness = fullness(profile);
+	copier_destroy(copier);
+	profile_destroy(old);
+}
