@@ -93,16 +93,16 @@ libwprof_a_SOURCES = \
 	src/output/atomic_file.c src/output/atomic_file.h src/output/file_series.c src/output/file_series.h \
 	src/output/output.c src/output/output.h src/output/period.c src/output/period.h src/output/sink.c \
 	src/output/sink.h src/output/stats.c src/output/stats.h \
-	src/ui/canvas.c src/ui/canvas.h src/ui/columns.c src/ui/columns.h src/ui/describe.c \
-	src/ui/describe.h src/ui/header.c src/ui/header.h src/ui/history.c src/ui/history.h src/ui/input.h \
-	src/ui/keys.c src/ui/keys.h src/ui/list.c src/ui/list.h src/ui/live.c src/ui/live.h src/ui/name.c \
-	src/ui/name.h src/ui/paths.c src/ui/paths.h src/ui/picker.c src/ui/picker.h src/ui/prompt.c \
-	src/ui/prompt.h src/ui/pty.c src/ui/pty.h src/ui/rescue.c src/ui/rescue.h src/ui/save_dialog.c \
-	src/ui/save_dialog.h src/ui/scene.c src/ui/scene.h src/ui/strip.c src/ui/strip.h src/ui/terminal.c \
-	src/ui/terminal.h src/ui/transcript.c src/ui/transcript.h src/ui/ui.c src/ui/ui.h src/ui/view.c \
-	src/ui/view.h src/ui/view_calls.c src/ui/view_flame.c src/ui/view_functions.c src/ui/view_help.c \
-	src/ui/view_output.c src/ui/view_stacks.c src/ui/view_threads.c src/ui/view_tree.c \
-	src/ui/view_waits.c src/ui/wait_list.c src/ui/wait_list.h \
+	src/ui/canvas.c src/ui/canvas.h src/ui/describe.c src/ui/describe.h src/ui/header.c src/ui/header.h \
+	src/ui/history.c src/ui/history.h src/ui/input.h src/ui/keys.c src/ui/keys.h src/ui/list.c \
+	src/ui/list.h src/ui/live.c src/ui/live.h src/ui/model.c src/ui/model.h src/ui/paths.c \
+	src/ui/paths.h src/ui/picker.c src/ui/picker.h src/ui/prompt.c src/ui/prompt.h src/ui/pty.c \
+	src/ui/pty.h src/ui/save_dialog.c src/ui/save_dialog.h src/ui/short_name.c src/ui/short_name.h \
+	src/ui/signal_restore.c src/ui/signal_restore.h src/ui/sparkline.c src/ui/sparkline.h \
+	src/ui/terminal.c src/ui/terminal.h src/ui/transcript.c src/ui/transcript.h src/ui/ui.c src/ui/ui.h \
+	src/ui/view.c src/ui/view.h src/ui/view_calls.c src/ui/view_flame.c src/ui/view_functions.c \
+	src/ui/view_help.c src/ui/view_output.c src/ui/view_stacks.c src/ui/view_threads.c \
+	src/ui/view_tree.c src/ui/view_waits.c src/ui/wait_list.c src/ui/wait_list.h \
 	src/cli/message.c src/cli/message.h src/cli/options.c src/cli/options.h src/cli/pick.c \
 	src/cli/pick.h src/cli/profile_file.c src/cli/profile_file.h src/cli/replay.c src/cli/replay.h \
 	src/cli/results.c src/cli/results.h src/cli/run.c src/cli/run.h src/cli/run_summary.c \

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <uchar.h>
 
-/* The glyphs that views draw with, and their stand-ins on a terminal without UTF-8. */
+/* The glyphs that views draw with, and their replacements on a terminal without UTF-8. */
 static const char32_t glyphs[] = U"▁▂▃▄▅▆▇█▓▒░·…▸▾▼─│←→↑↓└×";
-static const char stand_ins[] = "1345689#+!=.~+-v-|<>^v`x";
+static const char ascii_glyphs[] = "1345689#+!=.~+-v-|<>^v`x";
 
-_Static_assert(COUNT_OF(glyphs) == COUNT_OF(stand_ins), "each glyph has a stand-in");
+_Static_assert(COUNT_OF(glyphs) == COUNT_OF(ascii_glyphs), "each glyph has a replacement");
 
 void canvas_reset(struct canvas *canvas, int width, int height)
 {
@@ -23,6 +23,11 @@ void canvas_reset(struct canvas *canvas, int width, int height)
 void canvas_deinit(struct canvas *canvas)
 {
 	array_deinit(&canvas->cells);
+}
+
+const char *canvas_category_glyph(enum category category)
+{
+	return (const char *const[CATEGORY_COUNT]){ "█", "▓", "░", "▒", "·" }[category];
 }
 
 struct area area_take_top(struct area *area, int height)
@@ -41,68 +46,82 @@ struct area area_take_bottom(struct area *area, int height)
 	return (struct area){ area->canvas, area->top + area->height, height };
 }
 
-struct pen area_take_line(struct area *area)
+struct line area_take_line_if(struct area *area, bool condition)
 {
-	struct area line = area_take_top(area, 1);
+	struct area top = area_take_top(area, condition);
 
-	return (struct pen){ line.canvas, 0, line.top, line.height ? line.canvas->width : 0 };
+	return (struct line){ top.canvas, 0, top.top, top.height ? top.canvas->width : 0 };
 }
 
-struct pen pen_take(struct pen *pen, int width)
+struct line area_take_line(struct area *area)
 {
-	struct pen left = *pen;
+	return area_take_line_if(area, true);
+}
 
-	pen->x += CLAMP(width, 0, pen_room(pen));
-	left.end = pen->x;
+struct line area_take_heading(struct area *area, const char *text)
+{
+	struct line line = area_take_line_if(area, area->height > 1);
+
+	line_restyle(line, STYLE_HEADING);
+	line_put(&line, STYLE_HEADING, text);
+	return line;
+}
+
+struct line line_take(struct line *line, int width)
+{
+	struct line left = *line;
+
+	line->x += CLAMP(width, 0, line_room(line));
+	left.end = line->x;
 	return left;
 }
 
-struct pen pen_take_right(struct pen *pen, int width)
+struct line line_take_right(struct line *line, int width)
 {
-	struct pen right = *pen;
+	struct line right = *line;
 
-	pen->end -= CLAMP(width, 0, pen_room(pen));
-	right.x = pen->end;
+	line->end -= CLAMP(width, 0, line_room(line));
+	right.x = line->end;
 	return right;
 }
 
-static uint32_t stand_in(uint32_t character)
+static uint32_t to_ascii(uint32_t character)
 {
 	for (size_t i = 0; glyphs[i]; i++)
 		if (glyphs[i] == character)
-			return (uint32_t)stand_ins[i];
+			return (uint32_t)ascii_glyphs[i];
 	return '?';
 }
 
-static void put_character(struct pen *pen, uint32_t style, uint32_t character)
+static void put_character(struct line *line, uint32_t style, uint32_t character)
 {
 	int width = (int)text_character_width(character);
 
-	if (width > pen_room(pen))
+	if (width > line_room(line))
 		character = ' ';
-	if (character >= 0x80 && !pen->canvas->unicode)
-		character = stand_in(character);
-	for (int i = 0; i < width && pen_room(pen) > 0; i++)
-		*canvas_cell(pen->canvas, pen->x++, pen->y) =
+	if (character >= 0x80 && !line->canvas->unicode)
+		character = to_ascii(character);
+	for (int i = 0; i < width && line_room(line) > 0; i++)
+		*canvas_cell(line->canvas, line->x++, line->y) =
 			(struct cell){ i && character >= 0x80 ? 0 : character, style };
 }
 
-static void put_bytes(struct pen *pen, uint32_t style, const char *text, size_t length)
+static void put_bytes(struct line *line, uint32_t style, const char *text, size_t length)
 {
-	for (size_t at = 0; at < length && text[at] && pen_room(pen) > 0;) {
+	for (size_t at = 0; at < length && text[at] && line_room(line) > 0;) {
 		uint32_t character;
 
 		at += text_decode(text + at, &character);
-		put_character(pen, style, character);
+		put_character(line, style, character);
 	}
 }
 
-void pen_put(struct pen *pen, uint32_t style, const char *text)
+void line_put(struct line *line, uint32_t style, const char *text)
 {
-	put_bytes(pen, style, text, SIZE_MAX);
+	put_bytes(line, style, text, SIZE_MAX);
 }
 
-void pen_printf(struct pen *pen, uint32_t style, const char *format, ...)
+void line_printf(struct line *line, uint32_t style, const char *format, ...)
 {
 	char text[2048];
 	va_list arguments;
@@ -110,33 +129,33 @@ void pen_printf(struct pen *pen, uint32_t style, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	pen_fit(pen, style, text, TEXT_CUT_END);
+	line_fit(line, style, text, TEXT_CUT_END);
 }
 
-void pen_repeat(struct pen *pen, uint32_t style, const char *glyph, int count)
+void line_repeat(struct line *line, uint32_t style, const char *glyph, int count)
 {
-	while (count-- > 0 && pen_room(pen) > 0)
-		pen_put(pen, style, glyph);
+	while (count-- > 0 && line_room(line) > 0)
+		line_put(line, style, glyph);
 }
 
-void pen_fit(struct pen *pen, uint32_t style, const char *text, enum text_cut cut)
+void line_fit(struct line *line, uint32_t style, const char *text, enum text_cut cut)
 {
-	size_t room = (size_t)pen_room(pen), width = text_width(text);
+	size_t room = (size_t)line_room(line), width = text_width(text);
 
 	if (width <= room || room < 3) {
-		pen_put(pen, style, text);
+		line_put(line, style, text);
 		return;
 	}
 
 	size_t tail = cut == TEXT_CUT_END ? 0 : cut == TEXT_CUT_START ? room - 1 : room / 2;
 
-	put_bytes(pen, style, text, text_fit(text, room - 1 - tail));
-	pen_put(pen, style, "…");
-	pen_put(pen, style, text + text_fit(text, width - tail));
+	put_bytes(line, style, text, text_fit(text, room - 1 - tail));
+	line_put(line, style, "…");
+	line_put(line, style, text + text_fit(text, width - tail));
 }
 
-void pen_restyle(struct pen pen, uint32_t style)
+void line_restyle(struct line line, uint32_t style)
 {
-	for (; pen.x < pen.end; pen.x++)
-		canvas_cell(pen.canvas, pen.x, pen.y)->style = style;
+	for (; line.x < line.end; line.x++)
+		canvas_cell(line.canvas, line.x, line.y)->style = style;
 }

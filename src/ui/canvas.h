@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * A screen in memory.  Everything is drawn here and copied to the terminal
- * afterwards, so that drawing can hold the profile's lock and a test can read
- * the result.  Any text may be drawn: what is unsafe or cannot be shown is
- * replaced, and what does not fit is dropped.
+ * A screen in memory.  Everything is drawn here and copied to the terminal afterwards, so that a slow
+ * terminal never keeps the profile's writer waiting, and so that a test can read the result.  Any text may
+ * be drawn: unsafe characters are replaced, and what does not fit is dropped.
  */
 #pragma once
 
@@ -18,18 +17,22 @@ enum style {
 	STYLE_FAINT,
 	STYLE_ACCENT,
 	STYLE_ALERT,
-	STYLE_HEADING,				       /* a band across the screen */
-	STYLE_CATEGORY,				       /* plus a category: text in that colour */
-	STYLE_BLOCK = STYLE_CATEGORY + CATEGORY_COUNT, /* plus a category: text on that colour */
-	STYLE_COLOURS = STYLE_BLOCK + CATEGORY_COUNT,  /* their number */
+	STYLE_HEADING,					   /* a band across the screen */
+	STYLE_CATEGORY,					   /* plus a category: text in that colour */
+	STYLE_BLOCK = STYLE_CATEGORY + CATEGORY_COUNT,	   /* plus a category: text on that colour */
+	STYLE_COLOUR_COUNT = STYLE_BLOCK + CATEGORY_COUNT, /* the number of colours */
 
 	STYLE_COLOUR_MASK = 0xff,
 	STYLE_BOLD = 1 << 8,
 	STYLE_REVERSE = 1 << 9,
+
+	STYLE_EMPHASIS = STYLE_ACCENT | STYLE_BOLD,
+	STYLE_RUNNING = STYLE_CATEGORY + CATEGORY_RUNNING,
+	STYLE_WARNING = STYLE_CATEGORY + CATEGORY_CPU_WAIT,
 };
 
 struct cell {
-	uint32_t character; /* 0 in the right half of a wide one */
+	uint32_t character; /* 0 in the right half of a double-width character */
 	uint32_t style;
 };
 
@@ -45,48 +48,55 @@ struct area {
 	int top, height;
 };
 
-/* Writes along one line, from `x` up to `end`. */
-struct pen {
+/* The part of one line that is left to write on: columns `x` up to `end`.  Writing advances `x`. */
+struct line {
 	struct canvas *canvas;
 	int x, y, end;
 };
 
-/* Makes it blank, at this size. */
+/* Resizes the canvas and fills it with blanks. */
 void canvas_reset(struct canvas *canvas, int width, int height);
 void canvas_deinit(struct canvas *canvas);
+
+/* The character that shows a category in bars and sparklines, so that they can be read without colour. */
+const char *canvas_category_glyph(enum category category);
 
 static inline struct cell *canvas_cell(const struct canvas *canvas, int x, int y)
 {
 	return &canvas->cells.items[y * canvas->width + x];
 }
 
-/* Both take their lines out of the area: as many as it has. */
+/* The area_take functions split lines off an area and return them: as many as it has, up to `height`. */
 struct area area_take_top(struct area *area, int height);
 struct area area_take_bottom(struct area *area, int height);
 
-/* Takes the top line.  If there is none, the pen writes nothing. */
-struct pen area_take_line(struct area *area);
+/* Takes the top line.  If there is none, or `condition` is false, the line returned has no room. */
+struct line area_take_line(struct area *area);
+struct line area_take_line_if(struct area *area, bool condition);
 
-static inline int pen_room(const struct pen *pen)
+/* Takes the top line and draws a heading on it, unless it is the area's only line. */
+struct line area_take_heading(struct area *area, const char *text);
+
+static inline int line_room(const struct line *line)
 {
-	return pen->end - pen->x;
+	return line->end - line->x;
 }
 
-static inline bool pen_covers(const struct pen *pen, int x, int y)
+static inline bool line_covers(const struct line *line, int x, int y)
 {
-	return y == pen->y && x >= pen->x && x < pen->end;
+	return y == line->y && x >= line->x && x < line->end;
 }
 
-/* Both take their columns away from the pen: as many as it has. */
-struct pen pen_take(struct pen *pen, int width);
-struct pen pen_take_right(struct pen *pen, int width);
+/* Split up to `width` columns off the left or the right end of a line, and return them. */
+struct line line_take(struct line *line, int width);
+struct line line_take_right(struct line *line, int width);
 
-void pen_put(struct pen *pen, uint32_t style, const char *text);
-void pen_printf(struct pen *pen, uint32_t style, const char *format, ...) PRINTF_LIKE(3);
-void pen_repeat(struct pen *pen, uint32_t style, const char *glyph, int count);
+void line_put(struct line *line, uint32_t style, const char *text);
+void line_printf(struct line *line, uint32_t style, const char *format, ...) PRINTF_LIKE(3);
+void line_repeat(struct line *line, uint32_t style, const char *glyph, int count);
 
-/* Shortens the text if need be, and shows where. */
-void pen_fit(struct pen *pen, uint32_t style, const char *text, enum text_cut cut);
+/* Like line_put, but a text that is too long loses the part that `cut` names, for an ellipsis. */
+void line_fit(struct line *line, uint32_t style, const char *text, enum text_cut cut);
 
-/* Gives the rest of the line this style, whatever stands there. */
-void pen_restyle(struct pen pen, uint32_t style);
+/* Changes the style of the cells that are left on the line, and keeps their characters. */
+void line_restyle(struct line line, uint32_t style);

@@ -4,167 +4,167 @@
 #include <string.h>
 
 #include "analysis/label.h"
-#include "ui/name.h"
+#include "ui/short_name.h"
 
 enum { MIN_NAME_WIDTH = 8 };
 
-const char *describe_thread(const struct scene *scene, thread_id thread)
+const char *describe_thread(const struct model *model, thread_id thread)
 {
-	enum group_key group = query_options(scene->query)->group;
-	string_id name = profile_thread(scene->profile, thread)->name;
+	enum group_key group = query_options(model->query)->group;
+	string_id name = profile_thread(model->profile, thread)->name;
 
 	if (thread && (group == GROUP_CMDLINE || group == GROUP_TREE)) {
-		const struct path *path = query_path(scene->query, thread, 0);
+		const struct path *path = query_path(model->query, thread, 0);
 
 		if (path->group_count)
-			return query_text(scene->query, path->steps.items[path->group_count - 1].label);
+			return query_text(model->query, path->steps.items[path->group_count - 1].label);
 	}
-	return name ? profile_string(scene->profile, name) : "[unnamed]";
+	return name ? profile_string(model->profile, name) : "[unnamed]";
 }
 
-const char *describe_category(enum category category)
+void describe_label(const struct model *model, struct line *line, uint32_t style, label_id label)
 {
-	return category == CATEGORY_CPU_WAIT ? "queued" : category_name(category);
+	short_name_draw(line, style, query_text(model->query, label));
 }
 
-void describe_call(struct scene *scene, struct pen *pen, activity_id id)
+uint32_t describe_frame_style(const struct model *model, frame_id frame)
 {
-	bool queued = profile_activity(scene->profile, id)->state == STATE_CPU_WAIT;
-	const char *call = label_of_wait(scene->profile, id) ?: "running";
-
-	pen_fit(pen, STYLE_CATEGORY + query_category(scene->query, id), queued ? "run queue" : call,
-		TEXT_CUT_END);
+	return paths_is_system_frame(model->paths, frame) ? STYLE_FAINT : STYLE_PLAIN;
 }
 
-void describe_resource(const struct scene *scene, struct pen *pen, activity_id id)
+void describe_reason(struct model *model, struct line *line, activity_id id)
 {
-	const struct activity *activity = profile_activity(scene->profile, id);
-	label_id awaited = query_awaited(scene->query, id);
-	const char *behind = describe_thread(scene, activity->blocker);
-	int behind_width = activity->blocker ? MIN((int)text_width(behind) + 3, pen_room(pen) / 2) : 0;
+	enum category category = query_category(model->query, id);
+	const char *reason = category == CATEGORY_CPU_WAIT ? NULL : label_of_wait(model->profile, id);
 
-	if (awaited && pen_room(pen) > behind_width + 4) {
-		pen->end -= behind_width;
-		pen_fit(pen, STYLE_PLAIN, query_text(scene->query, awaited), TEXT_CUT_MIDDLE);
-		pen->end += behind_width;
+	line_fit(line, STYLE_CATEGORY + category, reason ?: category_name(category), TEXT_CUT_END);
+}
+
+void describe_resource(const struct model *model, struct line *line, activity_id id)
+{
+	const struct activity *activity = profile_activity(model->profile, id);
+	label_id awaited = query_awaited(model->query, id);
+	const char *blocker = describe_thread(model, activity->blocker);
+	int blocker_width = activity->blocker ? MIN((int)text_width(blocker) + 3, line_room(line) / 2) : 0;
+
+	if (awaited && line_room(line) > blocker_width + 4) {
+		line->end -= blocker_width;
+		line_fit(line, STYLE_PLAIN, query_text(model->query, awaited), TEXT_CUT_MIDDLE);
+		line->end += blocker_width;
 	}
-	if (activity->blocker && pen_room(pen) > 5) {
-		pen_put(pen, STYLE_FAINT, " ← ");
-		pen_fit(pen, STYLE_BOLD, behind, TEXT_CUT_END);
+	if (activity->blocker && line_room(line) > 5) {
+		line_put(line, STYLE_FAINT, " ← ");
+		line_fit(line, STYLE_BOLD, blocker, TEXT_CUT_END);
 	}
 }
 
-/* Where room is short, a lock's name says more than the call. */
-void describe_wait(struct scene *scene, struct pen *pen, activity_id id)
+/*
+ * If both do not fit, the reason is left out, since "mutex m" implies it.  A path does not imply read or
+ * fsync.
+ */
+void describe_wait(struct model *model, struct line *line, activity_id id)
 {
-	const struct activity *activity = profile_activity(scene->profile, id);
-	const char *call = profile_string(scene->profile, activity->reason);
-	const char *resource = query_text(scene->query, query_awaited(scene->query, id));
-	bool lock = !strcmp(call, "futex") || text_glob("lock (*", resource);
-	size_t behind_width =
-		activity->blocker ? text_width(describe_thread(scene, activity->blocker)) + 3 : 0;
+	const struct activity *activity = profile_activity(model->profile, id);
+	const char *reason = profile_string(model->profile, activity->reason);
+	const char *resource = query_text(model->query, query_awaited(model->query, id));
+	bool io = query_category(model->query, id) == CATEGORY_IO;
+	size_t blocker_width =
+		activity->blocker ? text_width(describe_thread(model, activity->blocker)) + 3 : 0;
 
-	if (!*resource || !lock ||
-	    strlen(call) + 1 + text_width(resource) + behind_width <= (size_t)pen_room(pen)) {
-		describe_call(scene, pen, id);
-		pen_take(pen, *resource != '\0');
+	if (!*resource || io ||
+	    strlen(reason) + 1 + text_width(resource) + blocker_width <= (size_t)line_room(line)) {
+		describe_reason(model, line, id);
+		line_take(line, *resource != '\0');
 	}
-	describe_resource(scene, pen, id);
+	describe_resource(model, line, id);
 }
 
-void describe_doing(struct scene *scene, struct pen *pen, thread_id thread, activity_id activity)
+void describe_thread_activity(struct model *model, struct line *line, thread_id thread, activity_id activity)
 {
-	pen_printf(pen, STYLE_BOLD, "%s ", describe_thread(scene, thread));
+	line_printf(line, STYLE_BOLD, "%s ", describe_thread(model, thread));
 	if (activity)
-		describe_wait(scene, pen, activity);
+		describe_wait(model, line, activity);
 	else
-		pen_put(pen, STYLE_FAINT, "is not being profiled");
+		line_put(line, STYLE_FAINT, "is not being profiled");
 }
 
-/* A caller goes to the next of the spare lines if it does not fit.  Nameless ones would only take room. */
-static void draw_place(struct scene *scene, struct pen *pen, struct area *spare, const struct path *path)
+/*
+ * A caller that does not fit continues on the next line of `spare`.  A run of unnamed frames becomes one
+ * "…".
+ */
+static void draw_callers(struct model *model, struct line *line, struct area *spare, const struct path *path)
 {
-	const struct path_step *step = scene_own_step(scene, path);
+	const struct path_step *step = model_own_step(model, path);
 	bool skipping = false;
 
 	if (!step || step->kind != PATH_FRAME)
 		return;
-	name_draw(pen, STYLE_PLAIN, query_text(scene->query, step->label));
+	describe_label(model, line, STYLE_PLAIN, step->label);
 	while (step-- > path->steps.items + path->group_count) {
-		bool nameless = insights_frame_class(scene->insights, step->frame) == FRAME_CLASS_UNNAMED;
-		const char *name = nameless ? "…" : query_text(scene->query, step->label);
+		bool nameless = query_frame_class(model->query, step->frame) == FRAME_CLASS_UNNAMED;
+		const char *name = nameless ? "…" : query_text(model->query, step->label);
 
 		if (nameless && skipping)
 			continue;
 		skipping = nameless;
-		if ((size_t)pen_room(pen) < text_width(name) + 3 && spare->height)
-			*pen = area_take_line(spare);
-		if ((size_t)pen_room(pen) < MIN(text_width(name), MIN_NAME_WIDTH) + 3)
+		if ((size_t)line_room(line) < text_width(name) + 3 && spare->height)
+			*line = area_take_line(spare);
+		if ((size_t)line_room(line) < MIN(text_width(name), MIN_NAME_WIDTH) + 3)
 			return;
-		pen_put(pen, STYLE_FAINT, " < ");
-		name_draw(pen, STYLE_FAINT, name);
+		line_put(line, STYLE_FAINT, " < ");
+		short_name_draw(line, STYLE_FAINT, name);
 	}
 }
 
-void describe_place(struct scene *scene, struct pen *pen, thread_id thread, activity_id activity)
+void describe_callers(struct model *model, struct line *line, thread_id thread, activity_id activity)
 {
-	draw_place(scene, pen, &(struct area){ 0 }, scene_path(scene, thread, activity));
+	draw_callers(model, line, &(struct area){ 0 }, model_path(model, thread, activity));
 }
 
-void describe_chain(struct scene *scene, struct area area, thread_id thread, activity_id id)
+void describe_blocker_chain(struct model *model, struct area area, thread_id thread, activity_id id)
 {
 	for (bool first = true; thread && area.height > 0; first = false) {
-		const struct activity *activity = profile_activity(scene->profile, id);
-		struct pen pen = area_take_line(&area), start = pen;
+		const struct activity *activity = profile_activity(model->profile, id);
+		struct line line = area_take_line(&area), start = line;
 
-		start.end -= pen_room(&pen) / 4;
-		pen_put(&start, STYLE_FAINT, first ? "" : "← ");
-		describe_doing(scene, &start, thread, id);
-		pen.x = start.x;
-		pen_put(&pen, STYLE_FAINT, activity->stack ? " in " : "");
-		draw_place(scene, &pen, activity->blocker ? &(struct area){ 0 } : &area,
-			   scene_path(scene, thread, id));
+		start.end -= line_room(&line) / 4;
+		line_put(&start, STYLE_FAINT, first ? "" : "← ");
+		describe_thread_activity(model, &start, thread, id);
+		line.x = start.x;
+		line_put(&line, STYLE_FAINT, activity->stack ? " in " : "");
+		draw_callers(model, &line, activity->blocker ? &(struct area){ 0 } : &area,
+			     model_path(model, thread, id));
 		thread = activity->blocker;
 		id = activity->cause;
 	}
 }
 
-uint32_t describe_step_style(struct scene *scene, const struct path_step *step, enum category category)
+void describe_source(const struct model *model, struct line *line, frame_id id, bool with_line)
 {
-	if (scene->settings.filter.text[0] && scene_label_matches(scene, step->label))
-		return STYLE_ALERT;
-	if (step->kind == PATH_FRAME)
-		return paths_is_plumbing(scene->paths, step->frame) ? STYLE_FAINT : STYLE_PLAIN;
-	return step->kind == PATH_WAIT || step->kind == PATH_RESOURCE ? STYLE_CATEGORY + category :
-									STYLE_BOLD;
-}
-
-void describe_source(const struct scene *scene, struct pen *pen, frame_id id, bool with_line)
-{
-	const struct frame *frame = profile_frame(scene->profile, id);
-	string_id module = profile_module(scene->profile, frame->module)->path;
-	const char *name = basename(profile_string(scene->profile, frame->file ?: module));
+	const struct frame *frame = profile_frame(model->profile, id);
+	string_id module = profile_module(model->profile, frame->module)->path;
+	const char *name = basename(profile_string(model->profile, frame->file ?: module));
 	AUTO_FREE char *text = with_line && frame->file && frame->line ?
 				       xasprintf("%s:%u", name, frame->line) :
 				       xstrdup(name);
 	int width = (int)text_width(text);
 
-	if (width < pen_room(pen) / 2) {
-		struct pen right = pen_take_right(pen, width + 1);
+	if (width < line_room(line) / 2) {
+		struct line right = line_take_right(line, width + 1);
 
-		pen_printf(&right, STYLE_FAINT, " %s", text);
+		line_printf(&right, STYLE_FAINT, " %s", text);
 	}
 }
 
-void describe_bar(struct pen pen, const int64_t category_us[CATEGORY_COUNT], int64_t whole_us)
+void describe_bar(struct line line, const int64_t category_us[CATEGORY_COUNT], int64_t whole_us)
 {
-	int start = pen.x, width = pen_room(&pen);
+	int start = line.x, width = line_room(&line);
 	int64_t sum_us = 0;
 
 	for (enum category category = 0; category < CATEGORY_COUNT && whole_us > 0; category++) {
 		sum_us += category_us[category];
-		pen_repeat(&pen, STYLE_CATEGORY + category, strip_glyph(category),
-			   start + (int)((double)sum_us / (double)whole_us * width + 0.5) - pen.x);
+		line_repeat(&line, STYLE_CATEGORY + category, canvas_category_glyph(category),
+			    start + (int)((double)sum_us / (double)whole_us * width + 0.5) - line.x);
 	}
 }
 
@@ -173,14 +173,14 @@ struct text_figure describe_share(int64_t part, int64_t whole)
 	return part ? text_percent(part, whole) : (struct text_figure){ "" };
 }
 
-void describe_emptiness(const struct scene *scene, struct area area)
+void describe_empty_view(const struct model *model, struct area area)
 {
-	struct pen pen = area_take_line(&area);
+	struct line line = area_take_line(&area);
 
-	if (!scene->figures.whole.count)
-		pen_put(&pen, STYLE_FAINT, scene->ended ? "No samples." : "Waiting for the first samples…");
-	else if (scene->rows.count && scene->settings.filter.text[0])
-		pen_put(&pen, STYLE_FAINT, "Nothing matches the filter.  Esc drops it.");
+	if (!model->data.whole.count)
+		line_put(&line, STYLE_FAINT, model->ended ? "No samples." : "Waiting for the first samples…");
+	else if (model->totals.count && model_has_filter(model))
+		line_put(&line, STYLE_FAINT, "Nothing matches the filter.  Esc clears it.");
 	else
-		pen_put(&pen, STYLE_FAINT, "No time of this kind.");
+		line_put(&line, STYLE_FAINT, "No time of this kind.");
 }

@@ -1,39 +1,46 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The phrases that several views draw, so that a thing reads the same in each. */
+/* Text that several views draw, kept here so that a thread, a wait or a frame reads the same in each. */
 #pragma once
 
-#include "ui/scene.h"
+#include "ui/model.h"
 
-/* "futex" or "running"; "mutex journal_lock ← flusher"; and the two together. */
-void describe_call(struct scene *scene, struct pen *pen, activity_id id);
-void describe_resource(const struct scene *scene, struct pen *pen, activity_id id);
-void describe_wait(struct scene *scene, struct pen *pen, activity_id id);
+/* The reason is "futex" or "running", the resource "mutex journal_lock ← flusher", and the wait is both. */
+void describe_reason(struct model *model, struct line *line, activity_id id);
+void describe_resource(const struct model *model, struct line *line, activity_id id);
+void describe_wait(struct model *model, struct line *line, activity_id id);
 
-/* The same after the thread's name. */
-void describe_doing(struct scene *scene, struct pen *pen, thread_id thread, activity_id activity);
+/* The thread's name, followed by describe_wait. */
+void describe_thread_activity(struct model *model, struct line *line, thread_id thread, activity_id activity);
 
-/* "handle_request < serve < main" */
-void describe_place(struct scene *scene, struct pen *pen, thread_id thread, activity_id activity);
+/* The innermost function of the program's own, and its callers: "handle_request < serve < main". */
+void describe_callers(struct model *model, struct line *line, thread_id thread, activity_id activity);
 
-/* A line for the thread and each that is behind its wait, as far as they fit. */
-void describe_chain(struct scene *scene, struct area area, thread_id thread, activity_id id);
+/*
+ * A line for the thread, one for its blocker, one for that thread's blocker, and so on, as far as they
+ * fit.
+ */
+void describe_blocker_chain(struct model *model, struct area area, thread_id thread, activity_id id);
 
-/* "main.c" or "main.c:12", else the module's name, at the right of the pen if there is room. */
-void describe_source(const struct scene *scene, struct pen *pen, frame_id id, bool with_line);
+/*
+ * A frame's file, as "main.c" or "main.c:12", or else its module: at the right of the line, if there is
+ * room.
+ */
+void describe_source(const struct model *model, struct line *line, frame_id id, bool with_line);
 
-uint32_t describe_step_style(struct scene *scene, const struct path_step *step, enum category category);
+/* A label of the model's query, shortened like a function's name. */
+void describe_label(const struct model *model, struct line *line, uint32_t style, label_id label);
 
-/* Its name, or its command if that is what --group goes by. */
-const char *describe_thread(const struct scene *scene, thread_id thread);
+/* Faint for start-up code and system libraries. */
+uint32_t describe_frame_style(const struct model *model, frame_id frame);
 
-/* "running", "queued", "I/O", "lock", "sleep". */
-const char *describe_category(enum category category);
+/* The thread's name, or its command line under --group cmdline or tree. */
+const char *describe_thread(const struct model *model, thread_id thread);
 
-/* Draws each category's time, where the whole pen stands for `whole_us`. */
-void describe_bar(struct pen pen, const int64_t category_us[CATEGORY_COUNT], int64_t whole_us);
+/* Draws a bar of each category's time, on a scale where `whole_us` fills the line. */
+void describe_bar(struct line line, const int64_t category_us[CATEGORY_COUNT], int64_t whole_us);
 
-/* As text_percent, but a blank for nothing, so that the figures that matter stand out. */
+/* Like text_percent, but blank for zero, so that the other numbers are easier to see. */
 struct text_figure describe_share(int64_t part, int64_t whole);
 
 /* Says why a view has nothing to show. */
-void describe_emptiness(const struct scene *scene, struct area area);
+void describe_empty_view(const struct model *model, struct area area);

@@ -3,18 +3,18 @@
 
 #include "ui/describe.h"
 
-enum { MIN_TITLE_WIDTH = 16 };
+enum { MIN_TITLE_WIDTH = 16, MAX_BAR_WIDTH = 60, LEGEND_WIDTH = 62, BRIEF_LEGEND_WIDTH = 28 };
 
-/* At the right, if that leaves `kept` columns. */
-static void put_right(struct pen *pen, uint32_t style, const char *text, int kept)
+/* Writes at the right end of the line, unless that would leave fewer than `kept` columns. */
+static void put_right(struct line *line, uint32_t style, const char *text, int kept)
 {
 	int width = (int)text_width(text) + 2;
 
-	if (*text && pen_room(pen) >= width + kept) {
-		struct pen right = pen_take_right(pen, width);
+	if (*text && line_room(line) >= width + kept) {
+		struct line right = line_take_right(line, width);
 
-		pen_take(&right, 2);
-		pen_put(&right, style, text);
+		line_take(&right, 2);
+		line_put(&right, style, text);
 	}
 }
 
@@ -33,155 +33,172 @@ static void format_run(char *text, size_t size, const struct summary *summary, b
 			 asked, 100 * (double)summary->self_cpu_us / (double)MAX(summary->duration_us, 1));
 }
 
-void header_draw_run(const struct scene *scene, struct pen pen, const char *state)
+static void draw_run(const struct model *model, struct line line, const char *status)
 {
-	const struct summary *summary = &scene->figures.summary;
-	int kept = MIN_TITLE_WIDTH + (*state ? (int)text_width(state) + 3 : 0);
+	const struct summary *summary = &model->data.summary;
+	int kept = MIN_TITLE_WIDTH + (*status ? (int)text_width(status) + 3 : 0);
 	char run[160];
 
-	pen_put(&pen, STYLE_ACCENT | STYLE_BOLD, pen_room(&pen) >= 50 ? "wprof " : "");
+	line_put(&line, STYLE_EMPHASIS, line_room(&line) >= 50 ? "wprof " : "");
 	format_run(run, sizeof(run), summary, false);
-	format_run(run, sizeof(run), summary, pen_room(&pen) < (int)text_width(run) + 2 + kept);
-	put_right(&pen, STYLE_PLAIN, summary->duration_us ? run : "", kept - MIN_TITLE_WIDTH / 2);
+	format_run(run, sizeof(run), summary, line_room(&line) < (int)text_width(run) + 2 + kept);
+	put_right(&line, STYLE_PLAIN, summary->duration_us ? run : "", kept - MIN_TITLE_WIDTH / 2);
 
-	struct pen title = pen;
+	struct line title = line;
 
-	title.end -= MIN(kept - MIN_TITLE_WIDTH, pen_room(&pen));
-	pen_fit(&title, STYLE_BOLD, profile_string(scene->profile, summary->title), TEXT_CUT_MIDDLE);
-	pen_take(&pen, title.x - pen.x + 1);
-	if (*state)
-		pen_printf(&pen, STYLE_REVERSE | STYLE_BOLD, " %s ", state);
+	title.end -= MIN(kept - MIN_TITLE_WIDTH, line_room(&line));
+	line_fit(&title, STYLE_BOLD, profile_string(model->profile, summary->title), TEXT_CUT_MIDDLE);
+	line_take(&line, title.x - line.x + 1);
+	if (*status)
+		line_printf(&line, STYLE_REVERSE | STYLE_BOLD, " %s ", status);
 }
 
-static void put_flaw(struct pen *pen, int64_t count, const char *what)
+static void put_problem(struct line *line, int64_t count, const char *what)
 {
 	char text[64];
 
 	snprintf(text, sizeof(text), "%s %s", text_count(count).text, what);
-	put_right(pen, STYLE_CATEGORY + CATEGORY_CPU_WAIT, count ? text : "", MIN_TITLE_WIDTH);
+	put_right(line, STYLE_WARNING, count ? text : "", MIN_TITLE_WIDTH);
 }
 
-static void draw_flaws(const struct scene *scene, struct pen *pen)
+static void draw_problems(const struct model *model, struct line *line)
 {
-	const struct summary *summary = &scene->figures.summary;
-	int64_t warnings = (int64_t)scene->profile->summary.notes.count;
+	const struct summary *summary = &model->data.summary;
+	int64_t warnings = (int64_t)model->profile->summary.notes.count,
+		deadlocks = model->data.ended_deadlocks;
 
-	if ((summary->samples_lost || summary->samples_truncated) && pen_room(pen) >= 100)
-		put_flaw(pen, summary->samples, "samples in all");
-	put_flaw(pen, summary->samples_truncated, "truncated");
-	put_flaw(pen, summary->samples_lost, "lost");
-	put_flaw(pen, warnings, warnings == 1 ? "warning (?)" : "warnings (?)");
+	if ((summary->samples_lost || summary->samples_truncated) && line_room(line) >= 100)
+		put_problem(line, summary->samples, "samples in all");
+	put_problem(line, summary->samples_truncated, "truncated");
+	put_problem(line, summary->samples_lost, "lost");
+	put_problem(line, warnings, warnings == 1 ? "warning (?)" : "warnings (?)");
+	put_problem(line, deadlocks, deadlocks == 1 ? "past deadlock" : "past deadlocks");
 }
 
-void header_draw_threads(struct scene *scene, struct pen pen)
+static void draw_threads(struct model *model, struct line line)
 {
-	int64_t by_category[CATEGORY_COUNT] = { 0 }, alive = 0, gone = 0, goroutines = 0;
-	const char *separator = ": ";
+	int64_t by_category[CATEGORY_COUNT] = { 0 }, alive = 0, exited = 0, tasks = 0;
+	const char *separator = ": ", *task_noun = NULL;
 
-	for (size_t i = 0; i < scene->figures.lanes.count; i++) {
-		const struct lane *lane = &scene->figures.lanes.items[i];
+	for (size_t i = 0; i < model->data.threads.count; i++) {
+		const struct thread_history *thread = model_thread(model, i);
+		const struct thread *entry = profile_thread(model->profile, thread->id);
 
-		if (profile_thread(scene->profile, lane->thread)->flags & THREAD_GOROUTINES) {
-			goroutines += lane->end_us > scene->figures.end_us - US_PER_S ?
-					      strip_count(&lane->strip) :
-					      0;
-		} else if (lane->now) {
-			by_category[query_category(scene->query, lane->now)]++;
+		if (entry->flags & THREAD_TASKS) {
+			task_noun = model_task_noun(model, entry, task_noun);
+			if (thread->end_us > model->data.end_us - US_PER_S)
+				tasks += sparkline_thread_count(&thread->sparkline);
+		} else if (thread->now) {
+			by_category[query_category(model->query, thread->now)]++;
 			alive++;
 		} else {
-			gone += lane->end_us || scene->lane_times.items[i].us;
+			exited += thread->end_us || model->thread_stats.items[i].us;
 		}
 	}
-	draw_flaws(scene, &pen);
-	if (goroutines)
-		pen_printf(&pen, STYLE_PLAIN, "%s  ", text_counted(goroutines, "goroutine").text);
-	if (alive || (gone && !goroutines))
-		pen_put(&pen, STYLE_PLAIN, text_counted(alive ?: gone, "thread").text);
+	draw_problems(model, &line);
+	if (tasks)
+		line_printf(&line, STYLE_PLAIN, "%s  ", text_counted(tasks, task_noun).text);
+	if (alive || (exited && !tasks))
+		line_put(&line, STYLE_PLAIN, text_counted(alive ?: exited, "thread").text);
 	for (enum category category = 0; category < CATEGORY_COUNT; category++) {
 		if (!by_category[category])
 			continue;
-		pen_put(&pen, STYLE_PLAIN, separator);
-		pen_printf(&pen, STYLE_CATEGORY + category, "%s %s", text_count(by_category[category]).text,
-			   describe_category(category));
+		line_put(&line, STYLE_PLAIN, separator);
+		line_printf(&line, STYLE_CATEGORY + category, "%s %s", text_count(by_category[category]).text,
+			    category_name(category));
 		separator = ", ";
 	}
-	if (alive && gone)
-		pen_printf(&pen, STYLE_FAINT, "; %s ended", text_count(gone).text);
+	if (alive && exited)
+		line_printf(&line, STYLE_FAINT, "; %s ended", text_count(exited).text);
 }
 
-/* The legend leaves out what rounds to nothing, and keeps its width so that the bar stands still. */
-void header_draw_bar(const struct scene *scene, struct pen pen)
+/*
+ * The legend omits categories that round to 0%, but has a fixed width, so that the bar does not jump
+ * about.
+ */
+static void draw_bar(const struct model *model, struct line line)
 {
-	struct pen legend = pen_take_right(&pen, pen_room(&pen) >= 76 ? 62 : pen_room(&pen) >= 40 ? 28 : 0);
-	bool brief = pen_room(&legend) < 62;
+	struct line legend = line_take_right(&line, line_room(&line) >= 76 ? LEGEND_WIDTH :
+						    line_room(&line) >= 40 ? BRIEF_LEGEND_WIDTH :
+									     0);
+	bool brief = line_room(&legend) < LEGEND_WIDTH;
 	int64_t us = 0;
 
 	for (enum category category = 0; category < CATEGORY_COUNT; category++)
-		us += scene->category_us[category];
-	pen = pen_take(&pen, 60);
-	legend.x = pen.end;
-	describe_bar(pen, scene->category_us, us);
+		us += model->category_us[category];
+	line = line_take(&line, MAX_BAR_WIDTH);
+	legend.x = line.end;
+	describe_bar(line, model->category_us, us);
 	for (enum category category = 0; category < (brief ? 1 : CATEGORY_COUNT) && us; category++) {
-		double percent = 100 * (double)scene->category_us[category] / (double)us;
+		double percent = 100 * (double)model->category_us[category] / (double)us;
 
 		if (percent >= 0.5 || category == CATEGORY_RUNNING)
-			pen_printf(&legend, STYLE_CATEGORY + category, " %s %.0f%% %s", strip_glyph(category),
-				   percent, describe_category(category));
+			line_printf(&legend, STYLE_CATEGORY + category, " %s %.0f%% %s",
+				    canvas_category_glyph(category), percent, category_name(category));
 		if (brief)
-			pen_printf(&legend, STYLE_PLAIN, " %.0f%% waiting", 100 - percent);
+			line_printf(&legend, STYLE_PLAIN, " %.0f%% waiting", 100 - percent);
 	}
 }
 
-void header_draw_deadlock(const struct scene *scene, struct pen pen)
+static void draw_deadlock(const struct model *model, struct line line)
 {
 	const char *separator = "DEADLOCK: ";
 
-	pen_restyle(pen, STYLE_ALERT);
-	array_each(member, &scene->figures.deadlocks) {
-		pen_printf(&pen, STYLE_ALERT | STYLE_BOLD, "%s%s", separator,
-			   describe_thread(scene, member->thread));
-		pen_printf(
-			&pen, STYLE_ALERT, " wants %s",
-			profile_string(scene->profile,
-				       profile_activity(scene->profile, member->activity)->resource.label));
+	line_restyle(line, STYLE_ALERT);
+	array_each(member, &model->data.deadlocks) {
+		line_printf(&line, STYLE_ALERT | STYLE_BOLD, "%s%s", separator,
+			    describe_thread(model, member->thread));
+		line_printf(
+			&line, STYLE_ALERT, " wants %s",
+			profile_string(model->profile,
+				       profile_activity(model->profile, member->activity)->resource.label));
 		separator = ", ";
 	}
 }
 
-static void draw_whole(const struct scene *scene, struct pen *pen)
+void header_draw(struct model *model, struct area *area, const char *status)
 {
-	static const char *const kinds[STATES_COUNT] = { "", " running", " waiting" };
-	const struct settings *settings = &scene->settings;
+	int height = area->canvas->height;
 
-	pen_printf(pen, STYLE_FAINT, "100%% is %s", text_duration(scene->us).text);
-	pen_put(pen, STYLE_ACCENT | STYLE_BOLD, kinds[settings->states]);
-	if (settings->narrowed)
-		pen_printf(pen, STYLE_ACCENT | STYLE_BOLD, " of thread %s (Esc)",
-			   describe_thread(scene, scene->figures.lanes.items[settings->lane].thread));
-	else if (scene->goroutines)
-		pen_put(pen, STYLE_FAINT, " of goroutines");
-	else
-		pen_printf(pen, STYLE_FAINT, " of %s",
-			   text_counted((int64_t)scene->shown_lanes, "thread").text);
+	draw_run(model, area_take_line_if(area, height >= 3), status);
+	draw_threads(model, area_take_line_if(area, height >= 14));
+	draw_bar(model, area_take_line_if(area, height >= 16));
+	draw_deadlock(model, area_take_line_if(area, height >= 5 && model->data.deadlocks.count));
 }
 
-void header_draw_scope(const struct scene *scene, struct pen pen)
+static void draw_total(const struct model *model, struct line *line)
 {
-	const struct settings *settings = &scene->settings;
+	static const char *const kinds[STATE_FILTER_COUNT] = { "", " running", " waiting" };
+	const struct model_settings *settings = &model->settings;
 
-	draw_whole(scene, &pen);
-	if (settings->recent)
-		pen_printf(&pen, STYLE_ACCENT | STYLE_BOLD, ", last %d s", HISTORY_RECENT_S);
-	else if (scene->figures.since_us)
-		pen_printf(&pen, STYLE_ACCENT | STYLE_BOLD, ", since %s",
-			   text_duration(scene->figures.since_us).text);
+	line_printf(line, STYLE_FAINT, "100%% is %s", text_duration(model->us).text);
+	line_put(line, STYLE_EMPHASIS, kinds[settings->states]);
+	if (settings->one_thread)
+		line_printf(line, STYLE_EMPHASIS, " of thread %s (Esc)",
+			    describe_thread(model, model_thread(model, settings->thread_index)->id));
+	else if (model->task_noun)
+		line_printf(line, STYLE_FAINT, " of %ss", model->task_noun);
 	else
-		pen_put(&pen, STYLE_FAINT, ", whole run");
+		line_printf(line, STYLE_FAINT, " of %s",
+			    text_counted((int64_t)model->shown_threads, "thread").text);
+}
+
+void header_draw_scope(const struct model *model, struct line line)
+{
+	const struct model_settings *settings = &model->settings;
+
+	draw_total(model, &line);
+	if (settings->recent)
+		line_printf(&line, STYLE_EMPHASIS, ", last %d s", HISTORY_RECENT_S);
+	else if (model->data.since_us)
+		line_printf(&line, STYLE_EMPHASIS, ", since %s", text_duration(model->data.since_us).text);
+	else
+		line_put(&line, STYLE_FAINT, ", whole run");
 	if (settings->filter.text[0])
-		pen_printf(&pen, STYLE_ACCENT | STYLE_BOLD, ", filter \"%s\"", settings->filter.text);
-	if (settings->plumbing)
-		pen_put(&pen, STYLE_ACCENT | STYLE_BOLD, ", all frames");
-	if (scene->hidden_lanes && !settings->narrowed)
-		pen_printf(&pen, STYLE_FAINT, "; %s parked hidden (i)",
-			   text_count((int64_t)scene->hidden_lanes).text);
+		line_printf(&line, STYLE_EMPHASIS, ", filter \"%s\"", settings->filter.text);
+	if (settings->all_frames)
+		line_put(&line, STYLE_EMPHASIS, ", all frames");
+	if (model->hidden_threads && !settings->one_thread)
+		line_printf(&line, STYLE_FAINT, "; %s idle hidden (i)",
+			    text_count((int64_t)model->hidden_threads).text);
 }

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The lines above every view: the run, its threads, any deadlock, and what the figures are shares of. */
+/* The lines above every view. */
 #pragma once
 
-#include "ui/scene.h"
+#include "ui/model.h"
 
-/* `state` is what has become of the run: "paused", "exited with status 1", or "". */
-void header_draw_run(const struct scene *scene, struct pen pen, const char *state);
+/*
+ * Takes lines from the area for the run's title and status ("paused", "exited with status 1" or ""), the
+ * threads' states, the bar of categories and any deadlock.  A short screen gets fewer of them.
+ */
+void header_draw(struct model *model, struct area *area, const char *status);
 
-void header_draw_threads(struct scene *scene, struct pen pen);
-void header_draw_bar(const struct scene *scene, struct pen pen);
-void header_draw_deadlock(const struct scene *scene, struct pen pen);
-void header_draw_scope(const struct scene *scene, struct pen pen);
+/* Says what the percentages are relative to, and which settings and filters apply. */
+void header_draw_scope(const struct model *model, struct line line);

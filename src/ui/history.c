@@ -5,36 +5,39 @@
 
 #include "profile/timeline.h"
 
-/* The latest second is still filling. */
+/* One more second is kept than is shown, since the latest is incomplete. */
 enum { KEPT_SECONDS = HISTORY_RECENT_S + 1 };
 
 struct history {
 	struct profile *profile;
 	struct query *query;			   /* for categories */
 	struct table whole, seconds[KEPT_SECONDS]; /* of struct total; the seconds are a ring */
-	struct table lanes;
-	ARRAY(uint32_t) lane_of;
+	struct table threads;
+	ARRAY(uint32_t) index_of;
 	int64_t since_us, end_us;
 };
 
-/* Without a serial, as in a folded file, each entry is a thread of its own. */
-static uint64_t lane_key(const struct thread *thread, thread_id id)
+/*
+ * Profile entries with one serial are one thread.  An entry without one, as in a folded file, stands
+ * alone.
+ */
+static uint64_t thread_key(const struct thread *thread, thread_id id)
 {
 	return thread->serial && !(thread->flags & THREAD_MANY) ? thread->serial : (uint64_t)id << 32;
 }
 
-static void meet_threads(struct history *history)
+static void add_new_threads(struct history *history)
 {
-	for (thread_id id = (thread_id)history->lane_of.count; id < history->profile->threads.count; id++) {
-		uint64_t key = lane_key(profile_thread(history->profile, id), id);
-		struct lane *lane = table_put(&history->lanes, &key, NULL);
+	for (thread_id id = (thread_id)history->index_of.count; id < history->profile->threads.count; id++) {
+		uint64_t key = thread_key(profile_thread(history->profile, id), id);
+		struct thread_history *thread = table_put(&history->threads, &key, NULL);
 
-		lane->thread = id;
-		array_push(&history->lane_of, table_index(&history->lanes, lane));
+		thread->id = id;
+		array_push(&history->index_of, table_index(&history->threads, thread));
 	}
 }
 
-static void enter(struct table *totals, const struct span *span, int64_t us, int64_t wait_us)
+static void add_total(struct table *totals, const struct span *span, int64_t us, int64_t wait_us)
 {
 	struct total key = { .thread = span->thread, .activity = span->activity };
 	struct total *total = table_put(totals, &key, NULL);
@@ -57,8 +60,8 @@ static void advance(struct history *history, int64_t end_us)
 		table_clear(&history->seconds[next % KEPT_SECONDS]);
 }
 
-/* Spans arrive late, so after a reset they may still reach back before it. */
-static void enter_timed(struct history *history, const struct span *span)
+/* A span may arrive after a reset and begin before it: only the part after the reset counts. */
+static void add_timed_span(struct history *history, const struct span *span)
 {
 	struct slice slice = { span->start_us, span->length_us, span->weight_us, 0, 0 };
 	int64_t end_us = span->start_us + span->length_us, start_us = MAX(span->start_us, history->since_us);
@@ -67,30 +70,31 @@ static void enter_timed(struct history *history, const struct span *span)
 	if (end_us <= start_us)
 		return;
 	advance(history, end_us);
-	enter(&history->whole, span, slice_weight_within(&slice, start_us, end_us), wait_us);
+	add_total(&history->whole, span, slice_weight_within(&slice, start_us, end_us), wait_us);
 	for (int64_t second = MAX(start_us / US_PER_S, first_kept_second(history));
 	     second * US_PER_S < end_us; second++)
-		enter(&history->seconds[second % KEPT_SECONDS], span,
-		      slice_weight_within(&slice, MAX(start_us, second * US_PER_S), (second + 1) * US_PER_S),
-		      wait_us);
+		add_total(&history->seconds[second % KEPT_SECONDS], span,
+			  slice_weight_within(&slice, MAX(start_us, second * US_PER_S),
+					      (second + 1) * US_PER_S),
+			  wait_us);
 }
 
-static void hear(void *context, const struct span *span)
+static void on_span(void *context, const struct span *span)
 {
 	struct history *history = context;
 
-	meet_threads(history);
+	add_new_threads(history);
 
-	struct lane *lane = table_at(&history->lanes, history->lane_of.items[span->thread]);
+	struct thread_history *thread = table_at(&history->threads, history->index_of.items[span->thread]);
 
-	lane->thread = span->thread;
+	thread->id = span->thread;
 	if (span->length_us <= 0) {
-		enter(&history->whole, span, span->weight_us, span->wait_us);
+		add_total(&history->whole, span, span->weight_us, span->wait_us);
 		return;
 	}
-	lane->end_us = span->start_us + span->length_us;
-	strip_add(&lane->strip, span, query_category(history->query, span->activity));
-	enter_timed(history, span);
+	thread->end_us = span->start_us + span->length_us;
+	sparkline_add(&thread->sparkline, span, query_category(history->query, span->activity));
+	add_timed_span(history, span);
 }
 
 struct history *history_create(struct profile *profile)
@@ -102,16 +106,16 @@ struct history *history_create(struct profile *profile)
 	table_init(&history->whole, offsetof(struct total, us), sizeof(struct total));
 	for (size_t i = 0; i < KEPT_SECONDS; i++)
 		table_init(&history->seconds[i], offsetof(struct total, us), sizeof(struct total));
-	table_init(&history->lanes, sizeof(uint64_t), sizeof(struct lane));
-	profile_listen(profile, (struct profile_listener){ .on_span = hear, .context = history });
+	table_init(&history->threads, sizeof(uint64_t), sizeof(struct thread_history));
+	profile_listen(profile, (struct profile_listener){ .on_span = on_span, .context = history });
 	return history;
 }
 
 void history_destroy(struct history *history)
 {
 	profile_unlisten(history->profile, history);
-	array_deinit(&history->lane_of);
-	table_deinit(&history->lanes);
+	array_deinit(&history->index_of);
+	table_deinit(&history->threads);
 	for (size_t i = 0; i < KEPT_SECONDS; i++)
 		table_deinit(&history->seconds[i]);
 	table_deinit(&history->whole);
@@ -134,45 +138,50 @@ static void append_totals(total_list *list, const struct table *totals)
 		list->items[list->count++] = *total;
 }
 
-static void read_lanes(struct history *history, struct figures *figures)
+static void read_threads(struct history *history, struct history_data *data)
 {
-	meet_threads(history);
-	figures->lanes.count = 0;
-	table_each(const struct lane, lane, &history->lanes)
-		array_push(&figures->lanes, *lane);
-	array_resize(&figures->lane_of, history->lane_of.count);
-	for (thread_id id = 0; id < history->lane_of.count; id++) {
-		struct lane *lane = &figures->lanes.items[history->lane_of.items[id]];
+	add_new_threads(history);
+	data->threads.count = 0;
+	table_each(const struct thread_history, thread, &history->threads)
+		array_push(&data->threads, *thread);
+	array_resize(&data->index_of, history->index_of.count);
+	for (thread_id id = 0; id < history->index_of.count; id++) {
+		struct thread_history *thread = &data->threads.items[history->index_of.items[id]];
 
-		figures->lane_of.items[id] = history->lane_of.items[id];
+		data->index_of.items[id] = history->index_of.items[id];
 		if (history->profile->statuses.items[id].now) {
-			lane->thread = id;
-			lane->now = history->profile->statuses.items[id].now;
+			thread->id = id;
+			thread->now = history->profile->statuses.items[id].now;
 		}
 	}
 }
 
-void history_read(struct history *history, struct figures *figures)
+void history_read(struct history *history, struct history_data *data)
 {
-	figures->whole.count = figures->recent.count = figures->deadlocks.count = 0;
-	append_totals(&figures->whole, &history->whole);
+	data->whole.count = data->recent.count = data->deadlocks.count = 0;
+	append_totals(&data->whole, &history->whole);
 	for (size_t i = 0; i < KEPT_SECONDS; i++)
-		append_totals(&figures->recent, &history->seconds[i]);
-	read_lanes(history, figures);
-	array_each(member, &history->profile->deadlocks)
-		array_push(&figures->deadlocks, *member);
-	figures->summary = history->profile->summary;
-	memset(&figures->summary.notes, 0, sizeof(figures->summary.notes));
-	figures->since_us = history->since_us;
-	figures->recent_since_us = MAX(history->since_us, first_kept_second(history) * US_PER_S);
-	figures->end_us = history->end_us;
+		append_totals(&data->recent, &history->seconds[i]);
+	read_threads(history, data);
+	data->ended_deadlocks = 0;
+	array_each(member, &history->profile->deadlocks) {
+		if (!member->until_us)
+			array_push(&data->deadlocks, *member);
+		else if (member == history->profile->deadlocks.items || member[-1].cycle != member->cycle)
+			data->ended_deadlocks++;
+	}
+	data->summary = history->profile->summary;
+	memset(&data->summary.notes, 0, sizeof(data->summary.notes));
+	data->since_us = history->since_us;
+	data->recent_since_us = MAX(history->since_us, first_kept_second(history) * US_PER_S);
+	data->end_us = history->end_us;
 }
 
-void figures_deinit(struct figures *figures)
+void history_data_deinit(struct history_data *data)
 {
-	array_deinit(&figures->deadlocks);
-	array_deinit(&figures->lane_of);
-	array_deinit(&figures->lanes);
-	array_deinit(&figures->recent);
-	array_deinit(&figures->whole);
+	array_deinit(&data->deadlocks);
+	array_deinit(&data->index_of);
+	array_deinit(&data->threads);
+	array_deinit(&data->recent);
+	array_deinit(&data->whole);
 }

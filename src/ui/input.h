@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* What the user pressed. */
+/* A key press or a mouse event, independent of curses. */
 #pragma once
 
 #define INPUT_CONTROL(letter) ((letter)&0x1f)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The one table of keys, which also gives the footer and the help. */
+/* The key bindings.  One table maps keys to actions, and gives the texts of the footer and the help. */
 #pragma once
 
 #include "ui/canvas.h"
@@ -26,8 +26,8 @@ enum action {
 	ACTION_SORT,
 	ACTION_WINDOW,
 	ACTION_STATES,
-	ACTION_PARKED,
-	ACTION_PLUMBING,
+	ACTION_IDLE,
+	ACTION_ALL_FRAMES,
 	ACTION_LINES,
 	ACTION_INVERT,
 
@@ -39,32 +39,31 @@ enum action {
 	ACTION_COUNT
 };
 
-struct binding {
+struct key_binding {
 	int keys[6];
-	const char *name;    /* of the first key */
-	const char *aliases; /* the names of the others */
-	const char *label;   /* for the footer */
+	const char *names; /* of the keys, between blanks; the footer shows the first */
+	const char *label; /* for the footer */
 	const char *help;
 };
 
-extern const struct binding keys_bindings[ACTION_COUNT];
+extern const struct key_binding keys_bindings[ACTION_COUNT];
 
-/* An entry of a footer.  Lists of them come in order of importance, and end with ACTION_NONE. */
-struct hint {
-	enum action action;
-	const char *label; /* NULL for the binding's own */
+/* The actions that a footer offers, the most important first. */
+struct key_hints {
+	enum action actions[12];	     /* ACTION_NONE ends them */
+	const char *open_label, *back_label; /* for ACTION_OPEN and ACTION_BACK; NULL for the usual ones */
 };
 
 /* Where a footer's entries were drawn. */
 struct footer {
-	struct pen places[ACTION_COUNT];
+	struct line bounds[ACTION_COUNT];
 };
 
 enum action keys_action(int key);
 
 /* Draws as many of `hints` as fit, and at the right all of `always`. */
-void keys_draw_footer(struct footer *footer, struct pen pen, const struct hint *hints,
-		      const struct hint *always);
+void keys_draw_footer(struct footer *footer, struct line line, const struct key_hints *hints,
+		      const struct key_hints *always);
 
-/* The input, but a click on an entry of the footer becomes its key. */
+/* Turns a click on an entry of the footer into that entry's key.  Other input is returned as it is. */
 struct input keys_resolve_click(const struct footer *footer, struct input input);

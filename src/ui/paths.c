@@ -4,35 +4,33 @@
 #include "base/alloc.h"
 #include "profile/memo.h"
 
-/* Past this many, the paths are forgotten and walked again as they are needed. */
+/* When the cache holds more tokens than this, it is emptied, and refills on demand. */
 enum { MAX_TOKENS = 16 << 20 };
 
-/* An index into the steps, shifted left.  The lowest bit is set if trimming leaves the step in. */
+/* One step of a cached path: its index in `steps` times two, plus one if PATHS_TRIMMED keeps the step. */
 typedef uint32_t token;
 
-/* A thread's or an activity's part of a path. */
-struct route {
+/* The tokens of a thread's part of a path (its groups), or of an activity's part (all the rest). */
+struct token_range {
 	uint32_t first, own_count, count;
 	bool known;
 };
 
 struct paths {
-	struct query *plain, *lined;
-	struct insights *insights;
+	struct query *plain, *with_lines;
 	ARRAY(struct path_step) steps[2];   /* without and with lines */
 	ARRAY(uint32_t) by_frame, by_label; /* the step's index plus one */
 	ARRAY(token) tokens;
-	ARRAY(struct route) threads, activities;
+	ARRAY(struct token_range) threads, activities;
 	struct path path;
 };
 
-struct paths *paths_create(struct query *plain, struct query *lined, struct insights *insights)
+struct paths *paths_create(struct query *plain, struct query *with_lines)
 {
 	struct paths *paths = xcalloc(1, sizeof(*paths));
 
 	paths->plain = plain;
-	paths->lined = lined;
-	paths->insights = insights;
+	paths->with_lines = with_lines;
 	return paths;
 }
 
@@ -51,11 +49,11 @@ void paths_destroy(struct paths *paths)
 	free(paths);
 }
 
-bool paths_is_plumbing(struct paths *paths, frame_id frame)
+bool paths_is_system_frame(struct paths *paths, frame_id frame)
 {
-	enum frame_class role = frame ? insights_frame_class(paths->insights, frame) : FRAME_CLASS_OWN;
+	enum frame_class class = frame ? query_frame_class(paths->plain, frame) : FRAME_CLASS_OWN;
 
-	return role == FRAME_CLASS_SYSTEM || role == FRAME_CLASS_STARTUP;
+	return class == FRAME_CLASS_SYSTEM || class == FRAME_CLASS_STARTUP;
 }
 
 static token token_of(struct paths *paths, struct path_step step, bool kept)
@@ -67,8 +65,8 @@ static token token_of(struct paths *paths, struct path_step step, bool kept)
 		array_push(&paths->steps[0], step);
 		if (step.frame)
 			step.label = query_label(
-				paths->plain,
-				query_text(paths->lined, query_frame_label(paths->lined, step.frame)));
+				paths->plain, query_text(paths->with_lines,
+							 query_frame_label(paths->with_lines, step.frame)));
 		array_push(&paths->steps[1], step);
 		*index = (uint32_t)paths->steps[0].count;
 	}
@@ -81,7 +79,7 @@ static bool is_user_frame(const struct paths *paths, const struct path_step *ste
 	       !(profile_frame(query_profile(paths->plain), step->frame)->flags & FRAME_KERNEL);
 }
 
-/* Adds one thread's steps.  A stack that is all plumbing stays whole. */
+/* Adds the tokens of one thread's stack.  A stack that has only system frames is not trimmed. */
 static void add_tokens(struct paths *paths, const struct path_step *start, const struct path_step *end)
 {
 	const struct path_step *outer = start, *inner = end;
@@ -93,14 +91,16 @@ static void add_tokens(struct paths *paths, const struct path_step *start, const
 
 	const struct path_step *first = outer, *last = inner;
 
-	/* In a stripped program, _start has no name. */
-	if (first + 1 < last &&
-	    insights_frame_class(paths->insights, first[0].frame) == FRAME_CLASS_UNNAMED &&
-	    insights_frame_class(paths->insights, first[1].frame) == FRAME_CLASS_STARTUP)
+	/*
+	 * In a stripped program _start has no name, so an unnamed frame that calls start-up code is
+	 * trimmed too.
+	 */
+	if (first + 1 < last && query_frame_class(paths->plain, first[0].frame) == FRAME_CLASS_UNNAMED &&
+	    query_frame_class(paths->plain, first[1].frame) == FRAME_CLASS_STARTUP)
 		first++;
-	while (first < last && paths_is_plumbing(paths, first->frame))
+	while (first < last && paths_is_system_frame(paths, first->frame))
 		first++;
-	while (last > first && paths_is_plumbing(paths, last[-1].frame))
+	while (last > first && paths_is_system_frame(paths, last[-1].frame))
 		last--;
 	for (const struct path_step *step = start; step < end; step++) {
 		bool kept = first == last || step < outer || step >= inner || (step >= first && step <= last);
@@ -109,20 +109,21 @@ static void add_tokens(struct paths *paths, const struct path_step *start, const
 	}
 }
 
-static struct route add_route(struct paths *paths, const struct path_step *start, size_t own_count,
-			      size_t count)
+static struct token_range add_range(struct paths *paths, const struct path_step *start, size_t own_count,
+				    size_t count)
 {
-	struct route route = { (uint32_t)paths->tokens.count, (uint32_t)own_count, (uint32_t)count, true };
+	struct token_range range = { (uint32_t)paths->tokens.count, (uint32_t)own_count, (uint32_t)count,
+				     true };
 
 	for (const struct path_step *step = start, *end = start + count; start < end; start = step) {
 		while (++step < end && step->kind != PATH_BLOCKER)
 			;
 		add_tokens(paths, start, step);
 	}
-	return route;
+	return range;
 }
 
-static void learn(struct paths *paths, thread_id thread, activity_id activity)
+static void cache_path(struct paths *paths, thread_id thread, activity_id activity)
 {
 	const struct path *path = query_path(paths->plain, thread, activity);
 	size_t groups = path->group_count;
@@ -130,14 +131,14 @@ static void learn(struct paths *paths, thread_id thread, activity_id activity)
 	if (paths->tokens.count > MAX_TOKENS)
 		paths->tokens.count = paths->threads.count = paths->activities.count = 0;
 	if (!memo_at(&paths->threads, thread)->known)
-		paths->threads.items[thread] = add_route(paths, path->steps.items, groups, groups);
+		paths->threads.items[thread] = add_range(paths, path->steps.items, groups, groups);
 	if (!memo_at(&paths->activities, activity)->known)
 		paths->activities.items[activity] =
-			add_route(paths, path->steps.items + groups, path->own_count - groups,
+			add_range(paths, path->steps.items + groups, path->own_count - groups,
 				  path->steps.count - groups);
 }
 
-/* Returns the path's new length. */
+/* Appends the steps of some tokens to the path, and returns its new length. */
 static size_t append(struct paths *paths, uint32_t first, uint32_t count, unsigned flags)
 {
 	const struct path_step *steps = paths->steps[!!(flags & PATHS_LINES)].items;
@@ -157,14 +158,14 @@ const struct path *paths_get(struct paths *paths, thread_id thread, activity_id 
 	struct path *path = &paths->path;
 
 	if (!memo_at(&paths->threads, thread)->known || !memo_at(&paths->activities, activity)->known)
-		learn(paths, thread, activity);
+		cache_path(paths, thread, activity);
 
-	struct route groups = paths->threads.items[thread], rest = paths->activities.items[activity];
+	struct token_range groups = paths->threads.items[thread], frames = paths->activities.items[activity];
 
 	path->steps.count = 0;
-	array_reserve(&path->steps, (size_t)groups.count + rest.count);
+	array_reserve(&path->steps, (size_t)groups.count + frames.count);
 	path->group_count = append(paths, groups.first, groups.count, flags);
-	path->own_count = append(paths, rest.first, rest.own_count, flags);
-	append(paths, rest.first + rest.own_count, rest.count - rest.own_count, flags);
+	path->own_count = append(paths, frames.first, frames.own_count, flags);
+	append(paths, frames.first + frames.own_count, frames.count - frames.own_count, flags);
 	return path;
 }

@@ -1,21 +1,27 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * A query's paths as the views show them: with or without lines, and with or without plumbing.
- * Each is walked once and then kept flat, since a view goes through all of them on every key.
+ * A cache of a query's paths, with or without line numbers and system frames.  A view goes through every
+ * path on each key press, so each is computed once and then kept in a flat array.
  */
 #pragma once
 
-#include "analysis/insights.h"
+#include "analysis/query.h"
 
 enum paths_flags {
 	PATHS_LINES = 1 << 0,
 
-	/* Without start-up frames, and of a library's innermost frames only the one that was called. */
+	/*
+	 * Drops start-up frames, and the frames inside a system library below the function that the
+	 * program called.
+	 */
 	PATHS_TRIMMED = 1 << 1,
 };
 
-/* The labels of all paths are those of `plain`.  `lined` differs from it only in having lines. */
-struct paths *paths_create(struct query *plain, struct query *lined, struct insights *insights);
+/*
+ * `with_lines` is `plain` with line numbers turned on.  All labels in the paths returned belong to
+ * `plain`.
+ */
+struct paths *paths_create(struct query *plain, struct query *with_lines);
 
 /* Accepts NULL. */
 void paths_destroy(struct paths *paths);
@@ -23,4 +29,5 @@ void paths_destroy(struct paths *paths);
 /* The path lasts until the next call. */
 const struct path *paths_get(struct paths *paths, thread_id thread, activity_id activity, unsigned flags);
 
-bool paths_is_plumbing(struct paths *paths, frame_id frame);
+/* Whether the frame is start-up code or in a system library. */
+bool paths_is_system_frame(struct paths *paths, frame_id frame);

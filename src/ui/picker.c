@@ -6,15 +6,15 @@
 #include "ui/list.h"
 #include "ui/prompt.h"
 
-enum match { MATCH_NONE, MATCH_COMMAND, MATCH_PART, MATCH_EXACT };
+enum picker_match { PICKER_MATCH_NONE, PICKER_MATCH_COMMAND, PICKER_MATCH_PART, PICKER_MATCH_EXACT };
 
-struct entry {
+struct picker_entry {
 	struct picker_process process;
-	enum match match;
+	enum picker_match match;
 };
 
 struct picker {
-	ARRAY(struct entry) entries; /* those that match come first, and are the list's rows */
+	ARRAY(struct picker_entry) entries; /* those that match come first, and are the list's rows */
 	struct list list;
 	struct prompt filter;
 	bool typing;
@@ -33,24 +33,27 @@ void picker_destroy(struct picker *picker)
 	free(picker);
 }
 
-/* The kernel cuts a name short, so the command's first word counts as its name too. */
-static enum match match_process(const struct picker_process *process, const char *filter)
+/*
+ * The kernel truncates a process's name to 15 bytes, so the first word of its command counts as its name
+ * too.
+ */
+static enum picker_match match_process(const struct picker_process *process, const char *filter)
 {
 	const char *in_command = strcasestr(process->command, filter);
 	char pid[16];
 
 	snprintf(pid, sizeof(pid), "%d", process->pid);
 	if (!strcmp(pid, filter) || !strcasecmp(process->name, filter))
-		return MATCH_EXACT;
+		return PICKER_MATCH_EXACT;
 	if (!strncmp(pid, filter, strlen(filter)) || strcasestr(process->name, filter) ||
 	    (in_command && in_command < strchrnul(process->command, ' ')))
-		return MATCH_PART;
-	return in_command ? MATCH_COMMAND : MATCH_NONE;
+		return PICKER_MATCH_PART;
+	return in_command ? PICKER_MATCH_COMMAND : PICKER_MATCH_NONE;
 }
 
 static int compare_entries(const void *left, const void *right)
 {
-	const struct entry *a = left, *b = right;
+	const struct picker_entry *a = left, *b = right;
 
 	if (a->match != b->match)
 		return a->match > b->match ? -1 : 1;
@@ -69,10 +72,13 @@ static void arrange(struct picker *picker)
 	list_clear(&picker->list);
 	array_each(entry, &picker->entries)
 		if (entry->match)
-			list_add(&picker->list, (uint64_t)entry->process.pid);
-	list_settle(&picker->list);
+			list_add(&picker->list, (uint64_t)entry->process.pid, &entry->process);
+	list_restore_cursor(&picker->list);
 
-	/* Enter must pick the process that the user saw selected, whatever has moved since. */
+	/*
+	 * Pin the selection to this pid, so that Enter picks the process that the user saw even if the
+	 * order changes.
+	 */
 	list_select(&picker->list, picker->list.cursor);
 }
 
@@ -84,7 +90,7 @@ void picker_fill(struct picker *picker, const struct picker_process *processes, 
 	arrange(picker);
 }
 
-/* False if the key is not the filter's. */
+/* Gives a key to the filter prompt.  False if the prompt does not use it. */
 static bool edit_filter(struct picker *picker, int key)
 {
 	enum prompt_result result = prompt_press(&picker->filter, key);
@@ -104,7 +110,7 @@ bool picker_press(struct picker *picker, struct input input, pid_t *pid)
 		return true;
 	switch (list_press(&picker->list, keys_resolve_click(&picker->footer, input))) {
 	case ACTION_OPEN:
-		*pid = (pid_t)picker->list.choice;
+		*pid = (pid_t)picker->list.chosen_id;
 		return false;
 	case ACTION_FILTER:
 		picker->typing = true;
@@ -118,60 +124,55 @@ bool picker_press(struct picker *picker, struct input input, pid_t *pid)
 	}
 }
 
-static void draw_row(const struct picker_process *process, struct pen pen)
+static void draw_row(const struct picker_process *process, struct line line)
 {
-	struct pen user, name;
+	struct line user, name;
 
-	pen_printf(&pen, STYLE_PLAIN, "%7d ", process->pid);
-	user = pen_take(&pen, 9);
-	pen_fit(&user, STYLE_PLAIN, process->user, TEXT_CUT_END);
-	pen_printf(&pen, process->cpu_percent >= 1 ? STYLE_CATEGORY + CATEGORY_RUNNING : STYLE_FAINT,
-		   " %5d%% ", process->cpu_percent);
-	pen_printf(&pen, STYLE_PLAIN, "%7u ", process->threads);
-	name = pen_take(&pen, 16);
-	pen_put(&name, STYLE_BOLD, process->name);
-	pen_fit(&pen, STYLE_PLAIN, process->command, TEXT_CUT_END);
+	line_printf(&line, STYLE_PLAIN, "%7d ", process->pid);
+	user = line_take(&line, 9);
+	line_fit(&user, STYLE_PLAIN, process->user, TEXT_CUT_END);
+	line_printf(&line, process->cpu_percent >= 1 ? STYLE_RUNNING : STYLE_FAINT, " %5d%% ",
+		    process->cpu_percent);
+	line_printf(&line, STYLE_PLAIN, "%7u ", process->threads);
+	name = line_take(&line, 16);
+	line_put(&name, STYLE_BOLD, process->name);
+	line_fit(&line, STYLE_PLAIN, process->command, TEXT_CUT_END);
 }
 
-static void draw_title(const struct picker *picker, struct pen pen)
+static void draw_title(const struct picker *picker, struct line line)
 {
 	size_t count = picker->entries.count;
 
-	pen_put(&pen, STYLE_ACCENT | STYLE_BOLD, "wprof ");
-	pen_put(&pen, STYLE_BOLD, "Pick a process  ");
+	line_put(&line, STYLE_EMPHASIS, "wprof ");
+	line_put(&line, STYLE_BOLD, "Pick a process  ");
 	if (picker->filter.text[0])
-		pen_printf(&pen, STYLE_FAINT, "%zu of %zu match \"%s\"", picker->list.rows.count, count,
-			   picker->filter.text);
+		line_printf(&line, STYLE_FAINT, "%zu of %zu match \"%s\"", picker->list.rows.count, count,
+			    picker->filter.text);
 	else
-		pen_printf(&pen, STYLE_FAINT, "%zu that you may profile", count);
+		line_printf(&line, STYLE_FAINT, "%zu that you may profile", count);
 }
 
 void picker_draw(struct picker *picker, struct canvas *canvas)
 {
-	static const struct hint hints[] = { { ACTION_OPEN, "Profile" }, { ACTION_FILTER, NULL }, { 0 } };
-	static const struct hint always[] = { { ACTION_QUIT, NULL }, { 0 } };
+	static const struct key_hints hints = { .actions = { ACTION_OPEN, ACTION_FILTER },
+						.open_label = "Profile" };
+	static const struct key_hints always = { .actions = { ACTION_QUIT } };
 	struct area area = { canvas, 0, canvas->height }, bottom = area_take_bottom(&area, area.height > 1);
-	struct area top = area_take_top(&area, area.height > 3 ? 2 : 0);
+	draw_title(picker, area_take_line_if(&area, area.height > 3));
 
-	draw_title(picker, area_take_line(&top));
-
-	struct pen heading = area_take_line(&top);
-
-	pen_restyle(heading, STYLE_HEADING);
-	pen_put(&heading, STYLE_HEADING, "    PID USER         CPU THREADS NAME            COMMAND");
-	list_place(&picker->list, area);
-	for (struct list_line line; list_next(&picker->list, &line);)
-		draw_row(&picker->entries.items[line.row].process, line.pen);
+	area_take_heading(&area, "    PID USER         CPU THREADS NAME            COMMAND");
+	for (struct list_row row = list_draw(&picker->list, area); list_next_row(&row);)
+		draw_row(row.item, row.line);
 	if (!picker->entries.count) {
-		struct pen pen = area_take_line(&area);
+		struct line line = area_take_line(&area);
 
-		pen_put(&pen, STYLE_PLAIN,
-			"None: `wprof -p PID` says why not, and `wprof -- COMMAND` launches one.");
+		line_put(&line, STYLE_PLAIN,
+			 "None: `wprof -p PID` says why not, and `wprof -- COMMAND` launches one.");
 	}
 	picker->footer = (struct footer){ 0 };
 	if (picker->typing)
 		prompt_draw(&picker->filter, area_take_line(&bottom), "Name or pid",
-			    "Enter keeps it, Esc drops it");
+			    "Enter keeps it, Esc clears it");
 	else
-		keys_draw_footer(&picker->footer, area_take_line(&bottom), hints, always);
+		keys_draw_footer(&picker->footer, area_take_line(&bottom), &hints, &always);
 }

@@ -13,17 +13,18 @@ struct picker_process {
 	pid_t pid;
 	unsigned threads;
 	int cpu_percent;
-	uint64_t start; /* in any unit: among equals the youngest comes first */
+	uint64_t start; /* its start time, in any unit: of two equally busy processes the younger comes first
+			 */
 	char user[32], name[16], command[256];
 };
 
 struct picker *picker_create(void);
 void picker_destroy(struct picker *picker);
 
-/* Replaces the list with a copy of these. */
+/* Replaces the list with a copy of `processes`. */
 void picker_fill(struct picker *picker, const struct picker_process *processes, size_t count);
 
-/* False once the user is done.  `*pid` is then their choice, or 0. */
+/* Handles a key.  Returns false once the user has finished: `*pid` is then the chosen process, or 0. */
 bool picker_press(struct picker *picker, struct input input, pid_t *pid);
 
 void picker_draw(struct picker *picker, struct canvas *canvas);

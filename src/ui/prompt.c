@@ -50,18 +50,18 @@ enum prompt_result prompt_press(struct prompt *prompt, int key)
 	return PROMPT_EDITED;
 }
 
-void prompt_draw(const struct prompt *prompt, struct pen pen, const char *question, const char *advice)
+void prompt_draw(const struct prompt *prompt, struct line line, const char *question, const char *advice)
 {
 	int advice_width = (int)text_width(advice);
 
-	pen_printf(&pen, STYLE_ACCENT | STYLE_BOLD, "%s: ", question);
-	pen.end--;
-	if (pen_room(&pen) > 0)
-		pen_fit(&pen, STYLE_PLAIN, prompt->text, TEXT_CUT_START);
-	pen.end++;
-	pen_put(&pen, STYLE_REVERSE, " ");
-	if (advice_width < pen_room(&pen)) {
-		pen = pen_take_right(&pen, advice_width);
-		pen_put(&pen, STYLE_FAINT, advice);
+	line_printf(&line, STYLE_EMPHASIS, "%s: ", question);
+	line.end--;
+	if (line_room(&line) > 0)
+		line_fit(&line, STYLE_PLAIN, prompt->text, TEXT_CUT_START);
+	line.end++;
+	line_put(&line, STYLE_REVERSE, " ");
+	if (advice_width < line_room(&line)) {
+		line = line_take_right(&line, advice_width);
+		line_put(&line, STYLE_FAINT, advice);
 	}
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* A line that the user types. */
+/* A one-line text input. */
 #pragma once
 
 #include "ui/canvas.h"
@@ -9,13 +9,13 @@ struct prompt {
 };
 
 enum prompt_result {
-	PROMPT_IGNORED, /* no key of a prompt's, such as an arrow */
+	PROMPT_IGNORED, /* the key does not edit text: an arrow, say */
 	PROMPT_EDITED,
 	PROMPT_ACCEPTED,
-	PROMPT_CANCELLED, /* and emptied */
+	PROMPT_CANCELLED, /* the text has been cleared */
 };
 
 enum prompt_result prompt_press(struct prompt *prompt, int key);
 
-/* The advice stands at the right while there is room. */
-void prompt_draw(const struct prompt *prompt, struct pen pen, const char *question, const char *advice);
+/* Draws "question: text", and `advice` at the right end if there is room. */
+void prompt_draw(const struct prompt *prompt, struct line line, const char *question, const char *advice);

@@ -42,13 +42,13 @@ char *save_dialog_press(struct save_dialog *dialog, int key)
 	return path && !dialog->confirming ? xstrdup(path) : NULL;
 }
 
-void save_dialog_draw(const struct save_dialog *dialog, struct pen pen)
+void save_dialog_draw(const struct save_dialog *dialog, struct line line)
 {
 	AUTO_FREE char *question =
 		dialog->name.text[0] ? xstrdup("Save as") : xasprintf("Save as [%s]", dialog->default_name);
 
 	if (dialog->confirming)
-		pen_put(&pen, STYLE_ALERT, "That file exists.  Replace it? (y/n)");
+		line_put(&line, STYLE_ALERT, "That file exists.  Replace it? (y/n)");
 	else
-		prompt_draw(&dialog->name, pen, question, "or .html .svg .txt .folded .pb.gz");
+		prompt_draw(&dialog->name, line, question, "or .html .svg .txt .folded .pb.gz");
 }

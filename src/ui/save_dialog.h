@@ -16,4 +16,4 @@ void save_dialog_open(struct save_dialog *dialog);
 /* Returns the path, which the caller frees, once the user has settled on one.  Otherwise NULL. */
 char *save_dialog_press(struct save_dialog *dialog, int key);
 
-void save_dialog_draw(const struct save_dialog *dialog, struct pen pen);
+void save_dialog_draw(const struct save_dialog *dialog, struct line line);

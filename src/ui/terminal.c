@@ -13,9 +13,9 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#include "ui/rescue.h"
+#include "ui/signal_restore.h"
 
-enum { ESCAPE_DELAY_MS = 25, MAX_SIDE = 2000 };
+enum { ESCAPE_DELAY_MS = 25, MAX_SCREEN_SIDE = 2000 };
 
 struct terminal {
 	FILE *file;
@@ -27,11 +27,11 @@ struct terminal {
 	bool unicode, colour;
 };
 
-/* Text keeps the terminal's own background, and its colours read on a light one as on a dark one. */
-static const struct look {
+/* Text uses the terminal's own background, in colours that are legible on both light and dark ones. */
+static const struct {
 	short rich[2], basic[2]; /* foreground and background, of 256 colours and of 8 */
 	attr_t colourless;
-} looks[STYLE_COLOURS] = {
+} palette[STYLE_COLOUR_COUNT] = {
 	[STYLE_PLAIN] = { { -1, -1 }, { -1, -1 }, A_NORMAL },
 	[STYLE_FAINT] = { { 244, -1 }, { -1, -1 }, A_NORMAL },
 	[STYLE_ACCENT] = { { 31, -1 }, { COLOR_CYAN, -1 }, A_BOLD },
@@ -68,7 +68,7 @@ static const struct {
 	{ '\b', INPUT_BACKSPACE },
 };
 
-/* What terminals send although their TERM says otherwise. */
+/* Key sequences that terminals commonly send even when their terminfo entry does not list them. */
 static const struct {
 	const char *sequence;
 	int code;
@@ -80,7 +80,7 @@ static const struct {
 };
 
 /* The value of a variable that is set and not empty, or NULL. */
-static const char *setting(const char *name)
+static const char *nonempty_env(const char *name)
 {
 	const char *value = getenv(name);
 
@@ -91,7 +91,10 @@ static int open_device(void)
 {
 	int fd = open("/dev/tty", O_RDWR | O_CLOEXEC);
 
-	/* After setsid, or su, there may be a terminal that does not control us. */
+	/*
+	 * After setsid or su there is no controlling terminal, but standard output may still be a
+	 * terminal.
+	 */
 	if (fd < 0 && isatty(STDOUT_FILENO) && (fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) == O_RDWR)
 		fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	return fd;
@@ -108,13 +111,17 @@ bool terminal_available(void)
 {
 	AUTO_CLOSE int fd = open_device();
 
-	return fd >= 0 && !in_background(fd) && setting("TERM") && strcmp(setting("TERM"), "dumb") != 0;
+	return fd >= 0 && !in_background(fd) && nonempty_env("TERM") &&
+	       strcmp(nonempty_env("TERM"), "dumb") != 0;
 }
 
-/* Over ssh, the user's locale often names UTF-8 and is not installed. */
+/*
+ * Returns whether the locale is UTF-8.  Over ssh the user's locale is often not installed: then use
+ * C.UTF-8.
+ */
 static bool choose_locale(void)
 {
-	const char *name = setting("LC_ALL") ?: setting("LC_CTYPE") ?: setting("LANG") ?: "";
+	const char *name = nonempty_env("LC_ALL") ?: nonempty_env("LC_CTYPE") ?: nonempty_env("LANG") ?: "";
 
 	if (!setlocale(LC_CTYPE, "") && (strcasestr(name, "utf-8") || strcasestr(name, "utf8")))
 		setlocale(LC_CTYPE, "C.UTF-8");
@@ -166,7 +173,7 @@ int terminal_resize_fd(const struct terminal *terminal)
 	return terminal->resize_fd;
 }
 
-/* A terminal that this machine has no description of is nearly always like xterm. */
+/* If terminfo has no entry for $TERM, tries xterm, which nearly every terminal resembles. */
 static SCREEN *create_screen(FILE *file)
 {
 	static const int signals[] = { SIGINT, SIGTERM, SIGTSTP, SIGWINCH };
@@ -174,7 +181,7 @@ static SCREEN *create_screen(FILE *file)
 	struct sigaction actions[COUNT_OF(signals)];
 	SCREEN *screen = NULL;
 
-	/* Curses would handle these itself. */
+	/* newterm installs handlers for these signals, so save and restore wprof's own. */
 	for (size_t i = 0; i < COUNT_OF(signals); i++)
 		sigaction(signals[i], NULL, &actions[i]);
 	for (size_t i = 0; i < COUNT_OF(types) && !screen; i++)
@@ -186,11 +193,14 @@ static SCREEN *create_screen(FILE *file)
 
 static bool start_colours(void)
 {
-	if (setting("NO_COLOR") || !has_colors() || start_color() == ERR || use_default_colors() == ERR)
+	if (nonempty_env("NO_COLOR") || !has_colors() || start_color() == ERR || use_default_colors() == ERR)
 		return false;
-	for (int style = 1; style < STYLE_COLOURS; style++) {
-		/* With more than 256, a colour's number is its red, green and blue. */
-		const short *pair = COLORS == 256 ? looks[style].rich : looks[style].basic;
+	for (int style = 1; style < STYLE_COLOUR_COUNT; style++) {
+		/*
+		 * On a terminal with more than 256 colours the numbers are RGB values, so it gets the
+		 * basic 8.
+		 */
+		const short *pair = COLORS == 256 ? palette[style].rich : palette[style].basic;
 
 		init_pair((short)style, pair[0], pair[1]);
 	}
@@ -219,7 +229,7 @@ static bool start_curses(struct terminal *terminal)
 	return true;
 }
 
-static void arm_rescue(const struct terminal *terminal)
+static void arm_restore(const struct terminal *terminal)
 {
 	static const char *const capabilities[] = { "sgr0", "cnorm", "rmkx", "rmcup" };
 	char sequence[256] = "";
@@ -230,16 +240,17 @@ static void arm_rescue(const struct terminal *terminal)
 		const char *text = tigetstr(capabilities[i]) ?: "";
 		size_t length = strlen(sequence);
 
-		/* A dollar sign starts a delay. */
+		/* In terminfo, "$" starts a padding delay, which must not be sent as text. */
 		snprintf(sequence + length, sizeof(sequence) - length, "%.*s", (int)strcspn(text, "$"), text);
 	}
-	rescue_arm(terminal_fd(terminal), &terminal->found, sequence);
+	signal_restore_arm(terminal_fd(terminal), &terminal->found, sequence);
 }
 
 static void resize_screen(const struct terminal *terminal)
 {
 	if (terminal->size.ws_row && terminal->size.ws_col)
-		resize_term(MIN(terminal->size.ws_row, MAX_SIDE), MIN(terminal->size.ws_col, MAX_SIDE));
+		resize_term(MIN(terminal->size.ws_row, MAX_SCREEN_SIDE),
+			    MIN(terminal->size.ws_col, MAX_SCREEN_SIDE));
 	clearok(curscr, TRUE);
 }
 
@@ -247,7 +258,7 @@ static bool enter_screen(struct terminal *terminal)
 {
 	if (!terminal->screen && !start_curses(terminal))
 		return false;
-	arm_rescue(terminal);
+	arm_restore(terminal);
 	doupdate();
 	ioctl(terminal_fd(terminal), TIOCGWINSZ, &terminal->size);
 	resize_screen(terminal);
@@ -261,7 +272,7 @@ static bool enter_relay(const struct terminal *terminal)
 	cfmakeraw(&modes);
 	modes.c_oflag = terminal->found.c_oflag;
 	modes.c_cflag = terminal->found.c_cflag;
-	rescue_arm(terminal_fd(terminal), &terminal->found, "");
+	signal_restore_arm(terminal_fd(terminal), &terminal->found, "");
 	tcsetattr(terminal_fd(terminal), TCSADRAIN, &modes);
 	return true;
 }
@@ -273,7 +284,7 @@ static void leave_mode(struct terminal *terminal)
 	if (terminal->mode == TERMINAL_SCREEN)
 		endwin();
 	tcsetattr(terminal_fd(terminal), TCSADRAIN, &terminal->found);
-	rescue_disarm();
+	signal_restore_disarm();
 	terminal->mode = TERMINAL_AS_FOUND;
 }
 
@@ -281,9 +292,12 @@ bool terminal_set_mode(struct terminal *terminal, enum terminal_mode mode)
 {
 	int fd = terminal_fd(terminal);
 
-	/* A stop that cannot be caught, and then `bg`.  The shell has set its own modes meanwhile. */
+	/*
+	 * wprof was stopped by SIGSTOP and resumed with `bg`: the shell has set its own modes, so restore
+	 * nothing.
+	 */
 	if (terminal->mode != TERMINAL_AS_FOUND && in_background(fd)) {
-		rescue_disarm();
+		signal_restore_disarm();
 		terminal->mode = TERMINAL_AS_FOUND;
 	}
 	if (mode == terminal->mode)
@@ -324,12 +338,12 @@ void terminal_prepare(const struct terminal *terminal, struct canvas *canvas)
 static void show_cell(const struct terminal *terminal, const struct cell *cell)
 {
 	short colour = (short)(cell->style & STYLE_COLOUR_MASK);
-	attr_t attributes = terminal->colour ? A_NORMAL : looks[colour].colourless;
+	attr_t attributes = terminal->colour ? A_NORMAL : palette[colour].colourless;
 	wchar_t text[2] = { (wchar_t)cell->character };
 	int width = (int)text_character_width(cell->character);
 	cchar_t wide;
 
-	/* The C library may be older than the character. */
+	/* If libc disagrees about a character's width, as for one newer than its tables, show "?" instead. */
 	if (wcwidth(text[0]) != width)
 		text[0] = L'?';
 	if (cell->style & STYLE_BOLD)
@@ -369,7 +383,7 @@ static bool read_mouse(struct input *input)
 	return input->key != 0;
 }
 
-/* After an escape: drops the rest of a sequence that curses does not know, lest it be taken for keys. */
+/* After an escape byte, discards the rest of a sequence unknown to curses, so that it is not read as keys. */
 static bool skip_sequence(void)
 {
 	int code = getch();
@@ -385,7 +399,7 @@ static bool skip_sequence(void)
 	return true;
 }
 
-/* False for what is no key of the views. */
+/* Converts a curses key code.  False if the views have no use for it, or it has been handled here. */
 static bool translate(int code, struct input *input)
 {
 	*input = (struct input){ .key = code };

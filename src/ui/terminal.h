@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * The user's terminal, whatever the standard streams are: its modes, its keys, and
- * a canvas on its screen.  The one file behind this includes curses.
+ * The user's terminal, even if the standard streams are redirected: its modes, its keys, and showing a
+ * canvas on it.  terminal.c is the only file that includes curses.
  */
 #pragma once
 
@@ -13,20 +13,23 @@ struct terminal;
 
 enum terminal_mode {
 	TERMINAL_AS_FOUND,
-	TERMINAL_SCREEN, /* a view has it */
-	TERMINAL_RELAY,	 /* every key is read as it is typed; output is as it was found */
+	TERMINAL_SCREEN, /* full-screen, under curses */
+	TERMINAL_RELAY,	 /* raw input, to pass on to a launched command; output is processed as before */
 };
 
 /* Whether there is a terminal that can show a view, with wprof in its foreground. */
 bool terminal_available(void);
 
-/* Changes nothing on it.  Call this before any other thread starts: it sets the locale and blocks WINCH. */
+/*
+ * Leaves the terminal's modes alone.  Call it before any other thread starts: it sets the locale and
+ * blocks SIGWINCH.
+ */
 struct terminal *terminal_open(struct error *error);
 
-/* Leaves it as it was found.  Accepts NULL. */
+/* Restores the terminal's original modes.  Accepts NULL. */
 void terminal_close(struct terminal *terminal);
 
-/* In the background the terminal is another job's: then this leaves it as found, and returns false. */
+/* Returns false, and leaves the terminal alone, if wprof is a background job or curses cannot start. */
 bool terminal_set_mode(struct terminal *terminal, enum terminal_mode mode);
 
 int terminal_fd(const struct terminal *terminal);
@@ -37,13 +40,16 @@ int terminal_resize_fd(const struct terminal *terminal);
 /* Whether the size has changed since the last call. */
 bool terminal_resized(struct terminal *terminal);
 
-/* These need TERMINAL_SCREEN. */
+/* The functions below need TERMINAL_SCREEN. */
 
-/* Makes the canvas blank, and like the terminal in size and abilities. */
+/* Blanks the canvas, and gives it the terminal's size, Unicode support and colour support. */
 void terminal_prepare(const struct terminal *terminal, struct canvas *canvas);
 
-/* Waits while the terminal is slow. */
+/* Copies the canvas to the screen.  It blocks if the terminal is slow. */
 void terminal_show(struct terminal *terminal, const struct canvas *canvas);
 
-/* False if no key is waiting.  Ctrl-Z and Ctrl-L are served here: the first sends TSTP to wprof's job. */
+/*
+ * False if no key is waiting.  Handles Ctrl-Z (SIGTSTP to wprof's process group) and Ctrl-L (redraw)
+ * itself.
+ */
 bool terminal_read(struct terminal *terminal, struct input *input);

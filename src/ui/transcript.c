@@ -6,13 +6,13 @@
 
 #include "base/alloc.h"
 
-enum { ESCAPE = 0x1b, DELETE = 0x7f, TAB_WIDTH = 8 };
+enum { ASCII_ESCAPE = 0x1b, ASCII_DELETE = 0x7f, TAB_WIDTH = 8 };
 
-enum parse_state {
+enum transcript_state {
 	IN_TEXT,
 	IN_ESCAPE,
 	IN_SEQUENCE, /* ESC [ */
-	IN_STRING,   /* a title, a link or the like */
+	IN_STRING,   /* a control string, such as a window title or a hyperlink */
 };
 
 struct transcript {
@@ -20,7 +20,7 @@ struct transcript {
 	size_t finished_count;
 	char line[TRANSCRIPT_LINE_BYTES + 1];
 	size_t length, cursor; /* in bytes */
-	enum parse_state state;
+	enum transcript_state state;
 	size_t parameter;
 };
 
@@ -58,7 +58,7 @@ static void finish_line(struct transcript *transcript)
 	cut_line(transcript, 0);
 }
 
-/* A byte that starts a character replaces the whole one under the cursor. */
+/* Writes a byte at the cursor.  The first byte of a UTF-8 character overwrites the whole character there. */
 static void put_byte(struct transcript *transcript, char byte)
 {
 	if (transcript->length == TRANSCRIPT_LINE_BYTES)
@@ -82,9 +82,9 @@ static void move_left(struct transcript *transcript, size_t characters)
 		characters -= !continues_character(transcript->line[--transcript->cursor]);
 }
 
-static void take_text(struct transcript *transcript, char byte)
+static void parse_text(struct transcript *transcript, char byte)
 {
-	if (byte == ESCAPE) {
+	if (byte == ASCII_ESCAPE) {
 		transcript->state = IN_ESCAPE;
 	} else if (byte == '\n') {
 		finish_line(transcript);
@@ -95,12 +95,12 @@ static void take_text(struct transcript *transcript, char byte)
 	} else if (byte == '\t') {
 		for (size_t blanks = TAB_WIDTH - transcript->cursor % TAB_WIDTH; blanks > 0; blanks--)
 			put_byte(transcript, ' ');
-	} else if ((unsigned char)byte >= ' ' && byte != DELETE) {
+	} else if ((unsigned char)byte >= ' ' && byte != ASCII_DELETE) {
 		put_byte(transcript, byte);
 	}
 }
 
-static void take_escape(struct transcript *transcript, char byte)
+static void parse_escape(struct transcript *transcript, char byte)
 {
 	transcript->parameter = 0;
 	if (byte == '[')
@@ -111,7 +111,7 @@ static void take_escape(struct transcript *transcript, char byte)
 		transcript->state = IN_TEXT;
 }
 
-static void take_sequence(struct transcript *transcript, char byte)
+static void parse_sequence(struct transcript *transcript, char byte)
 {
 	if (byte >= '0' && byte <= '9')
 		transcript->parameter =
@@ -127,26 +127,29 @@ static void take_sequence(struct transcript *transcript, char byte)
 		transcript->cursor = 0;
 }
 
-/* A string ends at BEL or ESC \, and here also with its line, so that a stray start hides little. */
-static void take_string(struct transcript *transcript, char byte)
+/*
+ * A control string ends at BEL or ESC \.  Here a newline ends it too, so that a stray start hides at most
+ * a line.
+ */
+static void parse_string(struct transcript *transcript, char byte)
 {
-	if (byte == '\a' || byte == '\n' || byte == ESCAPE) {
+	if (byte == '\a' || byte == '\n' || byte == ASCII_ESCAPE) {
 		transcript->state = IN_TEXT;
-		take_text(transcript, byte);
+		parse_text(transcript, byte);
 	}
 }
 
 void transcript_add(struct transcript *transcript, const char *bytes, size_t size)
 {
-	static void (*const takers[])(struct transcript *, char) = {
-		[IN_TEXT] = take_text,
-		[IN_ESCAPE] = take_escape,
-		[IN_SEQUENCE] = take_sequence,
-		[IN_STRING] = take_string,
+	static void (*const parsers[])(struct transcript *, char) = {
+		[IN_TEXT] = parse_text,
+		[IN_ESCAPE] = parse_escape,
+		[IN_SEQUENCE] = parse_sequence,
+		[IN_STRING] = parse_string,
 	};
 
 	for (size_t i = 0; i < size; i++)
-		takers[transcript->state](transcript, bytes[i]);
+		parsers[transcript->state](transcript, bytes[i]);
 }
 
 size_t transcript_count(const struct transcript *transcript)

@@ -2,7 +2,7 @@
 /*
  * The latest lines that a command wrote to its terminal, as plain text.  Carriage
  * returns, backspaces, tabs and erasing within a line take effect, so that progress
- * lines and prompts read rightly; other escape sequences are dropped.
+ * lines and prompts read correctly; other escape sequences are dropped.
  */
 #pragma once
 
@@ -15,11 +15,11 @@ struct transcript;
 struct transcript *transcript_create(void);
 void transcript_destroy(struct transcript *transcript);
 
-/* Any bytes, cut anywhere. */
+/* Accepts any bytes.  A character or an escape sequence may be split between calls. */
 void transcript_add(struct transcript *transcript, const char *bytes, size_t size);
 
-/* The lines so far, the unfinished last one included. */
+/* The number of lines so far, including the unfinished last one. */
 size_t transcript_count(const struct transcript *transcript);
 
-/* NULL for a line that has been forgotten or is yet to come.  The text lasts until the next addition. */
+/* NULL if the line is too old or does not exist yet.  The text lasts until the next transcript_add. */
 const char *transcript_line(const struct transcript *transcript, size_t number);

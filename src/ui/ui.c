@@ -6,29 +6,29 @@
 #include "ui/transcript.h"
 #include "ui/view.h"
 
-enum { OUTPUT_TAB = 5, TABS };
+enum { OUTPUT_TAB = 5, TAB_COUNT };
 
 /* A view and its state. */
 struct pane {
 	const struct view *view; /* NULL if closed */
 	void *state;
-	bool built; /* from the scene as it is now */
+	bool built; /* `build` has run since the last model_update */
 };
 
 struct ui {
-	struct scene scene;
-	bool selected; /* the scene is as its settings and figures say */
+	struct model model;
+	bool model_current; /* model_update has run since the data or the settings changed */
 	struct ui_host host;
-	struct pane tabs[TABS], page, help;
+	struct pane tabs[TAB_COUNT], page, help;
 	size_t tab, tab_before_output;
 
 	bool paused, filtering, unseen_output;
 	char *end_reason;
 	struct save_dialog save_dialog;
-	struct error notice; /* stands for the footer until the next key */
+	struct error notice; /* a message that replaces the footer until the next key */
 	bool notice_is_bad;
 
-	struct pen tab_places[TABS];
+	struct line tab_bounds[TAB_COUNT];
 	struct footer footer;
 };
 
@@ -56,7 +56,7 @@ struct ui *ui_create(struct profile *profile, struct ui_host host)
 	for (size_t i = 0; i < COUNT_OF(views); i++)
 		open_pane(&ui->tabs[i], views[i]);
 	PROFILE_READING(profile);
-	scene_init(&ui->scene, profile);
+	model_init(&ui->model, profile);
 	return ui;
 }
 
@@ -66,24 +66,24 @@ void ui_destroy(struct ui *ui)
 		return;
 	close_pane(&ui->help);
 	close_pane(&ui->page);
-	for (size_t i = 0; i < TABS; i++)
+	for (size_t i = 0; i < TAB_COUNT; i++)
 		close_pane(&ui->tabs[i]);
-	transcript_destroy(ui->scene.transcript);
-	scene_deinit(&ui->scene);
+	transcript_destroy(ui->model.transcript);
+	model_deinit(&ui->model);
 	free(ui->end_reason);
 	free(ui);
 }
 
 void ui_focus(struct ui *ui, const struct query_options *options)
 {
-	PROFILE_READING(ui->scene.profile);
-	scene_focus(&ui->scene, options);
-	history_read(ui->scene.history, &ui->scene.figures);
+	PROFILE_READING(ui->model.profile);
+	model_set_query(&ui->model, options);
+	history_read(ui->model.history, &ui->model.data);
 }
 
 void ui_add_command(struct ui *ui)
 {
-	ui->scene.transcript = transcript_create();
+	ui->model.transcript = transcript_create();
 	open_pane(&ui->tabs[OUTPUT_TAB], &view_output);
 }
 
@@ -96,7 +96,7 @@ bool ui_add_output(struct ui *ui, const char *bytes, size_t size)
 {
 	bool was_unseen = ui->unseen_output;
 
-	transcript_add(ui->scene.transcript, bytes, size);
+	transcript_add(ui->model.transcript, bytes, size);
 	ui->unseen_output = !ui_shows_output(ui);
 	return !was_unseen;
 }
@@ -105,36 +105,36 @@ void ui_mark_ended(struct ui *ui, const char *reason)
 {
 	free(ui->end_reason);
 	ui->end_reason = xstrdup(reason);
-	ui->scene.ended = true;
+	ui->model.ended = true;
 }
 
-static void read_figures(struct ui *ui)
+static void read_history(struct ui *ui)
 {
-	history_read(ui->scene.history, &ui->scene.figures);
-	ui->selected = false;
+	history_read(ui->model.history, &ui->model.data);
+	ui->model_current = false;
 }
 
 void ui_refresh(struct ui *ui)
 {
-	PROFILE_READING(ui->scene.profile);
+	PROFILE_READING(ui->model.profile);
 	if (!ui->paused)
-		read_figures(ui);
+		read_history(ui);
 }
 
-/* The pane on the screen.  Work is put off until here, so a burst of keys pays for it once. */
+/* Returns the visible pane, up to date.  Updates wait until here, so that a burst of keys causes only one. */
 static struct pane *ready_pane(struct ui *ui)
 {
 	struct pane *pane = ui->help.view ? &ui->help : ui->page.view ? &ui->page : &ui->tabs[ui->tab];
 
-	if (!ui->selected) {
-		scene_select(&ui->scene);
-		for (size_t i = 0; i < TABS; i++)
+	if (!ui->model_current) {
+		model_update(&ui->model);
+		for (size_t i = 0; i < TAB_COUNT; i++)
 			ui->tabs[i].built = false;
 		ui->page.built = false;
 	}
 	if (!pane->built && pane->view->build)
-		pane->view->build(pane->state, &ui->scene);
-	ui->selected = pane->built = true;
+		pane->view->build(pane->state, &ui->model);
+	ui->model_current = pane->built = true;
 	return pane;
 }
 
@@ -147,7 +147,7 @@ static void notify(struct ui *ui, const char *text)
 static void show_tab(struct ui *ui, size_t tab)
 {
 	if (!ui->tabs[tab].view) {
-		notify(ui, "Only a command that wprof launched has an output pane.");
+		notify(ui, "Only a command that wprof launched has an Output tab.");
 		return;
 	}
 	close_pane(&ui->help);
@@ -160,62 +160,62 @@ static void show_tab(struct ui *ui, size_t tab)
 
 static void go_back(struct ui *ui)
 {
-	struct settings *settings = &ui->scene.settings;
+	struct model_settings *settings = &ui->model.settings;
 
 	if (ui->help.view || ui->page.view) {
 		close_pane(ui->help.view ? &ui->help : &ui->page);
 	} else if (ui->tab == OUTPUT_TAB) {
 		show_tab(ui, ui->tab_before_output);
 	} else {
-		settings->narrowed &= settings->filter.text[0] != '\0';
+		settings->one_thread &= settings->filter.text[0] != '\0';
 		settings->filter.text[0] = '\0';
-		ui->selected = false;
+		ui->model_current = false;
 	}
 }
 
 static void change_setting(struct ui *ui, enum action action)
 {
-	struct settings *settings = &ui->scene.settings;
+	struct model_settings *settings = &ui->model.settings;
 	bool *const switches[ACTION_COUNT] = {
-		[ACTION_WINDOW] = &settings->recent,	 [ACTION_PARKED] = &settings->parked,
-		[ACTION_PLUMBING] = &settings->plumbing, [ACTION_LINES] = &settings->lines,
+		[ACTION_WINDOW] = &settings->recent,	     [ACTION_IDLE] = &settings->show_idle,
+		[ACTION_ALL_FRAMES] = &settings->all_frames, [ACTION_LINES] = &settings->lines,
 		[ACTION_INVERT] = &settings->inverted,
 	};
 
 	if (action == ACTION_STATES)
-		settings->states = (settings->states + 1) % STATES_COUNT;
-	else if (action == ACTION_WINDOW && ui->scene.figures.summary.timeless)
-		notify(ui, "This profile has no times.");
+		settings->states = (settings->states + 1) % STATE_FILTER_COUNT;
+	else if (action == ACTION_WINDOW && ui->model.data.summary.timeless)
+		notify(ui, "This profile has no timestamps.");
 	else if (switches[action])
 		*switches[action] = !*switches[action];
 	else
 		return;
-	ui->selected = false;
+	ui->model_current = false;
 }
 
 static void reset(struct ui *ui)
 {
-	if (ui->scene.ended) {
+	if (ui->model.ended) {
 		notify(ui, "Sampling is over, so a reset would leave nothing.");
 		return;
 	}
-	history_reset(ui->scene.history);
+	history_reset(ui->model.history);
 	ui->paused = false;
-	read_figures(ui);
+	read_history(ui);
 }
 
 static void toggle_pause(struct ui *ui)
 {
 	if (ui->paused)
-		read_figures(ui);
-	else if (ui->scene.ended)
+		read_history(ui);
+	else if (ui->model.ended)
 		notify(ui, "Sampling is over, so there is nothing to pause.");
-	ui->paused = !ui->paused && !ui->scene.ended;
+	ui->paused = !ui->paused && !ui->model.ended;
 }
 
 static void act(struct ui *ui, enum action action, int key, const struct view *view)
 {
-	size_t tabs = ui->tabs[OUTPUT_TAB].view ? TABS : OUTPUT_TAB;
+	size_t tabs = ui->tabs[OUTPUT_TAB].view ? TAB_COUNT : OUTPUT_TAB;
 
 	switch (action) {
 	case ACTION_VIEW:
@@ -228,7 +228,7 @@ static void act(struct ui *ui, enum action action, int key, const struct view *v
 	case ACTION_OPEN:
 		if (view->page)
 			open_pane(&ui->page, view->page);
-		ui->selected &= !ui->scene.settings.narrowed;
+		ui->model_current &= !ui->model.settings.one_thread;
 		break;
 	case ACTION_BACK:
 		go_back(ui);
@@ -260,7 +260,7 @@ static void act(struct ui *ui, enum action action, int key, const struct view *v
 
 static bool types_to_command(const struct ui *ui)
 {
-	return ui_shows_output(ui) && !ui->scene.ended;
+	return ui_shows_output(ui) && !ui->model.ended;
 }
 
 static void press_in_save_dialog(struct ui *ui, int key)
@@ -273,32 +273,32 @@ static void press_in_save_dialog(struct ui *ui, int key)
 }
 
 /* Gives a key to the open prompt or to the launched command.  False if neither takes it. */
-static bool take_text(struct ui *ui, int key)
+static bool forward_key(struct ui *ui, int key)
 {
 	if (ui->save_dialog.active) {
 		press_in_save_dialog(ui, key);
 		return true;
 	}
 	if (ui->filtering) {
-		enum prompt_result result = prompt_press(&ui->scene.settings.filter, key);
+		enum prompt_result result = prompt_press(&ui->model.settings.filter, key);
 
 		ui->filtering = result == PROMPT_IGNORED || result == PROMPT_EDITED;
-		ui->selected &= result == PROMPT_IGNORED || result == PROMPT_ACCEPTED;
+		ui->model_current &= result == PROMPT_IGNORED || result == PROMPT_ACCEPTED;
 		return result != PROMPT_IGNORED;
 	}
 	if (!types_to_command(ui) || key >= INPUT_UP || key == INPUT_ESCAPE || key == INPUT_TAB)
 		return false;
 	ui->host.type(ui->host.context, (char)key);
-	view_output.press(ui->tabs[OUTPUT_TAB].state, &ui->scene, (struct input){ .key = INPUT_END });
+	view_output.press(ui->tabs[OUTPUT_TAB].state, &ui->model, (struct input){ .key = INPUT_END });
 	return true;
 }
 
 static enum action press_in_pane(struct ui *ui, struct input input)
 {
-	PROFILE_READING(ui->scene.profile);
+	PROFILE_READING(ui->model.profile);
 
 	struct pane *pane = ready_pane(ui);
-	enum action action = pane->view->press(pane->state, &ui->scene, input);
+	enum action action = pane->view->press(pane->state, &ui->model, input);
 
 	act(ui, action, input.key, pane->view);
 	return action;
@@ -307,82 +307,64 @@ static enum action press_in_pane(struct ui *ui, struct input input)
 bool ui_press(struct ui *ui, struct input input)
 {
 	ui->notice.message[0] = '\0';
-	if (take_text(ui, input.key))
+	if (forward_key(ui, input.key))
 		return true;
 	input = keys_resolve_click(&ui->footer, input);
-	for (size_t i = 0; i < TABS && input.key == INPUT_CLICK; i++)
-		if (pen_covers(&ui->tab_places[i], input.x, input.y))
+	for (size_t i = 0; i < TAB_COUNT && input.key == INPUT_CLICK; i++)
+		if (line_covers(&ui->tab_bounds[i], input.x, input.y))
 			input.key = '1' + (int)i;
-	if (input.key == INPUT_CONTROL('C') && ui->scene.transcript && !ui->scene.ended)
+	if (input.key == INPUT_CONTROL('C') && ui->model.transcript && !ui->model.ended)
 		ui->host.type(ui->host.context, (char)input.key);
 	return press_in_pane(ui, input) != ACTION_QUIT;
 }
 
 /* A narrow screen names only the current tab. */
-static void draw_tabs(struct ui *ui, struct pen pen)
+static void draw_tabs(struct ui *ui, struct line line)
 {
-	bool narrow = pen_room(&pen) < 66;
+	bool narrow = line_room(&line) < 66;
 
-	for (size_t i = 0; i < TABS && ui->tabs[i].view; i++) {
-		bool current = i == ui->tab, news = i == OUTPUT_TAB && ui->unseen_output;
-		uint32_t style = current ? STYLE_REVERSE | STYLE_BOLD : news ? STYLE_ALERT : STYLE_PLAIN;
+	for (size_t i = 0; i < TAB_COUNT && ui->tabs[i].view; i++) {
+		bool current = i == ui->tab, unseen = i == OUTPUT_TAB && ui->unseen_output;
+		uint32_t style = current ? STYLE_REVERSE | STYLE_BOLD : unseen ? STYLE_ALERT : STYLE_PLAIN;
 
-		ui->tab_places[i] = pen;
-		pen_printf(&pen, style ?: STYLE_ACCENT | STYLE_BOLD, " %zu ", i + 1);
+		ui->tab_bounds[i] = line;
+		line_printf(&line, style ?: STYLE_EMPHASIS, " %zu ", i + 1);
 		if (current || !narrow)
-			pen_printf(&pen, style, "%s ", ui->tabs[i].view->name);
-		pen_put(&pen, style, news ? "(new) " : "");
-		ui->tab_places[i].end = pen.x;
+			line_printf(&line, style, "%s ", ui->tabs[i].view->name);
+		line_put(&line, style, unseen ? "(new) " : "");
+		ui->tab_bounds[i].end = line.x;
 	}
 }
 
-/* The next line if the screen has at least `lines`, else a pen that writes nothing. */
-static struct pen take_line_of(struct area *area, int lines)
+static void draw_footer(struct ui *ui, struct line line, const struct view *view)
 {
-	struct area line = area_take_top(area, area->canvas->height >= lines);
-
-	return area_take_line(&line);
-}
-
-static void draw_header(struct ui *ui, struct area *area)
-{
-	struct scene *scene = &ui->scene;
-
-	header_draw_run(scene, take_line_of(area, 3), ui->paused ? "paused" : ui->end_reason ?: "");
-	header_draw_threads(scene, take_line_of(area, 14));
-	header_draw_bar(scene, take_line_of(area, 16));
-	if (scene->figures.deadlocks.count)
-		header_draw_deadlock(scene, take_line_of(area, 5));
-	draw_tabs(ui, take_line_of(area, 7));
-	if (!ui->help.view && ui->tab != OUTPUT_TAB)
-		header_draw_scope(scene, take_line_of(area, 10));
-}
-
-static void draw_footer(struct ui *ui, struct pen pen, const struct view *view)
-{
-	static const struct hint usual[] = { { ACTION_HELP, NULL }, { ACTION_QUIT, NULL }, { 0 } };
-	static const struct hint typing[] = { { ACTION_BACK, "Leave this pane" }, { 0 } };
+	static const struct key_hints usual = { .actions = { ACTION_HELP, ACTION_QUIT } };
+	static const struct key_hints typing = { .actions = { ACTION_BACK }, .back_label = "Leave this tab" };
 
 	ui->footer = (struct footer){ 0 };
 	if (ui->save_dialog.active)
-		save_dialog_draw(&ui->save_dialog, pen);
+		save_dialog_draw(&ui->save_dialog, line);
 	else if (ui->filtering)
-		prompt_draw(&ui->scene.settings.filter, pen, "Filter", "Enter keeps it, Esc drops it");
+		prompt_draw(&ui->model.settings.filter, line, "Filter", "Enter keeps it, Esc clears it");
 	else if (ui->notice.message[0])
-		pen_fit(&pen, ui->notice_is_bad ? STYLE_ALERT : STYLE_BOLD, ui->notice.message, TEXT_CUT_END);
+		line_fit(&line, ui->notice_is_bad ? STYLE_ALERT : STYLE_BOLD, ui->notice.message,
+			 TEXT_CUT_END);
 	else
-		keys_draw_footer(&ui->footer, pen, view->hints, types_to_command(ui) ? typing : usual);
+		keys_draw_footer(&ui->footer, line, view->hints, types_to_command(ui) ? &typing : &usual);
 }
 
 void ui_draw(struct ui *ui, struct canvas *canvas)
 {
 	struct area area = { canvas, 0, canvas->height }, bottom = area_take_bottom(&area, area.height > 1);
 
-	PROFILE_READING(ui->scene.profile);
+	PROFILE_READING(ui->model.profile);
 
 	struct pane *pane = ready_pane(ui);
 
-	draw_header(ui, &area);
-	pane->view->draw(pane->state, &ui->scene, area);
+	header_draw(&ui->model, &area, ui->paused ? "paused" : ui->end_reason ?: "");
+	draw_tabs(ui, area_take_line_if(&area, canvas->height >= 7));
+	if (!ui->help.view && ui->tab != OUTPUT_TAB)
+		header_draw_scope(&ui->model, area_take_line_if(&area, canvas->height >= 10));
+	pane->view->draw(pane->state, &ui->model, area);
 	draw_footer(ui, area_take_line(&bottom), pane->view);
 }

@@ -16,34 +16,37 @@ struct ui_host {
 	void *context;
 	bool (*save)(void *context, const char *path, struct error *error);
 
-	/* As if typed on the launched command's terminal. */
+	/* Sends a byte to the launched command, as if it were typed on its terminal. */
 	void (*type)(void *context, char byte);
 };
 
-/* The view shows the time that enters the profile from now on. */
+/* The view shows only the time that is added to the profile after this call. */
 struct ui *ui_create(struct profile *profile, struct ui_host host);
 
 /* Accepts NULL. */
 void ui_destroy(struct ui *ui);
 
-/* Call it once, before the first key or drawing.  The view borrows the globs. */
+/*
+ * Sets the command line's filters, whose globs the view borrows.  Call it once, before ui_press or
+ * ui_draw.
+ */
 void ui_focus(struct ui *ui, const struct query_options *options);
 
-/* There is a launched command: adds the pane for its output. */
+/* Adds the Output tab, for a command that wprof has launched. */
 void ui_add_command(struct ui *ui);
 
-/* Whether the screen is to be drawn anew for it. */
+/* Adds what the command wrote to its terminal.  Returns whether the screen needs redrawing. */
 bool ui_add_output(struct ui *ui, const char *bytes, size_t size);
 bool ui_shows_output(const struct ui *ui);
 
-/* No more time will come, for the reason given. */
+/* Sampling has ended; `reason` is shown in the header. */
 void ui_mark_ended(struct ui *ui, const char *reason);
 
-/* Takes the latest figures, unless the user has paused. */
+/* Reads the latest data from the profile, unless the user has paused the view. */
 void ui_refresh(struct ui *ui);
 
-/* False if the user quits. */
+/* Handles one key or click.  Returns false if the user quits. */
 bool ui_press(struct ui *ui, struct input input);
 
-/* On a blank canvas, which must last until the next call. */
+/* Draws on a blank canvas, which must last until the next call. */
 void ui_draw(struct ui *ui, struct canvas *canvas);

@@ -1,33 +1,32 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "ui/view.h"
 
+#include "ui/describe.h"
+
 struct area view_take_details(struct area *area, int lines)
 {
 	struct area details = area_take_bottom(area, area->height >= 8 + 2 * lines ? lines + 1 : 0);
-	struct pen rule = area_take_line(&details);
+	struct line rule = area_take_line(&details);
 
-	pen_repeat(&rule, STYLE_FAINT, "─", pen_room(&rule));
+	line_repeat(&rule, STYLE_FAINT, "─", line_room(&rule));
 	return details;
 }
 
-void view_title_details(const struct scene *scene, struct area details, thread_id id)
+struct area view_take_chain_details(struct area *area)
 {
-	const struct thread *thread = profile_thread(scene->profile, id);
-	struct area rule = { details.canvas, details.top - 1, details.height > 0 };
-	struct pen pen = area_take_line(&rule);
-
-	pen_take(&pen, 2);
-	pen_take_right(&pen, 2);
-	if (thread->cmdline)
-		pen_printf(&pen, STYLE_FAINT, " pid %u: %s ", thread->pid,
-			   profile_string(scene->profile, thread->cmdline));
+	return view_take_details(area, area->height > 30 ? 5 : 3);
 }
 
-void view_draw_heading(struct area *area, const char *text)
+void view_draw_chain_details(struct model *model, struct area details, thread_id id, activity_id activity)
 {
-	struct area top = area_take_top(area, area->height > 1);
-	struct pen pen = area_take_line(&top);
+	const struct thread *thread = profile_thread(model->profile, id);
+	struct area rule = { details.canvas, details.top - 1, details.height > 0 };
+	struct line line = area_take_line(&rule);
 
-	pen_restyle(pen, STYLE_HEADING);
-	pen_put(&pen, STYLE_HEADING, text);
+	line_take(&line, 2);
+	line_take_right(&line, 2);
+	if (thread->cmdline)
+		line_printf(&line, STYLE_FAINT, " pid %u: %s ", thread->pid,
+			    profile_string(model->profile, thread->cmdline));
+	describe_blocker_chain(model, details, id, activity);
 }

@@ -1,45 +1,47 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The flame graph: a line for each level, and a block for each node that is at least a column wide. */
+/*
+ * The Flame tab: a flame graph with a line for each level, and a block for each node at least one column
+ * wide.
+ */
 #include <string.h>
 
 #include "ui/describe.h"
-#include "ui/list.h"
-#include "ui/name.h"
+#include "ui/short_name.h"
 #include "ui/view.h"
 
-/* A node is remembered by the labels that lead to it, since each refresh makes a new tree. */
-typedef ARRAY(label_id) trail;
+/* Each refresh makes a new tree, so a node is identified by the labels on the path from the root to it. */
+typedef ARRAY(label_id) label_path;
 
-struct block {
+struct flame_block {
 	const struct tree_node *node;
 	int x, width;
 	int64_t start_us; /* within the zoomed node */
 };
 
-struct state {
+struct flame_view {
 	struct tree *tree;
-	unsigned shape;
-	trail zoom, selection;
-	bool chosen;
+	unsigned tree_settings;
+	label_path zoom, selection;
+	bool chosen; /* the user has moved the selection */
 
 	/* As last laid out: */
-	ARRAY(struct block) blocks; /* level by level, from left to right */
+	ARRAY(struct flame_block) blocks; /* level by level, from left to right */
 	const struct tree_node *zoomed;
 	size_t selected;
-	int low_level; /* the first on the screen */
+	int low_level; /* the level nearest the root that is on the screen */
 	struct area area;
 	int width;
 };
 
-static void remember(trail *labels, const struct tree_node *node)
+static void save_path(label_path *labels, const struct tree_node *node)
 {
 	array_resize(labels, node->depth);
 	for (; node->depth; node = node->parent)
 		labels->items[node->depth - 1] = node->step.label;
 }
 
-/* Or the nearest ancestor that is still there. */
-static const struct tree_node *recall(struct tree *tree, const trail *labels)
+/* The node at the end of the path or, if the tree no longer has it, its nearest ancestor. */
+static const struct tree_node *find_path(struct tree *tree, const label_path *labels)
 {
 	const struct tree_node *node = tree_root(tree), *child;
 
@@ -48,287 +50,298 @@ static const struct tree_node *recall(struct tree *tree, const trail *labels)
 	return node;
 }
 
-static int column_of(const struct state *state, int64_t us)
+static int column_of(const struct flame_view *view, int64_t us)
 {
-	return (int)((double)us / (double)state->zoomed->us * state->width + 0.5);
+	return (int)((double)us / (double)view->zoomed->us * view->width + 0.5);
 }
 
-static void add_children(struct state *state, struct block parent)
+static void add_children(struct flame_view *view, struct flame_block parent)
 {
 	size_t count;
-	const struct tree_node *child = tree_children(state->tree, parent.node, &count);
+	const struct tree_node *child = tree_children(view->tree, parent.node, &count);
 
 	for (int64_t start_us = parent.start_us; count-- > 0; start_us += child++->us) {
-		int x = column_of(state, start_us), width = column_of(state, start_us + child->us) - x;
+		int x = column_of(view, start_us), width = column_of(view, start_us + child->us) - x;
 
-		/* Rounding alone would give a column to one sliver in many. */
-		if (width > 0 && column_of(state, child->us) > 0)
-			array_push(&state->blocks, (struct block){ child, x, width, start_us });
+		/*
+		 * Test the node's own width too: rounding its two edges would give a column to an
+		 * arbitrary thin node.
+		 */
+		if (width > 0 && column_of(view, child->us) > 0)
+			array_push(&view->blocks, (struct flame_block){ child, x, width, start_us });
 	}
 }
 
-/* Depth first, a large tree grows several times faster than level by level: its rows stay in the cache. */
-static void expand_wide_nodes(const struct state *state)
+/*
+ * The tree computes children on demand.  Asking for them depth first is several times faster on a large
+ * tree than add_children's level order, because a branch's data stays in the CPU cache.
+ */
+static void expand_wide_nodes(const struct flame_view *view)
 {
-	const struct tree_node *node = state->zoomed;
+	const struct tree_node *node = view->zoomed;
 
 	do
-		node = tree_next(state->tree, node, node->us && column_of(state, node->us) > 0);
-	while (node && node->depth > state->zoomed->depth);
+		node = tree_next(view->tree, node, node->us && column_of(view, node->us) > 0);
+	while (node && node->depth > view->zoomed->depth);
 }
 
-static void find_selection(struct state *state)
+static void find_selection(struct flame_view *view)
 {
-	for (const struct tree_node *node = recall(state->tree, &state->selection); node; node = node->parent)
-		for (state->selected = 0; state->selected < state->blocks.count; state->selected++)
-			if (state->blocks.items[state->selected].node == node)
+	for (const struct tree_node *node = find_path(view->tree, &view->selection); node;
+	     node = node->parent)
+		for (view->selected = 0; view->selected < view->blocks.count; view->selected++)
+			if (view->blocks.items[view->selected].node == node)
 				return;
 }
 
-static void lay_out(struct state *state)
+static void lay_out(struct flame_view *view)
 {
-	state->zoomed = recall(state->tree, &state->zoom);
-	array_resize(&state->blocks, state->zoomed->depth + 1);
-	state->blocks.items[0] = (struct block){ tree_root(state->tree), 0, state->width, 0 };
-	for (const struct tree_node *node = state->zoomed; node->depth; node = node->parent)
-		state->blocks.items[node->depth] = (struct block){ node, 0, state->width, 0 };
-	expand_wide_nodes(state);
-	for (size_t i = state->zoomed->depth; i < state->blocks.count; i++)
-		add_children(state, state->blocks.items[i]);
-	find_selection(state);
+	view->zoomed = find_path(view->tree, &view->zoom);
+	array_resize(&view->blocks, view->zoomed->depth + 1);
+	view->blocks.items[0] = (struct flame_block){ tree_root(view->tree), 0, view->width, 0 };
+	for (const struct tree_node *node = view->zoomed; node->depth; node = node->parent)
+		view->blocks.items[node->depth] = (struct flame_block){ node, 0, view->width, 0 };
+	expand_wide_nodes(view);
+	for (size_t i = view->zoomed->depth; i < view->blocks.count; i++)
+		add_children(view, view->blocks.items[i]);
+	find_selection(view);
 }
 
-static void build(void *opaque, struct scene *scene)
+static void build(void *state, struct model *model)
 {
-	struct state *state = opaque;
+	struct flame_view *view = state;
 
-	tree_destroy(state->tree);
-	state->tree = scene_tree(scene, 0);
-	if (state->shape != scene_tree_shape(scene)) {
-		state->zoom.count = state->selection.count = 0;
-		state->chosen = false;
+	tree_destroy(view->tree);
+	view->tree = model_tree(model, 0);
+	if (view->tree_settings != model_tree_settings(model)) {
+		view->zoom.count = view->selection.count = 0;
+		view->chosen = false;
 	}
-	state->shape = scene_tree_shape(scene);
-	lay_out(state);
+	view->tree_settings = model_tree_settings(model);
+	lay_out(view);
 }
 
-static int level_of(const struct state *state, size_t block)
+static int level_of(const struct flame_view *view, size_t block)
 {
-	return (int)state->blocks.items[block].node->depth;
+	return (int)view->blocks.items[block].node->depth;
 }
 
-/* A graph that is too tall opens where its trunk first branches. */
-static void skip_trunk(struct state *state, int excess)
+/*
+ * If the graph is `excess` levels too tall, scrolls past the bottom levels in which one block is most of
+ * the width.
+ */
+static void skip_trunk(struct flame_view *view, int excess)
 {
-	state->selected = 0;
-	for (size_t i = 0; i < state->blocks.count && level_of(state, i) <= excess; i++)
-		if (state->blocks.items[i].width >= state->width * 3 / 4)
-			state->selected = i;
-	remember(&state->selection, state->blocks.items[state->selected].node);
-	state->low_level = level_of(state, state->selected);
+	view->selected = 0;
+	for (size_t i = 0; i < view->blocks.count && level_of(view, i) <= excess; i++)
+		if (view->blocks.items[i].width >= view->width * 3 / 4)
+			view->selected = i;
+	save_path(&view->selection, view->blocks.items[view->selected].node);
+	view->low_level = level_of(view, view->selected);
 }
 
-static void scroll(struct state *state)
+static void scroll(struct flame_view *view)
 {
-	int excess = MAX(level_of(state, state->blocks.count - 1) + 1 - state->area.height, 0);
+	int excess = MAX(level_of(view, view->blocks.count - 1) + 1 - view->area.height, 0);
 
-	if (!state->chosen)
-		skip_trunk(state, excess);
+	if (!view->chosen)
+		skip_trunk(view, excess);
 
-	int level = level_of(state, state->selected);
+	int level = level_of(view, view->selected);
 
-	state->low_level = CLAMP(MIN(state->low_level, excess), level - state->area.height + 1, level);
+	view->low_level = CLAMP(MIN(view->low_level, excess), level - view->area.height + 1, level);
 }
 
 /* The root is at the bottom, or at the top if the graph is inverted. */
-static struct pen pen_of(const struct state *state, const struct scene *scene, const struct block *block)
+static struct line line_of(const struct flame_view *view, const struct model *model,
+			   const struct flame_block *block)
 {
-	int line = (int)block->node->depth - state->low_level;
-	int y = state->area.top + (scene->settings.inverted ? line : state->area.height - 1 - line);
-	bool shown = line >= 0 && line < state->area.height;
+	int offset = (int)block->node->depth - view->low_level;
+	int y = view->area.top + (model->settings.inverted ? offset : view->area.height - 1 - offset);
+	bool shown = offset >= 0 && offset < view->area.height;
 
-	return (struct pen){ state->area.canvas, block->x, y, block->x + (shown ? block->width : 0) };
+	return (struct line){ view->area.canvas, block->x, y, block->x + (shown ? block->width : 0) };
 }
 
-static const char *name_of(const struct scene *scene, const struct tree_node *node)
+static const char *name_of(const struct model *model, const struct tree_node *node)
 {
-	return node->depth ? query_text(scene->query, node->step.label) : "all";
+	return node->depth ? query_text(model->query, node->step.label) : "all";
 }
 
-/* In a narrow block, "[wait:" would leave no room for the call. */
-static void draw_name(struct pen *pen, uint32_t style, const char *name, enum path_step_kind kind)
+/* In a narrow block, "[wait:read]" is shortened to "[read]", since the prefix would take all the room. */
+static void draw_name(struct line *line, uint32_t style, const char *name, enum path_step_kind kind)
 {
 	const char *colon = strchr(name, ':');
 
-	if (kind != PATH_FRAME && kind != PATH_GROUP && colon && text_width(name) > (size_t)pen_room(pen)) {
-		pen_put(pen, style, "[");
-		pen_fit(pen, style, colon + 1, TEXT_CUT_END);
+	if (kind != PATH_FRAME && kind != PATH_GROUP && colon && text_width(name) > (size_t)line_room(line)) {
+		line_put(line, style, "[");
+		line_fit(line, style, colon + 1, TEXT_CUT_END);
 	} else {
-		name_draw(pen, style, name);
+		short_name_draw(line, style, name);
 	}
 }
 
-static void draw_block(const struct state *state, struct scene *scene, const struct block *block)
+static void draw_block(const struct flame_view *view, struct model *model, const struct flame_block *block)
 {
 	const struct tree_node *node = block->node;
-	struct pen pen = pen_of(state, scene, block);
+	struct line line = line_of(view, model, block);
 	enum category category = category_main(node->category_us);
-	uint32_t style = node->depth < state->zoomed->depth ? STYLE_FAINT : STYLE_BLOCK + category;
+	uint32_t style = node->depth < view->zoomed->depth ? STYLE_FAINT : STYLE_BLOCK + category;
 
-	if (block == &state->blocks.items[state->selected])
+	if (block == &view->blocks.items[view->selected])
 		style = STYLE_REVERSE | STYLE_BOLD;
-	else if (node->depth && scene->settings.filter.text[0] &&
-		 scene_label_matches(scene, node->step.label))
+	else if (node->depth && model_has_filter(model) && model_label_matches(model, node->step.label))
 		style = STYLE_ALERT;
-	pen_put(&pen, style, "│");
-	draw_name(&pen, style, name_of(scene, node), node->step.kind);
-	pen_put(&pen, style, " ");
-	pen_repeat(&pen, style, pen.canvas->colour ? " " : strip_glyph(category), pen_room(&pen));
+	line_put(&line, style, "│");
+	draw_name(&line, style, name_of(model, node), node->step.kind);
+	line_put(&line, style, " ");
+	line_repeat(&line, style, line.canvas->colour ? " " : canvas_category_glyph(category),
+		    line_room(&line));
 }
 
-static void draw_details(const struct state *state, struct scene *scene, struct pen pen)
+static void draw_details(const struct flame_view *view, struct model *model, struct line line)
 {
-	const struct tree_node *node = state->blocks.items[state->selected].node;
-	int beyond = level_of(state, state->blocks.count - 1) + 1 - state->low_level - state->area.height;
+	const struct tree_node *node = view->blocks.items[view->selected].node;
+	int beyond = level_of(view, view->blocks.count - 1) + 1 - view->low_level - view->area.height;
 
-	if (beyond > 0 && pen_room(&pen) > 60) {
-		struct pen right = pen_take_right(&pen, 16);
+	if (beyond > 0 && line_room(&line) > 60) {
+		struct line right = line_take_right(&line, 16);
 
-		pen_printf(&right, STYLE_FAINT, " %s %d more level%s", scene->settings.inverted ? "↓" : "↑",
-			   beyond, text_plural(beyond));
+		line_printf(&right, STYLE_FAINT, " %s %d more level%s", model->settings.inverted ? "↓" : "↑",
+			    beyond, text_plural(beyond));
 	}
-	pen_printf(&pen, STYLE_PLAIN, "%s, %s, %s running: ", text_percent(node->us, scene->us).text,
-		   text_duration(node->us).text,
-		   text_percent(node->category_us[CATEGORY_RUNNING], node->us).text);
-	name_draw(&pen, STYLE_BOLD, name_of(scene, node));
+	line_printf(&line, STYLE_PLAIN, "%s, %s, %s running: ", text_percent(node->us, model->us).text,
+		    text_duration(node->us).text,
+		    text_percent(node->category_us[CATEGORY_RUNNING], node->us).text);
+	short_name_draw(&line, STYLE_BOLD, name_of(model, node));
 }
 
-static void draw(void *opaque, struct scene *scene, struct area area)
+static void draw(void *state, struct model *model, struct area area)
 {
-	struct state *state = opaque;
+	struct flame_view *view = state;
 	struct area details = area_take_bottom(&area, area.height > 3);
 
-	if (!state->zoomed->us || !area.height) {
-		describe_emptiness(scene, area);
+	if (!view->zoomed->us || !area.height) {
+		describe_empty_view(model, area);
 		return;
 	}
-	state->area = area;
-	state->width = area.canvas->width;
-	lay_out(state);
-	scroll(state);
-	array_each(block, &state->blocks)
-		draw_block(state, scene, block);
-	draw_details(state, scene, area_take_line(&details));
+	view->area = area;
+	view->width = area.canvas->width;
+	lay_out(view);
+	scroll(view);
+	array_each(block, &view->blocks)
+		draw_block(view, model, block);
+	draw_details(view, model, area_take_line(&details));
 }
 
-static void choose(struct state *state, size_t block)
+static void choose(struct flame_view *view, size_t block)
 {
-	state->selected = block;
-	state->chosen = true;
-	remember(&state->selection, state->blocks.items[block].node);
+	view->selected = block;
+	view->chosen = true;
+	save_path(&view->selection, view->blocks.items[block].node);
 }
 
-/* Away from the root it takes the widest child. */
-static void climb(struct state *state, int levels)
+/*
+ * Moves the selection away from the root, to the widest child each time, or towards it if `levels` is
+ * negative.
+ */
+static void move_levels(struct flame_view *view, int levels)
 {
 	for (; levels; levels -= levels > 0 ? 1 : -1) {
-		const struct tree_node *from = state->blocks.items[state->selected].node, *best = NULL;
+		const struct tree_node *from = view->blocks.items[view->selected].node, *best = NULL;
 
-		for (size_t i = 0; i < state->blocks.count; i++) {
-			const struct tree_node *node = state->blocks.items[i].node;
+		for (size_t i = 0; i < view->blocks.count; i++) {
+			const struct tree_node *node = view->blocks.items[i].node;
 
 			if (levels < 0 ? node == from->parent :
 					 node->parent == from && (!best || node->us > best->us)) {
 				best = node;
-				state->selected = i;
+				view->selected = i;
 			}
 		}
 		if (!best)
 			break;
 	}
-	choose(state, state->selected);
+	choose(view, view->selected);
 }
 
-static void step_aside(struct state *state, size_t block)
+static void move_sideways(struct flame_view *view, size_t block)
 {
-	if (block < state->blocks.count && level_of(state, block) == level_of(state, state->selected))
-		choose(state, block);
+	if (block < view->blocks.count && level_of(view, block) == level_of(view, view->selected))
+		choose(view, block);
 }
 
-static void zoom(struct state *state, const struct tree_node *node)
+static void zoom(struct flame_view *view, const struct tree_node *node)
 {
-	choose(state, state->selected);
-	remember(&state->zoom, node);
-	lay_out(state);
+	choose(view, view->selected);
+	save_path(&view->zoom, node);
+	lay_out(view);
 }
 
-static void click(struct state *state, const struct scene *scene, struct input input)
+static void click(struct flame_view *view, const struct model *model, struct input input)
 {
-	for (size_t i = 0; i < state->blocks.count; i++) {
-		struct pen pen = pen_of(state, scene, &state->blocks.items[i]);
+	for (size_t i = 0; i < view->blocks.count; i++) {
+		struct line line = line_of(view, model, &view->blocks.items[i]);
 
-		if (!pen_covers(&pen, input.x, input.y))
+		if (!line_covers(&line, input.x, input.y))
 			continue;
-		if (i == state->selected)
-			zoom(state, state->blocks.items[i].node);
+		if (i == view->selected)
+			zoom(view, view->blocks.items[i].node);
 		else
-			choose(state, i);
+			choose(view, i);
 		return;
 	}
 }
 
-/* How far an input moves away from the root.  Home is the root, whichever way up. */
-static int levels_for(const struct state *state, const struct scene *scene, int key)
+/*
+ * The levels by which a key moves away from the root.  Home goes to the root even if the graph is
+ * inverted.
+ */
+static int levels_for(const struct flame_view *view, const struct model *model, int key)
 {
-	int down = (int)list_distance(key, state->area.height, level_of(state, state->blocks.count - 1));
+	int down = (int)list_distance(key, view->area.height, level_of(view, view->blocks.count - 1));
 
-	return scene->settings.inverted || keys_action(key) == ACTION_HOME || keys_action(key) == ACTION_END ?
+	return model->settings.inverted || keys_action(key) == ACTION_HOME || keys_action(key) == ACTION_END ?
 		       down :
 		       -down;
 }
 
-static enum action press(void *opaque, struct scene *scene, struct input input)
+static enum action press(void *state, struct model *model, struct input input)
 {
-	struct state *state = opaque;
+	struct flame_view *view = state;
 	enum action action = keys_action(input.key);
 
 	if (input.key == INPUT_CLICK)
-		click(state, scene, input);
-	else if (levels_for(state, scene, input.key))
-		climb(state, levels_for(state, scene, input.key));
+		click(view, model, input);
+	else if (levels_for(view, model, input.key))
+		move_levels(view, levels_for(view, model, input.key));
 	else if (action == ACTION_LEFT || action == ACTION_RIGHT)
-		step_aside(state, action == ACTION_LEFT ? state->selected - 1 : state->selected + 1);
+		move_sideways(view, action == ACTION_LEFT ? view->selected - 1 : view->selected + 1);
 	else if (action == ACTION_OPEN)
-		zoom(state, state->blocks.items[state->selected].node);
-	else if (action == ACTION_BACK && state->zoomed->depth)
-		zoom(state, tree_root(state->tree));
+		zoom(view, view->blocks.items[view->selected].node);
+	else if (action == ACTION_BACK && view->zoomed->depth)
+		zoom(view, tree_root(view->tree));
 	else
 		return action;
 	return ACTION_NONE;
 }
 
-static void deinit(void *opaque)
+static void deinit(void *state)
 {
-	struct state *state = opaque;
+	struct flame_view *view = state;
 
-	array_deinit(&state->blocks);
-	array_deinit(&state->selection);
-	array_deinit(&state->zoom);
-	tree_destroy(state->tree);
+	array_deinit(&view->blocks);
+	array_deinit(&view->selection);
+	array_deinit(&view->zoom);
+	tree_destroy(view->tree);
 }
 
-static const struct hint hints[] = {
-	{ ACTION_OPEN, "Zoom" },
-	{ ACTION_BACK, "Unzoom" },
-	{ ACTION_FILTER, NULL },
-	{ ACTION_INVERT, NULL },
-	{ ACTION_PAUSE, NULL },
-	{ ACTION_WINDOW, NULL },
-	{ ACTION_STATES, NULL },
-	{ ACTION_SAVE, NULL },
-	{ ACTION_PLUMBING, NULL },
-	{ ACTION_PARKED, NULL },
-	{ 0 },
-};
+static const struct key_hints hints = { .actions = { ACTION_OPEN, ACTION_BACK, ACTION_FILTER, ACTION_INVERT,
+						     ACTION_PAUSE, ACTION_WINDOW, ACTION_STATES, ACTION_SAVE,
+						     ACTION_ALL_FRAMES, ACTION_IDLE },
+					.open_label = "Zoom",
+					.back_label = "Unzoom" };
 
-const struct view view_flame = { "Flame", hints, NULL, sizeof(struct state), build, draw, press, deinit };
+const struct view view_flame = {
+	"Flame", &hints, NULL, sizeof(struct flame_view), build, draw, press, deinit
+};

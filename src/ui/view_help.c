@@ -1,95 +1,92 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The run's warnings; the keys, from their table, and how to read the screen. */
+/* The help page: the run's warnings, the key bindings, and notes on how to read the screen. */
 #include <string.h>
 
-#include "ui/list.h"
 #include "ui/view.h"
 
 enum { KEY_WIDTH = 15 };
 
 static const char *const notes[] = {
-	"\"queued\", \"run queue\" and [wait:cpu] all mean waiting for a processor.",
+	"CPU wait, or [wait:cpu], is time spent ready to run but waiting for CPU.",
 	"SELF is time in a function itself, and in the system libraries that it calls.",
 	"TOTAL adds its callees.  Both are shares of the time named under the tabs.",
-	"In Tree, libraries and waits have rows of their own, and take SELF with them.",
+	"In Tree, library functions and waits have their own rows and their own SELF.",
 	"In Threads, RUN and WAIT are shares of each thread's own time.",
-	"A history has a cell for each half second: the higher, the more it ran.",
-	"\"futex mutex m ← t\" reads: waits in futex for the mutex m, which t holds up.",
-	"A stall is one long wait.  \">\" marks one that goes on; faint ones are idling.",
+	"HISTORY has a bar for each half second: the taller, the more the thread ran.",
+	"\"futex mutex m ← t\" means: waiting in futex for mutex m, blocked by thread t.",
+	"A stall is one long wait.  \">\" marks an ongoing one; faint ones are idle.",
 };
 
-struct state {
+struct help_view {
 	ssize_t top, height;
-	ssize_t lines; /* so far, while it is drawn */
+	ssize_t lines; /* counted while drawing */
 };
 
-/* A pen that writes nothing if the line is off the screen. */
-static struct pen next_line(struct state *state, struct area *area)
+/* The next line of the help.  It has no room if it is scrolled off the screen. */
+static struct line next_line(struct help_view *view, struct area *area)
 {
-	struct area line = area_take_top(area, state->lines++ >= state->top);
-
-	return area_take_line(&line);
+	return area_take_line_if(area, view->lines++ >= view->top);
 }
 
-static void draw_warning(struct state *state, struct area *area, const char *text)
+static void draw_warning(struct help_view *view, struct area *area, const char *text)
 {
 	while (*text) {
 		size_t length = text_fit(text, (size_t)MAX(area->canvas->width - 1, 2));
 		const char *blank = text[length] ? memrchr(text, ' ', length) : NULL;
-		struct pen pen = next_line(state, area);
+		struct line line = next_line(view, area);
 
 		length = blank ? (size_t)(blank - text) + 1 : length;
-		pen_printf(&pen, STYLE_CATEGORY + CATEGORY_CPU_WAIT, " %.*s", (int)length, text);
+		line_printf(&line, STYLE_WARNING, " %.*s", (int)length, text);
 		text += length;
 	}
-	next_line(state, area);
+	next_line(view, area);
 }
 
-static void draw_binding(struct pen pen, const struct binding *binding)
+static void draw_binding(struct line line, const struct key_binding *binding)
 {
-	struct pen keys = pen_take(&pen, KEY_WIDTH);
+	struct line keys = line_take(&line, KEY_WIDTH);
 
-	pen_printf(&keys, STYLE_ACCENT | STYLE_BOLD, " %s %s", binding->name, binding->aliases);
-	pen_fit(&pen, STYLE_PLAIN, binding->help, TEXT_CUT_END);
+	line_printf(&keys, STYLE_EMPHASIS, " %s", binding->names);
+	line_fit(&line, STYLE_PLAIN, binding->help, TEXT_CUT_END);
 }
 
-static void draw_legend(struct pen pen)
+static void draw_legend(struct line line)
 {
 	for (enum category category = 0; category < CATEGORY_COUNT; category++)
-		pen_printf(&pen, STYLE_CATEGORY + category, " %s %s ", strip_glyph(category),
-			   category_name(category));
+		line_printf(&line, STYLE_CATEGORY + category, " %s %s ", canvas_category_glyph(category),
+			    category_name(category));
 }
 
-static void draw(void *opaque, struct scene *scene, struct area area)
+static void draw(void *state, struct model *model, struct area area)
 {
-	struct state *state = opaque;
+	struct help_view *view = state;
 
-	view_draw_heading(&area, "HELP");
-	state->top = CLAMP(state->top, 0, MAX(state->lines - area.height, 0));
-	state->height = area.height;
-	state->lines = 0;
-	array_each(warning, &scene->profile->summary.notes)
-		draw_warning(state, &area, profile_string(scene->profile, *warning));
+	area_take_heading(&area, "HELP");
+	view->top = CLAMP(view->top, 0, MAX(view->lines - area.height, 0));
+	view->height = area.height;
+	view->lines = 0;
+	array_each(warning, &model->profile->summary.notes)
+		draw_warning(view, &area, profile_string(model->profile, *warning));
 	for (enum action action = ACTION_NONE + 1; action < ACTION_COUNT; action++)
-		draw_binding(next_line(state, &area), &keys_bindings[action]);
-	next_line(state, &area);
-	draw_legend(next_line(state, &area));
+		draw_binding(next_line(view, &area), &keys_bindings[action]);
+	next_line(view, &area);
+	draw_legend(next_line(view, &area));
 	for (size_t i = 0; i < COUNT_OF(notes); i++) {
-		struct pen pen = next_line(state, &area);
+		struct line line = next_line(view, &area);
 
-		pen_printf(&pen, STYLE_PLAIN, " %s", notes[i]);
+		line_printf(&line, STYLE_PLAIN, " %s", notes[i]);
 	}
 }
 
-static enum action press(void *opaque, UNUSED struct scene *scene, struct input input)
+static enum action press(void *state, UNUSED struct model *model, struct input input)
 {
-	struct state *state = opaque;
-	ssize_t lines = list_distance(input.key, MAX(state->height - 1, 1), state->lines);
+	struct help_view *view = state;
+	ssize_t lines = list_distance(input.key, MAX(view->height - 1, 1), view->lines);
 
-	state->top += lines;
+	view->top += lines;
 	return lines ? ACTION_NONE : keys_action(input.key);
 }
 
-static const struct hint hints[] = { { ACTION_BACK, NULL }, { ACTION_PAGE_DOWN, "More" }, { 0 } };
+static const struct key_hints hints = { .actions = { ACTION_BACK, ACTION_PAGE_DOWN } };
 
-const struct view view_help = { "Help", hints, NULL, sizeof(struct state), NULL, draw, press, NULL };
+const struct view view_help = { "Help", &hints, NULL, sizeof(struct help_view), NULL, draw, press, NULL };

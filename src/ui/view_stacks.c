@@ -1,206 +1,211 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The whole stacks of a thread, a wait, a stall or a deadlock, each with the threads behind it. */
+/*
+ * The page of the full stacks of a thread, a wait, a stall or a deadlock, each followed by its blockers'
+ * stacks.
+ */
 #include "ui/describe.h"
-#include "ui/list.h"
-#include "ui/name.h"
 #include "ui/view.h"
 
-enum { MAX_STACKS = 20 };
+enum { MAX_STACKS = 20, MAX_ROW_WIDTH = 120 };
 
-/* The rows whose paths read the same. */
-struct sum {
+/* The totals whose own frames and blocker have the same names. */
+struct stack_sum {
 	uint64_t key;
 	struct total example;
 	int64_t us, longest_us;
 };
 
-struct line {
-	enum { LINE_BLANK, LINE_NOW, LINE_SHARE, LINE_PLAIN, LINE_BEHIND, LINE_FRAME, LINE_MORE } kind;
-	struct sum sum;	       /* of a caption */
-	struct path_step step; /* of a frame */
+struct stacks_row {
+	enum {
+		STACKS_BLANK,
+		STACKS_NOW,
+		STACKS_SHARE,
+		STACKS_THREAD,
+		STACKS_BLOCKER,
+		STACKS_FRAME,
+		STACKS_MORE
+	} kind;
+	struct stack_sum sum;  /* for the kinds that head a stack */
+	struct path_step step; /* for STACKS_FRAME */
 };
 
-struct state {
+struct stacks_view {
 	struct table sums;
 	int64_t us;
-	ARRAY(struct line) lines;
+	ARRAY(struct stacks_row) entries;
 	struct list list;
 };
 
-static void add_line(struct state *state, struct line line)
+static void add_stack(struct stacks_view *view, struct model *model, struct stacks_row caption)
 {
-	list_add(&state->list, line.kind == LINE_BLANK ? LIST_HEADING : state->lines.count);
-	array_push(&state->lines, line);
-}
+	if (view->entries.count)
+		array_push(&view->entries, (struct stacks_row){ .kind = STACKS_BLANK });
+	for (struct total *link = &caption.sum.example; link->thread; caption.kind = STACKS_BLOCKER) {
+		const struct activity *activity = profile_activity(model->profile, link->activity);
+		const struct path *path = query_path(model->query, link->thread, link->activity);
 
-static void add_stack(struct state *state, struct scene *scene, struct line caption)
-{
-	if (state->lines.count)
-		add_line(state, (struct line){ .kind = LINE_BLANK });
-	for (struct total *link = &caption.sum.example; link->thread; caption.kind = LINE_BEHIND) {
-		const struct activity *activity = profile_activity(scene->profile, link->activity);
-		const struct path *path = query_path(scene->query, link->thread, link->activity);
-
-		add_line(state, caption);
+		array_push(&view->entries, caption);
 		for (size_t i = path->own_count; link->activity && i-- > 0;)
 			if (path->steps.items[i].kind == PATH_FRAME)
-				add_line(state,
-					 (struct line){ .kind = LINE_FRAME, .step = path->steps.items[i] });
+				array_push(&view->entries,
+					   (struct stacks_row){ .kind = STACKS_FRAME,
+								.step = path->steps.items[i] });
 		*link = (struct total){ .thread = activity->blocker, .activity = activity->cause };
 	}
 }
 
-static void add_single(struct state *state, struct scene *scene, struct line line, thread_id thread,
-		       activity_id activity)
+static void add_single(struct stacks_view *view, struct model *model, struct stacks_row entry,
+		       thread_id thread, activity_id activity)
 {
-	line.sum.example = (struct total){ .thread = thread, .activity = activity };
-	add_stack(state, scene, line);
+	entry.sum.example = (struct total){ .thread = thread, .activity = activity };
+	add_stack(view, model, entry);
 }
 
-static bool belongs(const struct scene *scene, const struct total *row)
+static bool is_in_drilldown(const struct model *model, const struct total *total)
 {
-	const struct activity *activity = profile_activity(scene->profile, row->activity);
-	const struct activity *wanted = profile_activity(scene->profile, scene->subject.activity);
+	const struct activity *activity = profile_activity(model->profile, total->activity);
+	const struct activity *wanted = profile_activity(model->profile, model->drilldown.activity);
 
-	if (scene->subject.kind == SUBJECT_LANE)
-		return scene_lane_of(scene, row->thread) == scene->subject.id;
+	if (model->drilldown.kind == DRILLDOWN_THREAD)
+		return model_thread_index(model, total->thread) == model->drilldown.id;
 	return activity->state == wanted->state && activity->reason == wanted->reason &&
-	       (scene->subject.kind == SUBJECT_CALL ||
-		query_awaited(scene->query, row->activity) ==
-			query_awaited(scene->query, scene->subject.activity));
+	       (model->drilldown.kind == DRILLDOWN_REASON ||
+		query_awaited(model->query, total->activity) ==
+			query_awaited(model->query, model->drilldown.activity));
 }
 
-static void add_to_sums(struct state *state, struct scene *scene, const struct total *row)
+static void add_to_sums(struct stacks_view *view, struct model *model, const struct total *total)
 {
-	const struct path *path =
-		paths_get(scene->paths, row->thread, row->activity, scene->settings.lines ? PATHS_LINES : 0);
+	const struct path *path = paths_get(model->paths, total->thread, total->activity,
+					    model->settings.lines ? PATHS_LINES : 0);
 	uint64_t key =
-		profile_thread(scene->profile, profile_activity(scene->profile, row->activity)->blocker)
+		profile_thread(model->profile, profile_activity(model->profile, total->activity)->blocker)
 			->name;
 
 	for (size_t i = 0; i < path->own_count; i++)
-		key = view_mix(key, path->steps.items[i].label);
+		key = list_chain_id(key, path->steps.items[i].label);
 
-	struct sum *sum = table_put(&state->sums, &key, NULL);
+	struct stack_sum *sum = table_put(&view->sums, &key, NULL);
 
-	if (row->us > sum->example.us)
-		sum->example = *row;
-	sum->us += row->us;
-	sum->longest_us = MAX(sum->longest_us, row->longest_wait_us);
-	state->us += row->us;
+	if (total->us > sum->example.us)
+		sum->example = *total;
+	sum->us += total->us;
+	sum->longest_us = MAX(sum->longest_us, total->longest_wait_us);
+	view->us += total->us;
 }
 
-static void add_heaviest(struct state *state, struct scene *scene)
+static void add_heaviest(struct stacks_view *view, struct model *model)
 {
-	array_each(row, &scene->rows)
-		if (belongs(scene, row))
-			add_to_sums(state, scene, row);
-	for (size_t shown = 0; shown < MIN(state->sums.count, MAX_STACKS); shown++) {
-		struct sum *heaviest = table_at(&state->sums, 0);
+	array_each(total, &model->totals)
+		if (is_in_drilldown(model, total))
+			add_to_sums(view, model, total);
+	for (size_t shown = 0; shown < MIN(view->sums.count, MAX_STACKS); shown++) {
+		struct stack_sum *heaviest = table_at(&view->sums, 0);
 
-		table_each(struct sum, sum, &state->sums)
+		table_each(struct stack_sum, sum, &view->sums)
 			if (sum->us > heaviest->us)
 				heaviest = sum;
-		add_stack(state, scene, (struct line){ .kind = LINE_SHARE, .sum = *heaviest });
+		add_stack(view, model, (struct stacks_row){ .kind = STACKS_SHARE, .sum = *heaviest });
 		heaviest->us = 0;
 	}
-	if (state->sums.count > MAX_STACKS)
-		add_line(state, (struct line){ .kind = LINE_MORE });
+	if (view->sums.count > MAX_STACKS)
+		array_push(&view->entries, (struct stacks_row){ .kind = STACKS_MORE });
 }
 
-static void build(void *opaque, struct scene *scene)
+static void build(void *state, struct model *model)
 {
-	struct state *state = opaque;
-	const struct subject *subject = &scene->subject;
-	const struct line plain = { .kind = LINE_PLAIN }, now = { .kind = LINE_NOW };
+	struct stacks_view *view = state;
+	const struct drilldown *drilldown = &model->drilldown;
+	const struct stacks_row plain = { .kind = STACKS_THREAD }, now = { .kind = STACKS_NOW };
 
-	table_deinit(&state->sums);
-	table_init(&state->sums, sizeof(uint64_t), sizeof(struct sum));
-	state->us = 0;
-	state->lines.count = 0;
-	list_clear(&state->list);
-	if (subject->kind == SUBJECT_LANE && scene->figures.lanes.items[subject->id].now)
-		add_single(state, scene, now, scene->figures.lanes.items[subject->id].thread,
-			   scene->figures.lanes.items[subject->id].now);
-	if (subject->kind == SUBJECT_STALL) {
-		add_single(state, scene, plain, subject->id, subject->activity);
-	} else if (subject->kind == SUBJECT_DEADLOCK) {
-		array_each(member, &scene->figures.deadlocks)
-			if (member->cycle == subject->id)
-				add_single(state, scene, plain, member->thread, member->activity);
+	table_deinit(&view->sums);
+	table_init(&view->sums, sizeof(uint64_t), sizeof(struct stack_sum));
+	view->us = 0;
+	view->entries.count = 0;
+	if (drilldown->kind == DRILLDOWN_THREAD && model_thread(model, drilldown->id)->now)
+		add_single(view, model, now, model_thread(model, drilldown->id)->id,
+			   model_thread(model, drilldown->id)->now);
+	if (drilldown->kind == DRILLDOWN_STALL) {
+		add_single(view, model, plain, drilldown->id, drilldown->activity);
+	} else if (drilldown->kind == DRILLDOWN_DEADLOCK) {
+		array_each(member, &model->data.deadlocks)
+			if (member->cycle == drilldown->id)
+				add_single(view, model, plain, member->thread, member->activity);
 	} else {
-		add_heaviest(state, scene);
+		add_heaviest(view, model);
 	}
-	list_settle(&state->list);
+	list_clear(&view->list);
+	array_each(entry, &view->entries)
+		list_add(&view->list, entry->kind == STACKS_BLANK ? LIST_UNSELECTABLE : view->list.rows.count,
+			 entry);
+	list_restore_cursor(&view->list);
 }
 
-static void draw_caption(const struct state *state, struct scene *scene, struct pen pen,
-			 const struct line *line)
+static void draw_caption(const struct stacks_view *view, struct model *model, struct line line,
+			 const struct stacks_row *entry)
 {
-	const struct sum *sum = &line->sum;
+	const struct stack_sum *sum = &entry->sum;
 
-	if (line->kind == LINE_NOW)
-		pen_put(&pen, STYLE_ACCENT | STYLE_BOLD, "Now: ");
-	if (line->kind == LINE_BEHIND)
-		pen_put(&pen, STYLE_FAINT, "  ← ");
-	if (line->kind == LINE_SHARE) {
-		pen_printf(&pen, STYLE_ACCENT | STYLE_BOLD,
-			   "%s of %s: ", text_percent(sum->us, state->us).text,
-			   text_duration(state->us).text);
-		if (sum->longest_us && pen_room(&pen) > 56) {
-			struct pen right = pen_take_right(&pen, 16);
+	if (entry->kind == STACKS_NOW)
+		line_put(&line, STYLE_EMPHASIS, "Now: ");
+	if (entry->kind == STACKS_BLOCKER)
+		line_put(&line, STYLE_FAINT, "  ← ");
+	if (entry->kind == STACKS_SHARE) {
+		line_printf(&line, STYLE_EMPHASIS, "%s of %s: ", text_percent(sum->us, view->us).text,
+			    text_duration(view->us).text);
+		if (sum->longest_us && line_room(&line) > 56) {
+			struct line right = line_take_right(&line, 16);
 
-			pen_printf(&right, STYLE_FAINT, " longest %7s", text_duration(sum->longest_us).text);
+			line_printf(&right, STYLE_FAINT, " longest %7s", text_duration(sum->longest_us).text);
 		}
 	}
-	describe_doing(scene, &pen, sum->example.thread, sum->example.activity);
+	describe_thread_activity(model, &line, sum->example.thread, sum->example.activity);
 }
 
-static void draw_line(const struct state *state, struct scene *scene, struct pen pen, const struct line *line)
+static void draw_row(const struct stacks_view *view, struct model *model, struct line line,
+		     const struct stacks_row *entry)
 {
-	if (line->kind == LINE_MORE) {
-		pen_printf(&pen, STYLE_FAINT, "and %s lighter stacks, which the tree has",
-			   text_count(state->sums.count - MAX_STACKS).text);
-	} else if (line->kind == LINE_FRAME) {
-		pen = pen_take(&pen, 120);
-		pen_take(&pen, 4);
-		describe_source(scene, &pen, line->step.frame, true);
-		name_draw(&pen, paths_is_plumbing(scene->paths, line->step.frame) ? STYLE_FAINT : STYLE_PLAIN,
-			  query_text(scene->query, line->step.label));
-	} else if (line->kind != LINE_BLANK) {
-		draw_caption(state, scene, pen_take(&pen, 120), line);
+	if (entry->kind == STACKS_MORE) {
+		line_printf(&line, STYLE_FAINT, "and %s smaller stacks: see the Tree tab",
+			    text_count(view->sums.count - MAX_STACKS).text);
+	} else if (entry->kind == STACKS_FRAME) {
+		line = line_take(&line, MAX_ROW_WIDTH);
+		line_take(&line, 4);
+		describe_source(model, &line, entry->step.frame, true);
+		describe_label(model, &line, describe_frame_style(model, entry->step.frame),
+			       entry->step.label);
+	} else if (entry->kind != STACKS_BLANK) {
+		draw_caption(view, model, line_take(&line, MAX_ROW_WIDTH), entry);
 	}
 }
 
-static void draw(void *opaque, struct scene *scene, struct area area)
+static void draw(void *state, struct model *model, struct area area)
 {
-	struct state *state = opaque;
+	struct stacks_view *view = state;
 
-	view_draw_heading(&area, "STACKS, innermost frame first");
-	list_place(&state->list, area);
-	for (struct list_line line; list_next(&state->list, &line);)
-		draw_line(state, scene, line.pen, &state->lines.items[line.row]);
-	if (!state->lines.count)
-		describe_emptiness(scene, area);
+	area_take_heading(&area, "STACKS, innermost frame first");
+	for (struct list_row row = list_draw(&view->list, area); list_next_row(&row);)
+		draw_row(view, model, row.line, row.item);
+	if (!view->entries.count)
+		describe_empty_view(model, area);
 }
 
-static enum action press(void *opaque, UNUSED struct scene *scene, struct input input)
+static enum action press(void *state, UNUSED struct model *model, struct input input)
 {
-	return list_press(&((struct state *)opaque)->list, input);
+	return list_press(&((struct stacks_view *)state)->list, input);
 }
 
-static void deinit(void *opaque)
+static void deinit(void *state)
 {
-	struct state *state = opaque;
+	struct stacks_view *view = state;
 
-	list_deinit(&state->list);
-	array_deinit(&state->lines);
-	table_deinit(&state->sums);
+	list_deinit(&view->list);
+	array_deinit(&view->entries);
+	table_deinit(&view->sums);
 }
 
-static const struct hint hints[] = {
-	{ ACTION_BACK, NULL },	 { ACTION_PAUSE, NULL }, { ACTION_WINDOW, NULL },
-	{ ACTION_STATES, NULL }, { ACTION_LINES, NULL }, { 0 },
-};
+static const struct key_hints hints = { .actions = { ACTION_BACK, ACTION_PAUSE, ACTION_WINDOW, ACTION_STATES,
+						     ACTION_LINES } };
 
-const struct view view_stacks = { "Stacks", hints, NULL, sizeof(struct state), build, draw, press, deinit };
+const struct view view_stacks = { "Stacks", &hints, NULL,  sizeof(struct stacks_view),
+				  build,    draw,   press, deinit };

@@ -1,288 +1,291 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Each thread: what it does now, its recent history, and its shares of running and waiting. */
+/*
+ * The Threads tab: each thread's current activity, its sparkline, and its shares of running and waiting.
+ * Its state is just a list, in which a row's id is the thread's index and its item is the thread's
+ * history.
+ */
 #include <string.h>
 
-#include "ui/columns.h"
 #include "ui/describe.h"
-#include "ui/list.h"
-#include "ui/name.h"
 #include "ui/view.h"
 
-enum { PID, TID, NAME, STATE, HISTORY, RUNNING, WAITING, TIME, PLACE };
 enum {
-	MAX_PARKED_NAMES = 16,
-	WIDE_SCREEN = 120, /* on a narrower one, a few threads get a second line each for their waits */
+	THREADS_PID,
+	THREADS_TID,
+	THREADS_NAME,
+	THREADS_STATE,
+	THREADS_HISTORY,
+	THREADS_RUNNING,
+	THREADS_WAITING,
+	THREADS_TIME,
+	THREADS_WHERE
+};
+enum {
+	MAX_IDLE_NAMES = 16,
+	WIDE_SCREEN =
+		120, /* below this width, each thread gets a second line for its wait, if all of them fit */
 };
 
-static const struct column table[] = {
-	[PID] = { "PID", 7, .min_screen = 140, .figure = true, .sorts = true },
-	[TID] = { "TID", 7, .min_screen = 70, .figure = true, .sorts = true },
-	[NAME] = { "THREAD", 10, .stretch = 2, .max_width = 32, .sorts = true },
-	[STATE] = { "STATE", 8, .min_screen = 30, .sorts = true },
-	[HISTORY] = { "HISTORY", 8, .stretch = 3, .max_width = STRIP_CELLS, .min_screen = 60 },
-	[RUNNING] = { "RUN", 5, .figure = true, .sorts = true },
-	[WAITING] = { "WAIT", 5, .min_screen = 60, .figure = true, .sorts = true },
-	[TIME] = { "TIME", 8, .min_screen = 120, .figure = true, .sorts = true },
-	[PLACE] = { "WHERE", 12, .stretch = 8, .min_screen = 44 },
-	{ 0 },
+static const struct list_column columns[LIST_MAX_COLUMNS] = {
+	[THREADS_PID] = { "PID", 7, .min_screen = 140, .numeric = true, .sortable = true },
+	[THREADS_TID] = { "TID", 7, .min_screen = 70, .numeric = true, .sortable = true },
+	[THREADS_NAME] = { "THREAD", 10, .stretch = 2, .max_width = 32, .sortable = true },
+	[THREADS_STATE] = { "STATE", 8, .min_screen = 30, .sortable = true },
+	[THREADS_HISTORY] = { "HISTORY", 8, .stretch = 3, .max_width = SPARKLINE_CELLS, .min_screen = 60 },
+	[THREADS_RUNNING] = { "RUN", 5, .numeric = true, .sortable = true },
+	[THREADS_WAITING] = { "WAIT", 5, .min_screen = 60, .numeric = true, .sortable = true },
+	[THREADS_TIME] = { "TIME", 8, .min_screen = 120, .numeric = true, .sortable = true },
+	[THREADS_WHERE] = { "WHERE", 12, .stretch = 8, .min_screen = 44 },
 };
 
-struct state {
-	rank_list ranks; /* of lanes */
-	struct column table[COUNT_OF(table)];
-	struct columns columns;
-	struct list list;
-};
-
-/* What the thread does now or, if it has gone, did most. */
-static activity_id shown_activity(const struct scene *scene, uint32_t lane)
+/* The thread's current activity or, if it has exited, its heaviest. */
+static activity_id shown_activity(const struct model *model, uint32_t index)
 {
-	return scene->figures.lanes.items[lane].now ?: scene->lane_times.items[lane].heaviest.activity;
+	return model_thread(model, index)->now ?: model->thread_stats.items[index].heaviest.activity;
 }
 
-static int64_t urgency(struct scene *scene, uint32_t lane)
+/* Sorting by STATE puts running threads first and sleeping ones last. */
+static int64_t state_order(struct model *model, uint32_t index)
 {
 	static const int64_t by_category[CATEGORY_COUNT] = {
 		[CATEGORY_RUNNING] = 5, [CATEGORY_CPU_WAIT] = 4, [CATEGORY_LOCK] = 3,
 		[CATEGORY_IO] = 2,	[CATEGORY_SLEEP] = 1,
 	};
-	activity_id now = scene->figures.lanes.items[lane].now;
+	activity_id now = model_thread(model, index)->now;
 
-	return now ? by_category[query_category(scene->query, now)] : 0;
+	return now ? by_category[query_category(model->query, now)] : 0;
 }
 
-/* By default a deadlock comes first, and then the threads that ran, or were held up, the most. */
-static struct rank rank_of(struct scene *scene, uint32_t lane, size_t column)
+/*
+ * Sorting by RUN, the default, puts deadlocked threads first, and breaks ties by time in lock and CPU
+ * waits.
+ */
+static struct list_entry entry_of(struct model *model, uint32_t index, size_t column)
 {
-	const struct lane_time *time = &scene->lane_times.items[lane];
-	thread_id id = scene->figures.lanes.items[lane].thread;
-	const struct thread *thread = profile_thread(scene->profile, id);
-	int64_t held_up_us =
-		time->rest ? -1 : time->category_us[CATEGORY_LOCK] + time->category_us[CATEGORY_CPU_WAIT];
-	const int64_t values[PLACE][2] = {
-		[PID] = { -(int64_t)thread->pid, -(int64_t)thread->tid },
-		[TID] = { -(int64_t)thread->tid },
-		[STATE] = { urgency(scene, lane), time->category_us[CATEGORY_RUNNING] },
-		[RUNNING] = { time->deadlocked ? INT64_MAX : time->category_us[CATEGORY_RUNNING],
-			      held_up_us },
-		[WAITING] = { time->us - time->category_us[CATEGORY_RUNNING] },
-		[TIME] = { time->us },
+	const struct thread_stats *stats = &model->thread_stats.items[index];
+	thread_id id = model_thread(model, index)->id;
+	const struct thread *thread = profile_thread(model->profile, id);
+	int64_t contended_us =
+		stats->idle_level ? -1 :
+				    stats->category_us[CATEGORY_LOCK] + stats->category_us[CATEGORY_CPU_WAIT];
+	const int64_t values[THREADS_WHERE][2] = {
+		[THREADS_PID] = { -(int64_t)thread->pid, -(int64_t)thread->tid },
+		[THREADS_TID] = { -(int64_t)thread->tid },
+		[THREADS_STATE] = { state_order(model, index), stats->category_us[CATEGORY_RUNNING] },
+		[THREADS_RUNNING] = { stats->deadlocked ? INT64_MAX : stats->category_us[CATEGORY_RUNNING],
+				      contended_us },
+		[THREADS_WAITING] = { stats->us - stats->category_us[CATEGORY_RUNNING] },
+		[THREADS_TIME] = { stats->us },
 	};
 
-	return (struct rank){ { values[column][0], values[column][1] }, describe_thread(scene, id), lane };
+	return (struct list_entry){ index,
+				    model_thread(model, index),
+				    { values[column][0], values[column][1] },
+				    describe_thread(model, id) };
 }
 
-static bool matches(struct scene *scene, uint32_t lane)
+static bool matches(struct model *model, uint32_t index)
 {
-	thread_id id = scene->figures.lanes.items[lane].thread;
-	const struct thread *thread = profile_thread(scene->profile, id);
+	thread_id id = model_thread(model, index)->id;
+	const struct thread *thread = profile_thread(model->profile, id);
 	char ids[32];
 
-	if (scene_text_matches(scene, describe_thread(scene, id)))
+	if (model_text_matches(model, describe_thread(model, id)))
 		return true;
 	snprintf(ids, sizeof(ids), "%u %u", thread->pid, thread->tid);
-	return scene_text_matches(scene, ids) ||
-	       scene_text_matches(scene, profile_string(scene->profile, thread->cmdline)) ||
-	       scene_row_matches(scene, id, shown_activity(scene, lane));
+	return model_text_matches(model, ids) ||
+	       model_text_matches(model, profile_string(model->profile, thread->cmdline)) ||
+	       model_activity_matches(model, id, shown_activity(model, index));
 }
 
-/* A command needs more room than a thread's name, and takes that of the id, which the details have. */
-static void make_columns(struct state *state, enum group_key group)
+/* A command line needs more room than a thread's name, so on a narrow screen it takes the TID column's. */
+static void make_columns(struct list *list, enum group_key group)
 {
-	memcpy(state->table, table, sizeof(table));
-	state->columns = (struct columns){ .table = state->table, .sort = RUNNING };
+	memcpy(list->columns, columns, sizeof(columns));
+	list->sort_column = THREADS_RUNNING;
 	if (group == GROUP_CMDLINE || group == GROUP_TREE) {
-		state->table[NAME].stretch = 8;
-		state->table[NAME].max_width = 60;
-		state->table[TID].min_screen = WIDE_SCREEN;
+		list->columns[THREADS_NAME].stretch = 8;
+		list->columns[THREADS_NAME].max_width = 60;
+		list->columns[THREADS_TID].min_screen = WIDE_SCREEN;
 	}
 }
 
-/* Whoever asks for a thread by a filter finds it, parked or not. */
-static void build(void *opaque, struct scene *scene)
+/* A filter also finds idle threads that would be hidden without it. */
+static void build(void *state, struct model *model)
 {
-	struct state *state = opaque;
+	struct list *list = state;
 
-	if (!state->columns.table)
-		make_columns(state, query_options(scene->query)->group);
-	state->ranks.count = 0;
-	for (uint32_t lane = 0; lane < scene->lane_times.count; lane++) {
-		const struct lane_time *time = &scene->lane_times.items[lane];
+	if (!list->columns[0].title)
+		make_columns(list, query_options(model->query)->group);
+	list_clear(list);
+	for (uint32_t index = 0; index < model->thread_stats.count; index++) {
+		const struct thread_stats *stats = &model->thread_stats.items[index];
 
-		if (time->us && (scene->settings.filter.text[0] ? matches(scene, lane) : !time->hidden))
-			array_push(&state->ranks, rank_of(scene, lane, state->columns.sort));
+		if (stats->us && (model_has_filter(model) ? matches(model, index) : !stats->hidden))
+			array_push(&list->rows, entry_of(model, index, list->sort_column));
 	}
-	ranks_sort(&state->ranks);
-	list_clear(&state->list);
-	array_each(rank, &state->ranks)
-		list_add(&state->list, rank->index);
-	list_settle(&state->list);
+	list_sort_entries(&list->rows);
+	list_restore_cursor(list);
 }
 
-static void draw_state(struct scene *scene, struct pen pen, uint32_t index)
+static void draw_state(struct model *model, struct line line, uint32_t index)
 {
-	const struct lane *lane = &scene->figures.lanes.items[index];
-	enum category category = query_category(scene->query, lane->now);
+	const struct thread_history *thread = model_thread(model, index);
+	enum category category = query_category(model->query, thread->now);
+	bool stopped = profile_activity(model->profile, thread->now)->state == STATE_STOPPED;
 
-	if (profile_thread(scene->profile, lane->thread)->flags & THREAD_GOROUTINES)
-		pen_printf(&pen, STYLE_PLAIN, "×%lld", (long long)strip_count(&lane->strip));
-	else if (scene->lane_times.items[index].deadlocked)
-		pen_put(&pen, STYLE_ALERT, "deadlock");
-	else if (!lane->now)
-		pen_put(&pen, STYLE_FAINT, scene->ended ? "-" : "ended");
-	else if (profile_activity(scene->profile, lane->now)->state == STATE_STOPPED)
-		pen_put(&pen, STYLE_CATEGORY + category, "stopped");
+	if (profile_thread(model->profile, thread->id)->flags & THREAD_TASKS)
+		line_printf(&line, STYLE_PLAIN, "×%lld",
+			    (long long)sparkline_thread_count(&thread->sparkline));
+	else if (model->thread_stats.items[index].deadlocked)
+		line_put(&line, STYLE_ALERT, "deadlock");
+	else if (!thread->now)
+		line_put(&line, STYLE_FAINT, model->ended ? "-" : "ended");
 	else
-		pen_put(&pen, STYLE_CATEGORY + category, describe_category(category));
+		line_put(&line, STYLE_CATEGORY + category, stopped ? "stopped" : category_name(category));
 }
 
-/* On a single line the function comes first, and the wait takes the room that is left. */
-static void draw_place(const struct state *state, struct scene *scene, struct list_line line, uint32_t lane)
+/*
+ * A one-line row shows the function and then as much of the wait as fits.  A two-line row has a line for
+ * each.
+ */
+static void draw_where(struct model *model, struct list_row row, uint32_t index)
 {
-	thread_id thread = scene->figures.lanes.items[lane].thread;
-	activity_id activity = shown_activity(scene, lane);
-	const struct path_step *step = scene_own_step(scene, scene_path(scene, thread, activity));
-	struct pen pen = columns_pen(&state->columns, PLACE, line.pen);
+	thread_id thread = model_thread(model, index)->id;
+	activity_id activity = shown_activity(model, index);
+	const struct path_step *step = model_own_step(model, model_path(model, thread, activity));
+	struct line line = list_cell(row, THREADS_WHERE);
 
-	if (state->list.tall) {
-		describe_place(scene, &pen, thread, activity);
-		pen = line.below;
-		pen.x = columns_pen(&state->columns, STATE, line.below).x;
+	if (row.list->two_lines) {
+		describe_callers(model, &line, thread, activity);
+		line = row.second_line;
+		line.x = MIN(list_cell(row, THREADS_STATE).x, line.end);
 	} else if (step && step->kind == PATH_FRAME) {
-		name_draw(&pen, STYLE_PLAIN, query_text(scene->query, step->label));
-		pen_take(&pen, 1);
+		describe_label(model, &line, STYLE_PLAIN, step->label);
+		line_take(&line, 1);
 	}
-	if (profile_activity(scene->profile, activity)->state != STATE_RUNNING && pen_room(&pen) > 3) {
-		pen_put(&pen, STYLE_FAINT, state->list.tall ? "└ " : "");
-		describe_wait(scene, &pen, activity);
+	if (profile_activity(model->profile, activity)->state != STATE_RUNNING && line_room(&line) > 3) {
+		line_put(&line, STYLE_FAINT, row.list->two_lines ? "└ " : "");
+		describe_wait(model, &line, activity);
 	}
 }
 
-static void draw_id(const struct columns *columns, size_t column, struct pen pen, uint32_t id)
+static void draw_id(struct list_row row, size_t column, uint32_t id)
 {
 	char text[16];
 
 	snprintf(text, sizeof(text), "%u", id);
-	columns_put_figure(columns, column, pen, STYLE_FAINT, id ? text : "");
+	list_put_number(row, column, STYLE_FAINT, id ? text : "");
 }
 
-static void draw_row(const struct state *state, struct scene *scene, struct list_line line)
+static void draw_row(struct model *model, struct list_row row)
 {
-	const struct columns *columns = &state->columns;
-	uint32_t index = state->ranks.items[line.row].index;
-	const struct lane *lane = &scene->figures.lanes.items[index];
-	const struct lane_time *time = &scene->lane_times.items[index];
-	bool chosen = scene->settings.narrowed && scene->settings.lane == index;
-	uint32_t style = time->rest ? STYLE_FAINT : STYLE_PLAIN;
-	struct pen name = columns_pen(columns, NAME, line.pen);
+	const struct thread_history *thread = row.item;
+	uint32_t index = model_thread_index(model, thread->id);
+	const struct thread_stats *stats = &model->thread_stats.items[index];
+	bool chosen = model->settings.one_thread && model->settings.thread_index == index;
+	uint32_t style = stats->idle_level ? STYLE_FAINT : STYLE_PLAIN;
+	struct line name = list_cell(row, THREADS_NAME);
 
-	draw_id(columns, PID, line.pen, profile_thread(scene->profile, lane->thread)->pid);
-	draw_id(columns, TID, line.pen, profile_thread(scene->profile, lane->thread)->tid);
-	pen_fit(&name, chosen ? STYLE_ACCENT | STYLE_BOLD : style, describe_thread(scene, lane->thread),
-		TEXT_CUT_MIDDLE);
-	draw_state(scene, columns_pen(columns, STATE, line.pen), index);
+	draw_id(row, THREADS_PID, profile_thread(model->profile, thread->id)->pid);
+	draw_id(row, THREADS_TID, profile_thread(model->profile, thread->id)->tid);
+	line_fit(&name, chosen ? STYLE_EMPHASIS : style, describe_thread(model, thread->id), TEXT_CUT_MIDDLE);
+	draw_state(model, list_cell(row, THREADS_STATE), index);
 
-	/* The newest cell has not heard from every thread yet. */
-	strip_draw(&lane->strip, columns_pen(columns, HISTORY, line.pen),
-		   scene->figures.end_us - STRIP_CELL_US / 2);
-	columns_put_figure(columns, RUNNING, line.pen, STYLE_CATEGORY + CATEGORY_RUNNING,
-			   describe_share(time->category_us[CATEGORY_RUNNING], time->us).text);
-	columns_put_figure(columns, WAITING, line.pen, STYLE_PLAIN,
-			   describe_share(time->us - time->category_us[CATEGORY_RUNNING], time->us).text);
-	columns_put_figure(columns, TIME, line.pen, STYLE_PLAIN, text_duration(time->us).text);
-	draw_place(state, scene, line, index);
+	/* Spans arrive late, so the newest cell is shown only once half of its time has passed. */
+	sparkline_draw(&thread->sparkline, list_cell(row, THREADS_HISTORY),
+		       model->data.end_us - SPARKLINE_CELL_US / 2);
+	list_put_number(row, THREADS_RUNNING, STYLE_RUNNING,
+			describe_share(stats->category_us[CATEGORY_RUNNING], stats->us).text);
+	list_put_number(row, THREADS_WAITING, STYLE_PLAIN,
+			describe_share(stats->us - stats->category_us[CATEGORY_RUNNING], stats->us).text);
+	list_put_number(row, THREADS_TIME, STYLE_PLAIN, text_duration(stats->us).text);
+	draw_where(model, row, index);
 }
 
-static void draw_parked(const struct scene *scene, struct pen pen)
+/* Lists the hidden threads by name, with a count for names that repeat. */
+static void draw_hidden(const struct model *model, struct line line)
 {
 	struct {
 		thread_id thread;
 		size_t count;
-	} names[MAX_PARKED_NAMES + 1] = { 0 };
+	} names[MAX_IDLE_NAMES + 1] = { 0 };
 
-	for (size_t lane = 0; lane < scene->lane_times.count; lane++) {
-		thread_id thread = scene->figures.lanes.items[lane].thread;
+	for (size_t index = 0; index < model->thread_stats.count; index++) {
+		thread_id thread = model_thread(model, index)->id;
 		size_t i = 0;
 
-		if (!scene->lane_times.items[lane].hidden)
+		if (!model->thread_stats.items[index].hidden)
 			continue;
-		while (i < MAX_PARKED_NAMES && names[i].count &&
-		       describe_thread(scene, names[i].thread) != describe_thread(scene, thread))
+		while (i < MAX_IDLE_NAMES && names[i].count &&
+		       describe_thread(model, names[i].thread) != describe_thread(model, thread))
 			i++;
 		names[i].thread = thread;
 		names[i].count++;
 	}
-	pen_put(&pen, STYLE_FAINT, "Parked (i shows them):");
-	for (size_t i = 0; i < MAX_PARKED_NAMES && names[i].count; i++) {
-		pen_printf(&pen, STYLE_FAINT, "%s %s", i ? "," : "", describe_thread(scene, names[i].thread));
+	line_put(&line, STYLE_FAINT, "Idle (i shows them):");
+	for (size_t i = 0; i < MAX_IDLE_NAMES && names[i].count; i++) {
+		line_printf(&line, STYLE_FAINT, "%s %s", i ? "," : "",
+			    describe_thread(model, names[i].thread));
 		if (names[i].count > 1)
-			pen_printf(&pen, STYLE_FAINT, " ×%zu", names[i].count);
+			line_printf(&line, STYLE_FAINT, " ×%zu", names[i].count);
 	}
-	pen_put(&pen, STYLE_FAINT, names[MAX_PARKED_NAMES].count ? ", …" : "");
+	line_put(&line, STYLE_FAINT, names[MAX_IDLE_NAMES].count ? ", …" : "");
 }
 
-static void draw(void *opaque, struct scene *scene, struct area area)
+static void draw(void *state, struct model *model, struct area area)
 {
-	struct state *state = opaque;
-	struct area details = view_take_details(&area, area.height > 30 ? 5 : 3);
+	struct list *list = state;
+	struct area details = view_take_chain_details(&area);
+	int row_lines = area.height - 1; /* without the titles */
 
-	columns_draw_heading(&state->columns, &area);
-	state->list.tall = area.canvas->width < WIDE_SCREEN && 2 * state->ranks.count < (size_t)area.height;
-	if (scene->hidden_lanes && !scene->settings.filter.text[0] && area.height > 3) {
-		struct area rest = area;
+	list->two_lines = area.canvas->width < WIDE_SCREEN && 2 * (int)list->rows.count < row_lines;
+	if (model->hidden_threads && !model_has_filter(model) && row_lines > 3) {
+		int spare = row_lines - (int)(list->rows.count << list->two_lines);
+		struct area below = area_take_bottom(&area, MAX(spare, 1));
 
-		area = area_take_top(
-			&rest, (int)MIN(state->ranks.count << state->list.tall, (size_t)rest.height - 1));
-		draw_parked(scene, area_take_line(&rest));
+		draw_hidden(model, area_take_line(&below));
 	}
-	list_place(&state->list, area);
-	for (struct list_line line; list_next(&state->list, &line);)
-		draw_row(state, scene, line);
-	if (!list_has_selection(&state->list)) {
-		describe_emptiness(scene, area);
-		return;
-	}
+	for (struct list_row row = list_draw(list, area); list_next_row(&row);)
+		draw_row(model, row);
 
-	uint32_t lane = state->ranks.items[state->list.cursor].index;
+	const struct thread_history *thread = list_selected(list);
 
-	view_title_details(scene, details, scene->figures.lanes.items[lane].thread);
-	describe_chain(scene, details, scene->figures.lanes.items[lane].thread, shown_activity(scene, lane));
+	if (thread)
+		view_draw_chain_details(model, details, thread->id,
+					shown_activity(model, model_thread_index(model, thread->id)));
+	else
+		describe_empty_view(model, list->area);
 }
 
-static enum action press(void *opaque, struct scene *scene, struct input input)
+static enum action press(void *state, struct model *model, struct input input)
 {
-	struct state *state = opaque;
+	struct list *list = state;
 
-	if (columns_press(&state->columns, input)) {
-		build(state, scene);
+	if (list_press_sort(list, input)) {
+		build(list, model);
 		return ACTION_NONE;
 	}
 
-	enum action action = list_press(&state->list, input);
+	enum action action = list_press(list, input);
 
 	if (action == ACTION_OPEN) {
-		scene->settings.narrowed = true;
-		scene->settings.lane = state->ranks.items[state->list.cursor].index;
-		scene->subject = (struct subject){ SUBJECT_LANE, scene->settings.lane, 0 };
+		model->settings.one_thread = true;
+		model->settings.thread_index = (uint32_t)list->chosen_id;
+		model->drilldown = (struct drilldown){ DRILLDOWN_THREAD, model->settings.thread_index, 0 };
 	}
 	return action;
 }
 
-static void deinit(void *opaque)
+static void deinit(void *state)
 {
-	struct state *state = opaque;
-
-	list_deinit(&state->list);
-	array_deinit(&state->ranks);
+	list_deinit(state);
 }
 
-static const struct hint hints[] = {
-	{ ACTION_OPEN, "Stack" }, { ACTION_FILTER, NULL },
-	{ ACTION_SORT, NULL },	  { ACTION_PARKED, NULL },
-	{ ACTION_PAUSE, NULL },	  { ACTION_WINDOW, NULL },
-	{ ACTION_SAVE, NULL },	  { ACTION_LINES, NULL },
-	{ ACTION_RESET, NULL },	  { 0 },
-};
+static const struct key_hints hints = { .actions = { ACTION_OPEN, ACTION_FILTER, ACTION_SORT, ACTION_IDLE,
+						     ACTION_PAUSE, ACTION_WINDOW, ACTION_SAVE, ACTION_LINES,
+						     ACTION_RESET },
+					.open_label = "Stack" };
 
-const struct view view_threads = { "Threads", hints, &view_stacks, sizeof(struct state),
-				   build,     draw,  press,	   deinit };
+const struct view view_threads = { "Threads", &hints, &view_stacks, sizeof(struct list),
+				   build,     draw,   press,	    deinit };

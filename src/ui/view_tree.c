@@ -1,236 +1,224 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The call tree, top-down or bottom-up.  Until the user takes over, it stands open along its hottest path. */
+/*
+ * The Tree tab: the call tree, top-down or bottom-up.  Until the user selects a row, the hottest path is
+ * open.
+ */
 #include <limits.h>
 #include <string.h>
 
-#include "ui/columns.h"
 #include "ui/describe.h"
-#include "ui/list.h"
-#include "ui/name.h"
 #include "ui/view.h"
 
-enum { TOTAL, SELF, RUNNING, TIME, BAR, NAME };
+enum { NODE_TOTAL, NODE_SELF, NODE_RUNNING, NODE_TIME, NODE_BAR, NODE_NAME };
 
-static const struct column table[] = {
-	[TOTAL] = { "TOTAL", 5, .figure = true },
-	[SELF] = { "SELF", 5, .min_screen = 50, .figure = true },
-	[RUNNING] = { "RUN", 5, .min_screen = 60, .figure = true },
-	[TIME] = { "TIME", 8, .min_screen = 100, .figure = true },
-	[BAR] = { "", 6, .stretch = 1, .max_width = 20, .min_screen = 70 },
-	[NAME] = { "CALLS", 8, .stretch = 12 },
-	{ 0 },
+/* Opening a branch also opens a child that has this much of its time. */
+enum { OPEN_CHILD_PERCENT = 90 };
+
+static const struct list_column columns[LIST_MAX_COLUMNS] = {
+	[NODE_TOTAL] = { "TOTAL", 5, .numeric = true },
+	[NODE_SELF] = { "SELF", 5, .min_screen = 50, .numeric = true },
+	[NODE_RUNNING] = { "RUN", 5, .min_screen = 60, .numeric = true },
+	[NODE_TIME] = { "TIME", 8, .min_screen = 100, .numeric = true },
+	[NODE_BAR] = { "", 6, .stretch = 1, .max_width = 20, .min_screen = 70 },
+	[NODE_NAME] = { "CALLS", 8, .stretch = 12 },
 };
 
-struct state {
+struct tree_view {
 	struct tree *tree;
-	rank_list roots;
-	struct table open;		       /* the identities of the open branches */
-	unsigned shape;			       /* the settings that the identities hold for */
-	ARRAY(const struct tree_node *) nodes; /* the list's rows */
-	struct column table[COUNT_OF(table)];
-	struct columns columns;
-	struct list list;
+	list_entries roots;
+	struct table open;	/* the ids of the open branches: list_chain_id of the labels from the root */
+	unsigned tree_settings; /* those under which the ids were made */
+	struct list list;	/* of tree nodes */
 };
 
-static bool is_open(const struct state *state, uint64_t identity)
+static bool is_open(const struct tree_view *view, uint64_t id)
 {
-	return table_find(&state->open, &identity) != NULL;
+	return table_find(&view->open, &id) != NULL;
 }
 
 /* Opens a branch and, below it, each heaviest child that has at least `percent` of its parent's time. */
-static void open_path(struct state *state, const struct tree_node *node, uint64_t identity, int percent)
+static void open_path(struct tree_view *view, const struct tree_node *node, uint64_t id, int percent)
 {
 	for (size_t count;;) {
-		const struct tree_node *child = tree_children(state->tree, node, &count);
+		const struct tree_node *child = tree_children(view->tree, node, &count);
 
 		if (!count)
 			return;
-		table_put(&state->open, &identity, NULL);
+		table_put(&view->open, &id, NULL);
 		if (child->us < node->us / 100 * percent)
 			return;
-		identity = view_mix(identity, child->step.label);
+		id = list_chain_id(id, child->step.label);
 		node = child;
 	}
 }
 
-static void list_branch(struct state *state, const struct tree_node *node)
+static void list_branch(struct tree_view *view, const struct tree_node *node)
 {
-	ARRAY(uint64_t) identities = { 0 }; /* of the latest node at each depth */
+	ARRAY(uint64_t) ids = { 0 }; /* of the latest node at each depth */
 
-	array_push(&identities, 0);
+	array_push(&ids, 0);
 	do {
-		identities.count = node->depth;
-		array_push(&identities, view_mix(*array_last(&identities), node->step.label));
-		array_push(&state->nodes, node);
-		list_add(&state->list, *array_last(&identities));
-		node = tree_next(state->tree, node, is_open(state, *array_last(&identities)));
+		ids.count = node->depth;
+		array_push(&ids, list_chain_id(*array_last(&ids), node->step.label));
+		list_add(&view->list, *array_last(&ids), node);
+		node = tree_next(view->tree, node, is_open(view, *array_last(&ids)));
 	} while (node && node->depth > 1);
-	array_deinit(&identities);
+	array_deinit(&ids);
 }
 
-static const struct tree_node *root_at(const struct state *state, const struct rank *rank)
+static void list_nodes(struct tree_view *view)
+{
+	list_clear(&view->list);
+	array_each(root, &view->roots)
+		list_branch(view, root->item);
+	list_restore_cursor(&view->list);
+}
+
+/*
+ * Threads of equal age have equal wall-clock time, so they are ordered by their time outside sleep and
+ * I/O.
+ */
+static void sort_roots(struct tree_view *view, const struct model *model)
 {
 	size_t count;
+	const struct tree_node *node = tree_children(view->tree, tree_root(view->tree), &count);
 
-	return &tree_children(state->tree, tree_root(state->tree), &count)[rank->index];
-}
-
-static void list_nodes(struct state *state)
-{
-	state->nodes.count = 0;
-	list_clear(&state->list);
-	array_each(rank, &state->roots)
-		list_branch(state, root_at(state, rank));
-	list_settle(&state->list);
-}
-
-/* Threads that live as long have as much time, so they rank by the part of it that they did not rest. */
-static void rank_roots(struct state *state, const struct scene *scene)
-{
-	size_t count;
-	const struct tree_node *node = tree_children(state->tree, tree_root(state->tree), &count);
-
-	state->roots.count = 0;
+	view->roots.count = 0;
 	for (uint32_t i = 0; i < count; i++, node++) {
-		int64_t resting_us = node->step.kind == PATH_GROUP ? node->category_us[CATEGORY_SLEEP] +
-									     node->category_us[CATEGORY_IO] :
-								     0;
+		int64_t idle_us = node->category_us[CATEGORY_SLEEP] + node->category_us[CATEGORY_IO];
+		int64_t key_us = node->step.kind == PATH_GROUP ? node->us - idle_us : node->us;
 
-		array_push(&state->roots, (struct rank){ { node->us - resting_us, node->us },
-							 query_text(scene->query, node->step.label),
-							 i });
+		array_push(&view->roots, (struct list_entry){ i,
+							      node,
+							      { key_us, node->us },
+							      query_text(model->query, node->step.label) });
 	}
-	ranks_sort(&state->roots);
+	list_sort_entries(&view->roots);
 }
 
-/* Bottom-up, self time is the total of the outermost rows, and needs no column. */
-static void make_columns(struct state *state, bool inverted)
+/* A bottom-up tree needs no SELF column, since the totals of its top-level rows are the self times. */
+static void make_columns(struct tree_view *view, bool inverted)
 {
-	memcpy(state->table, table, sizeof(table));
-	state->columns.table = state->table;
+	memcpy(view->list.columns, columns, sizeof(columns));
 	if (inverted) {
-		state->table[SELF].min_screen = INT_MAX;
-		state->table[NAME].title = "CALLERS, innermost first";
+		view->list.columns[NODE_SELF].min_screen = INT_MAX;
+		view->list.columns[NODE_NAME].title = "CALLERS, innermost first";
 	}
 }
 
-static void build(void *opaque, struct scene *scene)
+static void build(void *state, struct model *model)
 {
-	struct state *state = opaque;
+	struct tree_view *view = state;
 
-	if (!state->tree)
-		table_init(&state->open, sizeof(uint64_t), sizeof(uint64_t));
-	make_columns(state, scene->settings.inverted);
-	tree_destroy(state->tree);
-	state->tree = scene_tree(scene, TREE_BY_TIME);
-	if (state->shape != scene_tree_shape(scene))
-		list_rewind(&state->list);
-	state->shape = scene_tree_shape(scene);
-	rank_roots(state, scene);
-	if (!state->list.chosen && state->roots.count) {
-		const struct tree_node *hottest = root_at(state, state->roots.items);
+	if (!view->tree)
+		table_init(&view->open, sizeof(uint64_t), sizeof(uint64_t));
+	make_columns(view, model->settings.inverted);
+	tree_destroy(view->tree);
+	view->tree = model_tree(model, TREE_BY_TIME);
+	if (view->tree_settings != model_tree_settings(model))
+		list_rewind(&view->list);
+	view->tree_settings = model_tree_settings(model);
+	sort_roots(view, model);
+	if (!view->list.chosen && view->roots.count) {
+		const struct tree_node *hottest = view->roots.items[0].item;
 
-		table_clear(&state->open);
-		open_path(state, hottest, view_mix(0, hottest->step.label), 0);
+		table_clear(&view->open);
+		open_path(view, hottest, list_chain_id(0, hottest->step.label), 0);
 	}
-	list_nodes(state);
+	list_nodes(view);
 }
 
-/* Deep rows keep room for their names: the indent shifts left as the selection goes down. */
-static int indent_of(const struct state *state, const struct tree_node *node, int room)
+/* As the selection goes deeper, all rows shift left, so that deep ones keep room for their names. */
+static int indent_of(const struct tree_node *node, const struct tree_node *selected, int room)
 {
-	int shift = MAX((int)state->nodes.items[state->list.cursor]->depth - room / 3, 1);
+	int shift = MAX((int)selected->depth - room / 3, 1);
 
 	return CLAMP((int)node->depth - shift, 0, room * 3 / 5);
 }
 
-static void draw_row(const struct state *state, struct scene *scene, struct list_line line)
+static uint32_t style_of(struct model *model, const struct tree_node *node)
 {
-	const struct columns *columns = &state->columns;
-	const struct tree_node *node = state->nodes.items[line.row];
-	struct pen name = columns_pen(columns, NAME, line.pen);
-	const char *mark = is_open(state, state->list.rows.items[line.row]) ? "▾ " : "▸ ";
-	int64_t self_us = tree_self_us(state->tree, node);
-
-	columns_put_figure(columns, TOTAL, line.pen, STYLE_BOLD, text_percent(node->us, scene->us).text);
-	columns_put_figure(columns, SELF, line.pen, STYLE_PLAIN, describe_share(self_us, scene->us).text);
-	columns_put_figure(columns, RUNNING, line.pen, STYLE_CATEGORY + CATEGORY_RUNNING,
-			   describe_share(node->category_us[CATEGORY_RUNNING], scene->us).text);
-	columns_put_figure(columns, TIME, line.pen, STYLE_PLAIN, text_duration(node->us).text);
-	describe_bar(columns_pen(columns, BAR, line.pen), node->category_us, scene->us);
-	pen_take(&name, indent_of(state, node, pen_room(&name)));
-	pen_put(&name, STYLE_FAINT, node->ending_us < node->us ? mark : "  ");
-	name_draw(&name, describe_step_style(scene, &node->step, category_main(node->category_us)),
-		  query_text(scene->query, node->step.label));
+	if (model_has_filter(model) && model_label_matches(model, node->step.label))
+		return STYLE_ALERT;
+	if (node->step.kind == PATH_WAIT || node->step.kind == PATH_RESOURCE)
+		return STYLE_CATEGORY + category_main(node->category_us);
+	return node->step.kind == PATH_FRAME ? describe_frame_style(model, node->step.frame) : STYLE_BOLD;
 }
 
-static void draw(void *opaque, struct scene *scene, struct area area)
+static void draw_row(const struct tree_view *view, struct model *model, struct list_row row)
 {
-	struct state *state = opaque;
+	const struct tree_node *node = row.item;
+	struct line name = list_cell(row, NODE_NAME);
+	const char *mark = is_open(view, view->list.rows.items[row.index].id) ? "▾ " : "▸ ";
+	int64_t self_us = tree_self_us(view->tree, node);
 
-	columns_draw_heading(&state->columns, &area);
-	list_place(&state->list, area);
-	for (struct list_line line; list_next(&state->list, &line);)
-		draw_row(state, scene, line);
-	if (!state->nodes.count)
-		describe_emptiness(scene, area);
+	list_put_number(row, NODE_TOTAL, STYLE_BOLD, text_percent(node->us, model->us).text);
+	list_put_number(row, NODE_SELF, STYLE_PLAIN, describe_share(self_us, model->us).text);
+	list_put_number(row, NODE_RUNNING, STYLE_RUNNING,
+			describe_share(node->category_us[CATEGORY_RUNNING], model->us).text);
+	list_put_number(row, NODE_TIME, STYLE_PLAIN, text_duration(node->us).text);
+	describe_bar(list_cell(row, NODE_BAR), node->category_us, model->us);
+	line_take(&name, indent_of(node, list_selected(row.list), line_room(&name)));
+	line_put(&name, STYLE_FAINT, node->ending_us < node->us ? mark : "  ");
+	describe_label(model, &name, style_of(model, node), node->step.label);
 }
 
-static void select_parent(struct state *state)
+static void draw(void *state, struct model *model, struct area area)
 {
-	const struct tree_node *parent = state->nodes.items[state->list.cursor]->parent;
+	struct tree_view *view = state;
 
-	for (size_t row = state->list.cursor; row-- > 0;)
-		if (state->nodes.items[row] == parent)
-			list_select(&state->list, row);
+	for (struct list_row row = list_draw(&view->list, area); list_next_row(&row);)
+		draw_row(view, model, row);
+	if (!view->list.rows.count)
+		describe_empty_view(model, view->list.area);
 }
 
-static enum action press(void *opaque, UNUSED struct scene *scene, struct input input)
+static void select_parent(struct tree_view *view)
 {
-	struct state *state = opaque;
-	enum action action = list_press(&state->list, input);
+	const struct tree_node *node = list_selected(&view->list);
 
-	if ((action != ACTION_OPEN && action != ACTION_LEFT && action != ACTION_RIGHT) || !state->nodes.count)
+	for (size_t row = view->list.cursor; row-- > 0;)
+		if (view->list.rows.items[row].item == node->parent)
+			list_select(&view->list, row);
+}
+
+static enum action press(void *state, UNUSED struct model *model, struct input input)
+{
+	struct tree_view *view = state;
+	enum action action = list_press(&view->list, input);
+
+	if ((action != ACTION_OPEN && action != ACTION_LEFT && action != ACTION_RIGHT) ||
+	    !view->list.rows.count)
 		return action;
-	list_select(&state->list, state->list.cursor);
+	list_select(&view->list, view->list.cursor);
 
-	bool open = is_open(state, state->list.choice);
+	bool open = is_open(view, view->list.chosen_id);
 
 	if (open && action == ACTION_RIGHT)
-		list_select(&state->list, MIN(state->list.cursor + 1, state->nodes.count - 1));
+		list_select(&view->list, MIN(view->list.cursor + 1, view->list.rows.count - 1));
 	else if (open)
-		table_remove(&state->open, &state->list.choice);
+		table_remove(&view->open, &view->list.chosen_id);
 	else if (action == ACTION_LEFT)
-		select_parent(state);
+		select_parent(view);
 	else
-		open_path(state, state->nodes.items[state->list.cursor], state->list.choice, 90);
-	list_nodes(state);
+		open_path(view, list_selected(&view->list), view->list.chosen_id, OPEN_CHILD_PERCENT);
+	list_nodes(view);
 	return ACTION_NONE;
 }
 
-static void deinit(void *opaque)
+static void deinit(void *state)
 {
-	struct state *state = opaque;
+	struct tree_view *view = state;
 
-	list_deinit(&state->list);
-	array_deinit(&state->nodes);
-	array_deinit(&state->roots);
-	table_deinit(&state->open);
-	tree_destroy(state->tree);
+	list_deinit(&view->list);
+	array_deinit(&view->roots);
+	table_deinit(&view->open);
+	tree_destroy(view->tree);
 }
 
-static const struct hint hints[] = {
-	{ ACTION_OPEN, "Open/close" },
-	{ ACTION_INVERT, NULL },
-	{ ACTION_FILTER, NULL },
-	{ ACTION_PAUSE, NULL },
-	{ ACTION_WINDOW, NULL },
-	{ ACTION_STATES, NULL },
-	{ ACTION_PLUMBING, NULL },
-	{ ACTION_LINES, NULL },
-	{ ACTION_PARKED, NULL },
-	{ ACTION_SAVE, NULL },
-	{ 0 },
-};
+static const struct key_hints hints = { .actions = { ACTION_OPEN, ACTION_INVERT, ACTION_FILTER, ACTION_PAUSE,
+						     ACTION_WINDOW, ACTION_STATES, ACTION_ALL_FRAMES,
+						     ACTION_LINES, ACTION_IDLE, ACTION_SAVE },
+					.open_label = "Open/close" };
 
-const struct view view_tree = { "Tree", hints, NULL, sizeof(struct state), build, draw, press, deinit };
+const struct view view_tree = { "Tree", &hints, NULL, sizeof(struct tree_view), build, draw, press, deinit };

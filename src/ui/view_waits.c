@@ -1,228 +1,231 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* What the threads wait in and, below that, any deadlock and the longest single waits. */
+/*
+ * The Waits tab: a wait_list and, below it, a list of current deadlocks and the longest single waits
+ * (stalls).
+ */
+#include <string.h>
+
 #include "analysis/stalls.h"
 #include "ui/describe.h"
 #include "ui/view.h"
 #include "ui/wait_list.h"
 
-enum { LENGTH, START, THREAD, WAIT, PLACE };
+enum { STALLS_LENGTH, STALLS_START, STALLS_THREAD, STALLS_WAIT, STALLS_WHERE };
 
-/* Enough are sought for some to be left after the view's own filters. */
-enum { SOUGHT_STALLS = 1000, MAX_STALLS = 50 };
+/* Many more stalls are asked for than are shown, since the view's own filters then drop some. */
+enum { STALLS_QUERIED = 1000, STALLS_SHOWN = 50 };
 
-static const struct column table[] = {
-	[LENGTH] = { "STALL", 8, .figure = true },
-	[START] = { "AT", 7, .min_screen = 60, .figure = true },
-	[THREAD] = { " THREAD", 13, .stretch = 1, .max_width = 18, .min_screen = 44 },
-	[WAIT] = { "WAIT", 10, .stretch = 9, .max_width = 60 },
-	[PLACE] = { "IN", 6, .stretch = 5, .min_screen = 70 },
-	{ 0 },
+static const struct list_column columns[LIST_MAX_COLUMNS] = {
+	[STALLS_LENGTH] = { "STALL", 8, .numeric = true },
+	[STALLS_START] = { "AT", 7, .min_screen = 60, .numeric = true },
+	[STALLS_THREAD] = { " THREAD", 13, .stretch = 1, .max_width = 18, .min_screen = 44 },
+	[STALLS_WAIT] = { "WAIT", 10, .stretch = 9, .max_width = 60 },
+	[STALLS_WHERE] = { "IN", 6, .stretch = 5, .min_screen = 70 },
 };
 
-struct entry {
+struct stall_row {
 	struct stall stall;
 	bool deadlocked;
 	uint32_t cycle;
 };
 
-struct state {
+struct waits_view {
 	struct wait_list waits;
-	ARRAY(struct entry) entries;
-	struct columns columns;
+	ARRAY(struct stall_row) entries;
 	struct list list;
-	bool below; /* the stalls have the selection */
+	bool stalls_focused; /* the selection is in the lower list */
 };
 
-static void add_entry(struct state *state, struct entry entry)
+static void fill_list(struct waits_view *view)
 {
-	uint32_t start_ms = entry.deadlocked ? 0 : (uint32_t)(entry.stall.start_us / US_PER_MS);
+	list_clear(&view->list);
+	array_each(entry, &view->entries) {
+		uint32_t start_ms = entry->deadlocked ? 0 : (uint32_t)(entry->stall.start_us / US_PER_MS);
 
-	array_push(&state->entries, entry);
-	list_add(&state->list, (uint64_t)entry.stall.thread << 32 | start_ms);
+		list_add(&view->list, (uint64_t)entry->stall.thread << 32 | start_ms, entry);
+	}
+	list_restore_cursor(&view->list);
 }
 
-static bool is_shown(struct scene *scene, const struct stall *stall)
+static bool is_shown(struct model *model, const struct stall *stall)
 {
-	/* After a pause, the profile has waits and threads that the figures have not. */
-	if (stall->start_us >= scene->figures.end_us || stall->thread >= scene->figures.lane_of.count)
+	/*
+	 * While the view is paused, the profile gains waits and threads that the model's data does not
+	 * have.
+	 */
+	if (stall->start_us >= model->data.end_us || stall->thread >= model->data.index_of.count)
 		return false;
 
-	uint32_t lane = scene_lane_of(scene, stall->thread);
+	uint32_t index = model_thread_index(model, stall->thread);
 
-	return scene_shows_lane(scene, lane) &&
-	       !(stall->ongoing && scene->lane_times.items[lane].deadlocked) &&
-	       scene_row_matches(scene, stall->thread, stall->activity);
+	return model_shows_thread(model, index) &&
+	       !(stall->ongoing && model->thread_stats.items[index].deadlocked) &&
+	       model_activity_matches(model, stall->thread, stall->activity);
 }
 
-/* A thread that has gone waits no more, unless it was the end of the run that took it. */
-static bool goes_on(const struct scene *scene, const struct stall *stall)
+/* A wait ends when its thread exits, but one that lasted to the end of the run still counts as ongoing. */
+static bool is_ongoing(const struct model *model, const struct stall *stall)
 {
 	int64_t end_us = stall->start_us + stall->length_us;
 
-	return stall->ongoing && (scene->profile->statuses.items[stall->thread].now ||
-				  end_us + stalls_precision_us(scene->profile) >= scene->figures.end_us);
+	return stall->ongoing && (model->profile->statuses.items[stall->thread].now ||
+				  end_us + stalls_precision_us(model->profile) >= model->data.end_us);
 }
 
-static void add_stalls(struct state *state, struct scene *scene)
+static void add_stalls(struct waits_view *view, struct model *model)
 {
-	const struct figures *figures = &scene->figures;
+	const struct history_data *data = &model->data;
 	stall_list stalls = { 0 };
 
-	insights_survey(scene->insights);
-	stalls_find(scene->sieve, scene->insights,
-		    scene->settings.recent ? figures->recent_since_us : figures->since_us, SOUGHT_STALLS,
-		    &stalls);
+	idleness_update(model->idleness);
+	stalls_find(model->filter_query, model->idleness,
+		    model->settings.recent ? data->recent_since_us : data->since_us, STALLS_QUERIED, &stalls);
 	array_each(stall, &stalls) {
-		stall->length_us = MIN(stall->length_us, figures->end_us - stall->start_us);
-		stall->ongoing = goes_on(scene, stall);
-		if (state->entries.count < MAX_STALLS && is_shown(scene, stall))
-			add_entry(state, (struct entry){ .stall = *stall });
+		stall->length_us = MIN(stall->length_us, data->end_us - stall->start_us);
+		stall->ongoing = is_ongoing(model, stall);
+		if (view->entries.count < STALLS_SHOWN && is_shown(model, stall))
+			array_push(&view->entries, (struct stall_row){ .stall = *stall });
 	}
 	array_deinit(&stalls);
 }
 
-static void build(void *opaque, struct scene *scene)
+static void build(void *state, struct model *model)
 {
-	struct state *state = opaque;
+	struct waits_view *view = state;
 
-	wait_list_build(&state->waits, scene);
-	state->columns.table = table;
-	state->entries.count = 0;
-	list_clear(&state->list);
-	array_each(member, &scene->figures.deadlocks) {
+	wait_list_build(&view->waits, model);
+	memcpy(view->list.columns, columns, sizeof(columns));
+	view->entries.count = 0;
+	array_each(member, &model->data.deadlocks) {
 		struct stall stall = { .thread = member->thread,
 				       .activity = member->activity,
 				       .start_us = member->since_us };
 
-		add_entry(state, (struct entry){ stall, true, member->cycle });
+		array_push(&view->entries, (struct stall_row){ stall, true, member->cycle });
 	}
-	if (scene->settings.states != STATES_RUNNING)
-		add_stalls(state, scene);
-	list_settle(&state->list);
-	state->below = state->entries.count && (state->below || !state->waits.rows.count);
+	if (model->settings.states != SHOW_RUNNING)
+		add_stalls(view, model);
+	fill_list(view);
+	view->stalls_focused = view->entries.count && (view->stalls_focused || !view->waits.list.rows.count);
 }
 
-/* A wait that goes on is marked as longer than it says, and one that looks like a wait for work is faint. */
-static void draw_row(const struct state *state, struct scene *scene, struct list_line line)
+/* An ongoing wait has ">" before its length.  One that looks like a wait for work is faint. */
+static void draw_row(struct model *model, struct list_row row)
 {
-	const struct columns *columns = &state->columns;
-	const struct entry *entry = &state->entries.items[line.row];
+	const struct stall_row *entry = row.item;
 	const struct stall *stall = &entry->stall;
-	struct pen pen = columns_pen(columns, THREAD, line.pen);
+	struct line line = list_cell(row, STALLS_THREAD);
 	char length[40];
 
 	snprintf(length, sizeof(length), "%s%s", stall->ongoing ? ">" : "",
 		 text_duration(stall->length_us).text);
-	columns_put_figure(columns, LENGTH, line.pen, entry->deadlocked ? STYLE_ALERT : STYLE_BOLD,
-			   entry->deadlocked ? "deadlock" : length);
-	columns_put_figure(columns, START, line.pen, STYLE_PLAIN, text_duration(stall->start_us).text);
-	pen_take(&pen, 1);
-	pen_fit(&pen, STYLE_PLAIN, describe_thread(scene, stall->thread), TEXT_CUT_MIDDLE);
-	pen = columns_pen(columns, WAIT, line.pen);
-	describe_wait(scene, &pen, stall->activity);
-	pen = columns_pen(columns, PLACE, line.pen);
-	describe_place(scene, &pen, stall->thread, stall->activity);
+	list_put_number(row, STALLS_LENGTH, entry->deadlocked ? STYLE_ALERT : STYLE_BOLD,
+			entry->deadlocked ? "deadlock" : length);
+	list_put_number(row, STALLS_START, STYLE_PLAIN, text_duration(stall->start_us).text);
+	line_take(&line, 1);
+	line_fit(&line, STYLE_PLAIN, describe_thread(model, stall->thread), TEXT_CUT_MIDDLE);
+	line = list_cell(row, STALLS_WAIT);
+	describe_wait(model, &line, stall->activity);
+	line = list_cell(row, STALLS_WHERE);
+	describe_callers(model, &line, stall->thread, stall->activity);
 	if (stall->routine)
-		pen_restyle(line.pen, STYLE_FAINT);
+		line_restyle(row.line, STYLE_FAINT);
 }
 
-/* The selected row as a subject, and a thread and activity that stand for it. */
-static struct subject selection(const struct state *state, struct total *example)
+/* Returns the drilldown for the selected row, and in `example` a thread and an activity of that row. */
+static struct drilldown selection(const struct waits_view *view, struct total *example)
 {
-	if (!state->below)
-		return wait_list_selection(&state->waits, example);
+	if (!view->stalls_focused)
+		return wait_list_selection(&view->waits, example);
 
-	const struct entry *entry = &state->entries.items[state->list.cursor];
+	const struct stall_row *entry = list_selected(&view->list);
 
 	*example = (struct total){ .thread = entry->stall.thread, .activity = entry->stall.activity };
 	if (entry->deadlocked)
-		return (struct subject){ SUBJECT_DEADLOCK, entry->cycle, 0 };
-	return (struct subject){ SUBJECT_STALL, example->thread, example->activity };
+		return (struct drilldown){ DRILLDOWN_DEADLOCK, entry->cycle, 0 };
+	return (struct drilldown){ DRILLDOWN_STALL, example->thread, example->activity };
 }
 
-/* Each part takes the lines that the other does not need.  On a low screen, the selected one has all. */
-static int height_of_stalls(const struct state *state, int height)
+/*
+ * Each list gets the lines that the other does not need.  On a short screen the focused list gets them
+ * all.
+ */
+static int height_of_stalls(const struct waits_view *view, int height)
 {
-	int spare = height - 1 - (int)MIN(MAX(state->waits.rows.count, 1), (size_t)height);
+	int spare = height - 1 - (int)MIN(MAX(view->waits.list.rows.count, 1), (size_t)height);
 
-	if (height < 6 || !state->entries.count)
-		return state->below ? height : 0;
-	return MAX(spare, MIN((int)state->entries.count + 1, height * 2 / 5));
+	if (height < 6 || !view->entries.count)
+		return view->stalls_focused ? height : 0;
+	return MAX(spare, MIN((int)view->entries.count + 1, height * 2 / 5));
 }
 
-static void draw(void *opaque, struct scene *scene, struct area area)
+static void draw(void *state, struct model *model, struct area area)
 {
-	struct state *state = opaque;
-	struct area details = view_take_details(&area, area.height > 30 ? 5 : 3);
-	struct area lower = area_take_bottom(&area, height_of_stalls(state, area.height));
+	struct waits_view *view = state;
+	struct area details = view_take_chain_details(&area);
+	struct area lower = area_take_bottom(&area, height_of_stalls(view, area.height));
 	struct total example;
 
-	state->waits.list.unfocused = state->below;
-	state->list.unfocused = !state->below;
-	wait_list_draw(&state->waits, scene, area);
-	columns_draw_heading(&state->columns, &lower);
-	list_place(&state->list, lower);
-	for (struct list_line line; list_next(&state->list, &line);)
-		draw_row(state, scene, line);
-	if (state->below || state->waits.rows.count) {
-		selection(state, &example);
-		view_title_details(scene, details, example.thread);
-		describe_chain(scene, details, example.thread, example.activity);
+	view->waits.list.unfocused = view->stalls_focused;
+	view->list.unfocused = !view->stalls_focused;
+	wait_list_draw(&view->waits, model, area);
+	for (struct list_row row = list_draw(&view->list, lower); list_next_row(&row);)
+		draw_row(model, row);
+	if (view->stalls_focused || view->waits.list.rows.count) {
+		selection(view, &example);
+		view_draw_chain_details(model, details, example.thread, example.activity);
 	}
 }
 
-/* Whether the input takes the selection to the other part. */
-static bool crosses(const struct state *state, struct input input)
+/* Whether the input moves the selection from one list to the other. */
+static bool changes_focus(const struct waits_view *view, struct input input)
 {
 	enum action action = keys_action(input.key);
 
-	if (!state->entries.count || !state->waits.rows.count)
+	if (!view->entries.count || !view->waits.list.rows.count)
 		return false;
 	if (input.key == INPUT_CLICK)
-		return state->list.area.height && state->below != (input.y >= state->list.area.top);
-	if (state->below)
+		return view->list.area.height && view->stalls_focused != (input.y >= view->list.area.top);
+	if (view->stalls_focused)
 		return action == ACTION_LEFT || action == ACTION_HOME ||
-		       (action == ACTION_UP && !state->list.cursor);
+		       (action == ACTION_UP && !view->list.cursor);
 	return action == ACTION_RIGHT || action == ACTION_END ||
-	       (action == ACTION_DOWN && state->waits.list.cursor + 1 == state->waits.rows.count);
+	       (action == ACTION_DOWN && view->waits.list.cursor + 1 == view->waits.list.rows.count);
 }
 
-static enum action press(void *opaque, struct scene *scene, struct input input)
+static enum action press(void *state, struct model *model, struct input input)
 {
-	struct state *state = opaque;
-	bool crossing = crosses(state, input);
+	struct waits_view *view = state;
+	bool crossing = changes_focus(view, input);
 	enum action action = keys_action(input.key);
 	struct total example;
 
-	if (columns_press(&state->waits.columns, input)) {
-		wait_list_build(&state->waits, scene);
+	if (list_press_sort(&view->waits.list, input)) {
+		wait_list_build(&view->waits, model);
 		return ACTION_NONE;
 	}
-	state->below ^= crossing;
+	view->stalls_focused ^= crossing;
 	if (crossing && (action == ACTION_UP || action == ACTION_DOWN))
 		input.key = action == ACTION_UP ? INPUT_END : INPUT_HOME;
-	action = list_press(state->below ? &state->list : &state->waits.list, input);
+	action = list_press(view->stalls_focused ? &view->list : &view->waits.list, input);
 	if (action == ACTION_OPEN)
-		scene->subject = selection(state, &example);
+		model->drilldown = selection(view, &example);
 	return crossing ? ACTION_NONE : action;
 }
 
-static void deinit(void *opaque)
+static void deinit(void *state)
 {
-	struct state *state = opaque;
+	struct waits_view *view = state;
 
-	list_deinit(&state->list);
-	array_deinit(&state->entries);
-	wait_list_deinit(&state->waits);
+	list_deinit(&view->list);
+	array_deinit(&view->entries);
+	wait_list_deinit(&view->waits);
 }
 
-static const struct hint hints[] = {
-	{ ACTION_OPEN, "Stacks" }, { ACTION_FILTER, NULL },
-	{ ACTION_SORT, NULL },	   { ACTION_PAUSE, NULL },
-	{ ACTION_WINDOW, NULL },   { ACTION_SAVE, NULL },
-	{ ACTION_PARKED, NULL },   { ACTION_RESET, NULL },
-	{ ACTION_LINES, NULL },	   { 0 },
-};
+static const struct key_hints hints = { .actions = { ACTION_OPEN, ACTION_FILTER, ACTION_SORT, ACTION_PAUSE,
+						     ACTION_WINDOW, ACTION_SAVE, ACTION_IDLE, ACTION_RESET,
+						     ACTION_LINES },
+					.open_label = "Stacks" };
 
-const struct view view_waits = { "Waits", hints, &view_stacks, sizeof(struct state),
-				 build,	  draw,	 press,	       deinit };
+const struct view view_waits = { "Waits", &hints, &view_stacks, sizeof(struct waits_view),
+				 build,	  draw,	  press,	deinit };

@@ -1,33 +1,34 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "ui/wait_list.h"
 
+#include <string.h>
+
 #include "analysis/label.h"
 #include "ui/describe.h"
-#include "ui/view.h"
 
-enum { SHARE, TIME, LONGEST, WAIT, PLACE };
+enum { WAIT_LIST_SHARE, WAIT_LIST_TIME, WAIT_LIST_LONGEST, WAIT_LIST_WAIT, WAIT_LIST_STACK };
 
-/* Of a call's resources, so many are always listed, and further ones while they have a fair share of it. */
-enum { FIRST_RESOURCES = 3, FAIR_ONE_IN = 20 };
+/* A reason's first 3 resources are always listed, and the others if they have 1/20 of its time. */
+enum { FIRST_RESOURCES = 3, NOTABLE_RESOURCE_DIVISOR = 20 };
 
 #define ANY_RESOURCE UINT32_MAX
 
-static const struct column table[] = {
-	[SHARE] = { "SHARE", 5, .figure = true, .sorts = true },
-	[TIME] = { "TIME", 7, .min_screen = 60, .figure = true },
-	[LONGEST] = { "LONGEST", 7, .min_screen = 44, .figure = true, .sorts = true },
-	[WAIT] = { " WAIT", 12, .stretch = 3, .max_width = 70, .sorts = true },
-	[PLACE] = { "HEAVIEST STACK", 14, .stretch = 1, .min_screen = 70 },
-	{ 0 },
+static const struct list_column columns[LIST_MAX_COLUMNS] = {
+	[WAIT_LIST_SHARE] = { "SHARE", 5, .numeric = true, .sortable = true },
+	[WAIT_LIST_TIME] = { "TIME", 7, .min_screen = 60, .numeric = true },
+	[WAIT_LIST_LONGEST] = { "LONGEST", 7, .min_screen = 44, .numeric = true, .sortable = true },
+	[WAIT_LIST_WAIT] = { " WAIT", 12, .stretch = 3, .max_width = 70, .sortable = true },
+	[WAIT_LIST_STACK] = { "HEAVIEST STACK", 14, .stretch = 1, .min_screen = 70 },
 };
 
-struct sum {
+/* The time of one reason, if `resource` is ANY_RESOURCE, or of one resource under it. */
+struct wait_list_sum {
 	uint32_t state;
-	string_id call;
+	string_id reason;
 	label_id resource;
 
-	uint32_t parent;    /* of a resource: the sum of its call */
-	uint32_t resources; /* of a call: their number */
+	uint32_t parent;    /* for a resource: the index of its reason's sum */
+	uint32_t resources; /* for a reason: how many it has */
 	int64_t us, longest_us;
 	struct total heaviest;
 };
@@ -35,151 +36,146 @@ struct sum {
 void wait_list_deinit(struct wait_list *waits)
 {
 	list_deinit(&waits->list);
-	array_deinit(&waits->rows);
 	table_deinit(&waits->sums);
 }
 
-static struct sum *add_to_sum(struct wait_list *waits, struct sum key, const struct total *row)
+static struct wait_list_sum *add_to_sum(struct wait_list *waits, struct wait_list_sum key,
+					const struct total *total)
 {
-	struct sum *sum = table_put(&waits->sums, &key, NULL);
+	struct wait_list_sum *sum = table_put(&waits->sums, &key, NULL);
 
-	sum->us += row->us;
-	sum->longest_us = MAX(sum->longest_us, row->longest_wait_us);
-	if (row->us > sum->heaviest.us)
-		sum->heaviest = *row;
+	sum->us += total->us;
+	sum->longest_us = MAX(sum->longest_us, total->longest_wait_us);
+	if (total->us > sum->heaviest.us)
+		sum->heaviest = *total;
 	return sum;
 }
 
-static struct sum *sum_at(const struct wait_list *waits, uint32_t index)
+static struct wait_list_sum *sum_at(const struct wait_list *waits, uint32_t index)
 {
 	return table_at(&waits->sums, index);
 }
 
-static void add_row(struct wait_list *waits, struct query *query, const struct total *row)
+static void add_total(struct wait_list *waits, struct query *query, const struct total *total)
 {
-	const struct activity *activity = profile_activity(query_profile(query), row->activity);
-	struct sum key = { .state = activity->state, .call = activity->reason, .resource = ANY_RESOURCE };
-	uint32_t parent = table_index(&waits->sums, add_to_sum(waits, key, row)), count = waits->sums.count;
+	const struct activity *activity = profile_activity(query_profile(query), total->activity);
+	struct wait_list_sum key = { .state = activity->state,
+				     .reason = activity->reason,
+				     .resource = ANY_RESOURCE };
+	uint32_t parent = table_index(&waits->sums, add_to_sum(waits, key, total)), count = waits->sums.count;
 
-	key.resource = query_awaited(query, row->activity);
-	add_to_sum(waits, key, row)->parent = parent;
+	key.resource = query_awaited(query, total->activity);
+	add_to_sum(waits, key, total)->parent = parent;
 	sum_at(waits, parent)->resources += waits->sums.count - count;
 }
 
-static struct rank rank_of(const struct wait_list *waits, const struct scene *scene, uint32_t index)
+static struct list_entry entry_of(const struct wait_list *waits, const struct model *model,
+				  const struct wait_list_sum *sum)
 {
-	const struct sum *sum = sum_at(waits, index);
-	size_t sort = waits->columns.sort;
-	struct rank rank = { { sort == LONGEST ? sum->longest_us : 0, sort == WAIT ? 0 : sum->us },
-			     NULL,
-			     index };
+	size_t sort = waits->list.sort_column;
 
-	rank.text = sum->resource == ANY_RESOURCE ? label_of_wait(scene->profile, sum->heaviest.activity) :
-						    query_text(scene->query, sum->resource);
-	return rank;
+	return (struct list_entry){
+		.id = list_chain_id(list_chain_id(list_chain_id(0, sum->state), sum->reason), sum->resource),
+		.item = sum,
+		.keys = { sort == WAIT_LIST_LONGEST ? sum->longest_us : 0,
+			  sort == WAIT_LIST_WAIT ? 0 : sum->us },
+		.name = sum->resource == ANY_RESOURCE ?
+				label_of_wait(model->profile, sum->heaviest.activity) :
+				query_text(model->query, sum->resource),
+	};
 }
 
-static void list_sum(struct wait_list *waits, uint32_t index)
-{
-	const struct sum *sum = sum_at(waits, index);
-
-	array_push(&waits->rows, index);
-	list_add(&waits->list, view_mix(view_mix(view_mix(0, sum->state), sum->call), sum->resource));
-}
-
-static void list_call(struct wait_list *waits, uint32_t call, const rank_list *resources)
+static void list_resources(struct wait_list *waits, const struct wait_list_sum *reason,
+			   const list_entries *resources)
 {
 	size_t listed = 0;
 
-	list_sum(waits, call);
-	if (sum_at(waits, call)->resources == 1)
-		return;
-	array_each(rank, resources) {
-		const struct sum *sum = sum_at(waits, rank->index);
+	for (size_t i = 0; reason->resources > 1 && i < resources->count; i++) {
+		const struct wait_list_sum *sum = resources->items[i].item;
 
-		if (sum->parent == call &&
-		    (listed++ < FIRST_RESOURCES || sum->us >= sum_at(waits, call)->us / FAIR_ONE_IN))
-			list_sum(waits, rank->index);
+		if (sum_at(waits, sum->parent) == reason &&
+		    (listed++ < FIRST_RESOURCES || sum->us >= reason->us / NOTABLE_RESOURCE_DIVISOR))
+			array_push(&waits->list.rows, resources->items[i]);
 	}
 }
 
-void wait_list_build(struct wait_list *waits, struct scene *scene)
+void wait_list_build(struct wait_list *waits, struct model *model)
 {
-	rank_list calls = { 0 }, resources = { 0 };
+	list_entries reasons = { 0 }, resources = { 0 };
 
-	waits->columns.table = table;
+	memcpy(waits->list.columns, columns, sizeof(columns));
 	table_deinit(&waits->sums);
-	table_init(&waits->sums, offsetof(struct sum, parent), sizeof(struct sum));
-	array_each(row, &scene->rows) {
-		const struct activity *activity = profile_activity(scene->profile, row->activity);
+	table_init(&waits->sums, offsetof(struct wait_list_sum, parent), sizeof(struct wait_list_sum));
+	array_each(total, &model->totals) {
+		const struct activity *activity = profile_activity(model->profile, total->activity);
 
-		if (activity->state != STATE_RUNNING && scene_row_matches(scene, row->thread, row->activity))
-			add_row(waits, scene->query, row);
+		if (activity->state != STATE_RUNNING &&
+		    model_activity_matches(model, total->thread, total->activity))
+			add_total(waits, model->query, total);
 	}
-	for (uint32_t i = 0; i < waits->sums.count; i++) {
-		if (sum_at(waits, i)->resource == ANY_RESOURCE)
-			array_push(&calls, rank_of(waits, scene, i));
-		else if (sum_at(waits, sum_at(waits, i)->parent)->resources > 1)
-			array_push(&resources, rank_of(waits, scene, i));
+	table_each(const struct wait_list_sum, sum, &waits->sums) {
+		if (sum->resource == ANY_RESOURCE)
+			array_push(&reasons, entry_of(waits, model, sum));
+		else if (sum_at(waits, sum->parent)->resources > 1)
+			array_push(&resources, entry_of(waits, model, sum));
 	}
-	ranks_sort(&calls);
-	ranks_sort(&resources);
-	waits->rows.count = 0;
+	list_sort_entries(&reasons);
+	list_sort_entries(&resources);
 	list_clear(&waits->list);
-	array_each(call, &calls)
-		list_call(waits, call->index, &resources);
-	list_settle(&waits->list);
+	array_each(reason, &reasons) {
+		array_push(&waits->list.rows, *reason);
+		list_resources(waits, reason->item, &resources);
+	}
+	list_restore_cursor(&waits->list);
 	array_deinit(&resources);
-	array_deinit(&calls);
+	array_deinit(&reasons);
 }
 
-static void draw_wait(struct scene *scene, struct pen pen, const struct sum *sum)
+static void draw_wait(struct model *model, struct line line, const struct wait_list_sum *sum)
 {
 	activity_id activity = sum->heaviest.activity;
 
-	pen_take(&pen, 1);
+	line_take(&line, 1);
 	if (sum->resources == 1) {
-		describe_wait(scene, &pen, activity);
+		describe_wait(model, &line, activity);
 	} else if (sum->resources) {
-		describe_call(scene, &pen, activity);
-		pen_printf(&pen, STYLE_FAINT, " on %s resources", text_count(sum->resources).text);
+		describe_reason(model, &line, activity);
+		line_printf(&line, STYLE_FAINT, " on %s resources", text_count(sum->resources).text);
 	} else {
-		pen_take(&pen, 2);
-		pen_put(&pen, STYLE_FAINT, sum->resource ? "" : "unknown");
-		describe_resource(scene, &pen, activity);
+		line_take(&line, 2);
+		line_put(&line, STYLE_FAINT, sum->resource ? "" : "unknown");
+		describe_resource(model, &line, activity);
 	}
 }
 
-static void draw_row(const struct wait_list *waits, struct scene *scene, struct list_line line)
+static void draw_row(struct model *model, struct list_row row)
 {
-	const struct columns *columns = &waits->columns;
-	const struct sum *sum = sum_at(waits, waits->rows.items[line.row]);
-	struct pen place = columns_pen(columns, PLACE, line.pen);
+	const struct wait_list_sum *sum = row.item;
+	struct line stack = list_cell(row, WAIT_LIST_STACK);
 
-	columns_put_figure(columns, SHARE, line.pen, sum->resources ? STYLE_BOLD : STYLE_PLAIN,
-			   text_percent(sum->us, scene->us).text);
-	columns_put_figure(columns, TIME, line.pen, STYLE_PLAIN, text_duration(sum->us).text);
-	columns_put_figure(columns, LONGEST, line.pen, STYLE_PLAIN,
-			   sum->longest_us ? text_duration(sum->longest_us).text : "");
-	draw_wait(scene, columns_pen(columns, WAIT, line.pen), sum);
+	list_put_number(row, WAIT_LIST_SHARE, sum->resources ? STYLE_BOLD : STYLE_PLAIN,
+			text_percent(sum->us, model->us).text);
+	list_put_number(row, WAIT_LIST_TIME, STYLE_PLAIN, text_duration(sum->us).text);
+	list_put_number(row, WAIT_LIST_LONGEST, STYLE_PLAIN,
+			sum->longest_us ? text_duration(sum->longest_us).text : "");
+	draw_wait(model, list_cell(row, WAIT_LIST_WAIT), sum);
 	if (sum->resources <= 1)
-		describe_place(scene, &place, sum->heaviest.thread, sum->heaviest.activity);
+		describe_callers(model, &stack, sum->heaviest.thread, sum->heaviest.activity);
 }
 
-void wait_list_draw(struct wait_list *waits, struct scene *scene, struct area area)
+void wait_list_draw(struct wait_list *waits, struct model *model, struct area area)
 {
-	columns_draw_heading(&waits->columns, &area);
-	list_place(&waits->list, area);
-	for (struct list_line line; list_next(&waits->list, &line);)
-		draw_row(waits, scene, line);
-	if (!waits->rows.count)
-		describe_emptiness(scene, area);
+	for (struct list_row row = list_draw(&waits->list, area); list_next_row(&row);)
+		draw_row(model, row);
+	if (!waits->list.rows.count)
+		describe_empty_view(model, waits->list.area);
 }
 
-struct subject wait_list_selection(const struct wait_list *waits, struct total *heaviest)
+struct drilldown wait_list_selection(const struct wait_list *waits, struct total *heaviest)
 {
-	const struct sum *sum = sum_at(waits, waits->rows.items[waits->list.cursor]);
+	const struct wait_list_sum *sum = list_selected(&waits->list);
 
 	*heaviest = sum->heaviest;
-	return (struct subject){ sum->resources ? SUBJECT_CALL : SUBJECT_RESOURCE, 0, heaviest->activity };
+	return (struct drilldown){ sum->resources ? DRILLDOWN_REASON : DRILLDOWN_RESOURCE, 0,
+				   heaviest->activity };
 }

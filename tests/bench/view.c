@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * How long the live view takes to answer a key, with 10,000 threads and with 100,000 distinct
- * stacks: the processor time from the key to a finished screen of 200 by 50.  Each key follows
+ * stacks: the CPU time from the key to a finished screen of 200 by 50.  Each key follows
  * a refresh, so no other view has anything ready.  A key may also have to wait for a refresh,
  * which is timed apart.  Fails if either takes over 50 ms.
  */
-#include "../unit/lib/stage.h"
+#include "../unit/lib/view_fixture.h"
 #include "base/clock.h"
 #include "base/random.h"
 
@@ -32,8 +32,8 @@ static const struct script {
 	{ "invert", "5", "b", "b" },
 };
 
-/* A common trunk, and branches that part by threes.  A quarter of them end in a wait. */
-static struct activity make_activity(struct stage *stage, uint64_t *seed)
+/* Stacks share their outer frames, and then branch three ways at each level.  A quarter end in a wait. */
+static struct activity make_activity(uint64_t *seed)
 {
 	char frames[1024];
 	size_t length = 0, function = 0;
@@ -45,23 +45,23 @@ static struct activity make_activity(struct stage *stage, uint64_t *seed)
 			(size_t)snprintf(frames + length, sizeof(frames) - length, "function_%zu;", function);
 	}
 	snprintf(frames + length, sizeof(frames) - length, "libc:%s", waits ? "read" : "memcpy");
-	return stage_activity(stage, frames, waits ? "read" : NULL, waits ? "pipe" : NULL);
+	return fixture_activity(frames, waits ? "read" : NULL, waits ? "pipe" : NULL);
 }
 
-static void fill(struct stage *stage, uint32_t threads, uint32_t stacks)
+static void fill(uint32_t threads, uint32_t stacks)
 {
 	uint64_t seed = 1;
 	char name[32];
 
 	for (uint32_t i = 0; i < threads; i++) {
 		snprintf(name, sizeof(name), "worker-%u", i);
-		stage_add_thread(stage, name);
+		fixture_add_thread(name);
 	}
-	for (uint32_t i = 0; stage->profile->activities.count <= stacks; i++) {
+	for (uint32_t i = 0; fixture.profile->activities.count <= stacks; i++) {
 		int64_t slot_us = 20 * US_PER_MS;
 
-		stage_spend(stage, 1 + i % threads, make_activity(stage, &seed), i / threads * slot_us,
-			    1 + (int64_t)random_below(&seed, (uint64_t)slot_us));
+		fixture_add_time(1 + i % threads, make_activity(&seed), i / threads * slot_us,
+				 1 + (int64_t)random_below(&seed, (uint64_t)slot_us));
 	}
 }
 
@@ -72,28 +72,28 @@ static int compare_times(const void *left, const void *right)
 }
 
 /* Without a key, times a refresh. */
-static double time_ms(struct stage *stage, const char *key)
+static double time_ms(const char *key)
 {
 	int64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	if (key)
-		stage_press_unseen(stage, key);
+		fixture_press_one(key);
 	else
-		ui_refresh(stage->ui);
-	stage_draw(stage);
+		ui_refresh(fixture.ui);
+	fixture_draw();
 	return (double)(clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) / NS_PER_MS;
 }
 
-/* Returns the greater of the two medians. */
-static double time_script(struct stage *stage, const struct script *script)
+/* Prints the median times of a key and of the refresh before it, and returns the greater. */
+static double time_script(const struct script *script)
 {
 	double refresh_ms[ROUNDS], key_ms[ROUNDS];
 
 	for (int round = 0; round < ROUNDS; round++) {
-		stage_press(stage, script->before);
-		refresh_ms[round] = time_ms(stage, NULL);
-		key_ms[round] = time_ms(stage, script->key);
-		stage_press(stage, script->undo);
+		fixture_press(script->before);
+		refresh_ms[round] = time_ms(NULL);
+		key_ms[round] = time_ms(script->key);
+		fixture_press(script->undo);
 	}
 	qsort(refresh_ms, ROUNDS, sizeof(double), compare_times);
 	qsort(key_ms, ROUNDS, sizeof(double), compare_times);
@@ -104,21 +104,20 @@ static double time_script(struct stage *stage, const struct script *script)
 
 static bool measure(uint32_t threads, uint32_t stacks)
 {
-	struct stage stage;
 	double worst_ms = 0;
 
-	stage_init(&stage);
-	stage.width = 200;
-	stage.height = 50;
-	fill(&stage, threads, stacks);
-	ui_refresh(stage.ui);
+	fixture_init(&(struct query_options){ 0 });
+	fixture.width = 200;
+	fixture.height = 50;
+	fill(threads, stacks);
+	ui_refresh(fixture.ui);
 	printf("%u threads, %u stacks of %d frames\n", threads, stacks, TRUNK_DEPTH + BRANCH_DEPTH + 1);
 	for (size_t i = 0; i < COUNT_OF(scripts); i++) {
-		double ms = time_script(&stage, &scripts[i]);
+		double ms = time_script(&scripts[i]);
 
 		worst_ms = MAX(worst_ms, ms);
 	}
-	stage_deinit(&stage);
+	fixture_deinit();
 	return worst_ms <= LIMIT_MS;
 }
 

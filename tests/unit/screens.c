@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * Holds the live view against tests/unit/screens.txt, where each screen follows a line
- * "== PLAY WIDTHxHEIGHT KEY...".  A screen that differs is shown, and screens.new gets all
- * of them as they are now.
+ * Compares the live view with tests/unit/screens.txt, where each screen follows a line "== SCENARIO
+ * WIDTHxHEIGHT KEY...".  If any differs, it is printed, and all the actual screens are written to
+ * screens.new.
  */
 #include <setjmp.h>
 #include <stdarg.h>
@@ -11,58 +11,59 @@
 
 #include <cmocka.h>
 
-#include "lib/stage.h"
+#include "lib/view_fixture.h"
 
 struct screen {
 	const char *script;
 	char *wanted, *seen;
 };
 
-static void play_command(struct stage *stage)
+static void run_command(void)
 {
 	static const char output[] = "\033[1mStarting\033[0m\r\n10%\r100%\r\n\033]0;title\a"
 				     "a line that is too long for a screen of forty columns\r\nName? ";
 
-	stage_play_service(stage);
-	ui_add_command(stage->ui);
-	ui_add_output(stage->ui, output, sizeof(output) - 1);
+	fixture_run_service();
+	ui_add_command(fixture.ui);
+	ui_add_output(fixture.ui, output, sizeof(output) - 1);
 }
 
-static void play_exit(struct stage *stage)
+static void run_exit(void)
 {
-	play_command(stage);
-	ui_mark_ended(stage->ui, "exited with status 1");
+	run_command();
+	ui_mark_ended(fixture.ui, "exited with status 1");
 }
 
-static void play_plain(struct stage *stage)
+static void run_plain(void)
 {
-	stage_play_service(stage);
-	stage->canvas.unicode = stage->canvas.colour = false;
+	fixture_run_service();
+	fixture.canvas.unicode = fixture.canvas.colour = false;
 }
 
-static void play_deadlock(struct stage *stage)
+static void run_deadlock(void)
 {
-	stage_play_service(stage);
-	stage_play_deadlock(stage);
+	fixture_run_service();
+	fixture_run_deadlock();
 }
 
-static void play(struct stage *stage, const char *name)
+static void run_goroutines(void)
+{
+	fixture_run_tasks("goroutine");
+}
+
+static void run(const char *name)
 {
 	static const struct {
 		const char *name;
-		void (*play)(struct stage *stage);
-	} plays[] = {
-		{ "service", stage_play_service },
-		{ "plain", play_plain },
-		{ "deadlock", play_deadlock },
-		{ "command", play_command },
-		{ "exit", play_exit },
-		{ "goroutines", stage_play_goroutines },
+		void (*run)(void);
+	} scenarios[] = {
+		{ "service", fixture_run_service }, { "plain", run_plain }, { "deadlock", run_deadlock },
+		{ "command", run_command },	    { "exit", run_exit },   { "goroutines", run_goroutines },
 	};
 
-	for (size_t i = 0; i < COUNT_OF(plays); i++)
-		if (!strcmp(name, plays[i].name))
-			plays[i].play(stage);
+	for (size_t i = 0; i < COUNT_OF(scenarios); i++)
+		if (!strcmp(name, scenarios[i].name))
+			scenarios[i].run();
 }
 
 static void test_screen(void **state)
@@ -70,15 +71,14 @@ static void test_screen(void **state)
 	struct screen *screen = *state;
 	AUTO_FREE char *script = xstrdup(screen->script);
 	char *rest = script;
-	struct stage stage;
 
-	stage_init(&stage);
-	play(&stage, strsep(&rest, " "));
-	stage.width = (int)strtol(rest, &rest, 10);
-	stage.height = (int)strtol(rest + 1, &rest, 10);
-	stage_press(&stage, rest);
-	screen->seen = stage_screen(&stage);
-	stage_deinit(&stage);
+	fixture_init(&(struct query_options){ 0 });
+	run(strsep(&rest, " "));
+	fixture.width = (int)strtol(rest, &rest, 10);
+	fixture.height = (int)strtol(rest + 1, &rest, 10);
+	fixture_press(rest);
+	screen->seen = fixture_screen();
+	fixture_deinit();
 	if (strcmp(screen->seen, screen->wanted) != 0)
 		fail_msg("the screen is now:\n%s", screen->seen);
 }

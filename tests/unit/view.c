@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* How the live view behaves as time passes and keys are pressed.  screens.c has its looks. */
+/* How the live view behaves as time passes and keys are pressed.  screens.c tests its layout. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -9,29 +9,27 @@
 
 #include "base/clock.h"
 #include "base/random.h"
-#include "lib/stage.h"
+#include "lib/view_fixture.h"
 #include "ui/keys.h"
 #include "ui/picker.h"
 #include "ui/transcript.h"
 
-static int set_up(void **state)
+static int set_up(UNUSED void **state)
 {
-	*state = xmalloc(sizeof(struct stage));
-	stage_init(*state);
+	fixture_init(&(struct query_options){ 0 });
 	return 0;
 }
 
-static int tear_down(void **state)
+static int tear_down(UNUSED void **state)
 {
-	stage_deinit(*state);
-	free(*state);
+	fixture_deinit();
 	return 0;
 }
 
 /* Whether a line of the screen matches the glob. */
-static bool shows(struct stage *stage, const char *glob)
+static bool shows(const char *glob)
 {
-	AUTO_FREE char *screen = stage_screen(stage);
+	AUTO_FREE char *screen = fixture_screen();
 
 	for (char *rest = screen; rest;)
 		if (text_glob(glob, strsep(&rest, "\n")))
@@ -39,203 +37,210 @@ static bool shows(struct stage *stage, const char *glob)
 	return false;
 }
 
-static void run_in(struct stage *stage, thread_id thread, const char *function, int seconds)
+static void run_in(thread_id thread, const char *function, int seconds)
 {
-	stage_spend(stage, thread, stage_activity(stage, function, NULL, NULL), 0, seconds * US_PER_S);
-	stage->now_us += seconds * US_PER_S;
-	ui_refresh(stage->ui);
+	fixture_add_time(thread, fixture_activity(function, NULL, NULL), 0, seconds * US_PER_S);
+	fixture.now_us += seconds * US_PER_S;
+	ui_refresh(fixture.ui);
 }
 
-static void test_selection_stays_on_its_row(void **state)
+static void test_selection_stays_on_its_row(UNUSED void **state)
 {
-	struct stage *stage = *state;
-	thread_id thread = stage_add_thread(stage, "t");
+	thread_id thread = fixture_add_thread("t");
 
-	run_in(stage, thread, "first", 3);
-	run_in(stage, thread, "second", 1);
-	stage_press(stage, "Down");
-	assert_true(shows(stage, ">25.0%* second"));
-	run_in(stage, thread, "second", 6);
-	assert_true(shows(stage, ">70.0%* second"));
-	stage_press(stage, "Down");
-	assert_true(shows(stage, ">30.0%* first"));
+	run_in(thread, "first", 3);
+	run_in(thread, "second", 1);
+	fixture_press("Down");
+	assert_true(shows(">25.0%* second"));
+	run_in(thread, "second", 6);
+	assert_true(shows(">70.0%* second"));
+	fixture_press("Down");
+	assert_true(shows(">30.0%* first"));
 }
 
-static void test_pause_loses_nothing(void **state)
+static void test_pause_loses_nothing(UNUSED void **state)
 {
-	struct stage *stage = *state;
-	thread_id thread = stage_add_thread(stage, "t");
+	thread_id thread = fixture_add_thread("t");
 
-	run_in(stage, thread, "before", 1);
-	stage_press(stage, "p");
-	run_in(stage, stage_add_thread(stage, "late"), "meanwhile", 3);
+	run_in(thread, "before", 1);
+	fixture_press("p");
+	run_in(fixture_add_thread("late"), "meanwhile", 3);
 	for (char view[] = "5"; view[0] >= '1'; view[0]--) {
-		stage_press(stage, view);
-		assert_true(shows(stage, "*paused*"));
-		assert_false(shows(stage, "*meanwhile*"));
+		fixture_press(view);
+		assert_true(shows("*paused*"));
+		assert_false(shows("*meanwhile*"));
 	}
-	stage_press(stage, "p");
-	assert_true(shows(stage, "?75.0%* meanwhile"));
-	ui_mark_ended(stage->ui, "exited");
-	stage_press(stage, "p");
-	assert_true(shows(stage, "*nothing to pause*"));
+	fixture_press("p");
+	assert_true(shows("?75.0%* meanwhile"));
+	ui_mark_ended(fixture.ui, "exited");
+	fixture_press("p");
+	assert_true(shows("*nothing to pause*"));
 }
 
-static void test_reset_leaves_the_profile_alone(void **state)
+static void test_reset_leaves_the_profile_alone(UNUSED void **state)
 {
-	struct stage *stage = *state;
-	thread_id early = stage_add_thread(stage, "early"), late = stage_add_thread(stage, "late");
+	thread_id early = fixture_add_thread("early"), late = fixture_add_thread("late");
 
-	run_in(stage, early, "before", 4);
-	stage_press(stage, "r");
-	stage_spend(stage, late, stage_activity(stage, "across", NULL, NULL), -US_PER_S, 3 * US_PER_S);
-	ui_refresh(stage->ui);
-	assert_true(shows(stage, "*100% is 2.00 s of 1 thread, since 4.00 s"));
-	assert_false(shows(stage, "*before*"));
-	assert_int_equal(stage->profile->totals.count, 2);
+	run_in(early, "before", 4);
+	fixture_press("r");
+	fixture_add_time(late, fixture_activity("across", NULL, NULL), -US_PER_S, 3 * US_PER_S);
+	ui_refresh(fixture.ui);
+	assert_true(shows("*100% is 2.00 s of 1 thread, since 4.00 s"));
+	assert_false(shows("*before*"));
+	assert_int_equal(fixture.profile->totals.count, 2);
 }
 
-static void test_recent_window_moves_on(void **state)
+static void test_recent_window_moves_on(UNUSED void **state)
 {
-	struct stage *stage = *state;
-	thread_id thread = stage_add_thread(stage, "t");
+	thread_id thread = fixture_add_thread("t");
 
-	stage_press(stage, "t");
-	run_in(stage, thread, "old", 100);
-	run_in(stage, thread, "new", 2);
-	assert_true(shows(stage, "?60.0%* old"));
-	run_in(stage, thread, "new", 3);
-	assert_true(shows(stage, "*100% is 5.00 s*"));
-	assert_false(shows(stage, "* old"));
+	fixture_press("t");
+	run_in(thread, "old", 100);
+	run_in(thread, "new", 2);
+	assert_true(shows("?60.0%* old"));
+	run_in(thread, "new", 3);
+	assert_true(shows("*100% is 5.00 s*"));
+	assert_false(shows("* old"));
 }
 
-static void test_parked_threads_show_when_all_are(void **state)
+static void test_idle_threads_are_hidden_unless_all_are_idle(UNUSED void **state)
 {
-	struct stage *stage = *state;
-	struct activity wait = stage_activity(stage, "await_reply", "recvfrom", NULL);
-	struct activity lock = stage_activity(stage, "want_lock", "futex", "mutex m");
+	struct activity wait = fixture_activity("await_reply", "recvfrom", NULL);
+	struct activity lock = fixture_activity("want_lock", "futex", "mutex m");
 
-	stage_spend(stage, stage_add_thread(stage, "stuck"), wait, 0, 9 * US_PER_S);
-	ui_refresh(stage->ui);
-	assert_true(shows(stage, "*await_reply*recvfrom"));
-	stage_spend(stage, stage_add_thread(stage, "held"), lock, 0, 9 * US_PER_S);
-	run_in(stage, stage_add_thread(stage, "busy"), "spin", 9);
-	assert_false(shows(stage, "*await_reply*"));
-	assert_true(shows(stage, "*want_lock*mutex m"));
-	stage_press(stage, "i");
-	assert_true(shows(stage, "*await_reply*"));
+	fixture_add_time(fixture_add_thread("stuck"), wait, 0, 9 * US_PER_S);
+	ui_refresh(fixture.ui);
+	assert_true(shows("*await_reply*recvfrom"));
+	fixture_add_time(fixture_add_thread("held"), lock, 0, 9 * US_PER_S);
+	run_in(fixture_add_thread("busy"), "spin", 9);
+	assert_false(shows("*await_reply*"));
+	assert_true(shows("*want_lock*mutex m"));
+	fixture_press("i");
+	assert_true(shows("*await_reply*"));
 }
 
-static void wake_each_second(struct stage *stage, thread_id thread, struct activity wait)
+static void wake_each_second(thread_id thread, struct activity wait)
 {
 	for (int second = 0; second < 9; second++)
-		stage_spend(stage, thread, wait, second * US_PER_S, US_PER_S);
-	ui_refresh(stage->ui);
+		fixture_add_time(thread, wait, second * US_PER_S, US_PER_S);
+	ui_refresh(fixture.ui);
 }
 
-static void test_dozing_threads_give_way_but_not_clients(void **state)
+static void test_timer_threads_are_idle_but_clients_are_not(UNUSED void **state)
 {
-	struct stage *stage = *state;
-
-	stage_spend(stage, stage_add_thread(stage, "spare"), stage_activity(stage, "take", "pause", NULL), 0,
-		    9 * US_PER_S);
-	wake_each_second(stage, stage_add_thread(stage, "timer"),
-			 stage_activity(stage, "tick", "nanosleep", NULL));
-	assert_true(shows(stage, "*tick*nanosleep"));
-	assert_false(shows(stage, "*take*"));
-	wake_each_second(stage, stage_add_thread(stage, "client"),
-			 stage_activity(stage, "ask", "poll", "tcp 10.0.0.1:80"));
-	run_in(stage, stage_add_thread(stage, "busy"), "spin", 9);
-	assert_true(shows(stage, "*ask*poll tcp*"));
-	assert_false(shows(stage, "*tick*"));
+	fixture_add_time(fixture_add_thread("spare"), fixture_activity("take", "pause", NULL), 0,
+			 9 * US_PER_S);
+	wake_each_second(fixture_add_thread("timer"), fixture_activity("tick", "nanosleep", NULL));
+	assert_true(shows("*tick*nanosleep"));
+	assert_false(shows("*take*"));
+	wake_each_second(fixture_add_thread("client"), fixture_activity("ask", "poll", "tcp 10.0.0.1:80"));
+	run_in(fixture_add_thread("busy"), "spin", 9);
+	assert_true(shows("*ask*poll tcp*"));
+	assert_false(shows("*tick*"));
 }
 
-/* The waiter has 4 s behind the holder, and 1 s in the same wait with no one known to be behind it. */
-static void play_blame(struct stage *stage)
+/* A thread waits for a mutex: 1 s with no known blocker, and then 4 s blocked by "holder". */
+static void run_blocked_waiter(void)
 {
-	stage_deinit(stage);
-	stage_init_with(stage, &(struct query_options){ .blame = true });
+	fixture_deinit();
+	fixture_init(&(struct query_options){ .blame = true });
 
-	thread_id waiter = stage_add_thread(stage, "waiter");
-	struct activity flush = stage_activity(stage, "flush", "fsync", NULL);
-	struct activity lock = stage_activity(stage, "want_lock", "futex", "mutex m");
+	thread_id waiter = fixture_add_thread("waiter");
+	struct activity flush = fixture_activity("flush", "fsync", NULL);
+	struct activity lock = fixture_activity("want_lock", "futex", "mutex m");
 
-	stage_spend(stage, waiter, lock, 0, US_PER_S);
-	lock.blocker = stage_add_thread(stage, "holder");
-	lock.cause = profile_add_activity(stage->profile, &flush);
-	stage_spend(stage, waiter, lock, US_PER_S, 4 * US_PER_S);
-	ui_refresh(stage->ui);
+	fixture_add_time(waiter, lock, 0, US_PER_S);
+	lock.blocker = fixture_add_thread("holder");
+	lock.cause = profile_add_activity(fixture.profile, &flush);
+	fixture_add_time(waiter, lock, US_PER_S, 4 * US_PER_S);
+	ui_refresh(fixture.ui);
 }
 
-static void test_self_time_stops_at_the_culprit(void **state)
+static void test_self_time_stops_at_the_blocker(UNUSED void **state)
 {
-	struct stage *stage = *state;
-
-	play_blame(stage);
-	stage_press(stage, "3");
-	assert_true(shows(stage, "  100%  100% *[on:mutex m]"));
-	assert_true(shows(stage, " 80.0%       *[behind:holder]"));
-	assert_true(shows(stage, " 80.0%       *[wait:fsync]"));
+	run_blocked_waiter();
+	fixture_press("3");
+	assert_true(shows("  100%  100% *[on:mutex m]"));
+	assert_true(shows(" 80.0%       *[behind:holder]"));
+	assert_true(shows(" 80.0%       *[wait:fsync]"));
 }
 
-static void test_filter_stops_at_the_culprit(void **state)
+static void test_filter_stops_at_the_blocker(UNUSED void **state)
 {
-	struct stage *stage = *state;
-
-	play_blame(stage);
-	stage_press(stage, "/flush Enter");
+	run_blocked_waiter();
+	fixture_press("/flush Enter");
 	for (char view[] = "1"; view[0] <= '5'; view[0]++) {
-		stage_press(stage, view);
-		assert_true(shows(stage, "*Nothing matches the filter*"));
+		fixture_press(view);
+		assert_true(shows("*Nothing matches the filter*"));
 	}
-	stage_press(stage, "Esc /holder Enter 3");
-	assert_true(shows(stage, "?80.0% *want_lock"));
+	fixture_press("Esc /holder Enter 3");
+	assert_true(shows("?80.0% *want_lock"));
 }
 
-static void test_stall_ends_with_its_thread(void **state)
+static void test_stall_ends_with_its_thread(UNUSED void **state)
 {
-	struct stage *stage = *state;
-	thread_id brief = stage_add_thread(stage, "brief"), last = stage_add_thread(stage, "last");
-	struct activity flush = stage_activity(stage, "flush", "fsync", NULL);
+	thread_id brief = fixture_add_thread("brief"), last = fixture_add_thread("last");
+	struct activity flush = fixture_activity("flush", "fsync", NULL);
 
-	stage_spend(stage, brief, flush, 0, US_PER_S);
-	stage_spend(stage, last, flush, 0, 3 * US_PER_S);
-	ui_refresh(stage->ui);
-	stage_press(stage, "4");
-	assert_true(shows(stage, " *>1.00 s * brief *"));
-	stage->profile->statuses.items[brief].now = stage->profile->statuses.items[last].now = 0;
-	ui_refresh(stage->ui);
-	assert_true(shows(stage, " * 1.00 s * brief *"));
-	assert_true(shows(stage, " *>3.00 s * last *"));
+	fixture_add_time(brief, flush, 0, US_PER_S);
+	fixture_add_time(last, flush, 0, 3 * US_PER_S);
+	ui_refresh(fixture.ui);
+	fixture_press("4");
+	assert_true(shows(" *>1.00 s * brief *"));
+	profile_set_status(fixture.profile, brief, 0, false);
+	profile_set_status(fixture.profile, last, 0, false);
+	ui_refresh(fixture.ui);
+	assert_true(shows(" * 1.00 s * brief *"));
+	assert_true(shows(" *>3.00 s * last *"));
 }
 
-static void test_lock_built_on_a_poll(void **state)
+static void test_ended_deadlock_is_not_current(UNUSED void **state)
 {
-	struct stage *stage = *state;
-
-	wake_each_second(
-		stage, stage_add_thread(stage, "backend"),
-		stage_activity(stage, "update;LockAcquire;await", "epoll_wait", "any of pipe, signalfd"));
-	assert_true(shows(stage, "* 100% lock"));
-	assert_true(shows(stage, "*await *epoll_wait lock (LockAcquire)"));
+	fixture_run_deadlock();
+	assert_true(shows("*DEADLOCK: debit*"));
+	profile_end_deadlock(fixture.profile, fixture.profile->deadlocks.items[0].cycle, fixture.now_us);
+	ui_refresh(fixture.ui);
+	assert_false(shows("*DEADLOCK*"));
+	assert_true(shows("* 1 past deadlock"));
+	for (char tab[] = "2"; tab[0] <= '4'; tab[0] += 2) {
+		fixture_press(tab);
+		assert_true(shows("* debit *"));
+		assert_false(shows("*deadlock *"));
+	}
 }
 
-static void test_renamed_thread_is_one_row(void **state)
+static void test_tasks_are_called_by_their_own_noun(UNUSED void **state)
 {
-	struct stage *stage = *state;
-	thread_id first = stage_add_thread(stage, "born");
-	struct thread renamed = *profile_thread(stage->profile, first);
-
-	run_in(stage, first, "f", 1);
-	stage->profile->statuses.items[first].now = 0;
-	renamed.name = profile_add_string(stage->profile, "renamed");
-	run_in(stage, profile_add_thread(stage->profile, &renamed), "f", 1);
-	stage_press(stage, "2");
-	assert_true(shows(stage, "*100% is 2.00 s of 1 thread,*"));
-	assert_true(shows(stage, ">* renamed *"));
+	fixture_run_tasks("fiber");
+	assert_true(shows(" 1,000 fibers"));
+	assert_true(shows("* of fibers, *"));
+	fixture_run_tasks("goroutine");
+	assert_true(shows(" 2,000 tasks"));
 }
 
-static void test_long_names(void **state)
+static void test_lock_built_on_a_poll(UNUSED void **state)
+{
+	wake_each_second(fixture_add_thread("backend"),
+			 fixture_activity("update;LockAcquire;await", "epoll_wait", "any of pipe, signalfd"));
+	assert_true(shows("* 100% lock"));
+	assert_true(shows("*await *epoll_wait lock (LockAcquire)"));
+}
+
+static void test_renamed_thread_is_one_row(UNUSED void **state)
+{
+	thread_id first = fixture_add_thread("born");
+	struct thread renamed = *profile_thread(fixture.profile, first);
+
+	run_in(first, "f", 1);
+	profile_set_status(fixture.profile, first, 0, false);
+	renamed.name = profile_add_string(fixture.profile, "renamed");
+	run_in(profile_add_thread(fixture.profile, &renamed), "f", 1);
+	fixture_press("2");
+	assert_true(shows("*100% is 2.00 s of 1 thread,*"));
+	assert_true(shows(">* renamed *"));
+}
+
+static void test_long_names(UNUSED void **state)
 {
 	static const char *const names[][2] = {
 		{ "shop::Cache<std::map<int, char>>::find", "shop::Cache<>::find" },
@@ -245,78 +250,68 @@ static void test_long_names(void **state)
 		{ "shop::storage::Key::operator<<", "…Key::operator<<" },
 		{ "ngx_http_upstream_process_header.part.0", "ngx_http_up…ader.part.0" },
 	};
-	struct stage *stage = *state;
-	thread_id thread = stage_add_thread(stage, "t");
+	thread_id thread = fixture_add_thread("t");
 
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
 		AUTO_FREE char *row = xasprintf("*%%  %s", names[i][1]);
 
-		run_in(stage, thread, names[i][0], 1);
-		assert_true(shows(stage, row));
+		run_in(thread, names[i][0], 1);
+		assert_true(shows(row));
 	}
 }
 
-static void test_warnings(void **state)
+static void test_warnings(UNUSED void **state)
 {
-	struct stage *stage = *state;
-
-	array_push(&stage->profile->summary.notes,
-		   profile_add_string(stage->profile, "gdb holds the target"));
-	assert_true(shows(stage, "* 1 warning (?)"));
-	stage_press(stage, "?");
-	assert_true(shows(stage, "* gdb holds the target"));
+	profile_add_note(fixture.profile, "gdb holds the target");
+	assert_true(shows("* 1 warning (?)"));
+	fixture_press("?");
+	assert_true(shows("* gdb holds the target"));
 }
 
-static void test_mouse(void **state)
+static void test_mouse(UNUSED void **state)
 {
-	struct stage *stage = *state;
-
-	stage_play_service(stage);
-	stage_press(stage, "@16,3 @30,8");
-	assert_true(shows(stage, ">* shop *"));
-	stage_press(stage, "@30,8");
-	assert_true(shows(stage, "*Now: shop futex*"));
-	stage_press(stage, "@1,23 @10,5");
-	assert_true(shows(stage, "*THREAD▼*"));
-	assert_false(stage_press(stage, "@77,23"));
+	fixture_run_service();
+	fixture_press("@16,3 @30,8");
+	assert_true(shows(">* shop *"));
+	fixture_press("@30,8");
+	assert_true(shows("*Now: shop futex*"));
+	fixture_press("@1,23 @10,5");
+	assert_true(shows("*THREAD▼*"));
+	assert_false(fixture_press("@77,23"));
 }
 
-static void test_saving(void **state)
+static void test_saving(UNUSED void **state)
 {
-	struct stage *stage = *state;
-
-	stage_press(stage, "w quit.svg Enter");
-	assert_string_equal(stage->saved, "quit.svg");
-	assert_true(shows(stage, "?Saved quit.svg"));
-	stage_press(stage, "w Enter");
-	assert_true(text_glob("wprof-*.wprof", stage->saved));
-	stage_press(stage, "w x Enter");
-	assert_true(shows(stage, "?no ending"));
-	stage_press(stage, "w / Enter n Esc");
-	assert_string_equal(stage->saved, "x");
-	stage_press(stage, "w / Enter y");
-	assert_string_equal(stage->saved, "/");
+	fixture_press("w quit.svg Enter");
+	assert_string_equal(fixture.saved, "quit.svg");
+	assert_true(shows("?Saved quit.svg"));
+	fixture_press("w Enter");
+	assert_true(text_glob("wprof-*.wprof", fixture.saved));
+	fixture_press("w x Enter");
+	assert_true(shows("?no ending"));
+	fixture_press("w / Enter n Esc");
+	assert_string_equal(fixture.saved, "x");
+	fixture_press("w / Enter y");
+	assert_string_equal(fixture.saved, "/");
 }
 
-static void test_keys_reach_the_command(void **state)
+static void test_keys_reach_the_command(UNUSED void **state)
 {
-	struct stage *stage = *state;
-
-	ui_add_command(stage->ui);
-	assert_true(stage_press(stage, "j 6 q1 Enter \003 Esc j"));
-	assert_string_equal(stage->typed, "q1\r\003");
-	assert_false(stage_press(stage, "\003"));
-	assert_string_equal(stage->typed, "q1\r\003\003");
-	ui_mark_ended(stage->ui, "exited");
-	assert_false(stage_press(stage, "6 q"));
+	ui_add_command(fixture.ui);
+	assert_true(fixture_press("j 6 q1 Enter \003 Esc j"));
+	assert_string_equal(fixture.typed, "q1\r\003");
+	assert_false(fixture_press("\003"));
+	assert_string_equal(fixture.typed, "q1\r\003\003");
+	ui_mark_ended(fixture.ui, "exited");
+	assert_false(fixture_press("6 q"));
 }
 
-static struct input random_input(uint64_t *seed, const struct stage *stage)
+static struct input random_input(uint64_t *seed)
 {
 	const int *keys = keys_bindings[1 + random_below(seed, ACTION_COUNT - 1)].keys;
 	struct input input = { keys[random_below(seed, 6)] ?: keys[0],
-			       (int)random_below(seed, (size_t)stage->width + 2),
-			       (int)random_below(seed, (size_t)stage->height + 2) };
+			       (int)random_below(seed, (size_t)fixture.width + 2),
+			       (int)random_below(seed, (size_t)fixture.height + 2) };
 	const int often[] = { INPUT_CLICK, INPUT_WHEEL_UP, INPUT_WHEEL_DOWN,
 			      INPUT_ENTER, INPUT_ESCAPE,   '1' + input.x % 6 };
 
@@ -325,7 +320,7 @@ static struct input random_input(uint64_t *seed, const struct stage *stage)
 	return input;
 }
 
-static void assert_harmless(const struct canvas *canvas)
+static void assert_printable(const struct canvas *canvas)
 {
 	array_each(cell, &canvas->cells) {
 		bool half = cell > canvas->cells.items && text_character_width(cell[-1].character) == 2;
@@ -335,26 +330,25 @@ static void assert_harmless(const struct canvas *canvas)
 	}
 }
 
-static void test_any_keys_at_any_size(void **state)
+static void test_any_keys_at_any_size(UNUSED void **state)
 {
-	static void (*const plays[])(struct stage *) = { stage_play_service, stage_play_deadlock };
-	struct stage *stage = *state;
+	static void (*const scenarios[])(void) = { fixture_run_service, fixture_run_deadlock };
 	uint64_t seed = 1;
 
-	ui_add_command(stage->ui);
+	ui_add_command(fixture.ui);
 	for (int round = 0; round < 30000; round++) {
 		if (round % 500 == 499)
-			plays[random_below(&seed, COUNT_OF(plays))](stage);
+			scenarios[random_below(&seed, COUNT_OF(scenarios))]();
 		if (round % 10 == 0) {
-			stage->width = 1 + (int)random_below(&seed, round % 20 ? 150 : 12);
-			stage->height = 1 + (int)random_below(&seed, round % 30 ? 40 : 6);
-			stage->canvas.unicode = random_below(&seed, 2);
-			ui_add_output(stage->ui, (const char *)&seed, sizeof(seed));
+			fixture.width = 1 + (int)random_below(&seed, round % 20 ? 150 : 12);
+			fixture.height = 1 + (int)random_below(&seed, round % 30 ? 40 : 6);
+			fixture.canvas.unicode = random_below(&seed, 2);
+			ui_add_output(fixture.ui, (const char *)&seed, sizeof(seed));
 		}
-		ui_press(stage->ui, random_input(&seed, stage));
+		ui_press(fixture.ui, random_input(&seed));
 		if (random_below(&seed, 4)) {
-			stage_draw(stage);
-			assert_harmless(&stage->canvas);
+			fixture_draw();
+			assert_printable(&fixture.canvas);
 		}
 	}
 }
@@ -414,28 +408,30 @@ static void test_picker(UNUSED void **state)
 	assert_int_equal(pick("q\r"), 0);
 }
 
-#define STAGED(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+#define WITH_FIXTURE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		STAGED(test_selection_stays_on_its_row),
-		STAGED(test_pause_loses_nothing),
-		STAGED(test_reset_leaves_the_profile_alone),
-		STAGED(test_recent_window_moves_on),
-		STAGED(test_parked_threads_show_when_all_are),
-		STAGED(test_dozing_threads_give_way_but_not_clients),
-		STAGED(test_self_time_stops_at_the_culprit),
-		STAGED(test_filter_stops_at_the_culprit),
-		STAGED(test_stall_ends_with_its_thread),
-		STAGED(test_lock_built_on_a_poll),
-		STAGED(test_renamed_thread_is_one_row),
-		STAGED(test_long_names),
-		STAGED(test_warnings),
-		STAGED(test_mouse),
-		STAGED(test_saving),
-		STAGED(test_keys_reach_the_command),
-		STAGED(test_any_keys_at_any_size),
+		WITH_FIXTURE(test_selection_stays_on_its_row),
+		WITH_FIXTURE(test_pause_loses_nothing),
+		WITH_FIXTURE(test_reset_leaves_the_profile_alone),
+		WITH_FIXTURE(test_recent_window_moves_on),
+		WITH_FIXTURE(test_idle_threads_are_hidden_unless_all_are_idle),
+		WITH_FIXTURE(test_timer_threads_are_idle_but_clients_are_not),
+		WITH_FIXTURE(test_self_time_stops_at_the_blocker),
+		WITH_FIXTURE(test_filter_stops_at_the_blocker),
+		WITH_FIXTURE(test_stall_ends_with_its_thread),
+		WITH_FIXTURE(test_ended_deadlock_is_not_current),
+		WITH_FIXTURE(test_tasks_are_called_by_their_own_noun),
+		WITH_FIXTURE(test_lock_built_on_a_poll),
+		WITH_FIXTURE(test_renamed_thread_is_one_row),
+		WITH_FIXTURE(test_long_names),
+		WITH_FIXTURE(test_warnings),
+		WITH_FIXTURE(test_mouse),
+		WITH_FIXTURE(test_saving),
+		WITH_FIXTURE(test_keys_reach_the_command),
+		WITH_FIXTURE(test_any_keys_at_any_size),
 		cmocka_unit_test(test_transcript),
 		cmocka_unit_test(test_picker),
 	};

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#include "ui/name.h"
+#include "ui/short_name.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -28,7 +28,7 @@ static char *without_arguments(const char *name)
 	return depth ? memcpy(text, name, strlen(name) + 1) : text;
 }
 
-/* What follows the first "/", "::" or "." of a name, or NULL.  The file of a line is no qualifier. */
+/* The name after its first "/", "::" or ".", or NULL.  A " (file.c:12)" suffix is never split. */
 static const char *after_qualifier(const char *name)
 {
 	const char *at = name + strcspn(name, "/ ");
@@ -39,21 +39,21 @@ static const char *after_qualifier(const char *name)
 		return NULL;
 	at += strspn(at, ":/.");
 
-	/* "run.part.0" and "Serve.func1" are known by what comes first. */
+	/* In "run.part.0" and "Serve.func1" the part before the dot is the name, so it is kept. */
 	return *at && (at[-1] != '.' || isupper((unsigned char)*at) || *at == '(') ? at : NULL;
 }
 
-void name_draw(struct pen *pen, uint32_t style, const char *name)
+void short_name_draw(struct line *line, uint32_t style, const char *name)
 {
-	size_t room = (size_t)pen_room(pen);
+	size_t room = (size_t)line_room(line);
 
 	if (text_width(name) <= room) {
-		pen_put(pen, style, name);
+		line_put(line, style, name);
 		return;
 	}
 
 	if (text_glob("[*+0x*]", name)) {
-		pen_fit(pen, style, name, TEXT_CUT_START);
+		line_fit(line, style, name, TEXT_CUT_START);
 		return;
 	}
 
@@ -63,6 +63,6 @@ void name_draw(struct pen *pen, uint32_t style, const char *name)
 	while (text_width(rest) + (rest > plain) > room && (next = after_qualifier(rest)))
 		rest = next;
 	if (rest > plain && text_width(rest) < room)
-		pen_put(pen, style, "…");
-	pen_fit(pen, style, rest, room < MIN_CUT_MIDDLE_WIDTH ? TEXT_CUT_END : TEXT_CUT_MIDDLE);
+		line_put(line, style, "…");
+	line_fit(line, style, rest, room < MIN_CUT_MIDDLE_WIDTH ? TEXT_CUT_END : TEXT_CUT_MIDDLE);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#include "ui/rescue.h"
+#include "ui/signal_restore.h"
 
 #include <signal.h>
 #include <stdbool.h>
@@ -19,7 +19,7 @@ static struct {
 	char sequence[256];
 } saved;
 
-/* The handler was reset on entry, so the signal then does what it would have done. */
+/* SA_RESETHAND has restored the default action, so raising the signal again kills the process. */
 static void restore_and_die(int signal_number)
 {
 	UNUSED ssize_t written = write(saved.fd, saved.sequence, strlen(saved.sequence));
@@ -37,16 +37,16 @@ static void replace_handlers(void (*old)(int), void (*new)(int))
 			sigaction(fatal_signals[i], &action, NULL);
 }
 
-void rescue_arm(int fd, const struct termios *modes, const char *sequence)
+void signal_restore_arm(int fd, const struct termios *modes, const char *sequence)
 {
-	rescue_disarm();
+	signal_restore_disarm();
 	saved.fd = fd;
 	saved.modes = *modes;
 	snprintf(saved.sequence, sizeof(saved.sequence), "%s", sequence);
 	replace_handlers(SIG_DFL, restore_and_die);
 }
 
-void rescue_disarm(void)
+void signal_restore_disarm(void)
 {
 	replace_handlers(restore_and_die, SIG_DFL);
 }

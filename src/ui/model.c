@@ -1,0 +1,311 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "ui/model.h"
+
+#include <string.h>
+
+#include "profile/memo.h"
+
+enum { FILTER_UNTRIED, FILTER_MISSES, FILTER_MATCHES };
+
+enum {
+	CONSTANT_IDLE_PERCENT = 90, /* of a thread's time, in its one longest wait */
+	PERIODIC_BUSY_PERCENT = 1,  /* of a thread's time, at most, away from the stack of that wait */
+};
+
+/* One thread's spans may arrive this much later than another's. */
+#define SPAN_LAG_US US_PER_S
+
+void model_init(struct model *model, struct profile *profile)
+{
+	*model = (struct model){ .profile = profile, .history = history_create(profile) };
+}
+
+void model_set_query(struct model *model, const struct query_options *options)
+{
+	struct query_options own = *options;
+
+	model->settings.lines = options->lines;
+	if (options->on_cpu != options->off_cpu)
+		model->settings.states = options->on_cpu ? SHOW_RUNNING : SHOW_WAITING;
+	own.on_cpu = own.off_cpu = own.lines = false;
+	own.waits = true;
+	model->query = query_create(model->profile, &own);
+	own.lines = true;
+	model->line_query = query_create(model->profile, &own);
+	model->filter_query = options->lines ? model->line_query : model->query;
+	model->idleness = idleness_create(model->query);
+	model->paths = paths_create(model->query, model->line_query);
+}
+
+void model_deinit(struct model *model)
+{
+	array_deinit(&model->matches);
+	array_deinit(&model->thread_stats);
+	array_deinit(&model->totals);
+	history_data_deinit(&model->data);
+	history_destroy(model->history);
+	paths_destroy(model->paths);
+	idleness_destroy(model->idleness);
+	query_destroy(model->line_query);
+	query_destroy(model->query);
+}
+
+static bool awaits_no_answer(struct model *model, activity_id id)
+{
+	static const char *const peers[] = { "*tcp*", "*udp*", "*unix*", "*socket*", NULL };
+	const struct resource *resource = &profile_activity(model->profile, id)->resource;
+
+	return query_category(model->query, id) == CATEGORY_SLEEP || resource->kind == RESOURCE_LISTENER ||
+	       (resource->kind == RESOURCE_SET &&
+		!glob_any(peers, profile_string(model->profile, resource->label)));
+}
+
+/* The facts about one thread that decide whether it is idle. */
+struct idle_facts {
+	int64_t us, longest_us;
+	activity_id longest;   /* its longest single wait */
+	int64_t same_stack_us; /* all its waiting at the stack of that wait */
+	int64_t blocking_us;   /* for which other threads waited for it */
+};
+
+/*
+ * An idle thread has existed for at least half of the run, still exists, and is not in a contended wait.
+ * The whole run counts even when only the last seconds are shown, or a long stall would come to look idle.
+ */
+static enum idle_level idle_level_of(struct model *model, const struct thread_history *thread,
+				     const struct idle_facts *facts)
+{
+	const struct history_data *data = &model->data;
+	int64_t busy_us = facts->us / 100 * PERIODIC_BUSY_PERCENT;
+
+	if (!facts->longest_us || facts->us < (data->end_us - data->since_us) / 2 - SPAN_LAG_US ||
+	    (!thread->now && thread->end_us < data->end_us - SPAN_LAG_US) ||
+	    profile_thread_overlaps(model->profile, thread->id) ||
+	    idleness_judge(model->idleness, thread->id, facts->longest) == WAIT_CONTENDED)
+		return IDLE_LEVEL_NONE;
+	if (facts->longest_us >= facts->us / 100 * CONSTANT_IDLE_PERCENT)
+		return IDLE_LEVEL_CONSTANT;
+	if (facts->us - facts->same_stack_us > busy_us || facts->blocking_us > busy_us)
+		return IDLE_LEVEL_NONE;
+
+	/* A client that spends its time on many short waits for replies is busy. */
+	return awaits_no_answer(model, facts->longest) ? IDLE_LEVEL_PERIODIC : IDLE_LEVEL_NONE;
+}
+
+static void gather_idle_facts(struct model *model, struct idle_facts *all)
+{
+	array_each(total, &model->data.whole) {
+		struct idle_facts *facts = &all[model_thread_index(model, total->thread)];
+
+		facts->us += total->us;
+		if (total->longest_wait_us > facts->longest_us) {
+			facts->longest_us = total->longest_wait_us;
+			facts->longest = total->activity;
+		}
+	}
+	array_each(total, &model->data.whole) {
+		struct idle_facts *facts = &all[model_thread_index(model, total->thread)];
+		const struct activity *activity = profile_activity(model->profile, total->activity);
+
+		if (activity->state != STATE_RUNNING &&
+		    activity->stack == profile_activity(model->profile, facts->longest)->stack)
+			facts->same_stack_us += total->us;
+		if (activity->blocker && query_category(model->query, total->activity) != CATEGORY_SLEEP)
+			all[model_thread_index(model, activity->blocker)].blocking_us += total->us;
+	}
+}
+
+static void find_idle_threads(struct model *model)
+{
+	struct thread_stats *stats = model->thread_stats.items;
+	AUTO_FREE struct idle_facts *facts = xcalloc(model->data.threads.count, sizeof(*facts));
+
+	gather_idle_facts(model, facts);
+	array_each(member, &model->data.deadlocks)
+		stats[model_thread_index(model, member->thread)].deadlocked = true;
+	for (size_t i = 0; i < model->data.threads.count; i++)
+		if (!stats[i].deadlocked)
+			stats[i].idle_level = idle_level_of(model, model_thread(model, i), &facts[i]);
+}
+
+/*
+ * Sums each thread's time in the period shown, and fills `totals` with what the command line's filters
+ * keep.
+ */
+static void sum_threads(struct model *model)
+{
+	const total_list *period = model->settings.recent ? &model->data.recent : &model->data.whole;
+
+	model->totals.count = 0;
+	array_reserve(&model->totals, period->count);
+	array_each(total, period) {
+		struct thread_stats *stats =
+			&model->thread_stats.items[model_thread_index(model, total->thread)];
+
+		if (total->us <= 0 || !query_keeps(model->filter_query, total->thread, total->activity))
+			continue;
+		stats->us += total->us;
+		stats->category_us[query_category(model->query, total->activity)] += total->us;
+		if (total->us > stats->heaviest.us)
+			stats->heaviest = *total;
+		model->totals.items[model->totals.count++] = *total;
+	}
+}
+
+/* Hides only threads that are more idle than some other, so that a process that is all idle still shows. */
+static void hide_idle_threads(struct model *model)
+{
+	enum idle_level least = IDLE_LEVEL_CONSTANT;
+
+	array_each(stats, &model->thread_stats)
+		if (stats->us)
+			least = MIN(least, stats->idle_level);
+	array_each(stats, &model->thread_stats)
+		stats->hidden = stats->us && stats->idle_level > least && !model->settings.show_idle;
+}
+
+bool model_shows_thread(const struct model *model, uint32_t index)
+{
+	return model->settings.one_thread ? index == model->settings.thread_index :
+					    !model->thread_stats.items[index].hidden;
+}
+
+const char *model_task_noun(const struct model *model, const struct thread *tasks, const char *so_far)
+{
+	const char *noun = profile_string(model->profile, tasks->name);
+
+	return so_far && so_far != noun ? "task" : noun;
+}
+
+static void count_threads(struct model *model)
+{
+	memset(model->category_us, 0, sizeof(model->category_us));
+	model->shown_threads = model->hidden_threads = 0;
+	model->task_noun = NULL;
+	for (uint32_t index = 0; index < model->thread_stats.count; index++) {
+		const struct thread_stats *stats = &model->thread_stats.items[index];
+		const struct thread *thread = profile_thread(model->profile, model_thread(model, index)->id);
+
+		model->hidden_threads += stats->hidden;
+		if (!stats->us || !model_shows_thread(model, index))
+			continue;
+		model->shown_threads++;
+		if (thread->flags & THREAD_TASKS)
+			model->task_noun = model_task_noun(model, thread, model->task_noun);
+		for (enum category category = 0; category < CATEGORY_COUNT; category++)
+			model->category_us[category] += stats->category_us[category];
+	}
+}
+
+static void keep_shown_totals(struct model *model)
+{
+	enum state_filter states = model->settings.states;
+	size_t kept = 0;
+
+	model->us = 0;
+	array_each(total, &model->totals) {
+		bool running = profile_activity(model->profile, total->activity)->state == STATE_RUNNING;
+
+		if (model_shows_thread(model, model_thread_index(model, total->thread)) &&
+		    states != (running ? SHOW_WAITING : SHOW_RUNNING)) {
+			model->us += total->us;
+			model->totals.items[kept++] = *total;
+		}
+	}
+	model->totals.count = kept;
+}
+
+/*
+ * Fills the cache of wait classes at each refresh, so that opening the Waits tab does not pay for the
+ * whole run.
+ */
+static void classify_new_waits(struct model *model)
+{
+	for (; model->first_unclassified < model->profile->activities.count; model->first_unclassified++)
+		idleness_judge(model->idleness, 0, model->first_unclassified);
+}
+
+void model_update(struct model *model)
+{
+	model->matches.count = model->thread_stats.count = 0;
+	array_resize(&model->thread_stats, model->data.threads.count);
+	classify_new_waits(model);
+	find_idle_threads(model);
+	sum_threads(model);
+	hide_idle_threads(model);
+	count_threads(model);
+	keep_shown_totals(model);
+}
+
+const struct path *model_path(struct model *model, thread_id thread, activity_id activity)
+{
+	return paths_get(model->paths, thread, activity,
+			 (model->settings.lines ? PATHS_LINES : 0) |
+				 (model->settings.all_frames ? 0 : PATHS_TRIMMED));
+}
+
+const struct path_step *model_own_step(struct model *model, const struct path *path)
+{
+	for (size_t i = path->own_count; !model->settings.all_frames && i-- > path->group_count;) {
+		const struct path_step *step = &path->steps.items[i];
+
+		if (step->kind == PATH_FRAME && !paths_is_system_frame(model->paths, step->frame) &&
+		    !(profile_frame(model->profile, step->frame)->flags & FRAME_MARKER))
+			return step;
+	}
+	return path_self(path);
+}
+
+bool model_text_matches(const struct model *model, const char *text)
+{
+	return !model_has_filter(model) || strcasestr(text, model->settings.filter.text);
+}
+
+bool model_label_matches(struct model *model, label_id label)
+{
+	uint8_t *match = memo_at(&model->matches, label);
+
+	if (*match == FILTER_UNTRIED)
+		*match = model_text_matches(model, query_text(model->query, label)) ? FILTER_MATCHES :
+										      FILTER_MISSES;
+	return *match == FILTER_MATCHES;
+}
+
+bool model_wait_matches(struct model *model, activity_id id)
+{
+	const struct activity *activity = profile_activity(model->profile, id);
+	string_id blocker = profile_thread(model->profile, activity->blocker)->name;
+
+	return model_label_matches(model, query_string_label(model->query, activity->reason)) ||
+	       model_label_matches(model, query_awaited(model->query, id)) ||
+	       model_label_matches(model, query_string_label(model->query, blocker));
+}
+
+static bool path_matches(struct model *model, const struct path *path, activity_id activity)
+{
+	for (size_t i = 0; i < path->own_count; i++)
+		if (model_label_matches(model, path->steps.items[i].label))
+			return true;
+	return model_wait_matches(model, activity);
+}
+
+bool model_activity_matches(struct model *model, thread_id thread, activity_id activity)
+{
+	return !model_has_filter(model) || path_matches(model, model_path(model, thread, activity), activity);
+}
+
+struct tree *model_tree(struct model *model, unsigned flags)
+{
+	bool inverted = model->settings.inverted;
+	struct tree *tree = tree_create(model->query, inverted ? flags | TREE_INVERTED : flags);
+
+	array_each(total, &model->totals) {
+		const struct path *path = model_path(model, total->thread, total->activity);
+
+		if (!model_has_filter(model) || path_matches(model, path, total->activity))
+			tree_add_steps(tree, path->steps.items,
+				       inverted ? path->own_count : path->steps.count,
+				       query_category(model->query, total->activity), total->us);
+	}
+	return tree;
+}

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * What all views draw from: the history as of the last refresh, the user's settings, and the totals that
+ * those settings select.  Use it only within a PROFILE_READING scope.
+ */
+#pragma once
+
+#include "analysis/idleness.h"
+#include "analysis/tree.h"
+#include "ui/history.h"
+#include "ui/paths.h"
+#include "ui/prompt.h"
+
+enum state_filter { SHOW_ALL, SHOW_RUNNING, SHOW_WAITING, STATE_FILTER_COUNT };
+
+struct model_settings {
+	enum state_filter states;
+	bool recent, show_idle, all_frames, lines, inverted;
+	bool one_thread; /* only the thread at `thread_index` is shown */
+	uint32_t thread_index;
+	struct prompt filter;
+};
+
+enum idle_level {
+	IDLE_LEVEL_NONE,
+	IDLE_LEVEL_PERIODIC, /* the thread wakes now and then, and goes straight back to the same wait */
+	IDLE_LEVEL_CONSTANT, /* nearly all of its time is one wait */
+};
+
+/* One thread's time in the period shown, both running and waiting. */
+struct thread_stats {
+	int64_t us, category_us[CATEGORY_COUNT];
+	struct total heaviest;
+	enum idle_level idle_level;
+	bool hidden, deadlocked;
+};
+
+/* The row on which the user pressed Enter, for the page that opens. */
+struct drilldown {
+	enum {
+		DRILLDOWN_FUNCTION,
+		DRILLDOWN_THREAD,
+		DRILLDOWN_REASON,
+		DRILLDOWN_RESOURCE,
+		DRILLDOWN_STALL,
+		DRILLDOWN_DEADLOCK
+	} kind;
+	uint32_t id;	      /* a frame, a thread's index, a stall's thread id, or a deadlock's cycle */
+	activity_id activity; /* the stall's; or any activity with the chosen reason and resource */
+};
+
+struct model {
+	struct profile *profile;
+	struct query *query;	    /* makes every label that the views show */
+	struct query *filter_query; /* `query` or `line_query`: applies the command line's filters */
+	struct paths *paths;
+	struct idleness *idleness;
+	struct history_data data;
+	struct model_settings settings;
+	struct drilldown drilldown;
+	struct transcript *transcript; /* NULL without a launched command */
+	bool ended;
+
+	/* Set by model_update.  The typed filter has not been applied: each view does that in its own way. */
+	total_list totals;
+	int64_t us;				 /* the sum of `totals` */
+	int64_t category_us[CATEGORY_COUNT];	 /* of the threads shown, both running and waiting */
+	ARRAY(struct thread_stats) thread_stats; /* indexed like data.threads */
+	size_t shown_threads, hidden_threads;
+	const char *task_noun; /* "goroutine", say, if a runtime's tasks are shown; otherwise NULL */
+
+	/* Private to model.c: */
+	struct query *line_query; /* like `query`, with line numbers in its labels */
+	activity_id first_unclassified;
+	struct history *history;
+	ARRAY(uint8_t) matches; /* by label: whether it matches the typed filter */
+};
+
+void model_init(struct model *model, struct profile *profile);
+void model_deinit(struct model *model);
+
+/* Takes the command line's filters and initial settings.  Call it once, before model_update. */
+void model_set_query(struct model *model, const struct query_options *options);
+
+/* Recomputes the totals shown.  Call it after any change to `data` or `settings`. */
+void model_update(struct model *model);
+
+static inline uint32_t model_thread_index(const struct model *model, thread_id thread)
+{
+	return model->data.index_of.items[thread];
+}
+
+static inline const struct thread_history *model_thread(const struct model *model, size_t index)
+{
+	return &model->data.threads.items[index];
+}
+
+static inline bool model_has_filter(const struct model *model)
+{
+	return model->settings.filter.text[0];
+}
+
+bool model_shows_thread(const struct model *model, uint32_t index);
+
+/* What to call the tasks of a THREAD_TASKS entry: its name, or "task" if others have another noun `so_far`.
+ */
+const char *model_task_noun(const struct model *model, const struct thread *tasks, const char *so_far);
+
+/*
+ * The path with or without line numbers and system frames, as the settings say.  It lasts until the next
+ * call.
+ */
+const struct path *model_path(struct model *model, thread_id thread, activity_id activity);
+
+/* The path's innermost frame in the program's own code.  If it has none, or with `all_frames`, path_self. */
+const struct path_step *model_own_step(struct model *model, const struct path *path);
+
+/* A new tree of the totals that match the filter, inverted if the settings say so. */
+struct tree *model_tree(struct model *model, unsigned flags);
+
+/* The settings that decide which nodes model_tree makes, as one number to compare with an earlier one. */
+static inline unsigned model_tree_settings(const struct model *model)
+{
+	return (unsigned)(model->settings.inverted | model->settings.lines << 1 |
+			  model->settings.all_frames << 2);
+}
+
+/*
+ * Whether the typed filter occurs in something; true if there is no filter.  A wait matches by its reason,
+ * its resource or its blocker's name.  An activity matches by those, or by its thread's own frames.
+ */
+bool model_text_matches(const struct model *model, const char *text);
+bool model_label_matches(struct model *model, label_id label);
+bool model_wait_matches(struct model *model, activity_id activity);
+bool model_activity_matches(struct model *model, thread_id thread, activity_id activity);
