@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "analysis/frame_class.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/glob.h"
-#include "base/text.h"
+#include "process/libc.h"
 
 /* The lists hold globs. */
 
@@ -20,9 +19,7 @@ static const char *const startup_functions[] = {
 };
 
 static const char *const system_modules[] = {
-	"libc.so*", "libc-2*", "libc.musl*", "ld-linux*", "ld-musl*", "ld-2*", "libpthread*", "librt.so*",
-	"libm.so*", "libstdc++*", "libc++*", "libgcc_s*", "*vdso*",
-	NULL,
+	"librt.so*", "libm.so*", "libstdc++*", "libc++*", "libgcc_s*", "*vdso*", NULL,
 };
 
 static const char *const runtime_functions[] = {
@@ -53,21 +50,13 @@ static const char *const libc_functions[] = {
 	"mem*_avx*", "mem*_sse*", "mem*_evex*", "str*_avx*", "str*_sse*", "str*_evex*",
 	NULL,
 };
-
-/* Python and Java build their queues and event loops on the first four.  The rest take no lock. */
-static const char *const false_locks[] = {
-	"*PyThread_acquire_lock*", "*PyMutex_LockTimed", "*LockSupport*", "*lockAndDoSelect*",
-	"*ithLock*", "*with_lock*", "*nderLock*", "*under_lock*", "*ockHeld*", "*lock_held*",
-	"*ockFree*", "*lock_free*",
-	NULL,
-};
 /* clang-format on */
 
 static const char *const placeholders[] = { "", "[*+0x*]", "[unknown]", "[jit]", NULL };
 
 static bool is_system_module(const char *path)
 {
-	return glob_any(system_modules, basename(path));
+	return libc_is_library_or_loader(path) || glob_any(system_modules, basename(path));
 }
 
 enum frame_class frame_class_of(const struct profile *profile, frame_id id)
@@ -89,20 +78,4 @@ enum frame_class frame_class_of(const struct profile *profile, frame_id id)
 	    glob_any(libc_functions, function + strspn(function, "_")))
 		return FRAME_CLASS_SYSTEM;
 	return FRAME_CLASS_OWN;
-}
-
-bool frame_class_names_lock(const char *function)
-{
-	if (glob_any(false_locks, function))
-		return false;
-	if (text_glob("*mutex*lock*", function) && !strchr(function, '<'))
-		return true;
-	for (const char *at = function; *at && (at == function || *at != '<'); at++) {
-		bool starts_word =
-			*at == 'L' || (*at == 'l' && (at == function || !isalpha((unsigned char)at[-1])));
-
-		if (starts_word && !strncmp(at + 1, "ock", 3) && !islower((unsigned char)at[4]))
-			return true;
-	}
-	return false;
 }

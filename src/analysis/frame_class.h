@@ -18,9 +18,3 @@ static inline bool frame_class_is_own(enum frame_class class)
 {
 	return class == FRAME_CLASS_OWN || class == FRAME_CLASS_UNNAMED;
 }
-
-/* How far out a function's name may still say what a wait is for. */
-enum { FRAME_CLASS_NEAREST_FRAMES = 12 };
-
-/* "LockAcquire" and "spin_lock" do; "block", "Locker" and a template's arguments do not. */
-bool frame_class_names_lock(const char *function);

@@ -1,29 +1,13 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "analysis/idleness.h"
 
-#include "base/text.h"
+#include "base/alloc.h"
 #include "profile/memo.h"
 
 enum {
 	IDLE_ONE_IN = 10,   /* a site with less than 1/10 of a thread's waits is not its idle site */
 	FAR_MORE_WAITS = 8, /* a site with 8 times as many waits as another beats it whatever their times */
 };
-
-/* The lists hold globs.  Goroutines' reasons count as calls. */
-
-/* clang-format off */
-static const char *const holding_calls[] = {
-	"flock", "fcntl*", "*sync", "syncfs", "sync_file_range", "open*", "close", "*stat*", "getdents*",
-	"unlink*", "rename*", "mkdir*", "*truncate*", "fallocate", "mmap*", "munmap", "exec*", "pread*",
-	"*write*", "send*", "connect", "sync.*Mutex.*", "semacquire", "chan send*",
-	NULL,
-};
-/* clang-format on */
-
-static const char *const holding_resources[] = { "mutex*", "rwlock*", "stdio*", "flock*", NULL };
-static const char *const child_calls[] = { "wait4", "waitid", "waitpid", "*fork", "clone*", NULL };
-static const char *const child_resources[] = { "child*", "join*", NULL };
-static const char *const join_functions[] = { "*pthread_*join*", "*thread::join", NULL };
 
 /* One thread's WAIT_MID_WORK waits at one stack.  One such site for each thread is then judged to be idle. */
 struct wait_site {
@@ -66,36 +50,17 @@ void idleness_destroy(struct idleness *idleness)
 	free(idleness);
 }
 
-/* A database builds its locks on epoll or semaphores, so only a function's name may tell. */
-static enum wait_verdict judge_by_frames(const struct profile *profile, stack_id id)
+static enum wait_verdict judge_class(enum activity_class class)
 {
-	for (int depth = 0; id && depth < FRAME_CLASS_NEAREST_FRAMES; depth++) {
-		const struct stack *stack = profile_stack(profile, id);
-		const char *function =
-			profile_string(profile, profile_frame(profile, stack->frame)->function);
+	static const enum wait_verdict verdicts[CLASS_COUNT] = {
+		[CLASS_RUNNING] = WAIT_NONE,	    [CLASS_CPU_WAIT] = WAIT_NONE,
+		[CLASS_LOCK] = WAIT_CONTENDED,	    [CLASS_BLOCKING_IO] = WAIT_CONTENDED,
+		[CLASS_SUSPENDED] = WAIT_CONTENDED, [CLASS_CHILD] = WAIT_FOR_CHILD,
+		[CLASS_INPUT] = WAIT_MID_WORK,	    [CLASS_LISTEN] = WAIT_MID_WORK,
+		[CLASS_EVENT] = WAIT_MID_WORK,
+	};
 
-		if (glob_any(join_functions, function))
-			return WAIT_FOR_CHILD;
-		if (frame_class_names_lock(function))
-			return WAIT_CONTENDED;
-		id = stack->caller;
-	}
-	return WAIT_MID_WORK;
-}
-
-static enum wait_verdict judge_alone(const struct profile *profile, const struct activity *activity)
-{
-	const char *call = profile_string(profile, activity->reason);
-	const char *resource = profile_string(profile, activity->resource.label);
-
-	if (activity->state == STATE_RUNNING || activity->state == STATE_CPU_WAIT)
-		return WAIT_NONE;
-	if (glob_any(child_calls, call) || glob_any(child_resources, resource))
-		return WAIT_FOR_CHILD;
-	if (activity->state != STATE_BLOCKED || glob_any(holding_calls, call) ||
-	    glob_any(holding_resources, resource))
-		return WAIT_CONTENDED;
-	return judge_by_frames(profile, activity->stack);
+	return verdicts[class];
 }
 
 static size_t own_depth(struct idleness *idleness, stack_id id)
@@ -117,12 +82,12 @@ static enum wait_verdict judge_activity(struct idleness *idleness, activity_id i
 		return *known - 1;
 
 	const struct activity *activity = profile_activity(idleness->profile, id);
-	enum wait_verdict verdict = judge_alone(idleness->profile, activity);
+	enum wait_verdict verdict = judge_class(query_class(idleness->query, id));
 
 	while (verdict == WAIT_MID_WORK && activity->blocker) {
-		activity = profile_activity(idleness->profile, activity->cause);
-		if (judge_alone(idleness->profile, activity) == WAIT_CONTENDED)
+		if (judge_class(query_class(idleness->query, activity->cause)) == WAIT_CONTENDED)
 			verdict = WAIT_CONTENDED;
+		activity = profile_activity(idleness->profile, activity->cause);
 	}
 	/* A stack with none of the program's frames is a runtime's helper thread, waiting for work. */
 	if (verdict == WAIT_MID_WORK && !own_depth(idleness, profile_activity(idleness->profile, id)->stack))
@@ -158,7 +123,7 @@ static void add_total(struct idleness *idleness, const struct total *total)
 		site->us += total->us;
 		site->longest_us = MAX(site->longest_us, total->longest_wait_us);
 	}
-	if (cause && glob_any(holding_resources, profile_string(idleness->profile, activity->resource.label)))
+	if (cause && classify_resource_is_lock(activity->resource.kind))
 		put_site(idleness, activity->blocker, cause)->blamed_us += total->us;
 }
 
@@ -213,8 +178,8 @@ enum wait_verdict idleness_judge(struct idleness *idleness, thread_id thread, ac
 	/* Tasks are not told apart, so each of their stacks may be the idle site of some. */
 	if (!sum || profile_thread(idleness->profile, thread)->flags & THREAD_TASKS)
 		return WAIT_IDLE;
-	return sum->idle_site &&
-			       sum->idle_site->stack == profile_activity(idleness->profile, activity)->stack ?
-		       WAIT_IDLE :
-		       WAIT_MID_WORK;
+
+	stack_id stack = profile_activity(idleness->profile, activity)->stack;
+
+	return sum->idle_site && sum->idle_site->stack == stack ? WAIT_IDLE : WAIT_MID_WORK;
 }

@@ -23,7 +23,7 @@ struct activity_memo {
 	label_id wait, resource, blocker;
 	label_id awaited_plus_one;
 	uint8_t filter_bits;
-	uint8_t category_plus_one;
+	uint8_t class_plus_one;
 };
 
 struct thread_memo {
@@ -217,24 +217,24 @@ label_id query_wait_label(struct query *query, activity_id activity)
 	return memo_of_activity(query, activity)->wait;
 }
 
-enum category query_category(struct query *query, activity_id activity)
+enum activity_class query_class(struct query *query, activity_id activity)
 {
 	struct activity_memo *memo = memo_at(&query->activities, activity);
 
-	if (!memo->category_plus_one)
-		memo->category_plus_one = (uint8_t)(category_of(query->profile, activity) + 1);
-	return memo->category_plus_one - 1;
+	if (!memo->class_plus_one)
+		memo->class_plus_one =
+			(uint8_t)(classify_activity(query->profile,
+						    profile_activity(query->profile, activity)) +
+				  1);
+	return memo->class_plus_one - 1;
 }
 
 static label_id find_awaited(struct query *query, activity_id id)
 {
 	const struct profile *profile = query->profile;
 	const struct activity *activity = profile_activity(profile, id);
-	bool vague = !activity->resource.label ||
-		     text_glob("any of *", profile_string(profile, activity->resource.label));
-	string_id lock = vague && query_category(query, id) == CATEGORY_LOCK ?
-				 category_polled_lock(profile, activity) :
-				 0;
+	bool vague = activity->resource.kind == RESOURCE_NONE || activity->resource.kind == RESOURCE_SET;
+	string_id lock = vague ? classify_polled_lock(profile, activity) : 0;
 
 	if (lock)
 		return take_label(query, xasprintf("lock (%s)", profile_string(profile, lock)));

@@ -85,4 +85,9 @@ label_id query_label(struct query *query, const char *text);
 /* The text lasts as long as the query. */
 const char *query_text(const struct query *query, label_id label);
 
-enum category query_category(struct query *query, activity_id activity);
+enum activity_class query_class(struct query *query, activity_id activity);
+
+static inline enum category query_category(struct query *query, activity_id activity)
+{
+	return category_of(query_class(query, activity));
+}

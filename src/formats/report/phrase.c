@@ -73,9 +73,10 @@ const char *phrase_doing(struct printer *printer, activity_id id)
 
 	if (!*awaited)
 		return phrase_state(printer, id);
-	return text_glob("futex *", awaited) ?
-		       awaited :
-		       printer_format(printer, "%s on %s", phrase_state(printer, id), awaited);
+	/* "futex on futex 0x7f00" would repeat the word. */
+	if (profile_activity(printer->breakdown.profile, id)->resource.kind == RESOURCE_FUTEX)
+		return awaited;
+	return printer_format(printer, "%s on %s", phrase_state(printer, id), awaited);
 }
 
 static bool has_names(struct printer *printer, const struct key_frames *stack)

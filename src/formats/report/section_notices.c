@@ -49,8 +49,8 @@ static void print_cycle(struct printer *printer, const struct deadlock_member *m
 			     printer_format(printer, "%s waits for %s, %s %s",
 					    phrase_thread(printer, member->thread),
 					    lock ? printer_string(printer, lock) : "a lock",
-					    idleness_judge(printer->breakdown.idleness, member->thread,
-							   member->activity) == WAIT_FOR_CHILD ?
+					    query_class(printer->breakdown.query, member->activity) ==
+							    CLASS_CHILD ?
 						    "which is" :
 						    "held by",
 					    phrase_thread(printer, members[(i + 1) % count].thread)));

@@ -20,9 +20,7 @@ enum {
 /* The resource's label, or 0 if it is of a kind that each thread often has its own of. */
 static string_id shared_resource(const struct breakdown *breakdown, const struct activity *activity)
 {
-	static const char *const private[] = { "semaphore 0x*", "futex 0x*", NULL };
-
-	return glob_any(private, profile_string(breakdown->profile, activity->resource.label)) ?
+	return classify_resource_is_private(breakdown->profile, &activity->resource) ?
 		       0 :
 		       activity->resource.label;
 }
@@ -38,7 +36,7 @@ static uint64_t by_wait(const struct breakdown *breakdown, const struct time_row
 
 	if (row->verdict == WAIT_NONE || row->thread_time->idle_stack)
 		return 0;
-	if (query_category(breakdown->query, row->activity) == CATEGORY_LOCK &&
+	if (query_class(breakdown->query, row->activity) == CLASS_LOCK &&
 	    shared_resource(breakdown, activity))
 		return ROWSET_KEY(wait, row->function, query_awaited(breakdown->query, row->activity));
 	return ROWSET_KEY(wait, row->short_stack);
@@ -76,7 +74,7 @@ static const char *blank(struct printer *printer, const char *prefix)
 static bool has_cause(const struct breakdown *breakdown, const struct activity *activity)
 {
 	return activity->blocker &&
-	       !(text_glob("any of *", profile_string(breakdown->profile, activity->resource.label)) &&
+	       !(activity->resource.kind == RESOURCE_SET &&
 		 wait_is_idle(idleness_judge(breakdown->idleness, activity->blocker, activity->cause)));
 }
 

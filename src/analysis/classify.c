@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "analysis/classify.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "arch/syscalls.h"
+#include "base/glob.h"
+#include "base/text.h"
+
+/* How far out from a wait a function's name may still say what the wait is for. */
+enum { NEAREST_FRAMES = 12 };
+
+static const char *const join_functions[] = { "*pthread_*join*", "*thread::join", NULL };
+
+/* Functions that take a lock, although "lock" is not a word of its own in their names. */
+static const char *const lock_functions[] = { "*mutex*lock*", "*pthread_rwlock_*", NULL };
+
+/* Names that mention a lock: first those of Python's and Java's queues and loops, then those that take none.
+ */
+/* clang-format off */
+static const char *const false_locks[] = {
+	"*PyThread_acquire_lock*", "*PyMutex_LockTimed", "*LockSupport*", "*lockAndDoSelect*",
+	"*ithLock*", "*with_lock*", "*nderLock*", "*under_lock*", "*ockHeld*", "*lock_held*",
+	"*ockFree*", "*lock_free*",
+	NULL,
+};
+/* clang-format on */
+
+/* "LockAcquire" and "spin_lock" do; "block", "Locker" and a template's arguments do not. */
+static bool names_lock(const char *function)
+{
+	if (glob_any(false_locks, function))
+		return false;
+	if (glob_any(lock_functions, function) && !strchr(function, '<'))
+		return true;
+	for (const char *at = function; *at && (at == function || *at != '<'); at++) {
+		bool starts_word =
+			*at == 'L' || (*at == 'l' && (at == function || !isalpha((unsigned char)at[-1])));
+
+		if (starts_word && !strncmp(at + 1, "ock", 3) && !islower((unsigned char)at[4]))
+			return true;
+	}
+	return false;
+}
+
+/* The innermost function near the wait that joins a thread or takes a lock; 0 if there is none. */
+static string_id find_telling_function(const struct profile *profile, stack_id id)
+{
+	for (int depth = 0; id && depth < NEAREST_FRAMES; depth++) {
+		const struct stack *stack = profile_stack(profile, id);
+		string_id function = profile_frame(profile, stack->frame)->function;
+		const char *name = profile_string(profile, function);
+
+		if (glob_any(join_functions, name) || names_lock(name))
+			return function;
+		id = stack->caller;
+	}
+	return 0;
+}
+
+/*
+ * Folded files and version 1 recordings lack ACTIVITY_PARKED.  A parked goroutine is known there by its
+ * innermost frame or, if a filter has removed that, by a reason that cannot be a system call's name.
+ */
+static bool is_parked(const struct profile *profile, const struct activity *activity)
+{
+	static const char *const task_reasons[] = { "* *", "*.*", "sleep", "semacquire", "parked", NULL };
+	const struct frame *innermost =
+		profile_frame(profile, profile_stack(profile, activity->stack)->frame);
+
+	return activity->flags & ACTIVITY_PARKED ||
+	       !strcmp(profile_string(profile, innermost->function), "runtime.gopark") ||
+	       glob_any(task_reasons, profile_string(profile, activity->reason));
+}
+
+/* A parked task's reason is its runtime's word, even if a system call has the same name, as `select` has. */
+static unsigned syscall_flags(const struct profile *profile, const struct activity *activity)
+{
+	return is_parked(profile, activity) ?
+		       0 :
+		       syscall_traits_named(profile_string(profile, activity->reason))->flags;
+}
+
+/* The runtimes' reasons for parking a task.  A reason that is not listed is an event. */
+static enum activity_class class_of_task_reason(const char *reason)
+{
+	static const struct {
+		const char *glob;
+		enum activity_class class;
+	} reasons[] = {
+		{ "sync.*Mutex.*", CLASS_LOCK },
+		{ "semacquire", CLASS_LOCK },
+		{ "chan send*", CLASS_SUSPENDED },
+		{ "IO wait", CLASS_INPUT },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(reasons); i++)
+		if (text_glob(reasons[i].glob, reason))
+			return reasons[i].class;
+	return CLASS_EVENT;
+}
+
+/* Only a set's label says what its members are: "any of eventfd, tcp listen :80". */
+static bool is_listening(const struct profile *profile, const struct resource *resource)
+{
+	static const char *const sockets[] = { "*tcp*", "*udp*", "*unix*", "*socket*", NULL };
+	const char *label = profile_string(profile, resource->label);
+
+	return resource->kind == RESOURCE_LISTENER ||
+	       (resource->kind == RESOURCE_SET && (strstr(label, "listen ") || !glob_any(sockets, label)));
+}
+
+/* The class by the resource and the reason alone.  A futex or a semaphore by itself is no sign of a lock. */
+static enum activity_class class_without_frames(const struct profile *profile,
+						const struct activity *activity, unsigned flags)
+{
+	enum resource_kind kind = activity->resource.kind;
+
+	if (flags & SYSCALL_CHILD || kind == RESOURCE_CHILD || kind == RESOURCE_JOIN)
+		return CLASS_CHILD;
+	if (classify_resource_is_lock(kind))
+		return CLASS_LOCK;
+	if (is_parked(profile, activity))
+		return class_of_task_reason(profile_string(profile, activity->reason));
+	if (flags & SYSCALL_CONTENDED)
+		return flags & SYSCALL_LOCK ? CLASS_LOCK : CLASS_BLOCKING_IO;
+	if (flags & (SYSCALL_LOCK | SYSCALL_SLEEP))
+		return CLASS_EVENT;
+	return is_listening(profile, &activity->resource) ? CLASS_LISTEN : CLASS_INPUT;
+}
+
+/* Programs build locks and joins on futexes, semaphores and polls, and then only a function's name tells. */
+static enum activity_class class_of_blocked(const struct profile *profile, const struct activity *activity)
+{
+	unsigned flags = syscall_flags(profile, activity);
+	enum activity_class class = class_without_frames(profile, activity, flags);
+
+	if (class != CLASS_INPUT && class != CLASS_LISTEN && class != CLASS_EVENT)
+		return class;
+
+	string_id function = find_telling_function(profile, activity->stack);
+
+	if (!function)
+		return class;
+	if (glob_any(join_functions, profile_string(profile, function)))
+		return CLASS_CHILD;
+	if (flags & (SYSCALL_LOCK | SYSCALL_POLL))
+		return CLASS_LOCK;
+	return class == CLASS_EVENT ? CLASS_SUSPENDED : CLASS_BLOCKING_IO;
+}
+
+enum activity_class classify_activity(const struct profile *profile, const struct activity *activity)
+{
+	switch (activity->state) {
+	case STATE_RUNNING:
+		return CLASS_RUNNING;
+	case STATE_CPU_WAIT:
+		return CLASS_CPU_WAIT;
+	case STATE_BLOCKED:
+		return class_of_blocked(profile, activity);
+	case STATE_FAULT:
+		return CLASS_BLOCKING_IO;
+	default:
+		return CLASS_SUSPENDED;
+	}
+}
+
+string_id classify_polled_lock(const struct profile *profile, const struct activity *activity)
+{
+	if (!(syscall_flags(profile, activity) & SYSCALL_POLL) ||
+	    classify_activity(profile, activity) != CLASS_LOCK)
+		return 0;
+	return find_telling_function(profile, activity->stack);
+}
+
+bool classify_resource_is_lock(enum resource_kind kind)
+{
+	return kind == RESOURCE_MUTEX || kind == RESOURCE_RWLOCK || kind == RESOURCE_STDIO_LOCK ||
+	       kind == RESOURCE_FILE_LOCK;
+}
+
+bool classify_resource_is_private(const struct profile *profile, const struct resource *resource)
+{
+	return (resource->kind == RESOURCE_FUTEX || resource->kind == RESOURCE_SEMAPHORE) &&
+	       strstr(profile_string(profile, resource->label), " 0x");
+}

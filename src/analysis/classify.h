@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * Gives each activity one class.  This is the only code that decides what kind of wait a wait is:
+ * its colour (category.h) and whether it can be idle (idleness.h) both follow from the class.
+ * Use query_class, which caches the answers.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+enum activity_class {
+	CLASS_RUNNING,
+	CLASS_CPU_WAIT,
+
+	/* Waits that hold up work, wherever they happen: */
+	CLASS_LOCK,
+	CLASS_BLOCKING_IO, /* a disk, a write, a connect, a page fault */
+	CLASS_SUSPENDED,   /* a stop signal, a full channel, a sleep between attempts at a lock */
+
+	CLASS_CHILD, /* for a process or a thread to end */
+
+	/* Waits that are idle or not depending on where the thread is: */
+	CLASS_INPUT,  /* data from a peer, which may be a reply or the next request */
+	CLASS_LISTEN, /* input that is no reply: a new connection, or a poll without connected sockets */
+	CLASS_EVENT,  /* a timer, a signal, a condition variable, a semaphore, a channel */
+	CLASS_COUNT
+};
+
+enum activity_class classify_activity(const struct profile *profile, const struct activity *activity);
+
+/* A database may build its locks on a poll.  For such a wait, the function that takes the lock; else 0. */
+string_id classify_polled_lock(const struct profile *profile, const struct activity *activity);
+
+/* Whether the resource is a lock, which has an owner. */
+bool classify_resource_is_lock(enum resource_kind kind);
+
+/* Whether it is a futex or a semaphore without a name.  Each thread often has its own such to sleep on. */
+bool classify_resource_is_private(const struct profile *profile, const struct resource *resource);
+
+/* Whether the wait is for something that comes unasked, such as a timer or a new connection. */
+static inline bool classify_awaits_no_reply(enum activity_class class)
+{
+	return class == CLASS_CHILD || class == CLASS_LISTEN || class == CLASS_EVENT;
+}
