@@ -36,12 +36,16 @@ static void write_deadlocks(FILE *out, const struct profile *profile)
 		const struct thread *thread = profile_thread(profile, member->thread);
 		const struct thread *owner = profile_thread(profile, last ? first->thread : member[1].thread);
 		string_id resource = profile_activity(profile, member->activity)->resource.label;
-		AUTO_FREE char *text =
-			xasprintf("%s (%u) waits for %s (%u), on %s", profile_string(profile, thread->name),
-				  thread->tid, profile_string(profile, owner->name), owner->tid,
-				  resource ? profile_string(profile, resource) : "a lock");
+		AUTO_FREE char *text = xasprintf(
+			"%s (%u) %s for %s (%u), on %s", profile_string(profile, thread->name), thread->tid,
+			member->until_us ? "waited" : "waits", profile_string(profile, owner->name),
+			owner->tid, resource ? profile_string(profile, resource) : "a lock");
 
-		if (member == first)
+		if (member == first && member->until_us)
+			fprintf(out,
+				"<section class=\"card notice\"><h2>Deadlock, ended %s into the run</h2><ul>\n",
+				text_duration(member->until_us).text);
+		else if (member == first)
 			fputs("<section class=\"card notice grave\"><h2>Deadlock</h2><ul>\n", out);
 		write_element(out, "<li>", text, "</li>\n");
 		if (last) {

@@ -181,22 +181,24 @@ static void the_moment_before_a_rename_gets_no_row(void **state UNUSED)
 	assert_int_equal(count_of("parent"), 0);
 }
 
-static void add_deadlock(void)
+static uint32_t add_deadlock(void)
 {
 	thread_id threads[] = { thread_named("left"), thread_named("right") };
 	activity_id waits[] = { blocked(MAIN "debit" LOCK, "futex", "mutex b"),
 				blocked(THREAD "credit" LOCK, "futex", "mutex a") };
+	struct deadlock_member members[2];
 
 	for (int i = 0; i < 2; i++) {
 		spend(threads[i], waits[i], 1, 10000);
-		array_push(&profile->deadlocks, (struct deadlock_member){ 1, threads[i], waits[i], 0 });
+		members[i] = (struct deadlock_member){ .thread = threads[i], .activity = waits[i] };
 	}
+	return profile_add_deadlock(profile, members, 2);
 }
 
 static void deadlocks_and_notes_come_first(void **state UNUSED)
 {
 	add_deadlock();
-	array_push(&profile->summary.notes, profile_add_string(profile, "ticks ran late; trust it less"));
+	profile_add_note(profile, "ticks ran late; trust it less");
 	show(&format_text);
 	assert_true(line_of("Note: ticks ran late; trust it less") < line_of("DEADLOCK (2 threads wait*"));
 	assert_int_equal(line_of("left (thread 101) waits for mutex b, held by right (thread 102)") + 1,
@@ -205,11 +207,25 @@ static void deadlocks_and_notes_come_first(void **state UNUSED)
 		    line_of("THREADS*"));
 }
 
+static void an_ended_deadlock_says_when_it_ended(void **state UNUSED)
+{
+	profile_end_deadlock(profile, add_deadlock(), 4 * US_PER_S);
+	add_deadlock();
+	show(&format_text);
+	assert_true(line_of("DEADLOCK (2 threads wait for*") <
+		    line_of("DEADLOCK (ended 4.00 s into the run;*"));
+	line_of("left (thread 101) waited for mutex b, held by right (thread 102)");
+	show(&format_html);
+	assert_int_equal(count_of("<h2>Deadlock, ended 4.00 s into the run</h2>"), 1);
+	assert_int_equal(count_of("<h2>Deadlock</h2>"), 1);
+	line_of("<li>left (101) waited for right (102), on mutex b</li>");
+}
+
 static void many_notes_go_to_the_end(void **state UNUSED)
 {
 	spend(thread_named("app"), running(MAIN "spin"), 1, 10000);
 	for (char note[] = "a"; *note < 'f'; ++*note)
-		array_push(&profile->summary.notes, profile_add_string(profile, note));
+		profile_add_note(profile, note);
 	show(&format_text);
 	assert_on_first_screen("See the 5 notes at the end.");
 	assert_true(line_of("DETAILS*") < line_of("Note: a"));
@@ -432,6 +448,7 @@ int main(void)
 		TEST(the_moment_before_a_rename_gets_no_row),
 		TEST(many_notes_go_to_the_end),
 		TEST(deadlocks_and_notes_come_first),
+		TEST(an_ended_deadlock_says_when_it_ended),
 		TEST(a_dump_has_each_thread_once),
 		TEST(a_build_begins_with_its_commands),
 		TEST(a_wrapper_script_does_not_make_a_build),

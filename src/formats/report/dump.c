@@ -8,13 +8,14 @@ static const struct thread *thread_of(const struct printer *printer, thread_id i
 	return profile_thread(printer->breakdown.profile, id);
 }
 
+/* Leaves out the threads of a deadlock, which section_deadlocks has printed. */
 static uint64_t by_whole_stack(const struct breakdown *breakdown, const struct time_row *row)
 {
 	const struct activity *activity = breakdown_activity(breakdown, row);
 	uint64_t key = ROWSET_KEY(activity->resource.label, activity->blocker);
 
 	array_each(member, &breakdown->profile->deadlocks)
-		if (member->thread == row->thread)
+		if (member->thread == row->thread && !member->until_us)
 			return 0;
 
 	const struct path *path = query_path(breakdown->query, row->thread, row->activity);

@@ -24,36 +24,43 @@ void section_notes(struct printer *printer, enum notes_position position)
 	}
 }
 
-/* Whole stacks with lines, or in the report their gist. */
-static void print_cycle(struct printer *printer, const struct deadlock_member *members, size_t count,
-			bool whole)
+static const char *describe_cycle(struct printer *printer, const struct deadlock_member *members,
+				  size_t count, bool whole)
 {
+	const char *who = count == 1 ? "a thread" : printer_count(printer, count, "thread");
+	const char *whom = count == 1 ? "itself" : "each other";
 	int64_t since_us = 0;
 
 	for (size_t i = 0; i < count; i++)
 		since_us = MAX(since_us, members[i].since_us);
-	printer_heading(
-		printer, "DEADLOCK",
-		printer_format(printer, "%s%s",
-			       count == 1 ? "a thread waits for itself" :
-					    printer_format(printer, "%zu threads wait for each other", count),
-			       whole ? "" :
-				       printer_format(printer, ", seen from %s into the run",
-						      text_duration(since_us).text)));
+	if (members->until_us)
+		return printer_format(printer, "ended %s into the run; from %s on, %s waited for %s",
+				      text_duration(members->until_us).text, text_duration(since_us).text,
+				      who, whom);
+
+	const char *text = printer_format(printer, "%s %s for %s", who, count == 1 ? "waits" : "wait", whom);
+
+	return whole ? text :
+		       printer_format(printer, "%s, seen from %s into the run", text,
+				      text_duration(since_us).text);
+}
+
+static void print_cycle(struct printer *printer, const struct deadlock_member *members, size_t count,
+			bool whole)
+{
+	printer_heading(printer, "DEADLOCK", describe_cycle(printer, members, count, whole));
 	for (size_t i = 0; i < count; i++) {
 		const struct deadlock_member *member = &members[i];
 		string_id lock =
 			profile_activity(printer->breakdown.profile, member->activity)->resource.label;
+		bool joins = query_class(printer->breakdown.query, member->activity) == CLASS_CHILD;
+		const char *text = printer_format(
+			printer, "%s %s for %s, %s %s", phrase_thread(printer, member->thread),
+			member->until_us ? "waited" : "waits",
+			lock ? printer_string(printer, lock) : "a lock", joins ? "which is" : "held by",
+			phrase_thread(printer, members[(i + 1) % count].thread));
 
-		printer_wrap(printer, "  ", PRINTER_ANY_LINES,
-			     printer_format(printer, "%s waits for %s, %s %s",
-					    phrase_thread(printer, member->thread),
-					    lock ? printer_string(printer, lock) : "a lock",
-					    query_class(printer->breakdown.query, member->activity) ==
-							    CLASS_CHILD ?
-						    "which is" :
-						    "held by",
-					    phrase_thread(printer, members[(i + 1) % count].thread)));
+		printer_wrap(printer, "  ", PRINTER_ANY_LINES, text);
 		if (whole)
 			phrase_print_frames(printer, member->thread, member->activity);
 		else
@@ -62,19 +69,22 @@ static void print_cycle(struct printer *printer, const struct deadlock_member *m
 	}
 }
 
+/* Deadlocks that have not ended come first, so that ended ones cannot use up the room. */
 void section_deadlocks(struct printer *printer, bool whole)
 {
-	size_t most = whole ? SIZE_MAX : MOST_DEADLOCKS;
 	const struct deadlock_member *members = printer->breakdown.profile->deadlocks.items;
-	size_t count = printer->breakdown.profile->deadlocks.count, cycles = 0;
+	size_t count = printer->breakdown.profile->deadlocks.count;
+	size_t most = whole ? SIZE_MAX : MOST_DEADLOCKS, cycles = 0;
 
-	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && members[end].cycle == members[first].cycle)
-			end++;
-		if (cycles++ < most)
-			print_cycle(printer, members + first, end - first, whole);
+	for (int ended = 0; ended <= 1; ended++) {
+		for (size_t first = 0, end = 0; first < count; first = end) {
+			while (end < count && members[end].cycle == members[first].cycle)
+				end++;
+			if ((members[first].until_us != 0) == ended && cycles++ < most)
+				print_cycle(printer, members + first, end - first, whole);
+		}
 	}
 	if (cycles > most)
-		fprintf(printer->out, "\nNot shown: %s.  --dump lists them all.\n",
+		fprintf(printer->out, "\nNot shown: %s.  -o FILE.html lists them all.\n",
 			printer_count(printer, cycles - most, "more deadlock"));
 }
