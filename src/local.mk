@@ -101,9 +101,9 @@ libwprof_a_SOURCES = \
 	src/ui/pty.h src/ui/save_dialog.c src/ui/save_dialog.h src/ui/short_name.c src/ui/short_name.h \
 	src/ui/signal_restore.c src/ui/signal_restore.h src/ui/sparkline.c src/ui/sparkline.h \
 	src/ui/terminal.c src/ui/terminal.h src/ui/transcript.c src/ui/transcript.h src/ui/ui.c src/ui/ui.h \
-	src/ui/view.c src/ui/view.h src/ui/view_calls.c src/ui/view_flame.c src/ui/view_functions.c \
-	src/ui/view_help.c src/ui/view_output.c src/ui/view_stacks.c src/ui/view_threads.c \
-	src/ui/view_tree.c src/ui/view_waits.c src/ui/wait_list.c src/ui/wait_list.h \
+	src/ui/view.h src/ui/view_calls.c src/ui/view_flame.c src/ui/view_functions.c src/ui/view_help.c \
+	src/ui/view_output.c src/ui/view_stacks.c src/ui/view_threads.c src/ui/view_tree.c \
+	src/ui/view_waits.c src/ui/wait_list.c src/ui/wait_list.h \
 	src/cli/message.c src/cli/message.h src/cli/options.c src/cli/options.h src/cli/pick.c \
 	src/cli/pick.h src/cli/profile_file.c src/cli/profile_file.h src/cli/replay.c src/cli/replay.h \
 	src/cli/results.c src/cli/results.h src/cli/run.c src/cli/run.h src/cli/run_summary.c \

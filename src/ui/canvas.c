@@ -121,6 +121,14 @@ void line_put(struct line *line, uint32_t style, const char *text)
 	put_bytes(line, style, text, SIZE_MAX);
 }
 
+void line_put_right(struct line *line, uint32_t style, const char *text, int gap)
+{
+	struct line right = line_take_right(line, (int)text_width(text));
+
+	line_put(&right, style, text);
+	line_take_right(line, gap);
+}
+
 void line_printf(struct line *line, uint32_t style, const char *format, ...)
 {
 	char text[2048];

@@ -95,6 +95,9 @@ void line_put(struct line *line, uint32_t style, const char *text);
 void line_printf(struct line *line, uint32_t style, const char *format, ...) PRINTF_LIKE(3);
 void line_repeat(struct line *line, uint32_t style, const char *glyph, int count);
 
+/* Writes at the right end, with `gap` blanks before the text, and takes those columns off the line. */
+void line_put_right(struct line *line, uint32_t style, const char *text, int gap);
+
 /* Like line_put, but a text that is too long loses the part that `cut` names, for an ellipsis. */
 void line_fit(struct line *line, uint32_t style, const char *text, enum text_cut cut);
 

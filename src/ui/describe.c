@@ -58,10 +58,7 @@ void describe_resource(const struct model *model, struct line *line, activity_id
 	}
 }
 
-/*
- * If both do not fit, the reason is left out, since "mutex m" implies it.  A path does not imply read or
- * fsync.
- */
+/* Where both do not fit, "mutex m" needs no "futex" before it, but a file still needs "read" or "fsync". */
 void describe_wait(struct model *model, struct line *line, activity_id id)
 {
 	const struct activity *activity = profile_activity(model->profile, id);
@@ -88,10 +85,7 @@ void describe_thread_activity(struct model *model, struct line *line, thread_id 
 		line_put(line, STYLE_FAINT, "is not being profiled");
 }
 
-/*
- * A caller that does not fit continues on the next line of `spare`.  A run of unnamed frames becomes one
- * "…".
- */
+/* Callers that do not fit continue on the lines of `spare`.  A run of unnamed frames becomes one "…". */
 static void draw_callers(struct model *model, struct line *line, struct area *spare, const struct path *path)
 {
 	const struct path_step *step = model_own_step(model, path);
@@ -121,8 +115,32 @@ void describe_callers(struct model *model, struct line *line, thread_id thread, 
 	draw_callers(model, line, &(struct area){ 0 }, model_path(model, thread, activity));
 }
 
-void describe_blocker_chain(struct model *model, struct area area, thread_id thread, activity_id id)
+struct area describe_take_details(struct area *area, int lines)
 {
+	struct area details = area_take_bottom(area, area->height >= 8 + 2 * lines ? lines + 1 : 0);
+	struct line rule = area_take_line(&details);
+
+	line_repeat(&rule, STYLE_FAINT, "─", line_room(&rule));
+	return details;
+}
+
+struct area describe_take_chain_details(struct area *area)
+{
+	return describe_take_details(area, area->height > 30 ? 5 : 3);
+}
+
+static void draw_process_in_rule(const struct model *model, struct area details, const struct thread *thread)
+{
+	struct line line = { details.canvas, 2, details.top - 1, details.canvas->width - 2 };
+
+	if (details.height && line_room(&line) > 0 && thread->cmdline)
+		line_printf(&line, STYLE_FAINT, " pid %u: %s ", thread->pid,
+			    profile_string(model->profile, thread->cmdline));
+}
+
+void describe_chain_details(struct model *model, struct area area, thread_id thread, activity_id id)
+{
+	draw_process_in_rule(model, area, profile_thread(model->profile, thread));
 	for (bool first = true; thread && area.height > 0; first = false) {
 		const struct activity *activity = profile_activity(model->profile, id);
 		struct line line = area_take_line(&area), start = line;
@@ -147,13 +165,8 @@ void describe_source(const struct model *model, struct line *line, frame_id id, 
 	AUTO_FREE char *text = with_line && frame->file && frame->line ?
 				       xasprintf("%s:%u", name, frame->line) :
 				       xstrdup(name);
-	int width = (int)text_width(text);
-
-	if (width < line_room(line) / 2) {
-		struct line right = line_take_right(line, width + 1);
-
-		line_printf(&right, STYLE_FAINT, " %s", text);
-	}
+	if ((int)text_width(text) < line_room(line) / 2)
+		line_put_right(line, STYLE_FAINT, text, 1);
 }
 
 void describe_bar(struct line line, const int64_t category_us[CATEGORY_COUNT], int64_t whole_us)

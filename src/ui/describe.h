@@ -15,16 +15,14 @@ void describe_thread_activity(struct model *model, struct line *line, thread_id 
 /* The innermost function of the program's own, and its callers: "handle_request < serve < main". */
 void describe_callers(struct model *model, struct line *line, thread_id thread, activity_id activity);
 
-/*
- * A line for the thread, one for its blocker, one for that thread's blocker, and so on, as far as they
- * fit.
- */
-void describe_blocker_chain(struct model *model, struct area area, thread_id thread, activity_id id);
+/* Takes `lines` lines and a rule at the bottom, for details of the selected row.  None on a short screen. */
+struct area describe_take_details(struct area *area, int lines);
 
-/*
- * A frame's file, as "main.c" or "main.c:12", or else its module: at the right of the line, if there is
- * room.
- */
+/* Details of a wait: the process, a line for the thread, one for its blocker, and so on while they fit. */
+struct area describe_take_chain_details(struct area *area);
+void describe_chain_details(struct model *model, struct area details, thread_id thread, activity_id id);
+
+/* Writes "main.c", "main.c:12" or else the frame's module at the right of the line, if there is room. */
 void describe_source(const struct model *model, struct line *line, frame_id id, bool with_line);
 
 /* A label of the model's query, shortened like a function's name. */

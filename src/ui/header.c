@@ -8,14 +8,8 @@ enum { MIN_TITLE_WIDTH = 16, MAX_BAR_WIDTH = 60, LEGEND_WIDTH = 62, BRIEF_LEGEND
 /* Writes at the right end of the line, unless that would leave fewer than `kept` columns. */
 static void put_right(struct line *line, uint32_t style, const char *text, int kept)
 {
-	int width = (int)text_width(text) + 2;
-
-	if (*text && line_room(line) >= width + kept) {
-		struct line right = line_take_right(line, width);
-
-		line_take(&right, 2);
-		line_put(&right, style, text);
-	}
+	if (*text && line_room(line) >= (int)text_width(text) + 2 + kept)
+		line_put_right(line, style, text, 2);
 }
 
 static void format_run(char *text, size_t size, const struct summary *summary, bool brief)
@@ -80,8 +74,8 @@ static void draw_threads(struct model *model, struct line line)
 	int64_t by_category[CATEGORY_COUNT] = { 0 }, alive = 0, exited = 0, tasks = 0;
 	const char *separator = ": ", *task_noun = NULL;
 
-	for (size_t i = 0; i < model->data.threads.count; i++) {
-		const struct thread_history *thread = model_thread(model, i);
+	array_each(stats, &model->thread_stats) {
+		const struct thread_history *thread = stats->history;
 		const struct thread *entry = profile_thread(model->profile, thread->id);
 
 		if (entry->flags & THREAD_TASKS) {
@@ -92,7 +86,7 @@ static void draw_threads(struct model *model, struct line line)
 			by_category[query_category(model->query, thread->now)]++;
 			alive++;
 		} else {
-			exited += thread->end_us || model->thread_stats.items[i].us;
+			exited += thread->end_us || stats->us;
 		}
 	}
 	draw_problems(model, &line);
@@ -112,10 +106,7 @@ static void draw_threads(struct model *model, struct line line)
 		line_printf(&line, STYLE_FAINT, "; %s ended", text_count(exited).text);
 }
 
-/*
- * The legend omits categories that round to 0%, but has a fixed width, so that the bar does not jump
- * about.
- */
+/* The legend omits categories that round to 0%, but its width is fixed, so that the bar's is too. */
 static void draw_bar(const struct model *model, struct line line)
 {
 	struct line legend = line_take_right(&line, line_room(&line) >= 76 ? LEGEND_WIDTH :
@@ -146,12 +137,11 @@ static void draw_deadlock(const struct model *model, struct line line)
 
 	line_restyle(line, STYLE_ALERT);
 	array_each(member, &model->data.deadlocks) {
+		string_id wanted = profile_activity(model->profile, member->activity)->resource.label;
+
 		line_printf(&line, STYLE_ALERT | STYLE_BOLD, "%s%s", separator,
 			    describe_thread(model, member->thread));
-		line_printf(
-			&line, STYLE_ALERT, " wants %s",
-			profile_string(model->profile,
-				       profile_activity(model->profile, member->activity)->resource.label));
+		line_printf(&line, STYLE_ALERT, " wants %s", profile_string(model->profile, wanted));
 		separator = ", ";
 	}
 }
@@ -175,7 +165,7 @@ static void draw_total(const struct model *model, struct line *line)
 	line_put(line, STYLE_EMPHASIS, kinds[settings->states]);
 	if (settings->one_thread)
 		line_printf(line, STYLE_EMPHASIS, " of thread %s (Esc)",
-			    describe_thread(model, model_thread(model, settings->thread_index)->id));
+			    describe_thread(model, model->data.threads.items[settings->thread_index].id));
 	else if (model->task_noun)
 		line_printf(line, STYLE_FAINT, " of %ss", model->task_noun);
 	else

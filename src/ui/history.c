@@ -17,10 +17,7 @@ struct history {
 	int64_t since_us, end_us;
 };
 
-/*
- * Profile entries with one serial are one thread.  An entry without one, as in a folded file, stands
- * alone.
- */
+/* Entries with the same serial are one thread.  Folded files have no serials: each entry is a thread. */
 static uint64_t thread_key(const struct thread *thread, thread_id id)
 {
 	return thread->serial && !(thread->flags & THREAD_MANY) ? thread->serial : (uint64_t)id << 32;

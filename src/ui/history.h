@@ -21,10 +21,7 @@ struct thread_history {
 	struct sparkline sparkline;
 };
 
-/*
- * A copy of the history at one moment, which stays the same while the view is paused.  Zeroed, it is
- * empty.
- */
+/* A copy of the history at one moment, so that a paused view does not change.  Zeroed, it is empty. */
 struct history_data {
 	total_list whole;  /* since the start or the last reset */
 	total_list recent; /* a thread and activity may come more than once */

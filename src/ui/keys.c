@@ -8,29 +8,17 @@ enum { HINT_GAP = 2 };
 const struct key_binding keys_bindings[ACTION_COUNT] = {
 	[ACTION_VIEW] = { { '1', '2', '3', '4', '5', '6' }, "1-6", "View", "go to a tab by its number" },
 	[ACTION_NEXT_VIEW] = { { INPUT_TAB }, "Tab", "Next tab", "go to the next tab" },
-	[ACTION_PREVIOUS_VIEW] = { { INPUT_BACK_TAB },
-				   "Shift-Tab",
-				   "Previous tab",
-				   "go to the previous tab" },
+	[ACTION_PREVIOUS_VIEW] = { { INPUT_BACK_TAB }, "Shift-Tab", "Previous", "go back one tab" },
 	[ACTION_UP] = { { INPUT_UP, 'k' }, "Up k", "Up", "move up; the wheel and clicks work too" },
 	[ACTION_DOWN] = { { INPUT_DOWN, 'j' }, "Down j", "Down", "move down" },
-	[ACTION_PAGE_UP] = { { INPUT_PAGE_UP, INPUT_CONTROL('B') }, "PgUp ^B", "Scroll", "move up a page" },
-	[ACTION_PAGE_DOWN] = { { INPUT_PAGE_DOWN, INPUT_CONTROL('F') },
-			       "PgDn ^F",
-			       "More",
-			       "move down a page" },
+	[ACTION_PAGE_UP] = { { INPUT_PAGE_UP, INPUT_CONTROL('B') }, "PgUp ^B", "Scroll", "page up" },
+	[ACTION_PAGE_DOWN] = { { INPUT_PAGE_DOWN, INPUT_CONTROL('F') }, "PgDn ^F", "More", "page down" },
 	[ACTION_HOME] = { { INPUT_HOME, 'g' }, "Home g", "First", "go to the first row" },
 	[ACTION_END] = { { INPUT_END, 'G' }, "End G", "Last", "go to the last row" },
 	[ACTION_LEFT] = { { INPUT_LEFT, '-' }, "Left -", "Close", "close a branch, or move left" },
 	[ACTION_RIGHT] = { { INPUT_RIGHT, '+' }, "Right +", "Open", "open a branch, or move right" },
-	[ACTION_OPEN] = { { INPUT_ENTER },
-			  "Enter",
-			  "Open",
-			  "show callers or stacks, open a branch, or zoom in" },
-	[ACTION_BACK] = { { INPUT_ESCAPE, INPUT_BACKSPACE },
-			  "Esc",
-			  "Back",
-			  "go back; then clear the filter; then show all threads again" },
+	[ACTION_OPEN] = { { INPUT_ENTER }, "Enter", "Open", "show callers or stacks; expand; zoom in" },
+	[ACTION_BACK] = { { INPUT_ESCAPE, INPUT_BACKSPACE }, "Esc", "Back", "go back, or clear a filter" },
 	[ACTION_FILTER] = { { '/' }, "/", "Filter", "filter by function, thread, system call or resource" },
 	[ACTION_SORT] = { { 's' }, "s", "Sort", "sort by the next column; or click on its heading" },
 	[ACTION_WINDOW] = { { 't' }, "t", "Recent", "show the last few seconds, or the whole run" },
@@ -60,11 +48,9 @@ enum action keys_action(int key)
 
 static const char *hint_label(const struct key_hints *hints, enum action action)
 {
-	const char *own = action == ACTION_OPEN ? hints->open_label :
-			  action == ACTION_BACK ? hints->back_label :
-						  NULL;
-
-	return own ?: keys_bindings[action].label;
+	if (action == ACTION_OPEN && hints->open_label)
+		return hints->open_label;
+	return action == ACTION_BACK && hints->back_label ? hints->back_label : keys_bindings[action].label;
 }
 
 /* The width of "KEY Label" and the gap after it. */

@@ -10,9 +10,11 @@ void list_deinit(struct list *list)
 	array_deinit(&list->rows);
 }
 
-void list_clear(struct list *list)
+void list_clear(struct list *list, const struct list_column *columns)
 {
 	list->rows.count = 0;
+	for (size_t i = 0; columns && columns[i].title; i++)
+		list->columns[i] = columns[i];
 }
 
 void list_add(struct list *list, uint64_t id, const void *item)
@@ -245,6 +247,5 @@ void list_put_number(struct list_row row, size_t column, uint32_t style, const c
 {
 	struct line cell = list_cell(row, column);
 
-	line_take(&cell, line_room(&cell) - (int)text_width(text));
-	line_put(&cell, style, text);
+	line_put_right(&cell, style, text, 0);
 }

@@ -53,8 +53,8 @@ struct list {
 
 void list_deinit(struct list *list);
 
-/* To refill a list: list_clear, list_add for each row, and list_restore_cursor. */
-void list_clear(struct list *list);
+/* To refill a list: list_clear (`columns` may be NULL), list_add for each row, and list_restore_cursor. */
+void list_clear(struct list *list, const struct list_column *columns);
 void list_add(struct list *list, uint64_t id, const void *item);
 void list_restore_cursor(struct list *list);
 

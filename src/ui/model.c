@@ -117,21 +117,21 @@ static void gather_idle_facts(struct model *model, struct idle_facts *all)
 
 static void find_idle_threads(struct model *model)
 {
-	struct thread_stats *stats = model->thread_stats.items;
 	AUTO_FREE struct idle_facts *facts = xcalloc(model->data.threads.count, sizeof(*facts));
 
 	gather_idle_facts(model, facts);
 	array_each(member, &model->data.deadlocks)
-		stats[model_thread_index(model, member->thread)].deadlocked = true;
-	for (size_t i = 0; i < model->data.threads.count; i++)
-		if (!stats[i].deadlocked)
-			stats[i].idle_level = idle_level_of(model, model_thread(model, i), &facts[i]);
+		model_stats(model, member->thread)->deadlocked = true;
+	for (size_t i = 0; i < model->data.threads.count; i++) {
+		struct thread_stats *stats = &model->thread_stats.items[i];
+
+		stats->history = &model->data.threads.items[i];
+		if (!stats->deadlocked)
+			stats->idle_level = idle_level_of(model, stats->history, &facts[i]);
+	}
 }
 
-/*
- * Sums each thread's time in the period shown, and fills `totals` with what the command line's filters
- * keep.
- */
+/* Fills `totals` with what the command line's filters keep of the period shown, and sums it by thread. */
 static void sum_threads(struct model *model)
 {
 	const total_list *period = model->settings.recent ? &model->data.recent : &model->data.whole;
@@ -139,8 +139,7 @@ static void sum_threads(struct model *model)
 	model->totals.count = 0;
 	array_reserve(&model->totals, period->count);
 	array_each(total, period) {
-		struct thread_stats *stats =
-			&model->thread_stats.items[model_thread_index(model, total->thread)];
+		struct thread_stats *stats = model_stats(model, total->thread);
 
 		if (total->us <= 0 || !query_keeps(model->filter_query, total->thread, total->activity))
 			continue;
@@ -164,12 +163,6 @@ static void hide_idle_threads(struct model *model)
 		stats->hidden = stats->us && stats->idle_level > least && !model->settings.show_idle;
 }
 
-bool model_shows_thread(const struct model *model, uint32_t index)
-{
-	return model->settings.one_thread ? index == model->settings.thread_index :
-					    !model->thread_stats.items[index].hidden;
-}
-
 const char *model_task_noun(const struct model *model, const struct thread *tasks, const char *so_far)
 {
 	const char *noun = profile_string(model->profile, tasks->name);
@@ -183,11 +176,13 @@ static void count_threads(struct model *model)
 	model->shown_threads = model->hidden_threads = 0;
 	model->task_noun = NULL;
 	for (uint32_t index = 0; index < model->thread_stats.count; index++) {
-		const struct thread_stats *stats = &model->thread_stats.items[index];
-		const struct thread *thread = profile_thread(model->profile, model_thread(model, index)->id);
+		struct thread_stats *stats = &model->thread_stats.items[index];
+		const struct thread *thread = profile_thread(model->profile, stats->history->id);
 
+		stats->shown =
+			model->settings.one_thread ? index == model->settings.thread_index : !stats->hidden;
 		model->hidden_threads += stats->hidden;
-		if (!stats->us || !model_shows_thread(model, index))
+		if (!stats->us || !stats->shown)
 			continue;
 		model->shown_threads++;
 		if (thread->flags & THREAD_TASKS)
@@ -206,7 +201,7 @@ static void keep_shown_totals(struct model *model)
 	array_each(total, &model->totals) {
 		bool running = profile_activity(model->profile, total->activity)->state == STATE_RUNNING;
 
-		if (model_shows_thread(model, model_thread_index(model, total->thread)) &&
+		if (model_stats(model, total->thread)->shown &&
 		    states != (running ? SHOW_WAITING : SHOW_RUNNING)) {
 			model->us += total->us;
 			model->totals.items[kept++] = *total;
@@ -215,10 +210,7 @@ static void keep_shown_totals(struct model *model)
 	model->totals.count = kept;
 }
 
-/*
- * Fills the cache of wait classes at each refresh, so that opening the Waits tab does not pay for the
- * whole run.
- */
+/* Classifies new waits at each refresh, so that opening the Waits tab need not do it for the whole run. */
 static void classify_new_waits(struct model *model)
 {
 	for (; model->first_unclassified < model->profile->activities.count; model->first_unclassified++)

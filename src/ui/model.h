@@ -29,22 +29,18 @@ enum idle_level {
 
 /* One thread's time in the period shown, both running and waiting. */
 struct thread_stats {
+	const struct thread_history *history;
 	int64_t us, category_us[CATEGORY_COUNT];
 	struct total heaviest;
 	enum idle_level idle_level;
-	bool hidden, deadlocked;
+	bool deadlocked;
+	bool hidden; /* for being idle */
+	bool shown;  /* its time is in `totals`: it is not hidden, or is the one thread chosen */
 };
 
 /* The row on which the user pressed Enter, for the page that opens. */
 struct drilldown {
-	enum {
-		DRILLDOWN_FUNCTION,
-		DRILLDOWN_THREAD,
-		DRILLDOWN_REASON,
-		DRILLDOWN_RESOURCE,
-		DRILLDOWN_STALL,
-		DRILLDOWN_DEADLOCK
-	} kind;
+	enum { DRILL_FUNCTION, DRILL_THREAD, DRILL_REASON, DRILL_RESOURCE, DRILL_STALL, DRILL_DEADLOCK } kind;
 	uint32_t id;	      /* a frame, a thread's index, a stall's thread id, or a deadlock's cycle */
 	activity_id activity; /* the stall's; or any activity with the chosen reason and resource */
 };
@@ -90,9 +86,9 @@ static inline uint32_t model_thread_index(const struct model *model, thread_id t
 	return model->data.index_of.items[thread];
 }
 
-static inline const struct thread_history *model_thread(const struct model *model, size_t index)
+static inline struct thread_stats *model_stats(const struct model *model, thread_id thread)
 {
-	return &model->data.threads.items[index];
+	return &model->thread_stats.items[model_thread_index(model, thread)];
 }
 
 static inline bool model_has_filter(const struct model *model)
@@ -100,16 +96,10 @@ static inline bool model_has_filter(const struct model *model)
 	return model->settings.filter.text[0];
 }
 
-bool model_shows_thread(const struct model *model, uint32_t index);
-
-/* What to call the tasks of a THREAD_TASKS entry: its name, or "task" if others have another noun `so_far`.
- */
+/* The noun for a THREAD_TASKS entry's tasks: its name, or "task" if earlier ones had another, `so_far`. */
 const char *model_task_noun(const struct model *model, const struct thread *tasks, const char *so_far);
 
-/*
- * The path with or without line numbers and system frames, as the settings say.  It lasts until the next
- * call.
- */
+/* paths_get, with line numbers and system frames as the settings say. */
 const struct path *model_path(struct model *model, thread_id thread, activity_id activity);
 
 /* The path's innermost frame in the program's own code.  If it has none, or with `all_frames`, path_self. */

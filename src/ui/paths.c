@@ -91,10 +91,7 @@ static void add_tokens(struct paths *paths, const struct path_step *start, const
 
 	const struct path_step *first = outer, *last = inner;
 
-	/*
-	 * In a stripped program _start has no name, so an unnamed frame that calls start-up code is
-	 * trimmed too.
-	 */
+	/* In a stripped program _start has no name: it is the frame that calls start-up code. */
 	if (first + 1 < last && query_frame_class(paths->plain, first[0].frame) == FRAME_CLASS_UNNAMED &&
 	    query_frame_class(paths->plain, first[1].frame) == FRAME_CLASS_STARTUP)
 		first++;

@@ -10,17 +10,11 @@
 enum paths_flags {
 	PATHS_LINES = 1 << 0,
 
-	/*
-	 * Drops start-up frames, and the frames inside a system library below the function that the
-	 * program called.
-	 */
+	/* Drops start-up frames, and all of a system library's but the one that the program called. */
 	PATHS_TRIMMED = 1 << 1,
 };
 
-/*
- * `with_lines` is `plain` with line numbers turned on.  All labels in the paths returned belong to
- * `plain`.
- */
+/* `with_lines` is `plain` with line numbers turned on.  The labels in all paths belong to `plain`. */
 struct paths *paths_create(struct query *plain, struct query *with_lines);
 
 /* Accepts NULL. */

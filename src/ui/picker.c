@@ -33,10 +33,7 @@ void picker_destroy(struct picker *picker)
 	free(picker);
 }
 
-/*
- * The kernel truncates a process's name to 15 bytes, so the first word of its command counts as its name
- * too.
- */
+/* The kernel cuts a process's name to 15 bytes, so its command's first word counts as its name too. */
 static enum picker_match match_process(const struct picker_process *process, const char *filter)
 {
 	const char *in_command = strcasestr(process->command, filter);
@@ -69,16 +66,13 @@ static void arrange(struct picker *picker)
 	array_each(entry, &picker->entries)
 		entry->match = match_process(&entry->process, picker->filter.text);
 	array_sort(&picker->entries, compare_entries);
-	list_clear(&picker->list);
+	list_clear(&picker->list, NULL);
 	array_each(entry, &picker->entries)
 		if (entry->match)
 			list_add(&picker->list, (uint64_t)entry->process.pid, &entry->process);
 	list_restore_cursor(&picker->list);
 
-	/*
-	 * Pin the selection to this pid, so that Enter picks the process that the user saw even if the
-	 * order changes.
-	 */
+	/* Pin the selection to its pid, so that Enter picks what the user saw even if rows move. */
 	list_select(&picker->list, picker->list.cursor);
 }
 

@@ -52,16 +52,12 @@ enum prompt_result prompt_press(struct prompt *prompt, int key)
 
 void prompt_draw(const struct prompt *prompt, struct line line, const char *question, const char *advice)
 {
-	int advice_width = (int)text_width(advice);
-
 	line_printf(&line, STYLE_EMPHASIS, "%s: ", question);
 	line.end--;
 	if (line_room(&line) > 0)
 		line_fit(&line, STYLE_PLAIN, prompt->text, TEXT_CUT_START);
 	line.end++;
 	line_put(&line, STYLE_REVERSE, " ");
-	if (advice_width < line_room(&line)) {
-		line = line_take_right(&line, advice_width);
-		line_put(&line, STYLE_FAINT, advice);
-	}
+	if ((int)text_width(advice) < line_room(&line))
+		line_put_right(&line, STYLE_FAINT, advice, 0);
 }

@@ -5,10 +5,7 @@
 
 #include "profile/timeline.h"
 
-/*
- * A cell's mark is MARK_EMPTY, MARK_CATEGORY plus its main category, or MARK_HEIGHT plus a bar's height,
- * from 0.
- */
+/* A cell's mark is MARK_EMPTY, MARK_CATEGORY + its main category, or MARK_HEIGHT + a bar's height - 1. */
 enum { HEIGHTS = 8, MARK_EMPTY = 0, MARK_CATEGORY, MARK_HEIGHT = MARK_CATEGORY + CATEGORY_COUNT };
 
 static int64_t current_total_us(const struct sparkline *sparkline)
@@ -20,10 +17,7 @@ static int64_t current_total_us(const struct sparkline *sparkline)
 	return total_us;
 }
 
-/*
- * A bar shows the share of running time, unless there is next to none, or the cell is mostly lock or CPU
- * wait.
- */
+/* A cell is a bar of its share of running time, unless that is tiny or it is mostly lock or CPU wait. */
 static uint8_t current_mark(const struct sparkline *sparkline)
 {
 	int64_t total_us = current_total_us(sparkline);

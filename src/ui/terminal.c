@@ -91,10 +91,7 @@ static int open_device(void)
 {
 	int fd = open("/dev/tty", O_RDWR | O_CLOEXEC);
 
-	/*
-	 * After setsid or su there is no controlling terminal, but standard output may still be a
-	 * terminal.
-	 */
+	/* After setsid or su there is no controlling terminal, but stdout may still be a terminal. */
 	if (fd < 0 && isatty(STDOUT_FILENO) && (fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) == O_RDWR)
 		fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	return fd;
@@ -115,10 +112,7 @@ bool terminal_available(void)
 	       strcmp(nonempty_env("TERM"), "dumb") != 0;
 }
 
-/*
- * Returns whether the locale is UTF-8.  Over ssh the user's locale is often not installed: then use
- * C.UTF-8.
- */
+/* Returns whether the locale is UTF-8.  One that is not installed, as is common over ssh, becomes C.UTF-8. */
 static bool choose_locale(void)
 {
 	const char *name = nonempty_env("LC_ALL") ?: nonempty_env("LC_CTYPE") ?: nonempty_env("LANG") ?: "";
@@ -196,10 +190,7 @@ static bool start_colours(void)
 	if (nonempty_env("NO_COLOR") || !has_colors() || start_color() == ERR || use_default_colors() == ERR)
 		return false;
 	for (int style = 1; style < STYLE_COLOUR_COUNT; style++) {
-		/*
-		 * On a terminal with more than 256 colours the numbers are RGB values, so it gets the
-		 * basic 8.
-		 */
+		/* With more than 256 colours, the numbers are RGB values: use the basic 8 then. */
 		const short *pair = COLORS == 256 ? palette[style].rich : palette[style].basic;
 
 		init_pair((short)style, pair[0], pair[1]);
@@ -292,10 +283,7 @@ bool terminal_set_mode(struct terminal *terminal, enum terminal_mode mode)
 {
 	int fd = terminal_fd(terminal);
 
-	/*
-	 * wprof was stopped by SIGSTOP and resumed with `bg`: the shell has set its own modes, so restore
-	 * nothing.
-	 */
+	/* After SIGSTOP and `bg`, the shell has set its own terminal modes, so restore nothing. */
 	if (terminal->mode != TERMINAL_AS_FOUND && in_background(fd)) {
 		signal_restore_disarm();
 		terminal->mode = TERMINAL_AS_FOUND;

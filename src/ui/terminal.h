@@ -20,10 +20,7 @@ enum terminal_mode {
 /* Whether there is a terminal that can show a view, with wprof in its foreground. */
 bool terminal_available(void);
 
-/*
- * Leaves the terminal's modes alone.  Call it before any other thread starts: it sets the locale and
- * blocks SIGWINCH.
- */
+/* Changes no modes.  Call it before any other thread starts: it sets the locale and blocks SIGWINCH. */
 struct terminal *terminal_open(struct error *error);
 
 /* Restores the terminal's original modes.  Accepts NULL. */
@@ -48,8 +45,5 @@ void terminal_prepare(const struct terminal *terminal, struct canvas *canvas);
 /* Copies the canvas to the screen.  It blocks if the terminal is slow. */
 void terminal_show(struct terminal *terminal, const struct canvas *canvas);
 
-/*
- * False if no key is waiting.  Handles Ctrl-Z (SIGTSTP to wprof's process group) and Ctrl-L (redraw)
- * itself.
- */
+/* False if no key is waiting.  It handles Ctrl-Z (SIGTSTP to wprof's job) and Ctrl-L (redraw) itself. */
 bool terminal_read(struct terminal *terminal, struct input *input);

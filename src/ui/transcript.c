@@ -127,10 +127,7 @@ static void parse_sequence(struct transcript *transcript, char byte)
 		transcript->cursor = 0;
 }
 
-/*
- * A control string ends at BEL or ESC \.  Here a newline ends it too, so that a stray start hides at most
- * a line.
- */
+/* A control string ends at BEL or ESC \, and here at a newline too, so a stray one hides at most a line. */
 static void parse_string(struct transcript *transcript, char byte)
 {
 	if (byte == '\a' || byte == '\n' || byte == ASCII_ESCAPE) {

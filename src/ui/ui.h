@@ -26,10 +26,7 @@ struct ui *ui_create(struct profile *profile, struct ui_host host);
 /* Accepts NULL. */
 void ui_destroy(struct ui *ui);
 
-/*
- * Sets the command line's filters, whose globs the view borrows.  Call it once, before ui_press or
- * ui_draw.
- */
+/* Sets the command line's filters, and borrows their globs.  Call it once, before any key or drawing. */
 void ui_focus(struct ui *ui, const struct query_options *options);
 
 /* Adds the Output tab, for a command that wprof has launched. */

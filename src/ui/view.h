@@ -15,10 +15,7 @@ struct view {
 	const struct view *page; /* the page that ACTION_OPEN opens, on the model's `drilldown` */
 	size_t state_size;
 
-	/*
-	 * Rebuilds the state after model_update, before the next draw or press.  `build` and `deinit` may
-	 * be NULL.
-	 */
+	/* Runs after model_update, before the next draw or press.  `build` and `deinit` may be NULL. */
 	void (*build)(void *state, struct model *model);
 
 	void (*draw)(void *state, struct model *model, struct area area);
@@ -31,12 +28,3 @@ struct view {
 
 extern const struct view view_functions, view_threads, view_tree, view_waits, view_flame, view_output;
 extern const struct view view_calls, view_stacks, view_help;
-
-/* Takes `lines` lines at the bottom, under a rule, for details of the selected row.  None on a short screen.
- */
-struct area view_take_details(struct area *area, int lines);
-
-/* view_take_details for a chain of blockers, and the drawing of one, with its first process named in the
- * rule. */
-struct area view_take_chain_details(struct area *area);
-void view_draw_chain_details(struct model *model, struct area details, thread_id id, activity_id activity);

@@ -1,9 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The page of one function's callers and callees.  Enter on one of them moves the page to that function. */
-#include <string.h>
-
 #include "ui/describe.h"
-
 #include "ui/view.h"
 
 enum { CALLS_SHARE, CALLS_TIME, CALLS_RUNNING, CALLS_BAR, CALLS_NAME };
@@ -68,14 +65,13 @@ static void build(void *state, struct model *model)
 	struct calls_view *view = state;
 	string_id function = profile_frame(model->profile, model->drilldown.id)->function;
 
-	memcpy(view->list.columns, columns, sizeof(columns));
 	for (enum call_side side = 0; side < SIDE_COUNT; side++) {
 		tree_destroy(view->trees[side]);
 		view->trees[side] = tree_create(model->query, TREE_BY_TIME);
 	}
 	array_each(total, &model->totals)
 		add_total(view, model, total, function);
-	list_clear(&view->list);
+	list_clear(&view->list, columns);
 	for (enum call_side side = 0; side < SIDE_COUNT; side++)
 		list_side(view, side);
 	list_restore_cursor(&view->list);

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/*
- * The Flame tab: a flame graph with a line for each level, and a block for each node at least one column
- * wide.
- */
+/* The Flame tab: a line for each level of the tree, and a block for each node at least a column wide. */
 #include <string.h>
 
 #include "ui/describe.h"
@@ -63,10 +60,7 @@ static void add_children(struct flame_view *view, struct flame_block parent)
 	for (int64_t start_us = parent.start_us; count-- > 0; start_us += child++->us) {
 		int x = column_of(view, start_us), width = column_of(view, start_us + child->us) - x;
 
-		/*
-		 * Test the node's own width too: rounding its two edges would give a column to an
-		 * arbitrary thin node.
-		 */
+		/* The rounded edges alone would give a column to an arbitrary one of many thin nodes. */
 		if (width > 0 && column_of(view, child->us) > 0)
 			array_push(&view->blocks, (struct flame_block){ child, x, width, start_us });
 	}
@@ -126,10 +120,7 @@ static int level_of(const struct flame_view *view, size_t block)
 	return (int)view->blocks.items[block].node->depth;
 }
 
-/*
- * If the graph is `excess` levels too tall, scrolls past the bottom levels in which one block is most of
- * the width.
- */
+/* Scrolls a graph that is `excess` levels too tall past the levels in which one block fills most of it. */
 static void skip_trunk(struct flame_view *view, int excess)
 {
 	view->selected = 0;
@@ -241,10 +232,7 @@ static void choose(struct flame_view *view, size_t block)
 	save_path(&view->selection, view->blocks.items[block].node);
 }
 
-/*
- * Moves the selection away from the root, to the widest child each time, or towards it if `levels` is
- * negative.
- */
+/* Moves the selection to its widest child, `levels` times, or to its parent if `levels` is negative. */
 static void move_levels(struct flame_view *view, int levels)
 {
 	for (; levels; levels -= levels > 0 ? 1 : -1) {
@@ -293,10 +281,7 @@ static void click(struct flame_view *view, const struct model *model, struct inp
 	}
 }
 
-/*
- * The levels by which a key moves away from the root.  Home goes to the root even if the graph is
- * inverted.
- */
+/* The levels by which a key moves away from the root.  Home goes to the root, inverted or not. */
 static int levels_for(const struct flame_view *view, const struct model *model, int key)
 {
 	int down = (int)list_distance(key, view->area.height, level_of(view, view->blocks.count - 1));

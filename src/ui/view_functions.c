@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The Functions tab: self and total time by function, with the main wait of each. */
-#include <string.h>
-
 #include "analysis/functions.h"
 #include "profile/memo.h"
 #include "ui/describe.h"
@@ -97,10 +95,7 @@ static struct heaviest_parts heaviest_of(const struct functions_view *view, cons
 							(struct heaviest_parts){ 0 };
 }
 
-/*
- * The heaviest wait in the function's self time or, failing that, in its total time.  0 if neither is
- * notable.
- */
+/* The heaviest wait in the function's self time, or else in its total time.  0 if neither is notable. */
 static activity_id main_wait(const struct functions_view *view, const struct function *function)
 {
 	int64_t notable_us = function->total_us / NOTABLE_DIVISOR;
@@ -174,7 +169,7 @@ static void fill_list(struct functions_view *view, struct model *model)
 	size_t count, sort = view->list.sort_column;
 	const struct function *function = functions_list(view->functions, &count);
 
-	list_clear(&view->list);
+	list_clear(&view->list, columns);
 	for (; count-- > 0; function++) {
 		struct list_entry entry = { function->label,
 					    function,
@@ -194,7 +189,6 @@ static void build(void *state, struct model *model)
 	struct functions_view *view = state;
 
 	if (!view->functions) {
-		memcpy(view->list.columns, columns, sizeof(columns));
 		table_init(&view->parts, offsetof(struct self_part, us), sizeof(struct self_part));
 		table_init(&view->names, offsetof(struct named_wait, example), sizeof(struct named_wait));
 	}
@@ -248,7 +242,7 @@ static void draw_details(const struct functions_view *view, struct model *model,
 static void draw(void *state, struct model *model, struct area area)
 {
 	struct functions_view *view = state;
-	struct area details = view_take_details(&area, 2);
+	struct area details = describe_take_details(&area, 2);
 
 	for (struct list_row row = list_draw(&view->list, area); list_next_row(&row);)
 		draw_row(view, model, row);
@@ -272,7 +266,7 @@ static enum action press(void *state, struct model *model, struct input input)
 
 	if (action != ACTION_OPEN)
 		return action;
-	model->drilldown = (struct drilldown){ DRILLDOWN_FUNCTION, function->frame, 0 };
+	model->drilldown = (struct drilldown){ DRILL_FUNCTION, function->frame, 0 };
 	return function->frame ? action : ACTION_NONE;
 }
 

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/*
- * The Output tab: what the launched command wrote, wrapped.  It shows the end unless the user has scrolled
- * back.
- */
+/* The Output tab: what the launched command wrote, wrapped.  It follows the end unless scrolled back. */
 #include "ui/transcript.h"
 #include "ui/view.h"
 
@@ -29,10 +26,7 @@ static int height_of(const char *text, int width)
 	return height;
 }
 
-/*
- * Draws a wrapped text without its first `hidden_rows` rows.  Returns what is left of its last screen
- * line.
- */
+/* Draws a text wrapped, without its first `hidden_rows` rows.  Returns the rest of its last row. */
 static struct line draw_line(struct area *area, const char *text, int hidden_rows)
 {
 	struct line line = { 0 };

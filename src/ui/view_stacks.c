@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/*
- * The page of the full stacks of a thread, a wait, a stall or a deadlock, each followed by its blockers'
- * stacks.
- */
+/* The page of a thread's, a wait's, a stall's or a deadlock's full stacks, each followed by its blockers'. */
 #include "ui/describe.h"
 #include "ui/view.h"
 
@@ -54,11 +51,12 @@ static void add_stack(struct stacks_view *view, struct model *model, struct stac
 	}
 }
 
-static void add_single(struct stacks_view *view, struct model *model, struct stacks_row entry,
-		       thread_id thread, activity_id activity)
+static void add_single(struct stacks_view *view, struct model *model, thread_id thread, activity_id activity)
 {
-	entry.sum.example = (struct total){ .thread = thread, .activity = activity };
-	add_stack(view, model, entry);
+	struct stacks_row caption = { .sum.example = { .thread = thread, .activity = activity } };
+
+	caption.kind = model->drilldown.kind == DRILL_THREAD ? STACKS_NOW : STACKS_THREAD;
+	add_stack(view, model, caption);
 }
 
 static bool is_in_drilldown(const struct model *model, const struct total *total)
@@ -66,10 +64,10 @@ static bool is_in_drilldown(const struct model *model, const struct total *total
 	const struct activity *activity = profile_activity(model->profile, total->activity);
 	const struct activity *wanted = profile_activity(model->profile, model->drilldown.activity);
 
-	if (model->drilldown.kind == DRILLDOWN_THREAD)
+	if (model->drilldown.kind == DRILL_THREAD)
 		return model_thread_index(model, total->thread) == model->drilldown.id;
 	return activity->state == wanted->state && activity->reason == wanted->reason &&
-	       (model->drilldown.kind == DRILLDOWN_REASON ||
+	       (model->drilldown.kind == DRILL_REASON ||
 		query_awaited(model->query, total->activity) ==
 			query_awaited(model->query, model->drilldown.activity));
 }
@@ -116,25 +114,27 @@ static void build(void *state, struct model *model)
 {
 	struct stacks_view *view = state;
 	const struct drilldown *drilldown = &model->drilldown;
-	const struct stacks_row plain = { .kind = STACKS_THREAD }, now = { .kind = STACKS_NOW };
 
 	table_deinit(&view->sums);
 	table_init(&view->sums, sizeof(uint64_t), sizeof(struct stack_sum));
 	view->us = 0;
 	view->entries.count = 0;
-	if (drilldown->kind == DRILLDOWN_THREAD && model_thread(model, drilldown->id)->now)
-		add_single(view, model, now, model_thread(model, drilldown->id)->id,
-			   model_thread(model, drilldown->id)->now);
-	if (drilldown->kind == DRILLDOWN_STALL) {
-		add_single(view, model, plain, drilldown->id, drilldown->activity);
-	} else if (drilldown->kind == DRILLDOWN_DEADLOCK) {
+	if (drilldown->kind == DRILL_THREAD) {
+		const struct thread_history *thread = &model->data.threads.items[drilldown->id];
+
+		if (thread->now)
+			add_single(view, model, thread->id, thread->now);
+	}
+	if (drilldown->kind == DRILL_STALL) {
+		add_single(view, model, drilldown->id, drilldown->activity);
+	} else if (drilldown->kind == DRILL_DEADLOCK) {
 		array_each(member, &model->data.deadlocks)
 			if (member->cycle == drilldown->id)
-				add_single(view, model, plain, member->thread, member->activity);
+				add_single(view, model, member->thread, member->activity);
 	} else {
 		add_heaviest(view, model);
 	}
-	list_clear(&view->list);
+	list_clear(&view->list, NULL);
 	array_each(entry, &view->entries)
 		list_add(&view->list, entry->kind == STACKS_BLANK ? LIST_UNSELECTABLE : view->list.rows.count,
 			 entry);

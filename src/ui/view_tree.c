@@ -1,13 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/*
- * The Tree tab: the call tree, top-down or bottom-up.  Until the user selects a row, the hottest path is
- * open.
- */
-#include <limits.h>
-#include <string.h>
-
+/* The Tree tab: the call tree, top-down or bottom-up.  Its hottest path is open until a row is chosen. */
 #include "ui/describe.h"
 #include "ui/view.h"
+#include <limits.h>
 
 enum { NODE_TOTAL, NODE_SELF, NODE_RUNNING, NODE_TIME, NODE_BAR, NODE_NAME };
 
@@ -66,18 +61,20 @@ static void list_branch(struct tree_view *view, const struct tree_node *node)
 	array_deinit(&ids);
 }
 
-static void list_nodes(struct tree_view *view)
+static void list_nodes(struct tree_view *view, const struct model *model)
 {
-	list_clear(&view->list);
+	list_clear(&view->list, columns);
+	if (model->settings.inverted) {
+		/* The totals of the top-level rows are the self times, so those need no column. */
+		view->list.columns[NODE_SELF].min_screen = INT_MAX;
+		view->list.columns[NODE_NAME].title = "CALLERS, innermost first";
+	}
 	array_each(root, &view->roots)
 		list_branch(view, root->item);
 	list_restore_cursor(&view->list);
 }
 
-/*
- * Threads of equal age have equal wall-clock time, so they are ordered by their time outside sleep and
- * I/O.
- */
+/* Threads of equal age have equal wall-clock time, so their order leaves out time in sleep and I/O. */
 static void sort_roots(struct tree_view *view, const struct model *model)
 {
 	size_t count;
@@ -96,23 +93,12 @@ static void sort_roots(struct tree_view *view, const struct model *model)
 	list_sort_entries(&view->roots);
 }
 
-/* A bottom-up tree needs no SELF column, since the totals of its top-level rows are the self times. */
-static void make_columns(struct tree_view *view, bool inverted)
-{
-	memcpy(view->list.columns, columns, sizeof(columns));
-	if (inverted) {
-		view->list.columns[NODE_SELF].min_screen = INT_MAX;
-		view->list.columns[NODE_NAME].title = "CALLERS, innermost first";
-	}
-}
-
 static void build(void *state, struct model *model)
 {
 	struct tree_view *view = state;
 
 	if (!view->tree)
 		table_init(&view->open, sizeof(uint64_t), sizeof(uint64_t));
-	make_columns(view, model->settings.inverted);
 	tree_destroy(view->tree);
 	view->tree = model_tree(model, TREE_BY_TIME);
 	if (view->tree_settings != model_tree_settings(model))
@@ -125,7 +111,7 @@ static void build(void *state, struct model *model)
 		table_clear(&view->open);
 		open_path(view, hottest, list_chain_id(0, hottest->step.label), 0);
 	}
-	list_nodes(view);
+	list_nodes(view, model);
 }
 
 /* As the selection goes deeper, all rows shift left, so that deep ones keep room for their names. */
@@ -182,7 +168,7 @@ static void select_parent(struct tree_view *view)
 			list_select(&view->list, row);
 }
 
-static enum action press(void *state, UNUSED struct model *model, struct input input)
+static enum action press(void *state, struct model *model, struct input input)
 {
 	struct tree_view *view = state;
 	enum action action = list_press(&view->list, input);
@@ -202,7 +188,7 @@ static enum action press(void *state, UNUSED struct model *model, struct input i
 		select_parent(view);
 	else
 		open_path(view, list_selected(&view->list), view->list.chosen_id, OPEN_CHILD_PERCENT);
-	list_nodes(view);
+	list_nodes(view, model);
 	return ACTION_NONE;
 }
 

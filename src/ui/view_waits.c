@@ -1,10 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/*
- * The Waits tab: a wait_list and, below it, a list of current deadlocks and the longest single waits
- * (stalls).
- */
-#include <string.h>
-
+/* The Waits tab: a wait_list, and below it the current deadlocks and the longest single waits (stalls). */
 #include "analysis/stalls.h"
 #include "ui/describe.h"
 #include "ui/view.h"
@@ -38,7 +33,7 @@ struct waits_view {
 
 static void fill_list(struct waits_view *view)
 {
-	list_clear(&view->list);
+	list_clear(&view->list, columns);
 	array_each(entry, &view->entries) {
 		uint32_t start_ms = entry->deadlocked ? 0 : (uint32_t)(entry->stall.start_us / US_PER_MS);
 
@@ -49,17 +44,13 @@ static void fill_list(struct waits_view *view)
 
 static bool is_shown(struct model *model, const struct stall *stall)
 {
-	/*
-	 * While the view is paused, the profile gains waits and threads that the model's data does not
-	 * have.
-	 */
+	/* While the view is paused, the profile gains waits and threads that the model lacks. */
 	if (stall->start_us >= model->data.end_us || stall->thread >= model->data.index_of.count)
 		return false;
 
-	uint32_t index = model_thread_index(model, stall->thread);
+	const struct thread_stats *stats = model_stats(model, stall->thread);
 
-	return model_shows_thread(model, index) &&
-	       !(stall->ongoing && model->thread_stats.items[index].deadlocked) &&
+	return stats->shown && !(stall->ongoing && stats->deadlocked) &&
 	       model_activity_matches(model, stall->thread, stall->activity);
 }
 
@@ -94,7 +85,6 @@ static void build(void *state, struct model *model)
 	struct waits_view *view = state;
 
 	wait_list_build(&view->waits, model);
-	memcpy(view->list.columns, columns, sizeof(columns));
 	view->entries.count = 0;
 	array_each(member, &model->data.deadlocks) {
 		struct stall stall = { .thread = member->thread,
@@ -142,14 +132,11 @@ static struct drilldown selection(const struct waits_view *view, struct total *e
 
 	*example = (struct total){ .thread = entry->stall.thread, .activity = entry->stall.activity };
 	if (entry->deadlocked)
-		return (struct drilldown){ DRILLDOWN_DEADLOCK, entry->cycle, 0 };
-	return (struct drilldown){ DRILLDOWN_STALL, example->thread, example->activity };
+		return (struct drilldown){ DRILL_DEADLOCK, entry->cycle, 0 };
+	return (struct drilldown){ DRILL_STALL, example->thread, example->activity };
 }
 
-/*
- * Each list gets the lines that the other does not need.  On a short screen the focused list gets them
- * all.
- */
+/* Each list gets the lines that the other does not need.  On a short screen the focused one gets all. */
 static int height_of_stalls(const struct waits_view *view, int height)
 {
 	int spare = height - 1 - (int)MIN(MAX(view->waits.list.rows.count, 1), (size_t)height);
@@ -162,7 +149,7 @@ static int height_of_stalls(const struct waits_view *view, int height)
 static void draw(void *state, struct model *model, struct area area)
 {
 	struct waits_view *view = state;
-	struct area details = view_take_chain_details(&area);
+	struct area details = describe_take_chain_details(&area);
 	struct area lower = area_take_bottom(&area, height_of_stalls(view, area.height));
 	struct total example;
 
@@ -173,7 +160,7 @@ static void draw(void *state, struct model *model, struct area area)
 		draw_row(model, row);
 	if (view->stalls_focused || view->waits.list.rows.count) {
 		selection(view, &example);
-		view_draw_chain_details(model, details, example.thread, example.activity);
+		describe_chain_details(model, details, example.thread, example.activity);
 	}
 }
 

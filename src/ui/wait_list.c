@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "ui/wait_list.h"
 
-#include <string.h>
-
 #include "analysis/label.h"
 #include "ui/describe.h"
 
@@ -103,7 +101,6 @@ void wait_list_build(struct wait_list *waits, struct model *model)
 {
 	list_entries reasons = { 0 }, resources = { 0 };
 
-	memcpy(waits->list.columns, columns, sizeof(columns));
 	table_deinit(&waits->sums);
 	table_init(&waits->sums, offsetof(struct wait_list_sum, parent), sizeof(struct wait_list_sum));
 	array_each(total, &model->totals) {
@@ -121,7 +118,7 @@ void wait_list_build(struct wait_list *waits, struct model *model)
 	}
 	list_sort_entries(&reasons);
 	list_sort_entries(&resources);
-	list_clear(&waits->list);
+	list_clear(&waits->list, columns);
 	array_each(reason, &reasons) {
 		array_push(&waits->list.rows, *reason);
 		list_resources(waits, reason->item, &resources);
@@ -176,6 +173,5 @@ struct drilldown wait_list_selection(const struct wait_list *waits, struct total
 	const struct wait_list_sum *sum = list_selected(&waits->list);
 
 	*heaviest = sum->heaviest;
-	return (struct drilldown){ sum->resources ? DRILLDOWN_REASON : DRILLDOWN_RESOURCE, 0,
-				   heaviest->activity };
+	return (struct drilldown){ sum->resources ? DRILL_REASON : DRILL_RESOURCE, 0, heaviest->activity };
 }

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/*
- * The upper list of the Waits tab: time by reason (usually a system call) and, under each reason, by
- * resource.
- */
+/* The upper list of the Waits tab: time by reason (usually a system call), and under each by resource. */
 #pragma once
 
 #include "ui/list.h"
