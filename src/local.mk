@@ -4,7 +4,8 @@ libwprof_a_SOURCES = \
 	src/base/random.h src/base/strings.c src/base/strings.h src/base/table.c src/base/table.h \
 	src/base/text.c src/base/text.h src/base/timeout.c src/base/timeout.h src/base/token_bucket.h \
 	src/arch/arch.c src/arch/arch.h src/arch/code.h src/arch/native.h src/arch/syscalls.c \
-	src/arch/syscalls.h src/arch/x86.c src/arch/x86_decode.c src/arch/x86_idioms.c \
+	src/arch/syscalls.h src/arch/x86/x86.h src/arch/x86/x86_abi.c src/arch/x86/x86_decode.c \
+	src/arch/x86/x86_native.c src/arch/x86/x86_sizes.h \
 	src/process/access.c src/process/access.h src/process/cgroup.c src/process/cgroup.h \
 	src/process/cgroup_mounts.c src/process/cgroup_mounts.h src/process/child.c src/process/child.h \
 	src/process/guard.c src/process/guard.h src/process/launch.c src/process/launch.h src/process/libc.c \

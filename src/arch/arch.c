@@ -1,13 +1,42 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "arch/arch.h"
 
+#include <elf.h>
 #include <linux/net.h>
 
+#include "arch/code.h"
 #include "base/macros.h"
 
-/* Every ABI numbers these alike.  The headers at build time may be too old to have them. */
-enum { FIRST_RECENT_CALL = 441 };
-static const char *const recent_calls[] = {
+const struct arch *arch_for_elf(unsigned machine, unsigned elf_class)
+{
+	const struct arch *arch = elf_class == ELFCLASS64 ? arch_native() : arch_compat();
+
+	return arch && arch->elf_machine == machine ? arch : NULL;
+}
+
+bool code_decode_before(const struct arch *arch, struct code code, uint64_t address, unsigned kinds,
+			struct instruction *instruction)
+{
+	bool found = false;
+
+	for (unsigned length = 1; length <= ARCH_MAX_CALL_BYTES; length++) {
+		struct instruction candidate;
+
+		if (!code_decode(arch, code, address - length, &candidate) || candidate.length != length ||
+		    !(kinds >> candidate.kind & 1))
+			continue;
+		/* A direct call's tail can decode as an indirect call: prefer a direct one into this code. */
+		if (!found ||
+		    (candidate.kind == INSTRUCTION_CALL && candidate.target - code.address < code.size))
+			*instruction = candidate;
+		found = true;
+	}
+	return found;
+}
+
+/* System calls that the kernel headers at build time may lack.  Every ABI numbers them alike. */
+enum { FIRST_RECENT_SYSCALL = 441 };
+static const char *const recent_syscalls[] = {
 	"epoll_pwait2",	     "mount_setattr",
 	"quotactl_fd",	     "landlock_create_ruleset",
 	"landlock_add_rule", "landlock_restrict_self",
@@ -28,8 +57,8 @@ static const char *name_of(const struct arch *abi, long number)
 {
 	if (number >= 0 && number < SYSCALL_NUMBERS && abi->syscall_names[number])
 		return abi->syscall_names[number];
-	if (number >= FIRST_RECENT_CALL && number - FIRST_RECENT_CALL < (long)COUNT_OF(recent_calls))
-		return recent_calls[number - FIRST_RECENT_CALL];
+	if (number >= FIRST_RECENT_SYSCALL && number - FIRST_RECENT_SYSCALL < (long)COUNT_OF(recent_syscalls))
+		return recent_syscalls[number - FIRST_RECENT_SYSCALL];
 	return "unknown";
 }
 

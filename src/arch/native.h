@@ -1,50 +1,64 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* How this processor's kernel hands out registers, and how its system calls look in code. */
+/*
+ * How the kernel of this CPU shows a thread's registers and system call, and how a system call
+ * is restarted.  These depend on the kernel and not on the target's ABI, so each port defines them once.
+ */
 #pragma once
 
 #include <sys/user.h>
 
 #include "arch/arch.h"
 
-/* What PTRACE_GETREGS fills. */
-typedef struct user_regs_struct native_registers;
+/* The results by which the kernel marks a system call that it will restart.  No program sees them. */
+enum { ERESTARTSYS = 512, ERESTARTNOINTR = 513, ERESTARTNOHAND = 514, ERESTART_RESTARTBLOCK = 516 };
 
 /* A thread at a ptrace stop. */
 struct native_stop {
 	const struct arch *arch;
 	struct registers registers;
-	long call_number; /* negative if it did not enter the kernel through a system call */
-	int64_t result;
+	long call_number; /* negative if the thread did not enter the kernel through a system call */
+	int64_t result;	  /* the system call's: a count, a negated errno, or one of the codes above negated */
+	struct user_regs_struct raw; /* for the port's own use */
 };
-
-void native_decode_stop(const native_registers *raw, struct native_stop *stop);
-
-/* Reads a call's arguments, once its ABI is known. */
-void native_decode_args(const native_registers *raw, struct syscall *call);
-
-/* Where PTRACE_POKEUSER finds a call's result. */
-extern const size_t native_result_offset;
-
-/* Gives the registers that a blocked call's arguments are known to be in. */
-void native_args_to_registers(const struct syscall *call, const struct arch *arch,
-			      struct registers *registers);
-
-enum { NATIVE_SYSCALL_BYTES = 2 }; /* of the instruction that makes a system call */
 
 /* The code that ends at a thread's PC. */
 struct syscall_insn {
-	unsigned char bytes[7];
+	unsigned char bytes[NATIVE_INSN_BYTES];
 };
 
-/* The ABI of the system call that the site has just made, or NULL if it has made none. */
-const struct arch *native_insn_abi(const struct syscall_insn *site);
+enum native_restart {
+	RESTART_NONE,
+	RESTART_ALWAYS,
+	RESTART_OR_FAIL, /* if a signal handler runs first, fail with EINTR, as without wprof */
+};
 
-/* The call's number if the site loads it as a constant, else -1. */
-long native_insn_number(const struct syscall_insn *site);
+/* Reads a thread that the caller has stopped with ptrace.  False if the thread has been killed. */
+bool native_read_stop(pid_t tid, struct native_stop *stop);
 
-/* The registers to ask of perf events, and their decoding.  `is_32_bit` is what the sample says. */
+/* Sets `call` to the system call that the stopped thread is in.  Leaves it alone if there is none. */
+void native_read_syscall(const struct native_stop *stop, const struct syscall_insn *insn,
+			 struct syscall *call);
+
+/* Has a stopped thread make its system call again.  This is wprof's only write to a target. */
+bool native_restart_syscall(pid_t tid, enum native_restart how);
+
+/* Sets the registers that hold a blocked system call's arguments, in a program whose ABI is `arch`. */
+void native_args_to_registers(const struct syscall *call, const struct arch *arch,
+			      struct registers *registers);
+
+/* The ABI of the system call that the code has just made, or NULL if it has made none. */
+const struct arch *native_insn_abi(const struct syscall_insn *insn);
+
+/* The system call's number if the code loads it as a constant, else -1. */
+long native_insn_number(const struct syscall_insn *insn);
+
+/* The registers to ask perf events for, and their decoding.  `is_32_bit` is what the sample says. */
 extern const uint64_t native_perf_mask;
 const struct arch *native_decode_perf(const uint64_t *values, bool is_32_bit, struct registers *registers);
 
 /* Whether an address begins the shadow memory of a program built with AddressSanitizer. */
 bool native_is_sanitizer_shadow(uint64_t address);
+
+/* Superseded by native_read_stop. */
+typedef struct user_regs_struct native_registers;
+void native_decode_stop(const native_registers *raw, struct native_stop *stop);

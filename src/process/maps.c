@@ -65,7 +65,7 @@ static void add_mapping(struct maps *maps, const struct mapping *mapping)
 		maps->code_hash = hash_bytes(identity, sizeof(identity));
 	}
 	if (mapping->start > UINT32_MAX)
-		maps->word_size = 8;
+		maps->arch = arch_native();
 }
 
 struct maps *maps_parse(const char *text)
@@ -74,7 +74,7 @@ struct maps *maps_parse(const char *text)
 
 	strings_init(&maps->paths);
 	maps->references = 1;
-	maps->word_size = 4;
+	maps->arch = arch_compat() ?: arch_native();
 	while (*text) {
 		const char *end = strchrnul(text, '\n');
 		struct mapping mapping;
@@ -83,6 +83,7 @@ struct maps *maps_parse(const char *text)
 			add_mapping(maps, &mapping);
 		text = *end ? end + 1 : end;
 	}
+	maps->word_size = maps->arch->word_size;
 	return maps;
 }
 

@@ -10,17 +10,19 @@ struct syscall_restart {
 	struct syscall call;
 	struct syscall_insn site;
 	struct syscall_verdict verdict;
-	bool restarted, filtered;
+	bool restarted;
+	bool filtered;	 /* restarted from the beginning because of syscall_restart_has_own_filter */
+	bool after_exec; /* the thread has just returned from a system call into other code */
 };
 
-/* Needs no state, and may be done twice.  False if the thread has been killed. */
+/* Fills in `repair` and acts on it.  Safe to repeat on one stop.  False if the thread has been killed. */
 bool syscall_restart_repair(const struct tracer_event *event, struct syscall_restart *repair);
 
-/* Repairs and releases each of the caller's threads that has stopped.  False if it traces no more. */
+/* Repairs and releases each stopped thread that the caller traces.  False once it traces none. */
 bool syscall_restart_release_stopped(void);
 
 /*
- * Whether a thread has a seccomp filter beyond wprof's own.  That may kill it for
- * restart_syscall, by which the kernel resumes a timed sleep, and which it never calls unwatched.
+ * Whether a thread has more seccomp filters than wprof.  The kernel resumes an interrupted sleep with
+ * restart_syscall, which such a filter may answer by killing the thread (tests/targets/filtered.c).
  */
 bool syscall_restart_has_own_filter(pid_t tid);

@@ -16,7 +16,7 @@
 #include "process/memory.h"
 #include "process/proc.h"
 
-static const struct syscall_traits *rule_for(const struct syscall *call)
+static const struct syscall_traits *traits_of(const struct syscall *call)
 {
 	return syscall_traits_named(call->abi ? call->name : "");
 }
@@ -28,28 +28,28 @@ bool syscall_is(const struct syscall *call, const char *name)
 
 bool syscall_restarts_invisibly(const struct syscall *call)
 {
-	return rule_for(call)->flags & SYSCALL_RESUMES;
+	return traits_of(call)->flags & SYSCALL_RESUMES;
 }
 
 bool syscall_ends_late(const struct syscall *call)
 {
-	int arg = rule_for(call)->timeout_arg;
+	int arg = traits_of(call)->timeout_arg;
 
 	return arg && call->args[arg];
 }
 
 bool syscall_fails_on_any_signal(const struct syscall *call)
 {
-	return (rule_for(call)->flags & (SYSCALL_ONLY_WAITS | SYSCALL_RETRYABLE | SYSCALL_RESUMES)) ==
+	return (traits_of(call)->flags & (SYSCALL_ONLY_WAITS | SYSCALL_RETRYABLE | SYSCALL_RESUMES)) ==
 	       (SYSCALL_ONLY_WAITS | SYSCALL_RETRYABLE);
 }
 
 bool syscall_only_waits(const struct syscall *call)
 {
-	return rule_for(call)->flags & SYSCALL_ONLY_WAITS;
+	return traits_of(call)->flags & SYSCALL_ONLY_WAITS;
 }
 
-/* Reads words of the call's ABI.  Those that cannot be read are 0. */
+/* Reads words of the system call's ABI, widened to 64 bits.  Those that cannot be read are 0. */
 static void read_words(pid_t tid, const struct syscall *call, uint64_t address, uint64_t *words, size_t count)
 {
 	size_t size = call->abi->word_size;
@@ -75,21 +75,21 @@ static uint64_t vector_size(pid_t tid, const struct syscall *call, uint64_t vect
 	return size;
 }
 
-static uint64_t wanted_size(pid_t tid, const struct syscall *call, const struct syscall_traits *rule)
+static uint64_t wanted_size(pid_t tid, const struct syscall *call, const struct syscall_traits *traits)
 {
 	uint64_t header[4];
 
-	if (rule->buffer == BUFFER_FLAT)
+	if (traits->buffer == BUFFER_FLAT)
 		return call->args[2];
-	if (rule->buffer == BUFFER_IOVEC)
+	if (traits->buffer == BUFFER_IOVEC)
 		return vector_size(tid, call, call->args[1], call->args[2]);
 	read_words(tid, call, call->args[1], header, COUNT_OF(header));
 	return vector_size(tid, call, header[2], header[3]);
 }
 
-static uint64_t message_flags(const struct syscall *call, const struct syscall_traits *rule)
+static uint64_t message_flags(const struct syscall *call, const struct syscall_traits *traits)
 {
-	return rule->flags_arg ? call->args[rule->flags_arg] : 0;
+	return traits->flags_arg ? call->args[traits->flags_arg] : 0;
 }
 
 static bool descriptor_starts(pid_t tid, uint64_t fd, const char *const *prefixes)
@@ -104,11 +104,12 @@ static bool descriptor_starts(pid_t tid, uint64_t fd, const char *const *prefixe
 	return *prefixes;
 }
 
-/* /dev/zero and its kin, whose reads can be repeated.  The name comes first: stat hangs on a dead mount. */
+/* Whether reads of `fd` can be repeated, as of /dev/zero.  Checks the name first: stat hangs on a dead mount.
+ */
 static bool is_endless_device(pid_t tid, uint64_t fd)
 {
 	static const char *const devices[] = { "/dev/", NULL };
-	enum { MEMORY_MAJOR = 1, ZERO = 5, FULL = 7, RANDOM_MINOR = 8, URANDOM = 9 };
+	enum { MEMORY_MAJOR = 1, ZERO_MINOR = 5, FULL_MINOR = 7, RANDOM_MINOR = 8, URANDOM_MINOR = 9 };
 	struct stat file;
 	char path[64];
 
@@ -123,17 +124,18 @@ static bool is_endless_device(pid_t tid, uint64_t fd)
 
 	unsigned device = minor(file.st_rdev);
 
-	return device == ZERO || device == FULL || device == RANDOM_MINOR || device == URANDOM;
+	return device == ZERO_MINOR || device == FULL_MINOR || device == RANDOM_MINOR ||
+	       device == URANDOM_MINOR;
 }
 
-/* Whether the call goes on until all of its size is through, unless a signal comes. */
-static bool insists(pid_t tid, const struct syscall *call, const struct syscall_traits *rule)
+/* Whether the system call returns only when it has transferred everything, or when a signal comes. */
+static bool transfers_all(pid_t tid, const struct syscall *call, const struct syscall_traits *traits)
 {
-	uint64_t flags = message_flags(call, rule);
+	uint64_t flags = message_flags(call, traits);
 	char name[32], text[128];
 
 	if ((flags & (MSG_DONTWAIT | MSG_WAITFORONE)) ||
-	    (rule->transfer == TRANSFER_RECEIVE && !(flags & MSG_WAITALL)))
+	    (traits->transfer == TRANSFER_RECEIVE && !(flags & MSG_WAITALL)))
 		return false;
 	snprintf(name, sizeof(name), "fdinfo/%u", (unsigned)call->args[0]);
 	proc_read(tid, 0, name, text, sizeof(text));
@@ -150,21 +152,20 @@ static bool waits_for_ring(const struct syscall *call)
 
 static void restart_whole(struct syscall_verdict *verdict, enum syscall_watch watch)
 {
-	verdict->result = -ERESTARTNOINTR;
+	verdict->restart = RESTART_ALWAYS;
 	verdict->watch = watch;
 }
 
-static void judge_transfer(pid_t tid, const struct syscall *call, const struct syscall_traits *rule,
-			   struct syscall_verdict *verdict)
+static void judge_transfer(pid_t tid, const struct syscall *call, const struct syscall_traits *traits,
+			   uint64_t done, struct syscall_verdict *verdict)
 {
-	enum { DEVICE_BLOCK = 64 }; /* the endless devices give up only between blocks */
-	uint64_t done = (uint64_t)verdict->result;
+	enum { DEVICE_BLOCK = 64 }; /* /dev/zero and its like notice a signal only between blocks */
 
-	switch (rule->transfer) {
+	switch (traits->transfer) {
 	case TRANSFER_NONE:
 		break;
 	case TRANSFER_READ:
-		if (done % DEVICE_BLOCK == 0 && done < wanted_size(tid, call, rule) &&
+		if (done % DEVICE_BLOCK == 0 && done < wanted_size(tid, call, traits) &&
 		    is_endless_device(tid, call->args[0]))
 			restart_whole(verdict, WATCH_READ_COUNT);
 		break;
@@ -176,17 +177,18 @@ static void judge_transfer(pid_t tid, const struct syscall *call, const struct s
 	case TRANSFER_WRITE:
 	case TRANSFER_RECEIVE:
 	case TRANSFER_MESSAGES:
-		verdict->cut_short = done < wanted_size(tid, call, rule) && insists(tid, call, rule);
-		break;
-	case TRANSFER_COPY: /* a signal ends it between pages; the end of a file is seldom there */
-		verdict->unsafe_to_interrupt = call->args[rule->size_arg] > PIPE_BUF;
 		verdict->cut_short =
-			done < call->args[rule->size_arg] && done % PIPE_BUF == 0 && insists(tid, call, rule);
+			done < wanted_size(tid, call, traits) && transfers_all(tid, call, traits);
+		break;
+	case TRANSFER_COPY: /* a signal ends a copy at a page boundary, where a file seldom ends */
+		verdict->unsafe_to_interrupt = call->args[traits->size_arg] > PIPE_BUF;
+		verdict->cut_short = done < call->args[traits->size_arg] && done % PIPE_BUF == 0 &&
+				     transfers_all(tid, call, traits);
 		break;
 	case TRANSFER_AIO_EVENTS:
 		verdict->cut_short = done < call->args[1];
 		break;
-	case TRANSFER_RING_EVENTS: /* it gives the number submitted, whether or not its wait was cut */
+	case TRANSFER_RING_EVENTS: /* the result is the number submitted, even if the wait was cut short */
 		verdict->cut_short = waits_for_ring(call);
 		break;
 	}
@@ -198,21 +200,22 @@ struct syscall_verdict syscall_judge(pid_t tid, const struct syscall *made, int6
 
 	syscall_unwrap(&call, tid, memory_read);
 
-	const struct syscall_traits *rule = rule_for(&call);
-	struct syscall_verdict verdict = { .result = result };
-	bool gave_up = result == -EINTR || result == -ERESTARTSYS || result == -ERESTARTNOHAND ||
-		       result == -ERESTART_RESTARTBLOCK;
+	const struct syscall_traits *traits = traits_of(&call);
+	struct syscall_verdict verdict = { 0 };
+	bool interrupted = result == -EINTR || result == -ERESTARTSYS || result == -ERESTARTNOHAND ||
+			   result == -ERESTART_RESTARTBLOCK;
 
 	if (result > 0)
-		judge_transfer(tid, &call, rule, &verdict);
+		judge_transfer(tid, &call, traits, (uint64_t)result, &verdict);
 	if (result == -EINTR) {
-		verdict.result = rule->flags & SYSCALL_RETRYABLE ? -ERESTARTNOHAND : result;
-		verdict.cut_short = !(rule->flags & SYSCALL_RETRYABLE) || (rule->flags & SYSCALL_RETRY_SHOWS);
+		verdict.restart = traits->flags & SYSCALL_RETRYABLE ? RESTART_OR_FAIL : RESTART_NONE;
+		verdict.cut_short =
+			!(traits->flags & SYSCALL_RETRYABLE) || (traits->flags & SYSCALL_RETRY_SHOWS);
 	}
-	if (gave_up && (rule->flags & SYSCALL_REDOES_WORK))
+	if (interrupted && (traits->flags & SYSCALL_REDOES_WORK))
 		verdict.watch = WATCH_IMPOSSIBLE;
 	verdict.unsafe_to_interrupt |= verdict.cut_short || verdict.watch != WATCH_NOTHING;
-	verdict.sleeping = gave_up && !(rule->flags & SYSCALL_REDOES_WORK);
+	verdict.sleeping = interrupted && !(traits->flags & SYSCALL_REDOES_WORK);
 	return verdict;
 }
 
@@ -223,18 +226,18 @@ bool syscall_unsafe_to_interrupt(pid_t tid, const struct syscall *made)
 
 	syscall_unwrap(&call, tid, memory_read);
 
-	const struct syscall_traits *rule = rule_for(&call);
+	const struct syscall_traits *traits = traits_of(&call);
 
-	switch (rule->transfer) {
+	switch (traits->transfer) {
 	case TRANSFER_WRITE: /* up to PIPE_BUF, a write is all or nothing */
-		return wanted_size(tid, &call, rule) > PIPE_BUF &&
-		       descriptor_starts(tid, call.args[0], streams) && insists(tid, &call, rule);
+		return wanted_size(tid, &call, traits) > PIPE_BUF &&
+		       descriptor_starts(tid, call.args[0], streams) && transfers_all(tid, &call, traits);
 	case TRANSFER_RECEIVE:
-		return message_flags(&call, rule) & MSG_WAITALL;
+		return message_flags(&call, traits) & MSG_WAITALL;
 	case TRANSFER_COPY:
-		return call.args[rule->size_arg] > PIPE_BUF;
+		return call.args[traits->size_arg] > PIPE_BUF;
 	case TRANSFER_MESSAGES:
-		return call.args[2] > 1 && !(message_flags(&call, rule) & MSG_WAITFORONE);
+		return call.args[2] > 1 && !(message_flags(&call, traits) & MSG_WAITFORONE);
 	case TRANSFER_AIO_EVENTS:
 		return call.args[1] > 1;
 	case TRANSFER_RING_EVENTS:

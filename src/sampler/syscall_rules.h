@@ -1,56 +1,48 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * What an interrupt does to a system call, and how to undo it.  To the kernel an
- * interrupt is a pending signal, which many calls answer by returning early.
+ * interrupt is a pending signal, which many system calls answer by returning early.
  * tests/targets/canary.c has a probe for each kind.
  */
 #pragma once
 
 #include <sys/types.h>
 
-#include "arch/arch.h"
+#include "arch/native.h"
 
-/* The kernel's own results, which restart a call and which no program sees. */
-enum {
-	ERESTARTSYS = 512,
-	ERESTARTNOINTR = 513, /* always */
-	ERESTARTNOHAND = 514, /* unless a handler runs: then it becomes EINTR, as it would unwatched */
-	ERESTART_RESTARTBLOCK = 516,
-};
-
-/* How to tell from outside that a restarted call has returned. */
+/* How to tell from outside that a restarted system call has returned. */
 enum syscall_watch {
-	WATCH_NOTHING,	  /* it goes back to sleep, and redoes no work */
-	WATCH_READ_COUNT, /* the thread's count of reads */
-	WATCH_BUFFER_END, /* the last bytes of its buffer */
+	WATCH_NOTHING,	  /* no need: it goes back to sleep, and redoes no work */
+	WATCH_READ_COUNT, /* the thread's count of reads goes up */
+	WATCH_BUFFER_END, /* the last bytes of its buffer change */
 	WATCH_IMPOSSIBLE, /* it may redo work, and leaves no sign */
 };
 
 struct syscall_verdict {
-	int64_t result; /* what the call is to return: the same as before, or a code that restarts it */
+	enum native_restart restart;
 	enum syscall_watch watch;
-	uint64_t buffer_end;
-	bool cut_short;		  /* the program will see a difference */
-	bool unsafe_to_interrupt; /* it might, if this happened again */
-	bool sleeping;		  /* the thread was going to sleep in it, or was asleep */
+	uint64_t buffer_end;	  /* for WATCH_BUFFER_END */
+	bool cut_short;		  /* the program will see an error or a short count */
+	bool unsafe_to_interrupt; /* another interrupt of such a system call might do harm */
+	bool sleeping;		  /* the thread was asleep in the system call, or about to be */
 };
 
-/* For a thread that is stopped on its way out of a call.  Reads its memory and descriptors when it must. */
+/* Decides what to do for a thread stopped on its way out of a system call.  May read its memory and /proc. */
 struct syscall_verdict syscall_judge(pid_t tid, const struct syscall *made, int64_t result);
 
-/* Whether a thread that sleeps in the call can be interrupted with no trace at all. */
+/* Whether a thread that sleeps in the system call can be interrupted without the program noticing. */
 bool syscall_restarts_invisibly(const struct syscall *call);
 
-/* Whether such a call has a timeout that stands still while the thread is stopped. */
+/* Whether the system call has a timeout that does not count the time for which the thread is stopped. */
 bool syscall_ends_late(const struct syscall *call);
 
-/* Whether a thread that sleeps in the call gets EINTR if it is woken even for an ignored signal. */
+/* Whether a thread that sleeps in the system call gets EINTR if it is woken even for an ignored signal. */
 bool syscall_fails_on_any_signal(const struct syscall *call);
 
-/* Whether the call does nothing but wait. */
+/* Whether the system call does nothing but wait. */
 bool syscall_only_waits(const struct syscall *call);
 
-/* Whether an interrupt could spoil calls like this one, in which the thread now sleeps. */
+/* Whether an interrupt could give a short count to a system call like the one in which the thread sleeps. */
 bool syscall_unsafe_to_interrupt(pid_t tid, const struct syscall *made);
 
 bool syscall_is(const struct syscall *call, const char *name);

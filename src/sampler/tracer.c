@@ -28,7 +28,7 @@ int tracer_command_status(void)
 
 enum tracer_start tracer_interrupt(pid_t tid)
 {
-	/* Seizing waits for an exec in the thread's process to end (hostile.sh's slow_exec). */
+	/* PTRACE_SEIZE blocks during an exec in the thread's process (tests/targets/slow_exec.c). */
 	guard_enter_resumable(tid);
 	long refused = ptrace(PTRACE_SEIZE, tid, 0, 0);
 	bool asked = !refused && ptrace(PTRACE_INTERRUPT, tid, 0, 0) == 0;
@@ -44,7 +44,7 @@ void tracer_interrupt_again(pid_t tid)
 	ptrace(PTRACE_INTERRUPT, tid, 0, 0);
 }
 
-/* Old kernels refuse these flags, and a stopped thread would never be found. */
+/* Old kernels' waitid refuses __WALL, so no stop would ever be found (tests/targets/old_kernel.c). */
 bool tracer_works(void)
 {
 	siginfo_t info;
@@ -72,8 +72,8 @@ static struct tracer_event classify(const siginfo_t *info)
 }
 
 /*
- * A stop is only looked at, never collected: the kernel then keeps its signal, and
- * still delivers it if wprof is killed.
+ * Only exits are collected.  A stop is read with WNOWAIT, so that the kernel keeps
+ * the thread's pending signal, and still delivers it if wprof is killed.
  */
 static enum tracer_poll poll_with(pid_t tid, int flags, struct tracer_event *event)
 {
@@ -109,7 +109,7 @@ static void never_called(int signal UNUSED)
 {
 }
 
-/* Setting SIG_DFL would discard a SIGCHLD that is pending. */
+/* Returns whether the setting changed.  It sets a handler, since SIG_DFL would discard a pending SIGCHLD. */
 static bool set_muted(bool wanted)
 {
 	static bool muted;
@@ -144,31 +144,21 @@ void tracer_wake(pthread_t thread)
 	pthread_kill(thread, SIGCHLD);
 }
 
-bool tracer_get_registers(pid_t tid, native_registers *registers)
-{
-	return ptrace(PTRACE_GETREGS, tid, 0, registers) == 0;
-}
-
-/* Unlike process_vm_readv, this reads code that is mapped for execution only. */
-bool tracer_get_insn(pid_t tid, uint64_t pc, struct syscall_insn *site)
+/* Unlike process_vm_readv, PTRACE_PEEKTEXT reads code that is mapped for execution only. */
+bool tracer_get_insn(pid_t tid, uint64_t pc, struct syscall_insn *insn)
 {
 	errno = 0;
 	guard_enter(tid);
 	long word = ptrace(PTRACE_PEEKTEXT, tid, pc - sizeof(word), 0);
-	/* At the very start of a mapping there is only the instruction itself. */
+	/* If the instruction is the first of its mapping, nothing before it can be read. */
 	if (errno) {
 		errno = 0;
 		word = (long)((unsigned long)ptrace(PTRACE_PEEKTEXT, tid, pc - NATIVE_SYSCALL_BYTES, 0)
 			      << 8 * (sizeof(word) - NATIVE_SYSCALL_BYTES));
 	}
 	guard_leave();
-	memcpy(site->bytes, (const char *)&word + sizeof(word) - sizeof(site->bytes), sizeof(site->bytes));
+	memcpy(insn->bytes, (const char *)&word + sizeof(word) - sizeof(insn->bytes), sizeof(insn->bytes));
 	return errno == 0;
-}
-
-bool tracer_set_result(pid_t tid, int64_t result)
-{
-	return ptrace(PTRACE_POKEUSER, tid, native_result_offset, result) == 0;
 }
 
 void tracer_release(const struct tracer_event *event)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * All of wprof's use of ptrace.  A thread is traced only from tracer_interrupt to
- * tracer_release, and by the calling thread alone, whose exit also releases it.
+ * Stopping and releasing threads with ptrace; arch/native.h reads their registers.  A thread is traced
+ * only from tracer_interrupt to tracer_release, and by the calling thread alone, whose exit also releases it.
  */
 #pragma once
 
@@ -20,7 +20,7 @@ enum tracer_event_kind {
 struct tracer_event {
 	enum tracer_event_kind kind;
 	pid_t tid;
-	int signal; /* to pass on */
+	int signal; /* of TRACER_SIGNALLED */
 	int status; /* of an exit, as wait gives it */
 };
 
@@ -29,39 +29,38 @@ enum tracer_poll { TRACER_EVENT, TRACER_NOT_YET, TRACER_NOT_TRACED };
 enum tracer_start {
 	TRACER_STARTED,
 	TRACER_REFUSED,	 /* see errno */
-	TRACER_ORPHANED, /* traced, but under another id after an exec: only this thread's exit lets it go */
+	TRACER_ORPHANED, /* traced under a new id after an exec; only the caller's exit detaches it */
 };
 
 /* Asks a thread to stop, and does not wait for that. */
 enum tracer_start tracer_interrupt(pid_t tid);
 
-/* An exec can discard an interrupt, and leave the thread traced. */
+/* Repeats the request: an exec can discard it, and leave the thread traced but running. */
 void tracer_interrupt_again(pid_t tid);
 
+/* Whether the kernel is new enough for tracer_poll. */
 bool tracer_works(void);
 
 /* The event of one thread or, with a `tid` of 0, of any.  A stop is reported again until it is released. */
 enum tracer_poll tracer_poll(pid_t tid, struct tracer_event *event);
 
-/* The same, for the exit alone of a thread that another of wprof's threads traces. */
+/* Collects the exit, if any, of a thread that another of wprof's threads traces. */
 enum tracer_poll tracer_reap(pid_t tid);
 
-/* Reaping wprof's own child takes its wait status, so that is kept.  It is -1 until then. */
+/* Polling can reap the command that wprof launched, so its wait status is saved: -1 until it exits. */
 void tracer_set_command(pid_t pid);
 int tracer_command_status(void);
 
-/* Sleeps until there may be an event, another thread calls tracer_wake, or the time comes: then false. */
+/* Sleeps until there may be an event or tracer_wake is called.  False if the deadline comes first. */
 bool tracer_wait(int64_t deadline_ns, bool for_stop);
 void tracer_wake(pthread_t thread);
 
-/* Until the next wait for a stop, stops send no SIGCHLD, which takes time and wakes any signalfd. */
+/* Turns off the SIGCHLD for stops until tracer_wait is next called `for_stop`.  It is slow and wakes
+ * signalfds. */
 void tracer_mute(void);
 
-/* These fail only if the thread has been killed. */
-bool tracer_get_registers(pid_t tid, native_registers *registers);
-bool tracer_get_insn(pid_t tid, uint64_t pc, struct syscall_insn *site);
+/* Reads the code that ends at a stopped thread's PC.  False if the thread has been killed. */
+bool tracer_get_insn(pid_t tid, uint64_t pc, struct syscall_insn *insn);
 
-/* The only write that wprof ever makes to a target. */
-bool tracer_set_result(pid_t tid, int64_t result);
-
+/* Detaches from a stopped thread, and passes on the signal that it was about to take. */
 void tracer_release(const struct tracer_event *event);

@@ -3,7 +3,6 @@
 
 #include <dwarf.h>
 
-#include "arch/code.h"
 #include "base/alloc.h"
 #include "symbols/debug_files.h"
 
@@ -21,7 +20,8 @@ void cfi_destroy(struct cfi *cfi)
 
 /*
  * libdw overlooks an .eh_frame_hdr that follows .eh_frame, as gold and BOLT have it, and
- * then reads every FDE into a tree.  With that section nameless it goes by the segments.
+ * then reads every FDE into a tree.  Hiding .eh_frame's name makes libdw find both through the
+ * program headers instead.
  */
 static Dwarf_CFI *open_eh_frame(const struct elf_file *file)
 {
@@ -67,7 +67,7 @@ static Dwarf_CFI *debug_frame_of(struct image *image)
 	return image->cfi->debug_frame;
 }
 
-/* The caller frees it. */
+/* The caller frees the frame. */
 static Dwarf_Frame *find_frame(Dwarf_CFI *table, uint64_t address)
 {
 	Dwarf_Frame *frame;
@@ -89,7 +89,7 @@ static struct cfi_rule offset_rule(enum cfi_rule_kind kind, uint64_t base, uint6
 	return (struct cfi_rule){ .kind = (uint8_t)kind, .base = (uint8_t)base, .offset = (int32_t)offset };
 }
 
-/* libdw keeps the operations for as long as the table. */
+/* The rule can point to `ops`, which libdw keeps for as long as the Dwarf_CFI. */
 static struct cfi_rule expression_rule(const Dwarf_Op *ops, size_t count)
 {
 	if (!count || count > UINT8_MAX)
@@ -109,7 +109,7 @@ static struct cfi_rule cfa_rule(Dwarf_Frame *frame)
 	return expression_rule(ops, count);
 }
 
-/* One of the rules that libdw spells out for its caller: a register, or an offset from the CFA. */
+/* Converts the operations that libdw makes up for a plain rule: a register, or an offset from the CFA. */
 static struct cfi_rule simple_rule(const struct cfi_row *row, const Dwarf_Op *ops, size_t count)
 {
 	uint64_t offset = count > 1 && ops[1].atom == DW_OP_plus_uconst ? ops[1].number : 0;
@@ -123,22 +123,72 @@ static struct cfi_rule simple_rule(const struct cfi_row *row, const Dwarf_Op *op
 	return (struct cfi_rule){ .kind = CFI_UNKNOWN };
 }
 
-/* False if the column has no rule.  "Undefined" counts as none, since that is libdw's default for RBX. */
-static bool add_rule(struct cfi_row *row, Dwarf_Frame *frame, int column, unsigned target)
+enum column_state { COLUMN_HAS_RULE, COLUMN_UNCHANGED, COLUMN_UNDEFINED };
+
+static enum column_state read_rule(const struct cfi_row *row, Dwarf_Frame *frame, int column,
+				   struct cfi_rule *rule)
 {
 	Dwarf_Op scratch[3], *ops;
 	size_t count;
-	struct cfi_rule rule = { .kind = CFI_UNKNOWN };
 
-	if (dwarf_frame_register(frame, column, scratch, &ops, &count) == 0) {
-		if (!count)
-			return false;
-		rule = ops == scratch ? simple_rule(row, ops, count) : expression_rule(ops, count);
-	}
+	*rule = (struct cfi_rule){ .kind = CFI_UNKNOWN };
+	if (dwarf_frame_register(frame, column, scratch, &ops, &count))
+		return COLUMN_HAS_RULE;
+	if (!count)
+		return ops ? COLUMN_UNDEFINED : COLUMN_UNCHANGED;
+	*rule = ops == scratch ? simple_rule(row, ops, count) : expression_rule(ops, count);
+	return COLUMN_HAS_RULE;
+}
+
+void cfi_add_rule(struct cfi_row *row, unsigned target, struct cfi_rule rule)
+{
 	rule.target = (uint8_t)target;
 	if (row->rule_count < CFI_MAX_RULES)
 		row->rules[row->rule_count++] = rule;
-	return true;
+	else
+		row->cfa.kind = CFI_UNKNOWN;
+}
+
+struct cfi_row cfi_entry_row(const struct arch *arch)
+{
+	struct cfi_row row = { .cfa = offset_rule(CFI_SUM, arch->sp, arch->call_push_bytes) };
+
+	cfi_add_rule(&row, arch->pc,
+		     arch->call_push_bytes ? offset_rule(CFI_SAVED, 0, -(uint64_t)arch->call_push_bytes) :
+					     offset_rule(CFI_SUM, arch->return_column, 0));
+	return row;
+}
+
+/* A return address that is unchanged is still in the link register.  Without one, there is no caller. */
+static void add_return_rule(struct cfi_row *row, Dwarf_Frame *frame, const struct arch *arch)
+{
+	struct cfi_rule rule;
+	enum column_state state =
+		read_rule(row, frame, dwarf_frame_info(frame, NULL, NULL, &row->signal), &rule);
+
+	if (state == COLUMN_HAS_RULE)
+		cfi_add_rule(row, arch->pc, rule);
+	else if (state == COLUMN_UNCHANGED && arch->return_column != arch->pc)
+		cfi_add_rule(row, arch->pc, cfi_entry_row(arch).rules[0]);
+	else
+		row->outermost = true;
+}
+
+static void add_register_rules(struct cfi_row *row, Dwarf_Frame *frame, const struct arch *arch)
+{
+	struct cfi_rule rule;
+
+	/* "Undefined" counts as unchanged here, since that is libdw's default for RBX. */
+	for (unsigned number = 0; number < arch->register_count; number++)
+		if ((arch->preserved & REGISTER_BIT(number)) &&
+		    read_rule(row, frame, (int)number, &rule) == COLUMN_HAS_RULE)
+			cfi_add_rule(row, number, rule);
+
+	/* libdw gives SP the CFA's value by default.  Only code that switches stacks needs a rule for it. */
+	read_rule(row, frame, (int)arch->sp, &rule);
+	if (rule.kind != CFI_UNKNOWN &&
+	    (rule.kind != CFI_SUM || rule.base != row->cfa.base || rule.offset != row->cfa.offset))
+		cfi_add_rule(row, arch->sp, rule);
 }
 
 bool cfi_find_row(struct image *image, uint64_t address, struct cfi_row *row)
@@ -152,20 +202,7 @@ bool cfi_find_row(struct image *image, uint64_t address, struct cfi_row *row)
 	if (!frame)
 		return false;
 	*row = (struct cfi_row){ .cfa = cfa_rule(frame), .in_eh_frame = usual };
-	row->outermost =
-		!add_rule(row, frame, dwarf_frame_info(frame, NULL, NULL, &row->signal), image->arch->pc);
-	for (unsigned number = 0; number < image->arch->register_count; number++) {
-		if (code_preserved_registers(image->arch) >> number & 1)
-			add_rule(row, frame, (int)number, number);
-	}
-
-	/* libdw gives SP the CFA's value by default.  Only code that switches stacks says otherwise. */
-	if (add_rule(row, frame, (int)image->arch->sp, image->arch->sp)) {
-		const struct cfi_rule *rule = &row->rules[row->rule_count - 1];
-
-		if (rule->kind == CFI_UNKNOWN ||
-		    (rule->kind == CFI_SUM && rule->base == row->cfa.base && rule->offset == row->cfa.offset))
-			row->rule_count--;
-	}
+	add_return_rule(row, frame, image->arch);
+	add_register_rules(row, frame, image->arch);
 	return true;
 }

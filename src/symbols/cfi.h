@@ -9,7 +9,7 @@
 #include "process/snapshot.h"
 #include "symbols/image.h"
 
-enum { CFI_MAX_RULES = 8 };
+enum { CFI_MAX_RULES = ARCH_MAX_PRESERVED + 2 }; /* and PC and SP */
 
 enum cfi_rule_kind {
 	CFI_UNKNOWN,
@@ -24,14 +24,15 @@ struct cfi_rule {
 	const void *ops;
 };
 
-/* The canonical frame address, or CFA, is the caller's SP.  A preserved register needs no rule. */
+/* The canonical frame address, or CFA, is the caller's SP.  A preserved register without a rule is unchanged.
+ */
 struct cfi_row {
 	struct cfi_rule cfa;
 	uint8_t rule_count;
 	bool outermost; /* there is no return address */
-	bool signal;	/* the caller was interrupted */
+	bool signal;	/* a signal's frame: the caller's PC is exact, not a return address */
 	bool in_eh_frame;
-	bool partial; /* it accounts for the frame pointer, but for no other preserved register */
+	bool partial; /* the row tracks FP, and loses the other preserved registers */
 	struct cfi_rule rules[CFI_MAX_RULES];
 };
 
@@ -39,10 +40,16 @@ enum cfi_outcome { CFI_APPLIED, CFI_LACKS_REGISTER, CFI_LACKS_MEMORY, CFI_UNSUPP
 
 struct cfi_result {
 	enum cfi_outcome outcome;
-	uint64_t lacking; /* that register's number, or that address */
+	uint64_t lacking; /* the number of the missing register, or the missing address */
 };
 
 bool cfi_find_row(struct image *image, uint64_t address, struct cfi_row *row);
+
+/* The row that holds at any function's first instruction.  Its one rule is for PC. */
+struct cfi_row cfi_entry_row(const struct arch *arch);
+
+/* Adds the rule for register `target`.  If the row is full, applying it fails with CFI_UNSUPPORTED. */
+void cfi_add_rule(struct cfi_row *row, unsigned target, struct cfi_rule rule);
 
 /* Whether .eh_frame describes the address. */
 bool cfi_in_eh_frame(struct image *image, uint64_t address);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * Following machine code to learn the shape of its frame: for code without CFI, and to
- * find a frame pointer that no register gave.  A trace takes both sides of each branch
- * and steps over calls.  It can be misled, so what it finds is checked against the stack.
+ * find a frame pointer that no register gave.  The analysis takes both sides of each branch
+ * and steps over calls.  It can be misled, so callers check its results against the stack.
  */
 #pragma once
 
@@ -18,22 +18,22 @@ struct insn_analysis_function {
 /* A function's frame at one address. */
 struct insn_analysis_frame {
 	struct cfi_row row;
-	bool has_fp;	     /* FP points into the frame, */
-	int32_t fp_distance; /* at least so far above SP */
+	bool has_fp;	     /* FP points into the frame */
+	int32_t fp_distance; /* FP is at least this far above SP */
 	bool fixed;	     /* SP moves only by amounts that the code states, so the distance is exact */
 };
 
 enum insn_analysis_reach { INSN_ANALYSIS_REACHES, INSN_ANALYSIS_MAY_REACH, INSN_ANALYSIS_CANNOT_REACH };
 
-/* From the function's start to an address in it. */
+/* Finds the frame at `address` by following the code from the function's start. */
 bool insn_analysis_from_start(const struct insn_analysis_function *function, uint64_t address,
 			      struct insn_analysis_frame *frame);
 
-/* From an address to a return.  `calling`: the address follows a call that is in progress. */
+/* Finds the row by following the code on to a return.  `calling`: `address` is a return address. */
 bool insn_analysis_to_return(const struct insn_analysis_function *function, uint64_t address, bool calling,
 			     struct cfi_row *row);
 
-/* For a call in a function whose start is unknown: from the nearest thing before it that acts like one. */
+/* Finds the row at a call in a function of unknown start, by trying the likely starts before it. */
 bool insn_analysis_from_likely_start(const struct insn_analysis_function *function, uint64_t address,
 				     struct cfi_row *row);
 

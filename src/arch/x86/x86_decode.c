@@ -2,16 +2,20 @@
 /* The length of any x86 instruction, and the meaning of those that move the stack or the flow of control. */
 #include <string.h>
 
-#include "arch/code.h"
+#include "arch/x86/x86.h"
 #include "base/macros.h"
 
-enum { MAX_LENGTH = 15, BX = 3, SP = 4, BP = 5, NO_REGISTER = 16, RIP = 17 };
+enum { X86_MAX_LENGTH = 15 };
+
+/* Registers as instructions number them, and two values that no instruction has. */
+enum { REG_BX = 3, REG_SP = 4, REG_BP = 5, REG_NONE = 16, REG_IP = 17 };
 enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 
 /*
- * What follows each opcode.  '.': nothing.  'm': a ModRM operand.  'b', 'w', 'z': a constant of
- * 1, 2, or 2 or 4 bytes; in capitals, after an operand.  'v': a constant as wide as the
- * register.  'a': an address.  'p' is a prefix, and 'x' nothing that a compiler emits.
+ * One letter for each opcode, for what follows it.  '.': nothing.  'm': a ModRM operand.
+ * 'b', 'w', 'z': a constant of 1, 2, or 2 or 4 bytes; in capitals, that constant after a ModRM operand.  'v':
+ * a constant as wide as the register.  'a': an address.  'p' is a prefix, and 'x' nothing that a compiler
+ * emits.
  */
 static const char one_byte_forms[] = "mmmmbz..mmmmbz.x"
 				     "mmmmbz..mmmmbz.."
@@ -47,14 +51,15 @@ static const char two_byte_forms[] = "mmmmx.....x.xm.B"
 				     "mmmmmmmmmmmmmmmm";
 
 struct decoder {
-	unsigned char bytes[2 * MAX_LENGTH + 2]; /* padded, so that the length is checked only at the end */
+	unsigned char
+		bytes[2 * X86_MAX_LENGTH + 2]; /* padded, so that the length is checked only at the end */
 	unsigned length, word_size;
 	bool short_operand, short_address, vector;
 	unsigned rex, map, opcode;
 
 	unsigned reg;
 	unsigned direct; /* the other operand, if it is a register */
-	unsigned base;	 /* or, if it is in memory and has no index, what the displacement is from */
+	unsigned base;	 /* the other operand's base register, if it is in memory and has no index */
 	bool absolute;
 	int64_t displacement, constant;
 };
@@ -75,7 +80,7 @@ static int64_t take_signed(struct decoder *decoder, unsigned size)
 
 static void take_prefixes(struct decoder *decoder)
 {
-	for (; decoder->length < MAX_LENGTH - 1; decoder->length++) {
+	for (; decoder->length < X86_MAX_LENGTH - 1; decoder->length++) {
 		unsigned byte = decoder->bytes[decoder->length];
 		bool rex = decoder->word_size == 8 && (byte & 0xf0) == 0x40;
 
@@ -87,7 +92,7 @@ static void take_prefixes(struct decoder *decoder)
 	}
 }
 
-/* Returns the opcode's form. */
+/* Returns the opcode's letter from the tables of forms. */
 static char take_opcode(struct decoder *decoder)
 {
 	unsigned first = take_byte(decoder), second = decoder->bytes[decoder->length];
@@ -114,7 +119,7 @@ static void take_operand(struct decoder *decoder)
 {
 	unsigned modrm = take_byte(decoder), mode = modrm >> 6, low = modrm & 7;
 	unsigned high = decoder->rex & REX_B ? 8 : 0;
-	bool has_sib = mode != 3 && low == SP, indexed = false;
+	bool has_sib = mode != 3 && low == REG_SP, indexed = false;
 
 	decoder->reg = (modrm >> 3 & 7) | (decoder->rex & REX_R ? 8 : 0);
 	if (mode == 3) {
@@ -124,16 +129,16 @@ static void take_operand(struct decoder *decoder)
 	if (has_sib) {
 		unsigned sib = take_byte(decoder);
 
-		indexed = (sib >> 3 & 7) != SP || (decoder->rex & REX_X);
+		indexed = (sib >> 3 & 7) != REG_SP || (decoder->rex & REX_X);
 		low = sib & 7;
 	}
 
-	bool baseless = mode == 0 && low == BP;
+	bool baseless = mode == 0 && low == REG_BP;
 
 	if (mode || baseless)
 		decoder->displacement = take_signed(decoder, mode == 1 ? 1 : 4);
 	if (baseless && !has_sib && decoder->word_size == 8)
-		decoder->base = RIP;
+		decoder->base = REG_IP;
 	else if (baseless)
 		decoder->absolute = !indexed;
 	else if (!indexed)
@@ -144,7 +149,7 @@ static unsigned constant_size(const struct decoder *decoder, char form)
 {
 	unsigned usual = decoder->short_operand && !(decoder->rex & REX_W) ? 2 : 4;
 
-	/* Of this group only TEST has a constant. */
+	/* Of the instructions with opcode F6 or F7, only TEST has a constant. */
 	if (!decoder->map && (decoder->opcode | 1) == 0xf7 && (decoder->reg & 7) < 2)
 		return decoder->opcode == 0xf6 ? 1 : usual;
 	switch (form) {
@@ -182,27 +187,28 @@ static struct instruction to_target(const struct decoder *decoder, enum instruct
 				     .target = decoder->word_size == 8 ? target : (uint32_t)target };
 }
 
-/* One register gets the value of another, plus an amount. */
+/* Classifies `to = from + amount`.  `from` is REG_NONE if the new value is unknown. */
 static struct instruction copy(unsigned to, unsigned from, int64_t amount)
 {
-	if (to == SP && from != SP && from != BP)
+	if (to == REG_SP && from != REG_SP && from != REG_BP)
 		return plain(INSTRUCTION_LOSE_SP);
-	if (to == SP)
-		return by_amount(from == SP ? INSTRUCTION_MOVE_SP : INSTRUCTION_SP_FROM_FP, amount);
-	return to == BP && from == SP ? by_amount(INSTRUCTION_FP_FROM_SP, amount) : plain(INSTRUCTION_OTHER);
+	if (to == REG_SP)
+		return by_amount(from == REG_SP ? INSTRUCTION_MOVE_SP : INSTRUCTION_SP_FROM_FP, amount);
+	return to == REG_BP && from == REG_SP ? by_amount(INSTRUCTION_FP_FROM_SP, amount) :
+						plain(INSTRUCTION_OTHER);
 }
 
 static struct instruction push_or_pop(const struct decoder *decoder)
 {
 	unsigned reg = (decoder->opcode & 7) | (decoder->rex & REX_B ? 8 : 0);
 	bool pop = decoder->opcode >= 0x58;
+	int64_t amount = pop ? (int64_t)decoder->word_size : -(int64_t)decoder->word_size;
 
-	if (reg == BP)
-		return plain(pop ? INSTRUCTION_POP_FP : INSTRUCTION_PUSH_FP);
-	if (reg == SP && pop)
+	if (reg == REG_BP)
+		return by_amount(pop ? INSTRUCTION_POP_FP : INSTRUCTION_PUSH_FP, amount);
+	if (reg == REG_SP && pop)
 		return plain(INSTRUCTION_LOSE_SP);
-	return by_amount(INSTRUCTION_MOVE_SP,
-			 pop ? (int64_t)decoder->word_size : -(int64_t)decoder->word_size);
+	return by_amount(INSTRUCTION_MOVE_SP, amount);
 }
 
 static struct instruction arithmetic(const struct decoder *decoder)
@@ -210,7 +216,7 @@ static struct instruction arithmetic(const struct decoder *decoder)
 	enum { ADD = 0, SUB = 5, CMP = 7 };
 	unsigned operation = decoder->reg & 7;
 
-	if (decoder->direct != SP || operation == CMP)
+	if (decoder->direct != REG_SP || operation == CMP)
 		return plain(INSTRUCTION_OTHER);
 	if (operation != ADD && operation != SUB)
 		return plain(INSTRUCTION_LOSE_SP);
@@ -224,12 +230,12 @@ static struct instruction indirect(const struct decoder *decoder, uint64_t next)
 	switch (decoder->reg & 7) {
 	case CALL:
 		return to_target(decoder, INSTRUCTION_CALL_INDIRECT,
-				 decoder->base == RIP ? next + (uint64_t)decoder->displacement : 0);
+				 decoder->base == REG_IP ? next + (uint64_t)decoder->displacement : 0);
 	case JUMP:
-		if (decoder->base == RIP || decoder->absolute)
+		if (decoder->base == REG_IP || decoder->absolute)
 			return to_target(decoder, INSTRUCTION_JUMP_SLOT,
 					 (decoder->absolute ? 0 : next) + (uint64_t)decoder->displacement);
-		if (decoder->base == BX && decoder->word_size == 4)
+		if (decoder->base == REG_BX && decoder->word_size == 4)
 			return by_amount(INSTRUCTION_JUMP_SLOT, decoder->displacement);
 		return plain(INSTRUCTION_JUMP_INDIRECT);
 	case PUSH:
@@ -241,23 +247,23 @@ static struct instruction indirect(const struct decoder *decoder, uint64_t next)
 
 static struct instruction classify_data(const struct decoder *decoder)
 {
-	bool whole_fp = decoder->reg == BP && decoder->base == SP &&
+	bool whole_fp = decoder->reg == REG_BP && decoder->base == REG_SP &&
 			(decoder->word_size == 4 || (decoder->rex & REX_W));
 
 	switch (decoder->opcode) {
 	case 0x01: /* ADD, AND, SUB */
 	case 0x21:
 	case 0x29:
-		return copy(decoder->direct, NO_REGISTER, 0);
+		return copy(decoder->direct, REG_NONE, 0);
 	case 0x03:
 	case 0x23:
 	case 0x2b:
-		return copy(decoder->reg, NO_REGISTER, 0);
+		return copy(decoder->reg, REG_NONE, 0);
 	case 0x81:
 	case 0x83:
 		return arithmetic(decoder);
 	case 0x87: /* XCHG */
-		return copy(decoder->reg == SP ? SP : decoder->direct, NO_REGISTER, 0);
+		return copy(decoder->reg == REG_SP ? REG_SP : decoder->direct, REG_NONE, 0);
 	case 0x89: /* MOV */
 		return whole_fp ? by_amount(INSTRUCTION_SAVE_FP, decoder->displacement) :
 				  copy(decoder->direct, decoder->reg, 0);
@@ -297,7 +303,7 @@ static struct instruction classify_one_byte(const struct decoder *decoder, uint6
 	case 0xc3:
 		return plain(INSTRUCTION_RETURN);
 	case 0xc9:
-		return plain(INSTRUCTION_LEAVE);
+		return by_amount(INSTRUCTION_LEAVE, word);
 	case 0xcc: /* INT3, HLT */
 	case 0xf4:
 		return plain(INSTRUCTION_TRAP);
@@ -327,15 +333,15 @@ static struct instruction classify(const struct decoder *decoder, uint64_t next)
 	return plain(decoder->opcode == 0x1f ? INSTRUCTION_NOP : INSTRUCTION_OTHER);
 }
 
-bool code_decode(const struct arch *arch, struct code code, uint64_t address, struct instruction *instruction)
+bool x86_decode(const struct arch *arch, struct code code, uint64_t address, struct instruction *instruction)
 {
-	struct decoder decoder = { .word_size = arch->word_size, .direct = NO_REGISTER, .base = NO_REGISTER };
+	struct decoder decoder = { .word_size = arch->word_size, .direct = REG_NONE, .base = REG_NONE };
 	uint64_t skip = address - code.address;
 
 	if (skip >= code.size)
 		return false;
 
-	size_t available = MIN(code.size - skip, MAX_LENGTH);
+	size_t available = MIN(code.size - skip, X86_MAX_LENGTH);
 
 	memcpy(decoder.bytes, code.bytes + skip, available);
 	take_prefixes(&decoder);
