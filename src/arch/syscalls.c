@@ -20,7 +20,7 @@ enum {
 	CONTENDED = SYSCALL_CONTENDED,
 };
 
-/* Sorted by name, which tests/unit/syscalls.c checks. */
+/* Rows also cover names that only i386 has.  Sorted by name, which tests/unit/arch.c checks. */
 const struct syscall_traits syscall_table[] = {
 	{ "_newselect", WAITS | RESUMES | RETRY | POLL, SYSCALL_ON_SELECT, .timeout_arg = 4 },
 	{ "accept", RETRY, SYSCALL_ON_READ_FD },
