@@ -7,26 +7,24 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/clock.h"
-#include "base/timeout.h"
 #include "process/guard.h"
 #include "process/proc.h"
+#include "process/stuck.h"
 
-#define PATIENCE_NS (500 * NS_PER_MS)
-
-struct transfer {
+struct remote_read {
 	pid_t tid;
 	struct iovec local, remote;
 };
 
 static ssize_t read_remote(void *argument)
 {
-	const struct transfer *transfer = argument;
+	const struct remote_read *transfer = argument;
 
 	return process_vm_readv(transfer->tid, &transfer->local, 1, &transfer->remote, 1, 0);
 }
 
-/* For kernels built without process_vm_readv, and seccomp filters that forbid it. */
+/* For kernels built without process_vm_readv, and seccomp filters that forbid it
+ * (tests/targets/without_call.c). */
 static ssize_t read_mem_file(pid_t tid, uint64_t address, void *buffer, size_t size)
 {
 	AUTO_CLOSE int fd = proc_open(tid, 0, "mem");
@@ -36,7 +34,7 @@ static ssize_t read_mem_file(pid_t tid, uint64_t address, void *buffer, size_t s
 
 size_t memory_read(pid_t tid, uint64_t address, void *buffer, size_t size)
 {
-	struct transfer transfer = { tid, { buffer, size }, { (void *)(uintptr_t)address, size } };
+	struct remote_read transfer = { tid, { buffer, size }, { (void *)(uintptr_t)address, size } };
 	ssize_t got = guard_call(tid, read_remote, &transfer);
 
 	if (got < 0 && (errno == ENOSYS || errno == EPERM))
@@ -63,7 +61,7 @@ size_t memory_read_or_give_up(pid_t tid, uint64_t address, void *buffer, size_t 
 	struct read_job *job = xmalloc(sizeof(*job) + size);
 
 	*job = (struct read_job){ .tid = tid, .address = address, .size = size };
-	if (!timeout_run(run_read, free, job, PATIENCE_NS))
+	if (!stuck_try(tid, STUCK_MEMORY, run_read, free, job, STUCK_TIMEOUT_NS))
 		return 0;
 	size = job->size;
 	memcpy(buffer, job->bytes, size);

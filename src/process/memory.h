@@ -12,5 +12,5 @@
  */
 size_t memory_read(pid_t tid, uint64_t address, void *buffer, size_t size);
 
-/* The same for a thread that has no guard and must not hang.  It costs a thread's start. */
+/* memory_read with a timeout, for a caller that has no guard.  It starts a thread, and so is slow. */
 size_t memory_read_or_give_up(pid_t tid, uint64_t address, void *buffer, size_t size);

@@ -4,18 +4,16 @@
 #include <stdatomic.h>
 
 #include "base/alloc.h"
-#include "base/clock.h"
 #include "base/macros.h"
 #include "base/timeout.h"
 
-#define TIMEOUT_NS (500 * NS_PER_MS)
 #define MAX_BACKOFF_NS (2 * NS_PER_S)
 
 /* Values of until_ns that are not times. */
 #define BEING_FILLED INT64_C(-1)
 #define STILL_BLOCKED INT64_MAX
 
-enum { MAX_READS = 1024 };
+enum { MAX_STUCK_READS = 1024 };
 
 struct stuck_read {
 	_Atomic int64_t until_ns; /* the end of the back-off, after which the slot is free */
@@ -24,14 +22,14 @@ struct stuck_read {
 	int64_t began_ns;
 };
 
-static struct stuck_read reads[MAX_READS];
+static struct stuck_read reads[MAX_STUCK_READS];
 static atomic_uint slots_used; /* no slot from this index on has ever been filled */
 
 static struct stuck_read *record(pid_t pid, enum stuck_kind kind, int64_t began_ns)
 {
 	int64_t now_ns = clock_now_ns();
 
-	for (unsigned i = 0; i < MAX_READS; i++) {
+	for (unsigned i = 0; i < MAX_STUCK_READS; i++) {
 		struct stuck_read *read = &reads[i];
 		int64_t until_ns = read->until_ns;
 
@@ -117,21 +115,25 @@ static void discard_recorded(void *argument)
 	release(recorded);
 }
 
-bool stuck_run(pid_t pid, enum stuck_kind kind, void (*run)(void *job), void (*discard)(void *job), void *job)
+bool stuck_try(pid_t pid, enum stuck_kind kind, void (*run)(void *job), void (*discard)(void *job), void *job,
+	       int64_t timeout_ns)
 {
-	if (stuck_lately(pid, kind)) {
-		discard(job);
-		return false;
-	}
-
 	struct recorded_job *recorded = xmalloc(sizeof(*recorded));
 
 	*recorded = (struct recorded_job){ run, discard, job, .users = 2 };
-	if (timeout_run(run_recorded, discard_recorded, recorded, TIMEOUT_NS)) {
+	if (timeout_run(run_recorded, discard_recorded, recorded, timeout_ns)) {
 		free(recorded);
 		return true;
 	}
-	recorded->read = record(pid, kind, clock_now_ns() - TIMEOUT_NS);
+	recorded->read = record(pid, kind, clock_now_ns() - timeout_ns);
 	release(recorded);
+	return false;
+}
+
+bool stuck_run(pid_t pid, enum stuck_kind kind, void (*run)(void *job), void (*discard)(void *job), void *job)
+{
+	if (!stuck_lately(pid, kind))
+		return stuck_try(pid, kind, run, discard, job, STUCK_TIMEOUT_NS);
+	discard(job);
 	return false;
 }

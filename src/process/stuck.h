@@ -7,12 +7,16 @@
  * A process is stuck for as long as an abandoned read of it is still blocked.  Optional reads
  * then keep away for as long again, up to two seconds, since such a process often blocks anew.
  *
- * Any thread may call these.  Only stuck_run takes a lock or waits.
+ * Any thread may call these.  Only stuck_try and stuck_run take a lock or wait.
  */
 #pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
+
+#include "base/clock.h"
+
+#define STUCK_TIMEOUT_NS (500 * NS_PER_MS)
 
 /* What does not answer.  Each kind is recorded apart: a dead mount says nothing about memory. */
 enum stuck_kind {
@@ -36,8 +40,12 @@ bool stuck_lately(pid_t pid, enum stuck_kind kind);
 /* For a process that has exited, so that the next one with its pid is not taken for stuck. */
 void stuck_forget(pid_t pid);
 
+/* timeout_run for a read of a process, which is recorded if it times out. */
+bool stuck_try(pid_t pid, enum stuck_kind kind, void (*run)(void *job), void (*discard)(void *job), void *job,
+	       int64_t timeout_ns);
+
 /*
- * timeout_run for an optional read, with a timeout of half a second.  False if the read timed out
+ * stuck_try for an optional read, with STUCK_TIMEOUT_NS.  False if the read timed out
  * or, by stuck_lately, was not tried.  Either way, the job then belongs to `discard`.
  */
 bool stuck_run(pid_t pid, enum stuck_kind kind, void (*run)(void *job), void (*discard)(void *job),
