@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * Allocation that cannot fail: running out of memory aborts, which also lets go
- * of every target.  Sizes that come from a target or a file must therefore be
+ * Allocation that cannot fail: running out of memory aborts, which also detaches
+ * from every target.  Sizes that come from a target or a file must therefore be
  * bounded before they get here.
  */
 #pragma once

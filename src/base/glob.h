@@ -8,10 +8,11 @@
 
 typedef ARRAY(const char *) glob_list;
 
-/* `globs` ends with NULL. */
+/* Whether any glob matches.  `globs` ends with NULL. */
 bool glob_any(const char *const *globs, const char *text);
 
 bool glob_list_matches(const glob_list *globs, const char *text);
 
-/* Also tries what follows each slash, so that "app.c" and "src/a*" match "/home/ann/src/app.c". */
+/* Matches a path or what follows any slash in it, so that "app.c" and "src/a*" match "/home/ann/src/app.c".
+ */
 bool glob_list_matches_path(const glob_list *globs, const char *path);

@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 
 struct interned {
-	uint64_t key; /* the text's hash, counted up past any collision */
+	uint64_t key; /* the text's hash, or after a collision the next free number */
 	char *text;
 };
 

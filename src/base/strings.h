@@ -19,10 +19,10 @@ void strings_deinit(struct strings *strings);
 /* NULL counts as the empty string. */
 string_id strings_intern(struct strings *strings, const char *text);
 
-/* The same for text that has no terminator.  It ends early at a NUL. */
+/* Interns `length` bytes that need no terminator, or fewer if a NUL is among them. */
 string_id strings_intern_bytes(struct strings *strings, const char *text, size_t length);
 
-/* Adds nothing.  False if the text has no id. */
+/* Finds the id of a text without adding it.  False if there is none. */
 bool strings_find(const struct strings *strings, const char *text, string_id *id);
 
 const char *strings_text(const struct strings *strings, string_id id);

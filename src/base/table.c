@@ -21,7 +21,7 @@ static uint64_t mix(uint64_t value)
 
 uint64_t hash_bytes(const void *bytes, size_t size)
 {
-	static const char seed; /* its address is random */
+	static const char seed; /* address space randomisation makes its address the seed */
 	const unsigned char *at = bytes;
 	uint64_t hash = (uintptr_t)&seed + size, word;
 
@@ -129,7 +129,7 @@ uint32_t table_intern(struct table *table, const void *key)
 	return table_index(table, table_put(table, key, NULL));
 }
 
-/* Frees a slot, and places anew those that may have probed past it. */
+/* Frees a slot, and reinserts the slots after it, which a search might otherwise no longer reach. */
 static void vacate(struct table *table, struct table_slot *slot)
 {
 	uint32_t mask = table->slot_count - 1;

@@ -33,7 +33,7 @@ void *table_find(const struct table *table, const void *key);
 /* The entry with this key.  A new one is zeroed after the key.  `added` may be NULL. */
 void *table_put(struct table *table, const void *key, bool *added) __attribute__((returns_nonnull));
 
-/* The index of table_put's entry. */
+/* As table_put, but returns the entry's index. */
 uint32_t table_intern(struct table *table, const void *key);
 
 /* Removes the key, if it is there.  The last entry takes over its index. */
@@ -54,5 +54,5 @@ static inline uint32_t table_index(const struct table *table, const void *entry)
 	for (type *entry = (table)->entries; entry && entry < (type *)(table)->entries + (table)->count; \
 	     entry++)
 
-/* Differs from run to run, so that no input can be made to collide. */
+/* The hash differs from run to run, so that no input can be made to collide. */
 uint64_t hash_bytes(const void *bytes, size_t size);

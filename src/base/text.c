@@ -17,7 +17,7 @@ static bool is_harmful(uint32_t character)
 	return character < 0x20 || (character >= 0x7f && character <= 0x9f) || character == 0x61c ||
 	       character == 0x200e || character == 0x200f || (character >= 0x2028 && character <= 0x202e) ||
 	       (character >= 0x2066 && character <= 0x2069) || character == 0xfffe ||
-	       character == 0xffff; /* these two end an XML document */
+	       character == 0xffff; /* U+FFFE and U+FFFF make an XML document invalid */
 }
 
 /* The length of the well-formed sequence at `bytes`, or 0. */
@@ -79,7 +79,7 @@ static void find_utf8_locale(void)
 		utf8_locale = newlocale(LC_CTYPE_MASK, "en_US.UTF-8", NULL);
 }
 
-/* The C library's tables are the ones that curses goes by. */
+/* Uses wcwidth, as curses does, so that the two agree. */
 size_t text_character_width(uint32_t character)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -225,7 +225,7 @@ struct text_figure text_percent(int64_t part, int64_t whole)
 	return part < whole ? FIGURE("%.1f%%", MIN(percent, 99.9)) : FIGURE("%.0f%%", percent);
 }
 
-/* Only the latest star is ever given more: what an earlier one could take, it can take too. */
+/* A mismatch backtracks only to the last star, which can absorb whatever an earlier star could. */
 bool text_glob(const char *glob, const char *text)
 {
 	const char *after_star = NULL, *retry = NULL;

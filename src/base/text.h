@@ -20,7 +20,7 @@ size_t text_decode(const char *text, uint32_t *character);
 /* Rewrites the text as text_decode reads it, which never makes it longer. */
 void text_make_safe(char *text);
 
-/* In columns of a terminal: 0, 1 or 2 for a character. */
+/* Widths in columns of a terminal.  A character takes 0, 1 or 2. */
 size_t text_character_width(uint32_t character);
 size_t text_width(const char *text);
 
@@ -32,12 +32,14 @@ enum text_cut { TEXT_CUT_END, TEXT_CUT_MIDDLE, TEXT_CUT_START };
 /* A safe copy of at most `width` columns, with "..." for what was cut.  The caller frees it. */
 char *text_shorten(const char *text, size_t width, enum text_cut cut) NEVER_NULL;
 
-/* Returned by value, to serve as an argument: printf("%s", text_duration(us).text). */
+/* A formatted number.  It is returned by value, to serve as an argument: printf("%s",
+ * text_duration(us).text). */
 struct text_figure {
 	char text[48];
 };
 
-/* "0", "850 us", "12.3 ms", "1.25 s", "5m 07s", "2h 05m", "41d 16h": 7 columns, short of years or a sign. */
+/* "0", "850 us", "12.3 ms", "1.25 s", "5m 07s", "2h 05m", "41d 16h": at most 7 columns, but for a sign or
+ * years. */
 struct text_figure text_duration(int64_t us);
 
 /* "1,234,567" */
@@ -46,7 +48,7 @@ struct text_figure text_count(int64_t count);
 /* "1 thread", "2 processes" */
 struct text_figure text_counted(int64_t count, const char *noun);
 
-/* "12.3%".  Only nothing is "0%" and only all is "100%": next to them are "<0.1%" and "99.9%". */
+/* "12.3%".  "0%" and "100%" are exact: values near them are shown as "<0.1%" and "99.9%". */
 struct text_figure text_percent(int64_t part, int64_t whole);
 
 /* "" or "s" */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * Work that may never return, such as opening a file on a dead mount.  No signal
- * ends such a call, so it runs on a thread that can be left behind.
+ * ends such a call, so it runs on a thread that can be left behind.  Timeouts use CLOCK_MONOTONIC.
  */
 #pragma once
 
@@ -11,6 +11,7 @@
 /*
  * Calls run(job) and waits for it.  True if it returned in time.  If not, the job
  * is no longer the caller's: discard(job) is called whenever run returns.  So a
- * job is on the heap, and points to nothing of the caller's.
+ * job is on the heap, and points to nothing of the caller's.  If no thread can be
+ * started, the job runs on the caller's, without a timeout.
  */
 bool timeout_run(void (*run)(void *job), void (*discard)(void *job), void *job, int64_t timeout_ns);

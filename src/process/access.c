@@ -17,7 +17,7 @@
 #include "process/refusal.h"
 #include "process/task.h"
 
-/* 0, or an errno.  Reading `syscall` takes the same permission as an attach, and wakes nobody. */
+/* Returns 0, or an errno.  Reading `syscall` takes the same permission as an attach, and wakes nobody. */
 static int try_reading(pid_t pid, pid_t tid)
 {
 	char text[256];
@@ -32,7 +32,7 @@ static bool is_alive(pid_t pid, pid_t tid)
 	return task_read_stat(pid, tid, &stat) && !stat.exiting && stat.state != 'Z';
 }
 
-/* The main thread, unless it has exited before the others.  0 if all have. */
+/* Returns the main thread or, if that has exited, any other live one.  0 if there is none. */
 static pid_t find_live_thread(pid_t pid)
 {
 	if (is_alive(pid, pid))
@@ -51,7 +51,7 @@ static pid_t find_live_thread(pid_t pid)
 	return found;
 }
 
-/* Sets the name too, and `*tid` to a live thread if there is one. */
+/* Sets the facts' `presence` and `name`, and `*tid` to a live thread if there is one. */
 static void find_presence(struct refusal_facts *facts, pid_t *tid)
 {
 	struct task_stat stat;
@@ -92,7 +92,7 @@ static bool is_undumpable(pid_t pid, pid_t tid, uid_t effective_uid)
 	return fd >= 0 && fstat(fd, &file) == 0 && file.st_uid != effective_uid;
 }
 
-/* A tracer is a thread: name its process. */
+/* TracerPid is a thread's id, but the user needs that of its process. */
 static void name_tracer(struct refusal_facts *facts, pid_t tracer)
 {
 	struct task_status status;
@@ -131,7 +131,7 @@ static enum yama_scope read_yama_scope(void)
 	return (enum yama_scope)CLAMP(digit - '0', YAMA_CLASSIC, YAMA_NOBODY);
 }
 
-/* Only the first namespace maps every id. */
+/* Only the initial user namespace maps all 2^32 - 1 ids. */
 static bool in_user_namespace(void)
 {
 	char map[256];

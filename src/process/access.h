@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 
-/* Checks that /proc numbers processes as wprof's PID namespace does, or an id would lead to a stranger. */
+/* Checks that /proc numbers processes as wprof's PID namespace does, or a pid would name the wrong one. */
 bool access_check_proc(struct error *error);
 
 /*

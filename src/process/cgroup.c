@@ -16,31 +16,33 @@
 #define USUAL_MOUNT "/sys/fs/cgroup"
 
 /* A time that the kernel adds up in a file of a group. */
-struct source {
+struct time_source {
 	const char *file;
 	const char *key; /* what its line starts with */
 	int64_t units_per_us;
 };
 
-/* Each as version 2 and version 1 have it. */
-static const struct source usage[] = { { "cpu.stat", "usage_usec ", 1 }, { "cpuacct.usage", "", NS_PER_US } };
-static const struct source throttling[] = { { "cpu.stat", "throttled_usec ", 1 },
-					    { "cpu.stat", "throttled_time ", NS_PER_US } };
+/* In each pair, the first is for cgroup version 2 and the second for version 1. */
+static const struct time_source usage[] = { { "cpu.stat", "usage_usec ", 1 },
+					    { "cpuacct.usage", "", NS_PER_US } };
+static const struct time_source throttling[] = { { "cpu.stat", "throttled_usec ", 1 },
+						 { "cpu.stat", "throttled_time ", NS_PER_US } };
 
-struct meter {
+/* The growth of a time_source since the meter was started. */
+struct time_meter {
 	char *directory;
-	const struct source *source; /* NULL if the group does not count this */
+	const struct time_source *source; /* NULL if the group does not count this */
 	int64_t last_us, sum_us;
 };
 
 struct cgroup {
 	char *directory;
-	struct meter usage;
+	struct time_meter usage;
 };
 
 struct cgroup_limits {
 	cgroup_mounts mounts;
-	ARRAY(struct meter) meters;
+	ARRAY(struct time_meter) meters;
 };
 
 typedef ARRAY(char *) directory_list;
@@ -52,8 +54,8 @@ static FILE *open_in(const char *directory, const char *file)
 	return fopen(path, "re");
 }
 
-/* -1 if it cannot be read. */
-static int64_t read_source_us(const char *directory, const struct source *source)
+/* -1 if the file or its key is missing. */
+static int64_t read_source_us(const char *directory, const struct time_source *source)
 {
 	FILE *in = open_in(directory, source->file);
 	size_t length = strlen(source->key);
@@ -69,9 +71,9 @@ static int64_t read_source_us(const char *directory, const struct source *source
 	return us;
 }
 
-static struct meter meter_start(const char *directory, const struct source sources[static 2])
+static struct time_meter meter_start(const char *directory, const struct time_source sources[static 2])
 {
-	struct meter meter = { .directory = xstrdup(directory) };
+	struct time_meter meter = { .directory = xstrdup(directory) };
 
 	for (size_t i = 0; i < 2 && !meter.source; i++) {
 		meter.last_us = read_source_us(directory, &sources[i]);
@@ -81,7 +83,7 @@ static struct meter meter_start(const char *directory, const struct source sourc
 	return meter;
 }
 
-static int64_t meter_read_us(struct meter *meter)
+static int64_t meter_read_us(struct time_meter *meter)
 {
 	int64_t now_us = meter->source ? read_source_us(meter->directory, meter->source) : -1;
 
@@ -145,7 +147,7 @@ static void sort_uniquely(pid_list *pids)
 	pids->count = kept;
 }
 
-/* The files are opened afresh: version 1 serves an open one from a cache. */
+/* Opens each cgroup.procs afresh, because version 1 serves an open one from a cache. */
 static bool list_tree(const char *top, pid_list *pids)
 {
 	directory_list pending = { 0 };
@@ -186,7 +188,7 @@ static char *split_membership(char *line, char **controllers)
 	return group;
 }
 
-/* Several hierarchies may have a group of this name.  The one in use is meant. */
+/* Several hierarchies may have a group of this name.  Prefers one that has processes. */
 static char *find_in_any_hierarchy(const cgroup_mounts *mounts, const char *group)
 {
 	char *empty = NULL;
@@ -241,10 +243,10 @@ static bool check_readable(const char *directory, struct error *error)
 	return readable;
 }
 
-/* Version 1 counts CPU time in a hierarchy that may not be this one, under the same name. */
-static struct meter start_usage_meter(const cgroup_mounts *mounts, const char *directory)
+/* Version 1 may count a group's CPU time in another hierarchy, cpuacct, under the same name. */
+static struct time_meter start_usage_meter(const cgroup_mounts *mounts, const char *directory)
 {
-	struct meter meter = meter_start(directory, usage);
+	struct time_meter meter = meter_start(directory, usage);
 	AUTO_FREE char *group = cgroup_mounts_identify(mounts, directory);
 	AUTO_FREE char *twin = group ? cgroup_mounts_search(mounts, "cpuacct", group, NULL) : NULL;
 

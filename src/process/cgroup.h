@@ -7,10 +7,10 @@
 #include "base/error.h"
 #include "process/proc.h"
 
-/* Both `_open` and `_create` take the text of a `mountinfo` file, or NULL for wprof's own. */
+/* cgroup_open and cgroup_limits_create take the text of a `mountinfo` file, or NULL for wprof's own. */
 
 /*
- * `name` is a directory ("/sys/fs/cgroup/system.slice/cron.service"), a group as systemctl
+ * Finds a group.  `name` is a directory ("/sys/fs/cgroup/system.slice/cron.service"), a group as systemctl
  * shows it ("/system.slice/cron.service"), or a line of /proc/PID/cgroup.
  */
 struct cgroup *cgroup_open(const char *name, const char *mountinfo, struct error *error);
@@ -35,12 +35,12 @@ struct cgroup_limits *cgroup_limits_create(const char *mountinfo);
 /* Accepts NULL. */
 void cgroup_limits_destroy(struct cgroup_limits *limits);
 
-/* A limit counts from when it is first met.  The second takes the text of /proc/PID/cgroup. */
+/* These start watching a process's limits.  `membership` is the text of its /proc/PID/cgroup. */
 void cgroup_limits_add_process(struct cgroup_limits *limits, pid_t pid);
 void cgroup_limits_add_groups(struct cgroup_limits *limits, const char *membership);
 
 /*
- * For how long the tightest limit has held its group back.  The kernel adds this up over
- * processors.  A group that is removed takes its count along, so ask every second or so.
+ * The longest time for which any watched group has been throttled, summed over CPUs.
+ * A group's count vanishes when the group is removed, so call this every second or so.
  */
 int64_t cgroup_limits_throttled_us(struct cgroup_limits *limits);

@@ -12,7 +12,7 @@
 struct cgroup_mount {
 	char *directory;
 	char *root;	   /* the group that is mounted there: in a container, often not "/" */
-	char *controllers; /* among other options: "rw,cpu,cpuacct".  Empty for version 2. */
+	char *controllers; /* the mount options, which name them: "rw,cpu,cpuacct".  Empty for version 2. */
 };
 
 typedef ARRAY(struct cgroup_mount) cgroup_mounts;
@@ -21,15 +21,15 @@ typedef ARRAY(struct cgroup_mount) cgroup_mounts;
 void cgroup_mounts_init(cgroup_mounts *mounts, const char *mountinfo);
 void cgroup_mounts_deinit(cgroup_mounts *mounts);
 
-/* Whether a list with commas holds this name. */
+/* Whether a comma-separated list holds this name. */
 bool cgroup_mounts_lists(const char *list, const char *name);
 
 /* The directory of a group, named as in /proc/PID/cgroup, or NULL.  The caller frees it. */
 char *cgroup_mounts_locate(const struct cgroup_mount *mount, const char *group);
 
-/* The same in any mount that has the controller, or with "" in version 2.  `found` may be NULL. */
+/* cgroup_mounts_locate in any mount with the controller ("" for version 2).  `found` may be NULL. */
 char *cgroup_mounts_search(const cgroup_mounts *mounts, const char *controller, const char *group,
 			   const struct cgroup_mount **found);
 
-/* The reverse: the group in a directory that has no links in its path, or NULL.  The caller frees it. */
+/* The group whose directory this is, or NULL.  The path must be canonical.  The caller frees it. */
 char *cgroup_mounts_identify(const cgroup_mounts *mounts, const char *directory);

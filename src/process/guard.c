@@ -8,19 +8,19 @@
 #include "base/clock.h"
 #include "base/macros.h"
 
-#define DISMISSED (UINT64_C(1) << 63)
-#define GLANCE_NS (10 * NS_PER_MS)
-#define NUDGE SIGURG /* which does nothing until it has a handler */
+#define ABANDONED (UINT64_C(1) << 63) /* a bit of guard->state */
+#define DETACH_INTERVAL_NS (10 * NS_PER_MS)
+#define KICK_SIGNAL SIGURG /* ignored by default, so harmless before the handler is set */
 
 static _Thread_local struct guard *own;
 
 void guard_adopt(struct guard *guard)
 {
-	sigset_t nudge;
+	sigset_t kick;
 
-	sigemptyset(&nudge);
-	sigaddset(&nudge, NUDGE);
-	pthread_sigmask(SIG_UNBLOCK, &nudge, NULL);
+	sigemptyset(&kick);
+	sigaddset(&kick, KICK_SIGNAL);
+	pthread_sigmask(SIG_UNBLOCK, &kick, NULL);
 	own = guard;
 	guard->own_tid = gettid();
 	atomic_store(&guard->caller, guard->own_tid);
@@ -32,85 +32,85 @@ static void await_post(sem_t *semaphore)
 		continue;
 }
 
-static void *deputise(void *argument)
+static void *run_reader(void *argument)
 {
-	struct guard_deputy *deputy = argument;
+	struct guard_reader *reader = argument;
 
 	pthread_setname_np(pthread_self(), "wprof-reader");
-	deputy->tid = gettid();
-	sem_post(&deputy->done);
-	for (await_post(&deputy->asked); deputy->call; await_post(&deputy->asked)) {
-		deputy->result = deputy->call(deputy->argument);
-		deputy->error = errno;
-		sem_post(&deputy->done);
+	reader->tid = gettid();
+	sem_post(&reader->done);
+	for (await_post(&reader->asked); reader->call; await_post(&reader->asked)) {
+		reader->result = reader->call(reader->argument);
+		reader->error = errno;
+		sem_post(&reader->done);
 	}
 	return NULL;
 }
 
-static bool appoint(struct guard_deputy *deputy)
+static bool start_reader(struct guard_reader *reader)
 {
-	if (deputy->tid)
+	if (reader->tid)
 		return true;
-	sem_init(&deputy->asked, 0, 0);
-	sem_init(&deputy->done, 0, 0);
-	if (pthread_create(&deputy->thread, NULL, deputise, deputy))
+	sem_init(&reader->asked, 0, 0);
+	sem_init(&reader->done, 0, 0);
+	if (pthread_create(&reader->thread, NULL, run_reader, reader))
 		return false;
-	await_post(&deputy->done);
+	await_post(&reader->done);
 	return true;
 }
 
 void guard_deinit(struct guard *guard)
 {
-	if (guard->nudging)
-		timer_delete(guard->nudger);
-	if (!guard->deputy.tid)
+	if (guard->kicking)
+		timer_delete(guard->kick_timer);
+	if (!guard->reader.tid)
 		return;
-	guard->deputy.call = NULL;
-	sem_post(&guard->deputy.asked);
-	pthread_join(guard->deputy.thread, NULL);
+	guard->reader.call = NULL;
+	sem_post(&guard->reader.asked);
+	pthread_join(guard->reader.thread, NULL);
 }
 
-void guard_set_holding(bool holding)
+void guard_set_tracing(bool tracing)
 {
 	if (own)
-		own->holding = holding;
+		own->tracing = tracing;
 }
 
-static void let_go_if_dismissed(struct guard *guard)
+static void detach_if_abandoned(struct guard *guard)
 {
-	if (!(atomic_load(&guard->state) & DISMISSED))
+	if (!(atomic_load(&guard->state) & ABANDONED))
 		return;
 	own = NULL;
 	guard->detach_all();
 	own = guard;
 }
 
-static void await_deputy(struct guard *guard)
+static void await_reader(struct guard *guard)
 {
 	for (;;) {
-		struct timespec deadline = clock_timespec(clock_read_ns(CLOCK_REALTIME) + GLANCE_NS);
+		struct timespec deadline = clock_timespec(clock_read_ns(CLOCK_REALTIME) + DETACH_INTERVAL_NS);
 
-		if (sem_timedwait(&guard->deputy.done, &deadline) == 0)
+		if (sem_timedwait(&guard->reader.done, &deadline) == 0)
 			return;
-		let_go_if_dismissed(guard);
+		detach_if_abandoned(guard);
 	}
 }
 
 ssize_t guard_call(pid_t tid, ssize_t (*call)(void *argument), void *argument)
 {
-	struct guard_deputy *deputy = own && own->holding && appoint(&own->deputy) ? &own->deputy : NULL;
+	struct guard_reader *reader = own && own->tracing && start_reader(&own->reader) ? &own->reader : NULL;
 	ssize_t result;
 
 	guard_enter(tid);
-	if (deputy) {
-		deputy->call = call;
-		deputy->argument = argument;
-		atomic_store(&own->caller, deputy->tid);
-		sem_post(&deputy->asked);
-		await_deputy(own);
+	if (reader) {
+		reader->call = call;
+		reader->argument = argument;
+		atomic_store(&own->caller, reader->tid);
+		sem_post(&reader->asked);
+		await_reader(own);
 		atomic_store(&own->caller, own->own_tid);
-		result = deputy->result;
-		errno = deputy->error;
+		result = reader->result;
+		errno = reader->error;
 	} else {
 		result = call(argument);
 	}
@@ -139,7 +139,7 @@ void guard_enter_resumable(pid_t tid)
 
 void guard_leave(void)
 {
-	if (own && (atomic_fetch_add(&own->state, 1) & DISMISSED)) {
+	if (own && (atomic_fetch_add(&own->state, 1) & ABANDONED)) {
 		own = NULL;
 		pthread_exit(NULL);
 	}
@@ -152,33 +152,34 @@ uint64_t guard_current_call(struct guard *guard)
 	return state & 1 ? state : 0;
 }
 
-/* A handler that does work: no other code of this thread will run until the call returns. */
-static void take_nudge(int signal UNUSED)
+/* Detaches inside the handler, because no other code of this thread runs until its call returns. */
+static void on_kick(int signal UNUSED)
 {
 	int cause = errno;
 
 	if (own && atomic_load(&own->resumable))
-		let_go_if_dismissed(own);
+		detach_if_abandoned(own);
 	errno = cause;
 }
 
-static void start_nudging(struct guard *guard)
+static void start_kicking(struct guard *guard)
 {
-	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = NUDGE };
+	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = KICK_SIGNAL };
 
 	event._sigev_un._tid = guard->own_tid;
-	sigaction(NUDGE, &(struct sigaction){ .sa_handler = take_nudge, .sa_flags = SA_RESTART }, NULL);
-	guard->nudging = timer_create(CLOCK_MONOTONIC, &event, &guard->nudger) == 0;
-	if (guard->nudging)
-		timer_settime(guard->nudger, 0,
-			      &(struct itimerspec){ clock_timespec(GLANCE_NS), clock_timespec(1) }, NULL);
+	sigaction(KICK_SIGNAL, &(struct sigaction){ .sa_handler = on_kick, .sa_flags = SA_RESTART }, NULL);
+	guard->kicking = timer_create(CLOCK_MONOTONIC, &event, &guard->kick_timer) == 0;
+	if (guard->kicking)
+		timer_settime(guard->kick_timer, 0,
+			      &(struct itimerspec){ clock_timespec(DETACH_INTERVAL_NS), clock_timespec(1) },
+			      NULL);
 }
 
 bool guard_abandon(struct guard *guard, uint64_t call)
 {
-	if (!call || !atomic_compare_exchange_strong(&guard->state, &call, call | DISMISSED))
+	if (!call || !atomic_compare_exchange_strong(&guard->state, &call, call | ABANDONED))
 		return false;
 	if (atomic_load(&guard->resumable))
-		start_nudging(guard);
+		start_kicking(guard);
 	return true;
 }

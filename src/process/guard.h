@@ -1,17 +1,18 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * Calls on a target that can block for good.  Reading its memory or some of its
- * proc files takes locks that the target may hold, and no signal ends the wait.
+ * Survives reads of a target that block for good.  Reading its memory or some of its
+ * /proc files takes locks that the target may hold, and no signal ends the wait.
  *
- * A thread that has adopted a guard marks each such call.  Another thread can
- * then see it stuck, dismiss it and take over its work.  A dismissed thread
- * exits as its call returns, inside guard_leave.  So across a marked call, hold
- * no lock, and read only into memory that no other thread will use or free.
- * On a thread without a guard the marks do nothing.
+ * A thread that has adopted a guard brackets each such call with guard_enter and guard_leave.
+ * Another thread can then see that it is stuck, abandon it and take over its work.  An abandoned
+ * thread exits inside guard_leave when its call returns.  So across a guarded call, hold no lock,
+ * and read only into memory that no other thread will use or free.  On a thread without a guard,
+ * these functions do nothing special.
  *
- * Only a tracer can release the threads that it has stopped.  So while it holds
- * any, a deputy makes the calls that need a target's memory lock, and the tracer
- * stays able to let go.  From a call that it must make itself, it is nudged by a signal.
+ * Only a tracer can release the threads that it has stopped.  So while it traces any, a reader
+ * thread makes the calls that need a target's memory lock, and the tracer stays free to detach.
+ * In a call that the tracer must make itself, it is kicked with a signal, whose handler detaches.
+ * tests/targets/stuck_memory.c and slow_exec.c provoke the two cases.
  */
 #pragma once
 
@@ -24,20 +25,20 @@
 #include <time.h>
 
 struct guard {
-	_Atomic uint64_t state;	  /* counts up at each mark, so it is odd during a call */
-	_Atomic pid_t tid;	  /* whom the call is about */
-	_Atomic pid_t caller;	  /* the thread that makes it */
+	_Atomic uint64_t state;	  /* counts each enter and leave, so it is odd during a call */
+	_Atomic pid_t tid;	  /* the target thread or process that the call reads */
+	_Atomic pid_t caller;	  /* wprof's thread that makes the call */
 	atomic_bool resumable;	  /* see guard_enter_resumable */
-	bool (*detach_all)(void); /* run again and again by a dismissed thread, until the call returns */
+	bool (*detach_all)(void); /* an abandoned thread runs this repeatedly until its call returns */
 
-	/* The dismissing thread's: */
-	bool nudging;
-	timer_t nudger;
+	/* Used by the thread that calls guard_abandon: */
+	bool kicking;
+	timer_t kick_timer;
 
-	/* The guarded thread's own: */
+	/* Used by the guarded thread: */
 	pid_t own_tid;
-	bool holding;
-	struct guard_deputy {
+	bool tracing;
+	struct guard_reader {
 		pthread_t thread;
 		pid_t tid;
 		sem_t asked, done;
@@ -45,35 +46,36 @@ struct guard {
 		void *argument;
 		ssize_t result;
 		int error;
-	} deputy;
+	} reader;
 };
 
-/* Marks the calling thread's calls in `guard` from now on. */
+/* Makes `guard` the calling thread's guard. */
 void guard_adopt(struct guard *guard);
 
-/* When the guard's thread has ended. */
+/* Call this once the guarded thread has ended. */
 void guard_deinit(struct guard *guard);
 
-/* Whether the calling thread holds others stopped, or soon may. */
-void guard_set_holding(bool holding);
+/* Says whether the calling thread has target threads stopped, or soon may. */
+void guard_set_tracing(bool tracing);
+#define guard_set_holding guard_set_tracing
 
-/* A marked call that needs the memory lock of `tid`. */
+/* Makes a guarded call that needs the memory lock of `tid`: on the reader thread, while tracing. */
 ssize_t guard_call(pid_t tid, ssize_t (*call)(void *argument), void *argument);
 
 /*
- * The mark for a call that the kernel leaves for a signal handler, and then resumes.
+ * Begins a guarded call that the kernel breaks off to run a signal handler, and then resumes.
  * `detach_all` may run anywhere up to guard_leave, so put nothing but system calls between the two.
  */
 void guard_enter_resumable(pid_t tid);
 
-/* The mark for any other call. */
+/* Begins any other guarded call. */
 void guard_enter(pid_t tid);
 
-/* Keeps errno. */
+/* Ends a guarded call, and keeps errno.  Does not return if the thread has been abandoned. */
 void guard_leave(void);
 
-/* A number that names the call in progress, or 0 if there is none. */
+/* A number that identifies the guarded call in progress, or 0 if there is none. */
 uint64_t guard_current_call(struct guard *guard);
 
-/* True if that call was still in progress.  Its thread will then run only its cleanup handlers. */
+/* Abandons the guarded thread, unless `call` has returned: then false.  Its cleanup handlers still run. */
 bool guard_abandon(struct guard *guard, uint64_t call);

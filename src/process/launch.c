@@ -27,13 +27,13 @@ static struct {
 	char **environment;
 } inherited;
 
-/* What a child that could not become the command tells its parent, in one write. */
-struct failure {
+/* What the child sends to wprof, in one write, if it cannot exec the command. */
+struct launch_failure {
 	int status;
 	struct error error;
 };
 
-/* Appends the open descriptors above 0.  The one that served to list them is closed by now, and left out. */
+/* Appends wprof's open descriptors above 0, except the one that is used to list them. */
 static void list_descriptors(pid_list *fds)
 {
 	AUTO_CLOSE int directory = open("/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -46,8 +46,8 @@ static void list_descriptors(pid_list *fds)
 }
 
 /*
- * A closed stream's number would go to the first file that wprof opens, and messages
- * into that file.  The stand-in faces the wrong way, so that using it still fails.
+ * Opens /dev/null on each closed standard stream, or wprof's first file would get that number and
+ * receive its messages.  The access mode is the wrong one on purpose, so that using the stream still fails.
  */
 static void plug_closed_streams(void)
 {
@@ -148,7 +148,7 @@ static void restore_signals(void)
 	sigprocmask(SIG_SETMASK, &inherited.blocked, NULL);
 }
 
-static void explain_exec(const char *program, struct failure *failure)
+static void explain_exec(const char *program, struct launch_failure *failure)
 {
 	int cause = errno;
 	bool is_path = strchr(program, '/');
@@ -166,8 +166,8 @@ static void explain_exec(const char *program, struct failure *failure)
 		error_set(&failure->error, "cannot run '%s': not found in PATH; try ./%s", program, program);
 }
 
-/* Returns only on failure. */
-static void become_command(const struct launch_request *request, struct failure *failure)
+/* Runs in the child, and returns only on failure. */
+static void become_command(const struct launch_request *request, struct launch_failure *failure)
 {
 	environ = inherited.environment;
 	if (!connect_streams(request, &failure->error))
@@ -181,15 +181,15 @@ static void become_command(const struct launch_request *request, struct failure 
 	explain_exec(request->argv[0], failure);
 }
 
-/* The exec closes the pipe.  True if a failure came through it first. */
-static bool hear_failure(int fd, struct failure *failure)
+/* Waits until the child's exec closes the pipe.  True if the child sent a failure instead. */
+static bool read_failure(int fd, struct launch_failure *failure)
 {
 	return TEMP_FAILURE_RETRY(read(fd, failure, sizeof(*failure))) == sizeof(*failure);
 }
 
 pid_t launch(const struct launch_request *request, int *exit_status, struct error *error)
 {
-	struct failure failure = { .status = STATUS_FAILED };
+	struct launch_failure failure = { .status = STATUS_FAILED };
 	int ends[2] = { -1, -1 };
 
 	*exit_status = STATUS_FAILED;
@@ -206,7 +206,7 @@ pid_t launch(const struct launch_request *request, int *exit_status, struct erro
 	auto_close(&ends[1]);
 	if (pid < 0)
 		error_errno(&failure.error, "cannot start a process");
-	else if (hear_failure(reading_end, &failure))
+	else if (read_failure(reading_end, &failure))
 		waitpid(pid, NULL, 0);
 	else
 		return pid;

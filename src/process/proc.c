@@ -41,7 +41,7 @@ static ssize_t read_at(int fd, pid_t tid, void *buffer, size_t size, uint64_t of
 	return length;
 }
 
-struct part {
+struct file_part {
 	int fd;
 	void *buffer;
 	size_t size;
@@ -50,14 +50,14 @@ struct part {
 
 static ssize_t read_part(void *argument)
 {
-	const struct part *part = argument;
+	const struct file_part *part = argument;
 
 	return pread(part->fd, part->buffer, part->size, (off_t)part->offset);
 }
 
 ssize_t proc_read_locked(int fd, pid_t tid, void *buffer, size_t size, uint64_t offset)
 {
-	return guard_call(tid, read_part, &(struct part){ fd, buffer, size, offset });
+	return guard_call(tid, read_part, &(struct file_part){ fd, buffer, size, offset });
 }
 
 ssize_t proc_reread(int fd, pid_t tid, char *buffer, size_t size)

@@ -2,7 +2,7 @@
 /*
  * Opening and reading the files of /proc.  With a `tid` of 0 a file is the
  * process's, else that thread's.  Failure leaves errno set.  Every call that can
- * block on the target is marked as guard.h describes.
+ * block on the target is guarded: see guard.h.
  */
 #pragma once
 
@@ -15,10 +15,10 @@
 
 typedef ARRAY(pid_t) pid_list;
 
-/* Read-only and close-on-exec.  -1 on failure. */
+/* Opens a file read-only and close-on-exec.  -1 on failure. */
 int proc_open(pid_t pid, pid_t tid, const char *name);
 
-/* Reads the start of an open file afresh and terminates it.  Returns the length, or -1. */
+/* Reads the start of an open file afresh, and adds a NUL.  Returns the length, or -1. */
 ssize_t proc_reread(int fd, pid_t tid, char *buffer, size_t size);
 
 /* As pread, for a file whose reads need the target's memory lock. */
@@ -27,10 +27,10 @@ ssize_t proc_read_locked(int fd, pid_t tid, void *buffer, size_t size, uint64_t 
 /* Opens, reads as proc_reread does, and closes. */
 ssize_t proc_read(pid_t pid, pid_t tid, const char *name, char *buffer, size_t size);
 
-/* A whole file, terminated, of at most 64 MiB.  The caller frees it.  NULL on failure. */
+/* Reads a whole file, up to 64 MiB, and adds a NUL.  The caller frees it.  NULL on failure. */
 char *proc_read_all(pid_t pid, pid_t tid, const char *name);
 
-/* A link's text, terminated. */
+/* Reads a symbolic link, and adds a NUL. */
 bool proc_read_link(pid_t pid, pid_t tid, const char *name, char *buffer, size_t size);
 
 /* Appends the numbers among an open directory's names, after the first `skip` of its entries. */

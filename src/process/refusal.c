@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-/* How to get CAP_SYS_PTRACE. */
+/* The advice on how to get CAP_SYS_PTRACE. */
 static const char *privilege_fix(const struct refusal_facts *facts)
 {
 	if (facts->root)
@@ -32,7 +32,7 @@ static void explain_absence(const struct refusal_facts *facts, struct error *why
 		error_set(why, "%s", reasons[facts->presence]);
 }
 
-/* The checks that CAP_SYS_PTRACE overrides.  False if none of them is the cause. */
+/* Explains a check that CAP_SYS_PTRACE would override.  False if none of them is the cause. */
 static bool explain_unprivileged(const struct refusal_facts *facts, struct error *why)
 {
 	const char *fix = privilege_fix(facts);
@@ -73,7 +73,7 @@ static void explain_policy(struct error *why)
 		       "the kernel's audit log names the rule");
 }
 
-/* Its files cannot be read, so neither can it be traced. */
+/* For a target whose /proc files cannot be read, and which therefore cannot be traced either. */
 static void explain_unreadable(const struct refusal_facts *facts, struct error *why)
 {
 	if (facts->yama == YAMA_NOBODY)
@@ -90,7 +90,7 @@ static void explain_unreadable(const struct refusal_facts *facts, struct error *
 		explain_policy(why);
 }
 
-/* Its files can be read, so only ptrace itself was refused. */
+/* For a target whose /proc files can be read, so that only ptrace itself was refused. */
 static void explain_untraceable(const struct refusal_facts *facts, struct error *why)
 {
 	if (facts->tracer)

@@ -35,7 +35,8 @@ void scatter_read(pid_t tid, struct scatter_read *reads, size_t count)
 		struct scatter_read *next = &reads[at];
 		size_t done = read_together(tid, next, MIN(count - at, READS_PER_CALL));
 
-		/* memory_read has another way, should the call itself be forbidden. */
+		/* Retry a failed read alone: memory_read falls back to /proc if process_vm_readv is
+		 * forbidden. */
 		if (!done)
 			next->done = memory_read(tid, next->address, next->buffer, next->size) == next->size;
 		at += MAX(done, 1);

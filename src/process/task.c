@@ -25,11 +25,11 @@ enum {
 	STAT_CODE_END,
 	STAT_STACK_START,
 	STAT_CAUGHT_SIGNALS = 34,
-	STAT_PROCESSOR = 39,
+	STAT_CPU = 39,
 	STAT_FIELDS
 };
 
-/* As strtoull, which would take a twentieth of a tick's time over `stat`. */
+/* A faster strtoull for decimal numbers.  With the real one, parsing `stat` takes 5% of a tick's work. */
 static uint64_t parse_number(const char *text, const char **end, int base)
 {
 	uint64_t number = 0;
@@ -89,8 +89,9 @@ bool task_parse_stat(const char *text, struct task_stat *stat)
 		.threads = (unsigned)field[STAT_THREADS],
 		.start_ticks = field[STAT_START_TIME],
 		.virtual_bytes = field[STAT_VIRTUAL_SIZE],
-		.image_mark = field[STAT_CODE_START] + 3 * field[STAT_CODE_END] + 5 * field[STAT_STACK_START],
-		.cpu = (int)field[STAT_PROCESSOR],
+		.exec_signature =
+			field[STAT_CODE_START] + 3 * field[STAT_CODE_END] + 5 * field[STAT_STACK_START],
+		.cpu = (int)field[STAT_CPU],
 	};
 	memcpy(stat->name, open + 1, MIN((size_t)(close - open - 1), sizeof(stat->name) - 1));
 	return true;
@@ -126,7 +127,7 @@ bool task_parse_syscall(const char *text, struct task_syscall *syscall)
 	return true;
 }
 
-/* `key` starts with a newline, which the name in the first line cannot forge: the kernel escapes it. */
+/* `key` starts with a newline.  A thread's name cannot forge one, because the kernel escapes newlines. */
 static size_t status_numbers(const char *text, const char *key, int base, uint64_t *numbers, size_t limit)
 {
 	const char *line = strstr(text, key);
@@ -177,7 +178,7 @@ bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat)
 	return proc_read(pid, tid, "stat", text, sizeof(text)) > 0 && task_parse_stat(text, stat);
 }
 
-/* As a rule this allocates nothing, for the sake of guard.c's signal handler. */
+/* guard.c's signal handler can call this, so it allocates only if the file is unusually long. */
 bool task_read_status(pid_t pid, pid_t tid, struct task_status *status)
 {
 	char text[4096];
@@ -186,7 +187,7 @@ bool task_read_status(pid_t pid, pid_t tid, struct task_status *status)
 	if (length < (ssize_t)sizeof(text) - 1)
 		return length > 0 && task_parse_status(text, status);
 
-	AUTO_FREE char *whole = proc_read_all(pid, tid, "status"); /* its list of groups is long */
+	AUTO_FREE char *whole = proc_read_all(pid, tid, "status"); /* the thread has many groups */
 
 	return whole && task_parse_status(whole, status);
 }

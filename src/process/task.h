@@ -23,14 +23,17 @@ struct task_stat {
 	bool io_worker; /* made by io_uring: it has no user stack */
 	uint64_t user_ticks;
 	uint64_t cpu_ticks;	   /* user and system time, in clock ticks */
-	uint64_t reaped_cpu_ticks; /* the same for the children that the process has waited for */
+	uint64_t reaped_cpu_ticks; /* cpu_ticks of the children that the process has waited for */
 	uint64_t faults;
-	uint32_t caught_signals;
+	uint32_t caught_signals; /* see task_catches */
 	unsigned threads;
 	uint64_t start_ticks; /* since boot */
 	uint64_t virtual_bytes;
-	uint64_t image_mark; /* changes with each exec, if addresses are random or the program differs */
-	int cpu;	     /* where it last ran */
+	union {
+		uint64_t exec_signature;
+		uint64_t image_mark;
+	};	 /* changes with each exec, if addresses are random or the program differs */
+	int cpu; /* where the thread last ran */
 };
 
 static inline bool task_catches(const struct task_stat *stat, int signal)
@@ -38,16 +41,16 @@ static inline bool task_catches(const struct task_stat *stat, int signal)
 	return stat->caught_signals >> (signal - 1) & 1;
 }
 
-/* From `schedstat`.  `run_ns` lags by up to a scheduler tick, and queueing counts once it is over. */
+/* From `schedstat`.  `run_ns` lags by up to a scheduler tick, and a wait for CPU is added only at its end. */
 struct task_times {
 	int64_t run_ns, queue_ns;
-	uint64_t timeslices; /* how often it was given a processor */
+	uint64_t timeslices; /* how often the thread was given a CPU */
 };
 
 /* From `syscall`. */
 struct task_syscall {
-	bool running; /* then nothing else is set */
-	long number;  /* negative outside a call */
+	bool running; /* if so, nothing else is set */
+	long number;  /* negative outside a system call */
 	uint64_t args[SYSCALL_ARGS], sp, pc;
 };
 
@@ -58,7 +61,7 @@ struct task_status {
 	uid_t uid[4];		    /* real, effective, saved, file system */
 	gid_t gid[4];
 	uint64_t code_kb;      /* executable mappings */
-	uint64_t switches;     /* off a processor, willingly or not */
+	uint64_t switches;     /* context switches, voluntary or not */
 	uint64_t capabilities; /* effective */
 	unsigned seccomp;      /* how many filters; at most 1 before Linux 5.9 */
 };
@@ -68,9 +71,9 @@ bool task_parse_times(const char *text, struct task_times *times);
 bool task_parse_syscall(const char *text, struct task_syscall *syscall);
 bool task_parse_status(const char *text, struct task_status *status);
 
-/* Open, read and parse.  A `tid` of 0 means the process. */
+/* These open, read and parse a file.  A `tid` of 0 means the process. */
 bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat);
 bool task_read_status(pid_t pid, pid_t tid, struct task_status *status);
 
-/* The command line, if any, with spaces between its words and cut to fit.  Takes the memory lock. */
+/* The command line, if any, with spaces between its words and cut to fit.  May block: see guard.h. */
 void task_read_cmdline(pid_t pid, pid_t tid, char *buffer, size_t size);
