@@ -36,14 +36,14 @@ libwprof_a_SOURCES = \
 	src/symbols/source.h src/symbols/split_dwarf.c src/symbols/split_dwarf.h src/symbols/symbols.c \
 	src/symbols/symbols.h src/symbols/symtab.c src/symbols/symtab.h \
 	src/unwind/cfi_apply.c src/unwind/fallback.c src/unwind/fallback.h src/unwind/insn_analysis.c \
-	src/unwind/insn_analysis.h src/unwind/libunwind.c src/unwind/libunwind.h src/unwind/site.c \
-	src/unwind/site.h src/unwind/stack_copy.c src/unwind/stack_copy.h src/unwind/step.c \
+	src/unwind/insn_analysis.h src/unwind/libunwind.c src/unwind/libunwind.h src/unwind/pc_cache.c \
+	src/unwind/pc_cache.h src/unwind/stack_copy.c src/unwind/stack_copy.h src/unwind/step.c \
 	src/unwind/step.h src/unwind/unwind.c src/unwind/unwind.h src/unwind/walk.c src/unwind/walk.h \
-	src/runtimes/go/go_batch.c src/runtimes/go/go_batch.h src/runtimes/go/go_census.c \
-	src/runtimes/go/go_census.h src/runtimes/go/go_layout.c src/runtimes/go/go_layout.h \
-	src/runtimes/go/go_module.c src/runtimes/go/go_module.h src/runtimes/go/go_process.c \
+	src/runtimes/go/go_batch.c src/runtimes/go/go_batch.h src/runtimes/go/go_layout.c \
+	src/runtimes/go/go_layout.h src/runtimes/go/go_module.c src/runtimes/go/go_module.h \
+	src/runtimes/go/go_pc_cache.c src/runtimes/go/go_pc_cache.h src/runtimes/go/go_process.c \
 	src/runtimes/go/go_process.h src/runtimes/go/go_runtime.c src/runtimes/go/go_runtime.h \
-	src/runtimes/go/go_site.c src/runtimes/go/go_site.h src/runtimes/go/go_state.c \
+	src/runtimes/go/go_scan.c src/runtimes/go/go_scan.h src/runtimes/go/go_state.c \
 	src/runtimes/go/go_state.h src/runtimes/go/go_step.c src/runtimes/go/go_step.h \
 	src/runtimes/go/go_table.c src/runtimes/go/go_table.h src/runtimes/go/go_thread.c \
 	src/runtimes/go/go_thread.h src/runtimes/go/go_walk.h \

@@ -25,7 +25,7 @@ struct true_call {
 	uint64_t slot;
 };
 
-struct subject {
+struct method {
 	const char *name;
 	enum unwind_engine engine;
 	bool blocked;
@@ -40,16 +40,16 @@ static struct symbols *symbols;
 static ARRAY(struct true_call) calls;
 static unsigned steps;
 
-static bool is_return_to(const struct subject *subject, const struct unwind_frame *frame, uint64_t address)
+static bool is_return_to(const struct method *method, const struct unwind_frame *frame, uint64_t address)
 {
-	struct code_location location = address_space_find_code(subject->process->space, address);
+	struct code_location location = address_space_find_code(method->process->space, address);
 
 	return frame->image == location.image && frame->address + location.bias + 1 == address;
 }
 
-static void complain(const struct subject *subject, const char *fault, const struct unwind_result *result)
+static void complain(const struct method *method, const char *fault, const struct unwind_result *result)
 {
-	fprintf(stderr, "%s: %s, %zu calls deep:", subject->name, fault, calls.count);
+	fprintf(stderr, "%s: %s, %zu calls deep:", method->name, fault, calls.count);
 	for (size_t i = 0; i < result->count; i++) {
 		struct source_frame frame = { .function = "[gap]" };
 
@@ -65,7 +65,7 @@ static void complain(const struct subject *subject, const char *fault, const str
  * Whether every caller is a true one, in order, and any that are left out are marked.  It
  * matches as a glob does, with a gap for a star: under recursion the first fit may be wrong.
  */
-static bool is_true(const struct subject *subject, const struct unwind_result *result)
+static bool is_true(const struct method *method, const struct unwind_result *result)
 {
 	size_t at = 1, left = calls.count, after_gap = 0, left_at_gap = 0;
 
@@ -74,7 +74,7 @@ static bool is_true(const struct subject *subject, const struct unwind_result *r
 			after_gap = ++at;
 			left_at_gap = left;
 		} else if (at < result->count && left &&
-			   is_return_to(subject, &result->frames[at], calls.items[left - 1].return_address)) {
+			   is_return_to(method, &result->frames[at], calls.items[left - 1].return_address)) {
 			at++;
 			left--;
 		} else if (left_at_gap) {
@@ -96,36 +96,36 @@ static bool is_whole(const struct unwind_result *result)
 	return result->complete;
 }
 
-static void judge(struct subject *subject, struct snapshot snapshot)
+static void check_stack(struct method *method, struct snapshot snapshot)
 {
-	if (subject->blocked) {
+	if (method->blocked) {
 		snapshot.origin = SNAPSHOT_BLOCKED;
 		snapshot.registers.known = 1U << snapshot.arch->sp | 1U << snapshot.arch->pc;
 	}
 
-	struct unwind_result result = unwind(subject->thread, &snapshot);
+	struct unwind_result result = unwind(method->thread, &snapshot);
 
-	if (!is_true(subject, &result)) {
-		if (subject->wrong++ < MAX_COMPLAINTS)
-			complain(subject, "WRONG", &result);
+	if (!is_true(method, &result)) {
+		if (method->wrong++ < MAX_COMPLAINTS)
+			complain(method, "WRONG", &result);
 	} else if (is_whole(&result)) {
-		subject->whole++;
-	} else if (subject->marked++ < MAX_COMPLAINTS) {
-		complain(subject, "incomplete", &result);
+		method->whole++;
+	} else if (method->marked++ < MAX_COMPLAINTS) {
+		complain(method, "incomplete", &result);
 	}
 }
 
 /* The callers at the first breakpoint are taken on trust.  Each lies in the stack, above the one before. */
-static void assume_callers(struct subject *subject, const struct snapshot *snapshot)
+static void assume_callers(struct method *method, const struct snapshot *snapshot)
 {
-	struct unwind_result result = unwind(subject->thread, snapshot);
+	struct unwind_result result = unwind(method->thread, snapshot);
 	uint64_t slot = snapshot->registers.value[snapshot->arch->sp], word;
 
 	array_resize(&calls, result.count - 1);
 	for (size_t i = 1; i < result.count; slot += snapshot->arch->word_size) {
 		if (!snapshot_word(snapshot, slot, &word))
 			break;
-		if (is_return_to(subject, &result.frames[i], word))
+		if (is_return_to(method, &result.frames[i], word))
 			calls.items[result.count - 1 - i++] = (struct true_call){ word, slot };
 	}
 }
@@ -174,7 +174,7 @@ static pid_t launch(char **command)
 	return child;
 }
 
-static void walk_through(pid_t child, struct subject *subjects, size_t count, int breakpoints)
+static void walk_through(pid_t child, struct method *methods, size_t count, int breakpoints)
 {
 	struct snapshot snapshot = { .pid = child, .tid = child, .bytes = xmalloc(SNAPSHOT_MAX_BYTES) };
 
@@ -183,7 +183,7 @@ static void walk_through(pid_t child, struct subject *subjects, size_t count, in
 
 		if (!snapshot.maps)
 			snapshot.maps = maps_read(child, 0);
-		if (!tracee_snapshot(subjects[0].thread, &snapshot))
+		if (!tracee_snapshot(methods[0].thread, &snapshot))
 			exit(1);
 		if (!maps_find(snapshot.maps, snapshot.registers.value[snapshot.arch->pc])) {
 			maps_release(snapshot.maps);
@@ -192,9 +192,9 @@ static void walk_through(pid_t child, struct subject *subjects, size_t count, in
 		if (steps)
 			follow_calls(&snapshot, &before);
 		else
-			assume_callers(&subjects[0], &snapshot);
+			assume_callers(&methods[0], &snapshot);
 		for (size_t i = 0; i < count; i++)
-			judge(&subjects[i], snapshot);
+			check_stack(&methods[i], snapshot);
 	}
 	maps_release(snapshot.maps);
 	free(snapshot.bytes);
@@ -202,7 +202,7 @@ static void walk_through(pid_t child, struct subject *subjects, size_t count, in
 
 int main(int argc, char **argv)
 {
-	struct subject subjects[] = {
+	struct method methods[] = {
 		{ .name = "libdw", .engine = UNWIND_LIBDW },
 		{ .name = "libunwind", .engine = UNWIND_LIBUNWIND },
 		{ .name = "blocked", .engine = UNWIND_AUTO, .blocked = true },
@@ -211,20 +211,19 @@ int main(int argc, char **argv)
 	pid_t child = launch(argv + 1 + from_start);
 
 	symbols = symbols_create(&(struct symbols_options){ 0 });
-	for (struct subject *subject = subjects; subject < subjects + COUNT_OF(subjects); subject++) {
-		subject->unwinder = unwinder_create(symbols, subject->engine);
-		subject->process = unwind_process_create(subject->unwinder, child);
-		subject->thread = unwind_thread_create(subject->process, child);
+	for (struct method *method = methods; method < methods + COUNT_OF(methods); method++) {
+		method->unwinder = unwinder_create(symbols, method->engine);
+		method->process = unwind_process_create(method->unwinder, child);
+		method->thread = unwind_thread_create(method->process, child);
 	}
 	if (!from_start)
 		resume(child, PTRACE_CONT);
-	walk_through(child, subjects, COUNT_OF(subjects), 1 + from_start);
-	for (struct subject *subject = subjects; subject < subjects + COUNT_OF(subjects); subject++) {
-		printf("%s %u %.2f %u\n", subject->name, steps, 100.0 * subject->whole / steps,
-		       subject->wrong);
-		unwind_thread_destroy(subject->thread);
-		unwind_process_destroy(subject->process);
-		unwinder_destroy(subject->unwinder);
+	walk_through(child, methods, COUNT_OF(methods), 1 + from_start);
+	for (struct method *method = methods; method < methods + COUNT_OF(methods); method++) {
+		printf("%s %u %.2f %u\n", method->name, steps, 100.0 * method->whole / steps, method->wrong);
+		unwind_thread_destroy(method->thread);
+		unwind_process_destroy(method->process);
+		unwinder_destroy(method->unwinder);
 	}
 	symbols_destroy(symbols);
 	array_deinit(&calls);

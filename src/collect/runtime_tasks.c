@@ -6,7 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "runtimes/go/go_census.h"
+#include "runtimes/go/go_scan.h"
 
 /* The censuses of all processes together get one part in so many of a core. */
 enum { CORE_PARTS = 10 };

@@ -4,19 +4,19 @@
 #include "base/alloc.h"
 
 enum {
-	MAX_INLINED = 64,	  /* functions at one address */
-	MAX_REMEMBERED = 1 << 19, /* entries of a table: they only save work, so they can be forgotten */
+	MAX_INLINED = 64,     /* functions at one address */
+	MAX_CACHED = 1 << 19, /* entries of a table: they only save work, so they can be forgotten */
 };
 
 /* The frames at an address, outermost first, as a range of the symbolizer's `frames`. */
-struct site {
+struct described_frame {
 	struct unwind_frame key;
 	struct unwind_frame caller; /* part of the key in the C library, where it bears on the name */
 	uint32_t first, count;
 };
 
 /* A stack with the frames of one more address on top. */
-struct extension {
+struct stack_extension {
 	struct unwind_frame top;
 	uint64_t caller;
 	stack_id stack;
@@ -26,7 +26,7 @@ struct symbolizer {
 	struct symbols *symbols;
 	struct unwinder *unwinder;
 	struct profile *profile;
-	struct table sites, extensions;
+	struct table described, extensions;
 	ARRAY(frame_id) frames;
 };
 
@@ -36,8 +36,10 @@ struct symbolizer *symbolizer_borrow(struct symbols *symbols, struct profile *pr
 
 	symbolizer->symbols = symbols;
 	symbolizer->profile = profile;
-	table_init(&symbolizer->sites, offsetof(struct site, first), sizeof(struct site));
-	table_init(&symbolizer->extensions, offsetof(struct extension, stack), sizeof(struct extension));
+	table_init(&symbolizer->described, offsetof(struct described_frame, first),
+		   sizeof(struct described_frame));
+	table_init(&symbolizer->extensions, offsetof(struct stack_extension, stack),
+		   sizeof(struct stack_extension));
 	return symbolizer;
 }
 
@@ -59,7 +61,7 @@ struct unwinder *symbolizer_unwinder(const struct symbolizer *symbolizer)
 void symbolizer_forget(struct symbolizer *symbolizer)
 {
 	table_clear(&symbolizer->extensions);
-	table_clear(&symbolizer->sites);
+	table_clear(&symbolizer->described);
 	symbolizer->frames.count = 0;
 }
 
@@ -79,31 +81,32 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 		unwinder_destroy(symbolizer->unwinder);
 		symbols_destroy(symbolizer->symbols);
 	}
-	table_deinit(&symbolizer->sites);
+	table_deinit(&symbolizer->described);
 	table_deinit(&symbolizer->extensions);
 	array_deinit(&symbolizer->frames);
 	free(symbolizer);
 }
 
-static void describe(struct symbolizer *symbolizer, struct site *site)
+static void describe(struct symbolizer *symbolizer, struct described_frame *described)
 {
 	struct profile *profile = symbolizer->profile;
 	struct source_frame sources[MAX_INLINED];
-	size_t count = symbols_describe(symbolizer->symbols, site->key.image, site->key.address, sources,
-					MAX_INLINED);
-	struct image_info info = image_info(site->key.image);
+	size_t count = symbols_describe(symbolizer->symbols, described->key.image, described->key.address,
+					sources, MAX_INLINED);
+	struct image_info info = image_info(described->key.image);
 
-	if (site->caller.image)
+	if (described->caller.image)
 		sources[count - 1].function =
-			symbols_called_name(symbolizer->symbols, site->key.image, site->key.address,
-					    site->caller.image, site->caller.address) ?:
+			symbols_called_name(symbolizer->symbols, described->key.image, described->key.address,
+					    described->caller.image, described->caller.address) ?:
 				sources[count - 1].function;
-	site->first = (uint32_t)symbolizer->frames.count;
-	site->count = (uint32_t)count;
+	described->first = (uint32_t)symbolizer->frames.count;
+	described->count = (uint32_t)count;
 
 	struct module module = { profile_add_string(profile, info.path),
 				 profile_add_string(profile, info.build_id), info.main_program };
-	struct frame frame = { .address = site->key.address, .module = profile_add_module(profile, &module) };
+	struct frame frame = { .address = described->key.address,
+			       .module = profile_add_module(profile, &module) };
 
 	while (count-- > 0) {
 		frame.function = profile_add_string(profile, sources[count].function);
@@ -114,22 +117,22 @@ static void describe(struct symbolizer *symbolizer, struct site *site)
 	}
 }
 
-static stack_id add_site(struct symbolizer *symbolizer, stack_id stack, const struct unwind_frame *frame,
-			 bool outermost)
+static stack_id add_frames(struct symbolizer *symbolizer, stack_id stack, const struct unwind_frame *frame,
+			   bool outermost)
 {
-	struct site key = { .key = *frame };
+	struct described_frame key = { .key = *frame };
 	bool added;
 
 	if (!outermost && image_info(frame->image).c_library)
 		key.caller = frame[1];
 
-	struct site *site = table_put(&symbolizer->sites, &key, &added);
+	struct described_frame *described = table_put(&symbolizer->described, &key, &added);
 
 	if (added)
-		describe(symbolizer, site);
-	for (uint32_t i = 0; i < site->count; i++)
+		describe(symbolizer, described);
+	for (uint32_t i = 0; i < described->count; i++)
 		stack = profile_add_stack(symbolizer->profile, stack,
-					  symbolizer->frames.items[site->first + i]);
+					  symbolizer->frames.items[described->first + i]);
 	return stack;
 }
 
@@ -137,11 +140,11 @@ static stack_id extend(struct symbolizer *symbolizer, stack_id caller, const str
 		       bool outermost)
 {
 	bool added;
-	struct extension *extension =
-		table_put(&symbolizer->extensions, &(struct extension){ *frame, caller }, &added);
+	struct stack_extension *extension =
+		table_put(&symbolizer->extensions, &(struct stack_extension){ *frame, caller }, &added);
 
 	if (added)
-		extension->stack = frame->image ? add_site(symbolizer, caller, frame, outermost) :
+		extension->stack = frame->image ? add_frames(symbolizer, caller, frame, outermost) :
 						  profile_add_marker(symbolizer->profile, caller, MARKER_GAP);
 	return extension->stack;
 }
@@ -153,10 +156,10 @@ stack_id symbolizer_stack(struct symbolizer *symbolizer, const struct unwind_res
 				 profile_add_marker(symbolizer->profile, 0,
 						    result->count ? MARKER_TRUNCATED : MARKER_LOST);
 
-	if (symbolizer->extensions.count > MAX_REMEMBERED)
+	if (symbolizer->extensions.count > MAX_CACHED)
 		table_clear(&symbolizer->extensions);
-	if (symbolizer->sites.count > MAX_REMEMBERED) {
-		table_clear(&symbolizer->sites);
+	if (symbolizer->described.count > MAX_CACHED) {
+		table_clear(&symbolizer->described);
 		symbolizer->frames.count = 0;
 	}
 	for (size_t i = result->count; i-- > 0;)

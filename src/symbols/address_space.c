@@ -10,7 +10,7 @@
 #include "symbols/symtab.h"
 
 /* An executable mapping. */
-struct region {
+struct code_region {
 	uint64_t start, end;
 	struct code_location location; /* without an image until it is first needed */
 };
@@ -21,7 +21,7 @@ struct address_space {
 	struct maps *maps;
 	uint64_t version;
 	struct fs_context fs_context;
-	ARRAY(struct region) regions;
+	ARRAY(struct code_region) regions;
 	struct jit *jit;
 };
 
@@ -61,7 +61,7 @@ static void list_regions(struct address_space *space)
 	array_each(mapping, &space->maps->mappings) {
 		if (mapping->executable)
 			array_push(&space->regions,
-				   (struct region){ .start = mapping->start, .end = mapping->end });
+				   (struct code_region){ .start = mapping->start, .end = mapping->end });
 	}
 	/* Now, since the process may be gone by the time that its files have loaded. */
 	fs_context_update(&space->fs_context, &space->cache->roots, space->pid, space->tid);
@@ -102,12 +102,12 @@ uint64_t address_space_version(const struct address_space *space)
 	return space->version;
 }
 
-static struct code_location place_of(struct address_space *space, struct region *region)
+static struct code_location location_of(struct address_space *space, struct code_region *region)
 {
 	if (!region->location.image) {
-		const struct holder holder = { space->maps, &space->fs_context, space->tid };
+		const struct mapping_owner owner = { space->maps, &space->fs_context, space->tid };
 		const struct mapping *mapping = maps_find(space->maps, region->start);
-		struct image *image = image_cache_find(space->cache, &holder, mapping);
+		struct image *image = image_cache_find(space->cache, &owner, mapping);
 
 		image->users++;
 		region->location =
@@ -122,7 +122,7 @@ struct code_location address_space_find_code(struct address_space *space, uint64
 
 	if (!count || address >= space->regions.items[count - 1].end)
 		return (struct code_location){ 0 };
-	return place_of(space, &space->regions.items[count - 1]);
+	return location_of(space, &space->regions.items[count - 1]);
 }
 
 /* A file's variables follow its code.  Those that start as zeros lie in anonymous memory after the file. */
@@ -136,12 +136,12 @@ static struct code_location find_data(struct address_space *space, uint64_t addr
 	if (!data || !data->inode || !count)
 		return (struct code_location){ 0 };
 
-	struct region *region = &space->regions.items[count - 1];
+	struct code_region *region = &space->regions.items[count - 1];
 
 	if (maps_find(space->maps, region->start)->inode != data->inode)
 		return (struct code_location){ 0 };
 
-	struct code_location location = place_of(space, region);
+	struct code_location location = location_of(space, region);
 
 	array_each(segment, &location.image->segments) {
 		if (address - location.bias - segment->span.address < segment->memory_size)

@@ -15,12 +15,12 @@ enum { MAX_ATTEMPTS = 16 };
 /* Each holds memory and mappings, and keeps a deleted file on its disk.  A test suite runs thousands. */
 enum { MAX_UNUSED_IMAGES = 128 };
 
-struct identity {
+struct file_identity {
 	uint64_t device, inode; /* for the vdso, 0 and the size of a word */
 };
 
-struct entry {
-	struct identity identity;
+struct image_cache_entry {
+	struct file_identity identity;
 	struct image *image;
 	unsigned attempts;
 };
@@ -59,7 +59,7 @@ static struct image *add_image(struct image_cache *cache, const struct fs_contex
 void image_cache_init(struct image_cache *cache, const struct symbols_options *options)
 {
 	*cache = (struct image_cache){ .options = *options };
-	table_init(&cache->by_identity, sizeof(struct identity), sizeof(struct entry));
+	table_init(&cache->by_identity, sizeof(struct file_identity), sizeof(struct image_cache_entry));
 	strings_init(&cache->jit_names);
 	cache->jit = add_image(cache, NULL, "[jit]", NULL);
 	cache->jit->jit = true;
@@ -91,13 +91,13 @@ uint64_t image_cache_bias(const struct image *image, const struct mapping *mappi
 }
 
 /* All programs of one ABI have the same vdso, and wprof's own is there when the target has gone. */
-static struct mapped_file fetch_vdso(const struct holder *holder, const struct mapping *mapping)
+static struct mapped_file fetch_vdso(const struct mapping_owner *owner, const struct mapping *mapping)
 {
 	struct mapping own = { .start = getauxval(AT_SYSINFO_EHDR) };
 	struct maps maps = { .mappings = { &own, 1, 1 } };
 
-	if (!own.start || holder->maps->word_size != sizeof(void *))
-		return safe_open_from_memory(holder->maps, holder->tid, mapping);
+	if (!own.start || owner->maps->word_size != sizeof(void *))
+		return safe_open_from_memory(owner->maps, owner->tid, mapping);
 	own.end = own.start + (mapping->end - mapping->start);
 	return safe_open_from_memory(&maps, getpid(), &own);
 }
@@ -115,24 +115,24 @@ static bool is_shared_memory(const struct mapping *mapping)
 	return false;
 }
 
-static struct image *load(struct image_cache *cache, const struct holder *holder,
-			  const struct mapping *mapping, struct image *stand_in)
+static struct image *load(struct image_cache *cache, const struct mapping_owner *owner,
+			  const struct mapping *mapping, struct image *placeholder)
 {
-	struct mapped_file contents =
-		mapping->inode ? safe_open_mapped_file(holder->fs_context, holder->tid, mapping) :
-				 fetch_vdso(holder, mapping);
+	struct mapped_file contents = mapping->inode ?
+					      safe_open_mapped_file(owner->fs_context, owner->tid, mapping) :
+					      fetch_vdso(owner, mapping);
 	bool opened = contents.bytes;
 	struct elf_file *file = elf_file_create(contents);
 
 	/* A library's code follows its header, unlike a runtime's heap of code. */
 	if (!file && !opened && (mapping->offset || !is_shared_memory(mapping)))
-		file = elf_file_create_from_memory(safe_open_from_memory(holder->maps, holder->tid, mapping));
+		file = elf_file_create_from_memory(safe_open_from_memory(owner->maps, owner->tid, mapping));
 	if (!file && (opened || is_shared_memory(mapping)))
 		return cache->jit;
-	if (!file && stand_in)
-		return stand_in;
+	if (!file && placeholder)
+		return placeholder;
 
-	struct image *image = add_image(cache, holder->fs_context, mapping->path, file);
+	struct image *image = add_image(cache, owner->fs_context, mapping->path, file);
 
 	image->copied = file && !opened;
 	image->copied_bias = image->copied ? image_cache_bias(image, mapping) : 0;
@@ -147,21 +147,21 @@ static bool is_current(const struct image *image, const struct mapping *mapping)
 	return !image->jit && !image->unloaded && strcmp(image->path, mapping->path) == 0;
 }
 
-struct image *image_cache_find(struct image_cache *cache, const struct holder *holder,
+struct image *image_cache_find(struct image_cache *cache, const struct mapping_owner *owner,
 			       const struct mapping *mapping)
 {
-	struct identity identity = { mapping->device, mapping->inode ?: holder->maps->word_size };
+	struct file_identity identity = { mapping->device, mapping->inode ?: owner->maps->word_size };
 
 	if (!mapping->inode && strcmp(mapping->path, "[vdso]") != 0)
 		return cache->jit;
 
-	struct entry *entry = table_put(&cache->by_identity, &identity, NULL);
+	struct image_cache_entry *entry = table_put(&cache->by_identity, &identity, NULL);
 
 	if (entry->image == cache->jit && is_shared_memory(mapping))
 		return cache->jit;
 	if (entry->image && !is_current(entry->image, mapping))
-		*entry = (struct entry){ .identity = identity };
+		*entry = (struct image_cache_entry){ .identity = identity };
 	if (!entry->image || (!entry->image->file && entry->attempts++ < MAX_ATTEMPTS))
-		entry->image = load(cache, holder, mapping, entry->image);
+		entry->image = load(cache, owner, mapping, entry->image);
 	return entry->image;
 }

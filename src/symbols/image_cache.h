@@ -18,7 +18,7 @@ struct image_cache {
 };
 
 /* A process that maps a file. */
-struct holder {
+struct mapping_owner {
 	const struct maps *maps;
 	const struct fs_context *fs_context;
 	pid_t tid;
@@ -30,7 +30,7 @@ void image_cache_deinit(struct image_cache *cache);
 struct image_cache *image_cache_of(struct symbols *symbols);
 
 /* The image of an executable mapping.  Never NULL: if the file cannot be had, the image has none. */
-struct image *image_cache_find(struct image_cache *cache, const struct holder *holder,
+struct image *image_cache_find(struct image_cache *cache, const struct mapping_owner *owner,
 			       const struct mapping *mapping);
 
 /* An address in a mapping, less the same in its image. */

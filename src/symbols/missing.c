@@ -7,15 +7,15 @@
 #include "symbols/image_cache.h"
 #include "symbols/symtab.h"
 
-enum { MAX_TOLD = 3, LEAST_PERCENT = 2 };
+enum { MAX_LISTED = 3, MIN_PERCENT = 2 };
 
-struct lack {
+struct unnamed_image {
 	struct image *image;
 	uint64_t frames; /* an estimate: each address is described once, however often it is seen */
 	char *advice;
 };
 
-typedef ARRAY(struct lack) lack_list;
+typedef ARRAY(struct unnamed_image) unnamed_list;
 
 static char *advise_on_stripped(const struct image *image)
 {
@@ -46,15 +46,15 @@ static char *advise(struct image *image)
 	return symtab_is_full(image) ? NULL : advise_on_stripped(image);
 }
 
-static int compare_lacks(const void *left, const void *right)
+static int compare_by_frames(const void *left, const void *right)
 {
-	const struct lack *a = left, *b = right;
+	const struct unnamed_image *a = left, *b = right;
 
 	return (a->frames < b->frames) - (a->frames > b->frames);
 }
 
 /* The worst first.  Returns how many frames there were in all. */
-static uint64_t list_lacks(const struct image_cache *cache, lack_list *lacks)
+static uint64_t list_unnamed(const struct image_cache *cache, unnamed_list *list)
 {
 	uint64_t all_frames = 0;
 
@@ -64,12 +64,12 @@ static uint64_t list_lacks(const struct image_cache *cache, lack_list *lacks)
 
 		all_frames += image->frame_count;
 		if (advice)
-			array_push(lacks, (struct lack){ image,
-							 image->frame_count * image->unnamed_count /
-								 image->described_count,
-							 advice });
+			array_push(list, (struct unnamed_image){ image,
+								 image->frame_count * image->unnamed_count /
+									 image->described_count,
+								 advice });
 	}
-	array_sort(lacks, compare_lacks);
+	array_sort(list, compare_by_frames);
 	return all_frames;
 }
 
@@ -84,25 +84,24 @@ void symbols_list_missing(struct symbols *symbols, bool all, void (*tell)(void *
 			  void *context)
 {
 	const struct image_cache *cache = image_cache_of(symbols);
-	lack_list lacks = { 0 };
-	uint64_t least_frames = list_lacks(cache, &lacks) * LEAST_PERCENT / 100;
+	unnamed_list list = { 0 };
+	uint64_t min_frames = list_unnamed(cache, &list) * MIN_PERCENT / 100;
 	size_t told = 0;
 
 	array_each(image, &cache->images)
 		tell_and_free(tell, context, (*image)->go ? go_table_note((*image)->go) : NULL);
-	array_each(lack, &lacks) {
-		const char *what = lack->image->jit ? "generated code" : lack->image->path;
+	array_each(unnamed, &list) {
+		const char *what = unnamed->image->jit ? "generated code" : unnamed->image->path;
 
-		if (all || (told < MAX_TOLD && lack->frames >= least_frames)) {
+		if (all || (told < MAX_LISTED && unnamed->frames >= min_frames)) {
 			tell_and_free(tell, context,
-				      xasprintf("names are missing for %s: %s", what, lack->advice));
+				      xasprintf("names are missing for %s: %s", what, unnamed->advice));
 			told++;
 		}
-		free(lack->advice);
+		free(unnamed->advice);
 	}
-	if (told && told < lacks.count)
-		tell_and_free(
-			tell, context,
-			xasprintf("names are missing for %zu more (-v lists them)", lacks.count - told));
-	array_deinit(&lacks);
+	if (told && told < list.count)
+		tell_and_free(tell, context,
+			      xasprintf("names are missing for %zu more (-v lists them)", list.count - told));
+	array_deinit(&list);
 }

@@ -6,16 +6,16 @@
 
 enum {
 	CONVINCING_STEPS = 16,
-	MAX_TRIAL_DEPTH = 3,
-	MAX_TRACES = 2048,
-	RIVAL_FRAMES = 3,
+	MAX_VALIDATION_DEPTH = 3,
+	MAX_ANALYSES = 2048,
+	AMBIGUITY_FRAMES = 3,
 	MAX_PROOF_BYTES = 64 << 10,
 	MAX_EXTENSION_BYTES = 4096,
-	TRIAL_STEP_COST = 8
+	VALIDATION_STEP_COST = 8
 };
 
 /* A value to try for a register that a row needs. */
-struct guess {
+struct register_guess {
 	const struct cfi_row *row;
 	unsigned number;
 	uint64_t value;
@@ -26,22 +26,22 @@ static bool spend(struct walk *walk, size_t cost)
 	size_t *budget = &walk->unwinder->search_budget;
 
 	*budget -= MIN(*budget, cost);
-	return *budget && walk->unwinder->sites.trace_count < MAX_TRACES;
+	return *budget && walk->unwinder->pc_cache.analysis_count < MAX_ANALYSES;
 }
 
-static enum site_link link_between(const struct walk *callee, const struct walk *caller)
+static enum call_link link_between(const struct walk *callee, const struct walk *caller)
 {
-	if (!callee->site || caller->interrupted)
-		return SITE_LINK_POSSIBLE;
-	return sites_link(&callee->unwinder->sites, callee->site, caller->site,
-			  walk_sp(caller) - walk_sp(callee));
+	if (!callee->pc_info || caller->pc_is_exact)
+		return CALL_LINK_POSSIBLE;
+	return pc_cache_link(&callee->unwinder->pc_cache, callee->pc_info, caller->pc_info,
+			     walk_sp(caller) - walk_sp(callee));
 }
 
 static bool enter_candidate(const struct walk *walk, const struct registers *registers, struct walk *caller)
 {
 	*caller = *walk;
-	return registers->value[walk->arch->sp] + walk->interrupted > walk_sp(walk) &&
-	       walk_enter(caller, registers, false) && link_between(walk, caller) != SITE_LINK_IMPOSSIBLE;
+	return registers->value[walk->arch->sp] + walk->pc_is_exact > walk_sp(walk) &&
+	       walk_enter(caller, registers, false) && link_between(walk, caller) != CALL_LINK_IMPOSSIBLE;
 }
 
 bool fallback_is_believable(const struct walk *walk, const struct registers *caller)
@@ -53,44 +53,44 @@ bool fallback_is_believable(const struct walk *walk, const struct registers *cal
 
 static bool has_sound_frame_pointer(const struct walk *walk)
 {
-	struct site *site = walk->site;
+	struct pc_info *info = walk->pc_info;
 	unsigned fp = walk->arch->fp;
 
-	if (!site->has_cfi || site->cfi.cfa.kind != CFI_SUM || site->cfi.cfa.base != fp ||
+	if (!info->has_cfi || info->cfi.cfa.kind != CFI_SUM || info->cfi.cfa.base != fp ||
 	    !registers_has(&walk->registers, fp))
 		return true;
-	site_seek_frame(site);
+	pc_cache_analyze_frame(info);
 
 	int64_t distance = (int64_t)(walk->registers.value[fp] - walk_sp(walk));
 
-	return !site->has_fp || !site->fixed || distance == site->fp_distance;
+	return !info->has_fp || !info->fixed || distance == info->fp_distance;
 }
 
 /* A stack that goes on past the snapshot's end can only be judged by its length. */
-static bool passes_trial(const struct walk *start)
+static bool validate(const struct walk *start)
 {
 	struct walk walk = *start;
 
 	walk.missed = 0;
-	if (++walk.trial_depth > MAX_TRIAL_DEPTH)
+	if (++walk.validation_depth > MAX_VALIDATION_DEPTH)
 		return false;
 	for (size_t steps = 0; !walk_in_go(&walk); steps++) {
 		struct walk callee = walk;
 		enum step step = step_by_rules(&walk);
 
-		if (!spend(&walk, TRIAL_STEP_COST) || !has_sound_frame_pointer(&callee))
+		if (!spend(&walk, VALIDATION_STEP_COST) || !has_sound_frame_pointer(&callee))
 			return false;
 		if (step == STEP_ROOT)
 			return true;
 		if (step != STEP_MOVED)
 			return step == STEP_LOST && steps >= CONVINCING_STEPS;
-		if (link_between(&callee, &walk) == SITE_LINK_IMPOSSIBLE)
+		if (link_between(&callee, &walk) == CALL_LINK_IMPOSSIBLE)
 			return false;
 	}
 	return true;
 }
 
-static bool try_guess(const struct walk *walk, const struct guess *guess, struct walk *caller)
+static bool try_guess(const struct walk *walk, const struct register_guess *guess, struct walk *caller)
 {
 	struct registers registers = walk->registers;
 
@@ -105,32 +105,32 @@ static bool is_in_snapshot(const struct walk *walk, uint64_t address)
 }
 
 /* Tries each value of a register from the guess's up, until one gives a caller that passes its trial. */
-static bool search_values(struct walk *walk, struct guess *guess, uint64_t end, struct walk *caller)
+static bool search_values(struct walk *walk, struct register_guess *guess, uint64_t end, struct walk *caller)
 {
 	for (; guess->value < end && is_in_snapshot(walk, guess->value) && spend(walk, 1);
 	     guess->value += walk->arch->word_size) {
-		if (try_guess(walk, guess, caller) && passes_trial(caller))
+		if (try_guess(walk, guess, caller) && validate(caller))
 			return true;
 	}
 	return false;
 }
 
-static bool step_on_trial(struct walk *walk)
+static bool step_unrecorded(struct walk *walk)
 {
-	walk->trial_depth++;
+	walk->validation_depth++;
 
 	bool moved = !walk_in_go(walk) && step_by_rules(walk) == STEP_MOVED;
 
-	walk->trial_depth--;
+	walk->validation_depth--;
 	return moved;
 }
 
 /* Advances a walk to the first frame that it has in common with another. */
-static bool meet(struct walk *walk, struct walk other)
+static bool advance_to_common_frame(struct walk *walk, struct walk other)
 {
 	while (walk_sp(walk) != walk_sp(&other)) {
-		if (!step_on_trial(walk_sp(walk) < walk_sp(&other) ? walk : &other) ||
-		    !spend(walk, TRIAL_STEP_COST))
+		if (!step_unrecorded(walk_sp(walk) < walk_sp(&other) ? walk : &other) ||
+		    !spend(walk, VALIDATION_STEP_COST))
 			return false;
 	}
 	return true;
@@ -142,31 +142,31 @@ static bool meet(struct walk *walk, struct walk other)
  * well: it may have called something else before, whose frame lies in this one's alloca.
  * A root, though, calls only once.
  */
-static bool is_rival(const struct walk *walk, const struct walk *first, const struct walk *second)
+static bool is_ambiguous(const struct walk *walk, const struct walk *first, const struct walk *second)
 {
 	struct walk chain = *first, beyond = *second;
-	bool first_is_proven = link_between(walk, first) == SITE_LINK_PROVEN;
+	bool first_is_proven = link_between(walk, first) == CALL_LINK_PROVEN;
 	unsigned steps = 0;
 
-	while (walk_sp(&chain) < walk_sp(second) && step_on_trial(&chain))
+	while (walk_sp(&chain) < walk_sp(second) && step_unrecorded(&chain))
 		steps++;
 	if (walk_sp(&chain) != walk_sp(second))
-		return !first_is_proven || link_between(walk, second) == SITE_LINK_PROVEN;
-	return steps == 1 && !first_is_proven && link_between(first, second) != SITE_LINK_PROVEN &&
-	       step_on_trial(&beyond);
+		return !first_is_proven || link_between(walk, second) == CALL_LINK_PROVEN;
+	return steps == 1 && !first_is_proven && link_between(first, second) != CALL_LINK_PROVEN &&
+	       step_unrecorded(&beyond);
 }
 
 /* Where the stack can be read in several ways, goes on from the first frame on which they agree. */
-static enum step settle_rivals(struct walk *walk, struct guess guess, const struct walk *first)
+static enum step resolve_ambiguity(struct walk *walk, struct register_guess guess, const struct walk *first)
 {
-	struct walk agreed = *first, horizon = *first, second;
+	struct walk agreed = *first, limit = *first, second;
 
-	for (int i = 0; i < RIVAL_FRAMES; i++)
-		step_on_trial(&horizon);
+	for (int i = 0; i < AMBIGUITY_FRAMES; i++)
+		step_unrecorded(&limit);
 	for (guess.value += walk->arch->word_size;
-	     !walk->trial_depth && search_values(walk, &guess, walk_sp(&horizon), &second);
+	     !walk->validation_depth && search_values(walk, &guess, walk_sp(&limit), &second);
 	     guess.value += walk->arch->word_size) {
-		if (is_rival(walk, first, &second) && !meet(&agreed, second))
+		if (is_ambiguous(walk, first, &second) && !advance_to_common_frame(&agreed, second))
 			return STEP_DECLINED;
 	}
 	*walk = agreed;
@@ -180,21 +180,21 @@ static enum step settle_rivals(struct walk *walk, struct guess guess, const stru
 /* A register that the rules build on points into the frame.  The prologue says at least how far up. */
 enum step fallback_register(struct walk *walk, const struct cfi_row *row, unsigned number)
 {
-	struct site *site = walk->site;
-	struct guess guess = { row, number, walk_sp(walk) };
+	struct pc_info *info = walk->pc_info;
+	struct register_guess guess = { row, number, walk_sp(walk) };
 	struct walk caller;
 
-	site_seek_frame(site);
-	if (number == walk->arch->fp && site->has_fp) {
-		guess.value += (uint64_t)site->fp_distance;
-		if (site->fixed && try_guess(walk, &guess, &caller)) {
+	pc_cache_analyze_frame(info);
+	if (number == walk->arch->fp && info->has_fp) {
+		guess.value += (uint64_t)info->fp_distance;
+		if (info->fixed && try_guess(walk, &guess, &caller)) {
 			*walk = caller;
 			return STEP_MOVED;
 		}
 	}
 	if (!search_values(walk, &guess, UINT64_MAX, &caller))
 		walk->missed = guess.value;
-	else if (settle_rivals(walk, guess, &caller) == STEP_MOVED)
+	else if (resolve_ambiguity(walk, guess, &caller) == STEP_MOVED)
 		return STEP_MOVED;
 	walk_set_retry(walk, RETRY_REGISTERS);
 	return STEP_DECLINED;
@@ -243,7 +243,8 @@ static bool try_frame_pointer(struct walk *walk, struct walk *caller)
 	if (walk_enter(caller, &registers, false))
 		return true;
 	/* A chain that goes on through no known code: a runtime has mapped some more. */
-	if (caller->stray_pc == pc && saved > fp && is_in_snapshot(walk, saved) && !is_in_snapshot(walk, pc))
+	if (caller->unmapped_pc == pc && saved > fp && is_in_snapshot(walk, saved) &&
+	    !is_in_snapshot(walk, pc))
 		walk_set_retry(walk, RETRY_MAPS);
 	return false;
 }
@@ -254,8 +255,8 @@ static bool find_proven_caller(struct walk *walk, uint64_t end, struct walk *cal
 	end = MIN(end, walk_sp(walk) + MAX_PROOF_BYTES);
 	for (uint64_t slot = walk_sp(walk); slot < end && is_in_snapshot(walk, slot) && spend(walk, 1);
 	     slot += walk->arch->word_size) {
-		if (try_slot(walk, slot, caller) && link_between(walk, caller) == SITE_LINK_PROVEN &&
-		    passes_trial(caller))
+		if (try_slot(walk, slot, caller) && link_between(walk, caller) == CALL_LINK_PROVEN &&
+		    validate(caller))
 			return true;
 	}
 	return false;
@@ -273,7 +274,7 @@ static enum step join_chain(struct walk *walk)
 	for (uint64_t fp = walk_sp(walk); is_in_snapshot(walk, fp) && spend(walk, 1);
 	     fp += walk->arch->word_size) {
 		registers_set(&guess.registers, walk->arch->fp, fp);
-		if (!try_frame_pointer(&guess, &caller) || !passes_trial(&caller))
+		if (!try_frame_pointer(&guess, &caller) || !validate(&caller))
 			continue;
 		caller.retry = walk->retry;
 		*walk = caller;
@@ -286,26 +287,27 @@ static enum step join_chain(struct walk *walk)
 /* A function that keeps no frame pointer leaves its caller's in the register, which would skip the caller. */
 enum step fallback_by_frame_pointer(struct walk *walk)
 {
-	if (walk->location.image->jit && !walk->trial_depth &&
+	if (walk->location.image->jit && !walk->validation_depth &&
 	    !registers_has(&walk->registers, walk->arch->fp))
 		return join_chain(walk);
 
 	struct walk chained, proven;
 	bool has_chain = try_frame_pointer(walk, &chained);
-	enum site_link link = has_chain ? link_between(walk, &chained) : SITE_LINK_IMPOSSIBLE;
+	enum call_link link = has_chain ? link_between(walk, &chained) : CALL_LINK_IMPOSSIBLE;
 
-	if (!walk->location.image->jit && link != SITE_LINK_PROVEN) {
+	if (!walk->location.image->jit && link != CALL_LINK_PROVEN) {
 		if (find_proven_caller(walk, has_chain ? walk_sp(&chained) : UINT64_MAX, &proven)) {
 			*walk = proven;
 			return STEP_MOVED;
 		}
-		has_chain = has_chain && (walk->chain_tried || walk->trial_depth || passes_trial(&chained));
-		chained.chain_tried = true;
+		has_chain = has_chain &&
+			    (walk->fp_chain_validated || walk->validation_depth || validate(&chained));
+		chained.fp_chain_validated = true;
 	}
-	if (!has_chain || (link == SITE_LINK_IMPOSSIBLE && walk->trial_depth))
+	if (!has_chain || (link == CALL_LINK_IMPOSSIBLE && walk->validation_depth))
 		return STEP_DECLINED;
 	*walk = chained;
-	if (link == SITE_LINK_IMPOSSIBLE)
+	if (link == CALL_LINK_IMPOSSIBLE)
 		walk_add_gap(walk);
 	return STEP_MOVED;
 }
@@ -316,10 +318,10 @@ enum step fallback_by_scan(struct walk *walk)
 	struct walk unlinked = *walk, caller;
 	uint64_t slot = walk_sp(walk);
 
-	unlinked.site = NULL;
+	unlinked.pc_info = NULL;
 	for (; is_in_snapshot(walk, slot) && spend(walk, 1); slot += walk->arch->word_size) {
 		if (!try_slot(&unlinked, slot, &caller) || walk_in_go(&caller) ||
-		    !caller.location.image->arch || !passes_trial(&caller))
+		    !caller.location.image->arch || !validate(&caller))
 			continue;
 		caller.retry = walk->retry;
 		*walk = caller;

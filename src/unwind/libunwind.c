@@ -19,7 +19,7 @@ int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *t
 /* libunwind fetches each operation of an expression, so this also ends one that loops. */
 enum { MAX_READS = 1 << 20 };
 
-struct request {
+struct libunwind_request {
 	const struct walk *walk;
 	const struct registers *registers;
 	const struct fde_index *index;
@@ -27,7 +27,7 @@ struct request {
 	struct cfi_result failure;
 };
 
-static int refuse(struct request *request, enum cfi_outcome outcome, uint64_t lacking)
+static int refuse(struct libunwind_request *request, enum cfi_outcome outcome, uint64_t lacking)
 {
 	request->failure = (struct cfi_result){ outcome, lacking };
 	return -UNW_EINVAL;
@@ -36,7 +36,7 @@ static int refuse(struct request *request, enum cfi_outcome outcome, uint64_t la
 static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info, int need_unwind_info,
 			  void *argument)
 {
-	struct request *request = argument;
+	struct libunwind_request *request = argument;
 	unw_dyn_info_t table = {
 		.end_ip = UINT64_MAX,
 		.format = UNW_INFO_FORMAT_REMOTE_TABLE,
@@ -57,7 +57,7 @@ static int get_dyn_info_list_addr(UNUSED unw_addr_space_t space, UNUSED unw_word
 }
 
 /* libunwind reads whole words, also where a segment ends within one. */
-static bool read_tables(const struct request *request, uint64_t address, unw_word_t *value)
+static bool read_tables(const struct libunwind_request *request, uint64_t address, unw_word_t *value)
 {
 	const struct code_location *location = &request->walk->location;
 	struct image_span span = image_span_at(location->image, address - location->bias);
@@ -76,7 +76,7 @@ static bool read_tables(const struct request *request, uint64_t address, unw_wor
 static int access_mem(UNUSED unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
 		      void *argument)
 {
-	struct request *request = argument;
+	struct libunwind_request *request = argument;
 
 	if (write || ++request->reads > MAX_READS)
 		return refuse(request, CFI_UNSUPPORTED, 0);
@@ -89,13 +89,13 @@ static int access_mem(UNUSED unw_addr_space_t space, unw_word_t address, unw_wor
 static int access_reg(UNUSED unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int write,
 		      void *argument)
 {
-	struct request *request = argument;
+	struct libunwind_request *request = argument;
 
 	if (write || number < 0 || number >= ARCH_MAX_REGISTERS)
 		return refuse(request, CFI_UNSUPPORTED, 0);
 	if (!registers_has(request->registers, (unsigned)number))
 		return refuse(request, CFI_LACKS_REGISTER, (uint64_t)number);
-	*value = request->registers->value[number] - (number == UNW_REG_IP && !request->walk->interrupted);
+	*value = request->registers->value[number] - (number == UNW_REG_IP && !request->walk->pc_is_exact);
 	return 0;
 }
 
@@ -146,8 +146,8 @@ static void read_caller(unw_cursor_t *cursor, const struct arch *arch, struct re
 struct cfi_result libunwind_apply(struct libunwind *engine, const struct walk *walk,
 				  struct registers *registers)
 {
-	struct request request = { walk, registers, fde_index_of(walk->location.image),
-				   .failure.outcome = CFI_UNSUPPORTED };
+	struct libunwind_request request = { walk, registers, fde_index_of(walk->location.image),
+					     .failure.outcome = CFI_UNSUPPORTED };
 	struct registers caller = { 0 };
 	unw_cursor_t cursor;
 

@@ -7,7 +7,7 @@
 
 enum {
 	FIRST_REACH_BYTES = 64 << 10,
-	LEAST_REACH_BYTES = 8 << 10,
+	MIN_REACH_BYTES = 8 << 10,
 	UNMAPPED_REACH_BYTES = 256 << 10,
 	MAX_GUARD_BYTES = 1 << 20,
 	TOP_MARGIN_BYTES = 256,
@@ -95,7 +95,7 @@ void stack_copy(struct stack_hints *hints, struct snapshot *snapshot)
 		copy_from(hints, snapshot, other_sp);
 }
 
-void stack_copy_note_whole(struct stack_hints *hints, const struct walk *walk)
+void stack_copy_note_complete(struct stack_hints *hints, const struct walk *walk)
 {
 	const struct snapshot *snapshot = walk->snapshot;
 	uint64_t root_sp = walk_sp(walk), reach = hints->reach_bytes ?: FIRST_REACH_BYTES;
@@ -107,11 +107,11 @@ void stack_copy_note_whole(struct stack_hints *hints, const struct walk *walk)
 	hints->other_sp = 0;
 
 	/* It shrinks slowly, since a thread that was deep will be again. */
-	reach = MAX(reach - reach / 64, 2 * depth + LEAST_REACH_BYTES);
+	reach = MAX(reach - reach / 64, 2 * depth + MIN_REACH_BYTES);
 	hints->reach_bytes = (uint32_t)MIN(reach, SNAPSHOT_MAX_BYTES);
 }
 
-bool stack_copy_note_short(struct stack_hints *hints, const struct walk *walk)
+bool stack_copy_note_truncated(struct stack_hints *hints, const struct walk *walk)
 {
 	const struct snapshot *snapshot = walk->snapshot;
 	const struct mapping *mapping = maps_find(snapshot->maps, walk->missed);

@@ -7,7 +7,7 @@
 void stack_copy(struct stack_hints *hints, struct snapshot *snapshot);
 
 /* After a walk that reached its root, which it ended at. */
-void stack_copy_note_whole(struct stack_hints *hints, const struct walk *walk);
+void stack_copy_note_complete(struct stack_hints *hints, const struct walk *walk);
 
 /* After one that missed memory.  True if the next copy will have more. */
-bool stack_copy_note_short(struct stack_hints *hints, const struct walk *walk);
+bool stack_copy_note_truncated(struct stack_hints *hints, const struct walk *walk);

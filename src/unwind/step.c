@@ -27,15 +27,15 @@ struct cfi_result step_apply_row(const struct walk *walk, const struct cfi_row *
 }
 
 /* A stack grows down, so a caller lies higher unless CFI or a signal leads to another stack. */
-static enum step enter_caller(struct walk *walk, const struct registers *caller, bool interrupted,
+static enum step enter_caller(struct walk *walk, const struct registers *caller, bool pc_is_exact,
 			      bool may_switch)
 {
 	uint64_t sp = caller->value[walk->arch->sp];
-	bool switches = sp < walk_sp(walk) || (sp == walk_sp(walk) && !walk->interrupted);
+	bool switches = sp < walk_sp(walk) || (sp == walk_sp(walk) && !walk->pc_is_exact);
 
 	if (switches && (!may_switch || walk->switches == MAX_STACK_SWITCHES))
 		return STEP_DECLINED;
-	if (!walk_enter(walk, caller, interrupted))
+	if (!walk_enter(walk, caller, pc_is_exact))
 		return STEP_DECLINED;
 	walk->switches += switches;
 	return STEP_MOVED;
@@ -46,7 +46,7 @@ static enum step step_over_wild_call(struct walk *walk, struct registers *regist
 {
 	uint64_t *value = registers->value;
 
-	walk->stray_pc = value[walk->arch->pc];
+	walk->unmapped_pc = value[walk->arch->pc];
 	if (!walk_word(walk, value[walk->arch->sp], &value[walk->arch->pc]))
 		return STEP_LOST;
 	value[walk->arch->sp] += walk->arch->word_size;
@@ -58,7 +58,7 @@ static enum step step_over_wild_call(struct walk *walk, struct registers *regist
 
 static enum step step_over_signal(struct walk *walk)
 {
-	uint64_t address = walk_sp(walk) + walk->site->context_offset;
+	uint64_t address = walk_sp(walk) + walk->pc_info->context_offset;
 	const unsigned char *context = snapshot_peek(walk->snapshot, address, code_context_size(walk->arch));
 	struct registers registers;
 
@@ -73,14 +73,15 @@ static enum step step_over_signal(struct walk *walk)
 	return step_over_wild_call(walk, &registers);
 }
 
-static const struct cfi_row *traced_row(struct walk *walk)
+static const struct cfi_row *analyzed_row(struct walk *walk)
 {
-	return site_traced_row(&walk->unwinder->sites, walk->site, walk->arch, walk->snapshot->tid);
+	return pc_cache_analyzed_row(&walk->unwinder->pc_cache, walk->pc_info, walk->arch,
+				     walk->snapshot->tid);
 }
 
-static enum step step_by_trace(struct walk *walk)
+static enum step step_by_analysis(struct walk *walk)
 {
-	const struct cfi_row *row = traced_row(walk);
+	const struct cfi_row *row = analyzed_row(walk);
 	struct registers caller = walk->registers;
 
 	if (!row)
@@ -105,14 +106,14 @@ static enum step step_by_trace(struct walk *walk)
 static bool is_fiber_entry(struct walk *walk, const struct registers *caller)
 {
 	uint64_t pc = caller->value[walk->arch->pc];
-	struct registers traced = walk->registers;
+	struct registers analyzed = walk->registers;
 
-	if (walk->trial_depth || (pc && !address_space_find_code(walk->space, pc).image))
+	if (walk->validation_depth || (pc && !address_space_find_code(walk->space, pc).image))
 		return false;
-	return !walk->interrupted ||
-	       (traced_row(walk) &&
-		cfi_apply(traced_row(walk), walk->snapshot, &traced).outcome == CFI_APPLIED &&
-		traced.value[walk->arch->sp] == caller->value[walk->arch->sp]);
+	return !walk->pc_is_exact ||
+	       (analyzed_row(walk) &&
+		cfi_apply(analyzed_row(walk), walk->snapshot, &analyzed).outcome == CFI_APPLIED &&
+		analyzed.value[walk->arch->sp] == caller->value[walk->arch->sp]);
 }
 
 static enum step step_by_cfi(struct walk *walk, const struct cfi_row *row)
@@ -130,12 +131,13 @@ static enum step step_by_cfi(struct walk *walk, const struct cfi_row *row)
 		return STEP_LOST;
 	}
 	if (result.outcome != CFI_APPLIED)
-		return step_by_trace(walk);
+		return step_by_analysis(walk);
 	if (row->outermost)
 		return STEP_ROOT;
 
 	/* Handwritten CFI is often wrong between calls. */
-	if (walk->interrupted && !fallback_is_believable(walk, &caller) && step_by_trace(walk) == STEP_MOVED)
+	if (walk->pc_is_exact && !fallback_is_believable(walk, &caller) &&
+	    step_by_analysis(walk) == STEP_MOVED)
 		return STEP_MOVED;
 	if (enter_caller(walk, &caller, row->signal, true) == STEP_MOVED)
 		return STEP_MOVED;
@@ -144,19 +146,19 @@ static enum step step_by_cfi(struct walk *walk, const struct cfi_row *row)
 
 enum step step_by_rules(struct walk *walk)
 {
-	struct site *site = walk->site;
+	struct pc_info *info = walk->pc_info;
 
-	if (site->kind == SITE_SIGNAL_RETURN)
+	if (info->kind == PC_SIGNAL_RETURN)
 		return step_over_signal(walk);
-	if (site->kind == SITE_FIBER_EXIT)
+	if (info->kind == PC_FIBER_EXIT)
 		return STEP_ROOT;
 
-	enum step step = site_cfi_row(site) ? step_by_cfi(walk, &site->cfi) : step_by_trace(walk);
+	enum step step = pc_cache_cfi_row(info) ? step_by_cfi(walk, &info->cfi) : step_by_analysis(walk);
 
 	if (step == STEP_MOVED || step == STEP_ROOT)
 		return step;
 	/* Where inline assembly begins a thread, the CFI is that of the parent's frame. */
-	if (site_is_start(site) && !(site->has_cfi && walk->interrupted))
+	if (pc_cache_is_start(info) && !(info->has_cfi && walk->pc_is_exact))
 		return STEP_ROOT;
-	return site->has_cfi ? step : fallback_by_frame_pointer(walk);
+	return info->has_cfi ? step : fallback_by_frame_pointer(walk);
 }

@@ -21,14 +21,14 @@ struct unwinder *unwinder_create(struct symbols *symbols, enum unwind_engine eng
 
 	unwinder->symbols = symbols;
 	unwinder->engine = engine;
-	sites_init(&unwinder->sites);
+	pc_cache_init(&unwinder->pc_cache);
 	return unwinder;
 }
 
 void unwinder_destroy(struct unwinder *unwinder)
 {
 	libunwind_deinit(&unwinder->libunwind);
-	sites_deinit(&unwinder->sites);
+	pc_cache_deinit(&unwinder->pc_cache);
 	array_deinit(&unwinder->frames);
 	free(unwinder);
 }
@@ -77,32 +77,32 @@ static uint64_t frame_address(const struct walk *walk)
 {
 	if (walk->location.image->jit)
 		return address_space_name_jit_code(walk->space, walk_address(walk));
-	if (walk->site->kind == SITE_SIGNAL_RETURN || walk->site->kind == SITE_FIBER_EXIT)
-		return walk->site->address;
-	return walk_address(walk) - (!walk->depth && walk->interrupted && walk->snapshot->syscall.abi);
+	if (walk->pc_info->kind == PC_SIGNAL_RETURN || walk->pc_info->kind == PC_FIBER_EXIT)
+		return walk->pc_info->address;
+	return walk_address(walk) - (!walk->depth && walk->pc_is_exact && walk->snapshot->syscall.abi);
 }
 
 /* Go's steps only set the registers. */
 static enum step settle(struct walk *walk, enum step step)
 {
-	return step == STEP_MOVED && !walk_enter(walk, &walk->registers, walk->interrupted) ? STEP_LOST :
+	return step == STEP_MOVED && !walk_enter(walk, &walk->registers, walk->pc_is_exact) ? STEP_LOST :
 											      step;
 }
 
 /* Where a return address lay in no code, the maps may just be too old. */
 static enum step resume_past_failure(struct walk *walk)
 {
-	if (walk->stray_pc >= LOWEST_CODE_ADDRESS && (!walk->site || walk->site->has_cfi))
+	if (walk->unmapped_pc >= LOWEST_CODE_ADDRESS && (!walk->pc_info || walk->pc_info->has_cfi))
 		walk_set_retry(walk, RETRY_MAPS);
 
-	enum step step = walk->site ? settle(walk, go_step_rescue(walk)) : STEP_DECLINED;
+	enum step step = walk->pc_info ? settle(walk, go_step_resume(walk)) : STEP_DECLINED;
 
 	return step == STEP_DECLINED ? fallback_by_scan(walk) : step;
 }
 
 static enum step take_step(struct walk *walk)
 {
-	walk->missed = walk->stray_pc = 0;
+	walk->missed = walk->unmapped_pc = 0;
 
 	enum step step = walk->location.image->go ? settle(walk, go_step(walk)) : STEP_DECLINED;
 
@@ -137,22 +137,22 @@ struct unwind_result unwind(struct unwind_thread *thread, const struct snapshot 
 		.arch = snapshot->arch,
 		.space = thread->process->space,
 		.registers = snapshot->registers,
-		.interrupted = true,
+		.pc_is_exact = true,
 	};
 
 	address_space_update(walk.space, snapshot->maps, snapshot->tid);
 	go_process_update(thread->process->go, snapshot->tid);
 	walk.generation = address_space_version(walk.space) << 24 ^
 			  (uint64_t)(clock_read_ns(CLOCK_MONOTONIC_COARSE) / GENERATION_NS);
-	sites_trim(&unwinder->sites);
+	pc_cache_trim(&unwinder->pc_cache);
 	unwinder->frames.count = 0;
 	unwinder->search_budget = SEARCH_BUDGET;
 
 	bool complete = walk_to_root(&walk);
 
 	if (complete)
-		stack_copy_note_whole(&thread->hints, &walk);
-	else if (walk.missed && stack_copy_note_short(&thread->hints, &walk) && walk.retry != RETRY_MAPS)
+		stack_copy_note_complete(&thread->hints, &walk);
+	else if (walk.missed && stack_copy_note_truncated(&thread->hints, &walk) && walk.retry != RETRY_MAPS)
 		walk.retry = RETRY_MEMORY;
 	return (struct unwind_result){ unwinder->frames.items, unwinder->frames.count, complete, walk.retry };
 }

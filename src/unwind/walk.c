@@ -16,30 +16,31 @@ static bool may_be_go(struct code_location location, uint64_t pc)
 {
 	const struct go_table *table = location.image->go;
 
-	return table && (table->shortfall == GO_LACKS_TABLE || go_table_owns(table, pc - location.bias - 1));
+	return table &&
+	       (table->support_level == GO_LACKS_TABLE || go_table_owns(table, pc - location.bias - 1));
 }
 
-bool walk_enter(struct walk *walk, const struct registers *registers, bool interrupted)
+bool walk_enter(struct walk *walk, const struct registers *registers, bool pc_is_exact)
 {
 	uint64_t pc = registers->value[walk->arch->pc];
-	const struct sighting *sighting =
-		sites_find(&walk->unwinder->sites, walk->space, walk->generation, pc, interrupted);
-	struct site *site = sighting->site;
+	const struct pc_cache_entry *entry =
+		pc_cache_find(&walk->unwinder->pc_cache, walk->space, walk->generation, pc, pc_is_exact);
+	struct pc_info *info = entry->info;
 
-	if (!site) {
-		walk->stray_pc = pc;
+	if (!info) {
+		walk->unmapped_pc = pc;
 		return false;
 	}
 
-	struct code_location location = { site->image, sighting->bias };
+	struct code_location location = { info->image, entry->bias };
 
 	if ((location.image->arch && location.image->arch != walk->arch) ||
-	    (site->kind == SITE_NO_CALL && !may_be_go(location, pc)))
+	    (info->kind == PC_AFTER_NO_CALL && !may_be_go(location, pc)))
 		return false;
 	walk->registers = *registers;
-	walk->interrupted = interrupted;
+	walk->pc_is_exact = pc_is_exact;
 	walk->location = location;
-	walk->site = site;
+	walk->pc_info = info;
 	return true;
 }
 
@@ -54,7 +55,7 @@ void walk_add_gap(struct walk *walk)
 {
 	frame_list *frames = &walk->unwinder->frames;
 
-	if (!walk->trial_depth && (!frames->count || array_last(frames)->image))
+	if (!walk->validation_depth && (!frames->count || array_last(frames)->image))
 		array_push(frames, (struct unwind_frame){ 0 });
 }
 

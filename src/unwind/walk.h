@@ -12,7 +12,7 @@
 #include "runtimes/go/go_walk.h"
 #include "symbols/address_space.h"
 #include "unwind/libunwind.h"
-#include "unwind/site.h"
+#include "unwind/pc_cache.h"
 #include "unwind/unwind.h"
 
 enum step {
@@ -28,7 +28,7 @@ struct unwinder {
 	struct symbols *symbols;
 	enum unwind_engine engine;
 	struct libunwind libunwind;
-	struct sites sites;
+	struct pc_cache pc_cache;
 
 	frame_list frames;    /* of the walk in progress, or the last */
 	size_t search_budget; /* what that walk may still spend on recovering frames */
@@ -61,22 +61,22 @@ struct walk {
 	const struct snapshot *snapshot;
 	const struct arch *arch;
 	struct address_space *space;
-	uint64_t generation; /* of generated code: see sites_find */
+	uint64_t generation; /* of generated code: see pc_cache_find */
 
 	struct registers registers;    /* of the current frame; SP and PC are always known */
-	bool interrupted;	       /* PC is the next instruction to run, and not a return address */
+	bool pc_is_exact;	       /* PC is the next instruction to run, and not a return address */
 	struct code_location location; /* of PC */
-	struct site *site;
+	struct pc_info *pc_info;
 	size_t depth; /* how many frames lie below the current one */
 	struct go_walk go;
 
-	unsigned switches;    /* how often it has gone to a lower stack */
-	unsigned trial_depth; /* above 0 the walk only tests a guess, and records nothing */
-	bool chain_tried;     /* a trial has followed the frame pointers from here to the root */
+	unsigned switches;	   /* how often it has gone to a lower stack */
+	unsigned validation_depth; /* above 0 the walk only tests a guess, and records nothing */
+	bool fp_chain_validated;   /* a trial has followed the frame pointers from here to the root */
 
 	enum retry_hint retry;
-	uint64_t stray_pc; /* a return address that lay in no code, or 0 */
-	uint64_t missed;   /* the last address that was wanted and is not in the snapshot, or 0 */
+	uint64_t unmapped_pc; /* a return address that lay in no code, or 0 */
+	uint64_t missed;      /* the last address that was wanted and is not in the snapshot, or 0 */
 };
 
 static inline uint64_t walk_pc(const struct walk *walk)
@@ -92,7 +92,7 @@ static inline uint64_t walk_sp(const struct walk *walk)
 /* The current frame's address in its image: for a caller, within the call instruction. */
 static inline uint64_t walk_address(const struct walk *walk)
 {
-	return walk_pc(walk) - walk->location.bias - !walk->interrupted;
+	return walk_pc(walk) - walk->location.bias - !walk->pc_is_exact;
 }
 
 /* Moves to a caller of which only PC and SP are known.  Set any other registers afterwards. */
@@ -101,14 +101,14 @@ static inline void walk_move(struct walk *walk, uint64_t pc, uint64_t sp)
 	walk->registers.known = 0;
 	registers_set(&walk->registers, walk->arch->pc, pc);
 	registers_set(&walk->registers, walk->arch->sp, sp);
-	walk->interrupted = false;
+	walk->pc_is_exact = false;
 }
 
 /* Reads a word of the snapshot, and notes one that is missing. */
 bool walk_word(struct walk *walk, uint64_t address, uint64_t *word);
 
 /* Makes the frame with these registers the current one, unless its PC cannot be that of a frame. */
-bool walk_enter(struct walk *walk, const struct registers *registers, bool interrupted);
+bool walk_enter(struct walk *walk, const struct registers *registers, bool pc_is_exact);
 
 bool walk_in_go(const struct walk *walk);
 

@@ -16,9 +16,9 @@ enum { ROUNDS = 9, SORTS = 8 };
 
 #define ROUND_NS (20 * NS_PER_MS)
 
-struct contestant {
+struct method {
 	const char *name;
-	size_t (*unwind)(struct contestant *contestant); /* returns the number of frames */
+	size_t (*unwind)(struct method *method); /* returns the number of frames */
 	enum unwind_engine engine;
 
 	struct unwind_thread *thread;
@@ -56,7 +56,7 @@ static pid_t start_child(void)
 		       -1;
 }
 
-static size_t unwind_stock(UNUSED struct contestant *contestant)
+static size_t unwind_stock(UNUSED struct method *method)
 {
 	unw_cursor_t cursor;
 	size_t frames = 1;
@@ -68,25 +68,25 @@ static size_t unwind_stock(UNUSED struct contestant *contestant)
 	return frames;
 }
 
-static size_t unwind_own(struct contestant *contestant)
+static size_t unwind_own(struct method *method)
 {
-	return unwind(contestant->thread, &snapshot).count;
+	return unwind(method->thread, &snapshot).count;
 }
 
-static size_t copy_and_unwind(struct contestant *contestant)
+static size_t copy_and_unwind(struct method *method)
 {
-	tracee_snapshot(contestant->thread, &snapshot);
-	return unwind_own(contestant);
+	tracee_snapshot(method->thread, &snapshot);
+	return unwind_own(method);
 }
 
-static double time_round(struct contestant *contestant)
+static double time_round(struct method *method)
 {
 	int64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID), spent_ns;
 	size_t frames = 0;
 
 	do {
 		for (int i = 0; i < 16; i++)
-			frames += contestant->unwind(contestant);
+			frames += method->unwind(method);
 		spent_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
 	} while (spent_ns < ROUND_NS);
 	return (double)spent_ns / (double)frames;
@@ -98,21 +98,21 @@ static int compare_doubles(const void *left, const void *right)
 	       (*(const double *)left < *(const double *)right);
 }
 
-static double median(struct contestant *contestant)
+static double median(struct method *method)
 {
-	qsort(contestant->ns_per_frame, ROUNDS, sizeof(double), compare_doubles);
-	return contestant->ns_per_frame[ROUNDS / 2];
+	qsort(method->ns_per_frame, ROUNDS, sizeof(double), compare_doubles);
+	return method->ns_per_frame[ROUNDS / 2];
 }
 
 int main(void)
 {
-	static struct contestant contestants[] = {
+	static struct method methods[] = {
 		{ .name = "stock-libunwind-ptrace", .unwind = unwind_stock },
 		{ .name = "wprof-with-copying", .unwind = copy_and_unwind, .engine = UNWIND_AUTO },
 		{ .name = "wprof", .unwind = unwind_own, .engine = UNWIND_AUTO },
 		{ .name = "wprof-libunwind", .unwind = unwind_own, .engine = UNWIND_LIBUNWIND },
 	};
-	struct contestant *const end = contestants + COUNT_OF(contestants);
+	struct method *const end = methods + COUNT_OF(methods);
 	struct symbols *symbols = symbols_create(&(struct symbols_options){ 0 });
 	pid_t child = start_child();
 
@@ -126,17 +126,17 @@ int main(void)
 	stock_space = unw_create_addr_space(&_UPT_accessors, 0);
 	stock_context = _UPT_create(child);
 	unw_set_caching_policy(stock_space, UNW_CACHE_GLOBAL);
-	for (struct contestant *each = contestants; each < end; each++) {
+	for (struct method *each = methods; each < end; each++) {
 		each->thread = unwind_thread_create(
 			unwind_process_create(unwinder_create(symbols, each->engine), child), child);
 		each->frames = each->unwind(each);
 	}
 	for (int round = 0; round < ROUNDS; round++) {
-		for (struct contestant *each = contestants; each < end; each++)
+		for (struct method *each = methods; each < end; each++)
 			each->ns_per_frame[round] = time_round(each);
 	}
-	for (struct contestant *each = contestants; each < end; each++)
+	for (struct method *each = methods; each < end; each++)
 		printf("%-22s %3zu frames %7.1f ns/frame %5.1f times as fast\n", each->name, each->frames,
-		       median(each), median(contestants) / median(each));
+		       median(each), median(methods) / median(each));
 	return 0;
 }

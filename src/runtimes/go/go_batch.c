@@ -20,7 +20,7 @@ enum { SPARE_BYTES = 1024 };
 
 enum { READ_BEFORE, READ_STACK, READ_AFTER, READS_EACH };
 
-struct scratch {
+struct batch_scratch {
 	struct scatter_read reads[READS_EACH * GO_BATCH_MAX];
 	struct go_copy *pending[GO_BATCH_MAX];
 	size_t pending_count;
@@ -39,19 +39,19 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
 }
 
 /* Steps of the golden ratio spread best, and ones with no divisor in common reach everything. */
-static void begin_tour(struct go_tour *tour, uint64_t population)
+static void begin_scan(struct go_scan_cursor *cursor, uint64_t population)
 {
-	tour->population = population;
-	tour->next %= population;
-	tour->stride = population * 61803399 / 100000000;
-	while (common_divisor(population, tour->stride) != 1)
-		tour->stride++;
+	cursor->population = population;
+	cursor->next %= population;
+	cursor->stride = population * 61803399 / 100000000;
+	while (common_divisor(population, cursor->stride) != 1)
+		cursor->stride++;
 }
 
 /* The list never shrinks, but moves as it grows. */
-static bool read_addresses(struct go_batch *batch, struct scratch *scratch)
+static bool read_addresses(struct go_batch *batch, struct batch_scratch *scratch)
 {
-	struct go_tour *tour = &batch->tour;
+	struct go_scan_cursor *cursor = &batch->cursor;
 	struct {
 		uint64_t items, length;
 	} all;
@@ -59,22 +59,22 @@ static bool read_addresses(struct go_batch *batch, struct scratch *scratch)
 	if (memory_read(batch->job.tid, batch->job.runtime.all_g, &all, sizeof(all)) != sizeof(all) ||
 	    !all.length || all.length > UINT32_MAX)
 		return false;
-	if (!tour->population)
-		begin_tour(tour, all.length);
-	batch->count = MIN(batch->count, tour->population);
+	if (!cursor->population)
+		begin_scan(cursor, all.length);
+	batch->count = MIN(batch->count, cursor->population);
 	for (size_t i = 0; i < batch->count; i++) {
 		scratch->reads[i] = (struct scatter_read){
-			.address = all.items + tour->next * sizeof(uint64_t),
+			.address = all.items + cursor->next * sizeof(uint64_t),
 			.buffer = &batch->copies[i].state.goroutine.address,
 			.size = sizeof(uint64_t),
 		};
-		tour->next = (tour->next + tour->stride) % tour->population;
+		cursor->next = (cursor->next + cursor->stride) % cursor->population;
 	}
 	scatter_read(batch->job.tid, scratch->reads, batch->count);
 	return true;
 }
 
-static struct scatter_read plan_g(const struct go_batch *batch, struct scratch *scratch, size_t slot,
+static struct scatter_read plan_g(const struct go_batch *batch, struct batch_scratch *scratch, size_t slot,
 				  const struct go_copy *copy)
 {
 	size_t size = batch->job.runtime.layout.g_bytes;
@@ -89,7 +89,7 @@ static struct go_g parse_g(const struct go_batch *batch, const struct scatter_re
 	return read->done ? go_parse_g(&batch->job.runtime, read->address, read->buffer) : (struct go_g){ 0 };
 }
 
-static void read_first(struct go_batch *batch, struct scratch *scratch)
+static void read_first(struct go_batch *batch, struct batch_scratch *scratch)
 {
 	for (size_t i = 0; i < batch->count; i++)
 		scratch->reads[i] = plan_g(batch, scratch, i, &batch->copies[i]);
@@ -116,8 +116,8 @@ static struct scatter_read plan_stack(struct go_copy *copy)
 }
 
 /* Takes one goroutine's readings.  False if it wants another round. */
-static bool settle(const struct go_batch *batch, struct go_copy *copy, const struct scatter_read *reads,
-		   bool first_round)
+static bool accept_reads(const struct go_batch *batch, struct go_copy *copy, const struct scatter_read *reads,
+			 bool first_round)
 {
 	struct go_g before = parse_g(batch, &reads[READ_BEFORE]), after = parse_g(batch, &reads[READ_AFTER]);
 	struct go_g *g = &copy->state.goroutine;
@@ -127,14 +127,14 @@ static bool settle(const struct go_batch *batch, struct go_copy *copy, const str
 	/* One that was parked at the reading that counts is not lost to a later one. */
 	if (first_round || go_g_is_parked(&before))
 		*g = before;
-	if (go_g_is_parked(&before) && covered && before.status != GO_MOVING &&
+	if (go_g_is_parked(&before) && covered && before.status != GO_COPYSTACK &&
 	    !memcmp(&before, &after, sizeof(before)))
 		return true;
 	copy->stack.size = 0;
 	return !go_g_is_parked(g);
 }
 
-static void read_round(struct go_batch *batch, struct scratch *scratch, bool first_round)
+static void read_round(struct go_batch *batch, struct batch_scratch *scratch, bool first_round)
 {
 	size_t count = scratch->pending_count;
 
@@ -148,7 +148,7 @@ static void read_round(struct go_batch *batch, struct scratch *scratch, bool fir
 	scatter_read(batch->job.tid, scratch->reads, READS_EACH * count);
 	scratch->pending_count = 0;
 	for (size_t i = 0; i < count; i++)
-		if (!settle(batch, scratch->pending[i], &scratch->reads[READS_EACH * i], first_round))
+		if (!accept_reads(batch, scratch->pending[i], &scratch->reads[READS_EACH * i], first_round))
 			scratch->pending[scratch->pending_count++] = scratch->pending[i];
 }
 
@@ -177,7 +177,7 @@ static void read_c_frames(const struct go_batch *batch, struct go_copy *copy)
 static void run_batch(struct go_job *job)
 {
 	struct go_batch *batch = (struct go_batch *)job;
-	AUTO_FREE struct scratch *scratch =
+	AUTO_FREE struct batch_scratch *scratch =
 		xmalloc(sizeof(*scratch) + 2 * batch->count * job->runtime.layout.g_bytes);
 
 	scratch->pending_count = 0;
@@ -202,14 +202,14 @@ static void destroy_job(void *job)
 }
 
 struct go_batch *go_batch_take(struct go_process *process, const struct go_runtime *runtime,
-			       struct go_tour tour, size_t count)
+			       struct go_scan_cursor cursor, size_t count)
 {
 	count = MIN(count, GO_BATCH_MAX);
 	struct go_batch *batch = xcalloc(1, sizeof(*batch) + count * sizeof(batch->copies[0]));
 
 	batch->job = (struct go_job){ .run = run_batch, .destroy = destroy_job, .runtime = *runtime };
 	batch->maps = maps_hold(address_space_maps(process->space));
-	batch->tour = tour;
+	batch->cursor = cursor;
 	batch->count = count;
 	return go_process_run(process, &batch->job) ? batch : NULL;
 }

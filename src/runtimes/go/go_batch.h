@@ -11,7 +11,7 @@ enum { GO_BATCH_MAX = 256 };
  * A way through all the goroutines from a random one, in steps that spread over
  * them evenly.  Wherever it is broken off, each had the same chance to be on it.
  */
-struct go_tour {
+struct go_scan_cursor {
 	uint64_t population; /* dead ones included; 0 until the first batch has counted them */
 	uint64_t next, stride;
 };
@@ -30,14 +30,14 @@ struct go_copy {
 struct go_batch {
 	struct go_job job;
 	struct maps *maps;
-	struct go_tour tour; /* after the batch */
-	size_t count;	     /* 0: the process has gone */
+	struct go_scan_cursor cursor; /* after the batch */
+	size_t count;		      /* 0: the process has gone */
 	struct go_copy copies[];
 };
 
 /* Takes up to `count` more of a tour.  A new one begins at `next`, any number.  NULL if stuck. */
 struct go_batch *go_batch_take(struct go_process *process, const struct go_runtime *runtime,
-			       struct go_tour tour, size_t count);
+			       struct go_scan_cursor cursor, size_t count);
 void go_batch_destroy(struct go_batch *batch);
 
 /* Alive, and on no thread. */

@@ -40,7 +40,7 @@ static const struct {
 	[GO_M_VDSO_PC] = { "vdsoPC", NULL, 8 },
 };
 
-struct member {
+struct go_member {
 	uint64_t offset, type;
 };
 
@@ -66,7 +66,7 @@ static uint64_t find_g_type(const struct go_module *module)
 }
 
 static bool find_member(const struct go_module *module, uint64_t type, const char *name,
-			struct member *member)
+			struct go_member *member)
 {
 	uint64_t words[TYPE_WORDS], fields[MAX_FIELDS * FIELD_WORDS];
 
@@ -78,8 +78,8 @@ static bool find_member(const struct go_module *module, uint64_t type, const cha
 		return false;
 	for (const uint64_t *field = fields; field < fields + count; field += FIELD_WORDS) {
 		if (name_is(module, go_module_pointer(module, field[FIELD_NAME]), name)) {
-			*member = (struct member){ field[FIELD_OFFSET],
-						   go_module_pointer(module, field[FIELD_TYPE]) };
+			*member = (struct go_member){ field[FIELD_OFFSET],
+						      go_module_pointer(module, field[FIELD_TYPE]) };
 			return true;
 		}
 	}
@@ -98,11 +98,11 @@ static bool find_field(struct go_layout *layout, const struct go_module *module,
 		       unsigned shift, enum go_field field)
 {
 	size_t *bytes = field < GO_M_G0 ? &layout->g_bytes : &layout->m_bytes;
-	struct member outer, inner;
+	struct go_member outer, inner;
 
 	if (!find_member(module, type, paths[field].name, &outer))
 		return false;
-	inner = (struct member){ .type = outer.type };
+	inner = (struct go_member){ .type = outer.type };
 	if (paths[field].inner && !find_member(module, outer.type, paths[field].inner, &inner))
 		return false;
 	uint64_t offset = (outer.offset >> shift) + (inner.offset >> shift);
@@ -120,7 +120,7 @@ static bool find_field(struct go_layout *layout, const struct go_module *module,
 static bool find_fields(struct go_layout *layout, const struct go_module *module)
 {
 	uint64_t g = find_g_type(module);
-	struct member guard, m_pointer;
+	struct go_member guard, m_pointer;
 
 	if (!find_member(module, g, "stackguard0", &guard) || !find_member(module, g, "m", &m_pointer))
 		return false;

@@ -6,7 +6,7 @@
 #include "base/timeout.h"
 #include "process/task.h"
 
-#define PATIENCE_NS (500 * NS_PER_MS)
+#define JOB_TIMEOUT_NS (500 * NS_PER_MS)
 #define LONGEST_STUCK_NS (60 * NS_PER_S)
 
 /* A runtime that is just starting is soon there.  The pause doubles, up to some seconds in all. */
@@ -16,19 +16,19 @@ enum { SEARCH_DOUBLINGS = 13 };
 /* A listing is followed by a pause of so many times its cost. */
 enum { LISTING_PAUSE_FACTOR = 20, MAX_MS = 1 << 17 };
 
-struct m_entry {
+struct go_m_entry {
 	uint64_t tid;
 	uint64_t address;
 };
 
-struct search_job {
+struct go_search_job {
 	struct go_job job;
 	bool found;
 };
 
-struct listing_job {
+struct go_listing_job {
 	struct go_job job;
-	ARRAY(struct m_entry) ms;
+	ARRAY(struct go_m_entry) ms;
 };
 
 struct go_process *go_process_create(pid_t pid, struct address_space *space)
@@ -37,8 +37,8 @@ struct go_process *go_process_create(pid_t pid, struct address_space *space)
 
 	process->pid = process->tid = pid;
 	process->space = space;
-	go_sites_init(&process->sites);
-	table_init(&process->ms, sizeof(uint64_t), sizeof(struct m_entry));
+	go_pc_cache_init(&process->pc_cache);
+	table_init(&process->ms, sizeof(uint64_t), sizeof(struct go_m_entry));
 	return process;
 }
 
@@ -48,7 +48,7 @@ void go_process_destroy(struct go_process *process)
 		free(*runtime);
 	array_deinit(&process->runtimes);
 	table_deinit(&process->ms);
-	go_sites_deinit(&process->sites);
+	go_pc_cache_deinit(&process->pc_cache);
 	free(process);
 }
 
@@ -79,19 +79,19 @@ bool go_process_run(struct go_process *process, struct go_job *job)
 	}
 	job->tid = process->pid;
 	job->spare_tid = process->tid;
-	if (timeout_run(run_job, job->destroy, job, PATIENCE_NS)) {
+	if (timeout_run(run_job, job->destroy, job, JOB_TIMEOUT_NS)) {
 		process->stuck_ns = 0;
 		return true;
 	}
 	/* Each try leaves a thread behind for as long as the target holds its lock. */
-	process->stuck_ns = CLAMP(2 * process->stuck_ns, PATIENCE_NS, LONGEST_STUCK_NS);
+	process->stuck_ns = CLAMP(2 * process->stuck_ns, JOB_TIMEOUT_NS, LONGEST_STUCK_NS);
 	process->stuck_until_ns = clock_now_ns() + process->stuck_ns;
 	return false;
 }
 
 static void run_search(struct go_job *job)
 {
-	((struct search_job *)job)->found = go_runtime_locate(&job->runtime, job->tid);
+	((struct go_search_job *)job)->found = go_runtime_locate(&job->runtime, job->tid);
 }
 
 static void publish(struct go_process *process, const struct go_runtime *runtime)
@@ -102,12 +102,13 @@ static void publish(struct go_process *process, const struct go_runtime *runtime
 	table_clear(&process->ms);
 }
 
-void go_process_meet(struct go_process *process, struct code_location location)
+void go_process_detect(struct go_process *process, struct code_location location)
 {
 	struct go_table *table = location.image ? location.image->go : NULL;
 	struct task_status status;
 
-	if (!table || table->plugin || table->shortfall >= GO_LACKS_RUNTIME || go_process_runtime(process))
+	if (!table || table->plugin || table->support_level >= GO_LACKS_RUNTIME ||
+	    go_process_runtime(process))
 		return;
 	struct go_runtime runtime = {
 		.bias = location.bias,
@@ -118,7 +119,7 @@ void go_process_meet(struct go_process *process, struct code_location location)
 	const struct mapping *mapping = maps_find(address_space_maps(process->space), runtime.text);
 
 	if (!mapping || !mapping->executable || !go_layout_find(&runtime.layout, table)) {
-		table->shortfall = GO_LACKS_RUNTIME;
+		table->support_level = GO_LACKS_RUNTIME;
 		return;
 	}
 	runtime.inode = mapping->inode;
@@ -135,7 +136,7 @@ void go_process_update(struct go_process *process, pid_t tid)
 	process->space_version = address_space_version(process->space);
 	array_each(mapping, &address_space_maps(process->space)->mappings) {
 		if (mapping->executable) {
-			go_process_meet(process, address_space_find_code(process->space, mapping->start));
+			go_process_detect(process, address_space_find_code(process->space, mapping->start));
 			return;
 		}
 	}
@@ -145,7 +146,7 @@ static void note_failed_search(struct go_process *process)
 {
 	process->next_search_ns = clock_now_ns() + (FIRST_SEARCH_PAUSE_NS << process->failed_searches);
 	if (process->failed_searches++ == SEARCH_DOUBLINGS) {
-		process->table->shortfall = GO_LACKS_RUNTIME;
+		process->table->support_level = GO_LACKS_RUNTIME;
 		process->runtime = NULL;
 	}
 }
@@ -158,9 +159,10 @@ const struct go_runtime *go_process_locate(struct go_process *process)
 		return runtime;
 	if (clock_now_ns() < process->next_search_ns)
 		return NULL;
-	struct search_job *search = xmalloc(sizeof(*search));
+	struct go_search_job *search = xmalloc(sizeof(*search));
 
-	*search = (struct search_job){ .job = { .run = run_search, .destroy = free, .runtime = *runtime } };
+	*search =
+		(struct go_search_job){ .job = { .run = run_search, .destroy = free, .runtime = *runtime } };
 	if (!go_process_run(process, &search->job))
 		return NULL;
 	bool found = search->found;
@@ -184,21 +186,21 @@ static bool is_in_use(const struct go_job *job, const struct go_m *m)
 
 static void run_listing(struct go_job *job)
 {
-	struct listing_job *listing = (struct listing_job *)job;
+	struct go_listing_job *listing = (struct go_listing_job *)job;
 	uint64_t address = 0;
 	struct go_m m;
 
 	go_read_word(job->tid, job->runtime.all_m, &address);
 	for (size_t seen = 0; seen < MAX_MS && go_read_m(&job->runtime, job->tid, address, &m); seen++) {
 		if (m.tid && is_in_use(job, &m))
-			array_push(&listing->ms, (struct m_entry){ m.tid, address });
+			array_push(&listing->ms, (struct go_m_entry){ m.tid, address });
 		address = m.next;
 	}
 }
 
 static void destroy_listing(void *job)
 {
-	struct listing_job *listing = job;
+	struct go_listing_job *listing = job;
 
 	array_deinit(&listing->ms);
 	free(listing);
@@ -206,30 +208,30 @@ static void destroy_listing(void *job)
 
 static void list_ms(struct go_process *process, const struct go_runtime *runtime)
 {
-	struct listing_job *listing = xmalloc(sizeof(*listing));
+	struct go_listing_job *listing = xmalloc(sizeof(*listing));
 
-	*listing = (struct listing_job){
+	*listing = (struct go_listing_job){
 		.job = { .run = run_listing, .destroy = destroy_listing, .runtime = *runtime },
 	};
 	if (!go_process_run(process, &listing->job))
 		return;
 	table_clear(&process->ms);
 	array_each(m, &listing->ms)
-		*(struct m_entry *)table_put(&process->ms, &m->tid, NULL) = *m;
+		*(struct go_m_entry *)table_put(&process->ms, &m->tid, NULL) = *m;
 	process->next_listing_ns = clock_now_ns() + LISTING_PAUSE_FACTOR * listing->job.cpu_ns;
 	destroy_listing(listing);
 }
 
-uint64_t go_process_find_m(struct go_process *process, pid_t tid, uint64_t doubted)
+uint64_t go_process_find_m(struct go_process *process, pid_t tid, uint64_t wrong_m)
 {
 	const struct go_runtime *runtime = go_process_locate(process);
 
 	if (!runtime)
 		return 0;
 	uint64_t key = (uint64_t)go_runtime_tid(runtime, process->pid, tid);
-	const struct m_entry *entry = table_find(&process->ms, &key);
+	const struct go_m_entry *entry = table_find(&process->ms, &key);
 
-	if ((!entry || entry->address == doubted) && clock_now_ns() >= process->next_listing_ns) {
+	if ((!entry || entry->address == wrong_m) && clock_now_ns() >= process->next_listing_ns) {
 		list_ms(process, runtime);
 		entry = table_find(&process->ms, &key);
 	}

@@ -9,8 +9,8 @@
 
 #include <stdatomic.h>
 
+#include "runtimes/go/go_pc_cache.h"
 #include "runtimes/go/go_runtime.h"
-#include "runtimes/go/go_site.h"
 #include "symbols/address_space.h"
 
 struct go_process {
@@ -19,7 +19,7 @@ struct go_process {
 	/* The rest is for the unwinding thread. */
 	pid_t pid, tid; /* the latter stands in once the main thread has exited */
 	struct address_space *space;
-	struct go_sites sites;
+	struct go_pc_cache pc_cache;
 	ARRAY(struct go_runtime *) runtimes; /* the sampling thread may still hold an earlier one */
 	uint64_t space_version;
 	struct go_table *table; /* of the runtime */
@@ -54,10 +54,10 @@ const struct go_runtime *go_process_locate(struct go_process *process);
 void go_process_update(struct go_process *process, pid_t tid);
 
 /* Looks for a runtime at a place, if none is known. */
-void go_process_meet(struct go_process *process, struct code_location location);
+void go_process_detect(struct go_process *process, struct code_location location);
 
 /* The address that a thread's m had lately, or 0.  `doubted` is an earlier answer that proved wrong. */
-uint64_t go_process_find_m(struct go_process *process, pid_t tid, uint64_t doubted);
+uint64_t go_process_find_m(struct go_process *process, pid_t tid, uint64_t wrong_m);
 
 /* False if the target's memory did not answer in time.  The job is then no longer the caller's. */
 bool go_process_run(struct go_process *process, struct go_job *job);

@@ -26,7 +26,7 @@ enum go_status {
 	GO_RUNNABLE = 1,
 	GO_WAITING = 4,
 	GO_DEAD = 6,
-	GO_MOVING = 8, /* its stack is being copied */
+	GO_COPYSTACK = 8, /* its stack is being copied */
 	GO_PREEMPTED = 9,
 	GO_DEAD_EXTRA = 11,
 };

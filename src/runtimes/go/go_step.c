@@ -18,17 +18,17 @@ enum { WORD = 8 };
 enum { RBX = 3, RBP = 6, R12 = 12, R13, R14, R15 };
 
 /* The site at an address of the process. */
-static struct go_site site_at(const struct walk *walk, uint64_t pc)
+static struct go_pc_info info_at(const struct walk *walk, uint64_t pc)
 {
 	struct code_location location = address_space_find_code(walk->space, pc);
 
-	return go_sites_find(&walk->thread->process->go->sites, location.image, pc - location.bias);
+	return go_pc_cache_find(&walk->thread->process->go->pc_cache, location.image, pc - location.bias);
 }
 
 /* The frame's top, just above its return address, if its SP is `sp`. */
-static uint64_t frame_top(const struct walk *walk, const struct go_site *site, uint64_t sp)
+static uint64_t frame_top(const struct walk *walk, const struct go_pc_info *info, uint64_t sp)
 {
-	return sp + site->frame_size + walk->arch->word_size;
+	return sp + info->frame_size + walk->arch->word_size;
 }
 
 static bool on_goroutine(const struct walk *walk)
@@ -50,7 +50,7 @@ static void begin(struct walk *walk)
 	if (go->has_state)
 		return;
 
-	go_process_meet(process, walk->location);
+	go_process_detect(process, walk->location);
 
 	uint64_t m = go_process_find_m(process, walk->snapshot->tid, thread->m);
 
@@ -79,7 +79,7 @@ static bool need_state(struct walk *walk)
 /* Moves to a place where the runtime says that Go code was left. */
 static enum step resume(struct walk *walk, uint64_t pc, uint64_t sp)
 {
-	if (!sp || site_at(walk, pc - 1).role == GO_ROLE_NONE)
+	if (!sp || info_at(walk, pc - 1).role == GO_ROLE_NONE)
 		return STEP_LOST;
 	walk_move(walk, pc, sp);
 	return STEP_MOVED;
@@ -88,41 +88,41 @@ static enum step resume(struct walk *walk, uint64_t pc, uint64_t sp)
 static enum step resume_after_gap(struct walk *walk, uint64_t pc, uint64_t sp)
 {
 	/* The goroutine of a thread made by C has a root, but C code called it. */
-	if (site_at(walk, pc).role == GO_ROLE_GOROUTINE_ROOT || resume(walk, pc, sp) != STEP_MOVED)
+	if (info_at(walk, pc).role == GO_ROLE_GOEXIT || resume(walk, pc, sp) != STEP_MOVED)
 		return STEP_LOST;
 	walk_add_gap(walk);
 	return STEP_MOVED;
 }
 
 /* The ordinary step.  A function that has a frame keeps its caller's RBP at the top of it. */
-static enum step leave_frame(struct walk *walk, const struct go_site *site, uint64_t top)
+static enum step leave_frame(struct walk *walk, const struct go_pc_info *info, uint64_t top)
 {
 	uint64_t pc, fp = walk->registers.value[walk->arch->fp];
-	bool injected = site->role == GO_ROLE_INJECTED;
+	bool injected = info->role == GO_ROLE_INJECTED;
 	bool has_fp = registers_has(&walk->registers, walk->arch->fp);
 
 	if (!walk_word(walk, top - walk->arch->word_size, &pc))
 		return STEP_LOST;
 	/* C calls only assembly. */
-	if (!site->assembly && site_at(walk, pc - !injected).role == GO_ROLE_NONE)
+	if (!info->assembly && info_at(walk, pc - !injected).role == GO_ROLE_NONE)
 		return STEP_LOST;
-	if (site->frame_size)
+	if (info->frame_size)
 		has_fp = walk->arch->word_size == WORD && snapshot_word(walk->snapshot, top - 2 * WORD, &fp);
 	walk_move(walk, pc, top);
 	if (has_fp)
 		registers_set(&walk->registers, walk->arch->fp, fp);
-	walk->interrupted = injected;
+	walk->pc_is_exact = injected;
 	return STEP_MOVED;
 }
 
-static enum step leave_from(struct walk *walk, const struct go_site *site, uint64_t sp)
+static enum step leave_from(struct walk *walk, const struct go_pc_info *info, uint64_t sp)
 {
-	return leave_frame(walk, site, frame_top(walk, site, sp));
+	return leave_frame(walk, info, frame_top(walk, info, sp));
 }
 
-static enum step leave(struct walk *walk, const struct go_site *site)
+static enum step leave(struct walk *walk, const struct go_pc_info *info)
 {
-	return leave_from(walk, site, walk_sp(walk));
+	return leave_from(walk, info, walk_sp(walk));
 }
 
 /* What a direct call that returns to `pc` calls, as an address of the current image; or 0. */
@@ -140,50 +140,50 @@ static uint64_t callee_before(const struct walk *walk, uint64_t pc)
 }
 
 /* Whether a frame with this top would return to just after a direct call of the function. */
-static bool is_called_at(const struct walk *walk, const struct go_site *site, uint64_t top)
+static bool is_called_at(const struct walk *walk, const struct go_pc_info *info, uint64_t top)
 {
 	uint64_t pc;
 
 	return snapshot_word(walk->snapshot, top - walk->arch->word_size, &pc) &&
-	       callee_before(walk, pc) == site->entry;
+	       callee_before(walk, pc) == info->entry;
 }
 
 /* For a frame whose SP may have been aligned or replaced: steps only to a caller that proves itself. */
-static enum step leave_with_proof(struct walk *walk, const struct go_site *site)
+static enum step leave_with_proof(struct walk *walk, const struct go_pc_info *info)
 {
-	uint64_t top = frame_top(walk, site, walk_sp(walk));
+	uint64_t top = frame_top(walk, info, walk_sp(walk));
 	uint64_t by_fp = walk->registers.value[walk->arch->fp] + 2 * WORD;
 
-	if (site->frame_size && registers_has(&walk->registers, walk->arch->fp) && by_fp > walk_sp(walk) &&
-	    is_called_at(walk, site, by_fp))
-		return leave_frame(walk, site, by_fp);
-	if (is_called_at(walk, site, top))
-		return leave_frame(walk, site, top);
-	if (site->role == GO_ROLE_WRITES_SP && is_called_at(walk, site, top + WORD))
-		return leave_frame(walk, site, top + WORD);
+	if (info->frame_size && registers_has(&walk->registers, walk->arch->fp) && by_fp > walk_sp(walk) &&
+	    is_called_at(walk, info, by_fp))
+		return leave_frame(walk, info, by_fp);
+	if (is_called_at(walk, info, top))
+		return leave_frame(walk, info, top);
+	if (info->role == GO_ROLE_WRITES_SP && is_called_at(walk, info, top + WORD))
+		return leave_frame(walk, info, top + WORD);
 	return STEP_LOST;
 }
 
 /* For a function that changes stacks, when nothing tells whether it has.  It has if it has made a call. */
-static enum step leave_if_unswitched(struct walk *walk, const struct go_site *site)
+static enum step leave_if_unswitched(struct walk *walk, const struct go_pc_info *info)
 {
-	return walk->interrupted ? leave_with_proof(walk, site) : STEP_LOST;
+	return walk->pc_is_exact ? leave_with_proof(walk, info) : STEP_LOST;
 }
 
 /*
  * crosscall2 and sigtramp first save C's registers, and last restore them.  In
  * between, the frame is larger than the saved registers.
  */
-static enum step step_to_c(struct walk *walk, const struct go_site *site)
+static enum step step_to_c(struct walk *walk, const struct go_pc_info *info)
 {
 	static const unsigned saved[] = { RBP, R15, R14, R13, R12, RBX };
-	uint64_t top = frame_top(walk, site, walk_sp(walk)), value;
+	uint64_t top = frame_top(walk, info, walk_sp(walk)), value;
 	struct registers before = walk->registers;
-	bool saving = site->frame_size <= sizeof(uint64_t) * COUNT_OF(saved) &&
-		      walk_address(walk) - site->entry < (site->end - site->entry) / 2;
-	bool untouched = !site->frame_size || (saving && before.value[RBP] != top - 2 * WORD);
+	bool saving = info->frame_size <= sizeof(uint64_t) * COUNT_OF(saved) &&
+		      walk_address(walk) - info->entry < (info->end - info->entry) / 2;
+	bool untouched = !info->frame_size || (saving && before.value[RBP] != top - 2 * WORD);
 
-	if (leave(walk, site) != STEP_MOVED)
+	if (leave(walk, info) != STEP_MOVED)
 		return STEP_LOST;
 	for (size_t i = 0; i < COUNT_OF(saved); i++) {
 		if (untouched || (saving && saved[i] != RBP)) {
@@ -223,117 +223,117 @@ static struct way_back find_way_back(const struct walk *walk)
 }
 
 /* Goes on from where the goroutine stood as it began a visit to g0. */
-static enum step end_visit(struct walk *walk, const struct go_site *site)
+static enum step leave_from_saved_sp(struct walk *walk, const struct go_pc_info *info)
 {
 	const struct go_g *g = &walk->go.state.goroutine;
 
-	if (!go_g_holds(g, g->saved_sp) || site_at(walk, g->saved_pc).role != GO_ROLE_SWITCH_MARK)
+	if (!go_g_holds(g, g->saved_sp) || info_at(walk, g->saved_pc).role != GO_ROLE_SYSTEMSTACK_SWITCH)
 		return STEP_LOST;
-	return leave_from(walk, site, g->saved_sp);
+	return leave_from(walk, info, g->saved_sp);
 }
 
 /* asmcgocall itself was interrupted, on either side of its change of stack. */
-static enum step step_within_call_of_c(struct walk *walk, const struct go_site *site)
+static enum step step_interrupted_asmcgocall(struct walk *walk, const struct go_pc_info *info)
 {
 	enum { OWN_BYTES = 96 };
 	const struct go_state *state = &walk->go.state;
 
 	if (need_state(walk) && state->goroutine.call_sp && state->g0.saved_sp - walk_sp(walk) <= OWN_BYTES)
-		return end_visit(walk, site);
-	return leave_if_unswitched(walk, site);
+		return leave_from_saved_sp(walk, info);
+	return leave_if_unswitched(walk, info);
 }
 
 /* It keeps a depth and not an address, since a callback may move the goroutine's stack. */
-static enum step step_call_of_c(struct walk *walk, const struct go_site *site)
+static enum step step_asmcgocall(struct walk *walk, const struct go_pc_info *info)
 {
 	const struct go_g *g = &walk->go.state.goroutine;
 	struct way_back way = find_way_back(walk);
 	uint64_t word, depth;
 
 	if (on_goroutine(walk))
-		return leave(walk, site);
-	if (walk->interrupted)
-		return step_within_call_of_c(walk, site);
+		return leave(walk, info);
+	if (walk->pc_is_exact)
+		return step_interrupted_asmcgocall(walk, info);
 	if (way.kind == WAY_UNKNOWN || !walk_word(walk, way.slot, &word))
 		return STEP_LOST;
 	if (way.kind == WAY_IN_PLACE)
-		return leave_from(walk, site, word);
+		return leave_from(walk, info, word);
 	if (!need_any_state(walk) || word != g->address || !walk_word(walk, way.slot - WORD, &depth))
 		return STEP_LOST;
-	return leave_from(walk, site, g->stack_high - depth);
+	return leave_from(walk, info, g->stack_high - depth);
 }
 
 /* A frame of cgocallback on g0 begins with the SP of the next one outwards. */
-static enum step leave_callback_on_g0(struct walk *walk, const struct go_site *site, uint64_t sp)
+static enum step leave_callback_on_g0(struct walk *walk, const struct go_pc_info *info, uint64_t sp)
 {
 	if (sp == walk->go.callback_sp && !walk_word(walk, sp, &walk->go.callback_sp))
 		walk->go.callback_sp = 0;
-	return leave_from(walk, site, sp);
+	return leave_from(walk, info, sp);
 }
 
 /*
  * cgocallback has a frame on both stacks.  The one on the goroutine's has a made-up
  * return address, which leads past the C frames to the Go code that called them.
  */
-static enum step step_callback(struct walk *walk, const struct go_site *site)
+static enum step step_cgocallback(struct walk *walk, const struct go_pc_info *info)
 {
-	uint64_t top = frame_top(walk, site, walk_sp(walk)), pc;
+	uint64_t top = frame_top(walk, info, walk_sp(walk)), pc;
 	struct go_walk *go = &walk->go;
 
 	if (!walk_word(walk, top - WORD, &pc))
 		return STEP_LOST;
-	struct go_site mark = site_at(walk, pc);
+	struct go_pc_info mark = info_at(walk, pc);
 
-	if (mark.role != GO_ROLE_SWITCH_MARK && mark.role != GO_ROLE_GOROUTINE_ROOT)
-		return leave_callback_on_g0(walk, site, walk_sp(walk));
+	if (mark.role != GO_ROLE_SYSTEMSTACK_SWITCH && mark.role != GO_ROLE_GOEXIT)
+		return leave_callback_on_g0(walk, info, walk_sp(walk));
 
 	go->beyond_sp = frame_top(walk, &mark, top);
-	if (mark.role != GO_ROLE_SWITCH_MARK || !walk_word(walk, go->beyond_sp - WORD, &go->beyond_pc))
+	if (mark.role != GO_ROLE_SYSTEMSTACK_SWITCH || !walk_word(walk, go->beyond_sp - WORD, &go->beyond_pc))
 		go->beyond_sp = 0;
-	if (need_state(walk) && snapshot_word(walk->snapshot, go->callback_sp + site->frame_size, &pc) &&
-	    site_at(walk, pc).role == GO_ROLE_CALLED_BY_C)
-		return leave_callback_on_g0(walk, site, go->callback_sp);
+	if (need_state(walk) && snapshot_word(walk->snapshot, go->callback_sp + info->frame_size, &pc) &&
+	    info_at(walk, pc).role == GO_ROLE_CALLED_BY_C)
+		return leave_callback_on_g0(walk, info, go->callback_sp);
 	return resume_after_gap(walk, go->beyond_pc, go->beyond_sp);
 }
 
 /* systemstack, called on any stack but a goroutine's, jumps to its argument and leaves no frame. */
-static enum step step_visit(struct walk *walk, const struct go_site *site)
+static enum step step_systemstack(struct walk *walk, const struct go_pc_info *info)
 {
 	if (!need_state(walk))
-		return leave_if_unswitched(walk, site);
+		return leave_if_unswitched(walk, info);
 	if (walk_sp(walk) == walk->go.state.g0.saved_sp)
-		return end_visit(walk, site);
-	return walk->interrupted || on_goroutine(walk) ? leave(walk, site) : STEP_LOST;
+		return leave_from_saved_sp(walk, info);
+	return walk->pc_is_exact || on_goroutine(walk) ? leave(walk, info) : STEP_LOST;
 }
 
 /* mcall and morestack.  Once their goroutine has left the thread, they are its root. */
-static enum step step_departure(struct walk *walk, const struct go_site *site)
+static enum step step_mcall_or_morestack(struct walk *walk, const struct go_pc_info *info)
 {
 	const struct go_g *g = &walk->go.state.goroutine;
 
 	if (!need_state(walk)) {
-		if (leave_if_unswitched(walk, site) == STEP_MOVED)
+		if (leave_if_unswitched(walk, info) == STEP_MOVED)
 			return STEP_MOVED;
-		return site->role == GO_ROLE_YIELDS || walk->go.scheduling ? STEP_ROOT : STEP_LOST;
+		return info->role == GO_ROLE_MCALL || walk->go.scheduling ? STEP_ROOT : STEP_LOST;
 	}
 	if (on_goroutine(walk))
-		return leave(walk, site);
+		return leave(walk, info);
 	if (!g->address || (walk->go.scheduling && !g->locked_m))
 		return STEP_ROOT;
 	return go_g_holds(g, g->saved_sp) ? resume(walk, g->saved_pc, g->saved_sp) : STEP_LOST;
 }
 
 /* gogo, which jumps to the goroutine as its last act. */
-static enum step step_resumption(struct walk *walk, const struct go_site *site)
+static enum step step_gogo(struct walk *walk, const struct go_pc_info *info)
 {
 	const struct go_g *g = &walk->go.state.goroutine;
 
 	if (!need_state(walk))
 		return STEP_LOST;
 	if (!on_goroutine(walk))
-		return leave(walk, site);
+		return leave(walk, info);
 	walk_move(walk, g->saved_pc, walk_sp(walk));
-	walk->interrupted = g->saved_pc == g->start_pc;
+	walk->pc_is_exact = g->saved_pc == g->start_pc;
 	return STEP_MOVED;
 }
 
@@ -354,26 +354,26 @@ static uint64_t take_vdso_top(struct walk *walk)
 }
 
 /* These functions keep their own SP in R12 during the call. */
-static enum step step_call_of_vdso(struct walk *walk, const struct go_site *site)
+static enum step step_vdso_caller(struct walk *walk, const struct go_pc_info *info)
 {
 	uint64_t top = need_state(walk) ? take_vdso_top(walk) : 0;
 
 	if (top)
-		return leave_frame(walk, site, top);
-	if (!walk->interrupted && registers_has(&walk->registers, R12))
-		return leave_from(walk, site, walk->registers.value[R12]);
-	return on_goroutine(walk) ? leave(walk, site) : leave_if_unswitched(walk, site);
+		return leave_frame(walk, info, top);
+	if (!walk->pc_is_exact && registers_has(&walk->registers, R12))
+		return leave_from(walk, info, walk->registers.value[R12]);
+	return on_goroutine(walk) ? leave(walk, info) : leave_if_unswitched(walk, info);
 }
 
 /* The return address of a function's first call of another, made with a frame of some size; or 0. */
-static uint64_t find_call(const struct walk *walk, const struct go_site *caller, const struct go_site *callee,
-			  uint64_t frame_size)
+static uint64_t find_call(const struct walk *walk, const struct go_pc_info *caller,
+			  const struct go_pc_info *callee, uint64_t frame_size)
 {
 	enum { MAX_CODE_BYTES = 32 << 10 };
 	uint64_t start = caller->entry + walk->location.bias;
 
 	for (uint64_t pc = start; pc < start + MIN(caller->end - caller->entry, MAX_CODE_BYTES); pc++) {
-		if (callee_before(walk, pc) == callee->entry && site_at(walk, pc).frame_size == frame_size)
+		if (callee_before(walk, pc) == callee->entry && info_at(walk, pc).frame_size == frame_size)
 			return pc;
 	}
 	return 0;
@@ -383,17 +383,17 @@ static uint64_t find_call(const struct walk *walk, const struct go_site *caller,
  * The return address is in R12, which a blocked thread does not show.  SP is then at the
  * caller's frame, which ends at a call of a function that calls this one with just that frame.
  */
-static enum step step_vfork(struct walk *walk, const struct go_site *site)
+static enum step step_vfork(struct walk *walk, const struct go_pc_info *info)
 {
 	enum { MAX_FRAME_BYTES = 4096 };
 	uint64_t sp = walk_sp(walk), pc = walk->registers.value[R12];
 
-	if (registers_has(&walk->registers, R12) && callee_before(walk, pc) == site->entry)
+	if (registers_has(&walk->registers, R12) && callee_before(walk, pc) == info->entry)
 		return resume(walk, pc, sp);
 	for (uint64_t size = WORD; size < MAX_FRAME_BYTES && snapshot_word(walk->snapshot, sp + size, &pc);
 	     size += WORD) {
-		struct go_site caller = site_at(walk, callee_before(walk, pc) + walk->location.bias);
-		uint64_t call = find_call(walk, &caller, site, size);
+		struct go_pc_info caller = info_at(walk, callee_before(walk, pc) + walk->location.bias);
+		uint64_t call = find_call(walk, &caller, info, size);
 
 		if (call)
 			return resume(walk, call, sp);
@@ -401,27 +401,27 @@ static enum step step_vfork(struct walk *walk, const struct go_site *site)
 	return STEP_LOST;
 }
 
-static enum step step_special(struct walk *walk, const struct go_site *site)
+static enum step step_special(struct walk *walk, const struct go_pc_info *info)
 {
-	switch (site->role) {
-	case GO_ROLE_CALLS_C:
-		return step_call_of_c(walk, site);
+	switch (info->role) {
+	case GO_ROLE_ASMCGOCALL:
+		return step_asmcgocall(walk, info);
 	case GO_ROLE_CALLED_BY_C:
-		return step_to_c(walk, site);
-	case GO_ROLE_CALLBACK:
-		return step_callback(walk, site);
-	case GO_ROLE_VISITS_G0:
-		return step_visit(walk, site);
-	case GO_ROLE_RESUMES:
-		return step_resumption(walk, site);
+		return step_to_c(walk, info);
+	case GO_ROLE_CGOCALLBACK:
+		return step_cgocallback(walk, info);
+	case GO_ROLE_SYSTEMSTACK:
+		return step_systemstack(walk, info);
+	case GO_ROLE_GOGO:
+		return step_gogo(walk, info);
 	case GO_ROLE_CALLS_VDSO:
-		return step_call_of_vdso(walk, site);
-	case GO_ROLE_VFORKS:
-		return step_vfork(walk, site);
-	case GO_ROLE_CLONES:
-		return leave_with_proof(walk, site) == STEP_MOVED ? STEP_MOVED : STEP_ROOT;
+		return step_vdso_caller(walk, info);
+	case GO_ROLE_VFORK:
+		return step_vfork(walk, info);
+	case GO_ROLE_CLONE:
+		return leave_with_proof(walk, info) == STEP_MOVED ? STEP_MOVED : STEP_ROOT;
 	default:
-		return leave_with_proof(walk, site);
+		return leave_with_proof(walk, info);
 	}
 }
 
@@ -430,13 +430,13 @@ static enum step step_without_table(struct walk *walk)
 {
 	const struct symbol *symbol = symtab_find_function(walk->location.image, walk_address(walk));
 
-	switch (symbol ? go_site_role_of_symbol(symbol->name) : GO_ROLE_NONE) {
+	switch (symbol ? go_pc_cache_role_of_symbol(symbol->name) : GO_ROLE_NONE) {
 	case GO_ROLE_ORDINARY:
 	case GO_ROLE_SCHEDULER:
 		return STEP_DECLINED;
 	case GO_ROLE_THREAD_ROOT:
-	case GO_ROLE_GOROUTINE_ROOT:
-	case GO_ROLE_YIELDS:
+	case GO_ROLE_GOEXIT:
+	case GO_ROLE_MCALL:
 		return STEP_ROOT;
 	default:
 		return STEP_LOST;
@@ -445,39 +445,39 @@ static enum step step_without_table(struct walk *walk)
 
 enum step go_step(struct walk *walk)
 {
-	struct go_site site =
-		go_sites_find(&walk->thread->process->go->sites, walk->location.image, walk_address(walk));
+	struct go_pc_info info = go_pc_cache_find(&walk->thread->process->go->pc_cache, walk->location.image,
+						  walk_address(walk));
 
-	if (walk->site->kind == SITE_SIGNAL_RETURN)
+	if (walk->pc_info->kind == PC_SIGNAL_RETURN)
 		return STEP_DECLINED;
 	if (!walk->go.begun)
 		begin(walk);
 	if (on_goroutine(walk))
 		walk->go.beyond_sp = 0;
 
-	switch (site.role) {
+	switch (info.role) {
 	case GO_ROLE_NONE:
-		return walk->location.image->go->shortfall == GO_LACKS_TABLE ? step_without_table(walk) :
-									       STEP_DECLINED;
+		return walk->location.image->go->support_level == GO_LACKS_TABLE ? step_without_table(walk) :
+										   STEP_DECLINED;
 	case GO_ROLE_THREAD_ROOT:
-	case GO_ROLE_GOROUTINE_ROOT:
+	case GO_ROLE_GOEXIT:
 		return STEP_ROOT;
 	case GO_ROLE_SCHEDULER:
 		walk->go.scheduling = true;
-		return leave(walk, &site);
+		return leave(walk, &info);
 	case GO_ROLE_ORDINARY:
 	case GO_ROLE_INJECTED:
-		return leave(walk, &site);
-	case GO_ROLE_GROWS_STACK:
-	case GO_ROLE_YIELDS:
-		return step_departure(walk, &site);
+		return leave(walk, &info);
+	case GO_ROLE_MORESTACK:
+	case GO_ROLE_MCALL:
+		return step_mcall_or_morestack(walk, &info);
 	default:
-		return walk->arch->word_size == WORD ? step_special(walk, &site) :
-						       leave_if_unswitched(walk, &site);
+		return walk->arch->word_size == WORD ? step_special(walk, &info) :
+						       leave_if_unswitched(walk, &info);
 	}
 }
 
-enum step go_step_rescue(struct walk *walk)
+enum step go_step_resume(struct walk *walk)
 {
 	struct go_walk *go = &walk->go;
 

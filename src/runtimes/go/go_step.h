@@ -12,4 +12,4 @@
 enum step go_step(struct walk *walk);
 
 /* For a C frame whose caller cannot be found: goes on, after a gap, from the Go code that called C. */
-enum step go_step_rescue(struct walk *walk);
+enum step go_step_resume(struct walk *walk);

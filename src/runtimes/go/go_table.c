@@ -23,7 +23,7 @@ enum {
 /* After the record come offsets of further value tables, and then offsets of data. */
 enum { TABLE_INLINE_INDEX = 2, DATA_INLINE_TREE = 3 };
 
-static const struct format {
+static const struct go_record_format {
 	unsigned flags, data_count, record_size;  /* of a record */
 	unsigned call_name, call_site, call_size; /* of an inlined call, runtime.inlinedCall */
 } formats[] = {
@@ -143,7 +143,7 @@ bool go_table_owns(const struct go_table *table, uint64_t address)
 /* The offset of a function's inlining tree from the trees' base.  False if nothing was inlined into it. */
 static bool tree_offset(const struct go_table *table, const struct go_function *function, uint32_t *offset)
 {
-	const struct format *format = &formats[table->module.format];
+	const struct go_record_format *format = &formats[table->module.format];
 	uint64_t tables = read_u32(function->record, RECORD_TABLE_COUNT);
 
 	*offset = read_u32(function->record, format->record_size + 4 * (tables + DATA_INLINE_TREE));
@@ -154,7 +154,7 @@ static bool tree_offset(const struct go_table *table, const struct go_function *
 static bool read_call(const struct go_table *table, const struct go_function *function, uint32_t tree,
 		      uint32_t index, struct inlined_call *call)
 {
-	const struct format *format = &formats[table->module.format];
+	const struct go_record_format *format = &formats[table->module.format];
 	uint64_t address = table->trees + tree + (uint64_t)index * format->call_size;
 	struct image_span span = image_span_at(table->module.image, address);
 
@@ -261,9 +261,9 @@ struct go_table *go_table_parse(const struct image *image, struct image_span rel
 
 	if (!go_module_find(&table->module, image, relocations)) {
 		table->module = (struct go_module){ .image = image };
-		table->shortfall = GO_LACKS_TABLE;
+		table->support_level = GO_LACKS_TABLE;
 	} else if (!find_trees(table)) {
-		table->shortfall = GO_LACKS_INLINES;
+		table->support_level = GO_LACKS_INLINES;
 	}
 	table->plugin = !image->main_program && go_table_find_name(table, "runtime.addmoduledata", &function);
 	return table;
@@ -283,7 +283,7 @@ struct go_table *go_table_create(const struct image *image)
 			image_section(image, image_section(image, ".rela").size ? ".rela" : ".rela.dyn");
 	struct go_table *table = go_table_parse(image, relocations);
 
-	if (marked || table->shortfall != GO_LACKS_TABLE)
+	if (marked || table->support_level != GO_LACKS_TABLE)
 		return table;
 	go_table_destroy(table);
 	return NULL;
@@ -304,10 +304,10 @@ char *go_table_note(const struct go_table *table)
 	};
 	char version[32];
 
-	if (table->shortfall == GO_COMPLETE)
+	if (table->support_level == GO_COMPLETE)
 		return NULL;
 	go_module_version(table->module.image, version, sizeof(version));
 	return xasprintf("%s was built by %s, and wprof knows Go 1.18 to 1.26 for x86-64: %s",
 			 table->module.image->path, *version ? version : "an unknown release of Go",
-			 losses[table->shortfall]);
+			 losses[table->support_level]);
 }

@@ -8,7 +8,7 @@
 #include "runtimes/go/go_module.h"
 
 /* What wprof cannot do for an image, from the least loss to the greatest. */
-enum go_shortfall {
+enum go_support_level {
 	GO_COMPLETE,
 	GO_LACKS_INLINES,
 	GO_LACKS_RUNTIME, /* its threads and goroutines cannot be read */
@@ -18,7 +18,7 @@ enum go_shortfall {
 struct go_table {
 	struct go_module module;
 	uint64_t trees; /* the base of the inlining trees, or 0 */
-	enum go_shortfall shortfall;
+	enum go_support_level support_level;
 	bool plugin; /* it has its own copy of the runtime's code, but shares the program's threads */
 };
 

@@ -17,7 +17,7 @@ enum { BELOW_BYTES = 128 };
 
 enum { SMALL_STACK_BYTES = 32 << 10, MAX_GOROUTINE_BYTES = 2 << 20 };
 
-struct reading {
+struct thread_read {
 	const struct go_runtime *runtime;
 	struct snapshot *snapshot;
 	struct go_m m;
@@ -25,7 +25,7 @@ struct reading {
 };
 
 /* Reads the m at an address, and its goroutine.  False if it is not this thread's. */
-static bool try_m(struct reading *reading, struct go_thread *thread, uint64_t address)
+static bool try_m(struct thread_read *reading, struct go_thread *thread, uint64_t address)
 {
 	struct go_g *goroutine = &reading->state.goroutine;
 	pid_t tid = reading->snapshot->tid;
@@ -44,7 +44,7 @@ static bool try_m(struct reading *reading, struct go_thread *thread, uint64_t ad
 	return true;
 }
 
-static bool try_register(struct reading *reading, struct go_thread *thread)
+static bool try_register(struct thread_read *reading, struct go_thread *thread)
 {
 	const struct snapshot *snapshot = reading->snapshot;
 	uint64_t pc = snapshot->registers.value[snapshot->arch->pc];
@@ -56,7 +56,7 @@ static bool try_register(struct reading *reading, struct go_thread *thread)
 	       try_m(reading, thread, g.m);
 }
 
-static bool try_newest(struct reading *reading, struct go_thread *thread)
+static bool try_newest(struct thread_read *reading, struct go_thread *thread)
 {
 	pid_t tid = reading->snapshot->tid;
 	uint64_t all_m = go_runtime_find_all_m(reading->runtime, tid), address = 0;
@@ -71,7 +71,7 @@ static bool try_newest(struct reading *reading, struct go_thread *thread)
 	return false;
 }
 
-static bool find_m(struct reading *reading, struct go_thread *thread)
+static bool find_m(struct thread_read *reading, struct go_thread *thread)
 {
 	const struct snapshot *snapshot = reading->snapshot;
 
@@ -119,7 +119,7 @@ static void copy_g0(const struct go_state *state, struct snapshot *snapshot, uin
 	snapshot_copy(snapshot, from, go_state_g0_bytes(state, snapshot->maps, from));
 }
 
-static bool copy_stacks(struct reading *reading)
+static bool copy_stacks(struct thread_read *reading)
 {
 	struct snapshot *snapshot = reading->snapshot;
 	struct go_state *state = &reading->state;
@@ -143,14 +143,14 @@ static bool copy_stacks(struct reading *reading)
 }
 
 /* False if the thread is not one of a known runtime. */
-static bool begin_reading(struct reading *reading, struct go_thread *thread, const struct go_process *process,
-			  struct snapshot *snapshot)
+static bool read_thread(struct thread_read *reading, struct go_thread *thread,
+			const struct go_process *process, struct snapshot *snapshot)
 {
 	const struct go_runtime *runtime = process->runtime;
 
 	if (!runtime || !go_runtime_is_mapped(runtime, snapshot->maps))
 		return false;
-	*reading = (struct reading){
+	*reading = (struct thread_read){
 		.runtime = runtime,
 		.snapshot = snapshot,
 		.state = { .text = runtime->text, .text_end = runtime->text_end },
@@ -160,9 +160,9 @@ static bool begin_reading(struct reading *reading, struct go_thread *thread, con
 
 bool go_thread_copy(struct go_thread *thread, const struct go_process *process, struct snapshot *snapshot)
 {
-	struct reading reading;
+	struct thread_read reading;
 
-	if (!begin_reading(&reading, thread, process, snapshot))
+	if (!read_thread(&reading, thread, process, snapshot))
 		return false;
 	reading.state.vdso_sp = reading.m.vdso_sp;
 	reading.state.vdso_pc = reading.m.vdso_pc;
@@ -170,7 +170,7 @@ bool go_thread_copy(struct go_thread *thread, const struct go_process *process, 
 }
 
 /* Whether the reading finds the thread in the same call of C as the one before it did. */
-static bool is_in_same_call(const struct reading *reading, struct go_thread *thread)
+static bool is_in_same_call(const struct thread_read *reading, struct go_thread *thread)
 {
 	const struct go_g *g = &reading->state.goroutine;
 	bool same = reading->m.c_calls && g->call_sp && reading->m.c_calls_made == thread->c_calls_made &&
@@ -185,9 +185,9 @@ void go_thread_copy_late(struct go_thread *thread, const struct go_process *proc
 			 struct snapshot *snapshot)
 {
 	uint64_t sp = snapshot->registers.value[snapshot->arch->sp];
-	struct reading reading;
+	struct thread_read reading;
 
-	if (!begin_reading(&reading, thread, process, snapshot) || !is_in_same_call(&reading, thread) ||
+	if (!read_thread(&reading, thread, process, snapshot) || !is_in_same_call(&reading, thread) ||
 	    go_g_holds(&reading.state.goroutine, sp))
 		return;
 	copy_goroutine(&reading.state, snapshot, reading.state.goroutine.saved_sp);

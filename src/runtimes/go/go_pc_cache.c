@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#include "runtimes/go/go_site.h"
+#include "runtimes/go/go_pc_cache.h"
 
 #include <string.h>
 
 #include "base/macros.h"
 #include "runtimes/go/go_table.h"
 
-enum { MAX_SITES = 1 << 16 };
+enum { MAX_ENTRIES = 1 << 16 };
 
 /* The flags tell the real function from an ABI wrapper of the same name. */
 static const struct {
@@ -14,7 +14,7 @@ static const struct {
 	enum go_role role;
 	unsigned flags;
 } roles[] = {
-	{ "runtime.goexit", GO_ROLE_GOROUTINE_ROOT, GO_TOP_FRAME },
+	{ "runtime.goexit", GO_ROLE_GOEXIT, GO_TOP_FRAME },
 	{ "runtime.mstart", GO_ROLE_THREAD_ROOT, GO_TOP_FRAME },
 	{ "runtime.rt0_go", GO_ROLE_THREAD_ROOT, GO_TOP_FRAME },
 	{ "_rt0_amd64_linux", GO_ROLE_THREAD_ROOT, GO_ASSEMBLY },
@@ -24,39 +24,39 @@ static const struct {
 	{ "runtime.schedule", GO_ROLE_SCHEDULER, 0 },
 	{ "runtime.execute", GO_ROLE_SCHEDULER, 0 },
 	{ "runtime.stoplockedm", GO_ROLE_SCHEDULER, 0 },
-	{ "runtime.asmcgocall", GO_ROLE_CALLS_C, GO_WRITES_SP },
+	{ "runtime.asmcgocall", GO_ROLE_ASMCGOCALL, GO_WRITES_SP },
 	{ "crosscall2", GO_ROLE_CALLED_BY_C, GO_ASSEMBLY },
 	{ "runtime.sigtramp", GO_ROLE_CALLED_BY_C, GO_ASSEMBLY },
 	{ "sigprofNonGoWrapper", GO_ROLE_CALLED_BY_C, GO_ASSEMBLY },
 	{ "runtime.sigprofNonGoWrapper", GO_ROLE_CALLED_BY_C, GO_ASSEMBLY },
-	{ "runtime.cgocallback", GO_ROLE_CALLBACK, GO_WRITES_SP },
-	{ "runtime.systemstack", GO_ROLE_VISITS_G0, GO_WRITES_SP },
-	{ "runtime.morestack", GO_ROLE_GROWS_STACK, GO_WRITES_SP },
-	{ "runtime.mcall", GO_ROLE_YIELDS, GO_WRITES_SP },
-	{ "runtime.clone", GO_ROLE_CLONES, GO_WRITES_SP },
-	{ "gogo", GO_ROLE_RESUMES, GO_WRITES_SP },
-	{ "runtime.systemstack_switch", GO_ROLE_SWITCH_MARK, GO_ASSEMBLY },
+	{ "runtime.cgocallback", GO_ROLE_CGOCALLBACK, GO_WRITES_SP },
+	{ "runtime.systemstack", GO_ROLE_SYSTEMSTACK, GO_WRITES_SP },
+	{ "runtime.morestack", GO_ROLE_MORESTACK, GO_WRITES_SP },
+	{ "runtime.mcall", GO_ROLE_MCALL, GO_WRITES_SP },
+	{ "runtime.clone", GO_ROLE_CLONE, GO_WRITES_SP },
+	{ "gogo", GO_ROLE_GOGO, GO_WRITES_SP },
+	{ "runtime.systemstack_switch", GO_ROLE_SYSTEMSTACK_SWITCH, GO_ASSEMBLY },
 	{ "runtime.nanotime1", GO_ROLE_CALLS_VDSO, GO_WRITES_SP },
 	{ "time.now", GO_ROLE_CALLS_VDSO, GO_WRITES_SP },
 	{ "runtime.vgetrandom1", GO_ROLE_CALLS_VDSO, GO_WRITES_SP },
 };
 
-struct entry {
-	struct key {
+struct go_pc_slot {
+	struct go_pc_key {
 		const struct image *image;
 		uint64_t address;
 	} key;
-	struct go_site site;
+	struct go_pc_info info;
 };
 
-void go_sites_init(struct go_sites *sites)
+void go_pc_cache_init(struct go_pc_cache *cache)
 {
-	table_init(&sites->table, sizeof(struct key), sizeof(struct entry));
+	table_init(&cache->table, sizeof(struct go_pc_key), sizeof(struct go_pc_slot));
 }
 
-void go_sites_deinit(struct go_sites *sites)
+void go_pc_cache_deinit(struct go_pc_cache *cache)
 {
-	table_deinit(&sites->table);
+	table_deinit(&cache->table);
 }
 
 static enum go_role role_of(const struct go_function *function)
@@ -70,7 +70,7 @@ static enum go_role role_of(const struct go_function *function)
 	return function->flags & GO_WRITES_SP ? GO_ROLE_WRITES_SP : GO_ROLE_ORDINARY;
 }
 
-enum go_role go_site_role_of_symbol(const char *name)
+enum go_role go_pc_cache_role_of_symbol(const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(roles); i++) {
 		size_t length = strlen(roles[i].name);
@@ -89,16 +89,16 @@ static bool is_in_runtime(const char *name)
 	return !strncmp(name, package, strlen(package)) && strcmp(name, "runtime.main") != 0;
 }
 
-static struct go_site examine(const struct go_table *table, uint64_t address)
+static struct go_pc_info examine(const struct go_table *table, uint64_t address)
 {
 	struct go_function function;
 
 	if (!go_table_find(table, address, &function))
-		return (struct go_site){ 0 };
+		return (struct go_pc_info){ 0 };
 	int32_t frame_size = go_table_frame_size(table, &function, address);
 
-	return (struct go_site){
-		.role = frame_size < 0 ? GO_ROLE_VFORKS : role_of(&function),
+	return (struct go_pc_info){
+		.role = frame_size < 0 ? GO_ROLE_VFORK : role_of(&function),
 		.frame_size = (uint32_t)MAX(frame_size, 0),
 		.entry = function.entry,
 		.end = function.end,
@@ -107,18 +107,18 @@ static struct go_site examine(const struct go_table *table, uint64_t address)
 	};
 }
 
-struct go_site go_sites_find(struct go_sites *sites, const struct image *image, uint64_t address)
+struct go_pc_info go_pc_cache_find(struct go_pc_cache *cache, const struct image *image, uint64_t address)
 {
-	struct key key = { image, address };
+	struct go_pc_key key = { image, address };
 	bool added;
 
 	if (!image || !image->go)
-		return (struct go_site){ 0 };
-	if (sites->table.count == MAX_SITES)
-		table_clear(&sites->table);
-	struct entry *entry = table_put(&sites->table, &key, &added);
+		return (struct go_pc_info){ 0 };
+	if (cache->table.count == MAX_ENTRIES)
+		table_clear(&cache->table);
+	struct go_pc_slot *entry = table_put(&cache->table, &key, &added);
 
 	if (added)
-		entry->site = examine(image->go, address);
-	return entry->site;
+		entry->info = examine(image->go, address);
+	return entry->info;
 }

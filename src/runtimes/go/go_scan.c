@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#include "runtimes/go/go_census.h"
+#include "runtimes/go/go_scan.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -42,9 +42,9 @@ bool go_census_is_possible(const struct go_census *census)
 	return go_process_runtime(census->process->go);
 }
 
-static struct go_site site_of(struct go_census *census, const struct unwind_frame *frame)
+static struct go_pc_info info_of(struct go_census *census, const struct unwind_frame *frame)
 {
-	return go_sites_find(&census->process->go->sites, frame->image, frame->address);
+	return go_pc_cache_find(&census->process->go->pc_cache, frame->image, frame->address);
 }
 
 bool go_census_is_on_thread(struct go_census *census, const struct unwind_result *stack)
@@ -52,11 +52,11 @@ bool go_census_is_on_thread(struct go_census *census, const struct unwind_result
 	bool in_go = false;
 
 	for (size_t i = 0; i < stack->count; i++) {
-		enum go_role role = site_of(census, &stack->frames[i]).role;
+		enum go_role role = info_of(census, &stack->frames[i]).role;
 
 		if (role == GO_ROLE_SCHEDULER)
 			return false;
-		if (role == GO_ROLE_GOROUTINE_ROOT || role == GO_ROLE_CALLBACK)
+		if (role == GO_ROLE_GOEXIT || role == GO_ROLE_CGOCALLBACK)
 			return true;
 		in_go |= role != GO_ROLE_NONE;
 	}
@@ -66,7 +66,7 @@ bool go_census_is_on_thread(struct go_census *census, const struct unwind_result
 static bool is_all_runtime(struct go_census *census, const struct unwind_result *stack)
 {
 	for (size_t i = 0; i < stack->count; i++)
-		if (!site_of(census, &stack->frames[i]).in_runtime)
+		if (!info_of(census, &stack->frames[i]).in_runtime)
 			return false;
 	return stack->complete;
 }
@@ -134,7 +134,7 @@ static size_t visit_batch(struct go_census *census, const struct go_batch *batch
 
 	for (size_t i = 0; i < batch->count; i++)
 		visit_copy(census, batch, &batch->copies[i], visit);
-	result->population = batch->tour.population;
+	result->population = batch->cursor.population;
 	result->visited += batch->count;
 	result->cpu_ns += batch->job.cpu_ns + clock_thread_cpu_ns() - start_ns;
 	if (result->cpu_ns >= visit->budget_ns || clock_now_ns() >= visit->deadline_ns)
@@ -156,7 +156,7 @@ struct go_census_result go_census_take(struct go_census *census, int64_t budget_
 		.found = found,
 		.context = context,
 	};
-	struct go_tour tour = { .next = random_next(&census->random) };
+	struct go_scan_cursor cursor = { .next = random_next(&census->random) };
 	size_t count = runtime ? FIRST_BATCH : 0;
 	bool stuck = false;
 
@@ -164,12 +164,12 @@ struct go_census_result go_census_take(struct go_census *census, int64_t budget_
 		census->bytes = xmalloc(SNAPSHOT_MAX_BYTES);
 	while (count) {
 		int64_t start_ns = clock_thread_cpu_ns();
-		struct go_batch *batch = go_batch_take(census->process->go, runtime, tour, count);
+		struct go_batch *batch = go_batch_take(census->process->go, runtime, cursor, count);
 
 		stuck = !batch;
 		if (stuck)
 			break;
-		tour = batch->tour;
+		cursor = batch->cursor;
 		count = batch->count ? visit_batch(census, batch, &visit, start_ns) : 0;
 		go_batch_destroy(batch);
 	}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* What a walk needs to know about one address in Go code. */
+#pragma once
+
+#include "base/table.h"
+#include "symbols/image.h"
+
+/* The functions whose frames are special. */
+enum go_role {
+	GO_ROLE_NONE, /* the address is not in Go code */
+	GO_ROLE_ORDINARY,
+	GO_ROLE_THREAD_ROOT,
+	GO_ROLE_GOEXIT,
+	GO_ROLE_INJECTED,	    /* a signal handler made it look called by the interrupted instruction */
+	GO_ROLE_SCHEDULER,	    /* the goroutine that entered the scheduler has left the thread */
+	GO_ROLE_ASMCGOCALL,	    /* moves to g0, if it is not there */
+	GO_ROLE_CALLED_BY_C,	    /* saves the registers that C expects back */
+	GO_ROLE_CGOCALLBACK,	    /* moves from g0 to the goroutine */
+	GO_ROLE_SYSTEMSTACK,	    /* and returns */
+	GO_ROLE_MORESTACK,	    /* moves to g0 for good, and resumes the goroutine from there */
+	GO_ROLE_MCALL,		    /* the same, to let another run */
+	GO_ROLE_GOGO,		    /* moves from g0 to a goroutine for good */
+	GO_ROLE_SYSTEMSTACK_SWITCH, /* never runs: its address marks a goroutine that is visiting g0 */
+	GO_ROLE_CALLS_VDSO,	    /* on g0 or in place */
+	GO_ROLE_CLONE,		    /* a new thread begins in its middle */
+	GO_ROLE_VFORK,		    /* has taken its return address off the stack, which the child will use */
+	GO_ROLE_WRITES_SP,	    /* in some other way */
+};
+
+struct go_pc_info {
+	enum go_role role;
+	uint32_t frame_size; /* from SP to the return address */
+	uint64_t entry, end; /* of the function, in the image */
+	bool assembly;
+	bool in_runtime; /* a function of the runtime, other than the one that runs the program */
+};
+
+/* A cache of sites. */
+struct go_pc_cache {
+	struct table table;
+};
+
+void go_pc_cache_init(struct go_pc_cache *cache);
+void go_pc_cache_deinit(struct go_pc_cache *cache);
+
+/* The image may be NULL, or hold no Go. */
+struct go_pc_info go_pc_cache_find(struct go_pc_cache *cache, const struct image *image, uint64_t address);
+
+/* For an image whose table cannot be read: the role that a function's ELF symbol suggests. */
+enum go_role go_pc_cache_role_of_symbol(const char *name);

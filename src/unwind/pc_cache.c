@@ -1,0 +1,272 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "unwind/pc_cache.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "process/memory.h"
+#include "symbols/plt.h"
+#include "symbols/symtab.h"
+
+enum { MAX_ENTRIES = 1 << 15, MAX_START_BYTES = 128, JIT_PAGE_BYTES = 4096, JIT_WINDOW_BYTES = 16384 };
+
+struct pc_key {
+	uint64_t owner; /* the image, or a generation of generated code */
+	uint64_t address;
+};
+
+struct pc_slot {
+	struct pc_key key;
+	struct pc_info *info;
+};
+
+struct link_key {
+	const struct pc_info *callee, *caller;
+};
+
+struct link_entry {
+	struct link_key key;
+	enum call_link link;
+	uint64_t frame_bytes; /* what the proof depends on, or 0 */
+};
+
+void pc_cache_init(struct pc_cache *cache)
+{
+	memset(cache->recent, 0, sizeof(cache->recent));
+	table_init(&cache->by_address, sizeof(struct pc_key), sizeof(struct pc_slot));
+	table_init(&cache->links, sizeof(struct link_key), sizeof(struct link_entry));
+}
+
+void pc_cache_deinit(struct pc_cache *cache)
+{
+	table_each(struct pc_slot, entry, &cache->by_address) {
+		free(entry->info->analyzed);
+		free(entry->info);
+	}
+	table_deinit(&cache->by_address);
+	table_deinit(&cache->links);
+}
+
+void pc_cache_trim(struct pc_cache *cache)
+{
+	cache->analysis_count = 0;
+	if (cache->by_address.count + cache->links.count > MAX_ENTRIES) {
+		pc_cache_deinit(cache);
+		pc_cache_init(cache);
+	}
+}
+
+static struct insn_analysis_function function_at(struct image *image, uint64_t address)
+{
+	struct image_range range = image_function_at(image, address);
+
+	return (struct insn_analysis_function){ image->arch, image_code_at(image, address), range.start,
+						range.end };
+}
+
+/* A call may be its function's last instruction. */
+static uint64_t inner_address(const struct pc_info *info)
+{
+	return info->address - (info->kind != PC_EXACT);
+}
+
+static enum pc_kind classify(struct pc_info *info, bool pc_is_exact)
+{
+	struct image *image = info->image;
+	struct code code = image_code_at(image, info->address - !pc_is_exact);
+	struct instruction call;
+
+	if (image->arch && code_returns_from_signal(image->arch, code, info->address, &info->context_offset))
+		return PC_SIGNAL_RETURN;
+	if (pc_is_exact)
+		return PC_EXACT;
+	if (!image->arch)
+		return PC_AFTER_INDIRECT_CALL;
+	if (!code_decode_before(image->arch, code, info->address, CODE_CALLS, &call))
+		return code_ends_fiber(image->arch, code, info->address) ? PC_FIBER_EXIT : PC_AFTER_NO_CALL;
+	info->call_target = call.target;
+	return call.kind == INSTRUCTION_CALL ? PC_AFTER_DIRECT_CALL : PC_AFTER_INDIRECT_CALL;
+}
+
+static struct pc_info *info_at(struct pc_cache *cache, struct code_location location, uint64_t generation,
+			       uint64_t pc, bool pc_is_exact)
+{
+	/* An image's pointer is even, and no address needs its top bit. */
+	struct pc_key key = { location.image->jit ? generation << 1 | 1 : (uintptr_t)location.image,
+			      (pc - location.bias) << 1 | pc_is_exact };
+	struct pc_slot *entry = table_put(&cache->by_address, &key, NULL);
+
+	if (!entry->info) {
+		entry->info = xcalloc(1, sizeof(*entry->info));
+		entry->info->image = location.image;
+		entry->info->address = pc - location.bias;
+		entry->info->kind = classify(entry->info, pc_is_exact);
+	}
+	return entry->info;
+}
+
+const struct pc_cache_entry *pc_cache_find(struct pc_cache *cache, struct address_space *space,
+					   uint64_t generation, uint64_t pc, bool pc_is_exact)
+{
+	uint64_t stamp = generation << 1 | pc_is_exact;
+	struct pc_cache_entry *entry =
+		&cache->recent[((pc ^ stamp) * UINT64_C(0x9e3779b97f4a7c15) >> 40) % PC_CACHE_RECENT];
+
+	if (entry->pc != pc || entry->generation != stamp) {
+		struct code_location location = address_space_find_code(space, pc - !pc_is_exact);
+
+		*entry = (struct pc_cache_entry){
+			pc, stamp, location.bias,
+			location.image ? info_at(cache, location, generation, pc, pc_is_exact) : NULL
+		};
+	}
+	return entry;
+}
+
+static bool analyze_file_code(const struct pc_info *info, struct cfi_row *row)
+{
+	struct insn_analysis_function function = function_at(info->image, inner_address(info));
+	bool calling = info->kind != PC_EXACT;
+	struct insn_analysis_frame frame;
+	bool from_start = function.end && insn_analysis_from_start(&function, info->address, &frame);
+
+	if (from_start) {
+		*row = frame.row;
+		if (frame.fixed || frame.row.cfa.base == function.arch->fp)
+			return true;
+	}
+	if (insn_analysis_to_return(&function, info->address, calling, row) || from_start)
+		return true;
+	return calling && !function.end && !pc_cache_is_start(info) &&
+	       insn_analysis_from_likely_start(&function, info->address, row);
+}
+
+/* The window starts a little early, for slow paths that jump back, unless nothing is mapped there. */
+static bool analyze_generated_code(const struct pc_info *info, const struct arch *arch, pid_t tid,
+				   struct cfi_row *row)
+{
+	unsigned char window[JIT_WINDOW_BYTES];
+	struct insn_analysis_function function = { .arch = arch, .code.bytes = window };
+	uint64_t page = info->address & ~(uint64_t)(JIT_PAGE_BYTES - 1);
+
+	for (uint64_t back = JIT_PAGE_BYTES; !function.code.size && back <= JIT_PAGE_BYTES;
+	     back -= JIT_PAGE_BYTES) {
+		function.code.address = page - back;
+		function.code.size = memory_read_or_give_up(tid, page - back, window, sizeof(window));
+	}
+	return insn_analysis_to_return(&function, info->address, info->kind != PC_EXACT, row);
+}
+
+const struct cfi_row *pc_cache_cfi_row(struct pc_info *info)
+{
+	if (!info->cfi_looked_up) {
+		info->cfi_looked_up = true;
+		info->has_cfi = cfi_find_row(info->image, inner_address(info), &info->cfi);
+	}
+	return info->has_cfi ? &info->cfi : NULL;
+}
+
+const struct cfi_row *pc_cache_analyzed_row(struct pc_cache *cache, struct pc_info *info,
+					    const struct arch *arch, pid_t tid)
+{
+	struct cfi_row row;
+
+	if (info->analysis_done)
+		return info->analyzed;
+	info->analysis_done = true;
+	cache->analysis_count++;
+	if (info->image->jit ? analyze_generated_code(info, arch, tid, &row) :
+			       info->image->arch && analyze_file_code(info, &row))
+		info->analyzed = xmemdup(&row, sizeof(row));
+	return info->analyzed;
+}
+
+void pc_cache_analyze_frame(struct pc_info *info)
+{
+	if (info->frame_analyzed || !info->image->arch)
+		return;
+
+	struct insn_analysis_function function = function_at(info->image, inner_address(info));
+	struct insn_analysis_frame frame;
+
+	info->frame_analyzed = true;
+	if (function.end && insn_analysis_from_start(&function, info->address, &frame) && frame.has_fp) {
+		info->has_fp = true;
+		info->fixed = frame.fixed;
+		info->fp_distance = frame.fp_distance;
+	}
+}
+
+/* In a straight line, but not on into a function that the entry code calls. */
+static bool follows_entry_point(const struct pc_info *info, struct code code)
+{
+	const struct image *image = info->image;
+	struct instruction instruction;
+	uint64_t at = image->entry, called = 0;
+
+	if (!at || info->address - at > MAX_START_BYTES)
+		return false;
+	while (at < info->address && code_decode(image->arch, code, at, &instruction) &&
+	       instruction.kind < INSTRUCTION_JUMP_INDIRECT && instruction.kind != INSTRUCTION_JUMP) {
+		at += instruction.length;
+		called = instruction.kind == INSTRUCTION_CALL ? instruction.target : called;
+		if (at == called && at <= inner_address(info))
+			return false;
+	}
+	return at == info->address;
+}
+
+bool pc_cache_is_start(const struct pc_info *info)
+{
+	struct code code = image_code_at(info->image, inner_address(info));
+
+	return code.size && (follows_entry_point(info, code) || code_follows_clone(code, info->address));
+}
+
+static bool is_called_through_stub(const struct pc_info *callee, const struct pc_info *caller)
+{
+	const struct symbol *symbol = symtab_find_function(callee->image, inner_address(callee));
+	const char *name = symbol ? plt_find_name(caller->image, caller->call_target) : NULL;
+
+	return name && symtab_is_named(symbol, name);
+}
+
+static void analyze_link(struct link_entry *entry, const struct pc_info *callee, const struct pc_info *caller)
+{
+	bool together = callee->image == caller->image;
+	uint64_t start = together ? image_function_at(callee->image, inner_address(callee)).start : 0;
+	struct insn_analysis_function called = function_at(caller->image, caller->call_target);
+	uint64_t frame_bytes = 0;
+
+	entry->link = CALL_LINK_PROVEN;
+	if ((start && start == called.start) || is_called_through_stub(callee, caller))
+		return;
+	called.start = caller->call_target;
+	switch (insn_analysis_reach(&called, together ? start ?: callee->address : 0, &frame_bytes)) {
+	case INSN_ANALYSIS_REACHES:
+		entry->frame_bytes = start ? 0 : frame_bytes;
+		entry->link = start || frame_bytes ? CALL_LINK_PROVEN : CALL_LINK_POSSIBLE;
+		break;
+	case INSN_ANALYSIS_MAY_REACH:
+		entry->link = CALL_LINK_POSSIBLE;
+		break;
+	case INSN_ANALYSIS_CANNOT_REACH:
+		entry->link = CALL_LINK_IMPOSSIBLE;
+		break;
+	}
+}
+
+enum call_link pc_cache_link(struct pc_cache *cache, const struct pc_info *callee,
+			     const struct pc_info *caller, uint64_t frame_bytes)
+{
+	if (caller->kind != PC_AFTER_DIRECT_CALL)
+		return CALL_LINK_POSSIBLE;
+
+	bool added;
+	struct link_entry *entry = table_put(&cache->links, &(struct link_key){ callee, caller }, &added);
+
+	cache->analysis_count += added;
+	if (added)
+		analyze_link(entry, callee, caller);
+	return entry->frame_bytes && entry->frame_bytes != frame_bytes ? CALL_LINK_POSSIBLE : entry->link;
+}
