@@ -29,24 +29,26 @@ libwprof_a_SOURCES = \
 	src/symbols/download.c src/symbols/download.h src/symbols/elf_file.c src/symbols/elf_file.h \
 	src/symbols/fde_index.c src/symbols/fde_index.h src/symbols/fs_context.c src/symbols/fs_context.h \
 	src/symbols/image.c src/symbols/image.h src/symbols/image_cache.c src/symbols/image_cache.h \
-	src/symbols/jit.c src/symbols/jit.h src/symbols/jit_map.c src/symbols/jit_map.h \
 	src/symbols/mapped_file.c src/symbols/mapped_file.h src/symbols/missing.c src/symbols/plt.c \
 	src/symbols/plt.h src/symbols/qualify.c src/symbols/qualify.h src/symbols/safe_open.c \
 	src/symbols/safe_open.h src/symbols/sorted.c src/symbols/sorted.h src/symbols/source.c \
 	src/symbols/source.h src/symbols/split_dwarf.c src/symbols/split_dwarf.h src/symbols/symbols.c \
 	src/symbols/symbols.h src/symbols/symtab.c src/symbols/symtab.h \
-	src/unwind/cfi_apply.c src/unwind/fallback.c src/unwind/fallback.h src/unwind/insn_analysis.c \
+	src/unwind/candidate.c src/unwind/candidate.h src/unwind/cfi_apply.c src/unwind/insn_analysis.c \
 	src/unwind/insn_analysis.h src/unwind/libunwind.c src/unwind/libunwind.h src/unwind/pc_cache.c \
-	src/unwind/pc_cache.h src/unwind/stack_copy.c src/unwind/stack_copy.h src/unwind/step.c \
-	src/unwind/step.h src/unwind/unwind.c src/unwind/unwind.h src/unwind/walk.c src/unwind/walk.h \
-	src/runtimes/go/go_batch.c src/runtimes/go/go_batch.h src/runtimes/go/go_layout.c \
-	src/runtimes/go/go_layout.h src/runtimes/go/go_module.c src/runtimes/go/go_module.h \
-	src/runtimes/go/go_pc_cache.c src/runtimes/go/go_pc_cache.h src/runtimes/go/go_process.c \
-	src/runtimes/go/go_process.h src/runtimes/go/go_runtime.c src/runtimes/go/go_runtime.h \
-	src/runtimes/go/go_scan.c src/runtimes/go/go_scan.h src/runtimes/go/go_state.c \
-	src/runtimes/go/go_state.h src/runtimes/go/go_step.c src/runtimes/go/go_step.h \
-	src/runtimes/go/go_table.c src/runtimes/go/go_table.h src/runtimes/go/go_thread.c \
-	src/runtimes/go/go_thread.h src/runtimes/go/go_walk.h \
+	src/unwind/pc_cache.h src/unwind/runtime.h src/unwind/stack_copy.c src/unwind/stack_copy.h \
+	src/unwind/step.c src/unwind/step.h src/unwind/unwind.c src/unwind/unwind.h \
+	src/unwind/unwind_types.h src/unwind/walk.c src/unwind/walk.h \
+	src/runtimes/go/go_amd64.c src/runtimes/go/go_amd64.h src/runtimes/go/go_batch.c \
+	src/runtimes/go/go_batch.h src/runtimes/go/go_layout.c src/runtimes/go/go_layout.h \
+	src/runtimes/go/go_module.c src/runtimes/go/go_module.h src/runtimes/go/go_ops.c \
+	src/runtimes/go/go_ops.h src/runtimes/go/go_pc_cache.c src/runtimes/go/go_pc_cache.h \
+	src/runtimes/go/go_process.c src/runtimes/go/go_process.h src/runtimes/go/go_runtime.c \
+	src/runtimes/go/go_runtime.h src/runtimes/go/go_scan.c src/runtimes/go/go_scan.h \
+	src/runtimes/go/go_step.c src/runtimes/go/go_step.h src/runtimes/go/go_table.c \
+	src/runtimes/go/go_table.h src/runtimes/go/go_thread.c src/runtimes/go/go_thread.h \
+	src/runtimes/perfmap/jit_map.c src/runtimes/perfmap/jit_map.h src/runtimes/perfmap/perfmap.c \
+	src/runtimes/perfmap/perfmap.h src/runtimes/runtimes.c src/runtimes/runtimes.h \
 	src/waits/channels.c src/waits/channels.h src/waits/cycles.c src/waits/cycles.h \
 	src/waits/descriptor.c src/waits/descriptor.h src/waits/file_locks.c src/waits/file_locks.h \
 	src/waits/finding.h src/waits/futex.c src/waits/futex.h src/waits/futex_caller.c \

@@ -15,8 +15,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "symbols/address_space.h"
 #include "tracee.h"
-#include "unwind/walk.h"
 
 enum { MAX_INSTRUCTION_BYTES = 15, MAX_COMPLAINTS = 10, BREAKPOINT_CODE = SI_KERNEL };
 
@@ -42,7 +42,8 @@ static unsigned steps;
 
 static bool is_return_to(const struct method *method, const struct unwind_frame *frame, uint64_t address)
 {
-	struct code_location location = address_space_find_code(method->process->space, address);
+	struct code_location location =
+		address_space_find_code(unwind_process_space(method->process), address);
 
 	return frame->image == location.image && frame->address + location.bias + 1 == address;
 }
@@ -54,8 +55,7 @@ static void complain(const struct method *method, const char *fault, const struc
 		struct source_frame frame = { .function = "[gap]" };
 
 		if (result->frames[i].image)
-			symbols_describe(symbols, result->frames[i].image, result->frames[i].address, &frame,
-					 1);
+			unwind_describe(method->unwinder, &result->frames[i], &frame, 1);
 		fprintf(stderr, " %s@%" PRIx64, frame.function, result->frames[i].address);
 	}
 	fputs(result->complete ? "\n" : " [truncated]\n", stderr);
@@ -210,9 +210,9 @@ int main(int argc, char **argv)
 	bool from_start = argc > 2 && strcmp(argv[1], "-a") == 0;
 	pid_t child = launch(argv + 1 + from_start);
 
-	symbols = symbols_create(&(struct symbols_options){ 0 });
+	symbols = symbols_create(&(struct symbols_options){ .open_name_table = runtimes_open_name_table });
 	for (struct method *method = methods; method < methods + COUNT_OF(methods); method++) {
-		method->unwinder = unwinder_create(symbols, method->engine);
+		method->unwinder = unwinder_create(symbols, method->engine, runtimes_all);
 		method->process = unwind_process_create(method->unwinder, child);
 		method->thread = unwind_thread_create(method->process, child);
 	}

@@ -6,6 +6,7 @@
 
 #include "arch/native.h"
 #include "base/alloc.h"
+#include "runtimes/runtimes.h"
 #include "unwind/unwind.h"
 
 /* Sets the registers and copies the stack.  The snapshot has its ids, maps and room for bytes already. */
@@ -20,7 +21,7 @@ static inline bool tracee_snapshot(struct unwind_thread *thread, struct snapshot
 	snapshot->origin = SNAPSHOT_INTERRUPTED;
 	snapshot->arch = stop.arch;
 	snapshot->registers = stop.registers;
-	snapshot->region_count = 0;
+	snapshot->region_count = snapshot->attachment_count = 0;
 	snapshot->byte_count = 0;
 	unwind_copy_stack(thread, snapshot);
 	return true;

@@ -6,24 +6,22 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "runtimes/go/go_scan.h"
+#include "base/token_bucket.h"
 
-/* The censuses of all processes together get one part in so many of a core. */
-enum { CORE_PARTS = 10 };
+/* The share of one CPU that the scans of all processes get together. */
+#define SCAN_CPU_SHARE 0.1
 
-/* The most that one census may spend, and what a process starts with. */
+/* The most CPU time that one scan may take: in a run, and when it is the only one. */
 #define MAX_BUDGET_NS (20 * NS_PER_MS)
 #define ONCE_BUDGET_NS (10 * NS_PER_S)
 
-/* For how long the last census stands once the process has gone. */
-#define LAST_CENSUS_US (200 * US_PER_MS)
+/* For how long the last scan's counts are still used once the process has exited. */
+#define LAST_SCAN_US (200 * US_PER_MS)
 
-/* A subset is worth a note once each member stands for so many. */
+/* The user is told of a scan that visits no more than one task in this many. */
 enum { NOTABLE_SCALE = 4 };
 
-#define PSEUDO_SERIAL (UINT32_C(1) << 31)
-
-struct tally {
+struct task_tally {
 	activity_id activity;
 	double parked;	  /* how many goroutines, by the last census */
 	uint32_t found;	  /* by the one under way */
@@ -32,25 +30,25 @@ struct tally {
 };
 
 /* Whether a thread with this stack has a goroutine on it. */
-struct verdict {
+struct stack_verdict {
 	stack_id stack;
 	bool on_thread;
 };
 
 struct runtime_tasks {
 	struct runtime_tasks_shared *shared;
-	struct go_census *census;
-	bool sharing, told_of_subset;
+	const runtime_list *runtimes;  /* all of the process's */
+	const struct runtime *runtime; /* the one whose tasks are counted; NULL before the first scan */
+	bool told_of_subset;
 
 	thread_id model; /* a thread of the process, for its names */
 	thread_id thread;
 	int64_t until_us; /* time is accounted for up to here */
-	int64_t census_us;
-	int64_t budget_ns;
+	int64_t scan_us;
+	struct token_bucket budget;
 	struct table tallies, verdicts;
 };
 
-#undef runtime_tasks_create
 struct runtime_tasks *runtime_tasks_create(struct runtime_tasks_shared *shared,
 					   struct unwind_process *process, int64_t start_us)
 {
@@ -58,22 +56,13 @@ struct runtime_tasks *runtime_tasks_create(struct runtime_tasks_shared *shared,
 
 	*tasks = (struct runtime_tasks){
 		.shared = shared,
-		.census = go_census_create(process),
+		.runtimes = unwind_process_runtimes(process),
 		.until_us = start_us,
-		.budget_ns = MAX_BUDGET_NS,
+		.budget.capacity_ns = shared->once ? ONCE_BUDGET_NS : MAX_BUDGET_NS,
 	};
-	table_init(&tasks->tallies, sizeof(activity_id), sizeof(struct tally));
-	table_init(&tasks->verdicts, sizeof(stack_id), sizeof(struct verdict));
+	table_init(&tasks->tallies, sizeof(activity_id), sizeof(struct task_tally));
+	table_init(&tasks->verdicts, sizeof(stack_id), sizeof(struct stack_verdict));
 	return tasks;
-}
-
-struct runtime_tasks *runtime_tasks_create_alone(struct profile *profile, struct symbolizer *symbolizer,
-						 struct unwind_process *process, int64_t start_us, bool once)
-{
-	static struct runtime_tasks_shared shared;
-
-	shared = (struct runtime_tasks_shared){ profile, symbolizer, once, shared.scanners };
-	return runtime_tasks_create(&shared, process, start_us);
 }
 
 void runtime_tasks_destroy(struct runtime_tasks *tasks)
@@ -82,26 +71,34 @@ void runtime_tasks_destroy(struct runtime_tasks *tasks)
 		return;
 	if (tasks->thread && !tasks->shared->once)
 		profile_set_status(tasks->shared->profile, tasks->thread, 0, false);
-	tasks->shared->scanners -= tasks->sharing;
+	tasks->shared->scanners -= tasks->runtime != NULL;
 	table_deinit(&tasks->tallies);
 	table_deinit(&tasks->verdicts);
-	go_census_destroy(tasks->census);
 	free(tasks);
+}
+
+static const struct runtime *find_runtime(const struct runtime_tasks *tasks)
+{
+	array_each(runtime, tasks->runtimes)
+		if (runtime->ops->tasks && runtime->ops->tasks->present(runtime->process))
+			return runtime;
+	return NULL;
 }
 
 bool runtime_tasks_active(const struct runtime_tasks *tasks)
 {
-	return go_census_is_possible(tasks->census);
+	return find_runtime(tasks);
 }
 
 void runtime_tasks_observe(struct runtime_tasks *tasks, const struct unwind_result *result, stack_id stack,
 			   thread_id thread)
 {
 	bool added;
-	struct verdict *verdict = table_put(&tasks->verdicts, &stack, &added);
+	struct stack_verdict *verdict = table_put(&tasks->verdicts, &stack, &added);
 
-	if (added)
-		verdict->on_thread = go_census_is_on_thread(tasks->census, result);
+	array_each(runtime, tasks->runtimes)
+		if (added && runtime->ops->tasks)
+			verdict->on_thread |= runtime->ops->tasks->is_on_thread(runtime->process, result);
 	tasks->model = thread;
 }
 
@@ -109,17 +106,17 @@ void runtime_tasks_observe(struct runtime_tasks *tasks, const struct unwind_resu
 void runtime_tasks_take_span(struct runtime_tasks *tasks, const struct span *span)
 {
 	stack_id stack = profile_activity(tasks->shared->profile, span->activity)->stack;
-	const struct verdict *verdict = table_find(&tasks->verdicts, &stack);
+	const struct stack_verdict *verdict = table_find(&tasks->verdicts, &stack);
 
 	if (verdict && !verdict->on_thread)
 		return;
-	struct tally *tally = table_put(&tasks->tallies, &span->activity, NULL);
+	struct task_tally *tally = table_put(&tasks->tallies, &span->activity, NULL);
 
 	tally->taken_us += span->weight_us;
 	tally->taken_samples += span->samples;
 }
 
-static struct tally *tally_of(struct runtime_tasks *tasks, const struct go_parked *parked)
+static struct task_tally *tally_of(struct runtime_tasks *tasks, const struct runtime_task *parked)
 {
 	struct profile *profile = tasks->shared->profile;
 	struct activity activity = {
@@ -136,17 +133,17 @@ static struct tally *tally_of(struct runtime_tasks *tasks, const struct go_parke
 	return table_put(&tasks->tallies, &id, NULL);
 }
 
-static void count_parked(void *tasks, const struct go_parked *parked)
+static void count_parked(void *tasks, const struct runtime_task *parked)
 {
 	tally_of(tasks, parked)->found++;
 }
 
 /* Puts the new census in place of the old, and returns how many goroutines the old one had. */
-static double replace_census(struct runtime_tasks *tasks, double scale)
+static double replace_counts(struct runtime_tasks *tasks, double scale)
 {
 	double before = 0;
 
-	table_each(struct tally, tally, &tasks->tallies) {
+	table_each(struct task_tally, tally, &tasks->tallies) {
 		before += tally->parked;
 		tally->parked = scale * tally->found;
 		tally->found = 0;
@@ -154,7 +151,7 @@ static double replace_census(struct runtime_tasks *tasks, double scale)
 	return before;
 }
 
-static bool is_notable(const struct runtime_tasks *tasks, const struct go_census_result *result)
+static bool is_notable(const struct runtime_tasks *tasks, const struct runtime_scan *result)
 {
 	if (tasks->shared->once)
 		return result->visited < result->population;
@@ -165,45 +162,41 @@ static void tell_of_subset(struct runtime_tasks *tasks)
 {
 	struct profile *profile = tasks->shared->profile;
 
-	AUTO_FREE char *note = xasprintf(
-		"the parked goroutines of process %" PRIu32 " were too many to read%s: their figures "
-		"come from a fair subset, and a rare stack may be missing",
-		profile_thread(profile, tasks->model)->pid, tasks->shared->once ? "" : " each time");
-
-	profile_add_note(profile, note);
+	profile_add_notef(profile,
+			  "the parked %ss of process %" PRIu32 " were too many to read%s: their figures "
+			  "come from a fair subset, and a rare stack may be missing",
+			  tasks->runtime->ops->tasks->noun, profile_thread(profile, tasks->model)->pid,
+			  tasks->shared->once ? "" : " each time");
 	tasks->told_of_subset = true;
 }
 
-static void take_census(struct runtime_tasks *tasks, int64_t now_us)
+/* While the budget is overspent, the counts of the last scan are kept. */
+static void scan_if_affordable(struct runtime_tasks *tasks, int64_t now_us)
 {
-	int64_t budget_ns = tasks->shared->once ? ONCE_BUDGET_NS : tasks->budget_ns;
-	struct go_census_result result = go_census_take(tasks->census, budget_ns, count_parked, tasks);
+	tasks->budget.rate = SCAN_CPU_SHARE / tasks->shared->scanners;
 
-	tasks->budget_ns -= result.cpu_ns;
-	if (result.outcome == GO_CENSUS_TAKEN) {
-		replace_census(tasks, (double)result.population / (double)result.visited);
-		tasks->census_us = now_us;
+	int64_t budget_ns = token_bucket_left(&tasks->budget, now_us * NS_PER_US);
+
+	if (budget_ns <= 0)
+		return;
+
+	const struct runtime *runtime = tasks->runtime;
+	struct runtime_scan result =
+		runtime->ops->tasks->scan(runtime->process, budget_ns, count_parked, tasks);
+
+	token_bucket_spend(&tasks->budget, result.cpu_ns);
+	if (result.outcome == RUNTIME_SCAN_DONE) {
+		replace_counts(tasks, (double)result.population / (double)result.visited);
+		tasks->scan_us = now_us;
 		if (is_notable(tasks, &result))
 			tell_of_subset(tasks);
-	} else if (result.outcome == GO_CENSUS_STUCK) {
-		double lost = replace_census(tasks, 0);
+	} else if (result.outcome == RUNTIME_SCAN_STUCK) {
+		double lost = replace_counts(tasks, 0);
 
-		tally_of(tasks, &(struct go_parked){ .reason = GO_UNKNOWN_REASON })->parked = lost;
-	} else if (now_us - tasks->census_us > LAST_CENSUS_US) {
-		replace_census(tasks, 0);
+		tally_of(tasks, &(struct runtime_task){ .reason = RUNTIME_UNKNOWN_REASON })->parked = lost;
+	} else if (now_us - tasks->scan_us > LAST_SCAN_US) {
+		replace_counts(tasks, 0);
 	}
-}
-
-/* While the budget is overspent, the last census stands. */
-static void update_census(struct runtime_tasks *tasks, int64_t now_us)
-{
-	int64_t earned_ns = (now_us - tasks->until_us) * NS_PER_US / CORE_PARTS;
-
-	tasks->shared->scanners += !tasks->sharing;
-	tasks->sharing = true;
-	tasks->budget_ns = MIN(tasks->budget_ns + earned_ns / tasks->shared->scanners, MAX_BUDGET_NS);
-	if (tasks->budget_ns > 0)
-		take_census(tasks, now_us);
 }
 
 /* It follows the process's names. */
@@ -212,9 +205,9 @@ static thread_id add_pseudo_thread(struct runtime_tasks *tasks)
 	struct profile *profile = tasks->shared->profile;
 	struct thread thread = *profile_thread(profile, tasks->model);
 
-	thread.serial = PSEUDO_SERIAL | thread.process_serial;
+	thread.serial = profile_task_serial(thread.process_serial);
 	thread.tid = thread.pid;
-	thread.name = profile_add_string(profile, "goroutine");
+	thread.name = profile_add_string(profile, tasks->runtime->ops->tasks->noun);
 	thread.flags = THREAD_GOROUTINES;
 	return profile_add_thread(profile, &thread);
 }
@@ -225,7 +218,7 @@ static activity_id add_spans(struct runtime_tasks *tasks, struct span model)
 	struct span heaviest = { 0 };
 
 	for (uint32_t i = tasks->tallies.count; i--;) {
-		struct tally *tally = table_at(&tasks->tallies, i);
+		struct task_tally *tally = table_at(&tasks->tallies, i);
 		double samples = (double)tally->taken_samples + tally->parked * model.samples;
 		struct span span = model;
 
@@ -236,7 +229,7 @@ static activity_id add_spans(struct runtime_tasks *tasks, struct span model)
 			profile_add_span(tasks->shared->profile, &span);
 		if (span.weight_us >= heaviest.weight_us)
 			heaviest = span;
-		*tally = (struct tally){ .activity = tally->activity, .parked = tally->parked };
+		*tally = (struct task_tally){ .activity = tally->activity, .parked = tally->parked };
 		if (tally->parked == 0)
 			table_remove(&tasks->tallies, &span.activity);
 	}
@@ -264,8 +257,12 @@ void runtime_tasks_advance(struct runtime_tasks *tasks, int64_t now_us, uint32_t
 	if (!tasks->model)
 		return;
 	now_us = MAX(now_us, tasks->until_us);
-	if (tasks->sharing || runtime_tasks_active(tasks)) {
-		update_census(tasks, now_us);
+	if (!tasks->runtime) {
+		tasks->runtime = find_runtime(tasks);
+		tasks->shared->scanners += tasks->runtime != NULL;
+	}
+	if (tasks->runtime) {
+		scan_if_affordable(tasks, now_us);
 		account(tasks, now_us, ticks);
 	}
 	tasks->until_us = now_us;
@@ -279,19 +276,20 @@ void runtime_tasks_renumber(struct runtime_tasks *tasks, struct copier *copier)
 	copier_renumber(copier, ENTRY_THREAD, &tasks->thread);
 	table_init(&tasks->tallies, tallies.key_size, tallies.entry_size);
 	table_init(&tasks->verdicts, verdicts.key_size, verdicts.entry_size);
-	table_each(struct tally, old, &tallies) {
+	table_each(struct task_tally, old, &tallies) {
 		activity_id activity = copier_copy(copier, ENTRY_ACTIVITY, old->activity);
-		struct tally *tally = table_put(&tasks->tallies, &activity, NULL);
+		struct task_tally *tally = table_put(&tasks->tallies, &activity, NULL);
 
 		tally->parked += old->parked;
 		tally->taken_us += old->taken_us;
 		tally->taken_samples += old->taken_samples;
 	}
-	table_each(struct verdict, old, &verdicts) {
-		stack_id stack = old->on_thread ? 0 : copier_copy(copier, ENTRY_STACK, old->stack);
+	table_each(struct stack_verdict, old, &verdicts) {
+		stack_id stack = copier_find(copier, ENTRY_STACK, old->stack);
 
 		if (stack)
-			table_put(&tasks->verdicts, &stack, NULL);
+			((struct stack_verdict *)table_put(&tasks->verdicts, &stack, NULL))->on_thread =
+				old->on_thread;
 	}
 	table_deinit(&tallies);
 	table_deinit(&verdicts);

@@ -21,13 +21,6 @@ struct runtime_tasks_shared {
 struct runtime_tasks *runtime_tasks_create(struct runtime_tasks_shared *shared,
 					   struct unwind_process *process, int64_t start_us);
 
-/* The old form of runtime_tasks_create, chosen by its five arguments, until no caller is left. */
-struct runtime_tasks *runtime_tasks_create_alone(struct profile *profile, struct symbolizer *symbolizer,
-						 struct unwind_process *process, int64_t start_us, bool once);
-#define RUNTIME_TASKS_FORM(a, b, c, d, e, form, ...) form
-#define runtime_tasks_create(...) \
-	RUNTIME_TASKS_FORM(__VA_ARGS__, runtime_tasks_create_alone, , runtime_tasks_create, )(__VA_ARGS__)
-
 /* Call this before the unwind_process is destroyed.  Accepts NULL. */
 void runtime_tasks_destroy(struct runtime_tasks *tasks);
 

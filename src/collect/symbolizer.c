@@ -2,10 +2,11 @@
 #include "collect/symbolizer.h"
 
 #include "base/alloc.h"
+#include "runtimes/runtimes.h"
 
 enum {
 	MAX_INLINED = 64,     /* functions at one address */
-	MAX_CACHED = 1 << 19, /* entries of a table: they only save work, so they can be forgotten */
+	MAX_CACHED = 1 << 19, /* entries of a table, past which both are emptied */
 };
 
 /* The frames at an address, outermost first, as a range of the symbolizer's `frames`. */
@@ -30,26 +31,20 @@ struct symbolizer {
 	ARRAY(frame_id) frames;
 };
 
-struct symbolizer *symbolizer_borrow(struct symbols *symbols, struct profile *profile)
+struct symbolizer *symbolizer_create(const struct symbols_options *options, enum unwind_engine engine,
+				     struct profile *profile)
 {
 	struct symbolizer *symbolizer = xcalloc(1, sizeof(*symbolizer));
+	struct symbols_options with_runtimes = *options;
 
-	symbolizer->symbols = symbols;
+	with_runtimes.open_name_table = runtimes_open_name_table;
+	symbolizer->symbols = symbols_create(&with_runtimes);
+	symbolizer->unwinder = unwinder_create(symbolizer->symbols, engine, runtimes_all);
 	symbolizer->profile = profile;
 	table_init(&symbolizer->described, offsetof(struct described_frame, first),
 		   sizeof(struct described_frame));
 	table_init(&symbolizer->extensions, offsetof(struct stack_extension, stack),
 		   sizeof(struct stack_extension));
-	return symbolizer;
-}
-
-#undef symbolizer_create
-struct symbolizer *symbolizer_create(const struct symbols_options *options, enum unwind_engine engine,
-				     struct profile *profile)
-{
-	struct symbolizer *symbolizer = symbolizer_borrow(symbols_create(options), profile);
-
-	symbolizer->unwinder = unwinder_create(symbolizer->symbols, engine);
 	return symbolizer;
 }
 
@@ -77,10 +72,8 @@ void symbolizer_list_missing(struct symbolizer *symbolizer, bool all)
 
 void symbolizer_destroy(struct symbolizer *symbolizer)
 {
-	if (symbolizer->unwinder) {
-		unwinder_destroy(symbolizer->unwinder);
-		symbols_destroy(symbolizer->symbols);
-	}
+	unwinder_destroy(symbolizer->unwinder);
+	symbols_destroy(symbolizer->symbols);
 	table_deinit(&symbolizer->described);
 	table_deinit(&symbolizer->extensions);
 	array_deinit(&symbolizer->frames);
@@ -91,8 +84,7 @@ static void describe(struct symbolizer *symbolizer, struct described_frame *desc
 {
 	struct profile *profile = symbolizer->profile;
 	struct source_frame sources[MAX_INLINED];
-	size_t count = symbols_describe(symbolizer->symbols, described->key.image, described->key.address,
-					sources, MAX_INLINED);
+	size_t count = unwind_describe(symbolizer->unwinder, &described->key, sources, MAX_INLINED);
 	struct image_info info = image_info(described->key.image);
 
 	if (described->caller.image)
@@ -105,14 +97,14 @@ static void describe(struct symbolizer *symbolizer, struct described_frame *desc
 
 	struct module module = { profile_add_string(profile, info.path),
 				 profile_add_string(profile, info.build_id), info.main_program };
-	struct frame frame = { .address = described->key.address,
+	struct frame frame = { .address = described->key.runtime ? 0 : described->key.address,
 			       .module = profile_add_module(profile, &module) };
 
 	while (count-- > 0) {
 		frame.function = profile_add_string(profile, sources[count].function);
 		frame.file = profile_add_string(profile, sources[count].file);
 		frame.line = sources[count].line;
-		frame.flags = (sources[count].inlined ? FRAME_INLINED : 0) | (info.jit ? FRAME_JIT : 0);
+		frame.flags = (sources[count].inlined ? FRAME_INLINED : 0) | (info.generated ? FRAME_JIT : 0);
 		array_push(&symbolizer->frames, profile_add_frame(profile, &frame));
 	}
 }
@@ -123,7 +115,7 @@ static stack_id add_frames(struct symbolizer *symbolizer, stack_id stack, const 
 	struct described_frame key = { .key = *frame };
 	bool added;
 
-	if (!outermost && image_info(frame->image).c_library)
+	if (!outermost && image_info(frame->image).c_library && !frame[1].runtime)
 		key.caller = frame[1];
 
 	struct described_frame *described = table_put(&symbolizer->described, &key, &added);
@@ -156,12 +148,8 @@ stack_id symbolizer_stack(struct symbolizer *symbolizer, const struct unwind_res
 				 profile_add_marker(symbolizer->profile, 0,
 						    result->count ? MARKER_TRUNCATED : MARKER_LOST);
 
-	if (symbolizer->extensions.count > MAX_CACHED)
-		table_clear(&symbolizer->extensions);
-	if (symbolizer->described.count > MAX_CACHED) {
-		table_clear(&symbolizer->described);
-		symbolizer->frames.count = 0;
-	}
+	if (MAX(symbolizer->extensions.count, symbolizer->described.count) > MAX_CACHED)
+		symbolizer_forget(symbolizer);
 	for (size_t i = result->count; i-- > 0;)
 		stack = extend(symbolizer, stack, &result->frames[i], i + 1 == result->count);
 	return stack;
@@ -170,7 +158,7 @@ stack_id symbolizer_stack(struct symbolizer *symbolizer, const struct unwind_res
 bool symbolizer_may_rename(const struct unwind_result *result)
 {
 	for (size_t i = 0; i < result->count; i++)
-		if (result->frames[i].image && image_info(result->frames[i].image).jit)
+		if (result->frames[i].image && image_info(result->frames[i].image).generated)
 			return true;
 	return false;
 }

@@ -14,12 +14,6 @@ struct symbolizer *symbolizer_create(const struct symbols_options *options, enum
 /* Call this after every unwind_process of its unwinder has been destroyed. */
 void symbolizer_destroy(struct symbolizer *symbolizer);
 
-/* The old form of symbolizer_create, chosen by its two arguments, until no caller is left. */
-struct symbolizer *symbolizer_borrow(struct symbols *symbols, struct profile *profile);
-#define SYMBOLIZER_FORM(a, b, c, form, ...) form
-#define symbolizer_create(...) \
-	SYMBOLIZER_FORM(__VA_ARGS__, symbolizer_create, symbolizer_borrow, )(__VA_ARGS__)
-
 /* The sampler thread may call this too. */
 struct unwinder *symbolizer_unwinder(const struct symbolizer *symbolizer);
 

@@ -47,6 +47,25 @@ size_t snapshot_add(struct snapshot *snapshot, uint64_t address, const void *byt
 	return close_region(snapshot, address, size);
 }
 
+void snapshot_attach(struct snapshot *snapshot, const void *type, const void *value, size_t size)
+{
+	if (snapshot->attachment_count == SNAPSHOT_MAX_ATTACHMENTS ||
+	    size > SNAPSHOT_MAX_BYTES - snapshot->byte_count)
+		return;
+	snapshot->attachments[snapshot->attachment_count++] =
+		(struct snapshot_attachment){ type, (uint32_t)snapshot->byte_count };
+	memcpy(snapshot->bytes + snapshot->byte_count, value, size);
+	snapshot->byte_count += size;
+}
+
+const void *snapshot_attachment(const struct snapshot *snapshot, const void *type)
+{
+	for (unsigned i = 0; i < snapshot->attachment_count; i++)
+		if (snapshot->attachments[i].type == type)
+			return snapshot->bytes + snapshot->attachments[i].offset;
+	return NULL;
+}
+
 const void *snapshot_peek(const struct snapshot *snapshot, uint64_t address, size_t size)
 {
 	for (unsigned i = 0; i < snapshot->region_count; i++) {

@@ -13,7 +13,7 @@
 #include "arch/arch.h"
 #include "process/maps.h"
 
-enum { SNAPSHOT_MAX_REGIONS = 12, SNAPSHOT_MAX_BYTES = 8 << 20 };
+enum { SNAPSHOT_MAX_REGIONS = 12, SNAPSHOT_MAX_ATTACHMENTS = 2, SNAPSHOT_MAX_BYTES = 8 << 20 };
 
 enum snapshot_origin {
 	SNAPSHOT_BLOCKED,     /* read where it lay: SP, PC and a call's arguments are the only registers */
@@ -35,6 +35,12 @@ struct snapshot_region {
 	uint32_t size, offset; /* in the snapshot's bytes */
 };
 
+/* Data that a language runtime stores with a snapshot, and that is no copy of the target's memory. */
+struct snapshot_attachment {
+	const void *type; /* the address of any static object, which tells runtimes' data apart */
+	uint32_t offset;  /* in the snapshot's bytes */
+};
+
 struct snapshot {
 	pid_t pid, tid;
 	enum snapshot_origin origin;
@@ -44,7 +50,8 @@ struct snapshot {
 	struct maps *maps;	/* as they were at the time; never NULL */
 
 	struct snapshot_region regions[SNAPSHOT_MAX_REGIONS];
-	unsigned region_count;
+	struct snapshot_attachment attachments[SNAPSHOT_MAX_ATTACHMENTS];
+	unsigned region_count, attachment_count;
 	unsigned char *bytes; /* room for SNAPSHOT_MAX_BYTES while it is being filled */
 	size_t byte_count;
 };
@@ -61,6 +68,12 @@ void *snapshot_extend(struct snapshot *snapshot, uint64_t address, size_t size);
 
 /* As snapshot_copy, from bytes that are already at hand. */
 size_t snapshot_add(struct snapshot *snapshot, uint64_t address, const void *bytes, size_t size);
+
+/* Stores a copy of `value`, unless there is no room.  A type has one size. */
+void snapshot_attach(struct snapshot *snapshot, const void *type, const void *value, size_t size);
+
+/* The bytes that were attached with this type, perhaps unaligned, or NULL. */
+const void *snapshot_attachment(const struct snapshot *snapshot, const void *type);
 
 /* The copy of `size` bytes at `address`, perhaps unaligned, or NULL if no one region holds them all. */
 const void *snapshot_peek(const struct snapshot *snapshot, uint64_t address, size_t size);

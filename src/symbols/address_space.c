@@ -5,7 +5,6 @@
 #include "symbols/demangle.h"
 #include "symbols/elf_file.h"
 #include "symbols/image_cache.h"
-#include "symbols/jit.h"
 #include "symbols/sorted.h"
 #include "symbols/symtab.h"
 
@@ -22,7 +21,6 @@ struct address_space {
 	uint64_t version;
 	struct fs_context fs_context;
 	ARRAY(struct code_region) regions;
-	struct jit *jit;
 };
 
 struct address_space *address_space_create(struct symbols *symbols, pid_t pid)
@@ -48,7 +46,6 @@ static void drop_regions(struct address_space *space)
 void address_space_destroy(struct address_space *space)
 {
 	drop_regions(space);
-	jit_destroy(space->jit);
 	array_deinit(&space->regions);
 	maps_release(space->maps);
 	free(space);
@@ -111,7 +108,8 @@ static struct code_location location_of(struct address_space *space, struct code
 
 		image->users++;
 		region->location =
-			(struct code_location){ image, image->jit ? 0 : image_cache_bias(image, mapping) };
+			(struct code_location){ image,
+						image->generated ? 0 : image_cache_bias(image, mapping) };
 	}
 	return region->location;
 }
@@ -150,12 +148,9 @@ static struct code_location find_data(struct address_space *space, uint64_t addr
 	return (struct code_location){ 0 };
 }
 
-uint64_t address_space_name_jit_code(struct address_space *space, uint64_t address)
+struct roots *address_space_roots(const struct address_space *space)
 {
-	if (!space->jit)
-		space->jit = jit_create(&space->cache->roots, space->pid);
-
-	return strings_intern(&space->cache->jit_names, jit_find_name(space->jit, space->tid, address));
+	return &space->cache->roots;
 }
 
 char *address_space_find_variable(struct address_space *space, uint64_t address, uint64_t *offset)

@@ -30,8 +30,5 @@ struct code_location address_space_find_code(struct address_space *space, uint64
 /* The name of the variable that holds an address, or NULL; and the offset into it.  The caller frees it. */
 char *address_space_find_variable(struct address_space *space, uint64_t address, uint64_t *offset);
 
-/*
- * Generated code moves and is replaced, so its frames are recorded by name.  This is
- * the address, in the JIT image, of the name that an address of the process has now.
- */
-uint64_t address_space_name_jit_code(struct address_space *space, uint64_t address);
+/* For fs_context_update.  All spaces share them. */
+struct roots *address_space_roots(const struct address_space *space);

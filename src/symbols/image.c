@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/text.h"
-#include "runtimes/go/go_table.h"
+#include "base/macros.h"
+#include "process/libc.h"
 #include "symbols/cfi.h"
 #include "symbols/debug_files.h"
 #include "symbols/fde_index.h"
@@ -20,18 +20,6 @@ static const struct arch *arch_of(const struct elf_file *file)
 	const struct arch *arch = arch_for_word_size(file->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4);
 
 	return arch && arch->elf_machine == file->header.e_machine ? arch : NULL;
-}
-
-static bool is_c_library(const char *name)
-{
-	static const char *const globs[] = { "libc.so*",  "libc-2.*.so*", "libpthread*.so*",
-					     "ld-linux*", "ld-2.*.so*",	  "ld-musl-*" };
-
-	for (size_t i = 0; i < COUNT_OF(globs); i++) {
-		if (text_glob(globs[i], name))
-			return true;
-	}
-	return false;
 }
 
 static void read_segments(struct image *image)
@@ -73,16 +61,18 @@ struct image *image_create(const struct symbols_options *options, const struct f
 	image->entry = file->header.e_entry;
 	image->main_program =
 		file->header.e_type == ET_EXEC || (elf_file_dynamic(file, DT_FLAGS_1) & DF_1_PIE);
-	image->c_library = is_c_library(image_name(image));
+	image->c_library = libc_is_library_or_loader(path);
 	read_segments(image);
 	image->fs_context = *fs_context;
-	image->go = go_table_create(image);
+	if (options->open_name_table)
+		image->name_table = options->open_name_table(image);
 	return image;
 }
 
 void image_unload(struct image *image)
 {
-	go_table_destroy(image->go);
+	if (image->name_table)
+		image->name_table->destroy(image->name_table);
 	fde_index_destroy(image->fde_index);
 	cfi_destroy(image->cfi);
 	plt_destroy(image->plt);
@@ -106,7 +96,7 @@ void image_destroy(struct image *image)
 
 struct image_info image_info(const struct image *image)
 {
-	return (struct image_info){ image->path, image->build_id, image->jit, image->c_library,
+	return (struct image_info){ image->path, image->build_id, image->generated, image->c_library,
 				    image->main_program };
 }
 

@@ -29,12 +29,25 @@ struct image_segment {
 	bool writable, executable;
 };
 
+/*
+ * A table of functions that a language's compiler puts in an image, such as Go's pclntab.  It is asked
+ * before the ELF symbols and DWARF.  A runtime makes this the first member of a struct of its own.
+ */
+struct name_table {
+	/* As symbols_describe, but returns 0 for an address that the table does not cover. */
+	size_t (*describe)(const struct name_table *table, uint64_t address, struct source_frame *frames,
+			   size_t limit);
+	/* A sentence on what wprof could not do for this image, or NULL.  The caller frees it. */
+	char *(*note)(const struct name_table *table);
+	void (*destroy)(struct name_table *table);
+};
+
 struct image {
 	char *path;
 	const char *build_id;
 	bool main_program;
 	bool c_library; /* or its loader */
-	bool jit; /* all generated code is one image, whose addresses stand for names: see address_space.h */
+	bool generated; /* the placeholder for all code made at run time; its addresses are the process's */
 
 	struct elf_file *file;		      /* NULL if there is none to read; addresses are then offsets */
 	const struct arch *arch;	      /* NULL without a file */
@@ -42,7 +55,7 @@ struct image {
 	ARRAY(struct image_segment) segments; /* those that are loaded */
 	bool copied;			      /* from the memory of a process */
 	uint64_t copied_bias;		      /* where it lay there */
-	struct go_table *go;		      /* NULL unless the image holds Go code */
+	struct name_table *name_table;	      /* or NULL */
 
 	unsigned users;	   /* the mappings of live processes that have been looked into */
 	uint64_t last_use; /* a version of some space */

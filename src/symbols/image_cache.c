@@ -60,9 +60,8 @@ void image_cache_init(struct image_cache *cache, const struct symbols_options *o
 {
 	*cache = (struct image_cache){ .options = *options };
 	table_init(&cache->by_identity, sizeof(struct file_identity), sizeof(struct image_cache_entry));
-	strings_init(&cache->jit_names);
-	cache->jit = add_image(cache, NULL, "[jit]", NULL);
-	cache->jit->jit = true;
+	cache->generated = add_image(cache, NULL, "[jit]", NULL);
+	cache->generated->generated = true;
 }
 
 void image_cache_deinit(struct image_cache *cache)
@@ -72,7 +71,6 @@ void image_cache_deinit(struct image_cache *cache)
 	array_deinit(&cache->images);
 	array_deinit(&cache->loaded);
 	table_deinit(&cache->by_identity);
-	strings_deinit(&cache->jit_names);
 	roots_deinit(&cache->roots);
 }
 
@@ -128,7 +126,7 @@ static struct image *load(struct image_cache *cache, const struct mapping_owner 
 	if (!file && !opened && (mapping->offset || !is_shared_memory(mapping)))
 		file = elf_file_create_from_memory(safe_open_from_memory(owner->maps, owner->tid, mapping));
 	if (!file && (opened || is_shared_memory(mapping)))
-		return cache->jit;
+		return cache->generated;
 	if (!file && placeholder)
 		return placeholder;
 
@@ -144,7 +142,7 @@ static bool is_current(const struct image *image, const struct mapping *mapping)
 {
 	if (image->file && !image->copied)
 		return !elf_file_was_overwritten(image->file);
-	return !image->jit && !image->unloaded && strcmp(image->path, mapping->path) == 0;
+	return !image->generated && !image->unloaded && strcmp(image->path, mapping->path) == 0;
 }
 
 struct image *image_cache_find(struct image_cache *cache, const struct mapping_owner *owner,
@@ -153,12 +151,12 @@ struct image *image_cache_find(struct image_cache *cache, const struct mapping_o
 	struct file_identity identity = { mapping->device, mapping->inode ?: owner->maps->word_size };
 
 	if (!mapping->inode && strcmp(mapping->path, "[vdso]") != 0)
-		return cache->jit;
+		return cache->generated;
 
 	struct image_cache_entry *entry = table_put(&cache->by_identity, &identity, NULL);
 
-	if (entry->image == cache->jit && is_shared_memory(mapping))
-		return cache->jit;
+	if (entry->image == cache->generated && is_shared_memory(mapping))
+		return cache->generated;
 	if (entry->image && !is_current(entry->image, mapping))
 		*entry = (struct image_cache_entry){ .identity = identity };
 	if (!entry->image || (!entry->image->file && entry->attempts++ < MAX_ATTEMPTS))

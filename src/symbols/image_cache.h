@@ -2,7 +2,7 @@
 /* Every image of a run, by the identity of its file, so that each is loaded once while in use. */
 #pragma once
 
-#include "base/strings.h"
+#include "base/table.h"
 #include "process/maps.h"
 #include "symbols/image.h"
 
@@ -12,9 +12,8 @@ struct image_cache {
 	struct table by_identity;
 	struct roots roots;
 
-	struct image *jit;
-	struct strings jit_names; /* by the addresses of that image */
-	uint64_t last_version;	  /* of any space */
+	struct image *generated; /* for executable memory that is no ELF file */
+	uint64_t last_version;	 /* of any space */
 };
 
 /* A process that maps a file. */

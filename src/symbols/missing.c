@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Telling the user where names are missing, and what would bring them. */
 #include "base/alloc.h"
-#include "runtimes/go/go_table.h"
 #include "symbols/debug_files.h"
 #include "symbols/download.h"
 #include "symbols/image_cache.h"
@@ -36,7 +35,7 @@ static char *advise_on_stripped(const struct image *image)
 /* NULL if nothing would help. */
 static char *advise(struct image *image)
 {
-	if (image->jit)
+	if (image->generated)
 		return xstrdup("have its runtime write /tmp/perf-PID.map (node --perf-basic-prof, "
 			       "jcmd PID Compiler.perfmap, python -X perf)");
 	if (!image->file)
@@ -88,10 +87,13 @@ void symbols_list_missing(struct symbols *symbols, bool all, void (*tell)(void *
 	uint64_t min_frames = list_unnamed(cache, &list) * MIN_PERCENT / 100;
 	size_t told = 0;
 
-	array_each(image, &cache->images)
-		tell_and_free(tell, context, (*image)->go ? go_table_note((*image)->go) : NULL);
+	array_each(image, &cache->images) {
+		const struct name_table *table = (*image)->name_table;
+
+		tell_and_free(tell, context, table ? table->note(table) : NULL);
+	}
 	array_each(unnamed, &list) {
-		const char *what = unnamed->image->jit ? "generated code" : unnamed->image->path;
+		const char *what = unnamed->image->generated ? "generated code" : unnamed->image->path;
 
 		if (all || (told < MAX_LISTED && unnamed->frames >= min_frames)) {
 			tell_and_free(tell, context,

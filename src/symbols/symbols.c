@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "runtimes/go/go_table.h"
 #include "symbols/demangle.h"
 #include "symbols/elf_file.h"
 #include "symbols/image_cache.h"
@@ -112,10 +111,9 @@ size_t symbols_describe(struct symbols *symbols, struct image *image, uint64_t a
 	drop_texts(symbols);
 	image->described_count++;
 	frames[0] = (struct source_frame){ 0 };
-	if (image->jit) {
-		image->unnamed_count += !address;
-		frames[0].function =
-			address ? strings_text(&symbols->cache.jit_names, (string_id)address) : image->path;
+	if (image->generated) {
+		image->unnamed_count++;
+		frames[0].function = image->path;
 		return 1;
 	}
 	if (!image->file || elf_file_was_overwritten(image->file)) {
@@ -123,7 +121,8 @@ size_t symbols_describe(struct symbols *symbols, struct image *image, uint64_t a
 		return 1;
 	}
 
-	size_t count = image->go ? go_table_describe(image->go, address, frames, limit) : 0;
+	const struct name_table *table = image->name_table;
+	size_t count = table ? table->describe(table, address, frames, limit) : 0;
 
 	return count ?: describe_file(symbols, image, address, frames, limit);
 }

@@ -12,12 +12,15 @@
 
 struct symbols;
 struct image;
+struct name_table;
 
 struct symbols_options {
 	const char *const *debug_dirs; /* searched besides the usual places; must outlive the symbols */
 	size_t debug_dir_count;
 	bool debuginfod;
 	bool c_library_lines; /* reading its DWARF would be most of the cost of a short run */
+	/* Called for each new image.  Returns its name table, or NULL if it has none.  May be NULL. */
+	struct name_table *(*open_name_table)(const struct image *image);
 	/* Tells of a download in progress, and with NULL of its end.  May be NULL. */
 	void (*progress)(void *context, const char *message);
 	/* Asked during a download, which true ends.  May be NULL. */
@@ -37,7 +40,7 @@ struct source_frame {
 struct image_info {
 	const char *path;     /* as the target names it */
 	const char *build_id; /* in hex, or "" */
-	bool jit;
+	bool generated;	      /* stands for all code that was made at run time */
 	bool c_library;
 	bool main_program;
 };

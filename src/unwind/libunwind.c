@@ -4,9 +4,9 @@
 #include <libunwind-ptrace.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/macros.h"
 #include "symbols/fde_index.h"
-#include "unwind/walk.h"
 
 /* Exported for those who find the tables themselves, as perf does, but in no header. */
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
@@ -18,6 +18,11 @@ int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *t
 
 /* libunwind fetches each operation of an expression, so this also ends one that loops. */
 enum { MAX_READS = 1 << 20 };
+
+struct libunwind {
+	unw_addr_space_t space;	 /* made at the first use */
+	uint64_t cached_version; /* of the address space whose rules libunwind has cached */
+};
 
 struct libunwind_request {
 	const struct walk *walk;
@@ -119,10 +124,16 @@ static unw_addr_space_t create_space(void)
 	return space;
 }
 
-void libunwind_deinit(struct libunwind *engine)
+struct libunwind *libunwind_create(void)
+{
+	return xcalloc(1, sizeof(struct libunwind));
+}
+
+void libunwind_destroy(struct libunwind *engine)
 {
 	if (engine->space)
 		unw_destroy_addr_space(engine->space);
+	free(engine);
 }
 
 bool libunwind_covers(const struct walk *walk, const struct cfi_row *row)

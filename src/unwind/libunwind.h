@@ -2,17 +2,10 @@
 /* The second engine: libunwind-ptrace, which interprets .eh_frame by itself, over the same snapshot. */
 #pragma once
 
-#include "symbols/cfi.h"
+#include "unwind/walk.h"
 
-struct walk;
-
-/* Zeroed, it is ready. */
-struct libunwind {
-	struct unw_addr_space *space;
-	uint64_t cached_version; /* of the address space whose rules libunwind has cached */
-};
-
-void libunwind_deinit(struct libunwind *engine);
+struct libunwind *libunwind_create(void);
+void libunwind_destroy(struct libunwind *engine);
 
 /* It reads only .eh_frame, and only for wprof's own ABI. */
 bool libunwind_covers(const struct walk *walk, const struct cfi_row *row);

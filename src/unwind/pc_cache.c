@@ -92,7 +92,7 @@ static struct pc_info *info_at(struct pc_cache *cache, struct code_location loca
 			       uint64_t pc, bool pc_is_exact)
 {
 	/* An image's pointer is even, and no address needs its top bit. */
-	struct pc_key key = { location.image->jit ? generation << 1 | 1 : (uintptr_t)location.image,
+	struct pc_key key = { location.image->generated ? generation << 1 | 1 : (uintptr_t)location.image,
 			      (pc - location.bias) << 1 | pc_is_exact };
 	struct pc_slot *entry = table_put(&cache->by_address, &key, NULL);
 
@@ -175,8 +175,8 @@ const struct cfi_row *pc_cache_analyzed_row(struct pc_cache *cache, struct pc_in
 		return info->analyzed;
 	info->analysis_done = true;
 	cache->analysis_count++;
-	if (info->image->jit ? analyze_generated_code(info, arch, tid, &row) :
-			       info->image->arch && analyze_file_code(info, &row))
+	if (info->image->generated ? analyze_generated_code(info, arch, tid, &row) :
+				     info->image->arch && analyze_file_code(info, &row))
 		info->analyzed = xmemdup(&row, sizeof(row));
 	return info->analyzed;
 }

@@ -1,29 +1,216 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * The first half of this file searches for a caller that no rule gives.  A stack is full of frames of calls
+ * that have returned, so a candidate counts only if its call can lead to the current function, and if it
+ * validates: a walk from it reaches a root with no contradiction.  The second half applies the rules.
+ * The two call each other, to a depth of MAX_VALIDATION_DEPTH.
+ */
 #include "unwind/step.h"
 
-#include "unwind/fallback.h"
-#include "unwind/libunwind.h"
+#include "base/macros.h"
+#include "unwind/candidate.h"
 
-enum { MAX_STACK_SWITCHES = 16 };
+enum {
+	MAX_STACK_SWITCHES = 16,
+	CONVINCING_STEPS = 16, /* validate a candidate whose stack goes on past the snapshot */
+	MAX_VALIDATION_DEPTH = 3,
+	MAX_ANALYSES = 2048,	    /* of machine code, in one walk */
+	AMBIGUITY_FRAMES = 3,	    /* how far above a candidate to look for another */
+	MAX_PROOF_BYTES = 64 << 10, /* how far above SP to look for a proven caller */
+	VALIDATION_STEP_COST = 8,   /* in the search budget, where looking at one word costs 1 */
+};
 
-struct cfi_result step_apply_row(const struct walk *walk, const struct cfi_row *row,
-				 struct registers *registers)
+/* NOLINTBEGIN(misc-no-recursion) */
+
+static bool spend(struct walk *walk, size_t cost)
 {
-	struct unwinder *unwinder = walk->unwinder;
+	size_t *budget = &walk->unwinder->search_budget;
 
-	if (unwinder->engine == UNWIND_LIBUNWIND && libunwind_covers(walk, row))
-		return libunwind_apply(&unwinder->libunwind, walk, registers);
-	if (row->outermost) {
-		registers->value[walk->arch->pc] = 0;
-		return (struct cfi_result){ .outcome = CFI_APPLIED };
+	*budget -= MIN(*budget, cost);
+	return *budget && walk->unwinder->pc_cache.analysis_count < MAX_ANALYSES;
+}
+
+/* A stack that goes on past the snapshot's end can only be judged by its length. */
+static bool validate(const struct walk *start)
+{
+	struct walk walk = *start;
+
+	walk.missed = 0;
+	if (++walk.validation_depth > MAX_VALIDATION_DEPTH)
+		return false;
+	for (size_t steps = 0; !walk_in_runtime(&walk); steps++) {
+		struct walk callee = walk;
+		enum step step = step_by_rules(&walk);
+
+		if (!spend(&walk, VALIDATION_STEP_COST) || !candidate_has_sound_frame_pointer(&callee))
+			return false;
+		if (step == STEP_ROOT)
+			return true;
+		if (step != STEP_MOVED)
+			return step == STEP_LOST && steps >= CONVINCING_STEPS;
+		if (candidate_link(&callee, &walk) == CALL_LINK_IMPOSSIBLE)
+			return false;
 	}
+	return true;
+}
 
-	struct cfi_result result = cfi_apply(row, walk->snapshot, registers);
+/* Tries each value of a register from the guess's up, until one gives a caller that passes its trial. */
+static bool search_values(struct walk *walk, struct register_guess *guess, uint64_t end, struct walk *caller)
+{
+	for (; guess->value < end && walk_has_word(walk, guess->value) && spend(walk, 1);
+	     guess->value += walk->arch->word_size) {
+		if (candidate_from_guess(walk, guess, caller) && validate(caller))
+			return true;
+	}
+	return false;
+}
 
-	if (result.outcome == CFI_UNSUPPORTED && unwinder->engine == UNWIND_AUTO &&
-	    libunwind_covers(walk, row))
-		return libunwind_apply(&unwinder->libunwind, walk, registers);
-	return result;
+static bool step_unrecorded(struct walk *walk)
+{
+	walk->validation_depth++;
+
+	bool moved = !walk_in_runtime(walk) && step_by_rules(walk) == STEP_MOVED;
+
+	walk->validation_depth--;
+	return moved;
+}
+
+/* Advances a walk to the first frame that it has in common with another. */
+static bool advance_to_common_frame(struct walk *walk, struct walk other)
+{
+	while (walk_sp(walk) != walk_sp(&other)) {
+		if (!step_unrecorded(walk_sp(walk) < walk_sp(&other) ? walk : &other) ||
+		    !spend(walk, VALIDATION_STEP_COST))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Whether a second candidate puts the first in doubt.  The first one's own callers do
+ * not, unless indirect calls make the nearest of them fit the current function just as
+ * well: it may have called something else before, whose frame lies in this one's alloca.
+ * A root, though, calls only once.
+ */
+static bool is_ambiguous(const struct walk *walk, const struct walk *first, const struct walk *second)
+{
+	struct walk chain = *first, beyond = *second;
+	bool first_is_proven = candidate_link(walk, first) == CALL_LINK_PROVEN;
+	unsigned steps = 0;
+
+	while (walk_sp(&chain) < walk_sp(second) && step_unrecorded(&chain))
+		steps++;
+	if (walk_sp(&chain) != walk_sp(second))
+		return !first_is_proven || candidate_link(walk, second) == CALL_LINK_PROVEN;
+	return steps == 1 && !first_is_proven && candidate_link(first, second) != CALL_LINK_PROVEN &&
+	       step_unrecorded(&beyond);
+}
+
+/* Where the stack can be read in several ways, goes on from the first frame on which they agree. */
+static enum step resolve_ambiguity(struct walk *walk, struct register_guess guess, const struct walk *first)
+{
+	struct walk agreed = *first, limit = *first, second;
+
+	for (int i = 0; i < AMBIGUITY_FRAMES; i++)
+		step_unrecorded(&limit);
+	for (guess.value += walk->arch->word_size;
+	     !walk->validation_depth && search_values(walk, &guess, walk_sp(&limit), &second);
+	     guess.value += walk->arch->word_size) {
+		if (is_ambiguous(walk, first, &second) && !advance_to_common_frame(&agreed, second))
+			return STEP_DECLINED;
+	}
+	*walk = agreed;
+	if (walk_sp(walk) != walk_sp(first)) {
+		walk_add_gap(walk);
+		walk_set_retry(walk, RETRY_REGISTERS);
+	}
+	return STEP_MOVED;
+}
+
+/* A register that the rules build on points into the frame.  The prologue says at least how far up. */
+static enum step step_by_guessing(struct walk *walk, const struct cfi_row *row, unsigned number)
+{
+	struct pc_info *info = walk->pc_info;
+	struct register_guess guess = { row, number, walk_sp(walk) };
+	struct walk caller;
+
+	pc_cache_analyze_frame(info);
+	if (number == walk->arch->fp && info->has_fp) {
+		guess.value += (uint64_t)info->fp_distance;
+		if (info->fixed && candidate_from_guess(walk, &guess, &caller)) {
+			*walk = caller;
+			return STEP_MOVED;
+		}
+	}
+	if (!search_values(walk, &guess, UINT64_MAX, &caller))
+		walk->missed = guess.value;
+	else if (resolve_ambiguity(walk, guess, &caller) == STEP_MOVED)
+		return STEP_MOVED;
+	walk_set_retry(walk, RETRY_REGISTERS);
+	return STEP_DECLINED;
+}
+
+/* A call below `end` from which the code leads to PC. */
+static bool find_proven_caller(struct walk *walk, uint64_t end, struct walk *caller)
+{
+	end = MIN(end, walk_sp(walk) + MAX_PROOF_BYTES);
+	for (uint64_t slot = walk_sp(walk); slot < end && walk_has_word(walk, slot) && spend(walk, 1);
+	     slot += walk->arch->word_size) {
+		if (candidate_from_slot(walk, slot, caller) &&
+		    candidate_link(walk, caller) == CALL_LINK_PROVEN && validate(caller))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Generated code that blocks in a function which never saved the frame pointer.  Nothing
+ * proves that the lowest chain on the stack begins with this very frame, hence the gap.
+ */
+static enum step join_chain(struct walk *walk)
+{
+	struct walk guess = *walk, caller;
+
+	walk_set_retry(walk, RETRY_REGISTERS);
+	for (uint64_t fp = walk_sp(walk); walk_has_word(walk, fp) && spend(walk, 1);
+	     fp += walk->arch->word_size) {
+		registers_set(&guess.registers, walk->arch->fp, fp);
+		if (!candidate_from_frame_pointer(&guess, &caller) || !validate(&caller))
+			continue;
+		caller.retry = walk->retry;
+		*walk = caller;
+		walk_add_gap(walk);
+		return STEP_MOVED;
+	}
+	return STEP_DECLINED;
+}
+
+/* A function that keeps no frame pointer leaves its caller's in the register, which would skip the caller. */
+static enum step step_by_frame_pointer(struct walk *walk)
+{
+	if (walk->location.image->generated && !walk->validation_depth &&
+	    !registers_has(&walk->registers, walk->arch->fp))
+		return join_chain(walk);
+
+	struct walk chained, proven;
+	bool has_chain = candidate_from_frame_pointer(walk, &chained);
+	enum call_link link = has_chain ? candidate_link(walk, &chained) : CALL_LINK_IMPOSSIBLE;
+
+	if (!walk->location.image->generated && link != CALL_LINK_PROVEN) {
+		if (find_proven_caller(walk, has_chain ? walk_sp(&chained) : UINT64_MAX, &proven)) {
+			*walk = proven;
+			return STEP_MOVED;
+		}
+		has_chain = has_chain &&
+			    (walk->fp_chain_validated || walk->validation_depth || validate(&chained));
+		chained.fp_chain_validated = true;
+	}
+	if (!has_chain || (link == CALL_LINK_IMPOSSIBLE && walk->validation_depth))
+		return STEP_DECLINED;
+	*walk = chained;
+	if (link == CALL_LINK_IMPOSSIBLE)
+		walk_add_gap(walk);
+	return STEP_MOVED;
 }
 
 /* A stack grows down, so a caller lies higher unless CFI or a signal leads to another stack. */
@@ -90,10 +277,10 @@ static enum step step_by_analysis(struct walk *walk)
 	struct cfi_result result = cfi_apply(row, walk->snapshot, &caller);
 
 	if (result.outcome == CFI_LACKS_REGISTER)
-		return fallback_register(walk, row, (unsigned)result.lacking);
+		return step_by_guessing(walk, row, (unsigned)result.lacking);
 	if (result.outcome == CFI_LACKS_MEMORY)
 		walk->missed = result.lacking;
-	if (result.outcome != CFI_APPLIED || !fallback_is_believable(walk, &caller))
+	if (result.outcome != CFI_APPLIED || !candidate_is_plausible(walk, &caller))
 		return STEP_DECLINED;
 	return enter_caller(walk, &caller, false, false);
 }
@@ -119,13 +306,13 @@ static bool is_fiber_entry(struct walk *walk, const struct registers *caller)
 static enum step step_by_cfi(struct walk *walk, const struct cfi_row *row)
 {
 	struct registers caller = walk->registers;
-	struct cfi_result result = step_apply_row(walk, row, &caller);
+	struct cfi_result result = candidate_apply_row(walk, row, &caller);
 
 	if (result.outcome == CFI_LACKS_REGISTER)
-		return fallback_register(walk, row, (unsigned)result.lacking);
+		return step_by_guessing(walk, row, (unsigned)result.lacking);
 	/* OpenSSL keeps the old SP in the red zone, of which perf copies nothing. */
 	if (result.outcome == CFI_LACKS_MEMORY && walk_sp(walk) - result.lacking - 1 < CODE_RED_ZONE_BYTES)
-		return fallback_by_frame_pointer(walk);
+		return step_by_frame_pointer(walk);
 	if (result.outcome == CFI_LACKS_MEMORY) {
 		walk->missed = result.lacking;
 		return STEP_LOST;
@@ -136,7 +323,7 @@ static enum step step_by_cfi(struct walk *walk, const struct cfi_row *row)
 		return STEP_ROOT;
 
 	/* Handwritten CFI is often wrong between calls. */
-	if (walk->pc_is_exact && !fallback_is_believable(walk, &caller) &&
+	if (walk->pc_is_exact && !candidate_is_plausible(walk, &caller) &&
 	    step_by_analysis(walk) == STEP_MOVED)
 		return STEP_MOVED;
 	if (enter_caller(walk, &caller, row->signal, true) == STEP_MOVED)
@@ -160,5 +347,27 @@ enum step step_by_rules(struct walk *walk)
 	/* Where inline assembly begins a thread, the CFI is that of the parent's frame. */
 	if (pc_cache_is_start(info) && !(info->has_cfi && walk->pc_is_exact))
 		return STEP_ROOT;
-	return info->has_cfi ? step : fallback_by_frame_pointer(walk);
+	return info->has_cfi ? step : step_by_frame_pointer(walk);
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+/* Past a gap, a candidate's call says nothing of the current frame. */
+enum step step_by_scan(struct walk *walk)
+{
+	struct walk unlinked = *walk, caller;
+	uint64_t slot = walk_sp(walk);
+
+	unlinked.pc_info = NULL;
+	for (; walk_has_word(walk, slot) && spend(walk, 1); slot += walk->arch->word_size) {
+		if (!candidate_from_slot(&unlinked, slot, &caller) || walk_in_runtime(&caller) ||
+		    !caller.location.image->arch || !validate(&caller))
+			continue;
+		caller.retry = walk->retry;
+		*walk = caller;
+		walk_add_gap(walk);
+		return STEP_MOVED;
+	}
+	walk->missed = walk->missed ?: slot;
+	return STEP_LOST;
 }

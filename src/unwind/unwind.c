@@ -3,9 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "runtimes/go/go_step.h"
-#include "symbols/symtab.h"
-#include "unwind/fallback.h"
+#include "unwind/libunwind.h"
 #include "unwind/stack_copy.h"
 #include "unwind/step.h"
 
@@ -14,20 +12,24 @@ enum { SEARCH_BUDGET = 2 << 20, LOWEST_CODE_ADDRESS = 0x10000 };
 
 /* For how long what was read of generated code is believed. */
 #define GENERATION_NS (5 * NS_PER_S)
+enum { GENERATION_TIME_BITS = 24 };
 
-struct unwinder *unwinder_create(struct symbols *symbols, enum unwind_engine engine)
+struct unwinder *unwinder_create(struct symbols *symbols, enum unwind_engine engine,
+				 const struct runtime_ops *const *runtimes)
 {
 	struct unwinder *unwinder = xcalloc(1, sizeof(*unwinder));
 
 	unwinder->symbols = symbols;
 	unwinder->engine = engine;
+	unwinder->libunwind = libunwind_create();
+	unwinder->runtimes = runtimes;
 	pc_cache_init(&unwinder->pc_cache);
 	return unwinder;
 }
 
 void unwinder_destroy(struct unwinder *unwinder)
 {
-	libunwind_deinit(&unwinder->libunwind);
+	libunwind_destroy(unwinder->libunwind);
 	pc_cache_deinit(&unwinder->pc_cache);
 	array_deinit(&unwinder->frames);
 	free(unwinder);
@@ -40,53 +42,81 @@ struct unwind_process *unwind_process_create(struct unwinder *unwinder, pid_t pi
 	process->unwinder = unwinder;
 	process->pid = pid;
 	process->space = address_space_create(unwinder->symbols, pid);
-	process->go = go_process_create(pid, process->space);
+	for (const struct runtime_ops *const *ops = unwinder->runtimes; *ops; ops++)
+		array_push(&process->runtimes, (struct runtime){ *ops, (*ops)->create(process) });
 	return process;
 }
 
 void unwind_process_destroy(struct unwind_process *process)
 {
-	go_process_destroy(process->go);
+	array_each(runtime, &process->runtimes)
+		runtime->ops->destroy(runtime->process);
+	array_deinit(&process->runtimes);
 	address_space_destroy(process->space);
 	free(process);
 }
 
 struct unwind_thread *unwind_thread_create(struct unwind_process *process, pid_t tid)
 {
-	struct unwind_thread *thread = xcalloc(1, sizeof(*thread));
+	struct unwind_thread *thread = xcalloc(1, sizeof(*thread) + process->runtimes.count * sizeof(void *));
 
 	thread->process = process;
 	thread->tid = tid;
+	array_each(runtime, &process->runtimes)
+		if (runtime->ops->thread_bytes)
+			thread->runtime_threads[runtime - process->runtimes.items] =
+				xcalloc(1, runtime->ops->thread_bytes);
 	return thread;
 }
 
 void unwind_thread_destroy(struct unwind_thread *thread)
 {
+	for (size_t i = 0; i < thread->process->runtimes.count; i++)
+		free(thread->runtime_threads[i]);
 	free(thread);
+}
+
+static void *runtime_thread(const struct unwind_thread *thread, const struct runtime *runtime)
+{
+	return thread->runtime_threads[runtime - thread->process->runtimes.items];
 }
 
 void unwind_copy_stack(struct unwind_thread *thread, struct snapshot *snapshot)
 {
-	if (snapshot->origin == SNAPSHOT_PERF)
-		go_thread_copy_late(&thread->go, thread->process->go, snapshot);
-	else if (!go_thread_copy(&thread->go, thread->process->go, snapshot))
+	bool copied = snapshot->origin == SNAPSHOT_PERF;
+
+	array_each(runtime, &thread->process->runtimes)
+		if (runtime->ops->copy_stacks)
+			copied |= runtime->ops->copy_stacks(runtime->process, runtime_thread(thread, runtime),
+							    snapshot);
+	if (!copied)
 		stack_copy(&thread->hints, snapshot);
 }
 
 static uint64_t frame_address(const struct walk *walk)
 {
-	if (walk->location.image->jit)
-		return address_space_name_jit_code(walk->space, walk_address(walk));
 	if (walk->pc_info->kind == PC_SIGNAL_RETURN || walk->pc_info->kind == PC_FIBER_EXIT)
 		return walk->pc_info->address;
 	return walk_address(walk) - (!walk->depth && walk->pc_is_exact && walk->snapshot->syscall.abi);
 }
 
-/* Go's steps only set the registers. */
-static enum step settle(struct walk *walk, enum step step)
+/* Offers the current frame to each runtime's `step`, or to its `resume`, until one takes it. */
+static enum step step_by_runtime(struct walk *walk, bool resume)
 {
-	return step == STEP_MOVED && !walk_enter(walk, &walk->registers, walk->pc_is_exact) ? STEP_LOST :
-											      step;
+	array_each(runtime, &walk->thread->process->runtimes) {
+		enum step (*take)(struct walk *) = resume ? runtime->ops->resume : runtime->ops->step;
+
+		walk->runtime_process = runtime->process;
+		walk->runtime_thread = runtime_thread(walk->thread, runtime);
+
+		enum step step = take ? take(walk) : STEP_DECLINED;
+
+		if (step == STEP_MOVED && !walk_enter(walk, &walk->registers, walk->pc_is_exact))
+			return STEP_LOST;
+		if (step != STEP_DECLINED)
+			return step;
+	}
+	return STEP_DECLINED;
 }
 
 /* Where a return address lay in no code, the maps may just be too old. */
@@ -95,16 +125,17 @@ static enum step resume_past_failure(struct walk *walk)
 	if (walk->unmapped_pc >= LOWEST_CODE_ADDRESS && (!walk->pc_info || walk->pc_info->has_cfi))
 		walk_set_retry(walk, RETRY_MAPS);
 
-	enum step step = walk->pc_info ? settle(walk, go_step_resume(walk)) : STEP_DECLINED;
+	enum step step = walk->pc_info ? step_by_runtime(walk, true) : STEP_DECLINED;
 
-	return step == STEP_DECLINED ? fallback_by_scan(walk) : step;
+	return step == STEP_DECLINED ? step_by_scan(walk) : step;
 }
 
 static enum step take_step(struct walk *walk)
 {
 	walk->missed = walk->unmapped_pc = 0;
 
-	enum step step = walk->location.image->go ? settle(walk, go_step(walk)) : STEP_DECLINED;
+	const struct image *image = walk->location.image;
+	enum step step = image->name_table || image->generated ? step_by_runtime(walk, false) : STEP_DECLINED;
 
 	if (step == STEP_DECLINED)
 		step = step_by_rules(walk);
@@ -118,8 +149,10 @@ static bool walk_to_root(struct walk *walk)
 		walk_enter(walk, &walk->snapshot->registers, true) ? STEP_MOVED : resume_past_failure(walk);
 
 	for (; step == STEP_MOVED && frames->count < UNWIND_MAX_FRAMES - 1; walk->depth++) {
-		array_push(frames, (struct unwind_frame){ walk->location.image, frame_address(walk) });
+		array_push(frames,
+			   (struct unwind_frame){ walk->location.image, .address = frame_address(walk) });
 		walk->location.image->frame_count++;
+		walk->met_generated_code |= walk->location.image->generated;
 		step = take_step(walk);
 	}
 	if (step == STEP_MOVED)
@@ -141,8 +174,10 @@ struct unwind_result unwind(struct unwind_thread *thread, const struct snapshot 
 	};
 
 	address_space_update(walk.space, snapshot->maps, snapshot->tid);
-	go_process_update(thread->process->go, snapshot->tid);
-	walk.generation = address_space_version(walk.space) << 24 ^
+	array_each(runtime, &thread->process->runtimes)
+		if (runtime->ops->begin_walk)
+			runtime->ops->begin_walk(runtime->process, snapshot->tid);
+	walk.generation = address_space_version(walk.space) << GENERATION_TIME_BITS ^
 			  (uint64_t)(clock_read_ns(CLOCK_MONOTONIC_COARSE) / GENERATION_NS);
 	pc_cache_trim(&unwinder->pc_cache);
 	unwinder->frames.count = 0;
@@ -150,11 +185,28 @@ struct unwind_result unwind(struct unwind_thread *thread, const struct snapshot 
 
 	bool complete = walk_to_root(&walk);
 
+	array_each(runtime, &thread->process->runtimes)
+		if (runtime->ops->name_frames)
+			runtime->ops->name_frames(runtime, &walk);
 	if (complete)
 		stack_copy_note_complete(&thread->hints, &walk);
 	else if (walk.missed && stack_copy_note_truncated(&thread->hints, &walk) && walk.retry != RETRY_MAPS)
 		walk.retry = RETRY_MEMORY;
 	return (struct unwind_result){ unwinder->frames.items, unwinder->frames.count, complete, walk.retry };
+}
+
+size_t unwind_describe(struct unwinder *unwinder, const struct unwind_frame *frame,
+		       struct source_frame *frames, size_t limit)
+{
+	if (!frame->runtime)
+		return symbols_describe(unwinder->symbols, frame->image, frame->address, frames, limit);
+	frame->image->described_count++;
+	return frame->runtime->ops->describe(frame->runtime->process, frame->cookie, frames, limit);
+}
+
+const runtime_list *unwind_process_runtimes(const struct unwind_process *process)
+{
+	return &process->runtimes;
 }
 
 struct address_space *unwind_process_space(const struct unwind_process *process)

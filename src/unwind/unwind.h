@@ -1,41 +1,17 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * From a snapshot to its frames.
+ * Turns a snapshot into its frames.
  *
- * Two threads meet here.  The sampling thread creates the state of processes and
- * threads and calls unwind_copy_stack, none of which waits for a lock or loads a
- * file.  All else happens on the one thread that unwinds.
+ * The sampler thread creates the state of processes and threads, and calls unwind_copy_stack.  None
+ * of that waits for a lock or loads a file.  Everything else is for the collector thread.
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "unwind/runtime.h"
 
-#include "process/snapshot.h"
-#include "symbols/symbols.h"
-
-enum { UNWIND_MAX_FRAMES = 16384 };
-
-enum unwind_engine { UNWIND_AUTO, UNWIND_LIBDW, UNWIND_LIBUNWIND };
-
-struct unwinder;
-struct unwind_process; /* what is known of one address space, through exec too */
-struct unwind_thread;  /* what one thread's earlier stacks taught */
-
-struct unwind_frame {
-	struct image *image; /* NULL: a gap, where frames could not be recovered */
-	uint64_t address;    /* within the image, and for a caller within its call instruction */
-};
-
-struct unwind_result {
-	const struct unwind_frame *frames; /* innermost first; they last until the next unwind */
-	size_t count;
-	bool complete; /* the last frame is a real root; else the stack is truncated */
-	enum retry_hint retry;
-};
-
-struct unwinder *unwinder_create(struct symbols *symbols, enum unwind_engine engine);
+/* `runtimes` ends with NULL, and must outlive the unwinder.  See runtime.h. */
+struct unwinder *unwinder_create(struct symbols *symbols, enum unwind_engine engine,
+				 const struct runtime_ops *const *runtimes);
 void unwinder_destroy(struct unwinder *unwinder);
 
 /* A process is destroyed after its threads. */
@@ -44,11 +20,16 @@ void unwind_process_destroy(struct unwind_process *process);
 struct unwind_thread *unwind_thread_create(struct unwind_process *process, pid_t tid);
 void unwind_thread_destroy(struct unwind_thread *thread);
 
-/* Copies into a snapshot that has its registers and maps the memory that unwinding it will need. */
+/* Copies the memory that unwinding will need into a snapshot, which has its registers and maps already. */
 void unwind_copy_stack(struct unwind_thread *thread, struct snapshot *snapshot);
 
-/* The process may have gone by now. */
+/* Works from the snapshot, so the process may have exited by now. */
 struct unwind_result unwind(struct unwind_thread *thread, const struct snapshot *snapshot);
 
-/* It lasts as long as the process. */
+/* As symbols_describe, for a frame of the latest result that is no gap. */
+size_t unwind_describe(struct unwinder *unwinder, const struct unwind_frame *frame,
+		       struct source_frame *frames, size_t limit);
+
+/* These last as long as the process. */
 struct address_space *unwind_process_space(const struct unwind_process *process);
+const runtime_list *unwind_process_runtimes(const struct unwind_process *process);

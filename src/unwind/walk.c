@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "unwind/walk.h"
 
-#include "runtimes/go/go_table.h"
-
 bool walk_word(struct walk *walk, uint64_t address, uint64_t *word)
 {
 	if (snapshot_word(walk->snapshot, address, word))
@@ -11,13 +9,13 @@ bool walk_word(struct walk *walk, uint64_t address, uint64_t *word)
 	return false;
 }
 
-/* Go's runtime makes up return addresses that follow no call. */
-static bool may_be_go(struct code_location location, uint64_t pc)
+static bool has_claim(const struct walk *walk, const struct image *image, uint64_t address,
+		      enum runtime_claim least)
 {
-	const struct go_table *table = location.image->go;
-
-	return table &&
-	       (table->support_level == GO_LACKS_TABLE || go_table_owns(table, pc - location.bias - 1));
+	array_each(runtime, &walk->thread->process->runtimes)
+		if (runtime->ops->claim && runtime->ops->claim(image, address) >= least)
+			return true;
+	return false;
 }
 
 bool walk_enter(struct walk *walk, const struct registers *registers, bool pc_is_exact)
@@ -35,7 +33,8 @@ bool walk_enter(struct walk *walk, const struct registers *registers, bool pc_is
 	struct code_location location = { info->image, entry->bias };
 
 	if ((location.image->arch && location.image->arch != walk->arch) ||
-	    (info->kind == PC_AFTER_NO_CALL && !may_be_go(location, pc)))
+	    (info->kind == PC_AFTER_NO_CALL &&
+	     !has_claim(walk, location.image, pc - location.bias - 1, RUNTIME_CLAIM_MAYBE)))
 		return false;
 	walk->registers = *registers;
 	walk->pc_is_exact = pc_is_exact;
@@ -44,11 +43,9 @@ bool walk_enter(struct walk *walk, const struct registers *registers, bool pc_is
 	return true;
 }
 
-bool walk_in_go(const struct walk *walk)
+bool walk_in_runtime(const struct walk *walk)
 {
-	const struct go_table *table = walk->location.image->go;
-
-	return table && go_table_owns(table, walk_address(walk));
+	return has_claim(walk, walk->location.image, walk_address(walk), RUNTIME_CLAIM_CERTAIN);
 }
 
 void walk_add_gap(struct walk *walk)

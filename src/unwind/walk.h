@@ -8,26 +8,18 @@
  */
 #pragma once
 
-#include "runtimes/go/go_thread.h"
-#include "runtimes/go/go_walk.h"
 #include "symbols/address_space.h"
-#include "unwind/libunwind.h"
 #include "unwind/pc_cache.h"
-#include "unwind/unwind.h"
-
-enum step {
-	STEP_DECLINED, /* not this stepper's frame: the registers are as they were */
-	STEP_MOVED,    /* the registers are now the caller's */
-	STEP_ROOT,     /* the frame has no caller */
-	STEP_LOST,     /* it has one, which cannot be found */
-};
+#include "unwind/runtime.h"
 
 typedef ARRAY(struct unwind_frame) frame_list;
 
 struct unwinder {
 	struct symbols *symbols;
 	enum unwind_engine engine;
-	struct libunwind libunwind;
+	struct libunwind *libunwind;
+	const struct runtime_ops *const *runtimes;
+	uint32_t cookie_serial; /* a runtime counts this up to get a number that is unique in the run */
 	struct pc_cache pc_cache;
 
 	frame_list frames;    /* of the walk in progress, or the last */
@@ -38,7 +30,7 @@ struct unwind_process {
 	struct unwinder *unwinder;
 	pid_t pid;
 	struct address_space *space; /* for the unwinding thread alone */
-	struct go_process *go;
+	runtime_list runtimes;
 };
 
 /* What unwinding tells the sampling thread about a thread's stack. */
@@ -52,7 +44,7 @@ struct unwind_thread {
 	struct unwind_process *process;
 	pid_t tid;
 	struct stack_hints hints;
-	struct go_thread go;
+	void *runtime_threads[]; /* in the order of the process's runtimes */
 };
 
 struct walk {
@@ -67,8 +59,9 @@ struct walk {
 	bool pc_is_exact;	       /* PC is the next instruction to run, and not a return address */
 	struct code_location location; /* of PC */
 	struct pc_info *pc_info;
-	size_t depth; /* how many frames lie below the current one */
-	struct go_walk go;
+	size_t depth;				/* how many frames lie below the current one */
+	bool met_generated_code;		/* in this frame or one below */
+	void *runtime_process, *runtime_thread; /* the state of the runtime that is taking a step */
 
 	unsigned switches;	   /* how often it has gone to a lower stack */
 	unsigned validation_depth; /* above 0 the walk only tests a guess, and records nothing */
@@ -104,13 +97,19 @@ static inline void walk_move(struct walk *walk, uint64_t pc, uint64_t sp)
 	walk->pc_is_exact = false;
 }
 
+static inline bool walk_has_word(const struct walk *walk, uint64_t address)
+{
+	return snapshot_peek(walk->snapshot, address, walk->arch->word_size);
+}
+
 /* Reads a word of the snapshot, and notes one that is missing. */
 bool walk_word(struct walk *walk, uint64_t address, uint64_t *word);
 
 /* Makes the frame with these registers the current one, unless its PC cannot be that of a frame. */
 bool walk_enter(struct walk *walk, const struct registers *registers, bool pc_is_exact);
 
-bool walk_in_go(const struct walk *walk);
+/* Whether the current frame is certainly a runtime's own, so that native rules must not be applied. */
+bool walk_in_runtime(const struct walk *walk);
 
 /* The first wish stands. */
 void walk_set_retry(struct walk *walk, enum retry_hint retry);

@@ -113,7 +113,8 @@ int main(void)
 		{ .name = "wprof-libunwind", .unwind = unwind_own, .engine = UNWIND_LIBUNWIND },
 	};
 	struct method *const end = methods + COUNT_OF(methods);
-	struct symbols *symbols = symbols_create(&(struct symbols_options){ 0 });
+	struct symbols *symbols =
+		symbols_create(&(struct symbols_options){ .open_name_table = runtimes_open_name_table });
 	pid_t child = start_child();
 
 	if (child < 0) {
@@ -128,7 +129,8 @@ int main(void)
 	unw_set_caching_policy(stock_space, UNW_CACHE_GLOBAL);
 	for (struct method *each = methods; each < end; each++) {
 		each->thread = unwind_thread_create(
-			unwind_process_create(unwinder_create(symbols, each->engine), child), child);
+			unwind_process_create(unwinder_create(symbols, each->engine, runtimes_all), child),
+			child);
 		each->frames = each->unwind(each);
 	}
 	for (int round = 0; round < ROUNDS; round++) {

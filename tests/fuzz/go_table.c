@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void describe(const struct go_table *table, uint64_t address)
 {
 	struct source_frame frames[3];
-	size_t count = go_table_describe(table, address, frames, COUNT_OF(frames));
+	size_t count = table->name_table.describe(&table->name_table, address, frames, COUNT_OF(frames));
 
 	assert(count <= COUNT_OF(frames) && (count > 0) == go_table_owns(table, address));
 	for (size_t i = 0; i < count; i++) {
@@ -57,6 +57,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			for (uint64_t offset = 0; offset < MAX_OFFSET; offset += 3)
 				describe(table, function.entry + offset);
 	read_layout(table);
-	go_table_destroy(table);
+	free(table);
 	return 0;
 }

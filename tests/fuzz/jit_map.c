@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "symbols/jit_map.h"
+#include "runtimes/perfmap/jit_map.h"
 
 enum { STEPS = 4 };
 

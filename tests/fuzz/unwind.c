@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "runtimes/runtimes.h"
 #include "unwind/unwind.h"
 
 enum { TRAP = 0xcc, CODE_BYTES = 4096, MAX_WORDS = 1024, ENGINES = 3, ORIGINS = 3 };
@@ -101,7 +102,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 				     arch_for_word_size(sizeof(uint64_t)),
 				     .maps = maps,
 				     .bytes = bytes };
-	struct unwinder *unwinder = unwinder_create(symbols, data[0] % ENGINES);
+	struct unwinder *unwinder = unwinder_create(symbols, data[0] % ENGINES, runtimes_all);
 	struct unwind_process *process = unwind_process_create(unwinder, getpid());
 	struct unwind_thread *thread = unwind_thread_create(process, getpid());
 

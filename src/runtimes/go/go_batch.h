@@ -3,7 +3,6 @@
 #pragma once
 
 #include "runtimes/go/go_process.h"
-#include "runtimes/go/go_state.h"
 
 enum { GO_BATCH_MAX = 256 };
 

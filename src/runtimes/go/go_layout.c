@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "runtimes/go/go_amd64.h"
 
 /* A type descriptor: offsets in bytes, and then indexes of words. */
 enum { TYPE_KIND = 23, TYPE_NAME = 40, KIND_MASK = 31, KIND_STRUCT = 25 };
@@ -148,21 +149,19 @@ static void add_candidate(struct go_candidates *candidates, uint64_t address)
 /* The variables that a function's 64-bit MOV and LEA instructions name relative to PC. */
 static bool find_operands(struct go_candidates *candidates, const struct go_table *table, const char *name)
 {
-	enum { LENGTH = 7 };
 	const struct go_module *module = &table->module;
 	struct go_function function;
 
 	if (!go_table_find_name(table, name, &function))
 		return false;
-	struct image_span code = image_span_at(module->image, function.entry);
-	size_t size = MIN(code.size, MIN(function.end - function.entry, MAX_CODE_BYTES));
+	struct image_span span = image_span_at(module->image, function.entry);
+	struct code code = { span.address, span.bytes,
+			     MIN(span.size, MIN(function.end - function.entry, MAX_CODE_BYTES)) };
 
-	for (size_t at = 0; at + LENGTH <= size; at++) {
-		const unsigned char *op = code.bytes + at;
-		uint64_t target = code.address + at + LENGTH + (uint64_t)(int32_t)go_number(code, at + 3, 4);
+	for (size_t at = 0; at < code.size; at++) {
+		uint64_t target = go_amd64_variable_operand(code, code.address + at);
 
-		if ((op[0] == 0x48 || op[0] == 0x4c) && (op[1] == 0x89 || op[1] == 0x8b || op[1] == 0x8d) &&
-		    (op[2] & 0xc7) == 5 && target >= module->bss && target < module->bss_end)
+		if (target && target >= module->bss && target < module->bss_end)
 			add_candidate(candidates, target);
 	}
 	return candidates->count;

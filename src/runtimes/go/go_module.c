@@ -2,10 +2,10 @@
 #include "runtimes/go/go_module.h"
 
 #include <ctype.h>
-#include <elf.h>
 #include <string.h>
 
 #include "base/macros.h"
+#include "runtimes/go/go_amd64.h"
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
@@ -45,7 +45,7 @@ uint64_t go_number(struct image_span span, uint64_t offset, size_t size)
 static bool relative_relocation(const struct go_module *module, size_t index, Elf64_Rela *entry)
 {
 	memcpy(entry, module->relocations.bytes + index * sizeof(*entry), sizeof(*entry));
-	return ELF64_R_TYPE(entry->r_info) == R_X86_64_RELATIVE;
+	return ELF64_R_TYPE(entry->r_info) == GO_AMD64_RELATIVE_RELOCATION;
 }
 
 static size_t relocation_count(const struct go_module *module)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "runtimes/go/go_amd64.h"
 #include "runtimes/go/go_table.h"
 
 enum { MAX_ENTRIES = 1 << 16 };
@@ -17,8 +18,8 @@ static const struct {
 	{ "runtime.goexit", GO_ROLE_GOEXIT, GO_TOP_FRAME },
 	{ "runtime.mstart", GO_ROLE_THREAD_ROOT, GO_TOP_FRAME },
 	{ "runtime.rt0_go", GO_ROLE_THREAD_ROOT, GO_TOP_FRAME },
-	{ "_rt0_amd64_linux", GO_ROLE_THREAD_ROOT, GO_ASSEMBLY },
-	{ "_rt0_amd64", GO_ROLE_THREAD_ROOT, GO_ASSEMBLY },
+	{ GO_AMD64_ENTRY "_linux", GO_ROLE_THREAD_ROOT, GO_ASSEMBLY },
+	{ GO_AMD64_ENTRY, GO_ROLE_THREAD_ROOT, GO_ASSEMBLY },
 	{ "runtime.asyncPreempt", GO_ROLE_INJECTED, GO_ASSEMBLY },
 	{ "runtime.sigpanic", GO_ROLE_INJECTED, 0 },
 	{ "runtime.schedule", GO_ROLE_SCHEDULER, 0 },
@@ -93,7 +94,7 @@ static struct go_pc_info examine(const struct go_table *table, uint64_t address)
 {
 	struct go_function function;
 
-	if (!go_table_find(table, address, &function))
+	if (!table || !go_table_find(table, address, &function))
 		return (struct go_pc_info){ 0 };
 	int32_t frame_size = go_table_frame_size(table, &function, address);
 
@@ -112,13 +113,13 @@ struct go_pc_info go_pc_cache_find(struct go_pc_cache *cache, const struct image
 	struct go_pc_key key = { image, address };
 	bool added;
 
-	if (!image || !image->go)
+	if (!image || !image->name_table)
 		return (struct go_pc_info){ 0 };
 	if (cache->table.count == MAX_ENTRIES)
 		table_clear(&cache->table);
 	struct go_pc_slot *entry = table_put(&cache->table, &key, &added);
 
 	if (added)
-		entry->info = examine(image->go, address);
+		entry->info = examine(go_table_of(image), address);
 	return entry->info;
 }

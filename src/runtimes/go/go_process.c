@@ -3,11 +3,8 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/timeout.h"
+#include "process/stuck.h"
 #include "process/task.h"
-
-#define JOB_TIMEOUT_NS (500 * NS_PER_MS)
-#define LONGEST_STUCK_NS (60 * NS_PER_S)
 
 /* A runtime that is just starting is soon there.  The pause doubles, up to some seconds in all. */
 #define FIRST_SEARCH_PAUSE_NS NS_PER_MS
@@ -31,19 +28,24 @@ struct go_listing_job {
 	ARRAY(struct go_m_entry) ms;
 };
 
-struct go_process *go_process_create(pid_t pid, struct address_space *space)
+void *go_process_create(struct unwind_process *unwind)
 {
 	struct go_process *process = xcalloc(1, sizeof(*process));
 
-	process->pid = process->tid = pid;
-	process->space = space;
+	process->pid = process->tid = unwind->pid;
+	process->unwind = unwind;
+	process->space = unwind->space;
+	process->listing_limit.rate = 1.0 / LISTING_PAUSE_FACTOR;
 	go_pc_cache_init(&process->pc_cache);
 	table_init(&process->ms, sizeof(uint64_t), sizeof(struct go_m_entry));
 	return process;
 }
 
-void go_process_destroy(struct go_process *process)
+void go_process_destroy(void *self)
 {
+	struct go_process *process = self;
+
+	free(process->scan_bytes);
 	array_each(runtime, &process->runtimes)
 		free(*runtime);
 	array_deinit(&process->runtimes);
@@ -73,20 +75,9 @@ static void run_job(void *argument)
 
 bool go_process_run(struct go_process *process, struct go_job *job)
 {
-	if (clock_now_ns() < process->stuck_until_ns) {
-		job->destroy(job);
-		return false;
-	}
 	job->tid = process->pid;
 	job->spare_tid = process->tid;
-	if (timeout_run(run_job, job->destroy, job, JOB_TIMEOUT_NS)) {
-		process->stuck_ns = 0;
-		return true;
-	}
-	/* Each try leaves a thread behind for as long as the target holds its lock. */
-	process->stuck_ns = CLAMP(2 * process->stuck_ns, JOB_TIMEOUT_NS, LONGEST_STUCK_NS);
-	process->stuck_until_ns = clock_now_ns() + process->stuck_ns;
-	return false;
+	return stuck_run(process->pid, STUCK_MEMORY, run_job, job->destroy, job);
 }
 
 static void run_search(struct go_job *job)
@@ -102,12 +93,19 @@ static void publish(struct go_process *process, const struct go_runtime *runtime
 	table_clear(&process->ms);
 }
 
+/* The fault may be this process's alone, so other processes of the same binary are still searched. */
+static void give_up(struct go_process *process)
+{
+	process->table->runtime_missed = process->gave_up = true;
+	process->runtime = NULL;
+}
+
 void go_process_detect(struct go_process *process, struct code_location location)
 {
-	struct go_table *table = location.image ? location.image->go : NULL;
+	struct go_table *table = go_table_of(location.image);
 	struct task_status status;
 
-	if (!table || table->plugin || table->support_level >= GO_LACKS_RUNTIME ||
+	if (!table || table->plugin || table->support_level >= GO_LACKS_RUNTIME || process->gave_up ||
 	    go_process_runtime(process))
 		return;
 	struct go_runtime runtime = {
@@ -118,22 +116,30 @@ void go_process_detect(struct go_process *process, struct code_location location
 	};
 	const struct mapping *mapping = maps_find(address_space_maps(process->space), runtime.text);
 
-	if (!mapping || !mapping->executable || !go_layout_find(&runtime.layout, table)) {
+	process->table = table;
+	if (!mapping || !mapping->executable) {
+		give_up(process);
+		return;
+	}
+	if (!go_layout_find(&runtime.layout, table)) {
 		table->support_level = GO_LACKS_RUNTIME;
 		return;
 	}
 	runtime.inode = mapping->inode;
-	process->table = table;
 	publish(process, &runtime);
 }
 
 /* The program is the lowest code, whether or not it is position-independent. */
-void go_process_update(struct go_process *process, pid_t tid)
+void go_process_begin_walk(void *self, pid_t tid)
 {
+	struct go_process *process = self;
+
+	process->walk.begun = false;
 	process->tid = tid;
 	if (process->space_version == address_space_version(process->space))
 		return;
 	process->space_version = address_space_version(process->space);
+	process->gave_up = false;
 	array_each(mapping, &address_space_maps(process->space)->mappings) {
 		if (mapping->executable) {
 			go_process_detect(process, address_space_find_code(process->space, mapping->start));
@@ -145,10 +151,8 @@ void go_process_update(struct go_process *process, pid_t tid)
 static void note_failed_search(struct go_process *process)
 {
 	process->next_search_ns = clock_now_ns() + (FIRST_SEARCH_PAUSE_NS << process->failed_searches);
-	if (process->failed_searches++ == SEARCH_DOUBLINGS) {
-		process->table->support_level = GO_LACKS_RUNTIME;
-		process->runtime = NULL;
-	}
+	if (process->failed_searches++ == SEARCH_DOUBLINGS)
+		give_up(process);
 }
 
 const struct go_runtime *go_process_locate(struct go_process *process)
@@ -218,7 +222,7 @@ static void list_ms(struct go_process *process, const struct go_runtime *runtime
 	table_clear(&process->ms);
 	array_each(m, &listing->ms)
 		*(struct go_m_entry *)table_put(&process->ms, &m->tid, NULL) = *m;
-	process->next_listing_ns = clock_now_ns() + LISTING_PAUSE_FACTOR * listing->job.cpu_ns;
+	token_bucket_charge(&process->listing_limit, clock_now_ns(), listing->job.cpu_ns);
 	destroy_listing(listing);
 }
 
@@ -231,7 +235,7 @@ uint64_t go_process_find_m(struct go_process *process, pid_t tid, uint64_t wrong
 	uint64_t key = (uint64_t)go_runtime_tid(runtime, process->pid, tid);
 	const struct go_m_entry *entry = table_find(&process->ms, &key);
 
-	if ((!entry || entry->address == wrong_m) && clock_now_ns() >= process->next_listing_ns) {
+	if ((!entry || entry->address == wrong_m) && clock_now_ns() >= process->listing_limit.ready_ns) {
 		list_ms(process, runtime);
 		entry = table_find(&process->ms, &key);
 	}

@@ -9,25 +9,40 @@
 
 #include <stdatomic.h>
 
+#include "base/token_bucket.h"
 #include "runtimes/go/go_pc_cache.h"
 #include "runtimes/go/go_runtime.h"
-#include "symbols/address_space.h"
+#include "unwind/walk.h"
+
+/* What the walk in progress remembers between its Go frames. */
+struct go_walk {
+	bool begun; /* if not, the rest is left over from an earlier walk */
+	bool has_state;
+	bool state_is_coming; /* the thread's next snapshot should have the state */
+	bool scheduling;      /* a frame of the scheduler lies below */
+	struct go_state state;
+	uint64_t callback_sp;	       /* on g0, of the next callback outwards */
+	uint64_t beyond_pc, beyond_sp; /* the Go frame beyond the C frames that are being walked, or 0 */
+};
 
 struct go_process {
 	_Atomic(const struct go_runtime *) runtime; /* or NULL */
 
 	/* The rest is for the unwinding thread. */
 	pid_t pid, tid; /* the latter stands in once the main thread has exited */
+	struct unwind_process *unwind;
 	struct address_space *space;
+	struct go_walk walk;
 	struct go_pc_cache pc_cache;
 	ARRAY(struct go_runtime *) runtimes; /* the sampling thread may still hold an earlier one */
 	uint64_t space_version;
 	struct go_table *table; /* of the runtime */
+	bool gave_up;		/* on finding the runtime, until the executable mappings change */
 	unsigned failed_searches;
 	int64_t next_search_ns;
 	struct table ms; /* by thread id */
-	int64_t next_listing_ns;
-	int64_t stuck_ns, stuck_until_ns; /* how long to leave alone a target whose memory does not answer */
+	struct token_bucket listing_limit;
+	unsigned char *scan_bytes; /* for the snapshots of parked goroutines; NULL before the first scan */
 };
 
 /* Reads of the target by the unwinding thread.  A job is on the heap, and begins with this. */
@@ -40,18 +55,16 @@ struct go_job {
 	int64_t cpu_ns; /* what it cost */
 };
 
-/* Any thread may create one. */
-struct go_process *go_process_create(pid_t pid, struct address_space *space);
-void go_process_destroy(struct go_process *process);
+/* These three are operations of unwind/runtime.h. */
+void *go_process_create(struct unwind_process *unwind);
+void go_process_destroy(void *self);
+void go_process_begin_walk(void *self, pid_t tid);
 
 /* The runtime, if one has been found and is still there. */
 const struct go_runtime *go_process_runtime(const struct go_process *process);
 
 /* The same once it has started and its lists have been located. */
 const struct go_runtime *go_process_locate(struct go_process *process);
-
-/* Before each walk.  Looks into a new program ahead of all that could hold the unwinding thread up. */
-void go_process_update(struct go_process *process, pid_t tid);
 
 /* Looks for a runtime at a place, if none is known. */
 void go_process_detect(struct go_process *process, struct code_location location);

@@ -1,11 +1,19 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "runtimes/go/go_runtime.h"
 
+#include <string.h>
+
+#include "base/macros.h"
 #include "process/memory.h"
 #include "process/task.h"
 
 /* The collector sets a bit above these while it scans a stack. */
 enum { STATUS_MASK = 0xfff };
+
+/* Go only estimates the top of g0's stack, and badly on a thread that C created.  Copy this much more. */
+enum { OWN_SLACK_BYTES = 256, FOREIGN_SLACK_BYTES = 128 << 10, MAX_G0_BYTES = 4 << 20 };
+
+static const char state_type[] = "struct go_state";
 
 bool go_read_word(pid_t tid, uint64_t address, uint64_t *word)
 {
@@ -128,4 +136,29 @@ pid_t go_runtime_tid(const struct go_runtime *runtime, pid_t pid, pid_t tid)
 	if (!runtime->nested)
 		return tid;
 	return task_read_status(pid, tid, &status) ? status.inner_tid : 0;
+}
+
+void go_state_store(const struct go_state *state, struct snapshot *snapshot)
+{
+	snapshot_attach(snapshot, &state_type, state, sizeof(*state));
+}
+
+bool go_state_load(struct go_state *state, const struct snapshot *snapshot)
+{
+	const void *copy = snapshot_attachment(snapshot, &state_type);
+
+	if (copy)
+		memcpy(state, copy, sizeof(*state));
+	return copy;
+}
+
+size_t go_state_g0_bytes(const struct go_state *state, const struct maps *maps, uint64_t from)
+{
+	const struct mapping *mapping = maps_find(maps, from);
+	uint64_t top = MAX(from, state->g0.stack_high) +
+		       (go_g_is_foreign(&state->goroutine) ? FOREIGN_SLACK_BYTES : OWN_SLACK_BYTES);
+
+	if (mapping && go_g_is_foreign(&state->goroutine))
+		top = MIN(top, mapping->end);
+	return MIN(top - from, MAX_G0_BYTES);
 }

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "process/maps.h"
+#include "process/snapshot.h"
 #include "runtimes/go/go_layout.h"
 
 /* Points to nothing, and never changes once it has been published. */
@@ -51,6 +51,24 @@ struct go_m {
 	uint64_t c_calls; /* in progress */
 	uint64_t c_calls_made;
 };
+
+/*
+ * What links the several stacks of a Go thread.  It changes as soon as the thread runs on, so it is
+ * attached to the snapshot.
+ */
+struct go_state {
+	uint64_t text, text_end; /* of the runtime that this state belongs to */
+	struct go_g goroutine;	 /* the one on the thread, or else the one that is locked to it, or none */
+	struct go_g g0;		 /* none if the walk cannot reach its stack */
+	uint64_t vdso_sp, vdso_pc;
+	bool late; /* read after the sample, so it only says which call of C the thread was in */
+};
+
+void go_state_store(const struct go_state *state, struct snapshot *snapshot);
+bool go_state_load(struct go_state *state, const struct snapshot *snapshot);
+
+/* How many bytes of g0's stack lie above an address in it. */
+size_t go_state_g0_bytes(const struct go_state *state, const struct maps *maps, uint64_t from);
 
 /* Finds all_m and all_g.  False too while the runtime has not started. */
 bool go_runtime_locate(struct go_runtime *runtime, pid_t tid);

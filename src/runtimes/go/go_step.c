@@ -6,23 +6,29 @@
  */
 #include "runtimes/go/go_step.h"
 
-#include <string.h>
-
 #include "base/macros.h"
-#include "runtimes/go/go_process.h"
+#include "runtimes/go/go_amd64.h"
+#include "runtimes/go/go_thread.h"
 #include "symbols/symtab.h"
 
 enum { WORD = 8 };
 
-/* DWARF's numbers. */
-enum { RBX = 3, RBP = 6, R12 = 12, R13, R14, R15 };
+static struct go_process *process_of(const struct walk *walk)
+{
+	return walk->runtime_process;
+}
+
+static struct go_walk *go_of(const struct walk *walk)
+{
+	return &process_of(walk)->walk;
+}
 
 /* The site at an address of the process. */
 static struct go_pc_info info_at(const struct walk *walk, uint64_t pc)
 {
 	struct code_location location = address_space_find_code(walk->space, pc);
 
-	return go_pc_cache_find(&walk->thread->process->go->pc_cache, location.image, pc - location.bias);
+	return go_pc_cache_find(&process_of(walk)->pc_cache, location.image, pc - location.bias);
 }
 
 /* The frame's top, just above its return address, if its SP is `sp`. */
@@ -33,16 +39,16 @@ static uint64_t frame_top(const struct walk *walk, const struct go_pc_info *info
 
 static bool on_goroutine(const struct walk *walk)
 {
-	return go_g_holds(&walk->go.state.goroutine, walk_sp(walk));
+	return go_g_holds(&go_of(walk)->state.goroutine, walk_sp(walk));
 }
 
 static void begin(struct walk *walk)
 {
-	struct go_process *process = walk->thread->process->go;
-	struct go_thread *thread = &walk->thread->go;
-	struct go_walk *go = &walk->go;
+	struct go_process *process = process_of(walk);
+	struct go_thread *thread = walk->runtime_thread;
+	struct go_walk *go = go_of(walk);
 
-	go->begun = true;
+	*go = (struct go_walk){ .begun = true };
 	go->has_state = go_state_load(&go->state, walk->snapshot);
 	go->callback_sp = go->state.g0.saved_sp;
 	go->beyond_pc = go->state.goroutine.call_pc;
@@ -63,17 +69,17 @@ static void begin(struct walk *walk)
 /* Whether the snapshot's state is that of the current frame's runtime.  If it has none, asks for it. */
 static bool need_any_state(struct walk *walk)
 {
-	if (walk->go.state_is_coming)
+	if (go_of(walk)->state_is_coming)
 		walk_set_retry(walk, RETRY_MEMORY);
-	if (walk->location.image->go->plugin)
-		return walk->go.has_state;
-	return walk_pc(walk) >= walk->go.state.text && walk_pc(walk) < walk->go.state.text_end;
+	if (go_table_of(walk->location.image)->plugin)
+		return go_of(walk)->has_state;
+	return walk_pc(walk) >= go_of(walk)->state.text && walk_pc(walk) < go_of(walk)->state.text_end;
 }
 
 /* The same for a state that is from the very moment of the sample. */
 static bool need_state(struct walk *walk)
 {
-	return need_any_state(walk) && !walk->go.state.late;
+	return need_any_state(walk) && !go_of(walk)->state.late;
 }
 
 /* Moves to a place where the runtime says that Go code was left. */
@@ -128,15 +134,13 @@ static enum step leave(struct walk *walk, const struct go_pc_info *info)
 /* What a direct call that returns to `pc` calls, as an address of the current image; or 0. */
 static uint64_t callee_before(const struct walk *walk, uint64_t pc)
 {
-	enum { CALL = 0xe8, CALL_LENGTH = 5 };
 	uint64_t address = pc - walk->location.bias;
-	const unsigned char *code = image_bytes(walk->location.image, address - CALL_LENGTH, CALL_LENGTH);
-	int32_t distance;
+	struct instruction call;
 
-	if (!code || code[0] != CALL)
-		return 0;
-	memcpy(&distance, code + 1, sizeof(distance));
-	return address + (uint64_t)distance;
+	return code_decode_before(walk->arch, image_code_at(walk->location.image, address - 1), address,
+				  1 << INSTRUCTION_CALL, &call) ?
+		       call.target :
+		       0;
 }
 
 /* Whether a frame with this top would return to just after a direct call of the function. */
@@ -176,17 +180,17 @@ static enum step leave_if_unswitched(struct walk *walk, const struct go_pc_info 
  */
 static enum step step_to_c(struct walk *walk, const struct go_pc_info *info)
 {
-	static const unsigned saved[] = { RBP, R15, R14, R13, R12, RBX };
+	const unsigned *saved = go_amd64_c_saved, fp = walk->arch->fp;
 	uint64_t top = frame_top(walk, info, walk_sp(walk)), value;
 	struct registers before = walk->registers;
-	bool saving = info->frame_size <= sizeof(uint64_t) * COUNT_OF(saved) &&
+	bool saving = info->frame_size <= sizeof(uint64_t) * GO_AMD64_C_SAVED_COUNT &&
 		      walk_address(walk) - info->entry < (info->end - info->entry) / 2;
-	bool untouched = !info->frame_size || (saving && before.value[RBP] != top - 2 * WORD);
+	bool untouched = !info->frame_size || (saving && before.value[fp] != top - 2 * WORD);
 
 	if (leave(walk, info) != STEP_MOVED)
 		return STEP_LOST;
-	for (size_t i = 0; i < COUNT_OF(saved); i++) {
-		if (untouched || (saving && saved[i] != RBP)) {
+	for (size_t i = 0; i < GO_AMD64_C_SAVED_COUNT; i++) {
+		if (untouched || (saving && saved[i] != fp)) {
 			if (registers_has(&before, saved[i]))
 				registers_set(&walk->registers, saved[i], before.value[saved[i]]);
 		} else if (snapshot_word(walk->snapshot, top - (2 + i) * WORD, &value)) {
@@ -196,36 +200,10 @@ static enum step step_to_c(struct walk *walk, const struct go_pc_info *info)
 	return STEP_MOVED;
 }
 
-/* Where asmcgocall keeps what it needs to go back. */
-struct way_back {
-	enum { WAY_UNKNOWN, WAY_IN_PLACE, WAY_TO_GOROUTINE } kind;
-	uint64_t slot; /* holds the old SP; or else the g, with the depth of its stack in the word below */
-};
-
-/* The places differ between releases, so they are taken from the first load from the stack after the call. */
-static struct way_back find_way_back(const struct walk *walk)
-{
-	enum { LOAD_LENGTH = 5, WINDOW = 32 };
-	const unsigned char *code =
-		image_bytes(walk->location.image, walk_pc(walk) - walk->location.bias, WINDOW);
-
-	for (size_t at = 0; code && at + LOAD_LENGTH <= WINDOW; at++) {
-		uint64_t slot = walk_sp(walk) + code[at + 4];
-
-		if (!memcmp(code + at, "\x48\x8b\x7c\x24", 4)) /* mov N(%rsp), %rdi */
-			return (struct way_back){ WAY_TO_GOROUTINE, slot };
-		if (!memcmp(code + at, "\x48\x8b\x74\x24", 4)) /* mov N(%rsp), %rsi */
-			return (struct way_back){ WAY_IN_PLACE, slot };
-		if (!memcmp(code + at, "\x48\x8b\x34\x24", 4)) /* mov (%rsp), %rsi */
-			return (struct way_back){ WAY_IN_PLACE, walk_sp(walk) };
-	}
-	return (struct way_back){ WAY_UNKNOWN };
-}
-
 /* Goes on from where the goroutine stood as it began a visit to g0. */
 static enum step leave_from_saved_sp(struct walk *walk, const struct go_pc_info *info)
 {
-	const struct go_g *g = &walk->go.state.goroutine;
+	const struct go_g *g = &go_of(walk)->state.goroutine;
 
 	if (!go_g_holds(g, g->saved_sp) || info_at(walk, g->saved_pc).role != GO_ROLE_SYSTEMSTACK_SWITCH)
 		return STEP_LOST;
@@ -236,7 +214,7 @@ static enum step leave_from_saved_sp(struct walk *walk, const struct go_pc_info 
 static enum step step_interrupted_asmcgocall(struct walk *walk, const struct go_pc_info *info)
 {
 	enum { OWN_BYTES = 96 };
-	const struct go_state *state = &walk->go.state;
+	const struct go_state *state = &go_of(walk)->state;
 
 	if (need_state(walk) && state->goroutine.call_sp && state->g0.saved_sp - walk_sp(walk) <= OWN_BYTES)
 		return leave_from_saved_sp(walk, info);
@@ -246,19 +224,21 @@ static enum step step_interrupted_asmcgocall(struct walk *walk, const struct go_
 /* It keeps a depth and not an address, since a callback may move the goroutine's stack. */
 static enum step step_asmcgocall(struct walk *walk, const struct go_pc_info *info)
 {
-	const struct go_g *g = &walk->go.state.goroutine;
-	struct way_back way = find_way_back(walk);
-	uint64_t word, depth;
+	const struct go_g *g = &go_of(walk)->state.goroutine;
+	uint64_t address = walk_pc(walk) - walk->location.bias;
+	struct go_amd64_return way =
+		go_amd64_find_return(image_code_at(walk->location.image, address), address);
+	uint64_t slot = walk_sp(walk) + way.offset, word, depth;
 
 	if (on_goroutine(walk))
 		return leave(walk, info);
 	if (walk->pc_is_exact)
 		return step_interrupted_asmcgocall(walk, info);
-	if (way.kind == WAY_UNKNOWN || !walk_word(walk, way.slot, &word))
+	if (way.kind == GO_RETURN_UNKNOWN || !walk_word(walk, slot, &word))
 		return STEP_LOST;
-	if (way.kind == WAY_IN_PLACE)
+	if (way.kind == GO_RETURN_IN_PLACE)
 		return leave_from(walk, info, word);
-	if (!need_any_state(walk) || word != g->address || !walk_word(walk, way.slot - WORD, &depth))
+	if (!need_any_state(walk) || word != g->address || !walk_word(walk, slot - WORD, &depth))
 		return STEP_LOST;
 	return leave_from(walk, info, g->stack_high - depth);
 }
@@ -266,8 +246,8 @@ static enum step step_asmcgocall(struct walk *walk, const struct go_pc_info *inf
 /* A frame of cgocallback on g0 begins with the SP of the next one outwards. */
 static enum step leave_callback_on_g0(struct walk *walk, const struct go_pc_info *info, uint64_t sp)
 {
-	if (sp == walk->go.callback_sp && !walk_word(walk, sp, &walk->go.callback_sp))
-		walk->go.callback_sp = 0;
+	if (sp == go_of(walk)->callback_sp && !walk_word(walk, sp, &go_of(walk)->callback_sp))
+		go_of(walk)->callback_sp = 0;
 	return leave_from(walk, info, sp);
 }
 
@@ -278,7 +258,7 @@ static enum step leave_callback_on_g0(struct walk *walk, const struct go_pc_info
 static enum step step_cgocallback(struct walk *walk, const struct go_pc_info *info)
 {
 	uint64_t top = frame_top(walk, info, walk_sp(walk)), pc;
-	struct go_walk *go = &walk->go;
+	struct go_walk *go = go_of(walk);
 
 	if (!walk_word(walk, top - WORD, &pc))
 		return STEP_LOST;
@@ -301,7 +281,7 @@ static enum step step_systemstack(struct walk *walk, const struct go_pc_info *in
 {
 	if (!need_state(walk))
 		return leave_if_unswitched(walk, info);
-	if (walk_sp(walk) == walk->go.state.g0.saved_sp)
+	if (walk_sp(walk) == go_of(walk)->state.g0.saved_sp)
 		return leave_from_saved_sp(walk, info);
 	return walk->pc_is_exact || on_goroutine(walk) ? leave(walk, info) : STEP_LOST;
 }
@@ -309,16 +289,16 @@ static enum step step_systemstack(struct walk *walk, const struct go_pc_info *in
 /* mcall and morestack.  Once their goroutine has left the thread, they are its root. */
 static enum step step_mcall_or_morestack(struct walk *walk, const struct go_pc_info *info)
 {
-	const struct go_g *g = &walk->go.state.goroutine;
+	const struct go_g *g = &go_of(walk)->state.goroutine;
 
 	if (!need_state(walk)) {
 		if (leave_if_unswitched(walk, info) == STEP_MOVED)
 			return STEP_MOVED;
-		return info->role == GO_ROLE_MCALL || walk->go.scheduling ? STEP_ROOT : STEP_LOST;
+		return info->role == GO_ROLE_MCALL || go_of(walk)->scheduling ? STEP_ROOT : STEP_LOST;
 	}
 	if (on_goroutine(walk))
 		return leave(walk, info);
-	if (!g->address || (walk->go.scheduling && !g->locked_m))
+	if (!g->address || (go_of(walk)->scheduling && !g->locked_m))
 		return STEP_ROOT;
 	return go_g_holds(g, g->saved_sp) ? resume(walk, g->saved_pc, g->saved_sp) : STEP_LOST;
 }
@@ -326,7 +306,7 @@ static enum step step_mcall_or_morestack(struct walk *walk, const struct go_pc_i
 /* gogo, which jumps to the goroutine as its last act. */
 static enum step step_gogo(struct walk *walk, const struct go_pc_info *info)
 {
-	const struct go_g *g = &walk->go.state.goroutine;
+	const struct go_g *g = &go_of(walk)->state.goroutine;
 
 	if (!need_state(walk))
 		return STEP_LOST;
@@ -343,7 +323,7 @@ static enum step step_gogo(struct walk *walk, const struct go_pc_info *info)
  */
 static uint64_t take_vdso_top(struct walk *walk)
 {
-	struct go_state *state = &walk->go.state;
+	struct go_state *state = &go_of(walk)->state;
 	uint64_t top = state->vdso_sp;
 	bool in_handler = !on_goroutine(walk) && !go_g_holds(&state->g0, walk_sp(walk));
 
@@ -360,8 +340,8 @@ static enum step step_vdso_caller(struct walk *walk, const struct go_pc_info *in
 
 	if (top)
 		return leave_frame(walk, info, top);
-	if (!walk->pc_is_exact && registers_has(&walk->registers, R12))
-		return leave_from(walk, info, walk->registers.value[R12]);
+	if (!walk->pc_is_exact && registers_has(&walk->registers, GO_AMD64_SCRATCH))
+		return leave_from(walk, info, walk->registers.value[GO_AMD64_SCRATCH]);
 	return on_goroutine(walk) ? leave(walk, info) : leave_if_unswitched(walk, info);
 }
 
@@ -386,9 +366,9 @@ static uint64_t find_call(const struct walk *walk, const struct go_pc_info *call
 static enum step step_vfork(struct walk *walk, const struct go_pc_info *info)
 {
 	enum { MAX_FRAME_BYTES = 4096 };
-	uint64_t sp = walk_sp(walk), pc = walk->registers.value[R12];
+	uint64_t sp = walk_sp(walk), pc = walk->registers.value[GO_AMD64_SCRATCH];
 
-	if (registers_has(&walk->registers, R12) && callee_before(walk, pc) == info->entry)
+	if (registers_has(&walk->registers, GO_AMD64_SCRATCH) && callee_before(walk, pc) == info->entry)
 		return resume(walk, pc, sp);
 	for (uint64_t size = WORD; size < MAX_FRAME_BYTES && snapshot_word(walk->snapshot, sp + size, &pc);
 	     size += WORD) {
@@ -445,25 +425,27 @@ static enum step step_without_table(struct walk *walk)
 
 enum step go_step(struct walk *walk)
 {
-	struct go_pc_info info = go_pc_cache_find(&walk->thread->process->go->pc_cache, walk->location.image,
-						  walk_address(walk));
+	const struct go_table *table = go_table_of(walk->location.image);
 
-	if (walk->pc_info->kind == PC_SIGNAL_RETURN)
+	if (!table || walk->pc_info->kind == PC_SIGNAL_RETURN)
 		return STEP_DECLINED;
-	if (!walk->go.begun)
+
+	struct go_pc_info info =
+		go_pc_cache_find(&process_of(walk)->pc_cache, walk->location.image, walk_address(walk));
+
+	if (!go_of(walk)->begun)
 		begin(walk);
 	if (on_goroutine(walk))
-		walk->go.beyond_sp = 0;
+		go_of(walk)->beyond_sp = 0;
 
 	switch (info.role) {
 	case GO_ROLE_NONE:
-		return walk->location.image->go->support_level == GO_LACKS_TABLE ? step_without_table(walk) :
-										   STEP_DECLINED;
+		return table->support_level == GO_LACKS_TABLE ? step_without_table(walk) : STEP_DECLINED;
 	case GO_ROLE_THREAD_ROOT:
 	case GO_ROLE_GOEXIT:
 		return STEP_ROOT;
 	case GO_ROLE_SCHEDULER:
-		walk->go.scheduling = true;
+		go_of(walk)->scheduling = true;
 		return leave(walk, &info);
 	case GO_ROLE_ORDINARY:
 	case GO_ROLE_INJECTED:
@@ -479,7 +461,7 @@ enum step go_step(struct walk *walk)
 
 enum step go_step_resume(struct walk *walk)
 {
-	struct go_walk *go = &walk->go;
+	struct go_walk *go = go_of(walk);
 
 	if (!go->begun)
 		begin(walk);

@@ -186,9 +186,10 @@ static struct source_frame position(const struct go_table *table, const struct g
 	};
 }
 
-size_t go_table_describe(const struct go_table *table, uint64_t address, struct source_frame *frames,
-			 size_t limit)
+static size_t describe(const struct name_table *name_table, uint64_t address, struct source_frame *frames,
+		       size_t limit)
 {
+	const struct go_table *table = (const struct go_table *)name_table;
 	struct go_function function;
 	struct inlined_call call;
 	size_t count = 0;
@@ -254,11 +255,46 @@ bool go_table_find_name(const struct go_table *table, const char *name, struct g
 	return false;
 }
 
+static char *note(const struct name_table *name_table)
+{
+	static const char *const losses[] = {
+		[GO_LACKS_INLINES] = "its inlined calls are not shown",
+		[GO_LACKS_RUNTIME] =
+			"its stacks end where they leave a goroutine, and its goroutines cannot be sampled",
+		[GO_LACKS_TABLE] = "its stacks may be truncated, and its goroutines cannot be sampled",
+	};
+	const struct go_table *table = (const struct go_table *)name_table;
+	char version[32];
+
+	if (table->runtime_missed)
+		return xasprintf("the Go runtime was not found in a process of %s: %s",
+				 table->module.image->path, losses[GO_LACKS_RUNTIME]);
+	if (table->support_level == GO_COMPLETE)
+		return NULL;
+	go_module_version(table->module.image, version, sizeof(version));
+	return xasprintf("%s was built by %s, and wprof knows Go 1.18 to 1.26 for x86-64: %s",
+			 table->module.image->path, *version ? version : "an unknown release of Go",
+			 losses[table->support_level]);
+}
+
+static void destroy(struct name_table *table)
+{
+	free(table);
+}
+
+struct go_table *go_table_of(const struct image *image)
+{
+	return image && image->name_table && image->name_table->describe == describe ?
+		       (struct go_table *)image->name_table :
+		       NULL;
+}
+
 struct go_table *go_table_parse(const struct image *image, struct image_span relocations)
 {
 	struct go_table *table = xcalloc(1, sizeof(*table));
 	struct go_function function;
 
+	table->name_table = (struct name_table){ describe, note, destroy };
 	if (!go_module_find(&table->module, image, relocations)) {
 		table->module = (struct go_module){ .image = image };
 		table->support_level = GO_LACKS_TABLE;
@@ -269,7 +305,7 @@ struct go_table *go_table_parse(const struct image *image, struct image_span rel
 	return table;
 }
 
-struct go_table *go_table_create(const struct image *image)
+struct name_table *go_table_open(const struct image *image)
 {
 	bool marked = image_section(image, ".go.buildinfo").size || image_section(image, ".gopclntab").size ||
 		      image_section(image, ".note.go.buildid").size;
@@ -284,30 +320,7 @@ struct go_table *go_table_create(const struct image *image)
 	struct go_table *table = go_table_parse(image, relocations);
 
 	if (marked || table->support_level != GO_LACKS_TABLE)
-		return table;
-	go_table_destroy(table);
-	return NULL;
-}
-
-void go_table_destroy(struct go_table *table)
-{
+		return &table->name_table;
 	free(table);
-}
-
-char *go_table_note(const struct go_table *table)
-{
-	static const char *const losses[] = {
-		[GO_LACKS_INLINES] = "its inlined calls are not shown",
-		[GO_LACKS_RUNTIME] =
-			"its stacks end where they leave a goroutine, and its goroutines cannot be sampled",
-		[GO_LACKS_TABLE] = "its stacks may be truncated, and its goroutines cannot be sampled",
-	};
-	char version[32];
-
-	if (table->support_level == GO_COMPLETE)
-		return NULL;
-	go_module_version(table->module.image, version, sizeof(version));
-	return xasprintf("%s was built by %s, and wprof knows Go 1.18 to 1.26 for x86-64: %s",
-			 table->module.image->path, *version ? version : "an unknown release of Go",
-			 losses[table->support_level]);
+	return NULL;
 }

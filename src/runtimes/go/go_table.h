@@ -16,10 +16,12 @@ enum go_support_level {
 };
 
 struct go_table {
+	struct name_table name_table;
 	struct go_module module;
 	uint64_t trees; /* the base of the inlining trees, or 0 */
 	enum go_support_level support_level;
-	bool plugin; /* it has its own copy of the runtime's code, but shares the program's threads */
+	bool runtime_missed; /* in some process; this is only for the note to the user */
+	bool plugin;	     /* it has its own copy of the runtime's code, but shares the program's threads */
 };
 
 enum go_function_flags {
@@ -36,13 +38,13 @@ struct go_function {
 };
 
 /* NULL if the image holds no Go code.  The image must outlast the table. */
-struct go_table *go_table_create(const struct image *image);
+struct name_table *go_table_open(const struct image *image);
 
-/* The same for an image that is known to hold Go code. */
+/* The table that go_table_open made for an image, or NULL.  The image may be NULL. */
+struct go_table *go_table_of(const struct image *image);
+
+/* Reads the table of an image that is known to hold Go code.  The caller frees it. */
 struct go_table *go_table_parse(const struct image *image, struct image_span relocations);
-
-/* Accepts NULL. */
-void go_table_destroy(struct go_table *table);
 
 /* The function with an index below module.function_count.  False if it is not Go's, or is corrupt. */
 bool go_table_function(const struct go_table *table, uint32_t index, struct go_function *function);
@@ -57,10 +59,3 @@ bool go_table_find_name(const struct go_table *table, const char *name, struct g
 /* The distance from SP to the return address before the instruction at `address` runs, or -1. */
 int32_t go_table_frame_size(const struct go_table *table, const struct go_function *function,
 			    uint64_t address);
-
-/* As symbols_describe, but 0 for an address that is not Go's.  The strings last as long as the image. */
-size_t go_table_describe(const struct go_table *table, uint64_t address, struct source_frame *frames,
-			 size_t limit);
-
-/* A sentence that tells the user of the shortfall, or NULL if there is none.  The caller frees it. */
-char *go_table_note(const struct go_table *table);

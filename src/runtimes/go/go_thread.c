@@ -4,10 +4,7 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "runtimes/go/go_state.h"
-
-/* Compiled Go code keeps its g in R14. */
-enum { G_REGISTER = 14 };
+#include "runtimes/go/go_amd64.h"
 
 /* New threads are at the head of the runtime's list.  The unwinding thread searches the rest. */
 enum { NEWEST_MS = 12 };
@@ -51,8 +48,8 @@ static bool try_register(struct thread_read *reading, struct go_thread *thread)
 	struct go_g g;
 
 	return pc >= reading->runtime->text && pc < reading->runtime->text_end &&
-	       registers_has(&snapshot->registers, G_REGISTER) &&
-	       go_read_g(reading->runtime, snapshot->tid, snapshot->registers.value[G_REGISTER], &g) &&
+	       registers_has(&snapshot->registers, GO_AMD64_G) &&
+	       go_read_g(reading->runtime, snapshot->tid, snapshot->registers.value[GO_AMD64_G], &g) &&
 	       try_m(reading, thread, g.m);
 }
 
@@ -128,6 +125,8 @@ static bool copy_stacks(struct thread_read *reading)
 	bool foreign = go_g_is_foreign(&state->goroutine);
 	bool under_c = reading->m.c_calls || foreign;
 
+	state->vdso_sp = reading->m.vdso_sp;
+	state->vdso_pc = reading->m.vdso_pc;
 	if (!on_goroutine || under_c)
 		go_read_g(reading->runtime, snapshot->tid, reading->m.g0, &state->g0);
 	go_state_store(state, snapshot);
@@ -142,33 +141,6 @@ static bool copy_stacks(struct thread_read *reading)
 	return on_goroutine;
 }
 
-/* False if the thread is not one of a known runtime. */
-static bool read_thread(struct thread_read *reading, struct go_thread *thread,
-			const struct go_process *process, struct snapshot *snapshot)
-{
-	const struct go_runtime *runtime = process->runtime;
-
-	if (!runtime || !go_runtime_is_mapped(runtime, snapshot->maps))
-		return false;
-	*reading = (struct thread_read){
-		.runtime = runtime,
-		.snapshot = snapshot,
-		.state = { .text = runtime->text, .text_end = runtime->text_end },
-	};
-	return find_m(reading, thread);
-}
-
-bool go_thread_copy(struct go_thread *thread, const struct go_process *process, struct snapshot *snapshot)
-{
-	struct thread_read reading;
-
-	if (!read_thread(&reading, thread, process, snapshot))
-		return false;
-	reading.state.vdso_sp = reading.m.vdso_sp;
-	reading.state.vdso_pc = reading.m.vdso_pc;
-	return copy_stacks(&reading);
-}
-
 /* Whether the reading finds the thread in the same call of C as the one before it did. */
 static bool is_in_same_call(const struct thread_read *reading, struct go_thread *thread)
 {
@@ -181,17 +153,37 @@ static bool is_in_same_call(const struct thread_read *reading, struct go_thread 
 	return same;
 }
 
-void go_thread_copy_late(struct go_thread *thread, const struct go_process *process,
-			 struct snapshot *snapshot)
+/*
+ * After a sample by perf the thread has run on.  Its goroutine is only known to be unchanged if
+ * it has been in one call of C since before the sample.
+ */
+static void copy_late(struct thread_read *reading, struct go_thread *thread)
 {
-	uint64_t sp = snapshot->registers.value[snapshot->arch->sp];
-	struct thread_read reading;
+	struct snapshot *snapshot = reading->snapshot;
+	struct go_state *state = &reading->state;
 
-	if (!read_thread(&reading, thread, process, snapshot) || !is_in_same_call(&reading, thread) ||
-	    go_g_holds(&reading.state.goroutine, sp))
+	if (!is_in_same_call(reading, thread) ||
+	    go_g_holds(&state->goroutine, snapshot->registers.value[snapshot->arch->sp]))
 		return;
-	copy_goroutine(&reading.state, snapshot, reading.state.goroutine.saved_sp);
-	reading.state.late = true;
-	if (try_m(&reading, thread, thread->m) && is_in_same_call(&reading, thread))
-		go_state_store(&reading.state, snapshot);
+	copy_goroutine(state, snapshot, state->goroutine.saved_sp);
+	state->late = true;
+	if (try_m(reading, thread, thread->m) && is_in_same_call(reading, thread))
+		go_state_store(state, snapshot);
+}
+
+bool go_thread_copy(void *process, void *thread, struct snapshot *snapshot)
+{
+	const struct go_runtime *runtime = ((struct go_process *)process)->runtime;
+
+	if (!runtime || !go_runtime_is_mapped(runtime, snapshot->maps))
+		return false;
+
+	struct thread_read reading = { runtime, snapshot, .state = { runtime->text, runtime->text_end } };
+
+	if (!find_m(&reading, thread))
+		return false;
+	if (snapshot->origin != SNAPSHOT_PERF)
+		return copy_stacks(&reading);
+	copy_late(&reading, thread);
+	return false;
 }

@@ -16,15 +16,5 @@ struct go_thread {
 	struct go_g caller;
 };
 
-/*
- * On the sampling thread: adds the thread's state and the stacks that it leads to.
- * True if the stack at SP was among them.  Costs nothing in a process without Go.
- */
-bool go_thread_copy(struct go_thread *thread, const struct go_process *process, struct snapshot *snapshot);
-
-/*
- * The same after each sample by perf, when the thread has run on.  Only a goroutine
- * that has been in one call of C since before the sample is known to be as it was.
- */
-void go_thread_copy_late(struct go_thread *thread, const struct go_process *process,
-			 struct snapshot *snapshot);
+/* The operation copy_stacks of unwind/runtime.h.  It makes no system call in a process without Go. */
+bool go_thread_copy(void *process, void *thread, struct snapshot *snapshot);

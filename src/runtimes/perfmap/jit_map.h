@@ -29,8 +29,11 @@ struct jit_map {
 void jit_map_init(struct jit_map *map);
 void jit_map_deinit(struct jit_map *map);
 
-/* Takes the whole file, which may also have been rewritten, and reads the complete lines that are new. */
-void jit_map_update(struct jit_map *map, const char *text, size_t size);
+/*
+ * Takes the whole file, and reads the complete lines that are new.  True if it read from the start,
+ * as it does when the file has been rewritten: the ids of earlier names are then void.
+ */
+bool jit_map_update(struct jit_map *map, const char *text, size_t size);
 
 /* The function that holds an address, or NULL.  It lasts until the next update. */
 const struct jit_function *jit_map_find(const struct jit_map *map, uint64_t address);

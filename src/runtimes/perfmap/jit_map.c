@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#include "symbols/jit_map.h"
+#include "runtimes/perfmap/jit_map.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -68,7 +68,7 @@ static void merge(struct jit_map *map)
 	map->sorted.count = kept;
 }
 
-void jit_map_update(struct jit_map *map, const char *text, size_t size)
+bool jit_map_update(struct jit_map *map, const char *text, size_t size)
 {
 	size_t tail_size = MIN(map->offset, sizeof(map->tail));
 	const char *end;
@@ -78,6 +78,8 @@ void jit_map_update(struct jit_map *map, const char *text, size_t size)
 		jit_map_deinit(map);
 		jit_map_init(map);
 	}
+	bool from_start = !map->offset;
+
 	while (map->line_count < MAX_LINES && (end = memchr(text + map->offset, '\n', size - map->offset))) {
 		add_line(map, text + map->offset, (size_t)(end - text) - map->offset);
 		map->offset = (size_t)(end - text) + 1;
@@ -86,6 +88,7 @@ void jit_map_update(struct jit_map *map, const char *text, size_t size)
 	memcpy(map->tail, text + map->offset - tail_size, tail_size);
 	if (map->recent.count > MAX_RECENT)
 		merge(map);
+	return from_start;
 }
 
 const struct jit_function *jit_map_find(const struct jit_map *map, uint64_t address)
