@@ -115,7 +115,7 @@ static void check_stack(struct method *method, struct snapshot snapshot)
 	}
 }
 
-/* The callers at the first breakpoint are taken on trust.  Each lies in the stack, above the one before. */
+/* The callers at the first breakpoint are assumed to be right.  This finds their slots in the stack. */
 static void assume_callers(struct method *method, const struct snapshot *snapshot)
 {
 	struct unwind_result result = unwind(method->thread, snapshot);
@@ -144,7 +144,7 @@ static void follow_calls(const struct snapshot *snapshot, const struct registers
 		array_push(&calls, (struct true_call){ top, sp });
 }
 
-/* Whether it has come to a breakpoint.  Exits if it has done anything but that or one step. */
+/* Resumes the child.  True if it came to a breakpoint; exits if it did anything but that or one step. */
 static bool resume(pid_t child, enum __ptrace_request how)
 {
 	siginfo_t info;
@@ -163,7 +163,10 @@ static pid_t launch(char **command)
 	pid_t child = fork();
 
 	if (!child) {
-		/* What half-overwritten pointers point at depends on the layout. */
+		/*
+		 * Fixed addresses make runs repeatable: where a half-overwritten pointer points depends on
+		 * them.
+		 */
 		personality(ADDR_NO_RANDOMIZE);
 		ptrace(PTRACE_TRACEME, 0, NULL, NULL);
 		execv(command[0], command);

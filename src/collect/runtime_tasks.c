@@ -23,13 +23,13 @@ enum { NOTABLE_SCALE = 4 };
 
 struct task_tally {
 	activity_id activity;
-	double parked;	  /* how many goroutines, by the last census */
-	uint32_t found;	  /* by the one under way */
-	int64_t taken_us; /* from threads, since the last advance */
+	double parked;	  /* how many tasks, by the last scan */
+	uint32_t found;	  /* by the scan in progress */
+	int64_t taken_us; /* from threads' spans, since the last advance */
 	uint64_t taken_samples;
 };
 
-/* Whether a thread with this stack has a goroutine on it. */
+/* Whether a thread with this stack is running a task. */
 struct stack_verdict {
 	stack_id stack;
 	bool on_thread;
@@ -102,7 +102,7 @@ void runtime_tasks_observe(struct runtime_tasks *tasks, const struct unwind_resu
 	tasks->model = thread;
 }
 
-/* A stack that was never unwound, such as [running] or [lost], may well be a goroutine's. */
+/* A stack that was never unwound, such as [running] or [lost], has no verdict and counts as a task's. */
 void runtime_tasks_take_span(struct runtime_tasks *tasks, const struct span *span)
 {
 	stack_id stack = profile_activity(tasks->shared->profile, span->activity)->stack;
@@ -138,7 +138,7 @@ static void count_parked(void *tasks, const struct runtime_task *parked)
 	tally_of(tasks, parked)->found++;
 }
 
-/* Puts the new census in place of the old, and returns how many goroutines the old one had. */
+/* Replaces the last scan's counts by the new ones times `scale`, and returns the sum of the old. */
 static double replace_counts(struct runtime_tasks *tasks, double scale)
 {
 	double before = 0;
@@ -199,7 +199,10 @@ static void scan_if_affordable(struct runtime_tasks *tasks, int64_t now_us)
 	}
 }
 
-/* It follows the process's names. */
+/*
+ * The profile's entry for all the tasks.  It is made anew at each advance, as the process may have been
+ * renamed.
+ */
 static thread_id add_pseudo_thread(struct runtime_tasks *tasks)
 {
 	struct profile *profile = tasks->shared->profile;
@@ -253,7 +256,9 @@ static void account(struct runtime_tasks *tasks, int64_t now_us, uint32_t ticks)
 
 void runtime_tasks_advance(struct runtime_tasks *tasks, int64_t now_us, uint32_t ticks)
 {
-	/* Until a first stack has been seen, it is not known whose the time is. */
+	/*
+	 * Until a first stack has been observed, there is no thread entry to take the process's names from.
+	 */
 	if (!tasks->model)
 		return;
 	now_us = MAX(now_us, tasks->until_us);

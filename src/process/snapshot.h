@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * One thread's registers and stack at one moment: all that unwinding needs.  It
- * is filled while the thread stands still, and read later, on another thread.
+ * One thread's registers and stack at one moment: all that unwinding needs.  The sampler thread fills it
+ * while the thread is stopped or blocked, and the collector thread reads it later.
  */
 #pragma once
 
@@ -16,13 +16,12 @@
 enum { SNAPSHOT_MAX_REGIONS = 12, SNAPSHOT_MAX_ATTACHMENTS = 2, SNAPSHOT_MAX_BYTES = 8 << 20 };
 
 enum snapshot_origin {
-	SNAPSHOT_BLOCKED,     /* read where it lay: SP, PC and a call's arguments are the only registers */
+	SNAPSHOT_BLOCKED,     /* read through /proc: only SP, PC and a system call's arguments */
 	SNAPSHOT_INTERRUPTED, /* stopped through ptrace: every register */
 	SNAPSHOT_PERF, /* every register, and one region that the kernel copied; the thread has run on */
 };
 
-/* What would complete a stack that its snapshot left truncated.  Only a blocked thread can be sampled again.
- */
+/* What would complete a truncated stack.  Only a blocked thread can be sampled again. */
 enum retry_hint {
 	RETRY_NONE,
 	RETRY_MEMORY,	 /* copy again: the unwinder now knows which memory was missing */

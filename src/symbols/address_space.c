@@ -60,7 +60,9 @@ static void list_regions(struct address_space *space)
 			array_push(&space->regions,
 				   (struct code_region){ .start = mapping->start, .end = mapping->end });
 	}
-	/* Now, since the process may be gone by the time that its files have loaded. */
+	/*
+	 * Take the process's root and credentials now: it may have exited by the time its files are loaded.
+	 */
 	fs_context_update(&space->fs_context, &space->cache->roots, space->pid, space->tid);
 }
 
@@ -123,7 +125,10 @@ struct code_location address_space_find_code(struct address_space *space, uint64
 	return location_of(space, &space->regions.items[count - 1]);
 }
 
-/* A file's variables follow its code.  Those that start as zeros lie in anonymous memory after the file. */
+/*
+ * The image whose data holds an address.  Data follows the file's code, and .bss lies in anonymous memory
+ * after the file.
+ */
 static struct code_location find_data(struct address_space *space, uint64_t address)
 {
 	const struct mapping *data = space->maps ? maps_find(space->maps, address) : NULL;

@@ -12,11 +12,11 @@ struct code_location {
 	uint64_t bias;	     /* an address in the process, less the same in the image */
 };
 
-/* Touches nothing of `symbols` yet, so any thread may call it. */
+/* Any thread may call this, since it changes nothing in `symbols`. */
 struct address_space *address_space_create(struct symbols *symbols, pid_t pid);
 void address_space_destroy(struct address_space *space);
 
-/* Takes the maps that lookups go by from now on, and a thread through which to reach the process. */
+/* Sets the maps that lookups use from now on, and a thread through which to reach the process. */
 void address_space_update(struct address_space *space, struct maps *maps, pid_t tid);
 
 /* The latest maps, or NULL before the first. */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * An image as symbols/ and unwind/ see it.  Its addresses are those that the ELF
- * file was linked at.  Bytes and strings last while a space uses it.  They come
- * from the target, and turn to zeros if the file is cut short meanwhile.
+ * An image as the layers up to runtimes/ see it.  Its addresses are those that the ELF file was linked at.
+ * Its bytes and strings last while an address space uses it.  They come from the target, and turn to zeros
+ * if the file is truncated meanwhile.
  */
 #pragma once
 
@@ -54,19 +54,19 @@ struct image {
 	uint64_t entry;			      /* or 0 */
 	ARRAY(struct image_segment) segments; /* those that are loaded */
 	bool copied;			      /* from the memory of a process */
-	uint64_t copied_bias;		      /* where it lay there */
+	uint64_t copied_bias;		      /* its bias in that process */
 	struct name_table *name_table;	      /* or NULL */
 
-	unsigned users;	   /* the mappings of live processes that have been looked into */
-	uint64_t last_use; /* a version of some space */
+	unsigned users;	   /* how many mappings of live processes have been resolved to it */
+	uint64_t last_use; /* image_cache.last_version when a user last left */
 	bool unloaded;
 
 	const struct symbols_options *options;
 	struct fs_context fs_context;		 /* of the first process that mapped it */
 	uint64_t frame_count;			 /* in all stacks */
-	uint64_t described_count, unnamed_count; /* addresses */
+	uint64_t described_count, unnamed_count; /* addresses described, and how many had no name */
 
-	/* Each is made at its first use, by the file that is named after its type. */
+	/* Each of these is made at its first use, by the file that is named after its type. */
 	struct debug_files *debug;
 	struct symtab *functions, *variables;
 	struct plt *plt;
@@ -75,12 +75,12 @@ struct image {
 	struct fde_index *fde_index;
 };
 
-/* Takes over the file, which may be NULL.  One that is not for this processor counts as none. */
+/* Takes over the file, which may be NULL.  A file for another architecture counts as none. */
 struct image *image_create(const struct symbols_options *options, const struct fs_context *fs_context,
 			   const char *path, struct elf_file *file);
 void image_destroy(struct image *image);
 
-/* Lets go of the file and all that came from it.  The rest only keeps the pointer from being used again. */
+/* Frees the file and all that was read from it.  The struct is kept, so that its pointer is not reused. */
 void image_unload(struct image *image);
 
 /* The last part of the path. */

@@ -12,7 +12,10 @@
 /* A file may be out of reach only because its process has gone, so later processes try again. */
 enum { MAX_ATTEMPTS = 16 };
 
-/* Each holds memory and mappings, and keeps a deleted file on its disk.  A test suite runs thousands. */
+/*
+ * An unused image holds memory and mappings, and keeps a deleted file on disk.  A build runs thousands of
+ * programs.
+ */
 enum { MAX_UNUSED_IMAGES = 128 };
 
 struct file_identity {
@@ -88,7 +91,7 @@ uint64_t image_cache_bias(const struct image *image, const struct mapping *mappi
 	return mapping->start - mapping->offset + (found ? found->offset - found->span.address : 0);
 }
 
-/* All programs of one ABI have the same vdso, and wprof's own is there when the target has gone. */
+/* All programs of one ABI have the same vdso, so wprof reads its own, which outlasts the target. */
 static struct mapped_file fetch_vdso(const struct mapping_owner *owner, const struct mapping *mapping)
 {
 	struct mapping own = { .start = getauxval(AT_SYSINFO_EHDR) };
@@ -100,7 +103,10 @@ static struct mapped_file fetch_vdso(const struct mapping_owner *owner, const st
 	return safe_open_from_memory(&maps, getpid(), &own);
 }
 
-/* Runtimes map shared memory twice, to write code through one mapping and run it through the other. */
+/*
+ * Some JIT compilers map shared memory twice, to write code through one mapping and run it through the
+ * other.
+ */
 static bool is_shared_memory(const struct mapping *mapping)
 {
 	static const char *const prefixes[] = { "/memfd:", "/dev/zero", "/dev/shm/", "/SYSV",
@@ -122,7 +128,10 @@ static struct image *load(struct image_cache *cache, const struct mapping_owner 
 	bool opened = contents.bytes;
 	struct elf_file *file = elf_file_create(contents);
 
-	/* A library's code follows its header, unlike a runtime's heap of code. */
+	/*
+	 * Read the image from the target's memory, unless it is shared memory at offset 0: that is
+	 * generated code.
+	 */
 	if (!file && !opened && (mapping->offset || !is_shared_memory(mapping)))
 		file = elf_file_create_from_memory(safe_open_from_memory(owner->maps, owner->tid, mapping));
 	if (!file && (opened || is_shared_memory(mapping)))
@@ -137,7 +146,10 @@ static struct image *load(struct image_cache *cache, const struct mapping_owner 
 	return image;
 }
 
-/* Holding a file keeps its inode from being used again.  Without one, a different path betrays that. */
+/*
+ * Whether a cached image is still the mapping's.  An open file's inode cannot be reused.  Without an open
+ * file, reuse shows as a different path.
+ */
 static bool is_current(const struct image *image, const struct mapping *mapping)
 {
 	if (image->file && !image->copied)

@@ -13,7 +13,7 @@ struct image_cache {
 	struct roots roots;
 
 	struct image *generated; /* for executable memory that is no ELF file */
-	uint64_t last_version;	 /* of any space */
+	uint64_t last_version;	 /* the last number that any address space took as its version */
 };
 
 /* A process that maps a file. */

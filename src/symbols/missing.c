@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Telling the user where names are missing, and what would bring them. */
+/* Tells the user where names are missing, and how to get them. */
 #include "base/alloc.h"
 #include "symbols/debug_files.h"
 #include "symbols/download.h"
@@ -10,7 +10,7 @@ enum { MAX_LISTED = 3, MIN_PERCENT = 2 };
 
 struct unnamed_image {
 	struct image *image;
-	uint64_t frames; /* an estimate: each address is described once, however often it is seen */
+	uint64_t frames; /* without a name; estimated from the share of its addresses that had none */
 	char *advice;
 };
 
@@ -32,7 +32,7 @@ static char *advise_on_stripped(const struct image *image)
 			 download_obstacle() ?: "no debuginfod server gave its symbols");
 }
 
-/* NULL if nothing would help. */
+/* How to get the image's missing names, or NULL if nothing would help. */
 static char *advise(struct image *image)
 {
 	if (image->generated)
@@ -52,7 +52,7 @@ static int compare_by_frames(const void *left, const void *right)
 	return (a->frames < b->frames) - (a->frames > b->frames);
 }
 
-/* The worst first.  Returns how many frames there were in all. */
+/* Lists the images with the most unnamed frames first.  Returns the number of frames in all images. */
 static uint64_t list_unnamed(const struct image_cache *cache, unnamed_list *list)
 {
 	uint64_t all_frames = 0;

@@ -15,7 +15,7 @@
 
 struct symbols {
 	struct image_cache cache;
-	ARRAY(char *) texts; /* of the last answer */
+	ARRAY(char *) texts; /* the strings that the last call returned */
 };
 
 struct symbols *symbols_create(const struct symbols_options *options)
@@ -62,7 +62,7 @@ static char *offset_name(struct image *image, uint64_t address)
 	return xasprintf("[%s+0x%" PRIx64 "]", name, address);
 }
 
-/* The symbol goes first, since it has the public name and is there without the debug information too. */
+/* The ELF symbol wins over DWARF's name: it is the public one, and is the same without debug files. */
 static char *outer_name(struct image *image, uint64_t address, const char *in_source)
 {
 	const struct symbol *symbol = symtab_find_function(image, address);
@@ -93,7 +93,10 @@ static size_t describe_file(struct symbols *symbols, struct image *image, uint64
 	const char *dir = NULL;
 	size_t count = 1;
 
-	/* What the C library inlines is its own affair, and would make stacks depend on its debug package. */
+	/*
+	 * Calls inlined in the C library are left out, or stacks would depend on whether its debug package
+	 * is installed.
+	 */
 	if (!image->c_library || image->options->c_library_lines)
 		count = source_describe(image, address, frames, image->c_library ? 1 : limit, &dir) ?: 1;
 	for (struct source_frame *frame = frames; frame < frames + count; frame++) {

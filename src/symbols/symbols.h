@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * Names for addresses.  An image is one body of code: an ELF file, the vdso, or a
- * process's JIT code.  A file is loaded once however many processes map it.
- * Nothing here locks: use it from one thread.
+ * Names for addresses.  An image is one body of code: an ELF file, the vdso, or all generated code.  A file
+ * is loaded once however many processes map it.  Nothing here locks: use it from one thread.
  */
 #pragma once
 
@@ -18,12 +17,12 @@ struct symbols_options {
 	const char *const *debug_dirs; /* searched besides the usual places; must outlive the symbols */
 	size_t debug_dir_count;
 	bool debuginfod;
-	bool c_library_lines; /* reading its DWARF would be most of the cost of a short run */
+	bool c_library_lines; /* read the C library's DWARF, which dominates a short run's cost */
 	/* Called for each new image.  Returns its name table, or NULL if it has none.  May be NULL. */
 	struct name_table *(*open_name_table)(const struct image *image);
-	/* Tells of a download in progress, and with NULL of its end.  May be NULL. */
+	/* Reports a download in progress, or its end if `message` is NULL.  May be NULL. */
 	void (*progress)(void *context, const char *message);
-	/* Asked during a download, which true ends.  May be NULL. */
+	/* Polled during a download, which is abandoned if this returns true.  May be NULL. */
 	bool (*cancelled)(void *context);
 	void *context;
 };
@@ -36,7 +35,7 @@ struct source_frame {
 	bool inlined;	      /* into the next frame */
 };
 
-/* An image can be asked about until the next unwind, and its pointer never stands for another. */
+/* An image can be asked about until the next unwind.  Its pointer is never reused for another image. */
 struct image_info {
 	const char *path;     /* as the target names it */
 	const char *build_id; /* in hex, or "" */
@@ -56,14 +55,16 @@ size_t symbols_describe(struct symbols *symbols, struct image *image, uint64_t a
 			struct source_frame *frames, size_t limit);
 
 /*
- * Many functions of the C library only jump to one that is private, or has no name at all.
- * For a frame in such a one, the name that its caller called, such as "memcpy"; or NULL.
+ * Many functions of the C library only jump to another that is private or has no name.  For a frame in that
+ * other function, this gives the name that its caller called, such as "memcpy"; or NULL.
  */
 const char *symbols_called_name(struct symbols *symbols, struct image *image, uint64_t address,
 				struct image *caller, uint64_t call_address);
 
 struct image_info image_info(const struct image *image);
 
-/* Says what would help, in a line for each of the few files that lacked the most names, or for `all`. */
+/*
+ * Reports how to get missing names, in a line for each of the few files that lacked the most, or for `all`.
+ */
 void symbols_list_missing(struct symbols *symbols, bool all, void (*tell)(void *context, const char *line),
 			  void *context);

@@ -8,15 +8,15 @@
 #include "base/macros.h"
 #include "symbols/fde_index.h"
 
-/* Exported for those who find the tables themselves, as perf does, but in no header. */
+/* libunwind exports this for programs that find the tables themselves, as perf does, but in no header. */
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
 int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table, unw_proc_info_t *info,
 			int need_unwind_info, void *argument);
 
-/* Where libunwind sees the index of FDEs, which need not exist in the target. */
+/* The made-up address at which libunwind is shown the index of FDEs, which the target may not have. */
 #define INDEX_ADDRESS (UINT64_C(0xffff) << 48)
 
-/* libunwind fetches each operation of an expression, so this also ends one that loops. */
+/* The limit on reads in one step.  It also ends a DWARF expression that loops. */
 enum { MAX_READS = 1 << 20 };
 
 struct libunwind {
@@ -51,7 +51,7 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t
 					sizeof(unw_word_t) },
 	};
 
-	/* Told that there is no information, libunwind would guess. */
+	/* This never returns -UNW_ENOINFO, at which libunwind would guess the caller. */
 	return search_unwind_table(space, ip, &table, info, need_unwind_info, request) < 0 ? -UNW_EINVAL : 0;
 }
 
@@ -105,8 +105,8 @@ static int access_reg(UNUSED unw_addr_space_t space, unw_regnum_t number, unw_wo
 }
 
 /*
- * The stock accessors want a thread that is still stopped, and open the paths in its maps
- * with wprof's rights.  Those that reach for the target give way to ones that read our copies.
+ * libunwind-ptrace's accessors need a thread that is still stopped, and open the paths in its maps with
+ * wprof's rights.  So all that touch the target are replaced by ones that read the snapshot.
  */
 static unw_addr_space_t create_space(void)
 {

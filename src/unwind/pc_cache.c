@@ -27,7 +27,7 @@ struct link_key {
 struct link_entry {
 	struct link_key key;
 	enum call_link link;
-	uint64_t frame_bytes; /* what the proof depends on, or 0 */
+	uint64_t frame_bytes; /* the link is proven only for a frame of this size; 0 for any */
 };
 
 void pc_cache_init(struct pc_cache *cache)
@@ -64,7 +64,7 @@ static struct insn_analysis_function function_at(struct image *image, uint64_t a
 						range.end };
 }
 
-/* A call may be its function's last instruction. */
+/* An address inside the frame's function.  A return address is past the end if the call comes last. */
 static uint64_t inner_address(const struct pc_info *info)
 {
 	return info->address - (info->kind != PC_EXACT);
@@ -91,7 +91,7 @@ static enum pc_kind classify(struct pc_info *info, bool pc_is_exact)
 static struct pc_info *info_at(struct pc_cache *cache, struct code_location location, uint64_t generation,
 			       uint64_t pc, bool pc_is_exact)
 {
-	/* An image's pointer is even, and no address needs its top bit. */
+	/* Odd owners are generations, since an image's pointer is even.  No address uses its top bit. */
 	struct pc_key key = { location.image->generated ? generation << 1 | 1 : (uintptr_t)location.image,
 			      (pc - location.bias) << 1 | pc_is_exact };
 	struct pc_slot *entry = table_put(&cache->by_address, &key, NULL);
@@ -141,7 +141,10 @@ static bool analyze_file_code(const struct pc_info *info, struct cfi_row *row)
 	       insn_analysis_from_likely_start(&function, info->address, row);
 }
 
-/* The window starts a little early, for slow paths that jump back, unless nothing is mapped there. */
+/*
+ * The code is read from one page before the address, for paths that jump back, unless that page is
+ * unmapped.
+ */
 static bool analyze_generated_code(const struct pc_info *info, const struct arch *arch, pid_t tid,
 				   struct cfi_row *row)
 {
@@ -197,7 +200,10 @@ void pc_cache_analyze_frame(struct pc_info *info)
 	}
 }
 
-/* In a straight line, but not on into a function that the entry code calls. */
+/*
+ * Whether the address is reached from the ELF entry point without a jump, and without running on into a
+ * function that the entry code calls.
+ */
 static bool follows_entry_point(const struct pc_info *info, struct code code)
 {
 	const struct image *image = info->image;

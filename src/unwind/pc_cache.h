@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * What is known of one address at which threads are found, or to which they return.
- * Each fact is worked out at its first use, and is then a lookup away for all processes.
+ * A cache of what is known about each address at which threads are found, or to which they return.  Each
+ * fact is worked out at its first use, and is shared by all processes that map the image.
  */
 #pragma once
 
@@ -10,10 +10,10 @@
 #include "unwind/insn_analysis.h"
 
 enum pc_kind {
-	PC_AFTER_NO_CALL, /* nothing can return here */
+	PC_AFTER_NO_CALL, /* not a valid return address */
 	PC_EXACT,
 	PC_AFTER_DIRECT_CALL,
-	PC_AFTER_INDIRECT_CALL, /* or any in generated code */
+	PC_AFTER_INDIRECT_CALL, /* or any return address in generated code */
 	PC_SIGNAL_RETURN,
 	PC_FIBER_EXIT, /* where makecontext has a fiber's function return to */
 };
@@ -38,7 +38,7 @@ struct pc_info {
 
 enum { PC_CACHE_RECENT = 2048 };
 
-/* An address of one process, and its site. */
+/* An address of one process, and what is known of it. */
 struct pc_cache_entry {
 	uint64_t pc, generation, bias;
 	struct pc_info *info; /* NULL: there is no code at the address */
@@ -48,30 +48,33 @@ struct pc_cache {
 	struct pc_cache_entry recent[PC_CACHE_RECENT]; /* most frames are found here, with one probe */
 	struct table by_address;
 	struct table links;
-	size_t analysis_count; /* how often code has been traced, which is slow, since the last trim */
+	size_t analysis_count; /* analyses of machine code, which are slow, since the last trim */
 };
 
-/* Whether a frame at one site can have been called from another. */
+/* Whether a frame at one address can have been called from another. */
 enum call_link { CALL_LINK_PROVEN, CALL_LINK_POSSIBLE, CALL_LINK_IMPOSSIBLE };
 
 void pc_cache_init(struct pc_cache *cache);
 void pc_cache_deinit(struct pc_cache *cache);
 
-/* Before each walk.  Forgets all sites if there are too many.  Until then they stay where they are. */
+/* Call this before each walk.  Empties the cache if it is full; until then a pc_info stays valid. */
 void pc_cache_trim(struct pc_cache *cache);
 
-/* A `generation` is not 0, and stands for a space while its code stays.  The result lasts one call. */
+/*
+ * `generation` is not 0, and identifies an address space for as long as its code is unchanged.  The entry
+ * lasts until the next call.
+ */
 const struct pc_cache_entry *pc_cache_find(struct pc_cache *cache, struct address_space *space,
 					   uint64_t generation, uint64_t pc, bool pc_is_exact);
 
-/* Where the callee's function is unknown, a proof includes that its CFA lies `frame_bytes` above its SP. */
+/* If the callee's function is unknown, a proof also needs its CFA to lie `frame_bytes` above its SP. */
 enum call_link pc_cache_link(struct pc_cache *cache, const struct pc_info *callee,
 			     const struct pc_info *caller, uint64_t frame_bytes);
 
 /* The row of the file's CFI, or NULL. */
 const struct cfi_row *pc_cache_cfi_row(struct pc_info *info);
 
-/* A row made by tracing the code, or NULL.  Generated code is read from the thread's process. */
+/* A row made by analysing the code, or NULL.  Generated code is read from the process of `tid`. */
 const struct cfi_row *pc_cache_analyzed_row(struct pc_cache *cache, struct pc_info *info,
 					    const struct arch *arch, pid_t tid);
 

@@ -25,7 +25,7 @@ static bool is_whole_stack(const struct maps *maps, const struct mapping *mappin
 	       below->end - below->start <= MAX_GUARD_BYTES;
 }
 
-/* Where the maps are too old to show the stack, reading stops at the guard page of the next one. */
+/* If the maps are too old to show the stack, much is asked for: the read ends at the next guard page. */
 static size_t size_to_copy(const struct stack_hints *hints, const struct maps *maps, uint64_t sp)
 {
 	const struct mapping *mapping = maps_find(maps, sp);
@@ -41,7 +41,7 @@ static size_t size_to_copy(const struct stack_hints *hints, const struct maps *m
 	return sp <= top ? MIN(size, top - sp + TOP_MARGIN_BYTES) : size;
 }
 
-/* Takes the red zone too, where a leaf may have saved registers, unless that is the guard page. */
+/* Copies the red zone too, where a leaf may have saved registers, unless it lies in the guard page. */
 static bool copy_from(const struct stack_hints *hints, struct snapshot *snapshot, uint64_t sp)
 {
 	size_t size = size_to_copy(hints, snapshot->maps, sp);
@@ -63,7 +63,10 @@ static bool in_first_stack(const struct snapshot *snapshot, uint64_t address)
 	return snapshot_peek(snapshot, sp, address - sp);
 }
 
-/* What a handler on an alternate stack interrupted lies elsewhere, and the kernel's context says where. */
+/*
+ * A signal handler on an alternate stack has interrupted code on another stack.  This finds the context
+ * that the kernel saved, and copies that stack too.
+ */
 static void follow_signals(const struct stack_hints *hints, struct snapshot *snapshot, uint64_t sp)
 {
 	const struct arch *arch = snapshot->arch;
@@ -87,7 +90,7 @@ void stack_copy(struct stack_hints *hints, struct snapshot *snapshot)
 
 	if (!copy_from(hints, snapshot, sp))
 		return;
-	/* A blocked thread can be asked again, so it does not pay for a search. */
+	/* The search for a signal's context is skipped for a blocked thread, which can be sampled again. */
 	if (!other_sp && (snapshot->origin == SNAPSHOT_BLOCKED || in_first_stack(snapshot, hints->top)))
 		return;
 	follow_signals(hints, snapshot, sp);
@@ -106,7 +109,7 @@ void stack_copy_note_complete(struct stack_hints *hints, const struct walk *walk
 		return;
 	hints->other_sp = 0;
 
-	/* It shrinks slowly, since a thread that was deep will be again. */
+	/* The reach shrinks slowly, since a thread whose stack was deep is likely to be deep again. */
 	reach = MAX(reach - reach / 64, 2 * depth + MIN_REACH_BYTES);
 	hints->reach_bytes = (uint32_t)MIN(reach, SNAPSHOT_MAX_BYTES);
 }

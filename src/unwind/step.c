@@ -30,7 +30,10 @@ static bool spend(struct walk *walk, size_t cost)
 	return *budget && walk->unwinder->pc_cache.analysis_count < MAX_ANALYSES;
 }
 
-/* A stack that goes on past the snapshot's end can only be judged by its length. */
+/*
+ * Whether a walk from a candidate reaches a root, or a runtime's code, with no contradiction.  If the
+ * snapshot ends first, enough good steps will do.
+ */
 static bool validate(const struct walk *start)
 {
 	struct walk walk = *start;
@@ -54,7 +57,7 @@ static bool validate(const struct walk *start)
 	return true;
 }
 
-/* Tries each value of a register from the guess's up, until one gives a caller that passes its trial. */
+/* Tries each value of a register from the guess's up, until one gives a caller that validates. */
 static bool search_values(struct walk *walk, struct register_guess *guess, uint64_t end, struct walk *caller)
 {
 	for (; guess->value < end && walk_has_word(walk, guess->value) && spend(walk, 1);
@@ -87,10 +90,9 @@ static bool advance_to_common_frame(struct walk *walk, struct walk other)
 }
 
 /*
- * Whether a second candidate puts the first in doubt.  The first one's own callers do
- * not, unless indirect calls make the nearest of them fit the current function just as
- * well: it may have called something else before, whose frame lies in this one's alloca.
- * A root, though, calls only once.
+ * Whether a second candidate puts the first in doubt.  One of the first's own callers does not, unless it
+ * is the direct caller, the calls are indirect and it is no root (which calls only once).  The first may
+ * then be the dead frame of an earlier call, left inside the current function's alloca.
  */
 static bool is_ambiguous(const struct walk *walk, const struct walk *first, const struct walk *second)
 {
@@ -106,7 +108,7 @@ static bool is_ambiguous(const struct walk *walk, const struct walk *first, cons
 	       step_unrecorded(&beyond);
 }
 
-/* Where the stack can be read in several ways, goes on from the first frame on which they agree. */
+/* If several candidates are valid, goes on from the first frame that they share, after a gap. */
 static enum step resolve_ambiguity(struct walk *walk, struct register_guess guess, const struct walk *first)
 {
 	struct walk agreed = *first, limit = *first, second;
@@ -127,7 +129,10 @@ static enum step resolve_ambiguity(struct walk *walk, struct register_guess gues
 	return STEP_MOVED;
 }
 
-/* A register that the rules build on points into the frame.  The prologue says at least how far up. */
+/*
+ * For a row that needs an unknown register, such as a blocked thread's frame pointer.  The register points
+ * into the frame, and the function's prologue gives its least distance from SP.
+ */
 static enum step step_by_guessing(struct walk *walk, const struct cfi_row *row, unsigned number)
 {
 	struct pc_info *info = walk->pc_info;
@@ -150,7 +155,7 @@ static enum step step_by_guessing(struct walk *walk, const struct cfi_row *row, 
 	return STEP_DECLINED;
 }
 
-/* A call below `end` from which the code leads to PC. */
+/* Searches the stack below `end` for the return address of a call that provably leads to PC. */
 static bool find_proven_caller(struct walk *walk, uint64_t end, struct walk *caller)
 {
 	end = MIN(end, walk_sp(walk) + MAX_PROOF_BYTES);
@@ -164,8 +169,8 @@ static bool find_proven_caller(struct walk *walk, uint64_t end, struct walk *cal
 }
 
 /*
- * Generated code that blocks in a function which never saved the frame pointer.  Nothing
- * proves that the lowest chain on the stack begins with this very frame, hence the gap.
+ * For generated code whose frame pointer is unknown: takes the lowest valid chain of frame pointers on the
+ * stack.  Nothing proves that the chain begins with the current frame, so a gap is recorded.
  */
 static enum step join_chain(struct walk *walk)
 {
@@ -185,7 +190,10 @@ static enum step join_chain(struct walk *walk)
 	return STEP_DECLINED;
 }
 
-/* A function that keeps no frame pointer leaves its caller's in the register, which would skip the caller. */
+/*
+ * For code without rules.  A function that keeps no frame pointer leaves its caller's in the register, and
+ * following that would skip the caller.  So a proven caller lower on the stack wins.
+ */
 static enum step step_by_frame_pointer(struct walk *walk)
 {
 	if (walk->location.image->generated && !walk->validation_depth &&
@@ -228,7 +236,10 @@ static enum step enter_caller(struct walk *walk, const struct registers *caller,
 	return STEP_MOVED;
 }
 
-/* A signal struck where there is no code.  The frame that holds its context is full of stale addresses. */
+/*
+ * A signal interrupted a PC that is in no code, as after a call through a bad pointer.  The return address
+ * should be at SP.  A scan would be misled by the stale addresses in the signal's frame.
+ */
 static enum step step_over_wild_call(struct walk *walk, struct registers *registers)
 {
 	uint64_t *value = registers->value;
@@ -286,9 +297,9 @@ static enum step step_by_analysis(struct walk *walk)
 }
 
 /*
- * Libraries of fibers give the first function a return address that is null or follows no
- * call.  Dead frames are full of such words, and wrong CFI finds them too, so it takes a
- * frame that is certain and CFI that is at a call or that the code bears out.
+ * Whether the current frame is the root of a fiber, whose return address is null or follows no call.  Dead
+ * frames and wrong CFI yield such words too.  So the frame must be no guess, and its CFI must be for a call
+ * or agree with an analysis of the code.
  */
 static bool is_fiber_entry(struct walk *walk, const struct registers *caller)
 {
@@ -344,7 +355,7 @@ enum step step_by_rules(struct walk *walk)
 
 	if (step == STEP_MOVED || step == STEP_ROOT)
 		return step;
-	/* Where inline assembly begins a thread, the CFI is that of the parent's frame. */
+	/* Where inline assembly starts a thread, the CFI describes the parent thread's frame. */
 	if (pc_cache_is_start(info) && !(info->has_cfi && walk->pc_is_exact))
 		return STEP_ROOT;
 	return info->has_cfi ? step : step_by_frame_pointer(walk);
@@ -352,7 +363,7 @@ enum step step_by_rules(struct walk *walk)
 
 /* NOLINTEND(misc-no-recursion) */
 
-/* Past a gap, a candidate's call says nothing of the current frame. */
+/* Frames are missing in between, so a candidate's call is not checked against the current function. */
 enum step step_by_scan(struct walk *walk)
 {
 	struct walk unlinked = *walk, caller;

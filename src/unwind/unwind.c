@@ -10,7 +10,7 @@
 /* In words examined: enough for a scan of the largest snapshot. */
 enum { SEARCH_BUDGET = 2 << 20, LOWEST_CODE_ADDRESS = 0x10000 };
 
-/* For how long what was read of generated code is believed. */
+/* Generated code can change, so what was learnt from reading it is dropped this often. */
 #define GENERATION_NS (5 * NS_PER_S)
 enum { GENERATION_TIME_BITS = 24 };
 
@@ -119,7 +119,9 @@ static enum step step_by_runtime(struct walk *walk, bool resume)
 	return STEP_DECLINED;
 }
 
-/* Where a return address lay in no code, the maps may just be too old. */
+/*
+ * If a return address lay outside all code, the maps may be too old, so a retry with new ones is asked for.
+ */
 static enum step resume_past_failure(struct walk *walk)
 {
 	if (walk->unmapped_pc >= LOWEST_CODE_ADDRESS && (!walk->pc_info || walk->pc_info->has_cfi))

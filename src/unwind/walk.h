@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * A walk up one snapshot's stack, as those who take its steps see it.
+ * A walk up one snapshot's stack, as the code that takes its steps sees it.
  *
- * At each frame the walk finds the place of PC, records the frame, and offers it
- * to one stepper after another.  The one that knows the frame replaces the
- * registers by the caller's.
+ * At each frame the walk looks up PC, records the frame, and offers it to the runtimes and then to the
+ * native rules.  The first that knows the frame replaces the registers by the caller's.
  */
 #pragma once
 
@@ -23,17 +22,17 @@ struct unwinder {
 	struct pc_cache pc_cache;
 
 	frame_list frames;    /* of the walk in progress, or the last */
-	size_t search_budget; /* what that walk may still spend on recovering frames */
+	size_t search_budget; /* in words: what that walk may still spend on searching for callers */
 };
 
 struct unwind_process {
 	struct unwinder *unwinder;
 	pid_t pid;
-	struct address_space *space; /* for the unwinding thread alone */
+	struct address_space *space; /* for the collector thread alone */
 	runtime_list runtimes;
 };
 
-/* What unwinding tells the sampling thread about a thread's stack. */
+/* What the collector thread has learnt of a thread's stack, so that the sampler thread copies enough. */
 struct stack_hints {
 	_Atomic uint64_t top;	      /* no root has been seen above this, or 0 */
 	_Atomic uint64_t other_sp;    /* where the last walk went on in another stack, or 0 */
@@ -53,7 +52,7 @@ struct walk {
 	const struct snapshot *snapshot;
 	const struct arch *arch;
 	struct address_space *space;
-	uint64_t generation; /* of generated code: see pc_cache_find */
+	uint64_t generation; /* see pc_cache_find */
 
 	struct registers registers;    /* of the current frame; SP and PC are always known */
 	bool pc_is_exact;	       /* PC is the next instruction to run, and not a return address */
@@ -63,9 +62,9 @@ struct walk {
 	bool met_generated_code;		/* in this frame or one below */
 	void *runtime_process, *runtime_thread; /* the state of the runtime that is taking a step */
 
-	unsigned switches;	   /* how often it has gone to a lower stack */
-	unsigned validation_depth; /* above 0 the walk only tests a guess, and records nothing */
-	bool fp_chain_validated;   /* a trial has followed the frame pointers from here to the root */
+	unsigned switches;	   /* how often the walk has moved to a stack at a lower address */
+	unsigned validation_depth; /* above 0 the walk only validates a candidate, and records nothing */
+	bool fp_chain_validated;   /* the frame pointers from here to the root have been validated */
 
 	enum retry_hint retry;
 	uint64_t unmapped_pc; /* a return address that lay in no code, or 0 */
@@ -102,7 +101,7 @@ static inline bool walk_has_word(const struct walk *walk, uint64_t address)
 	return snapshot_peek(walk->snapshot, address, walk->arch->word_size);
 }
 
-/* Reads a word of the snapshot, and notes one that is missing. */
+/* Reads a word of the snapshot.  If it is not there, sets `missed`. */
 bool walk_word(struct walk *walk, uint64_t address, uint64_t *word);
 
 /* Makes the frame with these registers the current one, unless its PC cannot be that of a frame. */
@@ -111,7 +110,7 @@ bool walk_enter(struct walk *walk, const struct registers *registers, bool pc_is
 /* Whether the current frame is certainly a runtime's own, so that native rules must not be applied. */
 bool walk_in_runtime(const struct walk *walk);
 
-/* The first wish stands. */
+/* Asks for a better snapshot.  Only the first hint of a walk is kept. */
 void walk_set_retry(struct walk *walk, enum retry_hint retry);
 
 /* Records that frames are missing above the last one recorded. */

@@ -30,7 +30,7 @@ static struct snapshot snapshot;
 static unw_addr_space_t stock_space;
 static void *stock_context;
 
-/* Sorts within sorts make a stack that goes in and out of libc. */
+/* Nested calls of qsort make a stack that goes in and out of libc. */
 static int descend(const void *depth, UNUSED const void *other) /* NOLINT(misc-no-recursion) */
 {
 	int deeper[] = { *(const int *)depth + 1, *(const int *)depth + 1, *(const int *)depth + 1 };

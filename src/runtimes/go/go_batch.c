@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * A first reading of each goroutine only says which memory to copy.  What counts is
- * the second, with the stack and a third reading right behind it in the same system
- * call.  Were the first to count, a short wait would seldom survive until its stack
- * had been copied, and long ones would be favoured.
+ * Each goroutine's g is read three times.  The first read only says which memory to copy.  The second is
+ * the sample, and the stack and a third read follow it in the same system call.  If the first were the
+ * sample, a short wait would seldom last until its stack had been copied, and long waits would be favoured.
  */
 #include "runtimes/go/go_batch.h"
 
@@ -15,7 +14,7 @@
 
 enum { ROUNDS = 3, MAX_STACK_BYTES = 1 << 20 };
 
-/* So much more of a stack is copied, in case the goroutine parks deeper meanwhile. */
+/* Copied below a goroutine's SP, in case it parks deeper between the first read and the second. */
 enum { SPARE_BYTES = 1024 };
 
 enum { READ_BEFORE, READ_STACK, READ_AFTER, READS_EACH };
@@ -24,7 +23,7 @@ struct batch_scratch {
 	struct scatter_read reads[READS_EACH * GO_BATCH_MAX];
 	struct go_copy *pending[GO_BATCH_MAX];
 	size_t pending_count;
-	unsigned char g_bytes[]; /* room for two readings of each */
+	unsigned char g_bytes[]; /* room for two reads of each g */
 };
 
 static uint64_t common_divisor(uint64_t a, uint64_t b)
@@ -38,7 +37,7 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
 	return a;
 }
 
-/* Steps of the golden ratio spread best, and ones with no divisor in common reach everything. */
+/* A stride of the golden ratio spreads most evenly, and one coprime with the population visits everything. */
 static void begin_scan(struct go_scan_cursor *cursor, uint64_t population)
 {
 	cursor->population = population;
@@ -48,7 +47,7 @@ static void begin_scan(struct go_scan_cursor *cursor, uint64_t population)
 		cursor->stride++;
 }
 
-/* The list never shrinks, but moves as it grows. */
+/* runtime.allgs never shrinks, but it moves as it grows, so its address is read for each batch. */
 static bool read_addresses(struct go_batch *batch, struct batch_scratch *scratch)
 {
 	struct go_scan_cursor *cursor = &batch->cursor;
@@ -115,7 +114,7 @@ static struct scatter_read plan_stack(struct go_copy *copy)
 				      .size = stack->size };
 }
 
-/* Takes one goroutine's readings.  False if it wants another round. */
+/* Takes one goroutine's reads.  False if it changed meanwhile, and needs another round. */
 static bool accept_reads(const struct go_batch *batch, struct go_copy *copy, const struct scatter_read *reads,
 			 bool first_round)
 {
@@ -124,7 +123,7 @@ static bool accept_reads(const struct go_batch *batch, struct go_copy *copy, con
 	bool covered = reads[READ_STACK].done && before.stack_high == g->stack_high &&
 		       before.saved_sp - copy->stack.address < copy->stack.size;
 
-	/* One that was parked at the reading that counts is not lost to a later one. */
+	/* A goroutine that was parked in the first round counts as parked, even if it runs in a later one. */
 	if (first_round || go_g_is_parked(&before))
 		*g = before;
 	if (go_g_is_parked(&before) && covered && before.status != GO_COPYSTACK &&

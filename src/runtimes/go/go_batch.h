@@ -7,8 +7,8 @@
 enum { GO_BATCH_MAX = 256 };
 
 /*
- * A way through all the goroutines from a random one, in steps that spread over
- * them evenly.  Wherever it is broken off, each had the same chance to be on it.
+ * A position in a scan.  A scan starts at a random goroutine and strides evenly over them all, so that
+ * wherever it stops, each had the same chance of being visited.
  */
 struct go_scan_cursor {
 	uint64_t population; /* dead ones included; 0 until the first batch has counted them */
@@ -23,7 +23,7 @@ struct go_stack_copy {
 
 struct go_copy {
 	struct go_state state;		      /* its goroutine is none if it could not be read */
-	struct go_stack_copy stack, g0_stack; /* of one that is parked; the latter under a callback */
+	struct go_stack_copy stack, g0_stack; /* if it is parked; g0's only if in a callback from C */
 };
 
 struct go_batch {
@@ -34,7 +34,10 @@ struct go_batch {
 	struct go_copy copies[];
 };
 
-/* Takes up to `count` more of a tour.  A new one begins at `next`, any number.  NULL if stuck. */
+/*
+ * Copies up to `count` more goroutines.  A new cursor needs only `next`, any number.  NULL if the target is
+ * stuck.
+ */
 struct go_batch *go_batch_take(struct go_process *process, const struct go_runtime *runtime,
 			       struct go_scan_cursor cursor, size_t count);
 void go_batch_destroy(struct go_batch *batch);

@@ -54,7 +54,7 @@ static bool name_is(const struct go_module *module, uint64_t address, const char
 	return name && name[1] == length && !memcmp(name + 2, text, length);
 }
 
-/* A type shares its name with the pointer to it, star and all. */
+/* Finds the descriptor of runtime.g.  A type shares its name with the pointer to it, star included. */
 static uint64_t find_g_type(const struct go_module *module)
 {
 	struct image_span types = image_span_at(module->image, module->types);
@@ -126,7 +126,9 @@ static bool find_fields(struct go_layout *layout, const struct go_module *module
 	if (!find_member(module, g, "stackguard0", &guard) || !find_member(module, g, "m", &m_pointer))
 		return false;
 	uint64_t m = go_module_pointer(module, type_word(module, m_pointer.type, POINTER_ELEMENT));
-	/* Go 1.18 keeps a flag below each offset.  The guard is at 16, where every prologue expects it. */
+	/*
+	 * Go 1.18 shifts each offset left by one.  stackguard0 shows that, as it is at 16 in every release.
+	 */
 	unsigned shift = guard.offset == 32;
 
 	if (guard.offset >> shift != 16)
@@ -167,7 +169,10 @@ static bool find_operands(struct go_candidates *candidates, const struct go_tabl
 	return candidates->count;
 }
 
-/* Copies an array of Go strings.  What lies beyond its end is never asked for. */
+/*
+ * Copies an array of Go strings of unknown length.  Entries past its end are garbage, but no g refers to
+ * them.
+ */
 static void read_reasons(struct go_layout *layout, const struct go_module *module, struct image_span span)
 {
 	uint64_t words[2 * GO_MAX_REASONS];

@@ -41,7 +41,7 @@ struct go_candidates {
 	unsigned count;
 };
 
-/* Points to nothing, so that it can be copied to any thread. */
+/* Holds no pointers, so that it can be copied to any thread. */
 struct go_layout {
 	struct {
 		uint16_t offset, size;

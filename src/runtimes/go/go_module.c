@@ -10,7 +10,7 @@
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
 
-/* Each costs a pass over the image's data, and only a file made to waste time has many. */
+/* Each candidate header costs a pass over the image's data, and only a hostile file has many. */
 enum { MAX_HEADERS = 8 };
 
 /* The words that follow the first 8 bytes of the table's header. */

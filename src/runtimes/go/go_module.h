@@ -13,7 +13,7 @@ enum go_format {
 	GO_FORMAT_1_20, /* and later */
 };
 
-/* Words that may be the base of the inlining trees.  Its place moves without a change of format. */
+/* How many words of moduledata may be the base of the inlining trees.  Its index differs between releases. */
 enum { GO_TREE_BASES = 8 };
 
 struct go_module {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* What a walk needs to know about one address in Go code. */
+/* A cache of what a walk needs to know about each address in Go code. */
 #pragma once
 
 #include "base/table.h"
@@ -16,15 +16,15 @@ enum go_role {
 	GO_ROLE_ASMCGOCALL,	    /* moves to g0, if it is not there */
 	GO_ROLE_CALLED_BY_C,	    /* saves the registers that C expects back */
 	GO_ROLE_CGOCALLBACK,	    /* moves from g0 to the goroutine */
-	GO_ROLE_SYSTEMSTACK,	    /* and returns */
+	GO_ROLE_SYSTEMSTACK,	    /* calls a function on g0, and returns */
 	GO_ROLE_MORESTACK,	    /* moves to g0 for good, and resumes the goroutine from there */
-	GO_ROLE_MCALL,		    /* the same, to let another run */
+	GO_ROLE_MCALL,		    /* moves to g0 for good, to let another goroutine run */
 	GO_ROLE_GOGO,		    /* moves from g0 to a goroutine for good */
-	GO_ROLE_SYSTEMSTACK_SWITCH, /* never runs: its address marks a goroutine that is visiting g0 */
-	GO_ROLE_CALLS_VDSO,	    /* on g0 or in place */
+	GO_ROLE_SYSTEMSTACK_SWITCH, /* never runs: its address marks a goroutine that is on g0 */
+	GO_ROLE_CALLS_VDSO,	    /* calls the vdso, on g0 or in place */
 	GO_ROLE_CLONE,		    /* a new thread begins in its middle */
 	GO_ROLE_VFORK,		    /* has taken its return address off the stack, which the child will use */
-	GO_ROLE_WRITES_SP,	    /* in some other way */
+	GO_ROLE_WRITES_SP,	    /* changes SP in some other way */
 };
 
 struct go_pc_info {
@@ -35,7 +35,6 @@ struct go_pc_info {
 	bool in_runtime; /* a function of the runtime, other than the one that runs the program */
 };
 
-/* A cache of sites. */
 struct go_pc_cache {
 	struct table table;
 };
@@ -43,7 +42,7 @@ struct go_pc_cache {
 void go_pc_cache_init(struct go_pc_cache *cache);
 void go_pc_cache_deinit(struct go_pc_cache *cache);
 
-/* The image may be NULL, or hold no Go. */
+/* `image` may be NULL, or hold no Go: the role is then GO_ROLE_NONE. */
 struct go_pc_info go_pc_cache_find(struct go_pc_cache *cache, const struct image *image, uint64_t address);
 
 /* For an image whose table cannot be read: the role that a function's ELF symbol suggests. */

@@ -6,11 +6,14 @@
 #include "process/stuck.h"
 #include "process/task.h"
 
-/* A runtime that is just starting is soon there.  The pause doubles, up to some seconds in all. */
+/*
+ * A runtime that has not started yet is searched for again after this pause, which doubles: 8 seconds in
+ * all.
+ */
 #define FIRST_SEARCH_PAUSE_NS NS_PER_MS
 enum { SEARCH_DOUBLINGS = 13 };
 
-/* A listing is followed by a pause of so many times its cost. */
+/* After listing the ms, wait this many times its cost before listing them again. */
 enum { LISTING_PAUSE_FACTOR = 20, MAX_MS = 1 << 17 };
 
 struct go_m_entry {
@@ -129,7 +132,10 @@ void go_process_detect(struct go_process *process, struct code_location location
 	publish(process, &runtime);
 }
 
-/* The program is the lowest code, whether or not it is position-independent. */
+/*
+ * Looks for a runtime in a new program before the walk, which may spend long loading files.  The program is
+ * the lowest executable mapping, whether or not it is position-independent.
+ */
 void go_process_begin_walk(void *self, pid_t tid)
 {
 	struct go_process *process = self;
@@ -179,7 +185,7 @@ const struct go_runtime *go_process_locate(struct go_process *process)
 	return found ? process->runtime : NULL;
 }
 
-/* An m that a thread made by C has given back keeps that thread's id, before Go 1.22. */
+/* Before Go 1.22, an m that a thread created by C has released still holds that thread's id. */
 static bool is_in_use(const struct go_job *job, const struct go_m *m)
 {
 	struct go_g g;

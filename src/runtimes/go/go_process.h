@@ -1,9 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * What has been learnt about Go in one process.  The unwinding thread finds the
- * runtime in the image, and publishes it for the sampling thread at once: until then
- * the snapshots of a running thread lack the stacks that it is not on.
- * Of several runtimes in one process, only the first is read.
+ * What is known about Go in one process.  The collector thread finds the runtime in the image, and
+ * publishes it for the sampler thread at once: until then, a snapshot of a running thread has only the
+ * stack that the thread is on.  Of several Go runtimes in one process, only the first is read.
  */
 #pragma once
 
@@ -28,13 +27,13 @@ struct go_walk {
 struct go_process {
 	_Atomic(const struct go_runtime *) runtime; /* or NULL */
 
-	/* The rest is for the unwinding thread. */
-	pid_t pid, tid; /* the latter stands in once the main thread has exited */
+	/* The rest is for the collector thread. */
+	pid_t pid, tid; /* reads go through `tid` once the main thread has exited */
 	struct unwind_process *unwind;
 	struct address_space *space;
 	struct go_walk walk;
 	struct go_pc_cache pc_cache;
-	ARRAY(struct go_runtime *) runtimes; /* the sampling thread may still hold an earlier one */
+	ARRAY(struct go_runtime *) runtimes; /* all ever published: the sampler thread may hold an old one */
 	uint64_t space_version;
 	struct go_table *table; /* of the runtime */
 	bool gave_up;		/* on finding the runtime, until the executable mappings change */
@@ -45,7 +44,10 @@ struct go_process {
 	unsigned char *scan_bytes; /* for the snapshots of parked goroutines; NULL before the first scan */
 };
 
-/* Reads of the target by the unwinding thread.  A job is on the heap, and begins with this. */
+/*
+ * Reads of the target for the collector thread, run with a timeout.  A job is on the heap, and begins with
+ * this.
+ */
 struct go_job {
 	void (*run)(struct go_job *job);
 	void (*destroy)(void *job);
@@ -63,13 +65,13 @@ void go_process_begin_walk(void *self, pid_t tid);
 /* The runtime, if one has been found and is still there. */
 const struct go_runtime *go_process_runtime(const struct go_process *process);
 
-/* The same once it has started and its lists have been located. */
+/* The runtime, once it has also started and its lists of ms and gs have been located; else NULL. */
 const struct go_runtime *go_process_locate(struct go_process *process);
 
-/* Looks for a runtime at a place, if none is known. */
+/* Looks for a runtime in the image at `location`, unless one is known already. */
 void go_process_detect(struct go_process *process, struct code_location location);
 
-/* The address that a thread's m had lately, or 0.  `doubted` is an earlier answer that proved wrong. */
+/* The address that a thread's m had lately, or 0.  `wrong_m` is an earlier answer that proved wrong. */
 uint64_t go_process_find_m(struct go_process *process, pid_t tid, uint64_t wrong_m);
 
 /* False if the target's memory did not answer in time.  The job is then no longer the caller's. */

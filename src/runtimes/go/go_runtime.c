@@ -7,7 +7,7 @@
 #include "process/memory.h"
 #include "process/task.h"
 
-/* The collector sets a bit above these while it scans a stack. */
+/* Go's garbage collector sets a higher bit of a g's status while it scans the stack. */
 enum { STATUS_MASK = 0xfff };
 
 /* Go only estimates the top of g0's stack, and badly on a thread that C created.  Copy this much more. */
@@ -71,7 +71,7 @@ bool go_read_g(const struct go_runtime *runtime, pid_t tid, uint64_t address, st
 	return true;
 }
 
-/* It points to an m whose g0 points back. */
+/* Whether a variable is runtime.allm: it points to an m whose g0 points back. */
 static bool is_all_m(const struct go_runtime *runtime, pid_t tid, uint64_t variable)
 {
 	uint64_t address;
@@ -82,7 +82,7 @@ static bool is_all_m(const struct go_runtime *runtime, pid_t tid, uint64_t varia
 	       go_read_g(runtime, tid, m.g0, &g0) && g0.m == address;
 }
 
-/* It is a slice whose length the code uses too, and which begins with a g. */
+/* Whether a variable is runtime.allgs: a slice that begins with a g, and whose length the code uses too. */
 static bool is_all_g(const struct go_runtime *runtime, pid_t tid, uint64_t variable)
 {
 	const struct go_candidates *candidates = &runtime->layout.all_g;

@@ -11,11 +11,11 @@
 #include "process/snapshot.h"
 #include "runtimes/go/go_layout.h"
 
-/* Points to nothing, and never changes once it has been published. */
+/* Holds no pointers, so a job can take a copy.  It never changes once it has been published. */
 struct go_runtime {
 	struct go_layout layout;
 	uint64_t bias;
-	uint64_t text, text_end; /* these and the next are addresses in the process */
+	uint64_t text, text_end; /* in the process */
 	uint64_t all_m, all_g;	 /* the variables runtime.allm and runtime.allgs; 0 until located */
 	uint64_t inode;
 	bool nested; /* in another PID namespace, whose thread ids it uses */
@@ -70,13 +70,13 @@ bool go_state_load(struct go_state *state, const struct snapshot *snapshot);
 /* How many bytes of g0's stack lie above an address in it. */
 size_t go_state_g0_bytes(const struct go_state *state, const struct maps *maps, uint64_t from);
 
-/* Finds all_m and all_g.  False too while the runtime has not started. */
+/* Finds all_m and all_g.  False if they cannot be found, as before the runtime has started. */
 bool go_runtime_locate(struct go_runtime *runtime, pid_t tid);
 
-/* all_m, also of a runtime that has not been located.  0 while it has not started. */
+/* Finds all_m alone, without changing the runtime.  0 before the runtime has started. */
 uint64_t go_runtime_find_all_m(const struct go_runtime *runtime, pid_t tid);
 
-/* False after an exec. */
+/* Whether the runtime's code is still mapped, which it is not after an exec. */
 bool go_runtime_is_mapped(const struct go_runtime *runtime, const struct maps *maps);
 
 /* A thread's id as the runtime knows it, or 0. */
@@ -86,7 +86,7 @@ bool go_read_word(pid_t tid, uint64_t address, uint64_t *word);
 bool go_read_m(const struct go_runtime *runtime, pid_t tid, uint64_t address, struct go_m *m);
 bool go_read_g(const struct go_runtime *runtime, pid_t tid, uint64_t address, struct go_g *g);
 
-/* From a copy of the layout's g_bytes. */
+/* Decodes a g from a copy of its first layout.g_bytes. */
 struct go_g go_parse_g(const struct go_runtime *runtime, uint64_t address, const void *copy);
 
 static inline bool go_g_is_dead(const struct go_g *g)

@@ -56,7 +56,7 @@ static bool is_all_runtime(struct go_process *process, const struct unwind_resul
 	return stack->complete;
 }
 
-/* Unwinds a goroutine as if it were a thread that stood in the call by which it parked. */
+/* Unwinds a goroutine as if it were a thread that is blocked in the call by which it parked. */
 static struct unwind_result unwind_copy(struct go_scan *scan, const struct go_batch *batch,
 					const struct go_copy *copy)
 {
@@ -104,7 +104,10 @@ static void visit_copy(struct go_scan *scan, const struct go_batch *batch, const
 	scan->found(scan->context, &parked);
 }
 
-/* Returns the size for the next batch: what should fit in the rest of the budget. */
+/*
+ * Reports a batch's goroutines.  Returns the size of the next batch: what should fit in the rest of the
+ * budget.
+ */
 static size_t visit_batch(struct go_scan *scan, const struct go_batch *batch, int64_t start_ns)
 {
 	struct runtime_scan *result = &scan->result;

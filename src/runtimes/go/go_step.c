@@ -23,7 +23,7 @@ static struct go_walk *go_of(const struct walk *walk)
 	return &process_of(walk)->walk;
 }
 
-/* The site at an address of the process. */
+/* What is known of an address of the process. */
 static struct go_pc_info info_at(const struct walk *walk, uint64_t pc)
 {
 	struct code_location location = address_space_find_code(walk->space, pc);
@@ -76,7 +76,7 @@ static bool need_any_state(struct walk *walk)
 	return walk_pc(walk) >= go_of(walk)->state.text && walk_pc(walk) < go_of(walk)->state.text_end;
 }
 
-/* The same for a state that is from the very moment of the sample. */
+/* As need_any_state, but the state must be from the very moment of the sample. */
 static bool need_state(struct walk *walk)
 {
 	return need_any_state(walk) && !go_of(walk)->state.late;
@@ -93,7 +93,7 @@ static enum step resume(struct walk *walk, uint64_t pc, uint64_t sp)
 
 static enum step resume_after_gap(struct walk *walk, uint64_t pc, uint64_t sp)
 {
-	/* The goroutine of a thread made by C has a root, but C code called it. */
+	/* On a thread that C created, the goroutine's goexit is no true root: C frames lie beyond it. */
 	if (info_at(walk, pc).role == GO_ROLE_GOEXIT || resume(walk, pc, sp) != STEP_MOVED)
 		return STEP_LOST;
 	walk_add_gap(walk);
@@ -109,7 +109,7 @@ static enum step leave_frame(struct walk *walk, const struct go_pc_info *info, u
 
 	if (!walk_word(walk, top - walk->arch->word_size, &pc))
 		return STEP_LOST;
-	/* C calls only assembly. */
+	/* Only assembly is called from C, so any other function must return to Go code. */
 	if (!info->assembly && info_at(walk, pc - !injected).role == GO_ROLE_NONE)
 		return STEP_LOST;
 	if (info->frame_size)
@@ -152,7 +152,10 @@ static bool is_called_at(const struct walk *walk, const struct go_pc_info *info,
 	       callee_before(walk, pc) == info->entry;
 }
 
-/* For a frame whose SP may have been aligned or replaced: steps only to a caller that proves itself. */
+/*
+ * For a frame whose SP may have been aligned or replaced: steps only to a return address that follows a
+ * direct call of this function.
+ */
 static enum step leave_with_proof(struct walk *walk, const struct go_pc_info *info)
 {
 	uint64_t top = frame_top(walk, info, walk_sp(walk));
@@ -168,7 +171,10 @@ static enum step leave_with_proof(struct walk *walk, const struct go_pc_info *in
 	return STEP_LOST;
 }
 
-/* For a function that changes stacks, when nothing tells whether it has.  It has if it has made a call. */
+/*
+ * For a function that changes stacks, when there is no go_state.  If it has made a call, it has changed
+ * them.
+ */
 static enum step leave_if_unswitched(struct walk *walk, const struct go_pc_info *info)
 {
 	return walk->pc_is_exact ? leave_with_proof(walk, info) : STEP_LOST;
@@ -200,7 +206,7 @@ static enum step step_to_c(struct walk *walk, const struct go_pc_info *info)
 	return STEP_MOVED;
 }
 
-/* Goes on from where the goroutine stood as it began a visit to g0. */
+/* Leaves the frame from the SP that the goroutine saved as it switched to g0. */
 static enum step leave_from_saved_sp(struct walk *walk, const struct go_pc_info *info)
 {
 	const struct go_g *g = &go_of(walk)->state.goroutine;
@@ -221,7 +227,10 @@ static enum step step_interrupted_asmcgocall(struct walk *walk, const struct go_
 	return leave_if_unswitched(walk, info);
 }
 
-/* It keeps a depth and not an address, since a callback may move the goroutine's stack. */
+/*
+ * asmcgocall saves the depth of the goroutine's stack and not an address, since a callback may move that
+ * stack.
+ */
 static enum step step_asmcgocall(struct walk *walk, const struct go_pc_info *info)
 {
 	const struct go_g *g = &go_of(walk)->state.goroutine;
@@ -303,7 +312,7 @@ static enum step step_mcall_or_morestack(struct walk *walk, const struct go_pc_i
 	return go_g_holds(g, g->saved_sp) ? resume(walk, g->saved_pc, g->saved_sp) : STEP_LOST;
 }
 
-/* gogo, which jumps to the goroutine as its last act. */
+/* gogo switches to the goroutine's stack, and then jumps to its saved PC. */
 static enum step step_gogo(struct walk *walk, const struct go_pc_info *info)
 {
 	const struct go_g *g = &go_of(walk)->state.goroutine;
@@ -318,8 +327,8 @@ static enum step step_gogo(struct walk *walk, const struct go_pc_info *info)
 }
 
 /*
- * The top of the frame that is in the vdso, or 0.  A signal handler may have
- * interrupted one such frame and have another, so the record is handed out once.
+ * The top of the frame that is calling the vdso, or 0.  A signal handler may have interrupted one such
+ * frame and have another of its own, so the m's record is used only once.
  */
 static uint64_t take_vdso_top(struct walk *walk)
 {
@@ -333,7 +342,7 @@ static uint64_t take_vdso_top(struct walk *walk)
 	return top;
 }
 
-/* These functions keep their own SP in R12 during the call. */
+/* Functions that call the vdso keep their own SP in a register meanwhile. */
 static enum step step_vdso_caller(struct walk *walk, const struct go_pc_info *info)
 {
 	uint64_t top = need_state(walk) ? take_vdso_top(walk) : 0;
@@ -360,8 +369,9 @@ static uint64_t find_call(const struct walk *walk, const struct go_pc_info *call
 }
 
 /*
- * The return address is in R12, which a blocked thread does not show.  SP is then at the
- * caller's frame, which ends at a call of a function that calls this one with just that frame.
+ * rawVforkSyscall keeps its return address in a register, which is unknown for a blocked thread.  SP is
+ * then the caller's.  So search upwards for a return address from a function that calls this one, and whose
+ * frame has just the size that was searched.
  */
 static enum step step_vfork(struct walk *walk, const struct go_pc_info *info)
 {
@@ -405,7 +415,10 @@ static enum step step_special(struct walk *walk, const struct go_pc_info *info)
 	}
 }
 
-/* Without the table, only a function whose name shows that it keeps to its stack is left to the others. */
+/*
+ * Without Go's table, the ELF symbol decides.  Only functions that never change stacks are left to the
+ * native rules.
+ */
 static enum step step_without_table(struct walk *walk)
 {
 	const struct symbol *symbol = symtab_find_function(walk->location.image, walk_address(walk));

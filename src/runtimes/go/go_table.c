@@ -7,7 +7,7 @@
 
 enum { MAX_NAME = 4096, MAX_INLINE_DEPTH = 256 };
 
-/* How many inlining trees must make sense before their base is believed. */
+/* How many inlining trees must be consistent before a candidate for their base is accepted. */
 enum { TREES_TO_CHECK = 64 };
 
 /* Offsets in a function's record, runtime._func, that all formats share. */
@@ -210,13 +210,19 @@ static size_t describe(const struct name_table *name_table, uint64_t address, st
 		address = call.site;
 		index = call_index(table, &function, address);
 	}
-	/* Within a call that could not be followed, the position is not the function's own. */
+	/*
+	 * If an inlined call could not be followed, the file and line are not the function's own, so they
+	 * are left out.
+	 */
 	frames[count] = index < 0 ? position(table, &function, address) : (struct source_frame){ 0 };
 	frames[count].function = function.name;
 	return count + 1;
 }
 
-/* The first call of a tree is made by the function itself, and is not a call of the table's first name. */
+/*
+ * Checks a candidate base: a tree's first call is made by the function itself.  Zeroed memory would pass
+ * that, but it names the table's first function each time.
+ */
 static bool trees_make_sense(const struct go_table *table)
 {
 	unsigned checked = 0, named = 0;

@@ -21,12 +21,12 @@ struct go_table {
 	uint64_t trees; /* the base of the inlining trees, or 0 */
 	enum go_support_level support_level;
 	bool runtime_missed; /* in some process; this is only for the note to the user */
-	bool plugin;	     /* it has its own copy of the runtime's code, but shares the program's threads */
+	bool plugin; /* a Go plugin: it has a copy of the runtime's code, but uses the program's threads */
 };
 
 enum go_function_flags {
 	GO_TOP_FRAME = 1 << 0, /* it has no caller */
-	GO_WRITES_SP = 1 << 1, /* in ways that its frame size does not follow */
+	GO_WRITES_SP = 1 << 1, /* it changes SP in ways that its frame size does not show */
 	GO_ASSEMBLY = 1 << 2,
 };
 
@@ -53,7 +53,7 @@ bool go_table_function(const struct go_table *table, uint32_t index, struct go_f
 bool go_table_find(const struct go_table *table, uint64_t address, struct go_function *function);
 bool go_table_owns(const struct go_table *table, uint64_t address);
 
-/* Searches all the functions. */
+/* Finds a function by name, with a linear search. */
 bool go_table_find_name(const struct go_table *table, const char *name, struct go_function *function);
 
 /* The distance from SP to the return address before the instruction at `address` runs, or -1. */

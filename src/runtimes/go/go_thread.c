@@ -6,10 +6,13 @@
 #include "base/macros.h"
 #include "runtimes/go/go_amd64.h"
 
-/* New threads are at the head of the runtime's list.  The unwinding thread searches the rest. */
+/*
+ * How many ms the sampler thread tries, from the head of runtime.allm, where new ones are.  The collector
+ * thread searches the rest.
+ */
 enum { NEWEST_MS = 12 };
 
-/* Below an address: C's red zone, or the frame of a function that recorded only its caller's SP. */
+/* Copied below an SP: C's red zone, or the frame of a function that recorded only its caller's SP. */
 enum { BELOW_BYTES = 128 };
 
 enum { SMALL_STACK_BYTES = 32 << 10, MAX_GOROUTINE_BYTES = 2 << 20 };
@@ -76,7 +79,7 @@ static bool find_m(struct thread_read *reading, struct go_thread *thread)
 		thread->inner_tid = go_runtime_tid(reading->runtime, snapshot->pid, snapshot->tid);
 	if (!thread->inner_tid)
 		return false;
-	/* A blocked thread can be asked again, so it does not pay for a search. */
+	/* The list is not searched for a blocked thread, which can be sampled again once its m is known. */
 	return try_m(reading, thread, thread->m) || try_register(reading, thread) ||
 	       (!thread->searched && snapshot->origin != SNAPSHOT_BLOCKED && try_newest(reading, thread));
 }
@@ -90,7 +93,7 @@ static uint64_t goroutine_start(const struct go_state *state, uint64_t sp)
 
 	if (go_g_holds(g, sp))
 		return sp;
-	/* A signal handler may have interrupted it anywhere. */
+	/* SP is on a signal stack, so the goroutine may have been interrupted at any depth. */
 	if (!go_g_holds(&state->g0, sp) && g->stack_high - g->stack_low <= SMALL_STACK_BYTES)
 		return g->stack_low;
 	for (size_t i = 0; i < COUNT_OF(marks); i++)
@@ -141,7 +144,7 @@ static bool copy_stacks(struct thread_read *reading)
 	return on_goroutine;
 }
 
-/* Whether the reading finds the thread in the same call of C as the one before it did. */
+/* Whether the thread is in the same call of C as at the previous read, which this one then replaces. */
 static bool is_in_same_call(const struct thread_read *reading, struct go_thread *thread)
 {
 	const struct go_g *g = &reading->state.goroutine;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Copying the stacks of a Go thread while it stands still. */
+/* Copies the stacks of a Go thread, and the go_state that links them, on the sampler thread. */
 #pragma once
 
 #include "process/snapshot.h"
@@ -7,12 +7,12 @@
 
 /* Starts zeroed. */
 struct go_thread {
-	_Atomic uint64_t m; /* a guess, from either thread, that is checked at each use; or 0 */
+	_Atomic uint64_t m; /* a guess, or 0; either thread sets it, and each use checks it */
 
-	/* For the sampling thread: */
+	/* For the sampler thread: */
 	pid_t inner_tid; /* or 0 */
 	bool searched;
-	uint64_t c_calls_made; /* and the goroutine that was in the last of them, at the last late copy */
+	uint64_t c_calls_made; /* the m's count at the last sample by perf */
 	struct go_g caller;
 };
 

@@ -23,7 +23,7 @@ struct jit_map {
 	struct strings names;
 	uint32_t line_count;
 	size_t offset;		       /* how much of the file has been taken in */
-	char tail[JIT_MAP_TAIL_BYTES]; /* the end of that part */
+	char tail[JIT_MAP_TAIL_BYTES]; /* the last bytes of that part, which show a rewrite */
 };
 
 void jit_map_init(struct jit_map *map);
