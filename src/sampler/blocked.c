@@ -42,7 +42,7 @@ void blocked_name_restart(const struct target_thread *thread, const struct sysca
 	proc_read(snapshot->pid, snapshot->tid, "wchan", wchan, sizeof(wchan));
 	for (size_t i = 0; i < COUNT_OF(by_wchan); i++)
 		if (strstr(wchan, by_wchan[i][0]))
-			call->name = by_wchan[i][1];
+			syscall_rename(call, by_wchan[i][1]);
 }
 
 /* The proc file gives a number but not whose table it is from.  The instruction tells. */

@@ -85,9 +85,11 @@ struct event {
 	union {
 		struct {
 			struct sampler_counts counts;
-			int64_t idle_ns;    /* since the previous tick ended */
-			size_t awaited;	    /* threads whose sample has been begun or is due */
-			bool has_times;	    /* see task_times */
+			int64_t idle_ns; /* since the previous tick ended */
+			size_t awaited;	 /* threads whose sample has been begun or is due */
+			bool has_times;	 /* see task_times */
+			bool last; /* sampling ends: the threads reported as gone after this are still alive
+				    */
 			double steal_share; /* processor time that a hypervisor took, over the time used */
 		} tick;
 		struct {

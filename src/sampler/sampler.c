@@ -249,9 +249,9 @@ static void *supervise(void *argument)
 
 	int64_t end_ns = shared->state.ended_ns ?: clock_now_ns();
 
-	tick_report(&shared->state, end_ns, shared->state.tick_probe_data);
+	tick_report(&shared->state, end_ns, shared->state.tick_probe_data, true);
 	target_set_clear(&shared->state, end_ns);
-	tick_report(&shared->state, end_ns, NULL);
+	tick_report(&shared->state, end_ns, NULL, false);
 	atomic_store(&sampler->targets_gone, outcome == WORKER_TARGETS_GONE);
 	eventfd_write(sampler->end_fd, 1);
 	eventfd_write(sampler->paused_fd, UINT32_MAX);

@@ -42,8 +42,8 @@ struct cgroup;
 /* What the sampler watches. */
 struct sampler_targets {
 	const pid_list *pids;
-	pid_t command;		     /* wprof's own child, whose orphans wprof adopts; or 0 */
-	const struct cgroup *cgroup; /* or NULL */
+	pid_t command;	       /* wprof's own child, whose orphans wprof adopts; or 0 */
+	struct cgroup *cgroup; /* or NULL */
 };
 
 /* Fails if the mode cannot work here. */

@@ -39,7 +39,7 @@ void tick_init(struct sampler_state *sampler)
 	system_load_init(&sampler->load);
 }
 
-void tick_report(struct sampler_state *sampler, int64_t now_ns, void *probe_data)
+void tick_report(struct sampler_state *sampler, int64_t now_ns, void *probe_data, bool last)
 {
 	struct event event = { .kind = EVENT_TICK, .time_ns = now_ns, .probe_data = probe_data };
 
@@ -47,6 +47,7 @@ void tick_report(struct sampler_state *sampler, int64_t now_ns, void *probe_data
 	event.tick.awaited = sampler->pending.count + sampler_state_fresh_count(sampler);
 	event.tick.idle_ns = now_ns - MAX(sampler->tick_ended_ns, sampler->start_ns);
 	event.tick.has_times = sampler->has_schedstat;
+	event.tick.last = last;
 	event.tick.steal_share = sampler->load.steal_share;
 	event_queue_push(&sampler->events, &event);
 }
@@ -190,7 +191,7 @@ void tick_take(struct sampler_state *sampler, int64_t now_ns)
 
 	sampler->previous_tick_ns = sampler->tick_ns;
 	sampler->tick_ns = now_ns;
-	tick_report(sampler, now_ns, sampler->tick_probe_data);
+	tick_report(sampler, now_ns, sampler->tick_probe_data, false);
 	sampler->tick_probe_data = NULL;
 
 	sampler->stops_outstanding = sampler->pending.count > 0;

@@ -11,4 +11,4 @@ void tick_take(struct sampler_state *sampler, int64_t now_ns);
 void tick_finish(struct sampler_state *sampler);
 
 /* Reports that a tick begins, and so that the one before is complete. */
-void tick_report(struct sampler_state *sampler, int64_t now_ns, void *probe_data);
+void tick_report(struct sampler_state *sampler, int64_t now_ns, void *probe_data, bool last);
