@@ -17,7 +17,7 @@ enum category category_of(enum activity_class class)
 const char *category_name(enum category category)
 {
 	static const char *const names[CATEGORY_COUNT] = {
-		"running", "waiting for a processor", "I/O", "lock", "sleep",
+		"running", "CPU wait", "I/O", "lock", "sleep",
 	};
 
 	return names[category];

@@ -15,7 +15,7 @@ enum category {
 
 enum category category_of(enum activity_class class);
 
-/* "running", "waiting for a processor", "I/O", "lock", "sleep". */
+/* "running", "CPU wait", "I/O", "lock", "sleep". */
 const char *category_name(enum category category);
 
 /* The category with most time. */

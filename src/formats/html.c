@@ -115,7 +115,7 @@ static void write_sampling(FILE *out, const struct profile *profile)
 				     text_duration(summary->sampled_cpu_us).text,
 				     text_duration(summary->kernel_cpu_us).text));
 	if (summary->throttled_us)
-		write_fact(out, "Held to the cgroup's CPU limit",
+		write_fact(out, "Throttled by the cgroup's CPU limit",
 			   xstrdup(text_duration(summary->throttled_us).text));
 }
 

@@ -135,6 +135,12 @@ static void write_tag(struct pprof_writer *writer, const char *key, unsigned fie
 	protobuf_nest(&writer->entry, SAMPLE_TAG, &writer->part);
 }
 
+/* Scripts select samples by these values, so CPU wait keeps the name that it was released with. */
+static const char *state_tag(enum category category)
+{
+	return category == CATEGORY_CPU_WAIT ? "waiting for a processor" : category_name(category);
+}
+
 static void write_tags(struct pprof_writer *writer, const struct total *total)
 {
 	const struct thread *thread = profile_thread(writer->profile, total->thread);
@@ -145,7 +151,7 @@ static void write_tags(struct pprof_writer *writer, const struct total *total)
 	write_tag(writer, "process", TAG_TEXT, add_string(writer, thread->process_name));
 	write_tag(writer, "pid", TAG_NUMBER, thread->pid);
 	write_tag(writer, "state", TAG_TEXT,
-		  add_text(writer, category_name(query_category(writer->query, total->activity))));
+		  add_text(writer, state_tag(query_category(writer->query, total->activity))));
 	write_tag(writer, "call", TAG_TEXT, add_string(writer, activity->reason));
 	if (query_options(writer->query)->waits)
 		write_tag(writer, "resource", TAG_TEXT, add_string(writer, activity->resource.label));

@@ -9,7 +9,7 @@ is_coloured() {
 }
 
 is_idle() {
-	wprof -q -i "$1" -f text | grep -F 'idle; listed below'
+	wprof -q -i "$1" -f text | grep -A 1 '^IDLE' | grep sem_wait
 }
 
 cc -pthread -x c -o semaphore - <<-'END' || exit 99

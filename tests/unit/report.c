@@ -25,8 +25,8 @@ static void a_busy_thread_tops_fifty_sleepers_of_its_name(void **state UNUSED)
 	spend(busy, in_state(MAIN "parse", STATE_CPU_WAIT), 1, 1000);
 	show(&format_text);
 	assert_true(line_of("app 1 10.0 s 90.0% 10.0% 0% 60.0% visit *") <
-		    line_of("(parked) 50 8m 20s 0% 0% 100% *"));
-	assert_on_first_screen("RUNNING (shares of all 9.00 s on a processor*");
+		    line_of("(idle) 50 8m 20s 0% 0% 100% *"));
+	assert_on_first_screen("RUNNING (shares of all 9.00 s on a CPU*");
 	assert_on_first_screen("66.7% 6.00 s visit < walk (x3) < main");
 	assert_on_first_screen("33.3% 3.00 s parse < main");
 	assert_on_first_screen("*: malloc 33.3%");
@@ -44,7 +44,7 @@ static void a_function_counts_once_however_it_recurs(void **state UNUSED)
 	spend(thread, running(MAIN "load;decode"), 1, 3000);
 	spend(thread, blocked(MAIN "load;fetch;read", "read", "/data"), 1, 2000);
 	show(&format_text);
-	line_of("== app (shares of its 10.0 s: 80.0% running, 0% no CPU, 20.0% waiting)");
+	line_of("== app (shares of its 10.0 s: 80.0% running, 0% waiting for CPU, 20.0% in other waits)");
 	line_of("40.0% 50.0% odd");
 	line_of("10.0% 50.0% even");
 	line_of("20.0% 20.0% fetch mostly [wait:read]");
@@ -149,7 +149,7 @@ static void a_queue_built_on_a_lock_is_no_stall(void **state UNUSED)
 	spend(thread_named("netty"),
 	      blocked(THREAD "SelectorImpl.lockAndDoSelect;epoll_wait", "epoll_wait", NULL), 1, 10000);
 	show(&format_text);
-	line_of("(parked) 4 *");
+	line_of("(idle) 4 *");
 	assert_false(find_line("TOP WAITS*"));
 }
 
@@ -283,7 +283,7 @@ static void a_wrapper_script_does_not_make_a_build(void **state UNUSED)
 	line_of("Not shown: 2 more groups*");
 }
 
-static void throttling_stands_beside_the_wait_for_a_processor(void **state UNUSED)
+static void throttling_stands_beside_the_wait_for_cpu(void **state UNUSED)
 {
 	thread_id thread = thread_named("app");
 
@@ -337,7 +337,7 @@ static void filters_own_up_to_what_they_drop(void **state UNUSED)
 	spend(thread, blocked(MAIN "nap" SLEEP, "nanosleep", NULL), 1, 8000);
 	show(&format_text);
 	line_of("Filters keep 8.00 s of the profile's 10.0 s*");
-	assert_false(find_line("PARKED*"));
+	assert_false(find_line("IDLE*"));
 }
 
 static void a_diff_says_what_grew_and_shrank(void **state UNUSED)
@@ -360,7 +360,7 @@ static void a_diff_says_what_grew_and_shrank(void **state UNUSED)
 	assert_int_equal(line_of("4.00 s 1.00 s -3.00 s -75.0% -3.00 s parse"), line_of("SHRANK*") + 2);
 	line_of("100 ms 0 -100 ms gone -100 ms legacy");
 	assert_true(line_of("STACKS*") < line_of("0 3.00 s +3.00 s new fsync in save < main"));
-	line_of("100 ms 0 -100 ms gone running or no CPU in legacy < main");
+	line_of("100 ms 0 -100 ms gone running or waiting for CPU in legacy < main");
 	assert_int_equal(count_of("steady"), 0);
 	profile_destroy(base);
 }
@@ -452,7 +452,7 @@ int main(void)
 		TEST(a_dump_has_each_thread_once),
 		TEST(a_build_begins_with_its_commands),
 		TEST(a_wrapper_script_does_not_make_a_build),
-		TEST(throttling_stands_beside_the_wait_for_a_processor),
+		TEST(throttling_stands_beside_the_wait_for_cpu),
 		TEST(goroutines_are_averaged_and_their_locks_lead),
 		TEST(another_tools_stacks_are_given_no_state),
 		TEST(filters_own_up_to_what_they_drop),

@@ -62,8 +62,6 @@ static const char *describe_state(struct printer *printer, activity_id id)
 	const struct activity *activity = profile_activity(printer->breakdown.profile, id);
 	const char *text = phrase_doing(printer, id);
 
-	if (activity->state == STATE_CPU_WAIT)
-		return "waiting for a processor";
 	if (activity->state == STATE_FAULT || (activity->state == STATE_BLOCKED && activity->reason))
 		text = printer_format(printer, "blocked in %s", text);
 	return activity->blocker ? printer_format(printer, "%s, behind %s", text,

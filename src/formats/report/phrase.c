@@ -57,8 +57,9 @@ const char *phrase_who(struct printer *printer, const struct rowset *rowset)
 const char *phrase_state(struct printer *printer, activity_id id)
 {
 	static const char *const states[STATE_COUNT] = {
-		[STATE_RUNNING] = "running",  [STATE_CPU_WAIT] = "no CPU", [STATE_BLOCKED] = "blocked",
-		[STATE_FAULT] = "page fault", [STATE_STOPPED] = "stopped",
+		[STATE_RUNNING] = "running", [STATE_CPU_WAIT] = "waiting for CPU",
+		[STATE_BLOCKED] = "blocked", [STATE_FAULT] = "page fault",
+		[STATE_STOPPED] = "stopped",
 	};
 	const struct activity *activity = profile_activity(printer->breakdown.profile, id);
 

@@ -190,8 +190,8 @@ static void print_stacks(struct comparison *comparison)
 		struct printer *source = change->examples[AFTER] ? printer : comparison->base;
 		const struct time_row *row = change->examples[AFTER] ?: change->examples[BEFORE];
 		const char *text = phrase_stack(source, row->thread, row->activity);
-		const char *state =
-			row->verdict == WAIT_NONE ? "running or no CPU" : phrase_state(source, row->activity);
+		const char *state = row->verdict == WAIT_NONE ? "running or waiting for CPU" :
+								phrase_state(source, row->activity);
 
 		if (!source->breakdown.stateless)
 			text = printer_format(printer, "%s in %s", state, text);
@@ -210,8 +210,7 @@ static void print_sums(struct comparison *comparison, bool states)
 	printer_wrap(printer, figures(printer, comparison->all.self_us), 1, "in all");
 	if (states) {
 		printer_wrap(printer, figures(printer, comparison->running.self_us), 1, "running");
-		printer_wrap(printer, figures(printer, comparison->cpu_wait.self_us), 1,
-			     "waiting for a processor");
+		printer_wrap(printer, figures(printer, comparison->cpu_wait.self_us), 1, "waiting for CPU");
 		printer_wrap(printer, figures(printer, comparison->waiting.self_us), 1, "in other waits");
 	}
 	for (size_t i = 0; comparison->groups.count > 1 && i < MIN(groups.count, MOST_GROUPS); i++)

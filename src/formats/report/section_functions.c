@@ -65,7 +65,7 @@ void section_running(struct printer *printer)
 
 	printer_heading(printer, breakdown->stateless ? "TOP FUNCTIONS" : "RUNNING",
 			printer_format(printer, "shares of all %s%s", text_duration(whole_us).text,
-				       breakdown->stateless ? "" : " on a processor"));
+				       breakdown->stateless ? "" : " on a CPU"));
 	for (size_t i = 0;
 	     i < MIN(functions.count, MOST_RUNNING) && (!i || functions.items[i].us >= whole_us / ROW_ONE_IN);
 	     i++)

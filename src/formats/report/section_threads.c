@@ -6,7 +6,7 @@
 #include "formats/report/sections.h"
 
 enum {
-	FIGURES_WIDTH = 68,	/* what a row of the table needs beside its name */
+	FIGURES_WIDTH = 70,	/* what a row of the table needs beside its name */
 	WIDE_REPORT = 100,	/* in a narrower report, a row has room for a function but no stack */
 	GROUP_ONE_IN = 100,	/* a group matters from 1% of all groups' time */
 	MIXED_ONE_IN = 10,	/* a stack names both running and CPU wait if each has 10% */
@@ -74,7 +74,7 @@ static void print_row(struct printer *printer, const char *name, const struct ro
 		      const char *remark)
 {
 	printer_wrap(printer,
-		     printer_format(printer, "  %s %7s %8s %8s %7s %8s  ", name, count_cell(printer, rowset),
+		     printer_format(printer, "  %s %7s %8s %8s %9s %8s  ", name, count_cell(printer, rowset),
 				    text_duration(rowset->us).text,
 				    text_percent(rowset->running_us, rowset->us).text,
 				    text_percent(rowset->cpu_wait_us, rowset->us).text,
@@ -104,7 +104,7 @@ static void print_throttling(struct printer *printer)
 	printer_wrap(printer, "  ", PRINTER_ANY_LINES,
 		     printer_format(printer,
 				    "The cgroup was throttled for %s by its CPU limit; "
-				    "the threads had no CPU ([wait:cpu]) for %s.",
+				    "the threads waited for CPU ([wait:cpu]) for %s.",
 				    text_duration(throttled_us).text,
 				    text_duration(printer->breakdown.all.cpu_wait_us).text));
 }
@@ -113,7 +113,7 @@ static void print_table(struct printer *printer, rowset_list *groups, rowset_key
 			const rowset_list *idle)
 {
 	size_t others = groups->count > MOST_ROWS ? rowsets_fold(groups, MOST_ROWS - 1) : 0;
-	size_t width = strlen(idle->count ? "(parked)" : "name");
+	size_t width = strlen(idle->count ? "(idle)" : "name");
 	const char *names[MOST_ROWS];
 
 	for (size_t i = 0; i < groups->count; i++) {
@@ -123,15 +123,14 @@ static void print_table(struct printer *printer, rowset_list *groups, rowset_key
 			names[i] = printer_format(printer, "(%s more)", text_count((int64_t)others).text);
 		width = CLAMP(text_width(names[i]), width, printer->width - FIGURES_WIDTH);
 	}
-	fprintf(printer->out, "  %s %7s %8s %8s %7s %8s  %s\n", printer_cell(printer, "name", width),
-		printer->breakdown.task_noun ? "average" : "threads", "time", "running", "no CPU", "waiting",
-		"largest part");
+	fprintf(printer->out, "  %s %7s %8s %8s %9s %8s  %s\n", printer_cell(printer, "name", width),
+		printer->breakdown.task_noun ? "average" : "threads", "time", "running", "CPU wait",
+		"waiting", "largest part");
 	for (size_t i = 0; i < groups->count; i++)
 		print_row(printer, printer_cell(printer, names[i], width), &groups->items[i],
 			  main_activity(printer, &groups->items[i]));
 	if (idle->count)
-		print_row(printer, printer_cell(printer, "(parked)", width), idle->items,
-			  "idle; listed below");
+		print_row(printer, printer_cell(printer, "(idle)", width), idle->items, "listed below");
 }
 
 /* Many groups are merged into pools, except under --group tree, where the reader wants each step. */
@@ -147,7 +146,7 @@ void section_threads(struct printer *printer)
 		return;
 	for (char *at = title; *at; at++)
 		*at = (char)toupper((unsigned char)*at);
-	printer_heading(printer, title, "shares of each row's time; \"no CPU\" is waiting for a processor");
+	printer_heading(printer, title, "shares of each row's time; \"waiting\" is for anything but a CPU");
 	if (groups.count > MOST_ROWS && query_options(breakdown->query)->group != GROUP_TREE)
 		print_table(printer, &pools, by_pool, &idle);
 	else
@@ -158,9 +157,9 @@ void section_threads(struct printer *printer)
 static const char *describe_state(struct printer *printer, const struct rowset *stack)
 {
 	if (MIN(stack->running_us, stack->cpu_wait_us) > stack->us / MIXED_ONE_IN)
-		return "running or no CPU";
+		return "running or waiting for CPU";
 	if (stack->heaviest->verdict == WAIT_NONE)
-		return stack->running_us > stack->cpu_wait_us ? "running" : "no CPU";
+		return stack->running_us > stack->cpu_wait_us ? "running" : "waiting for CPU";
 	return phrase_state(printer, stack->heaviest->activity);
 }
 
@@ -199,8 +198,8 @@ static void print_details(struct printer *printer, const struct rowset *group, s
 	const char *legend = printer_format(printer, "shares of its %s", text_duration(group->us).text);
 
 	if (!printer->breakdown.stateless)
-		legend = printer_format(printer, "%s: %s running, %s no CPU, %s waiting", legend,
-					text_percent(group->running_us, group->us).text,
+		legend = printer_format(printer, "%s: %s running, %s waiting for CPU, %s in other waits",
+					legend, text_percent(group->running_us, group->us).text,
 					text_percent(group->cpu_wait_us, group->us).text,
 					text_percent(waiting_us(group), group->us).text);
 	printer_heading(printer, printer_format(printer, "== %s", phrase_who(printer, group)), legend);

@@ -192,7 +192,7 @@ void section_idle(struct printer *printer)
 	size_t shown = 0;
 
 	if (stacks.count)
-		printer_heading(printer, "PARKED", "threads that sat in one wait throughout, or nearly so");
+		printer_heading(printer, "IDLE", "threads that sat in one wait throughout, or nearly so");
 	for (; shown < MIN(stacks.count, MOST_IDLE_STACKS) && (!shown || stacks.items[shown].us >= least_us);
 	     shown++) {
 		const struct rowset *stack = &stacks.items[shown];
