@@ -16,7 +16,7 @@ enum { TITLE_COLUMNS = 64, DETAILS_COLUMNS = 180 };
 static const double column_px = 6.65, narrowest_px = 1;
 
 /* Classes of web/colours.css. */
-static const char *const category_colours[CATEGORY_COUNT] = { "running", "queued", "io", "lock", "sleep" };
+static const char *const category_colours[CATEGORY_COUNT] = { "running", "cpu-wait", "io", "lock", "sleep" };
 static const char *const change_colours[] = { "shrank4", "shrank3", "shrank2", "shrank1", "same",
 					      "grew1",	 "grew2",   "grew3",   "grew4" };
 

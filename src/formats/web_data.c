@@ -148,9 +148,9 @@ static void write_stacks(struct web_writer *writer)
 	fputs(",\n", out);
 	write_column(out, "thread", row, &tree->rows, add_thread(writer, row));
 	fputs(",\n", out);
-	write_column(out, "tone", row, &tree->rows, row->in_base ? CATEGORY_COUNT : row->category);
+	write_column(out, "category", row, &tree->rows, row->in_base ? CATEGORY_COUNT : row->category);
 	fputs(",\n", out);
-	write_column(out, "site", row, &tree->rows, add_table_row(writer, row));
+	write_column(out, "tableRow", row, &tree->rows, add_table_row(writer, row));
 	fputs(",\n", out);
 	write_column(out, "us", row, &tree->rows, row->us);
 	fputs(",\n", out);
@@ -170,10 +170,11 @@ static void write_threads(const struct web_writer *writer)
 
 static void write_table_rows(const struct web_writer *writer)
 {
-	fputs("\"sites\":[", writer->out);
+	fputs("\"tableRows\":[", writer->out);
 	table_each(const struct web_table_row, table_row, &writer->table_rows)
 		fprintf(writer->out,
-			"%s{\"tone\":%u,\"where\":%u,\"wait\":%u,\"resource\":%u,\"behind\":%u,\"idle\":%s}",
+			"%s{\"category\":%u,\"name\":%u,\"wait\":%u,"
+			"\"resource\":%u,\"blocker\":%u,\"idle\":%s}",
 			table_row == writer->table_rows.entries ? "" : ",", table_row->category,
 			table_row->function, table_row->wait, table_row->resource, table_row->blocker,
 			table_row->idle ? "true" : "false");
@@ -238,7 +239,7 @@ static void write_names(const struct web_writer *writer)
 		fputs(label == writer->labels.entries ? "" : ",", writer->out);
 		quote_json(writer->out, query_text(writer->tree->query, *label));
 	}
-	fputs("],\n\"toneNames\":[", writer->out);
+	fputs("],\n\"categoryNames\":[", writer->out);
 	for (enum category category = 0; category < CATEGORY_COUNT; category++) {
 		fputs(category ? "," : "", writer->out);
 		quote_json(writer->out, category_name(category));

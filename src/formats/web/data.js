@@ -4,12 +4,12 @@
 /**
  * @typedef {object} Data
  * @property {string[]} labels All text from the target.  Label 0 is empty.
- * @property {string[]} toneNames
+ * @property {string[]} categoryNames
  * @property {boolean} compares Whether there is an earlier profile.
  * @property {Nodes} nodes
  * @property {Stacks} stacks
  * @property {Thread[]} threads
- * @property {Site[]} sites
+ * @property {TableRow[]} tableRows
  * @property {Timeline} [timeline]
  */
 
@@ -23,8 +23,8 @@
  * @typedef {object} Stacks
  * @property {number[]} node
  * @property {number[]} thread
- * @property {number[]} tone BEFORE for a stack of the earlier profile, whose own tone is its site's.
- * @property {number[]} site
+ * @property {number[]} category BEFORE for a stack of the earlier profile: see its table row's.
+ * @property {number[]} tableRow
  * @property {number[]} us
  * @property {number[]} longestUs
  */
@@ -32,13 +32,13 @@
 /** @typedef {{name: number, process: number, pid: number, tid: number}} Thread */
 
 /**
- * What the tables add up: a function that ran, or a wait and the function that made it.
- * @typedef {object} Site
- * @property {number} tone
- * @property {number} where A label, as are the next three.
+ * A row of the tables: a function that ran, or a wait and the function that made it.
+ * @typedef {object} TableRow
+ * @property {number} category
+ * @property {number} name The label of the function.  The next three are labels too.
  * @property {number} wait
  * @property {number} resource
- * @property {number} behind
+ * @property {number} blocker
  * @property {boolean} idle It looks like a wait for work, or for a child.
  */
 
@@ -48,17 +48,17 @@
  * @typedef {{stack: number[], gapUs: number[], lengthUs: number[], extraUs: number[]}} Timeline
  */
 
-/** In the order of enum tone.  Each is a class in colours.css. */
-export const TONES = ['running', 'queued', 'io', 'lock', 'sleep'];
+/** In the order of enum category.  Each is a class in colours.css. */
+export const CATEGORIES = ['running', 'cpu-wait', 'io', 'lock', 'sleep'];
 export const RUNNING = 0;
-export const QUEUED = 1;
+export const CPU_WAIT = 1;
 
-/** A list of times has one for each tone, and then one for the earlier profile. */
-export const BEFORE = TONES.length;
+/** A list of times has one for each category, and then one for the earlier profile. */
+export const BEFORE = CATEGORIES.length;
 export const TIMES = BEFORE + 1;
 
-/** As enum step_kind. */
-export const Kind = { GROUP: 0, FRAME: 1, WAIT: 2, RESOURCE: 3, BEHIND: 4 };
+/** The values of enum path_step_kind. */
+export const Kind = { GROUP: 0, FRAME: 1, WAIT: 2, RESOURCE: 3, BLOCKER: 4 };
 
 /**
  * @param {string} id
@@ -77,12 +77,12 @@ export function readData() {
 }
 
 /**
- * The sum over the tones.
+ * The sum over the categories, without the earlier profile.
  * @param {ArrayLike<number>} times
  */
 export function totalUs(times) {
 	let us = 0;
 
-	for (let tone = 0; tone < BEFORE; tone++) us += times[tone];
+	for (let category = 0; category < BEFORE; category++) us += times[category];
 	return us;
 }

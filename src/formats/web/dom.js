@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// The page's small tools.  Names from the target enter the page only as text nodes, through `make`.
+// Helpers for the DOM.  Names from the target enter the page only as text nodes, through `make`.
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -23,7 +23,7 @@ export function swatch(colour) {
 /**
  * A bar of coloured parts.
  * @param {[colour: string, us: number][]} parts
- * @param {number} wholeUs What would fill it.
+ * @param {number} wholeUs The time that would fill the bar.
  */
 export function bar(parts, wholeUs) {
 	return make(

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The page's flame graph.  Its canvas is the size of its window, and shows the rows that are scrolled to.
 
-import { TONES, byId } from './data.js';
+import { CATEGORIES, byId } from './data.js';
 import { colourOf, make, oncePerFrame, prepareCanvas, swatch } from './dom.js';
 import { duration, percent } from './figures.js';
 import {
@@ -12,7 +12,7 @@ import {
 	STRIP_PX,
 	describe,
 	layOut,
-	lookOf,
+	styleOf,
 	nameOf,
 } from './tiles.js';
 
@@ -37,8 +37,8 @@ export class Flame {
 		this.canvas.addEventListener('click', event =>
 			this.zoom(this.tileAt(event)?.box ?? this.focus),
 		);
-		this.canvas.addEventListener('mousemove', event => this.point(event));
-		this.canvas.addEventListener('mouseleave', () => this.unpoint());
+		this.canvas.addEventListener('mousemove', event => this.showTip(event));
+		this.canvas.addEventListener('mouseleave', () => this.hideTip());
 		this.window.addEventListener(
 			'scroll',
 			oncePerFrame(() => this.paint()),
@@ -48,7 +48,7 @@ export class Flame {
 	}
 
 	/**
-	 * Keeps the zoom as far as the new tree allows.
+	 * Shows a new tree, and keeps as much of the zoom as that tree allows.
 	 * @param {import('./model.js').Box} root
 	 */
 	show(root) {
@@ -74,13 +74,13 @@ export class Flame {
 	press(event) {
 		const { parent, children } = this.focus;
 		const siblings = parent?.children ?? [];
-		const place = siblings.indexOf(this.focus);
+		const index = siblings.indexOf(this.focus);
 		/** @type {Record<string, import('./model.js').Box | null>} */
 		const moves = {
 			ArrowUp: parent,
 			ArrowDown: children[0],
-			ArrowLeft: siblings[place - 1],
-			ArrowRight: siblings[place + 1],
+			ArrowLeft: siblings[index - 1],
+			ArrowRight: siblings[index + 1],
 		};
 		const box = moves[event.key];
 
@@ -93,7 +93,7 @@ export class Flame {
 	draw() {
 		while (this.focus.parent && !this.measure(this.focus)) this.focus = this.focus.parent;
 		this.rows = layOut(this.focus, this.window.clientWidth, this.measure);
-		// The window never shrinks, or the page would jump under the pointer.
+		// The graph's height never shrinks, or the page would jump under the pointer.
 		this.mostRows = Math.max(this.mostRows, this.rows.length);
 		this.window.style.height = `${this.mostRows * ROW_PX}px`;
 		byId('flame-rows').style.height = `${this.rows.length * ROW_PX}px`;
@@ -115,7 +115,7 @@ export class Flame {
 		const context = prepareCanvas(this.canvas, this.window.clientWidth, height);
 		const focusRow = this.focus.path.length - 1;
 
-		this.unpoint();
+		this.hideTip();
 		context.font = `11px ${getComputedStyle(this.window).fontFamily}`;
 		for (let row = Math.max(0, Math.floor(top / ROW_PX)); row * ROW_PX < top + height; row++)
 			for (const tile of this.rows[row] ?? [])
@@ -123,7 +123,7 @@ export class Flame {
 					context,
 					tile.x,
 					row * ROW_PX - top,
-					lookOf(this.model, tile, row < focusRow),
+					styleOf(this.model, tile, row < focusRow),
 				);
 	}
 
@@ -139,19 +139,19 @@ export class Flame {
 		);
 	}
 
-	unpoint() {
+	hideTip() {
 		byId('tip').hidden = byId('outline').hidden = true;
 		this.canvas.style.cursor = '';
 	}
 
 	/** @param {MouseEvent} event */
-	point(event) {
+	showTip(event) {
 		const tile = this.tileAt(event);
 		const tip = byId('tip');
 		const outline = byId('outline');
 
 		if (!tile) {
-			this.unpoint();
+			this.hideTip();
 			return;
 		}
 		tip.hidden = outline.hidden = false;
@@ -160,7 +160,7 @@ export class Flame {
 		outline.style.width = `${Math.max(tile.width - 1, 2)}px`;
 		tip.replaceChildren(
 			make('code', '', nameOf(this.model, tile)),
-			...(tile.crumbs ? [] : this.details(tile.box)),
+			...(tile.narrowCount ? [] : this.details(tile.box)),
 		);
 
 		const room = document.documentElement;
@@ -177,7 +177,7 @@ export class Flame {
 
 	/** @param {import('./model.js').Box} box */
 	details(box) {
-		const { compares, toneNames } = this.model.data;
+		const { compares, categoryNames } = this.model.data;
 		const summary = make('p', '', describe(this.model, box, this.root.us));
 
 		if (compares) return [summary];
@@ -185,21 +185,21 @@ export class Flame {
 			summary,
 			make(
 				'div',
-				'tones',
-				...TONES.flatMap((colour, tone) =>
-					box.times[tone]
+				'categories',
+				...CATEGORIES.flatMap((colour, category) =>
+					box.times[category]
 						? [
 								make(
 									'span',
 									'',
 									swatch(colour),
-									toneNames[tone],
+									categoryNames[category],
 								),
-								make('b', '', duration(box.times[tone])),
+								make('b', '', duration(box.times[category])),
 								make(
 									'span',
 									'muted',
-									percent(box.times[tone], box.us),
+									percent(box.times[category], box.us),
 								),
 							]
 						: [],
@@ -213,7 +213,7 @@ export class Flame {
  * @param {CanvasRenderingContext2D} context
  * @param {number} x
  * @param {number} y
- * @param {import('./tiles.js').Look} look
+ * @param {import('./tiles.js').TileStyle} style
  */
 function paintTile(context, x, y, { colour, ink, opacity, width, strip, text, figure }) {
 	const height = ROW_PX - 1;

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The profile under the reader's filters, as a tree whose boxes are worked out only when they are shown.
 
-import { BEFORE, Kind, QUEUED, RUNNING, TIMES, totalUs } from './data.js';
+import { BEFORE, Kind, CPU_WAIT, RUNNING, TIMES, totalUs } from './data.js';
 
 /** One frame of a flame graph. */
 export class Box {
 	/**
 	 * @param {Box | null} parent
-	 * @param {number} node Gives the label.
+	 * @param {number} node The node whose label the box shows.
 	 * @param {number} kind
 	 * @param {number[]} times
 	 * @param {(box: Box) => Box[]} expand Makes the children.
@@ -19,18 +19,18 @@ export class Box {
 		this.times = times;
 		this.us = totalUs(times);
 		this.beforeUs = times[BEFORE];
-		this.busyUs = kind === Kind.GROUP ? times[RUNNING] + times[QUEUED] : 0;
+		this.busyUs = kind === Kind.GROUP ? times[RUNNING] + times[CPU_WAIT] : 0;
 		this.expand = expand;
 		/** @type {Box[] | undefined} */
-		this.known = undefined;
+		this.cachedChildren = undefined;
 	}
 
-	/** In the order of graph.c: the busiest group first, or else the heaviest child. */
+	/** In the order of flat_tree.c: the busiest group first, or else the heaviest child. */
 	get children() {
-		this.known ??= this.expand(this).sort(
+		this.cachedChildren ??= this.expand(this).sort(
 			(a, b) => b.busyUs - a.busyUs || b.us + b.beforeUs - a.us - a.beforeUs,
 		);
-		return this.known;
+		return this.cachedChildren;
 	}
 
 	/** From the root to this box. */
@@ -53,15 +53,18 @@ export class Model {
 		this.parent = new Int32Array(nodeCount);
 		/** The node after a node's last descendant. */
 		this.end = new Int32Array(nodeCount).fill(nodeCount);
-		/** Where a stack stops being the thread's own: this node, unless under [behind:]. */
+		/** For each node, itself; or under [behind:], the last node of the waiter's own stack. */
 		this.own = new Int32Array(nodeCount);
 		/** The first stack that ends at this node or a later one. */
 		this.firstStack = new Int32Array(nodeCount + 1);
-		/** Each stack's own tone, in whichever profile it is. */
-		this.tones = Uint8Array.from(data.stacks.site, site => data.sites[site].tone);
+		/** Each stack's own category, in whichever profile it is. */
+		this.categories = Uint8Array.from(
+			data.stacks.tableRow,
+			tableRow => data.tableRows[tableRow].category,
+		);
 		/** Each stack's time under the filters. */
 		this.us = new Float64Array(stackCount);
-		/** Their running sums by tone.  A subtree's stacks are adjacent, so it has a difference. */
+		/** Prefix sums of `us` by category.  A subtree's time is the difference of two of them. */
 		this.sums = new Float64Array((stackCount + 1) * TIMES);
 		this.matchingLabels = new Uint8Array(data.labels.length);
 		this.matchingStacks = new Uint8Array(stackCount);
@@ -72,7 +75,7 @@ export class Model {
 			while (stack < stackCount && data.stacks.node[stack] < node) stack++;
 			this.firstStack[node] = stack;
 		}
-		this.weigh(stack => data.stacks.us[stack]);
+		this.applyFilters(stack => data.stacks.us[stack]);
 	}
 
 	linkNodes() {
@@ -84,7 +87,7 @@ export class Model {
 
 			for (; depth[above] >= depth[node]; above = parent[above]) end[above] = node;
 			parent[node] = above;
-			own[node] = own[above] !== above || kind[node] === Kind.BEHIND ? own[above] : node;
+			own[node] = own[above] !== above || kind[node] === Kind.BLOCKER ? own[above] : node;
 		}
 	}
 
@@ -94,17 +97,17 @@ export class Model {
 	}
 
 	/**
-	 * Applies filters.  Older boxes are then out of date.
+	 * Sets the time of each stack.  Boxes that were made before are then out of date.
 	 * @param {(stack: number) => number} usOf Whole microseconds.
 	 */
-	weigh(usOf) {
+	applyFilters(usOf) {
 		const { us, sums } = this;
-		const { tone } = this.data.stacks;
+		const { category } = this.data.stacks;
 
 		for (let stack = 0, at = TIMES; stack < us.length; stack++, at += TIMES) {
 			for (let i = at; i < at + TIMES; i++) sums[i] = sums[i - TIMES];
 			us[stack] = usOf(stack);
-			sums[at + tone[stack]] += us[stack];
+			sums[at + category[stack]] += us[stack];
 		}
 	}
 
@@ -137,7 +140,8 @@ export class Model {
 		const times = Array(TIMES).fill(0);
 
 		for (let stack = 0; stack < this.us.length; stack++)
-			times[this.data.stacks.tone[stack]] += this.matchingStacks[stack] * this.us[stack];
+			times[this.data.stacks.category[stack]] +=
+				this.matchingStacks[stack] * this.us[stack];
 		return times;
 	}
 
@@ -156,7 +160,7 @@ export class Model {
 
 	/**
 	 * @param {Box | null} parent
-	 * @param {number[]} nodes They have one label.
+	 * @param {number[]} nodes Nodes with the same label, which become one box.
 	 * @param {boolean} merged
 	 * @returns {Box}
 	 */
@@ -204,47 +208,47 @@ export class Model {
 	 */
 	callers(merged) {
 		/** @type {number[]} */
-		const members = [];
+		const cursors = [];
 
 		this.us.forEach((us, stack) => {
-			if (us) members.push(stack, this.own[this.data.stacks.node[stack]]);
+			if (us) cursors.push(stack, this.own[this.data.stacks.node[stack]]);
 		});
 		return new Box(null, 0, Kind.GROUP, this.callees().times, box =>
-			this.splitByCaller(box, members, merged),
+			this.splitByCaller(box, cursors, merged),
 		);
 	}
 
 	/**
 	 * @param {Box} parent
-	 * @param {number[]} members Pairs of a stack and the next node on its way to the root.
+	 * @param {number[]} cursors Pairs of a stack and the next node on its way to the root.
 	 * @param {boolean} merged
 	 * @returns {Box[]}
 	 */
-	splitByCaller(parent, members, merged) {
-		/** @type {Map<number, {node: number, times: number[], members: number[]}>} */
+	splitByCaller(parent, cursors, merged) {
+		/** @type {Map<number, {node: number, times: number[], cursors: number[]}>} */
 		const groups = new Map();
 		const { label, kind } = this.data.nodes;
-		const { tone } = this.data.stacks;
+		const { category } = this.data.stacks;
 
-		for (let i = 0; i < members.length; i += 2) {
-			const stack = members[i];
-			const node = members[i + 1];
+		for (let i = 0; i < cursors.length; i += 2) {
+			const stack = cursors[i];
+			const node = cursors[i + 1];
 			let group = groups.get(label[node]);
 
 			if (!node || (merged && kind[node] === Kind.GROUP)) continue;
 			if (!group)
 				groups.set(
 					label[node],
-					(group = { node, times: Array(TIMES).fill(0), members: [] }),
+					(group = { node, times: Array(TIMES).fill(0), cursors: [] }),
 				);
-			group.times[tone[stack]] += this.us[stack];
-			group.members.push(stack, this.parent[node]);
+			group.times[category[stack]] += this.us[stack];
+			group.cursors.push(stack, this.parent[node]);
 		}
 		return Array.from(
 			groups.values(),
 			group =>
 				new Box(parent, group.node, kind[group.node], group.times, box =>
-					this.splitByCaller(box, group.members, merged),
+					this.splitByCaller(box, group.cursors, merged),
 				),
 		);
 	}

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The page: its filters, and the wiring between its parts.
 
-import { BEFORE, TONES, byId, readData, totalUs } from './data.js';
+import { BEFORE, CATEGORIES, byId, readData, totalUs } from './data.js';
 import { bar, make, onNewColours, oncePerFrame, setPressed, swatch } from './dom.js';
 import { duration, percent, signedDuration } from './figures.js';
 import { Flame } from './flame.js';
@@ -12,14 +12,14 @@ import { Tables } from './tables.js';
 import { Threads } from './threads.js';
 import { MEASURES, describe, describeMatches } from './tiles.js';
 
-/** The buttons that stay pressed. */
+/** The ids of the toggle buttons. */
 const SWITCHES = ['invert', 'merge', 'only-matches'];
 
 class Page {
 	/** @param {import('./data.js').Data} data */
 	constructor(data) {
 		this.model = new Model(data);
-		this.shownTones = TONES.map(() => true);
+		this.shownCategories = CATEGORIES.map(() => true);
 		/** @type {Set<string>} */
 		this.switchedOn = new Set();
 		this.input = /** @type {HTMLInputElement} */ (byId('search'));
@@ -32,7 +32,7 @@ class Page {
 		this.threads = new Threads(data, this.ruler, this.filterSoon);
 		this.flame = new Flame(this.model);
 		this.tables = new Tables(this.model, label => this.find(label));
-		this.keys = TONES.map((_, tone) => this.makeKey(tone));
+		this.keys = CATEGORIES.map((_, category) => this.makeKey(category));
 		byId('keys').append(...this.keys);
 		this.listen();
 		this.filter();
@@ -84,7 +84,7 @@ class Page {
 	}
 
 	reset() {
-		this.shownTones.fill(true);
+		this.shownCategories.fill(true);
 		for (const id of this.switchedOn) this.flip(id);
 		this.flame.focus = this.flame.root;
 		this.threads.choose([], false);
@@ -105,52 +105,59 @@ class Page {
 		byId('graph').scrollIntoView({ block: 'nearest' });
 	}
 
-	/** @param {number} tone */
-	makeKey(tone) {
+	/** @param {number} category */
+	makeKey(category) {
 		const key = make('button', 'key');
 
-		key.id = `key-${TONES[tone]}`;
+		key.id = `key-${CATEGORIES[category]}`;
 		key.title = 'Click to hide or show this time. Double-click to show nothing else.';
 		key.addEventListener('click', () => {
-			this.shownTones[tone] = !this.shownTones[tone];
+			this.shownCategories[category] = !this.shownCategories[category];
 			this.filterSoon();
 		});
 		key.addEventListener('dblclick', () => {
-			this.shownTones = TONES.map((_, other) => other === tone);
+			this.shownCategories = CATEGORIES.map((_, other) => other === category);
 			this.filterSoon();
 		});
 		key.append(
-			make('span', 'muted', swatch(TONES[tone]), this.model.data.toneNames[tone]),
+			make(
+				'span',
+				'muted',
+				swatch(CATEGORIES[category]),
+				this.model.data.categoryNames[category],
+			),
 			make('span', '', make('b', ''), make('small', 'muted')),
 		);
 		return key;
 	}
 
-	/** Applies the filters, and returns each tone's time under those of thread and range alone. */
-	weigh() {
-		const { model, shownTones } = this;
+	/** Applies the filters, and returns each category's time as filtered by thread and range alone. */
+	applyFilters() {
+		const { model, shownCategories } = this;
 		const { chosen } = this.threads;
 		const { stacks } = model.data;
 		const us = this.ruler?.range ? this.ruler.spans.within(this.ruler.range) : stacks.us;
 		const onlyMatches = this.switchedOn.has('only-matches') && model.searching;
-		const before = TONES.map(() => 0);
-		const after = TONES.map(() => 0);
+		const before = CATEGORIES.map(() => 0);
+		const after = CATEGORIES.map(() => 0);
 
-		model.weigh(stack => {
-			const tone = model.tones[stack];
+		model.applyFilters(stack => {
+			const category = model.categories[stack];
 
 			if (chosen.size && !chosen.has(stacks.thread[stack])) return 0;
-			(stacks.tone[stack] === BEFORE ? before : after)[tone] += us[stack];
+			(stacks.category[stack] === BEFORE ? before : after)[category] += us[stack];
 			if (onlyMatches && !model.matchingStacks[stack]) return 0;
-			return shownTones[tone] ? us[stack] : 0;
+			return shownCategories[category] ? us[stack] : 0;
 		});
 		return { before, after };
 	}
 
 	filter() {
 		const { model, switchedOn } = this;
-		const { before, after } = this.weigh();
-		const searchedUs = totalUs(after.map((us, tone) => (this.shownTones[tone] ? us : 0)));
+		const { before, after } = this.applyFilters();
+		const searchedUs = totalUs(
+			after.map((us, category) => (this.shownCategories[category] ? us : 0)),
+		);
 		const merged = switchedOn.has('merge');
 
 		this.drawKeys(before, after);
@@ -161,7 +168,7 @@ class Page {
 	}
 
 	/**
-	 * The keys go on showing the time that they hide.
+	 * Draws the legend.  A hidden category's key still shows its time.
 	 * @param {number[]} before
 	 * @param {number[]} after
 	 */
@@ -169,17 +176,17 @@ class Page {
 		const { compares } = this.model.data;
 		const us = totalUs(after);
 
-		this.keys.forEach((key, tone) => {
+		this.keys.forEach((key, category) => {
 			const [figure, note] = key.children[1].children;
 
-			setPressed(key, this.shownTones[tone]);
-			key.classList.toggle('none', !before[tone] && !after[tone]);
+			setPressed(key, this.shownCategories[category]);
+			key.classList.toggle('none', !before[category] && !after[category]);
 			figure.textContent = compares
-				? signedDuration(after[tone] - before[tone])
-				: duration(after[tone]);
+				? signedDuration(after[category] - before[category])
+				: duration(after[category]);
 			note.textContent = compares
-				? `${duration(before[tone])} → ${duration(after[tone])}`
-				: percent(after[tone], us);
+				? `${duration(before[category])} → ${duration(after[category])}`
+				: percent(after[category], us);
 		});
 		byId('total').textContent = compares
 			? describe(this.model, { us, beforeUs: totalUs(before) }, us)
@@ -187,9 +194,9 @@ class Page {
 		byId('total').dataset.us = String(us);
 		byId('split').replaceChildren(
 			bar(
-				TONES.map((colour, tone) => [
-					this.shownTones[tone] ? colour : `${colour} off`,
-					after[tone],
+				CATEGORIES.map((colour, category) => [
+					this.shownCategories[category] ? colour : `${colour} off`,
+					after[category],
 				]),
 				us,
 			),

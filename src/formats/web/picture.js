@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// Brings the SVG flame graph to life: it fills the window, zooms, searches and hides states.
+// Makes the SVG flame graph interactive: it fills the window, zooms, searches and hides states.
 
-import { TONES, byId, readData } from './data.js';
+import { CATEGORIES, byId, readData } from './data.js';
 import { Model } from './model.js';
 import { BASELINE_PX, INSET_PX, MEASURES, ROW_PX, STRIP_PX } from './tiles.js';
-import { describe, describeMatches, layOut, lookOf, nameOf } from './tiles.js';
+import { describe, describeMatches, layOut, styleOf, nameOf } from './tiles.js';
 
 const MARGIN_PX = 20;
 const TOP_PX = 112;
@@ -38,7 +38,7 @@ class Picture {
 		this.model = model;
 		this.root = this.focus = model.callees();
 		/** @type {Set<number>} */
-		this.hiddenTones = new Set();
+		this.hiddenCategories = new Set();
 		/** @type {WeakMap<Element, import('./tiles.js').Tile>} */
 		this.tiles = new WeakMap();
 		this.hint = byId('status').textContent;
@@ -57,7 +57,7 @@ class Picture {
 		});
 		this.searchFrame.append(this.input);
 		document.documentElement.removeAttribute('viewBox');
-		document.documentElement.classList.add('alive');
+		document.documentElement.classList.add('interactive');
 		this.listen();
 		this.draw();
 	}
@@ -66,14 +66,14 @@ class Picture {
 		byId('frames').addEventListener('click', event =>
 			this.zoom(this.tileOf(event)?.box ?? this.focus),
 		);
-		byId('frames').addEventListener('mouseover', event => this.point(event));
-		byId('frames').addEventListener('mouseleave', event => this.point(event));
+		byId('frames').addEventListener('mouseover', event => this.showStatus(event));
+		byId('frames').addEventListener('mouseleave', event => this.showStatus(event));
 		byId('reset').addEventListener('click', () => this.zoom(this.root));
 		this.input.addEventListener('input', () => this.search(this.input.value));
-		TONES.forEach((name, tone) =>
+		CATEGORIES.forEach((name, category) =>
 			document
 				.getElementById(`key-${name}`)
-				?.addEventListener('click', () => this.toggle(tone)),
+				?.addEventListener('click', () => this.toggle(category)),
 		);
 		window.addEventListener('resize', () => this.draw());
 		window.addEventListener('keydown', event => this.press(event));
@@ -98,7 +98,7 @@ class Picture {
 	}
 
 	/** @param {Event} event */
-	point(event) {
+	showStatus(event) {
 		const tile = this.tileOf(event);
 
 		byId('status').textContent = tile ? this.titleOf(tile) : this.hint;
@@ -116,13 +116,15 @@ class Picture {
 		this.draw();
 	}
 
-	/** @param {number} tone */
-	toggle(tone) {
-		const { model, hiddenTones } = this;
+	/** @param {number} category */
+	toggle(category) {
+		const { model, hiddenCategories } = this;
 
-		if (!hiddenTones.delete(tone)) hiddenTones.add(tone);
-		byId(`key-${TONES[tone]}`).classList.toggle('off', hiddenTones.has(tone));
-		model.weigh(stack => (hiddenTones.has(model.tones[stack]) ? 0 : model.data.stacks.us[stack]));
+		if (!hiddenCategories.delete(category)) hiddenCategories.add(category);
+		byId(`key-${CATEGORIES[category]}`).classList.toggle('off', hiddenCategories.has(category));
+		model.applyFilters(stack =>
+			hiddenCategories.has(model.categories[stack]) ? 0 : model.data.stacks.us[stack],
+		);
 		this.root = model.callees();
 		this.zoom(model.find(this.root, this.focus));
 	}
@@ -131,14 +133,14 @@ class Picture {
 	titleOf(tile) {
 		const name = nameOf(this.model, tile);
 
-		return tile.crumbs ? name : `${name} (${describe(this.model, tile.box, this.root.us)})`;
+		return tile.narrowCount ? name : `${name} (${describe(this.model, tile.box, this.root.us)})`;
 	}
 
 	/**
 	 * @param {Node} parent
 	 * @param {import('./tiles.js').Tile} tile
 	 * @param {number} y
-	 * @param {import('./tiles.js').Look} look
+	 * @param {import('./tiles.js').TileStyle} style
 	 */
 	drawTile(parent, tile, y, { colour, ink, opacity, width, strip, text, figure }) {
 		const group = addShape(parent, 'g', {});
@@ -187,7 +189,7 @@ class Picture {
 					frames,
 					tile,
 					TOP_PX + row * ROW_PX,
-					lookOf(this.model, tile, row < focusRow),
+					styleOf(this.model, tile, row < focusRow),
 				);
 		});
 		byId('frames').replaceChildren(frames);

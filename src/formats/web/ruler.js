@@ -39,8 +39,8 @@ function moment(us, stepUs) {
 export class Ruler {
 	/**
 	 * @param {import('./spans.js').Spans} spans
-	 * @param {() => void} changed The range is another.
-	 * @param {() => void} moved The lanes are to show another part of the run.
+	 * @param {() => void} changed Is called when the selected range has changed.
+	 * @param {() => void} moved Is called when the lanes must show another part of the run.
 	 */
 	constructor(spans, changed, moved) {
 		this.spans = spans;
@@ -53,7 +53,7 @@ export class Ruler {
 
 		byId('timeline').classList.add('timed');
 		byId('timeline').addEventListener('pointerdown', event => this.drag(event));
-		byId('widen').addEventListener('click', () => this.look(this.range ?? this.view));
+		byId('widen').addEventListener('click', () => this.setView(this.range ?? this.view));
 		byId('all-time').addEventListener('click', () => this.clear());
 	}
 
@@ -64,11 +64,11 @@ export class Ruler {
 
 	clear() {
 		this.select(null);
-		this.look(this.spans.whole);
+		this.setView(this.spans.whole);
 	}
 
 	/** @param {TimeRange} view */
-	look(view) {
+	setView(view) {
 		this.view = view;
 		this.moved();
 	}
@@ -118,7 +118,7 @@ export class Ruler {
 	 * Where a time lies on the axis, in percent.
 	 * @param {number} us
 	 */
-	placeOf(us) {
+	percentAt(us) {
 		return (100 * (us - this.view.fromUs)) / (this.view.toUs - this.view.fromUs);
 	}
 
@@ -135,7 +135,7 @@ export class Ruler {
 				toUs - us > (usPerPx * MARK_APART_PX) / 2 ? moment(us, stepUs) : '',
 			);
 
-			mark.style.left = `${this.placeOf(us)}%`;
+			mark.style.left = `${this.percentAt(us)}%`;
 			marks.push(mark);
 		}
 		this.axis.replaceChildren(...marks);
@@ -154,8 +154,8 @@ export class Ruler {
 		const stepUs = Math.min((toUs - fromUs) / 20, 1e6);
 		const pxPerPercent = this.axis.clientWidth / 100;
 
-		shade.style.left = `${this.axis.offsetLeft + this.placeOf(fromUs) * pxPerPercent}px`;
-		shade.style.width = `${(this.placeOf(toUs) - this.placeOf(fromUs)) * pxPerPercent}px`;
+		shade.style.left = `${this.axis.offsetLeft + this.percentAt(fromUs) * pxPerPercent}px`;
+		shade.style.width = `${(this.percentAt(toUs) - this.percentAt(fromUs)) * pxPerPercent}px`;
 		byId('all-time').textContent = `${moment(fromUs, stepUs)} to ${moment(toUs, stepUs)}`;
 	}
 }

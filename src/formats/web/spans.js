@@ -55,7 +55,7 @@ export class Spans {
 	}
 
 	/**
-	 * Cuts a range into columns, and gives for each column and tone how many of the threads were in it.
+	 * Cuts a range into columns, and counts the threads in each column and category.
 	 * @param {number[]} threads
 	 * @param {TimeRange} range
 	 * @param {number} count
@@ -64,27 +64,27 @@ export class Spans {
 		const perUs = count / (toUs - fromUs);
 		const levels = new Float64Array((count + 2) * BEFORE);
 
-		// A span is a step up and a step down, so a long one costs no more than a short one.
+		// A span adds two entries to a difference array, so its length does not affect the cost.
 		const step = (
 			/** @type {number} */ us,
-			/** @type {number} */ tone,
+			/** @type {number} */ category,
 			/** @type {number} */ height,
 		) => {
 			const x = Math.min(Math.max((us - fromUs) * perUs, 0), count);
 			const column = Math.floor(x);
 
-			levels[column * BEFORE + tone] += height * (1 - (x - column));
-			levels[(column + 1) * BEFORE + tone] += height * (x - column);
+			levels[column * BEFORE + category] += height * (1 - (x - column));
+			levels[(column + 1) * BEFORE + category] += height * (x - column);
 		};
 
 		for (const thread of threads) {
 			for (let span = this.first[thread]; span < this.end[thread]; span++) {
 				const length = this.lengthUs[span] || 1;
-				const tone = this.stacks.tone[this.stack[span]];
+				const category = this.stacks.category[this.stack[span]];
 				const height = 1 + this.extraUs[span] / length;
 
-				step(this.startUs[span], tone, height);
-				step(this.startUs[span] + length, tone, -height);
+				step(this.startUs[span], category, height);
+				step(this.startUs[span] + length, category, -height);
 			}
 		}
 		for (let i = BEFORE; i < levels.length; i++) levels[i] += levels[i - BEFORE];

@@ -1,45 +1,45 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The top waits and the top running functions, under the filters.
 
-import { BEFORE, QUEUED, RUNNING, TONES, byId } from './data.js';
+import { BEFORE, CPU_WAIT, RUNNING, CATEGORIES, byId } from './data.js';
 import { bar, make, swatch } from './dom.js';
 import { counted, duration, percent, signedDuration } from './figures.js';
 import { changeColour } from './tiles.js';
 
 /**
- * @typedef {object} SiteSum
- * @property {import('./data.js').Site} site
+ * @typedef {object} RowSum
+ * @property {import('./data.js').TableRow} tableRow
  * @property {number} us
  * @property {number} beforeUs
  * @property {number} longestUs
  */
 
-/** Each fills the element of its name. */
+/** Each table fills the element whose id is its key. */
 const TABLES = {
 	waits: { title: 'Wait', whole: 'Of waiting', rows: 8, none: 'No wait holds up any work.' },
 	idle: { title: 'Probably waiting for work, or for a child', whole: 'Of waiting', rows: 4, none: '' },
 	functions: { title: 'Function', whole: 'Of running', rows: 12, none: 'Nothing ran.' },
 };
 
-/** @param {SiteSum} sum */
+/** @param {RowSum} sum */
 function rank({ us, beforeUs }) {
 	return Math.abs(us - beforeUs);
 }
 
 /**
- * Sorting all of a large profile's sites would be most of the cost of a redraw.
- * @param {SiteSum[]} sums
+ * The `limit` highest sums.  Sorting them all would be most of the cost of a redraw.
+ * @param {RowSum[]} sums
  * @param {number} limit
  */
 function highest(sums, limit) {
-	/** @type {SiteSum[]} */
+	/** @type {RowSum[]} */
 	const top = [];
 
 	for (const sum of sums) {
-		let place = top.length;
+		let index = top.length;
 
-		while (place > 0 && rank(top[place - 1]) < rank(sum)) place--;
-		if (place < limit) top.splice(place, 0, sum);
+		while (index > 0 && rank(top[index - 1]) < rank(sum)) index--;
+		if (index < limit) top.splice(index, 0, sum);
 		if (top.length > limit) top.pop();
 	}
 	return top;
@@ -53,8 +53,13 @@ export class Tables {
 	constructor(model, find) {
 		this.model = model;
 		this.find = find;
-		/** @type {SiteSum[]} */
-		this.sums = model.data.sites.map(site => ({ site, us: 0, beforeUs: 0, longestUs: 0 }));
+		/** @type {RowSum[]} */
+		this.sums = model.data.tableRows.map(tableRow => ({
+			tableRow,
+			us: 0,
+			beforeUs: 0,
+			longestUs: 0,
+		}));
 	}
 
 	/** @param {boolean} wholeRun The longest wait is known only for the whole run. */
@@ -64,9 +69,9 @@ export class Tables {
 
 		for (const sum of this.sums) sum.us = sum.beforeUs = sum.longestUs = 0;
 		for (let stack = 0; stack < weights.length; stack++) {
-			const sum = this.sums[stacks.site[stack]];
+			const sum = this.sums[stacks.tableRow[stack]];
 
-			if (stacks.tone[stack] === BEFORE) {
+			if (stacks.category[stack] === BEFORE) {
 				sum.beforeUs += weights[stack];
 			} else if (weights[stack]) {
 				sum.us += weights[stack];
@@ -79,15 +84,15 @@ export class Tables {
 	/** @param {boolean} wholeRun */
 	draw(wholeRun) {
 		const { times, us } = this.model.callees();
-		/** @type {Record<keyof TABLES, SiteSum[]>} */
+		/** @type {Record<keyof TABLES, RowSum[]>} */
 		const lists = { waits: [], idle: [], functions: [] };
 
 		this.addUp(wholeRun);
 		for (const sum of this.sums) {
-			const waits = sum.site.idle ? lists.idle : lists.waits;
+			const waits = sum.tableRow.idle ? lists.idle : lists.waits;
 
 			if (sum.us || sum.beforeUs)
-				(sum.site.tone === RUNNING ? lists.functions : waits).push(sum);
+				(sum.tableRow.category === RUNNING ? lists.functions : waits).push(sum);
 		}
 		this.fill('functions', lists.functions, times[RUNNING]);
 		this.fill('waits', lists.waits, us - times[RUNNING]);
@@ -96,7 +101,7 @@ export class Tables {
 
 	/**
 	 * @param {keyof TABLES} id
-	 * @param {SiteSum[]} sums
+	 * @param {RowSum[]} sums
 	 * @param {number} wholeUs What the shares are of.
 	 */
 	fill(id, sums, wholeUs, limit = TABLES[id].rows) {
@@ -123,37 +128,37 @@ export class Tables {
 		for (const sum of shown) {
 			const figures = compares ? changeCells(sum) : shareCells(sum, wholeUs);
 
-			table.append(make('tr', '', this.nameCell(sum.site), ...figures));
+			table.append(make('tr', '', this.nameCell(sum.tableRow), ...figures));
 		}
 		more.hidden = sums.length <= limit;
 		more.addEventListener('click', () => this.fill(id, sums, wholeUs, 3 * limit));
 		byId(id).replaceChildren(table, more);
 	}
 
-	/** @param {import('./data.js').Site} site */
-	nameCell({ tone, where, wait, resource, behind }) {
+	/** @param {import('./data.js').TableRow} tableRow */
+	nameCell({ category, name, wait, resource, blocker }) {
 		const { labels } = this.model.data;
 		const about = [
 			labels[wait],
 			resource && `on ${labels[resource]}`,
-			behind && `behind ${labels[behind]}`,
+			blocker && `behind ${labels[blocker]}`,
 		];
 		const button = make(
 			'button',
-			'site',
-			swatch(TONES[tone]),
-			make('code', '', labels[where] || '[no stack]'),
+			'row-name',
+			swatch(CATEGORIES[category]),
+			make('code', '', labels[name] || '[no stack]'),
 			make('span', 'muted', about.filter(Boolean).join(' ')),
 		);
-		const sought = where && tone !== QUEUED ? where : wait;
+		const label = name && category !== CPU_WAIT ? name : wait;
 
-		button.title = `${labels[where]} ${button.lastChild?.textContent}`;
-		button.addEventListener('click', () => this.find(labels[sought]));
+		button.title = `${labels[name]} ${button.lastChild?.textContent}`;
+		button.addEventListener('click', () => this.find(labels[label]));
 		return make('td', '', button);
 	}
 }
 
-/** @param {SiteSum} sum */
+/** @param {RowSum} sum */
 function changeCells({ us, beforeUs }) {
 	return [
 		make('td', 'muted', duration(beforeUs)),
@@ -163,17 +168,17 @@ function changeCells({ us, beforeUs }) {
 }
 
 /**
- * @param {SiteSum} sum
+ * @param {RowSum} sum
  * @param {number} wholeUs
  */
-function shareCells({ site, us, longestUs }, wholeUs) {
+function shareCells({ tableRow, us, longestUs }, wholeUs) {
 	return [
 		make('td', 'muted', longestUs ? duration(longestUs) : ''),
 		make('td', '', duration(us)),
 		make(
 			'td',
 			'share',
-			bar([[TONES[site.tone], us]], wholeUs),
+			bar([[CATEGORIES[tableRow.category], us]], wholeUs),
 			make('span', 'muted', percent(us, wholeUs)),
 		),
 	];

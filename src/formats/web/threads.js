@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The list of threads, busiest first, each with its lane.  Only the rows that are scrolled to exist.
 
-import { BEFORE, RUNNING, TIMES, TONES, byId, totalUs } from './data.js';
+import { BEFORE, RUNNING, TIMES, CATEGORIES, byId, totalUs } from './data.js';
 import { bar, colourOf, make, oncePerFrame, prepareCanvas, setPressed } from './dom.js';
 import { counted, duration, signedDuration } from './figures.js';
 import { changeColour } from './tiles.js';
@@ -13,7 +13,7 @@ import { changeColour } from './tiles.js';
  * @property {string} detail
  * @property {number[]} threads
  * @property {number[]} times
- * @property {ThreadRow[]} members
+ * @property {ThreadRow[]} children
  * @property {boolean} [open]
  * @property {boolean} [nested]
  */
@@ -36,18 +36,18 @@ function busiestFirst(a, b) {
 
 /**
  * @param {string} pattern
- * @param {ThreadRow[]} members
- * @param {boolean} compares If so, the members come from two runs, and only their sum means anything.
+ * @param {ThreadRow[]} children
+ * @param {boolean} compares If so, the children come from two runs, and only their sum means anything.
  * @returns {ThreadRow}
  */
-function poolOf(pattern, members, compares) {
-	if (members.length === 1 && !compares) return members[0];
+function poolOf(pattern, children, compares) {
+	if (children.length === 1 && !compares) return children[0];
 	return {
-		name: members.every(({ name }) => name === members[0].name) ? members[0].name : pattern,
-		detail: compares ? '' : `×${members.length.toLocaleString('en-US')}`,
-		threads: members.flatMap(({ threads }) => threads),
-		times: members[0].times.map((_, i) => members.reduce((us, { times }) => us + times[i], 0)),
-		members: compares ? [] : members.map(member => ({ ...member, nested: true })),
+		name: children.every(({ name }) => name === children[0].name) ? children[0].name : pattern,
+		detail: compares ? '' : `×${children.length.toLocaleString('en-US')}`,
+		threads: children.flatMap(({ threads }) => threads),
+		times: children[0].times.map((_, i) => children.reduce((us, { times }) => us + times[i], 0)),
+		children: compares ? [] : children.map(child => ({ ...child, nested: true })),
 	};
 }
 
@@ -64,18 +64,18 @@ function poolThreads({ labels, threads, stacks, compares }) {
 		detail: tid ? String(tid) : '',
 		threads: [thread],
 		times: Array(TIMES).fill(0),
-		members: [],
+		children: [],
 	}));
 
 	stacks.us.forEach((us, stack) => {
-		rows[stacks.thread[stack]].times[stacks.tone[stack]] += us;
+		rows[stacks.thread[stack]].times[stacks.category[stack]] += us;
 	});
 	for (const row of rows) {
 		const pattern = row.name.replace(/\d+/g, '*');
 
 		if (!pools.get(pattern)?.push(row)) pools.set(pattern, [row]);
 	}
-	return Array.from(pools, ([pattern, members]) => poolOf(pattern, members, compares)).sort(
+	return Array.from(pools, ([pattern, children]) => poolOf(pattern, children, compares)).sort(
 		busiestFirst,
 	);
 }
@@ -108,7 +108,7 @@ export class Threads {
 	}
 
 	/**
-	 * Choosing what is already chosen takes it back.
+	 * Chooses the threads, or unchooses them if they are already the choice.
 	 * @param {number[]} threads
 	 * @param {boolean} keepOthers
 	 */
@@ -140,8 +140,8 @@ export class Threads {
 	/** @param {ThreadRow} pool */
 	toggle(pool) {
 		pool.open = !pool.open;
-		pool.members.sort(busiestFirst);
-		this.rows = this.pools.flatMap(row => (row.open ? [row, ...row.members] : [row]));
+		pool.children.sort(busiestFirst);
+		this.rows = this.pools.flatMap(row => (row.open ? [row, ...row.children] : [row]));
 		this.draw();
 		this.drawn.get(pool)?.querySelector('button')?.focus();
 	}
@@ -195,7 +195,7 @@ export class Threads {
 			make('span', 'figure', figure),
 		);
 
-		opener.disabled = !row.members.length;
+		opener.disabled = !row.children.length;
 		opener.setAttribute('aria-label', 'Each thread');
 		opener.setAttribute('aria-expanded', String(row.open === true));
 		opener.addEventListener('click', () => this.toggle(row));
@@ -215,7 +215,7 @@ export class Threads {
 		if (this.ruler) return paintLane(this.ruler.columns(threads));
 		if (!this.data.compares)
 			return bar(
-				TONES.map((colour, tone) => [colour, times[tone]]),
+				CATEGORIES.map((colour, category) => [colour, times[category]]),
 				this.mostUs,
 			);
 		return bar(
@@ -229,7 +229,7 @@ export class Threads {
 }
 
 /**
- * Stacks each column's tones, running at the bottom.  The fullest column fills the lane.
+ * Stacks each column's categories, running at the bottom.  The fullest column fills the lane.
  * @param {Float64Array} levels
  */
 function paintLane(levels) {
@@ -242,10 +242,10 @@ function paintLane(levels) {
 	for (let x = 0; x < count; x++) most = Math.max(most, totalUs(levels.subarray(x * BEFORE)));
 	// Parts that share a pixel add up, and leave no seam.
 	context.globalCompositeOperation = 'lighter';
-	TONES.forEach((colour, tone) => {
+	CATEGORIES.forEach((colour, category) => {
 		context.fillStyle = colourOf(colour);
 		for (let x = 0; x < count; x++) {
-			const px = (LANE_PX * levels[x * BEFORE + tone]) / most;
+			const px = (LANE_PX * levels[x * BEFORE + category]) / most;
 
 			heights[x] += px;
 			if (px > 0.01) context.fillRect(x, LANE_PX - heights[x], 1, px);

@@ -1,24 +1,25 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// Where the boxes of a flame graph go and how they look.  svg.c draws its still picture by the same rules.
+// Where the boxes of a flame graph go and how they look.  svg.c draws its static picture by the same rules.
 
-import { BEFORE, Kind, TONES, totalUs } from './data.js';
+import { BEFORE, Kind, CATEGORIES, totalUs } from './data.js';
 import { change, counted, duration, percent, signedDuration } from './figures.js';
 
 /** @typedef {import('./model.js').Box} Box */
 /** @typedef {import('./model.js').Model} Model */
 
 /**
- * A box in its place.  Children too narrow to draw share one tile of crumbs, whose box is their parent.
- * @typedef {{box: Box, x: number, width: number, crumbs: number}} Tile
+ * A box with its position.  Children too narrow to draw share one tile: its box is their parent,
+ * and `narrowCount` is their number.
+ * @typedef {{box: Box, x: number, width: number, narrowCount: number}} Tile
  */
 
 /**
- * @typedef {object} Look
+ * @typedef {object} TileStyle
  * @property {string} colour A class in colours.css, and so is `ink`.
  * @property {string} ink
  * @property {number} opacity
- * @property {number} width Less the gap to the next tile.
- * @property {{colour: string, x: number, width: number}[]} strip The tones, if there are several.
+ * @property {number} width Without the gap to the next tile.
+ * @property {{colour: string, x: number, width: number}[]} strip The categories, if there are several.
  * @property {string} text
  * @property {string} figure Goes at the right end.
  */
@@ -46,23 +47,23 @@ export const MEASURES = {
  * @param {(box: Box) => number} measure
  * @param {Tile[]} row Gets the tile's children.
  */
-function placeChildren({ box, x, width }, measure, row) {
+function layOutChildren({ box, x, width }, measure, row) {
 	const pxPerUs = width / measure(box);
-	let crumbs = 0;
-	let crumbsPx = 0;
+	let narrowCount = 0;
+	let narrowPx = 0;
 
 	for (const child of box.children) {
 		const px = measure(child) * pxPerUs;
 
 		if (px >= NARROWEST_PX) {
-			row.push({ box: child, x, width: px, crumbs: 0 });
+			row.push({ box: child, x, width: px, narrowCount: 0 });
 			x += px;
 		} else if (px) {
-			crumbs++;
-			crumbsPx += px;
+			narrowCount++;
+			narrowPx += px;
 		}
 	}
-	if (crumbsPx >= NARROWEST_PX) row.push({ box, x, width: crumbsPx, crumbs });
+	if (narrowPx >= NARROWEST_PX) row.push({ box, x, width: narrowPx, narrowCount });
 }
 
 /**
@@ -75,13 +76,14 @@ function placeChildren({ box, x, width }, measure, row) {
 export function layOut(focus, width, measure) {
 	if (!measure(focus)) return [];
 
-	const rows = focus.path.map(box => [{ box, x: 0, width, crumbs: 0 }]);
+	const rows = focus.path.map(box => [{ box, x: 0, width, narrowCount: 0 }]);
 
 	for (;;) {
 		/** @type {Tile[]} */
 		const row = [];
 
-		for (const tile of rows[rows.length - 1]) if (!tile.crumbs) placeChildren(tile, measure, row);
+		for (const tile of rows[rows.length - 1])
+			if (!tile.narrowCount) layOutChildren(tile, measure, row);
 		if (!row.length) return rows;
 		rows.push(row);
 	}
@@ -105,10 +107,10 @@ export function changeColour(beforeUs, afterUs) {
 function stripOf(box, width) {
 	const strip = [];
 
-	for (let tone = 0, x = 0; tone < BEFORE; tone++) {
-		const px = (width * box.times[tone]) / box.us;
+	for (let category = 0, x = 0; category < BEFORE; category++) {
+		const px = (width * box.times[category]) / box.us;
 
-		if (px >= 0.5) strip.push({ colour: TONES[tone], x, width: px });
+		if (px >= 0.5) strip.push({ colour: CATEGORIES[category], x, width: px });
 		x += px;
 	}
 	return strip;
@@ -146,7 +148,7 @@ function shorten(label, room) {
 	if (columnsOf(label) <= room) return label;
 	if (room < 3) return '';
 
-	// Of [wait:read] and the like, the colour says the rest.
+	// [wait:read] and the like are cut to "read", since the colour shows that it is a wait.
 	const name = label.match(/^\[.*?:(.+)\]$/)?.[1] ?? unqualify(label, room);
 	const characters = [...name.slice(0, room)];
 
@@ -168,21 +170,22 @@ function figureOf({ us, beforeUs }, compares) {
  * @param {Model} model
  * @param {Tile} tile
  * @param {boolean} aboveFocus
- * @returns {Look}
+ * @returns {TileStyle}
  */
-export function lookOf(model, tile, aboveFocus) {
+export function styleOf(model, tile, aboveFocus) {
 	const { box } = tile;
 	const { compares, nodes } = model.data;
 	const { kind } = box;
 	const width = tile.width - (tile.width > 3 ? 1 : 0.3);
-	const tones = box.times.slice(0, BEFORE);
+	const categories = box.times.slice(0, BEFORE);
 	const colour = compares
 		? changeColour(box.beforeUs, box.us)
-		: TONES[tones.indexOf(Math.max(...tones))];
+		: CATEGORIES[categories.indexOf(Math.max(...categories))];
 
-	if (tile.crumbs) return { colour, ink: 'ink', opacity: 0.2, width, strip: [], text: '', figure: '' };
+	if (tile.narrowCount)
+		return { colour, ink: 'ink', opacity: 0.2, width, strip: [], text: '', figure: '' };
 
-	const heading = !compares && (kind === Kind.GROUP || kind === Kind.BEHIND);
+	const heading = !compares && (kind === Kind.GROUP || kind === Kind.BLOCKER);
 	const strip = compares || width < STRIP_NARROWEST_PX ? [] : stripOf(box, width);
 	const label = model.label(box.node);
 	const room = Math.floor((width - 2 * INSET_PX) / COLUMN_PX);
@@ -214,7 +217,7 @@ export function describe(model, { us, beforeUs }, wholeUs) {
 }
 
 /**
- * What the search found.
+ * The sentence that says how much time the search matched.
  * @param {Model} model
  * @param {number} wholeUs
  */
@@ -231,8 +234,8 @@ export function describeMatches(model, wholeUs) {
  * @param {Model} model
  * @param {Tile} tile
  */
-export function nameOf(model, { box, crumbs }) {
-	return crumbs
-		? `${counted(crumbs, 'narrow frame')} under ${model.label(box.node)}`
+export function nameOf(model, { box, narrowCount }) {
+	return narrowCount
+		? `${counted(narrowCount, 'narrow frame')} under ${model.label(box.node)}`
 		: model.label(box.node);
 }
