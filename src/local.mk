@@ -76,9 +76,9 @@ libwprof_a_SOURCES = \
 	src/analysis/classify.c src/analysis/classify.h src/analysis/command_name.c \
 	src/analysis/command_name.h src/analysis/frame_class.c src/analysis/frame_class.h \
 	src/analysis/functions.c src/analysis/functions.h src/analysis/idleness.c src/analysis/idleness.h \
-	src/analysis/insights.h src/analysis/key_frames.c src/analysis/key_frames.h src/analysis/label.c \
-	src/analysis/label.h src/analysis/query.c src/analysis/query.h src/analysis/stalls.c \
-	src/analysis/stalls.h src/analysis/tree.c src/analysis/tree.h \
+	src/analysis/key_frames.c src/analysis/key_frames.h src/analysis/label.c src/analysis/label.h \
+	src/analysis/query.c src/analysis/query.h src/analysis/stalls.c src/analysis/stalls.h \
+	src/analysis/tree.c src/analysis/tree.h \
 	src/formats/caption.c src/formats/caption.h src/formats/dump.h src/formats/flat_tree.c \
 	src/formats/flat_tree.h src/formats/folded.c src/formats/folded_reader.c src/formats/folded_reader.h \
 	src/formats/folded_stack.c src/formats/folded_stack.h src/formats/format.c src/formats/format.h \

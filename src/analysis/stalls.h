@@ -15,10 +15,7 @@ struct stall {
 	activity_id activity; /* with the resource and the cause that it had for most of its time */
 	int64_t start_us, length_us;
 	bool ongoing; /* it had not ended by the thread's latest span, so the length is a lower bound */
-	union {
-		bool idle;    /* it looks like a wait for work, a timer's period, or a wait for a child */
-		bool routine; /* the old name, until ui/ has the new one */
-	};
+	bool idle;    /* it looks like a wait for work, a timer's period, or a wait for a child */
 
 	/* Of all the waits at its site: */
 	int64_t site_waits, site_us;

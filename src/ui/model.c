@@ -50,16 +50,6 @@ void model_deinit(struct model *model)
 	query_destroy(model->query);
 }
 
-static bool awaits_no_answer(struct model *model, activity_id id)
-{
-	static const char *const peers[] = { "*tcp*", "*udp*", "*unix*", "*socket*", NULL };
-	const struct resource *resource = &profile_activity(model->profile, id)->resource;
-
-	return query_category(model->query, id) == CATEGORY_SLEEP || resource->kind == RESOURCE_LISTENER ||
-	       (resource->kind == RESOURCE_SET &&
-		!glob_any(peers, profile_string(model->profile, resource->label)));
-}
-
 /* The facts about one thread that decide whether it is idle. */
 struct idle_facts {
 	int64_t us, longest_us;
@@ -89,7 +79,8 @@ static enum idle_level idle_level_of(struct model *model, const struct thread_hi
 		return IDLE_LEVEL_NONE;
 
 	/* A client that spends its time on many short waits for replies is busy. */
-	return awaits_no_answer(model, facts->longest) ? IDLE_LEVEL_PERIODIC : IDLE_LEVEL_NONE;
+	return classify_awaits_no_reply(query_class(model->query, facts->longest)) ? IDLE_LEVEL_PERIODIC :
+										     IDLE_LEVEL_NONE;
 }
 
 static void gather_idle_facts(struct model *model, struct idle_facts *all)

@@ -118,7 +118,7 @@ static void draw_row(struct model *model, struct list_row row)
 	describe_wait(model, &line, stall->activity);
 	line = list_cell(row, STALLS_WHERE);
 	describe_callers(model, &line, stall->thread, stall->activity);
-	if (stall->routine)
+	if (stall->idle)
 		line_restyle(row.line, STYLE_FAINT);
 }
 
