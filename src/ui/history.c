@@ -10,7 +10,7 @@ enum { KEPT_SECONDS = HISTORY_RECENT_S + 1 };
 
 struct history {
 	struct profile *profile;
-	struct query *query;			   /* for categories */
+	struct query *query;			   /* only for query_category's cache */
 	struct table whole, seconds[KEPT_SECONDS]; /* of struct total; the seconds are a ring */
 	struct table threads;
 	ARRAY(uint32_t) index_of;

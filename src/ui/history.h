@@ -24,7 +24,7 @@ struct thread_history {
 /* A copy of the history at one moment, so that a paused view does not change.  Zeroed, it is empty. */
 struct history_data {
 	total_list whole;  /* since the start or the last reset */
-	total_list recent; /* a thread and activity may come more than once */
+	total_list recent; /* the last few seconds; one thread and activity may have several totals */
 	ARRAY(struct thread_history) threads;
 	ARRAY(uint32_t) index_of;		 /* by thread id: the index in `threads` */
 	ARRAY(struct deadlock_member) deadlocks; /* those that have not ended */

@@ -18,8 +18,8 @@ struct token_range {
 
 struct paths {
 	struct query *plain, *with_lines;
-	ARRAY(struct path_step) steps[2];   /* without and with lines */
-	ARRAY(uint32_t) by_frame, by_label; /* the step's index plus one */
+	ARRAY(struct path_step) steps[2];   /* [0] without line numbers, [1] with them */
+	ARRAY(uint32_t) by_frame, by_label; /* by frame or label id: the index in `steps` plus one, or 0 */
 	ARRAY(token) tokens;
 	ARRAY(struct token_range) threads, activities;
 	struct path path;

@@ -20,7 +20,7 @@ struct paths *paths_create(struct query *plain, struct query *with_lines);
 /* Accepts NULL. */
 void paths_destroy(struct paths *paths);
 
-/* The path lasts until the next call. */
+/* Like query_path, with `enum paths_flags`.  The path lasts until the next call. */
 const struct path *paths_get(struct paths *paths, thread_id thread, activity_id activity, unsigned flags);
 
 /* Whether the frame is start-up code or in a system library. */

@@ -14,7 +14,7 @@ struct picker_entry {
 };
 
 struct picker {
-	ARRAY(struct picker_entry) entries; /* those that match come first, and are the list's rows */
+	ARRAY(struct picker_entry) entries; /* those that match the filter come first */
 	struct list list;
 	struct prompt filter;
 	bool typing;

@@ -29,7 +29,7 @@ struct terminal {
 
 /* Text uses the terminal's own background, in colours that are legible on both light and dark ones. */
 static const struct {
-	short rich[2], basic[2]; /* foreground and background, of 256 colours and of 8 */
+	short rich[2], basic[2]; /* foreground and background, with 256 colours and with 8 */
 	attr_t colourless;
 } palette[STYLE_COLOUR_COUNT] = {
 	[STYLE_PLAIN] = { { -1, -1 }, { -1, -1 }, A_NORMAL },

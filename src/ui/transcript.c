@@ -16,7 +16,7 @@ enum transcript_state {
 };
 
 struct transcript {
-	char *finished[TRANSCRIPT_LINES]; /* a ring */
+	char *finished[TRANSCRIPT_LINES]; /* a ring buffer of the latest complete lines */
 	size_t finished_count;
 	char line[TRANSCRIPT_LINE_BYTES + 1];
 	size_t length, cursor; /* in bytes */

@@ -4,7 +4,7 @@
 #include "ui/view.h"
 
 enum { CALLS_SHARE, CALLS_TIME, CALLS_RUNNING, CALLS_BAR, CALLS_NAME };
-enum call_side { SIDE_CALLERS, SIDE_CALLEES, SIDE_COUNT };
+enum call_side { CALLERS, CALLEES, CALL_SIDES };
 
 static const struct list_column columns[LIST_MAX_COLUMNS] = {
 	[CALLS_SHARE] = { "SHARE", 6, .numeric = true },
@@ -15,7 +15,7 @@ static const struct list_column columns[LIST_MAX_COLUMNS] = {
 };
 
 struct calls_view {
-	struct tree *trees[SIDE_COUNT]; /* one level deep */
+	struct tree *trees[CALL_SIDES]; /* one level deep */
 	ARRAY(frame_id) visited;	/* the functions to which Esc returns */
 	struct list list;
 };
@@ -43,10 +43,9 @@ static void add_total(struct calls_view *view, struct model *model, const struct
 	struct path_step root = { query_label(model->query, "[no caller]"), PATH_GROUP, 0 };
 	struct path_step self = { query_label(model->query, "[its own code]"), PATH_GROUP, 0 };
 
-	tree_add_steps(view->trees[SIDE_CALLERS], outer > path->steps.items ? outer - 1 : &root, 1, category,
+	tree_add_steps(view->trees[CALLERS], outer > path->steps.items ? outer - 1 : &root, 1, category,
 		       total->us);
-	tree_add_steps(view->trees[SIDE_CALLEES], inner + 1 < end ? inner + 1 : &self, 1, category,
-		       total->us);
+	tree_add_steps(view->trees[CALLEES], inner + 1 < end ? inner + 1 : &self, 1, category, total->us);
 }
 
 static void list_side(struct calls_view *view, enum call_side side)
@@ -57,7 +56,7 @@ static void list_side(struct calls_view *view, enum call_side side)
 
 	list_add(&view->list, LIST_UNSELECTABLE, NULL);
 	for (const struct tree_node *node = nodes; count-- > 0; node++)
-		list_add(&view->list, (uint64_t)node->step.label * SIDE_COUNT + side, node);
+		list_add(&view->list, (uint64_t)node->step.label * CALL_SIDES + side, node);
 }
 
 static void build(void *state, struct model *model)
@@ -65,14 +64,14 @@ static void build(void *state, struct model *model)
 	struct calls_view *view = state;
 	string_id function = profile_frame(model->profile, model->drilldown.id)->function;
 
-	for (enum call_side side = 0; side < SIDE_COUNT; side++) {
+	for (enum call_side side = 0; side < CALL_SIDES; side++) {
 		tree_destroy(view->trees[side]);
 		view->trees[side] = tree_create(model->query, TREE_BY_TIME);
 	}
 	array_each(total, &model->totals)
 		add_total(view, model, total, function);
 	list_clear(&view->list, columns);
-	for (enum call_side side = 0; side < SIDE_COUNT; side++)
+	for (enum call_side side = 0; side < CALL_SIDES; side++)
 		list_side(view, side);
 	list_restore_cursor(&view->list);
 }
@@ -98,7 +97,7 @@ static void draw_row(struct model *model, struct list_row row, int64_t whole_us)
 static void draw(void *state, struct model *model, struct area area)
 {
 	struct calls_view *view = state;
-	int64_t us = tree_root(view->trees[SIDE_CALLERS])->us;
+	int64_t us = tree_root(view->trees[CALLERS])->us;
 	struct line title = area_take_line(&area), name = title;
 
 	name.end -= MIN(line_room(&title) / 2, 44);
@@ -142,7 +141,7 @@ static void deinit(void *state)
 
 	list_deinit(&view->list);
 	array_deinit(&view->visited);
-	for (enum call_side side = 0; side < SIDE_COUNT; side++)
+	for (enum call_side side = 0; side < CALL_SIDES; side++)
 		tree_destroy(view->trees[side]);
 }
 

@@ -12,7 +12,7 @@ typedef ARRAY(label_id) label_path;
 struct flame_block {
 	const struct tree_node *node;
 	int x, width;
-	int64_t start_us; /* within the zoomed node */
+	int64_t start_us; /* the time of the blocks to its left, within the zoomed node */
 };
 
 struct flame_view {
@@ -21,7 +21,7 @@ struct flame_view {
 	label_path zoom, selection;
 	bool chosen; /* the user has moved the selection */
 
-	/* As last laid out: */
+	/* Set by the latest lay_out and draw: */
 	ARRAY(struct flame_block) blocks; /* level by level, from left to right */
 	const struct tree_node *zoomed;
 	size_t selected;

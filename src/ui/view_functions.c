@@ -18,7 +18,7 @@ enum {
 };
 
 /* A wait is named only if it has more than 1/20 of the function's total time. */
-enum { NOTABLE_DIVISOR = 20 };
+enum { MAIN_WAIT_DIVISOR = 20 };
 
 static const struct list_column columns[LIST_MAX_COLUMNS] = {
 	[FUNC_SELF] = { "SELF", 5, .numeric = true, .sortable = true },
@@ -98,7 +98,7 @@ static struct heaviest_parts heaviest_of(const struct functions_view *view, cons
 /* The heaviest wait in the function's self time, or else in its total time.  0 if neither is notable. */
 static activity_id main_wait(const struct functions_view *view, const struct function *function)
 {
-	int64_t notable_us = function->total_us / NOTABLE_DIVISOR;
+	int64_t notable_us = function->total_us / MAIN_WAIT_DIVISOR;
 	struct self_part own = heaviest_of(view, function).wait;
 
 	if (own.us > notable_us)
@@ -111,7 +111,7 @@ static label_id main_library(const struct functions_view *view, const struct fun
 {
 	struct heaviest_parts heaviest = heaviest_of(view, function);
 
-	return heaviest.library.us > MAX(heaviest.wait.us, function->total_us / NOTABLE_DIVISOR) ?
+	return heaviest.library.us > MAX(heaviest.wait.us, function->total_us / MAIN_WAIT_DIVISOR) ?
 		       heaviest.library.library :
 		       0;
 }

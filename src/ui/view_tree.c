@@ -49,7 +49,7 @@ static void open_path(struct tree_view *view, const struct tree_node *node, uint
 
 static void list_branch(struct tree_view *view, const struct tree_node *node)
 {
-	ARRAY(uint64_t) ids = { 0 }; /* of the latest node at each depth */
+	ARRAY(uint64_t) ids = { 0 }; /* by depth: the id of the latest node listed there */
 
 	array_push(&ids, 0);
 	do {

@@ -5,7 +5,7 @@
 #include "ui/list.h"
 #include "ui/model.h"
 
-/* Zeroed, it is empty. */
+/* A zeroed wait_list is empty. */
 struct wait_list {
 	struct table sums;
 	struct list list;

@@ -70,7 +70,6 @@ thread_id fixture_add_thread(const char *name)
 
 	thread.name = profile_add_string(fixture.profile, name);
 	thread.cmdline = profile_add_string(fixture.profile, "shop --port 80");
-	thread.flags = strcmp(name, "goroutine") && strcmp(name, "fiber") ? 0 : THREAD_TASKS;
 	return profile_add_thread(fixture.profile, &thread);
 }
 
@@ -199,7 +198,13 @@ void fixture_run_tasks(const char *noun)
 	struct activity parked =
 		fixture_activity("main.consume;runtime.chanrecv;runtime.gopark", "chan receive", NULL);
 	struct activity busy = fixture_activity("main.produce", NULL, NULL);
-	struct span span = { .thread = fixture_add_thread(noun), .length_us = US_PER_S / 4 };
+	struct thread tasks = { .serial = fixture.profile->threads.count,
+				.pid = 4001,
+				.tid = 4001,
+				.name = profile_add_string(fixture.profile, noun),
+				.flags = THREAD_TASKS };
+	struct span span = { .thread = profile_add_thread(fixture.profile, &tasks),
+			     .length_us = US_PER_S / 4 };
 
 	parked.flags = ACTIVITY_PARKED;
 	for (; span.start_us < 2 * US_PER_S; span.start_us += span.length_us) {

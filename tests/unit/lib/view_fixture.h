@@ -35,7 +35,7 @@ void fixture_run_service(void);
 /* Two more seconds, in which two more threads are deadlocked. */
 void fixture_run_deadlock(void);
 
-/* Two seconds of 1,000 tasks of a runtime.  The noun is "goroutine" or "fiber". */
+/* Two seconds of 1,000 tasks of a runtime that calls them `noun`. */
 void fixture_run_tasks(const char *noun);
 
 /*
