@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# A cgroup with no readable member is refused.  The group is a mock, in a private mount namespace.
+# shellcheck shell=bash source=tests/lib/sampling.sh
+. "$WPROF_SOURCE/tests/lib/sampling.sh" || exit 99
+
+mount=$(awk '$3 ~ /^cgroup2?$/ { print $2; exit }' /proc/mounts)
+mkdir group
+unshare -rm mount --bind group "$mount" 2>/dev/null || skip_all 'it needs user namespaces and a cgroup mount'
+
+# The members are a process that the new user namespace puts out of reach, and its zombie child.
+refuses_despite_a_zombie() {
+	# shellcheck disable=SC2016
+	start bash -c 'exec 3< <(read -r _ <&0) && echo $! && exec sleep 100' &&
+		eventually grep -x sleep "/proc/$target/comm" && echo >&"$to_target" &&
+		eventually grep '^State:.Z' "/proc/$ready/status" &&
+		printf '%s\n' "$target" "$ready" >group/cgroup.procs &&
+		exits 125 timeout 60 unshare -rm sh -c 'mount --bind group "$0" && exec "$1" --cgroup "$0" -d 1' \
+			"$mount" "$wprof_program" && grep "$target" stderr
+}
+
+check 'a last member that has exited does not hide the refusal of the others' refuses_despite_a_zombie
+finish
