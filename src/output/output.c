@@ -15,7 +15,7 @@
 #include "profile/timeline.h"
 #include "profile/window.h"
 
-struct output {
+struct output_entry {
 	const struct format *format;
 	const char *name;
 	struct sink *sink;
@@ -25,7 +25,7 @@ struct output {
 struct outputs {
 	struct output_options options;
 	struct profile *profile;
-	ARRAY(struct output) all;
+	ARRAY(struct output_entry) all;
 	struct sink *stats; /* or NULL */
 	struct period *whole;
 	bool use_stdout, show_waits, compare, abandoned;
@@ -163,7 +163,7 @@ static void add_output(struct outputs *outputs, const struct format *format, con
 {
 	struct sink *sink = sink_create(format, &outputs->options.view, name, file);
 
-	array_push(&outputs->all, (struct output){ format, name, sink, .periodic = !file });
+	array_push(&outputs->all, (struct output_entry){ format, name, sink, .periodic = !file });
 	outputs->compare |= format->compares;
 	outputs->show_waits |= format == &format_text || format == &format_dump || format->wants_timeline;
 	if (file)
@@ -330,6 +330,8 @@ bool outputs_finish(struct outputs *outputs, sink_interrupt_time *interrupted, v
 	struct error later;
 	bool done = true;
 
+	array_each(output, &outputs->all)
+		sink_lift_limit(output->sink);
 	if (outputs->options.every_ns)
 		update_periods(outputs);
 	for (; outputs->periods.count; drop_oldest_period(outputs))

@@ -10,13 +10,16 @@
 #include "base/text.h"
 #include "output/file_series.h"
 
+enum { MAX_QUEUED_PERIODS = 32, MAX_QUEUED_BYTES = 64 << 20 };
+
 #define POLL_NS (100 * NS_PER_MS)
-#define BLOCKED_NS (2 * NS_PER_S) /* a writer that has not run for this long is blocked */
+#define BLOCKED_NS (2 * NS_PER_S) /* a writer that makes no progress for this long is blocked */
 
 struct write_job {
 	STAILQ_ENTRY(write_job) link;
 	struct period *period;
 	int64_t start_unix_us; /* the period's, whose profile may still be changing */
+	int64_t queued_ns;
 	bool first, last;
 	size_t size;
 	unsigned char bytes[];
@@ -31,6 +34,7 @@ struct sink {
 	pthread_t thread;
 	bool has_thread;
 	bool in_period, dropping; /* part of a period has been queued; its rest is being dropped */
+	bool unlimited;
 	int64_t dropped_periods;
 
 	/* The writer thread's: */
@@ -41,7 +45,6 @@ struct sink {
 	pthread_cond_t changed;
 	STAILQ_HEAD(, write_job) jobs; /* the first is being written */
 	size_t queued_periods, queued_bytes;
-	int64_t job_began_ns;
 	bool closing, failed;
 	struct error error; /* the first */
 };
@@ -106,7 +109,6 @@ static void run_jobs(struct sink *sink)
 	for (struct write_job *job; (job = STAILQ_FIRST(&sink->jobs)); free(job)) {
 		struct error error = { "" };
 
-		sink->job_began_ns = clock_now_ns();
 		pthread_mutex_unlock(&sink->lock);
 
 		bool written = run_job(sink, job, &error);
@@ -142,6 +144,7 @@ static void queue_job(struct sink *sink, struct period *period, struct sink_byte
 
 	*job = (struct write_job){ .period = period_hold(period),
 				   .start_unix_us = period->profile->summary.start_unix_us,
+				   .queued_ns = clock_now_ns(),
 				   .first = !sink->in_period,
 				   .last = last,
 				   .size = bytes.size };
@@ -157,12 +160,24 @@ static void queue_job(struct sink *sink, struct period *period, struct sink_byte
 		run_jobs(sink);
 }
 
+/* Many periods can end at once, as after a lag of the collector.  That alone must drop none of them. */
+static bool is_full(const struct sink *sink)
+{
+	return !sink->unlimited &&
+	       (sink->queued_periods >= MAX_QUEUED_PERIODS || sink->queued_bytes >= MAX_QUEUED_BYTES) &&
+	       clock_now_ns() - STAILQ_FIRST(&sink->jobs)->queued_ns > BLOCKED_NS;
+}
+
+void sink_lift_limit(struct sink *sink)
+{
+	sink->unlimited = true;
+}
+
 bool sink_submit(struct sink *sink, struct period *period, struct sink_bytes bytes, bool last)
 {
 	pthread_mutex_lock(&sink->lock);
 
-	bool full = !sink->dropping && (sink->queued_periods >= SINK_MAX_QUEUED_PERIODS ||
-					sink->queued_bytes >= SINK_MAX_QUEUED_BYTES);
+	bool full = !sink->dropping && is_full(sink);
 
 	if (!full && !sink->dropping)
 		queue_job(sink, period, bytes, last);
@@ -183,7 +198,7 @@ bool sink_has_failed(struct sink *sink)
 	return failed;
 }
 
-/* Returns when the job in progress began, or 0 if the queue has emptied within POLL_NS. */
+/* Returns when the job in progress was queued, or 0 if the queue has emptied within POLL_NS. */
 static int64_t wait_briefly(struct sink *sink)
 {
 	struct timespec deadline = clock_timespec(clock_now_ns() + POLL_NS);
@@ -192,10 +207,10 @@ static int64_t wait_briefly(struct sink *sink)
 	if (!STAILQ_EMPTY(&sink->jobs))
 		pthread_cond_timedwait(&sink->changed, &sink->lock, &deadline);
 
-	int64_t began_ns = STAILQ_EMPTY(&sink->jobs) ? 0 : sink->job_began_ns ?: INT64_MAX;
+	int64_t queued_ns = STAILQ_EMPTY(&sink->jobs) ? 0 : STAILQ_FIRST(&sink->jobs)->queued_ns;
 
 	pthread_mutex_unlock(&sink->lock);
-	return began_ns;
+	return queued_ns;
 }
 
 static int64_t writer_cpu_ns(const struct sink *sink)
@@ -209,13 +224,13 @@ static bool wait_until_empty(struct sink *sink, sink_interrupt_time *interrupted
 {
 	int64_t cpu_ns = 0, ran_ns = clock_now_ns();
 
-	for (int64_t began_ns; (began_ns = wait_briefly(sink));) {
+	for (int64_t queued_ns; (queued_ns = wait_briefly(sink));) {
 		int64_t before_ns = cpu_ns;
 
 		cpu_ns = writer_cpu_ns(sink);
 		if (cpu_ns != before_ns)
 			ran_ns = clock_now_ns();
-		if (interrupted && interrupted(context) > began_ns && clock_now_ns() - ran_ns > BLOCKED_NS)
+		if (interrupted && interrupted(context) > queued_ns && clock_now_ns() - ran_ns > BLOCKED_NS)
 			return false;
 	}
 	return true;

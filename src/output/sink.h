@@ -9,8 +9,6 @@
 #include "output/atomic_file.h"
 #include "output/period.h"
 
-enum { SINK_MAX_QUEUED_PERIODS = 32, SINK_MAX_QUEUED_BYTES = 64 << 20 };
-
 /* A piece of a recording, or none for a format that is written from a complete period. */
 struct sink_bytes {
 	const unsigned char *bytes;
@@ -31,6 +29,9 @@ void sink_destroy(struct sink *sink);
  */
 bool sink_submit(struct sink *sink, struct period *period, struct sink_bytes bytes, bool last);
 
+/* For the last periods of a run, which are in memory anyway: the queue takes them however long it is. */
+void sink_lift_limit(struct sink *sink);
+
 /* Whether a write has failed. */
 bool sink_has_failed(struct sink *sink);
 
@@ -41,7 +42,7 @@ enum sink_outcome { SINK_WRITTEN, SINK_FAILED, SINK_ABANDONED };
 
 /*
  * Waits for the queue to empty.  A slow reader is no failure, so this gives up only on a write that was
- * already blocked when the user asked to end, and that stays so.  `interrupted` may be NULL.
+ * already queued when the user asked to end, and that is blocked.  `interrupted` may be NULL.
  */
 enum sink_outcome sink_finish(struct sink *sink, sink_interrupt_time *interrupted, void *context,
 			      struct error *error);
