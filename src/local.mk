@@ -29,11 +29,12 @@ libwprof_a_SOURCES = \
 	src/symbols/download.c src/symbols/download.h src/symbols/elf_file.c src/symbols/elf_file.h \
 	src/symbols/fde_index.c src/symbols/fde_index.h src/symbols/fs_context.c src/symbols/fs_context.h \
 	src/symbols/image.c src/symbols/image.h src/symbols/image_cache.c src/symbols/image_cache.h \
-	src/symbols/mapped_file.c src/symbols/mapped_file.h src/symbols/missing.c src/symbols/plt.c \
-	src/symbols/plt.h src/symbols/qualify.c src/symbols/qualify.h src/symbols/safe_open.c \
-	src/symbols/safe_open.h src/symbols/sorted.c src/symbols/sorted.h src/symbols/source.c \
-	src/symbols/source.h src/symbols/split_dwarf.c src/symbols/split_dwarf.h src/symbols/symbols.c \
-	src/symbols/symbols.h src/symbols/symtab.c src/symbols/symtab.h \
+	src/symbols/kallsyms.c src/symbols/kallsyms.h src/symbols/mapped_file.c src/symbols/mapped_file.h \
+	src/symbols/missing.c src/symbols/plt.c src/symbols/plt.h src/symbols/qualify.c \
+	src/symbols/qualify.h src/symbols/safe_open.c src/symbols/safe_open.h src/symbols/sorted.c \
+	src/symbols/sorted.h src/symbols/source.c src/symbols/source.h src/symbols/split_dwarf.c \
+	src/symbols/split_dwarf.h src/symbols/symbols.c src/symbols/symbols.h src/symbols/symtab.c \
+	src/symbols/symtab.h \
 	src/unwind/candidate.c src/unwind/candidate.h src/unwind/cfi_apply.c src/unwind/insn_analysis.c \
 	src/unwind/insn_analysis.h src/unwind/libunwind.c src/unwind/libunwind.h src/unwind/pc_cache.c \
 	src/unwind/pc_cache.h src/unwind/runtime.h src/unwind/stack_copy.c src/unwind/stack_copy.h \
@@ -49,16 +50,17 @@ libwprof_a_SOURCES = \
 	src/runtimes/go/go_table.h src/runtimes/go/go_thread.c src/runtimes/go/go_thread.h \
 	src/runtimes/perfmap/jit_map.c src/runtimes/perfmap/jit_map.h src/runtimes/perfmap/perfmap.c \
 	src/runtimes/perfmap/perfmap.h src/runtimes/runtimes.c src/runtimes/runtimes.h \
-	src/waits/channels.c src/waits/channels.h src/waits/cycles.c src/waits/cycles.h \
-	src/waits/descriptor.c src/waits/descriptor.h src/waits/file_locks.c src/waits/file_locks.h \
-	src/waits/finding.h src/waits/futex.c src/waits/futex.h src/waits/futex_caller.c \
-	src/waits/futex_caller.h src/waits/holders.c src/waits/holders.h src/waits/kernel.c \
-	src/waits/kernel.h src/waits/pace.c src/waits/pace.h src/waits/poll_sets.c src/waits/poll_sets.h \
-	src/waits/probe.c src/waits/probe.h src/waits/resolver.c src/waits/resolver.h src/waits/roster.c \
-	src/waits/roster.h src/waits/socket_list.c src/waits/socket_list.h src/waits/socket_query.c \
-	src/waits/socket_query.h src/waits/sockets.c src/waits/sockets.h src/waits/topics.c \
-	src/waits/topics.h src/waits/wait_graph.c src/waits/wait_graph.h src/waits/waiter.h \
-	src/waits/watch.c src/waits/watch.h \
+	src/waits/deadlock_detector.c src/waits/deadlock_detector.h src/waits/fd_index.c \
+	src/waits/fd_index.h src/waits/fd_waits.c src/waits/fd_waits.h src/waits/file_locks.c \
+	src/waits/file_locks.h src/waits/futex_caller.c src/waits/futex_caller.h src/waits/poll_sets.c \
+	src/waits/poll_sets.h src/waits/probe/descriptor.c src/waits/probe/descriptor.h \
+	src/waits/probe/futex.c src/waits/probe/futex.h src/waits/probe/kernel_stack.c \
+	src/waits/probe/kernel_stack.h src/waits/probe/owner_poll.c src/waits/probe/owner_poll.h \
+	src/waits/probe/probe.c src/waits/probe/probe.h src/waits/rate_limit.c src/waits/rate_limit.h \
+	src/waits/registry.c src/waits/registry.h src/waits/resolver.c src/waits/resolver.h \
+	src/waits/socket_list.c src/waits/socket_list.h src/waits/socket_query.c src/waits/socket_query.h \
+	src/waits/sockets.c src/waits/sockets.h src/waits/thread_wait.h src/waits/wait_graph.c \
+	src/waits/wait_graph.h src/waits/waiter.h src/waits/waiter_index.c src/waits/waiter_index.h \
 	src/profile/compact.c src/profile/compact.h src/profile/copier.c src/profile/copier.h \
 	src/profile/memo.h src/profile/min_wait.c src/profile/min_wait.h src/profile/profile.c \
 	src/profile/profile.h src/profile/resource.c src/profile/resource.h src/profile/schema.c \

@@ -6,145 +6,189 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "waits/kernel.h"
+#include "symbols/kallsyms.h"
+#include "waits/probe/kernel_stack.h"
 #include "waits/wait_graph.h"
 
-/* Past these, labels give way to their kind, or a server's locks and files would never add up. */
-enum { MAX_LABELS_PER_STACK = 100, MAX_LABELS = 1 << 16 };
-
-/* Keeps the serials of processes outside the run apart from those of its threads. */
-#define OUTSIDER_SERIAL (UINT32_C(1) << 31)
+/*
+ * The caps on distinct labels in one period.  Past them a label becomes "KIND (others)", so that a
+ * server's many locks and files still add up.  Identities have caps of the same size, and then become 0.
+ */
+enum { CAP_PER_STACK = 100, CAP_IN_ALL = 1 << 16 };
 
 #define KERNEL_NAME "[kernel]"
+
+/* A set of 64-bit values for each stack, within the caps. */
+struct capped_sets {
+	struct table values; /* of struct stack_value */
+	struct table counts; /* of struct stack_value too, keyed by the stack alone */
+};
+
+struct stack_value {
+	uint64_t stack, value;
+};
+
+struct stack_caller {
+	stack_id stack;
+	struct futex_caller caller;
+};
 
 struct blame {
 	struct profile *profile;
 	struct blame_probe probe;
-
-	/* The collecting thread's: */
 	struct wait_graph *graph;
-	struct table sites, labels;
-	struct kernel_symbols *kernel_symbols;
-	int64_t now_us;
 	LIST_HEAD(, blame_thread) threads; /* those that have had a sample */
+	struct capped_sets labels, identities;
+	struct table callers; /* a cache of struct stack_caller */
+	struct kallsyms *kallsyms;
+	int64_t tick_us, tick_ns; /* the latest tick, as a time in the run and on the monotonic clock */
+	bool finished;
 	blame_change_list changes;
 };
 
 struct blame_thread {
-	struct waiter waiter; /* first, so that one converts to the other */
+	struct waiter waiter;
 	struct blame *blame;
 	void *owner;
 
-	LIST_ENTRY(blame_thread) link;
+	LIST_ENTRY(blame_thread) in_threads;
 	thread_id id;
-	struct activity own; /* without a cause */
-	activity_id given;
+	struct activity own;  /* with no cause, and with no blocker but an external one */
+	activity_id complete; /* as the caller last heard of it */
 };
 
-/* A stack at which threads wait. */
-struct site {
-	stack_id stack;
-	unsigned label_count;
-	bool judged;
-	struct futex_caller caller;
-};
-
-struct site_label {
-	uint64_t stack, label_hash;
-};
-
-static struct blame_thread *thread_of(struct waiter *waiter)
+static void capped_sets_init(struct capped_sets *sets)
 {
-	return (struct blame_thread *)waiter;
+	table_init(&sets->values, sizeof(struct stack_value), sizeof(struct stack_value));
+	table_init(&sets->counts, sizeof(uint64_t), sizeof(struct stack_value));
 }
 
-static bool admit_label(struct blame *blame, stack_id stack, const char *label)
+/* Empties the sets and frees their memory.  They stay usable. */
+static void capped_sets_clear(struct capped_sets *sets)
 {
-	struct site_label key = { stack, hash_bytes(label, strlen(label)) };
+	table_deinit(&sets->values);
+	table_deinit(&sets->counts);
+}
 
-	if (table_find(&blame->labels, &key))
+/* False if the value is new and there is no room for it. */
+static bool capped_sets_add(struct capped_sets *sets, uint64_t stack, uint64_t value)
+{
+	if (table_find(&sets->values, &(struct stack_value){ stack, value }))
 		return true;
 
-	struct site *site = table_put(&blame->sites, &stack, NULL);
+	struct stack_value *count = table_put(&sets->counts, &stack, NULL);
 
-	if (site->label_count == MAX_LABELS_PER_STACK || blame->labels.count == MAX_LABELS)
+	if (count->value == CAP_PER_STACK || sets->values.count == CAP_IN_ALL)
 		return false;
-	site->label_count++;
-	table_put(&blame->labels, &key, NULL);
+	count->value++;
+	table_put(&sets->values, &(struct stack_value){ stack, value }, NULL);
 	return true;
 }
 
-static string_id add_resource(struct blame *blame, stack_id stack, const char *label)
+static struct resource add_resource(struct blame *blame, stack_id stack, const struct waiter *waiter)
 {
-	if (!label || admit_label(blame, stack, label))
-		return profile_add_string(blame->profile, label);
+	const char *label = waiter->label;
 
-	const char *kind = label[0] == '/' ? "file" : label;
+	if (!label)
+		return (struct resource){ 0 };
+	if (capped_sets_add(&blame->labels, stack, hash_bytes(label, strlen(label)))) {
+		bool identified =
+			waiter->identity && capped_sets_add(&blame->identities, stack, waiter->identity);
+
+		return (struct resource){ profile_add_string(blame->profile, label), waiter->kind,
+					  identified ? waiter->identity : 0 };
+	}
+
+	const char *kind = label[0] == '/' ? resource_kind_name(RESOURCE_FILE) : label;
 	AUTO_FREE char *others = xasprintf("%.*s (others)", (int)strcspn(kind, " "), kind);
 
-	return profile_add_string(blame->profile, others);
+	return (struct resource){ profile_add_string(blame->profile, others), waiter->kind };
 }
 
-static thread_id add_outsider(struct profile *profile, pid_t pid, const char *name)
+/* Adds a thread entry that represents a whole process outside the run.  0 if the process has gone. */
+static thread_id add_external_process(struct profile *profile, pid_t pid)
 {
-	uint32_t serial = OUTSIDER_SERIAL | (uint32_t)pid;
-	string_id id = profile_add_string(profile, name);
+	uint32_t serial = profile_external_serial((uint32_t)pid);
+	struct task_stat stat;
 
-	return profile_add_thread(profile, &(struct thread){ serial, serial, (uint32_t)pid, (uint32_t)pid,
-							     .name = id, .process_name = id, .cmdline = id });
+	if (!pid || !task_read_stat(pid, 0, &stat))
+		return 0;
+
+	string_id name = profile_add_string(profile, stat.name);
+
+	return profile_add_thread(profile,
+				  &(struct thread){ serial, serial, (uint32_t)pid, (uint32_t)pid,
+						    .name = name, .process_name = name, .cmdline = name });
 }
 
-static void resource_changed(void *context, struct waiter *waiter)
+static enum blocker_link link_of(const struct waiter *waiter)
 {
-	struct blame *blame = context;
-	struct activity *own = &thread_of(waiter)->own;
-	struct task_stat outsider;
-	bool alive = waiter->outsider && task_read_stat(waiter->outsider, 0, &outsider);
-
-	own->resource.label = add_resource(blame, own->stack, waiter->resource);
-	own->blocker = alive ? add_outsider(blame->profile, waiter->outsider, outsider.name) : 0;
+	return waiter->exact ? LINK_EXACT : LINK_INFERRED;
 }
 
-static void chain_changed(void *context, struct waiter *waiter)
+static void update_resource(struct blame *blame, struct blame_thread *thread)
 {
-	struct blame *blame = context;
-	struct blame_thread *thread = thread_of(waiter);
+	thread->own.resource = add_resource(blame, thread->own.stack, &thread->waiter);
+	thread->own.blocker = add_external_process(blame->profile, thread->waiter.external_pid);
+	thread->own.link = thread->own.blocker ? link_of(&thread->waiter) : LINK_UNSTATED;
+}
+
+/* Builds the thread's complete activity, starting from the far end of its chain of blockers. */
+static void update_chain(struct blame *blame, struct blame_thread *thread)
+{
 	struct waiter *chain[WAIT_GRAPH_MAX_CHAIN];
-	size_t count = wait_graph_chain(waiter, chain);
+	const struct blame_thread *blocker = NULL;
 	activity_id complete = 0;
 
-	for (size_t i = count; i-- > 0;) {
-		struct activity activity = thread_of(chain[i])->own;
+	for (size_t i = wait_graph_chain(&thread->waiter, chain); i-- > 0;) {
+		const struct blame_thread *member = chain[i]->owner;
+		struct activity activity = member->own;
 
-		if (i + 1 < count) {
-			activity.blocker = thread_of(chain[i + 1])->id;
-			activity.cause = chain[i + 1]->outdated ? 0 : complete;
+		if (blocker) {
+			activity.blocker = blocker->id;
+			activity.link = link_of(chain[i]);
+			activity.cause = blocker->waiter.outdated ? 0 : complete;
 		}
 		complete = profile_add_activity(blame->profile, &activity);
+		blocker = member;
 	}
-	if (complete != thread->given)
+	if (complete != thread->complete)
 		array_push(&blame->changes, (struct blame_change){ thread->owner, complete });
-	thread->given = complete;
+	thread->complete = complete;
 }
 
-static void deadlock_found(void *context, struct waiter *const *members, size_t count, int64_t age_ns)
+static int64_t run_time_us(const struct blame *blame, int64_t time_ns)
 {
-	struct blame *blame = context;
-	struct profile *profile = blame->profile;
+	return blame->tick_us - (blame->tick_ns - time_ns) / NS_PER_US;
+}
 
-	struct deadlock_member member = {
-		.cycle = profile->deadlocks.count ? array_last(&profile->deadlocks)->cycle + 1 : 0,
-		.since_us = blame->now_us - age_ns / NS_PER_US,
-	};
+static void add_deadlock(struct blame *blame, struct wait_cycle *cycle)
+{
+	AUTO_FREE struct deadlock_member *members = xcalloc(cycle->members.count, sizeof(*members));
 
-	for (size_t i = 0; i < count; i++) {
-		struct activity activity = thread_of(members[i])->own;
+	for (size_t i = 0; i < cycle->members.count; i++) {
+		const struct waiter *waiter = cycle->members.items[i];
+		const struct blame_thread *thread = waiter->owner;
+		struct activity activity = thread->own;
 
-		activity.resource.label = profile_add_string(profile, members[i]->resource);
-		member.thread = thread_of(members[i])->id;
-		member.activity = profile_add_activity(profile, &activity);
-		array_push(&profile->deadlocks, member);
+		/* The caps do not apply: a deadlock always names its locks. */
+		activity.resource.label = profile_add_string(blame->profile, waiter->label);
+		activity.resource.identity = waiter->identity;
+		members[i].thread = thread->id;
+		members[i].activity = profile_add_activity(blame->profile, &activity);
+		members[i].since_us = run_time_us(blame, cycle->formed_ns);
 	}
+	cycle->number = profile_add_deadlock(blame->profile, members, cycle->members.count);
+}
+
+static void update_deadlocks(struct blame *blame, const struct deadlock_changes *changes)
+{
+	array_each(cycle, &changes->found)
+		add_deadlock(blame, *cycle);
+	array_each(cycle, &changes->ended)
+		if (!blame->finished)
+			profile_end_deadlock(blame->profile, (*cycle)->number,
+					     run_time_us(blame, (*cycle)->broken_ns));
 }
 
 struct blame *blame_create(struct profile *profile, bool resources, bool kernel)
@@ -152,12 +196,11 @@ struct blame *blame_create(struct profile *profile, bool resources, bool kernel)
 	struct blame *blame = xmalloc(sizeof(*blame));
 
 	*blame = (struct blame){ .profile = profile, .probe = { resources, kernel } };
-	watch_init(&blame->probe.owners);
-	blame->graph = wait_graph_create(
-		&blame->probe.owners,
-		(struct wait_graph_listener){ resource_changed, chain_changed, deadlock_found, blame });
-	table_init(&blame->sites, sizeof(stack_id), sizeof(struct site));
-	table_init(&blame->labels, sizeof(struct site_label), sizeof(struct site_label));
+	owner_poll_init(&blame->probe.owners);
+	blame->graph = wait_graph_create(&blame->probe.owners);
+	capped_sets_init(&blame->labels);
+	capped_sets_init(&blame->identities);
+	table_init(&blame->callers, sizeof(stack_id), sizeof(struct stack_caller));
 	return blame;
 }
 
@@ -165,33 +208,14 @@ void blame_destroy(struct blame *blame)
 {
 	if (!blame)
 		return;
-	kernel_symbols_destroy(blame->kernel_symbols);
 	array_deinit(&blame->changes);
-	table_deinit(&blame->labels);
-	table_deinit(&blame->sites);
+	kallsyms_destroy(blame->kallsyms);
+	table_deinit(&blame->callers);
+	capped_sets_clear(&blame->identities);
+	capped_sets_clear(&blame->labels);
 	wait_graph_destroy(blame->graph);
-	watch_deinit(&blame->probe.owners);
+	owner_poll_deinit(&blame->probe.owners);
 	free(blame);
-}
-
-struct blame_thread *blame_thread_create(struct blame *blame, pid_t pid, pid_t tid,
-					 struct address_space *process, void *owner)
-{
-	struct blame_thread *thread = xmalloc(sizeof(*thread));
-
-	*thread = (struct blame_thread){ .blame = blame, .owner = owner };
-	wait_graph_init_waiter(&thread->waiter, pid, tid, process);
-	return thread;
-}
-
-void blame_thread_destroy(struct blame_thread *thread)
-{
-	if (!thread)
-		return;
-	wait_graph_remove(thread->blame->graph, &thread->waiter);
-	if (thread->id)
-		LIST_REMOVE(thread, link);
-	free(thread);
 }
 
 struct blame_probe *blame_get_probe(struct blame *blame)
@@ -199,14 +223,25 @@ struct blame_probe *blame_get_probe(struct blame *blame)
 	return &blame->probe;
 }
 
-void *blame_probe_thread(struct blame_thread *thread, const struct snapshot *snapshot)
+struct blame_thread *blame_thread_create(struct blame *blame, pid_t pid, pid_t tid,
+					 struct address_space *space, void *owner)
 {
-	return blame_probe_wait(&thread->blame->probe, snapshot);
+	struct blame_thread *thread = xmalloc(sizeof(*thread));
+
+	*thread = (struct blame_thread){ .blame = blame, .owner = owner };
+	wait_graph_init_waiter(&thread->waiter, pid, tid, space, thread);
+	return thread;
 }
 
-void *blame_probe_tick(struct blame *blame)
+void blame_thread_destroy(struct blame_thread *thread)
 {
-	return blame_probe_owners(&blame->probe);
+	if (!thread)
+		return;
+	update_deadlocks(thread->blame, wait_graph_remove(thread->blame->graph, &thread->waiter));
+	wait_graph_deinit_waiter(&thread->waiter);
+	if (thread->id)
+		LIST_REMOVE(thread, in_threads);
+	free(thread);
 }
 
 static stack_id add_kernel_stack(struct profile *profile, const char *const *functions, size_t count)
@@ -228,12 +263,12 @@ static stack_id add_kernel_stack(struct profile *profile, const char *const *fun
 static stack_id parse_kernel_stack(struct profile *profile, const char *text)
 {
 	AUTO_FREE char *copy = xstrdup(text);
-	const char *functions[KERNEL_MAX_FRAMES];
+	const char *functions[KERNEL_STACK_MAX_FRAMES];
 
-	return add_kernel_stack(profile, functions, kernel_parse_stack(copy, functions));
+	return add_kernel_stack(profile, functions, kernel_stack_parse(copy, functions));
 }
 
-static struct futex_caller judge_stack(const struct profile *profile, stack_id stack)
+static struct futex_caller classify_stack(const struct profile *profile, stack_id stack)
 {
 	ARRAY(struct futex_frame) frames = { 0 };
 
@@ -246,7 +281,7 @@ static struct futex_caller judge_stack(const struct profile *profile, stack_id s
 				   profile_string(profile, profile_module(profile, frame->module)->path) });
 	}
 
-	struct futex_caller caller = futex_caller_judge(frames.items, frames.count);
+	struct futex_caller caller = futex_caller_classify(frames.items, frames.count);
 
 	array_deinit(&frames);
 	return caller;
@@ -254,84 +289,87 @@ static struct futex_caller judge_stack(const struct profile *profile, stack_id s
 
 static struct futex_caller caller_at(struct blame *blame, stack_id stack)
 {
-	struct site *site = table_put(&blame->sites, &stack, NULL);
+	bool added;
+	struct stack_caller *cached = table_put(&blame->callers, &stack, &added);
 
-	if (!site->judged)
-		site->caller = judge_stack(blame->profile, stack);
-	site->judged = true;
-	return site->caller;
+	if (added)
+		cached->caller = classify_stack(blame->profile, stack);
+	return cached->caller;
 }
 
 bool blame_observe(struct blame_thread *thread, thread_id id, activity_id plain, const void *probe_data)
 {
-	const struct probe_data *probed = probe_data;
-	struct profile *profile = thread->blame->profile;
+	const struct probe_data *data = probe_data;
+	struct blame *blame = thread->blame;
+	struct profile *profile = blame->profile;
 
-	if (!thread->blame->probe.resources && !thread->blame->probe.kernel)
-		return true;
 	if (!thread->id)
-		LIST_INSERT_HEAD(&thread->blame->threads, thread, link);
+		LIST_INSERT_HEAD(&blame->threads, thread, in_threads);
 	thread->id = id;
-	thread->given = plain;
+	thread->complete = plain;
 	thread->own = *profile_activity(profile, plain);
 
-	struct sighting sighting = {
+	struct wait_sample sample = {
 		.thread_name = profile_string(profile, profile_thread(profile, id)->name),
 		.process_name = profile_string(profile, profile_thread(profile, id)->process_name),
 		.running = thread->own.state == STATE_RUNNING || thread->own.state == STATE_CPU_WAIT,
-		.wait = probed && probed->wait_size ? (const void *)probed->bytes : NULL,
+		.probed = data && data->wait_size ? (const void *)data->bytes : NULL,
 	};
 
-	if (probed && probed->bytes[probed->wait_size])
-		thread->own.kernel_stack = parse_kernel_stack(profile, probed->bytes + probed->wait_size);
-	if (sighting.wait && sighting.wait->kind == WAIT_FUTEX)
-		sighting.caller = caller_at(thread->blame, thread->own.stack);
-	wait_graph_observe(thread->blame->graph, &thread->waiter, &sighting);
-	if (sighting.wait && sighting.wait->premature)
+	if (data && data->bytes[data->wait_size])
+		thread->own.kernel_stack = parse_kernel_stack(profile, data->bytes + data->wait_size);
+	if (sample.probed && sample.probed->kind == PROBED_FUTEX)
+		sample.caller = caller_at(blame, thread->own.stack);
+	wait_graph_observe(blame->graph, &thread->waiter, &sample);
+	if (sample.probed && sample.probed->premature)
 		return false;
-	return !thread->blame->probe.kernel || thread->own.state != STATE_BLOCKED || thread->own.kernel_stack;
+	return !blame->probe.kernel || thread->own.state != STATE_BLOCKED || thread->own.kernel_stack;
 }
 
 const blame_change_list *blame_settle_tick(struct blame *blame, int64_t tick_us, int64_t lag_ns,
 					   const void *probe_data)
 {
-	blame->now_us = tick_us;
-	blame->changes.count = 0;
-	wait_graph_settle(blame->graph, probe_data, clock_now_ns(), lag_ns);
-	return &blame->changes;
-}
+	int64_t now_ns = clock_now_ns();
+	const struct wait_graph_changes *changes =
+		wait_graph_settle(blame->graph, probe_data, now_ns, lag_ns);
 
-void blame_settle(struct blame *blame, int64_t now_us, int64_t lag_ns, const void *probe_data,
-		  void (*update)(void *owner, activity_id activity))
-{
-	blame_settle_tick(blame, now_us, lag_ns, probe_data);
-	array_each(change, &blame->changes)
-		update(change->owner, change->activity);
+	blame->tick_us = tick_us;
+	blame->tick_ns = now_ns - lag_ns;
+	blame->changes.count = 0;
+	array_each(waiter, &changes->resources)
+		update_resource(blame, (*waiter)->owner);
+	array_each(waiter, &changes->chains)
+		update_chain(blame, (*waiter)->owner);
+	update_deadlocks(blame, &changes->deadlocks);
+	return &blame->changes;
 }
 
 void blame_begin_period(struct blame *blame)
 {
 	struct blame_thread *thread;
 
-	table_clear(&blame->sites);
-	table_clear(&blame->labels);
-	LIST_FOREACH(thread, &blame->threads, link)
-		wait_graph_repeat(blame->graph, &thread->waiter);
+	capped_sets_clear(&blame->labels);
+	capped_sets_clear(&blame->identities);
+	LIST_FOREACH(thread, &blame->threads, in_threads)
+		if (thread->own.resource.label)
+			wait_graph_touch(blame->graph, &thread->waiter);
 }
 
 void blame_renumber(struct blame *blame, struct copier *copier)
 {
 	struct blame_thread *thread;
 
-	LIST_FOREACH(thread, &blame->threads, link) {
+	LIST_FOREACH(thread, &blame->threads, in_threads) {
 		copier_renumber(copier, ENTRY_THREAD, &thread->id);
-		copier_renumber(copier, ENTRY_ACTIVITY, &thread->given);
+		copier_renumber(copier, ENTRY_ACTIVITY, &thread->complete);
 		copier_renumber(copier, ENTRY_STACK, &thread->own.stack);
 		copier_renumber(copier, ENTRY_STACK, &thread->own.kernel_stack);
 		copier_renumber(copier, ENTRY_STRING, &thread->own.reason);
 		copier_renumber(copier, ENTRY_STRING, &thread->own.resource.label);
 		copier_renumber(copier, ENTRY_THREAD, &thread->own.blocker);
 	}
+	/* The cache and the caps are keyed by the old stack ids. */
+	table_clear(&blame->callers);
 	blame_begin_period(blame);
 }
 
@@ -342,26 +380,23 @@ bool blame_in_haste(const struct blame *blame)
 
 void blame_finish(struct blame *blame)
 {
-	wait_graph_finish(blame->graph);
+	update_deadlocks(blame, wait_graph_finish(blame->graph));
+	blame->finished = true;
 }
 
 stack_id blame_kernel_stack(struct blame *blame, const uint64_t *addresses, size_t count)
 {
-	const char *functions[KERNEL_MAX_FRAMES];
+	const char *functions[KERNEL_STACK_MAX_FRAMES];
 	size_t named = 0;
 
-	if (!blame->kernel_symbols)
-		blame->kernel_symbols = kernel_symbols_load();
-	for (size_t i = 0; i < count && named < KERNEL_MAX_FRAMES; i++) {
+	if (!blame->kallsyms)
+		blame->kallsyms = kallsyms_load();
+	for (size_t i = 0; i < count && named < KERNEL_STACK_MAX_FRAMES; i++) {
 		if (addresses[i] >= (uint64_t)PERF_CONTEXT_MAX)
 			continue;
 		/* A return address may lie just past its function. */
-		functions[named] =
-			kernel_symbols_find(blame->kernel_symbols, addresses[i] - (named > 0)) ?: KERNEL_NAME;
+		functions[named] = kallsyms_find(blame->kallsyms, addresses[i] - (named > 0)) ?: KERNEL_NAME;
 		named++;
 	}
-
-	stack_id stack = add_kernel_stack(blame->profile, functions, named);
-
-	return stack;
+	return add_kernel_stack(blame->profile, functions, named);
 }

@@ -76,9 +76,3 @@ void blame_finish(struct blame *blame);
 
 /* Symbolizes kernel return addresses, given innermost first as perf events report them. */
 stack_id blame_kernel_stack(struct blame *blame, const uint64_t *addresses, size_t count);
-
-/* The older forms of blame_probe_wait, blame_probe_owners and blame_settle_tick. */
-void *blame_probe_thread(struct blame_thread *thread, const struct snapshot *snapshot);
-void *blame_probe_tick(struct blame *blame);
-void blame_settle(struct blame *blame, int64_t now_us, int64_t lag_ns, const void *probe_data,
-		  void (*update)(void *owner, activity_id activity));

@@ -4,23 +4,23 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "waits/kernel.h"
+#include "waits/probe/kernel_stack.h"
 
 struct probe_data *blame_probe_wait(struct blame_probe *probe, const struct snapshot *snapshot)
 {
-	AUTO_FREE struct wait *wait = NULL;
+	AUTO_FREE struct probed_wait *wait = NULL;
 	char kernel_stack[KERNEL_STACK_TEXT_SIZE];
 
 	kernel_stack[0] = '\0';
 	/* The kernel stack of an interrupted thread shows the ptrace stop, not the wait. */
 	if (probe->kernel && snapshot->origin == SNAPSHOT_BLOCKED)
-		kernel_read_stack(snapshot->pid, snapshot->tid, kernel_stack);
+		kernel_stack_read(snapshot->pid, snapshot->tid, kernel_stack);
 	if (probe->resources)
 		wait = probe_wait(snapshot);
 	if (!wait && !kernel_stack[0])
 		return NULL;
-	if (wait && wait->kind == WAIT_FUTEX)
-		watch_add(&probe->owners, snapshot->pid, snapshot->tid, &wait->futex);
+	if (wait && wait->kind == PROBED_FUTEX)
+		owner_poll_add(&probe->owners, snapshot->pid, snapshot->tid, &wait->futex);
 
 	size_t wait_size = wait ? wait->size : 0, text_size = strlen(kernel_stack) + 1;
 	struct probe_data *data = xmalloc(sizeof(*data) + wait_size + text_size);
@@ -32,7 +32,7 @@ struct probe_data *blame_probe_wait(struct blame_probe *probe, const struct snap
 	return data;
 }
 
-struct watch_readings *blame_probe_owners(struct blame_probe *probe)
+struct owner_readings *blame_probe_owners(struct blame_probe *probe)
 {
-	return watch_read(&probe->owners);
+	return owner_poll_read(&probe->owners);
 }

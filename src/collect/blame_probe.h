@@ -7,15 +7,16 @@
  */
 #pragma once
 
-#include "waits/probe.h"
-#include "waits/watch.h"
+#include "waits/probe/owner_poll.h"
+#include "waits/probe/probe.h"
 
 struct blame_probe {
 	bool resources, kernel; /* what to read */
-	struct watch owners;
+	struct owner_poll owners;
 };
 
-/* `bytes` holds a struct wait of `wait_size` bytes, which may be 0, and then the kernel stack as text. */
+/* `bytes` holds a struct probed_wait of `wait_size` bytes, which may be 0, and then the kernel stack as text.
+ */
 struct probe_data {
 	size_t wait_size;
 	char bytes[];
@@ -25,4 +26,4 @@ struct probe_data {
 struct probe_data *blame_probe_wait(struct blame_probe *probe, const struct snapshot *snapshot);
 
 /* Reads the owners of contended locks, for blame_settle_tick.  Call it once a tick. */
-struct watch_readings *blame_probe_owners(struct blame_probe *probe);
+struct owner_readings *blame_probe_owners(struct blame_probe *probe);

@@ -1,39 +1,41 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "profile/resource.h"
 
+#include <string.h>
+
 #include "base/macros.h"
-#include "base/text.h"
+
+static const char *const names[RESOURCE_KINDS] = {
+	[RESOURCE_FUTEX] = "futex",	    [RESOURCE_MUTEX] = "mutex",
+	[RESOURCE_RWLOCK] = "rwlock",	    [RESOURCE_STDIO_LOCK] = "stdio",
+	[RESOURCE_CONDVAR] = "condvar",	    [RESOURCE_SEMAPHORE] = "semaphore",
+	[RESOURCE_BARRIER] = "barrier",	    [RESOURCE_JOIN] = "join",
+	[RESOURCE_CHILD] = "child",	    [RESOURCE_FILE_LOCK] = "flock",
+	[RESOURCE_FILE] = "file",	    [RESOURCE_PIPE] = "pipe",
+	[RESOURCE_MESSAGE_QUEUE] = "queue", [RESOURCE_SET] = "any",
+};
+
+const char *resource_kind_name(enum resource_kind kind)
+{
+	return names[kind];
+}
+
+static bool starts_with_word(const char *label, const char *word)
+{
+	return word && strcspn(label, " ") == strlen(word) && strncmp(label, word, strlen(word)) == 0;
+}
 
 enum resource_kind resource_kind_from_label(const char *label)
 {
-	static const struct {
-		const char *glob;
-		enum resource_kind kind;
-	} labels[] = {
-		{ "", RESOURCE_NONE },
-		{ "/*", RESOURCE_FILE },
-		{ "any of *", RESOURCE_SET },
-		{ "futex*", RESOURCE_FUTEX },
-		{ "mutex*", RESOURCE_MUTEX },
-		{ "rwlock*", RESOURCE_RWLOCK },
-		{ "stdio*", RESOURCE_STDIO_LOCK },
-		{ "condvar*", RESOURCE_CONDVAR },
-		{ "semaphore*", RESOURCE_SEMAPHORE },
-		{ "barrier*", RESOURCE_BARRIER },
-		{ "join*", RESOURCE_JOIN },
-		{ "child*", RESOURCE_CHILD },
-		{ "flock*", RESOURCE_FILE_LOCK },
-		{ "file*", RESOURCE_FILE },
-		{ "pipe*", RESOURCE_PIPE },
-		{ "queue*", RESOURCE_MESSAGE_QUEUE },
-		{ "* listen *", RESOURCE_LISTENER },
-		{ "tcp*", RESOURCE_SOCKET },
-		{ "udp*", RESOURCE_SOCKET },
-		{ "unix*", RESOURCE_SOCKET },
-	};
+	static const char *const protocols[] = { "tcp", "udp", "unix", "netlink", "packet", "raw", "socket" };
 
-	for (size_t i = 0; i < COUNT_OF(labels); i++)
-		if (text_glob(labels[i].glob, label))
-			return labels[i].kind;
-	return RESOURCE_OTHER;
+	if (label[0] == '/')
+		return RESOURCE_FILE;
+	for (enum resource_kind kind = 0; kind < RESOURCE_KINDS; kind++)
+		if (starts_with_word(label, names[kind]))
+			return kind;
+	for (size_t i = 0; i < COUNT_OF(protocols); i++)
+		if (starts_with_word(label, protocols[i]))
+			return strstr(label, " listen ") ? RESOURCE_LISTENER : RESOURCE_SOCKET;
+	return label[0] ? RESOURCE_OTHER : RESOURCE_NONE;
 }

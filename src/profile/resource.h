@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* What a thread waits on, and how well the thread that it waits for is known. */
+/*
+ * What a thread waits on, and how well the thread that it waits for is known.
+ *
+ * To add a kind of resource: put it at the end of resource_kind, and the first word of its labels in
+ * resource.c.  Then have waits/ set it: for a futex-based object, add a matcher to waits/probe/futex.c; for
+ * a descriptor, a case to survey_member in waits/fd_waits.c; for any other system call, a prober to
+ * waits/probe/probe.c.  analysis/ decides from the kind whether the wait is contention, I/O or idleness.
+ */
 #pragma once
 
 #include <stdint.h>
@@ -20,10 +27,10 @@ enum resource_kind {
 	RESOURCE_JOIN,
 	RESOURCE_CHILD,
 	RESOURCE_FILE_LOCK,
-	RESOURCE_FILE,
+	RESOURCE_FILE, /* anything with a path, FIFOs and devices too */
 	RESOURCE_PIPE,
 	RESOURCE_SOCKET,
-	RESOURCE_LISTENER,
+	RESOURCE_LISTENER, /* a listening socket, or a UDP server's */
 	RESOURCE_MESSAGE_QUEUE,
 	RESOURCE_SET, /* any of several descriptors with different labels */
 	RESOURCE_KINDS
@@ -35,8 +42,10 @@ struct resource {
 	uint32_t kind;
 
 	/*
-	 * Tells apart two resources with one label, such as the same variable in two processes.
-	 * 0 if it is unknown, or if the label stands for many resources.
+	 * Tells apart resources with one label within a run, such as the same variable in two processes.
+	 * Process-private futex objects, files, file locks and listeners have one.  It is 0 for what comes
+	 * and goes under one label (connections, pipes, children, joined threads), for sets and "(others)",
+	 * when it is unknown, and past the cap on identities in collect/blame.c.
 	 */
 	uint64_t identity;
 };
@@ -48,5 +57,11 @@ enum blocker_link {
 	LINK_INFERRED, /* a guess, such as the busiest thread at the other end of a socket */
 };
 
-/* For folded files and older recordings, which have only the label. */
+/* The first word of the kind's labels, such as "mutex".  NULL if its labels start in several ways. */
+const char *resource_kind_name(enum resource_kind kind);
+
+/*
+ * For folded files and older recordings, which have only the label.  It agrees with the kind that waits/
+ * sets, unless the label does not show the kind: a listener under "tcp (others)", or a rare protocol.
+ */
 enum resource_kind resource_kind_from_label(const char *label);

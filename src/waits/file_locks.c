@@ -5,26 +5,25 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/clock.h"
 #include "process/proc.h"
 
-enum { MAX_FILES = 1024 };
+enum { MAX_LOCKED_FILES = 1024 };
 
-/* A reading this close to a tick may stand for it. */
-#define NEAR_NS (4 * NS_PER_MS)
+/* Locks that were read this close to a tick are taken to be those at the tick. */
+#define TICK_TOLERANCE_NS (4 * NS_PER_MS)
 
-/* The locks that a run's processes hold on one file. */
+/* The locks that the sampled processes hold on one file, at the last two readings. */
 struct locked_file {
-	struct end file;
+	struct endpoint file;
 	file_lock_list locks, earlier;
 	int64_t read_ns, earlier_ns;
-	struct pace pace;
+	struct rate_limit limit;
 };
 
-void file_locks_init(struct file_locks *locks, struct holders *holders)
+void file_locks_init(struct file_locks *locks, struct fd_index *fds)
 {
-	*locks = (struct file_locks){ .holders = holders };
-	table_init(&locks->files, sizeof(struct end), sizeof(struct locked_file));
+	*locks = (struct file_locks){ .fds = fds };
+	table_init(&locks->files, sizeof(struct endpoint), sizeof(struct locked_file));
 }
 
 static void forget_files(struct file_locks *locks)
@@ -39,11 +38,11 @@ static void forget_files(struct file_locks *locks)
 void file_locks_deinit(struct file_locks *locks)
 {
 	forget_files(locks);
-	array_deinit(&locks->everywhere);
+	array_deinit(&locks->system_wide);
 }
 
-/* "fe:01:5678" */
-static bool parse_file(char *text, struct end *file)
+/* Parses MAJOR:MINOR:INODE, as in "fe:01:5678". */
+static bool parse_file(char *text, struct endpoint *file)
 {
 	const char *major = strsep(&text, ":"), *minor = strsep(&text, ":");
 
@@ -91,23 +90,23 @@ void file_locks_parse(char *text, file_lock_list *list)
 			array_push(list, lock);
 }
 
-static void add_locks_of(const struct holding *holding, const struct roster *roster, file_lock_list *list)
+static void add_locks_of(const struct open_fd *open_fd, const struct registry *registry, file_lock_list *list)
 {
-	const struct roster_process *process = roster_process(roster, holding->pid);
+	const struct registry_process *process = registry_find_process(registry, open_fd->pid);
 	AUTO_FREE char *text =
-		descriptor_read_info(holding->pid, process->threads.items[0]->tid, holding->fd);
+		descriptor_read_info(open_fd->pid, process->threads.items[0]->tid, open_fd->fd);
 	size_t first = list->count;
 
 	file_locks_parse(text, list);
 	for (size_t i = list->count; i-- > first;) {
-		list->items[i].holder = holding->pid;
-		list->items[i].fd = holding->fd;
-		if (list->items[i].file.inode != holding->end.inode) /* the descriptor has been reused */
+		list->items[i].holder = open_fd->pid;
+		list->items[i].fd = open_fd->fd;
+		if (list->items[i].file.inode != open_fd->endpoint.inode) /* the descriptor has been reused */
 			array_swap_out(list, i);
 	}
 }
 
-static bool has_changed_hands(const struct locked_file *file)
+static bool holders_differ(const struct locked_file *file)
 {
 	if (file->locks.count != file->earlier.count)
 		return true;
@@ -117,9 +116,9 @@ static bool has_changed_hands(const struct locked_file *file)
 	return false;
 }
 
-static void read_locks(struct locked_file *file, struct holders *holders, const holding_list *holdings)
+static void read_locks(struct locked_file *file, struct fd_index *fds, const open_fd_list *open_fds)
 {
-	struct budget *budget = holders->budget;
+	struct lookup_budget *budget = fds->budget;
 	file_lock_list spare = file->earlier;
 
 	file->earlier = file->locks;
@@ -127,56 +126,62 @@ static void read_locks(struct locked_file *file, struct holders *holders, const 
 	file->locks = spare;
 	file->locks.count = 0;
 	file->read_ns = budget->now_ns;
-	array_each(holding, holdings)
-		add_locks_of(holding, holders->roster, &file->locks);
-	if (file->earlier_ns && has_changed_hands(file))
-		pace_hasten(budget);
+	array_each(open_fd, open_fds)
+		add_locks_of(open_fd, fds->registry, &file->locks);
+	if (file->earlier_ns && holders_differ(file))
+		lookup_budget_hasten(budget);
 }
 
-/* A tick falls between two readings.  If they differ, only one that is close to it can tell. */
+/* The locks at a tick between two readings.  NULL if the readings differ and neither is close to it. */
 static const file_lock_list *locks_at_tick(const struct locked_file *file, int64_t tick_ns)
 {
-	if (!file->earlier_ns || !has_changed_hands(file) || llabs(file->read_ns - tick_ns) <= NEAR_NS)
+	if (!file->earlier_ns || !holders_differ(file) || llabs(file->read_ns - tick_ns) <= TICK_TOLERANCE_NS)
 		return &file->locks;
-	return llabs(file->earlier_ns - tick_ns) <= NEAR_NS ? &file->earlier : NULL;
+	return llabs(file->earlier_ns - tick_ns) <= TICK_TOLERANCE_NS ? &file->earlier : NULL;
 }
 
-/* Locks change hands without notice, so these are read as often as can be afforded. */
-static const file_lock_list *locks_in_run(struct file_locks *locks, struct end end, int64_t since_ns)
+/* The sampled processes' locks on a file.  They change without notice, so read them as often as possible. */
+static const file_lock_list *locks_in_run(struct file_locks *locks, struct endpoint endpoint,
+					  int64_t since_ns)
 {
-	struct holders *holders = locks->holders;
+	struct fd_index *fds = locks->fds;
 
-	if (locks->files.count > MAX_FILES)
+	if (locks->files.count > MAX_LOCKED_FILES)
 		forget_files(locks);
 
-	struct locked_file *file = table_put(&locks->files, &end, NULL);
-	const holding_list *holdings = holders_of(holders, end, since_ns);
-	struct budget *budget = holders->budget;
-	int64_t tick_ns = budget->now_ns - budget->lag_ns;
+	struct locked_file *file = table_put(&locks->files, &endpoint, NULL);
+	const open_fd_list *open_fds = fd_index_holders(fds, endpoint, since_ns);
+	struct lookup_budget *budget = fds->budget;
+	int64_t tick_ns = budget->tick_ns;
 
-	file->pace.eager = budget->now_ns < budget->haste_until_ns;
-	/* In a batch of ticks, one reading serves for all. */
-	if (file->read_ns < tick_ns + NEAR_NS && pace_begin(&file->pace, budget, budget->now_ns)) {
-		read_locks(file, holders, holdings);
-		pace_end(&file->pace, budget, 0);
+	file->limit.eager = budget->now_ns < budget->haste_until_ns;
+	/* When the collector handles several ticks in a row, one reading serves them all. */
+	if (file->read_ns < tick_ns + TICK_TOLERANCE_NS &&
+	    rate_limit_begin(&file->limit, budget, budget->now_ns)) {
+		read_locks(file, fds, open_fds);
+		rate_limit_end(&file->limit, budget, 0);
 	}
-	return file->read_ns >= MIN(since_ns, tick_ns - NEAR_NS) ? locks_at_tick(file, tick_ns) : NULL;
+	return file->read_ns >= MIN(since_ns, tick_ns - TICK_TOLERANCE_NS) ? locks_at_tick(file, tick_ns) :
+									     NULL;
 }
 
-/* The last resort: reading this file takes milliseconds, and holds up all who lock files meanwhile. */
-static const file_lock_list *locks_everywhere(struct file_locks *locks, int64_t since_ns)
+/*
+ * The last resort: reading /proc/locks takes milliseconds, and meanwhile blocks every process that locks a
+ * file.  So half of its wall time is charged too.
+ */
+static const file_lock_list *locks_system_wide(struct file_locks *locks, int64_t since_ns)
 {
-	struct budget *budget = locks->holders->budget;
+	struct lookup_budget *budget = locks->fds->budget;
 
-	if (pace_begin(&locks->everywhere_pace, budget, since_ns)) {
+	if (rate_limit_begin(&locks->system_wide_limit, budget, since_ns)) {
 		int64_t start_ns = clock_now_ns();
 		AUTO_FREE char *text = proc_read_all(getpid(), 0, "../locks");
 
-		locks->everywhere.count = 0;
-		file_locks_parse(text, &locks->everywhere);
-		pace_end(&locks->everywhere_pace, budget, (clock_now_ns() - start_ns) / 2);
+		locks->system_wide.count = 0;
+		file_locks_parse(text, &locks->system_wide);
+		rate_limit_end(&locks->system_wide_limit, budget, (clock_now_ns() - start_ns) / 2);
 	}
-	return locks->everywhere_pace.made_ns >= since_ns ? &locks->everywhere : NULL;
+	return locks->system_wide_limit.last_ns >= since_ns ? &locks->system_wide : NULL;
 }
 
 static bool conflicts(const struct lock_range *a, const struct lock_range *b)
@@ -185,21 +190,24 @@ static bool conflicts(const struct lock_range *a, const struct lock_range *b)
 	       b->first <= a->last;
 }
 
-/* A process's own fcntl locks do not hold it up, nor does a lock on the very descriptor. */
-static bool is_own(const struct file_lock *lock, const struct holding *waiter)
+/* A waiter is not blocked by its own process's fcntl locks, nor by a lock on the same descriptor. */
+static bool is_own(const struct file_lock *lock, const struct open_fd *waiter)
 {
 	return lock->holder == waiter->pid &&
 	       (lock->fd == waiter->fd || lock->fd < 0 || (!lock->range.is_flock && lock->taker > 0));
 }
 
-/* Of the processes that share a lock, the one that took it is preferred, and the waiter counts only then. */
-static pid_t find_holder(const file_lock_list *list, const struct holding *waiter,
+/*
+ * Of the processes that share a conflicting lock, prefers the one that took it.  The waiter's own process
+ * counts only if it is that one.
+ */
+static pid_t find_holder(const file_lock_list *list, const struct open_fd *waiter,
 			 const struct lock_range *wanted)
 {
 	pid_t holder = 0;
 
 	array_each(lock, list) {
-		if (lock->fd < 0 && memcmp(&lock->file, &waiter->end, sizeof(lock->file)) != 0)
+		if (lock->fd < 0 && memcmp(&lock->file, &waiter->endpoint, sizeof(lock->file)) != 0)
 			continue;
 		if (lock->holder <= 0 || !conflicts(&lock->range, wanted) || is_own(lock, waiter))
 			continue;
@@ -211,7 +219,7 @@ static pid_t find_holder(const file_lock_list *list, const struct holding *waite
 	return holder;
 }
 
-static bool has_been_granted(const file_lock_list *list, const struct holding *waiter)
+static bool has_been_granted(const file_lock_list *list, const struct open_fd *waiter)
 {
 	array_each(lock, list)
 		if (lock->holder == waiter->pid && lock->fd == waiter->fd)
@@ -219,27 +227,20 @@ static bool has_been_granted(const file_lock_list *list, const struct holding *w
 	return false;
 }
 
-pid_t file_locks_holder(struct file_locks *locks, const struct roster_thread *thread, const struct wait *wait,
+pid_t file_locks_holder(struct file_locks *locks, struct open_fd waiter, const struct lock_range *wanted,
 			int64_t since_ns)
 {
-	const struct holding *found =
-		holders_identify(locks->holders, thread, wait->descriptors[0].fd, probe_text(wait), since_ns);
-
-	if (!found)
-		return 0;
-
-	struct holding waiter = *found;
-	const file_lock_list *list = locks_in_run(locks, waiter.end, since_ns);
+	const file_lock_list *list = locks_in_run(locks, waiter.endpoint, since_ns);
 
 	if (!list)
 		return 0;
 
-	pid_t holder = find_holder(list, &waiter, &wait->range);
+	pid_t holder = find_holder(list, &waiter, wanted);
 
 	if (holder || has_been_granted(list, &waiter))
 		return holder;
-	list = locks_everywhere(locks, since_ns);
-	holder = list ? find_holder(list, &waiter, &wait->range) : 0;
-	/* What the run's own processes hold is known better than that. */
-	return roster_process(locks->holders->roster, holder) ? 0 : holder;
+	list = locks_system_wide(locks, since_ns);
+	holder = list ? find_holder(list, &waiter, wanted) : 0;
+	/* /proc/locks may be out of date, and the sampled processes have just been ruled out. */
+	return registry_find_process(locks->fds->registry, holder) ? 0 : holder;
 }

@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Who holds the lock on a file that a thread waits for. */
+/* Finds the process that holds the file lock that a thread waits for. */
 #pragma once
 
-#include "waits/holders.h"
-#include "waits/probe.h"
+#include "waits/fd_index.h"
 
 struct file_lock {
 	struct lock_range range;
-	struct end file;
-	pid_t taker;  /* who took it: perhaps gone, and unknown for a lock of an open file description */
+	struct endpoint file;
+	pid_t taker;  /* who took it, and may have exited; unknown for an open file description lock */
 	pid_t holder; /* who has it now: the taker, or a process that shares its descriptor */
 	int fd;	      /* the holder's, or -1 */
 };
@@ -16,18 +15,18 @@ struct file_lock {
 typedef ARRAY(struct file_lock) file_lock_list;
 
 struct file_locks {
-	struct holders *holders;
+	struct fd_index *fds;
 	struct table files;
-	file_lock_list everywhere; /* from /proc/locks */
-	struct pace everywhere_pace;
+	file_lock_list system_wide; /* all locks, from /proc/locks */
+	struct rate_limit system_wide_limit;
 };
 
-void file_locks_init(struct file_locks *locks, struct holders *holders);
+void file_locks_init(struct file_locks *locks, struct fd_index *fds);
 void file_locks_deinit(struct file_locks *locks);
 
-/* The process that holds what a WAIT_FILE_LOCK that began at `since_ns` asks for, or 0. */
-pid_t file_locks_holder(struct file_locks *locks, const struct roster_thread *thread, const struct wait *wait,
+/* The process that keeps `waiter` from the range that it has wanted since `since_ns`, or 0 if unknown. */
+pid_t file_locks_holder(struct file_locks *locks, struct open_fd waiter, const struct lock_range *wanted,
 			int64_t since_ns);
 
-/* Appends the granted locks in the text (or NULL) of /proc/locks or of an `fdinfo`, and cuts it up. */
+/* Appends the granted locks in /proc/locks or an `fdinfo`.  Overwrites the text, which may be NULL. */
 void file_locks_parse(char *text, file_lock_list *list);

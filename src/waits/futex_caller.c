@@ -4,81 +4,75 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "process/libc.h"
 
-static enum futex_kind kind_of_function(const char *function)
+static enum resource_kind kind_of_function(const char *function)
 {
 	static const struct {
 		const char *part;
-		enum futex_kind kind;
+		enum resource_kind kind;
 	} names[] = {
-		{ "pthread_mutex_", FUTEX_KIND_MUTEX },	   { "::Mutex::lock", FUTEX_KIND_MUTEX },
-		{ "pthread_rwlock_", FUTEX_KIND_RWLOCK },  { "::RwLock::", FUTEX_KIND_RWLOCK },
-		{ "pthread_cond_", FUTEX_KIND_CONDVAR },   { "::Condvar::wait", FUTEX_KIND_CONDVAR },
-		{ "sem_wait", FUTEX_KIND_SEMAPHORE },	   { "sem_timedwait", FUTEX_KIND_SEMAPHORE },
-		{ "sem_clockwait", FUTEX_KIND_SEMAPHORE }, { "pthread_barrier_wait", FUTEX_KIND_BARRIER },
-		{ "pthread_join", FUTEX_KIND_JOIN },	   { "pthread_timedjoin", FUTEX_KIND_JOIN },
-		{ "pthread_clockjoin", FUTEX_KIND_JOIN },  { "::Mutex>::lock", FUTEX_KIND_MUTEX },
-		{ "::RwLock>::", FUTEX_KIND_RWLOCK },	   { "::Condvar>::wait", FUTEX_KIND_CONDVAR },
+		{ "pthread_mutex_", RESOURCE_MUTEX },	 { "::Mutex::lock", RESOURCE_MUTEX },
+		{ "pthread_rwlock_", RESOURCE_RWLOCK },	 { "::RwLock::", RESOURCE_RWLOCK },
+		{ "pthread_cond_", RESOURCE_CONDVAR },	 { "::Condvar::wait", RESOURCE_CONDVAR },
+		{ "sem_wait", RESOURCE_SEMAPHORE },	 { "sem_timedwait", RESOURCE_SEMAPHORE },
+		{ "sem_clockwait", RESOURCE_SEMAPHORE }, { "pthread_barrier_wait", RESOURCE_BARRIER },
+		{ "pthread_join", RESOURCE_JOIN },	 { "pthread_timedjoin", RESOURCE_JOIN },
+		{ "pthread_clockjoin", RESOURCE_JOIN },	 { "::Mutex>::lock", RESOURCE_MUTEX },
+		{ "::RwLock>::", RESOURCE_RWLOCK },	 { "::Condvar>::wait", RESOURCE_CONDVAR },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		if (strstr(function, names[i].part))
 			return names[i].kind;
-	return FUTEX_KIND_PLAIN;
+	return RESOURCE_FUTEX;
 }
 
-static bool is_c_library(const char *module)
-{
-	static const char *const names[] = { "/libc.so", "/libc-2.", "/libpthread", "/ld-musl-" };
-
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (strstr(module, names[i]))
-			return true;
-	return false;
-}
-
-struct futex_caller futex_caller_judge(const struct futex_frame *frames, size_t count)
+struct futex_caller futex_caller_classify(const struct futex_frame *frames, size_t count)
 {
 	enum { NEAR_FRAMES = 8 };
-	struct futex_caller caller = { 0 };
+	struct futex_caller caller = { .kind = RESOURCE_FUTEX };
 
-	/* i386 programs call through the vdso. */
+	/* i386 programs make system calls through the vdso. */
 	for (; count && strstr(frames->module, "vdso"); count--)
 		frames++;
 	if (!count)
 		return caller;
 
-	bool from_library = is_c_library(frames->module);
+	bool from_library = libc_is_library(frames->module);
 
-	caller.hand_made = strcmp(frames->function, "syscall") == 0;
+	caller.outside_libc = strcmp(frames->function, "syscall") == 0;
 	for (size_t i = 1; i < count && !from_library; i++)
-		caller.hand_made |= is_c_library(frames[i].module);
-	for (size_t i = 0; i < MIN(count, NEAR_FRAMES) && !caller.kind; i++) {
-		if (from_library && !caller.hand_made && !is_c_library(frames[i].module))
+		caller.outside_libc |= libc_is_library(frames[i].module);
+	for (size_t i = 0; i < MIN(count, NEAR_FRAMES) && caller.kind == RESOURCE_FUTEX; i++) {
+		if (from_library && !caller.outside_libc && !libc_is_library(frames[i].module))
 			break;
 		caller.kind = kind_of_function(frames[i].function);
 	}
 	return caller;
 }
 
-static bool layout_stands(const struct futex *futex, struct futex_caller caller)
+static bool layout_is_credible(const struct futex *futex, struct futex_caller caller)
 {
 	if (futex->proof == FUTEX_PROOF_KERNEL)
 		return true;
-	if (caller.hand_made)
+	if (caller.outside_libc)
 		return false;
 	if (caller.kind == futex->kind)
 		return true;
-	/* A condition variable's waiter ends by taking the mutex. */
-	if (caller.kind == FUTEX_KIND_CONDVAR)
-		return futex->kind == FUTEX_KIND_MUTEX && futex->proof == FUTEX_PROOF_LAYOUT;
-	return caller.kind == FUTEX_KIND_PLAIN && futex->proof != FUTEX_PROOF_CALLER;
+	/* pthread_cond_wait ends by taking the mutex, so it can be blocked on either. */
+	if (caller.kind == RESOURCE_CONDVAR)
+		return futex->kind == RESOURCE_MUTEX && futex->proof == FUTEX_PROOF_LAYOUT;
+	return caller.kind == RESOURCE_FUTEX && futex->proof != FUTEX_PROOF_CALLER;
 }
 
 void futex_caller_reconcile(struct futex *futex, struct futex_caller caller)
 {
-	if (!layout_stands(futex, caller))
-		*futex = (struct futex){ .kind = caller.kind, .word = futex->word, .object = futex->word };
-	else if (futex->proof == FUTEX_PROOF_VACANT && caller.kind == FUTEX_KIND_MUTEX)
+	if (!layout_is_credible(futex, caller))
+		*futex = (struct futex){ .kind = caller.kind,
+					 .word = futex->word,
+					 .object = futex->word,
+					 .shared = futex->shared };
+	else if (futex->proof == FUTEX_PROOF_UNOWNED && caller.kind == RESOURCE_MUTEX)
 		futex->proof = FUTEX_PROOF_LAYOUT;
 }

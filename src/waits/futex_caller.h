@@ -1,20 +1,20 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* What the functions that made a futex call say of it: the second witness of futex.h. */
+/* Classifies a futex by the stack of its waiter, as a check on the layout that probe/futex.h found. */
 #pragma once
 
-#include "waits/futex.h"
+#include "waits/probe/futex.h"
 
 struct futex_caller {
-	enum futex_kind kind;
-	bool hand_made; /* the C library did not make the call, so its layouts do not apply */
+	enum resource_kind kind; /* RESOURCE_FUTEX if no function's name tells */
+	bool outside_libc;	 /* the C library did not make the system call, so its layouts do not apply */
 };
 
 struct futex_frame {
 	const char *function, *module;
 };
 
-/* From a whole stack, innermost first. */
-struct futex_caller futex_caller_judge(const struct futex_frame *frames, size_t count);
+/* Takes a whole stack, innermost frame first. */
+struct futex_caller futex_caller_classify(const struct futex_frame *frames, size_t count);
 
-/* Settles on one kind, and forgets an owner that does not follow from it. */
+/* If the layout and the caller disagree, takes the caller's kind and forgets the owner. */
 void futex_caller_reconcile(struct futex *futex, struct futex_caller caller);

@@ -6,26 +6,26 @@
 
 #include "base/alloc.h"
 
-enum { MAX_SETS = 4096, SMALL_SET = 4, HUGE_SET = 1024 };
+enum { MAX_SETS = 4096, SMALL_SET_MEMBERS = 4, HUGE_SET_MEMBERS = 1024 };
 
-struct kept_set {
-	struct set_key {
+struct cached_poll_set {
+	struct poll_set_key {
 		uint64_t process_serial;
 		uint64_t descriptors_hash;
 	} key;
 	struct poll_set set;
 };
 
-void poll_sets_init(struct poll_sets *sets, struct budget *budget)
+void poll_sets_init(struct poll_sets *sets, struct lookup_budget *budget)
 {
 	sets->budget = budget;
-	table_init(&sets->sets, sizeof(struct set_key), sizeof(struct kept_set));
+	table_init(&sets->sets, sizeof(struct poll_set_key), sizeof(struct cached_poll_set));
 }
 
 static void empty_set(struct poll_set *set)
 {
 	array_each(member, &set->members)
-		free(member->link);
+		free(member->symlink);
 	array_deinit(&set->members);
 	free(set->label);
 	set->label = NULL;
@@ -33,12 +33,12 @@ static void empty_set(struct poll_set *set)
 
 void poll_sets_deinit(struct poll_sets *sets)
 {
-	table_each(struct kept_set, kept, &sets->sets)
-		empty_set(&kept->set);
+	table_each(struct cached_poll_set, cached, &sets->sets)
+		empty_set(&cached->set);
 	table_deinit(&sets->sets);
 }
 
-/* "tfd:        5 events:       19 data: ..." */
+/* A member's line is "tfd:        5 events:       19 data: ...". */
 void poll_sets_parse_epoll(const char *text, descriptor_list *list)
 {
 	static const char fd_key[] = "\ntfd:", events_key[] = " events:";
@@ -56,20 +56,20 @@ void poll_sets_parse_epoll(const char *text, descriptor_list *list)
 		unsigned long events = strtoul(rest + strlen(events_key), NULL, 16);
 
 		array_push(list, (struct descriptor){ (int)fd, events & EPOLLOUT && !(events & EPOLLIN) ?
-								       END_WRITE :
-								       END_READ });
+								       ENDPOINT_WRITE :
+								       ENDPOINT_READ });
 	}
 }
 
-static void add_members(struct poll_set *set, const struct roster_thread *thread,
+static void add_members(struct poll_set *set, const struct registry_thread *thread,
 			const struct descriptor *descriptors, size_t count)
 {
-	char link[DESCRIPTOR_LINK_SIZE];
+	char symlink[DESCRIPTOR_SYMLINK_SIZE];
 
 	for (size_t i = 0; i < count; i++) {
-		descriptor_read_link(thread->pid, thread->tid, descriptors[i].fd, link);
-		if (link[0])
-			array_push(&set->members, (struct poll_member){ descriptors[i], xstrdup(link) });
+		descriptor_read_symlink(thread->pid, thread->tid, descriptors[i].fd, symlink);
+		if (symlink[0])
+			array_push(&set->members, (struct poll_member){ descriptors[i], xstrdup(symlink) });
 	}
 }
 
@@ -78,12 +78,12 @@ static uint64_t hash_members(const struct poll_set *set)
 	uint64_t hash = 0;
 
 	array_each(member, &set->members)
-		hash += hash_bytes(member->link, strlen(member->link));
+		hash += hash_bytes(member->symlink, strlen(member->symlink));
 	return hash;
 }
 
-/* What is known of a set is kept if its thread has gone meanwhile. */
-static void read_epoll(struct poll_set *set, const struct roster_thread *thread, int epoll_fd)
+/* If the thread has exited meanwhile, the set keeps its old members. */
+static void read_epoll(struct poll_set *set, const struct registry_thread *thread, int epoll_fd)
 {
 	AUTO_FREE char *text = descriptor_read_info(thread->pid, thread->tid, epoll_fd);
 	descriptor_list list = { 0 };
@@ -96,32 +96,40 @@ static void read_epoll(struct poll_set *set, const struct roster_thread *thread,
 	array_deinit(&list);
 }
 
-struct poll_set *poll_sets_get(struct poll_sets *sets, const struct roster_thread *thread,
-			       const struct wait *wait, int64_t since_ns)
+struct poll_set *poll_sets_get(struct poll_sets *sets, const struct thread_wait *wait)
 {
-	struct set_key key = { thread->process->serial,
-			       hash_bytes(wait->descriptors,
-					  wait->descriptor_count * sizeof(*wait->descriptors)) };
+	const struct registry_thread *thread = wait->thread;
+	const struct probed_wait *probed = wait->probed;
+	struct poll_set_key key = { thread->process->serial,
+				    hash_bytes(probed->descriptors,
+					       probed->descriptor_count * sizeof(*probed->descriptors)) };
 
 	if (sets->sets.count > MAX_SETS)
 		poll_sets_deinit(sets);
 
-	struct poll_set *set = &((struct kept_set *)table_put(&sets->sets, &key, NULL))->set;
+	struct poll_set *set = &((struct cached_poll_set *)table_put(&sets->sets, &key, NULL))->set;
 
-	/* An epoll's own waiters are held up while it is listed, which for a huge one takes milliseconds. */
-	if (!pace_begin(&set->pace, sets->budget, set->members.count > HUGE_SET ? 0 : since_ns))
+	/*
+	 * Listing an epoll blocks its waiters, for milliseconds if it is huge, so then it is only
+	 * refreshed.
+	 */
+	if (!rate_limit_begin(&set->limit, sets->budget,
+			      set->members.count > HUGE_SET_MEMBERS ? 0 : wait->since_ns))
 		return set;
-	if (wait->kind == WAIT_EPOLL) {
+	if (probed->kind == PROBED_EPOLL) {
 		uint64_t before = hash_members(set);
 
-		read_epoll(set, thread, wait->descriptors[0].fd);
-		/* A small set that changes may be made anew for each wait, and gone soon after. */
-		if (before && before != hash_members(set) && set->members.count <= SMALL_SET)
-			pace_hasten(sets->budget);
+		read_epoll(set, thread, probed->descriptors[0].fd);
+		/*
+		 * A small set that changes may be rebuilt for each wait, so it must be read soon after the
+		 * tick.
+		 */
+		if (before && before != hash_members(set) && set->members.count <= SMALL_SET_MEMBERS)
+			lookup_budget_hasten(sets->budget);
 	} else {
 		empty_set(set);
-		add_members(set, thread, wait->descriptors, wait->descriptor_count);
+		add_members(set, thread, probed->descriptors, probed->descriptor_count);
 	}
-	pace_end(&set->pace, sets->budget, 0);
+	rate_limit_end(&set->limit, sets->budget, 0);
 	return set;
 }

@@ -2,9 +2,7 @@
 /* The members of epoll sets, and of poll and select sets that are too large to be probed. */
 #pragma once
 
-#include "waits/pace.h"
-#include "waits/probe.h"
-#include "waits/roster.h"
+#include "waits/thread_wait.h"
 
 enum { POLL_SET_MAX_MEMBERS = 16384 };
 
@@ -12,32 +10,35 @@ typedef ARRAY(struct descriptor) descriptor_list;
 
 struct poll_member {
 	struct descriptor descriptor;
-	char *link; /* as descriptor_read_link gives it */
+	char *symlink; /* as descriptor_read_symlink gives it */
 };
 
 struct poll_set {
 	ARRAY(struct poll_member) members;
-	struct pace pace;
+	struct rate_limit limit;
 
-	/* What the caller made of the members.  Each reading frees the label and leaves it NULL. */
+	/*
+	 * The caller's cached result for these members.  Each new reading frees the label and leaves it
+	 * NULL.
+	 */
 	char *label;
-	struct end far_end;
+	enum resource_kind kind;
+	struct endpoint peer;
 };
 
 struct poll_sets {
-	struct budget *budget;
+	struct lookup_budget *budget;
 	struct table sets;
 };
 
-void poll_sets_init(struct poll_sets *sets, struct budget *budget);
+void poll_sets_init(struct poll_sets *sets, struct lookup_budget *budget);
 void poll_sets_deinit(struct poll_sets *sets);
 
 /*
- * The set that a wait is on, as it was last read.  A set that is not as new as `since_ns` is read again
- * if that can be afforded.  Lasts until the next call.
+ * The set that a wait is on.  If it was last read before the wait began, it is read again where the rate
+ * limit allows.  Lasts until the next call.
  */
-struct poll_set *poll_sets_get(struct poll_sets *sets, const struct roster_thread *thread,
-			       const struct wait *wait, int64_t since_ns);
+struct poll_set *poll_sets_get(struct poll_sets *sets, const struct thread_wait *wait);
 
 /* Appends the descriptors in an epoll's `fdinfo` that can end a wait.  Accepts NULL. */
 void poll_sets_parse_epoll(const char *text, descriptor_list *list);

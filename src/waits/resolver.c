@@ -9,113 +9,127 @@
 #include "base/clock.h"
 #include "process/proc.h"
 
-#define FILE_LOCK_LIFE_NS NS_PER_MS
+/* A file lock changes holders without notice, so its wait is resolved again at every tick. */
+#define FILE_LOCK_VALID_NS NS_PER_MS
 
-void resolver_init(struct resolver *resolver, const struct roster *roster)
+void resolver_init(struct resolver *resolver, const struct registry *registry)
 {
-	*resolver = (struct resolver){ .roster = roster };
-	holders_init(&resolver->holders, &resolver->budget, roster);
-	channels_init(&resolver->channels, &resolver->holders);
-	file_locks_init(&resolver->file_locks, &resolver->holders);
+	*resolver = (struct resolver){ .registry = registry };
+	lookup_budget_init(&resolver->budget);
+	fd_index_init(&resolver->fds, &resolver->budget, registry);
+	fd_waits_init(&resolver->fd_waits, &resolver->fds);
+	file_locks_init(&resolver->file_locks, &resolver->fds);
 }
 
 void resolver_deinit(struct resolver *resolver)
 {
 	file_locks_deinit(&resolver->file_locks);
-	channels_deinit(&resolver->channels);
-	holders_deinit(&resolver->holders);
+	fd_waits_deinit(&resolver->fd_waits);
+	fd_index_deinit(&resolver->fds);
 }
 
-static void set_label(struct finding *finding, const char *kind, const char *name)
+static void set_resource(struct resolved_wait *resolved, enum resource_kind kind, const char *name)
 {
-	snprintf(finding->label, sizeof(finding->label), "%s%s%s", kind, name[0] ? " " : "", name);
+	resolved->kind = kind;
+	snprintf(resolved->label, sizeof(resolved->label), "%s%s%s", resource_kind_name(kind),
+		 name[0] ? " " : "", name);
 }
 
-static void label_by_address(struct finding *finding, const char *kind, struct address_space *symbols,
-			     uint64_t address)
+/* The variable that holds the address, as "NAME" or "NAME+0x8", or else the address.  The caller frees it. */
+static char *name_address(struct address_space *space, uint64_t address)
 {
 	uint64_t offset = 0;
-	AUTO_FREE char *symbol = address_space_find_variable(symbols, address, &offset);
+	AUTO_FREE char *symbol = address_space_find_variable(space, address, &offset);
 
 	if (!symbol)
-		snprintf(finding->label, sizeof(finding->label), "%s %#" PRIx64, kind, address);
-	else if (offset)
-		snprintf(finding->label, sizeof(finding->label), "%s %s+%#" PRIx64, kind, symbol, offset);
-	else
-		set_label(finding, kind, symbol);
+		return xasprintf("%#" PRIx64, address);
+	return offset ? xasprintf("%s+%#" PRIx64, symbol, offset) : xstrdup(symbol);
 }
 
-struct roster_thread *resolver_owner(const struct resolver *resolver, const struct question *question)
+struct registry_thread *resolver_owner(const struct resolver *resolver, const struct thread_wait *wait)
 {
-	const struct futex *futex = &question->wait->futex;
-	const struct roster_process *process = question->thread->process;
-	struct roster_thread *owner = roster_inner_thread(resolver->roster, process, futex->owner);
+	const struct futex *futex = &wait->probed->futex;
+	const struct registry_process *process = wait->thread->process;
+	struct registry_thread *owner = registry_inner_thread(resolver->registry, process, futex->owner);
 
 	/* After a fork, a private lock may still name a thread of the parent. */
 	return owner && (owner->process == process || futex->shared) ? owner : NULL;
 }
 
-static void answer_futex(const struct resolver *resolver, const struct question *question,
-			 struct finding *finding)
+static void resolve_futex(const struct resolver *resolver, const struct thread_wait *wait,
+			  struct resolved_wait *resolved)
 {
-	const struct futex *futex = &question->wait->futex;
-	const char *kind =
-		futex_kind_name(futex->proof == FUTEX_PROOF_VACANT ? FUTEX_KIND_PLAIN : futex->kind);
+	const struct futex *futex = &wait->probed->futex;
 
-	finding->behind = resolver_owner(resolver, question);
-	finding->firm = !futex->timed;
-	if (futex->owner && !finding->behind)
-		finding->life_ns = NS_PER_S; /* the owner may be too new to have been seen */
-	if (futex->kind == FUTEX_KIND_JOIN)
-		set_label(finding, kind, finding->behind ? finding->behind->name : "");
-	else
-		label_by_address(finding, kind, question->symbols, futex->object);
+	resolved->blocker = resolver_owner(resolver, wait);
+	resolved->exact = true;
+	if (futex->owner && !resolved->blocker)
+		resolved->valid_ns = WAIT_VALID_NS; /* the owner may be too new to have been sampled */
+	if (futex->kind == RESOURCE_JOIN) {
+		set_resource(resolved, RESOURCE_JOIN, resolved->blocker ? resolved->blocker->name : "");
+		return;
+	}
+
+	AUTO_FREE char *name = name_address(wait->space, futex->object);
+	uint64_t key[] = { wait->thread->process->serial, futex->object };
+
+	set_resource(resolved, futex->proof == FUTEX_PROOF_UNOWNED ? RESOURCE_FUTEX : futex->kind, name);
+	/* Other processes may map a shared futex at other addresses, so its address does not identify it. */
+	resolved->identity = futex->shared ? 0 : hash_bytes(key, sizeof(key));
 }
 
-static void blame_process(const struct resolver *resolver, const struct question *question,
-			  struct roster_process *process, struct finding *finding)
+/* The kernel names only a process.  If that has several threads, the busiest is a guess at the blocker. */
+static void blame_process(const struct resolver *resolver, const struct thread_wait *wait,
+			  struct registry_process *process, struct resolved_wait *resolved)
 {
-	finding->behind =
-		roster_busiest(process, question->thread, resolver->budget.now_ns) ?: question->thread;
-	finding->firm = process->threads.count == 1;
+	resolved->blocker = registry_busiest(process, wait->thread, resolver->budget.now_ns) ?: wait->thread;
+	resolved->exact = process->threads.count == 1;
 }
 
-static void answer_file_lock(struct resolver *resolver, const struct question *question,
-			     struct finding *finding)
+static void resolve_file_lock(struct resolver *resolver, const struct thread_wait *wait,
+			      struct resolved_wait *resolved)
 {
-	pid_t holder = file_locks_holder(&resolver->file_locks, question->thread, question->wait,
-					 question->since_ns);
-	struct roster_process *process = roster_process(resolver->roster, holder);
-	const char *path = probe_text(question->wait);
+	const char *path = probe_text(wait->probed);
+	const struct open_fd *file =
+		fd_index_identify(&resolver->fds, wait, wait->probed->descriptors[0].fd, path);
 
-	set_label(finding, "flock", path[0] == '/' ? path : "");
-	finding->life_ns = FILE_LOCK_LIFE_NS;
-	if (process)
-		blame_process(resolver, question, process, finding);
-	else
-		finding->outsider = holder;
+	set_resource(resolved, RESOURCE_FILE_LOCK, path[0] == '/' ? path : "");
+	resolved->valid_ns = FILE_LOCK_VALID_NS;
+	if (!file)
+		return;
+	resolved->identity = descriptor_identity(file->endpoint);
+
+	pid_t holder = file_locks_holder(&resolver->file_locks, *file, &wait->probed->range, wait->since_ns);
+	struct registry_process *process = registry_find_process(resolver->registry, holder);
+
+	if (process) {
+		blame_process(resolver, wait, process, resolved);
+	} else {
+		resolved->external_pid = holder;
+		resolved->exact = true;
+	}
 }
 
-/* The youngest is what a shell runs in the foreground, and the end of its pipeline. */
-static struct roster_process *youngest_child(const struct roster *roster, pid_t parent, size_t *count)
+/* A shell's youngest child is its foreground job, and the last process of a pipeline. */
+static struct registry_process *youngest_child(const struct registry *registry, pid_t parent, size_t *count)
 {
-	struct roster_process *youngest = NULL;
+	struct registry_process *youngest = NULL;
 
-	table_each(struct roster_entry, entry, &roster->processes) {
+	table_each(struct registry_pid_entry, entry, &registry->processes) {
 		if (entry->process->parent != parent)
 			continue;
 		++*count;
-		if (!youngest || roster_is_younger(entry->process, youngest))
+		if (!youngest || registry_is_younger(entry->process, youngest))
 			youngest = entry->process;
 	}
 	return youngest;
 }
 
 /* Leaves the name empty unless it is clear which child is meant. */
-static void name_outside_child(const struct question *question, char name[TASK_NAME_SIZE])
+static void name_external_child(const struct thread_wait *wait, char name[TASK_NAME_SIZE])
 {
-	const struct roster_thread *thread = question->thread;
-	pid_t child = thread->process->pid_namespace ? 0 : question->wait->child;
+	const struct registry_thread *thread = wait->thread;
+	pid_t child = thread->process->pid_namespace ? 0 : wait->probed->child;
 	struct task_stat stat;
 	char text[64], *rest;
 
@@ -128,97 +142,103 @@ static void name_outside_child(const struct question *question, char name[TASK_N
 		memcpy(name, stat.name, TASK_NAME_SIZE);
 }
 
-static void blame_child(const struct resolver *resolver, const struct question *question,
-			struct roster_process *child, size_t candidates, struct finding *finding)
+static void blame_child(const struct resolver *resolver, const struct thread_wait *wait,
+			struct registry_process *child, size_t candidates, struct resolved_wait *resolved)
 {
-	finding->post = POST_REAPING;
-	set_label(finding, "child", candidates > 1 ? "(any)" : child->name);
-	blame_process(resolver, question, child, finding);
-	finding->firm &= candidates <= 1 && question->wait->kind == WAIT_CHILD;
+	resolved->role = SERVER_ROLE_REAPING;
+	set_resource(resolved, RESOURCE_CHILD, candidates > 1 ? "(any)" : child->name);
+	blame_process(resolver, wait, child, resolved);
+	resolved->exact &= candidates <= 1 && wait->probed->kind == PROBED_CHILD;
 }
 
-/* The child whose end a wait for signals is for.  A thread among others may be there for any signal. */
-static struct roster_process *signalling_child(const struct resolver *resolver,
-					       const struct question *question, size_t *candidates)
+/*
+ * The child that a wait for signals is presumably for.  NULL if the process has several threads, since one
+ * of those may be there to take any signal.
+ */
+static struct registry_process *signalling_child(const struct resolver *resolver,
+						 const struct thread_wait *wait, size_t *candidates)
 {
-	const struct roster_process *parent = question->thread->process;
+	const struct registry_process *parent = wait->thread->process;
 
-	return parent->threads.count == 1 ? youngest_child(resolver->roster, parent->pid, candidates) : NULL;
+	return parent->threads.count == 1 ? youngest_child(resolver->registry, parent->pid, candidates) :
+					    NULL;
 }
 
-static void answer_sigchld(const struct resolver *resolver, const struct question *question,
-			   struct finding *finding)
+static void resolve_sigchld(const struct resolver *resolver, const struct thread_wait *wait,
+			    struct resolved_wait *resolved)
 {
 	size_t candidates = 0;
-	struct roster_process *child = signalling_child(resolver, question, &candidates);
+	struct registry_process *child = signalling_child(resolver, wait, &candidates);
 
-	finding->life_ns = NS_PER_S;
+	resolved->valid_ns = WAIT_VALID_NS;
 	if (child)
-		blame_child(resolver, question, child, candidates, finding);
+		blame_child(resolver, wait, child, candidates, resolved);
 }
 
-/* A process that nobody else will wake through its own pipe waits for a signal, as make does for a job. */
-static void answer_descriptors(struct resolver *resolver, const struct question *question, bool fresh,
-			       struct finding *finding)
+/*
+ * A wait on the process's own pipe that no other thread serves is taken for the self-pipe trick: a wait for
+ * SIGCHLD, which is how make waits for its jobs.
+ */
+static void resolve_descriptors(struct resolver *resolver, const struct thread_wait *wait,
+				struct resolved_wait *resolved)
 {
-	channels_resolve(&resolver->channels, question->thread, question->wait, question->since_ns, fresh,
-			 finding);
-	if (finding->behind || !finding->own_pipe)
+	fd_waits_resolve(&resolver->fd_waits, wait, resolved);
+	if (resolved->blocker || !resolved->own_pipe)
 		return;
 
-	struct roster_process *child = signalling_child(resolver, question, &(size_t){ 0 });
+	struct registry_process *child = signalling_child(resolver, wait, &(size_t){ 0 });
 
 	if (child)
-		finding->behind = roster_busiest(child, NULL, resolver->budget.now_ns);
+		resolved->blocker = registry_busiest(child, NULL, resolver->budget.now_ns);
 }
 
-static void answer_child(struct resolver *resolver, struct question *question, struct finding *finding)
+static void resolve_child(struct resolver *resolver, struct thread_wait *wait, struct resolved_wait *resolved)
 {
-	const struct roster_process *parent = question->thread->process;
-	const struct roster_thread *named =
-		roster_inner_thread(resolver->roster, parent, question->wait->child);
-	struct roster_process *child = named ? named->process : NULL;
+	const struct registry_process *parent = wait->thread->process;
+	const struct registry_thread *named =
+		registry_inner_thread(resolver->registry, parent, wait->probed->child);
+	struct registry_process *child = named ? named->process : NULL;
 	size_t candidates = 0;
 
-	if (!question->wait->child)
-		child = youngest_child(resolver->roster, parent->pid, &candidates);
-	finding->life_ns = NS_PER_S;
+	if (!wait->probed->child)
+		child = youngest_child(resolver->registry, parent->pid, &candidates);
+	resolved->valid_ns = WAIT_VALID_NS;
 	if (child) {
-		blame_child(resolver, question, child, candidates, finding);
+		blame_child(resolver, wait, child, candidates, resolved);
 		return;
 	}
-	if (pace_begin(&question->child.pace, &resolver->budget, question->since_ns)) {
-		name_outside_child(question, question->child.name);
-		pace_end(&question->child.pace, &resolver->budget, 0);
+	if (rate_limit_begin(&wait->child.limit, &resolver->budget, wait->since_ns)) {
+		name_external_child(wait, wait->child.name);
+		rate_limit_end(&wait->child.limit, &resolver->budget, 0);
 	}
-	set_label(finding, "child", question->child.name);
+	set_resource(resolved, RESOURCE_CHILD, wait->child.name);
 }
 
-void resolver_answer(struct resolver *resolver, struct question *question, bool fresh,
-		     struct finding *finding)
+void resolver_resolve(struct resolver *resolver, struct thread_wait *wait, struct resolved_wait *resolved)
 {
-	*finding = (struct finding){ 0 };
-	switch (question->wait ? question->wait->kind : WAIT_NOTHING) {
-	case WAIT_NOTHING:
+	*resolved = (struct resolved_wait){ 0 };
+	switch (wait->probed ? wait->probed->kind : PROBED_NOTHING) {
+	case PROBED_NOTHING:
 		break;
-	case WAIT_FUTEX:
-		answer_futex(resolver, question, finding);
+	case PROBED_FUTEX:
+		resolve_futex(resolver, wait, resolved);
 		break;
-	case WAIT_DESCRIPTORS:
-	case WAIT_EPOLL:
-		answer_descriptors(resolver, question, fresh, finding);
+	case PROBED_DESCRIPTORS:
+	case PROBED_EPOLL:
+		resolve_descriptors(resolver, wait, resolved);
 		break;
-	case WAIT_FILE_LOCK:
-		answer_file_lock(resolver, question, finding);
+	case PROBED_FILE_LOCK:
+		resolve_file_lock(resolver, wait, resolved);
 		break;
-	case WAIT_CHILD:
-		answer_child(resolver, question, finding);
+	case PROBED_CHILD:
+		resolve_child(resolver, wait, resolved);
 		break;
-	case WAIT_SIGCHLD:
-		answer_sigchld(resolver, question, finding);
+	case PROBED_SIGCHLD:
+		resolve_sigchld(resolver, wait, resolved);
 		break;
-	case WAIT_NAMED:
-		set_label(finding, probe_text(question->wait), "");
+	case PROBED_NAMED:
+		resolved->kind = wait->probed->named_kind;
+		snprintf(resolved->label, sizeof(resolved->label), "%s", probe_text(wait->probed));
 		break;
 	}
 }

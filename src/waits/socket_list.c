@@ -12,7 +12,7 @@ struct route_entry {
 	uint64_t inode;
 };
 
-struct pending_entry {
+struct backlog_entry {
 	uint64_t inode, listener;
 };
 
@@ -20,7 +20,7 @@ void socket_list_init(struct socket_list *list)
 {
 	table_init(&list->entries, sizeof(uint64_t), sizeof(struct socket_entry));
 	table_init(&list->routes, sizeof(struct socket_route), sizeof(struct route_entry));
-	table_init(&list->backlog, sizeof(uint64_t), sizeof(struct pending_entry));
+	table_init(&list->backlog, sizeof(uint64_t), sizeof(struct backlog_entry));
 	strings_init(&list->names);
 }
 
@@ -32,7 +32,7 @@ void socket_list_deinit(struct socket_list *list)
 	strings_deinit(&list->names);
 }
 
-/* The keys of sockets without a remote address.  No connection has a port of 0. */
+/* These two make route keys for unconnected sockets.  No real connection has a port of 0. */
 static struct socket_route listener_key(uint32_t port)
 {
 	return (struct socket_route){ .local.port = port };
@@ -70,7 +70,7 @@ void socket_list_add(struct socket_list *list, const struct socket_entry *entry)
 
 void socket_list_add_pending(struct socket_list *list, uint64_t inode, uint64_t listener)
 {
-	((struct pending_entry *)table_put(&list->backlog, &inode, NULL))->listener = listener;
+	((struct backlog_entry *)table_put(&list->backlog, &inode, NULL))->listener = listener;
 }
 
 struct socket_address socket_list_address(const uint32_t *words, bool ipv6, uint16_t port)
@@ -98,7 +98,7 @@ static void split_words(char **line, char **words, size_t count)
 		words[i] = next_word(line);
 }
 
-/* "0100007F:1F90": one or four 32-bit words as they lie in memory, and a port. */
+/* Parses "0100007F:1F90": one or four 32-bit words as they lie in memory, and a port. */
 static bool parse_address(const char *text, struct socket_address *address)
 {
 	size_t digits = strcspn(text, ":");
@@ -167,7 +167,7 @@ const struct socket_entry *socket_list_peer(const struct socket_list *list, cons
 
 	const struct socket_entry *peer = find_route(list, (struct socket_route){ *remote, *local });
 
-	/* A UDP server's socket is seldom connected. */
+	/* A UDP server's socket is seldom connected, so look it up by its port alone. */
 	if (!peer && socket_list_is_local(&entry->route))
 		peer = find_route(list, receiver_key(remote->port));
 	return peer;
@@ -176,7 +176,7 @@ const struct socket_entry *socket_list_peer(const struct socket_list *list, cons
 const struct socket_entry *socket_list_acceptor(const struct socket_list *list,
 						const struct socket_entry *entry)
 {
-	const struct pending_entry *pending = table_find(&list->backlog, &entry->inode);
+	const struct backlog_entry *pending = table_find(&list->backlog, &entry->inode);
 
 	if (pending)
 		return socket_list_find(list, pending->listener);

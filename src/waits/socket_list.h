@@ -37,21 +37,21 @@ void socket_list_deinit(struct socket_list *list);
 /* Ignores an entry without an inode, such as a connection that has yet to be accepted. */
 void socket_list_add(struct socket_list *list, const struct socket_entry *entry);
 
-/* Notes a Unix socket whose connection that listener has yet to accept. */
+/* Records that a Unix socket's connection is in a listener's backlog. */
 void socket_list_add_pending(struct socket_list *list, uint64_t inode, uint64_t listener);
 
-/* From one or four words in network order. */
+/* Makes an address from one word (IPv4) or four (IPv6) in network order. */
 struct socket_address socket_list_address(const uint32_t *words, bool ipv6, uint16_t port);
 
-/* Both add what they understand of a file of /proc/net, and cut the text up.  It may be NULL. */
+/* These two add the sockets in a file of /proc/net.  They overwrite the text, which may be NULL. */
 void socket_list_parse_inet(struct socket_list *list, char *text);
 void socket_list_parse_unix(struct socket_list *list, char *text);
 
-/* These may return NULL. */
+/* These two return NULL if there is no such socket. */
 const struct socket_entry *socket_list_find(const struct socket_list *list, uint64_t inode);
 const struct socket_entry *socket_list_peer(const struct socket_list *list, const struct socket_entry *entry);
 
-/* The listener that a socket has called, or NULL.  For a Unix socket, only until it is accepted. */
+/* The listener that a socket has connected to, or NULL.  For a Unix socket, only until it is accepted. */
 const struct socket_entry *socket_list_acceptor(const struct socket_list *list,
 						const struct socket_entry *entry);
 

@@ -18,7 +18,7 @@ enum { REPLY_BYTES = 32 << 10 };
 
 const char *const socket_query_names[SOCKET_PROTOCOLS] = { "tcp", "udp", "unix" };
 
-struct visit {
+struct namespace_job {
 	int namespace_fd, diag_fd;
 };
 
@@ -27,25 +27,25 @@ static int open_diag(void)
 	return socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
 }
 
-static void *visit_namespace(void *argument)
+static void *open_diag_in_namespace(void *argument)
 {
-	struct visit *visit = argument;
+	struct namespace_job *job = argument;
 
-	if (setns(visit->namespace_fd, CLONE_NEWNET) == 0)
-		visit->diag_fd = open_diag();
+	if (setns(job->namespace_fd, CLONE_NEWNET) == 0)
+		job->diag_fd = open_diag();
 	return NULL;
 }
 
-/* A socket stays in the namespace where it was made, so only a passing thread need go there. */
+/* A socket stays in the namespace where it was made, so only a temporary thread has to enter it. */
 static int open_foreign_diag(pid_t tid)
 {
 	AUTO_CLOSE int namespace_fd = proc_open(tid, 0, "ns/net");
-	struct visit visit = { namespace_fd, -1 };
+	struct namespace_job job = { namespace_fd, -1 };
 	pthread_t thread;
 
-	if (namespace_fd >= 0 && pthread_create(&thread, NULL, visit_namespace, &visit) == 0)
+	if (namespace_fd >= 0 && pthread_create(&thread, NULL, open_diag_in_namespace, &job) == 0)
 		pthread_join(thread, NULL);
-	return visit.diag_fd;
+	return job.diag_fd;
 }
 
 static string_id intern_unix_name(struct socket_list *list, const char *bytes, size_t size)
@@ -132,7 +132,7 @@ static bool dump_unix(struct socket_list *list, int fd)
 	return dump(list, fd, &request.header, add_unix);
 }
 
-/* The older request, which gives IPv4 and IPv6 in one walk through the kernel's table. */
+/* Uses the older request, which gives IPv4 and IPv6 in one walk through the kernel's table. */
 static bool dump_tcp(struct socket_list *list, int fd)
 {
 	const uint32_t every_state = (2U << TCP_CLOSING) - 1;
@@ -164,7 +164,7 @@ static char *read_proc_net(pid_t tid, enum socket_protocol protocol, const char 
 
 void socket_query(struct socket_list *list, enum socket_protocol protocol, pid_t tid, bool foreign)
 {
-	/* UDP's table is small. */
+	/* UDP's table is small, so /proc/net is fast enough for it. */
 	if (protocol != SOCKET_UDP && ask_diag(list, protocol, tid, foreign))
 		return;
 

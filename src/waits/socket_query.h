@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * Asking the kernel for sockets.  sock_diag(7) is many times quicker than /proc/net, and
- * alone tells a Unix socket's peer, but in another namespace it takes the privilege to go there.
+ * Asks the kernel for a list of sockets.  sock_diag(7) is many times faster than /proc/net, and only it
+ * tells a Unix socket's peer.  But for another namespace it needs the privilege to enter that.
  */
 #pragma once
 

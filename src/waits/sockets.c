@@ -12,21 +12,21 @@
 
 enum { MAX_LISTS = 512, HOST_SIZE = INET6_ADDRSTRLEN + 2 };
 
-struct kept_list {
-	struct list_key {
+struct cached_socket_list {
+	struct socket_list_key {
 		uint64_t net_namespace, protocol;
 	} key;
 	struct socket_list list;
-	struct pace pace;
+	struct rate_limit limit;
 };
 
-void sockets_init(struct sockets *sockets, struct budget *budget)
+void sockets_init(struct sockets *sockets, struct lookup_budget *budget)
 {
-	struct roster_thread self = { .pid = getpid() };
+	struct registry_thread self = { .pid = getpid() };
 	char text[64], *rest;
 
-	*sockets = (struct sockets){ .budget = budget, .own_namespace = roster_namespace(&self, "ns/net") };
-	table_init(&sockets->lists, sizeof(struct list_key), sizeof(struct kept_list));
+	*sockets = (struct sockets){ .budget = budget, .own_namespace = registry_namespace(&self, "ns/net") };
+	table_init(&sockets->lists, sizeof(struct socket_list_key), sizeof(struct cached_socket_list));
 	if (proc_read(self.pid, 0, "../sys/net/ipv4/ip_local_port_range", text, sizeof(text)) <= 0)
 		snprintf(text, sizeof(text), "32768 60999");
 	sockets->first_ephemeral_port = (uint32_t)strtoul(text, &rest, 10);
@@ -35,28 +35,28 @@ void sockets_init(struct sockets *sockets, struct budget *budget)
 
 void sockets_deinit(struct sockets *sockets)
 {
-	table_each(struct kept_list, kept, &sockets->lists)
-		socket_list_deinit(&kept->list);
+	table_each(struct cached_socket_list, cached, &sockets->lists)
+		socket_list_deinit(&cached->list);
 	table_deinit(&sockets->lists);
 }
 
-static struct kept_list *list_of(struct sockets *sockets, uint64_t net_namespace,
-				 enum socket_protocol protocol)
+static struct cached_socket_list *list_of(struct sockets *sockets, uint64_t net_namespace,
+					  enum socket_protocol protocol)
 {
 	bool added;
 
 	if (sockets->lists.count > MAX_LISTS)
 		sockets_deinit(sockets);
 
-	struct kept_list *kept =
-		table_put(&sockets->lists, &(struct list_key){ net_namespace, protocol }, &added);
+	struct cached_socket_list *cached =
+		table_put(&sockets->lists, &(struct socket_list_key){ net_namespace, protocol }, &added);
 
 	if (added)
-		socket_list_init(&kept->list);
-	return kept;
+		socket_list_init(&cached->list);
+	return cached;
 }
 
-/* A peer appears late if the connection has yet to be accepted. */
+/* Whether a newer list could tell no more.  A peer has no inode until the connection is accepted. */
 static bool is_complete(const struct socket_list *list, const struct socket_entry *entry)
 {
 	const struct socket_route *route = &entry->route;
@@ -65,31 +65,31 @@ static bool is_complete(const struct socket_list *list, const struct socket_entr
 	return entry->listening || remote_host || socket_list_peer(list, entry);
 }
 
-/* The list that the socket should be in, renewed if that is called for and can be afforded. */
-static const struct socket_list *list_with(struct sockets *sockets, const struct roster_thread *thread,
+/* The list that should hold the socket.  It is read again if it is incomplete and the rate limit allows. */
+static const struct socket_list *list_with(struct sockets *sockets, const struct registry_thread *thread,
 					   enum socket_protocol protocol, uint64_t inode, int64_t since_ns)
 {
 	uint64_t *net_namespace = &thread->process->net_namespace;
-	struct kept_list *kept = list_of(sockets, *net_namespace, protocol);
-	const struct socket_entry *entry = socket_list_find(&kept->list, inode);
+	struct cached_socket_list *cached = list_of(sockets, *net_namespace, protocol);
+	const struct socket_entry *entry = socket_list_find(&cached->list, inode);
 
-	if (entry && is_complete(&kept->list, entry))
-		return &kept->list;
+	if (entry && is_complete(&cached->list, entry))
+		return &cached->list;
 	if (!entry) {
-		uint64_t current = roster_namespace(thread, "ns/net");
+		uint64_t current = registry_namespace(thread, "ns/net");
 
 		if (!current)
-			return &kept->list;
+			return &cached->list;
 		*net_namespace = current;
-		kept = list_of(sockets, current, protocol);
+		cached = list_of(sockets, current, protocol);
 	}
-	if (pace_begin(&kept->pace, sockets->budget, since_ns)) {
-		socket_list_deinit(&kept->list);
-		socket_list_init(&kept->list);
-		socket_query(&kept->list, protocol, thread->tid, *net_namespace != sockets->own_namespace);
-		pace_end(&kept->pace, sockets->budget, 0);
+	if (rate_limit_begin(&cached->limit, sockets->budget, since_ns)) {
+		socket_list_deinit(&cached->list);
+		socket_list_init(&cached->list);
+		socket_query(&cached->list, protocol, thread->tid, *net_namespace != sockets->own_namespace);
+		rate_limit_end(&cached->limit, sockets->budget, 0);
 	}
-	return &kept->list;
+	return &cached->list;
 }
 
 static const char *format_host(const struct in6_addr *host, char text[HOST_SIZE])
@@ -112,7 +112,7 @@ static bool is_ephemeral(const struct sockets *sockets, uint32_t port)
 	return port >= sockets->first_ephemeral_port && port <= sockets->last_ephemeral_port;
 }
 
-/* A connection is labelled by the port of the side that serves, since the other's differs each time. */
+/* A connection is labelled by the server's port, since the client's differs each time. */
 static void label_connection(const struct sockets *sockets, const struct socket_list *list,
 			     const struct socket_entry *entry, const char *protocol, char *label)
 {
@@ -120,31 +120,33 @@ static void label_connection(const struct sockets *sockets, const struct socket_
 	const struct socket_entry *peer = socket_list_peer(list, entry);
 	char text[HOST_SIZE];
 	const char *host = format_host(&entry->route.remote.host, text);
-	bool called = !is_ephemeral(sockets, remote) || socket_list_has_listener(list, remote) ||
-		      (peer && !peer->route.remote.port);
+	bool remote_serves = !is_ephemeral(sockets, remote) || socket_list_has_listener(list, remote) ||
+			     (peer && !peer->route.remote.port);
 
-	if (socket_list_has_listener(list, local) || (!called && !is_ephemeral(sockets, local)))
+	if (socket_list_has_listener(list, local) || (!remote_serves && !is_ephemeral(sockets, local)))
 		snprintf(label, SOCKET_LABEL_SIZE, "%s :%u from %s", protocol, local, host);
-	else if (called || !peer)
+	else if (remote_serves || !peer)
 		snprintf(label, SOCKET_LABEL_SIZE, "%s %s:%u", protocol, host, remote);
 	else
 		snprintf(label, SOCKET_LABEL_SIZE, "%s %s", protocol, host);
 }
 
 static void label_inet(const struct sockets *sockets, const struct socket_list *list,
-		       const struct socket_entry *entry, const char *protocol, char *label)
+		       const struct socket_entry *entry, const char *protocol, struct socket_facts *facts)
 {
 	const struct socket_address *local = &entry->route.local;
 	char text[HOST_SIZE];
 
-	if (entry->route.remote.port)
-		label_connection(sockets, list, entry, protocol, label);
-	else if (entry->listening || !is_wildcard(&local->host) || !is_ephemeral(sockets, local->port))
-		snprintf(label, SOCKET_LABEL_SIZE, "%s listen %s:%u", protocol,
+	if (entry->route.remote.port) {
+		label_connection(sockets, list, entry, protocol, facts->label);
+	} else if (entry->listening || !is_wildcard(&local->host) || !is_ephemeral(sockets, local->port)) {
+		facts->kind = RESOURCE_LISTENER;
+		snprintf(facts->label, SOCKET_LABEL_SIZE, "%s listen %s:%u", protocol,
 			 format_host(&local->host, text), local->port);
+	}
 }
 
-/* "" also for the five hexadecimal digits that the kernel makes up. */
+/* A Unix socket's name.  "" if it has none, or only the five hexadecimal digits of autobind. */
 static const char *unix_name(const struct socket_list *list, const struct socket_entry *entry)
 {
 	const char *name = entry ? strings_text(&list->names, entry->name) : "";
@@ -153,31 +155,33 @@ static const char *unix_name(const struct socket_list *list, const struct socket
 }
 
 static void label_unix(const struct socket_list *list, const struct socket_entry *entry,
-		       const struct socket_entry *peer, char *label)
+		       const struct socket_entry *peer, struct socket_facts *facts)
 {
-	const char *own = unix_name(list, entry), *peers = unix_name(list, peer);
+	const char *own = unix_name(list, entry), *name = own[0] ? own : unix_name(list, peer);
 
-	if (own[0] || peers[0])
-		snprintf(label, SOCKET_LABEL_SIZE, "unix %s%s", entry->listening ? "listen " : "",
-			 own[0] ? own : peers);
+	if (name[0] && entry->listening)
+		facts->kind = RESOURCE_LISTENER;
+	if (name[0])
+		snprintf(facts->label, SOCKET_LABEL_SIZE, "unix %s%s", entry->listening ? "listen " : "",
+			 name);
 	else if (entry->peer)
-		snprintf(label, SOCKET_LABEL_SIZE, "unix pair");
+		snprintf(facts->label, SOCKET_LABEL_SIZE, "unix pair");
 }
 
-struct socket_facts sockets_describe(struct sockets *sockets, const struct roster_thread *thread,
-				     const struct link *link, int64_t since_ns)
+struct socket_facts sockets_describe(struct sockets *sockets, const struct registry_thread *thread,
+				     const struct fd_symlink *symlink, int64_t since_ns)
 {
-	struct socket_facts facts = { 0 };
+	struct socket_facts facts = { .kind = RESOURCE_SOCKET };
 	enum socket_protocol protocol = SOCKET_TCP;
 
-	snprintf(facts.label, sizeof(facts.label), "%s", link->name);
-	while (protocol < SOCKET_PROTOCOLS && strcmp(link->name, socket_query_names[protocol]) != 0)
+	snprintf(facts.label, sizeof(facts.label), "%s", symlink->name);
+	while (protocol < SOCKET_PROTOCOLS && strcmp(symlink->name, socket_query_names[protocol]) != 0)
 		protocol++;
 	if (protocol == SOCKET_PROTOCOLS)
 		return facts;
 
-	const struct socket_list *list = list_with(sockets, thread, protocol, link->inode, since_ns);
-	const struct socket_entry *entry = socket_list_find(list, link->inode);
+	const struct socket_list *list = list_with(sockets, thread, protocol, symlink->inode, since_ns);
+	const struct socket_entry *entry = socket_list_find(list, symlink->inode);
 
 	if (!entry)
 		return facts;
@@ -189,8 +193,8 @@ struct socket_facts sockets_describe(struct sockets *sockets, const struct roste
 	facts.listening = entry->listening;
 	facts.peer = peer ? peer->inode : entry->peer;
 	if (protocol == SOCKET_UNIX)
-		label_unix(list, entry, peer ?: acceptor, facts.label);
+		label_unix(list, entry, peer ?: acceptor, &facts);
 	else
-		label_inet(sockets, list, entry, link->name, facts.label);
+		label_inet(sockets, list, entry, symlink->name, &facts);
 	return facts;
 }

@@ -1,15 +1,13 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Labels and peers for sockets, from lists that are kept for each network namespace. */
+/* Labels sockets and finds their peers, from a cached list for each protocol and network namespace. */
 #pragma once
 
-#include "waits/descriptor.h"
-#include "waits/pace.h"
-#include "waits/roster.h"
+#include "waits/thread_wait.h"
 
 enum { SOCKET_LABEL_SIZE = 128 };
 
 struct sockets {
-	struct budget *budget;
+	struct lookup_budget *budget;
 	struct table lists;
 	uint64_t own_namespace;
 	uint32_t first_ephemeral_port, last_ephemeral_port;
@@ -17,14 +15,15 @@ struct sockets {
 
 struct socket_facts {
 	char label[SOCKET_LABEL_SIZE]; /* at least the protocol */
-	uint64_t peer;		       /* the inode of the other end, if that is in the same namespace */
-	uint64_t acceptor;	       /* that of the listener that was called, if it is known */
+	enum resource_kind kind;
+	uint64_t peer;	   /* the inode of the other end, if that is in the same namespace */
+	uint64_t acceptor; /* the inode of the listener that it connected to, if known */
 	bool listening;
 };
 
-void sockets_init(struct sockets *sockets, struct budget *budget);
+void sockets_init(struct sockets *sockets, struct lookup_budget *budget);
 void sockets_deinit(struct sockets *sockets);
 
-/* For a socket of the thread's that has been known of since `since_ns`. */
-struct socket_facts sockets_describe(struct sockets *sockets, const struct roster_thread *thread,
-				     const struct link *link, int64_t since_ns);
+/* Describes a socket of the thread's that was first seen at `since_ns`. */
+struct socket_facts sockets_describe(struct sockets *sockets, const struct registry_thread *thread,
+				     const struct fd_symlink *symlink, int64_t since_ns);

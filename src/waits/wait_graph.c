@@ -5,33 +5,33 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "waits/topics.h"
+#include "waits/resolver.h"
+#include "waits/waiter_index.h"
 
-enum { REVISITS_PER_TICK = 32 };
+enum { EXPIRY_CHECKS_PER_TICK = 32 };
 
 struct wait_graph {
-	struct wait_graph_listener listener;
-	struct watch *watch;
-	struct roster roster;
+	struct wait_graph_changes changes;
+	struct owner_poll *owner_poll;
+	struct registry registry;
 	struct resolver resolver;
-	struct table topics;
-	ARRAY(struct topic_key) changed_locks;
-	struct cycles cycles;
-	TAILQ_HEAD(, waiter_place) queues[WAITER_QUEUES];
+	struct table index;
+	ARRAY(struct waiter_group_key) changed_locks;
+	struct deadlock_detector detector;
+	TAILQ_HEAD(, waiter_node) queues[WAITER_QUEUES];
 	int64_t now_ns;
 	uint64_t round;
 };
 
-struct wait_graph *wait_graph_create(struct watch *watch, struct wait_graph_listener listener)
+struct wait_graph *wait_graph_create(struct owner_poll *owner_poll)
 {
 	struct wait_graph *graph = xcalloc(1, sizeof(*graph));
 
-	graph->listener = listener;
-	graph->watch = watch;
-	graph->cycles = (struct cycles){ .tell = listener.deadlock_found, .context = listener.context };
-	roster_init(&graph->roster);
-	resolver_init(&graph->resolver, &graph->roster);
-	topics_init(&graph->topics);
+	graph->owner_poll = owner_poll;
+	graph->detector.changes = &graph->changes.deadlocks;
+	registry_init(&graph->registry);
+	resolver_init(&graph->resolver, &graph->registry);
+	waiter_index_init(&graph->index);
 	for (int queue = 0; queue < WAITER_QUEUES; queue++)
 		TAILQ_INIT(&graph->queues[queue]);
 	return graph;
@@ -39,42 +39,48 @@ struct wait_graph *wait_graph_create(struct watch *watch, struct wait_graph_list
 
 void wait_graph_destroy(struct wait_graph *graph)
 {
-	if (!graph)
-		return;
-	cycles_deinit(&graph->cycles);
+	deadlock_detector_deinit(&graph->detector);
+	array_deinit(&graph->changes.resources);
+	array_deinit(&graph->changes.chains);
 	array_deinit(&graph->changed_locks);
-	table_deinit(&graph->topics);
+	table_deinit(&graph->index);
 	resolver_deinit(&graph->resolver);
-	roster_deinit(&graph->roster);
+	registry_deinit(&graph->registry);
 	free(graph);
 }
 
-void wait_graph_init_waiter(struct waiter *waiter, pid_t pid, pid_t tid, struct address_space *symbols)
+void wait_graph_init_waiter(struct waiter *waiter, pid_t pid, pid_t tid, struct address_space *space,
+			    void *owner)
 {
-	*waiter = (struct waiter){ .thread = { .pid = pid, .tid = tid },
-				   .question = { .thread = &waiter->thread, .symbols = symbols } };
+	*waiter = (struct waiter){ { pid, tid, waiter }, owner, .wait = { &waiter->thread, space } };
+}
+
+void wait_graph_deinit_waiter(struct waiter *waiter)
+{
+	free(waiter->wait.probed);
+	free(waiter->label);
 }
 
 static void enqueue(struct wait_graph *graph, enum waiter_queue queue, struct waiter *waiter)
 {
-	struct waiter_place *place = &waiter->places[queue];
+	struct waiter_node *node = &waiter->nodes[queue];
 
-	if (!place->waiter)
-		TAILQ_INSERT_TAIL(&graph->queues[queue], place, link);
-	place->waiter = waiter;
+	if (!node->waiter)
+		TAILQ_INSERT_TAIL(&graph->queues[queue], node, in_queue);
+	node->waiter = waiter;
 }
 
 static void dequeue(struct wait_graph *graph, enum waiter_queue queue, struct waiter *waiter)
 {
-	struct waiter_place *place = &waiter->places[queue];
+	struct waiter_node *node = &waiter->nodes[queue];
 
-	if (place->waiter)
-		TAILQ_REMOVE(&graph->queues[queue], place, link);
-	place->waiter = NULL;
+	if (node->waiter)
+		TAILQ_REMOVE(&graph->queues[queue], node, in_queue);
+	node->waiter = NULL;
 }
 
-/* Takes the first, if there is one. */
-static struct waiter *take(struct wait_graph *graph, enum waiter_queue queue)
+/* NULL if the queue is empty. */
+static struct waiter *dequeue_first(struct wait_graph *graph, enum waiter_queue queue)
 {
 	struct waiter *waiter =
 		TAILQ_EMPTY(&graph->queues[queue]) ? NULL : TAILQ_FIRST(&graph->queues[queue])->waiter;
@@ -84,266 +90,281 @@ static struct waiter *take(struct wait_graph *graph, enum waiter_queue queue)
 	return waiter;
 }
 
-static bool is_watched(const struct wait *wait)
+static bool has_polled_owner(const struct probed_wait *wait)
 {
-	return wait && wait->kind == WAIT_FUTEX && watch_wants(&wait->futex);
+	return wait && wait->kind == PROBED_FUTEX && owner_poll_wants(&wait->futex);
 }
 
-static void set_link(struct wait_graph *graph, struct waiter *waiter, struct roster_thread *thread, bool firm)
+static void set_blocker(struct wait_graph *graph, struct waiter *waiter, struct registry_thread *thread,
+			bool exact)
 {
-	struct waiter *behind = (struct waiter *)thread;
-	const struct wait *wait = waiter->question.wait;
+	struct waiter *blocker = thread ? thread->waiter : NULL;
+	const struct probed_wait *probed = waiter->wait.probed;
+	bool timed = probed && probed->kind == PROBED_FUTEX && probed->futex.timed;
 
-	waiter->outdated = behind == waiter && is_watched(wait) && wait->futex.owner != waiter->probed_owner;
-	firm &= !waiter->outdated;
-	if (behind == waiter->behind && firm == waiter->firm)
+	waiter->outdated =
+		blocker == waiter && has_polled_owner(probed) && probed->futex.owner != waiter->probed_owner;
+
+	bool indefinite = exact && !timed && !waiter->outdated;
+
+	if (blocker == waiter->blocker && exact == waiter->exact && indefinite == waiter->indefinite)
 		return;
-	cycles_break(&graph->cycles, waiter);
-	if (waiter->behind)
-		LIST_REMOVE(waiter, among_followers);
-	if (behind)
-		LIST_INSERT_HEAD(&behind->followers, waiter, among_followers);
-	waiter->behind = behind;
-	waiter->firm = firm;
+	deadlock_detector_break(&graph->detector, waiter);
+	if (waiter->blocker)
+		LIST_REMOVE(waiter, in_blocked_list);
+	if (blocker)
+		LIST_INSERT_HEAD(&blocker->blocked_by_me, waiter, in_blocked_list);
+	waiter->blocker = blocker;
+	waiter->exact = exact;
+	waiter->indefinite = indefinite;
 	enqueue(graph, QUEUE_CHANGED, waiter);
 }
 
-/* The waiters hear of it when the tick is settled, as the owner may change again before then. */
-static void set_lock_owner(struct wait_graph *graph, struct topic *lock, pid_t owner)
+/* The lock's waiters are updated when the tick is settled, as the owner may change again until then. */
+static void set_lock_owner(struct wait_graph *graph, struct waiter_group *lock, pid_t owner)
 {
 	if (lock->lock_owner == owner)
 		return;
-	if (!lock->changed_hands)
+	if (!lock->owner_changed)
 		array_push(&graph->changed_locks, lock->key);
-	lock->changed_hands = true;
+	lock->owner_changed = true;
 	lock->lock_owner = owner;
 }
 
-static void adopt_wait(struct wait_graph *graph, struct waiter *waiter, const struct sighting *sighting)
+static void adopt_wait(struct wait_graph *graph, struct waiter *waiter, const struct wait_sample *sample)
 {
-	struct wait *wait = sighting->wait ? xmemdup(sighting->wait, sighting->wait->size) : NULL;
+	struct probed_wait *wait = sample->probed ? xmemdup(sample->probed, sample->probed->size) : NULL;
 
-	free(waiter->question.wait);
-	waiter->question = (struct question){ &waiter->thread, waiter->question.symbols, .wait = wait };
-	if (wait && wait->kind == WAIT_FUTEX)
-		futex_caller_reconcile(&wait->futex, sighting->caller);
-	if (!is_watched(wait)) {
-		topics_leave(&graph->topics, waiter);
+	free(waiter->wait.probed);
+	waiter->wait = (struct thread_wait){ &waiter->thread, waiter->wait.space, wait, .fresh = true };
+	if (wait && wait->kind == PROBED_FUTEX)
+		futex_caller_reconcile(&wait->futex, sample->caller);
+	if (!has_polled_owner(wait)) {
+		waiter_index_leave(&graph->index, waiter);
 		return;
 	}
-	topics_join(
-		&graph->topics, waiter,
-		topics_lock((struct watch_key){ (uint64_t)waiter->thread.pid, wait->futex.owner_address }));
+	waiter_index_join(&graph->index, waiter,
+			  waiter_index_lock_key((struct lock_key){ (uint64_t)waiter->thread.pid,
+								   wait->futex.owner_address }));
 	waiter->probed_owner = wait->futex.owner;
-	set_lock_owner(graph, waiter->topic, wait->futex.owner);
+	set_lock_owner(graph, waiter->group, wait->futex.owner);
 }
 
-void wait_graph_observe(struct wait_graph *graph, struct waiter *waiter, const struct sighting *sighting)
+void wait_graph_observe(struct wait_graph *graph, struct waiter *waiter, const struct wait_sample *sample)
 {
-	struct roster_thread *thread = &waiter->thread;
-	struct waiter *follower;
+	struct registry_thread *thread = &waiter->thread;
+	struct waiter *blocked;
 
 	if (!thread->process)
-		roster_join(&graph->roster, thread);
-	if (strcmp(thread->name, sighting->thread_name) != 0 ||
-	    strcmp(thread->process->name, sighting->process_name) != 0) {
-		snprintf(thread->name, sizeof(thread->name), "%s", sighting->thread_name);
-		snprintf(thread->process->name, sizeof(thread->process->name), "%s", sighting->process_name);
-		LIST_FOREACH(follower, &waiter->followers, among_followers)
-			enqueue(graph, QUEUE_STALE, follower);
+		registry_add(&graph->registry, thread);
+	if (strcmp(thread->name, sample->thread_name) != 0 ||
+	    strcmp(thread->process->name, sample->process_name) != 0) {
+		snprintf(thread->name, sizeof(thread->name), "%s", sample->thread_name);
+		snprintf(thread->process->name, sizeof(thread->process->name), "%s", sample->process_name);
+		/* The labels of waits for this thread or process contain the names. */
+		LIST_FOREACH(blocked, &waiter->blocked_by_me, in_blocked_list)
+			enqueue(graph, QUEUE_STALE, blocked);
 	}
-	roster_count_sample(thread, sighting->running, graph->now_ns);
-	adopt_wait(graph, waiter, sighting);
-	waiter->fresh = true;
+	registry_count_sample(thread, sample->running, graph->now_ns);
+	adopt_wait(graph, waiter, sample);
 	enqueue(graph, QUEUE_STALE, waiter);
 	enqueue(graph, QUEUE_CHANGED, waiter);
 }
 
-void wait_graph_repeat(struct wait_graph *graph, struct waiter *waiter)
+void wait_graph_touch(struct wait_graph *graph, struct waiter *waiter)
 {
-	if (!waiter->resource)
-		return;
-	waiter->repeat = true;
-	enqueue(graph, QUEUE_STALE, waiter);
+	waiter->resource_changed = true;
+	enqueue(graph, QUEUE_CHANGED, waiter);
 }
 
-void wait_graph_remove(struct wait_graph *graph, struct waiter *waiter)
+const struct deadlock_changes *wait_graph_remove(struct wait_graph *graph, struct waiter *waiter)
 {
+	deadlock_detector_clear_changes(&graph->detector);
 	if (!waiter->thread.process)
-		return;
-	cycles_end_member(&graph->cycles, waiter);
-	for (struct waiter *follower; (follower = LIST_FIRST(&waiter->followers));) {
-		set_link(graph, follower, NULL, false);
-		enqueue(graph, QUEUE_STALE, follower);
+		return &graph->changes.deadlocks;
+	deadlock_detector_remove(&graph->detector, waiter);
+	for (struct waiter *blocked; (blocked = LIST_FIRST(&waiter->blocked_by_me));) {
+		set_blocker(graph, blocked, NULL, false);
+		enqueue(graph, QUEUE_STALE, blocked);
 	}
-	set_link(graph, waiter, NULL, false);
-	topics_leave(&graph->topics, waiter);
+	set_blocker(graph, waiter, NULL, false);
+	waiter_index_leave(&graph->index, waiter);
 	for (enum waiter_queue queue = 0; queue < WAITER_QUEUES; queue++)
 		dequeue(graph, queue, waiter);
-	roster_leave(&graph->roster, &waiter->thread);
-	if (!roster_process(&graph->roster, waiter->thread.pid))
-		holders_forget(&graph->resolver.holders, waiter->thread.pid);
-	free(waiter->question.wait);
-	free(waiter->resource);
+	registry_remove(&graph->registry, &waiter->thread);
+	if (!registry_find_process(&graph->registry, waiter->thread.pid))
+		fd_index_forget(&graph->resolver.fds, waiter->thread.pid);
+	return &graph->changes.deadlocks;
 }
 
-static void take_readings(struct wait_graph *graph, const struct watch_readings *readings)
+static void take_readings(struct wait_graph *graph, const struct owner_readings *readings)
 {
-	struct watch_readings unwanted = { 0 };
+	struct owner_readings unwanted = { 0 };
 
 	for (size_t i = 0; i < readings->count; i++) {
-		struct topic *lock = topics_find(&graph->topics, topics_lock(readings->items[i].key));
+		struct waiter_group *lock =
+			waiter_index_find(&graph->index, waiter_index_lock_key(readings->items[i].key));
 
 		if (lock)
 			set_lock_owner(graph, lock, readings->items[i].owner);
 		else
 			unwanted.items[unwanted.count++] = readings->items[i];
 	}
-	watch_drop(graph->watch, &unwanted);
+	owner_poll_drop(graph->owner_poll, &unwanted);
 }
 
-/* A lock may have thousands of waiters, so the label is made again only if it can differ. */
+/* A lock may have thousands of waiters, so a wait is resolved again only if its label can change. */
 static void follow_owner(struct wait_graph *graph, struct waiter *waiter)
 {
-	struct futex *futex = &waiter->question.wait->futex;
+	struct futex *futex = &waiter->wait.probed->futex;
 
-	futex->owner = waiter->topic->lock_owner;
+	futex->owner = waiter->group->lock_owner;
 
-	struct roster_thread *owner = resolver_owner(&graph->resolver, &waiter->question);
+	struct registry_thread *owner = resolver_owner(&graph->resolver, &waiter->wait);
 
-	if (futex->owner && (!owner || futex->proof == FUTEX_PROOF_VACANT))
+	if (futex->owner && (!owner || futex->proof == FUTEX_PROOF_UNOWNED))
 		enqueue(graph, QUEUE_STALE, waiter);
-	if (futex->owner && futex->proof == FUTEX_PROOF_VACANT)
+	if (futex->owner && futex->proof == FUTEX_PROOF_UNOWNED)
 		futex->proof = FUTEX_PROOF_LAYOUT;
-	set_link(graph, waiter, owner, !futex->timed);
+	set_blocker(graph, waiter, owner, true);
 }
 
-static void spread_owners(struct wait_graph *graph)
+static void apply_new_owners(struct wait_graph *graph)
 {
 	struct waiter *waiter;
 
 	array_each(key, &graph->changed_locks) {
-		struct topic *lock = topics_find(&graph->topics, *key);
+		struct waiter_group *lock = waiter_index_find(&graph->index, *key);
 
 		if (!lock)
 			continue;
-		lock->changed_hands = false;
-		LIST_FOREACH(waiter, &lock->waiters, in_topic)
+		lock->owner_changed = false;
+		LIST_FOREACH(waiter, &lock->waiters, in_group)
 			follow_owner(graph, waiter);
 	}
 	graph->changed_locks.count = 0;
 }
 
-static void set_resource(struct wait_graph *graph, struct waiter *waiter, const struct finding *finding)
+static void set_resource(struct wait_graph *graph, struct waiter *waiter,
+			 const struct resolved_wait *resolved)
 {
-	if (!waiter->fresh && !waiter->repeat && waiter->outsider == finding->outsider &&
-	    strcmp(waiter->resource ?: "", finding->label) == 0)
+	if (!waiter->wait.fresh && waiter->external_pid == resolved->external_pid &&
+	    waiter->identity == resolved->identity && strcmp(waiter->label ?: "", resolved->label) == 0)
 		return;
-	free(waiter->resource);
-	waiter->resource = finding->label[0] ? xstrdup(finding->label) : NULL;
-	waiter->outsider = finding->outsider;
-	graph->listener.resource_changed(graph->listener.context, waiter);
-	enqueue(graph, QUEUE_CHANGED, waiter);
+	free(waiter->label);
+	waiter->label = resolved->label[0] ? xstrdup(resolved->label) : NULL;
+	waiter->kind = resolved->kind;
+	waiter->identity = resolved->identity;
+	waiter->external_pid = resolved->external_pid;
+	wait_graph_touch(graph, waiter);
 }
 
-/* An answer is likeliest to change while the wait is young. */
-static void plan_revisit(struct wait_graph *graph, struct waiter *waiter, int64_t life_ns)
+/* A result is likeliest to change while the wait is young, so it is kept no longer than the wait's age. */
+static void set_expiry(struct wait_graph *graph, struct waiter *waiter, int64_t valid_ns)
 {
-	waiter->revisit_ns = graph->now_ns + MIN(graph->now_ns - waiter->question.since_ns, life_ns);
-	if (life_ns)
-		enqueue(graph, QUEUE_ROTATION, waiter);
+	waiter->expiry_ns = graph->now_ns + MIN(graph->now_ns - waiter->wait.since_ns, valid_ns);
+	if (valid_ns)
+		enqueue(graph, QUEUE_EXPIRING, waiter);
 	else
-		dequeue(graph, QUEUE_ROTATION, waiter);
+		dequeue(graph, QUEUE_EXPIRING, waiter);
 }
 
-static void spread_new_waiters(struct wait_graph *graph)
+/* An endpoint's new waiter may be the blocker of those who wait at the other end. */
+static void requeue_peers(struct wait_graph *graph)
 {
-	struct channels *channels = &graph->resolver.channels;
+	struct fd_waits *waits = &graph->resolver.fd_waits;
 	struct waiter *waiter;
 
-	array_each(end, &channels->taken_over) {
-		const struct topic *topic = topics_find(&graph->topics, topics_end(*end));
+	array_each(endpoint, &waits->with_new_waiter) {
+		const struct waiter_group *group =
+			waiter_index_find(&graph->index, waiter_index_endpoint_key(*endpoint));
 
-		if (topic)
-			LIST_FOREACH(waiter, &topic->waiters, in_topic)
+		if (group)
+			LIST_FOREACH(waiter, &group->waiters, in_group)
 				enqueue(graph, QUEUE_STALE, waiter);
 	}
-	channels->taken_over.count = 0;
+	waits->with_new_waiter.count = 0;
 }
 
 static void resolve(struct wait_graph *graph, struct waiter *waiter)
 {
-	struct finding finding;
+	struct resolved_wait resolved;
 
-	if (waiter->fresh)
-		waiter->question.since_ns = graph->now_ns;
-	resolver_answer(&graph->resolver, &waiter->question, waiter->fresh, &finding);
-	waiter->thread.post = finding.post;
-	set_resource(graph, waiter, &finding);
-	set_link(graph, waiter, finding.behind, finding.firm);
-	plan_revisit(graph, waiter, finding.life_ns);
-	if (finding.far_end.inode)
-		topics_join(&graph->topics, waiter, topics_end(finding.far_end));
-	waiter->fresh = waiter->repeat = false;
-	spread_new_waiters(graph);
+	if (waiter->wait.fresh)
+		waiter->wait.since_ns = graph->now_ns;
+	resolver_resolve(&graph->resolver, &waiter->wait, &resolved);
+	waiter->thread.role = resolved.role;
+	set_resource(graph, waiter, &resolved);
+	set_blocker(graph, waiter, resolved.blocker, resolved.exact);
+	set_expiry(graph, waiter, resolved.valid_ns);
+	if (resolved.peer.inode)
+		waiter_index_join(&graph->index, waiter, waiter_index_endpoint_key(resolved.peer));
+	waiter->wait.fresh = false;
+	requeue_peers(graph);
 }
 
-static void rotate(struct wait_graph *graph)
+static void requeue_expired(struct wait_graph *graph)
 {
 	const struct waiter *first = NULL;
 
-	for (int left = REVISITS_PER_TICK; left > 0; left--) {
-		struct waiter *waiter = take(graph, QUEUE_ROTATION);
+	for (int left = EXPIRY_CHECKS_PER_TICK; left > 0; left--) {
+		struct waiter *waiter = dequeue_first(graph, QUEUE_EXPIRING);
 
 		if (!waiter)
 			return;
-		enqueue(graph, QUEUE_ROTATION, waiter);
+		enqueue(graph, QUEUE_EXPIRING, waiter);
 		if (waiter == first)
 			return;
 		first = first ?: waiter;
-		if (graph->now_ns >= waiter->revisit_ns)
+		if (graph->now_ns >= waiter->expiry_ns)
 			enqueue(graph, QUEUE_STALE, waiter);
 	}
 }
 
-/* Tells of a waiter, and of those whose chains reach it within `depth` more links. */
+/* Lists a changed waiter, and the waiters whose chains reach it within `depth` more steps. */
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than a chain */
-static void tell_chains(struct wait_graph *graph, struct waiter *waiter, unsigned depth)
+static void list_chains(struct wait_graph *graph, struct waiter *waiter, unsigned depth)
 {
-	struct waiter *follower;
+	struct waiter *blocked;
 
-	if (waiter->told_round != graph->round)
-		graph->listener.chain_changed(graph->listener.context, waiter);
-	else if (waiter->told_depth >= depth)
+	if (waiter->listed_round != graph->round)
+		array_push(&graph->changes.chains, waiter);
+	else if (waiter->listed_depth >= depth)
 		return;
-	waiter->told_round = graph->round;
-	waiter->told_depth = depth;
+	waiter->listed_round = graph->round;
+	waiter->listed_depth = depth;
 	if (depth)
-		LIST_FOREACH(follower, &waiter->followers, among_followers)
-			tell_chains(graph, follower, depth - 1);
+		LIST_FOREACH(blocked, &waiter->blocked_by_me, in_blocked_list)
+			list_chains(graph, blocked, depth - 1);
 }
 
-void wait_graph_settle(struct wait_graph *graph, const struct watch_readings *readings, int64_t now_ns,
-		       int64_t lag_ns)
+const struct wait_graph_changes *wait_graph_settle(struct wait_graph *graph,
+						   const struct owner_readings *readings, int64_t now_ns,
+						   int64_t lag_ns)
 {
 	struct waiter *waiter;
 
 	graph->now_ns = now_ns;
 	graph->round++;
-	pace_refill(&graph->resolver.budget, now_ns);
-	graph->resolver.budget.lag_ns = lag_ns;
-	graph->cycles.tick_ns = now_ns - lag_ns;
+	graph->changes.resources.count = graph->changes.chains.count = 0;
+	deadlock_detector_clear_changes(&graph->detector);
+	lookup_budget_advance(&graph->resolver.budget, now_ns, lag_ns);
+	graph->detector.tick_ns = now_ns - lag_ns;
 	if (readings)
 		take_readings(graph, readings);
-	spread_owners(graph);
-	rotate(graph);
-	while ((waiter = take(graph, QUEUE_STALE)))
+	apply_new_owners(graph);
+	requeue_expired(graph);
+	while ((waiter = dequeue_first(graph, QUEUE_STALE)))
 		resolve(graph, waiter);
-	while ((waiter = take(graph, QUEUE_CHANGED))) {
-		cycles_search(&graph->cycles, waiter, now_ns);
-		tell_chains(graph, waiter, WAIT_GRAPH_MAX_CHAIN - 1);
+	while ((waiter = dequeue_first(graph, QUEUE_CHANGED))) {
+		if (waiter->resource_changed)
+			array_push(&graph->changes.resources, waiter);
+		waiter->resource_changed = false;
+		deadlock_detector_search(&graph->detector, waiter, now_ns);
+		list_chains(graph, waiter, WAIT_GRAPH_MAX_CHAIN - 1);
 	}
-	cycles_review(&graph->cycles, now_ns, false);
+	deadlock_detector_review(&graph->detector, now_ns, false);
+	return &graph->changes;
 }
 
 bool wait_graph_in_haste(const struct wait_graph *graph)
@@ -351,16 +372,18 @@ bool wait_graph_in_haste(const struct wait_graph *graph)
 	return graph->now_ns < graph->resolver.budget.haste_until_ns;
 }
 
-void wait_graph_finish(struct wait_graph *graph)
+const struct deadlock_changes *wait_graph_finish(struct wait_graph *graph)
 {
-	cycles_review(&graph->cycles, graph->now_ns, true);
+	deadlock_detector_clear_changes(&graph->detector);
+	deadlock_detector_review(&graph->detector, graph->now_ns, true);
+	return &graph->changes.deadlocks;
 }
 
 size_t wait_graph_chain(struct waiter *waiter, struct waiter *chain[WAIT_GRAPH_MAX_CHAIN])
 {
 	size_t count = 0;
 
-	for (; waiter && count < WAIT_GRAPH_MAX_CHAIN; waiter = waiter->behind) {
+	for (; waiter && count < WAIT_GRAPH_MAX_CHAIN; waiter = waiter->blocker) {
 		for (size_t i = 0; i < count; i++)
 			if (chain[i] == waiter)
 				return count;

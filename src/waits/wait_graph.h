@@ -1,61 +1,64 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * Who waits for whom, kept up to date at a cost that follows what changes.  A thread
- * is resolved again when it has a new sample, when its lock has a new owner or its
- * channel a new thread at the far end, and in rotation if its answer can go stale.
+ * The wait-for graph: which thread waits on what, and for which other thread.  Its cost follows the
+ * number of changes, not of threads.  A wait is resolved again only when its thread has a new sample, its
+ * lock a new owner or its pipe or socket a new thread at the other end, or when its result expires.
  *
- * For the collecting thread, except where it says otherwise.
+ * waits/probe/ reads the raw facts on the sampler thread.  The rest of waits/ runs on the collector thread.
  */
 #pragma once
 
-#include "waits/cycles.h"
+#include "waits/deadlock_detector.h"
 #include "waits/futex_caller.h"
-#include "waits/watch.h"
+#include "waits/probe/owner_poll.h"
 
 enum { WAIT_GRAPH_MAX_CHAIN = 8 };
 
 struct wait_graph;
 
-struct wait_graph_listener {
-	/* The waiter's `resource` or `outsider` is new.  Comes before any `chain_changed` of that tick. */
-	void (*resource_changed)(void *context, struct waiter *waiter);
-	/* Something about the waiter, or about a thread in its chain, may be new. */
-	void (*chain_changed)(void *context, struct waiter *waiter);
-	deadlock_callback *deadlock_found;
-	void *context;
-};
-
-/* One sample.  The names are copied. */
-struct sighting {
+/* One sample of a thread.  The graph copies what it needs. */
+struct wait_sample {
 	const char *thread_name, *process_name;
 	bool running;
-	const struct wait *wait;    /* may be NULL; is copied */
-	struct futex_caller caller; /* for a WAIT_FUTEX */
+	const struct probed_wait *probed; /* may be NULL */
+	struct futex_caller caller;	  /* for a PROBED_FUTEX */
 };
 
-struct wait_graph *wait_graph_create(struct watch *watch, struct wait_graph_listener listener);
+/* What one call has changed.  It lasts until the next call that returns changes. */
+struct wait_graph_changes {
+	waiter_array resources; /* the waiters with a new resource or external_pid */
+	waiter_array chains;	/* those, and all others with a possible change in their chain of blockers */
+	struct deadlock_changes deadlocks;
+};
 
-/* After all waiters have been removed. */
+struct wait_graph *wait_graph_create(struct owner_poll *owner_poll);
+
+/* All waiters must have been removed. */
 void wait_graph_destroy(struct wait_graph *graph);
 
-/* On any thread.  The waiter is the caller's, and joins the graph with its first sample. */
-void wait_graph_init_waiter(struct waiter *waiter, pid_t pid, pid_t tid, struct address_space *symbols);
+/* Any thread may initialize a waiter.  It stays the caller's, and joins the graph with its first sample. */
+void wait_graph_init_waiter(struct waiter *waiter, pid_t pid, pid_t tid, struct address_space *space,
+			    void *owner);
+void wait_graph_deinit_waiter(struct waiter *waiter);
 
-void wait_graph_observe(struct wait_graph *graph, struct waiter *waiter, const struct sighting *sighting);
-void wait_graph_remove(struct wait_graph *graph, struct waiter *waiter);
+void wait_graph_observe(struct wait_graph *graph, struct waiter *waiter, const struct wait_sample *sample);
 
-/* Makes the next wait_graph_settle report the waiter's resource again. */
-void wait_graph_repeat(struct wait_graph *graph, struct waiter *waiter);
+/* Makes the next wait_graph_settle list the waiter as having a new resource. */
+void wait_graph_touch(struct wait_graph *graph, struct waiter *waiter);
 
-/* After the samples of a tick.  `readings` may be NULL. */
-void wait_graph_settle(struct wait_graph *graph, const struct watch_readings *readings, int64_t now_ns,
-		       int64_t lag_ns);
+/* Resolves the waits of a tick that was `lag_ns` before `now_ns`.  `readings` may be NULL. */
+const struct wait_graph_changes *wait_graph_settle(struct wait_graph *graph,
+						   const struct owner_readings *readings, int64_t now_ns,
+						   int64_t lag_ns);
 
-/* Whether resources change so quickly that ticks should be settled without delay. */
+/* The changes may refer to the removed waiter, so use them before wait_graph_deinit_waiter. */
+const struct deadlock_changes *wait_graph_remove(struct wait_graph *graph, struct waiter *waiter);
+
+/* For the end of the run: reports the deadlocks that were too young so far, and ends the broken ones. */
+const struct deadlock_changes *wait_graph_finish(struct wait_graph *graph);
+
+/* Whether resources change so quickly at present that each tick should be settled without delay. */
 bool wait_graph_in_haste(const struct wait_graph *graph);
 
-/* Tells of the deadlocks that were too young to be told of so far. */
-void wait_graph_finish(struct wait_graph *graph);
-
-/* The waiter, the thread behind it, and so on, until one would come twice.  Returns their number. */
+/* Lists the waiter, its blocker, that one's blocker and so on, each at most once.  Returns their number. */
 size_t wait_graph_chain(struct waiter *waiter, struct waiter *chain[WAIT_GRAPH_MAX_CHAIN]);

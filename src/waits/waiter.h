@@ -1,50 +1,53 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* A thread in the graph of who waits for whom. */
+/* A thread in the wait-for graph. */
 #pragma once
 
 #include <sys/queue.h>
 
-#include "waits/resolver.h"
+#include "waits/thread_wait.h"
 
 LIST_HEAD(waiter_list, waiter);
+typedef ARRAY(struct waiter *) waiter_array;
 
 enum waiter_queue {
-	QUEUE_STALE,	/* to be resolved */
-	QUEUE_CHANGED,	/* to be told of */
-	QUEUE_ROTATION, /* to be resolved again some time */
+	QUEUE_STALE,	/* to be resolved in this tick */
+	QUEUE_CHANGED,	/* to be listed among this tick's changes */
+	QUEUE_EXPIRING, /* to be resolved again at `expiry_ns` */
 	WAITER_QUEUES
 };
 
-struct waiter_place {
-	struct waiter *waiter; /* NULL outside the queue */
-	TAILQ_ENTRY(waiter_place) link;
+struct waiter_node {
+	struct waiter *waiter; /* NULL while it is not in the queue */
+	TAILQ_ENTRY(waiter_node) in_queue;
 };
 
 struct waiter {
-	struct roster_thread thread; /* first, so that one converts to the other */
+	struct registry_thread thread;
+	void *owner; /* for the graph's user */
 
-	/* What is known of its wait.  At most one of `behind` and `outsider` is set. */
-	char *resource;
-	struct waiter *behind; /* itself, if it wants a lock that it holds */
-	pid_t outsider;
-	bool firm;
-	bool outdated; /* it owns the lock that its sample waits for, so what it does now is not known */
+	/* What is known of its wait, as in struct resolved_wait: */
+	char *label; /* NULL if the resource is unknown */
+	enum resource_kind kind;
+	uint64_t identity;
+	struct waiter *blocker; /* the waiter itself, if it wants a lock that it holds */
+	pid_t external_pid;
+	bool exact;
+	bool outdated; /* it has acquired the lock since its sample, so what it does now is unknown */
 
-	/* The rest is the graph's own. */
-	struct question question;
-	bool fresh; /* its latest sample has not been resolved yet */
-	bool repeat;
-	pid_t probed_owner;
-	struct waiter_place places[WAITER_QUEUES];
-	uint64_t told_round;
-	unsigned told_depth;
+	/* Private to waits/: */
+	struct thread_wait wait;
+	pid_t probed_owner; /* the lock's owner when the sample was taken */
+	bool resource_changed;
+	struct waiter_node nodes[WAITER_QUEUES];
+	int64_t expiry_ns;
+	uint64_t listed_round; /* the last call of wait_graph_settle that listed it */
+	unsigned listed_depth;
 
-	struct waiter_list followers; /* those that it is behind */
-	LIST_ENTRY(waiter) among_followers;
-	struct topic *topic;
-	LIST_ENTRY(waiter) in_topic;
-	int64_t revisit_ns;
+	struct waiter_list blocked_by_me;
+	LIST_ENTRY(waiter) in_blocked_list;
+	struct waiter_group *group;
+	LIST_ENTRY(waiter) in_group;
 
-	struct cycle *cycle;
-	bool deadlock_told;
+	bool indefinite; /* only the blocker can end the wait, so it can be part of a deadlock */
+	struct wait_cycle *cycle;
 };

@@ -5,9 +5,10 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "symbols/kallsyms.h"
 #include "waits/file_locks.h"
-#include "waits/kernel.h"
 #include "waits/poll_sets.h"
+#include "waits/probe/kernel_stack.h"
 #include "waits/socket_list.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -31,11 +32,11 @@ static void try_sockets(const char *text, void (*parse)(struct socket_list *, ch
 static void try_descriptors(const char *text)
 {
 	AUTO_FREE char *copy = xstrdup(text);
-	struct link link = descriptor_parse_link(text);
+	struct fd_symlink symlink = descriptor_parse_symlink(text);
 	descriptor_list members = { 0 };
 	file_lock_list locks = { 0 };
 
-	assert(memchr(link.name, '\0', sizeof(link.name)));
+	assert(memchr(symlink.name, '\0', sizeof(symlink.name)));
 	poll_sets_parse_epoll(text, &members);
 	array_each(member, &members)
 		assert(member->fd >= 0);
@@ -47,13 +48,13 @@ static void try_descriptors(const char *text)
 static void try_kernel(const char *text)
 {
 	AUTO_FREE char *copy = xstrdup(text);
-	struct kernel_symbols *symbols = kernel_symbols_parse(xstrdup(text));
-	const char *functions[KERNEL_MAX_FRAMES];
-	const char *name = kernel_symbols_find(symbols, strtoull(text, NULL, 16) + 1);
+	struct kallsyms *symbols = kallsyms_parse(xstrdup(text));
+	const char *functions[KERNEL_STACK_MAX_FRAMES];
+	const char *name = kallsyms_find(symbols, strtoull(text, NULL, 16) + 1);
 
 	assert(!name || strstr(text, name));
-	kernel_symbols_destroy(symbols);
-	for (size_t i = kernel_parse_stack(copy, functions); i-- > 0;)
+	kallsyms_destroy(symbols);
+	for (size_t i = kernel_stack_parse(copy, functions); i-- > 0;)
 		assert(functions[i][0]);
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * waits/futex.h and waits/watch.h on imitated memory, for the C libraries that a test
- * machine does not have.  tests/waits_locks.sh tries real ones.
+ * waits/probe/futex.h and waits/probe/owner_poll.h on imitated memory, for the C libraries that a test
+ * machine does not have.  tests/waits/locks.sh tries real ones.
  */
 #include <linux/futex.h>
 #include <setjmp.h>
@@ -16,7 +16,7 @@
 #include "base/alloc.h"
 #include "base/random.h"
 #include "waits/futex_caller.h"
-#include "waits/watch.h"
+#include "waits/probe/owner_poll.h"
 
 enum { MARGIN = 16, OBJECT_WORDS = 12, OWNER = 4321 };
 
@@ -36,38 +36,28 @@ static struct futex inspect_at(const uint32_t *word, uint64_t operation, unsigne
 static void layouts_of_every_age_are_told_apart(void **state UNUSED)
 {
 	static const struct {
-		enum futex_kind kind;
+		enum resource_kind kind;
 		pid_t owner;
 		unsigned word_size, futex_index, operation;
 		uint32_t words[OBJECT_WORDS];
 	} cases[] = {
-		{ FUTEX_KIND_MUTEX, OWNER, 8, 0, FUTEX_WAIT_PRIVATE, { 2, 0, OWNER, 1, 512 } },
-		{ FUTEX_KIND_MUTEX, OWNER, 4, 0, FUTEX_WAIT_PRIVATE, { 2, 3, OWNER, 1, 1 } },
+		{ RESOURCE_MUTEX, OWNER, 8, 0, FUTEX_WAIT_PRIVATE, { 2, 0, OWNER, 1, 512 } },
+		{ RESOURCE_MUTEX, OWNER, 4, 0, FUTEX_WAIT_PRIVATE, { 2, 3, OWNER, 1, 1 } },
 		/* with a priority ceiling */
-		{ FUTEX_KIND_MUTEX, OWNER, 8, 0, FUTEX_WAIT_PRIVATE, { 5 << 19 | 2, 1, OWNER, 1, 64 } },
+		{ RESOURCE_MUTEX, OWNER, 8, 0, FUTEX_WAIT_PRIVATE, { 5 << 19 | 2, 1, OWNER, 1, 64 } },
 		/* malloc's arena, whose third word is a flag */
-		{ FUTEX_KIND_PLAIN, 0, 8, 0, FUTEX_WAIT_PRIVATE, { 2, 0, 1 } },
+		{ RESOURCE_FUTEX, 0, 8, 0, FUTEX_WAIT_PRIVATE, { 2, 0, 1 } },
 		/* glibc 2.17, 2.31 and 2.41 */
-		{ FUTEX_KIND_CONDVAR,
-		  0,
-		  8,
-		  1,
-		  FUTEX_WAIT_PRIVATE,
-		  { 0, 7, 4, 0, 3, 0, 3, 0, 0x601040, 0, 2 } },
-		{ FUTEX_KIND_CONDVAR, 0, 8, 11, FUTEX_WAIT_PRIVATE, { 9, 0, 3, 0, 0, 2, 0, 0, 4, 8 } },
-		{ FUTEX_KIND_CONDVAR, 0, 8, 9, FUTEX_WAIT_BITSET_PRIVATE, { 9, 0, 3, 0, 0, 0, 4, 8, 3, 2 } },
-		{ FUTEX_KIND_CONDVAR, 0, 8, 8, FUTEX_WAIT_BITSET_PRIVATE, { 2, 0, 0, 0, 0, 0, 0, 8 } },
+		{ RESOURCE_CONDVAR, 0, 8, 1, FUTEX_WAIT_PRIVATE, { 0, 7, 4, 0, 3, 0, 3, 0, 0x601040, 0, 2 } },
+		{ RESOURCE_CONDVAR, 0, 8, 11, FUTEX_WAIT_PRIVATE, { 9, 0, 3, 0, 0, 2, 0, 0, 4, 8 } },
+		{ RESOURCE_CONDVAR, 0, 8, 9, FUTEX_WAIT_BITSET_PRIVATE, { 9, 0, 3, 0, 0, 0, 4, 8, 3, 2 } },
+		{ RESOURCE_CONDVAR, 0, 8, 8, FUTEX_WAIT_BITSET_PRIVATE, { 2, 0, 0, 0, 0, 0, 0, 8 } },
 		/* the algorithm of 2.41 in the layout before it */
-		{ FUTEX_KIND_CONDVAR,
-		  0,
-		  8,
-		  11,
-		  FUTEX_WAIT_BITSET_PRIVATE,
-		  { 7, 0, 0, 0, 0, 0, 1, 0, 8, 16 } },
-		{ FUTEX_KIND_RWLOCK, OWNER, 8, 3, FUTEX_WAIT_PRIVATE, { 0, 0, 4, 5, 1, 1, OWNER } },
-		{ FUTEX_KIND_RWLOCK, OWNER, 8, 2, FUTEX_WAIT_PRIVATE, { 11, 0, 3, 1, 0, 0, OWNER } },
-		{ FUTEX_KIND_RWLOCK, OWNER, 4, 3, FUTEX_WAIT_PRIVATE, { 3, 0, 1, 3, 0, 0, 0, OWNER } },
-		{ FUTEX_KIND_BARRIER, 0, 8, 1, FUTEX_WAIT_PRIVATE, { 7, 6, 3, 0, 6 } },
+		{ RESOURCE_CONDVAR, 0, 8, 11, FUTEX_WAIT_BITSET_PRIVATE, { 7, 0, 0, 0, 0, 0, 1, 0, 8, 16 } },
+		{ RESOURCE_RWLOCK, OWNER, 8, 3, FUTEX_WAIT_PRIVATE, { 0, 0, 4, 5, 1, 1, OWNER } },
+		{ RESOURCE_RWLOCK, OWNER, 8, 2, FUTEX_WAIT_PRIVATE, { 11, 0, 3, 1, 0, 0, OWNER } },
+		{ RESOURCE_RWLOCK, OWNER, 4, 3, FUTEX_WAIT_PRIVATE, { 3, 0, 1, 3, 0, 0, 0, OWNER } },
+		{ RESOURCE_BARRIER, 0, 8, 1, FUTEX_WAIT_PRIVATE, { 7, 6, 3, 0, 6 } },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -77,7 +67,7 @@ static void layouts_of_every_age_are_told_apart(void **state UNUSED)
 
 		if (futex.kind != cases[i].kind || futex.owner != cases[i].owner ||
 		    futex.object != (uintptr_t)object)
-			fail_msg("case %zu is a %s of %d", i, futex_kind_name(futex.kind), futex.owner);
+			fail_msg("case %zu is a %s of %d", i, resource_kind_name(futex.kind), futex.owner);
 	}
 }
 
@@ -105,13 +95,13 @@ static void a_mutex_is_read_at_the_start_of_a_mapping(void **state UNUSED)
 	munmap(pages, 2 * page);
 }
 
-static void a_vacant_mutex_gains_an_owner_only_if_all_fits(void **state UNUSED)
+static void an_unowned_mutex_gains_an_owner_only_if_all_fits(void **state UNUSED)
 {
 	uint32_t lock[COUNT_OF(memory)] = { [MARGIN] = 2 };
 	struct futex futex = inspect_at(lock + MARGIN, FUTEX_WAIT_PRIVATE, 8);
 	pid_t owner;
 
-	assert_int_equal(futex.proof, FUTEX_PROOF_VACANT);
+	assert_int_equal(futex.proof, FUTEX_PROOF_UNOWNED);
 	lock[MARGIN + 2] = OWNER;
 	assert_true(futex_read_owner(&futex, getpid(), &owner));
 	assert_int_equal(owner, 0);
@@ -120,7 +110,7 @@ static void a_vacant_mutex_gains_an_owner_only_if_all_fits(void **state UNUSED)
 	assert_int_equal(owner, OWNER);
 }
 
-static void stacks_tell_who_made_the_call(void **state UNUSED)
+static void stacks_tell_who_made_the_syscall(void **state UNUSED)
 {
 	const struct futex_frame narrow[] = { { "__kernel_vsyscall", "[vdso]" },
 					      { "pthread_cond_wait", LIBC } };
@@ -130,70 +120,71 @@ static void stacks_tell_who_made_the_call(void **state UNUSED)
 	const struct futex_frame stream[] = { { "__lll_lock_wait_private", LIBC },
 					      { "my_sem_wait", "/bin/app" } };
 
-	assert_int_equal(futex_caller_judge(narrow, 2).kind, FUTEX_KIND_CONDVAR);
-	assert_false(futex_caller_judge(narrow, 2).hand_made);
-	assert_true(futex_caller_judge(inlined, 2).hand_made);
-	assert_true(futex_caller_judge(rust, 2).hand_made);
-	assert_int_equal(futex_caller_judge(rust, 2).kind, FUTEX_KIND_MUTEX);
-	assert_int_equal(futex_caller_judge(&(struct futex_frame){ "<std::sys::Condvar>::wait", "" }, 1).kind,
-			 FUTEX_KIND_CONDVAR);
-	assert_int_equal(futex_caller_judge(stream, 2).kind, FUTEX_KIND_PLAIN);
+	assert_int_equal(futex_caller_classify(narrow, 2).kind, RESOURCE_CONDVAR);
+	assert_false(futex_caller_classify(narrow, 2).outside_libc);
+	assert_true(futex_caller_classify(inlined, 2).outside_libc);
+	assert_true(futex_caller_classify(rust, 2).outside_libc);
+	assert_int_equal(futex_caller_classify(rust, 2).kind, RESOURCE_MUTEX);
+	assert_int_equal(
+		futex_caller_classify(&(struct futex_frame){ "<std::sys::Condvar>::wait", "" }, 1).kind,
+		RESOURCE_CONDVAR);
+	assert_int_equal(futex_caller_classify(stream, 2).kind, RESOURCE_FUTEX);
 }
 
-static size_t read_tick(struct watch *watch, struct watch_readings *copy)
+static size_t read_tick(struct owner_poll *poll, struct owner_readings *copy)
 {
-	AUTO_FREE struct watch_readings *readings = watch_read(watch);
+	AUTO_FREE struct owner_readings *readings = owner_poll_read(poll);
 
-	*copy = readings ? *readings : (struct watch_readings){ 0 };
+	*copy = readings ? *readings : (struct owner_readings){ 0 };
 	return copy->count;
 }
 
-static void a_watch_ends_unless_a_new_waiter_came(void **state UNUSED)
+static void polling_ends_unless_a_new_waiter_came(void **state UNUSED)
 {
 	uint32_t owner = OWNER;
-	struct futex futex = { .kind = FUTEX_KIND_MUTEX, .owner_address = (uintptr_t)&owner };
-	struct watch_readings readings;
-	struct watch watch;
+	struct futex futex = { .kind = RESOURCE_MUTEX, .owner_address = (uintptr_t)&owner };
+	struct owner_readings readings;
+	struct owner_poll poll;
 
-	watch_init(&watch);
+	owner_poll_init(&poll);
 	for (int i = 0; i < 10000; i++)
-		watch_add(&watch, getpid(), getpid(), &futex);
-	assert_int_equal(read_tick(&watch, &readings), 0);
-	assert_int_equal(read_tick(&watch, &readings), 1);
+		owner_poll_add(&poll, getpid(), getpid(), &futex);
+	assert_int_equal(read_tick(&poll, &readings), 0);
+	assert_int_equal(read_tick(&poll, &readings), 1);
 	assert_int_equal(readings.items[0].owner, OWNER);
 
-	watch_add(&watch, getpid(), getpid(), &futex);
-	watch_drop(&watch, &readings);
-	read_tick(&watch, &readings);
-	assert_int_equal(read_tick(&watch, &readings), 1);
+	owner_poll_add(&poll, getpid(), getpid(), &futex);
+	owner_poll_drop(&poll, &readings);
+	read_tick(&poll, &readings);
+	assert_int_equal(read_tick(&poll, &readings), 1);
 
-	watch_drop(&watch, &readings);
-	assert_int_equal(read_tick(&watch, &readings), 0);
-	watch_deinit(&watch);
+	owner_poll_drop(&poll, &readings);
+	assert_int_equal(read_tick(&poll, &readings), 0);
+	owner_poll_deinit(&poll);
 }
 
 static void many_locks_take_turns(void **state UNUSED)
 {
-	uint32_t owners[3 * WATCH_READS_PER_TICK];
+	uint32_t owners[3 * OWNER_POLL_READS_PER_TICK];
 	bool seen[COUNT_OF(owners)] = { 0 };
-	struct watch_readings readings;
-	struct watch watch;
+	struct owner_readings readings;
+	struct owner_poll poll;
 
-	watch_init(&watch);
+	owner_poll_init(&poll);
 	for (uint32_t i = 0; i < COUNT_OF(owners); i++) {
 		owners[i] = i;
-		watch_add(
-			&watch, getpid(), getpid(),
-			&(struct futex){ .kind = FUTEX_KIND_MUTEX, .owner_address = (uintptr_t)&owners[i] });
+		owner_poll_add(
+			&poll, getpid(), getpid(),
+			&(struct futex){ .kind = RESOURCE_MUTEX, .owner_address = (uintptr_t)&owners[i] });
 	}
-	read_tick(&watch, &readings);
+	read_tick(&poll, &readings);
 	for (int tick = 0; tick < 3; tick++) {
-		assert_int_equal(read_tick(&watch, &readings), WATCH_READS_PER_TICK);
+		assert_int_equal(read_tick(&poll, &readings), OWNER_POLL_READS_PER_TICK);
 		for (size_t i = 0; i < readings.count; i++)
 			seen[readings.items[i].owner] = true;
 	}
 	assert_null(memchr(seen, false, sizeof(seen)));
-	watch_deinit(&watch);
+	owner_poll_deinit(&poll);
 }
 
 int main(void)
@@ -202,9 +193,9 @@ int main(void)
 		cmocka_unit_test(layouts_of_every_age_are_told_apart),
 		cmocka_unit_test(noise_has_no_owner),
 		cmocka_unit_test(a_mutex_is_read_at_the_start_of_a_mapping),
-		cmocka_unit_test(a_vacant_mutex_gains_an_owner_only_if_all_fits),
-		cmocka_unit_test(stacks_tell_who_made_the_call),
-		cmocka_unit_test(a_watch_ends_unless_a_new_waiter_came),
+		cmocka_unit_test(an_unowned_mutex_gains_an_owner_only_if_all_fits),
+		cmocka_unit_test(stacks_tell_who_made_the_syscall),
+		cmocka_unit_test(polling_ends_unless_a_new_waiter_came),
 		cmocka_unit_test(many_locks_take_turns),
 	};
 

@@ -10,9 +10,9 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "symbols/kallsyms.h"
 #include "waits/file_locks.h"
-#include "waits/kernel.h"
-#include "waits/probe.h"
+#include "waits/probe/probe.h"
 #include "waits/socket_list.h"
 
 static void an_ipv4_client_finds_its_ipv6_server(void **state UNUSED)
@@ -68,33 +68,34 @@ static void only_granted_locks_count(void **state UNUSED)
 
 static void kernel_addresses_get_no_neighbours_name(void **state UNUSED)
 {
-	struct kernel_symbols *symbols = kernel_symbols_parse(xstrdup("ffff1000 T _text\n"
-								      "ffff1000 T startup\n"
-								      "ffff2000 D table\n"
-								      "0000000000000000 T hidden\n"
-								      "ffff3000 t helper\t[module]\n"));
+	struct kallsyms *symbols = kallsyms_parse(xstrdup("ffff1000 T _text\n"
+							  "ffff1000 T startup\n"
+							  "ffff2000 D table\n"
+							  "0000000000000000 T hidden\n"
+							  "ffff3000 t helper\t[module]\n"));
 
-	assert_null(kernel_symbols_find(symbols, 0x10));
-	assert_string_equal(kernel_symbols_find(symbols, 0xffff1fff), "startup");
-	assert_null(kernel_symbols_find(symbols, 0xffff2000));
-	assert_string_equal(kernel_symbols_find(symbols, 0xffff3010), "helper");
-	assert_null(kernel_symbols_find(symbols, 0x1ffff3000));
-	kernel_symbols_destroy(symbols);
+	assert_null(kallsyms_find(symbols, 0x10));
+	assert_string_equal(kallsyms_find(symbols, 0xffff1fff), "startup");
+	assert_null(kallsyms_find(symbols, 0xffff2000));
+	assert_string_equal(kallsyms_find(symbols, 0xffff3010), "helper");
+	assert_null(kallsyms_find(symbols, 0x1ffff3000));
+	kallsyms_destroy(symbols);
 }
 
 /* Many look-ups that each want to be made at every tick, on a clock of the test's own. */
 static void look_ups_keep_to_their_budget(void **state UNUSED)
 {
-	struct pace paces[50] = { 0 };
-	struct budget budget = { 0 };
+	struct rate_limit limits[50] = { 0 };
+	struct lookup_budget budget;
 	int64_t spent_ns = 0;
 
+	lookup_budget_init(&budget);
 	for (int64_t now_ns = 1; now_ns < 100 * NS_PER_S; now_ns += 50 * NS_PER_MS) {
-		pace_refill(&budget, now_ns);
-		for (size_t i = 0; i < COUNT_OF(paces); i++) {
-			if (pace_begin(&paces[i], &budget, now_ns)) {
-				pace_end(&paces[i], &budget, 5 * NS_PER_MS);
-				spent_ns += paces[i].cost_ns;
+		lookup_budget_advance(&budget, now_ns, 0);
+		for (size_t i = 0; i < COUNT_OF(limits); i++) {
+			if (rate_limit_begin(&limits[i], &budget, now_ns)) {
+				rate_limit_end(&limits[i], &budget, 5 * NS_PER_MS);
+				spent_ns += limits[i].cost_ns;
 			}
 		}
 	}
@@ -111,7 +112,7 @@ static void a_thread_that_has_moved_on_has_no_resource(void **state UNUSED)
 	registers_set(&snapshot.registers, snapshot.arch->sp, (uintptr_t)stack);
 	snapshot_copy(&snapshot, (uintptr_t)stack, sizeof(stack));
 
-	AUTO_FREE struct wait *wait = probe_wait(&snapshot);
+	AUTO_FREE struct probed_wait *wait = probe_wait(&snapshot);
 
 	assert_non_null(wait);
 	stack[sizeof(long)]++;

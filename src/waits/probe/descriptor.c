@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#include "waits/descriptor.h"
+#include "waits/probe/descriptor.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -15,8 +15,8 @@
 #define SOCKET_PREFIX "socket:["
 #define ANONYMOUS_PREFIX "anon_inode:"
 
-/* The socket may be closed before there is time to look it up, and its protocol is then all that is known. */
-static void name_protocol(pid_t pid, pid_t tid, int fd, char text[DESCRIPTOR_LINK_SIZE])
+/* Reads a socket's protocol at once: it is all that is known if the socket is closed before its look-up. */
+static void name_protocol(pid_t pid, pid_t tid, int fd, char text[DESCRIPTOR_SYMLINK_SIZE])
 {
 	uint64_t inode = strtoull(text + strlen(SOCKET_PREFIX), NULL, 10);
 	char path[64], protocol[32] = "";
@@ -26,48 +26,48 @@ static void name_protocol(pid_t pid, pid_t tid, int fd, char text[DESCRIPTOR_LIN
 	ssize_t length = getxattr(path, "system.sockprotoname", protocol, sizeof(protocol) - 1);
 	guard_leave();
 	if (length > 0)
-		snprintf(text, DESCRIPTOR_LINK_SIZE, "%s:[%" PRIu64 "]", protocol, inode);
+		snprintf(text, DESCRIPTOR_SYMLINK_SIZE, "%s:[%" PRIu64 "]", protocol, inode);
 }
 
-void descriptor_read_link(pid_t pid, pid_t tid, int fd, char text[DESCRIPTOR_LINK_SIZE])
+void descriptor_read_symlink(pid_t pid, pid_t tid, int fd, char text[DESCRIPTOR_SYMLINK_SIZE])
 {
 	char name[32];
 
 	snprintf(name, sizeof(name), "fd/%d", fd);
-	proc_read_link(pid, tid, name, text, DESCRIPTOR_LINK_SIZE);
+	proc_read_link(pid, tid, name, text, DESCRIPTOR_SYMLINK_SIZE);
 	if (strncmp(text, SOCKET_PREFIX, strlen(SOCKET_PREFIX)) == 0)
 		name_protocol(pid, tid, fd, text);
 }
 
-static void copy_name(struct link *link, const char *text, const char *stops)
+static void copy_name(struct fd_symlink *symlink, const char *text, const char *stops)
 {
-	size_t length = MIN(strcspn(text, stops), sizeof(link->name) - 1);
+	size_t length = MIN(strcspn(text, stops), sizeof(symlink->name) - 1);
 
 	for (size_t i = 0; i < length; i++)
-		link->name[i] = (char)tolower((unsigned char)text[i]);
+		symlink->name[i] = (char)tolower((unsigned char)text[i]);
 }
 
-struct link descriptor_parse_link(const char *text)
+struct fd_symlink descriptor_parse_symlink(const char *text)
 {
-	struct link link = { .kind = LINK_OTHER };
+	struct fd_symlink symlink = { .kind = SYMLINK_OTHER };
 	const char *number = strstr(text, ":[");
 
 	if (text[0] == '/')
-		return (struct link){ .kind = LINK_PATH, .name = "file" };
+		return (struct fd_symlink){ .kind = SYMLINK_PATH, .name = "file" };
 	if (strncmp(text, ANONYMOUS_PREFIX, strlen(ANONYMOUS_PREFIX)) == 0) {
 		text += strlen(ANONYMOUS_PREFIX);
-		copy_name(&link, text + (*text == '['), ":]");
-		return link;
+		copy_name(&symlink, text + (*text == '['), ":]");
+		return symlink;
 	}
-	copy_name(&link, text, ":-v"); /* as in "UNIX-STREAM" and "TCPv6" */
+	copy_name(&symlink, text, ":-v"); /* as in "UNIX-STREAM" and "TCPv6" */
 	if (number) {
-		link.inode = strtoull(number + 2, NULL, 10);
-		if (strcmp(link.name, "pipe") == 0)
-			link.kind = LINK_PIPE;
-		else if (isupper((unsigned char)text[0]) || strcmp(link.name, "socket") == 0)
-			link.kind = LINK_SOCKET;
+		symlink.inode = strtoull(number + 2, NULL, 10);
+		if (strcmp(symlink.name, "pipe") == 0)
+			symlink.kind = SYMLINK_PIPE;
+		else if (isupper((unsigned char)text[0]) || strcmp(symlink.name, "socket") == 0)
+			symlink.kind = SYMLINK_SOCKET;
 	}
-	return link;
+	return symlink;
 }
 
 char *descriptor_read_info(pid_t pid, pid_t tid, int fd)

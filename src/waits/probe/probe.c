@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#include "waits/probe.h"
+#include "waits/probe/probe.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -25,24 +25,24 @@ enum { STACK_TOP_BYTES = 256 };
 struct probe {
 	pid_t pid, tid;
 	struct syscall call;
-	unsigned word_size; /* of the program; the call's may be smaller */
+	unsigned word_size; /* of the program; the system call's ABI may have a smaller one */
 
-	struct wait *wait; /* only its fixed part */
+	struct probed_wait *wait; /* only its fixed part */
 	struct descriptor descriptors[PROBE_MAX_DESCRIPTORS];
-	char text[PROBE_MAX_LINKS * DESCRIPTOR_LINK_SIZE];
+	char text[PROBE_MAX_SYMLINKS * DESCRIPTOR_SYMLINK_SIZE];
 	size_t text_size;
 };
 
-static bool is_narrow(const struct probe *probe)
+static bool is_32_bit_syscall(const struct probe *probe)
 {
 	return probe->call.abi->word_size == 4;
 }
 
-static void add_descriptor(struct probe *probe, uint64_t fd, enum end_side side)
+static void add_descriptor(struct probe *probe, uint64_t fd, enum endpoint_side side)
 {
 	if ((int)fd < 0 || probe->wait->descriptor_count == PROBE_MAX_DESCRIPTORS)
 		return;
-	probe->wait->kind = WAIT_DESCRIPTORS;
+	probe->wait->kind = PROBED_DESCRIPTORS;
 	probe->descriptors[probe->wait->descriptor_count++] = (struct descriptor){ (int)fd, side };
 }
 
@@ -51,7 +51,7 @@ static int64_t read_number(const struct probe *probe, uint64_t fd, const char *k
 	return descriptor_read_number(probe->pid, probe->tid, (int)fd, key);
 }
 
-/* For i386 calls that take their arguments from memory. */
+/* For system calls that take their arguments from memory. */
 static bool fetch_arguments(struct probe *probe, uint64_t address, size_t count)
 {
 	uint32_t words[SYSCALL_ARGS];
@@ -66,30 +66,30 @@ static bool fetch_arguments(struct probe *probe, uint64_t address, size_t count)
 static void probe_futex(struct probe *probe)
 {
 	if (futex_inspect(&probe->wait->futex, probe->tid, &probe->call, probe->word_size))
-		probe->wait->kind = WAIT_FUTEX;
+		probe->wait->kind = PROBED_FUTEX;
 }
 
 static void probe_read(struct probe *probe)
 {
-	add_descriptor(probe, probe->call.args[0], END_READ);
+	add_descriptor(probe, probe->call.args[0], ENDPOINT_READ);
 }
 
 static void probe_write(struct probe *probe)
 {
-	add_descriptor(probe, probe->call.args[0], END_WRITE);
+	add_descriptor(probe, probe->call.args[0], ENDPOINT_WRITE);
 }
 
-/* A transfer waits on one side at a time.  Where that is a pipe, the wait channel tells which. */
+/* A transfer waits on one side at a time.  For a pipe, the wait channel tells which. */
 static void add_transfer(struct probe *probe, uint64_t from, uint64_t to)
 {
-	char channel[64];
+	char wchan[64];
 
-	proc_read(probe->pid, probe->tid, "wchan", channel, sizeof(channel));
-	probe->wait->premature = channel[0] == '0';
-	if (!strstr(channel, "pipe_wait_writable"))
-		add_descriptor(probe, from, END_READ);
-	if (!strstr(channel, "pipe_wait_readable"))
-		add_descriptor(probe, to, END_WRITE);
+	proc_read(probe->pid, probe->tid, "wchan", wchan, sizeof(wchan));
+	probe->wait->premature = wchan[0] == '0';
+	if (!strstr(wchan, "pipe_wait_writable"))
+		add_descriptor(probe, from, ENDPOINT_READ);
+	if (!strstr(wchan, "pipe_wait_readable"))
+		add_descriptor(probe, to, ENDPOINT_WRITE);
 }
 
 static void probe_sendfile(struct probe *probe)
@@ -107,18 +107,12 @@ static void probe_tee(struct probe *probe)
 	add_transfer(probe, probe->call.args[0], probe->call.args[1]);
 }
 
-/* It reads or writes by how the pipe was opened, which is the last octal digit of the flags. */
+/* vmsplice reads or writes according to how the pipe was opened: the last octal digit of its flags. */
 static void probe_vmsplice(struct probe *probe)
 {
 	bool reads = (read_number(probe, probe->call.args[0], "flags:") % 10 & O_ACCMODE) == O_RDONLY;
 
-	add_descriptor(probe, probe->call.args[0], reads ? END_READ : END_WRITE);
-}
-
-static void probe_socketcall(struct probe *probe)
-{
-	if (fetch_arguments(probe, probe->call.args[1], 1))
-		probe_read(probe); /* a socket has no sides */
+	add_descriptor(probe, probe->call.args[0], reads ? ENDPOINT_READ : ENDPOINT_WRITE);
 }
 
 static void probe_poll(struct probe *probe)
@@ -131,10 +125,10 @@ static void probe_poll(struct probe *probe)
 			sizeof(*entries);
 	for (size_t i = 0; i < count; i++)
 		add_descriptor(probe, (uint64_t)entries[i].fd,
-			       entries[i].events & POLLOUT ? END_WRITE : END_READ);
+			       entries[i].events & POLLOUT ? ENDPOINT_WRITE : ENDPOINT_READ);
 }
 
-static void add_fd_set(struct probe *probe, uint64_t address, enum end_side side)
+static void add_fd_set(struct probe *probe, uint64_t address, enum endpoint_side side)
 {
 	unsigned char bits[2048];
 	size_t limit = MIN((uint32_t)probe->call.args[0], sizeof(bits) * CHAR_BIT);
@@ -150,13 +144,13 @@ static void add_fd_set(struct probe *probe, uint64_t address, enum end_side side
 
 static void probe_select(struct probe *probe)
 {
-	add_fd_set(probe, probe->call.args[1], END_READ);
-	add_fd_set(probe, probe->call.args[2], END_WRITE);
+	add_fd_set(probe, probe->call.args[1], ENDPOINT_READ);
+	add_fd_set(probe, probe->call.args[2], ENDPOINT_WRITE);
 }
 
 static void probe_old_select(struct probe *probe)
 {
-	if (!is_narrow(probe) || fetch_arguments(probe, probe->call.args[0], 3))
+	if (!is_32_bit_syscall(probe) || fetch_arguments(probe, probe->call.args[0], 3))
 		probe_select(probe);
 }
 
@@ -164,7 +158,7 @@ static void probe_epoll(struct probe *probe)
 {
 	probe_read(probe);
 	if (probe->wait->kind)
-		probe->wait->kind = WAIT_EPOLL;
+		probe->wait->kind = PROBED_EPOLL;
 }
 
 static void add_file_lock(struct probe *probe, struct lock_range range)
@@ -172,7 +166,7 @@ static void add_file_lock(struct probe *probe, struct lock_range range)
 	probe_read(probe);
 	probe->wait->range = range;
 	if (probe->wait->kind)
-		probe->wait->kind = WAIT_FILE_LOCK;
+		probe->wait->kind = PROBED_FILE_LOCK;
 }
 
 static void probe_flock(struct probe *probe)
@@ -180,7 +174,7 @@ static void probe_flock(struct probe *probe)
 	add_file_lock(probe, (struct lock_range){ true, probe->call.args[1] & LOCK_EX, 0, INT64_MAX });
 }
 
-/* struct flock has three layouts. */
+/* struct flock has three layouts: one on 64-bit ABIs, and i386's flock and flock64. */
 static struct lock_range read_lock_range(const struct probe *probe)
 {
 	union {
@@ -203,7 +197,7 @@ static struct lock_range read_lock_range(const struct probe *probe)
 	struct lock_range range = { false, lock.wide.type == F_WRLCK, 0, INT64_MAX };
 	int64_t start = lock.wide.start, length = lock.wide.length;
 
-	if (is_narrow(probe)) {
+	if (is_32_bit_syscall(probe)) {
 		bool large = probe->call.args[1] != F_SETLKW;
 
 		start = large ? lock.large.start : lock.narrow.start;
@@ -233,7 +227,7 @@ static void probe_fcntl(struct probe *probe)
 
 static void add_child(struct probe *probe, pid_t child)
 {
-	probe->wait->kind = WAIT_CHILD;
+	probe->wait->kind = PROBED_CHILD;
 	probe->wait->child = MAX(child, 0);
 }
 
@@ -252,14 +246,14 @@ static void probe_waitid(struct probe *probe)
 		add_child(probe, id_type == P_PID ? (pid_t)probe->call.args[1] : 0);
 }
 
-/* This is how zsh and timeout(1) wait for a child. */
+/* zsh and timeout(1) wait for a child with sigsuspend. */
 static void probe_sigsuspend(struct probe *probe)
 {
 	uint32_t blocked = UINT32_MAX;
 
 	memory_read(probe->tid, probe->call.args[0], &blocked, sizeof(blocked));
 	if (!(blocked >> (SIGCHLD - 1) & 1))
-		probe->wait->kind = WAIT_SIGCHLD;
+		probe->wait->kind = PROBED_SIGCHLD;
 }
 
 static void probe_vfork(struct probe *probe)
@@ -279,28 +273,29 @@ static void probe_clone3(struct probe *probe)
 		probe_clone(probe);
 }
 
-static void end_label(struct probe *probe)
+static void set_named(struct probe *probe, enum resource_kind kind)
 {
-	probe->wait->kind = WAIT_NAMED;
+	probe->wait->kind = PROBED_NAMED;
+	probe->wait->named_kind = kind;
 	probe->text_size = strlen(probe->text) + 1;
 }
 
 static void add_path(struct probe *probe, int directory_fd, uint64_t address)
 {
-	char path[PATH_MAX], directory[DESCRIPTOR_LINK_SIZE] = "";
+	char path[PATH_MAX], directory[DESCRIPTOR_SYMLINK_SIZE] = "";
 
 	path[memory_read(probe->tid, address, path, sizeof(path) - 1)] = '\0';
 	if (path[0] != '/' && directory_fd == AT_FDCWD)
 		proc_read_link(probe->pid, probe->tid, "cwd", directory, sizeof(directory));
 	else if (path[0] != '/')
-		descriptor_read_link(probe->pid, probe->tid, directory_fd, directory);
+		descriptor_read_symlink(probe->pid, probe->tid, directory_fd, directory);
 
 	const char *rest = strncmp(path, "./", 2) == 0 ? path + 2 : path;
 
 	snprintf(probe->text, sizeof(probe->text), "%s%s%s", directory,
 		 directory[0] && directory[1] && rest[0] ? "/" : "", rest);
 	if (probe->text[0] == '/')
-		end_label(probe);
+		set_named(probe, RESOURCE_FILE);
 }
 
 static void probe_path(struct probe *probe)
@@ -313,7 +308,7 @@ static void probe_path_at(struct probe *probe)
 	add_path(probe, (int)probe->call.args[0], probe->call.args[1]);
 }
 
-/* A Unix socket has no peer to be named by until its listener's backlog has room. */
+/* A Unix socket has no peer while it waits for room in a backlog, so it is named by connect's address. */
 static void probe_connect(struct probe *probe)
 {
 	struct sockaddr_un address = { 0 };
@@ -325,23 +320,23 @@ static void probe_connect(struct probe *probe)
 		return;
 	}
 	snprintf(probe->text, sizeof(probe->text), "unix %c%s", name[0] ?: '@', name + 1);
-	end_label(probe);
+	set_named(probe, RESOURCE_SOCKET);
 }
 
-static void add_system_v(struct probe *probe, const char *kind, uint64_t id)
+static void add_system_v(struct probe *probe, enum resource_kind kind, uint64_t id)
 {
-	snprintf(probe->text, sizeof(probe->text), "%s sysv:%d", kind, (int)id);
-	end_label(probe);
+	snprintf(probe->text, sizeof(probe->text), "%s sysv:%d", resource_kind_name(kind), (int)id);
+	set_named(probe, kind);
 }
 
 static void probe_semop(struct probe *probe)
 {
-	add_system_v(probe, "semaphore", probe->call.args[0]);
+	add_system_v(probe, RESOURCE_SEMAPHORE, probe->call.args[0]);
 }
 
 static void probe_message(struct probe *probe)
 {
-	add_system_v(probe, "queue", probe->call.args[0]);
+	add_system_v(probe, RESOURCE_MESSAGE_QUEUE, probe->call.args[0]);
 }
 
 static void probe_ipc(struct probe *probe)
@@ -355,75 +350,51 @@ static void probe_ipc(struct probe *probe)
 		probe_message(probe);
 }
 
-/* Each name stands between spaces.  The common waits come first. */
-static const struct prober {
-	void (*run)(struct probe *probe);
-	const char *calls;
-} probers[] = {
-	{ probe_futex, " futex futex_time64 " },
-	{ probe_epoll, " epoll_wait epoll_pwait epoll_pwait2 " },
-	{ probe_poll, " poll ppoll ppoll_time64 " },
-	{ probe_read,
-	  " read readv pread64 preadv preadv2 recvfrom recvmsg recvmmsg recvmmsg_time64 accept accept4"
-	  " ioctl getdents getdents64 readahead fstat fstat64 fstatfs io_uring_enter mq_timedreceive"
-	  " mq_timedreceive_time64 " },
-	{ probe_write, " write writev pwrite64 pwritev pwritev2 sendto sendmsg sendmmsg fsync"
-		       " fdatasync syncfs sync_file_range fallocate ftruncate ftruncate64 mq_timedsend"
-		       " mq_timedsend_time64 " },
-	{ probe_select, " _newselect pselect6 pselect6_time64 " },
-	{ probe_old_select, " select " },
-	{ probe_waitpid, " wait4 waitpid " },
-	{ probe_waitid, " waitid " },
-	{ probe_sigsuspend, " rt_sigsuspend " },
-	{ probe_connect, " connect " },
-	{ probe_vfork, " vfork " },
-	{ probe_clone, " clone " },
-	{ probe_clone3, " clone3 " },
-	{ probe_flock, " flock " },
-	{ probe_fcntl, " fcntl fcntl64 " },
-	{ probe_socketcall, " socketcall " },
-	{ probe_sendfile, " sendfile sendfile64 " },
-	{ probe_splice, " splice copy_file_range " },
-	{ probe_tee, " tee " },
-	{ probe_vmsplice, " vmsplice " },
-	{ probe_path,
-	  " open creat stat stat64 lstat lstat64 statfs statfs64 access readlink chdir mkdir rmdir"
-	  " unlink rename truncate " },
-	{ probe_path_at, " openat openat2 newfstatat fstatat64 statx faccessat faccessat2 readlinkat mkdirat"
-			 " unlinkat renameat renameat2 " },
-	{ probe_semop, " semop semtimedop semtimedop_time64 " },
-	{ probe_message, " msgrcv msgsnd " },
-	{ probe_ipc, " ipc " },
+static void (*const probers[SYSCALL_OBJECT_COUNT])(struct probe *probe) = {
+	[SYSCALL_ON_FUTEX] = probe_futex,
+	[SYSCALL_ON_READ_FD] = probe_read,
+	[SYSCALL_ON_WRITE_FD] = probe_write,
+	[SYSCALL_ON_EPOLL] = probe_epoll,
+	[SYSCALL_ON_POLL] = probe_poll,
+	[SYSCALL_ON_SELECT] = probe_select,
+	[SYSCALL_ON_OLD_SELECT] = probe_old_select,
+	[SYSCALL_ON_CONNECT] = probe_connect,
+	[SYSCALL_ON_SENDFILE] = probe_sendfile,
+	[SYSCALL_ON_SPLICE] = probe_splice,
+	[SYSCALL_ON_TEE] = probe_tee,
+	[SYSCALL_ON_VMSPLICE] = probe_vmsplice,
+	[SYSCALL_ON_FLOCK] = probe_flock,
+	[SYSCALL_ON_FCNTL] = probe_fcntl,
+	[SYSCALL_ON_PATH] = probe_path,
+	[SYSCALL_ON_PATH_AT] = probe_path_at,
+	[SYSCALL_ON_WAITPID] = probe_waitpid,
+	[SYSCALL_ON_WAITID] = probe_waitid,
+	[SYSCALL_ON_SIGSUSPEND] = probe_sigsuspend,
+	[SYSCALL_ON_VFORK] = probe_vfork,
+	[SYSCALL_ON_CLONE] = probe_clone,
+	[SYSCALL_ON_CLONE3] = probe_clone3,
+	[SYSCALL_ON_SEMAPHORE] = probe_semop,
+	[SYSCALL_ON_QUEUE] = probe_message,
+	[SYSCALL_ON_IPC] = probe_ipc,
 };
 
-static const struct prober *find_prober(const char *name)
+static void read_symlinks(struct probe *probe)
 {
-	char word[64];
-
-	snprintf(word, sizeof(word), " %s ", name);
-	for (size_t i = 0; i < COUNT_OF(probers); i++)
-		if (strstr(probers[i].calls, word))
-			return &probers[i];
-	return NULL;
-}
-
-static void read_links(struct probe *probe)
-{
-	if (probe->wait->kind == WAIT_EPOLL || probe->wait->descriptor_count > PROBE_MAX_LINKS)
+	if (probe->wait->kind == PROBED_EPOLL || probe->wait->descriptor_count > PROBE_MAX_SYMLINKS)
 		return;
 	for (unsigned i = 0; i < probe->wait->descriptor_count; i++) {
 		char *text = probe->text + probe->text_size;
 
-		descriptor_read_link(probe->pid, probe->tid, probe->descriptors[i].fd, text);
+		descriptor_read_symlink(probe->pid, probe->tid, probe->descriptors[i].fd, text);
 		probe->text_size += strlen(text) + 1;
 	}
 }
 
-static struct wait *pack(const struct probe *probe)
+static struct probed_wait *pack(const struct probe *probe)
 {
 	size_t descriptors_size = probe->wait->descriptor_count * sizeof(struct descriptor);
-	size_t size = sizeof(struct wait) + descriptors_size + probe->text_size;
-	struct wait *wait = xmalloc(size);
+	size_t size = sizeof(struct probed_wait) + descriptors_size + probe->text_size;
+	struct probed_wait *wait = xmalloc(size);
 
 	*wait = *probe->wait;
 	wait->size = size;
@@ -433,8 +404,8 @@ static struct wait *pack(const struct probe *probe)
 }
 
 /*
- * An interrupted thread is let go before it is probed, and may have gone on to reuse its descriptors.
- * Its registers can be the same in another wait, but the return addresses on its stack are not.
+ * An interrupted thread is detached before it is probed, and may have gone on to reuse its descriptors.
+ * Its registers can be the same in another wait, but the return addresses on its stack differ.
  */
 static bool has_moved_on(const struct snapshot *snapshot)
 {
@@ -447,14 +418,13 @@ static bool has_moved_on(const struct snapshot *snapshot)
 	return !size || memcmp(top, snapshot_peek(snapshot, sp, size), size) != 0;
 }
 
-struct wait *probe_wait(const struct snapshot *snapshot)
+struct probed_wait *probe_wait(const struct snapshot *snapshot)
 {
 	const struct syscall *call = &snapshot->syscall;
-	const struct prober *prober = call->abi ? find_prober(call->name) : NULL;
-	struct wait wait = { .call_number = call->number, .first_argument = call->args[0] };
+	struct probed_wait wait = { .syscall_number = call->number, .first_argument = call->args[0] };
 	struct probe probe; /* too large to zero each time */
 
-	if (!prober)
+	if (!call->abi || !call->traits->object)
 		return NULL;
 	probe.pid = snapshot->pid;
 	probe.tid = snapshot->tid;
@@ -462,11 +432,12 @@ struct wait *probe_wait(const struct snapshot *snapshot)
 	probe.word_size = snapshot->arch->word_size;
 	probe.wait = &wait;
 	probe.text_size = 0;
-	for (size_t i = 0; i < SYSCALL_ARGS && is_narrow(&probe); i++)
+	for (size_t i = 0; i < SYSCALL_ARGS && is_32_bit_syscall(&probe); i++)
 		probe.call.args[i] = (uint32_t)call->args[i];
-	prober->run(&probe);
-	if (wait.kind == WAIT_NOTHING)
+	if (syscall_unwrap(&probe.call, probe.tid, memory_read) && probers[probe.call.traits->object])
+		probers[probe.call.traits->object](&probe);
+	if (wait.kind == PROBED_NOTHING)
 		return NULL;
-	read_links(&probe);
+	read_symlinks(&probe);
 	return snapshot->origin == SNAPSHOT_INTERRUPTED && has_moved_on(snapshot) ? NULL : pack(&probe);
 }

@@ -1,0 +1,369 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "waits/fd_waits.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/alloc.h"
+
+enum {
+	MAX_ENDPOINTS = 1 << 17,
+	MAX_RESURVEYED_MEMBERS = 16, /* a larger set is surveyed only when it has been read anew */
+	MAX_LISTED_LABELS = 4,	     /* a set with more is labelled by names such as "tcp" and "pipe" */
+	MAX_LISTED_NAMES = 8,
+	MEMBER_LABEL_SIZE = WAIT_LABEL_SIZE / 2,
+};
+
+struct known_endpoint {
+	struct endpoint endpoint;
+	int64_t since_ns; /* when it was first seen */
+	pid_t last_waiter;
+	uint64_t acceptor; /* the listener that a socket came from, or 0 */
+};
+
+/* One descriptor of a wait. */
+struct wait_member {
+	char label[WAIT_LABEL_SIZE];
+	enum resource_kind kind;
+	uint64_t identity;
+	struct fd_symlink symlink;
+	struct endpoint near, far; /* of a pipe or a socket: the waiter's end, and the other */
+	bool listening;
+};
+
+/* Labels in sorted order, each once.  The count goes one past the limit if some did not fit. */
+struct label_set {
+	size_t count;
+	char labels[MAX_LISTED_NAMES][MEMBER_LABEL_SIZE];
+};
+
+/* The likeliest blocker at the other ends of a wait's sockets, or of its pipes. */
+struct peer_guess {
+	struct endpoint endpoint;
+	struct registry_thread *thread;
+	bool used;
+	bool unclear; /* some member has no known thread at its other end */
+};
+
+/* One pass over a wait's descriptors. */
+struct fd_survey {
+	struct fd_waits *waits;
+	const struct thread_wait *wait;
+	size_t count;
+	bool record_waiter; /* whether to make the thread the last waiter of each endpoint */
+
+	struct label_set labels, names;
+	enum resource_kind kind; /* of the latest member */
+	uint64_t identity;
+	bool has_listener, has_connection;
+	struct peer_guess sockets, pipes;
+};
+
+void fd_waits_init(struct fd_waits *waits, struct fd_index *fds)
+{
+	*waits = (struct fd_waits){ .fds = fds };
+	sockets_init(&waits->sockets, fds->budget);
+	poll_sets_init(&waits->sets, fds->budget);
+	table_init(&waits->endpoints, sizeof(struct endpoint), sizeof(struct known_endpoint));
+}
+
+void fd_waits_deinit(struct fd_waits *waits)
+{
+	array_deinit(&waits->with_new_waiter);
+	table_deinit(&waits->endpoints);
+	poll_sets_deinit(&waits->sets);
+	sockets_deinit(&waits->sockets);
+}
+
+static int64_t now_ns(const struct fd_waits *waits)
+{
+	return waits->fds->budget->now_ns;
+}
+
+static struct known_endpoint *get_endpoint(struct fd_waits *waits, struct endpoint endpoint)
+{
+	bool added;
+
+	if (waits->endpoints.count > MAX_ENDPOINTS)
+		table_clear(&waits->endpoints);
+
+	struct known_endpoint *known = table_put(&waits->endpoints, &endpoint, &added);
+
+	if (added)
+		known->since_ns = now_ns(waits);
+	return known;
+}
+
+static void describe_pipe(struct wait_member *member, struct endpoint pipe, enum endpoint_side side)
+{
+	member->near = member->far = pipe;
+	member->near.side = side;
+	member->far.side = side == ENDPOINT_READ ? ENDPOINT_WRITE : ENDPOINT_READ;
+}
+
+static void describe_path(const struct fd_survey *survey, struct wait_member *member,
+			  struct descriptor descriptor, const char *path)
+{
+	const struct open_fd *open_fd =
+		fd_index_identify(survey->waits->fds, survey->wait, descriptor.fd, path);
+
+	snprintf(member->label, sizeof(member->label), "%s", path);
+	member->kind = RESOURCE_FILE;
+	member->identity = open_fd ? descriptor_identity(open_fd->endpoint) : 0;
+	if (open_fd && open_fd->endpoint.side != ENDPOINT_WHOLE)
+		describe_pipe(member, open_fd->endpoint, descriptor.side);
+}
+
+static void describe_socket(const struct fd_survey *survey, struct wait_member *member)
+{
+	member->near.inode = member->symlink.inode;
+
+	struct socket_facts facts =
+		sockets_describe(&survey->waits->sockets, survey->wait->thread, &member->symlink,
+				 get_endpoint(survey->waits, member->near)->since_ns);
+
+	snprintf(member->label, sizeof(member->label), "%s", facts.label);
+	member->kind = facts.kind;
+	member->identity = facts.kind == RESOURCE_LISTENER ? descriptor_identity(member->near) : 0;
+	member->far.inode = facts.peer ?: facts.acceptor;
+	member->listening = facts.listening;
+	if (facts.peer && facts.acceptor)
+		get_endpoint(survey->waits, member->far)->acceptor = facts.acceptor;
+}
+
+/*
+ * Whether `a` is the likelier blocker.  Another process beats the waiter's own, then the busier thread
+ * wins, and then the younger process, since a child inherits ends that its parent no longer uses.
+ */
+static bool is_likelier(const struct fd_survey *survey, const struct registry_thread *a,
+			const struct registry_thread *b)
+{
+	const struct registry_process *own = survey->wait->thread->process;
+	uint64_t busy_score = registry_busy_score(a, now_ns(survey->waits));
+	uint64_t other = registry_busy_score(b, now_ns(survey->waits));
+
+	if ((a->process == own) != (b->process == own))
+		return b->process == own;
+	return busy_score != other ? busy_score > other : registry_is_younger(a->process, b->process);
+}
+
+/* The thread last seen waiting on the endpoint.  NULL if there is none, or it is the waiter itself. */
+static struct registry_thread *last_waiter_on(const struct fd_survey *survey, struct endpoint endpoint)
+{
+	const struct known_endpoint *known = table_find(&survey->waits->endpoints, &endpoint);
+	struct registry_thread *thread =
+		known ? registry_find_thread(survey->waits->fds->registry, known->last_waiter) : NULL;
+
+	return thread == survey->wait->thread ? NULL : thread;
+}
+
+/*
+ * Which thread of a process serves a connection: the one that accepted it, unless that is accepting again.
+ * Otherwise the busiest, or the second busiest if the busiest only accepts.
+ */
+static struct registry_thread *server_in(const struct fd_survey *survey, struct registry_process *process,
+					 struct registry_thread *acceptor)
+{
+	if (acceptor && acceptor->process == process && acceptor->role != SERVER_ROLE_ACCEPTING)
+		return acceptor;
+
+	int64_t at_ns = now_ns(survey->waits);
+	struct registry_thread *busiest = registry_busiest(process, survey->wait->thread, at_ns);
+	struct registry_thread *next = busiest && busiest->role == SERVER_ROLE_ACCEPTING ?
+					       registry_busiest(process, busiest, at_ns) :
+					       NULL;
+
+	return next && next != survey->wait->thread ? next : busiest;
+}
+
+static bool holds(const open_fd_list *open_fds, pid_t pid)
+{
+	array_each(open_fd, open_fds)
+		if (open_fd->pid == pid)
+			return true;
+	return false;
+}
+
+static struct registry_thread *guess_thread_at(const struct fd_survey *survey, struct endpoint endpoint)
+{
+	struct registry_thread *best = last_waiter_on(survey, endpoint);
+
+	if (best)
+		return best;
+
+	struct fd_index *fds = survey->waits->fds;
+	struct known_endpoint known = *get_endpoint(survey->waits, endpoint);
+	struct registry_thread *acceptor =
+		last_waiter_on(survey, (struct endpoint){ .inode = known.acceptor });
+	const open_fd_list *open_fds = fd_index_holders(fds, endpoint, known.since_ns);
+	/*
+	 * If the waiter holds this end too, as with make's job server, skip holders that only wait for
+	 * children.
+	 */
+	bool shared = holds(open_fds, survey->wait->thread->pid);
+
+	array_each(open_fd, open_fds) {
+		/* A reader often holds its FIFO open for writing too, only to avoid end-of-file. */
+		if (endpoint.device && open_fd->pid == survey->wait->thread->pid)
+			continue;
+
+		struct registry_thread *thread =
+			server_in(survey, registry_find_process(fds->registry, open_fd->pid), acceptor);
+
+		if (!thread || (shared && thread->role == SERVER_ROLE_REAPING))
+			continue;
+		if (!best || is_likelier(survey, thread, best))
+			best = thread;
+	}
+	return best;
+}
+
+static bool leads_to_own_process(const struct fd_survey *survey, struct endpoint far,
+				 const struct registry_thread *thread)
+{
+	if (thread)
+		return thread->process == survey->wait->thread->process;
+	return far.inode && holds(fd_index_holders(survey->waits->fds, far, 0), survey->wait->thread->pid);
+}
+
+/*
+ * Adds one member to the guess.  A set's blocker is the likeliest of its members' blockers, but only if
+ * every member has one.  Members by which the process wakes itself are left out.
+ */
+static void guess_peer(const struct fd_survey *survey, struct endpoint far, struct peer_guess *side)
+{
+	if (side->unclear)
+		return;
+
+	struct registry_thread *thread = far.inode ? guess_thread_at(survey, far) : NULL;
+
+	if (survey->count > 1 && leads_to_own_process(survey, far, thread))
+		return;
+	if (!thread || !side->thread || is_likelier(survey, thread, side->thread))
+		*side = (struct peer_guess){ far, thread, .used = true, .unclear = !thread };
+}
+
+static void add_label(struct label_set *set, const char *label)
+{
+	size_t at = 0, count = MIN(set->count, MAX_LISTED_NAMES);
+	int order = 1;
+
+	while (at < count && (order = strncmp(label, set->labels[at], MEMBER_LABEL_SIZE - 1)) > 0)
+		at++;
+	if (order == 0)
+		return;
+	set->count = count + 1;
+	if (count == MAX_LISTED_NAMES)
+		return;
+	memmove(set->labels + at + 1, set->labels + at, (count - at) * sizeof(*set->labels));
+	snprintf(set->labels[at], MEMBER_LABEL_SIZE, "%s", label);
+}
+
+static void record_waiter(const struct fd_survey *survey, struct endpoint endpoint)
+{
+	struct known_endpoint *known = get_endpoint(survey->waits, endpoint);
+
+	if (known->last_waiter != survey->wait->thread->tid)
+		array_push(&survey->waits->with_new_waiter, endpoint);
+	known->last_waiter = survey->wait->thread->tid;
+}
+
+static void survey_member(struct fd_survey *survey, struct descriptor descriptor, const char *text)
+{
+	struct wait_member member = { .kind = RESOURCE_OTHER, .symlink = descriptor_parse_symlink(text) };
+
+	if (!text[0])
+		return;
+	snprintf(member.label, sizeof(member.label), "%s", member.symlink.name);
+	if (member.symlink.kind == SYMLINK_PATH) {
+		describe_path(survey, &member, descriptor, text);
+	} else if (member.symlink.kind == SYMLINK_PIPE) {
+		member.kind = RESOURCE_PIPE;
+		describe_pipe(&member, (struct endpoint){ .inode = member.symlink.inode }, descriptor.side);
+	} else if (member.symlink.kind == SYMLINK_SOCKET) {
+		describe_socket(survey, &member);
+	}
+	survey->kind = member.kind;
+	survey->identity = member.identity;
+	add_label(&survey->labels, member.label);
+	add_label(&survey->names, member.symlink.name);
+	if (!member.near.inode) {
+		survey->pipes.unclear = true;
+		return;
+	}
+	if (survey->record_waiter)
+		record_waiter(survey, member.near);
+	survey->has_listener |= member.listening;
+	survey->has_connection |= member.symlink.kind == SYMLINK_SOCKET && !member.listening;
+	guess_peer(survey, member.far,
+		   member.symlink.kind == SYMLINK_SOCKET ? &survey->sockets : &survey->pipes);
+}
+
+static void finish_survey(const struct fd_survey *survey, struct resolved_wait *resolved)
+{
+	const struct label_set *set =
+		survey->labels.count <= MAX_LISTED_LABELS ? &survey->labels : &survey->names;
+	/* In a set with sockets, the pipes mostly carry only signals or news of a parent's death. */
+	const struct peer_guess *side = survey->sockets.used ? &survey->sockets : &survey->pipes;
+	size_t length = 0;
+
+	for (size_t i = 0; i < MIN(set->count, MAX_LISTED_NAMES) && length < sizeof(resolved->label); i++) {
+		const char *lead = survey->labels.count > 1 ? "any of " : "";
+
+		length += (size_t)snprintf(resolved->label + length, sizeof(resolved->label) - length, "%s%s",
+					   i ? ", " : lead, set->labels[i]);
+	}
+	resolved->kind = survey->labels.count > 1 ? RESOURCE_SET : survey->kind;
+	resolved->identity = survey->count == 1 ? survey->identity : 0;
+	resolved->blocker = side->unclear ? NULL : side->thread;
+	resolved->peer = side->endpoint;
+	resolved->own_pipe = survey->count == 1 && side == &survey->pipes &&
+			     leads_to_own_process(survey, side->endpoint, NULL);
+	if (survey->has_listener && !survey->has_connection)
+		resolved->role = SERVER_ROLE_ACCEPTING;
+}
+
+static void resolve_probed(struct fd_survey *survey, const struct probed_wait *wait,
+			   struct resolved_wait *resolved)
+{
+	const char *text = probe_text(wait);
+
+	survey->count = wait->descriptor_count;
+	for (unsigned i = 0; i < wait->descriptor_count; i++, text += strlen(text) + 1)
+		survey_member(survey, wait->descriptors[i], text);
+	finish_survey(survey, resolved);
+}
+
+static void resolve_set(struct fd_survey *survey, struct resolved_wait *resolved)
+{
+	struct poll_set *set = poll_sets_get(&survey->waits->sets, survey->wait);
+
+	survey->count = set->members.count;
+	if (set->label && survey->count > MAX_RESURVEYED_MEMBERS) {
+		snprintf(resolved->label, sizeof(resolved->label), "%s", set->label);
+		resolved->kind = set->kind;
+		resolved->blocker = set->peer.inode ? guess_thread_at(survey, set->peer) : NULL;
+		resolved->peer = set->peer;
+		return;
+	}
+	survey->record_waiter |= !set->label;
+	array_each(member, &set->members)
+		survey_member(survey, member->descriptor, member->symlink);
+	finish_survey(survey, resolved);
+	if (!set->label) {
+		set->label = xstrdup(resolved->label);
+		set->kind = resolved->kind;
+	}
+	set->peer = resolved->blocker ? resolved->peer : (struct endpoint){ 0 };
+}
+
+void fd_waits_resolve(struct fd_waits *waits, const struct thread_wait *wait, struct resolved_wait *resolved)
+{
+	struct fd_survey survey = { .waits = waits, .wait = wait, .record_waiter = wait->fresh };
+
+	if (wait->probed->kind == PROBED_DESCRIPTORS && wait->probed->descriptor_count <= PROBE_MAX_SYMLINKS)
+		resolve_probed(&survey, wait->probed, resolved);
+	else
+		resolve_set(&survey, resolved);
+	resolved->valid_ns = WAIT_VALID_NS;
+}

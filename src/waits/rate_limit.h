@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * When a slow look-up, such as a scan of a process's descriptors, may be made.  Each look-up pauses for a
+ * multiple of its last cost.  All of them also draw on one budget of 1% of the time that passes, which
+ * starts full so that a short run need not wait for it.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/token_bucket.h"
+
+struct lookup_budget {
+	struct token_bucket bucket;
+	int64_t now_ns;
+	int64_t tick_ns; /* when the tick being resolved was: a look-up sees the present, not the tick */
+	int64_t haste_until_ns; /* until then, things change quickly and the two should be kept close */
+};
+
+/* The state of one repeated look-up.  A zeroed one has never been made. */
+struct rate_limit {
+	int64_t last_ns, cost_ns;
+	int64_t refresh_pause_ns; /* the pause while no new wait needs the look-up; it doubles each time */
+	bool eager;		  /* it may be made at every tick */
+};
+
+void lookup_budget_init(struct lookup_budget *budget);
+
+/* Sets the time, and refills the budget. */
+void lookup_budget_advance(struct lookup_budget *budget, int64_t now_ns, int64_t lag_ns);
+
+/* Call it when something has changed between two look-ups. */
+void lookup_budget_hasten(struct lookup_budget *budget);
+
+/*
+ * Whether to make the look-up now, for something that has existed since `since_ns`.  A result from before
+ * then is renewed soon, and a later one only now and then.  If true, call rate_limit_end afterwards.
+ */
+bool rate_limit_begin(struct rate_limit *limit, const struct lookup_budget *budget, int64_t since_ns);
+
+/* Charges the calling thread's CPU time since rate_limit_begin, and `extra_ns` besides. */
+void rate_limit_end(struct rate_limit *limit, struct lookup_budget *budget, int64_t extra_ns);
