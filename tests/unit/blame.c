@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* collect/blame.h, with made-up samples of real processes and descriptors. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+
+#include <cmocka.h>
+#include <linux/futex.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/eventfd.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "collect/blame.h"
+
+enum { PARENT, CHILD, LABEL_CAP = 100 };
+
+/* The child holds a lock on /proc/self/exe, and the only other ends of the pipe and the socket pair. */
+static int pipe_fds[2], pair_fds[2], file_fd;
+static pid_t pids[2];
+static struct profile *profile;
+static struct blame *blame;
+static struct blame_thread *threads[2];
+static struct address_space *space;
+
+static int set_up(void **state UNUSED)
+{
+	int locked_fd = open("/proc/self/exe", O_RDONLY);
+
+	assert_false(flock(locked_fd, LOCK_SH) || pipe(pipe_fds) ||
+		     socketpair(AF_UNIX, SOCK_STREAM, 0, pair_fds));
+	pids[PARENT] = getpid();
+	pids[CHILD] = fork();
+	if (!pids[CHILD])
+		_exit(close(pair_fds[0]) || read(pair_fds[1], &(char){ 0 }, 1));
+	assert_false(close(locked_fd) || close(pipe_fds[1]) || close(pair_fds[1]));
+	file_fd = open("/proc/self/exe", O_RDONLY);
+	profile = profile_create();
+	blame = blame_create(profile, true, false);
+	space = address_space_create(NULL, getpid());
+	for (int who = PARENT; who <= CHILD; who++)
+		threads[who] = blame_thread_create(blame, pids[who], pids[who], space, NULL);
+	return 0;
+}
+
+static int tear_down(void **state UNUSED)
+{
+	blame_thread_destroy(threads[PARENT]);
+	blame_thread_destroy(threads[CHILD]);
+	blame_destroy(blame);
+	address_space_destroy(space);
+	profile_destroy(profile);
+	return close(pair_fds[0]) || waitpid(pids[CHILD], NULL, 0) < 0;
+}
+
+/* The first change of a tick, or else an empty activity. */
+static struct activity settle(void)
+{
+	const blame_change_list *changes = blame_settle_tick(blame, 0, 0, NULL);
+
+	return *profile_activity(profile, changes->count ? changes->items[0].activity : 0);
+}
+
+static struct activity sample(int who, long number, uint64_t first, uint64_t second, uint64_t third)
+{
+	struct snapshot snapshot = { pids[who], pids[who], SNAPSHOT_BLOCKED, arch_for_word_size(sizeof(long)),
+				     .syscall.args = { first, second, third } };
+
+	syscall_identify(&snapshot.syscall, snapshot.arch, number);
+
+	AUTO_FREE void *data = blame_probe_wait(blame_get_probe(blame), &snapshot);
+
+	blame_observe(threads[who],
+		      profile_add_thread(profile, &(struct thread){ .serial = 1U + (unsigned)who }),
+		      profile_add_activity(profile, &(struct activity){ .state = STATE_BLOCKED }), data);
+	return settle();
+}
+
+static const char *label_of(struct activity activity)
+{
+	return profile_string(profile, activity.resource.label);
+}
+
+static void waits_have_a_kind_an_identity_and_a_link(void **state UNUSED)
+{
+	int event_fd = eventfd(0, 0), listener_fd = socket(AF_UNIX, SOCK_STREAM, 0);
+	struct sockaddr_un address = { AF_UNIX };
+	struct pollfd set[] = { { event_fd, POLLIN }, { file_fd, POLLIN } };
+	uint32_t robust_mutex[32] = { [16] = FUTEX_WAITERS | (uint32_t)pids[CHILD], [20] = 16, [19] = 16 };
+	const struct {
+		long number;
+		uint64_t args[3];
+		enum resource_kind kind;
+		bool identified;
+		enum blocker_link link;
+	} cases[] = {
+		{ SYS_flock, { (uint64_t)file_fd, LOCK_EX }, RESOURCE_FILE_LOCK, true, LINK_EXACT },
+		{ SYS_futex,
+		  { (uintptr_t)&robust_mutex[16], FUTEX_WAIT, robust_mutex[16] },
+		  RESOURCE_MUTEX,
+		  false,
+		  LINK_EXACT },
+		{ SYS_wait4, { (uint64_t)pids[CHILD] }, RESOURCE_CHILD, false, LINK_EXACT },
+		{ SYS_rt_sigsuspend, { (uintptr_t)robust_mutex }, RESOURCE_CHILD, false, LINK_INFERRED },
+		{ SYS_read, { (uint64_t)pipe_fds[0] }, RESOURCE_PIPE, false, LINK_INFERRED },
+		{ SYS_read, { (uint64_t)pair_fds[0] }, RESOURCE_SOCKET, false, LINK_INFERRED },
+		{ SYS_accept, { (uint64_t)listener_fd }, RESOURCE_LISTENER, true },
+		{ SYS_read, { (uint64_t)file_fd }, RESOURCE_FILE, true },
+		{ SYS_read, { (uint64_t)event_fd }, RESOURCE_OTHER },
+		{ SYS_ppoll, { (uintptr_t)set, COUNT_OF(set) }, RESOURCE_SET },
+		{ SYS_chdir, { (uintptr_t) "/" }, RESOURCE_FILE },
+		{ SYS_msgrcv, { 1 }, RESOURCE_MESSAGE_QUEUE },
+	};
+
+	snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "wprof-test-%d", getpid());
+	assert_false(bind(listener_fd, (void *)&address, sizeof(address)) || listen(listener_fd, 1));
+	sample(CHILD, SYS_getpid, 0, 0, 0);
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct activity seen =
+			sample(PARENT, cases[i].number, cases[i].args[0], cases[i].args[1], cases[i].args[2]);
+
+		if (seen.resource.kind != cases[i].kind ||
+		    resource_kind_from_label(label_of(seen)) != cases[i].kind ||
+		    !seen.resource.identity == cases[i].identified || seen.link != cases[i].link ||
+		    !seen.blocker != !seen.link)
+			fail_msg("case %zu: \"%s\" has kind %u and link %u", i, label_of(seen),
+				 seen.resource.kind, seen.link);
+	}
+}
+
+static void identity_tells_apart_one_variable_in_two_processes(void **state UNUSED)
+{
+	static uint32_t word;
+	struct activity parent = sample(PARENT, SYS_futex, (uintptr_t)&word, FUTEX_WAIT_PRIVATE, 0);
+	struct activity child = sample(CHILD, SYS_futex, (uintptr_t)&word, FUTEX_WAIT_PRIVATE, 0);
+	struct activity again = sample(PARENT, SYS_futex, (uintptr_t)&word, FUTEX_WAIT_PRIVATE, 0);
+
+	assert_string_equal(label_of(parent), label_of(child));
+	assert_int_not_equal(parent.resource.identity, child.resource.identity);
+	assert_int_equal(parent.resource.identity, again.resource.identity);
+}
+
+static void a_capped_wait_is_named_after_a_compaction(void **state UNUSED)
+{
+	struct profile *compact = profile_create(), old;
+
+	for (uint64_t id = 0; id < LABEL_CAP; id++)
+		sample(PARENT, SYS_semop, id, 0, 0);
+	assert_string_equal(label_of(sample(PARENT, SYS_semop, LABEL_CAP, 0, 0)), "semaphore (others)");
+
+	struct copier *copier = copier_create(profile, compact);
+
+	blame_renumber(blame, copier);
+	copier_destroy(copier);
+	old = *profile;
+	*profile = *compact;
+	*compact = old;
+	profile_destroy(compact);
+	assert_string_equal(label_of(settle()), "semaphore sysv:100");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_setup_teardown(waits_have_a_kind_an_identity_and_a_link, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(identity_tells_apart_one_variable_in_two_processes, set_up,
+						tear_down),
+		cmocka_unit_test_setup_teardown(a_capped_wait_is_named_after_a_compaction, set_up, tear_down),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
