@@ -69,7 +69,7 @@ void message(enum message_level level, const char *format, ...)
 	errno = saved_errno;
 }
 
-/* A background job would scribble over the shell's prompt. */
+/* A background job shows no progress line, which would overwrite the prompt. */
 static bool may_show_progress(void)
 {
 	const char *terminal = getenv("TERM");

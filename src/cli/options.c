@@ -25,7 +25,7 @@ struct option_spec {
 
 	const char *heading;	    /* starts a section of the help */
 	const char *const *choices; /* by their enum's values, up to a NULL; the first is the default */
-	bool sampling;		    /* it means nothing with -i */
+	bool sampling;		    /* the option is refused with -i */
 };
 
 static const char *const capture_names[] = { [CAPTURE_AUTO] = "auto",
@@ -328,7 +328,7 @@ static bool take_option(struct options *options, const struct option_spec *entry
 	return true;
 }
 
-/* Without "--", a pid or a profile where the command belongs is a slip. */
+/* Without "--", a pid or a profile in the place of the command is most likely a mistake. */
 static bool take_command(struct options *options, char **words, bool after_dashes, struct error *error)
 {
 	if (!words[0])

@@ -29,7 +29,7 @@ struct process_scan {
 	int64_t taken_ns; /* since boot, as processes' start times are */
 };
 
-/* Both reads can hang on a process that is stuck. */
+/* Runs under a timeout, since both reads can hang on a process that is stuck. */
 static void inspect(void *job)
 {
 	struct scanned_process *candidate = job;

@@ -11,13 +11,16 @@ enum { MIN_TICKS = 2 };
 
 void run_summary_show_progress(const struct profile *profile, const char *hint)
 {
-	PROFILE_READING(profile);
-	const struct summary *summary = &profile->summary;
-	AUTO_FREE char *line =
-		xasprintf("sampling for %" PRId64 " s, %s, %s%s%s", summary->duration_us / US_PER_S,
-			  text_counted(summary->threads, "thread").text,
-			  text_counted(summary->samples, "sample").text, hint ? "; " : "", hint ? hint : "");
+	AUTO_FREE char *line = NULL;
 
+	{
+		PROFILE_READING(profile);
+		const struct summary *summary = &profile->summary;
+
+		line = xasprintf("sampling for %" PRId64 " s, %s, %s; %s", summary->duration_us / US_PER_S,
+				 text_counted(summary->threads, "thread").text,
+				 text_counted(summary->samples, "sample").text, hint);
+	}
 	message_progress(line);
 }
 

@@ -32,9 +32,9 @@ int signals_open(bool shares_job)
 	signal(SIGCHLD, SIG_DFL);
 	blocked = answered;
 	sigaddset(&blocked, SIGCHLD);
-	/* Being stopped for reading the terminal would leave a sampled thread stopped too. */
+	/* If a read of the terminal stopped wprof, a thread that it was sampling would stay stopped too. */
 	sigaddset(&blocked, SIGTTIN);
-	/* Ctrl-\ is meant for the command, and some answer it with a dump and go on. */
+	/* Ctrl-\ is meant for the command, which may answer it with a thread dump and go on, as Java does. */
 	if (shares_job)
 		sigaddset(&blocked, SIGQUIT);
 	sigprocmask(SIG_BLOCK, &blocked, NULL);

@@ -190,6 +190,8 @@ static void take_tick(struct collector *collector, const struct event *tick)
 	bool new_period = begins_period(table, tick->time_ns);
 
 	thread_table_take_tick(table, tick);
+	if (table->blame && tick->tick.last)
+		blame_finish(table->blame);
 	if (table->blame && new_period)
 		blame_begin_period(table->blame);
 	update_account_config(&table->accounting, tick, before_ns);
@@ -236,8 +238,6 @@ void collector_end(struct collector *collector)
 {
 	struct thread_table *table = &collector->table;
 
-	if (table->blame)
-		blame_finish(table->blame);
 	if (table->config->tasks && !table->found_tasks)
 		profile_add_note(table->profile, "--goroutines found no Go program, so threads are shown");
 	symbolizer_list_missing(table->symbolizer, table->config->list_all_missing);

@@ -30,7 +30,7 @@ static void watch_members(struct run_stats *stats)
 
 void run_stats_init(struct run_stats *stats, const struct sampler_targets *targets)
 {
-	*stats = (struct run_stats){ (struct cgroup *)targets->cgroup, cgroup_limits_create(NULL) };
+	*stats = (struct run_stats){ targets->cgroup, cgroup_limits_create(NULL) };
 	array_each(pid, targets->pids)
 		cgroup_limits_add_process(stats->limits, *pid);
 }

@@ -9,15 +9,15 @@
 #include "profile/memo.h"
 #include "profile/window.h"
 
-/* wprof(5) states these. */
-enum { MOST_ENTRIES = 20000000, MOST_DEPTH = 2000000, MOST_NOTES = 1000, MOST_DEADLOCK_MEMBERS = 1000000 };
+/* wprof(5) documents these limits. */
+enum { MAX_ENTRIES = 20000000, MAX_DEPTH = 2000000, MAX_NOTES = 1000, MAX_DEADLOCK_MEMBERS = 1000000 };
 
-struct reader {
+struct recording_reader {
 	struct infile *file;
 	struct profile *profile;
 	struct window *window; /* NULL if all is wanted */
 	struct error *error;
-	ARRAY(uint32_t) ids[ENTRY_KINDS]; /* the profile's, by the recording's */
+	ARRAY(uint32_t) ids[ENTRY_KINDS]; /* the profile's ids, indexed by the recording's */
 	ARRAY(int64_t) ends_us;		  /* by thread */
 	struct span_history history;
 	recording_bytes records;
@@ -27,13 +27,15 @@ struct reader {
 
 bool recording_recognise(const char *bytes, size_t count)
 {
-	/* The line ends in the magic are there to be spoilt by a transfer as text. */
+	/* A transfer in text mode changes the line ends in the magic, so only what precedes them counts. */
 	return count && memcmp(bytes, RECORDING_MAGIC, MIN(count, strcspn(RECORDING_MAGIC, "\r"))) == 0;
 }
 
-/* The functions that take a record leave a bare cause in the error. */
+/*
+ * The functions that take a record put only the cause in the error.  report_damage adds the file and offset.
+ */
 
-static bool translate(struct reader *reader, enum entry_kind kind, uint64_t *id)
+static bool translate(struct recording_reader *reader, enum entry_kind kind, uint64_t *id)
 {
 	if (*id >= reader->ids[kind].count)
 		return error_set(reader->error, "a record refers to %s %" PRIu64 ", which is not defined",
@@ -42,18 +44,18 @@ static bool translate(struct reader *reader, enum entry_kind kind, uint64_t *id)
 	return true;
 }
 
-static bool define(struct reader *reader, enum entry_kind kind, uint32_t id)
+static bool define(struct recording_reader *reader, enum entry_kind kind, uint32_t id)
 {
-	if (reader->ids[kind].count > MOST_ENTRIES)
+	if (reader->ids[kind].count > MAX_ENTRIES)
 		return error_set(reader->error, "it has more than %d %s records, which is the limit",
-				 MOST_ENTRIES, schemas[kind].name);
+				 MAX_ENTRIES, schemas[kind].name);
 	array_push(&reader->ids[kind], id);
 	return true;
 }
 
-static bool take_string(struct reader *reader, const struct record *record)
+static bool take_string(struct recording_reader *reader, const struct record *record)
 {
-	if (record->size > RECORDING_MOST_STRING_BYTES)
+	if (record->size > RECORDING_MAX_STRING_BYTES)
 		return error_set(reader->error, "a string is longer than the limit of 1 MiB");
 
 	AUTO_FREE char *text = memcpy(xcalloc(record->size + 1, 1), record->body, record->size);
@@ -61,17 +63,17 @@ static bool take_string(struct reader *reader, const struct record *record)
 	return define(reader, ENTRY_STRING, profile_add_string(reader->profile, text));
 }
 
-static bool check_activity(struct reader *reader, activity_id id)
+static bool check_activity(struct recording_reader *reader, activity_id id)
 {
 	if (profile_activity(reader->profile, id)->state >= STATE_COUNT)
 		return error_set(reader->error, "a thread is in an unknown state");
-	if (profile_activity_depth(reader->profile, id) > MOST_DEPTH)
+	if (profile_activity_depth(reader->profile, id) > MAX_DEPTH)
 		return error_set(reader->error, "a stack has more than %d frames, which is the limit",
-				 MOST_DEPTH);
+				 MAX_DEPTH);
 	return true;
 }
 
-static bool take_entry(struct reader *reader, enum entry_kind kind, uint64_t *numbers)
+static bool take_entry(struct recording_reader *reader, enum entry_kind kind, uint64_t *numbers)
 {
 	const struct schema *schema = &schemas[kind];
 
@@ -90,8 +92,8 @@ static bool is_time(int64_t us)
 	return us >= 0 && us <= INFILE_MOST_US;
 }
 
-/* Holds a span to what the rest of wprof relies on. */
-static bool check_span(struct reader *reader, const struct span *span)
+/* Checks the invariants of spans that the rest of wprof relies on. */
+static bool check_span(struct recording_reader *reader, const struct span *span)
 {
 	int64_t *end_us = memo_at(&reader->ends_us, span->thread);
 
@@ -107,7 +109,7 @@ static bool check_span(struct reader *reader, const struct span *span)
 	return true;
 }
 
-static bool take_span(struct reader *reader, const uint64_t *numbers)
+static bool take_span(struct recording_reader *reader, const uint64_t *numbers)
 {
 	struct span span;
 
@@ -126,7 +128,7 @@ static bool take_span(struct reader *reader, const uint64_t *numbers)
 	return true;
 }
 
-static bool take_status(struct reader *reader, uint64_t *numbers)
+static bool take_status(struct recording_reader *reader, uint64_t *numbers)
 {
 	if (!translate(reader, ENTRY_THREAD, &numbers[0]) || !translate(reader, ENTRY_ACTIVITY, &numbers[2]))
 		return false;
@@ -135,7 +137,7 @@ static bool take_status(struct reader *reader, uint64_t *numbers)
 	return true;
 }
 
-static bool take_summary(struct reader *reader, uint64_t *numbers)
+static bool take_summary(struct recording_reader *reader, uint64_t *numbers)
 {
 	struct summary *summary = &reader->profile->summary, before = *summary;
 
@@ -153,21 +155,21 @@ static bool take_summary(struct reader *reader, uint64_t *numbers)
 	return true;
 }
 
-static bool take_note(struct reader *reader, uint64_t *numbers)
+static bool take_note(struct recording_reader *reader, uint64_t *numbers)
 {
 	if (!translate(reader, ENTRY_STRING, &numbers[0]))
 		return false;
-	if (reader->profile->summary.notes.count < MOST_NOTES)
+	if (reader->profile->summary.notes.count < MAX_NOTES)
 		profile_add_note(reader->profile, profile_string(reader->profile, (string_id)numbers[0]));
 	return true;
 }
 
-static bool take_deadlock_member(struct reader *reader, uint64_t *numbers)
+static bool take_deadlock_member(struct recording_reader *reader, uint64_t *numbers)
 {
 	if (!translate(reader, ENTRY_THREAD, &numbers[1]) || !translate(reader, ENTRY_ACTIVITY, &numbers[2]))
 		return false;
 	if (MAX(numbers[3], numbers[4]) > INFILE_MOST_US ||
-	    reader->profile->deadlocks.count == MOST_DEADLOCK_MEMBERS)
+	    reader->profile->deadlocks.count == MAX_DEADLOCK_MEMBERS)
 		return error_set(reader->error, "a deadlock is out of range");
 
 	struct deadlock_member member = { (uint32_t)numbers[0], (thread_id)numbers[1],
@@ -177,7 +179,7 @@ static bool take_deadlock_member(struct reader *reader, uint64_t *numbers)
 	return true;
 }
 
-static bool take_numbers(struct reader *reader, unsigned kind, uint64_t *numbers)
+static bool take_numbers(struct recording_reader *reader, unsigned kind, uint64_t *numbers)
 {
 	switch (kind) {
 	case RECORD_SPAN:
@@ -201,13 +203,13 @@ static bool take_numbers(struct reader *reader, unsigned kind, uint64_t *numbers
 	}
 }
 
-static bool take_record(struct reader *reader, const struct record *record)
+static bool take_record(struct recording_reader *reader, const struct record *record)
 {
-	uint64_t numbers[RECORDING_MOST_NUMBERS];
+	uint64_t numbers[RECORDING_MAX_NUMBERS];
 
 	if (record->kind == ENTRY_STRING)
 		return take_string(reader, record);
-	/* A later wprof may add kinds that this one can do without. */
+	/* Unknown kinds of record are skipped, so that a later wprof can add optional ones. */
 	if (record->kind >= ENTRY_KINDS && (record->kind < RECORD_SPAN || record->kind > RECORD_END))
 		return true;
 	if (!recording_get_numbers(record, numbers))
@@ -215,7 +217,7 @@ static bool take_record(struct reader *reader, const struct record *record)
 	return take_numbers(reader, (unsigned)record->kind, numbers);
 }
 
-static bool take_records(struct reader *reader)
+static bool take_records(struct recording_reader *reader)
 {
 	const unsigned char *at = reader->records.items, *end = at + reader->records.count;
 	struct record record;
@@ -229,8 +231,8 @@ static bool take_records(struct reader *reader)
 	return true;
 }
 
-/* Puts the place before the cause that the error has. */
-static bool report_damage(struct reader *reader, uint64_t offset)
+/* Prefixes the error with the file's name and the offset of the damage. */
+static bool report_damage(struct recording_reader *reader, uint64_t offset)
 {
 	AUTO_FREE char *cause = xstrdup(reader->error->message);
 	AUTO_FREE char *fix =
@@ -240,7 +242,7 @@ static bool report_damage(struct reader *reader, uint64_t offset)
 			 offset, cause, reader->total_us ? fix : "");
 }
 
-static bool read_header(struct reader *reader)
+static bool read_header(struct recording_reader *reader)
 {
 	const char *name = infile_name(reader->file);
 	size_t count;
@@ -268,8 +270,8 @@ static bool read_header(struct reader *reader)
 	return true;
 }
 
-/* The latest summary is ahead of the spans, which come late, or else was never written. */
-static void end_early(struct reader *reader)
+/* For a recording that was cut short.  Its last summary is newer than its last span, so it is scaled back. */
+static void end_early(struct recording_reader *reader)
 {
 	struct summary *summary = &reader->profile->summary, before = *summary;
 
@@ -284,7 +286,7 @@ static void end_early(struct reader *reader)
 		window_update(reader->window, &before);
 }
 
-static bool expect_end(struct reader *reader)
+static bool expect_end(struct recording_reader *reader)
 {
 	size_t count;
 
@@ -296,7 +298,7 @@ static bool expect_end(struct reader *reader)
 	return report_damage(reader, infile_offset(reader->file));
 }
 
-static bool read_blocks(struct reader *reader)
+static bool read_blocks(struct recording_reader *reader)
 {
 	while (!reader->complete) {
 		uint64_t offset = infile_offset(reader->file);
@@ -317,7 +319,9 @@ static bool read_blocks(struct reader *reader)
 static bool read_whole(struct infile *file, struct profile *profile, struct window *window,
 		       struct error *error)
 {
-	struct reader reader = { .file = file, .profile = profile, .window = window, .error = error };
+	struct recording_reader reader = {
+		.file = file, .profile = profile, .window = window, .error = error
+	};
 
 	for (enum entry_kind kind = 0; kind < ENTRY_KINDS; kind++)
 		array_push(&reader.ids[kind], 0);
@@ -332,7 +336,7 @@ static bool read_whole(struct infile *file, struct profile *profile, struct wind
 	return done;
 }
 
-static void hear(void *window, const struct span *span)
+static void on_span(void *window, const struct span *span)
 {
 	window_add_span(window, span, false);
 }
@@ -343,13 +347,13 @@ bool recording_read(struct infile *file, struct profile *profile, int64_t from_u
 	if (!from_us && to_us == INT64_MAX)
 		return read_whole(file, profile, NULL, error);
 
-	/* A wait is judged by its whole length, so before it is cut. */
+	/* --min-wait goes by the whole length of a wait, so it is applied before the window cuts that. */
 	struct profile *whole = profile_create();
 	struct window *window = window_create(whole, profile, from_us, to_us);
 
 	whole->forward_only = true;
 	whole->min_wait_us = profile->min_wait_us;
-	profile_listen(whole, (struct profile_listener){ .on_span = hear, .context = window });
+	profile_listen(whole, (struct profile_listener){ .on_span = on_span, .context = window });
 
 	bool done = read_whole(file, whole, window, error);
 

@@ -7,9 +7,9 @@
 
 #include "profile/memo.h"
 
-enum { MOST_NUMBER_BYTES = 10 };
+enum { MAX_NUMBER_BYTES = 10 };
 
-/* Little-endian.  It has a checksum of its own, or a damaged size would look like the end of the file. */
+/* Little-endian.  The header has its own checksum, or a damaged size would look like a truncated file. */
 struct block_header {
 	uint32_t packed_size, size, packed_crc, crc;
 };
@@ -52,7 +52,7 @@ void recording_put_header(recording_bytes *out)
 
 void recording_put_bytes(recording_bytes *out, unsigned kind, const void *body, size_t size)
 {
-	unsigned char head[2 * MOST_NUMBER_BYTES];
+	unsigned char head[2 * MAX_NUMBER_BYTES];
 
 	append(out, head, (size_t)(encode_number(encode_number(head, kind), size) - head));
 	append(out, body, size);
@@ -60,7 +60,7 @@ void recording_put_bytes(recording_bytes *out, unsigned kind, const void *body, 
 
 void recording_put_numbers(recording_bytes *out, unsigned kind, const uint64_t *numbers, size_t count)
 {
-	unsigned char body[RECORDING_MOST_NUMBERS * MOST_NUMBER_BYTES], *at = body;
+	unsigned char body[RECORDING_MAX_NUMBERS * MAX_NUMBER_BYTES], *at = body;
 
 	while (count > 0 && !numbers[count - 1])
 		count--;
@@ -82,12 +82,12 @@ bool recording_get_record(const unsigned char **at, const unsigned char *end, st
 	return true;
 }
 
-bool recording_get_numbers(const struct record *record, uint64_t numbers[RECORDING_MOST_NUMBERS])
+bool recording_get_numbers(const struct record *record, uint64_t numbers[RECORDING_MAX_NUMBERS])
 {
 	const unsigned char *at = record->body, *end = at + record->size;
 
-	memset(numbers, 0, RECORDING_MOST_NUMBERS * sizeof(*numbers));
-	for (size_t i = 0; i < RECORDING_MOST_NUMBERS && at < end; i++)
+	memset(numbers, 0, RECORDING_MAX_NUMBERS * sizeof(*numbers));
+	for (size_t i = 0; i < RECORDING_MAX_NUMBERS && at < end; i++)
 		if (!decode_number(&at, end, &numbers[i]))
 			return false;
 	return true;
@@ -107,7 +107,7 @@ void recording_put_block(recording_bytes *out, const unsigned char *records, siz
 
 	unsigned char *packed = out->items + out->count + sizeof(header);
 
-	/* With this much room it can only run out of memory, which is fatal everywhere. */
+	/* Given compressBound bytes, compress2 fails only for lack of memory, which is fatal everywhere. */
 	if (compress2(packed, &packed_size, records, size, Z_BEST_SPEED) != Z_OK)
 		abort();
 	header.packed_size = htole32((uint32_t)packed_size);
@@ -160,12 +160,12 @@ enum block_result recording_get_block(struct infile *file, recording_bytes *reco
 	memcpy(&header, bytes, sizeof(header));
 	if (checksum(&header, offsetof(struct block_header, crc)) != header.crc)
 		return damaged(error, "a block's header has the wrong checksum");
-	if (MAX(le32toh(header.packed_size), le32toh(header.size)) > RECORDING_MOST_BLOCK_BYTES)
+	if (MAX(le32toh(header.packed_size), le32toh(header.size)) > RECORDING_MAX_BLOCK_BYTES)
 		return damaged(error, "a block is larger than the limit of 16 MiB");
 	return unpack(file, &header, records, error);
 }
 
-/* Differences wrap around, and have their sign in the lowest bit, so that small ones are short. */
+/* Zigzag encoding: the sign goes in the lowest bit, so that a small difference is a short number. */
 
 static uint64_t difference(int64_t value, uint64_t expected)
 {

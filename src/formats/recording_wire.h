@@ -11,12 +11,12 @@ enum {
 	RECORDING_MAGIC_SIZE = sizeof(RECORDING_MAGIC) - 1,
 	RECORDING_HEADER_SIZE = RECORDING_MAGIC_SIZE + 2, /* and the version */
 	RECORDING_VERSION = 1,
-	RECORDING_MOST_BLOCK_BYTES = 16 << 20,
-	RECORDING_MOST_STRING_BYTES = 1 << 20,
-	RECORDING_MOST_NUMBERS = 64, /* of a record's that are ever looked at */
+	RECORDING_MAX_BLOCK_BYTES = 16 << 20,
+	RECORDING_MAX_STRING_BYTES = 1 << 20,
+	RECORDING_MAX_NUMBERS = 64, /* a record's further numbers are ignored */
 };
 
-/* The kinds of record below these are the kinds of entry. */
+/* Records of kinds below RECORD_SPAN define interned entries: see enum entry_kind. */
 enum record_kind {
 	RECORD_SPAN = 16,
 	RECORD_STATUS,
@@ -49,11 +49,11 @@ enum block_result recording_get_block(struct infile *file, recording_bytes *reco
 
 /* Both return false for bytes that are malformed.  Numbers that a record lacks are 0. */
 bool recording_get_record(const unsigned char **at, const unsigned char *end, struct record *record);
-bool recording_get_numbers(const struct record *record, uint64_t numbers[RECORDING_MOST_NUMBERS]);
+bool recording_get_numbers(const struct record *record, uint64_t numbers[RECORDING_MAX_NUMBERS]);
 
 /*
- * A span is held as its differences from what the spans before it suggest, which for a sleeping
- * thread are nearly all 0.  Zeroed, the history is that of no spans.
+ * A span is stored as its differences from what the earlier spans predict, which for a sleeping thread are
+ * nearly all 0.  A zeroed history is empty.
  */
 struct span_history {
 	struct span last;

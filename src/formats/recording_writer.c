@@ -14,11 +14,11 @@ enum { BLOCK_BYTES = 256 << 10 };
 
 struct recording_writer {
 	const struct profile *profile;
-	struct profile *heard; /* the same, if the writer listens to it */
+	struct profile *listened; /* `profile` if the writer listens to it, else NULL */
 	recording_bytes records, blocks;
 	bool has_time;
 
-	/* What the recording has been told: */
+	/* What has been written so far: */
 	uint32_t entry_counts[ENTRY_KINDS];
 	struct span_history history;
 	ARRAY(struct thread_status) statuses;
@@ -46,9 +46,9 @@ static void put_entry(struct recording_writer *writer, enum entry_kind kind, uin
 		const char *text = profile_string(writer->profile, id);
 
 		recording_put_bytes(next_record(writer), kind, text,
-				    strnlen(text, RECORDING_MOST_STRING_BYTES));
+				    strnlen(text, RECORDING_MAX_STRING_BYTES));
 	} else {
-		uint64_t values[SCHEMA_MOST_MEMBERS];
+		uint64_t values[SCHEMA_MAX_MEMBERS];
 
 		schema_get(writer->profile, kind, id, values);
 		recording_put_numbers(next_record(writer), kind, values, schemas[kind].member_count);
@@ -79,12 +79,12 @@ static void put_statuses(struct recording_writer *writer)
 {
 	for (thread_id thread = 0; thread < writer->profile->statuses.count; thread++) {
 		const struct thread_status *status = &writer->profile->statuses.items[thread];
-		struct thread_status *told = memo_at(&writer->statuses, thread);
+		struct thread_status *written = memo_at(&writer->statuses, thread);
 		uint64_t numbers[] = { thread, status->ran, status->now };
 
-		if (status->ran != told->ran || status->now != told->now)
+		if (status->ran != written->ran || status->now != written->now)
 			recording_put_numbers(next_record(writer), RECORD_STATUS, numbers, COUNT_OF(numbers));
-		*told = *status;
+		*written = *status;
 	}
 }
 
@@ -121,10 +121,10 @@ static void put_deadlocks(struct recording_writer *writer)
 static void put_summary(struct recording_writer *writer)
 {
 	struct summary summary = writer->profile->summary;
-	uint64_t numbers[RECORDING_MOST_NUMBERS] = { summary.title, summary.capture };
+	uint64_t numbers[RECORDING_MAX_NUMBERS] = { summary.title, summary.capture };
 
-	/* A listener hears every span, but a timeline has only those that were kept. */
-	if (!writer->heard)
+	/* A listening writer gets every span, but a timeline has only those that passed --min-wait. */
+	if (!writer->listened)
 		summary.min_wait_us = profile_min_wait_us(writer->profile);
 	for (; writer->note_count < summary.notes.count; writer->note_count++)
 		recording_put_numbers(next_record(writer), RECORD_NOTE,
@@ -149,7 +149,7 @@ struct recording_writer *recording_writer_create(struct profile *profile)
 {
 	struct recording_writer *writer = create(profile);
 
-	writer->heard = profile;
+	writer->listened = profile;
 	profile_listen(profile,
 		       (struct profile_listener){ .on_span = put_span, .context = writer, .raw = true });
 	return writer;
@@ -159,8 +159,8 @@ void recording_writer_destroy(struct recording_writer *writer)
 {
 	if (!writer)
 		return;
-	if (writer->heard)
-		profile_unlisten(writer->heard, writer);
+	if (writer->listened)
+		profile_unlisten(writer->listened, writer);
 	array_deinit(&writer->deadlocks);
 	array_deinit(&writer->statuses);
 	array_deinit(&writer->history.by_thread);
@@ -189,8 +189,8 @@ const unsigned char *recording_writer_flush(struct recording_writer *writer, boo
 	return writer->blocks.items;
 }
 
-/* A recording made afterwards, as the view saves one, has what the timeline still knows. */
-static void put_lane(struct recording_writer *writer, const struct timeline *timeline, thread_id thread)
+/* For a recording made after the fact, as the live view saves one: writes spans from the timeline. */
+static void put_slices(struct recording_writer *writer, const struct timeline *timeline, thread_id thread)
 {
 	bool exact = !timeline_resolution_us(timeline) && !profile_thread_overlaps(writer->profile, thread);
 	struct span span = { .thread = thread };
@@ -239,7 +239,7 @@ static bool write_recording(FILE *out, const struct format_input *input, struct 
 		put_totals(writer);
 	else
 		for (thread_id thread = 0; thread < profile->threads.count; thread++)
-			put_lane(writer, input->timeline, thread);
+			put_slices(writer, input->timeline, thread);
 
 	size_t size;
 	const unsigned char *bytes = recording_writer_flush(writer, true, &size);
@@ -254,5 +254,6 @@ const struct format format_recording = {
 	.endings = { ".wprof" },
 	.binary = true,
 	.wants_timeline = true,
+	.shows_waits = true,
 	.write = write_recording,
 };

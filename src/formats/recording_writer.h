@@ -4,13 +4,13 @@
 
 #include "profile/profile.h"
 
-/* Listens to the profile from now on, and keeps what it hears until a flush. */
+/* Listens to the profile from now on, and buffers its spans until a flush. */
 struct recording_writer *recording_writer_create(struct profile *profile);
 
 /* Call it before the profile goes.  Accepts NULL. */
 void recording_writer_destroy(struct recording_writer *writer);
 
-/* Whether it has heard any span yet. */
+/* Whether the writer has had any span yet. */
 bool recording_writer_has_time(const struct recording_writer *writer);
 
 /* The bytes to append for all that is new.  They last until the next span.  `last` ends the recording. */

@@ -12,12 +12,12 @@
 #include "base/clock.h"
 #include "base/random.h"
 
-enum { OPEN_FLAGS = O_WRONLY | O_CLOEXEC | O_NOCTTY, DRAFT_TRIES = 100 };
+enum { OPEN_FLAGS = O_WRONLY | O_CLOEXEC | O_NOCTTY, TEMPORARY_TRIES = 100 };
 
 struct atomic_file {
-	char *name;  /* for messages */
-	char *place; /* what a draft is renamed to; NULL if the file is written where it is */
-	char *draft; /* its path, until it is renamed */
+	char *name;	  /* for messages */
+	char *final_path; /* what the temporary file is renamed to; NULL to write in place */
+	char *temporary;  /* its path, until it is renamed */
 	int fd;
 	bool truncate;
 	struct stat older; /* zeroed if there was no file */
@@ -35,59 +35,60 @@ static void close_fd(struct atomic_file *file)
 	file->fd = -1;
 }
 
-static void forget_draft(struct atomic_file *file)
+static void forget_temporary(struct atomic_file *file)
 {
-	free(file->draft);
-	file->draft = NULL;
+	free(file->temporary);
+	file->temporary = NULL;
 }
 
-/* Not mkostemp, which would lose the mode that the umask and the directory's ACL give a new file. */
-static int create_draft(struct atomic_file *file)
+/* mkostemp would not do: it ignores the mode that the umask and the directory's ACL give a new file. */
+static int create_temporary(struct atomic_file *file)
 {
-	const char *slash = strrchr(file->place, '/');
-	int directory_length = slash ? (int)(slash + 1 - file->place) : 0;
+	const char *slash = strrchr(file->final_path, '/');
+	int directory_length = slash ? (int)(slash + 1 - file->final_path) : 0;
 	uint64_t seed = (uint64_t)clock_now_ns() ^ (uint64_t)getpid();
 
-	for (int i = 0; i < DRAFT_TRIES; i++) {
-		file->draft = xasprintf("%.*s.wprof-%016" PRIx64, directory_length, file->place,
-					random_next(&seed));
+	for (int i = 0; i < TEMPORARY_TRIES; i++) {
+		file->temporary = xasprintf("%.*s.wprof-%016" PRIx64, directory_length, file->final_path,
+					    random_next(&seed));
 
-		int fd = open(file->draft, OPEN_FLAGS | O_CREAT | O_EXCL, file->older.st_mode ? 0600 : 0666);
+		int fd = open(file->temporary, OPEN_FLAGS | O_CREAT | O_EXCL,
+			      file->older.st_mode ? 0600 : 0666);
 
 		if (fd >= 0)
 			return fd;
-		forget_draft(file);
+		forget_temporary(file);
 		if (errno != EEXIST)
 			break;
 	}
 	return -1;
 }
 
-static void remove_draft(struct atomic_file *file)
+static void remove_temporary(struct atomic_file *file)
 {
-	if (file->draft)
-		unlink(file->draft);
-	forget_draft(file);
+	if (file->temporary)
+		unlink(file->temporary);
+	forget_temporary(file);
 }
 
-/* Whether the draft could be given the older file's owner and mode. */
-static bool inherit(const struct atomic_file *file, int fd)
+/* Gives the temporary file the older file's owner and mode.  False if it cannot have them. */
+static bool copy_ownership(const struct atomic_file *file, int fd)
 {
 	return !file->older.st_mode || (fchown(fd, file->older.st_uid, file->older.st_gid) == 0 &&
 					fchmod(fd, file->older.st_mode & 0777) == 0);
 }
 
-/* No draft lies about during the run, for a target to see or for kill -9 to leave behind. */
-static bool can_draft(struct atomic_file *file, struct stat *status)
+/* The trial file is removed at once, so that no target sees it and kill -9 does not leave it behind. */
+static bool can_create_temporary(struct atomic_file *file, struct stat *status)
 {
-	AUTO_CLOSE int fd = create_draft(file);
+	AUTO_CLOSE int fd = create_temporary(file);
 
 	if (fd < 0)
 		return false;
 
-	bool fits = inherit(file, fd) && fstat(fd, status) == 0;
+	bool fits = copy_ownership(file, fd) && fstat(fd, status) == 0;
 
-	remove_draft(file);
+	remove_temporary(file);
 	return fits;
 }
 
@@ -107,19 +108,20 @@ static char *resolve(const struct atomic_file *file)
 	return NULL;
 }
 
-/* A file is replaced only where nobody could tell that from its being rewritten. */
-static void choose_way(struct atomic_file *file)
+/* A rename must lose nothing that a rewrite would keep: hard links, the owner, the mode or a bind mount. */
+static void choose_replace_or_rewrite(struct atomic_file *file)
 {
-	struct stat draft;
+	struct stat temporary;
 
 	if (S_ISREG(file->older.st_mode) && file->older.st_nlink == 1)
-		file->place = resolve(file);
-	if (file->place && can_draft(file, &draft) && draft.st_dev == file->older.st_dev) {
+		file->final_path = resolve(file);
+	if (file->final_path && can_create_temporary(file, &temporary) &&
+	    temporary.st_dev == file->older.st_dev) {
 		close_fd(file);
 		return;
 	}
-	free(file->place);
-	file->place = NULL;
+	free(file->final_path);
+	file->final_path = NULL;
 	file->truncate = S_ISREG(file->older.st_mode);
 }
 
@@ -129,16 +131,16 @@ static bool examine(struct atomic_file *file)
 	bool exists = stat(file->name, &status) == 0;
 
 	if (!exists && lstat(file->name, &status) != 0) {
-		file->place = xstrdup(file->name);
-		return errno == ENOENT && *file->name && can_draft(file, &status);
+		file->final_path = xstrdup(file->name);
+		return errno == ENOENT && *file->name && can_create_temporary(file, &status);
 	}
-	/* The kernel follows any link, and so applies its rules for links and files in shared directories. */
+	/* open follows any link itself, so that the kernel's protections for shared directories apply. */
 	file->fd = open(file->name, OPEN_FLAGS | O_CREAT, 0666);
 	if (file->fd < 0 || fstat(file->fd, &file->older) != 0)
 		return false;
-	choose_way(file);
-	if (!exists && file->place)
-		unlink(file->place);
+	choose_replace_or_rewrite(file);
+	if (!exists && file->final_path)
+		unlink(file->final_path);
 	return true;
 }
 
@@ -151,7 +153,7 @@ static struct atomic_file *create(const char *name)
 	return file;
 }
 
-static struct atomic_file *abandon(struct atomic_file *file, struct error *error)
+static struct atomic_file *fail_and_destroy(struct atomic_file *file, struct error *error)
 {
 	fail(file, error);
 	atomic_file_destroy(file);
@@ -165,7 +167,7 @@ struct atomic_file *atomic_file_open(const char *path, struct error *error)
 
 	struct atomic_file *file = create(path);
 
-	return examine(file) ? file : abandon(file, error);
+	return examine(file) ? file : fail_and_destroy(file, error);
 }
 
 struct atomic_file *atomic_file_open_standard(int fd, struct error *error)
@@ -176,7 +178,7 @@ struct atomic_file *atomic_file_open_standard(int fd, struct error *error)
 	if (file->fd >= 0 && (fcntl(file->fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
 		return file;
 	errno = file->fd < 0 ? errno : EBADF;
-	return abandon(file, error);
+	return fail_and_destroy(file, error);
 }
 
 bool atomic_file_is_terminal(const struct atomic_file *file)
@@ -188,9 +190,9 @@ FILE *atomic_file_begin(struct atomic_file *file, struct error *error)
 {
 	if (file->stream)
 		return file->stream;
-	if (file->place)
-		file->fd = create_draft(file);
-	if (file->fd >= 0 && (!file->place || inherit(file, file->fd)) &&
+	if (file->final_path)
+		file->fd = create_temporary(file);
+	if (file->fd >= 0 && (!file->final_path || copy_ownership(file, file->fd)) &&
 	    (!file->truncate || ftruncate(file->fd, 0) == 0))
 		file->stream = fdopen(file->fd, "w");
 	if (!file->stream) {
@@ -206,17 +208,17 @@ static bool flush(struct atomic_file *file)
 	return fflush(file->stream) == 0 && !ferror(file->stream);
 }
 
-static bool rename_draft(struct atomic_file *file)
+static bool rename_temporary(struct atomic_file *file)
 {
-	if (file->draft && rename(file->draft, file->place) != 0)
+	if (file->temporary && rename(file->temporary, file->final_path) != 0)
 		return false;
-	forget_draft(file);
+	forget_temporary(file);
 	return true;
 }
 
 bool atomic_file_publish(struct atomic_file *file, struct error *error)
 {
-	return (flush(file) && rename_draft(file)) || fail(file, error);
+	return (flush(file) && rename_temporary(file)) || fail(file, error);
 }
 
 bool atomic_file_close(struct atomic_file *file, struct error *error)
@@ -228,7 +230,7 @@ bool atomic_file_close(struct atomic_file *file, struct error *error)
 	bool closed = fclose(file->stream) == 0;
 
 	file->stream = NULL;
-	return (closed && rename_draft(file)) || fail(file, error);
+	return (closed && rename_temporary(file)) || fail(file, error);
 }
 
 void atomic_file_destroy(struct atomic_file *file)
@@ -238,8 +240,8 @@ void atomic_file_destroy(struct atomic_file *file)
 	if (file->stream)
 		fclose(file->stream);
 	close_fd(file);
-	remove_draft(file);
-	free(file->place);
+	remove_temporary(file);
+	free(file->final_path);
 	free(file->name);
 	free(file);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * A file that wprof writes.  A regular file is made beside its place and renamed into it, so an older
+ * A file that wprof writes.  A regular file is written under a temporary name and then renamed, so an older
  * one survives any failure.  A device or a FIFO is written as it is, and a symbolic link stays one.
  *
  *	file = atomic_file_open(path, error);		before the run

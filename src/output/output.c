@@ -165,7 +165,7 @@ static void add_output(struct outputs *outputs, const struct format *format, con
 
 	array_push(&outputs->all, (struct output_entry){ format, name, sink, .periodic = !file });
 	outputs->compare |= format->compares;
-	outputs->show_waits |= format == &format_text || format == &format_dump || format->wants_timeline;
+	outputs->show_waits |= format->shows_waits;
 	if (file)
 		period_prepare(outputs->whole, format);
 }

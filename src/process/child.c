@@ -39,7 +39,7 @@ static void note_exit(struct child *command, int status)
 	child_deinit(command);
 }
 
-/* A child that the sampler holds is reported here too, and its stop must be left to the sampler. */
+/* waitid also reports the ptrace stops of a child that is being sampled.  Those are left to the sampler. */
 static bool reap_one(struct child *command, idtype_t kind)
 {
 	siginfo_t info = { 0 };

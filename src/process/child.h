@@ -8,10 +8,10 @@
 
 struct child {
 	pid_t pid;   /* 0: there is none */
-	int exit_fd; /* readable once it has exited; -1 if the kernel has no such thing */
+	int exit_fd; /* a pidfd, readable once it has exited; -1 on older kernels */
 	bool exited;
 	int status;		/* as wait gives it */
-	int64_t earlier_cpu_us; /* of the children of a shell that became wprof by exec */
+	int64_t earlier_cpu_us; /* of children reaped before an exec started wprof */
 };
 
 void child_init(struct child *command, pid_t pid);
@@ -25,11 +25,11 @@ static inline bool child_is_running(const struct child *command)
 	return command->pid && !command->exited;
 }
 
-/* As a shell gives it. */
+/* The exit status as a shell reports it: 128 plus the number for a signal. */
 int child_exit_status(const struct child *command);
 
 /* "exited with status 1".  The caller frees it. */
 char *child_describe_exit(const struct child *command);
 
-/* The CPU time of all that wprof has reaped, and of all that those had. */
+/* The CPU time of the processes that wprof has reaped, and of those that they had reaped. */
 int64_t child_reaped_cpu_us(const struct child *command);

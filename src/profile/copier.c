@@ -3,13 +3,13 @@
 
 #include "base/alloc.h"
 
-struct reference {
+struct entry_reference {
 	enum entry_kind kind;
 	uint32_t id;
 };
 
 struct copied_entry {
-	struct reference source; /* the key */
+	struct entry_reference source; /* the key */
 	uint32_t id;
 };
 
@@ -17,14 +17,14 @@ struct copier {
 	const struct profile *source;
 	struct profile *target;
 	struct table copies;
-	ARRAY(struct reference) wanted;
+	ARRAY(struct entry_reference) wanted;
 };
 
 struct copier *copier_create(const struct profile *source, struct profile *target)
 {
 	struct copier copier = { source, target };
 
-	table_init(&copier.copies, sizeof(struct reference), sizeof(struct copied_entry));
+	table_init(&copier.copies, sizeof(struct entry_reference), sizeof(struct copied_entry));
 	return xmemdup(&copier, sizeof(copier));
 }
 
@@ -35,10 +35,10 @@ void copier_destroy(struct copier *copier)
 	free(copier);
 }
 
-/* Turns an id of the source's into the target's, or else asks for the entry to be copied. */
+/* Replaces a source id by the target's.  If the entry is not copied yet, queues it and returns false. */
 static bool translate(struct copier *copier, enum entry_kind kind, uint64_t *id)
 {
-	struct reference reference = { kind, (uint32_t)*id };
+	struct entry_reference reference = { kind, (uint32_t)*id };
 	const struct copied_entry *copy = table_find(&copier->copies, &reference);
 
 	if (copy)
@@ -49,10 +49,10 @@ static bool translate(struct copier *copier, enum entry_kind kind, uint64_t *id)
 }
 
 /* False if entries that it refers to have to be copied first. */
-static bool try_copy(struct copier *copier, struct reference reference, uint32_t *id)
+static bool try_copy(struct copier *copier, struct entry_reference reference, uint32_t *id)
 {
 	const struct schema *schema = &schemas[reference.kind];
-	uint64_t values[SCHEMA_MOST_MEMBERS];
+	uint64_t values[SCHEMA_MAX_MEMBERS];
 	bool ready = true;
 
 	if (reference.kind == ENTRY_STRING) {
@@ -68,7 +68,7 @@ static bool try_copy(struct copier *copier, struct reference reference, uint32_t
 	return ready;
 }
 
-/* Without recursion, as stacks can be very deep. */
+/* This uses a stack of its own and not recursion, since stacks can be very deep. */
 uint32_t copier_copy(struct copier *copier, enum entry_kind kind, uint32_t source_id)
 {
 	uint64_t known = source_id;
@@ -77,7 +77,7 @@ uint32_t copier_copy(struct copier *copier, enum entry_kind kind, uint32_t sourc
 	if (translate(copier, kind, &known))
 		return (uint32_t)known;
 	while (copier->wanted.count > 0) {
-		struct reference next = *array_last(&copier->wanted);
+		struct entry_reference next = *array_last(&copier->wanted);
 
 		if (try_copy(copier, next, &id)) {
 			((struct copied_entry *)table_put(&copier->copies, &next, NULL))->id = id;
@@ -89,7 +89,8 @@ uint32_t copier_copy(struct copier *copier, enum entry_kind kind, uint32_t sourc
 
 uint32_t copier_find(const struct copier *copier, enum entry_kind kind, uint32_t source_id)
 {
-	const struct copied_entry *copy = table_find(&copier->copies, &(struct reference){ kind, source_id });
+	const struct copied_entry *copy =
+		table_find(&copier->copies, &(struct entry_reference){ kind, source_id });
 
 	return copy ? copy->id : 0;
 }

@@ -37,7 +37,7 @@ void min_wait_filter_hold(struct min_wait_filter *filter, const struct span *spa
 }
 
 void min_wait_filter_pass(struct min_wait_filter *filter, struct profile *profile, const struct span *span,
-			  void (*enter)(struct profile *profile, const struct span *span))
+			  void (*count_span)(struct profile *profile, const struct span *span))
 {
 	held_spans *held = memo_at(&filter->held, span->thread);
 
@@ -45,9 +45,9 @@ void min_wait_filter_pass(struct min_wait_filter *filter, struct profile *profil
 		held->count = 0;
 	if (span->wait_us >= profile->min_wait_us) {
 		array_each(earlier, held)
-			enter(profile, earlier);
+			count_span(profile, earlier);
 		held->count = 0;
-		enter(profile, span);
+		count_span(profile, span);
 	} else if (span->wait_us && !profile_thread_overlaps(profile, span->thread)) {
 		min_wait_filter_hold(filter, span);
 	}

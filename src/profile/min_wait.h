@@ -9,9 +9,9 @@ typedef ARRAY(struct span) held_spans;
 struct min_wait_filter *min_wait_filter_create(void);
 void min_wait_filter_destroy(struct min_wait_filter *filter);
 
-/* Calls `enter` for each span that this one lets through, in order. */
+/* Takes a span, and calls `count_span`, in order, for each span that passes as a result. */
 void min_wait_filter_pass(struct min_wait_filter *filter, struct profile *profile, const struct span *span,
-			  void (*enter)(struct profile *profile, const struct span *span));
+			  void (*count_span)(struct profile *profile, const struct span *span));
 
 /* For compaction: takes out all the spans that are held back, and puts one in. */
 held_spans min_wait_filter_take_held(struct min_wait_filter *filter);

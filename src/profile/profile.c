@@ -12,7 +12,7 @@
 
 enum { STRING_OVERHEAD_BYTES = 64, SPARE_THREAD_NAMES = 10000 };
 
-/* wprof(5) states these. */
+/* wprof(5) documents these limits. */
 static const struct profile_limits default_limits = {
 	.string_bytes = 256 << 20,
 	.frames = 2000000,
@@ -176,7 +176,7 @@ static string_id other_string(struct profile *profile)
 	return strings_intern(&profile->strings, MARKER_OTHER);
 }
 
-/* There are few markers, so no limit applies. */
+/* Marker frames are few, so the limit on frames does not apply to them. */
 static frame_id marker_frame(struct profile *profile, const char *marker)
 {
 	struct frame frame = { .function = strings_intern(&profile->strings, marker), .flags = FRAME_MARKER };
@@ -205,7 +205,7 @@ static activity_id intern_activity(struct profile *profile, const struct activit
 	return id;
 }
 
-/* All that is kept of it is how the thread waited. */
+/* The stand-in for an activity that is over a limit.  It keeps only the state and the reason. */
 static activity_id other_activity(struct profile *profile, const struct activity *activity)
 {
 	struct activity other = {
@@ -258,7 +258,7 @@ stack_id profile_add_stack(struct profile *profile, stack_id caller, frame_id fr
 	if (has_room(profile, &profile->stacks, profile->limits.stacks, &(struct stack){ caller, frame }))
 		return intern_stack(profile, caller, frame);
 
-	/* The part that is known stays, and one marker stands for all the rest. */
+	/* At the limit, the callers that are already interned stay, and one marker replaces the rest. */
 	frame_id other = marker_frame(profile, MARKER_OTHER);
 
 	return profile_stack(profile, caller)->frame == other ? caller : intern_stack(profile, caller, other);
@@ -297,7 +297,7 @@ static thread_id merged_thread(struct profile *profile, const struct thread *thr
 		.flags = thread->flags | THREAD_MERGED,
 	};
 
-	/* Some programs number their threads' names. */
+	/* Some programs number their threads, so merging by name has a limit too. */
 	if (!has_room(profile, &profile->threads, profile->limits.threads + SPARE_THREAD_NAMES, &merged))
 		merged.name = merged.process_name = other_string(profile);
 	return table_intern(&profile->threads, &merged);
@@ -350,23 +350,23 @@ static struct total *total_for(struct profile *profile, const struct span *span)
 	return table_put(&profile->totals, &key, NULL);
 }
 
-static void tell(const struct profile *profile, const struct span *span, bool raw)
+static void notify_span(const struct profile *profile, const struct span *span, bool raw)
 {
 	for (size_t i = 0; i < profile->listeners.count; i++)
 		if (profile->listeners.items[i].on_span && profile->listeners.items[i].raw == raw)
 			profile->listeners.items[i].on_span(profile->listeners.items[i].context, span);
 }
 
-static void arrive(struct profile *profile, const struct span *span)
+static void observe_span(struct profile *profile, const struct span *span)
 {
 	if (profile_activity(profile, span->activity)->state == STATE_RUNNING)
 		profile->statuses.items[span->thread].ran = true;
 	if (!profile->forward_only && !profile_thread_overlaps(profile, span->thread))
 		stall_log_add(profile->stalls, profile, span);
-	tell(profile, span, true);
+	notify_span(profile, span, true);
 }
 
-static void enter(struct profile *profile, const struct span *span)
+static void count_span(struct profile *profile, const struct span *span)
 {
 	struct span entered = *span;
 
@@ -378,24 +378,24 @@ static void enter(struct profile *profile, const struct span *span)
 		total->longest_wait_us = MAX(total->longest_wait_us, span->wait_us);
 		entered.activity = total->activity;
 	}
-	tell(profile, &entered, false);
+	notify_span(profile, &entered, false);
 }
 
 void profile_add_span(struct profile *profile, const struct span *span)
 {
 	WRITING(profile);
-	arrive(profile, span);
+	observe_span(profile, span);
 	if (profile->min_wait_us)
-		min_wait_filter_pass(profile->filter, profile, span, enter);
+		min_wait_filter_pass(profile->filter, profile, span, count_span);
 	else
-		enter(profile, span);
+		count_span(profile, span);
 }
 
 void profile_admit_span(struct profile *profile, const struct span *span)
 {
 	WRITING(profile);
-	arrive(profile, span);
-	enter(profile, span);
+	observe_span(profile, span);
+	count_span(profile, span);
 }
 
 void profile_settle(struct profile *profile, int64_t settled_us)

@@ -39,7 +39,7 @@ enum frame_flags {
 	FRAME_INLINED = 1 << 0, /* into its caller, which has the same address */
 	FRAME_KERNEL = 1 << 1,
 	FRAME_JIT = 1 << 2,
-	FRAME_MARKER = 1 << 3, /* no function: one of the names below */
+	FRAME_MARKER = 1 << 3, /* not a function, but one of the MARKER_ names */
 };
 
 #define MARKER_TRUNCATED "[truncated]"
@@ -130,7 +130,7 @@ static inline uint32_t profile_external_serial(uint32_t pid)
 /* What changes about a thread. */
 struct thread_status {
 	activity_id now; /* its latest sample; 0 once it has gone or changed its names */
-	bool ran;	 /* it had a processor during the profile, sampled there or not */
+	bool ran;	 /* it was on a CPU during the profile, sampled there or not */
 };
 
 struct span {
@@ -138,7 +138,7 @@ struct span {
 	activity_id activity;
 	int64_t start_us; /* since the start of the run */
 	int64_t length_us;
-	int64_t weight_us; /* equals the length, but for goroutines */
+	int64_t weight_us; /* equals the length, except under THREAD_TASKS */
 	uint32_t samples;  /* the ticks that fell in it; may be 0 */
 
 	/* For blocked, faulting and stopped spans: */
@@ -191,13 +191,13 @@ struct profile {
 	struct summary summary;
 
 	/* To be set before the first span: */
-	int64_t min_wait_us; /* unless 0, only waits that last so long enter the totals */
+	int64_t min_wait_us; /* unless 0, only waits that last this long enter the totals */
 	bool forward_only;   /* spans are for the listeners alone, and leave no totals */
 	struct profile_limits limits;
 
 	bool overflowed; /* a limit has been reached, as a note in the summary says */
 
-	/* The profile's own: */
+	/* For profile/ alone: */
 	struct profile_lock *lock;
 	uint32_t next_cycle;
 	double compacted_fullness; /* see compact.c */
@@ -227,13 +227,13 @@ stack_id profile_add_stack(struct profile *profile, stack_id caller, frame_id fr
 activity_id profile_add_activity(struct profile *profile, const struct activity *activity);
 thread_id profile_add_thread(struct profile *profile, const struct thread *thread);
 
-/* `caller` with a marker frame on top. */
+/* Returns the stack `caller` with a marker frame on top. */
 stack_id profile_add_marker(struct profile *profile, stack_id caller, const char *marker);
 
 /* One thread's spans come in order; different threads' may be a second or so apart. */
 void profile_add_span(struct profile *profile, const struct span *span);
 
-/* The same for a span that has passed another profile's min_wait_us. */
+/* As profile_add_span, without the min_wait_us filter: the span has passed that of another profile. */
 void profile_admit_span(struct profile *profile, const struct span *span);
 
 /* Tells the listeners that nearly every span that starts before this time has arrived. */
@@ -253,7 +253,7 @@ void profile_set_status(struct profile *profile, thread_id thread, activity_id n
 uint32_t profile_add_deadlock(struct profile *profile, const struct deadlock_member *members, size_t count);
 void profile_end_deadlock(struct profile *profile, uint32_t cycle, int64_t until_us);
 
-/* The steps of its stacks and of those behind it. */
+/* How many steps the activity's path has, those of its chain of causes included. */
 size_t profile_activity_depth(const struct profile *profile, activity_id id);
 
 /* The sum of the totals, before any query. */
@@ -268,7 +268,7 @@ static inline int64_t profile_min_wait_us(const struct profile *profile)
 	return MAX(profile->min_wait_us, profile->summary.min_wait_us);
 }
 
-/* The pointers below last until the next entry of their kind is added; a string's text, for good. */
+/* The pointers below last until the next entry of their kind is added.  Text lasts until a compaction. */
 
 static inline const char *profile_string(const struct profile *profile, string_id id)
 {

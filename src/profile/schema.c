@@ -58,7 +58,7 @@ const struct schema schemas[ENTRY_KINDS] = {
 			     } },
 };
 
-union entry {
+union schema_entry {
 	struct module module;
 	struct frame frame;
 	struct stack stack;
@@ -97,7 +97,7 @@ void schema_get(const struct profile *profile, enum entry_kind kind, uint32_t id
 
 uint32_t schema_add(struct profile *profile, enum entry_kind kind, const uint64_t *values)
 {
-	union entry entry;
+	union schema_entry entry;
 
 	memset(&entry, 0, sizeof(entry));
 	for (size_t i = 0; i < schemas[kind].member_count; i++) {

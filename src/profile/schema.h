@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * The interned entries of a profile, described member by member, for code that treats them all
- * alike: copying to another profile, and recordings.  These hold the members in the order given
- * here, so new ones go at the end.
+ * The interned entries of a profile, described member by member, for the copier and for recordings.  A
+ * recording holds the members in the order of schema.c, so new ones go at the end.
  */
 #pragma once
 
@@ -22,7 +21,7 @@ enum entry_kind {
 /* What a member holds, if not the id of an entry of some kind. */
 enum { MEMBER_NUMBER = ENTRY_KINDS, MEMBER_WIDE_NUMBER };
 
-enum { SCHEMA_MOST_MEMBERS = 11 };
+enum { SCHEMA_MAX_MEMBERS = 11 };
 
 struct schema {
 	const char *name;
@@ -30,14 +29,14 @@ struct schema {
 	struct {
 		size_t offset;
 		unsigned holds;
-	} members[SCHEMA_MOST_MEMBERS];
+	} members[SCHEMA_MAX_MEMBERS];
 };
 
 extern const struct schema schemas[ENTRY_KINDS];
 
-/* Entry 0 included. */
+/* How many entries of a kind there are, entry 0 included. */
 uint32_t schema_count(const struct profile *profile, enum entry_kind kind);
 
-/* Neither is for strings. */
+/* These two read and intern an entry as its members' values.  They do not take ENTRY_STRING. */
 void schema_get(const struct profile *profile, enum entry_kind kind, uint32_t id, uint64_t *values);
 uint32_t schema_add(struct profile *profile, enum entry_kind kind, const uint64_t *values);

@@ -49,7 +49,7 @@ static void begin_wait(struct stall_log *log, const struct profile *profile, con
 	};
 }
 
-/* Boyer and Moore's vote: it finds the activity that had most of the wait, if one had. */
+/* The Boyer-Moore majority vote: it finds the activity that had most of the wait, if one did. */
 static void vote(struct open_wait *open, const struct span *span)
 {
 	open->lead_us += span->activity == open->wait.activity ? span->length_us : -span->length_us;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Follows each wait from span to span, and keeps the longest few of each site for stalls.c. */
+/* Joins spans into single waits, and keeps the longest few of each site for analysis/stalls.c. */
 #pragma once
 
 #include "profile/profile.h"
@@ -26,7 +26,7 @@ struct stall_site {
 struct open_wait {
 	struct logged_wait wait;
 	uint32_t site;
-	int64_t lead_us; /* of its activity over the others, in a running vote */
+	int64_t lead_us; /* the margin of its activity in the majority vote */
 };
 
 struct stall_log {

@@ -18,7 +18,7 @@ struct summary {
 	/* Counted from the start of the run: */
 	int64_t duration_us;
 	int64_t ticks, ticks_missed, ticks_late;
-	int64_t ticks_thinned; /* those that looked at only a part of the active threads */
+	int64_t ticks_thinned; /* ticks that sampled only some of the active threads */
 	int64_t processes, threads;
 	int64_t samples, samples_lost, samples_truncated;
 	int64_t interrupts, stopped_us;
@@ -26,8 +26,8 @@ struct summary {
 	int64_t perf_records_lost;
 	int64_t self_cpu_us, self_peak_rss_kb;
 	int64_t sampled_cpu_us; /* running time in the profile, before any filter */
-	int64_t kernel_cpu_us;	/* by the kernel's count, unseen children included; 0 if unknown */
-	int64_t throttled_us;	/* for which the targets' cgroup was held to its CPU limit */
+	int64_t kernel_cpu_us;	/* the kernel's count, with unsampled children; 0 if unknown */
+	int64_t throttled_us;	/* how long a cgroup CPU limit held the targets back */
 
 	int64_t min_wait_us; /* the profile comes from one with this --min-wait, and lacks all other time */
 
@@ -37,7 +37,7 @@ struct summary {
 /* The summary's figures, in the order in which recordings hold them.  New ones go at the end. */
 struct summary_field {
 	size_t offset;
-	bool accrues; /* it grows with time, so that a part of the run has a part of it */
+	bool accrues; /* it grows with time, so a window gets a share of it */
 };
 
 extern const struct summary_field summary_fields[];
@@ -46,5 +46,5 @@ extern const size_t summary_field_count;
 int64_t summary_get(const struct summary *summary, size_t field);
 void summary_set(struct summary *summary, size_t field, int64_t value);
 
-/* The rate reached. */
+/* The rate of ticks that was reached, as against `rate_hz`. */
 double summary_rate_hz(const struct summary *summary);

@@ -4,17 +4,19 @@
 #include "base/alloc.h"
 #include "profile/memo.h"
 
-/* Coarsening stops at so many grains.  The size of the timeline then follows that of the totals. */
-enum { FEWEST_GRAINS = 32, FINEST_RESOLUTION_US = 1000 };
+/*
+ * Coarsening stops when the run has only MIN_BUCKETS buckets.  The timeline's size then follows the totals'.
+ */
+enum { MIN_BUCKETS = 32, FINEST_RESOLUTION_US = 1000 };
 
-typedef ARRAY(struct slice) lane;
+typedef ARRAY(struct slice) slice_list;
 
 struct timeline {
 	struct profile *profile;
-	ARRAY(lane) lanes; /* by thread id */
+	ARRAY(slice_list) threads; /* by thread id */
 	size_t slice_count, limit;
 	int64_t start_us, end_us, resolution_us;
-	ARRAY(size_t) places; /* while coarsening, by activity: the index of its joined slice plus one */
+	ARRAY(size_t) joined; /* while coarsening, by activity: the index of its joined slice plus one */
 };
 
 static int64_t slice_end_us(const struct slice *slice)
@@ -34,45 +36,45 @@ static void join(struct slice *slice, const struct slice *later, bool overlappin
 }
 
 /*
- * Joins the short slices from `*next` on that start in one grain, and puts the results from `kept` on.
+ * Joins the short slices from `*next` on that start in one bucket, and puts the results from `kept` on.
  * Returns the new number of slices kept.
  */
-static size_t coarsen_resolution(struct timeline *timeline, lane *slices, size_t *next, size_t kept,
-				 bool overlapping)
+static size_t coarsen_bucket(struct timeline *timeline, slice_list *slices, size_t *next, size_t kept,
+			     bool overlapping)
 {
-	int64_t resolution = slices->items[*next].start_us / timeline->resolution_us;
+	int64_t bucket = slices->items[*next].start_us / timeline->resolution_us;
 	size_t first = kept;
 
 	for (; *next < slices->count; ++*next) {
 		const struct slice *slice = &slices->items[*next];
-		size_t *place = memo_at(&timeline->places, slice->activity);
+		size_t *joined = memo_at(&timeline->joined, slice->activity);
 		bool lasting = !overlapping && slice->length_us >= timeline->resolution_us;
 
-		if (kept > first && (lasting || slice->start_us / timeline->resolution_us != resolution))
+		if (kept > first && (lasting || slice->start_us / timeline->resolution_us != bucket))
 			break;
-		if (*place) {
-			join(&slices->items[*place - 1], slice, overlapping);
+		if (*joined) {
+			join(&slices->items[*joined - 1], slice, overlapping);
 		} else {
 			slices->items[kept++] = *slice;
-			*place = kept;
+			*joined = kept;
 		}
 	}
 	for (size_t i = first; i < kept; i++) {
-		timeline->places.items[slices->items[i].activity] = 0;
+		timeline->joined.items[slices->items[i].activity] = 0;
 		if (i > first && !overlapping)
 			slices->items[i].start_us = slice_end_us(&slices->items[i - 1]);
 	}
 	return kept;
 }
 
-static void coarsen_lane(struct timeline *timeline, thread_id thread)
+static void coarsen_thread(struct timeline *timeline, thread_id thread)
 {
-	lane *slices = &timeline->lanes.items[thread];
+	slice_list *slices = &timeline->threads.items[thread];
 	size_t kept = 0;
 
 	for (size_t next = 0; next < slices->count;)
-		kept = coarsen_resolution(timeline, slices, &next, kept,
-					  profile_thread_overlaps(timeline->profile, thread));
+		kept = coarsen_bucket(timeline, slices, &next, kept,
+				      profile_thread_overlaps(timeline->profile, thread));
 	if (kept == slices->count)
 		return;
 	timeline->slice_count -= slices->count - kept;
@@ -84,10 +86,10 @@ static void coarsen(struct timeline *timeline)
 {
 	timeline->resolution_us = MAX(timeline->resolution_us, FINEST_RESOLUTION_US);
 	for (;; timeline->resolution_us *= 2) {
-		for (thread_id thread = 0; thread < timeline->lanes.count; thread++)
-			coarsen_lane(timeline, thread);
+		for (thread_id thread = 0; thread < timeline->threads.count; thread++)
+			coarsen_thread(timeline, thread);
 		if (timeline->slice_count <= timeline->limit / 2 ||
-		    timeline->resolution_us >= (timeline->end_us - timeline->start_us) / FEWEST_GRAINS)
+		    timeline->resolution_us >= (timeline->end_us - timeline->start_us) / MIN_BUCKETS)
 			break;
 	}
 	timeline->limit = MAX(timeline->limit, timeline->slice_count + timeline->slice_count / 2);
@@ -97,17 +99,17 @@ static bool continues(const struct timeline *timeline, const struct slice *last,
 {
 	if (last->activity != span->activity || slice_end_us(last) != span->start_us)
 		return false;
-	/* Weight is spread evenly over a slice. */
+	/* A slice's weight counts as spread evenly, so slices of different densities are not joined. */
 	if (last->weight_us != last->length_us || span->weight_us != span->length_us)
 		return false;
 	return span->same_wait || !span->wait_us ||
 	       profile_activity(timeline->profile, span->activity)->state == STATE_RUNNING;
 }
 
-static void hear(void *context, const struct span *span)
+static void on_span(void *context, const struct span *span)
 {
 	struct timeline *timeline = context;
-	lane *slices = memo_at(&timeline->lanes, span->thread);
+	slice_list *slices = memo_at(&timeline->threads, span->thread);
 	struct slice slice = { span->start_us, span->length_us, span->weight_us,
 			       span->activity, span->samples,	span->same_wait };
 
@@ -128,7 +130,7 @@ struct timeline *timeline_create(struct profile *profile)
 
 	timeline->profile = profile;
 	timeline->limit = TIMELINE_SLICE_LIMIT;
-	profile_listen(profile, (struct profile_listener){ .on_span = hear, .context = timeline });
+	profile_listen(profile, (struct profile_listener){ .on_span = on_span, .context = timeline });
 	return timeline;
 }
 
@@ -137,10 +139,10 @@ void timeline_destroy(struct timeline *timeline)
 	if (!timeline)
 		return;
 	profile_unlisten(timeline->profile, timeline);
-	array_deinit(&timeline->places);
-	array_each(slices, &timeline->lanes)
+	array_deinit(&timeline->joined);
+	array_each(slices, &timeline->threads)
 		array_deinit(slices);
-	array_deinit(&timeline->lanes);
+	array_deinit(&timeline->threads);
 	free(timeline);
 }
 
@@ -151,8 +153,8 @@ void timeline_set_limit(struct timeline *timeline, size_t slices)
 
 const struct slice *timeline_slices(const struct timeline *timeline, thread_id thread, size_t *count)
 {
-	*count = thread < timeline->lanes.count ? timeline->lanes.items[thread].count : 0;
-	return *count ? timeline->lanes.items[thread].items : NULL;
+	*count = thread < timeline->threads.count ? timeline->threads.items[thread].count : 0;
+	return *count ? timeline->threads.items[thread].items : NULL;
 }
 
 int64_t timeline_resolution_us(const struct timeline *timeline)

@@ -2,9 +2,9 @@
 /*
  * What each thread did when, in bounded memory.
  *
- * The timeline is exact until it has TIMELINE_SLICE_LIMIT slices.  Then it gets a grain, which doubles
- * as the run goes on: within each grain of time, a thread's short slices of one activity are joined.
- * Their order inside a grain is then lost, but every total stays true.
+ * The timeline is exact until it has TIMELINE_SLICE_LIMIT slices.  Then time is cut into buckets, whose
+ * length, the resolution, doubles as the run goes on.  Within a bucket, a thread's short slices of one
+ * activity are joined.  Their order is then lost, but every total stays true.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ enum { TIMELINE_SLICE_LIMIT = 1 << 20 };
 /* One wait, or one unbroken stretch of running at one stack. */
 struct slice {
 	int64_t start_us, length_us;
-	int64_t weight_us; /* equals the length, but for goroutines */
+	int64_t weight_us; /* equals the length, except under THREAD_TASKS */
 	activity_id activity;
 	uint32_t samples;
 	bool same_wait; /* it carries on the wait of the slice before, with another cause */
@@ -36,7 +36,7 @@ void timeline_set_limit(struct timeline *timeline, size_t slices);
  */
 const struct slice *timeline_slices(const struct timeline *timeline, thread_id thread, size_t *count);
 
-/* 0 while the timeline is exact.  Whoever shows the order of slices should say when it is not. */
+/* The length of a bucket, or 0 while the timeline is exact.  An output that shows order should state it. */
 int64_t timeline_resolution_us(const struct timeline *timeline);
 
 /* The part of the slice's weight that falls in a range.  Adjacent ranges add up exactly. */

@@ -94,7 +94,7 @@ void window_add_span(struct window *window, const struct span *span, bool catch_
 	member->woke |= !part.wait_us || part.start_us + part.length_us - part.wait_us > window->from_us;
 	part.thread = member->id;
 	part.activity = copier_copy(window->copier, ENTRY_ACTIVITY, span->activity);
-	/* Time that came too late for its own stretch pushes the thread's later spans along. */
+	/* A span that missed its own window starts this one, and moves the thread's later spans back. */
 	part.start_us = MAX(part.start_us - window->from_us, member->end_us);
 	if (!profile_thread_overlaps(window->source, span->thread))
 		member->end_us = part.start_us + part.length_us;
@@ -109,7 +109,10 @@ static void update_figures(struct window *window, const struct summary *before)
 {
 	const struct summary *now = &window->source->summary;
 	struct summary *summary = &window->target->summary;
-	/* What the end of a run adds comes with no time, and goes to its last moment. */
+	/*
+	 * Figures that grow after the last tick have no time of their own, so they go to the run's last
+	 * moment.
+	 */
 	int64_t start_us = MIN(before->duration_us, MAX(now->duration_us - 1, 0));
 	struct slice gain = { .start_us = start_us, .length_us = MAX(now->duration_us - start_us, 1) };
 
@@ -128,7 +131,7 @@ static void update_figures(struct window *window, const struct summary *before)
 	summary->min_wait_us = profile_min_wait_us(window->source);
 	summary->samples = window->samples;
 	summary->sampled_cpu_us = window->running_us;
-	/* The kernel's count is known only for the whole run. */
+	/* The kernel's count of CPU time is known only for the whole run. */
 	summary->kernel_cpu_us =
 		window->from_us > 0 || window->to_us < now->duration_us ? 0 : now->kernel_cpu_us;
 	summary->threads = window->thread_serials.count;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * A stretch of one profile's time, copied into another as if it had been a run of its own: its times
- * count from the stretch's start.  Adjacent windows add up to the whole.
+ * A window copies a range of one profile's time into another, as if that were a run of its own: its times
+ * count from the range's start.  Adjacent windows add up to the whole.
  */
 #pragma once
 
@@ -14,10 +14,10 @@ struct window *window_create(const struct profile *source, struct profile *targe
 /* Accepts NULL. */
 void window_destroy(struct window *window);
 
-/* Copies the part of a span that falls in the stretch, and with `catch_up` also the part before it. */
+/* Copies the part of a span that falls in the range, and with `catch_up` also the part before it. */
 void window_add_span(struct window *window, const struct span *span, bool catch_up);
 
-/* Takes the deadlocks, and the stretch's share of what the source's summary has gained since `before`. */
+/* Copies the deadlocks, and the range's share of what the source's summary has gained since `before`. */
 void window_update(struct window *window, const struct summary *before);
 
 /* Call it when the source has been compacted. */

@@ -148,7 +148,7 @@ static bool read_keys(struct live *live)
 	return true;
 }
 
-/* What a round of serving waits for. */
+/* The descriptors that live_serve polls.  The last two are the keys, or the two directions of the relay. */
 enum { POLL_CALLER, POLL_RESIZE, POLL_FIRST_OWN, POLL_COUNT = POLL_FIRST_OWN + 2 };
 
 static void wait_for(struct pollfd fds[POLL_COUNT], int64_t timeout_ns)

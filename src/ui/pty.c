@@ -35,11 +35,11 @@ struct pty {
 	_Atomic off_t spooled;
 	off_t read_up_to, replayed;
 	atomic_bool full;
-	char chunk[CHUNK_BYTES]; /* the spooler's, while it runs */
-	size_t unspooled_size;	 /* of the chunk that did not fit */
+	char chunk[CHUNK_BYTES]; /* belongs to the spooler thread while that runs */
+	size_t unspooled_size;	 /* bytes in `chunk` that the spool had no room for */
 };
 
-/* On a disk if possible, since a command may write without end. */
+/* The spool is on a disk if possible, since a command's output may be large. */
 static int open_spool(void)
 {
 	int fd = open(getenv("TMPDIR") ?: "/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
@@ -236,7 +236,7 @@ void pty_type(struct pty *pty, char byte)
 	send_typed(pty);
 }
 
-/* In a session of its own the job counts as orphaned, and the kernel would drop a TSTP. */
+/* The job is in a session of its own and so counts as orphaned.  The kernel would drop a SIGTSTP. */
 void pty_stop(struct pty *pty, bool stop)
 {
 	if (stop)

@@ -72,7 +72,7 @@ static void threads_past_the_limit_are_merged_by_name(void **state UNUSED)
 }
 
 /* Takes the lane's time out of the totals, and returns its number of slices. */
-static size_t check_lane(struct profile *profile, const struct timeline *timeline, thread_id thread)
+static size_t check_slices(struct profile *profile, const struct timeline *timeline, thread_id thread)
 {
 	size_t count;
 	const struct slice *slices = timeline_slices(timeline, thread, &count);
@@ -103,7 +103,7 @@ static void a_coarse_timeline_has_true_totals(void **state UNUSED)
 	add_random_spans(profile, 3, 300000);
 	assert_true(timeline_resolution_us(timeline) > 0);
 	for (thread_id thread = 0; thread < profile->threads.count; thread++)
-		slices += check_lane(profile, timeline, thread);
+		slices += check_slices(profile, timeline, thread);
 	assert_in_range(slices, 1000, 40000);
 	table_each(const struct total, total, &profile->totals)
 		assert_true(!total->us && !total->samples);
@@ -136,22 +136,22 @@ static void copy_span(void *window, const struct span *span)
 	window_add_span(window, span, false);
 }
 
-static void adjacent_excerpts_add_up_to_the_whole(void **state UNUSED)
+static void adjacent_windows_add_up_to_the_whole(void **state UNUSED)
 {
 	const int64_t edges_us[] = { 0, 1, 333333, 900001, INT64_MAX };
 	struct profile *whole = profile_create(), *sum = profile_create();
-	struct window *excerpts[COUNT_OF(edges_us) - 1];
+	struct window *windows[COUNT_OF(edges_us) - 1];
 
-	for (size_t i = 0; i < COUNT_OF(excerpts); i++) {
-		excerpts[i] = window_create(whole, sum, edges_us[i], edges_us[i + 1]);
+	for (size_t i = 0; i < COUNT_OF(windows); i++) {
+		windows[i] = window_create(whole, sum, edges_us[i], edges_us[i + 1]);
 		profile_listen(whole,
-			       (struct profile_listener){ .on_span = copy_span, .context = excerpts[i] });
+			       (struct profile_listener){ .on_span = copy_span, .context = windows[i] });
 	}
 	add_random_spans(whole, 4, 5000);
 	whole->summary.ticks = 1001;
-	for (size_t i = 0; i < COUNT_OF(excerpts); i++) {
-		window_update(excerpts[i], &(struct summary){ 0 });
-		window_destroy(excerpts[i]);
+	for (size_t i = 0; i < COUNT_OF(windows); i++) {
+		window_update(windows[i], &(struct summary){ 0 });
+		window_destroy(windows[i]);
 	}
 
 	AUTO_FREE char *wanted = sketch_folded(whole, &everything);
@@ -171,7 +171,7 @@ int main(void)
 		cmocka_unit_test(threads_past_the_limit_are_merged_by_name),
 		cmocka_unit_test(a_coarse_timeline_has_true_totals),
 		cmocka_unit_test(coarsening_leaves_a_long_wait_in_its_place),
-		cmocka_unit_test(adjacent_excerpts_add_up_to_the_whole),
+		cmocka_unit_test(adjacent_windows_add_up_to_the_whole),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* What a command line means.  tests/usage.sh has those that mean nothing. */
+/* Parsing valid command lines.  tests/cli/usage.sh has the invalid ones. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>

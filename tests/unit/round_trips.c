@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Any profile survives a recording, also one cut or damaged at any byte, and its stacks a folded file. */
+/* Random profiles, written as recordings and folded files and read back, also when cut or damaged. */
 #include <string.h>
 
 #include "base/alloc.h"
@@ -33,7 +33,8 @@ static void keep_span(void *spans, const struct span *span)
 static void change_the_rest(struct profile *profile, uint64_t *seed)
 {
 	AUTO_FREE char *note = xasprintf("note %d", (int)random_below(seed, 3));
-	struct deadlock_member member = { 3, profile->threads.count - 1, profile->activities.count - 1, 99 };
+	struct deadlock_member member = { 3, profile->threads.count - 1, profile->activities.count - 1, 99,
+					  (int64_t)random_below(seed, 2) * 100 };
 
 	for (size_t i = 0; i < summary_field_count; i++)
 		summary_set(&profile->summary, i, (int64_t)random_below(seed, INFILE_MOST_US));
@@ -79,7 +80,7 @@ static void trial_deinit(struct trial *trial)
 	free(trial->bytes);
 }
 
-/* NULL if it is refused.  `spans` may be NULL. */
+/* NULL if the recording is refused.  `spans` may be NULL. */
 static struct profile *read_recording(const void *bytes, size_t size, span_list *spans, struct error *error)
 {
 	struct infile *file = sketch_infile(bytes, size);
@@ -140,6 +141,7 @@ static void assert_same_facts(const struct profile *a, const struct profile *b)
 	for (size_t i = 0; i < a->deadlocks.count; i++) {
 		assert_memory_equal(&a->deadlocks.items[i], &b->deadlocks.items[i], 3 * sizeof(uint32_t));
 		assert_int_equal(a->deadlocks.items[i].since_us, b->deadlocks.items[i].since_us);
+		assert_int_equal(a->deadlocks.items[i].until_us, b->deadlocks.items[i].until_us);
 	}
 }
 
@@ -150,7 +152,7 @@ static void any_profile_survives_a_recording(void **state UNUSED)
 		struct trial trial;
 		struct error error;
 
-		/* The first needs several blocks to a flush. */
+		/* The first profile is large enough for a flush to write several blocks. */
 		trial_init(&trial, seed, seed ? 1000 : 200000);
 
 		struct profile *copy = read_recording(trial.bytes, trial.size, &spans, &error);
@@ -216,7 +218,7 @@ static void damage_to_any_byte_is_noticed(void **state UNUSED)
 static void what_a_later_wprof_adds_is_skipped(void **state UNUSED)
 {
 	recording_bytes records = { 0 }, file = { 0 };
-	uint64_t summary[RECORDING_MOST_NUMBERS] = { 1, [RECORDING_MOST_NUMBERS - 1] = 5 };
+	uint64_t summary[RECORDING_MAX_NUMBERS] = { 1, [RECORDING_MAX_NUMBERS - 1] = 5 };
 	struct error error;
 
 	recording_put_bytes(&records, 999, "\xff\xff", 2);

@@ -66,7 +66,7 @@ static uint32_t below(uint64_t *seed, size_t limit)
 	return (uint32_t)random_below(seed, limit);
 }
 
-/* Any bytes but NUL, and never none. */
+/* At least one byte, of any value but NUL. */
 static string_id random_string(struct profile *profile, uint64_t *seed)
 {
 	char text[12] = { 0 };
@@ -115,7 +115,7 @@ static thread_id random_thread(struct profile *profile, uint64_t *seed)
 	thread.process_name = random_string(profile, seed);
 	thread.cmdline = random_string(profile, seed);
 	thread.ancestors = random_stack(profile, seed);
-	thread.flags = below(seed, 8) ? 0 : THREAD_GOROUTINES;
+	thread.flags = below(seed, 8) ? 0 : THREAD_TASKS;
 	return profile_add_thread(profile, &thread);
 }
 
@@ -130,7 +130,9 @@ static activity_id random_activity(struct profile *profile, uint64_t *seed)
 	if (activity.state == STATE_BLOCKED) {
 		activity.reason = random_string(profile, seed);
 		activity.resource.label = below(seed, 2) ? 0 : random_string(profile, seed);
+		activity.resource.identity = activity.resource.label ? (uint64_t)below(seed, 3) << 40 : 0;
 		activity.blocker = below(seed, 2) ? 0 : random_thread(profile, seed);
+		activity.link = activity.blocker ? below(seed, LINK_INFERRED + 1) : LINK_UNSTATED;
 		activity.cause = activity.blocker ? below(seed, profile->activities.count) : 0;
 	}
 	return profile_add_activity(profile, &activity);
