@@ -8,11 +8,10 @@ built=$WPROF_BUILD
 unset WPROF_BUILD MAKEFLAGS MAKELEVEL
 export CFLAGS=-O0 DEB_BUILD_OPTIONS=noopt
 
-# profiles PROGRAM: a real pipeline, into folded stacks and the page whose script is built in.
+# profiles PROGRAM: it profiles a real pipeline.  The page's script must be built into the program.
 profiles() {
-	rm -f out.*
 	timeout 60 "$1" -o out.folded -o out.html -- sh -c 'sleep 0.5 | cat' &&
-		grep '^cat;.*wait:read' out.folded && grep -q '<script' out.html
+		contains out.folded '^cat;.*wait:read' && contains out.html '<script'
 }
 
 # install_from DIRECTORY CONFIGURE-ARGUMENT...
@@ -20,57 +19,45 @@ install_from() (
 	cd "$1" && ./configure --quiet "${@:2}" && make --silent -j "$(nproc)" install
 )
 
-make_tarball() {
-	make --silent -C "$built" dist && tar -xf "$built/$(wprof -V | tr ' ' -).tar.gz" && mv wprof-* tarball
+make --silent -C "$built" dist >&2 && tar -xf "$built/$(wprof -V | tr ' ' -).tar.gz" && mv wprof-* tarball ||
+	bail_out
+
+from_tarball() {
+	mkdir no-autotools && cp -a tarball copy || return
+	for tool in /usr/bin/{aclocal,autoconf,autoheader,automake,autom4te,autoreconf}*; do
+		ln -s /bin/false "no-autotools/${tool##*/}"
+	done
+	PATH=$scratch/no-autotools:$PATH install_from copy --prefix="$scratch/usr" && rm -rf copy &&
+		profiles usr/bin/wprof
 }
-check 'make dist' make_tarball
+check 'the tarball installs without autotools, and its wprof profiles' from_tarball
 
-mkdir no-autotools
-for tool in /usr/bin/{aclocal,autoconf,autoheader,automake,autom4te,autoreconf}*; do
-	ln -s /bin/false "no-autotools/${tool##*/}"
-done
-cp -a tarball for-package
-PATH=$scratch/no-autotools:$PATH check 'the tarball builds without autotools' \
-	install_from tarball --prefix="$scratch/from-tarball"
+needs_checkout() {
+	git -C "$WPROF_SOURCE" ls-files --error-unmatch configure.ac || skip 'it needs a git checkout'
+	"$@"
+}
 
-if git -C "$WPROF_SOURCE" ls-files --error-unmatch configure.ac >/dev/null 2>&1; then
-	is_complete() {
-		! git -C "$WPROF_SOURCE" ls-files | grep -v '^\.' | while read -r file; do
-			[ -e "tarball/$file" ] || echo "$file is missing"
-		done | grep ''
-	}
-	from_clone() {
-		git clone --quiet "$WPROF_SOURCE" clone && autoreconf --install clone &&
-			install_from clone --prefix="$scratch/from-clone" --program-suffix=-wall &&
-			rm -rf clone
-	}
-	has_suffix() {
-		ls from-clone/share/{man/man1/wprof-wall.1,man/man7/wprof-wall.7} &&
-			grep -x 'complete .* wprof-wall' from-clone/share/bash-completion/*/wprof-wall &&
-			grep -x '#compdef wprof-wall' from-clone/share/zsh/site-functions/_wprof-wall
-	}
-	check 'the tarball lacks no file' is_complete
-	check 'a clone installs' from_clone
-	check 'and then profiles' profiles from-clone/bin/wprof-wall
-	check '--program-suffix reaches the manual and the completions' has_suffix
-else
-	skip 'a clone' 'needs a git checkout'
-fi
+is_complete() {
+	git -C "$WPROF_SOURCE" ls-files | grep -v '^\.' | (cd tarball && xargs -d '\n' ls >/dev/null)
+}
+check 'the tarball lacks no file' needs_checkout is_complete
 
-rm -rf tarball
-check "the tarball's wprof profiles" profiles from-tarball/bin/wprof
+from_clone() {
+	git clone --quiet "$WPROF_SOURCE" clone && autoreconf --install clone &&
+		install_from clone --prefix="$scratch/usr" --program-suffix=-wall && rm -rf clone &&
+		profiles usr/bin/wprof-wall && ls usr/share/{man/man1/wprof-wall.1,man/man7/wprof-wall.7} &&
+		grep -x 'complete .* wprof-wall' usr/share/bash-completion/*/wprof-wall &&
+		grep -x '#compdef wprof-wall' usr/share/zsh/site-functions/_wprof-wall
+}
+check 'a clone installs with --program-suffix, which reaches the manual and the completions' \
+	needs_checkout from_clone
 
-if have dpkg-shlibdeps; then
-	make_package() {
-		for-package/scripts/deb && rm -rf for-package && dpkg-deb --extract wprof_*.deb from-package
-	}
-	check 'a Debian package is made' make_package
-	check 'it depends on the libraries' \
-		grep -E 'libdw1.*libunwind8' <(dpkg-deb --field wprof_*.deb Depends)
-	check 'apt would install it' apt-get install --simulate ./wprof_*.deb
-	check "the package's wprof profiles" profiles from-package/usr/bin/wprof
-	check 'it holds the manual' ls from-package/usr/share/man/man{1/wprof.1,5/wprof.5,7/wprof.7}.gz
-else
-	skip 'the Debian package' 'needs dpkg-dev'
-fi
+from_package() {
+	cp -a tarball copy && copy/scripts/deb && rm -rf copy && dpkg-deb --extract wprof_*.deb root &&
+		dpkg-deb --field wprof_*.deb Depends | grep -E 'libdw1.*libunwind8' &&
+		apt-get install --simulate ./wprof_*.deb && profiles root/usr/bin/wprof &&
+		ls root/usr/share/man/man{1/wprof.1,5/wprof.5,7/wprof.7}.gz
+}
+check 'the Debian package has its dependencies, the manual and a wprof that profiles' \
+	needs dpkg-shlibdeps from_package
 finish

@@ -1,91 +1,83 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# A refused attach names its real cause and the narrowest fix.
-# shellcheck shell=bash source=tests/lib/common.sh
+# When wprof cannot attach, it names the real cause and the narrowest fix.
+# shellcheck shell=bash source=tests/lib/common.sh disable=SC2016
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
-build aloof && build without_call && prepare_ordinary_user || exit 99
+build aloof && build without_call && prepare_unprivileged_user || bail_out
 
-# refused_under REGEX COMMAND...: wprof, run through the command, refuses the target in one line.
+# refused_under REGEX [WRAPPER...]: wprof refuses, in one line, the id that the target printed.
 refused_under() {
-	exits 125 timeout 60 "${@:2}" ./wprof -d 1 -p "$ready" &&
-		grep -Eq -- "$1" stderr && [ "$(wc -l <stderr)" = 1 ] && [ ! -s stdout ]
+	wrapper=("${@:2}")
+	refuses "$1" -d 1 -p "$reply" && within "$(wc -l <stderr)" 1 && [ ! -s stdout ]
 }
 
+# refused_as_root REGEX [WRAPPER...]: sudo would not help, so it is not suggested.
 refused_as_root() {
-	refused_under "$@" && ! grep sudo stderr
+	refused_under "$@" && lacks stderr sudo
 }
 
-# shows REGEX COMMAND...: the command writes a stack that matches.
-shows() {
-	exits 0 "${@:2}" && cat stdout && grep -Eq -- "$1" stdout
+# with_target USER MODE COMMAND...: starts aloof as the "current" or the "unprivileged" user.
+with_target() {
+	local user=()
+	[ "$1" = current ] || user=("${unprivileged[@]}")
+	start "${user[@]}" ./aloof "$2" && "${@:3}"
 }
 
-# LeakSanitizer needs ptrace too.
-filtered() {
-	ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 \
-		timeout 60 ./without_call ptrace ./without_call process_vm_readv ./wprof "$@"
+check 'a missing process is refused' refuses 'process 2147483647: no such process' -p 2147483647
+check 'wprof refuses to sample itself' eval 'wrapper=(sh -c "exec \$0 -p \$\$") && refuses "wprof itself"'
+check 'a zombie is refused' with_target current zombie refused_under 'aloof.*has exited'
+check 'a process that is not dumpable is refused' \
+	with_target unprivileged undumpable refused_under 'not dumpable' "${unprivileged[@]}"
+check "root's process is refused to another user" \
+	needs_root with_target current plain refused_under 'belongs to root' "${unprivileged[@]}"
+check 'root without CAP_SYS_PTRACE is told to add it' needs_root with_target unprivileged plain \
+	refused_as_root 'belongs to nobody.*--cap-add SYS_PTRACE' setpriv --bounding-set -sys_ptrace
+check "one's own process under another group is refused" needs_root with_target unprivileged plain \
+	refused_under 'another group' setpriv --reuid nobody --regid 1 --clear-groups
+
+accepts_thread_id() {
+	without_privilege prints 'outlive_main_thread.*wait:read' --folded -d 0.3 -p "$reply"
+}
+check 'the id of a thread that outlived the main thread is accepted' \
+	with_target unprivileged leaderless accepts_thread_id
+
+beside_a_tracer() {
+	prints 'main.*wait:read' --folded -d 0.5 -p "$target" &&
+		contains stderr "process $target \(aloof\) is tracing it"
+}
+check 'another tracer is named, and blocked threads are still read' with_target current traced beside_a_tracer
+
+# LeakSanitizer is turned off, since it needs ptrace too.
+without_ptrace() {
+	wrapper=(env "ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0"
+		./without_call ptrace ./without_call process_vm_readv)
+	"$@"
+}
+check 'blocked threads are read under a seccomp filter that forbids ptrace' \
+	eval 'start ./aloof && without_ptrace prints "main.*wait:read" --folded -d 0.3 -p $target'
+check 'a seccomp filter that forbids ptrace is named when a thread runs' without_ptrace \
+	says 'seccomp.*--capture passive' --folded -d 0.5 -- sh -c 'timeout 1 sh -c "while :; do :; done"; true'
+
+needs_namespaces() {
+	unshare -rmpf --mount-proc unshare -pf true || skip 'it needs user namespaces'
+	"$@"
 }
 
-check 'no such process' refuses 'process 2147483647: no such process' -p 2147483647
-# shellcheck disable=SC2016
-check 'wprof does not sample itself' exits 125 timeout 60 sh -c 'exec ./wprof -p $$'
+# In a private mount namespace, the target's stat file is replaced by one with the flag PF_KTHREAD.
+kernel_thread() {
+	start ./aloof && awk '{ $9 = 2097152; print }' "/proc/$target/stat" >stat &&
+		refused_under 'kernel thread' \
+			unshare -rm sh -c "mount --bind stat /proc/$target/task/$target/stat && exec \"\$@\"" -
+}
+check 'a kernel thread is refused' needs_namespaces kernel_thread
+check "a process outside wprof's user namespace is refused" \
+	needs_namespaces with_target current plain refused_as_root 'user namespace' unshare -r
 
-start ./aloof zombie
-check 'a zombie' refused_under 'aloof.*has exited'
-
-start "${ordinary[@]}" ./aloof undumpable
-check 'not dumpable' refused_under 'not dumpable' "${ordinary[@]}"
-
-start "${ordinary[@]}" ./aloof leaderless
-check 'the id of a thread that outlived the main one' \
-	shows 'outlive_main_thread.*wait:read' "${ordinary[@]}" timeout 60 ./wprof --folded -d 0.3 -p "$ready"
-
-start ./aloof traced
-check 'blocked threads are read beside another tracer' \
-	shows 'main.*wait:read' wprof --folded -d 0.5 -p "$target"
-cp stderr said
-check 'and that tracer is named' grep "process $target (aloof) is tracing it" said
-stop_targets
-
-start ./aloof
-check 'blocked threads are read under a seccomp filter' \
-	shows 'main.*wait:read' filtered --folded -d 0.3 -p "$target"
-filtered --folded -d 0.5 -- timeout 1 sh -c 'while :; do :; done' >/dev/null 2>said
-check 'and the filter is named when a thread runs' grep 'seccomp.*--capture passive' said
-
-if [ "$(id -u)" = 0 ]; then
-	check "root's process" refused_under 'belongs to root' "${ordinary[@]}"
-	start "${ordinary[@]}" ./aloof
-	check 'root without CAP_SYS_PTRACE' \
-		refused_as_root 'belongs to nobody.*--cap-add SYS_PTRACE' setpriv --bounding-set -sys_ptrace
-	check "one's own process under another group" \
-		refused_under 'another group' setpriv --reuid nobody --regid 1 --clear-groups
-else
-	skip "other users' processes" 'needs root'
-fi
-
-# In a private mount namespace, the target's stat file is given the flag of a kernel thread.
-if unshare -rm true 2>/dev/null; then
-	start ./aloof
-	awk '{ $9 = 2097152; print }' "/proc/$target/stat" >stat
-	check 'a kernel thread' refused_under 'kernel thread' \
-		unshare -rm sh -c "mount --bind stat /proc/$target/task/$target/stat && exec \"\$@\"" -
-	check 'a process outside the user namespace' refused_as_root 'user namespace' unshare -r
-else
-	skip 'kernel threads and user namespaces' 'needs user namespaces'
-fi
-
-# The outer namespace keeps the machine's other processes out of sight.
-nested=(unshare -rpf --mount-proc unshare -pf)
+# /proc belongs to the outer of two new PID namespaces, which hides the machine's other processes.
 foreign_proc() {
-	ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 exits 125 timeout 60 "${nested[@]}" ./wprof "$@" &&
-		grep "another PID namespace" stderr
+	wrapper=(env "ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0" unshare -rpf --mount-proc unshare -pf)
+	needs_namespaces refuses 'another PID namespace' "$@"
 }
-
-if "${nested[@]}" true 2>/dev/null; then
-	check "another namespace's /proc is refused for a launch" foreign_proc -- true
-	check 'and for an attach' foreign_proc -d 1 -p 2
-else
-	skip "another namespace's /proc" 'needs namespaces'
-fi
+check "another PID namespace's /proc is refused for a launch" foreign_proc -- true
+check "another PID namespace's /proc is refused for an attach" foreign_proc -d 1 -p 2
 finish

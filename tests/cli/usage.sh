@@ -1,19 +1,19 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# Usage errors, and the help held against the manual and the completions.
+# Usage errors.  The help, the manual and the completions agree.
 # shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 manual=$WPROF_SOURCE/man/wprof.1
 completion=$WPROF_SOURCE/scripts/completion/wprof
 
-# One line on standard error, and nothing was launched.
+# misused REGEX ARGUMENT...: wprof gives one line on standard error, and launches nothing.
 misused() {
 	refuses "$@" && [ "$(wc -l <stderr)" = 1 ] && [ ! -s stdout ] && [ ! -e launched ]
 }
 
 while IFS='|' read -r arguments message; do
 	read -ra words <<<"$arguments"
-	check "wprof $arguments" misused "^wprof: .*$message" "${words[@]}"
+	check "wprof $arguments is a usage error" misused "^wprof: .*$message" "${words[@]}" </dev/null
 done <<'END'
 --bogus touch launched|unknown option '--bogus'
 -qZ touch launched|unknown option '-Z'
@@ -55,34 +55,24 @@ END
 
 no_target() {
 	exits 125 setsid --wait timeout 60 "$wprof_program" </dev/null &&
-		grep -F -- '-p PID' stderr && grep -F -- '-- COMMAND' stderr && grep -F -- '-i FILE' stderr
+		contains stderr '-p PID' '-- COMMAND' '-i FILE'
 }
-check 'with no target and no terminal, the forms are shown' no_target
+check 'with no target and no terminal, the ways to name one are shown' no_target
 
-version() {
-	exits 0 wprof -V && grep -Ex 'wprof [0-9]+\.[0-9]+\.[0-9]+' stdout
-}
-check 'the version' version
-
-help() {
-	exits 0 wprof --help && [ ! -s stderr ] && ! grep -E '.{81}' stdout && cp stdout help
-}
-check 'the help fits 80 columns' help
-
-full_disk() {
-	wprof --help >/dev/full
-	[ $? = 125 ]
-}
-check 'help that cannot be written is a failure' full_disk
+check '-V prints the version' prints '^wprof [0-9]+\.[0-9]+\.[0-9]+$' -V
+check 'the help fits 80 columns' eval 'prints Usage --help && [ ! -s stderr ] && lacks stdout ".{81}"'
+check 'help that cannot be written is a failure' eval 'wprof --help >/dev/full; within $? 125'
 
 long_options() {
 	grep -oE -- '--[a-z][a-z-]*' | sort -u
 }
-grep -E '^  (-.,|   ) --' help | cut -c 1-24 | long_options >options
-check 'the help lists options' grep -x -- --duration options
-check 'the manual has an entry for each, and no other' diff options <(
+wprof --help >help && grep -E '^  (-.,|   ) --' help | cut -c 1-24 | long_options >options &&
+	grep -E '^  (-.,|   ) --[a-z-]* [A-Z]' help | cut -c 1-24 | long_options >options-with-values &&
+	contains options-with-values '^--duration$' || bail_out
+check 'the manual has an entry for each option, and no other' diff options <(
 	sed -n '/^\.SH OPTIONS/,/^\.SH/ { /^\.TP/ { n; s/\\-/-/g; p } }' "$manual" | long_options)
-check 'so has the completion for zsh' diff options <(cut -d '[' -f 1 "$completion.zsh" | long_options)
+check 'the zsh completion has each option, and no other' \
+	diff options <(cut -d '[' -f 1 "$completion.zsh" | long_options)
 
 # offers WORD...: what bash would offer for the last word.
 offers() (
@@ -99,12 +89,14 @@ check 'bash offers commands' grep -x sleep <(offers --lines -- slee)
 
 takes_value() {
 	local option
-	grep -E '^  (-.,|   ) --[a-z-]* [A-Z]' help | cut -c 1-24 | long_options | while read -r option; do
-		! offers "$option" --lin | grep -x -- --lines || return
+	[ "$(offers --quiet --lin)" = --lines ] || return
+	for option in $(<options-with-values); do
+		[[ $(offers "$option" --lin) != *--lines* ]] || return
 	done
 }
 check 'bash knows which options take a value' takes_value
 
+# same_names OPTION: wprof's error message lists the option's values.
 same_names() {
 	local names name
 	names=$(wprof "$1" '?' 2>&1 | sed 's/.* needs //; s/, not .*//; s/ (default)//; s/,\| or//g')
@@ -133,10 +125,6 @@ zsh_offers() {
 		[[ $seen = *$2* ]]
 	END
 }
-if have zsh; then
-	check 'zsh completes an option' zsh_offers 'wprof -d 1 --gor' --goroutines
-	check 'zsh completes a value' zsh_offers 'wprof --capture pa' passive
-else
-	skip 'zsh completes' 'needs zsh'
-fi
+check 'zsh completes an option' needs zsh zsh_offers 'wprof -d 1 --gor' --goroutines
+check 'zsh completes a value' needs zsh zsh_offers 'wprof --capture pa' passive
 finish

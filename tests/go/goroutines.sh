@@ -1,62 +1,54 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# --goroutines.
+# --goroutines counts each goroutine once, with its own stack and state.
 # shellcheck shell=bash source=tests/lib/go.sh
 . "$WPROF_SOURCE/tests/lib/go.sh" || exit 99
 
-if ! build_go cgo cgo -ldflags='-s -w' || ! build_go gowork gowork || ! build crowd; then
-	exit 99
-fi
+build_go cgo cgo -ldflags='-s -w' && build_go gowork gowork &&
+	profile_go '--goroutines -d 1' ./gowork waits parked nested deep spin || bail_out
 
-# number NAME...: how many goroutines had these frames, on average over the last run.
-number() {
-	awk -v us="$(total out.folded "${1:+$(chain "$@")}")" \
-		-v duration="$(stat_of stats.json duration_us)" 'BEGIN { print us / duration }'
-}
-
-# sample OPTION... -- COMMAND...
-sample() {
-	watch out.folded --goroutines --stats stats.json "$@"
-}
-
-# there_are COUNT NAME...
+# there_are COUNT [FRAME...]: on average over the run, within 5% of that many goroutines had these frames.
 there_are() {
-	within "$(number "${@:2}")" "$(($1 * 95))e-2" "$(($1 * 105))e-2" || ! cat out.folded
+	percent_of $(($1 * $(stat_of stats duration_us))) "$(total stacks "${2:+$(frames "${@:2}")}")" 95 105 &&
+		return
+	cat stacks
+	return 1
 }
 
-sample -d 1 -- ./gowork waits parked nested deep spin
-check "every stack is a goroutine's" share out.folded '^goroutine;runtime.goexit;' . 99
-check "none is counted twice, and the runtime's idle ones not at all" there_are 12
-check "a channel" there_are 4 main.awaitChannel '\[wait:chan receive\]'
-check "a select" there_are 1 main.awaitEither '\[wait:select\]'
-check "the poller" there_are 1 main.awaitPipe '\[wait:IO wait\]'
-check "a system call" there_are 1 main.awaitKernel '\[wait:read\]'
-check "one that is locked to its thread" there_are 1 main.awaitLocked '\[wait:chan receive\]'
-check "one that is parked in a callback" there_are 1 main.parkInCallback call_once main.awaitChannel
-check "one that is blocked in C" there_are 1 main.nestCallbacks block_forever '\[wait:pause\]'
-check "a deep one" there_are 1 runtime.goexit main.parkDeep runtime.gopark
-check "one that runs" there_are 1 main.spin
+check "every stack is a goroutine's" share stacks '^goroutine;runtime.goexit;' . 99
+check "no goroutine is counted twice, and the runtime's idle ones not at all" there_are 12
+check "goroutines that wait on a channel are counted" there_are 4 main.awaitChannel '\[wait:chan receive\]'
+check "a goroutine in a select is counted" there_are 1 main.awaitEither '\[wait:select\]'
+check "a goroutine that waits for the poller is counted" there_are 1 main.awaitPipe '\[wait:IO wait\]'
+check "a goroutine in a system call is counted" there_are 1 main.awaitKernel '\[wait:read\]'
+check "a goroutine that is locked to its thread is counted" there_are 1 main.awaitLocked '\[wait:chan receive\]'
+check "a goroutine that is parked in a callback is counted" \
+	there_are 1 main.parkInCallback call_once main.awaitChannel
+check "a goroutine that is blocked in C is counted" there_are 1 main.nestCallbacks block_forever '\[wait:pause\]'
+check "a goroutine with a deep stack is counted" there_are 1 runtime.goexit main.parkDeep runtime.gopark
+check "a running goroutine is counted" there_are 1 main.spin
 
-sample -d 1 -- ./gowork exchange
-check "waits of microseconds are all counted" there_are 20 runtime.goexit main.passOn
+# counts MODE COUNT FRAME...: in a directory of its own, to leave the shared profile as it is.
+counts() {
+	mkdir own && cd own && profile_go '--goroutines -d 1' ../gowork "$1" && there_are "${@:2}"
+}
+check "goroutines whose waits last microseconds are all counted" counts exchange 20 runtime.goexit main.passOn
+check "100,000 goroutines that wait for CPU are counted" counts eager 100000 '\[wait:cpu\]'
 
-sample -d 1 -- ./gowork eager
-check "100,000 that want a processor" there_are 100000 '\[wait:cpu\]'
-
-# The workload says on standard error that it is ready.
-sample -d 2 -- sh -c 'exec ./cgo 60 200000 2>&1'
-check "200,000 parked ones are all accounted for" there_are 200000
-check "in their true shares" share out.folded 'main.awaitJob;.*\[wait:chan receive\]' . 72 78
+# cgo says on standard error that it is ready.
+counts_many() {
+	mkdir own && cd own && profile_go '--goroutines -d 2' sh -c 'exec ../cgo 60 200000 2>&1' &&
+		there_are 200000 && share stacks 'main.awaitJob;.*\[wait:chan receive\]' . 72 78
+}
+check "200,000 parked goroutines are all counted, in their true shares" counts_many
 
 dump_counts() {
-	start sh -c 'exec ./cgo 60 4000 2>&1' && exits 0 wprof -p "$target" --goroutines --dump &&
-		cat stdout && grep -q '^4,003 goroutines' stdout
+	start sh -c 'exec ./cgo 60 4000 2>&1' && prints '^4,003 goroutines' -p "$target" --goroutines --dump
 }
-check "--dump lists each" dump_counts
-stop_targets
+check "--dump lists every goroutine" dump_counts
 
 launched() {
-	exits 0 wprof --goroutines --stats stats.json -o out.folded -- sh -c './cgo 1 40; :' &&
-		within "$(number main.awaitJob)" 20 31 && grep -q '^sh;.*wait' out.folded
+	prints '^sh;.*wait' --goroutines --stats own.json --folded -- sh -c './cgo 1 40; :' &&
+		percent_of "$(stat_of own.json duration_us)" "$(total stdout "$(frames main.awaitJob)")" 2000 3100
 }
-check "a launched one is found below a shell, which keeps its threads" launched
+check "a Go program is found below a launched shell, which is still shown by thread" launched
 finish

@@ -1,41 +1,37 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# Whole stacks of the threads of Go programs, across C and the runtime's own stacks.
+# The threads of Go programs have whole stacks, across C and the runtime's own stacks.
 # shellcheck shell=bash source=tests/lib/go.sh
 . "$WPROF_SOURCE/tests/lib/go.sh" || exit 99
 
-if ! build_go cgo cgo || ! build_go gowork gowork || ! strip -o stripped gowork ||
-	! build_go gowork pie -buildmode=pie -ldflags='-s -w' ||
-	! build_go gowork libgowork.so -buildmode=c-shared ||
-	! build gohost gohost -L. -lgowork -Wl,-rpath,"$scratch"; then
-	exit 99
-fi
+build_go cgo cgo && build_go gowork gowork && strip -o stripped gowork &&
+	build_go gowork pie -buildmode=pie -ldflags='-s -w' &&
+	build_go gowork libgowork.so -buildmode=c-shared &&
+	build gohost gohost -L. -lgowork -Wl,-rpath,"$scratch" || bail_out
 
-# seconds FILE NAME...: the time in stacks with these frames.
-seconds() {
-	echo "$(total "$1" "$(chain "${@:2}")")e-6"
+stacks_are_whole() {
+	share stacks '\[(truncated|gap|lost)\]' . 0 1
 }
 
-whole() {
-	share "$1" '\[(truncated|gap|lost)\]' "${2:-.}" 0 1
-}
-
-takes_the_run() {
-	within "$(seconds cgo.folded "$@")" 1.8 10
-}
-
-check "a C call that must not be interrupted is not" exits 0 wprof -q -o cgo.folded -- ./cgo 2
-check "its stack goes from Go into C for the whole run" \
-	takes_the_run runtime.goexit main.openAll list_datasets query_pool '\[wait:epoll_pwait\]'
-check "a callback's stack goes from Go into C and back" \
-	takes_the_run runtime.goexit main.visitAll visit_datasets main.onDataset '\[wait:read\]'
-
-# lasts NAME...: such a stack took all of blocked.folded's 300 ms.
+# lasts FRAME...: stacks with these frames take from $low_us to $high_us.
 lasts() {
-	within "$(seconds blocked.folded "$@")" 0.27 0.6 || ! cat blocked.folded
+	within "$(total stacks "$(frames "$@")")" "$low_us" "$high_us" && return
+	cat stacks
+	return 1
 }
 
+# cgo exits with an error if its C code is interrupted.
+crosses_into_c() {
+	local low_us=1800000 high_us=10000000
+	wprof -q --folded -- ./cgo 2 >stacks &&
+		lasts runtime.goexit main.openAll list_datasets query_pool '\[wait:epoll_pwait\]' &&
+		lasts runtime.goexit main.visitAll visit_datasets main.onDataset '\[wait:read\]'
+}
+check "a C call is not interrupted, and its stack goes from Go into C, and back in a callback" crosses_into_c
+
+blocked=(nested parked c-thread c-thread-parked c-handler)
+low_us=270000 high_us=600000
 blocked_stacks_are_whole() {
-	whole blocked.folded &&
+	profile_go '-d 300ms' "$@" && stacks_are_whole &&
 		lasts runtime.goexit main.nestCallbacks call_once main.onCall call_once main.onCall \
 			main.blockInC block_forever '\[wait:pause\]' &&
 		lasts runtime.goexit main.parkInCallback call_once main.onCall main.awaitChannel \
@@ -45,67 +41,54 @@ blocked_stacks_are_whole() {
 		lasts runtime.goexit main.blockInHandler block_in_handler on_signal block_forever \
 			'\[wait:pause\]'
 }
+check "blocked stacks are whole in callbacks, threads made by C and a signal handler" \
+	blocked_stacks_are_whole ./gowork "${blocked[@]}"
 
-blocked=(nested parked c-thread c-thread-parked c-handler)
-watch blocked.folded -d 300ms -- ./gowork "${blocked[@]}"
-check "blocked: nested and parked callbacks, threads made by C, a signal handler" blocked_stacks_are_whole
-watch blocked.folded -d 300ms -- ./gohost "${blocked[*]}"
-check "the same in a shared library" blocked_stacks_are_whole
-check "which C's main called" lasts _start main runModes main.run '\[wait:read\]'
+in_shared_library() {
+	blocked_stacks_are_whole ./gohost "${blocked[*]}" && lasts _start main runModes main.run '\[wait:read\]'
+}
+check "blocked stacks are whole in a Go shared library that C's main called" in_shared_library
 
-# busy MODE CALLER... LEAF: its time is in whole stacks, and LEAF is seen, always under the callers.
-# The first samples precede the finding of the runtime, for as long as a busy machine makes that take.
+# busy MODE CALLER... FUNCTION: in a stripped program, the function is sampled, and under those callers.
+# The first 700 ms are left out: on a busy machine, wprof may need that long to find the Go runtime.
+capture=auto
 busy() {
-	start ./stripped "$1" && wprof -q -p "$target" -d 1.5 -r 499 -o busy.wprof "${options[@]}"
-	stop_targets
-	wprof -q -i busy.wprof --from 700ms -o busy.folded && whole busy.folded && always busy.folded "${@:2}"
+	start ./stripped "$1" && wprof -q -p "$target" -d 1.5 -r 499 --capture "$capture" -o busy.wprof &&
+		stop_targets && wprof -q -i busy.wprof --from 700ms --folded >stacks &&
+		stacks_are_whole && always_under "${@:2}"
 }
+whole='running stacks are whole'
+check "$whole while spinning in C" busy c-spin runtime.goexit main.spinInC runtime.asmcgocall
+check "$whole while calling C" busy c-calls runtime.goexit main.callCOften runtime.cgocall
+check "$whole in nested callbacks" busy callbacks runtime.goexit main.loopCallbacks crosscall2 main.onCall
+check "$whole in callbacks on a thread made by C" busy c-thread-busy start_thread crosscall2
+check "$whole in the vDSO" busy clock runtime.goexit main.readClock time.now
+check "$whole in the garbage collector" busy garbage runtime.goexit runtime.systemstack runtime.gcDrain
+check "$whole while a stack grows" busy grow main.growStack runtime.morestack runtime.copystack
+check "$whole in signal handlers" busy signals runtime.goexit main.takeSignals syscall.Tgkill
+check "$whole in the parent of a vfork" \
+	busy spawn runtime.goexit main.spawnChildren syscall.forkAndExecInChild1 syscall.rawVforkSyscall
+capture=perf check "$whole while spinning in C (perf)" \
+	needs_perf busy c-spin runtime.goexit main.spinInC runtime.asmcgocall
 
-options=()
-check "stripped: spinning in C" busy c-spin runtime.goexit main.spinInC runtime.asmcgocall
-check "stripped: calling C" busy c-calls runtime.goexit main.callCOften runtime.cgocall
-check "stripped: nested callbacks" busy callbacks runtime.goexit main.loopCallbacks crosscall2 main.onCall
-check "stripped: callbacks on a thread made by C" busy c-thread-busy start_thread crosscall2
-check "stripped: the vdso" busy clock runtime.goexit main.readClock time.now
-check "stripped: collecting garbage" busy garbage runtime.goexit runtime.systemstack runtime.gcDrain
-check "stripped: growing stacks" busy grow main.growStack runtime.morestack runtime.copystack
-check "stripped: signal handlers" busy signals runtime.goexit main.takeSignals syscall.Tgkill
-check "stripped: a parent in vfork" busy spawn runtime.goexit main.spawnChildren syscall.forkAndExecInChild1 \
-	syscall.rawVforkSyscall
-
-options=(--capture perf)
-if wprof -q "${options[@]}" -o probe.folded -- true 2>/dev/null; then
-	check "a long call of C, sampled by perf" busy c-spin runtime.goexit main.spinInC runtime.asmcgocall
-else
-	skip "a long call of C, sampled by perf" "perf events are not allowed"
-fi
-
-# The target reports its callers as the Go runtime sees them.
+# The target's first line is its own stack, as the Go runtime sees it.
 agrees_with_runtime() {
-	watch lines.folded --dump --lines -- "$@" || return
-	echo "wanted $ready"
-	[[ $ready == *innerInlined* ]] && grep -F "${ready}main.reportCallers (" lines.folded
+	profile_go '--dump --lines' "$1" inlined && echo "wanted $reply" && [[ $reply = *innerInlined* ]] &&
+		grep -F "${reply}main.reportCallers (" stacks
 }
+for program in gowork stripped pie gohost; do
+	check "names, lines and inlined calls agree with the Go runtime's ($program)" \
+		agrees_with_runtime "./$program"
+done
+check "one sample is enough for a thread that runs in C" \
+	eval 'profile_go --dump ./gowork c-spin && always_under main.spinInC spin_forever'
 
-check "names, lines and inlined calls are the runtime's own" agrees_with_runtime ./gowork inlined
-check "also stripped" agrees_with_runtime ./stripped inlined
-check "also in a PIE without symbols" agrees_with_runtime ./pie inlined
-check "also in a shared library" agrees_with_runtime ./gohost inlined
-
-watch dump.folded --dump -- ./gowork c-spin
-check "one sample is enough for a thread that runs in C" always dump.folded main.spinInC spin_forever
-
-# spoil OUTPUT PATTERN REPLACEMENT: gowork with bytes that the runtime never looks at changed.
-spoil() {
-	LC_ALL=C sed "s/$2/$3/g" gowork >"$1" && chmod +x "$1" && ! cmp -s gowork "$1"
-}
-
+# Renaming a field in the type descriptors, which the runtime never reads, hides the layout from wprof.
 degrades() {
-	start ./unknown nested && exits 0 wprof -p "$target" -d 200ms -o unknown.folded &&
-		grep 'unknown was built by go1.*goroutines cannot be sampled' stderr &&
-		always unknown.folded '\[truncated\]' runtime.asmcgocall block_forever
+	LC_ALL=C sed s/atomicstatus/atomicSTATUS/g gowork >unknown && chmod +x unknown &&
+		start ./unknown nested &&
+		says 'unknown was built by go1.*goroutines cannot be sampled' -p "$target" -d 200ms --folded \
+			-o stacks && always_under '\[truncated\]' runtime.asmcgocall block_forever
 }
-
-spoil unknown 'atomicstatus' 'atomicSTATUS' || exit 99
-check "an unknown runtime gives a note and marked stacks" degrades
+check "an unknown Go runtime gives a note and marked stacks" degrades
 finish

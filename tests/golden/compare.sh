@@ -17,18 +17,17 @@
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 golden=$tests_dir/golden
-cp "$golden"/{*.wprof,*.folded,cases} . || exit 99
+cp "$golden"/{*.wprof,*.folded,cases} . || bail_out
 
 # render PROGRAM ARGUMENT...: the output, without its compression, version, scripts and styles.
-render() (
-	set -o pipefail
+render() {
 	timeout 60 "$1" -q "${@:2}" | case " $* " in
 	*' pprof '*) gzip -d | od -An -v -c ;;
 	*' svg '*) sed '/^<style>/,/<\/style>$/d; /^<script>/,/<\/script>$/d' ;;
 	*' html '*) sed -n '/^<script id="data"/,/<\/script>$/p' ;;
 	*) cat ;;
 	esac | sed -E 's/(wprof[ @])[0-9]+\.[0-9]+\.[0-9]+/\1VERSION/'
-)
+}
 
 # matches LINE_NUMBER EXPECTED ARGUMENT...
 matches() {
@@ -49,6 +48,6 @@ matches() {
 
 line=0
 while read -ra words; do
-	check "wprof ${words[*]:1}" matches $((++line)) "${words[@]}" </dev/null
+	check "wprof ${words[*]:1} is unchanged" matches $((++line)) "${words[@]}" </dev/null
 done <cases
 finish

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # What the tests of Go programs share.  They use the `go` on PATH.
-# shellcheck shell=bash
-# shellcheck source=tests/lib/common.sh
+# shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 have go || skip_all "go is not installed"
@@ -11,26 +10,17 @@ unset GOMAXPROCS GODEBUG CFLAGS
 
 # build_go NAME OUTPUT [FLAG...]: builds the module tests/targets/NAME.
 build_go() {
-	local name=$1 output=$2
-	shift 2
-	(cd "$tests_dir/targets/$name" && CC=${TARGET_CC:-cc} go build -o "$scratch/$output" "$@" .)
+	(cd "$tests_dir/targets/$1" && CC=${TARGET_CC:-cc} go build -o "$scratch/$2" "${@:3}" .)
 }
 
-# watch FILE [OPTION...] -- COMMAND...: profiles a target from when it is ready, into a folded file.
-watch() {
-	local file=$1 options=()
-	shift
-	while [ "$1" != -- ]; do
-		options+=("$1")
-		shift
-	done
-	shift
-	start "$@" && wprof -q -p "$target" --folded "${options[@]}" >"$file"
-	stop_targets
+# profile_go 'OPTION...' COMMAND...: profiles a target from when it is ready, into ./stacks and ./stats.
+profile_go() {
+	# shellcheck disable=SC2086
+	start "${@:2}" && wprof -q -p "$target" --folded --stats stats $1 >stacks && stop_targets
 }
 
-# chain NAME...: a pattern for these frames in this order, with no marker between them.
-chain() {
+# frames NAME...: prints a pattern for these frames in this order, with no [gap] or the like between them.
+frames() {
 	local name pattern=
 	for name; do
 		pattern+="${pattern:+(;([^;[]|[[][^;]*[+]0x)[^;]*)*};${name//./[.]}"
@@ -38,9 +28,7 @@ chain() {
 	echo "$pattern(;|\$)"
 }
 
-# always FILE NAME...: the last function is in the profile, and always under the others.
-always() {
-	local file=$1
-	shift
-	share "$file" "$(chain "$@")" "$(chain "${@: -1}")" 99
+# always_under CALLER... FUNCTION: the function is in ./stacks, and 99% of its time is under those callers.
+always_under() {
+	share stacks "$(frames "$@")" "$(frames "${@: -1}")" 99
 }

@@ -1,9 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # The page and the SVG are clicked through in Chromium, where speedscope also opens wprof's files.
-# shellcheck shell=bash source=tests/lib/common.sh
-. "${WPROF_SOURCE:?}/tests/lib/common.sh" || exit 99
-# shellcheck source=tests/lib/profiles.sh
-. "$tests_dir/lib/profiles.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/profiles.sh
+. "$WPROF_SOURCE/tests/lib/profiles.sh" || exit 99
 
 export NODE_PATH=$WPROF_BUILD/node_modules
 CHROMIUM=$(command -v "${CHROMIUM:-chromium}" chromium-browser google-chrome | head -n 1)
@@ -13,7 +11,7 @@ have node || skip_all "no node"
 [ -d "$NODE_PATH/playwright-core" ] ||
 	skip_all "the packages of tests/web are missing: scripts/test installs them"
 
-{ make_profiles && build rpc; } >&2 || exit 99
-# The status is that of the target, which dies of its alarm.
+{ make_profiles && build rpc; } >&2 || bail_out
+# The exit status is ignored: it is that of the target, which SIGALRM ends.
 wprof -q -o deadlock.html -- ./rpc 2 deadlock >&2
 HOME=$scratch node "$tests_dir/web/run.cjs"

@@ -3,92 +3,84 @@
 # shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
-seq 20000 | sed 's/.*/app;function_& &/' | LC_ALL=C sort >many.folded
+seq 20000 | sed 's/.*/app;function_& &/' | LC_ALL=C sort >many.folded || bail_out
 
-copy_to() {
-	wprof -i many.folded --folded -o "$1"
-}
-
-no_drafts() {
-	! compgen -G '.wprof-*'
+# copies_to PATH [FILE]: writing to the path puts the profile in the file, which is the path by default.
+copies_to() {
+	wprof -i many.folded --folded -o "$1" && cmp many.folded "${2:-$1}"
 }
 
 # A limit on the size of files fails a write as a full disk does, and needs no privilege.
-with_little_room() (
-	ulimit -f 1
+on_full_disk() {
+	wrapper=(prlimit --fsize=1024)
 	"$@"
-)
-
-older_file_survives() {
-	echo older >old.folded
-	refuses "$@" && [ "$(cat old.folded)" = older ] && no_drafts
 }
+
+# keeps_older_file REGEX ARGUMENT...: wprof fails, and leaves ./out as it was, without temporary files.
+keeps_older_file() {
+	mkdir out && echo older >out/old.folded && ln -s old.folded out/link && cp -a out before &&
+		refuses "$@" && diff -r before out
+}
+
+check 'the ending of a file name chooses its format' \
+	eval 'wprof -i many.folded -o a.folded -o a.svg && cmp many.folded a.folded && contains a.svg "<svg"'
+check 'a named format overrides the ending' copies_to b.svg
+check 'an unknown ending is refused' refuses 'known ending.*\.folded' -i many.folded -o a.unknown
+check 'a missing directory is refused' refuses 'cannot write no/a.svg: No such file' -i many.folded -o no/a.svg
+check 'a directory is refused as the output' refuses 'Is a directory' -i many.folded --folded -o .
+check 'a command is not run if the output cannot be written' \
+	eval 'refuses "cannot write" -o no/a.svg -- touch ran && [ ! -e ran ]'
+check 'a bad input leaves an older file' keeps_older_file 'No such file' -i missing -o out/old.folded
+check 'a failed attach leaves an older file' \
+	keeps_older_file 'no such process' -p 2147483646 -f recording -o out/old.folded
+check 'a full disk leaves an older file' \
+	on_full_disk keeps_older_file 'too large' -i many.folded -o out/old.folded
+check 'a full disk leaves the file behind a symbolic link' \
+	on_full_disk keeps_older_file 'too large' -i many.folded --folded -o out/link
+check 'a failed run makes no file' keeps_older_file 'No such file' -i missing -o out/new.folded
 
 keeps_mode() {
-	touch private.folded && chmod 640 private.folded && copy_to private.folded &&
-		cmp many.folded private.folded && [ "$(stat -c %a private.folded)" = 640 ]
+	install -m 640 /dev/null private && copies_to private && [ "$(stat -c %a private)" = 640 ]
 }
+check 'a replaced file keeps its mode' keeps_mode
+check 'a file can be its own input' \
+	eval 'cp many.folded own.folded && wprof -i own.folded -o own.folded && cmp many.folded own.folded'
 
-# through LINK TARGET
-through() {
-	copy_to "$1" && cmp many.folded "$2" && [ "$1" -ef "$2" ]
+through_symlink() {
+	ln -s far/file link && copies_to link far/file && [ -L link ]
 }
+check 'a symbolic link is written through' eval 'mkdir far && echo older >far/file && through_symlink'
+check 'a dangling symbolic link is written through' eval 'mkdir far && through_symlink'
+check 'a hard link is written through' \
+	eval 'cat many.folded many.folded >a && ln a b && copies_to a b && [ a -ef b ]'
 
 through_fifo() {
-	mkfifo fifo
+	mkfifo fifo || return
 	timeout 60 cat fifo >drained &
-	copy_to fifo && wait $! && cmp many.folded drained && [ -p fifo ]
+	wprof -i many.folded --folded -o fifo && wait $! && cmp many.folded drained && [ -p fifo ]
 }
+check 'a FIFO is written through' through_fifo
+check '/dev/stdout is written through' eval 'wprof -i many.folded --folded -o /dev/stdout | cmp many.folded'
+
+others_are_still_written() {
+	[ -c /dev/full ] || skip 'there is no /dev/full'
+	refuses 'No space' -i many.folded --folded -o /dev/full -o rest && cmp many.folded rest
+}
+check 'a full device is an error, and other files are still written' others_are_still_written
 
 closed_pipe() {
 	wprof -i many.folded --folded 2>stderr | true
-	[ "${PIPESTATUS[0]}" = 125 ] && grep 'standard output: Broken pipe' stderr
+	within $? 125 && contains stderr 'standard output: Broken pipe'
 }
-
-others_are_still_written() {
-	refuses 'No space' -i many.folded --folded -o /dev/full -o rest && cmp many.folded rest
-}
-
-# The target must be as it was, whatever became of the output.
-fails_live() {
-	refuses "$@" -p "$target" && grep -q '^State:.S' "/proc/$target/status" &&
-		grep -q '^TracerPid:.0$' "/proc/$target/status"
-}
-
-check 'endings choose formats' eval \
-	'wprof -i many.folded -o a.folded -o a.svg && cmp many.folded a.folded && grep -q "<svg" a.svg'
-check 'a named format wins' eval 'copy_to b.svg && cmp many.folded b.svg'
-check 'an unknown ending' refuses 'known ending.*\.folded' -i many.folded -o a.unknown
-check 'a missing directory' refuses 'cannot write no/a.svg: No such file' -i many.folded -o no/a.svg
-check 'a directory' refuses 'Is a directory' -i many.folded --folded -o .
-check 'a command is not run for a bad path' eval \
-	'refuses "cannot write" -o no/a.svg -- touch ran && [ ! -e ran ]'
-check 'a bad input leaves an older file' older_file_survives 'No such file' -i missing -o old.folded
-check 'so does a failed attach' older_file_survives '2147483646' -p 2147483646 -f recording -o old.folded
-check 'so does a full disk' with_little_room older_file_survives 'too large' -i many.folded -o old.folded
-check 'a failed run makes no file' eval 'refuses "No such" -i missing -o new.folded && [ ! -e new.folded ]'
-check 'a replaced file keeps its mode' keeps_mode
-check 'a file can be its own input' eval \
-	'cp many.folded own.folded && wprof -i own.folded -o own.folded && cmp many.folded own.folded'
-
-mkdir far && echo older >far/file && ln -s far/file link && ln -s far/new dangling && ln -s old.folded to-old
-check 'a symbolic link is written through' eval 'through link far/file && [ -L link ]'
-check 'also one that dangles' eval 'through dangling far/new && [ -L dangling ]'
-check 'the file behind a link survives a full disk' \
-	with_little_room older_file_survives 'too large' -i many.folded --folded -o to-old
-cat many.folded many.folded >first && ln first second
-check 'a hard link stays one' through first second
-check 'a FIFO is written through' through_fifo
-check 'so is /dev/stdout' eval 'copy_to /dev/stdout | cmp many.folded'
-if [ -c /dev/full ]; then
-	check 'a full device is an error, and other files are written' others_are_still_written
-else
-	skip 'a full device' 'there is no /dev/full'
-fi
 check 'a closed pipe is an error' closed_pipe
 
-start sh -c 'echo ready; read -r _'
-check 'a full disk ends a recording run' with_little_room fails_live 'too large' -o full.wprof
-check 'and what was recorded opens' eval 'wprof -i full.wprof --folded | grep -F "[wait:read]"'
-check 'a closed pipe ends one too' fails_live 'Broken pipe' -f recording -o >(head -c 1 >/dev/null)
+# ends_run REGEX OPTION...: the output fails while wprof samples, and the target is unharmed.
+ends_run() {
+	start sh -c 'echo ready; read -r _' && refuses "$@" -p "$target" && all_threads 'S 0'
+}
+keeps_what_fitted() {
+	ends_run 'too large' -o full.wprof && wrapper=() && prints '\[wait:read\]' -i full.wprof --folded
+}
+check 'a full disk ends a recording, and what was recorded opens' on_full_disk keeps_what_fitted
+check 'a closed pipe ends a recording' eval 'ends_run "Broken pipe" -f recording -o >(head -c 1 >/dev/null)'
 finish

@@ -1,34 +1,28 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # The files for other people's viewers hold the same stacks and times as folded output.
-# shellcheck shell=bash source=tests/lib/common.sh
-. "${WPROF_SOURCE:?}/tests/lib/common.sh" || exit 99
-# shellcheck source=tests/lib/profiles.sh
-. "$tests_dir/lib/profiles.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/profiles.sh
+. "$WPROF_SOURCE/tests/lib/profiles.sh" || exit 99
 
 flamegraph=$(command -v flamegraph.pl || echo /usr/share/perl5/Devel/NYTProf/flamegraph.pl)
 
-# point TOOL DESCRIPTION COMMAND...
-point() {
-	if [ -e "$1" ] || have "$1"; then
-		check "${@:2}"
-	else
-		skip "$2" "no ${1##*/}"
-	fi
-}
+build rpc && make_profiles && render blame --blame --group process -- ./rpc 1 &&
+	render lines -i real.wprof --lines --group none &&
+	render part -i real.wprof --from 0.2 --to 0.7 --off-cpu --ignore 'nap_s*' &&
+	render brief -i real.wprof --min-wait 100ms && mkdir home || bail_out
 
 pprof() {
-	HOME=$scratch go tool pprof "$@"
+	HOME=$scratch/home go tool pprof "$@"
 }
 
 # same_stacks NAME: standard input holds the lines of NAME.folded.
 same_stacks() {
-	diff <(LC_ALL=C sort) <(LC_ALL=C sort "$1.folded")
+	LC_ALL=C sort "$1.folded" >wanted && LC_ALL=C sort | diff wanted -
 }
 
 json_agrees() {
 	local ending
 	for ending in speedscope.json trace.json; do
-		node "$tests_dir/web/fold.cjs" "$1.$ending" >refolded && same_stacks "$1" <refolded || return
+		node "$tests_dir/web/fold.cjs" "$1.$ending" | same_stacks "$1" || return
 	done
 }
 
@@ -44,11 +38,12 @@ fold_traces() {
 
 pprof_agrees() {
 	pprof -traces -unit=us "$1.pb.gz" >traces 2>complaints && fold_traces <traces | same_stacks "$1" &&
-		! grep -v 'Main binary filename not available' complaints
+		{ [ ! -s complaints ] || all_lines complaints 'Main binary filename not available'; }
 }
 
 flamegraph_agrees() {
-	perl "$flamegraph" --countname=us "$1.folded" >flame.svg 2>complaints && ! grep . complaints &&
+	[ -e "$flamegraph" ] || skip 'flamegraph.pl is not installed'
+	perl "$flamegraph" --countname=us "$1.folded" >flame.svg 2>complaints && diff /dev/null complaints &&
 		tr -d , <flame.svg | grep -F "<title>all ($(total "$1.folded") us"
 }
 
@@ -64,11 +59,11 @@ tagged() {
 
 pprof_has_types_and_tags() {
 	local running_us=$(($(total real.folded) - $(total real.folded '\[wait:')))
-	[ "$(pprof_total real -sample_index=cpu)" = "$running_us" ] &&
-		[ "$(tagged state=running)" = "$running_us" ] &&
-		[ "$(tagged thread=mixed)" = "$(total real.folded '^mixed;')" ] &&
-		[ "$(tagged call=epoll_wait)" = "$(total real.folded 'wait:epoll_wait')" ] &&
-		[ "$(tagged process=truth)" -ge "$(total real.folded '^(mixed|sleeper);')" ] &&
+	at_least "$running_us" 1 && within "$(pprof_total real -sample_index=cpu)" "$running_us" &&
+		within "$(tagged state=running)" "$running_us" &&
+		percent_of "$(total real.folded '^mixed;')" "$(tagged thread=mixed)" 100 100 &&
+		percent_of "$(total real.folded 'wait:epoll_wait')" "$(tagged call=epoll_wait)" 100 100 &&
+		at_least "$(tagged process=truth)" "$(total real.folded '^(mixed|sleeper);')" &&
 		within "$(pprof_total real -sample_index=samples -unit=count)" 20 1000
 }
 
@@ -89,39 +84,31 @@ trace_keeps_time() {
 
 busiest_comes_first() {
 	node -p 'require("./crowd.speedscope.json").profiles.map(({ name }) => name).join("\n")' >profiles &&
-		head -n 1 profiles | grep ^busy && within "$(wc -l <profiles)" 10001 10001
+		head -n 1 profiles | grep ^busy && within "$(wc -l <profiles)" 10001
 }
 
-make_variants() {
-	build rpc && render blame --blame --group process -- ./rpc 1 &&
-		render lines -i real.wprof --lines --group none &&
-		render part -i real.wprof --from 0.2 --to 0.7 --off-cpu --ignore 'nap_s*' &&
-		render brief -i real.wprof --min-wait 100ms
-}
-
-# Their spans overlap, and weigh more than they last.
+# Goroutines share one track, so its spans overlap, and a span's weight can exceed its length.
 goroutines_agree() {
 	(cd "$tests_dir/targets/gowork" &&
-		HOME=$scratch CGO_ENABLED=0 go build -buildvcs=false -o "$scratch/gowork") &&
+		HOME=$scratch/home CGO_ENABLED=0 go build -buildvcs=false -o "$scratch/gowork") &&
 		start ./gowork waits spin && render goroutines --goroutines -d 0.5 -p "$target" &&
 		stop_targets && within "$(total goroutines.folded)" 1e6 1e8 && pprof_agrees goroutines &&
 		{ ! have node || json_agrees goroutines; }
 }
 
-check "the profiles are written" make_profiles
-check "so are those with other options" make_variants
 for name in known real names crowd deep empty blame part brief; do
-	point node "speedscope and trace files have the stacks of $name" json_agrees "$name"
-	point go "go tool pprof finds the stacks of $name" pprof_agrees "$name"
+	check "speedscope and trace files have the stacks of '$name'" needs node json_agrees "$name"
+	check "go tool pprof finds the stacks of '$name'" needs go pprof_agrees "$name"
 done
-point node "speedscope and trace files have the stacks of --lines" json_agrees lines
-point go "the files agree on goroutines" goroutines_agree
+check "speedscope and trace files have the stacks of --lines" needs node json_agrees lines
+check "pprof, speedscope and trace files have the stacks of goroutines" needs go goroutines_agree
 for name in real blame names; do
-	point "$flamegraph" "flamegraph.pl finds the total of $name" flamegraph_agrees "$name"
+	check "flamegraph.pl finds the total of '$name'" flamegraph_agrees "$name"
 done
-point go "pprof has samples, CPU time, and tags for thread, process, state and call" pprof_has_types_and_tags
-point go "pprof has lines, inlines and build ids" pprof_has_lines_inlines_and_build_ids real
-point go "and the same under --lines" pprof_has_lines_inlines_and_build_ids lines
-point node "a trace follows the order of time" trace_keeps_time
-point node "speedscope has a profile for each thread, the busiest first" busiest_comes_first
+check "pprof has samples, CPU time, and tags for thread, process, state and call" \
+	needs go pprof_has_types_and_tags
+check "pprof has lines, inlines and build ids" needs go pprof_has_lines_inlines_and_build_ids real
+check "pprof has lines, inlines and build ids under --lines" needs go pprof_has_lines_inlines_and_build_ids lines
+check "a trace follows the order of time" needs node trace_keeps_time
+check "speedscope has a profile for each thread, the busiest first" needs node busiest_comes_first
 finish

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # A whole container: a cgroup made for the test, a process that joins it late, and a CPU limit.
-# shellcheck shell=bash source=tests/lib/waits.sh
-. "$WPROF_SOURCE/tests/lib/waits.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/common.sh
+. "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
-check 'an unknown cgroup is refused' refuses 'cgroup' --cgroup /no/such/group -d 1
-check 'an empty name is not the root' refuses 'cgroup' --cgroup '' -d 1
+check 'an unknown cgroup is refused' refuses 'no such cgroup' --cgroup /no/such/group -d 1
+check 'an empty name is not taken for the root cgroup' refuses '--cgroup needs a value' --cgroup '' -d 1
 
-# Below our own group: in version 1's hierarchy for CPU limits, or else in version 2.
+# The new cgroup is made below the test's own: in version 1's hierarchy for CPU limits, or else in version 2.
 mount=$(awk '$3 == "cgroup" && $4 ~ /(^|,)cpu(,|$)/ { print $2; exit }' /proc/mounts)
 own=$(grep -E '^[0-9]+:([^:]*,)?cpu[,:]' /proc/self/cgroup)
 if [ -z "$mount" ]; then
@@ -14,55 +14,58 @@ if [ -z "$mount" ]; then
 	own=$(grep '^0::' /proc/self/cgroup)
 fi
 group=$mount${own#*:*:}/wprof-test-$$
+[ -z "$mount" ] || mkdir "$group" "$group/inner" 2>/dev/null
+trap 'clean_up; rmdir "$group/inner" "$group" 2>/dev/null' EXIT
 
-if [ -z "$mount" ] || ! mkdir "$group" 2>/dev/null; then
-	skip 'a cgroup is sampled' 'cannot make a cgroup'
-	finish
-	exit
-fi
-trap 'stop_targets; rmdir "$group/inner" "$group"; clean_up' EXIT
-mkdir "$group/inner" || exit 99
+# in_cgroup COMMAND...: the cgroup has one member, $target.
+in_cgroup() {
+	[ -d "$group/inner" ] || skip 'cannot make a cgroup'
+	start member "$group" 'app: first' 'read -r' && "$@"
+}
 
-# member GROUP TITLE CODE: a shell that joins the group, and takes a title.
+# member GROUP TITLE CODE: a shell that joins the cgroup, with TITLE as its command line.
 member() {
 	echo "$BASHPID" >"$1/cgroup.procs" && exec -a "$2" bash -c "echo ready; $3"
 }
 
-limit_cpu() {
+# The recording grows once sampling is under way.
+samples_members() {
+	start bash -c 'echo ready; read -r' outsider || return
+	wprof --cgroup "$group" --group cmdline -d 3 -o all.folded -o all.wprof --stats stats.json &
+	local profiler=$!
+	eventually test -s all.wprof && start member "$group/inner" 'app: latecomer' 'read -r' &&
+		wait "$profiler" && within "$(total all.folded '^app: first')" 2700000 3300000 &&
+		within "$(total all.folded '^app: latecomer')" 500000 3300000 &&
+		within "$(stat_of stats.json processes)" 2
+}
+check '--cgroup samples each member, one that joins a child cgroup later, and no outsider' \
+	in_cgroup samples_members
+
+takes_path_from_proc() {
+	prints "of process $target" --dump --cgroup "$(grep "wprof-test-$$" "/proc/$target/cgroup" | sed 's/.*://')"
+}
+check '--cgroup takes a path as /proc/PID/cgroup shows it' in_cgroup takes_path_from_proc
+
+# throttled COMMAND...: $target spins in the inner cgroup, and the outer one is limited to 10% of a CPU.
+throttled() {
 	if [ -e "$group/cpu.cfs_quota_us" ]; then
 		echo 10000 >"$group/cpu.cfs_quota_us"
+	elif [ -e "$group/cpu.max" ]; then
+		echo '10000 100000' >"$group/cpu.max"
 	else
-		[ -e "$group/cpu.max" ] && echo '10000 100000' >"$group/cpu.max"
-	fi
+		skip 'there is no CPU controller'
+	fi && start member "$group/inner" spinner 'while :; do :; done' && "$@"
 }
 
-start member "$group" 'app: first' 'read -r'
-first=$target
-start bash -c 'echo ready; read -r' outsider
+reports_throttling() {
+	wprof -q --cgroup "$group" --group cmdline -d 1.5 -o limited.txt -o limited.folded &&
+		contains limited.txt 'throttled for [0-9.]+ m?s.*\[wait:cpu\]' &&
+		share limited.folded 'wait:cpu' '^spinner' 60
+}
+check 'a throttled thread waits for CPU, and the report says why' in_cgroup throttled reports_throttling
 
-wprof --cgroup "$group" --group cmdline -d 3 -o all.folded -o all.wprof --stats stats.json 2>stderr &
-profiler=$!
-await_recording all.wprof
-start member "$group/inner" 'app: latecomer' 'read -r'
-check 'the run ends well' wait "$profiler"
-check 'a member is sampled throughout' within "$(total all.folded '^app: first')" 2700000 3300000
-check 'so is one that joins later, further down' within "$(total all.folded '^app: latecomer')" 500000 3300000
-check 'and nobody else' test "$(stat_of stats.json processes)" = 2
-
-wprof -q --cgroup "$(grep "wprof-test-$$" "/proc/$first/cgroup" | sed 's/.*://')" --dump >dump.txt
-check 'the path may be as /proc shows it' grep "of process $first" dump.txt
-
-if limit_cpu; then
-	start member "$group/inner" spinner 'while :; do :; done'
-	wprof -q --cgroup "$group" --group cmdline -d 1.5 -o limited.txt -o limited.folded
-	check 'throttled time stands beside [wait:cpu]' \
-		grep -E 'throttled for [0-9.]+ m?s.*\[wait:cpu\]' limited.txt
-	check 'a throttled thread waits for a processor' share limited.folded 'wait:cpu' '^spinner' 60
-	wprof -q -p "$target" -d 1 --stats limited.json >/dev/null
-	check "with -p, an ancestor's limit is found" \
-		within "$(stat_of limited.json throttled_us)" 100000 2500000
-else
-	skip 'throttled time is reported' 'no CPU controller'
-fi
-
+finds_limit_of_ancestor() {
+	exits 0 wprof -p "$target" -d 1 --stats stats && within "$(stat_of stats throttled_us)" 100000 2500000
+}
+check "with -p, the limit of an ancestor cgroup is found" in_cgroup throttled finds_limit_of_ancestor
 finish

@@ -1,87 +1,81 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# Names, lines and inlined functions, wherever a build has left them.
-# shellcheck shell=bash source=tests/lib/names.sh disable=SC2119
-. "$WPROF_SOURCE/tests/lib/names.sh" || exit 99
+# Names, lines and inlined functions, wherever a build has left its debug information.
+# shellcheck shell=bash source=tests/lib/symbols.sh disable=SC2119
+. "$WPROF_SOURCE/tests/lib/symbols.sh" || exit 99
 
 have objcopy || skip_all 'binutils is not installed'
-build stacks whole -Wl,--build-id && build stacks other -Wl,--build-id -O1 || exit 99
+build stacks whole -Wl,--build-id && build stacks other -Wl,--build-id -O1 || bail_out
+build_id=$(readelf -n whole | awk '/Build ID/ { print $3 }')
 
-# trial DESCRIPTION PREPARE TEST...: prepares ./stacks from a fresh copy, runs it, and tests.
-trial() {
-	local description=$1 prepare=$2
-	shift 2
-	stop_targets
-	rm -rf stacks stacks.debug .debug store && cp whole stacks
-	if "$prepare" >&2 && start ./stacks spin; then
-		check "$description" "$@"
-	else
-		skip "$description" 'it cannot be built here'
-	fi
+# given PREPARE TEST...: PREPARE changes ./stacks, a copy of the program, which then runs for the test.
+given() {
+	cp whole stacks && "$1" && start ./stacks spin && "${@:2}"
 }
 
 stripped() { strip stacks; }
-beside() { split_off stacks stacks.debug; }
-compressed() { split_off stacks stacks.debug --compress-debug-sections=zlib; }
-in_subdirectory() { beside && mkdir .debug && mv stacks.debug .debug; }
-in_store() { beside && file_by_build_id stacks.debug store; }
-by_name_in_store() { beside && mkdir store && mv stacks.debug store; }
-mismatched() { beside && objcopy --only-keep-debug other stacks.debug; }
-without_build_id() { build stacks stacks -Wl,--build-id=none && beside; }
+debug_link() { split_debug_file stacks stacks.debug; }
+compressed() { split_debug_file stacks stacks.debug --compress-debug-sections=zlib; }
+in_subdirectory() { debug_link && mkdir .debug && mv stacks.debug .debug; }
+by_name_in_store() { debug_link && mkdir store && mv stacks.debug store; }
+by_id_in_store() { debug_link && install -D stacks.debug "$stored_by_id" && rm stacks.debug; }
+stored_by_id=store/.build-id/${build_id:0:2}/${build_id:2}.debug
+mismatched() { debug_link && objcopy --only-keep-debug other stacks.debug; }
+without_build_id() { build stacks stacks -Wl,--build-id=none && debug_link; }
 wrong_checksum() { without_build_id && echo >>stacks.debug; }
-zstd_compressed() { objcopy --compress-debug-sections=zstd stacks; }
+zstd_compressed() { objcopy --compress-debug-sections=zstd stacks || skip 'objcopy has no zstd'; }
 split_dwarf() { build stacks stacks -gsplit-dwarf; }
 lost_split_dwarf() { split_dwarf && rm ./*.dwo; }
-by_clang() { TARGET_CC=clang build stacks; }
-shared_dwarf() { cp whole twin && dwz -m "$scratch/shared.debug" stacks twin; }
+by_clang() { needs clang && TARGET_CC=clang build stacks; }
+shared_dwarf() { cp whole twin && needs dwz dwz -m "$scratch/shared.debug" stacks twin; }
 lost_shared_dwarf() { shared_dwarf && rm shared.debug; }
-mini() {
-	objcopy --only-keep-debug stacks mini && strip --strip-debug mini && xz -f mini &&
+mini_debug_info() {
+	needs xz && objcopy --only-keep-debug stacks mini && strip --strip-debug mini && xz -f mini &&
 		objcopy --strip-all --add-section .gnu_debugdata=mini.xz stacks
 }
 
 lacks_names_and_says() {
-	has_only_offsets && grep -E "names are missing for .*/stacks: .*$1" messages
+	has_only_offsets && contains stderr "names are missing for .*/stacks: .*$1"
 }
 
-# One offset for each function, however many of its instructions are sampled.
+# The thread runs in three to five functions, and each gets one offset, wherever in it the samples fall.
 merges_offsets() {
-	wprof -q -p "$target" --thread spin --folded -r 999 -d 0.2 >seen || return
-	within "$(grep -Eo '\[stacks\+0x[0-9a-f]+\]' seen | sort -u | wc -l)" 3 5
+	wprof -q -p "$target" --thread spin --folded -r 999 -d 0.2 >seen &&
+		within "$(grep -Eo '\[stacks\+0x[0-9a-f]+\]' seen | sort -u | wc -l)" 3 5
 }
 
-trial 'inlined functions and lines' true has_inlines_and_lines
-trial 'stripped code has offsets, and the summary says what would help' stripped \
-	lacks_names_and_says --debug-dir
-check "an offset is that of the function's start" merges_offsets
-trial 'a debug link' beside has_inlines_and_lines
-trial 'compressed sections' compressed has_inlines_and_lines
-trial 'a debug link into .debug' in_subdirectory has_inlines_and_lines
-trial '--debug-dir, by build id' in_store has_inlines_and_lines --debug-dir store
-trial '--debug-dir, by name' by_name_in_store has_inlines_and_lines --debug-dir store
-trial "another build's debug file is rejected" mismatched \
-	lacks_names_and_says 'stacks.debug is from another build'
-trial 'a debug link without a build id' without_build_id has_inlines_and_lines
-trial 'a wrong checksum is rejected' wrong_checksum has_only_offsets
-trial 'MiniDebugInfo' mini has_names
-trial 'zstd costs no names' zstd_compressed has_names
-trial 'split DWARF' split_dwarf has_inlines_and_lines
-trial 'a lost .dwo file costs no names' lost_split_dwarf has_names
-trial 'clang, which writes no .debug_aranges' by_clang has_inlines_and_lines
-trial 'DWARF shared by dwz' shared_dwarf has_inlines_and_lines
-trial 'a lost dwz file costs no names' lost_shared_dwarf has_names
+check 'DWARF gives inlined functions and lines' given true has_inlines_and_lines
+check 'stripped code has offsets, and the summary says what would help' \
+	given stripped lacks_names_and_says --debug-dir
+check "an offset in stripped code is that of the function's start" given stripped merges_offsets
+check 'a debug link is followed' given debug_link has_inlines_and_lines
+check 'compressed sections are read' given compressed has_inlines_and_lines
+check 'a debug link is followed into .debug' given in_subdirectory has_inlines_and_lines
+check '--debug-dir is searched by build id' given by_id_in_store has_inlines_and_lines --debug-dir store
+check '--debug-dir is searched by name' given by_name_in_store has_inlines_and_lines --debug-dir store
+check "another build's debug file is rejected" \
+	given mismatched lacks_names_and_says 'stacks.debug is from another build'
+check 'a debug link is followed without a build id' given without_build_id has_inlines_and_lines
+check 'a debug file with a wrong checksum is rejected' given wrong_checksum has_only_offsets
+check 'MiniDebugInfo gives names' given mini_debug_info has_names
+check 'names survive DWARF that is compressed with zstd' given zstd_compressed has_names
+check 'split DWARF is read' given split_dwarf has_inlines_and_lines
+check 'names survive a missing .dwo file' given lost_split_dwarf has_names
+check "clang's DWARF, which has no .debug_aranges, is read" given by_clang has_inlines_and_lines
+check 'DWARF that dwz has shared is read' given shared_dwarf has_inlines_and_lines
+check 'names survive a missing dwz file' given lost_shared_dwarf has_names
 
 # pthread_join only jumps to a private function, and the fortified read is a wrapper of the same name.
 has_public_names() {
 	build waiter waiter -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 "$@" && start ./waiter &&
-		wprof -q -p "$target" -d 0.2 --folded | tee seen && grep -q ';main;pthread_join;' seen &&
-		grep -Eq ';await_input;(read|__read_chk);([^;]*syscall[^;]*;)*\[wait:read\]' seen
+		prints ';main;pthread_join;' -p "$target" -d 0.2 --folded &&
+		contains stdout ';await_input;(read|__read_chk);([^;]*syscall[^;]*;)*\[wait:read\]'
 }
 check "the C library's frames have the names that were called" has_public_names
-check 'also without a PLT' has_public_names -fno-plt
+check "the C library's frames have the names that were called (-fno-plt)" has_public_names -fno-plt
 
-# A server of one file, which notes what it is asked for.
+# A debuginfod server of one file, on the loopback interface.  It logs each request to standard error.
 serve() {
-	python3 -u - "$@" <<-'END'
+	exec python3 -u - "$@" 2>requests <<-'END'
 		import http.server, sys
 		class Handler(http.server.BaseHTTPRequestHandler):
 		    def do_GET(self):
@@ -90,29 +84,18 @@ serve() {
 		        self.end_headers()
 		        self.wfile.write(open(sys.argv[2], "rb").read() if found else b"")
 		server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
-		print(server.server_port, __import__("os").getpid())
+		print(server.server_port)
 		server.serve_forever()
 	END
 }
 
-asks_no_server() {
-	has_only_offsets && [ ! -s requests ]
+downloads_only_when_told() {
+	objcopy --only-keep-debug whole served.debug && start serve "$build_id" served.debug &&
+		export DEBUGINFOD_URLS=http://127.0.0.1:$reply DEBUGINFOD_CACHE_PATH=$scratch/cache &&
+		export no_proxy=127.0.0.1 && given stripped has_only_offsets && [ ! -s requests ] &&
+		has_names --debuginfod && contains requests "$build_id"
 }
-
-says_no_server() {
-	look --debuginfod && grep 'names no server' messages
-}
-
-if have python3 && objcopy --only-keep-debug whole served.debug; then
-	read -r port server < <(serve "$(build_id whole)" served.debug 2>requests)
-	export DEBUGINFOD_URLS=http://127.0.0.1:$port DEBUGINFOD_CACHE_PATH=$scratch/cache no_proxy=127.0.0.1
-	trial 'DEBUGINFOD_URLS is ignored without --debuginfod' stripped asks_no_server
-	check '--debuginfod' has_names --debuginfod
-	kill "$server"
-	unset DEBUGINFOD_URLS
-	check '--debuginfod without a server says so' says_no_server
-else
-	skip '--debuginfod' 'python3 is not installed'
-fi
-
+check 'DEBUGINFOD_URLS is used with --debuginfod, and only then' needs python3 downloads_only_when_told
+check '--debuginfod without a server says so' \
+	given stripped eval 'has_only_offsets --debuginfod && contains stderr "names no server"'
 finish

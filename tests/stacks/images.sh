@@ -1,143 +1,121 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Each address is named from the file that the target really runs, whatever becomes of that file.
-# shellcheck shell=bash source=tests/lib/names.sh
-. "$WPROF_SOURCE/tests/lib/names.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/symbols.sh
+. "$WPROF_SOURCE/tests/lib/symbols.sh" || exit 99
 
-prepare_ordinary_user || exit 99
-build plugins plugins -ldl && build generated || exit 99
+prepare_unprivileged_user && build plugins plugins -ldl && build generated || bail_out
 for name in first second third; do
-	build plugin "$name.so" -shared -fPIC "-DNAME=s_$name" || exit 99
+	build plugin "$name.so" -shared -fPIC "-DNAME=s_$name" || bail_out
 done
 
-# Without privilege there is no map_files: a program comes from its exe link, and a library from memory.
+# Without privilege there is no map_files: a program is read through its exe link, and a library from memory.
 keeps_names_when_replaced() {
-	cp plugins program && cp first.so library.so && start "$@" ./program ./library.so || return
-	cp second.so new && mv new library.so && rm program
-	timeout 60 "$@" ./wprof -p "$target" --dump --folded | tee seen &&
-		grep -q ';main;.*;s_first;wait_for_line;' seen
+	cp plugins program && cp first.so library.so && start "${wrapper[@]}" ./program ./library.so &&
+		cp second.so new && mv new library.so && rm program && dump_has ';main;.*;s_first;await_line;'
 }
-check 'a deleted program and a replaced library' keeps_names_when_replaced env
-check 'the same without privilege' keeps_names_when_replaced "${ordinary[@]}" env
+check 'a deleted program and a replaced library keep their names' keeps_names_when_replaced
+check 'a deleted program and a replaced library keep their names (unprivileged)' \
+	without_privilege keeps_names_when_replaced
 
 tells_libraries_apart() {
-	start ./plugins ./first.so ./second.so && begin_profile && comes_to_see ';s_first;' || return
-	local address=$ready
-	echo >&"$to_target" && hear && [ "$ready" = "$address" ] && comes_to_see ';s_second;' && end_profile
+	start ./plugins ./first.so ./second.so && local address=$reply && begin_profile &&
+		await_stack ';s_first;' && send_line && read_line && [ "$reply" = "$address" ] &&
+		await_stack ';s_second;' && end_profile
 }
-check 'dlclose, and another library at the same address' tells_libraries_apart
+check 'after dlclose, another library at the same address has its own names' tells_libraries_apart
 
-# cp keeps the inode, and first cuts the file short under wprof's mapping.
+# cp keeps the inode, and first truncates the file that wprof has mapped.
 notices_overwriting() {
-	cp first.so same.so || return
-	start bash -c './plugins ./same.so; cp second.so same.so; ./plugins ./same.so; true' &&
-		begin_profile && comes_to_see ';s_first;' && echo >&"$to_target" && hear &&
-		comes_to_see ';s_second;' && echo >&"$to_target" && end_profile
+	cp first.so same.so &&
+		start bash -c './plugins ./same.so; cp second.so same.so; ./plugins ./same.so; true' &&
+		begin_profile && await_stack ';s_first;' && send_line && read_line &&
+		await_stack ';s_second;' && send_line && end_profile
 }
-check 'a file that is overwritten between two processes' notices_overwriting
+check 'a library that is overwritten between two processes is read again' notices_overwriting
 
 notices_rewriting() {
 	cp first.so same.so && start ./plugins ./same.so ./second.so ./same.so && begin_profile &&
-		comes_to_see ';s_first;' && echo >&"$to_target" && hear && cp third.so same.so &&
-		echo >&"$to_target" && hear && comes_to_see ';s_third;' && end_profile
+		await_stack ';s_first;' && send_line && read_line && cp third.so same.so &&
+		send_line && read_line && await_stack ';s_third;' && end_profile
 }
-check 'or between two loads' notices_rewriting
+check 'a library that is overwritten between two loads is read again' notices_rewriting
 
 needs_few_descriptors() {
-	local i
-	mkdir many && for i in {1..300}; do cp first.so "many/$i.so"; done
-	start ./plugins -a many/*.so && (ulimit -n 64 && look) >/dev/null &&
-		grep -v truncated seen | grep -o ';s_first' | wc -l | grep -x 300
+	tee copy{1..300}.so <first.so >/dev/null && start ./plugins -a ./copy*.so && ulimit -n 64 &&
+		dump_has . && within "$(grep -v truncated stdout | grep -o ';s_first' | wc -l)" 300
 }
-check '300 libraries under ulimit -n 64' needs_few_descriptors
+check 'a stack through 300 libraries is named under ulimit -n 64' needs_few_descriptors
 
-# More programs come and go than are kept loaded, and then the first one runs again.
-lets_go_of_old_files() {
-	local i
-	for i in {1..200}; do cp plugins "many/$i"; done
+# More programs come and go than wprof keeps loaded, and then the first one runs again.
+unmaps_old_files() {
 	# shellcheck disable=SC2016
-	start bash -c 'echo; for i in {1..200} 1; do ./many/$i ./first.so; done; read -r' &&
-		begin_profile -r 999 && comes_to_see . || return
-	for i in {1..200}; do
-		hear && sleep 0.01 && echo >&"$to_target" || return
+	mkdir many && tee many/{1..200} <plugins >/dev/null && chmod +x many/* &&
+		start bash -c 'echo; for i in {1..200} 1; do ./many/$i ./first.so; done; read -r' &&
+		begin_profile -r 999 && await_stack . || return
+	for _ in {1..200}; do
+		read_line && sleep 0.01 && send_line || return
 	done
-	hear && rm -f periods/* && comes_to_see '^1;.*;main;.*s_first;' &&
-		within "$(grep -c '/many/[0-9]*$' "/proc/$profiler/maps")" 1 150 &&
-		echo >&"$to_target" && end_profile
+	read_line && rm -f periods/* && await_stack '^1;.*;main;.*s_first;' &&
+		within "$(grep -c '/many/[0-9]*$' "/proc/$profiler/maps")" 1 150 && send_line && end_profile
 }
-check 'files that no process uses are let go' lets_go_of_old_files
+check 'wprof unmaps files that no process uses any more' unmaps_old_files
+
+# The target calls two pieces of generated code, of 16 bytes each.  Its first line is their address.
+start_generated() {
+	start ./generated && map=/tmp/perf-$target.map
+}
 
 follows_jit_map() {
-	start ./generated || return
-	local map=/tmp/perf-$target.map status=0
-	echo "$ready 10 the first" >"$map" && begin_profile &&
-		comes_to_see ';main;the first_\[j\];wait_for_line;' &&
-		echo >&"$to_target" && hear && comes_to_see ';main;\[jit\]_\[j\];wait_for_line;' || status=1
-	rm "$map"
-	end_profile && grep 'missing for generated code' messages && return "$status"
+	start_generated && echo "$reply 10 the first" >"$map" && begin_profile &&
+		await_stack ';main;the first_\[j\];await_line;' && send_line && read_line &&
+		await_stack ';main;\[jit\]_\[j\];await_line;' && end_profile &&
+		contains messages 'missing for generated code'
 }
 check 'a JIT map names what it covers, and the summary tells of the rest' follows_jit_map
 
 rereads_jit_map() {
-	start ./generated || return
-	local map=/tmp/perf-$target.map status=0
-	echo "$ready 10 first" >"$map" && begin_profile && comes_to_see ';first_' &&
-		printf '%x 10 second\n' $((0x$ready + 16)) >>"$map" && echo >&"$to_target" && hear &&
-		comes_to_see ';second_' && end_profile || status=1
-	rm "$map"
-	return "$status"
+	start_generated && echo "$reply 10 first" >"$map" && begin_profile && await_stack ';first_' &&
+		printf '%x 10 second\n' $((0x$reply + 16)) >>"$map" && send_line && read_line &&
+		await_stack ';second_' && end_profile
 }
-check 'a JIT map is reread as it grows' rereads_jit_map
+check 'a JIT map is read again as it grows' rereads_jit_map
 
 renames_sleeper() {
-	start ./generated || return
-	local map=/tmp/perf-$target.map status=0
-	begin_profile && comes_to_see ';\[jit\]_' && echo "$ready 10 late" >"$map" &&
-		comes_to_see ';main;late_' && end_profile || status=1
-	rm -f "$map"
-	return "$status"
+	start_generated && begin_profile && await_stack ';\[jit\]_' && echo "$reply 10 late" >"$map" &&
+		await_stack ';main;late_' && end_profile
 }
-check 'also for a thread that sleeps on' renames_sleeper
+check 'a JIT map that appears late names the frames of a thread that is still asleep' renames_sleeper
 
 ignores_old_jit_map() {
-	start ./generated && echo "$ready 10 stale" >"/tmp/perf-$target.map" &&
-		touch -d yesterday "/tmp/perf-$target.map" && look
-	rm "/tmp/perf-$target.map"
-	grep -F ';[jit]_[j];' seen
+	start_generated && echo "$reply 10 stale" >"$map" && touch -d yesterday "$map" &&
+		dump_has ';\[jit\]_\[j\];'
 }
-check "the map of an earlier process with the same id is ignored" ignores_old_jit_map
+check 'the JIT map of an earlier process with the same id is ignored' ignores_old_jit_map
 
-# In the container /tmp and /mnt are file systems of its own, and the program and its debug file lie in /mnt.
+# The container has its own /tmp and /mnt.  The program and its debug file are in /mnt.
 contained() {
-	mount -t tmpfs none /mnt && cp generated /mnt && cd /mnt && split_off generated generated.debug &&
-		mount -t tmpfs none /tmp && exec ./generated
+	mount -t tmpfs none /mnt && cp generated /mnt && cd /mnt &&
+		split_debug_file generated generated.debug && mount -t tmpfs none /tmp && exec ./generated
 }
+export -f contained split_debug_file
+
+start_container() {
+	"${unprivileged[@]}" unshare -rmpf true || skip 'namespaces are not allowed'
+	start "${wrapper[@]}" unshare -rmpf --kill-child bash -c contained && target=$(pgrep -P "$target") &&
+		root=/proc/$target/root && echo "$reply 10 inside" | "${wrapper[@]}" tee "$root/tmp/perf-1.map"
+}
+
 sees_into_container() {
-	local inner
-	start "$@" unshare -rmpf --kill-child bash -c contained || return
-	inner=$(pgrep -P "$target")
-	echo "$ready 10 inside" | "$@" tee "/proc/$inner/root/tmp/perf-1.map" &&
-		timeout 60 "$@" ./wprof -p "$inner" --dump --folded | tee seen &&
-		grep -q '^generated;_start;.*;main;inside_\[j\];wait_for_line;' seen
+	start_container && dump_has '^generated;_start;.*;main;inside_\[j\];await_line;'
 }
+check "a container's debug file and JIT map are found" sees_into_container
+check "a container's debug file and JIT map are found (unprivileged)" without_privilege sees_into_container
 
-# Without openat2 the container's link to a debug file would be followed from wprof's own root.
+# Without openat2, a careless open would follow the container's link from wprof's own root.
 stays_in_container() {
-	local inner root
-	build without_call && start unshare -rmpf --kill-child bash -c contained || return
-	inner=$(pgrep -P "$target")
-	root=/proc/$inner/root
-	echo "$ready 10 inside" >"$root/tmp/perf-1.map" && mkdir outer &&
-		mv "$root/mnt/generated.debug" outer && ln -s "$scratch/outer" "$root/mnt/.debug" &&
-		timeout 60 ./without_call openat2 ./wprof -p "$inner" --dump --folded | tee seen &&
-		grep -q ';inside_\[j\];\[generated+0x' seen
+	build without_call && start_container && mkdir outer && mv "$root/mnt/generated.debug" outer &&
+		ln -s "$scratch/outer" "$root/mnt/.debug" && wrapper=(./without_call openat2) &&
+		dump_has ';inside_\[j\];\[generated\+0x'
 }
-export -f contained split_off
-if "${ordinary[@]}" unshare -rmpf true 2>/dev/null; then
-	check 'a container, with its own /tmp and ids' sees_into_container env
-	check 'the same without privilege' sees_into_container "${ordinary[@]}" env
-	check 'a link does not lead out of it on an old kernel' stays_in_container
-else
-	skip 'a container' 'namespaces are not allowed'
-fi
-
+check 'a symbolic link does not lead out of a container on a kernel without openat2' stays_in_container
 finish

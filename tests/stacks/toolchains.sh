@@ -3,7 +3,9 @@
 # shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
-# Keeps the thread's name, the program's own frames and the marks of what is missing.
+build stacks && build wild_call || bail_out
+
+# own_frames FILE: keeps the thread's name, the program's own frames, and [gap] and [truncated].
 own_frames() {
 	awk '{
 		value = $NF; sub(/ [^ ]*$/, ""); count = split($0, frames, ";"); line = frames[1]
@@ -14,90 +16,70 @@ own_frames() {
 	}' "$1"
 }
 
+threads=(spin clock block huge alloca signal altstack fiber)
 right='^(main;main;s_block|fiber;s_fiber;s_block|(block;s_thread;s_recurse;s_recurse;s_recurse'
 right+='|huge;s_thread;s_huge|alloca;s_thread;s_alloca|(signal|altstack);s_thread;s_raise;s_handler);s_block'
-right+='|spin;s_thread;s_repeat(;s_work(;s_leaf)?)?|clock;s_thread;s_repeat(;s_clock)?)$'
+right+='|spin;s_thread;s_repeat(;s_work(;s_leaf)?)?|clock;s_thread;s_repeat(;s_clock)?)'
 
-# has_right_stacks SCENE...: each has time, and all but 1% of it is whole.  What is not whole is marked.
+# has_right_stacks [OPTION...] PROGRAM: 99% of each thread's time is in a right stack.  The rest is marked.
 has_right_stacks() {
-	local scene
-	start ./stacks "$@" && wprof -q -p "$target" -r 999 -d 0.25 -o all.folded "${options[@]}" || return
-	stop_targets
-	own_frames all.folded >own.folded
-	for scene in main "$@"; do
-		share own.folded "$right" "^$scene;" 99 || return
+	local thread
+	start "${@: -1}" "${threads[@]}" && wprof -q -p "$target" -r 999 -d 0.25 -o all.folded "${@:1:$#-1}" &&
+		stop_targets && own_frames all.folded >own.folded || return
+	for thread in main "${threads[@]}"; do
+		share own.folded "$right\$" "^$thread;" 99 || return
 	done
-	! sed 's/ [^ ]*$//' own.folded | grep -Ev "$right|\[(gap|truncated)\]"
+	all_lines own.folded "$right [0-9]+\$|\[(gap|truncated)\]"
 }
 
-# No engine ever shows a false frame.  Given SP and PC alone, a frame in the lazy binder is often in doubt.
+# tests/stepper prints "UNWINDER STEPS PERCENT_WHOLE FALSE_FRAMES" three times.  "blocked" is given only
+# SP and PC, as for a blocked thread, which is often too little inside the dynamic linker's lazy binder.
 is_right_at_every_step() {
-	"$WPROF_BUILD/tests/stepper" "$@" tour >steps || return
-	cat steps
-	awk '$2 > 1000 && $3 >= ($1 == "blocked" ? 90 : 99) && $4 == 0 { good++ }
-		END { exit good != 3 }' steps
+	"$WPROF_BUILD/tests/stepper" "$@" tour | tee steps &&
+		awk '$2 > 1000 && $3 >= ($1 == "blocked" ? 90 : 99) && $4 == 0 { good++ }
+			END { exit good != 3 }' steps
 }
 
-# try COMPILER FLAG...
-try() {
-	local compiler=$1 scenes=(spin clock block huge alloca signal altstack)
-	shift
-	if ! TARGET_CC=$compiler build stacks stacks "$@" 2>/dev/null; then
-		skip "$compiler $*" 'it cannot be built here'
-		return
-	fi
-	[ "$compiler" = musl-gcc ] || scenes+=(fiber)
-	check "$compiler $*: every instruction" is_right_at_every_step ./stacks
-	[[ " $* " = *' -s '* ]] || check "$compiler $*: sampled" has_right_stacks "${scenes[@]}"
+# built_by 'COMPILER FLAG...' TEST: runs the test on that build, unless it cannot make even an empty program.
+built_by() {
+	local words
+	read -ra words <<<"$1"
+	"${words[@]}" -o variant -x c - <<<'int main(void) { return 0; }' || skip 'cannot build with it'
+	[ "${words[0]}" != musl-gcc ] || unset 'threads[-1]' # musl has no makecontext, which fiber uses
+	TARGET_CC=${words[0]} build stacks variant "${words[@]:1}" && "$2" ./variant
 }
 
-options=()
-no_eh_frame=(-fno-asynchronous-unwind-tables -fno-unwind-tables)
-try gcc -O0
-try gcc -fno-omit-frame-pointer -fcf-protection -fstack-clash-protection
-try gcc -flto -fno-plt
-try gcc -no-pie -fno-pie -Wl,--no-eh-frame-hdr
-try gcc -static
-try gcc -static-pie
-try gcc -m32
-try gcc -m32 -O0 -static
-try gcc "${no_eh_frame[@]}"
-try gcc "${no_eh_frame[@]}" -g0
-try gcc "${no_eh_frame[@]}" -g0 -s
-try gcc -fuse-ld=gold
-try clang -fuse-ld=lld
-try musl-gcc
-try musl-gcc -static
-try gcc -O2
-
-check 'every instruction from the start of the loader' is_right_at_every_step -a ./stacks
-
-for engine in libdw libunwind; do
-	options=(--unwinder "$engine")
-	check "--unwinder $engine" has_right_stacks spin clock block huge alloca signal altstack fiber
+no_eh_frame='-fno-asynchronous-unwind-tables -fno-unwind-tables'
+for command in 'gcc -O2' 'gcc -O0' 'gcc -fno-omit-frame-pointer -fcf-protection -fstack-clash-protection' \
+	'gcc -flto -fno-plt' 'gcc -no-pie -fno-pie -Wl,--no-eh-frame-hdr' 'gcc -static' 'gcc -static-pie' \
+	'gcc -m32' 'gcc -m32 -O0 -static' "gcc $no_eh_frame" "gcc $no_eh_frame -g0" "gcc $no_eh_frame -g0 -s" \
+	'gcc -fuse-ld=gold' 'clang -fuse-ld=lld' musl-gcc 'musl-gcc -static'; do
+	check "stacks are right at every instruction ($command)" built_by "$command" is_right_at_every_step
+	[[ $command = *' -s' ]] ||
+		check "sampled stacks are right ($command)" built_by "$command" has_right_stacks
+done
+check 'stacks are right at every instruction of the dynamic linker' is_right_at_every_step -a ./stacks
+for unwinder in libdw libunwind; do
+	check "sampled stacks are right (--unwinder $unwinder)" has_right_stacks --unwinder "$unwinder" ./stacks
 done
 
 has_deep_stacks() {
-	start ./stacks deep bottomless && wprof -q -p "$target" --dump -o deep.folded || return
-	grep '^deep;.*;s_thread;' deep.folded | grep -o ';s_recurse' | wc -l | grep -x 10000 &&
-		grep -q '^bottomless;\[truncated\];s_recurse;.*;s_block;' deep.folded
+	start ./stacks deep bottomless &&
+		prints '^bottomless;\[truncated\];s_recurse;.*;s_block;' -p "$target" --dump --folded &&
+		within "$(grep '^deep;.*;s_thread;' stdout | grep -o ';s_recurse' | wc -l)" 10000
 }
-check '10,000 frames are whole, and a cut at the limit is marked' has_deep_stacks
+check 'a stack of 10,000 frames is whole, and one beyond the limit is marked' has_deep_stacks
 
-# The header's third byte says how its table is encoded, and 255 that there is none.
-drop_table() {
-	local offset
-	offset=$(readelf -lW stacks | awk '$1 == "GNU_EH_FRAME" { print $2 }')
-	printf '\377\377' | dd of=stacks bs=1 seek=$((offset + 2)) conv=notrunc status=none
+# The header's third and fourth bytes give the encodings of its search table.  255 means that there is none.
+without_search_table() {
+	cp stacks variant &&
+		patch_file variant $(($(readelf -lW stacks | awk '$1 == "GNU_EH_FRAME" { print $2 }') + 2)) \
+			'\0377\0377' && is_right_at_every_step ./variant
 }
-stop_targets
-drop_table
-check '.eh_frame_hdr without its table' is_right_at_every_step ./stacks
+check 'stacks are right at every instruction if .eh_frame_hdr has no search table' without_search_table
 
 passes_wild_call() {
-	build wild_call && start ./wild_call && wprof --dump --folded -p "$target" | tee seen &&
-		grep -q ';main;guilty;\[gap\];[^;]*;handler;' seen
+	start ./wild_call && prints ';main;guilty;\[gap\];[^;]*;handler;' --dump --folded -p "$target"
 }
-check 'a handler of a call through a null pointer has its true callers' passes_wild_call
-
+check 'a signal handler has its true callers after a call through a null pointer' passes_wild_call
 finish

@@ -7,7 +7,7 @@
 
 static atomic_bool failed;
 
-STEP void *mayfly(void *unused)
+STEP void *short_lived(void *unused)
 {
 	spin_ms(0.3);
 	usleep(300);
@@ -17,7 +17,7 @@ STEP void *mayfly(void *unused)
 STEP void *breed_threads(void *unused)
 {
 	for (pthread_t thread; !finishing; pthread_join(thread, NULL))
-		require(pthread_create(&thread, NULL, mayfly, NULL) == 0, "pthread_create");
+		require(pthread_create(&thread, NULL, short_lived, NULL) == 0, "pthread_create");
 	return unused;
 }
 

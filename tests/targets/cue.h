@@ -28,7 +28,7 @@ static inline void require(bool ok, const char *what)
 	}
 }
 
-STEP void await_cue(void)
+STEP void await_line(void)
 {
 	char byte;
 
@@ -40,7 +40,7 @@ STEP void await_cue(void)
 static inline void run_until_cue(void)
 {
 	say("ready");
-	await_cue();
+	await_line();
 	finishing = true;
 }
 

@@ -6,7 +6,7 @@
 
 enum { SLOT_BYTES = 16, ALL_BYTES = 4096 };
 
-static int wait_for_line(void *function)
+static int await_line(void *function)
 {
 	int byte;
 
@@ -27,7 +27,7 @@ int main(void)
 	for (char *slot = all; slot < all + ALL_BYTES; slot += SLOT_BYTES)
 		memcpy(slot, code, sizeof(code));
 	for (char *slot = all; slot < all + ALL_BYTES; slot += SLOT_BYTES) {
-		if (((int (*)(void *, int (*)(void *)))slot)(slot, wait_for_line) == EOF)
+		if (((int (*)(void *, int (*)(void *)))slot)(slot, await_line) == EOF)
 			break;
 	}
 	return 0;

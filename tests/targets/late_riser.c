@@ -27,12 +27,12 @@ STEP void *busy(void *unused)
 	return unused;
 }
 
-STEP void morning_work(void)
+STEP void work_once_woken(void)
 {
 	spin_ms(WORK_MS);
 }
 
-STEP void morning_wait(void)
+STEP void wait_once_woken(void)
 {
 	usleep(WAIT_MS * 1000);
 }
@@ -43,11 +43,11 @@ STEP void *riser(void *unused)
 
 	double woke = now_ms();
 
-	morning_work();
+	work_once_woken();
 
 	double worked = now_ms();
 
-	morning_wait();
+	wait_once_woken();
 	worked_ms += worked - woke;
 	waited_ms += now_ms() - worked;
 	sem_post(&done);
@@ -72,7 +72,7 @@ int main(int argc, char **argv)
 	if (argc > 2)
 		pthread_create(&thread, &small, busy, NULL);
 	say("ready");
-	await_cue();
+	await_line();
 	usleep(800000); /* the long sleep */
 	for (int i = 0; i < RISERS; i++) {
 		sem_post(&alarm_bell);

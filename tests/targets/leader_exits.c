@@ -11,7 +11,7 @@ STEP void *survivor(void *unused)
 	run_until_cue();
 	pthread_join(leader, NULL);
 	say("alone");
-	await_cue();
+	await_line();
 	exit(0);
 	return unused;
 }

@@ -22,8 +22,8 @@ int main(void)
 		pthread_setname_np(thread, names[i]);
 	}
 	say("ready");
-	await_cue();
+	await_line();
 	pthread_setname_np(thread, "after");
-	await_cue();
+	await_line();
 	return 0;
 }

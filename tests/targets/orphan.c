@@ -6,7 +6,7 @@
 
 STEP void live_on(void)
 {
-	await_cue();
+	await_line();
 }
 
 int main(int argc, char **argv)

@@ -13,7 +13,7 @@ typedef int plugin_function(int (*callback)(void));
 static char **next_path;
 static plugin_function *current;
 
-static int wait_for_line(void)
+static int await_line(void)
 {
 	printf("%p\n", (void *)current);
 	fflush(stdout);
@@ -35,7 +35,7 @@ static int enter(int (*callback)(void))
 
 static int nest(void)
 {
-	return *next_path ? enter(nest) : wait_for_line();
+	return *next_path ? enter(nest) : await_line();
 }
 
 int main(int argc, char **argv)
@@ -46,6 +46,6 @@ int main(int argc, char **argv)
 		return nest();
 	}
 	while (*next_path)
-		enter(wait_for_line);
+		enter(await_line);
 	return 0;
 }

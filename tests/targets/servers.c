@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * servers [cued]: clients that wait for servers which do not read from them.  Each is a process
- * of its own.  With "cued", there is one client, which calls when it has read a line.
+ * servers [on-request]: clients that wait for servers which do not read from them.  Each is a process
+ * of its own.  With "on-request", there is one client, which calls when it has read a line.
  */
 #include <arpa/inet.h>
 #include <string.h>
@@ -161,7 +161,7 @@ static void stage_all(void)
 int main(int argc, char **argv)
 {
 	must(pipe(told) == 0);
-	if (argc > 1 && strcmp(argv[1], "cued") == 0)
+	if (argc > 1 && strcmp(argv[1], "on-request") == 0)
 		stage_one_call();
 	else
 		stage_all();

@@ -51,9 +51,9 @@ int main(void)
 	pthread_create(&thread, &own_stack, trap, NULL);
 	sem_wait(&trapped);
 	say("ready");
-	await_cue();
+	await_line();
 	close(fault_fd);
 	say("freed");
-	await_cue();
+	await_line();
 	return 0;
 }

@@ -4,36 +4,24 @@
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 have tmux || skip_all 'tmux is not installed'
-build rpc || exit 99
+build rpc || bail_out
 
 mux() {
 	tmux -u -S "$scratch/socket" -f /dev/null "$@"
 }
 trap 'mux kill-server 2>/dev/null; clean_up' EXIT
 
-# eventually COMMAND...: tries for 20 seconds, and then shows the screen.
-eventually() {
-	local deadline=$((SECONDS + 20))
-	until "$@"; do
-		if [ "$SECONDS" -ge "$deadline" ]; then
-			echo "in vain: $*"
-			mux capture-pane -p
-			return 1
-		fi
-		sleep 0.05
-	done
-}
-
 on_screen() {
-	mux capture-pane -p | grep -Eq -- "$1"
+	mux capture-pane -p >screen && contains screen "$1"
 }
 
 see() {
 	eventually on_screen "$1"
 }
 
-history() {
-	mux capture-pane -p -J -S -
+# in_scrollback REGEX...: leaves the screen and its scrollback in ./scrollback.
+in_scrollback() {
+	mux capture-pane -p -J -S - >scrollback && contains scrollback "$@"
 }
 
 press() {
@@ -49,16 +37,12 @@ enter() {
 	press -l "stty -g >modes; $1" && press Enter
 }
 
-# The shell has its terminal back as it was, and the last command's status was this.
+# restored STATUS: the shell has its terminal back as it was, and the last command had this exit status.
 restored() {
 	see '^\$$' || return
 	press -l 'status=$?; stty -g >modes.now; echo $status >status' && press Enter
-	eventually test -s status && within "$(cat status)" "$1" "$1" && cmp modes modes.now &&
+	eventually test -s status && within "$(<status)" "$1" && cmp modes modes.now &&
 		[ "$(mux display-message -p '#{alternate_on}#{cursor_flag}#{mouse_any_flag}')" = 010 ]
-}
-
-state_is() {
-	grep -q "^State:.$2" "/proc/$1/status"
 }
 
 # Without line editing, the shell leaves the terminal's modes as it finds them.
@@ -69,7 +53,6 @@ mux set -g history-limit 50000 \; set -g status off \; \
 
 ./rpc 600 deadlock &
 stuck=$!
-started+=("$stuck")
 
 picker_to_exit() {
 	enter wprof && see 'Pick a process' && press / "$stuck" Enter && see "^ *$stuck .* rpc" &&
@@ -79,9 +62,9 @@ picker_to_exit() {
 		press Escape && see 'HISTORY' && press 3 && see '▾ take_both' &&
 		press Tab && see 'LONGEST' &&
 		press 5 && see '│take_both' && press '?' && see 'HELP' && press q && restored 0 &&
-		history | grep -q journal_lock && state_is "$stuck" S
+		in_scrollback journal_lock && has_state "$stuck" S
 }
-check 'from the picker through every view to the report' picker_to_exit
+check 'the picker leads to every view, and q prints the report' picker_to_exit
 
 picker_with_output_redirected() {
 	enter 'wprof --folded -d 0.5 >stacks' && see 'Pick a process' && press / "$stuck" Enter &&
@@ -89,16 +72,15 @@ picker_with_output_redirected() {
 }
 check 'the picker draws on the terminal while the stacks go to a file' picker_with_output_redirected
 
+# ./raw gets everything that is written to the new terminal.
 no_view() {
-	rm -f raw
-	enter "$1 -d 0.3 -p $stuck" && eventually grep -qs 'own cost' raw && grep -q journal_lock raw &&
-		! grep -q 'Functions' raw
+	mux set-hook -g after-new-window "pipe-pane 'cat >$scratch/raw'" && enter "$1 -d 0.3 -p $stuck" &&
+		mux set-hook -gu after-new-window && eventually contains raw 'own cost' journal_lock &&
+		lacks raw Functions
 }
-mux set-hook -g after-new-window "pipe-pane 'cat >$scratch/raw'"
 for command in 'wprof --no-live' 'TERM=dumb wprof' 'CI=true wprof'; do
-	check "no view for: $command" no_view "$command"
+	check "$command prints the report instead of the view" no_view "$command"
 done
-mux set-hook -gu after-new-window
 
 saves_and_reopens() {
 	enter "wprof --live -o whole.folded -p $stuck" && see take_both && press w saved.wprof Enter &&
@@ -110,7 +92,7 @@ check 'a saved recording and the folded file of --live open in the view' saves_a
 
 plain_terminal() {
 	enter "LC_ALL=C NO_COLOR=1 wprof -p $stuck" && see take_both && press 5 && see '\|take_both !' &&
-		! mux capture-pane -p -e | LC_ALL=C grep -P '[\x80-\xff]|\e\[[34][0-8]' &&
+		mux capture-pane -p -e >styled && LC_ALL=C lacks styled $'[\x80-\xff]|\e\\[[34][0-8]' &&
 		press q && restored 0
 }
 check 'neither UTF-8 nor colour reaches a terminal without them' plain_terminal
@@ -120,19 +102,19 @@ resizes() {
 		mux resize-window -x 200 -y 50 && see '^wprof .{150,}CPU' && mux resize-window -x 80 -y 24 &&
 		see 'q Quit$' && press q && restored 0
 }
-check 'it follows the size of the terminal' resizes
+check 'the view follows the size of the terminal' resizes
 
-# A shell puts the modes right after a job that a signal killed, so a script stands between.
-dies_tidily() {
+# An interactive shell restores the terminal itself after a job dies of a signal, so a script runs wprof.
+restores_on() {
 	echo "sh -c 'echo \$\$ >pid; exec wprof -p $stuck'; exit \$?" >script
 	enter 'ulimit -c 0; sh script' && see take_both && kill "-$1" "$(cat pid)" && restored "$2"
 }
-check 'TERM restores the terminal' dies_tidily TERM 0
-check 'so does a crash' dies_tidily ABRT 134
+check 'TERM restores the terminal' restores_on TERM 0
+check 'a crash restores the terminal' restores_on ABRT 134
 
 suspends() {
 	enter "wprof -- sh -c 'echo \$\$ >pid; read -r line'" && see Functions && eventually test -s pid &&
-		press C-z && see Stopped && restored 148 && eventually state_is "$(cat pid)" T && rm status &&
+		press C-z && see Stopped && restored 148 && eventually has_state "$(cat pid)" T && rm status &&
 		press fg Enter && see Functions && press 6 Enter && see 'exited with status 0' &&
 		press q && restored 0
 }
@@ -143,9 +125,9 @@ answers_a_prompt() {
 		read -r name && echo "Hello, $name" && exit 3' >script
 	enter 'wprof -- sh script' && see 'Output \(new\)' && press 6 && see '^Name\?' && press q1 Enter &&
 		see '^Hello, q1' && see 'exited with status 3' && press q && restored 3 &&
-		history | grep -q '^Name? q1$' && history | grep -q '^Hello, q1$'
+		in_scrollback '^Name\? q1$' '^Hello, q1$'
 }
-check 'a prompt is answered in the output pane, and replayed afterwards' answers_a_prompt
+check 'a prompt is answered in the Output tab, and replayed afterwards' answers_a_prompt
 
 # The view is stopped in a write to its terminal while the command writes far more than a terminal holds.
 never_blocks() {
@@ -155,27 +137,23 @@ never_blocks() {
 	enter 'wprof -- sh script' && see Functions && terminal=$(mux display-message -p '#{pane_tty}') &&
 		flow "$terminal" TCOOFF && press 2 && echo >go && eventually test -e written &&
 		flow "$terminal" TCOON && see exited && press q && restored 0 &&
-		history | grep -Ex '[0-9]+' | cmp - <(seq 40000)
+		in_scrollback . && grep -Ex '[0-9]+' scrollback | cmp - <(seq 40000)
 }
 flow() {
 	perl -MPOSIX -e "tcflow(POSIX::open('$1', O_RDWR | O_NOCTTY), $2) or die"
 }
-if have perl; then
-	check 'a command neither waits for a stuck view nor loses a line' never_blocks
-else
-	skip 'a command neither waits for a stuck view nor loses a line' 'perl is not installed'
-fi
+check 'a command neither waits for a stuck view nor loses a line' needs perl never_blocks
 
 spool_runs_out() {
 	enter 'ulimit -f 50; wprof -- seq 40000' && see 'own cost|^40000' && restored 0 &&
-		history | grep -q 'no more room' && history | grep -q '^40000$'
+		in_scrollback 'no more room' '^40000$'
 }
 check 'with no room left for its output, the command gets the terminal' spool_runs_out
 
 finishes_on_the_terminal() {
 	echo 'echo early; read -r line; echo "got $line"; exec sleep 600' >script
 	enter 'wprof -- sh script' && see 'Output \(new\)' && press q && see 'own cost' &&
-		press later Enter && see '^got later' && history | grep -q '^early' &&
+		press later Enter && see '^got later' && in_scrollback '^early' &&
 		press C-c && see '\$$' && press Enter && restored 130
 }
 check 'after the view, the command has the terminal and its Ctrl-C' finishes_on_the_terminal
@@ -184,12 +162,11 @@ interrupted_in_the_pane() {
 	enter "wprof -- sh -c 'echo ready; exec sleep 600'" && see 'Output \(new\)' && press 6 C-c &&
 		see 'killed|signal' && press q && see '\$$' && press Enter && restored 130
 }
-check 'Ctrl-C in the output pane reaches the command' interrupted_in_the_pane
+check 'Ctrl-C in the Output tab reaches the command' interrupted_in_the_pane
 
 duration_closes() {
-	enter 'wprof -d 1 -- echo written 2>errors' && restored 0 && history | grep -q '^written' &&
-		grep -q 'own cost' errors
+	enter 'wprof -d 1 -- echo written 2>errors' && restored 0 && in_scrollback '^written' &&
+		contains errors 'own cost'
 }
 check '-d closes the view' duration_closes
-
 finish

@@ -1,95 +1,88 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# Chains across processes, deadlocks, kernel frames, and that finding them disturbs nothing.
-# shellcheck shell=bash
-# shellcheck source=tests/lib/waits.sh
-. "${WPROF_SOURCE:?run the tests through make check}/tests/lib/waits.sh" || exit 99
+# Chains of blockers across processes, deadlocks and kernel frames.  Finding them disturbs nothing.
+# shellcheck shell=bash source=tests/lib/waits.sh
+. "$WPROF_SOURCE/tests/lib/waits.sh" || exit 99
 
-for level in -O2 -O0; do
-	build rpc rpc "$level" || exit 99
-	wprof -q --folded --blame -- ./rpc 2 >stacks
-	check "$level: the server waits for the flusher's lock" share stacks \
-		'handle_request.*\[on:mutex journal_lock\];\[behind:flusher\].*flush_journal' '^server;' 80
-	check "$level: the client waits for both" share stacks \
-		'\[behind:server\].*\[behind:flusher\].*flush_journal' '^client;' 70
-done
+build rpc && build rpc rpc-O0 -O0 && build cycles && build canary && prepare_unprivileged_user &&
+	wprof -q -o run.wprof -- ./rpc 1 || bail_out
+
+follows_chain() {
+	wprof -q --folded --blame -- "$1" 2 >stacks &&
+		share stacks 'handle_request.*\[on:mutex journal_lock\];\[behind:flusher\].*flush_journal' \
+			'^server;' 80 &&
+		share stacks '\[behind:server\].*\[behind:flusher\].*flush_journal' '^client;' 70
+}
+check "a client waits for a server, which waits for the flusher's lock (-O2)" follows_chain ./rpc
+check "a client waits for a server, which waits for the flusher's lock (-O0)" follows_chain ./rpc-O0
 
 same_totals() {
-	wprof -q -o run.wprof -- ./rpc 1
-	wprof -q --folded -i run.wprof >plain && ! grep -F '[on:' plain &&
-		wprof -q --folded --blame -i run.wprof >stacks && grep -qF '[behind:flusher]' stacks &&
-		within "$(total plain)" "$(total stacks)" "$(total stacks)"
+	wprof -q -i run.wprof -o plain.folded && lacks plain.folded '\[on:' &&
+		prints '\[behind:flusher\]' --folded --blame -i run.wprof &&
+		within "$(total plain.folded)" "$(total stdout)"
 }
-check 'blame can be had from a recording, and adds no time' same_totals
+check '--blame works on a recording, and adds no time' same_totals
 
-# reports FILE WORD...
-reports() {
-	local file=$1 word
-	shift
-	cat "$file"
-	for word; do
-		grep -qi -- "$word" "$file" || return
-	done
+names_blocker() {
+	prints 'mutex journal_lock' -i run.wprof && contains stdout 'behind flusher'
 }
+check 'the report names the lock and its owner without --blame' names_blocker
 
-# dumps WORD...
-dumps() {
-	settle && wprof -q --dump -p "$target" >dump && reports dump "$@"
+# reports_deadlock ARGUMENT...: the section goes to ./deadlock.  The title, a command line, does not count.
+reports_deadlock() {
+	wprof -q "$@" >report
+	sed -n '/^DEADLOCK/,/^$/p' report >deadlock && contains report '^DEADLOCK'
 }
 
-wprof -q -i run.wprof >report
-check 'the report names the lock and its cause unasked' reports report 'mutex journal_lock' flusher
-
-both_wait() {
-	local tries
-	for ((tries = 0; tries < 200; tries++)); do
-		[ "$(wprof -q --dump --folded --waits -p "$target" | grep -c 'on:mutex')" = 2 ] && return
-		sleep 0.05
-	done
+names_both_locks() {
+	reports_deadlock "$@" && contains deadlock 'mutex journal_lock' 'mutex index_lock' take_both indexer
 }
+check 'a dump names a deadlock, its locks and its stacks' \
+	eval 'start sh -c "echo; exec ./rpc 60 deadlock" && eventually names_both_locks --dump -p $target'
+check 'a report names a deadlock after the process has died' names_both_locks -f text -- ./rpc 1 deadlock
 
-start sh -c 'echo ready; exec ./rpc 60 deadlock'
-both_wait
-check 'a dump names the deadlock, its locks and its stacks' \
-	dumps deadlock 'mutex journal_lock' 'mutex index_lock' take_both indexer
-stop_targets
-
-wprof -q -f text -o report -- ./rpc 1 deadlock
-check 'so does the report, after the process has died of it' reports report deadlock journal_lock index_lock
-
-build cycles || exit 99
-for scene in 'ring 1' 'ring 12' join files reopened; do
-	# shellcheck disable=SC2086
-	start ./cycles $scene
-	check "a deadlock is found in: $scene" dumps deadlock
-	stop_targets
-done
-
-once() {
-	wprof -q -d 1.3 -p "$target" "$@" >report && reports report deadlock &&
-		within "$(grep -ci '^deadlock' report)" 1 1
+dumps_deadlock() {
+	start ./cycles "$@" && eventually is_blocked && reports_deadlock --dump -p "$target"
 }
+check 'a thread that waits for its own mutex is a deadlock' dumps_deadlock ring 1
+check 'a ring of 12 mutexes is a deadlock' dumps_deadlock ring 12
+check 'a cycle through pthread_join is a deadlock' dumps_deadlock join
+check 'a cycle of file locks is a deadlock' dumps_deadlock files
+check 'locking a file through a second descriptor is a deadlock' dumps_deadlock reopened
 
-start ./cycles ring 2
-check 'a deadlock is reported once, also when its threads are stopped at each tick' once --capture stop-all
-stop_targets
+reports_once() {
+	start ./cycles ring 2 && reports_deadlock -d 1.3 -p "$target" --capture stop-all &&
+		within "$(grep -c '^DEADLOCK' report)" 1
+}
+check 'a deadlock is reported once, even if its threads are stopped at each tick' reports_once
 
-# no_deadlock COMMAND...
 no_deadlock() {
-	"$@" >report && reports report 'mutex ring' && ! grep -i deadlock report
+	prints 'mutex ring' "$@" && lacks stdout deadlock -i
+}
+check 'a cycle of locks with timeouts is no deadlock' \
+	eval 'start ./cycles timed && eventually is_blocked && no_deadlock --dump -p $target'
+check 'a cycle that resolves itself is no deadlock' no_deadlock -f text -- ./cycles passing
+
+needs_wchan() {
+	start sh -c 'echo; read -r _' && eventually is_blocked || return
+	[ "$(<"/proc/$target/wchan")" != 0 ] || skip 'this kernel hides wait channels'
+	"$@"
 }
 
-start ./cycles timed
-settle
-check 'locks with a time limit are no deadlock' no_deadlock wprof -q --dump -p "$target"
-check 'nor is a cycle that passes' no_deadlock wprof -q -f text -- ./cycles passing
-
-# kernel_frames COMMAND...: the command runs wprof.  Not on a sleep, whose frames a restart changes.
+# This waits on a pipe, since a restart would change the kernel frames of a sleep.
 kernel_frames() {
-	"$@" -q --folded --kernel -- sh -c 'sleep 2 | cat' >stacks &&
+	wprof -q --folded --kernel -- sh -c 'sleep 2 | cat' >stacks &&
 		share stacks 'pipe_[a-z_]*_\[k\]' '^cat;.*\[wait:read\]' 80
 }
+check 'a blocked thread has kernel frames' needs_wchan kernel_frames
+check 'without privilege, a blocked thread has its wait channel' needs_wchan without_privilege kernel_frames
 
-# Some of these are interrupted just as they block, and have no wait channel until they are back in the call.
+hides_own_stops() {
+	prints 'wait:clock_nanosleep' --folded --kernel --capture stop-all -- sleep 0.5 &&
+		lacks stdout 'ptrace_stop.*\[wait:clock_nanosleep'
+}
+check "kernel frames are not those of wprof's own ptrace stop" needs_wchan hides_own_stops
+
+# Some readers are interrupted just as they block, and have no wait channel until the read is restarted.
 late_channels() {
 	cat >readers.sh <<-'END'
 		for _; do
@@ -97,32 +90,12 @@ late_channels() {
 		done
 		wait
 	END
-	"$@" -q --folded --kernel --group thread -r 1999 -- taskset -c "$first_processor" \
-		sh readers.sh {1..48} >stacks && grep -q 'pipe_[a-z_]*_\[k\]' stacks &&
-		! awk '/;read;\[wait:read\]/ && $NF > 1500000' stacks | grep .
+	prints 'pipe_[a-z_]*_\[k\]' --folded --kernel --group thread -r 1999 -- taskset -c "$first_cpu" \
+		sh readers.sh {1..48} && awk '/;read;\[wait:read\]/ && $NF > 1500000 { print; exit 1 }' stdout
 }
+check 'a thread that is sampled just as it blocks gets its wait channel later' \
+	needs_wchan without_privilege late_channels
 
-hides_own_stops() {
-	wprof -q --folded --kernel --capture stop-all -- sleep 0.5 >stacks &&
-		grep -q nanosleep stacks && ! grep 'ptrace_stop.*\[wait:clock_nanosleep' stacks
-}
-
-if [ "$(sleep 0.2 & sleep 0.1; cat "/proc/$!/wchan")" = 0 ]; then
-	skip 'kernel frames' 'this kernel hides them'
-else
-	check 'a blocked thread has kernel frames' kernel_frames wprof
-	check "which are not those of wprof's own stop" hides_own_stops
-	prepare_ordinary_user
-	check 'or without privilege its wait channel' kernel_frames "${ordinary[@]}" ./wprof
-	check 'also if it is seen just as it blocks' late_channels "${ordinary[@]}" ./wprof
-fi
-
-undisturbed() {
-	exits 0 wprof -q --folded --blame --kernel --capture passive -r 499 -- ./canary 1 &&
-		grep -F '[on:pipe]' stdout
-}
-
-build canary || exit 99
-check 'looking for resources and causes disturbs no call' undisturbed
-
+check 'looking for resources and blockers disturbs no system call' \
+	prints '\[on:pipe\]' --folded --blame --kernel --capture passive -r 499 -- ./canary 1
 finish

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# Descriptors, children and file locks are named, and led to the thread at the other end.
-# shellcheck shell=bash
-# shellcheck source=tests/lib/waits.sh
-. "${WPROF_SOURCE:?run the tests through make check}/tests/lib/waits.sh" || exit 99
+# Waits on descriptors, children and file locks are named, and lead to the thread at the other end.
+# shellcheck shell=bash source=tests/lib/waits.sh
+. "$WPROF_SOURCE/tests/lib/waits.sh" || exit 99
 
+build channels && build servers && build reuse || bail_out
 here=$(pwd -P)
-far='far[a-z-]*'
+far='far[a-z-]*' # in targets/channels.c, the threads at the other ends
 
 pipes() {
 	waits pipe pipe "$far" && waits full-pipe pipe "$far" &&
@@ -13,12 +13,11 @@ pipes() {
 		waits own-fifo "$here/own.fifo" && waits vmsplice pipe "$far"
 }
 
-shows_sides() {
-	# shellcheck disable=SC2046
-	grep -qs pipe_wait_readable $(family "$target" | sed 's|.*|/proc/&/task/*/wchan|')
-}
-
+# Only the wait channel tells which of its two descriptors splice is blocked on.
 transfers() {
+	# shellcheck disable=SC2046
+	grep -qs pipe_wait_readable $(process_tree "$target" | sed 's|.*|/proc/&/task/*/wchan|') ||
+		skip 'this kernel does not show which side is waited on'
 	waits splice pipe "$far" && waits sendfile pipe "$far" && waits tee pipe "$far"
 }
 
@@ -28,16 +27,16 @@ unix_sockets() {
 }
 
 internet_sockets() {
-	local tcp=${ready% *} udp=${ready#* }
+	local tcp=${reply% *} udp=${reply#* }
 	waits tcp "tcp 127.0.0.1:$tcp" "$far" && waits tcp-accepted "tcp :$tcp from 127.0.0.1" "$far" &&
 		waits tcp-accept "tcp listen 127.0.0.1:$tcp" &&
 		waits udp "udp 127.0.0.1:$udp" far-udp && waits far-udp "udp listen 127.0.0.1:$udp"
 }
 
-sets() {
+poll_sets() {
 	waits select 'unix pair' "$far" && waits poll 'unix pair' far-crowd &&
 		waits far-crowd 'any of eventfd, unix pair' poll && waits helper 'any of eventfd, pipe' &&
-		waits epoll "any of eventfd, tcp listen 127.0.0.1:${ready% *}" &&
+		waits epoll "any of eventfd, tcp listen 127.0.0.1:${reply% *}" &&
 		waits served 'unix pair' far-loop && waits far-loop 'any of eventfd, unix pair' served
 }
 
@@ -53,94 +52,89 @@ file_locks() {
 		waits lockf "flock $here/records.lock" "$far"
 }
 
-# check_channels DESCRIPTION COMMAND...
-check_channels() {
-	local description=$1 group
-	shift
-	stage "$@"
-	for group in pipes unix_sockets internet_sockets sets children file_locks; do
-		check "$description: ${group/_/ }" "$group"
-	done
-	if shows_sides; then
-		check "$description: transfers" transfers
-	else
-		skip "$description: transfers" 'this kernel does not show which side is waited on'
-	fi
+# Each of these dumps the target's threads, and then runs its arguments.
+native() {
+	dump_blame ./channels && "$@"
 }
+
+32-bit() {
+	[ -x narrow ] || skip 'cannot build a 32-bit program'
+	dump_blame ./narrow && "$@"
+}
+
+namespaces() {
+	unshare --net --pid --fork ip link set lo up || skip 'cannot make namespaces'
+	dump_blame unshare --net --pid --fork --kill-child sh -c 'ip link set lo up && exec ./channels' && "$@"
+}
+
+build channels narrow -m32 -D_FILE_OFFSET_BITS=64 2>/dev/null
+for variant in native 32-bit namespaces; do
+	for kind in pipes transfers unix_sockets internet_sockets poll_sets children file_locks; do
+		check "waits on ${kind/_/ } have their names and blockers ($variant)" "$variant" "$kind"
+	done
+done
 
 outsiders() {
 	wprof -q --dump --folded --blame --no-children -p "$target" >stacks &&
 		waits flock "flock $here/whole.lock" far && waits waitpid 'child bystander' && waits pipe pipe
 }
+check 'a lock holder and a child are named though they are not profiled' native outsiders
 
 idle_is_no_deadlock() {
-	wprof -q --dump -p "$target" >dump && grep -q 'unix pair' dump && ! grep -i deadlock dump
+	prints 'unix pair' --dump -p "$target" && lacks stdout deadlock -i
 }
+check 'two ends of a socket that wait for each other are not deadlocked' native idle_is_no_deadlock
 
-build channels || exit 99
-check_channels 'native' ./channels
-check 'outside the profile, a lock holder and a child are still named' outsiders
-check 'two ends that wait for each other are not deadlocked' idle_is_no_deadlock
-
-if build channels narrow -m32 -D_FILE_OFFSET_BITS=64 2>/dev/null; then
-	check_channels '32-bit' ./narrow
-else
-	skip '32-bit' 'cannot build it'
-fi
-
-if unshare --net --pid --fork ip link set lo up 2>/dev/null; then
-	check_channels 'namespaces' unshare --net --pid --fork --kill-child \
-		sh -c 'ip link set lo up && exec ./channels'
-else
-	skip 'namespaces' 'cannot make them'
-fi
-
+client_waits() {
+	dump_blame ./servers && waits "$@"
+}
 tcp='tcp 127\.0\.0\.2:[0-9]+'
-build servers || exit 99
-stage ./servers
-check 'a TCP connection that is not accepted leads to the listener' waits tcp-pending "$tcp" tcp-deaf
-check 'so does a Unix one' waits unix-pending unix unix-deaf
-check 'a full backlog is named' waits turned-away 'unix @[0-9a-f]+'
-check 'a large set leads to its one server' waits crowd "$tcp" popular
-check 'a set leads to one of its servers' waits fan-out 'unix pair' shard
-wprof -q --folded --blame -d 1 -p "$target" >stacks
-check 'a thread that only accepts is passed over' share stacks '\[behind:handler\]' '^handed-over;' 50
-check 'so is an idle parent that shares a pipe' share stacks '\[on:pipe\]$' '^job;' 50
-stop_targets
+check 'a TCP connection that is not accepted leads to the listener' client_waits tcp-pending "$tcp" tcp-deaf
+check 'a Unix connection that is not accepted leads to the listener' client_waits unix-pending unix unix-deaf
+check 'a connect to a full backlog is named' client_waits turned-away 'unix @[0-9a-f]+'
+check 'a large epoll set leads to its one server' client_waits crowd "$tcp" popular
+check 'an epoll set of two servers leads to one of them' client_waits fan-out 'unix pair' shard
 
-start ./servers cued
-wprof -q --blame -d 3 -o cued.folded -o cued.wprof -p "$target" &
-await_recording cued.wprof
-echo >&"$to_target"
-wait $!
-check 'the thread that accepted is preferred to a busier one' \
-	share cued.folded '\[behind:serial\]' '^caller;.*epoll_wait' 50
-stop_targets
+# mostly PART WHOLE
+mostly() {
+	start ./servers && eventually is_blocked && wprof -q --folded --blame -d 1 -p "$target" >stacks &&
+		share stacks "$1" "$2" 50
+}
+check 'a thread that only accepts is not taken for the blocker' mostly '\[behind:handler\]' '^handed-over;'
+check 'an idle parent that shares a pipe is not taken for the blocker' mostly '\[on:pipe\]$' '^job;'
+
+# The recording grows once sampling is under way.
+prefers_acceptor() {
+	start ./servers on-request || return
+	wprof -q --blame -d 3 -o run.folded -o run.wprof -p "$target" &
+	eventually test -s run.wprof && send_line && wait $! &&
+		share run.folded '\[behind:serial\]' '^caller;.*epoll_wait' 50
+}
+check 'the thread that accepted a connection is preferred to a busier one' prefers_acceptor
 
 reused() {
-	share stacks '\[on:pipe\]' 'on_pipe.*\[on:' 100 &&
+	wprof -q --folded --waits "$@" -- ./reuse >stacks && share stacks '\[on:pipe\]' 'on_pipe.*\[on:' 100 &&
 		share stacks '\[on:unix[^]]*\]' 'on_socket.*\[on:' 100
 }
+check 'a reused descriptor is named for what it was at the time (auto)' reused -r 499
+check 'a reused descriptor is named for what it was at the time (stop-all)' reused -r 1999 --capture stop-all
 
 few_labels() {
-	within "$(grep -o '\[on:semaphore semaphores[^]]*\]' stacks | sort -u | wc -l)" 50 100 &&
-		grep -qF '[on:semaphore (others)]' stacks
+	prints '\[on:semaphore \(others\)\]' --folded --waits -r 499 -- ./reuse &&
+		within "$(grep -o '\[on:semaphore semaphores[^]]*\]' stdout | sort -u | wc -l)" 50 100
 }
+check 'one stack has at most 100 named resources' few_labels
 
-build reuse || exit 99
-wprof -q --folded --waits -r 499 -- ./reuse >stacks
-check 'a descriptor that is reused is named for what it was at the time' reused
-check 'one stack has a bounded number of labels' few_labels
-wprof -q --folded --waits -r 1999 --capture stop-all -- ./reuse >stacks
-check 'also when the thread runs on after an interrupt' reused
+follows_pipeline() {
+	wprof -q --folded --blame -- sh -c 'sleep 1 | cat | sort' >stacks &&
+		share stacks '\[behind:sort\].*\[behind:cat\].*\[behind:sleep\].*nanosleep' '^sh;.*wait4' 70
+}
+check 'a shell leads through its pipeline to the slow command' follows_pipeline
 
-wprof -q --folded --blame -- sh -c 'sleep 1 | cat | sort' >stacks
-check 'a shell leads through its pipeline to the slow command' \
-	share stacks '\[behind:sort\].*\[behind:cat\].*\[behind:sleep\].*nanosleep' '^sh;.*wait4' 70
-
-printf 'all: a b c\na b c:\n\tsleep 0.5\n' >jobs.mk
-MAKEFLAGS='' wprof -q --folded --blame -- make -s -j2 -f jobs.mk >stacks
-check 'make waits for its jobs, also when it waits for a free slot' \
-	share stacks '\[behind:sleep\]' '^make;.*\[on:' 70
-
+follows_jobs() {
+	printf 'all: a b c\na b c:\n\tsleep 0.5\n' >jobs.mk &&
+		MAKEFLAGS='' wprof -q --folded --blame -- make -s -j2 -f jobs.mk >stacks &&
+		share stacks '\[behind:sleep\]' '^make;.*\[on:' 70
+}
+check 'make leads to its jobs, also while it waits for a free slot' needs make follows_jobs
 finish

@@ -148,7 +148,7 @@ module.exports = [
 				'4.50 s',
 				'100%',
 			]);
-			await click(page, '#idle .site');
+			await click(page, '#idle .row-name');
 			assert.match(await page.textContent('#matched'), /^Matched 3.00 s/);
 		},
 	},

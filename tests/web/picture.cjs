@@ -42,7 +42,7 @@ const stills = ['known', 'diff', 'names', 'empty'].map(name => ({
 	async run(page) {
 		const [drawn, still] = await bothPictures(page, `${name}.svg`);
 
-		assert.equal(await page.locator('svg.alive').count(), 1);
+		assert.equal(await page.locator('svg.interactive').count(), 1);
 		assert.equal(still.length === 0, name === 'empty');
 		assert.deepEqual(still, drawn);
 	},
