@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # An output that blocks stops neither sampling, nor the other outputs, nor a signal.
-# shellcheck shell=bash source=tests/lib/sampling.sh
-. "$WPROF_SOURCE/tests/lib/sampling.sh" || exit 99
+# shellcheck shell=bash source=tests/lib/common.sh
+. "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 # Makes a FIFO that is open for reading on $reader, and has no room for another byte.
 full_fifo() {
@@ -13,16 +13,11 @@ profile() {
 	start sh -c 'echo ready; read -r _' && rm -f stderr || return
 	"$wprof_program" -v -p "$target" "$@" 2>stderr {reader}<&- &
 	profiler=$!
-	started+=("$profiler")
 	eventually grep 'sampling has begun' stderr
 }
 
-has_exited() {
-	! kill -0 "$profiler" 2>/dev/null
-}
-
 exits_with() {
-	eventually has_exited && cat stderr && { wait "$profiler"; [ $? = "$1" ]; }
+	eventually has_exited "$profiler" && cat stderr && { wait "$profiler"; [ $? = "$1" ]; }
 }
 
 holds_a_second() {
@@ -44,7 +39,7 @@ drops_and_counts_periods() {
 		eventually grep 'a%C.folded is blocked' stderr && eventually test -s "b${century}_60.folded" &&
 		timeout 60 cat "a${century}_2.folded" >/dev/null && kill -TERM "$profiler" && exits_with 125 &&
 		lacking=$(sed -n 's/.*a%C.folded was blocked .* lacks \([0-9]*\) periods$/\1/p' stderr) &&
-		within $(($(compgen -G 'a*.folded' | wc -l) + lacking - $(compgen -G 'b*.folded' | wc -l))) 0 0
+		within $(($(compgen -G 'a*.folded' | wc -l) + lacking)) "$(compgen -G 'b*.folded' | wc -l)"
 }
 
 writer_is_asleep() {

@@ -12,12 +12,12 @@ is_idle() {
 	wprof -q -i "$1" -f text | grep -A 1 '^IDLE' | grep sem_wait
 }
 
-cc -pthread -x c -o semaphore - <<-'END' || exit 99
+cc -pthread -x c -o semaphore - <<-'END' || bail_out
 	#include <semaphore.h>
 	#include <unistd.h>
 	int main(void) { sem_t jobs; sem_init(&jobs, 0, 0); write(1, "\n", 1); return sem_wait(&jobs); }
 END
-start ./semaphore && wprof -q -d 0.5 -p "$target" -o semaphore.wprof
+start ./semaphore && wprof -q -d 0.5 -p "$target" -o semaphore.wprof || bail_out
 check 'the report calls a lasting sem_wait idle' is_idle semaphore.wprof
 check 'an idle sem_wait is coloured as sleep' is_coloured semaphore.wprof futex sleep
 
