@@ -14,18 +14,14 @@
  * The caps on distinct labels in one period.  Past them a label becomes "KIND (others)", so that a
  * server's many locks and files still add up.  Identities have caps of the same size, and then become 0.
  */
-enum { CAP_PER_STACK = 100, CAP_IN_ALL = 1 << 16 };
+enum { CAP_PER_STACK = 100, MAX_ADMITTED_ENTRIES = 1 << 17 };
 
 #define KERNEL_NAME "[kernel]"
 
-/* A set of 64-bit values for each stack, within the caps. */
-struct capped_sets {
-	struct table values; /* of struct stack_value */
-	struct table counts; /* of struct stack_value too, keyed by the stack alone */
-};
-
-struct stack_value {
-	uint64_t stack, value;
+/* A label's hash or an identity that was admitted at a stack.  The entry with value 0 counts the others. */
+struct admitted_value {
+	uint64_t stack, value; /* the key */
+	unsigned count;
 };
 
 struct stack_caller {
@@ -38,8 +34,8 @@ struct blame {
 	struct blame_probe probe;
 	struct wait_graph *graph;
 	LIST_HEAD(, blame_thread) threads; /* those that have had a sample */
-	struct capped_sets labels, identities;
-	struct table callers; /* a cache of struct stack_caller */
+	struct table labels, identities;   /* of struct admitted_value */
+	struct table callers;		   /* a cache of struct stack_caller */
 	struct kallsyms *kallsyms;
 	int64_t tick_us, tick_ns; /* the latest tick, as a time in the run and on the monotonic clock */
 	bool finished;
@@ -57,31 +53,20 @@ struct blame_thread {
 	activity_id complete; /* as the caller last heard of it */
 };
 
-static void capped_sets_init(struct capped_sets *sets)
+/* False if the value is new at this stack and there is no room for it. */
+static bool admit(struct table *table, stack_id stack, uint64_t value)
 {
-	table_init(&sets->values, sizeof(struct stack_value), sizeof(struct stack_value));
-	table_init(&sets->counts, sizeof(uint64_t), sizeof(struct stack_value));
-}
-
-/* Empties the sets and frees their memory.  They stay usable. */
-static void capped_sets_clear(struct capped_sets *sets)
-{
-	table_deinit(&sets->values);
-	table_deinit(&sets->counts);
-}
-
-/* False if the value is new and there is no room for it. */
-static bool capped_sets_add(struct capped_sets *sets, uint64_t stack, uint64_t value)
-{
-	if (table_find(&sets->values, &(struct stack_value){ stack, value }))
+	if (table_find(table, &(struct admitted_value){ stack, value }))
 		return true;
-
-	struct stack_value *count = table_put(&sets->counts, &stack, NULL);
-
-	if (count->value == CAP_PER_STACK || sets->values.count == CAP_IN_ALL)
+	if (table->count >= MAX_ADMITTED_ENTRIES)
 		return false;
-	count->value++;
-	table_put(&sets->values, &(struct stack_value){ stack, value }, NULL);
+
+	struct admitted_value *counter = table_put(table, &(struct admitted_value){ stack }, NULL);
+
+	if (counter->count == CAP_PER_STACK)
+		return false;
+	counter->count++;
+	table_put(table, &(struct admitted_value){ stack, value }, NULL);
 	return true;
 }
 
@@ -91,9 +76,8 @@ static struct resource add_resource(struct blame *blame, stack_id stack, const s
 
 	if (!label)
 		return (struct resource){ 0 };
-	if (capped_sets_add(&blame->labels, stack, hash_bytes(label, strlen(label)))) {
-		bool identified =
-			waiter->identity && capped_sets_add(&blame->identities, stack, waiter->identity);
+	if (admit(&blame->labels, stack, hash_bytes(label, strlen(label)))) {
+		bool identified = waiter->identity && admit(&blame->identities, stack, waiter->identity);
 
 		return (struct resource){ profile_add_string(blame->profile, label), waiter->kind,
 					  identified ? waiter->identity : 0 };
@@ -198,8 +182,8 @@ struct blame *blame_create(struct profile *profile, bool resources, bool kernel)
 	*blame = (struct blame){ .profile = profile, .probe = { resources, kernel } };
 	owner_poll_init(&blame->probe.owners);
 	blame->graph = wait_graph_create(&blame->probe.owners);
-	capped_sets_init(&blame->labels);
-	capped_sets_init(&blame->identities);
+	table_init(&blame->labels, offsetof(struct admitted_value, count), sizeof(struct admitted_value));
+	table_init(&blame->identities, offsetof(struct admitted_value, count), sizeof(struct admitted_value));
 	table_init(&blame->callers, sizeof(stack_id), sizeof(struct stack_caller));
 	return blame;
 }
@@ -211,8 +195,8 @@ void blame_destroy(struct blame *blame)
 	array_deinit(&blame->changes);
 	kallsyms_destroy(blame->kallsyms);
 	table_deinit(&blame->callers);
-	capped_sets_clear(&blame->identities);
-	capped_sets_clear(&blame->labels);
+	table_deinit(&blame->identities);
+	table_deinit(&blame->labels);
 	wait_graph_destroy(blame->graph);
 	owner_poll_deinit(&blame->probe.owners);
 	free(blame);
@@ -348,8 +332,8 @@ void blame_begin_period(struct blame *blame)
 {
 	struct blame_thread *thread;
 
-	capped_sets_clear(&blame->labels);
-	capped_sets_clear(&blame->identities);
+	table_clear(&blame->labels);
+	table_clear(&blame->identities);
 	LIST_FOREACH(thread, &blame->threads, in_threads)
 		if (thread->own.resource.label)
 			wait_graph_touch(blame->graph, &thread->waiter);

@@ -62,9 +62,8 @@ bool blame_in_haste(const struct blame *blame);
 void blame_begin_period(struct blame *blame);
 
 /*
- * Replaces each profile id that is still needed by its copy, and forgets the rest.  It does not read
- * the profile.  By the next call, the profile given to blame_create must hold the copier's target.
- * The numbers from profile_add_deadlock must stay valid.
+ * For compact_profile: passes each id that is still needed through the copier, and drops the rest.  The cap
+ * on labels starts afresh too.
  */
 void blame_renumber(struct blame *blame, struct copier *copier);
 

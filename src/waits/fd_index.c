@@ -39,10 +39,6 @@ void fd_index_init(struct fd_index *fds, struct lookup_budget *budget, const str
 
 void fd_index_deinit(struct fd_index *fds)
 {
-	table_each(struct fd_scan, scan, &fds->scans)
-		array_deinit(&scan->open_fds);
-	table_each(struct fd_index_entry, entry, &fds->endpoints)
-		array_deinit(&entry->open_fds);
 	table_deinit(&fds->scans);
 	table_deinit(&fds->endpoints);
 }

@@ -24,8 +24,7 @@ struct fd_index {
 };
 
 void fd_index_init(struct fd_index *fds, struct lookup_budget *budget, const struct registry *registry);
-void fd_index_deinit(struct fd_index *fds);
-
+void fd_index_deinit(struct fd_index *fds); /* all processes must have been forgotten */
 void fd_index_forget(struct fd_index *fds, pid_t pid);
 
 /* The descriptors open on an endpoint first seen at `since_ns`.  Never NULL; lasts until the next call. */

@@ -6,17 +6,16 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/clock.h"
 #include "process/proc.h"
 
-/* A file lock changes holders without notice, so its wait is resolved again at every tick. */
+/* A file lock changes holders without notice, so its result expires at the next tick. */
 #define FILE_LOCK_VALID_NS NS_PER_MS
 
-void resolver_init(struct resolver *resolver, const struct registry *registry)
+void resolver_init(struct resolver *resolver)
 {
-	*resolver = (struct resolver){ .registry = registry };
+	registry_init(&resolver->registry);
 	lookup_budget_init(&resolver->budget);
-	fd_index_init(&resolver->fds, &resolver->budget, registry);
+	fd_index_init(&resolver->fds, &resolver->budget, &resolver->registry);
 	fd_waits_init(&resolver->fd_waits, &resolver->fds);
 	file_locks_init(&resolver->file_locks, &resolver->fds);
 }
@@ -26,6 +25,7 @@ void resolver_deinit(struct resolver *resolver)
 	file_locks_deinit(&resolver->file_locks);
 	fd_waits_deinit(&resolver->fd_waits);
 	fd_index_deinit(&resolver->fds);
+	registry_deinit(&resolver->registry);
 }
 
 static void set_resource(struct resolved_wait *resolved, enum resource_kind kind, const char *name)
@@ -50,7 +50,7 @@ struct registry_thread *resolver_owner(const struct resolver *resolver, const st
 {
 	const struct futex *futex = &wait->probed->futex;
 	const struct registry_process *process = wait->thread->process;
-	struct registry_thread *owner = registry_inner_thread(resolver->registry, process, futex->owner);
+	struct registry_thread *owner = registry_inner_thread(&resolver->registry, process, futex->owner);
 
 	/* After a fork, a private lock may still name a thread of the parent. */
 	return owner && (owner->process == process || futex->shared) ? owner : NULL;
@@ -100,7 +100,7 @@ static void resolve_file_lock(struct resolver *resolver, const struct thread_wai
 	resolved->identity = descriptor_identity(file->endpoint);
 
 	pid_t holder = file_locks_holder(&resolver->file_locks, *file, &wait->probed->range, wait->since_ns);
-	struct registry_process *process = registry_find_process(resolver->registry, holder);
+	struct registry_process *process = registry_find_process(&resolver->registry, holder);
 
 	if (process) {
 		blame_process(resolver, wait, process, resolved);
@@ -160,7 +160,7 @@ static struct registry_process *signalling_child(const struct resolver *resolver
 {
 	const struct registry_process *parent = wait->thread->process;
 
-	return parent->threads.count == 1 ? youngest_child(resolver->registry, parent->pid, candidates) :
+	return parent->threads.count == 1 ? youngest_child(&resolver->registry, parent->pid, candidates) :
 					    NULL;
 }
 
@@ -196,12 +196,12 @@ static void resolve_child(struct resolver *resolver, struct thread_wait *wait, s
 {
 	const struct registry_process *parent = wait->thread->process;
 	const struct registry_thread *named =
-		registry_inner_thread(resolver->registry, parent, wait->probed->child);
+		registry_inner_thread(&resolver->registry, parent, wait->probed->child);
 	struct registry_process *child = named ? named->process : NULL;
 	size_t candidates = 0;
 
 	if (!wait->probed->child)
-		child = youngest_child(resolver->registry, parent->pid, &candidates);
+		child = youngest_child(&resolver->registry, parent->pid, &candidates);
 	resolved->valid_ns = WAIT_VALID_NS;
 	if (child) {
 		blame_child(resolver, wait, child, candidates, resolved);

@@ -6,7 +6,7 @@
 #include "waits/file_locks.h"
 
 struct resolver {
-	const struct registry *registry;
+	struct registry registry;
 	struct lookup_budget budget;
 	struct fd_index fds;
 	struct fd_waits fd_waits;
@@ -14,7 +14,7 @@ struct resolver {
 };
 
 /* A resolver's parts point to each other, so it must not be moved. */
-void resolver_init(struct resolver *resolver, const struct registry *registry);
+void resolver_init(struct resolver *resolver);
 void resolver_deinit(struct resolver *resolver);
 
 void resolver_resolve(struct resolver *resolver, struct thread_wait *wait, struct resolved_wait *resolved);

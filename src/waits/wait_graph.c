@@ -13,10 +13,9 @@ enum { EXPIRY_CHECKS_PER_TICK = 32 };
 struct wait_graph {
 	struct wait_graph_changes changes;
 	struct owner_poll *owner_poll;
-	struct registry registry;
 	struct resolver resolver;
-	struct table index;
-	ARRAY(struct waiter_group_key) changed_locks;
+	struct table locks, peers; /* see waiter_index.h */
+	ARRAY(struct lock_key) changed_locks;
 	struct deadlock_detector detector;
 	TAILQ_HEAD(, waiter_node) queues[WAITER_QUEUES];
 	int64_t now_ns;
@@ -29,9 +28,9 @@ struct wait_graph *wait_graph_create(struct owner_poll *owner_poll)
 
 	graph->owner_poll = owner_poll;
 	graph->detector.changes = &graph->changes.deadlocks;
-	registry_init(&graph->registry);
-	resolver_init(&graph->resolver, &graph->registry);
-	waiter_index_init(&graph->index);
+	resolver_init(&graph->resolver);
+	waiter_index_init(&graph->locks);
+	waiter_index_init(&graph->peers);
 	for (int queue = 0; queue < WAITER_QUEUES; queue++)
 		TAILQ_INIT(&graph->queues[queue]);
 	return graph;
@@ -43,9 +42,9 @@ void wait_graph_destroy(struct wait_graph *graph)
 	array_deinit(&graph->changes.resources);
 	array_deinit(&graph->changes.chains);
 	array_deinit(&graph->changed_locks);
-	table_deinit(&graph->index);
+	table_deinit(&graph->locks);
+	table_deinit(&graph->peers);
 	resolver_deinit(&graph->resolver);
-	registry_deinit(&graph->registry);
 	free(graph);
 }
 
@@ -126,7 +125,7 @@ static void set_lock_owner(struct wait_graph *graph, struct waiter_group *lock, 
 	if (lock->lock_owner == owner)
 		return;
 	if (!lock->owner_changed)
-		array_push(&graph->changed_locks, lock->key);
+		array_push(&graph->changed_locks, lock->key.lock);
 	lock->owner_changed = true;
 	lock->lock_owner = owner;
 }
@@ -140,12 +139,11 @@ static void adopt_wait(struct wait_graph *graph, struct waiter *waiter, const st
 	if (wait && wait->kind == PROBED_FUTEX)
 		futex_caller_reconcile(&wait->futex, sample->caller);
 	if (!has_polled_owner(wait)) {
-		waiter_index_leave(&graph->index, waiter);
+		waiter_index_leave(waiter);
 		return;
 	}
-	waiter_index_join(&graph->index, waiter,
-			  waiter_index_lock_key((struct lock_key){ (uint64_t)waiter->thread.pid,
-								   wait->futex.owner_address }));
+	waiter_index_join(&graph->locks, waiter,
+			  &(struct lock_key){ (uint64_t)waiter->thread.pid, wait->futex.owner_address });
 	waiter->probed_owner = wait->futex.owner;
 	set_lock_owner(graph, waiter->group, wait->futex.owner);
 }
@@ -156,7 +154,7 @@ void wait_graph_observe(struct wait_graph *graph, struct waiter *waiter, const s
 	struct waiter *blocked;
 
 	if (!thread->process)
-		registry_add(&graph->registry, thread);
+		registry_add(&graph->resolver.registry, thread);
 	if (strcmp(thread->name, sample->thread_name) != 0 ||
 	    strcmp(thread->process->name, sample->process_name) != 0) {
 		snprintf(thread->name, sizeof(thread->name), "%s", sample->thread_name);
@@ -188,11 +186,11 @@ const struct deadlock_changes *wait_graph_remove(struct wait_graph *graph, struc
 		enqueue(graph, QUEUE_STALE, blocked);
 	}
 	set_blocker(graph, waiter, NULL, false);
-	waiter_index_leave(&graph->index, waiter);
+	waiter_index_leave(waiter);
 	for (enum waiter_queue queue = 0; queue < WAITER_QUEUES; queue++)
 		dequeue(graph, queue, waiter);
-	registry_remove(&graph->registry, &waiter->thread);
-	if (!registry_find_process(&graph->registry, waiter->thread.pid))
+	registry_remove(&graph->resolver.registry, &waiter->thread);
+	if (!registry_find_process(&graph->resolver.registry, waiter->thread.pid))
 		fd_index_forget(&graph->resolver.fds, waiter->thread.pid);
 	return &graph->changes.deadlocks;
 }
@@ -202,8 +200,7 @@ static void take_readings(struct wait_graph *graph, const struct owner_readings 
 	struct owner_readings unwanted = { 0 };
 
 	for (size_t i = 0; i < readings->count; i++) {
-		struct waiter_group *lock =
-			waiter_index_find(&graph->index, waiter_index_lock_key(readings->items[i].key));
+		struct waiter_group *lock = waiter_index_find(&graph->locks, &readings->items[i].key);
 
 		if (lock)
 			set_lock_owner(graph, lock, readings->items[i].owner);
@@ -234,7 +231,7 @@ static void apply_new_owners(struct wait_graph *graph)
 	struct waiter *waiter;
 
 	array_each(key, &graph->changed_locks) {
-		struct waiter_group *lock = waiter_index_find(&graph->index, *key);
+		struct waiter_group *lock = waiter_index_find(&graph->locks, key);
 
 		if (!lock)
 			continue;
@@ -276,8 +273,7 @@ static void requeue_peers(struct wait_graph *graph)
 	struct waiter *waiter;
 
 	array_each(endpoint, &waits->with_new_waiter) {
-		const struct waiter_group *group =
-			waiter_index_find(&graph->index, waiter_index_endpoint_key(*endpoint));
+		const struct waiter_group *group = waiter_index_find(&graph->peers, endpoint);
 
 		if (group)
 			LIST_FOREACH(waiter, &group->waiters, in_group)
@@ -298,7 +294,7 @@ static void resolve(struct wait_graph *graph, struct waiter *waiter)
 	set_blocker(graph, waiter, resolved.blocker, resolved.exact);
 	set_expiry(graph, waiter, resolved.valid_ns);
 	if (resolved.peer.inode)
-		waiter_index_join(&graph->index, waiter, waiter_index_endpoint_key(resolved.peer));
+		waiter_index_join(&graph->peers, waiter, &resolved.peer);
 	waiter->wait.fresh = false;
 	requeue_peers(graph);
 }

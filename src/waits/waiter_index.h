@@ -5,26 +5,24 @@
 #include "waits/probe/owner_poll.h"
 #include "waits/waiter.h"
 
-struct waiter_group_key {
-	uint64_t is_lock, first, second;
-};
-
 /* A group lasts while it has waiters. */
 struct waiter_group {
-	struct waiter_group_key key;
+	union waiter_key {
+		struct lock_key lock;
+		struct endpoint peer;
+	} key;
+	struct table *index;
 	struct waiter_list waiters;
 	pid_t lock_owner;
 	bool owner_changed; /* in this tick */
 };
 
+/* One index holds only locks or only endpoints.  Its keys are of that member of waiter_key. */
 void waiter_index_init(struct table *index);
 
-struct waiter_group_key waiter_index_lock_key(struct lock_key lock);
-struct waiter_group_key waiter_index_endpoint_key(struct endpoint endpoint);
-
 /* NULL if the group has no waiters. */
-struct waiter_group *waiter_index_find(const struct table *index, struct waiter_group_key key);
+struct waiter_group *waiter_index_find(const struct table *index, const void *key);
 
-/* A waiter is in at most one group, so joining leaves the old one. */
-void waiter_index_join(struct table *index, struct waiter *waiter, struct waiter_group_key key);
-void waiter_index_leave(struct table *index, struct waiter *waiter);
+/* A waiter is in at most one group of all the indexes, so joining leaves the old one. */
+void waiter_index_join(struct table *index, struct waiter *waiter, const void *key);
+void waiter_index_leave(struct waiter *waiter);

@@ -18,10 +18,11 @@
 
 #include "base/alloc.h"
 #include "collect/blame.h"
+#include "profile/compact.h"
 
 enum { PARENT, CHILD, LABEL_CAP = 100 };
 
-/* The child holds a lock on /proc/self/exe, and the only other ends of the pipe and the socket pair. */
+/* The child holds a lock on /proc/self/exe, and the other ends of the pipe and the socket pair. */
 static int pipe_fds[2], pair_fds[2], file_fd;
 static pid_t pids[2];
 static struct profile *profile;
@@ -67,10 +68,10 @@ static struct activity settle(void)
 	return *profile_activity(profile, changes->count ? changes->items[0].activity : 0);
 }
 
-static struct activity sample(int who, long number, uint64_t first, uint64_t second, uint64_t third)
+static struct activity sample(int who, long number, uint64_t first, uint64_t second)
 {
-	struct snapshot snapshot = { pids[who], pids[who], SNAPSHOT_BLOCKED, arch_for_word_size(sizeof(long)),
-				     .syscall.args = { first, second, third } };
+	struct snapshot snapshot = { pids[who], pids[who], SNAPSHOT_BLOCKED, arch_native(),
+				     .syscall.args = { first, second } };
 
 	syscall_identify(&snapshot.syscall, snapshot.arch, number);
 
@@ -92,22 +93,18 @@ static void waits_have_a_kind_an_identity_and_a_link(void **state UNUSED)
 	int event_fd = eventfd(0, 0), listener_fd = socket(AF_UNIX, SOCK_STREAM, 0);
 	struct sockaddr_un address = { AF_UNIX };
 	struct pollfd set[] = { { event_fd, POLLIN }, { file_fd, POLLIN } };
-	uint32_t robust_mutex[32] = { [16] = FUTEX_WAITERS | (uint32_t)pids[CHILD], [20] = 16, [19] = 16 };
+	uint32_t no_signals = 0, mutex = (uint32_t)pids[CHILD]; /* a priority-inheriting one */
 	const struct {
 		long number;
-		uint64_t args[3];
+		uint64_t args[2];
 		enum resource_kind kind;
 		bool identified;
 		enum blocker_link link;
 	} cases[] = {
 		{ SYS_flock, { (uint64_t)file_fd, LOCK_EX }, RESOURCE_FILE_LOCK, true, LINK_EXACT },
-		{ SYS_futex,
-		  { (uintptr_t)&robust_mutex[16], FUTEX_WAIT, robust_mutex[16] },
-		  RESOURCE_MUTEX,
-		  false,
-		  LINK_EXACT },
+		{ SYS_futex, { (uintptr_t)&mutex, FUTEX_LOCK_PI }, RESOURCE_MUTEX, false, LINK_EXACT },
 		{ SYS_wait4, { (uint64_t)pids[CHILD] }, RESOURCE_CHILD, false, LINK_EXACT },
-		{ SYS_rt_sigsuspend, { (uintptr_t)robust_mutex }, RESOURCE_CHILD, false, LINK_INFERRED },
+		{ SYS_rt_sigsuspend, { (uintptr_t)&no_signals }, RESOURCE_CHILD, false, LINK_INFERRED },
 		{ SYS_read, { (uint64_t)pipe_fds[0] }, RESOURCE_PIPE, false, LINK_INFERRED },
 		{ SYS_read, { (uint64_t)pair_fds[0] }, RESOURCE_SOCKET, false, LINK_INFERRED },
 		{ SYS_accept, { (uint64_t)listener_fd }, RESOURCE_LISTENER, true },
@@ -120,10 +117,9 @@ static void waits_have_a_kind_an_identity_and_a_link(void **state UNUSED)
 
 	snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "wprof-test-%d", getpid());
 	assert_false(bind(listener_fd, (void *)&address, sizeof(address)) || listen(listener_fd, 1));
-	sample(CHILD, SYS_getpid, 0, 0, 0);
+	sample(CHILD, SYS_getpid, 0, 0);
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		struct activity seen =
-			sample(PARENT, cases[i].number, cases[i].args[0], cases[i].args[1], cases[i].args[2]);
+		struct activity seen = sample(PARENT, cases[i].number, cases[i].args[0], cases[i].args[1]);
 
 		if (seen.resource.kind != cases[i].kind ||
 		    resource_kind_from_label(label_of(seen)) != cases[i].kind ||
@@ -137,31 +133,26 @@ static void waits_have_a_kind_an_identity_and_a_link(void **state UNUSED)
 static void identity_tells_apart_one_variable_in_two_processes(void **state UNUSED)
 {
 	static uint32_t word;
-	struct activity parent = sample(PARENT, SYS_futex, (uintptr_t)&word, FUTEX_WAIT_PRIVATE, 0);
-	struct activity child = sample(CHILD, SYS_futex, (uintptr_t)&word, FUTEX_WAIT_PRIVATE, 0);
-	struct activity again = sample(PARENT, SYS_futex, (uintptr_t)&word, FUTEX_WAIT_PRIVATE, 0);
+	struct activity parent = sample(PARENT, SYS_futex, (uintptr_t)&word, FUTEX_WAIT_PRIVATE);
+	struct activity child = sample(CHILD, SYS_futex, (uintptr_t)&word, FUTEX_WAIT_PRIVATE);
+	struct activity again = sample(PARENT, SYS_futex, (uintptr_t)&word, FUTEX_WAIT_PRIVATE);
 
 	assert_string_equal(label_of(parent), label_of(child));
 	assert_int_not_equal(parent.resource.identity, child.resource.identity);
 	assert_int_equal(parent.resource.identity, again.resource.identity);
 }
 
+static void renumber(void *context, struct copier *copier)
+{
+	blame_renumber(context, copier);
+}
+
 static void a_capped_wait_is_named_after_a_compaction(void **state UNUSED)
 {
-	struct profile *compact = profile_create(), old;
-
 	for (uint64_t id = 0; id < LABEL_CAP; id++)
-		sample(PARENT, SYS_semop, id, 0, 0);
-	assert_string_equal(label_of(sample(PARENT, SYS_semop, LABEL_CAP, 0, 0)), "semaphore (others)");
-
-	struct copier *copier = copier_create(profile, compact);
-
-	blame_renumber(blame, copier);
-	copier_destroy(copier);
-	old = *profile;
-	*profile = *compact;
-	*compact = old;
-	profile_destroy(compact);
+		sample(PARENT, SYS_semop, id, 0);
+	assert_string_equal(label_of(sample(PARENT, SYS_semop, LABEL_CAP, 0)), "semaphore (others)");
+	compact_profile(profile, renumber, blame);
 	assert_string_equal(label_of(settle()), "semaphore sysv:100");
 }
 

@@ -19,6 +19,7 @@
 #include "waits/probe/owner_poll.h"
 
 enum { MARGIN = 16, OBJECT_WORDS = 12, OWNER = 4321 };
+enum { WAIT = FUTEX_WAIT_PRIVATE, BITSET = FUTEX_WAIT_BITSET_PRIVATE };
 
 #define LIBC "/usr/lib/libc.so.6"
 
@@ -29,7 +30,7 @@ static struct futex inspect_at(const uint32_t *word, uint64_t operation, unsigne
 	struct syscall call = { .args = { (uintptr_t)word, operation, *word } };
 	struct futex futex;
 
-	assert_true(futex_inspect(&futex, getpid(), &call, word_size));
+	assert_true(futex_inspect(&futex, getpid(), &call, word_size == 4 ? arch_compat() : arch_native()));
 	return futex;
 }
 
@@ -41,23 +42,23 @@ static void layouts_of_every_age_are_told_apart(void **state UNUSED)
 		unsigned word_size, futex_index, operation;
 		uint32_t words[OBJECT_WORDS];
 	} cases[] = {
-		{ RESOURCE_MUTEX, OWNER, 8, 0, FUTEX_WAIT_PRIVATE, { 2, 0, OWNER, 1, 512 } },
-		{ RESOURCE_MUTEX, OWNER, 4, 0, FUTEX_WAIT_PRIVATE, { 2, 3, OWNER, 1, 1 } },
+		{ RESOURCE_MUTEX, OWNER, 8, 0, WAIT, { 2, 0, OWNER, 1, 512 } },
+		{ RESOURCE_MUTEX, OWNER, 4, 0, WAIT, { 2, 3, OWNER, 1, 1 } },
 		/* with a priority ceiling */
-		{ RESOURCE_MUTEX, OWNER, 8, 0, FUTEX_WAIT_PRIVATE, { 5 << 19 | 2, 1, OWNER, 1, 64 } },
+		{ RESOURCE_MUTEX, OWNER, 8, 0, WAIT, { 5 << 19 | 2, 1, OWNER, 1, 64 } },
 		/* malloc's arena, whose third word is a flag */
-		{ RESOURCE_FUTEX, 0, 8, 0, FUTEX_WAIT_PRIVATE, { 2, 0, 1 } },
+		{ RESOURCE_FUTEX, 0, 8, 0, WAIT, { 2, 0, 1 } },
 		/* glibc 2.17, 2.31 and 2.41 */
-		{ RESOURCE_CONDVAR, 0, 8, 1, FUTEX_WAIT_PRIVATE, { 0, 7, 4, 0, 3, 0, 3, 0, 0x601040, 0, 2 } },
-		{ RESOURCE_CONDVAR, 0, 8, 11, FUTEX_WAIT_PRIVATE, { 9, 0, 3, 0, 0, 2, 0, 0, 4, 8 } },
-		{ RESOURCE_CONDVAR, 0, 8, 9, FUTEX_WAIT_BITSET_PRIVATE, { 9, 0, 3, 0, 0, 0, 4, 8, 3, 2 } },
-		{ RESOURCE_CONDVAR, 0, 8, 8, FUTEX_WAIT_BITSET_PRIVATE, { 2, 0, 0, 0, 0, 0, 0, 8 } },
+		{ RESOURCE_CONDVAR, 0, 8, 1, WAIT, { 0, 7, 4, 0, 3, 0, 3, 0, 0x601040, 0, 2 } },
+		{ RESOURCE_CONDVAR, 0, 8, 11, WAIT, { 9, 0, 3, 0, 0, 2, 0, 0, 4, 8 } },
+		{ RESOURCE_CONDVAR, 0, 8, 9, BITSET, { 9, 0, 3, 0, 0, 0, 4, 8, 3, 2 } },
+		{ RESOURCE_CONDVAR, 0, 8, 8, BITSET, { 2, 0, 0, 0, 0, 0, 0, 8 } },
 		/* the algorithm of 2.41 in the layout before it */
-		{ RESOURCE_CONDVAR, 0, 8, 11, FUTEX_WAIT_BITSET_PRIVATE, { 7, 0, 0, 0, 0, 0, 1, 0, 8, 16 } },
-		{ RESOURCE_RWLOCK, OWNER, 8, 3, FUTEX_WAIT_PRIVATE, { 0, 0, 4, 5, 1, 1, OWNER } },
-		{ RESOURCE_RWLOCK, OWNER, 8, 2, FUTEX_WAIT_PRIVATE, { 11, 0, 3, 1, 0, 0, OWNER } },
-		{ RESOURCE_RWLOCK, OWNER, 4, 3, FUTEX_WAIT_PRIVATE, { 3, 0, 1, 3, 0, 0, 0, OWNER } },
-		{ RESOURCE_BARRIER, 0, 8, 1, FUTEX_WAIT_PRIVATE, { 7, 6, 3, 0, 6 } },
+		{ RESOURCE_CONDVAR, 0, 8, 11, BITSET, { 7, 0, 0, 0, 0, 0, 1, 0, 8, 16 } },
+		{ RESOURCE_RWLOCK, OWNER, 8, 3, WAIT, { 0, 0, 4, 5, 1, 1, OWNER } },
+		{ RESOURCE_RWLOCK, OWNER, 8, 2, WAIT, { 11, 0, 3, 1, 0, 0, OWNER } },
+		{ RESOURCE_RWLOCK, OWNER, 4, 3, WAIT, { 3, 0, 1, 3, 0, 0, 0, OWNER } },
+		{ RESOURCE_BARRIER, 0, 8, 1, WAIT, { 7, 6, 3, 0, 6 } },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -80,7 +81,7 @@ static void noise_has_no_owner(void **state UNUSED)
 		for (size_t i = 0; i < COUNT_OF(noise); i++)
 			noise[i] = (uint32_t)random_next(&seed);
 		noise[MARGIN] = 2;
-		assert_int_equal(inspect_at(noise + MARGIN, FUTEX_WAIT_PRIVATE, 8).owner, 0);
+		assert_int_equal(inspect_at(noise + MARGIN, WAIT, 8).owner, 0);
 	}
 }
 
@@ -91,14 +92,14 @@ static void a_mutex_is_read_at_the_start_of_a_mapping(void **state UNUSED)
 	const uint32_t *mutex = memcpy(pages + page, (uint32_t[]){ 2, 0, OWNER, 1 }, 4 * sizeof(uint32_t));
 
 	assert_int_equal(mprotect(pages, page, PROT_NONE), 0);
-	assert_int_equal(inspect_at(mutex, FUTEX_WAIT_PRIVATE, 8).owner, OWNER);
+	assert_int_equal(inspect_at(mutex, WAIT, 8).owner, OWNER);
 	munmap(pages, 2 * page);
 }
 
 static void an_unowned_mutex_gains_an_owner_only_if_all_fits(void **state UNUSED)
 {
 	uint32_t lock[COUNT_OF(memory)] = { [MARGIN] = 2 };
-	struct futex futex = inspect_at(lock + MARGIN, FUTEX_WAIT_PRIVATE, 8);
+	struct futex futex = inspect_at(lock + MARGIN, WAIT, 8);
 	pid_t owner;
 
 	assert_int_equal(futex.proof, FUTEX_PROOF_UNOWNED);

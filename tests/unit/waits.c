@@ -105,8 +105,7 @@ static void look_ups_keep_to_their_budget(void **state UNUSED)
 static void a_thread_that_has_moved_on_has_no_resource(void **state UNUSED)
 {
 	unsigned char stack[100] = { 0 }, copy[sizeof(stack)];
-	struct snapshot snapshot = { getpid(), getpid(), SNAPSHOT_INTERRUPTED,
-				     arch_for_word_size(sizeof(long)), .bytes = copy };
+	struct snapshot snapshot = { getpid(), getpid(), SNAPSHOT_INTERRUPTED, arch_native(), .bytes = copy };
 
 	syscall_identify(&snapshot.syscall, snapshot.arch, SYS_read);
 	registers_set(&snapshot.registers, snapshot.arch->sp, (uintptr_t)stack);

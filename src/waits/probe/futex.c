@@ -20,14 +20,15 @@ enum { MUTEX_TYPE = 3, MUTEX_RECURSIVE = 1, MUTEX_ROBUST = 16, MUTEX_CEILING = 6
 enum { MUTEX_KNOWN_BITS = 0x3f3, MUTEX_CONTENDED = 2, MUTEX_BELOW_CEILING = (1 << 19) - 1 };
 enum { RWLOCK_WRITE_PHASE = 1, RWLOCK_WRITE_LOCKED = 2, RWLOCK_FUTEX_USED = 2 };
 
-enum { MAX_STDIO_DEPTH = 0xffff, MUSL_MAX_TYPE = 0xff, MUSL_OWNED_TYPES = 0xf };
+enum { DESCRIPTOR_ALIGNMENT = 16, MAX_STDIO_DEPTH = 0xffff, MUSL_MAX_TYPE = 0xff, MUSL_OWNED_TYPES = 0xf };
 
 /* A futex wait's arguments, and the 32-bit words on both sides of the futex.  Unreadable words are 0. */
 struct futex_window {
 	pid_t tid;
 	uint64_t address;
 	uint32_t operation, expected;
-	bool is_64_bit, shared, timed, real_time;
+	bool lp64; /* the program has 64-bit pointers */
+	bool shared, timed, real_time;
 	uint32_t words[2 * WINDOW_WORDS];
 };
 
@@ -70,27 +71,21 @@ static void set_owner(struct futex *futex, const uint32_t *object, unsigned inde
 	futex->owner = plausible_tid(object[index]);
 }
 
-/* Where glibc's thread descriptor keeps the thread's id. */
-static unsigned tid_offset(unsigned word_size)
-{
-	return word_size == 8 ? 0x2d0 : 0x68;
-}
-
-/* glibc's thread descriptor starts with its own address. */
-static bool is_thread_descriptor(pid_t tid, uint64_t address, unsigned word_size)
+/* Whether a pthread_t points here.  It can be told only where glibc's descriptor starts with its address. */
+static bool is_thread_descriptor(pid_t tid, uint64_t address, const struct arch *arch)
 {
 	uint64_t first = 0;
 
-	return address && address % 16 == 0 && memory_read(tid, address, &first, word_size) &&
-	       first == address;
+	return arch->glibc_self_pointer && address && address % DESCRIPTOR_ALIGNMENT == 0 &&
+	       memory_read(tid, address, &first, arch->word_size) && first == address;
 }
 
-static pid_t tid_of_descriptor(pid_t tid, uint64_t address, unsigned word_size)
+static pid_t tid_of_descriptor(pid_t tid, uint64_t address, const struct arch *arch)
 {
 	uint32_t id = 0;
 
-	if (is_thread_descriptor(tid, address, word_size))
-		memory_read(tid, address + tid_offset(word_size), &id, sizeof(id));
+	if (is_thread_descriptor(tid, address, arch))
+		memory_read(tid, address + arch->glibc_tid_offset, &id, sizeof(id));
 	return plausible_tid(id);
 }
 
@@ -98,7 +93,7 @@ static pid_t tid_of_descriptor(pid_t tid, uint64_t address, unsigned word_size)
 static bool match_mutex(struct futex *futex, const struct futex_window *window)
 {
 	const uint32_t *mutex = words_from(window, 0);
-	uint32_t users = mutex[window->is_64_bit ? 3 : 4], kind = mutex[window->is_64_bit ? 4 : 3];
+	uint32_t users = mutex[window->lp64 ? 3 : 4], kind = mutex[window->lp64 ? 4 : 3];
 	uint32_t state = kind & MUTEX_CEILING ? window->expected & MUTEX_BELOW_CEILING : window->expected;
 	bool robust = kind & MUTEX_ROBUST;
 	bool counts = (kind & MUTEX_TYPE) == MUTEX_RECURSIVE || kind & MUTEX_CEILING;
@@ -145,8 +140,7 @@ static bool match_stdio(struct futex *futex, const struct futex_window *window)
 	if (window->expected != MUTEX_CONTENDED || window->shared || window->timed ||
 	    lock[1] > MAX_STDIO_DEPTH)
 		return false;
-	futex->owner = tid_of_descriptor(window->tid, window->is_64_bit ? pair(lock + 2) : lock[2],
-					 futex->word_size);
+	futex->owner = tid_of_descriptor(window->tid, window->lp64 ? pair(lock + 2) : lock[2], futex->arch);
 	futex->owner_address = window->address + 2 * sizeof(*lock);
 	return futex->owner && set_kind(futex, RESOURCE_STDIO_LOCK, 0);
 }
@@ -155,8 +149,7 @@ static bool match_stdio(struct futex *futex, const struct futex_window *window)
 static bool match_join(struct futex *futex, const struct futex_window *window)
 {
 	if (!window->shared || !window->expected || window->expected >= MAX_TID ||
-	    !is_thread_descriptor(window->tid, window->address - tid_offset(futex->word_size),
-				  futex->word_size))
+	    !is_thread_descriptor(window->tid, window->address - futex->arch->glibc_tid_offset, futex->arch))
 		return false;
 	set_kind(futex, RESOURCE_JOIN, 0);
 	set_owner(futex, words_from(window, 0), 0);
@@ -171,7 +164,7 @@ static bool match_rwlock(struct futex *futex, const struct futex_window *window)
 
 	for (size_t i = 0; i < COUNT_OF(futexes); i++) {
 		const uint32_t *lock = words_from(window, futexes[i]);
-		unsigned writer = window->is_64_bit ? 6 : 7;
+		unsigned writer = window->lp64 ? 6 : 7;
 
 		if (!(window->expected & RWLOCK_FUTEX_USED) || (futexes[i] && window->expected > 3))
 			continue;
@@ -192,7 +185,7 @@ static bool is_condvar(const struct futex_window *window, int first_futex, int g
 	uint32_t flags = condvar[first_futex - 1], waiters = flags >> 3;
 	uint64_t newest = pair(condvar) >> 1, oldest = pair(condvar + 2);
 
-	if (window->is_64_bit && (window->address / sizeof(uint32_t) - (unsigned)group) % 2)
+	if (window->lp64 && (window->address / sizeof(uint32_t) - (unsigned)group) % 2)
 		return false;
 	if (!waiters || waiters >= MAX_TID || waiters > newest || (flags & 1) != window->shared)
 		return false;
@@ -224,7 +217,7 @@ static bool match_old_condvar(struct futex *futex, const struct futex_window *wi
 
 	return condvar[0] <= 2 && pair(condvar + 2) > pair(condvar + 4) &&
 	       pair(condvar + 4) >= pair(condvar + 6) && condvar[1] == condvar[2] + condvar[4] &&
-	       condvar[window->is_64_bit ? 10 : 9] >= 2 && set_kind(futex, RESOURCE_CONDVAR, 1);
+	       condvar[window->lp64 ? 10 : 9] >= 2 && set_kind(futex, RESOURCE_CONDVAR, 1);
 }
 
 /* An rwlock before glibc 2.25: lock, readers, readers' and writers' futexes, their queue lengths, writer. */
@@ -234,7 +227,7 @@ static bool match_old_rwlock(struct futex *futex, const struct futex_window *win
 	int index = window->address % 8 ? 3 : 2;
 	const uint32_t *lock = words_from(window, index);
 
-	if (!window->is_64_bit || lock[0] > 2 || !lock[index + 2] || !lock[1] == !lock[6] ||
+	if (!window->lp64 || lock[0] > 2 || !lock[index + 2] || !lock[1] == !lock[6] ||
 	    (lock[1] | lock[4] | lock[5] | lock[6]) >= MAX_TID)
 		return false;
 	set_kind(futex, RESOURCE_RWLOCK, index);
@@ -247,11 +240,10 @@ static bool match_old_rwlock(struct futex *futex, const struct futex_window *win
 static bool match_semaphore(struct futex *futex, const struct futex_window *window)
 {
 	const uint32_t *semaphore = words_from(window, 0);
-	uint32_t waiters = semaphore[window->is_64_bit ? 1 : 3],
-		 sharing = semaphore[window->is_64_bit ? 2 : 1];
+	uint32_t waiters = semaphore[window->lp64 ? 1 : 3], sharing = semaphore[window->lp64 ? 2 : 1];
 
 	return window->operation == FUTEX_WAIT_BITSET && (window->real_time || window->timed) &&
-	       window->expected == !window->is_64_bit && waiters && waiters < MAX_TID &&
+	       window->expected == !window->lp64 && waiters && waiters < MAX_TID &&
 	       sharing == (window->shared ? FUTEX_PRIVATE_FLAG : 0) && set_kind(futex, RESOURCE_SEMAPHORE, 0);
 }
 
@@ -285,14 +277,14 @@ static void match_layouts(struct futex *futex, const struct futex_window *window
 	}
 }
 
-bool futex_inspect(struct futex *futex, pid_t tid, const struct syscall *call, unsigned word_size)
+bool futex_inspect(struct futex *futex, pid_t tid, const struct syscall *call, const struct arch *arch)
 {
 	struct futex_window window = {
 		.tid = tid,
 		.address = call->args[0],
 		.operation = (uint32_t)call->args[1] & (uint32_t)FUTEX_CMD_MASK,
 		.expected = (uint32_t)call->args[2],
-		.is_64_bit = word_size == 8,
+		.lp64 = arch->word_size == 8,
 		.shared = !(call->args[1] & FUTEX_PRIVATE_FLAG),
 		.real_time = call->args[1] & FUTEX_CLOCK_REALTIME,
 		.timed = call->args[3] != 0,
@@ -305,7 +297,7 @@ bool futex_inspect(struct futex *futex, pid_t tid, const struct syscall *call, u
 	*futex = (struct futex){ .kind = RESOURCE_FUTEX,
 				 .word = window.address,
 				 .object = window.address,
-				 .word_size = word_size,
+				 .arch = arch,
 				 .shared = window.shared,
 				 .timed = window.timed };
 	read_window(&window);
@@ -325,7 +317,7 @@ static bool read_new_owner(const struct futex *futex, pid_t tid, pid_t *owner)
 	struct futex_window window = { .tid = tid,
 				       .address = futex->word,
 				       .expected = MUTEX_CONTENDED,
-				       .is_64_bit = futex->word_size == 8,
+				       .lp64 = futex->arch->word_size == 8,
 				       .shared = futex->shared };
 	struct futex again = { .word = futex->word };
 	bool readable = read_window(&window);
@@ -340,12 +332,11 @@ bool futex_read_owner(const struct futex *futex, pid_t tid, pid_t *owner)
 		return read_new_owner(futex, tid, owner);
 
 	bool descriptor = futex->kind == RESOURCE_STDIO_LOCK;
-	size_t size = descriptor ? futex->word_size : sizeof(uint32_t);
+	size_t size = descriptor ? futex->arch->word_size : sizeof(uint32_t);
 	uint64_t value = 0;
 
 	if (memory_read(tid, futex->owner_address, &value, size) != size)
 		return false;
-	*owner =
-		descriptor ? tid_of_descriptor(tid, value, futex->word_size) : plausible_tid((uint32_t)value);
+	*owner = descriptor ? tid_of_descriptor(tid, value, futex->arch) : plausible_tid((uint32_t)value);
 	return true;
 }

@@ -22,17 +22,17 @@ enum futex_proof {
 struct futex {
 	enum resource_kind kind;
 	enum futex_proof proof;
-	uint64_t word;		/* the address that the system call waits on */
-	uint64_t object;	/* the start of the object that holds the word */
-	uint64_t owner_address; /* where the owner is kept, or 0 */
-	pid_t owner;		/* as the process's PID namespace numbers it, or 0 */
-	unsigned word_size;
-	bool shared; /* the owner may be in another process */
+	uint64_t word;		 /* the address that the system call waits on */
+	uint64_t object;	 /* the start of the object that holds the word */
+	uint64_t owner_address;	 /* where the owner is kept, or 0 */
+	pid_t owner;		 /* as the process's PID namespace numbers it, or 0 */
+	const struct arch *arch; /* the program's */
+	bool shared;		 /* the owner may be in another process */
 	bool timed;
 };
 
 /* Inspects a thread that is in the futex system call.  False if the operation is no wait.  May block. */
-bool futex_inspect(struct futex *futex, pid_t tid, const struct syscall *call, unsigned word_size);
+bool futex_inspect(struct futex *futex, pid_t tid, const struct syscall *call, const struct arch *arch);
 
 /* Reads the owner afresh.  False if the memory cannot be read.  May block. */
 bool futex_read_owner(const struct futex *futex, pid_t tid, pid_t *owner);

@@ -25,7 +25,7 @@ enum { STACK_TOP_BYTES = 256 };
 struct probe {
 	pid_t pid, tid;
 	struct syscall call;
-	unsigned word_size; /* of the program; the system call's ABI may have a smaller one */
+	const struct arch *arch; /* the program's; the system call's ABI can differ */
 
 	struct probed_wait *wait; /* only its fixed part */
 	struct descriptor descriptors[PROBE_MAX_DESCRIPTORS];
@@ -65,7 +65,7 @@ static bool fetch_arguments(struct probe *probe, uint64_t address, size_t count)
 
 static void probe_futex(struct probe *probe)
 {
-	if (futex_inspect(&probe->wait->futex, probe->tid, &probe->call, probe->word_size))
+	if (futex_inspect(&probe->wait->futex, probe->tid, &probe->call, probe->arch))
 		probe->wait->kind = PROBED_FUTEX;
 }
 
@@ -429,7 +429,7 @@ struct probed_wait *probe_wait(const struct snapshot *snapshot)
 	probe.pid = snapshot->pid;
 	probe.tid = snapshot->tid;
 	probe.call = *call;
-	probe.word_size = snapshot->arch->word_size;
+	probe.arch = snapshot->arch;
 	probe.wait = &wait;
 	probe.text_size = 0;
 	for (size_t i = 0; i < SYSCALL_ARGS && is_32_bit_syscall(&probe); i++)
