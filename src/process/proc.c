@@ -12,7 +12,7 @@
 #include "base/alloc.h"
 #include "process/guard.h"
 
-enum { PATH_SIZE = 128, CHUNK_BYTES = 16 << 10, MAX_FILE_BYTES = 64 << 20 };
+enum { PATH_SIZE = 128, PROC_CHUNK_BYTES = 16 << 10, PROC_MAX_FILE_BYTES = 64 << 20 };
 
 static void make_path(char path[PATH_SIZE], pid_t pid, pid_t tid, const char *name)
 {
@@ -86,13 +86,13 @@ char *proc_read_all(pid_t pid, pid_t tid, const char *name)
 	if (fd < 0)
 		return NULL;
 	do {
-		text = array_grow(text, &capacity, length + CHUNK_BYTES + 1, 1);
-		got = (strcmp(name, "maps") ? read_at : proc_read_locked)(fd, pid, text + length, CHUNK_BYTES,
-									  length);
+		text = array_grow(text, &capacity, length + PROC_CHUNK_BYTES + 1, 1);
+		got = (strcmp(name, "maps") ? read_at : proc_read_locked)(fd, pid, text + length,
+									  PROC_CHUNK_BYTES, length);
 		if (got < 0)
 			return NULL;
 		length += (size_t)got;
-	} while (got > 0 && length < MAX_FILE_BYTES);
+	} while (got > 0 && length < PROC_MAX_FILE_BYTES);
 	text[length] = '\0';
 
 	char *result = text;
@@ -115,7 +115,7 @@ bool proc_read_link(pid_t pid, pid_t tid, const char *name, char *buffer, size_t
 
 bool proc_list_ids(int directory_fd, size_t skip, pid_list *ids)
 {
-	_Alignas(struct dirent64) char buffer[CHUNK_BYTES];
+	_Alignas(struct dirent64) char buffer[PROC_CHUNK_BYTES];
 	long size;
 
 	/* In /proc an entry's position is its index, after "." and "..". */

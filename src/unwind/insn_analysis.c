@@ -3,7 +3,7 @@
 
 #include "base/table.h"
 
-enum { MAX_INSTRUCTIONS = 16384, MAX_START_DISTANCE = 4096, MAX_STARTS = 8, MAX_FRAME_BYTES = 1 << 30 };
+enum { MAX_INSTRUCTIONS = 16384, MAX_START_DISTANCE = 4096, MAX_STARTS = 8, MAX_SP_OFFSET = 1 << 30 };
 enum { FUNCTION_ALIGNMENT = 16 }; /* where compilers start most functions */
 
 /* A value as an offset from what SP or FP held where the analysis began. */
@@ -45,7 +45,7 @@ struct path_search {
 
 static struct symbolic plus(struct symbolic value, int64_t amount)
 {
-	if (value.loaded || llabs(value.offset + amount) > MAX_FRAME_BYTES)
+	if (value.loaded || llabs(value.offset + amount) > MAX_SP_OFFSET)
 		return (struct symbolic){ .base = BASE_UNKNOWN };
 	return (struct symbolic){ .base = value.base, .offset = value.offset + amount };
 }

@@ -22,16 +22,15 @@ enum { TEST_TIMEOUT_S = 30, HOUR_S = 3600, PID = 7 };
 /* Added to what the code under test reads, as if the clock had been stepped just after the reading. */
 static _Atomic time_t clock_error_s[CLOCK_MONOTONIC + 1];
 
-int clock_gettime(clockid_t clock, struct timespec *now)
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
-	int result = (int)syscall(SYS_clock_gettime, clock, now);
+	int result = (int)syscall(SYS_clock_gettime, clock_id, tp);
 
-	if (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC)
-		now->tv_sec += clock_error_s[clock];
+	if (clock_id == CLOCK_REALTIME || clock_id == CLOCK_MONOTONIC)
+		tp->tv_sec += clock_error_s[clock_id];
 	return result;
 }
 
-/* Each job here is an eventfd. */
 static atomic_int discarded;
 
 static void run_briefly(void *job UNUSED)
@@ -39,6 +38,7 @@ static void run_briefly(void *job UNUSED)
 	poll(NULL, 0, 20);
 }
 
+/* The job is an eventfd. */
 static void run_until_posted(void *job)
 {
 	eventfd_read(*(int *)job, &(eventfd_t){ 0 });

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* process/cgroup.h on imitations of both versions.  The shell tests try the real thing. */
+/* process/cgroup.h on imitations of both versions.  tests/scenarios/container.sh tries the real thing. */
 #include <ftw.h>
 #include <setjmp.h>
 #include <stdarg.h>

@@ -9,7 +9,7 @@ enum { X86_MAX_LENGTH = 15 };
 
 /* Registers as instructions number them, and two values that no instruction has. */
 enum { REG_BX = 3, REG_SP = 4, REG_BP = 5, REG_NONE = 16, REG_IP = 17 };
-enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
+enum { REX_BASE = 1, REX_INDEX = 2, REX_REG = 4, REX_WIDE = 8 };
 
 /*
  * One letter for each opcode, for what follows it.  '.': nothing.  'm': a ModRM operand.
@@ -118,10 +118,10 @@ static char take_opcode(struct decoder *decoder)
 static void take_operand(struct decoder *decoder)
 {
 	unsigned modrm = take_byte(decoder), mode = modrm >> 6, low = modrm & 7;
-	unsigned high = decoder->rex & REX_B ? 8 : 0;
+	unsigned high = decoder->rex & REX_BASE ? 8 : 0;
 	bool has_sib = mode != 3 && low == REG_SP, indexed = false;
 
-	decoder->reg = (modrm >> 3 & 7) | (decoder->rex & REX_R ? 8 : 0);
+	decoder->reg = (modrm >> 3 & 7) | (decoder->rex & REX_REG ? 8 : 0);
 	if (mode == 3) {
 		decoder->direct = low | high;
 		return;
@@ -129,7 +129,7 @@ static void take_operand(struct decoder *decoder)
 	if (has_sib) {
 		unsigned sib = take_byte(decoder);
 
-		indexed = (sib >> 3 & 7) != REG_SP || (decoder->rex & REX_X);
+		indexed = (sib >> 3 & 7) != REG_SP || (decoder->rex & REX_INDEX);
 		low = sib & 7;
 	}
 
@@ -147,7 +147,7 @@ static void take_operand(struct decoder *decoder)
 
 static unsigned constant_size(const struct decoder *decoder, char form)
 {
-	unsigned usual = decoder->short_operand && !(decoder->rex & REX_W) ? 2 : 4;
+	unsigned usual = decoder->short_operand && !(decoder->rex & REX_WIDE) ? 2 : 4;
 
 	/* Of the instructions with opcode F6 or F7, only TEST has a constant. */
 	if (!decoder->map && (decoder->opcode | 1) == 0xf7 && (decoder->reg & 7) < 2)
@@ -162,7 +162,7 @@ static unsigned constant_size(const struct decoder *decoder, char form)
 	case 'Z':
 		return usual;
 	case 'v':
-		return decoder->rex & REX_W ? 8 : usual;
+		return decoder->rex & REX_WIDE ? 8 : usual;
 	case 'a':
 		return decoder->word_size >> decoder->short_address;
 	default:
@@ -200,7 +200,7 @@ static struct instruction copy(unsigned to, unsigned from, int64_t amount)
 
 static struct instruction push_or_pop(const struct decoder *decoder)
 {
-	unsigned reg = (decoder->opcode & 7) | (decoder->rex & REX_B ? 8 : 0);
+	unsigned reg = (decoder->opcode & 7) | (decoder->rex & REX_BASE ? 8 : 0);
 	bool pop = decoder->opcode >= 0x58;
 	int64_t amount = pop ? (int64_t)decoder->word_size : -(int64_t)decoder->word_size;
 
@@ -248,7 +248,7 @@ static struct instruction indirect(const struct decoder *decoder, uint64_t next)
 static struct instruction classify_data(const struct decoder *decoder)
 {
 	bool whole_fp = decoder->reg == REG_BP && decoder->base == REG_SP &&
-			(decoder->word_size == 4 || (decoder->rex & REX_W));
+			(decoder->word_size == 4 || (decoder->rex & REX_WIDE));
 
 	switch (decoder->opcode) {
 	case 0x01: /* ADD, AND, SUB */
