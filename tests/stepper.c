@@ -100,7 +100,7 @@ static void check_stack(struct method *method, struct snapshot snapshot)
 {
 	if (method->blocked) {
 		snapshot.origin = SNAPSHOT_BLOCKED;
-		snapshot.registers.known = 1U << snapshot.arch->sp | 1U << snapshot.arch->pc;
+		snapshot.registers.known = REGISTER_BIT(snapshot.arch->sp) | REGISTER_BIT(snapshot.arch->pc);
 	}
 
 	struct unwind_result result = unwind(method->thread, &snapshot);

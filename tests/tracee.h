@@ -12,12 +12,10 @@
 /* Sets the registers and copies the stack.  The snapshot has its ids, maps and room for bytes already. */
 static inline bool tracee_snapshot(struct unwind_thread *thread, struct snapshot *snapshot)
 {
-	native_registers raw;
 	struct native_stop stop;
 
-	if (ptrace(PTRACE_GETREGS, snapshot->tid, NULL, &raw))
+	if (!native_read_stop(snapshot->tid, &stop))
 		return false;
-	native_decode_stop(&raw, &stop);
 	snapshot->origin = SNAPSHOT_INTERRUPTED;
 	snapshot->arch = stop.arch;
 	snapshot->registers = stop.registers;

@@ -6,21 +6,9 @@
 #include "base/alloc.h"
 #include "base/macros.h"
 #include "process/libc.h"
-#include "symbols/cfi.h"
-#include "symbols/debug_files.h"
-#include "symbols/fde_index.h"
-#include "symbols/plt.h"
-#include "symbols/source.h"
-#include "symbols/symtab.h"
+#include "symbols/elf_file.h"
 
 enum { MAX_SEGMENTS = 64 };
-
-static const struct arch *arch_of(const struct elf_file *file)
-{
-	const struct arch *arch = arch_for_word_size(file->header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4);
-
-	return arch && arch->elf_machine == file->header.e_machine ? arch : NULL;
-}
 
 static void read_segments(struct image *image)
 {
@@ -51,7 +39,7 @@ struct image *image_create(const struct symbols_options *options, const struct f
 	struct image *image = xmalloc(sizeof(*image));
 
 	*image = (struct image){ .path = xstrdup(path), .build_id = "", .options = options };
-	image->arch = file ? arch_of(file) : NULL;
+	image->arch = file ? arch_for_elf(file->header.e_machine, file->header.e_ident[EI_CLASS]) : NULL;
 	if (!image->arch) {
 		elf_file_destroy(file);
 		return image;
@@ -67,31 +55,6 @@ struct image *image_create(const struct symbols_options *options, const struct f
 	if (options->open_name_table)
 		image->name_table = options->open_name_table(image);
 	return image;
-}
-
-void image_unload(struct image *image)
-{
-	if (image->name_table)
-		image->name_table->destroy(image->name_table);
-	fde_index_destroy(image->fde_index);
-	cfi_destroy(image->cfi);
-	plt_destroy(image->plt);
-	source_destroy(image->source);
-	symtab_destroy(image->functions);
-	symtab_destroy(image->variables);
-	elf_file_destroy(image->file);
-	debug_files_destroy(image->debug);
-	array_deinit(&image->segments);
-	*image = (struct image){
-		.path = image->path, .build_id = "", .unloaded = true, .frame_count = image->frame_count
-	};
-}
-
-void image_destroy(struct image *image)
-{
-	image_unload(image);
-	free(image->path);
-	free(image);
 }
 
 struct image_info image_info(const struct image *image)
@@ -143,17 +106,4 @@ struct image_span image_section(const struct image *image, const char *name)
 
 	return bytes ? (struct image_span){ header.sh_addr, bytes, header.sh_size } :
 		       (struct image_span){ 0 };
-}
-
-struct image_range image_function_at(struct image *image, uint64_t address)
-{
-	const struct symbol *symbol = symtab_find_function(image, address);
-
-	if (symbol)
-		return (struct image_range){ symbol->address,
-					     symbol->address + (symbol->size ?: SYMTAB_MAX_UNSIZED_BYTES) };
-
-	struct image_range range = fde_index_find(image, address);
-
-	return range.start && cfi_in_eh_frame(image, address) ? range : (struct image_range){ 0 };
 }

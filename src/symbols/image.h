@@ -18,10 +18,6 @@ struct image_span {
 	size_t size;
 };
 
-struct image_range {
-	uint64_t start, end;
-};
-
 struct image_segment {
 	struct image_span span;
 	uint64_t offset; /* in the file */
@@ -75,13 +71,10 @@ struct image {
 	struct fde_index *fde_index;
 };
 
-/* Takes over the file, which may be NULL.  A file for another architecture counts as none. */
+/* For image_cache.  Takes over the file, which may be NULL.  A file for another architecture counts as none.
+ */
 struct image *image_create(const struct symbols_options *options, const struct fs_context *fs_context,
 			   const char *path, struct elf_file *file);
-void image_destroy(struct image *image);
-
-/* Frees the file and all that was read from it.  The struct is kept, so that its pointer is not reused. */
-void image_unload(struct image *image);
 
 /* The last part of the path. */
 const char *image_name(const struct image *image);
@@ -97,6 +90,3 @@ const void *image_bytes(const struct image *image, uint64_t address, size_t size
 
 /* A section of the image's own file.  The size is 0 if it is missing. */
 struct image_span image_section(const struct image *image, const char *name);
-
-/* The function that holds an address, by its symbol or its CFI; or zeros.  It may take in padding. */
-struct image_range image_function_at(struct image *image, uint64_t address);

@@ -6,8 +6,14 @@
 #include <unistd.h>
 
 #include "base/macros.h"
+#include "symbols/cfi.h"
+#include "symbols/debug_files.h"
 #include "symbols/elf_file.h"
+#include "symbols/fde_index.h"
+#include "symbols/plt.h"
 #include "symbols/safe_open.h"
+#include "symbols/source.h"
+#include "symbols/symtab.h"
 
 /* A file may be out of reach only because its process has gone, so later processes try again. */
 enum { MAX_ATTEMPTS = 16 };
@@ -28,6 +34,25 @@ struct image_cache_entry {
 	unsigned attempts;
 };
 
+/* Frees the file and all that was read from it.  The struct is kept, so that its pointer is not reused. */
+static void unload(struct image *image)
+{
+	if (image->name_table)
+		image->name_table->destroy(image->name_table);
+	fde_index_destroy(image->fde_index);
+	cfi_destroy(image->cfi);
+	plt_destroy(image->plt);
+	source_destroy(image->source);
+	symtab_destroy(image->functions);
+	symtab_destroy(image->variables);
+	elf_file_destroy(image->file);
+	debug_files_destroy(image->debug);
+	array_deinit(&image->segments);
+	*image = (struct image){
+		.path = image->path, .build_id = "", .unloaded = true, .frame_count = image->frame_count
+	};
+}
+
 static void unload_oldest(struct image_cache *cache)
 {
 	struct image **oldest = NULL;
@@ -41,7 +66,7 @@ static void unload_oldest(struct image_cache *cache)
 			oldest = image;
 	}
 	if (unused >= MAX_UNUSED_IMAGES) {
-		image_unload(*oldest);
+		unload(*oldest);
 		array_swap_out(&cache->loaded, oldest - cache->loaded.items);
 	}
 }
@@ -69,8 +94,11 @@ void image_cache_init(struct image_cache *cache, const struct symbols_options *o
 
 void image_cache_deinit(struct image_cache *cache)
 {
-	array_each(image, &cache->images)
-		image_destroy(*image);
+	array_each(image, &cache->images) {
+		unload(*image);
+		free((*image)->path);
+		free(*image);
+	}
 	array_deinit(&cache->images);
 	array_deinit(&cache->loaded);
 	table_deinit(&cache->by_identity);
@@ -97,7 +125,7 @@ static struct mapped_file fetch_vdso(const struct mapping_owner *owner, const st
 	struct mapping own = { .start = getauxval(AT_SYSINFO_EHDR) };
 	struct maps maps = { .mappings = { &own, 1, 1 } };
 
-	if (!own.start || owner->maps->word_size != sizeof(void *))
+	if (!own.start || owner->maps->arch != arch_native())
 		return safe_open_from_memory(owner->maps, owner->tid, mapping);
 	own.end = own.start + (mapping->end - mapping->start);
 	return safe_open_from_memory(&maps, getpid(), &own);
@@ -160,7 +188,7 @@ static bool is_current(const struct image *image, const struct mapping *mapping)
 struct image *image_cache_find(struct image_cache *cache, const struct mapping_owner *owner,
 			       const struct mapping *mapping)
 {
-	struct file_identity identity = { mapping->device, mapping->inode ?: owner->maps->word_size };
+	struct file_identity identity = { mapping->device, mapping->inode ?: owner->maps->arch->word_size };
 
 	if (!mapping->inode && strcmp(mapping->path, "[vdso]") != 0)
 		return cache->generated;

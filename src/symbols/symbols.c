@@ -6,8 +6,10 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "symbols/cfi.h"
 #include "symbols/demangle.h"
 #include "symbols/elf_file.h"
+#include "symbols/fde_index.h"
 #include "symbols/image_cache.h"
 #include "symbols/plt.h"
 #include "symbols/source.h"
@@ -52,6 +54,19 @@ static const char *keep(struct symbols *symbols, char *text)
 	return text;
 }
 
+struct image_range symbols_function_at(struct image *image, uint64_t address)
+{
+	const struct symbol *symbol = symtab_find_function(image, address);
+
+	if (symbol)
+		return (struct image_range){ symbol->address,
+					     symbol->address + (symbol->size ?: SYMTAB_MAX_UNSIZED_BYTES) };
+
+	struct image_range range = fde_index_find(image, address);
+
+	return range.start && cfi_in_eh_frame(image, address) ? range : (struct image_range){ 0 };
+}
+
 static char *offset_name(struct image *image, uint64_t address)
 {
 	const char *name = image_name(image);
@@ -77,7 +92,7 @@ static char *outer_name(struct image *image, uint64_t address, const char *in_so
 
 		return xasprintf("%s@plt", name);
 	}
-	return offset_name(image, image_function_at(image, address).start ?: address);
+	return offset_name(image, symbols_function_at(image, address).start ?: address);
 }
 
 static char *full_path(const char *dir, const char *file)

@@ -39,9 +39,13 @@ struct source_frame {
 struct image_info {
 	const char *path;     /* as the target names it */
 	const char *build_id; /* in hex, or "" */
-	bool generated;	      /* stands for all code that was made at run time */
+	bool generated;	      /* the placeholder for all code made at run time */
 	bool c_library;
 	bool main_program;
+};
+
+struct image_range {
+	uint64_t start, end;
 };
 
 struct symbols *symbols_create(const struct symbols_options *options);
@@ -60,6 +64,9 @@ size_t symbols_describe(struct symbols *symbols, struct image *image, uint64_t a
  */
 const char *symbols_called_name(struct symbols *symbols, struct image *image, uint64_t address,
 				struct image *caller, uint64_t call_address);
+
+/* The function that holds an address, by its symbol or its CFI; or zeros.  It may take in padding. */
+struct image_range symbols_function_at(struct image *image, uint64_t address);
 
 struct image_info image_info(const struct image *image);
 

@@ -144,7 +144,7 @@ bool libunwind_covers(const struct walk *walk, const struct cfi_row *row)
 
 static void read_caller(unw_cursor_t *cursor, const struct arch *arch, struct registers *caller)
 {
-	uint32_t wanted = code_preserved_registers(arch) | 1U << arch->sp | 1U << arch->pc;
+	uint64_t wanted = arch->preserved | REGISTER_BIT(arch->sp) | REGISTER_BIT(arch->pc);
 
 	for (unsigned number = 0; number < arch->register_count; number++) {
 		unw_word_t value;

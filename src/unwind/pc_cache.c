@@ -58,7 +58,7 @@ void pc_cache_trim(struct pc_cache *cache)
 
 static struct insn_analysis_function function_at(struct image *image, uint64_t address)
 {
-	struct image_range range = image_function_at(image, address);
+	struct image_range range = symbols_function_at(image, address);
 
 	return (struct insn_analysis_function){ image->arch, image_code_at(image, address), range.start,
 						range.end };
@@ -76,14 +76,14 @@ static enum pc_kind classify(struct pc_info *info, bool pc_is_exact)
 	struct code code = image_code_at(image, info->address - !pc_is_exact);
 	struct instruction call;
 
-	if (image->arch && code_returns_from_signal(image->arch, code, info->address, &info->context_offset))
+	if (image->arch && image->arch->returns_from_signal(code, info->address, &info->context_offset))
 		return PC_SIGNAL_RETURN;
 	if (pc_is_exact)
 		return PC_EXACT;
 	if (!image->arch)
 		return PC_AFTER_INDIRECT_CALL;
 	if (!code_decode_before(image->arch, code, info->address, CODE_CALLS, &call))
-		return code_ends_fiber(image->arch, code, info->address) ? PC_FIBER_EXIT : PC_AFTER_NO_CALL;
+		return image->arch->ends_fiber(code, info->address) ? PC_FIBER_EXIT : PC_AFTER_NO_CALL;
 	info->call_target = call.target;
 	return call.kind == INSTRUCTION_CALL ? PC_AFTER_DIRECT_CALL : PC_AFTER_INDIRECT_CALL;
 }
@@ -226,7 +226,8 @@ bool pc_cache_is_start(const struct pc_info *info)
 {
 	struct code code = image_code_at(info->image, inner_address(info));
 
-	return code.size && (follows_entry_point(info, code) || code_follows_clone(code, info->address));
+	return code.size &&
+	       (follows_entry_point(info, code) || info->image->arch->follows_clone(code, info->address));
 }
 
 static bool is_called_through_stub(const struct pc_info *callee, const struct pc_info *caller)
@@ -240,7 +241,7 @@ static bool is_called_through_stub(const struct pc_info *callee, const struct pc
 static void analyze_link(struct link_entry *entry, const struct pc_info *callee, const struct pc_info *caller)
 {
 	bool together = callee->image == caller->image;
-	uint64_t start = together ? image_function_at(callee->image, inner_address(callee)).start : 0;
+	uint64_t start = together ? symbols_function_at(callee->image, inner_address(callee)).start : 0;
 	struct insn_analysis_function called = function_at(caller->image, caller->call_target);
 	uint64_t frame_bytes = 0;
 

@@ -11,6 +11,7 @@ enum {
 	UNMAPPED_REACH_BYTES = 256 << 10,
 	MAX_GUARD_BYTES = 1 << 20,
 	TOP_MARGIN_BYTES = 256,
+	REACH_DECAY_WALKS = 64,
 	MAX_HANDLER_BYTES = 64 << 10,
 };
 
@@ -44,10 +45,9 @@ static size_t size_to_copy(const struct stack_hints *hints, const struct maps *m
 /* Copies the red zone too, where a leaf may have saved registers, unless it lies in the guard page. */
 static bool copy_from(const struct stack_hints *hints, struct snapshot *snapshot, uint64_t sp)
 {
-	size_t size = size_to_copy(hints, snapshot->maps, sp);
+	size_t size = size_to_copy(hints, snapshot->maps, sp), red_zone = snapshot->arch->red_zone_bytes;
 
-	return snapshot_copy(snapshot, sp - CODE_RED_ZONE_BYTES, size + CODE_RED_ZONE_BYTES) ||
-	       snapshot_copy(snapshot, sp, size);
+	return snapshot_copy(snapshot, sp - red_zone, size + red_zone) || snapshot_copy(snapshot, sp, size);
 }
 
 static bool has_copy_of(const struct snapshot *snapshot, uint64_t address)
@@ -71,12 +71,12 @@ static void follow_signals(const struct stack_hints *hints, struct snapshot *sna
 {
 	const struct arch *arch = snapshot->arch;
 	const struct snapshot_region *region = &snapshot->regions[snapshot->region_count - 1];
-	size_t context_size = code_context_size(arch), end = MIN(region->size, MAX_HANDLER_BYTES);
+	size_t context_size = arch->signal_context_bytes, end = MIN(region->size, MAX_HANDLER_BYTES);
 	struct registers registers;
 
 	for (size_t at = (sp - region->address) & ~(size_t)(arch->word_size - 1); at + context_size <= end;
 	     at += arch->word_size) {
-		if (code_read_context(arch, snapshot->bytes + region->offset + at, &registers) &&
+		if (arch->read_signal_context(snapshot->bytes + region->offset + at, &registers) &&
 		    !has_copy_of(snapshot, registers.value[arch->sp])) {
 			copy_from(hints, snapshot, registers.value[arch->sp]);
 			return;
@@ -110,7 +110,7 @@ void stack_copy_note_complete(struct stack_hints *hints, const struct walk *walk
 	hints->other_sp = 0;
 
 	/* The reach shrinks slowly, since a thread whose stack was deep is likely to be deep again. */
-	reach = MAX(reach - reach / 64, 2 * depth + MIN_REACH_BYTES);
+	reach = MAX(reach - reach / REACH_DECAY_WALKS, 2 * depth + MIN_REACH_BYTES);
 	hints->reach_bytes = (uint32_t)MIN(reach, SNAPSHOT_MAX_BYTES);
 }
 

@@ -242,13 +242,15 @@ static enum step enter_caller(struct walk *walk, const struct registers *caller,
  */
 static enum step step_over_wild_call(struct walk *walk, struct registers *registers)
 {
-	uint64_t *value = registers->value;
+	struct cfi_row row = cfi_entry_row(walk->arch);
 
-	walk->unmapped_pc = value[walk->arch->pc];
-	if (!walk_word(walk, value[walk->arch->sp], &value[walk->arch->pc]))
-		return STEP_LOST;
-	value[walk->arch->sp] += walk->arch->word_size;
-	if (enter_caller(walk, registers, false, true) != STEP_MOVED)
+	walk->unmapped_pc = registers->value[walk->arch->pc];
+
+	struct cfi_result result = cfi_apply(&row, walk->snapshot, registers);
+
+	if (result.outcome == CFI_LACKS_MEMORY)
+		walk->missed = result.lacking;
+	if (result.outcome != CFI_APPLIED || enter_caller(walk, registers, false, true) != STEP_MOVED)
 		return STEP_LOST;
 	walk_add_gap(walk);
 	return STEP_MOVED;
@@ -257,14 +259,15 @@ static enum step step_over_wild_call(struct walk *walk, struct registers *regist
 static enum step step_over_signal(struct walk *walk)
 {
 	uint64_t address = walk_sp(walk) + walk->pc_info->context_offset;
-	const unsigned char *context = snapshot_peek(walk->snapshot, address, code_context_size(walk->arch));
+	const unsigned char *context =
+		snapshot_peek(walk->snapshot, address, walk->arch->signal_context_bytes);
 	struct registers registers;
 
 	if (!context) {
-		walk->missed = address + code_context_size(walk->arch);
+		walk->missed = address + walk->arch->signal_context_bytes;
 		return STEP_LOST;
 	}
-	if (!code_read_context(walk->arch, context, &registers))
+	if (!walk->arch->read_signal_context(context, &registers))
 		return STEP_DECLINED;
 	if (enter_caller(walk, &registers, true, true) == STEP_MOVED)
 		return STEP_MOVED;
@@ -322,7 +325,8 @@ static enum step step_by_cfi(struct walk *walk, const struct cfi_row *row)
 	if (result.outcome == CFI_LACKS_REGISTER)
 		return step_by_guessing(walk, row, (unsigned)result.lacking);
 	/* OpenSSL keeps the old SP in the red zone, of which perf copies nothing. */
-	if (result.outcome == CFI_LACKS_MEMORY && walk_sp(walk) - result.lacking - 1 < CODE_RED_ZONE_BYTES)
+	if (result.outcome == CFI_LACKS_MEMORY &&
+	    walk_sp(walk) - result.lacking - 1 < walk->arch->red_zone_bytes)
 		return step_by_frame_pointer(walk);
 	if (result.outcome == CFI_LACKS_MEMORY) {
 		walk->missed = result.lacking;

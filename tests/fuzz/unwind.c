@@ -96,12 +96,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!symbols)
 		set_up();
 
-	struct snapshot snapshot = { getpid(),
-				     getpid(),
-				     data[0] / ENGINES % ORIGINS,
-				     arch_for_word_size(sizeof(uint64_t)),
-				     .maps = maps,
-				     .bytes = bytes };
+	struct snapshot snapshot = { getpid(),	    getpid(),	  data[0] / ENGINES % ORIGINS,
+				     arch_native(), .maps = maps, .bytes = bytes };
 	struct unwinder *unwinder = unwinder_create(symbols, data[0] % ENGINES, runtimes_all);
 	struct unwind_process *process = unwind_process_create(unwinder, getpid());
 	struct unwind_thread *thread = unwind_thread_create(process, getpid());

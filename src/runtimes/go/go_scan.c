@@ -65,7 +65,7 @@ static struct unwind_result unwind_copy(struct go_scan *scan, const struct go_ba
 		.pid = scan->process->pid,
 		.tid = batch->job.tid,
 		.origin = SNAPSHOT_BLOCKED,
-		.arch = arch_for_word_size(sizeof(uint64_t)),
+		.arch = arch_native(),
 		.maps = batch->maps,
 		.bytes = scan->process->scan_bytes,
 	};
