@@ -199,10 +199,7 @@ static void scan_if_affordable(struct runtime_tasks *tasks, int64_t now_us)
 	}
 }
 
-/*
- * The profile's entry for all the tasks.  It is made anew at each advance, as the process may have been
- * renamed.
- */
+/* The thread entry for all the tasks.  Each advance makes it anew, as the process may have a new name. */
 static thread_id add_pseudo_thread(struct runtime_tasks *tasks)
 {
 	struct profile *profile = tasks->shared->profile;
@@ -256,9 +253,7 @@ static void account(struct runtime_tasks *tasks, int64_t now_us, uint32_t ticks)
 
 void runtime_tasks_advance(struct runtime_tasks *tasks, int64_t now_us, uint32_t ticks)
 {
-	/*
-	 * Until a first stack has been observed, there is no thread entry to take the process's names from.
-	 */
+	/* Until a stack has been observed, there is no thread to take the process's names from. */
 	if (!tasks->model)
 		return;
 	now_us = MAX(now_us, tasks->until_us);

@@ -60,9 +60,7 @@ static void list_regions(struct address_space *space)
 			array_push(&space->regions,
 				   (struct code_region){ .start = mapping->start, .end = mapping->end });
 	}
-	/*
-	 * Take the process's root and credentials now: it may have exited by the time its files are loaded.
-	 */
+	/* Read the root and credentials now: the process may exit before its files are loaded. */
 	fs_context_update(&space->fs_context, &space->cache->roots, space->pid, space->tid);
 }
 

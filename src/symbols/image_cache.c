@@ -18,10 +18,7 @@
 /* A file may be out of reach only because its process has gone, so later processes try again. */
 enum { MAX_ATTEMPTS = 16 };
 
-/*
- * An unused image holds memory and mappings, and keeps a deleted file on disk.  A build runs thousands of
- * programs.
- */
+/* An unused image holds memory and keeps a deleted file on disk, and a build runs thousands of programs. */
 enum { MAX_UNUSED_IMAGES = 128 };
 
 struct file_identity {
@@ -131,10 +128,7 @@ static struct mapped_file fetch_vdso(const struct mapping_owner *owner, const st
 	return safe_open_from_memory(&maps, getpid(), &own);
 }
 
-/*
- * Some JIT compilers map shared memory twice, to write code through one mapping and run it through the
- * other.
- */
+/* Some JIT compilers map shared memory twice: one mapping to write code, and one to run it. */
 static bool is_shared_memory(const struct mapping *mapping)
 {
 	static const char *const prefixes[] = { "/memfd:", "/dev/zero", "/dev/shm/", "/SYSV",
@@ -156,10 +150,7 @@ static struct image *load(struct image_cache *cache, const struct mapping_owner 
 	bool opened = contents.bytes;
 	struct elf_file *file = elf_file_create(contents);
 
-	/*
-	 * Read the image from the target's memory, unless it is shared memory at offset 0: that is
-	 * generated code.
-	 */
+	/* Fall back on the target's memory, but shared memory at offset 0 is generated code. */
 	if (!file && !opened && (mapping->offset || !is_shared_memory(mapping)))
 		file = elf_file_create_from_memory(safe_open_from_memory(owner->maps, owner->tid, mapping));
 	if (!file && (opened || is_shared_memory(mapping)))

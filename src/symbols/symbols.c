@@ -108,10 +108,7 @@ static size_t describe_file(struct symbols *symbols, struct image *image, uint64
 	const char *dir = NULL;
 	size_t count = 1;
 
-	/*
-	 * Calls inlined in the C library are left out, or stacks would depend on whether its debug package
-	 * is installed.
-	 */
+	/* Leave out calls inlined in the C library, or stacks would depend on its debug package. */
 	if (!image->c_library || image->options->c_library_lines)
 		count = source_describe(image, address, frames, image->c_library ? 1 : limit, &dir) ?: 1;
 	for (struct source_frame *frame = frames; frame < frames + count; frame++) {

@@ -70,8 +70,6 @@ struct image_range symbols_function_at(struct image *image, uint64_t address);
 
 struct image_info image_info(const struct image *image);
 
-/*
- * Reports how to get missing names, in a line for each of the few files that lacked the most, or for `all`.
- */
+/* Reports how to get missing names: a line for each of the few files that lacked the most, or for `all`. */
 void symbols_list_missing(struct symbols *symbols, bool all, void (*tell)(void *context, const char *line),
 			  void *context);

@@ -108,10 +108,7 @@ bool candidate_from_frame_pointer(struct walk *walk, struct walk *caller)
 	*caller = *walk;
 	if (walk_enter(caller, &registers, false))
 		return true;
-	/*
-	 * The chain leads through unknown code, so the process has probably mapped more since the maps were
-	 * read.
-	 */
+	/* The chain leads through unknown code, which may be newer than the maps. */
 	if (caller->unmapped_pc == pc && saved > fp && walk_has_word(walk, saved) && !walk_has_word(walk, pc))
 		walk_set_retry(walk, RETRY_MAPS);
 	return false;

@@ -141,10 +141,7 @@ static bool analyze_file_code(const struct pc_info *info, struct cfi_row *row)
 	       insn_analysis_from_likely_start(&function, info->address, row);
 }
 
-/*
- * The code is read from one page before the address, for paths that jump back, unless that page is
- * unmapped.
- */
+/* The code is read from one page earlier, for paths that jump back, unless that page is unmapped. */
 static bool analyze_generated_code(const struct pc_info *info, const struct arch *arch, pid_t tid,
 				   struct cfi_row *row)
 {

@@ -119,9 +119,7 @@ static enum step step_by_runtime(struct walk *walk, bool resume)
 	return STEP_DECLINED;
 }
 
-/*
- * If a return address lay outside all code, the maps may be too old, so a retry with new ones is asked for.
- */
+/* A return address outside all code may mean that the maps are too old, so new ones are asked for. */
 static enum step resume_past_failure(struct walk *walk)
 {
 	if (walk->unmapped_pc >= LOWEST_CODE_ADDRESS && (!walk->pc_info || walk->pc_info->has_cfi))

@@ -17,6 +17,8 @@ enum { ROUNDS = 3, MAX_STACK_BYTES = 1 << 20 };
 /* Copied below a goroutine's SP, in case it parks deeper between the first read and the second. */
 enum { SPARE_BYTES = 1024 };
 
+#define GOLDEN_FRACTION 0.61803399
+
 enum { READ_BEFORE, READ_STACK, READ_AFTER, READS_EACH };
 
 struct batch_scratch {
@@ -42,7 +44,7 @@ static void begin_scan(struct go_scan_cursor *cursor, uint64_t population)
 {
 	cursor->population = population;
 	cursor->next %= population;
-	cursor->stride = population * 61803399 / 100000000;
+	cursor->stride = (uint64_t)((double)population * GOLDEN_FRACTION);
 	while (common_divisor(population, cursor->stride) != 1)
 		cursor->stride++;
 }

@@ -34,10 +34,7 @@ struct go_batch {
 	struct go_copy copies[];
 };
 
-/*
- * Copies up to `count` more goroutines.  A new cursor needs only `next`, any number.  NULL if the target is
- * stuck.
- */
+/* Copies up to `count` more goroutines; NULL if stuck.  A new cursor needs only `next`, any number. */
 struct go_batch *go_batch_take(struct go_process *process, const struct go_runtime *runtime,
 			       struct go_scan_cursor cursor, size_t count);
 void go_batch_destroy(struct go_batch *batch);

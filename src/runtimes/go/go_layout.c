@@ -13,7 +13,7 @@ enum { TYPE_SIZE = 0, POINTER_ELEMENT = 6, STRUCT_FIELDS = 7, STRUCT_FIELD_COUNT
 /* The words of a struct's field. */
 enum { FIELD_NAME, FIELD_TYPE, FIELD_OFFSET, FIELD_WORDS };
 
-enum { MAX_FIELDS = 256, MAX_CODE_BYTES = 4096 };
+enum { GUARD_OFFSET = 16, MAX_FIELDS = 256, MAX_CODE_BYTES = 4096 };
 
 static const struct {
 	const char *name, *inner; /* `inner` is a member of the field */
@@ -126,12 +126,10 @@ static bool find_fields(struct go_layout *layout, const struct go_module *module
 	if (!find_member(module, g, "stackguard0", &guard) || !find_member(module, g, "m", &m_pointer))
 		return false;
 	uint64_t m = go_module_pointer(module, type_word(module, m_pointer.type, POINTER_ELEMENT));
-	/*
-	 * Go 1.18 shifts each offset left by one.  stackguard0 shows that, as it is at 16 in every release.
-	 */
-	unsigned shift = guard.offset == 32;
+	/* Go 1.18 doubles each offset, which shows in stackguard0: all releases have it in one place. */
+	unsigned shift = guard.offset == GUARD_OFFSET << 1;
 
-	if (guard.offset >> shift != 16)
+	if (guard.offset >> shift != GUARD_OFFSET)
 		return false;
 	for (enum go_field field = 0; field < GO_FIELD_COUNT; field++)
 		if (!find_field(layout, module, field < GO_M_G0 ? g : m, shift, field))
@@ -169,10 +167,7 @@ static bool find_operands(struct go_candidates *candidates, const struct go_tabl
 	return candidates->count;
 }
 
-/*
- * Copies an array of Go strings of unknown length.  Entries past its end are garbage, but no g refers to
- * them.
- */
+/* Copies an array of Go strings of unknown length.  No g refers to the garbage past its end. */
 static void read_reasons(struct go_layout *layout, const struct go_module *module, struct image_span span)
 {
 	uint64_t words[2 * GO_MAX_REASONS];

@@ -50,14 +50,9 @@ struct go_pc_slot {
 	struct go_pc_info info;
 };
 
-void go_pc_cache_init(struct go_pc_cache *cache)
+void go_pc_cache_init(struct table *cache)
 {
-	table_init(&cache->table, sizeof(struct go_pc_key), sizeof(struct go_pc_slot));
-}
-
-void go_pc_cache_deinit(struct go_pc_cache *cache)
-{
-	table_deinit(&cache->table);
+	table_init(cache, sizeof(struct go_pc_key), sizeof(struct go_pc_slot));
 }
 
 static enum go_role role_of(const struct go_function *function)
@@ -108,16 +103,16 @@ static struct go_pc_info examine(const struct go_table *table, uint64_t address)
 	};
 }
 
-struct go_pc_info go_pc_cache_find(struct go_pc_cache *cache, const struct image *image, uint64_t address)
+struct go_pc_info go_pc_cache_find(struct table *cache, const struct image *image, uint64_t address)
 {
 	struct go_pc_key key = { image, address };
 	bool added;
 
 	if (!image || !image->name_table)
 		return (struct go_pc_info){ 0 };
-	if (cache->table.count == MAX_ENTRIES)
-		table_clear(&cache->table);
-	struct go_pc_slot *entry = table_put(&cache->table, &key, &added);
+	if (cache->count == MAX_ENTRIES)
+		table_clear(cache);
+	struct go_pc_slot *entry = table_put(cache, &key, &added);
 
 	if (added)
 		entry->info = examine(go_table_of(image), address);

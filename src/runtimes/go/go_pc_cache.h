@@ -35,15 +35,10 @@ struct go_pc_info {
 	bool in_runtime; /* a function of the runtime, other than the one that runs the program */
 };
 
-struct go_pc_cache {
-	struct table table;
-};
-
-void go_pc_cache_init(struct go_pc_cache *cache);
-void go_pc_cache_deinit(struct go_pc_cache *cache);
+void go_pc_cache_init(struct table *cache);
 
 /* `image` may be NULL, or hold no Go: the role is then GO_ROLE_NONE. */
-struct go_pc_info go_pc_cache_find(struct go_pc_cache *cache, const struct image *image, uint64_t address);
+struct go_pc_info go_pc_cache_find(struct table *cache, const struct image *image, uint64_t address);
 
 /* For an image whose table cannot be read: the role that a function's ELF symbol suggests. */
 enum go_role go_pc_cache_role_of_symbol(const char *name);

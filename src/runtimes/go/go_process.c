@@ -6,10 +6,7 @@
 #include "process/stuck.h"
 #include "process/task.h"
 
-/*
- * A runtime that has not started yet is searched for again after this pause, which doubles: 8 seconds in
- * all.
- */
+/* The pause before searching again for a runtime that has not started.  It doubles: 8 seconds in all. */
 #define FIRST_SEARCH_PAUSE_NS NS_PER_MS
 enum { SEARCH_DOUBLINGS = 13 };
 
@@ -53,7 +50,7 @@ void go_process_destroy(void *self)
 		free(*runtime);
 	array_deinit(&process->runtimes);
 	table_deinit(&process->ms);
-	go_pc_cache_deinit(&process->pc_cache);
+	table_deinit(&process->pc_cache);
 	free(process);
 }
 
@@ -93,6 +90,7 @@ static void publish(struct go_process *process, const struct go_runtime *runtime
 	array_push(&process->runtimes, xmemdup(runtime, sizeof(*runtime)));
 	process->runtime = *array_last(&process->runtimes);
 	process->failed_searches = 0;
+	process->next_search_ns = 0;
 	table_clear(&process->ms);
 }
 

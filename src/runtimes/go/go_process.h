@@ -32,7 +32,7 @@ struct go_process {
 	struct unwind_process *unwind;
 	struct address_space *space;
 	struct go_walk walk;
-	struct go_pc_cache pc_cache;
+	struct table pc_cache;		     /* see go_pc_cache.h */
 	ARRAY(struct go_runtime *) runtimes; /* all ever published: the sampler thread may hold an old one */
 	uint64_t space_version;
 	struct go_table *table; /* of the runtime */
@@ -44,10 +44,7 @@ struct go_process {
 	unsigned char *scan_bytes; /* for the snapshots of parked goroutines; NULL before the first scan */
 };
 
-/*
- * Reads of the target for the collector thread, run with a timeout.  A job is on the heap, and begins with
- * this.
- */
+/* The collector thread's reads of the target, run with a timeout.  Each begins with this struct. */
 struct go_job {
 	void (*run)(struct go_job *job);
 	void (*destroy)(void *job);
@@ -74,5 +71,5 @@ void go_process_detect(struct go_process *process, struct code_location location
 /* The address that a thread's m had lately, or 0.  `wrong_m` is an earlier answer that proved wrong. */
 uint64_t go_process_find_m(struct go_process *process, pid_t tid, uint64_t wrong_m);
 
-/* False if the target's memory did not answer in time.  The job is then no longer the caller's. */
+/* Runs a job on the heap.  False if the target is stuck: the job is no longer the caller's. */
 bool go_process_run(struct go_process *process, struct go_job *job);

@@ -48,6 +48,7 @@ static bool is_on_thread(void *process, const struct unwind_result *stack)
 	return in_go && !stack->complete;
 }
 
+/* Such a goroutine is one of the runtime's idle helpers, which Go's own listings leave out too. */
 static bool is_all_runtime(struct go_process *process, const struct unwind_result *stack)
 {
 	for (size_t i = 0; i < stack->count; i++)
@@ -89,11 +90,11 @@ static const char *reason_of(const struct go_layout *layout, const struct go_g *
 
 static void visit_copy(struct go_scan *scan, const struct go_batch *batch, const struct go_copy *copy)
 {
-	struct runtime_task parked = { .reason = reason_of(&batch->job.runtime.layout,
-							   &copy->state.goroutine) };
+	const struct go_g *g = &copy->state.goroutine;
+	struct runtime_task parked = { .reason = reason_of(&batch->job.runtime.layout, g) };
 	struct unwind_result stack;
 
-	if (!go_g_is_parked(&copy->state.goroutine))
+	if (!go_g_is_parked(g))
 		return;
 	if (copy->stack.size) {
 		stack = unwind_copy(scan, batch, copy);
@@ -104,10 +105,7 @@ static void visit_copy(struct go_scan *scan, const struct go_batch *batch, const
 	scan->found(scan->context, &parked);
 }
 
-/*
- * Reports a batch's goroutines.  Returns the size of the next batch: what should fit in the rest of the
- * budget.
- */
+/* Reports a batch's goroutines, and returns how many more should fit in the rest of the budget. */
 static size_t visit_batch(struct go_scan *scan, const struct go_batch *batch, int64_t start_ns)
 {
 	struct runtime_scan *result = &scan->result;

@@ -171,10 +171,7 @@ static enum step leave_with_proof(struct walk *walk, const struct go_pc_info *in
 	return STEP_LOST;
 }
 
-/*
- * For a function that changes stacks, when there is no go_state.  If it has made a call, it has changed
- * them.
- */
+/* For a function that changes stacks, when there is no go_state.  One that has made a call has switched. */
 static enum step leave_if_unswitched(struct walk *walk, const struct go_pc_info *info)
 {
 	return walk->pc_is_exact ? leave_with_proof(walk, info) : STEP_LOST;
@@ -227,10 +224,7 @@ static enum step step_interrupted_asmcgocall(struct walk *walk, const struct go_
 	return leave_if_unswitched(walk, info);
 }
 
-/*
- * asmcgocall saves the depth of the goroutine's stack and not an address, since a callback may move that
- * stack.
- */
+/* asmcgocall saves a depth in the goroutine's stack, not an address: a callback may move that stack. */
 static enum step step_asmcgocall(struct walk *walk, const struct go_pc_info *info)
 {
 	const struct go_g *g = &go_of(walk)->state.goroutine;

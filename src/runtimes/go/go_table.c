@@ -210,10 +210,7 @@ static size_t describe(const struct name_table *name_table, uint64_t address, st
 		address = call.site;
 		index = call_index(table, &function, address);
 	}
-	/*
-	 * If an inlined call could not be followed, the file and line are not the function's own, so they
-	 * are left out.
-	 */
+	/* Within an inlined call that could not be followed, the line is not the function's own. */
 	frames[count] = index < 0 ? position(table, &function, address) : (struct source_frame){ 0 };
 	frames[count].function = function.name;
 	return count + 1;
@@ -272,14 +269,17 @@ static char *note(const struct name_table *name_table)
 	const struct go_table *table = (const struct go_table *)name_table;
 	char version[32];
 
-	if (table->runtime_missed)
-		return xasprintf("the Go runtime was not found in a process of %s: %s",
-				 table->module.image->path, losses[GO_LACKS_RUNTIME]);
-	if (table->support_level == GO_COMPLETE)
+	if (table->support_level == GO_COMPLETE && !table->runtime_missed)
 		return NULL;
 	go_module_version(table->module.image, version, sizeof(version));
-	return xasprintf("%s was built by %s, and wprof knows Go 1.18 to 1.26 for x86-64: %s",
-			 table->module.image->path, *version ? version : "an unknown release of Go",
+
+	const char *path = table->module.image->path,
+		   *release = *version ? version : "an unknown release of Go";
+
+	if (table->runtime_missed)
+		return xasprintf("the Go runtime was not found in a process of %s, built by %s: %s", path,
+				 release, losses[GO_LACKS_RUNTIME]);
+	return xasprintf("%s was built by %s, and wprof knows Go 1.18 to 1.26 for x86-64: %s", path, release,
 			 losses[table->support_level]);
 }
 
