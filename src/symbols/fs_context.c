@@ -15,14 +15,15 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/timeout.h"
 #include "process/proc.h"
+#include "process/stuck.h"
 #include "process/task.h"
 
 enum { MAX_OPEN_ROOTS = 4, NOBODY = 65534, STATUS_BYTES = 8192 };
 
-#define MOST_PATIENCE_NS (2 * NS_PER_S)
-#define LEAST_PATIENCE_NS (100 * NS_PER_MS)
+/* The timeout is short while an earlier job hangs, or a dead mount would cost seconds for each file. */
+#define USUAL_TIMEOUT_NS (2 * NS_PER_S)
+#define SHORT_TIMEOUT_NS (200 * NS_PER_MS)
 
 void roots_deinit(struct roots *roots)
 {
@@ -225,8 +226,8 @@ static void discard_context_job(void *argument)
 bool fs_context_run(const struct fs_context *fs_context, void (*run)(void *job, int root_fd),
 		    void (*discard)(void *job), void *job)
 {
-	/* It shrinks with each errand that hangs, or a dead mount would cost seconds for each file. */
-	static _Thread_local int64_t patience_ns = MOST_PATIENCE_NS;
+	/* A dead mount belongs to no one target, so hung jobs are recorded under wprof's own pid. */
+	int64_t timeout_ns = stuck_lately(getpid(), STUCK_OPEN_FILES) ? SHORT_TIMEOUT_NS : USUAL_TIMEOUT_NS;
 	struct context_job wrapper = { run, discard, job, .root_fd = AT_FDCWD, .caller = pthread_self() };
 
 	if (fs_context) {
@@ -239,10 +240,8 @@ bool fs_context_run(const struct fs_context *fs_context, void (*run)(void *job, 
 
 	struct context_job *started = xmemdup(&wrapper, sizeof(wrapper));
 
-	if (!timeout_run(run_in_context, discard_context_job, started, patience_ns)) {
-		patience_ns = MAX(patience_ns / 4, LEAST_PATIENCE_NS);
+	if (!stuck_try(getpid(), STUCK_OPEN_FILES, run_in_context, discard_context_job, started, timeout_ns))
 		return false;
-	}
 	free(started);
 	return true;
 }

@@ -42,12 +42,12 @@ static const char *relocation_name(struct image *image, const GElf_Shdr *header,
 	GElf_Sym entry;
 
 	/* For an indirect function (IFUNC) the addend is its resolver, which has the function's name. */
-	if (code_relocation_resolves(image->arch, type)) {
+	if (type == image->arch->reloc_irelative) {
 		const struct symbol *resolver = symtab_find_function(image, (uint64_t)relocation->r_addend);
 
 		return resolver ? resolver->name : NULL;
 	}
-	if (!code_relocation_imports(type))
+	if (type != image->arch->reloc_jump_slot && type != image->arch->reloc_glob_dat)
 		return NULL;
 
 	Elf_Scn *symbols = elf_getscn(elf, header->sh_link);
@@ -113,7 +113,7 @@ const char *plt_find_name(struct image *image, uint64_t address)
 		struct code code = { stubs->address, stubs->bytes, stubs->size };
 
 		if (address - stubs->address < stubs->size)
-			return slot_name(plt, code_stub_slot(image->arch, code, address, plt->got));
+			return slot_name(plt, image->arch->stub_slot(image->arch, code, address, plt->got));
 	}
 	return NULL;
 }
