@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Holds a time account's pieces to the kernel's account of the thread's time.  Their sum never changes. */
+/* Scales an account's segments to the kernel's schedstat counts for the thread.  Their sum never changes. */
 #pragma once
 
 #include "collect/time_account.h"
 
-/* Every wake-up queues a little.  Below this share it is not worth a line of its own. */
+/* Every wake-up waits a little for CPU.  Below this share, that wait is not split off as [wait:cpu]. */
 #define RECONCILE_NEGLIGIBLE_SHARE 0.03
 
 /* By how much the kernel's run time can lag: one scheduler tick. */

@@ -1,25 +1,24 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * Turns one thread's samples into stretches of time that add up to exactly the time
- * for which it was watched.
+ * Turns one thread's samples into intervals that add up to exactly the time for which it was watched.
  *
- * Time in which the thread provably slept goes to that sleep.  The rest, between two
- * samples, goes half to each.  That alone under-counts running time whenever ticks come
- * late, so every so often the halves are scaled to the kernel's own account of how
- * long the thread ran, and of how long it queued for a processor.
+ * Time in which the thread is known to have slept goes to that sleep.  Other time between two samples
+ * goes half to each.  That alone under-counts running time whenever ticks come late, so each flush
+ * scales the halves to the kernel's counts of time running and waiting for CPU (see reconcile.h).
+ * Each further correction has a test in tests/unit/time_account.c that fails without it.
  */
 #pragma once
 
 #include "profile/copier.h"
 #include "sampler/event.h"
 
-/* Where time goes.  The time account only compares and copies these, but for two values of `what`. */
+/* The profile's ids that time is attributed to.  `activity` may also be one of the two values below. */
 struct attribution {
 	uint32_t thread, activity;
 };
 
-#define ATTRIBUTION_LOST 0	       /* nothing is known */
-#define ATTRIBUTION_PENDING UINT32_MAX /* that of the next running sample, if one comes soon */
+#define ATTRIBUTION_LOST 0	       /* the activity is unknown */
+#define ATTRIBUTION_PENDING UINT32_MAX /* that of the next running sample, if it comes before a flush */
 
 enum interval_state { INTERVAL_RUNNING, INTERVAL_CPU_WAIT, INTERVAL_ASLEEP };
 
@@ -28,69 +27,66 @@ struct interval {
 	enum interval_state as;
 	int64_t start_ns, length_ns;
 	uint32_t samples;
-	bool same_wait;	 /* asleep, and it has not woken since the previous stretch */
+	bool same_wait;	 /* asleep, and it has not woken since the previous interval */
 	int64_t wait_ns; /* how long that wait has lasted */
 };
 
-/* A running sample that may yet be given more time. */
-struct voucher {
-	uint32_t pool_key, giver, activity;
-	int64_t room_ns;
+/* A recent running sample, whose stack may be charged with running time that no tick caught. */
+struct donor_sample {
+	uint32_t pool_key, activity;
+	int64_t budget_ns;
 };
 
-/* What the weighers of one run share. */
+/* What the accounts of one run share. */
 struct account_config {
 	int64_t period_ns;
 	double tick_rate;		    /* ticks really taken, per nanosecond */
 	bool has_times;			    /* the kernel gives run and queue times */
 	double steal_share;		    /* see system_load.h */
-	int64_t blind_from_ns, blind_to_ns; /* the latest long gap between ticks */
-	struct table vouchers;		    /* the latest of each kin */
+	int64_t blind_from_ns, blind_to_ns; /* the latest long gap in which wprof took no ticks */
+	struct table pool_donors;	    /* the latest donor_sample of each thread pool */
 	void (*emit)(void *owner, const struct interval *interval);
 };
 
 /* A part of the time that has not been emitted yet. */
-struct piece {
+struct segment {
 	struct attribution attribution;
 	enum interval_state as;
 	int64_t length_ns;
 	uint32_t samples;
-	bool fixed;	    /* not to be scaled */
-	bool ends_wait;	    /* it is the half after a sample, not the one before */
-	uint32_t wait;	    /* counts the thread's waits */
-	uint32_t wait_part; /* one part in so many of the length is likely to belong to that wait */
+	bool fixed;		/* not to be scaled */
+	bool follows_sample;	/* it is the half after a sample, not the half before one */
+	uint32_t wait;		/* the serial number of the wait that it belongs to */
+	uint32_t waits_spanned; /* only 1/waits_spanned of its length counts towards that wait's length */
 };
 
-typedef ARRAY(struct piece) piece_list;
+typedef ARRAY(struct segment) segment_list;
 
-/* Zeroed, it is ready. */
+/* A zeroed account is ready for use. */
 struct time_account {
-	uint32_t
-		pool_key; /* the caller's to set: equal for threads that last slept in the same stack; or 0 */
+	uint32_t pool_key; /* set by the caller: the stack in which the thread last slept, or 0 */
 
-	piece_list pieces;
-	int64_t emitted_ns, covered_ns; /* where the pieces start and end */
+	segment_list segments;
+	int64_t emitted_ns, covered_ns; /* where the segments start and end */
+	bool started, has_pending;	/* it has had a sample; a segment is ATTRIBUTION_PENDING */
 
-	bool started;
+	/* The last sample: */
 	struct sample_timing last;
 	struct attribution attribution;
 	uint32_t wait;
-	double running_share; /* of the time for which it was lately runnable */
-	bool awaits_place;    /* some piece is at ATTRIBUTION_PENDING */
 
-	/* The kernel's account less ours, and by how much running has been scaled up, so far. */
-	int64_t run_owed_ns, queue_owed_ns, skew_ns;
-	int64_t turn_ns; /* how long it lately queued for each turn on a processor */
-	int64_t step_ns; /* the usual time between samples while the thread is active */
-	bool run_unseen;
-	bool dozy;	     /* it slept for most of the time between its last two samples */
-	uint32_t sleep_what; /* of its last sample that found it asleep */
+	int64_t run_owed_ns, queue_owed_ns; /* the kernel's counts, less what has been emitted */
+	int64_t skew_ns;		    /* by how much the running samples have been scaled up so far */
+	int64_t timeslice_wait_ns;	    /* the recent wait for CPU before each timeslice */
+	int64_t sample_gap_ns;		    /* the usual time between samples while the thread is active */
+	double running_share;		    /* of the time for which it was recently runnable */
+	bool mostly_asleep;		    /* between its last two samples, though it woke several times */
+	uint32_t sleep_activity;	    /* of its last sample that found it asleep */
+	uint32_t syscall_activity;	    /* of its last sample that found it entering or leaving a wait */
+	struct donor_sample donor;
 
-	uint32_t in_call_what; /* of its last sample that found it runnable, but entering or leaving a wait */
-	struct voucher voucher;
-
-	uint32_t emitted_wait;
-	int64_t wait_ns;
+	uint32_t emitted_wait; /* the wait that the last emitted segment belongs to, or 0 */
+	int64_t wait_ns;       /* that wait's length so far */
 };
 
 void account_config_init(struct account_config *config, int64_t period_ns,
@@ -106,14 +102,14 @@ void time_account_deinit(struct time_account *account);
 void time_account_add(struct time_account *account, const struct account_config *config,
 		      const struct sample_timing *timing, struct attribution attribution);
 
-/* From that time on, the sleep in progress goes to another place. */
+/* Gives the sleep in progress a new attribution from `time_ns` on. */
 void time_account_move(struct time_account *account, const struct account_config *config, int64_t time_ns,
 		       struct attribution attribution);
 
-/* The last sample should have gone to another place all along. */
+/* Corrects the last sample's attribution, for all of its time that has not been emitted. */
 void time_account_amend(struct time_account *account, struct attribution attribution);
 
-/* Emits what there is, and a sleep in progress up to `horizon_ns`. */
+/* Emits the time up to the last sample, and a sleep in progress up to `horizon_ns`. */
 void time_account_flush(struct time_account *account, struct account_config *config, int64_t horizon_ns,
 			void *owner);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The time account, on threads whose true times are known because they are made up. */
+/* The time account, on simulated threads whose true times are known.  Times are in milliseconds. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -12,152 +12,286 @@
 #include "base/random.h"
 #include "collect/time_account.h"
 
-#define PERIOD_NS (10 * NS_PER_MS)
-#define START_NS NS_PER_S
+#define NS(ms) ((int64_t)((ms) * (double)NS_PER_MS))
+#define assert_ms(ns, ms, margin) assert_in_range(ns, NS(MAX((ms) - (margin), 0)), NS((ms) + (margin)))
+#define assert_time(activity, state, ms, margin) assert_ms(sim.ns[activity][INTERVAL_##state], ms, margin)
 
-enum { WORK = 1, NAP, REST, PLACES };
+/* Takes a sample `gap` after the last.  The other arguments are members of struct step. */
+#define sample(gap, state, ...) take_sample((struct step){ gap, SAMPLE_##state, __VA_ARGS__ })
 
-struct bench {
-	struct time_account account;
-	struct account_config config;
-	struct task_times times;
-	int64_t end_ns, longest_wait_ns;
-	int64_t ns[PLACES][INTERVAL_ASLEEP + 1];
+enum { LOST = ATTRIBUTION_LOST, WORK, NAP, REST, ACTIVITIES };
+enum { PERIOD = 10 };
+
+struct step {
+	double gap;
+	enum sample_state state;
+	uint32_t activity;
+	double ran, queued; /* what the kernel counted during the gap */
+	uint64_t timeslices;
+	double unchanged; /* for how much of the gap the previous sample stayed true */
+	double stopped;
 };
 
-static void record(void *owner, const struct interval *interval)
-{
-	struct bench *bench = owner;
+static struct account_config config;
+static struct simulation {
+	struct time_account account;
+	struct task_times times;
+	int64_t now_ns, emitted_ns, longest_wait_ns;
+	int64_t ns[ACTIVITIES][INTERVAL_ASLEEP + 1];
+} sim;
 
-	assert_int_equal(interval->start_ns, bench->end_ns);
-	assert_true(interval->length_ns > 0);
-	bench->end_ns += interval->length_ns;
-	bench->ns[interval->attribution.activity][interval->as] += interval->length_ns;
-	bench->longest_wait_ns = MAX(bench->longest_wait_ns, interval->wait_ns);
+static void record(UNUSED void *owner, const struct interval *interval)
+{
+	assert_int_equal(interval->start_ns, sim.emitted_ns);
+	assert_true(interval->length_ns > 0 && interval->attribution.activity < ACTIVITIES);
+	sim.emitted_ns += interval->length_ns;
+	sim.ns[interval->attribution.activity][interval->as] += interval->length_ns;
+	sim.longest_wait_ns = MAX(sim.longest_wait_ns, interval->wait_ns);
 }
 
-static struct bench new_bench(void)
+static void next_thread(uint32_t pool_key)
 {
-	struct bench bench = { .end_ns = START_NS };
-
-	account_config_init(&bench.config, PERIOD_NS, record);
-	return bench;
+	time_account_deinit(&sim.account);
+	sim = (struct simulation){ .account.pool_key = pool_key };
 }
 
-static void add(struct bench *bench, enum sample_state state, uint32_t activity, int64_t unchanged_ns,
-		int64_t time_ns)
+static int reset(UNUSED void **state)
 {
-	struct sample_timing timing = { state, START_NS + time_ns, START_NS + unchanged_ns, bench->times };
-
-	time_account_add(&bench->account, &bench->config, &timing, (struct attribution){ 1, activity });
+	next_thread(0);
+	account_config_deinit(&config);
+	account_config_init(&config, NS(PERIOD), record);
+	return 0;
 }
 
-static void finish(struct bench *bench, int64_t end_ns)
+static void take_sample(struct step step)
 {
-	time_account_finish(&bench->account, &bench->config, START_NS + end_ns, bench);
-	time_account_deinit(&bench->account);
-	account_config_deinit(&bench->config);
-	assert_int_equal(bench->end_ns, START_NS + end_ns);
+	sim.times.run_ns += NS(step.ran);
+	sim.times.queue_ns += NS(step.queued);
+	sim.times.timeslices += step.timeslices;
+
+	struct sample_timing timing = {
+		step.state, sim.now_ns + NS(step.gap), sim.now_ns + NS(step.unchanged),
+		sim.times,  NS(step.stopped),	       .interrupted = step.state == SAMPLE_WOKEN
+	};
+
+	sim.now_ns = timing.time_ns;
+	time_account_add(&sim.account, &config, &timing, (struct attribution){ 1, step.activity });
 }
 
-static void assert_near(int64_t ns, int64_t wanted_ms, int64_t margin_ms)
+static void flush(void)
 {
-	assert_in_range(ns / NS_PER_MS, wanted_ms - margin_ms, wanted_ms + margin_ms);
+	time_account_flush(&sim.account, &config, sim.now_ns, NULL);
+}
+
+static void finish(double after)
+{
+	time_account_finish(&sim.account, &config, sim.now_ns + NS(after), NULL);
+	assert_int_equal(sim.emitted_ns, sim.now_ns + NS(after));
 }
 
 static void any_samples_add_up_to_the_time_watched(UNUSED void **state)
 {
 	for (uint64_t seed = 0; seed < 300; seed++) {
-		struct bench bench = new_bench();
 		uint64_t random = seed;
-		int64_t now_ns = 0;
 
+		next_thread(seed % 2);
 		for (int i = 0; i < 200; i++) {
-			int64_t step_ns = (int64_t)random_below(&random, 3 * PERIOD_NS) + 1;
-			int64_t unchanged_ns =
-				i ? now_ns + (int64_t)random_below(&random, (uint64_t)step_ns) : 0;
+			struct step step = { .gap = (double)(random_below(&random, 3000) + 1) / 100 };
 
-			now_ns += step_ns;
-			bench.times.run_ns += (int64_t)random_below(&random, (seed % 4) * PERIOD_NS);
-			bench.times.queue_ns += (int64_t)random_below(&random, (seed % 3) * PERIOD_NS);
-			bench.times.timeslices += random_below(&random, 5);
-			add(&bench, (enum sample_state)random_below(&random, SAMPLE_STOPPED + 1),
-			    (uint32_t)random_below(&random, PLACES), unchanged_ns, now_ns);
+			step.unchanged = i ? step.gap * (double)random_below(&random, 100) / 100 : 0;
+			step.ran = (double)random_below(&random, seed % 4 * 1000) / 100;
+			step.queued = (double)random_below(&random, seed % 3 * 1000) / 100;
+			step.timeslices = random_below(&random, 5);
+			step.state = (enum sample_state)random_below(&random, SAMPLE_STOPPED + 1);
+			step.activity = (uint32_t)random_below(&random, ACTIVITIES);
+			take_sample(step);
 			if (random_below(&random, 8) == 0)
-				time_account_flush(&bench.account, &bench.config, START_NS + now_ns, &bench);
+				flush();
 		}
-		finish(&bench, now_ns + PERIOD_NS);
+		finish(PERIOD);
 	}
 }
 
-/* The thread runs for 30% of the time, but the ticks catch it in only 10%. */
-static void late_ticks_are_held_to_the_run_time(UNUSED void **state)
+/* The thread runs for 30% of the time, but ticks catch it in only 10%.  wprof stops it for another 2%. */
+static void running_is_scaled_to_the_kernels_count_plus_stops(UNUSED void **state)
 {
-	struct bench bench = new_bench();
-
-	for (int64_t i = 0; i < 1000; i++) {
-		bench.times.run_ns += 3 * NS_PER_MS;
-		bench.times.timeslices++;
-		add(&bench, i % 10 == 5 ? SAMPLE_RUNNING : SAMPLE_BLOCKED,
-		    i % 10 == 5 ? WORK : (i % 2 ? NAP : REST), MAX(i - 1, 0) * PERIOD_NS, i * PERIOD_NS);
+	for (int i = 0; i < 1000; i++) {
+		if (i % 10 == 5)
+			sample(PERIOD, RUNNING, WORK, .ran = 3, .timeslices = 1, .stopped = 2);
+		else
+			sample(PERIOD, BLOCKED, i % 2 ? NAP : REST, .ran = 3, .timeslices = 1);
 		if (i % 25 == 24)
-			time_account_flush(&bench.account, &bench.config, 0, &bench);
+			flush();
 	}
-	finish(&bench, 1000 * PERIOD_NS);
-	assert_near(bench.ns[WORK][INTERVAL_RUNNING], 3000, 30);
-	assert_near(bench.ns[NAP][INTERVAL_ASLEEP], 7000 * 4 / 9, 50);
+	assert_time(WORK, RUNNING, 3200, 30);
+	assert_time(NAP, ASLEEP, 6800.0 * 4 / 9, 50);
 }
 
-static void a_woken_thread_queues_at_the_end_of_its_sleep(UNUSED void **state)
+/* The thread works for 20 of every 100, of which ticks see 10 and 30 by turns.  It is never preempted. */
+static void sampling_noise_does_not_bias_working_time(UNUSED void **state)
 {
-	struct bench bench = new_bench();
+	sample(0, BLOCKED, NAP);
+	for (int i = 0; i < 20; i++) {
+		sample(i % 2 ? 30 : 10, RUNNING, WORK, .ran = 20, .queued = 5, .timeslices = 1);
+		sample(i % 2 ? 30 : 10, BLOCKED, NAP);
+		sample(i % 2 ? 40 : 80, BLOCKED, NAP, .queued = 25, .timeslices = 1);
+		flush();
+	}
+	assert_time(WORK, CPU_WAIT, 0, 10);
+}
 
-	add(&bench, SAMPLE_BLOCKED, NAP, 0, 0);
-	bench.times = (struct task_times){ .queue_ns = 80 * NS_PER_MS, .timeslices = 1 };
-	add(&bench, SAMPLE_BLOCKED, REST, 190 * NS_PER_MS, 200 * NS_PER_MS);
-	finish(&bench, 200 * NS_PER_MS);
-	assert_near(bench.ns[NAP][INTERVAL_ASLEEP], 120, 6);
-	assert_near(bench.ns[NAP][INTERVAL_CPU_WAIT], 80, 6);
+static void missed_running_goes_to_the_last_running_sample(UNUSED void **state)
+{
+	sample(0, BLOCKED, NAP);
+	sample(PERIOD, RUNNING, WORK, .ran = 10);
+	sample(PERIOD, BLOCKED, NAP);
+	flush();
+	sample(PERIOD, BLOCKED, NAP, .ran = 0.5);
+	flush();
+	assert_time(WORK, RUNNING, 10.5, 0.1);
+}
+
+/* With samples 100 apart, one of them represents more than it would at every tick. */
+static void missed_running_goes_to_a_sample_of_the_same_pool(UNUSED void **state)
+{
+	next_thread(1);
+	for (int i = 0; i < 10; i++)
+		sample(100, RUNNING, WORK, .ran = 100);
+	flush();
+	for (uint32_t pool = 1; pool <= 2; pool++) {
+		next_thread(pool);
+		sample(0, BLOCKED, NAP);
+		sample(200, BLOCKED, NAP, .ran = 80);
+		flush();
+		assert_time(WORK, RUNNING, pool == 1 ? 80 : 0, 0.1);
+	}
+}
+
+static void running_that_is_never_caught_is_lost_or_in_the_syscall(UNUSED void **state)
+{
+	for (int i = 0; i <= 50; i++) {
+		sample(PERIOD, BLOCKED, NAP, .ran = 2);
+		if (i % 10 == 0)
+			flush();
+	}
+	assert_time(LOST, RUNNING, 60, 1);
+	sample(PERIOD, WOKEN, NAP);
+	for (int i = 0; i < 10; i++)
+		sample(PERIOD, BLOCKED, NAP, .ran = 2);
+	flush();
+	assert_time(NAP, RUNNING, 60, 1);
+}
+
+static void running_while_wprof_was_stopped_is_lost(UNUSED void **state)
+{
+	sample(0, BLOCKED, NAP);
+	config.blind_from_ns = NS(PERIOD);
+	config.blind_to_ns = NS(2000);
+	sample(2000, BLOCKED, REST, .ran = 700, .timeslices = 3);
+	finish(0);
+	assert_time(LOST, RUNNING, 700, 1);
+	assert_time(LOST, ASLEEP, 1290, 1);
+}
+
+static void a_long_gap_between_runnable_samples_can_be_sleep(UNUSED void **state)
+{
+	sample(0, BLOCKED, NAP);
+	sample(PERIOD, WOKEN, REST);
+	flush();
+	sample(200, RUNNING, WORK, .ran = 10, .queued = 10, .timeslices = 8);
+	finish(0);
+	assert_time(NAP, ASLEEP, 180, 15);
+}
+
+static void a_woken_thread_waits_for_cpu_at_the_end_of_its_sleep(UNUSED void **state)
+{
+	sample(0, BLOCKED, NAP);
+	sample(200, BLOCKED, REST, .queued = 80, .timeslices = 1, .unchanged = 190);
+	finish(0);
+	assert_time(NAP, ASLEEP, 120, 6);
+	assert_time(NAP, CPU_WAIT, 80, 6);
+}
+
+/* Half the ticks find the thread just woken, though it hardly waits.  In the end it really does. */
+static void woken_samples_get_the_counted_wait_and_the_one_in_progress(UNUSED void **state)
+{
+	for (int i = 0; i < 50; i++) {
+		sample(PERIOD, WOKEN, NAP, .queued = 0.1, .timeslices = 10);
+		sample(PERIOD, BLOCKED, NAP, .queued = 0.1, .timeslices = 10);
+	}
+	flush();
+	assert_time(NAP, CPU_WAIT, 20, 1);
+	for (int i = 0; i < 20; i++)
+		sample(PERIOD, WOKEN, REST);
+	flush();
+	assert_time(REST, CPU_WAIT, 195, 1);
+}
+
+/* The thread gets 4 of every 100, and later 4 of every 400.  The kernel counts each wait only as it ends. */
+static void uncounted_waits_for_cpu_are_not_running(UNUSED void **state)
+{
+	sample(100, PREEMPTED, WORK, .ran = 40, .queued = 960, .timeslices = 10);
+	sample(90, PREEMPTED, WORK);
+	flush();
+	assert_time(WORK, RUNNING, 4, 1);
+	sample(310, PREEMPTED, WORK, .ran = 4, .queued = 396, .timeslices = 1);
+	sample(390, PREEMPTED, WORK);
+	finish(100);
+	assert_time(WORK, RUNNING, 9, 2);
+}
+
+static void stolen_time_is_waiting_for_cpu(UNUSED void **state)
+{
+	config.steal_share = 0.25;
+	sample(0, RUNNING, WORK);
+	sample(100, RUNNING, WORK, .ran = 80);
+	flush();
+	assert_time(WORK, CPU_WAIT, 20, 1);
 }
 
 static void a_wait_is_as_long_as_the_thread_stayed_in_it(UNUSED void **state)
 {
-	struct bench bench = new_bench();
-
-	for (int64_t i = 0; i < 100; i++) {
-		bench.times.timeslices += 10;
-		add(&bench, SAMPLE_BLOCKED, NAP, MAX(i - 1, 0) * PERIOD_NS, i * PERIOD_NS);
-	}
-	time_account_flush(&bench.account, &bench.config, 0, &bench);
-	assert_true(bench.longest_wait_ns < PERIOD_NS);
-	time_account_flush(&bench.account, &bench.config, START_NS + 1200 * NS_PER_MS, &bench);
-	finish(&bench, 1490 * NS_PER_MS);
-	assert_near(bench.longest_wait_ns, 500, 10);
+	for (int i = 0; i < 100; i++)
+		sample(i ? PERIOD : 0, BLOCKED, NAP, .timeslices = 10);
+	flush();
+	assert_true(sim.longest_wait_ns < NS(PERIOD));
+	time_account_flush(&sim.account, &config, NS(1200), NULL);
+	finish(500);
+	assert_ms(sim.longest_wait_ns, 500, 10);
 }
 
-static void running_that_no_tick_could_see_is_lost(UNUSED void **state)
+static void an_attribution_can_come_late_or_change(UNUSED void **state)
 {
-	struct bench bench = new_bench();
-
-	add(&bench, SAMPLE_BLOCKED, NAP, 0, 0);
-	bench.config.blind_from_ns = START_NS + PERIOD_NS;
-	bench.config.blind_to_ns = START_NS + 2 * NS_PER_S;
-	bench.times = (struct task_times){ .run_ns = 700 * NS_PER_MS, .timeslices = 3 };
-	add(&bench, SAMPLE_BLOCKED, REST, 0, 2 * NS_PER_S);
-	finish(&bench, 2 * NS_PER_S);
-	assert_near(bench.ns[ATTRIBUTION_LOST][INTERVAL_RUNNING], 700, 1);
-	assert_near(bench.ns[ATTRIBUTION_LOST][INTERVAL_ASLEEP], 1290, 1);
+	config.has_times = false;
+	sample(0, RUNNING, ATTRIBUTION_PENDING);
+	sample(PERIOD, RUNNING, WORK);
+	sample(PERIOD, BLOCKED, LOST);
+	time_account_amend(&sim.account, (struct attribution){ 1, NAP });
+	time_account_move(&sim.account, &config, NS(50), (struct attribution){ 1, REST });
+	finish(100);
+	assert_time(WORK, RUNNING, 15, 0);
+	assert_time(NAP, ASLEEP, 35, 0);
+	assert_time(REST, ASLEEP, 70, 0);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(any_samples_add_up_to_the_time_watched),
-		cmocka_unit_test(late_ticks_are_held_to_the_run_time),
-		cmocka_unit_test(a_woken_thread_queues_at_the_end_of_its_sleep),
-		cmocka_unit_test(a_wait_is_as_long_as_the_thread_stayed_in_it),
-		cmocka_unit_test(running_that_no_tick_could_see_is_lost),
+		cmocka_unit_test_setup(any_samples_add_up_to_the_time_watched, reset),
+		cmocka_unit_test_setup(running_is_scaled_to_the_kernels_count_plus_stops, reset),
+		cmocka_unit_test_setup(sampling_noise_does_not_bias_working_time, reset),
+		cmocka_unit_test_setup(missed_running_goes_to_the_last_running_sample, reset),
+		cmocka_unit_test_setup(missed_running_goes_to_a_sample_of_the_same_pool, reset),
+		cmocka_unit_test_setup(running_that_is_never_caught_is_lost_or_in_the_syscall, reset),
+		cmocka_unit_test_setup(running_while_wprof_was_stopped_is_lost, reset),
+		cmocka_unit_test_setup(a_long_gap_between_runnable_samples_can_be_sleep, reset),
+		cmocka_unit_test_setup(a_woken_thread_waits_for_cpu_at_the_end_of_its_sleep, reset),
+		cmocka_unit_test_setup(woken_samples_get_the_counted_wait_and_the_one_in_progress, reset),
+		cmocka_unit_test_setup(uncounted_waits_for_cpu_are_not_running, reset),
+		cmocka_unit_test_setup(stolen_time_is_waiting_for_cpu, reset),
+		cmocka_unit_test_setup(a_wait_is_as_long_as_the_thread_stayed_in_it, reset),
+		cmocka_unit_test_setup(an_attribution_can_come_late_or_change, reset),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, NULL, reset);
 }
