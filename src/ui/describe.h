@@ -20,7 +20,7 @@ struct area describe_take_details(struct area *area, int lines);
 
 /* Details of a wait: the process, a line for the thread, one for its blocker, and so on while they fit. */
 struct area describe_take_chain_details(struct area *area);
-void describe_chain_details(struct model *model, struct area details, thread_id thread, activity_id id);
+void describe_chain_details(struct model *model, struct area area, thread_id thread, activity_id id);
 
 /* Writes "main.c", "main.c:12" or else the frame's module at the right of the line, if there is room. */
 void describe_source(const struct model *model, struct line *line, frame_id id, bool with_line);

@@ -359,12 +359,12 @@ void ui_draw(struct ui *ui, struct canvas *canvas)
 
 	PROFILE_READING(ui->model.profile);
 
-	struct pane *pane = ready_pane(ui);
+	struct pane pane = *ready_pane(ui);
 
 	header_draw(&ui->model, &area, ui->paused ? "paused" : ui->end_reason ?: "");
 	draw_tabs(ui, area_take_line_if(&area, canvas->height >= 7));
 	if (!ui->help.view && ui->tab != OUTPUT_TAB)
 		header_draw_scope(&ui->model, area_take_line_if(&area, canvas->height >= 10));
-	pane->view->draw(pane->state, &ui->model, area);
-	draw_footer(ui, area_take_line(&bottom), pane->view);
+	pane.view->draw(pane.state, &ui->model, area);
+	draw_footer(ui, area_take_line(&bottom), pane.view);
 }
