@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Installed from the tarball, the Debian package and a clone, wprof works with its sources gone.
 # This builds wprof three times, so `make check` leaves it out: run scripts/test tests/install.sh.
-# shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 built=$WPROF_BUILD

@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Times and states, compared with what programs measure about themselves and with the kernel's counters.
-# shellcheck shell=bash source=tests/lib/sampling.sh
 . "$WPROF_SOURCE/tests/lib/sampling.sh" || exit 99
 
-build truth && build truth truth-O0 -O0 && build rpc && build steady && build late_riser &&
+build truth && build truth truth-O0 -O0 && build rpc && build steady && build late_wakers &&
 	build relay && build thread_per_job || bail_out
 
 # matches_own_timing POINTS PROGRAM [WRAPPER...]: in each of the program's seven timed functions, the share
@@ -70,7 +69,8 @@ check 'stop-all also interrupts sleeping threads' interrupts_sleepers
 # Eight spinning threads share one CPU, so they wait for it at least seven eighths of the time.
 shows_cpu_wait() {
 	start taskset -c "$first_cpu" ./steady 8 && attach --capture "$1" -d 1.5 && await_profiler &&
-		covers_run '^spinner;' 8 && share stacks '\[wait:cpu\]$' '^spinner;' 82 99 && target_is_unharmed
+		covers_run '^spinner;' 8 && share stacks '\[wait:cpu\]$' '^spinner;' 82 99 &&
+		target_is_unharmed
 }
 in_each_mode 'time spent waiting for CPU is [wait:cpu]' shows_cpu_wait auto passive
 
@@ -90,20 +90,20 @@ check 'threads that live for less than a tick get their time, within 50%' counts
 
 notices_waking() {
 	local worked waited
-	start ./late_riser 1200 "$@" && attach && send_line && read_line && await_profiler &&
-		read -r worked waited <<<"$reply" && percent_of "$worked" "$(total stacks ';work_once_woken')" 30 150 &&
+	start ./late_wakers 1200 "$@" && attach && send_line && read_line && await_profiler &&
+		read -r worked waited <<<"$reply" &&
+		percent_of "$worked" "$(total stacks ';work_once_woken')" 30 150 &&
 		percent_of "$waited" "$(total stacks ';wait_once_woken')" 60 140
 }
 check 'among 1,200 sleeping threads, one that wakes is sampled' notices_waking
 check 'among 1,200 sleeping threads and a busy one, one that wakes is sampled' notices_waking busy
 
 reports_own_cost() {
-	local TIMEFORMAT='%3U %3S' user system
+	local TIMEFORMAT='%3U %3S' user system counted
 	start ./steady &&
-		{ time "$wprof_program" -q -r 999 -d 2 --stats stats -o stacks.folded -p "$target"; } 2>timing &&
-		read -r user system <timing &&
-		percent_of $(((10#${user/./} + 10#${system/./}) * 1000)) "$(stat_of stats self_cpu_us)" 60 115 &&
-		target_is_unharmed
+		{ time "$wprof_program" -q -r 999 -d 2 --stats stats -o a.folded -p "$target"; } 2>timing &&
+		read -r user system <timing && counted=$(((10#${user/./} + 10#${system/./}) * 1000)) &&
+		percent_of $counted "$(stat_of stats self_cpu_us)" 60 115 && target_is_unharmed
 }
 check 'self_cpu_us is the CPU time that the kernel counts for wprof' reports_own_cost
 finish

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # A launched command: its exit status, what it inherits, and --user.
-# shellcheck shell=bash source=tests/lib/common.sh disable=SC2016
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 prepare_unprivileged_user || bail_out
@@ -27,7 +26,8 @@ check "wprof's failure after a command's success gives 125" exits 125 wprof -f t
 check "a command's failure overrides wprof's" exits 3 wprof -f text -o /dev/full -- sh -c 'sleep 0.1; exit 3'
 check 'a script without #! runs' exits 5 wprof ./no-shebang
 check 'a missing command gives 127, and leaves an older output' \
-	eval 'echo older >a.txt && fails 127 "command not found" -o a.txt no-such-command && grep -x older a.txt'
+	eval 'echo older >a.txt && fails 127 "command not found" -o a.txt no-such-command &&
+		grep -x older a.txt'
 check 'a command that is here but not in PATH gives 127 and a hint' fails 127 'try \./no-shebang' no-shebang
 check 'a missing interpreter gives 127' fails 127 'interpreter' ./no-shell
 check 'a file that is not executable gives 126' fails 126 'Permission denied' ./not-executable
@@ -51,7 +51,8 @@ check "a command inherits descriptors, but none of wprof's" inherits 'exec 7</de
 check "closed standard streams stay closed, and wprof's messages do not land in an output" \
 	eval 'inherits "exec <&- 2>&-;" ls /proc/self/fd && lacks out.txt "^wprof: "'
 check 'a command inherits the environment' inherits 'env -u _ DEBUGINFOD_URLS=file:///none LINES=3' env
-check 'a command inherits nice, priority and policy' inherits 'nice -n 3' cut -d ' ' -f 18,19,40,41 /proc/self/stat
+check 'a command inherits nice, priority and policy' \
+	inherits 'nice -n 3' cut -d ' ' -f 18,19,40,41 /proc/self/stat
 check 'a command inherits the time slice, timer slack and CPU affinity' inherits '' \
 	sh -c 'cd /proc/self; cat timerslack_ns sched status | grep -E "^(se.slice|[0-9]+$|Cpus_allowed:)"'
 check 'a command inherits the session' inherits '' cut -d ' ' -f 6,7 /proc/self/stat

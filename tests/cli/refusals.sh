@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # When wprof cannot attach, it names the real cause and the narrowest fix.
-# shellcheck shell=bash source=tests/lib/common.sh disable=SC2016
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
-build aloof && build without_call && prepare_unprivileged_user || bail_out
+build unattachable && build without_syscall && prepare_unprivileged_user || bail_out
 
 # refused_under REGEX [WRAPPER...]: wprof refuses, in one line, the id that the target printed.
 refused_under() {
@@ -16,16 +15,16 @@ refused_as_root() {
 	refused_under "$@" && lacks stderr sudo
 }
 
-# with_target USER MODE COMMAND...: starts aloof as the "current" or the "unprivileged" user.
+# with_target USER MODE COMMAND...: starts unattachable as the "current" or the "unprivileged" user.
 with_target() {
 	local user=()
 	[ "$1" = current ] || user=("${unprivileged[@]}")
-	start "${user[@]}" ./aloof "$2" && "${@:3}"
+	start "${user[@]}" ./unattachable "$2" && "${@:3}"
 }
 
 check 'a missing process is refused' refuses 'process 2147483647: no such process' -p 2147483647
 check 'wprof refuses to sample itself' eval 'wrapper=(sh -c "exec \$0 -p \$\$") && refuses "wprof itself"'
-check 'a zombie is refused' with_target current zombie refused_under 'aloof.*has exited'
+check 'a zombie is refused' with_target current zombie refused_under 'unattachable.*has exited'
 check 'a process that is not dumpable is refused' \
 	with_target unprivileged undumpable refused_under 'not dumpable' "${unprivileged[@]}"
 check "root's process is refused to another user" \
@@ -43,20 +42,21 @@ check 'the id of a thread that outlived the main thread is accepted' \
 
 beside_a_tracer() {
 	prints 'main.*wait:read' --folded -d 0.5 -p "$target" &&
-		contains stderr "process $target \(aloof\) is tracing it"
+		contains stderr "process $target \(unattachable\) is tracing it"
 }
 check 'another tracer is named, and blocked threads are still read' with_target current traced beside_a_tracer
 
 # LeakSanitizer is turned off, since it needs ptrace too.
 without_ptrace() {
 	wrapper=(env "ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0"
-		./without_call ptrace ./without_call process_vm_readv)
+		./without_syscall ptrace ./without_syscall process_vm_readv)
 	"$@"
 }
 check 'blocked threads are read under a seccomp filter that forbids ptrace' \
-	eval 'start ./aloof && without_ptrace prints "main.*wait:read" --folded -d 0.3 -p $target'
+	eval 'start ./unattachable && without_ptrace prints "main.*wait:read" --folded -d 0.3 -p $target'
 check 'a seccomp filter that forbids ptrace is named when a thread runs' without_ptrace \
-	says 'seccomp.*--capture passive' --folded -d 0.5 -- sh -c 'timeout 1 sh -c "while :; do :; done"; true'
+	says 'seccomp.*--capture passive' --folded -d 0.5 -- \
+	sh -c 'timeout 1 sh -c "while :; do :; done"; true'
 
 needs_namespaces() {
 	unshare -rmpf --mount-proc unshare -pf true || skip 'it needs user namespaces'
@@ -65,9 +65,9 @@ needs_namespaces() {
 
 # In a private mount namespace, the target's stat file is replaced by one with the flag PF_KTHREAD.
 kernel_thread() {
-	start ./aloof && awk '{ $9 = 2097152; print }' "/proc/$target/stat" >stat &&
-		refused_under 'kernel thread' \
-			unshare -rm sh -c "mount --bind stat /proc/$target/task/$target/stat && exec \"\$@\"" -
+	start ./unattachable && awk '{ $9 = 2097152; print }' "/proc/$target/stat" >stat &&
+		refused_under 'kernel thread' unshare -rm \
+			sh -c "mount --bind stat /proc/$target/task/$target/stat && exec \"\$@\"" -
 }
 check 'a kernel thread is refused' needs_namespaces kernel_thread
 check "a process outside wprof's user namespace is refused" \

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Replays each fuzzer's seeds and findings.  A harness without any fails.
-# shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 for harness in "$tests_dir"/fuzz/*.c; do

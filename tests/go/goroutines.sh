@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # --goroutines counts each goroutine once, with its own stack and state.
-# shellcheck shell=bash source=tests/lib/go.sh
 . "$WPROF_SOURCE/tests/lib/go.sh" || exit 99
 
 build_go cgo cgo -ldflags='-s -w' && build_go gowork gowork &&
@@ -8,8 +7,8 @@ build_go cgo cgo -ldflags='-s -w' && build_go gowork gowork &&
 
 # there_are COUNT [FRAME...]: on average over the run, within 5% of that many goroutines had these frames.
 there_are() {
-	percent_of $(($1 * $(stat_of stats duration_us))) "$(total stacks "${2:+$(frames "${@:2}")}")" 95 105 &&
-		return
+	percent_of $(($1 * $(stat_of stats duration_us))) "$(total stacks "${2:+$(frames "${@:2}")}")" \
+		95 105 && return
 	cat stacks
 	return 1
 }
@@ -20,10 +19,12 @@ check "goroutines that wait on a channel are counted" there_are 4 main.awaitChan
 check "a goroutine in a select is counted" there_are 1 main.awaitEither '\[wait:select\]'
 check "a goroutine that waits for the poller is counted" there_are 1 main.awaitPipe '\[wait:IO wait\]'
 check "a goroutine in a system call is counted" there_are 1 main.awaitKernel '\[wait:read\]'
-check "a goroutine that is locked to its thread is counted" there_are 1 main.awaitLocked '\[wait:chan receive\]'
+check "a goroutine that is locked to its thread is counted" \
+	there_are 1 main.awaitLocked '\[wait:chan receive\]'
 check "a goroutine that is parked in a callback is counted" \
 	there_are 1 main.parkInCallback call_once main.awaitChannel
-check "a goroutine that is blocked in C is counted" there_are 1 main.nestCallbacks block_forever '\[wait:pause\]'
+check "a goroutine that is blocked in C is counted" \
+	there_are 1 main.nestCallbacks block_forever '\[wait:pause\]'
 check "a goroutine with a deep stack is counted" there_are 1 runtime.goexit main.parkDeep runtime.gopark
 check "a running goroutine is counted" there_are 1 main.spin
 
@@ -46,9 +47,10 @@ dump_counts() {
 }
 check "--dump lists every goroutine" dump_counts
 
+# 30 goroutines are in awaitJob for most of the run.
 launched() {
 	prints '^sh;.*wait' --goroutines --stats own.json --folded -- sh -c './cgo 1 40; :' &&
-		percent_of "$(stat_of own.json duration_us)" "$(total stdout "$(frames main.awaitJob)")" 2000 3100
+		percent_of "$(stat_of own.json duration_us)" "$(total stdout ';main.awaitJob;')" 2000 3100
 }
 check "a Go program is found below a launched shell, which is still shown by thread" launched
 finish

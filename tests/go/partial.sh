@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # --goroutines when not all can be read: wprof says so, and reads the rest.
-# shellcheck shell=bash source=tests/lib/go.sh
 . "$WPROF_SOURCE/tests/lib/go.sh" || exit 99
 
 build_go cgo cgo || bail_out

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # The threads of Go programs have whole stacks, across C and the runtime's own stacks.
-# shellcheck shell=bash source=tests/lib/go.sh
 . "$WPROF_SOURCE/tests/lib/go.sh" || exit 99
 
 build_go cgo cgo && build_go gowork gowork && strip -o stripped gowork &&
@@ -45,7 +44,8 @@ check "blocked stacks are whole in callbacks, threads made by C and a signal han
 	blocked_stacks_are_whole ./gowork "${blocked[@]}"
 
 in_shared_library() {
-	blocked_stacks_are_whole ./gohost "${blocked[*]}" && lasts _start main runModes main.run '\[wait:read\]'
+	blocked_stacks_are_whole ./gohost "${blocked[*]}" &&
+		lasts _start main runModes main.run '\[wait:read\]'
 }
 check "blocked stacks are whole in a Go shared library that C's main called" in_shared_library
 

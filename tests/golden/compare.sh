@@ -13,7 +13,6 @@
 #   compute     truth, which has running time and inlined functions
 #   stalls      stalls
 #   goroutines  `gowork waits spin`, with --goroutines
-# shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 golden=$tests_dir/golden

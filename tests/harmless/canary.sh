@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Being profiled does not change what a program's system calls return: see targets/canary.c.
-# shellcheck shell=bash source=tests/lib/sampling.sh
 . "$WPROF_SOURCE/tests/lib/sampling.sh" || exit 99
 
-build canary && build canary canary-O0 -O0 && build without_call || bail_out
+build canary && build canary canary-O0 -O0 && build without_syscall || bail_out
 
 sleeps=(epoll sigtimedwait semtimedop recv-timeout aio nanosleep poll epoll-sigchld epoll-race timeout-late
 	select-late)
@@ -54,7 +53,7 @@ others_are_cut_once() {
 check 'io_uring_enter, sendfile and a timed connect are cut short once at most' needs_perf others_are_cut_once
 
 # From here on perf events are forbidden, so wprof has to interrupt running threads.
-wrapper=(./without_call perf_event_open)
+wrapper=(./without_syscall perf_event_open)
 
 restarts() {
 	undisturbed ./canary auto "$1" && at_least "$(stat_of stats calls_restarted)" 1

@@ -1,9 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Whatever happens to wprof, an attached target runs on untraced.
-# shellcheck shell=bash source=tests/lib/sampling.sh
 . "$WPROF_SOURCE/tests/lib/sampling.sh" || exit 99
 
-build steady && build vfork_parent && build churn && build aloof || bail_out
+build steady && build vfork_parent && build churn && build unattachable || bail_out
 
 # The checks in this folder rely on is_released, so it is tested first.  churn's threads keep exiting.
 notices_stop() {
@@ -13,7 +12,7 @@ notices_stop() {
 check 'is_released fails for a stopped target' notices_stop
 
 notices_tracer() {
-	start ./aloof traced && is_released && target=$reply && has_state "$target" R && ! is_released
+	start ./unattachable traced && is_released && target=$reply && has_state "$target" R && ! is_released
 }
 check 'is_released fails for a traced target' notices_tracer
 check 'is_released fails for a target that has exited' eval 'start echo && wait && ! is_released'
@@ -82,7 +81,8 @@ check 'after each of 40 kills of wprof, no thread is stopped or traced (stop-all
 releases_state_d() {
 	start ./vfork_parent && attach -r 5000 --capture "$1" && send_line && read_line && sample_for 0.4 &&
 		detach && has_state "$target" D && is_released &&
-		within "$(total stacks ';hold_still;.*\[wait:clone\]$')" 300000 60000000 && target_is_unharmed
+		within "$(total stacks ';block_in_vfork;.*\[wait:clone\]$')" 300000 60000000 &&
+		target_is_unharmed
 }
 in_each_mode 'a thread in state D is counted, and wprof does not wait for it' releases_state_d
 

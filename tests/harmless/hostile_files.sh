@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # A target cannot make wprof read what the target could not, nor hang or crash it with its files.
-# shellcheck shell=bash source=tests/lib/symbols.sh disable=SC2119
 . "$WPROF_SOURCE/tests/lib/symbols.sh" || exit 99
 
 have objcopy || skip_all 'binutils is not installed'
@@ -10,7 +9,8 @@ prepare_unprivileged_user && build stacks whole && build generated || bail_out
 with_debug_file() { cp whole stacks && split_debug_file stacks stacks.debug && file=stacks.debug; }
 with_dwo_file() { build stacks stacks -gsplit-dwarf && file=$(echo ./*.dwo); }
 with_dwz_file() {
-	needs dwz && file=$scratch/shared.debug && cp whole stacks && cp whole twin && dwz -m "$file" stacks twin
+	needs dwz && file=$scratch/shared.debug && cp whole stacks && cp whole twin &&
+		dwz -m "$file" stacks twin
 }
 
 # follows_link_only_if_allowed REGEX OPTION...: such a stack appears only once the target may enter ./secret.
@@ -33,7 +33,8 @@ check "a link to root's dwz file is not followed" \
 	hides_debug_file with_dwz_file "$inlined_frames" "${with_lines[@]}"
 
 hides_jit_map() {
-	start "${unprivileged[@]}" ./generated && mkdir -m 700 secret && echo "$reply 10 password" >secret/map &&
+	start "${unprivileged[@]}" ./generated && mkdir -m 700 secret &&
+		echo "$reply 10 password" >secret/map &&
 		"${unprivileged[@]}" ln -s "$scratch/secret/map" "/tmp/perf-$target.map" &&
 		follows_link_only_if_allowed password --dump --folded
 }
@@ -71,8 +72,8 @@ check 'a FIFO in place of the JIT map is not opened' fifo_as_jit_map
 
 # The second child is symbolized after the debug file, which wprof has mapped, has been emptied.
 survives_truncation() {
-	# shellcheck disable=SC2016
-	with_debug_file && start bash -c './stacks block & read -r; ./stacks huge & read -r; kill $(jobs -p)' &&
+	with_debug_file &&
+		start bash -c './stacks block & read -r; ./stacks huge & read -r; kill $(jobs -p)' &&
 		descendants+=("$reply") && begin_profile && await_stack ';s_recurse;' && : >stacks.debug &&
 		send_line && read_line && descendants+=("$reply") && await_stack '^huge;' && end_profile
 }

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Targets that exit, exec, stop, signal and hang at awkward moments.
-# shellcheck shell=bash source=tests/lib/sampling.sh
 . "$WPROF_SOURCE/tests/lib/sampling.sh" || exit 99
 
 for name in steady churn leader_exits signal_storm orphan stuck_memory odd_names filtered crasher \
@@ -121,7 +120,8 @@ names_the_original_syscall() {
 check 'a sleep that was once stopped is not called restart_syscall' names_the_original_syscall
 
 keeps_orphan() {
-	start ./orphan && attach --capture "$1" && sample_for 0.1 && send_line && read_line && sample_for 0.4 &&
+	start ./orphan && attach --capture "$1" && sample_for 0.1 && send_line && read_line &&
+		sample_for 0.4 &&
 		detach && was_sampled ';live_on;' && target_is_unharmed
 }
 in_each_mode 'a child stays in the profile after its parent has exited' keeps_orphan auto passive
@@ -160,7 +160,8 @@ gets_past_stuck_memory() {
 	attach -d 1 --capture "$1" -p "$other" && await_profiler && within "$(stat_of stats ticks)" 40 110 &&
 		covers_run '^spinner;' && covers_run '^stuck_memory;' 2 &&
 		share stacks ';poller;' '^poller;' 80 &&
-		share stacks '\[lost\];\[wait:pause\]$' '^stuck_memory;' 40 && prints pause --dump -p "$target" &&
+		share stacks '\[lost\];\[wait:pause\]$' '^stuck_memory;' 40 &&
+		prints pause --dump -p "$target" &&
 		attach --capture "$1" && send_line && read_line && sample_for 0.4 && detach &&
 		share stacks ';trap;' '\[wait:pause\]' 30 && target_is_unharmed
 }

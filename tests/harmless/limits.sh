@@ -1,17 +1,17 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Tight resource limits, missing kernel features, and programs that behave differently when traced.
-# shellcheck shell=bash source=tests/lib/sampling.sh
 . "$WPROF_SOURCE/tests/lib/sampling.sh" || exit 99
 
-build steady && build rpc && build many_libraries && build without_call &&
+build steady && build rpc && build many_libraries && build without_syscall &&
 	build many_libraries library.so -DLIBRARY -shared -fPIC &&
-	build old_kernel old_kernel.so -shared -fPIC -U_FORTIFY_SOURCE && prepare_unprivileged_user || bail_out
+	build old_kernel old_kernel.so -shared -fPIC -U_FORTIFY_SOURCE && prepare_unprivileged_user ||
+	bail_out
 
 few_descriptors() {
 	wrapper=(prlimit --nofile=64:64)
 	tee library{1..300}.so <library.so >/dev/null && start ./many_libraries 2000 ./library[0-9]*.so &&
 		attach -d 1 --capture "$1" && await_profiler && within "$(stat_of stats threads)" 2001 &&
-		covers_run ';rest_in_library;pause;' 2000 && target_is_unharmed
+		covers_run ';sleep_in_library;pause;' 2000 && target_is_unharmed
 }
 in_each_mode '2,000 threads and 300 libraries are sampled under ulimit -n 64' few_descriptors auto stop-all
 
@@ -23,14 +23,15 @@ lacking() {
 }
 
 samples_steady() {
-	start ./steady && attach -d 0.7 && await_profiler && covers_run '^spinner;' && covers_run '^poller;' &&
+	start ./steady && attach -d 0.7 && await_profiler && covers_run '^spinner;' &&
+		covers_run '^poller;' &&
 		share stacks ';spinner' '^spinner;' 90 &&
 		share stacks ';poller;.*\[wait:epoll_wait\]$' '^poller;' 70 && target_is_unharmed
 }
 check 'without schedstat, threads are still sampled' lacking schedstat samples_steady
 check 'without schedstat, the summary says so' lacking schedstat says schedstat --folded -- true
 check 'where process_vm_readv is forbidden, memory is read from /proc' \
-	eval 'wrapper=(./without_call process_vm_readv) && samples_steady'
+	eval 'wrapper=(./without_syscall process_vm_readv) && samples_steady'
 
 finds_children() {
 	wprof --folded -- ./rpc 2 >stacks && share stacks flush_journal '^flusher;' 50
@@ -47,7 +48,7 @@ finds_the_leak() {
 	cc -fsanitize=address -o leak -x c - <<-'END' || skip 'cc cannot build with AddressSanitizer'
 		#include <stdlib.h>
 		void *volatile last;
-		int main(void) { for (volatile int i = 0; i < 3e7; i++) if (i % 100000 == 0) last = malloc(9); }
+		int main() { for (volatile int i = 0; i < 3e7; i++) if (i % 99999 == 0) last = malloc(9); }
 	END
 	for _ in 1 2 3 4 5; do
 		exits 23 wprof -r 5000 --capture "$1" --folded -- env ASAN_OPTIONS=exitcode=23 ./leak &&

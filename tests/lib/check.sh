@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # The test harness: a scratch directory, `check`, and TAP output.  tests/README says how to use it.
-# shellcheck shell=bash
 
 set -u -o pipefail
 scratch=$(mktemp -d) && cd "$scratch" && mkdir .harness || exit 99

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # What every shell test uses: starting targets, running wprof, and assertions on its output.
-# shellcheck shell=bash source=tests/lib/check.sh disable=SC2034
+# shellcheck disable=SC2034
 . "${WPROF_SOURCE:?run the tests through make check}/tests/lib/check.sh" || exit 99
 
 export LC_ALL=C.UTF-8
@@ -35,7 +35,8 @@ needs_root() {
 # needs_perf [COMMAND...]: skips the check only if the system forbids perf events, not if wprof fails.
 needs_perf() {
 	local forbidden='perf_event_paranoid|seccomp|no perf events'
-	[[ ! $(wprof --capture perf --folded -- true 2>&1) =~ $forbidden ]] || skip 'perf events are forbidden'
+	[[ ! $(wprof --capture perf --folded -- true 2>&1) =~ $forbidden ]] ||
+		skip 'perf events are forbidden'
 	"$@"
 }
 

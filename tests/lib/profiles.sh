@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # The profiles that viewers.sh and browser.sh open.
-# shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 # render NAME ARGUMENT...: writes NAME.folded, NAME.svg and so on, a file in every format.

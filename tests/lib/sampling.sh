@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # What the tests of the sampler share: running wprof beside a target, and checking the target afterwards.
-# shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 # attach OPTION...: starts wprof on $target, writing ./stacks and ./stats, and returns once it is sampling.

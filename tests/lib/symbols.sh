@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # What the tests of symbols and debug files share.
-# shellcheck shell=bash source=tests/lib/common.sh disable=SC2120
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 # dump_has REGEX [OPTION...]: one sample of the target has such a stack.

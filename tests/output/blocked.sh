@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # An output that blocks stops neither sampling, nor the other outputs, nor a signal.
-# shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 # Makes a FIFO that is open for reading on $reader, and has no room for another byte.
 full_fifo() {
-	mkfifo "$1" && exec {reader}<>"$1" && { dd if=/dev/zero of="$1" bs=1 oflag=nonblock 2>/dev/null || true; }
+	mkfifo "$1" && exec {reader}<>"$1" && { dd if=/dev/zero of="$1" bs=1 oflag=nonblock 2>/dev/null ||
+		true; }
 }
 
 # profile ARGUMENT...: starts wprof on a sleeping target, and returns once it samples.  Sets $profiler.
@@ -36,8 +36,10 @@ drops_and_counts_periods() {
 	local century lacking
 	century=$(date +%C) && full_fifo unused && mkfifo "a${century}_2.folded" &&
 		profile --every 20ms -o 'a%C.folded' -o 'b%C.folded' &&
-		eventually grep 'a%C.folded is blocked' stderr && eventually test -s "b${century}_60.folded" &&
-		timeout 60 cat "a${century}_2.folded" >/dev/null && kill -TERM "$profiler" && exits_with 125 &&
+		eventually grep 'a%C.folded is blocked' stderr &&
+		eventually test -s "b${century}_60.folded" &&
+		timeout 60 cat "a${century}_2.folded" >/dev/null && kill -TERM "$profiler" &&
+		exits_with 125 &&
 		lacking=$(sed -n 's/.*a%C.folded was blocked .* lacks \([0-9]*\) periods$/\1/p' stderr) &&
 		within $(($(compgen -G 'a*.folded' | wc -l) + lacking)) "$(compgen -G 'b*.folded' | wc -l)"
 }
@@ -59,7 +61,8 @@ gives_up_at_a_second_signal() {
 		grep 'gave up writing last.folded' stderr
 }
 
-check 'a signal ends a run whose recording is blocked, and the other one is whole' gives_up_on_a_blocked_recording
+check 'a signal ends a run whose recording is blocked, and the other one is whole' \
+	gives_up_on_a_blocked_recording
 check 'the periods that a blocked output lacks are counted, and the other has them' drops_and_counts_periods
 check 'a signal does not cut short the last write to a slow reader' waits_for_a_slow_reader
 check 'a second signal abandons a last write that is blocked' gives_up_at_a_second_signal

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # The page and the SVG are clicked through in Chromium, where speedscope also opens wprof's files.
-# shellcheck shell=bash source=tests/lib/profiles.sh
 . "$WPROF_SOURCE/tests/lib/profiles.sh" || exit 99
 
 export NODE_PATH=$WPROF_BUILD/node_modules

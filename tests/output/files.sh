@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Where output goes, and what happens when it cannot: older files, links, devices, pipes and full disks.
-# shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 seq 20000 | sed 's/.*/app;function_& &/' | LC_ALL=C sort >many.folded || bail_out
@@ -26,7 +25,8 @@ check 'the ending of a file name chooses its format' \
 	eval 'wprof -i many.folded -o a.folded -o a.svg && cmp many.folded a.folded && contains a.svg "<svg"'
 check 'a named format overrides the ending' copies_to b.svg
 check 'an unknown ending is refused' refuses 'known ending.*\.folded' -i many.folded -o a.unknown
-check 'a missing directory is refused' refuses 'cannot write no/a.svg: No such file' -i many.folded -o no/a.svg
+check 'a missing directory is refused' \
+	refuses 'cannot write no/a.svg: No such file' -i many.folded -o no/a.svg
 check 'a directory is refused as the output' refuses 'Is a directory' -i many.folded --folded -o .
 check 'a command is not run if the output cannot be written' \
 	eval 'refuses "cannot write" -o no/a.svg -- touch ran && [ ! -e ran ]'

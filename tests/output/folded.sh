@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Folded files: read as other tools write them, filtered, compared and written back.
-# shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 cp "$tests_dir/golden/app.folded" . && wprof -i app.folded -o app.wprof || bail_out
@@ -23,15 +22,18 @@ rejects() {
 }
 
 check 'a folded file reads back as itself' gives app.folded -i app.folded
-check 'a folded file survives conversion to a recording' gives app.folded -i app.wprof --lines --blame --kernel
+check 'a folded file survives conversion to a recording' \
+	gives app.folded -i app.wprof --lines --blame --kernel
 check 'CRLF and a byte order mark are read' reads '\xef\xbb\xbfa;b 10\r\na;b c 2\r\n'
 check 'lone CRs end lines' reads 'a;b 10\ra;b c 2\r'
 check 'comments and blank lines are skipped' reads '# made on day 3\n\n  \na;b 10\n  #a;x 4\na;b c 2\n\n'
 check 'tabs, trailing blanks and a missing last newline are read' reads 'a;b\t10 \t\na;b c   2'
-check 'decimal counts, repeats and zeroes add up, in any order' reads 'a;b c 2.0\na;b 2.5\na;z 0\na;b; 0.75e1\n'
+check 'decimal counts, repeats and zeroes add up, in any order' \
+	reads 'a;b c 2.0\na;b 2.5\na;z 0\na;b; 0.75e1\n'
 check 'gzip is read from standard input' eval 'gzip <plain.folded | gives plain.folded -i -'
 check 'samples are converted to time' \
-	eval 'wprof -i plain.folded --unit samples -r 100 -o s.wprof && prints "^a;b 100000$" -i s.wprof --folded'
+	eval 'wprof -i plain.folded --unit samples -r 100 -o s.wprof &&
+		prints "^a;b 100000$" -i s.wprof --folded'
 check 'samples read back as samples' gives plain.folded -i plain.folded --unit samples -r 7000
 check 'a function at the root is not taken for a thread' gives rootless.folded -i rootless.folded --group none
 
@@ -44,7 +46,8 @@ check 'UTF-16 is refused' rejects '\xff\xfea\x00 \x001\x00' 'UTF-16'
 check 'a program is refused as input' refuses 'neither' -i "$wprof_program"
 check 'a directory is refused as input' refuses 'Is a directory' -i .
 check 'a missing file is refused' refuses 'No such file' -i missing
-check 'truncated gzip is refused' eval 'gzip <plain.folded | head -c -10 >cut.gz && refuses "cut short" -i cut.gz'
+check 'truncated gzip is refused' \
+	eval 'gzip <plain.folded | head -c -10 >cut.gz && refuses "cut short" -i cut.gz'
 check 'an endless line is refused' eval 'refuses limit -i <(yes | tr -d "\n")'
 
 # keeps 'VALUE...' OPTION...: the lines of app.folded that are left have these values.
@@ -79,7 +82,8 @@ awk '{ print $0, $NF }' app.folded >app-twice
 diff=(-i plain.folded --diff base.folded)
 check '--diff gives two columns' gives two-columns "${diff[@]}"
 check '--diff-scale total gives both columns the same total' gives scaled "${diff[@]}" --diff-scale total
-check '--diff-scale duration is refused for folded files' refuses 'no duration' "${diff[@]}" --diff-scale duration
+check '--diff-scale duration is refused for folded files' \
+	refuses 'no duration' "${diff[@]}" --diff-scale duration
 check '--diff is refused for pprof' refuses 'can show a --diff' "${diff[@]}" -o x.pb.gz
 check 'an input with two columns gets a warning' says 'two numbers' -i two-columns
 check '--diff keeps the details that both files have' \
@@ -89,7 +93,8 @@ printf 'a;f (a.c:1);read_[k];[wait:read];[on:pipe];[behind:b];g 3\n' >rich.folde
 printf 'a;f;write_[k];[wait:read] 5\n' >poor.folded
 printf 'a;f;read_[k];[wait:read] 0 3\na;f;write_[k];[wait:read] 5 0\n' >common
 drops_details() {
-	gives common -i rich.folded --diff poor.folded && contains stderr 'rich.folded: .* --lines --waits --blame$'
+	gives common -i rich.folded --diff poor.folded &&
+		contains stderr 'rich.folded: .* --lines --waits --blame$'
 }
 check '--diff drops the details that only the input has, and names their options' drops_details
 check '--diff names the options for details that only the base has' \

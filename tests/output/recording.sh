@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Recordings open as they were made: whole, in parts, after kill -9 and up to any damage.  Also --every.
-# shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 all=(--group thread --lines --blame)
@@ -37,8 +36,8 @@ part_has_own_running_time() {
 check 'a part counts its own running time' part_has_own_running_time
 
 scaled_by_duration() {
-	wprof -i run.wprof --diff part.wprof --diff-scale duration --thread lockstep --folded >diff.folded &&
-		within "$(awk '{ old += $(NF - 1); new += $NF } END { print 100 * old / new }' diff.folded)" 95 140
+	wprof -i run.wprof --diff part.wprof --diff-scale duration --thread lockstep --folded >both &&
+		within "$(awk '{ old += $(NF - 1); new += $NF } END { print 100 * old / new }' both)" 95 140
 }
 check '--diff-scale duration scales a part to the whole' scaled_by_duration
 check 'a part past the end of a recording is refused' refuses 'lasts .*--from' -i run.wprof --from 1h
@@ -51,7 +50,8 @@ damage() {
 opens_up_to_damage() {
 	damage $(($(stat -c %s run.wprof) - 8)) 'spoilt' &&
 		refuses 'bad.wprof is damaged at byte [0-9]+: .*checksum' -i bad.wprof &&
-		head -c "$(sed -n 's/.*head -c //p' stderr)" bad.wprof >rest && prints lockstep -i rest --folded
+		head -c "$(sed -n 's/.*head -c //p' stderr)" bad.wprof >rest &&
+		prints lockstep -i rest --folded
 }
 check 'damage is reported, and what comes before it opens' opens_up_to_damage
 check 'a newer version is refused' eval 'damage 10 "\x02" && refuses "version 2.*newer wprof" -i bad.wprof'

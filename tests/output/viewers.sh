@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # The files for other people's viewers hold the same stacks and times as folded output.
-# shellcheck shell=bash source=tests/lib/profiles.sh
 . "$WPROF_SOURCE/tests/lib/profiles.sh" || exit 99
 
 flamegraph=$(command -v flamegraph.pl || echo /usr/share/perl5/Devel/NYTProf/flamegraph.pl)
@@ -108,7 +107,8 @@ done
 check "pprof has samples, CPU time, and tags for thread, process, state and call" \
 	needs go pprof_has_types_and_tags
 check "pprof has lines, inlines and build ids" needs go pprof_has_lines_inlines_and_build_ids real
-check "pprof has lines, inlines and build ids under --lines" needs go pprof_has_lines_inlines_and_build_ids lines
+check "pprof has lines, inlines and build ids under --lines" \
+	needs go pprof_has_lines_inlines_and_build_ids lines
 check "a trace follows the order of time" needs node trace_keeps_time
 check "speedscope has a profile for each thread, the busiest first" needs node busiest_comes_first
 finish

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # A slow build: which command took the time, and under which others.
-# shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 have make || skip_all 'make is not installed'
@@ -9,7 +8,8 @@ unset MAKEFLAGS MAKELEVEL MFLAGS
 printf 'sleep 0.4\nsleep 0.4\nsleep 0.4\n' >fetch.sh
 printf 'all: fetch count\nfetch:\n\t@sh fetch.sh\ncount:\n\t@awk -f count.awk\n' >Makefile
 echo 'BEGIN { for (i = 0; i < 5000000; i++) sum += i }' >count.awk
-wprof --group tree -o build.txt -o build.folded -- make -j2 && sed -n '/^COMMANDS/,/^$/p' build.txt >commands ||
+wprof --group tree -o build.txt -o build.folded -- make -j2 &&
+	sed -n '/^COMMANDS/,/^$/p' build.txt >commands ||
 	bail_out
 
 check '--group tree roots each stack in the ancestors of its process' \
@@ -21,7 +21,6 @@ check "a command's running time has its own column" \
 
 # At 2 Hz nearly all of these commands start and exit between two ticks.
 counts_unsampled_commands() {
-	# shellcheck disable=SC2016
 	says 'sampled, .* counted by the kernel' -r 2 --stats stats.json -o brief.folded -- \
 		sh -c 'i=0; while [ $((i += 1)) -le 300 ]; do env true; done' &&
 		within "$(stat_of stats.json kernel_cpu_us)" 50000 60000000

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # A whole container: a cgroup made for the test, a process that joins it late, and a CPU limit.
-# shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 check 'an unknown cgroup is refused' refuses 'no such cgroup' --cgroup /no/such/group -d 1
@@ -42,7 +41,8 @@ check '--cgroup samples each member, one that joins a child cgroup later, and no
 	in_cgroup samples_members
 
 takes_path_from_proc() {
-	prints "of process $target" --dump --cgroup "$(grep "wprof-test-$$" "/proc/$target/cgroup" | sed 's/.*://')"
+	prints "of process $target" --dump \
+		--cgroup "$(grep "wprof-test-$$" "/proc/$target/cgroup" | sed 's/.*://')"
 }
 check '--cgroup takes a path as /proc/PID/cgroup shows it' in_cgroup takes_path_from_proc
 

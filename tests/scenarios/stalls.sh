@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # A service with a bad 99th percentile: one long wait among thousands of short ones.
-# shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 build stalls && wprof -o all.txt -o all.folded -o all.wprof -- ./stalls || bail_out
@@ -28,7 +27,8 @@ check 'a stall that outweighs the short waits is not taken for idling' outweighs
 
 # A busy machine can stretch a 1 ms sleep, but hardly to 200 ms.
 keeps_only_long_nap() {
-	wprof -q --min-wait 200ms -o long.folded "$@" && within "$(total long.folded long_nap)" 450000 800000 &&
+	wprof -q --min-wait 200ms -o long.folded "$@" &&
+		within "$(total long.folded long_nap)" 450000 800000 &&
 		lacks long.folded short_nap
 }
 check '--min-wait keeps only the long wait of a run' keeps_only_long_nap -- ./stalls
@@ -40,5 +40,6 @@ reports_min_wait() {
 check 'under --min-wait the report says what was left out, and has the stall' \
 	reports_min_wait --min-wait 200ms -i all.wprof
 check 'a recording that was made under --min-wait says so' \
-	eval 'wprof --min-wait 200ms -i all.wprof --from 1ms -o part.wprof && prints "at least 200 ms" -i part.wprof'
+	eval 'wprof --min-wait 200ms -i all.wprof --from 1ms -o part.wprof &&
+		prints "at least 200 ms" -i part.wprof'
 finish

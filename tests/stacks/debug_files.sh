@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Names, lines and inlined functions, wherever a build has left its debug information.
-# shellcheck shell=bash source=tests/lib/symbols.sh disable=SC2119
 . "$WPROF_SOURCE/tests/lib/symbols.sh" || exit 99
 
 have objcopy || skip_all 'binutils is not installed'

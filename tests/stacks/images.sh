@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Each address is named from the file that the target really runs, whatever becomes of that file.
-# shellcheck shell=bash source=tests/lib/symbols.sh
 . "$WPROF_SOURCE/tests/lib/symbols.sh" || exit 99
 
 prepare_unprivileged_user && build plugins plugins -ldl && build generated || bail_out
@@ -48,7 +47,6 @@ check 'a stack through 300 libraries is named under ulimit -n 64' needs_few_desc
 
 # More programs come and go than wprof keeps loaded, and then the first one runs again.
 unmaps_old_files() {
-	# shellcheck disable=SC2016
 	mkdir many && tee many/{1..200} <plugins >/dev/null && chmod +x many/* &&
 		start bash -c 'echo; for i in {1..200} 1; do ./many/$i ./first.so; done; read -r' &&
 		begin_profile -r 999 && await_stack . || return
@@ -102,7 +100,8 @@ export -f contained split_debug_file
 start_container() {
 	"${unprivileged[@]}" unshare -rmpf true || skip 'namespaces are not allowed'
 	start "${wrapper[@]}" unshare -rmpf --kill-child bash -c contained && target=$(pgrep -P "$target") &&
-		root=/proc/$target/root && echo "$reply 10 inside" | "${wrapper[@]}" tee "$root/tmp/perf-1.map"
+		root=/proc/$target/root &&
+		echo "$reply 10 inside" | "${wrapper[@]}" tee "$root/tmp/perf-1.map"
 }
 
 sees_into_container() {
@@ -113,8 +112,8 @@ check "a container's debug file and JIT map are found (unprivileged)" without_pr
 
 # Without openat2, a careless open would follow the container's link from wprof's own root.
 stays_in_container() {
-	build without_call && start_container && mkdir outer && mv "$root/mnt/generated.debug" outer &&
-		ln -s "$scratch/outer" "$root/mnt/.debug" && wrapper=(./without_call openat2) &&
+	build without_syscall && start_container && mkdir outer && mv "$root/mnt/generated.debug" outer &&
+		ln -s "$scratch/outer" "$root/mnt/.debug" && wrapper=(./without_syscall openat2) &&
 		dump_has ';inside_\[j\];\[generated\+0x'
 }
 check 'a symbolic link does not lead out of a container on a kernel without openat2' stays_in_container

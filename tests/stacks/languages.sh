@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Stacks across calls between languages, and through the code that their runtimes generate.
-# shellcheck shell=bash source=tests/lib/symbols.sh
 . "$WPROF_SOURCE/tests/lib/symbols.sh" || exit 99
 
 sources=$tests_dir/targets/languages
@@ -14,8 +13,8 @@ has_whole_stack() {
 }
 
 cpp() {
-	g++ -O2 -g -o cpp "$sources/main.cpp" -L. -lnative && start ./cpp &&
-		has_whole_stack ';main;shop::use<shop::Till>;[^;]*::.lambda.::operator..;shop::Till::open;c_wait;'
+	g++ -O2 -g -o cpp "$sources/main.cpp" -L. -lnative && start ./cpp && has_whole_stack \
+		';main;shop::use<shop::Till>;[^;]*::.lambda.::operator..;shop::Till::open;c_wait;'
 }
 check 'C++ names have scopes and no parameters' needs g++ cpp
 

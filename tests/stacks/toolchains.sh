@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # One program, built in many ways, has the same stacks: when sampled, and at every instruction.
-# shellcheck shell=bash source=tests/lib/common.sh
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 build stacks && build wild_call || bail_out
@@ -24,7 +23,8 @@ right+='|spin;s_thread;s_repeat(;s_work(;s_leaf)?)?|clock;s_thread;s_repeat(;s_c
 # has_right_stacks [OPTION...] PROGRAM: 99% of each thread's time is in a right stack.  The rest is marked.
 has_right_stacks() {
 	local thread
-	start "${@: -1}" "${threads[@]}" && wprof -q -p "$target" -r 999 -d 0.25 -o all.folded "${@:1:$#-1}" &&
+	start "${@: -1}" "${threads[@]}" &&
+		wprof -q -p "$target" -r 999 -d 0.25 -o all.folded "${@:1:$#-1}" &&
 		stop_targets && own_frames all.folded >own.folded || return
 	for thread in main "${threads[@]}"; do
 		share own.folded "$right\$" "^$thread;" 99 || return
@@ -52,7 +52,7 @@ built_by() {
 no_eh_frame='-fno-asynchronous-unwind-tables -fno-unwind-tables'
 for command in 'gcc -O2' 'gcc -O0' 'gcc -fno-omit-frame-pointer -fcf-protection -fstack-clash-protection' \
 	'gcc -flto -fno-plt' 'gcc -no-pie -fno-pie -Wl,--no-eh-frame-hdr' 'gcc -static' 'gcc -static-pie' \
-	'gcc -m32' 'gcc -m32 -O0 -static' "gcc $no_eh_frame" "gcc $no_eh_frame -g0" "gcc $no_eh_frame -g0 -s" \
+	'gcc -m32' 'gcc -m32 -O0 -static' "gcc $no_eh_frame"{,' -g0',' -g0 -s'} \
 	'gcc -fuse-ld=gold' 'clang -fuse-ld=lld' musl-gcc 'musl-gcc -static'; do
 	check "stacks are right at every instruction ($command)" built_by "$command" is_right_at_every_step
 	[[ $command = *' -s' ]] ||
@@ -60,7 +60,8 @@ for command in 'gcc -O2' 'gcc -O0' 'gcc -fno-omit-frame-pointer -fcf-protection 
 done
 check 'stacks are right at every instruction of the dynamic linker' is_right_at_every_step -a ./stacks
 for unwinder in libdw libunwind; do
-	check "sampled stacks are right (--unwinder $unwinder)" has_right_stacks --unwinder "$unwinder" ./stacks
+	check "sampled stacks are right (--unwinder $unwinder)" \
+		has_right_stacks --unwinder "$unwinder" ./stacks
 done
 
 has_deep_stacks() {

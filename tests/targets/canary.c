@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* canary SECONDS [PROBE...]: does being watched change what a program sees?
+/* canary SECONDS [PROBE...]: does being profiled change what a program sees?
  *
- * Each probe is a thread that repeats one blocking call and never retries.
+ * Each probe is a thread that repeats one blocking system call and never retries.
  * The program handles no signal, so left alone it sees no EINTR, no short
  * transfer and no timeout that ends early. Prints one line per probe and
  * exits 1 if any call was disturbed.
@@ -14,10 +14,6 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
@@ -29,21 +25,20 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
+
+#include "target.h"
 
 enum { WAIT_MS = 50, BULK = 1 << 20, FILE_SIZE = 4 * BULK };
 
 struct probe {
 	const char *name;
-	bool (*call)(void); /* true: the call behaved as it does unwatched */
+	bool (*call)(void); /* true if the system call behaved as it does without a profiler */
 	bool chosen;
 	long calls, disturbed;
 	pthread_t thread;
 };
 
 static const struct timespec wait_span = { 0, WAIT_MS * 1000000L };
-static atomic_bool done;
 static int epoll_fd, semaphore, quiet_socket[2], slow_pipe[2], fast_pipe[2], drip_socket[2], zero_fd;
 static aio_context_t aio;
 static int terminal_fd, ring_fd, original_fd, copy_fd;
@@ -51,19 +46,6 @@ static char *ring;
 static struct io_uring_params ring_params;
 static struct io_uring_sqe *ring_entry;
 static struct sockaddr_in listener = { .sin_family = AF_INET };
-
-static double now_ms(void)
-{
-	struct timespec t;
-	clock_gettime(CLOCK_MONOTONIC, &t);
-	return (double)t.tv_sec * 1e3 + (double)t.tv_nsec / 1e6;
-}
-
-static void spin_ms(double ms)
-{
-	for (double end = now_ms() + ms; now_ms() < end;)
-		;
-}
 
 /* Some timeouts count in jiffies, so allow one 100 Hz tick. */
 static bool waited_out(double start)
@@ -78,7 +60,7 @@ static bool call_epoll(void)
 	return epoll_wait(epoll_fd, &event, 1, WAIT_MS) == 0 && waited_out(start);
 }
 
-/* Runs, then blocks, thousands of times a second: a sampler that saw it running may hit the call. */
+/* Alternates between running and waiting, so an interrupt meant for running code may hit the wait. */
 static bool call_epoll_race(void)
 {
 	struct epoll_event event;
@@ -140,7 +122,7 @@ static bool call_waitall(void)
 	return recv(drip_socket[0], bytes, sizeof bytes, MSG_WAITALL) == sizeof bytes;
 }
 
-/* These two never block: they run inside the kernel and give up when a signal is pending. */
+/* A read of /dev/zero and getrandom never block, but return early when a signal is pending. */
 static bool call_read_zero(void)
 {
 	static char sink[8 * BULK];
@@ -169,7 +151,7 @@ static bool call_epoll_sigchld(void)
 	return fine;
 }
 
-/* A terminal's drain gives up if a signal is pending, though it has nothing to wait for. */
+/* tcdrain's ioctl fails with EINTR if a signal is pending, even when there is no output to drain. */
 static bool call_ioctl(void)
 {
 	usleep(2000);
@@ -223,13 +205,13 @@ static bool call_connect(void)
 	return fine;
 }
 
-/* With this probe the main thread runs, and sends the whole process a signal that it ignores. */
+/* While this probe waits, the main thread spins and send_ignored sends the process an ignored signal. */
 static bool call_ignored(void)
 {
 	return call_epoll();
 }
 
-static double queued_ms(void)
+static double cpu_wait_ms(void)
 {
 	char text[80] = "0 0";
 	int fd = open("/proc/thread-self/schedstat", O_RDONLY);
@@ -239,31 +221,31 @@ static double queued_ms(void)
 	return found ? strtod(strchr(text, ' '), NULL) / 1e6 : 0;
 }
 
-/* A restarted call begins its timeout afresh.  Time without a processor is no fault of the call's. */
+/* A restart begins the timeout afresh, so the wait would end late.  Time waiting for CPU is subtracted. */
 static bool call_timeout_late(void)
 {
 	struct timespec span = { 0, 300 * 1000000L };
-	double start = now_ms() - queued_ms();
+	double start = now_ms() - cpu_wait_ms();
 	sigset_t set;
 
 	sigemptyset(&set);
 	sigaddset(&set, SIGUSR2);
 	sigtimedwait(&set, NULL, &span);
-	return now_ms() - queued_ms() - start < 550;
+	return now_ms() - cpu_wait_ms() - start < 550;
 }
 
 /* The kernel restarts select with the time that was left, so each stop would make it later. */
 static bool call_select_late(void)
 {
-	double start = now_ms() - queued_ms();
+	double start = now_ms() - cpu_wait_ms();
 
 	return select(0, NULL, NULL, NULL, &(struct timeval){ 0, 300000 }) == 0 &&
-	       now_ms() - queued_ms() - start < 550;
+	       now_ms() - cpu_wait_ms() - start < 550;
 }
 
 static void *send_ignored(void *unused)
 {
-	for (; !done; usleep(500))
+	for (; !finishing; usleep(500))
 		kill(getpid(), SIGWINCH);
 	return unused;
 }
@@ -297,7 +279,7 @@ static void *run_probe(void *arg)
 {
 	struct probe *probe = arg;
 	pthread_setname_np(pthread_self(), probe->name);
-	for (; !done; probe->calls++)
+	for (; !finishing; probe->calls++)
 		probe->disturbed += !probe->call();
 	return NULL;
 }
@@ -319,26 +301,18 @@ static void *drip(void *unused)
 	return unused;
 }
 
-static void need(bool ok, const char *what)
-{
-	if (!ok) {
-		perror(what);
-		exit(2);
-	}
-}
-
 static void set_up_listener(void)
 {
 	int fd = socket(AF_INET, SOCK_STREAM, 0);
 	socklen_t size = sizeof listener;
 
 	listener.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-	need(!bind(fd, (struct sockaddr *)&listener, size) && !listen(fd, 0) &&
-		     !getsockname(fd, (struct sockaddr *)&listener, &size),
-	     "listen");
+	require(!bind(fd, (struct sockaddr *)&listener, size) && !listen(fd, 0) &&
+			!getsockname(fd, (struct sockaddr *)&listener, &size),
+		"listen");
 }
 
-/* False where io_uring is switched off. */
+/* Returns false where io_uring is disabled. */
 static bool set_up_ring(void)
 {
 	ring_fd = (int)syscall(SYS_io_uring_setup, 1, &ring_params);
@@ -366,24 +340,25 @@ static void set_up(void)
 	if (!set_up_ring())
 		find_probe("io_uring")->chosen = false;
 	if (find_probe("ignored")->chosen)
-		need(!pthread_create(&helper, NULL, send_ignored, NULL), "pthread_create");
-	need((terminal_fd = posix_openpt(O_RDWR | O_NOCTTY)) >= 0, "posix_openpt");
-	need((original_fd = memfd_create("original", 0)) >= 0 && (copy_fd = memfd_create("copy", 0)) >= 0 &&
-		     ftruncate(original_fd, FILE_SIZE) == 0,
-	     "memfd_create");
-	need((epoll_fd = epoll_create1(0)) >= 0, "epoll_create1");
-	need((semaphore = semget(IPC_PRIVATE, 1, 0600)) >= 0, "semget");
-	need((zero_fd = open("/dev/zero", O_RDONLY)) >= 0, "/dev/zero");
-	need(syscall(SYS_io_setup, 1, &aio) == 0, "io_setup");
-	need(!pipe(slow_pipe) && !pipe(fast_pipe), "pipe");
-	need(!socketpair(AF_UNIX, SOCK_STREAM, 0, quiet_socket) &&
-		     !socketpair(AF_UNIX, SOCK_STREAM, 0, drip_socket),
-	     "socketpair");
-	need(!setsockopt(quiet_socket[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout), "setsockopt");
-	need(!pthread_create(&helper, NULL, drain, slow_pipe) &&
-		     !pthread_create(&helper, NULL, drain, fast_pipe) &&
-		     !pthread_create(&helper, NULL, drip, NULL),
-	     "pthread_create");
+		require(!pthread_create(&helper, NULL, send_ignored, NULL), "pthread_create");
+	require((terminal_fd = posix_openpt(O_RDWR | O_NOCTTY)) >= 0, "posix_openpt");
+	require((original_fd = memfd_create("original", 0)) >= 0 &&
+			(copy_fd = memfd_create("copy", 0)) >= 0 && ftruncate(original_fd, FILE_SIZE) == 0,
+		"memfd_create");
+	require((epoll_fd = epoll_create1(0)) >= 0, "epoll_create1");
+	require((semaphore = semget(IPC_PRIVATE, 1, 0600)) >= 0, "semget");
+	require((zero_fd = open("/dev/zero", O_RDONLY)) >= 0, "/dev/zero");
+	require(syscall(SYS_io_setup, 1, &aio) == 0, "io_setup");
+	require(!pipe(slow_pipe) && !pipe(fast_pipe), "pipe");
+	require(!socketpair(AF_UNIX, SOCK_STREAM, 0, quiet_socket) &&
+			!socketpair(AF_UNIX, SOCK_STREAM, 0, drip_socket),
+		"socketpair");
+	require(!setsockopt(quiet_socket[0], SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout),
+		"setsockopt");
+	require(!pthread_create(&helper, NULL, drain, slow_pipe) &&
+			!pthread_create(&helper, NULL, drain, fast_pipe) &&
+			!pthread_create(&helper, NULL, drip, NULL),
+		"pthread_create");
 }
 
 int main(int argc, char **argv)
@@ -395,12 +370,12 @@ int main(int argc, char **argv)
 		find_probe(argv[arg])->chosen = true;
 	set_up();
 	for (int i = 0; i < PROBES; i++)
-		need(!probes[i].chosen || !pthread_create(&probes[i].thread, NULL, run_probe, &probes[i]),
-		     "pthread_create");
+		require(!probes[i].chosen || !pthread_create(&probes[i].thread, NULL, run_probe, &probes[i]),
+			"pthread_create");
 	while (now_ms() < end)
 		if (!find_probe("ignored")->chosen)
 			usleep(20000);
-	done = true;
+	finishing = true;
 
 	long total = 0;
 	for (int i = 0; i < PROBES; i++) {

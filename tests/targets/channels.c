@@ -16,7 +16,7 @@
 #include <sys/un.h>
 #include <sys/wait.h>
 
-#include "actors.h"
+#include "named_threads.h"
 
 enum { NEAR, FAR, CROWD = 40 };
 
@@ -26,39 +26,39 @@ static int ends[CHANNELS][2], listener, unix_listener, told[2];
 static char whole[] = "whole.lock", records[] = "records.lock", description[] = "description.lock";
 static char unopened[] = "unopened.fifo";
 
-ACTOR read_one(void *fd)
+BODY read_one(void *fd)
 {
 	char byte;
 
 	must(read(*(int *)fd, &byte, 1) == 1);
 }
 
-ACTOR receive_one(void *fd)
+BODY receive_one(void *fd)
 {
 	char byte;
 
 	recv(*(int *)fd, &byte, 1, 0);
 }
 
-ACTOR write_much(void *fd)
+BODY write_much(void *fd)
 {
 	while (write(*(int *)fd, ends, sizeof(ends)) > 0)
 		;
 }
 
-ACTOR splice_to_file(void *fd)
+BODY splice_to_file(void *fd)
 {
 	splice(*(int *)fd, NULL, open("spliced", O_WRONLY | O_CREAT, 0600), NULL, 1, 0);
 }
 
-ACTOR send_program(void *fd)
+BODY send_program(void *fd)
 {
 	while (sendfile(*(int *)fd, open("/proc/self/exe", O_RDONLY), NULL, 1 << 20) > 0)
 		;
 }
 
-/* The other pipe leads to nobody, and is not what it waits for. */
-ACTOR tee_one(void *fd)
+/* tee waits for its input.  Its output is a pipe without a reader, which must not be named instead. */
+BODY tee_one(void *fd)
 {
 	int other[2];
 
@@ -66,24 +66,24 @@ ACTOR tee_one(void *fd)
 	tee(*(int *)fd, other[1], 1, 0);
 }
 
-ACTOR vmsplice_one(void *fd)
+BODY vmsplice_one(void *fd)
 {
 	char byte;
 
 	vmsplice(*(int *)fd, &(struct iovec){ &byte, 1 }, 1, 0);
 }
 
-ACTOR accept_one(void *fd)
+BODY accept_one(void *fd)
 {
 	must(accept(*(int *)fd, NULL, NULL) >= 0);
 }
 
-ACTOR poll_one(void *fd)
+BODY poll_one(void *fd)
 {
 	poll(&(struct pollfd){ *(int *)fd, POLLIN, 0 }, 1, -1);
 }
 
-ACTOR poll_crowd(void *fd)
+BODY poll_crowd(void *fd)
 {
 	struct pollfd entries[CROWD] = { { *(int *)fd, POLLIN, 0 } };
 
@@ -92,7 +92,7 @@ ACTOR poll_crowd(void *fd)
 	poll(entries, CROWD, -1);
 }
 
-ACTOR select_one(void *fd)
+BODY select_one(void *fd)
 {
 	fd_set set;
 
@@ -101,8 +101,8 @@ ACTOR select_one(void *fd)
 	select(*(int *)fd + 1, &set, NULL, NULL, NULL);
 }
 
-/* With a descriptor to be woken by, as event loops have. */
-ACTOR epoll_one(void *fd)
+/* The set also has an eventfd, as event loops have for waking themselves. */
+BODY epoll_one(void *fd)
 {
 	struct epoll_event event = { .events = EPOLLIN };
 	int set = epoll_create1(0);
@@ -112,12 +112,12 @@ ACTOR epoll_one(void *fd)
 	epoll_wait(set, &event, 1, -1);
 }
 
-ACTOR open_fifo(void *path)
+BODY open_fifo(void *path)
 {
 	must(open(path, O_RDONLY) >= 0);
 }
 
-ACTOR lock_whole(void *path)
+BODY lock_whole(void *path)
 {
 	flock(open(path, O_RDWR | O_CREAT, 0600), LOCK_EX);
 }
@@ -129,53 +129,53 @@ static void lock_bytes(const char *path, int command, off_t first)
 	must(fcntl(open(path, O_RDWR | O_CREAT, 0600), command, &range) == 0);
 }
 
-ACTOR lock_second_record(void *path)
+BODY lock_second_record(void *path)
 {
 	lock_bytes(path, F_SETLKW, 10);
 }
 
-ACTOR lock_from_position(void *path)
+BODY lock_from_position(void *path)
 {
 	int fd = open(path, O_RDWR);
 
 	must(lseek(fd, 15, SEEK_SET) == 15 && lockf(fd, F_LOCK, 1) == 0);
 }
 
-ACTOR lock_description(void *path)
+BODY lock_description(void *path)
 {
 	lock_bytes(path, F_OFD_SETLKW, 0);
 }
 
-ACTOR await_child(void *child)
+BODY await_child(void *child)
 {
 	waitpid(*(pid_t *)child, NULL, 0);
 }
 
-ACTOR await_only_child(void *unused)
+BODY await_only_child(void *unused)
 {
 	siginfo_t info;
 
-	cast_process("grandchild", idle, unused);
+	spawn_process("grandchild", idle, unused);
 	waitid(P_ALL, 0, &info, WEXITED);
 }
 
-ACTOR await_signal(void *unused)
+BODY await_signal(void *unused)
 {
 	sigset_t none;
 
-	cast_process("signaller", idle, unused);
+	spawn_process("signaller", idle, unused);
 	sigemptyset(&none);
 	sigsuspend(&none);
 }
 
-/* Where there are no pidfds, by its id. */
-ACTOR await_older_child(void *unused)
+/* Waits for the older of two children through a pidfd, or by its pid on a kernel without pidfds. */
+BODY await_older_child(void *unused)
 {
 	enum { PIDFD_OPEN = 434, ID_TYPE_PIDFD = 3 };
-	pid_t older = cast_process("older", idle, unused);
+	pid_t older = spawn_process("older", idle, unused);
 	siginfo_t info;
 
-	cast_process("younger", idle, unused);
+	spawn_process("younger", idle, unused);
 	waitid((idtype_t)ID_TYPE_PIDFD, (id_t)syscall(PIDFD_OPEN, older, 0), &info, WEXITED);
 	await_child(&older);
 }
@@ -185,10 +185,10 @@ static int stay(void *unused)
 	(void)unused;
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	prctl(PR_SET_NAME, "unborn");
-	rest();
+	sleep_forever();
 }
 
-ACTOR await_exec(void *unused)
+BODY await_exec(void *unused)
 {
 	static _Alignas(16) char stack[64 << 10];
 
@@ -249,21 +249,21 @@ static void close_side(int side)
 		close(ends[i][side]);
 }
 
-ACTOR play_far(void *unused)
+BODY run_far(void *unused)
 {
 	(void)unused;
 	close_side(NEAR);
 	lock_whole(whole);
 	lock_second_record(records);
 	lock_description(description);
-	cast_thread("far-loop", epoll_one, &ends[SERVED][FAR]);
-	cast_thread("far-udp", receive_one, &ends[UDP][FAR]);
-	cast_thread("far-crowd", poll_crowd, &ends[POLLED][FAR]);
+	spawn_thread("far-loop", epoll_one, &ends[SERVED][FAR]);
+	spawn_thread("far-udp", receive_one, &ends[UDP][FAR]);
+	spawn_thread("far-crowd", poll_crowd, &ends[POLLED][FAR]);
 	must(write(told[1], "", 1) == 1);
 }
 
-/* Holds a part of the same file that nobody wants. */
-ACTOR play_bystander(void *unused)
+/* Locks a range of the same file that no waiter wants, so this process must not be blamed. */
+BODY run_bystander(void *unused)
 {
 	(void)unused;
 	lock_bytes(records, F_SETLKW, 0);
@@ -278,45 +278,45 @@ int main(void)
 
 	make_pipes();
 	make_sockets(&tcp, &udp);
-	cast_process("far", play_far, NULL);
+	spawn_process("far", run_far, NULL);
 	close_side(FAR);
-	bystander = cast_process("bystander", play_bystander, NULL);
-	cast_process("parent", await_only_child, NULL);
-	cast_process("suspended", await_signal, NULL);
-	cast_process("pidfd", await_older_child, NULL);
-	cast_process("vforker", await_exec, NULL);
+	bystander = spawn_process("bystander", run_bystander, NULL);
+	spawn_process("parent", await_only_child, NULL);
+	spawn_process("suspended", await_signal, NULL);
+	spawn_process("pidfd", await_older_child, NULL);
+	spawn_process("vforker", await_exec, NULL);
 	read_one(&told[0]);
 	read_one(&told[0]);
 
-	cast_thread("pipe", read_one, &ends[PIPE][NEAR]);
-	cast_thread("full-pipe", write_much, &ends[FULL_PIPE][NEAR]);
-	cast_thread("splice", splice_to_file, &ends[PIPE][NEAR]);
-	cast_thread("sendfile", send_program, &ends[FULL_PIPE][NEAR]);
-	cast_thread("tee", tee_one, &ends[PIPE][NEAR]);
-	cast_thread("vmsplice", vmsplice_one, &ends[PIPE][NEAR]);
-	cast_thread("fifo", read_one, &ends[FIFO][NEAR]);
+	spawn_thread("pipe", read_one, &ends[PIPE][NEAR]);
+	spawn_thread("full-pipe", write_much, &ends[FULL_PIPE][NEAR]);
+	spawn_thread("splice", splice_to_file, &ends[PIPE][NEAR]);
+	spawn_thread("sendfile", send_program, &ends[FULL_PIPE][NEAR]);
+	spawn_thread("tee", tee_one, &ends[PIPE][NEAR]);
+	spawn_thread("vmsplice", vmsplice_one, &ends[PIPE][NEAR]);
+	spawn_thread("fifo", read_one, &ends[FIFO][NEAR]);
 	mkfifo("own.fifo", 0600);
 	own_fifo = open("own.fifo", O_RDWR);
-	cast_thread("own-fifo", read_one, &own_fifo);
-	cast_thread("opener", open_fifo, unopened);
-	cast_thread("pair", receive_one, &ends[PAIR][NEAR]);
-	cast_thread("poll", poll_one, &ends[POLLED][NEAR]);
-	cast_thread("select", select_one, &ends[SELECTED][NEAR]);
-	cast_thread("served", read_one, &ends[SERVED][NEAR]);
-	cast_thread("unix", read_one, &ends[UNIX][NEAR]);
-	cast_thread("unix-accept", accept_one, &unix_listener);
-	cast_thread("tcp", receive_one, &ends[TCP][NEAR]);
-	cast_thread("tcp-accepted", read_one, &ends[ACCEPTED][NEAR]);
-	cast_thread("tcp-accept", accept_one, &listener);
-	cast_thread("epoll", epoll_one, &listener);
-	cast_thread("helper", epoll_one, &ends[PIPE][NEAR]);
-	cast_thread("udp", receive_one, &ends[UDP][NEAR]);
-	cast_thread("flock", lock_whole, whole);
-	cast_thread("fcntl", lock_second_record, records);
-	cast_thread("lockf", lock_from_position, records);
-	cast_thread("description", lock_description, description);
-	cast_thread("waitpid", await_child, &bystander);
+	spawn_thread("own-fifo", read_one, &own_fifo);
+	spawn_thread("opener", open_fifo, unopened);
+	spawn_thread("pair", receive_one, &ends[PAIR][NEAR]);
+	spawn_thread("poll", poll_one, &ends[POLLED][NEAR]);
+	spawn_thread("select", select_one, &ends[SELECTED][NEAR]);
+	spawn_thread("served", read_one, &ends[SERVED][NEAR]);
+	spawn_thread("unix", read_one, &ends[UNIX][NEAR]);
+	spawn_thread("unix-accept", accept_one, &unix_listener);
+	spawn_thread("tcp", receive_one, &ends[TCP][NEAR]);
+	spawn_thread("tcp-accepted", read_one, &ends[ACCEPTED][NEAR]);
+	spawn_thread("tcp-accept", accept_one, &listener);
+	spawn_thread("epoll", epoll_one, &listener);
+	spawn_thread("helper", epoll_one, &ends[PIPE][NEAR]);
+	spawn_thread("udp", receive_one, &ends[UDP][NEAR]);
+	spawn_thread("flock", lock_whole, whole);
+	spawn_thread("fcntl", lock_second_record, records);
+	spawn_thread("lockf", lock_from_position, records);
+	spawn_thread("description", lock_description, description);
+	spawn_thread("waitpid", await_child, &bystander);
 	printf("%d %d\n", ntohs(tcp.sin_port), ntohs(udp.sin_port));
 	fflush(stdout);
-	rest();
+	sleep_forever();
 }

@@ -1,34 +1,34 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* churn: threads and processes that start and exit all the time, until the cue.  Exits 1 on any harm. */
+/* churn: starts short-lived threads and processes until it reads a line.  Exits 1 if a child is harmed. */
 #include <pthread.h>
 #include <sys/wait.h>
 
-#include "cue.h"
+#include "target.h"
 
 static atomic_bool failed;
 
-STEP void *short_lived(void *unused)
+FRAME void *short_lived(void *unused)
 {
 	spin_ms(0.3);
 	usleep(300);
 	return unused;
 }
 
-STEP void *breed_threads(void *unused)
+FRAME void *spawn_threads(void *unused)
 {
 	for (pthread_t thread; !finishing; pthread_join(thread, NULL))
 		require(pthread_create(&thread, NULL, short_lived, NULL) == 0, "pthread_create");
 	return unused;
 }
 
-STEP void brief_child(void)
+FRAME void brief_child(void)
 {
 	spin_ms(1);
 	execl("/bin/sh", "sh", "-c", "exit 7", (char *)NULL);
 	_exit(1);
 }
 
-STEP void *breed_processes(void *unused)
+FRAME void *spawn_processes(void *unused)
 {
 	while (!finishing) {
 		int status = 0;
@@ -45,9 +45,9 @@ int main(void)
 {
 	pthread_t threads[2];
 
-	pthread_create(&threads[0], NULL, breed_threads, NULL);
-	pthread_create(&threads[1], NULL, breed_processes, NULL);
-	run_until_cue();
+	pthread_create(&threads[0], NULL, spawn_threads, NULL);
+	pthread_create(&threads[1], NULL, spawn_processes, NULL);
+	run_until_line();
 	pthread_join(threads[0], NULL);
 	pthread_join(threads[1], NULL);
 	return failed;

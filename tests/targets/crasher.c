@@ -2,7 +2,7 @@
 /* crasher: dumps a core of more than 64 MiB, which takes many ticks. */
 #include <string.h>
 
-#include "cue.h"
+#include "target.h"
 
 char ballast[64 << 20];
 

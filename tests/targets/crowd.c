@@ -3,8 +3,8 @@
  *
  * IDLE threads block for the whole run and BUSY threads spin, each DEPTH
  * frames down. Prints "crowd: ready" once all run. At the end each busy
- * thread prints the share of time taken from it in gaps of 2 us to 1 ms:
- * with one busy thread, the rise under a profiler is that profiler's toll.
+ * thread prints the share of time that it lost in gaps of 2 us to 1 ms:
+ * with one busy thread, the rise under a profiler is that profiler's overhead.
  */
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * cycles SCENE [COUNT]: locks that change hands, or never will.
+ * cycles CASE [COUNT]: deadlocks, and locks that change owner.
  *
  *   ring COUNT         each of the threads holds a mutex and wants the next one's
- *   timed              a ring of two, with a time limit
+ *   timed              a ring of two, with a timeout
  *   passing            a ring of two that the main thread keeps breaking
  *   join               a thread joins one that wants its mutex
  *   files              two processes each hold a file lock and want the other's
  *   reopened           a process wants a file lock that it holds through another descriptor
- *   contention COUNT   so many threads take one mutex as fast as they can
- *   relay COUNT        so many threads sleep on a mutex while "first" and "second" own it in turns
+ *   contention COUNT   COUNT threads take one mutex as fast as they can
+ *   relay COUNT        COUNT threads sleep on a mutex while "first" and "second" own it in turns
  */
 #include <fcntl.h>
 #include <string.h>
@@ -17,11 +17,11 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-#include "actors.h"
+#include "named_threads.h"
 
 enum { MAX_RING = 64 };
 
-static pthread_mutex_t ring[MAX_RING], baton;
+static pthread_mutex_t ring[MAX_RING], contended;
 static pthread_barrier_t all_hold;
 static int count = 2;
 
@@ -32,17 +32,17 @@ static pthread_mutex_t *hold_own(pthread_mutex_t *own)
 	return &ring[(own - ring + 1) % count];
 }
 
-ACTOR want_next(void *own)
+BODY want_next(void *own)
 {
 	pthread_mutex_lock(hold_own(own));
 }
 
-ACTOR want_next_in_time(void *own)
+BODY want_next_in_time(void *own)
 {
 	pthread_mutex_timedlock(hold_own(own), &(struct timespec){ .tv_sec = time(NULL) + 1000 });
 }
 
-ACTOR want_next_again_and_again(void *own)
+BODY want_next_again_and_again(void *own)
 {
 	for (;;) {
 		pthread_mutex_t *next = hold_own(own);
@@ -54,19 +54,19 @@ ACTOR want_next_again_and_again(void *own)
 	}
 }
 
-static void stage_ring(void (*act)(void *))
+static void set_up_ring(void (*body)(void *))
 {
 	must(count <= MAX_RING);
 	pthread_barrier_init(&all_hold, NULL, (unsigned)count + 1);
 	for (int i = 0; i < count; i++)
-		cast_thread("member", act, &ring[i]);
+		spawn_thread("member", body, &ring[i]);
 	pthread_barrier_wait(&all_hold);
 }
 
-/* Ends by itself, between two cycles. */
-static void stage_passing(void)
+/* The main thread breaks the cycle five times, and exits while there is none. */
+static void set_up_passing(void)
 {
-	stage_ring(want_next_again_and_again);
+	set_up_ring(want_next_again_and_again);
 	for (int round = 0; round < 5; round++) {
 		if (round) {
 			pthread_barrier_wait(&all_hold);
@@ -80,19 +80,19 @@ static void stage_passing(void)
 	exit(0);
 }
 
-ACTOR want_baton(void *unused)
+BODY want_lock(void *unused)
 {
 	(void)unused;
-	pthread_mutex_lock(&baton);
+	pthread_mutex_lock(&contended);
 }
 
-static void stage_join(void)
+static void set_up_join(void)
 {
-	pthread_mutex_lock(&baton);
+	pthread_mutex_lock(&contended);
 
-	pthread_t thread = cast_thread("member", want_baton, NULL);
+	pthread_t thread = spawn_thread("member", want_lock, NULL);
 
-	announce();
+	say("ready");
 	pthread_join(thread, NULL);
 }
 
@@ -101,7 +101,7 @@ static void lock_file(const char *path)
 	must(flock(open(path, O_RDWR | O_CREAT, 0600), LOCK_EX) == 0);
 }
 
-ACTOR lock_both_files(void *ends)
+BODY lock_both_files(void *ends)
 {
 	char byte;
 
@@ -110,69 +110,69 @@ ACTOR lock_both_files(void *ends)
 	lock_file("a.lock");
 }
 
-static void stage_files(void)
+static void set_up_files(void)
 {
 	int ends[4];
 	char byte;
 
 	must(pipe(ends) == 0 && pipe(ends + 2) == 0);
-	cast_process("member", lock_both_files, ends);
+	spawn_process("member", lock_both_files, ends);
 	lock_file("a.lock");
 	must(write(ends[1], "", 1) == 1 && read(ends[2], &byte, 1) == 1);
-	announce();
+	say("ready");
 	lock_file("b.lock");
 }
 
-static void stage_reopened(void)
+static void set_up_reopened(void)
 {
 	lock_file("own.lock");
-	announce();
+	say("ready");
 	lock_file("own.lock");
 }
 
-__attribute__((noinline)) static void keep_baton(void)
+__attribute__((noinline)) static void hold_lock(void)
 {
 	usleep(50000);
 	__asm__ volatile("");
 }
 
-/* As when the lock is snatched before a sleeper has it, but without the wake-up. */
-ACTOR own_in_turns(void *unused)
+/* Changes the mutex's owner without waking the waiters, as when another thread takes it before they can. */
+BODY own_in_turns(void *unused)
 {
 	(void)unused;
 	for (;;) {
 		pthread_barrier_wait(&all_hold);
-		baton.__data.__owner = (int)syscall(SYS_gettid);
-		keep_baton();
+		contended.__data.__owner = (int)syscall(SYS_gettid);
+		hold_lock();
 		pthread_barrier_wait(&all_hold);
 	}
 }
 
-ACTOR contend(void *unused)
+BODY contend(void *unused)
 {
 	(void)unused;
 	for (;;) {
-		pthread_mutex_lock(&baton);
+		pthread_mutex_lock(&contended);
 		usleep(50);
-		pthread_mutex_unlock(&baton);
+		pthread_mutex_unlock(&contended);
 		usleep(50);
 	}
 }
 
-static void stage_contention(void)
+static void set_up_contention(void)
 {
 	for (int i = 0; i < count; i++)
-		cast_thread("contender", contend, NULL);
+		spawn_thread("contender", contend, NULL);
 }
 
-static void stage_relay(void)
+static void set_up_relay(void)
 {
-	pthread_mutex_lock(&baton);
+	pthread_mutex_lock(&contended);
 	for (int i = 0; i < count; i++)
-		cast_thread("sleeper", want_baton, NULL);
+		spawn_thread("sleeper", want_lock, NULL);
 	pthread_barrier_init(&all_hold, NULL, 2);
-	cast_thread("first", own_in_turns, NULL);
-	announce();
+	spawn_thread("first", own_in_turns, NULL);
+	say("ready");
 	prctl(PR_SET_NAME, "second");
 	pthread_barrier_wait(&all_hold);
 	own_in_turns(NULL);
@@ -184,21 +184,21 @@ int main(int argc, char **argv)
 	if (argc > 2)
 		count = (int)strtol(argv[2], NULL, 10);
 	if (strcmp(argv[1], "ring") == 0)
-		stage_ring(want_next);
+		set_up_ring(want_next);
 	else if (strcmp(argv[1], "timed") == 0)
-		stage_ring(want_next_in_time);
+		set_up_ring(want_next_in_time);
 	else if (strcmp(argv[1], "passing") == 0)
-		stage_passing();
+		set_up_passing();
 	else if (strcmp(argv[1], "join") == 0)
-		stage_join();
+		set_up_join();
 	else if (strcmp(argv[1], "files") == 0)
-		stage_files();
+		set_up_files();
 	else if (strcmp(argv[1], "reopened") == 0)
-		stage_reopened();
+		set_up_reopened();
 	else if (strcmp(argv[1], "contention") == 0)
-		stage_contention();
+		set_up_contention();
 	else
-		stage_relay();
-	announce();
-	rest();
+		set_up_relay();
+	say("ready");
+	sleep_forever();
 }

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * exec_chain ROUNDS MS NEXT: a thread other than the leader works for MS and execs NEXT with one
- * round less, while its siblings spin.  -DWORK=name tells the builds apart.  The last exits with 9.
+ * round less, while its siblings spin.  -DWORK=name tells the builds apart.  The last round exits 9.
  */
 #include <pthread.h>
 
-#include "cue.h"
+#include "target.h"
 
 #ifndef WORK
 #define WORK work
@@ -13,20 +13,20 @@
 
 static char **arguments;
 
-STEP void WORK(double ms)
+FRAME void WORK(double ms)
 {
 	spin_ms(ms / 2);
 	usleep((useconds_t)(ms * 500));
 }
 
-STEP void *sibling(void *unused)
+FRAME void *sibling(void *unused)
 {
 	while (!finishing)
 		continue;
 	return unused;
 }
 
-STEP void *successor(void *unused)
+FRAME void *call_exec(void *unused)
 {
 	long rounds = strtol(arguments[1], NULL, 10);
 	char fewer[24];
@@ -47,7 +47,7 @@ int main(int argc, char **argv)
 	arguments = argv;
 	require(argc == 4, "usage");
 	pthread_create(&thread, NULL, sibling, NULL);
-	pthread_create(&thread, NULL, successor, NULL);
+	pthread_create(&thread, NULL, call_exec, NULL);
 	sibling(NULL);
 	return 1;
 }

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* filtered: works and sleeps in turn until the cue, under a seccomp filter that kills for restart_syscall. */
+/* filtered: works and sleeps until it reads a line.  Its seccomp filter kills it for restart_syscall. */
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "cue.h"
+#include "target.h"
 
 int main(void)
 {

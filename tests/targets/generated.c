@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* For each line of input, makes a new function at run time, prints its address and waits under it. */
+/* generated: prints the address of a function made at run time, and waits under it; a new one per line. */
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* gohost "MODE...": a C program that runs gowork as a shared library. */
 
-void runModes(char *names); /* NOLINT(readability-identifier-naming): it is Go's */
+void runModes(char *names); /* NOLINT(readability-identifier-naming): Go exports it */
 
 int main(int argc, char **argv)
 {

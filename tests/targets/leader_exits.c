@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* leader_exits: the main thread spins until the first cue and exits.  Its thread lives until the second. */
+/* leader_exits: the main thread spins until the first line of input, and another lives until the second. */
 #include <pthread.h>
 
-#include "cue.h"
+#include "target.h"
 
 static pthread_t leader;
 
-STEP void *survivor(void *unused)
+FRAME void *survivor(void *unused)
 {
-	run_until_cue();
+	run_until_line();
 	pthread_join(leader, NULL);
 	say("alone");
 	await_line();

@@ -4,16 +4,16 @@
 #include <sys/file.h>
 #include <sys/wait.h>
 
-#include "cue.h"
+#include "target.h"
 
 enum { TURN_US = 100000 };
 
-STEP void with_lock(void)
+FRAME void with_lock(void)
 {
 	usleep(TURN_US);
 }
 
-STEP void without_lock(void)
+FRAME void without_lock(void)
 {
 	usleep(TURN_US / 2);
 }

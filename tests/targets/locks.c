@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-#include "actors.h"
+#include "named_threads.h"
 
 enum { FUTEX_WAIT_PRIVATE = 128 };
 
@@ -38,31 +38,31 @@ static void hold(pthread_mutex_t *mutex, int type, int (*set)(pthread_mutexattr_
 	pthread_mutex_lock(mutex);
 }
 
-ACTOR take_mutex(void *mutex)
+BODY take_mutex(void *mutex)
 {
 	pthread_mutex_lock(mutex);
 	abort();
 }
 
-ACTOR take_mutex_in_time(void *mutex)
+BODY take_mutex_in_time(void *mutex)
 {
 	pthread_mutex_timedlock(mutex, &(struct timespec){ .tv_sec = time(NULL) + 1000 });
 	abort();
 }
 
-ACTOR take_to_read(void *lock)
+BODY take_to_read(void *lock)
 {
 	pthread_rwlock_rdlock(lock);
 	abort();
 }
 
-ACTOR take_to_write(void *lock)
+BODY take_to_write(void *lock)
 {
 	pthread_rwlock_wrlock(lock);
 	abort();
 }
 
-ACTOR await_work(void *unused)
+BODY await_work(void *unused)
 {
 	(void)unused;
 	pthread_mutex_lock(&queue_lock);
@@ -72,7 +72,7 @@ ACTOR await_work(void *unused)
 	}
 }
 
-ACTOR retake(void *unused)
+BODY retake(void *unused)
 {
 	(void)unused;
 	pthread_mutex_lock(&retaken_lock);
@@ -81,50 +81,50 @@ ACTOR retake(void *unused)
 	abort();
 }
 
-ACTOR await_slot(void *semaphore)
+BODY await_slot(void *semaphore)
 {
 	while (sem_wait(semaphore))
 		;
 	abort();
 }
 
-ACTOR await_others(void *barrier)
+BODY await_others(void *barrier)
 {
 	pthread_barrier_wait(barrier);
 	abort();
 }
 
-ACTOR await_end(void *thread)
+BODY await_end(void *thread)
 {
 	pthread_join(*(pthread_t *)thread, NULL);
 	abort();
 }
 
-ACTOR take_stream(void *stream)
+BODY take_stream(void *stream)
 {
 	flockfile(stream);
 	abort();
 }
 
-ACTOR take_own_lock(void *word)
+BODY take_own_lock(void *word)
 {
 	for (;;)
 		syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, 2, NULL);
 }
 
-static void stage_processes(void)
+static void set_up_processes(void)
 {
 	pthread_mutex_t *shared = mmap(NULL, sizeof(pthread_mutex_t), PROT_READ | PROT_WRITE,
 				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
 	hold(shared, PTHREAD_MUTEX_NORMAL, pthread_mutexattr_setpshared, PTHREAD_PROCESS_SHARED);
-	cast_process("shared", take_mutex, shared);
-	/* Its copy of the lock names a thread that will never release that copy. */
+	spawn_process("shared", take_mutex, shared);
+	/* The child's copy of plain_lock names the parent as its owner, but the parent cannot release it. */
 	hold(&plain_lock, PTHREAD_MUTEX_NORMAL, NULL, 0);
-	cast_process("forked", take_mutex, &plain_lock);
+	spawn_process("forked", take_mutex, &plain_lock);
 }
 
-static void stage_mutexes(void)
+static void set_up_mutexes(void)
 {
 	pthread_mutex_t *on_heap = malloc(sizeof(pthread_mutex_t));
 
@@ -136,21 +136,21 @@ static void stage_mutexes(void)
 	hold(&timed_lock, PTHREAD_MUTEX_NORMAL, NULL, 0);
 	hold(&account.lock, PTHREAD_MUTEX_NORMAL, NULL, 0);
 	hold(on_heap, PTHREAD_MUTEX_NORMAL, NULL, 0);
-	cast_thread("plain", take_mutex, &plain_lock);
-	cast_thread("recursive", take_mutex, &recursive_lock);
-	cast_thread("checking", take_mutex, &checking_lock);
-	cast_thread("robust", take_mutex, &robust_lock);
-	cast_thread("inheriting", take_mutex, &inheriting_lock);
-	cast_thread("timed", take_mutex_in_time, &timed_lock);
-	cast_thread("member", take_mutex, &account.lock);
-	cast_thread("heap", take_mutex, on_heap);
+	spawn_thread("plain", take_mutex, &plain_lock);
+	spawn_thread("recursive", take_mutex, &recursive_lock);
+	spawn_thread("checking", take_mutex, &checking_lock);
+	spawn_thread("robust", take_mutex, &robust_lock);
+	spawn_thread("inheriting", take_mutex, &inheriting_lock);
+	spawn_thread("timed", take_mutex_in_time, &timed_lock);
+	spawn_thread("member", take_mutex, &account.lock);
+	spawn_thread("heap", take_mutex, on_heap);
 }
 
-/* A signal in between leaves the two workers on different futexes of the one variable. */
-static void stage_condition_variables(void)
+/* After one pthread_cond_signal, the two workers wait on different futexes of the same variable. */
+static void set_up_condition_variables(void)
 {
-	cast_thread("worker", await_work, NULL);
-	cast_thread("worker", await_work, NULL);
+	spawn_thread("worker", await_work, NULL);
+	spawn_thread("worker", await_work, NULL);
 	sem_wait(&arrived);
 	sem_wait(&arrived);
 	pthread_mutex_lock(&queue_lock);
@@ -158,7 +158,7 @@ static void stage_condition_variables(void)
 	pthread_mutex_unlock(&queue_lock);
 	sem_wait(&arrived);
 
-	cast_thread("retaker", retake, NULL);
+	spawn_thread("retaker", retake, NULL);
 	sem_wait(&arrived);
 	pthread_mutex_lock(&retaken_lock);
 	pthread_cond_signal(&retaken_signal);
@@ -172,24 +172,24 @@ int main(void)
 	sem_init(&arrived, 0, 0);
 	sem_init(&free_slots, 0, 0);
 	pthread_barrier_init(&start_line, NULL, 3);
-	stage_processes();
-	stage_mutexes();
-	stage_condition_variables();
+	set_up_processes();
+	set_up_mutexes();
+	set_up_condition_variables();
 
 	pthread_rwlock_wrlock(&written_lock);
 	pthread_rwlock_rdlock(&read_lock);
-	cast_thread("reader", take_to_read, &written_lock);
-	cast_thread("writer", take_to_write, &written_lock);
-	cast_thread("outwaiter", take_to_write, &read_lock);
-	cast_thread("semaphore", await_slot, &free_slots);
-	cast_thread("barrier", await_others, &start_line);
-	joined = cast_thread("joined", take_mutex, &plain_lock);
-	cast_thread("joiner", await_end, &joined);
+	spawn_thread("reader", take_to_read, &written_lock);
+	spawn_thread("writer", take_to_write, &written_lock);
+	spawn_thread("outwaiter", take_to_write, &read_lock);
+	spawn_thread("semaphore", await_slot, &free_slots);
+	spawn_thread("barrier", await_others, &start_line);
+	joined = spawn_thread("joined", take_mutex, &plain_lock);
+	spawn_thread("joiner", await_end, &joined);
 	flockfile(stderr);
-	cast_thread("printer", take_stream, stderr);
+	spawn_thread("printer", take_stream, stderr);
 	lookalike[2] = (uint32_t)getpid();
 	lookalike[sizeof(long) == 8 ? 3 : 4] = 1;
-	cast_thread("handmade", take_own_lock, lookalike);
-	announce();
-	rest();
+	spawn_thread("handmade", take_own_lock, lookalike);
+	say("ready");
+	sleep_forever();
 }

@@ -3,12 +3,12 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-#include "cue.h"
+#include "target.h"
 
 #ifdef LIBRARY
-void *rest_in_library(void *started);
+void *sleep_in_library(void *started);
 
-void *rest_in_library(void *started)
+void *sleep_in_library(void *started)
 {
 	pthread_barrier_wait(started);
 	for (;;)
@@ -27,13 +27,14 @@ int main(int argc, char **argv)
 	pthread_barrier_init(&started, NULL, count + 1);
 	for (unsigned i = 0; i < count; i++) {
 		void *library = dlopen(argv[2 + i % (unsigned)(argc - 2)], RTLD_NOW);
-		void *(*body)(void *) = library ? (void *(*)(void *))dlsym(library, "rest_in_library") : NULL;
+		void *(*body)(void *) =
+			library ? (void *(*)(void *))dlsym(library, "sleep_in_library") : NULL;
 
 		require(body && pthread_create(&thread, &small, body, &started) == 0,
 			"cannot start a thread");
 	}
 	pthread_barrier_wait(&started);
-	run_until_cue();
+	run_until_line();
 	return 0;
 }
 #endif

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* odd_names: threads with awkward names.  At the first cue the main thread renames one that stays asleep. */
+/* odd_names: threads with awkward names.  At the first line of input, one is renamed while asleep. */
 #include <pthread.h>
 
-#include "cue.h"
+#include "target.h"
 
-STEP void *rest(void *unused)
+FRAME void *sleep_forever(void *unused)
 {
 	while (!finishing)
 		pause();
@@ -18,7 +18,7 @@ int main(void)
 	pthread_t thread;
 
 	for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++) {
-		pthread_create(&thread, NULL, rest, NULL);
+		pthread_create(&thread, NULL, sleep_forever, NULL);
 		pthread_setname_np(thread, names[i]);
 	}
 	say("ready");

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Preloaded into wprof, hides the proc file or the system call that $LACKING names, as some kernels do. */
+/* Preloaded into wprof, this hides the /proc files that $LACKING names, which some kernels do not have. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>

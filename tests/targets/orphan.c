@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* orphan [at-once]: a grandchild whose parent exits at the first cue, or at once.  It ends at the next. */
+/* orphan [at-once]: a grandchild's parent exits at a line of input, or at once; the orphan at the next. */
 #include <sys/wait.h>
 
-#include "cue.h"
+#include "target.h"
 
-STEP void live_on(void)
+FRAME void live_on(void)
 {
 	await_line();
 }
@@ -24,7 +24,7 @@ int main(int argc, char **argv)
 			say("orphaned");
 			live_on();
 		} else if (argc == 1) {
-			run_until_cue();
+			run_until_line();
 		}
 		_exit(0);
 	}

@@ -1,46 +1,46 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * relay SECONDS THREADS [spin]: threads that all wake constantly, passing tokens round a ring of
- * pipes; or that all spin.  Says "ready", and at the end the work done for each second.
+ * pipes; or that all spin.  Prints "ready", and at the end the work done per second.
  * With 0 SECONDS it runs until it is killed, and answers each SIGUSR1 with the rate since the last.
  */
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
 
-#include "cue.h"
+#include "target.h"
 
-enum { MOST = 1024, TOKENS = 8 };
+enum { MAX_THREADS = 1024, TOKENS = 8 };
 
 static struct runner {
 	int pipe[2];
 	atomic_ulong laps;
-} __attribute__((aligned(128))) runners[MOST];
+} __attribute__((aligned(128))) runners[MAX_THREADS];
 static long count;
 
-STEP void chew(struct runner *self)
+FRAME void work(struct runner *self)
 {
 	for (volatile int i = 0; i < 10000; i++)
 		continue;
 	atomic_fetch_add_explicit(&self->laps, 1, memory_order_relaxed);
 }
 
-STEP void *pass_on(void *argument)
+FRAME void *pass_on(void *argument)
 {
 	struct runner *self = argument, *next = &runners[(self - runners + 1) % count];
 	char token;
 
 	while (read(self->pipe[0], &token, 1) == 1) {
-		chew(self);
+		work(self);
 		require(write(next->pipe[1], &token, 1) == 1, "write");
 	}
 	return NULL;
 }
 
-STEP void *spin(void *self)
+FRAME void *spin(void *self)
 {
 	for (;;)
-		chew(self);
+		work(self);
 	return NULL;
 }
 
@@ -65,7 +65,7 @@ int main(int argc, char **argv)
 	sigaddset(&asking, SIGUSR1);
 	sigprocmask(SIG_BLOCK, &asking, NULL);
 	count = strtol(argv[2], NULL, 10);
-	require(count > 0 && count <= MOST, "usage");
+	require(count > 0 && count <= MAX_THREADS, "usage");
 	for (long i = 0; i < count; i++)
 		require(pipe(runners[i].pipe) == 0, "pipe");
 	for (long i = 0; i < count; i++)

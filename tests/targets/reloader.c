@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* reloader LIBRARY...: until the cue, loads, runs and unloads copies of itself built with -DPLUGIN=name. */
+/* reloader LIBRARY...: loads, runs and unloads -DPLUGIN=name builds of itself until it reads a line. */
 #include <dlfcn.h>
 #include <pthread.h>
 
-#include "cue.h"
+#include "target.h"
 
 #ifdef PLUGIN
 void run_plugin(void);
 
-STEP void PLUGIN(void)
+FRAME void PLUGIN(void)
 {
 	spin_ms(1);
 	usleep(500);
@@ -19,7 +19,7 @@ void run_plugin(void)
 	PLUGIN();
 }
 #else
-STEP void *reload(void *paths)
+FRAME void *reload(void *paths)
 {
 	for (char **path = paths; !finishing; path = path[1] ? path + 1 : paths) {
 		void *library = dlopen(*path, RTLD_NOW);
@@ -37,7 +37,7 @@ int main(int argc, char **argv)
 
 	require(argc > 1, "usage");
 	pthread_create(&thread, NULL, reload, argv + 1);
-	run_until_cue();
+	run_until_line();
 	return pthread_join(thread, NULL);
 }
 #endif

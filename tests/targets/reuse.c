@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 #include <time.h>
 
-#include "actors.h"
+#include "named_threads.h"
 
 enum { ROUNDS = 25, SEMAPHORES = 400 };
 
@@ -19,7 +19,7 @@ static void wait_and_close(const int ends[2], int ms)
 	close(ends[1]);
 }
 
-ACTOR on_pipe(void)
+BODY on_pipe(void)
 {
 	int ends[2];
 
@@ -27,7 +27,7 @@ ACTOR on_pipe(void)
 	wait_and_close(ends, 9);
 }
 
-ACTOR on_socket(void)
+BODY on_socket(void)
 {
 	int ends[2];
 
@@ -35,7 +35,7 @@ ACTOR on_socket(void)
 	wait_and_close(ends, 10);
 }
 
-ACTOR on_many(sem_t *semaphore)
+BODY on_many(sem_t *semaphore)
 {
 	struct timespec limit;
 

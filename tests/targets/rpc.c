@@ -14,13 +14,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define STEP __attribute__((noipa)) static void
+#define FRAME __attribute__((noipa)) static void
 #define NO_TAIL_CALL __asm__ volatile("")
 
 pthread_mutex_t journal_lock = PTHREAD_MUTEX_INITIALIZER;
 pthread_mutex_t index_lock = PTHREAD_MUTEX_INITIALIZER;
 
-STEP flush_journal(void)
+FRAME flush_journal(void)
 {
 	usleep(40000);
 	NO_TAIL_CALL;
@@ -38,7 +38,7 @@ static void *flusher(void *unused)
 	return unused;
 }
 
-STEP handle_request(int fd)
+FRAME handle_request(int fd)
 {
 	char byte;
 	if (read(fd, &byte, 1) != 1)
@@ -49,7 +49,7 @@ STEP handle_request(int fd)
 		_exit(0);
 }
 
-STEP serve(int fd)
+FRAME serve(int fd)
 {
 	struct epoll_event event = { .events = EPOLLIN };
 	int epoll_fd = epoll_create1(0);
@@ -62,14 +62,14 @@ STEP serve(int fd)
 			handle_request(fd);
 }
 
-STEP call_server(int fd)
+FRAME call_server(int fd)
 {
 	char byte = 0;
 	if (write(fd, &byte, 1) != 1 || read(fd, &byte, 1) != 1)
 		_exit(1);
 }
 
-STEP run_client(int fd, unsigned seconds)
+FRAME run_client(int fd, unsigned seconds)
 {
 	pthread_setname_np(pthread_self(), "client");
 	alarm(seconds);
@@ -79,7 +79,7 @@ STEP run_client(int fd, unsigned seconds)
 	}
 }
 
-STEP take_both(pthread_mutex_t *first, pthread_mutex_t *second)
+FRAME take_both(pthread_mutex_t *first, pthread_mutex_t *second)
 {
 	pthread_mutex_lock(first);
 	usleep(100000);

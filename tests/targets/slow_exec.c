@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * slow_exec SCRIPT INTERPRETER: while the leader spins, another thread is stuck in the middle of an exec
- * of SCRIPT, on a lease of its interpreter.  At the cue the lease is given up and the exec goes through.
+ * of SCRIPT, on a lease of its interpreter.  A line of input releases the lease, and so the exec.
  */
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 
-#include "cue.h"
+#include "target.h"
 
 static void hold_lease(const char *path, int taken_fd)
 {
@@ -23,10 +23,10 @@ static void hold_lease(const char *path, int taken_fd)
 	}
 	require(write(taken_fd, "", 1) == 1, "write");
 	sigwait(&breaking, &signal);
-	run_until_cue();
+	run_until_line();
 }
 
-STEP void *successor(void *script)
+FRAME void *call_exec(void *script)
 {
 	execl(script, script, (char *)NULL);
 	require(false, script);
@@ -47,7 +47,7 @@ int main(int argc, char **argv)
 	close(taken[1]);
 	if (read(taken[0], &byte, 1) != 1)
 		return 2;
-	pthread_create(&thread, NULL, successor, argv[1]);
+	pthread_create(&thread, NULL, call_exec, argv[1]);
 	for (;;)
 		continue;
 }

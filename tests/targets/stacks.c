@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * stacks SCENE...: a thread for each scene, named after it, that stays under known
+ * stacks CASE...: a thread for each case, named after it, that stays under known
  * callers.  `stacks tour` instead runs a few of them once, between two breakpoints.
  * The functions that tests look for start with "s_".
  */
@@ -16,14 +16,14 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-/* Keeps a function whole and apart, and a call from becoming a jump. */
+/* FRAME keeps a function from being inlined or split.  STAY keeps the call before it from becoming a jump. */
 #ifdef __clang__
 #define FRAME __attribute__((noinline, used)) static
 #else
 #define FRAME __attribute__((noipa)) static
 #endif
 #define STAY() __asm__ volatile("" ::: "memory")
-#define BREAKPOINT() __asm__ volatile(".byte 0xcd, 3") /* the short form is what pads dead code */
+#define BREAKPOINT() __asm__ volatile(".byte 0xcd, 3") /* not int3 (0xcc), which also pads dead code */
 #define USE(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
 enum { SPARE_STACK_BYTES = 256 << 10, THREAD_STACK_BYTES = 8 << 20 };
@@ -113,7 +113,10 @@ FRAME void s_recurse(int depth, void (*body)(void)) /* NOLINT(misc-no-recursion)
 	STAY();
 }
 
-/* POP R12.  Its second byte alone would move SP, as the code does that a fiber returns to. */
+/*
+ * `decoy` points into the middle of POP R12, where the bytes read as POP RSP.  The code that a fiber returns
+ * to also loads SP, so an unwinder that scans the stack could mistake this address for that one.
+ */
 __asm__(".pushsection .text; .fill 12, 1, 0x90; .byte 0x41; decoy: .byte 0x5c, 0xc3; .popsection");
 extern const char decoy[] __attribute__((visibility("hidden")));
 
@@ -127,7 +130,7 @@ FRAME void s_alloca(void (*body)(void))
 	STAY();
 }
 
-/* Leaves frames that have returned, of s_alloca too, where the next s_alloca will not overwrite them. */
+/* Leaves stale frames, s_alloca's among them, in the part of the stack that the next alloca skips. */
 FRAME void s_litter(void)
 {
 	alloca_bytes = 16;
@@ -179,41 +182,41 @@ static void switch_to_fiber(void)
 }
 #endif
 
-static void play(const char *scene)
+static void run_case(const char *name)
 {
-	if (strcmp(scene, "spin") == 0)
+	if (strcmp(name, "spin") == 0)
 		s_repeat(s_work);
-	if (strcmp(scene, "sort") == 0)
+	if (strcmp(name, "sort") == 0)
 		s_repeat(s_sort);
-	if (strcmp(scene, "clock") == 0)
+	if (strcmp(name, "clock") == 0)
 		s_repeat(s_clock);
-	if (strcmp(scene, "block") == 0)
+	if (strcmp(name, "block") == 0)
 		s_recurse(3, s_block);
-	if (strcmp(scene, "deep") == 0)
+	if (strcmp(name, "deep") == 0)
 		s_recurse(10000, s_block);
-	if (strcmp(scene, "bottomless") == 0)
+	if (strcmp(name, "bottomless") == 0)
 		s_recurse(20000, s_block);
-	if (strcmp(scene, "huge") == 0)
+	if (strcmp(name, "huge") == 0)
 		s_huge();
-	if (strcmp(scene, "signal") == 0)
+	if (strcmp(name, "signal") == 0)
 		s_raise(SIGUSR1, 0);
-	if (strcmp(scene, "altstack") == 0)
+	if (strcmp(name, "altstack") == 0)
 		s_raise(SIGUSR2, SA_ONSTACK | SA_SIGINFO);
 #ifdef __GLIBC__
-	if (strcmp(scene, "fiber") == 0)
+	if (strcmp(name, "fiber") == 0)
 		switch_to_fiber();
 #endif
-	if (strcmp(scene, "alloca") == 0) {
+	if (strcmp(name, "alloca") == 0) {
 		s_recurse(4, s_litter);
 		s_alloca(s_block);
 	}
 	STAY();
 }
 
-FRAME void *s_thread(void *scene)
+FRAME void *s_thread(void *name)
 {
-	prctl(PR_SET_NAME, scene);
-	play(scene);
+	prctl(PR_SET_NAME, name);
+	run_case(name);
 	abort();
 }
 

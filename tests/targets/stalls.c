@@ -10,25 +10,25 @@
 #include <semaphore.h>
 #include <unistd.h>
 
-#define STEP __attribute__((noinline)) static void
+#define FRAME __attribute__((noinline)) static void
 #define NO_TAIL_CALL __asm__ volatile("")
 
 pthread_mutex_t ledger_lock = PTHREAD_MUTEX_INITIALIZER;
 static sem_t jobs, report_due;
 
-STEP short_nap(void)
+FRAME short_nap(void)
 {
 	usleep(1000);
 	NO_TAIL_CALL;
 }
 
-STEP long_nap(void)
+FRAME long_nap(void)
 {
 	usleep(500000);
 	NO_TAIL_CALL;
 }
 
-STEP read_ledger(void)
+FRAME read_ledger(void)
 {
 	pthread_mutex_lock(&ledger_lock);
 	pthread_mutex_unlock(&ledger_lock);

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* steady [BUSY]: threads that spin, sleep and poll until the cue.  Exits 1 if a call was disturbed. */
+/* steady [BUSY]: threads spin, sleep and poll until a line is read.  Exits 1 if a wait is disturbed. */
 #include <pthread.h>
 #include <sys/epoll.h>
 
-#include "cue.h"
+#include "target.h"
 
 static atomic_bool disturbed;
 
-STEP void *spinner(void *unused)
+FRAME void *spinner(void *unused)
 {
 	pthread_setname_np(pthread_self(), "spinner");
 	while (!finishing)
@@ -15,7 +15,7 @@ STEP void *spinner(void *unused)
 	return unused;
 }
 
-STEP void *napper(void *unused)
+FRAME void *napper(void *unused)
 {
 	pthread_setname_np(pthread_self(), "napper");
 	for (; !finishing; spin_ms(0.2))
@@ -23,7 +23,7 @@ STEP void *napper(void *unused)
 	return unused;
 }
 
-STEP void *poller(void *unused)
+FRAME void *poller(void *unused)
 {
 	struct epoll_event event;
 	int fd = epoll_create1(0);
@@ -43,6 +43,6 @@ int main(int argc, char **argv)
 		pthread_create(&thread, NULL, spinner, NULL);
 	pthread_create(&thread, NULL, napper, NULL);
 	pthread_create(&thread, NULL, poller, NULL);
-	run_until_cue();
+	run_until_line();
 	return disturbed;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * stuck_memory: until the cue, any read of one thread's stack blocks, as reads do while a process
- * holds its memory lock.  Says "unsupported" where userfaultfd cannot arrange that.
+ * stuck_memory: until a line is read, any read of one thread's stack blocks, as reads do while
+ * a process holds its mmap lock.  Prints "unsupported" where userfaultfd cannot arrange that.
  */
 #include <linux/userfaultfd.h>
 #include <pthread.h>
@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-#include "cue.h"
+#include "target.h"
 
 enum { PAGE = 4096, STACK_SIZE = 32 * PAGE };
 
@@ -19,7 +19,7 @@ static sem_t trapped;
 static int fault_fd;
 static void *stack;
 
-STEP void *trap(void *unused)
+FRAME void *trap(void *unused)
 {
 	char pages[3 * PAGE];
 	char *page = pages + PAGE - (uintptr_t)pages % PAGE;

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* thread_per_job SECONDS: one thread after another, each for less than a tick.  Says their total in us. */
+/* thread_per_job SECONDS: one thread after another, each for less than a tick.  Prints their total in us. */
 #include <pthread.h>
 
-#include "cue.h"
+#include "target.h"
 
 static double lived_ms;
 
-STEP void *job(void *unused)
+FRAME void *job(void *unused)
 {
 	double start = now_ms();
 

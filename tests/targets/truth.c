@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* truth SECONDS [HZ]: a program that times itself, to hold a profile against.
+/* truth SECONDS [HZ]: a program that times itself, for comparison with its profile.
  *
  * Prints "truth: THREAD FUNCTION MICROSECONDS" for each phase. The thread
  * "lockstep" repeats exactly HZ times a second, which misleads a sampler

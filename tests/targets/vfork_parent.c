@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* vfork_parent: spins until the first cue, then sits in state D until its child has the second. */
+/* vfork_parent: spins until the first line of input, then is in state D until its child reads the second. */
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
 
-#include "cue.h"
+#include "target.h"
 
 static char child_stack[1 << 16] __attribute__((aligned(16)));
 
-STEP int child(void *unused)
+FRAME int child(void *unused)
 {
 	char byte;
 
@@ -17,13 +17,13 @@ STEP int child(void *unused)
 	return write(STDOUT_FILENO, "held\n", 5) != 5 || read(STDIN_FILENO, &byte, 1) != 1 || unused;
 }
 
-STEP void *listener(void *unused)
+FRAME void *listener(void *unused)
 {
-	run_until_cue();
+	run_until_line();
 	return unused;
 }
 
-STEP int hold_still(void)
+FRAME int block_in_vfork(void)
 {
 	return clone(child, child_stack + sizeof(child_stack), CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);
 }
@@ -35,5 +35,5 @@ int main(void)
 	pthread_create(&thread, NULL, listener, NULL);
 	while (!finishing)
 		continue;
-	return hold_still() < 0;
+	return block_in_vfork() < 0;
 }

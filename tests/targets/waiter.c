@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Joins a thread that waits for input. */
+/* waiter: the main thread joins a thread that waits for input. */
 #include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>

@@ -1,25 +1,25 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* wild_call: calls through a null pointer, above the dead frames of other calls, and waits in its handler. */
+/* wild_call: calls a null pointer, with stale frames still on the stack, and waits in the SIGSEGV handler. */
 #include <signal.h>
 
-#include "cue.h"
+#include "target.h"
 
 static void (*volatile nowhere)(void);
 
-STEP void handler(int signal)
+FRAME void handler(int signal)
 {
-	run_until_cue();
+	run_until_line();
 	_exit(signal);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
-STEP void innocent(int depth)
+FRAME void innocent(int depth)
 {
 	if (depth)
 		innocent(depth - 1);
 }
 
-STEP void guilty(void)
+FRAME void guilty(void)
 {
 	nowhere();
 }

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* wiped_key: fills a buffer from getrandom and wipes it, leaving no trace of the call; then computes. */
+/* wiped_key: wipes the end of getrandom's buffer, which hides that the call has returned; then computes. */
 #include <string.h>
 #include <sys/random.h>
 
-#include "cue.h"
+#include "target.h"
 
 static char key[8 << 20];
 
-STEP void compute(void)
+FRAME void compute(void)
 {
 	spin_ms(800);
 }

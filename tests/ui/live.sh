@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # The live view and the picker on a real terminal, which tmux provides.
-# shellcheck shell=bash source=tests/lib/common.sh disable=SC2016
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 have tmux || skip_all 'tmux is not installed'
@@ -114,7 +113,8 @@ check 'a crash restores the terminal' restores_on ABRT 134
 
 suspends() {
 	enter "wprof -- sh -c 'echo \$\$ >pid; read -r line'" && see Functions && eventually test -s pid &&
-		press C-z && see Stopped && restored 148 && eventually has_state "$(cat pid)" T && rm status &&
+		press C-z && see Stopped && restored 148 && eventually has_state "$(cat pid)" T &&
+		rm status &&
 		press fg Enter && see Functions && press 6 Enter && see 'exited with status 0' &&
 		press q && restored 0
 }

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Chains of blockers across processes, deadlocks and kernel frames.  Finding them disturbs nothing.
-# shellcheck shell=bash source=tests/lib/waits.sh
 . "$WPROF_SOURCE/tests/lib/waits.sh" || exit 99
 
 build rpc && build rpc rpc-O0 -O0 && build cycles && build canary && prepare_unprivileged_user &&

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Waits on descriptors, children and file locks are named, and lead to the thread at the other end.
-# shellcheck shell=bash source=tests/lib/waits.sh
 . "$WPROF_SOURCE/tests/lib/waits.sh" || exit 99
 
 build channels && build servers && build reuse || bail_out
@@ -64,7 +63,8 @@ native() {
 
 namespaces() {
 	unshare --net --pid --fork ip link set lo up || skip 'cannot make namespaces'
-	dump_blame unshare --net --pid --fork --kill-child sh -c 'ip link set lo up && exec ./channels' && "$@"
+	dump_blame unshare --net --pid --fork --kill-child sh -c 'ip link set lo up && exec ./channels' &&
+		"$@"
 }
 
 build channels narrow -m32 -D_FILE_OFFSET_BITS=64 2>/dev/null
@@ -113,7 +113,8 @@ prefers_acceptor() {
 check 'the thread that accepted a connection is preferred to a busier one' prefers_acceptor
 
 reused() {
-	wprof -q --folded --waits "$@" -- ./reuse >stacks && share stacks '\[on:pipe\]' 'on_pipe.*\[on:' 100 &&
+	wprof -q --folded --waits "$@" -- ./reuse >stacks &&
+		share stacks '\[on:pipe\]' 'on_pipe.*\[on:' 100 &&
 		share stacks '\[on:unix[^]]*\]' 'on_socket.*\[on:' 100
 }
 check 'a reused descriptor is named for what it was at the time (auto)' reused -r 499

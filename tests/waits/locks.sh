@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # A wait on each kind of lock is named, and leads to the lock's owner if it has one.
-# shellcheck shell=bash source=tests/lib/waits.sh
 . "$WPROF_SOURCE/tests/lib/waits.sh" || exit 99
 
 build locks && build cycles && build lock_turns || bail_out
@@ -22,7 +21,8 @@ mutexes() {
 }
 
 other_locks() {
-	waits reader "rwlock $(name written_lock)" holder && waits writer "rwlock $(name written_lock)" holder &&
+	waits reader "rwlock $(name written_lock)" holder &&
+		waits writer "rwlock $(name written_lock)" holder &&
 		waits printer 'stdio [^]]+' holder && waits joiner 'join joined' joined &&
 		contains stacks '^joiner;.*\[behind:joined\].*\[behind:holder\].*\[wait:pause\]'
 }
@@ -30,7 +30,8 @@ other_locks() {
 no_owners() {
 	waits outwaiter "rwlock $(name read_lock)" && waits worker "condvar $(name queue_filled)" &&
 		within "$(grep '^worker;' stacks | grep -o '\[on:.*\]' | sort -u | wc -l)" 1 &&
-		waits semaphore "semaphore $(name free_slots)" && waits barrier "barrier $(name start_line)" &&
+		waits semaphore "semaphore $(name free_slots)" &&
+		waits barrier "barrier $(name start_line)" &&
 		waits forked "mutex $(name plain_lock)"
 }
 
@@ -52,8 +53,10 @@ in_variant() {
 
 for variant in dynamic 'PID namespace' -m32 -static '-static -s' '-m32 -static -s'; do
 	check "mutexes of every type lead to their owner ($variant)" in_variant "$variant" mutexes
-	check "write locks, streams and joins lead to their owner ($variant)" in_variant "$variant" other_locks
-	check "a lock without an owner is named, and has no blocker ($variant)" in_variant "$variant" no_owners
+	check "write locks, streams and joins lead to their owner ($variant)" \
+		in_variant "$variant" other_locks
+	check "a lock without an owner is named, and has no blocker ($variant)" \
+		in_variant "$variant" no_owners
 done
 check 'a hand-made lock is not taken for the mutex that it resembles' \
 	eval 'dump_blame ./locks && waits handmade "futex lookalike"'
@@ -67,20 +70,21 @@ check "musl's locks are named, and only the types that record an owner lead to o
 
 changes_owner() {
 	start ./cycles relay 50 && wprof -q --folded --blame -d 1 -p "$target" >stacks &&
-		share stacks '\[behind:first\].*keep_baton' '^sleeper;' 25 75 &&
-		share stacks '\[behind:second\].*keep_baton' '^sleeper;' 25 75 &&
-		share stacks 'keep_baton' '^sleeper;' 80
+		share stacks '\[behind:first\].*hold_lock' '^sleeper;' 25 75 &&
+		share stacks '\[behind:second\].*hold_lock' '^sleeper;' 25 75 &&
+		share stacks 'hold_lock' '^sleeper;' 80
 }
 check "a sleeping waiter follows a lock from owner to owner, with the owner's current stack" changes_owner
 
 no_contradiction() {
 	start ./cycles contention 30 && prints '\[behind:contender\]' --folded --blame -d 0.5 -p "$target" &&
-		lacks stdout 'mutex baton.*mutex baton'
+		lacks stdout 'mutex contended.*mutex contended'
 }
 check 'an owner is never shown still waiting for its own lock' no_contradiction
 
 follows_file_lock() {
-	wprof -q --folded --blame -- ./lock_turns >stacks && share stacks 'behind:.*;with_lock;' '\[on:flock' 55
+	wprof -q --folded --blame -- ./lock_turns >stacks &&
+		share stacks 'behind:.*;with_lock;' '\[on:flock' 55
 }
 check 'a file lock is followed from holder to holder' follows_file_lock
 finish

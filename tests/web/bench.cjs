@@ -13,7 +13,7 @@ async function clickFlame(page, row) {
 	await page.mouse.click(x + 5, y + 21 * row + 10);
 }
 
-// Each does one step, given the number of the round.
+// Each action takes one step, and is given the number of the round.
 const actions = {
 	zoom: (page, i) => clickFlame(page, i % 2 ? 5 : 0),
 	search: (page, i) => page.fill('#search', i < ROUNDS - 1 ? 'etaoinsr'[i] : ''),

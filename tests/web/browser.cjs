@@ -16,14 +16,14 @@ function launch() {
 	return chromium.launch({ executablePath: process.env.CHROMIUM, args: QUIET });
 }
 
-// Lets a page draw what it was asked to.
+// Waits for two animation frames, by when the page has drawn any pending change.
 function settle(page) {
 	return page.evaluate(
 		() => new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done))),
 	);
 }
 
-// The sum of a folded file's lines, or of those that match.
+// The total time in a folded file, or in its lines that match.
 function foldedUs(path, pattern = /./) {
 	return fs
 		.readFileSync(path, 'utf8')
@@ -32,7 +32,7 @@ function foldedUs(path, pattern = /./) {
 		.reduce((us, line) => us + Number(line.slice(line.lastIndexOf(' '))), 0);
 }
 
-// Whatever the point does, a page that throws, complains, opens a dialog or asks for a URL fails it.
+// Runs one test point.  It also fails if the page throws, logs an error, opens a dialog or requests a URL.
 async function visit(browser, path, point) {
 	const page = await browser.newPage({ viewport: { width: 1280, height: 1100 } });
 	const url = pathToFileURL(path).href;
@@ -41,7 +41,7 @@ async function visit(browser, path, point) {
 	page.setDefaultTimeout(60000);
 	page.on('pageerror', error => faults.push(error.stack));
 	page.on('dialog', dialog => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
-	if (!point.foreign) {
+	if (!point.thirdParty) {
 		page.on('console', message => message.type() === 'error' && faults.push(message.text()));
 		page.on(
 			'request',
@@ -58,8 +58,9 @@ async function visit(browser, path, point) {
 	}
 }
 
-// A point has a name, a file, and run(page).  `foreign` says that the file is not wprof's.
-async function runPoints(points) {
+// A point has a name, a file, and run(page).  `thirdParty` says that the file is not wprof's.
+async function runPoints(all) {
+	const points = all.filter(({ name }) => name.includes(process.env.WPROF_CHECK ?? ''));
 	const browser = await launch();
 
 	console.log(`1..${points.length}`);

@@ -51,7 +51,7 @@ function foldSpeedscope({ shared: { frames }, profiles }, add) {
 	}
 }
 
-// Events that do not nest come out with time going back.
+// Turns complete events into opening and closing ones.  If they do not nest, foldEvents sees time go back.
 function toEdges(events) {
 	const edges = [];
 	const open = [];

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// The page, used as a reader would use it.
+// The HTML page, driven by mouse and keyboard.
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { foldedUs, settle } = require('./browser.cjs');
@@ -199,7 +199,7 @@ module.exports = [
 		},
 	},
 	{
-		name: 'the page tells of a deadlock',
+		name: 'the page reports a deadlock',
 		file: 'deadlock.html',
 		async run(page) {
 			assert.match(

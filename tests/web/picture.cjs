@@ -7,7 +7,7 @@ const frame = (page, name) => page.locator(`#frames > g:has(> title:text-matches
 const widthOf = async (page, name) =>
 	Number(await frame(page, name).locator('rect').first().getAttribute('width'));
 
-// Each frame's name, first time, colours and place in percent, as the script drew it and as the file has it.
+// Lists each frame's name, time, position and colours twice: as the script drew it, and as the file has it.
 function bothPictures(page, file) {
 	return page.evaluate(
 		text => {
@@ -37,7 +37,7 @@ function bothPictures(page, file) {
 }
 
 const stills = ['known', 'diff', 'names', 'empty'].map(name => ({
-	name: `the still picture of ${name} is the one that the script draws`,
+	name: `the static SVG of '${name}' is the same as what its script draws`,
 	file: `${name}.svg`,
 	async run(page) {
 		const [drawn, still] = await bothPictures(page, `${name}.svg`);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// speedscope opens a file and saves what it understood, which must come to the same total.
+// speedscope imports each file and exports it again, and the export must have the same total.
 const assert = require('node:assert/strict');
 const { foldedUs } = require('./browser.cjs');
 const { fold } = require('./fold.cjs');
@@ -15,7 +15,7 @@ const files = [
 module.exports = files.map(file => ({
 	name: `speedscope agrees on the total of ${file}`,
 	file: require.resolve('speedscope/dist/release/index.html'),
-	foreign: true,
+	thirdParty: true,
 	async run(page) {
 		await page.setInputFiles('#file', file);
 		const [download] = await Promise.all([

@@ -3,7 +3,7 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-void onDataset(void); /* NOLINT(readability-identifier-naming): it is Go's */
+void onDataset(void); /* NOLINT(readability-identifier-naming): Go exports it */
 int list_datasets(void);
 void visit_datasets(void);
 

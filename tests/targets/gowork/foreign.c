@@ -9,7 +9,7 @@
 #define FRAME __attribute__((noinline))
 #define NO_TAIL_CALL __asm__ volatile("")
 
-void onCall(int task); /* NOLINT(readability-identifier-naming): it is Go's */
+void onCall(int task); /* NOLINT(readability-identifier-naming): Go exports it */
 
 static volatile unsigned counter;
 

@@ -9,7 +9,7 @@ import "C"
 
 import "strings"
 
-// What a callback is to do.
+// The tasks that C passes back to the callback onCall.
 const (
 	returnAtOnce = iota
 	nestThenCount

@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// A mode calls ready.Done just before it settles into its work.
+// A mode calls ready.Done just before it starts its main loop or blocks.
 var ready sync.WaitGroup
 
 var modes = map[string]func(){
@@ -27,7 +27,7 @@ var modes = map[string]func(){
 	"signals":  takeSignals,
 	"inlined":  callInlined,
 	"waits":    waitEachWay,
-	"eager":    crowdProcessors,
+	"eager":    overloadCPUs,
 	"exchange": exchange,
 	"spawn":    spawnChildren,
 	"deep":     parkDeep,
@@ -175,8 +175,8 @@ func yieldForever() {
 	}
 }
 
-// 100,000 goroutines that all want a processor.
-func crowdProcessors() {
+// 100,000 goroutines that all wait for CPU.
+func overloadCPUs() {
 	gate := make(chan int)
 	for i := 0; i < 100000; i++ {
 		go func() {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* How a target keeps step with its test: it says a line when it is ready, and is sent one to go on. */
+/* How a target synchronises with its test: it prints a line when it is ready, and reads one to go on. */
 #pragma once
 
 #include <stdatomic.h>
@@ -9,8 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
-/* A function that keeps its frame and its name. */
-#define STEP __attribute__((noipa, unused, optimize("no-optimize-sibling-calls"))) static
+/* Marks a function that tests look for in stacks: it is not inlined or cloned, and makes no tail call. */
+#define FRAME __attribute__((noipa, unused, optimize("no-optimize-sibling-calls"))) static
 
 static atomic_bool finishing;
 
@@ -28,7 +28,7 @@ static inline void require(bool ok, const char *what)
 	}
 }
 
-STEP void await_line(void)
+FRAME void await_line(void)
 {
 	char byte;
 
@@ -36,8 +36,8 @@ STEP void await_line(void)
 		continue;
 }
 
-/* Says that the target is ready, and sets `finishing` at the cue. */
-static inline void run_until_cue(void)
+/* Prints "ready", and sets `finishing` once a line has been read. */
+static inline void run_until_line(void)
 {
 	say("ready");
 	await_line();

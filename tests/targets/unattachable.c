@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * A process that is hard to attach to, in the way that its argument names.  It
- * prints the id to try, and then waits for its standard input to close.
+ * unattachable [zombie|traced|leaderless|undumpable]: a process that is hard to attach to in that way.
+ * It prints the id to try, and then waits for its standard input to close.
  */
 #include <pthread.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* without_call CALL COMMAND...: runs a command under a filter that forbids a call, as containers do. */
+/* without_syscall NAME COMMAND...: runs a command under a seccomp filter that forbids one system call. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -8,7 +8,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-#include "cue.h"
+#include "target.h"
 
 static unsigned number_of(const char *call)
 {

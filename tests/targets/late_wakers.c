@@ -1,45 +1,46 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * late_riser IDLE [busy]: among IDLE threads that never wake, six wake one after another, each once after
- * a long sleep, to work and then wait elsewhere.  They begin at the cue, and report as truth.c does.
+ * late_wakers IDLE [busy]: among IDLE threads that never wake, six wake one after another, each once after
+ * a long sleep, to work and then wait elsewhere.  They begin when a line is read.  At the end it prints
+ * the microseconds that they worked and waited.
  */
 #include <pthread.h>
 #include <semaphore.h>
 
-#include "cue.h"
+#include "target.h"
 
-enum { RISERS = 6, WORK_MS = 60, WAIT_MS = 120 };
+enum { WAKERS = 6, WORK_MS = 60, WAIT_MS = 120 };
 
-static sem_t alarm_bell, done;
+static sem_t wake_up, done;
 static double worked_ms, waited_ms;
 
-STEP void *idle(void *unused)
+FRAME void *idle(void *unused)
 {
 	while (!finishing)
 		pause();
 	return unused;
 }
 
-STEP void *busy(void *unused)
+FRAME void *busy(void *unused)
 {
 	while (!finishing)
 		continue;
 	return unused;
 }
 
-STEP void work_once_woken(void)
+FRAME void work_once_woken(void)
 {
 	spin_ms(WORK_MS);
 }
 
-STEP void wait_once_woken(void)
+FRAME void wait_once_woken(void)
 {
 	usleep(WAIT_MS * 1000);
 }
 
-STEP void *riser(void *unused)
+FRAME void *wake_once(void *unused)
 {
-	sem_wait(&alarm_bell);
+	sem_wait(&wake_up);
 
 	double woke = now_ms();
 
@@ -62,20 +63,20 @@ int main(int argc, char **argv)
 
 	pthread_attr_init(&small);
 	pthread_attr_setstacksize(&small, 1 << 16);
-	sem_init(&alarm_bell, 0, 0);
+	sem_init(&wake_up, 0, 0);
 	sem_init(&done, 0, 0);
-	for (int i = 0; i < RISERS; i++) {
-		for (long j = 0; j < idlers / RISERS; j++)
+	for (int i = 0; i < WAKERS; i++) {
+		for (long j = 0; j < idlers / WAKERS; j++)
 			require(pthread_create(&thread, &small, idle, NULL) == 0, "pthread_create");
-		pthread_create(&thread, &small, riser, NULL);
+		pthread_create(&thread, &small, wake_once, NULL);
 	}
 	if (argc > 2)
 		pthread_create(&thread, &small, busy, NULL);
 	say("ready");
 	await_line();
-	usleep(800000); /* the long sleep */
-	for (int i = 0; i < RISERS; i++) {
-		sem_post(&alarm_bell);
+	usleep(800000); /* long enough for wprof to regard every thread as idle */
+	for (int i = 0; i < WAKERS; i++) {
+		sem_post(&wake_up);
 		sem_wait(&done);
 	}
 	printf("%.0f %.0f\n", worked_ms * 1e3, waited_ms * 1e3);
