@@ -50,16 +50,3 @@ static inline bool code_decode(const struct arch *arch, struct code code, uint64
  */
 bool code_decode_before(const struct arch *arch, struct code code, uint64_t address, unsigned kinds,
 			struct instruction *instruction);
-
-/* Superseded by the members of struct arch. */
-enum { CODE_RED_ZONE_BYTES = 128, CODE_CALL_ALIGNMENT = 16 };
-#define code_preserved_registers(arch) ((uint32_t)(arch)->preserved)
-#define code_stub_slot(arch, ...) (arch)->stub_slot(arch, __VA_ARGS__)
-#define code_relocation_imports(type) \
-	((type) == arch_native()->reloc_jump_slot || (type) == arch_native()->reloc_glob_dat)
-#define code_relocation_resolves(arch, type) ((type) == (arch)->reloc_irelative)
-#define code_follows_clone(...) arch_native()->follows_clone(__VA_ARGS__)
-#define code_ends_fiber(arch, ...) (arch)->ends_fiber(__VA_ARGS__)
-#define code_returns_from_signal(arch, ...) (arch)->returns_from_signal(__VA_ARGS__)
-#define code_context_size(arch) (arch)->signal_context_bytes
-#define code_read_context(arch, ...) (arch)->read_signal_context(__VA_ARGS__)

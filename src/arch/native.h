@@ -58,7 +58,3 @@ const struct arch *native_decode_perf(const uint64_t *values, bool is_32_bit, st
 
 /* Whether an address begins the shadow memory of a program built with AddressSanitizer. */
 bool native_is_sanitizer_shadow(uint64_t address);
-
-/* Superseded by native_read_stop. */
-typedef struct user_regs_struct native_registers;
-void native_decode_stop(const native_registers *raw, struct native_stop *stop);

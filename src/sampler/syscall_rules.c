@@ -18,7 +18,9 @@
 
 static const struct syscall_traits *traits_of(const struct syscall *call)
 {
-	return syscall_traits_named(call->abi ? call->name : "");
+	static const struct syscall_traits none;
+
+	return call->abi ? call->traits : &none;
 }
 
 bool syscall_is(const struct syscall *call, const char *name)

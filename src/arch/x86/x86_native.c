@@ -32,19 +32,16 @@ static void decode_as(const struct arch *arch, const struct user_regs_struct *ra
 	narrow_into(arch, wide, registers);
 }
 
-void native_decode_stop(const struct user_regs_struct *raw, struct native_stop *stop)
+bool native_read_stop(pid_t tid, struct native_stop *stop)
 {
+	struct user_regs_struct *raw = &stop->raw;
+
+	if (ptrace(PTRACE_GETREGS, tid, 0, raw))
+		return false;
 	stop->arch = raw->cs == X86_USER_CS_32 ? &x86_abi_32 : &x86_abi_64;
 	stop->call_number = (int32_t)raw->orig_rax;
 	stop->result = stop->arch == &x86_abi_32 ? (int32_t)raw->rax : (int64_t)raw->rax;
 	decode_as(stop->arch, raw, &stop->registers);
-}
-
-bool native_read_stop(pid_t tid, struct native_stop *stop)
-{
-	if (ptrace(PTRACE_GETREGS, tid, 0, &stop->raw))
-		return false;
-	native_decode_stop(&stop->raw, stop);
 	return true;
 }
 
