@@ -20,7 +20,7 @@ enum { SEARCH_THRIFT = 100 };
 
 static bool births_likely(const struct sampler_state *sampler)
 {
-	return sampler->previous_tick_ns <= sampler->births_ns + BIRTH_LAG_NS;
+	return sampler->previous_tick_ns <= sampler->discovery.births_ns + BIRTH_LAG_NS;
 }
 
 /* While the last id that the kernel gave out stays the same, nothing has been born anywhere. */
@@ -28,15 +28,15 @@ void discovery_watch_births(struct sampler_state *sampler)
 {
 	uint64_t before = sampler->load.last_id;
 
-	if (sampler->tick_ns - sampler->loadavg_ns < LOADAVG_INTERVAL_NS &&
-	    sampler->tick_ns - sampler->births_ns > BIRTH_SPELL_NS)
+	if (sampler->tick_ns - sampler->discovery.loadavg_ns < LOADAVG_INTERVAL_NS &&
+	    sampler->tick_ns - sampler->discovery.births_ns > BIRTH_SPELL_NS)
 		return;
-	sampler->loadavg_ns = sampler->tick_ns;
+	sampler->discovery.loadavg_ns = sampler->tick_ns;
 	system_load_read_loadavg(&sampler->load);
 	if (!before || sampler->load.last_id != before)
-		sampler->births_ns = sampler->tick_ns;
+		sampler->discovery.births_ns = sampler->tick_ns;
 	if (births_likely(sampler))
-		sampler->births++;
+		sampler->discovery.births++;
 }
 
 /* True if it has any. */
@@ -45,7 +45,7 @@ static bool add_children(struct sampler_state *sampler, pid_t pid, pid_t tid)
 	AUTO_FREE char *text = proc_read_all(pid, tid, "children");
 
 	for (char *at = text; sampler->options.children && at && *at > ' '; at += *at == ' ')
-		target_set_add_process(sampler, (pid_t)strtol(at, &at, 10));
+		target_set_add_process(sampler, (pid_t)strtol(at, &at, 10), false);
 	return text && *text;
 }
 
@@ -54,17 +54,17 @@ void discovery_check_children(struct sampler_state *sampler, struct target_threa
 	struct target_process *process = thread->process;
 
 	/* It may have forked since the last glance, and the next one will tell. */
-	thread->forked_unseen = thread->sampled_ns >= sampler->loadavg_ns;
-	if (thread->births_seen == sampler->births ||
-	    (!thread->ran && sampler->surveyed_births == sampler->births))
+	thread->may_have_forked = thread->last.time_ns >= sampler->discovery.loadavg_ns;
+	if (thread->births_seen == sampler->discovery.births ||
+	    (!thread->ran && sampler->discovery.surveyed_births == sampler->discovery.births))
 		return;
-	thread->births_seen = sampler->births;
-	thread->forked_unseen = false;
-	if (process->births_seen != sampler->births) {
-		process->births_seen = sampler->births;
+	thread->births_seen = sampler->discovery.births;
+	thread->may_have_forked = false;
+	if (process->births_seen != sampler->discovery.births) {
+		process->births_seen = sampler->discovery.births;
 		target_set_list_threads(sampler, process);
 	}
-	if (sampler->has_children && (sampler->options.children || process->thread_count > 1))
+	if (sampler->has_children_file && (sampler->options.children || process->thread_count > 1))
 		thread->has_children |= add_children(sampler, process->pid, thread->tid);
 }
 
@@ -75,11 +75,11 @@ static void search_all_processes(struct sampler_state *sampler)
 
 	proc_list_processes(&pids);
 	array_each(pid, &pids) {
-		if (target_set_find_process(sampler, *pid) || !task_read_stat(*pid, 0, &stat))
+		if (sampler_state_process(sampler, *pid) || !task_read_stat(*pid, 0, &stat))
 			continue;
-		if (target_set_find_process(sampler, stat.parent) ||
+		if (sampler_state_process(sampler, stat.parent) ||
 		    (sampler->command && stat.parent == getpid()))
-			target_set_add_process(sampler, *pid);
+			target_set_add_process(sampler, *pid, false);
 	}
 	array_deinit(&pids);
 }
@@ -90,8 +90,8 @@ static void search_all_processes(struct sampler_state *sampler)
  */
 static void search_one_family(struct sampler_state *sampler)
 {
-	struct target_process *process =
-		target_set_process_at(sampler, sampler->family_cursor++ % sampler->processes.count);
+	struct target_process *process = sampler_state_at(
+		&sampler->processes, sampler->discovery.family_cursor++ % sampler->processes.count);
 
 	target_set_list_threads(sampler, process);
 	if (sampler->options.children)
@@ -104,7 +104,7 @@ static void search_cgroup(struct sampler_state *sampler)
 
 	cgroup_list(sampler->cgroup, &pids);
 	array_each(pid, &pids)
-		target_set_add_process(sampler, *pid);
+		target_set_add_process(sampler, *pid, false);
 	array_deinit(&pids);
 }
 
@@ -127,26 +127,26 @@ static void survey_if_cheaper(struct sampler_state *sampler)
 	size_t fresh = sampler_state_fresh_count(sampler);
 
 	if (sampler->initial_scan_done || fresh < MANY_THREADS || births_likely(sampler) ||
-	    sampler->surveyed_births || sampler->load.threads > sampler->threads.count + fresh / 2 ||
-	    sampler->options.mode == CAPTURE_STOP_ALL)
+	    sampler->discovery.surveyed_births ||
+	    sampler->load.threads > sampler->threads.count + fresh / 2 || sampler->policy.stop_together)
 		return;
 	if (sampler->options.children)
 		search_all_processes(sampler);
-	sampler->surveyed_births = sampler->births;
+	sampler->discovery.surveyed_births = sampler->discovery.births;
 }
 
 void discovery_search(struct sampler_state *sampler)
 {
 	survey_if_cheaper(sampler);
 	if (sampler->cgroup)
-		search_if_due(sampler, search_cgroup, &sampler->cgroup_due_ns, 0);
-	if (sampler->options.children && !sampler->has_children)
-		search_if_due(sampler, search_all_processes, &sampler->family_due_ns, 0);
+		search_if_due(sampler, search_cgroup, &sampler->discovery.cgroup_due_ns, 0);
+	if (sampler->options.children && !sampler->has_children_file)
+		search_if_due(sampler, search_all_processes, &sampler->discovery.family_due_ns, 0);
 	else if (sampler->processes.count)
-		search_if_due(sampler, search_one_family, &sampler->family_due_ns, 100 * NS_PER_MS);
+		search_if_due(sampler, search_one_family, &sampler->discovery.family_due_ns, 100 * NS_PER_MS);
 
 	if (sampler->command && sampler->options.children &&
-	    (births_likely(sampler) || sampler->lost_process))
+	    (births_likely(sampler) || sampler->discovery.processes_removed != sampler->processes_removed))
 		add_children(sampler, getpid(), getpid());
-	sampler->lost_process = false;
+	sampler->discovery.processes_removed = sampler->processes_removed;
 }

@@ -30,21 +30,26 @@ void fd_cache_init(struct fd_cache *files)
 	AUTO_CLOSE int highest UNUSED = fcntl(any, F_DUPFD_CLOEXEC, count - 1);
 }
 
+void fd_cache_reserve(struct fd_cache *files, long count)
+{
+	files->spare = MAX(files->spare - count, 0);
+}
+
+bool fd_cache_open(struct fd_cache *files, struct cached_fd *file, pid_t pid, pid_t tid, const char *name)
+{
+	int fd = files->spare > 0 ? proc_open(pid, tid, name) : -1;
+
+	*file = (struct cached_fd){ fd, fd >= 0 };
+	files->spare -= file->open;
+	return file->open;
+}
+
 ssize_t fd_cache_read(struct fd_cache *files, struct cached_fd *file, pid_t pid, pid_t tid, const char *name,
 		      char *buffer, size_t size)
 {
-	if (!file->open) {
-		if (files->spare <= 0)
-			return proc_read(pid, tid, name, buffer, size);
-
-		int fd = proc_open(pid, tid, name);
-
-		if (fd < 0)
-			return -1;
-		*file = (struct cached_fd){ fd, true };
-		files->spare--;
-	}
-	return proc_reread(file->fd, pid, buffer, size);
+	if (file->open || fd_cache_open(files, file, pid, tid, name))
+		return proc_reread(file->fd, pid, buffer, size);
+	return files->spare > 0 ? -1 : proc_read(pid, tid, name, buffer, size);
 }
 
 void fd_cache_close(struct fd_cache *files, struct cached_fd *file)

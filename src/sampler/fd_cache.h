@@ -21,7 +21,13 @@ struct cached_fd {
 /* Raises wprof's own limit on descriptors.  Quickest before the process has a second thread. */
 void fd_cache_init(struct fd_cache *files);
 
-/* As proc_read. */
+/* Sets descriptors aside for another use. */
+void fd_cache_reserve(struct fd_cache *files, long count);
+
+/* False if the file cannot be opened, or there is no descriptor to spare. */
+bool fd_cache_open(struct fd_cache *files, struct cached_fd *file, pid_t pid, pid_t tid, const char *name);
+
+/* Like proc_read, through `file` if that is open or can be kept open. */
 ssize_t fd_cache_read(struct fd_cache *files, struct cached_fd *file, pid_t pid, pid_t tid, const char *name,
 		      char *buffer, size_t size);
 

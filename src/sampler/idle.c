@@ -2,101 +2,137 @@
 #include "sampler/idle.h"
 
 #include "base/clock.h"
-#include "sampler/running.h"
+#include "sampler/perf_sampling.h"
 #include "sampler/target_set.h"
-#include "sampler/visit.h"
+#include "sampler/target_thread.h"
 
-/* Up to so many threads are all visited at each tick, which is exact. */
+/* With no more threads than this, all are visited at each tick, which is exact. */
 enum { FEW_THREADS = 64 };
 
-/* How long a thread sleeps before it goes cold: if never seen to wake, and else among FEW_THREADS. */
-#define FIRST_PATIENCE_NS (20 * NS_PER_MS)
-#define PATIENCE_NS (10 * NS_PER_S)
+/* How long a thread must sleep to go cold.  The second shrinks as the hot threads exceed FEW_THREADS. */
+#define COLD_IF_NEVER_WOKE_NS (20 * NS_PER_MS)
+#define COLD_IF_WOKE_NS (10 * NS_PER_S)
 
-/* A busy thread's progress can hide a short run of another.  After so long in doubt, sweep slowly. */
+/* A busy thread's progress can hide a short run of another.  After this long in doubt, sweep slowly. */
 #define DOUBT_NS (200 * NS_PER_MS)
 #define LONGEST_CLOCK_GAP_NS (100 * NS_PER_MS)
 
-enum {
-	CLOCK_THRIFT = 600, /* with no sign of life, the clocks get one part in so many of the time */
-	ROUTINE_VISITS = 8, /* a tick */
-};
+enum { CLOCK_THRIFT = 600 };
 
 void idle_consider(struct sampler_state *sampler, struct target_thread *thread)
 {
-	int64_t patience_ns = sampler->threads.count > MANY_THREADS ? 0 : FIRST_PATIENCE_NS;
-	struct sleepers *sleepers = &thread->process->sleepers;
+	int64_t sleep_ns = sampler->threads.count > MANY_THREADS ? 0 : COLD_IF_NEVER_WOKE_NS;
+	struct idle_watch *idle = &thread->process->idle;
 
-	if (sampler->threads.count <= FEW_THREADS || !sampler->has_schedstat || !thread->sample_valid ||
-	    thread->requests || thread->pending.active || !thread->name_checked ||
-	    sampler->options.mode == CAPTURE_STOP_ALL || sampler->options.once)
+	if (sampler->threads.count <= FEW_THREADS || !sampler->has_schedstat ||
+	    sampler->policy.visit_everyone || thread->state != TARGET_ASLEEP || thread->retry_hints ||
+	    !thread->name_checked)
 		return;
 	if (thread->woke)
-		patience_ns = PATIENCE_NS * FEW_THREADS / (int64_t)MAX(sampler->hot_count, FEW_THREADS);
-	if (thread->valid_until_ns - thread->sampled_ns < patience_ns)
+		sleep_ns = COLD_IF_WOKE_NS * FEW_THREADS / (int64_t)MAX(sampler->hot_count, FEW_THREADS);
+	if (thread->last.valid_until_ns - thread->last.time_ns < sleep_ns)
 		return;
 	target_thread_close_files(sampler, thread);
-	running_discard(sampler, thread);
+	perf_sampling_close(sampler, thread);
 	target_set_move(sampler, thread, TIER_COLD);
-	/* The latest to have run is the likeliest to run again. */
+	/* The thread that ran last is the likeliest to run again, so sweeps begin with it. */
 	if (thread->woke) {
-		TAILQ_REMOVE(&sleepers->cold, thread, link);
-		TAILQ_INSERT_HEAD(&sleepers->cold, thread, link);
-		sleepers->sweep_left += sleepers->sweep_left > 0;
+		target_set_move_to_front(sampler, thread);
+		idle->sweep_left += idle->sweep_left > 0;
 	}
 }
 
-/* If all that is runnable in the system is the worker and the threads that it knows to be, no sleeper is. */
-static bool stranger_is_runnable(const struct sampler_state *sampler)
+/* The run time that a thread brings along may have been written off, as that of no known thread. */
+void idle_note_new_thread(const struct target_thread *thread)
+{
+	struct idle_watch *idle = &thread->process->idle;
+
+	idle->offset_ns = MAX(idle->offset_ns - thread->proc.times.run_ns, 0);
+}
+
+/* If the system's runnable threads are just the sampler and the hot ones, no cold thread is awake. */
+static bool unknown_thread_is_runnable(const struct sampler_state *sampler)
 {
 	return sampler->load.runnable != sampler->runnable_before + 1;
 }
 
-/* Reading a clock costs by the thread. */
+/* The kernel sums over all of a process's threads to read its clock: some 30 us for 1,000. */
 void idle_read_clocks(struct sampler_state *sampler)
 {
 	bool early = sampler->tick_ns < sampler->clocks_due_ns;
 
 	if (!sampler->cold_count || !sampler->initial_scan_done)
 		return;
-	if (early &&
-	    !(stranger_is_runnable(sampler) && token_bucket_left(&sampler->clocking, sampler->tick_ns) > 0))
+	if (early && !(unknown_thread_is_runnable(sampler) &&
+		       token_bucket_left(&sampler->clocking, sampler->tick_ns) > 0))
 		return;
 
 	int64_t began_ns = clock_thread_cpu_ns();
 
-	table_each(struct target_process_entry, entry, &sampler->processes) {
-		struct target_process *process = entry->process;
+	table_each(struct target_entry, entry, &sampler->processes) {
+		struct target_process *process = entry->target;
+		struct idle_watch *idle = &process->idle;
 
-		if (!process->sleepers.count)
+		if (!process->cold_count)
 			continue;
-		if (!process->sleepers.has_clock)
-			process->sleepers.has_clock =
-				clock_getcpuclockid(process->pid, &process->sleepers.clock) == 0;
-		process->sleepers.clock_ns =
-			process->sleepers.has_clock ? clock_read_ns(process->sleepers.clock) : -1;
-		process->sleepers.since_clock_ns = 0;
-		process->sleepers.partly_read = false;
+		if (!idle->clock && clock_getcpuclockid(process->pid, &idle->clock))
+			idle->clock = 0;
+		idle->clock_ns = idle->clock ? clock_read_ns(idle->clock) : -1;
+		idle->run_before_stops_ns = process->run_before_stops_ns;
+		idle->partly_read = false;
 	}
 
 	int64_t cost_ns = clock_thread_cpu_ns() - began_ns;
 
-	sampler->clocked_ns = sampler->tick_ns;
+	sampler->clocks_read_ns = sampler->tick_ns;
 	if (early)
 		token_bucket_spend(&sampler->clocking, cost_ns);
 	sampler->clocks_due_ns = sampler->tick_ns + MIN(CLOCK_THRIFT * cost_ns, LONGEST_CLOCK_GAP_NS);
 }
 
-static void begin_sweep(struct sleepers *sleepers, int64_t unexplained_ns, int64_t now_ns)
+bool idle_sweep_is_urgent(const struct target_process *process)
 {
-	sleepers->routine_sweep = unexplained_ns <= 0;
-	sleepers->first_sweep =
-		!sleepers->unexplained_since_ns && !sleepers->partly_read && !sleepers->routine_sweep;
-	sleepers->sure_sweep = !sleepers->partly_read && unexplained_ns > 0 && unexplained_ns < INT64_MAX;
-	sleepers->unexplained_ns = unexplained_ns;
-	sleepers->sweep_left = sleepers->count;
-	if (!sleepers->unexplained_since_ns && !sleepers->routine_sweep)
-		sleepers->unexplained_since_ns = now_ns;
+	return process->idle.sweep_left && !process->idle.routine_sweep;
+}
+
+static void begin_sweep(struct target_process *process, int64_t unexplained_ns, int64_t now_ns)
+{
+	struct idle_watch *idle = &process->idle;
+
+	idle->routine_sweep = unexplained_ns <= 0;
+	idle->first_sweep = !idle->unexplained_since_ns && !idle->partly_read && !idle->routine_sweep;
+	idle->sure_sweep = !idle->partly_read && unexplained_ns > 0 && unexplained_ns < INT64_MAX;
+	idle->sweep_run_ns = unexplained_ns;
+	idle->sweep_left = process->cold_count;
+	if (!idle->unexplained_since_ns && !idle->routine_sweep)
+		idle->unexplained_since_ns = now_ns;
+}
+
+/*
+ * If all the hot threads were read after the clock, what they leave unexplained is never an
+ * overestimate.  Only then may it be written off: any excess would hide later wakings for good.
+ */
+static void compare_clock(struct target_process *process, int64_t now_ns)
+{
+	struct idle_watch *idle = &process->idle;
+	int64_t after_clock_ns = process->run_before_stops_ns - idle->run_before_stops_ns;
+	int64_t unexplained_ns = idle->clock_ns - (process->known_run_ns - after_clock_ns) - idle->offset_ns;
+	int64_t doubt_ns = now_ns - idle->explained_ns;
+
+	if (idle->clock_ns < 0) /* the process has gone */
+		unexplained_ns = INT64_MAX;
+	idle->clock_ns = 0;
+	if (unexplained_ns == 0) {
+		idle->explained_ns = now_ns;
+		idle->unexplained_since_ns = 0;
+		idle->sweep_left = 0;
+	} else if (unexplained_ns < 0) {
+		if (!idle->sweep_left && doubt_ns > DOUBT_NS)
+			begin_sweep(process, unexplained_ns, now_ns);
+	} else if (!idle_sweep_is_urgent(process) &&
+		   (!idle->partly_read || doubt_ns >= LONGEST_CLOCK_GAP_NS)) {
+		begin_sweep(process, unexplained_ns, now_ns);
+	}
 }
 
 static void mark_unread(const struct sampler_state *sampler, const struct target_thread_list *list)
@@ -104,109 +140,62 @@ static void mark_unread(const struct sampler_state *sampler, const struct target
 	const struct target_thread *thread;
 
 	TAILQ_FOREACH(thread, list, link)
-		thread->process->sleepers.partly_read |= thread->read_ns != sampler->tick_ns;
+		thread->process->idle.partly_read |= thread->proc.times_tick_ns != sampler->tick_ns;
 }
 
-/*
- * If all the other threads were read after the clock, what they leave unexplained is never too
- * much.  Only that may be written off in the end: any excess would hide later wakings for good.
- */
-static void weigh_clock(const struct sampler_state *sampler, struct sleepers *sleepers)
+void idle_compare_clocks(struct sampler_state *sampler)
 {
-	int64_t unexplained_ns = sleepers->clock_ns - (sleepers->known_run_ns - sleepers->since_clock_ns) -
-				 sleepers->offset_ns;
-	bool sweeping = sleepers->sweep_left && !sleepers->routine_sweep;
-
-	if (sleepers->clock_ns < 0) /* the process has gone */
-		unexplained_ns = INT64_MAX;
-	sleepers->clock_ns = 0;
-	if (unexplained_ns > 0 && sleepers->partly_read &&
-	    sampler->tick_ns - sleepers->explained_ns < LONGEST_CLOCK_GAP_NS)
+	if (sampler->clocks_read_ns != sampler->tick_ns)
 		return;
-	if (unexplained_ns == 0) {
-		sleepers->explained_ns = sampler->tick_ns;
-		sleepers->unexplained_since_ns = 0;
-		sleepers->sweep_left = 0;
-	} else if (unexplained_ns > 0 ?
-			   !sweeping :
-			   !sleepers->sweep_left && sampler->tick_ns - sleepers->explained_ns > DOUBT_NS) {
-		begin_sweep(sleepers, unexplained_ns, sampler->tick_ns);
+	mark_unread(sampler, &sampler->hot);
+	mark_unread(sampler, &sampler->fresh);
+	table_each(struct target_entry, entry, &sampler->processes) {
+		struct target_process *process = entry->target;
+
+		if (process->idle.clock_ns)
+			compare_clock(process, sampler->tick_ns);
 	}
 }
 
 void idle_date_waking(struct sampler_state *sampler, struct target_thread *thread, int64_t ran_ns,
 		      struct sample_timing *timing)
 {
-	struct sleepers *sleepers = &thread->process->sleepers;
+	struct idle_watch *idle = &thread->process->idle;
 
 	target_set_move(sampler, thread, TIER_HOT);
-	thread->valid_until_ns = MAX(thread->valid_until_ns, sleepers->explained_ns);
-	if (!sleepers->sweep_left || sleepers->routine_sweep)
+	target_thread_confirm(thread, idle->explained_ns);
+	if (!idle_sweep_is_urgent(thread->process))
 		return;
-	sleepers->unexplained_ns -= ran_ns;
-	if (sleepers->unexplained_ns > 0)
+	idle->sweep_run_ns -= ran_ns;
+	if (idle->sweep_run_ns > 0)
 		return;
-	sleepers->sweep_left = 0;
+	idle->sweep_left = 0;
 
-	/* Short of a coincidence, this is the thread that stirred the clock, however long it took to find. */
-	if (sleepers->first_sweep && sleepers->unexplained_since_ns > thread->valid_until_ns) {
-		timing->run_unseen = sleepers->unexplained_since_ns + ran_ns < timing->time_ns;
-		timing->time_ns = MIN(sleepers->unexplained_since_ns + ran_ns, timing->time_ns);
+	/* Barring a coincidence, this thread woke when the clock first moved, however late it was found. */
+	if (idle->first_sweep && idle->unexplained_since_ns > thread->last.valid_until_ns) {
+		timing->run_unseen = idle->unexplained_since_ns + ran_ns < timing->time_ns;
+		timing->time_ns = MIN(idle->unexplained_since_ns + ran_ns, timing->time_ns);
 	}
 }
 
-static void sweep_one(struct sampler_state *sampler, struct sleepers *sleepers)
+struct target_thread *idle_sweep_next(struct sampler_state *sampler, struct target_process *process)
 {
-	struct target_thread *thread = TAILQ_FIRST(&sleepers->cold);
+	struct target_thread *thread = TAILQ_FIRST(&process->cold);
 
 	if (thread) {
 		target_set_move(sampler, thread, TIER_COLD);
-		thread->valid_until_ns = MAX(thread->valid_until_ns, sleepers->explained_ns);
-		visit(sampler, thread, false);
+		target_thread_confirm(thread, process->idle.explained_ns);
+	} else {
+		process->idle.sweep_left = 1;
 	}
-	if (!sleepers->sweep_left)
-		return;
-	sleepers->sweep_left = thread ? sleepers->sweep_left - 1 : 0;
-	/* What no thread explains was used by threads that have gone, or that we never saw. */
-	if (!sleepers->sweep_left && sleepers->unexplained_ns > 0 && sleepers->sure_sweep)
-		sleepers->offset_ns += sleepers->unexplained_ns;
+	return thread;
 }
 
-/* A sleeper is known to have run. */
-static void sweep_in_haste(struct sampler_state *sampler, struct sleepers *sleepers, int64_t deadline_ns)
+void idle_sweep_advance(struct target_process *process)
 {
-	if (!sleepers->sweep_left || sleepers->routine_sweep)
-		return;
+	struct idle_watch *idle = &process->idle;
 
-	int64_t began_ns = clock_thread_cpu_ns();
-
-	while (sleepers->sweep_left && clock_now_ns() < deadline_ns)
-		sweep_one(sampler, sleepers);
-	token_bucket_spend(&sampler->sweeping, clock_thread_cpu_ns() - began_ns);
-}
-
-void idle_sweep(struct sampler_state *sampler)
-{
-	if (!sampler->cold_count)
-		return;
-
-	int64_t now_ns = clock_now_ns();
-	int64_t deadline_ns =
-		now_ns + MIN(token_bucket_left(&sampler->sweeping, now_ns), sampler->period_ns / 2);
-	uint32_t count = sampler->processes.count, first = sampler->sweep_cursor++;
-	unsigned routine_left = ROUTINE_VISITS;
-
-	if (sampler->clocked_ns == sampler->tick_ns) {
-		mark_unread(sampler, &sampler->hot);
-		mark_unread(sampler, &sampler->fresh);
-	}
-	for (uint32_t i = 0; i < count; i++) {
-		struct sleepers *sleepers = &target_set_process_at(sampler, (first + i) % count)->sleepers;
-
-		if (sleepers->clock_ns)
-			weigh_clock(sampler, sleepers);
-		for (; sleepers->sweep_left && routine_left; routine_left--)
-			sweep_one(sampler, sleepers);
-		sweep_in_haste(sampler, sleepers, deadline_ns);
-	}
+	/* What a whole sweep leaves unexplained was used by threads that have gone, or were never seen. */
+	if (idle->sweep_left && --idle->sweep_left == 0 && idle->sure_sweep)
+		idle->offset_ns += idle->sweep_run_ns;
 }

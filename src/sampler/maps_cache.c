@@ -24,67 +24,70 @@ static bool is_sanitized(const struct maps *maps)
 static void reload(struct sampler_state *sampler, const struct target_thread *thread)
 {
 	struct target_process *process = thread->process;
+	struct maps_signs *signs = &process->maps_signs;
 	int64_t began_ns = clock_thread_cpu_ns();
 	struct maps *maps = maps_read(process->pid, thread->tid);
 
-	process->maps_cost_ns = clock_thread_cpu_ns() - began_ns;
-	process->maps_suspect = process->maps_wrong = false;
+	signs->cost_ns = clock_thread_cpu_ns() - began_ns;
+	signs->suspect = signs->wrong = false;
 	if (!maps)
 		return;
 	/* The first reading cannot be done without. */
 	if (process->maps)
-		token_bucket_spend(&sampler->mapping, process->maps_cost_ns);
+		token_bucket_spend(&sampler->mapping, signs->cost_ns);
 	maps_release(process->maps);
 	process->maps = maps;
 	process->sanitized = is_sanitized(maps);
 }
 
-static bool worth_reloading(struct sampler_state *sampler, const struct target_process *process)
+static bool worth_reloading(struct sampler_state *sampler, const struct maps_signs *signs)
 {
 	int64_t left_ns = token_bucket_left(&sampler->mapping, sampler->tick_ns);
 
-	if (process->maps_wrong)
-		return process->maps_cost_ns < CHEAP_NS || left_ns > -OVERDRAFT_NS;
-	return process->maps_suspect && left_ns > 0;
+	if (signs->wrong)
+		return signs->cost_ns < CHEAP_NS || left_ns > -OVERDRAFT_NS;
+	return signs->suspect && left_ns > 0;
 }
 
 static void check_code_size(struct target_thread *thread)
 {
 	struct target_process *process = thread->process;
+	struct maps_signs *signs = &process->maps_signs;
 	struct task_status status;
 
 	if (!task_read_status(process->pid, thread->tid, &status))
 		return;
-	process->maps_wrong |= status.code_kb != process->code_kb;
-	process->code_kb = status.code_kb;
+	signs->wrong |= status.code_kb != signs->code_kb;
+	signs->code_kb = status.code_kb;
 }
 
 bool maps_cache_refresh(struct sampler_state *sampler, struct target_thread *thread,
 			const struct task_stat *stat)
 {
 	struct target_process *process = thread->process;
-	bool known = process->image_mark, exec = stat->image_mark != process->image_mark;
+	struct maps_signs *signs = &process->maps_signs;
+	bool known = signs->image_mark, exec = stat->image_mark != signs->image_mark;
 
 	if (process->stuck_workers)
 		return false;
 	if (exec) {
 		maps_release(process->maps);
 		process->maps = NULL;
-		process->image_mark = stat->image_mark;
+		signs->image_mark = stat->image_mark;
 	}
-	if (stat->virtual_bytes != process->virtual_bytes) {
-		process->virtual_bytes = stat->virtual_bytes;
+	if (stat->virtual_bytes != signs->virtual_bytes) {
+		signs->virtual_bytes = stat->virtual_bytes;
 		/* Small maps are as quick to read as the evidence for reading them. */
-		if (process->maps_cost_ns < CHEAP_NS / 8)
-			process->maps_wrong = true;
+		if (signs->cost_ns < CHEAP_NS / 8)
+			signs->wrong = true;
 		else
 			check_code_size(thread);
 	}
 	/* One library in the place of another leaves the sizes alone, but loading it takes page faults. */
-	process->maps_suspect |= thread->sampled_ns && stat->faults != thread->faults;
+	signs->suspect |= thread->last.time_ns && stat->faults != thread->faults;
 	thread->faults = stat->faults;
 
-	if (!process->maps || worth_reloading(sampler, process))
+	if (!process->maps || worth_reloading(sampler, signs))
 		reload(sampler, thread);
 	return exec && known;
 }
@@ -93,15 +96,20 @@ void maps_cache_fit(struct sampler_state *sampler, struct target_thread *thread,
 		    bool stopped)
 {
 	struct target_process *process = thread->process;
+	struct maps_signs *signs = &process->maps_signs;
 	const uint64_t *value = snapshot->registers.value;
 	const struct mapping *code =
 		process->maps ? maps_find(process->maps, value[snapshot->arch->pc]) : NULL;
-	bool cheap = process->maps_cost_ns < CHEAP_NS;
+	bool cheap = signs->cost_ns < CHEAP_NS;
 
 	if (!code || !code->executable || (cheap && !maps_find(process->maps, value[snapshot->arch->sp])))
-		process->maps_wrong = true;
-	if (process->maps_wrong && !process->stuck_workers && (cheap || !stopped) &&
-	    worth_reloading(sampler, process))
+		signs->wrong = true;
+	if (signs->wrong && !process->stuck_workers && (cheap || !stopped) && worth_reloading(sampler, signs))
 		reload(sampler, thread);
 	snapshot->maps = process->maps;
+}
+
+void maps_cache_invalidate(struct target_process *process)
+{
+	process->maps_signs.wrong = true;
 }

@@ -15,3 +15,6 @@ bool maps_cache_refresh(struct sampler_state *sampler, struct target_thread *thr
 /* Gives a snapshot newer maps if its registers point outside its own.  `stopped` limits the time. */
 void maps_cache_fit(struct sampler_state *sampler, struct target_thread *thread, struct snapshot *snapshot,
 		    bool stopped);
+
+/* Has the maps read again before the process's next sample, as far as the budget allows. */
+void maps_cache_invalidate(struct target_process *process);

@@ -10,12 +10,13 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "sampler/interrupts.h"
+#include "sampler/perf_sampling.h"
 #include "sampler/target_set.h"
 #include "sampler/tick.h"
+#include "sampler/tracer.h"
 #include "sampler/worker.h"
 
-enum { MAX_ABANDONED = 64, MIN_PERF_CLOCKS = 16, MAX_PERF_CLOCKS = 512, RETRY_MS = 100 };
+enum { MAX_ABANDONED = 64, RETRY_MS = 100 };
 
 struct sampler {
 	struct worker_shared shared;
@@ -49,29 +50,22 @@ static bool kernel_has_children(void)
 static bool init_state(struct sampler_state *state, const struct sampler_options *options,
 		       struct error *error)
 {
-	struct error refusal;
-
 	state->options = *options;
+	state->policy = policy_for_mode(options->mode, options->once);
 	state->period_ns = NS_PER_S / options->rate_hz;
 	state->has_schedstat = kernel_has_schedstat();
-	state->has_children = kernel_has_children();
+	state->has_children_file = kernel_has_children();
 	fd_cache_init(&state->files);
 	target_set_init(state);
-	tick_init(state);
+	system_load_init(&state->load);
 	if (!state->has_schedstat)
 		sampler_state_notice(
 			state, NOTICE_NO_SCHEDSTAT,
 			"this kernel has no schedstat files (CONFIG_SCHED_INFO), so sampling costs more, "
 			"and time spent waiting for a processor counts as running");
-
-	state->perf_clocks_left = (size_t)CLAMP(state->files.spare / 8, MIN_PERF_CLOCKS, MAX_PERF_CLOCKS);
-	state->files.spare = MAX(state->files.spare - (long)state->perf_clocks_left, 0);
 	if (!tracer_works())
 		return error_set(error, "this kernel is too old: wprof needs Linux 4.11 or later");
-	if (options->mode == CAPTURE_PASSIVE || (options->once && options->mode != CAPTURE_PERF))
-		return true;
-	return perf_access_init(&state->perf, &refusal) || options->mode != CAPTURE_PERF ||
-	       error_set(error, "--capture perf cannot work: %s", refusal.message);
+	return perf_sampling_init(state, error);
 }
 
 struct sampler *sampler_create(const struct sampler_options *options, struct error *error)
@@ -106,7 +100,7 @@ void sampler_destroy(struct sampler *sampler)
 	}
 	perf_access_deinit(&state->perf);
 	system_load_deinit(&state->load);
-	array_deinit(&state->pending);
+	array_deinit(&state->traced);
 	target_set_deinit(state);
 	array_deinit(&shared->targets);
 	array_deinit(&shared->orphaned_tracees);
@@ -121,47 +115,6 @@ void sampler_destroy(struct sampler *sampler)
 	free(sampler);
 }
 
-/* The worker's threads are released by its exit, and its scratch memory goes with it. */
-static void take_over_from_worker(struct sampler *sampler)
-{
-	struct sampler_state *state = &sampler->shared.state;
-
-	while (state->pending.count)
-		interrupts_forget(state, *array_last(&state->pending));
-	state->scratch = NULL;
-	sampler->worker = NULL;
-	timerfd_settime(sampler->shared.watchdog_fd, 0, &(struct itimerspec){ 0 }, NULL);
-}
-
-static struct target_process *process_of(const struct sampler_state *state, pid_t id)
-{
-	const struct target_thread *thread = target_set_find_thread(state, id);
-
-	return thread ? thread->process : target_set_find_process(state, id);
-}
-
-static void abandon_worker(struct sampler *sampler)
-{
-	struct sampler_state *state = &sampler->shared.state;
-	struct worker *worker = sampler->worker;
-	struct target_process *process = process_of(state, atomic_load(&worker->guard.tid));
-
-	if (process) {
-		AUTO_CLOSE int threads = proc_open(process->pid, 0, "task");
-
-		worker->stuck_on = process->pid;
-		process->stuck_workers++;
-		/* A thread that was killed during its sample is no longer awaited, but still traced. */
-		proc_list_ids(threads, 0, &sampler->shared.orphaned_tracees);
-	}
-	state->stuck_workers++;
-	worker->counted_as_stuck = true;
-	array_each(thread, &state->pending)
-		array_push(&sampler->shared.orphaned_tracees, (*thread)->tid);
-	array_push(&sampler->shared.abandoned, worker);
-	take_over_from_worker(sampler);
-}
-
 /* Stuck means asleep in the same call at two looks.  A worker that only lacks a processor is not. */
 static void check_worker(struct sampler *sampler)
 {
@@ -173,8 +126,10 @@ static void check_worker(struct sampler *sampler)
 	if (!call || call != before || !task_read_stat(getpid(), atomic_load(&worker->guard.caller), &stat) ||
 	    stat.state == 'R')
 		return;
-	if (guard_abandon(&worker->guard, call))
-		abandon_worker(sampler);
+	if (guard_abandon(&worker->guard, call)) {
+		worker_abandon(worker);
+		sampler->worker = NULL;
+	}
 }
 
 static void wait_for_wakeup(struct sampler *sampler, int timeout_ms)
@@ -204,7 +159,7 @@ static enum worker_outcome run_worker(struct sampler *sampler)
 
 		if (outcome != WORKER_BUSY) {
 			worker_destroy(worker);
-			take_over_from_worker(sampler);
+			sampler->worker = NULL;
 			return outcome;
 		}
 		if (order != WORKER_RUN)
@@ -247,11 +202,7 @@ static void *supervise(void *argument)
 		worker_reap_abandoned(shared);
 	} while (!is_over(sampler));
 
-	int64_t end_ns = shared->state.ended_ns ?: clock_now_ns();
-
-	tick_report(&shared->state, end_ns, shared->state.tick_probe_data, true);
-	target_set_clear(&shared->state, end_ns);
-	tick_report(&shared->state, end_ns, NULL, false);
+	tick_report_end(&shared->state, shared->state.ended_ns ?: clock_now_ns());
 	atomic_store(&sampler->targets_gone, outcome == WORKER_TARGETS_GONE);
 	eventfd_write(sampler->end_fd, 1);
 	eventfd_write(sampler->paused_fd, UINT32_MAX);
@@ -269,7 +220,8 @@ int64_t sampler_start(struct sampler *sampler, const struct sampler_targets *tar
 	state->command = targets->command;
 	tracer_set_command(targets->command);
 	state->cgroup = targets->cgroup;
-	state->start_ns = state->tick_ns = now_ns;
+	state->start_ns = now_ns;
+	tick_init(state, now_ns);
 	shared->end_ns = state->options.duration_ns ? now_ns + state->options.duration_ns : 0;
 	tick_timer_init(&shared->timer, state->options.rate_hz, now_ns);
 

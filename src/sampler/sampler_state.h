@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * The state that the parts of the sampler share.  It belongs to one worker thread
- * at a time.  A worker can be dismissed inside any read of a target (process/guard.h)
- * and another carries on, so all of this must be consistent at each such read.
+ * The sampler's data.  Any of its files may read all of it, but each part is written by
+ * the one file named there; target_set.c also sets the first values of a thread or process.
+ *
+ * It belongs to one worker at a time.  A worker can be abandoned inside any read of a target
+ * (process/guard.h) and another carries on, so all of this must be consistent at each such read.
  */
 #pragma once
 
@@ -12,138 +14,145 @@
 #include "base/token_bucket.h"
 #include "sampler/fd_cache.h"
 #include "sampler/perf.h"
+#include "sampler/policy.h"
 #include "sampler/sampler.h"
 #include "sampler/syscall_rules.h"
 #include "sampler/system_load.h"
 
-/* With so many threads, the first look at each is most of what a run costs. */
+/* Above this number of threads, the first visit to each is most of what a run costs. */
 enum { MANY_THREADS = 512 };
 
 enum scan_tier {
-	TIER_FRESH, /* not looked at yet */
-	TIER_HOT,   /* looked at every tick */
-	TIER_COLD,  /* a long sleeper, watched through its process's CPU clock: see idle.c */
+	TIER_FRESH, /* not visited yet */
+	TIER_HOT,   /* visited at every tick */
+	TIER_COLD,  /* a long sleeper, watched through its process's CPU clock: see idle.h */
 };
 
-/* An interrupt that has been asked for and not yet served. */
-struct pending_stop {
-	bool active;
-	bool was_asleep;	  /* the thread was blocked, in a call that restarts invisibly */
-	bool blocked_before_stop; /* it blocked before it could stop, and was sampled there */
-	bool same_wait;
-	int64_t time_ns, tick_ns, check_ns;
-	struct task_times times;
-};
-
-/* A restarted call that the thread is left alone to finish. */
-struct restart_backoff {
-	enum syscall_watch watch;
-	uint64_t address, mark;
-	uint64_t user_ticks;	     /* when it began */
-	int64_t until_ns, length_ns; /* for WATCH_IMPOSSIBLE */
-};
-
-/* A thread being watched. */
 struct target_thread {
+	/* target_set.c: */
 	pid_t tid;
 	struct target_process *process;
-	void *owner; /* NULL until its first sample */
 	enum scan_tier tier;
-	TAILQ_ENTRY(target_thread) link; /* among those of its heat */
-	struct cached_fd schedstat, stat, syscall;
+	TAILQ_ENTRY(target_thread) link; /* in the list of its tier */
 
-	/* As last read: */
-	struct task_times times;
+	/* target_thread.c: */
+	enum target_state state;
+	bool ran, woke;			   /* at any time since sampling began */
+	unsigned retry_hints, retry_count; /* a bit for each enum retry_hint; requests during this wait */
+	struct {
+		struct cached_fd schedstat, stat, syscall;
+		struct task_times times;
+		int64_t times_tick_ns; /* the tick in which `times` were read */
+		uint64_t start_ticks, user_ticks;
+		int cpu;
+	} proc; /* its files in /proc, and what they last said */
+	struct {
+		enum sample_state state;
+		enum sample_stack stack;
+		int64_t time_ns;	/* 0 before the first sample */
+		int64_t valid_until_ns; /* when it was last known to hold; at first, the thread's start */
+		uint64_t sp, pc;
+		struct syscall syscall;
+	} last; /* its last sample */
+
+	/* visit.c: */
+	void *owner; /* NULL until its first sample */
 	char name[TASK_NAME_SIZE];
-	uint64_t start_ticks, user_ticks, faults;
-	int cpu;
-	int64_t read_ns; /* the tick in which `times` were */
-	bool timed, ran;
-	bool no_new_runtime; /* the times were the same as at the visit before */
+	int64_t exiting_ns; /* when it was first seen to be exiting, or 0 */
 
-	/* Its last sample: */
-	enum sample_state state;
-	enum sample_stack stack;
-	uint64_t sp, pc;
-	struct syscall call;
-	bool sample_valid;	/* it holds for as long as `times` stay the same */
-	int64_t sampled_ns;	/* when it was taken */
-	int64_t valid_until_ns; /* when it was last known to hold; before the first, the thread's start */
-	bool woke;		/* it has been seen to wake */
-	bool name_checked;
-	int64_t exiting_ns;
+	/* interrupts.c: */
+	bool refused_before; /* the last PTRACE_SEIZE failed */
+	struct pending_stop {
+		bool was_asleep;
+		struct sample_timing timing; /* at the interrupt */
+		int64_t tick_ns, poll_due_ns;
+	} stop; /* valid only while the thread is traced */
+	struct {
+		bool was_asleep;
+		struct task_times times;
+	} detach; /* valid only in TARGET_DETACHED */
 
-	unsigned requests; /* a bit for each enum retry_hint */
-	unsigned retakes;  /* in this wait */
+	/* hazards.c: */
+	bool unsafe_to_interrupt;
+	enum lazy_fact has_seccomp_filter;
+	struct restart_backoff {
+		enum syscall_watch watch;
+		uint64_t buffer_end, progress, user_ticks; /* when it began */
+		int64_t until_ns, length_ns;		   /* for WATCH_IMPOSSIBLE */
+	} backoff;
+
+	/* perf_sampling.c: */
+	struct thread_perf {
+		struct perf_clock *clock;
+		bool has_sampled;
+		int64_t credit_ns, run_ns; /* see outran_its_samples */
+	} perf;
+
+	/* discovery.c: */
 	uint64_t births_seen;
-	bool forked_unseen; /* perhaps */
+	bool may_have_forked, has_children;
 
-	struct pending_stop pending;
-	bool refused_before;
-	bool just_detached; /* its last sample came from an interrupt, at which it had these times: */
-	struct task_times detach_times;
-	struct restart_backoff backoff;
-
-	bool has_children;
-	enum { FILTER_UNKNOWN, FILTER_NONE, FILTER_OWN } filter; /* see syscall_restart_has_own_filter */
-	bool unsafe_to_interrupt;				 /* an interrupt could spoil what it does */
-	struct perf_clock *perf;
-	bool perf_seen;
-	int64_t perf_credit_ns, perf_run_ns;
+	uint64_t faults;   /* maps_cache.c */
+	bool name_checked; /* tick.c */
 };
 
 TAILQ_HEAD(target_thread_list, target_thread);
 
-/* Whether any of a process's cold threads has run. */
-struct sleepers {
-	struct target_thread_list cold;
-	size_t count;
-	int64_t known_run_ns; /* the sum of its threads' run times as last read, those gone included */
-	int64_t offset_ns;    /* the part of its CPU clock that no thread that we know will ever explain */
-	bool has_clock;
-	clockid_t clock;
-	int64_t clock_ns;	      /* as read in this tick; else 0, and -1 if the process has gone */
-	int64_t since_clock_ns;	      /* the part of known_run_ns that is surely later than that */
-	int64_t explained_ns;	      /* when the clock was last fully explained */
-	int64_t unexplained_since_ns; /* when it first was not, or 0 */
-
-	size_t sweep_left;
-	int64_t unexplained_ns;
-	bool first_sweep, routine_sweep;
-	bool partly_read, sure_sweep; /* see weigh_clock */
-};
-
 struct target_process {
-	pid_t pid;
+	/* target_set.c: */
+	pid_t pid, parent;
 	void *owner;
-	pid_t parent;
 	uint64_t start_ticks;
-	size_t thread_count;
-	bool target; /* and not just a descendant of one */
-	bool leader_dead;
-	bool relist;
-	uint64_t births_seen;
-	int task_fd;
-
-	struct maps *maps;
-	uint64_t image_mark, virtual_bytes, code_kb;
-	bool maps_suspect, maps_wrong;
-	int64_t maps_cost_ns;
-	bool had_short_io; /* a call was cut short: threads born later may well do the same work */
-	bool sanitized;
-	bool has_eintr_waiter; /* one of its threads has slept in a call that any signal makes fail */
-
+	bool is_root; /* the user named it, and not just one of its ancestors */
+	bool leader_dead, needs_listing;
+	struct cached_fd task_dir;
+	size_t thread_count, cold_count;
+	struct target_thread_list cold;
 	char name[TASK_NAME_SIZE];
 	uint64_t cmdline_hash;
-	bool rewrites_cmdline; /* it has rewritten its title, which may then tell what it is doing */
+	bool rewrites_cmdline; /* as a server does, to show what it is doing */
 	int64_t found_ns, cmdline_due_ns;
 	uint64_t cpu_ticks;
-	int64_t cpu_read_ns, ran_since_ns; /* when those were read, and what its threads have shown since */
+	int64_t cpu_read_ns, cpu_read_run_ns; /* the time, and `watched_run_ns`, when cpu_ticks was read */
 
-	unsigned stuck_workers;	  /* dismissed workers that are still stuck on it */
-	int64_t refused_until_ns; /* do not try to trace it before then */
-	bool ptrace_denied;	  /* the last try failed for a reason that will last */
-	struct sleepers sleepers;
+	/* target_thread.c: */
+	int64_t known_run_ns;	/* the sum of its threads' run times as last read, exited ones included */
+	int64_t watched_run_ns; /* the part of known_run_ns that came after each thread's first read */
+
+	/* maps_cache.c: */
+	struct maps *maps;
+	bool sanitized;
+	struct maps_signs {
+		uint64_t image_mark, virtual_bytes, code_kb;
+		bool suspect, wrong;
+		int64_t cost_ns; /* of the last read */
+	} maps_signs;
+
+	/* interrupts.c: */
+	int64_t refused_until_ns;    /* PTRACE_SEIZE is not tried again before then */
+	int64_t run_before_stops_ns; /* the part of known_run_ns between an interrupt and a stop in one tick
+				      */
+
+	/* hazards.c: */
+	bool had_short_io;     /* a system call was cut short, and threads born later may make it too */
+	bool has_eintr_waiter; /* a thread has slept in a system call that fails on any signal */
+
+	/* idle.c: */
+	struct idle_watch {
+		clockid_t clock;	     /* the process's CPU clock, or 0 if not known yet */
+		int64_t clock_ns;	     /* as read in this tick; else 0, or -1 if the process has gone */
+		int64_t run_before_stops_ns; /* the field above, when the clock was read */
+		bool partly_read;	     /* some hot thread was not visited after the clock was read */
+		int64_t offset_ns;    /* the part of the clock that no known thread will ever explain */
+		int64_t explained_ns; /* when the clock was last fully explained */
+		int64_t unexplained_since_ns; /* when it first was not, or 0 */
+		bool first_sweep, routine_sweep, sure_sweep;
+		size_t sweep_left;    /* cold threads still to visit; 0 outside a sweep */
+		int64_t sweep_run_ns; /* run time that the sweep has still to find */
+	} idle;
+
+	uint64_t births_seen;	/* discovery.c */
+	unsigned stuck_workers; /* worker.c */
 };
 
 enum sampler_notice {
@@ -158,51 +167,91 @@ enum sampler_notice {
 };
 
 struct sampler_state {
+	/* sampler.c, before the first tick: */
 	struct sampler_options options;
+	struct mode_policy policy;
 	pid_t command;
 	const struct cgroup *cgroup;
 	int64_t period_ns, start_ns;
+	bool has_schedstat, has_children_file;
+
+	/* worker.c: */
 	int64_t ended_ns; /* when ticks ended for good, or 0 */
-	int64_t tick_ns, previous_tick_ns, tick_ended_ns;
-	bool has_schedstat, has_children;
-
-	struct table threads, processes; /* by id: see watchlist.h */
-	struct target_thread_list fresh, hot;
-	size_t target_count, hot_count, cold_count;
-	size_t active_estimate; /* about so many threads need a new sample at each tick */
-	struct fd_cache files;
-
-	ARRAY(struct target_thread *) pending;
 	unsigned stuck_workers;
-	int64_t respawn_ns; /* since when a thread has been traced that only the worker's exit can let go */
+	unsigned char *scratch; /* for snapshots */
 
+	/* tick.c: */
+	int64_t tick_ns, previous_tick_ns, tick_ended_ns;
+	bool initial_scan_done;		    /* all threads that were there at the start have been visited */
+	bool stops_outstanding;		    /* some thread from an earlier tick has not stopped yet */
+	unsigned runnable, runnable_before; /* threads found runnable in this tick, and in the last */
+	bool shares_cpu_with_target;
+	size_t active_estimate; /* of the threads that need a new sample at each tick */
+	int64_t cpu_change_due_ns, recheck_due_ns;
+	uint32_t recheck_cursor, sweep_cursor;
+	void *tick_probe_data;
+
+	/* target_set.c: */
+	struct table threads, processes; /* of struct target_entry */
+	struct target_thread_list fresh, hot;
+	size_t root_count, hot_count, cold_count;
+	bool needs_pruning;
+	uint64_t processes_removed;
+	int64_t target_cpu_ticks;
+
+	/* interrupts.c: */
+	ARRAY(struct target_thread *) traced;
+	int64_t respawn_ns; /* since when a thread is traced that only the worker's exit can detach, or 0 */
+
+	/* perf_sampling.c: */
 	struct perf_access perf;
 	size_t perf_clocks_left;
 
-	uint64_t births;	  /* `births` counts up whenever a thread may have been born anywhere */
-	uint64_t surveyed_births; /* its value when all processes were last searched for children */
-	int64_t loadavg_ns, births_ns, family_due_ns, cgroup_due_ns, clocked_ns, clocks_due_ns, aside_due_ns,
-		recheck_due_ns;
-	uint32_t recheck_cursor, sweep_cursor, family_cursor;
-	bool lost_thread, lost_process; /* and not yet followed up */
-	struct token_bucket visiting, clocking, sweeping, mapping, listing;
-	struct system_load load;
+	/* discovery.c: */
+	struct discovery {
+		uint64_t births;	  /* counts the ticks in which a thread may have been born anywhere */
+		uint64_t surveyed_births; /* `births`, when all processes were last searched for children */
+		uint64_t processes_removed;
+		int64_t loadavg_ns, births_ns, family_due_ns, cgroup_due_ns;
+		uint32_t family_cursor;
+	} discovery;
+
+	/* blocked.c: */
 	struct insn_cache_entry {
 		uint64_t key;
-		struct syscall_insn site;
+		struct syscall_insn insn;
 	} insn_cache[256];
-	bool stops_outstanding;
-	bool initial_scan_done; /* the threads that were there at the start have all been looked at */
-	unsigned runnable, runnable_before; /* threads found so in this tick, and in the last */
-	bool shares_cpu_with_target;	    /* the worker has the processor of one of them */
 
-	unsigned char *scratch; /* the worker's, for snapshots */
+	int64_t clocks_read_ns, clocks_due_ns; /* idle.c */
+	unsigned noticed;		       /* sampler_state.c: a bit for each enum sampler_notice */
+	struct sampler_counts counts;	       /* each by the file that sees what it counts */
+
+	/* Changed only through their own functions: */
+	struct token_bucket visiting, clocking, sweeping, mapping, listing;
+	struct fd_cache files;
+	struct system_load load;
 	struct event_queue events;
-	void *tick_probe_data;
-	struct sampler_counts counts;
-	unsigned noticed; /* a bit for each enum sampler_notice */
-	int64_t target_cpu_ticks;
 };
+
+struct target_entry {
+	pid_t id;
+	void *target;
+};
+
+/* NULL if it is not being watched. */
+struct target_thread *sampler_state_thread(const struct sampler_state *sampler, pid_t tid);
+struct target_process *sampler_state_process(const struct sampler_state *sampler, pid_t pid);
+
+/* The thread or process at an index of its table. */
+static inline void *sampler_state_at(const struct table *table, uint32_t index)
+{
+	return ((struct target_entry *)table_at(table, index))->target;
+}
+
+static inline size_t sampler_state_fresh_count(const struct sampler_state *sampler)
+{
+	return sampler->threads.count - sampler->hot_count - sampler->cold_count;
+}
 
 /* Tells the user, once for each kind. */
 void sampler_state_notice(struct sampler_state *sampler, enum sampler_notice kind, const char *format, ...)
@@ -212,28 +261,3 @@ static inline bool sampler_state_has_noticed(const struct sampler_state *sampler
 {
 	return sampler->noticed >> kind & 1;
 }
-
-/* The threads that have not been looked at yet. */
-static inline size_t sampler_state_fresh_count(const struct sampler_state *sampler)
-{
-	return sampler->threads.count - sampler->hot_count - sampler->cold_count;
-}
-
-/* Reports a sample, and makes it the thread's last.  Fills in its name, and takes over what it points to. */
-void target_thread_report(struct sampler_state *sampler, struct target_thread *thread, struct sample *sample,
-			  void *probe_data);
-
-/* An empty snapshot of the thread, over the worker's scratch memory. */
-struct snapshot target_thread_snapshot(struct sampler_state *sampler, const struct target_thread *thread);
-
-/* A clone for the queue, or NULL if the queue is so far behind that the stack must be dropped. */
-struct snapshot *target_thread_clone_snapshot(struct sampler_state *sampler, const struct snapshot *snapshot);
-
-/* The thread's times, which are also remembered.  False if it has gone. */
-bool target_thread_read_times(struct sampler_state *sampler, struct target_thread *thread,
-			      struct task_times *times);
-bool target_thread_read_stat(struct sampler_state *sampler, struct target_thread *thread,
-			     struct task_stat *stat);
-
-/* Closes the files that are read only when the thread has run. */
-void target_thread_close_files(struct sampler_state *sampler, struct target_thread *thread);

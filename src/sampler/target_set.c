@@ -8,7 +8,8 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "sampler/interrupts.h"
-#include "sampler/running.h"
+#include "sampler/perf_sampling.h"
+#include "sampler/target_thread.h"
 
 enum {
 	CMDLINE_SIZE = 4096,
@@ -17,8 +18,8 @@ enum {
 
 void target_set_init(struct sampler_state *sampler)
 {
-	table_init(&sampler->threads, sizeof(pid_t), sizeof(struct target_thread_entry));
-	table_init(&sampler->processes, sizeof(pid_t), sizeof(struct target_process_entry));
+	table_init(&sampler->threads, sizeof(pid_t), sizeof(struct target_entry));
+	table_init(&sampler->processes, sizeof(pid_t), sizeof(struct target_entry));
 	TAILQ_INIT(&sampler->fresh);
 	TAILQ_INIT(&sampler->hot);
 }
@@ -29,24 +30,10 @@ void target_set_deinit(struct sampler_state *sampler)
 	table_deinit(&sampler->processes);
 }
 
-struct target_thread *target_set_find_thread(const struct sampler_state *sampler, pid_t tid)
-{
-	const struct target_thread_entry *entry = table_find(&sampler->threads, &tid);
-
-	return entry ? entry->thread : NULL;
-}
-
-struct target_process *target_set_find_process(const struct sampler_state *sampler, pid_t pid)
-{
-	const struct target_process_entry *entry = table_find(&sampler->processes, &pid);
-
-	return entry ? entry->process : NULL;
-}
-
 static struct target_thread_list *list_of(struct sampler_state *sampler, const struct target_thread *thread)
 {
 	if (thread->tier == TIER_COLD)
-		return &thread->process->sleepers.cold;
+		return &thread->process->cold;
 	return thread->tier == TIER_HOT ? &sampler->hot : &sampler->fresh;
 }
 
@@ -56,7 +43,7 @@ static void count_tier(struct sampler_state *sampler, const struct target_thread
 		sampler->hot_count += change;
 	if (thread->tier == TIER_COLD) {
 		sampler->cold_count += change;
-		thread->process->sleepers.count += change;
+		thread->process->cold_count += change;
 	}
 }
 
@@ -68,7 +55,6 @@ static void unlist(struct sampler_state *sampler, struct target_thread *thread)
 	count_tier(sampler, thread, (size_t)-1);
 }
 
-/* The thread goes to the end of its list, also if it keeps its heat. */
 void target_set_move(struct sampler_state *sampler, struct target_thread *thread, enum scan_tier tier)
 {
 	unlist(sampler, thread);
@@ -80,6 +66,14 @@ void target_set_move(struct sampler_state *sampler, struct target_thread *thread
 	count_tier(sampler, thread, 1);
 }
 
+void target_set_move_to_front(struct sampler_state *sampler, struct target_thread *thread)
+{
+	struct target_thread_list *list = list_of(sampler, thread);
+
+	TAILQ_REMOVE(list, thread, link);
+	TAILQ_INSERT_HEAD(list, thread, link);
+}
+
 static bool is_first_tick(const struct sampler_state *sampler)
 {
 	return sampler->counts.ticks == 0;
@@ -88,20 +82,21 @@ static bool is_first_tick(const struct sampler_state *sampler)
 static void add_thread(struct sampler_state *sampler, struct target_process *process, pid_t tid)
 {
 	struct target_thread *thread = xmalloc(sizeof(*thread));
-	struct target_thread_entry *entry = table_put(&sampler->threads, &tid, NULL);
+	struct target_entry *entry = table_put(&sampler->threads, &tid, NULL);
 
 	/* Born at some time since the last tick: the middle is right on average. */
-	*thread =
-		(struct target_thread){ .tid = tid,
-					.process = process,
-					.tier = TIER_FRESH,
-					.unsafe_to_interrupt = process->had_short_io,
-					.valid_until_ns = (sampler->previous_tick_ns + sampler->tick_ns) / 2,
-					.ran = sampler->command || !is_first_tick(sampler),
-					.name_checked = is_first_tick(sampler) && !sampler->command };
+	*thread = (struct target_thread){ .tid = tid,
+					  .process = process,
+					  .tier = TIER_FRESH,
+					  .state = TARGET_NEW,
+					  .unsafe_to_interrupt = process->had_short_io,
+					  .last.valid_until_ns =
+						  (sampler->previous_tick_ns + sampler->tick_ns) / 2,
+					  .ran = sampler->command || !is_first_tick(sampler),
+					  .name_checked = is_first_tick(sampler) && !sampler->command };
 	if (is_first_tick(sampler))
-		thread->valid_until_ns = sampler->start_ns;
-	entry->thread = thread;
+		thread->last.valid_until_ns = sampler->start_ns;
+	entry->target = thread;
 	TAILQ_INSERT_TAIL(&sampler->fresh, thread, link);
 	process->thread_count++;
 }
@@ -122,7 +117,7 @@ static void add_listed(struct sampler_state *sampler, struct target_process *pro
 	process->leader_dead = leader_dead;
 	proc_list_ids(fd, skip, &tids);
 	array_each(tid, &tids)
-		if (!target_set_find_thread(sampler, *tid) && !(leader_dead && *tid == process->pid))
+		if (!sampler_state_thread(sampler, *tid) && !(leader_dead && *tid == process->pid))
 			add_thread(sampler, process, *tid);
 	array_deinit(&tids);
 }
@@ -139,13 +134,13 @@ static long missing_threads(const struct target_process *process, int fd)
 
 void target_set_list_threads(struct sampler_state *sampler, struct target_process *process)
 {
-	AUTO_CLOSE int temporary = process->task_fd < 0 ? proc_open(process->pid, 0, "task") : -1;
-	int fd = MAX(process->task_fd, temporary);
+	AUTO_CLOSE int temporary = process->task_dir.open ? -1 : proc_open(process->pid, 0, "task");
+	int fd = process->task_dir.open ? process->task_dir.fd : temporary;
 
-	if (missing_threads(process, fd) <= 0 && process->thread_count && !process->relist)
+	if (missing_threads(process, fd) <= 0 && process->thread_count && !process->needs_listing)
 		return;
 	if (process->thread_count < LONG_LIST) {
-		process->relist = false;
+		process->needs_listing = false;
 		add_listed(sampler, process, fd, 0);
 		return;
 	}
@@ -154,9 +149,9 @@ void target_set_list_threads(struct sampler_state *sampler, struct target_proces
 
 	/* New threads are at the end, wherever exits that we have not yet noticed have moved that. */
 	add_listed(sampler, process, fd, process->thread_count - LONG_LIST / 8);
-	process->relist = missing_threads(process, fd) > 0;
-	if (process->relist && token_bucket_left(&sampler->listing, sampler->tick_ns) > 0) {
-		process->relist = false;
+	process->needs_listing = missing_threads(process, fd) > 0;
+	if (process->needs_listing && token_bucket_left(&sampler->listing, sampler->tick_ns) > 0) {
+		process->needs_listing = false;
 		add_listed(sampler, process, fd, 0);
 	}
 	token_bucket_spend(&sampler->listing, clock_thread_cpu_ns() - began_ns);
@@ -180,39 +175,40 @@ static uint64_t cpu_ticks_of(const struct task_stat *stat)
 	return stat->cpu_ticks + stat->reaped_cpu_ticks;
 }
 
-static void add_process(struct sampler_state *sampler, pid_t pid, bool target)
+void target_set_add_process(struct sampler_state *sampler, pid_t pid, bool is_root)
 {
-	struct target_thread *namesake = target_set_find_thread(sampler, pid);
+	struct target_thread *namesake = sampler_state_thread(sampler, pid);
+	struct cached_fd task_dir = { 0 };
 	struct task_stat stat;
 
-	if (pid == getpid() || target_set_find_process(sampler, pid) || !task_read_stat(pid, 0, &stat) ||
+	if (pid == getpid() || sampler_state_process(sampler, pid) || !task_read_stat(pid, 0, &stat) ||
 	    stat.kernel_thread || (stat.state == 'Z' && stat.threads <= 1))
 		return;
 	/* The id was that of a thread whose exit has not been noticed yet. */
 	if (namesake)
-		target_set_drop(sampler, namesake, (namesake->valid_until_ns + sampler->tick_ns) / 2);
+		target_set_drop(sampler, namesake, (namesake->last.valid_until_ns + sampler->tick_ns) / 2);
+	if (stat.threads > 1)
+		fd_cache_open(&sampler->files, &task_dir, pid, 0, "task");
 
-	int task_fd = stat.threads > 1 && sampler->files.spare > 0 ? proc_open(pid, 0, "task") : -1;
-	const struct target_process *parent = target_set_find_process(sampler, stat.parent);
+	const struct target_process *parent = sampler_state_process(sampler, stat.parent);
 	struct target_process *process = xmalloc(sizeof(*process));
-	struct target_process_entry *entry = table_put(&sampler->processes, &pid, NULL);
+	struct target_entry *entry = table_put(&sampler->processes, &pid, NULL);
 
 	*process = (struct target_process){ .pid = pid,
 					    .owner = sampler->options.hooks.process_found(
 						    sampler->options.hooks.context, pid),
 					    .parent = stat.parent,
-					    .target = target,
+					    .is_root = is_root,
 					    .leader_dead = stat.state == 'Z',
-					    .task_fd = task_fd,
+					    .task_dir = task_dir,
 					    .found_ns = sampler->tick_ns,
 					    .cpu_read_ns = sampler->tick_ns,
 					    .start_ticks = stat.start_ticks,
 					    .cpu_ticks = cpu_ticks_of(&stat) };
-	entry->process = process;
-	sampler->target_count += target;
-	sampler->files.spare -= task_fd >= 0;
+	entry->target = process;
+	sampler->root_count += is_root;
 	memcpy(process->name, stat.name, sizeof(stat.name));
-	TAILQ_INIT(&process->sleepers.cold);
+	TAILQ_INIT(&process->cold);
 	if (is_first_tick(sampler) && !sampler->command)
 		sampler->target_cpu_ticks -= (int64_t)process->cpu_ticks;
 	report_names(sampler, process, "", parent ? parent->owner : NULL);
@@ -221,16 +217,6 @@ static void add_process(struct sampler_state *sampler, pid_t pid, bool target)
 	else
 		target_set_list_threads(sampler, process);
 	target_set_check_names(sampler, process, pid, true);
-}
-
-void target_set_add_process(struct sampler_state *sampler, pid_t pid)
-{
-	add_process(sampler, pid, false);
-}
-
-void target_set_add_target(struct sampler_state *sampler, pid_t pid)
-{
-	add_process(sampler, pid, true);
 }
 
 /* False if the process no longer tells, having been reaped.  Its threads' last figures must then do. */
@@ -243,29 +229,31 @@ static bool update_cpu_ticks(const struct sampler_state *sampler, struct target_
 		process->cpu_ticks = MAX(process->cpu_ticks, cpu_ticks_of(&stat));
 		process->parent = stat.parent;
 	} else {
-		process->cpu_ticks += (uint64_t)(process->ran_since_ns / (NS_PER_S / sysconf(_SC_CLK_TCK)));
+		int64_t ran_ns = process->watched_run_ns - process->cpu_read_run_ns;
+
+		process->cpu_ticks += (uint64_t)(ran_ns / (NS_PER_S / sysconf(_SC_CLK_TCK)));
 	}
 	process->cpu_read_ns = sampler->tick_ns;
-	process->ran_since_ns = 0;
+	process->cpu_read_run_ns = process->watched_run_ns;
 	return told;
 }
 
 /* Whether its time will be counted as that of a reaped child. */
 static bool parent_counts_cpu(const struct sampler_state *sampler, const struct target_process *process)
 {
-	return sampler->command || target_set_find_process(sampler, process->parent);
+	return sampler->command || sampler_state_process(sampler, process->parent);
 }
 
 void target_set_check_names(struct sampler_state *sampler, struct target_process *process, pid_t tid,
-			    bool surely)
+			    bool new_program)
 {
-	const struct target_thread *leader = target_set_find_thread(sampler, process->pid);
+	const struct target_thread *leader = sampler_state_thread(sampler, process->pid);
 	bool renamed = leader && leader->name[0] && strcmp(leader->name, process->name) != 0;
 	bool due = sampler->tick_ns >= process->cmdline_due_ns;
 	char cmdline[CMDLINE_SIZE];
 
 	if (process->stuck_workers ||
-	    !(surely || renamed || due || process->rewrites_cmdline || sampler->options.fresh_cmdlines))
+	    !(new_program || renamed || due || process->rewrites_cmdline || sampler->options.fresh_cmdlines))
 		return;
 	if (due) {
 		/* A title is most often rewritten soon after the start. */
@@ -288,7 +276,7 @@ void target_set_check_names(struct sampler_state *sampler, struct target_process
 	else if (hash != process->cmdline_hash || renamed) {
 		if (renamed)
 			memcpy(process->name, leader->name, sizeof(process->name));
-		process->rewrites_cmdline = process->cmdline_hash && !surely && !renamed;
+		process->rewrites_cmdline = process->cmdline_hash && !new_program && !renamed;
 		process->cmdline_hash = hash;
 		report_names(sampler, process, cmdline, NULL);
 	}
@@ -298,20 +286,20 @@ void target_set_drop(struct sampler_state *sampler, struct target_thread *thread
 {
 	struct target_process *process = thread->process;
 
-	running_finish(sampler, thread);
+	perf_sampling_finish(sampler, thread);
 	interrupts_forget(sampler, thread);
 	if (thread->owner)
 		event_queue_push(&sampler->events, &(struct event){ .kind = EVENT_THREAD_GONE,
 								    .time_ns = end_ns,
 								    .owner = thread->owner });
-	fd_cache_close(&sampler->files, &thread->schedstat);
+	fd_cache_close(&sampler->files, &thread->proc.schedstat);
 	target_thread_close_files(sampler, thread);
 	unlist(sampler, thread);
 	table_remove(&sampler->threads, &thread->tid);
 	process->thread_count--;
 	process->leader_dead |= thread->tid == process->pid;
-	process->relist = true;
-	sampler->lost_thread = true;
+	process->needs_listing = true;
+	sampler->needs_pruning = true;
 	free(thread);
 }
 
@@ -321,10 +309,9 @@ static void remove_process(struct sampler_state *sampler, struct target_process 
 							    .time_ns = sampler->tick_ns,
 							    .owner = process->owner });
 	table_remove(&sampler->processes, &process->pid);
-	sampler->target_count -= process->target;
-	sampler->lost_process = true;
-	auto_close(&process->task_fd);
-	sampler->files.spare += process->task_fd >= 0;
+	sampler->root_count -= process->is_root;
+	sampler->processes_removed++;
+	fd_cache_close(&sampler->files, &process->task_dir);
 	maps_release(process->maps);
 	free(process);
 }
@@ -343,19 +330,19 @@ static bool lives_on(struct sampler_state *sampler, struct target_process *proce
 
 void target_set_prune(struct sampler_state *sampler)
 {
-	if (!sampler->lost_thread)
+	if (!sampler->needs_pruning)
 		return;
-	sampler->lost_thread = false;
+	sampler->needs_pruning = false;
 	for (uint32_t i = sampler->processes.count; i-- > 0;) {
-		struct target_process *process = target_set_process_at(sampler, i);
+		struct target_process *process = sampler_state_at(&sampler->processes, i);
 
 		/* A thread that has gone may have left a successor. */
-		if (process->thread_count && process->relist)
+		if (process->thread_count && process->needs_listing)
 			target_set_list_threads(sampler, process);
 		if (process->thread_count)
 			continue;
 		if (lives_on(sampler, process)) {
-			sampler->lost_thread = true;
+			sampler->needs_pruning = true;
 			continue;
 		}
 		if (!parent_counts_cpu(sampler, process)) {
@@ -366,13 +353,14 @@ void target_set_prune(struct sampler_state *sampler)
 	}
 }
 
-void target_set_clear(struct sampler_state *sampler, int64_t end_ns)
+void target_set_clear(struct sampler_state *sampler)
 {
-	sampler->tick_ns = end_ns;
 	while (sampler->threads.count)
-		target_set_drop(sampler, target_set_thread_at(sampler, sampler->threads.count - 1), end_ns);
+		target_set_drop(sampler, sampler_state_at(&sampler->threads, sampler->threads.count - 1),
+				sampler->tick_ns);
 	while (sampler->processes.count) {
-		struct target_process *process = target_set_process_at(sampler, sampler->processes.count - 1);
+		struct target_process *process =
+			sampler_state_at(&sampler->processes, sampler->processes.count - 1);
 
 		if (update_cpu_ticks(sampler, process) || !parent_counts_cpu(sampler, process))
 			sampler->target_cpu_ticks += (int64_t)process->cpu_ticks;

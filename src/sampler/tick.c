@@ -8,43 +8,55 @@
 #include "sampler/idle.h"
 #include "sampler/interrupts.h"
 #include "sampler/target_set.h"
+#include "sampler/target_thread.h"
 #include "sampler/tick_timer.h"
 #include "sampler/visit.h"
 
-/*
- * The share of one processor that visits may take.  On a machine with none to spare
- * the target pays for all of it, so there it is a small part of the machine.
- */
 #define VISITING_SHARE 0.3
-#define VISITING_SHARE_PER_BUSY_PROCESSOR 0.006
+#define VISITING_SHARE_PER_BUSY_CPU 0.006
 
-#define RECHECK_NS (20 * NS_PER_MS)
-#define COLD_RECHECK_NS (200 * NS_PER_MS)
-#define NAME_SETTLES_NS (15 * NS_PER_MS)
+#define RECHECK_NS (20 * NS_PER_MS)	  /* between thorough visits to sleepers, one at a time */
+#define COLD_RECHECK_NS (200 * NS_PER_MS) /* the same interval, once some threads are cold */
+#define NAME_SETTLES_NS (15 * NS_PER_MS)  /* a thread is often named just after it is started */
 #define FINISH_NS NS_PER_S
 #define MAX_INITIAL_SCAN_NS (10 * NS_PER_S)
-#define ASIDE_INTERVAL_NS (20 * NS_PER_MS)
+#define CPU_CHANGE_NS (20 * NS_PER_MS) /* the least time between the sampler's moves to another CPU */
 
-/* So many threads are sampled in a tick whatever that costs.  A crowd is never seen whole anyway. */
-enum { MIN_SAMPLES = 6, MIN_OF_CROWD = 2, CROWD = 32, MAX_TURNS = 96 };
-enum { MIN_FRESH = 16, MAX_ROUNDS = 2 };
+enum {
+	/* Whatever the budget, a tick takes MIN_SAMPLES samples, if it finds them within MAX_FREE_VISITS. */
+	MIN_SAMPLES = 6,
+	MAX_FREE_VISITS = 96,
+	MANY_ACTIVE = 32, /* above this many active threads no tick sees them all, so it may take fewer */
+	MIN_SAMPLES_OF_MANY = 2,
+	MIN_FIRST_VISITS = 16, /* to new threads, in each tick */
+	ROUTINE_SWEEP_VISITS = 8,
+	VISITS_PER_SERVE = 8, /* between polls for stopped threads */
+	MAX_SEARCHES = 2,     /* for new threads, in each tick */
+	CPU_CHANGE_PERIODS = 10,
+};
 
-void tick_init(struct sampler_state *sampler)
+void tick_init(struct sampler_state *sampler, int64_t start_ns)
 {
+	sampler->tick_ns = start_ns;
 	sampler->visiting = (struct token_bucket){ .share = VISITING_SHARE, .most_ns = 2 * NS_PER_MS };
 	sampler->sweeping = (struct token_bucket){ .share = 0.03, .most_ns = 100 * NS_PER_MS };
 	sampler->clocking = (struct token_bucket){ .share = 0.007, .most_ns = 3 * NS_PER_MS };
 	sampler->mapping = (struct token_bucket){ .share = 0.005, .most_ns = 2 * NS_PER_MS };
 	sampler->listing = (struct token_bucket){ .share = 0.02, .most_ns = 20 * NS_PER_MS };
-	system_load_init(&sampler->load);
 }
 
-void tick_report(struct sampler_state *sampler, int64_t now_ns, void *probe_data, bool last)
+/* Reports that a tick begins, and so that the one before is complete. */
+static void begin_tick(struct sampler_state *sampler, int64_t now_ns, bool last)
 {
-	struct event event = { .kind = EVENT_TICK, .time_ns = now_ns, .probe_data = probe_data };
+	struct event event = { .kind = EVENT_TICK,
+			       .time_ns = now_ns,
+			       .probe_data = sampler->tick_probe_data };
 
+	sampler->previous_tick_ns = sampler->tick_ns;
+	sampler->tick_ns = now_ns;
+	sampler->tick_probe_data = NULL;
 	event.tick.counts = sampler->counts;
-	event.tick.awaited = sampler->pending.count + sampler_state_fresh_count(sampler);
+	event.tick.awaited = sampler->traced.count + sampler_state_fresh_count(sampler);
 	event.tick.idle_ns = now_ns - MAX(sampler->tick_ended_ns, sampler->start_ns);
 	event.tick.has_times = sampler->has_schedstat;
 	event.tick.last = last;
@@ -52,77 +64,77 @@ void tick_report(struct sampler_state *sampler, int64_t now_ns, void *probe_data
 	event_queue_push(&sampler->events, &event);
 }
 
-static bool must_see_all(const struct sampler_state *sampler)
-{
-	return sampler->options.once || sampler->options.mode == CAPTURE_STOP_ALL;
-}
-
 /* A thread that has stopped must not wait for the rest of the tick. */
 static void serve_meanwhile(struct sampler_state *sampler)
 {
-	if (sampler->pending.count && sampler->options.mode != CAPTURE_STOP_ALL)
+	if (sampler->traced.count && !sampler->policy.stop_together)
 		interrupts_serve(sampler);
 }
 
 static enum visit_result visit_hot(struct sampler_state *sampler, struct target_thread *thread)
 {
-	/* Whoever starts a thread often names it just after. */
-	bool check_name = !thread->name_checked && thread->sampled_ns &&
-			  sampler->tick_ns - thread->sampled_ns > NAME_SETTLES_NS;
+	bool sampled = thread->last.time_ns;
+	bool check_name =
+		sampled && !thread->name_checked && sampler->tick_ns - thread->last.time_ns > NAME_SETTLES_NS;
 
 	thread->name_checked |= check_name;
 	target_set_move(sampler, thread, TIER_HOT);
-	if (sampler->options.once && thread->sampled_ns && !thread->requests && thread->stack != STACK_COMING)
+	if (sampler->policy.once && sampled && !thread->retry_hints && thread->last.stack != STACK_COMING)
 		return VISIT_UNCHANGED;
 
 	enum visit_result result = visit(sampler, thread, check_name);
 
 	if (result == VISIT_GONE)
 		return result;
-	if (thread->pending.active || sample_state_runnable(thread->state)) {
+	if (target_state_is_traced(thread->state) || sample_state_runnable(thread->last.state)) {
 		sampler->runnable++;
-		sampler->shares_cpu_with_target |= thread->cpu == sched_getcpu();
+		sampler->shares_cpu_with_target |= thread->proc.cpu == sched_getcpu();
 	}
 	idle_consider(sampler, thread);
 	return result;
 }
 
-/* When time runs out, the next tick goes on where this one stopped, so each thread gets the same turns. */
+/* When time runs out, the next tick goes on where this one stopped, so all threads are visited as often. */
 static void visit_hot_threads(struct sampler_state *sampler)
 {
-	int64_t began_ns = clock_now_ns(), left_ns = token_bucket_left(&sampler->visiting, began_ns);
-	int64_t deadline_ns = began_ns + MIN(left_ns, sampler->period_ns / 2);
+	int64_t began_ns = clock_now_ns(), budget_ns = token_bucket_left(&sampler->visiting, began_ns);
+	int64_t deadline_ns = began_ns + MIN(budget_ns, sampler->period_ns / 2);
 	size_t left = sampler->hot_count, sampled = 0;
-	size_t least = sampler->active_estimate > CROWD ? MIN_OF_CROWD : MIN_SAMPLES;
+	size_t least = sampler->active_estimate > MANY_ACTIVE ? MIN_SAMPLES_OF_MANY : MIN_SAMPLES;
 
 	for (size_t turn = 1; left && sampler->hot_count; left--, turn++) {
-		bool owed = sampled < least && turn <= MAX_TURNS;
+		bool owed = sampler->policy.visit_everyone || (sampled < least && turn <= MAX_FREE_VISITS);
 
-		if (!owed && !must_see_all(sampler) && clock_now_ns() > deadline_ns)
+		if (!owed && clock_now_ns() > deadline_ns)
 			break;
 		bool changed = visit_hot(sampler, TAILQ_FIRST(&sampler->hot)) == VISIT_SAMPLED;
 
 		sampled += changed;
-		if (changed || turn % 8 == 0)
+		if (changed || turn % VISITS_PER_SERVE == 0)
 			serve_meanwhile(sampler);
 	}
-	if (sampler->hot_count > left)
-		sampler->active_estimate = (3 * sampler->active_estimate +
-					    (sampled + sampler->pending.count) * sampler->hot_count /
-						    (sampler->hot_count - left)) /
-					   4;
+	/* A moving average of this tick's samples, scaled up to the threads that it did not reach. */
+	if (sampler->hot_count > left) {
+		size_t active =
+			(sampled + sampler->traced.count) * sampler->hot_count / (sampler->hot_count - left);
+
+		sampler->active_estimate = (3 * sampler->active_estimate + active) / 4;
+	}
 	sampler->counts.ticks_thinned += left > 0 && TAILQ_EMPTY(&sampler->fresh);
-	sampler->visiting.left_ns = MAX(left_ns - (clock_now_ns() - began_ns), -sampler->period_ns);
+	sampler->visiting.left_ns = MAX(budget_ns - (clock_now_ns() - began_ns), -sampler->period_ns);
 }
 
-/* A first sample counts from the thread's start, so it can wait.  The oldest and newest tend to be busy. */
+/*
+ * A first sample counts from the thread's start, so it can wait.  In a large process the
+ * oldest and the newest threads tend to be the busy ones, so those are visited first.
+ */
 static void visit_fresh_threads(struct sampler_state *sampler, int64_t deadline_ns)
 {
-	bool from_both_ends = !sampler->initial_scan_done && !sampler->options.once &&
-			      sampler->threads.count > MANY_THREADS;
+	bool from_both_ends =
+		!sampler->initial_scan_done && !sampler->policy.once && sampler->threads.count > MANY_THREADS;
 
 	for (size_t turn = 0; !TAILQ_EMPTY(&sampler->fresh); turn++) {
-		if (turn >= MIN_FRESH && clock_now_ns() > deadline_ns)
+		if (turn >= MIN_FIRST_VISITS && clock_now_ns() > deadline_ns)
 			break;
 		visit_hot(sampler, turn % 2 && from_both_ends ?
 					   TAILQ_LAST(&sampler->fresh, target_thread_list) :
@@ -136,28 +148,63 @@ static void visit_fresh_threads(struct sampler_state *sampler, int64_t deadline_
 /* A thread that has gone may have left a successor, which may itself be gone by the next tick. */
 static void find_new_threads(struct sampler_state *sampler, int64_t deadline_ns)
 {
-	int rounds = 0;
+	int searches = 0;
 
 	do {
 		target_set_prune(sampler);
 		discovery_search(sampler);
 		visit_fresh_threads(sampler, deadline_ns);
-	} while (sampler->lost_thread && ++rounds < MAX_ROUNDS);
+	} while (sampler->needs_pruning && ++searches < MAX_SEARCHES);
 }
 
-/* One sleeper at a time: another thread may have renamed it, or it may be awake and without a processor. */
-static void recheck_one(struct sampler_state *sampler)
+static void sweep_one(struct sampler_state *sampler, struct target_process *process)
 {
-	if (sampler->tick_ns < sampler->recheck_due_ns || !sampler->threads.count || sampler->options.once)
+	struct target_thread *thread = idle_sweep_next(sampler, process);
+
+	if (thread)
+		visit(sampler, thread, false);
+	idle_sweep_advance(process);
+}
+
+static void sweep_cold_threads(struct sampler_state *sampler)
+{
+	int64_t now_ns = clock_now_ns();
+	int64_t deadline_ns =
+		now_ns + MIN(token_bucket_left(&sampler->sweeping, now_ns), sampler->period_ns / 2);
+	uint32_t count = sampler->processes.count, first = sampler->sweep_cursor++;
+	unsigned routine_left = ROUTINE_SWEEP_VISITS;
+
+	idle_compare_clocks(sampler);
+	for (uint32_t i = 0; i < count; i++) {
+		struct target_process *process = sampler_state_at(&sampler->processes, (first + i) % count);
+
+		for (; process->idle.sweep_left && routine_left; routine_left--)
+			sweep_one(sampler, process);
+		if (!idle_sweep_is_urgent(process))
+			continue;
+
+		int64_t began_ns = clock_thread_cpu_ns();
+
+		while (process->idle.sweep_left && clock_now_ns() < deadline_ns)
+			sweep_one(sampler, process);
+		token_bucket_spend(&sampler->sweeping, clock_thread_cpu_ns() - began_ns);
+	}
+}
+
+/* A sleeper's times do not change if another thread renames it (odd_names.c), or if it wakes to no CPU. */
+static void recheck_one_sleeper(struct sampler_state *sampler)
+{
+	if (sampler->tick_ns < sampler->recheck_due_ns || !sampler->threads.count || sampler->policy.once)
 		return;
 	sampler->recheck_due_ns = sampler->tick_ns + (sampler->cold_count ? COLD_RECHECK_NS : RECHECK_NS);
 
 	struct target_thread *thread =
-		target_set_thread_at(sampler, sampler->recheck_cursor++ % sampler->threads.count);
+		sampler_state_at(&sampler->threads, sampler->recheck_cursor++ % sampler->threads.count);
 
-	if (!thread->sample_valid || visit(sampler, thread, true) == VISIT_GONE || thread->tier != TIER_COLD)
+	if (!target_state_is_asleep(thread->state) || visit(sampler, thread, true) == VISIT_GONE ||
+	    thread->tier != TIER_COLD)
 		return;
-	if (!thread->sample_valid)
+	if (!target_state_is_asleep(thread->state))
 		target_set_move(sampler, thread, TIER_HOT);
 	target_thread_close_files(sampler, thread);
 }
@@ -169,47 +216,43 @@ static void update_budget(struct sampler_state *sampler)
 	system_load_update(&sampler->load, sampler->tick_ns);
 	sampler->visiting.share = VISITING_SHARE;
 	if (system_load_is_high(load))
-		sampler->visiting.share = MIN(VISITING_SHARE_PER_BUSY_PROCESSOR * load->cpus, VISITING_SHARE);
+		sampler->visiting.share = MIN(VISITING_SHARE_PER_BUSY_CPU * load->cpus, VISITING_SHARE);
 }
 
-/* A real-time thread wakes where it last ran, even if it pushes a target aside while a processor is idle. */
+/* A real-time thread wakes on the CPU where it last ran, and preempts a target there even if another idles.
+ */
 static void leave_target_cpu(struct sampler_state *sampler)
 {
-	const struct system_load *load = &sampler->load;
-
-	if (!sampler->shares_cpu_with_target || load->runnable > (unsigned)load->online ||
-	    sampler->tick_ns < sampler->aside_due_ns)
+	if (!sampler->shares_cpu_with_target || sampler->load.runnable > (unsigned)sampler->load.online ||
+	    sampler->tick_ns < sampler->cpu_change_due_ns)
 		return;
-	sampler->aside_due_ns = sampler->tick_ns + MAX(ASIDE_INTERVAL_NS, 10 * sampler->period_ns);
+	sampler->cpu_change_due_ns =
+		sampler->tick_ns + MAX(CPU_CHANGE_NS, CPU_CHANGE_PERIODS * sampler->period_ns);
 	tick_timer_change_cpu();
 }
 
 void tick_take(struct sampler_state *sampler, int64_t now_ns)
 {
 	const struct sampler_hooks *hooks = &sampler->options.hooks;
-	int64_t fresh_deadline_ns = now_ns + (sampler->options.once ? FINISH_NS : sampler->period_ns / 2);
 
-	sampler->previous_tick_ns = sampler->tick_ns;
-	sampler->tick_ns = now_ns;
-	tick_report(sampler, now_ns, sampler->tick_probe_data, false);
-	sampler->tick_probe_data = NULL;
-
-	sampler->stops_outstanding = sampler->pending.count > 0;
+	begin_tick(sampler, now_ns, false);
+	sampler->stops_outstanding = sampler->traced.count > 0;
 	sampler->runnable_before = sampler->runnable;
 	sampler->runnable = 0;
 	sampler->shares_cpu_with_target = false;
 	discovery_watch_births(sampler);
 	idle_read_clocks(sampler);
 	visit_hot_threads(sampler);
-	if (sampler->options.mode == CAPTURE_STOP_ALL)
+	if (sampler->policy.stop_together)
 		interrupts_serve_together(sampler);
 	if (!sampler->stuck_workers)
 		sampler->tick_probe_data = hooks->probe_tick(hooks->context);
-	find_new_threads(sampler, fresh_deadline_ns);
-	idle_sweep(sampler);
-	recheck_one(sampler);
+	find_new_threads(sampler, now_ns + (sampler->policy.once ? FINISH_NS : sampler->period_ns / 2));
+	if (sampler->cold_count)
+		sweep_cold_threads(sampler);
+	recheck_one_sleeper(sampler);
 	target_set_prune(sampler);
-	if (sampler->options.mode == CAPTURE_STOP_ALL)
+	if (sampler->policy.stop_together)
 		interrupts_serve_together(sampler);
 	update_budget(sampler);
 	leave_target_cpu(sampler);
@@ -219,4 +262,11 @@ void tick_take(struct sampler_state *sampler, int64_t now_ns)
 void tick_finish(struct sampler_state *sampler)
 {
 	visit_fresh_threads(sampler, clock_now_ns() + FINISH_NS);
+}
+
+void tick_report_end(struct sampler_state *sampler, int64_t end_ns)
+{
+	begin_tick(sampler, end_ns, true);
+	target_set_clear(sampler);
+	begin_tick(sampler, end_ns, false);
 }

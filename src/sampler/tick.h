@@ -4,11 +4,11 @@
 
 #include "sampler/sampler_state.h"
 
-void tick_init(struct sampler_state *sampler);
+void tick_init(struct sampler_state *sampler, int64_t start_ns);
 void tick_take(struct sampler_state *sampler, int64_t now_ns);
 
-/* Before the end: gives a sample to the threads that have had none, as far as a short time allows. */
+/* Before the last worker exits: samples the threads that have had no sample, as far as a second allows. */
 void tick_finish(struct sampler_state *sampler);
 
-/* Reports that a tick begins, and so that the one before is complete. */
-void tick_report(struct sampler_state *sampler, int64_t now_ns, void *probe_data, bool last);
+/* After it has exited: reports the last tick, and every thread as gone. */
+void tick_report_end(struct sampler_state *sampler, int64_t end_ns);

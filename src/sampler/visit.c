@@ -1,27 +1,195 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "sampler/visit.h"
 
+#include <sched.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "sampler/blocked.h"
 #include "sampler/discovery.h"
+#include "sampler/hazards.h"
 #include "sampler/idle.h"
 #include "sampler/interrupts.h"
 #include "sampler/maps_cache.h"
-#include "sampler/running.h"
+#include "sampler/perf_sampling.h"
 #include "sampler/target_set.h"
+#include "sampler/target_thread.h"
 
-/* Taking a process apart has no user stack.  While it is brief, the thread counts as gone. */
+/* An exiting thread has no user stack.  If it is gone within this time, its exit is not sampled. */
 #define BRIEF_EXIT_NS (100 * NS_PER_MS)
 
+/* Measured at 999 Hz beside 8 busy threads: this cut a thread's loss of throughput from 74% to 4-18%. */
+#define FAIR_RUN_NS (200 * NS_PER_US)
+
+/* A thread that keeps waking while it is being read is treated as runnable at the last attempt. */
 enum { ATTEMPTS = 3 };
 
+/* One attempt to sample a thread. */
+struct attempt {
+	struct sample_timing timing;
+	bool no_new_runtime, blocked;
+	struct task_stat stat;
+	struct task_syscall syscall; /* if blocked */
+};
+
+static struct thread_facts gather_facts(const struct sampler_state *sampler,
+					const struct target_thread *thread, const struct attempt *attempt)
+{
+	struct thread_facts facts = {
+		.state = thread->state,
+		.last_state = thread->last.state,
+		.blocked = attempt->blocked,
+		.io_worker = attempt->stat.io_worker,
+		.exiting = attempt->stat.exiting,
+		.same_wait = attempt->timing.same_wait,
+		.no_new_runtime = attempt->no_new_runtime,
+		.retry_hints = thread->retry_hints,
+		.hazards = hazards_of(thread, &attempt->stat),
+		.interruptible = attempt->stat.state == 'S',
+		.has_times = sampler->has_schedstat,
+		.fair_run_ns = MAX(sampler->stops_outstanding ? sampler->period_ns / 2 : 0, FAIR_RUN_NS),
+		.on_sampler_cpu = thread->proc.cpu == sched_getcpu(),
+	};
+
+	if (thread->state == TARGET_DETACHED) {
+		facts.timeslices_since_detach =
+			thread->proc.times.timeslices - thread->detach.times.timeslices;
+		facts.run_since_detach_ns = thread->proc.times.run_ns - thread->detach.times.run_ns;
+		/* A thread that was interrupted on its way into a wait may be in a later one by now. */
+		facts.back_in_wait = attempt->timing.same_wait && thread->detach.was_asleep;
+	}
+	return facts;
+}
+
+/* The kernel counts a timeslice when a thread gets a CPU, and a context switch when it loses it. */
+static enum lazy_fact check_on_cpu(const struct target_thread *thread)
+{
+	struct task_status status;
+	bool read = task_read_status(thread->process->pid, thread->tid, &status);
+
+	return read && thread->proc.times.timeslices > status.switches ? FACT_YES : FACT_NO;
+}
+
+static enum attempt_result report_runnable(struct sampler_state *sampler, struct target_thread *thread,
+					   const struct attempt *attempt, enum sample_method method)
+{
+	static const enum sample_stack stacks[] = {
+		[METHOD_WOKEN] = STACK_SAME,	      [METHOD_REUSE_STOP] = STACK_SAME,
+		[METHOD_SAME_STACK] = STACK_SAME,     [METHOD_NEXT_STACK] = STACK_COMING,
+		[METHOD_UNSEEN_STACK] = STACK_UNSEEN, [METHOD_NO_STACK] = STACK_NONE,
+		[METHOD_LOST_STACK] = STACK_LOST,
+	};
+	struct sample sample = { .timing = attempt->timing, .stack = stacks[method] };
+	bool reused = method == METHOD_REUSE_STOP;
+
+	sample.timing.same_wait = false;
+	if (reused || method == METHOD_WOKEN)
+		sample.timing.state =
+			reused && thread->last.state <= SAMPLE_PREEMPTED ? SAMPLE_PREEMPTED : SAMPLE_WOKEN;
+	target_thread_report(sampler, thread, reused ? CHANGE_STOP_SAMPLED : CHANGE_RUNNABLE, sample, NULL);
+	return ATTEMPT_DONE;
+}
+
+/* Does what the policy says, until that is a method that ends the attempt. */
+static enum attempt_result follow_policy(struct sampler_state *sampler, struct target_thread *thread,
+					 const struct attempt *attempt)
+{
+	struct thread_facts facts = gather_facts(sampler, thread, attempt);
+	struct snapshot snapshot;
+
+	for (;;) {
+		enum sample_method method = policy_sample_method(&facts, &sampler->policy);
+
+		switch (method) {
+		case METHOD_CHECK_SYSCALL:
+			blocked_describe(sampler, thread, &attempt->syscall, &snapshot);
+			target_thread_locate(thread, &snapshot);
+			hazards_note_blocked(thread, &attempt->stat);
+			facts.hazards = hazards_of(thread, &attempt->stat);
+			facts.restarts_invisibly =
+				syscall_restarts_invisibly(&snapshot.syscall) ? FACT_YES : FACT_NO;
+			facts.ends_late = syscall_ends_late(&snapshot.syscall);
+			break;
+		case METHOD_CHECK_SECCOMP:
+			facts.has_seccomp_filter = hazards_check_seccomp(thread);
+			break;
+		case METHOD_CHECK_BACKOFF:
+			facts.backing_off = hazards_check_backoff(thread, attempt->timing.time_ns);
+			facts.backoff_is_timed = thread->backoff.watch == WATCH_IMPOSSIBLE;
+			break;
+		case METHOD_CHECK_ON_CPU:
+			facts.on_cpu = check_on_cpu(thread);
+			break;
+		case METHOD_INTERRUPT:
+			hazards_warn(sampler, thread, facts.hazards);
+			facts.seize = interrupts_start(sampler, thread, &attempt->timing, facts.blocked);
+			if (facts.seize != SEIZE_STARTED)
+				break;
+			if (!facts.blocked)
+				perf_sampling_close(sampler, thread);
+			return ATTEMPT_DONE;
+		case METHOD_PERF:
+			if (perf_sampling_sample(sampler, thread, attempt->timing))
+				return ATTEMPT_DONE;
+			facts.perf_failed = true;
+			break;
+		case METHOD_READ_BLOCKED:
+			return blocked_sample(sampler, thread, &attempt->stat, &snapshot, attempt->timing);
+		case METHOD_KEEP_WAIT:
+			target_thread_change(thread, CHANGE_BLOCKED);
+			/* fall through */
+		case METHOD_KEEP:
+			target_thread_confirm(thread, attempt->timing.time_ns);
+			return ATTEMPT_DONE;
+		case METHOD_SKIP:
+			return ATTEMPT_DONE;
+		default:
+			return report_runnable(sampler, thread, attempt, method);
+		}
+	}
+}
+
+/* Brings up to date what a sample refers to: the maps, the names, and the collector's record of the thread.
+ */
+static void prepare(struct sampler_state *sampler, struct target_thread *thread, const struct task_stat *stat)
+{
+	bool needs_maps = stat->state != 'R' || sampler->policy.ptrace || sampler->policy.perf;
+	bool exec = needs_maps && !stat->exiting && maps_cache_refresh(sampler, thread, stat);
+
+	memcpy(thread->name, stat->name, sizeof(thread->name));
+	if (exec)
+		perf_sampling_close(sampler, thread);
+	target_set_check_names(sampler, thread->process, thread->tid, exec);
+	if (!thread->owner)
+		thread->owner = sampler->options.hooks.thread_found(thread->process->owner, thread->tid);
+}
+
+static enum attempt_result try_sample(struct sampler_state *sampler, struct target_thread *thread,
+				      struct attempt *attempt)
+{
+	struct task_syscall *syscall = &attempt->syscall;
+
+	target_thread_change(thread, CHANGE_EXPIRED);
+	prepare(sampler, thread, &attempt->stat);
+	if (!attempt->blocked)
+		return follow_policy(sampler, thread, attempt);
+	if (!target_thread_read_syscall(sampler, thread, syscall))
+		return blocked_sample_unreadable(sampler, thread, &attempt->stat, attempt->timing);
+	if (syscall->running)
+		return ATTEMPT_MOVED;
+	/* After an interrupt, a sleeper runs once to get back into its system call. */
+	attempt->timing.same_wait |= target_thread_ran_once(thread) && thread->last.state == SAMPLE_BLOCKED &&
+				     syscall->number >= 0 &&
+				     target_thread_is_at(thread, syscall->sp, syscall->pc);
+	return follow_policy(sampler, thread, attempt);
+}
+
+/* The thread went at some time since it was last seen; the midpoint is right on average. */
 static enum visit_result drop(struct sampler_state *sampler, struct target_thread *thread, int64_t now_ns)
 {
-	int64_t gone_ns = thread->exiting_ns > thread->valid_until_ns ? thread->exiting_ns : now_ns;
+	int64_t gone_ns = thread->exiting_ns > thread->last.valid_until_ns ? thread->exiting_ns : now_ns;
 
-	target_set_drop(sampler, thread, (thread->valid_until_ns + gone_ns) / 2);
+	target_set_drop(sampler, thread, (thread->last.valid_until_ns + gone_ns) / 2);
 	return VISIT_GONE;
 }
 
@@ -32,111 +200,81 @@ static bool is_briefly_exiting(struct target_thread *thread, const struct task_s
 	return stat->exiting && now_ns - thread->exiting_ns < BRIEF_EXIT_NS;
 }
 
-/* What must be known before a sample is reported. */
-static void prepare(struct sampler_state *sampler, struct target_thread *thread, const struct task_stat *stat)
-{
-	struct target_process *process = thread->process;
-	bool needs_maps = stat->state != 'R' || sampler->options.mode != CAPTURE_PASSIVE;
-	bool exec = needs_maps && !stat->exiting && maps_cache_refresh(sampler, thread, stat);
-
-	memcpy(thread->name, stat->name, sizeof(thread->name));
-	if (exec)
-		running_discard(sampler, thread);
-	target_set_check_names(sampler, process, thread->tid, exec);
-	if (!thread->owner)
-		thread->owner = sampler->options.hooks.thread_found(process->owner, thread->tid);
-}
-
 static bool is_as_reported(const struct target_thread *thread, const struct task_stat *stat)
 {
 	bool stopped = stat->state == 'T' || stat->state == 't';
 
-	return stat->state != 'R' && stopped == (thread->state == SAMPLE_STOPPED) &&
+	return stat->state != 'R' && stopped == (thread->last.state == SAMPLE_STOPPED) &&
 	       strcmp(stat->name, thread->name) == 0;
 }
 
-static enum visit_result look(struct sampler_state *sampler, struct target_thread *thread,
-			      struct sample_timing timing, bool retake)
+static enum visit_result sample_if_changed(struct sampler_state *sampler, struct target_thread *thread,
+					   struct attempt attempt, bool resample)
 {
-	struct task_stat stat;
-
-	for (int attempt = 1; target_thread_read_stat(sampler, thread, &stat); attempt++) {
-		if (is_briefly_exiting(thread, &stat, timing.time_ns))
+	for (int count = 1; target_thread_read_stat(sampler, thread, &attempt.stat); count++) {
+		if (is_briefly_exiting(thread, &attempt.stat, attempt.timing.time_ns))
 			return VISIT_UNCHANGED;
-		if (timing.same_wait && !retake && is_as_reported(thread, &stat)) {
-			thread->valid_until_ns = timing.time_ns;
+		if (attempt.timing.same_wait && !resample && is_as_reported(thread, &attempt.stat)) {
+			target_thread_confirm(thread, attempt.timing.time_ns);
 			return VISIT_UNCHANGED;
 		}
-		thread->sample_valid = false;
-		prepare(sampler, thread, &stat);
-		if (stat.state == 'R' || attempt == ATTEMPTS) {
-			running_sample(sampler, thread, &stat, timing);
-			return VISIT_SAMPLED;
-		}
+		attempt.timing.times = thread->proc.times;
+		attempt.blocked = attempt.stat.state != 'R' && count < ATTEMPTS;
 
-		enum blocked_result result = blocked_sample(sampler, thread, &stat, timing);
+		enum attempt_result result = try_sample(sampler, thread, &attempt);
 
-		if (result == BLOCKED_SAMPLED)
+		if (result == ATTEMPT_DONE)
 			return VISIT_SAMPLED;
-		if (result == BLOCKED_GONE || !target_thread_read_times(sampler, thread, &timing.times))
+		if (result == ATTEMPT_GONE || !target_thread_read_times(sampler, thread))
 			break;
-		timing.same_wait = thread->no_new_runtime = false;
+		attempt.timing.same_wait = attempt.no_new_runtime = false;
 	}
-	return drop(sampler, thread, timing.time_ns);
-}
-
-/* Whether the thread has run since its last visit.  Resuming a call after an interrupt is not running. */
-static void compare_times(struct target_thread *thread, const struct task_times *before, bool first)
-{
-	thread->no_new_runtime = !first && before->timeslices == thread->times.timeslices &&
-				 before->run_ns == thread->times.run_ns;
-	if (first || thread->no_new_runtime)
-		return;
-	if (!thread->just_detached || thread->times.timeslices != thread->detach_times.timeslices + 1) {
-		thread->ran = true;
-		thread->requests = 0;
-	}
-	thread->sample_valid = false;
+	return drop(sampler, thread, attempt.timing.time_ns);
 }
 
 enum visit_result visit(struct sampler_state *sampler, struct target_thread *thread, bool thorough)
 {
-	struct sample_timing timing = { .time_ns = sampler->ended_ns ?: clock_now_ns() };
-	struct task_times before = thread->times;
-	bool first = !thread->timed;
+	struct sample_timing timing = { SAMPLE_RUNNING, sampler->ended_ns ?: clock_now_ns(), .times = { 0 } };
+	const struct task_times before = thread->proc.times, *times = &thread->proc.times;
+	bool first = thread->state == TARGET_NEW;
 
-	/* Stuck twice over: even its small files block. */
+	/* Two workers are stuck on this process, so even its /proc files block: skip it. */
 	if (thread->process->stuck_workers > 1)
 		return VISIT_UNCHANGED;
-	if (thread->pending.active && interrupts_still_awaited(sampler, thread))
+	if (target_state_is_traced(thread->state) && interrupts_still_awaited(sampler, thread))
 		return VISIT_UNCHANGED;
-	if (!target_thread_read_times(sampler, thread, &timing.times))
+	if (!target_thread_read_times(sampler, thread))
 		return drop(sampler, thread, timing.time_ns);
-	compare_times(thread, &before, first);
 
-	/*
-	 * The times are stale while a thread is on a processor, but its count of slices rose
-	 * when it got there.  So a blocked sample stands for as long as they are the same.
-	 */
-	timing.same_wait = thread->sample_valid;
-	bool retake = thread->requests || (sampler->options.mode == CAPTURE_STOP_ALL &&
-					   syscall_restarts_invisibly(&thread->call));
+	/* The run time is stale while a thread is on a CPU, but its timeslice was counted as it got there. */
+	bool no_new_runtime =
+		!first && before.timeslices == times->timeslices && before.run_ns == times->run_ns;
 
-	if (thread->sample_valid && !retake && !thorough) {
-		thread->valid_until_ns = timing.time_ns;
-		if (thread->forked_unseen)
+	if (first)
+		idle_note_new_thread(thread);
+	else if (!no_new_runtime)
+		target_thread_note_run(thread);
+	timing.same_wait = target_state_is_asleep(thread->state);
+
+	bool resample = thread->retry_hints ||
+			(sampler->policy.stop_sleepers && syscall_restarts_invisibly(&thread->last.syscall));
+
+	if (timing.same_wait && !resample && !thorough) {
+		target_thread_confirm(thread, timing.time_ns);
+		if (thread->may_have_forked)
 			discovery_check_children(sampler, thread);
 		return VISIT_UNCHANGED;
 	}
-	if (thread->sample_valid)
-		thread->valid_until_ns = MAX(thread->valid_until_ns, sampler->previous_tick_ns);
+	if (timing.same_wait)
+		target_thread_confirm(thread, sampler->previous_tick_ns);
 	else if (thread->tier == TIER_COLD)
-		idle_date_waking(sampler, thread, timing.times.run_ns - before.run_ns, &timing);
+		idle_date_waking(sampler, thread, times->run_ns - before.run_ns, &timing);
 
-	enum visit_result result = look(sampler, thread, timing, retake);
+	enum visit_result result = sample_if_changed(
+		sampler, thread, (struct attempt){ .timing = timing, .no_new_runtime = no_new_runtime },
+		resample);
 
-	/* With an interrupt under way, the worker's next care is to serve it. */
-	if (result == VISIT_SAMPLED && thread->pending.active)
+	if (result == VISIT_SAMPLED && target_state_is_traced(thread->state))
 		interrupts_expect(sampler, thread);
 	if (result == VISIT_SAMPLED && !timing.same_wait)
 		discovery_check_children(sampler, thread);

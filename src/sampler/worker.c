@@ -9,8 +9,10 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "sampler/interrupts.h"
+#include "sampler/maps_cache.h"
 #include "sampler/syscall_restart.h"
 #include "sampler/target_set.h"
+#include "sampler/target_thread.h"
 #include "sampler/tick.h"
 
 /* The watchdog looks at a worker that is overdue by between one and two of these. */
@@ -19,10 +21,8 @@
 #define UNEXPECTED_NS (100 * NS_PER_MS)
 #define DETACH_TIMEOUT_NS NS_PER_S
 
-enum {
-	MAX_RETAKES = 8,	  /* of one wait */
-	WARM_SCRATCH = 128 << 10, /* no page fault should lengthen a stop */
-};
+/* This much of the scratch memory is touched in advance, so that no page fault lengthens a stop. */
+enum { WARM_SCRATCH = 128 << 10 };
 
 static void feed_watchdog(struct worker_shared *shared, int64_t due_ns)
 {
@@ -35,32 +35,27 @@ static void feed_watchdog(struct worker_shared *shared, int64_t due_ns)
 	timerfd_settime(shared->watchdog_fd, TFD_TIMER_ABSTIME, &timer, NULL);
 }
 
-static void grant(struct sampler_state *sampler, const struct retry_request *request)
-{
-	struct target_thread *thread = target_set_find_thread(sampler, request->tid);
-
-	if (!thread)
-		return;
-	thread->process->maps_wrong |= request->kind == RETRY_MAPS;
-
-	/* A sleeper that an interrupt sampled is on its way back into the same wait. */
-	bool asleep = thread->sample_valid || (thread->just_detached && thread->state == SAMPLE_BLOCKED);
-
-	if ((!asleep && !sampler->options.once) || thread->retakes >= MAX_RETAKES)
-		return;
-	thread->retakes++;
-	thread->requests |= 1U << request->kind;
-	target_set_move(sampler, thread, TIER_HOT);
-}
-
 static void take_requests(struct worker_shared *shared)
 {
 	for (struct retry_request *request = atomic_exchange(&shared->requests, NULL), *next; request;
 	     request = next) {
+		struct target_thread *thread = sampler_state_thread(&shared->state, request->tid);
+
+		if (thread && request->kind == RETRY_MAPS)
+			maps_cache_invalidate(thread->process);
+		if (thread && target_thread_accept_retry(&shared->state, thread, request->kind))
+			target_set_move(&shared->state, thread, TIER_HOT);
 		next = request->next;
-		grant(&shared->state, request);
 		free(request);
 	}
+}
+
+static void destroy(struct worker *worker)
+{
+	pthread_join(worker->thread, NULL);
+	guard_deinit(&worker->guard);
+	free(worker->scratch);
+	free(worker);
 }
 
 void worker_reap_abandoned(struct worker_shared *shared)
@@ -71,7 +66,7 @@ void worker_reap_abandoned(struct worker_shared *shared)
 
 		if (worker->counted_as_stuck && atomic_load(&worker->unstuck)) {
 			struct target_process *process =
-				target_set_find_process(&shared->state, worker->stuck_on);
+				sampler_state_process(&shared->state, worker->stuck_on);
 
 			if (process && process->stuck_workers)
 				process->stuck_workers--;
@@ -80,7 +75,7 @@ void worker_reap_abandoned(struct worker_shared *shared)
 		}
 		if (gone) {
 			array_swap_out(&shared->abandoned, i);
-			worker_destroy(worker);
+			destroy(worker);
 		}
 	}
 }
@@ -100,7 +95,7 @@ static void take_tick(struct worker_shared *shared, int64_t now_ns)
 	struct sampler_state *sampler = &shared->state;
 
 	while (shared->targets.count)
-		target_set_add_target(sampler, shared->targets.items[--shared->targets.count]);
+		target_set_add_process(sampler, shared->targets.items[--shared->targets.count], true);
 	/* An exec can make a thread stop under an id that nobody expects, and unannounced. */
 	if (now_ns - shared->served_ns > UNEXPECTED_NS) {
 		shared->served_ns = now_ns;
@@ -117,7 +112,7 @@ static void take_tick(struct worker_shared *shared, int64_t now_ns)
 static bool must_respawn(const struct sampler_state *sampler)
 {
 	return sampler->respawn_ns &&
-	       (!sampler->pending.count || sampler->tick_ns - sampler->respawn_ns > RESPAWN_TIMEOUT_NS);
+	       (!sampler->traced.count || sampler->tick_ns - sampler->respawn_ns > RESPAWN_TIMEOUT_NS);
 }
 
 static enum worker_outcome take_ticks(struct worker *worker)
@@ -133,14 +128,14 @@ static enum worker_outcome take_ticks(struct worker *worker)
 		if (now_ns >= due_ns) {
 			feed_watchdog(shared, now_ns);
 			take_tick(shared, now_ns);
-			if (!sampler->target_count && !sampler->cgroup)
+			if (!sampler->root_count && !sampler->cgroup)
 				return WORKER_TARGETS_GONE;
 			continue;
 		}
 		if (shared->end_ns > now_ns)
 			due_ns = MIN(due_ns, shared->end_ns);
 		feed_watchdog(shared, due_ns);
-		if (tracer_wait(due_ns, sampler->pending.count))
+		if (tracer_wait(due_ns, sampler->traced.count))
 			interrupts_serve(sampler);
 	}
 	return WORKER_LEFT;
@@ -196,7 +191,7 @@ struct worker *worker_create(struct worker_shared *shared)
 	worker->guard.detach_all = syscall_restart_release_stopped;
 	worker->scratch = memset(xmalloc(SNAPSHOT_MAX_BYTES), 0, WARM_SCRATCH);
 	shared->state.scratch = worker->scratch;
-	shared->state.respawn_ns = 0;
+
 	shared->watchdog_ns = 0;
 	feed_watchdog(shared, clock_now_ns());
 	if (pthread_create(&worker->thread, NULL, work, worker) == 0)
@@ -213,10 +208,42 @@ void worker_give_order(struct worker *worker, enum worker_order order)
 		tracer_wake(worker->thread);
 }
 
+/* A worker's tracees are detached by its exit, and its scratch memory goes with it. */
+static void take_back_state(struct worker_shared *shared)
+{
+	interrupts_forget_all(&shared->state);
+	shared->state.scratch = NULL;
+	timerfd_settime(shared->watchdog_fd, 0, &(struct itimerspec){ 0 }, NULL);
+}
+
 void worker_destroy(struct worker *worker)
 {
-	pthread_join(worker->thread, NULL);
-	guard_deinit(&worker->guard);
-	free(worker->scratch);
-	free(worker);
+	struct worker_shared *shared = worker->shared;
+
+	destroy(worker);
+	take_back_state(shared);
+}
+
+void worker_abandon(struct worker *worker)
+{
+	struct worker_shared *shared = worker->shared;
+	struct sampler_state *sampler = &shared->state;
+	pid_t id = atomic_load(&worker->guard.tid);
+	const struct target_thread *thread = sampler_state_thread(sampler, id);
+	struct target_process *process = thread ? thread->process : sampler_state_process(sampler, id);
+
+	if (process) {
+		AUTO_CLOSE int threads = proc_open(process->pid, 0, "task");
+
+		worker->stuck_on = process->pid;
+		process->stuck_workers++;
+		/* A thread that was killed during its sample is no longer awaited, but still traced. */
+		proc_list_ids(threads, 0, &shared->orphaned_tracees);
+	}
+	sampler->stuck_workers++;
+	worker->counted_as_stuck = true;
+	array_each(traced, &sampler->traced)
+		array_push(&shared->orphaned_tracees, (*traced)->tid);
+	array_push(&shared->abandoned, worker);
+	take_back_state(shared);
 }

@@ -59,3 +59,6 @@ void worker_reap_abandoned(struct worker_shared *shared);
 
 /* Once its outcome is no longer WORKER_BUSY. */
 void worker_destroy(struct worker *worker);
+
+/* Once guard_abandon has succeeded: leaves the worker behind, so that another can be created. */
+void worker_abandon(struct worker *worker);

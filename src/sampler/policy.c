@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "sampler/policy.h"
+
+/* A thread that has been given a CPU more often than this since its detach has had its chance to run. */
+enum { MAX_STARVED_TIMESLICES = 2 };
+
+struct mode_policy policy_for_mode(enum capture_mode mode, bool once)
+{
+	static const struct mode_policy policies[] = {
+		[CAPTURE_AUTO] = { .ptrace = true, .perf = true },
+		[CAPTURE_STOP_ALL] = { .ptrace = true,
+				       .perf = true,
+				       .stop_sleepers = true,
+				       .stop_together = true,
+				       .visit_everyone = true },
+		[CAPTURE_PERF] = { .perf = true },
+		[CAPTURE_PASSIVE] = { 0 },
+	};
+	struct mode_policy policy = policies[mode];
+
+	policy.once = once;
+	policy.visit_everyone |= once;
+	/* A perf event takes longer to set up than a single interrupt does. */
+	policy.perf &= !(once && policy.ptrace);
+	return policy;
+}
+
+/* /proc gives a blocked thread's SP and PC.  It is interrupted only to get its other registers. */
+static enum sample_method for_blocked(const struct thread_facts *facts, const struct mode_policy *policy)
+{
+	bool requested = policy->ptrace && (facts->retry_hints >> RETRY_REGISTERS & 1);
+	bool routine = policy->stop_sleepers && !facts->ends_late && !(facts->hazards & HAZARD_SIGALRM);
+	bool harmless = facts->interruptible && facts->restarts_invisibly == FACT_YES &&
+			!(facts->hazards & (HAZARD_SANITIZER | HAZARD_SIGCHLD | HAZARD_LEADER));
+	bool possible = !facts->io_worker && !target_state_is_traced(facts->state) && !facts->seize;
+
+	if (facts->back_in_wait && !facts->retry_hints && !policy->stop_sleepers)
+		return METHOD_KEEP_WAIT;
+	if (facts->restarts_invisibly == FACT_UNCHECKED)
+		return METHOD_CHECK_SYSCALL;
+	if (!(requested || routine) || !harmless || !possible || facts->has_seccomp_filter == FACT_YES)
+		return METHOD_READ_BLOCKED;
+	return facts->has_seccomp_filter == FACT_NO ? METHOD_INTERRUPT : METHOD_CHECK_SECCOMP;
+}
+
+/*
+ * A thread that is waiting for CPU gets one only to stop.  Interrupted again at once, it would
+ * never get any work done, so the stack of its last stop is reused until it has had a fair run.
+ */
+static enum sample_method interrupt_when_fair(const struct thread_facts *facts)
+{
+	bool detached = facts->state == TARGET_DETACHED && facts->has_times;
+	/* The run time is not updated while a thread stays on its CPU, so a small one needs a second check.
+	 */
+	bool barely_ran = detached && sample_state_runnable(facts->last_state) &&
+			  facts->timeslices_since_detach <= MAX_STARVED_TIMESLICES &&
+			  facts->run_since_detach_ns > 0 && facts->run_since_detach_ns < facts->fair_run_ns;
+	/* A thread without a CPU stays traced until it gets one, and all that time SIGCHLD is diverted. */
+	bool must_stop_soon = (facts->hazards & HAZARD_SIGCHLD) && !facts->on_sampler_cpu;
+
+	if (detached && facts->timeslices_since_detach == 0)
+		return METHOD_REUSE_STOP;
+	if (!(barely_ran || must_stop_soon) || facts->on_cpu == FACT_YES)
+		return METHOD_INTERRUPT;
+	if (facts->on_cpu == FACT_UNCHECKED)
+		return METHOD_CHECK_ON_CPU;
+	return barely_ran ? METHOD_REUSE_STOP : METHOD_NEXT_STACK;
+}
+
+/* Whether a runnable thread is interrupted even though perf events could be tried. */
+static bool prefers_ptrace(const struct thread_facts *facts, const struct mode_policy *policy)
+{
+	return policy->ptrace && facts->seize != SEIZE_DENIED &&
+	       !(facts->hazards & (HAZARD_SHORT_IO | HAZARD_SANITIZER | HAZARD_SIGCHLD | HAZARD_SIGALRM));
+}
+
+static enum sample_method for_runnable(const struct thread_facts *facts, const struct mode_policy *policy)
+{
+	if (facts->same_wait)
+		return METHOD_WOKEN;
+	if (facts->last_state == SAMPLE_WOKEN && facts->state != TARGET_DETACHED && facts->no_new_runtime)
+		return METHOD_KEEP;
+	if (target_state_is_traced(facts->state))
+		return METHOD_SAME_STACK;
+	if (facts->io_worker)
+		return METHOD_NO_STACK;
+	if (facts->exiting)
+		return METHOD_LOST_STACK;
+	if (policy->perf && !facts->perf_failed && !prefers_ptrace(facts, policy))
+		return METHOD_PERF;
+	if (!policy->ptrace)
+		return METHOD_UNSEEN_STACK;
+	if (facts->seize)
+		return facts->seize == SEIZE_DENIED ? METHOD_LOST_STACK : METHOD_SKIP;
+	if (facts->backing_off == FACT_UNCHECKED)
+		return METHOD_CHECK_BACKOFF;
+	if (facts->backing_off == FACT_YES)
+		return facts->backoff_is_timed ? METHOD_UNSEEN_STACK : METHOD_SAME_STACK;
+	return interrupt_when_fair(facts);
+}
+
+enum sample_method policy_sample_method(const struct thread_facts *facts, const struct mode_policy *policy)
+{
+	return facts->blocked ? for_blocked(facts, policy) : for_runnable(facts, policy);
+}
