@@ -15,9 +15,6 @@
 #define LOADAVG_INTERVAL_NS (5 * NS_PER_MS)
 #define BIRTH_SPELL_NS (50 * NS_PER_MS)
 
-/* The searches that are not driven by births take at most one part in so many of the time. */
-enum { SEARCH_THRIFT = 100 };
-
 static bool births_likely(const struct sampler_state *sampler)
 {
 	return sampler->previous_tick_ns <= sampler->discovery.births_ns + BIRTH_LAG_NS;
@@ -109,16 +106,15 @@ static void search_cgroup(struct sampler_state *sampler)
 }
 
 static void search_if_due(struct sampler_state *sampler, void (*search)(struct sampler_state *sampler),
-			  int64_t *due_ns, int64_t interval_ns)
+			  struct token_bucket *bucket)
 {
-	if (sampler->tick_ns < *due_ns)
+	if (sampler->tick_ns < bucket->ready_ns)
 		return;
 
 	int64_t began_ns = clock_thread_cpu_ns();
 
 	search(sampler);
-	*due_ns = sampler->tick_ns +
-		  CLAMP(SEARCH_THRIFT * (clock_thread_cpu_ns() - began_ns), interval_ns, NS_PER_S);
+	token_bucket_charge(bucket, sampler->tick_ns, clock_thread_cpu_ns() - began_ns);
 }
 
 /* One search of all processes can cost less than asking each of a crowd of sleepers for its children. */
@@ -139,11 +135,11 @@ void discovery_search(struct sampler_state *sampler)
 {
 	survey_if_cheaper(sampler);
 	if (sampler->cgroup)
-		search_if_due(sampler, search_cgroup, &sampler->discovery.cgroup_due_ns, 0);
+		search_if_due(sampler, search_cgroup, &sampler->budget.cgroup);
 	if (sampler->options.children && !sampler->has_children_file)
-		search_if_due(sampler, search_all_processes, &sampler->discovery.family_due_ns, 0);
+		search_if_due(sampler, search_all_processes, &sampler->budget.all_processes);
 	else if (sampler->processes.count)
-		search_if_due(sampler, search_one_family, &sampler->discovery.family_due_ns, 100 * NS_PER_MS);
+		search_if_due(sampler, search_one_family, &sampler->budget.one_family);
 
 	if (sampler->command && sampler->options.children &&
 	    (births_likely(sampler) || sampler->discovery.processes_removed != sampler->processes_removed))

@@ -15,9 +15,9 @@ enum { FEW_THREADS = 64 };
 
 /* A busy thread's progress can hide a short run of another.  After this long in doubt, sweep slowly. */
 #define DOUBT_NS (200 * NS_PER_MS)
-#define LONGEST_CLOCK_GAP_NS (100 * NS_PER_MS)
 
-enum { CLOCK_THRIFT = 600 };
+/* An inexact sweep is put off for this long, in case a later tick reads all the hot threads. */
+#define INEXACT_DELAY_NS (100 * NS_PER_MS)
 
 void idle_consider(struct sampler_state *sampler, struct target_thread *thread)
 {
@@ -59,12 +59,12 @@ static bool unknown_thread_is_runnable(const struct sampler_state *sampler)
 /* The kernel sums over all of a process's threads to read its clock: some 30 us for 1,000. */
 void idle_read_clocks(struct sampler_state *sampler)
 {
-	bool early = sampler->tick_ns < sampler->clocks_due_ns;
+	bool early = sampler->tick_ns < sampler->budget.clocks.ready_ns;
 
 	if (!sampler->cold_count || !sampler->initial_scan_done)
 		return;
 	if (early && !(unknown_thread_is_runnable(sampler) &&
-		       token_bucket_left(&sampler->clocking, sampler->tick_ns) > 0))
+		       token_bucket_left(&sampler->budget.early_clocks, sampler->tick_ns) > 0))
 		return;
 
 	int64_t began_ns = clock_thread_cpu_ns();
@@ -86,25 +86,29 @@ void idle_read_clocks(struct sampler_state *sampler)
 
 	sampler->clocks_read_ns = sampler->tick_ns;
 	if (early)
-		token_bucket_spend(&sampler->clocking, cost_ns);
-	sampler->clocks_due_ns = sampler->tick_ns + MIN(CLOCK_THRIFT * cost_ns, LONGEST_CLOCK_GAP_NS);
+		token_bucket_spend(&sampler->budget.early_clocks, cost_ns);
+	else
+		token_bucket_charge(&sampler->budget.clocks, sampler->tick_ns, cost_ns);
 }
 
 bool idle_sweep_is_urgent(const struct target_process *process)
 {
-	return process->idle.sweep_left && !process->idle.routine_sweep;
+	return process->idle.sweep_left && process->idle.sweep != SWEEP_ROUTINE;
 }
 
 static void begin_sweep(struct target_process *process, int64_t unexplained_ns, int64_t now_ns)
 {
 	struct idle_watch *idle = &process->idle;
 
-	idle->routine_sweep = unexplained_ns <= 0;
-	idle->first_sweep = !idle->unexplained_since_ns && !idle->partly_read && !idle->routine_sweep;
-	idle->sure_sweep = !idle->partly_read && unexplained_ns > 0 && unexplained_ns < INT64_MAX;
+	if (unexplained_ns < 0)
+		idle->sweep = SWEEP_ROUTINE;
+	else if (idle->partly_read || unexplained_ns == INT64_MAX)
+		idle->sweep = SWEEP_INEXACT;
+	else
+		idle->sweep = idle->unexplained_since_ns ? SWEEP_EXACT : SWEEP_FIRST;
 	idle->sweep_run_ns = unexplained_ns;
 	idle->sweep_left = process->cold_count;
-	if (!idle->unexplained_since_ns && !idle->routine_sweep)
+	if (!idle->unexplained_since_ns && idle->sweep != SWEEP_ROUTINE)
 		idle->unexplained_since_ns = now_ns;
 }
 
@@ -129,8 +133,7 @@ static void compare_clock(struct target_process *process, int64_t now_ns)
 	} else if (unexplained_ns < 0) {
 		if (!idle->sweep_left && doubt_ns > DOUBT_NS)
 			begin_sweep(process, unexplained_ns, now_ns);
-	} else if (!idle_sweep_is_urgent(process) &&
-		   (!idle->partly_read || doubt_ns >= LONGEST_CLOCK_GAP_NS)) {
+	} else if (!idle_sweep_is_urgent(process) && (!idle->partly_read || doubt_ns >= INEXACT_DELAY_NS)) {
 		begin_sweep(process, unexplained_ns, now_ns);
 	}
 }
@@ -172,7 +175,7 @@ void idle_date_waking(struct sampler_state *sampler, struct target_thread *threa
 	idle->sweep_left = 0;
 
 	/* Barring a coincidence, this thread woke when the clock first moved, however late it was found. */
-	if (idle->first_sweep && idle->unexplained_since_ns > thread->last.valid_until_ns) {
+	if (idle->sweep == SWEEP_FIRST && idle->unexplained_since_ns > thread->last.valid_until_ns) {
 		timing->run_unseen = idle->unexplained_since_ns + ran_ns < timing->time_ns;
 		timing->time_ns = MIN(idle->unexplained_since_ns + ran_ns, timing->time_ns);
 	}
@@ -196,6 +199,6 @@ void idle_sweep_advance(struct target_process *process)
 	struct idle_watch *idle = &process->idle;
 
 	/* What a whole sweep leaves unexplained was used by threads that have gone, or were never seen. */
-	if (idle->sweep_left && --idle->sweep_left == 0 && idle->sure_sweep)
+	if (idle->sweep_left && --idle->sweep_left == 0 && idle->sweep >= SWEEP_EXACT)
 		idle->offset_ns += idle->sweep_run_ns;
 }

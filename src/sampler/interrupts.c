@@ -87,7 +87,7 @@ enum seize_outcome interrupts_start(struct sampler_state *sampler, struct target
 {
 	char byte;
 
-	if (thread->process->stuck_workers || sampler->tick_ns < thread->process->refused_until_ns)
+	if (thread->process->stuck || sampler->tick_ns < thread->process->refused_until_ns)
 		return SEIZE_DENIED;
 	/* If the target holds its memory lock, get stuck now, not while it is stopped (stuck_memory.c). */
 	memory_read(thread->tid, thread->last.sp ?: 1, &byte, 1);
@@ -107,7 +107,7 @@ enum seize_outcome interrupts_start(struct sampler_state *sampler, struct target
 	thread->refused_before = false;
 	thread->stop = (struct pending_stop){ asleep, *timing, .tick_ns = sampler->tick_ns };
 	array_push(&sampler->traced, thread);
-	guard_set_holding(true);
+	guard_set_tracing(true);
 	sampler->counts.interrupts++;
 	return SEIZE_STARTED;
 }
@@ -123,7 +123,7 @@ void interrupts_forget(struct sampler_state *sampler, struct target_thread *thre
 			break;
 		}
 	}
-	guard_set_holding(sampler->traced.count);
+	guard_set_tracing(sampler->traced.count);
 }
 
 void interrupts_forget_all(struct sampler_state *sampler)
@@ -221,10 +221,9 @@ static void sample_stop(struct sampler_state *sampler, struct target_thread *thr
 				 .stack = STACK_TAKEN,
 				 .snapshot = &snapshot };
 	struct sample_timing *timing = &sample.timing;
-	bool exec = restart->stop.call_number >= 0 && !restart->call.abi && restart->stop.result == 0;
 	void *probe_data = NULL;
 
-	if (exec)
+	if (restart->after_exec)
 		maps_cache_invalidate(thread->process);
 	fill_snapshot(sampler, thread, restart, &snapshot);
 	if (target_thread_read_times(sampler, thread))
@@ -248,7 +247,7 @@ static void sample_stop(struct sampler_state *sampler, struct target_thread *thr
 	}
 	target_thread_locate(thread, &snapshot);
 	report_stop(sampler, thread, &stop, sample, probe_data);
-	if (exec)
+	if (restart->after_exec)
 		check_exec(sampler, thread);
 }
 
@@ -259,7 +258,7 @@ static void serve(struct sampler_state *sampler, const struct tracer_event *even
 
 	/* With only one thread stopped, handing its reads to the guard's reader thread would just delay it.
 	 */
-	guard_set_holding(sampler->traced.count > 1 || sampler->policy.stop_together);
+	guard_set_tracing(sampler->traced.count > 1 || sampler->policy.stop_together);
 	if (event->kind != TRACER_EXITED && syscall_restart_repair(event, &restart)) {
 		hazards_note_restart(sampler, thread, &restart);
 		if (thread && thread->state == TARGET_STOPPING) {
@@ -270,7 +269,7 @@ static void serve(struct sampler_state *sampler, const struct tracer_event *even
 	}
 	if (thread)
 		interrupts_forget(sampler, thread);
-	guard_set_holding(sampler->traced.count);
+	guard_set_tracing(sampler->traced.count);
 }
 
 void interrupts_serve(struct sampler_state *sampler)
@@ -283,7 +282,7 @@ void interrupts_serve(struct sampler_state *sampler)
 		serve(sampler, &event, now_ns);
 		now_ns = clock_now_ns();
 	}
-	token_bucket_spend(&sampler->visiting, now_ns - began_ns);
+	token_bucket_spend(&sampler->budget.visits, now_ns - began_ns);
 }
 
 /* Sleeping would cost less than spinning, but the target would stay stopped while the sampler wakes up. */

@@ -34,7 +34,7 @@ static void reload(struct sampler_state *sampler, const struct target_thread *th
 		return;
 	/* The first reading cannot be done without. */
 	if (process->maps)
-		token_bucket_spend(&sampler->mapping, signs->cost_ns);
+		token_bucket_spend(&sampler->budget.maps, signs->cost_ns);
 	maps_release(process->maps);
 	process->maps = maps;
 	process->sanitized = is_sanitized(maps);
@@ -42,7 +42,7 @@ static void reload(struct sampler_state *sampler, const struct target_thread *th
 
 static bool worth_reloading(struct sampler_state *sampler, const struct maps_signs *signs)
 {
-	int64_t left_ns = token_bucket_left(&sampler->mapping, sampler->tick_ns);
+	int64_t left_ns = token_bucket_left(&sampler->budget.maps, sampler->tick_ns);
 
 	if (signs->wrong)
 		return signs->cost_ns < CHEAP_NS || left_ns > -OVERDRAFT_NS;
@@ -66,14 +66,14 @@ bool maps_cache_refresh(struct sampler_state *sampler, struct target_thread *thr
 {
 	struct target_process *process = thread->process;
 	struct maps_signs *signs = &process->maps_signs;
-	bool known = signs->image_mark, exec = stat->image_mark != signs->image_mark;
+	bool known = signs->exec_signature, exec = stat->exec_signature != signs->exec_signature;
 
-	if (process->stuck_workers)
+	if (process->stuck)
 		return false;
 	if (exec) {
 		maps_release(process->maps);
 		process->maps = NULL;
-		signs->image_mark = stat->image_mark;
+		signs->exec_signature = stat->exec_signature;
 	}
 	if (stat->virtual_bytes != signs->virtual_bytes) {
 		signs->virtual_bytes = stat->virtual_bytes;
@@ -104,7 +104,7 @@ void maps_cache_fit(struct sampler_state *sampler, struct target_thread *thread,
 
 	if (!code || !code->executable || (cheap && !maps_find(process->maps, value[snapshot->arch->sp])))
 		signs->wrong = true;
-	if (signs->wrong && !process->stuck_workers && (cheap || !stopped) && worth_reloading(sampler, signs))
+	if (signs->wrong && !process->stuck && (cheap || !stopped) && worth_reloading(sampler, signs))
 		reload(sampler, thread);
 	snapshot->maps = process->maps;
 }

@@ -55,6 +55,7 @@ static bool init_state(struct sampler_state *state, const struct sampler_options
 	state->period_ns = NS_PER_S / options->rate_hz;
 	state->has_schedstat = kernel_has_schedstat();
 	state->has_children_file = kernel_has_children();
+	state->budget = budget_initial();
 	fd_cache_init(&state->files);
 	target_set_init(state);
 	system_load_init(&state->load);
@@ -221,7 +222,6 @@ int64_t sampler_start(struct sampler *sampler, const struct sampler_targets *tar
 	tracer_set_command(targets->command);
 	state->cgroup = targets->cgroup;
 	state->start_ns = now_ns;
-	tick_init(state, now_ns);
 	shared->end_ns = state->options.duration_ns ? now_ns + state->options.duration_ns : 0;
 	tick_timer_init(&shared->timer, state->options.rate_hz, now_ns);
 

@@ -11,7 +11,7 @@
 #include <sys/queue.h>
 
 #include "arch/native.h"
-#include "base/token_bucket.h"
+#include "sampler/budget.h"
 #include "sampler/fd_cache.h"
 #include "sampler/perf.h"
 #include "sampler/policy.h"
@@ -26,6 +26,14 @@ enum scan_tier {
 	TIER_FRESH, /* not visited yet */
 	TIER_HOT,   /* visited at every tick */
 	TIER_COLD,  /* a long sleeper, watched through its process's CPU clock: see idle.h */
+};
+
+/* Why the cold threads of a process are being visited: see idle.h. */
+enum sweep_kind {
+	SWEEP_ROUTINE, /* the clock has long been neither ahead nor exactly explained */
+	SWEEP_INEXACT, /* the clock is ahead, perhaps only because some hot threads were not read */
+	SWEEP_EXACT,   /* the clock is ahead by at least `sweep_run_ns` */
+	SWEEP_FIRST,   /* exact, and begun as soon as the clock got ahead, which dates the waking */
 };
 
 struct target_thread {
@@ -123,7 +131,7 @@ struct target_process {
 	struct maps *maps;
 	bool sanitized;
 	struct maps_signs {
-		uint64_t image_mark, virtual_bytes, code_kb;
+		uint64_t exec_signature, virtual_bytes, code_kb;
 		bool suspect, wrong;
 		int64_t cost_ns; /* of the last read */
 	} maps_signs;
@@ -146,13 +154,13 @@ struct target_process {
 		int64_t offset_ns;    /* the part of the clock that no known thread will ever explain */
 		int64_t explained_ns; /* when the clock was last fully explained */
 		int64_t unexplained_since_ns; /* when it first was not, or 0 */
-		bool first_sweep, routine_sweep, sure_sweep;
+		enum sweep_kind sweep;
 		size_t sweep_left;    /* cold threads still to visit; 0 outside a sweep */
 		int64_t sweep_run_ns; /* run time that the sweep has still to find */
 	} idle;
 
-	uint64_t births_seen;	/* discovery.c */
-	unsigned stuck_workers; /* worker.c */
+	uint64_t births_seen; /* discovery.c */
+	bool stuck; /* visit.c: process/stuck.h said so at the last visit, so its memory is not read */
 };
 
 enum sampler_notice {
@@ -212,7 +220,7 @@ struct sampler_state {
 		uint64_t births;	  /* counts the ticks in which a thread may have been born anywhere */
 		uint64_t surveyed_births; /* `births`, when all processes were last searched for children */
 		uint64_t processes_removed;
-		int64_t loadavg_ns, births_ns, family_due_ns, cgroup_due_ns;
+		int64_t loadavg_ns, births_ns;
 		uint32_t family_cursor;
 	} discovery;
 
@@ -222,12 +230,12 @@ struct sampler_state {
 		struct syscall_insn insn;
 	} insn_cache[256];
 
-	int64_t clocks_read_ns, clocks_due_ns; /* idle.c */
-	unsigned noticed;		       /* sampler_state.c: a bit for each enum sampler_notice */
-	struct sampler_counts counts;	       /* each by the file that sees what it counts */
+	int64_t clocks_read_ns;	      /* idle.c */
+	unsigned noticed;	      /* sampler_state.c: a bit for each enum sampler_notice */
+	struct sampler_counts counts; /* each by the file that sees what it counts */
+	struct sampler_budget budget; /* each bucket by the file that does its work */
 
 	/* Changed only through their own functions: */
-	struct token_bucket visiting, clocking, sweeping, mapping, listing;
 	struct fd_cache files;
 	struct system_load load;
 	struct event_queue events;

@@ -9,10 +9,8 @@
 #include <sys/vfs.h>
 
 #include "base/alloc.h"
-#include "base/clock.h"
 #include "process/proc.h"
 
-#define INTERVAL_NS (400 * NS_PER_MS)
 #define HIGH_IDLE_SHARE 0.1
 #define HIGH_FULL_SHARE 0.4
 #define LOADAVG_WINDOW 16
@@ -72,18 +70,11 @@ static bool read_columns(uint64_t column[COLUMNS])
 	return true;
 }
 
-void system_load_update(struct system_load *load, int64_t now_ns)
+void system_load_read_stat(struct system_load *load)
 {
 	uint64_t column[COLUMNS];
 
-	if (now_ns < load->due_ns)
-		return;
-
-	bool first = !load->due_ns, found = read_columns(column);
-
-	/* The file is slow to make on a large machine. */
-	load->due_ns = now_ns + MAX(INTERVAL_NS, 2000 * (clock_now_ns() - now_ns));
-	if (!found)
+	if (!read_columns(column))
 		return;
 
 	uint64_t used = column[USER] + column[NICE] + column[SYSTEM] + column[IRQ] + column[SOFT_IRQ];
@@ -91,7 +82,7 @@ void system_load_update(struct system_load *load, int64_t now_ns)
 	double more_used = (double)(int64_t)(used - load->used),
 	       more_idle = (double)(int64_t)(idle - load->idle);
 
-	if (!first && more_used >= 0 && more_idle >= 0) {
+	if (load->used && more_used >= 0 && more_idle >= 0) {
 		load->idle_share = more_idle / (more_used + more_idle + 1);
 		load->steal_share = MIN((double)(column[STEAL] - load->stolen) / (more_used + 1), 1.0);
 	}

@@ -19,7 +19,6 @@ struct system_load {
 
 	int loadavg_fd;
 	uint64_t used, idle, stolen;
-	int64_t due_ns;
 };
 
 void system_load_init(struct system_load *load);
@@ -31,5 +30,5 @@ bool system_load_is_high(const struct system_load *load);
 /* Cheap enough for every tick. */
 void system_load_read_loadavg(struct system_load *load);
 
-/* Call it often: it reads only now and then. */
-void system_load_update(struct system_load *load, int64_t now_ns);
+/* Updates the idle and steal shares.  /proc/stat is slow to read on a large machine. */
+void system_load_read_stat(struct system_load *load);

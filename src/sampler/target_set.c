@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "process/stuck.h"
 #include "sampler/interrupts.h"
 #include "sampler/perf_sampling.h"
 #include "sampler/target_thread.h"
@@ -101,6 +102,11 @@ static void add_thread(struct sampler_state *sampler, struct target_process *pro
 	process->thread_count++;
 }
 
+static bool is_stuck(const struct target_process *process)
+{
+	return stuck_now(process->pid, STUCK_MEMORY) || stuck_now(process->pid, STUCK_PROC_FILES);
+}
+
 static bool is_alive(pid_t pid, pid_t tid)
 {
 	struct task_stat stat;
@@ -150,11 +156,12 @@ void target_set_list_threads(struct sampler_state *sampler, struct target_proces
 	/* New threads are at the end, wherever exits that we have not yet noticed have moved that. */
 	add_listed(sampler, process, fd, process->thread_count - LONG_LIST / 8);
 	process->needs_listing = missing_threads(process, fd) > 0;
-	if (process->needs_listing && token_bucket_left(&sampler->listing, sampler->tick_ns) > 0) {
+	if (process->needs_listing &&
+	    token_bucket_left(&sampler->budget.thread_lists, sampler->tick_ns) > 0) {
 		process->needs_listing = false;
 		add_listed(sampler, process, fd, 0);
 	}
-	token_bucket_spend(&sampler->listing, clock_thread_cpu_ns() - began_ns);
+	token_bucket_spend(&sampler->budget.thread_lists, clock_thread_cpu_ns() - began_ns);
 }
 
 static void report_names(struct sampler_state *sampler, struct target_process *process, const char *cmdline,
@@ -223,7 +230,7 @@ void target_set_add_process(struct sampler_state *sampler, pid_t pid, bool is_ro
 static bool update_cpu_ticks(const struct sampler_state *sampler, struct target_process *process)
 {
 	struct task_stat stat;
-	bool told = !process->stuck_workers && task_read_stat(process->pid, 0, &stat);
+	bool told = !is_stuck(process) && task_read_stat(process->pid, 0, &stat);
 
 	if (told) {
 		process->cpu_ticks = MAX(process->cpu_ticks, cpu_ticks_of(&stat));
@@ -252,7 +259,7 @@ void target_set_check_names(struct sampler_state *sampler, struct target_process
 	bool due = sampler->tick_ns >= process->cmdline_due_ns;
 	char cmdline[CMDLINE_SIZE];
 
-	if (process->stuck_workers ||
+	if (is_stuck(process) ||
 	    !(new_program || renamed || due || process->rewrites_cmdline || sampler->options.fresh_cmdlines))
 		return;
 	if (due) {
@@ -312,6 +319,7 @@ static void remove_process(struct sampler_state *sampler, struct target_process 
 	sampler->root_count -= process->is_root;
 	sampler->processes_removed++;
 	fd_cache_close(&sampler->files, &process->task_dir);
+	stuck_forget(process->pid);
 	maps_release(process->maps);
 	free(process);
 }

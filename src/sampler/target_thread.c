@@ -138,7 +138,7 @@ struct snapshot target_thread_snapshot(struct sampler_state *sampler, const stru
 
 	return (struct snapshot){ .pid = thread->process->pid,
 				  .tid = thread->tid,
-				  .arch = arch_for_word_size(maps ? maps->word_size : sizeof(long)),
+				  .arch = maps ? maps->arch : arch_native(),
 				  .maps = maps,
 				  .bytes = sampler->scratch };
 }
@@ -150,8 +150,8 @@ void target_thread_report(struct sampler_state *sampler, struct target_thread *t
 	bool dropped =
 		taken && (!sample.snapshot->maps || atomic_load(&sampler->events.bytes) > MAX_QUEUE_BYTES);
 	/* A sleeper's stack that was out of reach only for now is tried again at the next visit. */
-	bool retry = change == CHANGE_BLOCKED && sample.snapshot &&
-		     (taken ? dropped : thread->process->stuck_workers);
+	bool retry =
+		change == CHANGE_BLOCKED && sample.snapshot && (taken ? dropped : thread->process->stuck);
 
 	sample.snapshot = taken && !dropped ? snapshot_clone(sample.snapshot) : NULL;
 	if (dropped)

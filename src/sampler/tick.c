@@ -12,9 +12,6 @@
 #include "sampler/tick_timer.h"
 #include "sampler/visit.h"
 
-#define VISITING_SHARE 0.3
-#define VISITING_SHARE_PER_BUSY_CPU 0.006
-
 #define RECHECK_NS (20 * NS_PER_MS)	  /* between thorough visits to sleepers, one at a time */
 #define COLD_RECHECK_NS (200 * NS_PER_MS) /* the same interval, once some threads are cold */
 #define NAME_SETTLES_NS (15 * NS_PER_MS)  /* a thread is often named just after it is started */
@@ -35,16 +32,6 @@ enum {
 	CPU_CHANGE_PERIODS = 10,
 };
 
-void tick_init(struct sampler_state *sampler, int64_t start_ns)
-{
-	sampler->tick_ns = start_ns;
-	sampler->visiting = (struct token_bucket){ .share = VISITING_SHARE, .most_ns = 2 * NS_PER_MS };
-	sampler->sweeping = (struct token_bucket){ .share = 0.03, .most_ns = 100 * NS_PER_MS };
-	sampler->clocking = (struct token_bucket){ .share = 0.007, .most_ns = 3 * NS_PER_MS };
-	sampler->mapping = (struct token_bucket){ .share = 0.005, .most_ns = 2 * NS_PER_MS };
-	sampler->listing = (struct token_bucket){ .share = 0.02, .most_ns = 20 * NS_PER_MS };
-}
-
 /* Reports that a tick begins, and so that the one before is complete. */
 static void begin_tick(struct sampler_state *sampler, int64_t now_ns, bool last)
 {
@@ -52,7 +39,7 @@ static void begin_tick(struct sampler_state *sampler, int64_t now_ns, bool last)
 			       .time_ns = now_ns,
 			       .probe_data = sampler->tick_probe_data };
 
-	sampler->previous_tick_ns = sampler->tick_ns;
+	sampler->previous_tick_ns = sampler->tick_ns ?: sampler->start_ns;
 	sampler->tick_ns = now_ns;
 	sampler->tick_probe_data = NULL;
 	event.tick.counts = sampler->counts;
@@ -97,7 +84,7 @@ static enum visit_result visit_hot(struct sampler_state *sampler, struct target_
 /* When time runs out, the next tick goes on where this one stopped, so all threads are visited as often. */
 static void visit_hot_threads(struct sampler_state *sampler)
 {
-	int64_t began_ns = clock_now_ns(), budget_ns = token_bucket_left(&sampler->visiting, began_ns);
+	int64_t began_ns = clock_now_ns(), budget_ns = token_bucket_left(&sampler->budget.visits, began_ns);
 	int64_t deadline_ns = began_ns + MIN(budget_ns, sampler->period_ns / 2);
 	size_t left = sampler->hot_count, sampled = 0;
 	size_t least = sampler->active_estimate > MANY_ACTIVE ? MIN_SAMPLES_OF_MANY : MIN_SAMPLES;
@@ -121,7 +108,7 @@ static void visit_hot_threads(struct sampler_state *sampler)
 		sampler->active_estimate = (3 * sampler->active_estimate + active) / 4;
 	}
 	sampler->counts.ticks_thinned += left > 0 && TAILQ_EMPTY(&sampler->fresh);
-	sampler->visiting.left_ns = MAX(budget_ns - (clock_now_ns() - began_ns), -sampler->period_ns);
+	sampler->budget.visits.tokens_ns = MAX(budget_ns - (clock_now_ns() - began_ns), -sampler->period_ns);
 }
 
 /*
@@ -170,7 +157,7 @@ static void sweep_cold_threads(struct sampler_state *sampler)
 {
 	int64_t now_ns = clock_now_ns();
 	int64_t deadline_ns =
-		now_ns + MIN(token_bucket_left(&sampler->sweeping, now_ns), sampler->period_ns / 2);
+		now_ns + MIN(token_bucket_left(&sampler->budget.sweeps, now_ns), sampler->period_ns / 2);
 	uint32_t count = sampler->processes.count, first = sampler->sweep_cursor++;
 	unsigned routine_left = ROUTINE_SWEEP_VISITS;
 
@@ -187,7 +174,7 @@ static void sweep_cold_threads(struct sampler_state *sampler)
 
 		while (process->idle.sweep_left && clock_now_ns() < deadline_ns)
 			sweep_one(sampler, process);
-		token_bucket_spend(&sampler->sweeping, clock_thread_cpu_ns() - began_ns);
+		token_bucket_spend(&sampler->budget.sweeps, clock_thread_cpu_ns() - began_ns);
 	}
 }
 
@@ -213,10 +200,15 @@ static void update_budget(struct sampler_state *sampler)
 {
 	const struct system_load *load = &sampler->load;
 
-	system_load_update(&sampler->load, sampler->tick_ns);
-	sampler->visiting.share = VISITING_SHARE;
+	if (sampler->tick_ns >= sampler->budget.proc_stat.ready_ns) {
+		int64_t began_ns = clock_now_ns();
+
+		system_load_read_stat(&sampler->load);
+		token_bucket_charge(&sampler->budget.proc_stat, sampler->tick_ns, clock_now_ns() - began_ns);
+	}
+	sampler->budget.visits.rate = VISITS_SHARE;
 	if (system_load_is_high(load))
-		sampler->visiting.share = MIN(VISITING_SHARE_PER_BUSY_CPU * load->cpus, VISITING_SHARE);
+		sampler->budget.visits.rate = MIN(VISITS_SHARE_PER_BUSY_CPU * load->cpus, VISITS_SHARE);
 }
 
 /* A real-time thread wakes on the CPU where it last ran, and preempts a target there even if another idles.

@@ -4,7 +4,6 @@
 
 #include "sampler/sampler_state.h"
 
-void tick_init(struct sampler_state *sampler, int64_t start_ns);
 void tick_take(struct sampler_state *sampler, int64_t now_ns);
 
 /* Before the last worker exits: samples the threads that have had no sample, as far as a second allows. */

@@ -65,11 +65,7 @@ void worker_reap_abandoned(struct worker_shared *shared)
 		bool gone = atomic_load(&worker->outcome) != WORKER_BUSY;
 
 		if (worker->counted_as_stuck && atomic_load(&worker->unstuck)) {
-			struct target_process *process =
-				sampler_state_process(&shared->state, worker->stuck_on);
-
-			if (process && process->stuck_workers)
-				process->stuck_workers--;
+			stuck_end(worker->stuck_read);
 			shared->state.stuck_workers--;
 			worker->counted_as_stuck = false;
 		}
@@ -235,8 +231,10 @@ void worker_abandon(struct worker *worker)
 	if (process) {
 		AUTO_CLOSE int threads = proc_open(process->pid, 0, "task");
 
-		worker->stuck_on = process->pid;
-		process->stuck_workers++;
+		/* If the worker was already avoiding the memory of this process, even its /proc files block.
+		 */
+		worker->stuck_read =
+			stuck_begin(process->pid, process->stuck ? STUCK_PROC_FILES : STUCK_MEMORY);
 		/* A thread that was killed during its sample is no longer awaited, but still traced. */
 		proc_list_ids(threads, 0, &shared->orphaned_tracees);
 	}

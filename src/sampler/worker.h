@@ -9,6 +9,7 @@
 #include <pthread.h>
 
 #include "process/guard.h"
+#include "process/stuck.h"
 #include "sampler/sampler_state.h"
 #include "sampler/tick_timer.h"
 
@@ -45,8 +46,8 @@ struct worker {
 	_Atomic enum worker_order order;
 	_Atomic enum worker_outcome outcome;
 	atomic_bool unstuck;
-	bool counted_as_stuck; /* it counts among the stalls */
-	pid_t stuck_on;	       /* the process, once it has been dismissed */
+	bool counted_as_stuck;	       /* it counts among the stalls */
+	struct stuck_read *stuck_read; /* or NULL */
 };
 
 /* NULL if no thread could be started. */
