@@ -85,8 +85,7 @@ static enum sample_state state_of(const struct task_stat *stat, bool in_syscall)
 	return in_syscall ? SAMPLE_BLOCKED : SAMPLE_FAULT;
 }
 
-/* A process becomes unreadable when it runs a setuid program, and some kernels lack the file (scarcity.sh).
- */
+/* A setuid exec makes a process unreadable, and some kernels lack the file (limits.sh). */
 enum attempt_result blocked_sample_unreadable(struct sampler_state *sampler, struct target_thread *thread,
 					      const struct task_stat *stat, struct sample_timing timing)
 {

@@ -25,7 +25,7 @@ enum attempt_result blocked_sample_unreadable(struct sampler_state *sampler, str
 
 /*
  * After any stop, a timed sleep continues as restart_syscall.  This puts back the system call
- * that the program made (hostile.sh's names_the_original_call).
+ * that the program made (hostile_targets.sh's names_the_original_syscall).
  */
 void blocked_name_restart(const struct target_thread *thread, const struct syscall_insn *insn,
 			  struct snapshot *snapshot);

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * The shares of one CPU that the sampler may spend.  They add up to 38.4%, or, on a machine with
- * no idle CPU, to 8.4% plus 0.6% for each CPU.  Only the visits come near their share in most runs.
+ * The shares of one CPU that the sampler may spend.  They add up to at most 38.4%, or, on
+ * a machine with no idle CPU, to 8.4% plus 0.6% for each CPU.
  *
- * Outside the budget are a tick's first few samples, the first visit to each thread (for up to half a
- * period in each tick), and the modes that visit every thread.  tick_timer.c makes even those rest.
+ * Outside the budget are a tick's first few samples, the first visit to each thread (for up to
+ * half a period in each tick), work that is due after its `max_pause_ns` whatever it costs, and
+ * the modes that visit every thread.  tick_timer.c makes the sampler rest between ticks even then.
  */
 #pragma once
 

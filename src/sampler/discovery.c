@@ -8,12 +8,12 @@
 #include "process/cgroup.h"
 #include "sampler/target_set.h"
 
-/* A new id is given out a little before its thread shows in /proc. */
+/* The kernel gives out a new id a little before its thread shows in /proc. */
 #define BIRTH_LAG_NS (5 * NS_PER_MS)
 
-/* At high rates, births are looked for at every tick only for a spell after the last. */
+/* /proc/loadavg is read at this interval at most, but at every tick soon after a birth. */
 #define LOADAVG_INTERVAL_NS (5 * NS_PER_MS)
-#define BIRTH_SPELL_NS (50 * NS_PER_MS)
+#define RECENT_BIRTH_NS (50 * NS_PER_MS)
 
 static bool births_likely(const struct sampler_state *sampler)
 {
@@ -26,7 +26,7 @@ void discovery_watch_births(struct sampler_state *sampler)
 	uint64_t before = sampler->load.last_id;
 
 	if (sampler->tick_ns - sampler->discovery.loadavg_ns < LOADAVG_INTERVAL_NS &&
-	    sampler->tick_ns - sampler->discovery.births_ns > BIRTH_SPELL_NS)
+	    sampler->tick_ns - sampler->discovery.births_ns > RECENT_BIRTH_NS)
 		return;
 	sampler->discovery.loadavg_ns = sampler->tick_ns;
 	system_load_read_loadavg(&sampler->load);
@@ -36,7 +36,7 @@ void discovery_watch_births(struct sampler_state *sampler)
 		sampler->discovery.births++;
 }
 
-/* True if it has any. */
+/* Adds the children of a thread, if children are followed.  True if it has any. */
 static bool add_children(struct sampler_state *sampler, pid_t pid, pid_t tid)
 {
 	AUTO_FREE char *text = proc_read_all(pid, tid, "children");
@@ -50,7 +50,7 @@ void discovery_check_children(struct sampler_state *sampler, struct target_threa
 {
 	struct target_process *process = thread->process;
 
-	/* It may have forked since the last glance, and the next one will tell. */
+	/* A fork since the last read of /proc/loadavg shows only at the next, so check again then. */
 	thread->may_have_forked = thread->last.time_ns >= sampler->discovery.loadavg_ns;
 	if (thread->births_seen == sampler->discovery.births ||
 	    (!thread->ran && sampler->discovery.surveyed_births == sampler->discovery.births))
@@ -83,7 +83,7 @@ static void search_all_processes(struct sampler_state *sampler)
 
 /*
  * Children can move to a thread that has not run: to a sibling when their own thread
- * exits, or to a subreaper.  So each process's first thread is asked in turn.
+ * exits, or to a subreaper (orphan.c).  So the leader of each process is checked in turn.
  */
 static void search_one_family(struct sampler_state *sampler)
 {
@@ -117,7 +117,7 @@ static void search_if_due(struct sampler_state *sampler, void (*search)(struct s
 	token_bucket_charge(bucket, sampler->tick_ns, clock_thread_cpu_ns() - began_ns);
 }
 
-/* One search of all processes can cost less than asking each of a crowd of sleepers for its children. */
+/* One search of all processes can cost less than reading the children of each of many sleepers. */
 static void survey_if_cheaper(struct sampler_state *sampler)
 {
 	size_t fresh = sampler_state_fresh_count(sampler);

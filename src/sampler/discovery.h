@@ -4,11 +4,11 @@
 
 #include "sampler/sampler_state.h"
 
-/* At the start of a tick. */
+/* Call it at the start of a tick: finds out whether any thread can have been born since the last. */
 void discovery_watch_births(struct sampler_state *sampler);
 
-/* Once a tick, for what the visits to threads cannot find. */
+/* Searches for what the visits to threads cannot find: orphans, and new members of the cgroup. */
 void discovery_search(struct sampler_state *sampler);
 
-/* For a thread that may have run, and so forked, since it was last looked at. */
+/* Adds the threads and children that a thread may have created since its last visit. */
 void discovery_check_children(struct sampler_state *sampler, struct target_thread *thread);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * What the sampling thread reports, and the queue that carries it.  Only changes
- * are reported: a thread's sample stands until its next one.
+ * What the sampler thread reports, and the queue that carries it.  Only changes
+ * are reported: a thread's sample holds until its next one.
  */
 #pragma once
 
@@ -11,11 +11,11 @@
 #include "process/task.h"
 
 enum sample_state {
-	SAMPLE_RUNNING,	  /* on a processor */
-	SAMPLE_PREEMPTED, /* runnable, and pushed aside in the middle of its work */
-	SAMPLE_WOKEN,	  /* runnable, and still in the call that it waited in */
-	SAMPLE_BLOCKED,	  /* in a call */
-	SAMPLE_FAULT,	  /* blocked outside any call */
+	SAMPLE_RUNNING,	  /* on a CPU */
+	SAMPLE_PREEMPTED, /* waiting for CPU, preempted in the middle of its work */
+	SAMPLE_WOKEN,	  /* waiting for CPU, still in the system call that it woke from */
+	SAMPLE_BLOCKED,	  /* in a system call */
+	SAMPLE_FAULT,	  /* blocked outside any system call */
 	SAMPLE_STOPPED,
 };
 
@@ -28,8 +28,8 @@ enum sample_stack {
 	STACK_TAKEN,	/* in the snapshot */
 	STACK_SAME,	/* that of the last sample */
 	STACK_LAST_RUN, /* that of the last sample that found it running */
-	STACK_COMING,	/* that of the next such sample */
-	STACK_UNSEEN,	/* not looked into, so as to leave the thread alone */
+	STACK_COMING,	/* that of the next sample that finds it running */
+	STACK_UNSEEN,	/* not taken, so as to leave the thread undisturbed */
 	STACK_NONE,	/* the thread has no user space */
 	STACK_LOST,
 };
@@ -38,10 +38,9 @@ enum sample_stack {
 struct sample_timing {
 	enum sample_state state;
 	int64_t time_ns;
-	int64_t unchanged_ns; /* the previous sample was still true at this time; in a first one, the thread's
-				 start */
+	int64_t unchanged_ns; /* until when the previous sample held; in a first one, the thread's start */
 	struct task_times times;
-	int64_t stopped_ns; /* how long wprof held the thread for this sample */
+	int64_t stopped_ns; /* how long wprof kept the thread stopped for this sample */
 	bool same_wait;	    /* it has not woken since the previous sample, which this one improves on */
 	bool interrupted; /* the tick found it runnable, whatever it had gone on to by the time it stopped */
 	bool run_unseen;  /* it ran while no tick could have caught it */
@@ -51,14 +50,14 @@ struct sample {
 	struct sample_timing timing;
 	char name[TASK_NAME_SIZE];
 	const char *call; /* static; for SAMPLE_BLOCKED */
-	bool ran;	  /* at any time since sampling began */
+	bool ran;	  /* it has run at some time since sampling began */
 	enum sample_stack stack;
 	struct snapshot *snapshot;
 	uint64_t *kernel_frames; /* from perf events, innermost first */
 	size_t kernel_frame_count;
 };
 
-/* Counted from the start. */
+/* Totals since the start of the run. */
 struct sampler_counts {
 	int64_t ticks, ticks_missed, ticks_late, ticks_thinned;
 	int64_t interrupts, stopped_ns;
@@ -70,7 +69,7 @@ enum event_kind {
 	EVENT_TICK,	    /* a tick begins, so the one before is complete */
 	EVENT_NAMES,	    /* a process's names, before its first sample and when they change */
 	EVENT_SAMPLE,	    /* of a thread */
-	EVENT_THREAD_GONE,  /* or no longer watched */
+	EVENT_THREAD_GONE,  /* it has exited, or is no longer watched */
 	EVENT_PROCESS_GONE, /* after its threads */
 	EVENT_NOTICE,	    /* something that the user should know */
 };
@@ -85,22 +84,21 @@ struct event {
 	union {
 		struct {
 			struct sampler_counts counts;
-			int64_t idle_ns; /* since the previous tick ended */
-			size_t awaited;	 /* threads whose sample has been begun or is due */
-			bool has_times;	 /* see task_times */
-			bool last; /* sampling ends: the threads reported as gone after this are still alive
-				    */
-			double steal_share; /* processor time that a hypervisor took, over the time used */
+			int64_t idle_ns;    /* the sampler's pause since the previous tick ended */
+			size_t awaited;	    /* threads whose sample has been begun or is due */
+			bool has_times;	    /* the kernel has schedstat, so samples' times are set */
+			bool last;	    /* the threads reported as gone after this tick are still alive */
+			double steal_share; /* CPU time that a hypervisor took, over the time used */
 		} tick;
 		struct {
 			char name[TASK_NAME_SIZE];
-			void *parent; /* in the first of these, the parent's owner if it is a target too */
+			void *parent; /* in a process's first event: its parent's owner, if that is watched */
 		} names;
 		struct sample sample;
 	};
 };
 
-/* Neither side ever waits for the other. */
+/* A lock-free queue, from the sampler thread to the collector thread. */
 struct event_queue {
 	_Atomic(struct event *) newest;
 	atomic_size_t bytes; /* in events not yet destroyed */
@@ -112,5 +110,5 @@ void event_queue_push(struct event_queue *queue, const struct event *event);
 /* Empties the queue into a list, oldest first. */
 struct event *event_queue_take(struct event_queue *queue);
 
-/* Returns the next of the list. */
+/* Frees an event, and returns the next of its list. */
 struct event *event_destroy(struct event_queue *queue, struct event *event);

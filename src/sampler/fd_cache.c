@@ -9,7 +9,7 @@
 #include "process/proc.h"
 
 enum {
-	RESERVED = 96,	/* for the rest of wprof */
+	RESERVED = 96,	/* descriptors for the rest of wprof */
 	MOST = 1 << 15, /* each open proc file holds a page of the kernel's memory */
 };
 
@@ -25,7 +25,7 @@ void fd_cache_init(struct fd_cache *files)
 
 	files->spare = MAX(count - RESERVED, 0);
 
-	/* With threads, each growth of the descriptor table waits some 10 ms for RCU.  So grow it now. */
+	/* Once wprof has threads, each growth of the descriptor table waits some 10 ms: grow it now. */
 	AUTO_CLOSE int any = open("/", O_PATH | O_CLOEXEC);
 	AUTO_CLOSE int highest UNUSED = fcntl(any, F_DUPFD_CLOEXEC, count - 1);
 }

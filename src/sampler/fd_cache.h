@@ -12,7 +12,7 @@ struct fd_cache {
 	long spare; /* descriptors that may still be kept open */
 };
 
-/* Zeroed, it is closed. */
+/* A zeroed one is closed. */
 struct cached_fd {
 	int fd;
 	bool open;

@@ -3,7 +3,7 @@
  * Makes long sleepers nearly free.  A process's CPU clock is the sum of its threads' run
  * times, the very figures that schedstat shows.  So if the hot threads, which are visited
  * anyway, explain all of its advance, no cold thread has run.  If they do not, the cold threads
- * are swept: visited one by one until the rest is found (truth.sh's risers_get_their_share).
+ * are swept: visited one by one until the rest is found (truth.sh's notices_waking).
  */
 #pragma once
 

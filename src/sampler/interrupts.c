@@ -148,7 +148,7 @@ static enum sample_state state_at_tick(const struct pending_stop *stop, const st
 	return waited ? SAMPLE_PREEMPTED : SAMPLE_RUNNING;
 }
 
-/* An exec under an unprivileged tracer does not grant setuid privileges (scarcity.sh's keeps_privilege). */
+/* An exec under an unprivileged tracer does not grant setuid privileges (limits.sh's keeps_privilege). */
 static void check_exec(struct sampler_state *sampler, const struct target_thread *thread)
 {
 	struct stat program;
@@ -256,8 +256,7 @@ static void serve(struct sampler_state *sampler, const struct tracer_event *even
 	struct target_thread *thread = sampler_state_thread(sampler, event->tid);
 	struct syscall_restart restart;
 
-	/* With only one thread stopped, handing its reads to the guard's reader thread would just delay it.
-	 */
+	/* Handing reads to the guard's reader thread pays only if other threads are stopped too. */
 	guard_set_tracing(sampler->traced.count > 1 || sampler->policy.stop_together);
 	if (event->kind != TRACER_EXITED && syscall_restart_repair(event, &restart)) {
 		hazards_note_restart(sampler, thread, &restart);
@@ -334,8 +333,7 @@ bool interrupts_still_awaited(struct sampler_state *sampler, struct target_threa
 	case TRACER_EVENT:
 		serve(sampler, &event, clock_now_ns());
 		return true;
-	case TRACER_NOT_TRACED: /* an exec has moved this id, or the tracee, to another thread (exec_chain.c)
-				 */
+	case TRACER_NOT_TRACED: /* an exec has changed which thread has this id (exec_chain.c) */
 		request_respawn(sampler);
 		interrupts_forget(sampler, thread);
 		return false;

@@ -8,8 +8,9 @@
 
 /* Maps that are read this quickly may be read on weak evidence, or while a thread is stopped. */
 #define CHEAP_NS (400 * NS_PER_US)
+#define TRIVIAL_NS (50 * NS_PER_US) /* as quick as reading `status` for evidence */
 
-/* Maps that are known to be wrong are reread past the allowance, until it is overdrawn by this much. */
+/* Maps that are known to be wrong are reread beyond the budget, until its debt is this large. */
 #define OVERDRAFT_NS (50 * NS_PER_MS)
 
 static bool is_sanitized(const struct maps *maps)
@@ -32,7 +33,7 @@ static void reload(struct sampler_state *sampler, const struct target_thread *th
 	signs->suspect = signs->wrong = false;
 	if (!maps)
 		return;
-	/* The first reading cannot be done without. */
+	/* A process's first maps are essential, so the budget does not pay for them. */
 	if (process->maps)
 		token_bucket_spend(&sampler->budget.maps, signs->cost_ns);
 	maps_release(process->maps);
@@ -77,13 +78,12 @@ bool maps_cache_refresh(struct sampler_state *sampler, struct target_thread *thr
 	}
 	if (stat->virtual_bytes != signs->virtual_bytes) {
 		signs->virtual_bytes = stat->virtual_bytes;
-		/* Small maps are as quick to read as the evidence for reading them. */
-		if (signs->cost_ns < CHEAP_NS / 8)
+		if (signs->cost_ns < TRIVIAL_NS)
 			signs->wrong = true;
 		else
 			check_code_size(thread);
 	}
-	/* One library in the place of another leaves the sizes alone, but loading it takes page faults. */
+	/* Replacing a library can keep the sizes, but takes page faults (images.sh). */
 	signs->suspect |= thread->last.time_ns && stat->faults != thread->faults;
 	thread->faults = stat->faults;
 

@@ -8,11 +8,11 @@
 
 #include "sampler/sampler_state.h"
 
-/* Before a sample of a thread whose `stat` was just read.  True if the process has called exec. */
+/* Rereads the maps if a thread's new `stat` suggests a change.  True if the process has called exec. */
 bool maps_cache_refresh(struct sampler_state *sampler, struct target_thread *thread,
 			const struct task_stat *stat);
 
-/* Gives a snapshot newer maps if its registers point outside its own.  `stopped` limits the time. */
+/* Rereads the maps if a snapshot's PC or SP lies outside them; if `stopped`, only when that is quick. */
 void maps_cache_fit(struct sampler_state *sampler, struct target_thread *thread, struct snapshot *snapshot,
 		    bool stopped);
 

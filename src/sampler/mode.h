@@ -6,5 +6,5 @@ enum capture_mode {
 	CAPTURE_AUTO,	  /* interrupt the threads that run */
 	CAPTURE_STOP_ALL, /* interrupt all together */
 	CAPTURE_PERF,	  /* perf events: never interrupt */
-	CAPTURE_PASSIVE,  /* neither: running time has no stack */
+	CAPTURE_PASSIVE,  /* neither ptrace nor perf events: running time has no stack */
 };

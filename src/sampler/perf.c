@@ -17,22 +17,25 @@
 #include "process/guard.h"
 #include "process/proc.h"
 
-/* A buffer holds four samples.  It counts as locked memory, so there is a smaller size to fall back on. */
+/* Ring buffers count as locked memory, so there is a smaller size to fall back on. */
 enum { SAMPLES_PER_BUFFER = 4, SAMPLE_OVERHEAD = 1024, LARGE_BUFFER = 256 << 10, SMALL_BUFFER = 64 << 10 };
 
 /* The first sample comes early, since a thread may not live long. */
 enum { FIRST_PERIOD_DIVISOR = 3 };
+
+/* An odd period keeps an event from running in step with work that repeats at the sampling rate. */
+enum { PERIOD_PER_MILLE = 1031 };
 
 struct perf_clock {
 	int fd;
 	struct perf_event_mmap_page *page;
 	size_t buffer_size;
 	int64_t period_ns;
-	bool settled; /* it runs at its proper period */
+	bool settled; /* the short first period is over */
 	bool kernel_frames;
 };
 
-/* A place in the buffer, which wraps around. */
+/* A position in the ring buffer. */
 struct ring_cursor {
 	const unsigned char *buffer;
 	uint64_t size, at;
@@ -71,7 +74,7 @@ static bool explain_refusal(int cause, struct error *error)
 			 strerror(cause));
 }
 
-/* The event stays open: a system's first takes the kernel many milliseconds, which no tick should pay. */
+/* The trial event stays open: a system's first event takes milliseconds to set up, too long for a tick. */
 bool perf_access_init(struct perf_access *access, struct error *error)
 {
 	struct perf_event_attr attr = { .disabled = 1 };
@@ -108,7 +111,8 @@ static bool start(struct perf_clock *clock, const struct perf_access *access, pi
 		.sample_max_stack = clock->kernel_frames ? PERF_MAX_KERNEL_FRAMES : 0,
 		.exclude_kernel = !access->kernel,
 		.exclude_callchain_user = 1,
-		.watermark = 1, /* nobody waits on the event, so wake as seldom as can be */
+		.watermark =
+			1, /* nothing polls the event, so have the kernel signal it as seldom as possible */
 		.wakeup_watermark = (uint32_t)buffer_size,
 	};
 
@@ -125,8 +129,7 @@ static bool start(struct perf_clock *clock, const struct perf_access *access, pi
 struct perf_clock *perf_clock_create(const struct perf_access *access, pid_t tid, int64_t period_ns,
 				     bool kernel_frames)
 {
-	/* An odd period, lest the clock keep step with work that repeats at the sampling rate. */
-	struct perf_clock clock = { .period_ns = period_ns * 1031 / 1000,
+	struct perf_clock clock = { .period_ns = period_ns * PERIOD_PER_MILLE / 1000,
 				    .kernel_frames = kernel_frames && access->kernel };
 
 	if (!start(&clock, access, tid, LARGE_BUFFER) && !start(&clock, access, tid, SMALL_BUFFER))
@@ -180,7 +183,7 @@ static bool take_user_stack(struct ring_cursor *cursor, struct snapshot *snapsho
 	snapshot->origin = SNAPSHOT_PERF;
 	snapshot->arch = native_decode_perf(values, abi == PERF_SAMPLE_REGS_ABI_32, &snapshot->registers);
 
-	/* The room for the stack comes first, and after it how much of that was filled. */
+	/* A sample has the size of its stack area, then that area, and then how much of it was filled. */
 	uint64_t room = take_word(cursor);
 	struct ring_cursor after = { cursor->buffer, cursor->size, cursor->at + room };
 	uint64_t filled = room ? take_word(&after) : 0;

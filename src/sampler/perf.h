@@ -7,7 +7,7 @@
 
 enum { PERF_MAX_KERNEL_FRAMES = 64 };
 
-/* What the system allows. */
+/* What use of perf events the system allows. */
 struct perf_access {
 	bool allowed;
 	bool kernel; /* a thread is also sampled while it is in the kernel */
@@ -23,14 +23,14 @@ struct perf_kernel_frames {
 bool perf_access_init(struct perf_access *access, struct error *error);
 void perf_access_deinit(struct perf_access *access);
 
-/* Samples about once for each `period_ns` that the thread runs.  NULL on failure, with errno set. */
+/* A task-clock event that samples about once per `period_ns` of run time.  NULL on failure, with errno. */
 struct perf_clock *perf_clock_create(const struct perf_access *access, pid_t tid, int64_t period_ns,
 				     bool kernel_frames);
 void perf_clock_destroy(struct perf_clock *clock);
 
 struct perf_batch {
 	bool found;	/* the snapshot has the newest sample */
-	int64_t run_ns; /* the running time that all the new samples stand for */
+	int64_t run_ns; /* the run time that all the new samples represent */
 	int64_t records_lost;
 };
 

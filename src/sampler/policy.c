@@ -50,8 +50,7 @@ static enum sample_method for_blocked(const struct thread_facts *facts, const st
 static enum sample_method interrupt_when_fair(const struct thread_facts *facts)
 {
 	bool detached = facts->state == TARGET_DETACHED && facts->has_times;
-	/* The run time is not updated while a thread stays on its CPU, so a small one needs a second check.
-	 */
+	/* Run time is stale while a thread stays on its CPU, so a small one needs a second check. */
 	bool barely_ran = detached && sample_state_runnable(facts->last_state) &&
 			  facts->timeslices_since_detach <= MAX_STARVED_TIMESLICES &&
 			  facts->run_since_detach_ns > 0 && facts->run_since_detach_ns < facts->fair_run_ns;

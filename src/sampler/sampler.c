@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The supervisor: a thread that starts workers, and replaces one that has left or is stuck. */
+/* The sampler's interface, and the watchdog: a thread that replaces a worker that has exited or is stuck. */
 #include "sampler/sampler.h"
 
 #include <errno.h>
@@ -16,19 +16,20 @@
 #include "sampler/tracer.h"
 #include "sampler/worker.h"
 
+/* With this many workers stuck, or if no thread can be started, sampling waits and tries again. */
 enum { MAX_ABANDONED = 64, RETRY_MS = 100 };
 
 struct sampler {
 	struct worker_shared shared;
-	pthread_t supervisor;
-	bool supervised;
+	pthread_t watchdog;
+	bool started;
 	int end_fd, paused_fd;
 	_Atomic enum worker_order order;
 	atomic_bool pause_awaited, targets_gone;
 
-	/* The supervisor's own: */
+	/* The watchdog's own: */
 	struct worker *worker;
-	uint64_t suspect_read; /* where the worker was at the watchdog's last look */
+	uint64_t suspect_read; /* the worker's guarded call at the last check */
 };
 
 static bool kernel_has_schedstat(void)
@@ -63,7 +64,7 @@ static bool init_state(struct sampler_state *state, const struct sampler_options
 		sampler_state_notice(
 			state, NOTICE_NO_SCHEDSTAT,
 			"this kernel has no schedstat files (CONFIG_SCHED_INFO), so sampling costs more, "
-			"and time spent waiting for a processor counts as running");
+			"and time spent waiting for CPU counts as running");
 	if (!tracer_works())
 		return error_set(error, "this kernel is too old: wprof needs Linux 4.11 or later");
 	return perf_sampling_init(state, error);
@@ -108,7 +109,7 @@ void sampler_destroy(struct sampler *sampler)
 	auto_close(&shared->watchdog_fd);
 	auto_close(&sampler->end_fd);
 	auto_close(&sampler->paused_fd);
-	/* A worker that is still stuck will want its shift and its bell, if it ever returns. */
+	/* A stuck worker will use `shared` and its wake_fd if its read ever returns. */
 	if (sampler->shared.abandoned.count)
 		return;
 	array_deinit(&sampler->shared.abandoned);
@@ -116,7 +117,7 @@ void sampler_destroy(struct sampler *sampler)
 	free(sampler);
 }
 
-/* Stuck means asleep in the same call at two looks.  A worker that only lacks a processor is not. */
+/* A worker is stuck if two checks find it asleep in the same read, and not just waiting for CPU. */
 static void check_worker(struct sampler *sampler)
 {
 	struct worker *worker = sampler->worker;
@@ -145,7 +146,7 @@ static void wait_for_wakeup(struct sampler *sampler, int timeout_ms)
 		check_worker(sampler);
 }
 
-/* Runs one worker until it ends or is dismissed. */
+/* Runs one worker until it ends or is abandoned. */
 static enum worker_outcome run_worker(struct sampler *sampler)
 {
 	sampler->worker =
@@ -183,13 +184,13 @@ static bool is_over(const struct sampler *sampler)
 {
 	const struct worker_shared *shared = &sampler->shared;
 
-	/* Workers may be getting stuck one after another. */
+	/* If each new worker gets stuck too, none of them notices that the time is up. */
 	bool overdue = shared->end_ns && clock_now_ns() > shared->end_ns + NS_PER_S;
 
 	return shared->state.ended_ns || overdue || atomic_load(&sampler->order) == WORKER_FINISH;
 }
 
-static void *supervise(void *argument)
+static void *run_watchdog(void *argument)
 {
 	struct sampler *sampler = argument;
 	struct worker_shared *shared = &sampler->shared;
@@ -225,11 +226,11 @@ int64_t sampler_start(struct sampler *sampler, const struct sampler_targets *tar
 	shared->end_ns = state->options.duration_ns ? now_ns + state->options.duration_ns : 0;
 	tick_timer_init(&shared->timer, state->options.rate_hz, now_ns);
 
-	errno = pthread_create(&sampler->supervisor, NULL, supervise, sampler);
-	sampler->supervised = errno == 0;
-	if (!sampler->supervised)
-		error_errno(error, "cannot start the sampling thread");
-	return sampler->supervised ? now_ns : -1;
+	errno = pthread_create(&sampler->watchdog, NULL, run_watchdog, sampler);
+	sampler->started = errno == 0;
+	if (!sampler->started)
+		error_errno(error, "cannot start the sampler thread");
+	return sampler->started ? now_ns : -1;
 }
 
 static void give_order(struct sampler *sampler, enum worker_order order)
@@ -242,7 +243,7 @@ void sampler_pause(struct sampler *sampler)
 {
 	eventfd_t count;
 
-	if (!sampler->supervised)
+	if (!sampler->started)
 		return;
 	atomic_store(&sampler->pause_awaited, true);
 	give_order(sampler, WORKER_PAUSE);
@@ -256,11 +257,11 @@ void sampler_resume(struct sampler *sampler)
 
 void sampler_stop(struct sampler *sampler)
 {
-	if (!sampler->supervised)
+	if (!sampler->started)
 		return;
 	give_order(sampler, WORKER_FINISH);
-	pthread_join(sampler->supervisor, NULL);
-	sampler->supervised = false;
+	pthread_join(sampler->watchdog, NULL);
+	sampler->started = false;
 }
 
 int sampler_end_fd(const struct sampler *sampler)

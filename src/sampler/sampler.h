@@ -11,7 +11,7 @@
 #include "sampler/event.h"
 #include "sampler/mode.h"
 
-/* Called on the sampling thread, so they must be quick and keep to process/guard.h. */
+/* Called on the sampler thread, so they must be quick and keep to process/guard.h. */
 struct sampler_hooks {
 	/* Each returns the owner, by which events name the process or thread. */
 	void *(*process_found)(void *context, pid_t pid);
@@ -19,7 +19,7 @@ struct sampler_hooks {
 
 	void (*copy_stack)(void *thread, struct snapshot *snapshot);
 
-	/* Each returns evidence, which is NULL or one block for free(). */
+	/* Each returns the probe data of an event: NULL, or one block for free(). */
 	void *(*probe_blocked)(void *thread, const struct snapshot *snapshot);
 	void *(*probe_tick)(void *context);
 
@@ -49,17 +49,17 @@ struct sampler_targets {
 /* Fails if the mode cannot work here. */
 struct sampler *sampler_create(const struct sampler_options *options, struct error *error);
 
-/* Stop it first, and take its last events. */
+/* Call sampler_stop first, and take the last events. */
 void sampler_destroy(struct sampler *sampler);
 
 /* Takes the first tick at once.  Returns the time at which the run began, or -1. */
 int64_t sampler_start(struct sampler *sampler, const struct sampler_targets *targets, struct error *error);
 
-/* Lets go of every thread, and returns when none is traced.  For a stop of wprof itself. */
+/* Detaches from every thread, and returns when none is traced.  Call it before wprof itself stops. */
 void sampler_pause(struct sampler *sampler);
 void sampler_resume(struct sampler *sampler);
 
-/* Lets go for good and reports every thread as gone.  Never waits long, whatever the targets do. */
+/* Detaches for good and reports every thread as gone.  Never waits long, whatever the targets do. */
 void sampler_stop(struct sampler *sampler);
 
 /* Becomes readable when sampling has ended by itself: the time is up, or every target has gone. */

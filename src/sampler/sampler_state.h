@@ -138,8 +138,7 @@ struct target_process {
 
 	/* interrupts.c: */
 	int64_t refused_until_ns;    /* PTRACE_SEIZE is not tried again before then */
-	int64_t run_before_stops_ns; /* the part of known_run_ns between an interrupt and a stop in one tick
-				      */
+	int64_t run_before_stops_ns; /* of known_run_ns: between an interrupt and its stop, in one tick */
 
 	/* hazards.c: */
 	bool had_short_io;     /* a system call was cut short, and threads born later may make it too */

@@ -11,9 +11,10 @@
 #include "base/alloc.h"
 #include "process/proc.h"
 
+/* The load is high if the CPUs idle less than this, or are all taken in more of the reads of loadavg. */
 #define HIGH_IDLE_SHARE 0.1
 #define HIGH_FULL_SHARE 0.4
-#define LOADAVG_WINDOW 16
+#define LOADAVG_WINDOW 16 /* reads in the moving average */
 
 enum { USER, NICE, SYSTEM, IDLE, IO_WAIT, IRQ, SOFT_IRQ, STEAL, COLUMNS };
 
@@ -24,7 +25,7 @@ void system_load_init(struct system_load *load)
 
 	*load = (struct system_load){ .cpus = CPU_SETSIZE, .online = get_nprocs(), .idle_share = 1 };
 	load->loadavg_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
-	/* Some containers mount a file of their own making there. */
+	/* Some containers mount an imitation over /proc/loadavg, whose last id does not follow births. */
 	if (fstatfs(load->loadavg_fd, &system) || system.f_type != PROC_SUPER_MAGIC)
 		system_load_deinit(load);
 	if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
@@ -49,7 +50,7 @@ void system_load_read_loadavg(struct system_load *load)
 	load->runnable = at ? (unsigned)strtoul(at, &at, 10) : 0;
 	load->threads = at ? (unsigned)strtoul(at + 1, &at, 10) : 0;
 	load->last_id = at ? strtoull(at, NULL, 10) : 0;
-	/* One of those is the caller. */
+	/* The caller is one of the runnable threads. */
 	load->full_share += ((load->runnable > (unsigned)load->online) - load->full_share) / LOADAVG_WINDOW;
 }
 

@@ -6,16 +6,16 @@
 #include <stdint.h>
 
 struct system_load {
-	int cpus; /* that wprof may run on */
+	int cpus; /* those that wprof may run on */
 	int online;
-	double idle_share;  /* of all processors' time */
+	double idle_share;  /* of all CPUs' time */
 	double steal_share; /* taken by a hypervisor, over the time used */
 
-	/* As of the last glance; all 0 if the kernel does not tell: */
+	/* From the last read of /proc/loadavg; all 0 if it cannot be read: */
 	unsigned runnable, threads; /* in the whole system */
-	uint64_t last_id;	    /* that a thread was given */
+	uint64_t last_id;	    /* the newest thread id */
 
-	double full_share; /* of the recent glances, those that found no processor to spare */
+	double full_share; /* the share of recent reads that found no CPU to spare */
 
 	int loadavg_fd;
 	uint64_t used, idle, stolen;
@@ -24,10 +24,10 @@ struct system_load {
 void system_load_init(struct system_load *load);
 void system_load_deinit(struct system_load *load);
 
-/* Whether the time that wprof takes is taken from others. */
+/* Whether the CPUs are so busy that any time wprof uses is taken from other programs. */
 bool system_load_is_high(const struct system_load *load);
 
-/* Cheap enough for every tick. */
+/* Updates what comes from /proc/loadavg, cheaply enough for every tick. */
 void system_load_read_loadavg(struct system_load *load);
 
 /* Updates the idle and steal shares.  /proc/stat is slow to read on a large machine. */

@@ -12,9 +12,14 @@
 #include "sampler/perf_sampling.h"
 #include "sampler/target_thread.h"
 
+/* A process's `stat` sums over its threads, so the more it has, the less often that is read. */
+#define CPU_READ_NS (100 * NS_PER_MS)
+#define CPU_READ_NS_PER_THREAD (2 * NS_PER_MS)
+
 enum {
 	CMDLINE_SIZE = 4096,
-	LONG_LIST = 256, /* of threads: one that is worth not reading whole */
+	LONG_LIST = 256,   /* from this many threads on, only the end of a `task` directory is read */
+	LIST_OVERLAP = 32, /* entries before that end: exits not yet noticed have moved it forward */
 };
 
 void target_set_init(struct sampler_state *sampler)
@@ -84,19 +89,18 @@ static void add_thread(struct sampler_state *sampler, struct target_process *pro
 {
 	struct target_thread *thread = xmalloc(sizeof(*thread));
 	struct target_entry *entry = table_put(&sampler->threads, &tid, NULL);
+	/* The thread was born at some time since the last tick; the midpoint is right on average. */
+	int64_t born_ns = is_first_tick(sampler) ? sampler->start_ns :
+						   (sampler->previous_tick_ns + sampler->tick_ns) / 2;
 
-	/* Born at some time since the last tick: the middle is right on average. */
 	*thread = (struct target_thread){ .tid = tid,
 					  .process = process,
 					  .tier = TIER_FRESH,
 					  .state = TARGET_NEW,
 					  .unsafe_to_interrupt = process->had_short_io,
-					  .last.valid_until_ns =
-						  (sampler->previous_tick_ns + sampler->tick_ns) / 2,
+					  .last.valid_until_ns = born_ns,
 					  .ran = sampler->command || !is_first_tick(sampler),
 					  .name_checked = is_first_tick(sampler) && !sampler->command };
-	if (is_first_tick(sampler))
-		thread->last.valid_until_ns = sampler->start_ns;
 	entry->target = thread;
 	TAILQ_INSERT_TAIL(&sampler->fresh, thread, link);
 	process->thread_count++;
@@ -116,7 +120,7 @@ static bool is_alive(pid_t pid, pid_t tid)
 
 static void add_listed(struct sampler_state *sampler, struct target_process *process, int fd, size_t skip)
 {
-	/* A leader stays listed when it is dead, and comes back to life if another thread calls exec. */
+	/* A dead leader stays listed (leader_exits.c), and its id lives again if a sibling calls exec. */
 	bool leader_dead = process->leader_dead && !is_alive(process->pid, process->pid);
 	pid_list tids = { 0 };
 
@@ -128,7 +132,7 @@ static void add_listed(struct sampler_state *sampler, struct target_process *pro
 	array_deinit(&tids);
 }
 
-/* How many threads the kernel has beyond those that we know.  The directory's link count follows them. */
+/* How many of a process's threads are not known yet.  `task` has a link for each thread, and two more. */
 static long missing_threads(const struct target_process *process, int fd)
 {
 	struct stat directory;
@@ -153,8 +157,8 @@ void target_set_list_threads(struct sampler_state *sampler, struct target_proces
 
 	int64_t began_ns = clock_thread_cpu_ns();
 
-	/* New threads are at the end, wherever exits that we have not yet noticed have moved that. */
-	add_listed(sampler, process, fd, process->thread_count - LONG_LIST / 8);
+	/* The kernel lists threads in the order of their birth. */
+	add_listed(sampler, process, fd, process->thread_count - LIST_OVERLAP);
 	process->needs_listing = missing_threads(process, fd) > 0;
 	if (process->needs_listing &&
 	    token_bucket_left(&sampler->budget.thread_lists, sampler->tick_ns) > 0) {
@@ -184,16 +188,16 @@ static uint64_t cpu_ticks_of(const struct task_stat *stat)
 
 void target_set_add_process(struct sampler_state *sampler, pid_t pid, bool is_root)
 {
-	struct target_thread *namesake = sampler_state_thread(sampler, pid);
+	struct target_thread *same_id = sampler_state_thread(sampler, pid);
 	struct cached_fd task_dir = { 0 };
 	struct task_stat stat;
 
 	if (pid == getpid() || sampler_state_process(sampler, pid) || !task_read_stat(pid, 0, &stat) ||
 	    stat.kernel_thread || (stat.state == 'Z' && stat.threads <= 1))
 		return;
-	/* The id was that of a thread whose exit has not been noticed yet. */
-	if (namesake)
-		target_set_drop(sampler, namesake, (namesake->last.valid_until_ns + sampler->tick_ns) / 2);
+	/* The new process has the id of a thread whose exit has not been noticed yet. */
+	if (same_id)
+		target_set_drop(sampler, same_id, (same_id->last.valid_until_ns + sampler->tick_ns) / 2);
 	if (stat.threads > 1)
 		fd_cache_open(&sampler->files, &task_dir, pid, 0, "task");
 
@@ -226,13 +230,13 @@ void target_set_add_process(struct sampler_state *sampler, pid_t pid, bool is_ro
 	target_set_check_names(sampler, process, pid, true);
 }
 
-/* False if the process no longer tells, having been reaped.  Its threads' last figures must then do. */
+/* False if the process's `stat` cannot be read.  The run times of its threads are then added instead. */
 static bool update_cpu_ticks(const struct sampler_state *sampler, struct target_process *process)
 {
 	struct task_stat stat;
-	bool told = !is_stuck(process) && task_read_stat(process->pid, 0, &stat);
+	bool read = !is_stuck(process) && task_read_stat(process->pid, 0, &stat);
 
-	if (told) {
+	if (read) {
 		process->cpu_ticks = MAX(process->cpu_ticks, cpu_ticks_of(&stat));
 		process->parent = stat.parent;
 	} else {
@@ -242,10 +246,10 @@ static bool update_cpu_ticks(const struct sampler_state *sampler, struct target_
 	}
 	process->cpu_read_ns = sampler->tick_ns;
 	process->cpu_read_run_ns = process->watched_run_ns;
-	return told;
+	return read;
 }
 
-/* Whether its time will be counted as that of a reaped child. */
+/* Whether the process's CPU time will show in that of a watched parent, or of wprof, which reaps it. */
 static bool parent_counts_cpu(const struct sampler_state *sampler, const struct target_process *process)
 {
 	return sampler->command || sampler_state_process(sampler, process->parent);
@@ -263,21 +267,20 @@ void target_set_check_names(struct sampler_state *sampler, struct target_process
 	    !(new_program || renamed || due || process->rewrites_cmdline || sampler->options.fresh_cmdlines))
 		return;
 	if (due) {
-		/* A title is most often rewritten soon after the start. */
+		/* Programs tend to rewrite their command line early, so the interval grows with age. */
 		int64_t age_ns = sampler->tick_ns - process->found_ns;
 
 		process->cmdline_due_ns = sampler->tick_ns + CLAMP(age_ns, 1, NS_PER_S);
-		/* Its `stat` costs by the thread. */
 		if (!sampler->command &&
 		    sampler->tick_ns - process->cpu_read_ns >
-			    100 * NS_PER_MS + 2 * NS_PER_MS * (int64_t)process->thread_count)
+			    CPU_READ_NS + CPU_READ_NS_PER_THREAD * (int64_t)process->thread_count)
 			update_cpu_ticks(sampler, process);
 	}
 	task_read_cmdline(process->pid, tid, cmdline, sizeof(cmdline));
 
 	uint64_t hash = hash_bytes(cmdline, strlen(cmdline));
 
-	/* In the middle of an exec there is no title. */
+	/* In the middle of an exec the command line is empty: try again soon. */
 	if (!cmdline[0])
 		process->cmdline_due_ns = 0;
 	else if (hash != process->cmdline_hash || renamed) {
@@ -324,7 +327,7 @@ static void remove_process(struct sampler_state *sampler, struct target_process 
 	free(process);
 }
 
-/* An exec by a thread other than the leader ends every id but the leader's, which it takes over. */
+/* An exec by a thread other than the leader ends every id but the leader's (exec_chain.c). */
 static bool lives_on(struct sampler_state *sampler, struct target_process *process)
 {
 	struct task_stat stat;

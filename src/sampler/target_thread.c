@@ -16,7 +16,7 @@ void target_thread_change(struct target_thread *thread, enum target_change chang
 		abort();
 }
 
-/* Without schedstat, the count of context switches still shows whether a thread has run (scarcity.sh). */
+/* Without schedstat, the count of context switches still shows whether a thread has run (limits.sh). */
 static bool read_times(struct sampler_state *sampler, struct target_thread *thread, struct task_times *times)
 {
 	struct task_status status;

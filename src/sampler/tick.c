@@ -211,8 +211,7 @@ static void update_budget(struct sampler_state *sampler)
 		sampler->budget.visits.rate = MIN(VISITS_SHARE_PER_BUSY_CPU * load->cpus, VISITS_SHARE);
 }
 
-/* A real-time thread wakes on the CPU where it last ran, and preempts a target there even if another idles.
- */
+/* A real-time thread wakes on its last CPU, and preempts a target there even if another CPU is idle. */
 static void leave_target_cpu(struct sampler_state *sampler)
 {
 	if (!sampler->shares_cpu_with_target || sampler->load.runnable > (unsigned)sampler->load.online ||

@@ -11,8 +11,9 @@
 #include "base/macros.h"
 #include "base/random.h"
 
-#define LATE_NS NS_PER_MS
-#define SHORT_SLICE_NS (100 * NS_PER_US)
+#define LATE_NS NS_PER_MS /* a tick counts as late after this, or half a period if that is longer */
+#define MAX_REST_NS (10 * NS_PER_MS)
+#define SHORT_SLICE_NS (100 * NS_PER_US) /* the shortest that the kernel grants */
 
 void tick_timer_init(struct tick_timer *timer, int rate_hz, int64_t now_ns)
 {
@@ -25,8 +26,8 @@ void tick_timer_init(struct tick_timer *timer, int rate_hz, int64_t now_ns)
 void tick_timer_advance(struct tick_timer *timer, int64_t began_ns, int64_t ended_ns,
 			struct sampler_counts *counts)
 {
-	/* Rest for a part of the time worked: at real-time priority the target might else never run. */
-	int64_t earliest_ns = ended_ns + MIN((ended_ns - began_ns) / 2, 10 * NS_PER_MS);
+	/* Rest for half the time worked, or a real-time sampler could keep the target from ever running. */
+	int64_t earliest_ns = ended_ns + MIN((ended_ns - began_ns) / 2, MAX_REST_NS);
 	int64_t missed = MAX((earliest_ns - timer->slot_ns) / timer->period_ns - 1, 0);
 
 	counts->ticks++;

@@ -22,10 +22,10 @@ void tick_timer_advance(struct tick_timer *timer, int64_t began_ns, int64_t ende
 			struct sampler_counts *counts);
 
 /*
- * Asks that the calling thread, and those that it starts, be woken on time.  One that has to wait for a
- * processor looks only after the target's bursts of work, and so misses them.
+ * Asks that the calling thread, and those that it starts, be woken on time.  A sampler that waits
+ * for CPU runs only after the target's bursts of work, and so misses them (truth.sh).
  */
 void tick_timer_claim_priority(void);
 
-/* Moves the calling thread to another of the processors that it may use. */
+/* Moves the calling thread to another of the CPUs that it may use. */
 void tick_timer_change_cpu(void);

@@ -19,7 +19,7 @@
 /* An exiting thread has no user stack.  If it is gone within this time, its exit is not sampled. */
 #define BRIEF_EXIT_NS (100 * NS_PER_MS)
 
-/* Measured at 999 Hz beside 8 busy threads: this cut a thread's loss of throughput from 74% to 4-18%. */
+/* In a trial at 999 Hz beside 8 busy threads, this cut a thread's loss of throughput from 74% to 4-18%. */
 #define FAIR_RUN_NS (200 * NS_PER_US)
 
 /* A thread that keeps waking while it is being read is treated as runnable at the last attempt. */
@@ -150,8 +150,7 @@ static enum attempt_result follow_policy(struct sampler_state *sampler, struct t
 	}
 }
 
-/* Brings up to date what a sample refers to: the maps, the names, and the collector's record of the thread.
- */
+/* Updates what a sample refers to: the maps, the names, and the collector's record of the thread. */
 static void prepare(struct sampler_state *sampler, struct target_thread *thread, const struct task_stat *stat)
 {
 	bool needs_maps = stat->state != 'R' || sampler->policy.ptrace || sampler->policy.perf;

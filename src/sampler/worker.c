@@ -15,11 +15,12 @@
 #include "sampler/target_thread.h"
 #include "sampler/tick.h"
 
-/* The watchdog looks at a worker that is overdue by between one and two of these. */
+/* The watchdog checks a worker that is overdue by between one and two of these. */
 #define WATCHDOG_NS (20 * NS_PER_MS)
 #define RESPAWN_TIMEOUT_NS (200 * NS_PER_MS)
-#define UNEXPECTED_NS (100 * NS_PER_MS)
+#define UNEXPECTED_STOPS_NS (100 * NS_PER_MS)
 #define DETACH_TIMEOUT_NS NS_PER_S
+#define DETACH_POLL_US 200
 
 /* This much of the scratch memory is touched in advance, so that no page fault lengthens a stop. */
 enum { WARM_SCRATCH = 128 << 10 };
@@ -76,7 +77,7 @@ void worker_reap_abandoned(struct worker_shared *shared)
 	}
 }
 
-/* An exec waits until its siblings are reaped, and the stuck worker may be waiting for that exec. */
+/* An exec waits for its traced siblings to be reaped, and a stuck worker may wait for it (exec_chain.c). */
 static void reap_orphaned_tracees(struct worker_shared *shared)
 {
 	if (!shared->state.stuck_workers)
@@ -92,8 +93,8 @@ static void take_tick(struct worker_shared *shared, int64_t now_ns)
 
 	while (shared->targets.count)
 		target_set_add_process(sampler, shared->targets.items[--shared->targets.count], true);
-	/* An exec can make a thread stop under an id that nobody expects, and unannounced. */
-	if (now_ns - shared->served_ns > UNEXPECTED_NS) {
+	/* After an exec, a thread can stop under an id that is not awaited, and with no SIGCHLD. */
+	if (now_ns - shared->served_ns > UNEXPECTED_STOPS_NS) {
 		shared->served_ns = now_ns;
 		interrupts_serve(sampler);
 	}
@@ -104,7 +105,7 @@ static void take_tick(struct worker_shared *shared, int64_t now_ns)
 	tick_timer_advance(&shared->timer, now_ns, sampler->tick_ended_ns, &sampler->counts);
 }
 
-/* Leaving means waiting for the pending stops without taking ticks, so a moment with none is best. */
+/* A worker takes no ticks while it waits for its last stops, so it prefers to exit when none is due. */
 static bool must_respawn(const struct sampler_state *sampler)
 {
 	return sampler->respawn_ns &&
@@ -145,16 +146,19 @@ static void leave(struct worker *worker, enum worker_outcome outcome)
 	eventfd_write(wake_fd, 1);
 }
 
-/* The shift is another's by now.  But a thread that was let go without repair might see an EINTR. */
+/*
+ * The watchdog has replaced this worker.  Before it exits, it must still repair the system calls
+ * of the threads that it has interrupted, or they could fail with EINTR.
+ */
 static void leave_abandoned(void *argument)
 {
 	struct worker *worker = argument;
 	int64_t deadline_ns = clock_now_ns() + DETACH_TIMEOUT_NS;
 
 	atomic_store(&worker->unstuck, true);
-	/* SIGCHLD is the next worker's by now. */
+	/* The new worker takes every SIGCHLD, so this one has to poll. */
 	while (syscall_restart_release_stopped() && clock_now_ns() < deadline_ns)
-		usleep(200);
+		usleep(DETACH_POLL_US);
 	leave(worker, WORKER_LEFT);
 }
 
@@ -187,7 +191,6 @@ struct worker *worker_create(struct worker_shared *shared)
 	worker->guard.detach_all = syscall_restart_release_stopped;
 	worker->scratch = memset(xmalloc(SNAPSHOT_MAX_BYTES), 0, WARM_SCRATCH);
 	shared->state.scratch = worker->scratch;
-
 	shared->watchdog_ns = 0;
 	feed_watchdog(shared, clock_now_ns());
 	if (pthread_create(&worker->thread, NULL, work, worker) == 0)
@@ -231,8 +234,7 @@ void worker_abandon(struct worker *worker)
 	if (process) {
 		AUTO_CLOSE int threads = proc_open(process->pid, 0, "task");
 
-		/* If the worker was already avoiding the memory of this process, even its /proc files block.
-		 */
+		/* If the worker was already avoiding its memory, even its /proc files block. */
 		worker->stuck_read =
 			stuck_begin(process->pid, process->stuck ? STUCK_PROC_FILES : STUCK_MEMORY);
 		/* A thread that was killed during its sample is no longer awaited, but still traced. */

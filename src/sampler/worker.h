@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * The thread that takes ticks.  There is one at a time, but not always the same:
- * its exit is the only way to let go of some traced threads, and one that is stuck
- * in a read of a target is dismissed and left behind.
+ * The sampler thread, which takes the ticks.  There is one worker at a time, but not always
+ * the same: its exit is the only way to detach some threads, and one that is stuck in a read
+ * of a target is abandoned.  In both cases the watchdog (sampler.c) starts another.
  */
 #pragma once
 
@@ -23,16 +23,16 @@ struct retry_request {
 struct worker_shared {
 	struct sampler_state state;
 	struct tick_timer timer;
-	pid_list targets;	   /* not yet added */
-	pid_list orphaned_tracees; /* threads that a dismissed worker may still trace */
+	pid_list targets;	   /* not yet added to the target set */
+	pid_list orphaned_tracees; /* threads that an abandoned worker may still trace */
 	ARRAY(struct worker *) abandoned;
 	int64_t end_ns; /* when the time is up, or 0 */
 	_Atomic(struct retry_request *) requests;
 
-	int64_t served_ns;
-	int watchdog_fd; /* a timer that the worker keeps from expiring */
-	int64_t watchdog_ns;
-	int wake_fd; /* an eventfd that a worker rings as it ends */
+	int64_t served_ns;   /* the last poll for unexpected stops */
+	int watchdog_fd;     /* a timer that the worker keeps from expiring */
+	int64_t watchdog_ns; /* when that timer expires */
+	int wake_fd;	     /* an eventfd that wakes the watchdog */
 };
 
 enum worker_order { WORKER_RUN, WORKER_PAUSE, WORKER_FINISH };
@@ -46,7 +46,7 @@ struct worker {
 	_Atomic enum worker_order order;
 	_Atomic enum worker_outcome outcome;
 	atomic_bool unstuck;
-	bool counted_as_stuck;	       /* it counts among the stalls */
+	bool counted_as_stuck;	       /* in sampler_state.stuck_workers */
 	struct stuck_read *stuck_read; /* or NULL */
 };
 
@@ -55,10 +55,10 @@ struct worker *worker_create(struct worker_shared *shared);
 
 void worker_give_order(struct worker *worker, enum worker_order order);
 
-/* Takes note of the dismissed workers that are no longer stuck.  For whoever has the shift. */
+/* Takes note of abandoned workers whose reads have returned.  For whichever thread has the state. */
 void worker_reap_abandoned(struct worker_shared *shared);
 
-/* Once its outcome is no longer WORKER_BUSY. */
+/* Joins and frees a worker whose outcome is no longer WORKER_BUSY. */
 void worker_destroy(struct worker *worker);
 
 /* Once guard_abandon has succeeded: leaves the worker behind, so that another can be created. */
