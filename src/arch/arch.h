@@ -96,11 +96,6 @@ const struct arch *arch_compat(void);
 /* The ABI for an ELF header's e_machine and EI_CLASS, or NULL if this port cannot read such files. */
 const struct arch *arch_for_elf(unsigned machine, unsigned elf_class);
 
-static inline const struct arch *arch_for_word_size(unsigned word_size)
-{
-	return word_size == 4 ? arch_compat() : arch_native();
-}
-
 /* A system call in progress. */
 struct syscall {
 	const struct arch *abi; /* NULL: there is no system call, and nothing else is set */

@@ -16,8 +16,8 @@ enum { ERESTARTSYS = 512, ERESTARTNOINTR = 513, ERESTARTNOHAND = 514, ERESTART_R
 struct native_stop {
 	const struct arch *arch;
 	struct registers registers;
-	long call_number; /* negative if the thread did not enter the kernel through a system call */
-	int64_t result;	  /* the system call's: a count, a negated errno, or one of the codes above negated */
+	long syscall_number; /* negative if the thread did not enter the kernel through a system call */
+	int64_t result; /* the system call's: a count, a negated errno, or one of the codes above negated */
 	struct user_regs_struct raw; /* for the port's own use */
 };
 

@@ -15,21 +15,11 @@
 #include "base/macros.h"
 
 struct token_bucket {
-	union {
-		double rate; /* the share of time that the work may take */
-		double share;
-	};
-	union {
-		int64_t capacity_ns;
-		int64_t most_ns;
-	};
+	double rate; /* the share of time that the work may take */
+	int64_t capacity_ns;
 	int64_t min_pause_ns, max_pause_ns; /* for token_bucket_charge; 0 for no limit */
 
-	union {
-		int64_t tokens_ns;
-		int64_t left_ns;
-	};
-	int64_t refilled_ns;
+	int64_t tokens_ns, refilled_ns;
 	int64_t ready_ns; /* when the work may next be done, as of the last token_bucket_charge */
 };
 

@@ -57,7 +57,6 @@ void guard_deinit(struct guard *guard);
 
 /* Says whether the calling thread has target threads stopped, or soon may. */
 void guard_set_tracing(bool tracing);
-#define guard_set_holding guard_set_tracing
 
 /* Makes a guarded call that needs the memory lock of `tid`: on the reader thread, while tracing. */
 ssize_t guard_call(pid_t tid, ssize_t (*call)(void *argument), void *argument);

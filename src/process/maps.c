@@ -83,7 +83,6 @@ struct maps *maps_parse(const char *text)
 			add_mapping(maps, &mapping);
 		text = *end ? end + 1 : end;
 	}
-	maps->word_size = maps->arch->word_size;
 	return maps;
 }
 

@@ -27,7 +27,6 @@ struct maps {
 	ARRAY(struct mapping) mappings; /* in ascending order, without overlaps */
 	uint64_t code_hash;		/* equal in maps that have the same executable mappings */
 	const struct arch *arch;	/* the program's ABI: arch_compat if nothing is mapped above 4 GiB */
-	unsigned word_size;		/* of the program: 4 or 8 */
 	struct strings paths;
 	atomic_uint references;
 };

@@ -29,11 +29,8 @@ struct task_stat {
 	unsigned threads;
 	uint64_t start_ticks; /* since boot */
 	uint64_t virtual_bytes;
-	union {
-		uint64_t exec_signature;
-		uint64_t image_mark;
-	};	 /* changes with each exec, if addresses are random or the program differs */
-	int cpu; /* where the thread last ran */
+	uint64_t exec_signature; /* changes with each exec, if addresses are random or the program differs */
+	int cpu;		 /* where the thread last ran */
 };
 
 static inline bool task_catches(const struct task_stat *stat, int signal)

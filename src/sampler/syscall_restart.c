@@ -25,7 +25,7 @@ static bool repair_as_needed(const struct tracer_event *event, struct syscall_re
 	*repair = (struct syscall_restart){ 0 };
 	if (!native_read_stop(event->tid, &repair->stop))
 		return false;
-	if (stop->call_number < 0)
+	if (stop->syscall_number < 0)
 		return true;
 	repair->filtered =
 		stop->result == -ERESTART_RESTARTBLOCK && syscall_restart_has_own_filter(event->tid);

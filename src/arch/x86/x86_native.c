@@ -39,7 +39,7 @@ bool native_read_stop(pid_t tid, struct native_stop *stop)
 	if (ptrace(PTRACE_GETREGS, tid, 0, raw))
 		return false;
 	stop->arch = raw->cs == X86_USER_CS_32 ? &x86_abi_32 : &x86_abi_64;
-	stop->call_number = (int32_t)raw->orig_rax;
+	stop->syscall_number = (int32_t)raw->orig_rax;
 	stop->result = stop->arch == &x86_abi_32 ? (int32_t)raw->rax : (int64_t)raw->rax;
 	decode_as(stop->arch, raw, &stop->registers);
 	return true;
@@ -55,9 +55,9 @@ void native_read_syscall(const struct native_stop *stop, const struct syscall_in
 	const struct arch *abi = native_insn_abi(insn);
 	struct registers registers;
 
-	if (stop->call_number < 0 || !abi)
+	if (stop->syscall_number < 0 || !abi)
 		return;
-	syscall_identify(call, abi, stop->call_number);
+	syscall_identify(call, abi, stop->syscall_number);
 	decode_as(abi, &stop->raw, &registers);
 	for (int i = 0; i < SYSCALL_ARGS; i++)
 		call->args[i] = registers.value[abi->syscall_args[i]];
