@@ -75,6 +75,15 @@ rowset_list rowset_split(const struct breakdown *breakdown, const struct rowset 
 	return parts;
 }
 
+size_t rowsets_count_top(const rowset_list *rowsets, size_t most, int64_t least_us)
+{
+	size_t count = 0;
+
+	while (count < MIN(rowsets->count, most) && (!count || rowsets->items[count].us >= least_us))
+		count++;
+	return count;
+}
+
 size_t rowsets_fold(rowset_list *rowsets, size_t first)
 {
 	size_t folded = rowsets->count - first;

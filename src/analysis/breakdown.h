@@ -105,6 +105,9 @@ rowset_list rowset_split(const struct breakdown *breakdown, const struct rowset 
 /* Highest rank first.  Equal ranks keep the order of the profile. */
 void rowsets_sort(rowset_list *rowsets);
 
+/* How many of the first `most` have `least_us`.  The first always counts. */
+size_t rowsets_count_top(const rowset_list *rowsets, size_t most, int64_t least_us);
+
 /* Merges the rowsets from `first` on into one, and returns how many they were. */
 size_t rowsets_fold(rowset_list *rowsets, size_t first);
 

@@ -5,7 +5,7 @@
 #include "profile/memo.h"
 
 enum {
-	IDLE_ONE_IN = 10,   /* a site with less than 1/10 of a thread's waits is not its idle site */
+	IDLE_SITE_ONE_IN = 10, /* a site with less than 1/10 of a thread's waits is not its idle site */
 	FAR_MORE_WAITS = 8, /* a site with 8 times as many waits as another beats it whatever their times */
 };
 
@@ -146,7 +146,7 @@ static void consider_as_idle(struct idleness *idleness, const struct wait_site *
 	struct wait_site *sum = table_find(&idleness->sites,
 					   &(struct wait_site){ .serial = site->serial, .name = site->name });
 
-	if (!sum || site == sum || site->us < sum->us / IDLE_ONE_IN || site->blamed_us > site->us / 2)
+	if (!sum || site == sum || site->us < sum->us / IDLE_SITE_ONE_IN || site->blamed_us > site->us / 2)
 		return;
 
 	size_t depth = own_depth(idleness, site->stack);

@@ -1,20 +1,15 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* formats/flat_tree.h and formats/tracks.h on seeded random profiles, and formats/quote.h. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-
-#include <cmocka.h>
-
 #include "base/alloc.h"
 #include "base/random.h"
 #include "formats/quote.h"
 #include "formats/tracks.h"
+#include "lib/sketch.h"
 #include "profile/timeline.h"
 
 enum { SEEDS = 60, THREADS = 6, SPANS = 150, TASKS_SERIAL = 3 };
 
-struct sample {
+struct random_profile {
 	struct profile *profile;
 	struct timeline *timeline;
 	struct query *query;
@@ -59,11 +54,11 @@ static void add_thread(struct profile *profile, uint32_t serial, uint64_t *seed)
 	}
 }
 
-static struct sample sample_make(uint64_t seed)
+static struct random_profile sample_make(uint64_t seed)
 {
 	struct query_options options = { .group = seed % 2 ? GROUP_NAME : GROUP_NONE,
 					 .off_cpu = seed % 3 == 0 };
-	struct sample sample = { .profile = profile_create() };
+	struct random_profile sample = { .profile = profile_create() };
 
 	sample.timeline = timeline_create(sample.profile);
 	if (seed % 5 == 0)
@@ -74,20 +69,11 @@ static struct sample sample_make(uint64_t seed)
 	return sample;
 }
 
-static void sample_deinit(struct sample *sample)
+static void sample_deinit(struct random_profile *sample)
 {
 	query_destroy(sample->query);
 	timeline_destroy(sample->timeline);
 	profile_destroy(sample->profile);
-}
-
-static int64_t kept_us(const struct sample *sample)
-{
-	int64_t us = 0;
-
-	table_each(const struct total, total, &sample->profile->totals)
-		us += query_keeps(sample->query, total->thread, total->activity) ? total->us : 0;
-	return us;
 }
 
 static void assert_row_has_its_path(const struct flat_tree *tree, const struct flat_tree_row *row)
@@ -125,12 +111,13 @@ static void a_flat_tree_holds_the_paths_of_both_profiles(void **state UNUSED)
 {
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
 		CLEANUP(sample_deinit)
-		struct sample after = sample_make(seed), before = sample_make(seed + SEEDS);
+		struct random_profile after = sample_make(seed), before = sample_make(seed + SEEDS);
 		CLEANUP(flat_tree_deinit) struct flat_tree tree;
 
 		flat_tree_init(&tree, &(struct format_input){
 					      .query = after.query, .base = before.query, .base_scale = 3 });
-		assert_int_equal(tree.nodes.items[0].us, kept_us(&after) + 3 * kept_us(&before));
+		assert_int_equal(tree.nodes.items[0].us,
+				 query_total_us(after.query) + 3 * query_total_us(before.query));
 		array_each(row, &tree.rows)
 			assert_row_has_its_path(&tree, row);
 		for (uint32_t id = 0; id < tree.nodes.count; id++)
@@ -152,7 +139,7 @@ static void add_pieces(const struct flat_tree *tree, const struct track *track, 
 static void tracks_hold_every_total_once(void **state UNUSED)
 {
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
-		CLEANUP(sample_deinit) struct sample sample = sample_make(seed);
+		CLEANUP(sample_deinit) struct random_profile sample = sample_make(seed);
 		CLEANUP(flat_tree_deinit) struct flat_tree tree;
 		bool timed = seed % 4;
 

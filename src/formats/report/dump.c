@@ -3,11 +3,6 @@
 #include "formats/format.h"
 #include "formats/report/sections.h"
 
-static const struct thread *thread_of(const struct printer *printer, thread_id id)
-{
-	return profile_thread(printer->breakdown.profile, id);
-}
-
 /* Leaves out the threads of a deadlock, which section_deadlocks has printed. */
 static uint64_t by_whole_stack(const struct breakdown *breakdown, const struct time_row *row)
 {
@@ -34,7 +29,7 @@ static uint64_t by_process_and_name(const struct breakdown *breakdown, const str
 
 static void print_thread_ids(struct printer *printer, const struct rowset *same_name)
 {
-	const struct thread *first = thread_of(printer, same_name->rows.items[0]->thread);
+	const struct thread *first = profile_thread(printer->profile, same_name->rows.items[0]->thread);
 	AUTO_FREE char *text = NULL;
 	size_t size;
 	FILE *words = open_memstream(&text, &size);
@@ -49,7 +44,7 @@ static void print_thread_ids(struct printer *printer, const struct rowset *same_
 		fprintf(words, "%s (thread%s", printer_string(printer, first->name),
 			text_plural((int64_t)same_name->rows.count));
 		array_each(row, &same_name->rows)
-			fprintf(words, " %u", thread_of(printer, (*row)->thread)->tid);
+			fprintf(words, " %u", profile_thread(printer->profile, (*row)->thread)->tid);
 		fputc(')', words);
 	}
 	fprintf(words, " of process %u", first->pid);
@@ -59,7 +54,7 @@ static void print_thread_ids(struct printer *printer, const struct rowset *same_
 
 static const char *describe_state(struct printer *printer, activity_id id)
 {
-	const struct activity *activity = profile_activity(printer->breakdown.profile, id);
+	const struct activity *activity = profile_activity(printer->profile, id);
 	const char *text = phrase_doing(printer, id);
 
 	if (activity->state == STATE_FAULT || (activity->state == STATE_BLOCKED && activity->reason))
@@ -106,10 +101,12 @@ static void print_opening(struct printer *printer)
 	size_t running = 0, count = 0;
 
 	array_each(row, &breakdown->rows) {
-		size_t members = thread_of(printer, row->thread)->flags & THREAD_TASKS ? row->samples : 1;
+		size_t weight = profile_thread(printer->profile, row->thread)->flags & THREAD_TASKS ?
+					row->samples :
+					1;
 
-		count += members;
-		running += row->verdict == WAIT_NONE ? members : 0;
+		count += weight;
+		running += row->verdict == WAIT_NONE ? weight : 0;
 	}
 	if (breakdown->profile->summary.title)
 		printer_wrap(printer, "Dump of ", 1,

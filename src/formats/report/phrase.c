@@ -4,8 +4,8 @@
 #include <string.h>
 
 enum {
-	NAME_WIDTH = 60,  /* of a function in a stack, or of a group in a sentence */
-	MOST_FRAMES = 48, /* more than any wrapped stack has room for */
+	NAME_WIDTH = 60,	/* of a function in a stack, or of a group in a sentence */
+	MOST_SHOWN_FRAMES = 48, /* more than any wrapped stack has room for */
 	MOST_NAMELESS_FRAMES = 3,
 };
 
@@ -16,8 +16,8 @@ static const char *short_label(struct printer *printer, label_id label)
 
 const char *phrase_thread(struct printer *printer, thread_id id)
 {
-	const struct thread *thread = profile_thread(printer->breakdown.profile, id);
-	enum group_key key = query_options(printer->breakdown.query)->group;
+	const struct thread *thread = profile_thread(printer->profile, id);
+	enum group_key key = query_options(printer->query)->group;
 	const char *name = key == GROUP_CMDLINE || key == GROUP_TREE ?
 				   short_label(printer, breakdown_group(&printer->breakdown, id)) :
 				   printer_string(printer, thread->name);
@@ -61,7 +61,7 @@ const char *phrase_state(struct printer *printer, activity_id id)
 		[STATE_BLOCKED] = "blocked", [STATE_FAULT] = "page fault",
 		[STATE_STOPPED] = "stopped",
 	};
-	const struct activity *activity = profile_activity(printer->breakdown.profile, id);
+	const struct activity *activity = profile_activity(printer->profile, id);
 
 	if (activity->state == STATE_BLOCKED && activity->reason)
 		return printer_string(printer, activity->reason);
@@ -70,12 +70,12 @@ const char *phrase_state(struct printer *printer, activity_id id)
 
 const char *phrase_doing(struct printer *printer, activity_id id)
 {
-	const char *awaited = printer_label(printer, query_awaited(printer->breakdown.query, id));
+	const char *awaited = printer_label(printer, query_awaited(printer->query, id));
 
 	if (!*awaited)
 		return phrase_state(printer, id);
 	/* "futex on futex 0x7f00" would repeat the word. */
-	if (profile_activity(printer->breakdown.profile, id)->resource.kind == RESOURCE_FUTEX)
+	if (profile_activity(printer->profile, id)->resource.kind == RESOURCE_FUTEX)
 		return awaited;
 	return printer_format(printer, "%s on %s", phrase_state(printer, id), awaited);
 }
@@ -83,11 +83,10 @@ const char *phrase_doing(struct printer *printer, activity_id id)
 static bool has_names(struct printer *printer, const struct key_frames *stack)
 {
 	array_each(step, &stack->steps)
-		if (query_frame_class(printer->breakdown.query, step->frame) == FRAME_CLASS_OWN)
+		if (query_frame_class(printer->query, step->frame) == FRAME_CLASS_OWN)
 			return true;
 	return !stack->steps.count ||
-	       query_frame_class(printer->breakdown.query, stack->steps.items[stack->own].frame) !=
-		       FRAME_CLASS_UNNAMED;
+	       query_frame_class(printer->query, stack->steps.items[stack->own].frame) != FRAME_CLASS_UNNAMED;
 }
 
 /*
@@ -98,7 +97,7 @@ static const char *join_frames(struct printer *printer, const struct key_frames 
 			       size_t common)
 {
 	const struct path_step *steps = stack->steps.items;
-	size_t most = has_names(printer, stack) ? MOST_FRAMES : MOST_NAMELESS_FRAMES;
+	size_t most = has_names(printer, stack) ? MOST_SHOWN_FRAMES : MOST_NAMELESS_FRAMES;
 	const char *text = "";
 
 	for (size_t i = first, shown = 0, repeats; i < stack->steps.count; i += repeats) {
@@ -107,8 +106,8 @@ static const char *join_frames(struct printer *printer, const struct key_frames 
 		for (repeats = 1; i + repeats < stack->steps.count; repeats++)
 			if (steps[i + repeats].label != steps[i].label)
 				break;
-		if (most == MOST_FRAMES && i > stack->own &&
-		    query_frame_class(printer->breakdown.query, steps[i].frame) == FRAME_CLASS_UNNAMED)
+		if (most == MOST_SHOWN_FRAMES && i > stack->own &&
+		    query_frame_class(printer->query, steps[i].frame) == FRAME_CLASS_UNNAMED)
 			continue;
 		if (shown++ == most)
 			return printer_format(printer, "%s" CALLED_BY "...", text);
@@ -125,15 +124,13 @@ static const char *join_frames(struct printer *printer, const struct key_frames 
 /* 1 if the callee is to be left out: "read in read" repeats itself, and "__libc_read" adds nothing. */
 static size_t first_frame(struct printer *printer, const struct key_frames *stack, activity_id activity)
 {
-	const char *call =
-		printer_string(printer, profile_activity(printer->breakdown.profile, activity)->reason);
+	const char *call = printer_string(printer, profile_activity(printer->profile, activity)->reason);
 
 	if (!stack->own || !*call)
 		return 0;
 
 	const char *callee = profile_string(
-		printer->breakdown.profile,
-		profile_frame(printer->breakdown.profile, stack->steps.items[0].frame)->function);
+		printer->profile, profile_frame(printer->profile, stack->steps.items[0].frame)->function);
 
 	return *callee == '_' || !strcmp(callee, call);
 }
@@ -189,7 +186,7 @@ const char *phrase_shared_stack(struct printer *printer, const struct rowset *ro
 
 void phrase_print_frames(struct printer *printer, thread_id thread, activity_id activity)
 {
-	const struct path *path = query_path(printer->breakdown.query, thread, activity);
+	const struct path *path = query_path(printer->query, thread, activity);
 	const struct path_step *steps = path->steps.items;
 
 	for (size_t end = path->own_count, repeats; end > path->group_count; end -= repeats) {

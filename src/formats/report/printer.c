@@ -18,7 +18,7 @@ void printer_init(struct printer *printer, FILE *out, struct query *query)
 	struct winsize size;
 	bool terminal = !ioctl(fileno(out), TIOCGWINSZ, &size) && size.ws_col;
 
-	printer->out = out;
+	*printer = (struct printer){ .out = out, .query = query, .profile = query_profile(query) };
 	printer->width = terminal ? (size_t)CLAMP(size.ws_col, MIN_WIDTH, MAX_WIDTH) : DEFAULT_WIDTH;
 	breakdown_init(&printer->breakdown, query);
 	strings_init(&printer->texts);
@@ -84,11 +84,19 @@ void printer_wrap(struct printer *printer, const char *prefix, size_t most_lines
 	fprintf(printer->out, "%s\n", printer_shorten(printer, text, room, TEXT_CUT_END));
 }
 
+void printer_share_row(struct printer *printer, int64_t us, int64_t whole_us, size_t most_lines,
+		       const char *text)
+{
+	const char *figures = printer_format(printer, "  %6s %8s  ", text_percent(us, whole_us).text,
+					     text_duration(us).text);
+
+	printer_wrap(printer, figures, most_lines, text);
+}
+
 void printer_heading(struct printer *printer, const char *title, const char *legend)
 {
 	fputc('\n', printer->out);
-	printer_wrap(printer, printer_format(printer, "%s  ", title), PRINTER_ANY_LINES,
-		     printer_format(printer, "(%s)", legend));
+	printer_wrapf(printer, printer_format(printer, "%s  ", title), PRINTER_ANY_LINES, "(%s)", legend);
 }
 
 const char *printer_cell(struct printer *printer, const char *text, size_t width)
@@ -104,10 +112,10 @@ const char *printer_count(struct printer *printer, size_t count, const char *nou
 
 const char *printer_label(const struct printer *printer, label_id label)
 {
-	return query_text(printer->breakdown.query, label);
+	return query_text(printer->query, label);
 }
 
 const char *printer_string(const struct printer *printer, string_id string)
 {
-	return printer_label(printer, query_string_label(printer->breakdown.query, string));
+	return printer_label(printer, query_string_label(printer->query, string));
 }

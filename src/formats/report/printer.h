@@ -15,6 +15,8 @@
 struct printer {
 	FILE *out;
 	size_t width;
+	struct query *query;
+	const struct profile *profile;
 	struct breakdown breakdown;
 	struct strings texts;
 };
@@ -30,6 +32,13 @@ const char *printer_format(struct printer *printer, const char *format, ...) PRI
  * print, unless `most_lines` is 1.
  */
 void printer_wrap(struct printer *printer, const char *prefix, size_t most_lines, const char *text);
+
+#define printer_wrapf(printer, prefix, most_lines, ...) \
+	printer_wrap(printer, prefix, most_lines, printer_format(printer, __VA_ARGS__))
+
+/* printer_wrap with the prefix "  12.5%   250 ms  ". */
+void printer_share_row(struct printer *printer, int64_t us, int64_t whole_us, size_t most_lines,
+		       const char *text);
 
 /* Prints an empty line and a section's heading.  `legend` says how to read the section. */
 void printer_heading(struct printer *printer, const char *title, const char *legend);

@@ -105,7 +105,7 @@ static void print_row(struct printer *printer, const char *name, const struct ro
 {
 	struct command_runs runs = count_runs(&printer->breakdown, program);
 	AUTO_FREE char *command =
-		command_name_shorten(profile_string(printer->breakdown.profile, runs.longest_cmdline));
+		command_name_shorten(profile_string(printer->profile, runs.longest_cmdline));
 	const char *prefix =
 		printer_format(printer, "  %s %6s %9s %8s %8s  ", printer_cell(printer, name, PROGRAM_WIDTH),
 			       text_count((int64_t)runs.count).text, text_duration(runs.wall_us).text,
@@ -137,9 +137,8 @@ static void print_slowest(struct printer *printer, rowset_list *runs)
 	rowsets_sort(runs);
 	for (size_t i = 0; i < MIN(runs->count, MOST_SLOWEST); i++) {
 		const struct thread *thread = thread_of(&printer->breakdown, runs->items[i].heaviest);
-		AUTO_FREE char *command = command_name_shorten(
-			profile_string(printer->breakdown.profile,
-				       thread->cmdline ? thread->cmdline : thread->process_name));
+		AUTO_FREE char *command = command_name_shorten(profile_string(
+			printer->profile, thread->cmdline ? thread->cmdline : thread->process_name));
 
 		list = printer_format(printer, "%s%s%s (%s)", list, i ? ", " : "", command,
 				      text_duration(run_wall_us(&printer->breakdown, &runs->items[i])).text);
@@ -149,16 +148,15 @@ static void print_slowest(struct printer *printer, rowset_list *runs)
 
 static void print_unseen(struct printer *printer)
 {
-	const struct summary *summary = &printer->breakdown.profile->summary;
+	const struct summary *summary = &printer->profile->summary;
 
 	if (summary->kernel_cpu_us - summary->sampled_cpu_us <= summary->kernel_cpu_us / MENTION_ONE_IN)
 		return;
-	printer_wrap(printer, "  ", PRINTER_ANY_LINES,
-		     printer_format(printer,
-				    "The kernel counted %s of running, and %s was sampled: "
-				    "a run between two ticks is not seen.",
-				    text_duration(summary->kernel_cpu_us).text,
-				    text_duration(summary->sampled_cpu_us).text));
+	printer_wrapf(printer, "  ", PRINTER_ANY_LINES,
+		      "The kernel counted %s of running, and %s was sampled: "
+		      "a run between two ticks is not seen.",
+		      text_duration(summary->kernel_cpu_us).text,
+		      text_duration(summary->sampled_cpu_us).text);
 }
 
 void section_commands(struct printer *printer)

@@ -2,7 +2,7 @@
 /* The text report under --diff: what grew and what shrank. */
 #include "formats/report/sections.h"
 
-enum { MOST_CHANGES = 15, MOST_GROUPS = 8, MOST_STACKS = 8 };
+enum { MOST_CHANGES = 15, MOST_GROUPS = 8, MOST_CHANGED_STACKS = 8 };
 enum diff_side { BEFORE, AFTER };
 
 struct diff_change {
@@ -28,7 +28,7 @@ static int64_t scaled(const struct comparison *comparison, enum diff_side side, 
 static label_id translate(const struct comparison *comparison, const struct breakdown *breakdown,
 			  label_id label)
 {
-	return query_label(comparison->printer->breakdown.query, query_text(breakdown->query, label));
+	return query_label(comparison->printer->query, query_text(breakdown->query, label));
 }
 
 static void add_functions(struct comparison *comparison, const struct breakdown *breakdown,
@@ -161,13 +161,11 @@ static void print_functions(struct comparison *comparison, const char *title, in
 	for (size_t i = 0; i < MIN(list.count, MOST_CHANGES); i++) {
 		const struct diff_change *change = list.items[i];
 
-		printer_wrap(printer,
-			     printer_format(printer, "%s%9s  ", figures(printer, change->self_us),
-					    signed_duration(printer, growth_us(change->total_us))),
-			     1,
-			     printer_format(printer, "%s%s%s", printer_label(printer, (label_id)change->key),
-					    change->wait ? "  mostly " : "",
-					    printer_label(printer, change->wait)));
+		printer_wrapf(printer,
+			      printer_format(printer, "%s%9s  ", figures(printer, change->self_us),
+					     signed_duration(printer, growth_us(change->total_us))),
+			      1, "%s%s%s", printer_label(printer, (label_id)change->key),
+			      change->wait ? "  mostly " : "", printer_label(printer, change->wait));
 	}
 	if (list.count > MOST_CHANGES)
 		fprintf(printer->out, "  and %s\n",
@@ -185,7 +183,7 @@ static void print_stacks(struct comparison *comparison)
 		printer_heading(printer, "STACKS", "those that changed most; \"f < g\" is f, called from g");
 		print_columns(printer, "stack");
 	}
-	for (size_t i = 0; i < MIN(list.count, MOST_STACKS); i++) {
+	for (size_t i = 0; i < MIN(list.count, MOST_CHANGED_STACKS); i++) {
 		const struct diff_change *change = list.items[i];
 		struct printer *source = change->examples[AFTER] ? printer : comparison->base;
 		const struct time_row *row = change->examples[AFTER] ?: change->examples[BEFORE];
@@ -214,9 +212,8 @@ static void print_sums(struct comparison *comparison, bool states)
 		printer_wrap(printer, figures(printer, comparison->waiting.self_us), 1, "in other waits");
 	}
 	for (size_t i = 0; comparison->groups.count > 1 && i < MIN(groups.count, MOST_GROUPS); i++)
-		printer_wrap(printer, figures(printer, groups.items[i]->self_us), 1,
-			     printer_format(printer, "of %s",
-					    printer_label(printer, (label_id)groups.items[i]->key)));
+		printer_wrapf(printer, figures(printer, groups.items[i]->self_us), 1, "of %s",
+			      printer_label(printer, (label_id)groups.items[i]->key));
 	array_deinit(&groups);
 }
 
@@ -244,7 +241,7 @@ void section_diff(struct printer *printer, struct query *base_query, double base
 	add_side(&comparison, &printer->breakdown, AFTER);
 
 	print_title(printer, "Before: ", base.breakdown.profile);
-	print_title(printer, "After:  ", printer->breakdown.profile);
+	print_title(printer, "After:  ", printer->profile);
 	if (base_scale != 1)
 		fprintf(printer->out, "The times before are multiplied by %.4g.\n", base_scale);
 	section_notes(printer, NOTES_EARLY);

@@ -43,10 +43,7 @@ static void print_running_function(struct printer *printer, const struct rowset 
 
 	if (say_who)
 		text = printer_format(printer, "%s: %s", phrase_who(printer, function), text);
-	printer_wrap(printer,
-		     printer_format(printer, "  %6s %8s  ", text_percent(function->us, whole_us).text,
-				    text_duration(function->us).text),
-		     1, text);
+	printer_share_row(printer, function->us, whole_us, 1, text);
 }
 
 void section_running(struct printer *printer)
@@ -66,9 +63,7 @@ void section_running(struct printer *printer)
 	printer_heading(printer, breakdown->stateless ? "TOP FUNCTIONS" : "RUNNING",
 			printer_format(printer, "shares of all %s%s", text_duration(whole_us).text,
 				       breakdown->stateless ? "" : " on a CPU"));
-	for (size_t i = 0;
-	     i < MIN(functions.count, MOST_RUNNING) && (!i || functions.items[i].us >= whole_us / ROW_ONE_IN);
-	     i++)
+	for (size_t i = 0; i < rowsets_count_top(&functions, MOST_RUNNING, whole_us / ROW_ONE_IN); i++)
 		print_running_function(printer, &functions.items[i], whole_us, groups.count > 1);
 	print_callees(printer, running.items);
 }
@@ -154,7 +149,7 @@ static const char *describe_function(struct printer *printer, const struct funct
 {
 	const char *name = printer_label(printer, function->label);
 
-	if (!section_main_wait(printer->breakdown.query, function))
+	if (!section_main_wait(printer->query, function))
 		return name;
 	return printer_format(printer, "%s  %smostly %s", name,
 			      function->self_us < function->total_us / 2 ? "in total " : "",

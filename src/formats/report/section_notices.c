@@ -7,7 +7,7 @@ enum { MOST_EARLY_NOTES = 2, MOST_DEADLOCKS = 3 };
 /* Many notes would push the tables off the first screen, so then they go to the end. */
 void section_notes(struct printer *printer, enum notes_position position)
 {
-	const struct profile *profile = printer->breakdown.profile;
+	const struct profile *profile = printer->profile;
 	bool late = profile->summary.notes.count > MOST_EARLY_NOTES;
 
 	if (late && position == NOTES_EARLY)
@@ -51,9 +51,8 @@ static void print_cycle(struct printer *printer, const struct deadlock_member *m
 	printer_heading(printer, "DEADLOCK", describe_cycle(printer, members, count, whole));
 	for (size_t i = 0; i < count; i++) {
 		const struct deadlock_member *member = &members[i];
-		string_id lock =
-			profile_activity(printer->breakdown.profile, member->activity)->resource.label;
-		bool joins = query_class(printer->breakdown.query, member->activity) == CLASS_CHILD;
+		string_id lock = profile_activity(printer->profile, member->activity)->resource.label;
+		bool joins = query_class(printer->query, member->activity) == CLASS_CHILD;
 		const char *text = printer_format(
 			printer, "%s %s for %s, %s %s", phrase_thread(printer, member->thread),
 			member->until_us ? "waited" : "waits",
@@ -72,8 +71,8 @@ static void print_cycle(struct printer *printer, const struct deadlock_member *m
 /* Deadlocks that have not ended come first, so that ended ones cannot use up the room. */
 void section_deadlocks(struct printer *printer, bool whole)
 {
-	const struct deadlock_member *members = printer->breakdown.profile->deadlocks.items;
-	size_t count = printer->breakdown.profile->deadlocks.count;
+	const struct deadlock_member *members = printer->profile->deadlocks.items;
+	size_t count = printer->profile->deadlocks.count;
 	size_t most = whole ? SIZE_MAX : MOST_DEADLOCKS, cycles = 0;
 
 	for (int ended = 0; ended <= 1; ended++) {

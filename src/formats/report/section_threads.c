@@ -97,16 +97,15 @@ static const char *main_activity(struct printer *printer, const struct rowset *g
 
 static void print_throttling(struct printer *printer)
 {
-	int64_t throttled_us = printer->breakdown.profile->summary.throttled_us;
+	int64_t throttled_us = printer->profile->summary.throttled_us;
 
 	if (throttled_us <= 0)
 		return;
-	printer_wrap(printer, "  ", PRINTER_ANY_LINES,
-		     printer_format(printer,
-				    "The cgroup was throttled for %s by its CPU limit; "
-				    "the threads waited for CPU ([wait:cpu]) for %s.",
-				    text_duration(throttled_us).text,
-				    text_duration(printer->breakdown.all.cpu_wait_us).text));
+	printer_wrapf(printer, "  ", PRINTER_ANY_LINES,
+		      "The cgroup was throttled for %s by its CPU limit; "
+		      "the threads waited for CPU ([wait:cpu]) for %s.",
+		      text_duration(throttled_us).text,
+		      text_duration(printer->breakdown.all.cpu_wait_us).text);
 }
 
 static void print_table(struct printer *printer, rowset_list *groups, rowset_key *key,
@@ -166,31 +165,25 @@ static const char *describe_state(struct printer *printer, const struct rowset *
 static void print_stacks(struct printer *printer, const struct rowset *group, size_t most)
 {
 	AUTO_ROWSETS stacks = rowset_split(&printer->breakdown, group, by_stack);
-	size_t shown = 0;
+	size_t shown = rowsets_count_top(&stacks, most, group->us / ROW_ONE_IN);
 
 	fprintf(printer->out, "  %6s %8s  %s\n", "share", "time", "heaviest stacks");
-	for (;
-	     shown < MIN(stacks.count, most) && (!shown || stacks.items[shown].us >= group->us / ROW_ONE_IN);
-	     shown++) {
-		const struct rowset *stack = &stacks.items[shown];
+	for (size_t i = 0; i < shown; i++) {
+		const struct rowset *stack = &stacks.items[i];
 		const char *frames =
 			phrase_stack(printer, stack->heaviest->thread, stack->heaviest->activity);
 
 		if (!printer->breakdown.stateless)
 			frames = printer_format(printer, "%s in %s", describe_state(printer, stack), frames);
-		printer_wrap(printer,
-			     printer_format(printer, "  %6s %8s  ", text_percent(stack->us, group->us).text,
-					    text_duration(stack->us).text),
-			     3, frames);
+		printer_share_row(printer, stack->us, group->us, 3, frames);
 	}
 
 	size_t others = rowsets_fold(&stacks, shown);
 
 	if (others)
-		fprintf(printer->out, "  %6s %8s  in %s\n",
-			text_percent(stacks.items[shown].us, group->us).text,
-			text_duration(stacks.items[shown].us).text,
-			printer_count(printer, others, "other stack"));
+		printer_share_row(
+			printer, stacks.items[shown].us, group->us, 1,
+			printer_format(printer, "in %s", printer_count(printer, others, "other stack")));
 }
 
 static void print_details(struct printer *printer, const struct rowset *group, size_t factor)

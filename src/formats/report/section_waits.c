@@ -81,7 +81,7 @@ static bool has_cause(const struct breakdown *breakdown, const struct activity *
 /* `extent` says for how much of the wait this was the cause. */
 static void print_causes(struct printer *printer, const char *prefix, activity_id id, const char *extent)
 {
-	const struct activity *activity = profile_activity(printer->breakdown.profile, id);
+	const struct activity *activity = profile_activity(printer->profile, id);
 
 	for (int links = 0; has_cause(&printer->breakdown, activity) && links < MOST_LINKS; links++) {
 		const char *text =
@@ -92,7 +92,7 @@ static void print_causes(struct printer *printer, const char *prefix, activity_i
 			text = printer_format(printer, "%s: %s in %s", text,
 					      phrase_doing(printer, activity->cause),
 					      phrase_own_stack(printer, activity->blocker, activity->cause));
-		activity = profile_activity(printer->breakdown.profile, activity->cause);
+		activity = profile_activity(printer->profile, activity->cause);
 		printer_wrap(printer, prefix, 2, text);
 	}
 }
@@ -188,20 +188,17 @@ void section_idle(struct printer *printer)
 {
 	AUTO_ROWSETS stacks = rowset_split(&printer->breakdown, &printer->breakdown.all, by_idle_stack);
 	/* A build has many brief processes that only wait: they are summed up in the last row. */
-	int64_t least_us = printer->breakdown.profile->summary.duration_us / MENTION_ONE_IN;
-	size_t shown = 0;
+	int64_t least_us = printer->profile->summary.duration_us / MENTION_ONE_IN;
+	size_t shown = rowsets_count_top(&stacks, MOST_IDLE_STACKS, least_us);
 
 	if (stacks.count)
 		printer_heading(printer, "IDLE", "threads that sat in one wait throughout, or nearly so");
-	for (; shown < MIN(stacks.count, MOST_IDLE_STACKS) && (!shown || stacks.items[shown].us >= least_us);
-	     shown++) {
-		const struct rowset *stack = &stacks.items[shown];
+	for (size_t i = 0; i < shown; i++) {
+		const struct rowset *stack = &stacks.items[i];
 		const char *prefix = printer_format(printer, "  %8s  ", text_duration(stack->us).text);
 
-		printer_wrap(printer, prefix, 2,
-			     printer_format(printer, "%s in %s", describe_wait(printer, stack),
-					    phrase_stack(printer, stack->heaviest->thread,
-							 stack->heaviest->activity)));
+		printer_wrapf(printer, prefix, 2, "%s in %s", describe_wait(printer, stack),
+			      phrase_stack(printer, stack->heaviest->thread, stack->heaviest->activity));
 		if (stack->heaviest->verdict != WAIT_FOR_CHILD)
 			print_main_causes(printer, blank(printer, prefix), stack);
 	}
@@ -230,12 +227,11 @@ static void print_stall(struct printer *printer, const struct stall *stall, cons
 	const char *thread = phrase_thread(printer, stall->thread);
 
 	if (previous && stall_key(&printer->breakdown, previous) == stall_key(&printer->breakdown, stall)) {
-		printer_wrap(printer, prefix, 1, printer_format(printer, "%s: likewise", thread));
+		printer_wrapf(printer, prefix, 1, "%s: likewise", thread);
 		return;
 	}
-	printer_wrap(printer, prefix, 2,
-		     printer_format(printer, "%s: %s%s", thread, phrase_doing(printer, stall->activity),
-				    stall->idle ? " (perhaps idle)" : ""));
+	printer_wrapf(printer, prefix, 2, "%s: %s%s", thread, phrase_doing(printer, stall->activity),
+		      stall->idle ? " (perhaps idle)" : "");
 	prefix = blank(printer, prefix);
 	printer_wrap(printer, printer_format(printer, "%sin ", prefix), 2,
 		     phrase_stack(printer, stall->thread, stall->activity));
@@ -305,7 +301,7 @@ void section_stalls(struct printer *printer)
 {
 	stall_list all = { 0 }, chosen = { 0 };
 
-	stalls_find(printer->breakdown.query, printer->breakdown.idleness, 0, SIZE_MAX, &all);
+	stalls_find(printer->query, printer->breakdown.idleness, 0, SIZE_MAX, &all);
 	choose_stalls(&printer->breakdown, &all, &chosen);
 	if (chosen.count) {
 		printer_heading(printer, "LONGEST STALLS",
