@@ -16,8 +16,7 @@ static const char *const join_functions[] = { "*pthread_*join*", "*thread::join"
 /* Functions that take a lock, although "lock" is not a word of its own in their names. */
 static const char *const lock_functions[] = { "*mutex*lock*", "*pthread_rwlock_*", NULL };
 
-/* Names that mention a lock: first those of Python's and Java's queues and loops, then those that take none.
- */
+/* Not locks, despite their names: Python's and Java's queues and loops, and functions that take no lock. */
 /* clang-format off */
 static const char *const false_locks[] = {
 	"*PyThread_acquire_lock*", "*PyMutex_LockTimed", "*LockSupport*", "*lockAndDoSelect*",

@@ -62,8 +62,7 @@ void key_frames_find(struct key_frames *frames, struct query *query, thread_id t
 	append_callers(frames, query, path, path->own_count, 1U << FRAME_CLASS_STARTUP);
 	if (!frames->steps.count)
 		append_callers(frames, query, path, path->own_count, 0);
-	/* In another tool's folded file, the word that was read as a thread's name may be the only function.
-	 */
+	/* In another tool's folded file, what was read as a thread's name may be the only function. */
 	if (!frames->steps.count && path->group_count && !profile_thread(query_profile(query), thread)->pid)
 		array_push(&frames->steps, path->steps.items[path->group_count - 1]);
 }

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The frames of a stack that a reader needs: the program's own, without start-up code and library internals.
- */
+/* The frames of a stack that a reader needs: the program's own, without start-up and library code. */
 #pragma once
 
 #include "analysis/query.h"

@@ -43,7 +43,7 @@ static void write_deadlocks(FILE *out, const struct profile *profile)
 
 		if (member == first && member->until_us)
 			fprintf(out,
-				"<section class=\"card notice\"><h2>Deadlock, ended %s into the run</h2><ul>\n",
+				"<section class=\"card notice grave\"><h2>Deadlock, ended %s into the run</h2><ul>\n",
 				text_duration(member->until_us).text);
 		else if (member == first)
 			fputs("<section class=\"card notice grave\"><h2>Deadlock</h2><ul>\n", out);

@@ -16,7 +16,8 @@ cc -pthread -x c -o semaphore - <<-'END' || bail_out
 	#include <unistd.h>
 	int main(void) { sem_t jobs; sem_init(&jobs, 0, 0); write(1, "\n", 1); return sem_wait(&jobs); }
 END
-start ./semaphore && wprof -q -d 0.5 -p "$target" -o semaphore.wprof || bail_out
+start ./semaphore || bail_out
+wprof -q -d 0.5 -p "$target" -o semaphore.wprof || bail_out
 check 'the report calls a lasting sem_wait idle' is_idle semaphore.wprof
 check 'an idle sem_wait is coloured as sleep' is_coloured semaphore.wprof futex sleep
 
