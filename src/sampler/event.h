@@ -43,7 +43,6 @@ struct sample_timing {
 	int64_t stopped_ns; /* how long wprof kept the thread stopped for this sample */
 	bool same_wait;	    /* it has not woken since the previous sample, which this one improves on */
 	bool interrupted; /* the tick found it runnable, whatever it had gone on to by the time it stopped */
-	bool run_unseen;  /* it ran while no tick could have caught it */
 };
 
 struct sample {

@@ -175,10 +175,8 @@ void idle_date_waking(struct sampler_state *sampler, struct target_thread *threa
 	idle->sweep_left = 0;
 
 	/* Barring a coincidence, this thread woke when the clock first moved, however late it was found. */
-	if (idle->sweep == SWEEP_FIRST && idle->unexplained_since_ns > thread->last.valid_until_ns) {
-		timing->run_unseen = idle->unexplained_since_ns + ran_ns < timing->time_ns;
+	if (idle->sweep == SWEEP_FIRST && idle->unexplained_since_ns > thread->last.valid_until_ns)
 		timing->time_ns = MIN(idle->unexplained_since_ns + ran_ns, timing->time_ns);
-	}
 }
 
 struct target_thread *idle_sweep_next(struct sampler_state *sampler, struct target_process *process)
