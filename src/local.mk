@@ -83,8 +83,8 @@ libwprof_a_SOURCES = \
 	src/analysis/key_frames.c src/analysis/key_frames.h src/analysis/label.c src/analysis/label.h \
 	src/analysis/query.c src/analysis/query.h src/analysis/stalls.c src/analysis/stalls.h \
 	src/analysis/tree.c src/analysis/tree.h \
-	src/formats/caption.c src/formats/caption.h src/formats/dump.h src/formats/flat_tree.c \
-	src/formats/flat_tree.h src/formats/folded.c src/formats/folded_reader.c src/formats/folded_reader.h \
+	src/formats/caption.c src/formats/caption.h src/formats/flat_tree.c src/formats/flat_tree.h \
+	src/formats/folded.c src/formats/folded_reader.c src/formats/folded_reader.h \
 	src/formats/folded_stack.c src/formats/folded_stack.h src/formats/format.c src/formats/format.h \
 	src/formats/html.c src/formats/infile.c src/formats/infile.h src/formats/pprof.c \
 	src/formats/protobuf.c src/formats/protobuf.h src/formats/quote.c src/formats/quote.h \

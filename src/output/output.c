@@ -8,7 +8,6 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "formats/dump.h"
 #include "formats/recording_writer.h"
 #include "output/file_series.h"
 #include "output/stats.h"
