@@ -7,6 +7,9 @@
 
 enum { LONG_GAP_PERIODS = 3 };
 
+/* The longest single wait for CPU that the kernel's counts are believed about. */
+#define MAX_CPU_WAIT_NS NS_PER_S
+
 void account_config_init(struct account_config *config, int64_t period_ns,
 			 void (*emit)(void *owner, const struct interval *interval))
 {
@@ -26,7 +29,7 @@ void time_account_deinit(struct time_account *account)
 	array_deinit(&account->segments);
 }
 
-/* Keeping the pools' donor samples would keep the stacks of pools that have long gone. */
+/* The pools' donors are dropped: renumbering them would keep the stacks of pools that have long exited. */
 void account_config_forget_ids(struct account_config *config)
 {
 	table_clear(&config->pool_donors);
@@ -145,7 +148,7 @@ static void start(struct time_account *account, const struct account_config *con
 	account->sample_gap_ns = config->period_ns;
 	account->running_share = timing->state == SAMPLE_RUNNING;
 	account->timeslice_wait_ns =
-		MIN(times->queue_ns / (int64_t)CLAMP(times->timeslices, 1, INT64_MAX), NS_PER_S);
+		MIN(times->queue_ns / (int64_t)CLAMP(times->timeslices, 1, INT64_MAX), MAX_CPU_WAIT_NS);
 	if (timing->state == SAMPLE_PREEMPTED && times->run_ns)
 		account->running_share =
 			(double)times->run_ns / ((double)times->run_ns + (double)times->queue_ns);
@@ -179,10 +182,10 @@ static int64_t backdate_wakeup(struct time_account *account, int64_t wanted_ns)
 		}
 	}
 
-	int64_t reclaimed_ns = end_ns - account->covered_ns;
+	int64_t backdated_ns = end_ns - account->covered_ns;
 
 	cover(account, queued, end_ns);
-	return reclaimed_ns;
+	return backdated_ns;
 }
 
 /* If a thread ran while wprof was stopped or starved, no sample says what it did then: that time is lost. */
@@ -211,6 +214,14 @@ static int64_t moving_average(int64_t average, int64_t latest)
 	return average + (latest - average) / 4;
 }
 
+/* How often the thread has been put on a CPU since its last sample. */
+static uint32_t new_timeslices(const struct time_account *account, const struct sample_timing *timing)
+{
+	uint64_t before = account->last.times.timeslices;
+
+	return (uint32_t)MIN(MAX(timing->times.timeslices, before) - before, UINT32_MAX);
+}
+
 static void add_kernel_times(struct time_account *account, const struct account_config *config,
 			     const struct sample_timing *timing)
 {
@@ -218,11 +229,11 @@ static void add_kernel_times(struct time_account *account, const struct account_
 	int64_t most_ns = timing->time_ns - account->last.time_ns + RECONCILE_LAG_NS;
 	int64_t ran_ns = CLAMP(timing->times.run_ns - account->last.times.run_ns, 0, most_ns);
 	int64_t queued_ns =
-		CLAMP(timing->times.queue_ns - account->last.times.queue_ns, 0, most_ns + NS_PER_S);
+		CLAMP(timing->times.queue_ns - account->last.times.queue_ns, 0, most_ns + MAX_CPU_WAIT_NS);
 	int64_t open_ns = timing->time_ns - account->covered_ns;
+	int64_t timeslices = new_timeslices(account, timing);
 
-	account->mostly_asleep = timing->times.timeslices > account->last.times.timeslices + 2 &&
-				 ran_ns + queued_ns < open_ns / 2;
+	account->mostly_asleep = timeslices > 2 && ran_ns + queued_ns < open_ns / 2;
 	if (is_asleep(account) && ran_ns + queued_ns > open_ns)
 		queued_ns -= backdate_wakeup(account, MIN(ran_ns + queued_ns - open_ns, queued_ns));
 	if (config->blind_to_ns > MAX(config->blind_from_ns, account->covered_ns) &&
@@ -232,15 +243,11 @@ static void add_kernel_times(struct time_account *account, const struct account_
 	account->run_owed_ns +=
 		ran_ns + (interval_state_of(timing->state) == INTERVAL_RUNNING ? timing->stopped_ns : 0);
 	account->queue_owed_ns += queued_ns;
-	if (timing->times.timeslices > account->last.times.timeslices) {
-		int64_t wait_ns =
-			queued_ns /
-			(int64_t)MIN(timing->times.timeslices - account->last.times.timeslices, INT32_MAX);
-
-		/* Rise at once and fall slowly: too low an estimate shows waiting for CPU as running. */
+	/* This estimate rises at once and falls slowly: one too low shows waiting for CPU as running. */
+	if (timeslices)
 		account->timeslice_wait_ns =
-			MAX(wait_ns, moving_average(account->timeslice_wait_ns, wait_ns));
-	}
+			MAX(queued_ns / timeslices,
+			    moving_average(account->timeslice_wait_ns, queued_ns / timeslices));
 }
 
 /*
@@ -278,14 +285,12 @@ void time_account_add(struct time_account *account, const struct account_config 
 	cover_unchanged(account, config, timing->unchanged_ns);
 	add_kernel_times(account, config, timing);
 
-	/* N timeslices between two samples mean about N/2 waits in each half; only one of them was sampled.
-	 */
-	uint64_t timeslices = MIN(timing->times.timeslices - account->last.times.timeslices, UINT16_MAX);
 	int64_t open_ns = MAX(timing->time_ns - account->covered_ns, 0);
 	struct segment half = last_segment(account);
 
 	account->sample_gap_ns = moving_average(account->sample_gap_ns, MAX(open_ns, config->period_ns));
-	half.waits_spanned = (uint32_t)(timeslices / 2 + 1);
+	/* N timeslices between two samples mean about N/2 waits in each half, of which one was sampled. */
+	half.waits_spanned = new_timeslices(account, timing) / 2 + 1;
 	half.follows_sample = true;
 
 	int64_t middle_ns = account->covered_ns + open_ns / 2;

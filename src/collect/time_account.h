@@ -20,6 +20,7 @@ struct attribution {
 #define ATTRIBUTION_LOST 0	       /* the activity is unknown */
 #define ATTRIBUTION_PENDING UINT32_MAX /* that of the next running sample, if it comes before a flush */
 
+/* A preempted thread's time is INTERVAL_RUNNING until reconcile_segments() splits off its wait. */
 enum interval_state { INTERVAL_RUNNING, INTERVAL_CPU_WAIT, INTERVAL_ASLEEP };
 
 struct interval {
@@ -42,7 +43,7 @@ struct account_config {
 	int64_t period_ns;
 	double tick_rate;		    /* ticks really taken, per nanosecond */
 	bool has_times;			    /* the kernel gives run and queue times */
-	double steal_share;		    /* see system_load.h */
+	double steal_share;		    /* CPU time that a hypervisor took, over the time used */
 	int64_t blind_from_ns, blind_to_ns; /* the latest long gap in which wprof took no ticks */
 	struct table pool_donors;	    /* the latest donor_sample of each thread pool */
 	void (*emit)(void *owner, const struct interval *interval);
@@ -93,7 +94,7 @@ void account_config_init(struct account_config *config, int64_t period_ns,
 			 void (*emit)(void *owner, const struct interval *interval));
 void account_config_deinit(struct account_config *config);
 
-/* When the profile is compacted, call the first once and the second for every account. */
+/* When the profile is compacted, its ids change: the config forgets its own, and each account renumbers. */
 void account_config_forget_ids(struct account_config *config);
 void time_account_renumber(struct time_account *account, struct copier *copier);
 
