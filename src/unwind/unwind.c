@@ -23,6 +23,8 @@ struct unwinder *unwinder_create(struct symbols *symbols, enum unwind_engine eng
 	unwinder->engine = engine;
 	unwinder->libunwind = libunwind_create();
 	unwinder->runtimes = runtimes;
+	array_reserve(&unwinder->frames,
+		      UNWIND_MAX_FRAMES); /* so that a walk can add frames without a check */
 	pc_cache_init(&unwinder->pc_cache);
 	return unwinder;
 }
@@ -149,8 +151,8 @@ static bool walk_to_root(struct walk *walk)
 		walk_enter(walk, &walk->snapshot->registers, true) ? STEP_MOVED : resume_past_failure(walk);
 
 	for (; step == STEP_MOVED && frames->count < UNWIND_MAX_FRAMES - 1; walk->depth++) {
-		array_push(frames,
-			   (struct unwind_frame){ walk->location.image, .address = frame_address(walk) });
+		frames->items[frames->count++] =
+			(struct unwind_frame){ walk->location.image, .address = frame_address(walk) };
 		walk->location.image->frame_count++;
 		walk->met_generated_code |= walk->location.image->generated;
 		step = take_step(walk);
