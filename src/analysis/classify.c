@@ -26,6 +26,16 @@ static const char *const false_locks[] = {
 };
 /* clang-format on */
 
+/* Functions that use a futex to wait for an event, a permit or work. */
+/* clang-format off */
+static const char *const event_functions[] = {
+	"*cond_*wait*", "*cnd_*wait*", "*condition_variable*", "*Condvar*", "*sem_*wait*", "*semaphore*",
+	"*barrier_wait*", "*::park*", "*Parker*", "*LockSupport*", "*atomic_futex*",
+	"runtime.futex*", "*PyThread_acquire_lock*", "*PyMutex_LockTimed",
+	NULL,
+};
+/* clang-format on */
+
 /* "LockAcquire" and "spin_lock" do; "block", "Locker" and a template's arguments do not. */
 static bool names_lock(const char *function)
 {
@@ -43,15 +53,24 @@ static bool names_lock(const char *function)
 	return false;
 }
 
-/* The innermost function near the wait that joins a thread or takes a lock; 0 if there is none. */
-static string_id find_telling_function(const struct profile *profile, stack_id id)
+static bool names_lock_or_join(const char *function)
+{
+	return glob_any(join_functions, function) || names_lock(function);
+}
+
+static bool names_event(const char *function)
+{
+	return glob_any(event_functions, function);
+}
+
+/* The innermost function near the wait whose name matches; 0 if there is none. */
+static string_id find_near(const struct profile *profile, stack_id id, bool (*matches)(const char *function))
 {
 	for (int depth = 0; id && depth < NEAREST_FRAMES; depth++) {
 		const struct stack *stack = profile_stack(profile, id);
 		string_id function = profile_frame(profile, stack->frame)->function;
-		const char *name = profile_string(profile, function);
 
-		if (glob_any(join_functions, name) || names_lock(name))
+		if (matches(profile_string(profile, function)))
 			return function;
 		id = stack->caller;
 	}
@@ -110,7 +129,7 @@ static bool is_listening(const struct profile *profile, const struct resource *r
 	       (resource->kind == RESOURCE_SET && (strstr(label, "listen ") || !glob_any(sockets, label)));
 }
 
-/* The class by the resource and the reason alone.  A futex or a semaphore by itself is no sign of a lock. */
+/* The class by the resource and the reason alone. */
 static enum activity_class class_without_frames(const struct profile *profile,
 						const struct activity *activity, unsigned flags)
 {
@@ -129,6 +148,17 @@ static enum activity_class class_without_frames(const struct profile *profile,
 	return is_listening(profile, &activity->resource) ? CLASS_LISTEN : CLASS_INPUT;
 }
 
+/*
+ * Whether this is a futex wait that neither its resource nor a function's name explains, as in a stripped
+ * program.  It counts as a lock: to show contention as idleness would hide the very thing that is looked for.
+ */
+static bool is_unexplained_futex(const struct profile *profile, const struct activity *activity)
+{
+	return text_glob("futex*", profile_string(profile, activity->reason)) &&
+	       (activity->resource.kind == RESOURCE_NONE || activity->resource.kind == RESOURCE_FUTEX) &&
+	       !find_near(profile, activity->stack, names_event);
+}
+
 /* Programs build locks and joins on futexes, semaphores and polls, and then only a function's name tells. */
 static enum activity_class class_of_blocked(const struct profile *profile, const struct activity *activity)
 {
@@ -138,10 +168,10 @@ static enum activity_class class_of_blocked(const struct profile *profile, const
 	if (class != CLASS_INPUT && class != CLASS_LISTEN && class != CLASS_EVENT)
 		return class;
 
-	string_id function = find_telling_function(profile, activity->stack);
+	string_id function = find_near(profile, activity->stack, names_lock_or_join);
 
 	if (!function)
-		return class;
+		return is_unexplained_futex(profile, activity) ? CLASS_LOCK : class;
 	if (glob_any(join_functions, profile_string(profile, function)))
 		return CLASS_CHILD;
 	if (flags & (SYSCALL_LOCK | SYSCALL_POLL))
@@ -170,7 +200,7 @@ string_id classify_polled_lock(const struct profile *profile, const struct activ
 	if (!(syscall_flags(profile, activity) & SYSCALL_POLL) ||
 	    classify_activity(profile, activity) != CLASS_LOCK)
 		return 0;
-	return find_telling_function(profile, activity->stack);
+	return find_near(profile, activity->stack, names_lock_or_join);
 }
 
 bool classify_resource_is_lock(enum resource_kind kind)
