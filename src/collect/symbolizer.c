@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "runtimes/runtimes.h"
+#include "symbols/image.h"
 
 enum {
 	MAX_INLINED = 64,     /* functions at one address */
@@ -85,18 +86,18 @@ static void describe(struct symbolizer *symbolizer, struct described_frame *desc
 	struct profile *profile = symbolizer->profile;
 	struct source_frame sources[MAX_INLINED];
 	size_t count = unwind_describe(symbolizer->unwinder, &described->key, sources, MAX_INLINED);
-	struct image_info info = image_info(described->key.image);
+	struct image *image = described->key.image;
 
 	if (described->caller.image)
 		sources[count - 1].function =
-			symbols_called_name(symbolizer->symbols, described->key.image, described->key.address,
+			symbols_called_name(symbolizer->symbols, image, described->key.address,
 					    described->caller.image, described->caller.address) ?:
 				sources[count - 1].function;
 	described->first = (uint32_t)symbolizer->frames.count;
 	described->count = (uint32_t)count;
 
-	struct module module = { profile_add_string(profile, info.path),
-				 profile_add_string(profile, info.build_id), info.main_program };
+	struct module module = { profile_add_string(profile, image->path),
+				 profile_add_string(profile, image->build_id), image->main_program };
 	struct frame frame = { .address = described->key.runtime ? 0 : described->key.address,
 			       .module = profile_add_module(profile, &module) };
 
@@ -104,7 +105,8 @@ static void describe(struct symbolizer *symbolizer, struct described_frame *desc
 		frame.function = profile_add_string(profile, sources[count].function);
 		frame.file = profile_add_string(profile, sources[count].file);
 		frame.line = sources[count].line;
-		frame.flags = (sources[count].inlined ? FRAME_INLINED : 0) | (info.generated ? FRAME_JIT : 0);
+		frame.flags =
+			(sources[count].inlined ? FRAME_INLINED : 0) | (image->generated ? FRAME_JIT : 0);
 		array_push(&symbolizer->frames, profile_add_frame(profile, &frame));
 	}
 }
@@ -115,7 +117,7 @@ static stack_id add_frames(struct symbolizer *symbolizer, stack_id stack, const 
 	struct described_frame key = { .key = *frame };
 	bool added;
 
-	if (!outermost && image_info(frame->image).c_library && !frame[1].runtime)
+	if (!outermost && frame->image->c_library && !frame[1].runtime)
 		key.caller = frame[1];
 
 	struct described_frame *described = table_put(&symbolizer->described, &key, &added);
@@ -158,7 +160,7 @@ stack_id symbolizer_stack(struct symbolizer *symbolizer, const struct unwind_res
 bool symbolizer_may_rename(const struct unwind_result *result)
 {
 	for (size_t i = 0; i < result->count; i++)
-		if (result->frames[i].image && image_info(result->frames[i].image).generated)
+		if (result->frames[i].image && result->frames[i].image->generated)
 			return true;
 	return false;
 }

@@ -57,12 +57,6 @@ struct image *image_create(const struct symbols_options *options, const struct f
 	return image;
 }
 
-struct image_info image_info(const struct image *image)
-{
-	return (struct image_info){ image->path, image->build_id, image->generated, image->c_library,
-				    image->main_program };
-}
-
 const char *image_name(const struct image *image)
 {
 	return basename(image->path);

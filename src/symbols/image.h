@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * An image as the layers up to runtimes/ see it.  Its addresses are those that the ELF file was linked at.
+ * One body of code, usually an ELF file.  Its addresses are those that the ELF file was linked at.
  * Its bytes and strings last while an address space uses it.  They come from the target, and turn to zeros
  * if the file is truncated meanwhile.
  */
@@ -38,9 +38,10 @@ struct name_table {
 	void (*destroy)(struct name_table *table);
 };
 
+/* The image of a frame is valid until the next unwind.  Its pointer is never reused for another image. */
 struct image {
-	char *path;
-	const char *build_id;
+	char *path;	      /* as the target names it */
+	const char *build_id; /* in hex, or "" */
 	bool main_program;
 	bool c_library; /* or its loader */
 	bool generated; /* the placeholder for all code made at run time; its addresses are the process's */

@@ -35,15 +35,6 @@ struct source_frame {
 	bool inlined;	      /* into the next frame */
 };
 
-/* An image can be asked about until the next unwind.  Its pointer is never reused for another image. */
-struct image_info {
-	const char *path;     /* as the target names it */
-	const char *build_id; /* in hex, or "" */
-	bool generated;	      /* the placeholder for all code made at run time */
-	bool c_library;
-	bool main_program;
-};
-
 struct image_range {
 	uint64_t start, end;
 };
@@ -67,8 +58,6 @@ const char *symbols_called_name(struct symbols *symbols, struct image *image, ui
 
 /* The function that holds an address, by its symbol or its CFI; or zeros.  It may take in padding. */
 struct image_range symbols_function_at(struct image *image, uint64_t address);
-
-struct image_info image_info(const struct image *image);
 
 /* Reports how to get missing names: a line for each of the few files that lacked the most, or for `all`. */
 void symbols_list_missing(struct symbols *symbols, bool all, void (*tell)(void *context, const char *line),
