@@ -19,6 +19,7 @@
 #include "base/alloc.h"
 #include "collect/blame.h"
 #include "profile/compact.h"
+#include "symbols/symbols.h"
 
 enum { PARENT, CHILD, LABEL_CAP = 100 };
 
@@ -28,6 +29,7 @@ static pid_t pids[2];
 static struct profile *profile;
 static struct blame *blame;
 static struct blame_thread *threads[2];
+static struct symbols *symbols;
 static struct address_space *space;
 
 static int set_up(void **state UNUSED)
@@ -44,7 +46,8 @@ static int set_up(void **state UNUSED)
 	file_fd = open("/proc/self/exe", O_RDONLY);
 	profile = profile_create();
 	blame = blame_create(profile, true, false);
-	space = address_space_create(NULL, getpid());
+	symbols = symbols_create(&(struct symbols_options){ 0 });
+	space = address_space_create(symbols, getpid());
 	for (int who = PARENT; who <= CHILD; who++)
 		threads[who] = blame_thread_create(blame, pids[who], pids[who], space, NULL);
 	return 0;
@@ -56,6 +59,7 @@ static int tear_down(void **state UNUSED)
 	blame_thread_destroy(threads[CHILD]);
 	blame_destroy(blame);
 	address_space_destroy(space);
+	symbols_destroy(symbols);
 	profile_destroy(profile);
 	return close(pair_fds[0]) || waitpid(pids[CHILD], NULL, 0) < 0;
 }
