@@ -5,8 +5,8 @@
 #include "waits/probe/futex.h"
 
 struct futex_caller {
-	enum resource_kind kind; /* RESOURCE_FUTEX if no function's name tells */
-	bool outside_libc;	 /* the C library did not make the system call, so its layouts do not apply */
+	enum resource_kind kind; /* RESOURCE_FUTEX if no function name tells */
+	bool outside_libc;	 /* libc did not make the system call, so its layouts do not apply */
 };
 
 struct futex_frame {

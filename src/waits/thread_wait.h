@@ -35,7 +35,7 @@ struct resolved_wait {
 	bool exact;	    /* the blocker was read from the target or the kernel, and is no guess */
 
 	enum server_role role;
-	bool own_pipe;	      /* the wait is on one pipe, and the waiter's process holds the other end too */
+	bool own_pipe;	      /* it is on one pipe, whose other end the same process holds */
 	struct endpoint peer; /* a thread that later waits on this endpoint becomes the blocker */
-	int64_t valid_ns;     /* how long the result may be used before it is resolved again; 0 for ever */
+	int64_t valid_ns;     /* how long until it must be resolved again; 0 for never */
 };

@@ -27,7 +27,7 @@ struct wait_sample {
 /* What one call has changed.  It lasts until the next call that returns changes. */
 struct wait_graph_changes {
 	waiter_array resources; /* the waiters with a new resource or external_pid */
-	waiter_array chains;	/* those, and all others with a possible change in their chain of blockers */
+	waiter_array chains;	/* those, and all whose chain of blockers may have changed */
 	struct deadlock_changes deadlocks;
 };
 

@@ -27,7 +27,7 @@ struct probe {
 	struct syscall call;
 	const struct arch *arch; /* the program's; the system call's ABI can differ */
 
-	struct probed_wait *wait; /* only its fixed part */
+	struct probed_wait *wait; /* without the descriptors and texts below */
 	struct descriptor descriptors[PROBE_MAX_DESCRIPTORS];
 	char text[PROBE_MAX_SYMLINKS * DESCRIPTOR_SYMLINK_SIZE];
 	size_t text_size;

@@ -48,7 +48,7 @@ struct probed_wait {
 		enum resource_kind named_kind;
 	};
 	unsigned descriptor_count;
-	struct descriptor descriptors[]; /* then the texts */
+	struct descriptor descriptors[]; /* followed by the texts: see probe_text */
 };
 
 /*
