@@ -64,11 +64,10 @@ libwprof_a_SOURCES = \
 	src/waits/sockets.c src/waits/sockets.h src/waits/thread_wait.h src/waits/wait_graph.c \
 	src/waits/wait_graph.h src/waits/waiter.h src/waits/waiter_index.c src/waits/waiter_index.h \
 	src/profile/compact.c src/profile/compact.h src/profile/copier.c src/profile/copier.h \
-	src/profile/memo.h src/profile/min_wait.c src/profile/min_wait.h src/profile/profile.c \
-	src/profile/profile.h src/profile/resource.c src/profile/resource.h src/profile/schema.c \
-	src/profile/schema.h src/profile/stall_log.c src/profile/stall_log.h src/profile/summary.c \
-	src/profile/summary.h src/profile/timeline.c src/profile/timeline.h src/profile/window.c \
-	src/profile/window.h \
+	src/profile/memo.h src/profile/profile.c src/profile/profile.h src/profile/resource.c \
+	src/profile/resource.h src/profile/schema.c src/profile/schema.h src/profile/stall_log.c \
+	src/profile/stall_log.h src/profile/summary.c src/profile/summary.h src/profile/timeline.c \
+	src/profile/timeline.h src/profile/window.c src/profile/window.h \
 	src/collect/blame.c src/collect/blame.h src/collect/blame_probe.c src/collect/blame_probe.h \
 	src/collect/collector.c src/collect/collector.h src/collect/config.h src/collect/hooks.c \
 	src/collect/hooks.h src/collect/reconcile.c src/collect/reconcile.h src/collect/run_stats.c \

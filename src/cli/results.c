@@ -107,7 +107,8 @@ bool results_write(struct results *results, sink_interrupt_time *interrupted, vo
 	bool done = outputs_finish(results->outputs, interrupted, context, error);
 	struct query *query = query_create(profile, &results->options->query);
 
-	if (results->options->query.scope.count && !query_scope_matches(query))
+	/* A compacted profile has lost the frames that may have matched. */
+	if (results->options->query.scope.count && !profile->compacted_fullness && !query_scope_matches(query))
 		warn("--scope matches no source file and no module: try the program's name, or build it with -g");
 	if (profile->totals.count && !query_total_us(query))
 		warn("the filters keep none of the profile's time");

@@ -31,9 +31,7 @@ bool recording_recognise(const char *bytes, size_t count)
 	return count && memcmp(bytes, RECORDING_MAGIC, MIN(count, strcspn(RECORDING_MAGIC, "\r"))) == 0;
 }
 
-/*
- * The functions that take a record put only the cause in the error.  report_damage adds the file and offset.
- */
+/* The functions that take a record put only the cause in the error.  report_damage adds where it is. */
 
 static bool translate(struct recording_reader *reader, enum entry_kind kind, uint64_t *id)
 {
@@ -132,8 +130,7 @@ static bool take_status(struct recording_reader *reader, uint64_t *numbers)
 {
 	if (!translate(reader, ENTRY_THREAD, &numbers[0]) || !translate(reader, ENTRY_ACTIVITY, &numbers[2]))
 		return false;
-	reader->profile->statuses.items[numbers[0]].ran |= numbers[1] & 1;
-	reader->profile->statuses.items[numbers[0]].now = (activity_id)numbers[2];
+	profile_set_status(reader->profile, (thread_id)numbers[0], (activity_id)numbers[2], numbers[1] & 1);
 	return true;
 }
 

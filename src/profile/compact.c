@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "profile/compact.h"
 
-#include "profile/min_wait.h"
+#include "profile/memo.h"
 
 /* A profile is compacted once it has doubled, and has also grown by this fraction of a limit. */
 enum { LIMIT_DIVISOR = 32 };
 
+/* Moves a member to an empty profile, and leaves it empty in `from`. */
 #define MOVE(to, from, member) \
 	do { \
 		__typeof__((to)->member) empty = (to)->member; \
@@ -47,18 +48,19 @@ static void renumber_own(struct profile *profile, const struct profile *old, str
 		copier_renumber(copier, ENTRY_THREAD, &member->thread);
 		copier_renumber(copier, ENTRY_ACTIVITY, &member->activity);
 	}
-
-	struct min_wait_filter *filter = profile->filter;
-	held_spans held = min_wait_filter_take_held(filter);
-
-	array_each(span, &held) {
-		if (!old->statuses.items[span->thread].now)
+	for (thread_id thread = 0; thread < old->held.count; thread++) {
+		/* A thread that has gone or changed its names has no more spans to complete its wait. */
+		if (!old->statuses.items[thread].now)
 			continue;
-		copier_renumber(copier, ENTRY_THREAD, &span->thread);
-		copier_renumber(copier, ENTRY_ACTIVITY, &span->activity);
-		min_wait_filter_hold(filter, span);
+		array_each(span, &old->held.items[thread]) {
+			copier_renumber(copier, ENTRY_THREAD, &span->thread);
+			copier_renumber(copier, ENTRY_ACTIVITY, &span->activity);
+
+			held_spans *held = memo_at(&profile->held, span->thread);
+
+			array_push(held, *span);
+		}
 	}
-	array_deinit(&held);
 }
 
 void compact_profile(struct profile *profile, void (*renumber)(void *context, struct copier *copier),
@@ -78,6 +80,7 @@ void compact_profile(struct profile *profile, void (*renumber)(void *context, st
 	MOVE(old, profile, activity_depths);
 	MOVE(old, profile, threads);
 	MOVE(old, profile, statuses);
+	MOVE(old, profile, held);
 	renumber_own(profile, old, copier);
 	array_each(listener, &profile->listeners)
 		if (listener->on_compact)

@@ -11,7 +11,7 @@ void copier_destroy(struct copier *copier);
 /* The target's id for an entry of the source.  0 stays 0. */
 uint32_t copier_copy(struct copier *copier, enum entry_kind kind, uint32_t source_id);
 
-/* The same if the entry has been copied, else 0. */
+/* The target's id for an entry that has been copied already, else 0. */
 uint32_t copier_find(const struct copier *copier, enum entry_kind kind, uint32_t source_id);
 
 /* Replaces a source id, in place, by the target's. */

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "profile/min_wait.h"
+#include "profile/memo.h"
 #include "profile/stall_log.h"
 
 enum { STRING_OVERHEAD_BYTES = 64, SPARE_THREAD_NAMES = 10000 };
@@ -68,7 +68,6 @@ struct profile *profile_create(void)
 	array_resize(&profile->stack_depths, 1);
 	array_resize(&profile->activity_depths, 1);
 	profile->limits = default_limits;
-	profile->filter = min_wait_filter_create();
 	profile->stalls = stall_log_create();
 	return profile;
 }
@@ -80,7 +79,9 @@ void profile_destroy(struct profile *profile)
 	array_deinit(&profile->listeners);
 	array_deinit(&profile->activity_depths);
 	array_deinit(&profile->stack_depths);
-	min_wait_filter_destroy(profile->filter);
+	array_each(held, &profile->held)
+		array_deinit(held);
+	array_deinit(&profile->held);
 	stall_log_destroy(profile->stalls);
 	array_deinit(&profile->summary.notes);
 	array_deinit(&profile->deadlocks);
@@ -264,29 +265,21 @@ stack_id profile_add_stack(struct profile *profile, stack_id caller, frame_id fr
 	return profile_stack(profile, caller)->frame == other ? caller : intern_stack(profile, caller, other);
 }
 
-/* Folded files and older recordings label a resource without saying its kind. */
-static struct activity with_resource_kind(const struct profile *profile, struct activity activity)
-{
-	if (!activity.resource.kind || activity.resource.kind >= RESOURCE_KINDS)
-		activity.resource.kind =
-			resource_kind_from_label(profile_string(profile, activity.resource.label));
-	return activity;
-}
-
 activity_id profile_add_activity(struct profile *profile, const struct activity *given)
 {
 	WRITING(profile);
-	const struct activity typed = with_resource_kind(profile, *given), *activity = &typed;
-	struct activity plain = { .stack = activity->stack,
-				  .state = activity->state,
-				  .reason = activity->reason,
-				  .flags = activity->flags };
+	struct activity activity = *given;
 
-	if (has_room(profile, &profile->activities, profile->limits.activities, activity))
-		return intern_activity(profile, activity);
-	if (table_find(&profile->activities, &plain))
-		return intern_activity(profile, &plain);
-	return other_activity(profile, activity);
+	/* Folded files and older recordings label a resource without saying its kind. */
+	if (!given->resource.kind || given->resource.kind >= RESOURCE_KINDS)
+		activity.resource.kind = resource_kind_from_label(profile_string(profile, given->resource.label));
+	if (has_room(profile, &profile->activities, profile->limits.activities, &activity))
+		return intern_activity(profile, &activity);
+
+	/* At the limit, the same activity without its resource, blocker and kernel frames may be there. */
+	activity = (struct activity){ given->stack, given->state, given->reason, .flags = given->flags };
+	return table_find(&profile->activities, &activity) ? intern_activity(profile, &activity) :
+							     other_activity(profile, given);
 }
 
 static thread_id merged_thread(struct profile *profile, const struct thread *thread)
@@ -352,9 +345,9 @@ static struct total *total_for(struct profile *profile, const struct span *span)
 
 static void notify_span(const struct profile *profile, const struct span *span, bool raw)
 {
-	for (size_t i = 0; i < profile->listeners.count; i++)
-		if (profile->listeners.items[i].on_span && profile->listeners.items[i].raw == raw)
-			profile->listeners.items[i].on_span(profile->listeners.items[i].context, span);
+	array_each(listener, &profile->listeners)
+		if (listener->on_span && listener->raw == raw)
+			listener->on_span(listener->context, span);
 }
 
 static void observe_span(struct profile *profile, const struct span *span)
@@ -381,12 +374,43 @@ static void count_span(struct profile *profile, const struct span *span)
 	notify_span(profile, &entered, false);
 }
 
+static void hold_span(held_spans *held, const struct span *span)
+{
+	struct span *last = held->count ? array_last(held) : NULL;
+
+	if (!last || last->activity != span->activity || last->start_us + last->length_us != span->start_us) {
+		array_push(held, *span);
+		return;
+	}
+	last->length_us += span->length_us;
+	last->weight_us += span->weight_us;
+	last->samples += span->samples;
+	last->wait_us = span->wait_us;
+}
+
+/* --min-wait: holds back the spans of each wait until it has lasted long enough, and drops all others. */
+static void filter_span(struct profile *profile, const struct span *span)
+{
+	held_spans *held = memo_at(&profile->held, span->thread);
+
+	if (!span->same_wait)
+		held->count = 0;
+	if (span->wait_us >= profile->min_wait_us) {
+		array_each(earlier, held)
+			count_span(profile, earlier);
+		held->count = 0;
+		count_span(profile, span);
+	} else if (span->wait_us && !profile_thread_overlaps(profile, span->thread)) {
+		hold_span(held, span);
+	}
+}
+
 void profile_add_span(struct profile *profile, const struct span *span)
 {
 	WRITING(profile);
 	observe_span(profile, span);
 	if (profile->min_wait_us)
-		min_wait_filter_pass(profile->filter, profile, span, count_span);
+		filter_span(profile, span);
 	else
 		count_span(profile, span);
 }

@@ -12,7 +12,7 @@
  * is merged into an entry called "[other]", and its time still counts.
  *
  * One thread at a time writes a profile, through the functions below, and that thread may read it
- * freely.  Any other thread reads it only within a scope that begins with PROFILE_READING.
+ * freely.  While it has a writer, any other thread reads it only within a PROFILE_READING scope.
  */
 #pragma once
 
@@ -146,6 +146,8 @@ struct span {
 	int64_t wait_us; /* how long this one wait had lasted by the span's end; 0 if unknown */
 };
 
+typedef ARRAY(struct span) held_spans;
+
 /* All the spans of one thread and activity. */
 struct total {
 	thread_id thread;
@@ -196,13 +198,13 @@ struct profile {
 	struct profile_limits limits;
 
 	bool overflowed; /* a limit has been reached, as a note in the summary says */
+	double compacted_fullness; /* the share of its limits that the last compaction left in use; else 0 */
 
 	/* For profile/ alone: */
 	struct profile_lock *lock;
 	uint32_t next_cycle;
-	double compacted_fullness; /* see compact.c */
 	struct stall_log *stalls;
-	struct min_wait_filter *filter;
+	ARRAY(held_spans) held; /* by thread id: the spans of a wait that has yet to last min_wait_us */
 	ARRAY(struct profile_listener) listeners;
 	ARRAY(uint32_t) stack_depths;
 	ARRAY(size_t) activity_depths;
@@ -259,6 +261,7 @@ size_t profile_activity_depth(const struct profile *profile, activity_id id);
 /* The sum of the totals, before any query. */
 int64_t profile_total_us(const struct profile *profile);
 
+/* Not from within a callback of the same profile. */
 void profile_listen(struct profile *profile, struct profile_listener listener);
 void profile_unlisten(struct profile *profile, const void *context);
 

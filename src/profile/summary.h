@@ -36,8 +36,10 @@ struct summary {
 
 /* The summary's figures, in the order in which recordings hold them.  New ones go at the end. */
 struct summary_field {
+	const char *name; /* its key in --stats */
 	size_t offset;
 	bool accrues; /* it grows with time, so a window gets a share of it */
+	bool internal; /* --stats leaves it out */
 };
 
 extern const struct summary_field summary_fields[];

@@ -4,9 +4,7 @@
 #include "base/alloc.h"
 #include "profile/memo.h"
 
-/*
- * Coarsening stops when the run has only MIN_BUCKETS buckets.  The timeline's size then follows the totals'.
- */
+/* Coarsening stops when the run has only MIN_BUCKETS buckets.  The timeline then grows as the totals do. */
 enum { MIN_BUCKETS = 32, FINEST_RESOLUTION_US = 1000 };
 
 typedef ARRAY(struct slice) slice_list;

@@ -101,7 +101,7 @@ void window_add_span(struct window *window, const struct span *span, bool catch_
 	window->samples += part.samples;
 	if (profile_activity(window->source, span->activity)->state == STATE_RUNNING)
 		window->running_us += part.weight_us;
-	window->target->statuses.items[part.thread].now = part.activity;
+	profile_set_status(window->target, part.thread, part.activity, false);
 	profile_admit_span(window->target, &part);
 }
 
@@ -109,10 +109,7 @@ static void update_figures(struct window *window, const struct summary *before)
 {
 	const struct summary *now = &window->source->summary;
 	struct summary *summary = &window->target->summary;
-	/*
-	 * Figures that grow after the last tick have no time of their own, so they go to the run's last
-	 * moment.
-	 */
+	/* Figures that grow after the last tick are counted in the run's last microsecond. */
 	int64_t start_us = MIN(before->duration_us, MAX(now->duration_us - 1, 0));
 	struct slice gain = { .start_us = start_us, .length_us = MAX(now->duration_us - start_us, 1) };
 
