@@ -74,7 +74,7 @@ libwprof_a_SOURCES = \
 	src/collect/run_stats.h src/collect/runtime_tasks.c src/collect/runtime_tasks.h \
 	src/collect/session.c src/collect/session.h src/collect/symbolizer.c src/collect/symbolizer.h \
 	src/collect/thread_table.c src/collect/thread_table.h src/collect/time_account.c \
-	src/collect/time_account.h src/collect/tracked.h \
+	src/collect/time_account.h \
 	src/analysis/breakdown.c src/analysis/breakdown.h src/analysis/category.c src/analysis/category.h \
 	src/analysis/classify.c src/analysis/classify.h src/analysis/command_name.c \
 	src/analysis/command_name.h src/analysis/frame_class.c src/analysis/frame_class.h \
@@ -111,7 +111,6 @@ libwprof_a_SOURCES = \
 	src/ui/view_output.c src/ui/view_stacks.c src/ui/view_threads.c src/ui/view_tree.c \
 	src/ui/view_waits.c src/ui/wait_list.c src/ui/wait_list.h \
 	src/cli/message.c src/cli/message.h src/cli/options.c src/cli/options.h src/cli/pick.c \
-	src/cli/pick.h src/cli/profile_file.c src/cli/profile_file.h src/cli/replay.c src/cli/replay.h \
-	src/cli/results.c src/cli/results.h src/cli/run.c src/cli/run.h src/cli/run_summary.c \
-	src/cli/run_summary.h src/cli/signals.c src/cli/signals.h src/cli/targets.c src/cli/targets.h \
-	src/cli/values.c src/cli/values.h
+	src/cli/pick.h src/cli/profile_file.c src/cli/profile_file.h src/cli/results.c src/cli/results.h \
+	src/cli/run.c src/cli/run.h src/cli/run_summary.c src/cli/run_summary.h src/cli/signals.c \
+	src/cli/signals.h src/cli/targets.c src/cli/targets.h src/cli/values.c src/cli/values.h

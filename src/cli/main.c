@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "cli/message.h"
-#include "cli/options.h"
-#include "cli/replay.h"
+#include "cli/profile_file.h"
 #include "cli/results.h"
 #include "cli/run.h"
 #include "cli/signals.h"
@@ -27,16 +26,33 @@ static int print_about(const struct options *options)
 	return failure(&error);
 }
 
-static int dispatch(const struct options *options)
+/* -i: a run over a recording or a folded file. */
+static int replay(struct options *options)
 {
+	struct interrupt_source none = { 0 };
+	struct results results;
 	struct error error;
+	bool done = results_init(&results, options, &error) &&
+		    profile_file_read(options, results.profile, &results.base_details, &error) &&
+		    (!results.live || results_browse(&results, &error));
 
+	/* The report comes after the view has given the terminal back. */
+	live_destroy(results.live);
+	results.live = NULL;
+	done = done && results_write(&results, none, &error) &&
+	       outputs_finish_stats(results.outputs, none, &error);
+	results_deinit(&results);
+	return done ? 0 : failure(&error);
+}
+
+static int dispatch(struct options *options)
+{
 	if (options->help || options->version)
 		return print_about(options);
 	if (options->quiet || options->verbose)
 		message_set_level(options->quiet ? MESSAGE_ERROR : MESSAGE_VERBOSE);
 	if (options->input)
-		return replay(options, &error) ? 0 : failure(&error);
+		return replay(options);
 	if (options->pids.count || options->cgroup || options->command || results_has_user())
 		return run(options);
 	message(MESSAGE_ERROR, "name a target: picking one needs a terminal, without CI set or TERM=dumb");

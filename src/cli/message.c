@@ -46,9 +46,7 @@ static void say(enum message_level level, const char *text)
 
 void message_set_level(enum message_level max_level)
 {
-	pthread_mutex_lock(&messages.lock);
 	messages.max_level = max_level;
-	pthread_mutex_unlock(&messages.lock);
 }
 
 void message(enum message_level level, const char *format, ...)

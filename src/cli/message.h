@@ -15,7 +15,9 @@ enum message_level {
 	MESSAGE_VERBOSE, /* only with -v */
 };
 
+/* Before any thread starts. */
 void message_set_level(enum message_level max_level);
+
 void message(enum message_level level, const char *format, ...) PRINTF_LIKE(2);
 
 /* Replaces the progress line, which shows only on a terminal.  NULL removes it. */

@@ -46,7 +46,7 @@ static const char *const group_names[] = { [GROUP_NAME] = "name",
 static const char *const scale_names[] = {
 	[DIFF_SCALE_NONE] = "none", [DIFF_SCALE_DURATION] = "duration", [DIFF_SCALE_TOTAL] = "total", NULL
 };
-static const char *const unit_names[] = { "us", "samples", NULL };
+static const char *const unit_names[] = { [UNIT_US] = "us", [UNIT_SAMPLES] = "samples", NULL };
 
 #define AT(member) .field = offsetof(struct options, member)
 
@@ -60,45 +60,45 @@ static const struct option_spec entries[] = {
 	  .help = "open a recording or a folded file; - is standard input" },
 	{ "user", "", "NAME", TEXT, AT(user), .sampling = true,
 	  .help = "launch the command as this user" },
-	{ "no-children", "", NULL, FLAG, AT(no_children), .sampling = true,
+	{ "no-children", "", NULL, FLAG, AT(collect.no_children), .sampling = true,
 	  .help = "leave descendants out" },
-	{ "goroutines", "", NULL, FLAG, AT(goroutines), .sampling = true,
+	{ "goroutines", "", NULL, FLAG, AT(collect.tasks), .sampling = true,
 	  .help = "in Go programs, sample goroutines instead of threads" },
 
-	{ "rate", "rF", "HZ", RATE, AT(rate_hz), .heading = "Sampling",
+	{ "rate", "rF", "HZ", RATE, AT(collect.rate_hz), .heading = "Sampling",
 	  .help = "ticks a second, 1 to 10000 (default 99)" },
-	{ "duration", "d", "TIME", PERIOD, AT(duration_ns), .sampling = true,
+	{ "duration", "d", "TIME", PERIOD, AT(collect.duration_ns), .sampling = true,
 	  .help = "stop sampling after this long; with --dump, wait this long first" },
-	{ "dump", "", NULL, FLAG, AT(dump), .sampling = true,
+	{ "dump", "", NULL, FLAG, AT(collect.dump), .sampling = true,
 	  .help = "show where every thread is now, and exit" },
-	{ "capture", "", "MODE", CHOICE, AT(capture), .choices = capture_names, .sampling = true,
+	{ "capture", "", "MODE", CHOICE, AT(collect.capture), .choices = capture_names, .sampling = true,
 	  .help = "how to get a running thread's stack:" },
-	{ "unwinder", "", "NAME", CHOICE, AT(unwinder), .choices = unwinder_names, .sampling = true,
+	{ "unwinder", "", "NAME", CHOICE, AT(collect.unwinder), .choices = unwinder_names, .sampling = true,
 	  .help = "what walks stacks:" },
 	{ "debug-dir", "", "DIR", DIRECTORIES, AT(debug_dirs), .sampling = true,
 	  .help = "also look here for debug files" },
-	{ "debuginfod", "", NULL, FLAG, AT(debuginfod), .sampling = true,
+	{ "debuginfod", "", NULL, FLAG, AT(collect.symbols.debuginfod), .sampling = true,
 	  .help = "fetch debug files from the servers in DEBUGINFOD_URLS" },
 
-	{ "output", "o", "FILE", TEXTS, AT(outputs), .heading = "Output",
+	{ "output", "o", "FILE", TEXTS, AT(output.paths), .heading = "Output",
 	  .help = "write to FILE, in the format that its ending names" },
-	{ "format", "f", "NAME", FORMAT, AT(format),
+	{ "format", "f", "NAME", FORMAT, AT(output.format),
 	  .help = "write this format:" },
-	{ "folded", "", NULL, FORMAT, AT(format),
+	{ "folded", "", NULL, FORMAT, AT(output.format),
 	  .help = "short for -f folded" },
-	{ "unit", "", "UNIT", CHOICE, AT(unit_samples), .choices = unit_names,
+	{ "unit", "", "UNIT", CHOICE, AT(unit), .choices = unit_names,
 	  .help = "what folded values count:" },
-	{ "every", "", "TIME", PERIOD, AT(every_ns), .sampling = true,
+	{ "every", "", "TIME", PERIOD, AT(collect.every_ns), .sampling = true,
 	  .help = "start new files each period; -o takes strftime patterns" },
 	{ "diff", "", "BASE", TEXT, AT(diff_base),
 	  .help = "compare with an earlier recording or folded file" },
-	{ "diff-scale", "", "HOW", CHOICE, AT(diff_scale), .choices = scale_names,
+	{ "diff-scale", "", "HOW", CHOICE, AT(output.view.diff_scale), .choices = scale_names,
 	  .help = "scale BASE by:" },
 	{ "live", "", NULL, FLAG, AT(live),
 	  .help = "show the live view, also while writing files" },
 	{ "no-live", "", NULL, FLAG, AT(no_live),
 	  .help = "print the text report instead of the live view" },
-	{ "stats", "", "FILE", TEXT, AT(stats),
+	{ "stats", "", "FILE", TEXT, AT(output.stats_path),
 	  .help = "write the closing summary as JSON" },
 
 	{ "group", "", "KEY", CHOICE, AT(query.group), .choices = group_names, .heading = "What stacks show",
@@ -193,22 +193,6 @@ static bool refuse_value(const struct option_spec *entry, const char *text, stru
 	return error_set(error, "%s--%s needs %s, not '%s'", letter, entry->name, what, text);
 }
 
-static bool store_choice(struct options *options, const struct option_spec *entry, const char *text)
-{
-	void *field = (char *)options + entry->field;
-
-	for (unsigned i = 0; entry->choices[i]; i++) {
-		if (strcmp(text, entry->choices[i]) != 0)
-			continue;
-		if (field == &options->unit_samples)
-			options->unit_samples = i;
-		else
-			*(unsigned *)field = i;
-		return true;
-	}
-	return false;
-}
-
 /* False if the text is not what the option takes. */
 static bool store(struct options *options, const struct option_spec *entry, const char *text)
 {
@@ -237,10 +221,15 @@ static bool store(struct options *options, const struct option_spec *entry, cons
 	case PERIOD:
 		return values_parse_time(text, field) && *(int64_t *)field >= NS_PER_US;
 	case CHOICE:
-		return store_choice(options, entry, text);
+		for (unsigned i = 0; entry->choices[i]; i++)
+			if (strcmp(text, entry->choices[i]) == 0) {
+				*(unsigned *)field = i;
+				return true;
+			}
+		return false;
 	case FORMAT:
-		options->format = format_by_name(entry->value ? text : entry->name);
-		return options->format;
+		options->output.format = format_by_name(entry->value ? text : entry->name);
+		return options->output.format;
 	}
 	return false;
 }
@@ -278,29 +267,18 @@ static bool refuse_option(const char *word, struct error *error)
 	return error_set(error, "unknown option '%.*s': see wprof --help", length, word);
 }
 
-/* The table as getopt_long wants it. */
-struct getopt_tables {
-	char letters[4 * ENTRY_COUNT];
-	struct option names[ENTRY_COUNT + 1];
-};
-
-static void getopt_tables_init(struct getopt_tables *tables)
+/* Fills getopt_long's two tables.  `names` must be zeroed. */
+static void fill_getopt_tables(char *letters, struct option *names)
 {
 	/* The "+" leaves a command's own options to it. */
-	*tables = (struct getopt_tables){ .letters = "+" };
-	char *end = tables->letters + 1;
-
+	*letters++ = '+';
 	for (int i = 0; i < ENTRY_COUNT; i++) {
 		const struct option_spec *entry = &entries[i];
+		int argument = entry->value ? required_argument : no_argument;
 
-		tables->names[i] =
-			(struct option){ entry->name, entry->value ? required_argument : no_argument, NULL,
-					 FIRST_LONG_CODE + i };
-		for (const char *letter = entry->letters; *letter; letter++) {
-			*end++ = *letter;
-			if (entry->value)
-				*end++ = ':';
-		}
+		names[i] = (struct option){ entry->name, argument, NULL, FIRST_LONG_CODE + i };
+		for (const char *letter = entry->letters; *letter; letter++)
+			letters += sprintf(letters, "%c%s", *letter, entry->value ? ":" : "");
 	}
 }
 
@@ -312,15 +290,15 @@ static bool is_number(const char *word)
 static bool take_option(struct options *options, const struct option_spec *entry, char **argv,
 			struct error *error)
 {
-	const struct format *earlier = options->format;
+	const struct format *earlier = options->output.format;
 	const char *text = optarg ? optarg : "";
 
 	if (!store(options, entry, text))
 		return refuse_value(entry, text, error);
-	if (earlier && earlier != options->format)
+	if (earlier && earlier != options->output.format)
 		return error_set(error,
 				 "two formats are named, %s and %s: for several, give -o a file for each",
-				 earlier->name, options->format->name);
+				 earlier->name, options->output.format->name);
 	/* -p $(pidof x) gives a word for each process. */
 	for (; entry->kind == PIDS && argv[optind] && is_number(argv[optind]); optind++)
 		if (!store(options, entry, argv[optind]))
@@ -359,25 +337,26 @@ static bool cross_check(const struct options *options, struct error *error)
 		{ options->query.on_cpu && options->min_wait_ns,
 		  "--on-cpu and --min-wait together keep nothing: choose one" },
 		{ options->live && options->no_live, "--live contradicts --no-live: choose one" },
-		{ options->dump && options->live, "--dump takes one sample and exits: leave out --live" },
-		{ options->dump && options->every_ns,
+		{ options->collect.dump && options->live,
+		  "--dump takes one sample and exits: leave out --live" },
+		{ options->collect.dump && options->collect.every_ns,
 		  "--dump takes one sample and exits: leave out --every" },
-		{ options->dump && options->min_wait_ns,
+		{ options->collect.dump && options->min_wait_ns,
 		  "one sample cannot tell how long a wait is: leave out --dump or --min-wait" },
-		{ options->every_ns && !options->outputs.count,
+		{ options->collect.every_ns && !options->output.paths.count,
 		  "--every needs files to write, as in -o 'wprof-%H%M%S.pb.gz'" },
 		{ (options->from_ns || options->to_ns) && !options->input,
 		  "--from and --to choose a part of a recording: add -i FILE, or limit sampling with -d" },
 		{ options->to_ns && options->from_ns >= options->to_ns, "--from must be earlier than --to" },
-		{ options->diff_scale != DIFF_SCALE_NONE && !options->diff_base,
+		{ options->output.view.diff_scale != DIFF_SCALE_NONE && !options->diff_base,
 		  "--diff-scale needs a profile to scale: add --diff BASE" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(rules); i++)
 		if (rules[i].wrong)
 			return error_set(error, "%s", rules[i].message);
-	array_each(path, &options->outputs)
-		if (options->stats && strcmp(*path, options->stats) == 0)
+	array_each(path, &options->output.paths)
+		if (options->output.stats_path && strcmp(*path, options->output.stats_path) == 0)
 			return error_set(error, "--stats and -o both name %s: give each a file of its own",
 					 *path);
 	return true;
@@ -394,13 +373,14 @@ static bool names_resource(const glob_list *globs)
 bool options_parse(struct options *options, int argc, char **argv, struct error *error)
 {
 	const struct option_spec *sampling = NULL;
-	struct getopt_tables tables;
+	char letters[4 * ENTRY_COUNT];
+	struct option names[ENTRY_COUNT + 1] = { 0 };
 	int code, taken = 1;
 
-	*options = (struct options){ .rate_hz = DEFAULT_RATE_HZ };
-	getopt_tables_init(&tables);
+	*options = (struct options){ .collect.rate_hz = DEFAULT_RATE_HZ };
+	fill_getopt_tables(letters, names);
 	optind = opterr = 0;
-	while ((code = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1) {
+	while ((code = getopt_long(argc, argv, letters, names, NULL)) != -1) {
 		const struct option_spec *entry = entry_by_code(code);
 
 		if (!entry)

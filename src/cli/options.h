@@ -2,16 +2,14 @@
 /* The command line.  One table in options.c drives the parsing and the help. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "base/glob.h"
 #include "collect/config.h"
-#include "output/period.h"
+#include "output/output.h"
 #include "process/proc.h"
 
 /* The exit status of wprof's own failures. */
 enum { EXIT_WPROF_FAILED = 125 };
+
+enum folded_unit { UNIT_US, UNIT_SAMPLES };
 
 typedef glob_list text_list;
 
@@ -24,27 +22,16 @@ struct options {
 	const char *input;
 	const char *user;
 
-	int rate_hz;
-	int64_t duration_ns; /* 0: no limit */
-	bool no_children;
-	enum capture_mode capture;
-	enum unwind_engine unwinder;
-	bool goroutines;
-	bool dump;
-	text_list debug_dirs;
-	bool debuginfod;
+	/* These two hold what the options set directly.  run.c and results.c complete their copies. */
+	struct collect_config collect;
+	struct output_options output;
 
+	text_list debug_dirs;
 	struct query_options query;
 	int64_t min_wait_ns;
 	int64_t from_ns, to_ns; /* a `to_ns` of 0: the end */
-
-	text_list outputs;	     /* "-" is standard output */
-	const struct format *format; /* NULL unless one was named */
-	bool unit_samples;
+	enum folded_unit unit;
 	const char *diff_base;
-	enum diff_scale diff_scale;
-	int64_t every_ns; /* 0: one profile of the whole run */
-	const char *stats;
 
 	bool live, no_live;
 	bool quiet, verbose;

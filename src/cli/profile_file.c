@@ -11,51 +11,39 @@
 
 enum { MAGIC_BYTES = 16 };
 
-struct read_request {
-	const char *path;
-	int64_t from_us, to_us, us_per_unit;
-	bool needs_duration;
-	struct query_options *details; /* gets the lines, waits, blame and kernel that a folded file has */
-};
-
 int64_t profile_file_us_per_unit(const struct options *options)
 {
-	return options->unit_samples ? (US_PER_S + options->rate_hz / 2) / options->rate_hz : 1;
+	return options->unit == UNIT_SAMPLES ?
+		       (US_PER_S + options->collect.rate_hz / 2) / options->collect.rate_hz :
+		       1;
 }
 
-static bool read_either(struct infile *file, const struct read_request *request, struct profile *profile,
-			struct error *error)
+/* `details` gets the lines, waits, blame and kernel that a folded file has. */
+static bool read_either(const struct options *options, struct infile *file, struct profile *profile,
+			struct query_options *details, struct error *error)
 {
+	int64_t from_us = options->from_ns / NS_PER_US;
+	int64_t to_us = options->to_ns ? options->to_ns / NS_PER_US : INT64_MAX;
 	size_t count;
 	const char *bytes = infile_peek(file, MAGIC_BYTES, &count, error);
 
 	if (!bytes)
 		return false;
 	if (recording_recognise(bytes, count))
-		return recording_read(file, profile, request->from_us, request->to_us, error);
-	return folded_read(file, profile, request->us_per_unit, request->details, error);
+		return recording_read(file, profile, from_us, to_us, error);
+	return folded_read(file, profile, profile_file_us_per_unit(options), details, error);
 }
 
-static bool check_times(const char *name, const struct read_request *request, const struct profile *profile,
-			struct error *error)
+/* What the options need that a folded file lacks, with advice; or NULL. */
+static const char *needs_times(const struct options *options)
 {
-	if (!profile->summary.timeless)
-		return true;
-	if (request->from_us || request->to_us != INT64_MAX)
-		return error_set(
-			error,
-			"%s holds folded stacks, which have no times: --from and --to need a recording",
-			name);
-	if (profile->min_wait_us)
-		return error_set(error,
-				 "%s holds folded stacks, which have no times: --min-wait needs a recording",
-				 name);
-	if (request->needs_duration)
-		return error_set(error,
-				 "%s holds folded stacks, which have no duration: "
-				 "use --diff-scale total, or a recording",
-				 name);
-	return true;
+	if (options->from_ns >= NS_PER_US || options->to_ns)
+		return "times: --from and --to need a recording";
+	if (options->min_wait_ns >= NS_PER_US)
+		return "times: --min-wait needs a recording";
+	if (options->output.view.diff_scale == DIFF_SCALE_DURATION)
+		return "duration: use --diff-scale total, or a recording";
+	return NULL;
 }
 
 /* Notes about the run were printed when it was made, and reports show them.  Notes about the file are new. */
@@ -71,12 +59,15 @@ static void print_notes(const char *name, const struct profile *profile)
 	}
 }
 
-static bool read_file(const struct read_request *request, struct profile *profile, struct error *error)
+static bool read_file(const struct options *options, const char *path, struct profile *profile,
+		      struct query_options *details, struct error *error)
 {
-	struct infile *file = infile_open(request->path, error);
-	bool done = file && read_either(file, request, profile, error) &&
-		    check_times(infile_name(file), request, profile, error);
+	struct infile *file = infile_open(path, error);
+	bool done = file && read_either(options, file, profile, details, error);
 
+	if (done && profile->summary.timeless && needs_times(options))
+		done = error_set(error, "%s holds folded stacks, which have no %s", infile_name(file),
+				 needs_times(options));
 	if (done)
 		print_notes(infile_name(file), profile);
 	infile_destroy(file);
@@ -108,21 +99,12 @@ static void warn_of_hidden_details(const char *path, const struct query_options 
 			path, missing);
 }
 
-bool profile_file_read(const struct options *options, struct profile *profile,
-		       const struct query_options *base_details, struct query_options *shown,
-		       struct error *error)
+bool profile_file_read(struct options *options, struct profile *profile,
+		       const struct query_options *base_details, struct error *error)
 {
-	struct query_options details = { 0 };
-	struct read_request request = {
-		.path = options->input,
-		.from_us = options->from_ns / NS_PER_US,
-		.to_us = options->to_ns ? options->to_ns / NS_PER_US : INT64_MAX,
-		.us_per_unit = profile_file_us_per_unit(options),
-		.needs_duration = options->diff_scale == DIFF_SCALE_DURATION,
-		.details = &details,
-	};
+	struct query_options details = { 0 }, *shown = &options->query;
 
-	if (!read_file(&request, profile, error))
+	if (!read_file(options, options->input, profile, &details, error))
 		return false;
 	/* A detail that only one side has would make all of its stacks look new. */
 	show_common_details(shown, &details, options->diff_base ? base_details : &details);
@@ -133,30 +115,17 @@ bool profile_file_read(const struct options *options, struct profile *profile,
 	return true;
 }
 
-struct profile *profile_file_read_base(const struct options *options, struct query_options *details,
-				       struct error *error)
+bool profile_file_read_base(const struct options *options, struct profile *base,
+			    struct query_options *details, struct error *error)
 {
-	struct read_request request = {
-		.path = options->diff_base,
-		.to_us = INT64_MAX,
-		.us_per_unit = profile_file_us_per_unit(options),
-		.needs_duration = options->diff_scale == DIFF_SCALE_DURATION,
-		.details = details,
-	};
+	struct options whole = *options;
 
-	if (options->input && strcmp(options->input, "-") == 0 && strcmp(request.path, "-") == 0) {
-		error_set(error, "-i and --diff cannot both read standard input: name a file for one");
-		return NULL;
-	}
-
-	struct profile *base = profile_create();
-
-	base->min_wait_us = options->min_wait_ns / NS_PER_US;
-	if (!read_file(&request, base, error)) {
-		profile_destroy(base);
-		return NULL;
-	}
+	whole.from_ns = whole.to_ns = 0;
+	if (options->input && strcmp(options->input, "-") == 0 && strcmp(options->diff_base, "-") == 0)
+		return error_set(error, "-i and --diff cannot both read standard input: name a file for one");
+	if (!read_file(&whole, options->diff_base, base, details, error))
+		return false;
 	if (!options->input)
-		warn_of_hidden_details(request.path, details, &options->query);
-	return base;
+		warn_of_hidden_details(options->diff_base, details, &options->query);
+	return true;
 }

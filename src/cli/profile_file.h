@@ -8,10 +8,9 @@
 int64_t profile_file_us_per_unit(const struct options *options);
 
 /* Reads the file of --diff, all of its time.  `details` gets what it takes to show all of a folded file. */
-struct profile *profile_file_read_base(const struct options *options, struct query_options *details,
-				       struct error *error);
+bool profile_file_read_base(const struct options *options, struct profile *base,
+			    struct query_options *details, struct error *error);
 
-/* Reads the file of -i.  Turns on in `shown` a folded file's details: under --diff, those that both have. */
-bool profile_file_read(const struct options *options, struct profile *profile,
-		       const struct query_options *base_details, struct query_options *shown,
-		       struct error *error);
+/* Reads the file of -i.  Sets the options that show a folded file's details, if any base has them too. */
+bool profile_file_read(struct options *options, struct profile *profile,
+		       const struct query_options *base_details, struct error *error);

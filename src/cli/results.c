@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "cli/message.h"
 #include "cli/profile_file.h"
+#include "cli/signals.h"
 #include "ui/terminal.h"
 
 static bool under_ci(void)
@@ -22,7 +23,7 @@ bool results_has_user(void)
 
 static bool wants_view(const struct options *options)
 {
-	bool by_default = !options->format && !options->outputs.count && !options->dump &&
+	bool by_default = !options->output.format && !options->output.paths.count && !options->collect.dump &&
 			  !options->diff_base && isatty(STDOUT_FILENO) && !under_ci();
 	bool shown = !options->no_live && (options->live || by_default) && terminal_available();
 
@@ -49,25 +50,23 @@ bool results_init(struct results *results, const struct options *options, struct
 	*results = (struct results){ .options = options, .profile = profile_create() };
 	results->profile->min_wait_us = options->min_wait_ns / NS_PER_US;
 	if (options->diff_base) {
-		results->base = profile_file_read_base(options, &results->base_details, error);
-		if (!results->base)
+		results->base = profile_create();
+		results->base->min_wait_us = results->profile->min_wait_us;
+		if (!profile_file_read_base(options, results->base, &results->base_details, error))
 			return false;
 	}
 
-	struct output_options output = {
-		.paths = &options->outputs,
-		.format = options->format,
-		.stats_path = options->stats,
-		.every_ns = options->every_ns,
-		.duration_ns = options->duration_ns,
-		.dump = options->dump,
-		.launching = options->command,
-		.live = live,
-		.view = { &options->query, profile_file_us_per_unit(options), results->base,
-			  options->diff_scale },
-		.warn = warn,
-	};
+	struct output_options output = options->output;
 
+	output.every_ns = options->collect.every_ns;
+	output.duration_ns = options->collect.duration_ns;
+	output.dump = options->collect.dump;
+	output.launching = options->command;
+	output.live = live;
+	output.view.query = &options->query;
+	output.view.us_per_unit = profile_file_us_per_unit(options);
+	output.view.base = results->base;
+	output.warn = warn;
 	results->outputs = outputs_open(&output, results->profile, error);
 	if (results->outputs && live)
 		results->live = live_create(results->profile, save, results->outputs, error);
@@ -100,15 +99,15 @@ void results_close_view(struct results *results)
 		warn(warning);
 }
 
-bool results_write(struct results *results, sink_interrupt_time *interrupted, void *context,
-		   struct error *error)
+bool results_write(struct results *results, struct interrupt_source interrupts, struct error *error)
 {
 	const struct profile *profile = results->profile;
-	bool done = outputs_finish(results->outputs, interrupted, context, error);
+	bool done = outputs_finish(results->outputs, interrupts, error);
 	struct query *query = query_create(profile, &results->options->query);
 
 	/* A compacted profile has lost the frames that may have matched. */
-	if (results->options->query.scope.count && !profile->compacted_fullness && !query_scope_matches(query))
+	if (results->options->query.scope.count && !profile->compacted_fullness &&
+	    !query_scope_matches(query))
 		warn("--scope matches no source file and no module: try the program's name, or build it with -g");
 	if (profile->totals.count && !query_total_us(query))
 		warn("the filters keep none of the profile's time");
@@ -116,4 +115,24 @@ bool results_write(struct results *results, sink_interrupt_time *interrupted, vo
 		warn("no wait lasted as long as --min-wait asks");
 	query_destroy(query);
 	return done;
+}
+
+bool results_browse(struct results *results, struct error *error)
+{
+	struct view_signals signals;
+	int signal = 0;
+
+	signals_open_for_view(&signals);
+	live_mark_ended(results->live, "");
+
+	bool opened = results_open_view(results, error);
+
+	while (opened && !signal && live_serve(results->live, signals.fd, -1))
+		while ((signal = signals_next(signals.fd)) == SIGTSTP) {
+			live_suspend(results->live);
+			signals_suspend(signal);
+		}
+	results_close_view(results);
+	signals_close_for_view(&signals);
+	return opened;
 }

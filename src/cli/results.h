@@ -3,7 +3,6 @@
 #pragma once
 
 #include "cli/options.h"
-#include "output/output.h"
 #include "ui/live.h"
 
 struct results {
@@ -26,6 +25,8 @@ void results_deinit(struct results *results);
 bool results_open_view(struct results *results, struct error *error);
 void results_close_view(struct results *results);
 
+/* For a profile that is complete: shows the view until the user quits or a signal asks wprof to end. */
+bool results_browse(struct results *results, struct error *error);
+
 /* As outputs_finish.  It also says why a profile came out empty or flat. */
-bool results_write(struct results *results, sink_interrupt_time *interrupted, void *context,
-		   struct error *error);
+bool results_write(struct results *results, struct interrupt_source interrupts, struct error *error);

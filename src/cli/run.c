@@ -38,13 +38,12 @@ struct run {
 	int status;
 };
 
-static bool fail(struct run *run, const struct error *error)
+static void fail(struct run *run, const struct error *error)
 {
 	message(MESSAGE_ERROR, "%s", error->message);
 	if (!run->status)
 		run->status = EXIT_WPROF_FAILED;
 	run->over = true;
-	return false;
 }
 
 static void say_note(UNUSED void *context, const char *note)
@@ -79,27 +78,18 @@ static void show_download(UNUSED void *context, const char *text)
 static bool prepare_sampling(struct run *run, struct error *error)
 {
 	const struct options *options = run->options;
-	struct collect_config config = {
-		.capture = options->capture,
-		.unwinder = options->unwinder,
-		.rate_hz = options->rate_hz,
-		.duration_ns = options->duration_ns,
-		.every_ns = options->every_ns,
-		.dump = options->dump,
-		.children = !options->no_children,
-		.tasks = options->goroutines,
-		.waits = options->query.waits || run->out.live || outputs_show_waits(run->out.outputs),
-		.prompt_waits = options->query.waits,
-		.kernel = options->query.kernel,
-		.fresh_cmdlines = options->query.group == GROUP_CMDLINE,
-		.list_all_missing = options->verbose,
-		.symbols = { .debug_dirs = options->debug_dirs.items,
-			     .debug_dir_count = options->debug_dirs.count,
-			     .debuginfod = options->debuginfod,
-			     .c_library_lines = options->query.lines,
-			     .progress = show_download },
-		.on_first_tick = say_begun,
-	};
+	struct collect_config config = options->collect;
+
+	config.waits = options->query.waits || run->out.live || run->out.outputs->show_waits;
+	config.prompt_waits = options->query.waits;
+	config.kernel = options->query.kernel;
+	config.fresh_cmdlines = options->query.group == GROUP_CMDLINE;
+	config.list_all_missing = options->verbose;
+	config.symbols.debug_dirs = options->debug_dirs.items;
+	config.symbols.debug_dir_count = options->debug_dirs.count;
+	config.symbols.c_library_lines = options->query.lines;
+	config.symbols.progress = show_download;
+	config.on_first_tick = say_begun;
 
 	run->signal_fd = signals_open(options->command && !run->out.live);
 	run->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
@@ -128,7 +118,7 @@ static bool launch_command(struct run *run, struct error *error)
 
 	if (!options->command)
 		return true;
-	if (outputs_use_stdout(run->out.outputs) && !isatty(STDOUT_FILENO))
+	if (run->out.outputs->use_stdout && !isatty(STDOUT_FILENO))
 		request.streams[STDOUT_FILENO] = STDERR_FILENO;
 	if (run->out.live && !use_pty(&request, run->out.live, error))
 		return false;
@@ -238,8 +228,8 @@ static void serve_until_deadline(struct run *run)
 /* With --dump, -d is how long the targets run before it. */
 static void delay_dump(struct run *run)
 {
-	run->deadline_ns = clock_now_ns() + run->options->duration_ns;
-	while (run->options->duration_ns && !run->over && !run->ended)
+	run->deadline_ns = clock_now_ns() + run->options->collect.duration_ns;
+	while (run->options->collect.duration_ns && !run->over && !run->ended)
 		serve_until_deadline(run);
 	run->deadline_ns = 0;
 	run->over = false;
@@ -250,25 +240,29 @@ static bool start_sampling(struct run *run, struct error *error)
 	const struct options *options = run->options;
 	struct sampler_targets targets = { &run->targets.pids, run->command.pid, run->targets.cgroup };
 	struct profile *profile = run->out.profile;
+	int end_fds[2];
 
-	if (options->dump)
+	if (options->collect.dump)
 		delay_dump(run);
 
 	AUTO_FREE char *title = targets_title(&run->targets, options);
 
 	profile->summary.title = profile_add_string(profile, title);
-	profile->summary.capture = profile_add_string(profile, options_capture_name(options->capture));
+	profile->summary.capture =
+		profile_add_string(profile, options_capture_name(options->collect.capture));
 
 	int64_t start_ns = session_start(run->session, &targets, error);
 
 	run->sampling = start_ns >= 0;
 	if (!run->sampling)
 		return false;
-	if (options->duration_ns && !options->dump)
-		run->deadline_ns = start_ns + options->duration_ns;
-	watch(run, session_fd(run->session), SOURCE_SESSION, EPOLLONESHOT);
-	run->reads_enter =
-		!run->out.live && !options->command && !options->dump && tcgetpgrp(STDIN_FILENO) == getpgrp();
+	if (options->collect.duration_ns && !options->collect.dump)
+		run->deadline_ns = start_ns + options->collect.duration_ns;
+	session_end_fds(run->session, end_fds);
+	for (size_t i = 0; i < COUNT_OF(end_fds); i++)
+		watch(run, end_fds[i], SOURCE_SESSION, EPOLLONESHOT);
+	run->reads_enter = !run->out.live && !options->command && !options->collect.dump &&
+			   tcgetpgrp(STDIN_FILENO) == getpgrp();
 	if (run->reads_enter)
 		watch(run, STDIN_FILENO, SOURCE_ENTER, 0);
 	run->viewing = run->out.live && results_open_view(&run->out, error);
@@ -281,7 +275,7 @@ static void sample(struct run *run)
 		serve_until_deadline(run);
 		run->over |= outputs_have_failed(run->out.outputs);
 		/* A command's own output would tear the line. */
-		if (!run->out.live && !run->options->command && !run->options->dump)
+		if (!run->out.live && !run->options->command && !run->options->collect.dump)
 			run_summary_show_progress(run->out.profile, run->reads_enter ?
 									    "Enter or Ctrl-C ends it" :
 									    "Ctrl-C ends it");
@@ -323,17 +317,18 @@ static int64_t last_interrupt_ns(void *context)
 static void write_results(struct run *run)
 {
 	struct profile *profile = run->out.profile;
+	struct interrupt_source interrupts = { last_interrupt_ns, run };
 	struct error error;
 
 	/* This keeps out a collector that was left behind, should it wake while the sinks read. */
 	PROFILE_READING(profile);
 	run_stats_update_own(profile);
-	if (!results_write(&run->out, last_interrupt_ns, run, &error))
+	if (!results_write(&run->out, interrupts, &error))
 		fail(run, &error);
 	run_stats_update_own(profile);
-	if (!outputs_finish_stats(run->out.outputs, last_interrupt_ns, run, &error))
+	if (!outputs_finish_stats(run->out.outputs, interrupts, &error))
 		fail(run, &error);
-	if (run->options->dump)
+	if (run->options->collect.dump)
 		message(MESSAGE_VERBOSE, "the dump took %s of CPU and %s interrupts",
 			text_duration(profile->summary.self_cpu_us).text,
 			text_count(profile->summary.interrupts).text);
@@ -354,7 +349,7 @@ static void await_command(struct run *run)
 static void run_deinit(struct run *run)
 {
 	/* A thread that was left behind may yet wake and use any of this, so nothing is freed. */
-	if (run->collector_stuck || (run->out.outputs && outputs_abandoned(run->out.outputs))) {
+	if (run->collector_stuck || (run->out.outputs && run->out.outputs->abandoned)) {
 		live_destroy(run->out.live);
 		_exit(run->status);
 	}

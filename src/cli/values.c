@@ -92,14 +92,6 @@ bool values_parse_time(const char *text, int64_t *ns)
 	return true;
 }
 
-static void add_pid(pid_list *pids, pid_t pid)
-{
-	array_each(known, pids)
-		if (*known == pid)
-			return;
-	array_push(pids, pid);
-}
-
 bool values_parse_pids(const char *text, pid_list *pids)
 {
 	static const char separators[] = ", \t\r\n";
@@ -109,7 +101,7 @@ bool values_parse_pids(const char *text, pid_list *pids)
 	do {
 		if (!take_integer(&text, 1, INT_MAX, &pid))
 			return false;
-		add_pid(pids, pid);
+		array_push(pids, pid);
 		text += strspn(text, separators);
 	} while (*text);
 	return true;

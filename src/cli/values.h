@@ -2,9 +2,6 @@
 /* The values that options take.  Each parser wants the whole text, in any locale. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "process/proc.h"
 
 /* Decimal digits alone, from `low` to `high`. */
@@ -13,5 +10,5 @@ bool values_parse_integer(const char *text, int low, int high, int *value);
 /* "10" and "2.5" in seconds, or with units: "500ms", "5m", "1h30m".  At most a hundred years. */
 bool values_parse_time(const char *text, int64_t *ns);
 
-/* One id or more, between commas or white space.  Appends those that the list lacks. */
+/* One id or more, between commas or white space.  Appends them to the list. */
 bool values_parse_pids(const char *text, pid_list *pids);

@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "collect/collector.h"
 
-#include "base/alloc.h"
 #include "base/clock.h"
-#include "collect/hooks.h"
 #include "profile/compact.h"
 
 enum { RUNNING_BATCH_MS = 80, BATCH_MS = 40, WAITS_BATCH_MS = 10, URGENT_BATCH_MS = 3, STARTUP_BATCH_MS = 1 };
@@ -16,20 +14,6 @@ enum { RUNNING_BATCH_MS = 80, BATCH_MS = 40, WAITS_BATCH_MS = 10, URGENT_BATCH_M
 #define TASK_SCAN_INTERVAL_NS (70 * NS_PER_MS)
 #define LONG_GAP_NS (500 * NS_PER_MS) /* between ticks, as when wprof itself was stopped */
 #define DUMP_TIMEOUT_NS (300 * NS_PER_MS)
-
-struct collector {
-	struct thread_table table;
-	atomic_bool downloading;
-
-	bool announced;
-	int64_t flushed_ns, scanned_ns, scanned_ticks;
-	int64_t wait_seen_ns; /* of the last sample of a blocked thread */
-
-	/* For a dump: */
-	unsigned retries_seen;
-	int64_t retries_due_ns;
-	bool dump_complete;
-};
 
 static void show_download(void *context, const char *text)
 {
@@ -47,41 +31,27 @@ static bool is_skipping(void *context)
 	return atomic_load(&collector->table.skip_unwinding);
 }
 
-struct collector *collector_create(const struct collect_config *config, struct profile *profile,
-				   struct retry_channel retries)
+void collector_init(struct collector *collector, const struct collect_config *config, struct profile *profile,
+		    struct retry_channel retries)
 {
-	struct collector *collector = xmalloc(sizeof(*collector));
+	struct thread_table *table = &collector->table;
 	struct symbols_options symbols = config->symbols;
 
 	symbols.progress = show_download;
 	symbols.cancelled = is_skipping;
 	symbols.context = collector;
-	*collector = (struct collector){ .table = {
-						 .config = config,
-						 .profile = profile,
-						 .symbolizer = symbolizer_create(&symbols, config->unwinder,
-										 profile),
-						 .blame = config->waits || config->kernel ?
-								  blame_create(profile, config->waits,
-									       config->kernel) :
-								  NULL,
-						 .retries = retries,
-					 } };
-	thread_table_init(&collector->table);
-	return collector;
+	*collector = (struct collector){ .table = { config, profile, .retries = retries } };
+	table->symbolizer = symbolizer_create(&symbols, config->unwinder, profile);
+	if (config->waits || config->kernel)
+		table->blame = blame_create(profile, config->waits, config->kernel);
+	thread_table_init(table);
 }
 
-void collector_destroy(struct collector *collector)
+void collector_deinit(struct collector *collector)
 {
 	thread_table_deinit(&collector->table);
 	blame_destroy(collector->table.blame);
 	symbolizer_destroy(collector->table.symbolizer);
-	free(collector);
-}
-
-struct sampler_hooks collector_hooks(struct collector *collector)
-{
-	return hooks_for(&collector->table);
 }
 
 void collector_begin(struct collector *collector, int64_t start_ns)
@@ -258,19 +228,4 @@ int collector_batch_ms(const struct collector *collector)
 	if (table->tick_ns - collector->wait_seen_ns < RECENT_WAIT_NS)
 		return table->config->prompt_waits ? WAITS_BATCH_MS : BATCH_MS;
 	return table->config->tasks ? BATCH_MS : RUNNING_BATCH_MS;
-}
-
-bool collector_dump_is_complete(const struct collector *collector)
-{
-	return collector->dump_complete;
-}
-
-void collector_skip_unwinding(struct collector *collector)
-{
-	atomic_store(&collector->table.skip_unwinding, true);
-}
-
-bool collector_is_downloading(const struct collector *collector)
-{
-	return atomic_load(&collector->downloading);
 }

@@ -6,17 +6,27 @@
 #pragma once
 
 #include "collect/thread_table.h"
-#include "sampler/sampler.h"
 
-/* The collector borrows the config and the profile. */
-struct collector *collector_create(const struct collect_config *config, struct profile *profile,
-				   struct retry_channel retries);
+struct collector {
+	struct thread_table table;
+	atomic_bool downloading; /* any thread may read it */
+
+	bool announced; /* on_first_tick has been called */
+	int64_t flushed_ns, scanned_ns, scanned_ticks;
+	int64_t wait_seen_ns; /* of the last sample of a blocked thread */
+
+	/* For a dump: */
+	unsigned retries_seen;
+	int64_t retries_due_ns;
+	bool dump_complete; /* every thread has as good a sample as it will get */
+};
+
+/* The collector borrows the config and the profile.  Its sampler needs the hooks of hooks.h. */
+void collector_init(struct collector *collector, const struct collect_config *config, struct profile *profile,
+		    struct retry_channel retries);
 
 /* After every thread and process has been reported gone. */
-void collector_destroy(struct collector *collector);
-
-/* For the sampler that is to feed it. */
-struct sampler_hooks collector_hooks(struct collector *collector);
+void collector_deinit(struct collector *collector);
 
 /* Before the first event.  The profile's times count from `start_ns`. */
 void collector_begin(struct collector *collector, int64_t start_ns);
@@ -27,12 +37,3 @@ void collector_end(struct collector *collector);
 
 /* How long the next events can wait.  They are taken in batches, as waking costs more than most of them. */
 int collector_batch_ms(const struct collector *collector);
-
-/* Whether every thread of a dump has as good a sample as it will get. */
-bool collector_dump_is_complete(const struct collector *collector);
-
-/* Any thread may call these two. */
-
-/* From now on stacks count as lost, and any download ends. */
-void collector_skip_unwinding(struct collector *collector);
-bool collector_is_downloading(const struct collector *collector);

@@ -13,15 +13,15 @@ struct collect_config {
 	int64_t duration_ns; /* 0: no limit */
 	int64_t every_ns;    /* the length of the output's periods, or 0 */
 	bool dump;	     /* one sample of each thread, which counts as one tick */
-	bool children;
-	bool tasks;	     /* a runtime's tasks in place of its threads */
-	bool waits;	     /* find resources and blockers */
-	bool prompt_waits;   /* they were asked for by name, which is worth waking the collector more often */
-	bool kernel;	     /* kernel frames */
-	bool fresh_cmdlines; /* read the command line anew for each sample */
+	bool no_children;
+	bool tasks;	       /* a runtime's tasks in place of its threads */
+	bool waits;	       /* find resources and blockers */
+	bool prompt_waits;     /* --waits was given, which is worth waking the collector more often */
+	bool kernel;	       /* kernel frames */
+	bool fresh_cmdlines;   /* read the command line anew for each sample */
 	bool list_all_missing; /* add a note for every file that lacks names */
 
-	/* Its `progress` is called on the collector thread.  Its `cancelled` and `context` are not used. */
+	/* `progress` is called on the collector thread.  The collector sets `cancelled` and `context`. */
 	struct symbols_options symbols;
 
 	/* Called on the collector thread once the first tick is complete.  May be NULL. */

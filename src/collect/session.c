@@ -4,13 +4,13 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
-#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "collect/collector.h"
+#include "collect/hooks.h"
 #include "collect/run_stats.h"
 
 enum { DUMP_RATE_HZ = 1000, FINISH_POLL_MS = 100 };
@@ -21,12 +21,12 @@ struct session {
 	struct collect_config config;
 	struct profile *profile;
 	struct sampler *sampler;
-	struct collector *collector;
+	struct collector collector;
 	struct run_stats stats;
-	int epoll_fd, dump_fd;
 
 	pthread_t thread;
 	int finish_fd, finished_fd; /* to the thread, and from it */
+	int dump_fd;		    /* from the thread, once a dump is complete */
 	_Atomic pid_t tid;
 	_Atomic uint64_t events_taken;
 };
@@ -34,12 +34,6 @@ struct session {
 static void request_retry(void *context, pid_t tid, enum retry_hint hint)
 {
 	sampler_request(((struct session *)context)->sampler, tid, hint);
-}
-
-static bool watch(const struct session *session, int fd)
-{
-	return epoll_ctl(session->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN }) ==
-	       0;
 }
 
 static bool create_sampler(struct session *session, struct error *error)
@@ -50,17 +44,16 @@ static bool create_sampler(struct session *session, struct error *error)
 		.rate_hz = config->dump ? DUMP_RATE_HZ : config->rate_hz,
 		.duration_ns = config->dump ? 0 : config->duration_ns,
 		.once = config->dump,
-		.children = config->children,
+		.children = !config->no_children,
 		.kernel_frames = config->kernel,
 		.fresh_cmdlines = config->fresh_cmdlines,
-		.hooks = collector_hooks(session->collector),
+		.hooks = hooks_for(&session->collector.table),
 	};
 
+	if (session->finish_fd < 0 || session->finished_fd < 0 || session->dump_fd < 0)
+		return error_errno(error, "cannot set up sampling");
 	session->sampler = sampler_create(&options, error);
-	if (!session->sampler)
-		return false;
-	return (watch(session, session->dump_fd) && watch(session, sampler_end_fd(session->sampler))) ||
-	       error_errno(error, "cannot set up sampling");
+	return session->sampler;
 }
 
 struct session *session_create(const struct collect_config *config, struct profile *profile,
@@ -69,12 +62,11 @@ struct session *session_create(const struct collect_config *config, struct profi
 	struct session *session = xmalloc(sizeof(*session));
 
 	*session = (struct session){ .config = *config, .profile = profile };
+	collector_init(&session->collector, &session->config, profile,
+		       (struct retry_channel){ request_retry, session });
 	session->finish_fd = eventfd(0, EFD_CLOEXEC);
 	session->finished_fd = eventfd(0, EFD_CLOEXEC);
 	session->dump_fd = eventfd(0, EFD_CLOEXEC);
-	session->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	session->collector =
-		collector_create(&session->config, profile, (struct retry_channel){ request_retry, session });
 	if (create_sampler(session, error))
 		return session;
 	session_destroy(session);
@@ -86,12 +78,11 @@ void session_destroy(struct session *session)
 	if (!session)
 		return;
 	sampler_destroy(session->sampler);
-	collector_destroy(session->collector);
+	collector_deinit(&session->collector);
 	run_stats_deinit(&session->stats);
 	auto_close(&session->finish_fd);
 	auto_close(&session->finished_fd);
 	auto_close(&session->dump_fd);
-	auto_close(&session->epoll_fd);
 	free(session);
 }
 
@@ -104,18 +95,18 @@ static void *run_collector(void *argument)
 	pthread_setname_np(pthread_self(), "wprof-collector");
 	atomic_store(&session->tid, gettid());
 	while (!finish.revents) {
-		poll(&finish, 1, collector_batch_ms(session->collector));
+		poll(&finish, 1, collector_batch_ms(&session->collector));
 		if (!session->config.dump)
 			run_stats_update(&session->stats, session->profile);
 		for (struct event *event = event_queue_take(queue); event;
 		     event = event_destroy(queue, event)) {
-			collector_take(session->collector, event);
+			collector_take(&session->collector, event);
 			atomic_fetch_add_explicit(&session->events_taken, 1, memory_order_relaxed);
 		}
-		if (collector_dump_is_complete(session->collector))
+		if (session->collector.dump_complete)
 			eventfd_write(session->dump_fd, 1);
 	}
-	collector_end(session->collector);
+	collector_end(&session->collector);
 	eventfd_write(session->finished_fd, 1);
 	return NULL;
 }
@@ -130,7 +121,7 @@ int64_t session_start(struct session *session, const struct sampler_targets *tar
 	if (start_ns < 0)
 		return -1;
 	run_stats_init(&session->stats, targets);
-	collector_begin(session->collector, start_ns);
+	collector_begin(&session->collector, start_ns);
 	errno = pthread_create(&session->thread, NULL, run_collector, session);
 	if (!errno)
 		return start_ns;
@@ -139,9 +130,10 @@ int64_t session_start(struct session *session, const struct sampler_targets *tar
 	return -1;
 }
 
-int session_fd(const struct session *session)
+void session_end_fds(const struct session *session, int fds[2])
 {
-	return session->epoll_fd;
+	fds[0] = sampler_end_fd(session->sampler);
+	fds[1] = session->dump_fd;
 }
 
 void session_pause(struct session *session)
@@ -166,7 +158,7 @@ static bool collector_is_working(struct session *session, uint64_t *events_taken
 	struct task_stat stat;
 
 	*events_taken = atomic_load(&session->events_taken);
-	return *events_taken != before || collector_is_downloading(session->collector) ||
+	return *events_taken != before || atomic_load(&session->collector.downloading) ||
 	       (task_read_stat(getpid(), atomic_load(&session->tid), &stat) && stat.state == 'R');
 }
 
@@ -182,7 +174,7 @@ static bool join_collector(struct session *session, bool (*interrupted)(void *co
 			return pthread_join(session->thread, NULL) == 0;
 		skipping |= interrupted(context);
 		if (skipping)
-			collector_skip_unwinding(session->collector);
+			atomic_store(&session->collector.table.skip_unwinding, true);
 		else if (collector_is_working(session, &events_taken))
 			worked_ns = clock_now_ns();
 	}

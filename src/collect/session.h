@@ -20,10 +20,10 @@ void session_destroy(struct session *session);
 /* Returns the time at which the run began, or -1.  From then on, only the session writes the profile. */
 int64_t session_start(struct session *session, const struct sampler_targets *targets, struct error *error);
 
-/* Readable once there is no more to sample: the time is up, every target has gone, or a dump is complete. */
-int session_fd(const struct session *session);
+/* One of them is readable once the time is up, every target has gone, or a dump is complete. */
+void session_end_fds(const struct session *session, int fds[2]);
 
-/* For a stop of wprof itself.  The first returns when no thread is traced. */
+/* Around a stop of wprof itself.  session_pause returns when no thread is traced. */
 void session_pause(struct session *session);
 void session_resume(struct session *session);
 

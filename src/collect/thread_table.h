@@ -6,11 +6,53 @@
 #pragma once
 
 #include <stdatomic.h>
+#include <sys/queue.h>
 
 #include "collect/blame.h"
 #include "collect/config.h"
 #include "collect/runtime_tasks.h"
-#include "collect/tracked.h"
+#include "collect/time_account.h"
+
+/*
+ * The sampler thread creates the next two structs in hooks.c, and names them in its events as their owners.
+ * It sets the first members of each, which then never change.  The rest belong to the collector thread,
+ * which also frees the structs.
+ */
+struct tracked_process {
+	struct thread_table *table;
+	pid_t pid;
+	struct unwind_process *unwind;
+
+	LIST_ENTRY(tracked_process) link;
+	struct thread names; /* what its threads' entries share */
+	struct runtime_tasks *tasks;
+};
+
+struct tracked_thread {
+	struct tracked_process *process;
+	pid_t tid;
+	struct unwind_thread *unwind;
+	struct blame_thread *blame;
+
+	LIST_ENTRY(tracked_thread) link;
+	struct thread entry;
+	thread_id id; /* 0 until its first sample */
+	int64_t first_sample_ns;
+	bool ran;
+	stack_id run_stack, run_kernel_stack; /* of the last sample that found it running */
+	struct time_account account;
+
+	/* Its last sample: */
+	struct sample_timing timing;
+	activity_id activity;
+	stack_id stack;
+	bool unaccounted;	/* it is not in the account yet, since blame may still complete it */
+	bool replaces_previous; /* it gets the time of the sample before it too */
+	bool incomplete;	/* its stack is lost, or a retry may improve it */
+	bool stack_pending;	/* see STACK_COMING */
+	bool may_rename;	/* see symbolizer_may_rename */
+	int64_t rename_after_ns;
+};
 
 /* Asks the sampler for a better sample of a thread, as sampler_request does. */
 struct retry_channel {
@@ -28,7 +70,8 @@ struct thread_table {
 	int64_t start_ns, tick_ns;
 	struct account_config accounting;
 	struct runtime_tasks_shared tasks;
-	atomic_bool skip_unwinding; /* any thread may set it: the stacks that follow count as lost */
+	atomic_bool
+		skip_unwinding; /* any thread may set it: later stacks count as lost, and any download ends */
 
 	LIST_HEAD(, tracked_process) processes;
 	LIST_HEAD(, tracked_thread) threads;

@@ -14,27 +14,6 @@
 #include "profile/timeline.h"
 #include "profile/window.h"
 
-struct output_entry {
-	const struct format *format;
-	const char *name;
-	struct sink *sink;
-	bool periodic, warned;
-};
-
-struct outputs {
-	struct output_options options;
-	struct profile *profile;
-	ARRAY(struct output_entry) all;
-	struct sink *stats; /* or NULL */
-	struct period *whole;
-	bool use_stdout, show_waits, compare, abandoned;
-
-	/* With --every: */
-	ARRAY(struct period *) periods; /* those that may still get time, oldest first */
-	int64_t covered_us;		/* the end of the newest period */
-	struct summary shared;		/* the run's figures, as far as the periods have had their shares */
-};
-
 /* Gives the sinks what is new of a period's recording or, if it is complete, all that they need. */
 static void submit(struct outputs *outputs, struct period *period, bool complete)
 {
@@ -43,18 +22,18 @@ static void submit(struct outputs *outputs, struct period *period, bool complete
 	/* Until there is something to record the run may yet fail, and an older file should stay. */
 	if (period->recording && (complete || recording_writer_has_time(period->recording)))
 		recorded.bytes = recording_writer_flush(period->recording, complete, &recorded.size);
-	array_each(output, &outputs->all) {
+	array_each(each, &outputs->sinks) {
+		struct sink *sink = *each;
 		struct sink_bytes bytes =
-			output->format == &format_recording ? recorded : (struct sink_bytes){ 0 };
+			sink->format == &format_recording ? recorded : (struct sink_bytes){ 0 };
 
-		if (output->periodic == (period == outputs->whole) || !(complete || bytes.size))
+		if (sink->periodic == (period == outputs->whole) || !(complete || bytes.size))
 			continue;
-		if (!sink_submit(output->sink, period, bytes, complete) && !output->warned) {
+		if (!sink_submit(sink, period, bytes, complete) && sink->dropped_periods == 1) {
 			AUTO_FREE char *warning = xasprintf(
-				"%s is blocked, so it is losing time; sampling goes on", output->name);
+				"%s is blocked, so it is losing time; sampling goes on", sink->name);
 
 			outputs->options.warn(warning);
-			output->warned = true;
 		}
 	}
 }
@@ -73,9 +52,9 @@ static void cover(struct outputs *outputs, int64_t time_us)
 
 		struct period *period = period_create(outputs->profile, outputs->covered_us, end_us);
 
-		array_each(output, &outputs->all)
-			if (output->periodic)
-				period_prepare(period, output->format);
+		array_each(sink, &outputs->sinks)
+			if ((*sink)->periodic)
+				period_prepare(period, (*sink)->format);
 		array_push(&outputs->periods, period);
 		outputs->covered_us = end_us;
 	}
@@ -160,9 +139,7 @@ static const struct format *format_for(const struct output_options *options, con
 static void add_output(struct outputs *outputs, const struct format *format, const char *name,
 		       struct atomic_file *file)
 {
-	struct sink *sink = sink_create(format, &outputs->options.view, name, file);
-
-	array_push(&outputs->all, (struct output_entry){ format, name, sink, .periodic = !file });
+	array_push(&outputs->sinks, sink_create(format, &outputs->options.view, name, file));
 	outputs->compare |= format->compares;
 	outputs->show_waits |= format->shows_waits;
 	if (file)
@@ -209,15 +186,6 @@ static bool add_path(struct outputs *outputs, const char *path, struct error *er
 	return add_file(outputs, format, path, -1, error);
 }
 
-/* The report keeps out of a launched command's output, as that of time(1) does. */
-static bool add_report(struct outputs *outputs, struct error *error)
-{
-	const struct output_options *options = &outputs->options;
-	int fd = options->launching && !options->live ? STDERR_FILENO : STDOUT_FILENO;
-
-	return add_file(outputs, report_format(options), "the report", fd, error);
-}
-
 static bool add_stats(struct outputs *outputs, const char *path, struct error *error)
 {
 	struct atomic_file *file = atomic_file_open(path, error);
@@ -230,14 +198,17 @@ static bool add_stats(struct outputs *outputs, const char *path, struct error *e
 static bool add_all(struct outputs *outputs, struct error *error)
 {
 	const struct output_options *options = &outputs->options;
-	bool named = options->format || options->paths->count;
+	bool named = options->format || options->paths.count;
+	/* The report keeps out of a launched command's output, as that of time(1) does. */
+	int report_fd = options->launching && !options->live ? STDERR_FILENO : STDOUT_FILENO;
 
-	array_each(path, options->paths)
+	array_each(path, &options->paths)
 		if (!add_path(outputs, *path, error))
 			return false;
-	if (options->format && !options->paths->count && !add_path(outputs, "-", error))
+	if (options->format && !options->paths.count && !add_path(outputs, "-", error))
 		return false;
-	if ((!named || (options->live && !outputs->use_stdout)) && !add_report(outputs, error))
+	if ((!named || (options->live && !outputs->use_stdout)) &&
+	    !add_file(outputs, report_format(options), "the report", report_fd, error))
 		return false;
 	if (options->view.base && !outputs->compare)
 		return error_set(error, "no output that was asked for can show a --diff: "
@@ -250,7 +221,9 @@ struct outputs *outputs_open(const struct output_options *options, struct profil
 {
 	struct outputs *outputs = xmalloc(sizeof(*outputs));
 
-	*outputs = (struct outputs){ *options, profile, .whole = period_create_whole(profile) };
+	*outputs = (struct outputs){ .options = *options,
+				     .profile = profile,
+				     .whole = period_create_whole(profile) };
 	profile->forward_only = options->every_ns && !options->live;
 	/* The view can save in any format. */
 	if (options->live)
@@ -270,39 +243,23 @@ void outputs_destroy(struct outputs *outputs)
 	if (!outputs)
 		return;
 	profile_unlisten(outputs->profile, outputs);
-	array_each(output, &outputs->all)
-		sink_destroy(output->sink);
-	if (outputs->stats)
-		sink_destroy(outputs->stats);
+	array_each(sink, &outputs->sinks)
+		sink_destroy(*sink);
+	sink_destroy(outputs->stats);
 	while (outputs->periods.count)
 		drop_oldest_period(outputs);
 	period_release(outputs->whole);
 	array_deinit(&outputs->periods);
-	array_deinit(&outputs->all);
+	array_deinit(&outputs->sinks);
 	free(outputs);
-}
-
-bool outputs_use_stdout(const struct outputs *outputs)
-{
-	return outputs->use_stdout;
-}
-
-bool outputs_show_waits(const struct outputs *outputs)
-{
-	return outputs->show_waits;
 }
 
 bool outputs_have_failed(const struct outputs *outputs)
 {
-	array_each(output, &outputs->all)
-		if (sink_has_failed(output->sink))
+	array_each(sink, &outputs->sinks)
+		if (atomic_load(&(*sink)->failed))
 			return true;
 	return false;
-}
-
-bool outputs_abandoned(const struct outputs *outputs)
-{
-	return outputs->abandoned;
 }
 
 /* The reader of a pipe should see its end now, though wprof may go on waiting for a command. */
@@ -314,42 +271,42 @@ static void release_stdout(void)
 		dup2(nowhere, STDOUT_FILENO);
 }
 
-static bool finish_sink(struct outputs *outputs, struct sink *sink, sink_interrupt_time *interrupted,
-			void *context, struct error *error)
+static bool finish_sink(struct outputs *outputs, struct sink *sink, struct interrupt_source interrupts,
+			struct error *error)
 {
-	enum sink_outcome outcome = sink_finish(sink, interrupted, context, error);
+	enum sink_outcome outcome = sink_finish(sink, interrupts, error);
 
 	outputs->abandoned |= outcome == SINK_ABANDONED;
 	return outcome == SINK_WRITTEN;
 }
 
-bool outputs_finish(struct outputs *outputs, sink_interrupt_time *interrupted, void *context,
-		    struct error *error)
+bool outputs_finish(struct outputs *outputs, struct interrupt_source interrupts, struct error *error)
 {
 	struct error later;
 	bool done = true;
 
-	array_each(output, &outputs->all)
-		sink_lift_limit(output->sink);
+	/* A collector thread that was left behind may yet wake, and must not add to a finished file. */
+	profile_unlisten(outputs->profile, outputs);
+	array_each(sink, &outputs->sinks)
+		(*sink)->unlimited = true;
 	if (outputs->options.every_ns)
 		update_periods(outputs);
 	for (; outputs->periods.count; drop_oldest_period(outputs))
 		submit(outputs, outputs->periods.items[0], true);
 	submit(outputs, outputs->whole, true);
-	array_each(output, &outputs->all)
-		done &= finish_sink(outputs, output->sink, interrupted, context, done ? error : &later);
+	array_each(sink, &outputs->sinks)
+		done &= finish_sink(outputs, *sink, interrupts, done ? error : &later);
 	if (outputs->use_stdout && outputs->options.launching)
 		release_stdout();
 	return done;
 }
 
-bool outputs_finish_stats(struct outputs *outputs, sink_interrupt_time *interrupted, void *context,
-			  struct error *error)
+bool outputs_finish_stats(struct outputs *outputs, struct interrupt_source interrupts, struct error *error)
 {
 	if (!outputs->stats)
 		return true;
 	sink_submit(outputs->stats, outputs->whole, (struct sink_bytes){ 0 }, true);
-	return finish_sink(outputs, outputs->stats, interrupted, context, error);
+	return finish_sink(outputs, outputs->stats, interrupts, error);
 }
 
 /* Into memory first, so that the collector does not wait for the file. */

@@ -10,7 +10,7 @@
 #include "output/sink.h"
 
 struct output_options {
-	const glob_list *paths;	     /* "-" is standard output */
+	glob_list paths;	     /* "-" is standard output */
 	const struct format *format; /* NULL unless one was named */
 	const char *stats_path;	     /* or NULL */
 	int64_t every_ns, duration_ns;
@@ -21,33 +21,39 @@ struct output_options {
 	void (*warn)(const char *text); /* called on the thread that writes the profile */
 };
 
+struct outputs {
+	bool use_stdout; /* a named format goes to standard output */
+	bool show_waits; /* some format shows resources and blockers even without --waits */
+	bool abandoned;	 /* a blocked writer thread was left behind, and may yet wake and read the profile */
+
+	/* For output.c alone: */
+	struct output_options options;
+	struct profile *profile;
+	ARRAY(struct sink *) sinks;
+	struct sink *stats; /* or NULL */
+	struct period *whole;
+	bool compare;			/* some format shows a --diff */
+	ARRAY(struct period *) periods; /* of --every: those that may still get time, oldest first */
+	int64_t covered_us;		/* the end of the newest period */
+	struct summary shared;		/* the run's figures, as far as the periods have had their shares */
+};
+
 /* Checks that each output can be written, harming no older file.  Call it before the profile has any time. */
 struct outputs *outputs_open(const struct output_options *options, struct profile *profile,
 			     struct error *error);
 
-/* Without outputs_finish, older files are left as they were.  Not if outputs_abandoned.  Accepts NULL. */
+/* Without outputs_finish, older files are left as they were.  Not if `abandoned`.  Accepts NULL. */
 void outputs_destroy(struct outputs *outputs);
-
-/* Whether a named format goes to standard output. */
-bool outputs_use_stdout(const struct outputs *outputs);
-
-/* Whether some format shows resources and blockers even without --waits. */
-bool outputs_show_waits(const struct outputs *outputs);
 
 /* Whether a write has failed so far.  outputs_finish says why. */
 bool outputs_have_failed(const struct outputs *outputs);
 
 /*
- * Once the profile no longer changes, the first writes the rest of it, and the second the file of --stats.
- * They go on past a failure, and wait as sink_finish does.
+ * The first writes the rest of the profile and stops listening to it; the second writes the file of --stats.
+ * The profile must not change meanwhile.  They go on past a failure, and wait as sink_finish does.
  */
-bool outputs_finish(struct outputs *outputs, sink_interrupt_time *interrupted, void *context,
-		    struct error *error);
-bool outputs_finish_stats(struct outputs *outputs, sink_interrupt_time *interrupted, void *context,
-			  struct error *error);
-
-/* Whether a blocked writer thread was left behind.  It may yet wake and read the profile. */
-bool outputs_abandoned(const struct outputs *outputs);
+bool outputs_finish(struct outputs *outputs, struct interrupt_source interrupts, struct error *error);
+bool outputs_finish_stats(struct outputs *outputs, struct interrupt_source interrupts, struct error *error);
 
 /* For the live view: writes the profile so far to a file, in the format that its ending names. */
 bool outputs_save(const struct outputs *outputs, const char *path, struct error *error);

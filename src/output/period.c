@@ -31,12 +31,6 @@ void period_prepare(struct period *period, const struct format *format)
 		period->timeline = period->timeline ?: timeline_create(period->profile);
 }
 
-struct period *period_hold(struct period *period)
-{
-	atomic_fetch_add(&period->references, 1);
-	return period;
-}
-
 void period_release(struct period *period)
 {
 	if (atomic_fetch_sub(&period->references, 1) > 1)

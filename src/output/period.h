@@ -25,7 +25,7 @@ struct period {
 	struct window *window; /* copies from the run's profile; NULL if `profile` is the run's own */
 	int64_t end_us;
 	struct timeline *timeline;	    /* NULL unless a format needs it */
-	struct recording_writer *recording; /* the same */
+	struct recording_writer *recording; /* NULL unless it is being recorded */
 	atomic_uint references;
 };
 
@@ -36,7 +36,7 @@ struct period *period_create(const struct profile *run, int64_t start_us, int64_
 /* Keeps from now on what it takes to write this format. */
 void period_prepare(struct period *period, const struct format *format);
 
-struct period *period_hold(struct period *period);
+/* Drops a reference.  Any thread may call it. */
 void period_release(struct period *period);
 
 /* The caller checks `out` for errors. */

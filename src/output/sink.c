@@ -1,14 +1,11 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "output/sink.h"
 
-#include <pthread.h>
 #include <string.h>
-#include <sys/queue.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "output/file_series.h"
 
 enum { MAX_QUEUED_PERIODS = 32, MAX_QUEUED_BYTES = 64 << 20 };
 
@@ -25,37 +22,15 @@ struct write_job {
 	unsigned char bytes[];
 };
 
-struct sink {
-	const struct format *format;
-	const struct period_view *view;
-	const char *name;
-
-	/* The submitting thread's: */
-	pthread_t thread;
-	bool has_thread;
-	bool in_period, dropping; /* part of a period has been queued; its rest is being dropped */
-	bool unlimited;
-	int64_t dropped_periods;
-
-	/* The writer thread's: */
-	struct file_series series;
-	struct atomic_file *file; /* NULL after a failure */
-
-	pthread_mutex_t lock; /* for the rest */
-	pthread_cond_t changed;
-	STAILQ_HEAD(, write_job) jobs; /* the first is being written */
-	size_t queued_periods, queued_bytes;
-	bool closing, failed;
-	struct error error; /* the first */
-};
-
 struct sink *sink_create(const struct format *format, const struct period_view *view, const char *name,
 			 struct atomic_file *file)
 {
 	struct sink *sink = xmalloc(sizeof(*sink));
 	pthread_condattr_t monotonic;
 
-	*sink = (struct sink){ format, view, name, .series = { format, file ? NULL : name }, .file = file };
+	*sink = (struct sink){
+		format, view, name, .periodic = !file, .series = { format, name }, .file = file
+	};
 	pthread_mutex_init(&sink->lock, NULL);
 	pthread_condattr_init(&monotonic);
 	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
@@ -66,6 +41,8 @@ struct sink *sink_create(const struct format *format, const struct period_view *
 
 void sink_destroy(struct sink *sink)
 {
+	if (!sink)
+		return;
 	pthread_mutex_lock(&sink->lock);
 	sink->closing = true;
 	pthread_cond_broadcast(&sink->changed);
@@ -90,34 +67,29 @@ static bool write_to_file(const struct sink *sink, const struct write_job *job, 
 	return job->last ? atomic_file_close(sink->file, error) : atomic_file_publish(sink->file, error);
 }
 
-static bool run_job(struct sink *sink, const struct write_job *job, struct error *error)
+static void run_job(struct sink *sink, const struct write_job *job)
 {
-	if (job->first && sink->series.pattern) {
+	struct error later, *error = sink->failed ? &later : &sink->error;
+
+	if (job->first && sink->periodic) {
 		atomic_file_destroy(sink->file);
 		sink->file = file_series_open_next(&sink->series, job->start_unix_us, error);
 	}
 	if (sink->file && write_to_file(sink, job, error))
-		return true;
+		return;
 	atomic_file_destroy(sink->file);
 	sink->file = NULL;
-	return false;
+	sink->failed = true;
 }
 
 /* Called with the lock held, which it releases while it writes. */
 static void run_jobs(struct sink *sink)
 {
 	for (struct write_job *job; (job = STAILQ_FIRST(&sink->jobs)); free(job)) {
-		struct error error = { "" };
-
 		pthread_mutex_unlock(&sink->lock);
-
-		bool written = run_job(sink, job, &error);
-
+		run_job(sink, job);
 		period_release(job->period);
 		pthread_mutex_lock(&sink->lock);
-		if (!written && !sink->failed)
-			sink->error = error;
-		sink->failed |= !written;
 		sink->queued_periods -= job->last;
 		sink->queued_bytes -= job->size;
 		STAILQ_REMOVE_HEAD(&sink->jobs, link);
@@ -142,7 +114,8 @@ static void queue_job(struct sink *sink, struct period *period, struct sink_byte
 {
 	struct write_job *job = xmalloc(sizeof(*job) + bytes.size);
 
-	*job = (struct write_job){ .period = period_hold(period),
+	atomic_fetch_add(&period->references, 1);
+	*job = (struct write_job){ .period = period,
 				   .start_unix_us = period->profile->summary.start_unix_us,
 				   .queued_ns = clock_now_ns(),
 				   .first = !sink->in_period,
@@ -168,11 +141,6 @@ static bool is_full(const struct sink *sink)
 	       clock_now_ns() - STAILQ_FIRST(&sink->jobs)->queued_ns > BLOCKED_NS;
 }
 
-void sink_lift_limit(struct sink *sink)
-{
-	sink->unlimited = true;
-}
-
 bool sink_submit(struct sink *sink, struct period *period, struct sink_bytes bytes, bool last)
 {
 	pthread_mutex_lock(&sink->lock);
@@ -186,16 +154,6 @@ bool sink_submit(struct sink *sink, struct period *period, struct sink_bytes byt
 	sink->dropping = (sink->dropping || full) && !last;
 	sink->in_period = !last;
 	return !full;
-}
-
-bool sink_has_failed(struct sink *sink)
-{
-	pthread_mutex_lock(&sink->lock);
-
-	bool failed = sink->failed;
-
-	pthread_mutex_unlock(&sink->lock);
-	return failed;
 }
 
 /* Returns when the job in progress was queued, or 0 if the queue has emptied within POLL_NS. */
@@ -213,40 +171,37 @@ static int64_t wait_briefly(struct sink *sink)
 	return queued_ns;
 }
 
-static int64_t writer_cpu_ns(const struct sink *sink)
-{
-	clockid_t clock;
-
-	return pthread_getcpuclockid(sink->thread, &clock) ? -1 : clock_read_ns(clock);
-}
-
-static bool wait_until_empty(struct sink *sink, sink_interrupt_time *interrupted, void *context)
+static bool wait_until_empty(struct sink *sink, struct interrupt_source interrupts)
 {
 	int64_t cpu_ns = 0, ran_ns = clock_now_ns();
 
 	for (int64_t queued_ns; (queued_ns = wait_briefly(sink));) {
 		int64_t before_ns = cpu_ns;
+		clockid_t clock;
 
-		cpu_ns = writer_cpu_ns(sink);
+		cpu_ns = pthread_getcpuclockid(sink->thread, &clock) ? -1 : clock_read_ns(clock);
 		if (cpu_ns != before_ns)
 			ran_ns = clock_now_ns();
-		if (interrupted && interrupted(context) > queued_ns && clock_now_ns() - ran_ns > BLOCKED_NS)
+
+		/* Judged first, since wprof may be stopped by Ctrl-Z while it takes signals. */
+		bool blocked = clock_now_ns() - ran_ns > BLOCKED_NS;
+
+		if (interrupts.latest_ns && interrupts.latest_ns(interrupts.context) > queued_ns && blocked)
 			return false;
 	}
 	return true;
 }
 
-enum sink_outcome sink_finish(struct sink *sink, sink_interrupt_time *interrupted, void *context,
-			      struct error *error)
+enum sink_outcome sink_finish(struct sink *sink, struct interrupt_source interrupts, struct error *error)
 {
-	if (!wait_until_empty(sink, interrupted, context)) {
+	if (!wait_until_empty(sink, interrupts)) {
 		error_set(error, "gave up writing %s, which is blocked: check its reader or its file system",
 			  sink->name);
 		return SINK_ABANDONED;
 	}
 	if (sink->failed)
 		*error = sink->error;
-	else if (sink->dropped_periods && sink->series.pattern)
+	else if (sink->dropped_periods && sink->periodic)
 		error_set(error, "%s was blocked for too long, and lacks %s", sink->name,
 			  text_counted(sink->dropped_periods, "period").text);
 	else if (sink->dropped_periods)

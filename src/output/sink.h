@@ -6,8 +6,37 @@
  */
 #pragma once
 
-#include "output/atomic_file.h"
+#include <pthread.h>
+#include <sys/queue.h>
+
+#include "output/file_series.h"
 #include "output/period.h"
+
+struct sink {
+	const struct format *format;
+	const struct period_view *view;
+	const char *name;
+	bool periodic;	    /* it writes a series of files */
+	atomic_bool failed; /* a write has failed */
+
+	/* The submitting thread's: */
+	bool unlimited; /* drop nothing: set it for a run's last periods, which are in memory anyway */
+	int64_t dropped_periods;
+	bool in_period, dropping; /* part of a period has been queued; its rest is being dropped */
+	bool has_thread;
+	pthread_t thread;
+
+	/* The writer thread's: */
+	struct file_series series;
+	struct atomic_file *file; /* NULL after a failure */
+	struct error error;	  /* of the first failure */
+
+	pthread_mutex_t lock; /* for the rest */
+	pthread_cond_t changed;
+	STAILQ_HEAD(, write_job) jobs; /* the first is being written */
+	size_t queued_periods, queued_bytes;
+	bool closing;
+};
 
 /* A piece of a recording, or none for a format that is written from a complete period. */
 struct sink_bytes {
@@ -19,8 +48,7 @@ struct sink_bytes {
 struct sink *sink_create(const struct format *format, const struct period_view *view, const char *name,
 			 struct atomic_file *file);
 
-/* Not after sink_finish has given up on the sink.  A file that was not finished leaves an older one as it
- * was. */
+/* An unfinished file leaves an older one as it was.  Not after SINK_ABANDONED.  Accepts NULL. */
 void sink_destroy(struct sink *sink);
 
 /*
@@ -29,20 +57,16 @@ void sink_destroy(struct sink *sink);
  */
 bool sink_submit(struct sink *sink, struct period *period, struct sink_bytes bytes, bool last);
 
-/* For the last periods of a run, which are in memory anyway: the queue takes them however long it is. */
-void sink_lift_limit(struct sink *sink);
-
-/* Whether a write has failed. */
-bool sink_has_failed(struct sink *sink);
-
-/* Returns when the user last asked wprof to end, by clock_now_ns, or 0. */
-typedef int64_t sink_interrupt_time(void *context);
+struct interrupt_source {
+	/* Returns when the user last asked wprof to end, by clock_now_ns, or 0.  May be NULL. */
+	int64_t (*latest_ns)(void *context);
+	void *context;
+};
 
 enum sink_outcome { SINK_WRITTEN, SINK_FAILED, SINK_ABANDONED };
 
 /*
  * Waits for the queue to empty.  A slow reader is no failure, so this gives up only on a write that was
- * already queued when the user asked to end, and that is blocked.  `interrupted` may be NULL.
+ * already queued when the user asked to end, and that is blocked.
  */
-enum sink_outcome sink_finish(struct sink *sink, sink_interrupt_time *interrupted, void *context,
-			      struct error *error);
+enum sink_outcome sink_finish(struct sink *sink, struct interrupt_source interrupts, struct error *error);

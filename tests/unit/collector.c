@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "collect/hooks.h"
 #include "lib/sketch.h"
 #include "profile/window.h"
 
@@ -17,7 +18,7 @@ enum { PID = 1 << 23 /* above any real one */, RATE_HZ = 100 };
 struct feed {
 	struct collect_config config;
 	struct profile *profile;
-	struct collector *collector;
+	struct collector collector;
 	struct sampler_hooks hooks;
 	void *process;
 	int64_t now_ns, ticks;
@@ -26,7 +27,7 @@ struct feed {
 static void send_event(struct feed *feed, struct event event)
 {
 	event.time_ns = feed->now_ns;
-	collector_take(feed->collector, &event);
+	collector_take(&feed->collector, &event);
 }
 
 static void pass_ticks(struct feed *feed, int count)
@@ -40,9 +41,9 @@ static void pass_ticks(struct feed *feed, int count)
 static void begin(struct feed *feed, struct profile *profile, bool dump)
 {
 	*feed = (struct feed){ { .rate_hz = RATE_HZ, .dump = dump }, profile, .now_ns = NS_PER_S };
-	feed->collector = collector_create(&feed->config, profile, (struct retry_channel){ 0 });
-	feed->hooks = collector_hooks(feed->collector);
-	collector_begin(feed->collector, feed->now_ns);
+	collector_init(&feed->collector, &feed->config, profile, (struct retry_channel){ 0 });
+	feed->hooks = hooks_for(&feed->collector.table);
+	collector_begin(&feed->collector, feed->now_ns);
 	feed->process = feed->hooks.process_found(feed->hooks.context, PID);
 	send_event(feed, (struct event){ .kind = EVENT_NAMES, .owner = feed->process, .names.name = "app" });
 }
@@ -51,8 +52,8 @@ static void end(struct feed *feed)
 {
 	send_event(feed, (struct event){ .kind = EVENT_PROCESS_GONE, .owner = feed->process });
 	send_event(feed, (struct event){ .kind = EVENT_TICK, .tick.counts.ticks = feed->ticks });
-	collector_end(feed->collector);
-	collector_destroy(feed->collector);
+	collector_end(&feed->collector);
+	collector_deinit(&feed->collector);
 }
 
 /* A sample without frames, of a thread that has just entered the system call. */
@@ -134,9 +135,9 @@ static void a_dump_is_one_tick_of_each_thread(void **state UNUSED)
 	     *second = start_thread(&feed, PID + 1, "b", "poll");
 
 	send_event(&feed, (struct event){ .kind = EVENT_TICK, .tick = { .counts.ticks = 1, .awaited = 1 } });
-	assert_false(collector_dump_is_complete(feed.collector));
+	assert_false(feed.collector.dump_complete);
 	pass_ticks(&feed, 5);
-	assert_true(collector_dump_is_complete(feed.collector));
+	assert_true(feed.collector.dump_complete);
 	end_thread(&feed, first);
 	end_thread(&feed, second);
 	end(&feed);

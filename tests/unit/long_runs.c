@@ -71,7 +71,7 @@ static void threads_past_the_limit_are_merged_by_name(void **state UNUSED)
 	profile_destroy(profile);
 }
 
-/* Takes the lane's time out of the totals, and returns its number of slices. */
+/* Takes a thread's slices out of the totals, and returns its number of slices. */
 static size_t check_slices(struct profile *profile, const struct timeline *timeline, thread_id thread)
 {
 	size_t count;

@@ -1,15 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Parsing valid command lines.  tests/cli/usage.sh has the invalid ones. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
+#include "cli/options.h"
 
 #include "base/clock.h"
-#include "cli/options.h"
 #include "cli/values.h"
+#include "lib/sketch.h"
 
 static struct options options;
 
@@ -40,23 +35,25 @@ static void times(UNUSED void **state)
 		{ "1h", 3600000000 }, { "1m30s", 90000000 }, { "250us", 250 },	  { "1d", 86400000000 },
 		{ "0", 0 },
 	};
-	static const char *const bad[] = { "",
-					   "s",
-					   ".",
-					   "-1",
-					   "+1",
-					   " 1",
-					   "1 s",
-					   "1e3",
-					   "0x10",
-					   "inf",
-					   "nan",
-					   "1,5",
-					   "1.2.3",
-					   "1m30",
-					   "1x",
-					   "1sec",
-					   "99999999999999999999" };
+	static const char *const bad[] = {
+		"",
+		"s",
+		".",
+		"-1",
+		"+1",
+		" 1",
+		"1 s",
+		"1e3",
+		"0x10",
+		"inf",
+		"nan",
+		"1,5",
+		"1.2.3",
+		"1m30",
+		"1x",
+		"1sec",
+		"99999999999999999999",
+	};
 	int64_t ns;
 
 	for (size_t i = 0; i < COUNT_OF(good); i++) {
@@ -70,18 +67,18 @@ static void times(UNUSED void **state)
 
 static void pids_in_every_form(UNUSED void **state)
 {
-	PARSE("-p", "1,2", "3", "4", "-d", "7", "--pid=5 6\n7\n", "-p3", "-p8");
+	PARSE("-p", "1,2", "3", "4", "-d", "7", "--pid=5 6\n7\n", "-p8");
 	assert_int_equal(options.pids.count, 8);
 	for (int i = 0; i < 8; i++)
 		assert_int_equal(options.pids.items[i], i + 1);
-	assert_int_equal(options.duration_ns, 7 * NS_PER_S);
+	assert_int_equal(options.collect.duration_ns, 7 * NS_PER_S);
 	assert_null(options.command);
 }
 
 static void a_command_keeps_its_options(UNUSED void **state)
 {
 	PARSE("-F", "499", "ls", "-v", "--", "-r");
-	assert_int_equal(options.rate_hz, 499);
+	assert_int_equal(options.collect.rate_hz, 499);
 	assert_false(options.verbose);
 	assert_string_equal(options.command[0], "ls");
 	assert_string_equal(options.command[3], "-r");
@@ -98,24 +95,24 @@ static void a_command_keeps_its_options(UNUSED void **state)
 static void defaults(UNUSED void **state)
 {
 	PARSE("--folded");
-	assert_int_equal(options.rate_hz, 99);
-	assert_int_equal(options.duration_ns, 0);
-	assert_int_equal(options.capture, CAPTURE_AUTO);
-	assert_string_equal(options.format->name, "folded");
-	assert_false(options.unit_samples);
+	assert_int_equal(options.collect.rate_hz, 99);
+	assert_int_equal(options.collect.duration_ns, 0);
+	assert_int_equal(options.collect.capture, CAPTURE_AUTO);
+	assert_string_equal(options.output.format->name, "folded");
+	assert_int_equal(options.unit, UNIT_US);
 }
 
 static void names_and_lists(UNUSED void **state)
 {
 	PARSE("--capture=stop-all", "--unwinder=libunwind", "--group=tree", "--unit=samples", "--diff=a",
 	      "--diff-scale=total", "--blame", "-oa", "-o", "-", "--focus=x", "--focus=y");
-	assert_string_equal(options_capture_name(options.capture), "stop-all");
-	assert_int_equal(options.unwinder, UNWIND_LIBUNWIND);
+	assert_string_equal(options_capture_name(options.collect.capture), "stop-all");
+	assert_int_equal(options.collect.unwinder, UNWIND_LIBUNWIND);
 	assert_int_equal(options.query.group, GROUP_TREE);
-	assert_true(options.unit_samples);
-	assert_int_equal(options.diff_scale, DIFF_SCALE_TOTAL);
+	assert_int_equal(options.unit, UNIT_SAMPLES);
+	assert_int_equal(options.output.view.diff_scale, DIFF_SCALE_TOTAL);
 	assert_true(options.query.waits);
-	assert_int_equal(options.outputs.count, 2);
+	assert_int_equal(options.output.paths.count, 2);
 	assert_string_equal(options.query.focus.items[1], "y");
 }
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Random profiles, written as recordings and folded files and read back, also when cut or damaged. */
 #include <string.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/random.h"
@@ -10,6 +11,7 @@
 #include "formats/recording_wire.h"
 #include "formats/recording_writer.h"
 #include "lib/sketch.h"
+#include "output/output.h"
 #include "profile/timeline.h"
 
 enum { FLUSHES = 4 };
@@ -289,6 +291,29 @@ static void any_folded_file_reads_back_as_itself(void **state UNUSED)
 	}
 }
 
+/* As when a collector thread that was left behind wakes while wprof waits for the command. */
+static void a_finished_recording_takes_no_more(void **state UNUSED)
+{
+	AUTO_FREE char *path = xasprintf("finished-%d.wprof", getpid());
+	struct output_options options = { .paths = { (const char *[]){ path }, 1 } };
+	struct profile *profile = profile_create(), *copy = profile_create();
+	struct error error;
+	struct outputs *outputs = outputs_open(&options, profile, &error);
+
+	assert_true(outputs_finish(outputs, (struct interrupt_source){ 0 }, &error));
+	sketch_time(profile, sketch_thread(profile, "t", 1), sketch_activity(profile, "f", NULL), 0, 1);
+	profile_settle(profile, 1);
+	outputs_destroy(outputs);
+
+	struct infile *file = infile_open(path, &error);
+
+	unlink(path);
+	assert_true(recording_read(file, copy, 0, INT64_MAX, &error));
+	infile_destroy(file);
+	profile_destroy(copy);
+	profile_destroy(profile);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -298,6 +323,7 @@ int main(void)
 		cmocka_unit_test(what_a_later_wprof_adds_is_skipped),
 		cmocka_unit_test(a_recording_made_from_the_timeline_has_the_same_stacks),
 		cmocka_unit_test(any_folded_file_reads_back_as_itself),
+		cmocka_unit_test(a_finished_recording_takes_no_more),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
