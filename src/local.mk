@@ -83,33 +83,30 @@ libwprof_a_SOURCES = \
 	src/analysis/query.c src/analysis/query.h src/analysis/stalls.c src/analysis/stalls.h \
 	src/analysis/tree.c src/analysis/tree.h \
 	src/formats/caption.c src/formats/caption.h src/formats/flat_tree.c src/formats/flat_tree.h \
-	src/formats/folded.c src/formats/folded_reader.c src/formats/folded_reader.h \
-	src/formats/folded_stack.c src/formats/folded_stack.h src/formats/format.c src/formats/format.h \
-	src/formats/html.c src/formats/infile.c src/formats/infile.h src/formats/pprof.c \
-	src/formats/protobuf.c src/formats/protobuf.h src/formats/quote.c src/formats/quote.h \
-	src/formats/recording_reader.c src/formats/recording_reader.h src/formats/recording_wire.c \
-	src/formats/recording_wire.h src/formats/recording_writer.c src/formats/recording_writer.h \
-	src/formats/report/dump.c src/formats/report/phrase.c src/formats/report/phrase.h \
-	src/formats/report/printer.c src/formats/report/printer.h src/formats/report/report.c \
-	src/formats/report/section_commands.c src/formats/report/section_diff.c \
-	src/formats/report/section_functions.c src/formats/report/section_notices.c \
-	src/formats/report/section_threads.c src/formats/report/section_waits.c \
-	src/formats/report/sections.h src/formats/speedscope.c src/formats/svg.c src/formats/trace_event.c \
-	src/formats/tracks.c src/formats/tracks.h src/formats/web_data.c src/formats/web_data.h \
-	src/formats/web_files.h \
+	src/formats/folded.c src/formats/folded_reader.c src/formats/folded_reader.h src/formats/format.c \
+	src/formats/format.h src/formats/html.c src/formats/infile.c src/formats/infile.h \
+	src/formats/pprof.c src/formats/quote.c src/formats/quote.h src/formats/recording_reader.c \
+	src/formats/recording_reader.h src/formats/recording_wire.c src/formats/recording_wire.h \
+	src/formats/recording_writer.c src/formats/recording_writer.h src/formats/report/dump.c \
+	src/formats/report/phrase.c src/formats/report/phrase.h src/formats/report/printer.c \
+	src/formats/report/printer.h src/formats/report/report.c src/formats/report/section_commands.c \
+	src/formats/report/section_diff.c src/formats/report/section_functions.c \
+	src/formats/report/section_notices.c src/formats/report/section_threads.c \
+	src/formats/report/section_waits.c src/formats/report/sections.h src/formats/speedscope.c \
+	src/formats/svg.c src/formats/trace_event.c src/formats/tracks.c src/formats/tracks.h \
+	src/formats/web_data.c src/formats/web_data.h \
 	src/output/atomic_file.c src/output/atomic_file.h src/output/file_series.c src/output/file_series.h \
 	src/output/output.c src/output/output.h src/output/period.c src/output/period.h src/output/sink.c \
 	src/output/sink.h src/output/stats.c src/output/stats.h \
 	src/ui/canvas.c src/ui/canvas.h src/ui/describe.c src/ui/describe.h src/ui/header.c src/ui/header.h \
-	src/ui/history.c src/ui/history.h src/ui/input.h src/ui/keys.c src/ui/keys.h src/ui/list.c \
-	src/ui/list.h src/ui/live.c src/ui/live.h src/ui/model.c src/ui/model.h src/ui/paths.c \
-	src/ui/paths.h src/ui/picker.c src/ui/picker.h src/ui/prompt.c src/ui/prompt.h src/ui/pty.c \
-	src/ui/pty.h src/ui/save_dialog.c src/ui/save_dialog.h src/ui/short_name.c src/ui/short_name.h \
-	src/ui/signal_restore.c src/ui/signal_restore.h src/ui/sparkline.c src/ui/sparkline.h \
-	src/ui/terminal.c src/ui/terminal.h src/ui/transcript.c src/ui/transcript.h src/ui/ui.c src/ui/ui.h \
-	src/ui/view.h src/ui/view_calls.c src/ui/view_flame.c src/ui/view_functions.c src/ui/view_help.c \
-	src/ui/view_output.c src/ui/view_stacks.c src/ui/view_threads.c src/ui/view_tree.c \
-	src/ui/view_waits.c src/ui/wait_list.c src/ui/wait_list.h \
+	src/ui/history.c src/ui/history.h src/ui/keys.c src/ui/keys.h src/ui/list.c src/ui/list.h \
+	src/ui/live.c src/ui/live.h src/ui/model.c src/ui/model.h src/ui/paths.c src/ui/paths.h \
+	src/ui/picker.c src/ui/picker.h src/ui/prompt.c src/ui/prompt.h src/ui/pty.c src/ui/pty.h \
+	src/ui/save_dialog.c src/ui/save_dialog.h src/ui/signal_restore.c src/ui/signal_restore.h \
+	src/ui/sparkline.c src/ui/sparkline.h src/ui/terminal.c src/ui/terminal.h src/ui/transcript.c \
+	src/ui/transcript.h src/ui/ui.c src/ui/ui.h src/ui/view.h src/ui/view_calls.c src/ui/view_flame.c \
+	src/ui/view_functions.c src/ui/view_help.c src/ui/view_output.c src/ui/view_stacks.c \
+	src/ui/view_threads.c src/ui/view_tree.c src/ui/view_waits.c \
 	src/cli/message.c src/cli/message.h src/cli/options.c src/cli/options.h src/cli/pick.c \
 	src/cli/pick.h src/cli/profile_file.c src/cli/profile_file.h src/cli/results.c src/cli/results.h \
 	src/cli/run.c src/cli/run.h src/cli/run_summary.c src/cli/run_summary.h src/cli/signals.c \

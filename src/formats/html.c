@@ -4,7 +4,6 @@
 #include "formats/caption.h"
 #include "formats/quote.h"
 #include "formats/web_data.h"
-#include "formats/web_files.h"
 #include "profile/timeline.h"
 
 static void write_element(FILE *out, const char *start, const char *text, const char *end)

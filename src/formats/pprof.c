@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* pprof's profile.proto, compressed by gzip. */
+#include <string.h>
 #include <zlib.h>
 
 #include "analysis/label.h"
@@ -7,7 +8,10 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "formats/caption.h"
-#include "formats/protobuf.h"
+
+/* A message in the Protocol Buffers encoding, and the two wire types that pprof needs. */
+typedef ARRAY(uint8_t) protobuf;
+enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 
 /* The fields of profile.proto. */
 enum { PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION, PROFILE_FUNCTION };
@@ -47,6 +51,40 @@ struct pprof_writer {
 	protobuf file, entry, part; /* each level of nesting */
 };
 
+static void put_varint(protobuf *message, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		array_push(message, (uint8_t)(value | 0x80));
+	array_push(message, (uint8_t)value);
+}
+
+/* A zero is left out, since it is a field's default. */
+static void put_number(protobuf *message, unsigned field, uint64_t value)
+{
+	if (!value)
+		return;
+	put_varint(message, field << 3 | WIRE_VARINT);
+	put_varint(message, value);
+}
+
+static void put_bytes(protobuf *message, unsigned field, const void *bytes, size_t size)
+{
+	put_varint(message, field << 3 | WIRE_BYTES);
+	put_varint(message, size);
+	if (!size)
+		return;
+	array_reserve(message, message->count + size);
+	memcpy(message->items + message->count, bytes, size);
+	message->count += size;
+}
+
+/* Moves `inner`, a message or a packed field, into `message`, and leaves it empty for reuse. */
+static void put_nested(protobuf *message, unsigned field, protobuf *inner)
+{
+	put_bytes(message, field, inner->items, inner->count);
+	inner->count = 0;
+}
+
 static string_id add_text(struct pprof_writer *writer, const char *text)
 {
 	AUTO_FREE char *safe = xstrdup(text);
@@ -62,9 +100,9 @@ static string_id add_string(struct pprof_writer *writer, string_id string)
 
 static void write_value_type(struct pprof_writer *writer, unsigned field, const char *name, const char *unit)
 {
-	protobuf_add_number(&writer->entry, VALUE_TYPE_NAME, add_text(writer, name));
-	protobuf_add_number(&writer->entry, VALUE_TYPE_UNIT, add_text(writer, unit));
-	protobuf_nest(&writer->file, field, &writer->entry);
+	put_number(&writer->entry, VALUE_TYPE_NAME, add_text(writer, name));
+	put_number(&writer->entry, VALUE_TYPE_UNIT, add_text(writer, unit));
+	put_nested(&writer->file, field, &writer->entry);
 }
 
 /* Nanoseconds are customary, but a million tasks overflow them within three hours. */
@@ -85,15 +123,14 @@ static void write_header(struct pprof_writer *writer)
 	write_value_type(writer, PROFILE_SAMPLE_TYPE, "cpu", unit);
 	write_value_type(writer, PROFILE_SAMPLE_TYPE, "wall", unit);
 	write_value_type(writer, PROFILE_PERIOD_TYPE, "wall", "nanoseconds");
-	protobuf_add_number(file, PROFILE_DEFAULT_SAMPLE_TYPE, add_text(writer, "wall"));
-	protobuf_add_number(file, PROFILE_PERIOD,
-			    summary->rate_hz > 0 ? (uint64_t)(NS_PER_S / summary->rate_hz) : 0);
-	protobuf_add_number(file, PROFILE_TIME, (uint64_t)summary->start_unix_us * NS_PER_US);
-	protobuf_add_number(file, PROFILE_DURATION, (uint64_t)summary->duration_us * NS_PER_US);
-	protobuf_add_number(file, PROFILE_COMMENT, add_string(writer, summary->title));
-	protobuf_add_number(file, PROFILE_COMMENT, add_text(writer, filters));
+	put_number(file, PROFILE_DEFAULT_SAMPLE_TYPE, add_text(writer, "wall"));
+	put_number(file, PROFILE_PERIOD, summary->rate_hz > 0 ? (uint64_t)(NS_PER_S / summary->rate_hz) : 0);
+	put_number(file, PROFILE_TIME, (uint64_t)summary->start_unix_us * NS_PER_US);
+	put_number(file, PROFILE_DURATION, (uint64_t)summary->duration_us * NS_PER_US);
+	put_number(file, PROFILE_COMMENT, add_string(writer, summary->title));
+	put_number(file, PROFILE_COMMENT, add_text(writer, filters));
 	array_each(note, &summary->notes)
-		protobuf_add_number(file, PROFILE_COMMENT, add_string(writer, *note));
+		put_number(file, PROFILE_COMMENT, add_string(writer, *note));
 }
 
 static bool is_inlined_into(const struct pprof_writer *writer, const struct path_step *step,
@@ -120,9 +157,9 @@ static void write_stack(struct pprof_writer *writer, const struct path *path)
 		struct pprof_location *location = table_at(&writer->locations, writer->stack.items[i] - 1);
 
 		location->used = true;
-		protobuf_add_varint(&writer->part, writer->stack.items[i]);
+		put_varint(&writer->part, writer->stack.items[i]);
 	}
-	protobuf_nest(&writer->entry, SAMPLE_LOCATIONS, &writer->part);
+	put_nested(&writer->entry, SAMPLE_LOCATIONS, &writer->part);
 }
 
 /* pprof's labels are called tags here, as in its own commands. */
@@ -130,9 +167,9 @@ static void write_tag(struct pprof_writer *writer, const char *key, unsigned fie
 {
 	if (!value)
 		return;
-	protobuf_add_number(&writer->part, TAG_KEY, strings_intern(&writer->strings, key));
-	protobuf_add_number(&writer->part, field, value);
-	protobuf_nest(&writer->entry, SAMPLE_TAG, &writer->part);
+	put_number(&writer->part, TAG_KEY, strings_intern(&writer->strings, key));
+	put_number(&writer->part, field, value);
+	put_nested(&writer->entry, SAMPLE_TAG, &writer->part);
 }
 
 /* Scripts select samples by these values, so CPU wait keeps the name that it was released with. */
@@ -162,13 +199,13 @@ static void write_sample(struct pprof_writer *writer, const struct total *total)
 	uint64_t wall = (uint64_t)(total->us * writer->units_per_us);
 
 	write_stack(writer, query_path(writer->query, total->thread, total->activity));
-	protobuf_add_varint(&writer->part, total->samples);
-	protobuf_add_varint(&writer->part,
-			    query_category(writer->query, total->activity) == CATEGORY_RUNNING ? wall : 0);
-	protobuf_add_varint(&writer->part, wall);
-	protobuf_nest(&writer->entry, SAMPLE_VALUES, &writer->part);
+	put_varint(&writer->part, total->samples);
+	put_varint(&writer->part,
+		   query_category(writer->query, total->activity) == CATEGORY_RUNNING ? wall : 0);
+	put_varint(&writer->part, wall);
+	put_nested(&writer->entry, SAMPLE_VALUES, &writer->part);
 	write_tags(writer, total);
-	protobuf_nest(&writer->file, PROFILE_SAMPLE, &writer->entry);
+	put_nested(&writer->file, PROFILE_SAMPLE, &writer->entry);
 }
 
 /* The line has a field of its own, so a frame's name goes without it even under --lines. */
@@ -188,45 +225,45 @@ static void write_line(struct pprof_writer *writer, const struct pprof_location 
 	struct pprof_function function = { .name = name_location(writer, location) };
 
 	function.file = add_string(writer, frame->file);
-	protobuf_add_number(&writer->part, LINE_FUNCTION, table_intern(&writer->functions, &function) + 1);
-	protobuf_add_number(&writer->part, LINE_NUMBER, frame->line);
-	protobuf_nest(&writer->entry, LOCATION_LINE, &writer->part);
+	put_number(&writer->part, LINE_FUNCTION, table_intern(&writer->functions, &function) + 1);
+	put_number(&writer->part, LINE_NUMBER, frame->line);
+	put_nested(&writer->entry, LOCATION_LINE, &writer->part);
 }
 
 static void write_location(struct pprof_writer *writer, const struct pprof_location *location)
 {
 	const struct frame *frame = profile_frame(writer->profile, location->frame);
 
-	protobuf_add_number(&writer->entry, LOCATION_ID, table_index(&writer->locations, location) + 1);
-	protobuf_add_number(&writer->entry, LOCATION_MAPPING, frame->module);
-	protobuf_add_number(&writer->entry, LOCATION_ADDRESS, frame->module ? frame->address : 0);
+	put_number(&writer->entry, LOCATION_ID, table_index(&writer->locations, location) + 1);
+	put_number(&writer->entry, LOCATION_MAPPING, frame->module);
+	put_number(&writer->entry, LOCATION_ADDRESS, frame->module ? frame->address : 0);
 	write_line(writer, location);
 	while (location->outer) {
 		location = table_at(&writer->locations, location->outer - 1);
 		write_line(writer, location);
 	}
-	protobuf_nest(&writer->file, PROFILE_LOCATION, &writer->entry);
+	put_nested(&writer->file, PROFILE_LOCATION, &writer->entry);
 }
 
 /* The system name is left out: given one, pprof would cut template arguments out of the name. */
 static void write_function(struct pprof_writer *writer, const struct pprof_function *function)
 {
-	protobuf_add_number(&writer->entry, FUNCTION_ID, table_index(&writer->functions, function) + 1);
-	protobuf_add_number(&writer->entry, FUNCTION_NAME, function->name);
-	protobuf_add_number(&writer->entry, FUNCTION_FILE, function->file);
-	protobuf_nest(&writer->file, PROFILE_FUNCTION, &writer->entry);
+	put_number(&writer->entry, FUNCTION_ID, table_index(&writer->functions, function) + 1);
+	put_number(&writer->entry, FUNCTION_NAME, function->name);
+	put_number(&writer->entry, FUNCTION_FILE, function->file);
+	put_nested(&writer->file, PROFILE_FUNCTION, &writer->entry);
 }
 
 /* A mapping of the whole address space tells pprof that addresses are already the file's own. */
 static void write_mapping(struct pprof_writer *writer, module_id id, const struct module *module)
 {
-	protobuf_add_number(&writer->entry, MAPPING_ID, id);
-	protobuf_add_number(&writer->entry, MAPPING_LIMIT, UINT64_MAX);
-	protobuf_add_number(&writer->entry, MAPPING_FILE, add_string(writer, module->path));
-	protobuf_add_number(&writer->entry, MAPPING_BUILD_ID, add_string(writer, module->build_id));
+	put_number(&writer->entry, MAPPING_ID, id);
+	put_number(&writer->entry, MAPPING_LIMIT, UINT64_MAX);
+	put_number(&writer->entry, MAPPING_FILE, add_string(writer, module->path));
+	put_number(&writer->entry, MAPPING_BUILD_ID, add_string(writer, module->build_id));
 	for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINES; field++)
-		protobuf_add_number(&writer->entry, field, true);
-	protobuf_nest(&writer->file, PROFILE_MAPPING, &writer->entry);
+		put_number(&writer->entry, field, true);
+	put_nested(&writer->file, PROFILE_MAPPING, &writer->entry);
 }
 
 /*
@@ -259,8 +296,11 @@ static void write_message(struct pprof_writer *writer)
 			write_location(writer, location);
 	table_each(const struct pprof_function, function, &writer->functions)
 		write_function(writer, function);
-	for (string_id id = 0; id < strings_count(&writer->strings); id++)
-		protobuf_add_text(&writer->file, PROFILE_STRING, strings_text(&writer->strings, id));
+	for (string_id id = 0; id < strings_count(&writer->strings); id++) {
+		const char *text = strings_text(&writer->strings, id);
+
+		put_bytes(&writer->file, PROFILE_STRING, text, strlen(text));
+	}
 }
 
 static bool write_gzip(FILE *out, const protobuf *message, struct error *error)

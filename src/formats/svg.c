@@ -7,7 +7,6 @@
 #include "formats/caption.h"
 #include "formats/quote.h"
 #include "formats/web_data.h"
-#include "formats/web_files.h"
 
 /* The static picture follows the rules of web/tiles.js.  In a browser, web/picture.js redraws it. */
 enum { WIDTH_PX = 1200, MARGIN_PX = 20, TOP_PX = 112, LEGEND_PX = 78, STATUS_PX = 102 };

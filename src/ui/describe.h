@@ -25,7 +25,11 @@ void describe_chain_details(struct model *model, struct area area, thread_id thr
 /* Writes "main.c", "main.c:12" or else the frame's module at the right of the line, if there is room. */
 void describe_source(const struct model *model, struct line *line, frame_id id, bool with_line);
 
-/* A label of the model's query, shortened like a function's name. */
+/*
+ * A name that is too long loses its template arguments, then its outer qualifiers, and then characters.  A
+ * name like "[libfoo.so+0x1234]" is cut at its start, to keep the offset.
+ */
+void describe_name(struct line *line, uint32_t style, const char *name);
 void describe_label(const struct model *model, struct line *line, uint32_t style, label_id label);
 
 /* Faint for start-up code and system libraries. */

@@ -4,8 +4,7 @@
 
 #include <sys/types.h>
 
-#include "ui/canvas.h"
-#include "ui/input.h"
+#include "ui/keys.h"
 
 struct picker;
 

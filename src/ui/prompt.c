@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "ui/input.h"
+#include "ui/keys.h"
 
 static size_t without_last_character(const char *text, size_t length)
 {

@@ -6,8 +6,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "ui/canvas.h"
-#include "ui/input.h"
+#include "ui/keys.h"
 
 struct terminal;
 

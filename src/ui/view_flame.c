@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "ui/describe.h"
-#include "ui/short_name.h"
 #include "ui/view.h"
 
 /* Each refresh makes a new tree, so a node is identified by the labels on the path from the root to it. */
@@ -168,7 +167,7 @@ static void draw_name(struct line *line, uint32_t style, const char *name, enum 
 		line_put(line, style, "[");
 		line_fit(line, style, colon + 1, TEXT_CUT_END);
 	} else {
-		short_name_draw(line, style, name);
+		describe_name(line, style, name);
 	}
 }
 
@@ -204,7 +203,7 @@ static void draw_details(const struct flame_view *view, struct model *model, str
 	line_printf(&line, STYLE_PLAIN, "%s, %s, %s running: ", text_percent(node->us, model->us).text,
 		    text_duration(node->us).text,
 		    text_percent(node->category_us[CATEGORY_RUNNING], node->us).text);
-	short_name_draw(&line, STYLE_BOLD, name_of(model, node));
+	describe_name(&line, STYLE_BOLD, name_of(model, node));
 }
 
 static void draw(void *state, struct model *model, struct area area)

@@ -1,16 +1,46 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The Waits tab: a wait_list, and below it the current deadlocks and the longest single waits (stalls). */
+/*
+ * The Waits tab.  Its upper list has time by reason (usually a system call), and under each by resource.
+ * Its lower list has the current deadlocks and the longest single waits (stalls).
+ */
+#include "analysis/label.h"
 #include "analysis/stalls.h"
 #include "ui/describe.h"
 #include "ui/view.h"
-#include "ui/wait_list.h"
+
+enum { SUMS_SHARE, SUMS_TIME, SUMS_LONGEST, SUMS_WAIT, SUMS_STACK };
+
+/* A reason's first 3 resources are always listed, and the others if they have 1/20 of its time. */
+enum { FIRST_RESOURCES = 3, NOTABLE_RESOURCE_DIVISOR = 20 };
+
+#define ANY_RESOURCE UINT32_MAX
+
+static const struct list_column sum_columns[LIST_MAX_COLUMNS] = {
+	[SUMS_SHARE] = { "SHARE", 5, .numeric = true, .sortable = true },
+	[SUMS_TIME] = { "TIME", 7, .min_screen = 60, .numeric = true },
+	[SUMS_LONGEST] = { "LONGEST", 7, .min_screen = 44, .numeric = true, .sortable = true },
+	[SUMS_WAIT] = { " WAIT", 12, .stretch = 3, .max_width = 70, .sortable = true },
+	[SUMS_STACK] = { "HEAVIEST STACK", 14, .stretch = 1, .min_screen = 70 },
+};
+
+/* The time of one reason, if `resource` is ANY_RESOURCE, or of one resource under it. */
+struct wait_sum {
+	uint32_t state;
+	string_id reason;
+	label_id resource;
+
+	uint32_t parent;    /* for a resource: the index of its reason's sum */
+	uint32_t resources; /* for a reason: how many it has */
+	int64_t us, longest_us;
+	struct total heaviest;
+};
 
 enum { STALLS_LENGTH, STALLS_START, STALLS_THREAD, STALLS_WAIT, STALLS_WHERE };
 
 /* Many more stalls are asked for than are shown, since the view's own filters then drop some. */
 enum { STALLS_QUERIED = 1000, STALLS_SHOWN = 50 };
 
-static const struct list_column columns[LIST_MAX_COLUMNS] = {
+static const struct list_column stall_columns[LIST_MAX_COLUMNS] = {
 	[STALLS_LENGTH] = { "STALL", 8, .numeric = true },
 	[STALLS_START] = { "AT", 7, .min_screen = 60, .numeric = true },
 	[STALLS_THREAD] = { " THREAD", 13, .stretch = 1, .max_width = 18, .min_screen = 44 },
@@ -25,21 +55,131 @@ struct stall_row {
 };
 
 struct waits_view {
-	struct wait_list waits;
+	struct table sums;
 	ARRAY(struct stall_row) entries;
-	struct list list;
+	struct list upper, lower;
 	bool stalls_focused; /* the selection is in the lower list */
 };
 
-static void fill_list(struct waits_view *view)
+static struct wait_sum *add_to_sum(struct waits_view *view, struct wait_sum key, const struct total *total)
 {
-	list_clear(&view->list, columns);
-	array_each(entry, &view->entries) {
-		uint32_t start_ms = entry->deadlocked ? 0 : (uint32_t)(entry->stall.start_us / US_PER_MS);
+	struct wait_sum *sum = table_put(&view->sums, &key, NULL);
 
-		list_add(&view->list, (uint64_t)entry->stall.thread << 32 | start_ms, entry);
+	sum->us += total->us;
+	sum->longest_us = MAX(sum->longest_us, total->longest_wait_us);
+	if (total->us > sum->heaviest.us)
+		sum->heaviest = *total;
+	return sum;
+}
+
+static struct wait_sum *sum_at(const struct waits_view *view, uint32_t index)
+{
+	return table_at(&view->sums, index);
+}
+
+static void add_total(struct waits_view *view, struct query *query, const struct total *total)
+{
+	const struct activity *activity = profile_activity(query_profile(query), total->activity);
+	struct wait_sum key = { .state = activity->state,
+				.reason = activity->reason,
+				.resource = ANY_RESOURCE };
+	uint32_t parent = table_index(&view->sums, add_to_sum(view, key, total)), count = view->sums.count;
+
+	key.resource = query_awaited(query, total->activity);
+	add_to_sum(view, key, total)->parent = parent;
+	sum_at(view, parent)->resources += view->sums.count - count;
+}
+
+static struct list_entry entry_of(const struct waits_view *view, const struct model *model,
+				  const struct wait_sum *sum)
+{
+	size_t sort = view->upper.sort_column;
+
+	return (struct list_entry){
+		.id = list_chain_id(list_chain_id(list_chain_id(0, sum->state), sum->reason), sum->resource),
+		.item = sum,
+		.keys = { sort == SUMS_LONGEST ? sum->longest_us : 0, sort == SUMS_WAIT ? 0 : sum->us },
+		.name = sum->resource == ANY_RESOURCE ?
+				label_of_wait(model->profile, sum->heaviest.activity) :
+				query_text(model->query, sum->resource),
+	};
+}
+
+static void list_resources(struct waits_view *view, const struct wait_sum *reason,
+			   const list_entries *resources)
+{
+	size_t listed = 0;
+
+	for (size_t i = 0; reason->resources > 1 && i < resources->count; i++) {
+		const struct wait_sum *sum = resources->items[i].item;
+
+		if (sum_at(view, sum->parent) == reason &&
+		    (listed++ < FIRST_RESOURCES || sum->us >= reason->us / NOTABLE_RESOURCE_DIVISOR))
+			array_push(&view->upper.rows, resources->items[i]);
 	}
-	list_restore_cursor(&view->list);
+}
+
+static void list_sums(struct waits_view *view, struct model *model)
+{
+	list_entries reasons = { 0 }, resources = { 0 };
+
+	table_deinit(&view->sums);
+	table_init(&view->sums, offsetof(struct wait_sum, parent), sizeof(struct wait_sum));
+	array_each(total, &model->totals) {
+		const struct activity *activity = profile_activity(model->profile, total->activity);
+
+		if (activity->state != STATE_RUNNING &&
+		    model_activity_matches(model, total->thread, total->activity))
+			add_total(view, model->query, total);
+	}
+	table_each(const struct wait_sum, sum, &view->sums) {
+		if (sum->resource == ANY_RESOURCE)
+			array_push(&reasons, entry_of(view, model, sum));
+		else if (sum_at(view, sum->parent)->resources > 1)
+			array_push(&resources, entry_of(view, model, sum));
+	}
+	list_sort_entries(&reasons);
+	list_sort_entries(&resources);
+	list_clear(&view->upper, sum_columns);
+	array_each(reason, &reasons) {
+		array_push(&view->upper.rows, *reason);
+		list_resources(view, reason->item, &resources);
+	}
+	list_restore_cursor(&view->upper);
+	array_deinit(&resources);
+	array_deinit(&reasons);
+}
+
+static void draw_wait(struct model *model, struct line line, const struct wait_sum *sum)
+{
+	activity_id activity = sum->heaviest.activity;
+
+	line_take(&line, 1);
+	if (sum->resources == 1) {
+		describe_wait(model, &line, activity);
+	} else if (sum->resources) {
+		describe_reason(model, &line, activity);
+		line_printf(&line, STYLE_FAINT, " on %s resources", text_count(sum->resources).text);
+	} else {
+		line_take(&line, 2);
+		line_put(&line, STYLE_FAINT, sum->resource ? "" : "unknown");
+		describe_resource(model, &line, activity);
+	}
+}
+
+static void draw_sum(struct model *model, struct list_row row)
+{
+	const struct wait_sum *sum = row.item;
+	struct line stack = list_cell(row, SUMS_STACK);
+
+	list_put_number(row, SUMS_SHARE, sum->resources ? STYLE_BOLD : STYLE_PLAIN,
+			text_percent(sum->us, model->us).text);
+	list_put_number(row, SUMS_TIME, STYLE_PLAIN, text_duration(sum->us).text);
+	list_put_number(row, SUMS_LONGEST, STYLE_PLAIN,
+			sum->longest_us ? text_duration(sum->longest_us).text : "");
+	draw_wait(model, list_cell(row, SUMS_WAIT), sum);
+	if (sum->resources <= 1)
+		describe_callers(model, &stack, sum->heaviest.thread, sum->heaviest.activity);
 }
 
 static bool is_shown(struct model *model, const struct stall *stall)
@@ -84,7 +224,7 @@ static void build(void *state, struct model *model)
 {
 	struct waits_view *view = state;
 
-	wait_list_build(&view->waits, model);
+	list_sums(view, model);
 	view->entries.count = 0;
 	array_each(member, &model->data.deadlocks) {
 		struct stall stall = { .thread = member->thread,
@@ -95,12 +235,18 @@ static void build(void *state, struct model *model)
 	}
 	if (model->settings.states != SHOW_RUNNING)
 		add_stalls(view, model);
-	fill_list(view);
-	view->stalls_focused = view->entries.count && (view->stalls_focused || !view->waits.list.rows.count);
+	list_clear(&view->lower, stall_columns);
+	array_each(entry, &view->entries) {
+		uint32_t start_ms = entry->deadlocked ? 0 : (uint32_t)(entry->stall.start_us / US_PER_MS);
+
+		list_add(&view->lower, (uint64_t)entry->stall.thread << 32 | start_ms, entry);
+	}
+	list_restore_cursor(&view->lower);
+	view->stalls_focused = view->entries.count && (view->stalls_focused || !view->upper.rows.count);
 }
 
 /* An ongoing wait has ">" before its length.  One that looks like a wait for work is faint. */
-static void draw_row(struct model *model, struct list_row row)
+static void draw_stall(struct model *model, struct list_row row)
 {
 	const struct stall_row *entry = row.item;
 	const struct stall *stall = &entry->stall;
@@ -125,10 +271,15 @@ static void draw_row(struct model *model, struct list_row row)
 /* Returns the drilldown for the selected row, and in `example` a thread and an activity of that row. */
 static struct drilldown selection(const struct waits_view *view, struct total *example)
 {
-	if (!view->stalls_focused)
-		return wait_list_selection(&view->waits, example);
+	if (!view->stalls_focused) {
+		const struct wait_sum *sum = list_selected(&view->upper);
 
-	const struct stall_row *entry = list_selected(&view->list);
+		*example = sum->heaviest;
+		return (struct drilldown){ sum->resources ? DRILL_REASON : DRILL_RESOURCE, 0,
+					   example->activity };
+	}
+
+	const struct stall_row *entry = list_selected(&view->lower);
 
 	*example = (struct total){ .thread = entry->stall.thread, .activity = entry->stall.activity };
 	if (entry->deadlocked)
@@ -139,7 +290,7 @@ static struct drilldown selection(const struct waits_view *view, struct total *e
 /* Each list gets the lines that the other does not need.  On a short screen the focused one gets all. */
 static int height_of_stalls(const struct waits_view *view, int height)
 {
-	int spare = height - 1 - (int)MIN(MAX(view->waits.list.rows.count, 1), (size_t)height);
+	int spare = height - 1 - (int)MIN(MAX(view->upper.rows.count, 1), (size_t)height);
 
 	if (height < 6 || !view->entries.count)
 		return view->stalls_focused ? height : 0;
@@ -153,12 +304,15 @@ static void draw(void *state, struct model *model, struct area area)
 	struct area lower = area_take_bottom(&area, height_of_stalls(view, area.height));
 	struct total example;
 
-	view->waits.list.unfocused = view->stalls_focused;
-	view->list.unfocused = !view->stalls_focused;
-	wait_list_draw(&view->waits, model, area);
-	for (struct list_row row = list_draw(&view->list, lower); list_next_row(&row);)
-		draw_row(model, row);
-	if (view->stalls_focused || view->waits.list.rows.count) {
+	view->upper.unfocused = view->stalls_focused;
+	view->lower.unfocused = !view->stalls_focused;
+	for (struct list_row row = list_draw(&view->upper, area); list_next_row(&row);)
+		draw_sum(model, row);
+	if (!view->upper.rows.count)
+		describe_empty_view(model, view->upper.area);
+	for (struct list_row row = list_draw(&view->lower, lower); list_next_row(&row);)
+		draw_stall(model, row);
+	if (view->stalls_focused || view->upper.rows.count) {
 		selection(view, &example);
 		describe_chain_details(model, details, example.thread, example.activity);
 	}
@@ -169,15 +323,15 @@ static bool changes_focus(const struct waits_view *view, struct input input)
 {
 	enum action action = keys_action(input.key);
 
-	if (!view->entries.count || !view->waits.list.rows.count)
+	if (!view->entries.count || !view->upper.rows.count)
 		return false;
 	if (input.key == INPUT_CLICK)
-		return view->list.area.height && view->stalls_focused != (input.y >= view->list.area.top);
+		return view->lower.area.height && view->stalls_focused != (input.y >= view->lower.area.top);
 	if (view->stalls_focused)
 		return action == ACTION_LEFT || action == ACTION_HOME ||
-		       (action == ACTION_UP && !view->list.cursor);
+		       (action == ACTION_UP && !view->lower.cursor);
 	return action == ACTION_RIGHT || action == ACTION_END ||
-	       (action == ACTION_DOWN && view->waits.list.cursor + 1 == view->waits.list.rows.count);
+	       (action == ACTION_DOWN && view->upper.cursor + 1 == view->upper.rows.count);
 }
 
 static enum action press(void *state, struct model *model, struct input input)
@@ -187,14 +341,14 @@ static enum action press(void *state, struct model *model, struct input input)
 	enum action action = keys_action(input.key);
 	struct total example;
 
-	if (list_press_sort(&view->waits.list, input)) {
-		wait_list_build(&view->waits, model);
+	if (list_press_sort(&view->upper, input)) {
+		list_sums(view, model);
 		return ACTION_NONE;
 	}
 	view->stalls_focused ^= crossing;
 	if (crossing && (action == ACTION_UP || action == ACTION_DOWN))
 		input.key = action == ACTION_UP ? INPUT_END : INPUT_HOME;
-	action = list_press(view->stalls_focused ? &view->list : &view->waits.list, input);
+	action = list_press(view->stalls_focused ? &view->lower : &view->upper, input);
 	if (action == ACTION_OPEN)
 		model->drilldown = selection(view, &example);
 	return crossing ? ACTION_NONE : action;
@@ -204,9 +358,10 @@ static void deinit(void *state)
 {
 	struct waits_view *view = state;
 
-	list_deinit(&view->list);
+	list_deinit(&view->lower);
 	array_deinit(&view->entries);
-	wait_list_deinit(&view->waits);
+	list_deinit(&view->upper);
+	table_deinit(&view->sums);
 }
 
 static const struct key_hints hints = { .actions = { ACTION_OPEN, ACTION_FILTER, ACTION_SORT, ACTION_PAUSE,

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Usage: embed.sh >FILE.c
 #
-# Turns the files beside it into the strings of web_files.h.  A script's modules become one program by
+# Turns the files beside it into the strings of web_data.h.  A script's modules become one program by
 # losing their import lines and export words, so each comes after those it imports, and no two modules may
 # declare the same name.
 set -eu
@@ -21,7 +21,7 @@ embed() {
 	echo ';'
 }
 
-echo '#include "formats/web_files.h"'
+echo '#include "formats/web_data.h"'
 embed web_page_markup page.html
 embed web_page_style colours.css page.css cards.css
 embed web_page_script data.js figures.js model.js tiles.js \
