@@ -18,6 +18,7 @@ static void add_sums(struct rowset *rowset, const struct rowset *part)
 	rowset->us += part->us;
 	rowset->running_us += part->running_us;
 	rowset->cpu_wait_us += part->cpu_wait_us;
+	rowset->waiting_us = rowset->us - rowset->running_us - rowset->cpu_wait_us;
 	rowset->delay_us += part->delay_us;
 	rowset->longest_us = MAX(rowset->longest_us, part->longest_us);
 	rowset->rank = rowset->us;
@@ -43,9 +44,7 @@ static int compare_ranks(const void *left, const void *right)
 {
 	const struct rowset *a = left, *b = right;
 
-	if (a->rank != b->rank)
-		return a->rank > b->rank ? -1 : 1;
-	return (a->heaviest > b->heaviest) - (a->heaviest < b->heaviest);
+	return COMPARE(b->rank, a->rank) ?: COMPARE(a->heaviest, b->heaviest);
 }
 
 void rowsets_sort(rowset_list *rowsets)
@@ -121,9 +120,9 @@ static uint64_t by_thread_time(const struct breakdown *breakdown UNUSED, const s
 	return (uintptr_t)row->thread_time;
 }
 
-uint64_t by_process(const struct breakdown *breakdown, const struct time_row *row)
+uint64_t by_process(const struct breakdown *breakdown UNUSED, const struct time_row *row)
 {
-	return profile_thread(breakdown->profile, row->thread)->process_serial + UINT64_C(1);
+	return row->entry->process_serial + UINT64_C(1);
 }
 
 uint64_t by_function(const struct breakdown *breakdown UNUSED, const struct time_row *row)
@@ -142,7 +141,7 @@ uint64_t by_stack(const struct breakdown *breakdown, const struct time_row *row)
 	return ROWSET_KEY(row->stack, by_wait_label(breakdown, row));
 }
 
-static uint64_t by_serial(const struct breakdown *breakdown, const struct time_row *row)
+uint64_t by_thread(const struct breakdown *breakdown, const struct time_row *row)
 {
 	return breakdown->has_ids ? row->thread_time->serial + UINT64_C(1) : by_thread_time(breakdown, row);
 }
@@ -156,7 +155,7 @@ size_t rowset_mean_count(const struct breakdown *breakdown, const struct rowset 
 
 size_t rowset_threads(const struct breakdown *breakdown, const struct rowset *rowset)
 {
-	AUTO_ROWSETS threads = rowset_split(breakdown, rowset, by_serial);
+	AUTO_ROWSETS threads = rowset_split(breakdown, rowset, by_thread);
 
 	return threads.count;
 }
@@ -255,6 +254,7 @@ static void take_total(struct breakdown *breakdown, const struct total *total)
 	struct time_row row = {
 		.thread = total->thread,
 		.activity = total->activity,
+		.entry = thread,
 		.us = total->us,
 		.longest_us = total->longest_wait_us,
 		.samples = total->samples,
@@ -292,8 +292,7 @@ static uint64_t find_idle_stack(const struct breakdown *breakdown, const struct 
 {
 	AUTO_ROWSETS stacks = rowset_split(breakdown, thread, by_stack);
 
-	if (!stacks.count ||
-	    profile_thread(breakdown->profile, thread->heaviest->thread)->flags & THREAD_TASKS)
+	if (!stacks.count || thread->heaviest->entry->flags & THREAD_TASKS)
 		return 0;
 
 	const struct rowset *most = &stacks.items[0];
@@ -312,8 +311,7 @@ static void mark_idle(struct breakdown *breakdown)
 	bool all_idle = true;
 
 	array_each(thread, &threads) {
-		struct thread_time *time =
-			table_find(&breakdown->thread_times, thread->heaviest->thread_time);
+		struct thread_time *time = thread->heaviest->thread_time;
 
 		time->idle_stack = find_idle_stack(breakdown, thread);
 		all_idle &= time->idle_stack != 0;
@@ -326,12 +324,11 @@ static void mark_idle(struct breakdown *breakdown)
 /* The group's name with each number replaced by "*"; under --group tree, the program's name. */
 static uint64_t by_name_pattern(const struct breakdown *breakdown, const struct time_row *row)
 {
-	const struct thread *thread = profile_thread(breakdown->profile, row->thread);
 	AUTO_FREE char *name = xstrdup(query_text(breakdown->query, row->thread_time->group));
 	char *out = name;
 
 	if (query_options(breakdown->query)->group == GROUP_TREE)
-		return query_string_label(breakdown->query, thread->process_name);
+		return query_string_label(breakdown->query, row->entry->process_name);
 	if (query_options(breakdown->query)->group != GROUP_NAME)
 		return 0;
 	for (const char *in = name; *in; out++) {
@@ -358,8 +355,7 @@ static void mark_pool(struct breakdown *breakdown, const struct rowset *alike)
 		if ((double)group->running_us / (double)group->us > outlier_share)
 			continue;
 		array_each(row, &group->rows)
-			((struct thread_time *)table_find(&breakdown->thread_times, (*row)->thread_time))
-				->pool = pool;
+			(*row)->thread_time->pool = pool;
 	}
 }
 
@@ -380,23 +376,23 @@ struct thread_names {
 /* A thread starts with its parent's name.  If it soon takes its own, that one gets the time of both. */
 static void merge_inherited_names(struct breakdown *breakdown)
 {
-	struct table by_serial_number;
+	struct table by_serial;
 
-	table_init(&by_serial_number, sizeof(uint32_t), sizeof(struct thread_names));
+	table_init(&by_serial, sizeof(uint32_t), sizeof(struct thread_names));
 	table_each(struct thread_time, time, &breakdown->thread_times) {
-		struct thread_names *names = table_put(&by_serial_number, &time->serial, NULL);
+		struct thread_names *names = table_put(&by_serial, &time->serial, NULL);
 
 		names->first = names->first ?: time;
 		if (!names->longest || time->us > names->longest->us)
 			names->longest = time;
 	}
-	table_each(struct thread_names, names, &by_serial_number) {
+	table_each(struct thread_names, names, &by_serial) {
 		if (names->serial && names->first->us < names->longest->us / INHERITED_ONE_IN) {
 			names->first->renamed_to = names->longest;
 			names->longest->us += names->first->us;
 		}
 	}
-	table_deinit(&by_serial_number);
+	table_deinit(&by_serial);
 }
 
 void breakdown_init(struct breakdown *breakdown, struct query *query)

@@ -30,7 +30,8 @@ struct time_row {
 	activity_id activity;
 	int64_t us, longest_us;
 	uint64_t samples;
-	const struct thread_time *thread_time;
+	const struct thread *entry; /* the profile's, for `thread` */
+	struct thread_time *thread_time;
 	enum wait_verdict verdict;
 	bool system_only;     /* the stack holds none of the program's own functions */
 	label_id function;    /* the innermost of the program's own functions */
@@ -43,6 +44,7 @@ struct rowset {
 	ARRAY(const struct time_row *) rows;
 	const struct time_row *heaviest;
 	int64_t us, running_us, cpu_wait_us;
+	int64_t waiting_us; /* for anything but a CPU */
 	int64_t delay_us;   /* in waits that are not idle */
 	int64_t longest_us; /* of any one wait; 0 if unknown */
 	int64_t rank;	    /* the key of rowsets_sort; `us` until the caller sets it */
@@ -97,7 +99,7 @@ typedef uint64_t rowset_key(const struct breakdown *breakdown, const struct time
 /* Makes a key, never 0, of several numbers. */
 #define ROWSET_KEY(...) (hash_bytes((uint64_t[]){ __VA_ARGS__ }, sizeof((uint64_t[]){ __VA_ARGS__ })) | 1)
 
-rowset_key by_group, by_pool, by_process, by_function, by_wait_label, by_stack;
+rowset_key by_group, by_pool, by_thread, by_process, by_function, by_wait_label, by_stack;
 
 /* Heaviest first.  Keep the list in a variable that is declared with AUTO_ROWSETS. */
 rowset_list rowset_split(const struct breakdown *breakdown, const struct rowset *whole, rowset_key *key);

@@ -4,17 +4,6 @@
 #include "base/alloc.h"
 #include "profile/memo.h"
 
-struct function_sum {
-	struct function function;
-	uint32_t last_row; /* the latest row in its total, so that recursion counts once */
-
-	/*
-	 * Time in one wait that is not yet in `waits`.  It saves a look-up while successive rows wait alike.
-	 */
-	label_id wait;
-	int64_t wait_us;
-};
-
 struct function_wait {
 	label_id function, wait;
 	int64_t us;
@@ -24,9 +13,8 @@ struct functions {
 	struct query *query;
 	uint32_t rows;
 	ARRAY(uint32_t) index_by_label; /* the index in `sums`, plus one */
-	ARRAY(struct function_sum) sums;
+	function_list sums;
 	struct table waits;
-	ARRAY(struct function) list;
 };
 
 struct functions *functions_create(struct query *query)
@@ -42,49 +30,47 @@ void functions_destroy(struct functions *functions)
 {
 	if (!functions)
 		return;
-	array_deinit(&functions->list);
 	table_deinit(&functions->waits);
 	array_deinit(&functions->sums);
 	array_deinit(&functions->index_by_label);
 	free(functions);
 }
 
-static inline struct function_sum *sum_for(struct functions *functions, const struct path_step *step)
+static inline struct function *sum_for(struct functions *functions, const struct path_step *step)
 {
 	uint32_t *slot = memo_at(&functions->index_by_label, step->label);
 
 	if (!*slot) {
-		array_push(&functions->sums, (struct function_sum){ .function = { .label = step->label,
-										  .frame = step->frame } });
+		array_push(&functions->sums, (struct function){ .label = step->label, .frame = step->frame });
 		*slot = (uint32_t)functions->sums.count;
 	}
 	return &functions->sums.items[*slot - 1];
 }
 
-static void flush_wait(struct functions *functions, struct function_sum *sum)
+static void flush_wait(struct functions *functions, struct function *sum)
 {
 	if (!sum->wait_us)
 		return;
 
-	struct function_wait key = { .function = sum->function.label, .wait = sum->wait };
+	struct function_wait key = { .function = sum->label, .wait = sum->wait };
 	struct function_wait *wait = table_put(&functions->waits, &key, NULL);
 
 	wait->us += sum->wait_us;
 	sum->wait_us = 0;
-	if (wait->us > sum->function.main_wait_us) {
-		sum->function.main_wait = wait->wait;
-		sum->function.main_wait_us = wait->us;
+	if (wait->us > sum->main_wait_us) {
+		sum->main_wait = wait->wait;
+		sum->main_wait_us = wait->us;
 	}
 }
 
-static inline void add_total(struct functions *functions, struct function_sum *sum, label_id wait, int64_t us)
+static inline void add_total(struct functions *functions, struct function *sum, label_id wait, int64_t us)
 {
 	if (sum->last_row == functions->rows)
 		return;
 	sum->last_row = functions->rows;
-	sum->function.total_us += us;
+	sum->total_us += us;
 	if (!wait) {
-		sum->function.total_running_us += us;
+		sum->total_running_us += us;
 		return;
 	}
 	if (wait != sum->wait)
@@ -96,7 +82,7 @@ static inline void add_total(struct functions *functions, struct function_sum *s
 void functions_add_steps(struct functions *functions, const struct path_step *steps, size_t count,
 			 label_id wait, int64_t us)
 {
-	struct function *self = &sum_for(functions, &steps[count - 1])->function;
+	struct function *self = sum_for(functions, &steps[count - 1]);
 
 	self->self_us += us;
 	self->self_running_us += wait ? 0 : us;
@@ -118,13 +104,9 @@ void functions_add(struct functions *functions, thread_id thread, activity_id ac
 	functions_add_steps(functions, first, (size_t)(self - first) + 1, wait, us);
 }
 
-struct function *functions_list(struct functions *functions, size_t *count)
+const function_list *functions_list(struct functions *functions)
 {
-	functions->list.count = 0;
-	array_each(sum, &functions->sums) {
+	array_each(sum, &functions->sums)
 		flush_wait(functions, sum);
-		array_push(&functions->list, sum->function);
-	}
-	*count = functions->list.count;
-	return functions->list.items;
+	return &functions->sums;
 }

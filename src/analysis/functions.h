@@ -16,7 +16,14 @@ struct function {
 	int64_t total_us, total_running_us;
 	label_id main_wait; /* the "[wait:...]" that has most of its total time; 0 if it only ran */
 	int64_t main_wait_us;
+
+	/* Private to functions.c: */
+	uint32_t last_row; /* the latest row in its total, so that recursion counts once */
+	label_id wait; /* while successive rows have one wait, their time is summed here, to save look-ups */
+	int64_t wait_us;
 };
+
+typedef ARRAY(struct function) function_list;
 
 struct functions *functions_create(struct query *query);
 
@@ -30,5 +37,5 @@ void functions_add(struct functions *functions, thread_id thread, activity_id ac
 void functions_add_steps(struct functions *functions, const struct path_step *steps, size_t count,
 			 label_id wait, int64_t us);
 
-/* An array of `*count` functions, in no order.  The caller may change it; it lasts until the next call. */
-struct function *functions_list(struct functions *functions, size_t *count);
+/* In no order.  The list lasts until the next row is added. */
+const function_list *functions_list(struct functions *functions);

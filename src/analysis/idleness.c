@@ -50,18 +50,13 @@ void idleness_destroy(struct idleness *idleness)
 	free(idleness);
 }
 
-static enum wait_verdict judge_class(enum activity_class class)
-{
-	static const enum wait_verdict verdicts[CLASS_COUNT] = {
-		[CLASS_RUNNING] = WAIT_NONE,	    [CLASS_CPU_WAIT] = WAIT_NONE,
-		[CLASS_LOCK] = WAIT_CONTENDED,	    [CLASS_BLOCKING_IO] = WAIT_CONTENDED,
-		[CLASS_SUSPENDED] = WAIT_CONTENDED, [CLASS_CHILD] = WAIT_FOR_CHILD,
-		[CLASS_INPUT] = WAIT_MID_WORK,	    [CLASS_LISTEN] = WAIT_MID_WORK,
-		[CLASS_EVENT] = WAIT_MID_WORK,
-	};
-
-	return verdicts[class];
-}
+static const enum wait_verdict class_verdicts[CLASS_COUNT] = {
+	[CLASS_RUNNING] = WAIT_NONE,	    [CLASS_CPU_WAIT] = WAIT_NONE,
+	[CLASS_LOCK] = WAIT_CONTENDED,	    [CLASS_BLOCKING_IO] = WAIT_CONTENDED,
+	[CLASS_SUSPENDED] = WAIT_CONTENDED, [CLASS_CHILD] = WAIT_FOR_CHILD,
+	[CLASS_INPUT] = WAIT_MID_WORK,	    [CLASS_LISTEN] = WAIT_MID_WORK,
+	[CLASS_EVENT] = WAIT_MID_WORK,
+};
 
 static size_t own_depth(struct idleness *idleness, stack_id id)
 {
@@ -82,10 +77,10 @@ static enum wait_verdict judge_activity(struct idleness *idleness, activity_id i
 		return *known - 1;
 
 	const struct activity *activity = profile_activity(idleness->profile, id);
-	enum wait_verdict verdict = judge_class(query_class(idleness->query, id));
+	enum wait_verdict verdict = class_verdicts[query_class(idleness->query, id)];
 
 	while (verdict == WAIT_MID_WORK && activity->blocker) {
-		if (judge_class(query_class(idleness->query, activity->cause)) == WAIT_CONTENDED)
+		if (class_verdicts[query_class(idleness->query, activity->cause)] == WAIT_CONTENDED)
 			verdict = WAIT_CONTENDED;
 		activity = profile_activity(idleness->profile, activity->cause);
 	}

@@ -7,8 +7,7 @@
 /* The program's own frames, innermost first, after the system function that they called, if any. */
 struct key_frames {
 	ARRAY(struct path_step) steps;
-	size_t own; /* the index of the innermost own frame; 0 if there is none, and then all frames are kept
-		     */
+	size_t own; /* the index of the innermost own frame; without one it is 0, and all frames are kept */
 };
 
 /* Replaces `frames` with the key frames of query_path.  They are empty only if the path has no frames. */

@@ -80,8 +80,7 @@ static char *command_of(const struct profile *profile, const struct thread *thre
 				   text_shorten(cmdline, CMDLINE_WIDTH, TEXT_CUT_MIDDLE);
 }
 
-static void each_ancestor(const struct profile *profile, stack_id id, void (*add)(void *context, char *text),
-			  void *context)
+static void list_ancestors(const struct profile *profile, stack_id id, label_texts *roots)
 {
 	string_id cmdlines[MOST_ANCESTORS];
 	size_t count = 0;
@@ -89,13 +88,12 @@ static void each_ancestor(const struct profile *profile, stack_id id, void (*add
 	for (; id && count < MOST_ANCESTORS; id = profile_stack(profile, id)->caller)
 		cmdlines[count++] = profile_frame(profile, profile_stack(profile, id)->frame)->function;
 	if (id)
-		add(context, xstrdup(MARKER_TRUNCATED));
+		array_push(roots, xstrdup(MARKER_TRUNCATED));
 	while (count > 0)
-		add(context, command_name_shorten(profile_string(profile, cmdlines[--count])));
+		array_push(roots, command_name_shorten(profile_string(profile, cmdlines[--count])));
 }
 
-void label_each_root(const struct profile *profile, thread_id id, enum group_key key,
-		     void (*add)(void *context, char *text), void *context)
+void label_list_roots(const struct profile *profile, thread_id id, enum group_key key, label_texts *roots)
 {
 	const struct thread *thread = profile_thread(profile, id);
 
@@ -103,13 +101,13 @@ void label_each_root(const struct profile *profile, thread_id id, enum group_key
 	if (!thread->name && !thread->pid)
 		return;
 	if (key == GROUP_PROCESS && thread->pid)
-		add(context, name_with_id(profile, thread->process_name, thread->pid));
+		array_push(roots, name_with_id(profile, thread->process_name, thread->pid));
 	if (key == GROUP_TREE)
-		each_ancestor(profile, thread->ancestors, add, context);
+		list_ancestors(profile, thread->ancestors, roots);
 	if (key == GROUP_TREE || key == GROUP_CMDLINE)
-		add(context, command_of(profile, thread, key));
+		array_push(roots, command_of(profile, thread, key));
 	else if (key != GROUP_NONE)
-		add(context, thread_name(profile, thread, key));
+		array_push(roots, thread_name(profile, thread, key));
 }
 
 char *label_of_blocker(const struct profile *profile, thread_id id, enum group_key key)

@@ -16,9 +16,10 @@ const char *label_of_wait(const struct profile *profile, activity_id id);
 /* The reverse of label_of_wait: the state for the text after "[wait:". */
 enum thread_state label_state(const char *wait);
 
-/* Calls `add` for each root that the key makes for the thread, outermost first.  `add` frees the text. */
-void label_each_root(const struct profile *profile, thread_id id, enum group_key key,
-		     void (*add)(void *context, char *text), void *context);
+typedef ARRAY(char *) label_texts;
+
+/* Appends the roots that the key makes for the thread, outermost first. */
+void label_list_roots(const struct profile *profile, thread_id id, enum group_key key, label_texts *roots);
 
 /* "[behind:...]" */
 char *label_of_blocker(const struct profile *profile, thread_id id, enum group_key key) NEVER_NULL;

@@ -219,14 +219,13 @@ label_id query_wait_label(struct query *query, activity_id activity)
 
 enum activity_class query_class(struct query *query, activity_id activity)
 {
-	struct activity_memo *memo = memo_at(&query->activities, activity);
+	uint8_t *known = &memo_at(&query->activities, activity)->class_plus_one;
 
-	if (!memo->class_plus_one)
-		memo->class_plus_one =
-			(uint8_t)(classify_activity(query->profile,
-						    profile_activity(query->profile, activity)) +
-				  1);
-	return memo->class_plus_one - 1;
+	if (!*known)
+		*known = (uint8_t)(classify_activity(query->profile,
+						     profile_activity(query->profile, activity)) +
+				   1);
+	return *known - 1;
 }
 
 static label_id find_awaited(struct query *query, activity_id id)
@@ -250,16 +249,6 @@ label_id query_awaited(struct query *query, activity_id activity)
 	return memo->awaited_plus_one - 1;
 }
 
-static void add_root(void *context, char *text)
-{
-	struct query *query = context;
-
-	/* A folded line that began with '#' would be read as a comment. */
-	if (text[0] == '#')
-		text[0] = '?';
-	array_push(&query->roots, take_label(query, text));
-}
-
 static bool thread_wanted(struct query *query, thread_id id)
 {
 	const glob_list *globs = &query->options.threads;
@@ -272,15 +261,22 @@ static bool thread_wanted(struct query *query, thread_id id)
 static const struct thread_memo *memo_of_thread(struct query *query, thread_id id)
 {
 	struct thread_memo *memo = memo_at(&query->threads, id);
+	label_texts texts = { 0 };
 
 	if (memo->filter_bits)
 		return memo;
 	memo->filter_bits = FILTER_KNOWN | (thread_wanted(query, id) ? 0 : FILTER_IGNORED);
 	memo->first_root = (uint32_t)query->roots.count;
-	label_each_root(query->profile, id, query->options.group, add_root, query);
-	memo->root_count = (uint32_t)query->roots.count - memo->first_root;
-	for (size_t i = memo->first_root; i < query->roots.count; i++)
-		memo->filter_bits |= filter_label(query, query->roots.items[i]);
+	label_list_roots(query->profile, id, query->options.group, &texts);
+	memo->root_count = (uint32_t)texts.count;
+	array_each(text, &texts) {
+		/* A folded line that began with '#' would be read as a comment. */
+		if (**text == '#')
+			**text = '?';
+		array_push(&query->roots, take_label(query, *text));
+		memo->filter_bits |= filter_label(query, *array_last(&query->roots));
+	}
+	array_deinit(&texts);
 	return memo;
 }
 

@@ -78,10 +78,8 @@ static int compare_stalls(const void *left, const void *right)
 	if (a->idle != b->idle)
 		return a->idle - b->idle;
 	if (a->length_us != b->length_us)
-		return a->length_us > b->length_us ? -1 : 1;
-	if (a->start_us != b->start_us)
-		return a->start_us < b->start_us ? -1 : 1;
-	return (a->thread > b->thread) - (a->thread < b->thread);
+		return COMPARE(b->length_us, a->length_us);
+	return COMPARE(a->start_us, b->start_us) ?: COMPARE(a->thread, b->thread);
 }
 
 void stalls_find(struct query *query, struct idleness *idleness, int64_t since_us, size_t limit,

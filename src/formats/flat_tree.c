@@ -92,14 +92,10 @@ static int compare_drafts(const void *left, const void *right, void *context)
 	const struct tree_builder *builder = context;
 	const struct draft_node *a = draft_at(builder, *(const uint32_t *)left);
 	const struct draft_node *b = draft_at(builder, *(const uint32_t *)right);
+	const struct query *query = builder->tree->query;
+	int order = COMPARE(a->parent, b->parent) ?: COMPARE(b->busy_us, a->busy_us) ?: COMPARE(b->us, a->us);
 
-	if (a->parent != b->parent)
-		return a->parent < b->parent ? -1 : 1;
-	if (a->busy_us != b->busy_us)
-		return a->busy_us > b->busy_us ? -1 : 1;
-	if (a->us != b->us)
-		return a->us > b->us ? -1 : 1;
-	return strcmp(query_text(builder->tree->query, a->label), query_text(builder->tree->query, b->label));
+	return order ?: strcmp(query_text(query, a->label), query_text(query, b->label));
 }
 
 static void order_nodes(struct tree_builder *builder)
@@ -134,11 +130,7 @@ static int compare_rows(const void *left, const void *right)
 {
 	const struct flat_tree_row *a = left, *b = right;
 
-	if (a->node != b->node)
-		return a->node < b->node ? -1 : 1;
-	if (a->in_base != b->in_base)
-		return a->in_base - b->in_base;
-	return (a->total > b->total) - (a->total < b->total);
+	return COMPARE(a->node, b->node) ?: COMPARE(a->in_base, b->in_base) ?: COMPARE(a->total, b->total);
 }
 
 static void order_rows(const struct tree_builder *builder)

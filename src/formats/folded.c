@@ -52,7 +52,7 @@ static int compare_backwards(const void *left, const void *right)
 		if (difference)
 			return difference;
 	}
-	return (b_length > a_length) - (b_length < a_length);
+	return COMPARE(b_length, a_length);
 }
 
 static void push_node(struct folded_writer *writer, struct folded_item item)

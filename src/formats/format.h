@@ -35,8 +35,7 @@ struct format {
 	const char *endings[2]; /* the second may be NULL */
 	bool binary;
 	bool wants_timeline;
-	bool shows_waits; /* it shows resources and blockers even without --waits, so they must be collected
-			   */
+	bool shows_waits; /* it needs resources and blockers to be collected even without --waits */
 	bool compares;	  /* it can show a --diff */
 
 	/* False if the format cannot show this input.  The caller checks `out` for errors. */

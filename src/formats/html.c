@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* One self-contained page: flame graph, timeline, top waits and the run's summary. */
+#include <stdarg.h>
+
 #include "base/text.h"
 #include "formats/caption.h"
 #include "formats/quote.h"
@@ -75,47 +77,40 @@ static void write_notes(FILE *out, const struct profile *profile)
 	fputs("</details>\n", out);
 }
 
-static void write_resolution(FILE *out, int64_t resolution_us)
+/* Writes one name and value of the summary. */
+PRINTF_LIKE(3) static void write_fact(FILE *out, const char *name, const char *format, ...)
 {
-	if (resolution_us)
-		fprintf(out, "<p class=\"card notice\">The timeline is in order only to within %s.</p>\n",
-			text_duration(resolution_us).text);
-}
+	char value[256];
+	va_list arguments;
 
-/* Writes one name and value of the summary, and frees the value. */
-static void write_fact(FILE *out, const char *name, char *value)
-{
+	va_start(arguments, format);
+	vsnprintf(value, sizeof(value), format, arguments);
+	va_end(arguments);
 	write_element(out, "<div><dt class=\"muted\">", name, "</dt>");
 	write_element(out, "<dd>", value, "</dd></div>\n");
-	free(value);
 }
 
 static void write_sampling(FILE *out, const struct profile *profile)
 {
 	const struct summary *summary = &profile->summary;
 
-	write_fact(out, "Duration", xstrdup(text_duration(summary->duration_us).text));
-	write_fact(out, "Rate",
-		   xasprintf("%.0f Hz, of %s asked", summary_rate_hz(summary),
-			     text_count(summary->rate_hz).text));
-	write_fact(out, "Ticks",
-		   xasprintf("%s, and %s missed", text_count(summary->ticks).text,
-			     text_count(summary->ticks_missed).text));
-	write_fact(out, "Threads",
-		   xasprintf("%s in %s", text_count(summary->threads).text,
-			     text_counted(summary->processes, "process").text));
-	write_fact(out, "Samples", xstrdup(text_count(summary->samples).text));
-	write_fact(out, "Samples without a whole stack",
-		   xasprintf("%s lost, %s truncated", text_count(summary->samples_lost).text,
-			     text_count(summary->samples_truncated).text));
+	write_fact(out, "Duration", "%s", text_duration(summary->duration_us).text);
+	write_fact(out, "Rate", "%.0f Hz, of %s asked", summary_rate_hz(summary),
+		   text_count(summary->rate_hz).text);
+	write_fact(out, "Ticks", "%s, and %s missed", text_count(summary->ticks).text,
+		   text_count(summary->ticks_missed).text);
+	write_fact(out, "Threads", "%s in %s", text_count(summary->threads).text,
+		   text_counted(summary->processes, "process").text);
+	write_fact(out, "Samples", "%s", text_count(summary->samples).text);
+	write_fact(out, "Samples without a whole stack", "%s lost, %s truncated",
+		   text_count(summary->samples_lost).text, text_count(summary->samples_truncated).text);
 	if (summary->kernel_cpu_us)
-		write_fact(out, "CPU time",
-			   xasprintf("%s sampled, %s by the kernel",
-				     text_duration(summary->sampled_cpu_us).text,
-				     text_duration(summary->kernel_cpu_us).text));
+		write_fact(out, "CPU time", "%s sampled, %s by the kernel",
+			   text_duration(summary->sampled_cpu_us).text,
+			   text_duration(summary->kernel_cpu_us).text);
 	if (summary->throttled_us)
-		write_fact(out, "Throttled by the cgroup's CPU limit",
-			   xstrdup(text_duration(summary->throttled_us).text));
+		write_fact(out, "Throttled by the cgroup's CPU limit", "%s",
+			   text_duration(summary->throttled_us).text);
 }
 
 static void write_overhead(FILE *out, const struct profile *profile)
@@ -123,16 +118,13 @@ static void write_overhead(FILE *out, const struct profile *profile)
 	const struct summary *summary = &profile->summary;
 
 	if (summary->capture)
-		write_fact(out, "Capture", xstrdup(profile_string(profile, summary->capture)));
-	write_fact(out, "Interrupts",
-		   xasprintf("%s, for %s in all", text_count(summary->interrupts).text,
-			     text_duration(summary->stopped_us).text));
-	write_fact(out, "System calls disturbed",
-		   xasprintf("%s restarted, %s cut short", text_count(summary->calls_restarted).text,
-			     text_count(summary->calls_cut_short).text));
-	write_fact(out, "wprof's own cost",
-		   xasprintf("%s of CPU, %s MiB", text_duration(summary->self_cpu_us).text,
-			     text_count((summary->self_peak_rss_kb + 512) / 1024).text));
+		write_fact(out, "Capture", "%s", profile_string(profile, summary->capture));
+	write_fact(out, "Interrupts", "%s, for %s in all", text_count(summary->interrupts).text,
+		   text_duration(summary->stopped_us).text);
+	write_fact(out, "System calls disturbed", "%s restarted, %s cut short",
+		   text_count(summary->calls_restarted).text, text_count(summary->calls_cut_short).text);
+	write_fact(out, "wprof's own cost", "%s of CPU, %s MiB", text_duration(summary->self_cpu_us).text,
+		   text_count((summary->self_peak_rss_kb + 512) / 1024).text);
 }
 
 /* A profile from a folded file has no duration, and gets no summary. */
@@ -157,8 +149,9 @@ static bool write_html(FILE *out, const struct format_input *input, UNUSED struc
 	write_element(out, "<p class=\"muted\">", details, "</p></header>\n");
 	write_deadlocks(out, query_profile(input->query));
 	write_notes(out, query_profile(input->query));
-	if (input->timeline && !input->base)
-		write_resolution(out, timeline_resolution_us(input->timeline));
+	if (input->timeline && !input->base && timeline_resolution_us(input->timeline))
+		fprintf(out, "<p class=\"card notice\">The timeline is in order only to within %s.</p>\n",
+			text_duration(timeline_resolution_us(input->timeline)).text);
 	fputs(web_page_markup, out);
 	write_summary(out, query_profile(input->query));
 	fputs("<footer class=\"muted\">" PACKAGE_STRING "</footer>\n", out);

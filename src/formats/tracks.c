@@ -5,9 +5,7 @@
 #include "base/text.h"
 #include "profile/timeline.h"
 
-/*
- * A thread keeps its track through renames.  A folded file's threads have no ids, so their entry is the key.
- */
+/* A thread keeps its track through renames.  A folded file's threads have no ids: their entry is the key. */
 struct track_key {
 	uint32_t serial, pid, tid;
 	thread_id nameless;
@@ -56,7 +54,7 @@ static int compare_pieces(const void *left, const void *right)
 {
 	const struct track_piece *a = left, *b = right;
 
-	return (a->start_us > b->start_us) - (a->start_us < b->start_us);
+	return COMPARE(a->start_us, b->start_us);
 }
 
 /* Sorts the pieces by time, and drops them all if any overlap. */
@@ -86,9 +84,7 @@ static int compare_tracks(const void *left, const void *right)
 {
 	const struct track *a = left, *b = right;
 
-	if (a->running_us != b->running_us)
-		return a->running_us > b->running_us ? -1 : 1;
-	return (a->thread > b->thread) - (a->thread < b->thread);
+	return COMPARE(b->running_us, a->running_us) ?: COMPARE(a->thread, b->thread);
 }
 
 track_list tracks_make(const struct flat_tree *tree, const struct timeline *timeline)

@@ -39,13 +39,13 @@ struct web_writer {
 	struct table labels, web_threads, aliases, table_rows;
 };
 
-/* Writes `"name":[...]` with the value of an expression for each item of an array. */
-#define write_column(out, name, item, array, value) \
+/* Writes `"name":[...]` with the value of an expression for each item of an array, and then `end`. */
+#define write_column(out, name, item, array, value, end) \
 	do { \
 		fputs("\"" name "\":[", out); \
 		array_each(item, array) \
 			write_number(out, item == (array)->items, (int64_t)(value)); \
-		fputc(']', out); \
+		fputs("]" end, out); \
 	} while (0)
 
 static void write_number(FILE *out, bool first, int64_t value)
@@ -97,9 +97,7 @@ static uint32_t add_table_row(struct web_writer *writer, const struct flat_tree_
 	if (!writer->tree->base)
 		table_row.idle = wait_is_idle(
 			idleness_judge(writer->idleness, row->total->thread, row->total->activity));
-	/*
-	 * Resources are left out so that an idle pool takes one row, and so that the rows of two runs match.
-	 */
+	/* Resources are left out so that an idle pool takes one row, and the rows of two runs match. */
 	if (!writer->tree->base && !table_row.idle) {
 		table_row.resource = add_label(writer, query, query_awaited(query, row->total->activity));
 		table_row.blocker =
@@ -130,12 +128,10 @@ static void write_nodes(struct web_writer *writer)
 	FILE *out = writer->out;
 
 	fputs("\"nodes\":{", out);
-	write_column(out, "depth", node, &tree->nodes, node->depth);
-	fputs(",\n", out);
-	write_column(out, "label", node, &tree->nodes, add_label(writer, tree->query, node->step.label));
-	fputs(",\n", out);
-	write_column(out, "kind", node, &tree->nodes, node->step.kind);
-	fputs("},\n", out);
+	write_column(out, "depth", node, &tree->nodes, node->depth, ",\n");
+	write_column(out, "label", node, &tree->nodes, add_label(writer, tree->query, node->step.label),
+		     ",\n");
+	write_column(out, "kind", node, &tree->nodes, node->step.kind, "},\n");
 }
 
 static void write_stacks(struct web_writer *writer)
@@ -144,18 +140,12 @@ static void write_stacks(struct web_writer *writer)
 	FILE *out = writer->out;
 
 	fputs("\"stacks\":{", out);
-	write_column(out, "node", row, &tree->rows, row->node);
-	fputs(",\n", out);
-	write_column(out, "thread", row, &tree->rows, add_thread(writer, row));
-	fputs(",\n", out);
-	write_column(out, "category", row, &tree->rows, row->in_base ? CATEGORY_COUNT : row->category);
-	fputs(",\n", out);
-	write_column(out, "tableRow", row, &tree->rows, add_table_row(writer, row));
-	fputs(",\n", out);
-	write_column(out, "us", row, &tree->rows, row->us);
-	fputs(",\n", out);
-	write_column(out, "longestUs", row, &tree->rows, row->total->longest_wait_us);
-	fputs("},\n", out);
+	write_column(out, "node", row, &tree->rows, row->node, ",\n");
+	write_column(out, "thread", row, &tree->rows, add_thread(writer, row), ",\n");
+	write_column(out, "category", row, &tree->rows, row->in_base ? CATEGORY_COUNT : row->category, ",\n");
+	write_column(out, "tableRow", row, &tree->rows, add_table_row(writer, row), ",\n");
+	write_column(out, "us", row, &tree->rows, row->us, ",\n");
+	write_column(out, "longestUs", row, &tree->rows, row->total->longest_wait_us, "},\n");
 }
 
 static void write_threads(const struct web_writer *writer)
@@ -201,9 +191,7 @@ static int compare_spans(const void *left, const void *right)
 {
 	const struct web_span *a = left, *b = right;
 
-	if (a->web_thread != b->web_thread)
-		return a->web_thread < b->web_thread ? -1 : 1;
-	return (a->slice->start_us > b->slice->start_us) - (a->slice->start_us < b->slice->start_us);
+	return COMPARE(a->web_thread, b->web_thread) ?: COMPARE(a->slice->start_us, b->slice->start_us);
 }
 
 static int64_t end_us(const struct web_span *span)
@@ -220,15 +208,11 @@ static void write_timeline(const struct web_writer *writer, const struct timelin
 		add_spans(&spans, writer->tree, timeline, alias);
 	array_sort(&spans, compare_spans);
 	fputs("\"timeline\":{", out);
-	write_column(out, "stack", span, &spans, span->stack);
-	fputs(",\n", out);
+	write_column(out, "stack", span, &spans, span->stack, ",\n");
 	write_column(out, "gapUs", span, &spans,
-		     span->slice->start_us - (span > spans.items ? end_us(span - 1) : 0));
-	fputs(",\n", out);
-	write_column(out, "lengthUs", span, &spans, span->slice->length_us);
-	fputs(",\n", out);
-	write_column(out, "extraUs", span, &spans, span->slice->weight_us - span->slice->length_us);
-	fputs("},\n", out);
+		     span->slice->start_us - (span > spans.items ? end_us(span - 1) : 0), ",\n");
+	write_column(out, "lengthUs", span, &spans, span->slice->length_us, ",\n");
+	write_column(out, "extraUs", span, &spans, span->slice->weight_us - span->slice->length_us, "},\n");
 	array_deinit(&spans);
 }
 

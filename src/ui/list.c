@@ -29,7 +29,7 @@ static int compare_entries(const void *left, const void *right)
 	for (size_t i = 0; i < COUNT_OF(a->keys); i++)
 		if (a->keys[i] != b->keys[i])
 			return a->keys[i] > b->keys[i] ? -1 : 1;
-	return (a->name == b->name ? 0 : strverscmp(a->name, b->name)) ?: (a->id > b->id) - (a->id < b->id);
+	return (a->name == b->name ? 0 : strverscmp(a->name, b->name)) ?: COMPARE(a->id, b->id);
 }
 
 void list_sort_entries(list_entries *entries)

@@ -28,8 +28,8 @@ struct list_entry {
 	uint64_t id;
 	const void *item; /* the caller's data for the row */
 
-	/* list_sort_entries orders by these: greater keys first, then by name. */
-	int64_t keys[2];
+	/* list_sort_entries orders by these: greater keys first, then by name, then by id. */
+	int64_t keys[3];
 	const char *name;
 };
 

@@ -277,18 +277,21 @@ bool model_activity_matches(struct model *model, thread_id thread, activity_id a
 	return !model_has_filter(model) || path_matches(model, model_path(model, thread, activity), activity);
 }
 
-struct tree *model_tree(struct model *model, unsigned flags)
+bool model_rebuild_tree(struct model *model, struct tree **tree, unsigned flags, unsigned *shape)
 {
 	bool inverted = model->settings.inverted;
-	struct tree *tree = tree_create(model->query, inverted ? flags | TREE_INVERTED : flags);
+	unsigned old_shape = *shape;
 
+	*shape = (unsigned)(inverted | model->settings.lines << 1 | model->settings.all_frames << 2);
+	tree_destroy(*tree);
+	*tree = tree_create(model->query, inverted ? flags | TREE_INVERTED : flags);
 	array_each(total, &model->totals) {
 		const struct path *path = model_path(model, total->thread, total->activity);
 
 		if (!model_has_filter(model) || path_matches(model, path, total->activity))
-			tree_add_steps(tree, path->steps.items,
+			tree_add_steps(*tree, path->steps.items,
 				       inverted ? path->own_count : path->steps.count,
 				       query_category(model->query, total->activity), total->us);
 	}
-	return tree;
+	return *shape != old_shape;
 }

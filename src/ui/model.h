@@ -105,15 +105,11 @@ const struct path *model_path(struct model *model, thread_id thread, activity_id
 /* The path's innermost frame in the program's own code.  If it has none, or with `all_frames`, path_self. */
 const struct path_step *model_own_step(struct model *model, const struct path *path);
 
-/* A new tree of the totals that match the filter, inverted if the settings say so. */
-struct tree *model_tree(struct model *model, unsigned flags);
-
-/* The settings that decide which nodes model_tree makes, as one number to compare with an earlier one. */
-static inline unsigned model_tree_settings(const struct model *model)
-{
-	return (unsigned)(model->settings.inverted | model->settings.lines << 1 |
-			  model->settings.all_frames << 2);
-}
+/*
+ * Replaces `*tree` with one of the totals that match the filter, inverted if the settings say so.  Returns
+ * whether the settings that shape its nodes have changed, and keeps them in `*shape` for the next call.
+ */
+bool model_rebuild_tree(struct model *model, struct tree **tree, unsigned flags, unsigned *shape);
 
 /*
  * Whether the typed filter occurs in something; true if there is no filter.  A wait matches by its reason,

@@ -8,13 +8,8 @@
 
 enum picker_match { PICKER_MATCH_NONE, PICKER_MATCH_COMMAND, PICKER_MATCH_PART, PICKER_MATCH_EXACT };
 
-struct picker_entry {
-	struct picker_process process;
-	enum picker_match match;
-};
-
 struct picker {
-	ARRAY(struct picker_entry) entries; /* those that match the filter come first */
+	ARRAY(struct picker_process) processes;
 	struct list list;
 	struct prompt filter;
 	bool typing;
@@ -28,7 +23,7 @@ struct picker *picker_create(void)
 
 void picker_destroy(struct picker *picker)
 {
-	array_deinit(&picker->entries);
+	array_deinit(&picker->processes);
 	list_deinit(&picker->list);
 	free(picker);
 }
@@ -48,28 +43,19 @@ static enum picker_match match_process(const struct picker_process *process, con
 	return in_command ? PICKER_MATCH_COMMAND : PICKER_MATCH_NONE;
 }
 
-static int compare_entries(const void *left, const void *right)
-{
-	const struct picker_entry *a = left, *b = right;
-
-	if (a->match != b->match)
-		return a->match > b->match ? -1 : 1;
-	if (a->process.cpu_percent != b->process.cpu_percent)
-		return a->process.cpu_percent > b->process.cpu_percent ? -1 : 1;
-	if (a->process.start != b->process.start)
-		return a->process.start > b->process.start ? -1 : 1;
-	return a->process.pid - b->process.pid;
-}
-
 static void arrange(struct picker *picker)
 {
-	array_each(entry, &picker->entries)
-		entry->match = match_process(&entry->process, picker->filter.text);
-	array_sort(&picker->entries, compare_entries);
 	list_clear(&picker->list, NULL);
-	array_each(entry, &picker->entries)
-		if (entry->match)
-			list_add(&picker->list, (uint64_t)entry->process.pid, &entry->process);
+	array_each(process, &picker->processes) {
+		enum picker_match match = match_process(process, picker->filter.text);
+		struct list_entry entry = { (uint64_t)process->pid, process,
+					    .keys = { match, process->cpu_percent,
+						      (int64_t)process->start } };
+
+		if (match)
+			array_push(&picker->list.rows, entry);
+	}
+	list_sort_entries(&picker->list.rows);
 	list_restore_cursor(&picker->list);
 
 	/* Pin the selection to its pid, so that Enter picks what the user saw even if rows move. */
@@ -78,9 +64,9 @@ static void arrange(struct picker *picker)
 
 void picker_fill(struct picker *picker, const struct picker_process *processes, size_t count)
 {
-	array_resize(&picker->entries, count);
+	array_resize(&picker->processes, count);
 	for (size_t i = 0; i < count; i++)
-		picker->entries.items[i].process = processes[i];
+		picker->processes.items[i] = processes[i];
 	arrange(picker);
 }
 
@@ -135,7 +121,7 @@ static void draw_row(const struct picker_process *process, struct line line)
 
 static void draw_title(const struct picker *picker, struct line line)
 {
-	size_t count = picker->entries.count;
+	size_t count = picker->processes.count;
 
 	line_put(&line, STYLE_EMPHASIS, "wprof ");
 	line_put(&line, STYLE_BOLD, "Pick a process  ");
@@ -152,12 +138,12 @@ void picker_draw(struct picker *picker, struct canvas *canvas)
 						.open_label = "Profile" };
 	static const struct key_hints always = { .actions = { ACTION_QUIT } };
 	struct area area = { canvas, 0, canvas->height }, bottom = area_take_bottom(&area, area.height > 1);
-	draw_title(picker, area_take_line_if(&area, area.height > 3));
 
+	draw_title(picker, area_take_line_if(&area, area.height > 3));
 	area_take_heading(&area, "    PID USER         CPU THREADS NAME            COMMAND");
 	for (struct list_row row = list_draw(&picker->list, area); list_next_row(&row);)
 		draw_row(row.item, row.line);
-	if (!picker->entries.count) {
+	if (!picker->processes.count) {
 		struct line line = area_take_line(&area);
 
 		line_put(&line, STYLE_PLAIN,

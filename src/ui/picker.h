@@ -12,8 +12,7 @@ struct picker_process {
 	pid_t pid;
 	unsigned threads;
 	int cpu_percent;
-	uint64_t start; /* its start time, in any unit: of two equally busy processes the younger comes first
-			 */
+	uint64_t start; /* in any unit: of two equally busy processes, the younger comes first */
 	char user[32], name[16], command[256];
 };
 

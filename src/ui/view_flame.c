@@ -16,7 +16,7 @@ struct flame_block {
 
 struct flame_view {
 	struct tree *tree;
-	unsigned tree_settings;
+	unsigned shape; /* see model_rebuild_tree */
 	label_path zoom, selection;
 	bool chosen; /* the user has moved the selection */
 
@@ -104,13 +104,10 @@ static void build(void *state, struct model *model)
 {
 	struct flame_view *view = state;
 
-	tree_destroy(view->tree);
-	view->tree = model_tree(model, 0);
-	if (view->tree_settings != model_tree_settings(model)) {
+	if (model_rebuild_tree(model, &view->tree, 0, &view->shape)) {
 		view->zoom.count = view->selection.count = 0;
 		view->chosen = false;
 	}
-	view->tree_settings = model_tree_settings(model);
 	lay_out(view);
 }
 

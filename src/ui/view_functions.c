@@ -166,11 +166,11 @@ static bool matches(const struct functions_view *view, struct model *model, cons
 
 static void fill_list(struct functions_view *view, struct model *model)
 {
-	size_t count, sort = view->list.sort_column;
-	const struct function *function = functions_list(view->functions, &count);
+	size_t sort = view->list.sort_column;
+	const function_list *functions = functions_list(view->functions);
 
 	list_clear(&view->list, columns);
-	for (; count-- > 0; function++) {
+	array_each(function, functions) {
 		struct list_entry entry = { function->label,
 					    function,
 					    { value_in(function, sort),

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The Tree tab: the call tree, top-down or bottom-up.  Its hottest path is open until a row is chosen. */
+#include <limits.h>
+
 #include "ui/describe.h"
 #include "ui/view.h"
-#include <limits.h>
 
 enum { NODE_TOTAL, NODE_SELF, NODE_RUNNING, NODE_TIME, NODE_BAR, NODE_NAME };
 
@@ -21,9 +22,9 @@ static const struct list_column columns[LIST_MAX_COLUMNS] = {
 struct tree_view {
 	struct tree *tree;
 	list_entries roots;
-	struct table open;	/* the ids of the open branches: list_chain_id of the labels from the root */
-	unsigned tree_settings; /* those under which the ids were made */
-	struct list list;	/* of tree nodes */
+	struct table open; /* the ids of the open branches: list_chain_id of the labels from the root */
+	unsigned shape;	   /* see model_rebuild_tree */
+	struct list list;  /* of tree nodes */
 };
 
 static bool is_open(const struct tree_view *view, uint64_t id)
@@ -99,11 +100,8 @@ static void build(void *state, struct model *model)
 
 	if (!view->tree)
 		table_init(&view->open, sizeof(uint64_t), sizeof(uint64_t));
-	tree_destroy(view->tree);
-	view->tree = model_tree(model, TREE_BY_TIME);
-	if (view->tree_settings != model_tree_settings(model))
+	if (model_rebuild_tree(model, &view->tree, TREE_BY_TIME, &view->shape))
 		list_rewind(&view->list);
-	view->tree_settings = model_tree_settings(model);
 	sort_roots(view, model);
 	if (!view->list.chosen && view->roots.count) {
 		const struct tree_node *hottest = view->roots.items[0].item;

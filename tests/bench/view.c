@@ -67,8 +67,7 @@ static void fill(uint32_t threads, uint32_t stacks)
 
 static int compare_times(const void *left, const void *right)
 {
-	return (*(const double *)left > *(const double *)right) -
-	       (*(const double *)left < *(const double *)right);
+	return COMPARE(*(const double *)left, *(const double *)right);
 }
 
 /* Without a key, times a refresh. */

@@ -98,14 +98,13 @@ static struct functions *all_functions(struct query *query)
 static void recursion_counts_once(void **state)
 {
 	struct query *query = query_create(*state, &plain);
-	size_t count;
 
 	add_recursion(*state);
 
 	struct functions *functions = all_functions(query);
-	const struct function *list = functions_list(functions, &count);
+	const struct function *list = functions_list(functions)->items;
 
-	assert_int_equal(count, 4);
+	assert_int_equal(functions_list(functions)->count, 4);
 	assert_string_equal(query_text(query, list[0].label), "walk");
 	assert_int_equal(list[0].self_us, 10);
 	assert_int_equal(list[0].total_us, 22);
@@ -163,9 +162,9 @@ static void assert_functions_add_up(struct query *query)
 {
 	struct functions *functions = all_functions(query);
 	int64_t self_us = 0, all_us = query_total_us(query);
-	size_t count;
+	const function_list *list = functions_list(functions);
 
-	for (const struct function *function = functions_list(functions, &count); count--; function++) {
+	array_each(function, list) {
 		assert_in_range(function->total_us, function->self_us, all_us);
 		self_us += function->self_us;
 	}

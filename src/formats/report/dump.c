@@ -20,16 +20,14 @@ static uint64_t by_whole_stack(const struct breakdown *breakdown, const struct t
 	return key;
 }
 
-static uint64_t by_process_and_name(const struct breakdown *breakdown, const struct time_row *row)
+static uint64_t by_process_and_name(const struct breakdown *breakdown UNUSED, const struct time_row *row)
 {
-	const struct thread *thread = profile_thread(breakdown->profile, row->thread);
-
-	return ROWSET_KEY(thread->pid, thread->name);
+	return ROWSET_KEY(row->entry->pid, row->entry->name);
 }
 
 static void print_thread_ids(struct printer *printer, const struct rowset *same_name)
 {
-	const struct thread *first = profile_thread(printer->profile, same_name->rows.items[0]->thread);
+	const struct thread *first = same_name->rows.items[0]->entry;
 	AUTO_FREE char *text = NULL;
 	size_t size;
 	FILE *words = open_memstream(&text, &size);
@@ -44,7 +42,7 @@ static void print_thread_ids(struct printer *printer, const struct rowset *same_
 		fprintf(words, "%s (thread%s", printer_string(printer, first->name),
 			text_plural((int64_t)same_name->rows.count));
 		array_each(row, &same_name->rows)
-			fprintf(words, " %u", profile_thread(printer->profile, (*row)->thread)->tid);
+			fprintf(words, " %u", (*row)->entry->tid);
 		fputc(')', words);
 	}
 	fprintf(words, " of process %u", first->pid);
@@ -101,9 +99,7 @@ static void print_opening(struct printer *printer)
 	size_t running = 0, count = 0;
 
 	array_each(row, &breakdown->rows) {
-		size_t weight = profile_thread(printer->profile, row->thread)->flags & THREAD_TASKS ?
-					row->samples :
-					1;
+		size_t weight = row->entry->flags & THREAD_TASKS ? row->samples : 1;
 
 		count += weight;
 		running += row->verdict == WAIT_NONE ? weight : 0;

@@ -11,36 +11,26 @@ struct command_runs {
 	string_id longest_cmdline;
 };
 
-static const struct thread *thread_of(const struct breakdown *breakdown, const struct time_row *row)
+static uint64_t by_program(const struct breakdown *breakdown UNUSED, const struct time_row *row)
 {
-	return profile_thread(breakdown->profile, row->thread);
+	return row->entry->process_name;
 }
 
-static uint64_t by_program(const struct breakdown *breakdown, const struct time_row *row)
+static uint64_t by_cmdline(const struct breakdown *breakdown UNUSED, const struct time_row *row)
 {
-	return thread_of(breakdown, row)->process_name;
-}
-
-static uint64_t by_cmdline(const struct breakdown *breakdown, const struct time_row *row)
-{
-	return thread_of(breakdown, row)->cmdline;
+	return row->entry->cmdline;
 }
 
 /* A run is one process under one program.  A subshell, or a child before its exec, is not a run. */
 static uint64_t by_run(const struct breakdown *breakdown, const struct time_row *row)
 {
-	const struct thread *thread = thread_of(breakdown, row);
+	const struct thread *thread = row->entry;
 	const struct stack *parent = profile_stack(breakdown->profile, thread->ancestors);
 
 	if (thread->ancestors &&
 	    profile_frame(breakdown->profile, parent->frame)->function == thread->cmdline)
 		return 0;
 	return ROWSET_KEY(thread->process_serial, thread->process_name);
-}
-
-static uint64_t by_thread(const struct breakdown *breakdown, const struct time_row *row)
-{
-	return thread_of(breakdown, row)->serial + UINT64_C(1);
 }
 
 /* A process lasts as long as its longest thread. */
@@ -63,7 +53,7 @@ static struct command_runs count_runs(const struct breakdown *breakdown, const s
 		sum.wall_us += wall_us;
 		if (wall_us > sum.longest_us) {
 			sum.longest_us = wall_us;
-			sum.longest_cmdline = thread_of(breakdown, run->heaviest)->cmdline;
+			sum.longest_cmdline = run->heaviest->entry->cmdline;
 		}
 	}
 	return sum;
@@ -119,8 +109,7 @@ static void print_rows(struct printer *printer, rowset_list *programs)
 	size_t others = programs->count > MOST_COMMANDS ? rowsets_fold(programs, MOST_COMMANDS - 1) : 0;
 
 	array_each(program, programs) {
-		const char *name = printer_string(
-			printer, thread_of(&printer->breakdown, program->heaviest)->process_name);
+		const char *name = printer_string(printer, program->heaviest->entry->process_name);
 
 		if (others && program == array_last(programs))
 			name = printer_format(printer, "(%zu more)", others);
@@ -136,7 +125,7 @@ static void print_slowest(struct printer *printer, rowset_list *runs)
 		run->rank = own_time_us(&printer->breakdown, run);
 	rowsets_sort(runs);
 	for (size_t i = 0; i < MIN(runs->count, MOST_SLOWEST); i++) {
-		const struct thread *thread = thread_of(&printer->breakdown, runs->items[i].heaviest);
+		const struct thread *thread = runs->items[i].heaviest->entry;
 		AUTO_FREE char *command = command_name_shorten(profile_string(
 			printer->profile, thread->cmdline ? thread->cmdline : thread->process_name));
 

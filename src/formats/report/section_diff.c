@@ -16,7 +16,7 @@ struct comparison {
 	struct printer *printer, *base;
 	double scales[2];
 	struct table functions, groups, stacks; /* of changes */
-	struct diff_change all, running, cpu_wait, waiting;
+	int64_t all_us[2], running_us[2], cpu_wait_us[2], waiting_us[2];
 };
 
 /* The result is capped, since the scale comes from a file's figures and can be anything. */
@@ -74,11 +74,10 @@ static void add_side(struct comparison *comparison, const struct breakdown *brea
 	const struct rowset *all = &breakdown->all;
 	AUTO_ROWSETS groups = rowset_split(breakdown, all, by_group);
 
-	comparison->all.self_us[side] = scaled(comparison, side, all->us);
-	comparison->running.self_us[side] = scaled(comparison, side, all->running_us);
-	comparison->cpu_wait.self_us[side] = scaled(comparison, side, all->cpu_wait_us);
-	comparison->waiting.self_us[side] =
-		scaled(comparison, side, all->us - all->running_us - all->cpu_wait_us);
+	comparison->all_us[side] = scaled(comparison, side, all->us);
+	comparison->running_us[side] = scaled(comparison, side, all->running_us);
+	comparison->cpu_wait_us[side] = scaled(comparison, side, all->cpu_wait_us);
+	comparison->waiting_us[side] = scaled(comparison, side, all->waiting_us);
 	array_each(group, &groups) {
 		uint64_t label = translate(comparison, breakdown, group->heaviest->thread_time->group);
 		struct diff_change *change = table_put(&comparison->groups, &label, NULL);
@@ -129,9 +128,7 @@ static int compare_growth(const void *left, const void *right)
 				 *b = *(const struct diff_change *const *)right;
 	int64_t a_us = llabs(growth_us(a->self_us)), b_us = llabs(growth_us(b->self_us));
 
-	if (a_us != b_us)
-		return a_us > b_us ? -1 : 1;
-	return (a > b) - (a < b);
+	return COMPARE(b_us, a_us) ?: COMPARE(a, b);
 }
 
 typedef ARRAY(const struct diff_change *) change_list;
@@ -205,11 +202,11 @@ static void print_sums(struct comparison *comparison, bool states)
 
 	printer_heading(printer, "OVERALL", "every percentage is a share of the time before");
 	print_columns(printer, "time");
-	printer_wrap(printer, figures(printer, comparison->all.self_us), 1, "in all");
+	printer_wrap(printer, figures(printer, comparison->all_us), 1, "in all");
 	if (states) {
-		printer_wrap(printer, figures(printer, comparison->running.self_us), 1, "running");
-		printer_wrap(printer, figures(printer, comparison->cpu_wait.self_us), 1, "waiting for CPU");
-		printer_wrap(printer, figures(printer, comparison->waiting.self_us), 1, "in other waits");
+		printer_wrap(printer, figures(printer, comparison->running_us), 1, "running");
+		printer_wrap(printer, figures(printer, comparison->cpu_wait_us), 1, "waiting for CPU");
+		printer_wrap(printer, figures(printer, comparison->waiting_us), 1, "in other waits");
 	}
 	for (size_t i = 0; comparison->groups.count > 1 && i < MIN(groups.count, MOST_GROUPS); i++)
 		printer_wrapf(printer, figures(printer, groups.items[i]->self_us), 1, "of %s",

@@ -73,7 +73,6 @@ void section_list_functions(const struct breakdown *breakdown, const struct rows
 {
 	struct functions *functions = functions_create(breakdown->query);
 	ARRAY(int64_t) self_us = { 0 }, group_us = { 0 }; /* by label */
-	size_t count;
 
 	array_each(row, &rowset->rows) {
 		functions_add(functions, (*row)->thread, (*row)->activity, (*row)->us);
@@ -81,16 +80,18 @@ void section_list_functions(const struct breakdown *breakdown, const struct rows
 		*memo_at(&group_us, (*row)->thread_time->group) += (*row)->us;
 	}
 
-	struct function *all = functions_list(functions, &count);
+	const function_list *all = functions_list(functions);
 
-	for (size_t i = 0; i < count; i++) {
-		all[i].self_us = *memo_at(&self_us, all[i].label);
+	array_each(each, all) {
+		struct function function = *each;
+
+		function.self_us = *memo_at(&self_us, each->label);
 		/* A folded line's root was read as a thread's name, but may be a function. */
-		if (!all[i].frame)
-			all[i].total_us = MAX(all[i].total_us, *memo_at(&group_us, all[i].label));
-		if (all[i].self_us ||
-		    (all[i].frame && query_frame_class(breakdown->query, all[i].frame) == FRAME_CLASS_OWN))
-			array_push(list, all[i]);
+		if (!each->frame)
+			function.total_us = MAX(each->total_us, *memo_at(&group_us, each->label));
+		if (function.self_us ||
+		    (each->frame && query_frame_class(breakdown->query, each->frame) == FRAME_CLASS_OWN))
+			array_push(list, function);
 	}
 	array_deinit(&group_us);
 	array_deinit(&self_us);
@@ -101,11 +102,9 @@ static int compare_self(const void *left, const void *right)
 {
 	const struct function *a = left, *b = right;
 
-	if (a->self_us != b->self_us)
-		return a->self_us > b->self_us ? -1 : 1;
-	if (a->total_us != b->total_us)
-		return a->total_us > b->total_us ? -1 : 1;
-	return (a->label > b->label) - (a->label < b->label);
+	return COMPARE(b->self_us, a->self_us)		 ?:
+		       COMPARE(b->total_us, a->total_us) ?:
+							   COMPARE(a->label, b->label);
 }
 
 /* A caller is not worth a row if its total is tiny, is the whole, or is that of a listed function. */

@@ -65,11 +65,6 @@ static const char *count_cell(struct printer *printer, const struct rowset *rows
 	return breakdown->has_ids ? printer_format(printer, "%s", text_count((int64_t)count).text) : "-";
 }
 
-static int64_t waiting_us(const struct rowset *rowset)
-{
-	return rowset->us - rowset->running_us - rowset->cpu_wait_us;
-}
-
 static void print_row(struct printer *printer, const char *name, const struct rowset *rowset,
 		      const char *remark)
 {
@@ -78,7 +73,7 @@ static void print_row(struct printer *printer, const char *name, const struct ro
 				    text_duration(rowset->us).text,
 				    text_percent(rowset->running_us, rowset->us).text,
 				    text_percent(rowset->cpu_wait_us, rowset->us).text,
-				    text_percent(waiting_us(rowset), rowset->us).text),
+				    text_percent(rowset->waiting_us, rowset->us).text),
 		     1, remark);
 }
 
@@ -194,7 +189,7 @@ static void print_details(struct printer *printer, const struct rowset *group, s
 		legend = printer_format(printer, "%s: %s running, %s waiting for CPU, %s in other waits",
 					legend, text_percent(group->running_us, group->us).text,
 					text_percent(group->cpu_wait_us, group->us).text,
-					text_percent(waiting_us(group), group->us).text);
+					text_percent(group->waiting_us, group->us).text);
 	printer_heading(printer, printer_format(printer, "== %s", phrase_who(printer, group)), legend);
 	section_functions(printer, group, MOST_FUNCTIONS * factor);
 	print_stacks(printer, group, MOST_STACKS * factor);

@@ -25,10 +25,7 @@ static string_id shared_resource(const struct breakdown *breakdown, const struct
 		       activity->resource.label;
 }
 
-/*
- * Waits for one lock make one row, whatever their callers.  Other waits go by their stack, not their
- * resource.
- */
+/* Waits for one lock make one row, whatever their callers.  Other waits are grouped by their stack. */
 static uint64_t by_wait(const struct breakdown *breakdown, const struct time_row *row)
 {
 	const struct activity *activity = breakdown_activity(breakdown, row);
@@ -125,17 +122,13 @@ static const char *describe_wait(struct printer *printer, const struct rowset *w
 			      printer_count(printer, resources.count - 1, "other"));
 }
 
-static const char *length_or_dash(struct printer *printer, int64_t us)
-{
-	return us > 0 ? printer_format(printer, "%s", text_duration(us).text) : "-";
-}
-
 static void print_wait(struct printer *printer, const struct rowset *wait)
 {
 	const char *prefix =
 		printer_format(printer, "  %6s %8s %8s  ",
 			       text_percent(wait->us, rowset_threads_us(&printer->breakdown, wait)).text,
-			       text_duration(wait->us).text, length_or_dash(printer, wait->longest_us));
+			       text_duration(wait->us).text,
+			       wait->longest_us > 0 ? text_duration(wait->longest_us).text : "-");
 
 	printer_wrap(printer, prefix, 2, describe_wait(printer, wait));
 	prefix = blank(printer, prefix);

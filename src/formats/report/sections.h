@@ -23,8 +23,6 @@ void section_details(struct printer *printer);
 void section_running(struct printer *printer);
 void section_functions(struct printer *printer, const struct rowset *group, size_t most);
 
-typedef ARRAY(struct function) function_list;
-
 /* Appends the functions that are worth showing.  Their self time includes the system functions they call. */
 void section_list_functions(const struct breakdown *breakdown, const struct rowset *rowset,
 			    function_list *list);
