@@ -105,9 +105,10 @@ const char *printer_cell(struct printer *printer, const char *text, size_t width
 	return printer_format(printer, "%s%*s", text, (int)(width - text_width(text)), "");
 }
 
+/* A long noun, such as a recording's name for its tasks, may have been cut within a character. */
 const char *printer_count(struct printer *printer, size_t count, const char *noun)
 {
-	return printer_format(printer, "%s", text_counted((int64_t)count, noun).text);
+	return printer_shorten(printer, text_counted((int64_t)count, noun).text, SIZE_MAX, TEXT_CUT_END);
 }
 
 const char *printer_label(const struct printer *printer, label_id label)
