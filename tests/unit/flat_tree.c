@@ -4,7 +4,7 @@
 #include "base/random.h"
 #include "formats/quote.h"
 #include "formats/tracks.h"
-#include "lib/sketch.h"
+#include "lib/fake_profile.h"
 #include "profile/timeline.h"
 
 enum { SEEDS = 60, THREADS = 6, SPANS = 150, TASKS_SERIAL = 3 };
@@ -14,24 +14,6 @@ struct random_profile {
 	struct timeline *timeline;
 	struct query *query;
 };
-
-static string_id random_name(struct profile *profile, uint64_t *seed)
-{
-	return profile_add_string(profile, (char[]){ (char)('a' + random_below(seed, 4)), 0 });
-}
-
-static activity_id random_activity(struct profile *profile, uint64_t *seed)
-{
-	struct activity activity = { .state = (uint32_t)random_below(seed, STATE_COUNT) };
-
-	for (uint64_t depth = random_below(seed, 6); depth > 0; depth--) {
-		frame_id frame =
-			profile_add_frame(profile, &(struct frame){ .function = random_name(profile, seed) });
-
-		activity.stack = profile_add_stack(profile, activity.stack, frame);
-	}
-	return profile_add_activity(profile, &activity);
-}
 
 /* Threads are renamed at random and share their ids.  One stands for a runtime's tasks. */
 static void add_thread(struct profile *profile, uint32_t serial, uint64_t *seed)
@@ -45,16 +27,16 @@ static void add_thread(struct profile *profile, uint32_t serial, uint64_t *seed)
 		struct span span = { .start_us = now_us, .length_us = 1 + (int64_t)random_below(seed, 9000) };
 
 		if (i % 50 == 0)
-			thread.name = random_name(profile, seed);
+			thread.name = profile_add_string(profile, random_below(seed, 2) ? "a" : "b");
 		span.thread = profile_add_thread(profile, &thread);
-		span.activity = random_activity(profile, seed);
+		span.activity = fake_random_activity(profile, seed);
 		span.weight_us = span.length_us * (tasks ? 7 : 1);
 		profile_add_span(profile, &span);
 		now_us += tasks ? span.length_us / 3 : span.length_us;
 	}
 }
 
-static struct random_profile sample_make(uint64_t seed)
+static struct random_profile random_profile_make(uint64_t seed)
 {
 	struct query_options options = { .group = seed % 2 ? GROUP_NAME : GROUP_NONE,
 					 .off_cpu = seed % 3 == 0 };
@@ -69,7 +51,7 @@ static struct random_profile sample_make(uint64_t seed)
 	return sample;
 }
 
-static void sample_deinit(struct random_profile *sample)
+static void random_profile_deinit(struct random_profile *sample)
 {
 	query_destroy(sample->query);
 	timeline_destroy(sample->timeline);
@@ -110,8 +92,9 @@ static void assert_node_spans_its_descendants(const struct flat_tree *tree, uint
 static void a_flat_tree_holds_the_paths_of_both_profiles(void **state UNUSED)
 {
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
-		CLEANUP(sample_deinit)
-		struct random_profile after = sample_make(seed), before = sample_make(seed + SEEDS);
+		CLEANUP(random_profile_deinit)
+		struct random_profile after = random_profile_make(seed),
+				      before = random_profile_make(seed + SEEDS);
 		CLEANUP(flat_tree_deinit) struct flat_tree tree;
 
 		flat_tree_init(&tree, &(struct format_input){
@@ -139,7 +122,7 @@ static void add_pieces(const struct flat_tree *tree, const struct track *track, 
 static void tracks_hold_every_total_once(void **state UNUSED)
 {
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
-		CLEANUP(sample_deinit) struct random_profile sample = sample_make(seed);
+		CLEANUP(random_profile_deinit) struct random_profile sample = random_profile_make(seed);
 		CLEANUP(flat_tree_deinit) struct flat_tree tree;
 		bool timed = seed % 4;
 

@@ -1,13 +1,13 @@
 UNIT_TESTS = \
-	tests/unit/arch tests/unit/backoff tests/unit/blame tests/unit/cgroup tests/unit/classify \
-	tests/unit/collector tests/unit/flat_tree tests/unit/futex tests/unit/long_runs tests/unit/options \
-	tests/unit/policy tests/unit/queries tests/unit/refusal tests/unit/report tests/unit/round_trips \
-	tests/unit/scatter tests/unit/screens tests/unit/table tests/unit/text tests/unit/time_account \
-	tests/unit/view tests/unit/waits
+	tests/unit/arch tests/unit/backoff tests/unit/blame tests/unit/cgroup tests/unit/collector \
+	tests/unit/flat_tree tests/unit/futex tests/unit/long_runs tests/unit/options tests/unit/policy \
+	tests/unit/queries tests/unit/refusal tests/unit/report tests/unit/round_trips tests/unit/scatter \
+	tests/unit/screens tests/unit/table tests/unit/text tests/unit/time_account tests/unit/view \
+	tests/unit/waits
 
 check_LIBRARIES = libtest.a
 libtest_a_SOURCES = \
-	tests/unit/lib/reading.c tests/unit/lib/reading.h tests/unit/lib/sketch.c tests/unit/lib/sketch.h \
+	tests/unit/lib/fake_profile.c tests/unit/lib/fake_profile.h tests/unit/lib/sketch.h \
 	tests/unit/lib/view_fixture.c tests/unit/lib/view_fixture.h
 
 check_PROGRAMS = $(UNIT_TESTS) tests/bench/unwind tests/bench/view tests/stepper

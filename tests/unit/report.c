@@ -5,12 +5,156 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "lib/reading.h"
+#include "lib/fake_profile.h"
+#include "profile/memo.h"
 
 #define MAIN "_start;__libc_start_main;main;"
 #define THREAD "clone3;start_thread;"
 #define LOCK ";pthread_mutex_lock;__lll_lock_wait"
 #define SLEEP ";usleep;clock_nanosleep"
+
+enum { SCREEN_LINES = 24 };
+
+static struct profile *profile;
+static struct query_options options;
+static ARRAY(int64_t) clocks_us; /* by thread: the end of its time so far */
+static char *shown;		 /* the latest output */
+
+/* Each test begins with an empty profile of ten seconds. */
+static int set_up(void **state UNUSED)
+{
+	profile = profile_create();
+	profile->summary.title = profile_add_string(profile, "./app");
+	profile->summary.duration_us = 10 * US_PER_S;
+	profile->summary.rate_hz = 99;
+	options = (struct query_options){ 0 };
+	clocks_us.count = 0;
+	return 0;
+}
+
+static int tear_down(void **state UNUSED)
+{
+	profile_destroy(profile);
+	array_deinit(&clocks_us);
+	free(shown);
+	shown = NULL;
+	return 0;
+}
+
+static thread_id add_thread(struct thread thread, const char *name)
+{
+	thread.serial = profile->threads.count;
+	thread.tid = thread.pid ? 100 + thread.serial : 0;
+	thread.name = profile_add_string(profile, name);
+	return profile_add_thread(profile, &thread);
+}
+
+static thread_id thread_named(const char *name)
+{
+	return add_thread((struct thread){ .pid = 101, .process_name = profile_add_string(profile, "app") },
+			  name);
+}
+
+static thread_id process_of(const char *name, const char *cmdline, const char *ancestors)
+{
+	struct thread thread = {
+		.process_serial = profile->threads.count,
+		.pid = 100 + profile->threads.count,
+		.process_name = profile_add_string(profile, name),
+		.cmdline = profile_add_string(profile, cmdline),
+		.ancestors = ancestors ? fake_stack(profile, ancestors) : 0,
+	};
+
+	return add_thread(thread, name);
+}
+
+static activity_id running(const char *frames)
+{
+	return fake_activity(profile, frames, NULL);
+}
+
+static activity_id awaiting_cpu(const char *frames)
+{
+	return profile_add_activity(
+		profile, &(struct activity){ fake_stack(profile, frames), .state = STATE_CPU_WAIT });
+}
+
+static activity_id blocked(const char *frames, const char *reason, const char *resource)
+{
+	return fake_wait(profile, frames, reason, resource);
+}
+
+static activity_id behind(activity_id wait, thread_id thread, activity_id cause)
+{
+	struct activity activity = *profile_activity(profile, wait);
+
+	activity.blocker = thread;
+	activity.cause = cause;
+	return profile_add_activity(profile, &activity);
+}
+
+/* Appends `times` stretches of `ms` to the thread's time, each a wait of its own. */
+static void spend(thread_id thread, activity_id activity, int times, int64_t ms)
+{
+	bool waits = profile_activity(profile, activity)->state >= STATE_BLOCKED;
+	int64_t us = ms * US_PER_MS, *clock_us = memo_at(&clocks_us, thread);
+
+	for (; times--; *clock_us += us)
+		profile_add_span(profile, &(struct span){ thread, activity, *clock_us, us, us, 1, false,
+							  waits ? us : 0 });
+}
+
+static void show_against(const struct format *format, const struct profile *base, double base_scale)
+{
+	free(shown);
+	shown = fake_output(format, profile, &options, base, base_scale);
+}
+
+static void show(const struct format *format)
+{
+	show_against(format, NULL, 1);
+}
+
+/* The number, from 1, of the first line that matches after runs of spaces are made one; or 0. */
+static size_t find_line(const char *glob)
+{
+	AUTO_FREE char *copy = xstrdup(shown);
+	size_t number = 1;
+
+	for (char *rest = copy; rest; number++) {
+		char *line = strsep(&rest, "\n"), *out = line;
+
+		for (const char *in = line; *in; in++)
+			if (*in != ' ' || (out > line && out[-1] != ' '))
+				*out++ = *in;
+		*out = '\0';
+		if (text_glob(glob, line))
+			return number;
+	}
+	return 0;
+}
+
+/* Like find_line, but fails the test if no line matches. */
+static size_t line_of(const char *glob)
+{
+	if (!find_line(glob))
+		fail_msg("no line reads '%s' in:\n%s", glob, shown);
+	return find_line(glob);
+}
+
+static void assert_on_first_screen(const char *glob)
+{
+	assert_in_range(line_of(glob), 1, SCREEN_LINES);
+}
+
+static size_t count_of(const char *text)
+{
+	size_t count = 0;
+
+	for (const char *at = shown; (at = strstr(at, text)); at++)
+		count++;
+	return count;
+}
 
 static void a_busy_thread_tops_fifty_sleepers_of_its_name(void **state UNUSED)
 {
@@ -22,7 +166,7 @@ static void a_busy_thread_tops_fifty_sleepers_of_its_name(void **state UNUSED)
 
 	spend(busy, running(MAIN "walk;walk;walk;visit"), 1, 6000);
 	spend(busy, running(MAIN "parse;malloc;_int_malloc"), 1, 3000);
-	spend(busy, in_state(MAIN "parse", STATE_CPU_WAIT), 1, 1000);
+	spend(busy, awaiting_cpu(MAIN "parse"), 1, 1000);
 	show(&format_text);
 	assert_true(line_of("app 1 10.0 s 90.0% 10.0% 0% 60.0% visit *") <
 		    line_of("(idle) 50 8m 20s 0% 0% 100% *"));
@@ -162,7 +306,7 @@ static void a_visitor_that_only_waits_is_among_the_stalls(void **state UNUSED)
 
 		spend(worker, blocked(frames, "fsync", NULL), 1, 1000);
 	}
-	skip_time(visitor, 3000);
+	*memo_at(&clocks_us, visitor) = 3 * US_PER_S;
 	spend(visitor, blocked(THREAD "query;doze;poll", "poll", NULL), 2, 1500);
 	show(&format_text);
 	line_of("1.50 s *visitor (thread 102): poll (perhaps idle)");
@@ -174,7 +318,7 @@ static void the_moment_before_a_rename_gets_no_row(void **state UNUSED)
 	struct thread renamed = *profile_thread(profile, born);
 
 	renamed.name = profile_add_string(profile, "worker");
-	spend(born, in_state("clone3", STATE_CPU_WAIT), 1, 10);
+	spend(born, awaiting_cpu("clone3"), 1, 10);
 	spend(profile_add_thread(profile, &renamed), running(THREAD "spin"), 1, 9990);
 	show(&format_text);
 	line_of("worker 1 10.0 s 99.9% 0.1% 0% *");
@@ -288,7 +432,7 @@ static void throttling_stands_beside_the_wait_for_cpu(void **state UNUSED)
 	thread_id thread = thread_named("app");
 
 	spend(thread, running(MAIN "spin"), 1, 2000);
-	spend(thread, in_state(MAIN "spin", STATE_CPU_WAIT), 1, 8000);
+	spend(thread, awaiting_cpu(MAIN "spin"), 1, 8000);
 	show(&format_text);
 	assert_int_equal(count_of("throttled"), 0);
 	profile->summary.throttled_us = 7900 * US_PER_MS;
@@ -348,7 +492,7 @@ static void a_diff_says_what_grew_and_shrank(void **state UNUSED)
 	spend(thread, running(MAIN "steady"), 1, 500);
 	spend(thread, running(MAIN "parse"), 1, 2000);
 	spend(thread, running(MAIN "legacy"), 1, 50);
-	begin(NULL);
+	set_up(NULL);
 	thread = thread_named("app");
 	spend(thread, blocked(MAIN "save;fsync", "fsync", NULL), 1, 3000);
 	spend(thread, running(MAIN "parse"), 1, 1000);
@@ -365,42 +509,6 @@ static void a_diff_says_what_grew_and_shrank(void **state UNUSED)
 	profile_destroy(base);
 }
 
-static const char *odd_name(uint64_t *seed)
-{
-	static const char *const names[] = {
-		"",
-		"main",
-		"read",
-		"\033[2J\n",
-		"\377\376",
-		"[libc.so.6+0x10]",
-		"[app+0x20]",
-		"_start",
-		"mutex a",
-		"wait4",
-		"日本語日本語日本語日本語日本語日本語",
-		"a_name_without_an_end_0123456789_0123456789_0123456789_0123456789_0123456789_0123456789",
-	};
-
-	return names[random_below(seed, COUNT_OF(names))];
-}
-
-static void add_random_time(uint64_t *seed)
-{
-	struct activity activity = { .state = (uint32_t)random_below(seed, STATE_COUNT) };
-	AUTO_FREE char *frames = xasprintf("%s;%s", odd_name(seed), odd_name(seed));
-
-	if (profile->threads.count == 1 || !random_below(seed, 3))
-		process_of(odd_name(seed), frames, random_below(seed, 2) ? frames : NULL);
-	activity.stack = random_below(seed, 8) ? stack_of(frames) : 0;
-	activity.reason = profile_add_string(profile, odd_name(seed));
-	activity.resource.label = profile_add_string(profile, odd_name(seed));
-	activity.blocker = (thread_id)random_below(seed, profile->threads.count);
-	activity.cause = (activity_id)random_below(seed, profile->activities.count);
-	spend(profile->threads.count - 1, profile_add_activity(profile, &activity), 2,
-	      (int64_t)random_below(seed, 3000));
-}
-
 static void assert_harmless(size_t width)
 {
 	for (char *rest = shown; rest;) {
@@ -411,27 +519,43 @@ static void assert_harmless(size_t width)
 	}
 }
 
+#define WIDE_NAME "日本語日本語日本語日本語日本語日本語"
+#define LONG_NAME "a_name_without_an_end_0123456789_0123456789_0123456789_0123456789_0123456789_0123456789"
+
+/* Random spans reuse the entries that a profile has, so these awkward ones turn up all over the report. */
+static void add_awkward_entries(bool tasks)
+{
+	blocked(MAIN "[app+0x20];" WIDE_NAME ";;[libc.so.6+0x10]", "wait4", LONG_NAME);
+	blocked("\033[2J\n;" LONG_NAME ";read", WIDE_NAME, "mutex a");
+	process_of(LONG_NAME, WIDE_NAME " " LONG_NAME, WIDE_NAME);
+	add_thread((struct thread){ .pid = 7, .flags = tasks ? THREAD_TASKS : 0 }, WIDE_NAME);
+}
+
 static void any_profile_gives_safe_lines_that_fit(void **state UNUSED)
 {
 	uint64_t seed = 3;
 
 	for (int round = 0; round < 300; round++) {
-		end(NULL);
-		begin(NULL);
-		profile->summary.title = profile_add_string(profile, odd_name(&seed));
-		for (uint64_t count = random_below(&seed, 40); count--;)
-			add_random_time(&seed);
+		span_list latest = { 0 };
+
+		profile_destroy(profile);
+		profile = profile_create();
+		add_awkward_entries(round % 4 == 0);
+		for (uint64_t count = random_below(&seed, 200); count--;)
+			fake_random_span(profile, &seed, &latest);
+		array_deinit(&latest);
+		profile->summary.title = (string_id)random_below(&seed, strings_count(&profile->strings));
 		options.group = (enum group_key)random_below(&seed, GROUP_NONE + 1);
-		show_against(&format_text, NULL, 1);
+		show(&format_text);
 		assert_harmless(110);
 		show_against(&format_text, profile, 0.5);
 		assert_harmless(110);
-		show_against(&format_dump, NULL, 1);
+		show(&format_dump);
 		assert_harmless(SIZE_MAX);
 	}
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, begin, end)
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
 {

@@ -10,7 +10,6 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "lib/view_fixture.h"
-#include "ui/keys.h"
 #include "ui/picker.h"
 #include "ui/transcript.h"
 

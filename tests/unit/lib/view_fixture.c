@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "ui/keys.h"
 
 struct view_fixture fixture;
 

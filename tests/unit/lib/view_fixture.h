@@ -14,7 +14,6 @@ extern struct view_fixture {
 } fixture;
 
 /* An empty profile on a screen of 80 by 24. */
-
 void fixture_init(const struct query_options *options);
 void fixture_deinit(void);
 
@@ -38,10 +37,7 @@ void fixture_run_deadlock(void);
 /* Two seconds of 1,000 tasks of a runtime that calls them `noun`. */
 void fixture_run_tasks(const char *noun);
 
-/*
- * Presses blank-separated words: key names ("Enter"), clicks ("@X,Y") or text.  False if one of them
- * quits.
- */
+/* Presses blank-separated key names ("Enter"), clicks ("@X,Y") or text.  False if one of them quits. */
 bool fixture_press(const char *keys);
 
 /* Presses one word, as fixture_press does, but without drawing the screen first. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#include "sketch.h"
+#include "fake_profile.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -7,28 +7,39 @@
 
 #include "base/alloc.h"
 #include "base/random.h"
-#include "formats/format.h"
 #include "profile/memo.h"
 
 enum { LONGEST_SPAN_US = 250000 };
 
-activity_id sketch_activity(struct profile *profile, const char *frames, const char *call)
+stack_id fake_stack(struct profile *profile, const char *frames)
 {
 	AUTO_FREE char *copy = xstrdup(frames);
-	struct activity activity = { .state = call ? STATE_BLOCKED : STATE_RUNNING,
-				     .reason = profile_add_string(profile, call) };
-	char *rest;
+	stack_id stack = 0;
 
-	for (char *name = strtok_r(copy, ";", &rest); name; name = strtok_r(NULL, ";", &rest)) {
-		struct frame frame = { .function = profile_add_string(profile, name) };
+	for (char *rest = copy; *frames && rest;) {
+		struct frame frame = { .function = profile_add_string(profile, strsep(&rest, ";")) };
 
-		activity.stack =
-			profile_add_stack(profile, activity.stack, profile_add_frame(profile, &frame));
+		stack = profile_add_stack(profile, stack, profile_add_frame(profile, &frame));
 	}
+	return stack;
+}
+
+activity_id fake_wait(struct profile *profile, const char *frames, const char *reason, const char *resource)
+{
+	struct activity activity = { .stack = fake_stack(profile, frames),
+				     .state = reason ? STATE_BLOCKED : STATE_RUNNING,
+				     .reason = profile_add_string(profile, reason),
+				     .resource.label = profile_add_string(profile, resource) };
+
 	return profile_add_activity(profile, &activity);
 }
 
-thread_id sketch_thread(struct profile *profile, const char *name, uint32_t tid)
+activity_id fake_activity(struct profile *profile, const char *frames, const char *reason)
+{
+	return fake_wait(profile, frames, reason, NULL);
+}
+
+thread_id fake_thread(struct profile *profile, const char *name, uint32_t tid)
 {
 	struct thread thread = {
 		.serial = tid,
@@ -41,8 +52,8 @@ thread_id sketch_thread(struct profile *profile, const char *name, uint32_t tid)
 	return profile_add_thread(profile, &thread);
 }
 
-int64_t sketch_time(struct profile *profile, thread_id thread, activity_id activity, int64_t start_us,
-		    int64_t length_us)
+int64_t fake_time(struct profile *profile, thread_id thread, activity_id activity, int64_t start_us,
+		  int64_t length_us)
 {
 	bool waits = profile_activity(profile, activity)->state != STATE_RUNNING;
 
@@ -119,7 +130,7 @@ static thread_id random_thread(struct profile *profile, uint64_t *seed)
 	return profile_add_thread(profile, &thread);
 }
 
-static activity_id random_activity(struct profile *profile, uint64_t *seed)
+activity_id fake_random_activity(struct profile *profile, uint64_t *seed)
 {
 	struct activity activity = { .state = below(seed, STATE_COUNT) };
 
@@ -138,14 +149,14 @@ static activity_id random_activity(struct profile *profile, uint64_t *seed)
 	return profile_add_activity(profile, &activity);
 }
 
-void sketch_random_span(struct profile *profile, uint64_t *seed, span_list *latest)
+void fake_random_span(struct profile *profile, uint64_t *seed, span_list *latest)
 {
 	struct span span = { .thread = random_thread(profile, seed) };
 	struct span *last = memo_at(latest, span.thread);
 	bool many = profile_thread_overlaps(profile, span.thread);
 
 	span.same_wait = last->wait_us && below(seed, 2);
-	span.activity = span.same_wait ? last->activity : random_activity(profile, seed);
+	span.activity = span.same_wait ? last->activity : fake_random_activity(profile, seed);
 	span.start_us = last->start_us + (many && below(seed, 2) ? 0 : last->length_us);
 	span.start_us += span.same_wait || below(seed, 8) ? 0 : below(seed, 50000);
 	span.length_us = 1 + below(seed, 20000);
@@ -160,41 +171,41 @@ void sketch_random_span(struct profile *profile, uint64_t *seed, span_list *late
 	profile_add_span(profile, &span);
 }
 
-char *sketch_folded(const struct profile *profile, const struct query_options *options)
+char *fake_output(const struct format *format, const struct profile *profile,
+		  const struct query_options *options, const struct profile *base, double base_scale)
 {
-	struct format_input input = { .query = query_create(profile, options), .us_per_unit = 1 };
+	struct format_input input = { query_create(profile, options), .us_per_unit = 1,
+				      .base = base ? query_create(base, options) : NULL,
+				      .base_scale = base_scale };
 	struct error error;
 	char *text;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
-	assert_true(format_folded.write(out, &input, &error));
+	assert_true(format->write(out, &input, &error));
 	assert_int_equal(fclose(out), 0);
+	query_destroy(input.base);
 	query_destroy(input.query);
 	return text;
 }
 
-void sketch_assert_folded(const struct profile *profile, const struct query_options *options,
-			  const char *wanted)
+char *fake_folded(const struct profile *profile, const struct query_options *options)
 {
-	AUTO_FREE char *text = sketch_folded(profile, options);
+	return fake_output(&format_folded, profile, options, NULL, 1);
+}
+
+void fake_assert_folded(const struct profile *profile, const struct query_options *options,
+			const char *wanted)
+{
+	AUTO_FREE char *text = fake_folded(profile, options);
 
 	assert_string_equal(text, wanted);
 }
 
-int64_t sketch_total_us(const struct profile *profile)
+struct infile *fake_infile(const void *bytes, size_t size)
 {
-	int64_t us = 0;
-
-	table_each(const struct total, total, &profile->totals)
-		us += total->us;
-	return us;
-}
-
-struct infile *sketch_infile(const void *bytes, size_t size)
-{
-	int fd = memfd_create("sketch", MFD_CLOEXEC);
+	int fd = memfd_create("fake", MFD_CLOEXEC);
 
 	assert_int_equal(pwrite(fd, bytes, size, 0), size);
-	return infile_create(fd, "sketch");
+	return infile_create(fd, "fake");
 }
