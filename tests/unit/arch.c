@@ -2,16 +2,11 @@
 /* The table of system calls, the restart rules that read it, and what a port to another CPU relies on. */
 #include <errno.h>
 #include <linux/net.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <cmocka.h>
-
-#include "base/macros.h"
+#include "lib/unit.h"
 #include "sampler/syscall_rules.h"
 #include "symbols/cfi.h"
 

@@ -2,19 +2,15 @@
 /* What keeps wprof's reads within bounds: base/timeout.h, base/token_bucket.h and process/stuck.h. */
 #include <poll.h>
 #include <sched.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <stdatomic.h>
-#include <stddef.h>
 #include <sys/eventfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <cmocka.h>
-
 #include "base/clock.h"
 #include "base/timeout.h"
 #include "base/token_bucket.h"
+#include "lib/unit.h"
 #include "process/stuck.h"
 
 enum { TEST_TIMEOUT_S = 30, HOUR_S = 3600, PID = 7 };

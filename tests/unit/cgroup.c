@@ -1,17 +1,13 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* process/cgroup.h on imitations of both versions.  tests/scenarios/container.sh tries the real thing. */
 #include <ftw.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cmocka.h>
-
 #include "base/alloc.h"
+#include "lib/unit.h"
 #include "process/cgroup.h"
 
 static char *top, *mountinfo;

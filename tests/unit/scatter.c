@@ -1,15 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* process/scatter.h, on this process's own memory. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cmocka.h>
-
-#include "base/macros.h"
 #include "base/random.h"
+#include "lib/unit.h"
 #include "process/scatter.h"
 
 enum { READS = 1500, MAX_SIZE = 32 };

@@ -1,15 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The hash table and string interning, against plain arrays. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
-#include "base/macros.h"
 #include "base/random.h"
 #include "base/strings.h"
+#include "lib/unit.h"
 
 enum { KEYS = 500 };
 

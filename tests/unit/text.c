@@ -1,15 +1,11 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* base/text.h.  No locale is set here, so the widths cannot come from one. */
 #include <fnmatch.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #include "base/random.h"
 #include "base/text.h"
+#include "lib/unit.h"
 
 static void assert_safe(const char *raw, const char *wanted)
 {

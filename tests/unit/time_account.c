@@ -1,16 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The time account, on simulated threads whose true times are known.  Times are in milliseconds. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
-#include "base/clock.h"
-#include "base/macros.h"
-#include "base/random.h"
 #include "collect/time_account.h"
+#include "base/clock.h"
+#include "base/random.h"
+#include "lib/unit.h"
 
 #define NS(ms) ((int64_t)((ms) * (double)NS_PER_MS))
 #define assert_ms(ns, ms, margin) assert_in_range(ns, NS(MAX((ms) - (margin), 0)), NS((ms) + (margin)))
