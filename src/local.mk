@@ -1,8 +1,9 @@
 libwprof_a_SOURCES = \
 	src/base/alloc.c src/base/alloc.h src/base/array.c src/base/array.h src/base/clock.h \
-	src/base/error.c src/base/error.h src/base/glob.c src/base/glob.h src/base/macros.h \
-	src/base/random.h src/base/strings.c src/base/strings.h src/base/table.c src/base/table.h \
-	src/base/text.c src/base/text.h src/base/timeout.c src/base/timeout.h src/base/token_bucket.h \
+	src/base/completion.h src/base/error.c src/base/error.h src/base/glob.c src/base/glob.h \
+	src/base/macros.h src/base/random.h src/base/strings.c src/base/strings.h src/base/table.c \
+	src/base/table.h src/base/text.c src/base/text.h src/base/timeout.c src/base/timeout.h \
+	src/base/token_bucket.h \
 	src/arch/arch.c src/arch/arch.h src/arch/code.h src/arch/native.h src/arch/syscalls.c \
 	src/arch/syscalls.h src/arch/x86/x86.h src/arch/x86/x86_abi.c src/arch/x86/x86_decode.c \
 	src/arch/x86/x86_native.c src/arch/x86/x86_sizes.h \

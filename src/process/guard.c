@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/macros.h"
 
 #define ABANDONED (UINT64_C(1) << 63) /* a bit of guard->state */
@@ -26,37 +25,25 @@ void guard_adopt(struct guard *guard)
 	atomic_store(&guard->caller, guard->own_tid);
 }
 
-static void await_post(sem_t *semaphore)
-{
-	while (sem_wait(semaphore))
-		continue;
-}
-
 static void *run_reader(void *argument)
 {
 	struct guard_reader *reader = argument;
 
 	pthread_setname_np(pthread_self(), "wprof-reader");
 	reader->tid = gettid();
-	sem_post(&reader->done);
-	for (await_post(&reader->asked); reader->call; await_post(&reader->asked)) {
+	completion_post(&reader->done);
+	while (completion_wait(&reader->asked, COMPLETION_NO_DEADLINE) && reader->call) {
 		reader->result = reader->call(reader->argument);
 		reader->error = errno;
-		sem_post(&reader->done);
+		completion_post(&reader->done);
 	}
 	return NULL;
 }
 
 static bool start_reader(struct guard_reader *reader)
 {
-	if (reader->tid)
-		return true;
-	sem_init(&reader->asked, 0, 0);
-	sem_init(&reader->done, 0, 0);
-	if (pthread_create(&reader->thread, NULL, run_reader, reader))
-		return false;
-	await_post(&reader->done);
-	return true;
+	return reader->tid || (pthread_create(&reader->thread, NULL, run_reader, reader) == 0 &&
+			       completion_wait(&reader->done, COMPLETION_NO_DEADLINE));
 }
 
 void guard_deinit(struct guard *guard)
@@ -66,7 +53,7 @@ void guard_deinit(struct guard *guard)
 	if (!guard->reader.tid)
 		return;
 	guard->reader.call = NULL;
-	sem_post(&guard->reader.asked);
+	completion_post(&guard->reader.asked);
 	pthread_join(guard->reader.thread, NULL);
 }
 
@@ -85,17 +72,6 @@ static void detach_if_abandoned(struct guard *guard)
 	own = guard;
 }
 
-static void await_reader(struct guard *guard)
-{
-	for (;;) {
-		struct timespec deadline = clock_timespec(clock_read_ns(CLOCK_REALTIME) + DETACH_INTERVAL_NS);
-
-		if (sem_timedwait(&guard->reader.done, &deadline) == 0)
-			return;
-		detach_if_abandoned(guard);
-	}
-}
-
 ssize_t guard_call(pid_t tid, ssize_t (*call)(void *argument), void *argument)
 {
 	struct guard_reader *reader = own && own->tracing && start_reader(&own->reader) ? &own->reader : NULL;
@@ -106,8 +82,9 @@ ssize_t guard_call(pid_t tid, ssize_t (*call)(void *argument), void *argument)
 		reader->call = call;
 		reader->argument = argument;
 		atomic_store(&own->caller, reader->tid);
-		sem_post(&reader->asked);
-		await_reader(own);
+		completion_post(&reader->asked);
+		while (!completion_wait(&reader->done, clock_now_ns() + DETACH_INTERVAL_NS))
+			detach_if_abandoned(own);
 		atomic_store(&own->caller, own->own_tid);
 		result = reader->result;
 		errno = reader->error;

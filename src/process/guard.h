@@ -17,12 +17,9 @@
 #pragma once
 
 #include <pthread.h>
-#include <semaphore.h>
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
-#include <time.h>
+
+#include "base/completion.h"
 
 struct guard {
 	_Atomic uint64_t state;	  /* counts each enter and leave, so it is odd during a call */
@@ -41,7 +38,7 @@ struct guard {
 	struct guard_reader {
 		pthread_t thread;
 		pid_t tid;
-		sem_t asked, done;
+		struct completion asked, done;
 		ssize_t (*call)(void *argument);
 		void *argument;
 		ssize_t result;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* What keeps wprof's reads within bounds: base/timeout.h, base/token_bucket.h and process/stuck.h. */
+/* What keeps wprof's reads within bounds: timeouts, token buckets, guards and the stuck reads. */
 #include <poll.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -11,6 +11,7 @@
 #include "base/timeout.h"
 #include "base/token_bucket.h"
 #include "lib/unit.h"
+#include "process/guard.h"
 #include "process/stuck.h"
 
 enum { TEST_TIMEOUT_S = 30, HOUR_S = 3600, PID = 7 };
@@ -57,6 +58,42 @@ static void a_step_of_the_wall_clock_changes_no_timeout(void **state UNUSED)
 	eventfd_write(job, 1);
 	while (!atomic_exchange(&discarded, 0))
 		sched_yield();
+}
+
+static int detached_fd;
+
+static bool note_detach(void)
+{
+	return eventfd_write(detached_fd, 1) == 0;
+}
+
+/* Abandons the guarded thread, as the watchdog would, and blocks until that thread has detached. */
+static ssize_t read_until_detached(void *guard)
+{
+	guard_abandon(guard, guard_current_call(guard));
+	return eventfd_read(detached_fd, &(eventfd_t){ 0 });
+}
+
+static void *trace_and_read(void *guard)
+{
+	guard_adopt(guard);
+	guard_set_tracing(true);
+	guard_call(PID, read_until_detached, guard);
+	return guard;
+}
+
+static void a_step_of_the_wall_clock_delays_no_detach(void **state UNUSED)
+{
+	struct guard guard = { .detach_all = note_detach };
+	pthread_t thread;
+	void *result;
+
+	detached_fd = eventfd(0, 0);
+	clock_error_s[CLOCK_REALTIME] = HOUR_S;
+	assert_int_equal(pthread_create(&thread, NULL, trace_and_read, &guard), 0);
+	pthread_join(thread, &result);
+	assert_null(result); /* the thread exited inside guard_call */
+	guard_deinit(&guard);
 }
 
 static void a_process_is_avoided_until_its_read_returns(void **state UNUSED)
@@ -108,6 +145,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_step_of_the_wall_clock_changes_no_timeout),
+		cmocka_unit_test(a_step_of_the_wall_clock_delays_no_detach),
 		cmocka_unit_test(a_process_is_avoided_until_its_read_returns),
 		cmocka_unit_test(a_reused_pid_is_not_stuck),
 		cmocka_unit_test(a_bucket_limits_bursts_and_pauses),
