@@ -64,17 +64,9 @@ static const char *name_of(const struct arch *abi, long number)
 
 void syscall_identify(struct syscall *call, const struct arch *abi, long number)
 {
-	bool cached = number >= 0 && number < SYSCALL_NUMBERS;
-
 	call->abi = abi;
 	call->number = number;
-	call->name = name_of(abi, number);
-	call->traits = cached ? abi->syscall_traits[number] : NULL;
-	if (call->traits)
-		return;
-	call->traits = syscall_traits_named(call->name);
-	if (cached)
-		abi->syscall_traits[number] = call->traits;
+	syscall_rename(call, name_of(abi, number));
 }
 
 void syscall_rename(struct syscall *call, const char *name)

@@ -57,10 +57,9 @@ struct arch {
 	unsigned red_zone_bytes;    /* how far below SP a function may keep data */
 	uint64_t pointer_auth_bits; /* to be cleared in a return address, where they hold a signature */
 
-	/* System calls.  Both tables have SYSCALL_NUMBERS entries. */
-	unsigned syscall_args[SYSCALL_ARGS];		      /* the registers that carry the arguments */
-	const char *const *syscall_names;		      /* with holes */
-	const struct syscall_traits *_Atomic *syscall_traits; /* a cache, filled by syscall_identify */
+	/* System calls. */
+	unsigned syscall_args[SYSCALL_ARGS]; /* the registers that carry the arguments */
+	const char *const *syscall_names;    /* SYSCALL_NUMBERS entries, with holes */
 
 	/* glibc's thread descriptor, which is what a pthread_t points to. */
 	unsigned glibc_tid_offset;

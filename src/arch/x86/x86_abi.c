@@ -139,8 +139,6 @@ static const char *const syscall_names_32[SYSCALL_NUMBERS] = {
 #include "arch/calls_32.inc"
 };
 
-static const struct syscall_traits *_Atomic traits_64[SYSCALL_NUMBERS], *_Atomic traits_32[SYSCALL_NUMBERS];
-
 const struct arch x86_abi_64 = {
 	.elf_machine = EM_X86_64,
 	.word_size = 8,
@@ -156,7 +154,6 @@ const struct arch x86_abi_64 = {
 	.red_zone_bytes = 128,
 	.syscall_args = { RDI, RSI, RDX, R10, R8, R9 },
 	.syscall_names = syscall_names_64,
-	.syscall_traits = traits_64,
 	.glibc_tid_offset = 0x2d0,
 	.glibc_self_pointer = true,
 	.reloc_jump_slot = R_X86_64_JUMP_SLOT,
@@ -185,7 +182,6 @@ const struct arch x86_abi_32 = {
 	.red_zone_bytes = 128, /* the ABI has none, but in an epilogue CFI still names slots below SP */
 	.syscall_args = { EBX, ECX, EDX, ESI, EDI, EBP },
 	.syscall_names = syscall_names_32,
-	.syscall_traits = traits_32,
 	.glibc_tid_offset = 0x68,
 	.glibc_self_pointer = true,
 	.reloc_jump_slot = R_386_JMP_SLOT,
