@@ -20,15 +20,11 @@ bool error_errno(struct error *error, const char *format, ...)
 {
 	int cause = errno;
 	char text[128];
+	struct error context;
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(error->message, sizeof(error->message), format, args);
+	vsnprintf(context.message, sizeof(context.message), format, args);
 	va_end(args);
-
-	size_t used = strlen(error->message);
-
-	snprintf(error->message + used, sizeof(error->message) - used, ": %s",
-		 strerror_r(cause, text, sizeof(text)));
-	return false;
+	return error_set(error, "%s: %s", context.message, strerror_r(cause, text, sizeof(text)));
 }

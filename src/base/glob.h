@@ -13,6 +13,5 @@ bool glob_any(const char *const *globs, const char *text);
 
 bool glob_list_matches(const glob_list *globs, const char *text);
 
-/* Matches a path or what follows any slash in it, so that "app.c" and "src/a*" match "/home/ann/src/app.c".
- */
+/* Matches a path or what follows any slash in it: "app.c" and "src/a*" match "/home/ann/src/app.c". */
 bool glob_list_matches_path(const glob_list *globs, const char *path);

@@ -5,7 +5,6 @@
 #include <locale.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <string.h>
 #include <wchar.h>
 
 #include "base/clock.h"

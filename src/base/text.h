@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/alloc.h"
 
@@ -32,14 +33,12 @@ enum text_cut { TEXT_CUT_END, TEXT_CUT_MIDDLE, TEXT_CUT_START };
 /* A safe copy of at most `width` columns, with "..." for what was cut.  The caller frees it. */
 char *text_shorten(const char *text, size_t width, enum text_cut cut) NEVER_NULL;
 
-/* A formatted number.  It is returned by value, to serve as an argument: printf("%s",
- * text_duration(us).text). */
+/* A formatted number, returned by value to serve as an argument: printf("%s", text_count(n).text). */
 struct text_figure {
 	char text[48];
 };
 
-/* "0", "850 us", "12.3 ms", "1.25 s", "5m 07s", "2h 05m", "41d 16h": at most 7 columns, but for a sign or
- * years. */
+/* "0", "850 us", "12.3 ms", "1.25 s", "5m 07s", "2h 05m", "41d 16h": 7 columns, but for a sign or years. */
 struct text_figure text_duration(int64_t us);
 
 /* "1,234,567" */
@@ -55,6 +54,11 @@ struct text_figure text_percent(int64_t part, int64_t whole);
 static inline const char *text_plural(int64_t count)
 {
 	return count == 1 ? "" : "s";
+}
+
+static inline bool text_starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 /* Whether all of the text matches.  Only * (any characters) and ? (one character) are special. */

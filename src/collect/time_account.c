@@ -129,11 +129,11 @@ static void set_last_sample(struct time_account *account, const struct sample_ti
 		account->sleep_activity = attribution.activity;
 	if (timing->interrupted && interval_state_of(timing->state) != INTERVAL_RUNNING)
 		account->syscall_activity = attribution.activity;
-	if (interval_state_of(timing->state) != INTERVAL_RUNNING ||
+	if (!account->has_pending || interval_state_of(timing->state) != INTERVAL_RUNNING ||
 	    attribution.activity == ATTRIBUTION_PENDING)
 		return;
 	array_each(segment, &account->segments)
-		if (account->has_pending && segment->attribution.activity == ATTRIBUTION_PENDING)
+		if (segment->attribution.activity == ATTRIBUTION_PENDING)
 			segment->attribution.activity = attribution.activity;
 	account->has_pending = false;
 }

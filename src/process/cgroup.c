@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "process/access.h"
 #include "process/cgroup_mounts.h"
 
@@ -58,15 +58,14 @@ static FILE *open_in(const char *directory, const char *file)
 static int64_t read_source_us(const char *directory, const struct time_source *source)
 {
 	FILE *in = open_in(directory, source->file);
-	size_t length = strlen(source->key);
 	int64_t us = -1;
 	char line[128];
 
 	if (!in)
 		return -1;
 	while (us < 0 && fgets(line, sizeof(line), in))
-		if (!strncmp(line, source->key, length))
-			us = strtoll(line + length, NULL, 10) / source->units_per_us;
+		if (text_starts_with(line, source->key))
+			us = strtoll(line + strlen(source->key), NULL, 10) / source->units_per_us;
 	fclose(in);
 	return us;
 }
@@ -221,9 +220,9 @@ static char *find_directory(const cgroup_mounts *mounts, const char *name)
 		return xstrdup(real);
 	if (group)
 		return cgroup_mounts_search(mounts, strsep(&controllers, ","), group, NULL);
-	if (!strncmp(name, property, strlen(property)))
+	if (text_starts_with(name, property))
 		name += strlen(property);
-	else if (!strncmp(name, USUAL_MOUNT "/", strlen(USUAL_MOUNT "/")))
+	else if (text_starts_with(name, USUAL_MOUNT "/"))
 		name += strlen(USUAL_MOUNT);
 	/* systemctl prints nothing for a unit that is not running, which must not mean the whole system. */
 	return *name ? find_in_any_hierarchy(mounts, name) : NULL;

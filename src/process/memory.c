@@ -23,8 +23,7 @@ static ssize_t read_remote(void *argument)
 	return process_vm_readv(transfer->tid, &transfer->local, 1, &transfer->remote, 1, 0);
 }
 
-/* For kernels built without process_vm_readv, and seccomp filters that forbid it
- * (tests/targets/without_syscall.c). */
+/* For kernels without process_vm_readv, and seccomp filters against it (tests/targets/without_syscall.c). */
 static ssize_t read_mem_file(pid_t tid, uint64_t address, void *buffer, size_t size)
 {
 	AUTO_CLOSE int fd = proc_open(tid, 0, "mem");

@@ -171,6 +171,16 @@ bool task_parse_status(const char *text, struct task_status *status)
 	return status->pid > 0;
 }
 
+size_t task_parse_groups(const char *text, gid_t groups[TASK_MAX_GROUPS])
+{
+	uint64_t numbers[TASK_MAX_GROUPS];
+	size_t count = status_numbers(text, "\nGroups:", 10, numbers, COUNT_OF(numbers));
+
+	for (size_t i = 0; i < count; i++)
+		groups[i] = (gid_t)numbers[i];
+	return count;
+}
+
 bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat)
 {
 	char text[1024];

@@ -11,7 +11,7 @@
 
 #include "arch/arch.h"
 
-enum { TASK_NAME_SIZE = 16 };
+enum { TASK_NAME_SIZE = 16, TASK_MAX_GROUPS = 64 };
 
 /* From `stat`. */
 struct task_stat {
@@ -67,6 +67,9 @@ bool task_parse_stat(const char *text, struct task_stat *stat);
 bool task_parse_times(const char *text, struct task_times *times);
 bool task_parse_syscall(const char *text, struct task_syscall *syscall);
 bool task_parse_status(const char *text, struct task_status *status);
+
+/* The first supplementary groups in the text of `status`.  Returns their number. */
+size_t task_parse_groups(const char *text, gid_t groups[TASK_MAX_GROUPS]);
 
 /* These open, read and parse a file.  A `tid` of 0 means the process. */
 bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat);

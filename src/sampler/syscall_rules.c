@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "base/glob.h"
 #include "base/macros.h"
 #include "process/guard.h"
 #include "process/memory.h"
@@ -94,28 +95,24 @@ static uint64_t message_flags(const struct syscall *call, const struct syscall_t
 	return traits->flags_arg ? call->args[traits->flags_arg] : 0;
 }
 
-static bool descriptor_starts(pid_t tid, uint64_t fd, const char *const *prefixes)
+/* Whether the descriptor's link in /proc matches one of the globs. */
+static bool descriptor_matches(pid_t tid, uint64_t fd, const char *const *globs)
 {
 	char name[32], link[32];
 
 	snprintf(name, sizeof(name), "fd/%u", (unsigned)fd);
-	if (!proc_read_link(tid, 0, name, link, sizeof(link)))
-		return false;
-	while (*prefixes && strncmp(link, *prefixes, strlen(*prefixes)) != 0)
-		prefixes++;
-	return *prefixes;
+	return proc_read_link(tid, 0, name, link, sizeof(link)) && glob_any(globs, link);
 }
 
-/* Whether reads of `fd` can be repeated, as of /dev/zero.  Checks the name first: stat hangs on a dead mount.
- */
+/* Whether reads can be repeated, as of /dev/zero.  Checks the name first: stat hangs on a dead mount. */
 static bool is_endless_device(pid_t tid, uint64_t fd)
 {
-	static const char *const devices[] = { "/dev/", NULL };
+	static const char *const devices[] = { "/dev/*", NULL };
 	enum { MEMORY_MAJOR = 1, ZERO_MINOR = 5, FULL_MINOR = 7, RANDOM_MINOR = 8, URANDOM_MINOR = 9 };
 	struct stat file;
 	char path[64];
 
-	if (!descriptor_starts(tid, fd, devices))
+	if (!descriptor_matches(tid, fd, devices))
 		return false;
 	snprintf(path, sizeof(path), "/proc/%d/fd/%u", tid, (unsigned)fd);
 	guard_enter(tid);
@@ -223,7 +220,7 @@ struct syscall_verdict syscall_judge(pid_t tid, const struct syscall *made, int6
 
 bool syscall_unsafe_to_interrupt(pid_t tid, const struct syscall *made)
 {
-	static const char *const streams[] = { "pipe:", "socket:", NULL };
+	static const char *const streams[] = { "pipe:*", "socket:*", NULL };
 	struct syscall call = *made;
 
 	syscall_unwrap(&call, tid, memory_read);
@@ -233,7 +230,7 @@ bool syscall_unsafe_to_interrupt(pid_t tid, const struct syscall *made)
 	switch (traits->transfer) {
 	case TRANSFER_WRITE: /* up to PIPE_BUF, a write is all or nothing */
 		return wanted_size(tid, &call, traits) > PIPE_BUF &&
-		       descriptor_starts(tid, call.args[0], streams) && transfers_all(tid, &call, traits);
+		       descriptor_matches(tid, call.args[0], streams) && transfers_all(tid, &call, traits);
 	case TRANSFER_RECEIVE:
 		return message_flags(&call, traits) & MSG_WAITALL;
 	case TRANSFER_COPY:

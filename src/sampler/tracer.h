@@ -55,8 +55,7 @@ int tracer_command_status(void);
 bool tracer_wait(int64_t deadline_ns, bool for_stop);
 void tracer_wake(pthread_t thread);
 
-/* Turns off the SIGCHLD for stops until tracer_wait is next called `for_stop`.  It is slow and wakes
- * signalfds. */
+/* Turns off the SIGCHLD for stops, which is slow and wakes signalfds, until a tracer_wait `for_stop`. */
 void tracer_mute(void);
 
 /* Reads the code that ends at a stopped thread's PC.  False if the thread has been killed. */

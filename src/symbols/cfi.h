@@ -24,8 +24,7 @@ struct cfi_rule {
 	const void *ops;
 };
 
-/* The canonical frame address, or CFA, is the caller's SP.  A preserved register without a rule is unchanged.
- */
+/* The CFA (canonical frame address) is the caller's SP.  A preserved register with no rule is unchanged. */
 struct cfi_row {
 	struct cfi_rule cfa;
 	uint8_t rule_count;

@@ -9,7 +9,7 @@
 #include <setjmp.h>
 #include <string.h>
 
-#include "base/alloc.h"
+#include "base/text.h"
 
 /* Bounds the demangler's use of the stack, which is about 100 bytes for each byte of a name. */
 enum { MAX_MANGLED_LENGTH = 4096 };
@@ -22,14 +22,9 @@ struct output {
 	jmp_buf full;
 };
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 bool demangle_is_mangled(const char *symbol)
 {
-	return starts_with(symbol, "_Z") || starts_with(symbol, "_R");
+	return text_starts_with(symbol, "_Z") || text_starts_with(symbol, "_R");
 }
 
 /* False once the output is full. */
@@ -69,7 +64,7 @@ static bool is_clone_suffix(const char *dot)
 	size_t length = strcspn(dot + 1, ".");
 
 	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-		if (length == strlen(kinds[i]) && starts_with(dot + 1, kinds[i]))
+		if (length == strlen(kinds[i]) && text_starts_with(dot + 1, kinds[i]))
 			return true;
 	}
 	return length && strspn(dot + 1, "0123456789") == length;
@@ -92,7 +87,8 @@ char *demangle(const char *symbol)
 	char name[MAX_MANGLED_LENGTH + 1] = "";
 	struct output output;
 
-	strncat(name, symbol + (starts_with(symbol, internal) ? strlen(internal) : 0), MAX_MANGLED_LENGTH);
+	strncat(name, symbol + (text_starts_with(symbol, internal) ? strlen(internal) : 0),
+		MAX_MANGLED_LENGTH);
 	cut_suffixes(name);
 
 	/* Rust goes first, since its older names are also valid C++. */

@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/alloc.h"
+#include "base/glob.h"
+#include "base/text.h"
 
 #define MAX_INFLATED_BYTES (UINT64_C(4) << 30)
 
@@ -107,10 +108,9 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 /* What follows ".debug_" or ".zdebug_", or NULL. */
 static const char *debug_suffix(const char *name)
 {
-	if (strncmp(name, ".debug_", strlen(".debug_")) != 0 &&
-	    strncmp(name, ".zdebug_", strlen(".zdebug_")) != 0)
-		return NULL;
-	return strchr(name, '_') + 1;
+	return text_starts_with(name, ".debug_") || text_starts_with(name, ".zdebug_") ?
+		       strchr(name, '_') + 1 :
+		       NULL;
 }
 
 bool elf_file_has_debug_section(const struct elf_file *file, const char *name)
@@ -159,14 +159,12 @@ uint64_t elf_file_dynamic(const struct elf_file *file, int64_t tag)
 
 static bool is_worth_inflating(Elf_Scn *section, const GElf_Shdr *header, const char *suffix)
 {
-	static const char *const unused[] = { "loc",	  "loclists", "macro",	"macinfo",
-					      "pubnames", "pubtypes", "aranges" };
+	static const char *const unused[] = { "loc",	  "loclists", "macro",	 "macinfo",
+					      "pubnames", "pubtypes", "aranges", NULL };
 	GElf_Chdr compression;
 
-	for (size_t i = 0; i < COUNT_OF(unused); i++) {
-		if (strcmp(suffix, unused[i]) == 0)
-			return false;
-	}
+	if (glob_any(unused, suffix))
+		return false;
 	return !(header->sh_flags & SHF_COMPRESSED) ||
 	       (gelf_getchdr(section, &compression) && compression.ch_size <= MAX_INFLATED_BYTES);
 }

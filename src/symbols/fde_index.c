@@ -45,7 +45,7 @@ static int compare_entries(const void *left, const void *right)
 {
 	const struct fde_index_entry *a = left, *b = right;
 
-	return (a->start > b->start) - (a->start < b->start);
+	return COMPARE(a->start, b->start);
 }
 
 /* Assumes a 32-bit PC-relative start, as x86 compilers write, and skips the FDE if that is not in code. */

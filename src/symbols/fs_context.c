@@ -17,7 +17,6 @@
 #include "base/clock.h"
 #include "process/proc.h"
 #include "process/stuck.h"
-#include "process/task.h"
 
 enum { MAX_OPEN_ROOTS = 4, NOBODY = 65534, STATUS_BYTES = 8192 };
 
@@ -108,25 +107,6 @@ static struct root *open_root(struct roots *roots, const struct root *like, pid_
 	return root;
 }
 
-static void parse_groups(const char *status, struct credentials *credentials)
-{
-	static const char label[] = "\nGroups:\t";
-	const char *at = strstr(status, label);
-
-	if (!at)
-		return;
-	at += strlen(label);
-	while (*at >= '0' && *at <= '9' && credentials->group_count < FS_CONTEXT_MAX_GROUPS) {
-		char *end;
-		gid_t group = (gid_t)strtoul(at, &end, 10);
-
-		if (*end != ' ')
-			return;
-		credentials->groups[credentials->group_count++] = group;
-		at = end + 1;
-	}
-}
-
 static bool read_credentials(pid_t pid, pid_t tid, struct credentials *credentials)
 {
 	char text[STATUS_BYTES];
@@ -142,7 +122,7 @@ static bool read_credentials(pid_t pid, pid_t tid, struct credentials *credentia
 		(struct credentials){ .uid = status.uid[raised ? 0 : 3], .gid = status.gid[raised ? 0 : 3] };
 	if (!raised && namespace_of(tid, "ns/user") == namespace_of(getpid(), "ns/user"))
 		credentials->capabilities = status.capabilities;
-	parse_groups(text, credentials);
+	credentials->group_count = task_parse_groups(text, credentials->groups);
 	return true;
 }
 

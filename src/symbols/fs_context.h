@@ -5,20 +5,15 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
-
 #include "base/array.h"
-
-enum { FS_CONTEXT_MAX_GROUPS = 64 };
+#include "process/task.h"
 
 struct credentials {
 	uint64_t capabilities;
 	uid_t uid;
 	gid_t gid;
 	size_t group_count;
-	gid_t groups[FS_CONTEXT_MAX_GROUPS];
+	gid_t groups[TASK_MAX_GROUPS];
 };
 
 struct root {

@@ -12,10 +12,9 @@ enum { REG_BX = 3, REG_SP = 4, REG_BP = 5, REG_NONE = 16, REG_IP = 17 };
 enum { REX_BASE = 1, REX_INDEX = 2, REX_REG = 4, REX_WIDE = 8 };
 
 /*
- * One letter for each opcode, for what follows it.  '.': nothing.  'm': a ModRM operand.
- * 'b', 'w', 'z': a constant of 1, 2, or 2 or 4 bytes; in capitals, that constant after a ModRM operand.  'v':
- * a constant as wide as the register.  'a': an address.  'p' is a prefix, and 'x' nothing that a compiler
- * emits.
+ * One letter for each opcode, for what follows it.  '.': nothing.  'm': a ModRM operand.  'a': an address.
+ * 'b', 'w', 'z': a constant of 1, 2, or 2 or 4 bytes; in capitals, that constant after a ModRM operand.
+ * 'v': a constant as wide as the register.  'p' marks a prefix, and 'x' an opcode that no compiler emits.
  */
 static const char one_byte_forms[] = "mmmmbz..mmmmbz.x"
 				     "mmmmbz..mmmmbz.."
@@ -51,8 +50,7 @@ static const char two_byte_forms[] = "mmmmx.....x.xm.B"
 				     "mmmmmmmmmmmmmmmm";
 
 struct decoder {
-	unsigned char
-		bytes[2 * X86_MAX_LENGTH + 2]; /* padded, so that the length is checked only at the end */
+	unsigned char bytes[2 * X86_MAX_LENGTH + 2]; /* padded, so that only the final length is checked */
 	unsigned length, word_size;
 	bool short_operand, short_address, vector;
 	unsigned rex, map, opcode;
