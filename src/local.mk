@@ -12,8 +12,8 @@ libwprof_a_SOURCES = \
 	src/process/guard.c src/process/guard.h src/process/launch.c src/process/launch.h src/process/libc.c \
 	src/process/libc.h src/process/maps.c src/process/maps.h src/process/memory.c src/process/memory.h \
 	src/process/proc.c src/process/proc.h src/process/refusal.c src/process/refusal.h \
-	src/process/scatter.c src/process/scatter.h src/process/snapshot.c src/process/snapshot.h \
-	src/process/stuck.c src/process/stuck.h src/process/task.c src/process/task.h \
+	src/process/scatter.h src/process/snapshot.c src/process/snapshot.h src/process/stuck.c \
+	src/process/stuck.h src/process/task.c src/process/task.h \
 	src/sampler/blocked.c src/sampler/blocked.h src/sampler/budget.h src/sampler/discovery.c \
 	src/sampler/discovery.h src/sampler/event.c src/sampler/event.h src/sampler/fd_cache.c \
 	src/sampler/fd_cache.h src/sampler/hazards.c src/sampler/hazards.h src/sampler/idle.c \
@@ -33,10 +33,9 @@ libwprof_a_SOURCES = \
 	src/symbols/fde_index.c src/symbols/fde_index.h src/symbols/fs_context.c src/symbols/fs_context.h \
 	src/symbols/image.c src/symbols/image.h src/symbols/image_cache.c src/symbols/image_cache.h \
 	src/symbols/kallsyms.c src/symbols/kallsyms.h src/symbols/mapped_file.c src/symbols/mapped_file.h \
-	src/symbols/missing.c src/symbols/plt.c src/symbols/plt.h src/symbols/qualify.c \
-	src/symbols/qualify.h src/symbols/safe_open.c src/symbols/safe_open.h src/symbols/sorted.c \
-	src/symbols/sorted.h src/symbols/source.c src/symbols/source.h src/symbols/split_dwarf.c \
-	src/symbols/split_dwarf.h src/symbols/symbols.c src/symbols/symbols.h src/symbols/symtab.c \
+	src/symbols/missing.c src/symbols/plt.c src/symbols/plt.h src/symbols/safe_open.c \
+	src/symbols/safe_open.h src/symbols/sorted.c src/symbols/sorted.h src/symbols/source.c \
+	src/symbols/source.h src/symbols/symbols.c src/symbols/symbols.h src/symbols/symtab.c \
 	src/symbols/symtab.h \
 	src/unwind/candidate.c src/unwind/candidate.h src/unwind/cfi_apply.c src/unwind/insn_analysis.c \
 	src/unwind/insn_analysis.h src/unwind/libunwind.c src/unwind/libunwind.h src/unwind/pc_cache.c \

@@ -27,3 +27,9 @@ void debug_files_destroy(struct debug_files *files);
 
 /* The image's DWARF, from its own file or its separate debug file; or NULL. */
 Dwarf *debug_files_dwarf(struct image *image);
+
+/*
+ * For split DWARF: replaces a skeleton unit's DIE by that of the unit in its .dwo file, if that can be read.
+ * False if libdw hangs while opening it: the image's DWARF must then never be used again.
+ */
+bool debug_files_open_split(struct image *image, Dwarf_Die *unit);

@@ -170,7 +170,7 @@ static bool assume_credentials(const struct credentials *credentials)
 	setfsuid(credentials->uid);
 	if ((uid_t)setfsuid((uid_t)-1) != credentials->uid)
 		return false;
-	/* CAP_SYS_CHROOT opens no file, and lets split_dwarf.c confine the paths that libdw opens. */
+	/* CAP_SYS_CHROOT opens no file, and lets debug_files.c confine the paths that libdw opens. */
 	return keep_capabilities(credentials->capabilities | UINT64_C(1) << CAP_SYS_CHROOT);
 }
 

@@ -3,15 +3,14 @@
 
 #include <dwarf.h>
 
-#include "base/alloc.h"
 #include "base/table.h"
+#include "base/text.h"
 #include "symbols/debug_files.h"
 #include "symbols/demangle.h"
-#include "symbols/qualify.h"
 #include "symbols/sorted.h"
-#include "symbols/split_dwarf.h"
 
 enum { MAX_NESTING = 128, MAX_RANGES = 16 << 20, MAX_LOOK_BACK = 16, MAX_VISITS = 8 << 20 };
+enum { MAX_LINKS = 8, MAX_SCOPES = 32 };
 
 /* An address range of a compilation unit or a function.  `owner` is the index of that unit or function. */
 struct range {
@@ -132,7 +131,7 @@ static void index_unit(struct unit *unit, struct image *image)
 	Dwarf_Die root = unit->die;
 
 	unit->indexed = true;
-	if (split_dwarf_open(image, &root))
+	if (debug_files_open_split(image, &root))
 		index_functions(unit, image, &root);
 	else
 		image->source->abandoned = true;
@@ -160,6 +159,84 @@ static const char *function_name(Dwarf_Die *die)
 	const char *linkage = string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_MIPS_linkage_name);
 
 	return linkage && demangle_is_mangled(linkage) ? linkage : string_of(die, DW_AT_name);
+}
+
+/* Follows an inlined call or a definition to the declaration: only that DIE is nested in its scopes. */
+static Dwarf_Die declaration_of(Dwarf_Die die)
+{
+	Dwarf_Attribute link;
+	Dwarf_Die next;
+
+	for (int i = 0; i < MAX_LINKS; i++) {
+		if (!dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &link) ?:
+					       dwarf_attr(&die, DW_AT_specification, &link),
+				       &next))
+			break;
+		die = next;
+	}
+	return die;
+}
+
+/* Moves `die` to the child that is or contains `target`: the last one that does not start after it. */
+static bool descend(Dwarf_Die *die, const Dwarf_Die *target)
+{
+	Dwarf_Die next;
+
+	if (dwarf_child(die, &next) != 0)
+		return false;
+	do
+		*die = next;
+	while (dwarf_siblingof(die, &next) == 0 && next.addr > die->addr && next.addr <= target->addr);
+	return true;
+}
+
+/* Returns `prefix` with the scope's name appended.  Takes ownership of `prefix`. */
+static char *add_scope(char *prefix, Dwarf_Die *scope, const char *function)
+{
+	const char *mangled = string_of(scope, DW_AT_linkage_name);
+	const char *name = dwarf_diename(scope);
+	int tag = dwarf_tag(scope);
+
+	if (tag == DW_TAG_lexical_block)
+		return prefix;
+
+	AUTO_FREE char *outer = prefix;
+
+	if (tag == DW_TAG_subprogram && mangled)
+		return demangle(mangled);
+	if (!name && tag == DW_TAG_namespace)
+		name = "(anonymous namespace)";
+	if (!name)
+		name = text_starts_with(function, "operator()") ? "{lambda}" : "{unnamed type}";
+	return xasprintf("%s%s%.*s", outer ?: "", outer ? "::" : "", DEMANGLE_MAX_LENGTH, name);
+}
+
+static bool is_cpp(Dwarf_Die *unit)
+{
+	int language = dwarf_srclang(unit);
+
+	return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+}
+
+/*
+ * A name such as "main::{lambda}::operator()" for a C++ function without a mangled name, such as GCC's
+ * file-local ones.  The caller frees it.  NULL if it is not C++, or is in the global scope.
+ */
+static char *qualify_function(Dwarf_Die *function)
+{
+	Dwarf_Die declaration = declaration_of(*function), scope;
+	const char *name = dwarf_diename(&declaration);
+	AUTO_FREE char *prefix = NULL;
+
+	if (!name || !dwarf_diecu(&declaration, &scope, NULL, NULL) || !is_cpp(&scope))
+		return NULL;
+	for (int i = 0; i < MAX_SCOPES && descend(&scope, &declaration); i++) {
+		if (scope.addr == declaration.addr)
+			return prefix ? xasprintf("%s::%.*s", prefix, DEMANGLE_MAX_LENGTH, name) : NULL;
+		prefix = add_scope(prefix, &scope, name);
+	}
+	return NULL;
 }
 
 static const char *inlined_name(struct source *source, Dwarf_Die *call)

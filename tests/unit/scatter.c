@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* process/scatter.h, on this process's own memory. */
+/* memory_read_scattered, on this process's own memory. */
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/random.h"
 #include "lib/unit.h"
-#include "process/scatter.h"
+#include "process/memory.h"
 
 enum { READS = 1500, MAX_SIZE = 32 };
 
@@ -29,7 +29,7 @@ static void each_read_succeeds_or_fails_by_itself(void **state UNUSED)
 		reads[i] = (struct scatter_read){ end - back, buffers[i], random_below(&seed, MAX_SIZE) };
 	}
 
-	scatter_read(getpid(), reads, READS);
+	memory_read_scattered(getpid(), reads, READS);
 	for (size_t i = 0; i < READS; i++) {
 		assert_int_equal(reads[i].done, reads[i].address + reads[i].size <= end);
 		if (reads[i].done && reads[i].size)
