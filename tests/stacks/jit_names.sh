@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # A name of generated code is cached by its number in the JIT map, which a rewritten map uses again.
-# shellcheck shell=bash source=tests/lib/symbols.sh
 . "$WPROF_SOURCE/tests/lib/symbols.sh" || exit 99
 
 build generated || bail_out

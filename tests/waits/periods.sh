@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # With --every, a period shows its own deadlocks and resources, and not those of earlier periods.
-# shellcheck shell=bash source=tests/lib/waits.sh
 . "$WPROF_SOURCE/tests/lib/waits.sh" || exit 99
 
 deadlocked_twice() {
@@ -21,13 +20,11 @@ deadlock_ends() {
 	"$wprof_program" -q -p "$first,$!" -d 100 --every 1s -o 'period-%s.txt' &
 	eventually deadlocked_twice && eval "$1" && eventually latest_has_no_deadlock
 }
-# shellcheck disable=SC2016
 check 'a deadlock is reported in each period until a member dies' needs flock deadlock_ends 'kill $first'
 check 'a deadlock is reported in each period until it is broken' needs flock deadlock_ends 'flock -u 8'
 
 # One stack waits briefly on 200 FIFOs, and then on the FIFO "last" until the second period has begun.
 cap_starts_afresh() {
-	# shellcheck disable=SC2016
 	local script='for f in fifo{1..200} last; do [ $f = last ] && t=4 || t=0.01; read -t $t <>$f || :; done'
 	mkfifo fifo{1..200} last &&
 		wprof -q --waits -r 999 --every 4s -o 'period-%s.folded' -- bash -c "$script" || return

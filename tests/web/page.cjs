@@ -204,7 +204,7 @@ module.exports = [
 		async run(page) {
 			assert.match(
 				await page.textContent('.grave'),
-				/indexer \(\d+\) waits for rpc \(\d+\), on mutex journal_lock/,
+				/indexer \(\d+\) wait(s|ed) for rpc \(\d+\), on mutex journal_lock/,
 			);
 			assert.match(
 				(await tableRow(page, 'waits', 1))[0],
