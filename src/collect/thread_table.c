@@ -141,7 +141,7 @@ void thread_table_take_names(const struct event *event)
 
 	if (table->config->tasks && !process->tasks)
 		process->tasks = runtime_tasks_create(&table->tasks, process->unwind,
-						      since_start_us(table, event->time_ns));
+						      since_start_us(table, table->tick_ns));
 	if (!process->names.pid)
 		add_process(process, event->names.parent);
 	process->names.process_name = profile_add_string(profile, event->names.name);
