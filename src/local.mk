@@ -12,7 +12,7 @@ libwprof_a_SOURCES = \
 	src/process/guard.c src/process/guard.h src/process/launch.c src/process/launch.h src/process/libc.c \
 	src/process/libc.h src/process/maps.c src/process/maps.h src/process/memory.c src/process/memory.h \
 	src/process/proc.c src/process/proc.h src/process/refusal.c src/process/refusal.h \
-	src/process/scatter.h src/process/snapshot.c src/process/snapshot.h src/process/stuck.c \
+	src/process/snapshot.c src/process/snapshot.h src/process/stuck.c \
 	src/process/stuck.h src/process/task.c src/process/task.h \
 	src/sampler/blocked.c src/sampler/blocked.h src/sampler/budget.h src/sampler/discovery.c \
 	src/sampler/discovery.h src/sampler/event.c src/sampler/event.h src/sampler/fd_cache.c \

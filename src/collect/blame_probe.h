@@ -15,8 +15,7 @@ struct blame_probe {
 	struct owner_poll owners;
 };
 
-/* `bytes` holds a struct probed_wait of `wait_size` bytes, which may be 0, and then the kernel stack as text.
- */
+/* `bytes` holds a struct probed_wait of `wait_size` bytes, which may be 0, then the kernel stack's text. */
 struct probe_data {
 	size_t wait_size;
 	char bytes[];

@@ -11,7 +11,8 @@ static bool write_stats(FILE *out, const struct format_input *input, UNUSED stru
 	fputs("{\n", out);
 	for (size_t i = 0; i < summary_field_count; i++)
 		if (!summary_fields[i].internal)
-			fprintf(out, "  \"%s\": %" PRId64 ",\n", summary_fields[i].name, summary_get(summary, i));
+			fprintf(out, "  \"%s\": %" PRId64 ",\n", summary_fields[i].name,
+				summary_get(summary, i));
 	/* %f would take its decimal point from the locale. */
 	fprintf(out, "  \"rate_reached_hz\": %" PRId64 ".%02" PRId64 "\n}\n", rate_centihz / 100,
 		rate_centihz % 100);

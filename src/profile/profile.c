@@ -272,7 +272,8 @@ activity_id profile_add_activity(struct profile *profile, const struct activity 
 
 	/* Folded files and older recordings label a resource without saying its kind. */
 	if (!given->resource.kind || given->resource.kind >= RESOURCE_KINDS)
-		activity.resource.kind = resource_kind_from_label(profile_string(profile, given->resource.label));
+		activity.resource.kind =
+			resource_kind_from_label(profile_string(profile, given->resource.label));
 	if (has_room(profile, &profile->activities, profile->limits.activities, &activity))
 		return intern_activity(profile, &activity);
 

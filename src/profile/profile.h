@@ -97,7 +97,6 @@ enum thread_flags {
 	 * one task.  Its spans overlap, and weigh more than they last.
 	 */
 	THREAD_TASKS = 1 << 0,
-	THREAD_GOROUTINES = THREAD_TASKS,
 	THREAD_MERGED = 1 << 1, /* all threads of this name that came after the profile's limit */
 	THREAD_MANY = THREAD_TASKS | THREAD_MERGED,
 };
@@ -197,7 +196,7 @@ struct profile {
 	bool forward_only;   /* spans are for the listeners alone, and leave no totals */
 	struct profile_limits limits;
 
-	bool overflowed; /* a limit has been reached, as a note in the summary says */
+	bool overflowed;	   /* a limit has been reached, as a note in the summary says */
 	double compacted_fullness; /* the share of its limits that the last compaction left in use; else 0 */
 
 	/* For profile/ alone: */

@@ -38,7 +38,7 @@ struct summary {
 struct summary_field {
 	const char *name; /* its key in --stats */
 	size_t offset;
-	bool accrues; /* it grows with time, so a window gets a share of it */
+	bool accrues;  /* it grows with time, so a window gets a share of it */
 	bool internal; /* --stats leaves it out */
 };
 

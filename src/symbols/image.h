@@ -72,8 +72,7 @@ struct image {
 	struct fde_index *fde_index;
 };
 
-/* For image_cache.  Takes over the file, which may be NULL.  A file for another architecture counts as none.
- */
+/* For image_cache.  Takes over the file, which may be NULL.  One for another CPU counts as none. */
 struct image *image_create(const struct symbols_options *options, const struct fs_context *fs_context,
 			   const char *path, struct elf_file *file);
 

@@ -35,8 +35,7 @@ struct kallsyms *kallsyms_parse(char *text)
 		char *name = line + 3;
 
 		name[strcspn(name, " \t")] = '\0';
-		/* Of several names for one address, the last function wins: markers like _stext come first.
-		 */
+		/* Of an address's several names the last wins, as markers like _stext come first. */
 		if (strchr("tTwW", line[1]))
 			array_push(&symbols->sorted, (struct kernel_symbol){ address, name });
 		else if (!symbols->sorted.count || array_last(&symbols->sorted)->address != address)

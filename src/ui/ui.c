@@ -158,7 +158,7 @@ static void show_tab(struct ui *ui, size_t tab)
 	ui->unseen_output &= tab != OUTPUT_TAB;
 }
 
-static void go_back(struct ui *ui)
+static void step_back(struct ui *ui)
 {
 	struct model_settings *settings = &ui->model.settings;
 
@@ -231,7 +231,7 @@ static void act(struct ui *ui, enum action action, int key, const struct view *v
 		ui->model_current &= !ui->model.settings.one_thread;
 		break;
 	case ACTION_BACK:
-		go_back(ui);
+		step_back(ui);
 		break;
 	case ACTION_FILTER:
 		close_pane(&ui->help);

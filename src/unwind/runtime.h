@@ -75,8 +75,7 @@ struct runtime_ops {
 	bool (*copy_stacks)(void *process, void *thread, struct snapshot *snapshot);
 	size_t thread_bytes; /* the size of `thread`, which starts zeroed */
 
-	/* THE COLLECTOR THREAD runs the rest.  It reads the target only through stuck_run (process/stuck.h).
-	 */
+	/* THE COLLECTOR THREAD runs the rest.  It reads the target only through process/stuck.h. */
 	void (*destroy)(void *process);
 	/* For each new image: its table of functions, or NULL.  See symbols/image.h. */
 	struct name_table *(*open_name_table)(const struct image *image);
@@ -90,8 +89,7 @@ struct runtime_ops {
 	enum step (*step)(struct walk *walk);
 	/* Like `step`, for any frame whose caller was not found: goes on from further up, after a gap. */
 	enum step (*resume)(struct walk *walk);
-	/* For generated code whose frame pointer is `fp`: the caller's SP, if it is not `usual_sp`; else 0.
-	 */
+	/* For generated code with frame pointer `fp`: the caller's SP if that is not `usual_sp`, else 0. */
 	uint64_t (*caller_sp)(const struct walk *walk, uint64_t fp, uint64_t usual_sp);
 	/*
 	 * After each walk: gives the frames that it names a cookie, and `runtime`.  Callers cache a cookie's

@@ -7,7 +7,8 @@
 #   WPROF_GOLDEN_OLD=/usr/bin/wprof scripts/test tests/golden    a changed sum shows a diff from that wprof
 #   WPROF_GOLDEN_UPDATE=1 scripts/test tests/golden              accepts the changes; say why in the commit
 #
-# wprof 0.1.0 made the recordings, of the programs in tests/targets.  Do not record them again.
+# The recordings are also the samples of format version 1.  wprof 0.1.0 made them, of the programs in
+# tests/targets.  Do not record them again.
 #   services    a shell script: rpc, `rpc deadlock`, a pipeline that reads a FIFO, and two flock commands
 #   deadlock    `rpc deadlock` under a shell
 #   compute     truth, which has running time and inlined functions

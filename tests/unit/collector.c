@@ -8,7 +8,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "collect/hooks.h"
-#include "lib/sketch.h"
+#include "lib/fake_profile.h"
 #include "profile/window.h"
 
 enum { PID = 1 << 23 /* above any real one */, RATE_HZ = 100 };
@@ -83,7 +83,7 @@ static void end_thread(struct feed *feed, void *thread)
 
 static void assert_profile(struct profile *profile, const char *folded)
 {
-	sketch_assert_folded(profile, &(struct query_options){ 0 }, folded);
+	fake_assert_folded(profile, &(struct query_options){ 0 }, folded);
 	profile_destroy(profile);
 }
 
@@ -183,7 +183,7 @@ static char *forward_threads(size_t limit)
 	end(&feed);
 	assert_false(run->overflowed);
 
-	char *folded = sketch_folded(period, &(struct query_options){ .group = GROUP_THREAD });
+	char *folded = fake_folded(period, &(struct query_options){ .group = GROUP_THREAD });
 
 	window_destroy(window);
 	profile_destroy(period);

@@ -7,7 +7,7 @@ UNIT_TESTS = \
 
 check_LIBRARIES = libtest.a
 libtest_a_SOURCES = \
-	tests/unit/lib/fake_profile.c tests/unit/lib/fake_profile.h tests/unit/lib/sketch.h \
+	tests/unit/lib/fake_profile.c tests/unit/lib/fake_profile.h \
 	tests/unit/lib/unit.h tests/unit/lib/view_fixture.c tests/unit/lib/view_fixture.h
 
 check_PROGRAMS = $(UNIT_TESTS) tests/bench/unwind tests/bench/view tests/stepper

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "lib/sketch.h"
+#include "lib/fake_profile.h"
 #include "profile/timeline.h"
 #include "profile/window.h"
 
@@ -21,7 +21,7 @@ static void add_random_spans(struct profile *profile, uint64_t seed, int count)
 	span_list latest = { 0 };
 
 	while (count--)
-		sketch_random_span(profile, &seed, &latest);
+		fake_random_span(profile, &seed, &latest);
 	array_deinit(&latest);
 }
 
@@ -35,9 +35,9 @@ static void time_past_the_limits_is_marked_and_kept(void **state UNUSED)
 		       (struct profile_listener){ .on_span = add_weight, .context = &given_us, .raw = true });
 	add_random_spans(profile, 2, 50000);
 
-	AUTO_FREE char *folded = sketch_folded(profile, &everything);
+	AUTO_FREE char *folded = fake_folded(profile, &everything);
 
-	assert_int_equal(sketch_total_us(profile), given_us);
+	assert_int_equal(profile_total_us(profile), given_us);
 	assert_true(profile->overflowed);
 	assert_int_equal(profile->summary.notes.count, 1);
 	assert_non_null(strstr(folded, MARKER_OTHER));
@@ -50,12 +50,12 @@ static void time_past_the_limits_is_marked_and_kept(void **state UNUSED)
 static void a_stack_past_the_limit_keeps_its_known_part(void **state UNUSED)
 {
 	struct profile *profile = profile_create();
-	thread_id thread = sketch_thread(profile, "t", 1);
+	thread_id thread = fake_thread(profile, "t", 1);
 
 	profile->limits.stacks = 3;
-	sketch_time(profile, thread, sketch_activity(profile, "a;b", NULL), 0, 1);
-	sketch_time(profile, thread, sketch_activity(profile, "a;c;b;d", "read"), 1, 2);
-	sketch_assert_folded(profile, &(struct query_options){ 0 }, "t;a;[other];[wait:read] 2\nt;a;b 1\n");
+	fake_time(profile, thread, fake_activity(profile, "a;b", NULL), 0, 1);
+	fake_time(profile, thread, fake_activity(profile, "a;c;b;d", "read"), 1, 2);
+	fake_assert_folded(profile, &(struct query_options){ 0 }, "t;a;[other];[wait:read] 2\nt;a;b 1\n");
 	profile_destroy(profile);
 }
 
@@ -65,9 +65,8 @@ static void threads_past_the_limit_are_merged_by_name(void **state UNUSED)
 
 	profile->limits.threads = 2;
 	for (uint32_t tid = 1; tid <= 100; tid++)
-		sketch_time(profile, sketch_thread(profile, "t", tid), sketch_activity(profile, "f", NULL), 0,
-			    1);
-	sketch_assert_folded(profile, &everything, "t-1;f 1\nt;f 99\n");
+		fake_time(profile, fake_thread(profile, "t", tid), fake_activity(profile, "f", NULL), 0, 1);
+	fake_assert_folded(profile, &everything, "t-1;f 1\nt;f 99\n");
 	profile_destroy(profile);
 }
 
@@ -115,14 +114,14 @@ static void coarsening_leaves_a_long_wait_in_its_place(void **state UNUSED)
 {
 	struct profile *profile = profile_create();
 	struct timeline *timeline = timeline_create(profile);
-	thread_id thread = sketch_thread(profile, "t", 1);
-	activity_id wait = sketch_activity(profile, "f", "read"), run = sketch_activity(profile, "f", NULL);
+	thread_id thread = fake_thread(profile, "t", 1);
+	activity_id wait = fake_activity(profile, "f", "read"), run = fake_activity(profile, "f", NULL);
 	int64_t now_us = 0, found_us = 0;
 	size_t count;
 
 	timeline_set_limit(timeline, 1000);
 	for (int i = 0; i < 20000; i++)
-		now_us = sketch_time(profile, thread, i % 2 ? wait : run, now_us, i == 5001 ? 3000000 : 1000);
+		now_us = fake_time(profile, thread, i % 2 ? wait : run, now_us, i == 5001 ? 3000000 : 1000);
 	for (const struct slice *slice = timeline_slices(timeline, thread, &count); count--; slice++)
 		if (slice->length_us >= 3000000)
 			found_us = slice->start_us;
@@ -154,9 +153,9 @@ static void adjacent_windows_add_up_to_the_whole(void **state UNUSED)
 		window_destroy(windows[i]);
 	}
 
-	AUTO_FREE char *wanted = sketch_folded(whole, &everything);
+	AUTO_FREE char *wanted = fake_folded(whole, &everything);
 
-	sketch_assert_folded(sum, &everything, wanted);
+	fake_assert_folded(sum, &everything, wanted);
 	assert_int_equal(sum->summary.ticks, 1001);
 	assert_int_equal(sum->summary.duration_us, whole->summary.duration_us);
 	profile_destroy(sum);

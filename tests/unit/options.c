@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "cli/values.h"
-#include "lib/sketch.h"
+#include "lib/fake_profile.h"
 
 static struct options options;
 

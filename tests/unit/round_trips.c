@@ -10,7 +10,7 @@
 #include "formats/recording_reader.h"
 #include "formats/recording_wire.h"
 #include "formats/recording_writer.h"
-#include "lib/sketch.h"
+#include "lib/fake_profile.h"
 #include "output/output.h"
 #include "profile/timeline.h"
 
@@ -60,7 +60,7 @@ static void trial_init(struct trial *trial, uint64_t seed, size_t most_spans)
 		       (struct profile_listener){ .on_span = keep_span, .context = &trial->spans });
 	for (size_t i = 0; i < FLUSHES; i++) {
 		for (size_t count = random_below(&seed, most_spans / FLUSHES); count > 0; count--)
-			sketch_random_span(trial->profile, &seed, &latest);
+			fake_random_span(trial->profile, &seed, &latest);
 		change_the_rest(trial->profile, &seed);
 
 		size_t flushed;
@@ -85,7 +85,7 @@ static void trial_deinit(struct trial *trial)
 /* NULL if the recording is refused.  `spans` may be NULL. */
 static struct profile *read_recording(const void *bytes, size_t size, span_list *spans, struct error *error)
 {
-	struct infile *file = sketch_infile(bytes, size);
+	struct infile *file = fake_infile(bytes, size);
 	struct profile *profile = profile_create();
 
 	if (spans)
@@ -254,15 +254,15 @@ static void a_recording_made_from_the_timeline_has_the_same_stacks(void **state 
 	FILE *out = open_memstream(&bytes, &size);
 
 	for (int i = 0; i < 2000; i++)
-		sketch_random_span(profile, &seed, &latest);
+		fake_random_span(profile, &seed, &latest);
 	assert_true(format_recording.write(out, &input, &error));
 	assert_int_equal(fclose(out), 0);
 
 	struct profile *copy = read_recording(bytes, size, NULL, &error);
-	AUTO_FREE char *wanted = sketch_folded(profile, &everything);
+	AUTO_FREE char *wanted = fake_folded(profile, &everything);
 
 	assert_non_null(copy);
-	sketch_assert_folded(copy, &everything, wanted);
+	fake_assert_folded(copy, &everything, wanted);
 	profile_destroy(copy);
 	array_deinit(&latest);
 	query_destroy(input.query);
@@ -280,11 +280,11 @@ static void any_folded_file_reads_back_as_itself(void **state UNUSED)
 
 		trial_init(&trial, seed, 400);
 
-		AUTO_FREE char *text = sketch_folded(trial.profile, &everything);
-		struct infile *file = sketch_infile(text, strlen(text));
+		AUTO_FREE char *text = fake_folded(trial.profile, &everything);
+		struct infile *file = fake_infile(text, strlen(text));
 
 		assert_true(folded_read(file, copy, 1, &shown, &error));
-		sketch_assert_folded(copy, &shown, text);
+		fake_assert_folded(copy, &shown, text);
 		infile_destroy(file);
 		profile_destroy(copy);
 		trial_deinit(&trial);
@@ -301,7 +301,7 @@ static void a_finished_recording_takes_no_more(void **state UNUSED)
 	struct outputs *outputs = outputs_open(&options, profile, &error);
 
 	assert_true(outputs_finish(outputs, (struct interrupt_source){ 0 }, &error));
-	sketch_time(profile, sketch_thread(profile, "t", 1), sketch_activity(profile, "f", NULL), 0, 1);
+	fake_time(profile, fake_thread(profile, "t", 1), fake_activity(profile, "f", NULL), 0, 1);
 	profile_settle(profile, 1);
 	outputs_destroy(outputs);
 

@@ -10,7 +10,6 @@
 
 #include "base/alloc.h"
 #include "process/memory.h"
-#include "process/scatter.h"
 
 enum { ROUNDS = 3, MAX_STACK_BYTES = 1 << 20 };
 
@@ -71,7 +70,7 @@ static bool read_addresses(struct go_batch *batch, struct batch_scratch *scratch
 		};
 		cursor->next = (cursor->next + cursor->stride) % cursor->population;
 	}
-	scatter_read(batch->job.tid, scratch->reads, batch->count);
+	memory_read_scattered(batch->job.tid, scratch->reads, batch->count);
 	return true;
 }
 
@@ -94,7 +93,7 @@ static void read_first(struct go_batch *batch, struct batch_scratch *scratch)
 {
 	for (size_t i = 0; i < batch->count; i++)
 		scratch->reads[i] = plan_g(batch, scratch, i, &batch->copies[i]);
-	scatter_read(batch->job.tid, scratch->reads, batch->count);
+	memory_read_scattered(batch->job.tid, scratch->reads, batch->count);
 	for (size_t i = 0; i < batch->count; i++) {
 		batch->copies[i].state.goroutine = parse_g(batch, &scratch->reads[i]);
 		if (scratch->reads[i].done)
@@ -146,7 +145,7 @@ static void read_round(struct go_batch *batch, struct batch_scratch *scratch, bo
 		reads[READ_STACK] = plan_stack(scratch->pending[i]);
 		reads[READ_AFTER] = plan_g(batch, scratch, 2 * i + 1, scratch->pending[i]);
 	}
-	scatter_read(batch->job.tid, scratch->reads, READS_EACH * count);
+	memory_read_scattered(batch->job.tid, scratch->reads, READS_EACH * count);
 	scratch->pending_count = 0;
 	for (size_t i = 0; i < count; i++)
 		if (!accept_reads(batch, scratch->pending[i], &scratch->reads[READS_EACH * i], first_round))
