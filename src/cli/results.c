@@ -106,7 +106,7 @@ bool results_write(struct results *results, struct interrupt_source interrupts, 
 	struct query *query = query_create(profile, &results->options->query);
 
 	/* A compacted profile has lost the frames that may have matched. */
-	if (results->options->query.scope.count && !profile->compacted_fullness &&
+	if (results->options->query.scope.count && profile->compacted_fullness == 0 &&
 	    !query_scope_matches(query))
 		warn("--scope matches no source file and no module: try the program's name, or build it with -g");
 	if (profile->totals.count && !query_total_us(query))

@@ -265,22 +265,21 @@ stack_id profile_add_stack(struct profile *profile, stack_id caller, frame_id fr
 	return profile_stack(profile, caller)->frame == other ? caller : intern_stack(profile, caller, other);
 }
 
-activity_id profile_add_activity(struct profile *profile, const struct activity *given)
+activity_id profile_add_activity(struct profile *profile, const struct activity *activity)
 {
 	WRITING(profile);
-	struct activity activity = *given;
+	struct activity key = *activity;
 
 	/* Folded files and older recordings label a resource without saying its kind. */
-	if (!given->resource.kind || given->resource.kind >= RESOURCE_KINDS)
-		activity.resource.kind =
-			resource_kind_from_label(profile_string(profile, given->resource.label));
-	if (has_room(profile, &profile->activities, profile->limits.activities, &activity))
-		return intern_activity(profile, &activity);
+	if (!key.resource.kind || key.resource.kind >= RESOURCE_KINDS)
+		key.resource.kind = resource_kind_from_label(profile_string(profile, key.resource.label));
+	if (has_room(profile, &profile->activities, profile->limits.activities, &key))
+		return intern_activity(profile, &key);
 
 	/* At the limit, the same activity without its resource, blocker and kernel frames may be there. */
-	activity = (struct activity){ given->stack, given->state, given->reason, .flags = given->flags };
-	return table_find(&profile->activities, &activity) ? intern_activity(profile, &activity) :
-							     other_activity(profile, given);
+	key = (struct activity){ key.stack, key.state, key.reason, .flags = key.flags };
+	return table_find(&profile->activities, &key) ? intern_activity(profile, &key) :
+							other_activity(profile, &key);
 }
 
 static thread_id merged_thread(struct profile *profile, const struct thread *thread)
