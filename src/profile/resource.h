@@ -5,8 +5,9 @@
  * To add a kind of resource: put it at the end of resource_kind, and the first word of its labels in
  * resource.c.  Then have waits/ set it: for a futex-based object, add a matcher to waits/probe/futex.c; for
  * a descriptor, a case to survey_member in waits/fd_waits.c; for any other system call, a prober to
- * waits/probe/probe.c, named by its row in arch/syscalls.c.  If a wait on it is contention or idleness, say
- * so in analysis/classify.c.
+ * waits/probe/probe.c, named by a syscall_object in its row of arch/syscalls.c.  If a wait on it is
+ * contention or idleness, say so in analysis/classify.c.  List its number in wprof(5).  For a descriptor to
+ * get a blocker too, waits/fd_index.c must be able to tell who else holds it, which it does by inode.
  */
 #pragma once
 
