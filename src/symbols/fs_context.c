@@ -126,7 +126,7 @@ static bool read_credentials(pid_t pid, pid_t tid, struct credentials *credentia
 	return true;
 }
 
-bool fs_context_update(struct fs_context *fs_context, struct roots *roots, pid_t pid, pid_t tid)
+void fs_context_update(struct fs_context *fs_context, struct roots *roots, pid_t pid, pid_t tid)
 {
 	struct root own, theirs;
 
@@ -136,10 +136,9 @@ bool fs_context_update(struct fs_context *fs_context, struct roots *roots, pid_t
 		fs_context->credentials = geteuid() ?
 						  (struct credentials){ .uid = geteuid(), .gid = getegid() } :
 						  (struct credentials){ .uid = NOBODY, .gid = NOBODY };
-		return false;
+		return;
 	}
 	fs_context->root = same_root(&own, &theirs) ? NULL : open_root(roots, &theirs, tid);
-	return true;
 }
 
 const char *fs_context_inner_path(const struct fs_context *fs_context, const char *path)

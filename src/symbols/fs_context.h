@@ -34,11 +34,8 @@ struct roots {
 
 void roots_deinit(struct roots *roots);
 
-/*
- * Reads a thread's root and credentials.  If the thread has exited, returns false, keeps the
- * old root, and sets unprivileged credentials.
- */
-bool fs_context_update(struct fs_context *fs_context, struct roots *roots, pid_t pid, pid_t tid);
+/* Reads a thread's root and credentials.  If it has exited, the root is kept, with no privileges. */
+void fs_context_update(struct fs_context *fs_context, struct roots *roots, pid_t pid, pid_t tid);
 
 /* Turns a path from /proc/PID/maps into the path that the target sees from inside its root. */
 const char *fs_context_inner_path(const struct fs_context *fs_context, const char *path);

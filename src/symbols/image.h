@@ -27,7 +27,8 @@ struct image_segment {
 
 /*
  * A table of functions that a language's compiler puts in an image, such as Go's pclntab.  It is asked
- * before the ELF symbols and DWARF.  A runtime makes this the first member of a struct of its own.
+ * before the ELF symbols and DWARF.  A runtime makes this the first member of one heap block, which the
+ * image frees.
  */
 struct name_table {
 	/* As symbols_describe, but returns 0 for an address that the table does not cover. */
@@ -35,7 +36,6 @@ struct name_table {
 			   size_t limit);
 	/* A sentence on what wprof could not do for this image, or NULL.  The caller frees it. */
 	char *(*note)(const struct name_table *table);
-	void (*destroy)(struct name_table *table);
 };
 
 /* The image of a frame is valid until the next unwind.  Its pointer is never reused for another image. */

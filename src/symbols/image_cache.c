@@ -34,8 +34,7 @@ struct image_cache_entry {
 /* Frees the file and all that was read from it.  The struct is kept, so that its pointer is not reused. */
 static void unload(struct image *image)
 {
-	if (image->name_table)
-		image->name_table->destroy(image->name_table);
+	free(image->name_table);
 	fde_index_destroy(image->fde_index);
 	cfi_destroy(image->cfi);
 	plt_destroy(image->plt);

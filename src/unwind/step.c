@@ -168,6 +168,15 @@ static bool find_proven_caller(struct walk *walk, uint64_t end, struct walk *cal
 	return false;
 }
 
+/* Goes on from a caller that need not be the current frame's own, and so records a gap. */
+static enum step skip_to(struct walk *walk, struct walk *caller)
+{
+	caller->retry = walk->retry;
+	*walk = *caller;
+	walk_add_gap(walk);
+	return STEP_MOVED;
+}
+
 /*
  * For generated code whose frame pointer is unknown: takes the lowest valid chain of frame pointers on the
  * stack.  Nothing proves that the chain begins with the current frame, so a gap is recorded.
@@ -180,12 +189,8 @@ static enum step join_chain(struct walk *walk)
 	for (uint64_t fp = walk_sp(walk); walk_has_word(walk, fp) && spend(walk, 1);
 	     fp += walk->arch->word_size) {
 		registers_set(&guess.registers, walk->arch->fp, fp);
-		if (!candidate_from_frame_pointer(&guess, &caller) || !validate(&caller))
-			continue;
-		caller.retry = walk->retry;
-		*walk = caller;
-		walk_add_gap(walk);
-		return STEP_MOVED;
+		if (candidate_from_frame_pointer(&guess, &caller) && validate(&caller))
+			return skip_to(walk, &caller);
 	}
 	return STEP_DECLINED;
 }
@@ -375,13 +380,9 @@ enum step step_by_scan(struct walk *walk)
 
 	unlinked.pc_info = NULL;
 	for (; walk_has_word(walk, slot) && spend(walk, 1); slot += walk->arch->word_size) {
-		if (!candidate_from_slot(&unlinked, slot, &caller) || walk_in_runtime(&caller) ||
-		    !caller.location.image->arch || !validate(&caller))
-			continue;
-		caller.retry = walk->retry;
-		*walk = caller;
-		walk_add_gap(walk);
-		return STEP_MOVED;
+		if (candidate_from_slot(&unlinked, slot, &caller) && !walk_in_runtime(&caller) &&
+		    caller.location.image->arch && validate(&caller))
+			return skip_to(walk, &caller);
 	}
 	walk->missed = walk->missed ?: slot;
 	return STEP_LOST;

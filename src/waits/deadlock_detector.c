@@ -4,14 +4,13 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/clock.h"
 #include "base/timeout.h"
 #include "process/proc.h"
+#include "process/stuck.h"
 
 #define MIN_DURATION_NS NS_PER_S
 #define MAX_INTERRUPTION_NS NS_PER_S
 #define RETRY_NS (100 * NS_PER_MS)
-#define CHECK_TIMEOUT_NS (500 * NS_PER_MS)
 
 enum { MAX_CYCLE_MEMBERS = 1024 };
 
@@ -201,7 +200,7 @@ static enum cycle_verdict check(const struct wait_cycle *cycle)
 			.futex = wait->kind == PROBED_FUTEX ? wait->futex : (struct futex){ 0 },
 		};
 	}
-	if (!timeout_run(run_check, free, job, CHECK_TIMEOUT_NS))
+	if (!timeout_run(run_check, free, job, STUCK_TIMEOUT_NS))
 		return CYCLE_UNREADABLE;
 
 	enum cycle_verdict verdict = job->verdict;

@@ -323,9 +323,9 @@ static void finish_survey(const struct fd_survey *survey, struct resolved_wait *
 		resolved->role = SERVER_ROLE_ACCEPTING;
 }
 
-static void resolve_probed(struct fd_survey *survey, const struct probed_wait *wait,
-			   struct resolved_wait *resolved)
+static void resolve_probed(struct fd_survey *survey, struct resolved_wait *resolved)
 {
+	const struct probed_wait *wait = survey->wait->probed;
 	const char *text = probe_text(wait);
 
 	survey->count = wait->descriptor_count;
@@ -362,7 +362,7 @@ void fd_waits_resolve(struct fd_waits *waits, const struct thread_wait *wait, st
 	struct fd_survey survey = { .waits = waits, .wait = wait, .record_waiter = wait->fresh };
 
 	if (wait->probed->kind == PROBED_DESCRIPTORS && wait->probed->descriptor_count <= PROBE_MAX_SYMLINKS)
-		resolve_probed(&survey, wait->probed, resolved);
+		resolve_probed(&survey, resolved);
 	else
 		resolve_set(&survey, resolved);
 	resolved->valid_ns = WAIT_VALID_NS;

@@ -283,11 +283,6 @@ static char *note(const struct name_table *name_table)
 			 losses[table->support_level]);
 }
 
-static void destroy(struct name_table *table)
-{
-	free(table);
-}
-
 struct go_table *go_table_of(const struct image *image)
 {
 	return image && image->name_table && image->name_table->describe == describe ?
@@ -300,7 +295,7 @@ struct go_table *go_table_parse(const struct image *image, struct image_span rel
 	struct go_table *table = xcalloc(1, sizeof(*table));
 	struct go_function function;
 
-	table->name_table = (struct name_table){ describe, note, destroy };
+	table->name_table = (struct name_table){ describe, note };
 	if (!go_module_find(&table->module, image, relocations)) {
 		table->module = (struct go_module){ .image = image };
 		table->support_level = GO_LACKS_TABLE;
