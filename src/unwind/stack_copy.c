@@ -26,7 +26,7 @@ static bool is_whole_stack(const struct maps *maps, const struct mapping *mappin
 	       below->end - below->start <= MAX_GUARD_BYTES;
 }
 
-/* If the maps are too old to show the stack, much is asked for: the read ends at the next guard page. */
+/* If the maps are too old to show the stack, the size is generous: the read stops at a guard page. */
 static size_t size_to_copy(const struct stack_hints *hints, const struct maps *maps, uint64_t sp)
 {
 	const struct mapping *mapping = maps_find(maps, sp);

@@ -12,7 +12,7 @@
 
 enum {
 	MAX_STACK_SWITCHES = 16,
-	CONVINCING_STEPS = 16, /* validate a candidate whose stack goes on past the snapshot */
+	CONVINCING_STEPS = 16, /* good steps that validate a candidate if the snapshot ends */
 	MAX_VALIDATION_DEPTH = 3,
 	MAX_ANALYSES = 2048,	    /* of machine code, in one walk */
 	AMBIGUITY_FRAMES = 3,	    /* how far above a candidate to look for another */

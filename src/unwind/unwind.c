@@ -23,8 +23,7 @@ struct unwinder *unwinder_create(struct symbols *symbols, enum unwind_engine eng
 	unwinder->engine = engine;
 	unwinder->libunwind = libunwind_create();
 	unwinder->runtimes = runtimes;
-	array_reserve(&unwinder->frames,
-		      UNWIND_MAX_FRAMES); /* so that a walk can add frames without a check */
+	array_reserve(&unwinder->frames, UNWIND_MAX_FRAMES); /* walk_to_root adds frames unchecked */
 	pc_cache_init(&unwinder->pc_cache);
 	return unwinder;
 }

@@ -74,7 +74,7 @@ static struct waiter *first_member(struct waiter *waiter)
 	return first;
 }
 
-/* If the new cycle has the members of a broken one, that one replaces it. */
+/* Returns the cycle; or, if a broken one has the same members, frees it and returns that one. */
 static struct wait_cycle *resume_broken(struct deadlock_detector *detector, struct wait_cycle *cycle)
 {
 	size_t size = cycle->members.count * array_item_size(&cycle->members);

@@ -196,10 +196,7 @@ static struct registry_thread *guess_thread_at(const struct fd_survey *survey, s
 	struct registry_thread *acceptor =
 		last_waiter_on(survey, (struct endpoint){ .inode = known.acceptor });
 	const open_fd_list *open_fds = fd_index_holders(fds, endpoint, known.since_ns);
-	/*
-	 * If the waiter holds this end too, as with make's job server, skip holders that only wait for
-	 * children.
-	 */
+	/* If the waiter holds this end too (make's job server), skip holders that wait for a child. */
 	bool shared = holds(open_fds, survey->wait->thread->pid);
 
 	array_each(open_fd, open_fds) {

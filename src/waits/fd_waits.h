@@ -14,9 +14,8 @@ struct fd_waits {
 	struct fd_index *fds;
 	struct sockets sockets;
 	struct poll_sets sets;
-	struct table endpoints; /* of struct known_endpoint */
-	ARRAY(struct endpoint)
-	with_new_waiter; /* those whose last waiter has changed; the caller empties it */
+	struct table endpoints;			/* of struct known_endpoint */
+	ARRAY(struct endpoint) with_new_waiter; /* their last waiter has changed; the caller empties this */
 };
 
 void fd_waits_init(struct fd_waits *waits, struct fd_index *fds);

@@ -241,6 +241,6 @@ pid_t file_locks_holder(struct file_locks *locks, struct open_fd waiter, const s
 		return holder;
 	list = locks_system_wide(locks, since_ns);
 	holder = list ? find_holder(list, &waiter, wanted) : 0;
-	/* /proc/locks may be out of date, and the sampled processes have just been ruled out. */
+	/* A sampled holder in /proc/locks is out of date: its `fdinfo` has just shown no such lock. */
 	return registry_find_process(locks->fds->registry, holder) ? 0 : holder;
 }

@@ -109,10 +109,7 @@ struct poll_set *poll_sets_get(struct poll_sets *sets, const struct thread_wait 
 
 	struct poll_set *set = &((struct cached_poll_set *)table_put(&sets->sets, &key, NULL))->set;
 
-	/*
-	 * Listing an epoll blocks its waiters, for milliseconds if it is huge, so then it is only
-	 * refreshed.
-	 */
+	/* Listing a huge epoll blocks its waiters for milliseconds, so it is not read for each new wait. */
 	if (!rate_limit_begin(&set->limit, sets->budget,
 			      set->members.count > HUGE_SET_MEMBERS ? 0 : wait->since_ns))
 		return set;
@@ -120,10 +117,7 @@ struct poll_set *poll_sets_get(struct poll_sets *sets, const struct thread_wait 
 		uint64_t before = hash_members(set);
 
 		read_epoll(set, thread, probed->descriptors[0].fd);
-		/*
-		 * A small set that changes may be rebuilt for each wait, so it must be read soon after the
-		 * tick.
-		 */
+		/* A small set that changes may be rebuilt for each wait: read it soon after each tick. */
 		if (before && before != hash_members(set) && set->members.count <= SMALL_SET_MEMBERS)
 			lookup_budget_hasten(sets->budget);
 	} else {

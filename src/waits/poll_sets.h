@@ -17,10 +17,7 @@ struct poll_set {
 	ARRAY(struct poll_member) members;
 	struct rate_limit limit;
 
-	/*
-	 * The caller's cached result for these members.  Each new reading frees the label and leaves it
-	 * NULL.
-	 */
+	/* The caller's cached result.  Reading the members again frees the label and sets it to NULL. */
 	char *label;
 	enum resource_kind kind;
 	struct endpoint peer;

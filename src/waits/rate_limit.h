@@ -13,8 +13,8 @@
 struct lookup_budget {
 	struct token_bucket bucket;
 	int64_t now_ns;
-	int64_t tick_ns; /* when the tick being resolved was: a look-up sees the present, not the tick */
-	int64_t haste_until_ns; /* until then, things change quickly and the two should be kept close */
+	int64_t tick_ns; /* of the tick being resolved; a look-up sees the target as it is at `now_ns` */
+	int64_t haste_until_ns; /* until then resources change quickly, so ticks should not be batched */
 };
 
 /* The state of one repeated look-up.  A zeroed one has never been made. */
@@ -29,7 +29,7 @@ void lookup_budget_init(struct lookup_budget *budget);
 /* Sets the time, and refills the budget. */
 void lookup_budget_advance(struct lookup_budget *budget, int64_t now_ns, int64_t lag_ns);
 
-/* Call it when something has changed between two look-ups. */
+/* Extends `haste_until_ns`.  Call it when a look-up finds that a resource has changed since the last. */
 void lookup_budget_hasten(struct lookup_budget *budget);
 
 /*

@@ -13,7 +13,7 @@ static const unsigned char *bytes_at(struct code code, uint64_t address, size_t 
 	return skip < code.size && size <= code.size - skip ? code.bytes + skip : NULL;
 }
 
-/* The slots differ between releases, so they are taken from the first load from the stack after the call. */
+/* The slot differs between releases, so it is taken from the first load from the stack after the call. */
 struct go_amd64_return go_amd64_find_return(struct code code, uint64_t address)
 {
 	enum { LOAD_LENGTH = 5, WINDOW = 32 };

@@ -7,7 +7,7 @@
 
 #include "unwind/walk.h"
 
-/* Declines all but Go code: so also the C code and the signal trampolines of a Go image. */
+/* Steps only over Go code.  It declines the C code and the signal trampolines of a Go image. */
 enum step go_step(struct walk *walk);
 
 /* For a C frame whose caller cannot be found: goes on, after a gap, from the Go code that called C. */

@@ -41,7 +41,7 @@ static uint32_t read_u32(struct image_span span, uint64_t offset)
 	return (uint32_t)go_number(span, offset, sizeof(uint32_t));
 }
 
-/* NULL unless a string begins just there, and ends. */
+/* NULL if the offset is not the start of a string, or the string has no terminator. */
 static const char *read_string(struct image_span span, uint64_t offset)
 {
 	if (offset >= span.size || (offset && span.bytes[offset - 1]) || !span.bytes[offset] ||

@@ -18,7 +18,7 @@ enum { CLOCK_SLACK_S = 2, MAX_FRAME_EXTENSION_BYTES = 4096 };
 
 struct perfmap {
 	char *path;	/* NULL until generated code is seen in the process */
-	time_t started; /* when the process did, by the calendar */
+	time_t started; /* the process's start, as calendar time */
 	struct fs_context fs_context;
 	struct jit_map map;
 	uint32_t serial; /* the high half of a cookie, whose low half is the id of a name in `map` */

@@ -15,7 +15,7 @@
 #define SOCKET_PREFIX "socket:["
 #define ANONYMOUS_PREFIX "anon_inode:"
 
-/* Reads a socket's protocol at once: it is all that is known if the socket is closed before its look-up. */
+/* Adds a socket's protocol, which is its only label if it is closed before the collector looks it up. */
 static void name_protocol(pid_t pid, pid_t tid, int fd, char text[DESCRIPTOR_SYMLINK_SIZE])
 {
 	uint64_t inode = strtoull(text + strlen(SOCKET_PREFIX), NULL, 10);

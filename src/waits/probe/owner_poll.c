@@ -79,7 +79,7 @@ struct owner_readings *owner_poll_read(struct owner_poll *poll)
 
 void owner_poll_drop(struct owner_poll *poll, const struct owner_readings *unwanted)
 {
-	/* An unread list can be dropped: its locks will be read, and sent back, once more. */
+	/* A list that the sampler has not taken yet can be freed: its locks get read and sent back again. */
 	if (unwanted->count)
 		free(atomic_exchange(&poll->unwanted, xmemdup(unwanted, sizeof(*unwanted))));
 }
