@@ -55,64 +55,50 @@ static int compare_backwards(const void *left, const void *right)
 	return COMPARE(b_length, a_length);
 }
 
-static void push_node(struct folded_writer *writer, struct folded_item item)
+static void push_side(struct folded_writer *writer, enum folded_side side, const struct tree_node *parent)
 {
-	int64_t us = 0, ending_us = 0;
+	const struct folded_column *column = &writer->columns[side];
+	size_t count;
 
-	for (enum folded_side side = 0; side < SIDE_COUNT; side++) {
-		us += item.nodes[side] ? item.nodes[side]->us : 0;
-		ending_us += item.nodes[side] ? item.nodes[side]->ending_us : 0;
+	for (const struct tree_node *node = tree_children(column->tree, parent, &count); count-- > 0;
+	     node++) {
+		struct folded_item item = { .label = query_text(column->query, node->step.label),
+					    .prefix_length = writer->prefix.count };
+
+		item.nodes[side] = node;
+		if (node->ending_us)
+			array_push(&writer->pending, item);
+		item.below = true;
+		if (node->us > node->ending_us)
+			array_push(&writer->pending, item);
 	}
-	item.prefix_length = writer->prefix.count;
-	if (ending_us)
-		array_push(&writer->pending, item);
-	item.below = true;
-	if (us > ending_us)
-		array_push(&writer->pending, item);
-}
-
-/* One side's children that are still to be paired off. */
-struct child_cursor {
-	const struct tree_node *next;
-	size_t left;
-};
-
-static struct folded_item take_least(const struct folded_writer *writer,
-				     struct child_cursor cursors[SIDE_COUNT])
-{
-	const char *labels[SIDE_COUNT] = { 0 };
-	struct folded_item item = { 0 };
-
-	for (enum folded_side side = 0; side < SIDE_COUNT; side++) {
-		if (!cursors[side].left)
-			continue;
-		labels[side] = query_text(writer->columns[side].query, cursors[side].next->step.label);
-		if (!item.label || strcmp(labels[side], item.label) < 0)
-			item.label = labels[side];
-	}
-	for (enum folded_side side = 0; side < SIDE_COUNT; side++) {
-		if (labels[side] && strcmp(labels[side], item.label) == 0) {
-			item.nodes[side] = cursors[side].next++;
-			cursors[side].left--;
-		}
-	}
-	return item;
 }
 
 static void push_children(struct folded_writer *writer, const struct folded_item *item)
 {
-	struct child_cursor cursors[SIDE_COUNT] = { 0 };
 	size_t first = writer->pending.count;
 
 	for (enum folded_side side = 0; side < SIDE_COUNT; side++)
 		if (item->nodes[side])
-			cursors[side].next = tree_children(writer->columns[side].tree, item->nodes[side],
-							   &cursors[side].left);
-	while (cursors[SIDE_BASE].left || cursors[SIDE_CURRENT].left)
-		push_node(writer, take_least(writer, cursors));
+			push_side(writer, side, item->nodes[side]);
 	if (writer->pending.count > first + 1)
 		qsort(writer->pending.items + first, writer->pending.count - first, sizeof(*item),
 		      compare_backwards);
+}
+
+/* A path that both profiles have gives two equal items, which the sort has made adjacent.  They become one.
+ */
+static struct folded_item pop_item(struct folded_writer *writer)
+{
+	struct folded_item item = writer->pending.items[--writer->pending.count];
+	const struct folded_item *next = writer->pending.count ? array_last(&writer->pending) : NULL;
+
+	if (next && next->prefix_length == item.prefix_length && compare_backwards(next, &item) == 0) {
+		for (enum folded_side side = 0; side < SIDE_COUNT; side++)
+			item.nodes[side] = item.nodes[side] ?: next->nodes[side];
+		writer->pending.count--;
+	}
+	return item;
 }
 
 static int64_t take_units(struct folded_column *column, const struct tree_node *node)
@@ -177,7 +163,7 @@ static bool write_folded(FILE *out, const struct format_input *input, UNUSED str
 	root.nodes[SIDE_CURRENT] = column_init(&writer.columns[SIDE_CURRENT], input->query, units_per_us);
 	push_children(&writer, &root);
 	while (writer.pending.count > 0 && !ferror(out))
-		write_item(&writer, writer.pending.items[--writer.pending.count]);
+		write_item(&writer, pop_item(&writer));
 	array_deinit(&writer.prefix);
 	array_deinit(&writer.pending);
 	for (enum folded_side side = 0; side < SIDE_COUNT; side++)
