@@ -267,8 +267,7 @@ static void take_total(struct breakdown *breakdown, const struct total *total)
 	time->pool = time->group;
 	time->ran |= breakdown->profile->statuses.items[total->thread].ran;
 	if (thread->flags & THREAD_TASKS)
-		breakdown->task_noun =
-			query_text(breakdown->query, query_string_label(breakdown->query, thread->name));
+		breakdown->task_noun = query_string_text(breakdown->query, thread->name);
 	breakdown->has_ids |= thread->tid || thread->pid;
 }
 

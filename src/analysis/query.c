@@ -255,7 +255,7 @@ static bool thread_wanted(struct query *query, thread_id id)
 	string_id name = profile_thread(query->profile, id)->name;
 
 	return !globs->count || glob_list_matches(globs, profile_string(query->profile, name)) ||
-	       glob_list_matches(globs, query_text(query, query_string_label(query, name)));
+	       glob_list_matches(globs, query_string_text(query, name));
 }
 
 static const struct thread_memo *memo_of_thread(struct query *query, thread_id id)

@@ -79,11 +79,22 @@ enum frame_class query_frame_class(struct query *query, frame_id frame);
 /* Any of the profile's strings, made safe to print. */
 label_id query_string_label(struct query *query, string_id string);
 
-/* The label with this text, which must be safe to print: one from another query, say. */
+/* The label with this text, which must be safe to print. */
 label_id query_label(struct query *query, const char *text);
 
 /* The text lasts as long as the query. */
 const char *query_text(const struct query *query, label_id label);
+
+static inline const char *query_string_text(struct query *query, string_id string)
+{
+	return query_text(query, query_string_label(query, string));
+}
+
+/* The label of `query` that has the same text as a label of `from`. */
+static inline label_id query_import_label(struct query *query, const struct query *from, label_id label)
+{
+	return from == query ? label : query_label(query, query_text(from, label));
+}
 
 enum activity_class query_class(struct query *query, activity_id activity);
 

@@ -24,11 +24,6 @@ struct tree_builder {
 	ARRAY(uint32_t) last_path; /* a cache: successive totals tend to begin with the same frames */
 };
 
-label_id flat_tree_adopt_label(const struct flat_tree *tree, const struct query *query, label_id label)
-{
-	return query == tree->query ? label : query_label(tree->query, query_text(query, label));
-}
-
 static struct draft_node *draft_at(const struct tree_builder *builder, uint32_t id)
 {
 	return table_at(&builder->drafts, id);
@@ -41,8 +36,9 @@ static uint32_t add_path(struct tree_builder *builder, struct query *query, cons
 	array_resize(&builder->last_path, MAX(builder->last_path.count, path->steps.count));
 	for (size_t i = 0; i < path->steps.count; i++) {
 		const struct path_step *step = &path->steps.items[i];
-		struct draft_node key = { .parent = id,
-					  .label = flat_tree_adopt_label(builder->tree, query, step->label) };
+		struct draft_node key = {
+			.parent = id, .label = query_import_label(builder->tree->query, query, step->label)
+		};
 		struct draft_node *draft = draft_at(builder, builder->last_path.items[i]);
 
 		if (draft->parent != key.parent || draft->label != key.label)

@@ -43,9 +43,6 @@ static inline struct query *flat_tree_query_of(const struct flat_tree *tree, con
 	return row->in_base ? tree->base : tree->query;
 }
 
-/* Translates a label of either query into one of tree->query. */
-label_id flat_tree_adopt_label(const struct flat_tree *tree, const struct query *query, label_id label);
-
 /* Finds a row of the later profile, never of the base.  NULL if the query does not keep that time. */
 const struct flat_tree_row *flat_tree_find_row(const struct flat_tree *tree, thread_id thread,
 					       activity_id activity);

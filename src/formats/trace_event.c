@@ -109,8 +109,7 @@ static void write_track(struct trace_writer *writer, const struct track *track)
 	while (!writer->tid || !is_new(&writer->used_tids, writer->tid))
 		writer->tid = ++writer->spare_id;
 	if (thread->process_name && is_new(&writer->named_pids, writer->pid))
-		write_name(writer, "process_name",
-			   query_text(query, query_string_label(query, thread->process_name)));
+		write_name(writer, "process_name", query_string_text(query, thread->process_name));
 	write_name(writer, "thread_name", name);
 	find_events(writer, track);
 	write_events(writer);

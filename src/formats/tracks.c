@@ -114,7 +114,7 @@ void tracks_deinit(track_list *tracks)
 
 char *tracks_name(const struct flat_tree *tree, const struct timeline *timeline, const struct track *track)
 {
-	const char *name = query_text(tree->query, query_string_label(tree->query, track->thread->name));
+	const char *name = query_string_text(tree->query, track->thread->name);
 
 	if (!*name)
 		name = "unnamed";

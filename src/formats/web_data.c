@@ -56,7 +56,7 @@ static void write_number(FILE *out, bool first, int64_t value)
 static uint32_t add_label(struct web_writer *writer, const struct query *query, label_id label)
 {
 	return table_intern(&writer->labels,
-			    &(label_id){ flat_tree_adopt_label(writer->tree, query, label) });
+			    &(label_id){ query_import_label(writer->tree->query, query, label) });
 }
 
 static uint32_t add_string(struct web_writer *writer, struct query *query, string_id string)

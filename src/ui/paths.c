@@ -64,9 +64,8 @@ static token token_of(struct paths *paths, struct path_step step, bool kept)
 	if (!*index) {
 		array_push(&paths->steps[0], step);
 		if (step.frame)
-			step.label = query_label(
-				paths->plain, query_text(paths->with_lines,
-							 query_frame_label(paths->with_lines, step.frame)));
+			step.label = query_import_label(paths->plain, paths->with_lines,
+							query_frame_label(paths->with_lines, step.frame));
 		array_push(&paths->steps[1], step);
 		*index = (uint32_t)paths->steps[0].count;
 	}

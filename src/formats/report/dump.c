@@ -36,10 +36,10 @@ static void print_thread_ids(struct printer *printer, const struct rowset *same_
 		abort();
 	if (first->flags & THREAD_TASKS) {
 		fputs(printer_count(printer, same_name->heaviest->samples,
-				    printer_string(printer, first->name)),
+				    query_string_text(printer->query, first->name)),
 		      words);
 	} else {
-		fprintf(words, "%s (thread%s", printer_string(printer, first->name),
+		fprintf(words, "%s (thread%s", query_string_text(printer->query, first->name),
 			text_plural((int64_t)same_name->rows.count));
 		array_each(row, &same_name->rows)
 			fprintf(words, " %u", (*row)->entry->tid);

@@ -11,7 +11,7 @@ enum {
 
 static const char *short_label(struct printer *printer, label_id label)
 {
-	return printer_shorten(printer, printer_label(printer, label), NAME_WIDTH, TEXT_CUT_MIDDLE);
+	return printer_shorten(printer, query_text(printer->query, label), NAME_WIDTH, TEXT_CUT_MIDDLE);
 }
 
 const char *phrase_thread(struct printer *printer, thread_id id)
@@ -20,7 +20,7 @@ const char *phrase_thread(struct printer *printer, thread_id id)
 	enum group_key key = query_options(printer->query)->group;
 	const char *name = key == GROUP_CMDLINE || key == GROUP_TREE ?
 				   short_label(printer, breakdown_group(&printer->breakdown, id)) :
-				   printer_string(printer, thread->name);
+				   query_string_text(printer->query, thread->name);
 
 	if (!thread->tid || thread->flags & THREAD_MANY)
 		return name;
@@ -64,13 +64,13 @@ const char *phrase_state(struct printer *printer, activity_id id)
 	const struct activity *activity = profile_activity(printer->profile, id);
 
 	if (activity->state == STATE_BLOCKED && activity->reason)
-		return printer_string(printer, activity->reason);
+		return query_string_text(printer->query, activity->reason);
 	return states[activity->state];
 }
 
 const char *phrase_doing(struct printer *printer, activity_id id)
 {
-	const char *awaited = printer_label(printer, query_awaited(printer->query, id));
+	const char *awaited = query_text(printer->query, query_awaited(printer->query, id));
 
 	if (!*awaited)
 		return phrase_state(printer, id);
@@ -124,7 +124,8 @@ static const char *join_frames(struct printer *printer, const struct key_frames 
 /* 1 if the callee is to be left out: "read in read" repeats itself, and "__libc_read" adds nothing. */
 static size_t first_frame(struct printer *printer, const struct key_frames *stack, activity_id activity)
 {
-	const char *call = printer_string(printer, profile_activity(printer->profile, activity)->reason);
+	const char *call =
+		query_string_text(printer->query, profile_activity(printer->profile, activity)->reason);
 
 	if (!stack->own || !*call)
 		return 0;
@@ -197,7 +198,7 @@ void phrase_print_frames(struct printer *printer, thread_id thread, activity_id 
 				break;
 		if (step->kind != PATH_FRAME)
 			continue;
-		fprintf(printer->out, "    %s", printer_label(printer, step->label));
+		fprintf(printer->out, "    %s", query_text(printer->query, step->label));
 		if (repeats > 1)
 			fprintf(printer->out, " (x%zu)", repeats);
 		fputc('\n', printer->out);

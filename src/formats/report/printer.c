@@ -110,13 +110,3 @@ const char *printer_count(struct printer *printer, size_t count, const char *nou
 {
 	return printer_shorten(printer, text_counted((int64_t)count, noun).text, SIZE_MAX, TEXT_CUT_END);
 }
-
-const char *printer_label(const struct printer *printer, label_id label)
-{
-	return query_text(printer->query, label);
-}
-
-const char *printer_string(const struct printer *printer, string_id string)
-{
-	return printer_label(printer, query_string_label(printer->query, string));
-}

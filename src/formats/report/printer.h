@@ -50,6 +50,3 @@ const char *printer_cell(struct printer *printer, const char *text, size_t width
 
 /* "1 thread", "2 processes" */
 const char *printer_count(struct printer *printer, size_t count, const char *noun);
-
-const char *printer_label(const struct printer *printer, label_id label);
-const char *printer_string(const struct printer *printer, string_id string);

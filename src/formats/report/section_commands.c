@@ -109,7 +109,7 @@ static void print_rows(struct printer *printer, rowset_list *programs)
 	size_t others = programs->count > MOST_COMMANDS ? rowsets_fold(programs, MOST_COMMANDS - 1) : 0;
 
 	array_each(program, programs) {
-		const char *name = printer_string(printer, program->heaviest->entry->process_name);
+		const char *name = query_string_text(printer->query, program->heaviest->entry->process_name);
 
 		if (others && program == array_last(programs))
 			name = printer_format(printer, "(%zu more)", others);

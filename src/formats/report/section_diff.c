@@ -28,7 +28,7 @@ static int64_t scaled(const struct comparison *comparison, enum diff_side side, 
 static label_id translate(const struct comparison *comparison, const struct breakdown *breakdown,
 			  label_id label)
 {
-	return query_label(comparison->printer->query, query_text(breakdown->query, label));
+	return query_import_label(comparison->printer->query, breakdown->query, label);
 }
 
 static void add_functions(struct comparison *comparison, const struct breakdown *breakdown,
@@ -161,8 +161,8 @@ static void print_functions(struct comparison *comparison, const char *title, in
 		printer_wrapf(printer,
 			      printer_format(printer, "%s%9s  ", figures(printer, change->self_us),
 					     signed_duration(printer, growth_us(change->total_us))),
-			      1, "%s%s%s", printer_label(printer, (label_id)change->key),
-			      change->wait ? "  mostly " : "", printer_label(printer, change->wait));
+			      1, "%s%s%s", query_text(printer->query, (label_id)change->key),
+			      change->wait ? "  mostly " : "", query_text(printer->query, change->wait));
 	}
 	if (list.count > MOST_CHANGES)
 		fprintf(printer->out, "  and %s\n",
@@ -210,7 +210,7 @@ static void print_sums(struct comparison *comparison, bool states)
 	}
 	for (size_t i = 0; comparison->groups.count > 1 && i < MIN(groups.count, MOST_GROUPS); i++)
 		printer_wrapf(printer, figures(printer, groups.items[i]->self_us), 1, "of %s",
-			      printer_label(printer, (label_id)groups.items[i]->key));
+			      query_text(printer->query, (label_id)groups.items[i]->key));
 	array_deinit(&groups);
 }
 

@@ -30,7 +30,7 @@ static void print_callees(struct printer *printer, const struct rowset *running)
 	for (size_t i = 0;
 	     i < MIN(callees.count, MOST_CALLEES) && callees.items[i].us >= running->us / MENTION_ONE_IN; i++)
 		list = printer_format(printer, "%s%s%s %s", list, i ? ", " : "",
-				      printer_label(printer, callees.items[i].heaviest->callee),
+				      query_text(printer->query, callees.items[i].heaviest->callee),
 				      text_percent(callees.items[i].us, running->us).text);
 	if (*list)
 		printer_wrap(printer, "  Counted under their callers: ", 2, list);
@@ -146,13 +146,13 @@ label_id section_main_wait(struct query *query, const struct function *function)
 
 static const char *describe_function(struct printer *printer, const struct function *function)
 {
-	const char *name = printer_label(printer, function->label);
+	const char *name = query_text(printer->query, function->label);
 
 	if (!section_main_wait(printer->query, function))
 		return name;
 	return printer_format(printer, "%s  %smostly %s", name,
 			      function->self_us < function->total_us / 2 ? "in total " : "",
-			      printer_label(printer, function->main_wait));
+			      query_text(printer->query, function->main_wait));
 }
 
 void section_functions(struct printer *printer, const struct rowset *group, size_t most)

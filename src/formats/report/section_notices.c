@@ -53,11 +53,12 @@ static void print_cycle(struct printer *printer, const struct deadlock_member *m
 		const struct deadlock_member *member = &members[i];
 		string_id lock = profile_activity(printer->profile, member->activity)->resource.label;
 		bool joins = query_class(printer->query, member->activity) == CLASS_CHILD;
-		const char *text = printer_format(
-			printer, "%s %s for %s, %s %s", phrase_thread(printer, member->thread),
-			member->until_us ? "waited" : "waits",
-			lock ? printer_string(printer, lock) : "a lock", joins ? "which is" : "held by",
-			phrase_thread(printer, members[(i + 1) % count].thread));
+		const char *text =
+			printer_format(printer, "%s %s for %s, %s %s", phrase_thread(printer, member->thread),
+				       member->until_us ? "waited" : "waits",
+				       lock ? query_string_text(printer->query, lock) : "a lock",
+				       joins ? "which is" : "held by",
+				       phrase_thread(printer, members[(i + 1) % count].thread));
 
 		printer_wrap(printer, "  ", PRINTER_ANY_LINES, text);
 		if (whole)

@@ -84,7 +84,7 @@ static const char *main_activity(struct printer *printer, const struct rowset *g
 	const char *where = phrase_shared_stack(printer, parts.items, false);
 
 	if (printer->width < WIDE_REPORT)
-		where = printer_label(printer, row->function);
+		where = query_text(printer->query, row->function);
 	else if (row->verdict != WAIT_NONE)
 		where = printer_format(printer, "%s in %s", phrase_state(printer, row->activity), where);
 	return printer_format(printer, "%s %s", text_percent(parts.items[0].us, group->us).text, where);
@@ -111,8 +111,8 @@ static void print_table(struct printer *printer, rowset_list *groups, rowset_key
 	const char *names[MOST_ROWS];
 
 	for (size_t i = 0; i < groups->count; i++) {
-		names[i] =
-			printer_label(printer, (label_id)key(&printer->breakdown, groups->items[i].heaviest));
+		names[i] = query_text(printer->query,
+				      (label_id)key(&printer->breakdown, groups->items[i].heaviest));
 		if (others && i == MOST_ROWS - 1)
 			names[i] = printer_format(printer, "(%s more)", text_count((int64_t)others).text);
 		width = CLAMP(text_width(names[i]), width, printer->width - FIGURES_WIDTH);
