@@ -180,8 +180,7 @@ static char *unbracket(char *label, const char *opening)
 {
 	size_t length = strlen(opening);
 
-	return strncmp(label, opening, length) == 0 && cut_suffix(label + length, "]") ? label + length :
-											 NULL;
+	return text_starts_with(label, opening) && cut_suffix(label + length, "]") ? label + length : NULL;
 }
 
 /* Cuts " (FILE:LINE)" off the label, if writing the frame would put the same back. */
@@ -213,8 +212,9 @@ static module_id module_in(struct profile *profile, const char *label)
 	return profile_add_module(profile, &(struct module){ .path = profile_add_string(profile, name) });
 }
 
-static frame_id parse_frame(struct profile *profile, char *label, struct query_options *shown)
+static frame_id parse_frame(struct folded_reader *reader, char *label)
 {
+	struct profile *profile = reader->profile;
 	struct frame frame = { 0 };
 
 	if (cut_suffix(label, LABEL_KERNEL_SUFFIX))
@@ -223,7 +223,7 @@ static frame_id parse_frame(struct profile *profile, char *label, struct query_o
 		frame.flags = FRAME_JIT;
 	cut_line(profile, label, &frame);
 	if (frame.line)
-		shown->lines = true;
+		reader->shown->lines = true;
 	else if (label[0] == '[' && glob_any(markers, label))
 		frame.flags |= FRAME_MARKER;
 	else if (label[0] == '[')
@@ -232,13 +232,12 @@ static frame_id parse_frame(struct profile *profile, char *label, struct query_o
 	return profile_add_frame(profile, &frame);
 }
 
-static stack_id parse_frames(struct profile *profile, char **labels, size_t count,
-			     struct query_options *shown)
+static stack_id parse_frames(struct folded_reader *reader, char **labels, size_t count)
 {
 	stack_id stack = 0;
 
 	for (size_t i = 0; i < count; i++)
-		stack = profile_add_stack(profile, stack, parse_frame(profile, labels[i], shown));
+		stack = profile_add_stack(reader->profile, stack, parse_frame(reader, labels[i]));
 	return stack;
 }
 
@@ -247,7 +246,6 @@ static activity_id parse_activity(struct folded_reader *reader, char **labels, s
 				  struct activity activity)
 {
 	struct profile *profile = reader->profile;
-	struct query_options *shown = reader->shown;
 	const char *resource = count ? unbracket(labels[count - 1], "[on:") : NULL;
 
 	count -= resource != NULL;
@@ -263,10 +261,10 @@ static activity_id parse_activity(struct folded_reader *reader, char **labels, s
 
 	while (user_count > 0 && find_suffix(labels[user_count - 1], LABEL_KERNEL_SUFFIX))
 		user_count--;
-	activity.stack = parse_frames(profile, labels, user_count, shown);
-	activity.kernel_stack = parse_frames(profile, labels + user_count, count - user_count, shown);
-	shown->waits |= resource != NULL;
-	shown->kernel |= user_count < count;
+	activity.stack = parse_frames(reader, labels, user_count);
+	activity.kernel_stack = parse_frames(reader, labels + user_count, count - user_count);
+	reader->shown->waits |= resource != NULL;
+	reader->shown->kernel |= user_count < count;
 	return profile_add_activity(profile, &activity);
 }
 
@@ -318,7 +316,7 @@ static bool parse_line(struct folded_reader *reader, char *line)
 	struct span span = { 0 };
 
 	/* Files joined by cat have byte order marks in the middle too. */
-	if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+	if (text_starts_with(line, BYTE_ORDER_MARK))
 		line += strlen(BYTE_ORDER_MARK);
 
 	char *word = trim(line, strchr(line, '\0'));

@@ -14,7 +14,6 @@ enum { TIMED_FRAMES_LIMIT = 1 << 24 };
 struct speedscope_writer {
 	FILE *out;
 	const struct flat_tree *tree;
-	const struct timeline *timeline;
 	ARRAY(uint32_t) frame_by_label; /* the index among the shared frames, plus one */
 	flat_tree_path path;
 };
@@ -88,11 +87,10 @@ static void write_profiles(struct speedscope_writer *writer, const track_list *t
 	if (!tracks->count)
 		write_profile(writer, "no threads", &(struct track){ 0 });
 	array_each(track, tracks) {
-		AUTO_FREE char *name = tracks_name(writer->tree, writer->timeline, track);
-		AUTO_FREE char *numbered = xasprintf("%s [%" PRIu32 "]", name, track->thread->tid);
+		AUTO_FREE char *numbered = xasprintf("%s [%" PRIu32 "]", track->name, track->thread->tid);
 
 		fputs(track > tracks->items ? "," : "", writer->out);
-		write_profile(writer, track->thread->tid ? numbered : name, track);
+		write_profile(writer, track->thread->tid ? numbered : track->name, track);
 	}
 }
 
@@ -117,7 +115,7 @@ static bool write_speedscope(FILE *out, const struct format_input *input, UNUSED
 	flat_tree_init(&tree, input);
 
 	CLEANUP(tracks_deinit) track_list tracks = make_tracks(&tree, input->timeline);
-	struct speedscope_writer writer = { .out = out, .tree = &tree, .timeline = input->timeline };
+	struct speedscope_writer writer = { .out = out, .tree = &tree };
 
 	fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\n"
 	      "\"exporter\":\"" PACKAGE_NAME "@" PACKAGE_VERSION "\",\"activeProfileIndex\":0,\"name\":",

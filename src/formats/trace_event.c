@@ -2,7 +2,6 @@
 /* The Trace Event Format, which Perfetto shows as a timeline of each thread's stack. */
 #include <inttypes.h>
 
-#include "base/alloc.h"
 #include "formats/quote.h"
 #include "formats/tracks.h"
 
@@ -18,7 +17,6 @@ struct trace_event {
 struct trace_writer {
 	FILE *out;
 	const struct flat_tree *tree;
-	const struct timeline *timeline;
 	struct table named_pids, used_tids;
 	uint32_t spare_id;
 	bool any_event;
@@ -101,16 +99,15 @@ static bool is_new(struct table *ids, uint32_t id)
 static void write_track(struct trace_writer *writer, const struct track *track)
 {
 	const struct thread *thread = track->thread;
-	struct query *query = writer->tree->query;
-	AUTO_FREE char *name = tracks_name(writer->tree, writer->timeline, track);
 
 	writer->pid = thread->pid ? thread->pid : FIRST_SPARE_ID;
 	writer->tid = thread->tid;
 	while (!writer->tid || !is_new(&writer->used_tids, writer->tid))
 		writer->tid = ++writer->spare_id;
 	if (thread->process_name && is_new(&writer->named_pids, writer->pid))
-		write_name(writer, "process_name", query_string_text(query, thread->process_name));
-	write_name(writer, "thread_name", name);
+		write_name(writer, "process_name",
+			   query_string_text(writer->tree->query, thread->process_name));
+	write_name(writer, "thread_name", track->name);
 	find_events(writer, track);
 	write_events(writer);
 }
@@ -122,7 +119,7 @@ static bool write_trace(FILE *out, const struct format_input *input, UNUSED stru
 	flat_tree_init(&tree, input);
 
 	CLEANUP(tracks_deinit) track_list tracks = tracks_make(&tree, input->timeline);
-	struct trace_writer writer = { out, &tree, input->timeline, .spare_id = FIRST_SPARE_ID };
+	struct trace_writer writer = { out, &tree, .spare_id = FIRST_SPARE_ID };
 
 	table_init(&writer.named_pids, sizeof(uint32_t), sizeof(uint32_t));
 	table_init(&writer.used_tids, sizeof(uint32_t), sizeof(uint32_t));

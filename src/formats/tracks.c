@@ -71,6 +71,18 @@ static void sort_pieces(struct track *track)
 		track->pieces.count = 0;
 }
 
+static char *name_track(struct query *query, const struct timeline *timeline, const struct track *track)
+{
+	const char *name = track->thread->name ? query_string_text(query, track->thread->name) : "unnamed";
+
+	if (!track->timed)
+		return xasprintf("%s (totals, not in order of time)", name);
+	if (timeline_resolution_us(timeline))
+		return xasprintf("%s (in order to within %s)", name,
+				 text_duration(timeline_resolution_us(timeline)).text);
+	return xstrdup(name);
+}
+
 static void add_total(struct track *track, const struct flat_tree_row *row)
 {
 	if (!track->timed)
@@ -97,8 +109,10 @@ track_list tracks_make(const struct flat_tree *tree, const struct timeline *time
 	for (thread_id id = 0; timeline && id < query_profile(tree->query)->threads.count; id++)
 		if (track_by_thread[id])
 			add_slices(&tracks.items[track_by_thread[id] - 1], tree, timeline, id);
-	array_each(track, &tracks)
+	array_each(track, &tracks) {
 		sort_pieces(track);
+		track->name = name_track(tree->query, timeline, track);
+	}
 	array_each(row, &tree->rows)
 		add_total(&tracks.items[track_by_thread[row->total->thread] - 1], row);
 	array_sort(&tracks, compare_tracks);
@@ -107,21 +121,9 @@ track_list tracks_make(const struct flat_tree *tree, const struct timeline *time
 
 void tracks_deinit(track_list *tracks)
 {
-	array_each(track, tracks)
+	array_each(track, tracks) {
+		free(track->name);
 		array_deinit(&track->pieces);
+	}
 	array_deinit(tracks);
-}
-
-char *tracks_name(const struct flat_tree *tree, const struct timeline *timeline, const struct track *track)
-{
-	const char *name = query_string_text(tree->query, track->thread->name);
-
-	if (!*name)
-		name = "unnamed";
-	if (!track->timed)
-		return xasprintf("%s (totals, not in order of time)", name);
-	if (timeline_resolution_us(timeline))
-		return xasprintf("%s (in order to within %s)", name,
-				 text_duration(timeline_resolution_us(timeline)).text);
-	return xstrdup(name);
 }

@@ -11,6 +11,7 @@ struct track_piece {
 
 struct track {
 	const struct thread *thread; /* under its last names */
+	char *name; /* the thread's, with a warning if the order of the pieces is not exact */
 	int64_t us, running_us;
 
 	/*
@@ -26,6 +27,3 @@ typedef ARRAY(struct track) track_list;
 /* The track with most running time comes first.  `timeline` may be NULL. */
 track_list tracks_make(const struct flat_tree *tree, const struct timeline *timeline);
 void tracks_deinit(track_list *tracks);
-
-/* The thread's name, and a warning if the order of its pieces is not true.  The caller frees it. */
-char *tracks_name(const struct flat_tree *tree, const struct timeline *timeline, const struct track *track);
