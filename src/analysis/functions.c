@@ -98,7 +98,7 @@ void functions_add(struct functions *functions, thread_id thread, activity_id ac
 
 	label_id wait = query_wait_label(functions->query, activity);
 	const struct path *path = query_path(functions->query, thread, activity);
-	const struct path_step *self = path_self(path) ? path_self(path) : path->steps.items;
+	const struct path_step *self = path_self(path) ?: path->steps.items;
 	const struct path_step *first = MIN(self, path->steps.items + path->group_count);
 
 	functions_add_steps(functions, first, (size_t)(self - first) + 1, wait, us);

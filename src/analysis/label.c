@@ -104,7 +104,7 @@ void label_list_roots(const struct profile *profile, thread_id id, enum group_ke
 		array_push(roots, name_with_id(profile, thread->process_name, thread->pid));
 	if (key == GROUP_TREE)
 		list_ancestors(profile, thread->ancestors, roots);
-	if (key == GROUP_TREE || key == GROUP_CMDLINE)
+	if (group_is_by_command(key))
 		array_push(roots, command_of(profile, thread, key));
 	else if (key != GROUP_NONE)
 		array_push(roots, thread_name(profile, thread, key));
@@ -113,8 +113,8 @@ void label_list_roots(const struct profile *profile, thread_id id, enum group_ke
 char *label_of_blocker(const struct profile *profile, thread_id id, enum group_key key)
 {
 	const struct thread *thread = profile_thread(profile, id);
-	AUTO_FREE char *name = key == GROUP_TREE || key == GROUP_CMDLINE ? command_of(profile, thread, key) :
-									   thread_name(profile, thread, key);
+	AUTO_FREE char *name = group_is_by_command(key) ? command_of(profile, thread, key) :
+							  thread_name(profile, thread, key);
 
 	return xasprintf("[behind:%s]", name);
 }

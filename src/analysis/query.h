@@ -17,6 +17,12 @@ typedef string_id label_id;
 
 enum group_key { GROUP_NAME, GROUP_THREAD, GROUP_PROCESS, GROUP_CMDLINE, GROUP_TREE, GROUP_NONE };
 
+/* Whether threads go by their command lines, and not by their names. */
+static inline bool group_is_by_command(enum group_key key)
+{
+	return key == GROUP_CMDLINE || key == GROUP_TREE;
+}
+
 /* Zeroed options keep everything.  A query borrows the globs. */
 struct query_options {
 	enum group_key group;

@@ -10,10 +10,9 @@ enum { MIN_NAME_WIDTH = 8, MIN_CUT_MIDDLE_WIDTH = 20 };
 
 const char *describe_thread(const struct model *model, thread_id thread)
 {
-	enum group_key group = query_options(model->query)->group;
 	string_id name = profile_thread(model->profile, thread)->name;
 
-	if (thread && (group == GROUP_CMDLINE || group == GROUP_TREE)) {
+	if (thread && group_is_by_command(query_options(model->query)->group)) {
 		const struct path *path = query_path(model->query, thread, 0);
 
 		if (path->group_count)

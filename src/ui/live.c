@@ -19,8 +19,6 @@ enum {
 #define REFRESH_CPU_SHARE 0.01
 
 struct live {
-	live_save_function *save;
-	void *save_context;
 	struct terminal *terminal;
 	struct pty *pty;
 	struct ui *ui;
@@ -29,13 +27,6 @@ struct live {
 	bool stale; /* the screen is to be drawn */
 	struct token_bucket refreshes;
 };
-
-static bool save_profile(void *context, const char *path, struct error *error)
-{
-	const struct live *live = context;
-
-	return live->save(live->save_context, path, error);
-}
 
 static void type(void *context, char byte)
 {
@@ -52,13 +43,11 @@ struct live *live_create(struct profile *profile, live_save_function *save, void
 
 	struct live *live = xcalloc(1, sizeof(*live));
 
-	live->save = save;
-	live->save_context = context;
 	live->terminal = terminal;
 	live->refreshes = (struct token_bucket){ .rate = REFRESH_CPU_SHARE,
 						 .min_pause_ns = MIN_REFRESH_MS * NS_PER_MS,
 						 .max_pause_ns = MAX_REFRESH_MS * NS_PER_MS };
-	live->ui = ui_create(profile, (struct ui_host){ live, save_profile, type });
+	live->ui = ui_create(profile, (struct ui_host){ save, context, type, live });
 	return live;
 }
 

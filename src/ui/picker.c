@@ -37,7 +37,7 @@ static enum picker_match match_process(const struct picker_process *process, con
 	snprintf(pid, sizeof(pid), "%d", process->pid);
 	if (!strcmp(pid, filter) || !strcasecmp(process->name, filter))
 		return PICKER_MATCH_EXACT;
-	if (!strncmp(pid, filter, strlen(filter)) || strcasestr(process->name, filter) ||
+	if (text_starts_with(pid, filter) || strcasestr(process->name, filter) ||
 	    (in_command && in_command < strchrnul(process->command, ' ')))
 		return PICKER_MATCH_PART;
 	return in_command ? PICKER_MATCH_COMMAND : PICKER_MATCH_NONE;

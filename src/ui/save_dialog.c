@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "ui/save_dialog.h"
 
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
-
-#include "base/alloc.h"
 
 void save_dialog_open(struct save_dialog *dialog)
 {
@@ -23,7 +20,7 @@ static char *path_of(const struct save_dialog *dialog)
 	const char *name = dialog->name.text[0] ? dialog->name.text : dialog->default_name,
 		   *home = getenv("HOME");
 
-	return home && !strncmp(name, "~/", 2) ? xasprintf("%s%s", home, name + 1) : xstrdup(name);
+	return home && text_starts_with(name, "~/") ? xasprintf("%s%s", home, name + 1) : xstrdup(name);
 }
 
 char *save_dialog_press(struct save_dialog *dialog, int key)

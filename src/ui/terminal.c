@@ -256,7 +256,7 @@ static bool enter_screen(struct terminal *terminal)
 	return true;
 }
 
-static bool enter_relay(const struct terminal *terminal)
+static void enter_relay(const struct terminal *terminal)
 {
 	struct termios modes = terminal->found;
 
@@ -265,7 +265,6 @@ static bool enter_relay(const struct terminal *terminal)
 	modes.c_cflag = terminal->found.c_cflag;
 	signal_restore_arm(terminal_fd(terminal), &terminal->found, "");
 	tcsetattr(terminal_fd(terminal), TCSADRAIN, &modes);
-	return true;
 }
 
 static void leave_mode(struct terminal *terminal)
@@ -295,7 +294,9 @@ bool terminal_set_mode(struct terminal *terminal, enum terminal_mode mode)
 		return true;
 	if (in_background(fd) || tcgetattr(fd, &terminal->found) != 0)
 		return false;
-	if (!(mode == TERMINAL_SCREEN ? enter_screen(terminal) : enter_relay(terminal)))
+	if (mode == TERMINAL_RELAY)
+		enter_relay(terminal);
+	else if (!enter_screen(terminal))
 		return false;
 	terminal->mode = mode;
 	return true;

@@ -167,7 +167,8 @@ static void step_back(struct ui *ui)
 	} else if (ui->tab == OUTPUT_TAB) {
 		show_tab(ui, ui->tab_before_output);
 	} else {
-		settings->one_thread &= settings->filter.text[0] != '\0';
+		/* The first Esc clears the filter, and the next one the choice of a thread. */
+		settings->one_thread &= model_has_filter(&ui->model);
 		settings->filter.text[0] = '\0';
 		ui->model_current = false;
 	}
@@ -267,7 +268,7 @@ static void press_in_save_dialog(struct ui *ui, int key)
 {
 	AUTO_FREE char *path = save_dialog_press(&ui->save_dialog, key);
 
-	ui->notice_is_bad = path && !ui->host.save(ui->host.context, path, &ui->notice);
+	ui->notice_is_bad = path && !ui->host.save(ui->host.save_context, path, &ui->notice);
 	if (path && !ui->notice_is_bad)
 		error_set(&ui->notice, "Saved %s", path);
 }
@@ -288,7 +289,7 @@ static bool forward_key(struct ui *ui, int key)
 	}
 	if (!types_to_command(ui) || key >= INPUT_UP || key == INPUT_ESCAPE || key == INPUT_TAB)
 		return false;
-	ui->host.type(ui->host.context, (char)key);
+	ui->host.type(ui->host.type_context, (char)key);
 	view_output.press(ui->tabs[OUTPUT_TAB].state, &ui->model, (struct input){ .key = INPUT_END });
 	return true;
 }
@@ -314,7 +315,7 @@ bool ui_press(struct ui *ui, struct input input)
 		if (line_covers(&ui->tab_bounds[i], input.x, input.y))
 			input.key = '1' + (int)i;
 	if (input.key == INPUT_CONTROL('C') && ui->model.transcript && !ui->model.ended)
-		ui->host.type(ui->host.context, (char)input.key);
+		ui->host.type(ui->host.type_context, (char)input.key);
 	return press_in_pane(ui, input) != ACTION_QUIT;
 }
 

@@ -12,11 +12,12 @@ struct ui;
 
 /* What the view asks of its caller.  Both are called outside any PROFILE_READING scope, so they may block. */
 struct ui_host {
-	void *context;
 	bool (*save)(void *context, const char *path, struct error *error);
+	void *save_context;
 
 	/* Sends a byte to the launched command, as if it were typed on its terminal. */
 	void (*type)(void *context, char byte);
+	void *type_context;
 };
 
 /* The view shows only the time that is added to the profile after this call. */

@@ -110,10 +110,9 @@ static activity_id main_wait(const struct functions_view *view, const struct fun
 static label_id main_library(const struct functions_view *view, const struct function *function)
 {
 	struct heaviest_parts heaviest = heaviest_of(view, function);
+	int64_t least_us = MAX(heaviest.wait.us, function->total_us / MAIN_WAIT_DIVISOR);
 
-	return heaviest.library.us > MAX(heaviest.wait.us, function->total_us / MAIN_WAIT_DIVISOR) ?
-		       heaviest.library.library :
-		       0;
+	return heaviest.library.us > least_us ? heaviest.library.library : 0;
 }
 
 static void add_part(struct functions_view *view, struct self_part part)

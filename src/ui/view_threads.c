@@ -75,12 +75,11 @@ static bool matches(struct model *model, const struct thread_stats *stats)
 static void build(void *state, struct model *model)
 {
 	struct list *list = state;
-	enum group_key group = query_options(model->query)->group;
 
 	if (!list->columns[0].title)
 		list->sort_column = THR_RUN;
 	list_clear(list, columns);
-	if (group == GROUP_CMDLINE || group == GROUP_TREE) {
+	if (group_is_by_command(query_options(model->query)->group)) {
 		/* A command line needs more room than a name: on a narrow screen, the TID column's too. */
 		list->columns[THR_NAME].stretch = 8;
 		list->columns[THR_NAME].max_width = 60;

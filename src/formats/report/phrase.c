@@ -17,8 +17,7 @@ static const char *short_label(struct printer *printer, label_id label)
 const char *phrase_thread(struct printer *printer, thread_id id)
 {
 	const struct thread *thread = profile_thread(printer->profile, id);
-	enum group_key key = query_options(printer->query)->group;
-	const char *name = key == GROUP_CMDLINE || key == GROUP_TREE ?
+	const char *name = group_is_by_command(query_options(printer->query)->group) ?
 				   short_label(printer, breakdown_group(&printer->breakdown, id)) :
 				   query_string_text(printer->query, thread->name);
 

@@ -50,7 +50,7 @@ void fixture_init(const struct query_options *options)
 	fixture.canvas.unicode = fixture.canvas.colour = true;
 	fixture.profile->summary.title = profile_add_string(fixture.profile, "shop (pid 4001)");
 	fixture.profile->summary.rate_hz = 99;
-	fixture.ui = ui_create(fixture.profile, (struct ui_host){ NULL, save, type });
+	fixture.ui = ui_create(fixture.profile, (struct ui_host){ .save = save, .type = type });
 	ui_focus(fixture.ui, options);
 	setlocale(LC_CTYPE, "C.UTF-8");
 }
