@@ -31,7 +31,8 @@ static const char *const false_locks[] = {
 static const char *const event_functions[] = {
 	"*cond_*wait*", "*cnd_*wait*", "*condition_variable*", "*Condvar*", "*sem_*wait*", "*semaphore*",
 	"*barrier_wait*", "*::park*", "*Parker*", "*LockSupport*", "*atomic_futex*",
-	"runtime.futex*", "*PyThread_acquire_lock*", "*PyMutex_LockTimed",
+	"runtime.futex*", "runtime.note*sleep*", "*PyThread_acquire_lock*", "*PyMutex_LockTimed",
+	"*atomic_wait*", "*event_wait*", "*CondVar*", "*WaitCondition*", "*Semaphore*", "*Baton*",
 	NULL,
 };
 /* clang-format on */
