@@ -6,7 +6,9 @@
 
 #include "analysis/label.h"
 
-enum { MIN_NAME_WIDTH = 8, MIN_CUT_MIDDLE_WIDTH = 20 };
+enum { MIN_NAME_WIDTH = 8, MIN_CUT_MIDDLE_WIDTH = 20, MIN_RESOURCE_WIDTH = 5, MIN_BLOCKER_WIDTH = 3 };
+enum { ARROW_WIDTH = 3 }; /* of " ← " before a blocker, and of " < " before a caller */
+enum { MIN_LIST_HEIGHT = 8, TALL_AREA = 30, CHAIN_LINES = 3, TALL_CHAIN_LINES = 5 };
 
 const char *describe_thread(const struct model *model, thread_id thread)
 {
@@ -105,20 +107,21 @@ void describe_resource(const struct model *model, struct line *line, activity_id
 	const struct activity *activity = profile_activity(model->profile, id);
 	label_id awaited = query_awaited(model->query, id);
 	const char *blocker = describe_thread(model, activity->blocker);
-	int blocker_width = activity->blocker ? MIN((int)text_width(blocker) + 3, line_room(line) / 2) : 0;
+	int blocker_width =
+		activity->blocker ? MIN((int)text_width(blocker) + ARROW_WIDTH, line_room(line) / 2) : 0;
 
-	if (awaited && line_room(line) > blocker_width + 4) {
+	if (awaited && line_room(line) >= blocker_width + MIN_RESOURCE_WIDTH) {
 		line->end -= blocker_width;
 		line_fit(line, STYLE_PLAIN, query_text(model->query, awaited), TEXT_CUT_MIDDLE);
 		line->end += blocker_width;
 	}
-	if (activity->blocker && line_room(line) > 5) {
+	if (activity->blocker && line_room(line) >= ARROW_WIDTH + MIN_BLOCKER_WIDTH) {
 		line_put(line, STYLE_FAINT, " ← ");
 		line_fit(line, STYLE_BOLD, blocker, TEXT_CUT_END);
 	}
 }
 
-/* Where both do not fit, "mutex m" needs no "futex" before it, but a file still needs "read" or "fsync". */
+/* If space is short, the reason is dropped: "mutex m" implies "futex".  I/O keeps its "read" or "fsync". */
 void describe_wait(struct model *model, struct line *line, activity_id id)
 {
 	const struct activity *activity = profile_activity(model->profile, id);
@@ -126,7 +129,7 @@ void describe_wait(struct model *model, struct line *line, activity_id id)
 	const char *resource = query_text(model->query, query_awaited(model->query, id));
 	bool io = query_category(model->query, id) == CATEGORY_IO;
 	size_t blocker_width =
-		activity->blocker ? text_width(describe_thread(model, activity->blocker)) + 3 : 0;
+		activity->blocker ? text_width(describe_thread(model, activity->blocker)) + ARROW_WIDTH : 0;
 
 	if (!*resource || io ||
 	    strlen(reason) + 1 + text_width(resource) + blocker_width <= (size_t)line_room(line)) {
@@ -161,9 +164,9 @@ static void draw_callers(struct model *model, struct line *line, struct area *sp
 		if (nameless && skipping)
 			continue;
 		skipping = nameless;
-		if ((size_t)line_room(line) < text_width(name) + 3 && spare->height)
+		if ((size_t)line_room(line) < text_width(name) + ARROW_WIDTH && spare->height)
 			*line = area_take_line(spare);
-		if ((size_t)line_room(line) < MIN(text_width(name), MIN_NAME_WIDTH) + 3)
+		if ((size_t)line_room(line) < MIN(text_width(name), MIN_NAME_WIDTH) + ARROW_WIDTH)
 			return;
 		line_put(line, STYLE_FAINT, " < ");
 		describe_name(line, STYLE_FAINT, name);
@@ -177,7 +180,8 @@ void describe_callers(struct model *model, struct line *line, thread_id thread, 
 
 struct area describe_take_details(struct area *area, int lines)
 {
-	struct area details = area_take_bottom(area, area->height >= 8 + 2 * lines ? lines + 1 : 0);
+	struct area details =
+		area_take_bottom(area, area->height >= MIN_LIST_HEIGHT + 2 * lines ? lines + 1 : 0);
 	struct line rule = area_take_line(&details);
 
 	line_repeat(&rule, STYLE_FAINT, "─", line_room(&rule));
@@ -186,7 +190,7 @@ struct area describe_take_details(struct area *area, int lines)
 
 struct area describe_take_chain_details(struct area *area)
 {
-	return describe_take_details(area, area->height > 30 ? 5 : 3);
+	return describe_take_details(area, area->height > TALL_AREA ? TALL_CHAIN_LINES : CHAIN_LINES);
 }
 
 static void draw_process_in_rule(const struct model *model, struct area details, const struct thread *thread)
@@ -205,7 +209,7 @@ void describe_chain_details(struct model *model, struct area area, thread_id thr
 		const struct activity *activity = profile_activity(model->profile, id);
 		struct line line = area_take_line(&area), start = line;
 
-		start.end -= line_room(&line) / 4;
+		start.end -= line_room(&line) / 4; /* the callers get at least a quarter */
 		line_put(&start, STYLE_FAINT, first ? "" : "← ");
 		describe_thread_activity(model, &start, thread, id);
 		line.x = start.x;

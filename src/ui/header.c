@@ -3,15 +3,20 @@
 
 #include "ui/describe.h"
 
-enum { MIN_TITLE_WIDTH = 16, MAX_BAR_WIDTH = 60, LEGEND_WIDTH = 62, BRIEF_LEGEND_WIDTH = 28 };
+enum { GAP = 2, MIN_TITLE_WIDTH = 16, MAX_BAR_WIDTH = 60, LEGEND_WIDTH = 62, BRIEF_LEGEND_WIDTH = 28 };
+
+/* The columns, or the lines, that a screen needs for each optional part. */
+enum { WIDTH_FOR_BRIEF_LEGEND = 40, WIDTH_FOR_NAME = 50, WIDTH_FOR_LEGEND = 76, WIDTH_FOR_SAMPLES = 100 };
+enum { HEIGHT_FOR_RUN = 3, HEIGHT_FOR_DEADLOCK = 5, HEIGHT_FOR_THREADS = 14, HEIGHT_FOR_BAR = 16 };
 
 /* Writes at the right end of the line, unless that would leave fewer than `kept` columns. */
 static void put_right(struct line *line, uint32_t style, const char *text, int kept)
 {
-	if (*text && line_room(line) >= (int)text_width(text) + 2 + kept)
-		line_put_right(line, style, text, 2);
+	if (*text && line_room(line) >= (int)text_width(text) + GAP + kept)
+		line_put_right(line, style, text, GAP);
 }
 
+/* The elapsed time and, unless `brief`, the rate and the cost.  A rate 10% short reads "80 of 100 Hz". */
 static void format_run(char *text, size_t size, const struct summary *summary, bool brief)
 {
 	int64_t seconds = summary->duration_us / US_PER_S;
@@ -33,9 +38,9 @@ static void draw_run(const struct model *model, struct line line, const char *st
 	int kept = MIN_TITLE_WIDTH + (*status ? (int)text_width(status) + 3 : 0);
 	char run[160];
 
-	line_put(&line, STYLE_EMPHASIS, line_room(&line) >= 50 ? "wprof " : "");
+	line_put(&line, STYLE_EMPHASIS, line_room(&line) >= WIDTH_FOR_NAME ? "wprof " : "");
 	format_run(run, sizeof(run), summary, false);
-	format_run(run, sizeof(run), summary, line_room(&line) < (int)text_width(run) + 2 + kept);
+	format_run(run, sizeof(run), summary, line_room(&line) < (int)text_width(run) + GAP + kept);
 	put_right(&line, STYLE_PLAIN, summary->duration_us ? run : "", kept - MIN_TITLE_WIDTH / 2);
 
 	struct line title = line;
@@ -61,7 +66,7 @@ static void draw_problems(const struct model *model, struct line *line)
 	int64_t warnings = (int64_t)model->profile->summary.notes.count,
 		deadlocks = model->data.ended_deadlocks;
 
-	if ((summary->samples_lost || summary->samples_truncated) && line_room(line) >= 100)
+	if ((summary->samples_lost || summary->samples_truncated) && line_room(line) >= WIDTH_FOR_SAMPLES)
 		put_problem(line, summary->samples, "samples in all");
 	put_problem(line, summary->samples_truncated, "truncated");
 	put_problem(line, summary->samples_lost, "lost");
@@ -109,10 +114,9 @@ static void draw_threads(struct model *model, struct line line)
 /* The legend omits categories that round to 0%, but its width is fixed, so that the bar's is too. */
 static void draw_bar(const struct model *model, struct line line)
 {
-	struct line legend = line_take_right(&line, line_room(&line) >= 76 ? LEGEND_WIDTH :
-						    line_room(&line) >= 40 ? BRIEF_LEGEND_WIDTH :
-									     0);
-	bool brief = line_room(&legend) < LEGEND_WIDTH;
+	bool brief = line_room(&line) < WIDTH_FOR_LEGEND;
+	int brief_width = line_room(&line) >= WIDTH_FOR_BRIEF_LEGEND ? BRIEF_LEGEND_WIDTH : 0;
+	struct line legend = line_take_right(&line, brief ? brief_width : LEGEND_WIDTH);
 	int64_t us = 0;
 
 	for (enum category category = 0; category < CATEGORY_COUNT; category++)
@@ -150,10 +154,11 @@ void header_draw(struct model *model, struct area *area, const char *status)
 {
 	int height = area->canvas->height;
 
-	draw_run(model, area_take_line_if(area, height >= 3), status);
-	draw_threads(model, area_take_line_if(area, height >= 14));
-	draw_bar(model, area_take_line_if(area, height >= 16));
-	draw_deadlock(model, area_take_line_if(area, height >= 5 && model->data.deadlocks.count));
+	draw_run(model, area_take_line_if(area, height >= HEIGHT_FOR_RUN), status);
+	draw_threads(model, area_take_line_if(area, height >= HEIGHT_FOR_THREADS));
+	draw_bar(model, area_take_line_if(area, height >= HEIGHT_FOR_BAR));
+	draw_deadlock(model,
+		      area_take_line_if(area, height >= HEIGHT_FOR_DEADLOCK && model->data.deadlocks.count));
 }
 
 static void draw_total(const struct model *model, struct line *line)

@@ -6,6 +6,7 @@
 #include "ui/list.h"
 #include "ui/prompt.h"
 
+enum { USER_WIDTH = 9, NAME_WIDTH = 16, HEIGHT_FOR_TITLE = 4 };
 enum picker_match { PICKER_MATCH_NONE, PICKER_MATCH_COMMAND, PICKER_MATCH_PART, PICKER_MATCH_EXACT };
 
 struct picker {
@@ -109,12 +110,12 @@ static void draw_row(const struct picker_process *process, struct line line)
 	struct line user, name;
 
 	line_printf(&line, STYLE_PLAIN, "%7d ", process->pid);
-	user = line_take(&line, 9);
+	user = line_take(&line, USER_WIDTH);
 	line_fit(&user, STYLE_PLAIN, process->user, TEXT_CUT_END);
 	line_printf(&line, process->cpu_percent >= 1 ? STYLE_RUNNING : STYLE_FAINT, " %5d%% ",
 		    process->cpu_percent);
 	line_printf(&line, STYLE_PLAIN, "%7u ", process->threads);
-	name = line_take(&line, 16);
+	name = line_take(&line, NAME_WIDTH);
 	line_put(&name, STYLE_BOLD, process->name);
 	line_fit(&line, STYLE_PLAIN, process->command, TEXT_CUT_END);
 }
@@ -139,7 +140,7 @@ void picker_draw(struct picker *picker, struct canvas *canvas)
 	static const struct key_hints always = { .actions = { ACTION_QUIT } };
 	struct area area = { canvas, 0, canvas->height }, bottom = area_take_bottom(&area, area.height > 1);
 
-	draw_title(picker, area_take_line_if(&area, area.height > 3));
+	draw_title(picker, area_take_line_if(&area, area.height >= HEIGHT_FOR_TITLE));
 	area_take_heading(&area, "    PID USER         CPU THREADS NAME            COMMAND");
 	for (struct list_row row = list_draw(&picker->list, area); list_next_row(&row);)
 		draw_row(row.item, row.line);

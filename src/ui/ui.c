@@ -8,6 +8,9 @@
 
 enum { OUTPUT_TAB = 5, TAB_COUNT };
 
+/* The columns, or the lines, that a screen needs for each optional part. */
+enum { WIDTH_FOR_TAB_NAMES = 66, HEIGHT_FOR_TABS = 7, HEIGHT_FOR_SCOPE = 10 };
+
 /* A view and its state. */
 struct pane {
 	const struct view *view; /* NULL if closed */
@@ -322,7 +325,7 @@ bool ui_press(struct ui *ui, struct input input)
 /* A narrow screen names only the current tab. */
 static void draw_tabs(struct ui *ui, struct line line)
 {
-	bool narrow = line_room(&line) < 66;
+	bool narrow = line_room(&line) < WIDTH_FOR_TAB_NAMES;
 
 	for (size_t i = 0; i < TAB_COUNT && ui->tabs[i].view; i++) {
 		bool current = i == ui->tab, unseen = i == OUTPUT_TAB && ui->unseen_output;
@@ -363,9 +366,9 @@ void ui_draw(struct ui *ui, struct canvas *canvas)
 	struct pane pane = *ready_pane(ui);
 
 	header_draw(&ui->model, &area, ui->paused ? "paused" : ui->end_reason ?: "");
-	draw_tabs(ui, area_take_line_if(&area, canvas->height >= 7));
+	draw_tabs(ui, area_take_line_if(&area, canvas->height >= HEIGHT_FOR_TABS));
 	if (!ui->help.view && ui->tab != OUTPUT_TAB)
-		header_draw_scope(&ui->model, area_take_line_if(&area, canvas->height >= 10));
+		header_draw_scope(&ui->model, area_take_line_if(&area, canvas->height >= HEIGHT_FOR_SCOPE));
 	pane.view->draw(pane.state, &ui->model, area);
 	draw_footer(ui, area_take_line(&bottom), pane.view);
 }

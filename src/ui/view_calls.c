@@ -5,6 +5,7 @@
 
 enum { CALLS_SHARE, CALLS_TIME, CALLS_RUNNING, CALLS_BAR, CALLS_NAME };
 enum call_side { CALLERS, CALLEES, CALL_SIDES };
+enum { TITLE_FIGURES_WIDTH = 44 }; /* of the words after the function's name */
 
 static const struct list_column columns[LIST_MAX_COLUMNS] = {
 	[CALLS_SHARE] = { "SHARE", 6, .numeric = true },
@@ -100,7 +101,7 @@ static void draw(void *state, struct model *model, struct area area)
 	int64_t us = tree_root(view->trees[CALLERS])->us;
 	struct line title = area_take_line(&area), name = title;
 
-	name.end -= MIN(line_room(&title) / 2, 44);
+	name.end -= MIN(line_room(&title) / 2, TITLE_FIGURES_WIDTH);
 	describe_label(model, &name, STYLE_BOLD, query_frame_label(model->query, model->drilldown.id));
 	title.x = name.x;
 	line_printf(&title, STYLE_PLAIN, " has %s (%s); shares are of that", text_duration(us).text,

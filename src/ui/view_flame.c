@@ -5,6 +5,9 @@
 #include "ui/describe.h"
 #include "ui/view.h"
 
+/* The note "↑ 3 more levels" takes NOTE_WIDTH columns, of a line that has at least WIDTH_FOR_NOTE. */
+enum { NOTE_WIDTH = 16, WIDTH_FOR_NOTE = 61, HEIGHT_FOR_DETAILS = 4 };
+
 /* Each refresh makes a new tree, so a node is identified by the labels on the path from the root to it. */
 typedef ARRAY(label_id) label_path;
 
@@ -116,7 +119,7 @@ static int level_of(const struct flame_view *view, size_t block)
 	return (int)view->blocks.items[block].node->depth;
 }
 
-/* Scrolls a graph that is `excess` levels too tall past the levels in which one block fills most of it. */
+/* If the graph is `excess` levels too tall, scrolls past those in which one block has 3/4 of the width. */
 static void skip_trunk(struct flame_view *view, int excess)
 {
 	view->selected = 0;
@@ -191,8 +194,8 @@ static void draw_details(const struct flame_view *view, struct model *model, str
 	const struct tree_node *node = view->blocks.items[view->selected].node;
 	int beyond = level_of(view, view->blocks.count - 1) + 1 - view->low_level - view->area.height;
 
-	if (beyond > 0 && line_room(&line) > 60) {
-		struct line right = line_take_right(&line, 16);
+	if (beyond > 0 && line_room(&line) >= WIDTH_FOR_NOTE) {
+		struct line right = line_take_right(&line, NOTE_WIDTH);
 
 		line_printf(&right, STYLE_FAINT, " %s %d more level%s", model->settings.inverted ? "↓" : "↑",
 			    beyond, text_plural(beyond));
@@ -206,7 +209,7 @@ static void draw_details(const struct flame_view *view, struct model *model, str
 static void draw(void *state, struct model *model, struct area area)
 {
 	struct flame_view *view = state;
-	struct area details = area_take_bottom(&area, area.height > 3);
+	struct area details = area_take_bottom(&area, area.height >= HEIGHT_FOR_DETAILS);
 
 	if (!view->zoomed->us || !area.height) {
 		describe_empty_view(model, area);

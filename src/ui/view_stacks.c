@@ -3,9 +3,9 @@
 #include "ui/describe.h"
 #include "ui/view.h"
 
-enum { MAX_STACKS = 20, MAX_ROW_WIDTH = 120 };
+enum { MAX_STACKS = 20, MAX_ROW_WIDTH = 120, FRAME_INDENT = 4, LONGEST_WIDTH = 16, WIDTH_FOR_LONGEST = 57 };
 
-/* The totals whose own frames and blocker have the same names. */
+/* The sum of the totals that look alike: they have the same own frames, and blockers of the same name. */
 struct stack_sum {
 	uint64_t key;
 	struct total example;
@@ -153,8 +153,8 @@ static void draw_caption(const struct stacks_view *view, struct model *model, st
 	if (entry->kind == STACKS_SHARE) {
 		line_printf(&line, STYLE_EMPHASIS, "%s of %s: ", text_percent(sum->us, view->us).text,
 			    text_duration(view->us).text);
-		if (sum->longest_us && line_room(&line) > 56) {
-			struct line right = line_take_right(&line, 16);
+		if (sum->longest_us && line_room(&line) >= WIDTH_FOR_LONGEST) {
+			struct line right = line_take_right(&line, LONGEST_WIDTH);
 
 			line_printf(&right, STYLE_FAINT, " longest %7s", text_duration(sum->longest_us).text);
 		}
@@ -170,7 +170,7 @@ static void draw_row(const struct stacks_view *view, struct model *model, struct
 			    text_count(view->sums.count - MAX_STACKS).text);
 	} else if (entry->kind == STACKS_FRAME) {
 		line = line_take(&line, MAX_ROW_WIDTH);
-		line_take(&line, 4);
+		line_take(&line, FRAME_INDENT);
 		describe_source(model, &line, entry->step.frame, true);
 		describe_label(model, &line, describe_frame_style(model, entry->step.frame),
 			       entry->step.label);

@@ -9,6 +9,8 @@
 enum { THR_PID, THR_TID, THR_NAME, THR_STATE, THR_HISTORY, THR_RUN, THR_WAIT, THR_TIME, THR_WHERE };
 enum {
 	MAX_IDLE_NAMES = 16,
+	MIN_WAIT_WIDTH = 4,
+	LINES_FOR_IDLE_NAMES = 4,
 	WIDE_SCREEN = 120, /* below this width, waits get a second line if all threads still fit */
 };
 
@@ -80,7 +82,7 @@ static void build(void *state, struct model *model)
 		list->sort_column = THR_RUN;
 	list_clear(list, columns);
 	if (group_is_by_command(query_options(model->query)->group)) {
-		/* A command line needs more room than a name: on a narrow screen, the TID column's too. */
+		/* A command line needs more room than a name, so a narrow screen drops the TID. */
 		list->columns[THR_NAME].stretch = 8;
 		list->columns[THR_NAME].max_width = 60;
 		list->columns[THR_TID].min_screen = WIDE_SCREEN;
@@ -123,7 +125,8 @@ static void draw_where(struct model *model, struct list_row row, thread_id threa
 		describe_label(model, &line, STYLE_PLAIN, step->label);
 		line_take(&line, 1);
 	}
-	if (profile_activity(model->profile, activity)->state != STATE_RUNNING && line_room(&line) > 3) {
+	if (profile_activity(model->profile, activity)->state != STATE_RUNNING &&
+	    line_room(&line) >= MIN_WAIT_WIDTH) {
 		line_put(&line, STYLE_FAINT, row.list->two_lines ? "└ " : "");
 		describe_wait(model, &line, activity);
 	}
@@ -198,7 +201,7 @@ static void draw(void *state, struct model *model, struct area area)
 	int row_lines = area.height - 1; /* without the titles */
 
 	list->two_lines = area.canvas->width < WIDE_SCREEN && 2 * (int)list->rows.count < row_lines;
-	if (model->hidden_threads && !model_has_filter(model) && row_lines > 3) {
+	if (model->hidden_threads && !model_has_filter(model) && row_lines >= LINES_FOR_IDLE_NAMES) {
 		int spare = row_lines - (int)(list->rows.count << list->two_lines);
 		struct area below = area_take_bottom(&area, MAX(spare, 1));
 

@@ -112,7 +112,7 @@ static void build(void *state, struct model *model)
 	list_nodes(view, model);
 }
 
-/* As the selection goes deeper, all rows shift left, so that deep ones keep room for their names. */
+/* All rows shift left to keep the selected one's indent within 1/3 of the room.  No indent passes 3/5. */
 static int indent_of(const struct tree_node *node, const struct tree_node *selected, int room)
 {
 	int shift = MAX((int)selected->depth - room / 3, 1);

@@ -39,6 +39,7 @@ enum { STALLS_LENGTH, STALLS_START, STALLS_THREAD, STALLS_WAIT, STALLS_WHERE };
 
 /* Many more stalls are asked for than are shown, since the view's own filters then drop some. */
 enum { STALLS_QUERIED = 1000, STALLS_SHOWN = 50 };
+enum { HEIGHT_FOR_BOTH_LISTS = 6 };
 
 static const struct list_column stall_columns[LIST_MAX_COLUMNS] = {
 	[STALLS_LENGTH] = { "STALL", 8, .numeric = true },
@@ -287,12 +288,12 @@ static struct drilldown selection(const struct waits_view *view, struct total *e
 	return (struct drilldown){ DRILL_STALL, example->thread, example->activity };
 }
 
-/* Each list gets the lines that the other does not need.  On a short screen the focused one gets all. */
+/* Stalls get up to 2/5 of the lines, and any that are spare.  On a short screen the focused list gets all. */
 static int height_of_stalls(const struct waits_view *view, int height)
 {
 	int spare = height - 1 - (int)MIN(MAX(view->upper.rows.count, 1), (size_t)height);
 
-	if (height < 6 || !view->entries.count)
+	if (height < HEIGHT_FOR_BOTH_LISTS || !view->entries.count)
 		return view->stalls_focused ? height : 0;
 	return MAX(spare, MIN((int)view->entries.count + 1, height * 2 / 5));
 }
