@@ -405,9 +405,9 @@ void breakdown_init(struct breakdown *breakdown, struct query *query)
 		if (total->us > 0 && query_keeps(query, total->thread, total->activity))
 			take_total(breakdown, total);
 
-	/* Rows are pointed to only now, as the arrays moved while they grew. */
 	if (query_options(query)->group != GROUP_CMDLINE)
 		merge_inherited_names(breakdown);
+	/* `rows` and `thread_times` have stopped growing, so pointers into them now stay valid. */
 	array_each(row, &breakdown->rows) {
 		row->thread_time = find_thread_time(breakdown, row->thread);
 		add_row(breakdown, &breakdown->all, row);

@@ -37,7 +37,7 @@ static const char *const event_functions[] = {
 };
 /* clang-format on */
 
-/* "LockAcquire" and "spin_lock" do; "block", "Locker" and a template's arguments do not. */
+/* Whether "lock" is a word of the name, outside template arguments: "LockAcquire", but not "block". */
 static bool names_lock(const char *function)
 {
 	if (glob_any(false_locks, function))
@@ -79,7 +79,7 @@ static string_id find_near(const struct profile *profile, stack_id id, bool (*ma
 }
 
 /*
- * Folded files and version 1 recordings lack ACTIVITY_PARKED.  A parked goroutine is known there by its
+ * Folded files and older recordings lack ACTIVITY_PARKED.  A parked goroutine is known there by its
  * innermost frame or, if a filter has removed that, by a reason that cannot be a system call's name.
  */
 static bool is_parked(const struct profile *profile, const struct activity *activity)
@@ -120,7 +120,7 @@ static enum activity_class class_of_task_reason(const char *reason)
 	return CLASS_EVENT;
 }
 
-/* Only a set's label says what its members are: "any of eventfd, tcp listen :80". */
+/* Whether it is a listener, or a set that has one or has no socket: "any of eventfd, tcp listen :80". */
 static bool is_listening(const struct profile *profile, const struct resource *resource)
 {
 	static const char *const sockets[] = { "*tcp*", "*udp*", "*unix*", "*socket*", NULL };

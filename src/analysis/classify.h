@@ -34,7 +34,7 @@ string_id classify_polled_lock(const struct profile *profile, const struct activ
 /* Whether the resource is a lock, which has an owner. */
 bool classify_resource_is_lock(enum resource_kind kind);
 
-/* Whether it is a futex or a semaphore without a name.  Each thread often has its own such to sleep on. */
+/* Whether it is a futex or a semaphore without a name.  Pools often give each thread one to sleep on. */
 bool classify_resource_is_private(const struct profile *profile, const struct resource *resource);
 
 /* Whether the wait is for something that comes unasked, such as a timer or a new connection. */

@@ -127,7 +127,7 @@ static int64_t min_wait_count(const struct wait_site *site)
 	return site->longest_us ? site->us / site->longest_us : 1;
 }
 
-/* Counts go before time: one stall can outweigh a thousand short waits, and is still the exception. */
+/* Compares numbers of waits, and times only if those are close: one stall can outlast many idle waits. */
 static bool is_more_frequent(const struct wait_site *site, const struct wait_site *other)
 {
 	if (min_wait_count(site) / FAR_MORE_WAITS >= MAX(min_wait_count(other), 1))
@@ -170,7 +170,7 @@ enum wait_verdict idleness_judge(struct idleness *idleness, thread_id thread, ac
 
 	if (verdict != WAIT_MID_WORK)
 		return verdict;
-	/* Tasks are not told apart, so each of their stacks may be the idle site of some. */
+	/* One entry holds all of a process's tasks, and any of its stacks may be where some of them idle. */
 	if (!sum || profile_thread(idleness->profile, thread)->flags & THREAD_TASKS)
 		return WAIT_IDLE;
 

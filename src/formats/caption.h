@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "formats/format.h"
 
-/* The name of the target.  The text lasts as long as the query. */
+/* The name of the target.  The text belongs to the profile, and is not yet safe to print. */
 const char *caption_title(struct query *query);
 
 /* The caller frees each of these. */

@@ -5,10 +5,10 @@
 #include "base/text.h"
 #include "profile/timeline.h"
 
-/* A thread keeps its track through renames.  A folded file's threads have no ids: their entry is the key. */
+/* Names are not in the key, so that a thread keeps its track through renames. */
 struct track_key {
 	uint32_t serial, pid, tid;
-	thread_id nameless;
+	thread_id entry; /* only for a thread without ids */
 };
 
 /* Makes a track for each thread with time, and returns their indexes plus one, by thread id. */

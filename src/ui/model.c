@@ -142,7 +142,7 @@ static void sum_threads(struct model *model)
 	}
 }
 
-/* Hides only threads that are more idle than some other, so that a process that is all idle still shows. */
+/* The least idle threads are never hidden, so that a process in which all are idle still shows some. */
 static void hide_idle_threads(struct model *model)
 {
 	enum idle_level least = IDLE_LEVEL_CONSTANT;

@@ -120,7 +120,7 @@ static const char *join_frames(struct printer *printer, const struct key_frames 
 	return *text ? text : "[no frames]";
 }
 
-/* 1 if the callee is to be left out: "read in read" repeats itself, and "__libc_read" adds nothing. */
+/* The first frame to show.  It skips a callee that only repeats the system call: "read", "__libc_read". */
 static size_t first_frame(struct printer *printer, const struct key_frames *stack, activity_id activity)
 {
 	const char *call =

@@ -73,7 +73,8 @@ bool section_commands_go_first(const struct printer *printer)
 		brief += wall_us < duration_us / 2;
 		brief_us += wall_us < duration_us / 2 ? wall_us : 0;
 	}
-	/* A build has many brief runs that add up to much time.  A wrapper script's add up to little. */
+	/* In a build most runs are brief, yet they fill much of the time.  In a wrapper script they do not.
+	 */
 	return query_options(breakdown->query)->group == GROUP_TREE ||
 	       (programs.count > 2 && 2 * brief >= runs.count && brief_us >= duration_us / 4);
 }

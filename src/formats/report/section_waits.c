@@ -6,9 +6,9 @@
 enum {
 	MOST_WAITS = 8,
 	FEW_WAITS = 3,
-	LATE_WAIT_ONE_IN = 10, /* after FEW_WAITS rows, a wait needs 10% of the first one's rank */
-	SECOND_CAUSE_ONE_IN = 4,
-	OUTLIER_FACTOR = 10,
+	LATE_WAIT_ONE_IN = 10,	 /* after FEW_WAITS rows, a wait needs 10% of the first one's rank */
+	SECOND_CAUSE_ONE_IN = 4, /* a second cause is named if it has 25% of the wait */
+	OUTLIER_FACTOR = 10,	 /* a stall stands out at 10 times the mean wait at its site */
 	MOST_STALLS = 6,
 	MOST_ALIKE = 3, /* stalls of one kind */
 	MOST_IDLE_STALLS = 2,
@@ -17,7 +17,7 @@ enum {
 	IDLE_DISCOUNT = 20, /* an idle wait ranks by 1/20 of its time per thread */
 };
 
-/* The resource's label, or 0 if it is of a kind that each thread often has its own of. */
+/* The resource's label, or 0 for a nameless futex or semaphore, which is probably one thread's alone. */
 static string_id shared_resource(const struct breakdown *breakdown, const struct activity *activity)
 {
 	return classify_resource_is_private(breakdown->profile, &activity->resource) ?
