@@ -79,16 +79,18 @@ static inline void add_total(struct functions *functions, struct function *sum, 
 	sum->wait_us += us;
 }
 
-void functions_add_steps(struct functions *functions, const struct path_step *steps, size_t count,
-			 label_id wait, int64_t us)
+void functions_add_path(struct functions *functions, const struct path *path, const struct path_step *self,
+			label_id wait, int64_t us)
 {
-	struct function *self = sum_for(functions, &steps[count - 1]);
+	struct function *sum = sum_for(functions, self);
 
-	self->self_us += us;
-	self->self_running_us += wait ? 0 : us;
+	sum->self_us += us;
+	sum->self_running_us += wait ? 0 : us;
 	functions->rows++;
-	for (size_t i = 0; i < count; i++)
-		add_total(functions, sum_for(functions, &steps[i]), wait, us);
+	/* A group counts as a function only where it has no frames, and so is `self`. */
+	for (const struct path_step *step = MIN(self, path->steps.items + path->group_count); step <= self;
+	     step++)
+		add_total(functions, sum_for(functions, step), wait, us);
 }
 
 void functions_add(struct functions *functions, thread_id thread, activity_id activity, int64_t us)
@@ -98,10 +100,8 @@ void functions_add(struct functions *functions, thread_id thread, activity_id ac
 
 	label_id wait = query_wait_label(functions->query, activity);
 	const struct path *path = query_path(functions->query, thread, activity);
-	const struct path_step *self = path_self(path) ?: path->steps.items;
-	const struct path_step *first = MIN(self, path->steps.items + path->group_count);
 
-	functions_add_steps(functions, first, (size_t)(self - first) + 1, wait, us);
+	functions_add_path(functions, path, path_self(path) ?: path->steps.items, wait, us);
 }
 
 const function_list *functions_list(struct functions *functions)

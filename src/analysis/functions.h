@@ -33,9 +33,9 @@ void functions_destroy(struct functions *functions);
 /* Adds a row, if the query keeps it and it has any time. */
 void functions_add(struct functions *functions, thread_id thread, activity_id activity, int64_t us);
 
-/* Adds a run of at least one step, whose last gets the self time.  `wait` is any id, but 0 for running. */
-void functions_add_steps(struct functions *functions, const struct path_step *steps, size_t count,
-			 label_id wait, int64_t us);
+/* Adds a path's frames as far as `self`, which gets the self time.  `wait` is any id, but 0 for running. */
+void functions_add_path(struct functions *functions, const struct path *path, const struct path_step *self,
+			label_id wait, int64_t us);
 
 /* In no order.  The list lasts until the next row is added. */
 const function_list *functions_list(struct functions *functions);

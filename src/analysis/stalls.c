@@ -74,12 +74,9 @@ static void list_site(const struct stall_search *search, uint32_t index, stall_l
 static int compare_stalls(const void *left, const void *right)
 {
 	const struct stall *a = left, *b = right;
+	int order = COMPARE(a->idle, b->idle) ?: COMPARE(b->length_us, a->length_us);
 
-	if (a->idle != b->idle)
-		return a->idle - b->idle;
-	if (a->length_us != b->length_us)
-		return COMPARE(b->length_us, a->length_us);
-	return COMPARE(a->start_us, b->start_us) ?: COMPARE(a->thread, b->thread);
+	return order ?: COMPARE(a->start_us, b->start_us) ?: COMPARE(a->thread, b->thread);
 }
 
 void stalls_find(struct query *query, struct idleness *idleness, int64_t since_us, size_t limit,

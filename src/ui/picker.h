@@ -6,8 +6,6 @@
 
 #include "ui/keys.h"
 
-struct picker;
-
 struct picker_process {
 	pid_t pid;
 	unsigned threads;

@@ -11,8 +11,6 @@
 
 #include "base/error.h"
 
-struct pty;
-
 /* Takes the modes and size of `terminal_fd`. */
 struct pty *pty_create(int terminal_fd, struct error *error);
 

@@ -8,8 +8,6 @@
 #include "base/error.h"
 #include "ui/keys.h"
 
-struct terminal;
-
 enum terminal_mode {
 	TERMINAL_AS_FOUND,
 	TERMINAL_SCREEN, /* full-screen, under curses */

@@ -10,8 +10,6 @@
 
 enum { TRANSCRIPT_LINES = 2000, TRANSCRIPT_LINE_BYTES = 2000 };
 
-struct transcript;
-
 struct transcript *transcript_create(void);
 void transcript_destroy(struct transcript *transcript);
 

@@ -8,8 +8,6 @@
 #include "base/error.h"
 #include "ui/keys.h"
 
-struct ui;
-
 /* What the view asks of its caller.  Both are called outside any PROFILE_READING scope, so they may block. */
 struct ui_host {
 	bool (*save)(void *context, const char *path, struct error *error);

@@ -133,9 +133,8 @@ static void add_total(struct functions_view *view, struct model *model, const st
 	const struct path *path = model_path(model, total->thread, total->activity);
 	const struct path_step *self = model_own_step(model, path) ?: path->steps.items,
 			       *leaf = path_self(path) ?: self;
-	const struct path_step *first = MIN(path->steps.items + path->group_count, self);
 
-	functions_add_steps(view->functions, first, (size_t)(self - first) + 1, wait, total->us);
+	functions_add_path(view->functions, path, self, wait, total->us);
 	if (wait || leaf != self)
 		add_part(view, (struct self_part){ self->label, wait, wait ? 0 : leaf->label, 0, total->us });
 }
