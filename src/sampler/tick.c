@@ -39,7 +39,7 @@ static void begin_tick(struct sampler_state *sampler, int64_t now_ns, bool last)
 			       .time_ns = now_ns,
 			       .probe_data = sampler->tick_probe_data };
 
-	sampler->previous_tick_ns = sampler->tick_ns ?: sampler->start_ns;
+	sampler->previous_tick_ns = sampler->tick_ns;
 	sampler->tick_ns = now_ns;
 	sampler->tick_probe_data = NULL;
 	event.tick.counts = sampler->counts;
