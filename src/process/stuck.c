@@ -60,22 +60,12 @@ void stuck_end(struct stuck_read *read)
 		read->until_ns = now_ns + MIN(now_ns - read->began_ns, MAX_BACKOFF_NS);
 }
 
-static bool lasts_until(pid_t pid, enum stuck_kind kind, int64_t time_ns)
-{
-	for (unsigned i = slots_used; i--;)
-		if (reads[i].until_ns >= time_ns && reads[i].pid == pid && reads[i].kind == kind)
-			return true;
-	return false;
-}
-
-bool stuck_now(pid_t pid, enum stuck_kind kind)
-{
-	return lasts_until(pid, kind, STILL_BLOCKED);
-}
-
 bool stuck_lately(pid_t pid, enum stuck_kind kind)
 {
-	return slots_used && lasts_until(pid, kind, clock_now_ns());
+	for (unsigned i = slots_used; i--;)
+		if (reads[i].pid == pid && reads[i].kind == kind && reads[i].until_ns >= clock_now_ns())
+			return true;
+	return false;
 }
 
 void stuck_forget(pid_t pid)

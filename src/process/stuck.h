@@ -2,10 +2,11 @@
 /*
  * The back-off from processes that do not answer.  A read of a target can block for good,
  * and then costs wprof a timeout and a thread (see guard.h and base/timeout.h).  Whoever abandons
- * such a read records it here, so that no other part of wprof has to find out the same way.
+ * such a read records it here, so that optional reads need not find out the same way.
  *
  * A process is stuck for as long as an abandoned read of it is still blocked.  Optional reads
  * then keep away for as long again, up to two seconds, since such a process often blocks anew.
+ * Stacks are not optional: the sampler avoids only the processes on which it is stuck itself.
  *
  * Any thread may call these.  Only stuck_try and stuck_run take a lock or wait.
  */
@@ -21,7 +22,6 @@
 /* What does not answer.  Each kind is recorded apart: a dead mount says nothing about memory. */
 enum stuck_kind {
 	STUCK_MEMORY,	  /* the memory, and the /proc files that take its lock, such as maps */
-	STUCK_PROC_FILES, /* even the small /proc files, such as stat */
 	STUCK_OPEN_FILES, /* a file system on which the process has a file open */
 };
 
@@ -30,9 +30,6 @@ struct stuck_read;
 /* Records an abandoned read.  Call stuck_end when the read returns.  NULL if there is no room. */
 struct stuck_read *stuck_begin(pid_t pid, enum stuck_kind kind);
 void stuck_end(struct stuck_read *read); /* accepts NULL */
-
-/* Whether an abandoned read is still blocked.  Costs one load until some read has been abandoned. */
-bool stuck_now(pid_t pid, enum stuck_kind kind);
 
 /* Whether to skip an optional read: the process is stuck, or was a moment ago. */
 bool stuck_lately(pid_t pid, enum stuck_kind kind);

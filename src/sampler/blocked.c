@@ -65,7 +65,7 @@ void blocked_describe(struct sampler_state *sampler, struct target_thread *threa
 	maps_cache_fit(sampler, thread, snapshot, false);
 	if (syscall->number < 0)
 		return;
-	if (snapshot->maps && !thread->process->stuck)
+	if (snapshot->maps && !thread->process->stuck_workers)
 		read_insn(sampler, snapshot, syscall->pc, &insn);
 
 	const struct arch *abi = native_insn_abi(&insn);
@@ -114,7 +114,8 @@ static enum sample_stack stack_of(const struct target_thread *thread, const stru
 {
 	if (stat->io_worker)
 		return STACK_NONE;
-	return thread->process->stuck || !snapshot->maps || !stat->virtual_bytes ? STACK_LOST : STACK_TAKEN;
+	return thread->process->stuck_workers || !snapshot->maps || !stat->virtual_bytes ? STACK_LOST :
+											   STACK_TAKEN;
 }
 
 enum attempt_result blocked_sample(struct sampler_state *sampler, struct target_thread *thread,

@@ -135,7 +135,7 @@ enum lazy_fact hazards_check_backoff(struct target_thread *thread, int64_t now_n
 {
 	struct restart_backoff *backoff = &thread->backoff;
 
-	if (backoff->watch == WATCH_NOTHING || thread->process->stuck)
+	if (backoff->watch == WATCH_NOTHING || thread->process->stuck_workers)
 		return FACT_NO;
 	/* Time in user mode proves a return too, if the program wipes the buffer at once (wiped_key.c). */
 	if (thread->proc.user_ticks > backoff->user_ticks + 1)

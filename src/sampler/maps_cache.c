@@ -69,7 +69,7 @@ bool maps_cache_refresh(struct sampler_state *sampler, struct target_thread *thr
 	struct maps_signs *signs = &process->maps_signs;
 	bool known = signs->exec_signature, exec = stat->exec_signature != signs->exec_signature;
 
-	if (process->stuck)
+	if (process->stuck_workers)
 		return false;
 	if (exec) {
 		maps_release(process->maps);
@@ -104,7 +104,7 @@ void maps_cache_fit(struct sampler_state *sampler, struct target_thread *thread,
 
 	if (!code || !code->executable || (cheap && !maps_find(process->maps, value[snapshot->arch->sp])))
 		signs->wrong = true;
-	if (signs->wrong && !process->stuck && (cheap || !stopped) && worth_reloading(sampler, signs))
+	if (signs->wrong && !process->stuck_workers && (cheap || !stopped) && worth_reloading(sampler, signs))
 		reload(sampler, thread);
 	snapshot->maps = process->maps;
 }

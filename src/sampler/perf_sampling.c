@@ -80,7 +80,7 @@ static void report_newest(struct sampler_state *sampler, struct target_thread *t
 	if (batch.found) {
 		if (alive)
 			maps_cache_fit(sampler, thread, &snapshot, false);
-		if (alive && snapshot.maps && !thread->process->stuck)
+		if (alive && snapshot.maps && !thread->process->stuck_workers)
 			sampler->options.hooks.copy_stack(thread->owner, &snapshot);
 		thread->perf.has_sampled = true;
 		sample.stack = STACK_TAKEN;

@@ -159,7 +159,8 @@ struct target_process {
 	} idle;
 
 	uint64_t births_seen; /* discovery.c */
-	bool stuck; /* visit.c: process/stuck.h said so at the last visit, so its memory is not read */
+	unsigned
+		stuck_workers; /* worker.c: abandoned in a read of it; while any is, its memory is not read */
 };
 
 enum sampler_notice {

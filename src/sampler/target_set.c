@@ -106,11 +106,6 @@ static void add_thread(struct sampler_state *sampler, struct target_process *pro
 	process->thread_count++;
 }
 
-static bool is_stuck(const struct target_process *process)
-{
-	return stuck_now(process->pid, STUCK_MEMORY) || stuck_now(process->pid, STUCK_PROC_FILES);
-}
-
 static bool is_alive(pid_t pid, pid_t tid)
 {
 	struct task_stat stat;
@@ -234,7 +229,7 @@ void target_set_add_process(struct sampler_state *sampler, pid_t pid, bool is_ro
 static bool update_cpu_ticks(const struct sampler_state *sampler, struct target_process *process)
 {
 	struct task_stat stat;
-	bool read = !is_stuck(process) && task_read_stat(process->pid, 0, &stat);
+	bool read = !process->stuck_workers && task_read_stat(process->pid, 0, &stat);
 
 	if (read) {
 		process->cpu_ticks = MAX(process->cpu_ticks, cpu_ticks_of(&stat));
@@ -263,7 +258,7 @@ void target_set_check_names(struct sampler_state *sampler, struct target_process
 	bool due = sampler->tick_ns >= process->cmdline_due_ns;
 	char cmdline[CMDLINE_SIZE];
 
-	if (is_stuck(process) ||
+	if (process->stuck_workers ||
 	    !(new_program || renamed || due || process->rewrites_cmdline || sampler->options.fresh_cmdlines))
 		return;
 	if (due) {

@@ -150,8 +150,8 @@ void target_thread_report(struct sampler_state *sampler, struct target_thread *t
 	bool dropped =
 		taken && (!sample.snapshot->maps || atomic_load(&sampler->events.bytes) > MAX_QUEUE_BYTES);
 	/* A sleeper's stack that was out of reach only for now is tried again at the next visit. */
-	bool retry =
-		change == CHANGE_BLOCKED && sample.snapshot && (taken ? dropped : thread->process->stuck);
+	bool retry = change == CHANGE_BLOCKED && sample.snapshot &&
+		     (taken ? dropped : thread->process->stuck_workers);
 
 	sample.snapshot = taken && !dropped ? snapshot_clone(sample.snapshot) : NULL;
 	if (dropped)

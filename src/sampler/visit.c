@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "process/stuck.h"
 #include "sampler/blocked.h"
 #include "sampler/discovery.h"
 #include "sampler/hazards.h"
@@ -238,9 +237,8 @@ enum visit_result visit(struct sampler_state *sampler, struct target_thread *thr
 	const struct task_times before = thread->proc.times, *times = &thread->proc.times;
 	bool first = thread->state == TARGET_NEW;
 
-	/* Another thread can change the answer at any moment, and one visit must see only one. */
-	thread->process->stuck = stuck_now(thread->process->pid, STUCK_MEMORY);
-	if (stuck_now(thread->process->pid, STUCK_PROC_FILES))
+	/* A second worker got stuck without reading the process's memory, so even its /proc files block. */
+	if (thread->process->stuck_workers > 1)
 		return VISIT_UNCHANGED;
 	if (target_state_is_traced(thread->state) && interrupts_still_awaited(sampler, thread))
 		return VISIT_UNCHANGED;

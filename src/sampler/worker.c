@@ -66,6 +66,11 @@ void worker_reap_abandoned(struct worker_shared *shared)
 		bool gone = atomic_load(&worker->outcome) != WORKER_BUSY;
 
 		if (worker->counted_as_stuck && atomic_load(&worker->unstuck)) {
+			struct target_process *process =
+				sampler_state_process(&shared->state, worker->stuck_pid);
+
+			if (process && process->stuck_workers)
+				process->stuck_workers--;
 			stuck_end(worker->stuck_read);
 			shared->state.stuck_workers--;
 			worker->counted_as_stuck = false;
@@ -234,9 +239,9 @@ void worker_abandon(struct worker *worker)
 	if (process) {
 		AUTO_CLOSE int threads = proc_open(process->pid, 0, "task");
 
-		/* If the worker was already avoiding its memory, even its /proc files block. */
-		worker->stuck_read =
-			stuck_begin(process->pid, process->stuck ? STUCK_PROC_FILES : STUCK_MEMORY);
+		process->stuck_workers++;
+		worker->stuck_pid = process->pid;
+		worker->stuck_read = stuck_begin(process->pid, STUCK_MEMORY);
 		/* A thread that was killed during its sample is no longer awaited, but still traced. */
 		proc_list_ids(threads, 0, &shared->orphaned_tracees);
 	}

@@ -47,6 +47,7 @@ struct worker {
 	_Atomic enum worker_outcome outcome;
 	atomic_bool unstuck;
 	bool counted_as_stuck;	       /* in sampler_state.stuck_workers */
+	pid_t stuck_pid;	       /* the process that it is stuck on, or 0 */
 	struct stuck_read *stuck_read; /* or NULL */
 };
 

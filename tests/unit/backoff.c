@@ -101,19 +101,28 @@ static void a_process_is_avoided_until_its_read_returns(void **state UNUSED)
 	int job = eventfd(0, 0);
 
 	assert_false(stuck_run(PID, STUCK_MEMORY, run_until_posted, discard, &job));
-	assert_true(stuck_now(PID, STUCK_MEMORY));
+	clock_error_s[CLOCK_MONOTONIC] += HOUR_S;
+	assert_true(stuck_lately(PID, STUCK_MEMORY));
 	assert_false(stuck_lately(PID, STUCK_OPEN_FILES) || stuck_lately(PID + 1, STUCK_MEMORY));
 	assert_false(stuck_run(PID, STUCK_MEMORY, NULL, discard, &job));
 	assert_int_equal(discarded, 1);
 
-	clock_error_s[CLOCK_MONOTONIC] += HOUR_S;
 	eventfd_write(job, 1);
-	while (stuck_now(PID, STUCK_MEMORY))
-		sched_yield();
+	for (; stuck_lately(PID, STUCK_MEMORY); sched_yield())
+		clock_error_s[CLOCK_MONOTONIC]++;
 	assert_int_equal(discarded, 2);
-	assert_true(stuck_lately(PID, STUCK_MEMORY));
-	clock_error_s[CLOCK_MONOTONIC] += 3;
 	assert_true(stuck_run(PID, STUCK_MEMORY, run_briefly, discard, &job));
+}
+
+static void a_process_is_avoided_briefly_after_its_read_returns(void **state UNUSED)
+{
+	struct stuck_read *read = stuck_begin(PID, STUCK_OPEN_FILES);
+
+	clock_error_s[CLOCK_MONOTONIC] += HOUR_S;
+	stuck_end(read);
+	assert_true(stuck_lately(PID, STUCK_OPEN_FILES));
+	clock_error_s[CLOCK_MONOTONIC] += 3;
+	assert_false(stuck_lately(PID, STUCK_OPEN_FILES));
 }
 
 static void a_reused_pid_is_not_stuck(void **state UNUSED)
@@ -124,7 +133,8 @@ static void a_reused_pid_is_not_stuck(void **state UNUSED)
 	assert_false(stuck_lately(PID, STUCK_MEMORY));
 	stuck_begin(PID, STUCK_MEMORY);
 	stuck_end(old);
-	assert_true(stuck_now(PID, STUCK_MEMORY));
+	clock_error_s[CLOCK_MONOTONIC] += 3;
+	assert_true(stuck_lately(PID, STUCK_MEMORY));
 }
 
 static void a_bucket_limits_bursts_and_pauses(void **state UNUSED)
@@ -147,6 +157,7 @@ int main(void)
 		cmocka_unit_test(a_step_of_the_wall_clock_changes_no_timeout),
 		cmocka_unit_test(a_step_of_the_wall_clock_delays_no_detach),
 		cmocka_unit_test(a_process_is_avoided_until_its_read_returns),
+		cmocka_unit_test(a_process_is_avoided_briefly_after_its_read_returns),
 		cmocka_unit_test(a_reused_pid_is_not_stuck),
 		cmocka_unit_test(a_bucket_limits_bursts_and_pauses),
 	};
