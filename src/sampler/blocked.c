@@ -22,7 +22,7 @@ void blocked_name_restart(const struct target_thread *thread, const struct sysca
 	struct syscall guess = *call;
 	char wchan[64];
 
-	if (!syscall_is(call, "restart_syscall"))
+	if (!call->abi || strcmp(call->name, "restart_syscall") != 0)
 		return;
 	if (target_thread_is_at(thread, value[snapshot->arch->sp], value[snapshot->arch->pc])) {
 		*call = thread->last.syscall;

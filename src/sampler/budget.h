@@ -17,8 +17,7 @@
 #define VISITS_SHARE_PER_BUSY_CPU 0.006
 
 struct sampler_budget {
-	struct token_bucket visits, sweeps, thread_lists, maps,
-		early_clocks; /* can be saved up for a burst */
+	struct token_bucket visits, sweeps, thread_lists, maps, early_clocks;	  /* saved up for a burst */
 	struct token_bucket clocks, all_processes, one_family, cgroup, proc_stat; /* pause after each use */
 };
 

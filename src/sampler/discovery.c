@@ -142,7 +142,7 @@ void discovery_search(struct sampler_state *sampler)
 		search_if_due(sampler, search_one_family, &sampler->budget.one_family);
 
 	if (sampler->command && sampler->options.children &&
-	    (births_likely(sampler) || sampler->discovery.processes_removed != sampler->processes_removed))
+	    (births_likely(sampler) || sampler->process_removed))
 		add_children(sampler, getpid(), getpid());
-	sampler->discovery.processes_removed = sampler->processes_removed;
+	sampler->process_removed = false;
 }

@@ -30,11 +30,6 @@ void fd_cache_init(struct fd_cache *files)
 	AUTO_CLOSE int highest UNUSED = fcntl(any, F_DUPFD_CLOEXEC, count - 1);
 }
 
-void fd_cache_reserve(struct fd_cache *files, long count)
-{
-	files->spare = MAX(files->spare - count, 0);
-}
-
 bool fd_cache_open(struct fd_cache *files, struct cached_fd *file, pid_t pid, pid_t tid, const char *name)
 {
 	int fd = files->spare > 0 ? proc_open(pid, tid, name) : -1;

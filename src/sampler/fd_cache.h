@@ -9,7 +9,7 @@
 #include <sys/types.h>
 
 struct fd_cache {
-	long spare; /* descriptors that may still be kept open */
+	long spare; /* descriptors that may still be kept open; lower it to set some aside */
 };
 
 /* A zeroed one is closed. */
@@ -20,9 +20,6 @@ struct cached_fd {
 
 /* Raises wprof's own limit on descriptors.  Quickest before the process has a second thread. */
 void fd_cache_init(struct fd_cache *files);
-
-/* Sets descriptors aside for another use. */
-void fd_cache_reserve(struct fd_cache *files, long count);
 
 /* False if the file cannot be opened, or there is no descriptor to spare. */
 bool fd_cache_open(struct fd_cache *files, struct cached_fd *file, pid_t pid, pid_t tid, const char *name);

@@ -60,7 +60,7 @@ void hazards_note_blocked(struct target_thread *thread, const struct task_stat *
 		stat->threads > 1 && syscall_fails_on_any_signal(&thread->last.syscall);
 }
 
-/* The answer only steers a thread to perf events, so without those it is not worth its cost. */
+/* This check only steers a thread to perf events, so without those it is not worth its cost. */
 void hazards_inspect_blocked(const struct sampler_state *sampler, struct target_thread *thread)
 {
 	if (sampler->perf.allowed && !thread->unsafe_to_interrupt)

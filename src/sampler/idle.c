@@ -9,7 +9,7 @@
 /* With no more threads than this, all are visited at each tick, which is exact. */
 enum { FEW_THREADS = 64 };
 
-/* How long a thread must sleep to go cold.  The second shrinks as the hot threads exceed FEW_THREADS. */
+/* How long a thread must sleep to go cold.  COLD_IF_WOKE_NS shrinks as the hot threads exceed FEW_THREADS. */
 #define COLD_IF_NEVER_WOKE_NS (20 * NS_PER_MS)
 #define COLD_IF_WOKE_NS (10 * NS_PER_S)
 

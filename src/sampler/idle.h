@@ -12,7 +12,7 @@
 /* Call it before the hot threads are visited, so that no clock is ahead of what they show. */
 void idle_read_clocks(struct sampler_state *sampler);
 
-/* Call it after they are: begins or ends the sweep of each process whose clock was read. */
+/* After the hot threads are visited: begins or ends the sweep of each process whose clock was read. */
 void idle_compare_clocks(struct sampler_state *sampler);
 
 /* The cold thread to visit next in a process's sweep, or NULL.  After the visit, call idle_sweep_advance. */

@@ -196,7 +196,7 @@ static void fill_snapshot(struct sampler_state *sampler, struct target_thread *t
 	snapshot->arch = restart->stop.arch;
 	snapshot->registers = restart->stop.registers;
 	snapshot->syscall = restart->call;
-	blocked_name_restart(thread, &restart->site, snapshot);
+	blocked_name_restart(thread, &restart->insn, snapshot);
 	maps_cache_fit(sampler, thread, snapshot, true);
 	if (snapshot->maps)
 		sampler->options.hooks.copy_stack(thread->owner, snapshot);

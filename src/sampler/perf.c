@@ -111,8 +111,7 @@ static bool start(struct perf_clock *clock, const struct perf_access *access, pi
 		.sample_max_stack = clock->kernel_frames ? PERF_MAX_KERNEL_FRAMES : 0,
 		.exclude_kernel = !access->kernel,
 		.exclude_callchain_user = 1,
-		.watermark =
-			1, /* nothing polls the event, so have the kernel signal it as seldom as possible */
+		.watermark = 1, /* nothing polls the event, so the kernel need seldom signal it */
 		.wakeup_watermark = (uint32_t)buffer_size,
 	};
 

@@ -21,7 +21,7 @@ bool perf_sampling_init(struct sampler_state *sampler, struct error *error)
 	struct error refusal;
 
 	sampler->perf_clocks_left = (size_t)clocks;
-	fd_cache_reserve(&sampler->files, clocks);
+	sampler->files.spare = MAX(sampler->files.spare - clocks, 0);
 	return !sampler->policy.perf || perf_access_init(&sampler->perf, &refusal) ||
 	       sampler->policy.ptrace || error_set(error, "--capture perf cannot work: %s", refusal.message);
 }

@@ -58,8 +58,8 @@ struct thread_facts {
 	/* For a runnable thread: */
 	bool has_times; /* the kernel has schedstat */
 	uint64_t timeslices_since_detach;
-	int64_t run_since_detach_ns,
-		fair_run_ns; /* until it has run that long, it is not interrupted again */
+	int64_t run_since_detach_ns;
+	int64_t fair_run_ns; /* until it has run that long, it is not interrupted again */
 	bool on_sampler_cpu;
 	enum lazy_fact on_cpu, backing_off;
 	bool backoff_is_timed; /* nothing shows when its restarted system call returns */

@@ -148,7 +148,7 @@ struct target_process {
 	struct idle_watch {
 		clockid_t clock;	     /* the process's CPU clock, or 0 if not known yet */
 		int64_t clock_ns;	     /* as read in this tick; else 0, or -1 if the process has gone */
-		int64_t run_before_stops_ns; /* the field above, when the clock was read */
+		int64_t run_before_stops_ns; /* the process's, when the clock was read */
 		bool partly_read;	     /* some hot thread was not visited after the clock was read */
 		int64_t offset_ns;    /* the part of the clock that no known thread will ever explain */
 		int64_t explained_ns; /* when the clock was last fully explained */
@@ -158,9 +158,8 @@ struct target_process {
 		int64_t sweep_run_ns; /* run time that the sweep has still to find */
 	} idle;
 
-	uint64_t births_seen; /* discovery.c */
-	unsigned
-		stuck_workers; /* worker.c: abandoned in a read of it; while any is, its memory is not read */
+	uint64_t births_seen;	/* discovery.c */
+	unsigned stuck_workers; /* worker.c; while there are any, its memory is not read */
 };
 
 enum sampler_notice {
@@ -204,7 +203,7 @@ struct sampler_state {
 	struct target_thread_list fresh, hot;
 	size_t root_count, hot_count, cold_count;
 	bool needs_pruning;
-	uint64_t processes_removed;
+	bool process_removed; /* its children may now be wprof's; discovery.c clears this */
 	int64_t target_cpu_ticks;
 
 	/* interrupts.c: */
@@ -219,7 +218,6 @@ struct sampler_state {
 	struct discovery {
 		uint64_t births;	  /* counts the ticks in which a thread may have been born anywhere */
 		uint64_t surveyed_births; /* `births`, when all processes were last searched for children */
-		uint64_t processes_removed;
 		int64_t loadavg_ns, births_ns;
 		uint32_t family_cursor;
 	} discovery;
@@ -235,7 +233,7 @@ struct sampler_state {
 	struct sampler_counts counts; /* each by the file that sees what it counts */
 	struct sampler_budget budget; /* each bucket by the file that does its work */
 
-	/* Changed only through their own functions: */
+	/* Once ticks have begun, changed only through their own functions: */
 	struct fd_cache files;
 	struct system_load load;
 	struct event_queue events;

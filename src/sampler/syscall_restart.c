@@ -30,8 +30,8 @@ static bool repair_as_needed(const struct tracer_event *event, struct syscall_re
 	repair->filtered =
 		stop->result == -ERESTART_RESTARTBLOCK && syscall_restart_has_own_filter(event->tid);
 	if ((!minimal || repair->filtered || stop->result == -EINTR) &&
-	    tracer_get_insn(event->tid, stop->registers.value[stop->arch->pc], &repair->site))
-		native_read_syscall(stop, &repair->site, &repair->call);
+	    tracer_get_insn(event->tid, stop->registers.value[stop->arch->pc], &repair->insn))
+		native_read_syscall(stop, &repair->insn, &repair->call);
 	repair->after_exec = !repair->call.abi && stop->result == 0;
 
 	/* A job-control stop would have had the same effect on the system call without wprof. */

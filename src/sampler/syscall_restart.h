@@ -8,7 +8,7 @@
 struct syscall_restart {
 	struct native_stop stop;
 	struct syscall call;
-	struct syscall_insn site; /* the code before PC, if the thread entered the kernel by a system call */
+	struct syscall_insn insn; /* the code before PC, if the thread entered the kernel by a system call */
 	struct syscall_verdict verdict;
 	bool restarted;
 	bool filtered;	 /* restarted from the beginning because of syscall_restart_has_own_filter */

@@ -24,11 +24,6 @@ static const struct syscall_traits *traits_of(const struct syscall *call)
 	return call->abi ? call->traits : &none;
 }
 
-bool syscall_is(const struct syscall *call, const char *name)
-{
-	return call->abi && strcmp(call->name, name) == 0;
-}
-
 bool syscall_restarts_invisibly(const struct syscall *call)
 {
 	return traits_of(call)->flags & SYSCALL_RESUMES;

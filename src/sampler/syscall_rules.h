@@ -44,5 +44,3 @@ bool syscall_only_waits(const struct syscall *call);
 
 /* Whether an interrupt could give a short count to a system call like the one in which the thread sleeps. */
 bool syscall_unsafe_to_interrupt(pid_t tid, const struct syscall *made);
-
-bool syscall_is(const struct syscall *call, const char *name);

@@ -315,7 +315,7 @@ static void remove_process(struct sampler_state *sampler, struct target_process 
 							    .owner = process->owner });
 	table_remove(&sampler->processes, &process->pid);
 	sampler->root_count -= process->is_root;
-	sampler->processes_removed++;
+	sampler->process_removed = true;
 	fd_cache_close(&sampler->files, &process->task_dir);
 	stuck_forget(process->pid);
 	maps_release(process->maps);

@@ -9,5 +9,5 @@ void tick_take(struct sampler_state *sampler, int64_t now_ns);
 /* Before the last worker exits: samples the threads that have had no sample, as far as a second allows. */
 void tick_finish(struct sampler_state *sampler);
 
-/* After it has exited: reports the last tick, and every thread as gone. */
+/* After the last worker has exited: reports the last tick, and every thread as gone. */
 void tick_report_end(struct sampler_state *sampler, int64_t end_ns);

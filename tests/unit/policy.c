@@ -1,14 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The sampler's choice of how to sample a thread, and the transitions between a thread's states. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
-#include "base/macros.h"
 #include "sampler/policy.h"
+
+#include "lib/unit.h"
 
 /* The methods expected in the modes auto, stop-all, perf and passive. */
 #define METHODS(a, b, c, d) \
