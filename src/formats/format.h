@@ -5,9 +5,10 @@
  * To add a format:
  *  1. write a file here that defines its `struct format` (speedscope.c is a short model);
  *  2. declare that struct at the end of this header, and list it in `formats` in format.c;
- *  3. list the file in src/local.mk, and describe the format in wprof(1) and wprof(5).
+ *  3. list the file in src/local.mk;
+ *  4. describe the format in wprof(1), and name it in scripts/completion/ and tests/golden/cases.
  *
- * A writer reads the profile through the query, so that it obeys the filters as all others do.
+ * `write` runs on an output's own thread, and reads the profile through the query, so as to obey the filters.
  * flat_tree.h gives it numbered stacks, tracks.h each thread's time in order, and quote.h safe text.
  */
 #pragma once

@@ -13,5 +13,8 @@ void recording_writer_destroy(struct recording_writer *writer);
 /* Whether the writer has had any span yet. */
 bool recording_writer_has_time(const struct recording_writer *writer);
 
-/* The bytes to append for all that is new.  They last until the next span.  `last` ends the recording. */
+/*
+ * Returns the bytes encoded since the previous flush, with the end record if `last`.  The writer owns them,
+ * and they are valid until the next flush or until the profile gets another span.
+ */
 const unsigned char *recording_writer_flush(struct recording_writer *writer, bool last, size_t *size);

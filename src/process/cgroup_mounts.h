@@ -27,7 +27,10 @@ bool cgroup_mounts_lists(const char *list, const char *name);
 /* The directory of a group, named as in /proc/PID/cgroup, or NULL.  The caller frees it. */
 char *cgroup_mounts_locate(const struct cgroup_mount *mount, const char *group);
 
-/* cgroup_mounts_locate in any mount with the controller ("" for version 2).  `found` may be NULL. */
+/*
+ * The group's directory in the first mount that has it and the controller ("" for version 2), or NULL.
+ * The caller frees it.  On success `*found`, if given, is that mount.
+ */
 char *cgroup_mounts_search(const cgroup_mounts *mounts, const char *controller, const char *group,
 			   const struct cgroup_mount **found);
 

@@ -8,7 +8,10 @@
 #include "base/clock.h"
 #include "process/memory.h"
 
-/* With no sign of a system call's return, each back-off is longer than the last, so that any call ends. */
+/*
+ * Some system calls start over when interrupted.  If there is no way to tell when one has returned, its
+ * thread is left alone for longer each time, so that the call can finish.
+ */
 #define FIRST_BACKOFF_NS (100 * NS_PER_MS)
 #define LONGEST_BACKOFF_NS (3600 * NS_PER_S)
 enum { BACKOFF_GROWTH = 4 };

@@ -2,11 +2,14 @@
 /*
  * The interface to language runtimes.  Each is a folder of runtimes/ that fills in a struct runtime_ops,
  * and a row of the list in runtimes/runtimes.c.  Every process gets an instance of every runtime, which
- * must find out for itself whether it is in use there, and cost next to nothing if it is not.
+ * must find out for itself whether it is in use there, and cost next to nothing if it is not.  It does so on
+ * the collector thread, and publishes the result for the sampler thread, as runtimes/go/go_process.h does.
+ * The names of its start-up code and of its waits go in analysis/frame_class.c and analysis/classify.c.
  *
  * Where other runtimes would fit:
  * - An interpreter (CPython) copies its own frames in copy_stacks, and in name_frames replaces a native
- *   frame of its evaluator by several.  To place them by stack address, add each frame's SP to the walk.
+ *   frame of its evaluator by several.  To place them by stack address, give the walk an array of SPs:
+ *   struct unwind_frame is a cache key, and must not hold one.  A snapshot has room for few regions.
  * - A JIT compiler (HotSpot, V8) claims and steps over generated code, and names it in name_frames, from
  *   a row above that of perf maps.  Its inlined calls are several results of `describe`.
  * - The owner of a runtime's lock and the full name of a thread would be two more operations, which
@@ -70,7 +73,8 @@ struct runtime_ops {
 	void *(*create)(struct unwind_process *process);
 	/*
 	 * Adds what the runtime will need to each snapshot, as regions and attachments.  The thread may be
-	 * stopped, so every system call counts.  True if the stack at SP has been copied.
+	 * stopped, so every system call counts; or, for a sample by perf, it may have run on since.  True if
+	 * the stack at SP has been copied.
 	 */
 	bool (*copy_stacks)(void *process, void *thread, struct snapshot *snapshot);
 	size_t thread_bytes; /* the size of `thread`, which starts zeroed */
@@ -96,7 +100,7 @@ struct runtime_ops {
 	 * description, so it must never have two meanings in a run: see unwinder.cookie_serial.
 	 */
 	void (*name_frames)(const struct runtime *runtime, struct walk *walk);
-	/* As symbols_describe, for a cookie of the latest walk. */
+	/* As symbols_describe, for a cookie of the latest walk.  It gives at least one frame. */
 	size_t (*describe)(void *process, uint64_t cookie, struct source_frame *frames, size_t limit);
 	const struct runtime_task_ops *tasks;
 };
