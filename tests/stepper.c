@@ -217,7 +217,7 @@ int main(int argc, char **argv)
 	for (struct method *method = methods; method < methods + COUNT_OF(methods); method++) {
 		method->unwinder = unwinder_create(symbols, method->engine, runtimes_all);
 		method->process = unwind_process_create(method->unwinder, child);
-		method->thread = unwind_thread_create(method->process, child);
+		method->thread = unwind_thread_create(method->process);
 	}
 	if (!from_start)
 		resume(child, PTRACE_CONT);

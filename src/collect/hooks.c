@@ -18,7 +18,7 @@ static void *thread_found(void *owner, pid_t tid)
 	struct tracked_process *process = owner;
 	struct tracked_thread *thread = xmalloc(sizeof(*thread));
 
-	*thread = (struct tracked_thread){ process, tid, unwind_thread_create(process->unwind, tid) };
+	*thread = (struct tracked_thread){ process, tid, unwind_thread_create(process->unwind) };
 	if (process->table->blame)
 		thread->blame = blame_thread_create(process->table->blame, process->pid, tid,
 						    unwind_process_space(process->unwind), thread);

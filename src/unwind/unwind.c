@@ -57,12 +57,11 @@ void unwind_process_destroy(struct unwind_process *process)
 	free(process);
 }
 
-struct unwind_thread *unwind_thread_create(struct unwind_process *process, pid_t tid)
+struct unwind_thread *unwind_thread_create(struct unwind_process *process)
 {
 	struct unwind_thread *thread = xcalloc(1, sizeof(*thread) + process->runtimes.count * sizeof(void *));
 
 	thread->process = process;
-	thread->tid = tid;
 	array_each(runtime, &process->runtimes)
 		if (runtime->ops->thread_bytes)
 			thread->runtime_threads[runtime - process->runtimes.items] =

@@ -17,7 +17,7 @@ void unwinder_destroy(struct unwinder *unwinder);
 /* A process is destroyed after its threads. */
 struct unwind_process *unwind_process_create(struct unwinder *unwinder, pid_t pid);
 void unwind_process_destroy(struct unwind_process *process);
-struct unwind_thread *unwind_thread_create(struct unwind_process *process, pid_t tid);
+struct unwind_thread *unwind_thread_create(struct unwind_process *process);
 void unwind_thread_destroy(struct unwind_thread *thread);
 
 /* Copies the memory that unwinding will need into a snapshot, which has its registers and maps already. */

@@ -41,7 +41,6 @@ struct stack_hints {
 
 struct unwind_thread {
 	struct unwind_process *process;
-	pid_t tid;
 	struct stack_hints hints;
 	void *runtime_threads[]; /* in the order of the process's runtimes */
 };

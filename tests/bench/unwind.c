@@ -129,8 +129,7 @@ int main(void)
 	unw_set_caching_policy(stock_space, UNW_CACHE_GLOBAL);
 	for (struct method *each = methods; each < end; each++) {
 		each->thread = unwind_thread_create(
-			unwind_process_create(unwinder_create(symbols, each->engine, runtimes_all), child),
-			child);
+			unwind_process_create(unwinder_create(symbols, each->engine, runtimes_all), child));
 		each->frames = each->unwind(each);
 	}
 	for (int round = 0; round < ROUNDS; round++) {

@@ -100,7 +100,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 				     arch_native(), .maps = maps, .bytes = bytes };
 	struct unwinder *unwinder = unwinder_create(symbols, data[0] % ENGINES, runtimes_all);
 	struct unwind_process *process = unwind_process_create(unwinder, getpid());
-	struct unwind_thread *thread = unwind_thread_create(process, getpid());
+	struct unwind_thread *thread = unwind_thread_create(process);
 
 	memset(generated, TRAP, CODE_BYTES);
 	memcpy(generated, data + 1, MIN(size - 1, CODE_BYTES));

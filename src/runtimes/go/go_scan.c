@@ -131,7 +131,7 @@ static struct runtime_scan scan_goroutines(void *self, int64_t budget_ns,
 	const struct go_runtime *runtime = go_process_locate(process);
 	struct go_scan scan = {
 		.process = process,
-		.thread = unwind_thread_create(process->unwind, process->pid),
+		.thread = unwind_thread_create(process->unwind),
 		.budget_ns = budget_ns,
 		.deadline_ns = clock_now_ns() + budget_ns + LATENESS_NS,
 		.found = found,
