@@ -12,7 +12,6 @@ enum { RUNNING_BATCH_MS = 80, BATCH_MS = 40, WAITS_BATCH_MS = 10, URGENT_BATCH_M
 #define HOLD_BACK_NS (250 * NS_PER_MS) /* the end of a sleep can turn out to have been something else */
 #define SETTLE_NS (600 * NS_PER_MS)    /* nearly all time is in the profile this long after it has passed */
 #define TASK_SCAN_INTERVAL_NS (70 * NS_PER_MS)
-#define LONG_GAP_NS (500 * NS_PER_MS) /* between ticks, as when wprof itself was stopped */
 #define DUMP_TIMEOUT_NS (300 * NS_PER_MS)
 
 static void show_download(void *context, const char *text)
@@ -89,7 +88,7 @@ static void update_summary(const struct thread_table *table, const struct sample
 	profile_set_figures(table->profile, &figures);
 }
 
-static void update_account_config(struct account_config *config, const struct event *tick, int64_t before_ns)
+static void update_account_config(struct account_config *config, const struct event *tick)
 {
 	const struct sampler_counts *counts = &tick->tick.counts;
 	double kept = (double)(counts->ticks + 1) / (double)(counts->ticks + counts->ticks_missed + 1);
@@ -97,11 +96,6 @@ static void update_account_config(struct account_config *config, const struct ev
 	config->has_times = tick->tick.has_times;
 	config->steal_share = tick->tick.steal_share;
 	config->tick_rate = kept / (double)config->period_ns;
-	if (tick->time_ns - before_ns > LONG_GAP_NS + 2 * config->period_ns &&
-	    tick->tick.idle_ns > LONG_GAP_NS) {
-		config->blind_from_ns = tick->time_ns - tick->tick.idle_ns;
-		config->blind_to_ns = tick->time_ns;
-	}
 }
 
 /* The sampler serves a retry in the first tick that begins after it, which is complete at the next. */
@@ -164,7 +158,7 @@ static void take_tick(struct collector *collector, const struct event *tick)
 		blame_finish(table->blame);
 	if (table->blame && new_period)
 		blame_begin_period(table->blame);
-	update_account_config(&table->accounting, tick, before_ns);
+	update_account_config(&table->accounting, tick);
 	update_summary(table, &tick->tick.counts);
 	if (tick->tick.counts.ticks && !collector->announced && config->on_first_tick) {
 		collector->announced = true;
@@ -183,6 +177,10 @@ void collector_take(struct collector *collector, const struct event *event)
 	switch (event->kind) {
 	case EVENT_TICK:
 		take_tick(collector, event);
+		break;
+	case EVENT_GAP:
+		collector->table.accounting.blind_from_ns = event->gap_start_ns;
+		collector->table.accounting.blind_to_ns = event->time_ns;
 		break;
 	case EVENT_NAMES:
 		thread_table_take_names(event);

@@ -66,6 +66,7 @@ struct sampler_counts {
 
 enum event_kind {
 	EVENT_TICK,	    /* a tick begins, so the one before is complete */
+	EVENT_GAP,	    /* the sampler has not run for long, as when wprof itself was stopped */
 	EVENT_NAMES,	    /* a process's names, before its first sample and when they change */
 	EVENT_SAMPLE,	    /* of a thread */
 	EVENT_THREAD_GONE,  /* it has exited, or is no longer watched */
@@ -83,7 +84,6 @@ struct event {
 	union {
 		struct {
 			struct sampler_counts counts;
-			int64_t idle_ns;    /* the sampler's pause since the previous tick ended */
 			size_t awaited;	    /* threads whose sample has been begun or is due */
 			bool has_times;	    /* the kernel has schedstat, so samples' times are set */
 			bool last;	    /* the threads reported as gone after this tick are still alive */
@@ -94,6 +94,7 @@ struct event {
 			void *parent; /* in a process's first event: its parent's owner, if that is watched */
 		} names;
 		struct sample sample;
+		int64_t gap_start_ns;
 	};
 };
 

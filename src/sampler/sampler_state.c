@@ -5,6 +5,9 @@
 #include <stdio.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
+
+#define LONG_GAP_NS (500 * NS_PER_MS)
 
 struct target_thread *sampler_state_thread(const struct sampler_state *sampler, pid_t tid)
 {
@@ -18,6 +21,17 @@ struct target_process *sampler_state_process(const struct sampler_state *sampler
 	const struct target_entry *entry = table_find(&sampler->processes, &pid);
 
 	return entry ? entry->target : NULL;
+}
+
+void sampler_state_note_progress(struct sampler_state *sampler, int64_t now_ns)
+{
+	int64_t last_ns = MAX(sampler->progress_ns, sampler->start_ns);
+
+	sampler->progress_ns = MAX(now_ns, last_ns);
+	if (now_ns - last_ns > LONG_GAP_NS + 2 * sampler->period_ns)
+		event_queue_push(
+			&sampler->events,
+			&(struct event){ .kind = EVENT_GAP, .time_ns = now_ns, .gap_start_ns = last_ns });
 }
 
 void sampler_state_notice(struct sampler_state *sampler, enum sampler_notice kind, const char *format, ...)

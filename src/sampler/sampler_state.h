@@ -229,6 +229,7 @@ struct sampler_state {
 	} insn_cache[256];
 
 	int64_t clocks_read_ns;	      /* idle.c */
+	int64_t progress_ns;	      /* sampler_state.c: when the latest tick or visit began */
 	unsigned noticed;	      /* sampler_state.c: a bit for each enum sampler_notice */
 	struct sampler_counts counts; /* each by the file that sees what it counts */
 	struct sampler_budget budget; /* each bucket by the file that does its work */
@@ -258,6 +259,9 @@ static inline size_t sampler_state_fresh_count(const struct sampler_state *sampl
 {
 	return sampler->threads.count - sampler->hot_count - sampler->cold_count;
 }
+
+/* Reports a gap if the last call was long ago.  wprof can be stopped between ticks, or within one. */
+void sampler_state_note_progress(struct sampler_state *sampler, int64_t now_ns);
 
 /* Tells the user, once for each kind. */
 void sampler_state_notice(struct sampler_state *sampler, enum sampler_notice kind, const char *format, ...)

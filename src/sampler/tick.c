@@ -39,12 +39,12 @@ static void begin_tick(struct sampler_state *sampler, int64_t now_ns, bool last)
 			       .time_ns = now_ns,
 			       .probe_data = sampler->tick_probe_data };
 
+	sampler_state_note_progress(sampler, now_ns);
 	sampler->previous_tick_ns = sampler->tick_ns;
 	sampler->tick_ns = now_ns;
 	sampler->tick_probe_data = NULL;
 	event.tick.counts = sampler->counts;
 	event.tick.awaited = sampler->traced.count + sampler_state_fresh_count(sampler);
-	event.tick.idle_ns = now_ns - MAX(sampler->tick_ended_ns, sampler->start_ns);
 	event.tick.has_times = sampler->has_schedstat;
 	event.tick.last = last;
 	event.tick.steal_share = sampler->load.steal_share;

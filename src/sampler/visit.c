@@ -237,6 +237,7 @@ enum visit_result visit(struct sampler_state *sampler, struct target_thread *thr
 	const struct task_times before = thread->proc.times, *times = &thread->proc.times;
 	bool first = thread->state == TARGET_NEW;
 
+	sampler_state_note_progress(sampler, timing.time_ns);
 	/* A second worker got stuck without reading the process's memory, so even its /proc files block. */
 	if (thread->process->stuck_workers > 1)
 		return VISIT_UNCHANGED;

@@ -3,7 +3,7 @@
  * The interface to language runtimes.  Each is a folder of runtimes/ that fills in a struct runtime_ops,
  * and a row of the list in runtimes/runtimes.c.  Every process gets an instance of every runtime, which
  * must find out for itself whether it is in use there, and cost next to nothing if it is not.  It does so on
- * the collector thread, and publishes the result for the sampler thread, as runtimes/go/go_process.h does.
+ * the collector thread, and publishes the result for the sampler thread, as runtimes/go/ does.
  * The names of its start-up code and of its waits go in analysis/frame_class.c and analysis/classify.c.
  *
  * Where other runtimes would fit:

@@ -2,7 +2,8 @@
 # Whatever happens to wprof, an attached target runs on untraced.
 . "$WPROF_SOURCE/tests/lib/sampling.sh" || exit 99
 
-build steady && build vfork_parent && build churn && build unattachable || bail_out
+build steady && build vfork_parent && build churn && build unattachable &&
+	build stop_in_read stop_in_read.so -shared -fPIC -U_FORTIFY_SOURCE || bail_out
 
 # The checks in this folder rely on is_released, so it is tested first.  churn's threads keep exiting.
 notices_stop() {
@@ -55,13 +56,25 @@ outlives_quit() {
 }
 check 'QUIT is left to a launched command' outlives_quit
 
+stop_at_once() {
+	kill -STOP "$profiler"
+}
+
+# marks_lost_time COMMAND...: the command stops wprof.
 marks_lost_time() {
-	start ./steady && attach --capture passive && kill -STOP "$profiler" && sleep 1.5 &&
+	start ./steady && attach --capture passive && "$@" && eventually has_state "$profiler" T && sleep 1.5 &&
 		kill -CONT "$profiler" && detach && covers_run '^napper;' &&
 		share stacks '\[lost\]' '^napper;' 30 && share stacks '\[lost\]' '^steady;' 0 0 &&
 		target_is_unharmed
 }
-check 'time for which wprof itself was stopped is [lost], unless the thread slept through it' marks_lost_time
+check 'time for which wprof itself was stopped is [lost], unless the thread slept through it' \
+	marks_lost_time stop_at_once
+
+stopped_within_tick() {
+	wrapper=(env LD_PRELOAD="$PWD/stop_in_read.so" ASAN_OPTIONS="verify_asan_link_order=0:${ASAN_OPTIONS:-}")
+	marks_lost_time touch stop-now
+}
+check 'so it is when wprof is stopped in the middle of a tick' stopped_within_tick
 
 # survives_kills COUNT MODE: wprof is killed between 10 and 59 ms after its start.
 survives_kills() {
