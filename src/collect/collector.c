@@ -179,8 +179,8 @@ void collector_take(struct collector *collector, const struct event *event)
 		take_tick(collector, event);
 		break;
 	case EVENT_GAP:
-		collector->table.accounting.blind_from_ns = event->gap_start_ns;
-		collector->table.accounting.blind_to_ns = event->time_ns;
+		collector->table.accounting.gap_start_ns = event->gap_start_ns;
+		collector->table.accounting.gap_end_ns = event->time_ns;
 		break;
 	case EVENT_NAMES:
 		thread_table_take_names(event);

@@ -196,9 +196,9 @@ static void cover_sampling_gap(struct time_account *account, const struct accoun
 				.as = INTERVAL_RUNNING,
 				.fixed = true };
 
-	cover(account, last_segment(account), config->blind_from_ns);
+	cover(account, last_segment(account), config->gap_start_ns);
 
-	int64_t running_ns = MIN(*ran_ns, config->blind_to_ns - account->covered_ns);
+	int64_t running_ns = MIN(*ran_ns, config->gap_end_ns - account->covered_ns);
 
 	*ran_ns -= running_ns;
 	cover(account, lost, account->covered_ns + running_ns);
@@ -206,7 +206,7 @@ static void cover_sampling_gap(struct time_account *account, const struct accoun
 	lost.samples = 1;
 	lost.wait = ++account->wait;
 	lost.waits_spanned = UINT32_MAX;
-	cover(account, lost, config->blind_to_ns);
+	cover(account, lost, config->gap_end_ns);
 }
 
 static int64_t moving_average(int64_t average, int64_t latest)
@@ -236,8 +236,8 @@ static void add_kernel_times(struct time_account *account, const struct account_
 	account->mostly_asleep = timeslices > 2 && ran_ns + queued_ns < open_ns / 2;
 	if (is_asleep(account) && ran_ns + queued_ns > open_ns)
 		queued_ns -= backdate_wakeup(account, MIN(ran_ns + queued_ns - open_ns, queued_ns));
-	if (config->blind_to_ns > MAX(config->blind_from_ns, account->covered_ns) &&
-	    config->blind_to_ns <= timing->time_ns)
+	if (config->gap_end_ns > MAX(config->gap_start_ns, account->covered_ns) &&
+	    config->gap_end_ns <= timing->time_ns)
 		cover_sampling_gap(account, config, &ran_ns);
 	/* Time for which wprof kept a running thread stopped counts as running: it would have run. */
 	account->run_owed_ns +=

@@ -41,11 +41,11 @@ struct donor_sample {
 /* What the accounts of one run share. */
 struct account_config {
 	int64_t period_ns;
-	double tick_rate;		    /* ticks really taken, per nanosecond */
-	bool has_times;			    /* the kernel gives run and queue times */
-	double steal_share;		    /* CPU time that a hypervisor took, over the time used */
-	int64_t blind_from_ns, blind_to_ns; /* the latest long gap in which the sampler did not run */
-	struct table pool_donors;	    /* the latest donor_sample of each thread pool */
+	double tick_rate;		  /* ticks really taken, per nanosecond */
+	bool has_times;			  /* the kernel gives run and queue times */
+	double steal_share;		  /* CPU time that a hypervisor took, over the time used */
+	int64_t gap_start_ns, gap_end_ns; /* the latest long gap in which the sampler did not run */
+	struct table pool_donors;	  /* the latest donor_sample of each thread pool */
 	void (*emit)(void *owner, const struct interval *interval);
 };
 

@@ -66,7 +66,7 @@ struct sampler_counts {
 
 enum event_kind {
 	EVENT_TICK,	    /* a tick begins, so the one before is complete */
-	EVENT_GAP,	    /* the sampler has not run for long, as when wprof itself was stopped */
+	EVENT_GAP,	    /* the sampler resumes after a long pause, as when wprof itself was stopped */
 	EVENT_NAMES,	    /* a process's names, before its first sample and when they change */
 	EVENT_SAMPLE,	    /* of a thread */
 	EVENT_THREAD_GONE,  /* it has exited, or is no longer watched */

@@ -7,7 +7,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 
-#define LONG_GAP_NS (500 * NS_PER_MS)
+#define MIN_GAP_NS (500 * NS_PER_MS) /* a pause is a gap if it lasts this much longer than two ticks */
 
 struct target_thread *sampler_state_thread(const struct sampler_state *sampler, pid_t tid)
 {
@@ -28,7 +28,7 @@ void sampler_state_note_progress(struct sampler_state *sampler, int64_t now_ns)
 	int64_t last_ns = MAX(sampler->progress_ns, sampler->start_ns);
 
 	sampler->progress_ns = MAX(now_ns, last_ns);
-	if (now_ns - last_ns > LONG_GAP_NS + 2 * sampler->period_ns)
+	if (now_ns - last_ns > MIN_GAP_NS + 2 * sampler->period_ns)
 		event_queue_push(
 			&sampler->events,
 			&(struct event){ .kind = EVENT_GAP, .time_ns = now_ns, .gap_start_ns = last_ns });

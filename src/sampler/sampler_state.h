@@ -260,7 +260,7 @@ static inline size_t sampler_state_fresh_count(const struct sampler_state *sampl
 	return sampler->threads.count - sampler->hot_count - sampler->cold_count;
 }
 
-/* Reports a gap if the last call was long ago.  wprof can be stopped between ticks, or within one. */
+/* Called at each tick and visit, as wprof can be stopped anywhere.  After a long pause, sends EVENT_GAP. */
 void sampler_state_note_progress(struct sampler_state *sampler, int64_t now_ns);
 
 /* Tells the user, once for each kind. */

@@ -71,10 +71,9 @@ check 'time for which wprof itself was stopped is [lost], unless the thread slep
 	marks_lost_time stop_at_once
 
 stopped_within_tick() {
-	wrapper=(env LD_PRELOAD="$PWD/stop_in_read.so" ASAN_OPTIONS="verify_asan_link_order=0:${ASAN_OPTIONS:-}")
-	marks_lost_time touch stop-now
+	preload stop_in_read.so && marks_lost_time touch stop-now
 }
-check 'so it is when wprof is stopped in the middle of a tick' stopped_within_tick
+check 'time for which wprof was stopped in the middle of a tick is [lost]' stopped_within_tick
 
 # survives_kills COUNT MODE: wprof is killed between 10 and 59 ms after its start.
 survives_kills() {

@@ -17,9 +17,7 @@ in_each_mode '2,000 threads and 300 libraries are sampled under ulimit -n 64' fe
 
 # lacking FILE COMMAND...: wprof finds no file of that name in /proc.
 lacking() {
-	wrapper=(env "LACKING=$1" LD_PRELOAD="$PWD/old_kernel.so"
-		ASAN_OPTIONS="verify_asan_link_order=0:${ASAN_OPTIONS:-}")
-	"${@:2}"
+	preload old_kernel.so && LACKING=$1 "${@:2}"
 }
 
 samples_steady() {

@@ -2,6 +2,11 @@
 # What the tests of the sampler share: running wprof beside a target, and checking the target afterwards.
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
+# preload LIBRARY: for the rest of this check, wprof runs with a library of the current folder preloaded.
+preload() {
+	wrapper=(env LD_PRELOAD="$PWD/$1" ASAN_OPTIONS="verify_asan_link_order=0:${ASAN_OPTIONS:-}")
+}
+
 # attach OPTION...: starts wprof on $target, writing ./stacks and ./stats, and returns once it is sampling.
 attach() {
 	local line

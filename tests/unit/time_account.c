@@ -178,8 +178,8 @@ static void running_that_is_never_caught_is_lost_or_in_the_syscall(UNUSED void *
 static void running_while_wprof_was_stopped_is_lost(UNUSED void **state)
 {
 	sample(0, BLOCKED, NAP);
-	config.blind_from_ns = NS(PERIOD);
-	config.blind_to_ns = NS(2000);
+	config.gap_start_ns = NS(PERIOD);
+	config.gap_end_ns = NS(2000);
 	sample(2000, BLOCKED, REST, .ran = 700, .timeslices = 3);
 	finish(0);
 	assert_time(LOST, RUNNING, 700, 1);
