@@ -12,7 +12,22 @@ wprof_SOURCES = src/cli/main.c
 wprof_LDADD = libwprof.a $(DEPS_LIBS)
 
 noinst_LIBRARIES = libwprof.a
-include src/local.mk
+libwprof_a_SOURCES =
+include src/base/local.mk
+include src/arch/local.mk
+include src/process/local.mk
+include src/sampler/local.mk
+include src/symbols/local.mk
+include src/unwind/local.mk
+include src/runtimes/local.mk
+include src/waits/local.mk
+include src/profile/local.mk
+include src/collect/local.mk
+include src/analysis/local.mk
+include src/formats/local.mk
+include src/output/local.mk
+include src/ui/local.mk
+include src/cli/local.mk
 
 # The names of system calls, from the kernel's headers.
 BUILT_SOURCES = src/arch/calls_32.inc src/arch/calls_64.inc

@@ -5,7 +5,7 @@
  * To add a format:
  *  1. write a file here that defines its `struct format` (speedscope.c is a short model);
  *  2. declare that struct at the end of this header, and list it in `formats` in format.c;
- *  3. list the file in src/local.mk;
+ *  3. list the file in formats/local.mk;
  *  4. describe the format in wprof(1), and name it in scripts/completion/ and tests/golden/cases.
  *
  * `write` runs on an output's own thread, and reads the profile through the query, so as to obey the filters.

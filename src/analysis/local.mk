@@ -1,0 +1,8 @@
+libwprof_a_SOURCES += \
+	src/analysis/breakdown.c src/analysis/breakdown.h src/analysis/category.c src/analysis/category.h \
+	src/analysis/classify.c src/analysis/classify.h src/analysis/command_name.c \
+	src/analysis/command_name.h src/analysis/frame_class.c src/analysis/frame_class.h \
+	src/analysis/functions.c src/analysis/functions.h src/analysis/idleness.c src/analysis/idleness.h \
+	src/analysis/key_frames.c src/analysis/key_frames.h src/analysis/label.c src/analysis/label.h \
+	src/analysis/query.c src/analysis/query.h src/analysis/stalls.c src/analysis/stalls.h \
+	src/analysis/tree.c src/analysis/tree.h

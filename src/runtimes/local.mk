@@ -1,0 +1,11 @@
+libwprof_a_SOURCES += \
+	src/runtimes/go/go_amd64.c src/runtimes/go/go_amd64.h src/runtimes/go/go_batch.c \
+	src/runtimes/go/go_batch.h src/runtimes/go/go_layout.c src/runtimes/go/go_layout.h \
+	src/runtimes/go/go_module.c src/runtimes/go/go_module.h src/runtimes/go/go_ops.c \
+	src/runtimes/go/go_ops.h src/runtimes/go/go_pc_cache.c src/runtimes/go/go_pc_cache.h \
+	src/runtimes/go/go_process.c src/runtimes/go/go_process.h src/runtimes/go/go_runtime.c \
+	src/runtimes/go/go_runtime.h src/runtimes/go/go_scan.c src/runtimes/go/go_scan.h \
+	src/runtimes/go/go_step.c src/runtimes/go/go_step.h src/runtimes/go/go_table.c \
+	src/runtimes/go/go_table.h src/runtimes/go/go_thread.c src/runtimes/go/go_thread.h \
+	src/runtimes/perfmap/jit_map.c src/runtimes/perfmap/jit_map.h src/runtimes/perfmap/perfmap.c \
+	src/runtimes/perfmap/perfmap.h src/runtimes/runtimes.c src/runtimes/runtimes.h
