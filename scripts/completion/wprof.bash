@@ -23,7 +23,7 @@ _wprof_value() {
 		_wprof_offer "$2" -d
 		;;
 	--user) _wprof_offer "$2" -u ;;
-	--capture) _wprof_offer "$2" -W 'auto stop-all perf passive' ;;
+	--capture) _wprof_offer "$2" -W 'auto ptrace stop-all perf passive' ;;
 	--unwinder) _wprof_offer "$2" -W 'auto libdw libunwind' ;;
 	-f | --format) _wprof_offer "$2" -W 'text folded svg html pprof speedscope trace recording' ;;
 	--unit) _wprof_offer "$2" -W 'us samples' ;;

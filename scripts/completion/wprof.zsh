@@ -14,7 +14,7 @@ _arguments -s -S -A '-*' \
 	'(-r -F --rate)'{-r+,-F+,--rate=}'[ticks a second]:rate (1 to 10000):' \
 	'(-d --duration)'{-d+,--duration=}'[stop sampling after this long]:time:' \
 	'--dump[show where every thread is now, and exit]' \
-	'--capture=[how to get the stack of a running thread]:mode:(auto stop-all perf passive)' \
+	'--capture=[how to get the stack of a running thread]:mode:(auto ptrace stop-all perf passive)' \
 	'--unwinder=[what walks stacks]:unwinder:(auto libdw libunwind)' \
 	'*--debug-dir=[also look here for debug files]:directory:_directories' \
 	'--debuginfod[fetch debug files from the servers in DEBUGINFOD_URLS]' \

@@ -29,6 +29,7 @@ struct option_spec {
 };
 
 static const char *const capture_names[] = { [CAPTURE_AUTO] = "auto",
+					     [CAPTURE_PTRACE] = "ptrace",
 					     [CAPTURE_STOP_ALL] = "stop-all",
 					     [CAPTURE_PERF] = "perf",
 					     [CAPTURE_PASSIVE] = "passive",

@@ -4,6 +4,7 @@
 
 enum capture_mode {
 	CAPTURE_AUTO,	  /* interrupt the threads that run */
+	CAPTURE_PTRACE,	  /* interrupts alone, with no perf events */
 	CAPTURE_STOP_ALL, /* interrupt all together */
 	CAPTURE_PERF,	  /* perf events: never interrupt */
 	CAPTURE_PASSIVE,  /* neither ptrace nor perf events: running time has no stack */

@@ -8,6 +8,7 @@ struct mode_policy policy_for_mode(enum capture_mode mode, bool once)
 {
 	static const struct mode_policy policies[] = {
 		[CAPTURE_AUTO] = { .ptrace = true, .perf = true },
+		[CAPTURE_PTRACE] = { .ptrace = true },
 		[CAPTURE_STOP_ALL] = { .ptrace = true,
 				       .perf = true,
 				       .stop_sleepers = true,
