@@ -20,6 +20,15 @@ const char *resource_kind_name(enum resource_kind kind)
 	return names[kind];
 }
 
+const char *resource_pending_state(const struct resource *resource)
+{
+	if (resource->sockets & SOCKET_CONNECTING)
+		return "connecting";
+	if (resource->sockets & SOCKET_AWAITS_REPLY)
+		return "awaiting a reply";
+	return resource->sockets & SOCKET_SEND_FULL ? "send buffer full" : NULL;
+}
+
 static bool starts_with_word(const char *label, const char *word)
 {
 	return word && strcspn(label, " ") == strlen(word) && strncmp(label, word, strlen(word)) == 0;

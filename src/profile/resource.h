@@ -38,6 +38,25 @@ enum resource_kind {
 	RESOURCE_KINDS
 };
 
+/*
+ * What a socket is doing while a thread waits on it.  A wait on several sockets has the bits of them all.
+ * Recordings hold these numbers too.
+ */
+enum socket_state {
+	SOCKET_LISTENING = 1 << 0,  /* for connections, or for a UDP server's requests */
+	SOCKET_ACCEPTED = 1 << 1,   /* an incoming connection, with no sign of a request in progress */
+	SOCKET_OWES_REPLY = 1 << 2, /* an incoming TCP connection, on which the client sent last */
+	SOCKET_CONNECTING = 1 << 3,
+	SOCKET_AWAITS_REPLY = 1 << 4, /* an outgoing connection, on which this end sent last */
+	SOCKET_ANSWERED = 1 << 5,     /* an outgoing TCP connection, on which the server sent last */
+	SOCKET_OUTGOING = 1 << 6,     /* an outgoing connection, and it is not known which end sent last */
+	SOCKET_SEND_FULL = 1 << 7,    /* its send buffer is full, whichever end connected */
+	SOCKET_OTHER = 1 << 8,	      /* one of a pair, of a rare protocol, or not found */
+
+	/* The states in which it is the other end's turn to do some work. */
+	SOCKET_PENDING = SOCKET_CONNECTING | SOCKET_AWAITS_REPLY | SOCKET_SEND_FULL,
+};
+
 /* Part of a hash key, so it holds no padding. */
 struct resource {
 	string_id label; /* for people: "mutex journal_lock" */
@@ -50,6 +69,15 @@ struct resource {
 	 * when it is unknown, and past the cap on identities in collect/blame.c.
 	 */
 	uint64_t identity;
+
+	/* Bits of enum socket_state.  0 if the wait is on no socket, or comes from a file that does not say. */
+	uint32_t sockets;
+
+	/*
+	 * For a set: the labels of its sockets that are SOCKET_PENDING, in order and each once, such as
+	 * "tcp 10.0.0.5:5432, tcp 10.0.0.6:6379".  A long list ends in ", ...".  0 if there are none.
+	 */
+	string_id pending;
 };
 
 /* How a wait was linked to its blocker.  Recordings hold these numbers too. */
@@ -61,6 +89,9 @@ enum blocker_link {
 
 /* The first word of the kind's labels, such as "mutex".  NULL if its labels start in several ways. */
 const char *resource_kind_name(enum resource_kind kind);
+
+/* "connecting", "awaiting a reply" or "send buffer full", if the wait has such a socket; else NULL. */
+const char *resource_pending_state(const struct resource *resource);
 
 /*
  * For folded files and older recordings, which have only the label.  It agrees with the kind that waits/
