@@ -42,7 +42,7 @@ const struct schema schemas[ENTRY_KINDS] = {
 				   { offsetof(struct thread, flags), MEMBER_NUMBER },
 			   } },
 	[ENTRY_ACTIVITY] = { "activity",
-			     11,
+			     13,
 			     {
 				     { offsetof(struct activity, stack), ENTRY_STACK },
 				     { offsetof(struct activity, state), MEMBER_NUMBER },
@@ -55,6 +55,8 @@ const struct schema schemas[ENTRY_KINDS] = {
 				     { offsetof(struct activity, resource.identity), MEMBER_WIDE_NUMBER },
 				     { offsetof(struct activity, link), MEMBER_NUMBER },
 				     { offsetof(struct activity, flags), MEMBER_NUMBER },
+				     { offsetof(struct activity, resource.sockets), MEMBER_NUMBER },
+				     { offsetof(struct activity, resource.pending), ENTRY_STRING },
 			     } },
 };
 
