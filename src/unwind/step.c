@@ -329,12 +329,11 @@ static enum step step_by_cfi(struct walk *walk, const struct cfi_row *row)
 
 	if (result.outcome == CFI_LACKS_REGISTER)
 		return step_by_guessing(walk, row, (unsigned)result.lacking);
-	/* OpenSSL keeps the old SP in the red zone, of which perf copies nothing. */
-	if (result.outcome == CFI_LACKS_MEMORY &&
-	    walk_sp(walk) - result.lacking - 1 < walk->arch->red_zone_bytes)
-		return step_by_frame_pointer(walk);
 	if (result.outcome == CFI_LACKS_MEMORY) {
 		walk->missed = result.lacking;
+		/* OpenSSL keeps the old SP in the red zone, of which perf copies nothing. */
+		if (walk_sp(walk) - result.lacking - 1 < walk->arch->red_zone_bytes)
+			return step_by_frame_pointer(walk);
 		return STEP_LOST;
 	}
 	if (result.outcome != CFI_APPLIED)
@@ -384,6 +383,8 @@ enum step step_by_scan(struct walk *walk)
 		    caller.location.image->arch && validate(&caller))
 			return skip_to(walk, &caller);
 	}
-	walk->missed = walk->missed ?: slot;
+	if (!walk->missed &&
+	    maps_find(walk->snapshot->maps, slot) == maps_find(walk->snapshot->maps, slot - 1))
+		walk->missed = slot;
 	return STEP_LOST;
 }

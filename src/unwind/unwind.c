@@ -133,13 +133,19 @@ static enum step resume_past_failure(struct walk *walk)
 static enum step take_step(struct walk *walk)
 {
 	walk->missed = walk->unmapped_pc = 0;
+	walk->missed_state = false;
 
 	const struct image *image = walk->location.image;
+	size_t count = walk->unwinder->frames.count;
 	enum step step = image->name_table || image->generated ? step_by_runtime(walk, false) : STEP_DECLINED;
 
 	if (step == STEP_DECLINED)
 		step = step_by_rules(walk);
-	return step == STEP_DECLINED ? resume_past_failure(walk) : step;
+	if (step == STEP_DECLINED)
+		step = resume_past_failure(walk);
+	if (step == STEP_LOST || walk->unwinder->frames.count > count)
+		walk->outran_snapshot |= walk->missed || walk->missed_state;
+	return step;
 }
 
 static bool walk_to_root(struct walk *walk)
@@ -192,7 +198,8 @@ struct unwind_result unwind(struct unwind_thread *thread, const struct snapshot 
 		stack_copy_note_complete(&thread->hints, &walk);
 	else if (walk.missed && stack_copy_note_truncated(&thread->hints, &walk) && walk.retry != RETRY_MAPS)
 		walk.retry = RETRY_MEMORY;
-	return (struct unwind_result){ unwinder->frames.items, unwinder->frames.count, complete, walk.retry };
+	return (struct unwind_result){ unwinder->frames.items, unwinder->frames.count, complete, walk.retry,
+				       walk.outran_snapshot && snapshot->origin == SNAPSHOT_PERF };
 }
 
 size_t unwind_describe(struct unwinder *unwinder, const struct unwind_frame *frame,

@@ -27,4 +27,6 @@ struct unwind_result {
 	size_t count;
 	bool complete; /* the last frame is a real root; else the stack is truncated */
 	enum retry_hint retry;
+	/* A sample by perf was cut, or has a gap, for lack of memory that a stopped thread's would hold. */
+	bool outran_snapshot;
 };

@@ -68,6 +68,8 @@ struct walk {
 	enum retry_hint retry;
 	uint64_t unmapped_pc; /* a return address that lay in no code, or 0 */
 	uint64_t missed;      /* the last address that was wanted and is not in the snapshot, or 0 */
+	bool missed_state;    /* a runtime wanted its record of the thread, which the snapshot lacks */
+	bool outran_snapshot; /* some step lost frames after one of those two misses */
 };
 
 static inline uint64_t walk_pc(const struct walk *walk)

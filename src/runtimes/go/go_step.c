@@ -71,6 +71,7 @@ static bool need_any_state(struct walk *walk)
 {
 	if (go_of(walk)->state_is_coming)
 		walk_set_retry(walk, RETRY_MEMORY);
+	walk->missed_state |= !go_of(walk)->has_state;
 	if (go_table_of(walk->location.image)->plugin)
 		return go_of(walk)->has_state;
 	return walk_pc(walk) >= go_of(walk)->state.text && walk_pc(walk) < go_of(walk)->state.text_end;
@@ -79,6 +80,7 @@ static bool need_any_state(struct walk *walk)
 /* As need_any_state, but the state must be from the very moment of the sample. */
 static bool need_state(struct walk *walk)
 {
+	walk->missed_state |= go_of(walk)->state.late;
 	return need_any_state(walk) && !go_of(walk)->state.late;
 }
 
@@ -474,6 +476,8 @@ enum step go_step_resume(struct walk *walk)
 		begin(walk);
 	if (go->state_is_coming)
 		walk_set_retry(walk, RETRY_MEMORY);
+	walk->missed_state |= process_of(walk)->runtime && (!go->has_state || go->state.late);
+
 	uint64_t vdso_top = take_vdso_top(walk);
 	enum step step = vdso_top ? resume_after_gap(walk, go->state.vdso_pc, vdso_top) :
 				    resume_after_gap(walk, go->beyond_pc, go->beyond_sp);
