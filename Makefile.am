@@ -40,10 +40,12 @@ $(BUILT_SOURCES):
 web_files = \
 	src/formats/web/cards.css src/formats/web/colours.css src/formats/web/data.js \
 	src/formats/web/dom.js src/formats/web/embed.sh src/formats/web/figures.js \
-	src/formats/web/flame.js src/formats/web/model.js src/formats/web/page.css \
-	src/formats/web/page.html src/formats/web/page.js src/formats/web/picture.css \
-	src/formats/web/picture.js src/formats/web/ruler.js src/formats/web/spans.js \
-	src/formats/web/tables.js src/formats/web/threads.js src/formats/web/tiles.js
+	src/formats/web/filters.js src/formats/web/flame.js src/formats/web/model.js \
+	src/formats/web/page.css src/formats/web/page.html src/formats/web/page.js \
+	src/formats/web/picture.css src/formats/web/picture.js src/formats/web/ruler.js \
+	src/formats/web/spans.js src/formats/web/stalls.js src/formats/web/states.js \
+	src/formats/web/tables.js src/formats/web/threads.js src/formats/web/tiles.js \
+	src/formats/web/toolbar.js src/formats/web/view.js
 nodist_libwprof_a_SOURCES = web_files.c
 web_files.c: $(web_files)
 	$(AM_V_GEN)$(SHELL) $(srcdir)/src/formats/web/embed.sh >$@.new && mv $@.new $@

@@ -5,4 +5,5 @@ libwprof_a_SOURCES += \
 	src/analysis/functions.c src/analysis/functions.h src/analysis/idleness.c src/analysis/idleness.h \
 	src/analysis/key_frames.c src/analysis/key_frames.h src/analysis/label.c src/analysis/label.h \
 	src/analysis/query.c src/analysis/query.h src/analysis/stalls.c src/analysis/stalls.h \
+	src/analysis/startup.c src/analysis/startup.h \
 	src/analysis/tree.c src/analysis/tree.h

@@ -5,13 +5,20 @@
 
 #include "analysis/idleness.h"
 #include "analysis/key_frames.h"
+#include "analysis/startup.h"
+#include "base/text.h"
+#include "formats/caption.h"
 #include "formats/quote.h"
 #include "profile/timeline.h"
 
 /* The labels in these structs are indexes into the file's own list, which has only those that it uses. */
 
 struct web_table_row {
-	uint32_t category, function, wait, resource, blocker, idle;
+	uint32_t category, function, caller, wait, idle;
+};
+
+struct web_target {
+	uint32_t resource, blocker, inferred;
 };
 
 /* A thread as the page lists it.  Entries of the profile that differ only in their command line are one. */
@@ -36,7 +43,7 @@ struct web_writer {
 	const struct flat_tree *tree;
 	struct idleness *idleness;
 	struct key_frames frames;
-	struct table labels, web_threads, aliases, table_rows;
+	struct table labels, web_threads, aliases, table_rows, targets;
 };
 
 /* Writes `"name":[...]` with the value of an expression for each item of an array, and then `end`. */
@@ -86,8 +93,6 @@ static label_id find_function(struct web_writer *writer, struct query *query, co
 static uint32_t add_table_row(struct web_writer *writer, const struct flat_tree_row *row)
 {
 	struct query *query = flat_tree_query_of(writer->tree, row);
-	const struct profile *profile = query_profile(query);
-	const struct activity *activity = profile_activity(profile, row->total->activity);
 	struct web_table_row table_row = { .category = row->category,
 					   .function = add_label(writer, query,
 								 find_function(writer, query, row)) };
@@ -97,13 +102,20 @@ static uint32_t add_table_row(struct web_writer *writer, const struct flat_tree_
 	if (!writer->tree->base)
 		table_row.idle = wait_is_idle(
 			idleness_judge(writer->idleness, row->total->thread, row->total->activity));
-	/* Resources are left out so that an idle pool takes one row, and the rows of two runs match. */
-	if (!writer->tree->base && !table_row.idle) {
-		table_row.resource = add_label(writer, query, query_awaited(query, row->total->activity));
-		table_row.blocker =
-			add_string(writer, query, profile_thread(profile, activity->blocker)->name);
-	}
 	return table_intern(&writer->table_rows, &table_row);
+}
+
+static uint32_t add_target(struct web_writer *writer, const struct flat_tree_row *row)
+{
+	struct query *query = flat_tree_query_of(writer->tree, row);
+	const struct profile *profile = query_profile(query);
+	const struct activity *activity = profile_activity(profile, row->total->activity);
+	struct web_target target = { .resource = add_label(writer, query,
+							   query_awaited(query, row->total->activity)),
+				     .inferred = activity->link == LINK_INFERRED };
+
+	target.blocker = add_string(writer, query, profile_thread(profile, activity->blocker)->name);
+	return table_intern(&writer->targets, &target);
 }
 
 static uint32_t add_thread(struct web_writer *writer, const struct flat_tree_row *row)
@@ -122,15 +134,41 @@ static uint32_t add_thread(struct web_writer *writer, const struct flat_tree_row
 	return alias.web_thread;
 }
 
+/* Marks the start-up frames of each stack in a row's chain of blame, unless they are the whole stack. */
+static void mark_startup(const struct flat_tree *tree, const struct flat_tree_row *row, bool *startup)
+{
+	struct query *query = flat_tree_query_of(tree, row);
+	const struct path *path = query_path(query, row->total->thread, row->total->activity);
+	const struct path_step *steps = path->steps.items;
+	flat_tree_path nodes = { 0 };
+
+	flat_tree_get_path(tree, row->node, &nodes);
+	for (size_t first = 0; first < path->steps.count; first++) {
+		if (steps[first].kind != PATH_FRAME || (first && steps[first - 1].kind == PATH_FRAME))
+			continue;
+
+		size_t own = first + startup_count(query, steps + first, path->steps.count - first);
+
+		for (size_t i = first; i < own && own < path->steps.count && steps[own].kind == PATH_FRAME;
+		     i++)
+			startup[nodes.items[i]] = true;
+	}
+	array_deinit(&nodes);
+}
+
 static void write_nodes(struct web_writer *writer)
 {
 	const struct flat_tree *tree = writer->tree;
+	AUTO_FREE bool *startup = xcalloc(tree->nodes.count, sizeof(*startup));
 	FILE *out = writer->out;
 
+	array_each(row, &tree->rows)
+		mark_startup(tree, row, startup);
 	fputs("\"nodes\":{", out);
 	write_column(out, "depth", node, &tree->nodes, node->depth, ",\n");
 	write_column(out, "label", node, &tree->nodes, add_label(writer, tree->query, node->step.label),
 		     ",\n");
+	write_column(out, "startup", node, &tree->nodes, startup[node - tree->nodes.items], ",\n");
 	write_column(out, "kind", node, &tree->nodes, node->step.kind, "},\n");
 }
 
@@ -144,6 +182,7 @@ static void write_stacks(struct web_writer *writer)
 	write_column(out, "thread", row, &tree->rows, add_thread(writer, row), ",\n");
 	write_column(out, "category", row, &tree->rows, row->in_base ? CATEGORY_COUNT : row->category, ",\n");
 	write_column(out, "tableRow", row, &tree->rows, add_table_row(writer, row), ",\n");
+	write_column(out, "target", row, &tree->rows, add_target(writer, row), ",\n");
 	write_column(out, "us", row, &tree->rows, row->us, ",\n");
 	write_column(out, "longestUs", row, &tree->rows, row->total->longest_wait_us, "},\n");
 }
@@ -162,12 +201,20 @@ static void write_table_rows(const struct web_writer *writer)
 {
 	fputs("\"tableRows\":[", writer->out);
 	table_each(const struct web_table_row, table_row, &writer->table_rows)
-		fprintf(writer->out,
-			"%s{\"category\":%u,\"name\":%u,\"wait\":%u,"
-			"\"resource\":%u,\"blocker\":%u,\"idle\":%s}",
+		fprintf(writer->out, "%s{\"category\":%u,\"name\":%u,\"caller\":%u,\"wait\":%u,\"idle\":%s}",
 			table_row == writer->table_rows.entries ? "" : ",", table_row->category,
-			table_row->function, table_row->wait, table_row->resource, table_row->blocker,
+			table_row->function, table_row->caller, table_row->wait,
 			table_row->idle ? "true" : "false");
+	fputs("],\n", writer->out);
+}
+
+static void write_targets(const struct web_writer *writer)
+{
+	fputs("\"targets\":[", writer->out);
+	table_each(const struct web_target, target, &writer->targets)
+		fprintf(writer->out, "%s{\"resource\":%u,\"blocker\":%u,\"inferred\":%s}",
+			target == writer->targets.entries ? "" : ",", target->resource, target->blocker,
+			target->inferred ? "true" : "false");
 	fputs("],\n", writer->out);
 }
 
@@ -234,23 +281,31 @@ static void write_names(const struct web_writer *writer)
 void web_data_write(FILE *out, const struct flat_tree *tree, const struct timeline *timeline)
 {
 	struct web_writer writer = { .out = out, .tree = tree, .idleness = idleness_create(tree->query) };
+	AUTO_FREE char *filters = caption_filters(tree->query);
 
 	table_init(&writer.labels, sizeof(label_id), sizeof(label_id));
 	table_init(&writer.web_threads, sizeof(struct web_thread), sizeof(struct web_thread));
 	table_init(&writer.aliases, sizeof(struct web_thread_alias), sizeof(struct web_thread_alias));
 	table_init(&writer.table_rows, sizeof(struct web_table_row), sizeof(struct web_table_row));
+	table_init(&writer.targets, sizeof(struct web_target), sizeof(struct web_target));
 	add_label(&writer, tree->query, 0);
-	fprintf(out, "<script id=\"data\" type=\"application/json\">{\"compares\":%s,\n",
-		tree->base ? "true" : "false");
+	table_intern(&writer.targets, &(struct web_target){ 0 });
+	text_make_safe(filters);
+	fprintf(out, "<script id=\"data\" type=\"application/json\">{\"compares\":%s,\"filters\":%u,\n",
+		tree->base ? "true" : "false",
+		add_label(&writer, tree->query, query_label(tree->query, filters)));
 	write_nodes(&writer);
 	write_stacks(&writer);
 	write_threads(&writer);
 	write_table_rows(&writer);
+	write_targets(&writer);
+	fputs("\"findings\":[],\"stalls\":[],\n", out);
 	/* A comparison has no timeline: a range of one run has no counterpart in the other. */
 	if (timeline && !tree->base && tree->rows.count)
 		write_timeline(&writer, timeline);
 	write_names(&writer);
 	fputs("}</script>\n", out);
+	table_deinit(&writer.targets);
 	table_deinit(&writer.table_rows);
 	table_deinit(&writer.aliases);
 	table_deinit(&writer.web_threads);

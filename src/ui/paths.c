@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "ui/paths.h"
 
+#include "analysis/startup.h"
 #include "base/alloc.h"
 #include "profile/memo.h"
 
@@ -88,14 +89,9 @@ static void add_tokens(struct paths *paths, const struct path_step *start, const
 	while (inner > outer && !is_user_frame(paths, inner - 1))
 		inner--;
 
-	const struct path_step *first = outer, *last = inner;
+	const struct path_step *first = outer + startup_count(paths->plain, outer, (size_t)(inner - outer));
+	const struct path_step *last = inner;
 
-	/* In a stripped program _start has no name: it is the frame that calls start-up code. */
-	if (first + 1 < last && query_frame_class(paths->plain, first[0].frame) == FRAME_CLASS_UNNAMED &&
-	    query_frame_class(paths->plain, first[1].frame) == FRAME_CLASS_STARTUP)
-		first++;
-	while (first < last && paths_is_system_frame(paths, first->frame))
-		first++;
 	while (last > first && paths_is_system_frame(paths, last[-1].frame))
 		last--;
 	for (const struct path_step *step = start; step < end; step++) {

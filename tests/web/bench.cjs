@@ -32,7 +32,7 @@ const pageActions = {
 };
 
 async function main(file) {
-	const browser = await launch();
+	const browser = await launch('Chromium');
 	const page = await browser.newPage({ viewport: { width: 1400, height: 1000 } });
 	const session = await page.context().newCDPSession(page);
 	const cpuMs = async () => {
@@ -59,6 +59,8 @@ async function main(file) {
 		}
 		costs.sort((a, b) => a - b);
 		console.log(`${name}: median ${costs[ROUNDS >> 1]} ms, most ${costs.at(-1)} ms`);
+		await page.mouse.up();
+		await page.evaluate(() => document.activeElement.blur());
 		await page.keyboard.press('Escape');
 	}
 	await browser.close();

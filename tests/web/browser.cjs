@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// Runs test points in headless Chromium, and prints their results as TAP.
+// Runs test points in headless Chromium and Firefox, and prints their results as TAP.
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
 const { pathToFileURL } = require('node:url');
-const { chromium } = require('playwright-core');
+// Playwright's `firefox` is its own patched build.  This one drives an installed Firefox by WebDriver BiDi.
+const { chromium, _bidiFirefox } = require('playwright-core');
 
 const QUIET = [
 	'--disable-gpu',
@@ -12,8 +13,15 @@ const QUIET = [
 	'--disable-component-update',
 ];
 
-function launch() {
-	return chromium.launch({ executablePath: process.env.CHROMIUM, args: QUIET });
+const LAUNCHERS = {
+	Chromium: executablePath => chromium.launch({ executablePath, args: QUIET }),
+	Firefox: executablePath =>
+		_bidiFirefox.launch({ executablePath, firefoxUserPrefs: { 'network.dns.disabled': true } }),
+};
+
+// Starts the program that $CHROMIUM or $FIREFOX names.
+function launch(name) {
+	return LAUNCHERS[name](process.env[name.toUpperCase()]);
 }
 
 // Waits for two animation frames, by when the page has drawn any pending change.
@@ -33,40 +41,43 @@ function foldedUs(path, pattern = /./) {
 }
 
 // Runs one test point.  It also fails if the page throws, logs an error, opens a dialog or requests a URL.
-async function visit(browser, path, point) {
-	const page = await browser.newPage({ viewport: { width: 1280, height: 1100 } });
-	const url = pathToFileURL(path).href;
+async function visit(page, point) {
+	const url = pathToFileURL(point.file).href;
 	const faults = [];
 
-	page.setDefaultTimeout(60000);
 	page.on('pageerror', error => faults.push(error.stack));
 	page.on('dialog', dialog => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss());
 	if (!point.thirdParty) {
 		page.on('console', message => message.type() === 'error' && faults.push(message.text()));
 		page.on(
 			'request',
-			request => request.url() === url || faults.push(`request: ${request.url()}`),
+			request =>
+				[url, 'data:,'].includes(request.url().split('#')[0]) ||
+				faults.push(`request: ${request.url()}`),
 		);
 	}
-	await page.route(/^https?:/, route => route.abort());
 	try {
 		await page.goto(url);
 		await point.run(page);
 	} finally {
-		await page.close();
+		for (const event of ['pageerror', 'dialog', 'console', 'request'])
+			page.removeAllListeners(event);
 		assert.deepEqual(faults, []);
 	}
 }
 
 // A point has a name, a file, and run(page).  `thirdParty` says that the file is not wprof's.
-async function runPoints(all) {
+async function runPoints(all, browserName) {
 	const points = all.filter(({ name }) => name.includes(process.env.WPROF_CHECK ?? ''));
-	const browser = await launch();
+	const browser = await launch(browserName);
+	const page = await browser.newPage({ viewport: { width: 1280, height: 1100 } });
 
+	page.setDefaultTimeout(60000);
+	await page.route(/^https?:/, route => route.abort());
 	console.log(`1..${points.length}`);
 	for (const [i, point] of points.entries()) {
 		try {
-			await visit(browser, point.file, point);
+			await visit(page, point);
 			console.log(`ok ${i + 1} - ${point.name}`);
 		} catch (error) {
 			console.log(`not ok ${i + 1} - ${point.name}`);

@@ -2,63 +2,26 @@
 // The HTML page, driven by mouse and keyboard.
 const assert = require('node:assert/strict');
 const fs = require('node:fs');
-const { foldedUs, settle } = require('./browser.cjs');
-
-const ROW_PX = 21;
-
-async function act(page, action) {
-	await action;
-	await settle(page);
-}
-
-const click = (page, selector, options) => act(page, page.click(selector, options));
-const search = (page, query) => act(page, page.fill('#search', query));
-const press = (page, key) => act(page, page.keyboard.press(key));
-const totalUs = async page => Number(await page.getAttribute('#total', 'data-us'));
-const thread = name => `.name:has(> span:text-is("${name}"))`;
-
-// Points at the flame graph, `across` of the way along a row, and reads the tooltip.
-async function point(page, row, across) {
-	const { x, y, width } = await page.locator('#flame canvas').boundingBox();
-
-	await page.mouse.move(x + across * width, y + (row + 0.5) * ROW_PX);
-	return (await page.locator('#tip:visible > :is(code, p)').allTextContents()).join(': ');
-}
-
-async function zoom(page, row, across) {
-	await point(page, row, across);
-	await page.mouse.down();
-	await act(page, page.mouse.up());
-}
-
-async function drag(page, from, to) {
-	const { x, y, width, height } = await page.locator('#axis').boundingBox();
-
-	await page.mouse.move(x + from * width, y + 1.5 * height);
-	await page.mouse.down();
-	await page.mouse.move(x + to * width, y + 1.5 * height, { steps: 3 });
-	await act(page, page.mouse.up());
-}
-
-function pixel(page, row, across) {
-	return page
-		.locator('#flame canvas')
-		.evaluate(
-			(canvas, [x, y]) =>
-				Array.from(
-					canvas.getContext('2d').getImageData(x * canvas.width, y, 1, 1).data,
-				),
-			[across, row * ROW_PX + 1],
-		);
-}
-
-function tableRow(page, id, row) {
-	return page.locator(`#${id} tr`).nth(row).locator('td').allTextContents();
-}
+const {
+	ROW_PX,
+	act,
+	click,
+	drag,
+	pixel,
+	point,
+	press,
+	search,
+	tableRow,
+	thread,
+	totalUs,
+	zoom,
+} = require('./actions.cjs');
+const { foldedUs } = require('./browser.cjs');
 
 const totals = ['known', 'real', 'names', 'crowd', 'deep', 'empty'].map(name => ({
 	name: `the page of ${name} has the total of its folded stacks`,
 	file: `${name}.html`,
+	chromiumOnly: true,
 	run: async page => assert.equal(await totalUs(page), foldedUs(`${name}.folded`)),
 }));
 
@@ -90,7 +53,7 @@ module.exports = [
 			);
 			await search(page, '/^(save|write)$/');
 			assert.match(await page.textContent('#matched'), /^Matched 3.00 s/);
-			await click(page, '#only-matches');
+			await click(page, '#onlyMatches');
 			assert.equal(await point(page, 3, 0.05), 'save: 3.00 s, 100% of 3.00 s');
 			await search(page, '/(/');
 			assert.equal(await page.textContent('#matched'), 'No match');
@@ -113,7 +76,8 @@ module.exports = [
 		async run(page) {
 			await click(page, '#key-sleep');
 			assert.equal(await point(page, 0, 0.5), 'all: 7.50 s, 100% of 7.50 s');
-			await act(page, page.dblclick('#key-lock'));
+			// Firefox's driver cannot click twice in a row.
+			await act(page, page.dispatchEvent('#key-lock', 'dblclick'));
 			assert.match(await point(page, 4, 0.05), /^pthread_mutex_lock: 1.00 s, 100%/);
 			await press(page, 'Escape');
 			await click(page, thread('worker-*'));
@@ -131,13 +95,13 @@ module.exports = [
 		file: 'known.html',
 		async run(page) {
 			assert.deepEqual(await tableRow(page, 'waits', 1), [
-				'save[wait:write]',
+				'save [wait:write]',
 				'',
 				'2.00 s',
 				'36.4%',
 			]);
 			assert.deepEqual(await tableRow(page, 'idle', 1), [
-				'loop[wait:nanosleep]',
+				'loop [wait:nanosleep]',
 				'',
 				'2.50 s',
 				'45.5%',
@@ -148,8 +112,6 @@ module.exports = [
 				'4.50 s',
 				'100%',
 			]);
-			await click(page, '#idle .row-name');
-			assert.match(await page.textContent('#matched'), /^Matched 3.00 s/);
 		},
 	},
 	{
@@ -174,7 +136,7 @@ module.exports = [
 			await click(page, '#widen');
 			await drag(page, 0.5, 1.1);
 			assert.ok((await totalUs(page)) < 0.7 * restUs);
-			await click(page, '#all-time');
+			await click(page, '#chip-range');
 			await click(page, thread('mixed'));
 			assert.equal(await totalUs(page), foldedUs('real.folded', /^mixed;/));
 			assert.match(await page.textContent('#summary'), /Rate\d+ Hz, of 99 asked/);
@@ -208,7 +170,7 @@ module.exports = [
 			);
 			assert.match(
 				(await tableRow(page, 'waits', 1))[0],
-				/^take_both.wait:futex. on mutex \w+ behind/,
+				/^take_both .wait:futex. on mutex .* behind/,
 			);
 		},
 	},

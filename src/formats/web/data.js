@@ -6,16 +6,21 @@
  * @property {string[]} labels All text from the target.  Label 0 is empty.
  * @property {string[]} categoryNames
  * @property {boolean} compares Whether there is an earlier profile.
+ * @property {number} filters The label that names the options that left out time, or 0.
  * @property {Nodes} nodes
  * @property {Stacks} stacks
  * @property {Thread[]} threads
  * @property {TableRow[]} tableRows
+ * @property {Target[]} targets
+ * @property {Finding[]} findings
+ * @property {Stall[]} stalls
  * @property {Timeline} [timeline]
  */
 
 /**
  * The call tree.  Node 0 is the root, and each node comes just before its descendants.
- * @typedef {{depth: number[], label: number[], kind: number[]}} Nodes
+ * `startup` is 1 for the frames that come before the program's own.
+ * @typedef {{depth: number[], label: number[], kind: number[], startup: number[]}} Nodes
  */
 
 /**
@@ -25,6 +30,7 @@
  * @property {number[]} thread
  * @property {number[]} category BEFORE for a stack of the earlier profile: see its table row's.
  * @property {number[]} tableRow
+ * @property {number[]} target
  * @property {number[]} us
  * @property {number[]} longestUs
  */
@@ -35,11 +41,30 @@
  * A row of the tables: a function that ran, or a wait and the function that made it.
  * @typedef {object} TableRow
  * @property {number} category
- * @property {number} name The label of the function.  The next three are labels too.
+ * @property {number} name The label of the function.  The next two are labels too.
+ * @property {number} caller The nearest named caller of a function without a name.
  * @property {number} wait
- * @property {number} resource
- * @property {number} blocker
  * @property {boolean} idle It looks like a wait for work, or for a child.
+ */
+
+/**
+ * What a stack waits on, and the name of the thread that it waits for, as labels.  Target 0 has neither.
+ * @typedef {{resource: number, blocker: number, inferred: boolean}} Target
+ */
+
+/** @typedef {{fromUs: number, toUs: number}} TimeRange */
+
+/**
+ * The stacks of a finding, whose sentence is in the page's markup.  It has a range if it is a single event.
+ * @typedef {{stacks: number[], range?: TimeRange}} Finding
+ */
+
+/**
+ * @typedef {object} Stall
+ * @property {number} stack The one with most of its time.
+ * @property {TimeRange} range
+ * @property {number} clock The label of its start by the clock.
+ * @property {boolean} ongoing It had not ended when sampling did.
  */
 
 /**

@@ -40,6 +40,16 @@ export function bar(parts, wholeUs) {
 	);
 }
 
+/**
+ * @param {string[]} headings
+ * @param {HTMLElement[][]} rows The cells of each.
+ */
+export function makeTable(headings, rows) {
+	const cells = [headings.map(text => make('th', '', text)), ...rows];
+
+	return make('table', '', ...cells.map(row => make('tr', '', ...row)));
+}
+
 /** @type {Map<string, string>} */
 const knownColours = new Map();
 

@@ -25,6 +25,7 @@ echo '#include "formats/web_data.h"'
 embed web_page_markup page.html
 embed web_page_style colours.css page.css cards.css
 embed web_page_script data.js figures.js model.js tiles.js \
-	dom.js flame.js spans.js ruler.js threads.js tables.js page.js
+	dom.js view.js filters.js spans.js flame.js ruler.js threads.js states.js tables.js stalls.js \
+	toolbar.js page.js
 embed web_picture_style colours.css picture.css
 embed web_picture_script data.js figures.js model.js tiles.js picture.js

@@ -32,6 +32,30 @@ export function duration(us) {
 }
 
 /**
+ * The digits after the point that tell a time in seconds from one `stepUs` later.
+ * @param {number} stepUs
+ */
+export function decimalsFor(stepUs) {
+	return Math.max(0, 6 - Math.floor(Math.log10(Math.max(stepUs, 1))));
+}
+
+/**
+ * A time since the start of the run.
+ * @param {number} us
+ * @param {number} stepUs The precision.
+ */
+export function moment(us, stepUs) {
+	return stepUs > 1e7 ? duration(us) : `${(us / 1e6).toFixed(decimalsFor(stepUs))} s`;
+}
+
+/** @param {import('./data.js').TimeRange} range */
+export function timeRange({ fromUs, toUs }) {
+	const stepUs = Math.min((toUs - fromUs) / 20, 1e6);
+
+	return `${moment(fromUs, stepUs)} to ${moment(toUs, stepUs)}`;
+}
+
+/**
  * @param {number} part
  * @param {number} whole
  */

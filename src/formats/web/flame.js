@@ -20,11 +20,14 @@ const LEAST_ROWS = 6;
 const TIP_OFFSET_PX = 14;
 
 export class Flame {
-	/** @param {import('./model.js').Model} model */
-	constructor(model) {
+	/**
+	 * @param {import('./model.js').Model} model
+	 * @param {import('./view.js').ChangeView} change
+	 */
+	constructor(model, change) {
 		this.model = model;
+		this.change = change;
 		this.root = this.focus = model.callees();
-		this.measure = MEASURES.both;
 		/** @type {import('./tiles.js').Tile[][]} */
 		this.rows = [];
 		this.window = byId('flame');
@@ -48,26 +51,58 @@ export class Flame {
 	}
 
 	/**
-	 * Shows a new tree, and keeps as much of the zoom as that tree allows.
-	 * @param {import('./model.js').Box} root
+	 * Draws `root`, with as much of the view's zoom as it allows.
+	 * @param {import('./view.js').View} view
 	 */
-	show(root) {
-		this.root = root;
-		this.focus = this.model.find(root, this.focus);
+	show({ zoom, widths }) {
+		const measure = MEASURES[widths];
+		const oldRow = this.focus.path.length - 1;
+
+		this.focus = this.model.find(this.root, zoom);
+		while (this.focus.parent && !measure(this.focus)) this.focus = this.focus.parent;
+		this.rows = layOut(this.focus, this.window.clientWidth, measure);
 		this.draw();
+		if (this.focus.path.length - 1 !== oldRow) this.scrollToRow(this.focus.path.length - 1);
 	}
 
-	/** @param {import('./model.js').Box} box */
-	zoom(box) {
-		const y = (box.path.length - 1) * ROW_PX;
+	/**
+	 * @param {import('./model.js').Box} box
+	 * @param {string} [gesture]
+	 */
+	zoom(box, gesture) {
+		this.change({ zoom: this.model.labelsTo(box) }, gesture);
+	}
 
-		this.focus = box;
-		this.draw();
-		if (
-			y < this.window.scrollTop ||
-			y + 2 * ROW_PX > this.window.scrollTop + this.window.clientHeight
-		)
+	/**
+	 * Scrolls the graph's own window, if need be, to show a row and the next.
+	 * @param {number} row
+	 */
+	scrollToRow(row) {
+		const { scrollTop, clientHeight } = this.window;
+		const y = row * ROW_PX;
+
+		if (y < scrollTop || y + 2 * ROW_PX > scrollTop + clientHeight)
 			this.window.scrollTop = y - 2 * ROW_PX;
+	}
+
+	/** The first row that shows a match of the search, or -1. */
+	matchRow() {
+		return this.rows.findIndex(row => row.some(tile => tile.box.found && !tile.narrowCount));
+	}
+
+	revealMatch() {
+		if (this.matchRow() < 0) return;
+		this.scrollToRow(this.matchRow());
+		byId('graph').scrollIntoView({ block: 'nearest' });
+	}
+
+	/** Scrolls the graph's own window so that the innermost frames are on the screen. */
+	revealInnermost() {
+		const { top, bottom } = this.window.getBoundingClientRect();
+		const rows = this.model.shape.invert ? 0 : this.rows.length;
+
+		this.window.scrollTop = rows * ROW_PX - (Math.min(bottom, innerHeight) - top);
+		scrollBy(0, Math.max(0, top + rows * ROW_PX - this.window.scrollTop - innerHeight));
 	}
 
 	/** @param {KeyboardEvent} event */
@@ -86,13 +121,11 @@ export class Flame {
 
 		if (box) {
 			event.preventDefault();
-			this.zoom(box);
+			this.zoom(box, 'arrows');
 		}
 	}
 
 	draw() {
-		while (this.focus.parent && !this.measure(this.focus)) this.focus = this.focus.parent;
-		this.rows = layOut(this.focus, this.window.clientWidth, this.measure);
 		// The graph's height never shrinks, or the page would jump under the pointer.
 		this.mostRows = Math.max(this.mostRows, this.rows.length);
 		this.window.style.height = `${this.mostRows * ROW_PX}px`;

@@ -10,13 +10,15 @@ export class Box {
 	 * @param {number} node The node whose label the box shows.
 	 * @param {number} kind
 	 * @param {number[]} times
+	 * @param {boolean} found The search has found one of the box's nodes.
 	 * @param {(box: Box) => Box[]} expand Makes the children.
 	 */
-	constructor(parent, node, kind, times, expand) {
+	constructor(parent, node, kind, times, found, expand) {
 		this.parent = parent;
 		this.node = node;
 		this.kind = kind;
 		this.times = times;
+		this.found = found;
 		this.us = totalUs(times);
 		this.beforeUs = times[BEFORE];
 		this.busyUs = kind === Kind.GROUP ? times[RUNNING] + times[CPU_WAIT] : 0;
@@ -66,7 +68,9 @@ export class Model {
 		this.us = new Float64Array(stackCount);
 		/** Prefix sums of `us` by category.  A subtree's time is the difference of two of them. */
 		this.sums = new Float64Array((stackCount + 1) * TIMES);
-		this.matchingLabels = new Uint8Array(data.labels.length);
+		/** Which nodes are drawn.  After a change, search again and make new boxes. */
+		this.shape = { invert: false, merge: false, hideStartup: false };
+		this.matchingNodes = new Uint8Array(nodeCount);
 		this.matchingStacks = new Uint8Array(stackCount);
 		this.searching = false;
 
@@ -111,28 +115,44 @@ export class Model {
 		}
 	}
 
-	/** @param {string} query Text in any case, or a /regular expression/. */
+	/**
+	 * Whether a node is left out, so that its children count as its parent's.
+	 * @param {number} node
+	 */
+	skips(node) {
+		const { kind, startup } = this.data.nodes;
+		const { invert, merge, hideStartup } = this.shape;
+
+		return (
+			(merge && kind[node] === Kind.GROUP) ||
+			(hideStartup && startup[node] === 1) ||
+			(invert && this.own[node] !== node)
+		);
+	}
+
+	/**
+	 * Finds the frames that are drawn, and the waits by their resources.  Boxes are then out of date.
+	 * @param {string} query Text in any case, or a /regular expression/.
+	 */
 	search(query) {
+		const { labels, nodes, stacks, targets } = this.data;
+		const { matchingNodes, matchingStacks, firstStack } = this;
 		const matches = matcher(query);
-		const { label } = this.data.nodes;
+		const found = labels.map((text, label) => query !== '' && label > 0 && matches(text));
 
 		this.searching = query !== '';
-		this.matchingStacks.fill(0);
-		this.data.labels.forEach((text, i) => {
-			this.matchingLabels[i] = Number(this.searching && i > 0 && matches(text));
-		});
-		for (let node = 1; node < label.length; ) {
-			if (this.matchingLabels[label[node]]) {
-				this.matchingStacks.fill(
-					1,
-					this.firstStack[node],
-					this.firstStack[this.end[node]],
-				);
-				node = this.end[node];
-			} else {
-				node++;
+		matchingStacks.fill(0);
+		for (let node = 1, filledUntil = 0; node < matchingNodes.length; node++) {
+			matchingNodes[node] = Number(found[nodes.label[node]] && !this.skips(node));
+			if (matchingNodes[node] && node >= filledUntil) {
+				filledUntil = this.end[node];
+				matchingStacks.fill(1, firstStack[node], firstStack[filledUntil]);
 			}
 		}
+		stacks.target.forEach((target, stack) => {
+			if (found[targets[target].resource])
+				matchingStacks[stack] = matchingNodes[this.own[stacks.node[stack]]] = 1;
+		});
 	}
 
 	/** The times of the stacks that the search found, each counted once. */
@@ -145,26 +165,17 @@ export class Model {
 		return times;
 	}
 
-	/** @param {Box} box */
-	matches(box) {
-		return this.matchingLabels[this.data.nodes.label[box.node]] === 1;
-	}
-
-	/**
-	 * The tree from the outermost frames in.
-	 * @param {boolean} merged Leaves out the roots that tell threads apart.
-	 */
-	callees(merged = false) {
-		return this.joinNodes(null, [0], merged);
+	/** The tree from the outermost frames in. */
+	callees() {
+		return this.joinNodes(null, [0]);
 	}
 
 	/**
 	 * @param {Box | null} parent
 	 * @param {number[]} nodes Nodes with the same label, which become one box.
-	 * @param {boolean} merged
 	 * @returns {Box}
 	 */
-	joinNodes(parent, nodes, merged) {
+	joinNodes(parent, nodes) {
 		const times = Array(TIMES).fill(0);
 
 		for (const node of nodes) {
@@ -173,25 +184,25 @@ export class Model {
 
 			for (let i = 0; i < TIMES; i++) times[i] += this.sums[to + i] - this.sums[from + i];
 		}
-		return new Box(parent, nodes[0], this.data.nodes.kind[nodes[0]], times, box =>
-			Array.from(this.childrenByLabel(nodes, merged), children =>
-				this.joinNodes(box, children, merged),
+
+		const found = nodes.some(node => this.matchingNodes[node]);
+
+		return new Box(parent, nodes[0], this.data.nodes.kind[nodes[0]], times, found, box =>
+			Array.from(this.childrenByLabel(nodes), children =>
+				this.joinNodes(box, children),
 			).filter(child => child.us + child.beforeUs > 0),
 		);
 	}
 
-	/**
-	 * @param {number[]} nodes
-	 * @param {boolean} merged
-	 */
-	childrenByLabel(nodes, merged) {
+	/** @param {number[]} nodes */
+	childrenByLabel(nodes) {
 		/** @type {Map<number, number[]>} */
 		const groups = new Map();
-		const { label, kind } = this.data.nodes;
+		const { label } = this.data.nodes;
 
 		for (const node of nodes) {
 			for (let child = node + 1; child < this.end[node]; ) {
-				if (merged && kind[child] === Kind.GROUP) {
+				if (this.skips(child)) {
 					child++;
 					continue;
 				}
@@ -202,68 +213,74 @@ export class Model {
 		return groups.values();
 	}
 
-	/**
-	 * The inverted tree: the root's children are innermost frames, and theirs are their callers.
-	 * @param {boolean} merged
-	 */
-	callers(merged) {
+	/** The inverted tree: the root's children are innermost frames, and theirs are their callers. */
+	callers() {
 		/** @type {number[]} */
 		const cursors = [];
 
 		this.us.forEach((us, stack) => {
 			if (us) cursors.push(stack, this.own[this.data.stacks.node[stack]]);
 		});
-		return new Box(null, 0, Kind.GROUP, this.callees().times, box =>
-			this.splitByCaller(box, cursors, merged),
+		return new Box(null, 0, Kind.GROUP, this.callees().times, false, box =>
+			this.splitByCaller(box, cursors),
 		);
 	}
 
 	/**
 	 * @param {Box} parent
 	 * @param {number[]} cursors Pairs of a stack and the next node on its way to the root.
-	 * @param {boolean} merged
 	 * @returns {Box[]}
 	 */
-	splitByCaller(parent, cursors, merged) {
-		/** @type {Map<number, {node: number, times: number[], cursors: number[]}>} */
+	splitByCaller(parent, cursors) {
+		/** @type {Map<number, {node: number, times: number[], found: boolean, cursors: number[]}>} */
 		const groups = new Map();
 		const { label, kind } = this.data.nodes;
 		const { category } = this.data.stacks;
 
 		for (let i = 0; i < cursors.length; i += 2) {
 			const stack = cursors[i];
-			const node = cursors[i + 1];
+			let node = cursors[i + 1];
+
+			while (node && this.skips(node)) node = this.parent[node];
+			if (!node) continue;
+
 			let group = groups.get(label[node]);
 
-			if (!node || (merged && kind[node] === Kind.GROUP)) continue;
-			if (!group)
-				groups.set(
-					label[node],
-					(group = { node, times: Array(TIMES).fill(0), cursors: [] }),
-				);
+			if (!group) {
+				group = { node, times: Array(TIMES).fill(0), found: false, cursors: [] };
+				groups.set(label[node], group);
+			}
+			group.found ||= this.matchingNodes[node] === 1;
 			group.times[category[stack]] += this.us[stack];
 			group.cursors.push(stack, this.parent[node]);
 		}
 		return Array.from(
 			groups.values(),
-			group =>
-				new Box(parent, group.node, kind[group.node], group.times, box =>
-					this.splitByCaller(box, group.cursors, merged),
+			({ node, times, found, cursors: next }) =>
+				new Box(parent, node, kind[node], times, found, box =>
+					this.splitByCaller(box, next),
 				),
 		);
 	}
 
 	/**
-	 * The box of a newer tree that has the same path as `old`, or as much of it as is left.
-	 * @param {Box} root
-	 * @param {Box} old
+	 * The labels on the way from the root to a box.
+	 * @param {Box} box
 	 */
-	find(root, old) {
-		const { label } = this.data.nodes;
+	labelsTo({ path }) {
+		return path.slice(1).map(({ node }) => this.data.nodes.label[node]);
+	}
+
+	/**
+	 * The reverse of labelsTo.  It stops where the tree has no such path.
+	 * @param {Box} root
+	 * @param {number[]} labels
+	 */
+	find(root, labels) {
 		let box = root;
 
-		for (const step of old.path.slice(1)) {
-			const child = box.children.find(({ node }) => label[node] === label[step.node]);
+		for (const label of labels) {
+			const child = box.children.find(({ node }) => this.data.nodes.label[node] === label);
 
 			if (!child) break;
 			box = child;

@@ -1,211 +1,214 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// The page: its filters, and the wiring between its parts.
+// The page.  Its parts ask for changes to the view, which is kept in the address and then shown by them all.
 
-import { BEFORE, CATEGORIES, byId, readData, totalUs } from './data.js';
-import { bar, make, onNewColours, oncePerFrame, setPressed, swatch } from './dom.js';
-import { duration, percent, signedDuration } from './figures.js';
+import { byId, readData } from './data.js';
+import { onNewColours, oncePerFrame, setPressed } from './dom.js';
+import { Filter, Filters, rangeOf } from './filters.js';
 import { Flame } from './flame.js';
 import { Model } from './model.js';
 import { Ruler } from './ruler.js';
 import { Spans } from './spans.js';
+import { Stalls } from './stalls.js';
+import { States } from './states.js';
 import { Tables } from './tables.js';
 import { Threads } from './threads.js';
-import { MEASURES, describe, describeMatches } from './tiles.js';
+import { describeMatches } from './tiles.js';
+import { Toolbar } from './toolbar.js';
+import { FIRST_VIEW, formatAddress, parseAddress } from './view.js';
 
-/** The ids of the toggle buttons. */
-const SWITCHES = ['invert', 'merge', 'only-matches'];
+/** @typedef {import('./view.js').View} View */
+
+/** The members of a view that have a toggle button, whose id is the member's name. */
+const SWITCHES = /** @type {const} */ (['invert', 'merge', 'hideStartup', 'onlyMatches']);
+const WIDTHS = /** @type {const} */ (['both', 'before', 'after']);
 
 class Page {
 	/** @param {import('./data.js').Data} data */
 	constructor(data) {
-		this.model = new Model(data);
-		this.shownCategories = CATEGORIES.map(() => true);
-		/** @type {Set<string>} */
-		this.switchedOn = new Set();
-		this.input = /** @type {HTMLInputElement} */ (byId('search'));
-		this.filterSoon = oncePerFrame(() => this.filter());
+		const change = this.change.bind(this);
+		const select = this.select.bind(this);
 
 		document.body.classList.toggle('compares', data.compares);
-		this.ruler =
-			data.timeline &&
-			new Ruler(new Spans(data, data.timeline), this.filterSoon, () => this.drawLanes());
-		this.threads = new Threads(data, this.ruler, this.filterSoon);
-		this.flame = new Flame(this.model);
-		this.tables = new Tables(this.model, label => this.find(label));
-		this.keys = CATEGORIES.map((_, category) => this.makeKey(category));
-		byId('keys').append(...this.keys);
+		document.body.classList.toggle('timed', Boolean(data.timeline));
+		this.model = new Model(data);
+		this.spans = data.timeline && new Spans(data, data.timeline);
+		this.ruler = this.spans && new Ruler(this.spans, change);
+		this.toolbar = new Toolbar(this.model, change);
+		this.states = new States(this.model, change);
+		this.threads = new Threads(data, this.ruler, change);
+		this.flame = new Flame(this.model, change);
+		this.tables = new Tables(this.model, row => select({ row, zoom: [] }));
+		this.stalls = new Stalls(data, stall => this.selectSubject({ stall }));
+		this.input = /** @type {HTMLInputElement} */ (byId('search'));
+		this.findings = [...document.querySelectorAll('#findings li > button')];
+
+		this.view = parseAddress(location.hash.slice(1), data);
+		/** @type {Partial<View>} The view on the screen. */
+		this.shown = {};
+		this.gesture = '';
+		/** @type {(() => void) | null} Scrolls to the result of a change, once that is drawn. */
+		this.reveal = null;
+		this.showSoon = oncePerFrame(() => this.show());
 		this.listen();
-		this.filter();
-		this.drawLanes();
+		this.show();
 	}
 
 	listen() {
 		const redraw = oncePerFrame(() => {
-			this.drawLanes();
-			this.flame.draw();
+			this.shown = {};
+			this.show();
 		});
 
-		this.input.addEventListener('input', () => this.search(this.input.value));
-		for (const id of SWITCHES) byId(id).addEventListener('click', () => this.flip(id));
-		for (const [name, measure] of Object.entries(MEASURES))
-			byId(`width-${name}`).addEventListener('click', () => {
-				for (const other of Object.keys(MEASURES))
-					setPressed(byId(`width-${other}`), other === name);
-				this.flame.measure = measure;
-				this.flame.draw();
-			});
+		this.input.addEventListener('input', () => this.search({ search: this.input.value }));
+		this.findings.forEach((button, finding) =>
+			button.addEventListener('click', () => this.selectSubject({ finding })),
+		);
+		for (const name of SWITCHES)
+			byId(name).addEventListener('click', () =>
+				this.change({ [name]: !this.view[name], zoom: [] }),
+			);
+		for (const widths of WIDTHS)
+			byId(`width-${widths}`).addEventListener('click', () => this.change({ widths }));
+		window.addEventListener('popstate', () => {
+			this.view = parseAddress(location.hash.slice(1), this.model.data);
+			this.gesture = '';
+			this.showSoon();
+		});
 		window.addEventListener('keydown', event => this.press(event));
 		window.addEventListener('resize', redraw);
 		onNewColours(redraw);
 	}
 
-	/** @param {string} id */
-	flip(id) {
-		if (!this.switchedOn.delete(id)) this.switchedOn.add(id);
-		setPressed(byId(id), this.switchedOn.has(id));
-		this.flame.focus = this.flame.root;
-		this.filterSoon();
+	/** @type {import('./view.js').ChangeView} */
+	change(changes, gesture = '') {
+		this.view = { ...this.view, ...changes };
+		this.showSoon();
+
+		const address = formatAddress(this.view);
+		const method = gesture && gesture === this.gesture ? 'replaceState' : 'pushState';
+
+		// Browsers limit the rate of new addresses, which a drag would exceed.
+		if (this.ruler?.dragging || address === location.hash.slice(1)) return;
+		this.gesture = gesture;
+		history[method](null, '', `#${address}`);
+	}
+
+	/** @param {Partial<View>} changes */
+	search(changes) {
+		this.reveal = () => this.flame.revealMatch();
+		this.change(changes, 'search');
+	}
+
+	/**
+	 * Narrows the view to some stacks, and brings their lanes and their frames into sight.
+	 * @param {Partial<View>} changes
+	 */
+	select(changes) {
+		this.reveal = () => {
+			byId('threads').scrollTop = 0;
+			byId('timeline').scrollIntoView();
+			this.flame.revealInnermost();
+			byId('flame').focus({ preventScroll: true });
+		};
+		this.change(changes);
+	}
+
+	/**
+	 * Shows a finding or a stall, without the filters that could hide a part of it.
+	 * @param {Partial<View>} subject
+	 */
+	selectSubject(subject) {
+		const { invert, merge, hideStartup } = this.view;
+		const view = { ...FIRST_VIEW, invert, merge, hideStartup, ...subject };
+		const range = rangeOf(this.model.data, view);
+
+		this.select({ ...view, axis: range && this.ruler?.axisAround(range) });
 	}
 
 	/** @param {KeyboardEvent} event */
 	press(event) {
-		if (event.key === 'Escape') {
-			this.reset();
-		} else if (event.target === this.input || event.ctrlKey || event.metaKey || event.altKey) {
+		if (event.ctrlKey || event.metaKey || event.altKey) return;
+		if (event.target instanceof HTMLInputElement) {
+			this.pressInField(event, event.target);
 			return;
-		} else if (event.key === '/') {
-			event.preventDefault();
-			this.input.select();
-		} else if (event.key === 'i') {
-			this.flip('invert');
-		} else if (event.key === 'm') {
-			this.flip('merge');
+		}
+
+		const key = CSS.escape(event.key);
+		const control = document.querySelector(`[aria-keyshortcuts="${key}"]`);
+
+		if (!(control instanceof HTMLElement)) return;
+		event.preventDefault();
+		if (control instanceof HTMLInputElement) {
+			control.focus();
+			control.select();
+		} else if (event.key === 'Escape' && byId('help').matches(':popover-open')) {
+			byId('help').hidePopover();
+		} else {
+			control.click();
 		}
 	}
 
-	reset() {
-		this.shownCategories.fill(true);
-		for (const id of this.switchedOn) this.flip(id);
-		this.flame.focus = this.flame.root;
-		this.threads.choose([], false);
-		this.ruler?.clear();
-		this.search((this.input.value = ''));
-	}
-
-	/** @param {string} query */
-	search(query) {
-		this.model.search(query);
-		this.filterSoon();
-	}
-
-	/** @param {string} label */
-	find(label) {
-		this.search((this.input.value = label));
-		this.flame.focus = this.flame.root;
-		byId('graph').scrollIntoView({ block: 'nearest' });
-	}
-
-	/** @param {number} category */
-	makeKey(category) {
-		const key = make('button', 'key');
-
-		key.id = `key-${CATEGORIES[category]}`;
-		key.title = 'Click to hide or show this time. Double-click to show nothing else.';
-		key.addEventListener('click', () => {
-			this.shownCategories[category] = !this.shownCategories[category];
-			this.filterSoon();
-		});
-		key.addEventListener('dblclick', () => {
-			this.shownCategories = CATEGORIES.map((_, other) => other === category);
-			this.filterSoon();
-		});
-		key.append(
-			make(
-				'span',
-				'muted',
-				swatch(CATEGORIES[category]),
-				this.model.data.categoryNames[category],
-			),
-			make('span', '', make('b', ''), make('small', 'muted')),
-		);
-		return key;
-	}
-
-	/** Applies the filters, and returns each category's time as filtered by thread and range alone. */
-	applyFilters() {
-		const { model, shownCategories } = this;
-		const { chosen } = this.threads;
-		const { stacks } = model.data;
-		const us = this.ruler?.range ? this.ruler.spans.within(this.ruler.range) : stacks.us;
-		const onlyMatches = this.switchedOn.has('only-matches') && model.searching;
-		const before = CATEGORIES.map(() => 0);
-		const after = CATEGORIES.map(() => 0);
-
-		model.applyFilters(stack => {
-			const category = model.categories[stack];
-
-			if (chosen.size && !chosen.has(stacks.thread[stack])) return 0;
-			(stacks.category[stack] === BEFORE ? before : after)[category] += us[stack];
-			if (onlyMatches && !model.matchingStacks[stack]) return 0;
-			return shownCategories[category] ? us[stack] : 0;
-		});
-		return { before, after };
-	}
-
-	filter() {
-		const { model, switchedOn } = this;
-		const { before, after } = this.applyFilters();
-		const searchedUs = totalUs(
-			after.map((us, category) => (this.shownCategories[category] ? us : 0)),
-		);
-		const merged = switchedOn.has('merge');
-
-		this.drawKeys(before, after);
-		this.flame.show(switchedOn.has('invert') ? model.callers(merged) : model.callees(merged));
-		this.tables.draw(!this.ruler?.range);
-		byId('matched').textContent = describeMatches(model, searchedUs);
-		byId('only-matches').hidden = !model.searching;
-	}
-
 	/**
-	 * Draws the legend.  A hidden category's key still shows its time.
-	 * @param {number[]} before
-	 * @param {number[]} after
+	 * @param {KeyboardEvent} event
+	 * @param {HTMLInputElement} field
 	 */
-	drawKeys(before, after) {
-		const { compares } = this.model.data;
-		const us = totalUs(after);
+	pressInField({ key }, field) {
+		const searching = field === this.input && this.view.search;
 
-		this.keys.forEach((key, category) => {
-			const [figure, note] = key.children[1].children;
-
-			setPressed(key, this.shownCategories[category]);
-			key.classList.toggle('none', !before[category] && !after[category]);
-			figure.textContent = compares
-				? signedDuration(after[category] - before[category])
-				: duration(after[category]);
-			note.textContent = compares
-				? `${duration(before[category])} → ${duration(after[category])}`
-				: percent(after[category], us);
-		});
-		byId('total').textContent = compares
-			? describe(this.model, { us, beforeUs: totalUs(before) }, us)
-			: duration(us);
-		byId('total').dataset.us = String(us);
-		byId('split').replaceChildren(
-			bar(
-				CATEGORIES.map((colour, category) => [
-					this.shownCategories[category] ? colour : `${colour} off`,
-					after[category],
-				]),
-				us,
-			),
-		);
+		if (key === 'Enter' && searching) this.search({ onlyMatches: true, zoom: [] });
+		else if (key === 'Escape' && searching) this.change({ search: '', onlyMatches: false });
+		else if (key === 'Escape') field.blur();
 	}
 
-	drawLanes() {
-		this.threads.draw();
-		this.ruler?.draw();
+	/** Redraws the parts that depend on what has changed. */
+	show() {
+		const { view, shown } = this;
+		const changed = /** @type {(keyof View)[]} */ (Object.keys(view)).filter(
+			name => view[name] !== shown[name],
+		);
+
+		this.shown = view;
+		if (changed.some(name => name !== 'zoom' && name !== 'widths')) this.showFiltered(changed);
+		this.flame.show(view);
+		this.showControls();
+		this.reveal?.();
+		this.reveal = null;
+	}
+
+	/** @param {(keyof View)[]} changed */
+	showFiltered(changed) {
+		const { model, view } = this;
+
+		model.shape = view;
+		if (view.search || model.searching) model.search(view.search);
+
+		const filters = (this.filters = new Filters(model, this.spans, view));
+
+		model.applyFilters(stack => filters.usOf(stack));
+		this.flame.root = view.invert ? model.callers() : model.callees();
+		this.toolbar.show(view, this.flame.root.us);
+		this.states.show(view, filters);
+		this.ruler?.show(view, filters.range);
+		this.threads.show(view, filters, changed);
+		this.tables.show(view, filters);
+		this.stalls.show(view, filters);
+	}
+
+	showControls() {
+		const { model, view, filters } = this;
+		const matched =
+			model.searching && describeMatches(model, filters?.totalUs(Filter.SEARCH) ?? 0);
+		const unseen = matched && model.matchingTimes().some(Boolean) && this.flame.matchRow() < 0;
+
+		if (this.input.value !== view.search) this.input.value = view.search;
+		for (const name of SWITCHES) setPressed(byId(name), view[name]);
+		for (const widths of WIDTHS) setPressed(byId(`width-${widths}`), widths === view.widths);
+		this.findings.forEach((button, finding) => setPressed(button, finding === view.finding));
+		byId('matched').textContent = unseen
+			? `${matched}, out of sight: Enter shows it`
+			: matched || '';
+		byId('onlyMatches').hidden = !model.searching;
+		byId('reset').toggleAttribute('disabled', !formatAddress(view));
 	}
 }
 

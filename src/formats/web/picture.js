@@ -113,7 +113,13 @@ class Picture {
 	/** @param {string} query */
 	search(query) {
 		this.model.search(query);
-		this.draw();
+		this.rebuild();
+	}
+
+	/** Makes the boxes anew, and keeps as much of the zoom as they allow. */
+	rebuild() {
+		this.root = this.model.callees();
+		this.zoom(this.model.find(this.root, this.model.labelsTo(this.focus)));
 	}
 
 	/** @param {number} category */
@@ -125,8 +131,7 @@ class Picture {
 		model.applyFilters(stack =>
 			hiddenCategories.has(model.categories[stack]) ? 0 : model.data.stacks.us[stack],
 		);
-		this.root = model.callees();
-		this.zoom(model.find(this.root, this.focus));
+		this.rebuild();
 	}
 
 	/** @param {import('./tiles.js').Tile} tile */

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // When the time was spent: what falls in a range, and what a thread did in each column of its lane.
 
-import { BEFORE } from './data.js';
+import { CATEGORIES } from './data.js';
 
-/** @typedef {{fromUs: number, toUs: number}} TimeRange */
+/** @typedef {import('./data.js').TimeRange} TimeRange */
+
+/** A lane has a level for each category, and then one for the time that the filters leave out. */
+const LEFT_OUT = CATEGORIES.length;
+export const LEVELS = LEFT_OUT + 1;
 
 export class Spans {
 	/**
@@ -59,10 +63,11 @@ export class Spans {
 	 * @param {number[]} threads
 	 * @param {TimeRange} range
 	 * @param {number} count
+	 * @param {(stack: number) => boolean} keeps
 	 */
-	columns(threads, { fromUs, toUs }, count) {
+	columns(threads, { fromUs, toUs }, count, keeps) {
 		const perUs = count / (toUs - fromUs);
-		const levels = new Float64Array((count + 2) * BEFORE);
+		const levels = new Float64Array((count + 2) * LEVELS);
 
 		// A span adds two entries to a difference array, so its length does not affect the cost.
 		const step = (
@@ -73,21 +78,22 @@ export class Spans {
 			const x = Math.min(Math.max((us - fromUs) * perUs, 0), count);
 			const column = Math.floor(x);
 
-			levels[column * BEFORE + category] += height * (1 - (x - column));
-			levels[(column + 1) * BEFORE + category] += height * (x - column);
+			levels[column * LEVELS + category] += height * (1 - (x - column));
+			levels[(column + 1) * LEVELS + category] += height * (x - column);
 		};
 
 		for (const thread of threads) {
 			for (let span = this.first[thread]; span < this.end[thread]; span++) {
 				const length = this.lengthUs[span] || 1;
-				const category = this.stacks.category[this.stack[span]];
+				const stack = this.stack[span];
+				const category = keeps(stack) ? this.stacks.category[stack] : LEFT_OUT;
 				const height = 1 + this.extraUs[span] / length;
 
 				step(this.startUs[span], category, height);
 				step(this.startUs[span] + length, category, -height);
 			}
 		}
-		for (let i = BEFORE; i < levels.length; i++) levels[i] += levels[i - BEFORE];
-		return levels.subarray(0, count * BEFORE);
+		for (let i = LEVELS; i < levels.length; i++) levels[i] += levels[i - LEVELS];
+		return levels.subarray(0, count * LEVELS);
 	}
 }

@@ -191,7 +191,7 @@ export function styleOf(model, tile, aboveFocus) {
 	const room = Math.floor((width - 2 * INSET_PX) / COLUMN_PX);
 	const figure = figureOf(box, compares);
 	const repeats = kind === Kind.FRAME && box.parent && figureOf(box.parent, compares) === figure;
-	const faded = model.searching ? !model.matches(box) : aboveFocus;
+	const faded = model.searching ? !box.found : aboveFocus;
 	const shade = compares || kind !== Kind.FRAME ? 1 : 0.8 + 0.03 * (nodes.label[box.node] % 4);
 
 	return {
