@@ -131,7 +131,7 @@ static void update_chain(struct blame *blame, struct blame_thread *thread)
 		if (blocker) {
 			activity.blocker = blocker->id;
 			activity.link = link_of(chain[i]);
-			activity.cause = blocker->waiter.outdated ? 0 : complete;
+			activity.cause = wait_graph_knows_cause(chain[i]) ? complete : 0;
 		}
 		complete = profile_add_activity(blame->profile, &activity);
 		blocker = member;
@@ -279,6 +279,28 @@ static struct futex_caller caller_at(struct blame *blame, stack_id stack)
 	if (added)
 		cached->caller = classify_stack(blame->profile, stack);
 	return cached->caller;
+}
+
+static enum stack_source source_of(const struct sample *sample)
+{
+	if (sample->stack == STACK_SAME)
+		return STACK_SOURCE_LAST_SAMPLE;
+	if (sample->stack == STACK_LAST_RUN)
+		return STACK_SOURCE_LAST_RUN;
+	return sample->snapshot && sample->snapshot->origin == SNAPSHOT_PERF ? STACK_SOURCE_PERF :
+									       STACK_SOURCE_SNAPSHOT;
+}
+
+void blame_observe_stack(struct blame_thread *thread, const struct sample *sample)
+{
+	struct wait_sample_stack stack = { .source = source_of(sample),
+					   .running =
+						   sample->snapshot && sample->timing.state == SAMPLE_RUNNING,
+					   .same_wait = sample->timing.same_wait };
+
+	if (sample->snapshot)
+		stack.held = owner_poll_held(sample->snapshot);
+	wait_graph_observe_stack(thread->blame->graph, &thread->waiter, &stack);
 }
 
 bool blame_observe(struct blame_thread *thread, thread_id id, activity_id plain, const void *probe_data)

@@ -10,6 +10,7 @@
 
 #include "collect/blame_probe.h"
 #include "profile/copier.h"
+#include "sampler/event.h"
 #include "symbols/address_space.h"
 
 struct blame;
@@ -37,6 +38,9 @@ struct blame_thread *blame_thread_create(struct blame *blame, pid_t pid, pid_t t
 
 /* Ends any deadlock that the thread is part of, unless blame_finish has been called.  Accepts NULL. */
 void blame_thread_destroy(struct blame_thread *thread);
+
+/* Takes the origin of a new sample's stack.  Call it before blame_observe. */
+void blame_observe_stack(struct blame_thread *thread, const struct sample *sample);
 
 /*
  * Takes a thread's new sample, which is valid until its next one.  `plain` has a stack, a state and a

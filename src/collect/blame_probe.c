@@ -32,7 +32,13 @@ struct probe_data *blame_probe_wait(struct blame_probe *probe, const struct snap
 	return data;
 }
 
-struct owner_readings *blame_probe_owners(struct blame_probe *probe)
+void blame_probe_add_process(struct blame_probe *probe, pid_t pid)
 {
-	return owner_poll_read(&probe->owners);
+	if (probe->resources)
+		nested_tids_add_process(&probe->owners.tids, pid);
+}
+
+void blame_probe_add_thread(struct blame_probe *probe, pid_t pid, pid_t tid)
+{
+	nested_tids_add_thread(&probe->owners.tids, pid, tid);
 }

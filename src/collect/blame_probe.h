@@ -2,8 +2,6 @@
 /*
  * The part of blame.h that runs on the sampler thread: it reads what must be read while a thread is
  * still in its wait.  Everything here keeps to process/guard.h: it takes no lock and may hang in a read.
- *
- * Each function returns probe data for the collector thread: one block that free() releases, or NULL.
  */
 #pragma once
 
@@ -21,8 +19,9 @@ struct probe_data {
 	char bytes[];
 };
 
-/* Reads a blocked thread's resource and kernel stack, for blame_observe. */
+/* Reads a blocked thread's resource and kernel stack, for blame_observe.  The caller frees the result. */
 struct probe_data *blame_probe_wait(struct blame_probe *probe, const struct snapshot *snapshot);
 
-/* Reads the owners of contended locks, for blame_settle_tick.  Call it once a tick. */
-struct owner_readings *blame_probe_owners(struct blame_probe *probe);
+/* Call these for each process and thread, before its first sample. */
+void blame_probe_add_process(struct blame_probe *probe, pid_t pid);
+void blame_probe_add_thread(struct blame_probe *probe, pid_t pid, pid_t tid);

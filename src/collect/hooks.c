@@ -10,17 +10,24 @@ static void *process_found(void *context, pid_t pid)
 		table, pid, unwind_process_create(symbolizer_unwinder(table->symbolizer), pid)
 	};
 
+	if (table->blame)
+		blame_probe_add_process(blame_get_probe(table->blame), pid);
 	return xmemdup(&process, sizeof(process));
 }
 
 static void *thread_found(void *owner, pid_t tid)
 {
 	struct tracked_process *process = owner;
+	struct blame *blame = process->table->blame;
+
+	if (blame)
+		blame_probe_add_thread(blame_get_probe(blame), process->pid, tid);
+
 	struct tracked_thread *thread = xmalloc(sizeof(*thread));
 
 	*thread = (struct tracked_thread){ process, tid, unwind_thread_create(process->unwind) };
-	if (process->table->blame)
-		thread->blame = blame_thread_create(process->table->blame, process->pid, tid,
+	if (blame)
+		thread->blame = blame_thread_create(blame, process->pid, tid,
 						    unwind_process_space(process->unwind), thread);
 	return thread;
 }
@@ -28,8 +35,11 @@ static void *thread_found(void *owner, pid_t tid)
 static void copy_stack(void *owner, struct snapshot *snapshot)
 {
 	const struct tracked_thread *thread = owner;
+	struct blame *blame = thread->process->table->blame;
 
 	unwind_copy_stack(thread->unwind, snapshot);
+	if (blame)
+		owner_poll_attach_held(&blame_get_probe(blame)->owners, snapshot);
 }
 
 static void *probe_blocked(void *owner, const struct snapshot *snapshot)
@@ -40,15 +50,22 @@ static void *probe_blocked(void *owner, const struct snapshot *snapshot)
 	return blame ? blame_probe_wait(blame_get_probe(blame), snapshot) : NULL;
 }
 
+static pid_t next_lock_owner(void *context, bool added, bool *unsampled)
+{
+	const struct thread_table *table = context;
+
+	return table->blame ? owner_poll_next(&blame_get_probe(table->blame)->owners, added, unsampled) : 0;
+}
+
 static void *probe_tick(void *context)
 {
 	const struct thread_table *table = context;
 
-	return table->blame ? blame_probe_owners(blame_get_probe(table->blame)) : NULL;
+	return table->blame ? owner_poll_end_tick(&blame_get_probe(table->blame)->owners) : NULL;
 }
 
 struct sampler_hooks hooks_for(struct thread_table *table)
 {
-	return (struct sampler_hooks){ process_found, thread_found, copy_stack,
-				       probe_blocked, probe_tick,   table };
+	return (struct sampler_hooks){ process_found, thread_found,    copy_stack, probe_blocked,
+				       probe_tick,    next_lock_owner, table };
 }

@@ -23,6 +23,13 @@ struct sampler_hooks {
 	void *(*probe_blocked)(void *thread, const struct snapshot *snapshot);
 	void *(*probe_tick)(void *context);
 
+	/*
+	 * Reads a contended lock and returns its owner, to be visited at once; or 0 if there are no more.
+	 * A tick begins with the locks that are known, and ends with those that it has `added`.
+	 * Sets `unsampled` if the owner needs a new sample even if it has not run.  May be NULL.
+	 */
+	pid_t (*next_lock_owner)(void *context, bool added, bool *unsampled);
+
 	void *context;
 };
 

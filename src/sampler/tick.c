@@ -69,7 +69,9 @@ static enum visit_result visit_hot(struct sampler_state *sampler, struct target_
 	if (sampler->policy.once && sampled && !thread->retry_hints && thread->last.stack != STACK_COMING)
 		return VISIT_UNCHANGED;
 
-	enum visit_result result = visit(sampler, thread, check_name);
+	/* A thread that owns a lock has had its visit. */
+	bool visited = sampled && !check_name && thread->proc.times_tick_ns == sampler->tick_ns;
+	enum visit_result result = visited ? VISIT_UNCHANGED : visit(sampler, thread, check_name);
 
 	if (result == VISIT_GONE)
 		return result;
@@ -79,6 +81,47 @@ static enum visit_result visit_hot(struct sampler_state *sampler, struct target_
 	}
 	idle_consider(sampler, thread);
 	return result;
+}
+
+/* It keeps its place among the hot threads. */
+static enum visit_result visit_lock_owner(struct sampler_state *sampler, pid_t tid, bool unsampled)
+{
+	struct target_thread *thread = sampler_state_thread(sampler, tid);
+
+	if (!thread || thread->tier == TIER_FRESH || target_state_is_traced(thread->state))
+		return VISIT_UNCHANGED;
+	/* In a tick that skips threads, a sample of the owner would count for too much of its time. */
+	if (sampler->active_estimate > MIN_SAMPLES && sampler->counts.ticks_thinned)
+		return VISIT_UNCHANGED;
+	if (unsampled)
+		target_thread_accept_retry(sampler, thread, RETRY_MEMORY);
+	if (sampler->policy.once && !thread->retry_hints)
+		return VISIT_UNCHANGED;
+	/* A thread may own several locks. */
+	if (!unsampled && thread->proc.times_tick_ns == sampler->tick_ns)
+		return VISIT_UNCHANGED;
+	return visit(sampler, thread, false);
+}
+
+/* A lock's owner is sampled just after the lock is read, however many other threads the tick skips. */
+static void visit_lock_owners(struct sampler_state *sampler, bool added)
+{
+	const struct sampler_hooks *hooks = &sampler->options.hooks;
+	int64_t began_ns = clock_now_ns(), budget_ns = token_bucket_left(&sampler->budget.visits, began_ns);
+	int64_t deadline_ns = began_ns + MIN(budget_ns, sampler->period_ns / 2) / 2;
+	size_t sampled = 0;
+	bool unsampled;
+
+	while (hooks->next_lock_owner && !sampler->stuck_workers &&
+	       (sampler->policy.visit_everyone || sampled < MIN_SAMPLES || clock_now_ns() < deadline_ns)) {
+		pid_t tid = hooks->next_lock_owner(hooks->context, added, &unsampled);
+
+		if (!tid)
+			break;
+		sampled += visit_lock_owner(sampler, tid, unsampled) == VISIT_SAMPLED;
+		serve_meanwhile(sampler);
+	}
+	token_bucket_spend(&sampler->budget.visits, clock_now_ns() - began_ns);
 }
 
 /* When time runs out, the next tick goes on where this one stopped, so all threads are visited as often. */
@@ -233,18 +276,25 @@ void tick_take(struct sampler_state *sampler, int64_t now_ns)
 	sampler->shares_cpu_with_target = false;
 	discovery_watch_births(sampler);
 	idle_read_clocks(sampler);
-	visit_hot_threads(sampler);
-	if (sampler->policy.stop_together)
+	if (sampler->policy.stop_together) {
+		visit_hot_threads(sampler);
+		visit_lock_owners(sampler, false);
 		interrupts_serve_together(sampler);
-	if (!sampler->stuck_workers)
-		sampler->tick_probe_data = hooks->probe_tick(hooks->context);
+	} else {
+		visit_lock_owners(sampler, false);
+		visit_hot_threads(sampler);
+	}
 	find_new_threads(sampler, now_ns + (sampler->policy.once ? FINISH_NS : sampler->period_ns / 2));
 	if (sampler->cold_count)
 		sweep_cold_threads(sampler);
 	recheck_one_sleeper(sampler);
-	target_set_prune(sampler);
 	if (sampler->policy.stop_together)
 		interrupts_serve_together(sampler);
+	visit_lock_owners(sampler, true);
+	if (sampler->policy.stop_together)
+		interrupts_serve_together(sampler);
+	target_set_prune(sampler);
+	sampler->tick_probe_data = hooks->probe_tick(hooks->context);
 	update_budget(sampler);
 	leave_target_cpu(sampler);
 	sampler->tick_ended_ns = clock_now_ns();

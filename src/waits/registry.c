@@ -61,14 +61,6 @@ static void remove_thread(struct registry *registry, uint64_t pid_namespace, pid
 		table_remove(&registry->threads, &(struct registry_tid_key){ pid_namespace, (uint64_t)tid });
 }
 
-uint64_t registry_namespace(const struct registry_thread *thread, const char *name)
-{
-	char text[64];
-
-	proc_read_link(thread->pid, thread->tid, name, text, sizeof(text));
-	return descriptor_parse_symlink(text).inode;
-}
-
 static struct registry_process *create_process(struct registry *registry, const struct registry_thread *first)
 {
 	struct registry_process *process = xmalloc(sizeof(*process));
@@ -82,7 +74,8 @@ static struct registry_process *create_process(struct registry *registry, const 
 	process->start_ticks = stat.start_ticks;
 	if (status.inner_pid != status.pid || status.inner_tid != first->tid) {
 		/* If the namespace cannot be read, assume that the process is alone in it. */
-		process->pid_namespace = registry_namespace(first, "ns/pid") ?: process->serial;
+		process->pid_namespace =
+			descriptor_read_namespace(first->pid, first->tid, "ns/pid") ?: process->serial;
 	}
 	return process;
 }

@@ -73,9 +73,6 @@ struct registry_thread *registry_inner_thread(const struct registry *registry,
 
 bool registry_is_younger(const struct registry_process *a, const struct registry_process *b);
 
-/* The inode of one of the thread's namespaces, such as "ns/net", or 0. */
-uint64_t registry_namespace(const struct registry_thread *thread, const char *name);
-
 /* Adds a new sample to the thread's busy score, which halves every second. */
 void registry_count_sample(struct registry_thread *thread, bool running, int64_t now_ns);
 

@@ -22,12 +22,12 @@ struct cached_socket_list {
 
 void sockets_init(struct sockets *sockets, struct lookup_budget *budget)
 {
-	struct registry_thread self = { .pid = getpid() };
 	char text[64], *rest;
 
-	*sockets = (struct sockets){ .budget = budget, .own_namespace = registry_namespace(&self, "ns/net") };
+	*sockets = (struct sockets){ .budget = budget,
+				     .own_namespace = descriptor_read_namespace(getpid(), 0, "ns/net") };
 	table_init(&sockets->lists, sizeof(struct socket_list_key), sizeof(struct cached_socket_list));
-	if (proc_read(self.pid, 0, "../sys/net/ipv4/ip_local_port_range", text, sizeof(text)) <= 0)
+	if (proc_read(getpid(), 0, "../sys/net/ipv4/ip_local_port_range", text, sizeof(text)) <= 0)
 		snprintf(text, sizeof(text), "32768 60999");
 	sockets->first_ephemeral_port = (uint32_t)strtoul(text, &rest, 10);
 	sockets->last_ephemeral_port = (uint32_t)strtoul(rest, NULL, 10);
@@ -76,7 +76,7 @@ static const struct socket_list *list_with(struct sockets *sockets, const struct
 	if (entry && is_complete(&cached->list, entry))
 		return &cached->list;
 	if (!entry) {
-		uint64_t current = registry_namespace(thread, "ns/net");
+		uint64_t current = descriptor_read_namespace(thread->pid, thread->tid, "ns/net");
 
 		if (!current)
 			return &cached->list;

@@ -19,7 +19,7 @@ struct wait_graph {
 	struct deadlock_detector detector;
 	TAILQ_HEAD(, waiter_node) queues[WAITER_QUEUES];
 	int64_t now_ns;
-	uint64_t round;
+	uint64_t round; /* counts ticks; samples belong to the round that settles them */
 };
 
 struct wait_graph *wait_graph_create(struct owner_poll *owner_poll)
@@ -27,6 +27,7 @@ struct wait_graph *wait_graph_create(struct owner_poll *owner_poll)
 	struct wait_graph *graph = xcalloc(1, sizeof(*graph));
 
 	graph->owner_poll = owner_poll;
+	graph->round = 1;
 	graph->detector.changes = &graph->changes.deadlocks;
 	resolver_init(&graph->resolver);
 	waiter_index_init(&graph->locks);
@@ -148,6 +149,30 @@ static void adopt_wait(struct wait_graph *graph, struct waiter *waiter, const st
 	set_lock_owner(graph, waiter->group, wait->futex.owner);
 }
 
+void wait_graph_observe_stack(struct wait_graph *graph, struct waiter *waiter,
+			      const struct wait_sample_stack *stack)
+{
+	if (has_polled_owner(waiter->wait.probed) && !stack->same_wait)
+		waiter->group->release_round = graph->round;
+	switch (stack->source) {
+	case STACK_SOURCE_SNAPSHOT:
+		waiter->stack = (struct stack_origin){ graph->round - 1, graph->round, stack->held };
+		break;
+	case STACK_SOURCE_PERF:
+		waiter->stack = (struct stack_origin){ waiter->perf_round, graph->round };
+		waiter->perf_round = graph->round;
+		break;
+	case STACK_SOURCE_LAST_SAMPLE:
+		return;
+	case STACK_SOURCE_LAST_RUN:
+		waiter->stack = waiter->run_stack;
+		waiter->perf_round = graph->round;
+		return;
+	}
+	if (stack->running)
+		waiter->run_stack = waiter->stack;
+}
+
 void wait_graph_observe(struct wait_graph *graph, struct waiter *waiter, const struct wait_sample *sample)
 {
 	struct registry_thread *thread = &waiter->thread;
@@ -197,7 +222,7 @@ const struct deadlock_changes *wait_graph_remove(struct wait_graph *graph, struc
 
 static void take_readings(struct wait_graph *graph, const struct owner_readings *readings)
 {
-	struct owner_readings unwanted = { 0 };
+	ARRAY(struct owner_reading) unwanted = { 0 };
 
 	for (size_t i = 0; i < readings->count; i++) {
 		struct waiter_group *lock = waiter_index_find(&graph->locks, &readings->items[i].key);
@@ -205,9 +230,10 @@ static void take_readings(struct wait_graph *graph, const struct owner_readings 
 		if (lock)
 			set_lock_owner(graph, lock, readings->items[i].owner);
 		else
-			unwanted.items[unwanted.count++] = readings->items[i];
+			array_push(&unwanted, readings->items[i]);
 	}
-	owner_poll_drop(graph->owner_poll, &unwanted);
+	owner_poll_drop(graph->owner_poll, unwanted.items, unwanted.count);
+	array_deinit(&unwanted);
 }
 
 /* A lock may have thousands of waiters, so a wait is resolved again only if its label can change. */
@@ -236,6 +262,9 @@ static void apply_new_owners(struct wait_graph *graph)
 		if (!lock)
 			continue;
 		lock->owner_changed = false;
+		if (lock->lock_owner != lock->settled_owner)
+			lock->release_round = graph->round;
+		lock->settled_owner = lock->lock_owner;
 		LIST_FOREACH(waiter, &lock->waiters, in_group)
 			follow_owner(graph, waiter);
 	}
@@ -341,7 +370,6 @@ const struct wait_graph_changes *wait_graph_settle(struct wait_graph *graph,
 	struct waiter *waiter;
 
 	graph->now_ns = now_ns;
-	graph->round++;
 	graph->changes.resources.count = graph->changes.chains.count = 0;
 	deadlock_detector_clear_changes(&graph->detector);
 	lookup_budget_advance(&graph->resolver.budget, now_ns, lag_ns);
@@ -360,6 +388,7 @@ const struct wait_graph_changes *wait_graph_settle(struct wait_graph *graph,
 		list_chains(graph, waiter, WAIT_GRAPH_MAX_CHAIN - 1);
 	}
 	deadlock_detector_review(&graph->detector, now_ns, false);
+	graph->round++;
 	return &graph->changes;
 }
 
@@ -373,6 +402,27 @@ const struct deadlock_changes *wait_graph_finish(struct wait_graph *graph)
 	deadlock_detector_clear_changes(&graph->detector);
 	deadlock_detector_review(&graph->detector, graph->now_ns, true);
 	return &graph->changes.deadlocks;
+}
+
+static bool includes(const struct held_locks *held, const struct lock_key *key)
+{
+	for (size_t i = 0; i < held->count; i++)
+		if (memcmp(&held->keys[i], key, sizeof(*key)) == 0)
+			return true;
+	return false;
+}
+
+/* Either the lock was read during the owner's snapshot, or it has not been released since before then. */
+bool wait_graph_knows_cause(const struct waiter *waiter)
+{
+	const struct stack_origin *stack = &waiter->blocker->stack;
+	const struct waiter_group *lock = waiter->group;
+
+	if (waiter->blocker->outdated)
+		return false;
+	if (!has_polled_owner(waiter->wait.probed) || !stack->arrival_round)
+		return true;
+	return includes(&stack->held, &lock->key.lock) || stack->after_round >= lock->release_round;
 }
 
 size_t wait_graph_chain(struct waiter *waiter, struct waiter *chain[WAIT_GRAPH_MAX_CHAIN])

@@ -4,6 +4,7 @@
 
 #include <sys/queue.h>
 
+#include "waits/probe/owner_poll.h"
 #include "waits/thread_wait.h"
 
 LIST_HEAD(waiter_list, waiter);
@@ -21,6 +22,13 @@ struct waiter_node {
 	TAILQ_ENTRY(waiter_node) in_queue;
 };
 
+/* When a thread's stack was taken, in the graph's rounds, and which locks it then held. */
+struct stack_origin {
+	uint64_t after_round;	/* it is newer than the locks' readings of this round */
+	uint64_t arrival_round; /* the round that brought it */
+	struct held_locks held;
+};
+
 struct waiter {
 	struct registry_thread thread;
 	void *owner; /* for the graph's user */
@@ -36,7 +44,9 @@ struct waiter {
 
 	/* Private to waits/: */
 	struct thread_wait wait;
-	pid_t probed_owner; /* the lock's owner when the sample was taken */
+	struct stack_origin stack, run_stack; /* of its last sample, and of the last that found it running */
+	uint64_t perf_round;		      /* when its perf event was last read */
+	pid_t probed_owner;		      /* the lock's owner when the sample was taken */
 	bool resource_changed;
 	struct waiter_node nodes[WAITER_QUEUES];
 	int64_t expiry_ns;

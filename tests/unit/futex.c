@@ -132,19 +132,21 @@ static void stacks_tell_who_made_the_syscall(void **state UNUSED)
 	assert_int_equal(futex_caller_classify(stream, 2).kind, RESOURCE_FUTEX);
 }
 
-static size_t read_tick(struct owner_poll *poll, struct owner_readings *copy)
+/* Returns how many locks were read.  The readings replace the earlier ones. */
+static size_t read_tick(struct owner_poll *poll, struct owner_readings **readings)
 {
-	AUTO_FREE struct owner_readings *readings = owner_poll_read(poll);
-
-	*copy = readings ? *readings : (struct owner_readings){ 0 };
-	return copy->count;
+	while (owner_poll_next(poll, false, &(bool){ false }))
+		continue;
+	free(*readings);
+	*readings = owner_poll_end_tick(poll);
+	return *readings ? (*readings)->count : 0;
 }
 
 static void polling_ends_unless_a_new_waiter_came(void **state UNUSED)
 {
 	uint32_t owner = OWNER;
 	struct futex futex = { .kind = RESOURCE_MUTEX, .owner_address = (uintptr_t)&owner };
-	struct owner_readings readings;
+	AUTO_FREE struct owner_readings *readings = NULL;
 	struct owner_poll poll;
 
 	owner_poll_init(&poll);
@@ -152,15 +154,41 @@ static void polling_ends_unless_a_new_waiter_came(void **state UNUSED)
 		owner_poll_add(&poll, getpid(), getpid(), &futex);
 	assert_int_equal(read_tick(&poll, &readings), 0);
 	assert_int_equal(read_tick(&poll, &readings), 1);
-	assert_int_equal(readings.items[0].owner, OWNER);
+	assert_int_equal(readings->items[0].owner, OWNER);
 
 	owner_poll_add(&poll, getpid(), getpid(), &futex);
-	owner_poll_drop(&poll, &readings);
+	owner_poll_drop(&poll, readings->items, readings->count);
 	read_tick(&poll, &readings);
 	assert_int_equal(read_tick(&poll, &readings), 1);
 
-	owner_poll_drop(&poll, &readings);
+	owner_poll_drop(&poll, readings->items, readings->count);
+	read_tick(&poll, &readings);
 	assert_int_equal(read_tick(&poll, &readings), 0);
+	owner_poll_deinit(&poll);
+}
+
+static size_t count_held(struct owner_poll *poll, enum snapshot_origin origin)
+{
+	unsigned char bytes[sizeof(struct held_locks)];
+	struct snapshot snapshot = { getpid(), OWNER, origin, .bytes = bytes };
+
+	owner_poll_attach_held(poll, &snapshot);
+	return owner_poll_held(&snapshot).count;
+}
+
+static void a_snapshot_holds_a_lock_only_if_it_is_read_so_meanwhile(void **state UNUSED)
+{
+	uint32_t owner = OWNER;
+	struct owner_poll poll;
+
+	owner_poll_init(&poll);
+	owner_poll_add(&poll, getpid(), getpid(),
+		       &(struct futex){
+			       .kind = RESOURCE_MUTEX, .owner_address = (uintptr_t)&owner, .owner = OWNER });
+	assert_int_equal(count_held(&poll, SNAPSHOT_BLOCKED), 1);
+	assert_int_equal(count_held(&poll, SNAPSHOT_PERF), 0);
+	owner++;
+	assert_int_equal(count_held(&poll, SNAPSHOT_INTERRUPTED), 0);
 	owner_poll_deinit(&poll);
 }
 
@@ -168,7 +196,7 @@ static void many_locks_take_turns(void **state UNUSED)
 {
 	uint32_t owners[3 * OWNER_POLL_READS_PER_TICK];
 	bool seen[COUNT_OF(owners)] = { 0 };
-	struct owner_readings readings;
+	AUTO_FREE struct owner_readings *readings = NULL;
 	struct owner_poll poll;
 
 	owner_poll_init(&poll);
@@ -181,8 +209,8 @@ static void many_locks_take_turns(void **state UNUSED)
 	read_tick(&poll, &readings);
 	for (int tick = 0; tick < 3; tick++) {
 		assert_int_equal(read_tick(&poll, &readings), OWNER_POLL_READS_PER_TICK);
-		for (size_t i = 0; i < readings.count; i++)
-			seen[readings.items[i].owner] = true;
+		for (size_t i = 0; i < readings->count; i++)
+			seen[readings->items[i].owner] = true;
 	}
 	assert_null(memchr(seen, false, sizeof(seen)));
 	owner_poll_deinit(&poll);
@@ -197,6 +225,7 @@ int main(void)
 		cmocka_unit_test(an_unowned_mutex_gains_an_owner_only_if_all_fits),
 		cmocka_unit_test(stacks_tell_who_made_the_syscall),
 		cmocka_unit_test(polling_ends_unless_a_new_waiter_came),
+		cmocka_unit_test(a_snapshot_holds_a_lock_only_if_it_is_read_so_meanwhile),
 		cmocka_unit_test(many_locks_take_turns),
 	};
 

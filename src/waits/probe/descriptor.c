@@ -70,6 +70,14 @@ struct fd_symlink descriptor_parse_symlink(const char *text)
 	return symlink;
 }
 
+uint64_t descriptor_read_namespace(pid_t pid, pid_t tid, const char *name)
+{
+	char text[64];
+
+	proc_read_link(pid, tid, name, text, sizeof(text));
+	return descriptor_parse_symlink(text).inode;
+}
+
 char *descriptor_read_info(pid_t pid, pid_t tid, int fd)
 {
 	char name[32];

@@ -1,26 +1,43 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "waits/probe/owner_poll.h"
 
+#include <string.h>
+
 #include "base/alloc.h"
 #include "process/stuck.h"
 
 struct polled_lock {
 	struct lock_key key;
-	struct futex futex;
-	pid_t tid;
-	uint64_t serial;
+	struct futex futex; /* with the owner as last read */
+	pid_t waiter;
+	uint64_t serial, read_tick;
+	pid_t owner_tid;    /* as /proc numbers it, or 0 */
+	bool owner_sampled; /* since it became the owner */
 };
+
+static const char held_locks_type;
 
 void owner_poll_init(struct owner_poll *poll)
 {
-	*poll = (struct owner_poll){ 0 };
+	*poll = (struct owner_poll){ .tick = 1 };
 	table_init(&poll->locks, sizeof(struct lock_key), sizeof(struct polled_lock));
+	nested_tids_init(&poll->tids);
 }
 
 void owner_poll_deinit(struct owner_poll *poll)
 {
 	table_deinit(&poll->locks);
+	nested_tids_deinit(&poll->tids);
+	array_deinit(&poll->added);
+	array_deinit(&poll->readings);
 	free(poll->unwanted);
+}
+
+static void set_owner(const struct owner_poll *poll, struct polled_lock *lock, pid_t owner)
+{
+	lock->owner_sampled &= owner == lock->futex.owner;
+	lock->futex.owner = owner;
+	lock->owner_tid = nested_tids_translate(&poll->tids, (pid_t)lock->key.pid, owner);
 }
 
 void owner_poll_add(struct owner_poll *poll, pid_t pid, pid_t tid, const struct futex *futex)
@@ -32,7 +49,96 @@ void owner_poll_add(struct owner_poll *poll, pid_t pid, pid_t tid, const struct 
 
 	struct polled_lock *lock = table_put(&poll->locks, &key, NULL);
 
-	*lock = (struct polled_lock){ .key = key, .futex = *futex, .tid = tid, .serial = ++poll->serial };
+	lock->waiter = tid;
+	lock->serial = ++poll->serial;
+	if (lock->read_tick == poll->tick)
+		return;
+	set_owner(poll, lock, futex->owner);
+	lock->futex = *futex;
+	array_push(&poll->added, key);
+}
+
+/* Takes the lock by value: if a read hangs, another sampler thread takes over the table. */
+static pid_t read_owner(struct polled_lock lock)
+{
+	pid_t owner = 0;
+
+	if (!stuck_lately((pid_t)lock.key.pid, STUCK_MEMORY) &&
+	    !futex_read_owner(&lock.futex, lock.waiter, &owner))
+		futex_read_owner(&lock.futex, (pid_t)lock.key.pid, &owner);
+	return owner;
+}
+
+static struct polled_lock *next_in_turn(struct owner_poll *poll)
+{
+	if (poll->turns >= MIN(poll->turns_due, OWNER_POLL_READS_PER_TICK))
+		return NULL;
+	poll->turns++;
+	return table_at(&poll->locks, poll->next++ % poll->locks.count);
+}
+
+/* A waiter's probe has just read the owner, which is enough if the owner has a snapshot too. */
+static struct polled_lock *next_added(struct owner_poll *poll)
+{
+	while (poll->added.count) {
+		struct polled_lock *lock = table_find(&poll->locks, &poll->added.items[--poll->added.count]);
+
+		if (lock->read_tick != poll->tick && !lock->owner_sampled)
+			return lock;
+	}
+	return NULL;
+}
+
+pid_t owner_poll_next(struct owner_poll *poll, bool added, bool *unsampled)
+{
+	for (struct polled_lock *lock; (lock = added ? next_added(poll) : next_in_turn(poll));) {
+		set_owner(poll, lock, read_owner(*lock));
+		lock->read_tick = poll->tick;
+		array_push(&poll->readings,
+			   (struct owner_reading){ lock->key, lock->serial, lock->futex.owner });
+		*unsampled = !lock->owner_sampled;
+		if (lock->owner_tid)
+			return lock->owner_tid;
+	}
+	return 0;
+}
+
+void owner_poll_attach_held(struct owner_poll *poll, struct snapshot *snapshot)
+{
+	struct held_locks held = { 0 };
+
+	table_each(struct polled_lock, lock, &poll->locks) {
+		if (lock->owner_tid != snapshot->tid)
+			continue;
+		lock->owner_sampled = true;
+		/* Since a perf event took its snapshot, the thread has run on. */
+		if (snapshot->origin == SNAPSHOT_PERF || held.count == OWNER_POLL_MAX_HELD)
+			continue;
+		lock->owner_sampled = read_owner(*lock) == lock->futex.owner;
+		if (lock->owner_sampled)
+			held.keys[held.count++] = lock->key;
+	}
+	if (held.count)
+		snapshot_attach(snapshot, &held_locks_type, &held, sizeof(held));
+}
+
+struct held_locks owner_poll_held(const struct snapshot *snapshot)
+{
+	const void *attachment = snapshot_attachment(snapshot, &held_locks_type);
+	struct held_locks held = { 0 };
+
+	if (attachment)
+		memcpy(&held, attachment, sizeof(held));
+	return held;
+}
+
+static struct owner_readings *pack(const struct owner_reading *items, size_t count)
+{
+	struct owner_readings *readings = xcalloc(1, sizeof(*readings) + count * sizeof(*items));
+
+	for (; readings->count < count; readings->count++)
+		readings->items[readings->count] = items[readings->count];
+	return readings;
 }
 
 static void drop_unwanted(struct owner_poll *poll)
@@ -47,39 +153,24 @@ static void drop_unwanted(struct owner_poll *poll)
 	}
 }
 
-/* Takes the lock by value: if a read hangs, another sampler thread takes over the table. */
-static struct owner_reading read_lock(struct polled_lock lock)
-{
-	struct owner_reading reading = { .key = lock.key, .serial = lock.serial };
-
-	if (!futex_read_owner(&lock.futex, lock.tid, &reading.owner))
-		futex_read_owner(&lock.futex, (pid_t)lock.key.pid, &reading.owner);
-	return reading;
-}
-
-struct owner_readings *owner_poll_read(struct owner_poll *poll)
+struct owner_readings *owner_poll_end_tick(struct owner_poll *poll)
 {
 	if (!poll->locks.count)
 		return NULL;
 
-	struct owner_readings readings = { 0 };
+	struct owner_readings *readings = pack(poll->readings.items, poll->readings.count);
 
+	readings->in_turns = poll->turns < poll->turns_due;
 	drop_unwanted(poll);
-	for (uint32_t left = MIN(poll->locks.count, OWNER_POLL_READS_PER_TICK); left > 0; left--) {
-		const struct polled_lock *lock = table_at(&poll->locks, poll->next++ % poll->locks.count);
-
-		/* Skip a lock that was added in this tick: its waiter's probe has just read the owner. */
-		if (lock->serial <= poll->serial_at_last_tick &&
-		    !stuck_lately((pid_t)lock->key.pid, STUCK_MEMORY))
-			readings.items[readings.count++] = read_lock(*lock);
-	}
-	poll->serial_at_last_tick = poll->serial;
-	return readings.count ? xmemdup(&readings, sizeof(readings)) : NULL;
+	poll->tick++;
+	poll->added.count = poll->readings.count = poll->turns = 0;
+	poll->turns_due = poll->locks.count;
+	return readings;
 }
 
-void owner_poll_drop(struct owner_poll *poll, const struct owner_readings *unwanted)
+void owner_poll_drop(struct owner_poll *poll, const struct owner_reading *unwanted, size_t count)
 {
 	/* A list that the sampler has not taken yet can be freed: its locks get read and sent back again. */
-	if (unwanted->count)
-		free(atomic_exchange(&poll->unwanted, xmemdup(unwanted, sizeof(*unwanted))));
+	if (count)
+		free(atomic_exchange(&poll->unwanted, pack(unwanted, count)));
 }

@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * suspects MODE: waits whose cause is easily mistaken.
+ *
+ *   mutex      100 threads take turns at a mutex.  Its owner is always in `holding`, never in `innocent`.
+ *   flock      the same, with 60 processes and a file lock.
+ *   crowd      1,000 threads wait for a mutex while its owner runs through thousands of stacks.
+ *   bystander  a client waits for a server's handler, and a rival for its file lock.  Its compactor is busy.
+ */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "named_threads.h"
+
+enum { HOLD_US = 1000, REST_US = 50000, DEPTH = 12 };
+
+static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
+static int wire[2];
+
+FRAME void holding(void)
+{
+	must(usleep(HOLD_US) <= 0);
+}
+
+FRAME void innocent(void)
+{
+	must(usleep(REST_US) <= 0);
+}
+
+BODY take_mutex(void *unused)
+{
+	for ((void)unused;; innocent()) {
+		pthread_mutex_lock(&table_lock);
+		holding();
+		pthread_mutex_unlock(&table_lock);
+	}
+}
+
+static int open_lock(void)
+{
+	return open("table.lock", O_RDWR | O_CREAT, 0600);
+}
+
+BODY take_flock(void *unused)
+{
+	(void)unused;
+	for (int fd = open_lock();; innocent()) {
+		must(flock(fd, LOCK_EX) == 0);
+		holding();
+		flock(fd, LOCK_UN);
+	}
+}
+
+/* Each of the two calls has its own return address, so each path makes another stack. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+FRAME void branch(int depth)
+{
+	static volatile long left, right;
+
+	for (int i = 0; !depth && i < 10000; i++)
+		left++;
+	if (depth && random() & 1) {
+		branch(depth - 1);
+		left++;
+	} else if (depth) {
+		branch(depth - 1);
+		right--;
+	}
+}
+
+BODY compute(void *unused)
+{
+	for ((void)unused;;)
+		branch(DEPTH);
+}
+
+BODY serve(void *unused)
+{
+	close(wire[0]);
+	must(flock(open_lock(), LOCK_EX) == 0);
+	spawn_thread("compactor", compute, unused);
+	spawn_thread("handler", idle, NULL);
+	must(write(wire[1], "", 1) == 1);
+}
+
+static void start_bystander(void)
+{
+	char byte;
+
+	must(socketpair(AF_UNIX, SOCK_STREAM, 0, wire) == 0);
+	spawn_process("server", serve, NULL);
+	close(wire[1]);
+	must(read(wire[0], &byte, 1) == 1);
+	spawn_process("rival", take_flock, NULL);
+	prctl(PR_SET_NAME, "client");
+	say("ready");
+	must(read(wire[0], &byte, 1) == 1);
+}
+
+static void start_crowd(void)
+{
+	pthread_mutex_lock(&table_lock);
+	for (int i = 0; i < 1000; i++)
+		spawn_thread("waiter", take_mutex, NULL);
+	prctl(PR_SET_NAME, "owner");
+	say("ready");
+	compute(NULL);
+}
+
+int main(int argc, char **argv)
+{
+	must(argc > 1);
+	if (strcmp(argv[1], "bystander") == 0)
+		start_bystander();
+	if (strcmp(argv[1], "crowd") == 0)
+		start_crowd();
+	for (int i = 0; strcmp(argv[1], "mutex") == 0 && i < 100; i++)
+		spawn_thread("taker", take_mutex, NULL);
+	for (int i = 0; strcmp(argv[1], "flock") == 0 && i < 60; i++)
+		spawn_process("taker", take_flock, NULL);
+	say("ready");
+	sleep_forever();
+}
