@@ -17,6 +17,11 @@ cmocka-is-missing:
 	@echo "The tests need cmocka: install libcmocka-dev, then run configure again." >&2; exit 1
 endif
 
+# For scripts/compare-gdb.
+EXTRA_PROGRAMS += tests/unwind_stopped
+tests_unwind_stopped_SOURCES = tests/unwind_stopped.c tests/tracee.h
+tests_unwind_stopped_LDADD = libwprof.a $(DEPS_LIBS)
+
 # scripts/fuzz puts libFuzzer in the place of FUZZ_MAIN.
 FUZZ_MAIN = $(srcdir)/tests/fuzz-main.c
 FUZZERS = $(patsubst $(srcdir)/%.c,%.fuzzer,$(wildcard $(srcdir)/tests/fuzz/*.c))

@@ -1,0 +1,227 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The part of compare-gdb that runs in gdb.  It reads programs.txt, and prints to descriptor 3.
+
+Each program is stopped again and again.  At each stop, tests/unwind_stopped and gdb both list the return
+addresses of every thread.  Where wprof has one that gdb lacks, the program decides: it runs on with a breakpoint
+at each of wprof's, and must return to them in order until gdb can see the rest.  A stack is then one of:
+
+  same       whole, and gdb's too
+  better     whole, and borne out by the program where gdb was lost
+  marked     true in one of those ways, but with [gap] or [truncated]
+  undecided  gdb was lost, and the thread did not return far enough in time
+  false      the thread returned past one of wprof's frames, or wprof left out one of gdb's unmarked
+"""
+import collections
+import os
+import random
+import signal
+import subprocess
+import threading
+import time
+
+import gdb
+
+STOPS = int(os.environ.get("WPROF_STOPS", 25))
+RETURN_SECONDS = 2
+MAX_FRAMES = 2000
+KINDS = ("ptrace", "perf", "blocked")
+VERDICTS = ("same", "better", "marked", "undecided", "false")
+GAP = None
+
+out = os.fdopen(3, "w", buffering=1)
+
+
+class Program:
+    """A command that is no child of gdb's, since gdb reaps any child."""
+
+    def __init__(self, command):
+        script = f"exec 4>&1 >/dev/null 2>&1; {command} 4>&- & echo $! >&4"
+        self.pid = int(subprocess.check_output(["bash", "-c", script]))
+        self.handle = os.pidfd_open(self.pid)
+
+    def send(self, number):
+        try:
+            signal.pidfd_send_signal(self.handle, number)
+        except ProcessLookupError:
+            pass
+
+    def stop(self):
+        """The ids of the threads once all have stopped, or nothing if the program has ended."""
+        self.send(signal.SIGSTOP)
+        for _ in range(500):
+            try:
+                tids = os.listdir(f"/proc/{self.pid}/task")
+                states = {open(f"/proc/{tid}/stat").read().rpartition(") ")[2][0] for tid in tids}
+            except OSError:
+                return []
+            if states <= {"T", "Z"}:
+                return [] if "Z" in states else tids
+            time.sleep(0.002)
+        return []
+
+    def end(self):
+        self.send(signal.SIGKILL)
+        os.close(self.handle)
+
+
+def wprof_stacks(pid, tids):
+    """By thread and kind of snapshot.  wprof's addresses are those of the calls' last bytes."""
+    stacks = collections.defaultdict(dict)
+    text = subprocess.check_output([os.environ["UNWIND_STOPPED"], str(pid), *tids], text=True)
+    for tid, kind, *frames in map(str.split, text.splitlines()):
+        stacks[int(tid)][kind] = [GAP if frame == "gap" else int(frame, 16) + 1 for frame in frames]
+    return stacks
+
+
+def gdb_callers():
+    """For the selected thread.  A frame that a signal interrupted, and the signal's own, are adjusted as wprof's."""
+    callers, interrupted = [], False
+    try:
+        frame = gdb.newest_frame()
+        while frame and len(callers) < MAX_FRAMES:
+            if frame.type() not in (gdb.INLINE_FRAME, gdb.TAILCALL_FRAME):
+                in_trampoline = frame.type() == gdb.SIGTRAMP_FRAME
+                callers.append(frame.pc() + (in_trampoline or interrupted))
+                interrupted = in_trampoline
+            frame = frame.older()
+    except gdb.error:
+        pass
+    return callers[1:]
+
+
+def fits(ours, theirs):
+    """Whether gdb has all of our frames, and others only in our gaps or past our root."""
+    places = {0}
+    for frame in ours:
+        if frame is GAP:
+            places = set(range(min(places), len(theirs) + 1))
+        else:
+            places = {at + 1 for at in places if theirs[at : at + 1] == [frame]}
+        if not places:
+            return False
+    return True
+
+
+def next_return(program, thread, addresses):
+    """Runs the program until the thread comes to one of the addresses with a higher SP.  None if it does not."""
+    sp = int(gdb.parse_and_eval("(unsigned long) $sp"))
+    points = [gdb.Breakpoint(f"*{address}", internal=True) for address in addresses]
+    for point in points:
+        point.thread = thread.num
+        point.condition = f"(unsigned long) $sp > {sp}"
+    timer = threading.Timer(RETURN_SECONDS, program.send, [signal.SIGUSR1])
+    timer.start()
+    try:
+        gdb.execute("continue")
+        pc = gdb.newest_frame().pc()
+        return pc if gdb.selected_thread() == thread and pc in addresses else None
+    except gdb.error:
+        return None
+    finally:
+        timer.cancel()
+        for point in points:
+            point.delete()
+
+
+def arbitrate(program, thread, disputed):
+    """Gives a verdict on each of the thread's disputed stacks, which are by kind."""
+    verdicts = {}
+    while disputed:
+        address = next_return(program, thread, {frame for stack in disputed.values() for frame in stack} - {GAP})
+        if address is None:
+            break
+        theirs = gdb_callers()
+        for kind, stack in list(disputed.items()):
+            frames = stack[1:] if stack[0] is GAP else stack
+            if frames[0] == address:
+                disputed[kind] = frames[1:]
+                if fits(frames[1:], theirs):
+                    verdicts[kind] = "better"
+            elif stack[0] is not GAP or address in stack:
+                verdicts[kind] = "false"
+        disputed = {kind: stack for kind, stack in disputed.items() if kind not in verdicts}
+    return {**dict.fromkeys(disputed, "undecided"), **verdicts}
+
+
+def describe(addresses):
+    def name(address):
+        symbol = gdb.execute(f"info symbol {address - 1}", to_string=True).split(" in section")[0]
+        return f"{os.path.basename(gdb.solib_name(address) or '')}:{address:x}" if symbol.startswith("No ") else symbol
+
+    return ", ".join("[gap]" if address is GAP else name(address) for address in addresses[:12])
+
+
+def judge(name, program, stacks, counts):
+    """Only one thread can be followed after a stop.  The disputes of any others stay undecided."""
+    disputes = []
+    for thread in gdb.selected_inferior().threads():
+        thread.switch()
+        ours, theirs = stacks[thread.ptid[1]], gdb_callers()
+        disputed = {kind: stack for kind, stack in ours.items() if not fits(stack, theirs)}
+        counts.update((kind, "marked" if GAP in ours[kind] else "same") for kind in ours.keys() - disputed.keys())
+        if disputed:
+            where = f"{name} in {describe([gdb.newest_frame().pc() + 1])}\n  gdb: {describe(theirs)}"
+            texts = {kind: f"{where}\n  wprof ({kind}): {describe(stack)}" for kind, stack in disputed.items()}
+            disputes.append((thread, ours, disputed, texts))
+    random.shuffle(disputes)
+    for index, (thread, ours, disputed, texts) in enumerate(disputes):
+        verdicts = dict.fromkeys(disputed, "undecided")
+        if index == 0:
+            thread.switch()
+            verdicts = arbitrate(program, thread, disputed)
+        for kind, verdict in verdicts.items():
+            counts[kind, "marked" if verdict == "better" and GAP in ours[kind] else verdict] += 1
+            if verdict == "false" or (verdict == "undecided" and "WPROF_VERBOSE" in os.environ):
+                print(f"{verdict}: {texts[kind]}", file=out)
+
+
+def compare(name, command):
+    counts, stops, starts = collections.Counter(), 0, 0
+    while stops < STOPS and starts < 2 * STOPS:
+        program, starts = Program(command), starts + 1
+        try:
+            time.sleep(0.3)
+            while stops < STOPS and (tids := program.stop()):
+                stacks = wprof_stacks(program.pid, tids)
+                gdb.execute(f"attach {program.pid}")
+                program.send(signal.SIGCONT)
+                judge(name, program, stacks, counts)
+                stops += 1
+                if gdb.selected_inferior().pid:
+                    gdb.execute("detach")
+                time.sleep(random.uniform(0.02, 0.2))
+        finally:
+            program.end()
+    return counts
+
+
+def print_row(name, counts):
+    cells = ["".join(f"{counts[kind, verdict]:6}" for verdict in VERDICTS) for kind in KINDS]
+    print(f"{name:10}", *cells, sep=" |", file=out)
+
+
+def main():
+    for setting in ("confirm off", "auto-load off", "debuginfod enabled off", "backtrace past-main on", "backtrace past-entry on"):
+        gdb.execute(f"set {setting}")
+    gdb.execute("handle all nostop noprint pass")
+    gdb.execute("handle SIGSTOP nopass")
+    gdb.execute("handle SIGUSR1 stop nopass")
+    print(" " * 10, *(f" {kind:29}" for kind in KINDS), sep=" |", file=out)
+    print(" " * 10, *["".join(f"{verdict[:5]:>6}" for verdict in VERDICTS)] * len(KINDS), sep=" |", file=out)
+    total = collections.Counter()
+    for line in open("programs.txt"):
+        name, command = line.strip().split(None, 1)
+        counts = compare(name, command)
+        print_row(name, counts)
+        total += counts
+    print_row("total", total)
+    return sum(total[kind, "false"] for kind in KINDS)
+
+
+try:
+    false_count = main()
+    print(f"{false_count} stacks were false")
+except Exception as error:  # gdb would exit with status 0
+    false_count = 1
+    print(repr(error))
+gdb.execute(f"quit {min(false_count, 1)}")
