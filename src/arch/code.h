@@ -1,22 +1,22 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Decoded instructions, in terms that suit any CPU: what each does to SP and FP, and where it leads. */
+/* Decoded instructions, in terms that suit any CPU: how each moves addresses, and where it leads. */
 #pragma once
 
 #include "arch/arch.h"
 
+/* Only the instructions with which code manages its frame are told apart.  Any other may write a register. */
 enum instruction_kind {
 	INSTRUCTION_OTHER,
 	INSTRUCTION_NOP,
 
-	INSTRUCTION_MOVE_SP,	/* SP += amount; includes pushes and pops of other registers than FP */
-	INSTRUCTION_LOSE_SP,	/* SP changes by an amount that is not in the code */
-	INSTRUCTION_SP_FROM_FP, /* SP = FP + amount */
-	INSTRUCTION_FP_FROM_SP, /* FP = SP + amount */
-	INSTRUCTION_PUSH_FP,	/* SP += amount; [SP] = FP */
-	INSTRUCTION_POP_FP,	/* FP = [SP]; SP += amount */
-	INSTRUCTION_SAVE_FP,	/* [SP + amount] = FP */
-	INSTRUCTION_LOAD_FP,	/* FP = [SP + amount] */
-	INSTRUCTION_LEAVE,	/* SP = FP; FP = [SP]; SP += amount */
+	INSTRUCTION_COPY,    /* reg = base + amount */
+	INSTRUCTION_LOAD,    /* reg = [base + amount] */
+	INSTRUCTION_STORE,   /* [base + amount] = reg */
+	INSTRUCTION_ALIGN,   /* reg is rounded down to a multiple of amount */
+	INSTRUCTION_CLOBBER, /* reg gets a value that is not in the code */
+	INSTRUCTION_PUSH,    /* of reg */
+	INSTRUCTION_POP,     /* into reg */
+	INSTRUCTION_LEAVE,   /* SP = FP, and then FP is popped */
 
 	INSTRUCTION_CALL,	   /* to `target` */
 	INSTRUCTION_JUMP,	   /* to `target` */
@@ -28,9 +28,12 @@ enum instruction_kind {
 	INSTRUCTION_TRAP,
 };
 
+enum { CODE_NO_REGISTER = ARCH_MAX_REGISTERS }; /* an operand that is something else, such as a constant */
+
 struct instruction {
 	enum instruction_kind kind;
 	unsigned length;
+	unsigned reg, base; /* by DWARF number */
 	int64_t amount;
 	uint64_t target;
 };

@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "symbols/debug_files.h"
+#include "symbols/fde_index.h"
 
 struct cfi {
 	Dwarf_CFI *eh_frame, *debug_frame;
@@ -191,6 +192,22 @@ static void add_register_rules(struct cfi_row *row, Dwarf_Frame *frame, const st
 		cfi_add_rule(row, arch->sp, rule);
 }
 
+bool cfi_is_entry_row(const struct cfi_row *row, const struct arch *arch)
+{
+	return row->cfa.kind == CFI_SUM && row->cfa.base == arch->sp &&
+	       row->cfa.offset == (int32_t)arch->call_push_bytes;
+}
+
+/* Whether a row of .eh_frame is the only one of its FDE. */
+static bool is_only_row(struct image *image, Dwarf_Frame *frame, uint64_t address)
+{
+	struct image_range function = fde_index_find(image, address);
+	Dwarf_Addr start, end;
+
+	dwarf_frame_info(frame, &start, &end, NULL);
+	return start <= function.start && (end >= function.end || !cfi_in_eh_frame(image, end));
+}
+
 bool cfi_find_row(struct image *image, uint64_t address, struct cfi_row *row)
 {
 	if (!image->file)
@@ -204,5 +221,7 @@ bool cfi_find_row(struct image *image, uint64_t address, struct cfi_row *row)
 	*row = (struct cfi_row){ .cfa = cfa_rule(frame), .in_eh_frame = usual };
 	add_return_rule(row, frame, image->arch);
 	add_register_rules(row, frame, image->arch);
+	row->blank = usual && !row->outermost && cfi_is_entry_row(row, image->arch) &&
+		     is_only_row(image, frame, address);
 	return true;
 }

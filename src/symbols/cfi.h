@@ -15,13 +15,17 @@ enum cfi_rule_kind {
 	CFI_UNKNOWN,
 	CFI_SAVED,	/* in memory, at the CFA plus the offset */
 	CFI_SUM,	/* the base register plus the offset */
+	CFI_INDIRECT,	/* the word at the base register plus the slot's offset, plus the offset */
 	CFI_EXPRESSION, /* DWARF operations */
 };
 
 struct cfi_rule {
 	uint8_t kind, target, base, op_count;
 	int32_t offset;
-	const void *ops;
+	union {
+		const void *ops;
+		int32_t slot_offset;
+	};
 };
 
 /* The CFA (canonical frame address) is the caller's SP.  A preserved register with no rule is unchanged. */
@@ -31,7 +35,7 @@ struct cfi_row {
 	bool outermost; /* there is no return address */
 	bool signal;	/* a signal's frame: the caller's PC is exact, not a return address */
 	bool in_eh_frame;
-	bool partial; /* the row tracks FP, and loses the other preserved registers */
+	bool blank; /* the FDE says nothing: true of a leaf without a frame, but usual in any assembly code */
 	struct cfi_rule rules[CFI_MAX_RULES];
 };
 
@@ -46,6 +50,9 @@ bool cfi_find_row(struct image *image, uint64_t address, struct cfi_row *row);
 
 /* The row that holds at any function's first instruction.  Its one rule is for PC. */
 struct cfi_row cfi_entry_row(const struct arch *arch);
+
+/* Whether a row has the CFA of that one, so that the function has nothing on the stack. */
+bool cfi_is_entry_row(const struct cfi_row *row, const struct arch *arch);
 
 /* Adds the rule for register `target`.  If the row is full, applying it fails with CFI_UNSUPPORTED. */
 void cfi_add_rule(struct cfi_row *row, unsigned target, struct cfi_rule rule);

@@ -57,7 +57,19 @@ bool candidate_has_sound_frame_pointer(const struct walk *walk)
 
 	int64_t distance = (int64_t)(walk->registers.value[fp] - walk_sp(walk));
 
-	return !info->has_fp || !info->fixed || distance == info->fp_distance;
+	return !info->has_fp || info->slack == SYMBOLIC_UNBOUNDED ||
+	       (uint64_t)(distance - info->fp_distance) <= info->slack;
+}
+
+bool candidate_has_known_size(const struct walk *walk)
+{
+	struct pc_info *info = walk->pc_info;
+	const struct cfi_row *row = info->has_cfi ? &info->cfi : info->analyzed;
+
+	if (row && row->cfa.kind == CFI_SUM && row->cfa.base == walk->arch->sp)
+		return true;
+	pc_cache_analyze_frame(info);
+	return info->has_fp && info->slack != SYMBOLIC_UNBOUNDED;
 }
 
 bool candidate_from_guess(const struct walk *walk, const struct register_guess *guess, struct walk *caller)

@@ -34,3 +34,6 @@ enum call_link candidate_link(const struct walk *callee, const struct walk *call
 
 /* False if the frame pointer is not where the function's prologue puts it. */
 bool candidate_has_sound_frame_pointer(const struct walk *walk);
+
+/* Whether the code fixes the size of a frame that has been stepped from, but for alignment. */
+bool candidate_has_known_size(const struct walk *walk);

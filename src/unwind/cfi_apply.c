@@ -129,6 +129,12 @@ static inline bool follow(struct evaluator *evaluator, const struct cfi_rule *ru
 		return load(evaluator, evaluator->cfa + (uint64_t)rule->offset, value);
 	case CFI_SUM:
 		return sum(evaluator, rule->base, (uint64_t)rule->offset, value);
+	case CFI_INDIRECT:
+		if (!sum(evaluator, rule->base, (uint64_t)rule->slot_offset, value) ||
+		    !load(evaluator, *value, value))
+			return false;
+		*value += (uint64_t)rule->offset;
+		return true;
 	case CFI_EXPRESSION:
 		return evaluate(evaluator, rule, is_cfa, value);
 	default:
@@ -149,7 +155,7 @@ struct cfi_result cfi_apply(const struct cfi_row *row, const struct snapshot *sn
 	const struct arch *arch = snapshot->arch;
 	struct evaluator evaluator = { .snapshot = snapshot, .registers = registers };
 	uint64_t values[CFI_MAX_RULES];
-	uint64_t kept = row->partial ? REGISTER_BIT(arch->fp) : arch->preserved;
+	uint64_t kept = arch->preserved;
 	unsigned found = 0; /* a bit for each rule */
 
 	if (!follow(&evaluator, &row->cfa, true, &evaluator.cfa))

@@ -1,31 +1,24 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "unwind/insn_analysis.h"
 
+#include "base/macros.h"
 #include "base/table.h"
 
-enum { MAX_INSTRUCTIONS = 16384, MAX_START_DISTANCE = 4096, MAX_STARTS = 8, MAX_SP_OFFSET = 1 << 30 };
+enum { MAX_INSTRUCTIONS = 16384, MAX_START_DISTANCE = 4096, MAX_STARTS = 8 };
 enum { FUNCTION_ALIGNMENT = 16 }; /* where compilers start most functions */
-
-/* A value as an offset from what SP or FP held where the analysis began. */
-struct symbolic {
-	enum { BASE_UNKNOWN, BASE_SP, BASE_FP } base;
-	bool loaded; /* the value is the word stored at base + offset */
-	int64_t offset;
-};
 
 /* What is known at one address on one path through the code. */
 struct path_state {
 	uint64_t address;
-	struct symbolic sp, fp;
-	struct symbolic fp_slot; /* where FP's first value is saved */
-	bool sp_drifted;	 /* the real SP is below `sp`, by an unknown amount */
-	bool called;		 /* the path has passed a call */
-	int64_t sp_at_call;	 /* `sp.offset` at the last call */
+	struct symbolic_state values;
+	bool called;	       /* the path has passed a call */
+	int64_t depth_at_call; /* `values.depth` at the last call */
 };
 
 struct visited_insn {
 	uint64_t address;
-	int64_t sp_offset;
+	struct symbolic sp;
+	int64_t depth;
 };
 
 struct path_search {
@@ -33,6 +26,7 @@ struct path_search {
 	uint64_t goal; /* the address to reach, or 0 for a return */
 	bool confined; /* explore all of the function, and follow no jump out of it */
 
+	struct symbolic_machine machine;
 	ARRAY(struct path_state) queue;
 	struct table visits;
 	size_t budget; /* instructions left */
@@ -41,94 +35,35 @@ struct path_search {
 	struct path_state arrival; /* the first state that reached the goal */
 	bool escaped;		   /* some path could not be followed */
 	bool varies;		   /* SP is not the same on all paths to some address */
+	int64_t excess;		   /* by how much the paths that were followed may be deeper than others */
 };
 
-static struct symbolic plus(struct symbolic value, int64_t amount)
+#define AUTO_SEARCH __attribute__((cleanup(search_deinit)))
+
+static void search_deinit(struct path_search *search)
 {
-	if (value.loaded || llabs(value.offset + amount) > MAX_SP_OFFSET)
-		return (struct symbolic){ .base = BASE_UNKNOWN };
-	return (struct symbolic){ .base = value.base, .offset = value.offset + amount };
+	symbolic_deinit(&search->machine);
+	table_deinit(&search->visits);
+	array_deinit(&search->queue);
 }
 
-static bool same(struct symbolic a, struct symbolic b)
+static struct symbolic sp_of(const struct path_search *search, const struct path_state *state)
 {
-	return a.base != BASE_UNKNOWN && a.base == b.base && a.loaded == b.loaded && a.offset == b.offset;
+	return state->values.registers[search->function->arch->sp];
 }
 
-static bool holds_first_fp(const struct path_state *state)
+/* The rule that gives a value from the registers at the start of the search; its kind may be CFI_UNKNOWN. */
+static struct cfi_rule rule_for(const struct path_search *search, struct symbolic value)
 {
-	return same(state->fp, (struct symbolic){ .base = BASE_FP });
-}
+	unsigned register_count = search->function->arch->register_count;
+	struct symbolic address;
 
-static struct symbolic above_sp(const struct path_state *state, int64_t amount)
-{
-	return state->sp_drifted ? (struct symbolic){ .base = BASE_UNKNOWN } : plus(state->sp, amount);
-}
-
-static void save_fp(struct path_state *state, int64_t offset)
-{
-	if (holds_first_fp(state) && state->fp_slot.base == BASE_UNKNOWN)
-		state->fp_slot = above_sp(state, offset);
-}
-
-static void load_fp(struct path_state *state, int64_t offset)
-{
-	state->fp = above_sp(state, offset);
-	if (same(state->fp, state->fp_slot)) {
-		state->fp = (struct symbolic){ .base = BASE_FP };
-		state->fp_slot.base = BASE_UNKNOWN;
-	} else {
-		state->fp.loaded = true;
-	}
-}
-
-static void sp_from_fp(struct path_state *state, int64_t amount)
-{
-	state->sp = plus(state->fp, amount);
-	state->sp_drifted = false;
-}
-
-static void pop_fp(struct path_state *state, int64_t amount)
-{
-	load_fp(state, 0);
-	state->sp = plus(state->sp, amount);
-}
-
-static void affect_frame(struct path_state *state, const struct instruction *instruction)
-{
-	switch (instruction->kind) {
-	case INSTRUCTION_MOVE_SP:
-		state->sp = plus(state->sp, instruction->amount);
-		break;
-	case INSTRUCTION_LOSE_SP:
-		state->sp_drifted = true;
-		break;
-	case INSTRUCTION_SP_FROM_FP:
-		sp_from_fp(state, instruction->amount);
-		break;
-	case INSTRUCTION_FP_FROM_SP:
-		state->fp = above_sp(state, instruction->amount);
-		break;
-	case INSTRUCTION_PUSH_FP:
-		state->sp = plus(state->sp, instruction->amount);
-		save_fp(state, 0);
-		break;
-	case INSTRUCTION_SAVE_FP:
-		save_fp(state, instruction->amount);
-		break;
-	case INSTRUCTION_LOAD_FP:
-		load_fp(state, instruction->amount);
-		break;
-	case INSTRUCTION_LEAVE:
-		sp_from_fp(state, 0);
-		pop_fp(state, instruction->amount);
-		break;
-	case INSTRUCTION_POP_FP:
-		pop_fp(state, instruction->amount);
-		break;
-	default:
-		break;
-	}
+	if (value.symbol < register_count)
+		return (struct cfi_rule){ CFI_SUM, .base = (uint8_t)value.symbol, .offset = value.offset };
+	if (symbolic_source(&search->machine, value, &address) && address.symbol < register_count)
+		return (struct cfi_rule){ CFI_INDIRECT, .base = (uint8_t)address.symbol,
+					  .offset = value.offset, .slot_offset = address.offset };
+	return (struct cfi_rule){ CFI_UNKNOWN };
 }
 
 static void arrive(struct path_search *search, const struct path_state *state)
@@ -142,31 +77,33 @@ static void arrive(struct path_search *search, const struct path_state *state)
  * Whether a return belongs to the function under analysis.  After a call that never returns, a path
  * runs on into the next function.  SP at that function's return is then no higher than at the call.
  */
-static bool is_true_return(const struct path_state *state)
+static bool is_true_return(const struct path_search *search, const struct path_state *state)
 {
-	if (state->sp_drifted || state->sp.base == BASE_UNKNOWN)
-		return false;
-	return state->sp.base == BASE_FP ||
-	       (state->sp.offset >= 0 && (!state->called || state->sp.offset > state->sp_at_call));
+	struct symbolic sp = sp_of(search, state);
+
+	if (sp.symbol != search->function->arch->sp)
+		return rule_for(search, sp).kind != CFI_UNKNOWN;
+	return sp.offset >= 0 && (!state->called || state->values.depth < state->depth_at_call);
 }
 
-static void enqueue(struct path_search *search, struct path_state state, uint64_t address)
+static void enqueue(struct path_search *search, const struct path_state *state, uint64_t address)
 {
 	const struct insn_analysis_function *function = search->function;
 
-	state.address = address;
-	if (!search->confined || (address >= function->start && address < function->end))
-		array_push(&search->queue, state);
+	if (search->confined && (address < function->start || address >= function->end))
+		return;
+	array_push(&search->queue, *state);
+	array_last(&search->queue)->address = address;
 }
 
 static void leave_function(struct path_search *search, const struct path_state *state,
 			   enum instruction_kind kind)
 {
-	if (kind != INSTRUCTION_JUMP_INDIRECT && !search->goal && is_true_return(state))
+	if (kind != INSTRUCTION_JUMP_INDIRECT && !search->goal && is_true_return(search, state))
 		arrive(search, state);
 
 	/* An indirect jump from within a frame is a switch, and stays in the function. */
-	if (kind != INSTRUCTION_RETURN && (!state->sp.offset || !search->function->end))
+	if (kind != INSTRUCTION_RETURN && (!state->values.depth || !search->function->end))
 		search->escaped = true;
 }
 
@@ -178,11 +115,11 @@ static bool affect_flow(struct path_search *search, struct path_state *state,
 	case INSTRUCTION_CALL:
 	case INSTRUCTION_CALL_INDIRECT:
 		state->called = true;
-		state->sp_at_call = state->sp.offset;
+		state->depth_at_call = state->values.depth;
 		return true;
 	case INSTRUCTION_BRANCH:
 	case INSTRUCTION_JUMP:
-		enqueue(search, *state, instruction->target);
+		enqueue(search, state, instruction->target);
 		return instruction->kind == INSTRUCTION_BRANCH;
 	case INSTRUCTION_JUMP_INDIRECT:
 	case INSTRUCTION_JUMP_SLOT:
@@ -200,8 +137,9 @@ static bool is_first_visit(struct path_search *search, const struct path_state *
 	struct visited_insn *visit = table_put(&search->visits, &state->address, &added);
 
 	if (added)
-		visit->sp_offset = state->sp.offset;
-	search->varies |= state->sp_drifted || visit->sp_offset != state->sp.offset;
+		*visit = (struct visited_insn){ state->address, sp_of(search, state), state->values.depth };
+	search->excess += MAX(visit->depth - state->values.depth, 0);
+	search->varies |= !symbolic_equal(visit->sp, sp_of(search, state));
 	return added;
 }
 
@@ -219,7 +157,7 @@ static void follow(struct path_search *search, struct path_state state)
 			return;
 		}
 		search->budget--;
-		affect_frame(&state, &instruction);
+		symbolic_execute(&search->machine, &state.values, &instruction);
 		state.address += instruction.length;
 		if (!affect_flow(search, &state, &instruction) ||
 		    (state.address == function->end && !(search->confined && state.address == search->goal)))
@@ -229,60 +167,118 @@ static void follow(struct path_search *search, struct path_state state)
 
 static void run(struct path_search *search, uint64_t address, bool calling)
 {
+	struct path_state start = { .called = calling };
+
 	search->budget = MAX_INSTRUCTIONS;
+	symbolic_init(&search->machine, search->function->arch, &start.values);
 	table_init(&search->visits, sizeof(uint64_t), sizeof(struct visited_insn));
-	enqueue(search, (struct path_state){ .sp.base = BASE_SP, .fp.base = BASE_FP, .called = calling },
-		address);
+	enqueue(search, &start, address);
 	for (size_t i = 0; i < search->queue.count && (search->confined || !search->arrived); i++)
 		follow(search, search->queue.items[i]);
-	table_deinit(&search->visits);
-	array_deinit(&search->queue);
 }
 
-/* A row whose CFA is found from `base`, if SP at the function's entry was `base` + `entry_offset`. */
-static struct cfi_row make_row(const struct arch *arch, unsigned base, int64_t entry_offset)
+/* A row for a function whose SP at its entry is given by a rule. */
+static struct cfi_row make_row(const struct arch *arch, struct cfi_rule entry_sp)
 {
 	struct cfi_row row = cfi_entry_row(arch);
 
-	row.cfa.base = (uint8_t)base;
-	row.cfa.offset += (int32_t)entry_offset;
-	row.partial = true;
+	entry_sp.offset += row.cfa.offset;
+	row.cfa = entry_sp;
 	return row;
 }
 
-/* Records that FP is saved at `slot`.  That is of use only if it has the same base as `entry_sp`. */
-static void add_fp_rule(struct cfi_row *row, const struct arch *arch, struct symbolic slot,
-			struct symbolic entry_sp)
+/* Records that a register is saved at `slot`.  That is of use only if it has the symbol of `entry_sp`. */
+static void add_saved_rule(struct cfi_row *row, const struct arch *arch, unsigned number,
+			   struct symbolic slot, struct symbolic entry_sp)
 {
-	cfi_add_rule(row, arch->fp,
-		     (struct cfi_rule){
-			     .kind = slot.base == entry_sp.base ? CFI_SAVED : CFI_UNKNOWN,
-			     .offset = (int32_t)(slot.offset - entry_sp.offset - arch->call_push_bytes) });
+	cfi_add_rule(row, number,
+		     (struct cfi_rule){ .kind = slot.symbol == entry_sp.symbol ? CFI_SAVED : CFI_UNKNOWN,
+					.offset = slot.offset - entry_sp.offset -
+						  (int32_t)arch->call_push_bytes });
+}
+
+/* Where the code has saved the value that a register had at the start, or NULL. */
+static const struct symbolic_slot *find_saved(const struct symbolic_state *values, unsigned number)
+{
+	for (unsigned i = 0; i < values->slot_count; i++) {
+		if (symbolic_equal(values->slots[i].value, (struct symbolic){ number }))
+			return &values->slots[i];
+	}
+	return NULL;
+}
+
+/* Whether FP points to its own saved value at the top of the frame, and not to some variable. */
+static bool keeps_frame_pointer(const struct arch *arch, const struct symbolic_state *values)
+{
+	const struct symbolic_slot *slot = find_saved(values, arch->fp);
+	struct symbolic top = { arch->sp, -(int32_t)arch->word_size };
+
+	return slot && symbolic_equal(slot->address, top) && symbolic_equal(values->registers[arch->fp], top);
+}
+
+/* The rule for the first SP from one of some registers, if it still holds a value that was made from it. */
+static struct cfi_rule entry_sp_in_register(const struct arch *arch, const struct symbolic_state *values,
+					    uint64_t registers)
+{
+	for (unsigned number = 0; number < arch->register_count; number++) {
+		if ((registers & REGISTER_BIT(number)) && values->registers[number].symbol == arch->sp)
+			return (struct cfi_rule){ CFI_SUM, .base = (uint8_t)number,
+						  .offset = -values->registers[number].offset };
+	}
+	return (struct cfi_rule){ CFI_UNKNOWN };
+}
+
+/* Code that aligns SP keeps the old one in its frame or in a register.  A register may change unnoticed. */
+static struct cfi_rule find_entry_sp(const struct arch *arch, const struct symbolic_state *values)
+{
+	struct symbolic sp = values->registers[arch->sp];
+
+	if (keeps_frame_pointer(arch, values))
+		return entry_sp_in_register(arch, values, REGISTER_BIT(arch->fp));
+	if (sp.symbol == arch->sp)
+		return entry_sp_in_register(arch, values, REGISTER_BIT(arch->sp));
+	for (const struct symbolic_slot *slot = values->slots; slot < values->slots + values->slot_count;
+	     slot++) {
+		if (slot->value.symbol == arch->sp && slot->address.symbol == sp.symbol)
+			return (struct cfi_rule){ CFI_INDIRECT, .base = (uint8_t)arch->sp,
+						  .offset = -slot->value.offset,
+						  .slot_offset = slot->address.offset - sp.offset };
+	}
+	return entry_sp_in_register(arch, values, arch->preserved);
 }
 
 bool insn_analysis_from_start(const struct insn_analysis_function *function, uint64_t address,
 			      struct insn_analysis_frame *frame)
 {
 	const struct arch *arch = function->arch;
-	struct path_search search = { .function = function, .goal = address, .confined = true };
-	const struct path_state *state = &search.arrival;
+	AUTO_SEARCH struct path_search search = { .function = function, .goal = address, .confined = true };
+	const struct symbolic_state *values = &search.arrival.values;
+	const struct symbolic *fp = &values->registers[arch->fp];
 
 	run(&search, function->start, false);
-	if (!search.arrived || state->sp.base != BASE_SP || state->sp.offset > 0)
+	if (!search.arrived || values->depth < 0 || values->depth > INT32_MAX / 2)
 		return false;
-	frame->has_fp = state->fp.base == BASE_SP && !state->fp.loaded;
-	frame->fp_distance = (int32_t)(state->fp.offset - state->sp.offset);
-	frame->fixed = !search.varies && search.budget;
 
-	/* Trust FP only if it points to its own saved value at the top of the frame, not to some variable. */
-	if (frame->has_fp && same(state->fp, state->fp_slot) && state->fp.offset == -(int64_t)arch->word_size)
-		frame->row = make_row(arch, arch->fp, -state->fp.offset);
-	else if (!state->sp_drifted)
-		frame->row = make_row(arch, arch->sp, -state->sp.offset);
-	else
-		return false;
-	if (state->fp_slot.base != BASE_UNKNOWN || !holds_first_fp(state))
-		add_fp_rule(&frame->row, arch, state->fp_slot, (struct symbolic){ .base = BASE_SP });
+	int64_t fp_distance = fp->offset + values->depth;
+
+	*frame = (struct insn_analysis_frame){
+		.row = make_row(arch, find_entry_sp(arch, values)),
+		.keeps_fp = keeps_frame_pointer(arch, values),
+		.has_fp = fp->symbol == arch->sp,
+		.fp_distance = (int32_t)(search.excess ? MAX(fp_distance - search.excess, 0) : fp_distance),
+		.slack = search.varies || !search.budget ? SYMBOLIC_UNBOUNDED : values->slack,
+	};
+	for (unsigned number = 0; number < arch->register_count; number++) {
+		const struct symbolic_slot *slot = find_saved(values, number);
+
+		if (!(arch->preserved & REGISTER_BIT(number)))
+			continue;
+		if (slot)
+			add_saved_rule(&frame->row, arch, number, slot->address,
+				       (struct symbolic){ arch->sp });
+		else if (!symbolic_equal(values->registers[number], (struct symbolic){ number }))
+			cfi_add_rule(&frame->row, number, (struct cfi_rule){ CFI_UNKNOWN });
+	}
 	return true;
 }
 
@@ -290,20 +286,41 @@ bool insn_analysis_to_return(const struct insn_analysis_function *function, uint
 			     struct cfi_row *row)
 {
 	const struct arch *arch = function->arch;
-	struct path_search search = { .function = function };
-	const struct path_state *state = &search.arrival;
 
 	if (calling && address == function->end)
 		return false;
+
+	AUTO_SEARCH struct path_search search = { .function = function };
+
 	run(&search, address, calling);
 	if (!search.arrived)
 		return false;
-	*row = make_row(arch, state->sp.base == BASE_SP ? arch->sp : arch->fp, state->sp.offset);
-	if (!holds_first_fp(state))
-		add_fp_rule(row, arch,
-			    state->fp.loaded ? state->fp : (struct symbolic){ .base = BASE_UNKNOWN },
-			    state->sp);
+
+	struct symbolic entry_sp = sp_of(&search, &search.arrival), slot;
+
+	*row = make_row(arch, rule_for(&search, entry_sp));
+	for (unsigned number = 0; number < arch->register_count; number++) {
+		struct symbolic value = search.arrival.values.registers[number];
+
+		if (!(arch->preserved & REGISTER_BIT(number)) ||
+		    symbolic_equal(value, (struct symbolic){ number }))
+			continue;
+		if (!value.offset && symbolic_source(&search.machine, value, &slot))
+			add_saved_rule(row, arch, number, slot, entry_sp);
+		else
+			cfi_add_rule(row, number, (struct cfi_rule){ CFI_UNKNOWN });
+	}
 	return true;
+}
+
+static bool may_start_function(const struct arch *arch, const struct instruction *first, uint64_t address)
+{
+	if (first->kind == INSTRUCTION_PUSH)
+		return true;
+	if (first->kind == INSTRUCTION_COPY && first->reg == arch->sp)
+		return first->base == arch->sp && first->amount < 0;
+	return first->kind < INSTRUCTION_POP && first->kind != INSTRUCTION_NOP &&
+	       address % FUNCTION_ALIGNMENT == 0;
 }
 
 /* Whether one function may end at an address and another begin. */
@@ -315,9 +332,7 @@ static bool is_boundary(const struct insn_analysis_function *function, uint64_t 
 	struct instruction first, last;
 
 	return code_decode(function->arch, function->code, address, &first) &&
-	       (first.kind == INSTRUCTION_PUSH_FP ||
-		(first.kind == INSTRUCTION_MOVE_SP && first.amount < 0) ||
-		(first.kind == INSTRUCTION_OTHER && address % FUNCTION_ALIGNMENT == 0)) &&
+	       may_start_function(function->arch, &first, address) &&
 	       code_decode_before(function->arch, function->code, address, endings, &last);
 }
 
@@ -333,8 +348,9 @@ bool insn_analysis_from_likely_start(const struct insn_analysis_function *functi
 		if (!is_boundary(function, guess.start) || !insn_analysis_from_start(&guess, address, &frame))
 			continue;
 		tries++;
-		if (frame.row.cfa.base == function->arch->fp ||
-		    frame.row.cfa.offset % (int32_t)function->arch->stack_alignment == 0) {
+		if (frame.keeps_fp ||
+		    (frame.row.cfa.kind == CFI_SUM && frame.row.cfa.base == function->arch->sp &&
+		     frame.row.cfa.offset % (int32_t)function->arch->stack_alignment == 0)) {
 			*row = frame.row;
 			return true;
 		}
@@ -345,14 +361,12 @@ bool insn_analysis_from_likely_start(const struct insn_analysis_function *functi
 enum insn_analysis_reach insn_analysis_reach(const struct insn_analysis_function *function, uint64_t address,
 					     uint64_t *frame_bytes)
 {
-	struct path_search search = { .function = function, .goal = address ?: UINT64_MAX };
-	const struct path_state *state = &search.arrival;
+	AUTO_SEARCH struct path_search search = { .function = function, .goal = address ?: UINT64_MAX };
+	const struct symbolic_state *values = &search.arrival.values;
 
 	run(&search, function->start, false);
 	if (!search.arrived)
 		return search.escaped ? INSN_ANALYSIS_MAY_REACH : INSN_ANALYSIS_CANNOT_REACH;
-	*frame_bytes = state->sp.base == BASE_SP && !state->sp_drifted ?
-			       (uint64_t)(function->arch->call_push_bytes - state->sp.offset) :
-			       0;
+	*frame_bytes = values->slack ? 0 : (uint64_t)(function->arch->call_push_bytes + values->depth);
 	return INSN_ANALYSIS_REACHES;
 }

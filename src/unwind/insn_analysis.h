@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "arch/code.h"
 #include "symbols/cfi.h"
+#include "unwind/symbolic.h"
 
 struct insn_analysis_function {
 	const struct arch *arch;
@@ -17,10 +17,11 @@ struct insn_analysis_function {
 
 /* A function's frame at one address. */
 struct insn_analysis_frame {
-	struct cfi_row row;
+	struct cfi_row row;  /* its CFA is CFI_UNKNOWN if the code has moved SP and kept no copy in sight */
+	bool keeps_fp;	     /* FP is a frame pointer of the usual kind */
 	bool has_fp;	     /* FP points into the frame */
 	int32_t fp_distance; /* FP is at least this far above SP */
-	bool fixed;	     /* SP moves only by amounts that the code states, so the distance is exact */
+	uint32_t slack;	     /* and at most this much further: 0 for a frame of fixed size */
 };
 
 enum insn_analysis_reach { INSN_ANALYSIS_REACHES, INSN_ANALYSIS_MAY_REACH, INSN_ANALYSIS_CANNOT_REACH };

@@ -123,6 +123,7 @@ const struct pc_cache_entry *pc_cache_find(struct pc_cache *cache, struct addres
 	return entry;
 }
 
+/* The row's CFA may be CFI_UNKNOWN: see struct insn_analysis_frame. */
 static bool analyze_file_code(const struct pc_info *info, struct cfi_row *row)
 {
 	struct insn_analysis_function function = function_at(info->image, inner_address(info));
@@ -132,7 +133,7 @@ static bool analyze_file_code(const struct pc_info *info, struct cfi_row *row)
 
 	if (from_start) {
 		*row = frame.row;
-		if (frame.fixed || frame.row.cfa.base == function.arch->fp)
+		if (!frame.slack || frame.keeps_fp)
 			return true;
 	}
 	if (insn_analysis_to_return(&function, info->address, calling, row) || from_start)
@@ -157,11 +158,20 @@ static bool analyze_generated_code(const struct pc_info *info, const struct arch
 	return insn_analysis_to_return(&function, info->address, info->kind != PC_EXACT, row);
 }
 
+/* Assembly code often has an FDE with no rules, which would make a word of its frame the return address. */
+static bool is_contradicted(const struct pc_info *info)
+{
+	struct cfi_row row;
+
+	return info->cfi.blank && analyze_file_code(info, &row) && !cfi_is_entry_row(&row, info->image->arch);
+}
+
 const struct cfi_row *pc_cache_cfi_row(struct pc_info *info)
 {
 	if (!info->cfi_looked_up) {
 		info->cfi_looked_up = true;
-		info->has_cfi = cfi_find_row(info->image, inner_address(info), &info->cfi);
+		info->has_cfi =
+			cfi_find_row(info->image, inner_address(info), &info->cfi) && !is_contradicted(info);
 	}
 	return info->has_cfi ? &info->cfi : NULL;
 }
@@ -192,7 +202,7 @@ void pc_cache_analyze_frame(struct pc_info *info)
 	info->frame_analyzed = true;
 	if (function.end && insn_analysis_from_start(&function, info->address, &frame) && frame.has_fp) {
 		info->has_fp = true;
-		info->fixed = frame.fixed;
+		info->slack = frame.slack;
 		info->fp_distance = frame.fp_distance;
 	}
 }
@@ -227,10 +237,11 @@ bool pc_cache_is_start(const struct pc_info *info)
 	       (follows_entry_point(info, code) || info->image->arch->follows_clone(code, info->address));
 }
 
-static bool is_called_through_stub(const struct pc_info *callee, const struct pc_info *caller)
+/* Whether the call goes through the PLT or the GOT, to a function with the callee's name. */
+static bool is_called_by_name(const struct pc_info *callee, const struct pc_info *caller)
 {
 	const struct symbol *symbol = symtab_find_function(callee->image, inner_address(callee));
-	const char *name = symbol ? plt_find_name(caller->image, caller->call_target) : NULL;
+	const char *name = symbol ? plt_find_callee(caller->image, caller->address) : NULL;
 
 	return name && symtab_is_named(symbol, name);
 }
@@ -241,9 +252,12 @@ static void analyze_link(struct link_entry *entry, const struct pc_info *callee,
 	uint64_t start = together ? symbols_function_at(callee->image, inner_address(callee)).start : 0;
 	struct insn_analysis_function called = function_at(caller->image, caller->call_target);
 	uint64_t frame_bytes = 0;
+	bool direct = caller->kind == PC_AFTER_DIRECT_CALL;
 
-	entry->link = CALL_LINK_PROVEN;
-	if ((start && start == called.start) || is_called_through_stub(callee, caller))
+	entry->link = (direct && start && start == called.start) || is_called_by_name(callee, caller) ?
+			      CALL_LINK_PROVEN :
+			      CALL_LINK_POSSIBLE;
+	if (entry->link == CALL_LINK_PROVEN || !direct)
 		return;
 	called.start = caller->call_target;
 	switch (insn_analysis_reach(&called, together ? start ?: callee->address : 0, &frame_bytes)) {
@@ -263,7 +277,7 @@ static void analyze_link(struct link_entry *entry, const struct pc_info *callee,
 enum call_link pc_cache_link(struct pc_cache *cache, const struct pc_info *callee,
 			     const struct pc_info *caller, uint64_t frame_bytes)
 {
-	if (caller->kind != PC_AFTER_DIRECT_CALL)
+	if (!caller->call_target)
 		return CALL_LINK_POSSIBLE;
 
 	bool added;

@@ -22,7 +22,7 @@ struct pc_info {
 	struct image *image;
 	uint64_t address; /* of PC in the image; for generated code, in the process */
 	enum pc_kind kind;
-	uint64_t call_target;
+	uint64_t call_target;	 /* as in struct instruction */
 	unsigned context_offset; /* of a signal's context, from SP */
 
 	bool cfi_looked_up, has_cfi;
@@ -32,8 +32,9 @@ struct pc_info {
 	struct cfi_row *analyzed; /* or NULL */
 
 	bool frame_analyzed;
-	bool has_fp, fixed; /* as in struct insn_analysis_frame */
+	bool has_fp; /* these three are as in struct insn_analysis_frame */
 	int32_t fp_distance;
+	uint32_t slack;
 };
 
 enum { PC_CACHE_RECENT = 2048 };
@@ -71,14 +72,14 @@ const struct pc_cache_entry *pc_cache_find(struct pc_cache *cache, struct addres
 enum call_link pc_cache_link(struct pc_cache *cache, const struct pc_info *callee,
 			     const struct pc_info *caller, uint64_t frame_bytes);
 
-/* The row of the file's CFI, or NULL. */
+/* The row of the file's CFI; NULL if there is none, or if the code shows it to be wrong. */
 const struct cfi_row *pc_cache_cfi_row(struct pc_info *info);
 
 /* A row made by analysing the code, or NULL.  Generated code is read from the process of `tid`. */
 const struct cfi_row *pc_cache_analyzed_row(struct pc_cache *cache, struct pc_info *info,
 					    const struct arch *arch, pid_t tid);
 
-/* Sets `has_fp`, `fixed` and `fp_distance`. */
+/* Sets `has_fp`, `fp_distance` and `slack`. */
 void pc_cache_analyze_frame(struct pc_info *info);
 
 /* Whether this is the code with which a program or a thread starts, going by its instructions. */

@@ -12,6 +12,8 @@ enum {
 	MAX_GUARD_BYTES = 1 << 20,
 	TOP_MARGIN_BYTES = 256,
 	REACH_DECAY_WALKS = 64,
+	OTHER_MARGIN_BYTES = 2048,
+	KEEP_OTHERS_WALKS = 64,
 	MAX_HANDLER_BYTES = 64 << 10,
 };
 
@@ -86,16 +88,21 @@ static void follow_signals(const struct stack_hints *hints, struct snapshot *sna
 
 void stack_copy(struct stack_hints *hints, struct snapshot *snapshot)
 {
-	uint64_t sp = snapshot->registers.value[snapshot->arch->sp], other_sp = hints->other_sp;
+	uint64_t sp = snapshot->registers.value[snapshot->arch->sp];
 
 	if (!copy_from(hints, snapshot, sp))
 		return;
 	/* The search for a signal's context is skipped for a blocked thread, which can be sampled again. */
-	if (!other_sp && (snapshot->origin == SNAPSHOT_BLOCKED || in_first_stack(snapshot, hints->top)))
+	if (!hints->others[0] &&
+	    (snapshot->origin == SNAPSHOT_BLOCKED || in_first_stack(snapshot, hints->top)))
 		return;
 	follow_signals(hints, snapshot, sp);
-	if (other_sp && !has_copy_of(snapshot, other_sp))
-		copy_from(hints, snapshot, other_sp);
+	for (size_t i = 0; i < COUNT_OF(hints->others); i++) {
+		uint64_t other = hints->others[i];
+
+		if (other && !has_copy_of(snapshot, other))
+			copy_from(hints, snapshot, other);
+	}
 }
 
 void stack_copy_note_complete(struct stack_hints *hints, const struct walk *walk)
@@ -105,29 +112,59 @@ void stack_copy_note_complete(struct stack_hints *hints, const struct walk *walk
 	uint64_t depth = root_sp - snapshot->registers.value[walk->arch->sp];
 
 	hints->top = MAX(hints->top, root_sp);
-	if (!in_first_stack(snapshot, root_sp))
+	if (walk->switches || !in_first_stack(snapshot, root_sp)) {
+		hints->walks_without_others = 0;
 		return;
-	hints->other_sp = 0;
+	}
+	if (++hints->walks_without_others == KEEP_OTHERS_WALKS) {
+		for (size_t i = 0; i < COUNT_OF(hints->others); i++)
+			hints->others[i] = 0;
+		hints->next_other = 0;
+	}
 
 	/* The reach shrinks slowly, since a thread whose stack was deep is likely to be deep again. */
 	reach = MAX(reach - reach / REACH_DECAY_WALKS, 2 * depth + MIN_REACH_BYTES);
 	hints->reach_bytes = (uint32_t)MIN(reach, SNAPSHOT_MAX_BYTES);
 }
 
+/*
+ * Has later snapshots include a stack that a walk entered at an address, and a little below it, where the
+ * next walk may enter.  False if there can be no stack there.
+ */
+static bool add_other(struct stack_hints *hints, const struct maps *maps, uint64_t address)
+{
+	const struct mapping *mapping = maps_find(maps, address);
+	uint64_t start = address - MIN(OTHER_MARGIN_BYTES, mapping ? address - mapping->start : 0);
+
+	hints->walks_without_others = 0;
+	if (mapping && !mapping->writable)
+		return false;
+	for (size_t i = 0; i < COUNT_OF(hints->others); i++) {
+		uint64_t other = hints->others[i];
+
+		if (other - start < MIN_REACH_BYTES && maps_find(maps, other) == mapping) {
+			hints->others[i] = start;
+			return true;
+		}
+	}
+	hints->others[hints->next_other++ % COUNT_OF(hints->others)] = start;
+	return true;
+}
+
 bool stack_copy_note_truncated(struct stack_hints *hints, const struct walk *walk)
 {
 	const struct snapshot *snapshot = walk->snapshot;
-	const struct mapping *mapping = maps_find(snapshot->maps, walk->missed);
-	uint64_t sp = walk_sp(walk), distance = walk->missed - sp;
-	uint64_t reach = hints->reach_bytes ?: FIRST_REACH_BYTES;
+	uint64_t distance = walk->missed - walk_sp(walk), reach = hints->reach_bytes ?: FIRST_REACH_BYTES;
 
-	if (snapshot->origin == SNAPSHOT_PERF || snapshot->byte_count == SNAPSHOT_MAX_BYTES ||
-	    distance >= SNAPSHOT_MAX_BYTES || mapping != maps_find(snapshot->maps, sp))
+	if (snapshot->origin == SNAPSHOT_PERF || snapshot->byte_count == SNAPSHOT_MAX_BYTES)
 		return false;
-	if (!has_copy_of(snapshot, sp) && !in_first_stack(snapshot, sp)) {
-		hints->other_sp = sp;
-		return true;
-	}
+	if (!has_copy_of(snapshot, walk_sp(walk)) && !in_first_stack(snapshot, walk_sp(walk)))
+		return add_other(hints, snapshot->maps, walk_sp(walk));
+	/* Only CFI is believed about another stack: without it, FP may hold any pointer. */
+	if (distance >= SNAPSHOT_MAX_BYTES ||
+	    maps_find(snapshot->maps, walk->missed) != maps_find(snapshot->maps, walk_sp(walk)))
+		return walk->pc_info && walk->pc_info->has_cfi &&
+		       add_other(hints, snapshot->maps, walk->missed);
 
 	bool was_limited = hints->top || reach < SNAPSHOT_MAX_BYTES;
 

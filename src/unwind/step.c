@@ -2,8 +2,9 @@
 /*
  * The first half of this file searches for a caller that no rule gives.  A stack is full of frames of calls
  * that have returned, so a candidate counts only if its call can lead to the current function, and if it
- * validates: a walk from it reaches a root with no contradiction.  The second half applies the rules.
- * The two call each other, to a depth of MAX_VALIDATION_DEPTH.
+ * validates: a walk from it reaches a root with no contradiction.  Dead frames can pass both tests: see
+ * skip_doubtful.  The second half applies the rules.  The two call each other, to a depth of
+ * MAX_VALIDATION_DEPTH.
  */
 #include "unwind/step.h"
 
@@ -15,7 +16,8 @@ enum {
 	CONVINCING_STEPS = 16, /* good steps that validate a candidate if the snapshot ends */
 	MAX_VALIDATION_DEPTH = 3,
 	MAX_ANALYSES = 2048,	    /* of machine code, in one walk */
-	AMBIGUITY_FRAMES = 3,	    /* how far above a candidate to look for another */
+	RIVAL_FRAMES = 3,	    /* how far above a candidate to look for another */
+	START_FRAMES = 3,	    /* _start, __libc_start_main and __libc_start_call_main */
 	MAX_PROOF_BYTES = 64 << 10, /* how far above SP to look for a proven caller */
 	VALIDATION_STEP_COST = 8,   /* in the search budget, where looking at one word costs 1 */
 };
@@ -57,6 +59,15 @@ static bool validate(const struct walk *start)
 	return true;
 }
 
+/* A search that ends within its stack's mapping might have succeeded with more memory. */
+static void note_end_of_search(struct walk *walk, uint64_t end)
+{
+	const struct maps *maps = walk->snapshot->maps;
+
+	if (!walk->missed && maps_find(maps, end) == maps_find(maps, walk_sp(walk)))
+		walk->missed = end;
+}
+
 /* Tries each value of a register from the guess's up, until one gives a caller that validates. */
 static bool search_values(struct walk *walk, struct register_guess *guess, uint64_t end, struct walk *caller)
 {
@@ -78,79 +89,119 @@ static bool step_unrecorded(struct walk *walk)
 	return moved;
 }
 
-/* Advances a walk to the first frame that it has in common with another. */
-static bool advance_to_common_frame(struct walk *walk, struct walk other)
+/* Whether this is the root, or one of the C library's frames between the root and a thread's first function.
+ */
+static bool starts_thread(struct walk frame)
 {
-	while (walk_sp(walk) != walk_sp(&other)) {
-		if (!step_unrecorded(walk_sp(walk) < walk_sp(&other) ? walk : &other) ||
-		    !spend(walk, VALIDATION_STEP_COST))
-			return false;
+	frame.validation_depth++;
+	for (int i = 0; i < START_FRAMES && !walk_in_runtime(&frame); i++) {
+		bool in_c_library = frame.location.image->c_library;
+		enum step step = step_by_rules(&frame);
+
+		if (step != STEP_MOVED || !in_c_library)
+			return step == STEP_ROOT;
 	}
-	return true;
+	return false;
+}
+
+/* Goes on from a caller that need not be the current frame's own, and so records a gap. */
+static enum step skip_to(struct walk *walk, struct walk *caller)
+{
+	caller->retry = walk->retry;
+	*walk = *caller;
+	walk_add_gap(walk);
+	return STEP_MOVED;
+}
+
+/* Whether `caller` may have called the walk's current function, or code that leads there, and not `callee`.
+ */
+static bool may_bypass(const struct walk *walk, const struct walk *callee, const struct walk *caller)
+{
+	if (callee->pc_is_exact || candidate_link(callee, caller) != CALL_LINK_PROVEN)
+		return true;
+	return callee->location.image == caller->location.image &&
+	       candidate_link(walk, caller) != CALL_LINK_IMPOSSIBLE;
 }
 
 /*
- * Whether a second candidate puts the first in doubt.  One of the first's own callers does not, unless it
- * is the direct caller, the calls are indirect and it is no root (which calls only once).  The first may
- * then be the dead frame of an earlier call, left inside the current function's alloca.
+ * Moves a valid candidate up to the lowest frame of its chain that is known to be live.
+ *
+ * The root is live.  So is a frame of known size that a live one has provably called, since the return
+ * address of that function's latest call lies in just that place.  A call through a pointer proves nothing:
+ * it may lead to the current function, whose frame then covers what an earlier call left behind.  That can be
+ * so only where the caller's SP is at most `end`, and not where the C library starts a thread, which it does
+ * once.
  */
-static bool is_ambiguous(const struct walk *walk, const struct walk *first, const struct walk *second)
+static void skip_doubtful(const struct walk *walk, struct walk *candidate, uint64_t end)
 {
-	struct walk chain = *first, beyond = *second;
-	bool first_is_proven = candidate_link(walk, first) == CALL_LINK_PROVEN;
-	unsigned steps = 0;
+	struct walk frame = *candidate;
 
-	while (walk_sp(&chain) < walk_sp(second) && step_unrecorded(&chain))
-		steps++;
-	if (walk_sp(&chain) != walk_sp(second))
-		return !first_is_proven || candidate_link(walk, second) == CALL_LINK_PROVEN;
-	return steps == 1 && !first_is_proven && candidate_link(first, second) != CALL_LINK_PROVEN &&
-	       step_unrecorded(&beyond);
+	for (struct walk callee = frame; step_unrecorded(&frame) && walk_sp(&frame) <= end; callee = frame) {
+		if (!candidate_has_known_size(&callee) ||
+		    (may_bypass(walk, &callee, &frame) && !starts_thread(frame)))
+			*candidate = frame;
+	}
 }
 
-/* If several candidates are valid, goes on from the first frame that they share, after a gap. */
-static enum step resolve_ambiguity(struct walk *walk, struct register_guess guess, const struct walk *first)
+/* Whether a second call of the current function has left a valid chain, which does not include the first. */
+static bool has_rival(struct walk *walk, struct register_guess guess, const struct walk *first)
 {
-	struct walk agreed = *first, limit = *first, second;
+	struct walk chain = *first, limit = *first, second;
 
-	for (int i = 0; i < AMBIGUITY_FRAMES; i++)
+	for (int i = 0; i < RIVAL_FRAMES; i++)
 		step_unrecorded(&limit);
-	for (guess.value += walk->arch->word_size;
-	     !walk->validation_depth && search_values(walk, &guess, walk_sp(&limit), &second);
+	for (guess.value += walk->arch->word_size; search_values(walk, &guess, walk_sp(&limit), &second);
 	     guess.value += walk->arch->word_size) {
-		if (is_ambiguous(walk, first, &second) && !advance_to_common_frame(&agreed, second))
-			return STEP_DECLINED;
+		while (walk_sp(&chain) < walk_sp(&second) && step_unrecorded(&chain))
+			continue;
+		if (walk_sp(&chain) != walk_sp(&second) && candidate_link(walk, &second) == CALL_LINK_PROVEN)
+			return true;
 	}
-	*walk = agreed;
-	if (walk_sp(walk) != walk_sp(first)) {
-		walk_add_gap(walk);
-		walk_set_retry(walk, RETRY_REGISTERS);
+	return false;
+}
+
+/* Takes the first valid guess, unless it may be a dead frame inside the current one. */
+static enum step take_guess(struct walk *walk, const struct register_guess *guess, struct walk *first,
+			    uint64_t end)
+{
+	uint64_t first_sp = walk_sp(first);
+
+	if (!walk->validation_depth &&
+	    (candidate_link(walk, first) != CALL_LINK_PROVEN || has_rival(walk, *guess, first)))
+		skip_doubtful(walk, first, end);
+	if (walk_sp(first) == first_sp) {
+		*walk = *first;
+		return STEP_MOVED;
 	}
-	return STEP_MOVED;
+	walk_set_retry(walk, RETRY_REGISTERS);
+	return skip_to(walk, first);
 }
 
 /*
  * For a row that needs an unknown register, such as a blocked thread's frame pointer.  The register points
- * into the frame, and the function's prologue gives its least distance from SP.
+ * into the frame, and the function's prologue bounds its distance from SP.
  */
 static enum step step_by_guessing(struct walk *walk, const struct cfi_row *row, unsigned number)
 {
 	struct pc_info *info = walk->pc_info;
 	struct register_guess guess = { row, number, walk_sp(walk) };
+	uint64_t last = UINT64_MAX / 2;
 	struct walk caller;
 
 	pc_cache_analyze_frame(info);
 	if (number == walk->arch->fp && info->has_fp) {
 		guess.value += (uint64_t)info->fp_distance;
-		if (info->fixed && candidate_from_guess(walk, &guess, &caller)) {
+		if (!info->slack && candidate_from_guess(walk, &guess, &caller)) {
 			*walk = caller;
 			return STEP_MOVED;
 		}
+		if (info->slack != SYMBOLIC_UNBOUNDED)
+			last = guess.value + info->slack;
 	}
-	if (!search_values(walk, &guess, UINT64_MAX, &caller))
-		walk->missed = guess.value;
-	else if (resolve_ambiguity(walk, guess, &caller) == STEP_MOVED)
-		return STEP_MOVED;
+	if (search_values(walk, &guess, last + 1, &caller))
+		return take_guess(walk, &guess, &caller, walk_sp(&caller) + (last - guess.value));
+	if (guess.value <= last)
+		note_end_of_search(walk, guess.value);
 	walk_set_retry(walk, RETRY_REGISTERS);
 	return STEP_DECLINED;
 }
@@ -166,15 +217,6 @@ static bool find_proven_caller(struct walk *walk, uint64_t end, struct walk *cal
 			return true;
 	}
 	return false;
-}
-
-/* Goes on from a caller that need not be the current frame's own, and so records a gap. */
-static enum step skip_to(struct walk *walk, struct walk *caller)
-{
-	caller->retry = walk->retry;
-	*walk = *caller;
-	walk_add_gap(walk);
-	return STEP_MOVED;
 }
 
 /*
@@ -380,11 +422,11 @@ enum step step_by_scan(struct walk *walk)
 	unlinked.pc_info = NULL;
 	for (; walk_has_word(walk, slot) && spend(walk, 1); slot += walk->arch->word_size) {
 		if (candidate_from_slot(&unlinked, slot, &caller) && !walk_in_runtime(&caller) &&
-		    caller.location.image->arch && validate(&caller))
+		    caller.location.image->arch && validate(&caller)) {
+			skip_doubtful(walk, &caller, UINT64_MAX);
 			return skip_to(walk, &caller);
+		}
 	}
-	if (!walk->missed &&
-	    maps_find(walk->snapshot->maps, slot) == maps_find(walk->snapshot->maps, slot - 1))
-		walk->missed = slot;
+	note_end_of_search(walk, slot);
 	return STEP_LOST;
 }

@@ -10,5 +10,5 @@
  */
 enum step step_by_rules(struct walk *walk);
 
-/* The last resort: records a gap, and goes on from the first frame further up that validates. */
+/* The last resort: records a gap, and goes on from the first frame further up that is known to be live. */
 enum step step_by_scan(struct walk *walk);

@@ -32,11 +32,16 @@ struct unwind_process {
 	runtime_list runtimes;
 };
 
+enum { STACK_HINTS_OTHERS = 8 };
+
 /* What the collector thread has learnt of a thread's stack, so that the sampler thread copies enough. */
 struct stack_hints {
 	_Atomic uint64_t top;	      /* no root has been seen above this, or 0 */
-	_Atomic uint64_t other_sp;    /* where the last walk went on in another stack, or 0 */
 	_Atomic uint32_t reach_bytes; /* how much to copy of a stack whose end is unknown */
+
+	/* Where walks went on in other stacks, or 0s. */
+	_Atomic uint64_t others[STACK_HINTS_OTHERS];
+	unsigned next_other, walks_without_others; /* for the collector thread alone */
 };
 
 struct unwind_thread {

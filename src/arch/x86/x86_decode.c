@@ -173,11 +173,6 @@ static struct instruction plain(enum instruction_kind kind)
 	return (struct instruction){ .kind = kind };
 }
 
-static struct instruction by_amount(enum instruction_kind kind, int64_t amount)
-{
-	return (struct instruction){ .kind = kind, .amount = amount };
-}
-
 static struct instruction to_target(const struct decoder *decoder, enum instruction_kind kind,
 				    uint64_t target)
 {
@@ -185,40 +180,64 @@ static struct instruction to_target(const struct decoder *decoder, enum instruct
 				     .target = decoder->word_size == 8 ? target : (uint32_t)target };
 }
 
-/* Classifies `to = from + amount`.  `from` is REG_NONE if the new value is unknown. */
-static struct instruction copy(unsigned to, unsigned from, int64_t amount)
+static unsigned dwarf_number(const struct decoder *decoder, unsigned reg)
 {
-	if (to == REG_SP && from != REG_SP && from != REG_BP)
-		return plain(INSTRUCTION_LOSE_SP);
-	if (to == REG_SP)
-		return by_amount(from == REG_SP ? INSTRUCTION_MOVE_SP : INSTRUCTION_SP_FROM_FP, amount);
-	return to == REG_BP && from == REG_SP ? by_amount(INSTRUCTION_FP_FROM_SP, amount) :
-						plain(INSTRUCTION_OTHER);
+	static const unsigned char low[] = { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI };
+
+	if (reg >= REG_NONE)
+		return CODE_NO_REGISTER;
+	return decoder->word_size == 8 && reg < COUNT_OF(low) ? low[reg] : reg;
 }
 
-static struct instruction push_or_pop(const struct decoder *decoder)
+static struct instruction with_registers(const struct decoder *decoder, enum instruction_kind kind,
+					 unsigned reg, unsigned base, int64_t amount)
 {
-	unsigned reg = (decoder->opcode & 7) | (decoder->rex & REX_BASE ? 8 : 0);
-	bool pop = decoder->opcode >= 0x58;
-	int64_t amount = pop ? (int64_t)decoder->word_size : -(int64_t)decoder->word_size;
+	return (struct instruction){ .kind = kind,
+				     .reg = dwarf_number(decoder, reg),
+				     .base = dwarf_number(decoder, base),
+				     .amount = amount };
+}
 
-	if (reg == REG_BP)
-		return by_amount(pop ? INSTRUCTION_POP_FP : INSTRUCTION_PUSH_FP, amount);
-	if (reg == REG_SP && pop)
-		return plain(INSTRUCTION_LOSE_SP);
-	return by_amount(INSTRUCTION_MOVE_SP, amount);
+static struct instruction on_register(const struct decoder *decoder, enum instruction_kind kind, unsigned reg)
+{
+	return with_registers(decoder, kind, reg, REG_NONE, 0);
+}
+
+/* Whether the operands are as wide as an address. */
+static bool is_wide(const struct decoder *decoder)
+{
+	return decoder->word_size == 8 ? decoder->rex & REX_WIDE : !decoder->short_operand;
+}
+
+/* Classifies a COPY, LOAD or ALIGN.  `reg` is REG_NONE if the result goes to memory. */
+static struct instruction assign(const struct decoder *decoder, enum instruction_kind kind, unsigned reg,
+				 unsigned base, int64_t amount)
+{
+	if (reg == REG_NONE)
+		return plain(INSTRUCTION_OTHER);
+	if (base >= REG_NONE || !is_wide(decoder))
+		return on_register(decoder, INSTRUCTION_CLOBBER, reg);
+	return with_registers(decoder, kind, reg, base, amount);
+}
+
+static struct instruction clobber(const struct decoder *decoder, unsigned reg)
+{
+	return assign(decoder, INSTRUCTION_COPY, reg, REG_NONE, 0);
 }
 
 static struct instruction arithmetic(const struct decoder *decoder)
 {
-	enum { ADD = 0, SUB = 5, CMP = 7 };
-	unsigned operation = decoder->reg & 7;
+	enum { ADD = 0, AND = 4, SUB = 5, CMP = 7 };
+	unsigned operation = decoder->reg & 7, reg = decoder->direct;
+	int64_t constant = decoder->constant;
 
-	if (decoder->direct != REG_SP || operation == CMP)
+	if (operation == CMP)
 		return plain(INSTRUCTION_OTHER);
-	if (operation != ADD && operation != SUB)
-		return plain(INSTRUCTION_LOSE_SP);
-	return by_amount(INSTRUCTION_MOVE_SP, operation == ADD ? decoder->constant : -decoder->constant);
+	if (operation == ADD || operation == SUB)
+		return assign(decoder, INSTRUCTION_COPY, reg, reg, operation == ADD ? constant : -constant);
+	if (operation == AND && constant < 0)
+		return assign(decoder, INSTRUCTION_ALIGN, reg, reg, -constant);
+	return clobber(decoder, reg);
 }
 
 static struct instruction indirect(const struct decoder *decoder, uint64_t next)
@@ -234,10 +253,11 @@ static struct instruction indirect(const struct decoder *decoder, uint64_t next)
 			return to_target(decoder, INSTRUCTION_JUMP_SLOT,
 					 (decoder->absolute ? 0 : next) + (uint64_t)decoder->displacement);
 		if (decoder->base == REG_BX && decoder->word_size == 4)
-			return by_amount(INSTRUCTION_JUMP_SLOT, decoder->displacement);
+			return (struct instruction){ .kind = INSTRUCTION_JUMP_SLOT,
+						     .amount = decoder->displacement };
 		return plain(INSTRUCTION_JUMP_INDIRECT);
 	case PUSH:
-		return by_amount(INSTRUCTION_MOVE_SP, -(int64_t)decoder->word_size);
+		return on_register(decoder, INSTRUCTION_PUSH, decoder->direct);
 	default:
 		return plain(INSTRUCTION_OTHER);
 	}
@@ -245,33 +265,39 @@ static struct instruction indirect(const struct decoder *decoder, uint64_t next)
 
 static struct instruction classify_data(const struct decoder *decoder)
 {
-	bool whole_fp = decoder->reg == REG_BP && decoder->base == REG_SP &&
-			(decoder->word_size == 4 || (decoder->rex & REX_WIDE));
-
 	switch (decoder->opcode) {
-	case 0x01: /* ADD, AND, SUB */
+	case 0x01: /* ADD, AND, SUB, XOR */
 	case 0x21:
 	case 0x29:
-		return copy(decoder->direct, REG_NONE, 0);
+	case 0x31:
+		return clobber(decoder, decoder->direct);
 	case 0x03:
 	case 0x23:
 	case 0x2b:
-		return copy(decoder->reg, REG_NONE, 0);
+	case 0x33:
+		return clobber(decoder, decoder->reg);
+	case 0x05: /* ADD and SUB have a short form for RAX, which is register 0 */
+		return assign(decoder, INSTRUCTION_COPY, 0, 0, decoder->constant);
+	case 0x2d:
+		return assign(decoder, INSTRUCTION_COPY, 0, 0, -decoder->constant);
 	case 0x81:
 	case 0x83:
 		return arithmetic(decoder);
 	case 0x87: /* XCHG */
-		return copy(decoder->reg == REG_SP ? REG_SP : decoder->direct, REG_NONE, 0);
+		return clobber(decoder, decoder->direct == REG_SP ? REG_SP : decoder->reg);
 	case 0x89: /* MOV */
-		return whole_fp ? by_amount(INSTRUCTION_SAVE_FP, decoder->displacement) :
-				  copy(decoder->direct, decoder->reg, 0);
+		if (decoder->base < REG_NONE && is_wide(decoder))
+			return with_registers(decoder, INSTRUCTION_STORE, decoder->reg, decoder->base,
+					      decoder->displacement);
+		return assign(decoder, INSTRUCTION_COPY, decoder->direct, decoder->reg, 0);
 	case 0x8b:
-		return whole_fp ? by_amount(INSTRUCTION_LOAD_FP, decoder->displacement) :
-				  copy(decoder->reg, decoder->direct, 0);
+		if (decoder->direct != REG_NONE)
+			return assign(decoder, INSTRUCTION_COPY, decoder->reg, decoder->direct, 0);
+		return assign(decoder, INSTRUCTION_LOAD, decoder->reg, decoder->base, decoder->displacement);
 	case 0x8d: /* LEA, which is also what pads 32-bit code */
 		if (decoder->reg == decoder->base && !decoder->displacement)
 			return plain(INSTRUCTION_NOP);
-		return copy(decoder->reg, decoder->base, decoder->displacement);
+		return assign(decoder, INSTRUCTION_COPY, decoder->reg, decoder->base, decoder->displacement);
 	default:
 		return plain(INSTRUCTION_OTHER);
 	}
@@ -280,18 +306,22 @@ static struct instruction classify_data(const struct decoder *decoder)
 static struct instruction classify_one_byte(const struct decoder *decoder, uint64_t next)
 {
 	uint64_t target = next + (uint64_t)decoder->constant;
-	int64_t word = decoder->word_size;
+	unsigned in_opcode = (decoder->opcode & 7) | (decoder->rex & REX_BASE ? 8 : 0);
 
 	switch (decoder->opcode) {
-	case 0x50 ... 0x5f:
-		return push_or_pop(decoder);
+	case 0x50 ... 0x57:
+		return on_register(decoder, INSTRUCTION_PUSH, in_opcode);
+	case 0x58 ... 0x5f:
+		return on_register(decoder, INSTRUCTION_POP, in_opcode);
 	case 0x68: /* PUSH, PUSHF */
 	case 0x6a:
 	case 0x9c:
-		return by_amount(INSTRUCTION_MOVE_SP, -word);
+		return on_register(decoder, INSTRUCTION_PUSH, REG_NONE);
 	case 0x8f: /* POP, POPF */
 	case 0x9d:
-		return by_amount(INSTRUCTION_MOVE_SP, word);
+		return on_register(decoder, INSTRUCTION_POP, decoder->direct);
+	case 0xb8 ... 0xbf: /* MOV of a constant */
+		return clobber(decoder, in_opcode);
 	case 0x70 ... 0x7f:
 	case 0xe0 ... 0xe3:
 		return to_target(decoder, INSTRUCTION_BRANCH, target);
@@ -301,12 +331,12 @@ static struct instruction classify_one_byte(const struct decoder *decoder, uint6
 	case 0xc3:
 		return plain(INSTRUCTION_RETURN);
 	case 0xc9:
-		return by_amount(INSTRUCTION_LEAVE, word);
+		return plain(INSTRUCTION_LEAVE);
 	case 0xcc: /* INT3, HLT */
 	case 0xf4:
 		return plain(INSTRUCTION_TRAP);
 	case 0xe8: /* code learns its own address by calling the next instruction */
-		return target == next ? by_amount(INSTRUCTION_MOVE_SP, -word) :
+		return target == next ? on_register(decoder, INSTRUCTION_PUSH, REG_NONE) :
 					to_target(decoder, INSTRUCTION_CALL, target);
 	case 0xe9:
 	case 0xeb:
