@@ -21,12 +21,14 @@ enum snapshot_origin {
 	SNAPSHOT_PERF, /* every register, and one region that the kernel copied; the thread has run on */
 };
 
-/* What would complete a truncated stack.  Only a blocked thread can be sampled again. */
+/* What would complete a truncated stack, or the thread's next one. */
 enum retry_hint {
 	RETRY_NONE,
 	RETRY_MEMORY,	 /* copy again: the unwinder now knows which memory was missing */
 	RETRY_MAPS,	 /* read the maps again: a return address lay outside them */
 	RETRY_REGISTERS, /* the last resort: interrupt the thread to get all its registers */
+	RETRY_INTERRUPT, /* a perf event's copy was not enough: prefer interrupts for this thread from now on
+			  */
 };
 
 struct snapshot_region {

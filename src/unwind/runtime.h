@@ -67,7 +67,7 @@ struct runtime_task_ops {
 /* `process` is what `create` returned.  Only `create` and `destroy` are required. */
 struct runtime_ops {
 	/*
-	 * THE SAMPLER THREAD runs these two, so they must obey process/guard.h: hold no lock, since the
+	 * THE SAMPLER THREAD runs these three, so they must obey process/guard.h: hold no lock, since the
 	 * thread may exit within any read of the target.  They must not wait for the collector thread.
 	 */
 	void *(*create)(struct unwind_process *process);
@@ -77,6 +77,8 @@ struct runtime_ops {
 	 * the stack at SP has been copied.
 	 */
 	bool (*copy_stacks)(void *process, void *thread, struct snapshot *snapshot);
+	/* True once the runtime is known to be in use, if samples by perf cannot give its stacks whole. */
+	bool (*needs_stop)(const void *process);
 	size_t thread_bytes; /* the size of `thread`, which starts zeroed */
 
 	/* THE COLLECTOR THREAD runs the rest.  It reads the target only through process/stuck.h. */

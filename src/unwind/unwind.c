@@ -93,6 +93,14 @@ void unwind_copy_stack(struct unwind_thread *thread, struct snapshot *snapshot)
 		stack_copy(&thread->hints, snapshot);
 }
 
+bool unwind_process_needs_stop(const struct unwind_process *process)
+{
+	array_each(runtime, &process->runtimes)
+		if (runtime->ops->needs_stop && runtime->ops->needs_stop(runtime->process))
+			return true;
+	return false;
+}
+
 static uint64_t frame_address(const struct walk *walk)
 {
 	if (walk->pc_info->kind == PC_SIGNAL_RETURN || walk->pc_info->kind == PC_FIBER_EXIT)

@@ -15,9 +15,16 @@ static enum runtime_claim claim(const struct image *image, uint64_t address)
 	return table && go_table_owns(table, address) ? RUNTIME_CLAIM_CERTAIN : RUNTIME_CLAIM_NONE;
 }
 
+/* A thread that is in C or in the runtime has its callers on another stack. */
+static bool needs_stop(const void *process)
+{
+	return ((const struct go_process *)process)->runtime;
+}
+
 const struct runtime_ops go_ops = {
 	.create = go_process_create,
 	.copy_stacks = go_thread_copy,
+	.needs_stop = needs_stop,
 	.thread_bytes = sizeof(struct go_thread),
 	.destroy = go_process_destroy,
 	.open_name_table = go_table_open,
