@@ -19,7 +19,7 @@ struct atomic_file {
 	char *final_path; /* what the temporary file is renamed to; NULL to write in place */
 	char *temporary;  /* its path, until it is renamed */
 	int fd;
-	bool truncate;
+	bool truncate, terminal;
 	struct stat older; /* zeroed if there was no file */
 	FILE *stream;
 };
@@ -138,6 +138,7 @@ static bool examine(struct atomic_file *file)
 	file->fd = open(file->name, OPEN_FLAGS | O_CREAT, 0666);
 	if (file->fd < 0 || fstat(file->fd, &file->older) != 0)
 		return false;
+	file->terminal = isatty(file->fd);
 	choose_replace_or_rewrite(file);
 	if (!exists && file->final_path)
 		unlink(file->final_path);
@@ -175,6 +176,7 @@ struct atomic_file *atomic_file_open_standard(int fd, struct error *error)
 	struct atomic_file *file = create(fd == STDOUT_FILENO ? "standard output" : "standard error");
 
 	file->fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	file->terminal = isatty(fd);
 	if (file->fd >= 0 && (fcntl(file->fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
 		return file;
 	errno = file->fd < 0 ? errno : EBADF;
@@ -183,7 +185,7 @@ struct atomic_file *atomic_file_open_standard(int fd, struct error *error)
 
 bool atomic_file_is_terminal(const struct atomic_file *file)
 {
-	return file->fd >= 0 && isatty(file->fd);
+	return file->terminal;
 }
 
 FILE *atomic_file_begin(struct atomic_file *file, struct error *error)
@@ -203,9 +205,11 @@ FILE *atomic_file_begin(struct atomic_file *file, struct error *error)
 	return file->stream;
 }
 
+/* A terminal that has hung up is no longer a tty.  Nobody is left to read it, so its output is not missed. */
 static bool flush(struct atomic_file *file)
 {
-	return fflush(file->stream) == 0 && !ferror(file->stream);
+	return (fflush(file->stream) == 0 && !ferror(file->stream)) ||
+	       (file->terminal && !isatty(fileno(file->stream)));
 }
 
 static bool rename_temporary(struct atomic_file *file)
