@@ -7,7 +7,7 @@
 
 enum {
 	MIN_POOL_GROUPS = 5,	/* it takes this many groups with similar names to make a pool */
-	SHORT_STACK_FRAMES = 3, /* enough to get past a program's own wrappers of a wait */
+	SHORT_STACK_FRAMES = 3, /* of the program's own */
 	IDLE_ONE_IN = 100,	/* a thread is idle if at most 1% of its time is outside one idle wait */
 	CPU_WAIT_ONE_IN = 10,	/* an idle thread may also wait for CPU for 10% of its time */
 	INHERITED_ONE_IN = 100, /* a first name that a thread had for under 1% of its time gets no row */
@@ -26,7 +26,7 @@ static void add_sums(struct rowset *rowset, const struct rowset *part)
 		rowset->heaviest = part->heaviest;
 }
 
-static void add_row(const struct breakdown *breakdown, struct rowset *rowset, const struct time_row *row)
+void rowset_add(const struct breakdown *breakdown, struct rowset *rowset, const struct time_row *row)
 {
 	struct rowset part = { .heaviest = row, .us = row->us, .longest_us = row->longest_us };
 
@@ -67,7 +67,7 @@ rowset_list rowset_split(const struct breakdown *breakdown, const struct rowset 
 		uint32_t index = table_intern(&keys, &key);
 
 		array_resize(&parts, keys.count);
-		add_row(breakdown, &parts.items[index], *row);
+		rowset_add(breakdown, &parts.items[index], *row);
 	}
 	table_deinit(&keys);
 	rowsets_sort(&parts);
@@ -148,7 +148,7 @@ uint64_t by_thread(const struct breakdown *breakdown, const struct time_row *row
 
 size_t rowset_mean_count(const struct breakdown *breakdown, const struct rowset *rowset)
 {
-	int64_t duration_us = breakdown->profile->summary.duration_us;
+	int64_t duration_us = breakdown->duration_us;
 
 	return duration_us > 0 ? (size_t)((rowset->us + duration_us / 2) / duration_us) : 0;
 }
@@ -227,11 +227,23 @@ static uint64_t hash_frames(const struct key_frames *stack, size_t most)
 	return hash;
 }
 
+/* Wrappers of a wait and the frames of libraries do not count towards the length. */
+static uint64_t hash_short_stack(const struct breakdown *breakdown, const struct key_frames *stack)
+{
+	size_t end = stack->own;
+
+	for (size_t counted = 0; end < stack->steps.count && counted < SHORT_STACK_FRAMES; end++) {
+		frame_id frame = stack->steps.items[end].frame;
+
+		counted += query_frame_class(breakdown->query, frame) != FRAME_CLASS_LIBRARY &&
+			   !cue_only_waits(query_cue(breakdown->query, frame));
+	}
+	return hash_frames(stack, end);
+}
+
 uint64_t breakdown_short_stack(const struct breakdown *breakdown, thread_id thread, activity_id activity)
 {
-	const struct key_frames *stack = breakdown_frames(breakdown, thread, activity);
-
-	return hash_frames(stack, stack->own + SHORT_STACK_FRAMES);
+	return hash_short_stack(breakdown, breakdown_frames(breakdown, thread, activity));
 }
 
 static void describe_stack(struct breakdown *breakdown, struct time_row *row)
@@ -239,7 +251,7 @@ static void describe_stack(struct breakdown *breakdown, struct time_row *row)
 	const struct key_frames *stack = breakdown_frames(breakdown, row->thread, row->activity);
 
 	row->stack = hash_frames(stack, SIZE_MAX);
-	row->short_stack = hash_frames(stack, stack->own + SHORT_STACK_FRAMES);
+	row->short_stack = hash_short_stack(breakdown, stack);
 	row->function = key_frames_function(stack) ?: query_label(breakdown->query, "[no frames]");
 	row->system_only = stack->steps.count &&
 			   query_frame_class(breakdown->query, stack->steps.items[stack->own].frame) ==
@@ -265,22 +277,9 @@ static void take_total(struct breakdown *breakdown, const struct total *total)
 	array_push(&breakdown->rows, row);
 	time->us += total->us;
 	time->pool = time->group;
-	time->ran |= breakdown->profile->statuses.items[total->thread].ran;
 	if (thread->flags & THREAD_TASKS)
 		breakdown->task_noun = query_string_text(breakdown->query, thread->name);
 	breakdown->has_ids |= thread->tid || thread->pid;
-}
-
-/* False if filters may have removed the time in which the thread worked, which would make it look idle. */
-static bool sees_all_time(const struct breakdown *breakdown, const struct rowset *thread)
-{
-	const struct query_options *options = query_options(breakdown->query);
-
-	if (is_most_of(thread->us, breakdown->profile->summary.duration_us))
-		return true;
-	return !thread->heaviest->thread_time->ran ||
-	       (!profile_min_wait_us(breakdown->profile) && !options->off_cpu && !options->focus.count &&
-		!options->ignore.count);
 }
 
 /*
@@ -297,27 +296,18 @@ static uint64_t find_idle_stack(const struct breakdown *breakdown, const struct 
 	const struct rowset *most = &stacks.items[0];
 	int64_t elsewhere_us = thread->us - thread->cpu_wait_us - most->us + most->delay_us;
 
-	if (!wait_is_idle(most->heaviest->verdict) || !sees_all_time(breakdown, thread) ||
-	    elsewhere_us > thread->us / IDLE_ONE_IN || thread->cpu_wait_us > thread->us / CPU_WAIT_ONE_IN)
+	if (!wait_is_idle(most->heaviest->verdict) || elsewhere_us > thread->us / IDLE_ONE_IN ||
+	    thread->cpu_wait_us > thread->us / CPU_WAIT_ONE_IN)
 		return 0;
 	return by_stack(breakdown, most->heaviest);
 }
 
-/* If all threads look idle, those that ran at all are the ones that work, and are not marked. */
 static void mark_idle(struct breakdown *breakdown)
 {
 	AUTO_ROWSETS threads = rowset_split(breakdown, &breakdown->all, by_thread_time);
-	bool all_idle = true;
 
-	array_each(thread, &threads) {
-		struct thread_time *time = thread->heaviest->thread_time;
-
-		time->idle_stack = find_idle_stack(breakdown, thread);
-		all_idle &= time->idle_stack != 0;
-	}
-	table_each(struct thread_time, time, &breakdown->thread_times)
-		if (all_idle && time->ran)
-			time->idle_stack = 0;
+	array_each(thread, &threads)
+		thread->heaviest->thread_time->idle_stack = find_idle_stack(breakdown, thread);
 }
 
 /* The group's name with each number replaced by "*"; under --group tree, the program's name. */
@@ -394,27 +384,38 @@ static void merge_inherited_names(struct breakdown *breakdown)
 	table_deinit(&by_serial);
 }
 
-void breakdown_init(struct breakdown *breakdown, struct query *query)
+void breakdown_init_part(struct breakdown *breakdown, struct query *query, const struct total *totals,
+			 size_t count, int64_t since_us, int64_t until_us)
 {
 	*breakdown = (struct breakdown){ .query = query,
 					 .profile = query_profile(query),
 					 .idleness = idleness_create(query),
+					 .since_us = since_us,
+					 .duration_us = until_us - since_us,
 					 .frames = xcalloc(1, sizeof(*breakdown->frames)) };
 	table_init(&breakdown->thread_times, offsetof(struct thread_time, us), sizeof(struct thread_time));
-	table_each(const struct total, total, &breakdown->profile->totals)
-		if (total->us > 0 && query_keeps(query, total->thread, total->activity))
-			take_total(breakdown, total);
+	for (size_t i = 0; i < count; i++)
+		if (totals[i].us > 0 && query_keeps(query, totals[i].thread, totals[i].activity))
+			take_total(breakdown, &totals[i]);
 
 	if (query_options(query)->group != GROUP_CMDLINE)
 		merge_inherited_names(breakdown);
 	/* `rows` and `thread_times` have stopped growing, so pointers into them now stay valid. */
 	array_each(row, &breakdown->rows) {
 		row->thread_time = find_thread_time(breakdown, row->thread);
-		add_row(breakdown, &breakdown->all, row);
+		rowset_add(breakdown, &breakdown->all, row);
 	}
 	breakdown->stateless = !breakdown->has_ids && breakdown->all.running_us == breakdown->all.us;
 	mark_idle(breakdown);
 	mark_pools(breakdown);
+}
+
+void breakdown_init(struct breakdown *breakdown, struct query *query)
+{
+	const struct profile *profile = query_profile(query);
+
+	breakdown_init_part(breakdown, query, profile->totals.entries, profile->totals.count, 0,
+			    profile->summary.duration_us);
 }
 
 void breakdown_deinit(struct breakdown *breakdown)

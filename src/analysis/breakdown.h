@@ -18,7 +18,6 @@ struct thread_time {
 	label_id group;
 	int64_t us;
 	label_id pool; /* "worker-*" if its group is one of many with such names, else the group */
-	bool ran;
 	/* The by_stack key of the idle wait in which it spent nearly all its time; 0 if it is not idle. */
 	uint64_t idle_stack;
 	/* The same thread under a later name, if that has taken over its time. */
@@ -45,7 +44,7 @@ struct rowset {
 	const struct time_row *heaviest;
 	int64_t us, running_us, cpu_wait_us;
 	int64_t waiting_us; /* for anything but a CPU */
-	int64_t delay_us;   /* in waits that are not idle */
+	int64_t delay_us;   /* in waits that are not known to be idle */
 	int64_t longest_us; /* of any one wait; 0 if unknown */
 	int64_t rank;	    /* the key of rowsets_sort; `us` until the caller sets it */
 };
@@ -57,6 +56,7 @@ struct breakdown {
 	const struct profile *profile;
 	struct idleness *idleness;
 	struct rowset all;
+	int64_t since_us, duration_us; /* the stretch of the run that it covers */
 	const char *task_noun; /* "goroutine" if some of the time is that of a runtime's tasks; or NULL */
 	bool has_ids;	       /* threads have ids, and so can be counted: a folded file's do not */
 	bool stateless;	       /* another tool's stacks, which do not say whether they ran */
@@ -67,6 +67,11 @@ struct breakdown {
 };
 
 void breakdown_init(struct breakdown *breakdown, struct query *query);
+
+/* For the time from `since_us` to `until_us` alone, whose totals the caller has summed. */
+void breakdown_init_part(struct breakdown *breakdown, struct query *query, const struct total *totals,
+			 size_t count, int64_t since_us, int64_t until_us);
+
 void breakdown_deinit(struct breakdown *breakdown);
 
 /* The thread's roots under --group, in one label. */
@@ -81,16 +86,16 @@ uint64_t breakdown_short_stack(const struct breakdown *breakdown, thread_id thre
 
 bool breakdown_is_idle(const struct breakdown *breakdown, thread_id thread);
 
+/* Whether the profile is a single sample, as that of --dump is, and so has no times to speak of. */
+static inline bool breakdown_is_instant(const struct breakdown *breakdown)
+{
+	return breakdown->profile->summary.ticks == 1;
+}
+
 static inline const struct activity *breakdown_activity(const struct breakdown *breakdown,
 							const struct time_row *row)
 {
 	return profile_activity(breakdown->profile, row->activity);
-}
-
-/* Whether the part is at least 90% of the whole. */
-static inline bool is_most_of(int64_t part_us, int64_t whole_us)
-{
-	return part_us >= whole_us - whole_us / 10;
 }
 
 /* Rows with equal keys go into one rowset, and rows with a key of 0 are left out. */
@@ -100,6 +105,9 @@ typedef uint64_t rowset_key(const struct breakdown *breakdown, const struct time
 #define ROWSET_KEY(...) (hash_bytes((uint64_t[]){ __VA_ARGS__ }, sizeof((uint64_t[]){ __VA_ARGS__ })) | 1)
 
 rowset_key by_group, by_pool, by_thread, by_process, by_function, by_wait_label, by_stack;
+
+/* The caller frees `rowset->rows`, unless the rowset is in a list. */
+void rowset_add(const struct breakdown *breakdown, struct rowset *rowset, const struct time_row *row);
 
 /* Heaviest first.  Keep the list in a variable that is declared with AUTO_ROWSETS. */
 rowset_list rowset_split(const struct breakdown *breakdown, const struct rowset *whole, rowset_key *key);

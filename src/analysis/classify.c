@@ -11,7 +11,10 @@
 /* How far out from a wait a function's name may still say what the wait is for. */
 enum { NEAREST_FRAMES = 12 };
 
-static const char *const join_functions[] = { "*pthread_*join*", "*thread::join", NULL };
+static const char *const join_functions[] = { "*pthread_*join*",	"*thread::join",
+					      "*JoinHandle*::join",	"*JoinInner*::join",
+					      "sync.*WaitGroup*.Wait",	"*Thread.join",
+					      "*_wait_for_tstate_lock", NULL };
 
 /* Functions that take a lock, although "lock" is not a word of its own in their names. */
 static const char *const lock_functions[] = { "*mutex*lock*", "*pthread_rwlock_*", NULL };
@@ -54,9 +57,14 @@ static bool names_lock(const char *function)
 	return false;
 }
 
+static bool names_join(const char *function)
+{
+	return glob_any(join_functions, function);
+}
+
 static bool names_lock_or_join(const char *function)
 {
-	return glob_any(join_functions, function) || names_lock(function);
+	return names_join(function) || names_lock(function);
 }
 
 static bool names_event(const char *function)
@@ -108,10 +116,9 @@ static enum activity_class class_of_task_reason(const char *reason)
 		const char *glob;
 		enum activity_class class;
 	} reasons[] = {
-		{ "sync.*Mutex.*", CLASS_LOCK },
-		{ "semacquire", CLASS_LOCK },
-		{ "chan send*", CLASS_SUSPENDED },
-		{ "IO wait", CLASS_INPUT },
+		{ "sync.*Mutex.*", CLASS_LOCK },   { "semacquire", CLASS_LOCK },
+		{ "chan send*", CLASS_SUSPENDED }, { "IO wait", CLASS_INPUT },
+		{ "sleep", CLASS_TIMER },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(reasons); i++)
@@ -120,20 +127,25 @@ static enum activity_class class_of_task_reason(const char *reason)
 	return CLASS_EVENT;
 }
 
-/* Whether it is a listener, or a set that has one or has no socket: "any of eventfd, tcp listen :80". */
-static bool is_listening(const struct profile *profile, const struct resource *resource)
+/* Folded files and older recordings do not have the sockets' states, and only a label shows a listener. */
+static enum activity_class class_of_input(const struct profile *profile, const struct resource *resource)
 {
-	static const char *const sockets[] = { "*tcp*", "*udp*", "*unix*", "*socket*", NULL };
-	const char *label = profile_string(profile, resource->label);
-
-	return resource->kind == RESOURCE_LISTENER ||
-	       (resource->kind == RESOURCE_SET && (strstr(label, "listen ") || !glob_any(sockets, label)));
+	if (resource->sockets & SOCKET_PENDING)
+		return CLASS_REPLY;
+	if (resource->sockets & SOCKET_OWES_REPLY)
+		return CLASS_INPUT;
+	if (resource->sockets & (SOCKET_LISTENING | SOCKET_ACCEPTED) || resource->kind == RESOURCE_LISTENER ||
+	    (resource->kind == RESOURCE_SET && strstr(profile_string(profile, resource->label), "listen ")))
+		return CLASS_LISTEN;
+	return CLASS_INPUT;
 }
 
 /* The class by the resource and the reason alone. */
 static enum activity_class class_without_frames(const struct profile *profile,
 						const struct activity *activity, unsigned flags)
 {
+	static const char *const signal_calls[] = { "pause", "*sigsuspend", "*sigtimedwait*", NULL };
+	const char *reason = profile_string(profile, activity->reason);
 	enum resource_kind kind = activity->resource.kind;
 
 	if (flags & SYSCALL_CHILD || kind == RESOURCE_CHILD || kind == RESOURCE_JOIN)
@@ -141,23 +153,34 @@ static enum activity_class class_without_frames(const struct profile *profile,
 	if (classify_resource_is_lock(kind))
 		return CLASS_LOCK;
 	if (is_parked(profile, activity))
-		return class_of_task_reason(profile_string(profile, activity->reason));
+		return class_of_task_reason(reason);
 	if (flags & SYSCALL_CONTENDED)
 		return flags & SYSCALL_LOCK ? CLASS_LOCK : CLASS_BLOCKING_IO;
+	if (strstr(reason, "nanosleep"))
+		return CLASS_TIMER;
+	if (glob_any(signal_calls, reason))
+		return CLASS_SIGNAL;
 	if (flags & (SYSCALL_LOCK | SYSCALL_SLEEP))
 		return CLASS_EVENT;
-	return is_listening(profile, &activity->resource) ? CLASS_LISTEN : CLASS_INPUT;
+	return text_starts_with(reason, "accept") ? CLASS_LISTEN :
+						    class_of_input(profile, &activity->resource);
 }
 
-/*
- * Whether this is a futex wait that neither its resource nor a function's name explains, as in a stripped
- * program.  It counts as a lock: to show contention as idleness would hide the very thing that is looked for.
- */
-static bool is_unexplained_futex(const struct profile *profile, const struct activity *activity)
+bool classify_is_bare_futex(const struct profile *profile, const struct activity *activity)
 {
 	return text_glob("futex*", profile_string(profile, activity->reason)) &&
 	       (activity->resource.kind == RESOURCE_NONE || activity->resource.kind == RESOURCE_FUTEX) &&
-	       !find_near(profile, activity->stack, names_event);
+	       !find_near(profile, activity->stack, names_event) &&
+	       !find_near(profile, activity->stack, names_lock_or_join);
+}
+
+bool classify_is_poll(const struct profile *profile, const struct activity *activity)
+{
+	static const char *const task_reasons[] = { "select*", "chan receive*", NULL };
+
+	if (is_parked(profile, activity))
+		return glob_any(task_reasons, profile_string(profile, activity->reason));
+	return syscall_flags(profile, activity) & SYSCALL_POLL;
 }
 
 /* Programs build locks and joins on futexes, semaphores and polls, and then only a function's name tells. */
@@ -166,18 +189,22 @@ static enum activity_class class_of_blocked(const struct profile *profile, const
 	unsigned flags = syscall_flags(profile, activity);
 	enum activity_class class = class_without_frames(profile, activity, flags);
 
-	if (class != CLASS_INPUT && class != CLASS_LISTEN && class != CLASS_EVENT)
+	/* Older versions of Go give a wait for a WaitGroup the same reason as one for a mutex. */
+	if (class == CLASS_LOCK && is_parked(profile, activity) &&
+	    find_near(profile, activity->stack, names_join))
+		return CLASS_CHILD;
+	if (class < CLASS_LISTEN)
 		return class;
 
 	string_id function = find_near(profile, activity->stack, names_lock_or_join);
 
 	if (!function)
-		return is_unexplained_futex(profile, activity) ? CLASS_LOCK : class;
-	if (glob_any(join_functions, profile_string(profile, function)))
+		return classify_is_bare_futex(profile, activity) ? CLASS_LOCK : class;
+	if (names_join(profile_string(profile, function)))
 		return CLASS_CHILD;
 	if (flags & (SYSCALL_LOCK | SYSCALL_POLL))
 		return CLASS_LOCK;
-	return class == CLASS_EVENT ? CLASS_SUSPENDED : CLASS_BLOCKING_IO;
+	return class == CLASS_INPUT || class == CLASS_LISTEN ? CLASS_BLOCKING_IO : CLASS_SUSPENDED;
 }
 
 enum activity_class classify_activity(const struct profile *profile, const struct activity *activity)

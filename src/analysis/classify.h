@@ -16,13 +16,18 @@ enum activity_class {
 	CLASS_LOCK,
 	CLASS_BLOCKING_IO, /* a disk, a write, a connect, a page fault */
 	CLASS_SUSPENDED,   /* a stop signal, a full channel, a sleep between attempts at a lock */
+	CLASS_REPLY,	   /* a socket on which it is the other end's turn */
 
 	CLASS_CHILD, /* for a process or a thread to end */
 
+	/* Waits for work, wherever they happen: */
+	CLASS_LISTEN, /* for a new connection, or for the next request on an accepted one */
+	CLASS_SIGNAL,
+
 	/* Waits that are idle or not depending on where the thread is: */
-	CLASS_INPUT,  /* data from a peer, which may be a reply or the next request */
-	CLASS_LISTEN, /* input that is no reply: a new connection, or a poll without connected sockets */
-	CLASS_EVENT,  /* a timer, a signal, a condition variable, a semaphore, a channel */
+	CLASS_INPUT, /* other data, which may be a reply or the next request */
+	CLASS_EVENT, /* a condition variable, a semaphore, a channel */
+	CLASS_TIMER,
 	CLASS_COUNT
 };
 
@@ -30,6 +35,12 @@ enum activity_class classify_activity(const struct profile *profile, const struc
 
 /* A database may build its locks on a poll.  For such a wait, the function that takes the lock; else 0. */
 string_id classify_polled_lock(const struct profile *profile, const struct activity *activity);
+
+/* Whether it is a futex wait that nothing explains, as in a stripped program.  Its class is CLASS_LOCK. */
+bool classify_is_bare_futex(const struct profile *profile, const struct activity *activity);
+
+/* Whether it is a wait for any of several things: a poll, or a task's wait on channels. */
+bool classify_is_poll(const struct profile *profile, const struct activity *activity);
 
 /* Whether the resource is a lock, which has an owner. */
 bool classify_resource_is_lock(enum resource_kind kind);
@@ -40,5 +51,6 @@ bool classify_resource_is_private(const struct profile *profile, const struct re
 /* Whether the wait is for something that comes unasked, such as a timer or a new connection. */
 static inline bool classify_awaits_no_reply(enum activity_class class)
 {
-	return class == CLASS_CHILD || class == CLASS_LISTEN || class == CLASS_EVENT;
+	return class == CLASS_CHILD || class == CLASS_LISTEN || class == CLASS_EVENT ||
+	       class == CLASS_TIMER || class == CLASS_SIGNAL;
 }

@@ -19,7 +19,25 @@ static const char *const startup_functions[] = {
 };
 
 static const char *const system_modules[] = {
-	"librt.so*", "libm.so*", "libstdc++*", "libc++*", "libgcc_s*", "*vdso*", NULL,
+	"librt.so*", "libm.so*", "libstdc++*", "libc++*", "libgcc_s*", "*vdso*",
+	/* Interpreters and virtual machines */
+	"python", "python2*", "python3*", "libpython*", "*.cpython-*", "node", "nodejs", "node+*", "libnode.so*",
+	"libuv.so*", "java", "libjvm.so*", "libjli.so*", "libjava.so*", "libnio.so*", "libnet.so*",
+	NULL,
+};
+
+static const char *const system_scripts[] = { "java.*", "javax.*", "jdk.*", "sun.*", "com.sun.*", NULL };
+static const char *const system_script_files[] = { "*/lib*/python3*/*", "<frozen *", "node:*", NULL };
+
+static const char *const library_files[] = {
+	"*/site-packages/*", "*/dist-packages/*", "*/node_modules/*", "*/.cargo/registry/*", "*/pkg/mod/*", NULL,
+};
+
+static const char *const library_functions[] = {
+	"org.apache.*", "org.eclipse.*", "org.springframework.*", "org.hibernate.*", "org.postgresql.*",
+	"com.mysql.*", "com.zaxxer.*", "com.google.common.*", "io.netty.*", "io.grpc.*", "okhttp3.*", "okio.*",
+	"boost::*", "absl::*", "folly::*", "tokio::*", "mio::*", "crossbeam*::*", "parking_lot*::*", "rayon*::*",
+	NULL,
 };
 
 static const char *const runtime_functions[] = {
@@ -59,6 +77,27 @@ static bool is_system_module(const char *path)
 	return libc_is_library_or_loader(path) || glob_any(system_modules, basename(path));
 }
 
+bool frame_class_is_script(const struct profile *profile, frame_id id)
+{
+	return profile_frame(profile, id)->flags & FRAME_JIT;
+}
+
+static enum frame_class class_of_named(const struct profile *profile, frame_id id)
+{
+	const struct frame *frame = profile_frame(profile, id);
+	const char *function = profile_string(profile, frame->function);
+	const char *file = profile_string(profile, frame->file);
+
+	if (glob_any(library_files, file) || glob_any(library_functions, function))
+		return FRAME_CLASS_LIBRARY;
+	if (frame_class_is_script(profile, id) ?
+		    glob_any(system_scripts, function) || glob_any(system_script_files, file) :
+		    glob_any(runtime_functions, function) ||
+			    glob_any(libc_functions, function + strspn(function, "_")))
+		return FRAME_CLASS_SYSTEM;
+	return FRAME_CLASS_OWN;
+}
+
 enum frame_class frame_class_of(const struct profile *profile, frame_id id)
 {
 	const struct frame *frame = profile_frame(profile, id);
@@ -70,12 +109,10 @@ enum frame_class frame_class_of(const struct profile *profile, frame_id id)
 	if (glob_any(startup_functions, function))
 		return FRAME_CLASS_STARTUP;
 	if (frame->flags & FRAME_KERNEL ||
-	    is_system_module(profile_string(profile, profile_module(profile, frame->module)->path)))
+	    (!frame_class_is_script(profile, id) &&
+	     is_system_module(profile_string(profile, profile_module(profile, frame->module)->path))))
 		return FRAME_CLASS_SYSTEM;
 	if (unnamed)
 		return *function && is_system_module(function + 1) ? FRAME_CLASS_SYSTEM : FRAME_CLASS_UNNAMED;
-	if (glob_any(runtime_functions, function) ||
-	    glob_any(libc_functions, function + strspn(function, "_")))
-		return FRAME_CLASS_SYSTEM;
-	return FRAME_CLASS_OWN;
+	return class_of_named(profile, id);
 }

@@ -7,6 +7,7 @@
 enum frame_class {
 	FRAME_CLASS_OWN = 1,
 	FRAME_CLASS_UNNAMED, /* the program's own, without a symbol */
+	FRAME_CLASS_LIBRARY, /* a package that the program uses, as far as its name or its file shows that */
 	FRAME_CLASS_SYSTEM,  /* the C library, a language's runtime or standard library, the kernel */
 	FRAME_CLASS_STARTUP, /* the callers of main, or of a thread's function */
 	FRAME_CLASS_MARKER,  /* [truncated] and the like */
@@ -14,7 +15,16 @@ enum frame_class {
 
 enum frame_class frame_class_of(const struct profile *profile, frame_id id);
 
+/* Whether the frame is of a script or of generated code. */
+bool frame_class_is_script(const struct profile *profile, frame_id id);
+
+/* The program's packages count as its own code here. */
+static inline bool frame_class_is_named_own(enum frame_class class)
+{
+	return class == FRAME_CLASS_OWN || class == FRAME_CLASS_LIBRARY;
+}
+
 static inline bool frame_class_is_own(enum frame_class class)
 {
-	return class == FRAME_CLASS_OWN || class == FRAME_CLASS_UNNAMED;
+	return frame_class_is_named_own(class) || class == FRAME_CLASS_UNNAMED;
 }

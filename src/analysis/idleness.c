@@ -4,29 +4,33 @@
 #include "base/alloc.h"
 #include "profile/memo.h"
 
-enum {
-	IDLE_SITE_ONE_IN = 10, /* a site with less than 1/10 of a thread's waits is not its idle site */
-	FAR_MORE_WAITS = 8, /* a site with 8 times as many waits as another beats it whatever their times */
+/* What one activity shows by itself. */
+struct wait_evidence {
+	bool known;
+	uint8_t verdict, purpose;
+	uint32_t depth; /* in the program's own frames */
 };
 
-/* One thread's WAIT_MID_WORK waits at one stack.  One such site for each thread is then judged to be idle. */
-struct wait_site {
-	uint32_t serial;
-	string_id name;
-	stack_id stack; /* 0 for the thread's sum */
-	int64_t us, longest_us;
-	int64_t blamed_us; /* for which other threads waited on a lock that it held here */
+/* Where one thread waits. */
+struct thread_waits {
+	int64_t us;
+	bool has_loop, serves;
+	uint32_t loop_depth; /* of its outermost wait for work */
+	bool awaited;	     /* by its parent process */
+};
 
-	/* Only in the thread's sum: */
-	const struct wait_site *idle_site;
-	size_t idle_depth;
+/* A stack at which a thread held a lock that another waited for. */
+struct holding_site {
+	thread_id thread;
+	stack_id stack;
 };
 
 struct idleness {
 	struct query *query;
 	const struct profile *profile;
-	ARRAY(uint8_t) verdicts; /* by activity: judge_activity's result, plus one */
-	struct table sites;
+	ARRAY(struct wait_evidence) activities; /* by id */
+	ARRAY(struct thread_waits) threads;	/* by id */
+	struct table holding_sites;
 };
 
 struct idleness *idleness_create(struct query *query)
@@ -35,8 +39,7 @@ struct idleness *idleness_create(struct query *query)
 
 	idleness->query = query;
 	idleness->profile = query_profile(query);
-	table_init(&idleness->sites, offsetof(struct wait_site, stack) + sizeof(stack_id),
-		   sizeof(struct wait_site));
+	table_init(&idleness->holding_sites, sizeof(struct holding_site), sizeof(struct holding_site));
 	idleness_update(idleness);
 	return idleness;
 }
@@ -45,22 +48,15 @@ void idleness_destroy(struct idleness *idleness)
 {
 	if (!idleness)
 		return;
-	table_deinit(&idleness->sites);
-	array_deinit(&idleness->verdicts);
+	table_deinit(&idleness->holding_sites);
+	array_deinit(&idleness->threads);
+	array_deinit(&idleness->activities);
 	free(idleness);
 }
 
-static const enum wait_verdict class_verdicts[CLASS_COUNT] = {
-	[CLASS_RUNNING] = WAIT_NONE,	    [CLASS_CPU_WAIT] = WAIT_NONE,
-	[CLASS_LOCK] = WAIT_CONTENDED,	    [CLASS_BLOCKING_IO] = WAIT_CONTENDED,
-	[CLASS_SUSPENDED] = WAIT_CONTENDED, [CLASS_CHILD] = WAIT_FOR_CHILD,
-	[CLASS_INPUT] = WAIT_MID_WORK,	    [CLASS_LISTEN] = WAIT_MID_WORK,
-	[CLASS_EVENT] = WAIT_MID_WORK,
-};
-
-static size_t own_depth(struct idleness *idleness, stack_id id)
+static uint32_t own_depth(struct idleness *idleness, stack_id id)
 {
-	size_t depth = 0;
+	uint32_t depth = 0;
 
 	for (; id; id = profile_stack(idleness->profile, id)->caller)
 		depth += frame_class_is_own(
@@ -68,113 +64,157 @@ static size_t own_depth(struct idleness *idleness, stack_id id)
 	return depth;
 }
 
-/* The verdict as far as it does not depend on the thread.  Only WAIT_MID_WORK may still change. */
-static enum wait_verdict judge_activity(struct idleness *idleness, activity_id id)
+static enum wait_verdict judge_by_purpose(enum wait_purpose purpose)
 {
-	uint8_t *known = memo_at(&idleness->verdicts, id);
+	if (purpose == PURPOSE_UNKNOWN)
+		return WAIT_UNCLEAR;
+	return purpose == PURPOSE_IDLE ? WAIT_IDLE : WAIT_MID_WORK;
+}
 
-	if (*known)
-		return *known - 1;
+/* A thread's loop may read replies as well as requests, so a socket in doubt is never idle by its stack. */
+static enum wait_verdict judge_input(const struct activity *activity, enum wait_purpose purpose)
+{
+	const struct resource *resource = &activity->resource;
+	enum wait_verdict verdict = judge_by_purpose(purpose);
 
-	const struct activity *activity = profile_activity(idleness->profile, id);
-	enum wait_verdict verdict = class_verdicts[query_class(idleness->query, id)];
-
-	while (verdict == WAIT_MID_WORK && activity->blocker) {
-		if (class_verdicts[query_class(idleness->query, activity->cause)] == WAIT_CONTENDED)
-			verdict = WAIT_CONTENDED;
-		activity = profile_activity(idleness->profile, activity->cause);
-	}
-	/* A stack with none of the program's frames is a runtime's helper thread, waiting for work. */
-	if (verdict == WAIT_MID_WORK && !own_depth(idleness, profile_activity(idleness->profile, id)->stack))
-		verdict = WAIT_IDLE;
-	*known = (uint8_t)(verdict + 1);
+	if (resource->sockets & SOCKET_OWES_REPLY)
+		return purpose == PURPOSE_REQUEST ? WAIT_MID_WORK : WAIT_UNCLEAR;
+	if (resource->kind == RESOURCE_SOCKET && resource->sockets != SOCKET_OTHER && verdict == WAIT_IDLE)
+		return WAIT_UNCLEAR;
+	if (resource->kind == RESOURCE_SOCKET && resource->sockets == SOCKET_OUTGOING)
+		return WAIT_MID_WORK;
+	/* Code that parses its input reads from deep in the stack, whether that input is work or a reply. */
+	if (purpose == PURPOSE_STEP && resource->kind != RESOURCE_SET &&
+	    (resource->kind != RESOURCE_SOCKET || resource->sockets == SOCKET_OTHER))
+		return WAIT_UNCLEAR;
 	return verdict;
 }
 
-static struct wait_site site_key(const struct idleness *idleness, thread_id id, stack_id stack)
+static enum wait_verdict judge_alone(struct idleness *idleness, activity_id id, enum wait_purpose purpose)
 {
-	const struct thread *thread = profile_thread(idleness->profile, id);
+	const struct activity *activity = profile_activity(idleness->profile, id);
 
-	return (struct wait_site){ .serial = thread->serial, .name = thread->name, .stack = stack };
+	switch (query_class(idleness->query, id)) {
+	case CLASS_LOCK:
+		if (purpose > PURPOSE_IDLE || !classify_is_bare_futex(idleness->profile, activity))
+			return WAIT_CONTENDED;
+		return WAIT_UNCLEAR;
+	case CLASS_BLOCKING_IO:
+	case CLASS_SUSPENDED:
+		return WAIT_CONTENDED;
+	case CLASS_REPLY:
+		return WAIT_MID_WORK;
+	case CLASS_CHILD:
+		return purpose > PURPOSE_STEP && activity->resource.kind != RESOURCE_JOIN ? WAIT_MID_WORK :
+											    WAIT_FOR_CHILD;
+	case CLASS_LISTEN:
+	case CLASS_SIGNAL:
+		return WAIT_IDLE;
+	case CLASS_INPUT:
+		return judge_input(activity, purpose);
+	default:
+		return judge_by_purpose(purpose);
+	}
 }
 
-static struct wait_site *put_site(struct idleness *idleness, thread_id thread, stack_id stack)
+static bool is_behind_contention(struct idleness *idleness, const struct activity *activity)
 {
-	struct wait_site key = site_key(idleness, thread, stack);
+	for (; activity->blocker; activity = profile_activity(idleness->profile, activity->cause))
+		if (query_class(idleness->query, activity->cause) == CLASS_BLOCKING_IO ||
+		    query_class(idleness->query, activity->cause) == CLASS_SUSPENDED ||
+		    classify_resource_is_lock(
+			    profile_activity(idleness->profile, activity->cause)->resource.kind))
+			return true;
+	return false;
+}
 
-	return table_put(&idleness->sites, &key, NULL);
+static struct wait_evidence evidence_of(struct idleness *idleness, activity_id id)
+{
+	struct wait_evidence *evidence = memo_at(&idleness->activities, id);
+	const struct activity *activity = profile_activity(idleness->profile, id);
+
+	if (evidence->known || activity->state == STATE_RUNNING || activity->state == STATE_CPU_WAIT)
+		return *evidence;
+
+	enum wait_purpose purpose = purpose_of(idleness->query, id);
+	enum wait_verdict verdict = judge_alone(idleness, id, purpose);
+
+	if ((verdict == WAIT_MID_WORK || verdict == WAIT_UNCLEAR) && is_behind_contention(idleness, activity))
+		verdict = WAIT_CONTENDED;
+	*evidence = (struct wait_evidence){ true, verdict, purpose, own_depth(idleness, activity->stack) };
+	return *evidence;
 }
 
 static void add_total(struct idleness *idleness, const struct total *total)
 {
 	const struct activity *activity = profile_activity(idleness->profile, total->activity);
-	stack_id cause = profile_activity(idleness->profile, activity->cause)->stack;
+	struct wait_evidence evidence = evidence_of(idleness, total->activity);
+	struct thread_waits *waits = &idleness->threads.items[total->thread];
+	struct holding_site site = { activity->blocker,
+				     profile_activity(idleness->profile, activity->cause)->stack };
 
-	if (activity->stack && judge_activity(idleness, total->activity) == WAIT_MID_WORK) {
-		put_site(idleness, total->thread, 0)->us += total->us;
-
-		struct wait_site *site = put_site(idleness, total->thread, activity->stack);
-
-		site->us += total->us;
-		site->longest_us = MAX(site->longest_us, total->longest_wait_us);
+	waits->us += total->us;
+	if (evidence.verdict == WAIT_IDLE && evidence.depth) {
+		waits->loop_depth = waits->has_loop ? MIN(waits->loop_depth, evidence.depth) : evidence.depth;
+		waits->has_loop = true;
+		waits->serves |= query_class(idleness->query, total->activity) == CLASS_LISTEN;
 	}
-	if (cause && classify_resource_is_lock(activity->resource.kind))
-		put_site(idleness, activity->blocker, cause)->blamed_us += total->us;
-}
-
-static int64_t min_wait_count(const struct wait_site *site)
-{
-	return site->longest_us ? site->us / site->longest_us : 1;
-}
-
-/* Compares numbers of waits, and times only if those are close: one stall can outlast many idle waits. */
-static bool is_more_frequent(const struct wait_site *site, const struct wait_site *other)
-{
-	if (min_wait_count(site) / FAR_MORE_WAITS >= MAX(min_wait_count(other), 1))
-		return true;
-	return min_wait_count(other) / FAR_MORE_WAITS < MAX(min_wait_count(site), 1) && site->us > other->us;
-}
-
-/* The idle site is the shallowest that has enough time, and where the thread holds no contended lock. */
-static void consider_as_idle(struct idleness *idleness, const struct wait_site *site)
-{
-	struct wait_site *sum = table_find(&idleness->sites,
-					   &(struct wait_site){ .serial = site->serial, .name = site->name });
-
-	if (!sum || site == sum || site->us < sum->us / IDLE_SITE_ONE_IN || site->blamed_us > site->us / 2)
-		return;
-
-	size_t depth = own_depth(idleness, site->stack);
-
-	if (!sum->idle_site || depth < sum->idle_depth ||
-	    (depth == sum->idle_depth && is_more_frequent(site, sum->idle_site))) {
-		sum->idle_site = site;
-		sum->idle_depth = depth;
-	}
+	if (site.stack && classify_resource_is_lock(activity->resource.kind))
+		table_put(&idleness->holding_sites, &site, NULL);
+	if (activity->resource.kind == RESOURCE_CHILD)
+		idleness->threads.items[activity->blocker].awaited = true;
 }
 
 void idleness_update(struct idleness *idleness)
 {
-	table_clear(&idleness->sites);
+	table_clear(&idleness->holding_sites);
+	idleness->threads.count = 0;
+	array_resize(&idleness->threads, idleness->profile->threads.count);
 	table_each(const struct total, total, &idleness->profile->totals)
 		add_total(idleness, total);
-	table_each(const struct wait_site, site, &idleness->sites)
-		consider_as_idle(idleness, site);
 }
 
-enum wait_verdict idleness_judge(struct idleness *idleness, thread_id thread, activity_id activity)
+/* A sleep is work held up in a thread that has clients to serve, and in a brief command such as sleep(1). */
+static bool delays_others(const struct idleness *idleness, const struct thread_waits *waits)
 {
-	enum wait_verdict verdict = judge_activity(idleness, activity);
-	struct wait_site key = site_key(idleness, thread, 0);
-	const struct wait_site *sum = table_find(&idleness->sites, &key);
+	return waits->serves ||
+	       (waits->awaited && !is_most_of(waits->us, idleness->profile->summary.duration_us));
+}
 
-	if (verdict != WAIT_MID_WORK)
-		return verdict;
-	/* One entry holds all of a process's tasks, and any of its stacks may be where some of them idle. */
-	if (!sum || profile_thread(idleness->profile, thread)->flags & THREAD_TASKS)
-		return WAIT_IDLE;
+static bool reads_from_child(const struct profile *profile, thread_id thread, const struct activity *activity)
+{
+	stack_id parent = profile_thread(profile, activity->blocker)->ancestors;
 
-	stack_id stack = profile_activity(idleness->profile, activity)->stack;
+	return activity->resource.kind == RESOURCE_PIPE && parent &&
+	       profile_frame(profile, profile_stack(profile, parent)->frame)->function ==
+		       profile_thread(profile, thread)->cmdline;
+}
 
-	return sum->idle_site && sum->idle_site->stack == stack ? WAIT_IDLE : WAIT_MID_WORK;
+enum wait_verdict idleness_judge(struct idleness *idleness, thread_id thread, activity_id id)
+{
+	struct wait_evidence evidence = evidence_of(idleness, id);
+	const struct activity *activity = profile_activity(idleness->profile, id);
+	const struct thread_waits *waits = memo_at(&idleness->threads, thread);
+
+	if ((evidence.verdict != WAIT_IDLE && evidence.verdict != WAIT_UNCLEAR) ||
+	    profile_thread_overlaps(idleness->profile, thread))
+		return evidence.verdict;
+	if (query_class(idleness->query, id) == CLASS_TIMER && evidence.depth &&
+	    delays_others(idleness, waits))
+		return WAIT_MID_WORK;
+	if (evidence.verdict == WAIT_UNCLEAR && waits->has_loop && evidence.depth > waits->loop_depth &&
+	    !(activity->resource.sockets & SOCKET_OWES_REPLY))
+		return WAIT_MID_WORK;
+	if (evidence.verdict == WAIT_UNCLEAR && reads_from_child(idleness->profile, thread, activity) &&
+	    evidence_of(idleness, activity->cause).verdict != WAIT_IDLE)
+		return WAIT_MID_WORK;
+	/* Whatever a thread waits for, it is not to be hidden while others wait for its lock. */
+	if (table_find(&idleness->holding_sites, &(struct holding_site){ thread, activity->stack }))
+		return WAIT_UNCLEAR;
+	return evidence.verdict;
+}
+
+enum wait_purpose idleness_purpose(struct idleness *idleness, activity_id activity)
+{
+	return evidence_of(idleness, activity).purpose;
 }

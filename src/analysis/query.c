@@ -16,6 +16,7 @@ struct frame_memo {
 	label_id label;
 	uint8_t filter_bits;
 	uint8_t class; /* an enum frame_class */
+	uint8_t cue_plus_one;
 	bool in_scope;
 };
 
@@ -187,6 +188,17 @@ enum frame_class query_frame_class(struct query *query, frame_id frame)
 	if (!memo->class)
 		memo->class = (uint8_t)frame_class_of(query->profile, frame);
 	return memo->class;
+}
+
+enum name_cue query_cue(struct query *query, frame_id frame)
+{
+	const struct profile *profile = query->profile;
+	uint8_t *known = &memo_at(&query->frames, frame)->cue_plus_one;
+
+	if (!*known)
+		*known = (uint8_t)(cue_of(profile_string(profile, profile_frame(profile, frame)->function)) +
+				   1);
+	return *known - 1;
 }
 
 static const struct activity_memo *memo_of_activity(struct query *query, activity_id id)

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "analysis/category.h"
+#include "analysis/cue.h"
 #include "analysis/frame_class.h"
 #include "base/glob.h"
 #include "profile/profile.h"
@@ -81,6 +82,7 @@ bool query_scope_matches(struct query *query);
 
 label_id query_frame_label(struct query *query, frame_id frame);
 enum frame_class query_frame_class(struct query *query, frame_id frame);
+enum name_cue query_cue(struct query *query, frame_id frame);
 
 /* Any of the profile's strings, made safe to print. */
 label_id query_string_label(struct query *query, string_id string);

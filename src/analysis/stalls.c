@@ -1,104 +1,179 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "analysis/stalls.h"
 
-#include "base/alloc.h"
 #include "base/clock.h"
-#include "profile/memo.h"
 #include "profile/stall_log.h"
+
+enum {
+	UNUSUAL_FACTOR = 10, /* times the usual length */
+	FEW = 3,	     /* stretches at a site, which are too few to have a usual length */
+	/* Sampling misses brief waits, so a shorter turn than this many times the precision may be several.
+	 */
+	TURN_PRECISIONS = 4,
+};
+
+#define SHORTEST_TURN_US (50 * US_PER_MS)
+
+/* A stretch that may be listed, and what is known of it without its stacks. */
+struct stall_candidate {
+	const struct stretch *stretch;
+	const struct stretch_series *series;
+	struct stall stall;
+};
 
 struct stall_search {
 	struct query *query;
 	struct idleness *idleness;
-	const struct stall_log *log;
 	int64_t since_us;
-	struct logged_wait (*longest)[STALLS_PER_SITE]; /* by site: among the waits that are asked for */
-	ARRAY(int64_t) hidden_us; /* by thread name: the most time of any site that --min-wait hides */
+	ARRAY(struct stall_candidate) candidates;
 };
 
-static void consider(struct stall_search *search, uint32_t site, const struct logged_wait *wait)
+/* A sample in a state that had most of the stretch, with the activity that is commonest among those. */
+static activity_id main_activity(struct query *query, const struct stretch *stretch)
 {
-	if (wait->length_us >= MAX(query_profile(search->query)->min_wait_us, 1) &&
-	    wait->end_us > search->since_us && query_keeps(search->query, wait->thread, wait->activity))
-		stall_log_rank(search->longest[site], *wait);
-}
+	activity_id best = 0;
+	int most = 0;
 
-static void consider_site(struct stall_search *search, const struct stall_site *site)
-{
-	int64_t *hidden_us = memo_at(&search->hidden_us, site->thread_name);
+	for (size_t i = 0; i < stretch->sample_count; i++) {
+		int votes = 0;
 
-	if (site->longest[0].length_us &&
-	    site->longest[0].length_us < query_profile(search->query)->min_wait_us)
-		*hidden_us = MAX(*hidden_us, site->us);
-	for (size_t i = 0; i < STALLS_PER_SITE; i++)
-		consider(search, table_index(&search->log->sites, site), &site->longest[i]);
-}
-
-/*
- * Under --min-wait the totals lack a busy worker's short waits for work, so idleness_judge may take its one
- * long wait for them.  A wait is therefore not idle if a site that --min-wait hides has more time.
- */
-static bool is_idle(const struct stall_search *search, const struct stall_site *site,
-		    const struct logged_wait *wait)
-{
-	enum wait_verdict verdict = idleness_judge(search->idleness, wait->thread, wait->activity);
-
-	return verdict == WAIT_FOR_CHILD ||
-	       (verdict == WAIT_IDLE && site->us >= search->hidden_us.items[site->thread_name]);
-}
-
-static void list_site(const struct stall_search *search, uint32_t index, stall_list *list)
-{
-	const struct stall_site *site = table_at(&search->log->sites, index);
-	bool listed_idle = false;
-
-	for (size_t i = 0; i < STALLS_PER_SITE && search->longest[index][i].length_us; i++) {
-		const struct logged_wait *wait = &search->longest[index][i];
-		const struct logged_wait *latest = &search->log->open.items[wait->thread].wait;
-		struct stall stall = {
-			.thread = wait->thread,
-			.activity = wait->activity,
-			.start_us = MAX(wait->end_us - wait->length_us, 0),
-			.length_us = wait->length_us,
-			.ongoing = latest->length_us && latest->end_us == wait->end_us,
-			.idle = is_idle(search, site, wait),
-			.site_waits = site->waits,
-			.site_us = site->us,
-		};
-
-		if (!stall.idle || !listed_idle)
-			array_push(list, stall);
-		listed_idle |= stall.idle;
+		for (size_t j = 0; j < stretch->sample_count; j++)
+			if (query_class(query, stretch->samples[j]) ==
+			    query_class(query, stretch->samples[i]))
+				votes += STRETCH_SAMPLES + (stretch->samples[j] == stretch->samples[i]);
+		if (votes > most) {
+			most = votes;
+			best = stretch->samples[i];
+		}
 	}
+	return best;
 }
 
-static int compare_stalls(const void *left, const void *right)
+static struct stall describe(struct query *query, struct idleness *idleness, const struct stretch *stretch)
 {
-	const struct stall *a = left, *b = right;
+	struct stall stall = {
+		.thread = stretch->thread,
+		.activity = main_activity(query, stretch),
+		.start_us = MAX(stretch->end_us - stretch->length_us, 0),
+		.length_us = stretch->length_us,
+	};
+	enum wait_verdict verdict = idleness_judge(idleness, stall.thread, stall.activity);
+
+	stall.idle = verdict != WAIT_NONE && !wait_holds_up_work(verdict);
+	return stall;
+}
+
+/* A thread that merely computes between two waits has not stalled: it has to have a loop to return to. */
+static bool is_stalled_turn(const struct stall_search *search, const struct stall_site *site,
+			    const struct stall *turn)
+{
+	const struct profile *profile = query_profile(search->query);
+
+	if (turn->idle || profile->min_wait_us ||
+	    turn->length_us < MAX(TURN_PRECISIONS * stalls_precision_us(profile), SHORTEST_TURN_US))
+		return false;
+	if (turn->usual_us && turn->unusual)
+		return true;
+	return !turn->ongoing && idleness_judge(search->idleness, turn->thread, site->latest) == WAIT_IDLE;
+}
+
+static void consider(struct stall_search *search, const struct stall_site *site,
+		     const struct stretch_series *series, const struct stretch *stretch, bool ongoing)
+{
+	if (stretch->length_us < MAX(query_profile(search->query)->min_wait_us, 1) ||
+	    stretch->end_us <= search->since_us)
+		return;
+
+	struct stall stall = describe(search->query, search->idleness, stretch);
+
+	stall.ongoing = ongoing;
+	stall.turn = series == &site->turns;
+	stall.usual_us = stall_log_count(series) > FEW ? stall_log_usual_us(series) : 0;
+	stall.unusual = stall.usual_us ? stall.length_us / UNUSUAL_FACTOR >= stall.usual_us : !ongoing;
+	if (query_keeps(search->query, stall.thread, stall.activity) &&
+	    (!stall.turn || is_stalled_turn(search, site, &stall)))
+		array_push(&search->candidates, (struct stall_candidate){ stretch, series, stall });
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+	const struct stall *a = &((const struct stall_candidate *)left)->stall;
+	const struct stall *b = &((const struct stall_candidate *)right)->stall;
 	int order = COMPARE(a->idle, b->idle) ?: COMPARE(b->length_us, a->length_us);
 
 	return order ?: COMPARE(a->start_us, b->start_us) ?: COMPARE(a->thread, b->thread);
+}
+
+static void find_spot(struct query *query, const struct stretch *stretch, struct stall *stall)
+{
+	struct total totals[STRETCH_SAMPLES];
+	size_t count = 0;
+
+	for (size_t i = 0; i < stretch->sample_count; i++)
+		if (stall->turn ?
+			    query_class(query, stretch->samples[i]) == query_class(query, stall->activity) :
+			    stretch->samples[i] == stall->activity)
+			totals[count++] = (struct total){ stall->thread, stretch->samples[i], .us = 100 };
+	stall->spot = hot_spot_find(query, totals, count);
+	stall->activity = stall->spot.activity;
+}
+
+struct listed_series {
+	const struct stretch_series *series;
+	unsigned busy, idle;
+};
+
+static void list_candidates(const struct stall_search *search, size_t limit, stall_list *list)
+{
+	struct table counts;
+
+	table_init(&counts, offsetof(struct listed_series, busy), sizeof(struct listed_series));
+	list->count = 0;
+	array_each(candidate, &search->candidates) {
+		struct listed_series *listed = table_put(&counts, &candidate->series, NULL);
+
+		if (list->count == limit)
+			break;
+		if (candidate->stall.idle ? listed->idle++ : listed->busy++ >= STALLS_PER_SITE)
+			continue;
+		find_spot(search->query, candidate->stretch, &candidate->stall);
+		array_push(list, candidate->stall);
+	}
+	table_deinit(&counts);
 }
 
 void stalls_find(struct query *query, struct idleness *idleness, int64_t since_us, size_t limit,
 		 stall_list *list)
 {
 	const struct stall_log *log = query_profile(query)->stalls;
-	struct stall_search search = {
-		.query = query, .idleness = idleness, .log = log, .since_us = since_us
-	};
+	struct stall_search search = { query, idleness, since_us };
 
-	search.longest = xcalloc(log->sites.count, sizeof(*search.longest));
-	table_each(const struct stall_site, site, &log->sites)
-		consider_site(&search, site);
-	array_each(open, &log->open)
-		consider(&search, open->site, &open->wait);
-	list->count = 0;
-	for (uint32_t i = 0; i < log->sites.count; i++)
-		list_site(&search, i, list);
-	array_sort(list, compare_stalls);
-	list->count = MIN(list->count, limit);
-	array_deinit(&search.hidden_us);
-	free(search.longest);
+	array_each(site, &log->sites) {
+		for (size_t i = 0; i < STALLS_PER_SITE; i++) {
+			consider(&search, *site, &(*site)->waits, &(*site)->waits.longest[i], false);
+			consider(&search, *site, &(*site)->turns, &(*site)->turns.longest[i], false);
+		}
+	}
+	array_each(open, &log->open) {
+		if (open->wait_site)
+			consider(&search, open->wait_site, &open->wait_site->waits, &open->wait, true);
+		if (open->turn_site)
+			consider(&search, open->turn_site, &open->turn_site->turns, &open->turn, true);
+	}
+	array_sort(&search.candidates, compare_candidates);
+	list_candidates(&search, limit, list);
+	array_deinit(&search.candidates);
+}
+
+bool stalls_latest_wait(struct query *query, struct idleness *idleness, thread_id thread, struct stall *wait)
+{
+	const struct stall_log *log = query_profile(query)->stalls;
+
+	if (thread >= log->open.count || !log->open.items[thread].wait_site)
+		return false;
+	*wait = describe(query, idleness, &log->open.items[thread].wait);
+	wait->ongoing = true;
+	return true;
 }
 
 int64_t stalls_precision_us(const struct profile *profile)

@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "cli/message.h"
 #include "formats/folded_reader.h"
 #include "formats/recording_reader.h"
@@ -18,6 +19,16 @@ int64_t profile_file_us_per_unit(const struct options *options)
 		       1;
 }
 
+/* Every output shows the title, so none can be taken for the whole recording. */
+static void mark_excerpt(struct profile *profile, int64_t from_us)
+{
+	AUTO_FREE char *title = xasprintf(
+		"%s, excerpt from %s to %s", profile_string(profile, profile->summary.title),
+		text_duration(from_us).text, text_duration(from_us + profile->summary.duration_us).text);
+
+	profile->summary.title = profile_add_string(profile, title);
+}
+
 /* `details` gets the lines, waits, blame and kernel that a folded file has. */
 static bool read_either(const struct options *options, struct infile *file, struct profile *profile,
 			struct query_options *details, struct error *error)
@@ -29,9 +40,13 @@ static bool read_either(const struct options *options, struct infile *file, stru
 
 	if (!bytes)
 		return false;
-	if (recording_recognise(bytes, count))
-		return recording_read(file, profile, from_us, to_us, error);
-	return folded_read(file, profile, profile_file_us_per_unit(options), details, error);
+	if (!recording_recognise(bytes, count))
+		return folded_read(file, profile, profile_file_us_per_unit(options), details, error);
+	if (!recording_read(file, profile, from_us, to_us, error))
+		return false;
+	if (options->from_ns || options->to_ns)
+		mark_excerpt(profile, from_us);
+	return true;
 }
 
 /* What the options need that a folded file lacks, with advice; or NULL. */

@@ -7,8 +7,8 @@ libwprof_a_SOURCES += \
 	src/formats/recording_writer.c src/formats/recording_writer.h src/formats/report/dump.c \
 	src/formats/report/phrase.c src/formats/report/phrase.h src/formats/report/printer.c \
 	src/formats/report/printer.h src/formats/report/report.c src/formats/report/section_commands.c \
-	src/formats/report/section_diff.c src/formats/report/section_functions.c \
-	src/formats/report/section_notices.c src/formats/report/section_threads.c \
-	src/formats/report/section_waits.c src/formats/report/sections.h src/formats/speedscope.c \
-	src/formats/svg.c src/formats/trace_event.c src/formats/tracks.c src/formats/tracks.h \
-	src/formats/web_data.c src/formats/web_data.h
+	src/formats/report/section_diff.c src/formats/report/section_findings.c \
+	src/formats/report/section_functions.c src/formats/report/section_notices.c \
+	src/formats/report/section_threads.c src/formats/report/section_waits.c \
+	src/formats/report/sections.h src/formats/speedscope.c src/formats/svg.c src/formats/trace_event.c \
+	src/formats/tracks.c src/formats/tracks.h src/formats/web_data.c src/formats/web_data.h

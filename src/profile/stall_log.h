@@ -1,15 +1,32 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Joins spans into single waits, and keeps the longest few of each site for analysis/stalls.c. */
+/*
+ * Joins spans into single waits and into turns, and keeps the longest few of each site for
+ * analysis/stalls.c.
+ *
+ * A turn is one pass of a thread's loop: it begins when the thread leaves its usual wait or any long one,
+ * and ends at the next such wait.  The brief waits in between are part of it.
+ */
 #pragma once
 
 #include "profile/profile.h"
 
-enum { STALLS_PER_SITE = 3 };
+enum { STALLS_PER_SITE = 3, STRETCH_SAMPLES = 16, STRETCH_BUCKETS = 32 };
 
-struct logged_wait {
+/* One wait or one turn. */
+struct stretch {
 	thread_id thread;
-	activity_id activity;
 	int64_t end_us, length_us;
+
+	/* What the thread did at equal steps of time. */
+	activity_id samples[STRETCH_SAMPLES];
+	uint32_t sample_count;
+	int64_t sampled_us, step_us;
+};
+
+/* All the waits at one site, or all the turns that followed them, as far as they have ended. */
+struct stretch_series {
+	uint32_t buckets[STRETCH_BUCKETS];	 /* how many were shorter than 2^index microseconds */
+	struct stretch longest[STALLS_PER_SITE]; /* longest first */
 };
 
 struct stall_site {
@@ -18,25 +35,34 @@ struct stall_site {
 	uint32_t state;
 	string_id call;
 
-	int64_t waits, us;
-	struct logged_wait longest[STALLS_PER_SITE]; /* of those that have ended, longest first */
+	activity_id latest; /* of its waits */
+	struct stretch_series waits, turns;
 };
 
-/* A thread's wait as of its latest span.  A length of 0 means none. */
-struct open_wait {
-	struct logged_wait wait;
-	uint32_t site;
-	int64_t lead_us; /* the margin of its activity in the majority vote */
+/* A thread's wait and turn as of its latest span. */
+struct open_stretches {
+	struct stretch wait, turn;
+	struct stall_site *wait_site, *turn_site; /* NULL if there is no such stretch */
+	int64_t turn_before_wait_us;		  /* the turn's length when the wait began */
+
+	/* The usual wait, by a majority vote on time: */
+	struct stall_site *usual_site;
+	int64_t usual_lead_us;
+
+	int64_t end_us; /* of the latest span */
 };
 
 struct stall_log {
-	struct table sites;
-	ARRAY(struct open_wait) open; /* by thread id */
+	struct table site_keys;
+	ARRAY(struct stall_site *) sites;
+	ARRAY(struct open_stretches) open; /* by thread id */
 };
 
 struct stall_log *stall_log_create(void);
 void stall_log_destroy(struct stall_log *log);
 void stall_log_add(struct stall_log *log, const struct profile *profile, const struct span *span);
 
-/* Keeps the wait if it is among the longest. */
-void stall_log_rank(struct logged_wait longest[STALLS_PER_SITE], struct logged_wait wait);
+uint64_t stall_log_count(const struct stretch_series *series);
+
+/* A power of two that at least half of the series were shorter than; 0 if it is empty. */
+int64_t stall_log_usual_us(const struct stretch_series *series);

@@ -17,6 +17,7 @@
 . "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
 
 golden=$tests_dir/golden
+export TZ=UTC
 cp "$golden"/{*.wprof,*.folded,cases} . || bail_out
 
 # render PROGRAM ARGUMENT...: the output, without its compression, version, scripts and styles.

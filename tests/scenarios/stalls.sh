@@ -14,7 +14,7 @@ check 'in the totals, the short waits outweigh the long one' share all.folded sh
 check 'a wait is listed with its longest instance' \
 	in_section 'TOP WAITS' all.txt contains "$half_a_second +$half_a_second +reporter: futex"
 check 'a stall has a length, a time, a thread and a lock' in_section 'LONGEST STALLS' all.txt contains \
-	"$half_a_second +[0-9.]+ s +reporter \(thread [0-9]+\): futex on mutex ledger_lock"
+	"$half_a_second +[0-9.]+ s +[0-9:.]{12} +reporter \(thread [0-9]+\): futex on mutex ledger_lock"
 check 'a stall has its blocker' in_section 'LONGEST STALLS' all.txt contains 'behind handler .*long_nap'
 check 'a long sleep is a stall' in_section 'LONGEST STALLS' all.txt contains '^ +in .*long_nap'
 check 'waiting for work is no stall' in_section 'LONGEST STALLS' all.txt lacks spare

@@ -188,7 +188,7 @@ static void a_function_counts_once_however_it_recurs(void **state UNUSED)
 	spend(thread, running(MAIN "load;decode"), 1, 3000);
 	spend(thread, blocked(MAIN "load;fetch;read", "read", "/data"), 1, 2000);
 	show(&format_text);
-	line_of("== app (shares of its 10.0 s: 80.0% running, 0% waiting for CPU, 20.0% in other waits)");
+	line_of("== app (shares of its 10.0 s: 80.0% running, 0% CPU wait, 20.0% in other waits)");
 	line_of("40.0% 50.0% odd");
 	line_of("10.0% 50.0% even");
 	line_of("20.0% 20.0% fetch mostly [wait:read]");
@@ -209,10 +209,10 @@ static void a_wait_leads_to_its_cause(void **state UNUSED)
 	spend(server, blocked(MAIN "serve;epoll_wait", "epoll_wait", NULL), 100, 10);
 	spend(client, behind(blocked(MAIN "call;read", "read", "unix pair"), server, lock), 200, 50);
 	show(&format_text);
-	assert_on_first_screen("100% 10.0 s 50.0 ms client: read on unix pair");
-	assert_on_first_screen("behind server (thread 102): futex on mutex journal in handle < serve < main");
-	assert_on_first_screen("behind flusher (thread 103): clock_nanosleep in flush < flusher");
-	assert_on_first_screen("90.0% 9.00 s 40.0 ms server: futex on mutex journal");
+	line_of("33.3% 10.0 s 50.0 ms client: read on unix pair");
+	line_of("behind server (thread 102): futex on mutex journal in handle < serve < main");
+	line_of("behind flusher (thread 103): clock_nanosleep in flush < flusher");
+	line_of("30.0% 9.00 s 40.0 ms server: futex on mutex journal");
 }
 
 static void idle_workers_do_not_crowd_out_a_stall(void **state UNUSED)
@@ -248,18 +248,15 @@ static void the_busy_one_of_a_pool_keeps_its_name(void **state UNUSED)
 	assert_true(line_of("io-31 1 10.0 s 90.0% *") < line_of("io-? 49 8m 10s 3.0% *"));
 }
 
-static void an_outlier_at_the_usual_wait_is_a_stall(void **state UNUSED)
+static void a_wait_without_evidence_is_shown(void **state UNUSED)
 {
 	thread_id thread = thread_named("client");
-	activity_id reply = blocked(MAIN "ask;read", "read", "pipe");
 
-	spend(thread, reply, 100, 30);
-	spend(thread, running(MAIN "ask"), 1, 1000);
+	spend(thread, blocked(MAIN "ask;read", "read", "pipe"), 100, 30);
+	spend(thread, blocked(MAIN "ask;read", "read", "pipe"), 1, 2000);
 	show(&format_text);
-	assert_false(find_line("LONGEST STALLS*"));
-	spend(thread, reply, 1, 2000);
-	show(&format_text);
-	line_of("2.00 s 4.00 s client (thread 101): read on pipe (perhaps idle)");
+	assert_int_equal(line_of("100% 5.00 s 2.00 s client: read on pipe"), line_of("OTHER WAITS*") + 2);
+	assert_false(find_line("IDLE*"));
 }
 
 static void stuck_threads_top_ten_thousand_idle_ones(void **state UNUSED)
@@ -274,9 +271,9 @@ static void stuck_threads_top_ten_thousand_idle_ones(void **state UNUSED)
 	      blocked(MAIN "update;LockAcquire;WaitLatch;epoll_wait", "epoll_wait", NULL), 1, 10000);
 	spend(thread_named("saver"), blocked(THREAD "save;fsync", "fsync", "/mnt/dead/f"), 1, 10000);
 	show(&format_text);
-	assert_on_first_screen("100% 10.0 s 10.0 s backend: epoll_wait on lock (LockAcquire)");
-	assert_on_first_screen("in WaitLatch < LockAcquire < update < main");
-	assert_on_first_screen("100% 10.0 s 10.0 s saver: fsync on /mnt/dead/f");
+	line_of("<0.1% 10.0 s 10.0 s backend: epoll_wait on lock (LockAcquire)");
+	line_of("in WaitLatch < LockAcquire < update < main");
+	line_of("<0.1% 10.0 s 10.0 s saver: fsync on /mnt/dead/f");
 	line_of("10.0 s+ 0 saver (thread 10102): fsync on /mnt/dead/f");
 	line_of("* in 88 other stacks");
 	assert_in_range(count_of("\n"), 1, 80);
@@ -285,7 +282,7 @@ static void stuck_threads_top_ten_thousand_idle_ones(void **state UNUSED)
 static void a_queue_built_on_a_lock_is_no_stall(void **state UNUSED)
 {
 	spend(thread_named("python"),
-	      blocked(THREAD "eval;PyThread_acquire_lock_timed;sem_wait", "futex", NULL), 1, 10000);
+	      blocked(THREAD "worker;take;PyThread_acquire_lock_timed;sem_wait", "futex", NULL), 1, 10000);
 	spend(thread_named("java"), blocked(THREAD "take;LockSupport.park;pthread_cond_wait", "futex", NULL),
 	      1, 10000);
 	spend(thread_named("go"), blocked("runtime.mstart;runtime.stopm;runtime.futex", "futex", NULL), 1,
@@ -295,21 +292,6 @@ static void a_queue_built_on_a_lock_is_no_stall(void **state UNUSED)
 	show(&format_text);
 	line_of("(idle) 4 *");
 	assert_false(find_line("TOP WAITS*"));
-}
-
-static void a_visitor_that_only_waits_is_among_the_stalls(void **state UNUSED)
-{
-	thread_id worker = thread_named("worker"), visitor = thread_named("visitor");
-
-	for (int i = 0; i < 10; i++) {
-		AUTO_FREE char *frames = xasprintf(MAIN "save%d;fsync", i);
-
-		spend(worker, blocked(frames, "fsync", NULL), 1, 1000);
-	}
-	*memo_at(&clocks_us, visitor) = 3 * US_PER_S;
-	spend(visitor, blocked(THREAD "query;doze;poll", "poll", NULL), 2, 1500);
-	show(&format_text);
-	line_of("1.50 s *visitor (thread 102): poll (perhaps idle)");
 }
 
 static void the_moment_before_a_rename_gets_no_row(void **state UNUSED)
@@ -385,11 +367,11 @@ static void a_dump_has_each_thread_once(void **state UNUSED)
 	spend(thread_named("busy"), running(THREAD "fib;fib;fib"), 1, 1);
 	spend(thread_named("late"), behind(blocked(THREAD "audit" LOCK, "futex", "mutex a"), 1, 0), 1, 1);
 	show(&format_dump);
-	line_of("6 threads: 1 running or ready to, 5 waiting.*");
+	line_of("6 threads: 1 running or in CPU wait, 5 waiting.*");
 	assert_true(line_of("DEADLOCK*") < line_of("blocked in futex on mutex a, behind left (thread 101)"));
 	assert_true(line_of("late (thread 106) of process 101") < line_of("fib (x3)"));
 	assert_true(line_of("fib (x3)") < line_of("pool (threads 103 104) of process 101"));
-	assert_int_equal(count_of("debit"), 1);
+	assert_int_equal(count_of(" debit\n"), 1);
 	assert_int_equal(count_of("loop"), 1);
 }
 
@@ -504,7 +486,7 @@ static void a_diff_says_what_grew_and_shrank(void **state UNUSED)
 	assert_int_equal(line_of("4.00 s 1.00 s -3.00 s -75.0% -3.00 s parse"), line_of("SHRANK*") + 2);
 	line_of("100 ms 0 -100 ms gone -100 ms legacy");
 	assert_true(line_of("STACKS*") < line_of("0 3.00 s +3.00 s new fsync in save < main"));
-	line_of("100 ms 0 -100 ms gone running or waiting for CPU in legacy < main");
+	line_of("100 ms 0 -100 ms gone running or CPU wait in legacy < main");
 	assert_int_equal(count_of("steady"), 0);
 	profile_destroy(base);
 }
@@ -565,10 +547,9 @@ int main(void)
 		TEST(a_wait_leads_to_its_cause),
 		TEST(idle_workers_do_not_crowd_out_a_stall),
 		TEST(the_busy_one_of_a_pool_keeps_its_name),
-		TEST(an_outlier_at_the_usual_wait_is_a_stall),
+		TEST(a_wait_without_evidence_is_shown),
 		TEST(stuck_threads_top_ten_thousand_idle_ones),
 		TEST(a_queue_built_on_a_lock_is_no_stall),
-		TEST(a_visitor_that_only_waits_is_among_the_stalls),
 		TEST(the_moment_before_a_rename_gets_no_row),
 		TEST(many_notes_go_to_the_end),
 		TEST(deadlocks_and_notes_come_first),

@@ -35,7 +35,7 @@ static void print_thread_ids(struct printer *printer, const struct rowset *same_
 	if (!words)
 		abort();
 	if (first->flags & THREAD_TASKS) {
-		fputs(printer_count(printer, same_name->heaviest->samples,
+		fputs(wording_count(printer->wording, same_name->heaviest->samples,
 				    query_string_text(printer->query, first->name)),
 		      words);
 	} else {
@@ -53,12 +53,12 @@ static void print_thread_ids(struct printer *printer, const struct rowset *same_
 static const char *describe_state(struct printer *printer, activity_id id)
 {
 	const struct activity *activity = profile_activity(printer->profile, id);
-	const char *text = phrase_doing(printer, id);
+	const char *text = wording_doing(printer->wording, id);
 
 	if (activity->state == STATE_FAULT || (activity->state == STATE_BLOCKED && activity->reason))
 		text = printer_format(printer, "blocked in %s", text);
-	return activity->blocker ? printer_format(printer, "%s, behind %s", text,
-						  phrase_thread(printer, activity->blocker)) :
+	return activity->blocker ? printer_format(printer, "%s, %s %s", text, wording_behind(activity),
+						  wording_thread(printer->wording, activity->blocker)) :
 				   text;
 }
 
@@ -70,14 +70,15 @@ static void print_stack_group(struct printer *printer, const struct rowset *grou
 	fputc('\n', printer->out);
 	if (group->rows.count > 1 && !printer->breakdown.task_noun)
 		fprintf(printer->out, "%s with the same stack:\n",
-			printer_count(printer, group->rows.count, "thread"));
+			wording_count(printer->wording, group->rows.count, "thread"));
 	array_each(same_name, &names)
 		print_thread_ids(printer, same_name);
 	fprintf(printer->out, "  %s\n", describe_state(printer, row->activity));
 	phrase_print_frames(printer, row->thread, row->activity);
 }
 
-/* Threads that are held up come first, then running ones, then the others with the largest pools last. */
+/* Threads that are held up come first, then running ones, and last the idle ones, by the size of their pools.
+ */
 static void print_stack_groups(struct printer *printer)
 {
 	AUTO_ROWSETS groups = rowset_split(&printer->breakdown, &printer->breakdown.all, by_whole_stack);
@@ -86,7 +87,10 @@ static void print_stack_groups(struct printer *printer)
 		int64_t threads = (int64_t)group->rows.count;
 		enum wait_verdict verdict = group->heaviest->verdict;
 
-		group->rank = verdict == WAIT_CONTENDED ? threads : verdict == WAIT_NONE ? 0 : -threads;
+		if (wait_holds_up_work(verdict))
+			group->rank = 1 + threads;
+		else
+			group->rank = wait_is_idle(verdict) ? -threads : verdict == WAIT_NONE;
 	}
 	rowsets_sort(&groups);
 	array_each(group, &groups)
@@ -107,9 +111,11 @@ static void print_opening(struct printer *printer)
 	if (breakdown->profile->summary.title)
 		printer_wrap(printer, "Dump of ", 1,
 			     profile_string(breakdown->profile, breakdown->profile->summary.title));
+	section_findings(printer);
 	fprintf(printer->out,
-		"%s: %zu running or ready to, %zu waiting.  Stacks begin with the innermost frame.\n",
-		printer_count(printer, count, breakdown->task_noun ?: "thread"), running, count - running);
+		"\n%s: %zu running or in CPU wait, %zu waiting.  Stacks begin with the innermost frame.\n",
+		wording_count(printer->wording, count, breakdown->task_noun ?: "thread"), running,
+		count - running);
 	section_notes(printer, NOTES_EARLY);
 }
 

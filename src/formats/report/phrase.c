@@ -4,27 +4,12 @@
 #include <string.h>
 
 enum {
-	NAME_WIDTH = 60,	/* of a function in a stack, or of a group in a sentence */
+	SHORT_NAME_WIDTH = 30,
 	MOST_SHOWN_FRAMES = 48, /* more than any wrapped stack has room for */
 	MOST_NAMELESS_FRAMES = 3,
+	MOST_BRANCHES = 3,
+	STRAY_ONE_IN = 50, /* stacks count as one while all but 2% of their time is on one path */
 };
-
-static const char *short_label(struct printer *printer, label_id label)
-{
-	return printer_shorten(printer, query_text(printer->query, label), NAME_WIDTH, TEXT_CUT_MIDDLE);
-}
-
-const char *phrase_thread(struct printer *printer, thread_id id)
-{
-	const struct thread *thread = profile_thread(printer->profile, id);
-	const char *name = group_is_by_command(query_options(printer->query)->group) ?
-				   short_label(printer, breakdown_group(&printer->breakdown, id)) :
-				   query_string_text(printer->query, thread->name);
-
-	if (!thread->tid || thread->flags & THREAD_MANY)
-		return name;
-	return printer_format(printer, "%s (thread %u)", name, thread->tid);
-}
 
 /* A group or a pool that has nearly all the time is named alone. */
 const char *phrase_who(struct printer *printer, const struct rowset *rowset)
@@ -35,74 +20,48 @@ const char *phrase_who(struct printer *printer, const struct rowset *rowset)
 	int64_t nearly_all_us = rowset->us - rowset->us / MENTION_ONE_IN;
 	bool one_group = groups.items[0].us >= nearly_all_us;
 	const struct rowset *most = one_group ? groups.items : pools.items;
-	const char *name = short_label(printer, one_group ? most->heaviest->thread_time->group :
-							    most->heaviest->thread_time->pool);
+	const char *name = wording_name(printer->wording, one_group ? most->heaviest->thread_time->group :
+								      most->heaviest->thread_time->pool);
 	size_t threads = rowset_threads(breakdown, most->us >= nearly_all_us ? most : rowset);
 
 	if (breakdown->task_noun && rowset_mean_count(breakdown, rowset) > 1)
-		return printer_count(printer, rowset_mean_count(breakdown, rowset), breakdown->task_noun);
+		return wording_count(printer->wording, rowset_mean_count(breakdown, rowset),
+				     breakdown->task_noun);
 	if (threads == 1 || (one_group && breakdown->task_noun))
 		return name;
 	if (most->us >= nearly_all_us)
 		return printer_format(printer, "%s x %s", text_count((int64_t)threads).text, name);
-	if (pools.count == 2 && threads == 2 && text_width(name) < NAME_WIDTH / 2)
-		return printer_format(printer, "%s and %s",
-				      short_label(printer, groups.items[0].heaviest->thread_time->group),
-				      short_label(printer, groups.items[1].heaviest->thread_time->group));
-	return printer_format(printer, "%s (%s, ...)", printer_count(printer, threads, "thread"),
-			      printer_shorten(printer, name, NAME_WIDTH / 2, TEXT_CUT_MIDDLE));
-}
-
-const char *phrase_state(struct printer *printer, activity_id id)
-{
-	static const char *const states[STATE_COUNT] = {
-		[STATE_RUNNING] = "running", [STATE_CPU_WAIT] = "waiting for CPU",
-		[STATE_BLOCKED] = "blocked", [STATE_FAULT] = "page fault",
-		[STATE_STOPPED] = "stopped",
-	};
-	const struct activity *activity = profile_activity(printer->profile, id);
-
-	if (activity->state == STATE_BLOCKED && activity->reason)
-		return query_string_text(printer->query, activity->reason);
-	return states[activity->state];
-}
-
-const char *phrase_doing(struct printer *printer, activity_id id)
-{
-	const char *awaited = query_text(printer->query, query_awaited(printer->query, id));
-
-	if (!*awaited)
-		return phrase_state(printer, id);
-	/* "futex on futex 0x7f00" would repeat the word. */
-	if (profile_activity(printer->profile, id)->resource.kind == RESOURCE_FUTEX)
-		return awaited;
-	return printer_format(printer, "%s on %s", phrase_state(printer, id), awaited);
+	if (pools.count == 2 && threads == 2 && text_width(name) < SHORT_NAME_WIDTH)
+		return printer_format(
+			printer, "%s and %s",
+			wording_name(printer->wording, groups.items[0].heaviest->thread_time->group),
+			wording_name(printer->wording, groups.items[1].heaviest->thread_time->group));
+	return printer_format(printer, "%s (%s, ...)", wording_count(printer->wording, threads, "thread"),
+			      wording_shorten(printer->wording, name, SHORT_NAME_WIDTH, TEXT_CUT_MIDDLE));
 }
 
 static bool has_names(struct printer *printer, const struct key_frames *stack)
 {
 	array_each(step, &stack->steps)
-		if (query_frame_class(printer->query, step->frame) == FRAME_CLASS_OWN)
+		if (frame_class_is_named_own(query_frame_class(printer->query, step->frame)))
 			return true;
 	return !stack->steps.count ||
 	       query_frame_class(printer->query, stack->steps.items[stack->own].frame) != FRAME_CLASS_UNNAMED;
 }
 
-/*
- * Joins the frames from `first` on, with "e.g." before the one at `common`.  Callers without a name are left
- * out, unless no frame has one.
+/* Joins the frames from `first` up to `end`.  Callers without a name are left out, unless no frame has one.
  */
 static const char *join_frames(struct printer *printer, const struct key_frames *stack, size_t first,
-			       size_t common)
+			       size_t end)
 {
 	const struct path_step *steps = stack->steps.items;
 	size_t most = has_names(printer, stack) ? MOST_SHOWN_FRAMES : MOST_NAMELESS_FRAMES;
 	const char *text = "";
 
-	for (size_t i = first, shown = 0, repeats; i < stack->steps.count; i += repeats) {
-		const char *name = short_label(printer, steps[i].label);
+	for (size_t i = first, shown = 0, repeats; i < MIN(end, stack->steps.count); i += repeats) {
+		const char *name = wording_name(printer->wording, steps[i].label);
 
-		for (repeats = 1; i + repeats < stack->steps.count; repeats++)
+		for (repeats = 1; i + repeats < MIN(end, stack->steps.count); repeats++)
 			if (steps[i + repeats].label != steps[i].label)
 				break;
 		if (most == MOST_SHOWN_FRAMES && i > stack->own &&
@@ -112,10 +71,7 @@ static const char *join_frames(struct printer *printer, const struct key_frames 
 			return printer_format(printer, "%s" CALLED_BY "...", text);
 		if (repeats > 1)
 			name = printer_format(printer, "%s (x%zu)", name, repeats);
-		text = printer_format(printer, "%s%s%s%s", text, *text ? CALLED_BY : "",
-				      i >= common ? "e.g. " : "", name);
-		if (i >= common)
-			common = SIZE_MAX;
+		text = printer_format(printer, "%s%s%s", text, *text ? CALLED_BY : "", name);
 	}
 	return *text ? text : "[no frames]";
 }
@@ -149,39 +105,121 @@ const char *phrase_own_stack(struct printer *printer, thread_id thread, activity
 	return join_frames(printer, stack, stack->own, SIZE_MAX);
 }
 
-/* How many frames, from the program's innermost outwards, the stacks have in common. */
-static size_t count_shared(struct printer *printer, const rowset_list *stacks)
+typedef ARRAY(label_id) label_list;
+
+/* The row's frames from the program's innermost outwards. */
+static void list_labels(struct printer *printer, const struct time_row *row, label_list *labels)
 {
-	ARRAY(label_id) shared = { 0 };
-	size_t same = 0;
+	const struct key_frames *stack = breakdown_frames(&printer->breakdown, row->thread, row->activity);
 
-	array_each(each, stacks) {
-		const struct key_frames *stack = breakdown_frames(&printer->breakdown, each->heaviest->thread,
-								  each->heaviest->activity);
+	labels->count = 0;
+	for (size_t at = stack->own; at < stack->steps.count; at++)
+		array_push(labels, stack->steps.items[at].label);
+}
 
-		same = 0;
-		for (size_t at = stack->own; at < stack->steps.count; at++, same++) {
-			if (each == stacks->items)
-				array_push(&shared, stack->steps.items[at].label);
-			else if (same == shared.count || shared.items[same] != stack->steps.items[at].label)
-				break;
-		}
-		shared.count = same;
+/* Where a stack leaves the heaviest one, and for which caller. */
+struct branch {
+	size_t depth;
+	label_id caller; /* 0 if the stack ends there */
+	int64_t us;
+};
+
+typedef ARRAY(struct branch) branch_list;
+
+static int compare_branches(const void *left, const void *right)
+{
+	const struct branch *a = left, *b = right;
+
+	return COMPARE(a->depth, b->depth) ?: COMPARE(b->us, a->us) ?: COMPARE(a->caller, b->caller);
+}
+
+/* Lists the branches, innermost first. */
+static void find_branches(struct printer *printer, const rowset_list *stacks, const label_list *trunk,
+			  branch_list *branches)
+{
+	label_list labels = { 0 };
+	struct table keys;
+
+	table_init(&keys, sizeof(uint64_t), sizeof(uint64_t));
+	array_each(stack, stacks) {
+		size_t depth = 0;
+
+		list_labels(printer, stack->heaviest, &labels);
+		while (depth < MIN(labels.count, trunk->count) && labels.items[depth] == trunk->items[depth])
+			depth++;
+		if (depth == trunk->count)
+			continue;
+
+		label_id caller = depth < labels.count ? labels.items[depth] : 0;
+		uint32_t index = table_intern(&keys, &(uint64_t){ ROWSET_KEY(depth, caller) });
+
+		if (index == branches->count)
+			array_push(branches, (struct branch){ depth, caller });
+		branches->items[index].us += stack->us;
 	}
-	array_deinit(&shared);
-	return same;
+	array_sort(branches, compare_branches);
+	table_deinit(&keys);
+	array_deinit(&labels);
+}
+
+/* Leaves only the branches at the depth where the stacks part, the trunk's included.  None if they do not. */
+static void keep_fork(branch_list *branches, const label_list *trunk, int64_t whole_us)
+{
+	size_t depth = SIZE_MAX, kept = 0;
+	int64_t left_us = 0;
+
+	array_each(branch, branches) {
+		left_us += branch->depth <= depth ? branch->us : 0;
+		if (depth == SIZE_MAX && left_us > whole_us / STRAY_ONE_IN)
+			depth = branch->depth;
+	}
+	array_each(branch, branches)
+		if (branch->depth == depth)
+			branches->items[kept++] = *branch;
+	branches->count = kept;
+	if (kept)
+		array_push(branches, (struct branch){ depth, trunk->items[depth], whole_us - left_us });
+	array_sort(branches, compare_branches);
+}
+
+static const char *join_branches(struct printer *printer, const branch_list *branches)
+{
+	const char *text = "";
+
+	for (size_t i = 0; i < MIN(branches->count, MOST_BRANCHES); i++)
+		text = printer_format(printer, "%s%s%s (%s)", text, i ? " or " : "",
+				      branches->items[i].caller ?
+					      wording_name(printer->wording, branches->items[i].caller) :
+					      "no caller",
+				      text_duration(branches->items[i].us).text);
+	if (branches->count <= MOST_BRANCHES)
+		return text;
+	return printer_format(printer, "%s or %s", text,
+			      wording_count(printer->wording, branches->count - MOST_BRANCHES, "other"));
 }
 
 const char *phrase_shared_stack(struct printer *printer, const struct rowset *rowset, bool with_callee)
 {
 	AUTO_ROWSETS stacks = rowset_split(&printer->breakdown, rowset, by_stack);
-	size_t shared = count_shared(printer, &stacks);
 	const struct time_row *row = stacks.count ? stacks.items[0].heaviest : rowset->heaviest;
-	const struct key_frames *stack = breakdown_frames(&printer->breakdown, row->thread, row->activity);
+	branch_list branches = { 0 };
+	label_list trunk = { 0 };
 
-	return join_frames(printer, stack,
-			   with_callee ? first_frame(printer, stack, row->activity) : stack->own,
-			   stack->own + shared);
+	list_labels(printer, row, &trunk);
+	find_branches(printer, &stacks, &trunk, &branches);
+	keep_fork(&branches, &trunk, rowset->us);
+
+	const struct key_frames *stack = breakdown_frames(&printer->breakdown, row->thread, row->activity);
+	size_t first = with_callee ? first_frame(printer, stack, row->activity) : stack->own;
+	size_t end = branches.count ? stack->own + branches.items->depth : SIZE_MAX;
+	const char *text = first < end ? join_frames(printer, stack, first, end) : "";
+
+	if (branches.count)
+		text = printer_format(printer, "%s%s%s", text, *text ? CALLED_BY : "",
+				      join_branches(printer, &branches));
+	array_deinit(&branches);
+	array_deinit(&trunk);
+	return text;
 }
 
 void phrase_print_frames(struct printer *printer, thread_id thread, activity_id activity)

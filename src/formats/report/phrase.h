@@ -10,15 +10,8 @@ enum {
 	MENTION_ONE_IN = 20, /* a remark, a further group or a further name needs 5% */
 };
 
-/* "worker (thread 412)" */
-const char *phrase_thread(struct printer *printer, thread_id id);
-
 /* Whose time it is: "server", "8 x worker", "50 threads (pool-1, pool-2, ...)". */
 const char *phrase_who(struct printer *printer, const struct rowset *rowset);
-
-/* "running", "futex", "page fault".  phrase_doing adds the resource: "futex on mutex journal_lock". */
-const char *phrase_state(struct printer *printer, activity_id id);
-const char *phrase_doing(struct printer *printer, activity_id id);
 
 /* The key frames of a stack, innermost first: "usleep < flush_journal < flusher". */
 const char *phrase_stack(struct printer *printer, thread_id thread, activity_id activity);
@@ -26,7 +19,10 @@ const char *phrase_stack(struct printer *printer, thread_id thread, activity_id 
 /* The key frames without the system function: "flush_journal < flusher". */
 const char *phrase_own_stack(struct printer *printer, thread_id thread, activity_id activity);
 
-/* The heaviest stack of a rowset with one function, with "e.g." where the other stacks differ from it. */
+/*
+ * The frames that a rowset's stacks share, and then the callers at which they part:
+ * "hash < insert (400 ms) or resize (90 ms)".
+ */
 const char *phrase_shared_stack(struct printer *printer, const struct rowset *rowset, bool with_callee);
 
 /* Prints all the frames of a stack, innermost first, one to a line. */

@@ -2,7 +2,6 @@
 #include "formats/report/printer.h"
 
 #include <ctype.h>
-#include <stdarg.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
@@ -21,37 +20,14 @@ void printer_init(struct printer *printer, FILE *out, struct query *query)
 	*printer = (struct printer){ .out = out, .query = query, .profile = query_profile(query) };
 	printer->width = terminal ? (size_t)CLAMP(size.ws_col, MIN_WIDTH, MAX_WIDTH) : DEFAULT_WIDTH;
 	breakdown_init(&printer->breakdown, query);
-	strings_init(&printer->texts);
+	findings_init(&printer->findings, &printer->breakdown);
+	printer->wording = &printer->findings.wording;
 }
 
 void printer_deinit(struct printer *printer)
 {
-	strings_deinit(&printer->texts);
+	findings_deinit(&printer->findings);
 	breakdown_deinit(&printer->breakdown);
-}
-
-static const char *keep(struct printer *printer, const char *text)
-{
-	return strings_text(&printer->texts, strings_intern(&printer->texts, text));
-}
-
-const char *printer_format(struct printer *printer, const char *format, ...)
-{
-	AUTO_FREE char *text = NULL;
-	va_list arguments;
-
-	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		abort();
-	va_end(arguments);
-	return keep(printer, text);
-}
-
-const char *printer_shorten(struct printer *printer, const char *text, size_t width, enum text_cut cut)
-{
-	AUTO_FREE char *shorter = text_shorten(text, width, cut);
-
-	return keep(printer, shorter);
 }
 
 /* Where to break a text that is too wide: before a caller, or else at a space, but not within "12 ms". */
@@ -78,10 +54,11 @@ void printer_wrap(struct printer *printer, const char *prefix, size_t most_lines
 	for (; most_lines > 1 && text[text_fit(text, room)]; most_lines--) {
 		size_t length = find_break(text, room);
 
-		fprintf(printer->out, "%.*s\n%*s", (int)length, text, (int)indent, "");
-		text += length + (text[length] == ' ');
+		fprintf(printer->out, "%.*s\n%*s", (int)(length - (length && text[length - 1] == ' ')), text,
+			(int)indent, "");
+		text += length + strspn(text + length, " ");
 	}
-	fprintf(printer->out, "%s\n", printer_shorten(printer, text, room, TEXT_CUT_END));
+	fprintf(printer->out, "%s\n", wording_shorten(printer->wording, text, room, TEXT_CUT_END));
 }
 
 void printer_share_row(struct printer *printer, int64_t us, int64_t whole_us, size_t most_lines,
@@ -101,12 +78,6 @@ void printer_heading(struct printer *printer, const char *title, const char *leg
 
 const char *printer_cell(struct printer *printer, const char *text, size_t width)
 {
-	text = printer_shorten(printer, text, width, TEXT_CUT_MIDDLE);
+	text = wording_shorten(printer->wording, text, width, TEXT_CUT_MIDDLE);
 	return printer_format(printer, "%s%*s", text, (int)(width - text_width(text)), "");
-}
-
-/* A long noun, such as a recording's name for its tasks, may have been cut within a character. */
-const char *printer_count(struct printer *printer, size_t count, const char *noun)
-{
-	return printer_shorten(printer, text_counted((int64_t)count, noun).text, SIZE_MAX, TEXT_CUT_END);
 }

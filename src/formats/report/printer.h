@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Lays out the lines of the text report.  It also carries the breakdown that is being printed. */
+/* Lays out the lines of the text report.  It also carries the breakdown and the findings that are being
+ * printed. */
 #pragma once
 
 #include <stdio.h>
 
-#include "analysis/breakdown.h"
-#include "base/text.h"
+#include "analysis/findings.h"
 
 #define PRINTER_ANY_LINES SIZE_MAX
 
@@ -18,14 +18,15 @@ struct printer {
 	struct query *query;
 	const struct profile *profile;
 	struct breakdown breakdown;
-	struct strings texts;
+	struct findings findings;
+	struct wording *wording;
 };
 
 void printer_init(struct printer *printer, FILE *out, struct query *query);
 void printer_deinit(struct printer *printer);
 
 /* Every text that these functions return lasts as long as the printer. */
-const char *printer_format(struct printer *printer, const char *format, ...) PRINTF_LIKE(2);
+#define printer_format(printer, ...) wording_format((printer)->wording, __VA_ARGS__)
 
 /*
  * Prints `prefix`, and beside it the text, wrapped to at most `most_lines` lines.  The text must be safe to
@@ -43,10 +44,5 @@ void printer_share_row(struct printer *printer, int64_t us, int64_t whole_us, si
 /* Prints an empty line and a section's heading.  `legend` says how to read the section. */
 void printer_heading(struct printer *printer, const char *title, const char *legend);
 
-const char *printer_shorten(struct printer *printer, const char *text, size_t width, enum text_cut cut);
-
 /* The text, cut or padded to the width. */
 const char *printer_cell(struct printer *printer, const char *text, size_t width);
-
-/* "1 thread", "2 processes" */
-const char *printer_count(struct printer *printer, size_t count, const char *noun);

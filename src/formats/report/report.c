@@ -25,32 +25,52 @@ static const char *describe_extent(struct printer *printer)
 		return printer_format(printer, "Watched 1 thread for %s of wall-clock time.",
 				      text_duration(duration_us).text);
 	return printer_format(printer, "Watched %s in %s for %s: %s of wall-clock time in all.",
-			      printer_count(printer, threads, "thread"),
-			      printer_count(printer, processes.count, "process"),
+			      wording_count(printer->wording, threads, "thread"),
+			      wording_count(printer->wording, processes.count, "process"),
 			      text_duration(duration_us).text, sum);
+}
+
+static void print_title(struct printer *printer)
+{
+	const struct summary *summary = &printer->profile->summary;
+	struct text_figure date = wording_date(printer->profile, 0);
+	const char *when = *date.text ? printer_format(printer, ", from %s", date.text) : "";
+	size_t room = printer->width - strlen("Profile of ") - strlen(when);
+
+	if (summary->title)
+		fprintf(printer->out, "Profile of %s%s\n",
+			wording_shorten(printer->wording, profile_string(printer->profile, summary->title),
+					room, TEXT_CUT_END),
+			when);
+}
+
+/* What the findings are about, if that is not all of the profile. */
+static void print_filters(struct printer *printer)
+{
+	const struct breakdown *breakdown = &printer->breakdown;
+	int64_t whole_us = profile_total_us(breakdown->profile);
+
+	if (profile_min_wait_us(breakdown->profile))
+		fprintf(printer->out, "Only waits of at least %s are kept; all below is about those.\n",
+			text_duration(profile_min_wait_us(breakdown->profile)).text);
+	if (!breakdown->all.us)
+		printer_wrap(printer, "", PRINTER_ANY_LINES,
+			     whole_us ? nothing_kept : "The profile holds no time.");
+	else if (breakdown->all.us < whole_us)
+		fprintf(printer->out, "Filters keep %s of the profile's %s; all below is about that part.\n",
+			text_duration(breakdown->all.us).text, text_duration(whole_us).text);
 }
 
 static void print_opening(struct printer *printer)
 {
-	const struct breakdown *breakdown = &printer->breakdown;
-	string_id title = breakdown->profile->summary.title;
-	int64_t whole_us = profile_total_us(breakdown->profile);
-
-	if (title)
-		printer_wrap(printer, "Profile of ", 1, profile_string(breakdown->profile, title));
-	if (profile_min_wait_us(breakdown->profile))
-		fprintf(printer->out, "Only waits of at least %s are kept; all below is about those.\n",
-			text_duration(profile_min_wait_us(breakdown->profile)).text);
-	if (breakdown->all.us)
-		printer_wrap(printer, "", PRINTER_ANY_LINES, describe_extent(printer));
-	else
-		printer_wrap(printer, "", PRINTER_ANY_LINES,
-			     whole_us ? nothing_kept : "The profile holds no time.");
-	if (breakdown->all.us && breakdown->all.us < whole_us)
-		fprintf(printer->out, "Filters keep %s of the profile's %s; all below is about that part.\n",
-			text_duration(breakdown->all.us).text, text_duration(whole_us).text);
-	if (breakdown->all.us)
-		fputs("In a stack, \"f < g\" is f, called from g.\n", printer->out);
+	print_title(printer);
+	print_filters(printer);
+	if (!printer->breakdown.all.us)
+		return;
+	section_findings(printer);
+	fputc('\n', printer->out);
+	printer_wrap(printer, "", PRINTER_ANY_LINES, describe_extent(printer));
+	fputs("In a stack, \"f < g\" is f, called from g.\n", printer->out);
 }
 
 /* Whichever took more time, running or being held up, is printed first. */
@@ -87,6 +107,7 @@ static bool write_text(FILE *out, const struct format_input *input, struct error
 	section_deadlocks(&printer, false);
 	if (printer.breakdown.all.us) {
 		print_overview(&printer);
+		section_unclear(&printer);
 		section_idle(&printer);
 		section_details(&printer);
 	}

@@ -166,7 +166,7 @@ static void print_functions(struct comparison *comparison, const char *title, in
 	}
 	if (list.count > MOST_CHANGES)
 		fprintf(printer->out, "  and %s\n",
-			printer_count(printer, list.count - MOST_CHANGES, "smaller change"));
+			wording_count(printer->wording, list.count - MOST_CHANGES, "smaller change"));
 	array_deinit(&list);
 }
 
@@ -185,8 +185,8 @@ static void print_stacks(struct comparison *comparison)
 		struct printer *source = change->examples[AFTER] ? printer : comparison->base;
 		const struct time_row *row = change->examples[AFTER] ?: change->examples[BEFORE];
 		const char *text = phrase_stack(source, row->thread, row->activity);
-		const char *state = row->verdict == WAIT_NONE ? "running or waiting for CPU" :
-								phrase_state(source, row->activity);
+		const char *state = row->verdict == WAIT_NONE ? "running or CPU wait" :
+								wording_state(source->wording, row->activity);
 
 		if (!source->breakdown.stateless)
 			text = printer_format(printer, "%s in %s", state, text);
@@ -205,7 +205,7 @@ static void print_sums(struct comparison *comparison, bool states)
 	printer_wrap(printer, figures(printer, comparison->all_us), 1, "in all");
 	if (states) {
 		printer_wrap(printer, figures(printer, comparison->running_us), 1, "running");
-		printer_wrap(printer, figures(printer, comparison->cpu_wait_us), 1, "waiting for CPU");
+		printer_wrap(printer, figures(printer, comparison->cpu_wait_us), 1, "CPU wait");
 		printer_wrap(printer, figures(printer, comparison->waiting_us), 1, "in other waits");
 	}
 	for (size_t i = 0; comparison->groups.count > 1 && i < MIN(groups.count, MOST_GROUPS); i++)
@@ -229,6 +229,8 @@ void section_diff(struct printer *printer, struct query *base_query, double base
 {
 	CLEANUP(printer_deinit) struct printer base;
 	struct comparison comparison = { .printer = printer, .base = &base, .scales = { base_scale, 1 } };
+	int64_t before_us = query_profile(base_query)->summary.duration_us;
+	int64_t after_us = printer->profile->summary.duration_us;
 
 	printer_init(&base, printer->out, base_query);
 	table_init(&comparison.functions, sizeof(uint64_t), sizeof(struct diff_change));
@@ -241,6 +243,10 @@ void section_diff(struct printer *printer, struct query *base_query, double base
 	print_title(printer, "After:  ", printer->profile);
 	if (base_scale != 1)
 		fprintf(printer->out, "The times before are multiplied by %.4g.\n", base_scale);
+	else if (!is_most_of(MIN(before_us, after_us), MAX(before_us, after_us)) && before_us > 0 &&
+		 after_us > 0)
+		fputs("The runs differ in length: to compare like with like, add --diff-scale duration.\n",
+		      printer->out);
 	section_notes(printer, NOTES_EARLY);
 	print_sums(&comparison, !base.breakdown.stateless || !printer->breakdown.stateless);
 	print_functions(&comparison, "GREW", 1);

@@ -43,7 +43,7 @@ static void print_running_function(struct printer *printer, const struct rowset 
 
 	if (say_who)
 		text = printer_format(printer, "%s: %s", phrase_who(printer, function), text);
-	printer_share_row(printer, function->us, whole_us, 1, text);
+	printer_share_row(printer, function->us, whole_us, 2, text);
 }
 
 void section_running(struct printer *printer)
@@ -89,8 +89,8 @@ void section_list_functions(const struct breakdown *breakdown, const struct rows
 		/* A folded line's root was read as a thread's name, but may be a function. */
 		if (!each->frame)
 			function.total_us = MAX(each->total_us, *memo_at(&group_us, each->label));
-		if (function.self_us ||
-		    (each->frame && query_frame_class(breakdown->query, each->frame) == FRAME_CLASS_OWN))
+		if (function.self_us || (each->frame && frame_class_is_named_own(query_frame_class(
+								breakdown->query, each->frame))))
 			array_push(list, function);
 	}
 	array_deinit(&group_us);

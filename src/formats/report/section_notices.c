@@ -27,7 +27,7 @@ void section_notes(struct printer *printer, enum notes_position position)
 static const char *describe_cycle(struct printer *printer, const struct deadlock_member *members,
 				  size_t count, bool whole)
 {
-	const char *who = count == 1 ? "a thread" : printer_count(printer, count, "thread");
+	const char *who = count == 1 ? "a thread" : wording_count(printer->wording, count, "thread");
 	const char *whom = count == 1 ? "itself" : "each other";
 	int64_t since_us = 0;
 
@@ -53,12 +53,12 @@ static void print_cycle(struct printer *printer, const struct deadlock_member *m
 		const struct deadlock_member *member = &members[i];
 		string_id lock = profile_activity(printer->profile, member->activity)->resource.label;
 		bool joins = query_class(printer->query, member->activity) == CLASS_CHILD;
-		const char *text =
-			printer_format(printer, "%s %s for %s, %s %s", phrase_thread(printer, member->thread),
-				       member->until_us ? "waited" : "waits",
-				       lock ? query_string_text(printer->query, lock) : "a lock",
-				       joins ? "which is" : "held by",
-				       phrase_thread(printer, members[(i + 1) % count].thread));
+		const char *text = printer_format(
+			printer, "%s %s for %s, %s %s", wording_thread(printer->wording, member->thread),
+			member->until_us ? "waited" : "waits",
+			lock ? query_string_text(printer->query, lock) : "a lock",
+			joins ? "which is" : "held by",
+			wording_thread(printer->wording, members[(i + 1) % count].thread));
 
 		printer_wrap(printer, "  ", PRINTER_ANY_LINES, text);
 		if (whole)
@@ -86,5 +86,5 @@ void section_deadlocks(struct printer *printer, bool whole)
 	}
 	if (cycles > most)
 		fprintf(printer->out, "\nNot shown: %s.  -o FILE.html lists them all.\n",
-			printer_count(printer, cycles - most, "more deadlock"));
+			wording_count(printer->wording, cycles - most, "more deadlock"));
 }

@@ -86,7 +86,8 @@ static const char *main_activity(struct printer *printer, const struct rowset *g
 	if (printer->width < WIDE_REPORT)
 		where = query_text(printer->query, row->function);
 	else if (row->verdict != WAIT_NONE)
-		where = printer_format(printer, "%s in %s", phrase_state(printer, row->activity), where);
+		where = printer_format(printer, "%s in %s", wording_state(printer->wording, row->activity),
+				       where);
 	return printer_format(printer, "%s %s", text_percent(parts.items[0].us, group->us).text, where);
 }
 
@@ -151,10 +152,10 @@ void section_threads(struct printer *printer)
 static const char *describe_state(struct printer *printer, const struct rowset *stack)
 {
 	if (MIN(stack->running_us, stack->cpu_wait_us) > stack->us / MIXED_ONE_IN)
-		return "running or waiting for CPU";
+		return "running or CPU wait";
 	if (stack->heaviest->verdict == WAIT_NONE)
-		return stack->running_us > stack->cpu_wait_us ? "running" : "waiting for CPU";
-	return phrase_state(printer, stack->heaviest->activity);
+		return stack->running_us > stack->cpu_wait_us ? "running" : "CPU wait";
+	return wording_state(printer->wording, stack->heaviest->activity);
 }
 
 static void print_stacks(struct printer *printer, const struct rowset *group, size_t most)
@@ -176,9 +177,9 @@ static void print_stacks(struct printer *printer, const struct rowset *group, si
 	size_t others = rowsets_fold(&stacks, shown);
 
 	if (others)
-		printer_share_row(
-			printer, stacks.items[shown].us, group->us, 1,
-			printer_format(printer, "in %s", printer_count(printer, others, "other stack")));
+		printer_share_row(printer, stacks.items[shown].us, group->us, 1,
+				  printer_format(printer, "in %s",
+						 wording_count(printer->wording, others, "other stack")));
 }
 
 static void print_details(struct printer *printer, const struct rowset *group, size_t factor)
@@ -186,8 +187,8 @@ static void print_details(struct printer *printer, const struct rowset *group, s
 	const char *legend = printer_format(printer, "shares of its %s", text_duration(group->us).text);
 
 	if (!printer->breakdown.stateless)
-		legend = printer_format(printer, "%s: %s running, %s waiting for CPU, %s in other waits",
-					legend, text_percent(group->running_us, group->us).text,
+		legend = printer_format(printer, "%s: %s running, %s CPU wait, %s in other waits", legend,
+					text_percent(group->running_us, group->us).text,
 					text_percent(group->cpu_wait_us, group->us).text,
 					text_percent(group->waiting_us, group->us).text);
 	printer_heading(printer, printer_format(printer, "== %s", phrase_who(printer, group)), legend);
@@ -219,5 +220,5 @@ void section_details(struct printer *printer)
 	if (groups.count > shown)
 		fprintf(printer->out,
 			"\nNot shown: %s.  Pick with --thread GLOB, or see all with -o FILE.html.\n",
-			printer_count(printer, groups.count - shown, "more group"));
+			wording_count(printer->wording, groups.count - shown, "more group"));
 }

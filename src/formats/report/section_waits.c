@@ -1,47 +1,31 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Waits in the text report: the heaviest, the longest, and those of idle threads. */
-#include "analysis/stalls.h"
 #include "formats/report/sections.h"
 
 enum {
 	MOST_WAITS = 8,
 	FEW_WAITS = 3,
-	LATE_WAIT_ONE_IN = 10,	 /* after FEW_WAITS rows, a wait needs 10% of the first one's rank */
+	LATE_WAIT_ONE_IN = 20,	 /* after FEW_WAITS rows, a wait needs 5% of the first one's time */
 	SECOND_CAUSE_ONE_IN = 4, /* a second cause is named if it has 25% of the wait */
-	OUTLIER_FACTOR = 10,	 /* a stall stands out at 10 times the mean wait at its site */
 	MOST_STALLS = 6,
 	MOST_ALIKE = 3, /* stalls of one kind */
-	MOST_IDLE_STALLS = 2,
 	MOST_IDLE_STACKS = 12,
-	MOST_LINKS = 6,	    /* of a chain of causes */
-	IDLE_DISCOUNT = 20, /* an idle wait ranks by 1/20 of its time per thread */
+	MOST_LINKS = 6, /* of a chain of causes */
 };
 
-/* The resource's label, or 0 for a nameless futex or semaphore, which is probably one thread's alone. */
-static string_id shared_resource(const struct breakdown *breakdown, const struct activity *activity)
+static uint64_t by_busy_wait(const struct breakdown *breakdown, const struct time_row *row)
 {
-	return classify_resource_is_private(breakdown->profile, &activity->resource) ?
-		       0 :
-		       activity->resource.label;
+	return wait_holds_up_work(row->verdict) ? ROWSET_KEY(by_wait(breakdown, row), row->function) : 0;
 }
 
-/* Waits for one lock make one row, whatever their callers.  Other waits are grouped by their stack. */
-static uint64_t by_wait(const struct breakdown *breakdown, const struct time_row *row)
+static uint64_t by_unclear_wait(const struct breakdown *breakdown, const struct time_row *row)
 {
-	const struct activity *activity = breakdown_activity(breakdown, row);
-	label_id wait = query_wait_label(breakdown->query, row->activity);
-
-	if (row->verdict == WAIT_NONE || row->thread_time->idle_stack)
-		return 0;
-	if (query_class(breakdown->query, row->activity) == CLASS_LOCK &&
-	    shared_resource(breakdown, activity))
-		return ROWSET_KEY(wait, row->function, query_awaited(breakdown->query, row->activity));
-	return ROWSET_KEY(wait, row->short_stack);
+	return row->verdict == WAIT_UNCLEAR ? by_wait(breakdown, row) : 0;
 }
 
-static uint64_t by_idle_stack(const struct breakdown *breakdown, const struct time_row *row)
+static uint64_t by_idle_wait(const struct breakdown *breakdown, const struct time_row *row)
 {
-	return row->thread_time->idle_stack == by_stack(breakdown, row) ? row->thread_time->idle_stack : 0;
+	return wait_is_idle(row->verdict) ? by_wait(breakdown, row) : 0;
 }
 
 static uint64_t by_resource(const struct breakdown *breakdown, const struct time_row *row)
@@ -49,30 +33,9 @@ static uint64_t by_resource(const struct breakdown *breakdown, const struct time
 	return query_awaited(breakdown->query, row->activity);
 }
 
-static uint64_t by_cause(const struct breakdown *breakdown, const struct time_row *row)
-{
-	const struct activity *activity = breakdown_activity(breakdown, row);
-
-	if (!activity->blocker)
-		return 0;
-
-	const struct key_frames *stack = breakdown_frames(breakdown, activity->blocker, activity->cause);
-
-	return ROWSET_KEY(profile_thread(breakdown->profile, activity->blocker)->name,
-			  query_wait_label(breakdown->query, activity->cause), key_frames_function(stack));
-}
-
 static const char *blank(struct printer *printer, const char *prefix)
 {
 	return printer_cell(printer, "", text_width(prefix));
-}
-
-/* Whether to name the blocker.  In a poll of several descriptors, an idle peer is seldom the cause. */
-static bool has_cause(const struct breakdown *breakdown, const struct activity *activity)
-{
-	return activity->blocker &&
-	       !(activity->resource.kind == RESOURCE_SET &&
-		 wait_is_idle(idleness_judge(breakdown->idleness, activity->blocker, activity->cause)));
 }
 
 /* `extent` says for how much of the wait this was the cause. */
@@ -80,14 +43,14 @@ static void print_causes(struct printer *printer, const char *prefix, activity_i
 {
 	const struct activity *activity = profile_activity(printer->profile, id);
 
-	for (int links = 0; has_cause(&printer->breakdown, activity) && links < MOST_LINKS; links++) {
-		const char *text =
-			printer_format(printer, "behind %s%s", phrase_thread(printer, activity->blocker),
-				       links ? "" : extent);
+	for (int links = 0; finding_has_cause(&printer->breakdown, activity) && links < MOST_LINKS; links++) {
+		const char *text = printer_format(printer, "%s %s%s", wording_behind(activity),
+						  wording_thread(printer->wording, activity->blocker),
+						  links ? "" : extent);
 
 		if (activity->cause)
 			text = printer_format(printer, "%s: %s in %s", text,
-					      phrase_doing(printer, activity->cause),
+					      wording_doing(printer->wording, activity->cause),
 					      phrase_own_stack(printer, activity->blocker, activity->cause));
 		activity = profile_activity(printer->profile, activity->cause);
 		printer_wrap(printer, prefix, 2, text);
@@ -114,143 +77,109 @@ static const char *describe_wait(struct printer *printer, const struct rowset *w
 	AUTO_ROWSETS resources = rowset_split(&printer->breakdown, wait, by_resource);
 	const struct rowset *known = resources.count ? resources.items : wait;
 	const char *text = printer_format(printer, "%s: %s", phrase_who(printer, wait),
-					  phrase_doing(printer, known->heaviest->activity));
+					  wording_doing(printer->wording, known->heaviest->activity));
 
 	if (resources.count < 2 || is_most_of(known->us, wait->us))
 		return text;
 	return printer_format(printer, "%s (and on %s)", text,
-			      printer_count(printer, resources.count - 1, "other"));
+			      wording_count(printer->wording, resources.count - 1, "other"));
 }
 
 static void print_wait(struct printer *printer, const struct rowset *wait)
 {
-	const char *prefix =
-		printer_format(printer, "  %6s %8s %8s  ",
-			       text_percent(wait->us, rowset_threads_us(&printer->breakdown, wait)).text,
-			       text_duration(wait->us).text,
-			       wait->longest_us > 0 ? text_duration(wait->longest_us).text : "-");
+	const char *prefix = printer_format(
+		printer, "  %6s %8s %8s  ", text_percent(wait->us, printer->breakdown.all.us).text,
+		text_duration(wait->us).text,
+		wait->longest_us > 0 ? text_duration(wait->longest_us).text : "-");
 
 	printer_wrap(printer, prefix, 2, describe_wait(printer, wait));
 	prefix = blank(printer, prefix);
-	printer_wrap(printer, printer_format(printer, "%sin ", prefix), wait->delay_us ? 2 : 1,
+	printer_wrap(printer, printer_format(printer, "%sin ", prefix), 2,
 		     phrase_shared_stack(printer, wait, true));
-	if (wait->heaviest->verdict != WAIT_FOR_CHILD)
-		print_main_causes(printer, prefix, wait);
+	print_main_causes(printer, prefix, wait);
 }
 
-static int64_t rank_wait(const struct breakdown *breakdown, const struct rowset *wait)
+static void print_waits(struct printer *printer, rowset_key *key, const char *title, const char *legend)
 {
-	int64_t idle_us = (wait->us - wait->delay_us) / (int64_t)rowset_threads(breakdown, wait);
+	const struct breakdown *breakdown = &printer->breakdown;
+	AUTO_ROWSETS waits = rowset_split(breakdown, &breakdown->all, key);
+	int64_t least_us = MIN(breakdown->duration_us ?: INT64_MAX, breakdown->all.us) / ROW_ONE_IN;
 
-	if (breakdown->task_noun)
-		idle_us = MIN(idle_us, breakdown->profile->summary.duration_us);
-	if (wait->heaviest->verdict == WAIT_FOR_CHILD || wait->heaviest->system_only)
-		idle_us /= IDLE_DISCOUNT;
-	return wait->delay_us + idle_us / IDLE_DISCOUNT;
+	for (size_t i = 0; i < MIN(waits.count, MOST_WAITS) && waits.items[i].us >= least_us; i++) {
+		if (i >= FEW_WAITS && waits.items[i].us < waits.items[0].us / LATE_WAIT_ONE_IN)
+			break;
+		if (!i) {
+			printer_heading(printer, title,
+					printer_format(printer, "%s; shares of all %s", legend,
+						       text_duration(breakdown->all.us).text));
+			fprintf(printer->out, "  %6s %8s %8s\n", "share", "time", "longest");
+		}
+		print_wait(printer, &waits.items[i]);
+	}
 }
 
 void section_waits(struct printer *printer)
 {
-	const struct breakdown *breakdown = &printer->breakdown;
-	AUTO_ROWSETS waits = rowset_split(breakdown, &breakdown->all, by_wait);
-	size_t shown = 0;
+	print_waits(printer, by_busy_wait, "TOP WAITS", "those that hold up work");
+}
 
-	array_each(wait, &waits)
-		wait->rank = rank_wait(breakdown, wait);
-	rowsets_sort(&waits);
-	array_each(wait, &waits) {
-		if (shown == MOST_WAITS ||
-		    wait->rank < waits.items[0].rank / (shown < FEW_WAITS || breakdown->task_noun ?
-								ROW_ONE_IN :
-								LATE_WAIT_ONE_IN))
-			break;
-		if (wait->us < MIN(breakdown->profile->summary.duration_us, breakdown->all.us) / ROW_ONE_IN)
-			continue;
-		if (!shown++) {
-			printer_heading(printer, "TOP WAITS",
-					printer_format(printer, "shares of %s %ss' time; idle waits rank low",
-						       breakdown->task_noun ? "all" : "those",
-						       breakdown->task_noun ?: "thread"));
-			fprintf(printer->out, "  %6s %8s %8s\n", "share", "time", "longest");
-		}
-		print_wait(printer, wait);
-	}
+void section_unclear(struct printer *printer)
+{
+	print_waits(printer, by_unclear_wait, "OTHER WAITS", "nothing shows whether these are idle");
 }
 
 void section_idle(struct printer *printer)
 {
-	AUTO_ROWSETS stacks = rowset_split(&printer->breakdown, &printer->breakdown.all, by_idle_stack);
+	AUTO_ROWSETS waits = rowset_split(&printer->breakdown, &printer->breakdown.all, by_idle_wait);
 	/* A build has many brief processes that only wait: they are summed up in the last row. */
-	int64_t least_us = printer->profile->summary.duration_us / MENTION_ONE_IN;
-	size_t shown = rowsets_count_top(&stacks, MOST_IDLE_STACKS, least_us);
+	size_t shown =
+		rowsets_count_top(&waits, MOST_IDLE_STACKS, printer->breakdown.duration_us / MENTION_ONE_IN);
 
-	if (stacks.count)
-		printer_heading(printer, "IDLE", "threads that sat in one wait throughout, or nearly so");
+	if (waits.count)
+		printer_heading(printer, "IDLE", "waits for work, or for a child or a thread to end");
 	for (size_t i = 0; i < shown; i++) {
-		const struct rowset *stack = &stacks.items[i];
-		const char *prefix = printer_format(printer, "  %8s  ", text_duration(stack->us).text);
+		const struct rowset *wait = &waits.items[i];
 
-		printer_wrapf(printer, prefix, 2, "%s in %s", describe_wait(printer, stack),
-			      phrase_stack(printer, stack->heaviest->thread, stack->heaviest->activity));
-		if (stack->heaviest->verdict != WAIT_FOR_CHILD)
-			print_main_causes(printer, blank(printer, prefix), stack);
+		printer_wrapf(printer, printer_format(printer, "  %8s  ", text_duration(wait->us).text), 2,
+			      "%s in %s", describe_wait(printer, wait),
+			      phrase_shared_stack(printer, wait, true));
 	}
 
-	size_t others = rowsets_fold(&stacks, shown);
+	size_t others = rowsets_fold(&waits, shown);
 
 	if (others)
-		fprintf(printer->out, "  %8s  in %s\n", text_duration(stacks.items[shown].us).text,
-			printer_count(printer, others, "other stack"));
+		fprintf(printer->out, "  %8s  in %s\n", text_duration(waits.items[shown].us).text,
+			wording_count(printer->wording, others, "other stack"));
 }
 
 static uint64_t stall_key(const struct breakdown *breakdown, const struct stall *stall)
 {
 	struct time_row row = { .thread = stall->thread, .activity = stall->activity };
-	const struct activity *activity = breakdown_activity(breakdown, &row);
 
-	return ROWSET_KEY(breakdown_short_stack(breakdown, stall->thread, stall->activity), activity->reason,
-			  shared_resource(breakdown, activity), by_cause(breakdown, &row));
+	return ROWSET_KEY(breakdown_short_stack(breakdown, stall->thread, stall->activity),
+			  breakdown_activity(breakdown, &row)->reason, stall->turn,
+			  by_cause(breakdown, &row));
 }
 
 /* `previous` may be NULL. */
 static void print_stall(struct printer *printer, const struct stall *stall, const struct stall *previous)
 {
-	const char *prefix = printer_format(printer, "  %8s%c %8s  ", text_duration(stall->length_us).text,
-					    stall->ongoing ? '+' : ' ', text_duration(stall->start_us).text);
-	const char *thread = phrase_thread(printer, stall->thread);
+	const char *prefix =
+		printer_format(printer, "  %8s%c %8s  %12s  ", text_duration(stall->length_us).text,
+			       stall->ongoing ? '+' : ' ', text_duration(stall->start_us).text,
+			       wording_clock(printer->profile, stall->start_us).text);
+	const char *thread = wording_thread(printer->wording, stall->thread);
 
 	if (previous && stall_key(&printer->breakdown, previous) == stall_key(&printer->breakdown, stall)) {
 		printer_wrapf(printer, prefix, 1, "%s: likewise", thread);
 		return;
 	}
-	printer_wrapf(printer, prefix, 2, "%s: %s%s", thread, phrase_doing(printer, stall->activity),
-		      stall->idle ? " (perhaps idle)" : "");
+	printer_wrapf(printer, prefix, 2, "%s: %s%s", thread, stall->turn ? "mostly " : "",
+		      wording_doing(printer->wording, stall->activity));
 	prefix = blank(printer, prefix);
 	printer_wrap(printer, printer_format(printer, "%sin ", prefix), 2,
 		     phrase_stack(printer, stall->thread, stall->activity));
 	print_causes(printer, prefix, stall->activity, "");
-}
-
-/* Whether the wait is far longer than the mean of the others at its site. */
-static bool stands_out(const struct stall *stall)
-{
-	return stall->site_waits > 1 && stall->length_us / OUTLIER_FACTOR >
-						(stall->site_us - stall->length_us) / (stall->site_waits - 1);
-}
-
-/*
- * Whether to list a wait that was judged idle: only if it stands out, is rare, or passed --min-wait.  An
- * idle thread's is listed only if it lies well within the run: that thread may have come for one job.
- */
-static bool is_notable(const struct breakdown *breakdown, const struct stall *stall)
-{
-	int64_t duration_us = breakdown->profile->summary.duration_us;
-	int64_t margin_us = MIN(stall->start_us, duration_us - stall->start_us - stall->length_us);
-	bool rare = stall->site_waits <= MOST_ALIKE;
-
-	if (breakdown_is_idle(breakdown, stall->thread))
-		return rare && margin_us > duration_us / MENTION_ONE_IN;
-	return stands_out(stall) || (!stall->ongoing && (rare || profile_min_wait_us(breakdown->profile)));
 }
 
 /* Limits the stalls of one kind, to leave room for others.  A regular wait is listed once. */
@@ -261,48 +190,22 @@ static bool has_room(const struct breakdown *breakdown, const stall_list *chosen
 
 	array_each(other, chosen)
 		alike += stall_key(breakdown, other) == key;
-	return alike < (stands_out(stall) || stall->site_waits <= MOST_ALIKE ? MOST_ALIKE : 1);
-}
-
-/* Waits shorter than the precision of sampling are left out. */
-static void choose_stalls(const struct breakdown *breakdown, stall_list *all, stall_list *chosen)
-{
-	int64_t least_us = stalls_precision_us(breakdown->profile);
-	size_t idle = 0;
-
-	array_each(stall, all) {
-		bool full = chosen->count >= MOST_STALLS;
-
-		stall->ongoing &= stall->start_us + stall->length_us + least_us >=
-				  breakdown->profile->summary.duration_us;
-		if (idle == MOST_IDLE_STALLS)
-			break;
-		/* Idle waits come last in `all`, so a long one is admitted even to a full list. */
-		if (full && (!stall->idle || stall->length_us < chosen->items[0].length_us / 2))
-			continue;
-		if (stall->length_us < least_us ||
-		    idleness_judge(breakdown->idleness, stall->thread, stall->activity) == WAIT_FOR_CHILD)
-			continue;
-		if ((!stall->idle || is_notable(breakdown, stall)) && has_room(breakdown, chosen, stall)) {
-			array_push(chosen, *stall);
-			idle += stall->idle;
-		}
-	}
+	return chosen->count < MOST_STALLS && alike < (stall->unusual ? MOST_ALIKE : 1);
 }
 
 void section_stalls(struct printer *printer)
 {
-	stall_list all = { 0 }, chosen = { 0 };
+	stall_list chosen = { 0 };
 
-	stalls_find(printer->query, printer->breakdown.idleness, 0, SIZE_MAX, &all);
-	choose_stalls(&printer->breakdown, &all, &chosen);
+	array_each(stall, &printer->findings.stalls)
+		if (has_room(&printer->breakdown, &chosen, stall))
+			array_push(&chosen, *stall);
 	if (chosen.count) {
 		printer_heading(printer, "LONGEST STALLS",
-				"single waits, and when they began; \"+\" was still going on");
-		fprintf(printer->out, "  %8s  %8s\n", "length", "at");
+				"single waits or stretches of running; \"+\" was still going on");
+		fprintf(printer->out, "  %8s  %8s  %12s\n", "length", "began at", "clock");
 	}
 	array_each(stall, &chosen)
 		print_stall(printer, stall, stall > chosen.items ? stall - 1 : NULL);
 	array_deinit(&chosen);
-	array_deinit(&all);
 }

@@ -5,6 +5,9 @@
 #include "analysis/functions.h"
 #include "formats/report/phrase.h"
 
+/* section_findings.c */
+void section_findings(struct printer *printer);
+
 /* section_notices.c */
 
 enum notes_position { NOTES_EARLY, NOTES_LATE };
@@ -33,6 +36,7 @@ label_id section_main_wait(struct query *query, const struct function *function)
 /* section_waits.c */
 void section_waits(struct printer *printer);
 void section_stalls(struct printer *printer);
+void section_unclear(struct printer *printer);
 void section_idle(struct printer *printer);
 
 /* section_commands.c.  The table comes first if the target looks like a build or a script. */

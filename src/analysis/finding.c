@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "analysis/finding.h"
+
+#include "base/alloc.h"
+
+enum { CAUSE_ONE_IN = 10 }; /* a blocker is named if it was behind a tenth of the wait */
+
+const char *finding_kind_name(enum finding_kind kind)
+{
+	static const char *const names[FINDING_KINDS] = {
+		"deadlock", "hung", "stall", "contention", "wait", "cpu", "no_cpu",
+	};
+
+	return names[kind];
+}
+
+uint64_t by_wait(const struct breakdown *breakdown, const struct time_row *row)
+{
+	const struct resource *resource = &breakdown_activity(breakdown, row)->resource;
+	enum activity_class class = query_class(breakdown->query, row->activity);
+	label_id wait = query_wait_label(breakdown->query, row->activity);
+	bool holds_up = wait_holds_up_work(row->verdict);
+
+	if (row->verdict == WAIT_NONE)
+		return 0;
+	if (class == CLASS_LOCK && holds_up && resource->label &&
+	    !classify_resource_is_private(breakdown->profile, resource))
+		return ROWSET_KEY(wait, query_awaited(breakdown->query, row->activity));
+	if (class == CLASS_REPLY)
+		return ROWSET_KEY(wait, row->short_stack, resource->pending ?: resource->label,
+				  resource->sockets & SOCKET_PENDING);
+	return ROWSET_KEY(wait, row->short_stack, holds_up, wait_is_idle(row->verdict));
+}
+
+bool finding_has_cause(const struct breakdown *breakdown, const struct activity *activity)
+{
+	return activity->blocker &&
+	       !(activity->resource.kind == RESOURCE_SET && !activity->resource.pending &&
+		 wait_is_idle(idleness_judge(breakdown->idleness, activity->blocker, activity->cause)));
+}
+
+uint64_t by_cause(const struct breakdown *breakdown, const struct time_row *row)
+{
+	const struct activity *activity = breakdown_activity(breakdown, row);
+
+	if (!finding_has_cause(breakdown, activity))
+		return 0;
+
+	const struct key_frames *stack = breakdown_frames(breakdown, activity->blocker, activity->cause);
+	bool waits = query_class(breakdown->query, activity->cause) > CLASS_CPU_WAIT;
+
+	return ROWSET_KEY(profile_thread(breakdown->profile, activity->blocker)->name,
+			  waits ? query_wait_label(breakdown->query, activity->cause) : 0,
+			  key_frames_function(stack));
+}
+
+static struct hot_spot find_spot(const struct breakdown *breakdown, const struct rowset *rowset)
+{
+	AUTO_FREE struct total *totals = xcalloc(rowset->rows.count, sizeof(*totals));
+
+	for (size_t i = 0; i < rowset->rows.count; i++) {
+		const struct time_row *row = rowset->rows.items[i];
+
+		totals[i] = (struct total){ row->thread, row->activity, row->us };
+	}
+	return hot_spot_find(breakdown->query, totals, rowset->rows.count);
+}
+
+void finding_sum_up(struct finding *finding, const struct breakdown *breakdown)
+{
+	const struct rowset *rows = &finding->rows;
+	AUTO_ROWSETS causes = rowset_split(breakdown, rows, by_cause);
+
+	finding->us = rows->us;
+	finding->thread_count = rows->heaviest->entry->flags & THREAD_TASKS ?
+					MAX(rowset_mean_count(breakdown, rows), 1) :
+					rowset_threads(breakdown, rows);
+	finding->spot = find_spot(breakdown, rows);
+	if (!causes.count || causes.items[0].us < rows->us / CAUSE_ONE_IN)
+		return;
+	finding->cause_us = causes.items[0].us;
+	finding->spot = find_spot(breakdown, causes.items);
+}

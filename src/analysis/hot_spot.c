@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "analysis/hot_spot.h"
+
+#include "profile/memo.h"
+
+enum { HOT_ONE_IN = 3 }; /* a function sums the stacks up if it has a third of their time */
+
+struct function_time {
+	int64_t us;
+	const struct total *latest; /* so that recursion counts once */
+};
+
+struct spot_search {
+	struct query *query;
+	struct key_frames frames;
+	ARRAY(struct function_time) functions; /* by label */
+};
+
+/* How well a frame tells a reader where the thread is: 0 for not at all. */
+static int merit(struct query *query, frame_id frame, bool waiting)
+{
+	enum frame_class class = query_frame_class(query, frame);
+
+	if (!waiting)
+		return class != FRAME_CLASS_MARKER;
+	if (!frame_class_is_named_own(class))
+		return class == FRAME_CLASS_SYSTEM || class == FRAME_CLASS_UNNAMED;
+	if (cue_only_waits(query_cue(query, frame)))
+		return 2;
+	return class == FRAME_CLASS_LIBRARY ? 3 : 4;
+}
+
+/* The index of the key frame to name, among those from `first` on with `least_us`; their count if none. */
+static size_t choose_frame(struct spot_search *search, size_t first, int64_t least_us, bool waiting)
+{
+	size_t count = search->frames.steps.count, chosen = count;
+	int best = 0;
+
+	for (size_t i = first; i < count; i++) {
+		const struct path_step *step = &search->frames.steps.items[i];
+		int worth = merit(search->query, step->frame, waiting);
+
+		if (worth > best && search->functions.items[step->label].us >= least_us) {
+			best = worth;
+			chosen = i;
+		}
+	}
+	return chosen;
+}
+
+static void add_total(struct spot_search *search, const struct total *total)
+{
+	array_each(step, &search->frames.steps) {
+		struct function_time *function = memo_at(&search->functions, step->label);
+
+		function->us += function->latest == total ? 0 : total->us;
+		function->latest = total;
+	}
+}
+
+static bool is_waiting(struct query *query, activity_id activity)
+{
+	return query_class(query, activity) != CLASS_RUNNING &&
+	       query_class(query, activity) != CLASS_CPU_WAIT;
+}
+
+/* Counts the functions of the stacks that have `within`, or of all if that is 0.  Returns their time. */
+static int64_t count_functions(struct spot_search *search, const struct total *totals, size_t count,
+			       label_id within)
+{
+	int64_t us = 0;
+
+	search->functions.count = 0;
+	for (const struct total *total = totals; total < totals + count; total++) {
+		bool wanted = !within;
+
+		key_frames_find(&search->frames, search->query, total->thread, total->activity);
+		array_each(step, &search->frames.steps)
+			wanted |= step->label == within;
+		if (wanted) {
+			add_total(search, total);
+			us += total->us;
+		}
+	}
+	return us;
+}
+
+/* Each stack votes for its innermost function with enough time. */
+static struct hot_spot elect_function(struct spot_search *search, const struct total *totals, size_t count)
+{
+	int64_t least_us = count_functions(search, totals, count, 0) / HOT_ONE_IN, most_us = 0;
+	struct hot_spot spot = { totals->thread, totals->activity };
+	ARRAY(struct function_time) votes = { 0 }; /* `latest` is the heaviest here */
+
+	for (const struct total *total = totals; total < totals + count; total++) {
+		key_frames_find(&search->frames, search->query, total->thread, total->activity);
+
+		size_t at = choose_frame(search, search->frames.own, least_us,
+					 is_waiting(search->query, total->activity));
+
+		if (at == search->frames.steps.count)
+			at = search->frames.own;
+
+		label_id label = at < search->frames.steps.count ? search->frames.steps.items[at].label : 0;
+		struct function_time *vote = memo_at(&votes, label);
+
+		if (!vote->latest || total->us > vote->latest->us)
+			vote->latest = total;
+		vote->us += total->us;
+		if (vote->us > most_us) {
+			most_us = vote->us;
+			spot = (struct hot_spot){ vote->latest->thread, vote->latest->activity, label };
+		}
+	}
+	array_deinit(&votes);
+	return spot;
+}
+
+static label_id find_caller(struct spot_search *search, const struct hot_spot *spot)
+{
+	size_t at = 0;
+
+	key_frames_find(&search->frames, search->query, spot->thread, spot->activity);
+	for (size_t i = 0; i < search->frames.steps.count; i++)
+		if (search->frames.steps.items[i].label == spot->function)
+			at = i + 1;
+	at = choose_frame(search, at, spot->us / 2 + 1, true);
+	if (at == search->frames.steps.count ||
+	    !frame_class_is_named_own(query_frame_class(search->query, search->frames.steps.items[at].frame)))
+		return 0;
+	return search->frames.steps.items[at].label;
+}
+
+struct hot_spot hot_spot_find(struct query *query, const struct total *totals, size_t count)
+{
+	struct spot_search search = { query };
+	struct hot_spot spot = elect_function(&search, totals, count);
+
+	if (spot.function) {
+		spot.us = count_functions(&search, totals, count, spot.function);
+		spot.caller = find_caller(&search, &spot);
+	}
+	array_deinit(&search.functions);
+	array_deinit(&search.frames.steps);
+	return spot;
+}

@@ -1,0 +1,327 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "analysis/sentence.h"
+
+enum { MOST_LINKS = 8, MOST_NAMES = 3, RESOURCE_WIDTH = 100 };
+
+struct sentence {
+	struct wording *wording;
+	const struct breakdown *breakdown;
+	const struct finding *finding;
+};
+
+#define SAY(...) wording_format(sentence->wording, __VA_ARGS__)
+
+static const struct activity *activity_at(const struct sentence *sentence, activity_id id)
+{
+	return profile_activity(sentence->breakdown->profile, id);
+}
+
+static const char *resource_of(const struct sentence *sentence, activity_id id)
+{
+	struct query *query = sentence->breakdown->query;
+	label_id label = query_string_label(query, activity_at(sentence, id)->resource.pending);
+
+	return wording_shorten(sentence->wording, query_text(query, label ?: query_awaited(query, id)),
+			       RESOURCE_WIDTH, TEXT_CUT_MIDDLE);
+}
+
+/* What the names in the stack say.  They can mislead, so the wait itself is given too. */
+static const char *describe_purpose(const struct sentence *sentence, activity_id id)
+{
+	static const char *const purposes[] = {
+		[PURPOSE_RESULT] = "a result",
+		[PURPOSE_ROOM] = "room in a full queue",
+		[PURPOSE_POOL] = "its turn at a pool",
+		[PURPOSE_RETRY] = "its next attempt",
+	};
+	const char *purpose = purposes[idleness_purpose(sentence->breakdown->idleness, id)];
+	const char *resource = resource_of(sentence, id);
+	const char *wait =
+		*resource ? SAY("on %s", resource) : SAY("in %s", wording_state(sentence->wording, id));
+
+	if (activity_at(sentence, id)->resource.kind == RESOURCE_SET || !*resource)
+		wait = SAY("in %s", wording_doing(sentence->wording, id));
+	if (activity_at(sentence, id)->resource.sockets & SOCKET_OWES_REPLY)
+		return SAY("waiting %s while a client's request is unanswered", wait);
+	return purpose ? SAY("waiting %s, probably for %s", wait, purpose) : SAY("waiting %s", wait);
+}
+
+/* Follows "is": "waiting for a reply from tcp 10.0.0.5:5432". */
+static const char *describe_activity(const struct sentence *sentence, activity_id id)
+{
+	const struct activity *activity = activity_at(sentence, id);
+	const char *resource = resource_of(sentence, id), *state = wording_state(sentence->wording, id);
+	enum activity_class class = query_class(sentence->breakdown->query, id);
+	unsigned sockets = activity->resource.sockets;
+
+	if (activity->state != STATE_BLOCKED)
+		return class == CLASS_RUNNING || activity->state == STATE_STOPPED ? state :
+		       class == CLASS_CPU_WAIT					  ? SAY("in %s", state) :
+										    SAY("in a %s", state);
+	if (class == CLASS_LOCK && !classify_is_bare_futex(sentence->breakdown->profile, activity))
+		return SAY("waiting for %s", *resource ? resource : "a lock");
+	if (sockets & SOCKET_CONNECTING)
+		return SAY("waiting to connect to %s", resource);
+	if (sockets & SOCKET_SEND_FULL)
+		return SAY("waiting to send to %s, whose buffer is full", resource);
+	if (sockets & SOCKET_AWAITS_REPLY)
+		return SAY("waiting for a reply from %s", resource);
+	if (class == CLASS_BLOCKING_IO && activity->resource.kind == RESOURCE_PIPE)
+		return "waiting to write to a full pipe";
+	if (class == CLASS_BLOCKING_IO || class == CLASS_SUSPENDED)
+		return text_starts_with(state, "chan send") ?
+			       "waiting to send on a full channel" :
+			       SAY("blocked in %s", wording_doing(sentence->wording, id));
+	if (class == CLASS_CHILD && *resource)
+		return SAY("waiting for %s", resource);
+	if (class == CLASS_LISTEN)
+		return SAY("waiting for a request%s%s", *resource ? " on " : "", resource);
+	if (class == CLASS_TIMER)
+		return "asleep";
+	return describe_purpose(sentence, id);
+}
+
+/* "asleep in retry", "waiting for a lock, in save, called from main" */
+static const char *describe_spot(const struct sentence *sentence, const struct hot_spot *spot)
+{
+	const char *what = describe_activity(sentence, spot->activity);
+
+	if (!spot->function)
+		return what;
+	return SAY("%s%s %s", what, strchr(what, ' ') ? "," : "", wording_place(sentence->wording, spot));
+}
+
+static const char *describe_thread_at(const struct sentence *sentence, thread_id thread, activity_id activity)
+{
+	struct hot_spot spot =
+		hot_spot_find(sentence->breakdown->query, &(struct total){ thread, activity, .us = 100 }, 1);
+
+	return describe_spot(sentence, &spot);
+}
+
+static const char *describe_causes(const struct sentence *sentence)
+{
+	const struct finding *finding = sentence->finding;
+	const struct activity *activity = activity_at(sentence, finding->spot.activity);
+	const char *text = "";
+
+	for (int links = 0; finding->cause_us && finding_has_cause(sentence->breakdown, activity); links++) {
+		bool holds = classify_resource_is_lock(activity->resource.kind);
+		const char *start = links ? "That is" : holds ? "The lock is" : "The wait is";
+
+		if (links == MOST_LINKS)
+			return SAY("%s  The chain goes on.", text);
+		if (!links && !is_most_of(finding->cause_us, finding->rows.us))
+			start = SAY("For %s of that time it is",
+				    text_percent(finding->cause_us, finding->rows.us).text);
+		if (holds && links)
+			start = "That lock is";
+		text = SAY("%s  %s %s%s %s", text, start, activity->link == LINK_INFERRED ? "probably " : "",
+			   holds ? "held by" : "behind",
+			   wording_thread(sentence->wording, activity->blocker));
+		if (activity->cause)
+			text = SAY("%s, which is %s", text,
+				   describe_thread_at(sentence, activity->blocker, activity->cause));
+		text = SAY("%s.", text);
+		activity = activity_at(sentence, activity->cause);
+	}
+	return text;
+}
+
+/* How many threads the pool has, with or without time in the finding. */
+static size_t count_pool(const struct breakdown *breakdown, label_id pool)
+{
+	size_t count = 0;
+
+	table_each(const struct thread_time, time, &breakdown->thread_times)
+		count += time->pool == pool && !time->renamed_to;
+	return count;
+}
+
+/* "worker (thread 412)", "7 of 8 worker threads", "3 threads (a, b, c)", "50 goroutines" */
+static const char *describe_who(const struct sentence *sentence)
+{
+	const struct finding *finding = sentence->finding;
+	AUTO_ROWSETS pools = rowset_split(sentence->breakdown, &finding->rows, by_pool);
+	const struct time_row *row = pools.items[0].heaviest;
+	const char *names = wording_name(sentence->wording, row->thread_time->pool);
+	size_t count = finding->thread_count, all = count_pool(sentence->breakdown, row->thread_time->pool);
+
+	if (row->entry->flags & THREAD_TASKS)
+		return wording_count(sentence->wording, count,
+				     query_string_text(sentence->breakdown->query, row->entry->name));
+	if (!sentence->breakdown->has_ids && pools.count == 1)
+		return names;
+	if (count == 1)
+		return wording_thread(sentence->wording, row->thread);
+	if (pools.count == 1 && all > count)
+		return SAY("%s of %s %s threads", text_count((int64_t)count).text,
+			   text_count((int64_t)all).text, names);
+	if (pools.count == 1)
+		return SAY("%s %s threads", text_count((int64_t)count).text, names);
+	for (size_t i = 1; i < MIN(pools.count, MOST_NAMES); i++)
+		names = SAY("%s, %s", names,
+			    wording_name(sentence->wording, pools.items[i].heaviest->thread_time->pool));
+	return SAY("%s (%s%s)", wording_count(sentence->wording, count, "thread"), names,
+		   pools.count > MOST_NAMES ? ", ..." : "");
+}
+
+/* "at 14:03:07.250", or "2.5 s into the run" */
+static const char *describe_moment(const struct sentence *sentence, int64_t time_us)
+{
+	struct text_figure clock = wording_clock(sentence->breakdown->profile, time_us);
+
+	return *clock.text ? SAY("%s", clock.text) : SAY("%s into the run", text_duration(time_us).text);
+}
+
+static const char *describe_duration(const struct sentence *sentence)
+{
+	const struct finding *finding = sentence->finding;
+	const char *length = SAY("%s", text_duration(finding->length_us).text);
+
+	if (is_most_of(finding->length_us, sentence->breakdown->profile->summary.duration_us))
+		return SAY("%s, the whole run", length);
+	return SAY("%s, since %s", length, describe_moment(sentence, finding->start_us));
+}
+
+static const char *tell_deadlock(const struct sentence *sentence)
+{
+	const struct finding *finding = sentence->finding;
+	const struct profile *profile = sentence->breakdown->profile;
+	const char *text = "", *when = "";
+	size_t count = 0;
+
+	array_each(member, &profile->deadlocks)
+		if (member->cycle == finding->cycle && count++ < MOST_LINKS)
+			text = SAY("%s  %s %s %s.", text, wording_thread(sentence->wording, member->thread),
+				   finding->ongoing ? "is" : "was",
+				   describe_thread_at(sentence, member->thread, member->activity));
+	if (!breakdown_is_instant(sentence->breakdown))
+		when = SAY(" for %s", finding->ongoing ?
+					      describe_duration(sentence) :
+					      SAY("%s from %s", text_duration(finding->length_us).text,
+						  describe_moment(sentence, finding->start_us)));
+	return SAY("Deadlock: %s %s for %s%s.%s%s", wording_count(sentence->wording, count, "thread"),
+		   !finding->ongoing ? "waited" :
+		   count == 1	     ? "has waited" :
+				       "have waited",
+		   count == 1 ? "itself" : "each other", when, text,
+		   count > MOST_LINKS ? "  And so on." : "");
+}
+
+static const char *tell_hung(const struct sentence *sentence)
+{
+	const struct finding *finding = sentence->finding;
+
+	return SAY("%s %s been stuck for %s: %s.%s", describe_who(sentence),
+		   finding->thread_count == 1 ? "has" : "have", describe_duration(sentence),
+		   describe_spot(sentence, &finding->spot), describe_causes(sentence));
+}
+
+static const char *tell_stall(const struct sentence *sentence)
+{
+	const struct finding *finding = sentence->finding;
+	const struct stall *stall = finding->stall;
+	int64_t usual_us = MAX(stall->usual_us, stalls_precision_us(sentence->breakdown->profile));
+	const char *text = SAY(
+		"%s stalled for %s%s at %s, %s%s.", wording_thread(sentence->wording, stall->thread),
+		text_duration(stall->length_us).text, finding->ongoing ? " so far" : "",
+		describe_moment(sentence, stall->start_us),
+		stall->turn && activity_at(sentence, stall->activity)->state == STATE_BLOCKED ? "mostly " :
+												"",
+		describe_spot(sentence, &finding->spot));
+
+	if (stall->usual_us)
+		text = SAY("%s  %s within %s.", text,
+			   stall->turn ? "It is usually back in its loop" : "That wait usually ends",
+			   text_duration(usual_us).text);
+	if (finding->repeats)
+		text = SAY("%s  It happened at least %zu times.", text, finding->repeats + 1);
+	return SAY("%s%s", text, describe_causes(sentence));
+}
+
+/* "spends 94% of its time", or "is" where there is no time to take a share of. */
+static const char *describe_share(const struct sentence *sentence)
+{
+	const struct finding *finding = sentence->finding;
+	bool one = finding->thread_count == 1;
+
+	if (breakdown_is_instant(sentence->breakdown))
+		return one ? "is" : "are";
+	if (finding->rows.heaviest->entry->flags & THREAD_TASKS)
+		return finding->us < sentence->breakdown->duration_us ?
+			       SAY("spends %s of the time",
+				   text_percent(finding->us, sentence->breakdown->duration_us).text) :
+			       SAY("(on average) %s", one ? "is" : "are");
+	return SAY("%s %s of %s time", one ? "spends" : "spend",
+		   text_percent(finding->us, rowset_threads_us(sentence->breakdown, &finding->rows)).text,
+		   one ? "its" : "their");
+}
+
+static const char *tell_wait(const struct sentence *sentence)
+{
+	const struct finding *finding = sentence->finding;
+	const char *text = SAY("%s %s %s.", describe_who(sentence), describe_share(sentence),
+			       describe_spot(sentence, &finding->spot));
+
+	if (finding->rows.longest_us > stalls_precision_us(sentence->breakdown->profile) &&
+	    !breakdown_is_instant(sentence->breakdown))
+		text = SAY("%s  The longest wait took %s.", text,
+			   text_duration(finding->rows.longest_us).text);
+	return SAY("%s%s", text, describe_causes(sentence));
+}
+
+static const char *tell_cpu(const struct sentence *sentence)
+{
+	const struct finding *finding = sentence->finding;
+	const struct summary *summary = &sentence->breakdown->profile->summary;
+	const char *place = wording_place(sentence->wording, &finding->spot);
+	const char *state =
+		finding->kind == FINDING_CPU ? "running" : "in CPU wait (ready to run, without a CPU)";
+
+	if (sentence->breakdown->stateless)
+		return SAY("%s of the time of %s is %s.", text_percent(finding->spot.us, finding->us).text,
+			   describe_who(sentence), *place ? place : "without frames");
+	if (*place && !is_most_of(finding->spot.us, finding->us))
+		place = SAY(", %s of that %s", text_percent(finding->spot.us, finding->us).text, place);
+	else if (*place)
+		place = SAY(", %s", place);
+
+	const char *text = SAY("%s %s %s%s.", describe_who(sentence), describe_share(sentence), state, place);
+
+	if (finding->kind == FINDING_NO_CPU && summary->throttled_us > 0)
+		return SAY("%s  The cgroup was throttled for %s by its CPU limit.", text,
+			   text_duration(summary->throttled_us).text);
+	return text;
+}
+
+const char *sentence_of_finding(struct wording *wording, const struct breakdown *breakdown,
+				const struct finding *finding)
+{
+	static const char *(*const tellers[FINDING_KINDS])(const struct sentence *) = {
+		[FINDING_DEADLOCK] = tell_deadlock, [FINDING_HUNG] = tell_hung, [FINDING_STALL] = tell_stall,
+		[FINDING_CONTENTION] = tell_wait,   [FINDING_WAIT] = tell_wait, [FINDING_CPU] = tell_cpu,
+		[FINDING_NO_CPU] = tell_cpu,
+	};
+
+	return tellers[finding->kind](&(struct sentence){ wording, breakdown, finding });
+}
+
+const char *sentence_of_calm(struct wording *wording, const struct breakdown *breakdown,
+			     const struct finding *doubt)
+{
+	const struct sentence *sentence = &(struct sentence){ wording, breakdown, doubt };
+	AUTO_ROWSETS processes = rowset_split(breakdown, &breakdown->all, by_process);
+	const char *subject = processes.count > 1 ? "The processes are" : "The process is";
+
+	if (!doubt)
+		return SAY("%s idle: %s %ss wait for work.", subject, processes.count > 1 ? "their" : "its",
+			   breakdown->task_noun ?: "thread");
+
+	const char *wait = SAY("%s %s %s.", describe_who(sentence), describe_share(sentence),
+			       describe_spot(sentence, &doubt->spot));
+
+	if (activity_at(sentence, doubt->spot.activity)->resource.sockets & SOCKET_OWES_REPLY)
+		return SAY("Nothing is seen to hold up work, but %s", wait);
+	return SAY("%s probably idle.  The largest wait that is not known to be for work: %s", subject, wait);
+}
