@@ -2,14 +2,15 @@
 """The part of compare-gdb that runs in gdb.  It reads programs.txt, and prints to descriptor 3.
 
 Each program is stopped again and again.  At each stop, tests/unwind_stopped and gdb both list the return
-addresses of every thread.  Where wprof has one that gdb lacks, the program decides: it runs on with a breakpoint
-at each of wprof's, and must return to them in order until gdb can see the rest.  A stack is then one of:
+addresses of one thread, a running one if there is any.  Where wprof has an address that gdb lacks, the program
+decides: it runs on with a breakpoint at each of wprof's, and must return to them in order, until it comes to a
+place where gdb sees all the rest.  A stack is then one of:
 
   same       whole, and gdb's too
   better     whole, and borne out by the program where gdb was lost
   marked     true in one of those ways, but with [gap] or [truncated]
   undecided  gdb was lost, and the thread did not return far enough in time
-  false      the thread returned past one of wprof's frames, or wprof left out one of gdb's unmarked
+  false      the thread returned past one of wprof's frames, or a frame was left out unmarked
 """
 import collections
 import os
@@ -22,8 +23,8 @@ import time
 import gdb
 
 STOPS = int(os.environ.get("WPROF_STOPS", 25))
-RETURN_SECONDS = 2
-MAX_FRAMES = 2000
+LOOKS = 30  # at a thread that has not returned, before giving up
+MAX_FRAMES = 20000
 KINDS = ("ptrace", "perf", "blocked")
 VERDICTS = ("same", "better", "marked", "undecided", "false")
 GAP = None
@@ -64,13 +65,16 @@ class Program:
         os.close(self.handle)
 
 
-def wprof_stacks(pid, tids):
-    """By thread and kind of snapshot.  wprof's addresses are those of the calls' last bytes."""
-    stacks = collections.defaultdict(dict)
-    text = subprocess.check_output([os.environ["UNWIND_STOPPED"], str(pid), *tids], text=True)
-    for tid, kind, *frames in map(str.split, text.splitlines()):
-        stacks[int(tid)][kind] = [GAP if frame == "gap" else int(frame, 16) + 1 for frame in frames]
-    return stacks
+def choose_thread(tids):
+    running = [tid for tid in tids if open(f"/proc/{tid}/syscall").read().startswith("-1")]
+    return int(random.choice(running or tids))
+
+
+def wprof_stacks(pid, tid):
+    """By kind of snapshot.  wprof's addresses are those of the calls' last bytes."""
+    text = subprocess.check_output([os.environ["UNWIND_STOPPED"], str(pid), str(tid)], text=True)
+    rows = map(str.split, text.splitlines())
+    return {kind: [GAP if frame == "gap" else int(frame, 16) + 1 for frame in frames] for kind, *frames in rows}
 
 
 def gdb_callers():
@@ -102,77 +106,74 @@ def fits(ours, theirs):
     return True
 
 
-def next_return(program, thread, addresses):
-    """Runs the program until the thread comes to one of the addresses with a higher SP.  None if it does not."""
-    sp = int(gdb.parse_and_eval("(unsigned long) $sp"))
+def stack_pointer():
+    return int(gdb.parse_and_eval("(unsigned long) $sp"))
+
+
+def run_briefly(program, thread, addresses, sp):
+    """Runs the program for a moment, or until the thread comes to one of the addresses with a higher SP."""
     points = [gdb.Breakpoint(f"*{address}", internal=True) for address in addresses]
     for point in points:
         point.thread = thread.num
         point.condition = f"(unsigned long) $sp > {sp}"
-    timer = threading.Timer(RETURN_SECONDS, program.send, [signal.SIGUSR1])
+    timer = threading.Timer(random.uniform(0.03, 0.1), program.send, [signal.SIGUSR1])
     timer.start()
     try:
         gdb.execute("continue")
-        pc = gdb.newest_frame().pc()
-        return pc if gdb.selected_thread() == thread and pc in addresses else None
-    except gdb.error:
-        return None
     finally:
         timer.cancel()
         for point in points:
             point.delete()
+    thread.switch()
+    pc = gdb.newest_frame().pc()
+    return pc if pc in addresses and stack_pointer() > sp else None
 
 
 def arbitrate(program, thread, disputed):
-    """Gives a verdict on each of the thread's disputed stacks, which are by kind."""
-    verdicts = {}
-    while disputed:
-        address = next_return(program, thread, {frame for stack in disputed.values() for frame in stack} - {GAP})
-        if address is None:
-            break
+    """Yields a verdict on each kind of stack that the program decides."""
+    sp, looks = stack_pointer(), 0
+    while disputed and looks < LOOKS:
+        address = run_briefly(program, thread, {frame for stack in disputed.values() for frame in stack} - {GAP}, sp)
+        sp, looks = (stack_pointer(), looks) if address else (sp, looks + 1)
         theirs = gdb_callers()
         for kind, stack in list(disputed.items()):
             frames = stack[1:] if stack[0] is GAP else stack
-            if frames[0] == address:
+            if address and frames[0] == address:
                 disputed[kind] = frames[1:]
-                if fits(frames[1:], theirs):
-                    verdicts[kind] = "better"
-            elif stack[0] is not GAP or address in stack:
-                verdicts[kind] = "false"
-        disputed = {kind: stack for kind, stack in disputed.items() if kind not in verdicts}
-    return {**dict.fromkeys(disputed, "undecided"), **verdicts}
+            elif address and (stack[0] is not GAP or address in stack):
+                del disputed[kind]
+                yield kind, "false"
+                continue
+            if fits(disputed[kind] if address else [GAP, *disputed[kind]], theirs):
+                del disputed[kind]
+                yield kind, "better"
 
 
 def describe(addresses):
     def name(address):
         symbol = gdb.execute(f"info symbol {address - 1}", to_string=True).split(" in section")[0]
-        return f"{os.path.basename(gdb.solib_name(address) or '')}:{address:x}" if symbol.startswith("No ") else symbol
+        return f"{address:x}" if symbol.startswith("No ") else symbol[-60:]
 
-    return ", ".join("[gap]" if address is GAP else name(address) for address in addresses[:12])
+    return ", ".join("[gap]" if address is GAP else name(address) for address in addresses[:40])
 
 
-def judge(name, program, stacks, counts):
-    """Only one thread can be followed after a stop.  The disputes of any others stay undecided."""
-    disputes = []
-    for thread in gdb.selected_inferior().threads():
-        thread.switch()
-        ours, theirs = stacks[thread.ptid[1]], gdb_callers()
-        disputed = {kind: stack for kind, stack in ours.items() if not fits(stack, theirs)}
-        counts.update((kind, "marked" if GAP in ours[kind] else "same") for kind in ours.keys() - disputed.keys())
-        if disputed:
-            where = f"{name} in {describe([gdb.newest_frame().pc() + 1])}\n  gdb: {describe(theirs)}"
-            texts = {kind: f"{where}\n  wprof ({kind}): {describe(stack)}" for kind, stack in disputed.items()}
-            disputes.append((thread, ours, disputed, texts))
-    random.shuffle(disputes)
-    for index, (thread, ours, disputed, texts) in enumerate(disputes):
-        verdicts = dict.fromkeys(disputed, "undecided")
-        if index == 0:
-            thread.switch()
-            verdicts = arbitrate(program, thread, disputed)
-        for kind, verdict in verdicts.items():
-            counts[kind, "marked" if verdict == "better" and GAP in ours[kind] else verdict] += 1
-            if verdict == "false" or (verdict == "undecided" and "WPROF_VERBOSE" in os.environ):
-                print(f"{verdict}: {texts[kind]}", file=out)
+def judge(name, program, tid, ours, counts):
+    thread = next(thread for thread in gdb.selected_inferior().threads() if thread.ptid[1] == tid)
+    thread.switch()
+    theirs = gdb_callers()
+    disputed = {kind: stack for kind, stack in ours.items() if not fits(stack, theirs)}
+    verdicts = {kind: "undecided" if kind in disputed else "same" for kind in ours}
+    where = f"{name} in {describe([gdb.newest_frame().pc() + 1])}"
+    texts = {kind: f"{where}\n  gdb: {describe(theirs)}\n  {kind}: {describe(ours[kind])}" for kind in disputed}
+    try:
+        for kind, verdict in arbitrate(program, thread, disputed):
+            verdicts[kind] = verdict
+    except (gdb.error, RuntimeError) as error:
+        print(error)  # most likely, the program has ended
+    for kind, verdict in verdicts.items():
+        counts[kind, "marked" if verdict in ("same", "better") and GAP in ours[kind] else verdict] += 1
+        if verdict == "false" or (verdict == "undecided" and "WPROF_VERBOSE" in os.environ):
+            print(f"{verdict}: {texts[kind]}", file=out)
 
 
 def compare(name, command):
@@ -180,12 +181,14 @@ def compare(name, command):
     while stops < STOPS and starts < 2 * STOPS:
         program, starts = Program(command), starts + 1
         try:
+            gdb.execute("file")  # or gdb would mix in the symbols of the last program
             time.sleep(0.3)
             while stops < STOPS and (tids := program.stop()):
-                stacks = wprof_stacks(program.pid, tids)
+                tid = choose_thread(tids)
+                stacks = wprof_stacks(program.pid, tid)
                 gdb.execute(f"attach {program.pid}")
                 program.send(signal.SIGCONT)
-                judge(name, program, stacks, counts)
+                judge(name, program, tid, stacks, counts)
                 stops += 1
                 if gdb.selected_inferior().pid:
                     gdb.execute("detach")

@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * unwind_stopped PID TID...: unwinds threads of a process that SIGSTOP has stopped, for scripts/compare-gdb.
+ * unwind_stopped PID TID: unwinds a thread of a process that SIGSTOP has stopped, for scripts/compare-gdb.
  *
- * Each thread is unwound from the three kinds of snapshot.  A line is "TID KIND" and then the callers,
+ * The thread is unwound from the three kinds of snapshot.  A line has the kind and then the callers,
  * innermost first: each is an address in the process, or "gap".  A stack without its root ends in "gap" too.
  */
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/wait.h>
 
+#include "runtimes/go/go_ops.h"
+#include "runtimes/perfmap/perfmap.h"
 #include "symbols/address_space.h"
 #include "tracee.h"
 
@@ -33,32 +36,41 @@ static void reduce(struct snapshot *snapshot, enum snapshot_origin origin)
 	}
 }
 
-static uint64_t bias_of(struct address_space *space, const struct image *image)
+/* Where a frame is in the process.  V8 maps some of its code twice, so the stack has to say which copy. */
+static uint64_t locate(struct address_space *space, const struct snapshot *snapshot,
+		       const struct unwind_frame *frame)
 {
-	array_each(mapping, &address_space_maps(space)->mappings) {
-		struct code_location location = address_space_find_code(space, mapping->start);
+	uint64_t found = 0;
 
-		if (location.image == image)
-			return location.bias;
+	array_each(mapping, &snapshot->maps->mappings) {
+		struct code_location location = address_space_find_code(space, mapping->start);
+		uint64_t address = frame->address + location.bias, next = address + 1;
+
+		if (location.image == frame->image && address >= mapping->start && address < mapping->end &&
+		    (!found ||
+		     memmem(snapshot->bytes, snapshot->byte_count, &next, snapshot->arch->word_size)))
+			found = address;
 	}
-	return 0;
+	return found;
 }
 
-static void print_stack(struct unwind_process *process, struct snapshot *snapshot, enum snapshot_origin origin)
+static void print_stack(struct unwind_process *process, struct snapshot *snapshot,
+			enum snapshot_origin origin)
 {
 	struct unwind_thread *thread = unwind_thread_create(process);
 	struct unwind_result result = { .retry = RETRY_MEMORY };
 
-	for (int i = 0; i < MAX_ATTEMPTS && result.retry == RETRY_MEMORY && tracee_snapshot(thread, snapshot); i++) {
+	for (int i = 0; i < MAX_ATTEMPTS && result.retry == RETRY_MEMORY && tracee_snapshot(thread, snapshot);
+	     i++) {
 		reduce(snapshot, origin);
 		result = unwind(thread, snapshot);
 	}
-	printf("%d %s", snapshot->tid, kinds[origin]);
+	fputs(kinds[origin], stdout);
 	for (size_t i = 1; i < result.count; i++) {
 		const struct unwind_frame *frame = &result.frames[i];
 
-		if (frame->image && !frame->runtime)
-			printf(" %" PRIx64, frame->address + bias_of(unwind_process_space(process), frame->image));
+		if (frame->image)
+			printf(" %" PRIx64, locate(unwind_process_space(process), snapshot, frame));
 		else
 			printf(" gap");
 	}
@@ -66,38 +78,34 @@ static void print_stack(struct unwind_process *process, struct snapshot *snapsho
 	unwind_thread_destroy(thread);
 }
 
-static void print_thread(struct unwind_process *process, struct snapshot *snapshot)
-{
-	if (ptrace(PTRACE_SEIZE, snapshot->tid, NULL, NULL) || waitpid(snapshot->tid, NULL, __WALL) < 0)
-		return;
-	print_stack(process, snapshot, SNAPSHOT_INTERRUPTED);
-	print_stack(process, snapshot, SNAPSHOT_PERF);
-	print_stack(process, snapshot, SNAPSHOT_BLOCKED);
-	ptrace(PTRACE_DETACH, snapshot->tid, NULL, NULL);
-}
-
 int main(int argc, char **argv)
 {
-	pid_t pid = argc > 1 ? (pid_t)strtol(argv[1], NULL, 10) : 0;
-	struct snapshot snapshot = { .pid = pid, .maps = maps_read(pid, 0) };
+	pid_t tid = argc == 3 ? (pid_t)strtol(argv[2], NULL, 10) : 0;
 
-	if (!snapshot.maps)
+	if (!tid || ptrace(PTRACE_SEIZE, tid, NULL, NULL) || waitpid(tid, NULL, __WALL) < 0)
 		return 1;
 
+	/* Naming the frames of generated code would replace their addresses. */
+	struct runtime_ops nameless = perfmap_ops;
+	const struct runtime_ops *const runtimes[] = { &go_ops, &nameless, NULL };
+
+	nameless.name_frames = NULL;
+
+	pid_t pid = (pid_t)strtol(argv[1], NULL, 10);
+	struct snapshot snapshot = { pid, tid, .maps = maps_read(pid, tid),
+				     .bytes = xmalloc(SNAPSHOT_MAX_BYTES) };
 	struct symbols *symbols =
 		symbols_create(&(struct symbols_options){ .open_name_table = runtimes_open_name_table });
-	struct unwinder *unwinder = unwinder_create(symbols, UNWIND_AUTO, runtimes_all);
+	struct unwinder *unwinder = unwinder_create(symbols, UNWIND_AUTO, runtimes);
 	struct unwind_process *process = unwind_process_create(unwinder, pid);
 
-	snapshot.bytes = xmalloc(SNAPSHOT_MAX_BYTES);
-	for (int i = 2; i < argc; i++) {
-		snapshot.tid = (pid_t)strtol(argv[i], NULL, 10);
-		print_thread(process, &snapshot);
-	}
-	free(snapshot.bytes);
-	maps_release(snapshot.maps);
+	print_stack(process, &snapshot, SNAPSHOT_INTERRUPTED);
+	print_stack(process, &snapshot, SNAPSHOT_PERF);
+	print_stack(process, &snapshot, SNAPSHOT_BLOCKED);
 	unwind_process_destroy(process);
 	unwinder_destroy(unwinder);
 	symbols_destroy(symbols);
-	return 0;
+	maps_release(snapshot.maps);
+	free(snapshot.bytes);
+	return ptrace(PTRACE_DETACH, tid, NULL, NULL) != 0;
 }

@@ -13,7 +13,7 @@ enum {
 /* The frames at an address, outermost first, as a range of the symbolizer's `frames`. */
 struct described_frame {
 	struct unwind_frame key;
-	struct unwind_frame caller; /* part of the key in the C library, where it bears on the name */
+	struct unwind_frame caller; /* part of the key where it bears on the name */
 	uint32_t first, count;
 };
 
@@ -117,7 +117,8 @@ static stack_id add_frames(struct symbolizer *symbolizer, stack_id stack, const 
 	struct described_frame key = { .key = *frame };
 	bool added;
 
-	if (!outermost && frame->image->c_library && !frame[1].runtime)
+	if (!outermost && !frame->runtime && !frame[1].runtime &&
+	    symbols_depend_on_caller(frame->image, frame->address))
 		key.caller = frame[1];
 
 	struct described_frame *described = table_put(&symbolizer->described, &key, &added);

@@ -59,8 +59,13 @@ static void add_mapping(struct maps *maps, const struct mapping *mapping)
 		return;
 	array_push(&maps->mappings, *mapping);
 	if (mapping->executable) {
-		uint64_t identity[] = { maps->code_hash, mapping->start,  mapping->end,
-					mapping->offset, mapping->device, mapping->inode };
+		uint64_t identity[] = { maps->code_hash,
+					mapping->start,
+					mapping->end,
+					mapping->offset,
+					mapping->device,
+					mapping->inode,
+					hash_bytes(mapping->path, strlen(mapping->path)) };
 
 		maps->code_hash = hash_bytes(identity, sizeof(identity));
 	}

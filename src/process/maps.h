@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/types.h>
 
 #include "arch/arch.h"
@@ -43,3 +44,9 @@ void maps_release(struct maps *maps);
 
 /* The mapping that holds the address, or NULL. */
 const struct mapping *maps_find(const struct maps *maps, uint64_t address);
+
+/* For two mappings of one struct maps.  Device and inode alone are not enough on overlayfs and btrfs. */
+static inline bool maps_same_file(const struct mapping *a, const struct mapping *b)
+{
+	return a->inode == b->inode && a->device == b->device && strcmp(a->path, b->path) == 0;
+}

@@ -102,14 +102,12 @@ uint64_t address_space_version(const struct address_space *space)
 static struct code_location location_of(struct address_space *space, struct code_region *region)
 {
 	if (!region->location.image) {
-		const struct mapping_owner owner = { space->maps, &space->fs_context, space->tid };
-		const struct mapping *mapping = maps_find(space->maps, region->start);
-		struct image *image = image_cache_find(space->cache, &owner, mapping);
+		const struct mapping_owner owner = { space->maps, &space->fs_context, space->pid,
+						     space->tid };
 
-		image->users++;
 		region->location =
-			(struct code_location){ image,
-						image->generated ? 0 : image_cache_bias(image, mapping) };
+			image_cache_locate(space->cache, &owner, maps_find(space->maps, region->start));
+		region->location.image->users++;
 	}
 	return region->location;
 }
@@ -138,8 +136,10 @@ static struct code_location find_data(struct address_space *space, uint64_t addr
 		return (struct code_location){ 0 };
 
 	struct code_region *region = &space->regions.items[count - 1];
+	const struct mapping *code = maps_find(space->maps, region->start);
 
-	if (maps_find(space->maps, region->start)->inode != data->inode)
+	/* Code that has been moved to huge pages has no file. */
+	if (code->inode && !maps_same_file(code, data))
 		return (struct code_location){ 0 };
 
 	struct code_location location = location_of(space, region);

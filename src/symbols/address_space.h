@@ -7,11 +7,6 @@
 
 struct address_space;
 
-struct code_location {
-	struct image *image; /* NULL: there is no code here */
-	uint64_t bias;	     /* an address in the process, less the same in the image */
-};
-
 /* Any thread may call this, since it changes nothing in `symbols`. */
 struct address_space *address_space_create(struct symbols *symbols, pid_t pid);
 void address_space_destroy(struct address_space *space);

@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "symbols/debug_files.h"
+#include "symbols/discarded.h"
 #include "symbols/fde_index.h"
 
 struct cfi {
@@ -62,8 +63,10 @@ static Dwarf_CFI *debug_frame_of(struct image *image)
 						debug_files_of(image)->separate;
 
 		image->cfi->debug_frame_sought = true;
-		if (elf_file_has_debug_section(file, "frame"))
+		if (elf_file_has_debug_section(file, "frame") && elf_file_dwarf(file)) {
+			discarded_hide_frames(image, file);
 			image->cfi->debug_frame = dwarf_getcfi(elf_file_dwarf(file));
+		}
 	}
 	return image->cfi->debug_frame;
 }

@@ -4,6 +4,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <lzma.h>
 #include <sched.h>
 #include <string.h>
@@ -28,8 +29,28 @@ struct search {
 	bool found_by_target;
 };
 
+/* A tool that rewrites a program, or a build with a fixed build id, keeps the id and moves the code. */
+static bool has_same_layout(const struct elf_file *file, const struct elf_file *debug)
+{
+	GElf_Shdr text, header;
+	bool has_code = false;
+
+	if (!elf_file_section(file, ".text", &text))
+		return true;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(debug->elf, section));) {
+		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_EXECINSTR))
+			continue;
+		if (header.sh_addr == text.sh_addr && header.sh_size == text.sh_size)
+			return true;
+		has_code = true;
+	}
+	return !has_code;
+}
+
 static bool matches(const struct search *search, const struct elf_file *file)
 {
+	if (!has_same_layout(search->image->file, file))
+		return false;
 	if (*search->build_id || *file->build_id)
 		return strcmp(search->build_id, file->build_id) == 0;
 	return file->contents.size <= MAX_CHECKSUM_BYTES &&
@@ -185,8 +206,18 @@ void debug_files_destroy(struct debug_files *files)
 	elf_file_destroy(files->mini);
 	elf_file_destroy(files->shared);
 	free(files->rejected);
+	free(files->unread);
 	free(files->dwarf_path);
 	free(files);
+}
+
+/* Keeps the first reason, and takes ownership of it. */
+static void note_unread(struct debug_files *files, char *reason)
+{
+	if (files->unread)
+		free(reason);
+	else
+		files->unread = reason;
 }
 
 static struct elf_file *find_shared(struct image *image, const char *path, const char *build_id)
@@ -222,6 +253,9 @@ static bool attach_shared(struct image *image, Dwarf *dwarf)
 		files->shared_searched = true;
 		elf_file_format_build_id(id, id_size, build_id);
 		files->shared = *build_id ? find_shared(image, path, build_id) : NULL;
+		if (!files->shared)
+			note_unread(files,
+				    xasprintf("its shared DWARF, %.*s, was not found", PATH_MAX, path));
 	}
 
 	Dwarf *shared = files->shared ? elf_file_dwarf(files->shared) : NULL;
@@ -232,12 +266,35 @@ static bool attach_shared(struct image *image, Dwarf *dwarf)
 	return true;
 }
 
+struct elf_file *debug_files_dwarf_file(struct image *image)
+{
+	return debug_files_of(image)->separate ?: image->file;
+}
+
 Dwarf *debug_files_dwarf(struct image *image)
 {
-	struct elf_file *file = debug_files_of(image)->separate ?: image->file;
-	Dwarf *dwarf = elf_file_has_debug_section(file, "info") ? elf_file_dwarf(file) : NULL;
+	struct elf_file *file = debug_files_dwarf_file(image);
+	struct debug_files *files = image->debug;
 
-	return dwarf && attach_shared(image, dwarf) ? dwarf : NULL;
+	if (!elf_file_has_debug_section(file, "info")) {
+		if (files->rejected && !files->separate)
+			note_unread(files, xasprintf("%s is from another build", files->rejected));
+		return NULL;
+	}
+
+	Dwarf *dwarf = elf_file_dwarf(file);
+	const char *compression = elf_file_compression_left(file);
+
+	if (compression)
+		note_unread(
+			files,
+			xasprintf(
+				"this libdw cannot decompress %s; run objcopy --decompress-debug-sections on %s",
+				compression, files->dwarf_path));
+	if (dwarf && attach_shared(image, dwarf))
+		return dwarf;
+	note_unread(files, xstrdup("libdw cannot read its DWARF"));
+	return NULL;
 }
 
 struct split_job {
@@ -255,23 +312,40 @@ static void open_split(void *job, int root_fd)
 		dwarf_cu_info(opening->skeleton, NULL, NULL, NULL, &opening->split, NULL, NULL, NULL);
 }
 
-/* Checks the unit's .dwo path first, so that libdw does not open a FIFO or a device. */
-static bool names_a_regular_file(const struct image *image, Dwarf_Die *unit)
+static bool is_regular_file(const struct image *image, const char *path)
 {
-	Dwarf_Attribute attribute;
-	const char *dir = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)) ?: "";
-	const char *name = dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute) ?:
-						    dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
-
-	if (!name || (name[0] != '/' && dir[0] != '/'))
-		return false;
-
-	AUTO_FREE char *path = name[0] == '/' ? xstrdup(name) : xasprintf("%s/%s", dir, name);
 	struct mapped_file contents = safe_open_path(&image->fs_context, path, NULL);
 	bool regular = contents.bytes;
 
 	mapped_file_release(&contents);
 	return regular;
+}
+
+/* The caller frees it. */
+static char *dwo_path(Dwarf_Die *unit)
+{
+	Dwarf_Attribute attribute;
+	const char *dir = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)) ?: ".";
+	const char *name =
+		dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute) ?: dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute)) ?:
+			"";
+
+	return name[0] == '/' ? xstrdup(name) : xasprintf("%s/%s", dir, name);
+}
+
+static void note_unread_split(struct image *image, const char *path)
+{
+	if (image->debug->unread)
+		return;
+
+	AUTO_FREE char *package = xasprintf("%s.dwp", fs_context_inner_path(&image->fs_context, image->path));
+
+	if (is_regular_file(image, package))
+		note_unread(image->debug,
+			    xasprintf("split DWARF is read from .dwo files, and not from %s", package));
+	else
+		note_unread(image->debug,
+			    xasprintf("its split DWARF, %.*s, could not be read", PATH_MAX, path));
 }
 
 /* A .dwo file that names a dwz file is refused: libdw would later open that path with wprof's privileges. */
@@ -287,19 +361,28 @@ bool debug_files_open_split(struct image *image, Dwarf_Die *unit)
 {
 	uint8_t type;
 
-	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) || type != DW_UT_skeleton ||
-	    !names_a_regular_file(image, unit))
+	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) || type != DW_UT_skeleton)
 		return true;
+
+	AUTO_FREE char *path = dwo_path(unit);
+
+	/* The path is checked first, so that libdw does not open a FIFO or a device. */
+	if (path[0] != '/' || !is_regular_file(image, path)) {
+		note_unread_split(image, path);
+		return true;
+	}
 
 	struct split_job *opening = xcalloc(1, sizeof(*opening));
 
 	opening->skeleton = unit->cu;
 	if (!fs_context_run(&image->fs_context, open_split, free, opening)) {
-		(image->debug->separate ?: image->file)->in_use_elsewhere = true;
+		debug_files_dwarf_file(image)->in_use_elsewhere = true;
 		return false;
 	}
 	if (opening->split.addr && !names_a_shared_file(&opening->split))
 		*unit = opening->split;
+	else
+		note_unread_split(image, path);
 	free(opening);
 	return true;
 }

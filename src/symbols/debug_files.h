@@ -19,11 +19,15 @@ struct debug_files {
 	char *dwarf_path;	/* of the file that has the DWARF */
 	bool dwarf_from_target; /* the target chose that file, so the paths inside it are untrusted */
 	bool shared_searched;
+	char *unread; /* why some DWARF that the image has was not read, or NULL */
 };
 
 /* The image's debug files, found at the first call.  `image->file` must not be NULL. */
 struct debug_files *debug_files_of(struct image *image);
 void debug_files_destroy(struct debug_files *files);
+
+/* The file in which the image's DWARF would be. */
+struct elf_file *debug_files_dwarf_file(struct image *image);
 
 /* The image's DWARF, from its own file or its separate debug file; or NULL. */
 Dwarf *debug_files_dwarf(struct image *image);

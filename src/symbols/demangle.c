@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "symbols/mangling.h"
 
 /* Bounds the demangler's use of the stack, which is about 100 bytes for each byte of a name. */
 enum { MAX_MANGLED_LENGTH = 4096 };
@@ -57,10 +58,21 @@ static bool run(demangler *function, const char *mangled, int options, struct ou
 	return function(mangled, options, emit, output) && output->length;
 }
 
+static bool run_cpp(const char *mangled, struct output *output)
+{
+	if (run(cplus_demangle_v3_callback, mangled, DMGL_NO_RECURSE_LIMIT, output))
+		return true;
+
+	AUTO_FREE char *simpler = mangling_simplify(mangled);
+
+	return simpler && run(cplus_demangle_v3_callback, simpler, DMGL_NO_RECURSE_LIMIT, output);
+}
+
 static bool is_clone_suffix(const char *dot)
 {
 	static const char *const kinds[] = { "cold",	   "part", "isra",   "constprop",   "lto_priv",
-					     "localalias", "llvm", "__uniq", "specialized", "clone" };
+					     "localalias", "llvm", "__uniq", "specialized", "clone",
+					     "__part",	   "eh",   "warm",   "argprom",	    "argelim" };
 	size_t length = strcspn(dot + 1, ".");
 
 	for (size_t i = 0; i < COUNT_OF(kinds); i++) {
@@ -93,8 +105,7 @@ char *demangle(const char *symbol)
 
 	/* Rust goes first, since its older names are also valid C++. */
 	if (!demangle_is_mangled(name) ||
-	    !(run(rust_demangle_callback, name, 0, &output) ||
-	      run(cplus_demangle_v3_callback, name, DMGL_NO_RECURSE_LIMIT, &output))) {
+	    !(run(rust_demangle_callback, name, 0, &output) || run_cpp(name, &output))) {
 		output.length = 0;
 		append(&output, name, strlen(name));
 	}

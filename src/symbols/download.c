@@ -5,8 +5,12 @@
 #include <elfutils/debuginfod.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 
 #define LIBRARY "libdebuginfod.so.1"
+
+/* The library's own limit is 90 s, for each of three tries, for each file.  No stack is named meanwhile. */
+#define PATIENCE_NS (10 * NS_PER_S)
 
 /* The library is loaded on demand: linking it, and so curl and TLS, would slow every start of wprof. */
 #define FUNCTION(library, name) ((__typeof__(&(name)))dlsym(library, #name))
@@ -14,9 +18,14 @@
 struct download {
 	const struct symbols_options *options;
 	const char *name;
+	long done;	  /* bytes */
+	int64_t heard_ns; /* when that last changed */
 };
 
 static _Thread_local struct download current;
+
+/* Why downloads were given up for the rest of the run, or NULL. */
+static const char *abandoned;
 
 static void *open_library(void)
 {
@@ -31,10 +40,10 @@ const char *download_obstacle(void)
 {
 	if (!*(getenv(DEBUGINFOD_URLS_ENV_VAR) ?: ""))
 		return DEBUGINFOD_URLS_ENV_VAR " names no server";
-	return open_library() ? NULL : LIBRARY " is not installed";
+	return open_library() ? abandoned : LIBRARY " is not installed";
 }
 
-static int report_progress(UNUSED debuginfod_client *client, long done, long total)
+static int report_progress(debuginfod_client *client, long done, long total)
 {
 	const struct symbols_options *options = current.options;
 	AUTO_FREE char *share =
@@ -44,7 +53,17 @@ static int report_progress(UNUSED debuginfod_client *client, long done, long tot
 
 	if (options->progress)
 		options->progress(options->context, message);
-	return options->cancelled && options->cancelled(options->context);
+	/* Until a server has answered, `done` only counts the calls. */
+	if (done != current.done && FUNCTION(open_library(), debuginfod_get_url)(client)) {
+		current.done = done;
+		current.heard_ns = clock_now_ns();
+	}
+	if (options->cancelled && options->cancelled(options->context))
+		abandoned = "downloads were cancelled";
+	else if (clock_now_ns() - current.heard_ns > PATIENCE_NS && !getenv(DEBUGINFOD_TIMEOUT_ENV_VAR))
+		abandoned = "no debuginfod server answered in time (set " DEBUGINFOD_TIMEOUT_ENV_VAR
+			    " to wait longer)";
+	return abandoned != NULL;
 }
 
 char *download_debug_file(const struct symbols_options *options, const char *build_id, const char *name)
@@ -58,7 +77,7 @@ char *download_debug_file(const struct symbols_options *options, const char *bui
 
 	if (!client)
 		return NULL;
-	current = (struct download){ options, name };
+	current = (struct download){ options, name, .heard_ns = clock_now_ns() };
 	FUNCTION(library, debuginfod_set_progressfn)(client, report_progress);
 	if (!report_progress(client, 0, 0)) {
 		AUTO_CLOSE int fd = FUNCTION(library, debuginfod_find_debuginfo)(

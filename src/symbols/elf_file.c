@@ -113,17 +113,44 @@ static const char *debug_suffix(const char *name)
 		       NULL;
 }
 
+static Elf_Scn *debug_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+	for (Elf_Scn *section = NULL; file && (section = elf_nextscn(file->elf, section));) {
+		const char *suffix = debug_suffix(section_name(file, section, header));
+
+		if (suffix && strcmp(suffix, name) == 0)
+			return section;
+	}
+	return NULL;
+}
+
 bool elf_file_has_debug_section(const struct elf_file *file, const char *name)
 {
 	GElf_Shdr header;
 
-	for (Elf_Scn *section = NULL; file && (section = elf_nextscn(file->elf, section));) {
-		const char *suffix = debug_suffix(section_name(file, section, &header));
+	return debug_section(file, name, &header);
+}
 
-		if (suffix && strcmp(suffix, name) == 0)
-			return true;
+Elf_Data *elf_file_debug_data(struct elf_file *file, const char *name)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = debug_section(file, name, &header);
+	Elf_Data *data = section && !(header.sh_flags & SHF_COMPRESSED) ? elf_getdata(section, NULL) : NULL;
+
+	return data && data->d_buf ? data : NULL;
+}
+
+const char *elf_file_compression_left(const struct elf_file *file)
+{
+	enum { ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, which older headers lack */
+	GElf_Shdr header;
+	GElf_Chdr compression;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		if (debug_suffix(section_name(file, section, &header)) && gelf_getchdr(section, &compression))
+			return compression.ch_type == ZSTD ? "zstd" : "an unknown or damaged format";
 	}
-	return false;
+	return NULL;
 }
 
 bool elf_file_segment(const struct elf_file *file, unsigned type, GElf_Phdr *header)

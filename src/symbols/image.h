@@ -8,7 +8,7 @@
 
 #include "arch/code.h"
 #include "base/array.h"
-#include "symbols/fs_context.h"
+#include "symbols/safe_open.h"
 #include "symbols/symbols.h"
 
 /* The part of a segment or section that has bytes in the file. */
@@ -50,6 +50,7 @@ struct image {
 	const struct arch *arch;	      /* NULL without a file */
 	uint64_t entry;			      /* or 0 */
 	ARRAY(struct image_segment) segments; /* those that are loaded */
+	struct file_version version;	      /* of a file that was opened */
 	bool copied;			      /* from the memory of a process */
 	uint64_t copied_bias;		      /* its bias in that process */
 	struct name_table *name_table;	      /* or NULL */
@@ -70,6 +71,11 @@ struct image {
 	struct source *source;
 	struct cfi *cfi;
 	struct fde_index *fde_index;
+};
+
+struct code_location {
+	struct image *image; /* NULL: there is no code here */
+	uint64_t bias;	     /* an address in the process, less the same in the image */
 };
 
 /* For image_cache.  Takes over the file, which may be NULL.  One for another CPU counts as none. */

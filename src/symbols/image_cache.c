@@ -3,9 +3,11 @@
 
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/macros.h"
+#include "process/stuck.h"
 #include "symbols/cfi.h"
 #include "symbols/debug_files.h"
 #include "symbols/elf_file.h"
@@ -21,14 +23,19 @@ enum { MAX_ATTEMPTS = 16 };
 /* An unused image holds memory and keeps a deleted file on disk, and a build runs thousands of programs. */
 enum { MAX_UNUSED_IMAGES = 128 };
 
+enum { MAX_MOVED_PIECES = 4 }; /* the mappings into which code may be split when it is moved */
+
 struct file_identity {
 	uint64_t device, inode; /* for the vdso, 0 and the size of a word */
+	uint64_t path_hash;	/* these two are set only where device and inode may be shared */
+	const struct root *root;
 };
 
 struct image_cache_entry {
 	struct file_identity identity;
 	struct image *image;
 	unsigned attempts;
+	pid_t pid; /* the last process in which the file was looked up */
 };
 
 /* Frees the file and all that was read from it.  The struct is kept, so that its pointer is not reused. */
@@ -101,18 +108,27 @@ void image_cache_deinit(struct image_cache *cache)
 	roots_deinit(&cache->roots);
 }
 
-uint64_t image_cache_bias(const struct image *image, const struct mapping *mapping)
+static bool is_mapped_by(const struct image_segment *segment, const struct mapping *mapping)
+{
+	return segment->offset < mapping->offset + (mapping->end - mapping->start) &&
+	       mapping->offset < segment->offset + segment->span.size;
+}
+
+static uint64_t bias_by(const struct image_segment *segment, const struct mapping *mapping)
+{
+	return mapping->start - mapping->offset + (segment ? segment->offset - segment->span.address : 0);
+}
+
+static uint64_t code_bias(const struct image *image, const struct mapping *mapping)
 {
 	const struct image_segment *found = NULL;
-	uint64_t end_offset = mapping->offset + (mapping->end - mapping->start);
 
 	/* lld lets segments share a page of the file. */
 	array_each(segment, &image->segments) {
-		if (segment->offset < end_offset && mapping->offset < segment->offset + segment->span.size &&
-		    (!found || (segment->executable && !found->executable)))
+		if (is_mapped_by(segment, mapping) && (!found || (segment->executable && !found->executable)))
 			found = segment;
 	}
-	return mapping->start - mapping->offset + (found ? found->offset - found->span.address : 0);
+	return bias_by(found, mapping);
 }
 
 /* All programs of one ABI have the same vdso, so wprof reads its own, which outlasts the target. */
@@ -140,12 +156,38 @@ static bool is_shared_memory(const struct mapping *mapping)
 	return false;
 }
 
-static struct image *load(struct image_cache *cache, const struct mapping_owner *owner,
-			  const struct mapping *mapping, struct image *placeholder)
+static bool was_opened(const struct image *image)
 {
-	struct mapped_file contents = mapping->inode ?
-					      safe_open_mapped_file(owner->fs_context, owner->tid, mapping) :
-					      fetch_vdso(owner, mapping);
+	return image && image->file && !image->copied;
+}
+
+/* The image of a file that is known by another path or in another container, or NULL. */
+static struct image *find_version(const struct image_cache *cache, const struct file_version *version)
+{
+	array_each(image, &cache->loaded) {
+		if (was_opened(*image) && safe_open_same_version(&(*image)->version, version) &&
+		    !elf_file_was_overwritten((*image)->file))
+			return *image;
+	}
+	return NULL;
+}
+
+/* `cached` is what the mapping was taken for so far, or NULL.  It is the result if nothing better is found.
+ */
+static struct image *load(struct image_cache *cache, const struct mapping_owner *owner,
+			  const struct mapping *mapping, struct image *cached)
+{
+	struct file_version version = cached ? cached->version : (struct file_version){ 0 };
+	struct mapped_file contents =
+		mapping->inode ? safe_open_mapped_file(owner->fs_context, owner->tid, mapping, &version) :
+				 fetch_vdso(owner, mapping);
+	struct image *known = contents.bytes && version.size ? find_version(cache, &version) : NULL;
+
+	if (known || (!contents.bytes && was_opened(cached))) {
+		mapped_file_release(&contents);
+		return known ?: cached;
+	}
+
 	bool opened = contents.bytes;
 	struct elf_file *file = elf_file_create(contents);
 
@@ -154,13 +196,15 @@ static struct image *load(struct image_cache *cache, const struct mapping_owner 
 		file = elf_file_create_from_memory(safe_open_from_memory(owner->maps, owner->tid, mapping));
 	if (!file && (opened || is_shared_memory(mapping)))
 		return cache->generated;
-	if (!file && placeholder)
-		return placeholder;
+	if (!file && cached)
+		return cached;
 
 	struct image *image = add_image(cache, owner->fs_context, mapping->path, file);
 
 	image->copied = file && !opened;
-	image->copied_bias = image->copied ? image_cache_bias(image, mapping) : 0;
+	image->copied_bias = image->copied ? code_bias(image, mapping) : 0;
+	if (opened)
+		image->version = version;
 	return image;
 }
 
@@ -170,26 +214,106 @@ static struct image *load(struct image_cache *cache, const struct mapping_owner 
  */
 static bool is_current(const struct image *image, const struct mapping *mapping)
 {
-	if (image->file && !image->copied)
+	if (was_opened(image))
 		return !elf_file_was_overwritten(image->file);
 	return !image->generated && !image->unloaded && strcmp(image->path, mapping->path) == 0;
 }
 
-struct image *image_cache_find(struct image_cache *cache, const struct mapping_owner *owner,
-			       const struct mapping *mapping)
+/*
+ * Whether other files may have the mapping's device and inode, as those in an overlay's other layers or in
+ * btrfs's other subvolumes do.  Such file systems have no device of their own.
+ */
+static bool has_shared_identity(const struct mapping *mapping)
 {
-	struct file_identity identity = { mapping->device, mapping->inode ?: owner->maps->arch->word_size };
+	return mapping->inode && !major(mapping->device) && !is_shared_memory(mapping);
+}
 
+static struct file_identity identity_of(const struct mapping_owner *owner, const struct mapping *mapping)
+{
+	if (has_shared_identity(mapping))
+		return (struct file_identity){ mapping->device, mapping->inode,
+					       hash_bytes(mapping->path, strlen(mapping->path)),
+					       owner->fs_context->root };
+	return (struct file_identity){ mapping->device, mapping->inode ?: owner->maps->arch->word_size };
+}
+
+/* A new snapshot of a file system can bring another file with the same identity, and even the same path. */
+static bool needs_loading(struct image_cache_entry *entry, const struct mapping_owner *owner,
+			  const struct mapping *mapping)
+{
+	if (!entry->image || !entry->image->file)
+		return !entry->image || entry->attempts++ < MAX_ATTEMPTS;
+	return was_opened(entry->image) && has_shared_identity(mapping) && entry->pid != owner->pid &&
+	       !stuck_lately(getpid(), STUCK_OPEN_FILES);
+}
+
+static struct image *find(struct image_cache *cache, const struct mapping_owner *owner,
+			  const struct mapping *mapping)
+{
 	if (!mapping->inode && strcmp(mapping->path, "[vdso]") != 0)
 		return cache->generated;
 
+	struct file_identity identity = identity_of(owner, mapping);
 	struct image_cache_entry *entry = table_put(&cache->by_identity, &identity, NULL);
 
 	if (entry->image == cache->generated && is_shared_memory(mapping))
 		return cache->generated;
 	if (entry->image && !is_current(entry->image, mapping))
 		*entry = (struct image_cache_entry){ .identity = identity };
-	if (!entry->image || (!entry->image->file && entry->attempts++ < MAX_ATTEMPTS))
+	if (needs_loading(entry, owner, mapping))
 		entry->image = load(cache, owner, mapping, entry->image);
+	entry->pid = owner->pid;
 	return entry->image;
+}
+
+/* The first mapping of a file after this one, if it is close and is not that file's beginning; or NULL. */
+static const struct mapping *find_rest_of_file(const struct maps *maps, const struct mapping *mapping)
+{
+	for (int i = 0; i < MAX_MOVED_PIECES && mapping != array_last(&maps->mappings); i++) {
+		mapping++;
+		if (mapping->inode && !is_shared_memory(mapping))
+			return mapping->offset ? mapping : NULL;
+	}
+	return NULL;
+}
+
+/*
+ * To put its code on huge pages, a program replaces it by a copy in memory.  The later parts of the file stay
+ * mapped, and show where the code belongs.  The image is NULL if the mapping is no such copy.
+ */
+static struct code_location locate_moved_code(struct image_cache *cache, const struct mapping_owner *owner,
+					      const struct mapping *mapping)
+{
+	const struct mapping *rest = find_rest_of_file(owner->maps, mapping);
+	const struct image_segment *code = NULL;
+
+	if (!rest)
+		return (struct code_location){ 0 };
+
+	struct image *image = find(cache, owner, rest);
+
+	array_each(segment, &image->segments) {
+		code = segment->executable ? segment : code;
+		if (!code || segment->executable != rest->executable || !is_mapped_by(segment, rest))
+			continue;
+
+		uint64_t bias = bias_by(segment, rest), start = code->span.address + bias;
+
+		if (start < mapping->end && mapping->start < start + code->span.size)
+			return (struct code_location){ image, bias };
+		break;
+	}
+	return (struct code_location){ 0 };
+}
+
+struct code_location image_cache_locate(struct image_cache *cache, const struct mapping_owner *owner,
+					const struct mapping *mapping)
+{
+	struct image *image = find(cache, owner, mapping);
+	struct code_location moved =
+		image->file ? (struct code_location){ 0 } : locate_moved_code(cache, owner, mapping);
+
+	return moved.image ?
+		       moved :
+		       (struct code_location){ image, image->generated ? 0 : code_bias(image, mapping) };
 }

@@ -20,7 +20,7 @@ struct image_cache {
 struct mapping_owner {
 	const struct maps *maps;
 	const struct fs_context *fs_context;
-	pid_t tid;
+	pid_t pid, tid;
 };
 
 void image_cache_init(struct image_cache *cache, const struct symbols_options *options);
@@ -28,9 +28,6 @@ void image_cache_deinit(struct image_cache *cache);
 
 struct image_cache *image_cache_of(struct symbols *symbols);
 
-/* The image of an executable mapping.  Never NULL: if the file cannot be had, the image has none. */
-struct image *image_cache_find(struct image_cache *cache, const struct mapping_owner *owner,
-			       const struct mapping *mapping);
-
-/* An address in a mapping, less the same in its image. */
-uint64_t image_cache_bias(const struct image *image, const struct mapping *mapping);
+/* Where the code of an executable mapping is from.  If its file cannot be had, the image has none. */
+struct code_location image_cache_locate(struct image_cache *cache, const struct mapping_owner *owner,
+					const struct mapping *mapping);

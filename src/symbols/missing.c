@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Tells the user where names are missing, and how to get them. */
+/* Tells the user where names or lines are missing, and how to get them. */
 #include "base/alloc.h"
 #include "symbols/debug_files.h"
 #include "symbols/download.h"
@@ -79,6 +79,27 @@ static void tell_and_free(void (*tell)(void *context, const char *line), void *c
 	free(line);
 }
 
+/* An image whose names are missing too gets only that message. */
+static void list_unread(const struct image_cache *cache, size_t limit,
+			void (*tell)(void *context, const char *line), void *context)
+{
+	size_t count = 0;
+
+	array_each(each, &cache->images) {
+		struct image *image = *each;
+
+		if (image->debug && image->debug->unread &&
+		    (!image->unnamed_count || symtab_is_full(image)) && count++ < limit)
+			tell_and_free(tell, context,
+				      xasprintf("inlined functions or lines are missing for %s: %s",
+						image->path, image->debug->unread));
+	}
+	if (count > limit)
+		tell_and_free(tell, context,
+			      xasprintf("inlined functions or lines are missing for %zu more (-v lists them)",
+					count - limit));
+}
+
 void symbols_list_missing(struct symbols *symbols, bool all, void (*tell)(void *context, const char *line),
 			  void *context)
 {
@@ -106,4 +127,5 @@ void symbols_list_missing(struct symbols *symbols, bool all, void (*tell)(void *
 		tell_and_free(tell, context,
 			      xasprintf("names are missing for %zu more (-v lists them)", list.count - told));
 	array_deinit(&list);
+	list_unread(cache, all ? SIZE_MAX : MAX_LISTED, tell, context);
 }

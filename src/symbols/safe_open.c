@@ -3,15 +3,20 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
+#include "base/text.h"
 #include "process/memory.h"
+#include "process/proc.h"
 
 enum { MAX_MEMORY_BYTES = 512 << 20, CHUNK_BYTES = 1 << 20 };
 
@@ -19,6 +24,7 @@ struct open_request {
 	char *path;
 	pid_t tid;
 	struct mapping mapping; /* without its path */
+	struct file_version known;
 
 	struct stat status;
 	struct mapped_file contents;
@@ -91,6 +97,20 @@ static bool maps_alike(int fd, const struct mapping *theirs)
 	return alike;
 }
 
+static struct file_version version_of(const struct stat *status)
+{
+	return (struct file_version){ status->st_dev, status->st_ino, (uint64_t)status->st_size,
+				      status->st_mtim.tv_sec % INT32_MAX * NS_PER_S +
+					      status->st_mtim.tv_nsec };
+}
+
+static bool is_known(const struct open_request *request)
+{
+	struct file_version version = version_of(&request->status);
+
+	return version.size && safe_open_same_version(&version, &request->known);
+}
+
 /* Reads `located` if it is the mapping's file.  A file with another inode is opened only if `open_any`. */
 static bool take_if_mapped(struct open_request *request, int located, bool open_any)
 {
@@ -98,6 +118,8 @@ static bool take_if_mapped(struct open_request *request, int located, bool open_
 
 	if (!is_regular(handle, &request->status))
 		return false;
+	if (is_known(request))
+		return true;
 
 	bool same_inode = request->status.st_ino == request->mapping.inode;
 	bool same = same_inode && request->status.st_dev == request->mapping.device;
@@ -106,6 +128,17 @@ static bool take_if_mapped(struct open_request *request, int located, bool open_
 	if (fd >= 0 && (same || maps_alike(fd, &request->mapping)))
 		request->contents = mapped_file_from_file(fd, (size_t)request->status.st_size);
 	return request->contents.bytes;
+}
+
+/* The program may have the device and inode of one of its libraries. */
+static bool is_program(const struct open_request *request)
+{
+	char path[PATH_MAX];
+	size_t length = strlen(request->path);
+
+	proc_read_link(request->tid, 0, "exe", path, sizeof(path));
+	return text_starts_with(path, request->path) &&
+	       (!path[length] || strcmp(path + length, " (deleted)") == 0);
 }
 
 static void run_by_identity(void *job, int root_fd)
@@ -117,7 +150,8 @@ static void run_by_identity(void *job, int root_fd)
 					   (unsigned long long)request->mapping.end);
 
 	if (!take_if_mapped(request, open(mapped, O_PATH | O_CLOEXEC), true) &&
-	    !take_if_mapped(request, open(program, O_PATH | O_CLOEXEC), false))
+	    !((major(request->mapping.device) || is_program(request)) &&
+	      take_if_mapped(request, open(program, O_PATH | O_CLOEXEC), false)))
 		take_if_mapped(request, locate(root_fd, request->path, RESOLVE_NO_SYMLINKS), false);
 }
 
@@ -165,14 +199,16 @@ static bool attempt(const struct fs_context *fs_context, void (*run)(void *job, 
 }
 
 struct mapped_file safe_open_mapped_file(const struct fs_context *fs_context, pid_t tid,
-					 const struct mapping *mapping)
+					 const struct mapping *mapping, struct file_version *version)
 {
-	struct open_request request = { .tid = tid, .mapping = *mapping };
+	struct open_request request = { .tid = tid, .mapping = *mapping, .known = *version };
 
 	request.mapping.path = NULL;
-	if (attempt(NULL, run_by_identity, mapping->path, &request) && !request.contents.bytes)
+	if (attempt(NULL, run_by_identity, mapping->path, &request) && !request.contents.bytes &&
+	    !is_known(&request))
 		attempt(fs_context, run_by_mapped_path, fs_context_inner_path(fs_context, mapping->path),
 			&request);
+	*version = version_of(&request.status);
 	return request.contents;
 }
 
@@ -190,8 +226,8 @@ static bool is_part_of(const struct mapping *part, const struct mapping *mapping
 {
 	if (!mapping->inode)
 		return part->start == mapping->start;
-	return part->inode == mapping->inode && part->device == mapping->device && part->readable &&
-	       part->offset < MAX_MEMORY_BYTES && part->end - part->start < MAX_MEMORY_BYTES - part->offset;
+	return maps_same_file(part, mapping) && part->readable && part->offset < MAX_MEMORY_BYTES &&
+	       part->end - part->start < MAX_MEMORY_BYTES - part->offset;
 }
 
 static bool copy_part(struct mapped_file *contents, pid_t tid, const struct mapping *part)

@@ -5,15 +5,31 @@
  */
 #pragma once
 
+#include <string.h>
 #include <sys/stat.h>
 
 #include "process/maps.h"
 #include "symbols/fs_context.h"
 #include "symbols/mapped_file.h"
 
-/* The file behind a mapping, even if it has since been renamed, replaced or deleted. */
+/* What stat() says of a file.  Unlike a mapping's device and inode, it is unique on overlayfs and btrfs too.
+ */
+struct file_version {
+	uint64_t device, inode, size;
+	int64_t modified_ns;
+};
+
+static inline bool safe_open_same_version(const struct file_version *a, const struct file_version *b)
+{
+	return memcmp(a, b, sizeof(*a)) == 0;
+}
+
+/*
+ * The file behind a mapping, even if it has since been renamed, replaced or deleted, and its version.  If
+ * that is what `version` held already, the file is not read, as if it could not be.
+ */
 struct mapped_file safe_open_mapped_file(const struct fs_context *fs_context, pid_t tid,
-					 const struct mapping *mapping);
+					 const struct mapping *mapping, struct file_version *version);
 
 /* Opens an absolute path in `fs_context`, or any path as wprof if that is NULL.  `status` may be NULL. */
 struct mapped_file safe_open_path(const struct fs_context *fs_context, const char *path, struct stat *status);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "symbols/debug_files.h"
 #include "symbols/demangle.h"
+#include "symbols/discarded.h"
 #include "symbols/sorted.h"
 
 enum { MAX_NESTING = 128, MAX_RANGES = 16 << 20, MAX_LOOK_BACK = 16, MAX_VISITS = 8 << 20 };
@@ -39,7 +40,7 @@ struct source {
 	bool abandoned; /* a thread hangs in libdw on a .dwo file, so this DWARF must not be used again */
 };
 
-/* Adds the DIE's ranges, but not those of discarded code, which the linker moves to address 0 or near it. */
+/* Adds the DIE's ranges, but not those of discarded code. */
 static bool add_ranges(range_list *ranges, const struct image *image, Dwarf_Die *die, size_t owner)
 {
 	size_t before = ranges->count;
@@ -47,7 +48,7 @@ static bool add_ranges(range_list *ranges, const struct image *image, Dwarf_Die 
 
 	for (ptrdiff_t at = 0;
 	     ranges->count < MAX_RANGES && (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		if (start > 1 && start < end && image_code_at(image, start).size)
+		if (start < end && !discarded_at(image, start))
 			array_push(ranges, (struct range){ start, end, owner });
 	}
 	return ranges->count > before;
@@ -105,6 +106,17 @@ static bool may_hold_functions(int tag)
 	       tag == DW_TAG_lexical_block;
 }
 
+/* Moves on from the last DIE of a path in depth-first order.  Returns the new depth, which is 0 at the end.
+ */
+static size_t advance(Dwarf_Die path[MAX_NESTING], size_t depth, bool enter)
+{
+	if (enter && depth < MAX_NESTING && dwarf_child(&path[depth - 1], &path[depth]) == 0)
+		return depth + 1;
+	while (depth && dwarf_siblingof(&path[depth - 1], &path[depth - 1]) != 0)
+		depth--;
+	return depth;
+}
+
 static void index_functions(struct unit *unit, const struct image *image, Dwarf_Die *root)
 {
 	Dwarf_Die path[MAX_NESTING];
@@ -116,12 +128,7 @@ static void index_functions(struct unit *unit, const struct image *image, Dwarf_
 
 		if (tag == DW_TAG_subprogram && add_ranges(&unit->ranges, image, die, unit->functions.count))
 			array_push(&unit->functions, *die);
-		if (depth < MAX_NESTING && may_hold_functions(tag) && dwarf_child(die, &path[depth]) == 0) {
-			depth++;
-			continue;
-		}
-		while (depth && dwarf_siblingof(&path[depth - 1], &path[depth - 1]) != 0)
-			depth--;
+		depth = advance(path, depth, may_hold_functions(tag));
 	}
 	sorted_sort(&unit->ranges);
 }
@@ -129,8 +136,12 @@ static void index_functions(struct unit *unit, const struct image *image, Dwarf_
 static void index_unit(struct unit *unit, struct image *image)
 {
 	Dwarf_Die root = unit->die;
+	Dwarf_Attribute attribute;
+	Dwarf_Word lines;
 
 	unit->indexed = true;
+	if (dwarf_formudata(dwarf_attr(&root, DW_AT_stmt_list, &attribute), &lines) == 0)
+		discarded_hide_lines(image, debug_files_dwarf_file(image), lines);
 	if (debug_files_open_split(image, &root))
 		index_functions(unit, image, &root);
 	else
@@ -365,4 +376,36 @@ size_t source_describe(struct image *image, uint64_t address, struct source_fram
 	}
 	*dir = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &attribute));
 	return count;
+}
+
+/* DWARF 5 and its GNU forerunner name the attributes of a call site differently. */
+static bool is_call_site(Dwarf_Die *die, uint64_t return_address, Dwarf_Die *callee)
+{
+	bool gnu = dwarf_tag(die) == DW_TAG_GNU_call_site;
+	Dwarf_Attribute attribute;
+	Dwarf_Addr address;
+
+	return (gnu || dwarf_tag(die) == DW_TAG_call_site) &&
+	       dwarf_formaddr(dwarf_attr(die, gnu ? DW_AT_low_pc : DW_AT_call_return_pc, &attribute),
+			      &address) == 0 &&
+	       address == return_address &&
+	       dwarf_formref_die(dwarf_attr(die, gnu ? DW_AT_abstract_origin : DW_AT_call_origin, &attribute),
+				 callee);
+}
+
+const char *source_find_callee(struct image *image, uint64_t return_address)
+{
+	struct unit *unit = find_unit(image, return_address - 1);
+	const struct range *range = unit ? find_range(&unit->ranges, return_address - 1) : NULL;
+	Dwarf_Die path[MAX_NESTING], callee;
+	size_t depth = range && dwarf_child(&unit->functions.items[range->owner], &path[0]) == 0;
+
+	for (size_t visits = 0; depth && visits < MAX_VISITS; visits++) {
+		Dwarf_Die *die = &path[depth - 1];
+
+		if (is_call_site(die, return_address, &callee))
+			return function_name(&callee);
+		depth = advance(path, depth, dwarf_haspc(die, return_address - 1) == 1);
+	}
+	return NULL;
 }

@@ -11,5 +11,8 @@
 size_t source_describe(struct image *image, uint64_t address, struct source_frame *frames, size_t limit,
 		       const char **dir);
 
+/* The mangled name of the function that the call before this address calls, if the DWARF says; or NULL. */
+const char *source_find_callee(struct image *image, uint64_t return_address);
+
 /* Accepts NULL. */
 void source_destroy(struct source *source);

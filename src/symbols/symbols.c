@@ -14,6 +14,7 @@
 #include "symbols/plt.h"
 #include "symbols/source.h"
 #include "symbols/symtab.h"
+#include "symbols/twins.h"
 
 struct symbols {
 	struct image_cache cache;
@@ -106,8 +107,14 @@ static size_t describe_file(struct symbols *symbols, struct image *image, uint64
 			    struct source_frame *frames, size_t limit)
 {
 	const char *dir = NULL;
+	char *twins = twins_name(image, address);
 	size_t count = 1;
 
+	/* The DWARF would be that of any one of them. */
+	if (twins) {
+		frames[0].function = keep(symbols, twins);
+		return 1;
+	}
 	/* Leave out calls inlined in the C library, or stacks would depend on its debug package. */
 	if (!image->c_library || image->options->c_library_lines)
 		count = source_describe(image, address, frames, image->c_library ? 1 : limit, &dir) ?: 1;
@@ -142,9 +149,17 @@ size_t symbols_describe(struct symbols *symbols, struct image *image, uint64_t a
 	return count ?: describe_file(symbols, image, address, frames, limit);
 }
 
+bool symbols_depend_on_caller(struct image *image, uint64_t address)
+{
+	return image->c_library || (image->file && !image->name_table && twins_possible(image, address));
+}
+
 const char *symbols_called_name(struct symbols *symbols, struct image *image, uint64_t address,
 				struct image *caller, uint64_t call_address)
 {
+	if (!image->c_library)
+		return keep(symbols, twins_called_name(image, address, caller, call_address + 1));
+
 	const struct symbol *symbol = symtab_find_function(image, address);
 	const char *called = symbol && !symbol->local ? NULL : plt_find_callee(caller, call_address + 1);
 

@@ -49,9 +49,12 @@ void symbols_destroy(struct symbols *symbols);
 size_t symbols_describe(struct symbols *symbols, struct image *image, uint64_t address,
 			struct source_frame *frames, size_t limit);
 
+/* Whether symbols_called_name may have an answer for a frame at this address. */
+bool symbols_depend_on_caller(struct image *image, uint64_t address);
+
 /*
- * Many functions of the C library only jump to another that is private or has no name.  For a frame in that
- * other function, this gives the name that its caller called, such as "memcpy"; or NULL.
+ * The name that a frame's caller called, where that is better than the frame's own; or NULL.  Many functions
+ * of the C library, such as "memcpy", only jump to another that is private or has no name.  And see twins.h.
  */
 const char *symbols_called_name(struct symbols *symbols, struct image *image, uint64_t address,
 				struct image *caller, uint64_t call_address);

@@ -72,7 +72,8 @@ static void add_table(struct symtab *symtab, const struct raw_table *table)
 			array_push(&symtab->symbols,
 				   (struct symbol){ entry.st_value, table->names + entry.st_name,
 						    (uint32_t)MIN(entry.st_size, UINT32_MAX),
-						    ELF64_ST_BIND(entry.st_info) == STB_LOCAL });
+						    ELF64_ST_BIND(entry.st_info) == STB_LOCAL,
+						    ELF64_ST_BIND(entry.st_info) == STB_WEAK });
 	}
 }
 
@@ -137,7 +138,8 @@ static void add_tables(struct symtab *symtab, struct image *image)
 		add_table(symtab, &full);
 	if (mini.size)
 		add_table(symtab, &mini);
-	if (full.size <= exported.size)
+	/* A separate file may have been stripped of any symbols. */
+	if (full.size <= exported.size || full.file != image->file)
 		add_table(symtab, &exported);
 }
 
@@ -240,6 +242,17 @@ const struct symbol *symtab_find_function(struct image *image, uint64_t address)
 		return symbol;
 	symbol = find(symtab, address, false);
 	return symbol && unsized_reaches(image, symbol, address) ? symbol : NULL;
+}
+
+struct symbol_span symtab_at_same_address(struct image *image, const struct symbol *function)
+{
+	const struct symtab *symtab = symtab_of(image, true);
+	size_t end = sorted_count_up_to(&symtab->symbols, function->address), count = 0;
+
+	while (count < MIN(end, SYMTAB_MAX_AT_ADDRESS) &&
+	       symtab->symbols.items[end - count - 1].address == function->address)
+		count++;
+	return (struct symbol_span){ symtab->symbols.items + end - count, count };
 }
 
 const struct symbol *symtab_find_variable(struct image *image, uint64_t address)
