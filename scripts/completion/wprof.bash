@@ -25,7 +25,8 @@ _wprof_value() {
 	--user) _wprof_offer "$2" -u ;;
 	--capture) _wprof_offer "$2" -W 'auto ptrace stop-all perf passive' ;;
 	--unwinder) _wprof_offer "$2" -W 'auto libdw libunwind' ;;
-	-f | --format) _wprof_offer "$2" -W 'text folded svg html pprof speedscope trace recording' ;;
+	-f | --format) _wprof_offer "$2" -W 'text folded svg html pprof speedscope trace json recording' ;;
+	--fail-on) _wprof_offer "$2" -W 'deadlock hung stall=' ;;
 	--unit) _wprof_offer "$2" -W 'us samples' ;;
 	--diff-scale) _wprof_offer "$2" -W 'none duration total' ;;
 	--group) _wprof_offer "$2" -W 'name thread process cmdline tree none' ;;

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Completion of wprof's arguments in zsh.
 
-local formats='(text folded svg html pprof speedscope trace recording)'
+local formats='(text folded svg html pprof speedscope trace json recording)'
 
 _arguments -s -S -A '-*' \
 	'*'{-p+,--pid=}'[attach to these processes]:process:_sequence _pids' \
@@ -28,6 +28,7 @@ _arguments -s -S -A '-*' \
 	'(--no-live)--live[show the live view, also while writing files]' \
 	'(--live)--no-live[print the text report instead of the live view]' \
 	'--stats=[write the closing summary as JSON]:file:_files' \
+	'*--fail-on=[exit with 123 if the findings have this]:condition:(deadlock hung stall=)' \
 	'--group=[the root frame]:key:(name thread process cmdline tree none)' \
 	'--lines[show source files and lines]' \
 	'--waits[show what is waited on]' \

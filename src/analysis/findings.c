@@ -10,6 +10,9 @@ enum { MOST_FINDINGS = 5, MOST_STALLS = 200, MOST_STALL_TRIES = 20 /* each is a 
 #define HUNG_US (2 * US_PER_S)
 #define SHORTEST_HUNG_RUN_US (500 * US_PER_MS)
 
+/* While the run goes on, one thread's spans may arrive this much later than another's. */
+#define SPAN_LAG_US US_PER_S
+
 /* A busy machine keeps any thread from its CPU for a moment, so such a stall has to be longer. */
 #define LEAST_STALL_US (100 * US_PER_MS)
 #define LEAST_CPU_WAIT_STALL_US (500 * US_PER_MS)
@@ -91,6 +94,12 @@ static bool is_in_cycle(const struct finder *finder, const struct time_row *row,
 	return false;
 }
 
+static bool is_long_enough_to_hang(const struct finder *finder, int64_t length_us)
+{
+	return length_us >= HUNG_US ||
+	       (finder->end_us >= SHORTEST_HUNG_RUN_US && is_most_of(length_us, finder->end_us));
+}
+
 static void add_deadlock(struct finder *finder, struct cycle cycle)
 {
 	int64_t since_us = 0, until_us = cycle.members->until_us;
@@ -111,6 +120,7 @@ static void add_deadlock(struct finder *finder, struct cycle cycle)
 	finding->length_us = MAX((until_us ?: finder->end_us) - since_us, 1);
 	finding->ongoing = !until_us;
 	finder->findings->deadlocked = true;
+	finder->findings->hung |= finding->ongoing && is_long_enough_to_hang(finder, finding->length_us);
 }
 
 /* Each costs a pass over the rows, so only the first few that last and that have ended are looked at. */
@@ -135,10 +145,10 @@ static void find_deadlocks(struct finder *finder)
 static bool lasts(const struct finder *finder, const struct stall *stall)
 {
 	const struct profile *profile = finder->breakdown->profile;
+	int64_t slack_us =
+		profile->statuses.items[stall->thread].now ? SPAN_LAG_US : stalls_precision_us(profile);
 
-	return stall->ongoing &&
-	       (profile->statuses.items[stall->thread].now ||
-		stall->start_us + stall->length_us + stalls_precision_us(profile) >= finder->end_us);
+	return stall->ongoing && stall->start_us + stall->length_us + slack_us >= finder->end_us;
 }
 
 static bool find_hung_wait(const struct finder *finder, thread_id thread, struct stall *wait)
@@ -146,9 +156,7 @@ static bool find_hung_wait(const struct finder *finder, thread_id thread, struct
 	const struct breakdown *breakdown = finder->breakdown;
 
 	return stalls_latest_wait(breakdown->query, breakdown->idleness, thread, wait) &&
-	       lasts(finder, wait) &&
-	       (wait->length_us >= HUNG_US ||
-		(finder->end_us >= SHORTEST_HUNG_RUN_US && is_most_of(wait->length_us, finder->end_us)));
+	       lasts(finder, wait) && is_long_enough_to_hang(finder, wait->length_us);
 }
 
 static bool holds_up_work(const struct finder *finder UNUSED, const struct time_row *row,
@@ -436,7 +444,6 @@ static void give_verdict(struct finder *finder)
 	else
 		findings->verdict =
 			sentence_of_calm(&findings->wording, breakdown, doubt.rows.us ? &doubt : NULL);
-	findings->idle = !has_filters(breakdown) && !busy && !findings->advice && !doubt.rows.us;
 }
 
 /* Only a Go program's threads have these functions. */

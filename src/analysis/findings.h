@@ -20,8 +20,8 @@ struct findings {
 		*verdict; /* in place of an empty list: that the targets are idle, or why that is not sure */
 	const char *advice; /* how to see what this profile cannot show, as for a Go program */
 
-	bool idle;	       /* there are no findings, and no doubt */
-	bool deadlocked, hung; /* some finding is of that kind, whether or not the list had room for it */
+	/* Whether or not the list had room for the finding.  A deadlock that has lasted is hung too. */
+	bool deadlocked, hung;
 
 	struct wording wording; /* holds the sentences; the caller may use it for its own texts too */
 };

@@ -110,11 +110,11 @@ void label_list_roots(const struct profile *profile, thread_id id, enum group_ke
 		array_push(roots, thread_name(profile, thread, key));
 }
 
-char *label_of_blocker(const struct profile *profile, thread_id id, enum group_key key)
+char *label_of_blocker(const struct profile *profile, thread_id id, enum group_key key, bool guess)
 {
 	const struct thread *thread = profile_thread(profile, id);
 	AUTO_FREE char *name = group_is_by_command(key) ? command_of(profile, thread, key) :
 							  thread_name(profile, thread, key);
 
-	return xasprintf("[behind:%s]", name);
+	return xasprintf("[behind:%s%s]", name, guess ? " (probably)" : "");
 }

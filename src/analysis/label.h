@@ -22,4 +22,5 @@ typedef ARRAY(char *) label_texts;
 void label_list_roots(const struct profile *profile, thread_id id, enum group_key key, label_texts *roots);
 
 /* "[behind:...]" */
-char *label_of_blocker(const struct profile *profile, thread_id id, enum group_key key) NEVER_NULL;
+char *label_of_blocker(const struct profile *profile, thread_id id, enum group_key key,
+		       bool guess) NEVER_NULL;

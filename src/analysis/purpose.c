@@ -89,6 +89,8 @@ enum wait_purpose purpose_of(struct query *query, activity_id id)
 					 .takes = classify_is_poll(profile, activity) };
 
 	read_stack(query, activity->stack, class == CLASS_EVENT || class == CLASS_LOCK, &reading);
+	/* One socket is no queue, even if it is polled or read by `recv`. */
+	reading.takes &= kind != RESOURCE_SOCKET;
 	if ((kind == RESOURCE_CONDVAR || kind == RESOURCE_SEMAPHORE) &&
 	    glob_any(room_names, profile_string(profile, activity->resource.label)))
 		return PURPOSE_ROOM;

@@ -219,7 +219,9 @@ static const struct activity_memo *memo_of_activity(struct query *query, activit
 			xasprintf("[on:%s]", profile_string(query->profile, activity->resource.label)));
 	if (query->options.blame && activity->blocker)
 		memo->blocker = take_label(
-			query, label_of_blocker(query->profile, activity->blocker, query->options.group));
+			query,
+			label_of_blocker(query->profile, activity->blocker, query->options.group,
+					 query->options.mark_guesses && activity->link == LINK_INFERRED));
 	memo->filter_bits = filter_label(query, memo->wait) | filter_label(query, memo->resource);
 	return memo;
 }

@@ -30,6 +30,7 @@ struct query_options {
 	bool on_cpu, off_cpu, no_idle;
 	glob_list threads, focus, ignore, scope;
 	bool lines, waits, blame, kernel;
+	bool mark_guesses; /* for people: an inferred link reads "[behind:THREAD (probably)]" */
 };
 
 enum path_step_kind {

@@ -41,8 +41,11 @@ static int replay(struct options *options)
 	results.live = NULL;
 	done = done && results_write(&results, none, &error) &&
 	       outputs_finish_stats(results.outputs, none, &error);
+
+	int status = done ? results_status(&results) : failure(&error);
+
 	results_deinit(&results);
-	return done ? 0 : failure(&error);
+	return status;
 }
 
 static int dispatch(struct options *options)

@@ -13,7 +13,7 @@ enum { DEFAULT_RATE_HZ = 99, MAX_RATE_HZ = 10000 };
 enum { HELP_INDENT = 24, HELP_WIDTH = 79, LIST_SIZE = 256 };
 
 /* What an option takes, and so the type of its field in struct options. */
-enum option_kind { FLAG, TEXT, TEXTS, DIRECTORIES, PIDS, RATE, TIME, PERIOD, CHOICE, FORMAT };
+enum option_kind { FLAG, TEXT, TEXTS, DIRECTORIES, PIDS, RATE, TIME, PERIOD, CHOICE, FORMAT, CONDITION };
 
 struct option_spec {
 	const char *name;
@@ -28,12 +28,10 @@ struct option_spec {
 	bool sampling;		    /* the option is refused with -i */
 };
 
-static const char *const capture_names[] = { [CAPTURE_AUTO] = "auto",
-					     [CAPTURE_PTRACE] = "ptrace",
-					     [CAPTURE_STOP_ALL] = "stop-all",
-					     [CAPTURE_PERF] = "perf",
-					     [CAPTURE_PASSIVE] = "passive",
-					     NULL };
+static const char *const capture_names[] = {
+	[CAPTURE_AUTO] = "auto", [CAPTURE_PTRACE] = "ptrace",	[CAPTURE_STOP_ALL] = "stop-all",
+	[CAPTURE_PERF] = "perf", [CAPTURE_PASSIVE] = "passive", NULL
+};
 static const char *const unwinder_names[] = {
 	[UNWIND_AUTO] = "auto", [UNWIND_LIBDW] = "libdw", [UNWIND_LIBUNWIND] = "libunwind", NULL
 };
@@ -101,6 +99,8 @@ static const struct option_spec entries[] = {
 	  .help = "print the text report instead of the live view" },
 	{ "stats", "", "FILE", TEXT, AT(output.stats_path),
 	  .help = "write the closing summary as JSON" },
+	{ "fail-on", "", "WHAT", CONDITION, AT(output.fail_on),
+	  .help = "exit with 123 if the findings have this: deadlock, hung or stall=TIME" },
 
 	{ "group", "", "KEY", CHOICE, AT(query.group), .choices = group_names, .heading = "What stacks show",
 	  .help = "the root frame:" },
@@ -183,6 +183,7 @@ static bool refuse_value(const struct option_spec *entry, const char *text, stru
 		[RATE] = "a whole number from 1 to 10000",
 		[TIME] = "a time such as 10, 2.5, 500ms, 5m or 1h",
 		[PERIOD] = "a time above zero, such as 10, 2.5, 500ms, 5m or 1h",
+		[CONDITION] = "deadlock, hung or stall=TIME, as in stall=500ms",
 	};
 	char list[LIST_SIZE], letter[8] = "";
 	const char *what = *list_names(entry, list) ? list : wanted[entry->kind];
@@ -231,6 +232,8 @@ static bool store(struct options *options, const struct option_spec *entry, cons
 	case FORMAT:
 		options->output.format = format_by_name(entry->value ? text : entry->name);
 		return options->output.format;
+	case CONDITION:
+		return values_parse_condition(text, field);
 	}
 	return false;
 }
@@ -328,6 +331,7 @@ static bool take_command(struct options *options, char **words, bool after_dashe
 
 static bool cross_check(const struct options *options, struct error *error)
 {
+	bool needs_lengths = options->output.fail_on.hung || options->output.fail_on.stall_us;
 	const struct {
 		bool wrong;
 		const char *message;
@@ -344,6 +348,12 @@ static bool cross_check(const struct options *options, struct error *error)
 		  "--dump takes one sample and exits: leave out --every" },
 		{ options->collect.dump && options->min_wait_ns,
 		  "one sample cannot tell how long a wait is: leave out --dump or --min-wait" },
+		{ options->collect.dump && needs_lengths,
+		  "one sample cannot tell how long a wait is: with --dump, only --fail-on deadlock works" },
+		{ options->collect.tasks && options->min_wait_ns,
+		  "how long a goroutine has waited cannot be read: leave out --goroutines or --min-wait" },
+		{ options->collect.tasks && needs_lengths,
+		  "how long a goroutine has waited cannot be read: leave out --goroutines or --fail-on" },
 		{ options->collect.every_ns && !options->output.paths.count,
 		  "--every needs files to write, as in -o 'wprof-%H%M%S.pb.gz'" },
 		{ (options->from_ns || options->to_ns) && !options->input,
@@ -459,7 +469,7 @@ void options_print_help(FILE *out)
 	for (size_t i = 0; i < ENTRY_COUNT; i++)
 		print_entry(out, &entries[i]);
 	fputs("\nA TIME is 10 or 2.5 in seconds, or 500ms, 5m, 1h.  In a GLOB only * and ? are\n"
-	      "special.  -p, -o, --debug-dir and the options that take a GLOB can be repeated.\n"
+	      "special.  -p, -o, --debug-dir, --fail-on and each GLOB option can be repeated.\n"
 	      "\nExamples:\n"
 	      "  wprof -p 1234                           watch a process\n"
 	      "  wprof -p 1234 --dump                    see why it hangs\n"

@@ -6,8 +6,8 @@
 #include "output/output.h"
 #include "process/proc.h"
 
-/* The exit status of wprof's own failures. */
-enum { EXIT_WPROF_FAILED = 125 };
+/* The exit statuses for --fail-on, and for wprof's own failures. */
+enum { EXIT_CONDITION_HELD = 123, EXIT_WPROF_FAILED = 125 };
 
 enum folded_unit { UNIT_US, UNIT_SAMPLES };
 

@@ -56,9 +56,21 @@ static const char *needs_times(const struct options *options)
 		return "times: --from and --to need a recording";
 	if (options->min_wait_ns >= NS_PER_US)
 		return "times: --min-wait needs a recording";
+	if (conditions_exist(&options->output.fail_on))
+		return "times: --fail-on needs a recording";
 	if (options->output.view.diff_scale == DIFF_SCALE_DURATION)
 		return "duration: use --diff-scale total, or a recording";
 	return NULL;
+}
+
+/* Whether the options ask for the lengths of waits, which a recording of --goroutines lacks. */
+static bool needs_task_lengths(const struct options *options, const struct profile *profile)
+{
+	if (options->min_wait_ns || options->output.fail_on.hung || options->output.fail_on.stall_us)
+		table_each(const struct thread, thread, &profile->threads)
+			if (thread->flags & THREAD_TASKS)
+				return true;
+	return false;
 }
 
 /* Notes about the run were printed when it was made, and reports show them.  Notes about the file are new. */
@@ -83,6 +95,9 @@ static bool read_file(const struct options *options, const char *path, struct pr
 	if (done && profile->summary.timeless && needs_times(options))
 		done = error_set(error, "%s holds folded stacks, which have no %s", infile_name(file),
 				 needs_times(options));
+	if (done && needs_task_lengths(options, profile))
+		done = error_set(error, "%s holds goroutines, whose waits have no lengths: leave out %s",
+				 infile_name(file), options->min_wait_ns ? "--min-wait" : "--fail-on");
 	if (done)
 		print_notes(infile_name(file), profile);
 	infile_destroy(file);
@@ -136,6 +151,7 @@ bool profile_file_read_base(const struct options *options, struct profile *base,
 	struct options whole = *options;
 
 	whole.from_ns = whole.to_ns = 0;
+	whole.output.fail_on = (struct conditions){ 0 };
 	if (options->input && strcmp(options->input, "-") == 0 && strcmp(options->diff_base, "-") == 0)
 		return error_set(error, "-i and --diff cannot both read standard input: name a file for one");
 	if (!read_file(&whole, options->diff_base, base, details, error))

@@ -65,6 +65,8 @@ bool results_init(struct results *results, const struct options *options, struct
 	output.live = live;
 	output.view.query = &options->query;
 	output.view.us_per_unit = profile_file_us_per_unit(options);
+	if (!options->input && uname(&results->system) == 0)
+		output.view.host = results->system.nodename;
 	output.view.base = results->base;
 	output.warn = warn;
 	results->outputs = outputs_open(&output, results->profile, error);
@@ -115,6 +117,14 @@ bool results_write(struct results *results, struct interrupt_source interrupts, 
 		warn("no wait lasted as long as --min-wait asks");
 	query_destroy(query);
 	return done;
+}
+
+int results_status(const struct results *results)
+{
+	if (!results->outputs->held)
+		return 0;
+	message(MESSAGE_NORMAL, "--fail-on: %s", results->outputs->held);
+	return EXIT_CONDITION_HELD;
 }
 
 bool results_browse(struct results *results, struct error *error)

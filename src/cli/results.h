@@ -2,6 +2,8 @@
 /* What a run and a replay share: from the options to the outputs, the file of --diff and the live view. */
 #pragma once
 
+#include <sys/utsname.h>
+
 #include "cli/options.h"
 #include "ui/live.h"
 
@@ -10,6 +12,7 @@ struct results {
 	struct profile *profile;
 	struct profile *base;		   /* of --diff, or NULL */
 	struct query_options base_details; /* see profile_file_read_base */
+	struct utsname system;
 	struct outputs *outputs;
 	struct live *live; /* or NULL */
 };
@@ -30,3 +33,6 @@ bool results_browse(struct results *results, struct error *error);
 
 /* As outputs_finish.  It also says why a profile came out empty or flat. */
 bool results_write(struct results *results, struct interrupt_source interrupts, struct error *error);
+
+/* After results_write: the exit status by --fail-on.  It says why, if that is not 0. */
+int results_status(const struct results *results);

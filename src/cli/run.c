@@ -33,8 +33,9 @@ struct run {
 	int64_t deadline_ns;	/* of -d, or 0 */
 	int64_t interrupted_ns; /* when a signal or a key last asked wprof to end, or 0 */
 	bool sampling, viewing, reads_enter, own_terminal, collector_stuck;
-	bool ended; /* there is nothing more to sample */
-	bool over;  /* the user, a signal, -d or a failure has ended the run */
+	bool ended;	    /* there is nothing more to sample */
+	bool over;	    /* the user, a signal, -d or a failure has ended the run */
+	atomic_bool ending; /* the collector thread reads it */
 	int status;
 };
 
@@ -46,9 +47,13 @@ static void fail(struct run *run, const struct error *error)
 	run->over = true;
 }
 
-static void say_note(UNUSED void *context, const char *note)
+/* A note that comes as the run ends, such as advice on missing names, is not said just above the report's. */
+static void say_note(void *context, const char *note)
 {
-	message(MESSAGE_NORMAL, "%s", note);
+	const struct run *run = context;
+
+	if (!atomic_load(&run->ending) || !run->out.outputs->show_notes)
+		message(MESSAGE_NORMAL, "%s", note);
 }
 
 static void watch(struct run *run, int fd, enum wake_source source, uint32_t flags)
@@ -96,7 +101,7 @@ static bool prepare_sampling(struct run *run, struct error *error)
 	if (run->signal_fd < 0 || run->epoll_fd < 0)
 		return error_errno(error, "cannot wait for signals");
 	watch(run, run->signal_fd, SOURCE_SIGNAL, 0);
-	profile_listen(run->out.profile, (struct profile_listener){ .on_note = say_note });
+	profile_listen(run->out.profile, (struct profile_listener){ .on_note = say_note, .context = run });
 	run->session = session_create(&config, run->out.profile, error);
 	return run->session;
 }
@@ -284,6 +289,8 @@ static void sample(struct run *run)
 
 static void stop_sampling(struct run *run)
 {
+	atomic_store(&run->ending, true);
+
 	bool targets_gone = session_stop(run->session);
 
 	/* The sampler can see a command go a moment before it can be reaped. */
@@ -334,6 +341,7 @@ static void write_results(struct run *run)
 			text_count(profile->summary.interrupts).text);
 	else
 		run_summary_print(profile);
+	run->status = run->status ?: results_status(&run->out);
 }
 
 static void await_command(struct run *run)

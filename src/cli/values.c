@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/macros.h"
+#include "base/text.h"
 
 #define DIGITS "0123456789"
 #define NS_PER_DAY (NS_PER_S * 24 * 3600)
@@ -104,5 +105,21 @@ bool values_parse_pids(const char *text, pid_list *pids)
 		array_push(pids, pid);
 		text += strspn(text, separators);
 	} while (*text);
+	return true;
+}
+
+bool values_parse_condition(const char *text, struct conditions *conditions)
+{
+	int64_t ns;
+
+	if (!strcmp(text, "deadlock"))
+		conditions->deadlock = true;
+	else if (!strcmp(text, "hung"))
+		conditions->hung = true;
+	else if (text_starts_with(text, "stall=") && values_parse_time(text + strlen("stall="), &ns) &&
+		 ns >= NS_PER_US)
+		conditions->stall_us = MIN(conditions->stall_us ?: INT64_MAX, ns / NS_PER_US);
+	else
+		return false;
 	return true;
 }

@@ -2,6 +2,7 @@
 /* The values that options take.  Each parser wants the whole text, in any locale. */
 #pragma once
 
+#include "analysis/conditions.h"
 #include "process/proc.h"
 
 /* Decimal digits alone, from `low` to `high`. */
@@ -12,3 +13,6 @@ bool values_parse_time(const char *text, int64_t *ns);
 
 /* One id or more, between commas or white space.  Appends them to the list. */
 bool values_parse_pids(const char *text, pid_list *pids);
+
+/* Adds "deadlock", "hung" or "stall=TIME" to the conditions. */
+bool values_parse_condition(const char *text, struct conditions *conditions);

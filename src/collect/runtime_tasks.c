@@ -215,6 +215,8 @@ static thread_id add_pseudo_thread(struct runtime_tasks *tasks)
 /* Adds one span like `model` for each activity, and returns the heaviest. */
 static activity_id add_spans(struct runtime_tasks *tasks, struct span model)
 {
+	/* A reader that saw only some of them would count too few tasks. */
+	PROFILE_READING(tasks->shared->profile);
 	struct span heaviest = { 0 };
 
 	for (uint32_t i = tasks->tallies.count; i--;) {

@@ -3,9 +3,10 @@
 
 #include <string.h>
 
+/* The first ending that matches counts, so ".json" comes after ".trace.json". */
 const struct format *const formats[] = {
-	&format_text,	    &format_folded, &format_svg,       &format_html, &format_pprof,
-	&format_speedscope, &format_trace,  &format_recording, NULL,
+	&format_text,	    &format_folded, &format_svg,  &format_html,	     &format_pprof,
+	&format_speedscope, &format_trace,  &format_json, &format_recording, NULL,
 };
 
 const struct format *format_by_name(const char *name)

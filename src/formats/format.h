@@ -26,6 +26,7 @@ struct format_input {
 	struct query *query;
 	const struct timeline *timeline; /* NULL if the profile has no times, as one from a folded file */
 	int64_t us_per_unit;		 /* what a folded value counts */
+	const char *host;		 /* on which the profile was made; NULL if that is unknown */
 
 	struct query *base; /* --diff: the earlier profile, or NULL */
 	double base_scale;  /* what its times are multiplied by */
@@ -54,7 +55,10 @@ const struct format *format_by_ending(const char *path);
 size_t format_ending_length(const struct format *format, const char *path);
 
 extern const struct format format_text, format_folded, format_svg, format_html, format_pprof,
-	format_speedscope, format_trace, format_recording;
+	format_speedscope, format_trace, format_json, format_recording;
 
 /* --dump, for a profile with one span for each thread.  It is not in the table, and always shows lines. */
 extern const struct format format_dump;
+
+/* --stats, which is not in the table either. */
+extern const struct format format_stats;

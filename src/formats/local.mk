@@ -1,7 +1,7 @@
 libwprof_a_SOURCES += \
 	src/formats/caption.c src/formats/caption.h src/formats/flat_tree.c src/formats/flat_tree.h \
 	src/formats/folded.c src/formats/folded_reader.c src/formats/folded_reader.h src/formats/format.c \
-	src/formats/format.h src/formats/html.c src/formats/infile.c src/formats/infile.h \
+	src/formats/format.h src/formats/html.c src/formats/infile.c src/formats/infile.h src/formats/json.c \
 	src/formats/pprof.c src/formats/quote.c src/formats/quote.h src/formats/recording_reader.c \
 	src/formats/recording_reader.h src/formats/recording_wire.c src/formats/recording_wire.h \
 	src/formats/recording_writer.c src/formats/recording_writer.h src/formats/report/dump.c \

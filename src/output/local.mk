@@ -1,4 +1,4 @@
 libwprof_a_SOURCES += \
 	src/output/atomic_file.c src/output/atomic_file.h src/output/file_series.c src/output/file_series.h \
 	src/output/output.c src/output/output.h src/output/period.c src/output/period.h src/output/sink.c \
-	src/output/sink.h src/output/stats.c src/output/stats.h
+	src/output/sink.h

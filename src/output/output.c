@@ -10,15 +10,24 @@
 #include "base/clock.h"
 #include "formats/recording_writer.h"
 #include "output/file_series.h"
-#include "output/stats.h"
 #include "profile/timeline.h"
 #include "profile/window.h"
+
+static void check_conditions(struct outputs *outputs, const struct period *period)
+{
+	const struct output_options *options = &outputs->options;
+
+	if (conditions_exist(&options->fail_on) && !outputs->held)
+		outputs->held = conditions_check(&options->fail_on, period->profile, options->view.query);
+}
 
 /* Gives the sinks what is new of a period's recording or, if it is complete, all that they need. */
 static void submit(struct outputs *outputs, struct period *period, bool complete)
 {
 	struct sink_bytes recorded = { 0 };
 
+	if (complete)
+		check_conditions(outputs, period);
 	/* Until there is something to record the run may yet fail, and an older file should stay. */
 	if (period->recording && (complete || recording_writer_has_time(period->recording)))
 		recorded.bytes = recording_writer_flush(period->recording, complete, &recorded.size);
@@ -155,6 +164,7 @@ static bool add_file(struct outputs *outputs, const struct format *format, const
 	if (!file)
 		return false;
 	add_output(outputs, format, name, file);
+	outputs->show_notes |= standard_fd >= 0 && format == report_format(&outputs->options);
 	return !format->binary || !atomic_file_is_terminal(file) ||
 	       error_set(error, "the %s format is binary, and would garble the terminal: add -o FILE%s",
 			 format->name, format->endings[0]);
@@ -191,7 +201,7 @@ static bool add_stats(struct outputs *outputs, const char *path, struct error *e
 	struct atomic_file *file = atomic_file_open(path, error);
 
 	if (file)
-		outputs->stats = sink_create(&stats_format, &outputs->options.view, path, file);
+		outputs->stats = sink_create(&format_stats, &outputs->options.view, path, file);
 	return file;
 }
 
@@ -222,6 +232,7 @@ struct outputs *outputs_open(const struct output_options *options, struct profil
 	struct outputs *outputs = xmalloc(sizeof(*outputs));
 
 	*outputs = (struct outputs){ .options = *options,
+				     .show_waits = conditions_exist(&options->fail_on),
 				     .profile = profile,
 				     .whole = period_create_whole(profile) };
 	profile->forward_only = options->every_ns && !options->live;
@@ -251,6 +262,7 @@ void outputs_destroy(struct outputs *outputs)
 	period_release(outputs->whole);
 	array_deinit(&outputs->periods);
 	array_deinit(&outputs->sinks);
+	free(outputs->held);
 	free(outputs);
 }
 
@@ -313,7 +325,8 @@ bool outputs_finish_stats(struct outputs *outputs, struct interrupt_source inter
 static bool render(const struct outputs *outputs, const struct format *format, char **bytes, size_t *size,
 		   struct error *error)
 {
-	struct period_view view = { outputs->options.view.query, outputs->options.view.us_per_unit };
+	struct period_view view = { outputs->options.view.query, outputs->options.view.us_per_unit,
+				    outputs->options.view.host };
 	FILE *out = open_memstream(bytes, size);
 
 	if (!out)

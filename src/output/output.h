@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "analysis/conditions.h"
 #include "base/glob.h"
 #include "output/sink.h"
 
@@ -14,6 +15,7 @@ struct output_options {
 	const struct format *format; /* NULL unless one was named */
 	const char *stats_path;	     /* or NULL */
 	int64_t every_ns, duration_ns;
+	struct conditions fail_on;
 	bool dump;
 	bool launching; /* a command shares the standard streams */
 	bool live;	/* the view will be shown, after which the text report goes to standard output */
@@ -24,6 +26,8 @@ struct output_options {
 struct outputs {
 	bool use_stdout; /* a named format goes to standard output */
 	bool show_waits; /* some format shows resources and blockers even without --waits */
+	bool show_notes; /* the report or the dump goes to a standard stream, with the notes in it */
+	char *held;	 /* after outputs_finish: the condition of --fail-on that held, in words; or NULL */
 	bool abandoned;	 /* a blocked writer thread was left behind, and may yet wake and read the profile */
 
 	/* For output.c alone: */

@@ -65,10 +65,16 @@ static double base_scale(enum diff_scale scale, struct query *query, struct quer
 bool period_write(const struct period *period, const struct format *format, const struct period_view *view,
 		  FILE *out, struct error *error)
 {
+	struct query_options options = *view->query;
+
+	/* In a comparison, a link that only one run had to guess would look like a change. */
+	options.mark_guesses = (format == &format_html || format == &format_svg) && !view->base;
+
 	struct format_input input = {
-		.query = query_create(period->profile, view->query),
+		.query = query_create(period->profile, &options),
 		.timeline = period->profile->summary.timeless ? NULL : period->timeline,
 		.us_per_unit = view->us_per_unit,
+		.host = view->host,
 		.base_scale = 1,
 	};
 

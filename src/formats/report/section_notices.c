@@ -1,27 +1,50 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* What the report and the dump must say before anything else: notes on the run, and deadlocks. */
+/* What follows the findings in the report and the dump: notes on the run, and deadlocks. */
 #include "formats/report/sections.h"
 
 enum { MOST_EARLY_NOTES = 2, MOST_DEADLOCKS = 3 };
 
+typedef ARRAY(const char *) note_list;
+
+/* Notes that give the same advice on missing names become one. */
+static void list_notes(struct printer *printer, note_list *notes)
+{
+	static const char missing[] = "names are missing for ";
+	const char *last_advice = NULL;
+
+	array_each(id, &printer->profile->summary.notes) {
+		const char *note = wording_shorten(printer->wording, profile_string(printer->profile, *id),
+						   SIZE_MAX, TEXT_CUT_END);
+		const char *advice = text_starts_with(note, missing) ? strstr(note, ": ") : NULL;
+
+		if (advice && last_advice && !strcmp(advice, last_advice)) {
+			const char **last = array_last(notes);
+
+			*last = printer_format(printer, "%.*s and %s", (int)(strlen(*last) - strlen(advice)),
+					       *last, note + strlen(missing));
+		} else {
+			array_push(notes, note);
+		}
+		last_advice = advice;
+	}
+}
+
 /* Many notes would push the tables off the first screen, so then they go to the end. */
 void section_notes(struct printer *printer, enum notes_position position)
 {
-	const struct profile *profile = printer->profile;
-	bool late = profile->summary.notes.count > MOST_EARLY_NOTES;
+	note_list notes = { 0 };
+
+	list_notes(printer, &notes);
+
+	bool late = notes.count > MOST_EARLY_NOTES;
 
 	if (late && position == NOTES_EARLY)
-		fprintf(printer->out, "See the %zu notes at the end.\n", profile->summary.notes.count);
-	if (late != (position == NOTES_LATE))
-		return;
-	if (late)
+		fprintf(printer->out, "See the %zu notes at the end.\n", notes.count);
+	if (late && position == NOTES_LATE)
 		fputc('\n', printer->out);
-	array_each(note, &profile->summary.notes) {
-		AUTO_FREE char *text = xstrdup(profile_string(profile, *note));
-
-		text_make_safe(text);
-		printer_wrap(printer, "Note: ", PRINTER_ANY_LINES, text);
-	}
+	for (size_t i = 0; late == (position == NOTES_LATE) && i < notes.count; i++)
+		printer_wrap(printer, "Note: ", PRINTER_ANY_LINES, notes.items[i]);
+	array_deinit(&notes);
 }
 
 static const char *describe_cycle(struct printer *printer, const struct deadlock_member *members,
