@@ -9,7 +9,7 @@ place where gdb sees all the rest.  A stack is then one of:
   same       whole, and gdb's too
   better     whole, and borne out by the program where gdb was lost
   marked     true in one of those ways, but with [gap] or [truncated]
-  undecided  gdb was lost, and the thread did not return far enough in time
+  undecided  gdb was lost, and the thread did not return far enough in time, or threw an exception
   false      the thread returned past one of wprof's frames, or a frame was left out unmarked
 """
 import collections
@@ -28,8 +28,21 @@ MAX_FRAMES = 20000
 KINDS = ("ptrace", "perf", "blocked")
 VERDICTS = ("same", "better", "marked", "undecided", "false")
 GAP = None
+# Functions through which a thread leaves live frames without returning to them.
+EXITS = ("__longjmp", "_Unwind_RaiseException", "SharedRuntime::raw_exception_handler_for_return_address",
+         "InterpreterRuntime::exception_handler_for_exception", "Deoptimization::fetch_unroll_info")
 
 out = os.fdopen(3, "w", buffering=1)
+
+
+class Caller(int):
+    """A return address, from wprof's address of the call's last byte.  `sp` is the least SP of a return to it."""
+
+    def __new__(cls, text):
+        address, sp = (int(number, 16) for number in text.split(":"))
+        caller = super().__new__(cls, address + 1)
+        caller.sp = sp
+        return caller
 
 
 class Program:
@@ -71,10 +84,10 @@ def choose_thread(tids):
 
 
 def wprof_stacks(pid, tid):
-    """By kind of snapshot.  wprof's addresses are those of the calls' last bytes."""
+    """By kind of snapshot."""
     text = subprocess.check_output([os.environ["UNWIND_STOPPED"], str(pid), str(tid)], text=True)
     rows = map(str.split, text.splitlines())
-    return {kind: [GAP if frame == "gap" else int(frame, 16) + 1 for frame in frames] for kind, *frames in rows}
+    return {kind: [GAP if frame == "gap" else Caller(frame) for frame in frames] for kind, *frames in rows}
 
 
 def gdb_callers():
@@ -129,18 +142,23 @@ def run_briefly(program, thread, addresses, sp):
     return pc if pc in addresses and stack_pointer() > sp else None
 
 
-def arbitrate(program, thread, disputed):
+def arbitrate(program, thread, disputed, exits):
     """Yields a verdict on each kind of stack that the program decides."""
     sp, looks = stack_pointer(), 0
     while disputed and looks < LOOKS:
         address = run_briefly(program, thread, {frame for stack in disputed.values() for frame in stack} - {GAP}, sp)
+        if any(point.hit_count for point in exits):
+            return
         sp, looks = (stack_pointer(), looks) if address else (sp, looks + 1)
         theirs = gdb_callers()
         for kind, stack in list(disputed.items()):
             frames = stack[1:] if stack[0] is GAP else stack
+            if address and sp < frames[0].sp:
+                continue
             if address and frames[0] == address:
                 disputed[kind] = frames[1:]
             elif address and (stack[0] is not GAP or address in stack):
+                print(f"false: returned to {describe([address])}, and not to {describe(stack[:2])}", file=out)
                 del disputed[kind]
                 yield kind, "false"
                 continue
@@ -165,11 +183,16 @@ def judge(name, program, tid, ours, counts):
     verdicts = {kind: "undecided" if kind in disputed else "same" for kind in ours}
     where = f"{name} in {describe([gdb.newest_frame().pc() + 1])}"
     texts = {kind: f"{where}\n  gdb: {describe(theirs)}\n  {kind}: {describe(ours[kind])}" for kind in disputed}
+    exits = [gdb.Breakpoint(function, internal=True) for function in EXITS if disputed]
     try:
-        for kind, verdict in arbitrate(program, thread, disputed):
+        for point in exits:
+            point.thread = thread.num
+        for kind, verdict in arbitrate(program, thread, disputed, exits):
             verdicts[kind] = verdict
     except (gdb.error, RuntimeError) as error:
         print(error)  # most likely, the program has ended
+    for point in exits:
+        point.delete()
     for kind, verdict in verdicts.items():
         counts[kind, "marked" if verdict in ("same", "better") and GAP in ours[kind] else verdict] += 1
         if verdict == "false" or (verdict == "undecided" and "WPROF_VERBOSE" in os.environ):

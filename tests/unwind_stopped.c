@@ -3,7 +3,8 @@
  * unwind_stopped PID TID: unwinds a thread of a process that SIGSTOP has stopped, for scripts/compare-gdb.
  *
  * The thread is unwound from the three kinds of snapshot.  A line has the kind and then the callers,
- * innermost first: each is an address in the process, or "gap".  A stack without its root ends in "gap" too.
+ * innermost first: each is ADDRESS:SP, or "gap".  A stack without its root ends in "gap" too.  The SP is 0
+ * but for generated code, where many frames may have one address.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,12 +15,21 @@
 #include "runtimes/perfmap/perfmap.h"
 #include "symbols/address_space.h"
 #include "tracee.h"
+#include "unwind/walk.h"
 
 enum { MAX_ATTEMPTS = 8, PERF_BYTES = 63 << 10 };
 
 static const char *const kinds[] = {
 	[SNAPSHOT_BLOCKED] = "blocked", [SNAPSHOT_INTERRUPTED] = "ptrace", [SNAPSHOT_PERF] = "perf"
 };
+
+static uint64_t generated_sps[UNWIND_MAX_FRAMES];
+
+static enum step note_sp(struct walk *walk)
+{
+	generated_sps[walk->unwinder->frames.count - 1] = walk_sp(walk);
+	return STEP_DECLINED;
+}
 
 /* Takes from a full snapshot what the other kinds lack. */
 static void reduce(struct snapshot *snapshot, enum snapshot_origin origin)
@@ -70,7 +80,9 @@ static void print_stack(struct unwind_process *process, struct snapshot *snapsho
 		const struct unwind_frame *frame = &result.frames[i];
 
 		if (frame->image)
-			printf(" %" PRIx64, locate(unwind_process_space(process), snapshot, frame));
+			printf(" %" PRIx64 ":%" PRIx64,
+			       locate(unwind_process_space(process), snapshot, frame),
+			       frame->image->generated ? generated_sps[i] : 0);
 		else
 			printf(" gap");
 	}
@@ -90,6 +102,7 @@ int main(int argc, char **argv)
 	const struct runtime_ops *const runtimes[] = { &go_ops, &nameless, NULL };
 
 	nameless.name_frames = NULL;
+	nameless.step = note_sp;
 
 	pid_t pid = (pid_t)strtol(argv[1], NULL, 10);
 	struct snapshot snapshot = { pid, tid, .maps = maps_read(pid, tid),

@@ -220,32 +220,13 @@ static bool find_proven_caller(struct walk *walk, uint64_t end, struct walk *cal
 }
 
 /*
- * For generated code whose frame pointer is unknown: takes the lowest valid chain of frame pointers on the
- * stack.  Nothing proves that the chain begins with the current frame, so a gap is recorded.
- */
-static enum step join_chain(struct walk *walk)
-{
-	struct walk guess = *walk, caller;
-
-	walk_set_retry(walk, RETRY_REGISTERS);
-	for (uint64_t fp = walk_sp(walk); walk_has_word(walk, fp) && spend(walk, 1);
-	     fp += walk->arch->word_size) {
-		registers_set(&guess.registers, walk->arch->fp, fp);
-		if (candidate_from_frame_pointer(&guess, &caller) && validate(&caller))
-			return skip_to(walk, &caller);
-	}
-	return STEP_DECLINED;
-}
-
-/*
  * For code without rules.  A function that keeps no frame pointer leaves its caller's in the register, and
  * following that would skip the caller.  So a proven caller lower on the stack wins.
  */
 static enum step step_by_frame_pointer(struct walk *walk)
 {
-	if (walk->location.image->generated && !walk->validation_depth &&
-	    !registers_has(&walk->registers, walk->arch->fp))
-		return join_chain(walk);
+	if (walk->location.image->generated && !registers_has(&walk->registers, walk->arch->fp))
+		walk_set_retry(walk, RETRY_REGISTERS);
 
 	struct walk chained, proven;
 	bool has_chain = candidate_from_frame_pointer(walk, &chained);

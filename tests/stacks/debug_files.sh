@@ -23,6 +23,13 @@ without_build_id() { build stacks stacks -Wl,--build-id=none && debug_link; }
 wrong_checksum() { without_build_id && echo >>stacks.debug; }
 zstd_compressed() { objcopy --compress-debug-sections=zstd stacks || skip 'objcopy has no zstd'; }
 split_dwarf() { build stacks stacks -gsplit-dwarf; }
+packed_split_dwarf() { split_dwarf && mv ./*.dwo stacks.dwp; }
+same_id_other_code() {
+	build stacks twin "-Wl,--build-id=0x$build_id" -O1 && debug_link && objcopy --only-keep-debug twin stacks.debug
+}
+exports_only_in_program() {
+	build stacks stacks -rdynamic && debug_link && objcopy --strip-symbol=main stacks.debug
+}
 lost_split_dwarf() { split_dwarf && rm ./*.dwo; }
 by_clang() { needs clang && TARGET_CC=clang build stacks; }
 shared_dwarf() { cp whole twin && needs dwz dwz -m "$scratch/shared.debug" stacks twin; }
@@ -34,6 +41,14 @@ mini_debug_info() {
 
 lacks_names_and_says() {
 	has_only_offsets && contains stderr "names are missing for .*/stacks: .*$1"
+}
+
+has_names_and_says() {
+	has_names && contains stderr "inlined functions or lines are missing for .*/stacks: .*$1"
+}
+
+reads_zstd_or_says() {
+	has_inlines_and_lines || has_names_and_says 'cannot decompress zstd'
 }
 
 # The thread runs in three to five functions, and each gets one offset, wherever in it the samples fall.
@@ -56,12 +71,16 @@ check "another build's debug file is rejected" \
 check 'a debug link is followed without a build id' given without_build_id has_inlines_and_lines
 check 'a debug file with a wrong checksum is rejected' given wrong_checksum has_only_offsets
 check 'MiniDebugInfo gives names' given mini_debug_info has_names
-check 'names survive DWARF that is compressed with zstd' given zstd_compressed has_names
+check 'a debug file with the same build id but other code is rejected' \
+	given same_id_other_code lacks_names_and_says 'stacks.debug is from another build'
+check 'exported names survive a debug file that lacks them' given exports_only_in_program has_names
+check 'DWARF that is compressed with zstd is read, or reported' given zstd_compressed reads_zstd_or_says
 check 'split DWARF is read' given split_dwarf has_inlines_and_lines
-check 'names survive a missing .dwo file' given lost_split_dwarf has_names
+check 'a missing .dwo file is reported' given lost_split_dwarf has_names_and_says '\.dwo, could not be read'
+check 'a .dwp file is reported' given packed_split_dwarf has_names_and_says 'not from .*/stacks\.dwp'
 check "clang's DWARF, which has no .debug_aranges, is read" given by_clang has_inlines_and_lines
 check 'DWARF that dwz has shared is read' given shared_dwarf has_inlines_and_lines
-check 'names survive a missing dwz file' given lost_shared_dwarf has_names
+check 'a missing dwz file is reported' given lost_shared_dwarf has_names_and_says 'shared.debug, was not found'
 
 # pthread_join only jumps to a private function, and the fortified read is a wrapper of the same name.
 has_public_names() {

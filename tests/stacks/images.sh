@@ -58,6 +58,19 @@ unmaps_old_files() {
 }
 check 'wprof unmaps files that no process uses any more' unmaps_old_files
 
+# With its layers on two file systems, an overlay gives both libraries one device and inode.
+overlaid() {
+	mkdir one two both && mount -t tmpfs none one && mount -t tmpfs none two && cp first.so one && cp second.so two &&
+		mount -t overlay none -o lowerdir=one:two,xino=off both && exec ./plugins -a both/first.so both/second.so
+}
+export -f overlaid
+
+tells_layers_apart() {
+	start unshare -rm bash -c overlaid || skip 'overlays are not allowed'
+	dump_has ';s_first;.*s_second;|;s_second;.*s_first;'
+}
+check 'two files with one device and inode have their own names' tells_layers_apart
+
 # The target calls two pieces of generated code, of 16 bytes each.  Its first line is their address.
 start_generated() {
 	start ./generated && map=/tmp/perf-$target.map

@@ -32,6 +32,21 @@ rust_clone() {
 }
 check "a part of a Rust path is not taken for a compiler's suffix" needs objcopy rust_clone
 
+# demangles SYMBOL NAME: the symbols are clang 19's, and too new for libiberty.
+demangles() {
+	objcopy --redefine-sym "await_line=$1" generated renamed && start ./renamed && dump_has . &&
+		grep -F ";$2" stdout
+}
+
+new_manglings() {
+	build generated &&
+		demangles _ZN4shop5tallyITkSt8integraliEEvT_ 'shop::tally<' &&
+		demangles _ZN4shop6settleIiQgtstT_Li1EEEvS1_ 'shop::settle<' &&
+		demangles _ZNH4shop4till4ringIS0_EEvOT_ 'shop::till::ring<' &&
+		demangles _ZZN4shop5tallyITkSt8integraliEEvT_ENKUlvE_clEv 'shop::tally<' && contains stdout '::operator\(\);'
+}
+check 'C++ names with constraints or an explicit this are demangled' needs objcopy new_manglings
+
 ctypes() {
 	start python3 -c 'import ctypes
 native = ctypes.CDLL("libnative.so")
