@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* One self-contained page: flame graph, timeline, top waits and the run's summary. */
+/* One self-contained page: findings, timeline, flame graph, top waits, stalls and the run's summary. */
 #include <stdarg.h>
 
 #include "base/text.h"
 #include "formats/caption.h"
 #include "formats/quote.h"
 #include "formats/web_data.h"
+#include "formats/web_findings.h"
 #include "profile/timeline.h"
 
 static void write_element(FILE *out, const char *start, const char *text, const char *end)
@@ -28,11 +29,25 @@ static void write_head(FILE *out, const struct format_input *input)
 	fprintf(out, "<style>\n%s</style>\n</head>\n", web_page_style);
 }
 
-static void write_deadlocks(FILE *out, const struct profile *profile)
+static bool is_a_finding(const struct findings *findings, uint32_t cycle)
+{
+	array_each(finding, &findings->list)
+		if (finding->kind == FINDING_DEADLOCK && finding->cycle == cycle)
+			return true;
+	return false;
+}
+
+/* Lists the deadlocks that the findings leave out. */
+static void write_deadlocks(FILE *out, const struct profile *profile, const struct findings *findings)
 {
 	const struct deadlock_member *first = profile->deadlocks.items; /* of its cycle */
 
 	array_each(member, &profile->deadlocks) {
+		if (is_a_finding(findings, member->cycle)) {
+			first = member + 1;
+			continue;
+		}
+
 		bool last = member == array_last(&profile->deadlocks) || member[1].cycle != member->cycle;
 		const struct thread *thread = profile_thread(profile, member->thread);
 		const struct thread *owner = profile_thread(profile, last ? first->thread : member[1].thread);
@@ -54,6 +69,23 @@ static void write_deadlocks(FILE *out, const struct profile *profile)
 			first = member + 1;
 		}
 	}
+}
+
+/* A comparison has no findings, since they would be about only one of its runs. */
+static void write_findings(FILE *out, const struct flat_tree *tree)
+{
+	if (tree->base) {
+		write_deadlocks(out, query_profile(tree->query), &(struct findings){ 0 });
+		return;
+	}
+
+	CLEANUP(breakdown_deinit) struct breakdown breakdown;
+	CLEANUP(findings_deinit) struct findings findings;
+
+	breakdown_init(&breakdown, tree->query);
+	findings_init(&findings, &breakdown);
+	web_findings_write(out, tree, &findings);
+	write_deadlocks(out, breakdown.profile, &findings);
 }
 
 /* Several notes fold up under the first, to leave the screen to the graph. */
@@ -147,7 +179,7 @@ static bool write_html(FILE *out, const struct format_input *input, UNUSED struc
 	write_head(out, input);
 	write_element(out, "<body>\n<header><h1>", caption_title(input->query), "</h1>\n");
 	write_element(out, "<p class=\"muted\">", details, "</p></header>\n");
-	write_deadlocks(out, query_profile(input->query));
+	write_findings(out, &tree);
 	write_notes(out, query_profile(input->query));
 	if (input->timeline && !input->base && timeline_resolution_us(input->timeline))
 		fprintf(out, "<p class=\"card notice\">The timeline is in order only to within %s.</p>\n",

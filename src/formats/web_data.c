@@ -3,9 +3,8 @@
 
 #include <inttypes.h>
 
-#include "analysis/idleness.h"
-#include "analysis/key_frames.h"
 #include "analysis/startup.h"
+#include "analysis/wording.h"
 #include "base/text.h"
 #include "formats/caption.h"
 #include "formats/quote.h"
@@ -18,7 +17,7 @@ struct web_table_row {
 };
 
 struct web_target {
-	uint32_t resource, blocker, inferred;
+	uint32_t doing, resource, blocker, inferred;
 };
 
 /* A thread as the page lists it.  Entries of the profile that differ only in their command line are one. */
@@ -43,6 +42,7 @@ struct web_writer {
 	const struct flat_tree *tree;
 	struct idleness *idleness;
 	struct key_frames frames;
+	struct wording wordings[2]; /* by flat_tree_row.in_base */
 	struct table labels, web_threads, aliases, table_rows, targets;
 };
 
@@ -66,38 +66,69 @@ static uint32_t add_label(struct web_writer *writer, const struct query *query, 
 			    &(label_id){ query_import_label(writer->tree->query, query, label) });
 }
 
+static uint32_t add_text(struct web_writer *writer, const char *text)
+{
+	return add_label(writer, writer->tree->query, query_label(writer->tree->query, text));
+}
+
 static uint32_t add_string(struct web_writer *writer, struct query *query, string_id string)
 {
 	return add_label(writer, query, query_string_label(query, string));
 }
 
+/* Whether a reader can tell from the frame which part of the program this is. */
+static bool is_telling(struct query *query, frame_id frame)
+{
+	return frame_class_is_named_own(query_frame_class(query, frame)) &&
+	       !cue_only_waits(query_cue(query, frame));
+}
+
 /*
  * Running time belongs to the function that ran, and a wait to the program's own function that made it.  CPU
- * wait gets no function, since where a thread was preempted does not explain it.
+ * wait gets no function, since where a thread was preempted does not explain it.  A function without a name,
+ * or one that only wraps a wait, comes with the nearest caller that says more.
  */
-static label_id find_function(struct web_writer *writer, struct query *query, const struct flat_tree_row *row)
+static void find_function(struct web_writer *writer, struct query *query, const struct flat_tree_row *row,
+			  struct web_table_row *table_row)
 {
-	if (row->category == CATEGORY_CPU_WAIT)
-		return query_label(query, "any function");
-	if (row->category == CATEGORY_RUNNING) {
-		const struct path_step *self =
-			path_self(query_path(query, row->total->thread, row->total->activity));
+	struct key_frames *frames = &writer->frames;
+	const struct total *total = row->total;
+	label_id function;
 
-		return self ? self->label : 0;
+	if (row->category == CATEGORY_CPU_WAIT) {
+		table_row->function = add_text(writer, "any function");
+		return;
 	}
+	key_frames_find(frames, query, total->thread, total->activity);
+	if (row->category == CATEGORY_RUNNING) {
+		const struct path_step *self = path_self(query_path(query, total->thread, total->activity));
 
-	key_frames_find(&writer->frames, query, row->total->thread, row->total->activity);
-	return key_frames_function(&writer->frames);
+		function = self ? self->label : 0;
+	} else {
+		function = key_frames_function(frames);
+	}
+	table_row->function = add_label(writer, query, function);
+	if (row->category == CATEGORY_RUNNING && !text_glob("[*]*", query_text(query, function)))
+		return;
+	for (size_t i = frames->own; i < frames->steps.count; i++) {
+		label_id caller = frames->steps.items[i].label;
+
+		if (is_telling(query, frames->steps.items[i].frame)) {
+			table_row->caller = caller == function ? 0 : add_label(writer, query, caller);
+			return;
+		}
+	}
 }
 
 static uint32_t add_table_row(struct web_writer *writer, const struct flat_tree_row *row)
 {
 	struct query *query = flat_tree_query_of(writer->tree, row);
-	struct web_table_row table_row = { .category = row->category,
-					   .function = add_label(writer, query,
-								 find_function(writer, query, row)) };
+	struct web_table_row table_row = { .category = row->category };
 
-	table_row.wait = add_label(writer, query, query_wait_label(query, row->total->activity));
+	find_function(writer, query, row, &table_row);
+	if (row->category != CATEGORY_RUNNING)
+		table_row.wait = add_text(
+			writer, wording_state(&writer->wordings[row->in_base], row->total->activity));
 	/* A comparison marks nothing as idle: what is idle in one run may not be in the other. */
 	if (!writer->tree->base)
 		table_row.idle = wait_is_idle(
@@ -105,16 +136,24 @@ static uint32_t add_table_row(struct web_writer *writer, const struct flat_tree_
 	return table_intern(&writer->table_rows, &table_row);
 }
 
+/* A comparison has no targets: ports, addresses and threads differ from one run to the next. */
 static uint32_t add_target(struct web_writer *writer, const struct flat_tree_row *row)
 {
-	struct query *query = flat_tree_query_of(writer->tree, row);
-	const struct profile *profile = query_profile(query);
-	const struct activity *activity = profile_activity(profile, row->total->activity);
-	struct web_target target = { .resource = add_label(writer, query,
-							   query_awaited(query, row->total->activity)),
-				     .inferred = activity->link == LINK_INFERRED };
+	if (writer->tree->base || row->category == CATEGORY_RUNNING)
+		return 0;
 
-	target.blocker = add_string(writer, query, profile_thread(profile, activity->blocker)->name);
+	struct wording *wording = &writer->wordings[0];
+	activity_id id = row->total->activity;
+	const struct activity *activity = profile_activity(wording->profile, id);
+	const struct thread *blocker = profile_thread(wording->profile, activity->blocker);
+	struct web_target target = { .inferred = activity->link == LINK_INFERRED };
+
+	target.doing = add_text(writer, wording_doing(wording, id));
+	target.resource = add_label(writer, wording->query, query_awaited(wording->query, id));
+	if (blocker->pid && blocker->serial == profile_external_serial(blocker->pid))
+		target.blocker = add_text(writer, wording_thread(wording, activity->blocker));
+	else
+		target.blocker = add_string(writer, wording->query, blocker->name);
 	return table_intern(&writer->targets, &target);
 }
 
@@ -212,9 +251,9 @@ static void write_targets(const struct web_writer *writer)
 {
 	fputs("\"targets\":[", writer->out);
 	table_each(const struct web_target, target, &writer->targets)
-		fprintf(writer->out, "%s{\"resource\":%u,\"blocker\":%u,\"inferred\":%s}",
-			target == writer->targets.entries ? "" : ",", target->resource, target->blocker,
-			target->inferred ? "true" : "false");
+		fprintf(writer->out, "%s{\"doing\":%u,\"resource\":%u,\"blocker\":%u,\"inferred\":%s}",
+			target == writer->targets.entries ? "" : ",", target->doing, target->resource,
+			target->blocker, target->inferred ? "true" : "false");
 	fputs("],\n", writer->out);
 }
 
@@ -290,21 +329,23 @@ void web_data_write(FILE *out, const struct flat_tree *tree, const struct timeli
 	table_init(&writer.targets, sizeof(struct web_target), sizeof(struct web_target));
 	add_label(&writer, tree->query, 0);
 	table_intern(&writer.targets, &(struct web_target){ 0 });
+	wording_init(&writer.wordings[0], tree->query);
+	wording_init(&writer.wordings[1], tree->base ?: tree->query);
 	text_make_safe(filters);
 	fprintf(out, "<script id=\"data\" type=\"application/json\">{\"compares\":%s,\"filters\":%u,\n",
-		tree->base ? "true" : "false",
-		add_label(&writer, tree->query, query_label(tree->query, filters)));
+		tree->base ? "true" : "false", add_text(&writer, filters));
 	write_nodes(&writer);
 	write_stacks(&writer);
 	write_threads(&writer);
 	write_table_rows(&writer);
 	write_targets(&writer);
-	fputs("\"findings\":[],\"stalls\":[],\n", out);
 	/* A comparison has no timeline: a range of one run has no counterpart in the other. */
 	if (timeline && !tree->base && tree->rows.count)
 		write_timeline(&writer, timeline);
 	write_names(&writer);
 	fputs("}</script>\n", out);
+	wording_deinit(&writer.wordings[1]);
+	wording_deinit(&writer.wordings[0]);
 	table_deinit(&writer.targets);
 	table_deinit(&writer.table_rows);
 	table_deinit(&writer.aliases);

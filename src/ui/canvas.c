@@ -167,3 +167,18 @@ void line_restyle(struct line line, uint32_t style)
 	for (; line.x < line.end; line.x++)
 		canvas_cell(line.canvas, line.x, line.y)->style = style;
 }
+
+size_t canvas_wrap(const char *text, int width)
+{
+	size_t length = text_fit(text, (size_t)MAX(width, 2));
+	const char *blank = text[length] ? memrchr(text, ' ', length + 1) : NULL;
+
+	return blank ? (size_t)(blank - text) + strspn(blank, " ") : length;
+}
+
+size_t canvas_trim(const char *text, size_t length)
+{
+	while (length && text[length - 1] == ' ')
+		length--;
+	return length;
+}

@@ -101,5 +101,11 @@ void line_put_right(struct line *line, uint32_t style, const char *text, int gap
 /* Like line_put, but a text that is too long loses the part that `cut` names, for an ellipsis. */
 void line_fit(struct line *line, uint32_t style, const char *text, enum text_cut cut);
 
+/* The length in bytes of the first line of a text that is broken at blanks.  Only 0 for an empty text. */
+size_t canvas_wrap(const char *text, int width);
+
+/* That length without the blanks at the break, which may not fit. */
+size_t canvas_trim(const char *text, size_t length);
+
 /* Changes the style of the cells that are left on the line, and keeps their characters. */
 void line_restyle(struct line line, uint32_t style);

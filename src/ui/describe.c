@@ -7,7 +7,8 @@
 #include "analysis/label.h"
 
 enum { MIN_NAME_WIDTH = 8, MIN_CUT_MIDDLE_WIDTH = 20, MIN_RESOURCE_WIDTH = 5, MIN_BLOCKER_WIDTH = 3 };
-enum { ARROW_WIDTH = 3 }; /* of " ← " before a blocker, and of " < " before a caller */
+enum { ARROW_WIDTH = 3 };  /* of " ← " before a blocker, and of " < " before a caller */
+enum { NUMBER_WIDTH = 3 }; /* of "1. " before a finding */
 enum { MIN_LIST_HEIGHT = 8, TALL_AREA = 30, CHAIN_LINES = 3, TALL_CHAIN_LINES = 5 };
 
 const char *describe_thread(const struct model *model, thread_id thread)
@@ -89,6 +90,14 @@ void describe_label(const struct model *model, struct line *line, uint32_t style
 	describe_name(line, style, query_text(model->query, label));
 }
 
+void describe_named_caller(const struct model *model, struct line *line, label_id caller)
+{
+	if (!caller || line_room(line) < ARROW_WIDTH + MIN_BLOCKER_WIDTH)
+		return;
+	line_put(line, STYLE_FAINT, " < ");
+	describe_label(model, line, STYLE_PLAIN, caller);
+}
+
 uint32_t describe_frame_style(const struct model *model, frame_id frame)
 {
 	return paths_is_system_frame(model->paths, frame) ? STYLE_FAINT : STYLE_PLAIN;
@@ -102,13 +111,27 @@ void describe_reason(struct model *model, struct line *line, activity_id id)
 	line_fit(line, STYLE_CATEGORY + category, reason ?: category_name(category), TEXT_CUT_END);
 }
 
+/* The arrow before an activity's blocker.  A question mark says that the link is a guess. */
+static const char *arrow_of(const struct activity *activity)
+{
+	return activity->link == LINK_INFERRED ? "←?" : "←";
+}
+
+/* The width of the blocker's name, and of the arrow and the blanks before it. */
+static int width_of_blocker(const struct model *model, const struct activity *activity)
+{
+	if (!activity->blocker)
+		return 0;
+	return (int)(text_width(arrow_of(activity)) + text_width(describe_thread(model, activity->blocker))) +
+	       2;
+}
+
 void describe_resource(const struct model *model, struct line *line, activity_id id)
 {
 	const struct activity *activity = profile_activity(model->profile, id);
 	label_id awaited = query_awaited(model->query, id);
 	const char *blocker = describe_thread(model, activity->blocker);
-	int blocker_width =
-		activity->blocker ? MIN((int)text_width(blocker) + ARROW_WIDTH, line_room(line) / 2) : 0;
+	int blocker_width = MIN(width_of_blocker(model, activity), line_room(line) / 2);
 
 	if (awaited && line_room(line) >= blocker_width + MIN_RESOURCE_WIDTH) {
 		line->end -= blocker_width;
@@ -116,23 +139,25 @@ void describe_resource(const struct model *model, struct line *line, activity_id
 		line->end += blocker_width;
 	}
 	if (activity->blocker && line_room(line) >= ARROW_WIDTH + MIN_BLOCKER_WIDTH) {
-		line_put(line, STYLE_FAINT, " ← ");
+		line_printf(line, STYLE_FAINT, " %s ", arrow_of(activity));
 		line_fit(line, STYLE_BOLD, blocker, TEXT_CUT_END);
 	}
 }
 
-/* If space is short, the reason is dropped: "mutex m" implies "futex".  I/O keeps its "read" or "fsync". */
+/*
+ * The reason is dropped if the resource begins with it, as "flock /var/lock" does.  So it is if space is
+ * short, since "mutex m" implies "futex"; but I/O keeps its "read" or "fsync".
+ */
 void describe_wait(struct model *model, struct line *line, activity_id id)
 {
 	const struct activity *activity = profile_activity(model->profile, id);
 	const char *reason = profile_string(model->profile, activity->reason);
 	const char *resource = query_text(model->query, query_awaited(model->query, id));
 	bool io = query_category(model->query, id) == CATEGORY_IO;
-	size_t blocker_width =
-		activity->blocker ? text_width(describe_thread(model, activity->blocker)) + ARROW_WIDTH : 0;
+	bool repeated = strcspn(resource, " ") == strlen(reason) && text_starts_with(resource, reason);
+	int width = (int)(strlen(reason) + 1 + text_width(resource)) + width_of_blocker(model, activity);
 
-	if (!*resource || io ||
-	    strlen(reason) + 1 + text_width(resource) + blocker_width <= (size_t)line_room(line)) {
+	if (!*resource || (!repeated && (io || width <= line_room(line)))) {
 		describe_reason(model, line, id);
 		line_take(line, *resource != '\0');
 	}
@@ -205,12 +230,12 @@ static void draw_process_in_rule(const struct model *model, struct area details,
 void describe_chain_details(struct model *model, struct area area, thread_id thread, activity_id id)
 {
 	draw_process_in_rule(model, area, profile_thread(model->profile, thread));
-	for (bool first = true; thread && area.height > 0; first = false) {
+	for (const char *arrow = ""; thread && area.height > 0;) {
 		const struct activity *activity = profile_activity(model->profile, id);
 		struct line line = area_take_line(&area), start = line;
 
 		start.end -= line_room(&line) / 4; /* the callers get at least a quarter */
-		line_put(&start, STYLE_FAINT, first ? "" : "← ");
+		line_put(&start, STYLE_FAINT, arrow);
 		describe_thread_activity(model, &start, thread, id);
 		line.x = start.x;
 		line_put(&line, STYLE_FAINT, activity->stack ? " in " : "");
@@ -218,6 +243,7 @@ void describe_chain_details(struct model *model, struct area area, thread_id thr
 			     model_path(model, thread, id));
 		thread = activity->blocker;
 		id = activity->cause;
+		arrow = activity->link == LINK_INFERRED ? "← probably " : "← ";
 	}
 }
 
@@ -248,6 +274,42 @@ void describe_bar(struct line line, const int64_t category_us[CATEGORY_COUNT], i
 struct text_figure describe_share(int64_t part, int64_t whole)
 {
 	return part ? text_percent(part, whole) : (struct text_figure){ "" };
+}
+
+bool describe_next_conclusion_line(const struct model *model, struct conclusion_line *part, int width)
+{
+	const struct conclusions *conclusions = &model->conclusions;
+
+	if (part->text && part->text[part->length]) {
+		part->text += part->length;
+	} else {
+		part->index += part->text != NULL;
+		if (part->index >= conclusions->list.count)
+			return false;
+		part->text = conclusions->list.items[part->index].text;
+	}
+	if (conclusions->list.items[part->index].kind != CONCLUSION_REMARK)
+		width -= NUMBER_WIDTH;
+	part->length = canvas_wrap(part->text, width);
+	return true;
+}
+
+void describe_conclusion_line(const struct model *model, struct line line, struct conclusion_line part)
+{
+	const struct conclusion *conclusion = &model->conclusions.list.items[part.index];
+	uint32_t style = part.index ? STYLE_PLAIN : STYLE_BOLD;
+
+	if (conclusion->kind == CONCLUSION_DEADLOCK) {
+		style |= STYLE_ALERT;
+		line_restyle(line, style);
+	}
+	if (conclusion->kind != CONCLUSION_REMARK) {
+		struct line number = line_take(&line, NUMBER_WIDTH);
+
+		if (part.text == conclusion->text)
+			line_printf(&number, style, "%zu.", part.index + 1);
+	}
+	line_printf(&line, style, "%.*s", (int)canvas_trim(part.text, part.length), part.text);
 }
 
 void describe_empty_view(const struct model *model, struct area area)

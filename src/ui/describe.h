@@ -32,6 +32,9 @@ void describe_source(const struct model *model, struct line *line, frame_id id, 
 void describe_name(struct line *line, uint32_t style, const char *name);
 void describe_label(const struct model *model, struct line *line, uint32_t style, label_id label);
 
+/* " < serve", after a function without a name.  Nothing for a label of 0. */
+void describe_named_caller(const struct model *model, struct line *line, label_id caller);
+
 /* Faint for start-up code and system libraries. */
 uint32_t describe_frame_style(const struct model *model, frame_id frame);
 
@@ -43,6 +46,18 @@ void describe_bar(struct line line, const int64_t category_us[CATEGORY_COUNT], i
 
 /* Like text_percent, but blank for zero, so that the other numbers are easier to see. */
 struct text_figure describe_share(int64_t part, int64_t whole);
+
+/* One line of a conclusion's text, which starts at `text` and takes `length` bytes. */
+struct conclusion_line {
+	size_t index; /* in the model's conclusions */
+	const char *text;
+	size_t length;
+};
+
+/* Moves to the next line of the conclusions, broken to a width.  Start with a zeroed one.  False at the end.
+ */
+bool describe_next_conclusion_line(const struct model *model, struct conclusion_line *part, int width);
+void describe_conclusion_line(const struct model *model, struct line line, struct conclusion_line part);
 
 /* Says why a view has nothing to show. */
 void describe_empty_view(const struct model *model, struct area area);

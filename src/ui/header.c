@@ -7,7 +7,13 @@ enum { GAP = 2, MIN_TITLE_WIDTH = 16, MAX_BAR_WIDTH = 60, LEGEND_WIDTH = 62, BRI
 
 /* The columns, or the lines, that a screen needs for each optional part. */
 enum { WIDTH_FOR_BRIEF_LEGEND = 40, WIDTH_FOR_NAME = 50, WIDTH_FOR_LEGEND = 76, WIDTH_FOR_SAMPLES = 100 };
-enum { HEIGHT_FOR_RUN = 3, HEIGHT_FOR_DEADLOCK = 5, HEIGHT_FOR_THREADS = 14, HEIGHT_FOR_BAR = 16 };
+enum { HEIGHT_FOR_RUN = 3, HEIGHT_FOR_THREADS = 14, HEIGHT_FOR_BAR = 16 };
+
+/* The findings get at most this share of the screen's lines. */
+enum { FINDINGS_ONE_LINE_IN = 5 };
+
+/* A large profile is analysed less often than it is refreshed. */
+enum { FINDINGS_FRESH_S = 5 };
 
 /* Writes at the right end of the line, unless that would leave fewer than `kept` columns. */
 static void put_right(struct line *line, uint32_t style, const char *text, int kept)
@@ -135,30 +141,51 @@ static void draw_bar(const struct model *model, struct line line)
 	}
 }
 
-static void draw_deadlock(const struct model *model, struct line line)
+static int count_finding_lines(const struct model *model, int width)
 {
-	const char *separator = "DEADLOCK: ";
+	int lines = 0;
 
-	line_restyle(line, STYLE_ALERT);
-	array_each(member, &model->data.deadlocks) {
-		string_id wanted = profile_activity(model->profile, member->activity)->resource.label;
+	for (struct conclusion_line part = { 0 }; describe_next_conclusion_line(model, &part, width);)
+		lines++;
+	return lines;
+}
 
-		line_printf(&line, STYLE_ALERT | STYLE_BOLD, "%s%s", separator,
-			    describe_thread(model, member->thread));
-		line_printf(&line, STYLE_ALERT, " wants %s", profile_string(model->profile, wanted));
-		separator = ", ";
+/* The last line ends with their age, unless they are fresh, and with the key that shows what does not fit. */
+static void draw_findings(struct header *header, const struct model *model, struct area *screen)
+{
+	int lines = count_finding_lines(model, screen->canvas->width);
+	int limit = screen->canvas->height / FINDINGS_ONE_LINE_IN;
+	int64_t age_s = (model->data.end_us - model->conclusions.end_us) / US_PER_S;
+	char age[32] = "";
+
+	if (lines && age_s >= FINDINGS_FRESH_S)
+		snprintf(age, sizeof(age), "as of %lld s ago", (long long)age_s);
+	header->most_lines = MIN(MAX(header->most_lines, MAX(lines + (*age != '\0'), 1)), limit);
+	header->findings = area_take_top(screen, header->without_findings ? 0 : header->most_lines);
+
+	struct area area = header->findings;
+
+	for (struct conclusion_line part = { 0 }; area.height; lines--) {
+		struct line line = area_take_line(&area);
+
+		if (!area.height) {
+			put_right(&line, STYLE_FAINT, age, MIN_TITLE_WIDTH);
+			put_right(&line, STYLE_EMPHASIS,
+				  lines > 1 || (lines == 1 && *age) ? "… f for more" : "", MIN_TITLE_WIDTH);
+		}
+		if (lines > 0 && describe_next_conclusion_line(model, &part, line_room(&line)))
+			describe_conclusion_line(model, line, part);
 	}
 }
 
-void header_draw(struct model *model, struct area *area, const char *status)
+void header_draw(struct header *header, struct model *model, struct area *area, const char *status)
 {
 	int height = area->canvas->height;
 
 	draw_run(model, area_take_line_if(area, height >= HEIGHT_FOR_RUN), status);
+	draw_findings(header, model, area);
 	draw_threads(model, area_take_line_if(area, height >= HEIGHT_FOR_THREADS));
 	draw_bar(model, area_take_line_if(area, height >= HEIGHT_FOR_BAR));
-	draw_deadlock(model,
-		      area_take_line_if(area, height >= HEIGHT_FOR_DEADLOCK && model->data.deadlocks.count));
 }
 
 static void draw_total(const struct model *model, struct line *line)

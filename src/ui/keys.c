@@ -19,6 +19,7 @@ const struct key_binding keys_bindings[ACTION_COUNT] = {
 	[ACTION_RIGHT] = { { INPUT_RIGHT, '+' }, "Right +", "Open", "open a branch, or move right" },
 	[ACTION_OPEN] = { { INPUT_ENTER }, "Enter", "Open", "show callers or stacks; expand; zoom in" },
 	[ACTION_BACK] = { { INPUT_ESCAPE, INPUT_BACKSPACE }, "Esc", "Back", "go back, or clear a filter" },
+	[ACTION_FINDINGS] = { { 'f' }, "f", "Findings", "show all the findings, with their stacks" },
 	[ACTION_FILTER] = { { '/' }, "/", "Filter", "filter by function, thread, system call or resource" },
 	[ACTION_SORT] = { { 's' }, "s", "Sort", "sort by the next column; or click on its heading" },
 	[ACTION_WINDOW] = { { 't' }, "t", "Recent", "show the last few seconds, or the whole run" },

@@ -50,6 +50,7 @@ enum action {
 	ACTION_RIGHT,
 	ACTION_OPEN,
 	ACTION_BACK,
+	ACTION_FINDINGS,
 
 	ACTION_FILTER,
 	ACTION_SORT,
@@ -79,7 +80,7 @@ extern const struct key_binding keys_bindings[ACTION_COUNT];
 
 /* The actions that a footer offers, the most important first. */
 struct key_hints {
-	enum action actions[12];	     /* ACTION_NONE ends them */
+	enum action actions[ACTION_COUNT];   /* ACTION_NONE ends them */
 	const char *open_label, *back_label; /* for ACTION_OPEN and ACTION_BACK; NULL for the usual ones */
 };
 

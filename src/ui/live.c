@@ -11,12 +11,15 @@
 enum {
 	MIN_REFRESH_MS = 500,
 	MAX_REFRESH_MS = 3000,
+	MAX_ANALYSIS_PAUSE_MS = 60000,
+	TYPING_PAUSE_MS = 1000,
 	ECHO_POLL_MS = 30,
 	IDLE_POLL_MS = 250,
 	MAX_OUTPUT_BYTES = 64 << 10,
 };
 
 #define REFRESH_CPU_SHARE 0.01
+#define ANALYSIS_CPU_SHARE 0.005
 
 struct live {
 	struct terminal *terminal;
@@ -25,7 +28,7 @@ struct live {
 	struct canvas canvas;
 	bool open, ended;
 	bool stale; /* the screen is to be drawn */
-	struct token_bucket refreshes;
+	struct token_bucket refreshes, analyses;
 };
 
 static void type(void *context, char byte)
@@ -47,6 +50,8 @@ struct live *live_create(struct profile *profile, live_save_function *save, void
 	live->refreshes = (struct token_bucket){ .rate = REFRESH_CPU_SHARE,
 						 .min_pause_ns = MIN_REFRESH_MS * NS_PER_MS,
 						 .max_pause_ns = MAX_REFRESH_MS * NS_PER_MS };
+	live->analyses = (struct token_bucket){ .rate = ANALYSIS_CPU_SHARE,
+						.max_pause_ns = MAX_ANALYSIS_PAUSE_MS * NS_PER_MS };
 	live->ui = ui_create(profile, (struct ui_host){ save, context, type, live });
 	return live;
 }
@@ -74,6 +79,8 @@ int live_add_command(struct live *live, struct error *error)
 bool live_open(struct live *live, const struct query_options *options, struct error *error)
 {
 	ui_focus(live->ui, options);
+	/* The first few samples support no conclusion. */
+	live->analyses.ready_ns = clock_now_ns() + MIN_REFRESH_MS * NS_PER_MS;
 	live->open = terminal_set_mode(live->terminal, TERMINAL_SCREEN);
 	return live->open || error_set(error, "cannot draw on this terminal: check TERM, or use --no-live");
 }
@@ -86,14 +93,30 @@ static void draw(struct live *live)
 	live->stale = false;
 }
 
-/* The view's CPU time is part of wprof's cost, so a large profile is refreshed less often. */
+/* Returns the CPU time that it took. */
+static int64_t analyse(struct live *live)
+{
+	int64_t start_ns = clock_thread_cpu_ns();
+
+	ui_analyse(live->ui);
+
+	int64_t cost_ns = clock_thread_cpu_ns() - start_ns;
+
+	token_bucket_charge(&live->analyses, clock_now_ns(), cost_ns);
+	return cost_ns;
+}
+
+/* The view's CPU time is part of wprof's cost, so a large profile is refreshed and analysed less often. */
 static void refresh(struct live *live)
 {
 	int64_t start_ns = clock_thread_cpu_ns();
 
 	ui_refresh(live->ui);
+
+	int64_t analysis_ns = live->ended || clock_now_ns() >= live->analyses.ready_ns ? analyse(live) : 0;
+
 	draw(live);
-	token_bucket_charge(&live->refreshes, clock_now_ns(), clock_thread_cpu_ns() - start_ns);
+	token_bucket_charge(&live->refreshes, clock_now_ns(), clock_thread_cpu_ns() - start_ns - analysis_ns);
 	if (live->ended)
 		live->refreshes.ready_ns = INT64_MAX;
 }
@@ -125,12 +148,18 @@ static int64_t update_screen(struct live *live)
 		refresh(live);
 	else if (live->stale)
 		draw(live);
+	if (ui_needs_analysis(live->ui)) {
+		analyse(live);
+		draw(live);
+	}
 	return ui_shows_output(live->ui) ? ECHO_POLL_MS * NS_PER_MS :
 					   live->refreshes.ready_ns - clock_now_ns();
 }
 
+/* While keys keep coming the analysis is put off, since in a large profile they would have to wait for it. */
 static bool read_keys(struct live *live)
 {
+	live->analyses.ready_ns = MAX(live->analyses.ready_ns, clock_now_ns() + TYPING_PAUSE_MS * NS_PER_MS);
 	for (struct input input; terminal_read(live->terminal, &input); live->stale = true)
 		if (!ui_press(live->ui, input))
 			return false;

@@ -1,5 +1,6 @@
 libwprof_a_SOURCES += \
-	src/ui/canvas.c src/ui/canvas.h src/ui/describe.c src/ui/describe.h src/ui/header.c src/ui/header.h \
+	src/ui/canvas.c src/ui/canvas.h src/ui/conclusions.c src/ui/conclusions.h \
+	src/ui/describe.c src/ui/describe.h src/ui/header.c src/ui/header.h \
 	src/ui/history.c src/ui/history.h src/ui/keys.c src/ui/keys.h src/ui/list.c src/ui/list.h \
 	src/ui/live.c src/ui/live.h src/ui/model.c src/ui/model.h src/ui/paths.c src/ui/paths.h \
 	src/ui/picker.c src/ui/picker.h src/ui/prompt.c src/ui/prompt.h src/ui/pty.c src/ui/pty.h \

@@ -7,14 +7,6 @@
 
 enum { FILTER_UNTRIED, FILTER_MISSES, FILTER_MATCHES };
 
-enum {
-	CONSTANT_IDLE_PERCENT = 90, /* of a thread's time, in its one longest wait */
-	PERIODIC_BUSY_PERCENT = 1,  /* of a thread's time, at most, away from the stack of that wait */
-};
-
-/* One thread's spans may arrive this much later than another's. */
-#define SPAN_LAG_US US_PER_S
-
 void model_init(struct model *model, struct profile *profile)
 {
 	*model = (struct model){ .profile = profile, .history = history_create(profile) };
@@ -28,12 +20,11 @@ void model_set_query(struct model *model, const struct query_options *options)
 	if (options->on_cpu != options->off_cpu)
 		model->settings.states = options->on_cpu ? SHOW_RUNNING : SHOW_WAITING;
 	own.on_cpu = own.off_cpu = own.lines = false;
-	own.waits = true;
+	own.waits = own.mark_guesses = true;
 	model->query = query_create(model->profile, &own);
 	own.lines = true;
 	model->line_query = query_create(model->profile, &own);
 	model->filter_query = options->lines ? model->line_query : model->query;
-	model->idleness = idleness_create(model->query);
 	model->paths = paths_create(model->query, model->line_query);
 }
 
@@ -45,80 +36,26 @@ void model_deinit(struct model *model)
 	history_data_deinit(&model->data);
 	history_destroy(model->history);
 	paths_destroy(model->paths);
-	idleness_destroy(model->idleness);
+	conclusions_deinit(&model->conclusions);
 	query_destroy(model->line_query);
 	query_destroy(model->query);
 }
 
-/* The facts about one thread that decide whether it is idle. */
-struct idle_facts {
-	int64_t us, longest_us;
-	activity_id longest;   /* its longest single wait */
-	int64_t same_stack_us; /* all its waiting at the stack of that wait */
-	int64_t blocking_us;   /* for which other threads waited for it */
-};
-
-/*
- * An idle thread has existed for at least half of the run, still exists, and is not in a contended wait.
- * The whole run counts even when only the last seconds are shown, or a long stall would come to look idle.
- */
-static enum idle_level idle_level_of(struct model *model, const struct thread_history *thread,
-				     const struct idle_facts *facts)
+void model_analyse(struct model *model)
 {
-	const struct history_data *data = &model->data;
-	int64_t busy_us = facts->us / 100 * PERIODIC_BUSY_PERCENT;
-
-	if (!facts->longest_us || facts->us < (data->end_us - data->since_us) / 2 - SPAN_LAG_US ||
-	    (!thread->now && thread->end_us < data->end_us - SPAN_LAG_US) ||
-	    profile_thread_overlaps(model->profile, thread->id) ||
-	    idleness_judge(model->idleness, thread->id, facts->longest) == WAIT_CONTENDED)
-		return IDLE_LEVEL_NONE;
-	if (facts->longest_us >= facts->us / 100 * CONSTANT_IDLE_PERCENT)
-		return IDLE_LEVEL_CONSTANT;
-	if (facts->us - facts->same_stack_us > busy_us || facts->blocking_us > busy_us)
-		return IDLE_LEVEL_NONE;
-
-	/* A client that spends its time on many short waits for replies is busy. */
-	return classify_awaits_no_reply(query_class(model->query, facts->longest)) ? IDLE_LEVEL_PERIODIC :
-										     IDLE_LEVEL_NONE;
+	conclusions_update(&model->conclusions, model->filter_query, &model->data, model->settings.recent);
 }
 
-static void gather_idle_facts(struct model *model, struct idle_facts *all)
+static void mark_threads(struct model *model)
 {
-	array_each(total, &model->data.whole) {
-		struct idle_facts *facts = &all[model_thread_index(model, total->thread)];
-
-		facts->us += total->us;
-		if (total->longest_wait_us > facts->longest_us) {
-			facts->longest_us = total->longest_wait_us;
-			facts->longest = total->activity;
-		}
-	}
-	array_each(total, &model->data.whole) {
-		struct idle_facts *facts = &all[model_thread_index(model, total->thread)];
-		const struct activity *activity = profile_activity(model->profile, total->activity);
-
-		if (activity->state != STATE_RUNNING &&
-		    activity->stack == profile_activity(model->profile, facts->longest)->stack)
-			facts->same_stack_us += total->us;
-		if (activity->blocker && query_category(model->query, total->activity) != CATEGORY_SLEEP)
-			all[model_thread_index(model, activity->blocker)].blocking_us += total->us;
-	}
-}
-
-static void find_idle_threads(struct model *model)
-{
-	AUTO_FREE struct idle_facts *facts = xcalloc(model->data.threads.count, sizeof(*facts));
-
-	gather_idle_facts(model, facts);
 	array_each(member, &model->data.deadlocks)
 		model_stats(model, member->thread)->deadlocked = true;
 	for (size_t i = 0; i < model->data.threads.count; i++) {
 		struct thread_stats *stats = &model->thread_stats.items[i];
 
 		stats->history = &model->data.threads.items[i];
-		if (!stats->deadlocked)
-			stats->idle_level = idle_level_of(model, stats->history, &facts[i]);
+		stats->idle = !stats->deadlocked && i < model->conclusions.idle.count &&
+			      model->conclusions.idle.items[i];
 	}
 }
 
@@ -142,16 +79,15 @@ static void sum_threads(struct model *model)
 	}
 }
 
-/* The least idle threads are never hidden, so that a process in which all are idle still shows some. */
+/* If all threads are idle, none is hidden. */
 static void hide_idle_threads(struct model *model)
 {
-	enum idle_level least = IDLE_LEVEL_CONSTANT;
+	bool any_busy = false;
 
 	array_each(stats, &model->thread_stats)
-		if (stats->us)
-			least = MIN(least, stats->idle_level);
+		any_busy |= stats->us && !stats->idle;
 	array_each(stats, &model->thread_stats)
-		stats->hidden = stats->us && stats->idle_level > least && !model->settings.show_idle;
+		stats->hidden = stats->us && stats->idle && any_busy && !model->settings.show_idle;
 }
 
 const char *model_task_noun(const struct model *model, const struct thread *tasks, const char *so_far)
@@ -201,19 +137,11 @@ static void keep_shown_totals(struct model *model)
 	model->totals.count = kept;
 }
 
-/* Classifies new waits at each refresh, so that opening the Waits tab need not do it for the whole run. */
-static void classify_new_waits(struct model *model)
-{
-	for (; model->first_unclassified < model->profile->activities.count; model->first_unclassified++)
-		idleness_judge(model->idleness, 0, model->first_unclassified);
-}
-
 void model_update(struct model *model)
 {
 	model->matches.count = model->thread_stats.count = 0;
 	array_resize(&model->thread_stats, model->data.threads.count);
-	classify_new_waits(model);
-	find_idle_threads(model);
+	mark_threads(model);
 	sum_threads(model);
 	hide_idle_threads(model);
 	count_threads(model);
@@ -237,6 +165,16 @@ const struct path_step *model_own_step(struct model *model, const struct path *p
 			return step;
 	}
 	return path_self(path);
+}
+
+label_id model_named_caller(struct model *model, const struct path *path, const struct path_step *step)
+{
+	if (step->kind != PATH_FRAME || query_frame_class(model->query, step->frame) != FRAME_CLASS_UNNAMED)
+		return 0;
+	while (step-- > path->steps.items + path->group_count)
+		if (query_frame_class(model->query, step->frame) == FRAME_CLASS_OWN)
+			return step->label;
+	return 0;
 }
 
 bool model_text_matches(const struct model *model, const char *text)

@@ -5,9 +5,8 @@
  */
 #pragma once
 
-#include "analysis/idleness.h"
 #include "analysis/tree.h"
-#include "ui/history.h"
+#include "ui/conclusions.h"
 #include "ui/paths.h"
 #include "ui/prompt.h"
 
@@ -21,26 +20,27 @@ struct model_settings {
 	struct prompt filter;
 };
 
-enum idle_level {
-	IDLE_LEVEL_NONE,
-	IDLE_LEVEL_PERIODIC, /* the thread wakes now and then, and goes straight back to the same wait */
-	IDLE_LEVEL_CONSTANT, /* nearly all of its time is one wait */
-};
-
 /* One thread's time in the period shown, both running and waiting. */
 struct thread_stats {
 	const struct thread_history *history;
 	int64_t us, category_us[CATEGORY_COUNT];
 	struct total heaviest;
-	enum idle_level idle_level;
-	bool deadlocked;
+	bool idle, deadlocked;
 	bool hidden; /* for being idle */
 	bool shown;  /* its time is in `totals`: it is not hidden, or is the one thread chosen */
 };
 
 /* The row on which the user pressed Enter, for the page that opens. */
 struct drilldown {
-	enum { DRILL_FUNCTION, DRILL_THREAD, DRILL_REASON, DRILL_RESOURCE, DRILL_STALL, DRILL_DEADLOCK } kind;
+	enum {
+		DRILL_FUNCTION,
+		DRILL_THREAD,
+		DRILL_REASON,
+		DRILL_RESOURCE,
+		DRILL_STALL,
+		DRILL_DEADLOCK,
+		DRILL_FINDINGS
+	} kind;
 	uint32_t id;	      /* a frame, a thread's index, a stall's thread id, or a deadlock's cycle */
 	activity_id activity; /* the stall's; or any activity with the chosen reason and resource */
 };
@@ -50,8 +50,8 @@ struct model {
 	struct query *query;	    /* makes every label that the views show */
 	struct query *filter_query; /* `query` or `line_query`: applies the command line's filters */
 	struct paths *paths;
-	struct idleness *idleness;
 	struct history_data data;
+	struct conclusions conclusions;
 	struct model_settings settings;
 	struct drilldown drilldown;
 	struct transcript *transcript; /* NULL without a launched command */
@@ -67,7 +67,6 @@ struct model {
 
 	/* Private to model.c: */
 	struct query *line_query; /* like `query`, with line numbers in its labels */
-	activity_id first_unclassified;
 	struct history *history;
 	ARRAY(uint8_t) matches; /* by label: whether it matches the typed filter */
 };
@@ -77,6 +76,9 @@ void model_deinit(struct model *model);
 
 /* Takes the command line's filters and initial settings.  Call it once, before model_update. */
 void model_set_query(struct model *model, const struct query_options *options);
+
+/* Recomputes the conclusions.  It costs several times as much as model_update, which has to follow. */
+void model_analyse(struct model *model);
 
 /* Recomputes the totals shown.  Call it after any change to `data` or `settings`. */
 void model_update(struct model *model);
@@ -104,6 +106,9 @@ const struct path *model_path(struct model *model, thread_id thread, activity_id
 
 /* The path's innermost frame in the program's own code.  If it has none, or with `all_frames`, path_self. */
 const struct path_step *model_own_step(struct model *model, const struct path *path);
+
+/* If the step is a function without a name, its nearest caller that has one; otherwise 0. */
+label_id model_named_caller(struct model *model, const struct path *path, const struct path_step *step);
 
 /*
  * Replaces `*tree` with one of the totals that match the filter, inverted if the settings say so.  Returns

@@ -56,9 +56,14 @@ void sparkline_add(struct sparkline *sparkline, const struct span *span, enum ca
 		return;
 	for (int64_t cell = MAX(span->start_us / SPARKLINE_CELL_US, last - SPARKLINE_CELLS); cell <= last;
 	     cell++) {
-		advance(sparkline, cell);
-		sparkline->current_us[category] +=
+		int64_t us =
 			slice_weight_within(&slice, cell * SPARKLINE_CELL_US, (cell + 1) * SPARKLINE_CELL_US);
+
+		advance(sparkline, cell);
+		if (cell == sparkline->current_cell)
+			sparkline->current_us[category] += us;
+		else if (cell == sparkline->current_cell - 1)
+			sparkline->previous_us += us;
 	}
 }
 

@@ -16,7 +16,8 @@ struct sparkline {
 	int64_t previous_us; /* all the time in the latest finished cell */
 };
 
-/* Time that arrives too late for its own cell is counted in the current one. */
+/* The spans of tasks overlap, so one may reach back into a finished cell.  That leaves the cell's mark alone.
+ */
 void sparkline_add(struct sparkline *sparkline, const struct span *span, enum category category);
 
 /* Fills the line with cells, ending with the one that contains `end_us`. */

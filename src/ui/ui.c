@@ -32,6 +32,7 @@ struct ui {
 	bool notice_is_bad;
 
 	struct line tab_bounds[TAB_COUNT];
+	struct header header;
 	struct footer footer;
 };
 
@@ -124,6 +125,24 @@ void ui_refresh(struct ui *ui)
 		read_history(ui);
 }
 
+static void analyse(struct ui *ui)
+{
+	model_analyse(&ui->model);
+	ui->model_current = false;
+}
+
+bool ui_needs_analysis(const struct ui *ui)
+{
+	return ui->model.conclusions.recent != ui->model.settings.recent;
+}
+
+void ui_analyse(struct ui *ui)
+{
+	PROFILE_READING(ui->model.profile);
+	if (!ui->paused || ui_needs_analysis(ui))
+		analyse(ui);
+}
+
 /* Returns the visible pane, up to date.  Updates wait until here, so that a burst of keys causes only one. */
 static struct pane *ready_pane(struct ui *ui)
 {
@@ -206,6 +225,7 @@ static void reset(struct ui *ui)
 	history_reset(ui->model.history);
 	ui->paused = false;
 	read_history(ui);
+	analyse(ui);
 }
 
 static void toggle_pause(struct ui *ui)
@@ -215,6 +235,24 @@ static void toggle_pause(struct ui *ui)
 	else if (ui->model.ended)
 		notify(ui, "Sampling is over, so there is nothing to pause.");
 	ui->paused = !ui->paused && !ui->model.ended;
+}
+
+static bool shows_findings_page(const struct ui *ui)
+{
+	return !ui->help.view && ui->page.view == &view_stacks && ui->model.drilldown.kind == DRILL_FINDINGS;
+}
+
+static void toggle_findings(struct ui *ui)
+{
+	if (shows_findings_page(ui)) {
+		close_pane(&ui->page);
+		return;
+	}
+	if (ui->tab == OUTPUT_TAB)
+		show_tab(ui, ui->tab_before_output);
+	close_pane(&ui->help);
+	open_pane(&ui->page, &view_stacks);
+	ui->model.drilldown = (struct drilldown){ DRILL_FINDINGS };
 }
 
 static void act(struct ui *ui, enum action action, int key, const struct view *view)
@@ -236,6 +274,9 @@ static void act(struct ui *ui, enum action action, int key, const struct view *v
 		break;
 	case ACTION_BACK:
 		step_back(ui);
+		break;
+	case ACTION_FINDINGS:
+		toggle_findings(ui);
 		break;
 	case ACTION_FILTER:
 		close_pane(&ui->help);
@@ -310,6 +351,8 @@ static enum action press_in_pane(struct ui *ui, struct input input)
 
 bool ui_press(struct ui *ui, struct input input)
 {
+	const struct area *findings = &ui->header.findings;
+
 	ui->notice.message[0] = '\0';
 	if (forward_key(ui, input.key))
 		return true;
@@ -317,6 +360,9 @@ bool ui_press(struct ui *ui, struct input input)
 	for (size_t i = 0; i < TAB_COUNT && input.key == INPUT_CLICK; i++)
 		if (line_covers(&ui->tab_bounds[i], input.x, input.y))
 			input.key = '1' + (int)i;
+	if (input.key == INPUT_CLICK && input.y >= findings->top &&
+	    input.y < findings->top + findings->height)
+		input.key = keys_bindings[ACTION_FINDINGS].keys[0];
 	if (input.key == INPUT_CONTROL('C') && ui->model.transcript && !ui->model.ended)
 		ui->host.type(ui->host.type_context, (char)input.key);
 	return press_in_pane(ui, input) != ACTION_QUIT;
@@ -365,7 +411,8 @@ void ui_draw(struct ui *ui, struct canvas *canvas)
 
 	struct pane pane = *ready_pane(ui);
 
-	header_draw(&ui->model, &area, ui->paused ? "paused" : ui->end_reason ?: "");
+	ui->header.without_findings = ui->help.view || ui->page.view;
+	header_draw(&ui->header, &ui->model, &area, ui->paused ? "paused" : ui->end_reason ?: "");
 	draw_tabs(ui, area_take_line_if(&area, canvas->height >= HEIGHT_FOR_TABS));
 	if (!ui->help.view && ui->tab != OUTPUT_TAB)
 		header_draw_scope(&ui->model, area_take_line_if(&area, canvas->height >= HEIGHT_FOR_SCOPE));

@@ -40,6 +40,12 @@ void ui_mark_ended(struct ui *ui, const char *reason);
 /* Reads the latest data from the profile, unless the user has paused the view. */
 void ui_refresh(struct ui *ui);
 
+/* Brings the findings, the stalls and the threads' idleness up to the last refresh.  It costs far more. */
+void ui_analyse(struct ui *ui);
+
+/* Whether the user has chosen another period since ui_analyse.  Draw the key's own effect first. */
+bool ui_needs_analysis(const struct ui *ui);
+
 /* Handles one key or click.  Returns false if the user quits. */
 bool ui_press(struct ui *ui, struct input input);
 

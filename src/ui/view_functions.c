@@ -20,14 +20,19 @@ enum {
 /* A wait is named only if it has more than 1/20 of the function's total time. */
 enum { MAIN_WAIT_DIVISOR = 20 };
 
+/* From this width on, the total is split like the self time, and the four parts have their full titles. */
+enum { WIDE_SCREEN = 120 };
+
 static const struct list_column columns[LIST_MAX_COLUMNS] = {
 	[FUNC_SELF] = { "SELF", 5, .numeric = true, .sortable = true },
-	[FUNC_SELF_RUNNING] = { "RUN", 5, .min_screen = 60, .numeric = true, .sortable = true },
-	[FUNC_SELF_WAITING] = { "WAIT", 5, .min_screen = 60, .numeric = true, .sortable = true },
+	[FUNC_SELF_RUNNING] = { "=RUN", 5, .min_screen = 60, .numeric = true, .sortable = true },
+	[FUNC_SELF_WAITING] = { "+WAIT", 5, .min_screen = 60, .numeric = true, .sortable = true },
 	[FUNC_TOTAL] = { "TOTAL", 6, .min_screen = 30, .numeric = true, .sortable = true },
-	[FUNC_TOTAL_RUNNING] = { "RUN", 5, .min_screen = 110, .numeric = true, .sortable = true },
-	[FUNC_TOTAL_WAITING] = { "WAIT", 5, .min_screen = 110, .numeric = true, .sortable = true },
-	[FUNC_TOTAL_TIME] = { "TIME", 8, .min_screen = 130, .numeric = true },
+	[FUNC_TOTAL_RUNNING] = { "TOTAL RUN", 10, .min_screen = WIDE_SCREEN, .numeric = true,
+				 .sortable = true },
+	[FUNC_TOTAL_WAITING] = { "TOTAL WAIT", 10, .min_screen = WIDE_SCREEN, .numeric = true,
+				 .sortable = true },
+	[FUNC_TOTAL_TIME] = { "TIME", 8, .min_screen = 140, .numeric = true },
 	[FUNC_NAME] = { " FUNCTION", 10, .stretch = 1, .max_width = 70, .sortable = true },
 	[FUNC_WAIT] = { "MAIN WAIT", 16, .stretch = 1, .min_screen = 50 },
 };
@@ -52,6 +57,8 @@ struct self_part {
 
 struct heaviest_parts {
 	struct self_part wait, library;
+	label_id named_caller; /* of a function without a name, in the total that has most of its self time */
+	int64_t named_caller_us;
 };
 
 struct functions_view {
@@ -126,6 +133,14 @@ static void add_part(struct functions_view *view, struct self_part part)
 		*largest = *sum;
 }
 
+static void note_named_caller(struct heaviest_parts *heaviest, label_id caller, int64_t us)
+{
+	if (us > heaviest->named_caller_us) {
+		heaviest->named_caller = caller;
+		heaviest->named_caller_us = us;
+	}
+}
+
 /* As in the text report, time in a system library counts for the function that called it. */
 static void add_total(struct functions_view *view, struct model *model, const struct total *total)
 {
@@ -135,6 +150,8 @@ static void add_total(struct functions_view *view, struct model *model, const st
 			       *leaf = path_self(path) ?: self;
 
 	functions_add_path(view->functions, path, self, wait, total->us);
+	note_named_caller(memo_at(&view->heaviest, self->label), model_named_caller(model, path, self),
+			  total->us);
 	if (wait || leaf != self)
 		add_part(view, (struct self_part){ self->label, wait, wait ? 0 : leaf->label, 0, total->us });
 }
@@ -214,6 +231,7 @@ static void draw_row(const struct functions_view *view, struct model *model, str
 	list_put_number(row, FUNC_TOTAL_TIME, STYLE_PLAIN, text_duration(function->total_us).text);
 	line_take(&line, 1);
 	describe_label(model, &line, describe_frame_style(model, function->frame), function->label);
+	describe_named_caller(model, &line, heaviest_of(view, function).named_caller);
 	line = list_cell(row, FUNC_WAIT);
 	if (library && !(wait && value_in(function, FUNC_TOTAL_WAITING) > function->total_running_us))
 		line_printf(&line, STYLE_FAINT, "runs in %s", query_text(model->query, library));
@@ -237,11 +255,22 @@ static void draw_details(const struct functions_view *view, struct model *model,
 	}
 }
 
+static void set_title(struct list_column *column, const char *title)
+{
+	column->title = title;
+	column->width = MAX((int)strlen(title), columns[FUNC_SELF].width);
+}
+
 static void draw(void *state, struct model *model, struct area area)
 {
 	struct functions_view *view = state;
 	struct area details = describe_take_details(&area, 2);
+	bool wide = area.canvas->width >= WIDE_SCREEN;
 
+	set_title(&view->list.columns[FUNC_SELF_RUNNING],
+		  wide ? " SELF RUN" : columns[FUNC_SELF_RUNNING].title);
+	set_title(&view->list.columns[FUNC_SELF_WAITING],
+		  wide ? "SELF WAIT" : columns[FUNC_SELF_WAITING].title);
 	for (struct list_row row = list_draw(&view->list, area); list_next_row(&row);)
 		draw_row(view, model, row);
 	if (list_selected(&view->list))
@@ -280,10 +309,11 @@ static void deinit(void *state)
 	functions_destroy(view->functions);
 }
 
-static const struct key_hints hints = { .actions = { ACTION_OPEN, ACTION_FILTER, ACTION_SORT, ACTION_PAUSE,
-						     ACTION_WINDOW, ACTION_SAVE, ACTION_STATES, ACTION_IDLE,
-						     ACTION_LINES, ACTION_RESET, ACTION_ALL_FRAMES },
-					.open_label = "Callers" };
+static const struct key_hints hints = {
+	.actions = { ACTION_OPEN, ACTION_FINDINGS, ACTION_FILTER, ACTION_SORT, ACTION_PAUSE, ACTION_WINDOW,
+		     ACTION_SAVE, ACTION_STATES, ACTION_IDLE, ACTION_LINES, ACTION_RESET, ACTION_ALL_FRAMES },
+	.open_label = "Callers"
+};
 
 const struct view view_functions = { "Functions", &hints, &view_calls, sizeof(struct functions_view),
 				     build,	  draw,	  press,       deinit };

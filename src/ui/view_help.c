@@ -1,7 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The help page: the run's warnings, the key bindings, and notes on how to read the screen. */
-#include <string.h>
-
 #include "ui/view.h"
 
 enum { KEY_WIDTH = 15 };
@@ -10,11 +8,12 @@ static const char *const notes[] = {
 	"CPU wait, or [wait:cpu], is time spent ready to run but waiting for CPU.",
 	"SELF is time in a function itself, and in the system libraries that it calls.",
 	"TOTAL adds its callees.  Both are shares of the time named under the tabs.",
+	"=RUN and +WAIT are the two parts of SELF: running, and waiting for anything.",
 	"In Tree, library functions and waits have their own rows and their own SELF.",
-	"In Threads, RUN and WAIT are shares of each thread's own time.",
 	"HISTORY has a bar for each half second: the taller, the more the thread ran.",
 	"\"futex mutex m ← t\" means: waiting in futex for mutex m, blocked by thread t.",
-	"A stall is one long wait.  \">\" marks an ongoing one; faint ones are idle.",
+	"\"←?\" means probably blocked by: that link is a guess.",
+	"A stall is one long wait, or a long stretch of running.  \">\": it goes on.",
 };
 
 struct help_view {
@@ -31,12 +30,10 @@ static struct line next_line(struct help_view *view, struct area *area)
 static void draw_warning(struct help_view *view, struct area *area, const char *text)
 {
 	while (*text) {
-		size_t length = text_fit(text, (size_t)MAX(area->canvas->width - 1, 2));
-		const char *blank = text[length] ? memrchr(text, ' ', length) : NULL;
+		size_t length = canvas_wrap(text, area->canvas->width - 1);
 		struct line line = next_line(view, area);
 
-		length = blank ? (size_t)(blank - text) + 1 : length;
-		line_printf(&line, STYLE_WARNING, " %.*s", (int)length, text);
+		line_printf(&line, STYLE_WARNING, " %.*s", (int)canvas_trim(text, length), text);
 		text += length;
 	}
 	next_line(view, area);

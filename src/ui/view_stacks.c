@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The page of a thread's, a wait's, a stall's or a deadlock's full stacks, each followed by its blockers'. */
+/*
+ * The page of full stacks, each followed by its blockers': those of a thread, a wait, a stall, a deadlock or
+ * the findings.
+ */
 #include "ui/describe.h"
 #include "ui/view.h"
 
@@ -15,6 +18,8 @@ struct stack_sum {
 struct stacks_row {
 	enum {
 		STACKS_BLANK,
+		STACKS_TEXT,
+		STACKS_FINDING,
 		STACKS_NOW,
 		STACKS_SHARE,
 		STACKS_THREAD,
@@ -22,13 +27,16 @@ struct stacks_row {
 		STACKS_FRAME,
 		STACKS_MORE
 	} kind;
-	struct stack_sum sum;  /* for the kinds that head a stack */
-	struct path_step step; /* for STACKS_FRAME */
+	struct stack_sum sum;	     /* for the kinds that head a stack */
+	struct path_step step;	     /* for STACKS_FRAME */
+	struct conclusion_line part; /* for STACKS_TEXT; for STACKS_FINDING, its index alone */
+	bool inferred;		     /* for STACKS_BLOCKER */
 };
 
 struct stacks_view {
 	struct table sums;
 	int64_t us;
+	int width; /* to which the findings are broken into lines */
 	ARRAY(struct stacks_row) entries;
 	struct list list;
 };
@@ -48,6 +56,7 @@ static void add_stack(struct stacks_view *view, struct model *model, struct stac
 					   (struct stacks_row){ .kind = STACKS_FRAME,
 								.step = path->steps.items[i] });
 		*link = (struct total){ .thread = activity->blocker, .activity = activity->cause };
+		caption.inferred = activity->link == LINK_INFERRED;
 	}
 }
 
@@ -57,6 +66,23 @@ static void add_single(struct stacks_view *view, struct model *model, thread_id 
 
 	caption.kind = model->drilldown.kind == DRILL_THREAD ? STACKS_NOW : STACKS_THREAD;
 	add_stack(view, model, caption);
+}
+
+/* All the sentences come first, since a stack can fill the screen. */
+static void add_findings(struct stacks_view *view, struct model *model)
+{
+	struct stacks_row row = { .kind = STACKS_TEXT };
+
+	while (view->width && describe_next_conclusion_line(model, &row.part, view->width))
+		array_push(&view->entries, row);
+	for (size_t i = 0; i < model->conclusions.list.count; i++) {
+		const struct conclusion *finding = &model->conclusions.list.items[i];
+
+		row = (struct stacks_row){ STACKS_FINDING, .part.index = i };
+		row.sum.example = (struct total){ .thread = finding->thread, .activity = finding->activity };
+		if (finding->kind != CONCLUSION_REMARK)
+			add_stack(view, model, row);
+	}
 }
 
 static bool is_in_drilldown(const struct model *model, const struct total *total)
@@ -125,7 +151,9 @@ static void build(void *state, struct model *model)
 		if (thread->now)
 			add_single(view, model, thread->id, thread->now);
 	}
-	if (drilldown->kind == DRILL_STALL) {
+	if (drilldown->kind == DRILL_FINDINGS) {
+		add_findings(view, model);
+	} else if (drilldown->kind == DRILL_STALL) {
 		add_single(view, model, drilldown->id, drilldown->activity);
 	} else if (drilldown->kind == DRILL_DEADLOCK) {
 		array_each(member, &model->data.deadlocks)
@@ -146,10 +174,12 @@ static void draw_caption(const struct stacks_view *view, struct model *model, st
 {
 	const struct stack_sum *sum = &entry->sum;
 
+	if (entry->kind == STACKS_FINDING)
+		line_printf(&line, STYLE_EMPHASIS, "%zu. ", entry->part.index + 1);
 	if (entry->kind == STACKS_NOW)
 		line_put(&line, STYLE_EMPHASIS, "Now: ");
 	if (entry->kind == STACKS_BLOCKER)
-		line_put(&line, STYLE_FAINT, "  ← ");
+		line_put(&line, STYLE_FAINT, entry->inferred ? "  ← probably " : "  ← ");
 	if (entry->kind == STACKS_SHARE) {
 		line_printf(&line, STYLE_EMPHASIS, "%s of %s: ", text_percent(sum->us, view->us).text,
 			    text_duration(view->us).text);
@@ -165,7 +195,9 @@ static void draw_caption(const struct stacks_view *view, struct model *model, st
 static void draw_row(const struct stacks_view *view, struct model *model, struct line line,
 		     const struct stacks_row *entry)
 {
-	if (entry->kind == STACKS_MORE) {
+	if (entry->kind == STACKS_TEXT) {
+		describe_conclusion_line(model, line, entry->part);
+	} else if (entry->kind == STACKS_MORE) {
 		line_printf(&line, STYLE_FAINT, "and %s smaller stacks: see the Tree tab",
 			    text_count(view->sums.count - MAX_STACKS).text);
 	} else if (entry->kind == STACKS_FRAME) {
@@ -182,8 +214,14 @@ static void draw_row(const struct stacks_view *view, struct model *model, struct
 static void draw(void *state, struct model *model, struct area area)
 {
 	struct stacks_view *view = state;
+	bool findings = model->drilldown.kind == DRILL_FINDINGS;
 
-	area_take_heading(&area, "STACKS, innermost frame first");
+	if (findings && view->width != MIN(area.canvas->width, MAX_ROW_WIDTH)) {
+		view->width = MIN(area.canvas->width, MAX_ROW_WIDTH);
+		build(view, model);
+	}
+	area_take_heading(&area, findings ? "FINDINGS, and a typical stack of each" :
+					    "STACKS, innermost frame first");
 	for (struct list_row row = list_draw(&view->list, area); list_next_row(&row);)
 		draw_row(view, model, row.line, row.item);
 	if (!view->entries.count)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * The Threads tab: each thread's current activity, its sparkline, and its shares of running and waiting.
+ * The Threads tab: each thread's current activity, its sparkline, and its running and waiting time.
  * Its state is just a list of thread_stats, whose ids are the threads' indexes.
  */
 #include "ui/describe.h"
@@ -20,8 +20,8 @@ static const struct list_column columns[LIST_MAX_COLUMNS] = {
 	[THR_NAME] = { "THREAD", 10, .stretch = 2, .max_width = 32, .sortable = true },
 	[THR_STATE] = { "STATE", 8, .min_screen = 30, .sortable = true },
 	[THR_HISTORY] = { "HISTORY", 8, .stretch = 3, .max_width = SPARKLINE_CELLS, .min_screen = 60 },
-	[THR_RUN] = { "RUN", 5, .numeric = true, .sortable = true },
-	[THR_WAIT] = { "WAIT", 5, .min_screen = 60, .numeric = true, .sortable = true },
+	[THR_RUN] = { "RUN", 7, .numeric = true, .sortable = true },
+	[THR_WAIT] = { "WAIT", 7, .min_screen = 60, .numeric = true, .sortable = true },
 	[THR_TIME] = { "TIME", 8, .min_screen = 120, .numeric = true, .sortable = true },
 	[THR_WHERE] = { "WHERE", 12, .stretch = 8, .min_screen = 44 },
 };
@@ -32,14 +32,14 @@ static activity_id shown_activity(const struct thread_stats *stats)
 	return stats->history->now ?: stats->heaviest.activity;
 }
 
-/* Sorting by RUN, the default, puts deadlocked threads first, and breaks ties by lock and CPU wait time. */
+/* Sorting by RUN, the default, puts deadlocked threads first, and among equals the idle ones last. */
 static struct list_entry entry_of(struct model *model, const struct thread_stats *stats, size_t column)
 {
 	static const int64_t state_order[CATEGORY_COUNT] = {
 		[CATEGORY_RUNNING] = 5, [CATEGORY_CPU_WAIT] = 4, [CATEGORY_LOCK] = 3,
 		[CATEGORY_IO] = 2,	[CATEGORY_SLEEP] = 1,
 	};
-	const int64_t *us = stats->category_us, running_us = us[CATEGORY_RUNNING];
+	int64_t running_us = stats->category_us[CATEGORY_RUNNING];
 	thread_id id = stats->history->id;
 	activity_id now = stats->history->now;
 	const struct thread *thread = profile_thread(model->profile, id);
@@ -47,8 +47,7 @@ static struct list_entry entry_of(struct model *model, const struct thread_stats
 		[THR_PID] = { -(int64_t)thread->pid, -(int64_t)thread->tid },
 		[THR_TID] = { -(int64_t)thread->tid },
 		[THR_STATE] = { now ? state_order[query_category(model->query, now)] : 0, running_us },
-		[THR_RUN] = { stats->deadlocked ? INT64_MAX : running_us,
-			      stats->idle_level ? -1 : us[CATEGORY_LOCK] + us[CATEGORY_CPU_WAIT] },
+		[THR_RUN] = { stats->deadlocked ? INT64_MAX : running_us, !stats->idle },
 		[THR_WAIT] = { stats->us - running_us },
 		[THR_TIME] = { stats->us },
 	};
@@ -114,7 +113,8 @@ static void draw_state(struct model *model, struct line line, const struct threa
 /* Draws the function, and then the wait: on the second line if there is one, or else as much as fits. */
 static void draw_where(struct model *model, struct list_row row, thread_id thread, activity_id activity)
 {
-	const struct path_step *step = model_own_step(model, model_path(model, thread, activity));
+	const struct path *path = model_path(model, thread, activity);
+	const struct path_step *step = model_own_step(model, path);
 	struct line line = list_cell(row, THR_WHERE);
 
 	if (row.list->two_lines) {
@@ -123,6 +123,7 @@ static void draw_where(struct model *model, struct list_row row, thread_id threa
 		line.x = MIN(list_cell(row, THR_STATE).x, line.end);
 	} else if (step && step->kind == PATH_FRAME) {
 		describe_label(model, &line, STYLE_PLAIN, step->label);
+		describe_named_caller(model, &line, model_named_caller(model, path, step));
 		line_take(&line, 1);
 	}
 	if (profile_activity(model->profile, activity)->state != STATE_RUNNING &&
@@ -144,8 +145,9 @@ static void draw_row(struct model *model, struct list_row row)
 {
 	const struct thread_stats *stats = row.item;
 	const struct thread_history *thread = stats->history;
+	int64_t running_us = stats->category_us[CATEGORY_RUNNING], waiting_us = stats->us - running_us;
 	bool chosen = model->settings.one_thread && stats->shown;
-	uint32_t style = stats->idle_level ? STYLE_FAINT : STYLE_PLAIN;
+	uint32_t style = stats->idle ? STYLE_FAINT : STYLE_PLAIN;
 	struct line name = list_cell(row, THR_NAME);
 
 	draw_id(row, THR_PID, profile_thread(model->profile, thread->id)->pid);
@@ -156,10 +158,8 @@ static void draw_row(struct model *model, struct list_row row)
 	/* Spans arrive late, so the newest cell is shown only once half of its time has passed. */
 	sparkline_draw(&thread->sparkline, list_cell(row, THR_HISTORY),
 		       model->data.end_us - SPARKLINE_CELL_US / 2);
-	list_put_number(row, THR_RUN, STYLE_RUNNING,
-			describe_share(stats->category_us[CATEGORY_RUNNING], stats->us).text);
-	list_put_number(row, THR_WAIT, STYLE_PLAIN,
-			describe_share(stats->us - stats->category_us[CATEGORY_RUNNING], stats->us).text);
+	list_put_number(row, THR_RUN, STYLE_RUNNING, running_us ? text_duration(running_us).text : "");
+	list_put_number(row, THR_WAIT, STYLE_PLAIN, waiting_us ? text_duration(waiting_us).text : "");
 	list_put_number(row, THR_TIME, STYLE_PLAIN, text_duration(stats->us).text);
 	draw_where(model, row, thread->id, shown_activity(stats));
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The Tree tab: the call tree, top-down or bottom-up.  Its hottest path is open until a row is chosen. */
+/* The Tree tab: the call tree, top-down or bottom-up.  One hot path is open until a row is chosen. */
 #include <limits.h>
 
 #include "ui/describe.h"
@@ -11,7 +11,7 @@ enum { NODE_TOTAL, NODE_SELF, NODE_RUNNING, NODE_TIME, NODE_BAR, NODE_NAME };
 enum { OPEN_CHILD_PERCENT = 90 };
 
 static const struct list_column columns[LIST_MAX_COLUMNS] = {
-	[NODE_TOTAL] = { "TOTAL", 5, .numeric = true },
+	[NODE_TOTAL] = { "TOTAL", 5, .numeric = true, .sortable = true },
 	[NODE_SELF] = { "SELF", 5, .min_screen = 50, .numeric = true },
 	[NODE_RUNNING] = { "RUN", 5, .min_screen = 60, .numeric = true },
 	[NODE_TIME] = { "TIME", 8, .min_screen = 100, .numeric = true },
@@ -75,7 +75,8 @@ static void list_nodes(struct tree_view *view, const struct model *model)
 	list_restore_cursor(&view->list);
 }
 
-/* Threads of equal age have equal wall-clock time, so their order leaves out time in sleep and I/O. */
+/* Threads of equal age have nearly equal time.  Compared only as far as it is shown, they keep their places.
+ */
 static void sort_roots(struct tree_view *view, const struct model *model)
 {
 	size_t count;
@@ -83,15 +84,28 @@ static void sort_roots(struct tree_view *view, const struct model *model)
 
 	view->roots.count = 0;
 	for (uint32_t i = 0; i < count; i++, node++) {
-		int64_t idle_us = node->category_us[CATEGORY_SLEEP] + node->category_us[CATEGORY_IO];
-		int64_t key_us = node->step.kind == PATH_GROUP ? node->us - idle_us : node->us;
+		int64_t per_mille = (int64_t)(1000 * (double)node->us / (double)MAX(model->us, 1) + 0.5);
 
-		array_push(&view->roots, (struct list_entry){ i,
-							      node,
-							      { key_us, node->us },
-							      query_text(model->query, node->step.label) });
+		array_push(&view->roots,
+			   (struct list_entry){ i,
+						node,
+						{ per_mille, node->category_us[CATEGORY_RUNNING] },
+						query_text(model->query, node->step.label) });
 	}
 	list_sort_entries(&view->roots);
+}
+
+/* The root of the first finding's stack, or else the first root. */
+static const struct tree_node *root_to_open(struct tree_view *view, struct model *model)
+{
+	const struct conclusion *finding = model->conclusions.list.items;
+	const struct tree_node *root = NULL;
+
+	if (model->conclusions.list.count && finding->kind != CONCLUSION_REMARK && !model->settings.inverted)
+		root = tree_child(
+			view->tree, tree_root(view->tree),
+			model_path(model, finding->thread, finding->activity)->steps.items[0].label);
+	return root ?: view->roots.items[0].item;
 }
 
 static void build(void *state, struct model *model)
@@ -104,7 +118,7 @@ static void build(void *state, struct model *model)
 		list_rewind(&view->list);
 	sort_roots(view, model);
 	if (!view->list.chosen && view->roots.count) {
-		const struct tree_node *hottest = view->roots.items[0].item;
+		const struct tree_node *hottest = root_to_open(view, model);
 
 		table_clear(&view->open);
 		open_path(view, hottest, list_chain_id(0, hottest->step.label), 0);

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * The Waits tab.  Its upper list has time by reason (usually a system call), and under each by resource.
- * Its lower list has the current deadlocks and the longest single waits (stalls).
+ * Its lower list has the current deadlocks and the longest stalls.
  */
 #include "analysis/label.h"
-#include "analysis/stalls.h"
 #include "ui/describe.h"
 #include "ui/view.h"
 
@@ -35,15 +34,14 @@ struct wait_sum {
 	struct total heaviest;
 };
 
-enum { STALLS_LENGTH, STALLS_START, STALLS_THREAD, STALLS_WAIT, STALLS_WHERE };
+enum { STALLS_LENGTH, STALLS_START, STALLS_CLOCK, STALLS_THREAD, STALLS_WAIT, STALLS_WHERE };
 
-/* Many more stalls are asked for than are shown, since the view's own filters then drop some. */
-enum { STALLS_QUERIED = 1000, STALLS_SHOWN = 50 };
-enum { HEIGHT_FOR_BOTH_LISTS = 6 };
+enum { STALLS_SHOWN = 50, HEIGHT_FOR_BOTH_LISTS = 6 };
 
 static const struct list_column stall_columns[LIST_MAX_COLUMNS] = {
-	[STALLS_LENGTH] = { "STALL", 8, .numeric = true },
+	[STALLS_LENGTH] = { "STALL", 8, .numeric = true, .sortable = true },
 	[STALLS_START] = { "AT", 7, .min_screen = 60, .numeric = true },
+	[STALLS_CLOCK] = { "CLOCK", 13, .min_screen = 110, .numeric = true },
 	[STALLS_THREAD] = { " THREAD", 13, .stretch = 1, .max_width = 18, .min_screen = 44 },
 	[STALLS_WAIT] = { "WAIT", 10, .stretch = 9, .max_width = 60 },
 	[STALLS_WHERE] = { "IN", 6, .stretch = 5, .min_screen = 70 },
@@ -190,35 +188,12 @@ static bool is_shown(struct model *model, const struct stall *stall)
 		return false;
 
 	const struct thread_stats *stats = model_stats(model, stall->thread);
+	bool running = profile_activity(model->profile, stall->activity)->state == STATE_RUNNING;
 
-	return stats->shown && !(stall->ongoing && stats->deadlocked) &&
+	/* A thread that is hidden as idle still has its stalls listed. */
+	return (stats->shown || !model->settings.one_thread) && !(stall->ongoing && stats->deadlocked) &&
+	       model->settings.states != (running ? SHOW_WAITING : SHOW_RUNNING) &&
 	       model_activity_matches(model, stall->thread, stall->activity);
-}
-
-/* A wait ends when its thread exits, but one that lasted to the end of the run still counts as ongoing. */
-static bool is_ongoing(const struct model *model, const struct stall *stall)
-{
-	int64_t end_us = stall->start_us + stall->length_us;
-
-	return stall->ongoing && (model->profile->statuses.items[stall->thread].now ||
-				  end_us + stalls_precision_us(model->profile) >= model->data.end_us);
-}
-
-static void add_stalls(struct waits_view *view, struct model *model)
-{
-	const struct history_data *data = &model->data;
-	stall_list stalls = { 0 };
-
-	idleness_update(model->idleness);
-	stalls_find(model->filter_query, model->idleness,
-		    model->settings.recent ? data->recent_since_us : data->since_us, STALLS_QUERIED, &stalls);
-	array_each(stall, &stalls) {
-		stall->length_us = MIN(stall->length_us, data->end_us - stall->start_us);
-		stall->ongoing = is_ongoing(model, stall);
-		if (view->entries.count < STALLS_SHOWN && is_shown(model, stall))
-			array_push(&view->entries, (struct stall_row){ .stall = *stall });
-	}
-	array_deinit(&stalls);
 }
 
 static void build(void *state, struct model *model)
@@ -234,8 +209,9 @@ static void build(void *state, struct model *model)
 
 		array_push(&view->entries, (struct stall_row){ stall, true, member->cycle });
 	}
-	if (model->settings.states != SHOW_RUNNING)
-		add_stalls(view, model);
+	array_each(stall, &model->conclusions.stalls)
+		if (view->entries.count < STALLS_SHOWN && is_shown(model, stall))
+			array_push(&view->entries, (struct stall_row){ .stall = *stall });
 	list_clear(&view->lower, stall_columns);
 	array_each(entry, &view->entries) {
 		uint32_t start_ms = entry->deadlocked ? 0 : (uint32_t)(entry->stall.start_us / US_PER_MS);
@@ -246,7 +222,7 @@ static void build(void *state, struct model *model)
 	view->stalls_focused = view->entries.count && (view->stalls_focused || !view->upper.rows.count);
 }
 
-/* An ongoing wait has ">" before its length.  One that looks like a wait for work is faint. */
+/* An ongoing wait has ">" before its length. */
 static void draw_stall(struct model *model, struct list_row row)
 {
 	const struct stall_row *entry = row.item;
@@ -259,14 +235,13 @@ static void draw_stall(struct model *model, struct list_row row)
 	list_put_number(row, STALLS_LENGTH, entry->deadlocked ? STYLE_ALERT : STYLE_BOLD,
 			entry->deadlocked ? "deadlock" : length);
 	list_put_number(row, STALLS_START, STYLE_PLAIN, text_duration(stall->start_us).text);
+	list_put_number(row, STALLS_CLOCK, STYLE_FAINT, wording_clock(model->profile, stall->start_us).text);
 	line_take(&line, 1);
 	line_fit(&line, STYLE_PLAIN, describe_thread(model, stall->thread), TEXT_CUT_MIDDLE);
 	line = list_cell(row, STALLS_WAIT);
 	describe_wait(model, &line, stall->activity);
 	line = list_cell(row, STALLS_WHERE);
 	describe_callers(model, &line, stall->thread, stall->activity);
-	if (stall->idle)
-		line_restyle(row.line, STYLE_FAINT);
 }
 
 /* Returns the drilldown for the selected row, and in `example` a thread and an activity of that row. */

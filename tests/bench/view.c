@@ -101,6 +101,18 @@ static double time_script(const struct script *script)
 	return MAX(key_ms[ROUNDS / 2], refresh_ms[ROUNDS / 2]);
 }
 
+/* The view puts the analysis off while keys are pressed, so it has no limit. */
+static void time_analysis(void)
+{
+	int64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	ui_analyse(fixture.ui);
+
+	double ms = (double)(clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) / NS_PER_MS;
+
+	printf("  %-24s %5.1f ms\n", "the findings", ms);
+}
+
 static bool measure(uint32_t threads, uint32_t stacks)
 {
 	double worst_ms = 0;
@@ -109,8 +121,9 @@ static bool measure(uint32_t threads, uint32_t stacks)
 	fixture.width = 200;
 	fixture.height = 50;
 	fill(threads, stacks);
-	ui_refresh(fixture.ui);
+	fixture_refresh();
 	printf("%u threads, %u stacks of %d frames\n", threads, stacks, TRUNK_DEPTH + BRANCH_DEPTH + 1);
+	time_analysis();
 	for (size_t i = 0; i < COUNT_OF(scripts); i++) {
 		double ms = time_script(&scripts[i]);
 

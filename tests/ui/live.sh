@@ -56,7 +56,7 @@ stuck=$!
 picker_to_exit() {
 	enter wprof && see 'Pick a process' && press / "$stuck" Enter && see "^ *$stuck .* rpc" &&
 		press Enter && see "rpc \(pid $stuck\)" && see 'take_both +.*mutex' &&
-		see 'DEADLOCK: .*journal_lock' &&
+		see '^1. Deadlock' && press f && see 'FINDINGS' && see 'mutex journal_lock' &&
 		press 2 && see 'indexer +deadlock' && press Enter && see 'take_both +rpc.c:[0-9]+' &&
 		press Escape && see 'HISTORY' && press 3 && see '▾ take_both' &&
 		press Tab && see 'LONGEST' &&
@@ -82,7 +82,7 @@ for command in 'wprof --no-live' 'TERM=dumb wprof' 'CI=true wprof'; do
 done
 
 saves_and_reopens() {
-	enter "wprof --live -o whole.folded -p $stuck" && see take_both && press w saved.wprof Enter &&
+	enter "wprof --live -o whole.folded -p $stuck" && see Deadlock && press w saved.wprof Enter &&
 		see 'Saved saved.wprof' && press q && restored 0 && share whole.folded take_both . 90 &&
 		enter 'wprof -i saved.wprof' && see 'take_both +.*mutex' && press q && restored 0 &&
 		enter 'wprof -i - <whole.folded' && see 'take_both +futex' && press q && restored 0
@@ -110,6 +110,14 @@ restores_on() {
 }
 check 'TERM restores the terminal' restores_on TERM 0
 check 'a crash restores the terminal' restores_on ABRT 134
+
+# The script outlives its terminal, to keep wprof's exit status.
+hangs_up() {
+	echo "trap : HUP; wprof --live -o last.folded -p $stuck; echo \$? >status" >script
+	enter 'exec sh script' && see take_both && mux respawn-pane -k "${shell[@]}" &&
+		eventually test -s status && within "$(<status)" 0 && share last.folded take_both . 90
+}
+check 'when the terminal closes under the view, the files are written' hangs_up
 
 suspends() {
 	enter "wprof -- sh -c 'echo \$\$ >pid; read -r line'" && see Functions && eventually test -s pid &&

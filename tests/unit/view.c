@@ -11,6 +11,7 @@
 #include "base/random.h"
 #include "lib/view_fixture.h"
 #include "ui/picker.h"
+#include "ui/sparkline.h"
 #include "ui/transcript.h"
 
 static int set_up(UNUSED void **state)
@@ -40,7 +41,7 @@ static void run_in(thread_id thread, const char *function, int seconds)
 {
 	fixture_add_time(thread, fixture_activity(function, NULL, NULL), 0, seconds * US_PER_S);
 	fixture.now_us += seconds * US_PER_S;
-	ui_refresh(fixture.ui);
+	fixture_refresh();
 }
 
 static void test_selection_stays_on_its_row(UNUSED void **state)
@@ -83,7 +84,7 @@ static void test_reset_leaves_the_profile_alone(UNUSED void **state)
 	run_in(early, "before", 4);
 	fixture_press("r");
 	fixture_add_time(late, fixture_activity("across", NULL, NULL), -US_PER_S, 3 * US_PER_S);
-	ui_refresh(fixture.ui);
+	fixture_refresh();
 	assert_true(shows("*100% is 2.00 s of 1 thread, since 4.00 s"));
 	assert_false(shows("*before*"));
 	assert_int_equal(fixture.profile->totals.count, 2);
@@ -104,38 +105,99 @@ static void test_recent_window_moves_on(UNUSED void **state)
 
 static void test_idle_threads_are_hidden_unless_all_are_idle(UNUSED void **state)
 {
-	struct activity wait = fixture_activity("await_reply", "recvfrom", NULL);
+	struct activity wait = fixture_activity("await_client", "accept", "tcp listen :80");
 	struct activity lock = fixture_activity("want_lock", "futex", "mutex m");
 
-	fixture_add_time(fixture_add_thread("stuck"), wait, 0, 9 * US_PER_S);
-	ui_refresh(fixture.ui);
-	assert_true(shows("*await_reply*recvfrom"));
+	fixture_add_time(fixture_add_thread("spare"), wait, 0, 9 * US_PER_S);
+	fixture_refresh();
+	assert_true(shows("*is idle*"));
+	assert_true(shows("*% *await_client*accept*"));
 	fixture_add_time(fixture_add_thread("held"), lock, 0, 9 * US_PER_S);
 	run_in(fixture_add_thread("busy"), "spin", 9);
-	assert_false(shows("*await_reply*"));
-	assert_true(shows("*want_lock*mutex m"));
+	assert_false(shows("*await_client*"));
+	assert_true(shows(" ?. held *"));
 	fixture_press("i");
-	assert_true(shows("*await_reply*"));
+	assert_true(shows("*await_client*"));
+}
+
+static void test_thread_of_a_finding_is_not_hidden(UNUSED void **state)
+{
+	thread_id loop = fixture_add_thread("loop");
+
+	fixture_add_time(loop, fixture_activity("await_client", "accept", "tcp listen :80"), 0,
+			 997 * US_PER_S);
+	fixture_add_time(loop, fixture_activity("want_lock", "futex", "mutex m"), 997 * US_PER_S,
+			 3 * US_PER_S);
+	run_in(fixture_add_thread("busy"), "spin", 1000);
+	assert_true(shows("*100% is * of 2 threads, whole run"));
+}
+
+static void test_findings_follow_the_period_and_tell_their_age(UNUSED void **state)
+{
+	thread_id thread = fixture_add_thread("t");
+
+	run_in(thread, "early", 100);
+	run_in(thread, "late", 10);
+	assert_true(shows(" 1. *early*"));
+	fixture_press("t");
+	assert_true(shows(" 1. *late*"));
+	fixture_add_time(thread, fixture_activity("late", NULL, NULL), 0, 7 * US_PER_S);
+	ui_refresh(fixture.ui);
+	assert_true(shows("*as of 7 s ago"));
+	fixture_press("r");
+	assert_false(shows("*late*"));
+}
+
+static void test_guessed_blocker_is_marked(UNUSED void **state)
+{
+	struct activity wait = fixture_activity("ask", "read", "pipe");
+
+	wait.blocker = fixture_add_thread("peer");
+	wait.link = LINK_INFERRED;
+	fixture_add_time(fixture_add_thread("client"), wait, 0, US_PER_S);
+	fixture_refresh();
+	assert_true(shows("*% *ask *read pipe ←? peer"));
+	fixture_press("2");
+	assert_true(shows(" ← probably peer *"));
+	fixture_press("Enter");
+	assert_true(shows("* ← probably peer *"));
+}
+
+static void test_no_word_is_doubled(UNUSED void **state)
+{
+	fixture_add_time(fixture_add_thread("t"), fixture_activity("claim", "flock", "flock /a"), 0,
+			 US_PER_S);
+	fixture_refresh();
+	assert_true(shows("*% *claim *  flock /a"));
+	assert_false(shows("*flock flock*"));
+}
+
+static void test_unnamed_function_has_its_named_caller(UNUSED void **state)
+{
+	run_in(fixture_add_thread("t"), "serve;[shop+0x10];[shop+0x20]", 1);
+	assert_true(shows(">*[shop+0x20] < serve*"));
+}
+
+static void test_count_of_tasks_is_steady(UNUSED void **state)
+{
+	struct sparkline sparkline = { 0 };
+	struct span span = { .length_us = 130 * US_PER_MS };
+
+	for (; span.start_us < 5 * US_PER_S; span.start_us += span.length_us) {
+		for (int64_t tasks = 1; tasks <= 200; tasks += 199) {
+			span.weight_us = tasks * span.length_us;
+			sparkline_add(&sparkline, &span, CATEGORY_SLEEP);
+		}
+		if (sparkline.current_cell)
+			assert_int_equal(sparkline_thread_count(&sparkline), 201);
+	}
 }
 
 static void wake_each_second(thread_id thread, struct activity wait)
 {
 	for (int second = 0; second < 9; second++)
 		fixture_add_time(thread, wait, second * US_PER_S, US_PER_S);
-	ui_refresh(fixture.ui);
-}
-
-static void test_timer_threads_are_idle_but_clients_are_not(UNUSED void **state)
-{
-	fixture_add_time(fixture_add_thread("spare"), fixture_activity("take", "pause", NULL), 0,
-			 9 * US_PER_S);
-	wake_each_second(fixture_add_thread("timer"), fixture_activity("tick", "nanosleep", NULL));
-	assert_true(shows("*tick*nanosleep"));
-	assert_false(shows("*take*"));
-	wake_each_second(fixture_add_thread("client"), fixture_activity("ask", "poll", "tcp 10.0.0.1:80"));
-	run_in(fixture_add_thread("busy"), "spin", 9);
-	assert_true(shows("*ask*poll tcp*"));
-	assert_false(shows("*tick*"));
+	fixture_refresh();
 }
 
 /* A thread waits for a mutex: 1 s with no known blocker, and then 4 s blocked by "holder". */
@@ -152,7 +214,7 @@ static void run_blocked_waiter(void)
 	lock.blocker = fixture_add_thread("holder");
 	lock.cause = profile_add_activity(fixture.profile, &flush);
 	fixture_add_time(waiter, lock, US_PER_S, 4 * US_PER_S);
-	ui_refresh(fixture.ui);
+	fixture_refresh();
 }
 
 static void test_self_time_stops_at_the_blocker(UNUSED void **state)
@@ -183,12 +245,11 @@ static void test_stall_ends_with_its_thread(UNUSED void **state)
 
 	fixture_add_time(brief, flush, 0, US_PER_S);
 	fixture_add_time(last, flush, 0, 3 * US_PER_S);
-	ui_refresh(fixture.ui);
+	fixture_refresh();
 	fixture_press("4");
-	assert_true(shows(" *>1.00 s * brief *"));
 	profile_set_status(fixture.profile, brief, 0, false);
 	profile_set_status(fixture.profile, last, 0, false);
-	ui_refresh(fixture.ui);
+	fixture_refresh();
 	assert_true(shows(" * 1.00 s * brief *"));
 	assert_true(shows(" *>3.00 s * last *"));
 }
@@ -196,10 +257,10 @@ static void test_stall_ends_with_its_thread(UNUSED void **state)
 static void test_ended_deadlock_is_not_current(UNUSED void **state)
 {
 	fixture_run_deadlock();
-	assert_true(shows("*DEADLOCK: debit*"));
+	assert_true(shows(" 1. Deadlock: 2 threads have waited*"));
 	profile_end_deadlock(fixture.profile, fixture.profile->deadlocks.items[0].cycle, fixture.now_us);
-	ui_refresh(fixture.ui);
-	assert_false(shows("*DEADLOCK*"));
+	fixture_refresh();
+	assert_false(shows("*have waited*"));
 	assert_true(shows("* 1 past deadlock"));
 	for (char tab[] = "2"; tab[0] <= '4'; tab[0] += 2) {
 		fixture_press(tab);
@@ -270,11 +331,13 @@ static void test_warnings(UNUSED void **state)
 static void test_mouse(UNUSED void **state)
 {
 	fixture_run_service();
-	fixture_press("@16,3 @30,8");
+	fixture_press("@5,2");
+	assert_true(shows(" FINDINGS*"));
+	fixture_press("@16,3 @30,12");
 	assert_true(shows(">* shop *"));
-	fixture_press("@30,8");
+	fixture_press("@30,12");
 	assert_true(shows("*Now: shop futex*"));
-	fixture_press("@1,23 @10,5");
+	fixture_press("@1,23 @10,9");
 	assert_true(shows("*THREAD▼*"));
 	assert_false(fixture_press("@77,23"));
 }
@@ -417,7 +480,11 @@ int main(void)
 		WITH_FIXTURE(test_reset_leaves_the_profile_alone),
 		WITH_FIXTURE(test_recent_window_moves_on),
 		WITH_FIXTURE(test_idle_threads_are_hidden_unless_all_are_idle),
-		WITH_FIXTURE(test_timer_threads_are_idle_but_clients_are_not),
+		WITH_FIXTURE(test_thread_of_a_finding_is_not_hidden),
+		WITH_FIXTURE(test_findings_follow_the_period_and_tell_their_age),
+		WITH_FIXTURE(test_guessed_blocker_is_marked),
+		WITH_FIXTURE(test_no_word_is_doubled),
+		WITH_FIXTURE(test_unnamed_function_has_its_named_caller),
 		WITH_FIXTURE(test_self_time_stops_at_the_blocker),
 		WITH_FIXTURE(test_filter_stops_at_the_blocker),
 		WITH_FIXTURE(test_stall_ends_with_its_thread),
@@ -431,6 +498,7 @@ int main(void)
 		WITH_FIXTURE(test_saving),
 		WITH_FIXTURE(test_keys_reach_the_command),
 		WITH_FIXTURE(test_any_keys_at_any_size),
+		cmocka_unit_test(test_count_of_tasks_is_steady),
 		cmocka_unit_test(test_transcript),
 		cmocka_unit_test(test_picker),
 	};

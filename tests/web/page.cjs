@@ -95,13 +95,13 @@ module.exports = [
 		file: 'known.html',
 		async run(page) {
 			assert.deepEqual(await tableRow(page, 'waits', 1), [
-				'save [wait:write]',
+				'save write',
 				'',
 				'2.00 s',
 				'36.4%',
 			]);
 			assert.deepEqual(await tableRow(page, 'idle', 1), [
-				'loop [wait:nanosleep]',
+				'loop nanosleep',
 				'',
 				'2.50 s',
 				'45.5%',
@@ -165,12 +165,12 @@ module.exports = [
 		file: 'deadlock.html',
 		async run(page) {
 			assert.match(
-				await page.textContent('.grave'),
-				/indexer \(\d+\) wait(s|ed) for rpc \(\d+\), on mutex journal_lock/,
+				await page.textContent('.grave li'),
+				/^Deadlock.*indexer .* mutex journal_lock/,
 			);
 			assert.match(
 				(await tableRow(page, 'waits', 1))[0],
-				/^take_both .wait:futex. on mutex .* behind/,
+				/^take_both futex on mutex .* behind/,
 			);
 		},
 	},

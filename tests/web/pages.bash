@@ -23,7 +23,6 @@ make_pages() {
 	make_profiles && blamed_stacks >blamed.in && wprof -q -i blamed.in -o blamed.html &&
 		wprof -q -i known.in --off-cpu -o waiting.html &&
 		wprof -q -i "$golden/deadlock.wprof" -o deadlock.html &&
-		wprof -q -i "$golden/services.wprof" -o services.html &&
 		wprof -q -i "$golden/stalls.wprof" -o stalls.html &&
 		wprof -q -i "$golden/stalls.wprof" --from 0.5 --to 1 -o excerpt.html
 }

@@ -23,6 +23,45 @@ function goBack(page) {
 
 module.exports = [
 	{
+		name: 'the first screen has the findings, and a click leads to the stacks of one',
+		file: 'blamed.html',
+		async run(page) {
+			const first = '#findings li:first-child > button';
+
+			assert.match(await page.textContent(first), /mutex journal, in save/);
+			assert.ok((await page.locator(first).boundingBox()).y < 200);
+			await click(page, first);
+			assert.equal(await point(page, 5, 0.5), 'save: 4.00 s, 100% of 4.00 s');
+		},
+	},
+	{
+		name: 'a stall leads to its stack and its time',
+		file: 'stalls.html',
+		async run(page) {
+			const [what, , , start, length] = await tableRow(page, 'stalls', 1);
+			const count = await page.locator('#stalls tr').count();
+
+			await click(page, '#stalls .row-name');
+			assert.ok(
+				Math.abs(parseFloat(start) - Number(await page.inputValue('#from'))) < 0.02,
+			);
+			assert.equal(await point(page, 0, 0.5), `all: ${length}, 100% of ${length}`);
+			assert.ok(await page.isVisible('#range'));
+			await search(page, what.split(' ')[0]);
+			assert.match(await page.textContent('#matched'), /100%/);
+			assert.equal(await page.locator('#stalls tr').count(), count);
+			await click(page, '#reset');
+			await act(page, page.fill('#to', '0.001'));
+			assert.match(await page.textContent('#stalls'), /^The filters hide/);
+		},
+	},
+	{
+		name: 'an excerpt says that it is one',
+		file: 'excerpt.html',
+		run: async page =>
+			assert.match(await page.textContent('h1'), /excerpt from 500 ms to 1.00 s/),
+	},
+	{
 		name: 'a reload keeps the view, and Back undoes a step at a time',
 		file: 'real.html',
 		async run(page) {
@@ -154,10 +193,11 @@ module.exports = [
 		file: 'blamed.html',
 		async run(page) {
 			assert.deepEqual((await tableRow(page, 'waits', 1)).slice(0, 3), [
-				'save [wait:futex] on mutex journal, behind flusher (75%)',
+				'save futex on mutex journal, behind flusher (75.0%)',
 				'',
 				'4.00 s',
 			]);
+			assert.equal((await tableRow(page, 'waits', 2))[0], '[app+0x1234] from main fsync');
 			assert.ok(
 				await page
 					.locator('.name > span')

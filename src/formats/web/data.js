@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// The profile as web_data.c writes it.  Long lists are stored a column at a time.
+// The profile as web_data.c and web_findings.c write it.  Long lists are stored a column at a time.
 
 /**
  * @typedef {object} Data
@@ -42,14 +42,14 @@
  * @typedef {object} TableRow
  * @property {number} category
  * @property {number} name The label of the function.  The next two are labels too.
- * @property {number} caller The nearest named caller of a function without a name.
+ * @property {number} caller Of a function whose own name says little, or 0.
  * @property {number} wait
  * @property {boolean} idle It looks like a wait for work, or for a child.
  */
 
 /**
- * What a stack waits on, and the name of the thread that it waits for, as labels.  Target 0 has neither.
- * @typedef {{resource: number, blocker: number, inferred: boolean}} Target
+ * A wait in words, its resource alone, and the thread that it waits for, as labels.  Target 0 has none.
+ * @typedef {{doing: number, resource: number, blocker: number, inferred: boolean}} Target
  */
 
 /** @typedef {{fromUs: number, toUs: number}} TimeRange */
@@ -63,7 +63,10 @@
  * @typedef {object} Stall
  * @property {number} stack The one with most of its time.
  * @property {TimeRange} range
- * @property {number} clock The label of its start by the clock.
+ * @property {string} clock Its start.
+ * @property {string} name The function that sums it up.
+ * @property {string} caller
+ * @property {boolean} turn It is no single wait, but all that the thread did before it returned to its loop.
  * @property {boolean} ongoing It had not ended when sampling did.
  */
 
@@ -98,7 +101,10 @@ export function byId(id) {
 
 /** @returns {Data} */
 export function readData() {
-	return JSON.parse(byId('data').textContent ?? '');
+	const read = (/** @type {string} */ id) =>
+		JSON.parse(document.getElementById(id)?.textContent ?? '{}');
+
+	return { findings: [], stalls: [], ...read('data'), ...read('analysis') };
 }
 
 /**

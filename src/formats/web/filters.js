@@ -4,7 +4,7 @@
 // Every figure follows every filter but its own: a hidden state's key still shows that state's time, so that
 // the reader sees what a click on it would bring back.
 
-import { CATEGORIES, RUNNING } from './data.js';
+import { CATEGORIES } from './data.js';
 
 /** @typedef {import('./data.js').TimeRange} TimeRange */
 
@@ -35,12 +35,11 @@ export function rangeOf({ findings, stalls }, { finding, stall, range }) {
  */
 function subjectOf({ findings, stalls, stacks }, { finding, stall }) {
 	if (stall !== null) {
-		const { thread, tableRow, category } = stacks;
-		const main = stalls[stall].stack;
+		const { thread, tableRow } = stacks;
+		const { stack: main, turn } = stalls[stall];
 
 		return stack =>
-			thread[stack] === thread[main] &&
-			(category[main] === RUNNING || tableRow[stack] === tableRow[main]);
+			thread[stack] === thread[main] && (turn || tableRow[stack] === tableRow[main]);
 	}
 	if (finding === null) return () => true;
 

@@ -150,7 +150,9 @@ export class Model {
 			}
 		}
 		stacks.target.forEach((target, stack) => {
-			if (found[targets[target].resource])
+			const { doing, resource } = targets[target];
+
+			if (resource && (found[resource] || found[doing]))
 				matchingStacks[stack] = matchingNodes[this.own[stacks.node[stack]]] = 1;
 		});
 	}

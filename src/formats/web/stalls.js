@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// The list of stalls, in the order that the analysis gave them.
+// The list of stalls, longest first.
 
 import { byId } from './data.js';
 import { make, makeTable } from './dom.js';
 import { counted, duration, moment } from './figures.js';
 import { Filter } from './filters.js';
-import { describeTargets, rowButton } from './tables.js';
+import { describeWait, nameCell } from './tables.js';
 
 const STALL_ROWS = 8;
 
@@ -40,7 +40,9 @@ export class Stalls {
 			.slice(0, this.limit)
 			.map(index => this.cellsOf(index, index === view.stall));
 		const more = make('button', 'link', counted(kept.length - rows.length, 'more stall'));
-		const none = stalls.length ? `The filters hide ${counted(stalls.length, 'stall')}.` : 'None.';
+		const none = stalls.length
+			? `The filters hide ${counted(stalls.length, 'stall')}.`
+			: 'No stall held up work.';
 
 		more.hidden = kept.length === rows.length;
 		more.addEventListener('click', () => {
@@ -61,17 +63,21 @@ export class Stalls {
 	 */
 	cellsOf(index, chosen) {
 		const { data } = this;
-		const { stack, range, clock, ongoing } = data.stalls[index];
-		const { name, tid } = data.threads[data.stacks.thread[stack]];
-		const tableRow = data.tableRows[data.stacks.tableRow[stack]];
-		const button = rowButton(data, tableRow, describeTargets(data, [[stack, 1]]), chosen);
+		const { stack, range, clock, ongoing, name, caller } = data.stalls[index];
+		const thread = data.threads[data.stacks.thread[stack]];
+		const category = data.stacks.category[stack];
+		const about = describeWait(data, [[stack, 1]]) || data.categoryNames[category];
 		const length = duration(range.toUs - range.fromUs);
 
-		button.addEventListener('click', () => this.select(index));
 		return [
-			make('td', '', button),
-			make('td', '', data.labels[name], make('small', 'muted', tid ? ` ${tid}` : '')),
-			make('td', 'muted', data.labels[clock]),
+			nameCell({ category, name, caller, about }, chosen, () => this.select(index)),
+			make(
+				'td',
+				'',
+				data.labels[thread.name],
+				make('small', 'muted', ` ${thread.tid || ''}`),
+			),
+			make('td', 'muted', clock),
 			make('td', 'muted', moment(range.fromUs, 1e4)),
 			make('td', '', ongoing ? `at least ${length}` : length),
 		];

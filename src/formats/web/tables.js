@@ -27,7 +27,8 @@ const TABLES = {
 	functions: { title: 'Function', whole: 'Of running', rows: 12, content: 'running time' },
 };
 
-/** A row names this many of its resources, and of the threads that it waits for. */
+/** A row names each resource and each blocker that has this share of its time, up to MOST_TARGETS. */
+const NOTABLE_SHARE = 0.05;
 const MOST_TARGETS = 3;
 
 /**
@@ -69,73 +70,59 @@ function highest(sums, limit) {
  */
 function listShares(times, wholeUs) {
 	const sorted = [...times].filter(([text]) => text).sort((a, b) => b[1] - a[1]);
-	const texts = sorted.slice(0, MOST_TARGETS).map(([text, us]) => {
-		const share = Math.round((100 * us) / wholeUs);
-
-		return share === 100 ? text : `${text} (${share || '<1'}%)`;
-	});
-
-	return (
-		texts.join(', ') +
-		(sorted.length > MOST_TARGETS ? ` and ${sorted.length - MOST_TARGETS} more` : '')
+	const leastUs = NOTABLE_SHARE * wholeUs;
+	const named = sorted.slice(0, MOST_TARGETS).filter(([, us], i) => !i || us >= leastUs);
+	const rest = sorted.slice(named.length);
+	const restUs = rest.reduce((sum, [, us]) => sum + us, 0);
+	const texts = named.map(([text, us]) =>
+		wholeUs - us < leastUs ? text : `${text} (${percent(us, wholeUs)})`,
 	);
+
+	return texts.join(', ') + (restUs >= leastUs ? ` and ${rest.length} more` : '');
 }
 
 /**
- * "on mutex journal_lock, behind flusher (80%)"
+ * "futex on mutex journal_lock, behind flusher (80%)".  Empty for running time, and in a comparison.
  * @param {Data} data
  * @param {[stack: number, us: number][]} parts
  */
-export function describeTargets({ labels, stacks, targets }, parts) {
+export function describeWait({ labels, stacks, targets }, parts) {
 	/** @type {Map<string, number>[]} */
-	const [resources, blockers] = [new Map(), new Map()];
+	const [waits, blockers] = [new Map(), new Map()];
 	let wholeUs = 0;
 
 	for (const [stack, us] of parts.filter(part => part[1])) {
-		const { resource, blocker, inferred } = targets[stacks.target[stack]];
+		const { doing, blocker, inferred } = targets[stacks.target[stack]];
 		const behind = blocker ? `${inferred ? 'probably ' : ''}behind ${labels[blocker]}` : '';
 
-		resources.set(labels[resource], (resources.get(labels[resource]) ?? 0) + us);
+		waits.set(labels[doing], (waits.get(labels[doing]) ?? 0) + us);
 		blockers.set(behind, (blockers.get(behind) ?? 0) + us);
 		wholeUs += us;
 	}
-
-	const on = listShares(resources, wholeUs);
-
-	return [on && `on ${on}`, listShares(blockers, wholeUs)].filter(Boolean).join(', ');
+	return wholeUs
+		? [waits, blockers]
+				.map(times => listShares(times, wholeUs))
+				.filter(Boolean)
+				.join(', ')
+		: '';
 }
 
 /**
- * @param {Data} data
- * @param {TableRow} tableRow
- */
-function functionOf({ labels }, { name, caller }) {
-	return (labels[name] || '[no stack]') + (caller ? ` in ${labels[caller]}` : '');
-}
-
-/**
- * @param {Data} data
- * @param {TableRow} tableRow
- */
-export function rowTitle(data, tableRow) {
-	return `${functionOf(data, tableRow)} ${data.labels[tableRow.wait]}`.trimEnd();
-}
-
-/**
- * @param {Data} data
- * @param {TableRow} tableRow
- * @param {string} targets
+ * The first cell of a row, which selects it.
+ * @param {{category: number, name: string, caller: string, about: string}} row
  * @param {boolean} chosen
+ * @param {() => void} select
  */
-export function rowButton(data, tableRow, targets, chosen) {
-	const about = `${data.labels[tableRow.wait]} ${targets}`.trim();
-	const text = make('span', '', make('code', '', functionOf(data, tableRow)));
-	const button = make('button', 'row-name', swatch(CATEGORIES[tableRow.category]), text);
+export function nameCell({ category, name, caller, about }, chosen, select) {
+	const text = make('span', '', make('code', '', name || '[no stack]'));
+	const button = make('button', 'row-name', swatch(CATEGORIES[category]), text);
 
+	if (caller) text.append(make('span', 'muted', ' from '), make('code', '', caller));
 	if (about) text.append(' ', make('span', 'muted', about));
 	button.title = text.textContent ?? '';
+	button.addEventListener('click', select);
 	setPressed(button, chosen);
-	return button;
+	return make('td', '', button);
 }
 
 export class Tables {
@@ -236,7 +223,7 @@ export class Tables {
 			? [title, 'Before', 'After', 'Change ▾']
 			: [title, longest, 'Time ▾', whole];
 		const rows = shown.map(sum => [
-			this.nameCell(sum, sum.index === view.row, filters),
+			this.firstCell(sum, sum.index === view.row, filters),
 			...(compares ? changeCells(sum) : shareCells(sum, wholeUs)),
 		]);
 		const more = make('button', 'link', counted(sums.length - shown.length, 'more row'));
@@ -254,16 +241,19 @@ export class Tables {
 	 * @param {boolean} chosen
 	 * @param {import('./filters.js').Filters} filters
 	 */
-	nameCell({ index, tableRow, stacks }, chosen, filters) {
-		const waits = tableRow.category === RUNNING ? [] : stacks;
-		const targets = describeTargets(
-			this.data,
-			waits.map(stack => [stack, filters.usOf(stack, Filter.ROW)]),
-		);
-		const button = rowButton(this.data, tableRow, targets, chosen);
+	firstCell({ index, tableRow, stacks }, chosen, filters) {
+		const { labels } = this.data;
+		const { category, name, caller, wait } = tableRow;
+		const waits = category === RUNNING ? [] : stacks;
+		const about =
+			describeWait(
+				this.data,
+				waits.map(stack => [stack, filters.usOf(stack, Filter.ROW)]),
+			) || labels[wait];
 
-		button.addEventListener('click', () => this.select(chosen ? null : index));
-		return make('td', '', button);
+		return nameCell({ category, name: labels[name], caller: labels[caller], about }, chosen, () =>
+			this.select(chosen ? null : index),
+		);
 	}
 }
 

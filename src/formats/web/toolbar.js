@@ -4,10 +4,17 @@
 import { byId } from './data.js';
 import { make } from './dom.js';
 import { counted, duration, timeRange } from './figures.js';
-import { rowTitle } from './tables.js';
 import { FIRST_VIEW } from './view.js';
 
 /** @typedef {import('./view.js').View} View */
+
+/**
+ * @param {string[]} labels
+ * @param {import('./data.js').TableRow} tableRow
+ */
+function rowTitle(labels, { name, wait }) {
+	return `${labels[wait] || 'running'} in ${labels[name] || '[no stack]'}`;
+}
 
 /**
  * The text of the chip for each filter; empty if the filter is off.
@@ -22,7 +29,7 @@ function chipTexts(data, { finding, stall, row, threads, hide, range, search, on
 	return {
 		finding: finding === null ? '' : `Finding ${finding + 1}`,
 		stall: stall === null ? '' : `Stall, ${timeRange(data.stalls[stall].range)}`,
-		row: row === null ? '' : rowTitle(data, data.tableRows[row]),
+		row: row === null ? '' : rowTitle(data.labels, data.tableRows[row]),
 		threads: names.size === 1 ? `${count}: ${[...names][0]}` : names.size ? count : '',
 		hide: hide.length ? `Without ${hide.map(i => data.categoryNames[i]).join(', ')}` : '',
 		range: range ? timeRange(range) : '',

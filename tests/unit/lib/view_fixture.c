@@ -112,6 +112,12 @@ void fixture_add_time(thread_id thread, struct activity activity, int64_t offset
 	profile_set_status(profile, thread, span.activity, false);
 }
 
+void fixture_refresh(void)
+{
+	ui_refresh(fixture.ui);
+	ui_analyse(fixture.ui);
+}
+
 static void advance_clock(int64_t us)
 {
 	struct summary *summary = &fixture.profile->summary;
@@ -119,7 +125,7 @@ static void advance_clock(int64_t us)
 	summary->duration_us = fixture.now_us += us;
 	summary->ticks = fixture.now_us * summary->rate_hz / US_PER_S;
 	summary->self_cpu_us = fixture.now_us / 80;
-	ui_refresh(fixture.ui);
+	fixture_refresh();
 }
 
 /* One second of the service.  The handler's lock wait is longest in the eighth. */
@@ -251,6 +257,8 @@ bool fixture_press(const char *keys)
 		fixture_draw();
 		if (!fixture_press_one(strsep(&rest, " ")))
 			return false;
+		if (ui_needs_analysis(fixture.ui))
+			ui_analyse(fixture.ui);
 	}
 	return true;
 }

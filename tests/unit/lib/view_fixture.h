@@ -28,6 +28,9 @@ struct activity fixture_activity(const char *frames, const char *reason, const c
 /* Adds a span that starts `offset_us` after `now_us`, and makes it the thread's current activity. */
 void fixture_add_time(thread_id thread, struct activity activity, int64_t offset_us, int64_t us);
 
+/* Brings the view and its findings up to date. */
+void fixture_refresh(void);
+
 /* Ten seconds of a small service, whose handler waits for a lock that a flusher holds. */
 void fixture_run_service(void);
 
