@@ -16,13 +16,19 @@ static void write_paragraph(FILE *out, const char *class, const char *text)
 
 static void write_card(FILE *out, const struct findings *findings)
 {
+	struct text_figure start = wording_date(findings->wording.profile, 0);
+
 	if (!findings->list.count && !findings->verdict)
 		return;
-	fprintf(out, "<section class=\"card%s\" id=\"findings\"><header><h2>Findings</h2>%s</header>\n<ol>\n",
-		findings->deadlocked || findings->hung ? " grave" : "",
-		findings->list.count ? "<span class=\"hint\">Of the whole profile. "
-				       "Click one to see its stacks and its time</span>" :
-				       "");
+	fprintf(out, "<section class=\"card%s\" id=\"findings\"><header><h2>Findings</h2>\n",
+		findings->deadlocked || findings->hung ? " grave" : "");
+	/* This gives the time zone of the clock times. */
+	fprintf(out, "<span class=\"muted\">of the whole profile%s", *start.text ? ", from " : "");
+	quote_markup(out, start.text);
+	fputs("</span>\n", out);
+	if (findings->list.count)
+		fputs("<span class=\"hint\">Click one to see its stacks and its time</span>\n", out);
+	fputs("</header>\n<ol>\n", out);
 	array_each(finding, &findings->list) {
 		fputs("<li><button>", out);
 		quote_markup(out, finding->text);

@@ -23,7 +23,13 @@ static void copy_findings(struct conclusions *conclusions, const struct findings
 		array_push(&conclusions->stalls, *stall);
 }
 
-/* A thread that has a part in a finding is not idle, however small that part is of its time. */
+static void mark_busy(bool *idle, const struct history_data *data, thread_id thread)
+{
+	if (thread < data->index_of.count)
+		idle[data->index_of.items[thread]] = false;
+}
+
+/* A thread that has a part in a finding, or is its cause, is not idle, however little of its time that is. */
 static void copy_idleness(struct conclusions *conclusions, const struct breakdown *breakdown,
 			  const struct findings *findings, const struct history_data *data)
 {
@@ -31,9 +37,15 @@ static void copy_idleness(struct conclusions *conclusions, const struct breakdow
 
 	for (size_t i = 0; i < data->threads.count; i++)
 		idle[i] = breakdown_is_idle(breakdown, data->threads.items[i].id);
-	array_each(finding, &findings->list)
+	array_each(finding, &findings->list) {
+		const struct activity *link = profile_activity(breakdown->profile, finding->spot.activity);
+
 		array_each(row, &finding->rows.rows)
-			idle[data->index_of.items[(*row)->thread]] = false;
+			mark_busy(idle, data, (*row)->thread);
+		for (; finding->cause_us && link->blocker;
+		     link = profile_activity(breakdown->profile, link->cause))
+			mark_busy(idle, data, link->blocker);
+	}
 }
 
 void conclusions_update(struct conclusions *conclusions, struct query *query, const struct history_data *data,

@@ -23,7 +23,10 @@ import { changeColour } from './tiles.js';
 
 const THREAD_ROW_PX = 24;
 const LANE_PX = 16;
+const MARK_PX = 4;
 const NAME_MARGIN_CH = 4;
+/** A lane's level below this is a rounding error. */
+const ROUNDING = 1e-7;
 const NATURAL = new Intl.Collator('en', { numeric: true });
 
 /**
@@ -112,6 +115,8 @@ export class Threads {
 		this.chosen = new Set();
 		/** @type {import('./filters.js').Filters | undefined} */
 		this.filters = undefined;
+		/** A finding, a stall or a row is selected, whose time must show however short it is. */
+		this.marking = false;
 		this.pools = poolThreads(data);
 		this.rows = this.pools;
 		/** The time that fills a bar, where there are no lanes. */
@@ -140,6 +145,7 @@ export class Threads {
 	show(view, filters, changed) {
 		this.chosen = new Set(view.threads);
 		this.filters = filters;
+		this.marking = (view.finding ?? view.stall ?? view.row) !== null;
 		if (changed.join() === 'threads') {
 			this.markChosen();
 			return;
@@ -282,7 +288,8 @@ export class Threads {
 		const keeps = (/** @type {number} */ stack) =>
 			this.filters?.keeps(stack, Filter.THREAD) ?? true;
 
-		if (this.ruler) return paintLane(this.ruler.columns(threads, keeps));
+		if (this.ruler)
+			return paintLane(this.ruler.columns(threads, keeps), this.marking ? MARK_PX : 0);
 		if (!this.data.compares)
 			return bar(
 				CATEGORIES.map((colour, category) => [colour, times[category]]),
@@ -302,8 +309,9 @@ export class Threads {
  * Stacks each column's categories, running at the bottom.  The fullest column would fill the lane if no
  * time were left out.
  * @param {Float64Array} levels
+ * @param {number} leastPx The height of any time at all.
  */
-function paintLane(levels) {
+function paintLane(levels, leastPx) {
 	const canvas = make('canvas', '');
 	const count = levels.length / LEVELS;
 	const heights = new Float64Array(count);
@@ -320,7 +328,8 @@ function paintLane(levels) {
 	CATEGORIES.forEach((colour, category) => {
 		context.fillStyle = colourOf(colour);
 		for (let x = 0; x < count; x++) {
-			const px = (LANE_PX * levels[x * LEVELS + category]) / most;
+			const level = levels[x * LEVELS + category];
+			const px = Math.max((LANE_PX * level) / most, level > ROUNDING ? leastPx : 0);
 
 			heights[x] += px;
 			if (px > 0.01) context.fillRect(x, LANE_PX - heights[x], 1, px);
