@@ -23,11 +23,11 @@ static void show_download(void *context, const char *text)
 		collector->table.config->symbols.progress(NULL, text);
 }
 
-static bool is_skipping(void *context)
+static bool skips_downloads(void *context)
 {
 	struct collector *collector = context;
 
-	return atomic_load(&collector->table.skip_unwinding);
+	return atomic_load(&collector->skip_downloads);
 }
 
 void collector_init(struct collector *collector, const struct collect_config *config, struct profile *profile,
@@ -37,7 +37,7 @@ void collector_init(struct collector *collector, const struct collect_config *co
 	struct symbols_options symbols = config->symbols;
 
 	symbols.progress = show_download;
-	symbols.cancelled = is_skipping;
+	symbols.cancelled = skips_downloads;
 	symbols.context = collector;
 	*collector = (struct collector){ .table = { config, profile, .retries = retries } };
 	table->symbolizer = symbolizer_create(&symbols, config->unwinder, profile);
@@ -93,6 +93,7 @@ static void update_account_config(struct account_config *config, const struct ev
 	const struct sampler_counts *counts = &tick->tick.counts;
 	double kept = (double)(counts->ticks + 1) / (double)(counts->ticks + counts->ticks_missed + 1);
 
+	account_config_note_exits(config, counts->exited_run_ns);
 	config->has_times = tick->tick.has_times;
 	config->steal_share = tick->tick.steal_share;
 	config->tick_rate = kept / (double)config->period_ns;
@@ -189,6 +190,9 @@ void collector_take(struct collector *collector, const struct event *event)
 		thread_table_take_sample(event);
 		if (!sample_state_runnable(event->sample.timing.state))
 			collector->wait_seen_ns = event->time_ns;
+		break;
+	case EVENT_STACK:
+		thread_table_take_stack(event);
 		break;
 	case EVENT_THREAD_GONE:
 		thread_table_take_thread_gone(event);

@@ -9,7 +9,8 @@
 
 struct collector {
 	struct thread_table table;
-	atomic_bool downloading; /* any thread may read it */
+	atomic_bool downloading;    /* any thread may read it */
+	atomic_bool skip_downloads; /* any thread may set it */
 
 	bool announced; /* on_first_tick has been called */
 	int64_t flushed_ns, scanned_ns, scanned_ticks;

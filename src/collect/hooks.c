@@ -64,8 +64,15 @@ static void *probe_tick(void *context)
 	return table->blame ? owner_poll_end_tick(&blame_get_probe(table->blame)->owners) : NULL;
 }
 
+static bool needs_stop(void *owner)
+{
+	const struct tracked_process *process = owner;
+
+	return unwind_process_needs_stop(process->unwind);
+}
+
 struct sampler_hooks hooks_for(struct thread_table *table)
 {
 	return (struct sampler_hooks){ process_found, thread_found,    copy_stack, probe_blocked,
-				       probe_tick,    next_lock_owner, table };
+				       probe_tick,    next_lock_owner, needs_stop, table };
 }

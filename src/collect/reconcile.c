@@ -202,9 +202,12 @@ void reconcile_segments(struct time_account *account, struct account_config *con
 		queue_ns = MAX(account->queue_owed_ns + uncounted_ns, 0);
 	int64_t stolen_ns = part_of(run_ns, config->steal_share);
 	int64_t working_ns = working_time(account, &sums, run_ns, queue_ns + stolen_ns);
-	int64_t preempted_ns = CLAMP(working_ns - run_ns, 0, queue_ns + stolen_ns);
+	/* Whatever the samples say, running time exceeds the kernel's count only by what that can lag. */
+	int64_t lag_ns = part_of(RECONCILE_LAG_NS, account->running_share);
+	int64_t preempted_ns =
+		MAX(CLAMP(working_ns - run_ns, 0, queue_ns + stolen_ns), working_ns - run_ns - lag_ns);
 
-	rescale(account, &sums, working_ns, queue_ns + stolen_ns - preempted_ns);
+	rescale(account, &sums, working_ns, MAX(queue_ns + stolen_ns - preempted_ns, 0));
 
 	struct state_times scaled = add_up(account);
 	int64_t left_ns = account->queue_owed_ns - MIN(preempted_ns, queue_ns) - scaled.of[INTERVAL_CPU_WAIT];

@@ -104,7 +104,7 @@ void run_stats_finish(struct run_stats *stats, struct profile *profile, int64_t 
 			"to stay cheap, %s of the ticks sampled only some of the active threads, in turn; "
 			"the totals still hold",
 			text_percent(summary.ticks_thinned, summary.ticks).text);
-	if (summary.perf_records_lost)
+	if (is_notable(summary.perf_records_lost, summary.samples))
 		profile_add_notef(profile,
 				  "%" PRId64
 				  " perf samples did not fit their buffers; their time went to earlier ones",

@@ -17,6 +17,9 @@ enum { DUMP_RATE_HZ = 1000, FINISH_POLL_MS = 100 };
 
 #define STUCK_NS (3 * NS_PER_S)
 
+/* After a download has been cancelled, the stacks that waited for it get this long. */
+#define AFTER_DOWNLOAD_NS (3 * NS_PER_S)
+
 struct session {
 	struct collect_config config;
 	struct profile *profile;
@@ -166,14 +169,18 @@ static bool join_collector(struct session *session, bool (*interrupted)(void *co
 {
 	struct pollfd finished = { session->finished_fd, POLLIN, 0 };
 	uint64_t events_taken = 0;
-	bool skipping = false;
+	int64_t skip_ns = INT64_MAX;
 
 	eventfd_write(session->finish_fd, 1);
 	for (int64_t worked_ns = clock_now_ns(); clock_now_ns() - worked_ns < STUCK_NS;) {
 		if (poll(&finished, 1, FINISH_POLL_MS) > 0)
 			return pthread_join(session->thread, NULL) == 0;
-		skipping |= interrupted(context);
-		if (skipping)
+
+		bool downloading = atomic_load(&session->collector.downloading);
+
+		if (interrupted(context) && !atomic_exchange(&session->collector.skip_downloads, true))
+			skip_ns = clock_now_ns() + (downloading ? AFTER_DOWNLOAD_NS : 0);
+		if (clock_now_ns() >= skip_ns)
 			atomic_store(&session->collector.table.skip_unwinding, true);
 		else if (collector_is_working(session, &events_taken))
 			worked_ns = clock_now_ns();

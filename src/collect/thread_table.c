@@ -17,6 +17,8 @@
 #define FIRST_RENAME_NS (200 * NS_PER_MS)
 enum { RENAME_BACKOFF = 3 };
 
+#define MARKER_KERNEL_WORKER "[kernel worker]"
+
 static int64_t since_start_us(const struct thread_table *table, int64_t time_ns)
 {
 	return (time_ns - table->start_ns) / NS_PER_US;
@@ -152,9 +154,11 @@ static void request_retry(struct tracked_thread *thread, enum retry_hint retry)
 {
 	struct thread_table *table = thread->process->table;
 
+	bool helps_next_sample = retry == RETRY_MAPS || retry == RETRY_INTERRUPT;
+
 	thread->incomplete = retry != RETRY_NONE;
 	if (!thread->incomplete ||
-	    (sample_state_runnable(thread->timing.state) && retry != RETRY_MAPS && !table->config->dump))
+	    (sample_state_runnable(thread->timing.state) && !helps_next_sample && !table->config->dump))
 		return;
 	table->retries.request(table->retries.context, thread->tid, retry);
 	table->retries_sent++;
@@ -170,7 +174,9 @@ static stack_id unwind_sample(struct tracked_thread *thread, const struct sample
 	struct unwind_result result = unwind(thread->unwind, sample->snapshot);
 	stack_id stack = symbolizer_stack(table->symbolizer, &result);
 
-	request_retry(thread, result.retry);
+	bool interrupt = result.outran_snapshot && table->config->capture != CAPTURE_PERF;
+
+	request_retry(thread, interrupt ? RETRY_INTERRUPT : result.retry);
 	thread->may_rename = sample->snapshot->origin == SNAPSHOT_BLOCKED && symbolizer_may_rename(&result);
 	if (!result.complete && result.count)
 		*memo_at(&table->truncated, stack) = true;
@@ -195,7 +201,7 @@ static stack_id stack_of(struct tracked_thread *thread, const struct sample *sam
 	case STACK_UNSEEN:
 		return table->running;
 	case STACK_NONE:
-		return 0;
+		return profile_add_marker(table->profile, 0, MARKER_KERNEL_WORKER);
 	case STACK_LOST:
 		break;
 	}
@@ -228,9 +234,7 @@ static activity_id activity_of(struct tracked_thread *thread, const struct sampl
 
 	if (activity.state == STATE_BLOCKED)
 		activity.reason = profile_add_string(table->profile, sample->call);
-	activity_id id = profile_add_activity(table->profile, &activity);
-	set_status(thread, id);
-	return id;
+	return profile_add_activity(table->profile, &activity);
 }
 
 static void account_sample(struct tracked_thread *thread)
@@ -258,12 +262,39 @@ static bool replaces_previous(const struct tracked_thread *thread, const struct 
 	       sample_state_runnable(sample->timing.state);
 }
 
+/* Such a sample is for those who wait for the thread.  Its own account goes on as if there had been none. */
+static void take_out_of_turn(struct tracked_thread *thread, const struct event *event)
+{
+	if (!thread->out_of_turn_ns)
+		thread->out_of_turn_ns = event->sample.timing.unchanged_ns;
+	blame_observe_stack(thread->blame, &event->sample);
+	blame_observe(thread->blame, thread->id, activity_of(thread, &event->sample), event->probe_data);
+}
+
+/* The sample, with its timing related to the last one that was in turn. */
+static struct sample resume_turns(struct tracked_thread *thread, struct sample sample)
+{
+	if (thread->out_of_turn_ns) {
+		sample.timing.unchanged_ns = thread->out_of_turn_ns;
+		sample.timing.same_wait = false;
+	}
+	thread->out_of_turn_ns = 0;
+	return sample;
+}
+
 void thread_table_take_sample(const struct event *event)
 {
 	struct tracked_thread *thread = event->owner;
 	struct thread_table *table = thread->process->table;
 	struct profile *profile = table->profile;
-	const struct sample *sample = &event->sample;
+
+	if (event->sample.out_of_turn && thread->id &&
+	    (thread->out_of_turn_ns || !event->sample.timing.same_wait)) {
+		take_out_of_turn(thread, event);
+		return;
+	}
+
+	const struct sample in_turn = resume_turns(thread, event->sample), *sample = &in_turn;
 
 	if (!thread->unaccounted)
 		array_push(&table->unaccounted, thread);
@@ -287,10 +318,37 @@ void thread_table_take_sample(const struct event *event)
 	thread->rename_after_ns =
 		MAX(sample->timing.same_wait ? thread->rename_after_ns : 0, FIRST_RENAME_NS);
 	thread->activity = activity_of(thread, sample);
+	set_status(thread, thread->activity);
+	/* A kernel worker has only the one stack, so none of its running time need be lost. */
+	if (sample->stack == STACK_NONE)
+		thread->account.syscall_activity = thread->activity;
 	thread->unaccounted = true;
+	if (thread->blame)
+		blame_observe_stack(thread->blame, sample);
 	if (thread->blame && !blame_observe(thread->blame, thread->id, thread->activity, event->probe_data) &&
 	    !thread->incomplete && table->config->capture != CAPTURE_STOP_ALL)
 		request_retry(thread, RETRY_MEMORY);
+}
+
+void thread_table_take_stack(const struct event *event)
+{
+	struct tracked_thread *thread = event->owner;
+	const struct tracked_thread before = *thread;
+	activity_id activity = activity_of(thread, &event->sample);
+
+	time_account_resolve(&thread->account, activity);
+	if (!thread->stack_pending) {
+		thread->stack = before.stack;
+		thread->incomplete = before.incomplete;
+		thread->may_rename = before.may_rename;
+		return;
+	}
+	thread->process->table->stacks_pending--;
+	thread->stack_pending = false;
+	thread->activity = activity;
+	set_status(thread, activity);
+	if (thread->blame)
+		blame_observe(thread->blame, thread->id, activity, NULL);
 }
 
 /* Blame has found a waiting thread's resource or blocker, or one of them has changed. */
@@ -298,6 +356,8 @@ static void complete_activity(struct tracked_thread *thread, activity_id activit
 {
 	struct thread_table *table = thread->process->table;
 
+	if (thread->out_of_turn_ns)
+		return;
 	thread->activity = activity;
 	if (!thread->unaccounted)
 		time_account_move(&thread->account, &table->accounting,
@@ -322,7 +382,7 @@ void thread_table_take_tick(struct thread_table *table, const struct event *even
 	table->tick_ns = event->time_ns;
 }
 
-static void finish_time(struct tracked_thread *thread, int64_t end_ns)
+static void finish_time(struct tracked_thread *thread, struct thread_end end)
 {
 	struct thread_table *table = thread->process->table;
 	int64_t period_us = table->accounting.period_ns / NS_PER_US;
@@ -332,7 +392,9 @@ static void finish_time(struct tracked_thread *thread, int64_t end_ns)
 		return;
 	}
 	account_sample(thread);
-	time_account_finish(&thread->account, &table->accounting, end_ns, thread);
+	if (thread->out_of_turn_ns)
+		end.timing.unchanged_ns = thread->out_of_turn_ns;
+	time_account_finish(&thread->account, &table->accounting, &end, thread);
 	set_status(thread, 0);
 }
 
@@ -345,7 +407,7 @@ void thread_table_take_thread_gone(const struct event *event)
 		if (table->unaccounted.items[i] == thread)
 			array_swap_out(&table->unaccounted, i);
 	if (thread->id) {
-		finish_time(thread, event->time_ns);
+		finish_time(thread, event->end);
 		LIST_REMOVE(thread, link);
 	}
 	table->stacks_pending -= thread->stack_pending;

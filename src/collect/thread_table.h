@@ -52,6 +52,9 @@ struct tracked_thread {
 	bool stack_pending;	/* see STACK_COMING */
 	bool may_rename;	/* see symbolizer_may_rename */
 	int64_t rename_after_ns;
+
+	/* While its latest samples are out of turn: until when the one above held.  Else 0. */
+	int64_t out_of_turn_ns;
 };
 
 /* Asks the sampler for a better sample of a thread, as sampler_request does. */
@@ -70,8 +73,7 @@ struct thread_table {
 	int64_t start_ns, tick_ns;
 	struct account_config accounting;
 	struct runtime_tasks_shared tasks;
-	atomic_bool
-		skip_unwinding; /* any thread may set it: later stacks count as lost, and any download ends */
+	atomic_bool skip_unwinding; /* any thread may set it: later stacks count as lost */
 
 	LIST_HEAD(, tracked_process) processes;
 	LIST_HEAD(, tracked_thread) threads;
@@ -92,6 +94,7 @@ void thread_table_deinit(struct thread_table *table);
 /* Each takes an event of its kind. */
 void thread_table_take_names(const struct event *event);
 void thread_table_take_sample(const struct event *event);
+void thread_table_take_stack(const struct event *event);
 void thread_table_take_thread_gone(const struct event *event);
 void thread_table_take_process_gone(const struct event *event);
 void thread_table_take_tick(struct thread_table *table, const struct event *event);

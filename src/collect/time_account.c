@@ -5,10 +5,17 @@
 #include "base/macros.h"
 #include "collect/reconcile.h"
 
-enum { LONG_GAP_PERIODS = 3 };
+enum { LONG_GAP_PERIODS = 3, MAX_SKIPPED_FLUSHES = 2 };
 
 /* The longest single wait for CPU that the kernel's counts are believed about. */
 #define MAX_CPU_WAIT_NS NS_PER_S
+
+/* Each thread that exits settles a part of what is owed for exits, so that no one stack gets all of it. */
+#define MAX_EXITED_OWED_NS (500 * NS_PER_MS)
+enum { EXITED_OWED_DIVISOR = 8 };
+
+/* A thread's share of a CPU is judged as if it had also run this long, since its first count may lag. */
+#define PRIOR_RUN_NS (200 * NS_PER_US)
 
 void account_config_init(struct account_config *config, int64_t period_ns,
 			 void (*emit)(void *owner, const struct interval *interval))
@@ -22,6 +29,19 @@ void account_config_init(struct account_config *config, int64_t period_ns,
 void account_config_deinit(struct account_config *config)
 {
 	table_deinit(&config->pool_donors);
+}
+
+static void owe_for_exits(struct account_config *config, int64_t more_ns)
+{
+	int64_t bound_ns = MAX(MAX_EXITED_OWED_NS, 4 * config->period_ns);
+
+	config->exited_owed_ns = CLAMP(config->exited_owed_ns + more_ns, -bound_ns, bound_ns);
+}
+
+void account_config_note_exits(struct account_config *config, int64_t exited_run_ns)
+{
+	owe_for_exits(config, exited_run_ns - config->exited_run_ns);
+	config->exited_run_ns = exited_run_ns;
 }
 
 void time_account_deinit(struct time_account *account)
@@ -100,15 +120,15 @@ static void cover_unchanged(struct time_account *account, const struct account_c
 }
 
 /*
- * Covers time before the first sample or after the last, for which there are no kernel counts.
- * A runnable thread is assumed to get the same share of a CPU there as it recently has.
+ * Covers time before the first sample of a thread that was there before the run, for which there are no
+ * kernel counts.  A runnable thread is assumed to get the same share of a CPU there as it has in its life.
  */
-static void cover_edge(struct time_account *account, uint32_t samples, int64_t until_ns)
+static void cover_uncounted(struct time_account *account, int64_t until_ns)
 {
 	struct segment segment = last_segment(account);
 
 	segment.fixed = true;
-	segment.samples = samples;
+	segment.samples = 1;
 	if (segment.as == INTERVAL_RUNNING && account->running_share < 1 - RECONCILE_NEGLIGIBLE_SHARE) {
 		double length_ns = (double)(until_ns - account->covered_ns);
 
@@ -117,6 +137,21 @@ static void cover_edge(struct time_account *account, uint32_t samples, int64_t u
 		segment.samples = 0;
 	}
 	cover(account, segment, until_ns);
+}
+
+void time_account_resolve(struct time_account *account, uint32_t activity)
+{
+	if (!account->has_pending)
+		return;
+	array_each(segment, &account->segments)
+		if (segment->attribution.activity == ATTRIBUTION_PENDING)
+			segment->attribution.activity = activity;
+	if (account->attribution.activity == ATTRIBUTION_PENDING)
+		account->attribution.activity = activity;
+	if (account->donor.activity == ATTRIBUTION_PENDING)
+		account->donor.activity = activity;
+	account->has_pending = false;
+	account->flushes_skipped = 0;
 }
 
 static void set_last_sample(struct time_account *account, const struct sample_timing *timing,
@@ -129,31 +164,37 @@ static void set_last_sample(struct time_account *account, const struct sample_ti
 		account->sleep_activity = attribution.activity;
 	if (timing->interrupted && interval_state_of(timing->state) != INTERVAL_RUNNING)
 		account->syscall_activity = attribution.activity;
-	if (!account->has_pending || interval_state_of(timing->state) != INTERVAL_RUNNING ||
-	    attribution.activity == ATTRIBUTION_PENDING)
-		return;
-	array_each(segment, &account->segments)
-		if (segment->attribution.activity == ATTRIBUTION_PENDING)
-			segment->attribution.activity = attribution.activity;
-	account->has_pending = false;
+	if (interval_state_of(timing->state) == INTERVAL_RUNNING &&
+	    attribution.activity != ATTRIBUTION_PENDING)
+		time_account_resolve(account, attribution.activity);
 }
 
 static void start(struct time_account *account, const struct account_config *config,
 		  const struct sample_timing *timing, struct attribution attribution)
 {
 	const struct task_times *times = &timing->times;
+	double run_ns = (double)times->run_ns + PRIOR_RUN_NS;
 
 	account->started = true;
 	account->emitted_ns = account->covered_ns = timing->unchanged_ns;
 	account->sample_gap_ns = config->period_ns;
-	account->running_share = timing->state == SAMPLE_RUNNING;
 	account->timeslice_wait_ns =
 		MIN(times->queue_ns / (int64_t)CLAMP(times->timeslices, 1, INT64_MAX), MAX_CPU_WAIT_NS);
-	if (timing->state == SAMPLE_PREEMPTED && times->run_ns)
-		account->running_share =
-			(double)times->run_ns / ((double)times->run_ns + (double)times->queue_ns);
+	if (times->timeslices || !config->has_times)
+		account->running_share = run_ns / (run_ns + (double)times->queue_ns);
 	set_last_sample(account, timing, attribution);
-	cover_edge(account, 1, timing->time_ns);
+	if (!timing->born) {
+		cover_uncounted(account, timing->time_ns);
+		return;
+	}
+
+	struct segment head = last_segment(account);
+	int64_t most_ns = timing->time_ns - timing->unchanged_ns + config->period_ns;
+
+	head.samples = 1;
+	cover(account, head, timing->time_ns);
+	account->run_owed_ns = MIN(times->run_ns, most_ns);
+	account->queue_owed_ns = MIN(times->queue_ns, most_ns);
 }
 
 /*
@@ -223,7 +264,7 @@ static uint32_t new_timeslices(const struct time_account *account, const struct 
 }
 
 static void add_kernel_times(struct time_account *account, const struct account_config *config,
-			     const struct sample_timing *timing)
+			     const struct sample_timing *timing, bool final)
 {
 	/* Bound the increments: after an exec by another thread, this tid has that thread's counts. */
 	int64_t most_ns = timing->time_ns - account->last.time_ns + RECONCILE_LAG_NS;
@@ -233,7 +274,8 @@ static void add_kernel_times(struct time_account *account, const struct account_
 	int64_t open_ns = timing->time_ns - account->covered_ns;
 	int64_t timeslices = new_timeslices(account, timing);
 
-	account->mostly_asleep = timeslices > 2 && ran_ns + queued_ns < open_ns / 2;
+	if (timeslices || !final)
+		account->mostly_asleep = timeslices > 2 && ran_ns + queued_ns < open_ns / 2;
 	if (is_asleep(account) && ran_ns + queued_ns > open_ns)
 		queued_ns -= backdate_wakeup(account, MIN(ran_ns + queued_ns - open_ns, queued_ns));
 	if (config->gap_end_ns > MAX(config->gap_start_ns, account->covered_ns) &&
@@ -283,7 +325,7 @@ void time_account_add(struct time_account *account, const struct account_config 
 		return;
 	}
 	cover_unchanged(account, config, timing->unchanged_ns);
-	add_kernel_times(account, config, timing);
+	add_kernel_times(account, config, timing, false);
 
 	int64_t open_ns = MAX(timing->time_ns - account->covered_ns, 0);
 	struct segment half = last_segment(account);
@@ -369,8 +411,8 @@ static void emit_segments(struct time_account *account, const struct account_con
 	account->segments.count = 0;
 }
 
-void time_account_flush(struct time_account *account, struct account_config *config, int64_t horizon_ns,
-			void *owner)
+static void flush(struct time_account *account, struct account_config *config, int64_t horizon_ns,
+		  void *owner)
 {
 	if (is_asleep(account))
 		cover_unchanged(account, config, horizon_ns);
@@ -379,13 +421,62 @@ void time_account_flush(struct time_account *account, struct account_config *con
 	emit_segments(account, config, owner);
 }
 
-void time_account_finish(struct time_account *account, struct account_config *config, int64_t end_ns,
+void time_account_flush(struct time_account *account, struct account_config *config, int64_t horizon_ns,
+			void *owner)
+{
+	if (account->has_pending && account->flushes_skipped < MAX_SKIPPED_FLUSHES)
+		account->flushes_skipped++;
+	else
+		flush(account, config, horizon_ns, owner);
+}
+
+/*
+ * The kernel's counts for a thread that has exited stop at its last visit.  In the time that they leave
+ * unexplained, it is taken to have had its usual share of a CPU.  What the process's clock shows later
+ * then corrects the estimates of the threads that exit next, so that the total comes out right.
+ */
+static void flush_exited(struct time_account *account, struct account_config *config, bool counted,
 			 void *owner)
 {
+	int64_t unexplained_ns = -account->run_owed_ns - account->queue_owed_ns;
+
+	array_each(segment, &account->segments)
+		if (!segment->fixed && segment->as == INTERVAL_RUNNING)
+			unexplained_ns += segment->length_ns;
+
+	/* Where ticks skipped it for long, it may have slept, so that time is left to the correction. */
+	unexplained_ns = CLAMP(unexplained_ns, 0, LONG_GAP_PERIODS * config->period_ns);
+
+	int64_t run_ns = (int64_t)((double)unexplained_ns * account->running_share);
+
+	if (counted)
+		run_ns = MAX(run_ns + config->exited_owed_ns / EXITED_OWED_DIVISOR, 0);
+	account->run_owed_ns += run_ns;
+	account->running_share = 0; /* nothing more will be counted */
+	flush(account, config, account->covered_ns, owner);
+	if (counted)
+		owe_for_exits(config, account->run_owed_ns - run_ns);
+}
+
+void time_account_finish(struct time_account *account, struct account_config *config,
+			 const struct thread_end *end, void *owner)
+{
+	struct sample_timing timing = end->timing;
+
 	if (!account->started)
 		return;
-	time_account_flush(account, config, end_ns, owner);
-	cover_unsampled_sleep(account, config, end_ns);
-	cover_edge(account, 0, end_ns);
-	emit_segments(account, config, owner);
+	timing.state = account->last.state;
+	cover_unchanged(account, config, timing.unchanged_ns);
+	if (timing.unchanged_ns < timing.time_ns)
+		add_kernel_times(account, config, &timing, true);
+	cover_unsampled_sleep(account, config, timing.time_ns);
+
+	struct segment tail = last_segment(account);
+
+	tail.follows_sample = true;
+	cover(account, tail, timing.time_ns);
+	if (end->kind == END_ALIVE)
+		flush(account, config, timing.time_ns, owner);
+	else
+		flush_exited(account, config, end->kind == END_COUNTED, owner);
 }

@@ -18,7 +18,7 @@ struct attribution {
 };
 
 #define ATTRIBUTION_LOST 0	       /* the activity is unknown */
-#define ATTRIBUTION_PENDING UINT32_MAX /* that of the next running sample, if it comes before a flush */
+#define ATTRIBUTION_PENDING UINT32_MAX /* that of the next running sample, or see time_account_resolve */
 
 /* A preempted thread's time is INTERVAL_RUNNING until reconcile_segments() splits off its wait. */
 enum interval_state { INTERVAL_RUNNING, INTERVAL_CPU_WAIT, INTERVAL_ASLEEP };
@@ -46,6 +46,8 @@ struct account_config {
 	double steal_share;		  /* CPU time that a hypervisor took, over the time used */
 	int64_t gap_start_ns, gap_end_ns; /* the latest long gap in which the sampler did not run */
 	struct table pool_donors;	  /* the latest donor_sample of each thread pool */
+	int64_t exited_run_ns;		  /* the sampler's count */
+	int64_t exited_owed_ns;		  /* the part of it that no thread has been given yet */
 	void (*emit)(void *owner, const struct interval *interval);
 };
 
@@ -70,6 +72,7 @@ struct time_account {
 	segment_list segments;
 	int64_t emitted_ns, covered_ns; /* where the segments start and end */
 	bool started, has_pending;	/* it has had a sample; a segment is ATTRIBUTION_PENDING */
+	unsigned flushes_skipped;	/* while waiting for what is pending */
 
 	/* The last sample: */
 	struct sample_timing last;
@@ -94,6 +97,9 @@ void account_config_init(struct account_config *config, int64_t period_ns,
 			 void (*emit)(void *owner, const struct interval *interval));
 void account_config_deinit(struct account_config *config);
 
+/* Takes the sampler's latest count: see sampler/exited_cpu.h. */
+void account_config_note_exits(struct account_config *config, int64_t exited_run_ns);
+
 /* When the profile is compacted, its ids change: the config forgets its own, and each account renumbers. */
 void account_config_forget_ids(struct account_config *config);
 void time_account_renumber(struct time_account *account, struct copier *copier);
@@ -107,6 +113,9 @@ void time_account_add(struct time_account *account, const struct account_config 
 void time_account_move(struct time_account *account, const struct account_config *config, int64_t time_ns,
 		       struct attribution attribution);
 
+/* Gives all the time that is ATTRIBUTION_PENDING to an activity.  Flushes wait a little for this. */
+void time_account_resolve(struct time_account *account, uint32_t activity);
+
 /* Corrects the last sample's attribution, for all of its time that has not been emitted. */
 void time_account_amend(struct time_account *account, struct attribution attribution);
 
@@ -115,5 +124,5 @@ void time_account_flush(struct time_account *account, struct account_config *con
 			void *owner);
 
 /* Emits everything up to the thread's end. */
-void time_account_finish(struct time_account *account, struct account_config *config, int64_t end_ns,
-			 void *owner);
+void time_account_finish(struct time_account *account, struct account_config *config,
+			 const struct thread_end *end, void *owner);

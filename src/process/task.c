@@ -1,13 +1,23 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "process/task.h"
 
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "base/alloc.h"
 #include "process/proc.h"
 
 /* The kernel's PF_ flags, as `stat` shows them. */
-enum { PF_EXITING = 0x4, PF_IO_WORKER = 0x10, PF_SIGNALED = 0x400, PF_KTHREAD = 0x200000 };
+enum {
+	PF_EXITING = 0x4,
+	PF_IO_WORKER = 0x10,
+	PF_SIGNALED = 0x400,
+	PF_USER_WORKER = 0x4000,
+	PF_KTHREAD = 0x200000
+};
 
 /* Fields of `stat`, numbered as in proc(5). */
 enum {
@@ -24,8 +34,10 @@ enum {
 	STAT_CODE_START = 26,
 	STAT_CODE_END,
 	STAT_STACK_START,
-	STAT_CAUGHT_SIGNALS = 34,
-	STAT_CPU = 39,
+	STAT_IGNORED_SIGNALS = 33,
+	STAT_CAUGHT_SIGNALS,
+	STAT_EXIT_SIGNAL = 38,
+	STAT_CPU,
 	STAT_FIELDS
 };
 
@@ -63,6 +75,21 @@ static size_t parse_numbers(const char *text, int base, uint64_t *numbers, size_
 	return count;
 }
 
+static bool kernel_is_at_least(const char *release)
+{
+	struct utsname kernel;
+
+	return uname(&kernel) == 0 && strverscmp(kernel.release, release) >= 0;
+}
+
+/* Older kernels use these flags for other things.  A worker's name is no help: at first it is its creator's.
+ */
+static bool is_kernel_worker(uint64_t flags)
+{
+	return ((flags & PF_IO_WORKER) && kernel_is_at_least("5.12")) ||
+	       ((flags & PF_USER_WORKER) && kernel_is_at_least("6.4"));
+}
+
 bool task_parse_stat(const char *text, struct task_stat *stat)
 {
 	/* The name may hold anything, but nothing after it holds a parenthesis. */
@@ -79,12 +106,13 @@ bool task_parse_stat(const char *text, struct task_stat *stat)
 		.parent = (pid_t)field[STAT_PARENT],
 		.exiting = field[STAT_FLAGS] & (PF_EXITING | PF_SIGNALED),
 		.kernel_thread = field[STAT_FLAGS] & PF_KTHREAD,
-		/* In older kernels the flag marks a thread that runs a virtual machine. */
-		.io_worker = (field[STAT_FLAGS] & PF_IO_WORKER) && strncmp(open, "(iou-", 5) == 0,
+		.kernel_worker = is_kernel_worker(field[STAT_FLAGS]),
+		.exit_signal = (int)field[STAT_EXIT_SIGNAL],
 		.user_ticks = field[STAT_USER_TIME],
 		.cpu_ticks = field[STAT_USER_TIME] + field[STAT_SYSTEM_TIME],
 		.reaped_cpu_ticks = field[STAT_REAPED_USER_TIME] + field[STAT_REAPED_SYSTEM_TIME],
 		.caught_signals = (uint32_t)field[STAT_CAUGHT_SIGNALS],
+		.ignores_children = field[STAT_IGNORED_SIGNALS] >> (SIGCHLD - 1) & 1,
 		.faults = field[STAT_MINOR_FAULTS],
 		.threads = (unsigned)field[STAT_THREADS],
 		.start_ticks = field[STAT_START_TIME],
@@ -147,6 +175,7 @@ static uint64_t status_number(const char *text, const char *key, int base, uint6
 bool task_parse_status(const char *text, struct task_status *status)
 {
 	uint64_t pid = status_number(text, "\nTgid:", 10, 0), uid[4], gid[4];
+	uint64_t sleeps = status_number(text, "\nvoluntary_ctxt_switches:", 10, 0);
 
 	if (status_numbers(text, "\nUid:", 10, uid, 4) != 4 ||
 	    status_numbers(text, "\nGid:", 10, gid, 4) != 4)
@@ -158,8 +187,8 @@ bool task_parse_status(const char *text, struct task_status *status)
 		.inner_pid = (pid_t)status_number(text, "\nNStgid:", 10, pid),
 		.inner_tid = (pid_t)status_number(text, "\nNSpid:", 10, status_number(text, "\nPid:", 10, 0)),
 		.code_kb = status_number(text, "\nVmExe:", 10, 0) + status_number(text, "\nVmLib:", 10, 0),
-		.switches = status_number(text, "\nvoluntary_ctxt_switches:", 10, 0) +
-			    status_number(text, "\nnonvoluntary_ctxt_switches:", 10, 0),
+		.switches = sleeps + status_number(text, "\nnonvoluntary_ctxt_switches:", 10, 0),
+		.sleeps = sleeps,
 		.capabilities = status_number(text, "\nCapEff:", 16, 0),
 		.seccomp = (unsigned)status_number(text, "\nSeccomp_filters:", 10,
 						   status_number(text, "\nSeccomp:", 10, 0) != 0),
@@ -200,6 +229,27 @@ bool task_read_status(pid_t pid, pid_t tid, struct task_status *status)
 	AUTO_FREE char *whole = proc_read_all(pid, tid, "status"); /* the thread has many groups */
 
 	return whole && task_parse_status(whole, status);
+}
+
+bool task_read_io(pid_t pid, pid_t tid, struct task_io *io)
+{
+	char text[256] = "\n";
+	bool read = proc_read(pid, tid, "io", text + 1, sizeof(text) - 1) > 0;
+
+	*io = (struct task_io){ .reads = status_number(text, "\nsyscr:", 10, 0),
+				.writes = status_number(text, "\nsyscw:", 10, 0),
+				.bytes_read = status_number(text, "\nrchar:", 10, 0),
+				.bytes_written = status_number(text, "\nwchar:", 10, 0) };
+	return read;
+}
+
+bool task_may_read_descriptor(pid_t tid, int fd)
+{
+	char name[32], text[128];
+
+	snprintf(name, sizeof(name), "fdinfo/%d", fd);
+	return proc_read(tid, 0, name, text, sizeof(text)) > 0 &&
+	       (status_number(text, "\nflags:", 8, 0) & O_ACCMODE) != O_WRONLY;
 }
 
 void task_read_cmdline(pid_t pid, pid_t tid, char *buffer, size_t size)

@@ -20,12 +20,14 @@ struct task_stat {
 	pid_t parent;
 	bool exiting; /* or dumping core, which an interrupt would cut short */
 	bool kernel_thread;
-	bool io_worker; /* made by io_uring: it has no user stack */
+	bool kernel_worker; /* made by io_uring or vhost: it never runs in user space */
+	int exit_signal;    /* what its parent gets when it ends */
 	uint64_t user_ticks;
 	uint64_t cpu_ticks;	   /* user and system time, in clock ticks */
 	uint64_t reaped_cpu_ticks; /* cpu_ticks of the children that the process has waited for */
 	uint64_t faults;
 	uint32_t caught_signals; /* see task_catches */
+	bool ignores_children;	 /* SIGCHLD is ignored, so children never add to reaped_cpu_ticks */
 	unsigned threads;
 	uint64_t start_ticks; /* since boot */
 	uint64_t virtual_bytes;
@@ -59,8 +61,14 @@ struct task_status {
 	gid_t gid[4];
 	uint64_t code_kb;      /* executable mappings */
 	uint64_t switches;     /* context switches, voluntary or not */
+	uint64_t sleeps;       /* the voluntary ones, ptrace stops included */
 	uint64_t capabilities; /* effective */
 	unsigned seccomp;      /* how many filters; at most 1 before Linux 5.9 */
+};
+
+/* From `io`: the system calls that have returned, of the families of read and write.  sendfile is in both. */
+struct task_io {
+	uint64_t reads, writes, bytes_read, bytes_written;
 };
 
 bool task_parse_stat(const char *text, struct task_stat *stat);
@@ -74,6 +82,10 @@ size_t task_parse_groups(const char *text, gid_t groups[TASK_MAX_GROUPS]);
 /* These open, read and parse a file.  A `tid` of 0 means the process. */
 bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat);
 bool task_read_status(pid_t pid, pid_t tid, struct task_status *status);
+bool task_read_io(pid_t pid, pid_t tid, struct task_io *io);
+
+/* Whether a descriptor was opened for reading. */
+bool task_may_read_descriptor(pid_t tid, int fd);
 
 /* The command line, if any, with spaces between its words and cut to fit.  May block: see guard.h. */
 void task_read_cmdline(pid_t pid, pid_t tid, char *buffer, size_t size);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/glob.h"
 #include "process/access.h"
 #include "process/memory.h"
 #include "sampler/hazards.h"
@@ -78,9 +79,35 @@ void blocked_describe(struct sampler_state *sampler, struct target_thread *threa
 	blocked_name_restart(thread, &insn, snapshot);
 }
 
-static enum sample_state state_of(const struct task_stat *stat, bool in_syscall)
+static bool is_stopped(const struct task_stat *stat)
 {
-	if (stat->state == 'T' || stat->state == 't')
+	return stat->state == 'T' || stat->state == 't';
+}
+
+/* Only the wait channel shows a cgroup's freezer.  Version 2 stops a thread where it would take a signal. */
+bool blocked_is_frozen(struct target_thread *thread)
+{
+	static const char *const freezers[] = { "do_freezer_trap*", "get_signal*", "__refrigerator*", NULL };
+	char wchan[64];
+
+	thread->freezer_checked = true;
+	return proc_read(thread->process->pid, thread->tid, "wchan", wchan, sizeof(wchan)) > 0 &&
+	       glob_any(freezers, wchan);
+}
+
+/* A thread that is frozen in a system call looks asleep in it.  That is left to a later, thorough visit. */
+static enum sample_state state_of(const struct sampler_state *sampler, struct target_thread *thread,
+				  const struct task_stat *stat, bool in_syscall)
+{
+	struct target_process *process = thread->process;
+
+	thread->freezer_checked = false;
+	if (is_stopped(stat))
+		return SAMPLE_STOPPED;
+	if (!in_syscall || process->frozen || sampler->policy.once || !process->freezer_checked)
+		process->frozen = blocked_is_frozen(thread);
+	process->freezer_checked = true;
+	if (process->frozen)
 		return SAMPLE_STOPPED;
 	return in_syscall ? SAMPLE_BLOCKED : SAMPLE_FAULT;
 }
@@ -104,7 +131,7 @@ enum attempt_result blocked_sample_unreadable(struct sampler_state *sampler, str
 		sampler_state_notice(sampler, NOTICE_UNREADABLE, "some time is [lost]: %s", error.message);
 	}
 	sample.timing.times = thread->proc.times;
-	sample.timing.state = state_of(stat, true);
+	sample.timing.state = is_stopped(stat) ? SAMPLE_STOPPED : SAMPLE_BLOCKED;
 	target_thread_report(sampler, thread, CHANGE_BLOCKED, sample, NULL);
 	return ATTEMPT_DONE;
 }
@@ -112,7 +139,7 @@ enum attempt_result blocked_sample_unreadable(struct sampler_state *sampler, str
 static enum sample_stack stack_of(const struct target_thread *thread, const struct task_stat *stat,
 				  const struct snapshot *snapshot)
 {
-	if (stat->io_worker)
+	if (stat->kernel_worker)
 		return STACK_NONE;
 	return thread->process->stuck_workers || !snapshot->maps || !stat->virtual_bytes ? STACK_LOST :
 											   STACK_TAKEN;
@@ -124,12 +151,14 @@ enum attempt_result blocked_sample(struct sampler_state *sampler, struct target_
 {
 	const struct sampler_hooks *hooks = &sampler->options.hooks;
 	struct sample sample = { .stack = stack_of(thread, stat, snapshot), .snapshot = snapshot };
+	enum sample_state state =
+		state_of(sampler, thread, stat, snapshot->syscall.abi || stat->kernel_worker);
 	AUTO_FREE void *probe_data = NULL;
 
 	if (sample.stack == STACK_TAKEN) {
 		hooks->copy_stack(thread->owner, snapshot);
 		probe_data = hooks->probe_blocked(thread->owner, snapshot);
-		if (stat->state == 'S')
+		if (!timing.same_wait)
 			hazards_inspect_blocked(sampler, thread);
 	}
 	if (!target_thread_read_times(sampler, thread))
@@ -145,8 +174,8 @@ enum attempt_result blocked_sample(struct sampler_state *sampler, struct target_
 	}
 	sample.timing = timing;
 	sample.timing.times = thread->proc.times;
-	sample.timing.state = state_of(stat, snapshot->syscall.abi);
-	sample.call = snapshot->syscall.name;
+	sample.timing.state = state;
+	sample.call = stat->kernel_worker ? "unknown" : snapshot->syscall.name;
 	target_thread_report(sampler, thread, CHANGE_BLOCKED, sample, probe_data);
 	probe_data = NULL;
 	return ATTEMPT_DONE;

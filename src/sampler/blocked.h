@@ -19,6 +19,8 @@ enum attempt_result blocked_sample(struct sampler_state *sampler, struct target_
 				   const struct task_stat *stat, struct snapshot *snapshot,
 				   struct sample_timing timing);
 
+bool blocked_is_frozen(struct target_thread *thread);
+
 /* Reports only the state of a thread whose `syscall` file has just failed to be read, with errno set. */
 enum attempt_result blocked_sample_unreadable(struct sampler_state *sampler, struct target_thread *thread,
 					      const struct task_stat *stat, struct sample_timing timing);

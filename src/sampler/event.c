@@ -3,9 +3,14 @@
 
 #include "base/alloc.h"
 
+static bool has_sample(const struct event *event)
+{
+	return event->kind == EVENT_SAMPLE || event->kind == EVENT_STACK;
+}
+
 static size_t size_of(const struct event *event)
 {
-	const struct snapshot *snapshot = event->kind == EVENT_SAMPLE ? event->sample.snapshot : NULL;
+	const struct snapshot *snapshot = has_sample(event) ? event->sample.snapshot : NULL;
 
 	return sizeof(*event) + (snapshot ? sizeof(*snapshot) + snapshot->byte_count : 0);
 }
@@ -37,7 +42,7 @@ struct event *event_destroy(struct event_queue *queue, struct event *event)
 	struct event *next = event->next;
 
 	atomic_fetch_sub(&queue->bytes, size_of(event));
-	if (event->kind == EVENT_SAMPLE) {
+	if (has_sample(event)) {
 		snapshot_destroy(event->sample.snapshot);
 		free(event->sample.kernel_frames);
 	}

@@ -28,7 +28,7 @@ enum sample_stack {
 	STACK_TAKEN,	/* in the snapshot */
 	STACK_SAME,	/* that of the last sample */
 	STACK_LAST_RUN, /* that of the last sample that found it running */
-	STACK_COMING,	/* that of the next sample that finds it running */
+	STACK_COMING,	/* that of the next EVENT_STACK, or of the next sample that finds it running */
 	STACK_UNSEEN,	/* not taken, so as to leave the thread undisturbed */
 	STACK_NONE,	/* the thread has no user space */
 	STACK_LOST,
@@ -42,6 +42,7 @@ struct sample_timing {
 	struct task_times times;
 	int64_t stopped_ns; /* how long wprof kept the thread stopped for this sample */
 	bool same_wait;	    /* it has not woken since the previous sample, which this one improves on */
+	bool born;	    /* the thread began during the run, so all of `times` falls within it */
 	bool interrupted; /* the tick found it runnable, whatever it had gone on to by the time it stopped */
 };
 
@@ -50,10 +51,21 @@ struct sample {
 	char name[TASK_NAME_SIZE];
 	const char *call; /* static; for SAMPLE_BLOCKED */
 	bool ran;	  /* it has run at some time since sampling began */
+	bool out_of_turn; /* taken only because it owns a lock, so it stands for none of the thread's time */
 	enum sample_stack stack;
 	struct snapshot *snapshot;
 	uint64_t *kernel_frames; /* from perf events, innermost first */
 	size_t kernel_frame_count;
+};
+
+/* The end of a thread's time. */
+struct thread_end {
+	struct sample_timing timing; /* without a state; `times` are the last that could be read */
+	enum {
+		END_ALIVE,   /* it is just no longer watched */
+		END_COUNTED, /* it has exited, and the rest of its run time will show in `exited_run_ns` */
+		END_UNCOUNTED,
+	} kind;
 };
 
 /* Totals since the start of the run. */
@@ -62,6 +74,7 @@ struct sampler_counts {
 	int64_t interrupts, stopped_ns;
 	int64_t calls_restarted, calls_cut_short;
 	int64_t perf_records_lost;
+	int64_t exited_run_ns; /* see exited_cpu.h */
 };
 
 enum event_kind {
@@ -69,6 +82,7 @@ enum event_kind {
 	EVENT_GAP,	    /* the sampler resumes after a long pause, as when wprof itself was stopped */
 	EVENT_NAMES,	    /* a process's names, before its first sample and when they change */
 	EVENT_SAMPLE,	    /* of a thread */
+	EVENT_STACK,	    /* a sample with no timing: the stack that earlier ones said was coming */
 	EVENT_THREAD_GONE,  /* it has exited, or is no longer watched */
 	EVENT_PROCESS_GONE, /* after its threads */
 	EVENT_NOTICE,	    /* something that the user should know */
@@ -94,6 +108,7 @@ struct event {
 			void *parent; /* in a process's first event: its parent's owner, if that is watched */
 		} names;
 		struct sample sample;
+		struct thread_end end;
 		int64_t gap_start_ns;
 	};
 };

@@ -3,10 +3,11 @@
 
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "process/memory.h"
+#include "sampler/behaviour.h"
 
 /*
  * Some system calls start over when interrupted.  If there is no way to tell when one has returned, its
@@ -15,6 +16,51 @@
 #define FIRST_BACKOFF_NS (100 * NS_PER_MS)
 #define LONGEST_BACKOFF_NS (3600 * NS_PER_S)
 enum { BACKOFF_GROWTH = 4 };
+
+enum { NOTABLE_SPARED_SAMPLES = 20 };
+
+/* A process's executable is the first file that it has mapped as code. */
+static struct target_program program_key(const struct target_process *process)
+{
+	if (process->maps)
+		array_each(mapping, &process->maps->mappings)
+			if (mapping->executable && mapping->inode)
+				return (struct target_program){ mapping->device, mapping->inode };
+	return (struct target_program){ 0 };
+}
+
+/* Threads that were there before keep their own record.  Later ones, in any process, share the program's. */
+static unsigned program_hazards(const struct sampler_state *sampler, const struct target_thread *thread)
+{
+	if (!sampler->programs.count)
+		return 0;
+
+	struct target_program key = program_key(thread->process);
+	const struct target_program *program = table_find(&sampler->programs, &key);
+
+	if (program && program->cuts > 1)
+		return HAZARD_SHORT_IO | HAZARD_CUT_AGAIN;
+	return program && thread->program_began_ns >= program->learnt_ns ? HAZARD_SHORT_IO : 0;
+}
+
+static void learn_short_io(struct sampler_state *sampler, struct target_thread *thread, bool cut)
+{
+	struct target_program key = program_key(thread->process);
+
+	thread->hazards |= HAZARD_SHORT_IO;
+
+	struct target_program *program = table_put(&sampler->programs, &key, NULL);
+
+	program->learnt_ns = program->learnt_ns ?: sampler->tick_ns;
+	program->cuts += cut;
+}
+
+void hazards_begin_program(const struct sampler_state *sampler, struct target_thread *thread)
+{
+	thread->hazards = 0;
+	thread->program_began_ns = sampler->tick_ns;
+	behaviour_forget(thread);
+}
 
 /*
  * The kernel drops an ignored signal at once, unless the thread that it is addressed to is traced.
@@ -25,17 +71,58 @@ enum { BACKOFF_GROWTH = 4 };
  * A caught SIGALRM also goes to a sibling while the leader is stopped.  That is no surprise to a
  * program that catches even SIGSTKFLT, which nothing sends: it handles every signal on any thread.
  */
-unsigned hazards_of(const struct target_thread *thread, const struct task_stat *stat)
+unsigned hazards_of(const struct sampler_state *sampler, const struct target_thread *thread,
+		    const struct task_stat *stat)
 {
 	const struct target_process *process = thread->process;
 	bool leader = thread->tid == process->pid, has_siblings = stat->threads > 1;
 	bool expects_alarm = task_catches(stat, SIGALRM) && !task_catches(stat, SIGSTKFLT);
 
-	return (thread->unsafe_to_interrupt ? HAZARD_SHORT_IO : 0) |
+	return thread->hazards | program_hazards(sampler, thread) |
 	       (process->sanitized ? HAZARD_SANITIZER : 0) |
 	       (thread->has_children && has_siblings && !task_catches(stat, SIGCHLD) ? HAZARD_SIGCHLD : 0) |
 	       (leader && has_siblings && expects_alarm ? HAZARD_SIGALRM : 0) |
 	       (leader && process->has_eintr_waiter ? HAZARD_LEADER : 0);
+}
+
+/* LeakSanitizer traces its process from a child that sends no signal when it ends. */
+static bool has_leak_checker(pid_t pid, pid_t tid)
+{
+	AUTO_FREE char *children = proc_read_all(pid, tid, "children");
+	struct task_stat stat;
+
+	for (char *at = children; at && *at > ' '; at += *at == ' ')
+		if (task_read_stat((pid_t)strtol(at, &at, 10), 0, &stat) && !stat.exit_signal)
+			return true;
+	return false;
+}
+
+enum lazy_fact hazards_check_moment(struct target_thread *thread, unsigned hazards)
+{
+	pid_t pid = thread->process->pid;
+	bool bad = hazards & HAZARD_CUT_AGAIN;
+
+	if (!bad)
+		bad = hazards & HAZARD_SHORT_IO ? !behaviour_is_computing(thread) :
+						  behaviour_defer_interrupt(thread);
+	if (!bad && (hazards & HAZARD_SANITIZER))
+		bad = has_leak_checker(pid, pid) ||
+		      (thread->tid != pid && has_leak_checker(pid, thread->tid));
+	return bad ? FACT_YES : FACT_NO;
+}
+
+void hazards_note_spared(struct sampler_state *sampler, const struct target_thread *thread)
+{
+	if (!sampler->policy.ptrace || ++sampler->spared_samples != NOTABLE_SPARED_SAMPLES)
+		return;
+	sampler_state_tell(
+		sampler,
+		"some running time of %s shows as [running], since an interrupt then might have cut a "
+		"system call short; %s",
+		thread->process->name,
+		sampler->perf.allowed ?
+			"as root, perf events would give those stacks too" :
+			"perf events would give those stacks, and --capture stop-all takes the risk");
 }
 
 void hazards_warn(struct sampler_state *sampler, const struct target_thread *thread, unsigned hazards)
@@ -63,11 +150,23 @@ void hazards_note_blocked(struct target_thread *thread, const struct task_stat *
 		stat->threads > 1 && syscall_fails_on_any_signal(&thread->last.syscall);
 }
 
-/* This check only steers a thread to perf events, so without those it is not worth its cost. */
-void hazards_inspect_blocked(const struct sampler_state *sampler, struct target_thread *thread)
+void hazards_inspect_blocked(struct sampler_state *sampler, struct target_thread *thread)
 {
-	if (sampler->perf.allowed && !thread->unsafe_to_interrupt)
-		thread->unsafe_to_interrupt = syscall_unsafe_to_interrupt(thread->tid, &thread->last.syscall);
+	if (!sampler->policy.ptrace || (thread->hazards & HAZARD_SHORT_IO))
+		return;
+	if (syscall_unsafe_to_interrupt(thread->tid, &thread->last.syscall))
+		learn_short_io(sampler, thread, false);
+	else
+		behaviour_note_safe_wait(sampler, thread);
+}
+
+static void warn_of_cut(struct sampler_state *sampler, const char *program, const char *call)
+{
+	sampler_state_tell(
+		sampler,
+		"a sample made a call of %s in %s return early, as a signal would; if the program does "
+		"not retry, it has lost data; %s never disturbs a call",
+		call, program, sampler->perf.allowed ? "--capture perf" : "--capture passive");
 }
 
 void hazards_note_restart(struct sampler_state *sampler, struct target_thread *thread,
@@ -77,16 +176,17 @@ void hazards_note_restart(struct sampler_state *sampler, struct target_thread *t
 
 	sampler->counts.calls_restarted += restart->restarted;
 	sampler->counts.calls_cut_short += verdict->cut_short;
-	if (verdict->cut_short && !sampler->perf.allowed)
-		sampler_state_notice(
-			sampler, NOTICE_CUT_SHORT,
-			"a sample made %s return early, as a signal would, and perf events are not allowed "
-			"here; --capture passive never disturbs a call",
-			restart->call.name);
-	if (!thread)
+	if (!thread) {
+		if (verdict->cut_short)
+			warn_of_cut(sampler, "a target", restart->call.name);
 		return;
-	thread->unsafe_to_interrupt |= verdict->unsafe_to_interrupt;
-	thread->process->had_short_io |= verdict->cut_short;
+	}
+	if (verdict->watch != WATCH_NOTHING)
+		thread->hazards |= HAZARD_REDO;
+	if (verdict->cut_short || (verdict->unsafe_to_interrupt && verdict->watch == WATCH_NOTHING))
+		learn_short_io(sampler, thread, verdict->cut_short);
+	if (verdict->cut_short)
+		warn_of_cut(sampler, thread->process->name, restart->call.name);
 	if (restart->filtered)
 		thread->has_seccomp_filter = FACT_YES;
 }
@@ -102,17 +202,14 @@ enum lazy_fact hazards_check_seccomp(struct target_thread *thread)
 static uint64_t read_progress(const struct target_thread *thread)
 {
 	uint64_t word = 0;
-	char text[256];
+	struct task_io io;
 
 	if (thread->backoff.watch == WATCH_BUFFER_END) {
 		memory_read(thread->tid, thread->backoff.buffer_end - sizeof(word), &word, sizeof(word));
 		return word;
 	}
-	proc_read(thread->process->pid, thread->tid, "io", text, sizeof(text));
-
-	const char *reads = strstr(text, "syscr:");
-
-	return reads ? strtoull(reads + strlen("syscr:"), NULL, 10) : 0;
+	task_read_io(thread->process->pid, thread->tid, &io);
+	return io.reads;
 }
 
 void hazards_begin_backoff(struct target_thread *thread, const struct syscall_verdict *verdict,

@@ -6,14 +6,24 @@
 #include "sampler/syscall_restart.h"
 
 /* The bits of enum hazard that apply to the thread. */
-unsigned hazards_of(const struct target_thread *thread, const struct task_stat *stat);
+unsigned hazards_of(const struct sampler_state *sampler, const struct target_thread *thread,
+		    const struct task_stat *stat);
+
+/* For a thread that is seen for the first time, or has called exec: forgets what it did before. */
+void hazards_begin_program(const struct sampler_state *sampler, struct target_thread *thread);
+
+/* Whether a runnable thread shows signs that an interrupt would do harm just now. */
+enum lazy_fact hazards_check_moment(struct target_thread *thread, unsigned hazards);
+
+/* A runnable thread was given no stack, so as not to interrupt it.  If that is common, tells the user. */
+void hazards_note_spared(struct sampler_state *sampler, const struct target_thread *thread);
 
 /* Before a runnable thread is interrupted despite its hazards: tells the user what may happen. */
 void hazards_warn(struct sampler_state *sampler, const struct target_thread *thread, unsigned hazards);
 
 /* Learns from the system call that a thread is blocked in.  The second may read its descriptors. */
 void hazards_note_blocked(struct target_thread *thread, const struct task_stat *stat);
-void hazards_inspect_blocked(const struct sampler_state *sampler, struct target_thread *thread);
+void hazards_inspect_blocked(struct sampler_state *sampler, struct target_thread *thread);
 
 /* Learns from what an interrupt did to a system call.  `thread` is NULL if it is no longer watched. */
 void hazards_note_restart(struct sampler_state *sampler, struct target_thread *thread,

@@ -12,6 +12,7 @@
 #include "process/access.h"
 #include "process/guard.h"
 #include "process/memory.h"
+#include "sampler/behaviour.h"
 #include "sampler/blocked.h"
 #include "sampler/hazards.h"
 #include "sampler/maps_cache.h"
@@ -41,6 +42,38 @@ static bool is_own_thread(pid_t tid)
 	return task_read_stat(getpid(), tid, &stat);
 }
 
+bool interrupts_caused_stop(const struct target_thread *thread)
+{
+	struct task_status status;
+
+	return target_state_is_traced(thread->state) ||
+	       (task_read_status(thread->process->pid, thread->tid, &status) && status.tracer &&
+		is_own_thread(status.tracer));
+}
+
+static void explain_refusal(struct sampler_state *sampler, const struct target_thread *thread, int cause)
+{
+	struct error error;
+
+	if (sampler_state_has_noticed(sampler, NOTICE_REFUSED))
+		return;
+	access_explain(thread->process->pid, thread->tid, cause, &error);
+	sampler_state_notice(sampler, NOTICE_REFUSED, "%s; %s", error.message,
+			     sampler->perf.allowed ?
+				     "running threads are sampled through perf events if they can be" :
+				     "its running time is [lost]");
+}
+
+void interrupts_name_tracer(struct sampler_state *sampler, const struct target_thread *thread)
+{
+	struct task_status status;
+
+	if (sampler->policy.ptrace && !sampler_state_has_noticed(sampler, NOTICE_REFUSED) &&
+	    task_read_status(thread->process->pid, thread->tid, &status) && status.tracer &&
+	    !is_own_thread(status.tracer))
+		explain_refusal(sampler, thread, EPERM);
+}
+
 /*
  * An exiting thread gives EPERM as well as ESRCH (churn.c), and so for a moment does one
  * that calls exec (exec_chain.c).  So a refusal counts as lasting only the second time.
@@ -51,7 +84,6 @@ static enum seize_outcome judge_refusal(struct sampler_state *sampler, struct ta
 	struct target_process *process = thread->process;
 	struct task_status status;
 	struct task_stat stat;
-	struct error error;
 
 	if (cause == ESRCH || !target_thread_read_stat(sampler, thread, &stat) || stat.exiting ||
 	    !task_read_status(process->pid, thread->tid, &status))
@@ -66,13 +98,7 @@ static enum seize_outcome judge_refusal(struct sampler_state *sampler, struct ta
 		return SEIZE_MISSED;
 	}
 	process->refused_until_ns = sampler->tick_ns + RETRY_REFUSED_NS;
-	if (sampler_state_has_noticed(sampler, NOTICE_REFUSED))
-		return SEIZE_DENIED;
-	access_explain(process->pid, thread->tid, cause, &error);
-	sampler_state_notice(sampler, NOTICE_REFUSED, "%s; %s", error.message,
-			     sampler->perf.allowed ?
-				     "running threads are sampled through perf events if they can be" :
-				     "its running time is [lost]");
+	explain_refusal(sampler, thread, cause);
 	return SEIZE_DENIED;
 }
 
@@ -246,6 +272,8 @@ static void sample_stop(struct sampler_state *sampler, struct target_thread *thr
 			probe_data = sampler->options.hooks.probe_blocked(thread->owner, &snapshot);
 	}
 	target_thread_locate(thread, &snapshot);
+	behaviour_note_stop(thread);
+	behaviour_note_sp(sampler, thread, thread->last.sp);
 	report_stop(sampler, thread, &stop, sample, probe_data);
 	if (restart->after_exec)
 		check_exec(sampler, thread);

@@ -23,6 +23,12 @@ void interrupts_serve_together(struct sampler_state *sampler);
 /* At a visit to a traced thread: polls for its stop.  True if the visit has nothing more to do. */
 bool interrupts_still_awaited(struct sampler_state *sampler, struct target_thread *thread);
 
+/* Tells the user if another process traces the thread, as an interrupt that it refused would. */
+void interrupts_name_tracer(struct sampler_state *sampler, const struct target_thread *thread);
+
+/* For a thread in a ptrace stop: whether that is wprof's, and not another tracer's. */
+bool interrupts_caused_stop(const struct target_thread *thread);
+
 /* Serves stops for a short while, until none is awaited.  Gives up sooner on threads that cannot stop. */
 void interrupts_drain(struct sampler_state *sampler);
 

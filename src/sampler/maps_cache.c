@@ -13,6 +13,9 @@
 /* Maps that are known to be wrong are reread beyond the budget, until its debt is this large. */
 #define OVERDRAFT_NS (50 * NS_PER_MS)
 
+/* A sanitizer reserves more address space than this as it starts. */
+#define SANITIZER_BYTES (UINT64_C(1) << 40)
+
 static bool is_sanitized(const struct maps *maps)
 {
 	array_each(mapping, &maps->mappings)
@@ -77,11 +80,12 @@ bool maps_cache_refresh(struct sampler_state *sampler, struct target_thread *thr
 		signs->exec_signature = stat->exec_signature;
 	}
 	if (stat->virtual_bytes != signs->virtual_bytes) {
-		signs->virtual_bytes = stat->virtual_bytes;
-		if (signs->cost_ns < TRIVIAL_NS)
+		if (signs->cost_ns < TRIVIAL_NS ||
+		    stat->virtual_bytes > signs->virtual_bytes + SANITIZER_BYTES)
 			signs->wrong = true;
 		else
 			check_code_size(thread);
+		signs->virtual_bytes = stat->virtual_bytes;
 	}
 	/* Replacing a library can keep the sizes, but takes page faults (images.sh). */
 	signs->suspect |= thread->last.time_ns && stat->faults != thread->faults;

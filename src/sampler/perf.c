@@ -17,11 +17,18 @@
 #include "process/guard.h"
 #include "process/proc.h"
 
-/* Ring buffers count as locked memory, so there is a smaller size to fall back on. */
-enum { SAMPLES_PER_BUFFER = 4, SAMPLE_OVERHEAD = 1024, LARGE_BUFFER = 256 << 10, SMALL_BUFFER = 64 << 10 };
+/* Ring buffers count as locked memory, so there is a smaller size to fall back on, which holds one sample. */
+enum { LARGE_BUFFER = 256 << 10, SMALL_BUFFER = 64 << 10 };
 
-/* The first sample comes early, since a thread may not live long. */
-enum { FIRST_PERIOD_DIVISOR = 3 };
+/*
+ * A clock starts fast, so that a thread has a stack from the tick that found it, however briefly it
+ * lives.  Until it is read it costs the thread a few percent.  For some more samples it runs as fast as its
+ * buffer allows, since a sample that lags its tick by half a period would skew a short life.
+ *
+ * PERF_EVENT_IOC_REFRESH could take just one sample at each tick, but hangs Linux 6.16 and 6.17.
+ */
+#define MIN_PERIOD_NS (100 * NS_PER_US)
+enum { FIRST_DIVISOR = 100, EARLY_DIVISOR = 4, EARLY_READS = 6 };
 
 /* An odd period keeps an event from running in step with work that repeats at the sampling rate. */
 enum { PERIOD_PER_MILLE = 1031 };
@@ -30,9 +37,10 @@ struct perf_clock {
 	int fd;
 	struct perf_event_mmap_page *page;
 	size_t buffer_size;
-	int64_t period_ns;
-	bool settled; /* the short first period is over */
-	bool kernel_frames;
+	int64_t period_ns, final_period_ns;
+	unsigned reads;	  /* that found it expired */
+	int64_t began_ns; /* the event's count when its present period began, as far as that is known */
+	bool user_only, kernel_frames;
 };
 
 /* A position in the ring buffer. */
@@ -100,16 +108,16 @@ static size_t page_size(void)
 	return (size_t)getpagesize();
 }
 
-static bool start(struct perf_clock *clock, const struct perf_access *access, pid_t tid, size_t buffer_size)
+static bool start(struct perf_clock *clock, pid_t tid, size_t buffer_size)
 {
 	struct perf_event_attr attr = {
-		.sample_period = (uint64_t)clock->period_ns / FIRST_PERIOD_DIVISOR,
-		.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
+		.sample_period = (uint64_t)clock->period_ns,
+		.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
 			       (clock->kernel_frames ? PERF_SAMPLE_CALLCHAIN : 0),
 		.sample_regs_user = native_perf_mask,
-		.sample_stack_user = (uint32_t)(buffer_size / SAMPLES_PER_BUFFER - SAMPLE_OVERHEAD),
+		.sample_stack_user = PERF_STACK_BYTES,
 		.sample_max_stack = clock->kernel_frames ? PERF_MAX_KERNEL_FRAMES : 0,
-		.exclude_kernel = !access->kernel,
+		.exclude_kernel = clock->user_only,
 		.exclude_callchain_user = 1,
 		.watermark = 1, /* nothing polls the event, so the kernel need seldom signal it */
 		.wakeup_watermark = (uint32_t)buffer_size,
@@ -125,13 +133,22 @@ static bool start(struct perf_clock *clock, const struct perf_access *access, pi
 	return clock->page != MAP_FAILED;
 }
 
+static int64_t due_period_ns(const struct perf_clock *clock)
+{
+	int divisor = !clock->reads ? FIRST_DIVISOR : clock->reads < EARLY_READS ? EARLY_DIVISOR : 1;
+
+	return MAX(clock->final_period_ns / divisor, MIN_PERIOD_NS);
+}
+
 struct perf_clock *perf_clock_create(const struct perf_access *access, pid_t tid, int64_t period_ns,
 				     bool kernel_frames)
 {
-	struct perf_clock clock = { .period_ns = period_ns * PERIOD_PER_MILLE / 1000,
+	struct perf_clock clock = { .final_period_ns = period_ns * PERIOD_PER_MILLE / 1000,
+				    .user_only = !access->kernel,
 				    .kernel_frames = kernel_frames && access->kernel };
 
-	if (!start(&clock, access, tid, LARGE_BUFFER) && !start(&clock, access, tid, SMALL_BUFFER))
+	clock.period_ns = due_period_ns(&clock);
+	if (!start(&clock, tid, LARGE_BUFFER) && !start(&clock, tid, SMALL_BUFFER))
 		return NULL;
 	return xmemdup(&clock, sizeof(clock));
 }
@@ -172,7 +189,7 @@ static void take_kernel_frames(struct ring_cursor *cursor, struct perf_kernel_fr
 	}
 }
 
-static bool take_user_stack(struct ring_cursor *cursor, struct snapshot *snapshot)
+static bool take_registers(struct ring_cursor *cursor, struct snapshot *snapshot)
 {
 	uint64_t values[ARCH_MAX_REGISTERS], abi = take_word(cursor);
 
@@ -181,8 +198,12 @@ static bool take_user_stack(struct ring_cursor *cursor, struct snapshot *snapsho
 	take(cursor, values, sizeof(*values) * (size_t)__builtin_popcountll(native_perf_mask));
 	snapshot->origin = SNAPSHOT_PERF;
 	snapshot->arch = native_decode_perf(values, abi == PERF_SAMPLE_REGS_ABI_32, &snapshot->registers);
+	return true;
+}
 
-	/* A sample has the size of its stack area, then that area, and then how much of it was filled. */
+/* A sample has the size of its stack area, then that area, and then how much of it was filled. */
+static bool take_stack(struct ring_cursor *cursor, struct snapshot *snapshot)
+{
 	uint64_t room = take_word(cursor);
 	struct ring_cursor after = { cursor->buffer, cursor->size, cursor->at + room };
 	uint64_t filled = room ? take_word(&after) : 0;
@@ -193,35 +214,109 @@ static bool take_user_stack(struct ring_cursor *cursor, struct snapshot *snapsho
 	return filled > 0;
 }
 
-struct perf_batch perf_clock_read(struct perf_clock *clock, struct snapshot *snapshot,
-				  struct perf_kernel_frames *kernel)
+/* What a clock's buffer holds. */
+struct ring_contents {
+	uint64_t head;
+	int64_t records_lost;
+	bool full;
+
+	/* Of the chosen sample: */
+	struct ring_cursor registers; /* `buffer` is NULL if there is no sample */
+	int64_t count_ns;
+};
+
+static struct ring_contents scan(const struct perf_clock *clock, bool oldest,
+				 struct perf_kernel_frames *kernel)
 {
-	uint64_t head = __atomic_load_n(&clock->page->data_head, __ATOMIC_ACQUIRE);
-	struct ring_cursor cursor = { (const unsigned char *)clock->page + page_size(), clock->buffer_size,
-				      0 };
-	struct ring_cursor newest = cursor;
-	struct perf_batch batch = { 0 };
+	struct ring_contents ring = { .head = __atomic_load_n(&clock->page->data_head, __ATOMIC_ACQUIRE) };
+	struct ring_cursor cursor = { (const unsigned char *)clock->page + page_size(), clock->buffer_size };
 	struct perf_event_header header;
 
-	for (uint64_t at = clock->page->data_tail; at < head; at += header.size) {
+	for (uint64_t at = clock->page->data_tail; at < ring.head; at += header.size) {
 		cursor.at = at;
 		take(&cursor, &header, sizeof(header));
-		if (header.type == PERF_RECORD_SAMPLE) {
-			newest = cursor;
-			batch.run_ns += clock->period_ns;
+		if (header.type == PERF_RECORD_SAMPLE && !(oldest && ring.registers.buffer)) {
+			ring.registers = cursor;
 		} else if (header.type == PERF_RECORD_LOST) {
 			take_word(&cursor);
-			batch.records_lost += (int64_t)take_word(&cursor);
+			ring.records_lost += (int64_t)take_word(&cursor);
 		}
 	}
+	ring.full = ring.head - clock->page->data_tail + PERF_STACK_BYTES > clock->buffer_size;
 	kernel->count = 0;
-	if (batch.run_ns && clock->kernel_frames)
-		take_kernel_frames(&newest, kernel);
-	batch.found = batch.run_ns && take_user_stack(&newest, snapshot);
-	batch.run_ns += batch.records_lost * clock->period_ns;
-	__atomic_store_n(&clock->page->data_tail, head, __ATOMIC_RELEASE);
+	if (ring.registers.buffer)
+		ring.count_ns = (int64_t)take_word(&ring.registers);
+	if (ring.registers.buffer && clock->kernel_frames)
+		take_kernel_frames(&ring.registers, kernel);
+	return ring;
+}
 
-	if (batch.run_ns && !clock->settled)
-		clock->settled = ioctl(clock->fd, PERF_EVENT_IOC_PERIOD, &clock->period_ns) == 0;
+uint64_t perf_clock_peek(const struct perf_clock *clock, bool oldest)
+{
+	struct perf_kernel_frames kernel;
+	struct ring_contents ring = scan(clock, oldest, &kernel);
+	struct snapshot snapshot;
+
+	if (!ring.registers.buffer || !take_registers(&ring.registers, &snapshot))
+		return 0;
+	return snapshot.registers.value[snapshot.arch->sp];
+}
+
+static int64_t read_count_ns(const struct perf_clock *clock)
+{
+	int64_t count_ns;
+
+	return read(clock->fd, &count_ns, sizeof(count_ns)) == sizeof(count_ns) ? count_ns : 0;
+}
+
+/*
+ * A clock that may sample only user mode expires in the kernel too, but leaves no record.  Its count of run
+ * time shows whether the expiry that is wanted, the first since the last read or the latest, was one of
+ * those.
+ */
+static bool expired_in_kernel(struct perf_clock *clock, const struct ring_contents *ring, bool oldest)
+{
+	int64_t count_ns = read_count_ns(clock), period_ns = clock->period_ns;
+	int64_t expiries = MAX(count_ns - clock->began_ns - period_ns / 8, 0) / period_ns;
+	bool missed = expiries > 0;
+
+	if (ring->registers.buffer && oldest)
+		missed = ring->count_ns - clock->began_ns > period_ns + period_ns / 2;
+	else if (ring->registers.buffer)
+		missed = !ring->full && count_ns - ring->count_ns > period_ns + period_ns / 8;
+	clock->began_ns = MAX(clock->began_ns + expiries * period_ns, ring->count_ns);
+	return missed;
+}
+
+static void slow_down(struct perf_clock *clock)
+{
+	clock->reads += clock->reads < EARLY_READS;
+
+	int64_t period_ns = due_period_ns(clock);
+
+	if (period_ns == clock->period_ns || ioctl(clock->fd, PERF_EVENT_IOC_PERIOD, &period_ns))
+		return;
+	clock->period_ns = period_ns;
+	if (clock->user_only)
+		clock->began_ns = read_count_ns(clock);
+}
+
+struct perf_batch perf_clock_read(struct perf_clock *clock, bool oldest, struct snapshot *snapshot,
+				  struct perf_kernel_frames *kernel)
+{
+	struct ring_contents ring = scan(clock, oldest, kernel);
+	/* A clock that still runs fast is meant to overflow its buffer. */
+	struct perf_batch batch = { .records_lost = clock->reads < EARLY_READS ? 0 : ring.records_lost };
+
+	if (clock->user_only && expired_in_kernel(clock, &ring, oldest))
+		batch.outcome = PERF_NO_STACK;
+	else if (ring.registers.buffer)
+		batch.outcome =
+			take_registers(&ring.registers, snapshot) && take_stack(&ring.registers, snapshot) ?
+				PERF_SAMPLED :
+				PERF_NO_STACK;
+	if (batch.outcome != PERF_NOT_DUE)
+		slow_down(clock);
+	__atomic_store_n(&clock->page->data_tail, ring.head, __ATOMIC_RELEASE);
 	return batch;
 }

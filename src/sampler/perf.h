@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "process/snapshot.h"
 
-enum { PERF_MAX_KERNEL_FRAMES = 64 };
+enum { PERF_MAX_KERNEL_FRAMES = 64, PERF_STACK_BYTES = 63 << 10 };
 
 /* What use of perf events the system allows. */
 struct perf_access {
@@ -23,17 +23,30 @@ struct perf_kernel_frames {
 bool perf_access_init(struct perf_access *access, struct error *error);
 void perf_access_deinit(struct perf_access *access);
 
-/* A task-clock event that samples about once per `period_ns` of run time.  NULL on failure, with errno. */
+/*
+ * A task-clock event that samples about once per `period_ns` of run time, but for its first sample,
+ * which it takes almost as soon as the thread runs.  NULL on failure, with errno.
+ */
 struct perf_clock *perf_clock_create(const struct perf_access *access, pid_t tid, int64_t period_ns,
 				     bool kernel_frames);
 void perf_clock_destroy(struct perf_clock *clock);
 
+/* The stack pointer in the sample that perf_clock_read would give, or 0 if there is none. */
+uint64_t perf_clock_peek(const struct perf_clock *clock, bool oldest);
+
 struct perf_batch {
-	bool found;	/* the snapshot has the newest sample */
-	int64_t run_ns; /* the run time that all the new samples represent */
+	enum perf_outcome {
+		PERF_NOT_DUE,  /* the clock has not expired since the last read */
+		PERF_SAMPLED,  /* the snapshot has the sample */
+		PERF_NO_STACK, /* it expired in the kernel, where that is forbidden, or during an exec or exit
+				*/
+	} outcome;
 	int64_t records_lost;
 };
 
-/* Empties the clock's buffer.  Sets the snapshot's origin, ABI, registers and stack. */
-struct perf_batch perf_clock_read(struct perf_clock *clock, struct snapshot *snapshot,
+/*
+ * Empties the clock's buffer, and gives its newest sample or its oldest.  Sets the snapshot's origin,
+ * ABI, registers and stack.
+ */
+struct perf_batch perf_clock_read(struct perf_clock *clock, bool oldest, struct snapshot *snapshot,
 				  struct perf_kernel_frames *kernel);

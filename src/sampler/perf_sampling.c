@@ -5,12 +5,10 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/clock.h"
+#include "sampler/behaviour.h"
+#include "sampler/hazards.h"
 #include "sampler/maps_cache.h"
 #include "sampler/target_thread.h"
-
-/* The most by which schedstat's run time can lag: one scheduler tick at HZ=100. */
-#define SCHEDULER_TICK_NS (10 * NS_PER_MS)
 
 /* Perf events get one in eight of the spare descriptors, within limits. */
 enum { DESCRIPTORS_PER_CLOCK = 8, MIN_CLOCKS = 16, MAX_CLOCKS = 512 };
@@ -22,8 +20,27 @@ bool perf_sampling_init(struct sampler_state *sampler, struct error *error)
 
 	sampler->perf_clocks_left = (size_t)clocks;
 	sampler->files.spare = MAX(sampler->files.spare - clocks, 0);
-	return !sampler->policy.perf || perf_access_init(&sampler->perf, &refusal) ||
-	       sampler->policy.ptrace || error_set(error, "--capture perf cannot work: %s", refusal.message);
+	if (!sampler->policy.perf || (sampler->policy.once && sampler->policy.ptrace))
+		return true;
+	sampler->perf_tried = true;
+	return perf_access_init(&sampler->perf, &refusal) || sampler->policy.ptrace ||
+	       error_set(error, "--capture perf cannot work: %s", refusal.message);
+}
+
+/*
+ * A single pass waits for a system's first event only if it finds a thread running.  It has no use for
+ * events that miss a thread in the kernel, as it cannot watch for long enough to learn about that thread.
+ */
+bool perf_sampling_is_allowed(struct sampler_state *sampler)
+{
+	struct error refusal;
+
+	if (sampler->policy.perf && !sampler->perf_tried) {
+		sampler->perf_tried = true;
+		perf_access_init(&sampler->perf, &refusal);
+	}
+	return sampler->perf.kernel ||
+	       (sampler->perf.allowed && !(sampler->policy.once && sampler->policy.ptrace));
 }
 
 static bool open_clock(struct sampler_state *sampler, struct target_thread *thread)
@@ -42,78 +59,117 @@ static bool open_clock(struct sampler_state *sampler, struct target_thread *thre
 			"kernel.perf_event_mlock_kb",
 			thread->tid, strerror(errno));
 	sampler->perf_clocks_left -= clock != NULL;
-	thread->perf = (struct thread_perf){ .clock = clock, .run_ns = thread->proc.times.run_ns };
+	thread->perf = (struct thread_perf){ .clock = clock, .stack = STACK_COMING };
 	return clock;
 }
 
-/*
- * Where only user mode may be sampled, the event is silent while the thread is in the kernel.
- * Each sample earns credit for one period of running; run time beyond the credit has no stack.
- */
-static bool outran_its_samples(const struct sampler_state *sampler, struct target_thread *thread,
-			       int64_t sampled_ns)
+/* Puts the event's new sample into `sample`, whose snapshot is empty.  False if it has none. */
+static bool take_sample(struct sampler_state *sampler, struct target_thread *thread, struct sample *sample,
+			bool alive)
 {
 	struct thread_perf *perf = &thread->perf;
-	int64_t ran_ns = thread->proc.times.run_ns - perf->run_ns;
-	int64_t limit_ns = sampler->period_ns + SCHEDULER_TICK_NS;
-
-	perf->run_ns = thread->proc.times.run_ns;
-	perf->credit_ns = MIN(perf->credit_ns + sampled_ns - ran_ns, limit_ns);
-	if (sampler->perf.kernel || sampled_ns || perf->credit_ns > -limit_ns)
-		return false;
-	perf->credit_ns = -limit_ns;
-	return true;
-}
-
-static void report_newest(struct sampler_state *sampler, struct target_thread *thread,
-			  struct sample_timing timing, bool alive)
-{
-	struct snapshot snapshot = target_thread_snapshot(sampler, thread);
+	struct snapshot *snapshot = sample->snapshot;
 	struct perf_kernel_frames kernel;
-	struct perf_batch batch = perf_clock_read(thread->perf.clock, &snapshot, &kernel);
-	struct sample sample = { .timing = timing,
-				 .stack = thread->perf.has_sampled ? STACK_LAST_RUN : STACK_COMING };
+	struct perf_batch batch = perf_clock_read(perf->clock, perf->promised, snapshot, &kernel);
 
 	sampler->counts.perf_records_lost += batch.records_lost;
-	if (outran_its_samples(sampler, thread, batch.run_ns))
-		sample.stack = STACK_UNSEEN;
-	if (batch.found) {
-		if (alive)
-			maps_cache_fit(sampler, thread, &snapshot, false);
-		if (alive && snapshot.maps && !thread->process->stuck_workers)
-			sampler->options.hooks.copy_stack(thread->owner, &snapshot);
-		thread->perf.has_sampled = true;
-		sample.stack = STACK_TAKEN;
-		sample.snapshot = &snapshot;
-		sample.kernel_frame_count = kernel.count;
-		if (kernel.count)
-			sample.kernel_frames =
-				xmemdup(kernel.addresses, kernel.count * sizeof(*kernel.addresses));
+	if (batch.outcome == PERF_NOT_DUE)
+		return false;
+	if (batch.outcome == PERF_NO_STACK) {
+		sample->stack = perf->stack = STACK_UNSEEN;
+		return true;
 	}
-	target_thread_report(sampler, thread, CHANGE_RUNNABLE, sample, NULL);
+	if (alive)
+		maps_cache_fit(sampler, thread, snapshot, false);
+	if (alive && snapshot->maps && !thread->process->stuck_workers)
+		sampler->options.hooks.copy_stack(thread->owner, snapshot);
+	perf->stack = STACK_LAST_RUN;
+	sample->stack = STACK_TAKEN;
+	sample->kernel_frame_count = kernel.count;
+	if (kernel.count)
+		sample->kernel_frames = xmemdup(kernel.addresses, kernel.count * sizeof(*kernel.addresses));
+	return true;
 }
 
 bool perf_sampling_sample(struct sampler_state *sampler, struct target_thread *thread,
 			  struct sample_timing timing)
 {
-	if (!thread->perf.clock && !(sampler->perf.allowed && open_clock(sampler, thread)))
+	struct thread_perf *perf = &thread->perf;
+	bool opened = !perf->clock;
+
+	if (opened && !open_clock(sampler, thread))
 		return false;
-	report_newest(sampler, thread, timing, true);
+	if (!opened)
+		perf_sampling_deliver(sampler, thread);
+
+	struct snapshot snapshot = target_thread_snapshot(sampler, thread);
+	struct sample sample = { .timing = timing, .stack = perf->stack, .snapshot = &snapshot };
+
+	/* The first sample has just been read, and is a tick old, so this tick gets the next one. */
+	if (opened || perf->promised || perf->first_read_ns == sampler->tick_ns)
+		sample.stack = STACK_COMING;
+	else
+		take_sample(sampler, thread, &sample, true);
+	if (sample.stack == STACK_UNSEEN)
+		hazards_note_spared(sampler, thread);
+	perf->promised = sample.stack == STACK_COMING;
+	target_thread_report(sampler, thread, CHANGE_RUNNABLE, sample, NULL);
 	return true;
+}
+
+uint64_t perf_sampling_peek(const struct target_thread *thread)
+{
+	return thread->perf.clock ? perf_clock_peek(thread->perf.clock, thread->perf.promised) : 0;
+}
+
+/* A promise that a closing event cannot keep gets the stack before, if there is one. */
+static void deliver(struct sampler_state *sampler, struct target_thread *thread, bool closing)
+{
+	struct thread_perf *perf = &thread->perf;
+
+	if (!perf->promised || !sampler->scratch)
+		return;
+
+	struct snapshot snapshot = target_thread_snapshot(sampler, thread);
+	struct sample sample = { .stack = perf->stack == STACK_COMING ? STACK_UNSEEN : perf->stack,
+				 .snapshot = &snapshot };
+
+	if (!take_sample(sampler, thread, &sample, !closing) && !closing)
+		return;
+	if (sample.stack == STACK_UNSEEN && !closing)
+		hazards_note_spared(sampler, thread);
+	perf->promised = false;
+	perf->first_read_ns = perf->first_read_ns ?: sampler->tick_ns;
+	target_thread_report_stack(sampler, thread, sample);
+}
+
+void perf_sampling_deliver(struct sampler_state *sampler, struct target_thread *thread)
+{
+	deliver(sampler, thread, false);
+}
+
+void perf_sampling_deliver_all(struct sampler_state *sampler)
+{
+	struct target_thread *thread;
+
+	TAILQ_FOREACH(thread, &sampler->hot, link) {
+		uint64_t sp = thread->perf.promised ? perf_sampling_peek(thread) : 0;
+
+		behaviour_note_sp(sampler, thread, sp);
+		if (sp && !behaviour_has_deep_stack(sampler, thread))
+			deliver(sampler, thread, false);
+	}
 }
 
 void perf_sampling_close(struct sampler_state *sampler, struct target_thread *thread)
 {
-	sampler->perf_clocks_left += thread->perf.clock != NULL;
-	perf_clock_destroy(thread->perf.clock);
-	thread->perf.clock = NULL;
+	deliver(sampler, thread, true);
+	perf_sampling_discard(sampler, thread);
 }
 
-void perf_sampling_finish(struct sampler_state *sampler, struct target_thread *thread)
+void perf_sampling_discard(struct sampler_state *sampler, struct target_thread *thread)
 {
-	struct sample_timing timing = { .time_ns = thread->last.time_ns, .times = thread->proc.times };
-
-	if (thread->perf.clock && thread->last.stack == STACK_COMING && sampler->scratch)
-		report_newest(sampler, thread, timing, false);
-	perf_sampling_close(sampler, thread);
+	sampler->perf_clocks_left += thread->perf.clock != NULL;
+	perf_clock_destroy(thread->perf.clock);
+	thread->perf = (struct thread_perf){ 0 };
 }

@@ -11,6 +11,7 @@ struct mode_policy policy_for_mode(enum capture_mode mode, bool once)
 		[CAPTURE_PTRACE] = { .ptrace = true },
 		[CAPTURE_STOP_ALL] = { .ptrace = true,
 				       .perf = true,
+				       .stop_first = true,
 				       .stop_sleepers = true,
 				       .stop_together = true,
 				       .visit_everyone = true },
@@ -21,8 +22,6 @@ struct mode_policy policy_for_mode(enum capture_mode mode, bool once)
 
 	policy.once = once;
 	policy.visit_everyone |= once;
-	/* A perf event takes longer to set up than a single interrupt does. */
-	policy.perf &= !(once && policy.ptrace);
 	return policy;
 }
 
@@ -33,7 +32,7 @@ static enum sample_method for_blocked(const struct thread_facts *facts, const st
 	bool routine = policy->stop_sleepers && !facts->ends_late && !(facts->hazards & HAZARD_SIGALRM);
 	bool harmless = facts->interruptible && facts->restarts_invisibly == FACT_YES &&
 			!(facts->hazards & (HAZARD_SANITIZER | HAZARD_SIGCHLD | HAZARD_LEADER));
-	bool possible = !facts->io_worker && !target_state_is_traced(facts->state) && !facts->seize;
+	bool possible = !facts->kernel_worker && !target_state_is_traced(facts->state) && !facts->seize;
 
 	if (facts->back_in_wait && !facts->retry_hints && !policy->stop_sleepers)
 		return METHOD_KEEP_WAIT;
@@ -67,11 +66,32 @@ static enum sample_method interrupt_when_fair(const struct thread_facts *facts)
 	return barely_ran ? METHOD_REUSE_STOP : METHOD_NEXT_STACK;
 }
 
-/* Whether a runnable thread is interrupted even though perf events could be tried. */
+/*
+ * A perf event is harmless, so a runnable thread gets one unless interrupts serve it better: if its stack
+ * is too deep for the event, or if the event costs it more or misses its time in the kernel.
+ */
 static bool prefers_ptrace(const struct thread_facts *facts, const struct mode_policy *policy)
 {
 	return policy->ptrace && facts->seize != SEIZE_DENIED &&
-	       !(facts->hazards & (HAZARD_SHORT_IO | HAZARD_SANITIZER | HAZARD_SIGCHLD | HAZARD_SIGALRM));
+	       !(facts->hazards & ~(unsigned)HAZARD_LEADER) &&
+	       (policy->stop_first || facts->deep_stack || facts->trusted);
+}
+
+static enum sample_method interrupt_when_safe(const struct thread_facts *facts,
+					      const struct mode_policy *policy)
+{
+	enum sample_method method = interrupt_when_fair(facts);
+
+	if (method != METHOD_INTERRUPT || policy->stop_first || facts->bad_moment == FACT_NO)
+		return method;
+	if (facts->bad_moment == FACT_UNCHECKED)
+		return METHOD_CHECK_MOMENT;
+	if (policy->perf && !facts->perf_failed)
+		return METHOD_PERF;
+	/* The counts at a first visit are those of the thread's whole life, and say little of the moment. */
+	if ((facts->first_sample || policy->once) && !(facts->hazards & HAZARD_SHORT_IO))
+		return METHOD_NEXT_STACK;
+	return METHOD_UNSEEN_STACK;
 }
 
 static enum sample_method for_runnable(const struct thread_facts *facts, const struct mode_policy *policy)
@@ -82,7 +102,7 @@ static enum sample_method for_runnable(const struct thread_facts *facts, const s
 		return METHOD_KEEP;
 	if (target_state_is_traced(facts->state))
 		return METHOD_SAME_STACK;
-	if (facts->io_worker)
+	if (facts->kernel_worker)
 		return METHOD_NO_STACK;
 	if (facts->exiting)
 		return METHOD_LOST_STACK;
@@ -96,7 +116,7 @@ static enum sample_method for_runnable(const struct thread_facts *facts, const s
 		return METHOD_CHECK_BACKOFF;
 	if (facts->backing_off == FACT_YES)
 		return facts->backoff_is_timed ? METHOD_UNSEEN_STACK : METHOD_SAME_STACK;
-	return interrupt_when_fair(facts);
+	return interrupt_when_safe(facts, policy);
 }
 
 enum sample_method policy_sample_method(const struct thread_facts *facts, const struct mode_policy *policy)

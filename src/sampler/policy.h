@@ -12,8 +12,10 @@
 
 /* What a capture mode does.  No other part of the sampler knows the modes by name. */
 struct mode_policy {
-	bool ptrace;	     /* threads may be interrupted */
-	bool perf;	     /* perf events may be used; without `ptrace`, they are required */
+	bool ptrace;	 /* threads may be interrupted */
+	bool perf;	 /* perf events may be used; without `ptrace`, they are required */
+	bool stop_first; /* a runnable thread is interrupted unless it is known to be unsafe, and has an event
+			  */
 	bool stop_sleepers;  /* blocked threads are interrupted too, at each tick, where that is invisible */
 	bool stop_together;  /* no thread is detached until the others of its tick have stopped */
 	bool visit_everyone; /* each tick visits every thread, whatever that costs */
@@ -24,11 +26,13 @@ struct mode_policy policy_for_mode(enum capture_mode mode, bool once);
 
 /* The ways in which an interrupt could harm a target.  hazards.c detects and explains them. */
 enum hazard {
-	HAZARD_SHORT_IO = 1 << 0,  /* it makes system calls that an interrupt cuts short or makes redo work */
-	HAZARD_SANITIZER = 1 << 1, /* LeakSanitizer must be able to trace it at exit */
-	HAZARD_SIGCHLD = 1 << 2,   /* an ignored SIGCHLD would wake one of its siblings */
-	HAZARD_SIGALRM = 1 << 3,   /* a timer's signal would go to one of its siblings */
-	HAZARD_LEADER = 1 << 4,	   /* any ignored signal would give one of its siblings an EINTR */
+	HAZARD_SHORT_IO = 1 << 0,  /* it or its program makes system calls that an interrupt cuts short */
+	HAZARD_CUT_AGAIN = 1 << 1, /* and taking care has not prevented that */
+	HAZARD_REDO = 1 << 2,	   /* it makes system calls that redo their work after an interrupt */
+	HAZARD_SANITIZER = 1 << 3, /* LeakSanitizer must be able to trace it at exit */
+	HAZARD_SIGCHLD = 1 << 4,   /* an ignored SIGCHLD would wake one of its siblings */
+	HAZARD_SIGALRM = 1 << 5,   /* a timer's signal would go to one of its siblings */
+	HAZARD_LEADER = 1 << 6,	   /* any ignored signal would give one of its siblings an EINTR */
 };
 
 enum lazy_fact { FACT_UNCHECKED, FACT_NO, FACT_YES };
@@ -36,12 +40,12 @@ enum lazy_fact { FACT_UNCHECKED, FACT_NO, FACT_YES };
 struct thread_facts {
 	enum target_state state;
 	enum sample_state last_state; /* of its last sample */
-	bool blocked, io_worker, exiting;
+	bool blocked, kernel_worker, exiting;
 	bool same_wait;	      /* it has not been on a CPU since it was sampled blocked */
 	bool no_new_runtime;  /* its scheduler times are the same as at the last visit */
 	unsigned retry_hints; /* a bit for each enum retry_hint that the collector has sent */
 	unsigned hazards;
-	bool perf_failed;
+	bool perf_failed; /* or is not allowed */
 	enum seize_outcome {
 		SEIZE_UNTRIED,
 		SEIZE_STARTED,
@@ -61,8 +65,11 @@ struct thread_facts {
 	int64_t run_since_detach_ns;
 	int64_t fair_run_ns; /* until it has run that long, it is not interrupted again */
 	bool on_sampler_cpu;
+	bool first_sample;
+	bool trusted, deep_stack; /* see behaviour.h */
 	enum lazy_fact on_cpu, backing_off;
-	bool backoff_is_timed; /* nothing shows when its restarted system call returns */
+	enum lazy_fact bad_moment; /* see hazards_check_moment */
+	bool backoff_is_timed;	   /* nothing shows when its restarted system call returns */
 };
 
 enum sample_method {
@@ -71,6 +78,7 @@ enum sample_method {
 	METHOD_CHECK_SECCOMP,
 	METHOD_CHECK_BACKOFF,
 	METHOD_CHECK_ON_CPU,
+	METHOD_CHECK_MOMENT,
 
 	/* Get a stack.  If one of the first two fails, record that in the facts and ask again: */
 	METHOD_INTERRUPT,

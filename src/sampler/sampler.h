@@ -30,6 +30,9 @@ struct sampler_hooks {
 	 */
 	pid_t (*next_lock_owner)(void *context, bool added, bool *unsampled);
 
+	/* Whether a running thread's stack is whole only if the thread is stopped for it.  May be NULL. */
+	bool (*needs_stop)(void *process);
+
 	void *context;
 };
 

@@ -34,16 +34,21 @@ void sampler_state_note_progress(struct sampler_state *sampler, int64_t now_ns)
 			&(struct event){ .kind = EVENT_GAP, .time_ns = now_ns, .gap_start_ns = last_ns });
 }
 
-void sampler_state_notice(struct sampler_state *sampler, enum sampler_notice kind, const char *format, ...)
+void sampler_state_tell(struct sampler_state *sampler, const char *format, ...)
 {
 	char text[1024];
 	va_list args;
 
-	if (sampler_state_has_noticed(sampler, kind))
-		return;
-	sampler->noticed |= 1U << kind;
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	event_queue_push(&sampler->events, &(struct event){ .kind = EVENT_NOTICE, .text = xstrdup(text) });
+}
+
+bool sampler_state_first_notice(struct sampler_state *sampler, enum sampler_notice kind)
+{
+	bool first = !sampler_state_has_noticed(sampler, kind);
+
+	sampler->noticed |= 1U << kind;
+	return first;
 }

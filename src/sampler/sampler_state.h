@@ -36,10 +36,38 @@ enum sweep_kind {
 	SWEEP_FIRST,   /* exact, and begun as soon as the clock got ahead, which dates the waking */
 };
 
+/* What the visits to a thread have shown of its ways: see behaviour.h. */
+struct thread_behaviour {
+	/* As of the latest visit that found it had run: */
+	struct task_times times;
+	uint64_t user_ticks, system_ticks;
+	uint64_t new_timeslices; /* since the visit before, less those that wprof's stops caused */
+	bool defeats_perf;	 /* in that time it switched often, or ran where perf events may not look */
+	bool in_user_mode;	 /* that is where the kernel last charged it time */
+
+	uint64_t sleeps;	 /* when `status` was last read, plus wprof's stops since */
+	bool stopped;		 /* by wprof, since the latest visit */
+	unsigned deferrals;	 /* interrupts that were put off */
+	unsigned points;	 /* towards being trusted */
+	int64_t point_ns;	 /* when it got the last */
+	int64_t quiet_run_ns;	 /* run time since a point was last due or taken away */
+	struct task_io io;	 /* at the first point */
+	bool returns_from_calls; /* since the first point, it has been seen in user mode or asleep */
+	int64_t deep_until_ns, deep_for_ns; /* while its stack counts as too deep for perf events */
+};
+
+/* An executable that is unsafe to interrupt. */
+struct target_program {
+	uint64_t device, inode; /* the key */
+	int64_t learnt_ns;	/* when it was first seen to make a system call that can be cut short */
+	unsigned cuts;		/* system calls that were cut short */
+};
+
 struct target_thread {
 	/* target_set.c: */
 	pid_t tid;
 	struct target_process *process;
+	bool born; /* during the run */
 	enum scan_tier tier;
 	TAILQ_ENTRY(target_thread) link; /* in the list of its tier */
 
@@ -81,7 +109,8 @@ struct target_thread {
 	} detach; /* valid only in TARGET_DETACHED */
 
 	/* hazards.c: */
-	bool unsafe_to_interrupt;
+	unsigned hazards;	  /* the bits of enum hazard that were learnt from system calls */
+	int64_t program_began_ns; /* its first visit, or the first after its latest exec */
 	enum lazy_fact has_seccomp_filter;
 	struct restart_backoff {
 		enum syscall_watch watch;
@@ -89,19 +118,26 @@ struct target_thread {
 		int64_t until_ns, length_ns;		   /* for WATCH_IMPOSSIBLE */
 	} backoff;
 
+	struct thread_behaviour behaviour; /* behaviour.c */
+
 	/* perf_sampling.c: */
 	struct thread_perf {
 		struct perf_clock *clock;
-		bool has_sampled;
-		int64_t credit_ns, run_ns; /* see outran_its_samples */
+		enum sample_stack stack; /* of a tick for which the clock has no new sample */
+		bool promised;		 /* a sample was reported as STACK_COMING */
+		int64_t first_read_ns;	 /* the tick that read the clock's first sample */
 	} perf;
 
 	/* discovery.c: */
 	uint64_t births_seen;
 	bool may_have_forked, has_children;
 
-	uint64_t faults;   /* maps_cache.c */
-	bool name_checked; /* tick.c */
+	uint64_t faults;      /* maps_cache.c */
+	bool freezer_checked; /* blocked.c: during its present wait */
+
+	/* tick.c: */
+	bool name_checked;
+	bool out_of_turn; /* see struct sample; until its next turn */
 };
 
 TAILQ_HEAD(target_thread_list, target_thread);
@@ -125,7 +161,7 @@ struct target_process {
 
 	/* target_thread.c: */
 	int64_t known_run_ns;	/* the sum of its threads' run times as last read, exited ones included */
-	int64_t watched_run_ns; /* the part of known_run_ns that came after each thread's first read */
+	int64_t watched_run_ns; /* the part of known_run_ns that was used during the run */
 
 	/* maps_cache.c: */
 	struct maps *maps;
@@ -141,7 +177,6 @@ struct target_process {
 	int64_t run_before_stops_ns; /* of known_run_ns: between an interrupt and its stop, in one tick */
 
 	/* hazards.c: */
-	bool had_short_io;     /* a system call was cut short, and threads born later may make it too */
 	bool has_eintr_waiter; /* a thread has slept in a system call that fails on any signal */
 
 	/* idle.c: */
@@ -158,14 +193,22 @@ struct target_process {
 		int64_t sweep_run_ns; /* run time that the sweep has still to find */
 	} idle;
 
-	uint64_t births_seen;	/* discovery.c */
-	unsigned stuck_workers; /* worker.c; while there are any, its memory is not read */
+	/* exited_cpu.c: */
+	struct {
+		int64_t explained_ns; /* the part of its own and its children's time that is not in
+					 watched_run_ns, but known */
+		bool due;
+	} exits;
+
+	bool frozen, freezer_checked; /* blocked.c and visit.c: as its latest thread to be checked was */
+	bool ignores_children;	      /* visit.c */
+	uint64_t births_seen;	      /* discovery.c */
+	unsigned stuck_workers;	      /* worker.c; while there are any, its memory is not read */
 };
 
 enum sampler_notice {
 	NOTICE_REFUSED,
 	NOTICE_UNREADABLE,
-	NOTICE_CUT_SHORT,
 	NOTICE_SIGCHLD,
 	NOTICE_SETUID,
 	NOTICE_SANITIZER,
@@ -193,6 +236,7 @@ struct sampler_state {
 	bool stops_outstanding;		    /* some thread from an earlier tick has not stopped yet */
 	unsigned runnable, runnable_before; /* threads found runnable in this tick, and in the last */
 	bool shares_cpu_with_target;
+	bool thinned;		/* the last tick did not reach every hot thread */
 	size_t active_estimate; /* of the threads that need a new sample at each tick */
 	int64_t cpu_change_due_ns, recheck_due_ns;
 	uint32_t recheck_cursor, sweep_cursor;
@@ -212,6 +256,7 @@ struct sampler_state {
 
 	/* perf_sampling.c: */
 	struct perf_access perf;
+	bool perf_tried; /* `perf` has been set up */
 	size_t perf_clocks_left;
 
 	/* discovery.c: */
@@ -228,6 +273,9 @@ struct sampler_state {
 		struct syscall_insn insn;
 	} insn_cache[256];
 
+	struct table programs;	      /* hazards.c: of struct target_program */
+	int64_t spared_samples;	      /* hazards.c */
+	bool exits_due;		      /* exited_cpu.c */
 	int64_t clocks_read_ns;	      /* idle.c */
 	int64_t progress_ns;	      /* sampler_state.c: when the latest tick or visit began */
 	unsigned noticed;	      /* sampler_state.c: a bit for each enum sampler_notice */
@@ -263,9 +311,13 @@ static inline size_t sampler_state_fresh_count(const struct sampler_state *sampl
 /* Called at each tick and visit, as wprof can be stopped anywhere.  After a long pause, sends EVENT_GAP. */
 void sampler_state_note_progress(struct sampler_state *sampler, int64_t now_ns);
 
-/* Tells the user, once for each kind. */
-void sampler_state_notice(struct sampler_state *sampler, enum sampler_notice kind, const char *format, ...)
-	PRINTF_LIKE(3);
+/* Tells the user. */
+void sampler_state_tell(struct sampler_state *sampler, const char *format, ...) PRINTF_LIKE(2);
+
+/* The same, once for each kind. */
+#define sampler_state_notice(sampler, kind, ...) \
+	(sampler_state_first_notice(sampler, kind) ? sampler_state_tell(sampler, __VA_ARGS__) : (void)0)
+bool sampler_state_first_notice(struct sampler_state *sampler, enum sampler_notice kind);
 
 static inline bool sampler_state_has_noticed(const struct sampler_state *sampler, enum sampler_notice kind)
 {

@@ -7,7 +7,9 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "process/stuck.h"
+#include "sampler/exited_cpu.h"
 #include "sampler/interrupts.h"
 #include "sampler/perf_sampling.h"
 #include "sampler/target_thread.h"
@@ -26,6 +28,8 @@ void target_set_init(struct sampler_state *sampler)
 {
 	table_init(&sampler->threads, sizeof(pid_t), sizeof(struct target_entry));
 	table_init(&sampler->processes, sizeof(pid_t), sizeof(struct target_entry));
+	table_init(&sampler->programs, offsetof(struct target_program, learnt_ns),
+		   sizeof(struct target_program));
 	TAILQ_INIT(&sampler->fresh);
 	TAILQ_INIT(&sampler->hot);
 }
@@ -34,6 +38,7 @@ void target_set_deinit(struct sampler_state *sampler)
 {
 	table_deinit(&sampler->threads);
 	table_deinit(&sampler->processes);
+	table_deinit(&sampler->programs);
 }
 
 static struct target_thread_list *list_of(struct sampler_state *sampler, const struct target_thread *thread)
@@ -95,9 +100,9 @@ static void add_thread(struct sampler_state *sampler, struct target_process *pro
 
 	*thread = (struct target_thread){ .tid = tid,
 					  .process = process,
+					  .born = sampler->command || !is_first_tick(sampler),
 					  .tier = TIER_FRESH,
 					  .state = TARGET_NEW,
-					  .unsafe_to_interrupt = process->had_short_io,
 					  .last.valid_until_ns = born_ns,
 					  .ran = sampler->command || !is_first_tick(sampler),
 					  .name_checked = is_first_tick(sampler) && !sampler->command };
@@ -215,8 +220,10 @@ void target_set_add_process(struct sampler_state *sampler, pid_t pid, bool is_ro
 	sampler->root_count += is_root;
 	memcpy(process->name, stat.name, sizeof(stat.name));
 	TAILQ_INIT(&process->cold);
-	if (is_first_tick(sampler) && !sampler->command)
+	if (is_first_tick(sampler) && !sampler->command) {
 		sampler->target_cpu_ticks -= (int64_t)process->cpu_ticks;
+		exited_cpu_begin(process, &stat);
+	}
 	report_names(sampler, process, "", parent ? parent->owner : NULL);
 	if (stat.threads == 1)
 		add_thread(sampler, process, pid);
@@ -287,16 +294,19 @@ void target_set_check_names(struct sampler_state *sampler, struct target_process
 	}
 }
 
-void target_set_drop(struct sampler_state *sampler, struct target_thread *thread, int64_t end_ns)
+static void drop(struct sampler_state *sampler, struct target_thread *thread, struct thread_end end)
 {
 	struct target_process *process = thread->process;
 
-	perf_sampling_finish(sampler, thread);
+	perf_sampling_close(sampler, thread);
 	interrupts_forget(sampler, thread);
+	end.timing.times = thread->proc.times;
+	end.timing.unchanged_ns = MIN(thread->last.valid_until_ns, end.timing.time_ns);
 	if (thread->owner)
 		event_queue_push(&sampler->events, &(struct event){ .kind = EVENT_THREAD_GONE,
-								    .time_ns = end_ns,
-								    .owner = thread->owner });
+								    .time_ns = end.timing.time_ns,
+								    .owner = thread->owner,
+								    .end = end });
 	fd_cache_close(&sampler->files, &thread->proc.schedstat);
 	target_thread_close_files(sampler, thread);
 	unlist(sampler, thread);
@@ -306,6 +316,14 @@ void target_set_drop(struct sampler_state *sampler, struct target_thread *thread
 	process->needs_listing = true;
 	sampler->needs_pruning = true;
 	free(thread);
+}
+
+void target_set_drop(struct sampler_state *sampler, struct target_thread *thread, int64_t end_ns)
+{
+	bool counted = exited_cpu_note_thread(sampler, thread);
+
+	drop(sampler, thread,
+	     (struct thread_end){ { .time_ns = end_ns }, counted ? END_COUNTED : END_UNCOUNTED });
 }
 
 static void remove_process(struct sampler_state *sampler, struct target_process *process)
@@ -355,15 +373,69 @@ void target_set_prune(struct sampler_state *sampler)
 			update_cpu_ticks(sampler, process);
 			sampler->target_cpu_ticks += (int64_t)process->cpu_ticks;
 		}
+		exited_cpu_note_process(sampler, process);
 		remove_process(sampler, process);
+	}
+}
+
+/* A thread that no visit has reached still gets its time, as lost. */
+static void report_unvisited(struct sampler_state *sampler)
+{
+	struct target_thread *thread;
+	int64_t count = 0;
+
+	TAILQ_FOREACH(thread, &sampler->fresh, link) {
+		if (thread->state != TARGET_NEW)
+			continue;
+		count++;
+		thread->owner = sampler->options.hooks.thread_found(thread->process->owner, thread->tid);
+		memcpy(thread->name, thread->process->name, sizeof(thread->name));
+		target_thread_change(thread, CHANGE_EXPIRED);
+		target_thread_report(sampler, thread, CHANGE_BLOCKED,
+				     (struct sample){ .timing = { SAMPLE_BLOCKED, sampler->tick_ns },
+						      .call = "unknown",
+						      .stack = STACK_LOST },
+				     NULL);
+	}
+	if (count)
+		sampler_state_tell(
+			sampler,
+			"the run ended before %s could be read, so that time is [lost]; a longer run would reach them",
+			text_counted(count, "thread").text);
+}
+
+/* A hot thread may have been skipped by the last ticks, so its times are read once more. */
+static void drop_alive(struct sampler_state *sampler, struct target_thread *thread)
+{
+	const struct task_times before = thread->proc.times;
+	bool read = thread->tier == TIER_HOT && sampler->has_schedstat &&
+		    target_thread_read_times(sampler, thread);
+
+	if (target_state_is_asleep(thread->state) &&
+	    (!read || thread->proc.times.timeslices == before.timeslices))
+		target_thread_confirm(thread, sampler->tick_ns);
+	drop(sampler, thread, (struct thread_end){ { .time_ns = sampler->tick_ns }, END_ALIVE });
+}
+
+void target_set_list_all(struct sampler_state *sampler)
+{
+	table_each(struct target_entry, entry, &sampler->processes) {
+		struct target_process *process = entry->target;
+
+		if (!process->needs_listing || process->stuck_workers)
+			continue;
+
+		AUTO_CLOSE int fd = proc_open(process->pid, 0, "task");
+
+		add_listed(sampler, process, fd, 0);
 	}
 }
 
 void target_set_clear(struct sampler_state *sampler)
 {
+	report_unvisited(sampler);
 	while (sampler->threads.count)
-		target_set_drop(sampler, sampler_state_at(&sampler->threads, sampler->threads.count - 1),
-				sampler->tick_ns);
+		drop_alive(sampler, sampler_state_at(&sampler->threads, sampler->threads.count - 1));
 	while (sampler->processes.count) {
 		struct target_process *process =
 			sampler_state_at(&sampler->processes, sampler->processes.count - 1);

@@ -16,6 +16,9 @@ void target_set_add_process(struct sampler_state *sampler, pid_t pid, bool is_ro
 /* Adds the threads that a process has gained. */
 void target_set_list_threads(struct sampler_state *sampler, struct target_process *process);
 
+/* Adds those that were left out to stay within the budget. */
+void target_set_list_all(struct sampler_state *sampler);
+
 /* Reports the process's names if they have changed.  `tid` is a live thread of it. */
 void target_set_check_names(struct sampler_state *sampler, struct target_process *process, pid_t tid,
 			    bool new_program);

@@ -39,10 +39,10 @@ bool target_thread_read_times(struct sampler_state *sampler, struct target_threa
 	if (!read_times(sampler, thread, &times))
 		return false;
 	thread->process->known_run_ns += times.run_ns - thread->proc.times.run_ns;
+	if (thread->state != TARGET_NEW || thread->born)
+		thread->process->watched_run_ns += MAX(times.run_ns - thread->proc.times.run_ns, 0);
 	if (thread->state == TARGET_NEW)
 		target_thread_change(thread, CHANGE_EXPIRED);
-	else
-		thread->process->watched_run_ns += MAX(times.run_ns - thread->proc.times.run_ns, 0);
 	thread->proc.times = times;
 	thread->proc.times_tick_ns = sampler->tick_ns;
 	return true;
@@ -118,6 +118,11 @@ bool target_thread_is_at(const struct target_thread *thread, uint64_t sp, uint64
 	return thread->last.syscall.abi && thread->last.sp == sp && thread->last.pc == pc;
 }
 
+void target_thread_resample(struct target_thread *thread)
+{
+	thread->retry_hints |= 1U << RETRY_MEMORY;
+}
+
 bool target_thread_accept_retry(const struct sampler_state *sampler, struct target_thread *thread,
 				enum retry_hint hint)
 {
@@ -143,25 +148,34 @@ struct snapshot target_thread_snapshot(struct sampler_state *sampler, const stru
 				  .bytes = sampler->scratch };
 }
 
+/* Gives the sample a snapshot of its own.  False if its stack had to be dropped. */
+static bool keep_snapshot(const struct sampler_state *sampler, struct sample *sample)
+{
+	bool taken = sample->stack == STACK_TAKEN;
+	bool dropped =
+		taken && (!sample->snapshot->maps || atomic_load(&sampler->events.bytes) > MAX_QUEUE_BYTES);
+
+	sample->snapshot = taken && !dropped ? snapshot_clone(sample->snapshot) : NULL;
+	if (dropped)
+		sample->stack = STACK_LOST;
+	return !dropped;
+}
+
 void target_thread_report(struct sampler_state *sampler, struct target_thread *thread,
 			  enum target_change change, struct sample sample, void *probe_data)
 {
-	bool taken = sample.stack == STACK_TAKEN;
-	bool dropped =
-		taken && (!sample.snapshot->maps || atomic_load(&sampler->events.bytes) > MAX_QUEUE_BYTES);
+	bool stuck = sample.stack != STACK_TAKEN && sample.snapshot && thread->process->stuck_workers;
 	/* A sleeper's stack that was out of reach only for now is tried again at the next visit. */
-	bool retry = change == CHANGE_BLOCKED && sample.snapshot &&
-		     (taken ? dropped : thread->process->stuck_workers);
+	bool retry = (!keep_snapshot(sampler, &sample) || stuck) && change == CHANGE_BLOCKED;
 
-	sample.snapshot = taken && !dropped ? snapshot_clone(sample.snapshot) : NULL;
-	if (dropped)
-		sample.stack = STACK_LOST;
 	if (!sample.timing.same_wait && !sampler->policy.once) {
 		thread->woke |= thread->last.time_ns != 0;
 		thread->retry_count = 0;
 	}
 	thread->ran |= sample_state_runnable(sample.timing.state);
 	sample.ran = thread->ran;
+	sample.timing.born = thread->born;
+	sample.out_of_turn = thread->out_of_turn;
 	sample.timing.unchanged_ns = MIN(thread->last.valid_until_ns, sample.timing.time_ns);
 	memcpy(sample.name, thread->name, sizeof(sample.name));
 
@@ -175,4 +189,14 @@ void target_thread_report(struct sampler_state *sampler, struct target_thread *t
 							    .owner = thread->owner,
 							    .probe_data = probe_data,
 							    .sample = sample });
+}
+
+void target_thread_report_stack(struct sampler_state *sampler, struct target_thread *thread,
+				struct sample sample)
+{
+	keep_snapshot(sampler, &sample);
+	if (thread->last.stack == STACK_COMING)
+		thread->last.stack = sample.stack;
+	event_queue_push(&sampler->events,
+			 &(struct event){ .kind = EVENT_STACK, .owner = thread->owner, .sample = sample });
 }

@@ -32,6 +32,9 @@ void target_thread_confirm(struct target_thread *thread, int64_t time_ns);
 void target_thread_locate(struct target_thread *thread, const struct snapshot *snapshot);
 bool target_thread_is_at(const struct target_thread *thread, uint64_t sp, uint64_t pc);
 
+/* Makes the next visit take a sample even if the thread has not run. */
+void target_thread_resample(struct target_thread *thread);
+
 /* Has the thread sampled again in its present wait.  False if that is over, or was retried too often. */
 bool target_thread_accept_retry(const struct sampler_state *sampler, struct target_thread *thread,
 				enum retry_hint hint);
@@ -45,3 +48,7 @@ struct snapshot target_thread_snapshot(struct sampler_state *sampler, const stru
  */
 void target_thread_report(struct sampler_state *sampler, struct target_thread *thread,
 			  enum target_change change, struct sample sample, void *probe_data);
+
+/* In the same way, queues the stack that earlier samples said was coming. */
+void target_thread_report_stack(struct sampler_state *sampler, struct target_thread *thread,
+				struct sample sample);

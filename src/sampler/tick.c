@@ -5,8 +5,10 @@
 
 #include "base/clock.h"
 #include "sampler/discovery.h"
+#include "sampler/exited_cpu.h"
 #include "sampler/idle.h"
 #include "sampler/interrupts.h"
+#include "sampler/perf_sampling.h"
 #include "sampler/target_set.h"
 #include "sampler/target_thread.h"
 #include "sampler/tick_timer.h"
@@ -69,8 +71,14 @@ static enum visit_result visit_hot(struct sampler_state *sampler, struct target_
 	if (sampler->policy.once && sampled && !thread->retry_hints && thread->last.stack != STACK_COMING)
 		return VISIT_UNCHANGED;
 
-	/* A thread that owns a lock has had its visit. */
-	bool visited = sampled && !check_name && thread->proc.times_tick_ns == sampler->tick_ns;
+	/* A thread that owns a lock has had its visit, unless that was out of turn. */
+	bool visited = sampled && !check_name && !thread->out_of_turn &&
+		       thread->proc.times_tick_ns == sampler->tick_ns;
+
+	if (thread->out_of_turn)
+		target_thread_resample(thread);
+	thread->out_of_turn = false;
+
 	enum visit_result result = visited ? VISIT_UNCHANGED : visit(sampler, thread, check_name);
 
 	if (result == VISIT_GONE)
@@ -83,15 +91,15 @@ static enum visit_result visit_hot(struct sampler_state *sampler, struct target_
 	return result;
 }
 
-/* It keeps its place among the hot threads. */
+/*
+ * While ticks skip threads, samples taken because a thread owns a lock would overstate its time with that
+ * lock.  So they are marked as out of turn, and the thread keeps its place in the queue.
+ */
 static enum visit_result visit_lock_owner(struct sampler_state *sampler, pid_t tid, bool unsampled)
 {
 	struct target_thread *thread = sampler_state_thread(sampler, tid);
 
 	if (!thread || thread->tier == TIER_FRESH || target_state_is_traced(thread->state))
-		return VISIT_UNCHANGED;
-	/* In a tick that skips threads, a sample of the owner would count for too much of its time. */
-	if (sampler->active_estimate > MIN_SAMPLES && sampler->counts.ticks_thinned)
 		return VISIT_UNCHANGED;
 	if (unsampled)
 		target_thread_accept_retry(sampler, thread, RETRY_MEMORY);
@@ -100,7 +108,20 @@ static enum visit_result visit_lock_owner(struct sampler_state *sampler, pid_t t
 	/* A thread may own several locks. */
 	if (!unsampled && thread->proc.times_tick_ns == sampler->tick_ns)
 		return VISIT_UNCHANGED;
-	return visit(sampler, thread, false);
+
+	bool was_out_of_turn = thread->out_of_turn;
+
+	thread->out_of_turn = sampler->thinned;
+	if (was_out_of_turn && !thread->out_of_turn)
+		target_thread_resample(thread);
+
+	enum visit_result result = visit(sampler, thread, false);
+
+	if (result == VISIT_UNCHANGED)
+		thread->out_of_turn &= was_out_of_turn;
+	else if (result == VISIT_SAMPLED && thread->tier == TIER_COLD)
+		target_set_move(sampler, thread, TIER_HOT);
+	return result;
 }
 
 /* A lock's owner is sampled just after the lock is read, however many other threads the tick skips. */
@@ -150,6 +171,9 @@ static void visit_hot_threads(struct sampler_state *sampler)
 
 		sampler->active_estimate = (3 * sampler->active_estimate + active) / 4;
 	}
+	sampler->thinned = left > 0;
+	if (sampler->thinned)
+		perf_sampling_deliver_all(sampler);
 	sampler->counts.ticks_thinned += left > 0 && TAILQ_EMPTY(&sampler->fresh);
 	sampler->budget.visits.tokens_ns = MAX(budget_ns - (clock_now_ns() - began_ns), -sampler->period_ns);
 }
@@ -295,6 +319,7 @@ void tick_take(struct sampler_state *sampler, int64_t now_ns)
 		interrupts_serve_together(sampler);
 	target_set_prune(sampler);
 	sampler->tick_probe_data = hooks->probe_tick(hooks->context);
+	exited_cpu_collect(sampler);
 	update_budget(sampler);
 	leave_target_cpu(sampler);
 	sampler->tick_ended_ns = clock_now_ns();
@@ -302,6 +327,7 @@ void tick_take(struct sampler_state *sampler, int64_t now_ns)
 
 void tick_finish(struct sampler_state *sampler)
 {
+	target_set_list_all(sampler);
 	visit_fresh_threads(sampler, clock_now_ns() + FINISH_NS);
 }
 

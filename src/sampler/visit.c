@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "sampler/behaviour.h"
 #include "sampler/blocked.h"
 #include "sampler/discovery.h"
 #include "sampler/hazards.h"
@@ -32,19 +33,23 @@ struct attempt {
 	struct task_syscall syscall; /* if blocked */
 };
 
-static struct thread_facts gather_facts(const struct sampler_state *sampler,
-					const struct target_thread *thread, const struct attempt *attempt)
+static struct thread_facts gather_facts(struct sampler_state *sampler, const struct target_thread *thread,
+					const struct attempt *attempt)
 {
 	struct thread_facts facts = {
 		.state = thread->state,
 		.last_state = thread->last.state,
 		.blocked = attempt->blocked,
-		.io_worker = attempt->stat.io_worker,
+		.kernel_worker = attempt->stat.kernel_worker,
 		.exiting = attempt->stat.exiting,
 		.same_wait = attempt->timing.same_wait,
 		.no_new_runtime = attempt->no_new_runtime,
 		.retry_hints = thread->retry_hints,
-		.hazards = hazards_of(thread, &attempt->stat),
+		.hazards = hazards_of(sampler, thread, &attempt->stat),
+		.perf_failed = attempt->blocked || !perf_sampling_is_allowed(sampler),
+		.first_sample = !thread->last.time_ns,
+		.trusted = behaviour_is_trusted(thread),
+		.deep_stack = behaviour_has_deep_stack(sampler, thread),
 		.interruptible = attempt->stat.state == 'S',
 		.has_times = sampler->has_schedstat,
 		.fair_run_ns = MAX(sampler->stops_outstanding ? sampler->period_ns / 2 : 0, FAIR_RUN_NS),
@@ -86,6 +91,8 @@ static enum attempt_result report_runnable(struct sampler_state *sampler, struct
 	if (reused || method == METHOD_WOKEN)
 		sample.timing.state =
 			reused && thread->last.state <= SAMPLE_PREEMPTED ? SAMPLE_PREEMPTED : SAMPLE_WOKEN;
+	if (method == METHOD_UNSEEN_STACK)
+		hazards_note_spared(sampler, thread);
 	target_thread_report(sampler, thread, reused ? CHANGE_STOP_SAMPLED : CHANGE_RUNNABLE, sample, NULL);
 	return ATTEMPT_DONE;
 }
@@ -105,7 +112,7 @@ static enum attempt_result follow_policy(struct sampler_state *sampler, struct t
 			blocked_describe(sampler, thread, &attempt->syscall, &snapshot);
 			target_thread_locate(thread, &snapshot);
 			hazards_note_blocked(thread, &attempt->stat);
-			facts.hazards = hazards_of(thread, &attempt->stat);
+			facts.hazards = hazards_of(sampler, thread, &attempt->stat);
 			facts.restarts_invisibly =
 				syscall_restarts_invisibly(&snapshot.syscall) ? FACT_YES : FACT_NO;
 			facts.ends_late = syscall_ends_late(&snapshot.syscall);
@@ -120,15 +127,20 @@ static enum attempt_result follow_policy(struct sampler_state *sampler, struct t
 		case METHOD_CHECK_ON_CPU:
 			facts.on_cpu = check_on_cpu(thread);
 			break;
+		case METHOD_CHECK_MOMENT:
+			facts.bad_moment = hazards_check_moment(thread, facts.hazards);
+			break;
 		case METHOD_INTERRUPT:
 			hazards_warn(sampler, thread, facts.hazards);
 			facts.seize = interrupts_start(sampler, thread, &attempt->timing, facts.blocked);
 			if (facts.seize != SEIZE_STARTED)
 				break;
 			if (!facts.blocked)
-				perf_sampling_close(sampler, thread);
+				perf_sampling_discard(sampler, thread);
 			return ATTEMPT_DONE;
 		case METHOD_PERF:
+			if (!thread->born && !thread->perf.clock)
+				interrupts_name_tracer(sampler, thread);
 			if (perf_sampling_sample(sampler, thread, attempt->timing))
 				return ATTEMPT_DONE;
 			facts.perf_failed = true;
@@ -153,14 +165,32 @@ static enum attempt_result follow_policy(struct sampler_state *sampler, struct t
 static void prepare(struct sampler_state *sampler, struct target_thread *thread, const struct task_stat *stat)
 {
 	bool needs_maps = stat->state != 'R' || sampler->policy.ptrace || sampler->policy.perf;
+
+	/* A stack that the thread's event owes is read with the maps from before an exec. */
+	if (stat->exiting || stat->exec_signature != thread->process->maps_signs.exec_signature)
+		perf_sampling_close(sampler, thread);
+
 	bool exec = needs_maps && !stat->exiting && maps_cache_refresh(sampler, thread, stat);
 
 	memcpy(thread->name, stat->name, sizeof(thread->name));
-	if (exec)
-		perf_sampling_close(sampler, thread);
+	thread->process->ignores_children = stat->ignores_children;
+	if (exec || !thread->owner)
+		hazards_begin_program(sampler, thread);
 	target_set_check_names(sampler, thread->process, thread->tid, exec);
 	if (!thread->owner)
 		thread->owner = sampler->options.hooks.thread_found(thread->process->owner, thread->tid);
+}
+
+/* If a perf sample may be cut, and an interrupt can follow at once, that gives the promised stack instead. */
+static void check_perf_sample(struct sampler_state *sampler, struct target_thread *thread,
+			      const struct attempt *attempt)
+{
+	uint64_t sp = perf_sampling_peek(thread);
+
+	behaviour_note_sp(sampler, thread, sp);
+	if (!sp || attempt->blocked || !sampler->policy.ptrace ||
+	    !behaviour_has_deep_stack(sampler, thread) || hazards_of(sampler, thread, &attempt->stat))
+		perf_sampling_deliver(sampler, thread);
 }
 
 static enum attempt_result try_sample(struct sampler_state *sampler, struct target_thread *thread,
@@ -170,12 +200,16 @@ static enum attempt_result try_sample(struct sampler_state *sampler, struct targ
 
 	target_thread_change(thread, CHANGE_EXPIRED);
 	prepare(sampler, thread, &attempt->stat);
+	check_perf_sample(sampler, thread, attempt);
 	if (!attempt->blocked)
 		return follow_policy(sampler, thread, attempt);
 	if (!target_thread_read_syscall(sampler, thread, syscall))
 		return blocked_sample_unreadable(sampler, thread, &attempt->stat, attempt->timing);
 	if (syscall->running)
 		return ATTEMPT_MOVED;
+	/* A kernel worker has a copy of the registers of the system call that created it. */
+	if (attempt->stat.kernel_worker)
+		syscall->number = -1;
 	/* After an interrupt, a sleeper runs once to get back into its system call. */
 	attempt->timing.same_wait |= target_thread_ran_once(thread) && thread->last.state == SAMPLE_BLOCKED &&
 				     syscall->number >= 0 &&
@@ -199,24 +233,32 @@ static bool is_briefly_exiting(struct target_thread *thread, const struct task_s
 	return stat->exiting && now_ns - thread->exiting_ns < BRIEF_EXIT_NS;
 }
 
-static bool is_as_reported(const struct target_thread *thread, const struct task_stat *stat)
+static bool is_as_reported(struct target_thread *thread, const struct task_stat *stat)
 {
-	bool stopped = stat->state == 'T' || stat->state == 't';
+	bool stopped = stat->state == 'T' || stat->state == 't',
+	     was_stopped = thread->last.state == SAMPLE_STOPPED;
 
-	return stat->state != 'R' && stopped == (thread->last.state == SAMPLE_STOPPED) &&
-	       strcmp(stat->name, thread->name) == 0;
+	if (stat->state == 'R' || strcmp(stat->name, thread->name) != 0)
+		return false;
+	if (stopped || (thread->freezer_checked && !was_stopped))
+		return stopped == was_stopped;
+	thread->process->frozen = blocked_is_frozen(thread);
+	return thread->process->frozen == was_stopped;
 }
 
 static enum visit_result sample_if_changed(struct sampler_state *sampler, struct target_thread *thread,
 					   struct attempt attempt, bool resample)
 {
 	for (int count = 1; target_thread_read_stat(sampler, thread, &attempt.stat); count++) {
-		if (is_briefly_exiting(thread, &attempt.stat, attempt.timing.time_ns))
+		if (is_briefly_exiting(thread, &attempt.stat, attempt.timing.time_ns) ||
+		    (attempt.stat.state == 't' && interrupts_caused_stop(thread)))
 			return VISIT_UNCHANGED;
 		if (attempt.timing.same_wait && !resample && is_as_reported(thread, &attempt.stat)) {
 			target_thread_confirm(thread, attempt.timing.time_ns);
 			return VISIT_UNCHANGED;
 		}
+		if (count == 1 && !attempt.timing.same_wait)
+			behaviour_update(sampler, thread, &attempt.stat);
 		attempt.timing.times = thread->proc.times;
 		attempt.blocked = attempt.stat.state != 'R' && count < ATTEMPTS;
 

@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "sampler/behaviour.h"
 #include "sampler/interrupts.h"
 #include "sampler/maps_cache.h"
 #include "sampler/syscall_restart.h"
@@ -44,7 +45,10 @@ static void take_requests(struct worker_shared *shared)
 
 		if (thread && request->kind == RETRY_MAPS)
 			maps_cache_invalidate(thread->process);
-		if (thread && target_thread_accept_retry(&shared->state, thread, request->kind))
+		if (thread && request->kind == RETRY_INTERRUPT)
+			behaviour_note_deep_stack(&shared->state, thread);
+		if (thread && (request->kind != RETRY_INTERRUPT || shared->state.policy.once) &&
+		    target_thread_accept_retry(&shared->state, thread, request->kind))
 			target_set_move(&shared->state, thread, TIER_HOT);
 		next = request->next;
 		free(request);

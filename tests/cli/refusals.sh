@@ -55,7 +55,7 @@ without_ptrace() {
 check 'blocked threads are read under a seccomp filter that forbids ptrace' \
 	eval 'start ./unattachable && without_ptrace prints "main.*wait:read" --folded -d 0.3 -p $target'
 check 'a seccomp filter that forbids ptrace is named when a thread runs' without_ptrace \
-	says 'seccomp.*--capture passive' --folded -d 0.5 -- \
+	says 'seccomp.*--capture passive' --folded -d 0.5 --capture ptrace -- \
 	sh -c 'timeout 1 sh -c "while :; do :; done"; true'
 
 needs_namespaces() {

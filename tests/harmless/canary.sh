@@ -29,28 +29,19 @@ sleeps_are_safe() {
 }
 check 'sleeps are undisturbed and have whole stacks (auto)' sleeps_are_safe ./canary auto
 check 'sleeps are undisturbed and have whole stacks (auto, -O0)' sleeps_are_safe ./canary-O0 auto
+check 'sleeps are undisturbed and have whole stacks (ptrace)' sleeps_are_safe ./canary ptrace
 check 'sleeps are undisturbed and have whole stacks (stop-all)' sleeps_are_safe ./canary stop-all
 check 'no system call is disturbed (passive)' undisturbed ./canary passive
 check 'no system call is disturbed (perf)' needs_perf undisturbed ./canary perf
 
-transfers_are_cut_once() {
-	local probe
-	run_canary ./canary auto "${sleeps[@]}" "${restartable[@]}" "${transfers[@]}" || return
-	for probe in "${sleeps[@]}" "${restartable[@]}"; do
-		within "$(disturbed "$probe")" 0 || return
-	done
-	for probe in "${transfers[@]}"; do
-		within "$(disturbed "$probe")" 0 1 || return
-	done
-	within "$(stat_of stats calls_cut_short)" "$(disturbed total)" 6
-}
-check 'by default a transfer is cut short once at most, and that is counted' needs_perf transfers_are_cut_once
+check 'by default no system call is disturbed' needs_perf undisturbed ./canary auto \
+	"${sleeps[@]}" "${restartable[@]}" "${transfers[@]}" io_uring connect sendfile
 
-others_are_cut_once() {
-	run_canary ./canary auto io_uring connect sendfile && within "$(disturbed total)" 0 3 &&
-		within "$(stat_of stats calls_cut_short)" "$(disturbed total)" 3
+cut_twice_at_most() {
+	run_canary ./canary ptrace "${transfers[@]}" io_uring connect sendfile &&
+		within "$(stat_of stats calls_cut_short)" "$(disturbed total)" 4
 }
-check 'io_uring_enter, sendfile and a timed connect are cut short once at most' needs_perf others_are_cut_once
+check 'by interrupts alone, few calls are cut short, and each is counted' cut_twice_at_most
 
 # From here on perf events are forbidden, so wprof has to interrupt running threads.
 wrapper=(./without_syscall perf_event_open)
@@ -69,13 +60,6 @@ restarts_if_hit() {
 }
 check 'without perf events, a wait that has just begun is restarted' restarts_if_hit epoll-race
 check 'without perf events, an ioctl is restarted' restarts_if_hit ioctl
-
-warns() {
-	run_canary ./canary auto write-fast &&
-		at_least "$(stat_of stats calls_cut_short)" "$(disturbed total)" &&
-		within "$(grep -c -- '--capture passive' log)" 1
-}
-check 'without perf events, a short write is counted and gets one warning' warns
 
 # Each read lasts many ticks, and would never end if it were restarted at each.
 copies_whole_blocks() {

@@ -37,7 +37,7 @@ suspends() {
 	done
 	detach && covers_run '^spinner;' 4 && target_is_unharmed
 }
-in_each_mode 'TSTP releases every thread first, and sampling goes on afterwards' suspends auto stop-all
+in_each_mode 'TSTP releases every thread first, and sampling goes on afterwards' suspends ptrace stop-all
 
 launch_as_job() {
 	set -m && start "$wprof_program" --folded -o stacks -- ./steady 0 && set +m
@@ -87,7 +87,7 @@ survives_kills() {
 	done
 	target_is_unharmed
 }
-check 'after each of 200 kills of wprof, no thread is stopped or traced (auto)' survives_kills 200 auto
+check 'after each of 200 kills of wprof, no thread is stopped or traced (ptrace)' survives_kills 200 ptrace
 check 'after each of 40 kills of wprof, no thread is stopped or traced (stop-all)' survives_kills 40 stop-all
 
 releases_state_d() {

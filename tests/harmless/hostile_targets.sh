@@ -38,7 +38,7 @@ survives() {
 }
 spares_filtered() { survives ./filtered "$1"; }
 in_each_mode 'a seccomp filter sees no system call that the program would not make' spares_filtered \
-	auto stop-all
+	ptrace stop-all
 passes_signals() { survives ./signal_storm "$1"; }
 in_each_mode 'each signal arrives exactly once' passes_signals
 
@@ -50,7 +50,7 @@ dumps_whole_core() {
 	exits 134 wprof -r 999 --capture "$1" -o stacks.folded -- ./crasher &&
 		within "$(stat -c %s core*)" $((64 << 20)) $((1 << 30))
 }
-in_each_mode "a target's core dump is complete" dumps_whole_core auto stop-all
+in_each_mode "a target's core dump is complete" dumps_whole_core ptrace stop-all
 
 outlives_leader() {
 	start ./leader_exits && attach -r 5000 --capture "$1" && send_line && read_line && sample_for 0.4 &&
@@ -72,7 +72,7 @@ keeps_execing() {
 	exits 9 wprof --capture "$1" -r 10000 --folded -o stacks -- ./first 60 1 ./second &&
 		share stacks '\[lost\]' '' 0 30
 }
-in_each_mode 'an exec does not hang on a sibling thread that is being sampled' keeps_execing auto stop-all
+in_each_mode 'an exec does not hang on a sibling thread that is being sampled' keeps_execing ptrace stop-all
 
 cpu_ms() {
 	cat /proc/"$1"/task/*/schedstat | awk '{ sum += $1 } END { printf "%.0f\n", sum / 1e6 }'
@@ -94,7 +94,7 @@ gets_past_slow_exec() {
 		eventually has_run_until "$target" $(($(cpu_ms "$target") + 200)) &&
 		echo >&"$to_slow" && exits 0 wait "$slow" && detach && target_is_unharmed
 }
-in_each_mode 'an exec that is stuck holds up no other process' gets_past_slow_exec auto stop-all
+in_each_mode 'an exec that is stuck holds up no other process' gets_past_slow_exec ptrace stop-all
 
 all_stopped() {
 	all_threads 'T [0-9]+'

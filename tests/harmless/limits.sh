@@ -55,6 +55,16 @@ finds_the_leak() {
 }
 in_each_mode "LeakSanitizer's check at exit gives the same result, or there is a warning" finds_the_leak
 
+# This one is linked into the program, and has no shadow memory.
+knows_static_leak_check() {
+	echo 'int main() { for (volatile int i = 0; i < 2e7; i++); }' | clang -fsanitize=leak -o checked -x c - &&
+		./checked || skip 'clang cannot build or run with LeakSanitizer'
+	for _ in {1..10}; do
+		says 'built with a sanitizer' -r 5000 --capture ptrace --folded -- ./checked || return
+	done
+}
+check "clang's LeakSanitizer is recognised, and left to do its check" needs clang knows_static_leak_check
+
 keeps_privilege() {
 	needs_root && install -m 4755 "$(command -v id)" id || return
 	[ "$("${unprivileged[@]}" ./id -u)" = 0 ] || skip 'setuid has no effect here'
@@ -63,5 +73,5 @@ keeps_privilege() {
 			sh -c './id -u; true' && { grep -x 0 stdout || contains stderr setuid; } || return
 	done
 }
-in_each_mode 'a setuid program keeps its privilege, or there is a warning' keeps_privilege auto passive
+in_each_mode 'a setuid program keeps its privilege, or there is a warning' keeps_privilege auto ptrace passive
 finish

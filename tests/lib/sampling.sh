@@ -51,7 +51,7 @@ covers_run() {
 in_each_mode() {
 	local description=$1 function=$2 mode
 	shift 2
-	[ $# != 0 ] || set -- auto stop-all passive perf
+	[ $# != 0 ] || set -- auto ptrace stop-all passive perf
 	for mode; do
 		if [ "$mode" = perf ]; then
 			check "$description ($mode)" needs_perf "$function" "$mode"

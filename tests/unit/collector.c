@@ -78,7 +78,10 @@ static void *start_thread(struct feed *feed, pid_t tid, const char *name, const 
 
 static void end_thread(struct feed *feed, void *thread)
 {
-	send_event(feed, (struct event){ .kind = EVENT_THREAD_GONE, .owner = thread });
+	send_event(feed,
+		   (struct event){ .kind = EVENT_THREAD_GONE,
+				   .owner = thread,
+				   .end.timing = { .time_ns = feed->now_ns, .unchanged_ns = feed->now_ns } });
 }
 
 static void assert_profile(struct profile *profile, const char *folded)
@@ -102,7 +105,8 @@ static void a_sample_holds_until_the_next(void **state UNUSED)
 	end(&feed);
 	assert_int_equal(feed.profile->summary.duration_us, US_PER_S);
 	assert_int_equal(feed.profile->summary.threads, 1);
-	assert_profile(feed.profile, "main;[wait:poll] 300000\nmain;[wait:read] 700000\n");
+	assert_profile(feed.profile,
+		       "main;[kernel worker];[wait:poll] 300000\nmain;[kernel worker];[wait:read] 700000\n");
 }
 
 static void an_early_name_replaces_the_inherited_one(void **state UNUSED)
@@ -122,7 +126,7 @@ static void an_early_name_replaces_the_inherited_one(void **state UNUSED)
 	pass_ticks(&feed, 8);
 	end_thread(&feed, thread);
 	end(&feed);
-	assert_profile(feed.profile, "worker;[wait:read] 100000\n");
+	assert_profile(feed.profile, "worker;[kernel worker];[wait:read] 100000\n");
 }
 
 static void a_dump_is_one_tick_of_each_thread(void **state UNUSED)
@@ -141,7 +145,8 @@ static void a_dump_is_one_tick_of_each_thread(void **state UNUSED)
 	end_thread(&feed, first);
 	end_thread(&feed, second);
 	end(&feed);
-	assert_profile(feed.profile, "a;[wait:read] 10000\nb;[wait:poll] 10000\n");
+	assert_profile(feed.profile,
+		       "a;[kernel worker];[wait:read] 10000\nb;[kernel worker];[wait:poll] 10000\n");
 }
 
 static void copy_span(void *window, const struct span *span)

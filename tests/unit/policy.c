@@ -4,17 +4,23 @@
 
 #include "lib/unit.h"
 
-/* The methods expected in the modes auto, stop-all, perf and passive. */
+/* The methods expected in the modes auto, stop-all, perf and passive.  See also the ptrace mode's own test.
+ */
 #define METHODS(a, b, c, d) \
 	{ \
-		METHOD_##a, METHOD_##a, METHOD_##b, METHOD_##c, METHOD_##d \
+		[CAPTURE_AUTO] = METHOD_##a, [CAPTURE_STOP_ALL] = METHOD_##b, [CAPTURE_PERF] = METHOD_##c, \
+		[CAPTURE_PASSIVE] = METHOD_##d \
 	}
 #define ALWAYS(method) METHODS(method, method, method, method)
 #define WITH_PTRACE(method) METHODS(method, method, PERF, UNSEEN_STACK)
 #define NO_PERF(method) METHODS(method, method, UNSEEN_STACK, UNSEEN_STACK)
+#define IN_AUTO(method) METHODS(method, INTERRUPT, PERF, UNSEEN_STACK)
+#define IN_AUTO_WITHOUT_PERF(method) METHODS(method, INTERRUPT, UNSEEN_STACK, UNSEEN_STACK)
 #define SLEEPER_IN_STOP_ALL(method) METHODS(READ_BLOCKED, method, READ_BLOCKED, READ_BLOCKED)
 
-#define RUNS .backing_off = FACT_NO
+#define UNKNOWN .backing_off = FACT_NO
+#define RUNS UNKNOWN, .trusted = true, .bad_moment = FACT_NO
+#define BAD_MOMENT UNKNOWN, .bad_moment = FACT_YES
 #define DETACHED RUNS, .state = TARGET_DETACHED, .has_times = true, .fair_run_ns = 200
 #define STARVED DETACHED, .timeslices_since_detach = 1, .run_since_detach_ns = 50
 #define FORKS RUNS, .hazards = HAZARD_SIGCHLD, .perf_failed = true
@@ -26,7 +32,18 @@ static const struct policy_case {
 	struct thread_facts facts;
 	enum sample_method methods[CAPTURE_PASSIVE + 1];
 } cases[] = {
-	{ { .state = TARGET_AWAKE }, WITH_PTRACE(CHECK_BACKOFF) },
+	{ { .trusted = true }, WITH_PTRACE(CHECK_BACKOFF) },
+	{ { UNKNOWN }, IN_AUTO(PERF) },
+	{ { UNKNOWN, .perf_failed = true }, IN_AUTO_WITHOUT_PERF(CHECK_MOMENT) },
+	{ { UNKNOWN, .deep_stack = true }, IN_AUTO(CHECK_MOMENT) },
+	{ { UNKNOWN, .deep_stack = true, .bad_moment = FACT_NO }, IN_AUTO(INTERRUPT) },
+	{ { UNKNOWN, .deep_stack = true, .hazards = HAZARD_SHORT_IO }, WITH_PTRACE(PERF) },
+	{ { BAD_MOMENT, .trusted = true }, IN_AUTO(PERF) },
+	{ { BAD_MOMENT, .perf_failed = true }, IN_AUTO_WITHOUT_PERF(UNSEEN_STACK) },
+	{ { BAD_MOMENT, .perf_failed = true, .first_sample = true }, IN_AUTO_WITHOUT_PERF(NEXT_STACK) },
+	{ { BAD_MOMENT, .perf_failed = true, .first_sample = true, .hazards = HAZARD_SHORT_IO },
+	  IN_AUTO_WITHOUT_PERF(UNSEEN_STACK) },
+	{ { RUNS, .hazards = HAZARD_REDO }, WITH_PTRACE(PERF) },
 	{ { RUNS }, WITH_PTRACE(INTERRUPT) },
 	{ { RUNS, .hazards = HAZARD_LEADER }, WITH_PTRACE(INTERRUPT) },
 	{ { RUNS, .hazards = HAZARD_SHORT_IO }, WITH_PTRACE(PERF) },
@@ -37,12 +54,12 @@ static const struct policy_case {
 	{ { RUNS, .seize = SEIZE_MISSED }, WITH_PTRACE(SKIP) },
 	{ { RUNS, .seize = SEIZE_DENIED }, WITH_PTRACE(PERF) },
 	{ { RUNS, .seize = SEIZE_DENIED, .perf_failed = true }, NO_PERF(LOST_STACK) },
-	{ { .backing_off = FACT_YES }, WITH_PTRACE(SAME_STACK) },
-	{ { .backing_off = FACT_YES, .backoff_is_timed = true }, WITH_PTRACE(UNSEEN_STACK) },
+	{ { .trusted = true, .backing_off = FACT_YES }, WITH_PTRACE(SAME_STACK) },
+	{ { .trusted = true, .backing_off = FACT_YES, .backoff_is_timed = true }, WITH_PTRACE(UNSEEN_STACK) },
 	{ { RUNS, .same_wait = true }, ALWAYS(WOKEN) },
 	{ { RUNS, .last_state = SAMPLE_WOKEN, .no_new_runtime = true }, ALWAYS(KEEP) },
 	{ { RUNS, .state = TARGET_STOPPING }, ALWAYS(SAME_STACK) },
-	{ { RUNS, .io_worker = true }, ALWAYS(NO_STACK) },
+	{ { RUNS, .kernel_worker = true }, ALWAYS(NO_STACK) },
 	{ { RUNS, .exiting = true }, ALWAYS(LOST_STACK) },
 	{ { DETACHED, .last_state = SAMPLE_WOKEN, .no_new_runtime = true }, WITH_PTRACE(REUSE_STOP) },
 	{ { DETACHED, .timeslices_since_detach = 1, .run_since_detach_ns = 200 }, WITH_PTRACE(INTERRUPT) },
@@ -68,7 +85,7 @@ static const struct policy_case {
 	{ { UNFILTERED, REQUESTED, .hazards = HAZARD_SANITIZER }, ALWAYS(READ_BLOCKED) },
 	{ { UNFILTERED, REQUESTED, .hazards = HAZARD_SIGCHLD }, ALWAYS(READ_BLOCKED) },
 	{ { UNFILTERED, REQUESTED, .hazards = HAZARD_LEADER }, ALWAYS(READ_BLOCKED) },
-	{ { UNFILTERED, REQUESTED, .io_worker = true }, ALWAYS(READ_BLOCKED) },
+	{ { UNFILTERED, REQUESTED, .kernel_worker = true }, ALWAYS(READ_BLOCKED) },
 	{ { UNFILTERED, REQUESTED, .seize = SEIZE_MISSED }, ALWAYS(READ_BLOCKED) },
 	{ { UNFILTERED, REQUESTED, .state = TARGET_TRACED_AWAKE }, ALWAYS(READ_BLOCKED) },
 	{ { SLEEPS, REQUESTED, .has_seccomp_filter = FACT_YES }, ALWAYS(READ_BLOCKED) },
@@ -89,11 +106,18 @@ static void each_mode_chooses_the_expected_method(UNUSED void **state)
 	}
 }
 
-static void a_single_pass_uses_perf_events_only_on_demand(UNUSED void **state)
+static void the_ptrace_mode_is_auto_without_perf_events(UNUSED void **state)
 {
-	assert_false(policy_for_mode(CAPTURE_AUTO, true).perf);
-	assert_true(policy_for_mode(CAPTURE_AUTO, true).visit_everyone);
-	assert_true(policy_for_mode(CAPTURE_PERF, true).perf);
+	struct mode_policy automatic = policy_for_mode(CAPTURE_AUTO, false),
+			   ptrace = policy_for_mode(CAPTURE_PTRACE, false);
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct thread_facts forbidden = cases[i].facts;
+
+		forbidden.perf_failed = true;
+		assert_int_equal(policy_sample_method(&cases[i].facts, &ptrace),
+				 policy_sample_method(&forbidden, &automatic));
+	}
 }
 
 /* The list of traced threads and the validity of a sample both rely on these. */
@@ -124,7 +148,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_mode_chooses_the_expected_method),
-		cmocka_unit_test(a_single_pass_uses_perf_events_only_on_demand),
+		cmocka_unit_test(the_ptrace_mode_is_auto_without_perf_events),
 		cmocka_unit_test(transitions_keep_the_invariants),
 	};
 

@@ -78,7 +78,11 @@ static void flush(void)
 
 static void finish(double after)
 {
-	time_account_finish(&sim.account, &config, sim.now_ns + NS(after), NULL);
+	struct thread_end end = { { .time_ns = sim.now_ns + NS(after), .times = sim.times }, END_ALIVE };
+
+	end.timing.unchanged_ns =
+		sample_state_runnable(sim.account.last.state) ? sim.now_ns : end.timing.time_ns;
+	time_account_finish(&sim.account, &config, &end, NULL);
 	assert_int_equal(sim.emitted_ns, sim.now_ns + NS(after));
 }
 
@@ -267,6 +271,44 @@ static void an_attribution_can_come_late_or_change(UNUSED void **state)
 	assert_time(REST, ASLEEP, 70, 0);
 }
 
+static void a_flush_waits_for_a_stack_that_is_coming(UNUSED void **state)
+{
+	sample(0, RUNNING, ATTRIBUTION_PENDING);
+	sample(PERIOD, BLOCKED, NAP, .ran = 5, .timeslices = 1);
+	flush();
+	time_account_resolve(&sim.account, WORK);
+	finish(0);
+	assert_time(WORK, RUNNING, 5, 0.1);
+}
+
+/* It looks runnable at each tick, and the kernel has counted none of its long wait for CPU yet. */
+static void running_exceeds_the_kernels_count_only_by_its_lag(UNUSED void **state)
+{
+	sample(0, RUNNING, WORK, .ran = 5, .timeslices = 1);
+	sample(200, RUNNING, WORK, .ran = 1);
+	finish(0);
+	assert_time(WORK, RUNNING, 11, 0.1);
+}
+
+/* Each thread is seen once, and runs for 2 after the 1 that was counted by then. */
+static void threads_that_exit_share_what_their_process_counted(UNUSED void **state)
+{
+	int64_t running_ns = 0;
+
+	for (int i = 1; i <= 1000; i++) {
+		struct sample_timing timing = { SAMPLE_RUNNING, NS(5), 0, { NS(1), 0, 1 }, .born = true };
+
+		next_thread(0);
+		time_account_add(&sim.account, &config, &timing, (struct attribution){ 1, WORK });
+		timing.unchanged_ns = NS(5);
+		timing.time_ns = NS(10);
+		time_account_finish(&sim.account, &config, &(struct thread_end){ timing, END_COUNTED }, NULL);
+		account_config_note_exits(&config, NS(2 * i));
+		running_ns += sim.ns[WORK][INTERVAL_RUNNING];
+	}
+	assert_ms(running_ns, 3000, 100);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -284,6 +326,9 @@ int main(void)
 		cmocka_unit_test_setup(stolen_time_is_waiting_for_cpu, reset),
 		cmocka_unit_test_setup(a_wait_is_as_long_as_the_thread_stayed_in_it, reset),
 		cmocka_unit_test_setup(an_attribution_can_come_late_or_change, reset),
+		cmocka_unit_test_setup(a_flush_waits_for_a_stack_that_is_coming, reset),
+		cmocka_unit_test_setup(running_exceeds_the_kernels_count_only_by_its_lag, reset),
+		cmocka_unit_test_setup(threads_that_exit_share_what_their_process_counted, reset),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, reset);

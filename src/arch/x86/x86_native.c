@@ -117,5 +117,7 @@ const struct arch *native_decode_perf(const uint64_t *values, bool is_32_bit, st
 
 bool native_is_sanitizer_shadow(uint64_t address)
 {
-	return address == 0x7fff7000 || address == 0x7fff8000;
+	/* AddressSanitizer's shadow memory; and the heap of LeakSanitizer alone, before LLVM 17 and since. */
+	return address == 0x7fff7000 || address == 0x7fff8000 || address == 0x600000000000 ||
+	       address == 0x500000000000;
 }

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * What a thread's counters say about interrupting it.  No proc file shows the system call of a thread that
+ * is running, so whether it is in a transfer that an interrupt would cut short has to be inferred.
+ *
+ * Such a transfer either sleeps again and again, as a write to a pipe does, and is then soon seen by a
+ * visit that finds the thread blocked; or it is a copy within the kernel, which `io` counts as a large
+ * read and a large write.  A thread is trusted once it has been watched for a while without either sign.
+ * Only time counts in which perf events served it badly, so what it did before earns it no trust.
+ */
+#pragma once
+
+#include "sampler/sampler_state.h"
+
+/* Once in each visit that finds that the thread has run, before its sample. */
+void behaviour_update(const struct sampler_state *sampler, struct target_thread *thread,
+		      const struct task_stat *stat);
+
+/* The thread has been seen in a new wait, which an interrupt would not have cut short. */
+void behaviour_note_safe_wait(const struct sampler_state *sampler, struct target_thread *thread);
+
+void behaviour_note_stop(struct target_thread *thread);
+
+/* Takes back what the thread has earned, as after an exec. */
+void behaviour_forget(struct target_thread *thread);
+
+/* Whether interrupts serve the thread better than perf events, and there is reason to think them safe. */
+bool behaviour_is_trusted(const struct target_thread *thread);
+
+/* A perf event copies only so much, and of one stack.  These note that the thread has needed more. */
+void behaviour_note_deep_stack(const struct sampler_state *sampler, struct target_thread *thread);
+void behaviour_note_sp(const struct sampler_state *sampler, struct target_thread *thread, uint64_t sp);
+bool behaviour_has_deep_stack(const struct sampler_state *sampler, const struct target_thread *thread);
+
+/* Whether the thread has been in user mode, and has not slept, since the visit before. */
+bool behaviour_is_computing(struct target_thread *thread);
+
+/*
+ * Whether an interrupt should be put off, because the thread has begun to sleep often and no visit has
+ * seen where.  True only a few times in a thread's life, as its sleeps may be too brief ever to be seen.
+ */
+bool behaviour_defer_interrupt(struct target_thread *thread);
