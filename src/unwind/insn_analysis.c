@@ -4,7 +4,7 @@
 #include "base/macros.h"
 #include "base/table.h"
 
-enum { MAX_INSTRUCTIONS = 16384, MAX_START_DISTANCE = 4096, MAX_STARTS = 8 };
+enum { MAX_INSTRUCTIONS = 16384, MAX_START_DISTANCE = 4096, MAX_STARTS = 8, MAX_NESTED = 2 };
 enum { FUNCTION_ALIGNMENT = 16 }; /* where compilers start most functions */
 
 /* What is known at one address on one path through the code. */
@@ -13,6 +13,8 @@ struct path_state {
 	struct symbolic_state values;
 	bool called;	       /* the path has passed a call */
 	int64_t depth_at_call; /* `values.depth` at the last call */
+	uint64_t callee;       /* of that call if it was direct, or 0 */
+	bool guessed;	       /* the path has run on past an indirect jump */
 };
 
 struct visited_insn {
@@ -25,11 +27,14 @@ struct path_search {
 	const struct insn_analysis_function *function;
 	uint64_t goal; /* the address to reach, or 0 for a return */
 	bool confined; /* explore all of the function, and follow no jump out of it */
+	bool nested;   /* see can_return */
+	bool guessing; /* take the code after an indirect jump for one of its targets, once on each path */
 
 	struct symbolic_machine machine;
 	ARRAY(struct path_state) queue;
 	struct table visits;
 	size_t budget; /* instructions left */
+	unsigned nested_count;
 
 	bool arrived;
 	struct path_state arrival; /* the first state that reached the goal */
@@ -73,17 +78,37 @@ static void arrive(struct path_search *search, const struct path_state *state)
 	search->arrived = true;
 }
 
+/* NOLINTBEGIN(misc-no-recursion): a nested search starts no other. */
+
+static void run(struct path_search *search, uint64_t address, bool calling);
+
+/* Whether the function at an address is seen to come to a return instruction of its own. */
+static bool can_return(struct path_search *outer, uint64_t address)
+{
+	struct insn_analysis_function function = { outer->function->arch, outer->function->code };
+	AUTO_SEARCH struct path_search search = { .function = &function, .nested = true };
+
+	if (outer->nested || !address || outer->nested_count++ >= MAX_NESTED)
+		return false;
+	run(&search, address, false);
+	return search.arrived;
+}
+
 /*
- * Whether a return belongs to the function under analysis.  After a call that never returns, a path
- * runs on into the next function.  SP at that function's return is then no higher than at the call.
+ * Whether a return belongs to the function under analysis.  After a call that never returns, a path runs on
+ * into the next function, and SP at that function's return is as it was at the call.  But so it is in
+ * assembly code that makes calls with no frame.
  */
-static bool is_true_return(const struct path_search *search, const struct path_state *state)
+static bool is_true_return(struct path_search *search, const struct path_state *state)
 {
 	struct symbolic sp = sp_of(search, state);
 
 	if (sp.symbol != search->function->arch->sp)
 		return rule_for(search, sp).kind != CFI_UNKNOWN;
-	return sp.offset >= 0 && (!state->called || state->values.depth < state->depth_at_call);
+	if (sp.offset < 0 || !state->called)
+		return sp.offset >= 0;
+	return state->values.depth < state->depth_at_call ||
+	       (state->values.depth == state->depth_at_call && can_return(search, state->callee));
 }
 
 static void enqueue(struct path_search *search, const struct path_state *state, uint64_t address)
@@ -99,7 +124,9 @@ static void enqueue(struct path_search *search, const struct path_state *state, 
 static void leave_function(struct path_search *search, const struct path_state *state,
 			   enum instruction_kind kind)
 {
-	if (kind != INSTRUCTION_JUMP_INDIRECT && !search->goal && is_true_return(search, state))
+	bool returns = kind == INSTRUCTION_RETURN || (kind == INSTRUCTION_JUMP_SLOT && !search->nested);
+
+	if (returns && !search->goal && is_true_return(search, state))
 		arrive(search, state);
 
 	/* An indirect jump from within a frame is a switch, and stays in the function. */
@@ -115,6 +142,7 @@ static bool affect_flow(struct path_search *search, struct path_state *state,
 	case INSTRUCTION_CALL:
 	case INSTRUCTION_CALL_INDIRECT:
 		state->called = true;
+		state->callee = instruction->kind == INSTRUCTION_CALL ? instruction->target : 0;
 		state->depth_at_call = state->values.depth;
 		return true;
 	case INSTRUCTION_BRANCH:
@@ -122,6 +150,12 @@ static bool affect_flow(struct path_search *search, struct path_state *state,
 		enqueue(search, state, instruction->target);
 		return instruction->kind == INSTRUCTION_BRANCH;
 	case INSTRUCTION_JUMP_INDIRECT:
+		/* After an epilogue it is a tail call, and what follows has a larger frame. */
+		if (search->guessing && !state->guessed && state->values.depth >= 0) {
+			state->guessed = true;
+			return true;
+		}
+		__attribute__((fallthrough));
 	case INSTRUCTION_JUMP_SLOT:
 	case INSTRUCTION_RETURN:
 		leave_function(search, state, instruction->kind);
@@ -167,15 +201,22 @@ static void follow(struct path_search *search, struct path_state state)
 
 static void run(struct path_search *search, uint64_t address, bool calling)
 {
+	const struct insn_analysis_function *function = search->function;
 	struct path_state start = { .called = calling };
+	struct instruction call;
 
+	if (calling &&
+	    code_decode_before(function->arch, function->code, address, 1 << INSTRUCTION_CALL, &call))
+		start.callee = call.target;
 	search->budget = MAX_INSTRUCTIONS;
-	symbolic_init(&search->machine, search->function->arch, &start.values);
+	symbolic_init(&search->machine, function->arch, &start.values);
 	table_init(&search->visits, sizeof(uint64_t), sizeof(struct visited_insn));
 	enqueue(search, &start, address);
 	for (size_t i = 0; i < search->queue.count && (search->confined || !search->arrived); i++)
 		follow(search, search->queue.items[i]);
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 /* A row for a function whose SP at its entry is given by a rule. */
 static struct cfi_row make_row(const struct arch *arch, struct cfi_rule entry_sp)
@@ -282,15 +323,15 @@ bool insn_analysis_from_start(const struct insn_analysis_function *function, uin
 	return true;
 }
 
-bool insn_analysis_to_return(const struct insn_analysis_function *function, uint64_t address, bool calling,
-			     struct cfi_row *row)
+static bool find_return(const struct insn_analysis_function *function, uint64_t address, bool calling,
+			bool guessing, struct cfi_row *row)
 {
 	const struct arch *arch = function->arch;
 
 	if (calling && address == function->end)
 		return false;
 
-	AUTO_SEARCH struct path_search search = { .function = function };
+	AUTO_SEARCH struct path_search search = { .function = function, .guessing = guessing };
 
 	run(&search, address, calling);
 	if (!search.arrived)
@@ -311,6 +352,18 @@ bool insn_analysis_to_return(const struct insn_analysis_function *function, uint
 			cfi_add_rule(row, number, (struct cfi_rule){ CFI_UNKNOWN });
 	}
 	return true;
+}
+
+bool insn_analysis_to_return(const struct insn_analysis_function *function, uint64_t address, bool calling,
+			     struct cfi_row *row)
+{
+	return find_return(function, address, calling, false, row);
+}
+
+bool insn_analysis_past_jump(const struct insn_analysis_function *function, uint64_t address, bool calling,
+			     struct cfi_row *row)
+{
+	return find_return(function, address, calling, true, row);
 }
 
 static bool may_start_function(const struct arch *arch, const struct instruction *first, uint64_t address)

@@ -138,8 +138,10 @@ static bool analyze_file_code(const struct pc_info *info, struct cfi_row *row)
 	}
 	if (insn_analysis_to_return(&function, info->address, calling, row) || from_start)
 		return true;
-	return calling && !function.end && !pc_cache_is_start(info) &&
-	       insn_analysis_from_likely_start(&function, info->address, row);
+	if (pc_cache_is_start(info))
+		return false;
+	return (calling && !function.end && insn_analysis_from_likely_start(&function, info->address, row)) ||
+	       insn_analysis_past_jump(&function, info->address, calling, row);
 }
 
 /* The code is read from one page earlier, for paths that jump back, unless that page is unmapped. */
