@@ -34,7 +34,7 @@ void rowset_add(const struct breakdown *breakdown, struct rowset *rowset, const 
 		part.running_us = row->us;
 	else if (row->verdict == WAIT_NONE)
 		part.cpu_wait_us = row->us;
-	else if (!wait_is_idle(row->verdict))
+	else if (wait_holds_up_work(row->verdict))
 		part.delay_us = row->us;
 	add_sums(rowset, &part);
 	array_push(&rowset->rows, row);

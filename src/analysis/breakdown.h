@@ -44,7 +44,7 @@ struct rowset {
 	const struct time_row *heaviest;
 	int64_t us, running_us, cpu_wait_us;
 	int64_t waiting_us; /* for anything but a CPU */
-	int64_t delay_us;   /* in waits that are not known to be idle */
+	int64_t delay_us;   /* in waits that hold up work */
 	int64_t longest_us; /* of any one wait; 0 if unknown */
 	int64_t rank;	    /* the key of rowsets_sort; `us` until the caller sets it */
 };

@@ -17,7 +17,8 @@ static const char *const join_functions[] = { "*pthread_*join*",	"*thread::join"
 					      "*_wait_for_tstate_lock", NULL };
 
 /* Functions that take a lock, although "lock" is not a word of its own in their names. */
-static const char *const lock_functions[] = { "*mutex*lock*", "*pthread_rwlock_*", NULL };
+static const char *const lock_functions[] = { "*mutex*lock*", "*pthread_rwlock_*",    "ObjectMonitor::enter",
+					      "take_gil",     "PyEval_RestoreThread", NULL };
 
 /* Not locks, despite their names: Python's and Java's queues and loops, and functions that take no lock. */
 /* clang-format off */
@@ -193,7 +194,7 @@ static enum activity_class class_of_blocked(const struct profile *profile, const
 	if (class == CLASS_LOCK && is_parked(profile, activity) &&
 	    find_near(profile, activity->stack, names_join))
 		return CLASS_CHILD;
-	if (class < CLASS_LISTEN)
+	if (class <= CLASS_SIGNAL || (class == CLASS_INPUT && !(flags & SYSCALL_POLL)))
 		return class;
 
 	string_id function = find_near(profile, activity->stack, names_lock_or_join);
@@ -202,9 +203,7 @@ static enum activity_class class_of_blocked(const struct profile *profile, const
 		return classify_is_bare_futex(profile, activity) ? CLASS_LOCK : class;
 	if (names_join(profile_string(profile, function)))
 		return CLASS_CHILD;
-	if (flags & (SYSCALL_LOCK | SYSCALL_POLL))
-		return CLASS_LOCK;
-	return class == CLASS_INPUT || class == CLASS_LISTEN ? CLASS_BLOCKING_IO : CLASS_SUSPENDED;
+	return flags & (SYSCALL_LOCK | SYSCALL_POLL) ? CLASS_LOCK : CLASS_SUSPENDED;
 }
 
 enum activity_class classify_activity(const struct profile *profile, const struct activity *activity)
@@ -223,10 +222,14 @@ enum activity_class classify_activity(const struct profile *profile, const struc
 	}
 }
 
-string_id classify_polled_lock(const struct profile *profile, const struct activity *activity)
+string_id classify_built_lock(const struct profile *profile, const struct activity *activity)
 {
-	if (!(syscall_flags(profile, activity) & SYSCALL_POLL) ||
-	    classify_activity(profile, activity) != CLASS_LOCK)
+	const struct resource *resource = &activity->resource;
+	bool polls = syscall_flags(profile, activity) & SYSCALL_POLL &&
+		     (resource->kind == RESOURCE_NONE || resource->kind == RESOURCE_SET);
+	bool parks = resource->kind != RESOURCE_FUTEX && classify_resource_is_private(profile, resource);
+
+	if ((!polls && !parks) || classify_activity(profile, activity) != CLASS_LOCK)
 		return 0;
 	return find_near(profile, activity->stack, names_lock_or_join);
 }
@@ -239,6 +242,7 @@ bool classify_resource_is_lock(enum resource_kind kind)
 
 bool classify_resource_is_private(const struct profile *profile, const struct resource *resource)
 {
-	return (resource->kind == RESOURCE_FUTEX || resource->kind == RESOURCE_SEMAPHORE) &&
+	return (resource->kind == RESOURCE_FUTEX || resource->kind == RESOURCE_SEMAPHORE ||
+		resource->kind == RESOURCE_CONDVAR) &&
 	       strstr(profile_string(profile, resource->label), " 0x");
 }

@@ -33,8 +33,11 @@ enum activity_class {
 
 enum activity_class classify_activity(const struct profile *profile, const struct activity *activity);
 
-/* A database may build its locks on a poll.  For such a wait, the function that takes the lock; else 0. */
-string_id classify_polled_lock(const struct profile *profile, const struct activity *activity);
+/*
+ * A program may build its locks on a poll, or on a semaphore or a condition variable of each thread's own.
+ * For such a wait, the function that takes the lock; else 0.
+ */
+string_id classify_built_lock(const struct profile *profile, const struct activity *activity);
 
 /* Whether it is a futex wait that nothing explains, as in a stripped program.  Its class is CLASS_LOCK. */
 bool classify_is_bare_futex(const struct profile *profile, const struct activity *activity);
@@ -45,7 +48,7 @@ bool classify_is_poll(const struct profile *profile, const struct activity *acti
 /* Whether the resource is a lock, which has an owner. */
 bool classify_resource_is_lock(enum resource_kind kind);
 
-/* Whether it is a futex or a semaphore without a name.  Pools often give each thread one to sleep on. */
+/* Whether it is a nameless futex, semaphore or condition variable.  Often each thread has its own. */
 bool classify_resource_is_private(const struct profile *profile, const struct resource *resource);
 
 /* Whether the wait is for something that comes unasked, such as a timer or a new connection. */

@@ -4,7 +4,12 @@
 #include "analysis/sentence.h"
 #include "base/clock.h"
 
-enum { MOST_FINDINGS = 5, MOST_STALLS = 200, MOST_STALL_TRIES = 20 /* each is a pass over the rows */ };
+enum {
+	MINOR_ONE_IN = 5, /* a thread with under a fifth of the time of the heaviest is minor */
+	MOST_FINDINGS = 5,
+	MOST_STALLS = 200,
+	MOST_STALL_TRIES = 20 /* each is a pass over the rows */
+};
 
 /* A wait that lasts to the end is hung after this long, or after a shorter run that it fills. */
 #define HUNG_US (2 * US_PER_S)
@@ -30,6 +35,7 @@ enum { MOST_FINDINGS = 5, MOST_STALLS = 200, MOST_STALL_TRIES = 20 /* each is a 
 #define HUNG_WEIGHT 2.0
 #define CONTENTION_WEIGHT 1.5
 #define FULL_PIPE_WEIGHT 0.5 /* the reader's own finding says more */
+#define SLEEP_WEIGHT 0.9     /* a thread that waits for the sleeper comes first, and names it */
 #define CPU_WAIT_WEIGHT 0.8
 #define THROTTLED_WEIGHT 3.0
 
@@ -199,12 +205,11 @@ static void find_hung(struct finder *finder)
 	}
 }
 
-static bool is_in_stall(const struct finder *finder, const struct time_row *row, const void *context)
+/* Whether the row is of the place in which the stall was, in any thread. */
+static bool is_like_stall(const struct finder *finder, const struct time_row *row, const struct stall *stall)
 {
-	const struct stall *stall = context;
-
-	if (row->thread != stall->thread || !stall->turn || !stall->spot.function)
-		return is_at(finder, row, stall->thread, stall->activity);
+	if (!stall->turn || !stall->spot.function)
+		return is_at(finder, row, row->thread, stall->activity);
 
 	const struct key_frames *frames = breakdown_frames(finder->breakdown, row->thread, row->activity);
 	bool has_function = false, has_caller = !stall->spot.caller;
@@ -214,6 +219,22 @@ static bool is_in_stall(const struct finder *finder, const struct time_row *row,
 		has_caller |= step->label == stall->spot.caller;
 	}
 	return has_function && has_caller;
+}
+
+static bool is_in_stall(const struct finder *finder, const struct time_row *row, const void *stall)
+{
+	return row->thread == ((const struct stall *)stall)->thread && is_like_stall(finder, row, stall);
+}
+
+/* All the time in the place of a wait that stalled; for a turn, that of its own thread. */
+static int64_t time_like_stall(const struct finder *finder, const struct stall *stall)
+{
+	int64_t us = 0;
+
+	array_each(row, &finder->breakdown->rows)
+		if (stall->turn ? is_in_stall(finder, row, stall) : is_like_stall(finder, row, stall))
+			us += row->us;
+	return us;
 }
 
 static bool is_notable(const struct finder *finder, const struct stall *stall)
@@ -226,10 +247,14 @@ static bool is_notable(const struct finder *finder, const struct stall *stall)
 
 static struct finding *find_stall_like(const struct finder *finder, const struct stall *stall)
 {
+	const struct profile *profile = finder->breakdown->profile;
+
 	array_each(finding, &finder->findings->list)
 		if (finding->stall && finding->stall->turn == stall->turn &&
 		    finding->stall->spot.function == stall->spot.function &&
-		    finding->stall->spot.caller == stall->spot.caller)
+		    finding->stall->spot.caller == stall->spot.caller &&
+		    (stall->spot.function || profile_activity(profile, finding->stall->activity)->stack ==
+						     profile_activity(profile, stall->activity)->stack))
 			return finding;
 	return NULL;
 }
@@ -246,14 +271,17 @@ static double rank_stall(const struct finder *finder, const struct stall *stall)
 
 static void add_stall(struct finder *finder, const struct stall *stall)
 {
-	struct rowset rows = select_rows(finder, is_in_stall, stall);
+	int64_t alike_us = time_like_stall(finder, stall);
 
 	/* A few long waits that fill a thread's time are what it usually does. */
-	if (!rows.us || (!stall->usual_us && (double)rows.us > finder->run_us / 2 &&
-			 !is_most_of(stall->length_us, rows.us))) {
-		array_deinit(&rows.rows);
+	if (!stall->usual_us && (double)alike_us > finder->run_us / 2 &&
+	    !is_most_of(stall->length_us, alike_us))
 		return;
-	}
+
+	struct rowset rows = select_rows(finder, is_in_stall, stall);
+
+	if (!rows.us)
+		return;
 
 	struct finding *finding = add_finding(finder, FINDING_STALL, &rows, rank_stall(finder, stall));
 
@@ -282,7 +310,7 @@ static void find_stalls(struct finder *finder)
 	}
 	/* Time that was mostly stalls needs no second finding. */
 	array_each(finding, &finder->findings->list)
-		if (finding->stall && finding->us > finding->rows.us / 2)
+		if (finding->stall && finding->us > time_like_stall(finder, finding->stall) / 2)
 			take_rows(finder, &finding->rows);
 }
 
@@ -303,6 +331,8 @@ static void find_waits(struct finder *finder)
 		if (class == CLASS_BLOCKING_IO && activity->resource.kind == RESOURCE_PIPE &&
 		    activity->blocker)
 			threads *= FULL_PIPE_WEIGHT;
+		if (class == CLASS_TIMER)
+			threads *= SLEEP_WEIGHT;
 		if (class == CLASS_LOCK &&
 		    idleness_purpose(breakdown->idleness, rows->heaviest->activity) < PURPOSE_RESULT)
 			add_finding(finder, FINDING_CONTENTION, rows, CONTENTION_WEIGHT * threads);
@@ -327,6 +357,22 @@ static uint64_t if_cpu_wait(const struct breakdown *breakdown, const struct time
 	return breakdown_activity(breakdown, row)->state == STATE_CPU_WAIT;
 }
 
+/* Leaves out the threads that have next to none of the time, and would only dilute its share. */
+static void drop_minor_threads(const struct breakdown *breakdown, struct rowset *rows)
+{
+	AUTO_ROWSETS threads = rowset_split(breakdown, rows, by_thread);
+	struct rowset major = { 0 };
+
+	array_each(thread, &threads) {
+		if (thread->us < threads.items[0].us / MINOR_ONE_IN && major.us > rows->us / 4 * 3)
+			break;
+		array_each(row, &thread->rows)
+			rowset_add(breakdown, &major, *row);
+	}
+	array_deinit(&rows->rows);
+	*rows = major;
+}
+
 /* Running is what a program is for, so it ranks low until it fills a thread's time. */
 static void find_cpu(struct finder *finder)
 {
@@ -343,17 +389,20 @@ static void find_cpu(struct finder *finder)
 		double threads = (double)(pool->running_us + MIN(pool->cpu_wait_us, pool->running_us)) /
 				 finder->run_us;
 
-		if ((double)pool->running_us >= LEAST_RUNNING * finder->run_us)
-			add_finding(finder, FINDING_CPU, running.items, threads * MIN(threads, 1));
+		if ((double)pool->running_us < LEAST_RUNNING * finder->run_us)
+			continue;
+		drop_minor_threads(breakdown, running.items);
+		add_finding(finder, FINDING_CPU, running.items, threads * MIN(threads, 1));
 	}
-
-	/* Many threads that each wait for a moment on waking are not short of CPU. */
-	if (!starved.count || starved.items->us < rowset_threads_us(breakdown, starved.items) / 20)
+	if (!starved.count)
 		return;
+	drop_minor_threads(breakdown, starved.items);
 
 	double threads = (double)starved.items->us / finder->run_us;
 
-	if (threads >= 2 * LEAST_RUNNING)
+	/* Many threads that each wait for a moment on waking are not short of CPU. */
+	if (threads >= 2 * LEAST_RUNNING &&
+	    starved.items->us >= rowset_threads_us(breakdown, starved.items) / 10)
 		add_finding(finder, FINDING_NO_CPU, starved.items,
 			    threads * MIN(threads, 1) * (throttled ? THROTTLED_WEIGHT : CPU_WAIT_WEIGHT));
 }
@@ -380,17 +429,51 @@ static void complete(struct finder *finder, struct finding *finding)
 	finding->text = sentence_of_finding(&finder->findings->wording, finder->breakdown, finding);
 }
 
+static bool has_row_at(const struct finder *finder, const struct finding *finding, thread_id thread,
+		       activity_id activity)
+{
+	array_each(row, &finding->rows.rows)
+		if (is_at(finder, *row, thread, activity))
+			return true;
+	return false;
+}
+
+/* Whether `told` has the finding's wait in its chain of causes. */
+static bool tells(const struct finder *finder, const struct finding *told, const struct finding *finding)
+{
+	const struct profile *profile = finder->breakdown->profile;
+	const struct activity *link = profile_activity(profile, told->spot.activity);
+
+	if (finding->kind != FINDING_WAIT && finding->kind != FINDING_STALL)
+		return false;
+	for (; told->cause_us && finding_has_cause(finder->breakdown, link);
+	     link = profile_activity(profile, link->cause))
+		if (has_row_at(finder, finding, link->blocker, link->cause))
+			return true;
+	return false;
+}
+
+/* The first `kept` of the list are those that have been chosen so far. */
+static bool is_worth_reading(const struct finder *finder, const struct finding *finding, size_t kept)
+{
+	const struct finding *chosen = finder->findings->list.items;
+
+	for (size_t i = 0; i < kept; i++)
+		if (tells(finder, &chosen[i], finding) ||
+		    (finding->kind > FINDING_STALL && chosen[i].kind != FINDING_DEADLOCK &&
+		     finding->rank < LEAST_OF_BEST * chosen[i].rank))
+			return false;
+	return true;
+}
+
 static void keep_best(struct finder *finder)
 {
 	struct findings *findings = finder->findings;
 	size_t kept = 0;
-	double best = 0;
 
 	array_sort(&findings->list, compare_findings);
 	array_each(finding, &findings->list) {
-		best = best != 0 || finding->kind == FINDING_DEADLOCK ? best : finding->rank;
-		if (kept == MOST_FINDINGS ||
-		    (finding->kind > FINDING_STALL && finding->rank < LEAST_OF_BEST * best)) {
+		if (kept == MOST_FINDINGS || !is_worth_reading(finder, finding, kept)) {
 			array_deinit(&finding->rows.rows);
 			continue;
 		}
@@ -432,7 +515,7 @@ static void give_verdict(struct finder *finder)
 		finding_sum_up(&doubt, breakdown);
 
 	/* A build's many brief processes add up, though none of them makes a finding. */
-	bool busy = (double)(breakdown->all.running_us + breakdown->all.delay_us - all.us) >=
+	bool busy = (double)(breakdown->all.running_us + breakdown->all.delay_us) >=
 		    2 * LEAST_RUNNING * finder->run_us;
 
 	if (has_filters(breakdown))
@@ -440,7 +523,7 @@ static void give_verdict(struct finder *finder)
 	else if (busy)
 		findings->verdict = "Nothing stands out: the time is spread over many threads and stacks.";
 	else if (findings->advice)
-		findings->verdict = "The threads are idle, but that says little here.";
+		findings->verdict = "No thread is held up, but that says little here.";
 	else
 		findings->verdict =
 			sentence_of_calm(&findings->wording, breakdown, doubt.rows.us ? &doubt : NULL);

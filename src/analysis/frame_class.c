@@ -20,6 +20,7 @@ static const char *const startup_functions[] = {
 
 static const char *const system_modules[] = {
 	"librt.so*", "libm.so*", "libstdc++*", "libc++*", "libgcc_s*", "*vdso*",
+	"libjemalloc*", "libtcmalloc*", "libmimalloc*", "liburing*", "libaio*",
 	/* Interpreters and virtual machines */
 	"python", "python2*", "python3*", "libpython*", "*.cpython-*", "node", "nodejs", "node+*", "libnode.so*",
 	"libuv.so*", "java", "libjvm.so*", "libjli.so*", "libjava.so*", "libnio.so*", "libnet.so*",
@@ -43,7 +44,7 @@ static const char *const library_functions[] = {
 static const char *const runtime_functions[] = {
 	/* C++ and Rust */
 	"std::*", "__gnu_cxx::*", "__gthread_*", "operator new*", "operator delete*", "core::*", "alloc::*",
-	"<std::*", "<core::*", "<alloc::*", "<&std::*",
+	"<std::*", "<core::*", "<alloc::*", "<&std::*", "<&mut std::*",
 	/* Go */
 	"runtime.*", "runtime/*", "internal/*", "syscall.*", "golang.org/x/sys/*", "sync.*", "sync/*",
 	"time.*", "os.*", "os/*", "net.*", "net/*", "io.*", "bufio.*", "bytes.*", "strings.*", "strconv.*",
@@ -82,6 +83,11 @@ bool frame_class_is_script(const struct profile *profile, frame_id id)
 	return profile_frame(profile, id)->flags & FRAME_JIT;
 }
 
+bool frame_class_lacks_name(const struct profile *profile, frame_id id)
+{
+	return glob_any(placeholders, profile_string(profile, profile_frame(profile, id)->function));
+}
+
 static enum frame_class class_of_named(const struct profile *profile, frame_id id)
 {
 	const struct frame *frame = profile_frame(profile, id);
@@ -102,7 +108,7 @@ enum frame_class frame_class_of(const struct profile *profile, frame_id id)
 {
 	const struct frame *frame = profile_frame(profile, id);
 	const char *function = profile_string(profile, frame->function);
-	bool unnamed = glob_any(placeholders, function);
+	bool unnamed = frame_class_lacks_name(profile, id);
 
 	if (frame->flags & FRAME_MARKER && !unnamed)
 		return FRAME_CLASS_MARKER;
@@ -111,6 +117,9 @@ enum frame_class frame_class_of(const struct profile *profile, frame_id id)
 	if (frame->flags & FRAME_KERNEL ||
 	    (!frame_class_is_script(profile, id) &&
 	     is_system_module(profile_string(profile, profile_module(profile, frame->module)->path))))
+		return FRAME_CLASS_SYSTEM;
+	/* Generated code without a name has no address either, so the runtime's functions say more. */
+	if (unnamed && frame_class_is_script(profile, id))
 		return FRAME_CLASS_SYSTEM;
 	if (unnamed)
 		return *function && is_system_module(function + 1) ? FRAME_CLASS_SYSTEM : FRAME_CLASS_UNNAMED;

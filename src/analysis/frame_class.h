@@ -18,6 +18,9 @@ enum frame_class frame_class_of(const struct profile *profile, frame_id id);
 /* Whether the frame is of a script or of generated code. */
 bool frame_class_is_script(const struct profile *profile, frame_id id);
 
+/* Whether it stands for code without a symbol, whoever's that is. */
+bool frame_class_lacks_name(const struct profile *profile, frame_id id);
+
 /* The program's packages count as its own code here. */
 static inline bool frame_class_is_named_own(enum frame_class class)
 {

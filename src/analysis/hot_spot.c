@@ -16,30 +16,37 @@ struct spot_search {
 	ARRAY(struct function_time) functions; /* by label */
 };
 
-/* How well a frame tells a reader where the thread is: 0 for not at all. */
+/* How well a frame tells a reader where the thread is.  The C library says nothing that a wait does not. */
+enum { MERIT_NONE, MERIT_SOME, MERIT_WRAPPER, MERIT_LIBRARY, MERIT_OWN };
+
 static int merit(struct query *query, frame_id frame, bool waiting)
 {
 	enum frame_class class = query_frame_class(query, frame);
 
 	if (!waiting)
-		return class != FRAME_CLASS_MARKER;
+		return class == FRAME_CLASS_MARKER ? MERIT_NONE : MERIT_SOME;
 	if (!frame_class_is_named_own(class))
-		return class == FRAME_CLASS_SYSTEM || class == FRAME_CLASS_UNNAMED;
+		return class == FRAME_CLASS_UNNAMED ? MERIT_SOME : MERIT_NONE;
 	if (cue_only_waits(query_cue(query, frame)))
-		return 2;
-	return class == FRAME_CLASS_LIBRARY ? 3 : 4;
+		return MERIT_WRAPPER;
+	return class == FRAME_CLASS_LIBRARY ? MERIT_LIBRARY : MERIT_OWN;
 }
 
 /* The index of the key frame to name, among those from `first` on with `least_us`; their count if none. */
 static size_t choose_frame(struct spot_search *search, size_t first, int64_t least_us, bool waiting)
 {
+	const struct path_step *steps = search->frames.steps.items;
 	size_t count = search->frames.steps.count, chosen = count;
-	int best = 0;
+	int best = MERIT_NONE;
 
 	for (size_t i = first; i < count; i++) {
-		const struct path_step *step = &search->frames.steps.items[i];
+		const struct path_step *step = &steps[i];
 		int worth = merit(search->query, step->frame, waiting);
 
+		/* A single wrapper is often named for what it waits on, which layers of them are not. */
+		if (worth == MERIT_WRAPPER && i == search->frames.own && i + 1 < count &&
+		    query_frame_class(search->query, step->frame) == FRAME_CLASS_OWN)
+			worth = MAX(worth, merit(search->query, steps[i + 1].frame, waiting));
 		if (worth > best && search->functions.items[step->label].us >= least_us) {
 			best = worth;
 			chosen = i;
@@ -95,11 +102,11 @@ static struct hot_spot elect_function(struct spot_search *search, const struct t
 	for (const struct total *total = totals; total < totals + count; total++) {
 		key_frames_find(&search->frames, search->query, total->thread, total->activity);
 
-		size_t at = choose_frame(search, search->frames.own, least_us,
-					 is_waiting(search->query, total->activity));
+		bool waiting = is_waiting(search->query, total->activity);
+		size_t at = choose_frame(search, search->frames.own, least_us, waiting);
 
 		if (at == search->frames.steps.count)
-			at = search->frames.own;
+			at = choose_frame(search, search->frames.own, 0, waiting);
 
 		label_id label = at < search->frames.steps.count ? search->frames.steps.items[at].label : 0;
 		struct function_time *vote = memo_at(&votes, label);

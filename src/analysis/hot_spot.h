@@ -7,7 +7,7 @@
 struct hot_spot {
 	thread_id thread;
 	activity_id activity; /* the heaviest that has the function */
-	label_id function;    /* one of its key frames; 0 if it has none */
+	label_id function;    /* one of its key frames; 0 if none is worth naming */
 	label_id caller;      /* 0 unless one caller has most of the function's time */
 	int64_t us;	      /* in the function and all that it calls */
 };

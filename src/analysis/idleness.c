@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "analysis/idleness.h"
 
+#include <string.h>
+
 #include "base/alloc.h"
 #include "profile/memo.h"
 
@@ -14,7 +16,8 @@ struct wait_evidence {
 /* Where one thread waits. */
 struct thread_waits {
 	int64_t us;
-	bool has_loop, serves;
+	bool serves; /* it waits for connections or requests */
+	bool has_loop;
 	uint32_t loop_depth; /* of its outermost wait for work */
 	bool awaited;	     /* by its parent process */
 };
@@ -66,7 +69,7 @@ static uint32_t own_depth(struct idleness *idleness, stack_id id)
 
 static enum wait_verdict judge_by_purpose(enum wait_purpose purpose)
 {
-	if (purpose == PURPOSE_UNKNOWN)
+	if (purpose < PURPOSE_IDLE)
 		return WAIT_UNCLEAR;
 	return purpose == PURPOSE_IDLE ? WAIT_IDLE : WAIT_MID_WORK;
 }
@@ -157,8 +160,8 @@ static void add_total(struct idleness *idleness, const struct total *total)
 	if (evidence.verdict == WAIT_IDLE && evidence.depth) {
 		waits->loop_depth = waits->has_loop ? MIN(waits->loop_depth, evidence.depth) : evidence.depth;
 		waits->has_loop = true;
-		waits->serves |= query_class(idleness->query, total->activity) == CLASS_LISTEN;
 	}
+	waits->serves |= query_class(idleness->query, total->activity) == CLASS_LISTEN;
 	if (site.stack && classify_resource_is_lock(activity->resource.kind))
 		table_put(&idleness->holding_sites, &site, NULL);
 	if (activity->resource.kind == RESOURCE_CHILD)
@@ -174,44 +177,70 @@ void idleness_update(struct idleness *idleness)
 		add_total(idleness, total);
 }
 
-/* A sleep is work held up in a thread that has clients to serve, and in a brief command such as sleep(1). */
-static bool delays_others(const struct idleness *idleness, const struct thread_waits *waits)
+/* The command line of the thread's parent process; "" if that is no target. */
+static const char *parent_of(const struct profile *profile, thread_id id)
 {
-	return waits->serves ||
-	       (waits->awaited && !is_most_of(waits->us, idleness->profile->summary.duration_us));
+	frame_id parent = profile_stack(profile, profile_thread(profile, id)->ancestors)->frame;
+
+	return profile_string(profile, profile_frame(profile, parent)->function);
 }
 
-static bool reads_from_child(const struct profile *profile, thread_id thread, const struct activity *activity)
+/* Whether its process runs the same program as its parent. */
+static bool is_forked_worker(const struct profile *profile, thread_id id)
 {
-	stack_id parent = profile_thread(profile, activity->blocker)->ancestors;
+	const char *own = profile_string(profile, profile_thread(profile, id)->cmdline);
 
-	return activity->resource.kind == RESOURCE_PIPE && parent &&
-	       profile_frame(profile, profile_stack(profile, parent)->frame)->function ==
-		       profile_thread(profile, thread)->cmdline;
+	return *own && !strncmp(own, parent_of(profile, id), strcspn(own, " ") + 1);
+}
+
+/* A master and its workers share pipes by which nobody replies. */
+static bool reads_from_child(struct idleness *idleness, thread_id thread, const struct activity *activity)
+{
+	const struct profile *profile = idleness->profile;
+	const char *parent = parent_of(profile, activity->blocker);
+
+	return activity->resource.kind == RESOURCE_PIPE && *parent &&
+	       parent == profile_string(profile, profile_thread(profile, thread)->cmdline) &&
+	       !is_forked_worker(profile, activity->blocker) &&
+	       evidence_of(idleness, activity->cause).verdict != WAIT_IDLE;
+}
+
+/* Whether the thread's role shows that a wait, which looks idle or unclear by itself, holds up work. */
+static bool is_mid_work(struct idleness *idleness, thread_id thread, activity_id id)
+{
+	const struct activity *activity = profile_activity(idleness->profile, id);
+	const struct thread *entry = profile_thread(idleness->profile, thread);
+	struct wait_evidence evidence = evidence_of(idleness, id);
+	struct thread_waits waits = *memo_at(&idleness->threads, thread);
+	enum activity_class class = query_class(idleness->query, id);
+	bool brief = !is_most_of(waits.us, idleness->profile->summary.duration_us);
+
+	/* While it sleeps or runs a command, a server's worker takes no request. */
+	if ((class == CLASS_TIMER || class == CLASS_CHILD) && evidence.purpose == PURPOSE_HIDDEN &&
+	    entry->tid == entry->pid && is_forked_worker(idleness->profile, thread))
+		return true;
+	if (class == CLASS_TIMER && (evidence.depth || evidence.purpose == PURPOSE_HIDDEN) &&
+	    (waits.serves || (waits.awaited && brief)))
+		return true;
+	if (evidence.verdict != WAIT_UNCLEAR || activity->resource.sockets & SOCKET_OWES_REPLY)
+		return false;
+	if (evidence.purpose == PURPOSE_HIDDEN ? waits.serves && class != CLASS_INPUT :
+						 waits.has_loop && evidence.depth > waits.loop_depth)
+		return true;
+	return reads_from_child(idleness, thread, activity);
 }
 
 enum wait_verdict idleness_judge(struct idleness *idleness, thread_id thread, activity_id id)
 {
-	struct wait_evidence evidence = evidence_of(idleness, id);
-	const struct activity *activity = profile_activity(idleness->profile, id);
-	const struct thread_waits *waits = memo_at(&idleness->threads, thread);
+	enum wait_verdict verdict = evidence_of(idleness, id).verdict;
+	struct holding_site site = { thread, profile_activity(idleness->profile, id)->stack };
 
-	if ((evidence.verdict != WAIT_IDLE && evidence.verdict != WAIT_UNCLEAR) ||
-	    profile_thread_overlaps(idleness->profile, thread))
-		return evidence.verdict;
-	if (query_class(idleness->query, id) == CLASS_TIMER && evidence.depth &&
-	    delays_others(idleness, waits))
-		return WAIT_MID_WORK;
-	if (evidence.verdict == WAIT_UNCLEAR && waits->has_loop && evidence.depth > waits->loop_depth &&
-	    !(activity->resource.sockets & SOCKET_OWES_REPLY))
-		return WAIT_MID_WORK;
-	if (evidence.verdict == WAIT_UNCLEAR && reads_from_child(idleness->profile, thread, activity) &&
-	    evidence_of(idleness, activity->cause).verdict != WAIT_IDLE)
+	if (verdict < WAIT_UNCLEAR || profile_thread_overlaps(idleness->profile, thread))
+		return verdict;
+	if (is_mid_work(idleness, thread, id))
 		return WAIT_MID_WORK;
 	/* Whatever a thread waits for, it is not to be hidden while others wait for its lock. */
-	if (table_find(&idleness->holding_sites, &(struct holding_site){ thread, activity->stack }))
-		return WAIT_UNCLEAR;
-	return evidence.verdict;
+	return table_find(&idleness->holding_sites, &site) ? WAIT_UNCLEAR : verdict;
 }
 
 enum wait_purpose idleness_purpose(struct idleness *idleness, activity_id activity)

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "analysis/purpose.h"
 
+#include <string.h>
+
 /* The frames between a wait and the thread's loop. */
 struct stack_reading {
 	enum wait_purpose stated; /* by the innermost name that states one */
@@ -16,25 +18,40 @@ static const enum wait_purpose stated_purposes[CUE_COUNT] = {
 	[CUE_POOL] = PURPOSE_POOL, [CUE_RETRY] = PURPOSE_RETRY,
 };
 
-/* The program's outermost frame is the thread's loop, whatever its name.  0 if the stack has none. */
+/*
+ * The program's outermost frame that has a name is the thread's loop, or else its outermost of all.  0 if it
+ * has no frame in the stack.
+ */
 static stack_id find_entry(struct query *query, stack_id id, struct stack_reading *reading)
 {
 	const struct profile *profile = query_profile(query);
-	bool interprets = false, has_script = false;
-	stack_id entry = 0;
+	bool runs_script = false, names_script = false;
+	stack_id outermost = 0, named = 0;
 
 	for (; id; id = profile_stack(profile, id)->caller) {
 		frame_id frame = profile_stack(profile, id)->frame;
+		bool script = frame_class_is_script(profile, frame);
 
-		if (frame_class_is_own(query_frame_class(query, frame)))
-			entry = id;
+		outermost = frame_class_is_own(query_frame_class(query, frame)) ? id : outermost;
+		named = frame_class_is_named_own(query_frame_class(query, frame)) ? id : named;
 		reading->has_request |= query_cue(query, frame) == CUE_REQUEST;
-		interprets |= query_cue(query, frame) == CUE_INTERPRETER;
-		has_script |= frame_class_is_script(profile, frame);
+		runs_script |= script || query_cue(query, frame) == CUE_INTERPRETER;
+		names_script |= script && !frame_class_lacks_name(profile, frame);
 	}
-	reading->has_own = entry;
-	reading->hides_script = interprets && !has_script;
-	return entry;
+	reading->has_own = outermost;
+	reading->hides_script = runs_script && !names_script;
+	reading->unnamed = named && named != outermost;
+	return named ?: outermost;
+}
+
+/* Whether it only does its caller's job, as `do_listen` or `listen_inner` does for `listen`. */
+static bool repeats_caller(const struct profile *profile, const struct stack *stack)
+{
+	frame_id caller = profile_stack(profile, stack->caller)->frame;
+
+	return profile_frame(profile, caller)->function &&
+	       strstr(profile_string(profile, profile_frame(profile, stack->frame)->function),
+		      profile_string(profile, profile_frame(profile, caller)->function));
 }
 
 static void read_stack(struct query *query, stack_id id, bool on_queue, struct stack_reading *reading)
@@ -61,7 +78,8 @@ static void read_stack(struct query *query, stack_id id, bool on_queue, struct s
 			reading->stated = stated_purposes[cue];
 		if (id == entry || (cue == CUE_LOOP && frame_class_is_own(class)))
 			break;
-		reading->steps += cue == CUE_NONE && frame_class_is_named_own(class);
+		reading->steps += cue == CUE_NONE && frame_class_is_named_own(class) &&
+				  !repeats_caller(profile, profile_stack(profile, id));
 		reading->unnamed += class == FRAME_CLASS_UNNAMED;
 	}
 }
@@ -80,7 +98,7 @@ static enum wait_purpose purpose_by_depth(const struct stack_reading *reading)
 
 enum wait_purpose purpose_of(struct query *query, activity_id id)
 {
-	static const char *const room_names[] = { "*not_full*", "*notFull*", "*room*", "*space*", NULL };
+	static const char *const room_names[] = { "*not_full*", "*notFull*", "* room", "*_room", NULL };
 	const struct profile *profile = query_profile(query);
 	const struct activity *activity = profile_activity(profile, id);
 	enum resource_kind kind = activity->resource.kind;
@@ -100,7 +118,9 @@ enum wait_purpose purpose_of(struct query *query, activity_id id)
 		return PURPOSE_REQUEST;
 	if (reading.stated == PURPOSE_IDLE)
 		return PURPOSE_IDLE;
-	if (reading.hides_script || !activity->stack)
+	if (reading.hides_script)
+		return PURPOSE_HIDDEN;
+	if (!activity->stack)
 		return PURPOSE_UNKNOWN;
 	return reading.has_own ? purpose_by_depth(&reading) : PURPOSE_IDLE;
 }

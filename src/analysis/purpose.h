@@ -12,7 +12,8 @@
 
 enum wait_purpose {
 	PURPOSE_UNKNOWN,
-	PURPOSE_IDLE, /* in the thread's loop, or in a runtime's own thread */
+	PURPOSE_HIDDEN, /* a script waits, and its functions are missing from the stack */
+	PURPOSE_IDLE,	/* in the thread's loop, or in a runtime's own thread */
 
 	/* In the course of work: */
 	PURPOSE_STEP,	 /* well below the thread's loop, which is the weakest evidence */

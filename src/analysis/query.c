@@ -246,8 +246,7 @@ static label_id find_awaited(struct query *query, activity_id id)
 {
 	const struct profile *profile = query->profile;
 	const struct activity *activity = profile_activity(profile, id);
-	bool vague = activity->resource.kind == RESOURCE_NONE || activity->resource.kind == RESOURCE_SET;
-	string_id lock = vague ? classify_polled_lock(profile, activity) : 0;
+	string_id lock = classify_built_lock(profile, activity);
 
 	if (lock)
 		return take_label(query, xasprintf("lock (%s)", profile_string(profile, lock)));

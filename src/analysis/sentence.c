@@ -25,6 +25,20 @@ static const char *resource_of(const struct sentence *sentence, activity_id id)
 			       RESOURCE_WIDTH, TEXT_CUT_MIDDLE);
 }
 
+/* For a wait without a resource that has a name: the library's function that the program called. */
+static const char *describe_call(const struct sentence *sentence, activity_id id)
+{
+	const struct breakdown *breakdown = sentence->breakdown;
+	const struct key_frames *frames = breakdown_frames(breakdown, sentence->finding->spot.thread, id);
+	const struct path_step *callee = frames->own ? frames->steps.items : NULL;
+
+	if (!callee || frame_class_lacks_name(breakdown->profile, callee->frame) ||
+	    query_frame_class(breakdown->query, callee->frame) != FRAME_CLASS_SYSTEM ||
+	    text_starts_with(query_text(breakdown->query, callee->label), "runtime."))
+		return wording_doing(sentence->wording, id);
+	return wording_name(sentence->wording, callee->label);
+}
+
 /* What the names in the stack say.  They can mislead, so the wait itself is given too. */
 static const char *describe_purpose(const struct sentence *sentence, activity_id id)
 {
@@ -34,16 +48,33 @@ static const char *describe_purpose(const struct sentence *sentence, activity_id
 		[PURPOSE_POOL] = "its turn at a pool",
 		[PURPOSE_RETRY] = "its next attempt",
 	};
+	const struct resource *resource = &activity_at(sentence, id)->resource;
 	const char *purpose = purposes[idleness_purpose(sentence->breakdown->idleness, id)];
-	const char *resource = resource_of(sentence, id);
-	const char *wait =
-		*resource ? SAY("on %s", resource) : SAY("in %s", wording_state(sentence->wording, id));
+	bool named = resource->label && !classify_resource_is_private(sentence->breakdown->profile, resource);
+	const char *wait = named ? resource_of(sentence, id) : describe_call(sentence, id);
 
-	if (activity_at(sentence, id)->resource.kind == RESOURCE_SET || !*resource)
-		wait = SAY("in %s", wording_doing(sentence->wording, id));
-	if (activity_at(sentence, id)->resource.sockets & SOCKET_OWES_REPLY)
-		return SAY("waiting %s while a client's request is unanswered", wait);
-	return purpose ? SAY("waiting %s, probably for %s", wait, purpose) : SAY("waiting %s", wait);
+	if (resource->sockets & SOCKET_OWES_REPLY)
+		return SAY("waiting on %s, with a client's request unanswered", wait);
+	if (purpose)
+		return SAY("waiting, probably for %s (%s)", purpose, wait);
+	return SAY("waiting %s %s", named ? "on" : "in", wait);
+}
+
+static const char *describe_lock(const struct sentence *sentence, activity_id id)
+{
+	const struct activity *activity = activity_at(sentence, id);
+	const char *resource = resource_of(sentence, id);
+	string_id function = classify_built_lock(sentence->breakdown->profile, activity);
+	const struct total total = { sentence->finding->spot.thread, id, .us = 1 };
+	struct query *query = sentence->breakdown->query;
+
+	if (classify_resource_is_lock(activity->resource.kind))
+		return SAY("waiting for %s", resource);
+	if (function)
+		resource = query_string_text(query, function);
+	if (!*resource || !strcmp(resource, query_text(query, hot_spot_find(query, &total, 1).function)))
+		return "waiting for a lock";
+	return SAY("waiting for a lock (%s)", resource);
 }
 
 /* Follows "is": "waiting for a reply from tcp 10.0.0.5:5432". */
@@ -59,7 +90,7 @@ static const char *describe_activity(const struct sentence *sentence, activity_i
 		       class == CLASS_CPU_WAIT					  ? SAY("in %s", state) :
 										    SAY("in a %s", state);
 	if (class == CLASS_LOCK && !classify_is_bare_futex(sentence->breakdown->profile, activity))
-		return SAY("waiting for %s", *resource ? resource : "a lock");
+		return describe_lock(sentence, id);
 	if (sockets & SOCKET_CONNECTING)
 		return SAY("waiting to connect to %s", resource);
 	if (sockets & SOCKET_SEND_FULL)
@@ -148,8 +179,9 @@ static const char *describe_who(const struct sentence *sentence)
 	size_t count = finding->thread_count, all = count_pool(sentence->breakdown, row->thread_time->pool);
 
 	if (row->entry->flags & THREAD_TASKS)
-		return wording_count(sentence->wording, count,
-				     query_string_text(sentence->breakdown->query, row->entry->name));
+		return SAY("%s%s", breakdown_is_instant(sentence->breakdown) ? "" : "On average ",
+			   wording_count(sentence->wording, count,
+					 query_string_text(sentence->breakdown->query, row->entry->name)));
 	if (!sentence->breakdown->has_ids && pools.count == 1)
 		return names;
 	if (count == 1)
@@ -212,10 +244,14 @@ static const char *tell_deadlock(const struct sentence *sentence)
 static const char *tell_hung(const struct sentence *sentence)
 {
 	const struct finding *finding = sentence->finding;
+	bool by_depth =
+		query_class(sentence->breakdown->query, finding->spot.activity) >= CLASS_INPUT &&
+		idleness_purpose(sentence->breakdown->idleness, finding->spot.activity) <= PURPOSE_STEP;
 
-	return SAY("%s %s been stuck for %s: %s.%s", describe_who(sentence),
-		   finding->thread_count == 1 ? "has" : "have", describe_duration(sentence),
-		   describe_spot(sentence, &finding->spot), describe_causes(sentence));
+	return SAY("%s %s %sbeen stuck for %s: %s.%s", describe_who(sentence),
+		   finding->thread_count == 1 ? "has" : "have", by_depth ? "probably " : "",
+		   describe_duration(sentence), describe_spot(sentence, &finding->spot),
+		   describe_causes(sentence));
 }
 
 static const char *tell_stall(const struct sentence *sentence)
@@ -252,7 +288,8 @@ static const char *describe_share(const struct sentence *sentence)
 		return finding->us < sentence->breakdown->duration_us ?
 			       SAY("spends %s of the time",
 				   text_percent(finding->us, sentence->breakdown->duration_us).text) :
-			       SAY("(on average) %s", one ? "is" : "are");
+		       one ? "is" :
+			     "are";
 	return SAY("%s %s of %s time", one ? "spends" : "spend",
 		   text_percent(finding->us, rowset_threads_us(sentence->breakdown, &finding->rows)).text,
 		   one ? "its" : "their");
@@ -312,16 +349,23 @@ const char *sentence_of_calm(struct wording *wording, const struct breakdown *br
 {
 	const struct sentence *sentence = &(struct sentence){ wording, breakdown, doubt };
 	AUTO_ROWSETS processes = rowset_split(breakdown, &breakdown->all, by_process);
-	const char *subject = processes.count > 1 ? "The processes are" : "The process is";
+	bool one = processes.count == 1;
 
 	if (!doubt)
-		return SAY("%s idle: %s %ss wait for work.", subject, processes.count > 1 ? "their" : "its",
-			   breakdown->task_noun ?: "thread");
+		return SAY("%s idle: %s %ss wait for work.", one ? "The process is" : "The processes are",
+			   one ? "its" : "their", breakdown->task_noun ?: "thread");
 
+	const struct resource *resource = &activity_at(sentence, doubt->spot.activity)->resource;
 	const char *wait = SAY("%s %s %s.", describe_who(sentence), describe_share(sentence),
 			       describe_spot(sentence, &doubt->spot));
 
-	if (activity_at(sentence, doubt->spot.activity)->resource.sockets & SOCKET_OWES_REPLY)
-		return SAY("Nothing is seen to hold up work, but %s", wait);
-	return SAY("%s probably idle.  The largest wait that is not known to be for work: %s", subject, wait);
+	if (resource->sockets & SOCKET_OWES_REPLY)
+		return SAY("Nothing is seen to hold up work, but a client waits.  %s", wait);
+	if (resource->kind == RESOURCE_SOCKET)
+		return SAY("%s  Nothing shows whether that is for a reply, or the connection is idle.", wait);
+	return SAY("%s idle, but that is a guess.  %s  %s that is a wait for work.",
+		   one ? "The process looks" : "The processes look", wait,
+		   idleness_purpose(breakdown->idleness, doubt->spot.activity) == PURPOSE_HIDDEN ?
+			   "Without the names of the script's functions, nothing shows whether" :
+			   "Nothing shows whether");
 }

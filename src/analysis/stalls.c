@@ -6,7 +6,8 @@
 
 enum {
 	UNUSUAL_FACTOR = 10, /* times the usual length */
-	FEW = 3,	     /* stretches at a site, which are too few to have a usual length */
+	RUNNING_VOTES = 4, /* a busy machine stretches running with CPU wait, but the running is the cause */
+	FEW = 3,	   /* stretches at a site, which are too few to have a usual length */
 	/* Sampling misses brief waits, so a shorter turn than this many times the precision may be several.
 	 */
 	TURN_PRECISIONS = 4,
@@ -41,6 +42,8 @@ static activity_id main_activity(struct query *query, const struct stretch *stre
 			if (query_class(query, stretch->samples[j]) ==
 			    query_class(query, stretch->samples[i]))
 				votes += STRETCH_SAMPLES + (stretch->samples[j] == stretch->samples[i]);
+		if (query_class(query, stretch->samples[i]) == CLASS_RUNNING)
+			votes *= RUNNING_VOTES;
 		if (votes > most) {
 			most = votes;
 			best = stretch->samples[i];

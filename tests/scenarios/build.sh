@@ -15,9 +15,9 @@ wprof --group tree -o build.txt -o build.folded -- make -j2 &&
 check '--group tree roots each stack in the ancestors of its process' \
 	within "$(total build.folded '^make;sh fetch.sh;sleep 0.4;')" 1000000 2500000
 check "the commands are the report's first section" test "$(grep -Eom1 '^[A-Z]{4,}' build.txt)" = COMMANDS
-check "a command's runs are counted, with their wall time" contains commands '^  sleep +3 +[12]\.[0-9]+ s '
+check "a command's runs are counted, with their wall time" contains commands '^  sleep +3( +[12]\.[0-9]+ s){2} '
 check "a command's running time has its own column" \
-	contains commands '^  awk +1 +[0-9.]+ m?s +[0-9.]+ m?s .*awk count.awk'
+	contains commands '^  awk +1( +[0-9.]+ m?s){4} +awk count.awk'
 
 # At 2 Hz nearly all of these commands start and exit between two ticks.
 counts_unsampled_commands() {

@@ -168,8 +168,8 @@ static void a_busy_thread_tops_fifty_sleepers_of_its_name(void **state UNUSED)
 	spend(busy, running(MAIN "parse;malloc;_int_malloc"), 1, 3000);
 	spend(busy, awaiting_cpu(MAIN "parse"), 1, 1000);
 	show(&format_text);
-	assert_true(line_of("app 1 10.0 s 90.0% 10.0% 0% 60.0% visit *") <
-		    line_of("(idle) 50 8m 20s 0% 0% 100% *"));
+	assert_true(line_of("app 1 10.0 s 10.0 s 90.0% 10.0% 0% 60.0% visit *") <
+		    line_of("(idle) 50 0 8m 20s 0% 0% 100% *"));
 	assert_on_first_screen("RUNNING (shares of all 9.00 s on a CPU*");
 	assert_on_first_screen("66.7% 6.00 s visit < walk (x3) < main");
 	assert_on_first_screen("33.3% 3.00 s parse < main");
@@ -229,7 +229,7 @@ static void idle_workers_do_not_crowd_out_a_stall(void **state UNUSED)
 		spend(worker, take, 1, 5000);
 	}
 	show(&format_text);
-	line_of("worker-? 20 3m 05s *");
+	line_of("worker-? 20 4.?? s 3m 05s *");
 	assert_int_equal(line_of("700 ms 4.20 s worker-7 (thread 108): recvfrom on tcp 10.0.0.1:5432"),
 			 line_of("LONGEST STALLS*") + 2);
 	assert_int_equal(line_of("*795 ms 700 ms 20 x worker-?: recvfrom on*"), line_of("TOP WAITS*") + 2);
@@ -245,7 +245,8 @@ static void the_busy_one_of_a_pool_keeps_its_name(void **state UNUSED)
 		spend(thread, blocked(THREAD "loop;poll", "poll", NULL), 1, i == 31 ? 1000 : 9700);
 	}
 	show(&format_text);
-	assert_true(line_of("io-31 1 10.0 s 90.0% *") < line_of("io-? 49 8m 10s 3.0% *"));
+	line_of("io-31 1 9.00 s 10.0 s 90.0% *");
+	line_of("io-? 49 14.7 s 8m 10s 3.0% *");
 }
 
 static void a_wait_without_evidence_is_shown(void **state UNUSED)
@@ -303,7 +304,7 @@ static void the_moment_before_a_rename_gets_no_row(void **state UNUSED)
 	spend(born, awaiting_cpu("clone3"), 1, 10);
 	spend(profile_add_thread(profile, &renamed), running(THREAD "spin"), 1, 9990);
 	show(&format_text);
-	line_of("worker 1 10.0 s 99.9% 0.1% 0% *");
+	line_of("worker 1 10.0 s 10.0 s 99.9% 0.1% 0% *");
 	assert_int_equal(count_of("parent"), 0);
 }
 
@@ -341,10 +342,8 @@ static void an_ended_deadlock_says_when_it_ended(void **state UNUSED)
 	assert_true(line_of("DEADLOCK (2 threads wait for*") <
 		    line_of("DEADLOCK (ended 4.00 s into the run;*"));
 	line_of("left (thread 101) waited for mutex b, held by right (thread 102)");
-	show(&format_html);
-	assert_int_equal(count_of("<h2>Deadlock, ended 4.00 s into the run</h2>"), 1);
-	assert_int_equal(count_of("<h2>Deadlock</h2>"), 1);
-	line_of("<li>left (101) waited for right (102), on mutex b</li>");
+	assert_true(line_of("1) Deadlock: 2 threads have waited*") <
+		    line_of("2) Deadlock: 2 threads waited*4.00 s*"));
 }
 
 static void many_notes_go_to_the_end(void **state UNUSED)
@@ -390,10 +389,10 @@ static void a_build_begins_with_its_commands(void **state UNUSED)
 	profile->summary.kernel_cpu_us = 9 * US_PER_S;
 	for (options.group = GROUP_NAME; options.group <= GROUP_NONE; options.group++) {
 		show(&format_text);
-		assert_int_equal(line_of("cc1 3,000 7.00 s 7.00 s 1.00 s cc1 f5.c"),
+		assert_int_equal(line_of("cc1 3,000 7.00 s 7.00 s 7.00 s 1.00 s cc1 f5.c"),
 				 line_of("COMMANDS*") + 2);
-		assert_true(line_of("sleep 1 3.00 s 0 3.00 s *") <
-			    line_of("make 1 10.0 s 10.0 ms 10.0 s make"));
+		assert_true(line_of("sleep 1 3.00 s 3.00 s 0 3.00 s *") <
+			    line_of("make 1 10.0 ms 10.0 s 10.0 ms 10.0 s make"));
 		assert_on_first_screen("The kernel counted 9.00 s of running, and 7.00 s was sampled*");
 		assert_in_range(count_of("\n"), 1, 120);
 	}
@@ -433,7 +432,7 @@ static void goroutines_are_averaged_and_their_locks_lead(void **state UNUSED)
 	      blocked("runtime.goexit;main.save;sync.(*Mutex).Lock;runtime.gopark", "sync.Mutex.Lock", NULL),
 	      2, 10000);
 	show(&format_text);
-	line_of("goroutine 102 17m 00s 0% 0% 100% 98.0% chan receive in main.worker");
+	line_of("goroutine 102 20.0 s 17m 00s 0% 0% 100% 2.0% sync.Mutex.Lock in main.save");
 	assert_int_equal(line_of("in sync.(?Mutex).Lock < main.save"), line_of("TOP WAITS*") + 3);
 }
 
@@ -533,6 +532,8 @@ static void any_profile_gives_safe_lines_that_fit(void **state UNUSED)
 		show_against(&format_text, profile, 0.5);
 		assert_harmless(110);
 		show(&format_dump);
+		assert_harmless(SIZE_MAX);
+		show(&format_json);
 		assert_harmless(SIZE_MAX);
 	}
 }

@@ -86,8 +86,8 @@ static int64_t own_time_us(const struct breakdown *breakdown, const struct rowse
 	int64_t own_us = program->us;
 
 	array_each(row, &program->rows)
-		if ((*row)->verdict == WAIT_FOR_CHILD ||
-		    ((*row)->verdict == WAIT_IDLE && breakdown_activity(breakdown, *row)->blocker))
+		if (query_class(breakdown->query, (*row)->activity) == CLASS_CHILD ||
+		    ((*row)->verdict != WAIT_CONTENDED && breakdown_activity(breakdown, *row)->blocker))
 			own_us -= (*row)->us;
 	return MAX(MIN(own_us, runs.wall_us), program->running_us);
 }
@@ -97,10 +97,12 @@ static void print_row(struct printer *printer, const char *name, const struct ro
 	struct command_runs runs = count_runs(&printer->breakdown, program);
 	AUTO_FREE char *command =
 		command_name_shorten(profile_string(printer->profile, runs.longest_cmdline));
-	const char *prefix =
-		printer_format(printer, "  %s %6s %9s %8s %8s  ", printer_cell(printer, name, PROGRAM_WIDTH),
-			       text_count((int64_t)runs.count).text, text_duration(runs.wall_us).text,
-			       text_duration(program->running_us).text, text_duration(runs.longest_us).text);
+	const char *prefix = printer_format(
+		printer, "  %s %6s %9s %9s %8s %8s  ", printer_cell(printer, name, PROGRAM_WIDTH),
+		text_count((int64_t)runs.count).text,
+		text_duration(own_time_us(&printer->breakdown, program)).text,
+		text_duration(runs.wall_us).text, text_duration(program->running_us).text,
+		text_duration(runs.longest_us).text);
 
 	printer_wrap(printer, prefix, 1, *command ? command : "-");
 }
@@ -131,9 +133,9 @@ static void print_slowest(struct printer *printer, rowset_list *runs)
 			printer->profile, thread->cmdline ? thread->cmdline : thread->process_name));
 
 		list = printer_format(printer, "%s%s%s (%s)", list, i ? ", " : "", command,
-				      text_duration(run_wall_us(&printer->breakdown, &runs->items[i])).text);
+				      text_duration(runs->items[i].rank).text);
 	}
-	printer_wrap(printer, "  Slowest runs: ", 2, list);
+	printer_wrap(printer, "  Slowest runs, by own time: ", 2, list);
 }
 
 static void print_unseen(struct printer *printer)
@@ -165,9 +167,10 @@ void section_commands(struct printer *printer)
 	array_each(program, &programs)
 		program->rank = own_time_us(breakdown, program);
 	rowsets_sort(&programs);
-	printer_heading(printer, "COMMANDS", "sums over the runs seen; waiting for other commands ranks low");
-	fprintf(printer->out, "  %s %6s %9s %8s %8s\n", printer_cell(printer, "program", PROGRAM_WIDTH),
-		"runs", "wall time", "running", "longest");
+	printer_heading(printer, "COMMANDS",
+			"sums over the runs seen; own time leaves out waiting for other commands");
+	fprintf(printer->out, "  %s %6s %9s %9s %8s %8s\n", printer_cell(printer, "program", PROGRAM_WIDTH),
+		"runs", "own time", "wall time", "running", "longest");
 	print_rows(printer, &programs);
 	if (runs.count > MOST_COMMANDS)
 		print_slowest(printer, &runs);

@@ -11,7 +11,7 @@ void section_findings(struct printer *printer)
 	for (size_t i = 0; i < findings->list.count; i++) {
 		const struct finding *finding = &findings->list.items[i];
 
-		printer_wrap(printer, printer_format(printer, "%zu. ", i + 1), PRINTER_ANY_LINES,
+		printer_wrap(printer, printer_format(printer, "%zu) ", i + 1), PRINTER_ANY_LINES,
 			     finding->text);
 		if (!i && findings->advice)
 			printer_wrap(printer, "   ", PRINTER_ANY_LINES, findings->advice);

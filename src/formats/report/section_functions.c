@@ -135,6 +135,7 @@ static void choose_functions(function_list *all, int64_t whole_us, size_t most, 
 		if (best)
 			array_push(chosen, *best);
 	}
+	array_sort(chosen, compare_self);
 }
 
 label_id section_main_wait(struct query *query, const struct function *function)

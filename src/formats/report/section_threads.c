@@ -6,11 +6,10 @@
 #include "formats/report/sections.h"
 
 enum {
-	FIGURES_WIDTH = 70,	/* what a row of the table needs beside its name */
-	WIDE_REPORT = 100,	/* in a narrower report, a row has room for a function but no stack */
-	GROUP_ONE_IN = 100,	/* a group matters from 1% of all groups' time */
-	MIXED_ONE_IN = 10,	/* a stack names both running and CPU wait if each has 10% */
-	CPU_WAIT_DISCOUNT = 10, /* CPU wait counts a tenth as much as running in a group's rank */
+	FIGURES_WIDTH = 70, /* what a row of the table needs beside its name */
+	WIDE_REPORT = 100,  /* in a narrower report, a row has no whole time, and a function but no stack */
+	GROUP_ONE_IN = 100, /* a group matters from 1% of all groups' time */
+	MIXED_ONE_IN = 10,  /* a stack names both running and CPU wait if each has 10% */
 	MOST_ROWS = 8,
 	MOST_DETAILED = 8,
 	MOST_FUNCTIONS = 8,
@@ -38,22 +37,29 @@ static uint64_t by_state_and_short_stack(const struct breakdown *breakdown, cons
 	return ROWSET_KEY(row->short_stack, by_wait_label(breakdown, row));
 }
 
-/* Groups that ran most come first.  Groups that hardly ran follow, by how long they were held up. */
+static uint64_t by_busy_part(const struct breakdown *breakdown, const struct time_row *row)
+{
+	return row->verdict < WAIT_UNCLEAR ? by_state_and_short_stack(breakdown, row) : 0;
+}
+
+static int64_t busy_us(const struct rowset *rowset)
+{
+	return rowset->running_us + rowset->cpu_wait_us + rowset->delay_us;
+}
+
 static rowset_list find_groups(const struct breakdown *breakdown, rowset_key *key)
 {
 	rowset_list groups = rowset_split(breakdown, &breakdown->all, key);
 
-	array_each(group, &groups) {
-		int64_t busy_us = group->running_us + group->cpu_wait_us;
-
-		if (busy_us > group->us / MENTION_ONE_IN &&
-		    busy_us > (breakdown->all.running_us + breakdown->all.cpu_wait_us) / GROUP_ONE_IN)
-			group->rank = group->running_us + group->cpu_wait_us / CPU_WAIT_DISCOUNT;
-		else
-			group->rank = busy_us + group->delay_us - breakdown->all.us;
-	}
+	array_each(group, &groups)
+		group->rank = busy_us(group);
 	rowsets_sort(&groups);
 	return groups;
+}
+
+static const char *time_cell(struct printer *printer, const char *text)
+{
+	return printer->width < WIDE_REPORT ? "" : printer_format(printer, " %8s", text);
 }
 
 static const char *count_cell(struct printer *printer, const struct rowset *rowset)
@@ -69,8 +75,9 @@ static void print_row(struct printer *printer, const char *name, const struct ro
 		      const char *remark)
 {
 	printer_wrap(printer,
-		     printer_format(printer, "  %s %7s %8s %8s %9s %8s  ", name, count_cell(printer, rowset),
-				    text_duration(rowset->us).text,
+		     printer_format(printer, "  %s %7s %8s%s %8s %9s %8s  ", name,
+				    count_cell(printer, rowset), text_duration(busy_us(rowset)).text,
+				    time_cell(printer, text_duration(rowset->us).text),
 				    text_percent(rowset->running_us, rowset->us).text,
 				    text_percent(rowset->cpu_wait_us, rowset->us).text,
 				    text_percent(rowset->waiting_us, rowset->us).text),
@@ -79,7 +86,9 @@ static void print_row(struct printer *printer, const char *name, const struct ro
 
 static const char *main_activity(struct printer *printer, const struct rowset *group)
 {
-	AUTO_ROWSETS parts = rowset_split(&printer->breakdown, group, by_state_and_short_stack);
+	AUTO_ROWSETS parts = rowset_split(
+		&printer->breakdown, group,
+		busy_us(group) > group->us / GROUP_ONE_IN ? by_busy_part : by_state_and_short_stack);
 	const struct time_row *row = parts.items[0].heaviest;
 	const char *where = phrase_shared_stack(printer, parts.items, false);
 
@@ -99,7 +108,7 @@ static void print_throttling(struct printer *printer)
 		return;
 	printer_wrapf(printer, "  ", PRINTER_ANY_LINES,
 		      "The cgroup was throttled for %s by its CPU limit; "
-		      "the threads waited for CPU ([wait:cpu]) for %s.",
+		      "the threads were in CPU wait ([wait:cpu]) for %s.",
 		      text_duration(throttled_us).text,
 		      text_duration(printer->breakdown.all.cpu_wait_us).text);
 }
@@ -116,11 +125,12 @@ static void print_table(struct printer *printer, rowset_list *groups, rowset_key
 				      (label_id)key(&printer->breakdown, groups->items[i].heaviest));
 		if (others && i == MOST_ROWS - 1)
 			names[i] = printer_format(printer, "(%s more)", text_count((int64_t)others).text);
-		width = CLAMP(text_width(names[i]), width, printer->width - FIGURES_WIDTH);
+		width = CLAMP(text_width(names[i]), width,
+			      printer->width - FIGURES_WIDTH - strlen(time_cell(printer, "")));
 	}
-	fprintf(printer->out, "  %s %7s %8s %8s %9s %8s  %s\n", printer_cell(printer, "name", width),
-		printer->breakdown.task_noun ? "average" : "threads", "time", "running", "CPU wait",
-		"waiting", "largest part");
+	fprintf(printer->out, "  %s %7s %8s%s %8s %9s %8s  %s\n", printer_cell(printer, "name", width),
+		printer->breakdown.task_noun ? "average" : "threads", "busy", time_cell(printer, "time"),
+		"running", "CPU wait", "waiting", "largest part");
 	for (size_t i = 0; i < groups->count; i++)
 		print_row(printer, printer_cell(printer, names[i], width), &groups->items[i],
 			  main_activity(printer, &groups->items[i]));
@@ -141,7 +151,8 @@ void section_threads(struct printer *printer)
 		return;
 	for (char *at = title; *at; at++)
 		*at = (char)toupper((unsigned char)*at);
-	printer_heading(printer, title, "shares of each row's time; \"waiting\" is for anything but a CPU");
+	printer_heading(printer, title,
+			"busy is running, CPU wait and work held up; shares of each row's time");
 	if (groups.count > MOST_ROWS && query_options(breakdown->query)->group != GROUP_TREE)
 		print_table(printer, &pools, by_pool, &idle);
 	else

@@ -1,0 +1,340 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* Verdicts on waits, stalls and the ranking of findings, from fixed profiles. */
+#include "analysis/findings.h"
+
+#include "base/clock.h"
+#include "lib/fake_profile.h"
+#include "profile/memo.h"
+
+#define MS US_PER_MS
+#define THREAD "clone3;start_thread;"
+
+static struct profile *profile;
+static struct query *query;
+static struct breakdown breakdown;
+static struct findings findings;
+static ARRAY(int64_t) clocks_us; /* by thread: the end of its time so far */
+
+static int set_up(void **state UNUSED)
+{
+	profile = profile_create();
+	profile->summary.rate_hz = 100;
+	query = query_create(profile, &(struct query_options){ 0 });
+	breakdown_init(&breakdown, query);
+	findings_init(&findings, &breakdown);
+	return 0;
+}
+
+static int tear_down(void **state UNUSED)
+{
+	findings_deinit(&findings);
+	breakdown_deinit(&breakdown);
+	query_destroy(query);
+	profile_destroy(profile);
+	array_deinit(&clocks_us);
+	return 0;
+}
+
+static void analyse(void)
+{
+	findings_deinit(&findings);
+	breakdown_deinit(&breakdown);
+	breakdown_init(&breakdown, query);
+	findings_init(&findings, &breakdown);
+}
+
+static void assert_finding(size_t index, enum finding_kind kind, const char *glob)
+{
+	if (index < findings.list.count && findings.list.items[index].kind == kind &&
+	    text_glob(glob, findings.list.items[index].text))
+		return;
+	array_each(finding, &findings.list)
+		print_error("%s: %s\n", finding_kind_name(finding->kind), finding->text);
+	fail_msg("finding %zu is not %s: %s", index, finding_kind_name(kind), glob);
+}
+
+static thread_id new_thread(const char *name)
+{
+	return fake_thread(profile, name, 100 + profile->threads.count);
+}
+
+static void spend(thread_id thread, activity_id activity, int64_t ms)
+{
+	int64_t *clock_us = memo_at(&clocks_us, thread);
+
+	*clock_us = fake_time(profile, thread, activity, *clock_us, ms * MS);
+}
+
+static activity_id on_sockets(activity_id id, unsigned sockets)
+{
+	struct activity activity = *profile_activity(profile, id);
+
+	activity.resource.sockets = sockets;
+	return profile_add_activity(profile, &activity);
+}
+
+static activity_id behind(activity_id id, thread_id blocker, activity_id cause, enum blocker_link link)
+{
+	struct activity activity = *profile_activity(profile, id);
+
+	activity.blocker = blocker;
+	activity.cause = cause;
+	activity.link = link;
+	return profile_add_activity(profile, &activity);
+}
+
+#define TCP "tcp 10.0.0.1:80"
+#define SET "any of eventfd, tcp"
+#define COND ";pthread_cond_wait"
+#define SLEEP ";usleep", "clock_nanosleep"
+
+/* clang-format off */
+static const struct example {
+	enum wait_verdict verdict;
+	const char *frames, *reason, *resource;
+	unsigned sockets;
+} examples[] = {
+	/* A socket's state counts, however deep the stack is and whatever its names. */
+	{ WAIT_IDLE, "main;a;b;c;d;accept", "accept4", "tcp listen :80", SOCKET_LISTENING },
+	{ WAIT_IDLE, "main;handle_request;b;c;recv", "recvfrom", TCP, SOCKET_ACCEPTED },
+	{ WAIT_IDLE, "main;epoll_wait", "epoll_wait", SET, SOCKET_LISTENING | SOCKET_ANSWERED | SOCKET_OTHER },
+	{ WAIT_MID_WORK, "main;recv", "recvfrom", TCP, SOCKET_AWAITS_REPLY },
+	{ WAIT_MID_WORK, "main;epoll_wait", "epoll_wait", SET, SOCKET_LISTENING | SOCKET_CONNECTING },
+	{ WAIT_MID_WORK, "main;poll", "poll", TCP, SOCKET_SEND_FULL },
+	{ WAIT_UNCLEAR, "main;recv", "recvfrom", TCP, SOCKET_ANSWERED },
+	{ WAIT_UNCLEAR, "main;epoll_wait", "epoll_wait", SET, SOCKET_LISTENING | SOCKET_OWES_REPLY },
+	{ WAIT_UNCLEAR, "main;recv", "recvfrom", TCP },
+	{ WAIT_MID_WORK, "main;order;query;recv", "recvfrom", TCP },
+	{ WAIT_CONTENDED, "main;write", "write", "pipe" },
+
+	/* Queues, futures and pools go by names. */
+	{ WAIT_IDLE, "worker" COND, "futex" },
+	{ WAIT_IDLE, "worker;Jobs::pop;cond_wait" COND, "futex" },
+	{ WAIT_IDLE, "trampoline;crew;Pool::waitForWork" COND, "futex" },
+	{ WAIT_IDLE, "main;await_shutdown;std::future<void>::wait;std::__atomic_wait;syscall", "futex" },
+	{ WAIT_MID_WORK, "worker;Jobs<a::b>::push" COND, "futex" },
+	{ WAIT_MID_WORK, "worker;queue_put.part.0" COND, "futex" },
+	{ WAIT_MID_WORK, "worker" COND, "futex", "condvar not_full" },
+	{ WAIT_MID_WORK, "worker;std::future<int>::get;std::__atomic_wait;syscall", "futex" },
+	{ WAIT_MID_WORK, "worker;getConnection;Queue::pop" COND, "futex" },
+	{ WAIT_MID_WORK, "worker;handleRequest;Queue::pop" COND, "futex" },
+	{ WAIT_MID_WORK, "worker;order;reserve" COND, "futex" },
+	{ WAIT_UNCLEAR, "worker;reserve" COND, "futex" },
+	{ WAIT_UNCLEAR, "spawn;attend;do_attend" COND, "futex" },
+	{ WAIT_UNCLEAR, "[app+0x10];[app+0x20];syscall", "futex", "futex 0x10" },
+	{ WAIT_CONTENDED, "[app+0x10];[app+0x20]", "futex", "mutex 0x10" },
+	{ WAIT_CONTENDED, "run;ObjectMonitor::enter" COND, "futex", "condvar 0x10" },
+
+	/* Sleeps */
+	{ WAIT_IDLE, "main;my_sleep" SLEEP },
+	{ WAIT_IDLE, "trampoline;stats_loop" SLEEP },
+	{ WAIT_MID_WORK, "main;store_record" SLEEP },
+	{ WAIT_MID_WORK, "backoff" SLEEP },
+	{ WAIT_MID_WORK, "main;evaluate;db_sleep;wait_latch;epoll_wait", "epoll_wait", "any of pipe, signalfd" },
+	{ WAIT_IDLE, "main;a;b;pause", "pause" },
+
+	/* Runtimes */
+	{ WAIT_IDLE, "runtime.mstart;runtime.stopm;runtime.futex", "futex" },
+	{ WAIT_UNCLEAR, "main;_PyEval_EvalFrameDefault;PyThread_acquire_lock_timed;sem_wait", "futex" },
+	{ WAIT_IDLE, "runtime.goexit;main.mailer;runtime.gopark", "chan receive" },
+	{ WAIT_MID_WORK, "net/http.HandlerFunc.ServeHTTP;main.quote;runtime.gopark", "chan receive" },
+	{ WAIT_FOR_CHILD, "main.main;sync.(*WaitGroup).Wait;runtime.gopark", "semacquire" },
+	{ WAIT_FOR_CHILD, "main;waitpid", "wait4", "child cc" },
+	{ WAIT_MID_WORK, "main;handle_request;waitpid", "wait4", "child cc" },
+};
+/* clang-format on */
+
+/* Each wait is its thread's only one, so only the evidence can tell them apart. */
+static void waits_are_judged_by_evidence(void **state UNUSED)
+{
+	for (const struct example *each = examples; each < examples + COUNT_OF(examples); each++) {
+		thread_id thread = new_thread("t");
+		activity_id id = on_sockets(fake_wait(profile, each->frames, each->reason, each->resource),
+					    each->sockets);
+
+		spend(thread, id, 1000);
+		analyse();
+		if (idleness_judge(breakdown.idleness, thread, id) != each->verdict)
+			fail_msg("%s in %s has verdict %d", each->reason, each->frames,
+				 idleness_judge(breakdown.idleness, thread, id));
+		assert_int_equal(breakdown_is_idle(&breakdown, thread), wait_is_idle(each->verdict));
+	}
+}
+
+static void a_sleep_holds_up_a_thread_that_has_clients(void **state UNUSED)
+{
+	thread_id server = new_thread("server"), ticker = new_thread("ticker");
+	activity_id sleep = fake_activity(profile, "main" SLEEP);
+
+	for (int i = 0; i < 10; i++) {
+		spend(server, fake_wait(profile, "main;accept", "accept4", "tcp listen :80"), 10);
+		spend(server, sleep, 90);
+		spend(ticker, sleep, 100);
+	}
+	analyse();
+	assert_finding(0, FINDING_WAIT, "server * spends 90.0% of its time asleep in main.*");
+	assert_int_equal(findings.list.count, 1);
+}
+
+static void idleness_is_said_only_as_surely_as_it_is_known(void **state UNUSED)
+{
+	spend(new_thread("worker"), fake_activity(profile, THREAD "worker" COND, "futex"), 5000);
+	analyse();
+	assert_string_equal(findings.verdict, "The process is idle: its threads wait for work.");
+	spend(new_thread("other"), fake_activity(profile, THREAD "worker;reserve" COND, "futex"), 5000);
+	analyse();
+	assert_true(text_glob("*that is a guess*other*in reserve*", findings.verdict));
+	assert_false(findings.list.count || findings.stalls.count || findings.hung);
+}
+
+static void only_a_wait_that_lasts_to_the_end_is_hung(void **state UNUSED)
+{
+	thread_id thread = new_thread("saver");
+	activity_id save = fake_wait(profile, "main;save;fsync", "fsync", "/data");
+	activity_id work = fake_activity(profile, "main;work", NULL);
+
+	spend(thread, work, 20000);
+	spend(thread, save, 1000);
+	analyse();
+	assert_false(findings.hung);
+	spend(thread, work, 10);
+	spend(thread, save, 3000);
+	analyse();
+	assert_finding(0, FINDING_HUNG,
+		       "saver * stuck for 3.00 s, since 21.0 s into the run: *fsync on /data*");
+	spend(thread, work, 10);
+	analyse();
+	assert_false(findings.hung);
+}
+
+static thread_id run_loop(thread_id thread, int turns, int64_t busy_ms)
+{
+	while (turns--) {
+		spend(thread, fake_activity(profile, "main;loop;epoll_wait", "epoll_wait"), 8);
+		spend(thread, fake_activity(profile, "main;loop;render", NULL), busy_ms);
+	}
+	return thread;
+}
+
+static void a_long_turn_is_a_stall_however_long_the_run(void **state UNUSED)
+{
+	thread_id thread = run_loop(new_thread("loop"), 3000, 2);
+
+	/* It has many stacks, and a brief wait is part of it. */
+	for (int i = 0; i < 80; i++) {
+		AUTO_FREE char *frames = xasprintf("main;loop;rehash;move%d", i % 8);
+
+		spend(thread, fake_activity(profile, frames, i == 40 ? "mmap" : NULL), 10);
+	}
+	run_loop(thread, 3000, 2);
+	analyse();
+	assert_finding(0, FINDING_STALL,
+		       "loop * stalled for 802 ms at 30.0 s *running in rehash, called from loop*");
+	assert_finding(1, FINDING_CPU, "* in render, called from loop.");
+	assert_int_equal(findings.stalls.items[0].start_us, 29998 * MS);
+	assert_true(findings.stalls.items[0].turn && !findings.stalls.items[0].ongoing);
+}
+
+static void a_loop_that_has_not_come_back_is_stalled_so_far(void **state UNUSED)
+{
+	spend(run_loop(new_thread("loop"), 100, 2), fake_activity(profile, "main;loop;spin", NULL), 3000);
+	analyse();
+	assert_finding(0, FINDING_STALL, "* stalled for 3.00 s so far * in spin*");
+	assert_int_equal(findings.list.count, 1);
+}
+
+static void steady_work_is_no_stall(void **state UNUSED)
+{
+	thread_id batch = new_thread("batch");
+
+	run_loop(new_thread("loop"), 10, 292);
+	spend(batch, fake_activity(profile, "main;load;pread", "pread64"), 60);
+	spend(batch, fake_activity(profile, "main;solve", NULL), 2880);
+	spend(batch, fake_activity(profile, "main;save;fsync", "fsync"), 60);
+	analyse();
+	array_each(finding, &findings.list)
+		assert_int_equal(finding->kind, FINDING_CPU);
+	assert_int_equal(findings.list.count, 2);
+	array_each(stall, &findings.stalls)
+		assert_false(stall->turn && stall->thread == batch);
+}
+
+static void a_finding_follows_its_chain_and_marks_guesses(void **state UNUSED)
+{
+	thread_id server = new_thread("server"), flusher = new_thread("flusher");
+	activity_id flush = fake_wait(profile, THREAD "flusher;flush;fsync", "fsync", "/journal");
+	activity_id lock =
+		behind(fake_wait(profile, "main;save;pthread_mutex_lock", "futex", "mutex journal"), flusher,
+		       flush, LINK_EXACT);
+	activity_id reply =
+		on_sockets(fake_wait(profile, "main;call;recv", "recvfrom", TCP), SOCKET_AWAITS_REPLY);
+	thread_id clients[] = { new_thread("client"), new_thread("client"), new_thread("client") };
+
+	for (int i = 0; i < 20; i++) {
+		for (size_t j = 0; j < COUNT_OF(clients); j++)
+			spend(clients[j], behind(reply, server, lock, LINK_INFERRED), 50);
+		spend(server, lock, 50);
+		spend(flusher, flush, 50);
+	}
+	analyse();
+	assert_finding(0, FINDING_WAIT,
+		       "3 client threads spend 100% of their time waiting for a reply from " TCP
+		       ", in call, *"
+		       " is probably behind server *mutex journal, in save*"
+		       " lock is held by flusher *fsync on /journal, in flush, called from flusher.");
+	assert_finding(1, FINDING_CONTENTION, "server *");
+	assert_int_equal(findings.list.count, 2);
+}
+
+static void a_holder_outside_the_profile_goes_by_its_command_line(void **state UNUSED)
+{
+	struct thread holder = { .serial = profile_external_serial(7), .pid = 7, .tid = 7 };
+
+	holder.name = profile_add_string(profile, "sh");
+	holder.cmdline = profile_add_string(profile, "sh backup.sh");
+
+	activity_id wait = behind(fake_wait(profile, "main;flock", "flock", "flock /run/a"),
+				  profile_add_thread(profile, &holder), 0, LINK_EXACT);
+
+	spend(new_thread("job"), wait, 1000);
+	analyse();
+	assert_finding(0, FINDING_HUNG, "*held by sh backup.sh (process 7, not profiled).");
+	assert_string_equal(wording_doing(&findings.wording, wait), "flock /run/a");
+}
+
+static void a_part_of_the_run_has_its_own_findings(void **state UNUSED)
+{
+	thread_id thread = run_loop(new_thread("loop"), 100, 2);
+	struct total recent = { thread, fake_activity(profile, "main;loop;epoll_wait", "epoll_wait"),
+				5000 * MS };
+
+	spend(thread, fake_activity(profile, "main;loop;spin", NULL), 1000);
+	spend(thread, recent.activity, 8000);
+	analyse();
+	assert_finding(0, FINDING_STALL, "*");
+	findings_deinit(&findings);
+	breakdown_deinit(&breakdown);
+	breakdown_init_part(&breakdown, query, &recent, 1, 5000 * MS, 10000 * MS);
+	findings_init(&findings, &breakdown);
+	assert_false(findings.list.count || findings.stalls.count);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(waits_are_judged_by_evidence),
+		TEST(a_sleep_holds_up_a_thread_that_has_clients),
+		TEST(idleness_is_said_only_as_surely_as_it_is_known),
+		TEST(only_a_wait_that_lasts_to_the_end_is_hung),
+		TEST(a_long_turn_is_a_stall_however_long_the_run),
+		TEST(a_loop_that_has_not_come_back_is_stalled_so_far),
+		TEST(steady_work_is_no_stall),
+		TEST(a_finding_follows_its_chain_and_marks_guesses),
+		TEST(a_holder_outside_the_profile_goes_by_its_command_line),
+		TEST(a_part_of_the_run_has_its_own_findings),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
