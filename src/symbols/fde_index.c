@@ -10,7 +10,7 @@
 enum { RELATIVE_32 = DW_EH_PE_pcrel | DW_EH_PE_sdata4 };
 
 /* The layout of .eh_frame_hdr, with the encodings that all linkers use. */
-struct header {
+struct eh_frame_hdr {
 	uint8_t version, frames_encoding, count_encoding, table_encoding;
 	int32_t frames;
 	uint32_t count;
@@ -26,10 +26,10 @@ static bool use_header(struct fde_index *index, const struct image *image)
 
 	struct image_span span = image_span_at(image, segment.p_vaddr);
 
-	if (span.size < sizeof(struct header) || (uintptr_t)span.bytes % _Alignof(struct header))
+	if (span.size < sizeof(struct eh_frame_hdr) || (uintptr_t)span.bytes % _Alignof(struct eh_frame_hdr))
 		return false;
 
-	const struct header *header = (const void *)span.bytes;
+	const struct eh_frame_hdr *header = (const void *)span.bytes;
 
 	if (header->version != 1 || header->frames_encoding != RELATIVE_32 ||
 	    header->count_encoding != DW_EH_PE_udata4 ||

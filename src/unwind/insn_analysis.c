@@ -337,19 +337,28 @@ static bool find_return(const struct insn_analysis_function *function, uint64_t 
 	if (!search.arrived)
 		return false;
 
+	const struct symbolic_state *values = &search.arrival.values;
 	struct symbolic entry_sp = sp_of(&search, &search.arrival), slot;
+	const struct symbolic_slot *pushed = symbolic_find_slot(values, entry_sp);
 
 	*row = make_row(arch, rule_for(&search, entry_sp));
+	/* Interpreters take the return address off the stack, and put it back elsewhere. */
+	if (pushed) {
+		row->rule_count = 0;
+		cfi_add_rule(row, arch->pc, rule_for(&search, pushed->value));
+	}
 	for (unsigned number = 0; number < arch->register_count; number++) {
-		struct symbolic value = search.arrival.values.registers[number];
+		struct symbolic value = values->registers[number];
 
 		if (!(arch->preserved & REGISTER_BIT(number)) ||
 		    symbolic_equal(value, (struct symbolic){ number }))
 			continue;
-		if (!value.offset && symbolic_source(&search.machine, value, &slot))
+		if (value.offset || !symbolic_source(&search.machine, value, &slot))
+			cfi_add_rule(row, number, (struct cfi_rule){ CFI_UNKNOWN });
+		else if (slot.symbol == entry_sp.symbol)
 			add_saved_rule(row, arch, number, slot, entry_sp);
 		else
-			cfi_add_rule(row, number, (struct cfi_rule){ CFI_UNKNOWN });
+			cfi_add_rule(row, number, rule_for(&search, value));
 	}
 	return true;
 }

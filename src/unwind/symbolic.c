@@ -37,10 +37,11 @@ static struct symbolic sum(struct symbolic_machine *machine, const struct symbol
 {
 	if (reg == CODE_NO_REGISTER || llabs(state->registers[reg].offset + amount) > MAX_OFFSET)
 		return new_symbol(machine);
-	return (struct symbolic){ state->registers[reg].symbol, (int32_t)(state->registers[reg].offset + amount) };
+	return (struct symbolic){ state->registers[reg].symbol,
+				  (int32_t)(state->registers[reg].offset + amount) };
 }
 
-static struct symbolic_slot *find_slot(struct symbolic_state *state, struct symbolic address)
+const struct symbolic_slot *symbolic_find_slot(const struct symbolic_state *state, struct symbolic address)
 {
 	for (unsigned i = 0; i < state->slot_count; i++) {
 		if (symbolic_equal(state->slots[i].address, address))
@@ -52,7 +53,7 @@ static struct symbolic_slot *find_slot(struct symbolic_state *state, struct symb
 static struct symbolic load(struct symbolic_machine *machine, struct symbolic_state *state,
 			    struct symbolic address)
 {
-	const struct symbolic_slot *slot = find_slot(state, address);
+	const struct symbolic_slot *slot = symbolic_find_slot(state, address);
 
 	if (slot)
 		return slot->value;
@@ -67,11 +68,11 @@ static struct symbolic load(struct symbolic_machine *machine, struct symbolic_st
 static void store(const struct arch *arch, struct symbolic_state *state, struct symbolic address,
 		  struct symbolic value)
 {
-	struct symbolic_slot *slot = find_slot(state, address);
+	const struct symbolic_slot *slot = symbolic_find_slot(state, address);
 	bool in_frame = address.symbol == arch->sp || address.symbol == state->registers[arch->sp].symbol;
 
 	if (slot)
-		slot->value = value;
+		state->slots[slot - state->slots].value = value;
 	else if (in_frame && state->slot_count < SYMBOLIC_MAX_SLOTS)
 		state->slots[state->slot_count++] = (struct symbolic_slot){ address, value };
 }
@@ -81,7 +82,8 @@ static void drop_slots_below(struct symbolic_state *state, struct symbolic sp)
 	unsigned kept = 0;
 
 	for (unsigned i = 0; i < state->slot_count; i++) {
-		if (state->slots[i].address.symbol != sp.symbol || state->slots[i].address.offset >= sp.offset)
+		if (state->slots[i].address.symbol != sp.symbol ||
+		    state->slots[i].address.offset >= sp.offset)
 			state->slots[kept++] = state->slots[i];
 	}
 	state->slot_count = kept;

@@ -29,7 +29,8 @@ struct symbolic_state {
 	struct symbolic_slot slots[SYMBOLIC_MAX_SLOTS]; /* oldest first */
 	unsigned slot_count;
 
-	/* SP is at least `depth` below its first value.  Alignment or alloca may add up to `slack` to that. */
+	/* SP is at least `depth` below its first value.  Alignment or alloca may add up to `slack` to that.
+	 */
 	int64_t depth;
 	uint32_t slack;
 };
@@ -46,6 +47,9 @@ void symbolic_deinit(struct symbolic_machine *machine);
 /* Calls, jumps and returns change nothing. */
 void symbolic_execute(struct symbolic_machine *machine, struct symbolic_state *state,
 		      const struct instruction *instruction);
+
+/* What the code has stored at an address, or NULL. */
+const struct symbolic_slot *symbolic_find_slot(const struct symbolic_state *state, struct symbolic address);
 
 /* Whether the value's symbol was loaded from memory, and from where. */
 bool symbolic_source(const struct symbolic_machine *machine, struct symbolic value, struct symbolic *address);

@@ -114,6 +114,26 @@ downloads_only_when_told() {
 		has_names --debuginfod && contains requests "$build_id"
 }
 check 'DEBUGINFOD_URLS is used with --debuginfod, and only then' needs python3 downloads_only_when_told
+
+# The server takes a request and never answers.  The target has ended by the time that wprof is told to.
+keeps_stacks_when_cancelled() {
+	start python3 -uc 'import socket, sys
+server = socket.create_server(("127.0.0.1", 0))
+print(server.getsockname()[1])
+connection = server.accept()
+print("asked")
+sys.stdin.readline()' && cp whole stacks && strip stacks || return
+	export DEBUGINFOD_URLS=http://127.0.0.1:$reply DEBUGINFOD_CACHE_PATH=$scratch/cache no_proxy=127.0.0.1
+	"$wprof_program" --debuginfod --folded -- timeout 0.3 ./stacks >seen 2>messages &
+	profiler=$!
+	read_line && eventually lacks_children "$profiler" && end_profile
+	share seen ';read;' '^main;' 50 && contains messages 'downloads were cancelled'
+}
+
+lacks_children() {
+	! pgrep -P "$1"
+}
+check 'cancelling a download keeps the stacks' needs python3 keeps_stacks_when_cancelled
 check '--debuginfod without a server says so' \
 	given stripped eval 'has_only_offsets --debuginfod && contains stderr "names no server"'
 finish
