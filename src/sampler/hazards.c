@@ -97,15 +97,37 @@ static bool has_leak_checker(pid_t pid, pid_t tid)
 	return false;
 }
 
-enum lazy_fact hazards_check_moment(struct target_thread *thread, unsigned hazards)
+/*
+ * A thread stays traced until it gets a CPU, which on a busy machine is long enough for many of its children
+ * to exit meanwhile (ignored_child.c).  It may have forked since its children were last read.
+ */
+static bool child_could_wake_sibling(const struct sampler_state *sampler, const struct target_thread *thread,
+				     const struct task_stat *stat)
+{
+	char children[2];
+
+	return thread->process->has_eintr_waiter && stat->threads > 1 && !task_catches(stat, SIGCHLD) &&
+	       (thread->has_children || thread->births_seen != sampler->discovery.births) &&
+	       proc_read(thread->process->pid, thread->tid, "children", children, sizeof(children)) > 0;
+}
+
+static bool may_be_in_transfer(struct target_thread *thread, unsigned hazards)
+{
+	if (hazards & HAZARD_CUT_AGAIN)
+		return true;
+	return hazards & HAZARD_SHORT_IO ? !behaviour_is_computing(thread) :
+					   behaviour_defer_interrupt(thread);
+}
+
+enum lazy_fact hazards_check_moment(const struct sampler_state *sampler, struct target_thread *thread,
+				    const struct task_stat *stat)
 {
 	pid_t pid = thread->process->pid;
-	bool bad = hazards & HAZARD_CUT_AGAIN;
+	bool bad = (!sampler->policy.stop_first &&
+		    may_be_in_transfer(thread, hazards_of(sampler, thread, stat))) ||
+		   child_could_wake_sibling(sampler, thread, stat);
 
-	if (!bad)
-		bad = hazards & HAZARD_SHORT_IO ? !behaviour_is_computing(thread) :
-						  behaviour_defer_interrupt(thread);
-	if (!bad && (hazards & HAZARD_SANITIZER))
+	if (!bad && thread->process->sanitized)
 		bad = has_leak_checker(pid, pid) ||
 		      (thread->tid != pid && has_leak_checker(pid, thread->tid));
 	return bad ? FACT_YES : FACT_NO;
@@ -113,33 +135,21 @@ enum lazy_fact hazards_check_moment(struct target_thread *thread, unsigned hazar
 
 void hazards_note_spared(struct sampler_state *sampler, const struct target_thread *thread)
 {
-	if (!sampler->policy.ptrace || ++sampler->spared_samples != NOTABLE_SPARED_SAMPLES)
-		return;
-	sampler_state_tell(
-		sampler,
-		"some running time of %s shows as [running], since an interrupt then might have cut a "
-		"system call short; %s",
-		thread->process->name,
-		sampler->perf.allowed ?
-			"as root, perf events would give those stacks too" :
-			"perf events would give those stacks, and --capture stop-all takes the risk");
+	if (sampler->policy.ptrace && ++sampler->spared_samples == NOTABLE_SPARED_SAMPLES)
+		sampler_state_tell(
+			sampler,
+			"some running time of %s shows as [running], since an interrupt then might have "
+			"disturbed a system call; perf events%s would give those stacks",
+			thread->process->name, sampler->perf.allowed ? " as root" : "");
 }
 
 void hazards_warn(struct sampler_state *sampler, const struct target_thread *thread, unsigned hazards)
 {
-	if (sampler->perf.allowed)
-		return;
-	if (hazards & HAZARD_SANITIZER)
+	if ((hazards & HAZARD_SANITIZER) && !sampler->perf.allowed)
 		sampler_state_notice(
 			sampler, NOTICE_SANITIZER,
 			"process %d is built with a sanitizer, whose leak check traces it at exit and can "
 			"fail if wprof is taking a sample just then; --capture passive avoids that",
-			thread->process->pid);
-	if ((hazards & HAZARD_SIGCHLD) && thread->process->has_eintr_waiter)
-		sampler_state_notice(
-			sampler, NOTICE_SIGCHLD,
-			"if a child of process %d exits during a sample, a wait in another of its threads "
-			"can fail with EINTR; perf events would avoid that, and --capture passive does",
 			thread->process->pid);
 }
 
@@ -156,6 +166,8 @@ void hazards_inspect_blocked(struct sampler_state *sampler, struct target_thread
 		return;
 	if (syscall_unsafe_to_interrupt(thread->tid, &thread->last.syscall))
 		learn_short_io(sampler, thread, false);
+	else if (syscall_restart_can_fail(&thread->last.syscall))
+		thread->hazards |= HAZARD_REDO;
 	else
 		behaviour_note_safe_wait(sampler, thread);
 }

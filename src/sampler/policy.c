@@ -54,16 +54,12 @@ static enum sample_method interrupt_when_fair(const struct thread_facts *facts)
 	bool barely_ran = detached && sample_state_runnable(facts->last_state) &&
 			  facts->timeslices_since_detach <= MAX_STARVED_TIMESLICES &&
 			  facts->run_since_detach_ns > 0 && facts->run_since_detach_ns < facts->fair_run_ns;
-	/* A thread without a CPU stays traced until it gets one, and all that time SIGCHLD is diverted. */
-	bool must_stop_soon = (facts->hazards & HAZARD_SIGCHLD) && !facts->on_sampler_cpu;
 
 	if (detached && facts->timeslices_since_detach == 0)
 		return METHOD_REUSE_STOP;
-	if (!(barely_ran || must_stop_soon) || facts->on_cpu == FACT_YES)
+	if (!barely_ran || facts->on_cpu == FACT_YES)
 		return METHOD_INTERRUPT;
-	if (facts->on_cpu == FACT_UNCHECKED)
-		return METHOD_CHECK_ON_CPU;
-	return barely_ran ? METHOD_REUSE_STOP : METHOD_NEXT_STACK;
+	return facts->on_cpu == FACT_UNCHECKED ? METHOD_CHECK_ON_CPU : METHOD_REUSE_STOP;
 }
 
 /*
@@ -82,7 +78,7 @@ static enum sample_method interrupt_when_safe(const struct thread_facts *facts,
 {
 	enum sample_method method = interrupt_when_fair(facts);
 
-	if (method != METHOD_INTERRUPT || policy->stop_first || facts->bad_moment == FACT_NO)
+	if (method != METHOD_INTERRUPT || facts->bad_moment == FACT_NO)
 		return method;
 	if (facts->bad_moment == FACT_UNCHECKED)
 		return METHOD_CHECK_MOMENT;

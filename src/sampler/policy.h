@@ -12,10 +12,10 @@
 
 /* What a capture mode does.  No other part of the sampler knows the modes by name. */
 struct mode_policy {
-	bool ptrace;	 /* threads may be interrupted */
-	bool perf;	 /* perf events may be used; without `ptrace`, they are required */
-	bool stop_first; /* a runnable thread is interrupted unless it is known to be unsafe, and has an event
-			  */
+	bool ptrace;	     /* threads may be interrupted */
+	bool perf;	     /* perf events may be used; without `ptrace`, they are required */
+	bool stop_first;     /* a runnable thread is interrupted even if it may be in a transfer
+			      */
 	bool stop_sleepers;  /* blocked threads are interrupted too, at each tick, where that is invisible */
 	bool stop_together;  /* no thread is detached until the others of its tick have stopped */
 	bool visit_everyone; /* each tick visits every thread, whatever that costs */
@@ -28,7 +28,7 @@ struct mode_policy policy_for_mode(enum capture_mode mode, bool once);
 enum hazard {
 	HAZARD_SHORT_IO = 1 << 0,  /* it or its program makes system calls that an interrupt cuts short */
 	HAZARD_CUT_AGAIN = 1 << 1, /* and taking care has not prevented that */
-	HAZARD_REDO = 1 << 2,	   /* it makes system calls that redo their work after an interrupt */
+	HAZARD_REDO = 1 << 2,	   /* it makes system calls whose restart redoes work, or can fail */
 	HAZARD_SANITIZER = 1 << 3, /* LeakSanitizer must be able to trace it at exit */
 	HAZARD_SIGCHLD = 1 << 4,   /* an ignored SIGCHLD would wake one of its siblings */
 	HAZARD_SIGALRM = 1 << 5,   /* a timer's signal would go to one of its siblings */
@@ -64,7 +64,6 @@ struct thread_facts {
 	uint64_t timeslices_since_detach;
 	int64_t run_since_detach_ns;
 	int64_t fair_run_ns; /* until it has run that long, it is not interrupted again */
-	bool on_sampler_cpu;
 	bool first_sample;
 	bool trusted, deep_stack; /* see behaviour.h */
 	enum lazy_fact on_cpu, backing_off;

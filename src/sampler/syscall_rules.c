@@ -29,6 +29,11 @@ bool syscall_restarts_invisibly(const struct syscall *call)
 	return traits_of(call)->flags & SYSCALL_RESUMES;
 }
 
+bool syscall_restart_can_fail(const struct syscall *call)
+{
+	return traits_of(call)->flags & SYSCALL_RETRY_SHOWS;
+}
+
 bool syscall_ends_late(const struct syscall *call)
 {
 	int arg = traits_of(call)->timeout_arg;
@@ -38,8 +43,12 @@ bool syscall_ends_late(const struct syscall *call)
 
 bool syscall_fails_on_any_signal(const struct syscall *call)
 {
-	return (traits_of(call)->flags & (SYSCALL_ONLY_WAITS | SYSCALL_RETRYABLE | SYSCALL_RESUMES)) ==
-	       (SYSCALL_ONLY_WAITS | SYSCALL_RETRYABLE);
+	const struct syscall_traits *traits = traits_of(call);
+	bool waits = (traits->flags & SYSCALL_ONLY_WAITS) || traits->object == SYSCALL_ON_SEMAPHORE ||
+		     traits->transfer == TRANSFER_RING_EVENTS ||
+		     traits->transfer == TRANSFER_RECEIVE; /* if the socket has a timeout */
+
+	return waits && (traits->flags & (SYSCALL_RETRYABLE | SYSCALL_RESUMES)) == SYSCALL_RETRYABLE;
 }
 
 bool syscall_only_waits(const struct syscall *call)

@@ -33,6 +33,9 @@ struct syscall_verdict syscall_judge(pid_t tid, const struct syscall *made, int6
 /* Whether a thread that sleeps in the system call can be interrupted without the program noticing. */
 bool syscall_restarts_invisibly(const struct syscall *call);
 
+/* Whether a restart can end in an error that the system call would not have given. */
+bool syscall_restart_can_fail(const struct syscall *call);
+
 /* Whether the system call has a timeout that does not count the time for which the thread is stopped. */
 bool syscall_ends_late(const struct syscall *call);
 

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "sampler/visit.h"
 
-#include <sched.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -53,7 +52,6 @@ static struct thread_facts gather_facts(struct sampler_state *sampler, const str
 		.interruptible = attempt->stat.state == 'S',
 		.has_times = sampler->has_schedstat,
 		.fair_run_ns = MAX(sampler->stops_outstanding ? sampler->period_ns / 2 : 0, FAIR_RUN_NS),
-		.on_sampler_cpu = thread->proc.cpu == sched_getcpu(),
 	};
 
 	if (thread->state == TARGET_DETACHED) {
@@ -128,7 +126,7 @@ static enum attempt_result follow_policy(struct sampler_state *sampler, struct t
 			facts.on_cpu = check_on_cpu(thread);
 			break;
 		case METHOD_CHECK_MOMENT:
-			facts.bad_moment = hazards_check_moment(thread, facts.hazards);
+			facts.bad_moment = hazards_check_moment(sampler, thread, &attempt->stat);
 			break;
 		case METHOD_INTERRUPT:
 			hazards_warn(sampler, thread, facts.hazards);

@@ -43,6 +43,15 @@ cut_twice_at_most() {
 }
 check 'by interrupts alone, few calls are cut short, and each is counted' cut_twice_at_most
 
+# The parent shares a CPU with a rival, so it would stay traced for long.  About one child in five would
+# disturb the wait; now only one can that is forked and exits between an interrupt and its stop.
+spares_parent() {
+	build ignored_child && start taskset -c "$first_cpu" ./ignored_child 1.5 &&
+		attach -r 999 --capture ptrace && sample_for 0.1 && send_line && read_line && await_profiler &&
+		within "$reply" 0 8 && at_least "$(stat_of stats interrupts)" 20
+}
+check "an ignored SIGCHLD does not interrupt the wait of its thread's sibling" spares_parent
+
 # From here on perf events are forbidden, so wprof has to interrupt running threads.
 wrapper=(./without_syscall perf_event_open)
 

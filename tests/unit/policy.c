@@ -14,8 +14,6 @@
 #define ALWAYS(method) METHODS(method, method, method, method)
 #define WITH_PTRACE(method) METHODS(method, method, PERF, UNSEEN_STACK)
 #define NO_PERF(method) METHODS(method, method, UNSEEN_STACK, UNSEEN_STACK)
-#define IN_AUTO(method) METHODS(method, INTERRUPT, PERF, UNSEEN_STACK)
-#define IN_AUTO_WITHOUT_PERF(method) METHODS(method, INTERRUPT, UNSEEN_STACK, UNSEEN_STACK)
 #define SLEEPER_IN_STOP_ALL(method) METHODS(READ_BLOCKED, method, READ_BLOCKED, READ_BLOCKED)
 
 #define UNKNOWN .backing_off = FACT_NO
@@ -23,7 +21,6 @@
 #define BAD_MOMENT UNKNOWN, .bad_moment = FACT_YES
 #define DETACHED RUNS, .state = TARGET_DETACHED, .has_times = true, .fair_run_ns = 200
 #define STARVED DETACHED, .timeslices_since_detach = 1, .run_since_detach_ns = 50
-#define FORKS RUNS, .hazards = HAZARD_SIGCHLD, .perf_failed = true
 #define SLEEPS .blocked = true, .interruptible = true, .restarts_invisibly = FACT_YES
 #define UNFILTERED SLEEPS, .has_seccomp_filter = FACT_NO
 #define REQUESTED .retry_hints = 1 << RETRY_REGISTERS
@@ -33,16 +30,16 @@ static const struct policy_case {
 	enum sample_method methods[CAPTURE_PASSIVE + 1];
 } cases[] = {
 	{ { .trusted = true }, WITH_PTRACE(CHECK_BACKOFF) },
-	{ { UNKNOWN }, IN_AUTO(PERF) },
-	{ { UNKNOWN, .perf_failed = true }, IN_AUTO_WITHOUT_PERF(CHECK_MOMENT) },
-	{ { UNKNOWN, .deep_stack = true }, IN_AUTO(CHECK_MOMENT) },
-	{ { UNKNOWN, .deep_stack = true, .bad_moment = FACT_NO }, IN_AUTO(INTERRUPT) },
+	{ { UNKNOWN }, METHODS(PERF, CHECK_MOMENT, PERF, UNSEEN_STACK) },
+	{ { UNKNOWN, .perf_failed = true }, NO_PERF(CHECK_MOMENT) },
+	{ { UNKNOWN, .deep_stack = true }, WITH_PTRACE(CHECK_MOMENT) },
+	{ { UNKNOWN, .deep_stack = true, .bad_moment = FACT_NO }, WITH_PTRACE(INTERRUPT) },
 	{ { UNKNOWN, .deep_stack = true, .hazards = HAZARD_SHORT_IO }, WITH_PTRACE(PERF) },
-	{ { BAD_MOMENT, .trusted = true }, IN_AUTO(PERF) },
-	{ { BAD_MOMENT, .perf_failed = true }, IN_AUTO_WITHOUT_PERF(UNSEEN_STACK) },
-	{ { BAD_MOMENT, .perf_failed = true, .first_sample = true }, IN_AUTO_WITHOUT_PERF(NEXT_STACK) },
+	{ { BAD_MOMENT, .trusted = true }, WITH_PTRACE(PERF) },
+	{ { BAD_MOMENT, .perf_failed = true }, NO_PERF(UNSEEN_STACK) },
+	{ { BAD_MOMENT, .perf_failed = true, .first_sample = true }, NO_PERF(NEXT_STACK) },
 	{ { BAD_MOMENT, .perf_failed = true, .first_sample = true, .hazards = HAZARD_SHORT_IO },
-	  IN_AUTO_WITHOUT_PERF(UNSEEN_STACK) },
+	  NO_PERF(UNSEEN_STACK) },
 	{ { RUNS, .hazards = HAZARD_REDO }, WITH_PTRACE(PERF) },
 	{ { RUNS }, WITH_PTRACE(INTERRUPT) },
 	{ { RUNS, .hazards = HAZARD_LEADER }, WITH_PTRACE(INTERRUPT) },
@@ -68,9 +65,6 @@ static const struct policy_case {
 	{ { STARVED }, WITH_PTRACE(CHECK_ON_CPU) },
 	{ { STARVED, .on_cpu = FACT_NO }, WITH_PTRACE(REUSE_STOP) },
 	{ { STARVED, .on_cpu = FACT_YES }, WITH_PTRACE(INTERRUPT) },
-	{ { FORKS }, NO_PERF(CHECK_ON_CPU) },
-	{ { FORKS, .on_cpu = FACT_NO }, NO_PERF(NEXT_STACK) },
-	{ { FORKS, .on_sampler_cpu = true }, NO_PERF(INTERRUPT) },
 
 	{ { .blocked = true }, ALWAYS(CHECK_SYSCALL) },
 	{ { .blocked = true, .back_in_wait = true },
