@@ -6,22 +6,29 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "collect/blame_caps.h"
+#include "process/stuck.h"
 #include "symbols/kallsyms.h"
 #include "waits/probe/kernel_stack.h"
 #include "waits/wait_graph.h"
 
-/*
- * The caps on distinct labels in one period.  Past them a label becomes "KIND (others)", so that a
- * server's many locks and files still add up.  Identities have caps of the same size, and then become 0.
- */
-enum { CAP_PER_STACK = 100, MAX_ADMITTED_ENTRIES = 1 << 17 };
-
 #define KERNEL_NAME "[kernel]"
 
-/* A label's hash or an identity that was admitted at a stack.  The entry with value 0 counts the others. */
-struct admitted_value {
-	uint64_t stack, value; /* the key */
-	unsigned count;
+enum {
+	MIN_FULL_CAUSES = 8, /* however full the caps are, this many waiters get all of a blocker's stack */
+	MAX_EXTERNAL_PROCESSES = 1024,
+};
+
+struct external_process {
+	struct external_key {
+		uint64_t pid, start_ticks, name;
+	} key;
+	thread_id id;
+};
+
+struct cmdline_job {
+	pid_t pid;
+	char text[1024];
 };
 
 struct stack_caller {
@@ -34,8 +41,9 @@ struct blame {
 	struct blame_probe probe;
 	struct wait_graph *graph;
 	LIST_HEAD(, blame_thread) threads; /* those that have had a sample */
-	struct table labels, identities;   /* of struct admitted_value */
-	struct table callers;		   /* a cache of struct stack_caller */
+	struct blame_caps caps;
+	struct table callers, externals; /* caches of struct stack_caller and struct external_process */
+	struct omissions noted;
 	struct kallsyms *kallsyms;
 	int64_t tick_us, tick_ns; /* the latest tick, as a time in the run and on the monotonic clock */
 	bool finished;
@@ -51,58 +59,95 @@ struct blame_thread {
 	thread_id id;
 	struct activity own;  /* with no cause, and with no blocker but an external one */
 	activity_id complete; /* as the caller last heard of it */
+
+	/* As a blocker: */
+	unsigned full_causes; /* how many waiters got its stack beyond the caps, at the time below */
+	int64_t full_causes_us;
+	stack_id common_stack; /* the callers that its shortened stacks share */
 };
 
-/* False if the value is new at this stack and there is no room for it. */
-static bool admit(struct table *table, stack_id stack, uint64_t value)
+static void omit(struct blame *blame, enum omission omission)
 {
-	if (table_find(table, &(struct admitted_value){ stack, value }))
-		return true;
-	if (table->count >= MAX_ADMITTED_ENTRIES)
-		return false;
-
-	struct admitted_value *counter = table_put(table, &(struct admitted_value){ stack }, NULL);
-
-	if (counter->count == CAP_PER_STACK)
-		return false;
-	counter->count++;
-	table_put(table, &(struct admitted_value){ stack, value }, NULL);
-	return true;
+	omissions_add(&wait_graph_budget(blame->graph)->omissions, omission);
 }
 
+static void note_omissions(struct blame *blame)
+{
+	unsigned bits = wait_graph_budget(blame->graph)->omissions.bits & ~blame->noted.bits;
+
+	blame->noted.bits |= bits;
+	for (enum omission omission = 0; bits >> omission; omission++)
+		if (bits >> omission & 1)
+			profile_add_note(blame->profile, omission_note(omission));
+}
+
+/* Past the caps a label becomes "KIND (others)", so that a server's many locks and files still add up. */
 static struct resource add_resource(struct blame *blame, stack_id stack, const struct waiter *waiter)
 {
 	const char *label = waiter->label;
+	struct resource resource = { .kind = waiter->kind };
 
 	if (!label)
 		return (struct resource){ 0 };
-	if (admit(&blame->labels, stack, hash_bytes(label, strlen(label)))) {
-		bool identified = waiter->identity && admit(&blame->identities, stack, waiter->identity);
+	if (!blame_caps_admit_label(&blame->caps, stack, label)) {
+		const char *kind = label[0] == '/' ? resource_kind_name(RESOURCE_FILE) : label;
+		AUTO_FREE char *others = xasprintf("%.*s (others)", (int)strcspn(kind, " "), kind);
 
-		return (struct resource){ profile_add_string(blame->profile, label), waiter->kind,
-					  identified ? waiter->identity : 0 };
+		omit(blame, OMITTED_LABELS);
+		resource.label = profile_add_string(blame->profile, others);
+		return resource;
 	}
+	resource.label = profile_add_string(blame->profile, label);
+	if (!waiter->identity || blame_caps_admit_identity(&blame->caps, stack, waiter->identity))
+		resource.identity = waiter->identity;
+	else
+		omit(blame, OMITTED_LABELS);
+	return resource;
+}
 
-	const char *kind = label[0] == '/' ? resource_kind_name(RESOURCE_FILE) : label;
-	AUTO_FREE char *others = xasprintf("%.*s (others)", (int)strcspn(kind, " "), kind);
+static void read_cmdline(void *argument)
+{
+	struct cmdline_job *job = argument;
 
-	return (struct resource){ profile_add_string(blame->profile, others), waiter->kind };
+	task_read_cmdline(job->pid, 0, job->text, sizeof(job->text));
+}
+
+/* 0 if the process has none, or does not answer. */
+static string_id add_cmdline(struct profile *profile, pid_t pid)
+{
+	struct cmdline_job *job = xmemdup(&(struct cmdline_job){ pid }, sizeof(*job));
+
+	if (!stuck_run(pid, STUCK_MEMORY, read_cmdline, free, job))
+		return 0;
+
+	string_id cmdline = profile_add_string(profile, job->text);
+
+	free(job);
+	return cmdline;
 }
 
 /* Adds a thread entry that represents a whole process outside the run.  0 if the process has gone. */
-static thread_id add_external_process(struct profile *profile, pid_t pid)
+static thread_id add_external_process(struct blame *blame, pid_t pid)
 {
 	uint32_t serial = profile_external_serial((uint32_t)pid);
 	struct task_stat stat;
 
 	if (!pid || !task_read_stat(pid, 0, &stat))
 		return 0;
+	if (blame->externals.count > MAX_EXTERNAL_PROCESSES)
+		table_clear(&blame->externals);
 
-	string_id name = profile_add_string(profile, stat.name);
+	string_id name = profile_add_string(blame->profile, stat.name);
+	struct external_process *process = table_put(
+		&blame->externals, &(struct external_key){ (uint64_t)pid, stat.start_ticks, name }, NULL);
 
-	return profile_add_thread(profile,
-				  &(struct thread){ serial, serial, (uint32_t)pid, (uint32_t)pid,
-						    .name = name, .process_name = name, .cmdline = name });
+	if (!process->id)
+		process->id = profile_add_thread(
+			blame->profile,
+			&(struct thread){ serial, serial, (uint32_t)pid, (uint32_t)pid, .name = name,
+					  .process_name = name,
+					  .cmdline = add_cmdline(blame->profile, pid) ?: name });
+	return process->id;
 }
 
 static enum blocker_link link_of(const struct waiter *waiter)
@@ -113,23 +158,78 @@ static enum blocker_link link_of(const struct waiter *waiter)
 static void update_resource(struct blame *blame, struct blame_thread *thread)
 {
 	thread->own.resource = add_resource(blame, thread->own.stack, &thread->waiter);
-	thread->own.blocker = add_external_process(blame->profile, thread->waiter.external_pid);
+	thread->own.blocker = add_external_process(blame, thread->waiter.external_pid);
 	thread->own.link = thread->own.blocker ? link_of(&thread->waiter) : LINK_UNSTATED;
+}
+
+/* A stack is newer than its callers, so its id is higher. */
+static stack_id common_callers(const struct profile *profile, stack_id a, stack_id b)
+{
+	while (a != b) {
+		stack_id *deeper = a > b ? &a : &b;
+
+		*deeper = profile_stack(profile, *deeper)->caller;
+	}
+	return a;
+}
+
+static bool take_full_cause(const struct blame *blame, struct blame_thread *blocker)
+{
+	if (blocker->full_causes_us != blame->tick_us)
+		blocker->full_causes = 0;
+	blocker->full_causes_us = blame->tick_us;
+	return blocker->full_causes++ < MIN_FULL_CAUSES;
+}
+
+/* What the thread at the end of a chain does.  Only a runnable thread has countless stacks. */
+static struct activity capped_cause(struct blame *blame, const struct blame_thread *waiter,
+				    struct blame_thread *blocker)
+{
+	struct activity cause = blocker->own;
+
+	if (!blocker->waiter.thread.running ||
+	    blame_caps_admit_cause(&blame->caps, waiter->id, cause.stack) || take_full_cause(blame, blocker))
+		return cause;
+	omit(blame, OMITTED_CAUSE_FRAMES);
+	blocker->common_stack =
+		common_callers(blame->profile, blocker->common_stack ?: cause.stack, cause.stack);
+	return (struct activity){ profile_add_marker(blame->profile, blocker->common_stack, MARKER_OTHER),
+				  cause.state };
+}
+
+/* Past the cap, one entry stands for all the blockers of a name. */
+static thread_id capped_blocker(struct blame *blame, const struct blame_thread *waiter,
+				struct blame_thread *blocker)
+{
+	if (blame_caps_admit_blocker(&blame->caps, waiter->id, blocker->id) ||
+	    take_full_cause(blame, blocker))
+		return blocker->id;
+
+	const struct thread *entry = profile_thread(blame->profile, blocker->id);
+
+	omit(blame, OMITTED_BLOCKER_IDS);
+	return profile_add_thread(blame->profile, &(struct thread){ .name = entry->name,
+								    .process_name = entry->process_name,
+								    .cmdline = entry->cmdline,
+								    .flags = THREAD_MERGED });
 }
 
 /* Builds the thread's complete activity, starting from the far end of its chain of blockers. */
 static void update_chain(struct blame *blame, struct blame_thread *thread)
 {
 	struct waiter *chain[WAIT_GRAPH_MAX_CHAIN];
-	const struct blame_thread *blocker = NULL;
+	size_t count = wait_graph_chain(&thread->waiter, chain);
+	struct blame_thread *blocker = NULL;
 	activity_id complete = 0;
 
-	for (size_t i = wait_graph_chain(&thread->waiter, chain); i-- > 0;) {
-		const struct blame_thread *member = chain[i]->owner;
-		struct activity activity = member->own;
+	if (count == WAIT_GRAPH_MAX_CHAIN && chain[count - 1]->blocker && !chain[count - 1]->cycle)
+		omit(blame, OMITTED_CHAIN_END);
+	for (size_t i = count; i-- > 0;) {
+		struct blame_thread *member = chain[i]->owner;
+		struct activity activity = i && !blocker ? capped_cause(blame, thread, member) : member->own;
 
 		if (blocker) {
-			activity.blocker = blocker->id;
+			activity.blocker = capped_blocker(blame, thread, blocker);
 			activity.link = link_of(chain[i]);
 			activity.cause = wait_graph_knows_cause(chain[i]) ? complete : 0;
 		}
@@ -182,8 +282,8 @@ struct blame *blame_create(struct profile *profile, bool resources, bool kernel)
 	*blame = (struct blame){ .profile = profile, .probe = { resources, kernel } };
 	owner_poll_init(&blame->probe.owners);
 	blame->graph = wait_graph_create(&blame->probe.owners);
-	table_init(&blame->labels, offsetof(struct admitted_value, count), sizeof(struct admitted_value));
-	table_init(&blame->identities, offsetof(struct admitted_value, count), sizeof(struct admitted_value));
+	blame_caps_init(&blame->caps);
+	table_init(&blame->externals, sizeof(struct external_key), sizeof(struct external_process));
 	table_init(&blame->callers, sizeof(stack_id), sizeof(struct stack_caller));
 	return blame;
 }
@@ -195,11 +295,16 @@ void blame_destroy(struct blame *blame)
 	array_deinit(&blame->changes);
 	kallsyms_destroy(blame->kallsyms);
 	table_deinit(&blame->callers);
-	table_deinit(&blame->identities);
-	table_deinit(&blame->labels);
+	table_deinit(&blame->externals);
+	blame_caps_deinit(&blame->caps);
 	wait_graph_destroy(blame->graph);
 	owner_poll_deinit(&blame->probe.owners);
 	free(blame);
+}
+
+void blame_prepare_dump(struct blame *blame)
+{
+	lookup_budget_enlarge(wait_graph_budget(blame->graph));
 }
 
 struct blame_probe *blame_get_probe(struct blame *blame)
@@ -296,7 +401,9 @@ void blame_observe_stack(struct blame_thread *thread, const struct sample *sampl
 	struct wait_sample_stack stack = { .source = source_of(sample),
 					   .running =
 						   sample->snapshot && sample->timing.state == SAMPLE_RUNNING,
-					   .same_wait = sample->timing.same_wait };
+					   .same_wait = sample->timing.same_wait,
+					   .time_ns = sample->timing.time_ns,
+					   .timeslices = sample->timing.times.timeslices };
 
 	if (sample->snapshot)
 		stack.held = owner_poll_held(sample->snapshot);
@@ -324,6 +431,8 @@ bool blame_observe(struct blame_thread *thread, thread_id id, activity_id plain,
 
 	if (data && data->bytes[data->wait_size])
 		thread->own.kernel_stack = parse_kernel_stack(profile, data->bytes + data->wait_size);
+	if (data && data->only_wait_channel)
+		omit(blame, OMITTED_KERNEL_STACKS);
 	if (sample.probed && sample.probed->kind == PROBED_FUTEX)
 		sample.caller = caller_at(blame, thread->own.stack);
 	wait_graph_observe(blame->graph, &thread->waiter, &sample);
@@ -347,6 +456,7 @@ const blame_change_list *blame_settle_tick(struct blame *blame, int64_t tick_us,
 	array_each(waiter, &changes->chains)
 		update_chain(blame, (*waiter)->owner);
 	update_deadlocks(blame, &changes->deadlocks);
+	note_omissions(blame);
 	return &blame->changes;
 }
 
@@ -354,11 +464,12 @@ void blame_begin_period(struct blame *blame)
 {
 	struct blame_thread *thread;
 
-	table_clear(&blame->labels);
-	table_clear(&blame->identities);
-	LIST_FOREACH(thread, &blame->threads, in_threads)
+	blame_caps_clear(&blame->caps);
+	LIST_FOREACH(thread, &blame->threads, in_threads) {
+		thread->common_stack = 0;
 		if (thread->own.resource.label)
 			wait_graph_touch(blame->graph, &thread->waiter);
+	}
 }
 
 void blame_renumber(struct blame *blame, struct copier *copier)
@@ -374,7 +485,8 @@ void blame_renumber(struct blame *blame, struct copier *copier)
 		copier_renumber(copier, ENTRY_STRING, &thread->own.resource.label);
 		copier_renumber(copier, ENTRY_THREAD, &thread->own.blocker);
 	}
-	/* The cache and the caps are keyed by the old stack ids. */
+	/* The caches and the caps hold the old ids. */
+	table_clear(&blame->externals);
 	table_clear(&blame->callers);
 	blame_begin_period(blame);
 }
@@ -387,6 +499,7 @@ bool blame_in_haste(const struct blame *blame)
 void blame_finish(struct blame *blame)
 {
 	update_deadlocks(blame, wait_graph_finish(blame->graph));
+	note_omissions(blame);
 	blame->finished = true;
 }
 
@@ -401,8 +514,11 @@ stack_id blame_kernel_stack(struct blame *blame, const uint64_t *addresses, size
 		if (addresses[i] >= (uint64_t)PERF_CONTEXT_MAX)
 			continue;
 		/* A return address may lie just past its function. */
-		functions[named] = kallsyms_find(blame->kallsyms, addresses[i] - (named > 0)) ?: KERNEL_NAME;
-		named++;
+		const char *function = kallsyms_find(blame->kallsyms, addresses[i] - (named > 0));
+
+		if (!function)
+			omit(blame, OMITTED_KERNEL_NAMES);
+		functions[named++] = function ?: KERNEL_NAME;
 	}
 	return add_kernel_stack(blame->profile, functions, named);
 }

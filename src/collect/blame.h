@@ -29,6 +29,9 @@ struct blame *blame_create(struct profile *profile, bool resources, bool kernel)
 /* All threads must have been destroyed.  Accepts NULL. */
 void blame_destroy(struct blame *blame);
 
+/* For a run that has one tick in which to look everything up.  Call it before the first sample. */
+void blame_prepare_dump(struct blame *blame);
+
 /* The part that the sampler thread may use.  Any thread may ask for it. */
 struct blame_probe *blame_get_probe(struct blame *blame);
 

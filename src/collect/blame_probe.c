@@ -10,11 +10,12 @@ struct probe_data *blame_probe_wait(struct blame_probe *probe, const struct snap
 {
 	AUTO_FREE struct probed_wait *wait = NULL;
 	char kernel_stack[KERNEL_STACK_TEXT_SIZE];
+	bool only_wait_channel = false;
 
 	kernel_stack[0] = '\0';
 	/* The kernel stack of an interrupted thread shows the ptrace stop, not the wait. */
 	if (probe->kernel && snapshot->origin == SNAPSHOT_BLOCKED)
-		kernel_stack_read(snapshot->pid, snapshot->tid, kernel_stack);
+		only_wait_channel = !kernel_stack_read(snapshot->pid, snapshot->tid, kernel_stack);
 	if (probe->resources)
 		wait = probe_wait(snapshot);
 	if (!wait && !kernel_stack[0])
@@ -25,7 +26,7 @@ struct probe_data *blame_probe_wait(struct blame_probe *probe, const struct snap
 	size_t wait_size = wait ? wait->size : 0, text_size = strlen(kernel_stack) + 1;
 	struct probe_data *data = xmalloc(sizeof(*data) + wait_size + text_size);
 
-	data->wait_size = wait_size;
+	*data = (struct probe_data){ wait_size, only_wait_channel };
 	if (wait)
 		memcpy(data->bytes, wait, wait_size);
 	memcpy(data->bytes + wait_size, kernel_stack, text_size);

@@ -16,7 +16,8 @@ struct blame_probe {
 /* `bytes` holds a struct probed_wait of `wait_size` bytes, which may be 0, then the kernel stack's text. */
 struct probe_data {
 	size_t wait_size;
-	char bytes[];
+	bool only_wait_channel; /* the kernel stack may not be read */
+	_Alignas(struct probed_wait) char bytes[];
 };
 
 /* Reads a blocked thread's resource and kernel stack, for blame_observe.  The caller frees the result. */

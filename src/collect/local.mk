@@ -1,4 +1,5 @@
 libwprof_a_SOURCES += \
+	src/collect/blame_caps.c src/collect/blame_caps.h \
 	src/collect/blame.c src/collect/blame.h src/collect/blame_probe.c src/collect/blame_probe.h \
 	src/collect/collector.c src/collect/collector.h src/collect/config.h src/collect/hooks.c \
 	src/collect/hooks.h src/collect/reconcile.c src/collect/reconcile.h src/collect/run_stats.c \

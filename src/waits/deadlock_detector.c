@@ -54,12 +54,21 @@ static struct waiter *indefinite_blocker(const struct waiter *waiter)
 	return waiter->indefinite ? waiter->blocker : NULL;
 }
 
-static bool leads_to_itself(const struct waiter *waiter)
+static bool leads_to_itself(struct deadlock_detector *detector, const struct waiter *waiter)
 {
 	const struct waiter *at = indefinite_blocker(waiter);
+	const struct waiter *landmark = waiter;
 
-	for (size_t steps = 1; at && at != waiter && !at->cycle && steps < MAX_CYCLE_MEMBERS; steps++)
+	for (size_t steps = 1; at && at != landmark && at != waiter && !at->cycle; steps++) {
+		if (steps == MAX_CYCLE_MEMBERS) {
+			omissions_add(detector->omissions, OMITTED_LONG_CYCLE);
+			return false;
+		}
+		/* Brent's method ends a walk into a cycle that the waiter is no part of. */
+		if (!(steps & (steps - 1)))
+			landmark = at;
 		at = indefinite_blocker(at);
+	}
 	return at == waiter;
 }
 
@@ -94,7 +103,7 @@ static struct wait_cycle *resume_broken(struct deadlock_detector *detector, stru
 
 void deadlock_detector_search(struct deadlock_detector *detector, struct waiter *waiter, int64_t now_ns)
 {
-	if (waiter->cycle || !leads_to_itself(waiter))
+	if (waiter->cycle || !leads_to_itself(detector, waiter))
 		return;
 
 	struct wait_cycle *cycle = xmalloc(sizeof(*cycle));
@@ -258,6 +267,8 @@ static void review(struct deadlock_detector *detector, struct wait_cycle *cycle,
 
 	if (verdict != CYCLE_UNREADABLE)
 		cycle->confirmed = verdict == CYCLE_HOLDS;
+	else if (!cycle->confirmed && (run_ended || now_ns - cycle->found_ns >= MIN_DURATION_NS))
+		omissions_add(detector->omissions, OMITTED_UNCHECKED_CYCLE);
 	if (!cycle->confirmed)
 		cycle->next_check_ns = now_ns + RETRY_NS + (now_ns - cycle->found_ns) / 2;
 	else if (run_ended || now_ns - cycle->found_ns >= MIN_DURATION_NS)

@@ -30,6 +30,7 @@ struct deadlock_changes {
 
 struct deadlock_detector {
 	struct deadlock_changes *changes; /* set by the caller; the functions below append to it */
+	struct omissions *omissions;	  /* likewise */
 	int64_t tick_ns;		  /* set by the caller: when the latest samples were taken */
 	wait_cycle_list intact, broken;	  /* the broken ones have been reported, and may form again */
 };

@@ -11,21 +11,36 @@
 #include "process/proc.h"
 #include "process/stuck.h"
 
-enum { MAX_SCANNED_FDS = 1 << 16 };
+enum { MAX_SCANNED_FDS = 1 << 16, MAX_KNOWN_FILES = 4096, ALL_FDS = -1 };
 
 struct fd_scan {
 	uint64_t pid;
-	open_fd_list open_fds; /* sorted by descriptor */
+	open_fd_list open_fds;
 	struct rate_limit limit;
 };
 
 struct fd_index_entry {
 	struct endpoint endpoint;
 	open_fd_list open_fds;
+	uint64_t replacement; /* the last that removed a process from it, which may have many descriptors here
+			       */
+};
+
+struct known_file {
+	struct known_file_key {
+		uint64_t process_serial, fd;
+	} key;
+	uint64_t path_hash; /* 0 if the descriptor has no path */
+	struct open_fd open_fd;
+	struct rate_limit limit;
 };
 
 struct fd_scan_job {
 	pid_t pid, tid;
+	int fd; /* or ALL_FDS */
+
+	uint64_t path_hash; /* of the last descriptor that has a path */
+	bool truncated;
 	open_fd_list open_fds;
 	int64_t cpu_ns; /* used by the thread that ran the job */
 };
@@ -35,12 +50,14 @@ void fd_index_init(struct fd_index *fds, struct lookup_budget *budget, const str
 	*fds = (struct fd_index){ .budget = budget, .registry = registry };
 	table_init(&fds->scans, sizeof(uint64_t), sizeof(struct fd_scan));
 	table_init(&fds->endpoints, sizeof(struct endpoint), sizeof(struct fd_index_entry));
+	table_init(&fds->files, sizeof(struct known_file_key), sizeof(struct known_file));
 }
 
 void fd_index_deinit(struct fd_index *fds)
 {
 	table_deinit(&fds->scans);
 	table_deinit(&fds->endpoints);
+	table_deinit(&fds->files);
 }
 
 static uint64_t hash_path(const char *path)
@@ -96,7 +113,7 @@ static void add_descriptor(struct fd_scan_job *job, int directory_fd, int fd)
 	} else if (symlink.kind == SYMLINK_PIPE) {
 		add_pipe(job, directory_fd, name, open_fd);
 	} else if (symlink.kind == SYMLINK_PATH) {
-		open_fd.path_hash = hash_path(text);
+		job->path_hash = hash_path(text);
 		add_path(job, directory_fd, name, open_fd);
 	}
 }
@@ -110,8 +127,10 @@ static void run_scan(void *argument)
 
 	if (directory_fd < 0)
 		return;
-	array_push(&fds, 0); /* proc_list_ids leaves out 0 */
-	proc_list_ids(directory_fd, 0, &fds);
+	array_push(&fds, MAX(job->fd, 0)); /* proc_list_ids leaves out 0 */
+	if (job->fd == ALL_FDS)
+		proc_list_ids(directory_fd, 0, &fds);
+	job->truncated = fds.count > MAX_SCANNED_FDS;
 	for (size_t i = 0; i < MIN(fds.count, MAX_SCANNED_FDS); i++)
 		add_descriptor(job, directory_fd, fds.items[i]);
 	array_deinit(&fds);
@@ -130,8 +149,9 @@ static void unindex(struct fd_index *fds, const struct open_fd *open_fd)
 {
 	struct fd_index_entry *entry = table_find(&fds->endpoints, &open_fd->endpoint);
 
-	if (!entry)
+	if (!entry || entry->replacement == fds->replacements)
 		return;
+	entry->replacement = fds->replacements;
 	for (size_t i = entry->open_fds.count; i-- > 0;)
 		if (entry->open_fds.items[i].pid == open_fd->pid)
 			array_swap_out(&entry->open_fds, i);
@@ -143,6 +163,7 @@ static void unindex(struct fd_index *fds, const struct open_fd *open_fd)
 
 static void replace_open_fds(struct fd_index *fds, struct fd_scan *scan, open_fd_list open_fds)
 {
+	fds->replacements++;
 	array_each(open_fd, &scan->open_fds)
 		unindex(fds, open_fd);
 	array_deinit(&scan->open_fds);
@@ -165,29 +186,51 @@ void fd_index_forget(struct fd_index *fds, pid_t pid)
 	table_remove(&fds->scans, &key);
 }
 
-static struct fd_scan *scan_of(struct fd_index *fds, const struct registry_process *process)
+/* Ends the look-up that `limit` has begun.  Returns the finished job, or NULL if it got stuck. */
+static struct fd_scan_job *scan_process(struct fd_index *fds, const struct registry_thread *thread, int fd,
+					struct rate_limit *limit)
 {
-	return table_put(&fds->scans, &(uint64_t){ (uint64_t)process->pid }, NULL);
-}
-
-static void rescan_if_due(struct fd_index *fds, const struct registry_process *process, int64_t since_ns)
-{
-	struct fd_scan *scan = scan_of(fds, process);
-
-	if (!rate_limit_begin(&scan->limit, fds->budget, since_ns))
-		return;
-
 	int64_t start_ns = clock_now_ns();
 	struct fd_scan_job *job = xmalloc(sizeof(*job));
 
-	*job = (struct fd_scan_job){ .pid = process->pid, .tid = process->threads.items[0]->tid };
-	if (!stuck_run(process->pid, STUCK_OPEN_FILES, run_scan, discard_scan, job)) {
-		rate_limit_end(&scan->limit, fds->budget, clock_now_ns() - start_ns);
-		return;
+	*job = (struct fd_scan_job){ thread->pid, thread->tid, fd };
+	if (!stuck_run(thread->pid, STUCK_OPEN_FILES, run_scan, discard_scan, job)) {
+		omissions_add(&fds->budget->omissions, OMITTED_STUCK_DESCRIPTORS);
+		rate_limit_end(limit, fds->budget, clock_now_ns() - start_ns);
+		return NULL;
 	}
-	replace_open_fds(fds, scan, job->open_fds);
-	rate_limit_end(&scan->limit, fds->budget, job->cpu_ns);
-	free(job);
+	if (job->truncated)
+		omissions_add(&fds->budget->omissions, OMITTED_MANY_DESCRIPTORS);
+	rate_limit_end(limit, fds->budget, job->cpu_ns);
+	return job;
+}
+
+static void rescan_if_due(struct fd_index *fds, const struct registry_process *process, int64_t since_ns,
+			  enum lookup_kind kind)
+{
+	struct fd_scan *scan = table_put(&fds->scans, &(uint64_t){ (uint64_t)process->pid }, NULL);
+
+	scan->limit.kind = kind;
+	if (!rate_limit_begin(&scan->limit, fds->budget, since_ns))
+		return;
+
+	AUTO_FREE struct fd_scan_job *job =
+		scan_process(fds, process->threads.items[0], ALL_FDS, &scan->limit);
+
+	if (job)
+		replace_open_fds(fds, scan, job->open_fds);
+}
+
+void fd_index_prefer(struct fd_index *fds, const struct registry_process *process, int64_t since_ns)
+{
+	rescan_if_due(fds, process, since_ns, LOOKUP_LIKELY_SCAN);
+}
+
+bool fd_index_has_scanned(const struct fd_index *fds, pid_t pid, int64_t since_ns)
+{
+	const struct fd_scan *scan = table_find(&fds->scans, &(uint64_t){ (uint64_t)pid });
+
+	return scan && scan->limit.last_ns >= since_ns;
 }
 
 /* Rescans the processes that are due.  If the budget runs out, the next sweep continues from there. */
@@ -199,10 +242,15 @@ static void sweep(struct fd_index *fds, int64_t since_ns)
 		return;
 	fds->swept_ns = fds->budget->now_ns;
 	fds->swept_for_ns = since_ns;
-	for (uint32_t left = processes->count; left > 0 && fds->budget->bucket.tokens_ns > 0; left--) {
-		const struct registry_pid_entry *entry = table_at(processes, fds->next++ % processes->count);
+	for (uint32_t left = processes->count; left > 0; left--, fds->next++) {
+		const struct registry_pid_entry *entry = table_at(processes, fds->next % processes->count);
 
-		rescan_if_due(fds, entry->process, since_ns);
+		if (!lookup_budget_allows(fds->budget, LOOKUP_BLIND_SCAN) &&
+		    !fd_index_has_scanned(fds, entry->process->pid, since_ns)) {
+			omissions_add(&fds->budget->omissions, OMITTED_FOR_BUDGET);
+			return;
+		}
+		rescan_if_due(fds, entry->process, since_ns, LOOKUP_BLIND_SCAN);
 	}
 }
 
@@ -217,30 +265,25 @@ const open_fd_list *fd_index_holders(struct fd_index *fds, struct endpoint endpo
 	return entry ? &entry->open_fds : &none;
 }
 
-static int compare_descriptors(const void *left, const void *right)
-{
-	const struct open_fd *a = left, *b = right;
-
-	return (a->fd > b->fd) - (a->fd < b->fd);
-}
-
-static const struct open_fd *find_path(const struct fd_scan *scan, int fd, const char *path)
-{
-	if (!scan->open_fds.count)
-		return NULL;
-
-	const struct open_fd *open_fd = bsearch(&(struct open_fd){ .fd = fd }, scan->open_fds.items,
-						scan->open_fds.count, sizeof(*open_fd), compare_descriptors);
-
-	return open_fd && open_fd->path_hash == hash_path(path) ? open_fd : NULL;
-}
-
 const struct open_fd *fd_index_identify(struct fd_index *fds, const struct thread_wait *wait, int fd,
 					const char *path)
 {
-	const struct registry_process *process = wait->thread->process;
-	bool known = find_path(scan_of(fds, process), fd, path);
+	struct known_file_key key = { wait->thread->process->serial, (uint64_t)fd };
+	uint64_t path_hash = hash_path(path);
 
-	rescan_if_due(fds, process, known ? 0 : wait->since_ns);
-	return find_path(scan_of(fds, process), fd, path);
+	if (fds->files.count > MAX_KNOWN_FILES)
+		table_clear(&fds->files);
+
+	struct known_file *file = table_put(&fds->files, &key, NULL);
+
+	if (rate_limit_begin(&file->limit, fds->budget, file->path_hash == path_hash ? 0 : wait->since_ns)) {
+		struct fd_scan_job *job = scan_process(fds, wait->thread, fd, &file->limit);
+
+		file->path_hash = job && job->open_fds.count ? job->path_hash : 0;
+		if (file->path_hash)
+			file->open_fd = job->open_fds.items[0];
+		if (job)
+			discard_scan(job);
+	}
+	return file->path_hash == path_hash ? &file->open_fd : NULL;
 }

@@ -18,6 +18,7 @@ struct known_endpoint {
 	struct endpoint endpoint;
 	int64_t since_ns; /* when it was first seen */
 	pid_t last_waiter;
+	bool connection;
 	uint64_t acceptor; /* the listener that a socket came from, or 0 */
 };
 
@@ -84,8 +85,10 @@ static struct known_endpoint *get_endpoint(struct fd_waits *waits, struct endpoi
 {
 	bool added;
 
-	if (waits->endpoints.count > MAX_ENDPOINTS)
+	if (waits->endpoints.count > MAX_ENDPOINTS) {
+		omissions_add(&waits->fds->budget->omissions, OMITTED_LAST_WAITERS);
 		table_clear(&waits->endpoints);
+	}
 
 	struct known_endpoint *known = table_put(&waits->endpoints, &endpoint, &added);
 
@@ -127,13 +130,19 @@ static void describe_socket(const struct fd_survey *survey, struct wait_member *
 	member->identity = facts.kind == RESOURCE_LISTENER ? descriptor_identity(member->near) : 0;
 	member->far.inode = facts.peer ?: facts.acceptor;
 	member->listening = facts.listening;
-	if (facts.peer && facts.acceptor)
-		get_endpoint(survey->waits, member->far)->acceptor = facts.acceptor;
+	if (!facts.peer)
+		return;
+
+	struct known_endpoint *far = get_endpoint(survey->waits, member->far);
+
+	far->connection = true;
+	far->acceptor = facts.acceptor ?: far->acceptor;
 }
 
 /*
- * Whether `a` is the likelier blocker.  Another process beats the waiter's own, then the busier thread
- * wins, and then the younger process, since a child inherits ends that its parent no longer uses.
+ * Whether `a` is the likelier blocker.  Another process beats the waiter's own, and a thread that neither
+ * accepts nor reaps one that does.  Then the busier wins, and then the younger process, since a child
+ * inherits ends that its parent no longer uses.
  */
 static bool is_likelier(const struct fd_survey *survey, const struct registry_thread *a,
 			const struct registry_thread *b)
@@ -144,6 +153,8 @@ static bool is_likelier(const struct fd_survey *survey, const struct registry_th
 
 	if ((a->process == own) != (b->process == own))
 		return b->process == own;
+	if ((a->role == SERVER_ROLE_OTHER) != (b->role == SERVER_ROLE_OTHER))
+		return a->role == SERVER_ROLE_OTHER;
 	return busy_score != other ? busy_score > other : registry_is_younger(a->process, b->process);
 }
 
@@ -158,22 +169,15 @@ static struct registry_thread *last_waiter_on(const struct fd_survey *survey, st
 }
 
 /*
- * Which thread of a process serves a connection: the one that accepted it, unless that is accepting again.
- * Otherwise the busiest, or the second busiest if the busiest only accepts.
+ * Which thread of a process serves a connection: the one that accepted it, unless that is accepting again;
+ * or else its only worker.  NULL among several, since being busy says nothing about whom a thread serves.
  */
 static struct registry_thread *server_in(const struct fd_survey *survey, struct registry_process *process,
 					 struct registry_thread *acceptor)
 {
 	if (acceptor && acceptor->process == process && acceptor->role != SERVER_ROLE_ACCEPTING)
 		return acceptor;
-
-	int64_t at_ns = now_ns(survey->waits);
-	struct registry_thread *busiest = registry_busiest(process, survey->wait->thread, at_ns);
-	struct registry_thread *next = busiest && busiest->role == SERVER_ROLE_ACCEPTING ?
-					       registry_busiest(process, busiest, at_ns) :
-					       NULL;
-
-	return next && next != survey->wait->thread ? next : busiest;
+	return registry_sole_worker(process, survey->wait->thread);
 }
 
 static bool holds(const open_fd_list *open_fds, pid_t pid)
@@ -182,6 +186,16 @@ static bool holds(const open_fd_list *open_fds, pid_t pid)
 		if (open_fd->pid == pid)
 			return true;
 	return false;
+}
+
+/* Whether nothing but how busy they are tells which of two holders of a connection serves it. */
+static bool are_rivals(const struct fd_survey *survey, const struct registry_thread *a,
+		       const struct registry_thread *b)
+{
+	const struct registry_process *own = survey->wait->thread->process;
+
+	return a->process != b->process && a->process != own && b->process != own &&
+	       a->role == SERVER_ROLE_OTHER && b->role == SERVER_ROLE_OTHER;
 }
 
 static struct registry_thread *guess_thread_at(const struct fd_survey *survey, struct endpoint endpoint)
@@ -196,6 +210,7 @@ static struct registry_thread *guess_thread_at(const struct fd_survey *survey, s
 	struct registry_thread *acceptor =
 		last_waiter_on(survey, (struct endpoint){ .inode = known.acceptor });
 	const open_fd_list *open_fds = fd_index_holders(fds, endpoint, known.since_ns);
+	const struct registry_process *own = survey->wait->thread->process;
 	/* If the waiter holds this end too (make's job server), skip holders that wait for a child. */
 	bool shared = holds(open_fds, survey->wait->thread->pid);
 
@@ -204,11 +219,16 @@ static struct registry_thread *guess_thread_at(const struct fd_survey *survey, s
 		if (endpoint.device && open_fd->pid == survey->wait->thread->pid)
 			continue;
 
-		struct registry_thread *thread =
-			server_in(survey, registry_find_process(fds->registry, open_fd->pid), acceptor);
+		struct registry_process *process = registry_find_process(fds->registry, open_fd->pid);
+		struct registry_thread *thread = server_in(survey, process, acceptor);
 
+		if (!thread && process != own)
+			return NULL;
 		if (!thread || (shared && thread->role == SERVER_ROLE_REAPING))
 			continue;
+		/* Any holder of a pipe or a listener may serve it, but a connection has one server. */
+		if (best && known.connection && are_rivals(survey, thread, best))
+			return NULL;
 		if (!best || is_likelier(survey, thread, best))
 			best = thread;
 	}

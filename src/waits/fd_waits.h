@@ -2,7 +2,7 @@
 /*
  * Resolves waits on descriptors: their labels, and the thread at the other end of a pipe or a socket.  The
  * kernel knows which processes hold that end, but not which thread will serve it.  So the blocker is always
- * inferred: it is the thread last seen waiting on that end, or else the busiest.
+ * inferred: it is the thread last seen waiting on that end, or else the only one that can be.
  */
 #pragma once
 

@@ -17,6 +17,9 @@ struct locked_file {
 	struct endpoint file;
 	file_lock_list locks, earlier;
 	int64_t read_ns, earlier_ns;
+	int64_t changed_ns, earlier_changed_ns; /* of the first reading with these holders */
+	int64_t first_read_ns;
+	size_t open_count; /* how many descriptors the last reading looked at */
 	struct rate_limit limit;
 };
 
@@ -123,13 +126,19 @@ static void read_locks(struct locked_file *file, struct fd_index *fds, const ope
 
 	file->earlier = file->locks;
 	file->earlier_ns = file->read_ns;
+	file->earlier_changed_ns = file->changed_ns;
 	file->locks = spare;
 	file->locks.count = 0;
+	file->open_count = open_fds->count;
 	file->read_ns = budget->now_ns;
 	array_each(open_fd, open_fds)
 		add_locks_of(open_fd, fds->registry, &file->locks);
-	if (file->earlier_ns && holders_differ(file))
-		lookup_budget_hasten(budget);
+	if (!file->earlier_ns)
+		file->changed_ns = file->first_read_ns = file->read_ns;
+	if (!file->earlier_ns || !holders_differ(file))
+		return;
+	file->changed_ns = file->read_ns;
+	lookup_budget_hasten(budget);
 }
 
 /* The locks at a tick between two readings.  NULL if the readings differ and neither is close to it. */
@@ -142,7 +151,7 @@ static const file_lock_list *locks_at_tick(const struct locked_file *file, int64
 
 /* The sampled processes' locks on a file.  They change without notice, so read them as often as possible. */
 static const file_lock_list *locks_in_run(struct file_locks *locks, struct endpoint endpoint,
-					  int64_t since_ns)
+					  int64_t since_ns, struct lock_holder *holder)
 {
 	struct fd_index *fds = locks->fds;
 
@@ -154,6 +163,9 @@ static const file_lock_list *locks_in_run(struct file_locks *locks, struct endpo
 	struct lookup_budget *budget = fds->budget;
 	int64_t tick_ns = budget->tick_ns;
 
+	/* A reading that found no lock may only have come before the scan of the holder. */
+	if (!file->locks.count && open_fds->count > file->open_count)
+		file->read_ns = file->limit.last_ns = 0;
 	file->limit.eager = budget->now_ns < budget->haste_until_ns;
 	/* When the collector handles several ticks in a row, one reading serves them all. */
 	if (file->read_ns < tick_ns + TICK_TOLERANCE_NS &&
@@ -161,8 +173,15 @@ static const file_lock_list *locks_in_run(struct file_locks *locks, struct endpo
 		read_locks(file, fds, open_fds);
 		rate_limit_end(&file->limit, budget, 0);
 	}
-	return file->read_ns >= MIN(since_ns, tick_ns - TICK_TOLERANCE_NS) ? locks_at_tick(file, tick_ns) :
-									     NULL;
+	if (file->read_ns < MIN(since_ns, tick_ns - TICK_TOLERANCE_NS))
+		return NULL;
+
+	const file_lock_list *list = locks_at_tick(file, tick_ns);
+
+	holder->read_ns = list == &file->earlier ? file->earlier_ns : file->read_ns;
+	holder->first_ns = list == &file->earlier ? file->earlier_changed_ns : file->changed_ns;
+	holder->took_over = holder->first_ns != file->first_read_ns;
+	return list;
 }
 
 /*
@@ -177,6 +196,8 @@ static const file_lock_list *locks_system_wide(struct file_locks *locks, int64_t
 		int64_t start_ns = clock_now_ns();
 		AUTO_FREE char *text = proc_read_all(getpid(), 0, "../locks");
 
+		if (!text)
+			omissions_add(&budget->omissions, OMITTED_SYSTEM_LOCKS);
 		locks->system_wide.count = 0;
 		file_locks_parse(text, &locks->system_wide);
 		rate_limit_end(&locks->system_wide_limit, budget, (clock_now_ns() - start_ns) / 2);
@@ -227,20 +248,41 @@ static bool has_been_granted(const file_lock_list *list, const struct open_fd *w
 	return false;
 }
 
-pid_t file_locks_holder(struct file_locks *locks, struct open_fd waiter, const struct lock_range *wanted,
-			int64_t since_ns)
+/*
+ * Whether to believe /proc/locks about a sampled process, whose `fdinfo` has shown no such lock.  It may
+ * only have been out of the scans' reach so far, and if it has slept since, it cannot have unlocked.
+ */
+static bool still_holds(struct file_locks *locks, const struct registry_process *process, int64_t since_ns)
 {
-	const file_lock_list *list = locks_in_run(locks, waiter.endpoint, since_ns);
+	if (fd_index_has_scanned(locks->fds, process->pid, since_ns))
+		return false;
+	if (registry_has_slept_since(process, locks->system_wide_limit.last_ns))
+		return true;
+	fd_index_prefer(locks->fds, process, since_ns);
+	return false;
+}
 
-	if (!list)
-		return 0;
+struct lock_holder file_locks_holder(struct file_locks *locks, struct open_fd waiter,
+				     const struct lock_range *wanted, int64_t since_ns)
+{
+	const struct registry *registry = locks->fds->registry;
+	struct lock_holder holder = { 0 };
 
-	pid_t holder = find_holder(list, &waiter, wanted);
+	/* In a deadlock, each holder is a waiter too. */
+	fd_index_prefer(locks->fds, registry_find_process(registry, waiter.pid), since_ns);
 
-	if (holder || has_been_granted(list, &waiter))
+	const file_lock_list *list = locks_in_run(locks, waiter.endpoint, since_ns, &holder);
+
+	holder.pid = list ? find_holder(list, &waiter, wanted) : 0;
+	if (!list || holder.pid || has_been_granted(list, &waiter))
 		return holder;
 	list = locks_system_wide(locks, since_ns);
-	holder = list ? find_holder(list, &waiter, wanted) : 0;
-	/* A sampled holder in /proc/locks is out of date: its `fdinfo` has just shown no such lock. */
-	return registry_find_process(locks->fds->registry, holder) ? 0 : holder;
+	holder = (struct lock_holder){ list ? find_holder(list, &waiter, wanted) : 0,
+				       locks->system_wide_limit.last_ns, locks->system_wide_limit.last_ns };
+
+	const struct registry_process *process = registry_find_process(registry, holder.pid);
+
+	if (process && !still_holds(locks, process, since_ns))
+		holder.pid = 0;
+	return holder;
 }

@@ -21,12 +21,18 @@ struct file_locks {
 	struct rate_limit system_wide_limit;
 };
 
+struct lock_holder {
+	pid_t pid;		   /* 0 if unknown */
+	int64_t first_ns, read_ns; /* when it was first and last seen to hold the lock */
+	bool took_over;		   /* the reading before the first had other holders */
+};
+
 void file_locks_init(struct file_locks *locks, struct fd_index *fds);
 void file_locks_deinit(struct file_locks *locks);
 
-/* The process that keeps `waiter` from the range that it has wanted since `since_ns`, or 0 if unknown. */
-pid_t file_locks_holder(struct file_locks *locks, struct open_fd waiter, const struct lock_range *wanted,
-			int64_t since_ns);
+/* The process that keeps `waiter` from the range that it has wanted since `since_ns`. */
+struct lock_holder file_locks_holder(struct file_locks *locks, struct open_fd waiter,
+				     const struct lock_range *wanted, int64_t since_ns);
 
 /* Appends the granted locks in /proc/locks or an `fdinfo`.  Overwrites the text, which may be NULL. */
 void file_locks_parse(char *text, file_lock_list *list);

@@ -83,7 +83,8 @@ static uint64_t hash_members(const struct poll_set *set)
 }
 
 /* If the thread has exited meanwhile, the set keeps its old members. */
-static void read_epoll(struct poll_set *set, const struct registry_thread *thread, int epoll_fd)
+static void read_epoll(struct poll_set *set, const struct registry_thread *thread, int epoll_fd,
+		       struct omissions *omissions)
 {
 	AUTO_FREE char *text = descriptor_read_info(thread->pid, thread->tid, epoll_fd);
 	descriptor_list list = { 0 };
@@ -92,6 +93,8 @@ static void read_epoll(struct poll_set *set, const struct registry_thread *threa
 		return;
 	empty_set(set);
 	poll_sets_parse_epoll(text, &list);
+	if (list.count == POLL_SET_MAX_MEMBERS)
+		omissions_add(omissions, OMITTED_SET_MEMBERS);
 	add_members(set, thread, list.items, list.count);
 	array_deinit(&list);
 }
@@ -116,7 +119,7 @@ struct poll_set *poll_sets_get(struct poll_sets *sets, const struct thread_wait 
 	if (probed->kind == PROBED_EPOLL) {
 		uint64_t before = hash_members(set);
 
-		read_epoll(set, thread, probed->descriptors[0].fd);
+		read_epoll(set, thread, probed->descriptors[0].fd, &sets->budget->omissions);
 		/* A small set that changes may be rebuilt for each wait: read it soon after each tick. */
 		if (before && before != hash_members(set) && set->members.count <= SMALL_SET_MEMBERS)
 			lookup_budget_hasten(sets->budget);

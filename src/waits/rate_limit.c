@@ -4,7 +4,9 @@
 #include "base/clock.h"
 
 #define BUDGET_RATE 0.01
-#define BUDGET_CAPACITY_NS (300 * NS_PER_MS)
+#define BUDGET_CAPACITY_NS (400 * NS_PER_MS)
+#define ENLARGED_CAPACITY_NS (3 * NS_PER_S)
+#define RESERVE_STEP_NS (50 * NS_PER_MS) /* from one lookup_kind to the next */
 #define MAX_BUDGET_PAUSE_NS (2 * NS_PER_S)
 #define MIN_PAUSE_NS (20 * NS_PER_MS)
 #define MAX_REFRESH_PAUSE_NS (2 * NS_PER_S)
@@ -22,6 +24,16 @@ void lookup_budget_init(struct lookup_budget *budget)
 	*budget = (struct lookup_budget){ .bucket = { .rate = BUDGET_RATE,
 						      .capacity_ns = BUDGET_CAPACITY_NS,
 						      .max_pause_ns = MAX_BUDGET_PAUSE_NS } };
+}
+
+void lookup_budget_enlarge(struct lookup_budget *budget)
+{
+	budget->bucket.capacity_ns = ENLARGED_CAPACITY_NS;
+}
+
+bool lookup_budget_allows(const struct lookup_budget *budget, enum lookup_kind kind)
+{
+	return budget->bucket.tokens_ns > kind * RESERVE_STEP_NS;
 }
 
 void lookup_budget_advance(struct lookup_budget *budget, int64_t now_ns, int64_t lag_ns)
@@ -44,17 +56,20 @@ static bool is_due(const struct rate_limit *limit, const struct lookup_budget *b
 		half_full && limit->cost_ns < MAX_CHEAP_COST_NS ? CHEAP_PAUSE_FACTOR : NEEDED_PAUSE_FACTOR;
 
 	if (needed)
-		return budget->bucket.tokens_ns > 0 &&
-		       age_ns >= MAX(limit->eager ? 1 : MIN_PAUSE_NS, factor * limit->cost_ns);
+		return age_ns >= MAX(limit->eager ? 1 : MIN_PAUSE_NS, factor * limit->cost_ns);
 	return half_full && age_ns >= MAX(limit->refresh_pause_ns, REFRESH_PAUSE_FACTOR * limit->cost_ns);
 }
 
-bool rate_limit_begin(struct rate_limit *limit, const struct lookup_budget *budget, int64_t since_ns)
+bool rate_limit_begin(struct rate_limit *limit, struct lookup_budget *budget, int64_t since_ns)
 {
 	bool needed = !limit->last_ns || limit->last_ns < since_ns;
 
 	if (!is_due(limit, budget, needed))
 		return false;
+	if (!lookup_budget_allows(budget, limit->kind)) {
+		omissions_add(&budget->omissions, OMITTED_FOR_BUDGET);
+		return false;
+	}
 	limit->refresh_pause_ns =
 		needed ? 2 * MIN_PAUSE_NS : MIN(2 * limit->refresh_pause_ns, MAX_REFRESH_PAUSE_NS);
 	limit->last_ns = budget->now_ns;

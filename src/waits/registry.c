@@ -155,6 +155,30 @@ void registry_count_sample(struct registry_thread *thread, bool running, int64_t
 	thread->score_epoch = now_ns / HALF_LIFE_NS;
 }
 
+bool registry_has_slept_since(const struct registry_process *process, int64_t time_ns)
+{
+	array_each(thread, &process->threads)
+		if ((*thread)->running || (*thread)->sampled_ns > time_ns)
+			return false;
+	return true;
+}
+
+struct registry_thread *registry_sole_worker(const struct registry_process *process,
+					     const struct registry_thread *except)
+{
+	struct registry_thread *found = NULL;
+
+	array_each(thread, &process->threads) {
+		if (*thread == except ||
+		    (process->threads.count > 1 && (*thread)->role == SERVER_ROLE_ACCEPTING))
+			continue;
+		if (found)
+			return NULL;
+		found = *thread;
+	}
+	return found;
+}
+
 static bool is_busier(const struct registry_thread *a, const struct registry_thread *b, int64_t now_ns)
 {
 	if (!b)
@@ -165,26 +189,14 @@ static bool is_busier(const struct registry_thread *a, const struct registry_thr
 	return busy_score != other ? busy_score > other : a->tid < b->tid;
 }
 
-static void rank_threads(struct registry_process *process, int64_t now_ns)
+struct registry_thread *registry_busiest(struct registry_process *process, int64_t now_ns)
 {
-	struct registry_thread **top = process->busiest;
-
-	top[0] = top[1] = NULL;
-	array_each(thread, &process->threads) {
-		if (is_busier(*thread, top[0], now_ns)) {
-			top[1] = top[0];
-			top[0] = *thread;
-		} else if (is_busier(*thread, top[1], now_ns)) {
-			top[1] = *thread;
-		}
-	}
+	if (process->ranked_ns && now_ns - process->ranked_ns <= RANKING_LIFE_NS)
+		return process->busiest;
+	process->busiest = NULL;
 	process->ranked_ns = now_ns;
-}
-
-struct registry_thread *registry_busiest(struct registry_process *process,
-					 const struct registry_thread *except, int64_t now_ns)
-{
-	if (!process->ranked_ns || now_ns - process->ranked_ns > RANKING_LIFE_NS)
-		rank_threads(process, now_ns);
-	return process->busiest[process->busiest[0] == except];
+	array_each(thread, &process->threads)
+		if (is_busier(*thread, process->busiest, now_ns))
+			process->busiest = *thread;
+	return process->busiest;
 }

@@ -24,6 +24,11 @@ struct registry_thread {
 	enum server_role role;
 	struct registry_process *process; /* NULL until it has been added */
 
+	/* Its last sample: */
+	bool running;
+	int64_t sampled_ns;
+	uint64_t timeslices;
+
 	pid_t inner_tid; /* in its own PID namespace, if that is a nested one */
 	size_t index;	 /* among its process's threads */
 	uint64_t busy_score;
@@ -39,7 +44,7 @@ struct registry_process {
 	uint64_t net_namespace; /* where its sockets were last looked for */
 	ARRAY(struct registry_thread *) threads;
 
-	struct registry_thread *busiest[2]; /* as of `ranked_ns` */
+	struct registry_thread *busiest; /* as of `ranked_ns` */
 	int64_t ranked_ns;
 };
 
@@ -78,6 +83,11 @@ void registry_count_sample(struct registry_thread *thread, bool running, int64_t
 
 uint64_t registry_busy_score(const struct registry_thread *thread, int64_t now_ns);
 
-/* The process's only or busiest thread apart from `except`, or NULL. */
-struct registry_thread *registry_busiest(struct registry_process *process,
-					 const struct registry_thread *except, int64_t now_ns);
+/* Whether the last sample of each of its threads is older than this, and found it asleep. */
+bool registry_has_slept_since(const struct registry_process *process, int64_t time_ns);
+
+/* The process's one thread, leaving out `except` and those that only accept; NULL if it has more or none. */
+struct registry_thread *registry_sole_worker(const struct registry_process *process,
+					     const struct registry_thread *except);
+
+struct registry_thread *registry_busiest(struct registry_process *process, int64_t now_ns);

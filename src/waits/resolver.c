@@ -78,12 +78,50 @@ static void resolve_futex(const struct resolver *resolver, const struct thread_w
 	resolved->identity = futex->shared ? 0 : hash_bytes(key, sizeof(key));
 }
 
-/* The kernel names only a process.  If that has several threads, the busiest is a guess at the blocker. */
-static void blame_process(const struct resolver *resolver, const struct thread_wait *wait,
-			  struct registry_process *process, struct resolved_wait *resolved)
+/* Whether the thread is still in the wait that its last sample found. */
+static bool is_still_asleep(const struct registry_thread *thread)
 {
-	resolved->blocker = registry_busiest(process, wait->thread, resolver->budget.now_ns) ?: wait->thread;
-	resolved->exact = process->threads.count == 1;
+	struct task_times times;
+	char text[128];
+
+	return proc_read(thread->pid, thread->tid, "schedstat", text, sizeof(text)) > 0 &&
+	       task_parse_times(text, &times) && times.timeslices == thread->timeslices;
+}
+
+/*
+ * A file lock is read some time after its holder's sample.  A hold is trusted to go on for as long again as
+ * it has been seen to last, and to cover a sleep that outlasts the reading.  A dump has one reading, so
+ * the first also covers a holder that runs.
+ */
+static struct time_range times_held(const struct lock_holder *holder, const struct registry_thread *thread)
+{
+	struct time_range range = { holder->first_ns, 2 * holder->read_ns - holder->first_ns };
+
+	if (thread->sampled_ns < range.from_ns &&
+	    (thread->running ? !holder->took_over : is_still_asleep(thread)))
+		range.from_ns = thread->sampled_ns;
+	return range;
+}
+
+/* The kernel names only a process.  Among several threads the main one stands for it, without its stack. */
+static void blame_holder(const struct resolver *resolver, const struct thread_wait *wait,
+			 const struct lock_holder *holder, struct resolved_wait *resolved)
+{
+	const struct registry_process *process = registry_find_process(&resolver->registry, holder->pid);
+
+	resolved->exact = !process || process->threads.count == 1;
+	if (!process) {
+		resolved->external_pid = holder->pid;
+		return;
+	}
+	resolved->blocker =
+		resolved->exact ? process->threads.items[0] : registry_sole_worker(process, wait->thread);
+	if (resolved->blocker) {
+		resolved->cause_times = times_held(holder, resolved->blocker);
+	} else if (process != wait->thread->process) {
+		resolved->blocker = registry_find_thread(&resolver->registry, process->pid);
+		resolved->cause_times.until_ns = -1;
+	}
 }
 
 static void resolve_file_lock(struct resolver *resolver, const struct thread_wait *wait,
@@ -99,15 +137,10 @@ static void resolve_file_lock(struct resolver *resolver, const struct thread_wai
 		return;
 	resolved->identity = descriptor_identity(file->endpoint);
 
-	pid_t holder = file_locks_holder(&resolver->file_locks, *file, &wait->probed->range, wait->since_ns);
-	struct registry_process *process = registry_find_process(&resolver->registry, holder);
+	struct lock_holder holder =
+		file_locks_holder(&resolver->file_locks, *file, &wait->probed->range, wait->since_ns);
 
-	if (process) {
-		blame_process(resolver, wait, process, resolved);
-	} else {
-		resolved->external_pid = holder;
-		resolved->exact = true;
-	}
+	blame_holder(resolver, wait, &holder, resolved);
 }
 
 /* A shell's youngest child is its foreground job, and the last process of a pipeline. */
@@ -125,30 +158,13 @@ static struct registry_process *youngest_child(const struct registry *registry, 
 	return youngest;
 }
 
-/* Leaves the name empty unless it is clear which child is meant. */
-static void name_external_child(const struct thread_wait *wait, char name[TASK_NAME_SIZE])
-{
-	const struct registry_thread *thread = wait->thread;
-	pid_t child = thread->process->pid_namespace ? 0 : wait->probed->child;
-	struct task_stat stat;
-	char text[64], *rest;
-
-	if (!child && proc_read(thread->pid, thread->tid, "children", text, sizeof(text)) > 0) {
-		child = (pid_t)strtol(text, &rest, 10);
-		if (strtol(rest, NULL, 10))
-			return;
-	}
-	if (child && task_read_stat(child, 0, &stat))
-		memcpy(name, stat.name, TASK_NAME_SIZE);
-}
-
-static void blame_child(const struct resolver *resolver, const struct thread_wait *wait,
-			struct registry_process *child, size_t candidates, struct resolved_wait *resolved)
+/* The wait is for the whole process, so its busiest thread is a fair guess at what takes the time. */
+static void blame_child(const struct resolver *resolver, struct registry_process *child, bool several,
+			struct resolved_wait *resolved)
 {
 	resolved->role = SERVER_ROLE_REAPING;
-	set_resource(resolved, RESOURCE_CHILD, candidates > 1 ? "(any)" : child->name);
-	blame_process(resolver, wait, child, resolved);
-	resolved->exact &= candidates <= 1 && wait->probed->kind == PROBED_CHILD;
+	set_resource(resolved, RESOURCE_CHILD, several ? "(any)" : child->name);
+	resolved->blocker = registry_busiest(child, resolver->budget.now_ns);
 }
 
 /*
@@ -172,7 +188,7 @@ static void resolve_sigchld(const struct resolver *resolver, const struct thread
 
 	resolved->valid_ns = WAIT_VALID_NS;
 	if (child)
-		blame_child(resolver, wait, child, candidates, resolved);
+		blame_child(resolver, child, candidates > 1, resolved);
 }
 
 /*
@@ -189,34 +205,53 @@ static void resolve_descriptors(struct resolver *resolver, const struct thread_w
 	struct registry_process *child = signalling_child(resolver, wait, &(size_t){ 0 });
 
 	if (child)
-		resolved->blocker = registry_busiest(child, NULL, resolver->budget.now_ns);
+		resolved->blocker = registry_busiest(child, resolver->budget.now_ns);
+}
+
+static void name_external_child(struct resolver *resolver, struct thread_wait *wait, pid_t pid)
+{
+	struct task_stat stat;
+
+	if (!pid || !rate_limit_begin(&wait->child.limit, &resolver->budget, wait->since_ns))
+		return;
+	if (task_read_stat(pid, 0, &stat))
+		memcpy(wait->child.name, stat.name, TASK_NAME_SIZE);
+	rate_limit_end(&wait->child.limit, &resolver->budget, 0);
 }
 
 static void resolve_child(struct resolver *resolver, struct thread_wait *wait, struct resolved_wait *resolved)
 {
+	const struct registry *registry = &resolver->registry;
 	const struct registry_process *parent = wait->thread->process;
-	const struct registry_thread *named =
-		registry_inner_thread(&resolver->registry, parent, wait->probed->child);
-	struct registry_process *child = named ? named->process : NULL;
+	struct awaited_child awaited = wait->probed->child;
+	const struct registry_thread *named = registry_inner_thread(registry, parent, awaited.named);
+	struct registry_process *child =
+		named ? named->process : registry_find_process(registry, awaited.youngest);
+	bool several = awaited.several && !awaited.vforked;
+	/* A wait for any child is also for those of the process's other threads. */
+	bool certain = named || (child && !several && (awaited.vforked || parent->threads.count == 1));
 	size_t candidates = 0;
 
-	if (!wait->probed->child)
-		child = youngest_child(&resolver->registry, parent->pid, &candidates);
+	if (!awaited.named && !awaited.youngest)
+		child = youngest_child(registry, parent->pid, &candidates);
 	resolved->valid_ns = WAIT_VALID_NS;
 	if (child) {
-		blame_child(resolver, wait, child, candidates, resolved);
+		blame_child(resolver, child, several || candidates > 1, resolved);
+		resolved->exact = certain && child->threads.count == 1;
 		return;
 	}
-	if (rate_limit_begin(&wait->child.limit, &resolver->budget, wait->since_ns)) {
-		name_external_child(wait, wait->child.name);
-		rate_limit_end(&wait->child.limit, &resolver->budget, 0);
-	}
+	if (!several)
+		name_external_child(resolver, wait,
+				    awaited.named && !parent->pid_namespace ? awaited.named :
+									      awaited.youngest);
 	set_resource(resolved, RESOURCE_CHILD, wait->child.name);
 }
 
 void resolver_resolve(struct resolver *resolver, struct thread_wait *wait, struct resolved_wait *resolved)
 {
-	*resolved = (struct resolved_wait){ 0 };
+	*resolved = (struct resolved_wait){ .cause_times.until_ns = INT64_MAX };
+	if (wait->probed && wait->probed->truncated)
+		omissions_add(&resolver->budget.omissions, OMITTED_SET_MEMBERS);
 	switch (wait->probed ? wait->probed->kind : PROBED_NOTHING) {
 	case PROBED_NOTHING:
 		break;

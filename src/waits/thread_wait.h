@@ -33,6 +33,9 @@ struct resolved_wait {
 	struct registry_thread *blocker;
 	pid_t external_pid; /* in place of `blocker`: a process that is not being sampled */
 	bool exact;	    /* the blocker was read from the target or the kernel, and is no guess */
+	struct time_range {
+		int64_t from_ns, until_ns;
+	} cause_times; /* a stack of the blocker's is the cause only if it was taken then */
 
 	enum server_role role;
 	bool own_pipe;	      /* it is on one pipe, whose other end the same process holds */

@@ -29,6 +29,7 @@ struct wait_graph *wait_graph_create(struct owner_poll *owner_poll)
 	graph->owner_poll = owner_poll;
 	graph->round = 1;
 	graph->detector.changes = &graph->changes.deadlocks;
+	graph->detector.omissions = &graph->resolver.budget.omissions;
 	resolver_init(&graph->resolver);
 	waiter_index_init(&graph->locks);
 	waiter_index_init(&graph->peers);
@@ -47,6 +48,11 @@ void wait_graph_destroy(struct wait_graph *graph)
 	table_deinit(&graph->peers);
 	resolver_deinit(&graph->resolver);
 	free(graph);
+}
+
+struct lookup_budget *wait_graph_budget(struct wait_graph *graph)
+{
+	return &graph->resolver.budget;
 }
 
 void wait_graph_init_waiter(struct waiter *waiter, pid_t pid, pid_t tid, struct address_space *space,
@@ -154,19 +160,21 @@ void wait_graph_observe_stack(struct wait_graph *graph, struct waiter *waiter,
 {
 	if (has_polled_owner(waiter->wait.probed) && !stack->same_wait)
 		waiter->group->release_round = graph->round;
+	waiter->thread.sampled_ns = stack->time_ns;
+	waiter->thread.timeslices = stack->timeslices;
 	switch (stack->source) {
 	case STACK_SOURCE_SNAPSHOT:
-		waiter->stack = (struct stack_origin){ graph->round - 1, graph->round, stack->held };
+		waiter->stack = (struct stack_origin){ graph->round - 1, stack->time_ns, stack->held };
 		break;
 	case STACK_SOURCE_PERF:
-		waiter->stack = (struct stack_origin){ waiter->perf_round, graph->round };
-		waiter->perf_round = graph->round;
+		waiter->stack = waiter->next_perf_stack;
+		waiter->next_perf_stack = (struct stack_origin){ graph->round, stack->time_ns };
 		break;
 	case STACK_SOURCE_LAST_SAMPLE:
 		return;
 	case STACK_SOURCE_LAST_RUN:
 		waiter->stack = waiter->run_stack;
-		waiter->perf_round = graph->round;
+		waiter->next_perf_stack = (struct stack_origin){ graph->round, stack->time_ns };
 		return;
 	}
 	if (stack->running)
@@ -188,6 +196,7 @@ void wait_graph_observe(struct wait_graph *graph, struct waiter *waiter, const s
 		LIST_FOREACH(blocked, &waiter->blocked_by_me, in_blocked_list)
 			enqueue(graph, QUEUE_STALE, blocked);
 	}
+	thread->running = sample->running;
 	registry_count_sample(thread, sample->running, graph->now_ns);
 	adopt_wait(graph, waiter, sample);
 	enqueue(graph, QUEUE_STALE, waiter);
@@ -285,14 +294,27 @@ static void set_resource(struct wait_graph *graph, struct waiter *waiter,
 	wait_graph_touch(graph, waiter);
 }
 
+static void set_cause_times(struct wait_graph *graph, struct waiter *waiter, struct time_range times)
+{
+	bool knew = waiter->blocker && wait_graph_knows_cause(waiter);
+
+	waiter->cause_times = times;
+	if (waiter->blocker && wait_graph_knows_cause(waiter) != knew)
+		enqueue(graph, QUEUE_CHANGED, waiter);
+}
+
 /* A result is likeliest to change while the wait is young, so it is kept no longer than the wait's age. */
 static void set_expiry(struct wait_graph *graph, struct waiter *waiter, int64_t valid_ns)
 {
 	waiter->expiry_ns = graph->now_ns + MIN(graph->now_ns - waiter->wait.since_ns, valid_ns);
+
+	enum waiter_queue queue = waiter->kind == RESOURCE_FILE_LOCK ? QUEUE_POLLED : QUEUE_EXPIRING;
+
+	dequeue(graph, queue == QUEUE_POLLED ? QUEUE_EXPIRING : QUEUE_POLLED, waiter);
 	if (valid_ns)
-		enqueue(graph, QUEUE_EXPIRING, waiter);
+		enqueue(graph, queue, waiter);
 	else
-		dequeue(graph, QUEUE_EXPIRING, waiter);
+		dequeue(graph, queue, waiter);
 }
 
 /* An endpoint's new waiter may be the blocker of those who wait at the other end. */
@@ -321,6 +343,7 @@ static void resolve(struct wait_graph *graph, struct waiter *waiter)
 	waiter->thread.role = resolved.role;
 	set_resource(graph, waiter, &resolved);
 	set_blocker(graph, waiter, resolved.blocker, resolved.exact);
+	set_cause_times(graph, waiter, resolved.cause_times);
 	set_expiry(graph, waiter, resolved.valid_ns);
 	if (resolved.peer.inode)
 		waiter_index_join(&graph->peers, waiter, &resolved.peer);
@@ -328,22 +351,24 @@ static void resolve(struct wait_graph *graph, struct waiter *waiter)
 	requeue_peers(graph);
 }
 
-static void requeue_expired(struct wait_graph *graph)
+/* False if it did not get through the whole queue. */
+static bool requeue_expired(struct wait_graph *graph, enum waiter_queue queue)
 {
 	const struct waiter *first = NULL;
 
 	for (int left = EXPIRY_CHECKS_PER_TICK; left > 0; left--) {
-		struct waiter *waiter = dequeue_first(graph, QUEUE_EXPIRING);
+		struct waiter *waiter = dequeue_first(graph, queue);
 
 		if (!waiter)
-			return;
-		enqueue(graph, QUEUE_EXPIRING, waiter);
+			return true;
+		enqueue(graph, queue, waiter);
 		if (waiter == first)
-			return;
+			return true;
 		first = first ?: waiter;
 		if (graph->now_ns >= waiter->expiry_ns)
 			enqueue(graph, QUEUE_STALE, waiter);
 	}
+	return false;
 }
 
 /* Lists a changed waiter, and the waiters whose chains reach it within `depth` more steps. */
@@ -377,7 +402,9 @@ const struct wait_graph_changes *wait_graph_settle(struct wait_graph *graph,
 	if (readings)
 		take_readings(graph, readings);
 	apply_new_owners(graph);
-	requeue_expired(graph);
+	requeue_expired(graph, QUEUE_EXPIRING);
+	if (!requeue_expired(graph, QUEUE_POLLED) || (readings && readings->in_turns))
+		omissions_add(&graph->resolver.budget.omissions, OMITTED_OWNER_READINGS);
 	while ((waiter = dequeue_first(graph, QUEUE_STALE)))
 		resolve(graph, waiter);
 	while ((waiter = dequeue_first(graph, QUEUE_CHANGED))) {
@@ -412,7 +439,6 @@ static bool includes(const struct held_locks *held, const struct lock_key *key)
 	return false;
 }
 
-/* Either the lock was read during the owner's snapshot, or it has not been released since before then. */
 bool wait_graph_knows_cause(const struct waiter *waiter)
 {
 	const struct stack_origin *stack = &waiter->blocker->stack;
@@ -420,8 +446,10 @@ bool wait_graph_knows_cause(const struct waiter *waiter)
 
 	if (waiter->blocker->outdated)
 		return false;
-	if (!has_polled_owner(waiter->wait.probed) || !stack->arrival_round)
-		return true;
+	if (!has_polled_owner(waiter->wait.probed) || !waiter->blocker->thread.sampled_ns)
+		return stack->after_ns >= waiter->cause_times.from_ns &&
+		       stack->after_ns <= waiter->cause_times.until_ns;
+	/* Either the lock was read during the snapshot, or it has not been released since before then. */
 	return includes(&stack->held, &lock->key.lock) || stack->after_round >= lock->release_round;
 }
 

@@ -35,6 +35,8 @@ enum stack_source {
 struct wait_sample_stack {
 	enum stack_source source;
 	bool running, same_wait;
+	int64_t time_ns;
+	uint64_t timeslices;
 	struct held_locks held;
 };
 
@@ -49,6 +51,9 @@ struct wait_graph *wait_graph_create(struct owner_poll *owner_poll);
 
 /* All waiters must have been removed. */
 void wait_graph_destroy(struct wait_graph *graph);
+
+/* The look-ups' budget, which also collects all that has been left out. */
+struct lookup_budget *wait_graph_budget(struct wait_graph *graph);
 
 /* Any thread may initialize a waiter.  It stays the caller's, and joins the graph with its first sample. */
 void wait_graph_init_waiter(struct waiter *waiter, pid_t pid, pid_t tid, struct address_space *space,

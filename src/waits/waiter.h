@@ -14,6 +14,7 @@ enum waiter_queue {
 	QUEUE_STALE,	/* to be resolved in this tick */
 	QUEUE_CHANGED,	/* to be listed among this tick's changes */
 	QUEUE_EXPIRING, /* to be resolved again at `expiry_ns` */
+	QUEUE_POLLED,	/* the same, for the waits that expire at each tick */
 	WAITER_QUEUES
 };
 
@@ -24,8 +25,8 @@ struct waiter_node {
 
 /* When a thread's stack was taken, in the graph's rounds, and which locks it then held. */
 struct stack_origin {
-	uint64_t after_round;	/* it is newer than the locks' readings of this round */
-	uint64_t arrival_round; /* the round that brought it */
+	uint64_t after_round; /* it is newer than the locks' readings of this round */
+	int64_t after_ns;     /* and no older than this; 0 before the first sample */
 	struct held_locks held;
 };
 
@@ -45,8 +46,9 @@ struct waiter {
 	/* Private to waits/: */
 	struct thread_wait wait;
 	struct stack_origin stack, run_stack; /* of its last sample, and of the last that found it running */
-	uint64_t perf_round;		      /* when its perf event was last read */
-	pid_t probed_owner;		      /* the lock's owner when the sample was taken */
+	struct stack_origin next_perf_stack;  /* of the next that its perf event gives */
+	struct time_range cause_times;
+	pid_t probed_owner; /* the lock's owner when the sample was taken */
 	bool resource_changed;
 	struct waiter_node nodes[WAITER_QUEUES];
 	int64_t expiry_ns;

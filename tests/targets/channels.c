@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * channels: one thread asleep on each kind of descriptor, child and file lock, named
- * after it.  Another process, "far", holds the other ends.  Prints the TCP and UDP ports.
+ * after it.  Two processes, "far" and "far-threads", hold the other ends.
+ * Prints the TCP and UDP ports.
  */
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -256,6 +257,16 @@ BODY run_far(void *unused)
 	lock_whole(whole);
 	lock_second_record(records);
 	lock_description(description);
+	must(write(told[1], "", 1) == 1);
+}
+
+BODY run_far_threads(void *unused)
+{
+	(void)unused;
+	close_side(NEAR);
+	for (int i = 0; i < CHANNELS; i++)
+		if (i != SERVED && i != UDP && i != POLLED)
+			close(ends[i][FAR]);
 	spawn_thread("far-loop", epoll_one, &ends[SERVED][FAR]);
 	spawn_thread("far-udp", receive_one, &ends[UDP][FAR]);
 	spawn_thread("far-crowd", poll_crowd, &ends[POLLED][FAR]);
@@ -279,14 +290,15 @@ int main(void)
 	make_pipes();
 	make_sockets(&tcp, &udp);
 	spawn_process("far", run_far, NULL);
+	spawn_process("far-threads", run_far_threads, NULL);
 	close_side(FAR);
 	bystander = spawn_process("bystander", run_bystander, NULL);
 	spawn_process("parent", await_only_child, NULL);
 	spawn_process("suspended", await_signal, NULL);
 	spawn_process("pidfd", await_older_child, NULL);
 	spawn_process("vforker", await_exec, NULL);
-	read_one(&told[0]);
-	read_one(&told[0]);
+	for (int i = 0; i < 3; i++)
+		read_one(&told[0]);
 
 	spawn_thread("pipe", read_one, &ends[PIPE][NEAR]);
 	spawn_thread("full-pipe", write_much, &ends[FULL_PIPE][NEAR]);

@@ -6,6 +6,8 @@
  *   flock      the same, with 60 processes and a file lock.
  *   crowd      1,000 threads wait for a mutex while its owner runs through thousands of stacks.
  *   bystander  a client waits for a server's handler, and a rival for its file lock.  Its compactor is busy.
+ *   haystack   of 200 processes with 900 descriptors each, the last two are in a deadlock of file locks.
+ *   ring       all of those processes are.
  */
 #include <fcntl.h>
 #include <string.h>
@@ -15,7 +17,7 @@
 
 #include "named_threads.h"
 
-enum { HOLD_US = 1000, REST_US = 50000, DEPTH = 12 };
+enum { HOLD_US = 1000, REST_US = 50000, DEPTH = 12, PROCESSES = 200, DESCRIPTORS = 900 };
 
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static int wire[2];
@@ -110,6 +112,39 @@ static void start_crowd(void)
 	compute(NULL);
 }
 
+static int lock_file(int number)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "%d.lock", number);
+	return flock(open(name, O_RDWR | O_CREAT, 0600), LOCK_EX);
+}
+
+/* Locks its own file, says so, and when all have done that locks another. */
+BODY lock_two_files(void *numbers)
+{
+	const int *number = numbers;
+	char byte = 0;
+
+	close(wire[0]);
+	must(lock_file(number[0]) == 0 && write(wire[1], &byte, 1) == 1 && read(wire[1], &byte, 1) == 0);
+	lock_file(number[1]);
+}
+
+static void start_deadlock(int members)
+{
+	char byte;
+
+	must(socketpair(AF_UNIX, SOCK_STREAM, 0, wire) == 0);
+	for (int i = 0; i < DESCRIPTORS; i++)
+		must(open("/dev/null", O_RDONLY) >= 0);
+	for (int i = PROCESSES; i-- > 0;) {
+		spawn_process("locker", lock_two_files, (int[]){ i, i < members ? (i + 1) % members : -i });
+		must(read(wire[0], &byte, 1) == 1);
+	}
+	close(wire[0]);
+}
+
 int main(int argc, char **argv)
 {
 	must(argc > 1);
@@ -117,6 +152,10 @@ int main(int argc, char **argv)
 		start_bystander();
 	if (strcmp(argv[1], "crowd") == 0)
 		start_crowd();
+	if (strcmp(argv[1], "haystack") == 0)
+		start_deadlock(2);
+	if (strcmp(argv[1], "ring") == 0)
+		start_deadlock(PROCESSES);
 	for (int i = 0; strcmp(argv[1], "mutex") == 0 && i < 100; i++)
 		spawn_thread("taker", take_mutex, NULL);
 	for (int i = 0; strcmp(argv[1], "flock") == 0 && i < 60; i++)

@@ -7,6 +7,7 @@
 #include <cmocka.h>
 #include <linux/futex.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
@@ -134,6 +135,32 @@ static void waits_have_a_kind_an_identity_and_a_link(void **state UNUSED)
 	}
 }
 
+static void a_wait_for_any_child_is_exact_only_if_there_is_one(void **state UNUSED)
+{
+	if (access("/proc/thread-self/children", R_OK))
+		skip();
+	sample(CHILD, SYS_getpid, 0, 0);
+	assert_int_equal(sample(PARENT, SYS_wait4, (uint64_t)-1, 0).link, LINK_EXACT);
+
+	pid_t unsampled = fork();
+
+	if (!unsampled)
+		_exit(0);
+	assert_int_equal(sample(PARENT, SYS_wait4, (uint64_t)-1, 0).blocker, 0);
+	assert_int_equal(sample(PARENT, SYS_clone, CLONE_VFORK, 0).blocker, 0);
+	assert_int_equal(waitpid(unsampled, NULL, 0), unsampled);
+}
+
+static void a_poll_of_too_many_descriptors_gets_a_note(void **state UNUSED)
+{
+	static struct pollfd set[PROBE_MAX_DESCRIPTORS + 1];
+
+	sample(PARENT, SYS_ppoll, (uintptr_t)set, COUNT_OF(set) - 1);
+	assert_int_equal(profile->summary.notes.count, 0);
+	sample(PARENT, SYS_ppoll, (uintptr_t)set, COUNT_OF(set));
+	assert_int_equal(profile->summary.notes.count, 1);
+}
+
 static void identity_tells_apart_one_variable_in_two_processes(void **state UNUSED)
 {
 	static uint32_t word;
@@ -165,6 +192,10 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(waits_have_a_kind_an_identity_and_a_link, set_up, tear_down),
 		cmocka_unit_test_setup_teardown(identity_tells_apart_one_variable_in_two_processes, set_up,
+						tear_down),
+		cmocka_unit_test_setup_teardown(a_wait_for_any_child_is_exact_only_if_there_is_one, set_up,
+						tear_down),
+		cmocka_unit_test_setup_teardown(a_poll_of_too_many_descriptors_gets_a_note, set_up,
 						tear_down),
 		cmocka_unit_test_setup_teardown(a_capped_wait_is_named_after_a_compaction, set_up, tear_down),
 	};

@@ -1,14 +1,19 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "waits/probe/kernel_stack.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "process/proc.h"
 
-void kernel_stack_read(pid_t pid, pid_t tid, char text[KERNEL_STACK_TEXT_SIZE])
+bool kernel_stack_read(pid_t pid, pid_t tid, char text[KERNEL_STACK_TEXT_SIZE])
 {
-	if (proc_read(pid, tid, "stack", text, KERNEL_STACK_TEXT_SIZE) <= 0)
+	ssize_t length = proc_read(pid, tid, "stack", text, KERNEL_STACK_TEXT_SIZE);
+	bool denied = length < 0 && (errno == EACCES || errno == EPERM);
+
+	if (length <= 0)
 		proc_read(pid, tid, "wchan", text, KERNEL_STACK_TEXT_SIZE);
+	return !denied;
 }
 
 size_t kernel_stack_parse(char *text, const char *functions[KERNEL_STACK_MAX_FRAMES])

@@ -20,7 +20,7 @@ enum { I386_SETLKW64 = 14, IPC_SEMOP = 1, IPC_SEMTIMEDOP = 4, IPC_MSGSND = 11, I
 
 enum { ID_TYPE_PIDFD = 3 }; /* older headers lack P_PIDFD */
 
-enum { STACK_TOP_BYTES = 256 };
+enum { STACK_TOP_BYTES = 256, CHILDREN_TEXT_SIZE = 512 };
 
 struct probe {
 	pid_t pid, tid;
@@ -40,7 +40,10 @@ static bool is_32_bit_syscall(const struct probe *probe)
 
 static void add_descriptor(struct probe *probe, uint64_t fd, enum endpoint_side side)
 {
-	if ((int)fd < 0 || probe->wait->descriptor_count == PROBE_MAX_DESCRIPTORS)
+	if ((int)fd < 0)
+		return;
+	probe->wait->truncated |= probe->wait->descriptor_count == PROBE_MAX_DESCRIPTORS;
+	if (probe->wait->truncated)
 		return;
 	probe->wait->kind = PROBED_DESCRIPTORS;
 	probe->descriptors[probe->wait->descriptor_count++] = (struct descriptor){ (int)fd, side };
@@ -126,6 +129,7 @@ static void probe_poll(struct probe *probe)
 	for (size_t i = 0; i < count; i++)
 		add_descriptor(probe, (uint64_t)entries[i].fd,
 			       entries[i].events & POLLOUT ? ENDPOINT_WRITE : ENDPOINT_READ);
+	probe->wait->truncated = (uint32_t)probe->call.args[1] > COUNT_OF(entries);
 }
 
 static void add_fd_set(struct probe *probe, uint64_t address, enum endpoint_side side)
@@ -225,10 +229,29 @@ static void probe_fcntl(struct probe *probe)
 		probe_read(probe);
 }
 
+/* The kernel lists children from oldest to youngest.  A long list is not worth reading to its end. */
+static void find_youngest_child(struct probe *probe)
+{
+	char text[CHILDREN_TEXT_SIZE];
+	ssize_t length = proc_read(probe->pid, probe->tid, "children", text, sizeof(text));
+
+	if (length <= 0)
+		return;
+	text[length - 1] = '\0';
+
+	const char *last = strrchr(text, ' ');
+
+	probe->wait->child.several = last;
+	if (length < CHILDREN_TEXT_SIZE - 1)
+		probe->wait->child.youngest = (pid_t)strtol(last ?: text, NULL, 10);
+}
+
 static void add_child(struct probe *probe, pid_t child)
 {
 	probe->wait->kind = PROBED_CHILD;
-	probe->wait->child = MAX(child, 0);
+	probe->wait->child.named = MAX(child, 0);
+	if (child <= 0)
+		find_youngest_child(probe);
 }
 
 static void probe_waitpid(struct probe *probe)
@@ -259,6 +282,7 @@ static void probe_sigsuspend(struct probe *probe)
 static void probe_vfork(struct probe *probe)
 {
 	add_child(probe, 0);
+	probe->wait->child.vforked = true;
 }
 
 static void probe_clone(struct probe *probe)

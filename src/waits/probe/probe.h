@@ -34,17 +34,27 @@ struct lock_range {
 	int64_t first, last;
 };
 
+struct awaited_child {
+	pid_t named; /* as the waiter's PID namespace numbers it; 0 for any */
+
+	/* For any child, if the kernel lists the waiting thread's: */
+	pid_t youngest; /* as /proc numbers it */
+	bool several;
+	bool vforked; /* the wait is for the youngest */
+};
+
 /* One block of `size` bytes, without pointers, so that it can be copied to the collector thread. */
 struct probed_wait {
 	size_t size;
 	enum probed_kind kind;
 	bool premature; /* the kernel showed no wait channel yet, so a later probe may tell more */
+	bool truncated; /* it is on more descriptors than were read */
 	long syscall_number;
 	uint64_t first_argument;
 	union {
 		struct futex futex;
 		struct lock_range range;
-		pid_t child; /* as the waiter's PID namespace numbers it; 0 for any */
+		struct awaited_child child;
 		enum resource_kind named_kind;
 	};
 	unsigned descriptor_count;
