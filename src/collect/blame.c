@@ -85,7 +85,7 @@ static void note_omissions(struct blame *blame)
 static struct resource add_resource(struct blame *blame, stack_id stack, const struct waiter *waiter)
 {
 	const char *label = waiter->label;
-	struct resource resource = { .kind = waiter->kind };
+	struct resource resource = { .kind = waiter->kind, .sockets = waiter->sockets };
 
 	if (!label)
 		return (struct resource){ 0 };
@@ -98,6 +98,10 @@ static struct resource add_resource(struct blame *blame, stack_id stack, const s
 		return resource;
 	}
 	resource.label = profile_add_string(blame->profile, label);
+	if (waiter->pending && blame_caps_admit_label(&blame->caps, stack, waiter->pending))
+		resource.pending = profile_add_string(blame->profile, waiter->pending);
+	else if (waiter->pending)
+		omit(blame, OMITTED_LABELS);
 	if (!waiter->identity || blame_caps_admit_identity(&blame->caps, stack, waiter->identity))
 		resource.identity = waiter->identity;
 	else
@@ -483,6 +487,7 @@ void blame_renumber(struct blame *blame, struct copier *copier)
 		copier_renumber(copier, ENTRY_STACK, &thread->own.kernel_stack);
 		copier_renumber(copier, ENTRY_STRING, &thread->own.reason);
 		copier_renumber(copier, ENTRY_STRING, &thread->own.resource.label);
+		copier_renumber(copier, ENTRY_STRING, &thread->own.resource.pending);
 		copier_renumber(copier, ENTRY_THREAD, &thread->own.blocker);
 	}
 	/* The caches and the caps hold the old ids. */

@@ -70,12 +70,14 @@ struct resource {
 	 */
 	uint64_t identity;
 
-	/* Bits of enum socket_state.  0 if the wait is on no socket, or comes from a file that does not say. */
+	/* Bits of enum socket_state.  0 if the wait is on no socket, or comes from a file that does not say.
+	 */
 	uint32_t sockets;
 
 	/*
 	 * For a set: the labels of its sockets that are SOCKET_PENDING, in order and each once, such as
 	 * "tcp 10.0.0.5:5432, tcp 10.0.0.6:6379".  A long list ends in ", ...".  0 if there are none.
+	 * If there are none but it has SOCKET_OWES_REPLY, its outgoing Unix sockets stand here, as a guess.
 	 */
 	string_id pending;
 };

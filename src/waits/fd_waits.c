@@ -5,13 +5,12 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "waits/label_set.h"
 
 enum {
 	MAX_ENDPOINTS = 1 << 17,
 	MAX_RESURVEYED_MEMBERS = 16, /* a larger set is surveyed only when it has been read anew */
 	MAX_LISTED_LABELS = 4,	     /* a set with more is labelled by names such as "tcp" and "pipe" */
-	MAX_LISTED_NAMES = 8,
-	MEMBER_LABEL_SIZE = WAIT_LABEL_SIZE / 2,
 };
 
 struct known_endpoint {
@@ -30,12 +29,8 @@ struct wait_member {
 	struct fd_symlink symlink;
 	struct endpoint near, far; /* of a pipe or a socket: the waiter's end, and the other */
 	bool listening;
-};
-
-/* Labels in sorted order, each once.  The count goes one past the limit if some did not fit. */
-struct label_set {
-	size_t count;
-	char labels[MAX_LISTED_NAMES][MEMBER_LABEL_SIZE];
+	bool may_await;
+	unsigned state; /* an enum socket_state, or 0 */
 };
 
 /* The likeliest blocker at the other ends of a wait's sockets, or of its pipes. */
@@ -57,7 +52,9 @@ struct fd_survey {
 	enum resource_kind kind; /* of the latest member */
 	uint64_t identity;
 	bool has_listener, has_connection;
-	struct peer_guess sockets, pipes;
+	unsigned states;
+	struct label_set pending_labels, likely_labels, unix_servers;
+	struct peer_guess sockets, pipes, pending, likely;
 };
 
 void fd_waits_init(struct fd_waits *waits, struct fd_index *fds)
@@ -117,19 +114,36 @@ static void describe_path(const struct fd_survey *survey, struct wait_member *me
 		describe_pipe(member, open_fd->endpoint, descriptor.side);
 }
 
-static void describe_socket(const struct fd_survey *survey, struct wait_member *member)
+/* A thread that is blocked on writing to a connection was so at the tick, whatever its state is by now. */
+static enum socket_state state_at_tick(const struct fd_survey *survey, const struct wait_member *member,
+				       const struct socket_facts *facts, enum endpoint_side side)
+{
+	const struct probed_wait *probed = survey->wait->probed;
+	/* A poll for writing may instead have been for a TCP connection that has been made since. */
+	bool writing = probed->writing || (strcmp(member->symlink.name, "tcp") != 0 && !facts->listening);
+
+	if (probed->connecting || facts->state == SOCKET_CONNECTING)
+		return SOCKET_CONNECTING;
+	return side == ENDPOINT_WRITE && writing ? SOCKET_SEND_FULL : facts->state;
+}
+
+static void describe_socket(const struct fd_survey *survey, struct wait_member *member,
+			    enum endpoint_side side)
 {
 	member->near.inode = member->symlink.inode;
 
-	struct socket_facts facts =
-		sockets_describe(&survey->waits->sockets, survey->wait->thread, &member->symlink,
-				 get_endpoint(survey->waits, member->near)->since_ns);
+	struct socket_facts facts = sockets_describe(
+		&survey->waits->sockets, survey->wait->thread, &member->symlink,
+		get_endpoint(survey->waits, member->near)->since_ns,
+		survey->count == 1 && survey->wait->probed->kind != PROBED_EPOLL && side == ENDPOINT_READ);
 
 	snprintf(member->label, sizeof(member->label), "%s", facts.label);
 	member->kind = facts.kind;
 	member->identity = facts.kind == RESOURCE_LISTENER ? descriptor_identity(member->near) : 0;
 	member->far.inode = facts.peer ?: facts.acceptor;
 	member->listening = facts.listening;
+	member->may_await = facts.may_await;
+	member->state = state_at_tick(survey, member, &facts, side);
 	if (!facts.peer)
 		return;
 
@@ -260,22 +274,6 @@ static void guess_peer(const struct fd_survey *survey, struct endpoint far, stru
 		*side = (struct peer_guess){ far, thread, .used = true, .unclear = !thread };
 }
 
-static void add_label(struct label_set *set, const char *label)
-{
-	size_t at = 0, count = MIN(set->count, MAX_LISTED_NAMES);
-	int order = 1;
-
-	while (at < count && (order = strncmp(label, set->labels[at], MEMBER_LABEL_SIZE - 1)) > 0)
-		at++;
-	if (order == 0)
-		return;
-	set->count = count + 1;
-	if (count == MAX_LISTED_NAMES)
-		return;
-	memmove(set->labels + at + 1, set->labels + at, (count - at) * sizeof(*set->labels));
-	snprintf(set->labels[at], MEMBER_LABEL_SIZE, "%s", label);
-}
-
 static void record_waiter(const struct fd_survey *survey, struct endpoint endpoint)
 {
 	struct known_endpoint *known = get_endpoint(survey->waits, endpoint);
@@ -285,12 +283,30 @@ static void record_waiter(const struct fd_survey *survey, struct endpoint endpoi
 	known->last_waiter = survey->wait->thread->tid;
 }
 
-static void survey_member(struct fd_survey *survey, struct descriptor descriptor, const char *text)
+static void survey_socket(struct fd_survey *survey, const struct wait_member *member)
+{
+	survey->states |= member->state;
+	survey->has_listener |= member->listening;
+	survey->has_connection |= !member->listening;
+	guess_peer(survey, member->far, &survey->sockets);
+	if (member->state & SOCKET_PENDING) {
+		label_set_add(&survey->pending_labels, member->label);
+		guess_peer(survey, member->far, &survey->pending);
+	} else if (member->may_await) {
+		label_set_add(&survey->likely_labels, member->label);
+		guess_peer(survey, member->far, &survey->likely);
+	} else if (member->state == SOCKET_OUTGOING && strcmp(member->symlink.name, "unix") == 0) {
+		label_set_add(&survey->unix_servers, member->label);
+	}
+}
+
+/* Returns the member's state if it is a socket, else 0. */
+static unsigned survey_member(struct fd_survey *survey, struct descriptor descriptor, const char *text)
 {
 	struct wait_member member = { .kind = RESOURCE_OTHER, .symlink = descriptor_parse_symlink(text) };
 
 	if (!text[0])
-		return;
+		return 0;
 	snprintf(member.label, sizeof(member.label), "%s", member.symlink.name);
 	if (member.symlink.kind == SYMLINK_PATH) {
 		describe_path(survey, &member, descriptor, text);
@@ -298,38 +314,65 @@ static void survey_member(struct fd_survey *survey, struct descriptor descriptor
 		member.kind = RESOURCE_PIPE;
 		describe_pipe(&member, (struct endpoint){ .inode = member.symlink.inode }, descriptor.side);
 	} else if (member.symlink.kind == SYMLINK_SOCKET) {
-		describe_socket(survey, &member);
+		describe_socket(survey, &member, descriptor.side);
 	}
 	survey->kind = member.kind;
 	survey->identity = member.identity;
-	add_label(&survey->labels, member.label);
-	add_label(&survey->names, member.symlink.name);
+	label_set_add(&survey->labels, member.label);
+	label_set_add(&survey->names, member.symlink.name);
 	if (!member.near.inode) {
 		survey->pipes.unclear = true;
-		return;
+		return 0;
 	}
 	if (survey->record_waiter)
 		record_waiter(survey, member.near);
-	survey->has_listener |= member.listening;
-	survey->has_connection |= member.symlink.kind == SYMLINK_SOCKET && !member.listening;
-	guess_peer(survey, member.far,
-		   member.symlink.kind == SYMLINK_SOCKET ? &survey->sockets : &survey->pipes);
+	if (member.state)
+		survey_socket(survey, &member);
+	else
+		guess_peer(survey, member.far, &survey->pipes);
+	return member.state;
 }
 
-static void finish_survey(const struct fd_survey *survey, struct resolved_wait *resolved)
+/* While a client waits for the process, what the process last sent to a server is taken for a request. */
+static void settle_pending(struct fd_survey *survey)
 {
-	const struct label_set *set =
-		survey->labels.count <= MAX_LISTED_LABELS ? &survey->labels : &survey->names;
-	/* In a set with sockets, the pipes mostly carry only signals or news of a parent's death. */
-	const struct peer_guess *side = survey->sockets.used ? &survey->sockets : &survey->pipes;
-	size_t length = 0;
+	if (survey->pending_labels.count || !survey->likely_labels.count ||
+	    !(survey->states & SOCKET_OWES_REPLY))
+		return;
+	survey->states |= SOCKET_AWAITS_REPLY;
+	survey->pending_labels = survey->likely_labels;
+	survey->pending = survey->likely;
+}
 
-	for (size_t i = 0; i < MIN(set->count, MAX_LISTED_NAMES) && length < sizeof(resolved->label); i++) {
-		const char *lead = survey->labels.count > 1 ? "any of " : "";
+static void list_pending(const struct fd_survey *survey, char text[WAIT_LABEL_SIZE])
+{
+	bool guess = !survey->pending_labels.count && survey->states & SOCKET_OWES_REPLY;
 
-		length += (size_t)snprintf(resolved->label + length, sizeof(resolved->label) - length, "%s%s",
-					   i ? ", " : lead, set->labels[i]);
-	}
+	label_set_join(guess ? &survey->unix_servers : &survey->pending_labels, "", text);
+}
+
+/*
+ * A set that has pending sockets waits for those.  In any other set with sockets, the pipes mostly carry
+ * only signals or news of a parent's death.
+ */
+static const struct peer_guess *deciding_side(const struct fd_survey *survey)
+{
+	if (survey->pending.used)
+		return &survey->pending;
+	return survey->sockets.used ? &survey->sockets : &survey->pipes;
+}
+
+static void finish_survey(struct fd_survey *survey, struct resolved_wait *resolved)
+{
+	settle_pending(survey);
+
+	const struct peer_guess *side = deciding_side(survey);
+
+	label_set_join(survey->labels.count <= MAX_LISTED_LABELS ? &survey->labels : &survey->names,
+		       survey->labels.count > 1 ? "any of " : "", resolved->label);
+	if (survey->labels.count > 1)
+		list_pending(survey, resolved->pending);
+	resolved->sockets = survey->states;
 	resolved->kind = survey->labels.count > 1 ? RESOURCE_SET : survey->kind;
 	resolved->identity = survey->count == 1 ? survey->identity : 0;
 	resolved->blocker = side->unclear ? NULL : side->thread;
@@ -351,27 +394,90 @@ static void resolve_probed(struct fd_survey *survey, struct resolved_wait *resol
 	finish_survey(survey, resolved);
 }
 
-static void resolve_set(struct fd_survey *survey, struct resolved_wait *resolved)
+static struct endpoint known_peer(const struct peer_guess *side)
 {
-	struct poll_set *set = poll_sets_get(&survey->waits->sets, survey->wait);
+	return side->thread && !side->unclear ? side->endpoint : (struct endpoint){ 0 };
+}
 
-	survey->count = set->members.count;
-	if (set->label && survey->count > MAX_RESURVEYED_MEMBERS) {
-		snprintf(resolved->label, sizeof(resolved->label), "%s", set->label);
-		resolved->kind = set->kind;
-		resolved->blocker = set->peer.inode ? guess_thread_at(survey, set->peer) : NULL;
-		resolved->peer = set->peer;
-		return;
-	}
+static void keep_pending(struct poll_set *set, const struct fd_survey *survey)
+{
+	char pending[WAIT_LABEL_SIZE];
+
+	list_pending(survey, pending);
+	free(set->pending);
+	set->pending = xstrdup(pending);
+	set->pending_peer = known_peer(&survey->pending);
+}
+
+static void survey_set(struct fd_survey *survey, struct poll_set *set, struct resolved_wait *resolved)
+{
 	survey->record_waiter |= !set->label;
-	array_each(member, &set->members)
-		survey_member(survey, member->descriptor, member->symlink);
+	set->quiet_sockets = 0;
+	set->active_count = 0;
+	array_each(member, &set->members) {
+		unsigned state = survey_member(survey, member->descriptor, member->symlink);
+
+		member->active = state & ~(unsigned)(SOCKET_LISTENING | SOCKET_ACCEPTED | SOCKET_OTHER);
+		set->active_count += member->active;
+		set->quiet_sockets |= member->active ? 0 : state;
+	}
 	finish_survey(survey, resolved);
 	if (!set->label) {
 		set->label = xstrdup(resolved->label);
 		set->kind = resolved->kind;
 	}
-	set->peer = resolved->blocker ? resolved->peer : (struct endpoint){ 0 };
+	set->active_sockets = survey->states;
+	set->peer = survey->pending.used ? (struct endpoint){ 0 } : known_peer(deciding_side(survey));
+	keep_pending(set, survey);
+}
+
+/* Most members of a large set are idle clients, so between its readings only the others are asked about. */
+static void survey_active(struct fd_survey *survey, struct poll_set *set)
+{
+	struct lookup_budget *budget = survey->waits->fds->budget;
+	bool many = set->active_count > MAX_RESURVEYED_MEMBERS;
+
+	if (!set->active_count ||
+	    (many && !rate_limit_begin(&set->active_limit, budget, survey->wait->since_ns)))
+		return;
+	array_each(member, &set->members)
+		if (member->active)
+			survey_member(survey, member->descriptor, member->symlink);
+	settle_pending(survey);
+	set->active_sockets = survey->states;
+	keep_pending(set, survey);
+	if (many)
+		rate_limit_end(&set->active_limit, budget, 0);
+}
+
+static void resolve_large_set(struct fd_survey *survey, struct poll_set *set, struct resolved_wait *resolved)
+{
+	if (!set->label) {
+		int64_t began_ns = clock_thread_cpu_ns();
+
+		survey_set(survey, set, resolved);
+		rate_limit_add(&set->limit, survey->waits->fds->budget, clock_thread_cpu_ns() - began_ns);
+		return;
+	}
+	survey_active(survey, set);
+	snprintf(resolved->label, sizeof(resolved->label), "%s", set->label);
+	if (set->kind == RESOURCE_SET)
+		snprintf(resolved->pending, sizeof(resolved->pending), "%s", set->pending);
+	resolved->kind = set->kind;
+	resolved->sockets = set->quiet_sockets | set->active_sockets;
+	resolved->peer = resolved->sockets & SOCKET_PENDING ? set->pending_peer : set->peer;
+	resolved->blocker = resolved->peer.inode ? guess_thread_at(survey, resolved->peer) : NULL;
+}
+
+static void resolve_set(struct fd_survey *survey, struct resolved_wait *resolved)
+{
+	struct poll_set *set = poll_sets_get(&survey->waits->sets, survey->wait);
+
+	survey->count = set->members.count;
+	if (survey->count > MAX_RESURVEYED_MEMBERS)
+		resolve_large_set(survey, set, resolved);
+	else
+		survey_set(survey, set, resolved);
 }
 
 void fd_waits_resolve(struct fd_waits *waits, const struct thread_wait *wait, struct resolved_wait *resolved)

@@ -28,7 +28,8 @@ static void empty_set(struct poll_set *set)
 		free(member->symlink);
 	array_deinit(&set->members);
 	free(set->label);
-	set->label = NULL;
+	free(set->pending);
+	set->label = set->pending = NULL;
 }
 
 void poll_sets_deinit(struct poll_sets *sets)

@@ -11,16 +11,20 @@ typedef ARRAY(struct descriptor) descriptor_list;
 struct poll_member {
 	struct descriptor descriptor;
 	char *symlink; /* as descriptor_read_symlink gives it */
+	bool active;   /* for the caller: its state is worth asking for at each wait */
 };
 
 struct poll_set {
 	ARRAY(struct poll_member) members;
 	struct rate_limit limit;
 
-	/* The caller's cached result.  Reading the members again frees the label and sets it to NULL. */
-	char *label;
+	/* The caller's cached results.  Reading the members again frees the texts and sets them to NULL. */
+	char *label, *pending;
 	enum resource_kind kind;
-	struct endpoint peer;
+	unsigned quiet_sockets, active_sockets; /* the states of the two kinds of member */
+	struct endpoint peer, pending_peer;
+	size_t active_count;
+	struct rate_limit active_limit;
 };
 
 struct poll_sets {

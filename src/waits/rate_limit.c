@@ -82,3 +82,9 @@ void rate_limit_end(struct rate_limit *limit, struct lookup_budget *budget, int6
 	limit->cost_ns += clock_thread_cpu_ns() + extra_ns;
 	token_bucket_charge(&budget->bucket, budget->now_ns, limit->cost_ns);
 }
+
+void rate_limit_add(struct rate_limit *limit, struct lookup_budget *budget, int64_t cost_ns)
+{
+	limit->cost_ns += cost_ns;
+	token_bucket_charge(&budget->bucket, budget->now_ns, cost_ns);
+}

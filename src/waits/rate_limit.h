@@ -53,5 +53,8 @@ void lookup_budget_hasten(struct lookup_budget *budget);
  */
 bool rate_limit_begin(struct rate_limit *limit, struct lookup_budget *budget, int64_t since_ns);
 
+/* Adds later work to the cost of the last look-up. */
+void rate_limit_add(struct rate_limit *limit, struct lookup_budget *budget, int64_t cost_ns);
+
 /* Charges the calling thread's CPU time since rate_limit_begin, and `extra_ns` besides. */
 void rate_limit_end(struct rate_limit *limit, struct lookup_budget *budget, int64_t extra_ns);

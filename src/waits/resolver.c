@@ -28,6 +28,12 @@ void resolver_deinit(struct resolver *resolver)
 	registry_deinit(&resolver->registry);
 }
 
+void resolver_advance(struct resolver *resolver, int64_t now_ns, int64_t lag_ns)
+{
+	lookup_budget_advance(&resolver->budget, now_ns, lag_ns);
+	connections_close_unused(&resolver->fd_waits.sockets.connections);
+}
+
 static void set_resource(struct resolved_wait *resolved, enum resource_kind kind, const char *name)
 {
 	resolved->kind = kind;
@@ -273,6 +279,7 @@ void resolver_resolve(struct resolver *resolver, struct thread_wait *wait, struc
 		break;
 	case PROBED_NAMED:
 		resolved->kind = wait->probed->named_kind;
+		resolved->sockets = wait->probed->connecting ? SOCKET_CONNECTING : 0;
 		snprintf(resolved->label, sizeof(resolved->label), "%s", probe_text(wait->probed));
 		break;
 	}

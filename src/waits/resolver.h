@@ -17,6 +17,9 @@ struct resolver {
 void resolver_init(struct resolver *resolver);
 void resolver_deinit(struct resolver *resolver);
 
+/* Sets the time, for a tick that was `lag_ns` before it. */
+void resolver_advance(struct resolver *resolver, int64_t now_ns, int64_t lag_ns);
+
 void resolver_resolve(struct resolver *resolver, struct thread_wait *wait, struct resolved_wait *resolved);
 
 /* The thread that owns the futex of a PROBED_FUTEX, or NULL: the part of the result that changes often. */

@@ -4,8 +4,8 @@
 #include <linux/inet_diag.h>
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
+#include <linux/tcp.h>
 #include <linux/unix_diag.h>
-#include <netinet/tcp.h>
 #include <pthread.h>
 #include <sched.h>
 #include <string.h>
@@ -14,7 +14,13 @@
 #include "base/alloc.h"
 #include "process/proc.h"
 
-enum { REPLY_BYTES = 32 << 10 };
+enum { REPLY_BYTES = 32 << 10, ATTRIBUTE_BYTES = 2048 };
+
+/* The kernel's states of a socket.  <netinet/tcp.h> has them too, but only the start of struct tcp_info. */
+enum { TCP_SYN_SENT = 2, TCP_SYN_RECV, TCP_TIME_WAIT = 6, TCP_CLOSE, TCP_LISTEN = 10, TCP_CLOSING };
+
+/* A receiver that has no reply to send acknowledges data after 40 to 200 ms.  Keep-alives come far later. */
+enum { MIN_DELAYED_ACK_MS = 20, MAX_DELAYED_ACK_MS = 500 };
 
 const char *const socket_query_names[SOCKET_PROTOCOLS] = { "tcp", "udp", "unix" };
 
@@ -37,8 +43,11 @@ static void *open_diag_in_namespace(void *argument)
 }
 
 /* A socket stays in the namespace where it was made, so only a temporary thread has to enter it. */
-static int open_foreign_diag(pid_t tid)
+int socket_query_open(pid_t tid, bool foreign)
 {
+	if (!foreign)
+		return open_diag();
+
 	AUTO_CLOSE int namespace_fd = proc_open(tid, 0, "ns/net");
 	struct namespace_job job = { namespace_fd, -1 };
 	pthread_t thread;
@@ -148,13 +157,6 @@ static bool dump_tcp(struct socket_list *list, int fd)
 	return dump(list, fd, &request.header, add_tcp);
 }
 
-static bool ask_diag(struct socket_list *list, enum socket_protocol protocol, pid_t tid, bool foreign)
-{
-	AUTO_CLOSE int fd = foreign ? open_foreign_diag(tid) : open_diag();
-
-	return fd >= 0 && (protocol == SOCKET_TCP ? dump_tcp(list, fd) : dump_unix(list, fd));
-}
-
 static char *read_proc_net(pid_t tid, enum socket_protocol protocol, const char *suffix)
 {
 	AUTO_FREE char *name = xasprintf("net/%s%s", socket_query_names[protocol], suffix);
@@ -162,11 +164,11 @@ static char *read_proc_net(pid_t tid, enum socket_protocol protocol, const char 
 	return proc_read_all(tid, 0, name);
 }
 
-void socket_query(struct socket_list *list, enum socket_protocol protocol, pid_t tid, bool foreign)
+bool socket_query_list(struct socket_list *list, enum socket_protocol protocol, pid_t tid, int diag_fd)
 {
 	/* UDP's table is small, so /proc/net is fast enough for it. */
-	if (protocol != SOCKET_UDP && ask_diag(list, protocol, tid, foreign))
-		return;
+	if (protocol != SOCKET_UDP && (protocol == SOCKET_TCP ? dump_tcp : dump_unix)(list, diag_fd))
+		return true;
 
 	AUTO_FREE char *text = read_proc_net(tid, protocol, "");
 	AUTO_FREE char *ipv6 = protocol == SOCKET_UNIX ? NULL : read_proc_net(tid, protocol, "6");
@@ -176,4 +178,102 @@ void socket_query(struct socket_list *list, enum socket_protocol protocol, pid_t
 	else
 		socket_list_parse_inet(list, text);
 	socket_list_parse_inet(list, ipv6);
+	return protocol == SOCKET_UDP;
+}
+
+/* The kernel answers a request for one socket at once, with one message of the same type or an error. */
+static bool ask(int fd, const struct nlmsghdr *request, struct nlmsghdr *reply, size_t size, size_t body_size)
+{
+	ssize_t length =
+		send(fd, request, request->nlmsg_len, 0) < 0 ? -1 : recv(fd, reply, size, MSG_DONTWAIT);
+
+	return length > 0 && NLMSG_OK(reply, length) && reply->nlmsg_type == request->nlmsg_type &&
+	       reply->nlmsg_len >= NLMSG_LENGTH(body_size);
+}
+
+/* Copies as much of a reply's attribute as this kernel has. */
+static void copy_attribute(const struct nlmsghdr *reply, size_t body_size, int type, void *value, size_t size)
+{
+	long left = (long)reply->nlmsg_len - (long)NLMSG_LENGTH(body_size);
+
+	for (const struct rtattr *field = (const void *)((const char *)NLMSG_DATA(reply) + body_size);
+	     RTA_OK(field, left); field = RTA_NEXT(field, left))
+		if (field->rta_type == type)
+			memcpy(value, RTA_DATA(field), MIN(size, RTA_PAYLOAD(field)));
+}
+
+static struct inet_diag_req_v2 request_for(const struct socket_route *route)
+{
+	bool ipv4 = IN6_IS_ADDR_V4MAPPED(&route->remote.host);
+	size_t size = ipv4 ? sizeof(struct in_addr) : sizeof(struct in6_addr);
+	struct inet_diag_req_v2 request = {
+		.sdiag_family = ipv4 ? AF_INET : AF_INET6,
+		.sdiag_protocol = IPPROTO_TCP,
+		.idiag_ext = 1 << (INET_DIAG_INFO - 1) | 1 << (INET_DIAG_SKMEMINFO - 1),
+		.id = { htons((uint16_t)route->local.port), htons((uint16_t)route->remote.port),
+			.idiag_cookie = { INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE } },
+	};
+
+	memcpy(request.id.idiag_src, route->local.host.s6_addr + sizeof(struct in6_addr) - size, size);
+	memcpy(request.id.idiag_dst, route->remote.host.s6_addr + sizeof(struct in6_addr) - size, size);
+	return request;
+}
+
+bool socket_query_tcp(int diag_fd, const struct socket_entry *entry, struct tcp_facts *facts)
+{
+	struct {
+		struct nlmsghdr header;
+		struct inet_diag_req_v2 body;
+	} request = { { sizeof(request), SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST }, request_for(&entry->route) };
+	struct {
+		struct nlmsghdr header;
+		struct inet_diag_msg body;
+		char attributes[ATTRIBUTE_BYTES];
+	} reply;
+	uint32_t memory[SK_MEMINFO_WMEM_QUEUED + 1] = { 0 };
+	struct tcp_info info = { 0 };
+
+	if (!ask(diag_fd, &request.header, &reply.header, sizeof(reply), sizeof(reply.body)) ||
+	    reply.body.idiag_inode != entry->inode)
+		return false;
+	copy_attribute(&reply.header, sizeof(reply.body), INET_DIAG_INFO, &info, sizeof(info));
+	copy_attribute(&reply.header, sizeof(reply.body), INET_DIAG_SKMEMINFO, memory, sizeof(memory));
+
+	int64_t ack_delay_ms = (int64_t)info.tcpi_last_data_sent - info.tcpi_last_ack_recv;
+
+	*facts = (struct tcp_facts){
+		.connecting = reply.body.idiag_state == TCP_SYN_SENT,
+		/* The kernel lets a writer go on once a third of the buffer is free. */
+		.send_full = (uint64_t)memory[SK_MEMINFO_WMEM_QUEUED] * 3 >
+			     (uint64_t)memory[SK_MEMINFO_SNDBUF] * 2,
+		.unanswered = reply.body.idiag_wqueue ||
+			      (ack_delay_ms >= MIN_DELAYED_ACK_MS && ack_delay_ms <= MAX_DELAYED_ACK_MS),
+		.sent = { info.tcpi_bytes_acked + reply.body.idiag_wqueue, info.tcpi_data_segs_out > 0,
+			  info.tcpi_last_data_sent },
+		.received = { info.tcpi_bytes_received, info.tcpi_data_segs_in > 0,
+			      info.tcpi_last_data_recv },
+	};
+	return true;
+}
+
+bool socket_query_unix_unread(int diag_fd, uint64_t inode)
+{
+	struct {
+		struct nlmsghdr header;
+		struct unix_diag_req body;
+	} request = {
+		{ sizeof(request), SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST },
+		{ AF_UNIX, .udiag_ino = (uint32_t)inode, .udiag_show = UDIAG_SHOW_RQLEN,
+		  .udiag_cookie = { INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE } },
+	};
+	struct {
+		struct nlmsghdr header;
+		struct unix_diag_msg body;
+		char attributes[ATTRIBUTE_BYTES];
+	} reply;
+	struct unix_diag_rqlen queues = { 0 };
+
+	if (ask(diag_fd, &request.header, &reply.header, sizeof(reply), sizeof(reply.body)))
+		copy_attribute(&reply.header, sizeof(reply.body), UNIX_DIAG_RQLEN, &queues, sizeof(queues));
+	return queues.udiag_wqueue > 0;
 }

@@ -8,9 +8,11 @@
 
 #include "base/macros.h"
 #include "process/proc.h"
-#include "waits/socket_query.h"
 
 enum { MAX_LISTS = 512, HOST_SIZE = INET6_ADDRSTRLEN + 2 };
+
+/* Any server closes a socket now and then before it is looked up.  That gets a note only if it is common. */
+enum { MIN_NOTED_UNLISTED = 50, NOTED_UNLISTED_ONE_IN = 10 };
 
 struct cached_socket_list {
 	struct socket_list_key {
@@ -24,8 +26,8 @@ void sockets_init(struct sockets *sockets, struct lookup_budget *budget)
 {
 	char text[64], *rest;
 
-	*sockets = (struct sockets){ .budget = budget,
-				     .own_namespace = descriptor_read_namespace(getpid(), 0, "ns/net") };
+	*sockets = (struct sockets){ .budget = budget };
+	connections_init(&sockets->connections, budget);
 	table_init(&sockets->lists, sizeof(struct socket_list_key), sizeof(struct cached_socket_list));
 	if (proc_read(getpid(), 0, "../sys/net/ipv4/ip_local_port_range", text, sizeof(text)) <= 0)
 		snprintf(text, sizeof(text), "32768 60999");
@@ -33,11 +35,17 @@ void sockets_init(struct sockets *sockets, struct lookup_budget *budget)
 	sockets->last_ephemeral_port = (uint32_t)strtoul(rest, NULL, 10);
 }
 
-void sockets_deinit(struct sockets *sockets)
+static void forget_lists(struct sockets *sockets)
 {
 	table_each(struct cached_socket_list, cached, &sockets->lists)
 		socket_list_deinit(&cached->list);
 	table_deinit(&sockets->lists);
+}
+
+void sockets_deinit(struct sockets *sockets)
+{
+	forget_lists(sockets);
+	connections_deinit(&sockets->connections);
 }
 
 static struct cached_socket_list *list_of(struct sockets *sockets, uint64_t net_namespace,
@@ -46,7 +54,7 @@ static struct cached_socket_list *list_of(struct sockets *sockets, uint64_t net_
 	bool added;
 
 	if (sockets->lists.count > MAX_LISTS)
-		sockets_deinit(sockets);
+		forget_lists(sockets);
 
 	struct cached_socket_list *cached =
 		table_put(&sockets->lists, &(struct socket_list_key){ net_namespace, protocol }, &added);
@@ -86,7 +94,10 @@ static const struct socket_list *list_with(struct sockets *sockets, const struct
 	if (rate_limit_begin(&cached->limit, sockets->budget, since_ns)) {
 		socket_list_deinit(&cached->list);
 		socket_list_init(&cached->list);
-		socket_query(&cached->list, protocol, thread->tid, *net_namespace != sockets->own_namespace);
+		if (!socket_query_list(&cached->list, protocol, thread->tid,
+				       connections_diag(&sockets->connections, thread)))
+			omissions_add(&sockets->budget->omissions,
+				      protocol == SOCKET_UNIX ? OMITTED_UNIX_PEERS : OMITTED_TCP_STATES);
 		rate_limit_end(&cached->limit, sockets->budget, 0);
 	}
 	return &cached->list;
@@ -114,7 +125,8 @@ static bool is_ephemeral(const struct sockets *sockets, uint32_t port)
 
 /* A connection is labelled by the server's port, since the client's differs each time. */
 static void label_connection(const struct sockets *sockets, const struct socket_list *list,
-			     const struct socket_entry *entry, const char *protocol, char *label)
+			     const struct socket_entry *entry, const char *protocol,
+			     struct socket_facts *facts)
 {
 	uint32_t local = entry->route.local.port, remote = entry->route.remote.port;
 	const struct socket_entry *peer = socket_list_peer(list, entry);
@@ -123,12 +135,15 @@ static void label_connection(const struct sockets *sockets, const struct socket_
 	bool remote_serves = !is_ephemeral(sockets, remote) || socket_list_has_listener(list, remote) ||
 			     (peer && !peer->route.remote.port);
 
-	if (socket_list_has_listener(list, local) || (!remote_serves && !is_ephemeral(sockets, local)))
-		snprintf(label, SOCKET_LABEL_SIZE, "%s :%u from %s", protocol, local, host);
-	else if (remote_serves || !peer)
-		snprintf(label, SOCKET_LABEL_SIZE, "%s %s:%u", protocol, host, remote);
-	else
-		snprintf(label, SOCKET_LABEL_SIZE, "%s %s", protocol, host);
+	if (socket_list_has_listener(list, local) || (!remote_serves && !is_ephemeral(sockets, local))) {
+		facts->state = SOCKET_ACCEPTED;
+		snprintf(facts->label, SOCKET_LABEL_SIZE, "%s :%u from %s", protocol, local, host);
+	} else if (remote_serves || !peer) {
+		facts->state = SOCKET_OUTGOING;
+		snprintf(facts->label, SOCKET_LABEL_SIZE, "%s %s:%u", protocol, host, remote);
+	} else {
+		snprintf(facts->label, SOCKET_LABEL_SIZE, "%s %s", protocol, host);
+	}
 }
 
 static void label_inet(const struct sockets *sockets, const struct socket_list *list,
@@ -138,9 +153,10 @@ static void label_inet(const struct sockets *sockets, const struct socket_list *
 	char text[HOST_SIZE];
 
 	if (entry->route.remote.port) {
-		label_connection(sockets, list, entry, protocol, facts->label);
+		label_connection(sockets, list, entry, protocol, facts);
 	} else if (entry->listening || !is_wildcard(&local->host) || !is_ephemeral(sockets, local->port)) {
 		facts->kind = RESOURCE_LISTENER;
+		facts->state = SOCKET_LISTENING;
 		snprintf(facts->label, SOCKET_LABEL_SIZE, "%s listen %s:%u", protocol,
 			 format_host(&local->host, text), local->port);
 	}
@@ -159,6 +175,11 @@ static void label_unix(const struct socket_list *list, const struct socket_entry
 {
 	const char *own = unix_name(list, entry), *name = own[0] ? own : unix_name(list, peer);
 
+	/* An accepted socket has its listener's name.  A datagram server's has a name and no peer. */
+	if (entry->listening || own[0])
+		facts->state = entry->listening || !entry->peer ? SOCKET_LISTENING : SOCKET_ACCEPTED;
+	else if (peer && (peer->name || peer->listening))
+		facts->state = SOCKET_OUTGOING;
 	if (name[0] && entry->listening)
 		facts->kind = RESOURCE_LISTENER;
 	if (name[0])
@@ -168,10 +189,18 @@ static void label_unix(const struct socket_list *list, const struct socket_entry
 		snprintf(facts->label, SOCKET_LABEL_SIZE, "unix pair");
 }
 
-struct socket_facts sockets_describe(struct sockets *sockets, const struct registry_thread *thread,
-				     const struct fd_symlink *symlink, int64_t since_ns)
+static void count_look_up(struct sockets *sockets, bool listed)
 {
-	struct socket_facts facts = { .kind = RESOURCE_SOCKET };
+	sockets->described++;
+	sockets->unlisted += !listed;
+	if (sockets->unlisted >= MAX(MIN_NOTED_UNLISTED, sockets->described / NOTED_UNLISTED_ONE_IN))
+		omissions_add(&sockets->budget->omissions, OMITTED_SOCKET_ADDRESSES);
+}
+
+struct socket_facts sockets_describe(struct sockets *sockets, const struct registry_thread *thread,
+				     const struct fd_symlink *symlink, int64_t since_ns, bool alone)
+{
+	struct socket_facts facts = { .kind = RESOURCE_SOCKET, .state = SOCKET_OTHER };
 	enum socket_protocol protocol = SOCKET_TCP;
 
 	snprintf(facts.label, sizeof(facts.label), "%s", symlink->name);
@@ -183,6 +212,7 @@ struct socket_facts sockets_describe(struct sockets *sockets, const struct regis
 	const struct socket_list *list = list_with(sockets, thread, protocol, symlink->inode, since_ns);
 	const struct socket_entry *entry = socket_list_find(list, symlink->inode);
 
+	count_look_up(sockets, entry);
 	if (!entry)
 		return facts;
 
@@ -192,9 +222,18 @@ struct socket_facts sockets_describe(struct sockets *sockets, const struct regis
 	facts.acceptor = acceptor ? acceptor->inode : 0;
 	facts.listening = entry->listening;
 	facts.peer = peer ? peer->inode : entry->peer;
-	if (protocol == SOCKET_UNIX)
+	if (protocol == SOCKET_UNIX) {
 		label_unix(list, entry, peer ?: acceptor, &facts);
-	else
-		label_inet(sockets, list, entry, symlink->name, &facts);
+		facts.state = connections_unix_state(&sockets->connections, thread, entry, facts.state);
+		return facts;
+	}
+	label_inet(sockets, list, entry, symlink->name, &facts);
+	if (protocol == SOCKET_TCP && entry->route.remote.port) {
+		struct connection_state now =
+			connections_tcp_state(&sockets->connections, thread, entry, facts.state, alone);
+
+		facts.state = now.state;
+		facts.may_await = now.may_await;
+	}
 	return facts;
 }

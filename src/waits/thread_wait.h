@@ -28,7 +28,9 @@ struct thread_wait {
 struct resolved_wait {
 	char label[WAIT_LABEL_SIZE]; /* "" if the resource is unknown */
 	enum resource_kind kind;
-	uint64_t identity; /* see struct resource */
+	uint64_t identity; /* this and the next two are as in struct resource */
+	unsigned sockets;
+	char pending[WAIT_LABEL_SIZE];
 
 	struct registry_thread *blocker;
 	pid_t external_pid; /* in place of `blocker`: a process that is not being sampled */

@@ -65,6 +65,7 @@ void wait_graph_deinit_waiter(struct waiter *waiter)
 {
 	free(waiter->wait.probed);
 	free(waiter->label);
+	free(waiter->pending);
 }
 
 static void enqueue(struct wait_graph *graph, enum waiter_queue queue, struct waiter *waiter)
@@ -284,10 +285,14 @@ static void set_resource(struct wait_graph *graph, struct waiter *waiter,
 			 const struct resolved_wait *resolved)
 {
 	if (!waiter->wait.fresh && waiter->external_pid == resolved->external_pid &&
-	    waiter->identity == resolved->identity && strcmp(waiter->label ?: "", resolved->label) == 0)
+	    waiter->identity == resolved->identity && strcmp(waiter->label ?: "", resolved->label) == 0 &&
+	    waiter->sockets == resolved->sockets && strcmp(waiter->pending ?: "", resolved->pending) == 0)
 		return;
 	free(waiter->label);
 	waiter->label = resolved->label[0] ? xstrdup(resolved->label) : NULL;
+	free(waiter->pending);
+	waiter->pending = resolved->pending[0] ? xstrdup(resolved->pending) : NULL;
+	waiter->sockets = resolved->sockets;
 	waiter->kind = resolved->kind;
 	waiter->identity = resolved->identity;
 	waiter->external_pid = resolved->external_pid;
@@ -397,7 +402,7 @@ const struct wait_graph_changes *wait_graph_settle(struct wait_graph *graph,
 	graph->now_ns = now_ns;
 	graph->changes.resources.count = graph->changes.chains.count = 0;
 	deadlock_detector_clear_changes(&graph->detector);
-	lookup_budget_advance(&graph->resolver.budget, now_ns, lag_ns);
+	resolver_advance(&graph->resolver, now_ns, lag_ns);
 	graph->detector.tick_ns = now_ns - lag_ns;
 	if (readings)
 		take_readings(graph, readings);

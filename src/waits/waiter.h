@@ -38,6 +38,8 @@ struct waiter {
 	char *label; /* NULL if the resource is unknown */
 	enum resource_kind kind;
 	uint64_t identity;
+	unsigned sockets;
+	char *pending;		/* or NULL */
 	struct waiter *blocker; /* the waiter itself, if it wants a lock that it holds */
 	pid_t external_pid;
 	bool exact;

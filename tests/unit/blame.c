@@ -5,10 +5,14 @@
 #include <stddef.h>
 
 #include <cmocka.h>
+#include <errno.h>
 #include <linux/futex.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <sched.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
 #include <sys/socket.h>
@@ -22,7 +26,7 @@
 #include "profile/compact.h"
 #include "symbols/symbols.h"
 
-enum { PARENT, CHILD, LABEL_CAP = 100 };
+enum { PARENT, CHILD, LABEL_CAP = 100, MPTCP_PROTOCOL = 262 };
 
 /* The child holds a lock on /proc/self/exe, and the other ends of the pipe and the socket pair. */
 static int pipe_fds[2], pair_fds[2], file_fd;
@@ -161,6 +165,170 @@ static void a_poll_of_too_many_descriptors_gets_a_note(void **state UNUSED)
 	assert_int_equal(profile->summary.notes.count, 1);
 }
 
+/* Longer than the kernel's step of time, and than the pause between two look-ups. */
+static void let_time_pass(void)
+{
+	usleep(30000);
+}
+
+struct service {
+	int listener;
+	struct sockaddr_in address;
+	char label[32];
+};
+
+static struct service serve(int protocol, int backlog)
+{
+	struct service service = { socket(AF_INET, SOCK_STREAM, protocol),
+				   { AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) } };
+	socklen_t size = sizeof(service.address);
+
+	if (service.listener < 0)
+		skip();
+	assert_false(bind(service.listener, (void *)&service.address, size) ||
+		     listen(service.listener, backlog) ||
+		     getsockname(service.listener, (void *)&service.address, &size));
+	snprintf(service.label, sizeof(service.label), "tcp 127.0.0.1:%d", ntohs(service.address.sin_port));
+	return service;
+}
+
+static int call(const struct service *service, int protocol)
+{
+	int fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, protocol);
+
+	assert_true(connect(fd, (const void *)&service->address, sizeof(service->address)) == 0 ||
+		    errno == EINPROGRESS);
+	return fd;
+}
+
+static void say(int fd)
+{
+	assert_int_equal(poll(&(struct pollfd){ fd, POLLOUT }, 1, -1), 1);
+	assert_int_equal(write(fd, "x", 1), 1);
+	let_time_pass();
+}
+
+/* Samples a wait until its resource has these states, as a look-up may be put off on a busy machine. */
+static struct activity expect_sockets(long number, uint64_t first, uint64_t second, unsigned states)
+{
+	struct activity seen = sample(PARENT, number, first, second);
+
+	for (int tries = 0; seen.resource.sockets != states && tries < 100; tries++) {
+		let_time_pass();
+		seen = sample(PARENT, number, first, second);
+	}
+	for (size_t i = 0; i < profile->summary.notes.count; i++)
+		if (strstr(profile_string(profile, profile->summary.notes.items[i]), "_diag"))
+			skip();
+	assert_int_equal(seen.resource.sockets, states);
+	return seen;
+}
+
+static struct activity expect_read(int fd, unsigned state)
+{
+	return expect_sockets(SYS_read, (uint64_t)fd, 0, state);
+}
+
+static void follow_conversation(int protocol)
+{
+	struct service service = serve(protocol, 1);
+	int client = call(&service, protocol), server = accept(service.listener, NULL, NULL);
+	static char block[1 << 16];
+
+	expect_read(service.listener, SOCKET_LISTENING);
+	expect_read(server, SOCKET_ACCEPTED);
+	assert_string_equal(label_of(expect_read(client, SOCKET_OUTGOING)), service.label);
+	say(client);
+	expect_read(client, SOCKET_AWAITS_REPLY);
+	expect_read(server, SOCKET_OWES_REPLY);
+	say(server);
+	expect_read(client, SOCKET_ANSWERED);
+	expect_read(server, SOCKET_ACCEPTED);
+	expect_sockets(SYS_write, (uint64_t)client, 0, SOCKET_SEND_FULL);
+	if (protocol != IPPROTO_TCP)
+		return;
+	for (int round = 0; round < 3; round++, let_time_pass())
+		while (write(client, block, sizeof(block)) > 0)
+			continue;
+	expect_sockets(SYS_ppoll, (uintptr_t) & (struct pollfd){ client, POLLOUT }, 1, SOCKET_SEND_FULL);
+}
+
+static void a_tcp_connection_says_whose_turn_it_is(void **state UNUSED)
+{
+	follow_conversation(IPPROTO_TCP);
+}
+
+static void multipath_tcp_is_tcp(void **state UNUSED)
+{
+	follow_conversation(MPTCP_PROTOCOL);
+}
+
+/* The first connection fills a backlog of 0, so the server ignores the second. */
+static void a_connection_that_is_ignored_is_connecting(void **state UNUSED)
+{
+	struct service service = serve(IPPROTO_TCP, 0);
+
+	say(call(&service, IPPROTO_TCP));
+
+	struct pollfd entry = { call(&service, IPPROTO_TCP), POLLOUT };
+
+	assert_string_equal(label_of(expect_sockets(SYS_ppoll, (uintptr_t)&entry, 1, SOCKET_CONNECTING)),
+			    service.label);
+}
+
+static void watch(int set, int fd)
+{
+	assert_false(
+		epoll_ctl(set, EPOLL_CTL_ADD, fd, &(struct epoll_event){ EPOLLIN | EPOLLOUT | EPOLLET }));
+}
+
+static void follow_event_loop(int idle_clients)
+{
+	struct service own = serve(IPPROTO_TCP, 1), fast = serve(IPPROTO_TCP, 1),
+		       slow = serve(IPPROTO_TCP, 1);
+	int set = epoll_create1(0), pooled = call(&fast, IPPROTO_TCP), held = call(&slow, IPPROTO_TCP);
+	unsigned quiet = SOCKET_LISTENING | SOCKET_ACCEPTED | SOCKET_ANSWERED;
+
+	watch(set, own.listener);
+	watch(set, pooled);
+	watch(set, held);
+	for (int i = 0; i < idle_clients; i++) {
+		call(&own, IPPROTO_TCP);
+		watch(set, accept(own.listener, NULL, NULL));
+	}
+	say(pooled);
+	say(accept(fast.listener, NULL, NULL));
+	say(held);
+
+	struct activity seen = expect_sockets(SYS_epoll_pwait, (uint64_t)set, 0, quiet | SOCKET_AWAITS_REPLY);
+
+	assert_string_equal(profile_string(profile, seen.resource.pending), slow.label);
+	say(accept(slow.listener, NULL, NULL));
+	assert_int_equal(expect_sockets(SYS_epoll_pwait, (uint64_t)set, 0, quiet).resource.pending, 0);
+}
+
+/* The last message on the connection may be a heartbeat, as a replica sends to its primary. */
+static void an_unproven_request_counts_while_a_client_waits(void **state UNUSED)
+{
+	struct service own = serve(IPPROTO_TCP, 1), other = serve(IPPROTO_TCP, 1);
+	int set = epoll_create1(0), outgoing = call(&other, IPPROTO_TCP), client = call(&own, IPPROTO_TCP);
+
+	watch(set, outgoing);
+	watch(set, accept(own.listener, NULL, NULL));
+	say(accept(other.listener, NULL, NULL));
+	say(outgoing);
+	expect_sockets(SYS_epoll_pwait, (uint64_t)set, 0, SOCKET_ACCEPTED | SOCKET_OUTGOING);
+	say(client);
+	expect_sockets(SYS_epoll_pwait, (uint64_t)set, 0,
+		       SOCKET_OWES_REPLY | SOCKET_OUTGOING | SOCKET_AWAITS_REPLY);
+}
+
+static void an_event_loop_names_only_the_server_that_owes_a_reply(void **state UNUSED)
+{
+	follow_event_loop(1);
+	follow_event_loop(40);
+}
+
 static void identity_tells_apart_one_variable_in_two_processes(void **state UNUSED)
 {
 	static uint32_t word;
@@ -196,6 +364,14 @@ int main(void)
 		cmocka_unit_test_setup_teardown(a_wait_for_any_child_is_exact_only_if_there_is_one, set_up,
 						tear_down),
 		cmocka_unit_test_setup_teardown(a_poll_of_too_many_descriptors_gets_a_note, set_up,
+						tear_down),
+		cmocka_unit_test_setup_teardown(a_tcp_connection_says_whose_turn_it_is, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(multipath_tcp_is_tcp, set_up, tear_down),
+		cmocka_unit_test_setup_teardown(a_connection_that_is_ignored_is_connecting, set_up,
+						tear_down),
+		cmocka_unit_test_setup_teardown(an_event_loop_names_only_the_server_that_owes_a_reply, set_up,
+						tear_down),
+		cmocka_unit_test_setup_teardown(an_unproven_request_counts_while_a_client_waits, set_up,
 						tear_down),
 		cmocka_unit_test_setup_teardown(a_capped_wait_is_named_after_a_compaction, set_up, tear_down),
 	};

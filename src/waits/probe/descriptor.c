@@ -60,6 +60,9 @@ struct fd_symlink descriptor_parse_symlink(const char *text)
 		return symlink;
 	}
 	copy_name(&symlink, text, ":-v"); /* as in "UNIX-STREAM" and "TCPv6" */
+	/* The kernel lists a Multipath TCP socket's subflows among TCP's, under that socket's inode. */
+	if (strcmp(symlink.name, "mptcp") == 0)
+		strcpy(symlink.name, "tcp");
 	if (number) {
 		symlink.inode = strtoull(number + 2, NULL, 10);
 		if (strcmp(symlink.name, "pipe") == 0)

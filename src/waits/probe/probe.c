@@ -79,6 +79,7 @@ static void probe_read(struct probe *probe)
 
 static void probe_write(struct probe *probe)
 {
+	probe->wait->writing = true;
 	add_descriptor(probe, probe->call.args[0], ENDPOINT_WRITE);
 }
 
@@ -338,6 +339,7 @@ static void probe_connect(struct probe *probe)
 	struct sockaddr_un address = { 0 };
 	const char *name = address.sun_path;
 
+	probe->wait->connecting = true;
 	memory_read(probe->tid, probe->call.args[1], &address, MIN(probe->call.args[2], sizeof(address) - 1));
 	if (address.sun_family != AF_UNIX) {
 		probe_write(probe);

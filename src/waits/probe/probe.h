@@ -47,8 +47,9 @@ struct awaited_child {
 struct probed_wait {
 	size_t size;
 	enum probed_kind kind;
-	bool premature; /* the kernel showed no wait channel yet, so a later probe may tell more */
-	bool truncated; /* it is on more descriptors than were read */
+	bool premature;		  /* the kernel showed no wait channel yet, so a later probe may tell more */
+	bool connecting, writing; /* it is in connect, or in a call that only writes to its descriptor */
+	bool truncated;		  /* it is on more descriptors than were read */
 	long syscall_number;
 	uint64_t first_argument;
 	union {
