@@ -58,14 +58,13 @@ static bool run(demangler *function, const char *mangled, int options, struct ou
 	return function(mangled, options, emit, output) && output->length;
 }
 
-static bool run_cpp(const char *mangled, struct output *output)
+/* For a C++ name that is too new for libiberty, or too long. */
+static bool run_simplified(const char *symbol, struct output *output)
 {
-	if (run(cplus_demangle_v3_callback, mangled, DMGL_NO_RECURSE_LIMIT, output))
-		return true;
+	AUTO_FREE char *simpler = mangling_simplify(symbol);
 
-	AUTO_FREE char *simpler = mangling_simplify(mangled);
-
-	return simpler && run(cplus_demangle_v3_callback, simpler, DMGL_NO_RECURSE_LIMIT, output);
+	return simpler && strlen(simpler) <= MAX_MANGLED_LENGTH &&
+	       run(cplus_demangle_v3_callback, simpler, DMGL_NO_RECURSE_LIMIT, output);
 }
 
 static bool is_clone_suffix(const char *dot)
@@ -105,7 +104,9 @@ char *demangle(const char *symbol)
 
 	/* Rust goes first, since its older names are also valid C++. */
 	if (!demangle_is_mangled(name) ||
-	    !(run(rust_demangle_callback, name, 0, &output) || run_cpp(name, &output))) {
+	    !(run(rust_demangle_callback, name, 0, &output) ||
+	      run(cplus_demangle_v3_callback, name, DMGL_NO_RECURSE_LIMIT, &output) ||
+	      run_simplified(symbol, &output))) {
 		output.length = 0;
 		append(&output, name, strlen(name));
 	}

@@ -142,12 +142,15 @@ Elf_Data *elf_file_debug_data(struct elf_file *file, const char *name)
 
 const char *elf_file_compression_left(const struct elf_file *file)
 {
+	static const char *const needed[] = { "info", "abbrev", "line", "str" };
 	enum { ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, which older headers lack */
 	GElf_Shdr header;
 	GElf_Chdr compression;
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		if (debug_suffix(section_name(file, section, &header)) && gelf_getchdr(section, &compression))
+	for (size_t i = 0; i < COUNT_OF(needed); i++) {
+		Elf_Scn *section = debug_section(file, needed[i], &header);
+
+		if (section && gelf_getchdr(section, &compression))
 			return compression.ch_type == ZSTD ? "zstd" : "an unknown or damaged format";
 	}
 	return NULL;

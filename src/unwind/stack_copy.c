@@ -151,20 +151,38 @@ static bool add_other(struct stack_hints *hints, const struct maps *maps, uint64
 	return true;
 }
 
+/* The address in another stack that a walk lacked, or 0 if it only lacked more of the stack that it was in.
+ */
+static uint64_t missed_elsewhere(const struct walk *walk)
+{
+	const struct snapshot *snapshot = walk->snapshot;
+	uint64_t sp = walk_sp(walk);
+
+	if (!has_copy_of(snapshot, sp) && !in_first_stack(snapshot, sp))
+		return sp;
+	if (sp - walk->missed <= snapshot->arch->red_zone_bytes)
+		return 0;
+	if (walk->missed - sp >= SNAPSHOT_MAX_BYTES ||
+	    maps_find(snapshot->maps, walk->missed) != maps_find(snapshot->maps, sp))
+		return walk->missed;
+	return 0;
+}
+
 bool stack_copy_note_truncated(struct stack_hints *hints, const struct walk *walk)
 {
 	const struct snapshot *snapshot = walk->snapshot;
 	uint64_t distance = walk->missed - walk_sp(walk), reach = hints->reach_bytes ?: FIRST_REACH_BYTES;
+	uint64_t other = missed_elsewhere(walk);
+	bool can_grow = snapshot->origin != SNAPSHOT_PERF && snapshot->byte_count < SNAPSHOT_MAX_BYTES;
 
-	if (snapshot->origin == SNAPSHOT_PERF || snapshot->byte_count == SNAPSHOT_MAX_BYTES)
-		return false;
-	if (!has_copy_of(snapshot, walk_sp(walk)) && !in_first_stack(snapshot, walk_sp(walk)))
-		return add_other(hints, snapshot->maps, walk_sp(walk));
 	/* Only CFI is believed about another stack: without it, FP may hold any pointer. */
-	if (distance >= SNAPSHOT_MAX_BYTES ||
-	    maps_find(snapshot->maps, walk->missed) != maps_find(snapshot->maps, walk_sp(walk)))
-		return walk->pc_info && walk->pc_info->has_cfi &&
-		       add_other(hints, snapshot->maps, walk->missed);
+	if (other) {
+		bool is_stack = other == walk_sp(walk) || (walk->pc_info && walk->pc_info->has_cfi);
+
+		return is_stack && add_other(hints, snapshot->maps, other) && can_grow;
+	}
+	if (!can_grow || distance >= SNAPSHOT_MAX_BYTES)
+		return false;
 
 	bool was_limited = hints->top || reach < SNAPSHOT_MAX_BYTES;
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Any symbol gives a name of bounded length. */
+#include <stdint.h>
 #include <string.h>
 
 #include "base/alloc.h"

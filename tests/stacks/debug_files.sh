@@ -126,8 +126,8 @@ sys.stdin.readline()' && cp whole stacks && strip stacks || return
 	export DEBUGINFOD_URLS=http://127.0.0.1:$reply DEBUGINFOD_CACHE_PATH=$scratch/cache no_proxy=127.0.0.1
 	"$wprof_program" --debuginfod --folded -- timeout 0.3 ./stacks >seen 2>messages &
 	profiler=$!
-	read_line && eventually lacks_children "$profiler" && end_profile
-	share seen ';read;' '^main;' 50 && contains messages 'downloads were cancelled'
+	read_line && eventually lacks_children "$profiler" && exits 124 end_profile &&
+		share seen ';read;' '^main;' 50 && contains messages 'downloads were cancelled'
 }
 
 lacks_children() {
