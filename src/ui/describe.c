@@ -13,7 +13,9 @@ enum { MIN_LIST_HEIGHT = 8, TALL_AREA = 30, CHAIN_LINES = 3, TALL_CHAIN_LINES = 
 
 const char *describe_thread(const struct model *model, thread_id thread)
 {
-	string_id name = profile_thread(model->profile, thread)->name;
+	const struct thread *entry = profile_thread(model->profile, thread);
+	bool external = entry->pid && entry->serial == profile_external_serial(entry->pid);
+	string_id name = external && entry->cmdline ? entry->cmdline : entry->name;
 
 	if (thread && group_is_by_command(query_options(model->query)->group)) {
 		const struct path *path = query_path(model->query, thread, 0);
@@ -129,13 +131,16 @@ static int width_of_blocker(const struct model *model, const struct activity *ac
 void describe_resource(const struct model *model, struct line *line, activity_id id)
 {
 	const struct activity *activity = profile_activity(model->profile, id);
-	label_id awaited = query_awaited(model->query, id);
+	label_id awaited = model_awaited(model, id);
 	const char *blocker = describe_thread(model, activity->blocker);
+	const char *pending = resource_pending_state(&activity->resource);
 	int blocker_width = MIN(width_of_blocker(model, activity), line_room(line) / 2);
 
 	if (awaited && line_room(line) >= blocker_width + MIN_RESOURCE_WIDTH) {
 		line->end -= blocker_width;
 		line_fit(line, STYLE_PLAIN, query_text(model->query, awaited), TEXT_CUT_MIDDLE);
+		if (pending && line_room(line) >= (int)(strlen(pending) + strlen(" ()")))
+			line_printf(line, STYLE_FAINT, " (%s)", pending);
 		line->end += blocker_width;
 	}
 	if (activity->blocker && line_room(line) >= ARROW_WIDTH + MIN_BLOCKER_WIDTH) {
@@ -152,7 +157,7 @@ void describe_wait(struct model *model, struct line *line, activity_id id)
 {
 	const struct activity *activity = profile_activity(model->profile, id);
 	const char *reason = profile_string(model->profile, activity->reason);
-	const char *resource = query_text(model->query, query_awaited(model->query, id));
+	const char *resource = query_text(model->query, model_awaited(model, id));
 	bool io = query_category(model->query, id) == CATEGORY_IO;
 	bool repeated = strcspn(resource, " ") == strlen(reason) && text_starts_with(resource, reason);
 	int width = (int)(strlen(reason) + 1 + text_width(resource)) + width_of_blocker(model, activity);

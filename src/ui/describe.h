@@ -38,7 +38,7 @@ void describe_named_caller(const struct model *model, struct line *line, label_i
 /* Faint for start-up code and system libraries. */
 uint32_t describe_frame_style(const struct model *model, frame_id frame);
 
-/* The thread's name, or its command line under --group cmdline or tree. */
+/* The thread's name, or its command line if it is outside the profile, or under --group cmdline or tree. */
 const char *describe_thread(const struct model *model, thread_id thread);
 
 /* Draws a bar of each category's time, on a scale where `whole_us` fills the line. */

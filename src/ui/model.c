@@ -172,9 +172,16 @@ label_id model_named_caller(struct model *model, const struct path *path, const 
 	if (step->kind != PATH_FRAME || query_frame_class(model->query, step->frame) != FRAME_CLASS_UNNAMED)
 		return 0;
 	while (step-- > path->steps.items + path->group_count)
-		if (query_frame_class(model->query, step->frame) == FRAME_CLASS_OWN)
+		if (frame_class_is_named_own(query_frame_class(model->query, step->frame)))
 			return step->label;
 	return 0;
+}
+
+label_id model_awaited(const struct model *model, activity_id id)
+{
+	string_id pending = profile_activity(model->profile, id)->resource.pending;
+
+	return pending ? query_string_label(model->query, pending) : query_awaited(model->query, id);
 }
 
 bool model_text_matches(const struct model *model, const char *text)
@@ -198,7 +205,7 @@ bool model_wait_matches(struct model *model, activity_id id)
 	string_id blocker = profile_thread(model->profile, activity->blocker)->name;
 
 	return model_label_matches(model, query_string_label(model->query, activity->reason)) ||
-	       model_label_matches(model, query_awaited(model->query, id)) ||
+	       model_label_matches(model, model_awaited(model, id)) ||
 	       model_label_matches(model, query_string_label(model->query, blocker));
 }
 

@@ -110,6 +110,9 @@ const struct path_step *model_own_step(struct model *model, const struct path *p
 /* If the step is a function without a name, its nearest caller that has one; otherwise 0. */
 label_id model_named_caller(struct model *model, const struct path *path, const struct path_step *step);
 
+/* What a wait is for: the peers that a poll has requests out to, or else query_awaited. */
+label_id model_awaited(const struct model *model, activity_id id);
+
 /*
  * Replaces `*tree` with one of the totals that match the filter, inverted if the settings say so.  Returns
  * whether the settings that shape its nodes have changed, and keeps them in `*shape` for the next call.

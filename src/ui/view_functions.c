@@ -82,7 +82,7 @@ static uint32_t wait_name_of(struct functions_view *view, struct model *model, a
 	struct named_wait name = { activity->state,
 				   query_category(model->query, id),
 				   activity->reason,
-				   query_awaited(model->query, id),
+				   model_awaited(model, id),
 				   profile_thread(model->profile, activity->blocker)->name,
 				   id };
 	struct named_wait *entry = table_put(&view->names, &name, NULL);
@@ -133,8 +133,10 @@ static void add_part(struct functions_view *view, struct self_part part)
 		*largest = *sum;
 }
 
-static void note_named_caller(struct heaviest_parts *heaviest, label_id caller, int64_t us)
+static void note_named_caller(struct functions_view *view, label_id function, label_id caller, int64_t us)
 {
+	struct heaviest_parts *heaviest = memo_at(&view->heaviest, function);
+
 	if (us > heaviest->named_caller_us) {
 		heaviest->named_caller = caller;
 		heaviest->named_caller_us = us;
@@ -148,10 +150,11 @@ static void add_total(struct functions_view *view, struct model *model, const st
 	const struct path *path = model_path(model, total->thread, total->activity);
 	const struct path_step *self = model_own_step(model, path) ?: path->steps.items,
 			       *leaf = path_self(path) ?: self;
+	label_id caller = model_named_caller(model, path, self);
 
 	functions_add_path(view->functions, path, self, wait, total->us);
-	note_named_caller(memo_at(&view->heaviest, self->label), model_named_caller(model, path, self),
-			  total->us);
+	if (caller)
+		note_named_caller(view, self->label, caller, total->us);
 	if (wait || leaf != self)
 		add_part(view, (struct self_part){ self->label, wait, wait ? 0 : leaf->label, 0, total->us });
 }

@@ -94,8 +94,7 @@ static bool is_in_drilldown(const struct model *model, const struct total *total
 		return model_thread_index(model, total->thread) == model->drilldown.id;
 	return activity->state == wanted->state && activity->reason == wanted->reason &&
 	       (model->drilldown.kind == DRILL_REASON ||
-		query_awaited(model->query, total->activity) ==
-			query_awaited(model->query, model->drilldown.activity));
+		model_awaited(model, total->activity) == model_awaited(model, model->drilldown.activity));
 }
 
 static void add_to_sums(struct stacks_view *view, struct model *model, const struct total *total)

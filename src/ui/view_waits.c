@@ -76,15 +76,15 @@ static struct wait_sum *sum_at(const struct waits_view *view, uint32_t index)
 	return table_at(&view->sums, index);
 }
 
-static void add_total(struct waits_view *view, struct query *query, const struct total *total)
+static void add_total(struct waits_view *view, const struct model *model, const struct total *total)
 {
-	const struct activity *activity = profile_activity(query_profile(query), total->activity);
+	const struct activity *activity = profile_activity(model->profile, total->activity);
 	struct wait_sum key = { .state = activity->state,
 				.reason = activity->reason,
 				.resource = ANY_RESOURCE };
 	uint32_t parent = table_index(&view->sums, add_to_sum(view, key, total)), count = view->sums.count;
 
-	key.resource = query_awaited(query, total->activity);
+	key.resource = model_awaited(model, total->activity);
 	add_to_sum(view, key, total)->parent = parent;
 	sum_at(view, parent)->resources += view->sums.count - count;
 }
@@ -129,7 +129,7 @@ static void list_sums(struct waits_view *view, struct model *model)
 
 		if (activity->state != STATE_RUNNING &&
 		    model_activity_matches(model, total->thread, total->activity))
-			add_total(view, model->query, total);
+			add_total(view, model, total);
 	}
 	table_each(const struct wait_sum, sum, &view->sums) {
 		if (sum->resource == ANY_RESOURCE)

@@ -163,6 +163,18 @@ static void test_guessed_blocker_is_marked(UNUSED void **state)
 	assert_true(shows("* ← probably peer *"));
 }
 
+static void test_poll_names_the_peer_that_owes_a_reply(UNUSED void **state)
+{
+	struct activity wait = fixture_activity("turn", "poll", "any of eventfd, tcp");
+
+	wait.resource.sockets = SOCKET_AWAITS_REPLY;
+	wait.resource.pending = profile_add_string(fixture.profile, "tcp 10.0.0.5:80");
+	fixture_add_time(fixture_add_thread("loop"), wait, 0, US_PER_S);
+	fixture_refresh();
+	fixture_press("2");
+	assert_true(shows("*└ poll tcp 10.0.0.5:80 (awaiting a reply)"));
+}
+
 static void test_no_word_is_doubled(UNUSED void **state)
 {
 	fixture_add_time(fixture_add_thread("t"), fixture_activity("claim", "flock", "flock /a"), 0,
@@ -483,6 +495,7 @@ int main(void)
 		WITH_FIXTURE(test_thread_of_a_finding_is_not_hidden),
 		WITH_FIXTURE(test_findings_follow_the_period_and_tell_their_age),
 		WITH_FIXTURE(test_guessed_blocker_is_marked),
+		WITH_FIXTURE(test_poll_names_the_peer_that_owes_a_reply),
 		WITH_FIXTURE(test_no_word_is_doubled),
 		WITH_FIXTURE(test_unnamed_function_has_its_named_caller),
 		WITH_FIXTURE(test_self_time_stops_at_the_blocker),
