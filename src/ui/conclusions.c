@@ -52,17 +52,17 @@ void conclusions_update(struct conclusions *conclusions, struct query *query, co
 			bool recent)
 {
 	const total_list *totals = recent ? &data->recent : &data->whole;
+	struct conclusions fresh = { .recent = recent, .end_us = data->end_us };
 	CLEANUP(breakdown_deinit) struct breakdown breakdown;
 	CLEANUP(findings_deinit) struct findings findings;
 
 	breakdown_init_part(&breakdown, query, totals->items, totals->count,
 			    recent ? data->recent_since_us : data->since_us, data->end_us);
 	findings_init(&findings, &breakdown);
+	copy_findings(&fresh, &findings);
+	copy_idleness(&fresh, &breakdown, &findings, data);
 	conclusions_deinit(conclusions);
-	conclusions->recent = recent;
-	conclusions->end_us = data->end_us;
-	copy_findings(conclusions, &findings);
-	copy_idleness(conclusions, &breakdown, &findings, data);
+	*conclusions = fresh;
 }
 
 void conclusions_deinit(struct conclusions *conclusions)
@@ -72,5 +72,4 @@ void conclusions_deinit(struct conclusions *conclusions)
 	array_deinit(&conclusions->list);
 	array_deinit(&conclusions->stalls);
 	array_deinit(&conclusions->idle);
-	*conclusions = (struct conclusions){ 0 };
 }

@@ -151,7 +151,7 @@ static int count_finding_lines(const struct model *model, int width)
 }
 
 /* The last line ends with their age, unless they are fresh, and with the key that shows what does not fit. */
-static void draw_findings(struct header *header, const struct model *model, struct area *screen)
+static void draw_findings(struct header_layout *header, const struct model *model, struct area *screen)
 {
 	int lines = count_finding_lines(model, screen->canvas->width);
 	int limit = screen->canvas->height / FINDINGS_ONE_LINE_IN;
@@ -178,7 +178,7 @@ static void draw_findings(struct header *header, const struct model *model, stru
 	}
 }
 
-void header_draw(struct header *header, struct model *model, struct area *area, const char *status)
+void header_draw(struct header_layout *header, struct model *model, struct area *area, const char *status)
 {
 	int height = area->canvas->height;
 

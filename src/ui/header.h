@@ -4,7 +4,7 @@
 
 #include "ui/model.h"
 
-struct header {
+struct header_layout {
 	bool without_findings; /* a page is open, and gets their lines */
 	struct area findings;  /* where they were last drawn */
 	int most_lines; /* that they have needed so far; they keep those, so that the tabs stay in place */
@@ -14,7 +14,7 @@ struct header {
  * Takes lines from the area for the run's title and status ("paused", "exited with status 1" or ""), the
  * findings, the threads' states and the bar of categories.  A short screen gets fewer of them.
  */
-void header_draw(struct header *header, struct model *model, struct area *area, const char *status);
+void header_draw(struct header_layout *header, struct model *model, struct area *area, const char *status);
 
 /* Says what the percentages are relative to, and which settings and filters apply. */
 void header_draw_scope(const struct model *model, struct line line);

@@ -32,7 +32,7 @@ struct ui {
 	bool notice_is_bad;
 
 	struct line tab_bounds[TAB_COUNT];
-	struct header header;
+	struct header_layout header;
 	struct footer footer;
 };
 

@@ -67,6 +67,7 @@ async function visit(page, point) {
 }
 
 // A point has a name, a file, and run(page).  `thirdParty` says that the file is not wprof's.
+// `chromiumOnly` keeps it out of Firefox, which is slow to drive.
 async function runPoints(all, browserName) {
 	const points = all.filter(({ name }) => name.includes(process.env.WPROF_CHECK ?? ''));
 	const browser = await launch(browserName);

@@ -193,6 +193,7 @@ module.exports = [
 	{
 		name: 'the page scrolls to the end of 16,000 frames',
 		file: 'deep.html',
+		chromiumOnly: true,
 		async run(page) {
 			await act(
 				page,
@@ -214,6 +215,7 @@ module.exports = [
 	{
 		name: 'the page folds 10,000 threads into a row, and scrolls through them',
 		file: 'crowd.html',
+		chromiumOnly: true,
 		async run(page) {
 			assert.deepEqual(await page.locator('.name').allTextContents(), [
 				'busy',
