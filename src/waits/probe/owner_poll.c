@@ -6,6 +6,9 @@
 #include "base/alloc.h"
 #include "process/stuck.h"
 
+/* With no more locks than this, all are read at each snapshot, which often spares their owners a second. */
+enum { FEW_LOCKS = 2 };
+
 struct polled_lock {
 	struct lock_key key;
 	struct futex futex; /* with the owner as last read */
@@ -108,15 +111,19 @@ void owner_poll_attach_held(struct owner_poll *poll, struct snapshot *snapshot)
 	struct held_locks held = { 0 };
 
 	table_each(struct polled_lock, lock, &poll->locks) {
-		if (lock->owner_tid != snapshot->tid)
-			continue;
-		lock->owner_sampled = true;
+		bool owned = lock->owner_tid == snapshot->tid;
+
+		lock->owner_sampled |= owned;
 		/* Since a perf event took its snapshot, the thread has run on. */
 		if (snapshot->origin == SNAPSHOT_PERF || held.count == OWNER_POLL_MAX_HELD)
 			continue;
-		lock->owner_sampled = read_owner(*lock) == lock->futex.owner;
-		if (lock->owner_sampled)
-			held.keys[held.count++] = lock->key;
+		if (!owned && (poll->locks.count > FEW_LOCKS || lock->key.pid != (uint64_t)snapshot->pid))
+			continue;
+		set_owner(poll, lock, read_owner(*lock));
+		if (lock->owner_tid != snapshot->tid)
+			continue;
+		lock->owner_sampled = true;
+		held.keys[held.count++] = lock->key;
 	}
 	if (held.count)
 		snapshot_attach(snapshot, &held_locks_type, &held, sizeof(held));
