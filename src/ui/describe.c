@@ -8,7 +8,7 @@
 
 enum { MIN_NAME_WIDTH = 8, MIN_CUT_MIDDLE_WIDTH = 20, MIN_RESOURCE_WIDTH = 5, MIN_BLOCKER_WIDTH = 3 };
 enum { ARROW_WIDTH = 3 };  /* of " ← " before a blocker, and of " < " before a caller */
-enum { NUMBER_WIDTH = 3 }; /* of "1. " before a finding */
+enum { NUMBER_WIDTH = 3 }; /* of "1) " before a finding */
 enum { MIN_LIST_HEIGHT = 8, TALL_AREA = 30, CHAIN_LINES = 3, TALL_CHAIN_LINES = 5 };
 
 const char *describe_thread(const struct model *model, thread_id thread)
@@ -312,7 +312,7 @@ void describe_conclusion_line(const struct model *model, struct line line, struc
 		struct line number = line_take(&line, NUMBER_WIDTH);
 
 		if (part.text == conclusion->text)
-			line_printf(&number, style, "%zu.", part.index + 1);
+			line_printf(&number, style, "%zu)", part.index + 1);
 	}
 	line_printf(&line, style, "%.*s", (int)canvas_trim(part.text, part.length), part.text);
 }

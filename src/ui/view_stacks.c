@@ -174,7 +174,7 @@ static void draw_caption(const struct stacks_view *view, struct model *model, st
 	const struct stack_sum *sum = &entry->sum;
 
 	if (entry->kind == STACKS_FINDING)
-		line_printf(&line, STYLE_EMPHASIS, "%zu. ", entry->part.index + 1);
+		line_printf(&line, STYLE_EMPHASIS, "%zu) ", entry->part.index + 1);
 	if (entry->kind == STACKS_NOW)
 		line_put(&line, STYLE_EMPHASIS, "Now: ");
 	if (entry->kind == STACKS_BLOCKER)

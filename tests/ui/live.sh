@@ -56,7 +56,7 @@ stuck=$!
 picker_to_exit() {
 	enter wprof && see 'Pick a process' && press / "$stuck" Enter && see "^ *$stuck .* rpc" &&
 		press Enter && see "rpc \(pid $stuck\)" && see 'take_both +.*mutex' &&
-		see '^1. Deadlock' && press f && see 'FINDINGS' && see 'mutex journal_lock' &&
+		see '^1\) Deadlock' && press f && see 'FINDINGS' && see 'mutex journal_lock' &&
 		press 2 && see 'indexer +deadlock' && press Enter && see 'take_both +rpc.c:[0-9]+' &&
 		press Escape && see 'HISTORY' && press 3 && see '▾ take_both' &&
 		press Tab && see 'LONGEST' &&

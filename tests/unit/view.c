@@ -115,7 +115,7 @@ static void test_idle_threads_are_hidden_unless_all_are_idle(UNUSED void **state
 	fixture_add_time(fixture_add_thread("held"), lock, 0, 9 * US_PER_S);
 	run_in(fixture_add_thread("busy"), "spin", 9);
 	assert_false(shows("*await_client*"));
-	assert_true(shows(" ?. held *"));
+	assert_true(shows(" ?) held *"));
 	fixture_press("i");
 	assert_true(shows("*await_client*"));
 }
@@ -138,9 +138,9 @@ static void test_findings_follow_the_period_and_tell_their_age(UNUSED void **sta
 
 	run_in(thread, "early", 100);
 	run_in(thread, "late", 10);
-	assert_true(shows(" 1. *early*"));
+	assert_true(shows(" 1) *early*"));
 	fixture_press("t");
-	assert_true(shows(" 1. *late*"));
+	assert_true(shows(" 1) *late*"));
 	fixture_add_time(thread, fixture_activity("late", NULL, NULL), 0, 7 * US_PER_S);
 	ui_refresh(fixture.ui);
 	assert_true(shows("*as of 7 s ago"));
@@ -269,7 +269,7 @@ static void test_stall_ends_with_its_thread(UNUSED void **state)
 static void test_ended_deadlock_is_not_current(UNUSED void **state)
 {
 	fixture_run_deadlock();
-	assert_true(shows(" 1. Deadlock: 2 threads have waited*"));
+	assert_true(shows(" 1) Deadlock: 2 threads have waited*"));
 	profile_end_deadlock(fixture.profile, fixture.profile->deadlocks.items[0].cycle, fixture.now_us);
 	fixture_refresh();
 	assert_false(shows("*have waited*"));
