@@ -325,17 +325,17 @@ static void set_expiry(struct wait_graph *graph, struct waiter *waiter, int64_t 
 /* An endpoint's new waiter may be the blocker of those who wait at the other end. */
 static void requeue_peers(struct wait_graph *graph)
 {
-	struct fd_waits *waits = &graph->resolver.fd_waits;
+	struct far_ends *ends = &graph->resolver.fd_waits.ends;
 	struct waiter *waiter;
 
-	array_each(endpoint, &waits->with_new_waiter) {
+	array_each(endpoint, &ends->with_new_waiter) {
 		const struct waiter_group *group = waiter_index_find(&graph->peers, endpoint);
 
 		if (group)
 			LIST_FOREACH(waiter, &group->waiters, in_group)
 				enqueue(graph, QUEUE_STALE, waiter);
 	}
-	waits->with_new_waiter.count = 0;
+	ends->with_new_waiter.count = 0;
 }
 
 static void resolve(struct wait_graph *graph, struct waiter *waiter)
@@ -451,7 +451,7 @@ bool wait_graph_knows_cause(const struct waiter *waiter)
 
 	if (waiter->blocker->outdated)
 		return false;
-	if (!has_polled_owner(waiter->wait.probed) || !waiter->blocker->thread.sampled_ns)
+	if (!has_polled_owner(waiter->wait.probed))
 		return stack->after_ns >= waiter->cause_times.from_ns &&
 		       stack->after_ns <= waiter->cause_times.until_ns;
 	/* Either the lock was read during the snapshot, or it has not been released since before then. */

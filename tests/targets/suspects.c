@@ -6,6 +6,7 @@
  *   flock      the same, with 60 processes and a file lock.
  *   crowd      1,000 threads wait for a mutex while its owner runs through thousands of stacks.
  *   bystander  a client waits for a server's handler, and a rival for its file lock.  Its compactor is busy.
+ *   pair       one thread reads from a pair of Unix sockets.
  *   haystack   of 200 processes with 900 descriptors each, the last two are in a deadlock of file locks.
  *   ring       all of those processes are.
  */
@@ -150,6 +151,8 @@ int main(int argc, char **argv)
 	must(argc > 1);
 	if (strcmp(argv[1], "bystander") == 0)
 		start_bystander();
+	if (strcmp(argv[1], "pair") == 0)
+		must(socketpair(AF_UNIX, SOCK_STREAM, 0, wire) == 0 && read(wire[0], &(char){ 0 }, 1) == 1);
 	if (strcmp(argv[1], "crowd") == 0)
 		start_crowd();
 	if (strcmp(argv[1], "haystack") == 0)

@@ -2,7 +2,7 @@
 # File locks, sockets and crowds of waiters lead to no wrong thread or stack, and what is left out is noted.
 . "$WPROF_SOURCE/tests/lib/waits.sh" || exit 99
 
-build suspects || bail_out
+build suspects && prepare_unprivileged_user || bail_out
 
 no_innocent_holder() {
 	start ./suspects flock && wprof -q --folded --blame -d 1.5 -p "$target" >stacks &&
@@ -38,4 +38,12 @@ names_outsider() {
 		tr -s ' \n' ' ' <report.txt >line && contains line 'flock job.lock sh -c echo'
 }
 check 'a lock holder outside the profile is known by its command line' needs flock names_outsider
+
+# Only root may enter another network namespace, to ask sock_diag there.
+lacks_unix_diag() {
+	"${unprivileged[@]}" unshare --user --map-root-user --net true || skip 'cannot make namespaces'
+	without_privilege says 'other ends of Unix sockets are unknown' --folded --waits -- \
+		unshare --user --map-root-user --net sh -c 'timeout 0.5 ./suspects pair || :'
+}
+check "a note says when Unix sockets' peers cannot be found" lacks_unix_diag
 finish

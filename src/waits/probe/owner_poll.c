@@ -61,15 +61,19 @@ void owner_poll_add(struct owner_poll *poll, pid_t pid, pid_t tid, const struct 
 	array_push(&poll->added, key);
 }
 
-/* Takes the lock by value: if a read hangs, another sampler thread takes over the table. */
-static pid_t read_owner(struct polled_lock lock)
+/* False if the process does not answer.  Reads from a copy: if it hangs, another thread takes over the table.
+ */
+static bool update_owner(const struct owner_poll *poll, struct polled_lock *lock)
 {
+	struct polled_lock copy = *lock;
 	pid_t owner = 0;
 
-	if (!stuck_lately((pid_t)lock.key.pid, STUCK_MEMORY) &&
-	    !futex_read_owner(&lock.futex, lock.waiter, &owner))
-		futex_read_owner(&lock.futex, (pid_t)lock.key.pid, &owner);
-	return owner;
+	if (stuck_lately((pid_t)copy.key.pid, STUCK_MEMORY))
+		return false;
+	if (!futex_read_owner(&copy.futex, copy.waiter, &owner))
+		futex_read_owner(&copy.futex, (pid_t)copy.key.pid, &owner);
+	set_owner(poll, lock, owner);
+	return true;
 }
 
 static struct polled_lock *next_in_turn(struct owner_poll *poll)
@@ -95,7 +99,8 @@ static struct polled_lock *next_added(struct owner_poll *poll)
 pid_t owner_poll_next(struct owner_poll *poll, bool added, bool *unsampled)
 {
 	for (struct polled_lock *lock; (lock = added ? next_added(poll) : next_in_turn(poll));) {
-		set_owner(poll, lock, read_owner(*lock));
+		if (!update_owner(poll, lock))
+			continue;
 		lock->read_tick = poll->tick;
 		array_push(&poll->readings,
 			   (struct owner_reading){ lock->key, lock->serial, lock->futex.owner });
@@ -119,8 +124,7 @@ void owner_poll_attach_held(struct owner_poll *poll, struct snapshot *snapshot)
 			continue;
 		if (!owned && (poll->locks.count > FEW_LOCKS || lock->key.pid != (uint64_t)snapshot->pid))
 			continue;
-		set_owner(poll, lock, read_owner(*lock));
-		if (lock->owner_tid != snapshot->tid)
+		if (!update_owner(poll, lock) || lock->owner_tid != snapshot->tid)
 			continue;
 		lock->owner_sampled = true;
 		held.keys[held.count++] = lock->key;

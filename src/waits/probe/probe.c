@@ -20,7 +20,7 @@ enum { I386_SETLKW64 = 14, IPC_SEMOP = 1, IPC_SEMTIMEDOP = 4, IPC_MSGSND = 11, I
 
 enum { ID_TYPE_PIDFD = 3 }; /* older headers lack P_PIDFD */
 
-enum { STACK_TOP_BYTES = 256, CHILDREN_TEXT_SIZE = 512 };
+enum { STACK_TOP_BYTES = 256, CHILDREN_TEXT_SIZE = 512, MAX_SELECTED_FD = 16384 };
 
 struct probe {
 	pid_t pid, tid;
@@ -135,7 +135,7 @@ static void probe_poll(struct probe *probe)
 
 static void add_fd_set(struct probe *probe, uint64_t address, enum endpoint_side side)
 {
-	unsigned char bits[2048];
+	unsigned char bits[MAX_SELECTED_FD / CHAR_BIT];
 	size_t limit = MIN((uint32_t)probe->call.args[0], sizeof(bits) * CHAR_BIT);
 
 	if (!address || !limit)
@@ -151,6 +151,7 @@ static void probe_select(struct probe *probe)
 {
 	add_fd_set(probe, probe->call.args[1], ENDPOINT_READ);
 	add_fd_set(probe, probe->call.args[2], ENDPOINT_WRITE);
+	probe->wait->truncated |= (uint32_t)probe->call.args[0] > MAX_SELECTED_FD;
 }
 
 static void probe_old_select(struct probe *probe)
