@@ -2,14 +2,14 @@
 """The part of compare-gdb that runs in gdb.  It reads programs.txt, and prints to descriptor 3.
 
 Each program is stopped again and again.  At each stop, tests/unwind_stopped and gdb both list the return
-addresses of one thread, a running one if there is any.  Where wprof has an address that gdb lacks, the program
-decides: it runs on with a breakpoint at each of wprof's, and must return to them in order, until it comes to a
-place where gdb sees all the rest.  A stack is then one of:
+addresses of one thread, a running one if there is any.  Where wprof has an address that gdb lacks, the
+program decides: it runs on with a breakpoint at each of wprof's, and must return to them in order, until it
+comes to a place where gdb sees all the rest.  A stack is then one of:
 
   same       whole, and gdb's too
   better     whole, and borne out by the program where gdb was lost
   marked     true in one of those ways, but with [gap] or [truncated]
-  undecided  gdb was lost, and the thread did not return far enough in time, or threw an exception
+  unsure     gdb was lost, and the thread did not return far enough in time, or threw an exception
   false      the thread returned past one of wprof's frames, or a frame was left out unmarked
 """
 import collections
@@ -26,7 +26,7 @@ STOPS = int(os.environ.get("WPROF_STOPS", 25))
 LOOKS = 30  # at a thread that has not returned, before giving up
 MAX_FRAMES = 20000
 KINDS = ("ptrace", "perf", "blocked")
-VERDICTS = ("same", "better", "marked", "undecided", "false")
+VERDICTS = ("same", "better", "marked", "unsure", "false")
 GAP = None
 # Functions through which a thread leaves live frames without returning to them.
 EXITS = ("__longjmp", "_Unwind_RaiseException", "SharedRuntime::raw_exception_handler_for_return_address",
@@ -36,7 +36,7 @@ out = os.fdopen(3, "w", buffering=1)
 
 
 class Caller(int):
-    """A return address, from wprof's address of the call's last byte.  `sp` is the least SP of a return to it."""
+    """A return address, from that of the call's last byte.  `sp` is the least SP of a return to it."""
 
     def __new__(cls, text):
         address, sp = (int(number, 16) for number in text.split(":"))
@@ -91,7 +91,7 @@ def wprof_stacks(pid, tid):
 
 
 def gdb_callers():
-    """For the selected thread.  A frame that a signal interrupted, and the signal's own, are adjusted as wprof's."""
+    """For the selected thread.  The addresses around a signal are adjusted to match wprof's."""
     callers, interrupted = [], False
     try:
         frame = gdb.newest_frame()
@@ -146,7 +146,8 @@ def arbitrate(program, thread, disputed, exits):
     """Yields a verdict on each kind of stack that the program decides."""
     sp, looks = stack_pointer(), 0
     while disputed and looks < LOOKS:
-        address = run_briefly(program, thread, {frame for stack in disputed.values() for frame in stack} - {GAP}, sp)
+        addresses = {frame for stack in disputed.values() for frame in stack} - {GAP}
+        address = run_briefly(program, thread, addresses, sp)
         if any(point.hit_count for point in exits):
             return
         sp, looks = (stack_pointer(), looks) if address else (sp, looks + 1)
@@ -180,9 +181,10 @@ def judge(name, program, tid, ours, counts):
     thread.switch()
     theirs = gdb_callers()
     disputed = {kind: stack for kind, stack in ours.items() if not fits(stack, theirs)}
-    verdicts = {kind: "undecided" if kind in disputed else "same" for kind in ours}
+    verdicts = {kind: "unsure" if kind in disputed else "same" for kind in ours}
     where = f"{name} in {describe([gdb.newest_frame().pc() + 1])}"
-    texts = {kind: f"{where}\n  gdb: {describe(theirs)}\n  {kind}: {describe(ours[kind])}" for kind in disputed}
+    heading = f"{where}\n  gdb: {describe(theirs)}"
+    texts = {kind: f"{heading}\n  {kind}: {describe(ours[kind])}" for kind in disputed}
     exits = [gdb.Breakpoint(function, internal=True) for function in EXITS if disputed]
     try:
         for point in exits:
@@ -195,7 +197,7 @@ def judge(name, program, tid, ours, counts):
         point.delete()
     for kind, verdict in verdicts.items():
         counts[kind, "marked" if verdict in ("same", "better") and GAP in ours[kind] else verdict] += 1
-        if verdict == "false" or (verdict == "undecided" and "WPROF_VERBOSE" in os.environ):
+        if verdict == "false" or (verdict == "unsure" and "WPROF_VERBOSE" in os.environ):
             print(f"{verdict}: {texts[kind]}", file=out)
 
 
@@ -222,18 +224,20 @@ def compare(name, command):
 
 
 def print_row(name, counts):
-    cells = ["".join(f"{counts[kind, verdict]:6}" for verdict in VERDICTS) for kind in KINDS]
+    cells = [" ".join(f"{counts[kind, verdict]:6}" for verdict in VERDICTS) for kind in KINDS]
     print(f"{name:10}", *cells, sep=" |", file=out)
 
 
 def main():
-    for setting in ("confirm off", "auto-load off", "debuginfod enabled off", "backtrace past-main on", "backtrace past-entry on"):
+    for setting in ("confirm off", "auto-load off", "debuginfod enabled off"):
         gdb.execute(f"set {setting}")
+    gdb.execute("set backtrace past-main on")
+    gdb.execute("set backtrace past-entry on")
     gdb.execute("handle all nostop noprint pass")
     gdb.execute("handle SIGSTOP nopass")
     gdb.execute("handle SIGUSR1 stop nopass")
-    print(" " * 10, *(f" {kind:29}" for kind in KINDS), sep=" |", file=out)
-    print(" " * 10, *["".join(f"{verdict[:5]:>6}" for verdict in VERDICTS)] * len(KINDS), sep=" |", file=out)
+    print(" " * 10, *(f" {kind:33}" for kind in KINDS), sep=" |", file=out)
+    print(" " * 10, *[" ".join(f"{verdict:>6}" for verdict in VERDICTS)] * len(KINDS), sep=" |", file=out)
     total = collections.Counter()
     for line in open("programs.txt"):
         name, command = line.strip().split(None, 1)

@@ -27,8 +27,7 @@ enum retry_hint {
 	RETRY_MEMORY,	 /* copy again: the unwinder now knows which memory was missing */
 	RETRY_MAPS,	 /* read the maps again: a return address lay outside them */
 	RETRY_REGISTERS, /* the last resort: interrupt the thread to get all its registers */
-	RETRY_INTERRUPT, /* a perf event's copy was not enough: prefer interrupts for this thread from now on
-			  */
+	RETRY_INTERRUPT, /* a perf event's copy was too little: prefer interrupts from now on */
 };
 
 struct snapshot_region {

@@ -51,7 +51,8 @@ static bool hide_address(const struct image *image, struct byte_reader reader, b
 	size_t size = image->arch->word_size;
 	unsigned char *address = reader.at;
 
-	if ((size_t)(reader.end - address) < size || !(anyway || discarded_at(image, take_number(&reader, size))))
+	if ((size_t)(reader.end - address) < size ||
+	    !(anyway || discarded_at(image, take_number(&reader, size))))
 		return false;
 	memset(address, 0, size);
 	address[size - 1] = 0xf0;
@@ -113,9 +114,13 @@ void discarded_hide_frames(const struct image *image, struct elf_file *file)
 	Dwarf_CFI_Entry entry;
 
 	for (Dwarf_Off offset = 0, next;
-	     data && dwarf_next_cfi(file->header.e_ident, data, false, offset, &next, &entry) == 0 && next > offset;
+	     data && dwarf_next_cfi(file->header.e_ident, data, false, offset, &next, &entry) == 0 &&
+	     next > offset;
 	     offset = next) {
 		if (!dwarf_cfi_cie_p(&entry))
-			hide_address(image, (struct byte_reader){ (unsigned char *)entry.fde.start, (unsigned char *)entry.fde.end }, false);
+			hide_address(image,
+				     (struct byte_reader){ (unsigned char *)entry.fde.start,
+							   (unsigned char *)entry.fde.end },
+				     false);
 	}
 }

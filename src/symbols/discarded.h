@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * A linker that discards a function keeps its DWARF, at address 0, where it overlaps the live code of a PIE or
- * a library.  libdw merges the two.  So before it reads a table, such entries are moved out of the way, in
- * wprof's private copy of the section.
+ * A linker that discards a function keeps its DWARF, at address 0, where it overlaps the live code of a PIE
+ * or a library.  libdw merges the two.  So before it reads a table, such entries are moved out of the way,
+ * in wprof's private copy of the section.
  */
 #pragma once
 

@@ -172,8 +172,7 @@ static struct image *find_version(const struct image_cache *cache, const struct 
 	return NULL;
 }
 
-/* `cached` is what the mapping was taken for so far, or NULL.  It is the result if nothing better is found.
- */
+/* `cached` is the mapping's image so far, or NULL.  It is the result if nothing better is found. */
 static struct image *load(struct image_cache *cache, const struct mapping_owner *owner,
 			  const struct mapping *mapping, struct image *cached)
 {

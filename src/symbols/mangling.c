@@ -258,30 +258,49 @@ static void skip_name(struct mangling_parser *parser)
 }
 
 /*
- * The operands that follow a code of two letters.  'e' is an expression, 't' a type, 'n' a name, 'a' a template
- * argument, 'i' an index and 'o' an operator's code.  A capital is a list of those that ends in E.
+ * The operands that follow a code of two letters.  'e' is an expression, 't' a type, 'n' a name, 'a' a
+ * template argument, 'i' an index and 'o' an operator's code.  A capital is a list of those that ends in E.
  */
 struct operands_row {
 	const char *codes, *operands;
 };
 
 static const struct operands_row type_rows[] = {
-	{ "Dp Do Dx", "t" }, { "DT Dt", "E" }, { "DO", "Et" }, { "Dw", "Tt" }, { "Dv", "it" },
-	{ "DF DB DU", "i" }, { "Dk DK Ts Tu Te", "n" }, { "Dd De Df Dh Di Ds Du Da Dc Dn", "" }, { NULL },
+	{ "Dp Do Dx", "t" },
+	{ "DT Dt", "E" },
+	{ "DO", "Et" },
+	{ "Dw", "Tt" },
+	{ "Dv", "it" },
+	{ "DF DB DU", "i" },
+	{ "Dk DK Ts Tu Te", "n" },
+	{ "Dd De Df Dh Di Ds Du Da Dc Dn", "" },
+	{ NULL },
 };
 
 static const struct operands_row expression_rows[] = {
-	{ "pl mi ml dv rm an or eo aS pL mI mL dV rM aN oR eO ls rs lS rS eq ne lt gt le ge ss aa oo cm pm ix ds dt pt", "ee" },
+	{ "pl mi ml dv rm an or eo aS pL mI mL dV rM aN oR eO ls rs lS rS eq ne", "ee" },
+	{ "lt gt le ge ss aa oo cm pm ix ds dt pt", "ee" },
 	{ "ps ng ad de co nt pp mm sz az nx te tw sp sZ dl da aw gs", "e" },
-	{ "st at ti", "t" }, { "dc sc cc rc", "te" }, { "qu", "eee" }, { "cl il", "E" }, { "tl", "tE" },
-	{ "fl fr", "oe" }, { "fL fR", "oee" }, { "sP", "A" }, { "di", "ne" }, { "dx", "ee" }, { "on", "n" },
-	{ "tr", "" }, { NULL },
+	{ "st at ti", "t" },
+	{ "dc sc cc rc", "te" },
+	{ "qu", "eee" },
+	{ "cl il", "E" },
+	{ "tl", "tE" },
+	{ "fl fr", "oe" },
+	{ "fL fR", "oee" },
+	{ "sP", "A" },
+	{ "di", "ne" },
+	{ "dx", "ee" },
+	{ "on", "n" },
+	{ "tr", "" },
+	{ NULL },
 };
 
 static void skip_operand(struct mangling_parser *parser, char kind)
 {
 	static const char kinds[] = "etnai";
-	static production *const skips[] = { skip_expression, skip_type, skip_name, skip_template_arg, skip_index };
+	static production *const skips[] = { skip_expression, skip_type, skip_name, skip_template_arg,
+					     skip_index };
 	production *skip = kind == 'o' ? skip_unqualified_name : skips[strchr(kinds, tolower(kind)) - kinds];
 
 	if (isupper(kind))
@@ -367,9 +386,9 @@ static void skip_expression(struct mangling_parser *parser)
 		skip_component(parser);
 	} else if (takes(parser, "fpT")) {
 		return;
-	} else if (takes(parser, "fp") || (text_starts_with(parser->at, "fL") && isdigit((unsigned char)parser->at[2]))) {
-		skip_any(parser, "fLpr");
-		skip_any(parser, "0123456789pr");
+	} else if (takes(parser, "fp") ||
+		   (text_starts_with(parser->at, "fL") && isdigit((unsigned char)parser->at[2]))) {
+		skip_any(parser, "fL0123456789pr");
 		skip_index(parser);
 	} else if (takes(parser, "sr")) {
 		skip_unresolved_name(parser);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * C++ manglings that are newer than libiberty, such as those of constraints and of an explicit `this`.  They are
- * nearly all within template arguments and parameters, which a reader of stacks can do without.
+ * C++ manglings that are newer than libiberty, such as those of constraints and of an explicit `this`.
+ * Nearly all lie within template arguments and parameters, which a reader of stacks can do without.
  */
 #pragma once
 

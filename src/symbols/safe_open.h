@@ -12,8 +12,7 @@
 #include "symbols/fs_context.h"
 #include "symbols/mapped_file.h"
 
-/* What stat() says of a file.  Unlike a mapping's device and inode, it is unique on overlayfs and btrfs too.
- */
+/* From stat().  Unlike a mapping's device and inode, this is unique on overlayfs and btrfs too. */
 struct file_version {
 	uint64_t device, inode, size;
 	int64_t modified_ns;

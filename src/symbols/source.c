@@ -106,8 +106,7 @@ static bool may_hold_functions(int tag)
 	       tag == DW_TAG_lexical_block;
 }
 
-/* Moves on from the last DIE of a path in depth-first order.  Returns the new depth, which is 0 at the end.
- */
+/* Moves on from a path's last DIE, depth first.  Returns the new depth, which is 0 at the end. */
 static size_t advance(Dwarf_Die path[MAX_NESTING], size_t depth, bool enter)
 {
 	if (enter && depth < MAX_NESTING && dwarf_child(&path[depth - 1], &path[depth]) == 0)

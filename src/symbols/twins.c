@@ -56,7 +56,8 @@ char *twins_name(struct image *image, uint64_t address)
 	if (others == 1)
 		text = xasprintf("%s [or %s]", name, strings_text(&names, own + 1));
 	else if (others)
-		text = xasprintf("%s [or %s%zu others]", name, all.count == SYMTAB_MAX_AT_ADDRESS ? "at least " : "", others);
+		text = xasprintf("%s [or %s%zu others]", name,
+				 all.count == SYMTAB_MAX_AT_ADDRESS ? "at least " : "", others);
 	strings_deinit(&names);
 	return text;
 }
@@ -64,7 +65,11 @@ char *twins_name(struct image *image, uint64_t address)
 char *twins_called_name(struct image *image, uint64_t address, struct image *caller, uint64_t return_address)
 {
 	AUTO_FREE char *all_names = twins_name(image, address);
-	const char *called = !all_names || !caller->file ? NULL :
+
+	if (!all_names || !caller->file)
+		return NULL;
+
+	const char *called =
 		plt_find_callee(caller, return_address) ?: source_find_callee(caller, return_address);
 
 	if (!called)

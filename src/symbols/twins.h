@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * Twins are different functions with one address.  A linker or a compiler makes them by merging functions whose
- * code is the same (identical code folding).  Aliases, which are several names for one function, are no twins.
+ * Twins are different functions with one address, which a linker or a compiler has merged because their code
+ * is the same (identical code folding).  Aliases, which are several names for one function, are no twins.
  */
 #pragma once
 

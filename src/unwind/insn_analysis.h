@@ -34,8 +34,7 @@ bool insn_analysis_from_start(const struct insn_analysis_function *function, uin
 bool insn_analysis_to_return(const struct insn_analysis_function *function, uint64_t address, bool calling,
 			     struct cfi_row *row);
 
-/* The same for code that jumps through a table, on the guess that what follows the jump is one of its
- * targets. */
+/* The same past a jump through a table, on the guess that the next instruction is one of its targets. */
 bool insn_analysis_past_jump(const struct insn_analysis_function *function, uint64_t address, bool calling,
 			     struct cfi_row *row);
 

@@ -151,8 +151,7 @@ static bool add_other(struct stack_hints *hints, const struct maps *maps, uint64
 	return true;
 }
 
-/* The address in another stack that a walk lacked, or 0 if it only lacked more of the stack that it was in.
- */
+/* The address in another stack that a walk lacked, or 0 if it only lacked more of the same stack. */
 static uint64_t missed_elsewhere(const struct walk *walk)
 {
 	const struct snapshot *snapshot = walk->snapshot;

@@ -89,8 +89,7 @@ static bool step_unrecorded(struct walk *walk)
 	return moved;
 }
 
-/* Whether this is the root, or one of the C library's frames between the root and a thread's first function.
- */
+/* Whether this is the root, or a frame of the C library between the root and a thread's function. */
 static bool starts_thread(struct walk frame)
 {
 	frame.validation_depth++;
@@ -113,8 +112,7 @@ static enum step skip_to(struct walk *walk, struct walk *caller)
 	return STEP_MOVED;
 }
 
-/* Whether `caller` may have called the walk's current function, or code that leads there, and not `callee`.
- */
+/* Whether `caller` may have called the walk's current function, or code that leads there, instead. */
 static bool may_bypass(const struct walk *walk, const struct walk *callee, const struct walk *caller)
 {
 	if (callee->pc_is_exact || candidate_link(callee, caller) != CALL_LINK_PROVEN)
@@ -124,23 +122,25 @@ static bool may_bypass(const struct walk *walk, const struct walk *callee, const
 }
 
 /*
- * Moves a valid candidate up to the lowest frame of its chain that is known to be live.
+ * Moves a valid candidate up to the lowest frame of its chain that is known to be live.  False if the search
+ * budget does not last.
  *
  * The root is live.  So is a frame of known size that a live one has provably called, since the return
  * address of that function's latest call lies in just that place.  A call through a pointer proves nothing:
- * it may lead to the current function, whose frame then covers what an earlier call left behind.  That can be
- * so only where the caller's SP is at most `end`, and not where the C library starts a thread, which it does
- * once.
+ * it may lead to the current function, whose frame then covers what an earlier call left behind.  The
+ * exceptions are a caller whose SP is above `end`, and the C library's one call of a thread's function.
  */
-static void skip_doubtful(const struct walk *walk, struct walk *candidate, uint64_t end)
+static bool skip_doubtful(struct walk *walk, struct walk *candidate, uint64_t end)
 {
-	struct walk frame = *candidate;
+	struct walk frame = *candidate, callee = frame;
 
-	for (struct walk callee = frame; step_unrecorded(&frame) && walk_sp(&frame) <= end; callee = frame) {
+	while (spend(walk, VALIDATION_STEP_COST) && step_unrecorded(&frame) && walk_sp(&frame) <= end) {
 		if (!candidate_has_known_size(&callee) ||
 		    (may_bypass(walk, &callee, &frame) && !starts_thread(frame)))
 			*candidate = frame;
+		callee = frame;
 	}
+	return spend(walk, 0);
 }
 
 /* Whether a second call of the current function has left a valid chain, which does not include the first. */
@@ -165,10 +165,11 @@ static enum step take_guess(struct walk *walk, const struct register_guess *gues
 			    uint64_t end)
 {
 	uint64_t first_sp = walk_sp(first);
+	bool certain = walk->validation_depth ||
+		       (candidate_link(walk, first) == CALL_LINK_PROVEN && !has_rival(walk, *guess, first));
 
-	if (!walk->validation_depth &&
-	    (candidate_link(walk, first) != CALL_LINK_PROVEN || has_rival(walk, *guess, first)))
-		skip_doubtful(walk, first, end);
+	if (!certain && !skip_doubtful(walk, first, end))
+		return STEP_LOST;
 	if (walk_sp(first) == first_sp) {
 		*walk = *first;
 		return STEP_MOVED;
@@ -403,10 +404,8 @@ enum step step_by_scan(struct walk *walk)
 	unlinked.pc_info = NULL;
 	for (; walk_has_word(walk, slot) && spend(walk, 1); slot += walk->arch->word_size) {
 		if (candidate_from_slot(&unlinked, slot, &caller) && !walk_in_runtime(&caller) &&
-		    caller.location.image->arch && validate(&caller)) {
-			skip_doubtful(walk, &caller, UINT64_MAX);
-			return skip_to(walk, &caller);
-		}
+		    caller.location.image->arch && validate(&caller))
+			return skip_doubtful(walk, &caller, UINT64_MAX) ? skip_to(walk, &caller) : STEP_LOST;
 	}
 	note_end_of_search(walk, slot);
 	return STEP_LOST;

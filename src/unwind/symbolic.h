@@ -29,8 +29,7 @@ struct symbolic_state {
 	struct symbolic_slot slots[SYMBOLIC_MAX_SLOTS]; /* oldest first */
 	unsigned slot_count;
 
-	/* SP is at least `depth` below its first value.  Alignment or alloca may add up to `slack` to that.
-	 */
+	/* SP is at least `depth` below its first value.  Alignment or alloca may add up to `slack`. */
 	int64_t depth;
 	uint32_t slack;
 };

@@ -25,7 +25,8 @@ zstd_compressed() { objcopy --compress-debug-sections=zstd stacks || skip 'objco
 split_dwarf() { build stacks stacks -gsplit-dwarf; }
 packed_split_dwarf() { split_dwarf && mv ./*.dwo stacks.dwp; }
 same_id_other_code() {
-	build stacks twin "-Wl,--build-id=0x$build_id" -O1 && debug_link && objcopy --only-keep-debug twin stacks.debug
+	build stacks twin "-Wl,--build-id=0x$build_id" -O1 && debug_link &&
+		objcopy --only-keep-debug twin stacks.debug
 }
 exports_only_in_program() {
 	build stacks stacks -rdynamic && debug_link && objcopy --strip-symbol=main stacks.debug
@@ -80,7 +81,8 @@ check 'a missing .dwo file is reported' given lost_split_dwarf has_names_and_say
 check 'a .dwp file is reported' given packed_split_dwarf has_names_and_says 'not from .*/stacks\.dwp'
 check "clang's DWARF, which has no .debug_aranges, is read" given by_clang has_inlines_and_lines
 check 'DWARF that dwz has shared is read' given shared_dwarf has_inlines_and_lines
-check 'a missing dwz file is reported' given lost_shared_dwarf has_names_and_says 'shared.debug, was not found'
+check 'a missing dwz file is reported' \
+	given lost_shared_dwarf has_names_and_says 'shared.debug, was not found'
 
 # pthread_join only jumps to a private function, and the fortified read is a wrapper of the same name.
 has_public_names() {

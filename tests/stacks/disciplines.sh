@@ -7,9 +7,11 @@ build assembly && build other_stack || bail_out
 # See toolchains.sh for the output.  One of the four functions cannot be unwound, nor any without registers.
 is_right_at_every_step() {
 	"$WPROF_BUILD/tests/stepper" "$1" tour | tee steps &&
-		awk '$2 > 500 && $3 >= ($1 == "blocked" ? 75 : 90) && $4 == 0 { good++ } END { exit good != 3 }' steps
+		awk '$2 > 500 && $3 >= ($1 == "blocked" ? 75 : 90) && $4 == 0 { good++ }
+			END { exit good != 3 }' steps
 }
-check 'assembly code that aligns its stack has true callers at every instruction' is_right_at_every_step ./assembly
+check 'assembly code that aligns its stack has true callers at every instruction' \
+	is_right_at_every_step ./assembly
 
 stripped_is_right() {
 	build assembly stripped -s && is_right_at_every_step ./stripped
@@ -18,7 +20,8 @@ check 'assembly code that aligns its stack has true callers at every instruction
 
 skips_dead_frames() {
 	start ./assembly spin && wprof -q -p "$target" -d 0.3 -r 499 --capture "$1" -o seen.folded &&
-		share seen.folded ';main;call_each;\[gap\];old_sp_hidden' ';old_sp_hidden' 100 && lacks seen.folded 'dead|litter'
+		share seen.folded ';main;call_each;\[gap\];old_sp_hidden' ';old_sp_hidden' 100 &&
+		lacks seen.folded 'dead|litter'
 }
 check 'dead frames are not shown past a gap (ptrace)' skips_dead_frames ptrace
 check 'dead frames are not shown past a gap (perf)' needs_perf skips_dead_frames perf

@@ -60,8 +60,9 @@ check 'wprof unmaps files that no process uses any more' unmaps_old_files
 
 # With its layers on two file systems, an overlay gives both libraries one device and inode.
 overlaid() {
-	mkdir one two both && mount -t tmpfs none one && mount -t tmpfs none two && cp first.so one && cp second.so two &&
-		mount -t overlay none -o lowerdir=one:two,xino=off both && exec ./plugins -a both/first.so both/second.so
+	mkdir one two both && mount -t tmpfs none one && mount -t tmpfs none two &&
+		cp first.so one && cp second.so two && mount -t overlay none -o lowerdir=one:two,xino=off both &&
+		exec ./plugins -a both/first.so both/second.so
 }
 export -f overlaid
 

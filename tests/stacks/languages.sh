@@ -43,7 +43,8 @@ new_manglings() {
 		demangles _ZN4shop5tallyITkSt8integraliEEvT_ 'shop::tally<' &&
 		demangles _ZN4shop6settleIiQgtstT_Li1EEEvS1_ 'shop::settle<' &&
 		demangles _ZNH4shop4till4ringIS0_EEvOT_ 'shop::till::ring<' &&
-		demangles _ZZN4shop5tallyITkSt8integraliEEvT_ENKUlvE_clEv 'shop::tally<' && contains stdout '::operator\(\);'
+		demangles _ZZN4shop5tallyITkSt8integraliEEvT_ENKUlvE_clEv 'shop::tally<' &&
+		contains stdout '::operator\(\);'
 }
 check 'C++ names with constraints or an explicit this are demangled' needs objcopy new_manglings
 

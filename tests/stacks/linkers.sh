@@ -14,12 +14,14 @@ check "a discarded function's lines are not shown (compressed DWARF 4)" ignores_
 check "a discarded function's .debug_frame is not used" ignores_discarded -fno-asynchronous-unwind-tables
 
 merged() {
-	build twins twins -fno-ipa-icf -ffunction-sections -fuse-ld=lld -Wl,--icf=all "${@:2}" && start ./twins &&
-		prints ";main;choose;$1;await_line;" -p "$target" -d 0.2 --folded
+	build twins twins -fno-ipa-icf -ffunction-sections -fuse-ld=lld -Wl,--icf=all "${@:2}" &&
+		start ./twins && prints ";main;choose;$1;await_line;" -p "$target" -d 0.2 --folded
 }
 check 'of two merged functions, the one that DWARF says was called is shown' needs ld.lld merged really_run
-check 'of two merged functions, the one that DWARF 4 says was called is shown' needs ld.lld merged really_run -gdwarf-4
-check 'two merged functions are both named without DWARF' needs ld.lld merged 'not_called \[or really_run\]' -g0
+check 'of two merged functions, the one that DWARF 4 says was called is shown' \
+	needs ld.lld merged really_run -gdwarf-4
+check 'two merged functions are both named without DWARF' \
+	needs ld.lld merged 'not_called \[or really_run\]' -g0
 
 in_parts() {
 	TARGET_CC=clang build stacks stacks -fuse-ld=lld -fbasic-block-sections=all && start ./stacks block &&
@@ -29,9 +31,11 @@ check 'the parts of a function have its name with -fbasic-block-sections' needs 
 
 moved() {
 	build stacks stacks "$tests_dir/targets/moved_text.c" "$@" && start ./stacks spin &&
-		contains "/proc/$target/maps" 'r-xp 0+ 00:00 0 *$' && has_inlines_and_lines && lacks stdout 'jit|truncated|gap'
+		contains "/proc/$target/maps" 'r-xp 0+ 00:00 0 *$' && has_inlines_and_lines &&
+		lacks stdout 'jit|truncated|gap'
 }
 check 'code that was moved to anonymous memory keeps its names' moved
-check 'code that was moved to anonymous memory keeps its names (with its headers)' moved -no-pie -Wl,-z,noseparate-code
+check 'code that was moved to anonymous memory keeps its names (with its headers)' \
+	moved -no-pie -Wl,-z,noseparate-code
 check 'code that was moved to anonymous memory keeps its names (lld)' needs ld.lld moved -fuse-ld=lld
 finish

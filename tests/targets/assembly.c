@@ -10,27 +10,33 @@
 
 #define BREAKPOINT() __asm__ volatile(".byte 0xcd, 3")
 #define FUNCTION(name, code) \
-	void name(void);     \
-	__asm__(".pushsection .text; .type " #name ", @function; " #name ": " code "; .size " #name ", . - " #name "; .popsection")
+	void name(void); \
+	__asm__(".pushsection .text; .type " #name ", @function; " #name ": " code "; .size " #name \
+		", . - " #name "; .popsection")
 #define WORK "mov $20, %ecx; 1: dec %ecx; jnz 1b; call leaf; "
 
 FUNCTION(leaf, "ret");
 
 /* As in OpenBLAS. */
-FUNCTION(old_sp_in_register, ".cfi_startproc; sub $96, %rsp; mov %rbx, (%rsp); mov %rsp, %rbx; sub $2048, %rsp; "
+FUNCTION(old_sp_in_register,
+	 ".cfi_startproc; sub $96, %rsp; mov %rbx, (%rsp); mov %rsp, %rbx; sub $2048, %rsp; "
 	 "and $-256, %rsp; " WORK "mov %rbx, %rsp; mov (%rsp), %rbx; add $96, %rsp; ret; .cfi_endproc");
 
 /* As in x264, FFmpeg and dav1d. */
-FUNCTION(old_sp_in_frame, "push %rbx; mov %rsp, %rax; and $-64, %rsp; sub $2048, %rsp; mov %rax, 16(%rsp); " WORK
+FUNCTION(old_sp_in_frame,
+	 "push %rbx; mov %rsp, %rax; and $-64, %rsp; sub $2048, %rsp; mov %rax, 16(%rsp); " WORK
 	 "mov 16(%rsp), %rsp; pop %rbx; ret");
 
 /* As in libjpeg-turbo. */
-FUNCTION(old_sp_under_fp, "push %rbp; mov %rsp, %rax; sub $4, %rsp; and $-32, %rsp; mov %rax, (%rsp); mov %rsp, %rbp; "
+FUNCTION(old_sp_under_fp,
+	 "push %rbp; mov %rsp, %rax; sub $4, %rsp; and $-32, %rsp; mov %rax, (%rsp); mov %rsp, %rbp; "
 	 "lea -2048(%rbp), %rsp; " WORK "mov %rbp, %rsp; pop %rsp; pop %rbp; ret");
 
 /* No analysis can follow this one, just as none can follow an interpreter that jumps through a table. */
-FUNCTION(old_sp_hidden, "movq %rsp, %xmm0; mov $2048, %eax; sub %rax, %rsp; " WORK
-	 "mov $20, %ecx; cmpb $0, spinning(%rip); jnz 1b; movq %xmm0, %rax; add %rax, %rax; shr %rax; mov %rax, %rsp; ret");
+FUNCTION(
+	old_sp_hidden,
+	"movq %rsp, %xmm0; mov $2048, %eax; sub %rax, %rsp; " WORK
+	"mov $20, %ecx; cmpb $0, spinning(%rip); jnz 1b; movq %xmm0, %rax; add %rax, %rax; shr %rax; mov %rax, %rsp; ret");
 
 static volatile bool spinning __attribute__((used));
 
@@ -62,8 +68,8 @@ int main(int argc, char **argv)
 		say("ready");
 	else
 		BREAKPOINT();
-	call_each((void (*[])(void)){ litter, old_sp_in_register, litter, old_sp_in_frame, litter, old_sp_under_fp,
-				      litter, old_sp_hidden, NULL });
+	call_each((void (*[])(void)){ litter, old_sp_in_register, litter, old_sp_in_frame, litter,
+				      old_sp_under_fp, litter, old_sp_hidden, NULL });
 	BREAKPOINT();
 	return 0;
 }
