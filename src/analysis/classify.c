@@ -4,6 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "analysis/frame_class.h"
+#include "analysis/script_name.h"
 #include "arch/syscalls.h"
 #include "base/glob.h"
 #include "base/text.h"
@@ -23,7 +25,8 @@ static const char *const lock_functions[] = { "*mutex*lock*", "*pthread_rwlock_*
 /* Not locks, despite their names: Python's and Java's queues and loops, and functions that take no lock. */
 /* clang-format off */
 static const char *const false_locks[] = {
-	"*PyThread_acquire_lock*", "*PyMutex_LockTimed", "*LockSupport*", "*lockAndDoSelect*",
+	"*PyThread_acquire_lock*", "*PyMutex_LockTimed", "*SemLock*", "*LockSupport*",
+	"*lockAndDoSelect*",
 	"*ithLock*", "*with_lock*", "*nderLock*", "*under_lock*", "*ockHeld*", "*lock_held*",
 	"*ockFree*", "*lock_free*",
 	NULL,
@@ -79,8 +82,11 @@ static string_id find_near(const struct profile *profile, stack_id id, bool (*ma
 	for (int depth = 0; id && depth < NEAREST_FRAMES; depth++) {
 		const struct stack *stack = profile_stack(profile, id);
 		string_id function = profile_frame(profile, stack->frame)->function;
+		const char *name = profile_string(profile, function);
 
-		if (matches(profile_string(profile, function)))
+		/* A method's signature may mention a lock that it does not take. */
+		if (frame_class_is_script(profile, stack->frame) ? matches(script_name_parse(name).function) :
+								   matches(name))
 			return function;
 		id = stack->caller;
 	}
@@ -131,7 +137,7 @@ static enum activity_class class_of_task_reason(const char *reason)
 /* Folded files and older recordings do not have the sockets' states, and only a label shows a listener. */
 static enum activity_class class_of_input(const struct profile *profile, const struct resource *resource)
 {
-	if (resource->sockets & SOCKET_PENDING)
+	if (resource->sockets & SOCKET_PENDING || resource->pending)
 		return CLASS_REPLY;
 	if (resource->sockets & SOCKET_OWES_REPLY)
 		return CLASS_INPUT;

@@ -45,15 +45,14 @@ bool classify_is_bare_futex(const struct profile *profile, const struct activity
 /* Whether it is a wait for any of several things: a poll, or a task's wait on channels. */
 bool classify_is_poll(const struct profile *profile, const struct activity *activity);
 
+/* Whether it is one socket, and not known to be one of a pair, by which a program often wakes itself. */
+static inline bool classify_is_connection(const struct resource *resource)
+{
+	return resource->kind == RESOURCE_SOCKET && resource->sockets != SOCKET_OTHER;
+}
+
 /* Whether the resource is a lock, which has an owner. */
 bool classify_resource_is_lock(enum resource_kind kind);
 
 /* Whether it is a nameless futex, semaphore or condition variable.  Often each thread has its own. */
 bool classify_resource_is_private(const struct profile *profile, const struct resource *resource);
-
-/* Whether the wait is for something that comes unasked, such as a timer or a new connection. */
-static inline bool classify_awaits_no_reply(enum activity_class class)
-{
-	return class == CLASS_CHILD || class == CLASS_LISTEN || class == CLASS_EVENT ||
-	       class == CLASS_TIMER || class == CLASS_SIGNAL;
-}

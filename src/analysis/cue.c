@@ -22,7 +22,7 @@ static const struct {
 			 "*.do_POST", "*.wsgi_app", "*.get_response" } },
 	{ CUE_RESULT, { "*_M_futex_wait_until*", "std::*future*::get", "std::*future*::wait*",
 			"std::*__assoc_sub_state::*wait*", "*Future*.get", "*Future*.join", "*Future*.await*",
-			"*ApplyResult.*", "*futures._base.*", "*oneshot::*recv", "subprocess.*", "system",
+			"*ApplyResult.*", "*oneshot::*recv", "Popen.*", "system",
 			"*os/exec.*.Run", "*os/exec.*Output", "*Process*.waitFor", "*SyncProcessRunner*" } },
 	{ CUE_POOL, { "database/sql.*.conn", "*Pool*.get", "*Pool*._do_get", "*Pool*.acquire", "*pool*_acquire" } },
 	{ CUE_TAKE, { "*ueue*.get", "*ueue*.remove*", "*ueue*_get", "*ueue*::get" } },
@@ -60,7 +60,8 @@ static const struct {
 		      "* poll *", "* epoll *", "* select *", "* accept *", "* events " } },
 	{ CUE_NONE, { "* wait for *", " await * *" } },
 	{ CUE_SLEEP, { "*sleep *" } },
-	{ CUE_WRAPPER, { "* wait *", "* timedwait *", "* await *", "* park *", "* cond *", "* futex *", " read ",
+	{ CUE_WRAPPER, { "* wait *", "* timedwait *", "* await *", "* park *", "* cond *", "* futex *", "* lock ",
+			 " read ",
 			 " acquire *", " operator ", " lambda *", " func ", " closure ", " call ", " invoke " } },
 	{ CUE_LOOP, { " run *", "* run ", " serve ", " start ", " module " } },
 };

@@ -208,17 +208,21 @@ static void find_hung(struct finder *finder)
 /* Whether the row is of the place in which the stall was, in any thread. */
 static bool is_like_stall(const struct finder *finder, const struct time_row *row, const struct stall *stall)
 {
+	const struct breakdown *breakdown = finder->breakdown;
+
 	if (!stall->turn || !stall->spot.function)
-		return is_at(finder, row, row->thread, stall->activity);
+		return query_wait_label(breakdown->query, row->activity) ==
+			       query_wait_label(breakdown->query, stall->activity) &&
+		       row->short_stack == breakdown_short_stack(breakdown, stall->thread, stall->activity);
 
-	const struct key_frames *frames = breakdown_frames(finder->breakdown, row->thread, row->activity);
-	bool has_function = false, has_caller = !stall->spot.caller;
+	const struct key_frames *frames = breakdown_frames(breakdown, row->thread, row->activity);
+	size_t matched = 0;
+	label_id wanted = stall->spot.function;
 
-	array_each(step, &frames->steps) {
-		has_function |= step->label == stall->spot.function;
-		has_caller |= step->label == stall->spot.caller;
-	}
-	return has_function && has_caller;
+	array_each(step, &frames->steps)
+		if (wanted && step->label == wanted)
+			wanted = matched < HOT_SPOT_CALLERS ? stall->spot.callers[matched++] : 0;
+	return !wanted;
 }
 
 static bool is_in_stall(const struct finder *finder, const struct time_row *row, const void *stall)
@@ -247,14 +251,15 @@ static bool is_notable(const struct finder *finder, const struct stall *stall)
 
 static struct finding *find_stall_like(const struct finder *finder, const struct stall *stall)
 {
-	const struct profile *profile = finder->breakdown->profile;
+	const struct breakdown *breakdown = finder->breakdown;
 
 	array_each(finding, &finder->findings->list)
 		if (finding->stall && finding->stall->turn == stall->turn &&
 		    finding->stall->spot.function == stall->spot.function &&
-		    finding->stall->spot.caller == stall->spot.caller &&
-		    (stall->spot.function || profile_activity(profile, finding->stall->activity)->stack ==
-						     profile_activity(profile, stall->activity)->stack))
+		    !memcmp(finding->stall->spot.callers, stall->spot.callers, sizeof(stall->spot.callers)) &&
+		    (stall->spot.function ||
+		     breakdown_short_stack(breakdown, stall->thread, finding->stall->activity) ==
+			     breakdown_short_stack(breakdown, stall->thread, stall->activity)))
 			return finding;
 	return NULL;
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "analysis/script_name.h"
 #include "base/glob.h"
 #include "process/libc.h"
 
@@ -24,6 +25,7 @@ static const char *const system_modules[] = {
 	/* Interpreters and virtual machines */
 	"python", "python2*", "python3*", "libpython*", "*.cpython-*", "node", "nodejs", "node+*", "libnode.so*",
 	"libuv.so*", "java", "libjvm.so*", "libjli.so*", "libjava.so*", "libnio.so*", "libnet.so*",
+	"libruby*", "perl", "libperl*",
 	NULL,
 };
 
@@ -85,21 +87,27 @@ bool frame_class_is_script(const struct profile *profile, frame_id id)
 
 bool frame_class_lacks_name(const struct profile *profile, frame_id id)
 {
-	return glob_any(placeholders, profile_string(profile, profile_frame(profile, id)->function));
+	const char *function = profile_string(profile, profile_frame(profile, id)->function);
+
+	if (frame_class_is_script(profile, id))
+		return !script_name_parse(function).function[0];
+	return glob_any(placeholders, function);
 }
 
-static enum frame_class class_of_named(const struct profile *profile, frame_id id)
+static bool is_library(const char *function, const char *file)
 {
-	const struct frame *frame = profile_frame(profile, id);
-	const char *function = profile_string(profile, frame->function);
-	const char *file = profile_string(profile, frame->file);
+	return glob_any(library_files, file) || glob_any(library_functions, function);
+}
 
-	if (glob_any(library_files, file) || glob_any(library_functions, function))
+/* Generated code without a name has no address either, so the runtime's functions around it say more. */
+static enum frame_class class_of_script(const char *function)
+{
+	struct script_name name = script_name_parse(function);
+
+	if (is_library(name.function, name.file))
 		return FRAME_CLASS_LIBRARY;
-	if (frame_class_is_script(profile, id) ?
-		    glob_any(system_scripts, function) || glob_any(system_script_files, file) :
-		    glob_any(runtime_functions, function) ||
-			    glob_any(libc_functions, function + strspn(function, "_")))
+	if (!*name.function || glob_any(system_scripts, name.function) ||
+	    glob_any(system_script_files, name.file))
 		return FRAME_CLASS_SYSTEM;
 	return FRAME_CLASS_OWN;
 }
@@ -108,20 +116,22 @@ enum frame_class frame_class_of(const struct profile *profile, frame_id id)
 {
 	const struct frame *frame = profile_frame(profile, id);
 	const char *function = profile_string(profile, frame->function);
-	bool unnamed = frame_class_lacks_name(profile, id);
+	bool unnamed = glob_any(placeholders, function);
 
 	if (frame->flags & FRAME_MARKER && !unnamed)
 		return FRAME_CLASS_MARKER;
+	if (frame_class_is_script(profile, id))
+		return class_of_script(function);
 	if (glob_any(startup_functions, function))
 		return FRAME_CLASS_STARTUP;
 	if (frame->flags & FRAME_KERNEL ||
-	    (!frame_class_is_script(profile, id) &&
-	     is_system_module(profile_string(profile, profile_module(profile, frame->module)->path))))
-		return FRAME_CLASS_SYSTEM;
-	/* Generated code without a name has no address either, so the runtime's functions say more. */
-	if (unnamed && frame_class_is_script(profile, id))
+	    is_system_module(profile_string(profile, profile_module(profile, frame->module)->path)))
 		return FRAME_CLASS_SYSTEM;
 	if (unnamed)
 		return *function && is_system_module(function + 1) ? FRAME_CLASS_SYSTEM : FRAME_CLASS_UNNAMED;
-	return class_of_named(profile, id);
+	if (glob_any(runtime_functions, function) ||
+	    glob_any(libc_functions, function + strspn(function, "_")))
+		return FRAME_CLASS_SYSTEM;
+	return is_library(function, profile_string(profile, frame->file)) ? FRAME_CLASS_LIBRARY :
+									    FRAME_CLASS_OWN;
 }

@@ -47,7 +47,10 @@ static size_t choose_frame(struct spot_search *search, size_t first, int64_t lea
 		if (worth == MERIT_WRAPPER && i == search->frames.own && i + 1 < count &&
 		    query_frame_class(search->query, step->frame) == FRAME_CLASS_OWN)
 			worth = MAX(worth, merit(search->query, steps[i + 1].frame, waiting));
-		if (worth > best && search->functions.items[step->label].us >= least_us) {
+		/* Among the many small functions of a runtime, a third of a few samples may be chance. */
+		int64_t factor = query_frame_class(search->query, step->frame) == FRAME_CLASS_SYSTEM ? 2 : 1;
+
+		if (worth > best && search->functions.items[step->label].us >= factor * least_us) {
 			best = worth;
 			chosen = i;
 		}
@@ -123,19 +126,35 @@ static struct hot_spot elect_function(struct spot_search *search, const struct t
 	return spot;
 }
 
-static label_id find_caller(struct spot_search *search, const struct hot_spot *spot)
+/* A helper's name says little, so more callers follow it, up to the thread's loop. */
+static void find_callers(struct spot_search *search, struct hot_spot *spot)
 {
-	size_t at = 0;
+	size_t at = 0, most = HOT_SPOT_CALLERS - is_waiting(search->query, spot->activity);
 
 	key_frames_find(&search->frames, search->query, spot->thread, spot->activity);
-	for (size_t i = 0; i < search->frames.steps.count; i++)
-		if (search->frames.steps.items[i].label == spot->function)
-			at = i + 1;
-	at = choose_frame(search, at, spot->us / 2 + 1, true);
-	if (at == search->frames.steps.count ||
-	    !frame_class_is_named_own(query_frame_class(search->query, search->frames.steps.items[at].frame)))
-		return 0;
-	return search->frames.steps.items[at].label;
+
+	const struct path_step *steps = search->frames.steps.items;
+	size_t count = search->frames.steps.count;
+
+	for (size_t i = 0; i < count; i++)
+		at = steps[i].label == spot->function ? i : at;
+	for (size_t found = 0; found < most; found++) {
+		label_id callee = steps[at].label;
+
+		do
+			at = choose_frame(search, at + 1, spot->us / 2 + 1, true);
+		while (at < count && steps[at].label == callee);
+		if (at == count ||
+		    !frame_class_is_named_own(query_frame_class(search->query, steps[at].frame)))
+			return;
+
+		bool is_loop = at + 1 == count || query_cue(search->query, steps[at].frame) == CUE_LOOP;
+
+		if (!found || !is_loop)
+			spot->callers[found] = steps[at].label;
+		if (is_loop)
+			return;
+	}
 }
 
 struct hot_spot hot_spot_find(struct query *query, const struct total *totals, size_t count)
@@ -145,7 +164,7 @@ struct hot_spot hot_spot_find(struct query *query, const struct total *totals, s
 
 	if (spot.function) {
 		spot.us = count_functions(&search, totals, count, spot.function);
-		spot.caller = find_caller(&search, &spot);
+		find_callers(&search, &spot);
 	}
 	array_deinit(&search.functions);
 	array_deinit(&search.frames.steps);

@@ -10,7 +10,8 @@
 struct wait_evidence {
 	bool known;
 	uint8_t verdict, purpose;
-	uint32_t depth; /* in the program's own frames */
+	uint32_t depth;	    /* in the program's own frames */
+	string_id function; /* the innermost of those that has a name and is no wrapper; or 0 */
 };
 
 /* Where one thread waits. */
@@ -28,12 +29,18 @@ struct holding_site {
 	stack_id stack;
 };
 
+/* All the waits for input in one function of one program. */
+struct input_site {
+	string_id program, function;
+	int64_t us;
+};
+
 struct idleness {
 	struct query *query;
 	const struct profile *profile;
 	ARRAY(struct wait_evidence) activities; /* by id */
 	ARRAY(struct thread_waits) threads;	/* by id */
-	struct table holding_sites;
+	struct table holding_sites, input_sites;
 };
 
 struct idleness *idleness_create(struct query *query)
@@ -43,6 +50,7 @@ struct idleness *idleness_create(struct query *query)
 	idleness->query = query;
 	idleness->profile = query_profile(query);
 	table_init(&idleness->holding_sites, sizeof(struct holding_site), sizeof(struct holding_site));
+	table_init(&idleness->input_sites, offsetof(struct input_site, us), sizeof(struct input_site));
 	idleness_update(idleness);
 	return idleness;
 }
@@ -51,20 +59,26 @@ void idleness_destroy(struct idleness *idleness)
 {
 	if (!idleness)
 		return;
+	table_deinit(&idleness->input_sites);
 	table_deinit(&idleness->holding_sites);
 	array_deinit(&idleness->threads);
 	array_deinit(&idleness->activities);
 	free(idleness);
 }
 
-static uint32_t own_depth(struct idleness *idleness, stack_id id)
+static void read_own_frames(struct idleness *idleness, stack_id id, struct wait_evidence *evidence)
 {
-	uint32_t depth = 0;
+	for (; id; id = profile_stack(idleness->profile, id)->caller) {
+		frame_id frame = profile_stack(idleness->profile, id)->frame;
+		enum name_cue cue = query_cue(idleness->query, frame);
 
-	for (; id; id = profile_stack(idleness->profile, id)->caller)
-		depth += frame_class_is_own(
-			query_frame_class(idleness->query, profile_stack(idleness->profile, id)->frame));
-	return depth;
+		if (!frame_class_is_own(query_frame_class(idleness->query, frame)))
+			continue;
+		evidence->depth++;
+		if (!evidence->function && !frame_class_lacks_name(idleness->profile, frame) &&
+		    !cue_only_waits(cue) && cue != CUE_TAKE)
+			evidence->function = profile_frame(idleness->profile, frame)->function;
+	}
 }
 
 static enum wait_verdict judge_by_purpose(enum wait_purpose purpose)
@@ -82,13 +96,12 @@ static enum wait_verdict judge_input(const struct activity *activity, enum wait_
 
 	if (resource->sockets & SOCKET_OWES_REPLY)
 		return purpose == PURPOSE_REQUEST ? WAIT_MID_WORK : WAIT_UNCLEAR;
-	if (resource->kind == RESOURCE_SOCKET && resource->sockets != SOCKET_OTHER && verdict == WAIT_IDLE)
+	if (classify_is_connection(resource) && verdict == WAIT_IDLE)
 		return WAIT_UNCLEAR;
 	if (resource->kind == RESOURCE_SOCKET && resource->sockets == SOCKET_OUTGOING)
 		return WAIT_MID_WORK;
 	/* Code that parses its input reads from deep in the stack, whether that input is work or a reply. */
-	if (purpose == PURPOSE_STEP && resource->kind != RESOURCE_SET &&
-	    (resource->kind != RESOURCE_SOCKET || resource->sockets == SOCKET_OTHER))
+	if (purpose == PURPOSE_STEP && resource->kind != RESOURCE_SET && !classify_is_connection(resource))
 		return WAIT_UNCLEAR;
 	return verdict;
 }
@@ -142,10 +155,27 @@ static struct wait_evidence evidence_of(struct idleness *idleness, activity_id i
 	enum wait_purpose purpose = purpose_of(idleness->query, id);
 	enum wait_verdict verdict = judge_alone(idleness, id, purpose);
 
-	if ((verdict == WAIT_MID_WORK || verdict == WAIT_UNCLEAR) && is_behind_contention(idleness, activity))
+	if ((verdict == WAIT_MID_WORK ||
+	     (verdict == WAIT_UNCLEAR && activity->resource.kind == RESOURCE_SOCKET)) &&
+	    is_behind_contention(idleness, activity))
 		verdict = WAIT_CONTENDED;
-	*evidence = (struct wait_evidence){ true, verdict, purpose, own_depth(idleness, activity->stack) };
+	*evidence = (struct wait_evidence){ true, verdict, purpose };
+	read_own_frames(idleness, activity->stack, evidence);
 	return *evidence;
+}
+
+static bool may_await_input(struct idleness *idleness, activity_id id)
+{
+	struct wait_evidence evidence = evidence_of(idleness, id);
+	enum activity_class class = query_class(idleness->query, id);
+
+	return evidence.verdict >= WAIT_UNCLEAR && evidence.purpose != PURPOSE_HIDDEN &&
+	       (class == CLASS_LISTEN || class == CLASS_INPUT || class == CLASS_EVENT);
+}
+
+static struct input_site input_key(const struct idleness *idleness, thread_id thread, string_id function)
+{
+	return (struct input_site){ profile_thread(idleness->profile, thread)->process_name, function };
 }
 
 static void add_total(struct idleness *idleness, const struct total *total)
@@ -155,8 +185,11 @@ static void add_total(struct idleness *idleness, const struct total *total)
 	struct thread_waits *waits = &idleness->threads.items[total->thread];
 	struct holding_site site = { activity->blocker,
 				     profile_activity(idleness->profile, activity->cause)->stack };
+	struct input_site input = input_key(idleness, total->thread, evidence.function);
 
 	waits->us += total->us;
+	if (may_await_input(idleness, total->activity))
+		((struct input_site *)table_put(&idleness->input_sites, &input, NULL))->us += total->us;
 	if (evidence.verdict == WAIT_IDLE && evidence.depth) {
 		waits->loop_depth = waits->has_loop ? MIN(waits->loop_depth, evidence.depth) : evidence.depth;
 		waits->has_loop = true;
@@ -171,6 +204,7 @@ static void add_total(struct idleness *idleness, const struct total *total)
 void idleness_update(struct idleness *idleness)
 {
 	table_clear(&idleness->holding_sites);
+	table_clear(&idleness->input_sites);
 	idleness->threads.count = 0;
 	array_resize(&idleness->threads, idleness->profile->threads.count);
 	table_each(const struct total, total, &idleness->profile->totals)
@@ -230,11 +264,33 @@ static bool is_mid_work(struct idleness *idleness, thread_id thread, activity_id
 	return reads_from_child(idleness, thread, activity);
 }
 
+/*
+ * Some pools let one thread at a time wait for work, under a lock.  The others then wait for that lock in the
+ * same function.  Where the lock has no known owner, it must be just one thread that waits for input there.
+ */
+static bool awaits_turn_to_idle(struct idleness *idleness, thread_id thread, activity_id id)
+{
+	struct wait_evidence evidence = evidence_of(idleness, id);
+	const struct activity *activity = profile_activity(idleness->profile, id);
+	struct input_site key = input_key(idleness, thread, evidence.function);
+	const struct input_site *input = table_find(&idleness->input_sites, &key);
+	int64_t run_us = idleness->profile->summary.duration_us;
+
+	if (query_class(idleness->query, id) != CLASS_LOCK || evidence.purpose > PURPOSE_IDLE)
+		return false;
+	if (activity->cause)
+		return may_await_input(idleness, activity->cause) &&
+		       evidence_of(idleness, activity->cause).function == evidence.function;
+	return !activity->blocker && input && input->us > run_us / 2 && is_most_of(run_us, input->us);
+}
+
 enum wait_verdict idleness_judge(struct idleness *idleness, thread_id thread, activity_id id)
 {
 	enum wait_verdict verdict = evidence_of(idleness, id).verdict;
 	struct holding_site site = { thread, profile_activity(idleness->profile, id)->stack };
 
+	if (verdict == WAIT_CONTENDED && awaits_turn_to_idle(idleness, thread, id))
+		return WAIT_UNCLEAR;
 	if (verdict < WAIT_UNCLEAR || profile_thread_overlaps(idleness->profile, thread))
 		return verdict;
 	if (is_mid_work(idleness, thread, id))

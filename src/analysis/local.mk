@@ -7,6 +7,7 @@ libwprof_a_SOURCES += \
 	src/analysis/functions.c src/analysis/functions.h src/analysis/hot_spot.c src/analysis/hot_spot.h \
 	src/analysis/idleness.c src/analysis/idleness.h src/analysis/key_frames.c src/analysis/key_frames.h \
 	src/analysis/label.c src/analysis/label.h src/analysis/purpose.c src/analysis/purpose.h \
-	src/analysis/query.c src/analysis/query.h src/analysis/sentence.c src/analysis/sentence.h \
-	src/analysis/stalls.c src/analysis/stalls.h src/analysis/startup.c src/analysis/startup.h \
-	src/analysis/tree.c src/analysis/tree.h src/analysis/wording.c src/analysis/wording.h
+	src/analysis/query.c src/analysis/query.h src/analysis/script_name.c src/analysis/script_name.h \
+	src/analysis/sentence.c src/analysis/sentence.h src/analysis/stalls.c src/analysis/stalls.h \
+	src/analysis/startup.c src/analysis/startup.h src/analysis/tree.c src/analysis/tree.h \
+	src/analysis/wording.c src/analysis/wording.h

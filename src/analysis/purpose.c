@@ -10,6 +10,7 @@ struct stack_reading {
 	bool takes, sleeps;
 
 	/* Of the whole stack: */
+	bool incomplete; /* frames are missing */
 	bool has_own, has_request, hides_script;
 };
 
@@ -25,7 +26,7 @@ static const enum wait_purpose stated_purposes[CUE_COUNT] = {
 static stack_id find_entry(struct query *query, stack_id id, struct stack_reading *reading)
 {
 	const struct profile *profile = query_profile(query);
-	bool runs_script = false, names_script = false;
+	bool runs_script = false, names_script = false, misses_names = false;
 	stack_id outermost = 0, named = 0;
 
 	for (; id; id = profile_stack(profile, id)->caller) {
@@ -34,12 +35,19 @@ static stack_id find_entry(struct query *query, stack_id id, struct stack_readin
 
 		outermost = frame_class_is_own(query_frame_class(query, frame)) ? id : outermost;
 		named = frame_class_is_named_own(query_frame_class(query, frame)) ? id : named;
+		reading->incomplete |=
+			query_frame_class(query, frame) == FRAME_CLASS_MARKER &&
+			strcmp(profile_string(profile, profile_frame(profile, frame)->function),
+			       MARKER_KERNEL_WORKER) != 0;
 		reading->has_request |= query_cue(query, frame) == CUE_REQUEST;
 		runs_script |= script || query_cue(query, frame) == CUE_INTERPRETER;
 		names_script |= script && !frame_class_lacks_name(profile, frame);
+		misses_names |= script && frame_class_lacks_name(profile, frame);
 	}
 	reading->has_own = outermost;
-	reading->hides_script = runs_script && !names_script;
+	/* A perf map names only compiled code, so the program's own functions may be just those that it
+	 * lacks. */
+	reading->hides_script = (runs_script && !names_script) || (misses_names && !outermost);
 	reading->unnamed = named && named != outermost;
 	return named ?: outermost;
 }
@@ -107,20 +115,20 @@ enum wait_purpose purpose_of(struct query *query, activity_id id)
 					 .takes = classify_is_poll(profile, activity) };
 
 	read_stack(query, activity->stack, class == CLASS_EVENT || class == CLASS_LOCK, &reading);
-	/* One socket is no queue, even if it is polled or read by `recv`. */
-	reading.takes &= kind != RESOURCE_SOCKET;
+	/* A connection is no queue, even if it is polled or read by `recv`. */
+	reading.takes &= !classify_is_connection(&activity->resource);
 	if ((kind == RESOURCE_CONDVAR || kind == RESOURCE_SEMAPHORE) &&
 	    glob_any(room_names, profile_string(profile, activity->resource.label)))
 		return PURPOSE_ROOM;
-	if (reading.stated > PURPOSE_IDLE && (reading.has_own || reading.has_request))
+	if (reading.stated > PURPOSE_IDLE && (reading.has_own || reading.has_request || reading.hides_script))
 		return reading.stated;
 	if (reading.has_request)
 		return PURPOSE_REQUEST;
 	if (reading.stated == PURPOSE_IDLE)
 		return PURPOSE_IDLE;
-	if (reading.hides_script)
+	if (reading.hides_script && (!reading.takes || classify_is_poll(profile, activity)))
 		return PURPOSE_HIDDEN;
-	if (!activity->stack)
+	if (!activity->stack || (reading.incomplete && !reading.steps && !reading.takes))
 		return PURPOSE_UNKNOWN;
 	return reading.has_own ? purpose_by_depth(&reading) : PURPOSE_IDLE;
 }

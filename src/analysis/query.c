@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/label.h"
+#include "analysis/script_name.h"
 #include "base/text.h"
 #include "profile/memo.h"
 
@@ -195,9 +196,14 @@ enum name_cue query_cue(struct query *query, frame_id frame)
 	const struct profile *profile = query->profile;
 	uint8_t *known = &memo_at(&query->frames, frame)->cue_plus_one;
 
-	if (!*known)
-		*known = (uint8_t)(cue_of(profile_string(profile, profile_frame(profile, frame)->function)) +
-				   1);
+	if (!*known) {
+		const char *function = profile_string(profile, profile_frame(profile, frame)->function);
+		enum name_cue cue = frame_class_is_script(profile, frame) ?
+					    cue_of(script_name_parse(function).function) :
+					    cue_of(function);
+
+		*known = (uint8_t)(cue + 1);
+	}
 	return *known - 1;
 }
 

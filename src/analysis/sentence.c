@@ -25,7 +25,7 @@ static const char *resource_of(const struct sentence *sentence, activity_id id)
 			       RESOURCE_WIDTH, TEXT_CUT_MIDDLE);
 }
 
-/* For a wait without a resource that has a name: the library's function that the program called. */
+/* The library's function that the program called; NULL if that says less than the wait's own name. */
 static const char *describe_call(const struct sentence *sentence, activity_id id)
 {
 	const struct breakdown *breakdown = sentence->breakdown;
@@ -33,10 +33,11 @@ static const char *describe_call(const struct sentence *sentence, activity_id id
 	const struct path_step *callee = frames->own ? frames->steps.items : NULL;
 
 	if (!callee || frame_class_lacks_name(breakdown->profile, callee->frame) ||
+	    query_cue(breakdown->query, callee->frame) == CUE_INTERPRETER ||
 	    query_frame_class(breakdown->query, callee->frame) != FRAME_CLASS_SYSTEM ||
 	    text_starts_with(query_text(breakdown->query, callee->label), "runtime."))
-		return wording_doing(sentence->wording, id);
-	return wording_name(sentence->wording, callee->label);
+		return NULL;
+	return wording_function(sentence->wording, callee->label);
 }
 
 /* What the names in the stack say.  They can mislead, so the wait itself is given too. */
@@ -51,13 +52,16 @@ static const char *describe_purpose(const struct sentence *sentence, activity_id
 	const struct resource *resource = &activity_at(sentence, id)->resource;
 	const char *purpose = purposes[idleness_purpose(sentence->breakdown->idleness, id)];
 	bool named = resource->label && !classify_resource_is_private(sentence->breakdown->profile, resource);
-	const char *wait = named ? resource_of(sentence, id) : describe_call(sentence, id);
+	const char *call = named ? NULL : describe_call(sentence, id);
+	const char *wait = call			   ?:
+				   resource->label ? resource_of(sentence, id) :
+						     wording_state(sentence->wording, id);
 
 	if (resource->sockets & SOCKET_OWES_REPLY)
 		return SAY("waiting on %s, with a client's request unanswered", wait);
 	if (purpose)
 		return SAY("waiting, probably for %s (%s)", purpose, wait);
-	return SAY("waiting %s %s", named ? "on" : "in", wait);
+	return SAY("waiting %s %s", resource->label && !call ? "on" : "in", wait);
 }
 
 static const char *describe_lock(const struct sentence *sentence, activity_id id)
@@ -97,8 +101,12 @@ static const char *describe_activity(const struct sentence *sentence, activity_i
 		return SAY("waiting to send to %s, whose buffer is full", resource);
 	if (sockets & SOCKET_AWAITS_REPLY)
 		return SAY("waiting for a reply from %s", resource);
+	if (class == CLASS_REPLY || (class == CLASS_INPUT && sockets == SOCKET_OUTGOING))
+		return SAY("waiting, probably for a reply from %s", resource);
 	if (class == CLASS_BLOCKING_IO && activity->resource.kind == RESOURCE_PIPE)
 		return "waiting to write to a full pipe";
+	if (class == CLASS_SUSPENDED && strstr(state, "sleep"))
+		return "asleep between attempts at a lock";
 	if (class == CLASS_BLOCKING_IO || class == CLASS_SUSPENDED)
 		return text_starts_with(state, "chan send") ?
 			       "waiting to send on a full channel" :
@@ -130,6 +138,18 @@ static const char *describe_thread_at(const struct sentence *sentence, thread_id
 	return describe_spot(sentence, &spot);
 }
 
+/* A file lock belongs to a process, and without a cause it is not known which of its threads took it. */
+static const char *describe_blocker(const struct sentence *sentence, const struct activity *activity)
+{
+	const struct thread *thread = profile_thread(sentence->breakdown->profile, activity->blocker);
+
+	if (activity->resource.kind != RESOURCE_FILE_LOCK || activity->cause || !thread->pid ||
+	    thread->serial == profile_external_serial(thread->pid))
+		return wording_thread(sentence->wording, activity->blocker);
+	return SAY("%s (process %u)", query_string_text(sentence->breakdown->query, thread->process_name),
+		   thread->pid);
+}
+
 static const char *describe_causes(const struct sentence *sentence)
 {
 	const struct finding *finding = sentence->finding;
@@ -148,8 +168,7 @@ static const char *describe_causes(const struct sentence *sentence)
 		if (holds && links)
 			start = "That lock is";
 		text = SAY("%s  %s %s%s %s", text, start, activity->link == LINK_INFERRED ? "probably " : "",
-			   holds ? "held by" : "behind",
-			   wording_thread(sentence->wording, activity->blocker));
+			   holds ? "held by" : "behind", describe_blocker(sentence, activity));
 		if (activity->cause)
 			text = SAY("%s, which is %s", text,
 				   describe_thread_at(sentence, activity->blocker, activity->cause));
@@ -169,6 +188,14 @@ static size_t count_pool(const struct breakdown *breakdown, label_id pool)
 	return count;
 }
 
+static bool has_only_processes(const struct breakdown *breakdown, label_id pool)
+{
+	array_each(row, &breakdown->rows)
+		if (row->thread_time->pool == pool && row->entry->tid != row->entry->pid)
+			return false;
+	return true;
+}
+
 /* "worker (thread 412)", "7 of 8 worker threads", "3 threads (a, b, c)", "50 goroutines" */
 static const char *describe_who(const struct sentence *sentence)
 {
@@ -186,11 +213,15 @@ static const char *describe_who(const struct sentence *sentence)
 		return names;
 	if (count == 1)
 		return wording_thread(sentence->wording, row->thread);
+
+	const char *noun =
+		has_only_processes(sentence->breakdown, row->thread_time->pool) ? "processes" : "threads";
+
 	if (pools.count == 1 && all > count)
-		return SAY("%s of %s %s threads", text_count((int64_t)count).text,
-			   text_count((int64_t)all).text, names);
+		return SAY("%s of %s %s %s", text_count((int64_t)count).text, text_count((int64_t)all).text,
+			   names, noun);
 	if (pools.count == 1)
-		return SAY("%s %s threads", text_count((int64_t)count).text, names);
+		return SAY("%s %s %s", text_count((int64_t)count).text, names, noun);
 	for (size_t i = 1; i < MIN(pools.count, MOST_NAMES); i++)
 		names = SAY("%s, %s", names,
 			    wording_name(sentence->wording, pools.items[i].heaviest->thread_time->pool));
@@ -321,8 +352,8 @@ static const char *tell_cpu(const struct sentence *sentence)
 			   describe_who(sentence), *place ? place : "without frames");
 	if (*place && !is_most_of(finding->spot.us, finding->us))
 		place = SAY(", %s of that %s", text_percent(finding->spot.us, finding->us).text, place);
-	else if (*place)
-		place = SAY(", %s", place);
+	else
+		place = *place ? SAY(", %s", place) : ", with a stack that was not captured";
 
 	const char *text = SAY("%s %s %s%s.", describe_who(sentence), describe_share(sentence), state, place);
 
@@ -361,7 +392,7 @@ const char *sentence_of_calm(struct wording *wording, const struct breakdown *br
 
 	if (resource->sockets & SOCKET_OWES_REPLY)
 		return SAY("Nothing is seen to hold up work, but a client waits.  %s", wait);
-	if (resource->kind == RESOURCE_SOCKET)
+	if (classify_is_connection(resource))
 		return SAY("%s  Nothing shows whether that is for a reply, or the connection is idle.", wait);
 	return SAY("%s idle, but that is a guess.  %s  %s that is a wait for work.",
 		   one ? "The process looks" : "The processes look", wait,

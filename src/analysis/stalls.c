@@ -80,6 +80,17 @@ static bool is_stalled_turn(const struct stall_search *search, const struct stal
 	return !turn->ongoing && idleness_judge(search->idleness, turn->thread, site->latest) == WAIT_IDLE;
 }
 
+/* However many shorter ones there are, it is usual if those that are about as long fill half of the run. */
+static bool is_unusual(const struct profile *profile, const struct stretch_series *series,
+		       const struct stall *stall)
+{
+	uint64_t alike = stall_log_count(series, stall->length_us / 4 * 3) + stall->ongoing;
+
+	if (alike > 2 && (double)alike * (double)stall->length_us > (double)profile->summary.duration_us / 2)
+		return false;
+	return stall->usual_us ? stall->length_us / UNUSUAL_FACTOR >= stall->usual_us : !stall->ongoing;
+}
+
 static void consider(struct stall_search *search, const struct stall_site *site,
 		     const struct stretch_series *series, const struct stretch *stretch, bool ongoing)
 {
@@ -91,8 +102,8 @@ static void consider(struct stall_search *search, const struct stall_site *site,
 
 	stall.ongoing = ongoing;
 	stall.turn = series == &site->turns;
-	stall.usual_us = stall_log_count(series) > FEW ? stall_log_usual_us(series) : 0;
-	stall.unusual = stall.usual_us ? stall.length_us / UNUSUAL_FACTOR >= stall.usual_us : !ongoing;
+	stall.usual_us = stall_log_count(series, 0) > FEW ? stall_log_usual_us(series) : 0;
+	stall.unusual = is_unusual(query_profile(search->query), series, &stall);
 	if (query_keeps(search->query, stall.thread, stall.activity) &&
 	    (!stall.turn || is_stalled_turn(search, site, &stall)))
 		array_push(&search->candidates, (struct stall_candidate){ stretch, series, stall });

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "analysis/label.h"
+#include "analysis/script_name.h"
 #include "base/clock.h"
 
 enum { NAME_WIDTH = 60 };
@@ -46,6 +48,19 @@ const char *wording_shorten(struct wording *wording, const char *text, size_t wi
 const char *wording_name(struct wording *wording, label_id label)
 {
 	return wording_shorten(wording, query_text(wording->query, label), NAME_WIDTH, TEXT_CUT_MIDDLE);
+}
+
+const char *wording_function(struct wording *wording, label_id label)
+{
+	const char *text = query_text(wording->query, label);
+
+	if (!text_glob("*" LABEL_JIT_SUFFIX, text))
+		return wording_name(wording, label);
+
+	struct script_name name = script_name_parse(
+		wording_format(wording, "%.*s", (int)(strlen(text) - strlen(LABEL_JIT_SUFFIX)), text));
+
+	return wording_shorten(wording, *name.function ? name.function : text, NAME_WIDTH, TEXT_CUT_MIDDLE);
 }
 
 /* A long noun, such as a recording's name for its tasks, may have been cut within a character. */
@@ -119,8 +134,13 @@ const char *wording_place(struct wording *wording, const struct hot_spot *spot)
 {
 	if (!spot->function)
 		return "";
-	return wording_format(wording, "in %s%s%s", wording_name(wording, spot->function),
-			      spot->caller ? ", called from " : "", wording_name(wording, spot->caller));
+
+	const char *text = wording_format(wording, "in %s", wording_function(wording, spot->function));
+
+	for (size_t i = 0; i < HOT_SPOT_CALLERS && spot->callers[i]; i++)
+		text = wording_format(wording, "%s, %sfrom %s", text, i ? "" : "called ",
+				      wording_function(wording, spot->callers[i]));
+	return text;
 }
 
 /* A recording may hold any number as its start. */

@@ -24,6 +24,9 @@ const char *wording_shorten(struct wording *wording, const char *text, size_t wi
 /* A function's or a group's label, cut to a width that suits a sentence. */
 const char *wording_name(struct wording *wording, label_id label);
 
+/* The same for a function, without the signature or the file that a perf map adds. */
+const char *wording_function(struct wording *wording, label_id label);
+
 /* "1 thread", "2 processes" */
 const char *wording_count(struct wording *wording, size_t count, const char *noun);
 
@@ -39,7 +42,7 @@ const char *wording_doing(struct wording *wording, activity_id id);
 /* "behind", or "probably behind" if the link to the activity's blocker is a guess. */
 const char *wording_behind(const struct activity *activity);
 
-/* "in parse, called from serve"; "" if there are no frames. */
+/* "in parse, called from load, from serve"; "" if there are no frames. */
 const char *wording_place(struct wording *wording, const struct hot_spot *spot);
 
 /* A moment of the run by the local clock, as "14:03:07.250"; "" if the profile has no clock times. */

@@ -86,7 +86,7 @@ static void write_stalls(FILE *out, const struct flat_tree *tree, const struct f
 		write_range(out, stall->start_us, stall->length_us);
 		write_text(out, "clock", wording_clock(query_profile(tree->query), stall->start_us).text);
 		write_text(out, "name", query_text(tree->query, stall->spot.function));
-		write_text(out, "caller", query_text(tree->query, stall->spot.caller));
+		write_text(out, "caller", query_text(tree->query, stall->spot.callers[0]));
 		fputc('}', out);
 		separator = ",\n";
 	}

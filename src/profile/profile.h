@@ -46,6 +46,7 @@ enum frame_flags {
 #define MARKER_GAP "[gap]"
 #define MARKER_RUNNING "[running]"
 #define MARKER_LOST "[lost]"
+#define MARKER_KERNEL_WORKER "[kernel worker]"
 #define MARKER_OTHER "[other]"
 
 struct frame {

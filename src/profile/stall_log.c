@@ -26,18 +26,24 @@ void stall_log_destroy(struct stall_log *log)
 	free(log);
 }
 
-uint64_t stall_log_count(const struct stretch_series *series)
+static size_t bucket_of(int64_t length_us)
+{
+	return length_us > 0 ? (size_t)MIN(64 - __builtin_clzll((uint64_t)length_us), STRETCH_BUCKETS - 1) :
+			       0;
+}
+
+uint64_t stall_log_count(const struct stretch_series *series, int64_t least_us)
 {
 	uint64_t count = 0;
 
-	for (size_t i = 0; i < STRETCH_BUCKETS; i++)
+	for (size_t i = bucket_of(least_us); i < STRETCH_BUCKETS; i++)
 		count += series->buckets[i];
 	return count;
 }
 
 int64_t stall_log_usual_us(const struct stretch_series *series)
 {
-	uint64_t count = stall_log_count(series), shorter = 0;
+	uint64_t count = stall_log_count(series, 0), shorter = 0;
 
 	for (size_t i = 0; count && i < STRETCH_BUCKETS; i++)
 		if (2 * (shorter += series->buckets[i]) >= count)
@@ -47,10 +53,9 @@ int64_t stall_log_usual_us(const struct stretch_series *series)
 
 static void add_to_series(struct stretch_series *series, const struct stretch *stretch)
 {
-	int bits = stretch->length_us ? 64 - __builtin_clzll((uint64_t)stretch->length_us) : 0;
 	size_t at = STALLS_PER_SITE;
 
-	series->buckets[MIN(bits, STRETCH_BUCKETS - 1)]++;
+	series->buckets[bucket_of(stretch->length_us)]++;
 	for (; at && stretch->length_us > series->longest[at - 1].length_us; at--)
 		if (at < STALLS_PER_SITE)
 			series->longest[at] = series->longest[at - 1];

@@ -62,7 +62,8 @@ struct stall_log *stall_log_create(void);
 void stall_log_destroy(struct stall_log *log);
 void stall_log_add(struct stall_log *log, const struct profile *profile, const struct span *span);
 
-uint64_t stall_log_count(const struct stretch_series *series);
+/* How many of the series lasted at least this long, when it is rounded down to a power of two. */
+uint64_t stall_log_count(const struct stretch_series *series, int64_t least_us);
 
 /* A power of two that at least half of the series were shorter than; 0 if it is empty. */
 int64_t stall_log_usual_us(const struct stretch_series *series);

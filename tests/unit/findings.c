@@ -104,6 +104,7 @@ static const struct example {
 	{ WAIT_UNCLEAR, "main;recv", "recvfrom", TCP, SOCKET_ANSWERED },
 	{ WAIT_UNCLEAR, "main;epoll_wait", "epoll_wait", SET, SOCKET_LISTENING | SOCKET_OWES_REPLY },
 	{ WAIT_UNCLEAR, "main;recv", "recvfrom", TCP },
+	{ WAIT_MID_WORK, "main;query;recv", "recvfrom", "unix /run/db", SOCKET_OUTGOING },
 	{ WAIT_MID_WORK, "main;order;query;recv", "recvfrom", TCP },
 	{ WAIT_CONTENDED, "main;write", "write", "pipe" },
 
@@ -161,6 +162,28 @@ static void waits_are_judged_by_evidence(void **state UNUSED)
 	}
 }
 
+static enum frame_class class_of_generated(const char *name)
+{
+	struct frame frame = { .function = profile_add_string(profile, name), .flags = FRAME_JIT };
+
+	return query_frame_class(query, profile_add_frame(profile, &frame));
+}
+
+static void the_names_in_perf_maps_show_whose_code_it_is(void **state UNUSED)
+{
+	assert_int_equal(class_of_generated("void shop.Cart.add(java.lang.String)"), FRAME_CLASS_OWN);
+	assert_int_equal(class_of_generated("shop.Cart java.util.Queue.poll()"), FRAME_CLASS_SYSTEM);
+	assert_int_equal(class_of_generated("void io.netty.Loop.run()"), FRAME_CLASS_LIBRARY);
+	assert_int_equal(class_of_generated("Interpreter"), FRAME_CLASS_SYSTEM);
+	assert_int_equal(class_of_generated("JS:* /srv/cart.js:10:3"), FRAME_CLASS_OWN);
+	assert_int_equal(class_of_generated("JS:~emit node:events:467:44"), FRAME_CLASS_SYSTEM);
+	assert_int_equal(class_of_generated("py::Cart.total:/srv/cart.py"), FRAME_CLASS_OWN);
+	assert_int_equal(class_of_generated("py::Queue.get:/usr/lib/python3.12/queue.py"),
+			 FRAME_CLASS_SYSTEM);
+	assert_int_equal(class_of_generated("py::get:/usr/lib/python3/dist-packages/a.py"),
+			 FRAME_CLASS_LIBRARY);
+}
+
 static void a_sleep_holds_up_a_thread_that_has_clients(void **state UNUSED)
 {
 	thread_id server = new_thread("server"), ticker = new_thread("ticker");
@@ -174,6 +197,25 @@ static void a_sleep_holds_up_a_thread_that_has_clients(void **state UNUSED)
 	analyse();
 	assert_finding(0, FINDING_WAIT, "server * spends 90.0% of its time asleep in main.*");
 	assert_int_equal(findings.list.count, 1);
+}
+
+static void a_pool_may_take_turns_to_wait_for_work(void **state UNUSED)
+{
+	thread_id leader = new_thread("pool");
+	activity_id accept = fake_wait(profile, THREAD "attend;accept", "accept4", "tcp listen :80");
+	activity_id turn = fake_wait(profile, THREAD "attend;pthread_mutex_lock", "futex", "mutex m");
+	activity_id save = fake_wait(profile, THREAD "attend;save;pthread_mutex_lock", "futex", "mutex m");
+
+	spend(leader, accept, 3000);
+	spend(new_thread("pool"), behind(turn, leader, accept, LINK_EXACT), 3000);
+	spend(new_thread("pool"), turn, 3000);
+	analyse();
+	assert_int_equal(findings.list.count, 0);
+
+	/* The same holder has leaked the lock, if it is work that wants it. */
+	spend(new_thread("pool"), behind(save, leader, accept, LINK_EXACT), 3000);
+	analyse();
+	assert_finding(0, FINDING_HUNG, "*mutex m, in save*held by pool *waiting for a request*");
 }
 
 static void idleness_is_said_only_as_surely_as_it_is_known(void **state UNUSED)
@@ -325,7 +367,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(waits_are_judged_by_evidence),
+		TEST(the_names_in_perf_maps_show_whose_code_it_is),
 		TEST(a_sleep_holds_up_a_thread_that_has_clients),
+		TEST(a_pool_may_take_turns_to_wait_for_work),
 		TEST(idleness_is_said_only_as_surely_as_it_is_known),
 		TEST(only_a_wait_that_lasts_to_the_end_is_hung),
 		TEST(a_long_turn_is_a_stall_however_long_the_run),

@@ -107,6 +107,13 @@ const char *phrase_own_stack(struct printer *printer, thread_id thread, activity
 
 typedef ARRAY(label_id) label_list;
 
+/* Callers without a name do not tell stacks apart for a reader. */
+static bool tells_apart(struct printer *printer, const struct key_frames *stack, size_t at)
+{
+	return at == stack->own ||
+	       query_frame_class(printer->query, stack->steps.items[at].frame) != FRAME_CLASS_UNNAMED;
+}
+
 /* The row's frames from the program's innermost outwards. */
 static void list_labels(struct printer *printer, const struct time_row *row, label_list *labels)
 {
@@ -114,7 +121,8 @@ static void list_labels(struct printer *printer, const struct time_row *row, lab
 
 	labels->count = 0;
 	for (size_t at = stack->own; at < stack->steps.count; at++)
-		array_push(labels, stack->steps.items[at].label);
+		if (tells_apart(printer, stack, at))
+			array_push(labels, stack->steps.items[at].label);
 }
 
 /* Where a stack leaves the heaviest one, and for which caller. */
@@ -211,7 +219,11 @@ const char *phrase_shared_stack(struct printer *printer, const struct rowset *ro
 
 	const struct key_frames *stack = breakdown_frames(&printer->breakdown, row->thread, row->activity);
 	size_t first = with_callee ? first_frame(printer, stack, row->activity) : stack->own;
-	size_t end = branches.count ? stack->own + branches.items->depth : SIZE_MAX;
+	size_t end = branches.count ? stack->own : SIZE_MAX;
+
+	for (size_t depth = 0; branches.count && depth < branches.items->depth; end++)
+		depth += tells_apart(printer, stack, end);
+
 	const char *text = first < end ? join_frames(printer, stack, first, end) : "";
 
 	if (branches.count)
