@@ -163,7 +163,9 @@ static void skip_signature(struct mangling_parser *parser)
 static void skip_encoding(struct mangling_parser *parser)
 {
 	descend(parser, skip_name);
-	elide(parser, skip_signature, sees(parser, "E") ? "E" : parser->at[-1] == 'E' ? "vvE" : "vE");
+	/* A variable has no signature, and that of a template starts with its result. */
+	if (!parser->failed)
+		elide(parser, skip_signature, sees(parser, "E") ? "E" : parser->at[-1] == 'E' ? "vvE" : "vE");
 }
 
 /* After its L. */

@@ -12,6 +12,9 @@ FRAME void really_run(void)
 	await_line();
 }
 
+void choose(bool never);
+void choose_too(bool never) __attribute__((alias("choose")));
+
 __attribute__((noipa, optimize("no-optimize-sibling-calls"))) void choose(bool never)
 {
 	say("ready");
@@ -19,8 +22,6 @@ __attribute__((noipa, optimize("no-optimize-sibling-calls"))) void choose(bool n
 		not_called();
 	really_run();
 }
-
-void choose_too(bool never) __attribute__((alias("choose")));
 
 int main(int argc, char **argv)
 {
