@@ -9,7 +9,8 @@
 /* What one activity shows by itself. */
 struct wait_evidence {
 	bool known;
-	uint8_t verdict, purpose;
+	enum wait_verdict verdict;
+	enum wait_purpose purpose;
 	uint32_t depth;	    /* in the program's own frames */
 	string_id function; /* the innermost of those that has a name and is no wrapper; or 0 */
 };

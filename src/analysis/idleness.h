@@ -43,7 +43,7 @@ void idleness_destroy(struct idleness *idleness);
 /* Finds where each thread waits, from the profile's totals.  Call it again as they grow. */
 void idleness_update(struct idleness *idleness);
 
-enum wait_verdict idleness_judge(struct idleness *idleness, thread_id thread, activity_id activity);
+enum wait_verdict idleness_judge(struct idleness *idleness, thread_id thread, activity_id id);
 
 /* purpose_of, cached. */
 enum wait_purpose idleness_purpose(struct idleness *idleness, activity_id activity);

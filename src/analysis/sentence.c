@@ -81,42 +81,70 @@ static const char *describe_lock(const struct sentence *sentence, activity_id id
 	return SAY("waiting for a lock (%s)", resource);
 }
 
+static const char *describe_peer(const struct sentence *sentence, activity_id id)
+{
+	unsigned sockets = activity_at(sentence, id)->resource.sockets;
+	const char *peer = resource_of(sentence, id);
+
+	if (sockets & SOCKET_CONNECTING)
+		return SAY("waiting to connect to %s", peer);
+	if (sockets & SOCKET_SEND_FULL)
+		return SAY("waiting to send to %s, whose buffer is full", peer);
+	return SAY("waiting%s for a reply from %s", sockets & SOCKET_AWAITS_REPLY ? "" : ", probably", peer);
+}
+
+static const char *describe_obstacle(const struct sentence *sentence, activity_id id)
+{
+	const struct activity *activity = activity_at(sentence, id);
+	const char *state = wording_state(sentence->wording, id);
+
+	if (activity->state == STATE_STOPPED)
+		return state;
+	if (activity->state == STATE_FAULT)
+		return SAY("in a %s", state);
+	if (activity->resource.sockets & SOCKET_PENDING)
+		return describe_peer(sentence, id);
+	if (activity->resource.kind == RESOURCE_PIPE)
+		return "waiting to write to a full pipe";
+	if (text_starts_with(state, "chan send"))
+		return "waiting to send on a full channel";
+	if (strstr(state, "sleep"))
+		return "asleep between attempts at a lock";
+	return SAY("blocked in %s", wording_doing(sentence->wording, id));
+}
+
 /* Follows "is": "waiting for a reply from tcp 10.0.0.5:5432". */
 static const char *describe_activity(const struct sentence *sentence, activity_id id)
 {
 	const struct activity *activity = activity_at(sentence, id);
-	const char *resource = resource_of(sentence, id), *state = wording_state(sentence->wording, id);
-	enum activity_class class = query_class(sentence->breakdown->query, id);
-	unsigned sockets = activity->resource.sockets;
+	const char *resource = resource_of(sentence, id);
 
-	if (activity->state != STATE_BLOCKED)
-		return class == CLASS_RUNNING || activity->state == STATE_STOPPED ? state :
-		       class == CLASS_CPU_WAIT					  ? SAY("in %s", state) :
-										    SAY("in a %s", state);
-	if (class == CLASS_LOCK && !classify_is_bare_futex(sentence->breakdown->profile, activity))
-		return describe_lock(sentence, id);
-	if (sockets & SOCKET_CONNECTING)
-		return SAY("waiting to connect to %s", resource);
-	if (sockets & SOCKET_SEND_FULL)
-		return SAY("waiting to send to %s, whose buffer is full", resource);
-	if (sockets & SOCKET_AWAITS_REPLY)
-		return SAY("waiting for a reply from %s", resource);
-	if (class == CLASS_REPLY || (class == CLASS_INPUT && sockets == SOCKET_OUTGOING))
-		return SAY("waiting, probably for a reply from %s", resource);
-	if (class == CLASS_BLOCKING_IO && activity->resource.kind == RESOURCE_PIPE)
-		return "waiting to write to a full pipe";
-	if (class == CLASS_SUSPENDED && strstr(state, "sleep"))
-		return "asleep between attempts at a lock";
-	if (class == CLASS_BLOCKING_IO || class == CLASS_SUSPENDED)
-		return text_starts_with(state, "chan send") ?
-			       "waiting to send on a full channel" :
-			       SAY("blocked in %s", wording_doing(sentence->wording, id));
-	if (class == CLASS_CHILD && *resource)
-		return SAY("waiting for %s", resource);
-	if (class == CLASS_LISTEN)
+	switch (query_class(sentence->breakdown->query, id)) {
+	case CLASS_RUNNING:
+		return wording_state(sentence->wording, id);
+	case CLASS_CPU_WAIT:
+		return SAY("in %s", wording_state(sentence->wording, id));
+	case CLASS_LOCK:
+		if (!classify_is_bare_futex(sentence->breakdown->profile, activity))
+			return describe_lock(sentence, id);
+		break;
+	case CLASS_BLOCKING_IO:
+	case CLASS_SUSPENDED:
+		return describe_obstacle(sentence, id);
+	case CLASS_REPLY:
+		return describe_peer(sentence, id);
+	case CLASS_CHILD:
+		return SAY("waiting for %s", *resource ? resource : "a child or a thread to end");
+	case CLASS_LISTEN:
 		return SAY("waiting for a request%s%s", *resource ? " on " : "", resource);
-	if (class == CLASS_TIMER)
+	case CLASS_SIGNAL:
+		return "waiting for a signal";
+	case CLASS_TIMER:
 		return "asleep";
+	default:
+		if (activity->resource.sockets == SOCKET_OUTGOING)
+			return describe_peer(sentence, id);
+	}
 	return describe_purpose(sentence, id);
 }
 

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "profile/memo.h"
+
 enum {
 	SHORT_NAME_WIDTH = 30,
 	MOST_SHOWN_FRAMES = 48, /* more than any wrapped stack has room for */
@@ -160,10 +162,9 @@ static void find_branches(struct printer *printer, const rowset_list *stacks, co
 
 		label_id caller = depth < labels.count ? labels.items[depth] : 0;
 		uint32_t index = table_intern(&keys, &(uint64_t){ ROWSET_KEY(depth, caller) });
+		struct branch *branch = memo_at(branches, index);
 
-		if (index == branches->count)
-			array_push(branches, (struct branch){ depth, caller });
-		branches->items[index].us += stack->us;
+		*branch = (struct branch){ depth, caller, branch->us + stack->us };
 	}
 	array_sort(branches, compare_branches);
 	table_deinit(&keys);

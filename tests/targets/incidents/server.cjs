@@ -4,14 +4,15 @@ const { pbkdf2Sync } = require('node:crypto');
 const http = require('node:http');
 
 function hashPassword() {
-	for (const end = Date.now() + 500; Date.now() < end; ) pbkdf2Sync('secret', 'salt', 1000, 32, 'sha256');
+	for (const end = Date.now() + 500; Date.now() < end; )
+		pbkdf2Sync('secret', 'salt', 1000, 32, 'sha256');
 }
 
 let requests = 0;
 const server = http.createServer((request, response) => {
 	if (request.url === '/proxy') {
 		const options = { host: '127.0.0.1', port: process.env.BACKEND };
-		http.get(options, (reply) => reply.pipe(response));
+		http.get(options, reply => reply.pipe(response));
 	} else if (request.url === '/login') {
 		if (++requests % 50 === 0) hashPassword();
 		setTimeout(() => response.end(), 10);
