@@ -29,12 +29,13 @@ enum resource_kind {
 	RESOURCE_JOIN,
 	RESOURCE_CHILD,
 	RESOURCE_FILE_LOCK,
-	RESOURCE_FILE, /* anything with a path, FIFOs and devices too */
+	RESOURCE_FILE, /* anything with a path that is not known to be a RESOURCE_DISK_FILE */
 	RESOURCE_PIPE,
 	RESOURCE_SOCKET,
 	RESOURCE_LISTENER, /* a listening socket, or a UDP server's */
 	RESOURCE_MESSAGE_QUEUE,
-	RESOURCE_SET, /* any of several descriptors with different labels */
+	RESOURCE_SET,	    /* any of several descriptors with different labels */
+	RESOURCE_DISK_FILE, /* a block device, or a regular file with a size (which /proc/kmsg lacks) */
 	RESOURCE_KINDS
 };
 
@@ -66,7 +67,7 @@ struct resource {
 	 * Tells apart resources with one label within a run, such as the same variable in two processes.
 	 * Process-private futex objects, files, file locks and listeners have one.  It is 0 for what comes
 	 * and goes under one label (connections, pipes, children, joined threads), for sets and "(others)",
-	 * when it is unknown, and past the cap on identities in collect/blame.c.
+	 * when it is unknown, and past the cap on identities in collect/blame_caps.c.
 	 */
 	uint64_t identity;
 
@@ -97,6 +98,7 @@ const char *resource_pending_state(const struct resource *resource);
 
 /*
  * For folded files and older recordings, which have only the label.  It agrees with the kind that waits/
- * sets, unless the label does not show the kind: a listener under "tcp (others)", or a rare protocol.
+ * sets, unless the label does not show the kind: a disk file, a listener under "tcp (others)", or a
+ * rare protocol.
  */
 enum resource_kind resource_kind_from_label(const char *label);

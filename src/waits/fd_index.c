@@ -85,10 +85,11 @@ static void add_path(struct fd_scan_job *job, int directory_fd, const char *name
 	struct statx file;
 
 	/* With AT_STATX_DONT_SYNC, network file systems and FUSE answer from their caches. */
-	if (statx(directory_fd, name, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &file))
+	if (statx(directory_fd, name, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO | STATX_SIZE, &file))
 		return;
 	open_fd.endpoint.inode = file.stx_ino;
 	open_fd.endpoint.device = descriptor_device(file.stx_dev_major, file.stx_dev_minor);
+	open_fd.on_disk = S_ISBLK(file.stx_mode) || (S_ISREG(file.stx_mode) && file.stx_size);
 	if (S_ISFIFO(file.stx_mode))
 		add_pipe(job, directory_fd, name, open_fd);
 	else

@@ -9,6 +9,7 @@ struct open_fd {
 	struct endpoint endpoint;
 	pid_t pid;
 	int fd;
+	bool on_disk; /* see RESOURCE_DISK_FILE */
 };
 
 typedef ARRAY(struct open_fd) open_fd_list;

@@ -69,7 +69,7 @@ static void describe_path(const struct fd_survey *survey, struct wait_member *me
 		fd_index_identify(survey->waits->fds, survey->wait, descriptor.fd, path);
 
 	snprintf(member->label, sizeof(member->label), "%s", path);
-	member->kind = RESOURCE_FILE;
+	member->kind = open_fd && open_fd->on_disk ? RESOURCE_DISK_FILE : RESOURCE_FILE;
 	member->identity = open_fd ? descriptor_identity(open_fd->endpoint) : 0;
 	if (open_fd && open_fd->endpoint.side != ENDPOINT_WHOLE)
 		describe_pipe(member, open_fd->endpoint, descriptor.side);

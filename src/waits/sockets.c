@@ -178,7 +178,7 @@ static void label_unix(const struct socket_list *list, const struct socket_entry
 	/* An accepted socket has its listener's name.  A datagram server's has a name and no peer. */
 	if (entry->listening || own[0])
 		facts->state = entry->listening || !entry->peer ? SOCKET_LISTENING : SOCKET_ACCEPTED;
-	else if (peer && (peer->name || peer->listening))
+	else if (name[0] || (peer && peer->listening))
 		facts->state = SOCKET_OUTGOING;
 	if (name[0] && entry->listening)
 		facts->kind = RESOURCE_LISTENER;

@@ -286,7 +286,8 @@ static void set_resource(struct wait_graph *graph, struct waiter *waiter,
 {
 	if (!waiter->wait.fresh && waiter->external_pid == resolved->external_pid &&
 	    waiter->identity == resolved->identity && strcmp(waiter->label ?: "", resolved->label) == 0 &&
-	    waiter->sockets == resolved->sockets && strcmp(waiter->pending ?: "", resolved->pending) == 0)
+	    waiter->kind == resolved->kind && waiter->sockets == resolved->sockets &&
+	    strcmp(waiter->pending ?: "", resolved->pending) == 0)
 		return;
 	free(waiter->label);
 	waiter->label = resolved->label[0] ? xstrdup(resolved->label) : NULL;

@@ -117,7 +117,8 @@ static void waits_have_a_kind_an_identity_and_a_link(void **state UNUSED)
 		{ SYS_read, { (uint64_t)pipe_fds[0] }, RESOURCE_PIPE, false, LINK_INFERRED },
 		{ SYS_read, { (uint64_t)pair_fds[0] }, RESOURCE_SOCKET, false, LINK_INFERRED },
 		{ SYS_accept, { (uint64_t)listener_fd }, RESOURCE_LISTENER, true },
-		{ SYS_read, { (uint64_t)file_fd }, RESOURCE_FILE, true },
+		{ SYS_read, { (uint64_t)file_fd }, RESOURCE_DISK_FILE, true },
+		{ SYS_read, { (uint64_t)open("/dev/null", O_RDONLY) }, RESOURCE_FILE, true },
 		{ SYS_read, { (uint64_t)event_fd }, RESOURCE_OTHER },
 		{ SYS_ppoll, { (uintptr_t)set, COUNT_OF(set) }, RESOURCE_SET },
 		{ SYS_chdir, { (uintptr_t) "/" }, RESOURCE_FILE },
@@ -131,7 +132,8 @@ static void waits_have_a_kind_an_identity_and_a_link(void **state UNUSED)
 		struct activity seen = sample(PARENT, cases[i].number, cases[i].args[0], cases[i].args[1]);
 
 		if (seen.resource.kind != cases[i].kind ||
-		    resource_kind_from_label(label_of(seen)) != cases[i].kind ||
+		    resource_kind_from_label(label_of(seen)) !=
+			    (cases[i].kind == RESOURCE_DISK_FILE ? RESOURCE_FILE : cases[i].kind) ||
 		    !seen.resource.identity == cases[i].identified || seen.link != cases[i].link ||
 		    !seen.blocker != !seen.link)
 			fail_msg("case %zu: \"%s\" has kind %u and link %u", i, label_of(seen),
