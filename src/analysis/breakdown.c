@@ -211,6 +211,26 @@ bool breakdown_is_idle(const struct breakdown *breakdown, thread_id thread)
 	return time && time->idle_stack;
 }
 
+bool breakdown_row_is_at(const struct breakdown *breakdown, const struct time_row *row, thread_id thread,
+			 activity_id id)
+{
+	const struct activity *own = breakdown_activity(breakdown, row),
+			      *other = profile_activity(breakdown->profile, id);
+
+	return row->thread == thread && own->stack == other->stack && own->state == other->state;
+}
+
+int64_t breakdown_run_us(const struct breakdown *breakdown)
+{
+	int64_t us = 1;
+
+	if (breakdown->duration_us > 0)
+		return breakdown->duration_us;
+	table_each(const struct thread_time, time, &breakdown->thread_times)
+		us = MAX(us, time->us);
+	return us;
+}
+
 const struct key_frames *breakdown_frames(const struct breakdown *breakdown, thread_id thread,
 					  activity_id activity)
 {

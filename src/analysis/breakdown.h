@@ -86,6 +86,13 @@ uint64_t breakdown_short_stack(const struct breakdown *breakdown, thread_id thre
 
 bool breakdown_is_idle(const struct breakdown *breakdown, thread_id thread);
 
+/* Whether the row is that thread's, with the stack and the state of that activity. */
+bool breakdown_row_is_at(const struct breakdown *breakdown, const struct time_row *row, thread_id thread,
+			 activity_id id);
+
+/* The time of a thread that was there throughout; never 0.  In a folded file, that of its longest thread. */
+int64_t breakdown_run_us(const struct breakdown *breakdown);
+
 /* Whether the profile is a single sample, as that of --dump is, and so has no times to speak of. */
 static inline bool breakdown_is_instant(const struct breakdown *breakdown)
 {

@@ -161,7 +161,7 @@ static enum activity_class class_without_frames(const struct profile *profile,
 		return CLASS_LOCK;
 	if (is_parked(profile, activity))
 		return class_of_task_reason(reason);
-	if (flags & SYSCALL_CONTENDED)
+	if (flags & SYSCALL_CONTENDED || kind == RESOURCE_DISK_FILE)
 		return flags & SYSCALL_LOCK ? CLASS_LOCK : CLASS_BLOCKING_IO;
 	if (strstr(reason, "nanosleep"))
 		return CLASS_TIMER;

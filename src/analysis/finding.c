@@ -32,6 +32,11 @@ uint64_t by_wait(const struct breakdown *breakdown, const struct time_row *row)
 	return ROWSET_KEY(wait, row->short_stack, holds_up, wait_is_idle(row->verdict));
 }
 
+uint64_t by_unclear_wait(const struct breakdown *breakdown, const struct time_row *row)
+{
+	return row->verdict == WAIT_UNCLEAR ? by_wait(breakdown, row) : 0;
+}
+
 bool finding_has_cause(const struct breakdown *breakdown, const struct activity *activity)
 {
 	return activity->blocker &&

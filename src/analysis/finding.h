@@ -46,7 +46,7 @@ struct finding {
 const char *finding_kind_name(enum finding_kind kind);
 
 /* Waits for one lock get one key, whatever their callers.  Others go by their stack and their peer. */
-rowset_key by_wait;
+rowset_key by_wait, by_unclear_wait;
 
 /* A wait's blocker and what it did. */
 rowset_key by_cause;

@@ -2,14 +2,13 @@
 /*
  * What is wrong with the targets, as a few ranked sentences.  The report, the dump, JSON, the page, the live
  * view and --fail-on all take their conclusions from here.
- *
- * A finding is about time that held up work (idleness.h), or that was spent running or in CPU wait.  Its rank
- * is roughly the number of threads that it kept busy on average.
  */
 #pragma once
 
 #include "analysis/finding.h"
 #include "analysis/wording.h"
+
+enum { FINDINGS_MOST = 5 };
 
 struct findings {
 	ARRAY(struct finding) list; /* best first, and only the few that are worth reading */

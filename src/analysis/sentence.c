@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "analysis/sentence.h"
 
-enum { MOST_LINKS = 8, MOST_NAMES = 3, RESOURCE_WIDTH = 100 };
+enum { MOST_LINKS = 8, MOST_NAMES = 3, RESOURCE_WIDTH = 100, NEARLY_IDLE_ONE_IN = 50 };
 
 struct sentence {
 	struct wording *wording;
@@ -408,8 +408,13 @@ const char *sentence_of_calm(struct wording *wording, const struct breakdown *br
 {
 	const struct sentence *sentence = &(struct sentence){ wording, breakdown, doubt };
 	AUTO_ROWSETS processes = rowset_split(breakdown, &breakdown->all, by_process);
+	int64_t busy_us = breakdown->all.running_us + breakdown->all.delay_us;
 	bool one = processes.count == 1;
 
+	if (!doubt && busy_us > breakdown_run_us(breakdown) / NEARLY_IDLE_ONE_IN)
+		return SAY("%s nearly idle: but for %s of work, %s %ss wait for more.",
+			   one ? "The process is" : "The processes are", text_duration(busy_us).text,
+			   one ? "its" : "their", breakdown->task_noun ?: "thread");
 	if (!doubt)
 		return SAY("%s idle: %s %ss wait for work.", one ? "The process is" : "The processes are",
 			   one ? "its" : "their", breakdown->task_noun ?: "thread");

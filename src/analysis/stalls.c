@@ -98,12 +98,17 @@ static void consider(struct stall_search *search, const struct stall_site *site,
 	    stretch->end_us <= search->since_us)
 		return;
 
+	const struct profile *profile = query_profile(search->query);
 	struct stall stall = describe(search->query, search->idleness, stretch);
 
 	stall.ongoing = ongoing;
 	stall.turn = series == &site->turns;
 	stall.usual_us = stall_log_count(series, 0) > FEW ? stall_log_usual_us(series) : 0;
-	stall.unusual = is_unusual(query_profile(search->query), series, &stall);
+	stall.unusual = is_unusual(profile, series, &stall);
+	/* One long job is no stall in a worker, as it is in a loop that has others to serve. */
+	if (stall.turn && !stall.usual_us)
+		stall.unusual &= query_class(search->query, site->latest) == CLASS_LISTEN ||
+				 classify_is_poll(profile, profile_activity(profile, site->latest));
 	if (query_keeps(search->query, stall.thread, stall.activity) &&
 	    (!stall.turn || is_stalled_turn(search, site, &stall)))
 		array_push(&search->candidates, (struct stall_candidate){ stretch, series, stall });

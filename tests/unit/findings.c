@@ -199,6 +199,17 @@ static void a_sleep_holds_up_a_thread_that_has_clients(void **state UNUSED)
 	assert_int_equal(findings.list.count, 1);
 }
 
+static void a_read_of_a_disk_is_never_idle(void **state UNUSED)
+{
+	struct activity activity =
+		*profile_activity(profile, fake_wait(profile, "main;read", "read", "/data"));
+
+	activity.resource.kind = RESOURCE_DISK_FILE;
+	spend(new_thread("reader"), profile_add_activity(profile, &activity), 3000);
+	analyse();
+	assert_finding(0, FINDING_HUNG, "*blocked in read on /data, in main.");
+}
+
 static void a_pool_may_take_turns_to_wait_for_work(void **state UNUSED)
 {
 	thread_id leader = new_thread("pool");
@@ -285,6 +296,24 @@ static void a_loop_that_has_not_come_back_is_stalled_so_far(void **state UNUSED)
 	assert_int_equal(findings.list.count, 1);
 }
 
+static void one_long_job_stalls_a_server_but_not_a_worker(void **state UNUSED)
+{
+	activity_id waits[] = { fake_wait(profile, "main;accept", "accept4", "tcp listen :80"),
+				fake_activity(profile, THREAD "worker" COND, "futex") };
+
+	for (size_t i = 0; i < COUNT_OF(waits); i++) {
+		thread_id thread = new_thread(i ? "worker" : "server");
+
+		spend(thread, waits[i], 9000);
+		spend(thread, fake_activity(profile, i ? "worker;job" : "main;job", NULL), 300);
+		spend(thread, waits[i], 9000);
+	}
+	analyse();
+	assert_finding(0, FINDING_STALL, "server * stalled for 300 ms *");
+	assert_int_equal(findings.list.count, 1);
+	assert_int_equal(findings.stalls.count, 2);
+}
+
 static void steady_work_is_no_stall(void **state UNUSED)
 {
 	thread_id batch = new_thread("batch");
@@ -369,11 +398,13 @@ int main(void)
 		TEST(waits_are_judged_by_evidence),
 		TEST(the_names_in_perf_maps_show_whose_code_it_is),
 		TEST(a_sleep_holds_up_a_thread_that_has_clients),
+		TEST(a_read_of_a_disk_is_never_idle),
 		TEST(a_pool_may_take_turns_to_wait_for_work),
 		TEST(idleness_is_said_only_as_surely_as_it_is_known),
 		TEST(only_a_wait_that_lasts_to_the_end_is_hung),
 		TEST(a_long_turn_is_a_stall_however_long_the_run),
 		TEST(a_loop_that_has_not_come_back_is_stalled_so_far),
+		TEST(one_long_job_stalls_a_server_but_not_a_worker),
 		TEST(steady_work_is_no_stall),
 		TEST(a_finding_follows_its_chain_and_marks_guesses),
 		TEST(a_holder_outside_the_profile_goes_by_its_command_line),

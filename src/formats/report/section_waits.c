@@ -18,11 +18,6 @@ static uint64_t by_busy_wait(const struct breakdown *breakdown, const struct tim
 	return wait_holds_up_work(row->verdict) ? ROWSET_KEY(by_wait(breakdown, row), row->function) : 0;
 }
 
-static uint64_t by_unclear_wait(const struct breakdown *breakdown, const struct time_row *row)
-{
-	return row->verdict == WAIT_UNCLEAR ? by_wait(breakdown, row) : 0;
-}
-
 static uint64_t by_idle_wait(const struct breakdown *breakdown, const struct time_row *row)
 {
 	return wait_is_idle(row->verdict) ? by_wait(breakdown, row) : 0;
