@@ -24,7 +24,12 @@ enum { TRUSTED_POINTS = 8, MAX_POINTS = 12 };
 #define LONGEST_DEEP_NS (3600 * NS_PER_S)
 enum { DEEP_GROWTH = 4 };
 
-enum { MANY_SLEEPS = 4, MAX_DEFERRALS = 8, MAX_DESCRIPTORS = 64 };
+/* Each deferred interrupt is made up for by this much run time with few sleeps, and only so many can be owed.
+ */
+#define DEFERRAL_NS (500 * NS_PER_MS)
+enum { MANY_SLEEPS = 4, MAX_DEFERRALS = 5 };
+
+enum { MAX_DESCRIPTORS = 64 };
 
 /* At most how often the thread has slept since the visit before. */
 static uint64_t count_sleeps(struct target_thread *thread)
@@ -109,6 +114,8 @@ void behaviour_update(const struct sampler_state *sampler, struct target_thread 
 	behaviour->returns_from_calls |= in_user_mode;
 	if (in_kernel || in_user_mode)
 		behaviour->in_user_mode = !in_kernel;
+	if (behaviour->new_timeslices < MANY_SLEEPS)
+		behaviour->deferred_ns = MAX(behaviour->deferred_ns - MAX(ran_ns, 0), 0);
 	if (!sampler->perf.allowed || !sampler->policy.ptrace)
 		return;
 
@@ -144,8 +151,8 @@ void behaviour_forget(struct target_thread *thread)
 {
 	struct thread_behaviour *behaviour = &thread->behaviour;
 
-	behaviour->points = behaviour->deferrals = 0;
-	behaviour->deep_until_ns = behaviour->deep_for_ns = 0;
+	behaviour->points = 0;
+	behaviour->deferred_ns = behaviour->deep_until_ns = behaviour->deep_for_ns = 0;
 }
 
 bool behaviour_is_trusted(const struct target_thread *thread)
@@ -190,9 +197,9 @@ bool behaviour_defer_interrupt(struct target_thread *thread)
 {
 	struct thread_behaviour *behaviour = &thread->behaviour;
 	bool seen = thread->last.time_ns && thread->last.state == SAMPLE_BLOCKED;
-	bool defer = !seen && behaviour->deferrals < MAX_DEFERRALS &&
+	bool defer = !seen && behaviour->deferred_ns <= (MAX_DEFERRALS - 1) * DEFERRAL_NS &&
 		     behaviour->new_timeslices >= MANY_SLEEPS && count_sleeps(thread) >= MANY_SLEEPS;
 
-	behaviour->deferrals += defer;
+	behaviour->deferred_ns += defer * DEFERRAL_NS;
 	return defer;
 }

@@ -37,6 +37,6 @@ bool behaviour_is_computing(struct target_thread *thread);
 
 /*
  * Whether an interrupt should be put off, because the thread has begun to sleep often and no visit has
- * seen where.  True only a few times in a thread's life, as its sleeps may be too brief ever to be seen.
+ * seen where.  True only a few times in a row, as its sleeps may be too brief ever to be seen.
  */
 bool behaviour_defer_interrupt(struct target_thread *thread);

@@ -47,7 +47,7 @@ struct thread_behaviour {
 
 	uint64_t sleeps;	 /* when `status` was last read, plus wprof's stops since */
 	bool stopped;		 /* by wprof, since the latest visit */
-	unsigned deferrals;	 /* interrupts that were put off */
+	int64_t deferred_ns;	 /* see DEFERRAL_NS */
 	unsigned points;	 /* towards being trusted */
 	int64_t point_ns;	 /* when it got the last */
 	int64_t quiet_run_ns;	 /* run time since a point was last due or taken away */
