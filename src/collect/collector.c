@@ -43,6 +43,8 @@ void collector_init(struct collector *collector, const struct collect_config *co
 	table->symbolizer = symbolizer_create(&symbols, config->unwinder, profile);
 	if (config->waits || config->kernel)
 		table->blame = blame_create(profile, config->waits, config->kernel);
+	if (table->blame && config->dump)
+		blame_prepare_dump(table->blame);
 	thread_table_init(table);
 }
 

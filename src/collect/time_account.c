@@ -5,14 +5,18 @@
 #include "base/macros.h"
 #include "collect/reconcile.h"
 
-enum { LONG_GAP_PERIODS = 3, MAX_SKIPPED_FLUSHES = 2 };
+enum { LONG_GAP_PERIODS = 3 };
+
+/* A stack comes when its thread runs.  One that is waiting for CPU soon will, and one that sleeps may never.
+ */
+enum { SKIPPED_FLUSHES_ASLEEP = 2, SKIPPED_FLUSHES_RUNNABLE = 12 };
 
 /* The longest single wait for CPU that the kernel's counts are believed about. */
 #define MAX_CPU_WAIT_NS NS_PER_S
 
 /* Each thread that exits settles a part of what is owed for exits, so that no one stack gets all of it. */
 #define MAX_EXITED_OWED_NS (500 * NS_PER_MS)
-enum { EXITED_OWED_DIVISOR = 8 };
+enum { EXITED_OWED_DIVISOR = 3 };
 
 /* A thread's share of a CPU is judged as if it had also run this long, since its first count may lag. */
 #define PRIOR_RUN_NS (200 * NS_PER_US)
@@ -424,7 +428,9 @@ static void flush(struct time_account *account, struct account_config *config, i
 void time_account_flush(struct time_account *account, struct account_config *config, int64_t horizon_ns,
 			void *owner)
 {
-	if (account->has_pending && account->flushes_skipped < MAX_SKIPPED_FLUSHES)
+	if (account->has_pending &&
+	    account->flushes_skipped <
+		    (is_asleep(account) ? SKIPPED_FLUSHES_ASLEEP : SKIPPED_FLUSHES_RUNNABLE))
 		account->flushes_skipped++;
 	else
 		flush(account, config, horizon_ns, owner);

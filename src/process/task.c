@@ -117,6 +117,8 @@ bool task_parse_stat(const char *text, struct task_stat *stat)
 		.threads = (unsigned)field[STAT_THREADS],
 		.start_ticks = field[STAT_START_TIME],
 		.virtual_bytes = field[STAT_VIRTUAL_SIZE],
+		.code_start = field[STAT_CODE_START],
+		.stack_start = field[STAT_STACK_START],
 		.exec_signature =
 			field[STAT_CODE_START] + 3 * field[STAT_CODE_END] + 5 * field[STAT_STACK_START],
 		.cpu = (int)field[STAT_CPU],

@@ -31,6 +31,7 @@ struct task_stat {
 	unsigned threads;
 	uint64_t start_ticks; /* since boot */
 	uint64_t virtual_bytes;
+	uint64_t code_start, stack_start; /* of the executable; of the main thread, below the arguments */
 	uint64_t exec_signature; /* changes with each exec, if addresses are random or the program differs */
 	int cpu;		 /* where the thread last ran */
 };

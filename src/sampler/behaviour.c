@@ -10,6 +10,7 @@
 
 /* A perf event costs a thread up to 12 us a context switch.  With shorter timeslices that is over 1%. */
 #define SHORT_TIMESLICE_NS NS_PER_MS
+#define LATELY_NS (250 * NS_PER_MS)
 
 /*
  * A thread gets at most one point in POINT_NS, and loses one for each QUIET_RUN_NS in which perf events
@@ -24,25 +25,28 @@ enum { TRUSTED_POINTS = 8, MAX_POINTS = 12 };
 #define LONGEST_DEEP_NS (3600 * NS_PER_S)
 enum { DEEP_GROWTH = 4 };
 
-/* Each deferred interrupt is made up for by this much run time with few sleeps, and only so many can be owed.
- */
+/* A thread may have MAX_DEFERRALS interrupts put off, and one more for each DEFERRAL_NS of steady running. */
 #define DEFERRAL_NS (500 * NS_PER_MS)
-enum { MANY_SLEEPS = 4, MAX_DEFERRALS = 5 };
+enum { MANY_SWITCHES = 4, MAX_DEFERRALS = 5 };
 
 enum { MAX_DESCRIPTORS = 64 };
 
-/* At most how often the thread has slept since the visit before. */
-static uint64_t count_sleeps(struct target_thread *thread)
+/* Whether the thread may have slept since the visit before. */
+static bool has_slept(struct target_thread *thread)
 {
 	struct thread_behaviour *behaviour = &thread->behaviour;
 	uint64_t before = behaviour->sleeps;
 	struct task_status status;
 
-	if (!task_read_status(thread->process->pid, thread->tid, &status))
-		return 0;
-	behaviour->sleeps = status.sleeps;
-	/* One more than its timeslices, if it has woken and has yet to get a CPU. */
-	return MIN(status.sleeps - MIN(before, status.sleeps), behaviour->new_timeslices + 1);
+	if (task_read_status(thread->process->pid, thread->tid, &status))
+		behaviour->sleeps = status.sleeps;
+	return behaviour->sleeps > before;
+}
+
+/* A write to a pipe need not sleep: the reader that it wakes can preempt it instead, for each 64 KiB. */
+static bool has_run_steadily(struct target_thread *thread)
+{
+	return thread->behaviour.new_timeslices < MANY_SWITCHES && !has_slept(thread);
 }
 
 /* Whether sendfile and its like could have a source.  Devices such as /dev/zero are read with read. */
@@ -107,6 +111,7 @@ void behaviour_update(const struct sampler_state *sampler, struct target_thread 
 	bool in_user_mode = stat->user_ticks != behaviour->user_ticks;
 
 	behaviour->new_timeslices = timeslices - (timeslices && behaviour->stopped);
+	behaviour->new_run_ns = MAX(ran_ns, 0);
 	behaviour->stopped = false;
 	behaviour->times = *times;
 	behaviour->user_ticks = stat->user_ticks;
@@ -114,30 +119,37 @@ void behaviour_update(const struct sampler_state *sampler, struct target_thread 
 	behaviour->returns_from_calls |= in_user_mode;
 	if (in_kernel || in_user_mode)
 		behaviour->in_user_mode = !in_kernel;
-	if (behaviour->new_timeslices < MANY_SLEEPS)
-		behaviour->deferred_ns = MAX(behaviour->deferred_ns - MAX(ran_ns, 0), 0);
-	if (!sampler->perf.allowed || !sampler->policy.ptrace)
+	if (behaviour->new_timeslices < MANY_SWITCHES)
+		behaviour->deferred_ns = MAX(behaviour->deferred_ns - behaviour->new_run_ns, 0);
+	if (!sampler->perf.allowed)
 		return;
 
-	/* With a timeslice of half a period, perf events and interrupts cost a thread about the same. */
+	/* With a timeslice of half a period, a running event costs about as much as starting it at each tick.
+	 */
 	int64_t short_ns = MIN(SHORT_TIMESLICE_NS, sampler->period_ns / 2);
 	bool switches_often = ran_ns > 0 && (uint64_t)(ran_ns / short_ns) < behaviour->new_timeslices;
-	bool unseen = in_kernel && !sampler->perf.kernel;
+	bool unseen = (in_kernel && !sampler->perf.kernel) || sampler->tick_ns < behaviour->deep_until_ns;
 
-	behaviour->defeats_perf = switches_often || unseen;
-	behaviour->quiet_run_ns = behaviour->defeats_perf ? 0 : behaviour->quiet_run_ns + ran_ns;
+	if (switches_often) {
+		behaviour->switched_often_ns = sampler->tick_ns;
+		behaviour->timeslice_ns = ran_ns / (int64_t)behaviour->new_timeslices;
+	}
+	if (!sampler->policy.ptrace)
+		return;
+	behaviour->needs_interrupts = switches_often || unseen;
+	behaviour->quiet_run_ns = behaviour->needs_interrupts ? 0 : behaviour->quiet_run_ns + ran_ns;
 	if (behaviour->quiet_run_ns > QUIET_RUN_NS) {
 		behaviour->quiet_run_ns = 0;
 		behaviour->points -= behaviour->points > 0;
 	}
-	if (unseen && stat->state == 'R' && behaviour->points < MAX_POINTS && !count_sleeps(thread))
+	if (unseen && stat->state == 'R' && behaviour->points < MAX_POINTS && has_run_steadily(thread))
 		add_point(sampler, thread);
 }
 
 void behaviour_note_safe_wait(const struct sampler_state *sampler, struct target_thread *thread)
 {
 	thread->behaviour.returns_from_calls = true;
-	if (thread->behaviour.defeats_perf)
+	if (thread->behaviour.needs_interrupts)
 		add_point(sampler, thread);
 }
 
@@ -160,11 +172,17 @@ bool behaviour_is_trusted(const struct target_thread *thread)
 	return thread->behaviour.points >= TRUSTED_POINTS;
 }
 
+bool behaviour_switches_often(const struct sampler_state *sampler, const struct target_thread *thread)
+{
+	return sampler->tick_ns - thread->behaviour.switched_often_ns < LATELY_NS;
+}
+
 bool behaviour_has_deep_stack(const struct sampler_state *sampler, const struct target_thread *thread)
 {
 	const struct sampler_hooks *hooks = &sampler->options.hooks;
 
-	return sampler->tick_ns < thread->behaviour.deep_until_ns ||
+	return (sampler->tick_ns < thread->behaviour.deep_until_ns &&
+		(!thread->behaviour.deep_in_kernel || behaviour_is_trusted(thread))) ||
 	       (hooks->needs_stop && hooks->needs_stop(thread->process->owner));
 }
 
@@ -178,27 +196,38 @@ void behaviour_note_deep_stack(const struct sampler_state *sampler, struct targe
 	behaviour->deep_until_ns = sampler->tick_ns + behaviour->deep_for_ns;
 }
 
-/* This also holds for most stacks in a heap, such as a goroutine's, which tend to lead on to another. */
-void behaviour_note_sp(const struct sampler_state *sampler, struct target_thread *thread, uint64_t sp)
+/* Most stacks in a heap count as deep too, and rightly: such a stack tends to lead on to another. */
+void behaviour_note_sp(const struct sampler_state *sampler, struct target_thread *thread, uint64_t sp,
+		       bool in_kernel)
 {
-	const struct maps *maps = thread->process->maps;
-	const struct mapping *mapping = maps && sp ? maps_find(maps, sp) : NULL;
+	const struct target_process *process = thread->process;
+	const struct mapping *mapping = process->maps ? maps_find(process->maps, sp) : NULL;
 
-	if (mapping && mapping->end - sp > PERF_STACK_BYTES)
-		behaviour_note_deep_stack(sampler, thread);
+	if (!mapping)
+		return;
+
+	bool main_stack = sp <= process->stack_start && process->stack_start < mapping->end;
+
+	if ((main_stack ? process->stack_start : mapping->end) - sp <= PERF_STACK_BYTES)
+		return;
+	thread->behaviour.deep_in_kernel = in_kernel;
+	behaviour_note_deep_stack(sampler, thread);
 }
 
 bool behaviour_is_computing(struct target_thread *thread)
 {
-	return !count_sleeps(thread) && thread->behaviour.in_user_mode;
+	return has_run_steadily(thread) && thread->behaviour.in_user_mode;
 }
 
 bool behaviour_defer_interrupt(struct target_thread *thread)
 {
 	struct thread_behaviour *behaviour = &thread->behaviour;
 	bool seen = thread->last.time_ns && thread->last.state == SAMPLE_BLOCKED;
-	bool defer = !seen && behaviour->deferred_ns <= (MAX_DEFERRALS - 1) * DEFERRAL_NS &&
-		     behaviour->new_timeslices >= MANY_SLEEPS && count_sleeps(thread) >= MANY_SLEEPS;
+	/* The timeslices of a thread that only competes for a CPU are longer. */
+	bool switching =
+		behaviour->new_timeslices >= MANY_SWITCHES &&
+		(uint64_t)(behaviour->new_run_ns / (2 * SHORT_TIMESLICE_NS)) < behaviour->new_timeslices;
+	bool defer = switching && !seen && behaviour->deferred_ns <= (MAX_DEFERRALS - 1) * DEFERRAL_NS;
 
 	behaviour->deferred_ns += defer * DEFERRAL_NS;
 	return defer;

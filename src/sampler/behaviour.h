@@ -24,19 +24,27 @@ void behaviour_note_stop(struct target_thread *thread);
 /* Takes back what the thread has earned, as after an exec. */
 void behaviour_forget(struct target_thread *thread);
 
-/* Whether interrupts serve the thread better than perf events, and there is reason to think them safe. */
+/* Whether the thread has been watched for long enough, with no sign of a transfer. */
 bool behaviour_is_trusted(const struct target_thread *thread);
+
+/* Whether its timeslices have lately been so short that a running perf event would slow it down. */
+bool behaviour_switches_often(const struct sampler_state *sampler, const struct target_thread *thread);
 
 /* A perf event copies only so much, and of one stack.  These note that the thread has needed more. */
 void behaviour_note_deep_stack(const struct sampler_state *sampler, struct target_thread *thread);
-void behaviour_note_sp(const struct sampler_state *sampler, struct target_thread *thread, uint64_t sp);
+void behaviour_note_sp(const struct sampler_state *sampler, struct target_thread *thread, uint64_t sp,
+		       bool in_kernel);
+
+/* A thread that perf events have found deep only in the kernel may be in a transfer, so must be trusted too.
+ */
 bool behaviour_has_deep_stack(const struct sampler_state *sampler, const struct target_thread *thread);
 
-/* Whether the thread has been in user mode, and has not slept, since the visit before. */
+/* Whether the thread has been in user mode, and has not slept, since the visit before.  Once a visit. */
 bool behaviour_is_computing(struct target_thread *thread);
 
 /*
- * Whether an interrupt should be put off, because the thread has begun to sleep often and no visit has
- * seen where.  True only a few times in a row, as its sleeps may be too brief ever to be seen.
+ * Whether an interrupt should be put off, because the thread has begun to switch often and no visit has
+ * seen it asleep.  Counts the deferral.  True only a few times in a row, as its sleeps may be too brief ever
+ * to be seen.
  */
 bool behaviour_defer_interrupt(struct target_thread *thread);

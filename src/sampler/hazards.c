@@ -19,14 +19,11 @@ enum { BACKOFF_GROWTH = 4 };
 
 enum { NOTABLE_SPARED_SAMPLES = 20 };
 
-/* A process's executable is the first file that it has mapped as code. */
 static struct target_program program_key(const struct target_process *process)
 {
-	if (process->maps)
-		array_each(mapping, &process->maps->mappings)
-			if (mapping->executable && mapping->inode)
-				return (struct target_program){ mapping->device, mapping->inode };
-	return (struct target_program){ 0 };
+	const struct mapping *code = process->maps ? maps_find(process->maps, process->code_start) : NULL;
+
+	return code ? (struct target_program){ code->device, code->inode } : (struct target_program){ 0 };
 }
 
 /* Threads that were there before keep their own record.  Later ones, in any process, share the program's. */
@@ -48,6 +45,8 @@ static void learn_short_io(struct sampler_state *sampler, struct target_thread *
 	struct target_program key = program_key(thread->process);
 
 	thread->hazards |= HAZARD_SHORT_IO;
+	if (!key.inode)
+		return;
 
 	struct target_program *program = table_put(&sampler->programs, &key, NULL);
 

@@ -273,7 +273,7 @@ static void sample_stop(struct sampler_state *sampler, struct target_thread *thr
 	}
 	target_thread_locate(thread, &snapshot);
 	behaviour_note_stop(thread);
-	behaviour_note_sp(sampler, thread, thread->last.sp);
+	behaviour_note_sp(sampler, thread, thread->last.sp, false);
 	report_stop(sampler, thread, &stop, sample, probe_data);
 	if (restart->after_exec)
 		check_exec(sampler, thread);

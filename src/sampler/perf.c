@@ -17,30 +17,17 @@
 #include "process/guard.h"
 #include "process/proc.h"
 
-/* Ring buffers count as locked memory, so there is a smaller size to fall back on, which holds one sample. */
-enum { LARGE_BUFFER = 256 << 10, SMALL_BUFFER = 64 << 10 };
-
-/*
- * A clock starts fast, so that a thread has a stack from the tick that found it, however briefly it
- * lives.  Until it is read it costs the thread a few percent.  For some more samples it runs as fast as its
- * buffer allows, since a sample that lags its tick by half a period would skew a short life.
- *
- * PERF_EVENT_IOC_REFRESH could take just one sample at each tick, but hangs Linux 6.16 and 6.17.
- */
-#define MIN_PERIOD_NS (100 * NS_PER_US)
-enum { FIRST_DIVISOR = 100, EARLY_DIVISOR = 4, EARLY_READS = 6 };
-
-/* An odd period keeps an event from running in step with work that repeats at the sampling rate. */
-enum { PERIOD_PER_MILLE = 1031 };
+/* Room for two samples.  Ring buffers count as locked memory, so there is a smaller size to fall back on. */
+enum { LARGE_BUFFER = 128 << 10, SMALL_BUFFER = 64 << 10 };
 
 struct perf_clock {
 	int fd;
 	struct perf_event_mmap_page *page;
 	size_t buffer_size;
-	int64_t period_ns, final_period_ns;
-	unsigned reads;	  /* that found it expired */
-	int64_t began_ns; /* the event's count when its present period began, as far as that is known */
+	int64_t period_ns;
+	int64_t began_ns; /* the event's count when its present period began; kept if `user_only` */
 	bool user_only, kernel_frames;
+	bool exec; /* see struct perf_batch */
 };
 
 /* A position in the ring buffer. */
@@ -119,6 +106,7 @@ static bool start(struct perf_clock *clock, pid_t tid, size_t buffer_size)
 		.sample_max_stack = clock->kernel_frames ? PERF_MAX_KERNEL_FRAMES : 0,
 		.exclude_kernel = clock->user_only,
 		.exclude_callchain_user = 1,
+		.comm = 1,	/* for the record of an exec */
 		.watermark = 1, /* nothing polls the event, so the kernel need seldom signal it */
 		.wakeup_watermark = (uint32_t)buffer_size,
 	};
@@ -133,21 +121,13 @@ static bool start(struct perf_clock *clock, pid_t tid, size_t buffer_size)
 	return clock->page != MAP_FAILED;
 }
 
-static int64_t due_period_ns(const struct perf_clock *clock)
-{
-	int divisor = !clock->reads ? FIRST_DIVISOR : clock->reads < EARLY_READS ? EARLY_DIVISOR : 1;
-
-	return MAX(clock->final_period_ns / divisor, MIN_PERIOD_NS);
-}
-
 struct perf_clock *perf_clock_create(const struct perf_access *access, pid_t tid, int64_t period_ns,
 				     bool kernel_frames)
 {
-	struct perf_clock clock = { .final_period_ns = period_ns * PERIOD_PER_MILLE / 1000,
+	struct perf_clock clock = { .period_ns = period_ns,
 				    .user_only = !access->kernel,
 				    .kernel_frames = kernel_frames && access->kernel };
 
-	clock.period_ns = due_period_ns(&clock);
 	if (!start(&clock, tid, LARGE_BUFFER) && !start(&clock, tid, SMALL_BUFFER))
 		return NULL;
 	return xmemdup(&clock, sizeof(clock));
@@ -218,25 +198,31 @@ static bool take_stack(struct ring_cursor *cursor, struct snapshot *snapshot)
 struct ring_contents {
 	uint64_t head;
 	int64_t records_lost;
-	bool full;
+	bool full, exec;
 
 	/* Of the chosen sample: */
 	struct ring_cursor registers; /* `buffer` is NULL if there is no sample */
 	int64_t count_ns;
+	bool in_kernel;
 };
 
 static struct ring_contents scan(const struct perf_clock *clock, bool oldest,
 				 struct perf_kernel_frames *kernel)
 {
-	struct ring_contents ring = { .head = __atomic_load_n(&clock->page->data_head, __ATOMIC_ACQUIRE) };
+	struct ring_contents ring = { .head = __atomic_load_n(&clock->page->data_head, __ATOMIC_ACQUIRE),
+				      .exec = clock->exec };
 	struct ring_cursor cursor = { (const unsigned char *)clock->page + page_size(), clock->buffer_size };
 	struct perf_event_header header;
 
 	for (uint64_t at = clock->page->data_tail; at < ring.head; at += header.size) {
 		cursor.at = at;
 		take(&cursor, &header, sizeof(header));
-		if (header.type == PERF_RECORD_SAMPLE && !(oldest && ring.registers.buffer)) {
+		if (header.type == PERF_RECORD_SAMPLE && !ring.exec && !(oldest && ring.registers.buffer)) {
 			ring.registers = cursor;
+			ring.in_kernel =
+				(header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER;
+		} else if (header.type == PERF_RECORD_COMM) {
+			ring.exec |= (header.misc & PERF_RECORD_MISC_COMM_EXEC) != 0;
 		} else if (header.type == PERF_RECORD_LOST) {
 			take_word(&cursor);
 			ring.records_lost += (int64_t)take_word(&cursor);
@@ -251,15 +237,15 @@ static struct ring_contents scan(const struct perf_clock *clock, bool oldest,
 	return ring;
 }
 
-uint64_t perf_clock_peek(const struct perf_clock *clock, bool oldest)
+struct perf_preview perf_clock_peek(const struct perf_clock *clock, bool oldest)
 {
 	struct perf_kernel_frames kernel;
 	struct ring_contents ring = scan(clock, oldest, &kernel);
 	struct snapshot snapshot;
 
 	if (!ring.registers.buffer || !take_registers(&ring.registers, &snapshot))
-		return 0;
-	return snapshot.registers.value[snapshot.arch->sp];
+		return (struct perf_preview){ 0 };
+	return (struct perf_preview){ snapshot.registers.value[snapshot.arch->sp], ring.in_kernel };
 }
 
 static int64_t read_count_ns(const struct perf_clock *clock)
@@ -288,25 +274,35 @@ static bool expired_in_kernel(struct perf_clock *clock, const struct ring_conten
 	return missed;
 }
 
-static void slow_down(struct perf_clock *clock)
+static void consume(struct perf_clock *clock, const struct ring_contents *ring)
 {
-	clock->reads += clock->reads < EARLY_READS;
+	clock->exec = ring->exec;
+	__atomic_store_n(&clock->page->data_tail, ring->head, __ATOMIC_RELEASE);
+}
 
-	int64_t period_ns = due_period_ns(clock);
+void perf_clock_start(struct perf_clock *clock, int64_t period_ns)
+{
+	struct perf_kernel_frames kernel;
+	struct ring_contents ring = scan(clock, true, &kernel);
 
-	if (period_ns == clock->period_ns || ioctl(clock->fd, PERF_EVENT_IOC_PERIOD, &period_ns))
-		return;
-	clock->period_ns = period_ns;
+	consume(clock, &ring);
+	if (ioctl(clock->fd, PERF_EVENT_IOC_PERIOD, &period_ns) == 0)
+		clock->period_ns = period_ns;
 	if (clock->user_only)
 		clock->began_ns = read_count_ns(clock);
+	ioctl(clock->fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+void perf_clock_stop(struct perf_clock *clock)
+{
+	ioctl(clock->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
 struct perf_batch perf_clock_read(struct perf_clock *clock, bool oldest, struct snapshot *snapshot,
 				  struct perf_kernel_frames *kernel)
 {
 	struct ring_contents ring = scan(clock, oldest, kernel);
-	/* A clock that still runs fast is meant to overflow its buffer. */
-	struct perf_batch batch = { .records_lost = clock->reads < EARLY_READS ? 0 : ring.records_lost };
+	struct perf_batch batch = { .exec = ring.exec, .records_lost = ring.records_lost };
 
 	if (clock->user_only && expired_in_kernel(clock, &ring, oldest))
 		batch.outcome = PERF_NO_STACK;
@@ -315,8 +311,8 @@ struct perf_batch perf_clock_read(struct perf_clock *clock, bool oldest, struct 
 			take_registers(&ring.registers, snapshot) && take_stack(&ring.registers, snapshot) ?
 				PERF_SAMPLED :
 				PERF_NO_STACK;
-	if (batch.outcome != PERF_NOT_DUE)
-		slow_down(clock);
-	__atomic_store_n(&clock->page->data_tail, ring.head, __ATOMIC_RELEASE);
+	else if (ring.exec)
+		batch.outcome = PERF_NO_STACK;
+	consume(clock, &ring);
 	return batch;
 }

@@ -23,24 +23,34 @@ struct perf_kernel_frames {
 bool perf_access_init(struct perf_access *access, struct error *error);
 void perf_access_deinit(struct perf_access *access);
 
-/*
- * A task-clock event that samples about once per `period_ns` of run time, but for its first sample,
- * which it takes almost as soon as the thread runs.  NULL on failure, with errno.
- */
+/* A task-clock event that takes a sample after each `period_ns` of run time.  NULL on failure, with errno. */
 struct perf_clock *perf_clock_create(const struct perf_access *access, pid_t tid, int64_t period_ns,
 				     bool kernel_frames);
 void perf_clock_destroy(struct perf_clock *clock);
 
-/* The stack pointer in the sample that perf_clock_read would give, or 0 if there is none. */
-uint64_t perf_clock_peek(const struct perf_clock *clock, bool oldest);
+/* Empties the clock's buffer, and starts the clock afresh with this period. */
+void perf_clock_start(struct perf_clock *clock, int64_t period_ns);
+
+/* A stopped clock costs its thread nothing, and keeps its samples. */
+void perf_clock_stop(struct perf_clock *clock);
+
+/* Of the sample that perf_clock_read would give.  `sp` is 0 if there is none. */
+struct perf_preview {
+	uint64_t sp;
+	bool in_kernel;
+};
+
+struct perf_preview perf_clock_peek(const struct perf_clock *clock, bool oldest);
+
+enum perf_outcome {
+	PERF_NOT_DUE,  /* the clock has not expired since the last read */
+	PERF_SAMPLED,  /* the snapshot has the sample */
+	PERF_NO_STACK, /* it expired in the kernel where that is forbidden, or in an exec or exit */
+};
 
 struct perf_batch {
-	enum perf_outcome {
-		PERF_NOT_DUE,  /* the clock has not expired since the last read */
-		PERF_SAMPLED,  /* the snapshot has the sample */
-		PERF_NO_STACK, /* it expired in the kernel, where that is forbidden, or during an exec or exit
-				*/
-	} outcome;
+	enum perf_outcome outcome;
+	bool exec; /* the thread has called exec; no sample from after that is ever given */
 	int64_t records_lost;
 };
 

@@ -1,5 +1,14 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Sampling a runnable thread through a perf event, which is opened when the thread first needs it. */
+/*
+ * Sampling a runnable thread through a perf event, which is opened when the thread first needs it.
+ *
+ * The event of a thread that computes runs all the time, and each tick takes its newest sample.  That
+ * would cost a thread that switches often up to 12 us a switch, and give a brief thread no stack at all.
+ * For those a tick starts the event with a short period, and reports the stack as coming.  Soon after
+ * the tick, a follow-up delivers that stack and stops the event.
+ *
+ * PERF_EVENT_IOC_REFRESH would stop it without a follow-up, but hangs Linux 6.16 and 6.17.
+ */
 #pragma once
 
 #include "sampler/sampler_state.h"
@@ -10,22 +19,20 @@ bool perf_sampling_init(struct sampler_state *sampler, struct error *error);
 /* Whether perf events can be tried for a runnable thread. */
 bool perf_sampling_is_allowed(struct sampler_state *sampler);
 
-/* Reports the newest sample of the thread's event, or promises the next.  False if no event could be opened.
- */
+/* At each visit to a thread that has run, before its sample: attends to its event, if it has one. */
+void perf_sampling_check(struct sampler_state *sampler, struct target_thread *thread, bool blocked);
+
+/* Reports the thread as running.  False if no event could be opened. */
 bool perf_sampling_sample(struct sampler_state *sampler, struct target_thread *thread,
 			  struct sample_timing timing);
 
-/* The stack pointer in the sample that the thread's event holds, or 0. */
-uint64_t perf_sampling_peek(const struct target_thread *thread);
+/* Delivers the stacks that have come.  Call it at the sampler's `follow_up.due_ns`, and `last` before a tick.
+ */
+void perf_sampling_follow_up(struct sampler_state *sampler, bool last);
 
-/* Reports the stack that was promised, if the thread's event has taken it by now. */
-void perf_sampling_deliver(struct sampler_state *sampler, struct target_thread *thread);
+/* Reports a stack that is still owed as best it can be, for when no more will come or none can be awaited. */
+void perf_sampling_settle(struct sampler_state *sampler, struct target_thread *thread);
 
-/* The same for the threads that a tick has skipped, unless their stacks may be cut. */
-void perf_sampling_deliver_all(struct sampler_state *sampler);
-
-/* Closes the thread's event, if it has one, after reporting a stack that was promised from it. */
+/* Closes the thread's event, if it has one.  A stack that it owes goes to the thread's next running sample.
+ */
 void perf_sampling_close(struct sampler_state *sampler, struct target_thread *thread);
-
-/* Closes it without that, so that the promise goes to the interrupt that has just been sent. */
-void perf_sampling_discard(struct sampler_state *sampler, struct target_thread *thread);

@@ -62,15 +62,16 @@ static enum sample_method interrupt_when_fair(const struct thread_facts *facts)
 	return facts->on_cpu == FACT_UNCHECKED ? METHOD_CHECK_ON_CPU : METHOD_REUSE_STOP;
 }
 
-/*
- * A perf event is harmless, so a runnable thread gets one unless interrupts serve it better: if its stack
- * is too deep for the event, or if the event costs it more or misses its time in the kernel.
- */
+/* A perf event is harmless, so a runnable thread gets one unless only an interrupt can give its stack. */
 static bool prefers_ptrace(const struct thread_facts *facts, const struct mode_policy *policy)
 {
-	return policy->ptrace && facts->seize != SEIZE_DENIED &&
-	       !(facts->hazards & ~(unsigned)HAZARD_LEADER) &&
-	       (policy->stop_first || facts->deep_stack || facts->trusted);
+	/* A thread that makes transfers is still interrupted only while it computes: see hazards.c. */
+	unsigned tolerated = HAZARD_LEADER | (facts->deep_stack && !policy->stop_first ? HAZARD_SHORT_IO : 0);
+
+	if (!policy->ptrace || facts->seize == SEIZE_DENIED || (facts->hazards & ~tolerated))
+		return false;
+	return policy->stop_first || facts->deep_stack ||
+	       (facts->trusted && (facts->perf_misses_kernel || facts->owns_lock));
 }
 
 static enum sample_method interrupt_when_safe(const struct thread_facts *facts,

@@ -64,7 +64,8 @@ struct thread_facts {
 	uint64_t timeslices_since_detach;
 	int64_t run_since_detach_ns;
 	int64_t fair_run_ns; /* until it has run that long, it is not interrupted again */
-	bool first_sample;
+	bool first_sample, perf_misses_kernel;
+	bool owns_lock; /* its stack is wanted for the very moment at which it holds a contended lock */
 	bool trusted, deep_stack; /* see behaviour.h */
 	enum lazy_fact on_cpu, backing_off;
 	enum lazy_fact bad_moment; /* see hazards_check_moment */

@@ -103,6 +103,7 @@ void sampler_destroy(struct sampler *sampler)
 	perf_access_deinit(&state->perf);
 	system_load_deinit(&state->load);
 	array_deinit(&state->traced);
+	array_deinit(&state->follow_up.tids);
 	target_set_deinit(state);
 	array_deinit(&shared->targets);
 	array_deinit(&shared->orphaned_tracees);

@@ -41,9 +41,14 @@ struct thread_behaviour {
 	/* As of the latest visit that found it had run: */
 	struct task_times times;
 	uint64_t user_ticks, system_ticks;
+	int64_t new_run_ns;	 /* since the visit before */
 	uint64_t new_timeslices; /* since the visit before, less those that wprof's stops caused */
-	bool defeats_perf;	 /* in that time it switched often, or ran where perf events may not look */
+	bool needs_interrupts;	 /* in that time it switched often, or perf events could not give its stack */
 	bool in_user_mode;	 /* that is where the kernel last charged it time */
+
+	int64_t timeslice_ns,
+		switched_often_ns; /* its mean timeslice when it last switched often, and when that was */
+	bool deep_in_kernel; /* the latest perf sample of its deep stack was of a system call or a fault */
 
 	uint64_t sleeps;	 /* when `status` was last read, plus wprof's stops since */
 	bool stopped;		 /* by wprof, since the latest visit */
@@ -123,9 +128,13 @@ struct target_thread {
 	/* perf_sampling.c: */
 	struct thread_perf {
 		struct perf_clock *clock;
-		enum sample_stack stack; /* of a tick for which the clock has no new sample */
-		bool promised;		 /* a sample was reported as STACK_COMING */
-		int64_t first_read_ns;	 /* the tick that read the clock's first sample */
+		enum sample_stack stack;  /* of a tick for which the clock has no new sample */
+		bool owes_stack;	  /* a sample was reported as STACK_COMING */
+		bool stopped, continuous; /* if neither, it runs with a short period */
+		bool has_sampled;	  /* since it became continuous */
+		bool exec;		  /* see struct perf_batch */
+		unsigned requests;	  /* for a stack, up to EARLY_SAMPLES */
+		int64_t used_ns;
 	} perf;
 
 	/* discovery.c: */
@@ -137,6 +146,7 @@ struct target_thread {
 
 	/* tick.c: */
 	bool name_checked;
+	bool owns_lock;	  /* during a visit for that reason */
 	bool out_of_turn; /* see struct sample; until its next turn */
 };
 
@@ -200,10 +210,11 @@ struct target_process {
 		bool due;
 	} exits;
 
-	bool frozen, freezer_checked; /* blocked.c and visit.c: as its latest thread to be checked was */
-	bool ignores_children;	      /* visit.c */
-	uint64_t births_seen;	      /* discovery.c */
-	unsigned stuck_workers;	      /* worker.c; while there are any, its memory is not read */
+	bool frozen, freezer_checked;	  /* blocked.c and visit.c: as its latest thread to be checked was */
+	uint64_t code_start, stack_start; /* visit.c: as in struct task_stat */
+	bool ignores_children;		  /* visit.c */
+	uint64_t births_seen;		  /* discovery.c */
+	unsigned stuck_workers;		  /* worker.c; while there are any, its memory is not read */
 };
 
 enum sampler_notice {
@@ -257,6 +268,12 @@ struct sampler_state {
 	struct perf_access perf;
 	bool perf_tried; /* `perf` has been set up */
 	size_t perf_clocks_left;
+	struct perf_follow_up {
+		pid_list tids;		  /* of the threads whose events run with a short period */
+		int64_t due_ns, delay_ns; /* `due_ns` is 0 if none is due before the next tick */
+		int count;
+		uint64_t random;
+	} follow_up;
 
 	/* discovery.c: */
 	struct discovery {

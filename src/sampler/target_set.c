@@ -298,6 +298,7 @@ static void drop(struct sampler_state *sampler, struct target_thread *thread, st
 {
 	struct target_process *process = thread->process;
 
+	perf_sampling_settle(sampler, thread);
 	perf_sampling_close(sampler, thread);
 	interrupts_forget(sampler, thread);
 	end.timing.times = thread->proc.times;

@@ -115,8 +115,12 @@ static enum visit_result visit_lock_owner(struct sampler_state *sampler, pid_t t
 	if (was_out_of_turn && !thread->out_of_turn)
 		target_thread_resample(thread);
 
+	thread->owns_lock = true;
+
 	enum visit_result result = visit(sampler, thread, false);
 
+	if (result != VISIT_GONE)
+		thread->owns_lock = false;
 	if (result == VISIT_UNCHANGED)
 		thread->out_of_turn &= was_out_of_turn;
 	else if (result == VISIT_SAMPLED && thread->tier == TIER_COLD)
@@ -172,8 +176,6 @@ static void visit_hot_threads(struct sampler_state *sampler)
 		sampler->active_estimate = (3 * sampler->active_estimate + active) / 4;
 	}
 	sampler->thinned = left > 0;
-	if (sampler->thinned)
-		perf_sampling_deliver_all(sampler);
 	sampler->counts.ticks_thinned += left > 0 && TAILQ_EMPTY(&sampler->fresh);
 	sampler->budget.visits.tokens_ns = MAX(budget_ns - (clock_now_ns() - began_ns), -sampler->period_ns);
 }
@@ -293,6 +295,7 @@ void tick_take(struct sampler_state *sampler, int64_t now_ns)
 {
 	const struct sampler_hooks *hooks = &sampler->options.hooks;
 
+	perf_sampling_follow_up(sampler, true);
 	begin_tick(sampler, now_ns, false);
 	sampler->stops_outstanding = sampler->traced.count > 0;
 	sampler->runnable_before = sampler->runnable;
@@ -329,6 +332,8 @@ void tick_finish(struct sampler_state *sampler)
 {
 	target_set_list_all(sampler);
 	visit_fresh_threads(sampler, clock_now_ns() + FINISH_NS);
+	table_each(struct target_entry, entry, &sampler->threads)
+		perf_sampling_settle(sampler, entry->target);
 }
 
 void tick_report_end(struct sampler_state *sampler, int64_t end_ns)

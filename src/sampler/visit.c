@@ -47,6 +47,8 @@ static struct thread_facts gather_facts(struct sampler_state *sampler, const str
 		.hazards = hazards_of(sampler, thread, &attempt->stat),
 		.perf_failed = attempt->blocked || !perf_sampling_is_allowed(sampler),
 		.first_sample = !thread->last.time_ns,
+		.perf_misses_kernel = !sampler->perf.kernel,
+		.owns_lock = thread->owns_lock,
 		.trusted = behaviour_is_trusted(thread),
 		.deep_stack = behaviour_has_deep_stack(sampler, thread),
 		.interruptible = attempt->stat.state == 'S',
@@ -134,7 +136,7 @@ static enum attempt_result follow_policy(struct sampler_state *sampler, struct t
 			if (facts.seize != SEIZE_STARTED)
 				break;
 			if (!facts.blocked)
-				perf_sampling_discard(sampler, thread);
+				perf_sampling_close(sampler, thread);
 			return ATTEMPT_DONE;
 		case METHOD_PERF:
 			if (!thread->born && !thread->perf.clock)
@@ -165,30 +167,24 @@ static void prepare(struct sampler_state *sampler, struct target_thread *thread,
 	bool needs_maps = stat->state != 'R' || sampler->policy.ptrace || sampler->policy.perf;
 
 	/* A stack that the thread's event owes is read with the maps from before an exec. */
-	if (stat->exiting || stat->exec_signature != thread->process->maps_signs.exec_signature)
+	if (stat->exiting || stat->exec_signature != thread->process->maps_signs.exec_signature) {
+		perf_sampling_settle(sampler, thread);
 		perf_sampling_close(sampler, thread);
+	}
 
 	bool exec = needs_maps && !stat->exiting && maps_cache_refresh(sampler, thread, stat);
 
 	memcpy(thread->name, stat->name, sizeof(thread->name));
 	thread->process->ignores_children = stat->ignores_children;
+	if (!stat->exiting) {
+		thread->process->code_start = stat->code_start;
+		thread->process->stack_start = stat->stack_start;
+	}
 	if (exec || !thread->owner)
 		hazards_begin_program(sampler, thread);
 	target_set_check_names(sampler, thread->process, thread->tid, exec);
 	if (!thread->owner)
 		thread->owner = sampler->options.hooks.thread_found(thread->process->owner, thread->tid);
-}
-
-/* If a perf sample may be cut, and an interrupt can follow at once, that gives the promised stack instead. */
-static void check_perf_sample(struct sampler_state *sampler, struct target_thread *thread,
-			      const struct attempt *attempt)
-{
-	uint64_t sp = perf_sampling_peek(thread);
-
-	behaviour_note_sp(sampler, thread, sp);
-	if (!sp || attempt->blocked || !sampler->policy.ptrace ||
-	    !behaviour_has_deep_stack(sampler, thread) || hazards_of(sampler, thread, &attempt->stat))
-		perf_sampling_deliver(sampler, thread);
 }
 
 static enum attempt_result try_sample(struct sampler_state *sampler, struct target_thread *thread,
@@ -198,7 +194,7 @@ static enum attempt_result try_sample(struct sampler_state *sampler, struct targ
 
 	target_thread_change(thread, CHANGE_EXPIRED);
 	prepare(sampler, thread, &attempt->stat);
-	check_perf_sample(sampler, thread, attempt);
+	perf_sampling_check(sampler, thread, attempt->blocked);
 	if (!attempt->blocked)
 		return follow_policy(sampler, thread, attempt);
 	if (!target_thread_read_syscall(sampler, thread, syscall))

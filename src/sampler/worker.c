@@ -11,6 +11,7 @@
 #include "sampler/behaviour.h"
 #include "sampler/interrupts.h"
 #include "sampler/maps_cache.h"
+#include "sampler/perf_sampling.h"
 #include "sampler/syscall_restart.h"
 #include "sampler/target_set.h"
 #include "sampler/target_thread.h"
@@ -141,6 +142,12 @@ static enum worker_outcome take_ticks(struct worker *worker)
 		if (shared->end_ns > now_ns)
 			due_ns = MIN(due_ns, shared->end_ns);
 		feed_watchdog(shared, due_ns);
+		if (sampler->follow_up.due_ns && now_ns >= sampler->follow_up.due_ns) {
+			perf_sampling_follow_up(sampler, false);
+			continue;
+		}
+		if (sampler->follow_up.due_ns)
+			due_ns = MIN(due_ns, sampler->follow_up.due_ns);
 		if (tracer_wait(due_ns, sampler->traced.count))
 			interrupts_serve(sampler);
 	}

@@ -17,7 +17,8 @@
 #define SLEEPER_IN_STOP_ALL(method) METHODS(READ_BLOCKED, method, READ_BLOCKED, READ_BLOCKED)
 
 #define UNKNOWN .backing_off = FACT_NO
-#define RUNS UNKNOWN, .trusted = true, .bad_moment = FACT_NO
+#define TRUSTED .trusted = true, .perf_misses_kernel = true
+#define RUNS UNKNOWN, TRUSTED, .bad_moment = FACT_NO
 #define BAD_MOMENT UNKNOWN, .bad_moment = FACT_YES
 #define DETACHED RUNS, .state = TARGET_DETACHED, .has_times = true, .fair_run_ns = 200
 #define STARVED DETACHED, .timeslices_since_detach = 1, .run_since_detach_ns = 50
@@ -29,13 +30,16 @@ static const struct policy_case {
 	struct thread_facts facts;
 	enum sample_method methods[CAPTURE_PASSIVE + 1];
 } cases[] = {
-	{ { .trusted = true }, WITH_PTRACE(CHECK_BACKOFF) },
+	{ { TRUSTED }, WITH_PTRACE(CHECK_BACKOFF) },
 	{ { UNKNOWN }, METHODS(PERF, CHECK_MOMENT, PERF, UNSEEN_STACK) },
 	{ { UNKNOWN, .perf_failed = true }, NO_PERF(CHECK_MOMENT) },
 	{ { UNKNOWN, .deep_stack = true }, WITH_PTRACE(CHECK_MOMENT) },
 	{ { UNKNOWN, .deep_stack = true, .bad_moment = FACT_NO }, WITH_PTRACE(INTERRUPT) },
-	{ { UNKNOWN, .deep_stack = true, .hazards = HAZARD_SHORT_IO }, WITH_PTRACE(PERF) },
-	{ { BAD_MOMENT, .trusted = true }, WITH_PTRACE(PERF) },
+	{ { UNKNOWN, .deep_stack = true, .hazards = HAZARD_SHORT_IO },
+	  METHODS(CHECK_MOMENT, PERF, PERF, UNSEEN_STACK) },
+	{ { UNKNOWN, .trusted = true }, METHODS(PERF, CHECK_MOMENT, PERF, UNSEEN_STACK) },
+	{ { UNKNOWN, .trusted = true, .owns_lock = true }, WITH_PTRACE(CHECK_MOMENT) },
+	{ { BAD_MOMENT, TRUSTED }, WITH_PTRACE(PERF) },
 	{ { BAD_MOMENT, .perf_failed = true }, NO_PERF(UNSEEN_STACK) },
 	{ { BAD_MOMENT, .perf_failed = true, .first_sample = true }, NO_PERF(NEXT_STACK) },
 	{ { BAD_MOMENT, .perf_failed = true, .first_sample = true, .hazards = HAZARD_SHORT_IO },
@@ -51,8 +55,8 @@ static const struct policy_case {
 	{ { RUNS, .seize = SEIZE_MISSED }, WITH_PTRACE(SKIP) },
 	{ { RUNS, .seize = SEIZE_DENIED }, WITH_PTRACE(PERF) },
 	{ { RUNS, .seize = SEIZE_DENIED, .perf_failed = true }, NO_PERF(LOST_STACK) },
-	{ { .trusted = true, .backing_off = FACT_YES }, WITH_PTRACE(SAME_STACK) },
-	{ { .trusted = true, .backing_off = FACT_YES, .backoff_is_timed = true }, WITH_PTRACE(UNSEEN_STACK) },
+	{ { TRUSTED, .backing_off = FACT_YES }, WITH_PTRACE(SAME_STACK) },
+	{ { TRUSTED, .backing_off = FACT_YES, .backoff_is_timed = true }, WITH_PTRACE(UNSEEN_STACK) },
 	{ { RUNS, .same_wait = true }, ALWAYS(WOKEN) },
 	{ { RUNS, .last_state = SAMPLE_WOKEN, .no_new_runtime = true }, ALWAYS(KEEP) },
 	{ { RUNS, .state = TARGET_STOPPING }, ALWAYS(SAME_STACK) },
