@@ -197,6 +197,8 @@ static stack_id stack_of(struct tracked_thread *thread, const struct sample *sam
 		return thread->stack;
 	case STACK_LAST_RUN:
 		return thread->run_stack;
+	case STACK_LAST_WAIT:
+		return thread->account.pool_key ?: table->running;
 	case STACK_COMING:
 	case STACK_UNSEEN:
 		return table->running;

@@ -75,7 +75,7 @@ static size_t parse_numbers(const char *text, int base, uint64_t *numbers, size_
 	return count;
 }
 
-static bool kernel_is_at_least(const char *release)
+bool task_kernel_is_at_least(const char *release)
 {
 	struct utsname kernel;
 
@@ -86,8 +86,8 @@ static bool kernel_is_at_least(const char *release)
  */
 static bool is_kernel_worker(uint64_t flags)
 {
-	return ((flags & PF_IO_WORKER) && kernel_is_at_least("5.12")) ||
-	       ((flags & PF_USER_WORKER) && kernel_is_at_least("6.4"));
+	return ((flags & PF_IO_WORKER) && task_kernel_is_at_least("5.12")) ||
+	       ((flags & PF_USER_WORKER) && task_kernel_is_at_least("6.4"));
 }
 
 bool task_parse_stat(const char *text, struct task_stat *stat)

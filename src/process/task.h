@@ -85,6 +85,9 @@ bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat);
 bool task_read_status(pid_t pid, pid_t tid, struct task_status *status);
 bool task_read_io(pid_t pid, pid_t tid, struct task_io *io);
 
+/* For what a flag means, where kernels differ.  `release` is such as "5.12". */
+bool task_kernel_is_at_least(const char *release);
+
 /* Whether a descriptor was opened for reading. */
 bool task_may_read_descriptor(pid_t tid, int fd);
 

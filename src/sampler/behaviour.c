@@ -29,18 +29,21 @@ enum { DEEP_GROWTH = 4 };
 #define DEFERRAL_NS (500 * NS_PER_MS)
 enum { MANY_SWITCHES = 4, MAX_DEFERRALS = 5 };
 
-enum { MAX_DESCRIPTORS = 64 };
+enum { MAX_DESCRIPTORS = 64, NEGLIGIBLE_QUEUE_DIVISOR = 16 };
 
-/* Whether the thread may have slept since the visit before. */
+/* Whether the thread has slept since an earlier visit last asked. */
 static bool has_slept(struct target_thread *thread)
 {
 	struct thread_behaviour *behaviour = &thread->behaviour;
 	uint64_t before = behaviour->sleeps;
 	struct task_status status;
 
+	if (behaviour->switches_read)
+		return behaviour->slept;
+	behaviour->switches_read = true;
 	if (task_read_status(thread->process->pid, thread->tid, &status))
 		behaviour->sleeps = status.sleeps;
-	return behaviour->sleeps > before;
+	return behaviour->slept = behaviour->sleeps > before;
 }
 
 /* A write to a pipe need not sleep: the reader that it wakes can preempt it instead, for each 64 KiB. */
@@ -112,7 +115,8 @@ void behaviour_update(const struct sampler_state *sampler, struct target_thread 
 
 	behaviour->new_timeslices = timeslices - (timeslices && behaviour->stopped);
 	behaviour->new_run_ns = MAX(ran_ns, 0);
-	behaviour->stopped = false;
+	behaviour->new_queue_ns = MAX(times->queue_ns - behaviour->times.queue_ns, 0);
+	behaviour->stopped = behaviour->switches_read = false;
 	behaviour->times = *times;
 	behaviour->user_ticks = stat->user_ticks;
 	behaviour->system_ticks = system_ticks;
@@ -219,16 +223,27 @@ bool behaviour_is_computing(struct target_thread *thread)
 	return has_run_steadily(thread) && thread->behaviour.in_user_mode;
 }
 
-bool behaviour_defer_interrupt(struct target_thread *thread)
+bool behaviour_defer_interrupt(const struct sampler_state *sampler, struct target_thread *thread)
 {
 	struct thread_behaviour *behaviour = &thread->behaviour;
-	bool seen = thread->last.time_ns && thread->last.state == SAMPLE_BLOCKED;
+	bool first = !thread->last.time_ns;
+
+	if ((!first && thread->last.state == SAMPLE_BLOCKED) ||
+	    behaviour->deferred_ns > (MAX_DEFERRALS - 1) * DEFERRAL_NS)
+		return false;
+
 	/* The timeslices of a thread that only competes for a CPU are longer. */
 	bool switching =
 		behaviour->new_timeslices >= MANY_SWITCHES &&
 		(uint64_t)(behaviour->new_run_ns / (2 * SHORT_TIMESLICE_NS)) < behaviour->new_timeslices;
-	bool defer = switching && !seen && behaviour->deferred_ns <= (MAX_DEFERRALS - 1) * DEFERRAL_NS;
+	/* On a busy machine a transfer can stay at its first sleep for long, waiting for CPU. */
+	bool slept = system_load_is_high(&sampler->load) && has_slept(thread) && !first;
 
-	behaviour->deferred_ns += defer * DEFERRAL_NS;
-	return defer;
+	behaviour->deferred_ns += switching || slept ? DEFERRAL_NS : 0;
+	return switching || slept;
+}
+
+bool behaviour_waits_for_cpu(const struct target_thread *thread)
+{
+	return thread->behaviour.new_queue_ns > thread->behaviour.new_run_ns / NEGLIGIBLE_QUEUE_DIVISOR;
 }

@@ -39,7 +39,7 @@ void behaviour_note_sp(const struct sampler_state *sampler, struct target_thread
  */
 bool behaviour_has_deep_stack(const struct sampler_state *sampler, const struct target_thread *thread);
 
-/* Whether the thread has been in user mode, and has not slept, since the visit before.  Once a visit. */
+/* Whether the thread has been in user mode, and has not slept, since the visit before. */
 bool behaviour_is_computing(struct target_thread *thread);
 
 /*
@@ -47,4 +47,7 @@ bool behaviour_is_computing(struct target_thread *thread);
  * seen it asleep.  Counts the deferral.  True only a few times in a row, as its sleeps may be too brief ever
  * to be seen.
  */
-bool behaviour_defer_interrupt(struct target_thread *thread);
+bool behaviour_defer_interrupt(const struct sampler_state *sampler, struct target_thread *thread);
+
+/* Whether it has waited for CPU for a notable time since the visit before. */
+bool behaviour_waits_for_cpu(const struct target_thread *thread);

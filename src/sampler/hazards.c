@@ -110,12 +110,13 @@ static bool child_could_wake_sibling(const struct sampler_state *sampler, const 
 	       proc_read(thread->process->pid, thread->tid, "children", children, sizeof(children)) > 0;
 }
 
-static bool may_be_in_transfer(struct target_thread *thread, unsigned hazards)
+static bool may_be_in_transfer(const struct sampler_state *sampler, struct target_thread *thread,
+			       unsigned hazards)
 {
 	if (hazards & HAZARD_CUT_AGAIN)
 		return true;
 	return hazards & HAZARD_SHORT_IO ? !behaviour_is_computing(thread) :
-					   behaviour_defer_interrupt(thread);
+					   behaviour_defer_interrupt(sampler, thread);
 }
 
 enum lazy_fact hazards_check_moment(const struct sampler_state *sampler, struct target_thread *thread,
@@ -123,7 +124,7 @@ enum lazy_fact hazards_check_moment(const struct sampler_state *sampler, struct 
 {
 	pid_t pid = thread->process->pid;
 	bool bad = (!sampler->policy.stop_first &&
-		    may_be_in_transfer(thread, hazards_of(sampler, thread, stat))) ||
+		    may_be_in_transfer(sampler, thread, hazards_of(sampler, thread, stat))) ||
 		   child_could_wake_sibling(sampler, thread, stat);
 
 	if (!bad && thread->process->sanitized)

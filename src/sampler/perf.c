@@ -16,6 +16,7 @@
 #include "base/clock.h"
 #include "process/guard.h"
 #include "process/proc.h"
+#include "process/task.h"
 
 /* Room for two samples.  Ring buffers count as locked memory, so there is a smaller size to fall back on. */
 enum { LARGE_BUFFER = 128 << 10, SMALL_BUFFER = 64 << 10 };
@@ -40,7 +41,7 @@ static int open_event(struct perf_event_attr *attr, pid_t tid)
 {
 	attr->size = sizeof(*attr);
 	attr->type = PERF_TYPE_SOFTWARE;
-	attr->config = PERF_COUNT_SW_TASK_CLOCK;
+	attr->config = attr->context_switch ? PERF_COUNT_SW_DUMMY : PERF_COUNT_SW_TASK_CLOCK;
 	attr->exclude_hv = 1;
 	guard_enter(tid);
 	long fd = syscall(SYS_perf_event_open, attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
@@ -315,4 +316,44 @@ struct perf_batch perf_clock_read(struct perf_clock *clock, bool oldest, struct 
 		batch.outcome = PERF_NO_STACK;
 	consume(clock, &ring);
 	return batch;
+}
+
+struct perf_switches {
+	struct perf_event_mmap_page page; /* a page of records follows it, each just a header */
+};
+
+/* The kernel overwrites a buffer that is mapped read-only.  The mapping keeps the event open. */
+struct perf_switches *perf_switches_create(pid_t tid)
+{
+	struct perf_event_attr attr = { .context_switch = 1,
+					.exclude_kernel = 1,
+					.watermark = 1,
+					.wakeup_watermark = (uint32_t)page_size() };
+
+	/* Before this release, a preemption's record is the same as a sleep's. */
+	if (!task_kernel_is_at_least("4.17"))
+		return NULL;
+
+	AUTO_CLOSE int fd = open_event(&attr, tid);
+	void *buffer = mmap(NULL, 2 * page_size(), PROT_READ, MAP_SHARED, fd, 0);
+
+	return buffer == MAP_FAILED ? NULL : buffer;
+}
+
+void perf_switches_destroy(struct perf_switches *switches)
+{
+	if (switches)
+		munmap(switches, 2 * page_size());
+}
+
+bool perf_switches_show_sleep(const struct perf_switches *switches)
+{
+	uint64_t head = __atomic_load_n(&switches->page.data_head, __ATOMIC_ACQUIRE);
+	struct perf_event_header last;
+	struct ring_cursor cursor = { (const unsigned char *)switches + page_size(), page_size(),
+				      head - sizeof(last) };
+
+	take(&cursor, &last, sizeof(last));
+	return last.type == PERF_RECORD_SWITCH && (last.misc & PERF_RECORD_MISC_SWITCH_OUT) &&
+	       !(last.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
 }

@@ -60,3 +60,10 @@ struct perf_batch {
  */
 struct perf_batch perf_clock_read(struct perf_clock *clock, bool oldest, struct snapshot *snapshot,
 				  struct perf_kernel_frames *kernel);
+
+/* A record of a thread's context switches, which sets no timer and so costs little.  NULL on failure. */
+struct perf_switches *perf_switches_create(pid_t tid);
+void perf_switches_destroy(struct perf_switches *switches);
+
+/* Whether the thread last left its CPU in order to sleep, and has not had one since. */
+bool perf_switches_show_sleep(const struct perf_switches *switches);

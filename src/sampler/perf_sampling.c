@@ -62,6 +62,7 @@ void perf_sampling_close(struct sampler_state *sampler, struct target_thread *th
 {
 	sampler->perf_clocks_left += thread->perf.clock != NULL;
 	perf_clock_destroy(thread->perf.clock);
+	perf_switches_destroy(thread->perf.switches);
 	thread->perf = (struct thread_perf){ 0 };
 }
 
@@ -255,6 +256,16 @@ static bool ask_for_stack(struct sampler_state *sampler, struct target_thread *t
 	return true;
 }
 
+/* A clock would give such a thread the stack of the work that it is about to do, and not that of its wait. */
+static bool has_just_woken(struct target_thread *thread)
+{
+	struct thread_perf *perf = &thread->perf;
+
+	if (perf->clock && !perf->switches && thread->slept && behaviour_waits_for_cpu(thread))
+		perf->switches = perf_switches_create(thread->tid);
+	return perf->switches && perf_switches_show_sleep(perf->switches);
+}
+
 bool perf_sampling_sample(struct sampler_state *sampler, struct target_thread *thread,
 			  struct sample_timing timing)
 {
@@ -269,7 +280,10 @@ bool perf_sampling_sample(struct sampler_state *sampler, struct target_thread *t
 
 	struct sample sample = { .timing = timing, .stack = perf->stack, .snapshot = &snapshot };
 
-	if (perf->continuous) {
+	if (has_just_woken(thread)) {
+		sample.timing.state = SAMPLE_WOKEN;
+		sample.stack = STACK_LAST_WAIT;
+	} else if (perf->continuous) {
 		take_sample(sampler, thread, &sample, true);
 	} else if (perf->owes_stack || ask_for_stack(sampler, thread)) {
 		sample.stack = STACK_COMING;

@@ -41,23 +41,24 @@ struct thread_behaviour {
 	/* As of the latest visit that found it had run: */
 	struct task_times times;
 	uint64_t user_ticks, system_ticks;
-	int64_t new_run_ns;	 /* since the visit before */
-	uint64_t new_timeslices; /* since the visit before, less those that wprof's stops caused */
-	bool needs_interrupts;	 /* in that time it switched often, or perf events could not give its stack */
-	bool in_user_mode;	 /* that is where the kernel last charged it time */
+	int64_t new_run_ns, new_queue_ns; /* since the visit before */
+	uint64_t new_timeslices;	  /* since the visit before, less those that wprof's stops caused */
+	bool needs_interrupts; /* in that time it switched often, or perf events could not give its stack */
+	bool in_user_mode;     /* that is where the kernel last charged it time */
 
 	int64_t timeslice_ns,
 		switched_often_ns; /* its mean timeslice when it last switched often, and when that was */
 	bool deep_in_kernel; /* the latest perf sample of its deep stack was of a system call or a fault */
 
-	uint64_t sleeps;	 /* when `status` was last read, plus wprof's stops since */
-	bool stopped;		 /* by wprof, since the latest visit */
-	int64_t deferred_ns;	 /* see DEFERRAL_NS */
-	unsigned points;	 /* towards being trusted */
-	int64_t point_ns;	 /* when it got the last */
-	int64_t quiet_run_ns;	 /* run time since a point was last due or taken away */
-	struct task_io io;	 /* at the first point */
-	bool returns_from_calls; /* since the first point, it has been seen in user mode or asleep */
+	uint64_t sleeps;	   /* when `status` was last read; and wprof's stops since, as sleeps */
+	bool switches_read, slept; /* it has been read in this visit; what has_slept found then */
+	bool stopped;		   /* by wprof, since the latest visit */
+	int64_t deferred_ns;	   /* see DEFERRAL_NS */
+	unsigned points;	   /* towards being trusted */
+	int64_t point_ns;	   /* when it got the last */
+	int64_t quiet_run_ns;	   /* run time since a point was last due or taken away */
+	struct task_io io;	   /* at the first point */
+	bool returns_from_calls;   /* since the first point, it has been seen in user mode or asleep */
 	int64_t deep_until_ns, deep_for_ns; /* while its stack counts as too deep for perf events */
 };
 
@@ -78,7 +79,7 @@ struct target_thread {
 
 	/* target_thread.c: */
 	enum target_state state;
-	bool ran, woke;			   /* at any time since sampling began */
+	bool ran, woke, slept;		   /* at any time since sampling began */
 	unsigned retry_hints, retry_count; /* a bit for each enum retry_hint; requests during this wait */
 	struct {
 		struct cached_fd schedstat, stat, syscall;
@@ -128,6 +129,8 @@ struct target_thread {
 	/* perf_sampling.c: */
 	struct thread_perf {
 		struct perf_clock *clock;
+		struct perf_switches
+			*switches;	  /* NULL until the thread is seen to sleep and to wait for CPU */
 		enum sample_stack stack;  /* of a tick for which the clock has no new sample */
 		bool owes_stack;	  /* a sample was reported as STACK_COMING */
 		bool stopped, continuous; /* if neither, it runs with a short period */

@@ -173,6 +173,7 @@ void target_thread_report(struct sampler_state *sampler, struct target_thread *t
 		thread->retry_count = 0;
 	}
 	thread->ran |= sample_state_runnable(sample.timing.state);
+	thread->slept |= sample.timing.state == SAMPLE_BLOCKED;
 	sample.ran = thread->ran;
 	sample.timing.born = thread->born;
 	sample.out_of_turn = thread->out_of_turn;

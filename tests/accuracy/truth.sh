@@ -25,6 +25,12 @@ check 'each function gets its true share (-O2)' matches_own_timing 6 ./truth
 check 'each function gets its true share (-O0)' matches_own_timing 6 ./truth-O0
 check 'each function gets its true share (one CPU)' matches_own_timing 9 ./truth taskset -c "$first_cpu"
 
+# Much of the time is then spent waiting for CPU, some of it after a sleep and some after a preemption.
+beside_rivals() {
+	start taskset -c "$first_cpu" ./steady 3 && matches_own_timing 12 ./truth taskset -c "$first_cpu"
+}
+check 'each function gets its true share (beside three spinning threads)' beside_rivals
+
 names_raw_syscalls() {
 	build int80 int80 "$1" && ./int80 0 || { [ "$1" = -m32 ] && skip 'cannot build or run it'; } || return
 	wprof --folded -- ./int80 0.5 >stacks &&

@@ -18,6 +18,13 @@ check 'with perf events, no large transfer is cut short for an ordinary user' \
 	without_privilege needs_perf none_is_cut
 check 'with perf events, a write after long computing is not cut short' needs_perf cuts 0 late 8
 
+check 'for root, a write by a thread that switches often is not cut short' needs_root needs_perf cuts 0 server 12
+
+long_environment() {
+	BALLAST=$(printf %70000s) cuts 0 copy 40
+}
+check 'a long environment does not make a stack count as deep' needs_perf long_environment
+
 python_prints() {
 	exits 0 wprof --folded -o stacks -- sh -c \
 		'for _ in $(seq 15); do python3 -uc "print(4000000 * chr(120))" | wc -c; done' &&
@@ -46,8 +53,7 @@ in_each_mode "a new io_uring worker is not interrupted, and shows no call of its
 
 # Perf events may not look into the kernel for this user, so only interrupts can give these stacks.
 sees_into_kernel() {
-	exits 0 without_privilege wprof --folded -- timeout --preserve-status -s INT 1.5 \
-		sh -c 'trap : INT; dd if=/dev/zero of=/dev/null bs=1 2>&-; :' &&
+	exits 0 without_privilege wprof --folded -- dd if=/dev/zero of=/dev/null bs=1 count=3000000 &&
 		share stdout ';(read|write)(;\[wait:cpu\])?$' '^dd;' 50
 }
 check "an ordinary user's time in harmless system calls has stacks" sees_into_kernel

@@ -4,6 +4,7 @@
  *
  *   pipe, sendfile, copy   each in a new process, as in a pipeline or a build
  *   late                   each to a pipe, in a new process that first computes for 100 ms
+ *   server                 each to a pipe, in a new process that first sleeps briefly 1,000 times
  *   steady                 each by sendfile, all in one thread
  *   ring                   each a read by a new io_uring worker; exits 77 where io_uring is disabled
  */
@@ -43,6 +44,13 @@ FRAME bool compute_and_write(void)
 	for (clock_t end = clock() + CLOCKS_PER_SEC / 10; clock() < end;)
 		for (volatile int i = 0; i < 1000000; i++)
 			continue;
+	return write_to_pipe();
+}
+
+FRAME bool serve_and_write(void)
+{
+	for (int i = 0; i < 1000; i++)
+		usleep(100);
 	return write_to_pipe();
 }
 
@@ -99,13 +107,10 @@ static const struct kind {
 	bool (*transfer)(void);
 	bool one_thread;
 } kinds[] = {
-	{ "pipe", write_to_pipe },
-	{ "sendfile", send_file },
-	{ "copy", copy_file },
-	{ "late", compute_and_write },
-	{ "steady", send_file, true },
-	{ "ring", read_by_worker },
-	{ NULL },
+	{ "pipe", write_to_pipe },     { "sendfile", send_file },
+	{ "copy", copy_file },	       { "late", compute_and_write },
+	{ "steady", send_file, true }, { "ring", read_by_worker },
+	{ "server", serve_and_write }, { NULL },
 };
 
 int main(int argc, char **argv)
