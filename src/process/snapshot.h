@@ -54,6 +54,7 @@ struct snapshot {
 	unsigned region_count, attachment_count;
 	unsigned char *bytes; /* room for SNAPSHOT_MAX_BYTES while it is being filled */
 	size_t byte_count;
+	bool falls_short; /* a perf event's copy is known to lack what a stopped thread's would hold */
 };
 
 /*

@@ -105,6 +105,15 @@ void stack_copy(struct stack_hints *hints, struct snapshot *snapshot)
 	}
 }
 
+bool stack_copy_falls_short(const struct stack_hints *hints, const struct snapshot *snapshot)
+{
+	uint64_t sp = snapshot->registers.value[snapshot->arch->sp], top = hints->top;
+	const struct mapping *mapping = maps_find(snapshot->maps, sp);
+
+	return sp < top && mapping && top < mapping->end && is_whole_stack(snapshot->maps, mapping) &&
+	       !in_first_stack(snapshot, top);
+}
+
 void stack_copy_note_complete(struct stack_hints *hints, const struct walk *walk)
 {
 	const struct snapshot *snapshot = walk->snapshot;

@@ -91,6 +91,8 @@ void unwind_copy_stack(struct unwind_thread *thread, struct snapshot *snapshot)
 							    snapshot);
 	if (!copied)
 		stack_copy(&thread->hints, snapshot);
+	snapshot->falls_short =
+		snapshot->origin == SNAPSHOT_PERF && stack_copy_falls_short(&thread->hints, snapshot);
 }
 
 bool unwind_process_needs_stop(const struct unwind_process *process)
