@@ -25,7 +25,7 @@ struct sampler_hooks {
 
 	/*
 	 * Reads a contended lock and returns its owner, to be visited at once; or 0 if there are no more.
-	 * A tick begins with the locks that are known, and ends with those that it has `added`.
+	 * A tick asks first for the locks that were known before it, and last for those that it has `added`.
 	 * Sets `unsampled` if the owner needs a new sample even if it has not run.  May be NULL.
 	 */
 	pid_t (*next_lock_owner)(void *context, bool added, bool *unsampled);

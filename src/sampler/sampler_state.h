@@ -249,7 +249,6 @@ struct sampler_state {
 	bool stops_outstanding;		    /* some thread from an earlier tick has not stopped yet */
 	unsigned runnable, runnable_before; /* threads found runnable in this tick, and in the last */
 	bool shares_cpu_with_target;
-	bool thinned;		/* the last tick did not reach every hot thread */
 	size_t active_estimate; /* of the threads that need a new sample at each tick */
 	int64_t cpu_change_due_ns, recheck_due_ns;
 	uint32_t recheck_cursor, sweep_cursor;

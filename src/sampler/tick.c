@@ -71,15 +71,11 @@ static enum visit_result visit_hot(struct sampler_state *sampler, struct target_
 	if (sampler->policy.once && sampled && !thread->retry_hints && thread->last.stack != STACK_COMING)
 		return VISIT_UNCHANGED;
 
-	/* A thread that owns a lock has had its visit, unless that was out of turn. */
-	bool visited = sampled && !check_name && !thread->out_of_turn &&
-		       thread->proc.times_tick_ns == sampler->tick_ns;
-
 	if (thread->out_of_turn)
 		target_thread_resample(thread);
 	thread->out_of_turn = false;
 
-	enum visit_result result = visited ? VISIT_UNCHANGED : visit(sampler, thread, check_name);
+	enum visit_result result = visit(sampler, thread, check_name);
 
 	if (result == VISIT_GONE)
 		return result;
@@ -92,8 +88,8 @@ static enum visit_result visit_hot(struct sampler_state *sampler, struct target_
 }
 
 /*
- * While ticks skip threads, samples taken because a thread owns a lock would overstate its time with that
- * lock.  So they are marked as out of turn, and the thread keeps its place in the queue.
+ * Samples taken because a thread owns a lock would overstate its time with that lock.  So they are marked as
+ * out of turn, and the thread keeps its place in the queue.
  */
 static enum visit_result visit_lock_owner(struct sampler_state *sampler, pid_t tid, bool unsampled)
 {
@@ -105,16 +101,13 @@ static enum visit_result visit_lock_owner(struct sampler_state *sampler, pid_t t
 		target_thread_accept_retry(sampler, thread, RETRY_MEMORY);
 	if (sampler->policy.once && !thread->retry_hints)
 		return VISIT_UNCHANGED;
-	/* A thread may own several locks. */
+	/* Its turn in this tick may have found it with the lock already. */
 	if (!unsampled && thread->proc.times_tick_ns == sampler->tick_ns)
 		return VISIT_UNCHANGED;
 
 	bool was_out_of_turn = thread->out_of_turn;
 
-	thread->out_of_turn = sampler->thinned;
-	if (was_out_of_turn && !thread->out_of_turn)
-		target_thread_resample(thread);
-
+	thread->out_of_turn = true;
 	thread->owns_lock = true;
 
 	enum visit_result result = visit(sampler, thread, false);
@@ -175,7 +168,6 @@ static void visit_hot_threads(struct sampler_state *sampler)
 
 		sampler->active_estimate = (3 * sampler->active_estimate + active) / 4;
 	}
-	sampler->thinned = left > 0;
 	sampler->counts.ticks_thinned += left > 0 && TAILQ_EMPTY(&sampler->fresh);
 	sampler->budget.visits.tokens_ns = MAX(budget_ns - (clock_now_ns() - began_ns), -sampler->period_ns);
 }
@@ -303,14 +295,10 @@ void tick_take(struct sampler_state *sampler, int64_t now_ns)
 	sampler->shares_cpu_with_target = false;
 	discovery_watch_births(sampler);
 	idle_read_clocks(sampler);
-	if (sampler->policy.stop_together) {
-		visit_hot_threads(sampler);
-		visit_lock_owners(sampler, false);
+	visit_hot_threads(sampler);
+	visit_lock_owners(sampler, false);
+	if (sampler->policy.stop_together)
 		interrupts_serve_together(sampler);
-	} else {
-		visit_lock_owners(sampler, false);
-		visit_hot_threads(sampler);
-	}
 	find_new_threads(sampler, now_ns + (sampler->policy.once ? FINISH_NS : sampler->period_ns / 2));
 	if (sampler->cold_count)
 		sweep_cold_threads(sampler);
