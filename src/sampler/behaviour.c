@@ -153,6 +153,8 @@ void behaviour_update(const struct sampler_state *sampler, struct target_thread 
 void behaviour_note_safe_wait(const struct sampler_state *sampler, struct target_thread *thread)
 {
 	thread->behaviour.returns_from_calls = true;
+	if (thread->out_of_turn && thread->process->owner_points < TRUSTED_POINTS)
+		thread->process->owner_points++;
 	if (thread->behaviour.needs_interrupts)
 		add_point(sampler, thread);
 }
@@ -173,6 +175,10 @@ void behaviour_forget(struct target_thread *thread)
 
 bool behaviour_is_trusted(const struct target_thread *thread)
 {
+	/* Threads that take turns at a lock run the same code while they own it, so they earn trust together.
+	 */
+	if (thread->out_of_turn && thread->process->owner_points == TRUSTED_POINTS)
+		return true;
 	return thread->behaviour.points >= TRUSTED_POINTS;
 }
 

@@ -192,6 +192,8 @@ struct target_process {
 	/* hazards.c: */
 	bool has_eintr_waiter; /* a thread has slept in a system call that fails on any signal */
 
+	unsigned owner_points; /* behaviour.c: safe waits in which the owners of its locks were seen */
+
 	/* idle.c: */
 	struct idle_watch {
 		clockid_t clock;	     /* the process's CPU clock, or 0 if not known yet */
