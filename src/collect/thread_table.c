@@ -17,8 +17,6 @@
 #define FIRST_RENAME_NS (200 * NS_PER_MS)
 enum { RENAME_BACKOFF = 3 };
 
-#define MARKER_KERNEL_WORKER "[kernel worker]"
-
 static int64_t since_start_us(const struct thread_table *table, int64_t time_ns)
 {
 	return (time_ns - table->start_ns) / NS_PER_US;

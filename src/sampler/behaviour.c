@@ -175,9 +175,9 @@ void behaviour_forget(struct target_thread *thread)
 
 bool behaviour_is_trusted(const struct target_thread *thread)
 {
-	/* Threads that take turns at a lock run the same code while they own it, so they earn trust together.
-	 */
-	if (thread->out_of_turn && thread->process->owner_points == TRUSTED_POINTS)
+	/* The threads that own a lock in turn run the same code then, so they earn trust together. */
+	if (thread->out_of_turn && thread->process->owner_points == TRUSTED_POINTS &&
+	    !thread->process->makes_transfers)
 		return true;
 	return thread->behaviour.points >= TRUSTED_POINTS;
 }

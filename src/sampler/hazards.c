@@ -45,6 +45,7 @@ static void learn_short_io(struct sampler_state *sampler, struct target_thread *
 	struct target_program key = program_key(thread->process);
 
 	thread->hazards |= HAZARD_SHORT_IO;
+	thread->process->makes_transfers = true;
 	if (!key.inode)
 		return;
 

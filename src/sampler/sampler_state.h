@@ -149,7 +149,6 @@ struct target_thread {
 
 	/* tick.c: */
 	bool name_checked;
-	bool owns_lock;	  /* during a visit for that reason */
 	bool out_of_turn; /* see struct sample; until its next turn */
 };
 
@@ -190,6 +189,7 @@ struct target_process {
 	int64_t run_before_stops_ns; /* of known_run_ns: between an interrupt and its stop, in one tick */
 
 	/* hazards.c: */
+	bool makes_transfers;  /* a thread has been seen in one that an interrupt cuts short */
 	bool has_eintr_waiter; /* a thread has slept in a system call that fails on any signal */
 
 	unsigned owner_points; /* behaviour.c: safe waits in which the owners of its locks were seen */

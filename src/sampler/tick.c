@@ -108,12 +108,9 @@ static enum visit_result visit_lock_owner(struct sampler_state *sampler, pid_t t
 	bool was_out_of_turn = thread->out_of_turn;
 
 	thread->out_of_turn = true;
-	thread->owns_lock = true;
 
 	enum visit_result result = visit(sampler, thread, false);
 
-	if (result != VISIT_GONE)
-		thread->owns_lock = false;
 	if (result == VISIT_UNCHANGED)
 		thread->out_of_turn &= was_out_of_turn;
 	else if (result == VISIT_SAMPLED && thread->tier == TIER_COLD)

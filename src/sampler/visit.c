@@ -48,7 +48,7 @@ static struct thread_facts gather_facts(struct sampler_state *sampler, const str
 		.perf_failed = attempt->blocked || !perf_sampling_is_allowed(sampler),
 		.first_sample = !thread->last.time_ns,
 		.perf_misses_kernel = !sampler->perf.kernel,
-		.owns_lock = thread->owns_lock,
+		.owns_lock = thread->out_of_turn,
 		.trusted = behaviour_is_trusted(thread),
 		.deep_stack = behaviour_has_deep_stack(sampler, thread),
 		.interruptible = attempt->stat.state == 'S',
