@@ -61,7 +61,10 @@ struct blame_thread {
 	activity_id complete; /* as the caller last heard of it */
 
 	/* As a blocker: */
-	unsigned full_causes; /* how many waiters got its stack beyond the caps, at the time below */
+	uint64_t coming_round; /* in which its last sample said STACK_COMING, or 0 */
+	uint64_t earlier_round;
+	stack_id earlier_stack; /* the last that came so before that sample, asked for in the round above */
+	unsigned full_causes;	/* how many waiters got its stack beyond the caps, at the time below */
 	int64_t full_causes_us;
 	stack_id common_stack; /* the callers that its shortened stacks share */
 };
@@ -187,10 +190,8 @@ static bool take_full_cause(const struct blame *blame, struct blame_thread *bloc
 
 /* What the thread at the end of a chain does.  Only a runnable thread has countless stacks. */
 static struct activity capped_cause(struct blame *blame, const struct blame_thread *waiter,
-				    struct blame_thread *blocker)
+				    struct blame_thread *blocker, struct activity cause)
 {
-	struct activity cause = blocker->own;
-
 	if (!blocker->waiter.thread.running ||
 	    blame_caps_admit_cause(&blame->caps, waiter->id, cause.stack) || take_full_cause(blame, blocker))
 		return cause;
@@ -218,6 +219,26 @@ static thread_id capped_blocker(struct blame *blame, const struct blame_thread *
 								    .flags = THREAD_MERGED });
 }
 
+/*
+ * What the blocker does for the waiter, or 0.  A stack that comes after its tick may be from after a lock's
+ * release, so it counts only from the next tick on, once the lock has been read again.
+ */
+static activity_id cause_of(struct blame *blame, const struct blame_thread *head, const struct waiter *waiter,
+			    activity_id complete)
+{
+	struct blame_thread *blocker = waiter->blocker->owner;
+
+	if (wait_graph_knows_cause(waiter))
+		return complete;
+	if (!blocker->coming_round || !wait_graph_held_since(waiter, blocker->earlier_round))
+		return 0;
+
+	struct activity cause = capped_cause(blame, head, blocker,
+					     (struct activity){ blocker->earlier_stack, STATE_RUNNING });
+
+	return profile_add_activity(blame->profile, &cause);
+}
+
 /* Builds the thread's complete activity, starting from the far end of its chain of blockers. */
 static void update_chain(struct blame *blame, struct blame_thread *thread)
 {
@@ -230,12 +251,13 @@ static void update_chain(struct blame *blame, struct blame_thread *thread)
 		omit(blame, OMITTED_CHAIN_END);
 	for (size_t i = count; i-- > 0;) {
 		struct blame_thread *member = chain[i]->owner;
-		struct activity activity = i && !blocker ? capped_cause(blame, thread, member) : member->own;
+		struct activity activity =
+			i && !blocker ? capped_cause(blame, thread, member, member->own) : member->own;
 
 		if (blocker) {
 			activity.blocker = capped_blocker(blame, thread, blocker);
 			activity.link = link_of(chain[i]);
-			activity.cause = wait_graph_knows_cause(chain[i]) ? complete : 0;
+			activity.cause = cause_of(blame, thread, chain[i], complete);
 		}
 		complete = profile_add_activity(blame->profile, &activity);
 		blocker = member;
@@ -392,12 +414,26 @@ static struct futex_caller caller_at(struct blame *blame, stack_id stack)
 
 static enum stack_source source_of(const struct sample *sample)
 {
+	if (sample->snapshot)
+		return sample->snapshot->origin == SNAPSHOT_PERF ? STACK_SOURCE_PERF : STACK_SOURCE_SNAPSHOT;
 	if (sample->stack == STACK_SAME)
 		return STACK_SOURCE_LAST_SAMPLE;
 	if (sample->stack == STACK_LAST_RUN)
 		return STACK_SOURCE_LAST_RUN;
-	return sample->snapshot && sample->snapshot->origin == SNAPSHOT_PERF ? STACK_SOURCE_PERF :
-									       STACK_SOURCE_SNAPSHOT;
+	/* An unseen stack is a marker that says only that the thread is running now. */
+	return sample->stack == STACK_UNSEEN ? STACK_SOURCE_SNAPSHOT : STACK_SOURCE_UNKNOWN;
+}
+
+static void keep_earlier_stack(struct blame_thread *thread, bool coming)
+{
+	const struct profile *profile = thread->blame->profile;
+	frame_id innermost = profile_stack(profile, thread->own.stack)->frame;
+
+	if (thread->coming_round && !(profile_frame(profile, innermost)->flags & FRAME_MARKER)) {
+		thread->earlier_stack = thread->own.stack;
+		thread->earlier_round = thread->coming_round;
+	}
+	thread->coming_round = coming ? wait_graph_round(thread->blame->graph) : 0;
 }
 
 void blame_observe_stack(struct blame_thread *thread, const struct sample *sample)
@@ -411,6 +447,7 @@ void blame_observe_stack(struct blame_thread *thread, const struct sample *sampl
 
 	if (sample->snapshot)
 		stack.held = owner_poll_held(sample->snapshot);
+	keep_earlier_stack(thread, sample->stack == STACK_COMING);
 	wait_graph_observe_stack(thread->blame->graph, &thread->waiter, &stack);
 }
 
@@ -484,6 +521,7 @@ void blame_renumber(struct blame *blame, struct copier *copier)
 		copier_renumber(copier, ENTRY_THREAD, &thread->id);
 		copier_renumber(copier, ENTRY_ACTIVITY, &thread->complete);
 		copier_renumber(copier, ENTRY_STACK, &thread->own.stack);
+		copier_renumber(copier, ENTRY_STACK, &thread->earlier_stack);
 		copier_renumber(copier, ENTRY_STACK, &thread->own.kernel_stack);
 		copier_renumber(copier, ENTRY_STRING, &thread->own.reason);
 		copier_renumber(copier, ENTRY_STRING, &thread->own.resource.label);

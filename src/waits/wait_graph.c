@@ -164,6 +164,9 @@ void wait_graph_observe_stack(struct wait_graph *graph, struct waiter *waiter,
 	waiter->thread.sampled_ns = stack->time_ns;
 	waiter->thread.timeslices = stack->timeslices;
 	switch (stack->source) {
+	case STACK_SOURCE_UNKNOWN:
+		waiter->stack = (struct stack_origin){ .after_ns = stack->time_ns };
+		return;
 	case STACK_SOURCE_SNAPSHOT:
 		waiter->stack = (struct stack_origin){ graph->round - 1, stack->time_ns, stack->held };
 		break;
@@ -179,7 +182,8 @@ void wait_graph_observe_stack(struct wait_graph *graph, struct waiter *waiter,
 		return;
 	}
 	if (stack->running)
-		waiter->run_stack = waiter->stack;
+		waiter->run_stack =
+			(struct stack_origin){ waiter->stack.after_round, waiter->stack.after_ns };
 }
 
 void wait_graph_observe(struct wait_graph *graph, struct waiter *waiter, const struct wait_sample *sample)
@@ -457,6 +461,16 @@ bool wait_graph_knows_cause(const struct waiter *waiter)
 		       stack->after_ns <= waiter->cause_times.until_ns;
 	/* Either the lock was read during the snapshot, or it has not been released since before then. */
 	return includes(&stack->held, &lock->key.lock) || stack->after_round >= lock->release_round;
+}
+
+bool wait_graph_held_since(const struct waiter *waiter, uint64_t round)
+{
+	return has_polled_owner(waiter->wait.probed) && round > waiter->group->release_round;
+}
+
+uint64_t wait_graph_round(const struct wait_graph *graph)
+{
+	return graph->round;
 }
 
 size_t wait_graph_chain(struct waiter *waiter, struct waiter *chain[WAIT_GRAPH_MAX_CHAIN])

@@ -26,7 +26,8 @@ struct wait_sample {
 
 /* Where the stack of a sample comes from. */
 enum stack_source {
-	STACK_SOURCE_SNAPSHOT, /* one that was taken for the sample, if it has a stack at all */
+	STACK_SOURCE_UNKNOWN,
+	STACK_SOURCE_SNAPSHOT, /* one that was taken for the sample */
 	STACK_SOURCE_PERF,     /* a snapshot from some time since the thread's perf event was last read */
 	STACK_SOURCE_LAST_SAMPLE,
 	STACK_SOURCE_LAST_RUN, /* the last sample that found it running */
@@ -88,6 +89,12 @@ bool wait_graph_in_haste(const struct wait_graph *graph);
  * must be from a moment at which it was the owner.
  */
 bool wait_graph_knows_cause(const struct waiter *waiter);
+
+/* Whether the waiter's lock has had one owner, and not been released, since before that round began. */
+bool wait_graph_held_since(const struct waiter *waiter, uint64_t round);
+
+/* The round that the next wait_graph_settle ends. */
+uint64_t wait_graph_round(const struct wait_graph *graph);
 
 /* Lists the waiter, its blocker, that one's blocker and so on, each at most once.  Returns their number. */
 size_t wait_graph_chain(struct waiter *waiter, struct waiter *chain[WAIT_GRAPH_MAX_CHAIN]);

@@ -3,7 +3,8 @@
  * suspects MODE: waits whose cause is easily mistaken.
  *
  *   mutex      100 threads take turns at a mutex.  Its owner is always in `holding`, never in `innocent`.
- *   flock      the same, with 60 processes and a file lock.
+ *   busy       three threads do, and its owner is always in `computing`.
+ *   flock      as the first, with 60 processes and a file lock.
  *   crowd      1,000 threads wait for a mutex while its owner runs through thousands of stacks.
  *   bystander  a client waits for a server's handler, and a rival for its file lock.  Its compactor is busy.
  *   pair       one thread reads from a pair of Unix sockets.
@@ -18,7 +19,7 @@
 
 #include "named_threads.h"
 
-enum { HOLD_US = 1000, REST_US = 50000, DEPTH = 12, PROCESSES = 200, DESCRIPTORS = 900 };
+enum { HOLD_US = 1000, REST_US = 50000, BUSY_MS = 200, DEPTH = 12, PROCESSES = 200, DESCRIPTORS = 900 };
 
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static int wire[2];
@@ -38,6 +39,21 @@ BODY take_mutex(void *unused)
 	for ((void)unused;; innocent()) {
 		pthread_mutex_lock(&table_lock);
 		holding();
+		pthread_mutex_unlock(&table_lock);
+	}
+}
+
+FRAME void computing(void)
+{
+	for (double end = now_ms() + BUSY_MS; now_ms() < end;)
+		continue;
+}
+
+BODY compute_with_mutex(void *unused)
+{
+	for ((void)unused;; innocent()) {
+		pthread_mutex_lock(&table_lock);
+		computing();
 		pthread_mutex_unlock(&table_lock);
 	}
 }
@@ -161,6 +177,8 @@ int main(int argc, char **argv)
 		start_deadlock(PROCESSES);
 	for (int i = 0; strcmp(argv[1], "mutex") == 0 && i < 100; i++)
 		spawn_thread("taker", take_mutex, NULL);
+	for (int i = 0; strcmp(argv[1], "busy") == 0 && i < 3; i++)
+		spawn_thread("taker", compute_with_mutex, NULL);
 	for (int i = 0; strcmp(argv[1], "flock") == 0 && i < 60; i++)
 		spawn_process("taker", take_flock, NULL);
 	say("ready");

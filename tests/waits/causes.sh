@@ -17,4 +17,10 @@ own_time() {
 	take_turns -r 999 && sed 's/;\[behind:.* / /' stacks >own && share own holding '^taker;' 0 5
 }
 check "the extra samples of a lock's owner do not add to its own time" own_time
+
+busy_owner() {
+	start ./suspects busy && wprof -q --folded --blame -d 1.5 -p "$target" >stacks &&
+		share stacks 'behind:.*innocent' '\[on:mutex' 0 5 && share stacks 'behind:.*computing' '\[on:mutex' 20
+}
+check "the stack of an owner that computes is a cause too" busy_owner
 finish
