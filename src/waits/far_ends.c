@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "waits/far_ends.h"
 
-enum { MAX_ENDPOINTS = 1 << 17 };
+#include "waits/waiter.h"
+
+enum { MAX_ENDPOINTS = 1 << 17, MAX_CHAINED_THREADS = 4 };
 
 struct known_endpoint {
 	struct endpoint endpoint;
@@ -86,16 +88,42 @@ static struct registry_thread *last_waiter_on(const struct far_search *search, s
 	return thread == search->waiter ? NULL : thread;
 }
 
+/* How many of its process's threads the chain of exact links from this one has.  One too many for a cycle. */
+static size_t chain_length(const struct registry_thread *thread)
+{
+	size_t length = 0;
+
+	for (const struct waiter *at = thread->waiter;
+	     at && at->thread.process == thread->process && length <= thread->process->threads.count;
+	     at = at->exact ? at->blocker : NULL)
+		length++;
+	return length;
+}
+
+/* The first of a chain of waits through all of a process's threads, whose end holds up whichever serves. */
+static struct registry_thread *head_of_all(const struct registry_process *process)
+{
+	if (process->threads.count > MAX_CHAINED_THREADS)
+		return NULL;
+	array_each(thread, &process->threads)
+		if (chain_length(*thread) == process->threads.count)
+			return *thread;
+	return NULL;
+}
+
 /*
  * Which thread of a process serves a connection: the one that accepted it, unless that is accepting again;
- * or else its only worker.  NULL among several, since being busy says nothing about whom a thread serves.
+ * or else its only worker.  Among several, being busy says nothing about whom a thread serves.
  */
 static struct registry_thread *server_in(const struct far_search *search, struct registry_process *process,
 					 struct registry_thread *acceptor)
 {
 	if (acceptor && acceptor->process == process && acceptor->role != SERVER_ROLE_ACCEPTING)
 		return acceptor;
-	return registry_sole_worker(process, search->waiter);
+
+	struct registry_thread *worker = registry_sole_worker(process, search->waiter);
+
+	return worker || process == search->waiter->process ? worker : head_of_all(process);
 }
 
 static bool holds(const open_fd_list *open_fds, pid_t pid)

@@ -167,6 +167,9 @@ void wait_graph_observe_stack(struct wait_graph *graph, struct waiter *waiter,
 	case STACK_SOURCE_UNKNOWN:
 		waiter->stack = (struct stack_origin){ .after_ns = stack->time_ns };
 		return;
+	case STACK_SOURCE_GUESS:
+		waiter->stack = (struct stack_origin){ .after_ns = INT64_MIN };
+		return;
 	case STACK_SOURCE_SNAPSHOT:
 		waiter->stack = (struct stack_origin){ graph->round - 1, stack->time_ns, stack->held };
 		break;

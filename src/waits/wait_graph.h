@@ -26,7 +26,8 @@ struct wait_sample {
 
 /* Where the stack of a sample comes from. */
 enum stack_source {
-	STACK_SOURCE_UNKNOWN,
+	STACK_SOURCE_UNKNOWN,  /* from about the time of the sample */
+	STACK_SOURCE_GUESS,    /* never a cause */
 	STACK_SOURCE_SNAPSHOT, /* one that was taken for the sample */
 	STACK_SOURCE_PERF,     /* a snapshot from some time since the thread's perf event was last read */
 	STACK_SOURCE_LAST_SAMPLE,

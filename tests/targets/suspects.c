@@ -7,6 +7,7 @@
  *   flock      as the first, with 60 processes and a file lock.
  *   crowd      1,000 threads wait for a mutex while its owner runs through thousands of stacks.
  *   bystander  a client waits for a server's handler, and a rival for its file lock.  Its compactor is busy.
+ *   chained    the same, but the handler waits for a mutex that the only other thread holds.
  *   pair       one thread reads from a pair of Unix sockets.
  *   haystack   of 200 processes with 900 descriptors each, the last two are in a deadlock of file locks.
  *   ring       all of those processes are.
@@ -105,12 +106,20 @@ BODY serve(void *unused)
 	must(write(wire[1], "", 1) == 1);
 }
 
-static void start_bystander(void)
+BODY serve_behind_mutex(void *unused)
+{
+	close(wire[0]);
+	pthread_mutex_lock(&table_lock);
+	spawn_thread("handler", take_mutex, unused);
+	must(write(wire[1], "", 1) == 1);
+}
+
+static void start_client(void (*server)(void *))
 {
 	char byte;
 
 	must(socketpair(AF_UNIX, SOCK_STREAM, 0, wire) == 0);
-	spawn_process("server", serve, NULL);
+	spawn_process("server", server, NULL);
 	close(wire[1]);
 	must(read(wire[0], &byte, 1) == 1);
 	spawn_process("rival", take_flock, NULL);
@@ -166,7 +175,9 @@ int main(int argc, char **argv)
 {
 	must(argc > 1);
 	if (strcmp(argv[1], "bystander") == 0)
-		start_bystander();
+		start_client(serve);
+	if (strcmp(argv[1], "chained") == 0)
+		start_client(serve_behind_mutex);
 	if (strcmp(argv[1], "pair") == 0)
 		must(socketpair(AF_UNIX, SOCK_STREAM, 0, wire) == 0 && read(wire[0], &(char){ 0 }, 1) == 1);
 	if (strcmp(argv[1], "crowd") == 0)

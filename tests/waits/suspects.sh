@@ -17,6 +17,12 @@ spares_bystander() {
 }
 check "a server's busiest thread is not blamed for its socket or its file lock" spares_bystander
 
+follows_only_chain() {
+	start ./suspects chained && eventually is_blocked && wprof -q --folded --blame -d 0.5 -p "$target" >stacks &&
+		share stacks '\[behind:handler\].*\[behind:server\]' '^client;' 50
+}
+check 'a server whose threads wait in one chain is followed along it' follows_only_chain
+
 # Each of the 1,000 waiters would otherwise have a total for each of the owner's stacks.
 shortens_causes() {
 	start ./suspects crowd && says 'its stacks end in' --blame -d 2 -o stacks.folded -p "$target" &&
