@@ -91,6 +91,8 @@ static bool take_sample(struct sampler_state *sampler, struct target_thread *thr
 		maps_cache_fit(sampler, thread, snapshot, false);
 	if (alive && snapshot->maps && !thread->process->stuck_workers)
 		sampler->options.hooks.copy_stack(thread->owner, snapshot);
+	if (snapshot->falls_short)
+		behaviour_note_deep_stack(sampler, thread);
 	perf->stack = STACK_LAST_RUN;
 	sample->stack = STACK_TAKEN;
 	sample->kernel_frame_count = kernel.count;
