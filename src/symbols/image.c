@@ -50,6 +50,7 @@ struct image *image_create(const struct symbols_options *options, const struct f
 	image->main_program =
 		file->header.e_type == ET_EXEC || (elf_file_dynamic(file, DT_FLAGS_1) & DF_1_PIE);
 	image->c_library = libc_is_library_or_loader(path);
+	image->linked_by_gold = elf_file_section(file, ".note.gnu.gold-version", &(GElf_Shdr){ 0 });
 	read_segments(image);
 	image->fs_context = *fs_context;
 	if (options->open_name_table)

@@ -51,9 +51,10 @@ struct image {
 	uint64_t entry;			      /* or 0 */
 	ARRAY(struct image_segment) segments; /* those that are loaded */
 	struct file_version version;	      /* of a file that was opened */
-	bool copied;			      /* from the memory of a process */
-	uint64_t copied_bias;		      /* its bias in that process */
-	struct name_table *name_table;	      /* or NULL */
+	bool linked_by_gold;
+	bool copied;		       /* from the memory of a process */
+	uint64_t copied_bias;	       /* its bias in that process */
+	struct name_table *name_table; /* or NULL */
 
 	unsigned users;	   /* how many mappings of live processes have been resolved to it */
 	uint64_t last_use; /* image_cache.last_version when a user last left */

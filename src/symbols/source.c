@@ -3,6 +3,7 @@
 
 #include <dwarf.h>
 
+#include "base/strings.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "symbols/debug_files.h"
@@ -26,6 +27,7 @@ struct unit {
 	bool indexed;
 	ARRAY(Dwarf_Die) functions;
 	range_list ranges;
+	struct strings *definitions; /* the names of its top-level functions; NULL until needed */
 };
 
 struct qualified {
@@ -90,6 +92,9 @@ void source_destroy(struct source *source)
 	array_each(unit, &source->units) {
 		array_deinit(&unit->functions);
 		array_deinit(&unit->ranges);
+		if (unit->definitions)
+			strings_deinit(unit->definitions);
+		free(unit->definitions);
 	}
 	table_each(struct qualified, entry, &source->qualified)
 		free(entry->name);
@@ -407,4 +412,44 @@ const char *source_find_callee(struct image *image, uint64_t return_address)
 		depth = advance(path, depth, dwarf_haspc(die, return_address - 1) == 1);
 	}
 	return NULL;
+}
+
+/* A function that was merged into another has lost its ranges, but not its DIE. */
+static struct strings *list_definitions(Dwarf_Die *function)
+{
+	struct strings *names = xmalloc(sizeof(*names));
+	Dwarf_Die root, path[MAX_NESTING];
+	size_t depth = dwarf_diecu(function, &root, NULL, NULL) && dwarf_child(&root, &path[0]) == 0;
+
+	strings_init(names);
+	for (size_t visits = 0; depth && visits < MAX_VISITS; visits++) {
+		if (dwarf_tag(path) == DW_TAG_subprogram && !dwarf_hasattr(path, DW_AT_declaration))
+			strings_intern(names, function_name(path));
+		depth = advance(path, depth, false);
+	}
+	return names;
+}
+
+bool source_defines(struct image *image, uint64_t address, const char *name)
+{
+	struct unit *unit = find_unit(image, address);
+	string_id id;
+
+	if (!unit || !unit->functions.count)
+		return false;
+	if (!unit->definitions)
+		unit->definitions = list_definitions(unit->functions.items);
+	return strings_find(unit->definitions, name, &id);
+}
+
+size_t source_functions_at(struct image *image, uint64_t start, const char **names, size_t limit)
+{
+	struct unit *unit = find_unit(image, start);
+	size_t end = unit ? sorted_count_up_to(&unit->ranges, start) : 0, count = 0;
+
+	for (; count < MIN(end, limit) && unit->ranges.items[end - count - 1].start == start; count++)
+		names[count] =
+			function_name(&unit->functions.items[unit->ranges.items[end - count - 1].owner]) ?:
+													   "";
+	return count;
 }

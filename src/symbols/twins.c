@@ -2,31 +2,99 @@
 #include "symbols/twins.h"
 
 #include "base/alloc.h"
+#include "base/macros.h"
 #include "base/strings.h"
+#include "symbols/debug_files.h"
 #include "symbols/demangle.h"
 #include "symbols/plt.h"
 #include "symbols/source.h"
 #include "symbols/symtab.h"
 
+enum { MAX_COMMENT_BYTES = 64 << 10 };
+
+/* Mangled names of one address. */
+struct name_list {
+	const char *items[2 * SYMTAB_MAX_AT_ADDRESS];
+	size_t count;
+};
+
+/* gold drops the symbol of a local function that it merges into another, but leaves both in the DWARF. */
+static size_t merged_by_gold(struct image *image, const struct symbol *function, const char **names,
+			     size_t limit)
+{
+	size_t count =
+		image->linked_by_gold ? source_functions_at(image, function->address, names, limit) : 0;
+
+	return count > 1 ? count : 0;
+}
+
 bool twins_possible(struct image *image, uint64_t address)
 {
 	const struct symbol *symbol = symtab_find_function(image, address);
+	const char *names[2];
 
-	return symbol && symbol->size && !image->c_library && symtab_at_same_address(image, symbol).count > 1;
+	return symbol && symbol->size && !image->c_library &&
+	       (symtab_at_same_address(image, symbol).count > 1 ||
+		merged_by_gold(image, symbol, names, COUNT_OF(names)));
 }
 
-/*
- * Nothing in a file says which names are aliases, so this goes by custom.  In C they are weak, or reserved to
- * the implementation, or one name with a prefix or a suffix.  C++ and Rust have them only for functions of C.
- */
-static bool is_alias(const struct symbol *a, const struct symbol *b)
+/* GNU ld merges no functions.  The linkers that do sign their output, though stripping may remove that. */
+static bool linker_may_merge(struct image *image)
 {
-	if (a->size != b->size || demangle_is_mangled(a->name) != demangle_is_mangled(b->name))
+	const struct elf_file *file = debug_files_dwarf_file(image);
+	GElf_Shdr header;
+
+	if (image->linked_by_gold || !elf_file_section(file, ".comment", &header))
 		return true;
-	if (demangle_is_mangled(a->name))
-		return false;
+
+	size_t size = MIN(header.sh_size, MAX_COMMENT_BYTES);
+	const unsigned char *comment = elf_file_bytes(file, header.sh_offset, size);
+
+	return !comment || memmem(comment, size, "Linker", strlen("Linker")) ||
+	       memmem(comment, size, "mold", strlen("mold"));
+}
+
+/* By custom, aliases in C are weak, or reserved to the implementation, or one name with a prefix or suffix.
+ */
+static bool looks_like_alias(const struct symbol *a, const struct symbol *b)
+{
 	return a->weak || b->weak || a->name[0] == '_' || b->name[0] == '_' || strstr(a->name, b->name) ||
 	       strstr(b->name, a->name);
+}
+
+/* No symbol table marks aliases.  C++ and Rust have them only for functions of C. */
+static bool is_alias(struct image *image, const struct symbol *a, const struct symbol *b)
+{
+	if (a == b || a->size != b->size || demangle_is_mangled(a->name) != demangle_is_mangled(b->name))
+		return true;
+	if (demangle_is_mangled(a->name) ||
+	    (source_defines(image, a->address, a->name) && source_defines(image, a->address, b->name)))
+		return false;
+	/* A compiler leaves each global function of C an address of its own. */
+	return (!a->local && !b->local && !linker_may_merge(image)) || looks_like_alias(a, b);
+}
+
+/* The function's own name, then those of its twins; some may be there twice. */
+static void list_twins(struct image *image, const struct symbol *function, struct name_list *list)
+{
+	struct symbol_span all = symtab_at_same_address(image, function);
+
+	*list = (struct name_list){ { function->name }, 1 };
+	array_each(symbol, &all) {
+		if (!is_alias(image, function, symbol))
+			list->items[list->count++] = symbol->name;
+	}
+	list->count += merged_by_gold(image, function, list->items + list->count,
+				      COUNT_OF(list->items) - list->count);
+}
+
+/* DWARF has the name of a local function of C++ without its scopes. */
+static bool is_last_part(const char *part, const char *name)
+{
+	size_t length = strlen(name), part_length = strlen(part);
+
+	return part_length < length && name[length - part_length - 1] == ':' &&
+	       strcmp(name + length - part_length, part) == 0;
 }
 
 char *twins_name(struct image *image, uint64_t address)
@@ -34,9 +102,11 @@ char *twins_name(struct image *image, uint64_t address)
 	if (!twins_possible(image, address))
 		return NULL;
 
-	const struct symbol *first = symtab_find_function(image, address);
-	struct symbol_span all = symtab_at_same_address(image, first);
-	AUTO_FREE char *name = demangle(first->name);
+	struct name_list twins;
+
+	list_twins(image, symtab_find_function(image, address), &twins);
+
+	AUTO_FREE char *name = demangle(twins.items[0]);
 	struct strings names;
 	char *text = NULL;
 
@@ -44,10 +114,10 @@ char *twins_name(struct image *image, uint64_t address)
 
 	string_id own = strings_intern(&names, name);
 
-	array_each(symbol, &all) {
-		AUTO_FREE char *other = is_alias(first, symbol) ? NULL : demangle(symbol->name);
+	array_each(twin, &twins) {
+		AUTO_FREE char *other = demangle(*twin);
 
-		if (other)
+		if (!is_last_part(*twin, name))
 			strings_intern(&names, other);
 	}
 
@@ -57,9 +127,16 @@ char *twins_name(struct image *image, uint64_t address)
 		text = xasprintf("%s [or %s]", name, strings_text(&names, own + 1));
 	else if (others)
 		text = xasprintf("%s [or %s%zu others]", name,
-				 all.count == SYMTAB_MAX_AT_ADDRESS ? "at least " : "", others);
+				 twins.count >= SYMTAB_MAX_AT_ADDRESS ? "at least " : "", others);
 	strings_deinit(&names);
 	return text;
+}
+
+static bool is_named(const char *symbol, const char *name)
+{
+	size_t length = strlen(name);
+
+	return strncmp(symbol, name, length) == 0 && strchr(".@", symbol[length]);
 }
 
 char *twins_called_name(struct image *image, uint64_t address, struct image *caller, uint64_t return_address)
@@ -75,13 +152,19 @@ char *twins_called_name(struct image *image, uint64_t address, struct image *cal
 	if (!called)
 		return NULL;
 
-	struct symbol_span all = symtab_at_same_address(image, symtab_find_function(image, address));
-	size_t length = strlen(called);
+	const struct symbol *function = symtab_find_function(image, address);
+	struct symbol_span all = symtab_at_same_address(image, function);
+	struct name_list merged;
 
 	/* The function that was called may only have jumped here. */
 	array_each(symbol, &all) {
-		if (strncmp(symbol->name, called, length) == 0 && strchr(".@", symbol->name[length]))
-			return demangle(symbol->name);
+		if (is_named(symbol->name, called))
+			return demangle(called);
+	}
+	merged.count = merged_by_gold(image, function, merged.items, COUNT_OF(merged.items));
+	array_each(name, &merged) {
+		if (is_named(*name, called))
+			return demangle(called);
 	}
 	return NULL;
 }

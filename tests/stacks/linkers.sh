@@ -14,7 +14,8 @@ check "a discarded function's lines are not shown (compressed DWARF 4)" ignores_
 check "a discarded function's .debug_frame is not used" ignores_discarded -fno-asynchronous-unwind-tables
 
 merged() {
-	build twins twins -fno-ipa-icf -ffunction-sections -fuse-ld=lld -Wl,--icf=all "${@:2}" &&
+	build twins twins -fno-ipa-icf -ffunction-sections -fuse-ld=lld -Wl,--icf=all -Dselect_one=choose_too \
+		"${@:2}" &&
 		start ./twins && prints ";main;choose;$1;await_line;" -p "$target" -d 0.2 --folded
 }
 check 'of two merged functions, the one that DWARF says was called is shown' needs ld.lld merged really_run
@@ -22,6 +23,16 @@ check 'of two merged functions, the one that DWARF 4 says was called is shown' \
 	needs ld.lld merged really_run -gdwarf-4
 check 'two merged functions are both named without DWARF' \
 	needs ld.lld merged 'not_called \[or really_run\]' -g0
+check 'a merged function is not taken for an alias because of its name' \
+	needs ld.lld merged really_run -Dnot_called=really
+check 'a merged function whose symbol gold has dropped is still shown' \
+	needs ld.gold merged really_run -fuse-ld=gold
+
+aliased() {
+	build twins twins -fuse-ld=bfd && start ./twins &&
+		prints ';(choose|select_one) \(twins.c:[0-9]+\);really_run ' -p "$target" -d 0.2 --folded --lines
+}
+check 'a function keeps its lines whatever its alias is called' aliased
 
 in_parts() {
 	TARGET_CC=clang build stacks stacks -fuse-ld=lld -fbasic-block-sections=all && start ./stacks block &&

@@ -13,7 +13,7 @@ FRAME void really_run(void)
 }
 
 void choose(bool never);
-void choose_too(bool never) __attribute__((alias("choose")));
+void select_one(bool never) __attribute__((alias("choose")));
 
 __attribute__((noipa, optimize("no-optimize-sibling-calls"))) void choose(bool never)
 {
