@@ -140,6 +140,8 @@ void behaviour_update(const struct sampler_state *sampler, struct target_thread 
 	}
 	if (!sampler->policy.ptrace)
 		return;
+	thread->process->owner_points +=
+		thread->out_of_turn && thread->process->owner_points < TRUSTED_POINTS;
 	behaviour->needs_interrupts = switches_often || unseen;
 	behaviour->quiet_run_ns = behaviour->needs_interrupts ? 0 : behaviour->quiet_run_ns + ran_ns;
 	if (behaviour->quiet_run_ns > QUIET_RUN_NS) {
@@ -153,8 +155,6 @@ void behaviour_update(const struct sampler_state *sampler, struct target_thread 
 void behaviour_note_safe_wait(const struct sampler_state *sampler, struct target_thread *thread)
 {
 	thread->behaviour.returns_from_calls = true;
-	if (thread->out_of_turn && thread->process->owner_points < TRUSTED_POINTS)
-		thread->process->owner_points++;
 	if (thread->behaviour.needs_interrupts)
 		add_point(sampler, thread);
 }

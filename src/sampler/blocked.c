@@ -54,6 +54,14 @@ static void read_insn(struct sampler_state *sampler, const struct snapshot *snap
 		*entry = (struct insn_cache_entry){ key, *insn };
 }
 
+bool blocked_follows_syscall(struct sampler_state *sampler, const struct snapshot *snapshot)
+{
+	struct syscall_insn insn = { 0 };
+
+	read_insn(sampler, snapshot, snapshot->registers.value[snapshot->arch->pc], &insn);
+	return native_insn_abi(&insn);
+}
+
 void blocked_describe(struct sampler_state *sampler, struct target_thread *thread,
 		      const struct task_syscall *syscall, struct snapshot *snapshot)
 {

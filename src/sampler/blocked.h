@@ -10,6 +10,9 @@ enum attempt_result {
 	ATTEMPT_GONE,
 };
 
+/* Whether the snapshot's PC is just after a system call instruction. */
+bool blocked_follows_syscall(struct sampler_state *sampler, const struct snapshot *snapshot);
+
 /* Starts a snapshot from the thread's `syscall` file: its SP, its PC and its system call. */
 void blocked_describe(struct sampler_state *sampler, struct target_thread *thread,
 		      const struct task_syscall *syscall, struct snapshot *snapshot);

@@ -33,8 +33,7 @@ void idle_consider(struct sampler_state *sampler, struct target_thread *thread)
 	if (thread->last.valid_until_ns - thread->last.time_ns < sleep_ns)
 		return;
 	target_thread_close_files(sampler, thread);
-	perf_sampling_settle(sampler, thread);
-	perf_sampling_close(sampler, thread);
+	perf_sampling_finish(sampler, thread);
 	target_set_move(sampler, thread, TIER_COLD);
 	/* The thread that ran last is the likeliest to run again, so sweeps begin with it. */
 	if (thread->woke) {

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -41,7 +42,7 @@ static int open_event(struct perf_event_attr *attr, pid_t tid)
 {
 	attr->size = sizeof(*attr);
 	attr->type = PERF_TYPE_SOFTWARE;
-	attr->config = attr->context_switch ? PERF_COUNT_SW_DUMMY : PERF_COUNT_SW_TASK_CLOCK;
+	attr->config = attr->config ?: PERF_COUNT_SW_TASK_CLOCK;
 	attr->exclude_hv = 1;
 	guard_enter(tid);
 	long fd = syscall(SYS_perf_event_open, attr, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
@@ -319,16 +320,26 @@ struct perf_batch perf_clock_read(struct perf_clock *clock, bool oldest, struct 
 }
 
 struct perf_switches {
-	struct perf_event_mmap_page page; /* a page of records follows it, each just a header */
+	struct perf_event_mmap_page page; /* a page of records follows it, the newest first */
 };
 
 /* The kernel overwrites a buffer that is mapped read-only.  The mapping keeps the event open. */
-struct perf_switches *perf_switches_create(pid_t tid)
+struct perf_switches *perf_switches_create(const struct perf_access *access, pid_t tid)
 {
-	struct perf_event_attr attr = { .context_switch = 1,
-					.exclude_kernel = 1,
-					.watermark = 1,
-					.wakeup_watermark = (uint32_t)page_size() };
+	struct perf_event_attr attr = {
+		.config = PERF_COUNT_SW_CONTEXT_SWITCHES,
+		.sample_period = 1,
+		.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER,
+		.sample_regs_user = native_perf_mask,
+		.exclude_kernel =
+			!access->kernel, /* then there are no samples, only the records of switches */
+		.context_switch = 1,
+		.write_backward = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+		.watermark = 1,
+		.wakeup_watermark = (uint32_t)page_size(),
+	};
 
 	/* Before this release, a preemption's record is the same as a sleep's. */
 	if (!task_kernel_is_at_least("4.17"))
@@ -346,14 +357,27 @@ void perf_switches_destroy(struct perf_switches *switches)
 		munmap(switches, 2 * page_size());
 }
 
-bool perf_switches_show_sleep(const struct perf_switches *switches)
+bool perf_switches_unchanged(const struct perf_switches *switches, const struct perf_switch *last)
+{
+	atomic_thread_fence(memory_order_acquire);
+	return __atomic_load_n(&switches->page.data_head, __ATOMIC_RELAXED) == last->serial;
+}
+
+bool perf_switches_read(const struct perf_switches *switches, struct perf_switch *last,
+			struct snapshot *snapshot)
 {
 	uint64_t head = __atomic_load_n(&switches->page.data_head, __ATOMIC_ACQUIRE);
-	struct perf_event_header last;
-	struct ring_cursor cursor = { (const unsigned char *)switches + page_size(), page_size(),
-				      head - sizeof(last) };
+	struct ring_cursor cursor = { (const unsigned char *)switches + page_size(), page_size(), head };
+	struct perf_event_header header;
 
-	take(&cursor, &last, sizeof(last));
-	return last.type == PERF_RECORD_SWITCH && (last.misc & PERF_RECORD_MISC_SWITCH_OUT) &&
-	       !(last.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
+	take(&cursor, &header, sizeof(header));
+	if (header.type != PERF_RECORD_SWITCH || !(header.misc & PERF_RECORD_MISC_SWITCH_OUT))
+		return false;
+	*last = (struct perf_switch){ head, header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT };
+	take(&cursor, &header, sizeof(header));
+	if (header.type == PERF_RECORD_SAMPLE) {
+		last->time_ns = (int64_t)take_word(&cursor);
+		last->has_registers = take_registers(&cursor, snapshot);
+	}
+	return true;
 }

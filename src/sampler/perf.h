@@ -62,8 +62,22 @@ struct perf_batch perf_clock_read(struct perf_clock *clock, bool oldest, struct 
 				  struct perf_kernel_frames *kernel);
 
 /* A record of a thread's context switches, which sets no timer and so costs little.  NULL on failure. */
-struct perf_switches *perf_switches_create(pid_t tid);
+struct perf_switches *perf_switches_create(const struct perf_access *access, pid_t tid);
 void perf_switches_destroy(struct perf_switches *switches);
 
-/* Whether the thread last left its CPU in order to sleep, and has not had one since. */
-bool perf_switches_show_sleep(const struct perf_switches *switches);
+/* How a thread left its CPU. */
+struct perf_switch {
+	uint64_t serial; /* see perf_switches_unchanged */
+	bool preempted;
+
+	/* Only where a thread may be sampled in the kernel: */
+	bool has_registers;
+	int64_t time_ns;
+};
+
+/* False if the thread is on a CPU, or has not left one yet.  Sets the snapshot's ABI and registers. */
+bool perf_switches_read(const struct perf_switches *switches, struct perf_switch *last,
+			struct snapshot *snapshot);
+
+/* Whether the thread has had no CPU since that switch. */
+bool perf_switches_unchanged(const struct perf_switches *switches, const struct perf_switch *last);

@@ -10,6 +10,7 @@
 #include "sampler/behaviour.h"
 #include "sampler/hazards.h"
 #include "sampler/maps_cache.h"
+#include "sampler/queued.h"
 #include "sampler/target_thread.h"
 
 /* Perf events get one in eight of the spare descriptors, within limits. */
@@ -62,7 +63,6 @@ void perf_sampling_close(struct sampler_state *sampler, struct target_thread *th
 {
 	sampler->perf_clocks_left += thread->perf.clock != NULL;
 	perf_clock_destroy(thread->perf.clock);
-	perf_switches_destroy(thread->perf.switches);
 	thread->perf = (struct thread_perf){ 0 };
 }
 
@@ -109,6 +109,12 @@ static void stop_clock(struct thread_perf *perf)
 	perf->continuous = false;
 }
 
+void perf_sampling_pause(struct target_thread *thread)
+{
+	if (thread->perf.continuous)
+		stop_clock(&thread->perf);
+}
+
 /* With `last_chance`, the stack before stands in for one that has not come. */
 static void deliver(struct sampler_state *sampler, struct target_thread *thread, bool last_chance)
 {
@@ -135,6 +141,13 @@ void perf_sampling_settle(struct sampler_state *sampler, struct target_thread *t
 		deliver(sampler, thread, true);
 }
 
+void perf_sampling_finish(struct sampler_state *sampler, struct target_thread *thread)
+{
+	perf_sampling_settle(sampler, thread);
+	perf_sampling_close(sampler, thread);
+	queued_close(thread);
+}
+
 /* A stack that may be cut is kept until the thread's next visit, in case that gives it a whole one. */
 static void deliver_if_whole(struct sampler_state *sampler, struct target_thread *thread)
 {
@@ -157,8 +170,8 @@ void perf_sampling_check(struct sampler_state *sampler, struct target_thread *th
 	deliver_if_whole(sampler, thread);
 	if (blocked && thread->perf.owes_stack && thread->perf.stopped)
 		deliver(sampler, thread, false);
-	if (thread->perf.continuous && behaviour_switches_often(sampler, thread))
-		stop_clock(&thread->perf);
+	if (behaviour_switches_often(sampler, thread))
+		perf_sampling_pause(thread);
 }
 
 void perf_sampling_follow_up(struct sampler_state *sampler, bool last)
@@ -195,8 +208,7 @@ static bool evict_clock(struct sampler_state *sampler)
 			oldest = thread;
 	if (!oldest)
 		return false;
-	perf_sampling_settle(sampler, oldest);
-	perf_sampling_close(sampler, oldest);
+	perf_sampling_finish(sampler, oldest);
 	return true;
 }
 
@@ -258,16 +270,6 @@ static bool ask_for_stack(struct sampler_state *sampler, struct target_thread *t
 	return true;
 }
 
-/* A clock would give such a thread the stack of the work that it is about to do, and not that of its wait. */
-static bool has_just_woken(struct target_thread *thread)
-{
-	struct thread_perf *perf = &thread->perf;
-
-	if (perf->clock && !perf->switches && thread->slept && behaviour_waits_for_cpu(thread))
-		perf->switches = perf_switches_create(thread->tid);
-	return perf->switches && perf_switches_show_sleep(perf->switches);
-}
-
 bool perf_sampling_sample(struct sampler_state *sampler, struct target_thread *thread,
 			  struct sample_timing timing)
 {
@@ -282,10 +284,7 @@ bool perf_sampling_sample(struct sampler_state *sampler, struct target_thread *t
 
 	struct sample sample = { .timing = timing, .stack = perf->stack, .snapshot = &snapshot };
 
-	if (has_just_woken(thread)) {
-		sample.timing.state = SAMPLE_WOKEN;
-		sample.stack = STACK_LAST_WAIT;
-	} else if (perf->continuous) {
+	if (perf->continuous) {
 		take_sample(sampler, thread, &sample, true);
 	} else if (perf->owes_stack || ask_for_stack(sampler, thread)) {
 		sample.stack = STACK_COMING;

@@ -33,6 +33,12 @@ void perf_sampling_follow_up(struct sampler_state *sampler, bool last);
 /* Reports a stack that is still owed as best it can be, for when no more will come or none can be awaited. */
 void perf_sampling_settle(struct sampler_state *sampler, struct target_thread *thread);
 
-/* Closes the thread's event, if it has one.  A stack that it owes goes to the thread's next running sample.
+/* For a thread that has been sampled in another way: a clock that went on would only hold stale samples. */
+void perf_sampling_pause(struct target_thread *thread);
+
+/* Settles, and closes all of the thread's events. */
+void perf_sampling_finish(struct sampler_state *sampler, struct target_thread *thread);
+
+/* Closes the thread's clock, if it has one.  A stack that it owes goes to the thread's next running sample.
  */
 void perf_sampling_close(struct sampler_state *sampler, struct target_thread *thread);

@@ -103,8 +103,15 @@ static enum sample_method for_runnable(const struct thread_facts *facts, const s
 		return METHOD_NO_STACK;
 	if (facts->exiting)
 		return METHOD_LOST_STACK;
-	if (policy->perf && !facts->perf_failed && !prefers_ptrace(facts, policy))
-		return METHOD_PERF;
+	if (policy->perf && !facts->perf_failed) {
+		bool interrupt = prefers_ptrace(facts, policy);
+
+		/* Without the thread's registers, that method gives only a guess. */
+		if (facts->maybe_queued && !(interrupt && (facts->perf_misses_kernel || policy->stop_first)))
+			return METHOD_QUEUED;
+		if (!interrupt)
+			return METHOD_PERF;
+	}
 	if (!policy->ptrace)
 		return METHOD_UNSEEN_STACK;
 	if (facts->seize)

@@ -64,6 +64,7 @@ struct thread_facts {
 	uint64_t timeslices_since_detach;
 	int64_t run_since_detach_ns;
 	int64_t fair_run_ns; /* until it has run that long, it is not interrupted again */
+	bool maybe_queued;   /* it may be waiting for CPU; see queued.h */
 	bool first_sample, perf_misses_kernel;
 	bool owns_lock; /* its stack is wanted for the very moment at which it holds a contended lock */
 	bool trusted, deep_stack; /* see behaviour.h */
@@ -80,7 +81,8 @@ enum sample_method {
 	METHOD_CHECK_ON_CPU,
 	METHOD_CHECK_MOMENT,
 
-	/* Get a stack.  If one of the first two fails, record that in the facts and ask again: */
+	/* Get a stack.  If one of the first three fails, record that in the facts and ask again: */
+	METHOD_QUEUED,
 	METHOD_INTERRUPT,
 	METHOD_PERF,
 	METHOD_READ_BLOCKED,

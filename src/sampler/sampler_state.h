@@ -126,6 +126,10 @@ struct target_thread {
 
 	struct thread_behaviour behaviour; /* behaviour.c */
 
+	/* queued.c: */
+	struct perf_switches *switches;
+	bool switches_tried;
+
 	/* perf_sampling.c: */
 	struct thread_perf {
 		struct perf_clock *clock;
@@ -192,7 +196,7 @@ struct target_process {
 	bool makes_transfers;  /* a thread has been seen in one that an interrupt cuts short */
 	bool has_eintr_waiter; /* a thread has slept in a system call that fails on any signal */
 
-	unsigned owner_points; /* behaviour.c: safe waits in which the owners of its locks were seen */
+	unsigned owner_points; /* behaviour.c: visits to the owners of its locks */
 
 	/* idle.c: */
 	struct idle_watch {

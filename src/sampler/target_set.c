@@ -298,8 +298,7 @@ static void drop(struct sampler_state *sampler, struct target_thread *thread, st
 {
 	struct target_process *process = thread->process;
 
-	perf_sampling_settle(sampler, thread);
-	perf_sampling_close(sampler, thread);
+	perf_sampling_finish(sampler, thread);
 	interrupts_forget(sampler, thread);
 	end.timing.times = thread->proc.times;
 	end.timing.unchanged_ns = MIN(thread->last.valid_until_ns, end.timing.time_ns);

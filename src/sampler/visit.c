@@ -12,6 +12,7 @@
 #include "sampler/interrupts.h"
 #include "sampler/maps_cache.h"
 #include "sampler/perf_sampling.h"
+#include "sampler/queued.h"
 #include "sampler/target_set.h"
 #include "sampler/target_thread.h"
 
@@ -46,6 +47,7 @@ static struct thread_facts gather_facts(struct sampler_state *sampler, const str
 		.retry_hints = thread->retry_hints,
 		.hazards = hazards_of(sampler, thread, &attempt->stat),
 		.perf_failed = attempt->blocked || !perf_sampling_is_allowed(sampler),
+		.maybe_queued = thread->switches || behaviour_waits_for_cpu(thread),
 		.first_sample = !thread->last.time_ns,
 		.perf_misses_kernel = !sampler->perf.kernel,
 		.owns_lock = thread->out_of_turn,
@@ -138,6 +140,12 @@ static enum attempt_result follow_policy(struct sampler_state *sampler, struct t
 			if (!facts.blocked)
 				perf_sampling_close(sampler, thread);
 			return ATTEMPT_DONE;
+		case METHOD_QUEUED:
+			facts.maybe_queued = queued_sample(sampler, thread, attempt->timing);
+			if (!facts.maybe_queued)
+				break;
+			perf_sampling_pause(thread);
+			return ATTEMPT_DONE;
 		case METHOD_PERF:
 			if (!thread->born && !thread->perf.clock)
 				interrupts_name_tracer(sampler, thread);
@@ -168,8 +176,7 @@ static void prepare(struct sampler_state *sampler, struct target_thread *thread,
 
 	/* A stack that the thread's event owes is read with the maps from before an exec. */
 	if (stat->exiting || stat->exec_signature != thread->process->maps_signs.exec_signature) {
-		perf_sampling_settle(sampler, thread);
-		perf_sampling_close(sampler, thread);
+		perf_sampling_finish(sampler, thread);
 	}
 
 	bool exec = needs_maps && !stat->exiting && maps_cache_refresh(sampler, thread, stat);

@@ -21,6 +21,13 @@ counts_starved() {
 }
 check "the running time of 40 spinning threads is near the kernel's count" counts_starved
 
+# Each is preempted by the one that it wakes, and waits for CPU there, not in the work that it does next.
+waits_where_preempted() {
+	build preempted && start taskset -c "$first_cpu" ./preempted && attach -r 299 -d 1.5 && await_profiler &&
+		percent_of "$(stat_of stats duration_us)" "$(total stacks ';holding')" 20 125 && target_is_unharmed
+}
+check 'the time that threads spend under one mutex is no more than the run' needs_root waits_where_preempted
+
 tells_of_unread_threads() {
 	preload slow_proc.so && start ./late_wakers 600 && attach -d 0.2 && await_profiler &&
 		at_least "$(stat_of stats threads)" 601 && contains log 'the run ended before [0-9]+ threads' &&
