@@ -40,8 +40,17 @@ apt_get() {
 	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@" </dev/null
 }
 
+# A server's package would start it, now and at each boot.  So the commands that it uses for that do nothing.
 apt_install() {
-	apt_get install -y --no-install-recommends --no-remove "$@" >/dev/null
+	local stubs command status=0
+	stubs=$(mktemp -d) || return
+	for command in invoke-rc.d update-rc.d deb-systemd-invoke deb-systemd-helper; do
+		ln -s /bin/true "$stubs/$command"
+	done
+	apt_get -o "DPkg::Path=$stubs:/usr/sbin:/usr/bin:/sbin:/bin" \
+		install -y --no-install-recommends --no-remove "$@" >/dev/null || status=$?
+	rm -r "$stubs"
+	return "$status"
 }
 
 # install_packages GROUP...: fails if something is missing and cannot be installed.

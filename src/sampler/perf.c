@@ -305,15 +305,12 @@ struct perf_batch perf_clock_read(struct perf_clock *clock, bool oldest, struct 
 {
 	struct ring_contents ring = scan(clock, oldest, kernel);
 	struct perf_batch batch = { .exec = ring.exec, .records_lost = ring.records_lost };
+	bool missed = clock->user_only && expired_in_kernel(clock, &ring, oldest);
 
-	if (clock->user_only && expired_in_kernel(clock, &ring, oldest))
-		batch.outcome = PERF_NO_STACK;
-	else if (ring.registers.buffer)
-		batch.outcome =
-			take_registers(&ring.registers, snapshot) && take_stack(&ring.registers, snapshot) ?
-				PERF_SAMPLED :
-				PERF_NO_STACK;
-	else if (ring.exec)
+	if (!missed && ring.registers.buffer && take_registers(&ring.registers, snapshot) &&
+	    take_stack(&ring.registers, snapshot))
+		batch.outcome = PERF_SAMPLED;
+	else if (missed || ring.registers.buffer || ring.exec)
 		batch.outcome = PERF_NO_STACK;
 	consume(clock, &ring);
 	return batch;

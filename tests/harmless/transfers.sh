@@ -21,7 +21,7 @@ check 'with perf events, a write after long computing is not cut short' needs_pe
 check 'for root, a write by a thread that switches often is not cut short' needs_root needs_perf cuts 0 server 12
 
 long_environment() {
-	BALLAST=$(printf %70000s) cuts 0 copy 40
+	BALLAST=$(printf %70000s x) cuts 0 copy 40
 }
 check 'a long environment does not make a stack count as deep' needs_perf long_environment
 

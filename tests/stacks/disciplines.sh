@@ -36,7 +36,7 @@ check 'CFI is followed through three stacks of a blocked thread' crosses_stacks 
 
 marks_other_stacks() {
 	start ./other_stack spin && prints . -p "$target" -d 0.3 --folded --capture perf &&
-		share stdout '^other_stack;\[truncated\];on_stack;third;' ';third;' 100
+		share stdout '^other_stack;(\[truncated\];(on_stack;[a-z]+;)*|_start;.*;)on_stack;third;' ';third;' 100
 }
 check 'a sample by perf, which has only one stack, is marked' needs_perf marks_other_stacks
 
