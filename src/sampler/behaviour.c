@@ -131,7 +131,10 @@ void behaviour_update(const struct sampler_state *sampler, struct target_thread 
 	/* With a timeslice of half a period, a running event costs about as much as starting it at each tick.
 	 */
 	int64_t short_ns = MIN(SHORT_TIMESLICE_NS, sampler->period_ns / 2);
-	bool switches_often = ran_ns > 0 && (uint64_t)(ran_ns / short_ns) < behaviour->new_timeslices;
+	/* A thread that has only just begun has had no time for a long one. */
+	bool judged = thread->last.time_ns || behaviour->new_timeslices >= MANY_SWITCHES;
+	bool switches_often =
+		judged && ran_ns > 0 && (uint64_t)(ran_ns / short_ns) < behaviour->new_timeslices;
 	bool unseen = (in_kernel && !sampler->perf.kernel) || sampler->tick_ns < behaviour->deep_until_ns;
 
 	if (switches_often) {

@@ -246,9 +246,10 @@ static bool open_clock(struct sampler_state *sampler, struct target_thread *thre
  */
 static int64_t short_period_ns(struct sampler_state *sampler, const struct target_thread *thread)
 {
-	int64_t least_ns = behaviour_switches_often(sampler, thread) ? thread->behaviour.timeslice_ns : 0;
+	int64_t least_ns = MAX(thread->behaviour.timeslice_ns, SHORT_PERIOD_NS);
 
-	least_ns = MAX(least_ns, SHORT_PERIOD_NS);
+	if (!behaviour_switches_often(sampler, thread))
+		return SHORT_PERIOD_NS;
 	return least_ns + (int64_t)random_below(&sampler->follow_up.random, 2 * (uint64_t)least_ns);
 }
 
