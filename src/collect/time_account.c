@@ -126,21 +126,25 @@ static void cover_unchanged(struct time_account *account, const struct account_c
 /*
  * Covers time before the first sample of a thread that was there before the run, for which there are no
  * kernel counts.  A runnable thread is assumed to get the same share of a CPU there as it has in its life.
+ * Among thousands of threads that time is long, and the thread may have slept in it as it has in its life.
  */
-static void cover_uncounted(struct time_account *account, int64_t until_ns)
+static void cover_uncounted(struct time_account *account, const struct account_config *config)
 {
+	const struct sample_timing *first = &account->last;
 	struct segment segment = last_segment(account);
+	int64_t length_ns = first->time_ns - account->covered_ns;
+	double share = account->running_share;
 
+	if (config->has_times && first->age_ns > 0 && length_ns > LONG_GAP_PERIODS * config->period_ns)
+		share = MIN(share, (double)first->times.run_ns / (double)first->age_ns);
 	segment.fixed = true;
 	segment.samples = 1;
-	if (segment.as == INTERVAL_RUNNING && account->running_share < 1 - RECONCILE_NEGLIGIBLE_SHARE) {
-		double length_ns = (double)(until_ns - account->covered_ns);
-
-		cover(account, segment, account->covered_ns + (int64_t)(length_ns * account->running_share));
+	if (segment.as == INTERVAL_RUNNING && share < 1 - RECONCILE_NEGLIGIBLE_SHARE) {
+		cover(account, segment, account->covered_ns + (int64_t)((double)length_ns * share));
 		segment.as = INTERVAL_CPU_WAIT;
 		segment.samples = 0;
 	}
-	cover(account, segment, until_ns);
+	cover(account, segment, first->time_ns);
 }
 
 void time_account_resolve(struct time_account *account, uint32_t activity)
@@ -188,7 +192,7 @@ static void start(struct time_account *account, const struct account_config *con
 		account->running_share = run_ns / (run_ns + (double)times->queue_ns);
 	set_last_sample(account, timing, attribution);
 	if (!timing->born) {
-		cover_uncounted(account, timing->time_ns);
+		cover_uncounted(account, config);
 		return;
 	}
 

@@ -45,6 +45,7 @@ struct sample_timing {
 	bool same_wait;	    /* it has not woken since the previous sample, which this one improves on */
 	bool born;	    /* the thread began during the run, so all of `times` falls within it */
 	bool interrupted; /* the tick found it runnable, whatever it had gone on to by the time it stopped */
+	int64_t age_ns;	  /* of the thread, in its first sample; 0 if not known */
 };
 
 struct sample {

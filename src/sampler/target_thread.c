@@ -3,6 +3,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
 
 enum {
 	MAX_QUEUE_BYTES = 128 << 20, /* if the collector falls further behind, stacks are dropped */
@@ -176,6 +179,9 @@ void target_thread_report(struct sampler_state *sampler, struct target_thread *t
 	thread->slept |= sample.timing.state == SAMPLE_BLOCKED;
 	sample.ran = thread->ran;
 	sample.timing.born = thread->born;
+	if (!thread->last.time_ns && thread->proc.start_ticks && sample_state_runnable(sample.timing.state))
+		sample.timing.age_ns = clock_read_ns(CLOCK_BOOTTIME) -
+				       (int64_t)thread->proc.start_ticks * (NS_PER_S / sysconf(_SC_CLK_TCK));
 	sample.out_of_turn = thread->out_of_turn;
 	sample.timing.unchanged_ns = MIN(thread->last.valid_until_ns, sample.timing.time_ns);
 	memcpy(sample.name, thread->name, sizeof(sample.name));

@@ -309,6 +309,16 @@ static void threads_that_exit_share_what_their_process_counted(UNUSED void **sta
 	assert_ms(running_ns, 3000, 100);
 }
 
+/* It is one of thousands, and has run for 1 in the 10,000 of its life. */
+static void a_late_first_sample_does_not_make_a_sleeper_run(UNUSED void **state)
+{
+	struct sample_timing timing = { SAMPLE_RUNNING, NS(1000), 0, { NS(1), 0, 20 }, .age_ns = NS(10000) };
+
+	time_account_add(&sim.account, &config, &timing, (struct attribution){ 1, WORK });
+	flush();
+	assert_time(WORK, RUNNING, 0, 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -326,6 +336,7 @@ int main(void)
 		cmocka_unit_test_setup(stolen_time_is_waiting_for_cpu, reset),
 		cmocka_unit_test_setup(a_wait_is_as_long_as_the_thread_stayed_in_it, reset),
 		cmocka_unit_test_setup(an_attribution_can_come_late_or_change, reset),
+		cmocka_unit_test_setup(a_late_first_sample_does_not_make_a_sleeper_run, reset),
 		cmocka_unit_test_setup(a_flush_waits_for_a_stack_that_is_coming, reset),
 		cmocka_unit_test_setup(running_exceeds_the_kernels_count_only_by_its_lag, reset),
 		cmocka_unit_test_setup(threads_that_exit_share_what_their_process_counted, reset),
