@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "profile/memo.h"
 
 /* What one activity shows by itself. */
@@ -18,7 +19,7 @@ struct wait_evidence {
 /* Where one thread waits. */
 struct thread_waits {
 	int64_t us;
-	bool serves; /* it waits for connections or requests */
+	bool serves; /* it waits for connections or requests, or runs a script's event loop */
 	bool has_loop;
 	uint32_t loop_depth; /* of its outermost wait for work */
 	bool awaited;	     /* by its parent process */
@@ -195,7 +196,9 @@ static void add_total(struct idleness *idleness, const struct total *total)
 		waits->loop_depth = waits->has_loop ? MIN(waits->loop_depth, evidence.depth) : evidence.depth;
 		waits->has_loop = true;
 	}
-	waits->serves |= query_class(idleness->query, total->activity) == CLASS_LISTEN;
+	waits->serves |= query_class(idleness->query, total->activity) == CLASS_LISTEN ||
+			 (evidence.purpose == PURPOSE_HIDDEN &&
+			  text_starts_with(profile_string(idleness->profile, activity->reason), "epoll"));
 	if (site.stack && classify_resource_is_lock(activity->resource.kind))
 		table_put(&idleness->holding_sites, &site, NULL);
 	if (activity->resource.kind == RESOURCE_CHILD)

@@ -319,9 +319,9 @@ static const char *tell_stall(const struct sentence *sentence)
 	const struct stall *stall = finding->stall;
 	int64_t usual_us = MAX(stall->usual_us, stalls_precision_us(sentence->breakdown->profile));
 	const char *text = SAY(
-		"%s stalled for %s%s at %s, %s%s.", wording_thread(sentence->wording, stall->thread),
-		text_duration(stall->length_us).text, finding->ongoing ? " so far" : "",
-		describe_moment(sentence, stall->start_us),
+		"%s stalled for %s%s%s at %s, %s%s.", wording_thread(sentence->wording, stall->thread),
+		stall->from_start ? "at least " : "", text_duration(stall->length_us).text,
+		finding->ongoing ? " so far" : "", describe_moment(sentence, stall->start_us),
 		stall->turn && activity_at(sentence, stall->activity)->state == STATE_BLOCKED ? "mostly " :
 												"",
 		describe_spot(sentence, &finding->spot));
@@ -375,6 +375,9 @@ static const char *tell_cpu(const struct sentence *sentence)
 	const char *state =
 		finding->kind == FINDING_CPU ? "running" : "in CPU wait (ready to run, without a CPU)";
 
+	/* The kernel has one state for both, and only their times tell them apart. */
+	if (breakdown_is_instant(sentence->breakdown))
+		state = "running or in CPU wait";
 	if (sentence->breakdown->stateless)
 		return SAY("%s of the time of %s is %s.", text_percent(finding->spot.us, finding->us).text,
 			   describe_who(sentence), *place ? place : "without frames");

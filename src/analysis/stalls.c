@@ -59,6 +59,7 @@ static struct stall describe(struct query *query, struct idleness *idleness, con
 		.activity = main_activity(query, stretch),
 		.start_us = MAX(stretch->end_us - stretch->length_us, 0),
 		.length_us = stretch->length_us,
+		.from_start = stretch->from_start,
 	};
 	enum wait_verdict verdict = idleness_judge(idleness, stall.thread, stall.activity);
 
@@ -74,6 +75,9 @@ static bool is_stalled_turn(const struct stall_search *search, const struct stal
 
 	if (turn->idle || profile->min_wait_us ||
 	    turn->length_us < MAX(TURN_PRECISIONS * stalls_precision_us(profile), SHORTEST_TURN_US))
+		return false;
+	/* A command that was launched begins with its start-up, and not in its loop. */
+	if (turn->from_start && !profile->summary.attached)
 		return false;
 	if (turn->usual_us && turn->unusual)
 		return true;

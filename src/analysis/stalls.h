@@ -15,10 +15,11 @@ struct stall {
 	thread_id thread;
 	activity_id activity; /* what it did for most of the time, with the resource and the cause */
 	int64_t start_us, length_us;
-	bool ongoing; /* it had not ended by the thread's latest span, so the length is a lower bound */
-	bool idle;    /* nothing shows that it held up work */
-	bool turn;    /* no single wait, but time spent running and in brief waits */
-	bool unusual; /* far longer than the others at its site, or one of very few */
+	bool ongoing;	 /* it had not ended by the thread's latest span, so the length is a lower bound */
+	bool from_start; /* it began before the profile, so the length is a lower bound */
+	bool idle;	 /* nothing shows that it held up work */
+	bool turn;	 /* no single wait, but time spent running and in brief waits */
+	bool unusual;	 /* far longer than the others at its site, or one of very few */
 
 	int64_t usual_us; /* most at its site were shorter than this; 0 if they are too few to tell */
 	struct hot_spot spot;

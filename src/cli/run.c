@@ -253,6 +253,7 @@ static bool start_sampling(struct run *run, struct error *error)
 	AUTO_FREE char *title = targets_title(&run->targets, options);
 
 	profile->summary.title = profile_add_string(profile, title);
+	profile->summary.attached = !options->command;
 	profile->summary.capture =
 		profile_add_string(profile, options_capture_name(options->collect.capture));
 

@@ -8,6 +8,9 @@
 /* A wait this long ends a turn wherever it is, and has no more weight than this in the vote. */
 #define LONG_WAIT_US (50 * US_PER_MS)
 
+/* A thread whose first span begins within this time was there from the start. */
+#define START_US (100 * US_PER_MS)
+
 struct stall_log *stall_log_create(void)
 {
 	struct stall_log *log = xcalloc(1, sizeof(*log));
@@ -136,6 +139,18 @@ static void end_turn(struct open_stretches *open)
 	open->turn_site = NULL;
 }
 
+/* The first turn has no site until the thread waits. */
+static void follow_first_turn(struct open_stretches *open, const struct span *span)
+{
+	if (!open->wait_site) {
+		extend(&open->turn, span, open->turn.length_us + span->length_us);
+		return;
+	}
+	if (open->turn.length_us)
+		add_to_series(&open->wait_site->turns, &open->turn);
+	open->turn = (struct stretch){ 0 };
+}
+
 void stall_log_add(struct stall_log *log, const struct profile *profile, const struct span *span)
 {
 	struct open_stretches *open = memo_at(&log->open, span->thread);
@@ -147,6 +162,8 @@ void stall_log_add(struct stall_log *log, const struct profile *profile, const s
 		end_wait(open);
 	if (gap)
 		open->turn_site = NULL;
+	if (gap || !open->end_us)
+		open->turn = (struct stretch){ .from_start = !open->end_us && span->start_us < START_US };
 	open->end_us = span->start_us + span->length_us;
 	if (span->wait_us && !open->wait_site) {
 		open->wait_site = find_site(log, profile, span);
@@ -157,6 +174,8 @@ void stall_log_add(struct stall_log *log, const struct profile *profile, const s
 		open->wait_site->latest = span->activity;
 		extend(&open->wait, span, span->wait_us);
 	}
+	if (open->turn.from_start)
+		follow_first_turn(open, span);
 	if (open->turn_site && open->wait_site && ends_turn(open))
 		end_turn(open);
 	if (open->turn_site)

@@ -4,7 +4,8 @@
  * analysis/stalls.c.
  *
  * A turn is one pass of a thread's loop: it begins when the thread leaves its usual wait or any long one,
- * and ends at the next such wait.  The brief waits in between are part of it.
+ * and ends at the next such wait.  The brief waits in between are part of it.  A thread that is running as
+ * the profile begins is in a turn of the loop whose wait it comes to first.
  */
 #pragma once
 
@@ -16,6 +17,7 @@ enum { STALLS_PER_SITE = 3, STRETCH_SAMPLES = 16, STRETCH_BUCKETS = 32 };
 struct stretch {
 	thread_id thread;
 	int64_t end_us, length_us;
+	bool from_start; /* a turn that was under way when the profile began */
 
 	/* What the thread did at equal steps of time. */
 	activity_id samples[STRETCH_SAMPLES];

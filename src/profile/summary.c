@@ -31,6 +31,7 @@ const struct summary_field summary_fields[] = {
 	{ FIELD(kernel_cpu_us), .accrues = true },
 	{ FIELD(throttled_us), .accrues = true },
 	{ FIELD(min_wait_us), .internal = true },
+	{ FIELD(attached), .internal = true },
 };
 
 const size_t summary_field_count = COUNT_OF(summary_fields);

@@ -30,6 +30,7 @@ struct summary {
 	int64_t throttled_us;	/* how long a cgroup CPU limit held the targets back */
 
 	int64_t min_wait_us; /* the profile comes from one with this --min-wait, and lacks all other time */
+	int64_t attached;    /* a flag: the targets ran before the profile began */
 
 	ARRAY(string_id) notes; /* warnings that belong with the figures, a sentence each */
 };

@@ -31,6 +31,17 @@ check "contention names the lock's holder" \
 check 'a deadlock is the first finding' \
 	first_finding deadlock.wprof deadlock '^Deadlock: 2 threads .* mutex index_lock, in take_both'
 
+stalls_at_attach() {
+	start ./faults late && wprof -q -p "$target" -o late.wprof &&
+		first_finding late.wprof stall 'stalled for at least .* rehash_table'
+}
+check 'a stall that is under way at attach is a stall' stalls_at_attach
+
+starts_up() {
+	wprof -q -o late.wprof -- ./faults late <>silent && first_finding late.wprof cpu rehash_table
+}
+check "a launched command's start-up is no stall" starts_up
+
 opens_with_finding() {
 	wprof -i hung.wprof | head -n 5 >top && contains top '^1\) 7 of 8 worker' charge_card \
 		'^Profile of .*, from [0-9-]{10} [0-9:]{8}'

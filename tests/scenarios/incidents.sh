@@ -242,6 +242,13 @@ memcached_idles() {
 }
 check 'memcached: idle' needs memcached slow memcached_idles
 
+## asyncio
+
+asyncio_sleeps() {
+	start python3 "$sources/blocked_loop.py" && service=$target seconds=2 && finds 'stall|wait' asleep
+}
+check 'asyncio: a sleep blocks an event loop that has no listening socket' asyncio_sleeps
+
 ## Pipelines, C++ and Rust
 
 # pipeline COMMAND ASSERTION...

@@ -6,6 +6,7 @@
  *   hung      7 of 8 workers wait in charge_card for a backend that never answers.
  *   slow      a worker polls its listening socket for 15 ms, then waits 300 ms in query_db.
  *   busy      an event loop turns every 10 ms, once spends 800 ms in rehash_table, and exits by itself.
+ *   late      such a loop spends its first 1.6 s in rehash_table, and exits by itself.
  *   retry     the only worker spends nine tenths of its time asleep in retry_backoff.
  *   full      submit_job waits on a full queue, whose consumer is slow in store_record.
  *   convoy    4 workers take turns at a lock, which is held during write_journal.
@@ -126,6 +127,15 @@ FRAME void busy(void)
 	exit(0);
 }
 
+FRAME void late(void)
+{
+	rehash_table();
+	rehash_table();
+	for (int turn = 0; turn < 50; turn++)
+		poll(NULL, 0, 8);
+	exit(0);
+}
+
 FRAME void retry(void)
 {
 	spin_ms(50);
@@ -178,17 +188,12 @@ static struct crew {
 	int count;
 	role *step;
 } crews[] = {
-	{ "idle", 8, spare },
-	{ "hung", 7, charge_card },
-	{ "hung", 1, healthy },
-	{ "slow", 1, slow },
-	{ "busy", 1, busy },
-	{ "retry", 1, retry },
-	{ "full", 2, submit_job },
-	{ "full", 1, consume },
-	{ "convoy", 4, write_journal },
-	{ "deadlock", 2, take_both },
-	{ NULL },
+	{ "idle", 8, spare },	      { "hung", 7, charge_card },
+	{ "hung", 1, healthy },	      { "slow", 1, slow },
+	{ "busy", 1, busy },	      { "late", 1, late },
+	{ "retry", 1, retry },	      { "full", 2, submit_job },
+	{ "full", 1, consume },	      { "convoy", 4, write_journal },
+	{ "deadlock", 2, take_both }, { NULL },
 };
 
 int main(int argc, char **argv)
