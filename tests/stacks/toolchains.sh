@@ -4,12 +4,12 @@
 
 build stacks && build wild_call || bail_out
 
-# own_frames FILE: keeps the thread's name, the program's own frames, and [gap] and [truncated].
+# own_frames FILE: keeps the thread's name, the program's own frames, and the marks of what is missing.
 own_frames() {
 	awk '{
 		value = $NF; sub(/ [^ ]*$/, ""); count = split($0, frames, ";"); line = frames[1]
 		for (i = 2; i <= count; i++)
-			if (frames[i] ~ /^(s_|main$|\[(gap|truncated)\])/ && frames[i] != "s_inlined")
+			if (frames[i] ~ /^(s_|main$|\[(gap|truncated|running)\])/ && frames[i] != "s_inlined")
 				line = line ";" frames[i]
 		if (!/\[lost\]/) print line, value
 	}' "$1"
@@ -21,15 +21,17 @@ right+='|huge;s_thread;s_huge|alloca;s_thread;s_alloca|(signal|altstack);s_threa
 right+='|spin;s_thread;s_repeat(;s_work(;s_leaf)?)?|clock;s_thread;s_repeat(;s_clock)?)'
 
 # has_right_stacks [OPTION...] PROGRAM: 99% of each thread's time is in a right stack.  The rest is marked.
+# An ordinary user's perf event gives no stack when it expires in the kernel, as in a context switch.
 has_right_stacks() {
 	local thread
 	start "${@: -1}" "${threads[@]}" &&
 		wprof -q -p "$target" -r 999 -d 0.25 -o all.folded "${@:1:$#-1}" &&
 		stop_targets && own_frames all.folded >own.folded || return
 	for thread in main "${threads[@]}"; do
-		share own.folded "$right\$" "^$thread;" 99 || return
+		share own.folded "$right\$" "^$thread;(main|s_|\[(gap|truncated))" 99 &&
+			share own.folded '\[running\]' "^$thread;" 0 25 || return
 	done
-	all_lines own.folded "$right [0-9]+\$|\[(gap|truncated)\]"
+	all_lines own.folded "$right [0-9]+\$|\[(gap|truncated|running)\]"
 }
 
 # tests/stepper prints "UNWINDER STEPS PERCENT_WHOLE FALSE_FRAMES" three times.  "blocked" is given only
