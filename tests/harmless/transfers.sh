@@ -53,8 +53,8 @@ in_each_mode "a new io_uring worker is not interrupted, and shows no call of its
 
 # Perf events may not look into the kernel for this user, so only interrupts can give these stacks.
 sees_into_kernel() {
-	exits 0 without_privilege wprof --folded -- dd if=/dev/zero of=/dev/null bs=1 count=3000000 &&
-		share stdout ';(read|write)(;\[wait:cpu\])?$' '^dd;' 50
+	exits 0 without_privilege wprof --folded -- dd if=/dev/zero of=/dev/null bs=1 count=8000000 &&
+		share stdout ';(read|write)(;\[wait:cpu\])?$' '^dd;' 20 && share stdout '\[running\]' '^dd;' 0 45
 }
 check "an ordinary user's time in harmless system calls has stacks" sees_into_kernel
 finish
