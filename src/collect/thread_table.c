@@ -262,7 +262,7 @@ static bool replaces_previous(const struct tracked_thread *thread, const struct 
 	       sample_state_runnable(sample->timing.state);
 }
 
-/* Such a sample is for those who wait for the thread.  Its own account goes on as if there had been none. */
+/* A lock owner's extra sample serves only its waiters.  Its own time account does not see it. */
 static void take_out_of_turn(struct tracked_thread *thread, const struct event *event)
 {
 	if (!thread->out_of_turn_ns)

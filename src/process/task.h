@@ -36,6 +36,12 @@ struct task_stat {
 	int cpu;		 /* where the thread last ran */
 };
 
+/* By job control or by a tracer. */
+static inline bool task_is_stopped(const struct task_stat *stat)
+{
+	return stat->state == 'T' || stat->state == 't';
+}
+
 static inline bool task_catches(const struct task_stat *stat, int signal)
 {
 	return stat->caught_signals >> (signal - 1) & 1;

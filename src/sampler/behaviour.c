@@ -128,14 +128,14 @@ void behaviour_update(const struct sampler_state *sampler, struct target_thread 
 	if (!sampler->perf.allowed)
 		return;
 
-	/* With a timeslice of half a period, a running event costs about as much as starting it at each tick.
-	 */
+	/* At timeslices of half a period, an event costs as much left running as started at each tick. */
 	int64_t short_ns = MIN(SHORT_TIMESLICE_NS, sampler->period_ns / 2);
-	/* A thread that has only just begun has had no time for a long one. */
-	bool judged = thread->last.time_ns || behaviour->new_timeslices >= MANY_SWITCHES;
+	/* A thread that has only just begun has had no time for a long timeslice. */
+	bool has_history = thread->last.time_ns || behaviour->new_timeslices >= MANY_SWITCHES;
 	bool switches_often =
-		judged && ran_ns > 0 && (uint64_t)(ran_ns / short_ns) < behaviour->new_timeslices;
-	bool unseen = (in_kernel && !sampler->perf.kernel) || sampler->tick_ns < behaviour->deep_until_ns;
+		has_history && ran_ns > 0 && (uint64_t)(ran_ns / short_ns) < behaviour->new_timeslices;
+	bool perf_misses_stack =
+		(in_kernel && !sampler->perf.kernel) || sampler->tick_ns < behaviour->deep_until_ns;
 
 	if (switches_often) {
 		behaviour->switched_often_ns = sampler->tick_ns;
@@ -145,13 +145,14 @@ void behaviour_update(const struct sampler_state *sampler, struct target_thread 
 		return;
 	thread->process->owner_points +=
 		thread->out_of_turn && thread->process->owner_points < TRUSTED_POINTS;
-	behaviour->needs_interrupts = switches_often || unseen;
+	behaviour->needs_interrupts = switches_often || perf_misses_stack;
 	behaviour->quiet_run_ns = behaviour->needs_interrupts ? 0 : behaviour->quiet_run_ns + ran_ns;
 	if (behaviour->quiet_run_ns > QUIET_RUN_NS) {
 		behaviour->quiet_run_ns = 0;
 		behaviour->points -= behaviour->points > 0;
 	}
-	if (unseen && stat->state == 'R' && behaviour->points < MAX_POINTS && has_run_steadily(thread))
+	if (perf_misses_stack && stat->state == 'R' && behaviour->points < MAX_POINTS &&
+	    has_run_steadily(thread))
 		add_point(sampler, thread);
 }
 

@@ -87,11 +87,6 @@ void blocked_describe(struct sampler_state *sampler, struct target_thread *threa
 	blocked_name_restart(thread, &insn, snapshot);
 }
 
-static bool is_stopped(const struct task_stat *stat)
-{
-	return stat->state == 'T' || stat->state == 't';
-}
-
 /* Only the wait channel shows a cgroup's freezer.  Version 2 stops a thread where it would take a signal. */
 bool blocked_is_frozen(struct target_thread *thread)
 {
@@ -110,7 +105,7 @@ static enum sample_state state_of(const struct sampler_state *sampler, struct ta
 	struct target_process *process = thread->process;
 
 	thread->freezer_checked = false;
-	if (is_stopped(stat))
+	if (task_is_stopped(stat))
 		return SAMPLE_STOPPED;
 	if (!in_syscall || process->frozen || sampler->policy.once || !process->freezer_checked)
 		process->frozen = blocked_is_frozen(thread);
@@ -139,7 +134,7 @@ enum attempt_result blocked_sample_unreadable(struct sampler_state *sampler, str
 		sampler_state_notice(sampler, NOTICE_UNREADABLE, "some time is [lost]: %s", error.message);
 	}
 	sample.timing.times = thread->proc.times;
-	sample.timing.state = is_stopped(stat) ? SAMPLE_STOPPED : SAMPLE_BLOCKED;
+	sample.timing.state = task_is_stopped(stat) ? SAMPLE_STOPPED : SAMPLE_BLOCKED;
 	target_thread_report(sampler, thread, CHANGE_BLOCKED, sample, NULL);
 	return ATTEMPT_DONE;
 }

@@ -106,7 +106,7 @@ static enum sample_method for_runnable(const struct thread_facts *facts, const s
 	if (policy->perf && !facts->perf_failed) {
 		bool interrupt = prefers_ptrace(facts, policy);
 
-		/* Without the thread's registers, that method gives only a guess. */
+		/* For an ordinary user METHOD_QUEUED has no registers, and only guesses the stack. */
 		if (facts->maybe_queued && !(interrupt && (facts->perf_misses_kernel || policy->stop_first)))
 			return METHOD_QUEUED;
 		if (!interrupt)

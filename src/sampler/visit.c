@@ -175,9 +175,8 @@ static void prepare(struct sampler_state *sampler, struct target_thread *thread,
 	bool needs_maps = stat->state != 'R' || sampler->policy.ptrace || sampler->policy.perf;
 
 	/* A stack that the thread's event owes is read with the maps from before an exec. */
-	if (stat->exiting || stat->exec_signature != thread->process->maps_signs.exec_signature) {
+	if (stat->exiting || stat->exec_signature != thread->process->maps_signs.exec_signature)
 		perf_sampling_finish(sampler, thread);
-	}
 
 	bool exec = needs_maps && !stat->exiting && maps_cache_refresh(sampler, thread, stat);
 
@@ -236,8 +235,7 @@ static bool is_briefly_exiting(struct target_thread *thread, const struct task_s
 
 static bool is_as_reported(struct target_thread *thread, const struct task_stat *stat)
 {
-	bool stopped = stat->state == 'T' || stat->state == 't',
-	     was_stopped = thread->last.state == SAMPLE_STOPPED;
+	bool stopped = task_is_stopped(stat), was_stopped = thread->last.state == SAMPLE_STOPPED;
 
 	if (stat->state == 'R' || strcmp(stat->name, thread->name) != 0)
 		return false;
