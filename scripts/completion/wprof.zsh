@@ -10,6 +10,7 @@ _arguments -s -S -A '-*' \
 	'(-i --input)'{-i+,--input=}'[open a recording or a folded file]:file:_files' \
 	'--user=[launch the command as this user]:user:_users' \
 	'--no-children[leave descendants out]' \
+	'--tasks[sample goroutines and asyncio tasks instead of threads]' \
 	'--goroutines[sample goroutines instead of threads]' \
 	'(-r -F --rate)'{-r+,-F+,--rate=}'[ticks a second]:rate (1 to 10000):' \
 	'(-d --duration)'{-d+,--duration=}'[stop sampling after this long]:time:' \
@@ -29,7 +30,8 @@ _arguments -s -S -A '-*' \
 	'(--live)--no-live[print the text report instead of the live view]' \
 	'--stats=[write the closing summary as JSON]:file:_files' \
 	'*--fail-on=[exit with 123 if the findings have this]:condition:(deadlock hung stall=)' \
-	'--group=[the root frame]:key:(name thread process cmdline tree none)' \
+	'--group=[the root frame]:key:(name thread process cmdline tree runtime none)' \
+	'--frames=[script or native frames]:which:(all script native)' \
 	'--lines[show source files and lines]' \
 	'--waits[show what is waited on]' \
 	'--blame[show the stack of the thread behind a wait]' \

@@ -338,7 +338,8 @@ static uint64_t by_name_pattern(const struct breakdown *breakdown, const struct 
 
 	if (query_options(breakdown->query)->group == GROUP_TREE)
 		return query_string_label(breakdown->query, row->entry->process_name);
-	if (query_options(breakdown->query)->group != GROUP_NAME)
+	if (query_options(breakdown->query)->group != GROUP_NAME &&
+	    query_options(breakdown->query)->group != GROUP_RUNTIME)
 		return 0;
 	for (const char *in = name; *in; out++) {
 		size_t digits = strspn(in, "0123456789");

@@ -243,7 +243,8 @@ string_id classify_built_lock(const struct profile *profile, const struct activi
 bool classify_resource_is_lock(enum resource_kind kind)
 {
 	return kind == RESOURCE_MUTEX || kind == RESOURCE_RWLOCK || kind == RESOURCE_STDIO_LOCK ||
-	       kind == RESOURCE_FILE_LOCK;
+	       kind == RESOURCE_FILE_LOCK || kind == RESOURCE_INTERPRETER_LOCK || kind == RESOURCE_MONITOR ||
+	       kind == RESOURCE_RUNTIME_LOCK;
 }
 
 bool classify_resource_is_private(const struct profile *profile, const struct resource *resource)

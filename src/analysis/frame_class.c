@@ -82,7 +82,7 @@ static bool is_system_module(const char *path)
 
 bool frame_class_is_script(const struct profile *profile, frame_id id)
 {
-	return profile_frame(profile, id)->flags & FRAME_JIT;
+	return profile_frame(profile, id)->flags & (FRAME_JIT | FRAME_PYTHON);
 }
 
 bool frame_class_lacks_name(const struct profile *profile, frame_id id)

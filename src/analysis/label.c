@@ -34,6 +34,8 @@ char *label_of_frame(const struct profile *profile, frame_id id, bool line)
 		suffix = LABEL_KERNEL_SUFFIX;
 	else if (frame->flags & FRAME_JIT)
 		suffix = LABEL_JIT_SUFFIX;
+	else if (frame->flags & FRAME_PYTHON)
+		suffix = LABEL_PYTHON_SUFFIX;
 	if (line && frame->file && frame->line)
 		return xasprintf("%s (%s:%" PRIu32 ")%s", function, shown_file(profile, frame), frame->line,
 				 suffix);
@@ -65,9 +67,18 @@ static char *name_with_id(const struct profile *profile, string_id name, uint32_
 	return id ? xasprintf("%s-%" PRIu32, text, id) : xstrdup(text);
 }
 
-static char *thread_name(const struct profile *profile, const struct thread *thread, enum group_key key)
+string_id label_thread_name(const struct thread *thread, const struct query_options *options)
 {
-	return name_with_id(profile, thread->name, key == GROUP_THREAD ? thread->tid : 0);
+	bool by_runtime = options->for_people || options->group == GROUP_RUNTIME;
+
+	return by_runtime && thread->runtime_name ? thread->runtime_name : thread->name;
+}
+
+static char *thread_name(const struct profile *profile, const struct thread *thread,
+			 const struct query_options *options)
+{
+	return name_with_id(profile, label_thread_name(thread, options),
+			    options->group == GROUP_THREAD ? thread->tid : 0);
 }
 
 static char *command_of(const struct profile *profile, const struct thread *thread, enum group_key key)
@@ -93,9 +104,11 @@ static void list_ancestors(const struct profile *profile, stack_id id, label_tex
 		array_push(roots, command_name_shorten(profile_string(profile, cmdlines[--count])));
 }
 
-void label_list_roots(const struct profile *profile, thread_id id, enum group_key key, label_texts *roots)
+void label_list_roots(const struct profile *profile, thread_id id, const struct query_options *options,
+		      label_texts *roots)
 {
 	const struct thread *thread = profile_thread(profile, id);
+	enum group_key key = options->group;
 
 	/* A folded line that began with a function has no thread, and so gets no root. */
 	if (!thread->name && !thread->pid)
@@ -107,14 +120,16 @@ void label_list_roots(const struct profile *profile, thread_id id, enum group_ke
 	if (group_is_by_command(key))
 		array_push(roots, command_of(profile, thread, key));
 	else if (key != GROUP_NONE)
-		array_push(roots, thread_name(profile, thread, key));
+		array_push(roots, thread_name(profile, thread, options));
 }
 
-char *label_of_blocker(const struct profile *profile, thread_id id, enum group_key key, bool guess)
+char *label_of_blocker(const struct profile *profile, thread_id id, const struct query_options *options,
+		       bool guess)
 {
 	const struct thread *thread = profile_thread(profile, id);
+	enum group_key key = options->group;
 	AUTO_FREE char *name = group_is_by_command(key) ? command_of(profile, thread, key) :
-							  thread_name(profile, thread, key);
+							  thread_name(profile, thread, options);
 
 	return xasprintf("[behind:%s%s]", name, guess ? " (probably)" : "");
 }

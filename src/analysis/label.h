@@ -7,6 +7,7 @@
 
 #define LABEL_KERNEL_SUFFIX "_[k]"
 #define LABEL_JIT_SUFFIX "_[j]"
+#define LABEL_PYTHON_SUFFIX "_[py]"
 
 char *label_of_frame(const struct profile *profile, frame_id id, bool line) NEVER_NULL;
 
@@ -18,9 +19,13 @@ enum thread_state label_state(const char *wait);
 
 typedef ARRAY(char *) label_texts;
 
-/* Appends the roots that the key makes for the thread, outermost first. */
-void label_list_roots(const struct profile *profile, thread_id id, enum group_key key, label_texts *roots);
+/* See query_thread_name. */
+string_id label_thread_name(const struct thread *thread, const struct query_options *options);
+
+/* Appends the roots that --group makes for the thread, outermost first. */
+void label_list_roots(const struct profile *profile, thread_id id, const struct query_options *options,
+		      label_texts *roots);
 
 /* "[behind:...]" */
-char *label_of_blocker(const struct profile *profile, thread_id id, enum group_key key,
+char *label_of_blocker(const struct profile *profile, thread_id id, const struct query_options *options,
 		       bool guess) NEVER_NULL;

@@ -19,6 +19,7 @@ struct frame_memo {
 	uint8_t class; /* an enum frame_class */
 	uint8_t cue_plus_one;
 	bool in_scope;
+	bool of_runtime, of_script;
 };
 
 struct activity_memo {
@@ -54,6 +55,8 @@ struct query *query_create(const struct profile *profile, const struct query_opt
 	query->profile = profile;
 	query->options = *options;
 	query->options.waits |= options->blame;
+	if (options->for_people && !options->frames_chosen)
+		query->options.frames = FRAMES_SCRIPT;
 	strings_init(&query->labels);
 	return query;
 }
@@ -165,7 +168,10 @@ static void fill_frame_memo(struct query *query, frame_id id, struct frame_memo 
 	memo->label = take_label(query, label_of_frame(query->profile, id, query->options.lines));
 	memo->filter_bits = filter_label(query, memo->label) |
 			    filter_text(query, profile_string(query->profile, frame->function));
-	memo->in_scope = in_scope(query, frame);
+	memo->in_scope = in_scope(query, frame) &&
+			 !(query->options.frames == FRAMES_NATIVE && frame->flags & FRAME_SCRIPT);
+	memo->of_runtime = frame->flags & FRAME_RUNTIME;
+	memo->of_script = !memo->of_runtime && frame_class_is_script(query->profile, id);
 }
 
 static inline const struct frame_memo *memo_of_frame(struct query *query, frame_id id)
@@ -224,10 +230,10 @@ static const struct activity_memo *memo_of_activity(struct query *query, activit
 			query,
 			xasprintf("[on:%s]", profile_string(query->profile, activity->resource.label)));
 	if (query->options.blame && activity->blocker)
-		memo->blocker = take_label(
-			query,
-			label_of_blocker(query->profile, activity->blocker, query->options.group,
-					 query->options.mark_guesses && activity->link == LINK_INFERRED));
+		memo->blocker =
+			take_label(query, label_of_blocker(query->profile, activity->blocker, &query->options,
+							   query->options.mark_guesses &&
+								   activity->link == LINK_INFERRED));
 	memo->filter_bits = filter_label(query, memo->wait) | filter_label(query, memo->resource);
 	return memo;
 }
@@ -268,13 +274,24 @@ label_id query_awaited(struct query *query, activity_id activity)
 	return memo->awaited_plus_one - 1;
 }
 
+static bool name_wanted(struct query *query, string_id name)
+{
+	return glob_list_matches(&query->options.threads, profile_string(query->profile, name)) ||
+	       glob_list_matches(&query->options.threads, query_string_text(query, name));
+}
+
 static bool thread_wanted(struct query *query, thread_id id)
 {
 	const glob_list *globs = &query->options.threads;
-	string_id name = profile_thread(query->profile, id)->name;
+	const struct thread *thread = profile_thread(query->profile, id);
 
-	return !globs->count || glob_list_matches(globs, profile_string(query->profile, name)) ||
-	       glob_list_matches(globs, query_string_text(query, name));
+	return !globs->count || name_wanted(query, thread->name) ||
+	       (thread->runtime_name && name_wanted(query, thread->runtime_name));
+}
+
+string_id query_thread_name(const struct query *query, thread_id thread)
+{
+	return label_thread_name(profile_thread(query->profile, thread), &query->options);
 }
 
 static const struct thread_memo *memo_of_thread(struct query *query, thread_id id)
@@ -286,7 +303,7 @@ static const struct thread_memo *memo_of_thread(struct query *query, thread_id i
 		return memo;
 	memo->filter_bits = FILTER_KNOWN | (thread_wanted(query, id) ? 0 : FILTER_IGNORED);
 	memo->first_root = (uint32_t)query->roots.count;
-	label_list_roots(query->profile, id, query->options.group, &texts);
+	label_list_roots(query->profile, id, &query->options, &texts);
 	memo->root_count = (uint32_t)texts.count;
 	array_each(text, &texts) {
 		/* A folded line that began with '#' would be read as a comment. */
@@ -349,15 +366,32 @@ static inline void add_step(struct path *path, label_id label, enum path_step_ki
 		array_push(&path->steps, (struct path_step){ label, kind, frame });
 }
 
+/* Removes the runtime's own frames from the steps from `first` on. */
+static void drop_runtime_frames(struct query *query, size_t first)
+{
+	struct path *path = &query->path;
+	size_t kept = first;
+
+	for (size_t i = first; i < path->steps.count; i++)
+		if (!memo_of_frame(query, path->steps.items[i].frame)->of_runtime)
+			path->steps.items[kept++] = path->steps.items[i];
+	path->steps.count = kept;
+}
+
 static void add_stack(struct query *query, stack_id id)
 {
 	struct path *path = &query->path;
-	size_t low = path->steps.count;
+	size_t low = path->steps.count, after_script = SIZE_MAX;
 
 	while (id) {
 		const struct stack *stack = profile_stack(query->profile, id);
 		const struct frame_memo *memo = memo_of_frame(query, stack->frame);
 
+		if (memo->of_script && query->options.frames == FRAMES_SCRIPT) {
+			if (after_script != SIZE_MAX)
+				drop_runtime_frames(query, after_script);
+			after_script = path->steps.count;
+		}
 		if (memo->in_scope)
 			add_step(path, memo->label, PATH_FRAME, stack->frame);
 		id = stack->caller;

@@ -16,7 +16,21 @@
 
 typedef string_id label_id;
 
-enum group_key { GROUP_NAME, GROUP_THREAD, GROUP_PROCESS, GROUP_CMDLINE, GROUP_TREE, GROUP_NONE };
+enum group_key {
+	GROUP_NAME,
+	GROUP_THREAD,
+	GROUP_PROCESS,
+	GROUP_CMDLINE,
+	GROUP_TREE,
+	GROUP_RUNTIME,
+	GROUP_NONE
+};
+
+enum frames_shown {
+	FRAMES_ALL,
+	FRAMES_SCRIPT, /* all but a runtime's own frames between script frames */
+	FRAMES_NATIVE,
+};
 
 /* Whether threads go by their command lines, and not by their names. */
 static inline bool group_is_by_command(enum group_key key)
@@ -30,7 +44,10 @@ struct query_options {
 	bool on_cpu, off_cpu, no_idle;
 	glob_list threads, focus, ignore, scope;
 	bool lines, waits, blame, kernel;
-	bool mark_guesses; /* for people: an inferred link reads "[behind:THREAD (probably)]" */
+	enum frames_shown frames;
+	bool frames_chosen; /* by the user, so for_people does not change them */
+	bool for_people;    /* FRAMES_SCRIPT, and threads go by their runtimes' names */
+	bool mark_guesses;  /* for people: an inferred link reads "[behind:THREAD (probably)]" */
 };
 
 enum path_step_kind {
@@ -84,6 +101,9 @@ bool query_scope_matches(struct query *query);
 label_id query_frame_label(struct query *query, frame_id frame);
 enum frame_class query_frame_class(struct query *query, frame_id frame);
 enum name_cue query_cue(struct query *query, frame_id frame);
+
+/* The name that the thread goes by: the kernel's or its runtime's. */
+string_id query_thread_name(const struct query *query, thread_id thread);
 
 /* Any of the profile's strings, made safe to print. */
 label_id query_string_label(struct query *query, string_id string);

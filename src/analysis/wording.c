@@ -54,11 +54,11 @@ const char *wording_function(struct wording *wording, label_id label)
 {
 	const char *text = query_text(wording->query, label);
 
-	if (!text_glob("*" LABEL_JIT_SUFFIX, text))
+	if (!text_glob("*" LABEL_JIT_SUFFIX, text) && !text_glob("*" LABEL_PYTHON_SUFFIX, text))
 		return wording_name(wording, label);
 
-	struct script_name name = script_name_parse(
-		wording_format(wording, "%.*s", (int)(strlen(text) - strlen(LABEL_JIT_SUFFIX)), text));
+	struct script_name name =
+		script_name_parse(wording_format(wording, "%.*s", (int)(strrchr(text, '_') - text), text));
 
 	return wording_shorten(wording, *name.function ? name.function : text, NAME_WIDTH, TEXT_CUT_MIDDLE);
 }
@@ -72,7 +72,7 @@ const char *wording_count(struct wording *wording, size_t count, const char *nou
 const char *wording_thread(struct wording *wording, thread_id id)
 {
 	const struct thread *thread = profile_thread(wording->profile, id);
-	label_id name = query_string_label(wording->query, thread->name);
+	label_id name = query_string_label(wording->query, query_thread_name(wording->query, id));
 
 	if (thread->pid && thread->serial == profile_external_serial(thread->pid))
 		return wording_format(

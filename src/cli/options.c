@@ -25,7 +25,8 @@ struct option_spec {
 
 	const char *heading;	    /* starts a section of the help */
 	const char *const *choices; /* by their enum's values, up to a NULL; the first is the default */
-	bool sampling;		    /* the option is refused with -i */
+	bool has_no_default;
+	bool sampling; /* the option is refused with -i */
 };
 
 static const char *const capture_names[] = {
@@ -35,13 +36,13 @@ static const char *const capture_names[] = {
 static const char *const unwinder_names[] = {
 	[UNWIND_AUTO] = "auto", [UNWIND_LIBDW] = "libdw", [UNWIND_LIBUNWIND] = "libunwind", NULL
 };
-static const char *const group_names[] = { [GROUP_NAME] = "name",
-					   [GROUP_THREAD] = "thread",
-					   [GROUP_PROCESS] = "process",
-					   [GROUP_CMDLINE] = "cmdline",
-					   [GROUP_TREE] = "tree",
-					   [GROUP_NONE] = "none",
-					   NULL };
+static const char *const group_names[] = { [GROUP_NAME] = "name",	[GROUP_THREAD] = "thread",
+					   [GROUP_PROCESS] = "process", [GROUP_CMDLINE] = "cmdline",
+					   [GROUP_TREE] = "tree",	[GROUP_RUNTIME] = "runtime",
+					   [GROUP_NONE] = "none",	NULL };
+static const char *const frames_names[] = {
+	[FRAMES_ALL] = "all", [FRAMES_SCRIPT] = "script", [FRAMES_NATIVE] = "native", NULL
+};
 static const char *const scale_names[] = {
 	[DIFF_SCALE_NONE] = "none", [DIFF_SCALE_DURATION] = "duration", [DIFF_SCALE_TOTAL] = "total", NULL
 };
@@ -61,8 +62,10 @@ static const struct option_spec entries[] = {
 	  .help = "launch the command as this user" },
 	{ "no-children", "", NULL, FLAG, AT(collect.no_children), .sampling = true,
 	  .help = "leave descendants out" },
-	{ "goroutines", "", NULL, FLAG, AT(collect.tasks), .sampling = true,
-	  .help = "in Go programs, sample goroutines instead of threads" },
+	{ "tasks", "", NULL, FLAG, AT(collect.tasks), .sampling = true,
+	  .help = "sample goroutines and asyncio tasks instead of their threads" },
+	{ "goroutines", "", NULL, FLAG, AT(collect.only_goroutines), .sampling = true,
+	  .help = "--tasks, for Go programs alone" },
 
 	{ "rate", "rF", "HZ", RATE, AT(collect.rate_hz), .heading = "Sampling",
 	  .help = "ticks a second, 1 to 10000 (default 99)" },
@@ -104,6 +107,8 @@ static const struct option_spec entries[] = {
 
 	{ "group", "", "KEY", CHOICE, AT(query.group), .choices = group_names, .heading = "What stacks show",
 	  .help = "the root frame:" },
+	{ "frames", "", "WHICH", CHOICE, AT(query.frames), .choices = frames_names, .has_no_default = true,
+	  .help = "in Python, Java and JavaScript:" },
 	{ "lines", "", NULL, FLAG, AT(query.lines),
 	  .help = "source files and lines" },
 	{ "waits", "", NULL, FLAG, AT(query.waits),
@@ -170,7 +175,8 @@ static const char *list_names(const struct option_spec *entry, char list[LIST_SI
 		array_push(&names, entry->choices[i]);
 	for (size_t i = 0; entry->kind == FORMAT && entry->value && formats[i]; i++)
 		array_push(&names, formats[i]->name);
-	return join_names(&names, "", entry->kind == CHOICE ? " (default)" : "", list);
+	return join_names(&names, "", entry->kind == CHOICE && !entry->has_no_default ? " (default)" : "",
+			  list);
 }
 
 static bool refuse_value(const struct option_spec *entry, const char *text, struct error *error)
@@ -351,9 +357,9 @@ static bool cross_check(const struct options *options, struct error *error)
 		{ options->collect.dump && needs_lengths,
 		  "one sample cannot tell how long a wait is: with --dump, only --fail-on deadlock works" },
 		{ options->collect.tasks && options->min_wait_ns,
-		  "how long a goroutine has waited cannot be read: leave out --goroutines or --min-wait" },
+		  "how long a task has waited cannot be read: leave out --min-wait, or --tasks and --goroutines" },
 		{ options->collect.tasks && needs_lengths,
-		  "how long a goroutine has waited cannot be read: leave out --goroutines or --fail-on" },
+		  "how long a task has waited cannot be read: leave out --fail-on, or --tasks and --goroutines" },
 		{ options->collect.every_ns && !options->output.paths.count,
 		  "--every needs files to write, as in -o 'wprof-%H%M%S.pb.gz'" },
 		{ (options->from_ns || options->to_ns) && !options->input,
@@ -402,8 +408,12 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 			return true;
 		if (entry->sampling)
 			sampling = entry;
+		options->query.frames_chosen |= entry->choices == frames_names;
 		taken = optind;
 	}
+	options->collect.native_frames = options->query.frames == FRAMES_NATIVE;
+	options->collect.only_goroutines &= !options->collect.tasks;
+	options->collect.tasks |= options->collect.only_goroutines;
 	if (options->input && sampling)
 		return error_set(error, "--%s is for sampling, and -i opens a file: choose one",
 				 sampling->name);

@@ -6,7 +6,8 @@
 #include "base/alloc.h"
 #include "waits/probe/kernel_stack.h"
 
-struct probe_data *blame_probe_wait(struct blame_probe *probe, const struct snapshot *snapshot)
+struct probe_data *blame_probe_wait(struct blame_probe *probe, const struct snapshot *snapshot,
+				    const struct runtime_wait *explained)
 {
 	AUTO_FREE struct probed_wait *wait = NULL;
 	char kernel_stack[KERNEL_STACK_TEXT_SIZE];
@@ -20,6 +21,8 @@ struct probe_data *blame_probe_wait(struct blame_probe *probe, const struct snap
 		wait = probe_wait(snapshot);
 	if (!wait && !kernel_stack[0])
 		return NULL;
+	if (wait && wait->kind == PROBED_FUTEX && explained)
+		futex_adopt(&wait->futex, explained);
 	if (wait && wait->kind == PROBED_FUTEX)
 		owner_poll_add(&probe->owners, snapshot->pid, snapshot->tid, &wait->futex);
 

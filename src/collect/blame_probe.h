@@ -20,8 +20,12 @@ struct probe_data {
 	_Alignas(struct probed_wait) char bytes[];
 };
 
-/* Reads a blocked thread's resource and kernel stack, for blame_observe.  The caller frees the result. */
-struct probe_data *blame_probe_wait(struct blame_probe *probe, const struct snapshot *snapshot);
+/*
+ * Reads a blocked thread's resource and kernel stack, for blame_observe.  `explained` is a language runtime's
+ * account of the wait, or NULL.  The caller frees the result.
+ */
+struct probe_data *blame_probe_wait(struct blame_probe *probe, const struct snapshot *snapshot,
+				    const struct runtime_wait *explained);
 
 /* Call these for each process and thread, before its first sample. */
 void blame_probe_add_process(struct blame_probe *probe, pid_t pid);

@@ -40,7 +40,7 @@ void collector_init(struct collector *collector, const struct collect_config *co
 	symbols.cancelled = skips_downloads;
 	symbols.context = collector;
 	*collector = (struct collector){ .table = { config, profile, .retries = retries } };
-	table->symbolizer = symbolizer_create(&symbols, config->unwinder, profile);
+	table->symbolizer = symbolizer_create(&symbols, config->unwinder, !config->native_frames, profile);
 	if (config->waits || config->kernel)
 		table->blame = blame_create(profile, config->waits, config->kernel);
 	if (table->blame && config->dump)
@@ -213,7 +213,11 @@ void collector_end(struct collector *collector)
 	struct thread_table *table = &collector->table;
 
 	if (table->config->tasks && !table->found_tasks)
-		profile_add_note(table->profile, "--goroutines found no Go program, so threads are shown");
+		profile_add_note(
+			table->profile,
+			table->config->only_goroutines ?
+				"--goroutines found no Go program, so threads are shown" :
+				"--tasks found no goroutines and no asyncio tasks, so threads are shown");
 	symbolizer_list_missing(table->symbolizer, table->config->list_all_missing);
 }
 

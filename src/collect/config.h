@@ -15,6 +15,8 @@ struct collect_config {
 	bool dump;	     /* one sample of each thread, which counts as one tick */
 	bool no_children;
 	bool tasks;	       /* a runtime's tasks in place of its threads */
+	bool only_goroutines;  /* of all kinds of task */
+	bool native_frames;    /* read no interpreter or virtual machine */
 	bool waits;	       /* find resources and blockers */
 	bool prompt_waits;     /* --waits was given, which is worth waking the collector more often */
 	bool kernel;	       /* kernel frames */

@@ -15,6 +15,14 @@ static void *process_found(void *context, pid_t pid)
 	return xmemdup(&process, sizeof(process));
 }
 
+static void process_gone(void *owner)
+{
+	const struct tracked_process *process = owner;
+
+	if (process->table->blame)
+		owner_poll_remove_process(&blame_get_probe(process->table->blame)->owners, process->pid);
+}
+
 static void *thread_found(void *owner, pid_t tid)
 {
 	struct tracked_process *process = owner;
@@ -46,8 +54,15 @@ static void *probe_blocked(void *owner, const struct snapshot *snapshot)
 {
 	const struct tracked_thread *thread = owner;
 	struct blame *blame = thread->process->table->blame;
+	struct runtime_wait wait;
 
-	return blame ? blame_probe_wait(blame_get_probe(blame), snapshot) : NULL;
+	if (!blame)
+		return NULL;
+
+	struct blame_probe *probe = blame_get_probe(blame);
+	bool explained = probe->resources && unwind_explain_wait(thread->unwind, snapshot, &wait);
+
+	return blame_probe_wait(probe, snapshot, explained ? &wait : NULL);
 }
 
 static pid_t next_lock_owner(void *context, bool added, bool *unsampled)
@@ -71,8 +86,25 @@ static bool needs_stop(void *owner)
 	return unwind_process_needs_stop(process->unwind);
 }
 
+static enum stop_advice advise_stop(void *owner)
+{
+	const struct tracked_thread *thread = owner;
+
+	return unwind_advise_stop(thread->unwind, thread->tid);
+}
+
 struct sampler_hooks hooks_for(struct thread_table *table)
 {
-	return (struct sampler_hooks){ process_found, thread_found,    copy_stack, probe_blocked,
-				       probe_tick,    next_lock_owner, needs_stop, table };
+	return (struct sampler_hooks){
+		.process_found = process_found,
+		.thread_found = thread_found,
+		.process_gone = process_gone,
+		.copy_stack = copy_stack,
+		.probe_blocked = probe_blocked,
+		.probe_tick = probe_tick,
+		.next_lock_owner = next_lock_owner,
+		.needs_stop = needs_stop,
+		.advise_stop = advise_stop,
+		.context = table,
+	};
 }

@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "runtimes/runtimes.h"
 #include "symbols/image.h"
+#include "unwind/script_frames.h"
 
 enum {
 	MAX_INLINED = 64,     /* functions at one address */
@@ -26,6 +27,7 @@ struct stack_extension {
 
 struct symbolizer {
 	struct symbols *symbols;
+	ARRAY(const struct runtime_ops *) runtimes;
 	struct unwinder *unwinder;
 	struct profile *profile;
 	struct table described, extensions;
@@ -33,14 +35,18 @@ struct symbolizer {
 };
 
 struct symbolizer *symbolizer_create(const struct symbols_options *options, enum unwind_engine engine,
-				     struct profile *profile)
+				     bool scripts, struct profile *profile)
 {
 	struct symbolizer *symbolizer = xcalloc(1, sizeof(*symbolizer));
 	struct symbols_options with_runtimes = *options;
 
 	with_runtimes.open_name_table = runtimes_open_name_table;
 	symbolizer->symbols = symbols_create(&with_runtimes);
-	symbolizer->unwinder = unwinder_create(symbolizer->symbols, engine, runtimes_all);
+	for (const struct runtime_ops *const *ops = runtimes_all; *ops; ops++)
+		if (scripts || !(*ops)->reads_scripts)
+			array_push(&symbolizer->runtimes, *ops);
+	array_push(&symbolizer->runtimes, NULL);
+	symbolizer->unwinder = unwinder_create(symbolizer->symbols, engine, symbolizer->runtimes.items);
 	symbolizer->profile = profile;
 	table_init(&symbolizer->described, offsetof(struct described_frame, first),
 		   sizeof(struct described_frame));
@@ -78,7 +84,20 @@ void symbolizer_destroy(struct symbolizer *symbolizer)
 	table_deinit(&symbolizer->described);
 	table_deinit(&symbolizer->extensions);
 	array_deinit(&symbolizer->frames);
+	array_deinit(&symbolizer->runtimes);
 	free(symbolizer);
+}
+
+static uint32_t flags_of(const struct image *image, const struct source_frame *source)
+{
+	static const uint32_t by_origin[] = {
+		[SOURCE_RUNTIME] = FRAME_JIT | FRAME_RUNTIME,
+		[SOURCE_JIT] = FRAME_JIT | FRAME_SCRIPT,
+		[SOURCE_PYTHON] = FRAME_PYTHON | FRAME_SCRIPT,
+	};
+	uint32_t by_image = (image->generated ? FRAME_JIT : 0) | (image->script_runtime ? FRAME_RUNTIME : 0);
+
+	return (by_origin[source->origin] ?: by_image) | (source->inlined ? FRAME_INLINED : 0);
 }
 
 static void describe(struct symbolizer *symbolizer, struct described_frame *described)
@@ -105,8 +124,7 @@ static void describe(struct symbolizer *symbolizer, struct described_frame *desc
 		frame.function = profile_add_string(profile, sources[count].function);
 		frame.file = profile_add_string(profile, sources[count].file);
 		frame.line = sources[count].line;
-		frame.flags =
-			(sources[count].inlined ? FRAME_INLINED : 0) | (image->generated ? FRAME_JIT : 0);
+		frame.flags = flags_of(image, &sources[count]);
 		array_push(&symbolizer->frames, profile_add_frame(profile, &frame));
 	}
 }
@@ -151,6 +169,8 @@ stack_id symbolizer_stack(struct symbolizer *symbolizer, const struct unwind_res
 				 profile_add_marker(symbolizer->profile, 0,
 						    result->count ? MARKER_TRUNCATED : MARKER_LOST);
 
+	for (const char *note; (note = unwinder_take_note(symbolizer->unwinder));)
+		profile_add_note(symbolizer->profile, note);
 	if (MAX(symbolizer->extensions.count, symbolizer->described.count) > MAX_CACHED)
 		symbolizer_forget(symbolizer);
 	for (size_t i = result->count; i-- > 0;)
@@ -158,10 +178,11 @@ stack_id symbolizer_stack(struct symbolizer *symbolizer, const struct unwind_res
 	return stack;
 }
 
-bool symbolizer_may_rename(const struct unwind_result *result)
+bool symbolizer_may_rename(const struct symbolizer *symbolizer, const struct unwind_result *result)
 {
 	for (size_t i = 0; i < result->count; i++)
-		if (result->frames[i].image && result->frames[i].image->generated)
+		if (result->frames[i].image && result->frames[i].image->generated &&
+		    !script_frame_is(symbolizer->unwinder, &result->frames[i]))
 			return true;
 	return false;
 }

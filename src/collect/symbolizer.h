@@ -8,8 +8,9 @@
 #include "profile/profile.h"
 #include "unwind/unwind.h"
 
+/* Without `scripts`, no interpreter or virtual machine is read. */
 struct symbolizer *symbolizer_create(const struct symbols_options *options, enum unwind_engine engine,
-				     struct profile *profile);
+				     bool scripts, struct profile *profile);
 
 /* Call this after every unwind_process of its unwinder has been destroyed. */
 void symbolizer_destroy(struct symbolizer *symbolizer);
@@ -21,7 +22,7 @@ struct unwinder *symbolizer_unwinder(const struct symbolizer *symbolizer);
 stack_id symbolizer_stack(struct symbolizer *symbolizer, const struct unwind_result *result);
 
 /* Whether some frame is of generated code, whose name may have yet to be read from its map. */
-bool symbolizer_may_rename(const struct unwind_result *result);
+bool symbolizer_may_rename(const struct symbolizer *symbolizer, const struct unwind_result *result);
 
 /* Drops every profile id that it has cached.  Call this when the profile's entries are renumbered. */
 void symbolizer_forget(struct symbolizer *symbolizer);

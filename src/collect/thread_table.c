@@ -93,6 +93,7 @@ static bool update_entry(struct tracked_thread *thread, string_id name)
 	entry.serial = thread->entry.serial;
 	entry.tid = (uint32_t)thread->tid;
 	entry.name = name;
+	entry.runtime_name = thread->runtime_name;
 	if (memcmp(&entry, &thread->entry, sizeof(entry)) == 0)
 		return false;
 	if (thread->id)
@@ -172,10 +173,16 @@ static stack_id unwind_sample(struct tracked_thread *thread, const struct sample
 	struct unwind_result result = unwind(thread->unwind, sample->snapshot);
 	stack_id stack = symbolizer_stack(table->symbolizer, &result);
 
+	const char *runtime_name = unwind_thread_name(thread->unwind);
+
+	if (runtime_name)
+		thread->runtime_name = profile_add_string(table->profile, runtime_name);
+
 	bool interrupt = result.outran_snapshot && table->config->capture != CAPTURE_PERF;
 
 	request_retry(thread, interrupt ? RETRY_INTERRUPT : result.retry);
-	thread->may_rename = sample->snapshot->origin == SNAPSHOT_BLOCKED && symbolizer_may_rename(&result);
+	thread->may_rename = sample->snapshot->origin == SNAPSHOT_BLOCKED &&
+			     symbolizer_may_rename(table->symbolizer, &result);
 	if (!result.complete && result.count)
 		*memo_at(&table->truncated, stack) = true;
 	if (thread->process->tasks)
@@ -308,7 +315,14 @@ void thread_table_take_sample(const struct event *event)
 	if (!thread->process->names.process_serial)
 		thread->process->names.process_serial = (uint32_t)++table->process_count;
 	thread->ran = sample->ran;
-	bool renamed = update_entry(thread, profile_add_string(profile, sample->name));
+
+	string_id name = profile_add_string(profile, sample->name);
+
+	/* An exec renames a thread too. */
+	if (name != thread->entry.name)
+		thread->runtime_name = 0;
+
+	bool renamed = update_entry(thread, name);
 
 	thread->replaces_previous = replaces_previous(thread, sample, renamed);
 	table->stacks_pending += (unsigned)((sample->stack == STACK_COMING) - thread->stack_pending);
@@ -318,6 +332,7 @@ void thread_table_take_sample(const struct event *event)
 	thread->rename_after_ns =
 		MAX(sample->timing.same_wait ? thread->rename_after_ns : 0, FIRST_RENAME_NS);
 	thread->activity = activity_of(thread, sample);
+	update_entry(thread, name);
 	set_status(thread, thread->activity);
 	/* A kernel worker has only the one stack, so none of its running time need be lost. */
 	if (sample->stack == STACK_NONE)
@@ -466,6 +481,7 @@ void thread_table_advance_tasks(struct thread_table *table, int64_t now_ns, uint
 static void renumber_names(struct thread *names, struct copier *copier)
 {
 	copier_renumber(copier, ENTRY_STRING, &names->name);
+	copier_renumber(copier, ENTRY_STRING, &names->runtime_name);
 	copier_renumber(copier, ENTRY_STRING, &names->process_name);
 	copier_renumber(copier, ENTRY_STRING, &names->cmdline);
 	copier_renumber(copier, ENTRY_STACK, &names->ancestors);
@@ -474,6 +490,7 @@ static void renumber_names(struct thread *names, struct copier *copier)
 static void renumber_thread(struct tracked_thread *thread, struct copier *copier)
 {
 	renumber_names(&thread->entry, copier);
+	copier_renumber(copier, ENTRY_STRING, &thread->runtime_name);
 	copier_renumber(copier, ENTRY_THREAD, &thread->id);
 	copier_renumber(copier, ENTRY_ACTIVITY, &thread->activity);
 	copier_renumber(copier, ENTRY_STACK, &thread->stack);

@@ -36,7 +36,8 @@ struct tracked_thread {
 
 	LIST_ENTRY(tracked_thread) link;
 	struct thread entry;
-	thread_id id; /* 0 until its first sample */
+	thread_id id;		/* 0 until its first sample */
+	string_id runtime_name; /* the last that a walk found */
 	int64_t first_sample_ns;
 	bool ran;
 	stack_id run_stack, run_kernel_stack; /* of the last sample that found it running */

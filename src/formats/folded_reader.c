@@ -25,8 +25,8 @@ static const char *const markers[] = { MARKER_TRUNCATED, MARKER_GAP,   MARKER_RU
 
 /* A line that starts with one of these names no thread: it is from --group none, or from another tool. */
 static const char *const no_thread_names[] = {
-	"_start", "clone",   "clone3",	 "__clone*",	   "runtime.goexit", "* (*:*)",	  "*_[k]",
-	"*_[j]",  "[*+0x*]", "[wait:*]", MARKER_TRUNCATED, MARKER_RUNNING,   MARKER_LOST, NULL,
+	"_start", "clone",   "clone3",	 "__clone*",	   "runtime.goexit", "* (*:*)",	  "*_[k]", "*_[j]",
+	"*_[py]", "[*+0x*]", "[wait:*]", MARKER_TRUNCATED, MARKER_RUNNING,   MARKER_LOST, NULL,
 };
 
 struct folded_reader {
@@ -221,6 +221,8 @@ static frame_id parse_frame(struct folded_reader *reader, char *label)
 		frame.flags = FRAME_KERNEL;
 	else if (cut_suffix(label, LABEL_JIT_SUFFIX))
 		frame.flags = FRAME_JIT;
+	else if (cut_suffix(label, LABEL_PYTHON_SUFFIX))
+		frame.flags = FRAME_PYTHON | FRAME_SCRIPT;
 	cut_line(profile, label, &frame);
 	if (frame.line)
 		reader->shown->lines = true;

@@ -38,6 +38,7 @@ struct format {
 	bool binary;
 	bool wants_timeline;
 	bool shows_waits; /* it needs resources and blockers to be collected even without --waits */
+	bool for_people;  /* see struct query_options */
 	bool compares;	  /* it can show a --diff */
 
 	/* False if the format cannot show this input.  The caller checks `out` for errors. */

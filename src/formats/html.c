@@ -52,10 +52,12 @@ static void write_deadlocks(FILE *out, const struct profile *profile, const stru
 		const struct thread *thread = profile_thread(profile, member->thread);
 		const struct thread *owner = profile_thread(profile, last ? first->thread : member[1].thread);
 		string_id resource = profile_activity(profile, member->activity)->resource.label;
-		AUTO_FREE char *text = xasprintf(
-			"%s (%u) %s for %s (%u), on %s", profile_string(profile, thread->name), thread->tid,
-			member->until_us ? "waited" : "waits", profile_string(profile, owner->name),
-			owner->tid, resource ? profile_string(profile, resource) : "a lock");
+		AUTO_FREE char *text =
+			xasprintf("%s (%u) %s for %s (%u), on %s",
+				  profile_string(profile, thread->runtime_name ?: thread->name), thread->tid,
+				  member->until_us ? "waited" : "waits",
+				  profile_string(profile, owner->runtime_name ?: owner->name), owner->tid,
+				  resource ? profile_string(profile, resource) : "a lock");
 
 		if (member == first && member->until_us)
 			fprintf(out,
@@ -194,6 +196,7 @@ static bool write_html(FILE *out, const struct format_input *input, UNUSED struc
 
 const struct format format_html = {
 	.name = "html",
+	.for_people = true,
 	.endings = { ".html", ".htm" },
 	.wants_timeline = true,
 	.shows_waits = true,

@@ -65,7 +65,7 @@ static void write_thread(const struct json_writer *writer, thread_id id)
 	const struct thread *thread = profile_thread(writer->profile, id);
 
 	fputs("{\"thread\": ", writer->out);
-	quote_json(writer->out, query_string_text(writer->query, thread->name));
+	quote_json(writer->out, query_string_text(writer->query, query_thread_name(writer->query, id)));
 	if (thread->pid)
 		write_number(writer, "pid", thread->pid);
 	if (thread->pid && thread->serial == profile_external_serial(thread->pid))
@@ -248,7 +248,7 @@ static bool write_stats(FILE *out, const struct format_input *input, struct erro
 }
 
 const struct format format_json = {
-	.name = "json", .endings = { ".json" }, .shows_waits = true, .write = write_json
+	.name = "json", .for_people = true, .endings = { ".json" }, .shows_waits = true, .write = write_json
 };
 
 const struct format format_stats = { .name = "stats", .write = write_stats };

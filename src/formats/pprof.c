@@ -183,7 +183,8 @@ static void write_tags(struct pprof_writer *writer, const struct total *total)
 	const struct thread *thread = profile_thread(writer->profile, total->thread);
 	const struct activity *activity = profile_activity(writer->profile, total->activity);
 
-	write_tag(writer, "thread", TAG_TEXT, add_string(writer, thread->name));
+	write_tag(writer, "thread", TAG_TEXT,
+		  add_string(writer, label_thread_name(thread, query_options(writer->query))));
 	write_tag(writer, "tid", TAG_NUMBER, thread->tid);
 	write_tag(writer, "process", TAG_TEXT, add_string(writer, thread->process_name));
 	write_tag(writer, "pid", TAG_NUMBER, thread->pid);

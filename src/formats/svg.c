@@ -357,6 +357,7 @@ static bool write_svg(FILE *out, const struct format_input *input, UNUSED struct
 
 const struct format format_svg = {
 	.name = "svg",
+	.for_people = true,
 	.endings = { ".svg" },
 	.compares = true,
 	.write = write_svg,

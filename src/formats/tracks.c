@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "formats/tracks.h"
 
+#include "analysis/label.h"
 #include "base/alloc.h"
 #include "base/text.h"
 #include "profile/timeline.h"
@@ -73,7 +74,8 @@ static void sort_pieces(struct track *track)
 
 static char *name_track(struct query *query, const struct timeline *timeline, const struct track *track)
 {
-	const char *name = track->thread->name ? query_string_text(query, track->thread->name) : "unnamed";
+	string_id id = label_thread_name(track->thread, query_options(query));
+	const char *name = id ? query_string_text(query, id) : "unnamed";
 
 	if (!track->timed)
 		return xasprintf("%s (totals, not in order of time)", name);

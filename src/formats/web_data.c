@@ -162,7 +162,8 @@ static uint32_t add_thread(struct web_writer *writer, const struct flat_tree_row
 	struct query *query = flat_tree_query_of(writer->tree, row);
 	const struct thread *thread = profile_thread(query_profile(query), row->total->thread);
 	struct web_thread web_thread = { row->in_base, thread->serial, thread->pid, thread->tid,
-					 .name = add_string(writer, query, thread->name) };
+					 .name = add_string(writer, query,
+							    query_thread_name(query, row->total->thread)) };
 
 	web_thread.process = add_string(writer, query, thread->process_name);
 

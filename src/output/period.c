@@ -67,6 +67,7 @@ bool period_write(const struct period *period, const struct format *format, cons
 {
 	struct query_options options = *view->query;
 
+	options.for_people = format->for_people;
 	/* In a comparison, a link that only one run had to guess would look like a change. */
 	options.mark_guesses = (format == &format_html || format == &format_svg) && !view->base;
 
@@ -79,7 +80,7 @@ bool period_write(const struct period *period, const struct format *format, cons
 	};
 
 	if (view->base && format->compares) {
-		input.base = query_create(view->base, view->query);
+		input.base = query_create(view->base, &options);
 		input.base_scale = base_scale(view->diff_scale, input.query, input.base);
 	}
 

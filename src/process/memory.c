@@ -15,14 +15,16 @@ enum { READS_PER_CALL = 512 };
 
 struct remote_read {
 	pid_t tid;
-	struct iovec local, remote;
+	const struct iovec *local, *remote;
+	size_t count;
 };
 
 static ssize_t read_remote(void *argument)
 {
 	const struct remote_read *transfer = argument;
 
-	return process_vm_readv(transfer->tid, &transfer->local, 1, &transfer->remote, 1, 0);
+	return process_vm_readv(transfer->tid, transfer->local, transfer->count, transfer->remote,
+				transfer->count, 0);
 }
 
 /* For kernels without process_vm_readv, and seccomp filters against it (tests/targets/without_syscall.c). */
@@ -35,8 +37,8 @@ static ssize_t read_mem_file(pid_t tid, uint64_t address, void *buffer, size_t s
 
 size_t memory_read(pid_t tid, uint64_t address, void *buffer, size_t size)
 {
-	struct remote_read transfer = { tid, { buffer, size }, { (void *)(uintptr_t)address, size } };
-	ssize_t got = guard_call(tid, read_remote, &transfer);
+	struct iovec local = { buffer, size }, remote = { (void *)(uintptr_t)address, size };
+	ssize_t got = guard_call(tid, read_remote, &(struct remote_read){ tid, &local, &remote, 1 });
 
 	if (got < 0 && (errno == ENOSYS || errno == EPERM))
 		got = read_mem_file(tid, address, buffer, size);
@@ -53,9 +55,9 @@ static size_t read_together(pid_t tid, struct scatter_read *reads, size_t count)
 		local[i] = (struct iovec){ reads[i].buffer, reads[i].size };
 		remote[i] = (struct iovec){ (void *)(uintptr_t)reads[i].address, reads[i].size };
 	}
-	guard_enter(tid);
-	ssize_t left = process_vm_readv(tid, local, count, remote, count, 0);
-	guard_leave();
+
+	ssize_t left = guard_call(tid, read_remote, &(struct remote_read){ tid, local, remote, count });
+
 	for (; done < count && left >= (ssize_t)reads[done].size; done++) {
 		reads[done].done = true;
 		left -= (ssize_t)reads[done].size;

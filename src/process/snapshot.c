@@ -4,7 +4,12 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "process/memory.h"
+
+/* Follows the bytes of each piece. */
+struct piece_trailer {
+	uint64_t address;
+	uint32_t size, previous_end;
+};
 
 static size_t room_for(const struct snapshot *snapshot, size_t size)
 {
@@ -30,6 +35,50 @@ size_t snapshot_copy(struct snapshot *snapshot, uint64_t address, size_t size)
 		return 0;
 	size = memory_read(snapshot->tid, address, snapshot->bytes + snapshot->byte_count, size);
 	return close_region(snapshot, address, size);
+}
+
+void snapshot_copy_pieces(struct snapshot *snapshot, struct scatter_read *reads, size_t count)
+{
+	size_t fitting = 0;
+
+	for (size_t i = 0; i < count; i++)
+		reads[i].done = false;
+	for (; fitting < count; fitting++) {
+		size_t room = SNAPSHOT_MAX_BYTES - snapshot->byte_count;
+
+		if (room < sizeof(struct piece_trailer) ||
+		    reads[fitting].size > room - sizeof(struct piece_trailer))
+			break;
+		reads[fitting].buffer = snapshot->bytes + snapshot->byte_count;
+		snapshot->byte_count += reads[fitting].size + sizeof(struct piece_trailer);
+	}
+	memory_read_scattered(snapshot->tid, reads, fitting);
+	for (size_t i = 0; i < fitting; i++) {
+		struct piece_trailer trailer = { reads[i].address, (uint32_t)reads[i].size,
+						 snapshot->pieces_end };
+		unsigned char *end =
+			mempcpy((char *)reads[i].buffer + reads[i].size, &trailer, sizeof(trailer));
+
+		if (reads[i].done)
+			snapshot->pieces_end = (uint32_t)(end - snapshot->bytes);
+	}
+}
+
+const void *snapshot_peek_pieces(const struct snapshot *snapshot, uint64_t address, size_t size)
+{
+	struct piece_trailer trailer;
+
+	for (uint32_t end = snapshot->pieces_end; end; end = trailer.previous_end) {
+		const unsigned char *at = snapshot->bytes + end - sizeof(trailer);
+
+		memcpy(&trailer, at, sizeof(trailer));
+
+		uint64_t skip = address - trailer.address;
+
+		if (skip < trailer.size && size <= trailer.size - skip)
+			return at - trailer.size + skip;
+	}
+	return snapshot_peek(snapshot, address, size);
 }
 
 void *snapshot_extend(struct snapshot *snapshot, uint64_t address, size_t size)

@@ -12,8 +12,9 @@
 
 #include "arch/arch.h"
 #include "process/maps.h"
+#include "process/memory.h"
 
-enum { SNAPSHOT_MAX_REGIONS = 12, SNAPSHOT_MAX_ATTACHMENTS = 2, SNAPSHOT_MAX_BYTES = 8 << 20 };
+enum { SNAPSHOT_MAX_REGIONS = 12, SNAPSHOT_MAX_ATTACHMENTS = 4, SNAPSHOT_MAX_BYTES = 8 << 20 };
 
 enum snapshot_origin {
 	SNAPSHOT_BLOCKED,     /* read through /proc: only SP, PC and a system call's arguments */
@@ -28,6 +29,14 @@ enum retry_hint {
 	RETRY_MAPS,	 /* read the maps again: a return address lay outside them */
 	RETRY_REGISTERS, /* the last resort: interrupt the thread to get all its registers */
 	RETRY_INTERRUPT, /* a perf event's copy was too little: prefer interrupts from now on */
+};
+
+/* What a language runtime says about interrupting one of its running threads now. */
+enum stop_advice {
+	STOP_NEEDLESS,	 /* it has no use for a stop: a perf event gives the whole stack */
+	STOP_SAFE,	 /* the thread is running a script, and so is in no long system call */
+	STOP_IF_TRUSTED, /* the thread may be in one, so the sampler decides: see sampler/behaviour.h */
+	STOP_UNSAFE,
 };
 
 struct snapshot_region {
@@ -52,6 +61,7 @@ struct snapshot {
 	struct snapshot_region regions[SNAPSHOT_MAX_REGIONS];
 	struct snapshot_attachment attachments[SNAPSHOT_MAX_ATTACHMENTS];
 	unsigned region_count, attachment_count;
+	uint32_t pieces_end;  /* in the bytes: the end of the last piece, or 0 */
 	unsigned char *bytes; /* room for SNAPSHOT_MAX_BYTES while it is being filled */
 	size_t byte_count;
 	bool falls_short; /* a perf event's copy is known to lack what a stopped thread's would hold */
@@ -63,6 +73,21 @@ struct snapshot {
  * costs a system call, for which a running thread stays stopped.
  */
 size_t snapshot_copy(struct snapshot *snapshot, uint64_t address, size_t size);
+
+/*
+ * Copies many small ranges in one system call, in order, and takes no region for them.  Sets the `done` of
+ * each, and its `buffer` to the copy, which may be unaligned.
+ */
+void snapshot_copy_pieces(struct snapshot *snapshot, struct scatter_read *reads, size_t count);
+
+/* As snapshot_peek, but searches the pieces first, from the newest. */
+const void *snapshot_peek_pieces(const struct snapshot *snapshot, uint64_t address, size_t size);
+
+/* Whether the thread's memory is still as it was when its registers were read, as the snapshot is filled. */
+static inline bool snapshot_is_still(const struct snapshot *snapshot)
+{
+	return snapshot->origin != SNAPSHOT_PERF;
+}
 
 /* Adds a region for the caller to fill, which must fit.  Returns its bytes. */
 void *snapshot_extend(struct snapshot *snapshot, uint64_t address, size_t size);

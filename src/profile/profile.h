@@ -40,6 +40,9 @@ enum frame_flags {
 	FRAME_KERNEL = 1 << 1,
 	FRAME_JIT = 1 << 2,
 	FRAME_MARKER = 1 << 3, /* not a function, but one of the MARKER_ names */
+	FRAME_SCRIPT = 1 << 4, /* read from a language runtime; it has FRAME_JIT or FRAME_PYTHON too */
+	FRAME_PYTHON = 1 << 5,
+	FRAME_RUNTIME = 1 << 6, /* the code of an interpreter or a virtual machine itself */
 };
 
 #define MARKER_TRUNCATED "[truncated]"
@@ -52,7 +55,7 @@ enum frame_flags {
 struct frame {
 	uint64_t address; /* within the module */
 	module_id module;
-	string_id function; /* without "_[k]" or "_[j]" */
+	string_id function; /* without a suffix such as "_[k]" */
 	string_id file;
 	uint32_t line;
 	uint32_t flags;
@@ -111,6 +114,7 @@ struct thread {
 	string_id cmdline;  /* words joined by spaces */
 	stack_id ancestors; /* the command lines of its ancestors among the targets, as frames' functions */
 	uint32_t flags;
+	string_id runtime_name; /* what its language runtime calls it, or 0 */
 };
 
 /* Sampled threads count their serials up from 1.  Two kinds of made-up thread have a range each. */

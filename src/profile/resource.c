@@ -6,13 +6,23 @@
 #include "base/macros.h"
 
 static const char *const names[RESOURCE_KINDS] = {
-	[RESOURCE_FUTEX] = "futex",	    [RESOURCE_MUTEX] = "mutex",
-	[RESOURCE_RWLOCK] = "rwlock",	    [RESOURCE_STDIO_LOCK] = "stdio",
-	[RESOURCE_CONDVAR] = "condvar",	    [RESOURCE_SEMAPHORE] = "semaphore",
-	[RESOURCE_BARRIER] = "barrier",	    [RESOURCE_JOIN] = "join",
-	[RESOURCE_CHILD] = "child",	    [RESOURCE_FILE_LOCK] = "flock",
-	[RESOURCE_FILE] = "file",	    [RESOURCE_PIPE] = "pipe",
-	[RESOURCE_MESSAGE_QUEUE] = "queue", [RESOURCE_SET] = "any",
+	[RESOURCE_FUTEX] = "futex",
+	[RESOURCE_MUTEX] = "mutex",
+	[RESOURCE_RWLOCK] = "rwlock",
+	[RESOURCE_STDIO_LOCK] = "stdio",
+	[RESOURCE_CONDVAR] = "condvar",
+	[RESOURCE_SEMAPHORE] = "semaphore",
+	[RESOURCE_BARRIER] = "barrier",
+	[RESOURCE_JOIN] = "join",
+	[RESOURCE_CHILD] = "child",
+	[RESOURCE_FILE_LOCK] = "flock",
+	[RESOURCE_FILE] = "file",
+	[RESOURCE_PIPE] = "pipe",
+	[RESOURCE_MESSAGE_QUEUE] = "queue",
+	[RESOURCE_SET] = "any",
+	[RESOURCE_INTERPRETER_LOCK] = "GIL",
+	[RESOURCE_MONITOR] = "monitor",
+	[RESOURCE_RUNTIME_LOCK] = "lock",
 };
 
 const char *resource_kind_name(enum resource_kind kind)

@@ -36,6 +36,9 @@ enum resource_kind {
 	RESOURCE_MESSAGE_QUEUE,
 	RESOURCE_SET,	    /* any of several descriptors with different labels */
 	RESOURCE_DISK_FILE, /* a block device, or a regular file with a size (which /proc/kmsg lacks) */
+	RESOURCE_INTERPRETER_LOCK, /* the one lock that a thread needs to run a script */
+	RESOURCE_MONITOR,
+	RESOURCE_RUNTIME_LOCK, /* any other lock of a language runtime or its library */
 	RESOURCE_KINDS
 };
 

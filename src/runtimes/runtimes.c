@@ -4,8 +4,12 @@
 #include "runtimes/go/go_ops.h"
 #include "runtimes/perfmap/perfmap.h"
 
-/* Earlier rows are asked first.  Perf maps come last, since they take whatever generated code is left. */
-const struct runtime_ops *const runtimes_all[] = { &go_ops, &perfmap_ops, NULL };
+/* Earlier rows are asked first.  Perf maps come before the readers of scripts, so that their names win. */
+const struct runtime_ops *const runtimes_all[] = {
+	&go_ops,
+	&perfmap_ops,
+	NULL,
+};
 
 struct name_table *runtimes_open_name_table(const struct image *image)
 {

@@ -17,6 +17,9 @@ struct sampler_hooks {
 	void *(*process_found)(void *context, pid_t pid);
 	void *(*thread_found)(void *process, pid_t tid);
 
+	/* Called before the event that says so.  May be NULL. */
+	void (*process_gone)(void *process);
+
 	void (*copy_stack)(void *thread, struct snapshot *snapshot);
 
 	/* Each returns the probe data of an event: NULL, or one block for free(). */
@@ -32,6 +35,9 @@ struct sampler_hooks {
 
 	/* Whether a running thread's stack is whole only if the thread is stopped for it.  May be NULL. */
 	bool (*needs_stop)(void *process);
+
+	/* What the thread's language runtime says about stopping it now.  May be NULL. */
+	enum stop_advice (*advise_stop)(void *thread);
 
 	void *context;
 };

@@ -328,6 +328,8 @@ void target_set_drop(struct sampler_state *sampler, struct target_thread *thread
 
 static void remove_process(struct sampler_state *sampler, struct target_process *process)
 {
+	if (sampler->options.hooks.process_gone)
+		sampler->options.hooks.process_gone(process->owner);
 	event_queue_push(&sampler->events, &(struct event){ .kind = EVENT_PROCESS_GONE,
 							    .time_ns = sampler->tick_ns,
 							    .owner = process->owner });

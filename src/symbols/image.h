@@ -38,12 +38,21 @@ struct name_table {
 	char *(*note)(const struct name_table *table);
 };
 
+/* An answer of exports_find. */
+struct known_export {
+	const char *name;
+	uint64_t address;
+	uint32_t size;
+	bool found;
+};
+
 /* The image of a frame is valid until the next unwind.  Its pointer is never reused for another image. */
 struct image {
 	char *path;	      /* as the target names it */
 	const char *build_id; /* in hex, or "" */
 	bool main_program;
-	bool c_library; /* or its loader */
+	bool c_library;	     /* or its loader */
+	bool script_runtime; /* an interpreter or a virtual machine; its runtime sets this in begin_walk */
 	bool generated; /* the placeholder for all code made at run time; its addresses are the process's */
 
 	struct elf_file *file;		      /* NULL if there is none to read; addresses are then offsets */
@@ -72,6 +81,7 @@ struct image {
 	struct source *source;
 	struct cfi *cfi;
 	struct fde_index *fde_index;
+	ARRAY(struct known_export) exports;
 };
 
 struct code_location {

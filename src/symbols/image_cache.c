@@ -51,6 +51,7 @@ static void unload(struct image *image)
 	elf_file_destroy(image->file);
 	debug_files_destroy(image->debug);
 	array_deinit(&image->segments);
+	array_deinit(&image->exports);
 	*image = (struct image){
 		.path = image->path, .build_id = "", .unloaded = true, .frame_count = image->frame_count
 	};

@@ -127,6 +127,11 @@ static size_t describe_file(struct symbols *symbols, struct image *image, uint64
 	return count;
 }
 
+struct image *symbols_generated_image(struct symbols *symbols)
+{
+	return image_cache_of(symbols)->generated;
+}
+
 size_t symbols_describe(struct symbols *symbols, struct image *image, uint64_t address,
 			struct source_frame *frames, size_t limit)
 {

@@ -27,12 +27,20 @@ struct symbols_options {
 	void *context;
 };
 
+enum source_origin {
+	SOURCE_NATIVE,
+	SOURCE_RUNTIME, /* code that a runtime generates for itself, such as a stub */
+	SOURCE_JIT,	/* a function of a language that compiles at run time, compiled yet or not: "_[j]" */
+	SOURCE_PYTHON,	/* "_[py]" */
+};
+
 /* One function at an address.  The strings last until the next call that names anything. */
 struct source_frame {
 	const char *function; /* demangled; "[libfoo.so+0x1a20]" if there is no symbol */
 	const char *file;     /* the full path, or NULL */
 	unsigned line;	      /* or 0 */
 	bool inlined;	      /* into the next frame */
+	enum source_origin origin;
 };
 
 struct image_range {
@@ -41,6 +49,9 @@ struct image_range {
 
 struct symbols *symbols_create(const struct symbols_options *options);
 void symbols_destroy(struct symbols *symbols);
+
+/* The one image that stands for all generated code. */
+struct image *symbols_generated_image(struct symbols *symbols);
 
 /*
  * The functions at an address of an image, innermost first: at least one, at most

@@ -6,40 +6,15 @@
 #include "base/alloc.h"
 #include "symbols/debug_files.h"
 #include "symbols/fde_index.h"
+#include "symbols/raw_table.h"
 #include "symbols/sorted.h"
 
-enum { MAX_SYMBOLS = 8 << 20, MAX_LOOK_BACK = 256 };
+enum { MAX_LOOK_BACK = 256 };
 
 struct symtab {
 	ARRAY(struct symbol) symbols;
 	bool of_code, full;
 };
-
-/* The entries and strings of one ELF symbol table, from a section or from the dynamic segment. */
-struct raw_table {
-	const struct elf_file *file;
-	const unsigned char *entries;
-	size_t size;
-	const char *names;
-	size_t names_size;
-};
-
-static bool read_entry(const struct raw_table *table, size_t index, Elf64_Sym *entry)
-{
-	bool wide = table->file->header.e_ident[EI_CLASS] == ELFCLASS64;
-	Elf32_Sym narrow;
-
-	if (index >= table->size / (wide ? sizeof(*entry) : sizeof(narrow)))
-		return false;
-	if (wide) {
-		memcpy(entry, table->entries + index * sizeof(*entry), sizeof(*entry));
-		return true;
-	}
-	memcpy(&narrow, table->entries + index * sizeof(narrow), sizeof(narrow));
-	*entry = (Elf64_Sym){ narrow.st_name,  narrow.st_info,	narrow.st_other,
-			      narrow.st_shndx, narrow.st_value, narrow.st_size };
-	return true;
-}
 
 /* Whether an untyped symbol is inside code, as an assembly function is but an end-of-section mark is not. */
 static bool is_code_label(const struct elf_file *file, const Elf64_Sym *entry)
@@ -54,9 +29,6 @@ static bool is_wanted(const struct symtab *symtab, const struct raw_table *table
 {
 	unsigned type = ELF64_ST_TYPE(entry->st_info);
 
-	if (entry->st_shndx == SHN_UNDEF || entry->st_shndx == SHN_ABS || !entry->st_name ||
-	    entry->st_name >= table->names_size)
-		return false;
 	if (!symtab->of_code)
 		return type == STT_OBJECT;
 	return type == STT_FUNC || type == STT_GNU_IFUNC ||
@@ -67,72 +39,23 @@ static void add_table(struct symtab *symtab, const struct raw_table *table)
 {
 	Elf64_Sym entry;
 
-	for (size_t i = 0; i < MAX_SYMBOLS && read_entry(table, i, &entry); i++) {
-		if (is_wanted(symtab, table, &entry))
-			array_push(&symtab->symbols,
-				   (struct symbol){ entry.st_value, table->names + entry.st_name,
-						    (uint32_t)MIN(entry.st_size, UINT32_MAX),
-						    ELF64_ST_BIND(entry.st_info) == STB_LOCAL,
-						    ELF64_ST_BIND(entry.st_info) == STB_WEAK });
+	for (size_t i = 0; raw_table_read(table, i, &entry); i++) {
+		struct symbol symbol = raw_table_symbol(table, &entry);
+
+		if (symbol.name && is_wanted(symtab, table, &entry))
+			array_push(&symtab->symbols, symbol);
 	}
-}
-
-/* The symbol table in the named section; empty if there is no such section. */
-static struct raw_table section_table(const struct elf_file *file, const char *name)
-{
-	struct raw_table table = { .file = file };
-	GElf_Shdr entries, names;
-
-	if (!elf_file_section(file, name, &entries) ||
-	    !gelf_getshdr(elf_getscn(file->elf, entries.sh_link), &names))
-		return table;
-	table.entries = elf_file_bytes(file, entries.sh_offset, entries.sh_size);
-	table.names = (const char *)elf_file_bytes(file, names.sh_offset, names.sh_size);
-	table.size = table.entries && table.names ? entries.sh_size : 0;
-	table.names_size = names.sh_size;
-	return table;
-}
-
-/* The bytes that a dynamic entry points to.  In a copy of memory, the loader may have relocated the entry. */
-static struct image_span dynamic_span(const struct image *image, int64_t tag)
-{
-	uint64_t address = elf_file_dynamic(image->file, tag);
-	struct image_span span = image_span_at(image, address);
-
-	if (!address)
-		return (struct image_span){ 0 };
-	return span.size ? span : image_span_at(image, address - image->copied_bias);
-}
-
-/* .dynsym of a file without section headers.  Its size is not recorded, but another table follows it. */
-static struct raw_table dynamic_table(const struct image *image)
-{
-	static const int64_t neighbours[] = { DT_STRTAB,  DT_VERSYM, DT_VERDEF,
-					      DT_VERNEED, DT_HASH,   DT_GNU_HASH };
-	struct image_span entries = dynamic_span(image, DT_SYMTAB), names = dynamic_span(image, DT_STRTAB);
-	size_t size = entries.size;
-
-	for (size_t i = 0; i < COUNT_OF(neighbours); i++) {
-		uint64_t address = dynamic_span(image, neighbours[i]).address;
-
-		if (address > entries.address)
-			size = MIN(size, address - entries.address);
-	}
-	return (struct raw_table){ image->file, entries.bytes, size < entries.size ? size : 0,
-				   (const char *)names.bytes, names.size };
 }
 
 static void add_tables(struct symtab *symtab, struct image *image)
 {
 	const struct debug_files *debug = debug_files_of(image);
-	struct raw_table exported = section_table(image->file, ".dynsym");
-	struct raw_table full = section_table(debug->separate, ".symtab");
-	struct raw_table mini = section_table(debug->mini, ".symtab");
+	struct raw_table exported = raw_table_exported(image);
+	struct raw_table full = raw_table_of_section(debug->separate, ".symtab");
+	struct raw_table mini = raw_table_of_section(debug->mini, ".symtab");
 
 	if (!full.size)
-		full = section_table(image->file, ".symtab");
-	if (!exported.size)
-		exported = dynamic_table(image);
+		full = raw_table_of_section(image->file, ".symtab");
 	symtab->full = full.size > exported.size || mini.size;
 	if (full.size)
 		add_table(symtab, &full);

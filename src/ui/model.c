@@ -20,7 +20,7 @@ void model_set_query(struct model *model, const struct query_options *options)
 	if (options->on_cpu != options->off_cpu)
 		model->settings.states = options->on_cpu ? SHOW_RUNNING : SHOW_WAITING;
 	own.on_cpu = own.off_cpu = own.lines = false;
-	own.waits = own.mark_guesses = true;
+	own.waits = own.for_people = own.mark_guesses = true;
 	model->query = query_create(model->profile, &own);
 	own.lines = true;
 	model->line_query = query_create(model->profile, &own);
@@ -202,7 +202,7 @@ bool model_label_matches(struct model *model, label_id label)
 bool model_wait_matches(struct model *model, activity_id id)
 {
 	const struct activity *activity = profile_activity(model->profile, id);
-	string_id blocker = profile_thread(model->profile, activity->blocker)->name;
+	string_id blocker = query_thread_name(model->query, activity->blocker);
 
 	return model_label_matches(model, query_string_label(model->query, activity->reason)) ||
 	       model_label_matches(model, model_awaited(model, id)) ||

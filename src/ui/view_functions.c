@@ -83,7 +83,7 @@ static uint32_t wait_name_of(struct functions_view *view, struct model *model, a
 				   query_category(model->query, id),
 				   activity->reason,
 				   model_awaited(model, id),
-				   profile_thread(model->profile, activity->blocker)->name,
+				   query_thread_name(model->query, activity->blocker),
 				   id };
 	struct named_wait *entry = table_put(&view->names, &name, NULL);
 

@@ -6,18 +6,14 @@
  * the collector thread, and publishes the result for the sampler thread, as runtimes/go/ does.
  * The names of its start-up code and of its waits go in analysis/frame_class.c and analysis/classify.c.
  *
- * Where other runtimes would fit:
- * - An interpreter (CPython) copies its own frames in copy_stacks, and in name_frames replaces a native
- *   frame of its evaluator by several.  To place them by stack address, give the walk an array of SPs:
- *   struct unwind_frame is a cache key, and must not hold one.  A snapshot has room for few regions.
- * - A JIT compiler (HotSpot, V8) claims and steps over generated code, and names it in name_frames, from
- *   a row above that of perf maps.  Its inlined calls are several results of `describe`.
- * - The owner of a runtime's lock and the full name of a thread would be two more operations, which
- *   collect/ would reach through unwind_process_runtimes, as it does `tasks`.
+ * An interpreter copies its own frames in copy_stacks, and in name_frames puts them among the native ones
+ * by their stack addresses.  A JIT compiler steps over its generated code, and replaces those frames in
+ * name_frames.  Both make their frames with script_frames.h, and find images with symbols/exports.h.
  */
 #pragma once
 
 #include "base/array.h"
+#include "process/runtime_wait.h"
 #include "unwind/unwind_types.h"
 
 struct walk;
@@ -67,7 +63,7 @@ struct runtime_task_ops {
 /* `process` is what `create` returned.  Only `create` and `destroy` are required. */
 struct runtime_ops {
 	/*
-	 * THE SAMPLER THREAD runs these three, so they must obey process/guard.h: hold no lock, since the
+	 * THE SAMPLER THREAD runs the first five, so they must obey process/guard.h: hold no lock, since the
 	 * thread may exit within any read of the target.  They must not wait for the collector thread.
 	 */
 	void *(*create)(struct unwind_process *process);
@@ -79,15 +75,27 @@ struct runtime_ops {
 	bool (*copy_stacks)(void *process, void *thread, struct snapshot *snapshot);
 	/* True once the runtime is known to be in use, if samples by perf cannot give its stacks whole. */
 	bool (*needs_stop)(const void *process);
+	/*
+	 * Instead of needs_stop, for a runtime that knows what a running thread is doing.  It is asked once
+	 * in each visit that finds the thread running, and again just before an interrupt.
+	 */
+	enum stop_advice (*advise_stop)(void *process, void *thread, pid_t tid);
+	/*
+	 * After copy_stacks, for a thread that waits on the futex at this address, and that is not stopped.
+	 * True if the wait is on an object of the runtime's.  `wait` comes zeroed but for its `process`.
+	 */
+	bool (*explain_wait)(void *process, void *thread, const struct snapshot *snapshot, uint64_t futex,
+			     struct runtime_wait *wait);
+	bool reads_scripts;  /* so --frames native leaves the runtime out */
 	size_t thread_bytes; /* the size of `thread`, which starts zeroed */
 
-	/* THE COLLECTOR THREAD runs the rest.  It reads the target only through process/stuck.h. */
+	/* THE COLLECTOR THREAD runs the rest.  It reads the target only through late_read.h or stuck.h. */
 	void (*destroy)(void *process);
 	/* For each new image: its table of functions, or NULL.  See symbols/image.h. */
 	struct name_table *(*open_name_table)(const struct image *image);
 	enum runtime_claim (*claim)(const struct image *image, uint64_t address);
-	/* Before each walk, when the address space is up to date.  Only one walk is in progress at a time. */
-	void (*begin_walk)(void *process, pid_t tid);
+	/* Before each walk, with its state as for `step`.  Only one walk is in progress at a time. */
+	void (*begin_walk)(struct walk *walk);
 	/*
 	 * Gets each frame in generated code, or in an image with a name table, before the native rules do.
 	 * It moves on with walk_move, and finds its state in walk->runtime_process and walk->runtime_thread.
@@ -98,12 +106,15 @@ struct runtime_ops {
 	/* For generated code with frame pointer `fp`: the caller's SP if that is not `usual_sp`, else 0. */
 	uint64_t (*caller_sp)(const struct walk *walk, uint64_t fp, uint64_t usual_sp);
 	/*
-	 * After each walk: gives the frames that it names a cookie, and `runtime`.  Callers cache a cookie's
-	 * description, so it must never have two meanings in a run: see unwinder.cookie_serial.
+	 * After each walk, with its state as for `step`.  It adds script frames with walk_splice, or gives
+	 * the frames that it names `runtime` and a cookie.  Callers cache a cookie's description, so it must
+	 * never have two meanings in a run: see unwinder.cookie_serial.
 	 */
 	void (*name_frames)(const struct runtime *runtime, struct walk *walk);
 	/* As symbols_describe, for a cookie of the latest walk.  It gives at least one frame. */
 	size_t (*describe)(void *process, uint64_t cookie, struct source_frame *frames, size_t limit);
+	/* After name_frames: the runtime's name for the thread, or NULL if this walk did not find one. */
+	const char *(*thread_name)(void *process, void *thread);
 	const struct runtime_task_ops *tasks;
 };
 

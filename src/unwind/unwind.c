@@ -25,6 +25,9 @@ struct unwinder *unwinder_create(struct symbols *symbols, enum unwind_engine eng
 	unwinder->runtimes = runtimes;
 	array_reserve(&unwinder->frames, UNWIND_MAX_FRAMES); /* walk_to_root adds frames unchecked */
 	pc_cache_init(&unwinder->pc_cache);
+	script_frames_init(&unwinder->script_frames);
+	late_reader_init(&unwinder->reader);
+	strings_init(&unwinder->notes);
 	return unwinder;
 }
 
@@ -32,8 +35,18 @@ void unwinder_destroy(struct unwinder *unwinder)
 {
 	libunwind_destroy(unwinder->libunwind);
 	pc_cache_deinit(&unwinder->pc_cache);
+	script_frames_deinit(&unwinder->script_frames);
+	late_reader_deinit(&unwinder->reader);
+	strings_deinit(&unwinder->notes);
 	array_deinit(&unwinder->frames);
 	free(unwinder);
+}
+
+const char *unwinder_take_note(struct unwinder *unwinder)
+{
+	if (unwinder->notes_taken + 1 == strings_count(&unwinder->notes))
+		return NULL;
+	return strings_text(&unwinder->notes, ++unwinder->notes_taken);
 }
 
 struct unwind_process *unwind_process_create(struct unwinder *unwinder, pid_t pid)
@@ -103,11 +116,59 @@ bool unwind_process_needs_stop(const struct unwind_process *process)
 	return false;
 }
 
+enum stop_advice unwind_advise_stop(struct unwind_thread *thread, pid_t tid)
+{
+	array_each(runtime, &thread->process->runtimes) {
+		enum stop_advice advice =
+			runtime->ops->advise_stop ?
+				runtime->ops->advise_stop(runtime->process, runtime_thread(thread, runtime),
+							  tid) :
+				STOP_NEEDLESS;
+
+		if (advice != STOP_NEEDLESS)
+			return advice;
+	}
+	return STOP_NEEDLESS;
+}
+
+bool unwind_explain_wait(struct unwind_thread *thread, const struct snapshot *snapshot,
+			 struct runtime_wait *wait)
+{
+	uint64_t futex = snapshot->syscall.args[0];
+
+	if (!snapshot->syscall.abi || snapshot->syscall.traits->object != SYSCALL_ON_FUTEX)
+		return false;
+	array_each(runtime, &thread->process->runtimes) {
+		*wait = (struct runtime_wait){ .process = runtime->process };
+		if (runtime->ops->explain_wait &&
+		    runtime->ops->explain_wait(runtime->process, runtime_thread(thread, runtime), snapshot,
+					       futex, wait))
+			return true;
+	}
+	return false;
+}
+
+const char *unwind_thread_name(struct unwind_thread *thread)
+{
+	const char *name = NULL;
+
+	array_each(runtime, &thread->process->runtimes)
+		if (!name && runtime->ops->thread_name)
+			name = runtime->ops->thread_name(runtime->process, runtime_thread(thread, runtime));
+	return name;
+}
+
 static uint64_t frame_address(const struct walk *walk)
 {
 	if (walk->pc_info->kind == PC_SIGNAL_RETURN || walk->pc_info->kind == PC_FIBER_EXIT)
 		return walk->pc_info->address;
 	return walk_address(walk) - (!walk->depth && walk->pc_is_exact && walk->snapshot->syscall.abi);
+}
+
+static void select_runtime(struct walk *walk, const struct runtime *runtime)
+{
+	walk->runtime_process = runtime->process;
+	walk->runtime_thread = runtime_thread(walk->thread, runtime);
 }
 
 /* Offers the current frame to each runtime's `step`, or to its `resume`, until one takes it. */
@@ -116,8 +177,7 @@ static enum step step_by_runtime(struct walk *walk, bool resume)
 	array_each(runtime, &walk->thread->process->runtimes) {
 		enum step (*take)(struct walk *) = resume ? runtime->ops->resume : runtime->ops->step;
 
-		walk->runtime_process = runtime->process;
-		walk->runtime_thread = runtime_thread(walk->thread, runtime);
+		select_runtime(walk, runtime);
 
 		enum step step = take ? take(walk) : STEP_DECLINED;
 
@@ -165,6 +225,7 @@ static bool walk_to_root(struct walk *walk)
 		walk_enter(walk, &walk->snapshot->registers, true) ? STEP_MOVED : resume_past_failure(walk);
 
 	for (; step == STEP_MOVED && frames->count < UNWIND_MAX_FRAMES - 1; walk->depth++) {
+		walk->unwinder->places[frames->count] = (struct frame_place){ walk_sp(walk), walk_pc(walk) };
 		frames->items[frames->count++] =
 			(struct unwind_frame){ walk->location.image, .address = frame_address(walk) };
 		walk->location.image->frame_count++;
@@ -174,6 +235,22 @@ static bool walk_to_root(struct walk *walk)
 	if (step == STEP_MOVED)
 		walk->missed = 0;
 	return step == STEP_ROOT;
+}
+
+static void name_frames(struct walk *walk)
+{
+	frame_list *frames = &walk->unwinder->frames;
+	size_t kept = 0;
+
+	array_each(runtime, &walk->thread->process->runtimes) {
+		select_runtime(walk, runtime);
+		if (runtime->ops->name_frames)
+			runtime->ops->name_frames(runtime, walk);
+	}
+	array_each(frame, frames)
+		if (frame->image || !kept || frames->items[kept - 1].image)
+			frames->items[kept++] = *frame;
+	frames->count = kept;
 }
 
 struct unwind_result unwind(struct unwind_thread *thread, const struct snapshot *snapshot)
@@ -190,25 +267,27 @@ struct unwind_result unwind(struct unwind_thread *thread, const struct snapshot 
 	};
 
 	address_space_update(walk.space, snapshot->maps, snapshot->tid);
-	array_each(runtime, &thread->process->runtimes)
+	late_reader_begin(&unwinder->reader, thread->process->pid, snapshot->tid);
+	script_frames_trim(&unwinder->script_frames);
+	array_each(runtime, &thread->process->runtimes) {
+		select_runtime(&walk, runtime);
 		if (runtime->ops->begin_walk)
-			runtime->ops->begin_walk(runtime->process, snapshot->tid);
+			runtime->ops->begin_walk(&walk);
+	}
 	walk.generation = address_space_version(walk.space) << GENERATION_TIME_BITS ^
 			  (uint64_t)(clock_read_ns(CLOCK_MONOTONIC_COARSE) / GENERATION_NS);
 	pc_cache_trim(&unwinder->pc_cache);
 	unwinder->frames.count = 0;
 	unwinder->search_budget = SEARCH_BUDGET;
 
-	bool complete = walk_to_root(&walk);
-
-	array_each(runtime, &thread->process->runtimes)
-		if (runtime->ops->name_frames)
-			runtime->ops->name_frames(runtime, &walk);
-	if (complete)
+	walk.complete = walk_to_root(&walk);
+	if (walk.complete)
 		stack_copy_note_complete(&thread->hints, &walk);
 	else if (walk.missed && stack_copy_note_truncated(&thread->hints, &walk) && walk.retry != RETRY_MAPS)
 		walk.retry = RETRY_MEMORY;
-	return (struct unwind_result){ unwinder->frames.items, unwinder->frames.count, complete, walk.retry,
+	name_frames(&walk);
+	return (struct unwind_result){ unwinder->frames.items, unwinder->frames.count, walk.complete,
+				       walk.retry,
 				       walk.outran_snapshot && snapshot->origin == SNAPSHOT_PERF };
 }
 

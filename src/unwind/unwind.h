@@ -14,6 +14,9 @@ struct unwinder *unwinder_create(struct symbols *symbols, enum unwind_engine eng
 				 const struct runtime_ops *const *runtimes);
 void unwinder_destroy(struct unwinder *unwinder);
 
+/* The next of the runtimes' notes that has not been taken yet, or NULL. */
+const char *unwinder_take_note(struct unwinder *unwinder);
+
 /* A process is destroyed after its threads. */
 struct unwind_process *unwind_process_create(struct unwinder *unwinder, pid_t pid);
 void unwind_process_destroy(struct unwind_process *process);
@@ -26,8 +29,16 @@ void unwind_copy_stack(struct unwind_thread *thread, struct snapshot *snapshot);
 /* For the sampler thread: whether the process has a runtime whose stacks perf events cannot give whole. */
 bool unwind_process_needs_stop(const struct unwind_process *process);
 
+/* These two are for the sampler thread as well.  See their operations in runtime.h. */
+enum stop_advice unwind_advise_stop(struct unwind_thread *thread, pid_t tid);
+bool unwind_explain_wait(struct unwind_thread *thread, const struct snapshot *snapshot,
+			 struct runtime_wait *wait);
+
 /* Works from the snapshot, so the process may have exited by now. */
 struct unwind_result unwind(struct unwind_thread *thread, const struct snapshot *snapshot);
+
+/* Right after `unwind`: the name that a runtime has for the thread, or NULL.  It lasts until the next. */
+const char *unwind_thread_name(struct unwind_thread *thread);
 
 /* As symbols_describe, for a frame of the latest result that is no gap. */
 size_t unwind_describe(struct unwinder *unwinder, const struct unwind_frame *frame,

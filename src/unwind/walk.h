@@ -7,11 +7,18 @@
  */
 #pragma once
 
+#include "base/macros.h"
+#include "process/late_read.h"
 #include "symbols/address_space.h"
 #include "unwind/pc_cache.h"
-#include "unwind/runtime.h"
+#include "unwind/script_frames.h"
 
 typedef ARRAY(struct unwind_frame) frame_list;
+
+/* Where a frame lies.  It ends where the next one that has a higher SP begins.  A gap has zeros. */
+struct frame_place {
+	uint64_t sp, pc;
+};
 
 struct unwinder {
 	struct symbols *symbols;
@@ -21,7 +28,13 @@ struct unwinder {
 	uint32_t cookie_serial; /* a runtime counts this up to get a number that is unique in the run */
 	struct pc_cache pc_cache;
 
-	frame_list frames;    /* of the walk in progress, or the last */
+	struct script_frames script_frames;
+	struct late_reader reader; /* set to the thread of each walk, before the runtimes' begin_walk */
+	struct strings notes;
+	uint32_t notes_taken;
+
+	frame_list frames; /* of the walk in progress, or the last; innermost first */
+	struct frame_place places[UNWIND_MAX_FRAMES]; /* of each of those */
 	size_t search_budget; /* in words: what that walk may still spend on searching for callers */
 };
 
@@ -70,6 +83,7 @@ struct walk {
 	unsigned validation_depth; /* above 0 the walk only validates a candidate, and records nothing */
 	bool fp_chain_validated;   /* the frame pointers from here to the root have been validated */
 
+	bool complete; /* for name_frames: the last frame is a real root */
 	enum retry_hint retry;
 	uint64_t unmapped_pc; /* a return address that lay in no code, or 0 */
 	uint64_t missed;      /* the last address that was wanted and is not in the snapshot, or 0 */
@@ -121,3 +135,15 @@ void walk_set_retry(struct walk *walk, enum retry_hint retry);
 
 /* Records that frames are missing above the last one recorded. */
 void walk_add_gap(struct walk *walk);
+
+/*
+ * For name_frames: replaces `removed` frames, from `index` on, by `count` others, innermost first.  They get
+ * the place of the frame that was at `index`, or of the last.  One without an image is a gap; gaps that
+ * meet are merged after the walk.  Past UNWIND_MAX_FRAMES the outermost frames are dropped, and the stack
+ * is truncated.
+ */
+void walk_splice(struct walk *walk, size_t index, size_t removed, const struct unwind_frame *frames,
+		 size_t count);
+
+/* Adds a sentence to the run's notes, unless it is there.  It should not vary by process. */
+void unwinder_note(struct unwinder *unwinder, const char *format, ...) PRINTF_LIKE(2);

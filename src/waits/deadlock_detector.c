@@ -170,11 +170,15 @@ static enum cycle_verdict check_syscall(const struct expected_wait *member)
 		       CYCLE_BROKEN;
 }
 
+/* Only the sampler thread may ask a runtime for an owner, so its reading at the last tick has to serve. */
 static enum cycle_verdict check_owner(const struct expected_wait *member)
 {
+	struct futex futex = member->futex;
 	pid_t owner = 0;
 
-	if (member->futex.owner_address && !futex_read_owner(&member->futex, member->tid, &owner))
+	if (futex.proof == FUTEX_PROOF_RUNTIME)
+		return CYCLE_HOLDS;
+	if (futex.owner_address && !futex_read_owner(&futex, member->tid, &owner))
 		return CYCLE_UNREADABLE;
 	return owner == member->futex.owner ? CYCLE_HOLDS : CYCLE_BROKEN;
 }

@@ -54,7 +54,7 @@ struct futex_caller futex_caller_classify(const struct futex_frame *frames, size
 
 static bool layout_is_credible(const struct futex *futex, struct futex_caller caller)
 {
-	if (futex->proof == FUTEX_PROOF_KERNEL)
+	if (futex->proof == FUTEX_PROOF_KERNEL || futex->proof == FUTEX_PROOF_RUNTIME)
 		return true;
 	if (caller.outside_libc)
 		return false;

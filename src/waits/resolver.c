@@ -76,7 +76,8 @@ static void resolve_futex(const struct resolver *resolver, const struct thread_w
 		return;
 	}
 
-	AUTO_FREE char *name = name_address(wait->space, futex->object);
+	AUTO_FREE char *name = futex->proof == FUTEX_PROOF_RUNTIME ? xstrdup(futex->runtime.name) :
+								     name_address(wait->space, futex->object);
 	uint64_t key[] = { wait->thread->process->serial, futex->object };
 
 	set_resource(resolved, futex->proof == FUTEX_PROOF_UNOWNED ? RESOURCE_FUTEX : futex->kind, name);

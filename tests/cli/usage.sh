@@ -46,8 +46,8 @@ a.wprof|use -i a.wprof
 --fail-on slow touch launched|deadlock, hung or stall=TIME.*not 'slow'
 --fail-on stall=0 touch launched|not 'stall=0'
 --dump --fail-on hung touch launched|only --fail-on deadlock
---goroutines --min-wait 1 touch launched|leave out --goroutines or --min-wait
---goroutines --fail-on stall=1 touch launched|leave out --goroutines or --fail-on
+--goroutines --min-wait 1 touch launched|leave out --min-wait, or --tasks and --goroutines
+--goroutines --fail-on stall=1 touch launched|leave out --fail-on, or --tasks and --goroutines
 --every 1 touch launched|--every needs files
 --from 1 touch launched|add -i FILE
 -i a.wprof --from 2 --to 1|earlier than --to

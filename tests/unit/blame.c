@@ -84,7 +84,7 @@ static struct activity sample(int who, long number, uint64_t first, uint64_t sec
 
 	syscall_identify(&snapshot.syscall, snapshot.arch, number);
 
-	AUTO_FREE void *data = blame_probe_wait(blame_get_probe(blame), &snapshot);
+	AUTO_FREE void *data = blame_probe_wait(blame_get_probe(blame), &snapshot, NULL);
 
 	blame_observe(threads[who],
 		      profile_add_thread(profile, &(struct thread){ .serial = 1U + (unsigned)who }),

@@ -43,7 +43,7 @@ static struct outcome sample_sleeper(void)
 	struct sampler_options options = { .mode = CAPTURE_PASSIVE,
 					   .rate_hz = 100,
 					   .duration_ns = 50 * NS_PER_MS,
-					   .hooks = { found, found, copy_nothing, probe_no_wait,
+					   .hooks = { found, found, NULL, copy_nothing, probe_no_wait,
 						      probe_no_tick } };
 	struct outcome outcome = { .earliest_names_ns = INT64_MAX, .last_stack = STACK_NONE };
 	pid_list pids = { &sleeper, 1 };

@@ -138,4 +138,6 @@ static bool write_dump(FILE *out, const struct format_input *input, struct error
 	return true;
 }
 
-const struct format format_dump = { .name = "dump", .shows_waits = true, .write = write_dump };
+const struct format format_dump = {
+	.name = "dump", .for_people = true, .shows_waits = true, .write = write_dump
+};

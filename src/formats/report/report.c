@@ -117,6 +117,7 @@ static bool write_text(FILE *out, const struct format_input *input, struct error
 
 const struct format format_text = {
 	.name = "text",
+	.for_people = true,
 	.endings = { ".txt" },
 	.shows_waits = true,
 	.compares = true,

@@ -134,12 +134,12 @@ void go_process_detect(struct go_process *process, struct code_location location
  * Looks for a runtime in a new program before the walk, which may spend long loading files.  The program is
  * the lowest executable mapping, whether or not it is position-independent.
  */
-void go_process_begin_walk(void *self, pid_t tid)
+void go_process_begin_walk(struct walk *walk)
 {
-	struct go_process *process = self;
+	struct go_process *process = walk->runtime_process;
 
 	process->walk.begun = false;
-	process->tid = tid;
+	process->tid = walk->snapshot->tid;
 	if (process->space_version == address_space_version(process->space))
 		return;
 	process->space_version = address_space_version(process->space);

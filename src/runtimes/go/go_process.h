@@ -57,7 +57,7 @@ struct go_job {
 /* These three are operations of unwind/runtime.h. */
 void *go_process_create(struct unwind_process *unwind);
 void go_process_destroy(void *self);
-void go_process_begin_walk(void *self, pid_t tid);
+void go_process_begin_walk(struct walk *walk);
 
 /* The runtime, if one has been found and is still there. */
 const struct go_runtime *go_process_runtime(const struct go_process *process);

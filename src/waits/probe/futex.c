@@ -311,6 +311,19 @@ bool futex_inspect(struct futex *futex, pid_t tid, const struct syscall *call, c
 	return true;
 }
 
+void futex_adopt(struct futex *futex, const struct runtime_wait *wait)
+{
+	*futex = (struct futex){ .kind = wait->kind,
+				 .proof = FUTEX_PROOF_RUNTIME,
+				 .word = futex->word,
+				 .object = wait->object,
+				 .owner_address = wait->read_owner ? wait->object : 0,
+				 .owner = wait->owner,
+				 .arch = futex->arch,
+				 .timed = wait->timed,
+				 .runtime = *wait };
+}
+
 /* For a futex that may be an unowned mutex: gives an owner only if it now fits a held mutex in full. */
 static bool read_new_owner(const struct futex *futex, pid_t tid, pid_t *owner)
 {
@@ -326,8 +339,10 @@ static bool read_new_owner(const struct futex *futex, pid_t tid, pid_t *owner)
 	return readable;
 }
 
-bool futex_read_owner(const struct futex *futex, pid_t tid, pid_t *owner)
+bool futex_read_owner(struct futex *futex, pid_t tid, pid_t *owner)
 {
+	if (futex->proof == FUTEX_PROOF_RUNTIME)
+		return futex->runtime.read_owner(&futex->runtime, tid, owner);
 	if (futex->proof == FUTEX_PROOF_UNOWNED)
 		return read_new_owner(futex, tid, owner);
 

@@ -54,7 +54,8 @@ void owner_poll_add(struct owner_poll *poll, pid_t pid, pid_t tid, const struct 
 
 	lock->waiter = tid;
 	lock->serial = ++poll->serial;
-	if (lock->read_tick == poll->tick)
+	lock->futex.runtime = futex->runtime;
+	if (lock->read_tick == poll->tick && lock->futex.proof == futex->proof)
 		return;
 	set_owner(poll, lock, futex->owner);
 	lock->futex = *futex;
@@ -72,13 +73,14 @@ static bool update_owner(const struct owner_poll *poll, struct polled_lock *lock
 		return false;
 	if (!futex_read_owner(&copy.futex, copy.waiter, &owner))
 		futex_read_owner(&copy.futex, (pid_t)copy.key.pid, &owner);
+	lock->futex.runtime = copy.futex.runtime;
 	set_owner(poll, lock, owner);
 	return true;
 }
 
 static struct polled_lock *next_in_turn(struct owner_poll *poll)
 {
-	if (poll->turns >= MIN(poll->turns_due, OWNER_POLL_READS_PER_TICK))
+	if (!poll->locks.count || poll->turns >= MIN(poll->turns_due, OWNER_POLL_READS_PER_TICK))
 		return NULL;
 	poll->turns++;
 	return table_at(&poll->locks, poll->next++ % poll->locks.count);
@@ -90,7 +92,7 @@ static struct polled_lock *next_added(struct owner_poll *poll)
 	while (poll->added.count) {
 		struct polled_lock *lock = table_find(&poll->locks, &poll->added.items[--poll->added.count]);
 
-		if (lock->read_tick != poll->tick && !lock->owner_sampled)
+		if (lock && lock->read_tick != poll->tick && !lock->owner_sampled)
 			return lock;
 	}
 	return NULL;
@@ -133,6 +135,16 @@ void owner_poll_attach_held(struct owner_poll *poll, struct snapshot *snapshot)
 		snapshot_attach(snapshot, &held_locks_type, &held, sizeof(held));
 }
 
+void owner_poll_remove_process(struct owner_poll *poll, pid_t pid)
+{
+	for (uint32_t i = poll->locks.count; i-- > 0;) {
+		struct lock_key key = ((struct polled_lock *)table_at(&poll->locks, i))->key;
+
+		if (key.pid == (uint64_t)pid)
+			table_remove(&poll->locks, &key);
+	}
+}
+
 struct held_locks owner_poll_held(const struct snapshot *snapshot)
 {
 	const void *attachment = snapshot_attachment(snapshot, &held_locks_type);
@@ -166,7 +178,7 @@ static void drop_unwanted(struct owner_poll *poll)
 
 struct owner_readings *owner_poll_end_tick(struct owner_poll *poll)
 {
-	if (!poll->locks.count)
+	if (!poll->locks.count && !poll->turns_due && !poll->added.count)
 		return NULL;
 
 	struct owner_readings *readings = pack(poll->readings.items, poll->readings.count);

@@ -66,7 +66,7 @@ static inline bool owner_poll_wants(const struct futex *futex)
 	return futex->owner_address && futex->kind != RESOURCE_JOIN;
 }
 
-/* These four are for the sampler thread.  The first ignores a futex for which owner_poll_wants is false. */
+/* These five are for the sampler thread.  The first ignores a futex for which owner_poll_wants is false. */
 void owner_poll_add(struct owner_poll *poll, pid_t pid, pid_t tid, const struct futex *futex);
 
 /*
@@ -78,6 +78,9 @@ pid_t owner_poll_next(struct owner_poll *poll, bool added, bool *unsampled);
 
 /* While the thread is still stopped or blocked: attaches the locks that it holds.  May block. */
 void owner_poll_attach_held(struct owner_poll *poll, struct snapshot *snapshot);
+
+/* For a process that has gone, whose runtimes can no longer be asked for owners. */
+void owner_poll_remove_process(struct owner_poll *poll, pid_t pid);
 
 /* Returns the tick's readings, which the caller frees, or NULL if there are no locks. */
 struct owner_readings *owner_poll_end_tick(struct owner_poll *poll);
