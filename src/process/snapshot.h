@@ -36,7 +36,7 @@ enum stop_advice {
 	STOP_NEEDLESS,	 /* it has no use for a stop: a perf event gives the whole stack */
 	STOP_SAFE,	 /* the thread is running a script, and so is in no long system call */
 	STOP_IF_TRUSTED, /* the thread may be in one, so the sampler decides: see sampler/behaviour.h */
-	STOP_UNSAFE,
+	STOP_UNSAFE,	 /* it may be in one of which nothing is known, so any trust in it does not count */
 };
 
 struct snapshot_region {

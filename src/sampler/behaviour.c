@@ -29,6 +29,12 @@ enum { DEEP_GROWTH = 4 };
 #define DEFERRAL_NS (500 * NS_PER_MS)
 enum { MANY_SWITCHES = 4, MAX_DEFERRALS = 5 };
 
+/*
+ * A thread can begin a transfer in the microseconds between its runtime's advice and the interrupt.  Brief
+ * processes come in numbers, and would add up that risk, so a process must first have run for this long.
+ */
+#define BRIEF_PROCESS_NS (50 * NS_PER_MS)
+
 enum { MAX_DESCRIPTORS = 64, NEGLIGIBLE_QUEUE_DIVISOR = 16 };
 
 /* Whether the thread has slept since an earlier visit last asked. */
@@ -102,8 +108,23 @@ static void add_point(const struct sampler_state *sampler, struct target_thread 
 	}
 }
 
+enum stop_advice behaviour_ask_runtime(const struct sampler_state *sampler,
+				       const struct target_thread *thread)
+{
+	const struct sampler_hooks *hooks = &sampler->options.hooks;
+	const struct target_process *process = thread->process;
+
+	if (!sampler->policy.ptrace || !hooks->advise_stop || !thread->owner || process->stuck_workers)
+		return STOP_NEEDLESS;
+
+	enum stop_advice advice = hooks->advise_stop(thread->owner);
+	bool brief = process->known_run_ns < BRIEF_PROCESS_NS;
+
+	return advice != STOP_NEEDLESS && brief ? STOP_UNSAFE : advice;
+}
+
 void behaviour_update(const struct sampler_state *sampler, struct target_thread *thread,
-		      const struct task_stat *stat)
+		      const struct task_stat *stat, enum stop_advice advice)
 {
 	struct thread_behaviour *behaviour = &thread->behaviour;
 	const struct task_times *times = &thread->proc.times;
@@ -134,8 +155,8 @@ void behaviour_update(const struct sampler_state *sampler, struct target_thread 
 	bool has_history = thread->last.time_ns || behaviour->new_timeslices >= MANY_SWITCHES;
 	bool switches_often =
 		has_history && ran_ns > 0 && (uint64_t)(ran_ns / short_ns) < behaviour->new_timeslices;
-	bool perf_misses_stack =
-		(in_kernel && !sampler->perf.kernel) || sampler->tick_ns < behaviour->deep_until_ns;
+	bool perf_misses_stack = (in_kernel && !sampler->perf.kernel) ||
+				 sampler->tick_ns < behaviour->deep_until_ns || advice == STOP_IF_TRUSTED;
 
 	if (switches_often) {
 		behaviour->switched_often_ns = sampler->tick_ns;

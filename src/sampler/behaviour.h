@@ -12,9 +12,13 @@
 
 #include "sampler/sampler_state.h"
 
+/* What the language runtime of a running thread says about an interrupt now.  May block. */
+enum stop_advice behaviour_ask_runtime(const struct sampler_state *sampler,
+				       const struct target_thread *thread);
+
 /* Once in each visit that finds that the thread has run, before its sample. */
 void behaviour_update(const struct sampler_state *sampler, struct target_thread *thread,
-		      const struct task_stat *stat);
+		      const struct task_stat *stat, enum stop_advice advice);
 
 /* The thread has been seen in a new wait, which an interrupt would not have cut short. */
 void behaviour_note_safe_wait(const struct sampler_state *sampler, struct target_thread *thread);

@@ -112,20 +112,21 @@ static bool child_could_wake_sibling(const struct sampler_state *sampler, const 
 }
 
 static bool may_be_in_transfer(const struct sampler_state *sampler, struct target_thread *thread,
-			       unsigned hazards)
+			       unsigned hazards, enum stop_advice advice)
 {
 	if (hazards & HAZARD_CUT_AGAIN)
 		return true;
-	return hazards & HAZARD_SHORT_IO ? !behaviour_is_computing(thread) :
-					   behaviour_defer_interrupt(sampler, thread);
+	if (hazards & HAZARD_SHORT_IO)
+		return !behaviour_is_computing(thread);
+	return advice != STOP_SAFE && behaviour_defer_interrupt(sampler, thread);
 }
 
 enum lazy_fact hazards_check_moment(const struct sampler_state *sampler, struct target_thread *thread,
-				    const struct task_stat *stat)
+				    const struct task_stat *stat, enum stop_advice advice)
 {
 	pid_t pid = thread->process->pid;
 	bool bad = (!sampler->policy.stop_first &&
-		    may_be_in_transfer(sampler, thread, hazards_of(sampler, thread, stat))) ||
+		    may_be_in_transfer(sampler, thread, hazards_of(sampler, thread, stat), advice)) ||
 		   child_could_wake_sibling(sampler, thread, stat);
 
 	if (!bad && thread->process->sanitized)

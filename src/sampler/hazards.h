@@ -14,7 +14,7 @@ void hazards_begin_program(const struct sampler_state *sampler, struct target_th
 
 /* Whether a runnable thread shows signs that an interrupt would do harm just now. */
 enum lazy_fact hazards_check_moment(const struct sampler_state *sampler, struct target_thread *thread,
-				    const struct task_stat *stat);
+				    const struct task_stat *stat, enum stop_advice advice);
 
 /* A runnable thread was given no stack, so as not to interrupt it.  If that is common, tells the user. */
 void hazards_note_spared(struct sampler_state *sampler, const struct target_thread *thread);

@@ -67,11 +67,17 @@ static bool prefers_ptrace(const struct thread_facts *facts, const struct mode_p
 {
 	/* A thread that makes transfers is still interrupted only while it computes: see hazards.c. */
 	unsigned tolerated = HAZARD_LEADER | (facts->deep_stack && !policy->stop_first ? HAZARD_SHORT_IO : 0);
+	bool trusted = facts->trusted && facts->advice != STOP_UNSAFE;
+	bool for_script = facts->advice == STOP_SAFE || (facts->advice == STOP_IF_TRUSTED && trusted);
 
+	/* Only an interrupt gives a script's frames, so it is enough that hazards.c checks the moment. */
+	if (for_script && !policy->stop_first)
+		tolerated |=
+			HAZARD_SIGCHLD | (facts->advice == STOP_SAFE ? HAZARD_SHORT_IO | HAZARD_REDO : 0);
 	if (!policy->ptrace || facts->seize == SEIZE_DENIED || (facts->hazards & ~tolerated))
 		return false;
-	return policy->stop_first || facts->deep_stack ||
-	       (facts->trusted && (facts->perf_misses_kernel || facts->owns_lock));
+	return policy->stop_first || facts->deep_stack || for_script ||
+	       (trusted && (facts->perf_misses_kernel || facts->owns_lock));
 }
 
 static enum sample_method interrupt_when_safe(const struct thread_facts *facts,
@@ -79,8 +85,11 @@ static enum sample_method interrupt_when_safe(const struct thread_facts *facts,
 {
 	enum sample_method method = interrupt_when_fair(facts);
 
-	if (method != METHOD_INTERRUPT || facts->bad_moment == FACT_NO)
+	if (method != METHOD_INTERRUPT)
 		return method;
+	/* A runtime's advice holds only for microseconds, so it comes last. */
+	if (facts->bad_moment == FACT_NO)
+		return facts->advice && !facts->advice_is_fresh ? METHOD_CHECK_ADVICE : METHOD_INTERRUPT;
 	if (facts->bad_moment == FACT_UNCHECKED)
 		return METHOD_CHECK_MOMENT;
 	if (policy->perf && !facts->perf_failed)

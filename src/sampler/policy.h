@@ -68,6 +68,8 @@ struct thread_facts {
 	bool first_sample, perf_misses_kernel;
 	bool owns_lock; /* its stack is wanted for the very moment at which it holds a contended lock */
 	bool trusted, deep_stack; /* see behaviour.h */
+	enum stop_advice advice;
+	bool advice_is_fresh; /* it has been asked for a second time */
 	enum lazy_fact on_cpu, backing_off;
 	enum lazy_fact bad_moment; /* see hazards_check_moment */
 	bool backoff_is_timed;	   /* nothing shows when its restarted system call returns */
@@ -80,6 +82,7 @@ enum sample_method {
 	METHOD_CHECK_BACKOFF,
 	METHOD_CHECK_ON_CPU,
 	METHOD_CHECK_MOMENT,
+	METHOD_CHECK_ADVICE,
 
 	/* Get a stack.  If one of the first three fails, record that in the facts and ask again: */
 	METHOD_QUEUED,

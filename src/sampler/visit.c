@@ -29,6 +29,7 @@ enum { ATTEMPTS = 3 };
 struct attempt {
 	struct sample_timing timing;
 	bool no_new_runtime, blocked;
+	enum stop_advice advice;
 	struct task_stat stat;
 	struct task_syscall syscall; /* if blocked */
 };
@@ -53,6 +54,7 @@ static struct thread_facts gather_facts(struct sampler_state *sampler, const str
 		.owns_lock = thread->out_of_turn,
 		.trusted = behaviour_is_trusted(thread),
 		.deep_stack = behaviour_has_deep_stack(sampler, thread),
+		.advice = attempt->advice,
 		.interruptible = attempt->stat.state == 'S',
 		.has_times = sampler->has_schedstat,
 		.fair_run_ns = MAX(sampler->stops_outstanding ? sampler->period_ns / 2 : 0, FAIR_RUN_NS),
@@ -130,7 +132,15 @@ static enum attempt_result follow_policy(struct sampler_state *sampler, struct t
 			facts.on_cpu = check_on_cpu(thread);
 			break;
 		case METHOD_CHECK_MOMENT:
-			facts.bad_moment = hazards_check_moment(sampler, thread, &attempt->stat);
+			facts.bad_moment =
+				hazards_check_moment(sampler, thread, &attempt->stat, facts.advice);
+			break;
+		case METHOD_CHECK_ADVICE:
+			facts.advice = behaviour_ask_runtime(sampler, thread);
+			facts.advice_is_fresh = true;
+			/* The moment was judged by the earlier advice. */
+			if (attempt->advice == STOP_SAFE && facts.advice != STOP_SAFE)
+				facts.bad_moment = FACT_UNCHECKED;
 			break;
 		case METHOD_INTERRUPT:
 			hazards_warn(sampler, thread, facts.hazards);
@@ -256,8 +266,10 @@ static enum visit_result sample_if_changed(struct sampler_state *sampler, struct
 			target_thread_confirm(thread, attempt.timing.time_ns);
 			return VISIT_UNCHANGED;
 		}
+		if (attempt.stat.state == 'R' && !attempt.timing.same_wait)
+			attempt.advice = behaviour_ask_runtime(sampler, thread);
 		if (count == 1 && !attempt.timing.same_wait)
-			behaviour_update(sampler, thread, &attempt.stat);
+			behaviour_update(sampler, thread, &attempt.stat, attempt.advice);
 		attempt.timing.times = thread->proc.times;
 		attempt.blocked = attempt.stat.state != 'R' && count < ATTEMPTS;
 

@@ -97,7 +97,8 @@ struct runtime_ops {
 	/* Before each walk, with its state as for `step`.  Only one walk is in progress at a time. */
 	void (*begin_walk)(struct walk *walk);
 	/*
-	 * Gets each frame in generated code, or in an image with a name table, before the native rules do.
+	 * Gets each frame in generated code, a script runtime or an image with a name table, before the
+	 * native rules do.
 	 * It moves on with walk_move, and finds its state in walk->runtime_process and walk->runtime_thread.
 	 */
 	enum step (*step)(struct walk *walk);

@@ -207,7 +207,8 @@ static enum step take_step(struct walk *walk)
 
 	const struct image *image = walk->location.image;
 	size_t count = walk->unwinder->frames.count;
-	enum step step = image->name_table || image->generated ? step_by_runtime(walk, false) : STEP_DECLINED;
+	bool of_runtime = image->name_table || image->generated || image->script_runtime;
+	enum step step = of_runtime ? step_by_runtime(walk, false) : STEP_DECLINED;
 
 	if (step == STEP_DECLINED)
 		step = step_by_rules(walk);
