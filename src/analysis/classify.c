@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "analysis/frame_class.h"
-#include "analysis/script_name.h"
 #include "arch/syscalls.h"
 #include "base/glob.h"
 #include "base/text.h"
@@ -79,15 +78,17 @@ static bool names_event(const char *function)
 /* The innermost function near the wait whose name matches; 0 if there is none. */
 static string_id find_near(const struct profile *profile, stack_id id, bool (*matches)(const char *function))
 {
-	for (int depth = 0; id && depth < NEAREST_FRAMES; depth++) {
+	for (int depth = 0; id && depth < NEAREST_FRAMES;) {
 		const struct stack *stack = profile_stack(profile, id);
 		string_id function = profile_frame(profile, stack->frame)->function;
 		const char *name = profile_string(profile, function);
 
 		/* A method's signature may mention a lock that it does not take. */
-		if (frame_class_is_script(profile, stack->frame) ? matches(script_name_parse(name).function) :
-								   matches(name))
+		if (frame_class_is_script(profile, stack->frame) ?
+			    matches(frame_class_script_name(profile, stack->frame).function) :
+			    matches(name))
 			return function;
+		depth += !(profile_frame(profile, stack->frame)->flags & FRAME_RUNTIME);
 		id = stack->caller;
 	}
 	return 0;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "analysis/frame_class.h"
 
+#include <stdio.h>
 #include <string.h>
 
-#include "analysis/script_name.h"
 #include "base/glob.h"
 #include "process/libc.h"
 
@@ -85,12 +85,25 @@ bool frame_class_is_script(const struct profile *profile, frame_id id)
 	return profile_frame(profile, id)->flags & (FRAME_JIT | FRAME_PYTHON);
 }
 
+struct script_name frame_class_script_name(const struct profile *profile, frame_id id)
+{
+	const struct frame *frame = profile_frame(profile, id);
+	const char *function = profile_string(profile, frame->function);
+	struct script_name name = { .file = profile_string(profile, frame->file) };
+
+	if (frame->flags & FRAME_SCRIPT)
+		snprintf(name.function, sizeof(name.function), "%s", function);
+	else if (!(frame->flags & FRAME_RUNTIME))
+		return script_name_parse(function);
+	return name;
+}
+
 bool frame_class_lacks_name(const struct profile *profile, frame_id id)
 {
 	const char *function = profile_string(profile, profile_frame(profile, id)->function);
 
 	if (frame_class_is_script(profile, id))
-		return !script_name_parse(function).function[0];
+		return !frame_class_script_name(profile, id).function[0];
 	return glob_any(placeholders, function);
 }
 
@@ -100,14 +113,12 @@ static bool is_library(const char *function, const char *file)
 }
 
 /* Generated code without a name has no address either, so the runtime's functions around it say more. */
-static enum frame_class class_of_script(const char *function)
+static enum frame_class class_of_script(const struct script_name *name)
 {
-	struct script_name name = script_name_parse(function);
-
-	if (is_library(name.function, name.file))
+	if (is_library(name->function, name->file))
 		return FRAME_CLASS_LIBRARY;
-	if (!*name.function || glob_any(system_scripts, name.function) ||
-	    glob_any(system_script_files, name.file))
+	if (!*name->function || glob_any(system_scripts, name->function) ||
+	    glob_any(system_script_files, name->file))
 		return FRAME_CLASS_SYSTEM;
 	return FRAME_CLASS_OWN;
 }
@@ -120,11 +131,14 @@ enum frame_class frame_class_of(const struct profile *profile, frame_id id)
 
 	if (frame->flags & FRAME_MARKER && !unnamed)
 		return FRAME_CLASS_MARKER;
-	if (frame_class_is_script(profile, id))
-		return class_of_script(function);
+	if (frame_class_is_script(profile, id)) {
+		struct script_name name = frame_class_script_name(profile, id);
+
+		return class_of_script(&name);
+	}
 	if (glob_any(startup_functions, function))
 		return FRAME_CLASS_STARTUP;
-	if (frame->flags & FRAME_KERNEL ||
+	if (frame->flags & (FRAME_KERNEL | FRAME_RUNTIME) ||
 	    is_system_module(profile_string(profile, profile_module(profile, frame->module)->path)))
 		return FRAME_CLASS_SYSTEM;
 	if (unnamed)

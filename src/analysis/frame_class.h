@@ -2,6 +2,7 @@
 /* Whose code a frame is, judged by its module and its function's name. */
 #pragma once
 
+#include "analysis/script_name.h"
 #include "profile/profile.h"
 
 enum frame_class {
@@ -17,6 +18,9 @@ enum frame_class frame_class_of(const struct profile *profile, frame_id id);
 
 /* Whether the frame is of a script or of generated code. */
 bool frame_class_is_script(const struct profile *profile, frame_id id);
+
+/* The function and the file of such a frame, however it was named. */
+struct script_name frame_class_script_name(const struct profile *profile, frame_id id);
 
 /* Whether it stands for code without a symbol, whoever's that is. */
 bool frame_class_lacks_name(const struct profile *profile, frame_id id);

@@ -243,6 +243,14 @@ static bool reads_from_child(struct idleness *idleness, thread_id thread, const 
 	       evidence_of(idleness, activity->cause).verdict != WAIT_IDLE;
 }
 
+/* Such as a script's `sleep`.  That holds up a job, but a service may be just such a loop. */
+static bool is_brief_command(struct idleness *idleness, thread_id thread)
+{
+	const struct thread_waits *waits = memo_at(&idleness->threads, thread);
+
+	return waits->awaited && !is_most_of(waits->us, idleness->profile->summary.duration_us);
+}
+
 /* Whether the thread's role shows that a wait, which looks idle or unclear by itself, holds up work. */
 static bool is_mid_work(struct idleness *idleness, thread_id thread, activity_id id)
 {
@@ -251,14 +259,13 @@ static bool is_mid_work(struct idleness *idleness, thread_id thread, activity_id
 	struct wait_evidence evidence = evidence_of(idleness, id);
 	struct thread_waits waits = *memo_at(&idleness->threads, thread);
 	enum activity_class class = query_class(idleness->query, id);
-	bool brief = !is_most_of(waits.us, idleness->profile->summary.duration_us);
 
 	/* While it sleeps or runs a command, a server's worker takes no request. */
 	if ((class == CLASS_TIMER || class == CLASS_CHILD) && evidence.purpose == PURPOSE_HIDDEN &&
 	    entry->tid == entry->pid && is_forked_worker(idleness->profile, thread))
 		return true;
 	if (class == CLASS_TIMER && (evidence.depth || evidence.purpose == PURPOSE_HIDDEN) &&
-	    (waits.serves || (waits.awaited && brief)))
+	    (waits.serves || (is_brief_command(idleness, thread) && !idleness->profile->summary.attached)))
 		return true;
 	if (evidence.verdict != WAIT_UNCLEAR || activity->resource.sockets & SOCKET_OWES_REPLY)
 		return false;
@@ -299,6 +306,8 @@ enum wait_verdict idleness_judge(struct idleness *idleness, thread_id thread, ac
 		return verdict;
 	if (is_mid_work(idleness, thread, id))
 		return WAIT_MID_WORK;
+	if (query_class(idleness->query, id) == CLASS_TIMER && is_brief_command(idleness, thread))
+		return WAIT_UNCLEAR;
 	/* Whatever a thread waits for, it is not to be hidden while others wait for its lock. */
 	return table_find(&idleness->holding_sites, &site) ? WAIT_UNCLEAR : verdict;
 }
