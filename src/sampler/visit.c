@@ -79,6 +79,15 @@ static enum lazy_fact check_on_cpu(const struct target_thread *thread)
 	return read && thread->proc.times.timeslices > status.switches ? FACT_YES : FACT_NO;
 }
 
+static void renew_advice(struct thread_facts *facts, enum stop_advice advice)
+{
+	/* The moment was judged by the earlier advice. */
+	if (facts->advice == STOP_SAFE && advice != STOP_SAFE)
+		facts->bad_moment = FACT_UNCHECKED;
+	facts->advice = advice;
+	facts->advice_is_fresh = true;
+}
+
 static enum attempt_result report_runnable(struct sampler_state *sampler, struct target_thread *thread,
 					   const struct attempt *attempt, enum sample_method method)
 {
@@ -136,11 +145,7 @@ static enum attempt_result follow_policy(struct sampler_state *sampler, struct t
 				hazards_check_moment(sampler, thread, &attempt->stat, facts.advice);
 			break;
 		case METHOD_CHECK_ADVICE:
-			facts.advice = behaviour_ask_runtime(sampler, thread);
-			facts.advice_is_fresh = true;
-			/* The moment was judged by the earlier advice. */
-			if (attempt->advice == STOP_SAFE && facts.advice != STOP_SAFE)
-				facts.bad_moment = FACT_UNCHECKED;
+			renew_advice(&facts, behaviour_ask_runtime(sampler, thread));
 			break;
 		case METHOD_INTERRUPT:
 			hazards_warn(sampler, thread, facts.hazards);

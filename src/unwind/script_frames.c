@@ -52,7 +52,7 @@ struct unwind_frame script_frame(struct unwinder *unwinder, const struct source_
 	struct script_frames *frames = &unwinder->script_frames;
 	struct interned_frame frame = { strings_intern(&frames->strings, source->function),
 					strings_intern(&frames->strings, source->file), source->line,
-					source->inlined, source->origin };
+					source->inlined, (uint16_t)source->origin };
 
 	return (struct unwind_frame){ symbols_generated_image(unwinder->symbols),
 				      .cookie = (uint64_t)frames->serial << 32 |
