@@ -78,6 +78,23 @@ install_packages() {
 	return "$status"
 }
 
+# The oldest and newest supported versions of each language runtime, for tests/lib/runtimes.sh.
+install_runtimes() {
+	local root=${WPROF_RUNTIMES:-/opt/wprof-runtimes} name packages status=0
+	if ! have micromamba; then
+		say "without micromamba, only the system's Python, Java and node are tested"
+		return 0
+	fi
+	while read -r name packages; do
+		[ ! -d "$root/$name/bin" ] || continue
+		say "installing $packages in $root/$name"
+		# shellcheck disable=SC2086 # several words
+		micromamba create --quiet --yes --prefix "$root/$name" --channel conda-forge $packages \
+			</dev/null >/dev/null || status=1
+	done < <(sed '/^#/d' "$source_dir/scripts/runtimes.txt")
+	return "$status"
+}
+
 # The viewers, the browser driver and the linters of tests/web/, into the build directory.
 install_node_packages() {
 	local lock=$source_dir/tests/web/package-lock.json

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# Other versions of language runtimes than the system's, which scripts/test installs where it can.
+# Other versions of language runtimes than the system's, which .ci/run installs: see scripts/runtimes.txt.
 
 runtimes_dir=${WPROF_RUNTIMES:-/opt/wprof-runtimes}
 
