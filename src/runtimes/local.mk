@@ -9,3 +9,12 @@ libwprof_a_SOURCES += \
 	src/runtimes/go/go_table.h src/runtimes/go/go_thread.c src/runtimes/go/go_thread.h \
 	src/runtimes/perfmap/jit_map.c src/runtimes/perfmap/jit_map.h src/runtimes/perfmap/perfmap.c \
 	src/runtimes/perfmap/perfmap.h src/runtimes/runtimes.c src/runtimes/runtimes.h
+
+libwprof_a_SOURCES += \
+	src/runtimes/v8/v8_amd64.c src/runtimes/v8/v8_amd64.h src/runtimes/v8/v8_cache.c \
+	src/runtimes/v8/v8_cache.h src/runtimes/v8/v8_code.c src/runtimes/v8/v8_code.h \
+	src/runtimes/v8/v8_function.c src/runtimes/v8/v8_function.h src/runtimes/v8/v8_heap.c \
+	src/runtimes/v8/v8_heap.h src/runtimes/v8/v8_layout.c src/runtimes/v8/v8_layout.h \
+	src/runtimes/v8/v8_names.c src/runtimes/v8/v8_names.h src/runtimes/v8/v8_ops.c \
+	src/runtimes/v8/v8_ops.h src/runtimes/v8/v8_positions.c src/runtimes/v8/v8_positions.h \
+	src/runtimes/v8/v8_process.h src/runtimes/v8/v8_step.c src/runtimes/v8/v8_step.h

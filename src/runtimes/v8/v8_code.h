@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * One piece of bytecode or generated code, with all that is needed to name a place in it.  Reading one takes
+ * many reads of the target, so it is kept for as long as its stamp matches.
+ */
+#pragma once
+
+#include "runtimes/v8/v8_function.h"
+#include "runtimes/v8/v8_positions.h"
+
+enum v8_code_kind { V8_BYTECODE, V8_BASELINE, V8_OPTIMIZED, V8_REGEXP, V8_STUB };
+
+enum { V8_MAX_INLINED = 64 };
+
+struct v8_inlining {
+	struct v8_function function;
+	struct v8_place call;
+};
+
+struct v8_code {
+	uint64_t start; /* the BytecodeArray, or the first instruction */
+	uint32_t size;
+	enum v8_code_kind kind;
+	struct v8_stamp stamp;
+
+	struct v8_function function;
+	v8_positions positions;
+	ARRAY(struct v8_inlining) inlinings;
+	uint32_t exits;		     /* the offset of optimized code's calls of the deoptimizer */
+	ARRAY(int32_t) exit_origins; /* for each of those, the return address that it replaces, or -1 */
+};
+
+/* What a frame says of its code.  Each is 0 if the frame has no such slot. */
+struct v8_clues {
+	uint64_t closure, bytecode, regexp;
+	bool is_regexp;
+	bool is_frameless; /* the closure is then from a register, which may hold anything */
+};
+
+/* Whether the frame's bytecode is that of its closure. */
+bool v8_code_is_closures(struct v8_heap *heap, const struct v8_clues *clues);
+
+/* Reads the bytecode of a frame.  False unless it is that of the frame's closure. */
+bool v8_code_read_bytecode(struct v8_code *code, struct v8_functions *functions,
+			   const struct v8_clues *clues);
+
+/* The first instruction of the generated code that holds an address, or 0. */
+uint64_t v8_code_find_start(struct v8_heap *heap, uint64_t address);
+
+/* Reads generated code.  False if the frame is not one of that code. */
+bool v8_code_read_generated(struct v8_code *code, struct v8_functions *functions, uint64_t start,
+			    const struct v8_clues *clues);
+
+void v8_code_deinit(struct v8_code *code);
+
+/* Roughly how much memory it holds. */
+size_t v8_code_bytes(const struct v8_code *code);
+
+/*
+ * The functions at an offset, innermost first: at least one, and at most V8_MAX_INLINED.  An entry with no
+ * function stands for some that are unknown.  The offset of a return address is that of the next instruction.
+ */
+size_t v8_code_describe(const struct v8_code *code, const struct v8_functions *functions, int64_t offset,
+			bool is_return, struct source_frame *frames);

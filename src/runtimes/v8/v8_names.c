@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "runtimes/v8/v8_names.h"
+
+#include "base/alloc.h"
+#include "runtimes/v8/v8_step.h"
+
+static const struct source_frame wasm = { "[WebAssembly]", .origin = SOURCE_JIT };
+static const struct source_frame regexp = { "[RegExp]", .origin = SOURCE_JIT };
+static const struct source_frame stub = { "[V8 stub]", .origin = SOURCE_RUNTIME };
+
+/* What takes the place of one frame, or goes inside it.  One with no function is a gap. */
+struct naming {
+	struct source_frame frames[V8_MAX_INLINED];
+	size_t count;
+	bool replaces;
+};
+
+static struct v8_site site_of(const struct walk *walk, const struct v8_frame *frame)
+{
+	const struct v8_layout *layout = &v8_process_engine(walk)->layout;
+	struct v8_site site = { frame->is_builtin ? 0 : frame->pc - !frame->pc_is_exact };
+
+	site.clues.is_frameless = !frame->fp;
+	site.clues.is_regexp = v8_step_has_type(walk, frame, layout->frame_type.regexp);
+	site.clues.regexp = v8_process_slot(walk, frame, V8_AMD64_REGEXP_SLOT);
+	if (!frame->fp && !frame->is_builtin) {
+		site.clues.closure = walk->snapshot->registers.value[V8_AMD64_CLOSURE_REGISTER];
+	} else if (v8_is_pointer(v8_process_slot(walk, frame, V8_AMD64_TYPE_SLOT))) {
+		site.clues.closure = v8_process_slot(walk, frame, V8_AMD64_CLOSURE_SLOT);
+		site.clues.bytecode = v8_process_slot(walk, frame, V8_AMD64_BYTECODE_SLOT);
+	}
+	if (!v8_is_pointer(site.clues.bytecode))
+		site.clues.bytecode = 0;
+	return site;
+}
+
+/*
+ * The interpreter counts from the pointer to the BytecodeArray.  It saves the offset only before a call, so
+ * the register is better while a handler of this frame's bytecode is running.  Below -1 for none.
+ */
+static int64_t bytecode_offset(const struct walk *walk, const struct v8_frame *frame,
+			       const struct v8_code *code)
+{
+	const struct v8_engine *engine = v8_process_engine(walk);
+	const struct registers *registers = &walk->snapshot->registers;
+	uint64_t first = (uint64_t)engine->layout.bytecode_data - 1;
+	uint64_t saved = v8_process_slot(walk, frame, V8_AMD64_OFFSET_SLOT);
+
+	if (frame->index == 1 && engine->frames.items[0].is_builtin && !engine->frames.items[0].fp &&
+	    registers->value[V8_AMD64_BYTECODE_REGISTER] == code->start &&
+	    registers->value[V8_AMD64_OFFSET_REGISTER] - first < code->size)
+		return (int64_t)(registers->value[V8_AMD64_OFFSET_REGISTER] - first);
+
+	int64_t offset = v8_smi(saved) - (int64_t)first;
+
+	return v8_is_smi(saved) && offset < code->size ? offset : INT32_MIN;
+}
+
+/*
+ * Other builtins than the interpreter may have stale pointers to bytecode in their frames.  So a frame that
+ * is not running a handler counts only if its closure proves it, and is examined only if it is the innermost
+ * or has yet to run its first instruction.
+ */
+static void name_interpreted(struct walk *walk, const struct v8_frame *frame, struct v8_site site,
+			     struct naming *naming)
+{
+	struct v8_engine *engine = v8_process_engine(walk);
+	struct v8_amd64_reader reader = v8_step_reader(walk);
+	bool dispatches = !frame->pc_is_exact && v8_amd64_follows_dispatch(&reader, frame->pc);
+	bool starts = v8_smi(v8_process_slot(walk, frame, V8_AMD64_OFFSET_SLOT)) ==
+		      engine->layout.bytecode_data - 2;
+	const struct v8_code *code = NULL;
+
+	site.pc = 0;
+	if (site.clues.bytecode && (dispatches || ((starts || frame->pc_is_exact) &&
+						   v8_code_is_closures(&engine->cache.heap, &site.clues))))
+		code = v8_cache_find(&engine->cache, &site);
+	if (code)
+		naming->count = v8_code_describe(code, &engine->cache.functions,
+						 bytecode_offset(walk, frame, code), false, naming->frames);
+	else if (dispatches)
+		naming->frames[naming->count++] = (struct source_frame){ 0 };
+}
+
+/* Code that has no frame yet is WebAssembly if its caller is: any other call goes through a wrapper. */
+static bool is_wasm(const struct walk *walk, const struct v8_frame *frame)
+{
+	const struct v8_engine *engine = v8_process_engine(walk);
+	bool has_type = v8_process_slot(walk, frame, V8_AMD64_TYPE_SLOT);
+
+	return v8_step_has_type(walk, frame + (!has_type && frame != array_last(&engine->frames)),
+				engine->layout.frame_type.wasm);
+}
+
+/* A frame with a type is no JavaScript function's.  Code that stays unnamed is shown as any generated code.
+ */
+static void name_generated(struct walk *walk, const struct v8_frame *frame, const struct v8_site *site,
+			   struct naming *naming)
+{
+	struct v8_cache *cache = &v8_process_engine(walk)->cache;
+	uint64_t type = v8_process_slot(walk, frame, V8_AMD64_TYPE_SLOT);
+	const struct source_frame *mark = NULL;
+	const struct v8_code *code = NULL;
+
+	if (is_wasm(walk, frame))
+		mark = &wasm;
+	else if (type && type < UINT8_MAX && type % 2 == 0 && !site->clues.is_regexp)
+		mark = &stub;
+	else if (!(code = v8_cache_find(cache, site)) && site->clues.is_regexp)
+		mark = &regexp;
+
+	if (code && code->kind == V8_STUB) {
+		/* With --interpreted-frames-native-stack each function has a copy of the interpreter's entry.
+		 */
+		name_interpreted(walk, frame, *site, naming);
+		mark = &stub;
+	} else if (code) {
+		naming->count = v8_code_describe(code, &cache->functions, (int64_t)(frame->pc - code->start),
+						 !frame->pc_is_exact, naming->frames);
+	}
+	if (mark)
+		naming->frames[naming->count++] = *mark;
+	naming->replaces = naming->count && frame->is_listed;
+	if (!naming->count && !frame->is_listed)
+		naming->frames[naming->count++] = (struct source_frame){ 0 };
+}
+
+static void splice(struct walk *walk, size_t index, const struct naming *naming)
+{
+	struct unwind_frame frames[V8_MAX_INLINED];
+
+	for (size_t i = 0; i < naming->count; i++)
+		frames[i] = naming->frames[i].function ? script_frame(walk->unwinder, &naming->frames[i]) :
+							 (struct unwind_frame){ 0 };
+	walk_splice(walk, index, naming->replaces, frames, naming->count);
+}
+
+/* It goes from the root inwards, so that the indexes of the other frames hold. */
+void v8_names_add(UNUSED const struct runtime *runtime, struct walk *walk)
+{
+	struct v8_engine *engine = v8_process_engine(walk);
+
+	if (!engine || !engine->frames.count)
+		return;
+
+	AUTO_FREE struct v8_site *sites = xcalloc(engine->frames.count, sizeof(*sites));
+
+	array_each(frame, &engine->frames)
+		sites[frame - engine->frames.items] = site_of(walk, frame);
+	v8_cache_begin(&engine->cache, sites, engine->frames.count);
+	for (size_t i = engine->frames.count; i-- > 0;) {
+		const struct v8_frame *frame = &engine->frames.items[i];
+		struct naming naming;
+
+		naming.count = naming.replaces = 0;
+		if (frame->is_builtin)
+			name_interpreted(walk, frame, sites[i], &naming);
+		else if (!frame->is_listed || !walk->unwinder->frames.items[frame->index].runtime)
+			name_generated(walk, frame, &sites[i], &naming);
+		if (naming.count)
+			splice(walk, frame->index, &naming);
+	}
+}

@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "runtimes/v8/v8_step.h"
+
+#include <string.h>
+
+enum { MAX_EXIT_FRAME_BYTES = 512, MAX_UNLISTED = 64 };
+
+static bool read_code(void *context, uint64_t address, void *buffer, size_t size)
+{
+	struct walk *walk = context;
+	struct code_location location = address_space_find_code(walk->space, address);
+
+	if (!location.image || location.image->generated)
+		return late_read(&walk->unwinder->reader, address, buffer, size);
+
+	const void *bytes = image_bytes(location.image, address - location.bias, size);
+
+	if (bytes)
+		memcpy(buffer, bytes, size);
+	return bytes;
+}
+
+struct v8_amd64_reader v8_step_reader(struct walk *walk)
+{
+	return (struct v8_amd64_reader){ walk->arch, read_code, walk };
+}
+
+bool v8_step_has_type(const struct walk *walk, const struct v8_frame *frame, int type)
+{
+	return type > 0 && v8_process_slot(walk, frame, V8_AMD64_TYPE_SLOT) == 2 * (uint64_t)type;
+}
+
+/* The builtins need not have symbols, but they are nearly all of V8's image that has no CFI. */
+static bool is_in_v8(const struct walk *walk)
+{
+	const struct image *image = walk->location.image;
+
+	return image->generated ||
+	       (image == v8_process_engine(walk)->image && !pc_cache_cfi_row(walk->pc_info));
+}
+
+static bool enter(const struct walk *walk, uint64_t pc, uint64_t sp, uint64_t fp, struct walk *caller)
+{
+	*caller = *walk;
+	walk_move(caller, pc, sp);
+	registers_set(&caller->registers, walk->arch->fp, fp);
+	return walk_enter(caller, &caller->registers, false);
+}
+
+/* A blocked thread's frame pointer is unknown unless C++ has saved it.  The frame that calls C++ holds its
+ * SP. */
+static uint64_t find_frame_pointer(const struct walk *walk)
+{
+	uint64_t sp = walk_sp(walk), word;
+
+	if (registers_has(&walk->registers, walk->arch->fp))
+		return walk->registers.value[walk->arch->fp];
+	for (uint64_t slot = sp; slot < sp + MAX_EXIT_FRAME_BYTES && !walk->pc_is_exact; slot += V8_WORD)
+		if (snapshot_word(walk->snapshot, slot, &word) && word == sp)
+			return slot - (uint64_t)V8_AMD64_EXIT_SP_SLOT;
+	return 0;
+}
+
+/* V8 maps new pages of code all the time, and node 18 also takes away their right to run while it writes. */
+static bool may_be_new_code(struct walk *walk, uint64_t pc)
+{
+	struct v8_amd64_reader reader = v8_step_reader(walk);
+
+	return !address_space_find_code(walk->space, pc - 1).image && v8_amd64_follows_call(&reader, pc);
+}
+
+/* Whether a word is a return address.  The walk checks that only of code that is in a file. */
+static bool is_return_address(struct walk *walk, uint64_t pc)
+{
+	struct v8_amd64_reader reader = v8_step_reader(walk);
+
+	return address_space_find_code(walk->space, pc - 1).image && v8_amd64_follows_call(&reader, pc);
+}
+
+/* Finds where code that has no frame returns to.  Code that shifts arguments holds that in a register. */
+static bool find_return(struct walk *walk, int64_t offset, uint64_t *pc, uint64_t *sp)
+{
+	uint64_t slot = walk_sp(walk) + (uint64_t)MAX(offset, 0);
+
+	*sp = slot + V8_WORD;
+	if (snapshot_word(walk->snapshot, slot, pc) && address_space_find_code(walk->space, *pc - 1).image)
+		return true;
+	*sp = walk_sp(walk) + V8_WORD;
+	if (snapshot_word(walk->snapshot, walk_sp(walk), pc) && is_return_address(walk, *pc))
+		return true;
+	*sp = walk_sp(walk);
+	for (unsigned i = 0; i < walk->arch->register_count; i++) {
+		*pc = walk->registers.value[i];
+		if (i != walk->arch->pc && registers_has(&walk->registers, i) && is_return_address(walk, *pc))
+			return true;
+	}
+	return false;
+}
+
+/* Moves to the caller of a frame that is built, past any callers whose code the maps lack. */
+static enum step leave_frame(struct walk *walk, struct v8_frame frame)
+{
+	struct v8_engine *engine = v8_process_engine(walk);
+	bool calls_from_anywhere = !frame.is_builtin ||
+				   v8_step_has_type(walk, &frame, engine->layout.frame_type.entry) ||
+				   v8_step_has_type(walk, &frame, engine->layout.frame_type.construct_entry);
+	struct walk caller;
+
+	for (int i = 0; i < MAX_UNLISTED && frame.fp >= frame.sp && frame.fp % V8_WORD == 0; i++) {
+		uint64_t pc, fp, sp = frame.fp + V8_AMD64_CALLER_SP;
+
+		if (!walk_word(walk, frame.fp, &fp) || !walk_word(walk, frame.fp + V8_AMD64_RETURN_SLOT, &pc))
+			return maps_find(walk->snapshot->maps, frame.fp) ==
+					       maps_find(walk->snapshot->maps, frame.sp) ?
+				       STEP_LOST :
+				       STEP_DECLINED;
+		if (enter(walk, pc, sp, fp, &caller)) {
+			if (!calls_from_anywhere && !is_in_v8(&caller))
+				break;
+			*walk = caller;
+			return STEP_MOVED;
+		}
+		if (!may_be_new_code(walk, pc))
+			break;
+		walk_set_retry(walk, RETRY_MAPS);
+		frame = (struct v8_frame){ walk->unwinder->frames.count, .pc = pc, .sp = sp, .fp = fp };
+		array_push(&engine->frames, frame);
+	}
+	return STEP_DECLINED;
+}
+
+static enum step leave_frameless(struct walk *walk, struct v8_frame frame, int64_t return_offset)
+{
+	struct walk caller;
+	uint64_t pc, sp;
+
+	if (!find_return(walk, return_offset, &pc, &sp)) {
+		enum step step = leave_frame(walk, frame);
+
+		if (step == STEP_MOVED)
+			walk_add_gap(walk);
+		return step;
+	}
+	if (!enter(walk, pc, sp, frame.fp, &caller) || (frame.is_builtin && !is_in_v8(&caller)))
+		return STEP_DECLINED;
+	*walk = caller;
+	return STEP_MOVED;
+}
+
+enum step v8_step(struct walk *walk)
+{
+	struct v8_engine *engine = v8_process_engine(walk);
+
+	if (!engine || walk->arch != engine->image->arch || !is_in_v8(walk))
+		return STEP_DECLINED;
+
+	struct v8_frame frame = { .index = walk->unwinder->frames.count - 1,
+				  .is_listed = true,
+				  .is_builtin = !walk->location.image->generated,
+				  .pc_is_exact = walk->pc_is_exact,
+				  .pc = walk_pc(walk),
+				  .sp = walk_sp(walk),
+				  .fp = find_frame_pointer(walk) };
+	struct v8_amd64_reader reader = v8_step_reader(walk);
+	struct v8_amd64_frame shape = { V8_FRAME_BUILT };
+
+	if (walk->pc_is_exact)
+		shape = v8_amd64_find_frame(&reader, frame.pc);
+	array_push(&engine->frames, frame);
+	if (!frame.fp)
+		return STEP_DECLINED;
+	/* Code that only loops or jumps on is a builtin that passes a call along, or else a function's loop.
+	 */
+	if (shape.state == V8_FRAME_BUILT || (shape.state == V8_FRAME_UNDECIDED && !frame.is_builtin))
+		return leave_frame(walk, frame);
+	array_last(&engine->frames)->fp = 0;
+	return leave_frameless(walk, frame, shape.return_offset);
+}
