@@ -29,7 +29,7 @@ _wprof_value() {
 	--fail-on) _wprof_offer "$2" -W 'deadlock hung stall=' ;;
 	--unit) _wprof_offer "$2" -W 'us samples' ;;
 	--diff-scale) _wprof_offer "$2" -W 'none duration total' ;;
-	--group) _wprof_offer "$2" -W 'name thread process cmdline tree runtime none' ;;
+	--group) _wprof_offer "$2" -W 'name thread process cmdline tree runtime host none' ;;
 	--frames) _wprof_offer "$2" -W 'all script native' ;;
 	-r | -F | --rate | -d | --duration | --every | --min-wait | --from | --to) COMPREPLY=() ;;
 	--scope | --thread | --focus | --ignore) COMPREPLY=() ;;

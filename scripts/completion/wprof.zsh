@@ -30,7 +30,7 @@ _arguments -s -S -A '-*' \
 	'(--live)--no-live[print the text report instead of the live view]' \
 	'--stats=[write the closing summary as JSON]:file:_files' \
 	'*--fail-on=[exit with 123 if the findings have this]:condition:(deadlock hung stall=)' \
-	'--group=[the root frame]:key:(name thread process cmdline tree runtime none)' \
+	'--group=[the root frame]:key:(name thread process cmdline tree runtime host none)' \
 	'--frames=[script or native frames]:which:(all script native)' \
 	'--lines[show source files and lines]' \
 	'--waits[show what is waited on]' \

@@ -6,6 +6,7 @@
 
 #include "analysis/command_name.h"
 #include "base/text.h"
+#include "profile/run_labels.h"
 
 enum { CMDLINE_WIDTH = 200, MOST_ANCESTORS = 100 };
 
@@ -104,13 +105,23 @@ static void list_ancestors(const struct profile *profile, stack_id id, label_tex
 		array_push(roots, command_name_shorten(profile_string(profile, cmdlines[--count])));
 }
 
+static char *host_of(const struct profile *profile, thread_id id)
+{
+	struct run_labels labels;
+
+	run_labels_of(&labels, profile, id);
+	return xstrdup(run_labels_get(&labels, RUN_LABEL_HOST) ?: "[unknown host]");
+}
+
 void label_list_roots(const struct profile *profile, thread_id id, const struct query_options *options,
 		      label_texts *roots)
 {
 	const struct thread *thread = profile_thread(profile, id);
 	enum group_key key = options->group;
 
-	/* A folded line that began with a function has no thread, and so gets no root. */
+	if (key == GROUP_HOST)
+		array_push(roots, host_of(profile, id));
+	/* A folded line that began with a function has no thread, and so gets no root for one. */
 	if (!thread->name && !thread->pid)
 		return;
 	if (key == GROUP_PROCESS && thread->pid)

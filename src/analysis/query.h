@@ -23,6 +23,7 @@ enum group_key {
 	GROUP_CMDLINE,
 	GROUP_TREE,
 	GROUP_RUNTIME,
+	GROUP_HOST,
 	GROUP_NONE
 };
 

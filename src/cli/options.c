@@ -36,10 +36,11 @@ static const char *const capture_names[] = {
 static const char *const unwinder_names[] = {
 	[UNWIND_AUTO] = "auto", [UNWIND_LIBDW] = "libdw", [UNWIND_LIBUNWIND] = "libunwind", NULL
 };
-static const char *const group_names[] = { [GROUP_NAME] = "name",	[GROUP_THREAD] = "thread",
-					   [GROUP_PROCESS] = "process", [GROUP_CMDLINE] = "cmdline",
-					   [GROUP_TREE] = "tree",	[GROUP_RUNTIME] = "runtime",
-					   [GROUP_NONE] = "none",	NULL };
+static const char *const group_names[] = {
+	[GROUP_NAME] = "name",	     [GROUP_THREAD] = "thread", [GROUP_PROCESS] = "process",
+	[GROUP_CMDLINE] = "cmdline", [GROUP_TREE] = "tree",	[GROUP_RUNTIME] = "runtime",
+	[GROUP_HOST] = "host",	     [GROUP_NONE] = "none",	NULL
+};
 static const char *const frames_names[] = {
 	[FRAMES_ALL] = "all", [FRAMES_SCRIPT] = "script", [FRAMES_NATIVE] = "native", NULL
 };

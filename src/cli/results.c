@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "cli/results.h"
 
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "cli/message.h"
 #include "cli/profile_file.h"
 #include "cli/signals.h"
+#include "profile/run_labels.h"
 #include "ui/terminal.h"
 
 static bool under_ci(void)
@@ -43,12 +45,24 @@ static bool save(void *outputs, const char *path, struct error *error)
 	return outputs_save(outputs, path, error);
 }
 
+static void set_labels(struct profile *profile)
+{
+	struct run_labels labels = { 0 };
+	struct utsname system;
+
+	if (uname(&system) == 0)
+		run_labels_set(&labels, RUN_LABEL_HOST, system.nodename);
+	profile->summary.labels = run_labels_intern(&labels, profile);
+}
+
 bool results_init(struct results *results, const struct options *options, struct error *error)
 {
 	bool live = wants_view(options);
 
 	*results = (struct results){ .options = options, .profile = profile_create() };
 	results->profile->min_wait_us = options->min_wait_ns / NS_PER_US;
+	if (!options->input)
+		set_labels(results->profile);
 	if (options->diff_base) {
 		results->base = profile_create();
 		results->base->min_wait_us = results->profile->min_wait_us;
@@ -65,8 +79,6 @@ bool results_init(struct results *results, const struct options *options, struct
 	output.live = live;
 	output.view.query = &options->query;
 	output.view.us_per_unit = profile_file_us_per_unit(options);
-	if (!options->input && uname(&results->system) == 0)
-		output.view.host = results->system.nodename;
 	output.view.base = results->base;
 	output.warn = warn;
 	results->outputs = outputs_open(&output, results->profile, error);

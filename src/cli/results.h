@@ -2,8 +2,6 @@
 /* What a run and a replay share: from the options to the outputs, the file of --diff and the live view. */
 #pragma once
 
-#include <sys/utsname.h>
-
 #include "cli/options.h"
 #include "ui/live.h"
 
@@ -12,7 +10,6 @@ struct results {
 	struct profile *profile;
 	struct profile *base;		   /* of --diff, or NULL */
 	struct query_options base_details; /* see profile_file_read_base */
-	struct utsname system;
 	struct outputs *outputs;
 	struct live *live; /* or NULL */
 };

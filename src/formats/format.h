@@ -26,7 +26,6 @@ struct format_input {
 	struct query *query;
 	const struct timeline *timeline; /* NULL if the profile has no times, as one from a folded file */
 	int64_t us_per_unit;		 /* what a folded value counts */
-	const char *host;		 /* on which the profile was made; NULL if that is unknown */
 
 	struct query *base; /* --diff: the earlier profile, or NULL */
 	double base_scale;  /* what its times are multiplied by */

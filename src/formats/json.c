@@ -5,6 +5,7 @@
 #include "analysis/findings.h"
 #include "formats/format.h"
 #include "formats/quote.h"
+#include "profile/run_labels.h"
 
 enum { JSON_VERSION = 1, MOST_WAITS = 100, MOST_NAMES = 100, MOST_CAUSES = 32 };
 
@@ -59,6 +60,18 @@ static void write_stretch(const struct json_writer *writer, int64_t start_us, in
 	write_flag(writer, "ongoing", ongoing);
 }
 
+/* In a sum of several hosts' profiles. */
+static void write_host(const struct json_writer *writer, thread_id thread)
+{
+	struct run_labels labels;
+
+	run_labels_of(&labels, writer->profile, 0);
+	if (run_labels_get(&labels, RUN_LABEL_HOST))
+		return;
+	run_labels_of(&labels, writer->profile, thread);
+	write_text(writer, RUN_LABEL_HOST, run_labels_get(&labels, RUN_LABEL_HOST));
+}
+
 /* Opens an object. */
 static void write_thread(const struct json_writer *writer, thread_id id)
 {
@@ -66,6 +79,7 @@ static void write_thread(const struct json_writer *writer, thread_id id)
 
 	fputs("{\"thread\": ", writer->out);
 	quote_json(writer->out, query_string_text(writer->query, query_thread_name(writer->query, id)));
+	write_host(writer, id);
 	if (thread->pid)
 		write_number(writer, "pid", thread->pid);
 	if (thread->pid && thread->serial == profile_external_serial(thread->pid))
@@ -212,6 +226,19 @@ static void write_notes(const struct json_writer *writer)
 	fputc(']', writer->out);
 }
 
+static void write_labels(const struct json_writer *writer)
+{
+	struct run_labels labels;
+
+	run_labels_of(&labels, writer->profile, 0);
+	fputs(", \"labels\": {", writer->out);
+	for (size_t i = 0; i < labels.count; i++) {
+		fprintf(writer->out, "%s\"%s\": ", i ? ", " : "", labels.items[i].key);
+		quote_json(writer->out, labels.items[i].value);
+	}
+	fputc('}', writer->out);
+}
+
 static bool write_json(FILE *out, const struct format_input *input, struct error *error UNUSED)
 {
 	struct json_writer writer = { out, input->query, query_profile(input->query) };
@@ -219,12 +246,8 @@ static bool write_json(FILE *out, const struct format_input *input, struct error
 
 	breakdown_init(&writer.breakdown, input->query);
 	findings_init(&findings, &writer.breakdown);
-	fprintf(out, "{\"version\": %d, \"labels\": {", JSON_VERSION);
-	if (input->host) {
-		fputs("\"host\": ", out);
-		quote_json(out, input->host);
-	}
-	fputc('}', out);
+	fprintf(out, "{\"version\": %d", JSON_VERSION);
+	write_labels(&writer);
 	write_text(&writer, "title", profile_string(writer.profile, writer.profile->summary.title));
 	write_text(&writer, "verdict", findings.verdict);
 	write_text(&writer, "advice", findings.advice);

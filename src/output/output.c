@@ -325,8 +325,7 @@ bool outputs_finish_stats(struct outputs *outputs, struct interrupt_source inter
 static bool render(const struct outputs *outputs, const struct format *format, char **bytes, size_t *size,
 		   struct error *error)
 {
-	struct period_view view = { outputs->options.view.query, outputs->options.view.us_per_unit,
-				    outputs->options.view.host };
+	struct period_view view = { outputs->options.view.query, outputs->options.view.us_per_unit };
 	FILE *out = open_memstream(bytes, size);
 
 	if (!out)

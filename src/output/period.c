@@ -75,7 +75,6 @@ bool period_write(const struct period *period, const struct format *format, cons
 		.query = query_create(period->profile, &options),
 		.timeline = period->profile->summary.timeless ? NULL : period->timeline,
 		.us_per_unit = view->us_per_unit,
-		.host = view->host,
 		.base_scale = 1,
 	};
 

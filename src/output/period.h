@@ -16,7 +16,6 @@ enum diff_scale { DIFF_SCALE_NONE, DIFF_SCALE_DURATION, DIFF_SCALE_TOTAL };
 struct period_view {
 	const struct query_options *query;
 	int64_t us_per_unit;	    /* what a folded value counts */
-	const char *host;	    /* or NULL */
 	const struct profile *base; /* of --diff, or NULL */
 	enum diff_scale diff_scale;
 };

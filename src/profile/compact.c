@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "profile/compact.h"
 
+#include "base/clock.h"
 #include "profile/memo.h"
 
 /* A profile is compacted once it has doubled, and has also grown by this fraction of a limit. */
 enum { LIMIT_DIVISOR = 32 };
+
+/* One that has doubled more slowly is compacted at this interval, so that memory is flat from early on. */
+#define INTERVAL_US (30 * US_PER_S)
 
 /* Moves a member to an empty profile, and leaves it empty in `from`. */
 #define MOVE(to, from, member) \
@@ -34,14 +38,17 @@ static double fullness(const struct profile *profile)
 
 bool compact_is_due(const struct profile *profile)
 {
+	bool old = profile->summary.duration_us - profile->compacted_us >= INTERVAL_US;
+
 	return profile->forward_only &&
-	       fullness(profile) > 2 * profile->compacted_fullness + 1.0 / LIMIT_DIVISOR;
+	       fullness(profile) > 2 * profile->compacted_fullness + (old ? 0 : 1.0 / LIMIT_DIVISOR);
 }
 
 static void renumber_own(struct profile *profile, const struct profile *old, struct copier *copier)
 {
 	copier_renumber(copier, ENTRY_STRING, &profile->summary.title);
 	copier_renumber(copier, ENTRY_STRING, &profile->summary.capture);
+	copier_renumber(copier, ENTRY_STRING, &profile->summary.labels);
 	array_each(note, &profile->summary.notes)
 		copier_renumber(copier, ENTRY_STRING, note);
 	array_each(member, &profile->deadlocks) {
@@ -87,6 +94,7 @@ void compact_profile(struct profile *profile, void (*renumber)(void *context, st
 			listener->on_compact(listener->context);
 	renumber(context, copier);
 	profile->compacted_fullness = fullness(profile);
+	profile->compacted_us = profile->summary.duration_us;
 	copier_destroy(copier);
 	profile_destroy(old);
 }

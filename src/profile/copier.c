@@ -68,6 +68,14 @@ static bool try_copy(struct copier *copier, struct entry_reference reference, ui
 	return ready;
 }
 
+void copier_assign(struct copier *copier, enum entry_kind kind, uint32_t source_id, uint32_t id)
+{
+	struct copied_entry *copy =
+		table_put(&copier->copies, &(struct entry_reference){ kind, source_id }, NULL);
+
+	copy->id = id;
+}
+
 /* This uses a stack of its own and not recursion, since stacks can be very deep. */
 uint32_t copier_copy(struct copier *copier, enum entry_kind kind, uint32_t source_id)
 {
@@ -80,7 +88,7 @@ uint32_t copier_copy(struct copier *copier, enum entry_kind kind, uint32_t sourc
 		struct entry_reference next = *array_last(&copier->wanted);
 
 		if (try_copy(copier, next, &id)) {
-			((struct copied_entry *)table_put(&copier->copies, &next, NULL))->id = id;
+			copier_assign(copier, next.kind, next.id, id);
 			copier->wanted.count--;
 		}
 	}

@@ -14,6 +14,9 @@ uint32_t copier_copy(struct copier *copier, enum entry_kind kind, uint32_t sourc
 /* The target's id for an entry that has been copied already, else 0. */
 uint32_t copier_find(const struct copier *copier, enum entry_kind kind, uint32_t source_id);
 
+/* Makes an entry of the target the copy of one of the source, which has not been copied yet. */
+void copier_assign(struct copier *copier, enum entry_kind kind, uint32_t source_id, uint32_t id);
+
 /* Replaces a source id, in place, by the target's. */
 static inline void copier_renumber(struct copier *copier, enum entry_kind kind, uint32_t *id)
 {

@@ -115,6 +115,7 @@ struct thread {
 	stack_id ancestors; /* the command lines of its ancestors among the targets, as frames' functions */
 	uint32_t flags;
 	string_id runtime_name; /* what its language runtime calls it, or 0 */
+	string_id labels;	/* see run_labels.h */
 };
 
 /* Sampled threads count their serials up from 1.  Two kinds of made-up thread have a range each. */
@@ -207,6 +208,7 @@ struct profile {
 	/* For profile/ alone: */
 	struct profile_lock *lock;
 	uint32_t next_cycle;
+	int64_t compacted_us; /* the run's duration at the last compaction */
 	struct stall_log *stalls;
 	ARRAY(held_spans) held; /* by thread id: the spans of a wait that has yet to last min_wait_us */
 	ARRAY(struct profile_listener) listeners;

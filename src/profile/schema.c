@@ -29,7 +29,7 @@ const struct schema schemas[ENTRY_KINDS] = {
 				  { offsetof(struct stack, frame), ENTRY_FRAME },
 			  } },
 	[ENTRY_THREAD] = { "thread",
-			   10,
+			   11,
 			   {
 				   { offsetof(struct thread, serial), MEMBER_NUMBER },
 				   { offsetof(struct thread, process_serial), MEMBER_NUMBER },
@@ -41,6 +41,7 @@ const struct schema schemas[ENTRY_KINDS] = {
 				   { offsetof(struct thread, ancestors), ENTRY_STACK },
 				   { offsetof(struct thread, flags), MEMBER_NUMBER },
 				   { offsetof(struct thread, runtime_name), ENTRY_STRING },
+				   { offsetof(struct thread, labels), ENTRY_STRING },
 			   } },
 	[ENTRY_ACTIVITY] = { "activity",
 			     13,

@@ -11,6 +11,7 @@
 struct summary {
 	string_id title;   /* the target, for people: "redis-server (pid 412)", or the command */
 	string_id capture; /* the capture mode's name */
+	string_id labels;  /* see run_labels.h */
 	int64_t start_unix_us;
 	int64_t rate_hz;  /* asked for; 0 if unknown */
 	int64_t timeless; /* a flag: the profile came from a folded file, and its spans have weights alone */

@@ -125,6 +125,7 @@ static void update_figures(struct window *window, const struct summary *before)
 		summary_set(summary, i, value);
 	}
 	summary->start_unix_us += window->from_us;
+	summary->attached |= window->from_us > 0;
 	summary->min_wait_us = profile_min_wait_us(window->source);
 	summary->samples = window->samples;
 	summary->sampled_cpu_us = window->running_us;
@@ -176,6 +177,7 @@ void window_update(struct window *window, const struct summary *before)
 	update_deadlocks(window);
 	target->summary.title = copier_copy(window->copier, ENTRY_STRING, source->summary.title);
 	target->summary.capture = copier_copy(window->copier, ENTRY_STRING, source->summary.capture);
+	target->summary.labels = copier_copy(window->copier, ENTRY_STRING, source->summary.labels);
 	for (size_t i = 0; i < source->summary.notes.count; i++)
 		profile_add_note(target, profile_string(source, source->summary.notes.items[i]));
 	table_each(const struct window_thread, member, &window->members)

@@ -223,6 +223,7 @@ int64_t sampler_start(struct sampler *sampler, const struct sampler_targets *tar
 	state->command = targets->command;
 	tracer_set_command(targets->command);
 	state->cgroup = targets->cgroup;
+	state->names = targets->names;
 	state->start_ns = state->tick_ns = now_ns; /* the roots are added before the first tick begins */
 	shared->end_ns = state->options.duration_ns ? now_ns + state->options.duration_ns : 0;
 	tick_timer_init(&shared->timer, state->options.rate_hz, now_ns);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/glob.h"
 #include "process/proc.h"
 #include "sampler/event.h"
 #include "sampler/mode.h"
@@ -60,6 +61,7 @@ struct sampler_targets {
 	const pid_list *pids;
 	pid_t command;	       /* wprof's own child, whose orphans wprof adopts; or 0 */
 	struct cgroup *cgroup; /* or NULL */
+	glob_list names;       /* processes that match are added as they come: see process/name_match.h */
 };
 
 /* Fails if the mode cannot work here. */

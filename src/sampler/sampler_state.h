@@ -163,7 +163,8 @@ struct target_process {
 	pid_t pid, parent;
 	void *owner;
 	uint64_t start_ticks;
-	bool is_root; /* the user named it, and not just one of its ancestors */
+	bool is_root;  /* the user named it, and not just one of its ancestors */
+	bool is_older; /* than its place among the targets, so its CPU time so far is not the run's */
 	bool leader_dead, needs_listing;
 	struct cached_fd task_dir;
 	size_t thread_count, cold_count;
@@ -233,6 +234,7 @@ enum sampler_notice {
 	NOTICE_SANITIZER,
 	NOTICE_NO_PERF_CLOCK,
 	NOTICE_NO_SCHEDSTAT,
+	NOTICE_NAME_REFUSED,
 };
 
 struct sampler_state {
@@ -241,6 +243,7 @@ struct sampler_state {
 	struct mode_policy policy;
 	pid_t command;
 	const struct cgroup *cgroup;
+	glob_list names;
 	int64_t period_ns, start_ns;
 	bool has_schedstat, has_children_file;
 
@@ -289,6 +292,9 @@ struct sampler_state {
 		uint64_t surveyed_births; /* `births`, when all processes were last searched for children */
 		int64_t loadavg_ns, births_ns;
 		uint32_t family_cursor;
+		int64_t names_due_ns;
+		pid_list unnamed;      /* the processes whose names this round has yet to read */
+		uint64_t named_ids[2]; /* the kernel's last id at the two latest searches by name */
 	} discovery;
 
 	/* blocked.c: */

@@ -135,7 +135,7 @@ static enum worker_outcome take_ticks(struct worker *worker)
 		if (now_ns >= due_ns) {
 			feed_watchdog(shared, now_ns);
 			take_tick(shared, now_ns);
-			if (!sampler->root_count && !sampler->cgroup)
+			if (!sampler->root_count && !sampler->cgroup && !sampler->names.count)
 				return WORKER_TARGETS_GONE;
 			continue;
 		}
