@@ -110,7 +110,6 @@ static void gather_target(struct refusal_facts *facts, pid_t tid, const struct t
 	if (!task_read_status(facts->pid, tid, &status))
 		return;
 	name_user(status.uid[0], facts->owner, sizeof(facts->owner));
-	facts->readable = try_reading(facts->pid, tid) == 0;
 	facts->other_user = status.uid[0] != getuid();
 	facts->other_group = status.gid[0] != getgid();
 	for (int i = 1; i < 3; i++)
@@ -162,6 +161,41 @@ static void explain(struct refusal_facts *facts, pid_t tid, struct error *error)
 	refusal_explain(facts, error);
 }
 
+static bool shares_user_namespace(pid_t pid)
+{
+	char own[64], other[64];
+
+	return !proc_read_link(getpid(), 0, "ns/user", own, sizeof(own)) ||
+	       !proc_read_link(pid, 0, "ns/user", other, sizeof(other)) || strcmp(own, other) == 0;
+}
+
+/*
+ * For a process that is no descendant of wprof's.  A user has every capability in a namespace of their own.
+ * At scope 1 a process can also exempt itself, which cannot be seen.
+ */
+static bool yama_will_refuse(pid_t pid)
+{
+	enum yama_scope scope = read_yama_scope();
+	struct task_status own = { 0 };
+
+	if (scope == YAMA_CLASSIC || scope == YAMA_NOBODY)
+		return scope == YAMA_NOBODY;
+	task_read_status(getpid(), 0, &own);
+	return !(own.capabilities & CAP_TO_MASK(CAP_SYS_PTRACE)) && shares_user_namespace(pid);
+}
+
+bool access_check_launch(struct error *error)
+{
+	struct refusal_facts facts = { 0 };
+	struct task_status own = { 0 };
+
+	if (!access_check_proc(error))
+		return false;
+	task_read_status(getpid(), 0, &own);
+	gather_own(&facts, &own);
+	return refusal_allows_launch(&facts, error);
+}
+
 bool access_check_proc(struct error *error)
 {
 	char self[16] = "";
@@ -183,6 +217,8 @@ bool access_check(pid_t id, pid_t *pid, struct error *error)
 
 	*pid = facts.pid;
 	find_presence(&facts, &tid);
+	if (!error && yama_will_refuse(facts.pid))
+		return false;
 	if (facts.presence == REFUSAL_ALIVE) {
 		facts.cause = try_reading(facts.pid, tid);
 		/* A kernel without the file, or a thread that has just exited, is no refusal. */
@@ -200,5 +236,7 @@ void access_explain(pid_t pid, pid_t tid, int cause, struct error *error)
 	pid_t live = 0;
 
 	find_presence(&facts, &live);
-	explain(&facts, tid && is_alive(pid, tid) ? tid : live, error);
+	live = tid && is_alive(pid, tid) ? tid : live;
+	facts.readable = live && try_reading(pid, live) == 0;
+	explain(&facts, live, error);
 }

@@ -193,7 +193,7 @@ pid_t launch(const struct launch_request *request, int *exit_status, struct erro
 	int ends[2] = { -1, -1 };
 
 	*exit_status = STATUS_FAILED;
-	if (!access_check_proc(error))
+	if (!access_check_launch(error))
 		return -1;
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;

@@ -4,6 +4,11 @@
 #include <errno.h>
 #include <string.h>
 
+#define YAMA_ADMIN_TEXT "Yama allows only administrators (kernel.yama.ptrace_scope is 2)"
+#define YAMA_NOBODY_TEXT \
+	"Yama forbids all tracing (kernel.yama.ptrace_scope is 3); " \
+	"lower that in the sysctl configuration, and reboot"
+
 /* The advice on how to get CAP_SYS_PTRACE. */
 static const char *privilege_fix(const struct refusal_facts *facts)
 {
@@ -59,7 +64,7 @@ static bool explain_unprivileged(const struct refusal_facts *facts, struct error
 			  "launch it with wprof -- COMMAND, or else %s",
 			  fix);
 	else if (facts->yama == YAMA_ADMIN)
-		error_set(why, "Yama allows only administrators (kernel.yama.ptrace_scope is 2); %s", fix);
+		error_set(why, YAMA_ADMIN_TEXT "; %s", fix);
 	else if (facts->root)
 		error_set(why, "it may not be dumpable; %s", fix);
 	else
@@ -77,8 +82,7 @@ static void explain_policy(struct error *why)
 static void explain_unreadable(const struct refusal_facts *facts, struct error *why)
 {
 	if (facts->yama == YAMA_NOBODY)
-		error_set(why, "Yama forbids all tracing (kernel.yama.ptrace_scope is 3); "
-			       "lower that in the sysctl configuration, and reboot");
+		error_set(why, YAMA_NOBODY_TEXT);
 	else if (!facts->may_trace && explain_unprivileged(facts, why))
 		return;
 	else if (facts->may_trace && !facts->may_read_files && facts->cause == EACCES)
@@ -122,4 +126,15 @@ void refusal_explain(const struct refusal_facts *facts, struct error *error)
 		error_set(error, "cannot %s process %d (%s): %s", verb, facts->pid, facts->name, why.message);
 	else
 		error_set(error, "cannot %s process %d: %s", verb, facts->pid, why.message);
+}
+
+bool refusal_allows_launch(const struct refusal_facts *facts, struct error *error)
+{
+	if (facts->yama == YAMA_NOBODY)
+		return error_set(error, "cannot profile a command, so it was not started: " YAMA_NOBODY_TEXT);
+	if (facts->yama == YAMA_ADMIN && !facts->may_trace)
+		return error_set(error,
+				 "cannot profile a command, so it was not started: " YAMA_ADMIN_TEXT "; %s",
+				 privilege_fix(facts));
+	return true;
 }

@@ -50,3 +50,6 @@ struct refusal_facts {
 
 /* Names the cause and the narrowest fix.  Looks at nothing but the facts. */
 void refusal_explain(const struct refusal_facts *facts, struct error *error);
+
+/* Whether wprof may read its own children, by the facts about wprof and the system. */
+bool refusal_allows_launch(const struct refusal_facts *facts, struct error *error);

@@ -108,11 +108,24 @@ static void root_is_never_sent_to_sudo(UNUSED void **state)
 	}
 }
 
+static void a_launch_is_refused_only_where_yama_closes_children(UNUSED void **state)
+{
+	struct error error;
+
+	assert_true(refusal_allows_launch(&FACTS(.yama = YAMA_DESCENDANTS), &error));
+	assert_true(refusal_allows_launch(&FACTS(.yama = YAMA_ADMIN, .may_trace = true), &error));
+	assert_false(refusal_allows_launch(&FACTS(.yama = YAMA_ADMIN), &error));
+	assert_non_null(strstr(error.message, "sudo"));
+	assert_false(refusal_allows_launch(&FACTS(.yama = YAMA_NOBODY, .may_trace = true), &error));
+	assert_non_null(strstr(error.message, "reboot"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(absent_processes),
 		cmocka_unit_test(credentials),
+		cmocka_unit_test(a_launch_is_refused_only_where_yama_closes_children),
 		cmocka_unit_test(yama),
 		cmocka_unit_test(containers),
 		cmocka_unit_test(other_obstacles),
