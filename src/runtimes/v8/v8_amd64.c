@@ -65,6 +65,10 @@ static struct v8_amd64_frame judge(const struct v8_amd64_reader *reader,
 		return calls_prologue(reader, path->pc) ? absent : built;
 	case INSTRUCTION_LEAVE:
 		return built;
+	case INSTRUCTION_LOAD: /* before a tail call */
+		if (instruction->reg == fp)
+			return built;
+		break;
 	case INSTRUCTION_POP:
 		if (instruction->reg == fp)
 			return built;
@@ -99,6 +103,7 @@ struct v8_amd64_frame v8_amd64_find_frame(const struct v8_amd64_reader *reader, 
 	};
 	struct paths paths = { .count = 0 };
 	struct path path = { pc };
+	struct v8_amd64_frame undecided = { V8_FRAME_UNDECIDED };
 
 	for (int i = 0; i < MAX_INSTRUCTIONS; i++) {
 		struct instruction instruction;
@@ -110,6 +115,8 @@ struct v8_amd64_frame v8_amd64_find_frame(const struct v8_amd64_reader *reader, 
 
 		if (frame.state != V8_FRAME_UNDECIDED)
 			return frame;
+		if (instruction.kind == INSTRUCTION_JUMP_INDIRECT)
+			undecided.return_offset = path.sp;
 		if (instruction.kind == INSTRUCTION_JUMP || instruction.kind == INSTRUCTION_BRANCH)
 			add_path(&paths, (struct path){ instruction.target, path.sp });
 		if (!(ENDS >> instruction.kind & 1))
@@ -119,7 +126,7 @@ struct v8_amd64_frame v8_amd64_find_frame(const struct v8_amd64_reader *reader, 
 		else
 			break;
 	}
-	return (struct v8_amd64_frame){ V8_FRAME_UNDECIDED };
+	return undecided;
 }
 
 bool v8_amd64_follows_call(const struct v8_amd64_reader *reader, uint64_t address)

@@ -18,7 +18,8 @@ enum {
 	V8_AMD64_CLOSURE_SLOT = -16,
 	V8_AMD64_EXIT_SP_SLOT = -16, /* in a frame that calls C++: its SP */
 	V8_AMD64_BYTECODE_SLOT = -32,
-	V8_AMD64_OFFSET_SLOT = -40, /* in the bytecode, as of the latest call */
+	V8_AMD64_OFFSET_SLOT = -40,   /* in the bytecode, as of the latest call */
+	V8_AMD64_FEEDBACK_SLOT = -48, /* before node 22, baseline code has it in the slot of the offset */
 
 	/* Registers, by DWARF number.  The first is set for a call, and the others within the interpreter. */
 	V8_AMD64_CLOSURE_REGISTER = 5,
@@ -37,7 +38,7 @@ struct v8_amd64_reader {
 
 struct v8_amd64_frame {
 	enum { V8_FRAME_BUILT, V8_FRAME_ABSENT, V8_FRAME_UNDECIDED } state;
-	int64_t return_offset; /* from SP, of the return address, if the frame is absent */
+	int64_t return_offset; /* from SP, of the return address, unless the frame is built */
 };
 
 /* Whether the frame pointer is that of the code at `pc`, or still or again that of its caller. */

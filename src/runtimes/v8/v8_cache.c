@@ -166,7 +166,11 @@ static struct code_entry *read_entry(struct v8_cache *cache, const struct v8_sit
 const struct v8_code *v8_cache_find(struct v8_cache *cache, const struct v8_site *site)
 {
 	struct code_entry *known = known_entry(cache, site);
-	struct code_entry *entry = is_current(cache, known) ? known : read_entry(cache, site);
+	struct v8_site with_past = *site;
+
+	with_past.clues.shared = known ? known->code.shared : 0;
+
+	struct code_entry *entry = is_current(cache, known) ? known : read_entry(cache, &with_past);
 
 	if (!entry && known && known->closure && known->closure == site->clues.closure)
 		entry = known;

@@ -8,7 +8,7 @@
 
 enum { HEADER_ALIGNMENT = 16, STREAM_CODE = 8, KIND_MASK = 15, OLD_REGEXP_KIND = 3 };
 enum { FIRST_SEARCH_BYTES = 1024, MAX_SEARCH_STEP_BYTES = 4096, MAX_CODE_BYTES = 2 << 20 };
-enum { WRAPPED_OBJECT = 8, WEAK_BIT = 2, MAX_INLININGS = 1024, MAX_EXITS = 1 << 16 };
+enum { FEEDBACK_SHARED = 24, WRAPPED_OBJECT = 8, WEAK_BIT = 2, MAX_INLININGS = 1024, MAX_EXITS = 1 << 16 };
 
 /* In deoptimization data, after the inlining positions: three numbers, and then three for each exit. */
 enum { EXITS_START = 1, EAGER_EXITS = 2, LAZY_EXITS = 3, FIRST_EXIT = 4, EXIT_SLOTS = 3, EXIT_ORIGIN = 2 };
@@ -41,25 +41,46 @@ bool v8_code_is_closures(struct v8_heap *heap, const struct v8_clues *clues)
 	       v8_function_bytecode(heap, shared_of(heap, clues->closure)) == clues->bytecode;
 }
 
-static bool read_function(struct v8_code *code, struct v8_functions *functions, uint64_t closure,
-			  uint64_t bytecode)
+/*
+ * The function that has this bytecode or baseline code, or 0.  Neither points back to it.  A new closure is
+ * soon moved, so there are two more ways to it.
+ */
+static uint64_t owner_of(struct v8_heap *heap, uint64_t code, const struct v8_clues *clues)
+{
+	const uint64_t holders[] = { 0, clues->closure, clues->feedback };
+	const int offsets[] = { 0, heap->layout->function_shared, FEEDBACK_SHARED };
+
+	for (size_t i = 0; code && i < COUNT_OF(holders); i++) {
+		uint64_t shared = i ? v8_heap_field(heap, holders[i], offsets[i]) : clues->shared;
+
+		if (v8_heap_type(heap, shared) == heap->layout->type.shared &&
+		    (v8_heap_field(heap, shared, V8_SHARED_DATA) == code ||
+		     v8_function_bytecode(heap, shared) == code))
+			return shared;
+	}
+	return 0;
+}
+
+static bool read_function(struct v8_code *code, struct v8_functions *functions, uint64_t bytecode)
 {
 	struct v8_heap *heap = functions->heap;
-	uint64_t shared = shared_of(heap, closure);
 
-	if (!bytecode || v8_function_bytecode(heap, shared) != bytecode)
+	code->function = v8_function_read(functions, code->shared);
+	if (!code->function.name)
 		return false;
-	code->function = v8_function_read(functions, shared);
 	read_positions(heap, v8_heap_field(heap, bytecode, heap->layout->bytecode_positions),
 		       &code->positions);
-	return code->function.name && v8_function_stamp(heap, &code->stamp, shared);
+	return v8_function_stamp(heap, &code->stamp, code->shared);
 }
 
 bool v8_code_read_bytecode(struct v8_code *code, struct v8_functions *functions, const struct v8_clues *clues)
 {
-	*code = (struct v8_code){ clues->bytecode, .kind = V8_BYTECODE };
-	if (read_function(code, functions, clues->closure, clues->bytecode)) {
-		code->size = (uint32_t)v8_smi(v8_heap_field(functions->heap, code->start, V8_ARRAY_LENGTH));
+	struct v8_heap *heap = functions->heap;
+
+	*code = (struct v8_code){ clues->bytecode, .kind = V8_BYTECODE,
+				  .shared = owner_of(heap, clues->bytecode, clues) };
+	if (read_function(code, functions, code->start)) {
+		code->size = (uint32_t)v8_smi(v8_heap_field(heap, code->start, V8_ARRAY_LENGTH));
 		return true;
 	}
 	v8_code_deinit(code);
@@ -119,11 +140,13 @@ static bool read_baseline(struct v8_code *code, struct v8_functions *functions, 
 {
 	struct v8_heap *heap = functions->heap;
 	const struct v8_layout *layout = heap->layout;
-	uint64_t array = v8_function_bytecode(heap, shared_of(heap, clues->closure));
 	v8_bytes bytecode = { 0 }, table = { 0 };
 
-	if (v8_heap_field(heap, shared_of(heap, clues->closure), V8_SHARED_DATA) != object ||
-	    !read_function(code, functions, clues->closure, array))
+	code->shared = owner_of(heap, object, clues);
+
+	uint64_t array = v8_function_bytecode(heap, code->shared);
+
+	if (!read_function(code, functions, array))
 		return false;
 	if (v8_heap_bytes(heap, array, layout->bytecode_data, &bytecode) &&
 	    v8_heap_bytes(heap, v8_heap_field(heap, object, layout->code_positions), V8_ARRAY_DATA, &table))

@@ -23,6 +23,7 @@ struct v8_code {
 	enum v8_code_kind kind;
 	struct v8_stamp stamp;
 
+	uint64_t shared; /* the SharedFunctionInfo of bytecode or baseline code */
 	struct v8_function function;
 	v8_positions positions;
 	ARRAY(struct v8_inlining) inlinings;
@@ -32,7 +33,8 @@ struct v8_code {
 
 /* What a frame says of its code.  Each is 0 if the frame has no such slot. */
 struct v8_clues {
-	uint64_t closure, bytecode, regexp;
+	uint64_t closure, bytecode, feedback, regexp;
+	uint64_t shared; /* that of the code which was last seen here */
 	bool is_regexp;
 	bool is_frameless; /* the closure is then from a register, which may hold anything */
 };
@@ -40,7 +42,7 @@ struct v8_clues {
 /* Whether the frame's bytecode is that of its closure. */
 bool v8_code_is_closures(struct v8_heap *heap, const struct v8_clues *clues);
 
-/* Reads the bytecode of a frame.  False unless it is that of the frame's closure. */
+/* Reads the bytecode of a frame.  False if its function cannot be found. */
 bool v8_code_read_bytecode(struct v8_code *code, struct v8_functions *functions,
 			   const struct v8_clues *clues);
 

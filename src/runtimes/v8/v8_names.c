@@ -28,6 +28,8 @@ static struct v8_site site_of(const struct walk *walk, const struct v8_frame *fr
 	} else if (v8_is_pointer(v8_process_slot(walk, frame, V8_AMD64_TYPE_SLOT))) {
 		site.clues.closure = v8_process_slot(walk, frame, V8_AMD64_CLOSURE_SLOT);
 		site.clues.bytecode = v8_process_slot(walk, frame, V8_AMD64_BYTECODE_SLOT);
+		site.clues.feedback = v8_process_slot(
+			walk, frame, layout->major >= 12 ? V8_AMD64_FEEDBACK_SLOT : V8_AMD64_OFFSET_SLOT);
 	}
 	if (!v8_is_pointer(site.clues.bytecode))
 		site.clues.bytecode = 0;

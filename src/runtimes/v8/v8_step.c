@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MAX_EXIT_FRAME_BYTES = 512, MAX_UNLISTED = 64 };
+enum { MAX_EXIT_FRAME_BYTES = 512, LOWEST_CODE = 0x10000 };
 
 static bool read_code(void *context, uint64_t address, void *buffer, size_t size)
 {
@@ -39,11 +39,11 @@ static bool is_in_v8(const struct walk *walk)
 	       (image == v8_process_engine(walk)->image && !pc_cache_cfi_row(walk->pc_info));
 }
 
-static bool enter(const struct walk *walk, uint64_t pc, uint64_t sp, uint64_t fp, struct walk *caller)
+static bool enter(const struct walk *walk, const struct v8_frame *frame, struct walk *caller)
 {
 	*caller = *walk;
-	walk_move(caller, pc, sp);
-	registers_set(&caller->registers, walk->arch->fp, fp);
+	walk_move(caller, frame->pc, frame->sp);
+	registers_set(&caller->registers, walk->arch->fp, frame->fp);
 	return walk_enter(caller, &caller->registers, false);
 }
 
@@ -61,90 +61,103 @@ static uint64_t find_frame_pointer(const struct walk *walk)
 	return 0;
 }
 
-/* V8 maps new pages of code all the time, and node 18 also takes away their right to run while it writes. */
-static bool may_be_new_code(struct walk *walk, uint64_t pc)
+static bool is_in_maps(const struct walk *walk, uint64_t pc)
 {
-	struct v8_amd64_reader reader = v8_step_reader(walk);
-
-	return !address_space_find_code(walk->space, pc - 1).image && v8_amd64_follows_call(&reader, pc);
+	return address_space_find_code(walk->space, pc - 1).image;
 }
 
-/* Whether a word is a return address.  The walk checks that only of code that is in a file. */
+/* V8 maps new pages of code all the time, and node 18 also takes away their right to run while it writes. */
 static bool is_return_address(struct walk *walk, uint64_t pc)
 {
 	struct v8_amd64_reader reader = v8_step_reader(walk);
 
-	return address_space_find_code(walk->space, pc - 1).image && v8_amd64_follows_call(&reader, pc);
+	return pc >= LOWEST_CODE && v8_amd64_follows_call(&reader, pc);
 }
 
 /* Finds where code that has no frame returns to.  Code that shifts arguments holds that in a register. */
-static bool find_return(struct walk *walk, int64_t offset, uint64_t *pc, uint64_t *sp)
+static bool find_return(struct walk *walk, int64_t offset, struct v8_frame *caller)
 {
-	uint64_t slot = walk_sp(walk) + (uint64_t)MAX(offset, 0);
+	const uint64_t slots[] = { walk_sp(walk) + (uint64_t)MAX(offset, 0), walk_sp(walk) };
 
-	*sp = slot + V8_WORD;
-	if (snapshot_word(walk->snapshot, slot, pc) && address_space_find_code(walk->space, *pc - 1).image)
-		return true;
-	*sp = walk_sp(walk) + V8_WORD;
-	if (snapshot_word(walk->snapshot, walk_sp(walk), pc) && is_return_address(walk, *pc))
-		return true;
-	*sp = walk_sp(walk);
+	for (size_t i = 0; i < COUNT_OF(slots); i++) {
+		caller->sp = slots[i] + V8_WORD;
+		if (snapshot_word(walk->snapshot, slots[i], &caller->pc) &&
+		    is_return_address(walk, caller->pc))
+			return true;
+	}
+	caller->sp = walk_sp(walk);
 	for (unsigned i = 0; i < walk->arch->register_count; i++) {
-		*pc = walk->registers.value[i];
-		if (i != walk->arch->pc && registers_has(&walk->registers, i) && is_return_address(walk, *pc))
+		caller->pc = walk->registers.value[i];
+		if (i != walk->arch->pc && registers_has(&walk->registers, i) &&
+		    is_in_maps(walk, caller->pc) && is_return_address(walk, caller->pc))
 			return true;
 	}
 	return false;
 }
 
-/* Moves to the caller of a frame that is built, past any callers whose code the maps lack. */
-static enum step leave_frame(struct walk *walk, struct v8_frame frame)
+/* Replaces a frame that is built by its caller. */
+static enum step follow_frame_pointer(struct walk *walk, struct v8_frame *frame)
 {
-	struct v8_engine *engine = v8_process_engine(walk);
-	bool calls_from_anywhere = !frame.is_builtin ||
-				   v8_step_has_type(walk, &frame, engine->layout.frame_type.entry) ||
-				   v8_step_has_type(walk, &frame, engine->layout.frame_type.construct_entry);
+	const struct maps *maps = walk->snapshot->maps;
+	uint64_t fp = frame->fp, sp = frame->sp;
+
+	if (fp < sp || fp % V8_WORD ||
+	    (!walk_has_word(walk, fp) && maps_find(maps, fp) != maps_find(maps, sp)))
+		return STEP_DECLINED;
+	*frame = (struct v8_frame){ .sp = fp + V8_AMD64_CALLER_SP };
+	return walk_word(walk, fp, &frame->fp) && walk_word(walk, fp + V8_AMD64_RETURN_SLOT, &frame->pc) ?
+		       STEP_MOVED :
+		       STEP_LOST;
+}
+
+/* Moves the walk to a caller, or past it and any others whose code the maps lack. */
+static enum step move_to(struct walk *walk, struct v8_frame frame, bool must_be_v8)
+{
+	enum step step = STEP_MOVED;
 	struct walk caller;
 
-	for (int i = 0; i < MAX_UNLISTED && frame.fp >= frame.sp && frame.fp % V8_WORD == 0; i++) {
-		uint64_t pc, fp, sp = frame.fp + V8_AMD64_CALLER_SP;
-
-		if (!walk_word(walk, frame.fp, &fp) || !walk_word(walk, frame.fp + V8_AMD64_RETURN_SLOT, &pc))
-			return maps_find(walk->snapshot->maps, frame.fp) ==
-					       maps_find(walk->snapshot->maps, frame.sp) ?
-				       STEP_LOST :
-				       STEP_DECLINED;
-		if (enter(walk, pc, sp, fp, &caller)) {
-			if (!calls_from_anywhere && !is_in_v8(&caller))
-				break;
-			*walk = caller;
-			return STEP_MOVED;
-		}
-		if (!may_be_new_code(walk, pc))
-			break;
+	while (step == STEP_MOVED && !enter(walk, &frame, &caller)) {
+		if (is_in_maps(walk, frame.pc) ||
+		    v8_process_engine(walk)->frames.count >= UNWIND_MAX_FRAMES ||
+		    !is_return_address(walk, frame.pc))
+			return STEP_DECLINED;
 		walk_set_retry(walk, RETRY_MAPS);
-		frame = (struct v8_frame){ walk->unwinder->frames.count, .pc = pc, .sp = sp, .fp = fp };
-		array_push(&engine->frames, frame);
+		frame.index = walk->unwinder->frames.count;
+		array_push(&v8_process_engine(walk)->frames, frame);
+		step = follow_frame_pointer(walk, &frame);
+		must_be_v8 = false;
 	}
-	return STEP_DECLINED;
+	if (step != STEP_MOVED)
+		return step;
+	if (must_be_v8 && !is_in_v8(&caller))
+		return STEP_DECLINED;
+	*walk = caller;
+	return STEP_MOVED;
+}
+
+/* C++ calls only one builtin.  Other code without CFI that it calls need not have a frame pointer. */
+static enum step leave_frame(struct walk *walk, struct v8_frame frame)
+{
+	const struct v8_layout *layout = &v8_process_engine(walk)->layout;
+	bool must_be_v8 = frame.is_builtin && !v8_step_has_type(walk, &frame, layout->frame_type.entry) &&
+			  !v8_step_has_type(walk, &frame, layout->frame_type.construct_entry);
+	enum step step = follow_frame_pointer(walk, &frame);
+
+	return step == STEP_MOVED ? move_to(walk, frame, must_be_v8) : step;
 }
 
 static enum step leave_frameless(struct walk *walk, struct v8_frame frame, int64_t return_offset)
 {
-	struct walk caller;
-	uint64_t pc, sp;
+	struct v8_frame caller = { .fp = frame.fp };
 
-	if (!find_return(walk, return_offset, &pc, &sp)) {
-		enum step step = leave_frame(walk, frame);
+	if (find_return(walk, return_offset, &caller))
+		return move_to(walk, caller, frame.is_builtin);
 
-		if (step == STEP_MOVED)
-			walk_add_gap(walk);
-		return step;
-	}
-	if (!enter(walk, pc, sp, frame.fp, &caller) || (frame.is_builtin && !is_in_v8(&caller)))
-		return STEP_DECLINED;
-	*walk = caller;
-	return STEP_MOVED;
+	enum step step = leave_frame(walk, frame);
+
+	if (step == STEP_MOVED)
+		walk_add_gap(walk);
+	return step;
 }
 
 enum step v8_step(struct walk *walk)
