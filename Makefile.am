@@ -83,7 +83,7 @@ CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS) $(FUZZERS) compile_flags.txt scr
 EXTRA_DIST = $(web_files) .ci/run .clang-format .clang-tidy src/README \
 	scripts/bench scripts/compare-gdb scripts/compare-gdb.py scripts/completion scripts/deb \
 	scripts/fuzz scripts/lib.sh scripts/lint scripts/packages.txt scripts/roots.sh scripts/run \
-	scripts/runtimes.txt scripts/stress scripts/test
+	scripts/runtimes.txt scripts/static scripts/stress scripts/test
 
 ## Tests
 

@@ -9,6 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/compat.h"
 
 static int64_t children_cpu_us(void)
 {

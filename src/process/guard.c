@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/compat.h"
 #include "base/macros.h"
 
 #define ABANDONED (UINT64_C(1) << 63) /* a bit of guard->state */

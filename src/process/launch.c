@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/linkage.h"
 #include "process/access.h"
 #include "process/proc.h"
 
@@ -128,6 +129,10 @@ static bool become_user(const char *name, struct error *error)
 {
 	const struct passwd *user = find_user(name);
 
+	if (!user && linkage_is_static())
+		return error_set(
+			error, "there is no user '%s' in /etc/passwd, which is all that a static wprof reads",
+			name);
 	if (!user)
 		return error_set(error, "there is no user '%s': give --user a name that `id` knows", name);
 	if (setenv("HOME", user->pw_dir, 1) || setenv("USER", user->pw_name, 1) ||
