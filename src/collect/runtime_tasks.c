@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -77,10 +78,17 @@ void runtime_tasks_destroy(struct runtime_tasks *tasks)
 	free(tasks);
 }
 
+static bool is_wanted(const struct runtime_tasks *tasks, const struct runtime *runtime)
+{
+	const struct runtime_task_ops *ops = runtime->ops->tasks;
+
+	return ops && (!tasks->shared->only_goroutines || strcmp(ops->noun, "goroutine") == 0);
+}
+
 static const struct runtime *find_runtime(const struct runtime_tasks *tasks)
 {
 	array_each(runtime, tasks->runtimes)
-		if (runtime->ops->tasks && runtime->ops->tasks->present(runtime->process))
+		if (is_wanted(tasks, runtime) && runtime->ops->tasks->present(runtime->process))
 			return runtime;
 	return NULL;
 }
@@ -97,7 +105,7 @@ void runtime_tasks_observe(struct runtime_tasks *tasks, const struct unwind_resu
 	struct stack_verdict *verdict = table_put(&tasks->verdicts, &stack, &added);
 
 	array_each(runtime, tasks->runtimes)
-		if (added && runtime->ops->tasks)
+		if (added && is_wanted(tasks, runtime))
 			verdict->on_thread |= runtime->ops->tasks->is_on_thread(runtime->process, result);
 	tasks->model = thread;
 }
@@ -155,7 +163,7 @@ static bool is_notable(const struct runtime_tasks *tasks, const struct runtime_s
 {
 	if (tasks->shared->once)
 		return result->visited < result->population;
-	return !tasks->told_of_subset && result->population / result->visited >= NOTABLE_SCALE;
+	return !tasks->told_of_subset && result->population / MAX(result->visited, 1) >= NOTABLE_SCALE;
 }
 
 static void tell_of_subset(struct runtime_tasks *tasks)
@@ -186,7 +194,7 @@ static void scan_if_affordable(struct runtime_tasks *tasks, int64_t now_us)
 
 	token_bucket_spend(&tasks->budget, result.cpu_ns);
 	if (result.outcome == RUNTIME_SCAN_DONE) {
-		replace_counts(tasks, (double)result.population / (double)result.visited);
+		replace_counts(tasks, (double)result.population / (double)MAX(result.visited, 1));
 		tasks->scan_us = now_us;
 		if (is_notable(tasks, &result))
 			tell_of_subset(tasks);

@@ -13,7 +13,8 @@
 struct runtime_tasks_shared {
 	struct profile *profile;
 	struct symbolizer *symbolizer;
-	bool once;	   /* there will be a single advance, whose scan may take seconds */
+	bool once; /* there will be a single advance, whose scan may take seconds */
+	bool only_goroutines;
 	unsigned scanners; /* starts at 0: how many processes divide the budget for scans */
 };
 

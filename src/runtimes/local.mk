@@ -18,3 +18,24 @@ libwprof_a_SOURCES += \
 	src/runtimes/v8/v8_names.c src/runtimes/v8/v8_names.h src/runtimes/v8/v8_ops.c \
 	src/runtimes/v8/v8_ops.h src/runtimes/v8/v8_positions.c src/runtimes/v8/v8_positions.h \
 	src/runtimes/v8/v8_process.h src/runtimes/v8/v8_step.c src/runtimes/v8/v8_step.h
+
+libwprof_a_SOURCES += \
+	src/runtimes/python/python_amd64.c src/runtimes/python/python_amd64.h \
+	src/runtimes/python/python_asyncio.c src/runtimes/python/python_asyncio.h \
+	src/runtimes/python/python_code.c src/runtimes/python/python_code.h \
+	src/runtimes/python/python_frame.c src/runtimes/python/python_frame.h \
+	src/runtimes/python/python_holder.c src/runtimes/python/python_holder.h \
+	src/runtimes/python/python_layout.c src/runtimes/python/python_layout.h \
+	src/runtimes/python/python_merge.c src/runtimes/python/python_merge.h \
+	src/runtimes/python/python_module.c src/runtimes/python/python_module.h \
+	src/runtimes/python/python_naming.c src/runtimes/python/python_naming.h \
+	src/runtimes/python/python_object.c src/runtimes/python/python_object.h \
+	src/runtimes/python/python_ops.c src/runtimes/python/python_ops.h \
+	src/runtimes/python/python_process.c src/runtimes/python/python_process.h \
+	src/runtimes/python/python_reader.c src/runtimes/python/python_reader.h \
+	src/runtimes/python/python_runtime.c src/runtimes/python/python_runtime.h \
+	src/runtimes/python/python_sampling.c src/runtimes/python/python_sampling.h \
+	src/runtimes/python/python_state.c src/runtimes/python/python_state.h \
+	src/runtimes/python/python_survey.c src/runtimes/python/python_survey.h \
+	src/runtimes/python/python_tables.c src/runtimes/python/python_tables.h \
+	src/runtimes/python/python_wait.c src/runtimes/python/python_wait.h

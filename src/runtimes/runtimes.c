@@ -3,12 +3,14 @@
 
 #include "runtimes/go/go_ops.h"
 #include "runtimes/perfmap/perfmap.h"
+#include "runtimes/python/python_ops.h"
 #include "runtimes/v8/v8_ops.h"
 
 /* Earlier rows are asked first.  Perf maps come before the readers of scripts, so that their names win. */
 const struct runtime_ops *const runtimes_all[] = {
 	&go_ops,
 	&perfmap_ops,
+	&python_ops,
 	&v8_ops,
 	NULL,
 };

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/*
+ * Names and lines for frames, through a cache of code objects.  A new code object often gets the address of
+ * a freed one, and its strings the addresses of the old strings.  So each use of an entry compares the
+ * characters of its name and file.  One thread at a time uses a cache, which stays sound if that thread is
+ * abandoned in a read.
+ */
+#pragma once
+
+#include "base/table.h"
+#include "runtimes/python/python_frame.h"
+
+struct python_code {
+	char *function; /* "cart.Cart.total"; NULL until the entry is whole */
+	char *file;
+	bool is_coroutine;
+	uint32_t mark; /* for the caller of python_codes_describe, which zeroes it */
+
+	char *name; /* as the code object has it */
+	uint64_t line_table;
+	int32_t first_line;
+	uint8_t *lines;
+	size_t lines_size;
+	uint64_t checked; /* python_codes.serial when it last matched the target */
+	int64_t last_offset;
+	unsigned last_line;
+};
+
+struct python_codes {
+	struct table table;
+	size_t bytes;
+	uint64_t serial;
+};
+
+void python_codes_init(struct python_codes *codes);
+void python_codes_deinit(struct python_codes *codes);
+
+/*
+ * Gives each frame its code, which lasts until the next call, and its line.  It removes the frames that
+ * Python itself does not show.  At one that is no frame it cuts the list short, and returns false.
+ */
+bool python_codes_describe(struct python_codes *codes, struct python_reader *reader,
+			   python_frame_list *frames);

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* What is known of a process that may run Python, and of its threads. */
+#pragma once
+
+#include "runtimes/python/python_runtime.h"
+#include "unwind/walk.h"
+
+struct python_process {
+	struct unwind_process *unwind;
+	const struct python_runtime *_Atomic runtime; /* NULL unless it runs a Python that can be read */
+	struct python_sampling *sampling;	      /* the sampler thread's, or NULL */
+
+	/* The collector thread's: */
+	ARRAY(struct python_runtime *) runtimes; /* one for each exec, since the sampler may still use any */
+	uint64_t space_version;
+	pid_t tid;		      /* of the last walk */
+	struct python_survey *survey; /* or NULL */
+	bool in_coroutine;	      /* the last walk met one */
+	bool has_tasks;
+	uint64_t walks, unproven_walks;
+};
+
+struct python_thread {
+	/* The sampler thread's: */
+	pid_t inner_tid;
+	uint64_t site;	     /* where it was last seen, if that was without the GIL; else 0 */
+	uint64_t chain_hash; /* of its frames in its last snapshot, if it has been seen nowhere else since */
+
+	/* The collector thread's: */
+	pid_t walked_tid; /* `inner_tid`, if the last walk had Python frames; else 0 */
+	unsigned retries, name_searches;
+};
+
+void *python_process_create(struct unwind_process *unwind);
+void python_process_destroy(void *process);
+
+/* Finds the runtime whenever the process's code has changed. */
+void python_process_begin_walk(struct walk *walk);

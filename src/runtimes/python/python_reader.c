@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "runtimes/python/python_reader.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "process/memory.h"
+
+/* A read is charged at least READ_COST_BYTES, so the budget allows some 4,000 pages or 250,000 reads. */
+enum { BUDGET_BYTES = 16 << 20, READ_COST_BYTES = 64, LOWEST_ADDRESS = 0x10000, ADDRESS_BITS = 56 };
+
+static pthread_key_t reader_key;
+
+static void create_key(void)
+{
+	if (pthread_key_create(&reader_key, free))
+		abort();
+}
+
+static void empty(struct python_reader *reader)
+{
+	reader->count = reader->fetched = 0;
+	memset(reader->slots, 0, sizeof(reader->slots));
+}
+
+struct python_reader *python_reader_open(const struct python_runtime *runtime, pid_t tid)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, create_key);
+
+	struct python_reader *reader = pthread_getspecific(reader_key);
+
+	if (!reader) {
+		reader = xmalloc(sizeof(*reader));
+		pthread_setspecific(reader_key, reader);
+	}
+	reader->runtime = runtime;
+	reader->at = runtime->layout.at;
+	reader->minor = runtime->layout.minor;
+	reader->tid = tid;
+	python_reader_renew_budget(reader);
+	empty(reader);
+	return reader;
+}
+
+void python_reader_renew_budget(struct python_reader *reader)
+{
+	reader->budget = BUDGET_BYTES;
+}
+
+static bool is_plausible(uint64_t address)
+{
+	return address >= LOWEST_ADDRESS && !(address >> ADDRESS_BITS);
+}
+
+/* The page that holds an address, which becomes wanted if it is new.  NULL if there is no room for it. */
+static struct python_page *page_of(struct python_reader *reader, uint64_t address)
+{
+	uint64_t number = address / PYTHON_PAGE_BYTES;
+	size_t slot = (number * 0x9e3779b97f4a7c15 >> 32) % COUNT_OF(reader->slots);
+
+	for (; reader->slots[slot]; slot = (slot + 1) % COUNT_OF(reader->slots))
+		if (reader->pages[reader->slots[slot] - 1].address == number * PYTHON_PAGE_BYTES)
+			return &reader->pages[reader->slots[slot] - 1];
+	if (reader->count == PYTHON_CACHED_PAGES)
+		return NULL;
+	reader->pages[reader->count] = (struct python_page){ number * PYTHON_PAGE_BYTES };
+	reader->slots[slot] = (uint16_t)++reader->count;
+	return &reader->pages[reader->count - 1];
+}
+
+void python_reader_want(struct python_reader *reader, uint64_t address, size_t size)
+{
+	for (uint64_t at = address & -(uint64_t)PYTHON_PAGE_BYTES; is_plausible(at) && at < address + size;
+	     at += PYTHON_PAGE_BYTES)
+		if (!page_of(reader, at))
+			return;
+}
+
+void python_reader_use_guess(struct python_reader *reader, const struct python_guess *guess)
+{
+	for (size_t i = 0; i < guess->count; i++)
+		page_of(reader, guess->pages[i]);
+}
+
+void python_reader_make_guess(const struct python_reader *reader, struct python_guess *guess)
+{
+	guess->count = 0;
+	for (size_t i = 0; i < reader->fetched && guess->count < COUNT_OF(guess->pages); i++)
+		if (reader->pages[i].used && reader->pages[i].readable)
+			guess->pages[guess->count++] = reader->pages[i].address;
+}
+
+static void fetch(struct python_reader *reader)
+{
+	struct scatter_read reads[PYTHON_CACHED_PAGES];
+	size_t first = reader->fetched, count = reader->count - first;
+
+	for (size_t i = 0; i < count; i++)
+		reads[i] = (struct scatter_read){ reader->pages[first + i].address, reader->bytes[first + i],
+						  PYTHON_PAGE_BYTES };
+	memory_read_scattered(reader->tid, reads, count);
+	for (size_t i = 0; i < count; i++)
+		reader->pages[first + i].readable = reads[i].done;
+	reader->fetched = reader->count;
+	python_reader_charge(reader, count * PYTHON_PAGE_BYTES);
+}
+
+/* The bytes from an address to the end of its page, or NULL. */
+static const unsigned char *bytes_at(struct python_reader *reader, uint64_t address)
+{
+	if (!is_plausible(address))
+		return NULL;
+
+	struct python_page *page = page_of(reader, address);
+
+	if (!page) {
+		empty(reader);
+		page = page_of(reader, address);
+	}
+	if (page - reader->pages >= reader->fetched)
+		fetch(reader);
+	page->used = true;
+	return page->readable ? reader->bytes[page - reader->pages] + address % PYTHON_PAGE_BYTES : NULL;
+}
+
+bool python_read(struct python_reader *reader, uint64_t address, void *buffer, size_t size)
+{
+	if (!python_reader_charge(reader, MAX(size, READ_COST_BYTES)))
+		return false;
+	if (size > PYTHON_PAGE_BYTES)
+		python_reader_want(reader, address, size);
+	while (size) {
+		size_t part = MIN(size, PYTHON_PAGE_BYTES - address % PYTHON_PAGE_BYTES);
+		const unsigned char *bytes = bytes_at(reader, address);
+
+		if (!bytes)
+			return false;
+		buffer = mempcpy(buffer, bytes, part);
+		address += part;
+		size -= part;
+	}
+	return true;
+}
+
+uint64_t python_read_number(struct python_reader *reader, uint64_t address, size_t size)
+{
+	uint64_t number = 0;
+
+	return python_read(reader, address, &number, size) ? number : 0;
+}

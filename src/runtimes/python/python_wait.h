@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* What a Python thread's futex wait is on: the GIL, a lock, a condition or a join.  For the sampler thread.
+ */
+#pragma once
+
+#include "process/runtime_wait.h"
+#include "process/snapshot.h"
+
+/* The operation explain_wait. */
+bool python_wait_explain(void *process, void *thread, const struct snapshot *snapshot, uint64_t futex,
+			 struct runtime_wait *wait);
