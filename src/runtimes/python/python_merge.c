@@ -216,8 +216,7 @@ void python_merge(const struct runtime *runtime, struct walk *walk)
 	struct merge merge = { walk, process->runtime, walk->unwinder->frames.items, walk->unwinder->places,
 			       walk->unwinder->frames.count };
 
-	thread->walked_tid = 0;
-	process->in_coroutine = false;
+	thread->in_python = process->in_coroutine = false;
 	if (!merge.runtime)
 		return;
 	process->walks++;
@@ -228,14 +227,13 @@ void python_merge(const struct runtime *runtime, struct walk *walk)
 	bool still = snapshot_is_still(walk->snapshot);
 	size_t evaluator = next_evaluator(&merge, 0);
 
+	thread->in_python = merge.copy.frame_count || evaluator != NOWHERE;
 	if (merge.copy.frame_count && (still || (!merge.copy.moving && belongs_to_sample(&merge)))) {
 		insert_frames(&merge);
 		thread->retries = 0;
-		thread->walked_tid = merge.copy.inner_tid;
 		process->in_coroutine = merge.copy.in_coroutine;
 	} else if (evaluator != NOWHERE) {
 		walk_splice(walk, evaluator, 0, &gap, 1);
-		thread->walked_tid = merge.copy.inner_tid;
 		if (!still)
 			note_unproven(process);
 		/* The runtime or the thread's state may only now be known. */

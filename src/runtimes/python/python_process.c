@@ -2,6 +2,7 @@
 #include "runtimes/python/python_process.h"
 
 #include "base/alloc.h"
+#include "process/task.h"
 #include "runtimes/python/python_sampling.h"
 #include "runtimes/python/python_survey.h"
 
@@ -23,6 +24,15 @@ void python_process_destroy(void *self)
 		free(*runtime);
 	array_deinit(&process->runtimes);
 	free(process);
+}
+
+pid_t python_process_inner_tid(const struct python_process *process, struct python_thread *thread, pid_t tid)
+{
+	struct task_status status;
+
+	if (!thread->inner_tid && task_read_status(process->unwind->pid, tid, &status))
+		thread->inner_tid = status.inner_tid;
+	return thread->inner_tid;
 }
 
 static const struct python_runtime *add_runtime(struct python_process *process, struct code_location location,

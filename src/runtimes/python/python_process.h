@@ -21,18 +21,22 @@ struct python_process {
 };
 
 struct python_thread {
+	_Atomic pid_t inner_tid; /* see python_process_inner_tid */
+
 	/* The sampler thread's: */
-	pid_t inner_tid;
 	uint64_t site;	     /* where it was last seen, if that was without the GIL; else 0 */
 	uint64_t chain_hash; /* of its frames in its last snapshot, if it has been seen nowhere else since */
 
 	/* The collector thread's: */
-	pid_t walked_tid; /* `inner_tid`, if the last walk had Python frames; else 0 */
+	bool in_python; /* the last walk met the evaluator */
 	unsigned retries, name_searches;
 };
 
 void *python_process_create(struct unwind_process *unwind);
 void python_process_destroy(void *process);
+
+/* A thread's id in its own PID namespace, or 0 if it has gone.  For either of wprof's threads. */
+pid_t python_process_inner_tid(const struct python_process *process, struct python_thread *thread, pid_t tid);
 
 /* Finds the runtime whenever the process's code has changed. */
 void python_process_begin_walk(struct walk *walk);

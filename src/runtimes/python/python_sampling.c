@@ -5,7 +5,6 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "process/task.h"
 
 #define HOLDER_SEARCH_SHARE 0.02
 #define HOLDER_SEARCH_BURST_NS (50 * NS_PER_MS)
@@ -46,12 +45,9 @@ void python_sampling_destroy(struct python_sampling *sampling)
 static uint64_t find_state(struct python_process *process, struct python_thread *thread,
 			   struct python_reader *reader)
 {
-	struct task_status status;
+	pid_t inner_tid = python_process_inner_tid(process, thread, reader->tid);
 
-	if (!thread->inner_tid && task_read_status(process->unwind->pid, reader->tid, &status))
-		thread->inner_tid = status.inner_tid;
-	return thread->inner_tid ? python_states_find(&process->sampling->states, reader, thread->inner_tid) :
-				   0;
+	return inner_tid ? python_states_find(&process->sampling->states, reader, inner_tid) : 0;
 }
 
 /* A site is an instruction of a code object, at which a thread is without the GIL.  0 stands for none. */
@@ -225,7 +221,7 @@ bool python_sampling_copy(void *self, void *own, struct snapshot *snapshot)
 	python_reader_use_guess(reader, &sampling->stack_guesses[snapshot->tid % PYTHON_GUESS_SLOTS]);
 
 	uint64_t state = find_state(process, thread, reader);
-	struct python_copy copy = { reader->runtime, thread->inner_tid };
+	struct python_copy copy = { reader->runtime };
 
 	note_site(sampling, thread, site_of(reader, state));
 	sampling->copy.count = 0;

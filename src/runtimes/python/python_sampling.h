@@ -42,7 +42,6 @@ enum stop_advice python_sampling_advise(void *process, void *thread, pid_t tid);
 /* What python_sampling_copy attaches.  Its frames follow it, then their texts, and then the bitmap. */
 struct python_copy {
 	const struct python_runtime *runtime;
-	pid_t inner_tid;
 	uint32_t frame_count, text_bytes;
 	bool moving; /* the frames could not be read, because the thread was running Python */
 	bool whole;

@@ -112,12 +112,12 @@ const char *python_survey_thread_name(void *self, void *own)
 {
 	struct python_process *process = self;
 	struct python_thread *thread = own;
-	struct python_survey *survey = thread->walked_tid ? survey_of(process) : NULL;
-	uint64_t key = (uint64_t)thread->walked_tid;
+	struct python_survey *survey = thread->in_python ? survey_of(process) : NULL;
 
 	if (!survey)
 		return NULL;
 
+	uint64_t key = (uint64_t)python_process_inner_tid(process, thread, process->tid);
 	bool due = clock_now_ns() - survey->names_ns > NAME_LIFE_NS ||
 		   (!table_find(&survey->names, &key) && thread->name_searches++ < EARLY_NAME_SEARCHES);
 

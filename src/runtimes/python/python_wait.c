@@ -125,6 +125,7 @@ static bool explain_by_frames(struct python_reader *reader, const python_frame_l
 		wait->kind = RESOURCE_JOIN;
 		wait->owner = python_state_tid_of_ident(
 			reader, python_integer(reader, python_attribute(reader, self, "_ident")));
+		python_string(reader, python_attribute(reader, self, "_name"), wait->name, sizeof(wait->name));
 	} else if (is_threading(top, "_shutdown")) {
 		wait->kind = RESOURCE_JOIN;
 	} else if (python_is_a(reader, object, "_queue.SimpleQueue")) {
