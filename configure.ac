@@ -69,6 +69,12 @@ AC_SEARCH_LIBS([llround], [m])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([timer_create], [rt])
 
+dnl Only the header again: the library is loaded under --push.
+AC_ARG_WITH([libcurl], [AS_HELP_STRING([--without-libcurl], [leave out --push])])
+AS_IF([test "$with_libcurl" != no], [AC_CHECK_HEADERS([curl/curl.h], [], [
+	AS_IF([test "$with_libcurl" = yes], [AC_MSG_ERROR([libcurl's header is missing])])
+	AC_MSG_WARN([only --push needs libcurl, which is missing: install libcurl4-openssl-dev or libcurl-devel])])])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
 	[AC_MSG_WARN([only `make check' needs cmocka, which is missing: install libcmocka-dev(el)])])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

@@ -14,6 +14,7 @@ _wprof_value() {
 		local processes=(/proc/[0-9]*)
 		_wprof_offer "${2##*,}" -P "${2%"${2##*,}"}" -W "${processes[*]#/proc/}"
 		;;
+	-n | --name) _wprof_offer "$2" -W "$(cat /proc/[0-9]*/comm 2>/dev/null | grep -x '[[:alnum:]_.-]*')" ;;
 	-i | --input | -o | --output | --diff | --stats)
 		compopt -o filenames 2>/dev/null
 		_wprof_offer "$2" -f
@@ -26,12 +27,13 @@ _wprof_value() {
 	--capture) _wprof_offer "$2" -W 'auto ptrace stop-all perf passive' ;;
 	--unwinder) _wprof_offer "$2" -W 'auto libdw libunwind' ;;
 	-f | --format) _wprof_offer "$2" -W 'text folded svg html pprof speedscope trace json recording' ;;
-	--fail-on) _wprof_offer "$2" -W 'deadlock hung stall=' ;;
+	--fail-on | --keep-if) _wprof_offer "$2" -W 'deadlock hung stall=' ;;
 	--unit) _wprof_offer "$2" -W 'us samples' ;;
 	--diff-scale) _wprof_offer "$2" -W 'none duration total' ;;
 	--group) _wprof_offer "$2" -W 'name thread process cmdline tree runtime host none' ;;
 	--frames) _wprof_offer "$2" -W 'all script native' ;;
 	-r | -F | --rate | -d | --duration | --every | --min-wait | --from | --to) COMPREPLY=() ;;
+	--keep | --push | --label) COMPREPLY=() ;;
 	--scope | --thread | --focus | --ignore) COMPREPLY=() ;;
 	*) return 1 ;;
 	esac

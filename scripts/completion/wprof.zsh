@@ -6,8 +6,9 @@ local formats='(text folded svg html pprof speedscope trace json recording)'
 
 _arguments -s -S -A '-*' \
 	'*'{-p+,--pid=}'[attach to these processes]:process:_sequence _pids' \
+	'*'{-n+,--name=}'[attach to every process with this name]:name:_process_names' \
 	'--cgroup=[attach to every process in this cgroup and below]:cgroup:_directories' \
-	'(-i --input)'{-i+,--input=}'[open a recording or a folded file]:file:_files' \
+	'*'{-i+,--input=}'[open a saved profile]:file:_files' \
 	'--user=[launch the command as this user]:user:_users' \
 	'--no-children[leave descendants out]' \
 	'--tasks[sample goroutines and asyncio tasks instead of threads]' \
@@ -24,6 +25,10 @@ _arguments -s -S -A '-*' \
 	'(-f --format)--folded[write folded stacks]' \
 	'--unit=[what folded values count]:unit:(us samples)' \
 	'--every=[start new files each period]:time:' \
+	'*--keep-if=[write only the periods with this]:condition:(deadlock hung stall=)' \
+	'--keep=[keep the newest files of each output]:count:' \
+	'--push=[send each period to a Pyroscope server]:URL:_urls' \
+	'*--label=[add a label]:KEY=VALUE:' \
 	'--diff=[compare with an earlier profile]:file:_files' \
 	'--diff-scale=[how to scale the earlier profile]:scale:(none duration total)' \
 	'(--no-live)--live[show the live view, also while writing files]' \

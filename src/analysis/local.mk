@@ -10,4 +10,5 @@ libwprof_a_SOURCES += \
 	src/analysis/purpose.h src/analysis/query.c src/analysis/query.h src/analysis/script_name.c \
 	src/analysis/script_name.h src/analysis/sentence.c src/analysis/sentence.h src/analysis/stalls.c \
 	src/analysis/stalls.h src/analysis/startup.c src/analysis/startup.h src/analysis/tree.c \
-	src/analysis/tree.h src/analysis/wording.c src/analysis/wording.h
+	src/analysis/tree.h src/analysis/wording.c src/analysis/wording.h \
+	src/analysis/incidents.c src/analysis/incidents.h

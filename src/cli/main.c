@@ -1,4 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
+#include <errno.h>
+
 #include "cli/message.h"
 #include "cli/profile_file.h"
 #include "cli/results.h"
@@ -20,13 +22,13 @@ static int print_about(const struct options *options)
 		options_print_help(stdout);
 	else
 		puts(PACKAGE_STRING);
-	if (fflush(stdout) == 0 && !ferror(stdout))
+	if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)
 		return 0;
 	error_errno(&error, "cannot write to standard output");
 	return failure(&error);
 }
 
-/* -i: a run over a recording or a folded file. */
+/* -i: a run over saved profiles. */
 static int replay(struct options *options)
 {
 	struct interrupt_source none = { 0 };
@@ -54,9 +56,9 @@ static int dispatch(struct options *options)
 		return print_about(options);
 	if (options->quiet || options->verbose)
 		message_set_level(options->quiet ? MESSAGE_ERROR : MESSAGE_VERBOSE);
-	if (options->input)
+	if (options->inputs.count)
 		return replay(options);
-	if (options->pids.count || options->cgroup || options->command || results_has_user())
+	if (options_attach(options) || options->command || results_has_user())
 		return run(options);
 	message(MESSAGE_ERROR, "name a target: picking one needs a terminal, without CI set or TERM=dumb");
 	options_print_forms(stderr);

@@ -8,12 +8,30 @@
 
 #include "base/clock.h"
 #include "cli/values.h"
+#include "profile/run_labels.h"
 
 enum { DEFAULT_RATE_HZ = 99, MAX_RATE_HZ = 10000 };
+enum { MAX_KEEP = 1000000 };
 enum { HELP_INDENT = 24, HELP_WIDTH = 79, LIST_SIZE = 256 };
 
+#define DEFAULT_PUSH_NS (10 * NS_PER_S)
+
 /* What an option takes, and so the type of its field in struct options. */
-enum option_kind { FLAG, TEXT, TEXTS, DIRECTORIES, PIDS, RATE, TIME, PERIOD, CHOICE, FORMAT, CONDITION };
+enum option_kind {
+	FLAG,
+	TEXT,
+	TEXTS,
+	DIRECTORIES,
+	LABELS,
+	PIDS,
+	RATE,
+	COUNT,
+	TIME,
+	PERIOD,
+	CHOICE,
+	FORMAT,
+	CONDITION
+};
 
 struct option_spec {
 	const char *name;
@@ -26,6 +44,7 @@ struct option_spec {
 	const char *heading;	    /* starts a section of the help */
 	const char *const *choices; /* by their enum's values, up to a NULL; the first is the default */
 	bool has_no_default;
+	bool is_later; /* than release 0.1.0, whose options keep the abbreviations that they had */
 	bool sampling; /* the option is refused with -i */
 };
 
@@ -55,15 +74,17 @@ static const char *const unit_names[] = { [UNIT_US] = "us", [UNIT_SAMPLES] = "sa
 static const struct option_spec entries[] = {
 	{ "pid", "p", "LIST", PIDS, AT(pids), .heading = "What to profile", .sampling = true,
 	  .help = "attach to these processes" },
+	{ "name", "n", "GLOB", TEXTS, AT(names), .sampling = true, .is_later = true,
+	  .help = "attach to every process with this name, now and later" },
 	{ "cgroup", "", "PATH", TEXT, AT(cgroup), .sampling = true,
 	  .help = "attach to every process in this cgroup and below" },
-	{ "input", "i", "FILE", TEXT, AT(input),
-	  .help = "open a recording or a folded file; - is standard input" },
+	{ "input", "i", "FILE", TEXTS, AT(inputs),
+	  .help = "open a recording, a pprof or a folded file; several add up; - is standard input" },
 	{ "user", "", "NAME", TEXT, AT(user), .sampling = true,
 	  .help = "launch the command as this user" },
 	{ "no-children", "", NULL, FLAG, AT(collect.no_children), .sampling = true,
 	  .help = "leave descendants out" },
-	{ "tasks", "", NULL, FLAG, AT(collect.tasks), .sampling = true,
+	{ "tasks", "", NULL, FLAG, AT(collect.tasks), .sampling = true, .is_later = true,
 	  .help = "sample goroutines and asyncio tasks instead of their threads" },
 	{ "goroutines", "", NULL, FLAG, AT(collect.only_goroutines), .sampling = true,
 	  .help = "--tasks, for Go programs alone" },
@@ -93,8 +114,16 @@ static const struct option_spec entries[] = {
 	  .help = "what folded values count:" },
 	{ "every", "", "TIME", PERIOD, AT(collect.every_ns), .sampling = true,
 	  .help = "start new files each period; -o takes strftime patterns" },
+	{ "keep-if", "", "WHAT", CONDITION, AT(output.keep_if), .sampling = true, .is_later = true,
+	  .help = "write only the periods with this: deadlock, hung or stall=TIME" },
+	{ "keep", "", "N", COUNT, AT(output.keep), .sampling = true, .is_later = true,
+	  .help = "keep the newest N files of each -o" },
+	{ "push", "", "URL", TEXT, AT(output.push_url), .sampling = true, .is_later = true,
+	  .help = "send each period to a Pyroscope server" },
+	{ "label", "", "KEY=VALUE", LABELS, AT(labels), .is_later = true,
+	  .help = "a label for pprof, recordings, JSON and --push" },
 	{ "diff", "", "BASE", TEXT, AT(diff_base),
-	  .help = "compare with an earlier recording or folded file" },
+	  .help = "compare with an earlier profile" },
 	{ "diff-scale", "", "HOW", CHOICE, AT(output.view.diff_scale), .choices = scale_names,
 	  .help = "scale BASE by:" },
 	{ "live", "", NULL, FLAG, AT(live),
@@ -103,12 +132,13 @@ static const struct option_spec entries[] = {
 	  .help = "print the text report instead of the live view" },
 	{ "stats", "", "FILE", TEXT, AT(output.stats_path),
 	  .help = "write the closing summary as JSON" },
-	{ "fail-on", "", "WHAT", CONDITION, AT(output.fail_on),
+	{ "fail-on", "", "WHAT", CONDITION, AT(output.fail_on), .is_later = true,
 	  .help = "exit with 123 if the findings have this: deadlock, hung or stall=TIME" },
 
 	{ "group", "", "KEY", CHOICE, AT(query.group), .choices = group_names, .heading = "What stacks show",
 	  .help = "the root frame:" },
 	{ "frames", "", "WHICH", CHOICE, AT(query.frames), .choices = frames_names, .has_no_default = true,
+	  .is_later = true,
 	  .help = "in Python, Java and JavaScript:" },
 	{ "lines", "", NULL, FLAG, AT(query.lines),
 	  .help = "source files and lines" },
@@ -188,6 +218,10 @@ static bool refuse_value(const struct option_spec *entry, const char *text, stru
 		[DIRECTORIES] = "a directory that exists",
 		[PIDS] = "process ids, as in -p 1234,5678 or -p $(pidof NAME) for a program that is running",
 		[RATE] = "a whole number from 1 to 10000",
+		[COUNT] = "a whole number from 1 to 1000000",
+		[LABELS] =
+			"KEY=VALUE, as in env=prod: a key of letters, digits, _ and . that is not thread, tid, "
+			"process, pid, state, call or resource, and a value of at most 255 bytes",
 		[TIME] = "a time such as 10, 2.5, 500ms, 5m or 1h",
 		[PERIOD] = "a time above zero, such as 10, 2.5, 500ms, 5m or 1h",
 		[CONDITION] = "deadlock, hung or stall=TIME, as in stall=500ms",
@@ -221,6 +255,11 @@ static bool store(struct options *options, const struct option_spec *entry, cons
 	case DIRECTORIES:
 		array_push((text_list *)field, text);
 		return stat(text, &file) == 0 && S_ISDIR(file.st_mode);
+	case LABELS:
+		array_push((text_list *)field, text);
+		return *text && !strchr(text, '\n') && run_labels_parse(&(struct run_labels){ 0 }, text);
+	case COUNT:
+		return values_parse_integer(text, 1, MAX_KEEP, field);
 	case PIDS:
 		return values_parse_pids(text, field);
 	case RATE:
@@ -293,6 +332,21 @@ static void fill_getopt_tables(char *letters, struct option *names)
 	}
 }
 
+/* As getopt_long, but an abbreviation that only later options have made ambiguous keeps its meaning. */
+static int next_option(int argc, char **argv, const char *letters, const struct option *names)
+{
+	struct option first_names[ENTRY_COUNT + 1] = { 0 };
+	int code = getopt_long(argc, argv, letters, names, NULL);
+
+	if (code != '?' || optopt)
+		return code;
+	for (size_t i = 0, count = 0; i < ENTRY_COUNT; i++)
+		if (!entries[i].is_later)
+			first_names[count++] = names[i];
+	optind--;
+	return getopt_long(argc, argv, letters, first_names, NULL);
+}
+
 static bool is_number(const char *word)
 {
 	return *word && !word[strspn(word, "0123456789,")];
@@ -314,6 +368,10 @@ static bool take_option(struct options *options, const struct option_spec *entry
 	for (; entry->kind == PIDS && argv[optind] && is_number(argv[optind]); optind++)
 		if (!store(options, entry, argv[optind]))
 			return refuse_value(entry, argv[optind], error);
+	/* So does -i *.wprof for each file. */
+	for (; entry->field == offsetof(struct options, inputs) && argv[optind] && *argv[optind] != '-';
+	     optind++)
+		array_push(&options->inputs, argv[optind]);
 	return true;
 }
 
@@ -322,11 +380,11 @@ static bool take_command(struct options *options, char **words, bool after_dashe
 {
 	if (!words[0])
 		return !after_dashes || error_set(error, "no command follows --");
-	if (options->pids.count || options->cgroup)
+	if (options_attach(options))
 		return error_set(error, "unexpected '%s': attach or launch, not both (-d limits the time)",
 				 words[0]);
-	if (options->input)
-		return error_set(error, "unexpected '%s': -i opens one file, and launches nothing", words[0]);
+	if (options->inputs.count)
+		return error_set(error, "unexpected '%s': -i opens files, and launches nothing", words[0]);
 	if (!after_dashes && is_number(words[0]))
 		return error_set(error, "to attach to a process, use -p %s", words[0]);
 	if (!after_dashes && format_by_ending(words[0]))
@@ -336,9 +394,20 @@ static bool take_command(struct options *options, char **words, bool after_dashe
 	return true;
 }
 
+static int standard_inputs(const struct options *options)
+{
+	int count = options->diff_base && strcmp(options->diff_base, "-") == 0;
+
+	array_each(path, &options->inputs)
+		count += strcmp(*path, "-") == 0;
+	return count;
+}
+
 static bool cross_check(const struct options *options, struct error *error)
 {
 	bool needs_lengths = options->output.fail_on.hung || options->output.fail_on.stall_us;
+	const struct output_options *output = &options->output;
+	bool has_series = options->collect.every_ns && output->paths.count;
 	const struct {
 		bool wrong;
 		const char *message;
@@ -361,10 +430,22 @@ static bool cross_check(const struct options *options, struct error *error)
 		  "how long a task has waited cannot be read: leave out --min-wait, or --tasks and --goroutines" },
 		{ options->collect.tasks && needs_lengths,
 		  "how long a task has waited cannot be read: leave out --fail-on, or --tasks and --goroutines" },
-		{ options->collect.every_ns && !options->output.paths.count,
+		{ options->collect.tasks && (output->keep_if.hung || output->keep_if.stall_us),
+		  "how long a task has waited cannot be read: leave out --keep-if, or --tasks and --goroutines" },
+		{ options->collect.dump && output->push_url,
+		  "--dump takes one sample and exits: leave out --push" },
+		{ conditions_exist(&output->keep_if) && !has_series,
+		  "--keep-if chooses among the files of periods: add --every TIME -o 'wprof-%H%M%S.wprof'" },
+		{ output->keep && !has_series,
+		  "--keep limits the files of periods: add --every TIME -o 'wprof-%H%M%S.wprof'" },
+		{ options->labels.count >= RUN_LABELS_MOST - 1,
+		  "there are too many labels: give at most 22" },
+		{ options->collect.every_ns && !output->paths.count && (!output->push_url || output->format),
 		  "--every needs files to write, as in -o 'wprof-%H%M%S.pb.gz'" },
-		{ (options->from_ns || options->to_ns) && !options->input,
+		{ (options->from_ns || options->to_ns) && !options->inputs.count,
 		  "--from and --to choose a part of a recording: add -i FILE, or limit sampling with -d" },
+		{ standard_inputs(options) > 1,
+		  "-i and --diff cannot both read standard input, nor -i twice: name a file" },
 		{ options->to_ns && options->from_ns >= options->to_ns, "--from must be earlier than --to" },
 		{ options->output.view.diff_scale != DIFF_SCALE_NONE && !options->diff_base,
 		  "--diff-scale needs a profile to scale: add --diff BASE" },
@@ -398,7 +479,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 	*options = (struct options){ .collect.rate_hz = DEFAULT_RATE_HZ };
 	fill_getopt_tables(letters, names);
 	optind = opterr = 0;
-	while ((code = getopt_long(argc, argv, letters, names, NULL)) != -1) {
+	while ((code = next_option(argc, argv, letters, names)) != -1) {
 		const struct option_spec *entry = entry_by_code(code);
 
 		if (!entry)
@@ -410,25 +491,32 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 		if (entry->sampling)
 			sampling = entry;
 		options->query.frames_chosen |= entry->choices == frames_names;
+		options->unit_chosen |= entry->choices == unit_names;
 		taken = optind;
 	}
 	options->collect.native_frames = options->query.frames == FRAMES_NATIVE;
 	options->collect.only_goroutines &= !options->collect.tasks;
 	options->collect.tasks |= options->collect.only_goroutines;
-	if (options->input && sampling)
+	if (options->inputs.count && sampling)
 		return error_set(error, "--%s is for sampling, and -i opens a file: choose one",
 				 sampling->name);
 	options->query.waits |= options->query.blame || names_resource(&options->query.focus) ||
 				names_resource(&options->query.ignore);
-	return take_command(options, argv + MIN(optind, argc), optind > taken, error) &&
-	       cross_check(options, error);
+	if (!take_command(options, argv + MIN(optind, argc), optind > taken, error) ||
+	    !cross_check(options, error))
+		return false;
+	if (options->output.push_url && !options->collect.every_ns) {
+		options->collect.every_ns = DEFAULT_PUSH_NS;
+		options->output.whole_files = options->output.paths.count || options->output.format;
+	}
+	return true;
 }
 
 void options_deinit(struct options *options)
 {
 	array_deinit(&options->pids);
 	for (size_t i = 0; i < ENTRY_COUNT; i++)
-		if (entries[i].kind == TEXTS || entries[i].kind == DIRECTORIES)
+		if (entries[i].kind == TEXTS || entries[i].kind == DIRECTORIES || entries[i].kind == LABELS)
 			array_deinit((text_list *)((char *)options + entries[i].field));
 }
 
@@ -466,7 +554,7 @@ void options_print_forms(FILE *out)
 {
 	fputs("Usage: wprof [OPTION...] -p PID[,PID...]      attach to running processes\n"
 	      "       wprof [OPTION...] -- COMMAND [ARG...]  launch a command\n"
-	      "       wprof [OPTION...] -i FILE              open a recording or a folded file\n"
+	      "       wprof [OPTION...] -i FILE              open a saved profile\n"
 	      "       wprof [OPTION...]                      pick a process on the terminal\n",
 	      out);
 }
@@ -480,7 +568,8 @@ void options_print_help(FILE *out)
 	for (size_t i = 0; i < ENTRY_COUNT; i++)
 		print_entry(out, &entries[i]);
 	fputs("\nA TIME is 10 or 2.5 in seconds, or 500ms, 5m, 1h.  In a GLOB only * and ? are\n"
-	      "special.  -p, -o, --debug-dir, --fail-on and each GLOB option can be repeated.\n"
+	      "special.  -p, -i, -o, --debug-dir, --label and each GLOB or WHAT option can be\n"
+	      "repeated.\n"
 	      "\nExamples:\n"
 	      "  wprof -p 1234                           watch a process\n"
 	      "  wprof -p 1234 --dump                    see why it hangs\n"

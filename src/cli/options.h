@@ -15,11 +15,12 @@ typedef glob_list text_list;
 
 /* The strings point into argv. */
 struct options {
-	/* The target: pids and a cgroup, a command, or a file.  With none, the user picks one. */
+	/* The target: pids, names and a cgroup, a command, or files.  With none, the user picks one. */
 	pid_list pids;
+	glob_list names;
 	const char *cgroup;
 	char **command;
-	const char *input;
+	text_list inputs;
 	const char *user;
 
 	/* These two hold what the options set directly.  run.c and results.c complete their copies. */
@@ -27,10 +28,12 @@ struct options {
 	struct output_options output;
 
 	text_list debug_dirs;
+	text_list labels; /* each "KEY=VALUE" */
 	struct query_options query;
 	int64_t min_wait_ns;
 	int64_t from_ns, to_ns; /* a `to_ns` of 0: the end */
 	enum folded_unit unit;
+	bool unit_chosen;
 	const char *diff_base;
 
 	bool live, no_live;
@@ -41,6 +44,12 @@ struct options {
 /* Parses and cross-checks the arguments.  Call options_deinit whether it succeeds or not. */
 bool options_parse(struct options *options, int argc, char **argv, struct error *error);
 void options_deinit(struct options *options);
+
+/* Whether they name running processes. */
+static inline bool options_attach(const struct options *options)
+{
+	return options->pids.count || options->names.count || options->cgroup;
+}
 
 void options_print_help(FILE *out);
 

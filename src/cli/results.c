@@ -5,9 +5,11 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/input.h"
 #include "cli/message.h"
 #include "cli/profile_file.h"
 #include "cli/signals.h"
+#include "cli/targets.h"
 #include "profile/run_labels.h"
 #include "ui/terminal.h"
 
@@ -26,7 +28,8 @@ bool results_has_user(void)
 static bool wants_view(const struct options *options)
 {
 	bool by_default = !options->output.format && !options->output.paths.count && !options->collect.dump &&
-			  !options->diff_base && isatty(STDOUT_FILENO) && !under_ci();
+			  !options->output.push_url && !options->diff_base && isatty(STDOUT_FILENO) &&
+			  !under_ci();
 	bool shown = !options->no_live && (options->live || by_default) && terminal_available();
 
 	if (options->live && !shown)
@@ -40,18 +43,31 @@ static void warn(const char *text)
 	message(MESSAGE_NORMAL, "%s", text);
 }
 
+static void complain(const char *text)
+{
+	message(MESSAGE_ERROR, "%s", text);
+}
+
 static bool save(void *outputs, const char *path, struct error *error)
 {
 	return outputs_save(outputs, path, error);
 }
 
-static void set_labels(struct profile *profile)
+/* The labels of a run over live processes. */
+static void set_labels(const struct options *options, struct profile *profile)
 {
+	AUTO_FREE char *service = options->output.push_url ? targets_service_name(options) : NULL;
 	struct run_labels labels = { 0 };
 	struct utsname system;
 
 	if (uname(&system) == 0)
 		run_labels_set(&labels, RUN_LABEL_HOST, system.nodename);
+	if (service) {
+		pyroscope_make_service_name(service);
+		run_labels_set(&labels, PYROSCOPE_SERVICE_LABEL, service);
+	}
+	array_each(label, &options->labels)
+		run_labels_parse(&labels, *label);
 	profile->summary.labels = run_labels_intern(&labels, profile);
 }
 
@@ -61,8 +77,8 @@ bool results_init(struct results *results, const struct options *options, struct
 
 	*results = (struct results){ .options = options, .profile = profile_create() };
 	results->profile->min_wait_us = options->min_wait_ns / NS_PER_US;
-	if (!options->input)
-		set_labels(results->profile);
+	if (!options->inputs.count)
+		set_labels(options, results->profile);
 	if (options->diff_base) {
 		results->base = profile_create();
 		results->base->min_wait_us = results->profile->min_wait_us;
@@ -78,9 +94,10 @@ bool results_init(struct results *results, const struct options *options, struct
 	output.launching = options->command;
 	output.live = live;
 	output.view.query = &options->query;
-	output.view.us_per_unit = profile_file_us_per_unit(options);
+	output.view.us_per_unit = input_us_per_unit(options);
 	output.view.base = results->base;
-	output.warn = warn;
+	output.tell = warn;
+	output.complain = complain;
 	results->outputs = outputs_open(&output, results->profile, error);
 	if (results->outputs && live)
 		results->live = live_create(results->profile, save, results->outputs, error);

@@ -243,12 +243,15 @@ static void delay_dump(struct run *run)
 static bool start_sampling(struct run *run, struct error *error)
 {
 	const struct options *options = run->options;
-	struct sampler_targets targets = { &run->targets.pids, run->command.pid, run->targets.cgroup };
+	struct sampler_targets targets = { &run->targets.pids, run->command.pid, run->targets.cgroup,
+					   options->names };
 	struct profile *profile = run->out.profile;
 	int end_fds[2];
 
 	if (options->collect.dump)
 		delay_dump(run);
+	if (!targets_add_named(&run->targets, options, error))
+		return false;
 
 	AUTO_FREE char *title = targets_title(&run->targets, options);
 
@@ -279,7 +282,7 @@ static void sample(struct run *run)
 {
 	while (!run->over && !run->ended) {
 		serve_until_deadline(run);
-		run->over |= outputs_have_failed(run->out.outputs);
+		run->over |= outputs_have_ended(run->out.outputs);
 		/* A command's own output would tear the line. */
 		if (!run->out.live && !run->options->command && !run->options->collect.dump)
 			run_summary_show_progress(run->out.profile, run->reads_enter ?

@@ -12,9 +12,12 @@
 	"every line ends in two numbers, as in a comparison: the first is read as a part of the name; " \
 	"to compare, give -i and --diff a file each"
 
-/*
- * Each unit of a count stands for `us_per_unit`, and also for one sample unless `us_per_unit` is 1.  In
- * `shown` it sets each of lines, waits, blame and kernel that a query needs to show the file's lines whole.
- */
+struct folded_traits {
+	struct query_options
+		shown; /* each of lines, waits, blame and kernel that it takes to show the lines whole */
+	bool may_count_samples; /* the values are so small that they are hardly microseconds */
+};
+
+/* Each unit of a count stands for `us_per_unit`, and also for one sample unless `us_per_unit` is 1. */
 bool folded_read(struct infile *file, struct profile *profile, int64_t us_per_unit,
-		 struct query_options *shown, struct error *error);
+		 struct folded_traits *traits, struct error *error);

@@ -18,7 +18,7 @@ struct infile {
 	ARRAY(char) buffer;
 	size_t next; /* in the buffer */
 	uint64_t offset;
-	bool ended;
+	bool ended, held;
 };
 
 struct infile *infile_create(int fd, const char *name)
@@ -89,22 +89,35 @@ static bool read_more(struct infile *file, struct error *error)
 	if (status != Z_OK)
 		return error_set(error, "%s: its gzip data is %s after %" PRIu64 " unpacked bytes",
 				 file->name, status == Z_BUF_ERROR ? "cut short" : "damaged",
-				 file->offset + file->buffer.count);
+				 file->offset + file->buffer.count - file->next);
 	return true;
 }
 
 const char *infile_peek(struct infile *file, size_t wanted, size_t *count, struct error *error)
 {
 	if (file->buffer.count - file->next < wanted) {
-		file->buffer.count -= file->next;
-		memmove(file->buffer.items, file->buffer.items + file->next, file->buffer.count);
-		file->next = 0;
-		while (file->buffer.count < wanted && !file->ended)
+		size_t done = file->held ? 0 : file->next;
+
+		file->buffer.count -= done;
+		memmove(file->buffer.items, file->buffer.items + done, file->buffer.count);
+		file->next -= done;
+		while (file->buffer.count - file->next < wanted && !file->ended)
 			if (!read_more(file, error))
 				return NULL;
 	}
 	*count = file->buffer.count - file->next;
 	return file->buffer.items + file->next;
+}
+
+void infile_hold(struct infile *file)
+{
+	file->held = true;
+}
+
+void infile_rewind(struct infile *file)
+{
+	file->held = false;
+	file->offset = file->next = 0;
 }
 
 void infile_skip(struct infile *file, size_t count)

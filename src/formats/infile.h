@@ -31,5 +31,9 @@ uint64_t infile_offset(const struct infile *file);
  */
 const char *infile_peek(struct infile *file, size_t wanted, size_t *count, struct error *error);
 
+/* From this call, before the first skip, up to infile_rewind, the bytes that are skipped stay in memory. */
+void infile_hold(struct infile *file);
+void infile_rewind(struct infile *file);
+
 /* Moves past bytes that have been peeked at. */
 void infile_skip(struct infile *file, size_t count);

@@ -12,4 +12,6 @@ libwprof_a_SOURCES += \
 	src/formats/report/section_threads.c src/formats/report/section_waits.c \
 	src/formats/report/sections.h src/formats/speedscope.c src/formats/svg.c src/formats/trace_event.c \
 	src/formats/tracks.c src/formats/tracks.h src/formats/web_data.c src/formats/web_data.h src/formats/web_findings.c \
-	src/formats/web_findings.h
+	src/formats/web_findings.h src/formats/foreign.c src/formats/foreign.h src/formats/pprof_reader.c \
+	src/formats/pprof_reader.h src/formats/pprof_wire.h src/formats/proto_reader.c \
+	src/formats/proto_reader.h src/formats/stack_parser.c src/formats/stack_parser.h

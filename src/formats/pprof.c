@@ -8,23 +8,11 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "formats/caption.h"
+#include "formats/pprof_wire.h"
+#include "profile/run_labels.h"
 
-/* A message in the Protocol Buffers encoding, and the two wire types that pprof needs. */
+/* A message in the Protocol Buffers encoding. */
 typedef ARRAY(uint8_t) protobuf;
-enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
-
-/* The fields of profile.proto. */
-enum { PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION, PROFILE_FUNCTION };
-enum { PROFILE_STRING = 6, PROFILE_TIME = 9, PROFILE_DURATION, PROFILE_PERIOD_TYPE, PROFILE_PERIOD };
-enum { PROFILE_COMMENT = 13, PROFILE_DEFAULT_SAMPLE_TYPE };
-enum { VALUE_TYPE_NAME = 1, VALUE_TYPE_UNIT };
-enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_TAG };
-enum { TAG_KEY = 1, TAG_TEXT, TAG_NUMBER };
-enum { MAPPING_ID = 1, MAPPING_LIMIT = 3, MAPPING_FILE = 5, MAPPING_BUILD_ID };
-enum { MAPPING_HAS_FUNCTIONS = 7, MAPPING_HAS_FILES, MAPPING_HAS_LINES, MAPPING_HAS_INLINES };
-enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
-enum { LINE_FUNCTION = 1, LINE_NUMBER };
-enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
 
 /* pprof's id for a location or a function is its index in the writer's table, plus one. */
 
@@ -182,6 +170,7 @@ static void write_tags(struct pprof_writer *writer, const struct total *total)
 {
 	const struct thread *thread = profile_thread(writer->profile, total->thread);
 	const struct activity *activity = profile_activity(writer->profile, total->activity);
+	struct run_labels labels;
 
 	write_tag(writer, "thread", TAG_TEXT,
 		  add_string(writer, label_thread_name(thread, query_options(writer->query))));
@@ -193,6 +182,9 @@ static void write_tags(struct pprof_writer *writer, const struct total *total)
 	write_tag(writer, "call", TAG_TEXT, add_string(writer, activity->reason));
 	if (query_options(writer->query)->waits)
 		write_tag(writer, "resource", TAG_TEXT, add_string(writer, activity->resource.label));
+	run_labels_of(&labels, writer->profile, total->thread);
+	for (size_t i = 0; i < labels.count; i++)
+		write_tag(writer, labels.items[i].key, TAG_TEXT, add_text(writer, labels.items[i].value));
 }
 
 static void write_sample(struct pprof_writer *writer, const struct total *total)

@@ -22,7 +22,7 @@ struct recording_reader {
 	struct span_history history;
 	recording_bytes records;
 	int64_t total_us, end_us;
-	bool complete;
+	bool head_only, has_summary, complete;
 };
 
 bool recording_recognise(const char *bytes, size_t count)
@@ -149,6 +149,7 @@ static bool take_summary(struct recording_reader *reader, uint64_t *numbers)
 	}
 	if (reader->window)
 		window_update(reader->window, &before);
+	reader->has_summary = true;
 	return true;
 }
 
@@ -158,6 +159,14 @@ static bool take_note(struct recording_reader *reader, uint64_t *numbers)
 		return false;
 	if (reader->profile->summary.notes.count < MAX_NOTES)
 		profile_add_note(reader->profile, profile_string(reader->profile, (string_id)numbers[0]));
+	return true;
+}
+
+static bool take_labels(struct recording_reader *reader, uint64_t *numbers)
+{
+	if (!translate(reader, ENTRY_STRING, &numbers[0]))
+		return false;
+	reader->profile->summary.labels = (string_id)numbers[0];
 	return true;
 }
 
@@ -192,6 +201,8 @@ static bool take_numbers(struct recording_reader *reader, unsigned kind, uint64_
 		return true;
 	case RECORD_DEADLOCK_MEMBER:
 		return take_deadlock_member(reader, numbers);
+	case RECORD_LABELS:
+		return take_labels(reader, numbers);
 	case RECORD_END:
 		reader->complete = true;
 		return true;
@@ -207,7 +218,7 @@ static bool take_record(struct recording_reader *reader, const struct record *re
 	if (record->kind == ENTRY_STRING)
 		return take_string(reader, record);
 	/* Unknown kinds of record are skipped, so that a later wprof can add optional ones. */
-	if (record->kind >= ENTRY_KINDS && (record->kind < RECORD_SPAN || record->kind > RECORD_END))
+	if (record->kind >= ENTRY_KINDS && (record->kind < RECORD_SPAN || record->kind >= RECORD_KINDS))
 		return true;
 	if (!recording_get_numbers(record, numbers))
 		return error_set(reader->error, "a number is malformed");
@@ -309,17 +320,14 @@ static bool read_blocks(struct recording_reader *reader)
 		}
 		if (result == BLOCK_DAMAGED || !take_records(reader))
 			return report_damage(reader, offset);
+		if (reader->head_only && reader->has_summary)
+			return true;
 	}
 	return expect_end(reader);
 }
 
-static bool read_whole(struct infile *file, struct profile *profile, struct window *window,
-		       struct error *error)
+static bool read_file(struct recording_reader reader)
 {
-	struct recording_reader reader = {
-		.file = file, .profile = profile, .window = window, .error = error
-	};
-
 	for (enum entry_kind kind = 0; kind < ENTRY_KINDS; kind++)
 		array_push(&reader.ids[kind], 0);
 
@@ -333,6 +341,11 @@ static bool read_whole(struct infile *file, struct profile *profile, struct wind
 	return done;
 }
 
+bool recording_read_head(struct infile *file, struct profile *profile, struct error *error)
+{
+	return read_file((struct recording_reader){ file, profile, .error = error, .head_only = true });
+}
+
 static void on_span(void *window, const struct span *span)
 {
 	window_add_span(window, span, false);
@@ -342,7 +355,7 @@ bool recording_read(struct infile *file, struct profile *profile, int64_t from_u
 		    struct error *error)
 {
 	if (!from_us && to_us == INT64_MAX)
-		return read_whole(file, profile, NULL, error);
+		return read_file((struct recording_reader){ file, profile, .error = error });
 
 	/* --min-wait goes by the whole length of a wait, so it is applied before the window cuts that. */
 	struct profile *whole = profile_create();
@@ -352,7 +365,7 @@ bool recording_read(struct infile *file, struct profile *profile, int64_t from_u
 	whole->min_wait_us = profile->min_wait_us;
 	profile_listen(whole, (struct profile_listener){ .on_span = on_span, .context = window });
 
-	bool done = read_whole(file, whole, window, error);
+	bool done = read_file((struct recording_reader){ file, whole, window, error });
 
 	if (done && !whole->summary.timeless && from_us >= MAX(whole->summary.duration_us, 1))
 		done = error_set(error, "%s lasts %s: choose an earlier --from", infile_name(file),

@@ -24,7 +24,9 @@ enum record_kind {
 	RECORD_NOTE,
 	RECORD_DEADLOCKS,
 	RECORD_DEADLOCK_MEMBER,
-	RECORD_END
+	RECORD_END,
+	RECORD_LABELS,
+	RECORD_KINDS
 };
 
 typedef ARRAY(unsigned char) recording_bytes;

@@ -24,6 +24,7 @@ struct recording_writer {
 	ARRAY(struct thread_status) statuses;
 	ARRAY(struct deadlock_member) deadlocks;
 	size_t note_count;
+	string_id labels;
 };
 
 static void end_block(struct recording_writer *writer)
@@ -129,6 +130,9 @@ static void put_summary(struct recording_writer *writer)
 	for (; writer->note_count < summary.notes.count; writer->note_count++)
 		recording_put_numbers(next_record(writer), RECORD_NOTE,
 				      &(uint64_t){ summary.notes.items[writer->note_count] }, 1);
+	if (summary.labels != writer->labels)
+		recording_put_numbers(next_record(writer), RECORD_LABELS, &(uint64_t){ summary.labels }, 1);
+	writer->labels = summary.labels;
 	for (size_t i = 0; i < summary_field_count; i++)
 		numbers[2 + i] = (uint64_t)MAX(summary_get(&summary, i), 0);
 	recording_put_numbers(next_record(writer), RECORD_SUMMARY, numbers, COUNT_OF(numbers));

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,7 +20,7 @@ struct atomic_file {
 	char *final_path; /* what the temporary file is renamed to; NULL to write in place */
 	char *temporary;  /* its path, until it is renamed */
 	int fd;
-	bool truncate, terminal;
+	bool truncate, terminal, published;
 	struct stat older; /* zeroed if there was no file */
 	FILE *stream;
 };
@@ -188,6 +189,18 @@ bool atomic_file_is_terminal(const struct atomic_file *file)
 	return file->terminal;
 }
 
+bool atomic_file_was_published(const struct atomic_file *file)
+{
+	return file->published;
+}
+
+bool atomic_file_lost_its_reader(const struct atomic_file *file)
+{
+	struct pollfd poller = { file->stream ? fileno(file->stream) : -1, POLLOUT, 0 };
+
+	return poll(&poller, 1, 0) > 0 && poller.revents & (POLLERR | POLLHUP);
+}
+
 FILE *atomic_file_begin(struct atomic_file *file, struct error *error)
 {
 	if (file->stream)
@@ -217,6 +230,7 @@ static bool rename_temporary(struct atomic_file *file)
 	if (file->temporary && rename(file->temporary, file->final_path) != 0)
 		return false;
 	forget_temporary(file);
+	file->published = true;
 	return true;
 }
 

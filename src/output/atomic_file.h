@@ -25,6 +25,10 @@ struct atomic_file *atomic_file_open(const char *path, struct error *error);
 struct atomic_file *atomic_file_open_standard(int fd, struct error *error);
 
 bool atomic_file_is_terminal(const struct atomic_file *file);
+bool atomic_file_was_published(const struct atomic_file *file);
+
+/* After a failure: whether the file is a pipe or a socket that nobody reads any more. */
+bool atomic_file_lost_its_reader(const struct atomic_file *file);
 
 /* The stream to write to: the same one if it is called again. */
 FILE *atomic_file_begin(struct atomic_file *file, struct error *error);

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/wording.h"
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "formats/recording_writer.h"
@@ -21,13 +22,11 @@ static void check_conditions(struct outputs *outputs, const struct period *perio
 		outputs->held = conditions_check(&options->fail_on, period->profile, options->view.query);
 }
 
-/* Gives the sinks what is new of a period's recording or, if it is complete, all that they need. */
-static void submit(struct outputs *outputs, struct period *period, bool complete)
+/* Gives the sinks of files what is new of a period's recording or, if it is complete, all that they need. */
+static void submit_to_files(struct outputs *outputs, struct period *period, bool complete)
 {
 	struct sink_bytes recorded = { 0 };
 
-	if (complete)
-		check_conditions(outputs, period);
 	/* Until there is something to record the run may yet fail, and an older file should stay. */
 	if (period->recording && (complete || recording_writer_has_time(period->recording)))
 		recorded.bytes = recording_writer_flush(period->recording, complete, &recorded.size);
@@ -36,14 +35,48 @@ static void submit(struct outputs *outputs, struct period *period, bool complete
 		struct sink_bytes bytes =
 			sink->format == &format_recording ? recorded : (struct sink_bytes){ 0 };
 
-		if (sink->periodic == (period == outputs->whole) || !(complete || bytes.size))
-			continue;
-		if (!sink_submit(sink, period, bytes, complete) && sink->dropped_periods == 1) {
-			AUTO_FREE char *warning = xasprintf(
-				"%s is blocked, so it is losing time; sampling goes on", sink->name);
+		if (!sink->push && sink->periodic == (period != outputs->whole) && (complete || bytes.size))
+			sink_submit(sink, period, bytes, complete);
+	}
+}
 
-			outputs->options.warn(warning);
-		}
+static void keep_period(void *context, struct period *period, const char *finding)
+{
+	struct outputs *outputs = context;
+	AUTO_FREE char *line =
+		xasprintf("keeping the period from %s: %s", wording_date(period->profile, 0).text, finding);
+
+	submit_to_files(outputs, period, true);
+	outputs->options.tell(line);
+}
+
+static void complete_period(struct outputs *outputs, struct period *period)
+{
+	check_conditions(outputs, period);
+	if (outputs->keeper)
+		keeper_add(outputs->keeper, period);
+	else
+		submit_to_files(outputs, period, true);
+	array_each(sink, &outputs->sinks)
+		if ((*sink)->push)
+			sink_submit(*sink, period, (struct sink_bytes){ 0 }, true);
+}
+
+/* If no output is left, the run ends and says why. */
+static void tell_of_ended_sinks(struct outputs *outputs)
+{
+	array_each(each, &outputs->sinks) {
+		struct sink *sink = *each;
+
+		if (!sink->ended || !sink->failed_periods || sink->end_was_told ||
+		    outputs_have_ended(outputs))
+			continue;
+
+		AUTO_FREE char *text =
+			xasprintf("%s; sampling goes on for the other outputs", sink->error.message);
+
+		sink->end_was_told = true;
+		outputs->options.complain(text);
 	}
 }
 
@@ -98,17 +131,19 @@ static void on_settle(void *context, int64_t settled_us)
 {
 	struct outputs *outputs = context;
 
-	submit(outputs, outputs->whole, false);
+	submit_to_files(outputs, outputs->whole, false);
+	tell_of_ended_sinks(outputs);
 	if (!outputs->options.every_ns)
 		return;
 	update_periods(outputs);
 	/* --min-wait holds spans back for that long. */
 	while (outputs->periods.count > 1 &&
 	       outputs->periods.items[0]->end_us <= settled_us - outputs->profile->min_wait_us) {
-		submit(outputs, outputs->periods.items[0], true);
+		complete_period(outputs, outputs->periods.items[0]);
 		drop_oldest_period(outputs);
 	}
-	submit(outputs, outputs->periods.items[0], false);
+	if (!outputs->keeper)
+		submit_to_files(outputs, outputs->periods.items[0], false);
 }
 
 static void on_compact(void *context)
@@ -145,14 +180,19 @@ static const struct format *format_for(const struct output_options *options, con
 }
 
 /* Without a file, `name` is the pattern of a series. */
-static void add_output(struct outputs *outputs, const struct format *format, const char *name,
-		       struct atomic_file *file)
+static struct sink *add_output(struct outputs *outputs, const struct format *format, const char *name,
+			       struct atomic_file *file)
 {
-	array_push(&outputs->sinks, sink_create(format, &outputs->options.view, name, file));
+	struct sink *sink = sink_create(format, &outputs->options.view, name, file);
+
+	sink->complain = outputs->options.complain;
+	sink->series.keep = (size_t)outputs->options.keep;
+	array_push(&outputs->sinks, sink);
 	outputs->compare |= format->compares;
 	outputs->show_waits |= format->shows_waits;
 	if (file)
 		period_prepare(outputs->whole, format);
+	return sink;
 }
 
 static bool add_file(struct outputs *outputs, const struct format *format, const char *name, int standard_fd,
@@ -163,7 +203,9 @@ static bool add_file(struct outputs *outputs, const struct format *format, const
 
 	if (!file)
 		return false;
-	add_output(outputs, format, name, file);
+	/* `| head` has all that it wants of a text, but a part of a binary file is of no use. */
+	add_output(outputs, format, name, file)->reader_may_leave =
+		standard_fd == STDOUT_FILENO && !format->binary;
 	outputs->show_notes |= standard_fd >= 0 && format == report_format(&outputs->options);
 	return !format->binary || !atomic_file_is_terminal(file) ||
 	       error_set(error, "the %s format is binary, and would garble the terminal: add -o FILE%s",
@@ -187,7 +229,7 @@ static bool add_path(struct outputs *outputs, const char *path, struct error *er
 
 	if (!format)
 		return refuse_ending(path, "name a format with -f, or ", error);
-	if (outputs->options.every_ns) {
+	if (outputs->options.every_ns && !outputs->options.whole_files) {
 		add_output(outputs, format, path, NULL);
 		return file_series_check(format, path, error);
 	}
@@ -200,15 +242,28 @@ static bool add_stats(struct outputs *outputs, const char *path, struct error *e
 {
 	struct atomic_file *file = atomic_file_open(path, error);
 
-	if (file)
-		outputs->stats = sink_create(&format_stats, &outputs->options.view, path, file);
-	return file;
+	if (!file)
+		return false;
+	outputs->stats = sink_create(&format_stats, &outputs->options.view, path, file);
+	outputs->stats->reader_may_leave = strcmp(path, "-") == 0;
+	return true;
+}
+
+static bool add_push(struct outputs *outputs, struct error *error)
+{
+	struct run_labels labels;
+
+	run_labels_of(&labels, outputs->profile, 0);
+	outputs->push = push_create(outputs->options.push_url, &labels, outputs->options.complain, error);
+	if (outputs->push)
+		add_output(outputs, &format_pprof, "--push", NULL)->push = outputs->push;
+	return outputs->push;
 }
 
 static bool add_all(struct outputs *outputs, struct error *error)
 {
 	const struct output_options *options = &outputs->options;
-	bool named = options->format || options->paths.count;
+	bool named = options->format || options->paths.count || options->push_url;
 	/* The report keeps out of a launched command's output, as that of time(1) does. */
 	int report_fd = options->launching && !options->live ? STDERR_FILENO : STDOUT_FILENO;
 
@@ -219,6 +274,8 @@ static bool add_all(struct outputs *outputs, struct error *error)
 		return false;
 	if ((!named || (options->live && !outputs->use_stdout)) &&
 	    !add_file(outputs, report_format(options), "the report", report_fd, error))
+		return false;
+	if (options->push_url && !add_push(outputs, error))
 		return false;
 	if (options->view.base && !outputs->compare)
 		return error_set(error, "no output that was asked for can show a --diff: "
@@ -232,10 +289,15 @@ struct outputs *outputs_open(const struct output_options *options, struct profil
 	struct outputs *outputs = xmalloc(sizeof(*outputs));
 
 	*outputs = (struct outputs){ .options = *options,
-				     .show_waits = conditions_exist(&options->fail_on),
+				     .show_waits = conditions_exist(&options->fail_on) ||
+						   conditions_exist(&options->keep_if),
 				     .profile = profile,
 				     .whole = period_create_whole(profile) };
-	profile->forward_only = options->every_ns && !options->live;
+	profile->forward_only = options->every_ns && !options->live && !options->whole_files;
+	if (conditions_exist(&options->keep_if))
+		outputs->keeper = keeper_create(profile, &(struct keeper_options){ options->keep_if,
+										   options->view.query,
+										   keep_period, outputs });
 	/* The view can save in any format. */
 	if (options->live)
 		outputs->whole->timeline = timeline_create(profile);
@@ -257,6 +319,8 @@ void outputs_destroy(struct outputs *outputs)
 	array_each(sink, &outputs->sinks)
 		sink_destroy(*sink);
 	sink_destroy(outputs->stats);
+	push_destroy(outputs->push);
+	keeper_destroy(outputs->keeper);
 	while (outputs->periods.count)
 		drop_oldest_period(outputs);
 	period_release(outputs->whole);
@@ -266,12 +330,12 @@ void outputs_destroy(struct outputs *outputs)
 	free(outputs);
 }
 
-bool outputs_have_failed(const struct outputs *outputs)
+bool outputs_have_ended(const struct outputs *outputs)
 {
 	array_each(sink, &outputs->sinks)
-		if (atomic_load(&(*sink)->failed))
-			return true;
-	return false;
+		if (!(*sink)->ended)
+			return false;
+	return true;
 }
 
 /* The reader of a pipe should see its end now, though wprof may go on waiting for a command. */
@@ -288,13 +352,15 @@ static bool finish_sink(struct outputs *outputs, struct sink *sink, struct inter
 {
 	enum sink_outcome outcome = sink_finish(sink, interrupts, error);
 
+	if (outcome == SINK_WRITTEN && sink->push)
+		outcome = push_finish(sink->push, interrupts, error);
+
 	outputs->abandoned |= outcome == SINK_ABANDONED;
 	return outcome == SINK_WRITTEN;
 }
 
 bool outputs_finish(struct outputs *outputs, struct interrupt_source interrupts, struct error *error)
 {
-	struct error later;
 	bool done = true;
 
 	/* A collector thread that was left behind may yet wake, and must not add to a finished file. */
@@ -304,10 +370,21 @@ bool outputs_finish(struct outputs *outputs, struct interrupt_source interrupts,
 	if (outputs->options.every_ns)
 		update_periods(outputs);
 	for (; outputs->periods.count; drop_oldest_period(outputs))
-		submit(outputs, outputs->periods.items[0], true);
-	submit(outputs, outputs->whole, true);
-	array_each(sink, &outputs->sinks)
-		done &= finish_sink(outputs, *sink, interrupts, done ? error : &later);
+		complete_period(outputs, outputs->periods.items[0]);
+	keeper_destroy(outputs->keeper);
+	outputs->keeper = NULL;
+	check_conditions(outputs, outputs->whole);
+	submit_to_files(outputs, outputs->whole, true);
+	array_each(sink, &outputs->sinks) {
+		struct error failure;
+
+		if (finish_sink(outputs, *sink, interrupts, &failure))
+			continue;
+		if (!done)
+			outputs->options.complain(error->message);
+		*error = failure;
+		done = false;
+	}
 	if (outputs->use_stdout && outputs->options.launching)
 		release_stdout();
 	return done;
@@ -326,15 +403,9 @@ static bool render(const struct outputs *outputs, const struct format *format, c
 		   struct error *error)
 {
 	struct period_view view = { outputs->options.view.query, outputs->options.view.us_per_unit };
-	FILE *out = open_memstream(bytes, size);
-
-	if (!out)
-		return error_errno(error, "cannot save");
 	PROFILE_READING(outputs->profile);
 
-	bool done = period_write(outputs->whole, format, &view, out, error);
-
-	return fclose(out) == 0 ? done : error_errno(error, "cannot save");
+	return period_render(outputs->whole, format, &view, bytes, size, error);
 }
 
 bool outputs_save(const struct outputs *outputs, const char *path, struct error *error)

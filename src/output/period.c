@@ -19,6 +19,7 @@ struct period *period_create(const struct profile *run, int64_t start_us, int64_
 
 	period->profile->min_wait_us = run->min_wait_us;
 	period->window = window_create(run, period->profile, start_us, end_us);
+	period->start_us = start_us;
 	period->end_us = end_us;
 	return period;
 }
@@ -29,6 +30,12 @@ void period_prepare(struct period *period, const struct format *format)
 		period->recording = period->recording ?: recording_writer_create(period->profile);
 	else if (format->wants_timeline)
 		period->timeline = period->timeline ?: timeline_create(period->profile);
+}
+
+struct period *period_hold(struct period *period)
+{
+	atomic_fetch_add(&period->references, 1);
+	return period;
 }
 
 void period_release(struct period *period)
@@ -87,5 +94,24 @@ bool period_write(const struct period *period, const struct format *format, cons
 
 	query_destroy(input.base);
 	query_destroy(input.query);
+	return done;
+}
+
+bool period_render(const struct period *period, const struct format *format, const struct period_view *view,
+		   char **bytes, size_t *size, struct error *error)
+{
+	FILE *out = open_memstream(bytes, size);
+
+	if (!out)
+		return error_errno(error, "cannot write the profile");
+
+	bool done = period_write(period, format, view, out, error);
+
+	if (fclose(out) != 0)
+		done = error_errno(error, "cannot write the profile");
+	if (!done) {
+		free(*bytes);
+		*bytes = NULL;
+	}
 	return done;
 }

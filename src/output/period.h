@@ -22,9 +22,9 @@ struct period_view {
 
 struct period {
 	struct profile *profile;
-	struct window *window; /* copies from the run's profile; NULL if `profile` is the run's own */
-	int64_t end_us;
-	struct timeline *timeline;	    /* NULL unless a format needs it */
+	struct window *window;	   /* copies from the run's profile; NULL if `profile` is the run's own */
+	int64_t start_us, end_us;  /* in the run's time */
+	struct timeline *timeline; /* NULL unless a format needs it */
 	struct recording_writer *recording; /* NULL unless it is being recorded */
 	atomic_uint references;
 };
@@ -36,9 +36,14 @@ struct period *period_create(const struct profile *run, int64_t start_us, int64_
 /* Keeps from now on what it takes to write this format. */
 void period_prepare(struct period *period, const struct format *format);
 
-/* Drops a reference.  Any thread may call it. */
+/* These take and drop a reference.  Any thread may call them. */
+struct period *period_hold(struct period *period);
 void period_release(struct period *period);
 
 /* The caller checks `out` for errors. */
 bool period_write(const struct period *period, const struct format *format, const struct period_view *view,
 		  FILE *out, struct error *error);
+
+/* The same into memory, which the caller frees if this succeeds. */
+bool period_render(const struct period *period, const struct format *format, const struct period_view *view,
+		   char **bytes, size_t *size, struct error *error);

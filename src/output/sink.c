@@ -67,19 +67,74 @@ static bool write_to_file(const struct sink *sink, const struct write_job *job, 
 	return job->last ? atomic_file_close(sink->file, error) : atomic_file_publish(sink->file, error);
 }
 
-static void run_job(struct sink *sink, const struct write_job *job)
+static void close_file(struct sink *sink)
 {
-	struct error later, *error = sink->failed ? &later : &sink->error;
-
-	if (job->first && sink->periodic) {
-		atomic_file_destroy(sink->file);
-		sink->file = file_series_open_next(&sink->series, job->start_unix_us, error);
-	}
-	if (sink->file && write_to_file(sink, job, error))
-		return;
+	if (sink->periodic && sink->file && atomic_file_was_published(sink->file))
+		file_series_count_written(&sink->series);
 	atomic_file_destroy(sink->file);
 	sink->file = NULL;
-	sink->failed = true;
+}
+
+static bool write_to_server(const struct sink *sink, const struct period *period, struct error *error)
+{
+	const struct summary *summary = &period->profile->summary;
+	struct push_period rendered = { .start_unix_us = summary->start_unix_us,
+					.length_us = summary->duration_us };
+
+	if (!period->profile->totals.count)
+		return true;
+	if (!period_render(period, sink->format, sink->view, &rendered.bytes, &rendered.size, error))
+		return false;
+	push_add(sink->push, rendered);
+	return true;
+}
+
+/* Tells of the first failure in a row, and of the end of the row. */
+static void count_period(struct sink *sink, bool written)
+{
+	AUTO_FREE char *text = NULL;
+
+	if (written && sink->failed_in_a_row)
+		text = xasprintf("%s is written again, and lacks %s", sink->name,
+				 text_counted(sink->failed_in_a_row, "period").text);
+	else if (!written && !sink->failed_in_a_row)
+		text = xasprintf("%s; sampling goes on", sink->error.message);
+	if (text)
+		sink->complain(text);
+	sink->failed_in_a_row = written ? 0 : sink->failed_in_a_row + 1;
+	sink->failed_periods += !written;
+}
+
+static void run_periodic_job(struct sink *sink, const struct write_job *job)
+{
+	if (sink->push) {
+		count_period(sink, write_to_server(sink, job->period, &sink->error));
+		return;
+	}
+	if (job->first) {
+		close_file(sink);
+		sink->file = file_series_open_next(&sink->series, job->start_unix_us, &sink->error);
+	} else if (!sink->file) {
+		return;
+	}
+
+	bool written = sink->file && write_to_file(sink, job, &sink->error);
+
+	if (written && !job->last)
+		return;
+	close_file(sink);
+	count_period(sink, written);
+}
+
+static void run_job(struct sink *sink, const struct write_job *job)
+{
+	if (sink->periodic) {
+		run_periodic_job(sink, job);
+	} else if (sink->file && !write_to_file(sink, job, &sink->error)) {
+		sink->failed_periods = !(sink->reader_may_leave && atomic_file_lost_its_reader(sink->file));
+		close_file(sink);
+		sink->ended = true;
+	}
 }
 
 /* Called with the lock held, which it releases while it writes. */
@@ -114,8 +169,7 @@ static void queue_job(struct sink *sink, struct period *period, struct sink_byte
 {
 	struct write_job *job = xmalloc(sizeof(*job) + bytes.size);
 
-	atomic_fetch_add(&period->references, 1);
-	*job = (struct write_job){ .period = period,
+	*job = (struct write_job){ .period = period_hold(period),
 				   .start_unix_us = period->profile->summary.start_unix_us,
 				   .queued_ns = clock_now_ns(),
 				   .first = !sink->in_period,
@@ -141,7 +195,20 @@ static bool is_full(const struct sink *sink)
 	       clock_now_ns() - STAILQ_FIRST(&sink->jobs)->queued_ns > BLOCKED_NS;
 }
 
-bool sink_submit(struct sink *sink, struct period *period, struct sink_bytes bytes, bool last)
+static void tell_of_blocking(struct sink *sink, bool blocked)
+{
+	if (blocked == sink->blocked)
+		return;
+
+	AUTO_FREE char *text = xasprintf("%s %s", sink->name,
+					 blocked ? "is blocked, so it is losing time; sampling goes on" :
+						   "is no longer blocked");
+
+	sink->blocked = blocked;
+	sink->complain(text);
+}
+
+void sink_submit(struct sink *sink, struct period *period, struct sink_bytes bytes, bool last)
 {
 	pthread_mutex_lock(&sink->lock);
 
@@ -150,10 +217,11 @@ bool sink_submit(struct sink *sink, struct period *period, struct sink_bytes byt
 	if (!full && !sink->dropping)
 		queue_job(sink, period, bytes, last);
 	pthread_mutex_unlock(&sink->lock);
+	if (!sink->dropping && !sink->unlimited)
+		tell_of_blocking(sink, full);
 	sink->dropped_periods += full;
 	sink->dropping = (sink->dropping || full) && !last;
 	sink->in_period = !last;
-	return !full;
 }
 
 /* Returns when the job in progress was queued, or 0 if the queue has emptied within POLL_NS. */
@@ -199,12 +267,16 @@ enum sink_outcome sink_finish(struct sink *sink, struct interrupt_source interru
 			  sink->name);
 		return SINK_ABANDONED;
 	}
-	if (sink->failed)
+	if (sink->failed_periods && sink->periodic)
+		error_set(error, "%s lacks %s: %s", sink->name,
+			  text_counted(sink->failed_periods + sink->dropped_periods, "period").text,
+			  sink->error.message);
+	else if (sink->failed_periods)
 		*error = sink->error;
 	else if (sink->dropped_periods && sink->periodic)
 		error_set(error, "%s was blocked for too long, and lacks %s", sink->name,
 			  text_counted(sink->dropped_periods, "period").text);
 	else if (sink->dropped_periods)
 		error_set(error, "%s was blocked for too long, and lacks the rest of the run", sink->name);
-	return sink->failed || sink->dropped_periods ? SINK_FAILED : SINK_WRITTEN;
+	return sink->failed_periods || sink->dropped_periods ? SINK_FAILED : SINK_WRITTEN;
 }

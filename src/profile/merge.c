@@ -10,6 +10,9 @@
 /* A gap between two parts is kept up to this length. */
 #define GAP_US US_PER_S
 
+/* The most that a sum's times may add up to, as for one file. */
+#define MOST_US (INT64_C(1) << 53)
+
 /* A thread or a process, which is the same in each part that has it. */
 struct merged_task {
 	string_id host;
@@ -28,6 +31,7 @@ struct merge {
 	ARRAY(int64_t) part_ends_us;   /* in the target's time, as are the other times */
 	ARRAY(int64_t) thread_ends_us; /* by the target's thread: the end of its latest span */
 	int64_t origin_unix_us; /* the clock at the target's time 0, plus the gaps that were left out */
+	int64_t total_us;
 	struct summary sums;
 	struct run_labels shared;
 	bool titles_differ, has_gaps;
@@ -114,6 +118,9 @@ static void on_span(void *context, const struct span *span)
 	struct merge *merge = context;
 	struct span copy = *span;
 
+	merge->total_us += MAX(span->weight_us, span->length_us);
+	if (merge->total_us > MOST_US)
+		return;
 	copy_new_threads(merge);
 	if (merge->target->summary.timeless)
 		copy = (struct span){ span->thread, span->activity, .weight_us = span->weight_us,
@@ -142,17 +149,17 @@ static void place_part(struct merge *merge, int64_t start_unix_us)
 	merge->offset_us = MAX(start_unix_us - merge->origin_unix_us, 0);
 }
 
-struct profile *merge_begin_part(struct merge *merge, const struct profile *head)
+struct profile *merge_begin_part(struct merge *merge, int64_t start_unix_us, const char *labels)
 {
 	struct profile *part = merge->part = profile_create();
 
 	part->forward_only = true;
-	part->summary.labels = profile_add_string(part, profile_string(head, head->summary.labels));
+	part->summary.labels = profile_add_string(part, labels);
 	profile_listen(part, (struct profile_listener){ .on_span = on_span, .context = merge });
 	merge->copier = copier_create(part, merge->target);
 	merge->threads_copied = 0;
 	if (!merge->target->summary.timeless)
-		place_part(merge, head->summary.start_unix_us);
+		place_part(merge, start_unix_us);
 	return part;
 }
 
@@ -213,7 +220,7 @@ static void add_figures(struct merge *merge)
 		summary->duration_us = MAX(summary->duration_us, merge->offset_us + part->duration_us);
 }
 
-void merge_end_part(struct merge *merge)
+bool merge_end_part(struct merge *merge)
 {
 	const struct profile *part = merge->part;
 
@@ -231,6 +238,7 @@ void merge_end_part(struct merge *merge)
 		   merge->target->summary.timeless ? 0 : merge->offset_us + part->summary.duration_us);
 	copier_destroy(merge->copier);
 	profile_destroy(merge->part);
+	return MAX(merge->total_us, merge->target->summary.duration_us) <= MOST_US;
 }
 
 static void set_figures(struct merge *merge)

@@ -5,7 +5,7 @@
  *
  *	merge = merge_create(target, timeless);
  *	for each part, by its start:
- *		part = merge_begin_part(merge, head);
+ *		part = merge_begin_part(merge, start, labels);
  *		fill the part
  *		merge_end_part(merge);
  *	merge_finish(merge);
@@ -21,11 +21,11 @@
 /* `timeless`: one of the parts is, and so the sum has to be. */
 struct merge *merge_create(struct profile *target, bool timeless);
 
-/* Returns an empty profile, whose spans go to the target.  `head` has the part's start and labels. */
-struct profile *merge_begin_part(struct merge *merge, const struct profile *head);
+/* Returns an empty profile, whose spans go to the target.  `labels` are its own, or NULL. */
+struct profile *merge_begin_part(struct merge *merge, int64_t start_unix_us, const char *labels);
 
-/* Frees the part. */
-void merge_end_part(struct merge *merge);
+/* Frees the part.  False if the sum has grown past what a profile can hold, and lacks some time. */
+bool merge_end_part(struct merge *merge);
 
 /* Completes the target's summary, and frees the merge. */
 void merge_finish(struct merge *merge);

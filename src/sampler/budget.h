@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * The shares of one CPU that the sampler may spend.  They add up to at most 38.6%, or, on
- * a machine with no idle CPU, to 8.6% plus 0.6% for each CPU.
+ * The shares of one CPU that the sampler may spend.  They add up to at most 38.8%, or, on
+ * a machine with no idle CPU, to 8.8% plus 0.6% for each CPU.
  *
  * Outside the budget are a tick's first few samples, the first visit to each thread (for up to
  * half a period in each tick), work that is due after its `max_pause_ns` whatever it costs, and
@@ -18,7 +18,7 @@
 
 struct sampler_budget {
 	struct token_bucket visits, sweeps, thread_lists, maps, early_clocks; /* saved up for a burst */
-	struct token_bucket clocks, all_processes, one_family, cgroup, proc_stat,
+	struct token_bucket clocks, all_processes, one_family, cgroup, names, proc_stat,
 		exits; /* pause after each use */
 };
 
@@ -35,6 +35,7 @@ static inline struct sampler_budget budget_initial(void)
 		.all_processes = { .rate = 0.01, .max_pause_ns = NS_PER_S },
 		.one_family = { .rate = 0.01, .min_pause_ns = 100 * NS_PER_MS, .max_pause_ns = NS_PER_S },
 		.cgroup = { .rate = 0.01, .max_pause_ns = NS_PER_S },
+		.names = { .rate = 0.002, .min_pause_ns = 100 * NS_PER_MS, .max_pause_ns = NS_PER_S },
 		.exits = { .rate = 0.002, .max_pause_ns = 100 * NS_PER_MS },
 		.proc_stat = { .rate = 0.0005, .min_pause_ns = 400 * NS_PER_MS },
 	};

@@ -5,7 +5,9 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "process/access.h"
 #include "process/cgroup.h"
+#include "process/name_match.h"
 #include "sampler/target_set.h"
 
 /* The kernel gives out a new id a little before its thread shows in /proc. */
@@ -14,6 +16,9 @@
 /* /proc/loadavg is read at this interval at most, but at every tick soon after a birth. */
 #define LOADAVG_INTERVAL_NS (5 * NS_PER_MS)
 #define RECENT_BIRTH_NS (50 * NS_PER_MS)
+
+/* A search by name reads this many of the newest ids, and as many older processes in turn. */
+enum { NAMES_PER_SEARCH = 32 };
 
 static bool births_likely(const struct sampler_state *sampler)
 {
@@ -105,6 +110,40 @@ static void search_cgroup(struct sampler_state *sampler)
 	array_deinit(&pids);
 }
 
+static void add_if_named(struct sampler_state *sampler, pid_t id)
+{
+	struct error error;
+	pid_t pid;
+
+	if (sampler_state_thread(sampler, id) || !name_match(&sampler->names, id))
+		return;
+	if (access_check(id, &pid, NULL))
+		target_set_add_process(sampler, pid, false);
+	else if (!sampler_state_has_noticed(sampler, NOTICE_NAME_REFUSED) &&
+		 !access_check(id, &pid, &error) && name_match(&sampler->names, id))
+		sampler_state_notice(sampler, NOTICE_NAME_REFUSED, "--name leaves out a process: %s",
+				     error.message);
+}
+
+/*
+ * A process gets its name by an exec, which makes no new id.  That usually follows the fork at once, so each
+ * new id is read in two searches.  The round through all processes finds the rest.
+ */
+static void search_names(struct sampler_state *sampler)
+{
+	struct discovery *discovery = &sampler->discovery;
+	uint64_t seen = discovery->named_ids[0], last = sampler->load.last_id;
+
+	discovery->named_ids[0] = discovery->named_ids[1];
+	discovery->named_ids[1] = last;
+	for (uint64_t id = last; id > seen && last - id < NAMES_PER_SEARCH; id--)
+		add_if_named(sampler, (pid_t)id);
+	if (!discovery->unnamed.count)
+		proc_list_processes(&discovery->unnamed);
+	for (int i = 0; i < NAMES_PER_SEARCH && discovery->unnamed.count; i++)
+		add_if_named(sampler, discovery->unnamed.items[--discovery->unnamed.count]);
+}
+
 static void search_if_due(struct sampler_state *sampler, void (*search)(struct sampler_state *sampler),
 			  struct token_bucket *bucket)
 {
@@ -136,6 +175,8 @@ void discovery_search(struct sampler_state *sampler)
 	survey_if_cheaper(sampler);
 	if (sampler->cgroup)
 		search_if_due(sampler, search_cgroup, &sampler->budget.cgroup);
+	if (sampler->names.count && !sampler->policy.once)
+		search_if_due(sampler, search_names, &sampler->budget.names);
 	if (sampler->options.children && !sampler->has_children_file)
 		search_if_due(sampler, search_all_processes, &sampler->budget.all_processes);
 	else if (sampler->processes.count)

@@ -7,7 +7,7 @@
 /* Call it at the start of a tick: finds out whether any thread can have been born since the last. */
 void discovery_watch_births(struct sampler_state *sampler);
 
-/* Searches for what the visits to threads cannot find: orphans, and new members of the cgroup. */
+/* Searches for what the visits to threads cannot find: orphans, members of the cgroup, and names. */
 void discovery_search(struct sampler_state *sampler);
 
 /* Adds the threads and children that a thread may have created since its last visit. */

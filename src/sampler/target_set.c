@@ -39,6 +39,7 @@ void target_set_deinit(struct sampler_state *sampler)
 	table_deinit(&sampler->threads);
 	table_deinit(&sampler->processes);
 	table_deinit(&sampler->programs);
+	array_deinit(&sampler->discovery.unnamed);
 }
 
 static struct target_thread_list *list_of(struct sampler_state *sampler, const struct target_thread *thread)
@@ -97,14 +98,16 @@ static void add_thread(struct sampler_state *sampler, struct target_process *pro
 	/* The thread was born at some time since the last tick; the midpoint is right on average. */
 	int64_t born_ns = is_first_tick(sampler) ? sampler->start_ns :
 						   (sampler->previous_tick_ns + sampler->tick_ns) / 2;
+	bool born = sampler->command ||
+		    !(is_first_tick(sampler) || (process->is_older && process->found_ns == sampler->tick_ns));
 
 	*thread = (struct target_thread){ .tid = tid,
 					  .process = process,
-					  .born = sampler->command || !is_first_tick(sampler),
+					  .born = born,
 					  .tier = TIER_FRESH,
 					  .state = TARGET_NEW,
 					  .last.valid_until_ns = born_ns,
-					  .ran = sampler->command || !is_first_tick(sampler),
+					  .ran = born,
 					  .name_checked = is_first_tick(sampler) && !sampler->command };
 	entry->target = thread;
 	TAILQ_INSERT_TAIL(&sampler->fresh, thread, link);
@@ -186,6 +189,24 @@ static uint64_t cpu_ticks_of(const struct task_stat *stat)
 	return stat->cpu_ticks + stat->reaped_cpu_ticks;
 }
 
+/*
+ * Whether the process ran unwatched before it became a target, as one that is found by its name or that joins
+ * the cgroup has, and so have the children that it brings along.
+ */
+static bool is_older(const struct sampler_state *sampler, const struct target_process *parent,
+		     const struct task_stat *stat)
+{
+	int64_t clock_tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
+	int64_t boot_ns = clock_now_ns() - clock_read_ns(CLOCK_BOOTTIME);
+	int64_t started_by_ns = boot_ns + (int64_t)(stat->start_ticks + 1) * clock_tick_ns;
+
+	if (sampler->command || is_first_tick(sampler))
+		return !sampler->command;
+	if (parent)
+		return parent->is_older && started_by_ns < parent->found_ns;
+	return (sampler->cgroup || sampler->names.count) && started_by_ns < sampler->previous_tick_ns;
+}
+
 void target_set_add_process(struct sampler_state *sampler, pid_t pid, bool is_root)
 {
 	struct target_thread *same_id = sampler_state_thread(sampler, pid);
@@ -210,6 +231,7 @@ void target_set_add_process(struct sampler_state *sampler, pid_t pid, bool is_ro
 						    sampler->options.hooks.context, pid),
 					    .parent = stat.parent,
 					    .is_root = is_root,
+					    .is_older = is_older(sampler, parent, &stat),
 					    .leader_dead = stat.state == 'Z',
 					    .task_dir = task_dir,
 					    .found_ns = sampler->tick_ns,
@@ -220,7 +242,7 @@ void target_set_add_process(struct sampler_state *sampler, pid_t pid, bool is_ro
 	sampler->root_count += is_root;
 	memcpy(process->name, stat.name, sizeof(stat.name));
 	TAILQ_INIT(&process->cold);
-	if (is_first_tick(sampler) && !sampler->command) {
+	if (process->is_older) {
 		sampler->target_cpu_ticks -= (int64_t)process->cpu_ticks;
 		exited_cpu_begin(process, &stat);
 	}

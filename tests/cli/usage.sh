@@ -29,7 +29,8 @@ done <<'END'
 -p 0|not '0'
 -p 4294967297|not '4294967297'
 -p 2147483647 -- touch launched|attach or launch
--i a.folded b.folded|one file
+-i a.folded -- touch launched|launches nothing
+-i - -i -|standard input
 -i a.folded -d 1|--duration is for sampling
 2147483647|use -p 2147483647
 a.wprof|use -i a.wprof
@@ -49,6 +50,16 @@ a.wprof|use -i a.wprof
 --goroutines --min-wait 1 touch launched|leave out --min-wait, or --tasks and --goroutines
 --goroutines --fail-on stall=1 touch launched|leave out --fail-on, or --tasks and --goroutines
 --every 1 touch launched|--every needs files
+--keep 3 -o a.svg touch launched|--keep limits .* add --every
+--keep 0 --every 1 -o %S.svg touch launched|from 1 to
+--keep-if hung touch launched|--keep-if chooses .* add --every
+--keep-if hung --every 1 --push http://localhost touch launched|--keep-if chooses
+--goroutines --keep-if hung --every 1 -o %S.svg touch launched|leave out --keep-if
+--dump --push http://localhost touch launched|leave out --push
+--label env touch launched|KEY=VALUE.*not 'env'
+--label thread=a touch launched|KEY=VALUE.*not 'thread=a'
+--label 1a=b touch launched|KEY=VALUE
+-n x touch launched|attach or launch
 --from 1 touch launched|add -i FILE
 -i a.wprof --from 2 --to 1|earlier than --to
 --diff-scale total touch launched|add --diff
@@ -66,6 +77,26 @@ check 'with no target and no terminal, the ways to name one are shown' no_target
 check '-V prints the version' prints '^wprof [0-9]+\.[0-9]+\.[0-9]+$' -V
 check 'the help fits 80 columns' eval 'prints Usage --help && [ ! -s stderr ] && lacks stdout ".{81}"'
 check 'help that cannot be written is a failure' eval 'wprof --help >/dev/full; within $? 125'
+
+# The options of release 0.1.0, and each abbreviation that was unique among them.
+keeps_abbreviations() {
+	local option other length prefix first=(pid cgroup input user no-children goroutines rate duration dump
+		capture unwinder debug-dir debuginfod output format folded unit every diff diff-scale live no-live
+		stats group lines waits blame kernel scope on-cpu off-cpu no-idle thread focus ignore min-wait from
+		to quiet verbose help version)
+	for option in "${first[@]}"; do
+		# A longer one is ambiguous only if the shortest is, and with the same options.
+		for ((length = 1; length < ${#option}; length++)); do
+			prefix=${option:0:length}
+			for other in "${first[@]}"; do
+				[[ $other = "$option" || $other != "$prefix"* ]] || continue 2
+			done
+			{ "$wprof_program" "--$prefix=" 2>&1 || true; } | grep -E -- "--$option (needs|takes)" || return
+			break
+		done
+	done
+}
+check 'abbreviations that worked in the first release keep their meanings' keeps_abbreviations
 
 long_options() {
 	grep -oE -- '--[a-z][a-z-]*' | sort -u

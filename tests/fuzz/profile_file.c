@@ -1,16 +1,19 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * The readers of folded stacks and recordings, and then every format and view over what they let through.
- * Random bytes never pass a checksum, so an input that starts with a 0 or a 1 is taken as the records
- * of one block, to be read whole or in part.
+ * The readers of folded stacks, pprof and recordings, and then every format and view over what they let
+ * through. Random bytes never pass a checksum, so an input that starts with a 0 or a 1 is taken as the
+ * records of one block, to be read whole or in part.
  */
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "formats/folded_reader.h"
+#include "formats/foreign.h"
 #include "formats/format.h"
+#include "formats/pprof_reader.h"
 #include "formats/recording_reader.h"
 #include "formats/recording_wire.h"
+#include "profile/merge.h"
 #include "profile/timeline.h"
 #include "ui/ui.h"
 
@@ -19,17 +22,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static bool read_bytes(const void *bytes, size_t size, bool part, struct profile *profile)
 {
 	int fd = memfd_create("input", MFD_CLOEXEC);
-	struct query_options shown = { 0 };
+	struct folded_traits traits = { 0 };
 	struct error error;
 
 	if (fd < 0 || pwrite(fd, bytes, size, 0) != (ssize_t)size)
 		abort();
 
 	struct infile *file = infile_create(fd, "input");
-	bool done = recording_recognise(bytes, size) ? recording_read(file, profile, part ? 1000 : 0,
-								      part ? 900000 : INT64_MAX, &error) :
-						       folded_read(file, profile, 1, &shown, &error);
+	bool done;
 
+	foreign_recognise(bytes, MIN(size, 256));
+	if (recording_recognise(bytes, size))
+		done = recording_read(file, profile, part ? 1000 : 0, part ? 900000 : INT64_MAX, &error);
+	else if (pprof_recognise(bytes, size))
+		done = pprof_read(file, profile, size % 2 ? 1 : 1000, &traits.shown, &error);
+	else
+		done = folded_read(file, profile, 1, &traits, &error);
 	infile_destroy(file);
 	return done;
 }
@@ -46,6 +54,23 @@ static bool read_input(const uint8_t *data, size_t size, struct profile *profile
 	bool done = read_bytes(file.items, file.count, data[0], profile);
 
 	array_deinit(&file);
+	return done;
+}
+
+/* Some inputs are added to themselves. */
+static bool read_once_or_twice(const uint8_t *data, size_t size, struct profile *profile)
+{
+	if (size % 3)
+		return read_input(data, size, profile);
+
+	struct merge *merge = merge_create(profile, size && data[0] > 1);
+	bool done = true;
+
+	for (int64_t i = 0; i < 2; i++) {
+		done &= read_input(data, size, merge_begin_part(merge, i * (int64_t)size * 10000, "host=a"));
+		done &= merge_end_part(merge);
+	}
+	merge_finish(merge);
 	return done;
 }
 
@@ -98,7 +123,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	profile->min_wait_us = size % 7 ? 0 : 1000;
 	timeline_set_limit(timeline, 16);
-	if (read_input(data, size, profile)) {
+	if (read_once_or_twice(data, size, profile)) {
 		write_formats(profile, timeline, size);
 		walk_views(ui, size);
 	}

@@ -68,11 +68,16 @@ others_are_still_written() {
 }
 check 'a full device is an error, and other files are still written' others_are_still_written
 
+head_is_no_error() {
+	wprof -i many.folded --folded 2>stderr | head -n 1 >first && diff /dev/null stderr && contains first '^app;'
+}
+check 'a reader of text may leave early' head_is_no_error
+
 closed_pipe() {
-	wprof -i many.folded --folded 2>stderr | true
+	wprof -i many.folded -f pprof 2>stderr | true
 	within $? 125 && contains stderr 'standard output: Broken pipe'
 }
-check 'a closed pipe is an error' closed_pipe
+check 'a closed pipe is an error for a binary format' closed_pipe
 
 # ends_run REGEX OPTION...: the output fails while wprof samples, and the target is unharmed.
 ends_run() {

@@ -43,7 +43,7 @@ check 'a decimal comma is refused' rejects 'a;b 1\na;c 1,5\n' 'bad:2: .*count'
 check 'an absurd count is refused' rejects 'a;b 1e300\n' 'bad:1: .*limit'
 check 'an empty file is refused' rejects '' 'holds no stacks'
 check 'UTF-16 is refused' rejects '\xff\xfea\x00 \x001\x00' 'UTF-16'
-check 'a program is refused as input' refuses 'neither' -i "$wprof_program"
+check 'a program is refused as input' refuses 'is a program' -i "$wprof_program"
 check 'a directory is refused as input' refuses 'Is a directory' -i .
 check 'a missing file is refused' refuses 'No such file' -i missing
 check 'truncated gzip is refused' \

@@ -273,7 +273,7 @@ static void a_recording_made_from_the_timeline_has_the_same_stacks(void **state 
 static void any_folded_file_reads_back_as_itself(void **state UNUSED)
 {
 	for (uint64_t seed = 0; seed < 100; seed++) {
-		struct query_options shown = { 0 };
+		struct folded_traits traits = { 0 };
 		struct profile *copy = profile_create();
 		struct trial trial;
 		struct error error;
@@ -283,8 +283,8 @@ static void any_folded_file_reads_back_as_itself(void **state UNUSED)
 		AUTO_FREE char *text = fake_folded(trial.profile, &everything);
 		struct infile *file = fake_infile(text, strlen(text));
 
-		assert_true(folded_read(file, copy, 1, &shown, &error));
-		fake_assert_folded(copy, &shown, text);
+		assert_true(folded_read(file, copy, 1, &traits, &error));
+		fake_assert_folded(copy, &traits.shown, text);
 		infile_destroy(file);
 		profile_destroy(copy);
 		trial_deinit(&trial);
