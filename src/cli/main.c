@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include <errno.h>
 
+#include "base/linkage.h"
 #include "cli/message.h"
 #include "cli/profile_file.h"
 #include "cli/results.h"
@@ -71,6 +72,7 @@ int main(int argc, char **argv)
 	struct error error;
 
 	launch_remember_environment();
+	linkage_init();
 	signals_survive_writes();
 
 	int status = options_parse(&options, argc, argv, &error) ? dispatch(&options) : failure(&error);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/linkage.h"
 #include "cli/values.h"
 #include "profile/run_labels.h"
 
@@ -412,6 +413,8 @@ static bool cross_check(const struct options *options, struct error *error)
 		bool wrong;
 		const char *message;
 	} rules[] = {
+		{ options->collect.symbols.debuginfod && linkage_is_static(),
+		  "--debuginfod " LINKAGE_STATIC_LACKS },
 		{ options->user && !options->command, "--user is for a launched command: add -- COMMAND" },
 		{ options->query.on_cpu && options->query.off_cpu,
 		  "--on-cpu and --off-cpu together keep nothing: leave out both to keep all" },

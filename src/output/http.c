@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "output/http.h"
 
-#ifdef HAVE_CURL_CURL_H
+#if defined(HAVE_CURL_CURL_H) && !defined(WPROF_STATIC)
 
 #include <curl/curl.h>
 #include <dlfcn.h>
@@ -173,10 +173,15 @@ struct http_reply http_post(struct http_client *client, const struct http_reques
 
 #else
 
+#include "base/linkage.h"
+
 struct http_client *http_client_create(struct error *error)
 {
-	error_set(error, "--push needs libcurl, and this wprof was built without it: "
-			 "use another build, or write pprof files with --every and -o");
+	if (linkage_is_static())
+		error_set(error, "--push " LINKAGE_STATIC_LACKS);
+	else
+		error_set(error, "--push needs libcurl, and this wprof was built without it: "
+				 "use another build, or write pprof files with --every and -o");
 	return NULL;
 }
 

@@ -5,11 +5,12 @@
 
 export no_proxy='*'
 unset "${!WPROF_PUSH_@}"
+no_library='--push needs (libcurl|a library)'
 secret=s3cr3t-token
 
-if [[ $(wprof --push '?' -- true 2>&1) = *libcurl* ]]; then
+if [[ $(wprof --push '?' -- true 2>&1) =~ $no_library ]]; then
 	check 'without libcurl, --push is refused with the reason' \
-		eval 'refuses "needs libcurl" --push http://127.0.0.1:1 -- touch ran && [ ! -e ran ]'
+		eval 'refuses "$no_library" --push http://127.0.0.1:1 -- touch ran && [ ! -e ran ]'
 	check 'periods reach a server' skip 'there is no libcurl'
 	finish
 	exit
