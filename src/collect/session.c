@@ -9,6 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/compat.h"
 #include "collect/collector.h"
 #include "collect/hooks.h"
 #include "collect/run_stats.h"

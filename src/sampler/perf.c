@@ -60,11 +60,13 @@ static bool explain_refusal(int cause, struct error *error)
 
 	long level = strtol(text, NULL, 10);
 
-	if (level > 2 && cause == EACCES && geteuid() != 0)
-		return error_set(error,
-				 "kernel.perf_event_paranoid is %ld, which forbids perf events; "
-				 "run as root, or set it to 2 or less",
-				 level);
+	/* Levels above 2 are a patch of Debian's and Ubuntu's, which does not know CAP_PERFMON. */
+	if (level > 2 && cause == EACCES)
+		return error_set(
+			error,
+			"kernel.perf_event_paranoid is %ld, which forbids perf events; %s, or set it to 2",
+			level,
+			geteuid() ? "run as root" : "give wprof CAP_SYS_ADMIN (CAP_PERFMON is not enough)");
 	return error_set(error,
 			 "a seccomp filter or a security module forbids perf_event_open (%s); "
 			 "in a container, add the PERFMON capability",

@@ -180,6 +180,11 @@ static SCREEN *create_screen(FILE *file)
 		sigaction(signals[i], NULL, &actions[i]);
 	for (size_t i = 0; i < COUNT_OF(types) && !screen; i++)
 		screen = newterm(types[i], file, file);
+#ifdef WPROF_TERMINFO
+	/* scripts/static builds in this description, which suits xterm as well. */
+	if (!screen && setenv("TERMINFO", WPROF_TERMINFO, 1) == 0)
+		screen = newterm("screen-256color", file, file);
+#endif
 	for (size_t i = 0; i < COUNT_OF(signals); i++)
 		sigaction(signals[i], &actions[i], NULL);
 	return screen;
