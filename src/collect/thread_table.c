@@ -106,8 +106,8 @@ static bool update_entry(struct tracked_thread *thread, string_id name)
 void thread_table_init(struct thread_table *table)
 {
 	account_config_init(&table->accounting, NS_PER_S / table->config->rate_hz, emit);
-	table->tasks =
-		(struct runtime_tasks_shared){ table->profile, table->symbolizer, table->config->dump };
+	table->tasks = (struct runtime_tasks_shared){ table->profile, table->symbolizer, table->config->dump,
+						      table->config->only_goroutines };
 	table->lost = profile_add_marker(table->profile, 0, MARKER_LOST);
 	table->running = profile_add_marker(table->profile, 0, MARKER_RUNNING);
 }

@@ -66,13 +66,22 @@ static bool layout_is_credible(const struct futex *futex, struct futex_caller ca
 	return caller.kind == RESOURCE_FUTEX && futex->proof != FUTEX_PROOF_CALLER;
 }
 
-void futex_caller_reconcile(struct futex *futex, struct futex_caller caller)
+bool futex_caller_expects_owner(struct futex_caller caller)
 {
-	if (!layout_is_credible(futex, caller))
+	return !caller.outside_libc && (caller.kind == RESOURCE_MUTEX || caller.kind == RESOURCE_RWLOCK ||
+					caller.kind == RESOURCE_JOIN);
+}
+
+bool futex_caller_reconcile(struct futex *futex, struct futex_caller caller)
+{
+	bool credible = layout_is_credible(futex, caller);
+
+	if (!credible)
 		*futex = (struct futex){ .kind = caller.kind,
 					 .word = futex->word,
 					 .object = futex->word,
 					 .shared = futex->shared };
 	else if (futex->proof == FUTEX_PROOF_UNOWNED && caller.kind == RESOURCE_MUTEX)
 		futex->proof = FUTEX_PROOF_LAYOUT;
+	return credible;
 }

@@ -16,5 +16,8 @@ struct futex_frame {
 /* Takes a whole stack, innermost frame first. */
 struct futex_caller futex_caller_classify(const struct futex_frame *frames, size_t count);
 
-/* If the layout and the caller disagree, takes the caller's kind and forgets the owner. */
-void futex_caller_reconcile(struct futex *futex, struct futex_caller caller);
+/* Whether the stack shows a wait in the C library for something that can have an owner. */
+bool futex_caller_expects_owner(struct futex_caller caller);
+
+/* If the layout and the caller disagree, takes the caller's kind and forgets the owner, and is false. */
+bool futex_caller_reconcile(struct futex *futex, struct futex_caller caller);

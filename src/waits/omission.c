@@ -19,6 +19,10 @@ static const char *const notes[OMISSION_COUNT] = {
 	[OMITTED_OWNER_READINGS] =
 		"there were too many waits for locks to read each owner at each tick, so some "
 		"owners are a few ticks old",
+	[OMITTED_LIBC_LAYOUT] =
+		"wprof does not know how the target's C library lays out some of its locks or "
+		"threads, so those waits lack the thread behind them, and deadlocks through them "
+		"are not found",
 	[OMITTED_SYSTEM_LOCKS] =
 		"/proc/locks cannot be read, so a file lock's holder is found only if it is in "
 		"the profile",

@@ -72,7 +72,9 @@ static void resolve_futex(const struct resolver *resolver, const struct thread_w
 	if (futex->owner && !resolved->blocker)
 		resolved->valid_ns = WAIT_VALID_NS; /* the owner may be too new to have been sampled */
 	if (futex->kind == RESOURCE_JOIN) {
-		set_resource(resolved, RESOURCE_JOIN, resolved->blocker ? resolved->blocker->name : "");
+		const char *name = resolved->blocker ? resolved->blocker->name : "";
+
+		set_resource(resolved, RESOURCE_JOIN, futex->runtime.name[0] ? futex->runtime.name : name);
 		return;
 	}
 

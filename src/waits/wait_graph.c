@@ -18,6 +18,7 @@ struct wait_graph {
 	ARRAY(struct lock_key) changed_locks;
 	struct deadlock_detector detector;
 	TAILQ_HEAD(, waiter_node) queues[WAITER_QUEUES];
+	int64_t layout_misses[RESOURCE_KINDS]; /* waits that did not fit their layout, less those that did */
 	int64_t now_ns;
 	uint64_t round; /* counts ticks; samples belong to the round that settles them */
 };
@@ -138,6 +139,14 @@ static void set_lock_owner(struct wait_graph *graph, struct waiter_group *lock, 
 	lock->lock_owner = owner;
 }
 
+static void check_layout(struct wait_graph *graph, struct futex *futex, struct futex_caller caller)
+{
+	bool fits = futex_caller_reconcile(futex, caller);
+
+	if (futex_caller_expects_owner(caller))
+		graph->layout_misses[caller.kind] += fits ? -1 : 1;
+}
+
 static void adopt_wait(struct wait_graph *graph, struct waiter *waiter, const struct wait_sample *sample)
 {
 	struct probed_wait *wait = sample->probed ? xmemdup(sample->probed, sample->probed->size) : NULL;
@@ -145,7 +154,7 @@ static void adopt_wait(struct wait_graph *graph, struct waiter *waiter, const st
 	free(waiter->wait.probed);
 	waiter->wait = (struct thread_wait){ &waiter->thread, waiter->wait.space, wait, .fresh = true };
 	if (wait && wait->kind == PROBED_FUTEX)
-		futex_caller_reconcile(&wait->futex, sample->caller);
+		check_layout(graph, &wait->futex, sample->caller);
 	if (!has_polled_owner(wait)) {
 		waiter_index_leave(waiter);
 		return;
@@ -441,6 +450,10 @@ const struct deadlock_changes *wait_graph_finish(struct wait_graph *graph)
 {
 	deadlock_detector_clear_changes(&graph->detector);
 	deadlock_detector_review(&graph->detector, graph->now_ns, true);
+	/* A lock that changes while it is read may not fit either, but only now and then. */
+	for (enum resource_kind kind = 0; kind < RESOURCE_KINDS; kind++)
+		if (graph->layout_misses[kind] > 0)
+			omissions_add(&graph->resolver.budget.omissions, OMITTED_LIBC_LAYOUT);
 	return &graph->changes.deadlocks;
 }
 

@@ -20,6 +20,10 @@ enum { MUTEX_TYPE = 3, MUTEX_RECURSIVE = 1, MUTEX_ROBUST = 16, MUTEX_CEILING = 6
 enum { MUTEX_KNOWN_BITS = 0x3f3, MUTEX_CONTENDED = 2, MUTEX_BELOW_CEILING = (1 << 19) - 1 };
 enum { RWLOCK_WRITE_PHASE = 1, RWLOCK_WRITE_LOCKED = 2, RWLOCK_FUTEX_USED = 2 };
 
+/* A thread's state in glibc's descriptor: two of its values, and how far it is from the thread's id. */
+enum { JOIN_STATE_EXITING = 1, JOIN_STATE_JOINABLE = 2 };
+enum { JOIN_STATE_DISTANCE_64 = 0x358, JOIN_STATE_DISTANCE_32 = 0x1b8 };
+
 enum { DESCRIPTOR_ALIGNMENT = 16, MAX_STDIO_DEPTH = 0xffff, MUSL_MAX_TYPE = 0xff, MUSL_OWNED_TYPES = 0xf };
 
 /* A futex wait's arguments, and the 32-bit words on both sides of the futex.  Unreadable words are 0. */
@@ -157,6 +161,22 @@ static bool match_join(struct futex *futex, const struct futex_window *window)
 	return true;
 }
 
+/* Since glibc 2.43 it waits on the thread's state instead, which lies further on in the descriptor. */
+static bool match_join_by_state(struct futex *futex, const struct futex_window *window)
+{
+	uint64_t id_address =
+		window->address - (window->lp64 ? JOIN_STATE_DISTANCE_64 : JOIN_STATE_DISTANCE_32);
+
+	if (!window->shared ||
+	    (window->expected != JOIN_STATE_JOINABLE && window->expected != JOIN_STATE_EXITING))
+		return false;
+	futex->owner =
+		tid_of_descriptor(window->tid, id_address - futex->arch->glibc_tid_offset, futex->arch);
+	futex->owner_address = id_address;
+	futex->shared = false;
+	return futex->owner && set_kind(futex, RESOURCE_JOIN, 0);
+}
+
 /* An rwlock since glibc 2.25: readers, writers, phase futex, writers' futex, 2 of padding, writer's id. */
 static bool match_rwlock(struct futex *futex, const struct futex_window *window)
 {
@@ -262,9 +282,9 @@ static bool match_barrier(struct futex *futex, const struct futex_window *window
 static void match_layouts(struct futex *futex, const struct futex_window *window)
 {
 	static bool (*const matchers[])(struct futex *, const struct futex_window *) = {
-		match_held_mutex, match_join,	     match_stdio,      match_rwlock,
-		match_condvar,	  match_old_condvar, match_semaphore,  match_barrier,
-		match_mutex,	  match_musl_mutex,  match_old_rwlock,
+		match_held_mutex, match_join,	 match_join_by_state, match_stdio,
+		match_rwlock,	  match_condvar, match_old_condvar,   match_semaphore,
+		match_barrier,	  match_mutex,	 match_musl_mutex,    match_old_rwlock,
 	};
 
 	for (size_t i = 0; i < COUNT_OF(matchers); i++) {
