@@ -68,6 +68,14 @@ musl_locks() {
 }
 check "musl's locks are named, and only the types that record an owner lead to one" needs musl-gcc musl_locks
 
+# musl's thread descriptor is such a layout.
+notes_unknown_layout() {
+	TARGET_CC=musl-gcc build locks musl -static && start ./musl && eventually is_blocked &&
+		wprof --dump -p "$target" >dump 2>&1 && contains dump "does not know how the target's C library" &&
+		start ./locks && eventually is_blocked && wprof --dump -p "$target" >dump 2>&1 && lacks dump 'C library'
+}
+check "a layout of the C library that wprof does not know gets a note" needs musl-gcc notes_unknown_layout
+
 changes_owner() {
 	start ./cycles relay 50 && wprof -q --folded --blame -d 1 -p "$target" >stacks &&
 		share stacks '\[behind:first\].*hold_lock' '^sleeper;' 25 75 &&
