@@ -4,14 +4,11 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "runtimes/v8/v8_amd64.h"
+#include "runtimes/v8/v8_exits.h"
 
 enum { HEADER_ALIGNMENT = 16, STREAM_CODE = 8, KIND_MASK = 15, OLD_REGEXP_KIND = 3 };
-enum { FIRST_SEARCH_BYTES = 1024, MAX_SEARCH_STEP_BYTES = 4096, MAX_CODE_BYTES = 2 << 20 };
-enum { FEEDBACK_SHARED = 24, WRAPPED_OBJECT = 8, WEAK_BIT = 2, MAX_INLININGS = 1024, MAX_EXITS = 1 << 16 };
-
-/* In deoptimization data, after the inlining positions: three numbers, and then three for each exit. */
-enum { EXITS_START = 1, EAGER_EXITS = 2, LAZY_EXITS = 3, FIRST_EXIT = 4, EXIT_SLOTS = 3, EXIT_ORIGIN = 2 };
+enum { FIRST_SEARCH_BYTES = 1024, MAX_SEARCH_STEP_BYTES = 4096 };
+enum { FEEDBACK_SHARED = 24, WRAPPED_OBJECT = 8, WEAK_BIT = 2, MAX_INLININGS = 1024 };
 
 struct inlining_position {
 	uint64_t call;
@@ -117,7 +114,7 @@ uint64_t v8_code_find_start(struct v8_heap *heap, uint64_t address)
 	uint64_t end = address - address % HEADER_ALIGNMENT, step = FIRST_SEARCH_BYTES;
 
 	/* The steps grow to a page, and are aligned: the page below the header may be unreadable. */
-	for (; end && address - end < MAX_CODE_BYTES; step = MIN(2 * step, MAX_SEARCH_STEP_BYTES)) {
+	for (; end && address - end < V8_MAX_CODE_BYTES; step = MIN(2 * step, MAX_SEARCH_STEP_BYTES)) {
 		uint64_t low = (end - 1) & -step;
 
 		if (!v8_heap_read(heap, low, words, end - low))
@@ -181,26 +178,6 @@ static bool read_inlinings(struct v8_code *code, struct v8_functions *functions,
 	return ok;
 }
 
-/* When V8 discards code that is on a stack, it points each return address into it at an exit instead. */
-static void read_exits(struct v8_code *code, struct v8_heap *heap, uint64_t data)
-{
-	int base = heap->layout->deopt_inlinings;
-	int64_t count = (int64_t)v8_smi(v8_heap_element(heap, data, base + EAGER_EXITS)) +
-			v8_smi(v8_heap_element(heap, data, base + LAZY_EXITS));
-
-	if (count <= 0 || count > MAX_EXITS)
-		return;
-
-	size_t size = (size_t)count * EXIT_SLOTS * V8_WORD;
-	AUTO_FREE uint64_t *slots = xmalloc(size);
-
-	code->exits = (uint32_t)v8_smi(v8_heap_element(heap, data, base + EXITS_START));
-	if (v8_heap_read(heap, data - 1 + V8_ARRAY_DATA + (uint64_t)(base + FIRST_EXIT) * V8_WORD, slots,
-			 size))
-		for (int64_t i = 0; i < count; i++)
-			array_push(&code->exit_origins, v8_smi(slots[i * EXIT_SLOTS + EXIT_ORIGIN]));
-}
-
 static bool read_optimized(struct v8_code *code, struct v8_functions *functions, uint64_t object,
 			   const struct v8_clues *clues)
 {
@@ -216,7 +193,7 @@ static bool read_optimized(struct v8_code *code, struct v8_functions *functions,
 		return false;
 	code->function = v8_function_read(functions, shared);
 	read_positions(heap, v8_heap_field(heap, object, layout->code_positions), &code->positions);
-	read_exits(code, heap, data);
+	code->exits = v8_exits_add_positions(heap, object, data, code->start, code->size, &code->positions);
 	return code->function.name && read_inlinings(code, functions, data) &&
 	       v8_heap_stamp(heap, &code->stamp, data, V8_ARRAY_DATA + layout->deopt_id * V8_WORD, V8_WORD);
 }
@@ -293,39 +270,21 @@ void v8_code_deinit(struct v8_code *code)
 {
 	array_deinit(&code->positions);
 	array_deinit(&code->inlinings);
-	array_deinit(&code->exit_origins);
 }
 
 size_t v8_code_bytes(const struct v8_code *code)
 {
 	return sizeof(*code) + code->positions.capacity * sizeof(struct v8_position) +
-	       code->inlinings.capacity * sizeof(struct v8_inlining) +
-	       code->exit_origins.capacity * sizeof(int32_t);
-}
-
-/* The offset at which to look up the position, or -1 if that is unknown. */
-static int64_t before_exit(const struct v8_code *code, int64_t offset, bool is_return)
-{
-	size_t exit = (size_t)(offset - code->exits) / V8_AMD64_EXIT_BYTES;
-
-	if (!is_return || exit >= code->exit_origins.count)
-		return -1;
-
-	int64_t origin = code->exit_origins.items[exit];
-
-	return origin > 0 && origin < code->exits ? origin - 1 : -1;
+	       code->inlinings.capacity * sizeof(struct v8_inlining);
 }
 
 size_t v8_code_describe(const struct v8_code *code, const struct v8_functions *functions, int64_t offset,
 			bool is_return, struct source_frame *frames)
 {
-	bool in_exit = code->exits && offset >= code->exits;
+	bool is_replaced = code->exits && offset >= code->exits;
+	struct v8_place place = v8_positions_find(&code->positions, offset - (is_return && !is_replaced));
+	bool may_lack_frames = is_return && code->inlinings.count && !code->positions.count;
 	size_t count = 0;
-
-	offset = in_exit ? before_exit(code, offset, is_return) : offset - is_return;
-
-	struct v8_place place =
-		in_exit && offset < 0 ? V8_NOWHERE : v8_positions_find(&code->positions, offset);
 
 	while (place.inlining >= 0 && (size_t)place.inlining < code->inlinings.count &&
 	       count < V8_MAX_INLINED - 2) {
@@ -337,7 +296,7 @@ size_t v8_code_describe(const struct v8_code *code, const struct v8_functions *f
 		frames[count++].inlined = true;
 		place = inlining->call;
 	}
-	if (place.inlining >= 0 || (in_exit && offset < 0 && is_return && code->inlinings.count)) {
+	if (place.inlining >= 0 || may_lack_frames) {
 		frames[count++] = (struct source_frame){ 0 };
 		place = V8_NOWHERE;
 	}

@@ -27,8 +27,7 @@ struct v8_code {
 	struct v8_function function;
 	v8_positions positions;
 	ARRAY(struct v8_inlining) inlinings;
-	uint32_t exits;		     /* the offset of optimized code's calls of the deoptimizer */
-	ARRAY(int32_t) exit_origins; /* for each of those, the return address that it replaces, or -1 */
+	uint32_t exits; /* the offset of optimized code's exits, or 0: see v8_exits.h */
 };
 
 /* What a frame says of its code.  Each is 0 if the frame has no such slot. */

@@ -23,6 +23,7 @@ enum {
 	V8_SCRIPT_LINE_OFFSET = 24,
 	V8_SCRIPT_ID = 64,
 
+	V8_MAX_CODE_BYTES = 2 << 20, /* wprof reads no longer code */
 	V8_OPCODES = 256,
 	V8_OPERAND_SCALES = 3,
 	V8_ABSENT = -1, /* in any member of struct v8_layout */
