@@ -193,6 +193,11 @@ const struct cfi_row *pc_cache_analyzed_row(struct pc_cache *cache, struct pc_in
 	return info->analyzed;
 }
 
+static bool is_sum(struct cfi_rule rule, unsigned base)
+{
+	return rule.kind == CFI_SUM && rule.base == base;
+}
+
 void pc_cache_analyze_frame(struct pc_info *info)
 {
 	if (info->frame_analyzed || !info->image->arch)
@@ -206,6 +211,13 @@ void pc_cache_analyze_frame(struct pc_info *info)
 		info->has_fp = true;
 		info->slack = frame.slack;
 		info->fp_distance = frame.fp_distance;
+	} else if (function.end && info->has_cfi && is_sum(info->cfi.cfa, function.arch->fp) &&
+		   insn_analysis_to_return(&function, info->address, info->kind != PC_EXACT, &frame.row) &&
+		   is_sum(frame.row.cfa, function.arch->sp)) {
+		/* No path is seen to lead to a case of a switch, but the way from there gives the frame's
+		 * size. */
+		info->has_fp = true;
+		info->fp_distance = frame.row.cfa.offset - info->cfi.cfa.offset;
 	}
 }
 
