@@ -5,6 +5,7 @@
 #include "profile/compact.h"
 
 enum { RUNNING_BATCH_MS = 80, BATCH_MS = 40, WAITS_BATCH_MS = 10, URGENT_BATCH_MS = 3, STARTUP_BATCH_MS = 1 };
+enum { SCRIPT_BATCH_MS = 10 };
 
 #define STARTUP_NS (50 * NS_PER_MS)
 #define RECENT_WAIT_NS (500 * NS_PER_MS)
@@ -233,6 +234,8 @@ int collector_batch_ms(const struct collector *collector)
 		return STARTUP_BATCH_MS;
 	if (table->blame && blame_in_haste(table->blame))
 		return URGENT_BATCH_MS;
+	if (symbolizer_in_haste(table->symbolizer))
+		return SCRIPT_BATCH_MS;
 	if (table->tick_ns - collector->wait_seen_ns < RECENT_WAIT_NS)
 		return table->config->prompt_waits ? WAITS_BATCH_MS : BATCH_MS;
 	return table->config->tasks ? BATCH_MS : RUNNING_BATCH_MS;

@@ -2,9 +2,10 @@
 #include "collect/symbolizer.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "runtimes/runtimes.h"
 #include "symbols/image.h"
-#include "unwind/script_frames.h"
+#include "unwind/walk.h"
 
 enum {
 	MAX_INLINED = 64,     /* functions at one address */
@@ -176,6 +177,11 @@ stack_id symbolizer_stack(struct symbolizer *symbolizer, const struct unwind_res
 	for (size_t i = result->count; i-- > 0;)
 		stack = extend(symbolizer, stack, &result->frames[i], i + 1 == result->count);
 	return stack;
+}
+
+bool symbolizer_in_haste(const struct symbolizer *symbolizer)
+{
+	return clock_now_ns() - symbolizer->unwinder->reader.last_read_ns < NS_PER_S;
 }
 
 bool symbolizer_may_rename(const struct symbolizer *symbolizer, const struct unwind_result *result)

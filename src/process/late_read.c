@@ -115,6 +115,7 @@ void late_read_scattered(struct late_reader *reader, struct scatter_read *reads,
 		reads[i].done = false;
 	if (!count || stuck_lately(reader->pid, STUCK_MEMORY) || (!reader->worker && !start_worker(reader)))
 		return;
+	reader->last_read_ns = clock_now_ns();
 	ask(reader, reads, count);
 	if (!await_answer(reader))
 		return;
