@@ -4,15 +4,19 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 
 enum { MAX_CACHE_BYTES = 32 << 20, WALK_BUDGET_BYTES = 256 << 20 };
 enum { GRANULE_BYTES = 32 }; /* no two pieces of generated code share one */
+
+#define RECENT_NS NS_PER_S
 
 struct code_entry {
 	struct v8_code code;
 	uint64_t checked_walk; /* the last in which the stamp was checked */
 	bool matches;
-	uint64_t closure; /* of its latest frame */
+	bool replaced_another;
+	int64_t first_ns, last_ns; /* from when until when it is known to have been there */
 };
 
 struct start_entry {
@@ -90,7 +94,7 @@ static void check_stamps(struct v8_cache *cache, struct code_entry *const *entri
 	}
 }
 
-void v8_cache_begin(struct v8_cache *cache, const struct v8_site *sites, size_t count)
+void v8_cache_begin(struct v8_cache *cache, int64_t sample_ns, const struct v8_site *sites, size_t count)
 {
 	ARRAY(struct code_entry *) entries = { 0 };
 
@@ -101,6 +105,8 @@ void v8_cache_begin(struct v8_cache *cache, const struct v8_site *sites, size_t 
 		v8_cache_init(cache, old.layout, old.context);
 	}
 	cache->walk++;
+	cache->sample_ns = sample_ns;
+	cache->now_ns = clock_now_ns();
 	cache->heap.budget_bytes = WALK_BUDGET_BYTES;
 	for (size_t i = 0; i < count; i++) {
 		struct code_entry *entry = known_entry(cache, &sites[i]);
@@ -121,32 +127,58 @@ static bool is_current(struct v8_cache *cache, struct code_entry *entry)
 		entry->checked_walk = cache->walk;
 		entry->matches = v8_heap_matches(&cache->heap, &entry->code.stamp);
 	}
+	if (entry && entry->matches)
+		entry->last_ns = cache->now_ns;
 	return entry && entry->matches;
 }
 
-static struct code_entry *store(struct v8_cache *cache, const struct v8_code *code)
+static bool is_recent(const struct v8_cache *cache, const struct code_entry *entry)
 {
+	return entry && entry->last_ns && cache->now_ns - entry->last_ns < RECENT_NS;
+}
+
+/* `former` is what was at the site before, or NULL. */
+static struct code_entry *store(struct v8_cache *cache, const struct v8_code *code,
+				const struct code_entry *former)
+{
+	struct code_entry fresh = { *code, cache->walk, true, .first_ns = clock_now_ns(),
+				    .last_ns = cache->now_ns };
+
+	if (former && v8_function_equal(former->code.function, code->function)) {
+		fresh.first_ns = former->first_ns;
+		fresh.replaced_another = former->replaced_another;
+	} else {
+		fresh.replaced_another = is_recent(cache, former);
+	}
+
 	struct code_entry *entry = table_put(&cache->codes, &code->start, NULL);
 
 	v8_code_deinit(&entry->code);
-	*entry = (struct code_entry){ *code, cache->walk, true };
+	*entry = fresh;
 	cache->bytes += v8_code_bytes(code);
 	if (is_full(cache))
 		cache->heap.budget_bytes = 0;
 	return entry;
 }
 
-static struct code_entry *read_entry(struct v8_cache *cache, const struct v8_site *site)
+/* Reads what is at a site now.  If that fails, `is_vacant` says whether there is no code at all. */
+static struct code_entry *read_entry(struct v8_cache *cache, const struct v8_site *site,
+				     const struct code_entry *former, bool *is_vacant)
 {
+	struct v8_clues clues = site->clues;
 	struct v8_code code;
 
-	if (!site->pc)
-		return v8_code_read_bytecode(&code, &cache->functions, &site->clues) ? store(cache, &code) :
-										       NULL;
+	clues.shared = former ? former->code.shared : 0;
+	if (!site->pc) {
+		*is_vacant = v8_heap_type(&cache->heap, clues.bytecode) != cache->heap.layout->type.bytecode;
+		return v8_code_read_bytecode(&code, &cache->functions, &clues) ? store(cache, &code, former) :
+										 NULL;
+	}
 
 	uint64_t start = v8_code_find_start(&cache->heap, site->pc);
 	struct code_entry *entry = table_find(&cache->codes, &start);
 
+	*is_vacant = !start;
 	if (!start)
 		return NULL;
 
@@ -155,26 +187,35 @@ static struct code_entry *read_entry(struct v8_cache *cache, const struct v8_sit
 	seen->start = start;
 	if (is_current(cache, entry))
 		return entry;
-	return v8_code_read_generated(&code, &cache->functions, start, &site->clues) ? store(cache, &code) :
-										       NULL;
+	return v8_code_read_generated(&code, &cache->functions, start, &clues) ?
+		       store(cache, &code, former ?: entry) :
+		       NULL;
 }
 
 /*
- * Code may have been moved or freed since the sample, or the process may have exited.  What was there before
- * is then still believed for a frame that has the very same closure.
+ * Code that was known before the sample and is still there is the frame's.  Newer code may have taken the
+ * place of the frame's, so the frame must lead to its function too.  Even that proves nothing if another
+ * function's code is known to have been there, since closures reuse addresses as well.
+ */
+static bool was_sampled(struct v8_cache *cache, struct code_entry *entry, const struct v8_clues *clues)
+{
+	if (entry->first_ns > cache->sample_ns && !entry->replaced_another &&
+	    v8_code_fits(&entry->code, &cache->heap, clues))
+		entry->first_ns = cache->sample_ns;
+	return entry->first_ns <= cache->sample_ns;
+}
+
+/* Code that has just gone, with nothing in its place, was moved or freed after the sample; or all has exited.
  */
 const struct v8_code *v8_cache_find(struct v8_cache *cache, const struct v8_site *site)
 {
 	struct code_entry *known = known_entry(cache, site);
-	struct v8_site with_past = *site;
+	bool is_vacant = false;
+	struct code_entry *entry =
+		is_current(cache, known) ? known : read_entry(cache, site, known, &is_vacant);
 
-	with_past.clues.shared = known ? known->code.shared : 0;
-
-	struct code_entry *entry = is_current(cache, known) ? known : read_entry(cache, &with_past);
-
-	if (!entry && known && known->closure && known->closure == site->clues.closure)
-		entry = known;
-	if (entry && !site->clues.is_frameless)
-		entry->closure = site->clues.closure;
-	return entry ? &entry->code : NULL;
+	if (entry)
+		return was_sampled(cache, entry, &site->clues) ? &entry->code : NULL;
+	return is_vacant && is_recent(cache, known) && known->first_ns <= cache->sample_ns ? &known->code :
+											     NULL;
 }

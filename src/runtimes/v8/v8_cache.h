@@ -11,6 +11,7 @@ struct v8_cache {
 	struct table codes;  /* by their start */
 	struct table starts; /* of generated code, by the addresses that it has been seen at */
 	uint64_t walk;	     /* counts them */
+	int64_t sample_ns, now_ns;
 	size_t bytes;
 };
 
@@ -23,8 +24,12 @@ struct v8_site {
 void v8_cache_init(struct v8_cache *cache, const struct v8_layout *layout, struct late_reader *reader);
 void v8_cache_deinit(struct v8_cache *cache);
 
-/* Begins a walk.  It checks the stamps of all known code among the sites, with one read of the target. */
-void v8_cache_begin(struct v8_cache *cache, const struct v8_site *sites, size_t count);
+/*
+ * Begins the walk of a sample that was taken no earlier than `sample_ns`.  It checks the stamps of all known
+ * code among the sites, with one read of the target.
+ */
+void v8_cache_begin(struct v8_cache *cache, int64_t sample_ns, const struct v8_site *sites, size_t count);
 
-/* The code at a site, or NULL.  It lasts until the next call. */
+/* The code that was at a site when the sample was taken, or NULL if that is in doubt.  It lasts until the
+ * next call. */
 const struct v8_code *v8_cache_find(struct v8_cache *cache, const struct v8_site *site);

@@ -179,18 +179,16 @@ static bool read_inlinings(struct v8_code *code, struct v8_functions *functions,
 }
 
 static bool read_optimized(struct v8_code *code, struct v8_functions *functions, uint64_t object,
-			   const struct v8_clues *clues)
+			   UNUSED const struct v8_clues *clues)
 {
 	struct v8_heap *heap = functions->heap;
 	const struct v8_layout *layout = heap->layout;
 	uint64_t data = v8_heap_field(heap, object, layout->code_data);
 	uint64_t shared = v8_heap_element(heap, data, layout->deopt_shared);
-	uint64_t claimed = shared_of(heap, clues->closure);
 
 	if (v8_heap_type(heap, shared) != layout->type.shared)
 		shared = v8_heap_field(heap, shared, WRAPPED_OBJECT);
-	if (claimed && claimed != shared && !clues->is_frameless)
-		return false;
+	code->shared = shared;
 	code->function = v8_function_read(functions, shared);
 	read_positions(heap, v8_heap_field(heap, object, layout->code_positions), &code->positions);
 	code->exits = v8_exits_add_positions(heap, object, data, code->start, code->size, &code->positions);
@@ -264,6 +262,13 @@ bool v8_code_read_generated(struct v8_code *code, struct v8_functions *functions
 		return true;
 	v8_code_deinit(code);
 	return false;
+}
+
+bool v8_code_fits(const struct v8_code *code, struct v8_heap *heap, const struct v8_clues *clues)
+{
+	return !code->shared || shared_of(heap, clues->closure) == code->shared ||
+	       (code->kind != V8_OPTIMIZED &&
+		v8_heap_field(heap, clues->feedback, FEEDBACK_SHARED) == code->shared);
 }
 
 void v8_code_deinit(struct v8_code *code)

@@ -23,7 +23,7 @@ struct v8_code {
 	enum v8_code_kind kind;
 	struct v8_stamp stamp;
 
-	uint64_t shared; /* the SharedFunctionInfo of bytecode or baseline code */
+	uint64_t shared; /* its SharedFunctionInfo, or 0 */
 	struct v8_function function;
 	v8_positions positions;
 	ARRAY(struct v8_inlining) inlinings;
@@ -35,7 +35,6 @@ struct v8_clues {
 	uint64_t closure, bytecode, feedback, regexp;
 	uint64_t shared; /* that of the code which was last seen here */
 	bool is_regexp;
-	bool is_frameless; /* the closure is then from a register, which may hold anything */
 };
 
 /* Whether the frame's bytecode is that of its closure. */
@@ -48,9 +47,12 @@ bool v8_code_read_bytecode(struct v8_code *code, struct v8_functions *functions,
 /* The first instruction of the generated code that holds an address, or 0. */
 uint64_t v8_code_find_start(struct v8_heap *heap, uint64_t address);
 
-/* Reads generated code.  False if the frame is not one of that code. */
+/* Reads generated code.  For baseline code and regular expressions the clues must lead to the rest. */
 bool v8_code_read_generated(struct v8_code *code, struct v8_functions *functions, uint64_t start,
 			    const struct v8_clues *clues);
+
+/* Whether a frame leads to the code's function, if that has one. */
+bool v8_code_fits(const struct v8_code *code, struct v8_heap *heap, const struct v8_clues *clues);
 
 void v8_code_deinit(struct v8_code *code);
 

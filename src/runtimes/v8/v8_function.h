@@ -18,6 +18,11 @@ struct v8_function {
 	uint32_t script; /* an index */
 };
 
+static inline bool v8_function_equal(struct v8_function a, struct v8_function b)
+{
+	return a.name == b.name && a.script == b.script;
+}
+
 void v8_functions_init(struct v8_functions *functions, struct v8_heap *heap);
 void v8_functions_deinit(struct v8_functions *functions);
 

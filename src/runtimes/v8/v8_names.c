@@ -2,7 +2,10 @@
 #include "runtimes/v8/v8_names.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "runtimes/v8/v8_step.h"
+
+#define LONG_DELAY_NS (50 * NS_PER_MS)
 
 static const struct source_frame wasm = { "[WebAssembly]", .origin = SOURCE_JIT };
 static const struct source_frame regexp = { "[RegExp]", .origin = SOURCE_JIT };
@@ -15,12 +18,22 @@ struct naming {
 	bool replaces;
 };
 
+/* A sample that has waited long, as the first do while symbols are loaded, is worth taking again. */
+static const struct v8_code *find_code(struct walk *walk, const struct v8_site *site)
+{
+	struct v8_cache *cache = &v8_process_engine(walk)->cache;
+	const struct v8_code *code = v8_cache_find(cache, site);
+
+	if (!code && cache->now_ns - cache->sample_ns > LONG_DELAY_NS)
+		walk_set_retry(walk, RETRY_MEMORY);
+	return code;
+}
+
 static struct v8_site site_of(const struct walk *walk, const struct v8_frame *frame)
 {
 	const struct v8_layout *layout = &v8_process_engine(walk)->layout;
 	struct v8_site site = { frame->is_builtin ? 0 : frame->pc - !frame->pc_is_exact };
 
-	site.clues.is_frameless = !frame->fp;
 	site.clues.is_regexp = v8_step_has_type(walk, frame, layout->frame_type.regexp);
 	site.clues.regexp = v8_process_slot(walk, frame, V8_AMD64_REGEXP_SLOT);
 	if (!frame->fp && !frame->is_builtin) {
@@ -76,7 +89,7 @@ static void name_interpreted(struct walk *walk, const struct v8_frame *frame, st
 	site.pc = 0;
 	if (site.clues.bytecode && (dispatches || ((starts || frame->pc_is_exact) &&
 						   v8_code_is_closures(&engine->cache.heap, &site.clues))))
-		code = v8_cache_find(&engine->cache, &site);
+		code = find_code(walk, &site);
 	if (code)
 		naming->count = v8_code_describe(code, &engine->cache.functions,
 						 bytecode_offset(walk, frame, code), false, naming->frames);
@@ -108,7 +121,7 @@ static void name_generated(struct walk *walk, const struct v8_frame *frame, cons
 		mark = &wasm;
 	else if (type && type < UINT8_MAX && type % 2 == 0 && !site->clues.is_regexp)
 		mark = &stub;
-	else if (!(code = v8_cache_find(cache, site)) && site->clues.is_regexp)
+	else if (!(code = find_code(walk, site)) && site->clues.is_regexp)
 		mark = &regexp;
 
 	if (code && code->kind == V8_STUB) {
@@ -149,7 +162,7 @@ void v8_names_add(UNUSED const struct runtime *runtime, struct walk *walk)
 
 	array_each(frame, &engine->frames)
 		sites[frame - engine->frames.items] = site_of(walk, frame);
-	v8_cache_begin(&engine->cache, sites, engine->frames.count);
+	v8_cache_begin(&engine->cache, engine->sample_ns, sites, engine->frames.count);
 	for (size_t i = engine->frames.count; i-- > 0;) {
 		const struct v8_frame *frame = &engine->frames.items[i];
 		struct naming naming;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* What wprof knows of V8 in one process.  All of it is for the collector thread. */
+/* What wprof knows of V8 in one process.  All but `is_present` is for the collector thread. */
 #pragma once
 
 #include "runtimes/v8/v8_cache.h"
@@ -21,9 +21,11 @@ struct v8_engine {
 	struct v8_layout layout;
 	struct v8_cache cache;
 	ARRAY(struct v8_frame) frames; /* of the walk in progress, innermost first */
+	int64_t sample_ns;	       /* no later than its sample; 0 if not known */
 };
 
 struct v8_process {
+	atomic_bool is_present; /* there is an engine */
 	uint64_t space_version;
 	const struct image *examined;
 	struct v8_engine *engine; /* NULL if there is none that can be read */
