@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 
-enum { MAX_CACHE_BYTES = 32 << 20, WALK_BUDGET_BYTES = 256 << 20 };
+enum { WALK_BUDGET_BYTES = 256 << 20 };
 enum { GRANULE_BYTES = 32 }; /* no two pieces of generated code share one */
 
 #define RECENT_NS NS_PER_S
@@ -52,7 +52,7 @@ void v8_cache_deinit(struct v8_cache *cache)
 static bool is_full(const struct v8_cache *cache)
 {
 	return cache->bytes + cache->functions.bytes + cache->starts.count * sizeof(struct start_entry) >
-	       MAX_CACHE_BYTES;
+	       V8_MAX_CACHE_BYTES;
 }
 
 static struct code_entry *known_entry(const struct v8_cache *cache, const struct v8_site *site)

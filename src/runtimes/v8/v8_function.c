@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-enum { MAX_SOURCE_UNITS = 64 << 20, CHUNK_UNITS = 128 << 10, MAX_LINES = 4 << 20, ENTRY_BYTES = 64 };
+enum { MAX_SOURCE_UNITS = 64 << 20, CHUNK_UNITS = 128 << 10, MAX_LINES = 2 << 20, ENTRY_BYTES = 64 };
 enum { DEBUG_INFO_SCRIPT = 24, INTERPRETER_DATA_BYTECODE = 8 };
 
 /* The slots of a ScopeInfo.  From MANY_LOCALS on, one table takes the place of its locals' names. */
@@ -112,18 +112,10 @@ static uint64_t script_of(struct v8_heap *heap, uint64_t shared)
 	return v8_heap_type(heap, script) == heap->layout->type.script ? script : 0;
 }
 
-static const struct script *read_script(struct v8_functions *functions, uint64_t object)
+static struct script *add_script(struct v8_functions *functions, const struct script *key)
 {
 	struct v8_heap *heap = functions->heap;
-	uint64_t source = v8_heap_field(heap, object, V8_SCRIPT_SOURCE);
-	int64_t length = v8_heap_string_length(heap, source);
-	struct script key = { object, v8_heap_field(heap, object, V8_SCRIPT_ID), (uint64_t)length };
-	struct script *script = table_find(&functions->scripts, &key);
-
-	if (script)
-		return script;
-
-	uint64_t name = v8_heap_field(heap, object, V8_SCRIPT_NAME);
+	uint64_t name = v8_heap_field(heap, key->object, V8_SCRIPT_NAME);
 	AUTO_FREE char *file = v8_heap_string(heap, name);
 
 	/* Code from eval has `undefined` for a name. */
@@ -131,12 +123,30 @@ static const struct script *read_script(struct v8_functions *functions, uint64_t
 		return NULL;
 	if (file)
 		url_to_path(file);
-	script = table_put(&functions->scripts, &key, NULL);
+
+	struct script *script = table_put(&functions->scripts, key, NULL);
+
 	script->file = intern(functions, file && *file ? file : "<anonymous>");
-	script->line_offset = v8_smi(v8_heap_field(heap, object, V8_SCRIPT_LINE_OFFSET));
-	if (key.length > MAX_SOURCE_UNITS || !find_lines(heap, source, script))
-		array_deinit(&script->line_starts);
-	functions->bytes += sizeof(*script) + script->line_starts.capacity * sizeof(uint32_t);
+	script->line_offset = v8_smi(v8_heap_field(heap, key->object, V8_SCRIPT_LINE_OFFSET));
+	functions->bytes += sizeof(*script);
+	return script;
+}
+
+/* A source that was moved while it was read is read again for the script's next function. */
+static const struct script *read_script(struct v8_functions *functions, uint64_t object)
+{
+	struct v8_heap *heap = functions->heap;
+	uint64_t source = v8_heap_field(heap, object, V8_SCRIPT_SOURCE);
+	int64_t length = v8_heap_string_length(heap, source);
+	struct script key = { object, v8_heap_field(heap, object, V8_SCRIPT_ID), (uint64_t)length };
+	struct script *script = table_find(&functions->scripts, &key) ?: add_script(functions, &key);
+
+	if (script && !script->line_starts.count && key.length <= MAX_SOURCE_UNITS &&
+	    functions->bytes < V8_MAX_CACHE_BYTES) {
+		if (!find_lines(heap, source, script))
+			array_deinit(&script->line_starts);
+		functions->bytes += script->line_starts.capacity * sizeof(uint32_t);
+	}
 	return script;
 }
 

@@ -5,6 +5,8 @@
 #include "base/strings.h"
 #include "runtimes/v8/v8_heap.h"
 
+enum { V8_MAX_CACHE_BYTES = 32 << 20 }; /* for each process; all is then forgotten */
+
 /* What has been read of functions.  It only grows. */
 struct v8_functions {
 	struct v8_heap *heap;

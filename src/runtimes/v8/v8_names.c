@@ -128,7 +128,7 @@ static void name_generated(struct walk *walk, const struct v8_frame *frame, cons
 		/* With --interpreted-frames-native-stack each function has a copy of the interpreter's entry.
 		 */
 		name_interpreted(walk, frame, *site, naming);
-		mark = &stub;
+		mark = naming->count ? NULL : &stub;
 	} else if (code) {
 		naming->count = v8_code_describe(code, &cache->functions, (int64_t)(frame->pc - code->start),
 						 !frame->pc_is_exact, naming->frames);
