@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/compat.h"
 #include "process/access.h"
 #include "process/guard.h"
 #include "process/memory.h"

@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/linkage.h"
 
 #define LIBRARY "libdebuginfod.so.1"
 
@@ -31,7 +32,7 @@ static void *open_library(void)
 {
 	static void *library;
 
-	if (!library)
+	if (!library && !linkage_is_static())
 		library = dlopen(LIBRARY, RTLD_LAZY);
 	return library;
 }

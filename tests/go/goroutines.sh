@@ -22,7 +22,7 @@ check "a goroutine in a system call is counted" there_are 1 main.awaitKernel '\[
 check "a goroutine that is locked to its thread is counted" \
 	there_are 1 main.awaitLocked '\[wait:chan receive\]'
 check "a goroutine that is parked in a callback is counted" \
-	there_are 1 main.parkInCallback call_once main.awaitChannel
+	there_are 1 main.parkInCallback call_back main.awaitChannel
 check "a goroutine that is blocked in C is counted" \
 	there_are 1 main.nestCallbacks block_forever '\[wait:pause\]'
 check "a goroutine with a deep stack is counted" there_are 1 runtime.goexit main.parkDeep runtime.gopark

@@ -31,12 +31,12 @@ blocked=(nested parked c-thread c-thread-parked c-handler)
 low_us=270000 high_us=600000
 blocked_stacks_are_whole() {
 	profile_go '-d 300ms' "$@" && stacks_are_whole &&
-		lasts runtime.goexit main.nestCallbacks call_once main.onCall call_once main.onCall \
+		lasts runtime.goexit main.nestCallbacks call_back main.onCall call_back main.onCall \
 			main.blockInC block_forever '\[wait:pause\]' &&
-		lasts runtime.goexit main.parkInCallback call_once main.onCall main.awaitChannel \
+		lasts runtime.goexit main.parkInCallback call_back main.onCall main.awaitChannel \
 			'\[wait:futex\]' &&
-		lasts thread_of_c call_forever call_once main.onCall main.awaitKernel '\[wait:read\]' &&
-		lasts thread_of_c call_forever call_once main.onCall main.awaitChannel '\[wait:futex\]' &&
+		lasts thread_of_c call_forever call_back main.onCall main.awaitKernel '\[wait:read\]' &&
+		lasts thread_of_c call_forever call_back main.onCall main.awaitChannel '\[wait:futex\]' &&
 		lasts runtime.goexit main.blockInHandler block_in_handler on_signal block_forever \
 			'\[wait:pause\]'
 }

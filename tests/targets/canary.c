@@ -28,6 +28,10 @@
 
 #include "target.h"
 
+#ifndef SYS_epoll_pwait2
+#define SYS_epoll_pwait2 441
+#endif
+
 enum { WAIT_MS = 50, BULK = 1 << 20, FILE_SIZE = 4 * BULK };
 
 struct probe {
@@ -173,7 +177,7 @@ static bool call_sendfile(void)
 /* Submits a short timeout and waits for it in one call, which reports success even if its wait was cut. */
 static bool call_io_uring(void)
 {
-	static const struct __kernel_timespec brief = { 0, 50000 };
+	static const int64_t brief[] = { 0, 50000 }; /* seconds and nanoseconds */
 	unsigned *tail = (unsigned *)(ring + ring_params.sq_off.tail);
 	unsigned *taken = (unsigned *)(ring + ring_params.cq_off.head);
 	const volatile unsigned *completed = (unsigned *)(ring + ring_params.cq_off.tail);

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,7 +27,7 @@ static void announce_and_wait(pid_t id)
 static void *outlive_main_thread(void *unused)
 {
 	pthread_join(main_thread, NULL);
-	announce_and_wait(gettid());
+	announce_and_wait((pid_t)syscall(SYS_gettid));
 	return unused;
 }
 

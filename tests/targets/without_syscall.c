@@ -10,6 +10,10 @@
 
 #include "target.h"
 
+#ifndef SYS_openat2
+#define SYS_openat2 437
+#endif
+
 static unsigned number_of(const char *call)
 {
 	if (strcmp(call, "ptrace") == 0)

@@ -46,7 +46,7 @@ FRAME void block_in_handler(void)
 	NO_TAIL_CALL;
 }
 
-FRAME void call_once(int task)
+FRAME void call_back(int task)
 {
 	onCall(task);
 	NO_TAIL_CALL;
@@ -55,7 +55,7 @@ FRAME void call_once(int task)
 FRAME void call_forever(int task)
 {
 	for (;;)
-		call_once(task);
+		call_back(task);
 }
 
 static void *thread_of_c(void *task)

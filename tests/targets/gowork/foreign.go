@@ -48,9 +48,9 @@ func loopCallbacks() {
 	C.call_forever(nestThenCount)
 }
 
-func nestCallbacks() { C.call_once(nestThenBlock) }
+func nestCallbacks() { C.call_back(nestThenBlock) }
 
-func parkInCallback() { C.call_once(park) }
+func parkInCallback() { C.call_back(park) }
 
 func blockInHandler() {
 	ready.Done()
@@ -68,9 +68,9 @@ func onCall(task C.int) {
 	case returnAtOnce:
 		count()
 	case nestThenCount:
-		C.call_once(returnAtOnce)
+		C.call_back(returnAtOnce)
 	case nestThenBlock:
-		C.call_once(growThenBlock)
+		C.call_back(growThenBlock)
 	case growThenBlock:
 		descend(5000, count) // moves the stack from under both calls of C
 		blockInC()

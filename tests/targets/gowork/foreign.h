@@ -7,6 +7,6 @@ void block_forever(void);
 void block_in_handler(void);
 
 /* These call the Go function onCall with the task. */
-void call_once(int task);
+void call_back(int task);
 void call_forever(int task);
 void start_thread_calling(int task);
