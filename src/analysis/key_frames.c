@@ -1,6 +1,25 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "analysis/key_frames.h"
 
+static uint32_t flags_of(struct query *query, const struct path_step *step)
+{
+	return profile_frame(query_profile(query), step->frame)->flags;
+}
+
+/* Beside a script's functions, those of its runtime tell a reader little. */
+static bool hides_runtime(struct query *query, const struct path *path)
+{
+	for (size_t i = 0; query_options(query)->frames == FRAMES_SCRIPT && i < path->own_count; i++)
+		if (flags_of(query, &path->steps.items[i]) & FRAME_SCRIPT)
+			return true;
+	return false;
+}
+
+static bool is_shown(const struct key_frames *frames, struct query *query, const struct path_step *step)
+{
+	return step->kind == PATH_FRAME && !(frames->hides_runtime && flags_of(query, step) & FRAME_RUNTIME);
+}
+
 /* Appends the path's frames from before `end` outwards.  `unwanted` is a mask of frame classes to skip. */
 static void append_callers(struct key_frames *frames, struct query *query, const struct path *path,
 			   size_t end, unsigned unwanted)
@@ -8,7 +27,8 @@ static void append_callers(struct key_frames *frames, struct query *query, const
 	while (end-- > path->group_count) {
 		const struct path_step *step = &path->steps.items[end];
 
-		if (step->kind == PATH_FRAME && !(unwanted & 1U << query_frame_class(query, step->frame)))
+		if (is_shown(frames, query, step) &&
+		    !(unwanted & 1U << query_frame_class(query, step->frame)))
 			array_push(&frames->steps, *step);
 	}
 }
@@ -21,6 +41,8 @@ static void append_callee(struct key_frames *frames, struct query *query, const 
 			  size_t first)
 {
 	for (size_t i = first; i < path->own_count && path->steps.items[i].kind == PATH_FRAME; i++) {
+		if (!is_shown(frames, query, &path->steps.items[i]))
+			continue;
 		array_push(&frames->steps, path->steps.items[i]);
 		if (query_frame_class(query, path->steps.items[i].frame) != FRAME_CLASS_MARKER)
 			break;
@@ -52,6 +74,7 @@ void key_frames_find(struct key_frames *frames, struct query *query, thread_id t
 	size_t end = query_options(query)->scope.count ? 0 : find_own_end(query, path);
 
 	frames->steps.count = frames->own = 0;
+	frames->hides_runtime = hides_runtime(query, path);
 	if (end) {
 		append_callee(frames, query, path, end);
 		frames->own = frames->steps.count;

@@ -115,8 +115,10 @@ void symbols_list_missing(struct symbols *symbols, bool all, void (*tell)(void *
 	}
 	array_each(unnamed, &list) {
 		const char *what = unnamed->image->generated ? "generated code" : unnamed->image->path;
+		/* The names of a script's functions say more than those of its interpreter would. */
+		bool notable = unnamed->frames >= min_frames && !unnamed->image->script_runtime;
 
-		if (all || (told < MAX_LISTED && unnamed->frames >= min_frames)) {
+		if (all || (told < MAX_LISTED && notable)) {
 			tell_and_free(tell, context,
 				      xasprintf("names are missing for %s: %s", what, unnamed->advice));
 			told++;

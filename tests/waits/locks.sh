@@ -37,7 +37,7 @@ no_owners() {
 
 # in_variant VARIANT TEST: the variant is "dynamic", "PID namespace" or flags for the compiler.
 in_variant() {
-	local command=(./locks)
+	local command=(./locks) probe=$'#include <stdio.h>\nint main(void) { return puts("") < 0; }'
 	if [ "$1" = 'PID namespace' ]; then
 		command=(unshare --pid --fork --kill-child ./locks)
 		unshare --pid --fork true || skip 'cannot make a PID namespace'
@@ -45,7 +45,7 @@ in_variant() {
 		command=(./variant)
 		[[ $1 != *-s ]] || stripped=yes
 		# shellcheck disable=SC2086
-		{ cc $1 -o variant -x c - <<<'int main(void) { return 0; }' && ./variant ||
+		{ "${TARGET_CC:-cc}" $1 -pthread -o variant -x c - <<<"$probe" && ./variant ||
 			skip 'cannot build or run it'; } && build locks variant $1 || return
 	fi
 	dump_blame "${command[@]}" && "$2"
