@@ -24,7 +24,8 @@ static const struct {
 			"std::*__assoc_sub_state::*wait*", "*Future*.get", "*Future*.join", "*Future*.await*",
 			"*ApplyResult.*", "*oneshot::*recv", "Popen.*", "system",
 			"*os/exec.*.Run", "*os/exec.*Output", "*Process*.waitFor", "*SyncProcessRunner*" } },
-	{ CUE_POOL, { "database/sql.*.conn", "*Pool*.get", "*Pool*._do_get", "*Pool*.acquire", "*pool*_acquire" } },
+	{ CUE_POOL, { "database/sql.*.conn", "*Pool*.get", "*Pool*._do_get", "*Pool*.acquire", "*pool*_acquire",
+		      "*Semaphore.acquire*" } },
 	{ CUE_TAKE, { "*ueue*.get", "*ueue*.remove*", "*ueue*_get", "*ueue*::get" } },
 };
 

@@ -242,7 +242,33 @@ memcached_idles() {
 }
 check 'memcached: idle' needs memcached slow memcached_idles
 
-## asyncio
+## Python's threads, processes and asyncio
+
+# in_python MODE ASSERTION...
+in_python() {
+	start python3 "$sources/workers.py" "$1" && service=$target && eventually has_state "$service" S && "${@:2}"
+}
+check 'Python: idle consumers, timers and pools' needs python3 in_python idle_pools finds_nothing
+check 'Python: an idle pool of processes' needs python3 slow in_python idle_processes finds_nothing
+check 'Python: an idle HTTP server' needs python3 slow in_python idle_server finds_nothing
+check 'Python: an idle event loop' needs python3 slow in_python idle_loop finds_nothing
+check 'Python: futures that are never completed' \
+	needs python3 in_python lost_price finds 'hung|wait' '^3 threads .* a result .*fetch_price'
+check 'Python: an empty pool of connections' \
+	needs python3 slow in_python empty_pool finds 'hung|wait' '^3 threads .* a pool .*get_connection'
+check 'Python: a semaphore without permits' \
+	needs python3 slow in_python no_permits finds 'hung|wait' '^3 threads .* a pool .*resize_image'
+check 'Python: a full queue' needs python3 slow in_python full_queue finds 'hung|wait' 'a full queue .*record_event'
+check 'Python: endless retries' needs python3 slow in_python retries finds wait 'asleep in .*fetch_rates'
+check 'Python: a child that does not end' needs python3 slow in_python slow_child finds wait convert_report
+check 'Python: threads that compete for the GIL' \
+	needs python3 slow in_python crowded_gil finds contention 'GIL.*parse_rows'
+
+idle_shell_loop() {
+	start sh -c 'echo ready; while sleep 0.3; do :; done' && service=$target && record &&
+		json_holds run.wprof "all(f['state'] == 'CPU wait' for f in findings)"
+}
+check "a shell's loop around sleep makes no finding" idle_shell_loop
 
 asyncio_sleeps() {
 	start python3 "$sources/blocked_loop.py" && service=$target seconds=2 && finds 'stall|wait' asleep
