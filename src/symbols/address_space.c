@@ -15,18 +15,21 @@ struct code_region {
 };
 
 struct address_space {
+	struct symbols *symbols;
 	struct image_cache *cache;
 	pid_t pid, tid;
 	struct maps *maps;
 	uint64_t version;
 	struct fs_context fs_context;
 	ARRAY(struct code_region) regions;
+	struct image_range reserved; /* for generated code */
 };
 
 struct address_space *address_space_create(struct symbols *symbols, pid_t pid)
 {
 	struct address_space *space = xcalloc(1, sizeof(*space));
 
+	space->symbols = symbols;
 	space->cache = image_cache_of(symbols);
 	space->pid = pid;
 	return space;
@@ -116,9 +119,17 @@ struct code_location address_space_find_code(struct address_space *space, uint64
 {
 	size_t count = sorted_count_up_to(&space->regions, address);
 
-	if (!count || address >= space->regions.items[count - 1].end)
-		return (struct code_location){ 0 };
-	return location_of(space, &space->regions.items[count - 1]);
+	if (count && address < space->regions.items[count - 1].end)
+		return location_of(space, &space->regions.items[count - 1]);
+	if (address >= space->reserved.start && address < space->reserved.end)
+		return (struct code_location){ symbols_generated_image(space->symbols) };
+	return (struct code_location){ 0 };
+}
+
+void address_space_reserve_generated(struct address_space *space, struct image_range range)
+{
+	space->reserved = range;
+	space->version = ++space->cache->last_version;
 }
 
 /*

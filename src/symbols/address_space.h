@@ -22,6 +22,9 @@ uint64_t address_space_version(const struct address_space *space);
 
 struct code_location address_space_find_code(struct address_space *space, uint64_t address);
 
+/* Says where a runtime's generated code can grow to, which the maps show only some time later. */
+void address_space_reserve_generated(struct address_space *space, struct image_range range);
+
 /* The name of the variable that holds an address, or NULL; and the offset into it.  The caller frees it. */
 char *address_space_find_variable(struct address_space *space, uint64_t address, uint64_t *offset);
 
