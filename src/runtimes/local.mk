@@ -40,3 +40,19 @@ libwprof_a_SOURCES += \
 	src/runtimes/python/python_survey.c src/runtimes/python/python_survey.h \
 	src/runtimes/python/python_tables.c src/runtimes/python/python_tables.h \
 	src/runtimes/python/python_wait.c src/runtimes/python/python_wait.h
+libwprof_a_SOURCES += \
+	src/runtimes/hotspot/hotspot_amd64.c src/runtimes/hotspot/hotspot_amd64.h \
+	src/runtimes/hotspot/hotspot_code.c src/runtimes/hotspot/hotspot_code.h \
+	src/runtimes/hotspot/hotspot_frames.c src/runtimes/hotspot/hotspot_frames.h \
+	src/runtimes/hotspot/hotspot_heap.c src/runtimes/hotspot/hotspot_heap.h \
+	src/runtimes/hotspot/hotspot_locks.c src/runtimes/hotspot/hotspot_locks.h \
+	src/runtimes/hotspot/hotspot_methods.c src/runtimes/hotspot/hotspot_methods.h \
+	src/runtimes/hotspot/hotspot_ops.c src/runtimes/hotspot/hotspot_ops.h \
+	src/runtimes/hotspot/hotspot_process.c src/runtimes/hotspot/hotspot_process.h \
+	src/runtimes/hotspot/hotspot_reader.c src/runtimes/hotspot/hotspot_reader.h \
+	src/runtimes/hotspot/hotspot_stamp.c src/runtimes/hotspot/hotspot_stamp.h \
+	src/runtimes/hotspot/hotspot_state.c src/runtimes/hotspot/hotspot_state.h \
+	src/runtimes/hotspot/hotspot_thread.c src/runtimes/hotspot/hotspot_thread.h \
+	src/runtimes/hotspot/hotspot_threads.c src/runtimes/hotspot/hotspot_threads.h \
+	src/runtimes/hotspot/hotspot_vm.c src/runtimes/hotspot/hotspot_vm.h \
+	src/runtimes/hotspot/hotspot_walk.c src/runtimes/hotspot/hotspot_walk.h

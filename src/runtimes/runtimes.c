@@ -2,6 +2,7 @@
 #include "runtimes/runtimes.h"
 
 #include "runtimes/go/go_ops.h"
+#include "runtimes/hotspot/hotspot_ops.h"
 #include "runtimes/perfmap/perfmap.h"
 #include "runtimes/python/python_ops.h"
 #include "runtimes/v8/v8_ops.h"
@@ -12,6 +13,7 @@ const struct runtime_ops *const runtimes_all[] = {
 	&perfmap_ops,
 	&python_ops,
 	&v8_ops,
+	&hotspot_ops,
 	NULL,
 };
 

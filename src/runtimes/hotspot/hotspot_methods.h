@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+/* The names, files and lines of Java methods, cached by the address of their Method.  For the collector
+ * thread. */
+#pragma once
+
+#include "base/strings.h"
+#include "runtimes/hotspot/hotspot_stamp.h"
+
+struct hotspot_method {
+	uint64_t address;
+	struct hotspot_stamp stamp;
+	string_id function, file;
+	uint64_t bytecode;	/* its address */
+	uint32_t bytecode_size; /* 0 for a native method */
+	uint32_t lines_size;
+	unsigned char *lines; /* as the JVM encodes them */
+};
+
+/* A place in a method.  One without a function stands for methods that could not be read. */
+struct hotspot_scope {
+	string_id function, file;
+	uint32_t line; /* or 0 */
+};
+
+struct hotspot_methods {
+	struct table table;
+	struct strings names;
+	size_t bytes;			/* roughly what it has allocated */
+	struct hotspot_checker checker; /* set this before each walk */
+};
+
+void hotspot_methods_init(struct hotspot_methods *methods);
+void hotspot_methods_deinit(struct hotspot_methods *methods);
+
+/* NULL if no Method lies at the address.  The result lasts until the next call. */
+const struct hotspot_method *hotspot_methods_find(struct hotspot_methods *methods, uint64_t address);
+
+/* The stamp of a method that is in the cache, or NULL.  It lasts as long as a result of the above. */
+struct hotspot_stamp *hotspot_methods_stamp(const struct hotspot_methods *methods, uint64_t address);
+
+/* `index` is that of a byte of the method's bytecode. */
+struct hotspot_scope hotspot_methods_scope(const struct hotspot_methods *methods,
+					   const struct hotspot_method *method, uint32_t index);

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "runtimes/hotspot/hotspot_thread.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "process/task.h"
+#include "runtimes/hotspot/hotspot_state.h"
+
+/* A thread can be renamed, and one of C's can attach to the JVM and detach again. */
+#define RECHECK_NS NS_PER_S
+
+enum { FUTEX_TIMEOUT_ARGUMENT = 3 };
+
+bool hotspot_thread_copy(void *process, void *self, struct snapshot *snapshot)
+{
+	const struct hotspot_jvm *jvm = ((struct hotspot_process *)process)->jvm;
+	struct hotspot_thread *thread = self;
+
+	if (jvm)
+		hotspot_state_copy(&jvm->vm, thread->address, &thread->collections, snapshot);
+	return false;
+}
+
+static bool read_owner(struct runtime_wait *wait, pid_t tid, pid_t *owner)
+{
+	struct hotspot_jvm *jvm = ((struct hotspot_process *)wait->process)->jvm;
+
+	if (!jvm)
+		return false;
+	jvm->locks.heap.reader = hotspot_reader_for_sampler(&jvm->vm, tid);
+	*owner = hotspot_locks_owner(&jvm->locks, wait);
+	return *owner || hotspot_get_static(&jvm->locks.heap.reader, HS_INTERPRETER);
+}
+
+bool hotspot_thread_explain_wait(void *process, void *thread, const struct snapshot *snapshot,
+				 UNUSED uint64_t futex, struct runtime_wait *wait)
+{
+	struct hotspot_jvm *jvm = ((struct hotspot_process *)process)->jvm;
+	uint64_t address = ((struct hotspot_thread *)thread)->address;
+
+	if (!jvm || !address)
+		return false;
+	jvm->locks.heap.reader = hotspot_reader_for_sampler(&jvm->vm, snapshot->tid);
+	if (!hotspot_locks_explain(&jvm->locks, address, snapshot->syscall.args[FUTEX_TIMEOUT_ARGUMENT],
+				   wait))
+		return false;
+	if (hotspot_locks_can_be_owned(wait))
+		wait->read_owner = read_owner;
+	return true;
+}
+
+/* The garbage collector's threads are in no list, so a missing thread is not always a cause to read it again.
+ */
+static uint64_t find_address(struct hotspot_jvm *jvm, struct walk *walk, int64_t now_ns)
+{
+	const struct hotspot_thread *thread = walk->runtime_thread;
+	const struct hotspot_reader *reader = &jvm->heap.reader;
+	uint64_t listed = hotspot_threads_find(&jvm->threads, thread->inner_tid);
+	const uint64_t guesses[] = { jvm->walk.thread, thread->address, listed };
+	bool runs_java = jvm->walk.visits.count;
+
+	for (size_t i = 0; i < COUNT_OF(guesses); i++)
+		if (hotspot_threads_read_tid(reader, guesses[i]) == thread->inner_tid)
+			return guesses[i];
+	if (!listed && !runs_java && jvm->threads.listed_ns >= thread->first_seen_ns &&
+	    now_ns - jvm->threads.listed_ns < RECHECK_NS)
+		return 0;
+	if (hotspot_threads_refresh(&jvm->threads, reader))
+		return hotspot_threads_find(&jvm->threads, thread->inner_tid);
+	if (runs_java)
+		walk_set_retry(walk, RETRY_MEMORY);
+	return 0;
+}
+
+/* Under ZGC a reference may lead to where the name was, and so to another string.  The kernel has its start.
+ */
+static bool is_credible_name(const struct hotspot_jvm *jvm, const struct snapshot *snapshot)
+{
+	struct task_stat stat;
+
+	if (!jvm->vm.flags[HS_ZGC] || strcmp(jvm->thread_name, "main") == 0)
+		return true;
+	if (!task_read_stat(snapshot->pid, snapshot->tid, &stat))
+		return false;
+	/* The JVM encodes other characters in a way of its own. */
+	for (size_t i = 0; stat.name[i] && isascii(jvm->thread_name[i]); i++)
+		if (stat.name[i] != jvm->thread_name[i])
+			return false;
+	return true;
+}
+
+static void read_name(struct hotspot_jvm *jvm, const struct snapshot *snapshot, uint64_t address)
+{
+	struct hotspot_heap *heap = &jvm->heap;
+	uint64_t object = hotspot_heap_root(heap, address, HS_THREAD_OBJECT);
+
+	if (hotspot_heap_get(heap, object, JAVA_THREAD_ADDRESS) != address ||
+	    !hotspot_heap_string(heap, hotspot_heap_get(heap, object, JAVA_THREAD_NAME), jvm->thread_name,
+				 sizeof(jvm->thread_name)) ||
+	    !is_credible_name(jvm, snapshot))
+		jvm->thread_name[0] = '\0';
+}
+
+void hotspot_thread_identify(struct hotspot_jvm *jvm, struct walk *walk)
+{
+	struct hotspot_thread *thread = walk->runtime_thread;
+	const struct snapshot *snapshot = walk->snapshot;
+	int64_t now_ns = clock_now_ns();
+	struct task_status status;
+
+	jvm->thread_name[0] = '\0';
+	if (!thread->first_seen_ns) {
+		thread->first_seen_ns = now_ns;
+		thread->inner_tid =
+			task_read_status(snapshot->pid, snapshot->tid, &status) ? status.inner_tid : 0;
+	}
+	if (!thread->address || now_ns - thread->named_ns >= RECHECK_NS) {
+		thread->address = thread->inner_tid ? find_address(jvm, walk, now_ns) : 0;
+		if (thread->address)
+			read_name(jvm, snapshot, thread->address);
+		if (jvm->thread_name[0] || now_ns - thread->first_seen_ns >= RECHECK_NS)
+			thread->named_ns = now_ns;
+	}
+	if (snapshot->origin == SNAPSHOT_BLOCKED && hotspot_state_of(snapshot).thread != thread->address)
+		walk_set_retry(walk, RETRY_MEMORY);
+}
+
+const char *hotspot_thread_name(void *process, UNUSED void *thread)
+{
+	const struct hotspot_jvm *jvm = ((struct hotspot_process *)process)->jvm;
+
+	return jvm && jvm->thread_name[0] ? jvm->thread_name : NULL;
+}

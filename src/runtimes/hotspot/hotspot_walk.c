@@ -1,0 +1,240 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "runtimes/hotspot/hotspot_walk.h"
+
+#include "runtimes/hotspot/hotspot_state.h"
+#include "runtimes/hotspot/hotspot_thread.h"
+#include "unwind/step.h"
+
+enum { WORD = 8, MAX_FRAMES_AT_ONCE = 260 };
+
+static struct hotspot_jvm *jvm_of(const struct walk *walk)
+{
+	return ((struct hotspot_process *)walk->runtime_process)->jvm;
+}
+
+static bool is_call_in_jvm(const void *context, uint64_t pc)
+{
+	struct walk caller = *(const struct walk *)context;
+	const struct hotspot_process *process = caller.runtime_process;
+
+	walk_move(&caller, pc, walk_sp(&caller));
+	return address_space_find_code(caller.space, pc).image == process->library.image &&
+	       walk_enter(&caller, &caller.registers, false);
+}
+
+static struct hotspot_frames begin_step(struct hotspot_jvm *jvm, const struct walk *walk)
+{
+	struct hotspot_frames frames = { &jvm->code, walk->snapshot, &walk->registers, is_call_in_jvm, walk };
+
+	if (!jvm->walk.begun) {
+		jvm->walk.begun = true;
+		jvm->walk.anchor = hotspot_state_of(walk->snapshot).anchor;
+		jvm->walk.next = (struct hotspot_frame){ 0 };
+		hotspot_frames_prefetch(&frames);
+	}
+	return frames;
+}
+
+static enum step move_to(struct walk *walk, uint64_t pc, uint64_t sp, uint64_t fp)
+{
+	walk_move(walk, pc, sp);
+	registers_set(&walk->registers, walk->arch->fp, fp);
+	return STEP_MOVED;
+}
+
+static enum step move_to_java(struct hotspot_jvm *jvm, struct walk *walk, const struct hotspot_frame *frame)
+{
+	jvm->walk.next = *frame;
+	return move_to(walk, frame->pc, frame->sp, frame->fp);
+}
+
+/* The wrapper lies in the frame of the C caller, and keeps the JavaThread and the anchor that it had before.
+ */
+static enum step leave_java(struct hotspot_jvm *jvm, struct walk *walk, uint64_t fp)
+{
+	uint64_t wrapper, pc, caller_fp;
+
+	if (!walk_word(walk, fp - HOTSPOT_AMD64_CALL_WRAPPER, &wrapper) || !walk_word(walk, fp, &caller_fp) ||
+	    !walk_word(walk, fp + HOTSPOT_AMD64_RETURN_ADDRESS, &pc) || fp < walk_sp(walk))
+		return STEP_LOST;
+
+	const void *anchor =
+		snapshot_peek(walk->snapshot, wrapper + jvm->vm.members[HS_WRAPPER_ANCHOR].offset,
+			      sizeof(jvm->walk.anchor));
+
+	snapshot_word(walk->snapshot, wrapper, &jvm->walk.thread);
+	if (anchor)
+		memcpy(&jvm->walk.anchor, anchor, sizeof(jvm->walk.anchor));
+	return move_to(walk, pc, fp + HOTSPOT_AMD64_LINK_BYTES, caller_fp);
+}
+
+static struct hotspot_frame anchored_frame(const struct walk *walk, struct hotspot_anchor anchor)
+{
+	if (!anchor.pc && !snapshot_word(walk->snapshot, anchor.sp - WORD, &anchor.pc))
+		anchor.pc = 0;
+	return (struct hotspot_frame){ anchor.pc, anchor.sp, anchor.fp };
+}
+
+/* Enters the frame that the walk is at.  Where it has come from C code, an anchor knows the frame best. */
+static bool enter_current(struct hotspot_jvm *jvm, struct hotspot_frames *frames, const struct walk *walk,
+			  struct hotspot_frame *frame)
+{
+	struct hotspot_frame anchored = anchored_frame(walk, jvm->walk.anchor);
+
+	*frame = jvm->walk.next;
+	jvm->walk.next.pc = 0;
+	jvm->walk.anchor = (struct hotspot_anchor){ 0 };
+	if (frame->pc == walk_pc(walk) && frame->sp == walk_sp(walk))
+		return true;
+	*frame = (struct hotspot_frame){ walk_pc(walk), walk_sp(walk),
+					 registers_has(&walk->registers, walk->arch->fp) ?
+						 walk->registers.value[walk->arch->fp] :
+						 0,
+					 walk->pc_is_exact };
+	if (!hotspot_frames_enter(frames, frame))
+		return false;
+	anchored.fp = anchored.fp ?: frame->fp;
+	if (anchored.sp >= frame->sp && hotspot_frames_enter(frames, &anchored) &&
+	    anchored.site.blob == frame->site.blob)
+		*frame = anchored;
+	return true;
+}
+
+static void add_visit(struct hotspot_jvm *jvm, const struct hotspot_frames *frames, struct walk *walk,
+		      const struct hotspot_frame *frame)
+{
+	const struct hotspot_site *site = &frame->site;
+
+	array_push(&jvm->walk.visits,
+		   (struct hotspot_visit){ { walk_sp(walk), walk_pc(walk) },
+					   site->blob->kind,
+					   hotspot_frames_is_entry(frames, frame) ?
+						   strings_intern(&jvm->code.methods.names, "call_stub") :
+						   site->blob->name,
+					   frame->is_interpreted ? frame->interpreted :
+								   (struct hotspot_scope){ 0 },
+					   site->first_scope,
+					   site->scope_count,
+					   frame->is_doubtful });
+	if (frame->pc_is_exact && site->scope_count && !jvm->vm.flags[HS_DEBUG_NON_SAFEPOINTS])
+		unwinder_note(
+			walk->unwinder,
+			"In a running Java method, the line and the inlined calls are those of the next "
+			"safepoint.  For exact ones, start the JVM with -XX:+UnlockDiagnosticVMOptions "
+			"-XX:+DebugNonSafepoints.");
+}
+
+enum step hotspot_walk_step(struct walk *walk)
+{
+	struct hotspot_jvm *jvm = jvm_of(walk);
+
+	if (!jvm || !hotspot_vm_code_heap(&jvm->vm, walk_pc(walk)))
+		return STEP_DECLINED;
+
+	struct hotspot_frames frames = begin_step(jvm, walk);
+	struct hotspot_frame frame, caller;
+
+	if (!enter_current(jvm, &frames, walk, &frame))
+		return step_by_scan(walk);
+	add_visit(jvm, &frames, walk, &frame);
+	if (hotspot_frames_is_entry(&frames, &frame))
+		return leave_java(jvm, walk, frame.fp);
+	if (!hotspot_frames_find_caller(&frames, &frame, &caller)) {
+		walk->missed = frames.missed;
+		return frames.missed ? STEP_LOST : step_by_scan(walk);
+	}
+	if (hotspot_frames_is_barrier(&frames, &frame))
+		walk_add_gap(walk);
+	return move_to_java(jvm, walk, &caller);
+}
+
+/*
+ * For C code that cannot be unwound.  A running thread's anchor is read late, so it counts only if the
+ * snapshot has that call: a thread that is still in it has the same anchor.
+ */
+enum step hotspot_walk_resume(struct walk *walk)
+{
+	struct hotspot_jvm *jvm = jvm_of(walk);
+
+	if (!jvm)
+		return STEP_DECLINED;
+
+	const struct hotspot_thread *thread = walk->runtime_thread;
+	struct hotspot_frames frames = begin_step(jvm, walk);
+	struct hotspot_anchor anchor = jvm->walk.anchor;
+
+	if (!jvm->walk.visits.count && walk->snapshot->origin != SNAPSHOT_BLOCKED && thread->address &&
+	    !hotspot_read(&jvm->heap.reader, thread->address + jvm->vm.members[HS_THREAD_ANCHOR].offset,
+			  &anchor, sizeof(anchor)))
+		return STEP_DECLINED;
+
+	struct hotspot_frame frame = anchored_frame(walk, anchor);
+
+	if (frame.sp <= walk_sp(walk) || !hotspot_frames_is_sound(&frames, &frame))
+		return STEP_DECLINED;
+	walk_add_gap(walk);
+	return move_to_java(jvm, walk, &frame);
+}
+
+static struct unwind_frame frame_of_scope(const struct hotspot_jvm *jvm, struct unwinder *unwinder,
+					  const struct hotspot_scope *scope, bool inlined)
+{
+	const struct strings *names = &jvm->code.methods.names;
+
+	if (!scope->function)
+		return (struct unwind_frame){ 0 };
+	return script_frame(unwinder,
+			    &(struct source_frame){ strings_text(names, scope->function),
+						    scope->file ? strings_text(names, scope->file) : NULL,
+						    scope->line, inlined, SOURCE_JIT });
+}
+
+/* A name from a perf map stays: that of a compiled method in its place, and the interpreter's above it. */
+static void name_frame(const struct hotspot_jvm *jvm, struct walk *walk, size_t index,
+		       const struct hotspot_visit *visit)
+{
+	struct unwinder *unwinder = walk->unwinder;
+	bool is_named = unwinder->frames.items[index].runtime;
+	struct unwind_frame frames[MAX_FRAMES_AT_ONCE];
+	size_t count = 0;
+
+	if (visit->is_doubtful) {
+		walk_splice(walk, index, 1, &(struct unwind_frame){ 0 }, 1);
+		return;
+	}
+	if (visit->interpreted.function)
+		frames[count++] = frame_of_scope(jvm, unwinder, &visit->interpreted, false);
+	for (uint32_t i = 0; i + is_named < visit->scope_count && count < COUNT_OF(frames); i++)
+		frames[count++] =
+			frame_of_scope(jvm, unwinder, &jvm->code.scopes.items[visit->first_scope + i],
+				       i + 1 < visit->scope_count);
+	if (!count && !is_named && visit->kind != HOTSPOT_NMETHOD)
+		frames[count++] = script_frame(
+			unwinder,
+			&(struct source_frame){ strings_text(&jvm->code.methods.names, visit->blob_name),
+						.origin = SOURCE_RUNTIME });
+	if (count)
+		walk_splice(walk, index, !is_named, frames, count);
+}
+
+void hotspot_walk_name_frames(UNUSED const struct runtime *runtime, struct walk *walk)
+{
+	struct hotspot_jvm *jvm = jvm_of(walk);
+
+	if (!jvm)
+		return;
+	hotspot_thread_identify(jvm, walk);
+
+	/* The visits are in the frames' order, but another runtime may have added frames since. */
+	size_t index = walk->unwinder->frames.count;
+
+	for (size_t left = jvm->walk.visits.count; left && index--;) {
+		const struct hotspot_visit *visit = &jvm->walk.visits.items[left - 1];
+		const struct frame_place *place = &walk->unwinder->places[index];
+
+		if (place->sp == visit->place.sp && place->pc == visit->place.pc) {
+			name_frame(jvm, walk, index, visit);
+			left--;
+		}
+	}
+}

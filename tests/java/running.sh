@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# The stacks of a JVM's running threads.
+# shellcheck source=tests/java/java.bash
+. "$WPROF_SOURCE/tests/java/java.bash" || exit 99
+
+# record SECONDS [OPTION...]
+record() {
+	exits 0 wprof -p "$target" -d "$1" -r 499 --group runtime -o stacks.folded "${@:2}"
+}
+
+# Prints the stacks that have no gap.  With any, the share of those is near 100%; the rest is for a busy machine.
+is_whole() {
+	grep -Ev '\[(gap|truncated|jit)\]' stacks.folded | sed 's/^/whole;/' >marked.folded &&
+		{ grep -E '\[(gap|truncated|jit)\]' stacks.folded || true; } >>marked.folded &&
+		share marked.folded "^whole;main;.*;Busy.main$j" '^(whole;)?main;[^[]|^main;\[(gap|truncated)' 90
+}
+
+# Each frame of the program has a caller that can call it.
+has_true_callers() {
+	grep -Eo "Busy\\.[A-Za-z]*$j(;Busy\\.[A-Za-z]*$j)*" stacks.folded | sed "s/Busy\\.//g; s/$j//g" >chains &&
+		all_lines chains '^(main(;mixed((;fib)*|;descend))?|calledBack(;descend)?|(mixed;)?(fib;)*(fib|mixed|descend))$'
+}
+
+# mixed MODE [OPTION...]
+mixed() {
+	start_java Busy mixed "${@:2}" && record 0.6 --capture "$1" && is_whole && has_true_callers &&
+		contains stacks.folded ";Busy.main$j;Busy.mixed$j;Busy.fib$j;Busy.fib$j"
+}
+
+for version in $(versions); do
+	check "JDK $version: stacks are whole through stubs, exceptions and C" with_jdk "$version" mixed auto
+done
+check 'stacks are whole with perf events alone' needs_perf mixed perf
+check 'stacks are whole with interrupts alone' mixed ptrace
+check 'stacks are whole in the interpreter' mixed auto -Xint
+
+as_ordinary_user() {
+	prepare_unprivileged_user && launcher=("${unprivileged[@]}") && without_privilege mixed auto
+}
+check "an ordinary user's stacks are whole" as_ordinary_user
+
+inlined() {
+	local line
+	line=$(grep -n 'x = middle(x)' "$tests_dir/targets/java/Busy.java" | cut -d : -f 1)
+	start_java Busy inlined -Xbatch -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints &&
+		record 0.5 --lines && lacks stderr DebugNonSafepoints &&
+		share stacks.folded ";Busy.outer .Busy.java:$line.$j;Busy.middle [^;]*;Busy.leaf " ';Busy.outer' 50
+}
+check 'with DebugNonSafepoints, time goes to the inlined method that takes it' inlined
+
+notes_safepoints() {
+	start_java Busy inlined -Xbatch && record 0.5 && contains stderr DebugNonSafepoints &&
+		share stacks.folded ";Busy.main$j;Busy.outer$j" ';Busy.main' 80
+}
+check 'without it, the compiled method is right and a note says what is not' notes_safepoints
+
+# churn [OPTION...]: the classes are made once wprof has written a period, and so has loaded the JVM's symbols.
+churn() {
+	start_java Busy churn -XX:+UseSerialGC -Xmx32m "$@" || return
+	"$wprof_program" -q -p "$target" -r 499 --every 0.2 -o period-%S.folded &
+	eventually compgen -G 'period-*' && send_line && read_line && kill -INT $! && wait $! &&
+		cat period-*.folded >stacks.folded &&
+		share stacks.folded "runA$j;JobA|runB$j;JobB|runC$j;JobC" ';Job.\.run' 90
+}
+check 'classes that take the place of unloaded ones have their own names' churn -Xint
+check 'code that takes the place of freed code has its own name' with_jdk 25 churn -Xbatch -XX:TieredStopAtLevel=1
+
+has_virtual_threads() {
+	local carrier='ForkJoinPool-1-worker-[0-9]+'
+	wprof -q --dump --folded --blame --group runtime -p "$target" >stacks &&
+		contains stacks "^$carrier;[^[]*(${j}[^[]*)*;Virtual.hold$j;Virtual.spin$j" \
+			"^$carrier;.*;jdk.internal.vm.Continuation.run$j;.*\\[gap\\];.*;Virtual.resume$j;Virtual.spin$j" \
+			"^wants-lock;.*\\[on:lock [^;]*;\\[behind:$carrier\\].*;Virtual.hold" \
+			"^wants-monitor;.*\\[on:monitor Virtual.Journal\\];\\[behind:$carrier\\].*;Virtual.spin" &&
+		lacks stacks stayParked
+}
+
+virtual() {
+	start_java Virtual - -Djdk.virtualThreadScheduler.parallelism=2 && eventually has_virtual_threads
+}
+check 'a virtual thread that runs is seen on its carrier, with its locks' with_jdk 25 virtual
+
+launched() {
+	wprof -q --group runtime -o stacks.folded -- "$jdk/bin/javac" -J-XX:-UsePerfData -d compiled \
+		"$tests_dir/targets/java/JobX.java" &&
+		contains stacks.folded "^main;.*;com.sun.tools.javac.main.JavaCompiler.compile$j;"
+}
+check 'a JVM that wprof launches is read once it has started' launched
+finish
