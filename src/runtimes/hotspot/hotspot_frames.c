@@ -38,7 +38,7 @@ static uint64_t register_value(const struct hotspot_frames *frames, unsigned num
 	return registers_has(frames->registers, number) ? frames->registers->value[number] : 0;
 }
 
-void hotspot_frames_prefetch(struct hotspot_frames *frames)
+void hotspot_frames_prefetch(struct hotspot_frames *frames, struct hotspot_stamp *other)
 {
 	const struct snapshot *snapshot = frames->snapshot;
 	const struct hotspot_methods *methods = &frames->code->methods;
@@ -48,6 +48,7 @@ void hotspot_frames_prefetch(struct hotspot_frames *frames)
 	uint64_t fp = snapshot->registers.value[snapshot->arch->fp];
 	size_t count = 0;
 
+	stamps[count++] = other;
 	/* Below each return address lies the FP that goes with it. */
 	for (bool exact = true; count + 2 <= MAX_PREFETCHED; exact = false, slot += WORD) {
 		struct hotspot_blob *blob = hotspot_vm_code_heap(vm_of(frames), pc) ?

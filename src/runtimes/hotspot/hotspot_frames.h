@@ -32,8 +32,8 @@ struct hotspot_frames {
 	uint64_t missed; /* the last address that was wanted and is not in the snapshot, or 0 */
 };
 
-/* Checks the stamps of all that the snapshot's frames may need, in one read.  It only saves time. */
-void hotspot_frames_prefetch(struct hotspot_frames *frames);
+/* Checks the stamps of all that the snapshot's frames may need, and one more, in one read. */
+void hotspot_frames_prefetch(struct hotspot_frames *frames, struct hotspot_stamp *other);
 
 /* Finds out what code the frame is in.  False if it is in none. */
 bool hotspot_frames_enter(struct hotspot_frames *frames, struct hotspot_frame *frame);

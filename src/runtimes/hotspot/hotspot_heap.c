@@ -168,8 +168,7 @@ static uint32_t find_in_stream(const struct hotspot_reader *reader, uint64_t kla
 	return 0;
 }
 
-/* The field's offset, if the object is of the class that declares it; else 0. */
-static uint32_t field_offset(struct hotspot_heap *heap, uint64_t object, enum hotspot_java_field field)
+uint64_t hotspot_heap_locate(struct hotspot_heap *heap, uint64_t object, enum hotspot_java_field field)
 {
 	const struct hotspot_reader *reader = &heap->reader;
 	uint64_t klass = hotspot_heap_klass(heap, object);
@@ -185,20 +184,20 @@ static uint32_t field_offset(struct hotspot_heap *heap, uint64_t object, enum ho
 			heap->fields[field].klass = heap->fields[field].offset ? klass : 0;
 		}
 		if (klass == heap->fields[field].klass)
-			return heap->fields[field].offset;
+			return object + heap->fields[field].offset;
 	}
 	return 0;
 }
 
 uint64_t hotspot_heap_get(struct hotspot_heap *heap, uint64_t object, enum hotspot_java_field field)
 {
-	uint32_t offset = field_offset(heap, object, field);
+	uint64_t address = hotspot_heap_locate(heap, object, field);
 
-	if (!offset)
+	if (!address)
 		return 0;
 	if (java_fields[field].size == REFERENCE)
-		return read_reference(&heap->reader, object + offset);
-	return hotspot_read_number(&heap->reader, object + offset, java_fields[field].size);
+		return read_reference(&heap->reader, address);
+	return hotspot_read_number(&heap->reader, address, java_fields[field].size);
 }
 
 /* Returns the end of what it wrote, which is at most four bytes. */

@@ -39,6 +39,9 @@ uint64_t hotspot_heap_klass(const struct hotspot_heap *heap, uint64_t object);
 /* As "shop.Cart", or "shop.Cart.class" for the object that stands for that class. */
 bool hotspot_heap_class_name(const struct hotspot_heap *heap, uint64_t object, char *name, size_t size);
 
+/* The address of a field, or 0 if the object has no such field. */
+uint64_t hotspot_heap_locate(struct hotspot_heap *heap, uint64_t object, enum hotspot_java_field field);
+
 /* The value of a field: a number, or the address of an object.  0 if the object has no such field. */
 uint64_t hotspot_heap_get(struct hotspot_heap *heap, uint64_t object, enum hotspot_java_field field);
 

@@ -40,7 +40,6 @@ struct hotspot_jvm {
 	struct hotspot_heap heap;
 	struct hotspot_threads threads;
 	struct hotspot_walk walk;
-	char thread_name[256];	      /* what the latest walk has read, or "" */
 	struct hotspot_jvm *previous; /* kept, since the sampler thread may be using it */
 };
 

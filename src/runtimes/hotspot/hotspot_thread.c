@@ -8,7 +8,7 @@
 #include "process/task.h"
 #include "runtimes/hotspot/hotspot_state.h"
 
-/* A thread can be renamed, and one of C's can attach to the JVM and detach again. */
+/* A thread of C's can attach to the JVM and detach again, and a stamp does not follow an object that moves. */
 #define RECHECK_NS NS_PER_S
 
 enum { FUTEX_TIMEOUT_ARGUMENT = 3 };
@@ -76,60 +76,64 @@ static uint64_t find_address(struct hotspot_jvm *jvm, struct walk *walk, int64_t
 
 /* Under ZGC a reference may lead to where the name was, and so to another string.  The kernel has its start.
  */
-static bool is_credible_name(const struct hotspot_jvm *jvm, const struct snapshot *snapshot)
+static bool is_credible_name(const struct hotspot_vm *vm, const struct snapshot *snapshot, const char *name)
 {
 	struct task_stat stat;
 
-	if (!jvm->vm.flags[HS_ZGC] || strcmp(jvm->thread_name, "main") == 0)
+	if (!vm->flags[HS_ZGC] || strcmp(name, "main") == 0)
 		return true;
 	if (!task_read_stat(snapshot->pid, snapshot->tid, &stat))
 		return false;
 	/* The JVM encodes other characters in a way of its own. */
-	for (size_t i = 0; stat.name[i] && isascii(jvm->thread_name[i]); i++)
-		if (stat.name[i] != jvm->thread_name[i])
+	for (size_t i = 0; stat.name[i] && isascii(name[i]); i++)
+		if (stat.name[i] != name[i])
 			return false;
 	return true;
 }
 
-static void read_name(struct hotspot_jvm *jvm, const struct snapshot *snapshot, uint64_t address)
+/* If this fails, as it can during a collection, the old name stays and the next walk tries again. */
+static void read_name(struct hotspot_jvm *jvm, struct hotspot_thread *thread, const struct snapshot *snapshot)
 {
 	struct hotspot_heap *heap = &jvm->heap;
-	uint64_t object = hotspot_heap_root(heap, address, HS_THREAD_OBJECT);
+	uint64_t object = hotspot_heap_root(heap, thread->address, HS_THREAD_OBJECT);
+	struct hotspot_reader stamping = hotspot_stamp_begin(&thread->name_stamp, &jvm->code.methods.checker, false);
+	char name[sizeof(thread->name)];
 
-	if (hotspot_heap_get(heap, object, JAVA_THREAD_ADDRESS) != address ||
-	    !hotspot_heap_string(heap, hotspot_heap_get(heap, object, JAVA_THREAD_NAME), jvm->thread_name,
-				 sizeof(jvm->thread_name)) ||
-	    !is_credible_name(jvm, snapshot))
-		jvm->thread_name[0] = '\0';
+	hotspot_read_number(&stamping, hotspot_heap_locate(heap, object, JAVA_THREAD_NAME), sizeof(uint32_t));
+	if (hotspot_heap_get(heap, object, JAVA_THREAD_ADDRESS) != thread->address ||
+	    !hotspot_heap_string(heap, hotspot_heap_get(heap, object, JAVA_THREAD_NAME), name, sizeof(name)))
+		thread->name_stamp.broken = true;
+	else if (is_credible_name(&jvm->vm, snapshot, name))
+		memcpy(thread->name, name, strlen(name) + 1);
 }
 
 void hotspot_thread_identify(struct hotspot_jvm *jvm, struct walk *walk)
 {
 	struct hotspot_thread *thread = walk->runtime_thread;
+	struct hotspot_stamp *stamps[] = { &thread->name_stamp };
 	const struct snapshot *snapshot = walk->snapshot;
 	int64_t now_ns = clock_now_ns();
 	struct task_status status;
 
-	jvm->thread_name[0] = '\0';
 	if (!thread->first_seen_ns) {
 		thread->first_seen_ns = now_ns;
-		thread->inner_tid =
-			task_read_status(snapshot->pid, snapshot->tid, &status) ? status.inner_tid : 0;
+		thread->inner_tid = task_read_status(snapshot->pid, snapshot->tid, &status) ? status.inner_tid : 0;
 	}
-	if (!thread->address || now_ns - thread->named_ns >= RECHECK_NS) {
+	if (jvm->walk.visits.count)
+		hotspot_stamp_check_all(stamps, COUNT_OF(stamps), &jvm->code.methods.checker);
+	if (!thread->address || thread->name_stamp.broken || now_ns - thread->checked_ns >= RECHECK_NS) {
+		thread->checked_ns = now_ns;
 		thread->address = thread->inner_tid ? find_address(jvm, walk, now_ns) : 0;
 		if (thread->address)
-			read_name(jvm, snapshot, thread->address);
-		if (jvm->thread_name[0] || now_ns - thread->first_seen_ns >= RECHECK_NS)
-			thread->named_ns = now_ns;
+			read_name(jvm, thread, snapshot);
 	}
 	if (snapshot->origin == SNAPSHOT_BLOCKED && hotspot_state_of(snapshot).thread != thread->address)
 		walk_set_retry(walk, RETRY_MEMORY);
 }
 
-const char *hotspot_thread_name(void *process, UNUSED void *thread)
+const char *hotspot_thread_name(void *process, void *self)
 {
-	const struct hotspot_jvm *jvm = ((struct hotspot_process *)process)->jvm;
+	const struct hotspot_thread *thread = self;
 
-	return jvm && jvm->thread_name[0] ? jvm->thread_name : NULL;
+	return ((struct hotspot_process *)process)->jvm && thread->name[0] ? thread->name : NULL;
 }

@@ -30,7 +30,7 @@ static struct hotspot_frames begin_step(struct hotspot_jvm *jvm, const struct wa
 		jvm->walk.begun = true;
 		jvm->walk.anchor = hotspot_state_of(walk->snapshot).anchor;
 		jvm->walk.next = (struct hotspot_frame){ 0 };
-		hotspot_frames_prefetch(&frames);
+		hotspot_frames_prefetch(&frames, &((struct hotspot_thread *)walk->runtime_thread)->name_stamp);
 	}
 	return frames;
 }
