@@ -54,13 +54,17 @@ notes_safepoints() {
 }
 check 'without it, the compiled method is right and a note says what is not' notes_safepoints
 
-# churn [OPTION...]: the classes are made once wprof has written a period, and so has loaded the JVM's symbols.
+has_period() {
+	cat period-*.folded >stacks.folded && contains stacks.folded "$1"
+}
+
+# churn [OPTION...]: only the second round counts, since in the first wprof may still be loading symbols.
 churn() {
 	start_java Busy churn -XX:+UseSerialGC -Xmx32m "$@" || return
 	"$wprof_program" -q -p "$target" -r 499 --every 0.2 -o period-%S.folded &
-	eventually compgen -G 'period-*' && send_line && read_line && kill -INT $! && wait $! &&
-		cat period-*.folded >stacks.folded &&
-		share stacks.folded "runA$j;JobA|runB$j;JobB|runC$j;JobC" ';Job.\.run' 90
+	eventually has_period . && send_line && read_line && eventually has_period "runC$j;JobC18" &&
+		send_line && read_line && kill -INT $! && wait $! && has_period "runC$j;JobC27" &&
+		share stacks.folded "runA$j;JobA|runB$j;JobB|runC$j;JobC" ';Job.2.\.run' 80
 }
 check 'classes that take the place of unloaded ones have their own names' churn -Xint
 check 'code that takes the place of freed code has its own name' with_jdk 25 churn -Xbatch -XX:TieredStopAtLevel=1
@@ -82,7 +86,7 @@ check 'a virtual thread that runs is seen on its carrier, with its locks' with_j
 
 launched() {
 	wprof -q --group runtime -o stacks.folded -- "$jdk/bin/javac" -J-XX:-UsePerfData -d compiled \
-		"$tests_dir/targets/java/JobX.java" &&
+		"$tests_dir/targets/java/JobX00.java" &&
 		contains stacks.folded "^main;.*;com.sun.tools.javac.main.JavaCompiler.compile$j;"
 }
 check 'a JVM that wprof launches is read once it has started' launched

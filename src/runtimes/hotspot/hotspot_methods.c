@@ -89,7 +89,8 @@ const struct hotspot_method *hotspot_methods_find(struct hotspot_methods *method
 
 	if (method && hotspot_stamp_holds(&method->stamp, &methods->checker))
 		return method;
-	if (address % sizeof(uint64_t) || !read_method(methods, &fresh, method))
+	methods->saw_unloading |= method != NULL;
+	if (address % sizeof(uint64_t) || !read_method(methods, &fresh, methods->saw_unloading))
 		return NULL;
 	method = table_put(&methods->table, &address, NULL);
 	free(method->lines);

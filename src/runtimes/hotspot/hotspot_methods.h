@@ -25,6 +25,7 @@ struct hotspot_scope {
 struct hotspot_methods {
 	struct table table;
 	struct strings names;
+	bool saw_unloading;		/* so any address may have been reused */
 	size_t bytes;			/* roughly what it has allocated */
 	struct hotspot_checker checker; /* set this before each walk */
 };

@@ -40,7 +40,7 @@ struct hotspot_stamp {
 
 	/* Counts of collections: */
 	uint32_t last_held, last_checked;
-	uint32_t replaced; /* when it was made, if something else was known at its address; else 0 */
+	uint32_t replaced; /* when it was made, if something else may have been at its address; else 0 */
 };
 
 /* Makes a stamp.  Returns a reader that adds what it reads to the stamp. */

@@ -8,7 +8,8 @@
 #include "process/task.h"
 #include "runtimes/hotspot/hotspot_state.h"
 
-/* A thread of C's can attach to the JVM and detach again, and a stamp does not follow an object that moves. */
+/* A thread of C's can attach to the JVM and detach again, and a stamp does not follow an object that moves.
+ */
 #define RECHECK_NS NS_PER_S
 
 enum { FUTEX_TIMEOUT_ARGUMENT = 3 };
@@ -96,7 +97,8 @@ static void read_name(struct hotspot_jvm *jvm, struct hotspot_thread *thread, co
 {
 	struct hotspot_heap *heap = &jvm->heap;
 	uint64_t object = hotspot_heap_root(heap, thread->address, HS_THREAD_OBJECT);
-	struct hotspot_reader stamping = hotspot_stamp_begin(&thread->name_stamp, &jvm->code.methods.checker, false);
+	struct hotspot_reader stamping =
+		hotspot_stamp_begin(&thread->name_stamp, &jvm->code.methods.checker, false);
 	char name[sizeof(thread->name)];
 
 	hotspot_read_number(&stamping, hotspot_heap_locate(heap, object, JAVA_THREAD_NAME), sizeof(uint32_t));
@@ -113,11 +115,13 @@ void hotspot_thread_identify(struct hotspot_jvm *jvm, struct walk *walk)
 	struct hotspot_stamp *stamps[] = { &thread->name_stamp };
 	const struct snapshot *snapshot = walk->snapshot;
 	int64_t now_ns = clock_now_ns();
+	bool was_named = thread->name[0];
 	struct task_status status;
 
 	if (!thread->first_seen_ns) {
 		thread->first_seen_ns = now_ns;
-		thread->inner_tid = task_read_status(snapshot->pid, snapshot->tid, &status) ? status.inner_tid : 0;
+		thread->inner_tid =
+			task_read_status(snapshot->pid, snapshot->tid, &status) ? status.inner_tid : 0;
 	}
 	if (jvm->walk.visits.count)
 		hotspot_stamp_check_all(stamps, COUNT_OF(stamps), &jvm->code.methods.checker);
@@ -127,7 +131,9 @@ void hotspot_thread_identify(struct hotspot_jvm *jvm, struct walk *walk)
 		if (thread->address)
 			read_name(jvm, thread, snapshot);
 	}
-	if (snapshot->origin == SNAPSHOT_BLOCKED && hotspot_state_of(snapshot).thread != thread->address)
+	/* A sample by perf is given to the thread before its walk, so only the next has the name. */
+	if (snapshot->origin == SNAPSHOT_BLOCKED ? hotspot_state_of(snapshot).thread != thread->address :
+						   !was_named && thread->name[0])
 		walk_set_retry(walk, RETRY_MEMORY);
 }
 

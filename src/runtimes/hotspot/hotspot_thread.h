@@ -15,7 +15,7 @@ struct hotspot_thread {
 	pid_t inner_tid;
 	int64_t first_seen_ns, checked_ns;
 	char name[HOTSPOT_MAX_THREAD_NAME_BYTES]; /* or "" */
-	struct hotspot_stamp name_stamp; /* of the reference to it */
+	struct hotspot_stamp name_stamp;	  /* of the reference to it */
 };
 
 /* Operations of unwind/runtime.h.  They make no system call in a process without a JVM. */

@@ -30,7 +30,8 @@ static struct hotspot_frames begin_step(struct hotspot_jvm *jvm, const struct wa
 		jvm->walk.begun = true;
 		jvm->walk.anchor = hotspot_state_of(walk->snapshot).anchor;
 		jvm->walk.next = (struct hotspot_frame){ 0 };
-		hotspot_frames_prefetch(&frames, &((struct hotspot_thread *)walk->runtime_thread)->name_stamp);
+		hotspot_frames_prefetch(&frames,
+					&((struct hotspot_thread *)walk->runtime_thread)->name_stamp);
 	}
 	return frames;
 }
@@ -140,6 +141,8 @@ enum step hotspot_walk_step(struct walk *walk)
 	if (hotspot_frames_is_entry(&frames, &frame))
 		return leave_java(jvm, walk, frame.fp);
 	if (!hotspot_frames_find_caller(&frames, &frame, &caller)) {
+		/* Compiled code that does not fit the stack has most likely replaced the code that did. */
+		array_last(&jvm->walk.visits)->is_doubtful |= frame.site.scope_count && !frames.missed;
 		walk->missed = frames.missed;
 		return frames.missed ? STEP_LOST : step_by_scan(walk);
 	}

@@ -2,8 +2,8 @@
 // One busy thread, which says that it is ready once it has warmed up.  Usage: Busy LIBRARY MODE
 //   inlined   outer > middle > leaf, where the compiler inlines the last two and nearly all time is in leaf
 //   mixed     stubs, interface calls, recursion, exceptions, allocation, and calls through C and back
-//   churn     after a line of input: runA > JobA.run, runB > JobB.run and runC > JobC.run in turns, each time
-//             from a new class that is then unloaded
+//   churn     after each line of input, nine of runA > JobA10.run, runB > JobB11.run, runC > JobC12.run and so on,
+//             where each class is new and is then unloaded
 import java.io.DataInputStream;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -54,12 +54,14 @@ public class Busy {
 	}
 
 	static final class Loader extends ClassLoader {
+		static int serial = 10;
+
 		Runnable make(char letter) throws Exception {
-			try (InputStream file = Busy.class.getResourceAsStream("JobX.class")) {
+			try (InputStream file = Busy.class.getResourceAsStream("JobX00.class")) {
 				byte[] bytes = new byte[file.available()];
 				new DataInputStream(file).readFully(bytes);
 				String text = new String(bytes, StandardCharsets.ISO_8859_1);
-				bytes = text.replace("JobX", "Job" + letter).getBytes(StandardCharsets.ISO_8859_1);
+				bytes = text.replace("JobX00", "Job" + letter + serial++).getBytes(StandardCharsets.ISO_8859_1);
 				return (Runnable) defineClass(null, bytes, 0, bytes.length).getConstructor().newInstance();
 			}
 		}
@@ -80,16 +82,14 @@ public class Busy {
 	static void churn() throws Exception {
 		System.out.println("ready");
 		System.in.read();
-		for (int round = 0; round < 6; round++) {
+		for (int round = 0; round < 3; round++) {
+			System.gc();
 			runA();
 			System.gc();
 			runB();
 			System.gc();
 			runC();
-			System.gc();
 		}
-		System.out.println("done");
-		System.in.read();
 	}
 
 	public static void main(String[] arguments) throws Exception {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // The pattern of the classes that Busy.java makes.  Each runs for 40 ms.
-public class JobX implements Runnable {
+public class JobX00 implements Runnable {
 	static volatile long sink;
 
 	public void run() {
