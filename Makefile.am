@@ -22,6 +22,7 @@ include src/unwind/local.mk
 include src/runtimes/local.mk
 include src/waits/local.mk
 include src/profile/local.mk
+include src/wakers/local.mk
 include src/collect/local.mk
 include src/analysis/local.mk
 include src/formats/local.mk

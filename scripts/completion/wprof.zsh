@@ -39,6 +39,7 @@ _arguments -s -S -A '-*' \
 	'--frames=[script or native frames]:which:(all script native)' \
 	'--lines[show source files and lines]' \
 	'--waits[show what is waited on]' \
+	'--wakers[show the thread that ends a wait]' \
 	'--blame[show the stack of the thread behind a wait]' \
 	'--kernel[show kernel frames]' \
 	'*--scope=[keep frames whose source file or module matches]:glob:' \

@@ -59,6 +59,31 @@ uint64_t by_cause(const struct breakdown *breakdown, const struct time_row *row)
 			  key_frames_function(stack));
 }
 
+uint64_t by_waker(const struct breakdown *breakdown, const struct time_row *row)
+{
+	const struct activity *activity = breakdown_activity(breakdown, row);
+
+	if (!activity->wake)
+		return 0;
+	return ROWSET_KEY(profile_thread(breakdown->profile, activity->blocker)->name,
+			  breakdown_short_stack(breakdown, activity->blocker, activity->wake));
+}
+
+static void find_waker(struct finding *finding, const struct breakdown *breakdown)
+{
+	AUTO_ROWSETS wakers = rowset_split(breakdown, &finding->rows, by_waker);
+
+	if (!wakers.count || wakers.items[0].us < finding->rows.us / CAUSE_ONE_IN)
+		return;
+
+	const struct activity *wait = breakdown_activity(breakdown, wakers.items[0].heaviest);
+
+	finding->waker_us = wakers.items[0].us;
+	finding->waker_inferred = wait->link == LINK_INFERRED;
+	finding->waker = hot_spot_find(breakdown->query,
+				       &(struct total){ wait->blocker, wait->wake, finding->waker_us }, 1);
+}
+
 static struct hot_spot find_spot(const struct breakdown *breakdown, const struct rowset *rowset)
 {
 	AUTO_FREE struct total *totals = xcalloc(rowset->rows.count, sizeof(*totals));
@@ -81,6 +106,7 @@ void finding_sum_up(struct finding *finding, const struct breakdown *breakdown)
 					MAX(rowset_mean_count(breakdown, rows), 1) :
 					rowset_threads(breakdown, rows);
 	finding->spot = find_spot(breakdown, rows);
+	find_waker(finding, breakdown);
 	if (!causes.count || causes.items[0].us < rows->us / CAUSE_ONE_IN)
 		return;
 	finding->cause_us = causes.items[0].us;

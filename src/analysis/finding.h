@@ -32,6 +32,12 @@ struct finding {
 	struct hot_spot spot;
 	int64_t cause_us; /* the time for which that blocker was the cause; 0 if it is not worth naming */
 
+	/* Where the thread that ended most of the waiting did so.  Its thread is 0 if it is not worth naming.
+	 */
+	struct hot_spot waker;
+	int64_t waker_us;
+	bool waker_inferred;
+
 	/* Of a deadlock, a hung wait or a stall.  The length is 0 for other kinds. */
 	int64_t start_us, length_us;
 	bool ongoing;
@@ -51,8 +57,11 @@ rowset_key by_wait, by_unclear_wait;
 /* A wait's blocker and what it did. */
 rowset_key by_cause;
 
+/* A wait's waker and where it made the wake. */
+rowset_key by_waker;
+
 /* Whether to name the blocker.  In a poll of several descriptors, an idle peer is seldom the cause. */
 bool finding_has_cause(const struct breakdown *breakdown, const struct activity *activity);
 
-/* Sets the members from `thread_count` to `cause_us`, from `rows`, which must not be empty. */
+/* Sets the members from `thread_count` to `waker_inferred`, from `rows`, which must not be empty. */
 void finding_sum_up(struct finding *finding, const struct breakdown *breakdown);

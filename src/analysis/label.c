@@ -142,5 +142,6 @@ char *label_of_blocker(const struct profile *profile, thread_id id, const struct
 	AUTO_FREE char *name = group_is_by_command(key) ? command_of(profile, thread, key) :
 							  thread_name(profile, thread, options);
 
-	return xasprintf("[behind:%s%s]", name, guess ? " (probably)" : "");
+	return xasprintf("[%s:%s%s]", options->blame ? "behind" : "woken by", name,
+			 guess ? " (probably)" : "");
 }

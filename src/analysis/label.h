@@ -26,6 +26,6 @@ string_id label_thread_name(const struct thread *thread, const struct query_opti
 void label_list_roots(const struct profile *profile, thread_id id, const struct query_options *options,
 		      label_texts *roots);
 
-/* "[behind:...]" */
+/* "[behind:...]" under --blame, and else "[woken by:...]". */
 char *label_of_blocker(const struct profile *profile, thread_id id, const struct query_options *options,
 		       bool guess) NEVER_NULL;

@@ -54,7 +54,7 @@ struct query *query_create(const struct profile *profile, const struct query_opt
 
 	query->profile = profile;
 	query->options = *options;
-	query->options.waits |= options->blame;
+	query->options.waits |= options->blame || options->wakers;
 	if (options->for_people && !options->frames_chosen)
 		query->options.frames = FRAMES_SCRIPT;
 	strings_init(&query->labels);
@@ -213,6 +213,11 @@ enum name_cue query_cue(struct query *query, frame_id frame)
 	return *known - 1;
 }
 
+static bool shows_blocker(const struct query *query, const struct activity *activity)
+{
+	return activity->blocker && (query->options.blame || (query->options.wakers && activity->wake));
+}
+
 static const struct activity_memo *memo_of_activity(struct query *query, activity_id id)
 {
 	struct activity_memo *memo = memo_at(&query->activities, id);
@@ -229,7 +234,7 @@ static const struct activity_memo *memo_of_activity(struct query *query, activit
 		memo->resource = take_label(
 			query,
 			xasprintf("[on:%s]", profile_string(query->profile, activity->resource.label)));
-	if (query->options.blame && activity->blocker)
+	if (shows_blocker(query, activity))
 		memo->blocker =
 			take_label(query, label_of_blocker(query->profile, activity->blocker, &query->options,
 							   query->options.mark_guesses &&
@@ -434,9 +439,11 @@ const struct path *query_path(struct query *query, thread_id thread, activity_id
 	if (path->steps.count == (query->options.scope.count ? path->group_count : 0))
 		add_step(path, query_label(query, MARKER_OTHER), PATH_FRAME, 0);
 	path->own_count = path->steps.count;
-	while (query->options.blame && profile_activity(query->profile, activity)->blocker) {
+	while (shows_blocker(query, profile_activity(query->profile, activity))) {
+		const struct activity *wait = profile_activity(query->profile, activity);
+
 		add_step(path, memo_of_activity(query, activity)->blocker, PATH_BLOCKER, 0);
-		activity = profile_activity(query->profile, activity)->cause;
+		activity = query->options.blame ? wait->cause : wait->wake;
 		add_activity(query, activity);
 	}
 	return path;

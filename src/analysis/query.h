@@ -44,7 +44,7 @@ struct query_options {
 	enum group_key group;
 	bool on_cpu, off_cpu, no_idle;
 	glob_list threads, focus, ignore, scope;
-	bool lines, waits, blame, kernel;
+	bool lines, waits, blame, wakers, kernel;
 	enum frames_shown frames;
 	bool frames_chosen; /* by the user, so for_people does not change them */
 	bool for_people;    /* FRAMES_SCRIPT, and threads go by their runtimes' names */
@@ -56,7 +56,7 @@ enum path_step_kind {
 	PATH_FRAME,    /* a function or a marker, in user space or the kernel */
 	PATH_WAIT,     /* [wait:...] */
 	PATH_RESOURCE, /* [on:...] */
-	PATH_BLOCKER,  /* [behind:...] */
+	PATH_BLOCKER,  /* [behind:...] or [woken by:...] */
 };
 
 struct path_step {
@@ -69,7 +69,7 @@ struct path_step {
 struct path {
 	ARRAY(struct path_step) steps;
 	size_t group_count; /* the steps that --group made */
-	size_t own_count;   /* the steps before the first [behind:...] */
+	size_t own_count;   /* the steps before the first PATH_BLOCKER */
 };
 
 struct query *query_create(const struct profile *profile, const struct query_options *options);

@@ -178,11 +178,25 @@ static const char *describe_blocker(const struct sentence *sentence, const struc
 		   thread->pid);
 }
 
+static const char *describe_waker(const struct sentence *sentence)
+{
+	const struct finding *finding = sentence->finding;
+	const char *start = "The wait is";
+
+	if (!finding->waker.thread)
+		return "";
+	if (!is_most_of(finding->waker_us, finding->rows.us))
+		start = SAY("%s of that waiting is", text_percent(finding->waker_us, finding->rows.us).text);
+	return SAY("  %s %sended by %s%s%s.", start, finding->waker_inferred ? "probably " : "",
+		   wording_thread(sentence->wording, finding->waker.thread),
+		   finding->waker.function ? ", " : "", wording_place(sentence->wording, &finding->waker));
+}
+
 static const char *describe_causes(const struct sentence *sentence)
 {
 	const struct finding *finding = sentence->finding;
 	const struct activity *activity = activity_at(sentence, finding->spot.activity);
-	const char *text = "";
+	const char *text = describe_waker(sentence);
 
 	for (int links = 0; finding->cause_us && finding_has_cause(sentence->breakdown, activity); links++) {
 		bool holds = classify_resource_is_lock(activity->resource.kind);
@@ -195,6 +209,17 @@ static const char *describe_causes(const struct sentence *sentence)
 				    text_percent(finding->cause_us, finding->rows.us).text);
 		if (holds && links)
 			start = "That lock is";
+		if (!links && activity->wake && finding->waker.thread == activity->blocker &&
+		    activity->cause) {
+			text = SAY("%s  %s that thread is %s.", text,
+				   is_most_of(finding->cause_us, finding->rows.us) ?
+					   "Meanwhile" :
+					   SAY("For %s of the time,",
+					       text_percent(finding->cause_us, finding->rows.us).text),
+				   describe_thread_at(sentence, activity->blocker, activity->cause));
+			activity = activity_at(sentence, activity->cause);
+			continue;
+		}
 		text = SAY("%s  %s %s%s %s", text, start, activity->link == LINK_INFERRED ? "probably " : "",
 			   holds ? "held by" : "behind", describe_blocker(sentence, activity));
 		if (activity->cause)
@@ -423,8 +448,8 @@ const char *sentence_of_calm(struct wording *wording, const struct breakdown *br
 			   one ? "its" : "their", breakdown->task_noun ?: "thread");
 
 	const struct resource *resource = &activity_at(sentence, doubt->spot.activity)->resource;
-	const char *wait = SAY("%s %s %s.", describe_who(sentence), describe_share(sentence),
-			       describe_spot(sentence, &doubt->spot));
+	const char *wait = SAY("%s %s %s.%s", describe_who(sentence), describe_share(sentence),
+			       describe_spot(sentence, &doubt->spot), describe_waker(sentence));
 
 	if (resource->sockets & SOCKET_OWES_REPLY)
 		return SAY("Nothing is seen to hold up work, but a client waits.  %s", wait);

@@ -106,6 +106,8 @@ bool input_read(const struct options *options, struct infile *file, struct profi
 		return error_set(error,
 				 "%s holds goroutines or tasks, whose waits have no lengths: leave out %s",
 				 infile_name(file), options->min_wait_ns ? "--min-wait" : "--fail-on");
+	if (options->query.wakers && !details->wakers && !profile->summary.waker_method)
+		message(MESSAGE_NORMAL, "%s was made without --wakers, so it names none", infile_name(file));
 	print_notes(infile_name(file), profile);
 	return true;
 }

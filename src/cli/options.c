@@ -147,6 +147,8 @@ static const struct option_spec entries[] = {
 	  .help = "the lock, file, socket or child waited on" },
 	{ "blame", "", NULL, FLAG, AT(query.blame),
 	  .help = "--waits, and the stack of the thread behind the wait" },
+	{ "wakers", "", NULL, FLAG, AT(query.wakers), .is_later = true,
+	  .help = "--waits, and the thread that ends a wait with no known owner" },
 	{ "kernel", "", NULL, FLAG, AT(query.kernel),
 	  .help = "kernel frames" },
 	{ "scope", "", "GLOB", TEXTS, AT(query.scope),
@@ -433,6 +435,12 @@ static bool cross_check(const struct options *options, struct error *error)
 		  "how long a task has waited cannot be read: leave out --min-wait, or --tasks and --goroutines" },
 		{ options->collect.tasks && needs_lengths,
 		  "how long a task has waited cannot be read: leave out --fail-on, or --tasks and --goroutines" },
+		{ options->query.wakers && options->collect.dump,
+		  "one sample cannot show how a wait ends: leave out --dump or --wakers" },
+		{ options->query.wakers && options->collect.tasks,
+		  "tasks wake each other unseen by the kernel: leave out --wakers, or sample threads" },
+		{ options->query.wakers && options->collect.capture == CAPTURE_STOP_ALL,
+		  "--capture stop-all itself ends every wait at each tick: leave out that or --wakers" },
 		{ options->collect.tasks && (output->keep_if.hung || output->keep_if.stall_us),
 		  "how long a task has waited cannot be read: leave out --keep-if, or --tasks and --goroutines" },
 		{ options->collect.dump && output->push_url,
@@ -503,7 +511,8 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 	if (options->inputs.count && sampling)
 		return error_set(error, "--%s is for sampling, and -i opens a file: choose one",
 				 sampling->name);
-	options->query.waits |= options->query.blame || names_resource(&options->query.focus) ||
+	options->query.waits |= options->query.blame || options->query.wakers ||
+				names_resource(&options->query.focus) ||
 				names_resource(&options->query.ignore);
 	if (!take_command(options, argv + MIN(optind, argc), optind > taken, error) ||
 	    !cross_check(options, error))

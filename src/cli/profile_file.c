@@ -45,6 +45,7 @@ static void show_common_details(struct query_options *shown, const struct query_
 	shown->lines |= a->lines && b->lines;
 	shown->waits |= a->waits && b->waits;
 	shown->blame |= a->blame && b->blame;
+	shown->wakers |= a->wakers && b->wakers;
 	shown->kernel |= a->kernel && b->kernel;
 }
 
@@ -52,9 +53,10 @@ static void warn_of_hidden_details(const char *path, const struct query_options 
 				   const struct query_options *shown)
 {
 	AUTO_FREE char *missing =
-		xasprintf("%s%s%s%s", details->lines && !shown->lines ? " --lines" : "",
+		xasprintf("%s%s%s%s%s", details->lines && !shown->lines ? " --lines" : "",
 			  details->waits && !shown->waits && !shown->blame ? " --waits" : "",
 			  details->blame && !shown->blame ? " --blame" : "",
+			  details->wakers && !shown->wakers ? " --wakers" : "",
 			  details->kernel && !shown->kernel ? " --kernel" : "");
 
 	if (*missing)

@@ -87,6 +87,8 @@ static bool prepare_sampling(struct run *run, struct error *error)
 
 	config.waits = options->query.waits || run->out.live || run->out.outputs->show_waits;
 	config.prompt_waits = options->query.waits;
+	config.wakers = options->query.wakers;
+	config.live = run->out.live;
 	config.kernel = options->query.kernel;
 	config.fresh_cmdlines = options->query.group == GROUP_CMDLINE;
 	config.list_all_missing = options->verbose;
@@ -240,6 +242,11 @@ static void delay_dump(struct run *run)
 	run->over = false;
 }
 
+static void seek_wakers(void *session)
+{
+	session_seek_wakers(session);
+}
+
 static bool start_sampling(struct run *run, struct error *error)
 {
 	const struct options *options = run->options;
@@ -274,6 +281,8 @@ static bool start_sampling(struct run *run, struct error *error)
 			   tcgetpgrp(STDIN_FILENO) == getpgrp();
 	if (run->reads_enter)
 		watch(run, STDIN_FILENO, SOURCE_ENTER, 0);
+	if (run->out.live && !options->collect.tasks && options->collect.capture != CAPTURE_STOP_ALL)
+		live_offer_wakers(run->out.live, seek_wakers, run->session);
 	run->viewing = run->out.live && results_open_view(&run->out, error);
 	return run->viewing || !run->out.live;
 }

@@ -72,12 +72,29 @@ static void print_cost(const struct summary *summary)
 		(summary->self_peak_rss_kb + 512) / 1024, disturbance);
 }
 
+static void print_wakers(const struct summary *summary)
+{
+	const char *method =
+		summary->waker_method == WAKERS_BY_TRACEPOINT ? "the scheduler's tracepoint" : "watchpoints";
+
+	if (summary->waker_method != WAKERS_BY_TRACEPOINT && summary->waker_method != WAKERS_BY_WATCHPOINTS)
+		return;
+	if (!summary->wakers_sought_us)
+		message(MESSAGE_NORMAL, "wakers, by %s: no wait without a known owner ended", method);
+	else
+		message(MESSAGE_NORMAL, "wakers, by %s: of %s in waits that ended, %s watched, %s named",
+			method, text_duration(summary->wakers_sought_us).text,
+			text_percent(summary->wakers_watched_us, summary->wakers_sought_us).text,
+			text_percent(summary->wakers_found_us, summary->wakers_sought_us).text);
+}
+
 void run_summary_print(const struct profile *profile)
 {
 	const struct summary *summary = &profile->summary;
 
 	print_samples(summary);
 	print_cost(summary);
+	print_wakers(summary);
 	if (summary->kernel_cpu_us)
 		message(MESSAGE_NORMAL, "the targets' CPU time: %s sampled, %s counted by the kernel",
 			text_duration(summary->sampled_cpu_us).text,

@@ -2,6 +2,7 @@
 #include "collect/collector.h"
 
 #include "base/clock.h"
+#include "collect/wake_join.h"
 #include "profile/compact.h"
 
 enum { RUNNING_BATCH_MS = 80, BATCH_MS = 40, WAITS_BATCH_MS = 10, URGENT_BATCH_MS = 3, STARTUP_BATCH_MS = 1 };
@@ -31,6 +32,19 @@ static bool skips_downloads(void *context)
 	return atomic_load(&collector->skip_downloads);
 }
 
+/* Threads that are asleep already are sampled again, so that their waits are watched too. */
+void collector_seek_wakers(struct collector *collector)
+{
+	struct thread_table *table = &collector->table;
+	const struct tracked_thread *thread;
+
+	collector->wakers_tried = true;
+	table->wakers = wake_join_create(table);
+	LIST_FOREACH(thread, &table->threads, link)
+		if (table->wakers && !sample_state_runnable(thread->timing.state))
+			table->retries.request(table->retries.context, thread->tid, RETRY_MEMORY);
+}
+
 void collector_init(struct collector *collector, const struct collect_config *config, struct profile *profile,
 		    struct retry_channel retries)
 {
@@ -51,6 +65,7 @@ void collector_init(struct collector *collector, const struct collect_config *co
 
 void collector_deinit(struct collector *collector)
 {
+	wake_join_destroy(collector->table.wakers);
 	thread_table_deinit(&collector->table);
 	blame_destroy(collector->table.blame);
 	symbolizer_destroy(collector->table.symbolizer);
@@ -129,17 +144,31 @@ static void scan_tasks(struct collector *collector, int64_t ticks)
 	collector->scanned_ticks = ticks;
 }
 
+static void renumber(void *context, struct copier *copier)
+{
+	struct thread_table *table = context;
+
+	thread_table_renumber(table, copier);
+	if (table->wakers)
+		wake_join_renumber(table->wakers, copier);
+}
+
 static void flush(struct collector *collector, const struct event *tick, int64_t horizon_ns)
 {
 	struct thread_table *table = &collector->table;
 
 	collector->flushed_ns = tick->time_ns;
 	thread_table_flush(table, horizon_ns);
+	if (table->wakers) {
+		int64_t held_ns = wake_join_flush(table->wakers);
+
+		horizon_ns = MIN(horizon_ns, held_ns);
+	}
 	update_summary(table, &tick->tick.counts);
 	profile_settle(table->profile,
 		       (MIN(tick->time_ns - SETTLE_NS, horizon_ns) - table->start_ns) / NS_PER_US);
 	if (compact_is_due(table->profile))
-		compact_profile(table->profile, thread_table_renumber, table);
+		compact_profile(table->profile, renumber, table);
 }
 
 static bool begins_period(const struct thread_table *table, int64_t tick_ns)
@@ -162,6 +191,12 @@ static void take_tick(struct collector *collector, const struct event *tick)
 		blame_finish(table->blame);
 	if (table->blame && new_period)
 		blame_begin_period(table->blame);
+	if (collector->wakers_wanted && !collector->wakers_tried)
+		collector_seek_wakers(collector);
+	if (table->wakers)
+		wake_join_take_tick(table->wakers);
+	if (table->wakers && new_period)
+		wake_join_begin_period(table->wakers);
 	update_account_config(&table->accounting, tick);
 	update_summary(table, &tick->tick.counts);
 	if (tick->tick.counts.ticks && !collector->announced && config->on_first_tick) {
@@ -178,6 +213,8 @@ static void take_tick(struct collector *collector, const struct event *tick)
 
 void collector_take(struct collector *collector, const struct event *event)
 {
+	struct wake_join *wakers = collector->table.wakers;
+
 	switch (event->kind) {
 	case EVENT_TICK:
 		take_tick(collector, event);
@@ -191,6 +228,8 @@ void collector_take(struct collector *collector, const struct event *event)
 		break;
 	case EVENT_SAMPLE:
 		thread_table_take_sample(event);
+		if (wakers)
+			wake_join_take_sample(wakers, event);
 		if (!sample_state_runnable(event->sample.timing.state))
 			collector->wait_seen_ns = event->time_ns;
 		break;
@@ -198,6 +237,8 @@ void collector_take(struct collector *collector, const struct event *event)
 		thread_table_take_stack(event);
 		break;
 	case EVENT_THREAD_GONE:
+		if (wakers)
+			wake_join_take_thread_gone(wakers, event);
 		thread_table_take_thread_gone(event);
 		break;
 	case EVENT_PROCESS_GONE:
@@ -213,6 +254,8 @@ void collector_end(struct collector *collector)
 {
 	struct thread_table *table = &collector->table;
 
+	if (table->wakers)
+		wake_join_finish(table->wakers);
 	if (table->config->tasks && !table->found_tasks)
 		profile_add_note(
 			table->profile,

@@ -11,7 +11,9 @@ struct collector {
 	struct thread_table table;
 	atomic_bool downloading;    /* any thread may read it */
 	atomic_bool skip_downloads; /* any thread may set it */
+	atomic_bool wakers_wanted;  /* any thread may set it */
 
+	bool wakers_tried;
 	bool announced; /* on_first_tick has been called */
 	int64_t flushed_ns, scanned_ns, scanned_ticks;
 	int64_t wait_seen_ns; /* of the last sample of a blocked thread */
@@ -28,6 +30,9 @@ void collector_init(struct collector *collector, const struct collect_config *co
 
 /* After every thread and process has been reported gone. */
 void collector_deinit(struct collector *collector);
+
+/* Starts to find wakers.  Once events are being taken, set `wakers_wanted` instead. */
+void collector_seek_wakers(struct collector *collector);
 
 /* Before the first event.  The profile's times count from `start_ns`. */
 void collector_begin(struct collector *collector, int64_t start_ns);

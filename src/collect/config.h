@@ -19,6 +19,8 @@ struct collect_config {
 	bool native_frames;    /* read no interpreter or virtual machine */
 	bool waits;	       /* find resources and blockers */
 	bool prompt_waits;     /* --waits was given, which is worth waking the collector more often */
+	bool wakers;	       /* find the threads that end waits; needs `waits` */
+	bool live;	       /* the live view needs all time to be in the profile within a second */
 	bool kernel;	       /* kernel frames */
 	bool fresh_cmdlines;   /* read the command line anew for each sample */
 	bool list_all_missing; /* add a note for every file that lacks names */

@@ -2,6 +2,7 @@
 #include "collect/hooks.h"
 
 #include "base/alloc.h"
+#include "collect/wake_join.h"
 
 static void *process_found(void *context, pid_t pid)
 {
@@ -61,8 +62,12 @@ static void *probe_blocked(void *owner, const struct snapshot *snapshot)
 
 	struct blame_probe *probe = blame_get_probe(blame);
 	bool explained = probe->resources && unwind_explain_wait(thread->unwind, snapshot, &wait);
+	struct probe_data *data = blame_probe_wait(probe, snapshot, explained ? &wait : NULL);
+	const struct wake_join *wakers = thread->process->table->wakers;
 
-	return blame_probe_wait(probe, snapshot, explained ? &wait : NULL);
+	if (wakers && data)
+		wake_join_note_probe(wakers, snapshot, data);
+	return data;
 }
 
 static pid_t next_lock_owner(void *context, bool added, bool *unsampled)

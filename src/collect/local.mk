@@ -6,4 +6,6 @@ libwprof_a_SOURCES += \
 	src/collect/run_stats.h src/collect/runtime_tasks.c src/collect/runtime_tasks.h \
 	src/collect/session.c src/collect/session.h src/collect/symbolizer.c src/collect/symbolizer.h \
 	src/collect/thread_table.c src/collect/thread_table.h src/collect/time_account.c \
-	src/collect/time_account.h
+	src/collect/time_account.h \
+	src/collect/thread_past.c src/collect/thread_past.h src/collect/wake_chain.c src/collect/wake_chain.h \
+	src/collect/wake_join.c src/collect/wake_join.h

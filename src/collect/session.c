@@ -13,6 +13,7 @@
 #include "collect/collector.h"
 #include "collect/hooks.h"
 #include "collect/run_stats.h"
+#include "collect/wake_join.h"
 
 enum { DUMP_RATE_HZ = 1000, FINISH_POLL_MS = 100 };
 
@@ -71,10 +72,13 @@ struct session *session_create(const struct collect_config *config, struct profi
 	session->finish_fd = eventfd(0, EFD_CLOEXEC);
 	session->finished_fd = eventfd(0, EFD_CLOEXEC);
 	session->dump_fd = eventfd(0, EFD_CLOEXEC);
-	if (create_sampler(session, error))
-		return session;
-	session_destroy(session);
-	return NULL;
+	if (!create_sampler(session, error)) {
+		session_destroy(session);
+		return NULL;
+	}
+	if (config->wakers)
+		collector_seek_wakers(&session->collector);
+	return session;
 }
 
 void session_destroy(struct session *session)
@@ -140,19 +144,35 @@ void session_end_fds(const struct session *session, int fds[2])
 	fds[1] = session->dump_fd;
 }
 
+static void pause_wakers(struct session *session, bool paused)
+{
+	const struct wake_join *wakers = session->collector.table.wakers;
+
+	if (wakers)
+		wake_join_pause(wakers, paused);
+}
+
 void session_pause(struct session *session)
 {
 	sampler_pause(session->sampler);
+	pause_wakers(session, true);
 }
 
 void session_resume(struct session *session)
 {
+	pause_wakers(session, false);
 	sampler_resume(session->sampler);
+}
+
+void session_seek_wakers(struct session *session)
+{
+	session->collector.wakers_wanted = true;
 }
 
 bool session_stop(struct session *session)
 {
 	sampler_stop(session->sampler);
+	pause_wakers(session, true);
 	return sampler_targets_gone(session->sampler);
 }
 

@@ -10,7 +10,7 @@
 #include "profile/profile.h"
 #include "sampler/sampler.h"
 
-/* Starts no thread.  Fails if the capture mode cannot work here.  The session borrows the profile. */
+/* Samples nothing yet.  Fails if the capture mode cannot work here.  The session borrows the profile. */
 struct session *session_create(const struct collect_config *config, struct profile *profile,
 			       struct error *error);
 
@@ -26,6 +26,9 @@ void session_end_fds(const struct session *session, int fds[2]);
 /* Around a stop of wprof itself.  session_pause returns when no thread is traced. */
 void session_pause(struct session *session);
 void session_resume(struct session *session);
+
+/* Turns on the config's `wakers`, in a session that has `waits`. */
+void session_seek_wakers(struct session *session);
 
 /* Ends the sampling, and never waits long.  Returns whether it had ended because every target had gone. */
 bool session_stop(struct session *session);

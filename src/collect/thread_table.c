@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "collect/wake_join.h"
 #include "profile/memo.h"
 
 /* A new thread has its creator's name until it sets its own, so a name changed this early replaces it. */
@@ -22,7 +23,7 @@ static int64_t since_start_us(const struct thread_table *table, int64_t time_ns)
 	return (time_ns - table->start_ns) / NS_PER_US;
 }
 
-static void add_span(const struct tracked_thread *thread, const struct span *span)
+static void add_span(const struct tracked_thread *thread, const struct span *span, int64_t seen_ns)
 {
 	const struct tracked_process *process = thread->process;
 	struct thread_table *table = process->table;
@@ -37,6 +38,8 @@ static void add_span(const struct tracked_thread *thread, const struct span *spa
 		table->sampled_cpu_us += span->weight_us;
 	if (process->tasks && runtime_tasks_active(process->tasks))
 		runtime_tasks_take_span(process->tasks, span);
+	else if (table->wakers)
+		wake_join_add_span(table->wakers, span, thread->entry.serial, seen_ns);
 	else
 		profile_add_span(table->profile, span);
 }
@@ -77,7 +80,7 @@ static void emit(void *owner, const struct interval *interval)
 	span.length_us = since_start_us(table, interval->start_ns + interval->length_ns) - span.start_us;
 	span.weight_us = span.length_us;
 	if (span.length_us)
-		add_span(thread, &span);
+		add_span(thread, &span, interval->seen_ns);
 }
 
 static void set_status(const struct tracked_thread *thread, activity_id now)
@@ -403,7 +406,8 @@ static void finish_time(struct tracked_thread *thread, struct thread_end end)
 	int64_t period_us = table->accounting.period_ns / NS_PER_US;
 
 	if (table->config->dump) {
-		add_span(thread, &(struct span){ thread->id, thread->activity, 0, period_us, period_us, 1 });
+		add_span(thread, &(struct span){ thread->id, thread->activity, 0, period_us, period_us, 1 },
+			 0);
 		return;
 	}
 	account_sample(thread);

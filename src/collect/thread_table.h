@@ -71,6 +71,8 @@ struct thread_table {
 	struct blame *blame; /* NULL if neither waits nor kernel frames are wanted */
 	struct retry_channel retries;
 
+	_Atomic(struct wake_join *) wakers; /* NULL unless they are being found; any thread may read it */
+
 	int64_t start_ns, tick_ns;
 	struct account_config accounting;
 	struct runtime_tasks_shared tasks;

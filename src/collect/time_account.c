@@ -97,7 +97,8 @@ static struct segment last_segment(const struct time_account *account)
 	return (struct segment){ .attribution = account->attribution,
 				 .as = interval_state_of(account->last.state),
 				 .wait = account->wait,
-				 .waits_spanned = 1 };
+				 .waits_spanned = 1,
+				 .seen_ns = account->last.time_ns };
 }
 
 /* Appends `segment`, from the end of the other segments to `until_ns`. */
@@ -399,6 +400,7 @@ static void emit_segments(struct time_account *account, const struct account_con
 			account->wait_ns = (next.same_wait ? account->wait_ns : 0) +
 					   segment->length_ns / segment->waits_spanned;
 			next.wait_ns = account->wait_ns;
+			next.seen_ns = segment->seen_ns;
 		}
 		account->emitted_wait = segment->as == INTERVAL_ASLEEP ? segment->wait : 0;
 		account->emitted_ns += segment->length_ns;

@@ -30,6 +30,7 @@ struct interval {
 	uint32_t samples;
 	bool same_wait;	 /* asleep, and it has not woken since the previous interval */
 	int64_t wait_ns; /* how long that wait has lasted */
+	int64_t seen_ns; /* the time of a sample of that wait, or 0 */
 };
 
 /* A recent running sample, whose stack may be charged with running time that no tick caught. */
@@ -61,6 +62,7 @@ struct segment {
 	bool follows_sample;	/* it is the half after a sample, not the half before one */
 	uint32_t wait;		/* the serial number of the wait that it belongs to */
 	uint32_t waits_spanned; /* only 1/waits_spanned of its length counts towards that wait's length */
+	int64_t seen_ns;	/* the time of its sample, or 0 */
 };
 
 typedef ARRAY(struct segment) segment_list;

@@ -7,7 +7,7 @@
 #include "formats/quote.h"
 #include "profile/run_labels.h"
 
-enum { JSON_VERSION = 1, MOST_WAITS = 100, MOST_NAMES = 100, MOST_CAUSES = 32 };
+enum { JSON_VERSION = 1, MOST_WAITS = 100, MOST_NAMES = 100, MOST_CAUSES = 32, MOST_WAKERS = 10 };
 
 struct json_writer {
 	FILE *out;
@@ -88,18 +88,30 @@ static void write_thread(const struct json_writer *writer, thread_id id)
 		write_number(writer, "tid", thread->tid);
 }
 
-static void write_activity(const struct json_writer *writer, thread_id thread, activity_id id)
+static void write_stack(const struct json_writer *writer, thread_id thread, activity_id id)
 {
-	const struct resource *resource = &profile_activity(writer->profile, id)->resource;
 	const struct path *path = query_path(writer->query, thread, id);
 
-	write_text(writer, "state", category_name(query_category(writer->query, id)));
 	fputs(", \"stack\": [", writer->out);
 	for (size_t i = 0; i < path->own_count; i++) {
 		fputs(i ? ", " : "", writer->out);
 		quote_json(writer->out, query_text(writer->query, path->steps.items[i].label));
 	}
 	fputc(']', writer->out);
+}
+
+static void write_certainty(const struct json_writer *writer, const struct activity *activity)
+{
+	if (activity->link == LINK_EXACT || activity->link == LINK_INFERRED)
+		write_text(writer, "certainty", activity->link == LINK_EXACT ? "exact" : "inferred");
+}
+
+static void write_activity(const struct json_writer *writer, thread_id thread, activity_id id)
+{
+	const struct resource *resource = &profile_activity(writer->profile, id)->resource;
+
+	write_text(writer, "state", category_name(query_category(writer->query, id)));
+	write_stack(writer, thread, id);
 	write_text(writer, "resource",
 		   resource->pending ? query_string_text(writer->query, resource->pending) :
 				       query_text(writer->query, query_awaited(writer->query, id)));
@@ -114,14 +126,35 @@ static void write_causes(const struct json_writer *writer, activity_id id)
 	for (; depth < MOST_CAUSES && finding_has_cause(&writer->breakdown, activity); depth++) {
 		fputs(", \"cause\": ", writer->out);
 		write_thread(writer, activity->blocker);
-		if (activity->link == LINK_EXACT || activity->link == LINK_INFERRED)
-			write_text(writer, "certainty", activity->link == LINK_EXACT ? "exact" : "inferred");
+		write_certainty(writer, activity);
 		if (activity->cause)
 			write_activity(writer, activity->blocker, activity->cause);
 		activity = profile_activity(writer->profile, activity->cause);
 	}
 	while (depth--)
 		fputc('}', writer->out);
+}
+
+static void write_waker(const struct json_writer *writer, const struct activity *wait, int64_t us)
+{
+	write_thread(writer, wait->blocker);
+	write_certainty(writer, wait);
+	write_number(writer, "time_us", us);
+	write_stack(writer, wait->blocker, wait->wake);
+	fputc('}', writer->out);
+}
+
+static void write_wakers(const struct json_writer *writer, const struct rowset *rows)
+{
+	AUTO_ROWSETS wakers = rowset_split(&writer->breakdown, rows, by_waker);
+
+	for (size_t i = 0; i < MIN(wakers.count, MOST_WAKERS); i++) {
+		fputs(i ? ", " : ", \"wakers\": [", writer->out);
+		write_waker(writer, breakdown_activity(&writer->breakdown, wakers.items[i].heaviest),
+			    wakers.items[i].us);
+	}
+	if (wakers.count)
+		fputc(']', writer->out);
 }
 
 static uint64_t by_thread_name(const struct breakdown *breakdown UNUSED, const struct time_row *row)
@@ -152,6 +185,7 @@ static void write_rows(const struct json_writer *writer, const struct finding *f
 	write_activity(writer, finding->spot.thread, finding->spot.activity);
 	if (finding->cause_us)
 		write_causes(writer, finding->spot.activity);
+	write_wakers(writer, &finding->rows);
 }
 
 static void write_findings(const struct json_writer *writer, const struct findings *findings)

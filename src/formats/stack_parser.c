@@ -161,12 +161,18 @@ activity_id stack_parser_activity(struct stack_parser *parser, size_t first)
 
 	for (size_t i = end; i-- > first;) {
 		AUTO_FREE char *blocker = unbracket(words[i].text, "[behind:");
+		AUTO_FREE char *waker = unbracket(words[i].text, "[woken by:");
 
-		if (!blocker)
+		if (!blocker && !waker)
 			continue;
-		activity.cause = parse_activity(parser, words + i + 1, end - i - 1, activity);
-		activity.blocker = stack_parser_thread(parser, blocker);
-		parser->shown->blame = true;
+
+		activity_id next = parse_activity(parser, words + i + 1, end - i - 1, activity);
+
+		activity.cause = blocker ? next : 0;
+		activity.wake = waker ? next : 0;
+		activity.blocker = stack_parser_thread(parser, blocker ?: waker);
+		parser->shown->blame |= blocker != NULL;
+		parser->shown->wakers |= waker != NULL;
 		end = i;
 	}
 	return parse_activity(parser, words + first, end - first, activity);

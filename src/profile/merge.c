@@ -216,6 +216,7 @@ static void add_figures(struct merge *merge)
 	summary->self_peak_rss_kb = MAX(summary->self_peak_rss_kb, part->self_peak_rss_kb);
 	summary->min_wait_us = MAX(summary->min_wait_us, part->min_wait_us);
 	summary->attached &= part->attached;
+	summary->waker_method = summary->waker_method ?: part->waker_method;
 	if (!summary->timeless)
 		summary->duration_us = MAX(summary->duration_us, merge->offset_us + part->duration_us);
 }

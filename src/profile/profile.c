@@ -197,6 +197,7 @@ static stack_id intern_stack(struct profile *profile, stack_id caller, frame_id 
 static activity_id intern_activity(struct profile *profile, const struct activity *activity)
 {
 	size_t depth = 1 + profile_activity_depth(profile, activity->cause) +
+		       profile_activity_depth(profile, activity->wake) +
 		       profile->stack_depths.items[activity->stack] +
 		       profile->stack_depths.items[activity->kernel_stack];
 	activity_id id = table_intern(&profile->activities, activity);

@@ -93,6 +93,8 @@ struct activity {
 	uint32_t link;	   /* an enum blocker_link */
 	activity_id cause; /* what the blocker was doing */
 	uint32_t flags;
+	activity_id wake; /* if the blocker is the thread that ended the wait: where it did so */
+	uint32_t unused;
 };
 
 enum thread_flags {

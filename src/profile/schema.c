@@ -44,7 +44,7 @@ const struct schema schemas[ENTRY_KINDS] = {
 				   { offsetof(struct thread, labels), ENTRY_STRING },
 			   } },
 	[ENTRY_ACTIVITY] = { "activity",
-			     13,
+			     14,
 			     {
 				     { offsetof(struct activity, stack), ENTRY_STACK },
 				     { offsetof(struct activity, state), MEMBER_NUMBER },
@@ -59,6 +59,7 @@ const struct schema schemas[ENTRY_KINDS] = {
 				     { offsetof(struct activity, flags), MEMBER_NUMBER },
 				     { offsetof(struct activity, resource.sockets), MEMBER_NUMBER },
 				     { offsetof(struct activity, resource.pending), ENTRY_STRING },
+				     { offsetof(struct activity, wake), ENTRY_ACTIVITY },
 			     } },
 };
 

@@ -21,7 +21,7 @@ enum entry_kind {
 /* What a member holds, if not the id of an entry of some kind. */
 enum { MEMBER_NUMBER = ENTRY_KINDS, MEMBER_WIDE_NUMBER };
 
-enum { SCHEMA_MAX_MEMBERS = 13 };
+enum { SCHEMA_MAX_MEMBERS = 14 };
 
 struct schema {
 	const char *name;

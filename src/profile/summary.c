@@ -32,6 +32,10 @@ const struct summary_field summary_fields[] = {
 	{ FIELD(throttled_us), .accrues = true },
 	{ FIELD(min_wait_us), .internal = true },
 	{ FIELD(attached), .internal = true },
+	{ FIELD(waker_method), .internal = true },
+	{ FIELD(wakers_sought_us), .accrues = true },
+	{ FIELD(wakers_watched_us), .accrues = true },
+	{ FIELD(wakers_found_us), .accrues = true },
 };
 
 const size_t summary_field_count = COUNT_OF(summary_fields);

@@ -8,6 +8,9 @@
 #include "base/array.h"
 #include "base/strings.h"
 
+/* How the threads that end waits were found.  Recordings hold these numbers. */
+enum waker_method { WAKERS_NOT_SOUGHT, WAKERS_BY_TRACEPOINT, WAKERS_BY_WATCHPOINTS, WAKERS_FORBIDDEN };
+
 struct summary {
 	string_id title;   /* the target, for people: "redis-server (pid 412)", or the command */
 	string_id capture; /* the capture mode's name */
@@ -32,6 +35,11 @@ struct summary {
 
 	int64_t min_wait_us; /* the profile comes from one with this --min-wait, and lacks all other time */
 	int64_t attached;    /* a flag: the targets ran before the profile began */
+
+	int64_t waker_method;
+	int64_t wakers_sought_us;  /* in waits that have ended, and had no known owner */
+	int64_t wakers_watched_us; /* the part of that whose end was watched */
+	int64_t wakers_found_us;   /* the part of that whose waker is named */
 
 	ARRAY(string_id) notes; /* warnings that belong with the figures, a sentence each */
 };

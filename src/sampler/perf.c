@@ -18,6 +18,7 @@
 #include "process/guard.h"
 #include "process/proc.h"
 #include "process/task.h"
+#include "sampler/perf_ring.h"
 
 /* Room for two samples.  Ring buffers count as locked memory, so there is a smaller size to fall back on. */
 enum { LARGE_BUFFER = 128 << 10, SMALL_BUFFER = 64 << 10 };
@@ -30,12 +31,6 @@ struct perf_clock {
 	int64_t began_ns; /* the event's count when its present period began; kept if `user_only` */
 	bool user_only, kernel_frames;
 	bool exec; /* see struct perf_batch */
-};
-
-/* A position in the ring buffer. */
-struct ring_cursor {
-	const unsigned char *buffer;
-	uint64_t size, at;
 };
 
 static int open_event(struct perf_event_attr *attr, pid_t tid)
@@ -146,56 +141,14 @@ void perf_clock_destroy(struct perf_clock *clock)
 	free(clock);
 }
 
-static void take(struct ring_cursor *cursor, void *bytes, size_t size)
-{
-	size_t start_at = cursor->at % cursor->size, first = MIN(size, cursor->size - start_at);
-
-	memcpy(bytes, cursor->buffer + start_at, first);
-	memcpy((char *)bytes + first, cursor->buffer, size - first);
-	cursor->at += size;
-}
-
-static uint64_t take_word(struct ring_cursor *cursor)
-{
-	uint64_t word;
-
-	take(cursor, &word, sizeof(word));
-	return word;
-}
-
 static void take_kernel_frames(struct ring_cursor *cursor, struct perf_kernel_frames *kernel)
 {
-	for (uint64_t left = take_word(cursor); left > 0; left--) {
-		uint64_t address = take_word(cursor);
+	for (uint64_t left = perf_ring_take_word(cursor); left > 0; left--) {
+		uint64_t address = perf_ring_take_word(cursor);
 
 		if (address < (uint64_t)PERF_CONTEXT_MAX && kernel->count < PERF_MAX_KERNEL_FRAMES)
 			kernel->addresses[kernel->count++] = address;
 	}
-}
-
-static bool take_registers(struct ring_cursor *cursor, struct snapshot *snapshot)
-{
-	uint64_t values[ARCH_MAX_REGISTERS], abi = take_word(cursor);
-
-	if (abi == PERF_SAMPLE_REGS_ABI_NONE)
-		return false;
-	take(cursor, values, sizeof(*values) * (size_t)__builtin_popcountll(native_perf_mask));
-	snapshot->origin = SNAPSHOT_PERF;
-	snapshot->arch = native_decode_perf(values, abi == PERF_SAMPLE_REGS_ABI_32, &snapshot->registers);
-	return true;
-}
-
-/* A sample has the size of its stack area, then that area, and then how much of it was filled. */
-static bool take_stack(struct ring_cursor *cursor, struct snapshot *snapshot)
-{
-	uint64_t room = take_word(cursor);
-	struct ring_cursor after = { cursor->buffer, cursor->size, cursor->at + room };
-	uint64_t filled = room ? take_word(&after) : 0;
-
-	filled = MIN(filled, room);
-	take(cursor, snapshot_extend(snapshot, snapshot->registers.value[snapshot->arch->sp], filled),
-	     filled);
-	return filled > 0;
 }
 
 /* What a clock's buffer holds. */
@@ -220,7 +173,7 @@ static struct ring_contents scan(const struct perf_clock *clock, bool oldest,
 
 	for (uint64_t at = clock->page->data_tail; at < ring.head; at += header.size) {
 		cursor.at = at;
-		take(&cursor, &header, sizeof(header));
+		perf_ring_take(&cursor, &header, sizeof(header));
 		if (header.type == PERF_RECORD_SAMPLE && !ring.exec && !(oldest && ring.registers.buffer)) {
 			ring.registers = cursor;
 			ring.in_kernel =
@@ -228,14 +181,14 @@ static struct ring_contents scan(const struct perf_clock *clock, bool oldest,
 		} else if (header.type == PERF_RECORD_COMM) {
 			ring.exec |= (header.misc & PERF_RECORD_MISC_COMM_EXEC) != 0;
 		} else if (header.type == PERF_RECORD_LOST) {
-			take_word(&cursor);
-			ring.records_lost += (int64_t)take_word(&cursor);
+			perf_ring_take_word(&cursor);
+			ring.records_lost += (int64_t)perf_ring_take_word(&cursor);
 		}
 	}
 	ring.full = ring.head - clock->page->data_tail + PERF_STACK_BYTES > clock->buffer_size;
 	kernel->count = 0;
 	if (ring.registers.buffer)
-		ring.count_ns = (int64_t)take_word(&ring.registers);
+		ring.count_ns = (int64_t)perf_ring_take_word(&ring.registers);
 	if (ring.registers.buffer && clock->kernel_frames)
 		take_kernel_frames(&ring.registers, kernel);
 	return ring;
@@ -247,7 +200,7 @@ struct perf_preview perf_clock_peek(const struct perf_clock *clock, bool oldest)
 	struct ring_contents ring = scan(clock, oldest, &kernel);
 	struct snapshot snapshot;
 
-	if (!ring.registers.buffer || !take_registers(&ring.registers, &snapshot))
+	if (!ring.registers.buffer || !perf_ring_take_registers(&ring.registers, &snapshot))
 		return (struct perf_preview){ 0 };
 	return (struct perf_preview){ snapshot.registers.value[snapshot.arch->sp], ring.in_kernel };
 }
@@ -309,8 +262,8 @@ struct perf_batch perf_clock_read(struct perf_clock *clock, bool oldest, struct 
 	struct perf_batch batch = { .exec = ring.exec, .records_lost = ring.records_lost };
 	bool missed = clock->user_only && expired_in_kernel(clock, &ring, oldest);
 
-	if (!missed && ring.registers.buffer && take_registers(&ring.registers, snapshot) &&
-	    take_stack(&ring.registers, snapshot))
+	if (!missed && ring.registers.buffer && perf_ring_take_registers(&ring.registers, snapshot) &&
+	    perf_ring_take_stack(&ring.registers, snapshot))
 		batch.outcome = PERF_SAMPLED;
 	else if (missed || ring.registers.buffer || ring.exec)
 		batch.outcome = PERF_NO_STACK;
@@ -369,14 +322,14 @@ bool perf_switches_read(const struct perf_switches *switches, struct perf_switch
 	struct ring_cursor cursor = { (const unsigned char *)switches + page_size(), page_size(), head };
 	struct perf_event_header header;
 
-	take(&cursor, &header, sizeof(header));
+	perf_ring_take(&cursor, &header, sizeof(header));
 	if (header.type != PERF_RECORD_SWITCH || !(header.misc & PERF_RECORD_MISC_SWITCH_OUT))
 		return false;
 	*last = (struct perf_switch){ head, header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT };
-	take(&cursor, &header, sizeof(header));
+	perf_ring_take(&cursor, &header, sizeof(header));
 	if (header.type == PERF_RECORD_SAMPLE) {
-		last->time_ns = (int64_t)take_word(&cursor);
-		last->has_registers = take_registers(&cursor, snapshot);
+		last->time_ns = (int64_t)perf_ring_take_word(&cursor);
+		last->has_registers = perf_ring_take_registers(&cursor, snapshot);
 	}
 	return true;
 }

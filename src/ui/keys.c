@@ -28,6 +28,7 @@ const struct key_binding keys_bindings[ACTION_COUNT] = {
 	[ACTION_ALL_FRAMES] = { { 'a' }, "a", "All frames", "show or hide start-up code and libc internals" },
 	[ACTION_LINES] = { { 'l' }, "l", "Lines", "show or hide source files and line numbers" },
 	[ACTION_INVERT] = { { 'b' }, "b", "Invert", "show the tree and flame graph bottom-up or top-down" },
+	[ACTION_WAKERS] = { { 'W' }, "W", "Wakers", "from now on, find the thread that ends each wait" },
 	[ACTION_PAUSE] = { { 'p', ' ' }, "p Space", "Pause", "freeze the screen; sampling continues" },
 	[ACTION_RESET] = { { 'r' }, "r", "Reset", "count from now on; files and the report keep everything" },
 	[ACTION_SAVE] = { { 'w' }, "w", "Save", "save the profile; the file's extension sets the format" },

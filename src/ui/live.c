@@ -67,6 +67,11 @@ void live_destroy(struct live *live)
 	free(live);
 }
 
+void live_offer_wakers(struct live *live, void (*seek)(void *context), void *context)
+{
+	ui_offer_wakers(live->ui, seek, context);
+}
+
 int live_add_command(struct live *live, struct error *error)
 {
 	live->pty = pty_create(terminal_fd(live->terminal), error);

@@ -21,6 +21,9 @@ void live_destroy(struct live *live);
 /* Before a launch: returns the pseudo-terminal for the command, or -1.  The descriptor stays the view's. */
 int live_add_command(struct live *live, struct error *error);
 
+/* Lets the user turn on --wakers with a key, which calls `seek`. */
+void live_offer_wakers(struct live *live, void (*seek)(void *context), void *context);
+
 /* Takes over the screen.  The view borrows the options. */
 bool live_open(struct live *live, const struct query_options *options, struct error *error);
 

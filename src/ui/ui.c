@@ -22,6 +22,8 @@ struct ui {
 	struct model model;
 	bool model_current; /* model_update has run since the data or the settings changed */
 	struct ui_host host;
+	void (*seek_wakers)(void *context); /* NULL if the run cannot */
+	void *seek_context;
 	struct pane tabs[TAB_COUNT], page, help;
 	size_t tab, tab_before_output;
 
@@ -83,6 +85,12 @@ void ui_focus(struct ui *ui, const struct query_options *options)
 	PROFILE_READING(ui->model.profile);
 	model_set_query(&ui->model, options);
 	history_read(ui->model.history, &ui->model.data);
+}
+
+void ui_offer_wakers(struct ui *ui, void (*seek)(void *context), void *context)
+{
+	ui->seek_wakers = seek;
+	ui->seek_context = context;
 }
 
 void ui_add_command(struct ui *ui)
@@ -237,6 +245,24 @@ static void toggle_pause(struct ui *ui)
 	ui->paused = !ui->paused && !ui->model.ended;
 }
 
+static void seek_wakers(struct ui *ui)
+{
+	int64_t method = ui->model.data.summary.waker_method;
+
+	if (ui->model.ended) {
+		notify(ui, "Sampling is over, so no more wakers can be found.");
+	} else if (!ui->seek_wakers) {
+		notify(ui, "Wakers cannot be found for tasks, or with --capture stop-all.");
+	} else if (method == WAKERS_FORBIDDEN) {
+		notify(ui, "Wakers cannot be found without perf events: run wprof as root.");
+	} else if (method == WAKERS_BY_WATCHPOINTS) {
+		notify(ui, "Wakers are being found for futex waits.  Other waits need root.");
+	} else {
+		ui->seek_wakers(ui->seek_context);
+		notify(ui, "Looking for the thread that ends each wait: see the Waits tab.");
+	}
+}
+
 static bool shows_findings_page(const struct ui *ui)
 {
 	return !ui->help.view && ui->page.view == &view_stacks && ui->model.drilldown.kind == DRILL_FINDINGS;
@@ -282,6 +308,9 @@ static void act(struct ui *ui, enum action action, int key, const struct view *v
 		close_pane(&ui->help);
 		close_pane(&ui->page);
 		ui->filtering = true;
+		break;
+	case ACTION_WAKERS:
+		seek_wakers(ui);
 		break;
 	case ACTION_PAUSE:
 		toggle_pause(ui);

@@ -27,6 +27,9 @@ void ui_destroy(struct ui *ui);
 /* Sets the command line's filters, and borrows their globs.  Call it once, before any key or drawing. */
 void ui_focus(struct ui *ui, const struct query_options *options);
 
+/* See live_offer_wakers. */
+void ui_offer_wakers(struct ui *ui, void (*seek)(void *context), void *context);
+
 /* Adds the Output tab, for a command that wprof has launched. */
 void ui_add_command(struct ui *ui);
 

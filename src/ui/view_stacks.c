@@ -24,13 +24,14 @@ struct stacks_row {
 		STACKS_SHARE,
 		STACKS_THREAD,
 		STACKS_BLOCKER,
+		STACKS_WAKER,
 		STACKS_FRAME,
 		STACKS_MORE
 	} kind;
 	struct stack_sum sum;	     /* for the kinds that head a stack */
 	struct path_step step;	     /* for STACKS_FRAME */
 	struct conclusion_line part; /* for STACKS_TEXT; for STACKS_FINDING, its index alone */
-	bool inferred;		     /* for STACKS_BLOCKER */
+	bool inferred;		     /* for STACKS_BLOCKER and STACKS_WAKER */
 };
 
 struct stacks_view {
@@ -41,22 +42,33 @@ struct stacks_view {
 	struct list list;
 };
 
+static void add_frames(struct stacks_view *view, struct model *model, struct stacks_row caption)
+{
+	const struct total *link = &caption.sum.example;
+	const struct path *path = query_path(model->query, link->thread, link->activity);
+
+	array_push(&view->entries, caption);
+	for (size_t i = path->own_count; link->activity && i-- > 0;)
+		if (path->steps.items[i].kind == PATH_FRAME)
+			array_push(&view->entries,
+				   (struct stacks_row){ .kind = STACKS_FRAME, .step = path->steps.items[i] });
+}
+
 static void add_stack(struct stacks_view *view, struct model *model, struct stacks_row caption)
 {
 	if (view->entries.count)
 		array_push(&view->entries, (struct stacks_row){ .kind = STACKS_BLANK });
 	for (struct total *link = &caption.sum.example; link->thread; caption.kind = STACKS_BLOCKER) {
 		const struct activity *activity = profile_activity(model->profile, link->activity);
-		const struct path *path = query_path(model->query, link->thread, link->activity);
 
-		array_push(&view->entries, caption);
-		for (size_t i = path->own_count; link->activity && i-- > 0;)
-			if (path->steps.items[i].kind == PATH_FRAME)
-				array_push(&view->entries,
-					   (struct stacks_row){ .kind = STACKS_FRAME,
-								.step = path->steps.items[i] });
-		*link = (struct total){ .thread = activity->blocker, .activity = activity->cause };
+		add_frames(view, model, caption);
 		caption.inferred = activity->link == LINK_INFERRED;
+		if (activity->wake) {
+			*link = (struct total){ .thread = activity->blocker, .activity = activity->wake };
+			caption.kind = STACKS_WAKER;
+			add_frames(view, model, caption);
+		}
+		*link = (struct total){ .thread = activity->blocker, .activity = activity->cause };
 	}
 }
 
@@ -179,6 +191,8 @@ static void draw_caption(const struct stacks_view *view, struct model *model, st
 		line_put(&line, STYLE_EMPHASIS, "Now: ");
 	if (entry->kind == STACKS_BLOCKER)
 		line_put(&line, STYLE_FAINT, entry->inferred ? "  ← probably " : "  ← ");
+	if (entry->kind == STACKS_WAKER)
+		line_put(&line, STYLE_FAINT, entry->inferred ? "  probably woken by " : "  woken by ");
 	if (entry->kind == STACKS_SHARE) {
 		line_printf(&line, STYLE_EMPHASIS, "%s of %s: ", text_percent(sum->us, view->us).text,
 			    text_duration(view->us).text);

@@ -341,8 +341,8 @@ static void deinit(void *state)
 }
 
 static const struct key_hints hints = { .actions = { ACTION_OPEN, ACTION_FILTER, ACTION_SORT, ACTION_PAUSE,
-						     ACTION_WINDOW, ACTION_SAVE, ACTION_IDLE, ACTION_RESET,
-						     ACTION_LINES },
+						     ACTION_WAKERS, ACTION_WINDOW, ACTION_SAVE, ACTION_IDLE,
+						     ACTION_RESET, ACTION_LINES },
 					.open_label = "Stacks" };
 
 const struct view view_waits = { "Waits", &hints, &view_stacks, sizeof(struct waits_view),

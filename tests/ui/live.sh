@@ -89,6 +89,14 @@ saves_and_reopens() {
 }
 check 'a saved recording and the folded file of --live open in the view' saves_and_reopens
 
+key_turns_on_wakers() {
+	wprof --wakers --folded -- true 2>&1 | grep 'wakers, by' || skip 'perf events are forbidden'
+	build wakers && start ./wakers sem && enter "wprof --thread waiter -p $target" && see await_result &&
+		press W && see 'Looking for the thread' && press f && see 'ended by' && see 'woken by (rare|chatty)' &&
+		press q && restored 0
+}
+check 'a key turns on --wakers' key_turns_on_wakers
+
 plain_terminal() {
 	enter "LC_ALL=C NO_COLOR=1 wprof -p $stuck" && see take_both && press 5 && see '\|take_both !' &&
 		mux capture-pane -p -e >styled && LC_ALL=C lacks styled $'[\x80-\xff]|\e\\[[34][0-8]' &&

@@ -20,6 +20,7 @@ struct printer {
 	struct breakdown breakdown;
 	struct findings findings;
 	struct wording *wording;
+	bool suggested_wakers;
 };
 
 void printer_init(struct printer *printer, FILE *out, struct query *query);

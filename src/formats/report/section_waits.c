@@ -7,6 +7,7 @@ enum {
 	FEW_WAITS = 3,
 	LATE_WAIT_ONE_IN = 20,	 /* after FEW_WAITS rows, a wait needs 5% of the first one's time */
 	SECOND_CAUSE_ONE_IN = 4, /* a second cause is named if it has 25% of the wait */
+	MOST_WAKERS = 3,
 	MOST_STALLS = 6,
 	MOST_ALIKE = 3, /* stalls of one kind */
 	MOST_IDLE_STACKS = 12,
@@ -52,19 +53,63 @@ static void print_causes(struct printer *printer, const char *prefix, activity_i
 	}
 }
 
+static const char *describe_extent(struct printer *printer, const struct rowset *part,
+				   const struct rowset *wait)
+{
+	return is_most_of(part->us, wait->us) ?
+		       "" :
+		       printer_format(printer, " for %s", text_duration(part->us).text);
+}
+
 static void print_main_causes(struct printer *printer, const char *prefix, const struct rowset *wait)
 {
 	AUTO_ROWSETS causes = rowset_split(&printer->breakdown, wait, by_cause);
 
 	for (size_t i = 0; i < MIN(causes.count, 2) &&
 			   causes.items[i].us >= wait->us / (i ? SECOND_CAUSE_ONE_IN : MENTION_ONE_IN);
-	     i++) {
-		const struct rowset *cause = &causes.items[i];
-		bool partly = !is_most_of(cause->us, wait->us);
+	     i++)
+		print_causes(printer, prefix, causes.items[i].heaviest->activity,
+			     describe_extent(printer, &causes.items[i], wait));
+}
 
-		print_causes(printer, prefix, cause->heaviest->activity,
-			     partly ? printer_format(printer, " for %s", text_duration(cause->us).text) : "");
-	}
+static void print_waker(struct printer *printer, const char *prefix, activity_id id, const char *extent)
+{
+	const struct activity *activity = profile_activity(printer->profile, id);
+
+	if (activity->wake)
+		printer_wrapf(printer, prefix, 2, "%swoken by %s%s: in %s",
+			      activity->link == LINK_INFERRED ? "probably " : "",
+			      wording_thread(printer->wording, activity->blocker), extent,
+			      phrase_own_stack(printer, activity->blocker, activity->wake));
+}
+
+static void print_main_wakers(struct printer *printer, const char *prefix, const struct rowset *wait)
+{
+	AUTO_ROWSETS wakers = rowset_split(&printer->breakdown, wait, by_waker);
+
+	for (size_t i = 0; i < MIN(wakers.count, MOST_WAKERS) &&
+			   wakers.items[i].us >= wakers.items[0].us / SECOND_CAUSE_ONE_IN;
+	     i++)
+		print_waker(printer, prefix, wakers.items[i].heaviest->activity,
+			    describe_extent(printer, &wakers.items[i], wait));
+}
+
+/* Only a wait that ends has a waker, and only one that another thread can end. */
+static void suggest_wakers(struct printer *printer, const char *prefix, const struct rowset *wait)
+{
+	const struct breakdown *breakdown = &printer->breakdown;
+	const struct summary *summary = &printer->profile->summary;
+	enum activity_class class = query_class(printer->query, wait->heaviest->activity);
+	AUTO_ROWSETS causes = rowset_split(breakdown, wait, by_cause);
+
+	if (printer->suggested_wakers || summary->waker_method || summary->threads < 2 ||
+	    breakdown->task_noun || !wait->longest_us ||
+	    is_most_of(wait->longest_us, breakdown->duration_us) ||
+	    (class != CLASS_EVENT && class != CLASS_LOCK && class != CLASS_INPUT) ||
+	    (causes.count && causes.items[0].us >= wait->us / MENTION_ONE_IN))
+		return;
+	printer->suggested_wakers = true;
+	printer_wrap(printer, prefix, 2, "cause unknown: --wakers finds the thread that ends this wait");
 }
 
 static const char *describe_wait(struct printer *printer, const struct rowset *wait)
@@ -91,7 +136,9 @@ static void print_wait(struct printer *printer, const struct rowset *wait)
 	prefix = blank(printer, prefix);
 	printer_wrap(printer, printer_format(printer, "%sin ", prefix), 2,
 		     phrase_shared_stack(printer, wait, true));
+	print_main_wakers(printer, prefix, wait);
 	print_main_causes(printer, prefix, wait);
+	suggest_wakers(printer, prefix, wait);
 }
 
 static void print_waits(struct printer *printer, rowset_key *key, const char *title, const char *legend)
@@ -134,10 +181,11 @@ void section_idle(struct printer *printer)
 		printer_heading(printer, "IDLE", "waits for work, or for a child or a thread to end");
 	for (size_t i = 0; i < shown; i++) {
 		const struct rowset *wait = &waits.items[i];
+		const char *prefix = printer_format(printer, "  %8s  ", text_duration(wait->us).text);
 
-		printer_wrapf(printer, printer_format(printer, "  %8s  ", text_duration(wait->us).text), 2,
-			      "%s in %s", describe_wait(printer, wait),
+		printer_wrapf(printer, prefix, 2, "%s in %s", describe_wait(printer, wait),
 			      phrase_shared_stack(printer, wait, true));
+		print_main_wakers(printer, blank(printer, prefix), wait);
 	}
 
 	size_t others = rowsets_fold(&waits, shown);
@@ -174,6 +222,7 @@ static void print_stall(struct printer *printer, const struct stall *stall, cons
 	prefix = blank(printer, prefix);
 	printer_wrap(printer, printer_format(printer, "%sin ", prefix), 2,
 		     phrase_stack(printer, stall->thread, stall->activity));
+	print_waker(printer, prefix, stall->activity, "");
 	print_causes(printer, prefix, stall->activity, "");
 }
 
