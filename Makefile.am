@@ -81,7 +81,7 @@ compile_flags.txt: Makefile $(BUILT_SOURCES)
 	$(AM_V_GEN)printf '%s\n' -I. $(AM_CPPFLAGS) $(CPPFLAGS) $(AM_CFLAGS) -Wno-unknown-warning-option >$@
 
 CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS) $(FUZZERS) compile_flags.txt screens.new web_files.c
-EXTRA_DIST = $(web_files) .ci/run .clang-format .clang-tidy src/README \
+EXTRA_DIST = $(web_files) .ci/run .clang-format .clang-tidy src/README scripts/compare-gain \
 	scripts/bench scripts/compare-gdb scripts/compare-gdb.py scripts/completion scripts/deb scripts/distros \
 	scripts/fuzz scripts/lib.sh scripts/lint scripts/packages.txt scripts/roots.sh scripts/run \
 	scripts/runtimes.txt scripts/static scripts/stress scripts/test

@@ -34,7 +34,7 @@ _wprof_value() {
 	--frames) _wprof_offer "$2" -W 'all script native' ;;
 	-r | -F | --rate | -d | --duration | --every | --min-wait | --from | --to) COMPREPLY=() ;;
 	--keep | --push | --label) COMPREPLY=() ;;
-	--scope | --thread | --focus | --ignore) COMPREPLY=() ;;
+	--scope | --thread | --focus | --ignore | --progress) COMPREPLY=() ;;
 	*) return 1 ;;
 	esac
 }

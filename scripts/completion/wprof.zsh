@@ -39,6 +39,8 @@ _arguments -s -S -A '-*' \
 	'--frames=[script or native frames]:which:(all script native)' \
 	'--lines[show source files and lines]' \
 	'--waits[show what is waited on]' \
+	'--gain=-[estimate what a speed-up would gain]::percent:' \
+	'*--progress=[the threads whose speed the estimate is about]:glob:' \
 	'--wakers[show the thread that ends a wait]' \
 	'--blame[show the stack of the thread behind a wait]' \
 	'--kernel[show kernel frames]' \

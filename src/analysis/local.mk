@@ -11,4 +11,7 @@ libwprof_a_SOURCES += \
 	src/analysis/script_name.h src/analysis/sentence.c src/analysis/sentence.h src/analysis/stalls.c \
 	src/analysis/stalls.h src/analysis/startup.c src/analysis/startup.h src/analysis/tree.c \
 	src/analysis/tree.h src/analysis/wording.c src/analysis/wording.h \
+	src/analysis/gain/costs.c src/analysis/gain/costs.h src/analysis/gain/critical_path.c \
+	src/analysis/gain/critical_path.h src/analysis/gain/gain.c src/analysis/gain/gain.h \
+	src/analysis/gain/wake_graph.c src/analysis/gain/wake_graph.h \
 	src/analysis/incidents.c src/analysis/incidents.h

@@ -45,6 +45,8 @@ struct query_options {
 	bool on_cpu, off_cpu, no_idle;
 	glob_list threads, focus, ignore, scope;
 	bool lines, waits, blame, wakers, kernel;
+	int gain_percent;   /* of --gain, or 0 */
+	glob_list progress; /* the threads that it is about */
 	enum frames_shown frames;
 	bool frames_chosen; /* by the user, so for_people does not change them */
 	bool for_people;    /* FRAMES_SCRIPT, and threads go by their runtimes' names */

@@ -13,6 +13,7 @@
 
 enum { DEFAULT_RATE_HZ = 99, MAX_RATE_HZ = 10000 };
 enum { MAX_KEEP = 1000000 };
+enum { DEFAULT_PERCENT = 50, MAX_PERCENT = 99 };
 enum { HELP_INDENT = 24, HELP_WIDTH = 79, LIST_SIZE = 256 };
 
 #define DEFAULT_PUSH_NS (10 * NS_PER_S)
@@ -27,6 +28,7 @@ enum option_kind {
 	PIDS,
 	RATE,
 	COUNT,
+	PERCENT, /* which may be left out */
 	TIME,
 	PERIOD,
 	CHOICE,
@@ -133,6 +135,10 @@ static const struct option_spec entries[] = {
 	  .help = "print the text report instead of the live view" },
 	{ "stats", "", "FILE", TEXT, AT(output.stats_path),
 	  .help = "write the closing summary as JSON" },
+	{ "gain", "", "PCT", PERCENT, AT(query.gain_percent), .is_later = true,
+	  .help = "estimate the gain in throughput if a function or wait took PCT% less time (default 50)" },
+	{ "progress", "", "GLOB", TEXTS, AT(query.progress), .is_later = true,
+	  .help = "the threads whose speed --gain is about" },
 	{ "fail-on", "", "WHAT", CONDITION, AT(output.fail_on), .is_later = true,
 	  .help = "exit with 123 if the findings have this: deadlock, hung or stall=TIME" },
 
@@ -225,6 +231,7 @@ static bool refuse_value(const struct option_spec *entry, const char *text, stru
 		[LABELS] =
 			"KEY=VALUE, as in env=prod: a key of letters, digits, _ and . that is not thread, tid, "
 			"process, pid, state, call or resource, and a value of at most 255 bytes",
+		[PERCENT] = "a whole number from 1 to 99",
 		[TIME] = "a time such as 10, 2.5, 500ms, 5m or 1h",
 		[PERIOD] = "a time above zero, such as 10, 2.5, 500ms, 5m or 1h",
 		[CONDITION] = "deadlock, hung or stall=TIME, as in stall=500ms",
@@ -263,6 +270,9 @@ static bool store(struct options *options, const struct option_spec *entry, cons
 		return *text && !strchr(text, '\n') && run_labels_parse(&(struct run_labels){ 0 }, text);
 	case COUNT:
 		return values_parse_integer(text, 1, MAX_KEEP, field);
+	case PERCENT:
+		*(int *)field = DEFAULT_PERCENT;
+		return !optarg || values_parse_integer(text, 1, MAX_PERCENT, field);
 	case PIDS:
 		return values_parse_pids(text, field);
 	case RATE:
@@ -329,6 +339,8 @@ static void fill_getopt_tables(char *letters, struct option *names)
 		const struct option_spec *entry = &entries[i];
 		int argument = entry->value ? required_argument : no_argument;
 
+		if (entry->kind == PERCENT)
+			argument = optional_argument;
 		names[i] = (struct option){ entry->name, argument, NULL, FIRST_LONG_CODE + i };
 		for (const char *letter = entry->letters; *letter; letter++)
 			letters += sprintf(letters, "%c%s", *letter, entry->value ? ":" : "");
@@ -367,6 +379,9 @@ static bool take_option(struct options *options, const struct option_spec *entry
 		return error_set(error,
 				 "two formats are named, %s and %s: for several, give -o a file for each",
 				 earlier->name, options->output.format->name);
+	if (entry->kind == PERCENT && !optarg && argv[optind] && is_number(argv[optind]))
+		return error_set(error, "join --%s and its value with =, as in --%s=%s", entry->name,
+				 entry->name, argv[optind]);
 	/* -p $(pidof x) gives a word for each process. */
 	for (; entry->kind == PIDS && argv[optind] && is_number(argv[optind]); optind++)
 		if (!store(options, entry, argv[optind]))
@@ -435,12 +450,20 @@ static bool cross_check(const struct options *options, struct error *error)
 		  "how long a task has waited cannot be read: leave out --min-wait, or --tasks and --goroutines" },
 		{ options->collect.tasks && needs_lengths,
 		  "how long a task has waited cannot be read: leave out --fail-on, or --tasks and --goroutines" },
+		{ options->query.progress.count && !options->query.gain_percent,
+		  "--progress names the threads that --gain is about: add --gain" },
+		{ options->query.gain_percent && (options->collect.every_ns || output->push_url),
+		  "--gain is about one whole run: leave out --every and --push" },
+		{ options->query.gain_percent && (options->inputs.count > 1 || options->diff_base),
+		  "--gain is about one run: give a single -i, and no --diff" },
+		{ options->query.gain_percent && options->min_wait_ns,
+		  "--gain needs all of the time: leave out --min-wait" },
 		{ options->query.wakers && options->collect.dump,
-		  "one sample cannot show how a wait ends: leave out --dump or --wakers" },
+		  "one sample cannot show how a wait ends: leave out --dump, or --wakers and --gain" },
 		{ options->query.wakers && options->collect.tasks,
-		  "tasks wake each other unseen by the kernel: leave out --wakers, or sample threads" },
+		  "tasks wake each other unseen by the kernel: leave out --wakers and --gain, or sample threads" },
 		{ options->query.wakers && options->collect.capture == CAPTURE_STOP_ALL,
-		  "--capture stop-all itself ends every wait at each tick: leave out that or --wakers" },
+		  "--capture stop-all itself ends every wait at each tick: leave out that, or --wakers and --gain" },
 		{ options->collect.tasks && (output->keep_if.hung || output->keep_if.stall_us),
 		  "how long a task has waited cannot be read: leave out --keep-if, or --tasks and --goroutines" },
 		{ options->collect.dump && output->push_url,
@@ -511,6 +534,7 @@ bool options_parse(struct options *options, int argc, char **argv, struct error 
 	if (options->inputs.count && sampling)
 		return error_set(error, "--%s is for sampling, and -i opens a file: choose one",
 				 sampling->name);
+	options->query.wakers |= options->query.gain_percent != 0;
 	options->query.waits |= options->query.blame || options->query.wakers ||
 				names_resource(&options->query.focus) ||
 				names_resource(&options->query.ignore);
@@ -556,7 +580,10 @@ static void print_entry(FILE *out, const struct option_spec *entry)
 		fprintf(out, "\n%s:\n", entry->heading);
 	int column = *entry->letters ? fprintf(out, "  -%c, ", *entry->letters) : fprintf(out, "      ");
 
-	column += fprintf(out, "--%s %s", entry->name, entry->value ? entry->value : "");
+	if (entry->kind == PERCENT)
+		column += fprintf(out, "--%s[=%s] ", entry->name, entry->value);
+	else
+		column += fprintf(out, "--%s %s", entry->name, entry->value ? entry->value : "");
 	column = print_words(out, entry->help, column);
 	print_words(out, list_names(entry, list), column);
 	fputc('\n', out);

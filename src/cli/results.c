@@ -28,8 +28,8 @@ bool results_has_user(void)
 static bool wants_view(const struct options *options)
 {
 	bool by_default = !options->output.format && !options->output.paths.count && !options->collect.dump &&
-			  !options->output.push_url && !options->diff_base && isatty(STDOUT_FILENO) &&
-			  !under_ci();
+			  !options->output.push_url && !options->diff_base && !options->query.gain_percent &&
+			  isatty(STDOUT_FILENO) && !under_ci();
 	bool shown = !options->no_live && (options->live || by_default) && terminal_available();
 
 	if (options->live && !shown)
@@ -99,6 +99,8 @@ bool results_init(struct results *results, const struct options *options, struct
 	output.tell = warn;
 	output.complain = complain;
 	results->outputs = outputs_open(&output, results->profile, error);
+	if (results->outputs && options->query.gain_percent && !results->outputs->show_gains)
+		warn("no output shows --gain: add the text report, JSON or a recording");
 	if (results->outputs && live)
 		results->live = live_create(results->profile, save, results->outputs, error);
 	return results->outputs && (results->live || !live);

@@ -88,6 +88,7 @@ static bool prepare_sampling(struct run *run, struct error *error)
 	config.waits = options->query.waits || run->out.live || run->out.outputs->show_waits;
 	config.prompt_waits = options->query.waits;
 	config.wakers = options->query.wakers;
+	config.wake_events = options->query.gain_percent;
 	config.live = run->out.live;
 	config.kernel = options->query.kernel;
 	config.fresh_cmdlines = options->query.group == GROUP_CMDLINE;

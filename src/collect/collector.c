@@ -235,6 +235,8 @@ void collector_take(struct collector *collector, const struct event *event)
 		break;
 	case EVENT_STACK:
 		thread_table_take_stack(event);
+		if (wakers)
+			wake_join_take_stack(wakers, event);
 		break;
 	case EVENT_THREAD_GONE:
 		if (wakers)

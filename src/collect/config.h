@@ -20,6 +20,7 @@ struct collect_config {
 	bool waits;	       /* find resources and blockers */
 	bool prompt_waits;     /* --waits was given, which is worth waking the collector more often */
 	bool wakers;	       /* find the threads that end waits; needs `waits` */
+	bool wake_events;      /* keep them in the profile; needs `wakers` */
 	bool live;	       /* the live view needs all time to be in the profile within a second */
 	bool kernel;	       /* kernel frames */
 	bool fresh_cmdlines;   /* read the command line anew for each sample */

@@ -8,4 +8,4 @@ libwprof_a_SOURCES += \
 	src/collect/thread_table.c src/collect/thread_table.h src/collect/time_account.c \
 	src/collect/time_account.h \
 	src/collect/thread_past.c src/collect/thread_past.h src/collect/wake_chain.c src/collect/wake_chain.h \
-	src/collect/wake_join.c src/collect/wake_join.h
+	src/collect/wake_join.c src/collect/wake_join.h src/collect/tail_call.c src/collect/tail_call.h

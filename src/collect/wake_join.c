@@ -6,7 +6,9 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "collect/tail_call.h"
 #include "collect/wake_chain.h"
+#include "sampler/perf.h"
 #include "wakers/wake_source.h"
 
 /* How long after its end a span of a wait in progress is held back.  wprof(1) documents these. */
@@ -95,7 +97,7 @@ static void set_method(struct profile *profile, enum waker_method method)
 struct wake_join *wake_join_create(struct thread_table *table)
 {
 	struct error error;
-	struct wake_source *source = wake_source_create(&error);
+	struct wake_source *source = wake_source_create(table->config->wake_events, &error);
 
 	set_method(table->profile, source ? wake_source_method(source) : WAKERS_FORBIDDEN);
 	if (!source) {
@@ -146,6 +148,7 @@ void wake_join_destroy(struct wake_join *join)
 		snapshot_destroy(join->queue.items[i].wakeup.snapshot);
 	array_deinit(&join->queue);
 	array_deinit(&join->report.wakeups);
+	array_deinit(&join->report.events);
 	table_deinit(&join->maps);
 	table_deinit(&join->serials);
 	table_deinit(&join->threads);
@@ -168,6 +171,45 @@ void wake_join_pause(const struct wake_join *join, bool paused)
 	wake_source_pause(join->source, paused);
 }
 
+/* Replaces the kernel's id of a thread by the profile's.  False if the thread is not known. */
+static bool translate_tid(const struct wake_join *join, uint32_t *id)
+{
+	const struct joined_thread *thread = *id ? find_thread(join, (pid_t)*id) : NULL;
+
+	if (thread)
+		*id = thread->thread->id;
+	return thread || !*id;
+}
+
+static void add_event(const struct wake_join *join, struct wake_event event)
+{
+	event.time_ns -= join->table->start_ns;
+	if (event.time_ns >= 0)
+		profile_add_wake_event(join->table->profile, &event);
+}
+
+static void add_sample_event(const struct wake_join *join, const struct tracked_thread *thread,
+			     activity_id activity, int64_t time_ns)
+{
+	if (join->table->config->wake_events && !join->report.events_ended &&
+	    wake_source_method(join->source) == WAKERS_BY_TRACEPOINT)
+		add_event(join, (struct wake_event){ time_ns, WAKE_EVENT_SAMPLE, thread->id,
+						     .activity = activity });
+}
+
+void wake_join_take_stack(struct wake_join *join, const struct event *event)
+{
+	const struct tracked_thread *thread = event->owner;
+	const struct sample *sample = &event->sample;
+
+	if (!join->table->config->wake_events || sample->stack != STACK_TAKEN ||
+	    sample->timing.state != SAMPLE_RUNNING || sample->out_of_turn)
+		return;
+	add_sample_event(join, thread,
+			 profile_add_activity(join->table->profile, &(struct activity){ thread->run_stack }),
+			 perf_clock_sample_ns(sample->snapshot) ?: sample->timing.time_ns);
+}
+
 static void read_source(struct wake_join *join)
 {
 	join->queue.count -= join->queue_start;
@@ -179,7 +221,10 @@ static void read_source(struct wake_join *join)
 	wake_source_read(join->source, &join->report);
 	array_each(wakeup, &join->report.wakeups)
 		array_push(&join->queue, (struct joined_wakeup){ *wakeup });
-	join->report.wakeups.count = 0;
+	array_each(event, &join->report.events)
+		if (translate_tid(join, &event->thread) && translate_tid(join, &event->waker))
+			add_event(join, *event);
+	join->report.wakeups.count = join->report.events.count = 0;
 }
 
 /* Gives each wakeup up to that time to its sleeper, if it may be the end of a wait that a tick has found. */
@@ -221,7 +266,7 @@ static void unwind_wake(struct wake_join *join, struct joined_wakeup *joined)
 
 		struct unwind_result result = unwind(waker->thread->unwind, snapshot);
 
-		wake.stack = symbolizer_stack(table->symbolizer, &result);
+		wake.stack = tail_call_stack(table->symbolizer, &result);
 	}
 	joined->waker = waker->thread->id;
 	joined->wake = profile_add_activity(table->profile, &wake);
@@ -277,6 +322,7 @@ void wake_join_take_sample(struct wake_join *join, const struct event *event)
 		maps_release(process->maps);
 		process->maps = maps_hold(event->sample.snapshot->maps);
 	}
+	wake_join_take_stack(join, event);
 	/* A lock owner's extra sample stands for no time. */
 	if (timing->time_ns == thread->sampled_ns)
 		return;
@@ -384,9 +430,14 @@ static void note_moment(struct wake_join *join, struct joined_thread *thread)
 
 void wake_join_take_tick(struct wake_join *join)
 {
-	table_each(struct joined_thread, thread, &join->threads)
-		if (thread->thread)
-			note_moment(join, thread);
+	table_each(struct joined_thread, thread, &join->threads) {
+		if (!thread->thread)
+			continue;
+		note_moment(join, thread);
+		/* Only now does a wait have its resource. */
+		if (thread->sampled_ns >= join->tick_ns && thread_past_open_wait(&thread->past))
+			add_sample_event(join, thread->thread, thread->thread->activity, thread->sampled_ns);
+	}
 	join->tick_ns = join->table->tick_ns;
 	advance(join, join->tick_ns);
 }
@@ -480,6 +531,7 @@ void wake_join_finish(struct wake_join *join)
 {
 	struct profile *profile = join->table->profile;
 
+	read_source(join);
 	wake_join_flush(join);
 	if (join->report.omits_threads)
 		profile_add_note(profile,

@@ -28,6 +28,7 @@ void wake_join_pause(const struct wake_join *join, bool paused);
 /* Call the first before the thread table takes the event, and the others after. */
 void wake_join_take_thread_gone(struct wake_join *join, const struct event *event);
 void wake_join_take_sample(struct wake_join *join, const struct event *event);
+void wake_join_take_stack(struct wake_join *join, const struct event *event);
 void wake_join_take_tick(struct wake_join *join);
 
 /* `seen_ns` is the time of a sample of the span's wait, or 0. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/findings.h"
+#include "analysis/gain/gain.h"
 #include "formats/format.h"
 #include "formats/quote.h"
 #include "profile/run_labels.h"
@@ -248,6 +249,31 @@ static void write_stalls(const struct json_writer *writer, const stall_list *sta
 	fputc(']', writer->out);
 }
 
+static void write_gains(const struct json_writer *writer, struct wording *wording)
+{
+	struct gains gains;
+
+	gains_init(&gains, &writer->breakdown, wording);
+	fprintf(writer->out, ",\n\"gain_basis\": {\"faster_percent\": %d",
+		query_options(writer->query)->gain_percent);
+	write_number(writer, "traced_us", gains.traced_us);
+	write_text(writer, "progress", gains.progress);
+	write_text(writer, "refusal", gains.refusal);
+	fputs("},\n\"gains\": [", writer->out);
+	array_each(gain, &gains.list) {
+		fputs(gain == gains.list.items ? "\n  {\"function\": " : ",\n  {\"function\": ", writer->out);
+		quote_json(writer->out, query_text(writer->query, gain->function));
+		write_text(writer, "wait", query_text(writer->query, gain->wait));
+		write_number(writer, "low_percent", gain->low_percent);
+		write_number(writer, "high_percent", gain->high_percent);
+		write_number(writer, "path_percent", gain->path_percent);
+		write_number(writer, "work_percent", gain->work_percent);
+		fputc('}', writer->out);
+	}
+	fputc(']', writer->out);
+	gains_deinit(&gains);
+}
+
 static void write_notes(const struct json_writer *writer)
 {
 	const struct summary *summary = &writer->profile->summary;
@@ -290,6 +316,8 @@ static bool write_json(FILE *out, const struct format_input *input, struct error
 	write_findings(&writer, &findings);
 	write_waits(&writer);
 	write_stalls(&writer, &findings.stalls);
+	if (query_options(input->query)->gain_percent)
+		write_gains(&writer, &findings.wording);
 	write_notes(&writer);
 	fputs("}\n", out);
 	findings_deinit(&findings);
@@ -304,8 +332,11 @@ static bool write_stats(FILE *out, const struct format_input *input, struct erro
 	return true;
 }
 
-const struct format format_json = {
-	.name = "json", .for_people = true, .endings = { ".json" }, .shows_waits = true, .write = write_json
-};
+const struct format format_json = { .name = "json",
+				    .for_people = true,
+				    .endings = { ".json" },
+				    .shows_waits = true,
+				    .shows_gains = true,
+				    .write = write_json };
 
 const struct format format_stats = { .name = "stats", .write = write_stats };

@@ -9,7 +9,7 @@ libwprof_a_SOURCES += \
 	src/formats/report/printer.h src/formats/report/report.c src/formats/report/section_commands.c \
 	src/formats/report/section_diff.c src/formats/report/section_findings.c \
 	src/formats/report/section_functions.c src/formats/report/section_notices.c \
-	src/formats/report/section_threads.c src/formats/report/section_waits.c \
+	src/formats/report/section_gains.c src/formats/report/section_threads.c src/formats/report/section_waits.c \
 	src/formats/report/sections.h src/formats/speedscope.c src/formats/svg.c src/formats/trace_event.c \
 	src/formats/tracks.c src/formats/tracks.h src/formats/web_data.c src/formats/web_data.h src/formats/web_findings.c \
 	src/formats/web_findings.h src/formats/foreign.c src/formats/foreign.h src/formats/pprof_reader.c \

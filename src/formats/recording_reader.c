@@ -185,6 +185,20 @@ static bool take_deadlock_member(struct recording_reader *reader, uint64_t *numb
 	return true;
 }
 
+static bool take_wake_event(struct recording_reader *reader, uint64_t *numbers)
+{
+	if (!translate(reader, ENTRY_THREAD, &numbers[2]) || !translate(reader, ENTRY_THREAD, &numbers[4]) ||
+	    !translate(reader, ENTRY_ACTIVITY, &numbers[5]))
+		return false;
+	if (numbers[1] > INFILE_MOST_US)
+		return error_set(reader->error, "the time of a wake is out of range");
+	profile_add_wake_event(reader->profile,
+			       &(struct wake_event){ (int64_t)numbers[1], (uint32_t)numbers[0],
+						     (thread_id)numbers[2], (thread_id)numbers[4],
+						     (activity_id)numbers[5], (uint32_t)numbers[3] });
+	return true;
+}
+
 static bool take_numbers(struct recording_reader *reader, unsigned kind, uint64_t *numbers)
 {
 	switch (kind) {
@@ -203,6 +217,8 @@ static bool take_numbers(struct recording_reader *reader, unsigned kind, uint64_
 		return take_deadlock_member(reader, numbers);
 	case RECORD_LABELS:
 		return take_labels(reader, numbers);
+	case RECORD_WAKE_EVENT:
+		return take_wake_event(reader, numbers);
 	case RECORD_END:
 		reader->complete = true;
 		return true;

@@ -23,7 +23,7 @@ struct recording_writer {
 	struct span_history history;
 	ARRAY(struct thread_status) statuses;
 	ARRAY(struct deadlock_member) deadlocks;
-	size_t note_count;
+	size_t note_count, wake_event_count;
 	string_id labels;
 };
 
@@ -86,6 +86,18 @@ static void put_statuses(struct recording_writer *writer)
 		if (status->ran != written->ran || status->now != written->now)
 			recording_put_numbers(next_record(writer), RECORD_STATUS, numbers, COUNT_OF(numbers));
 		*written = *status;
+	}
+}
+
+static void put_wake_events(struct recording_writer *writer)
+{
+	for (; writer->wake_event_count < writer->profile->wake_events.count; writer->wake_event_count++) {
+		const struct wake_event *event =
+			&writer->profile->wake_events.items[writer->wake_event_count];
+		uint64_t numbers[] = { event->kind,  (uint64_t)event->time_ns, event->thread, event->place,
+				       event->waker, event->activity };
+
+		recording_put_numbers(next_record(writer), RECORD_WAKE_EVENT, numbers, COUNT_OF(numbers));
 	}
 }
 
@@ -182,6 +194,7 @@ const unsigned char *recording_writer_flush(struct recording_writer *writer, boo
 {
 	put_new_entries(writer);
 	put_statuses(writer);
+	put_wake_events(writer);
 	if (deadlocks_changed(writer))
 		put_deadlocks(writer);
 	put_summary(writer);
@@ -259,5 +272,6 @@ const struct format format_recording = {
 	.binary = true,
 	.wants_timeline = true,
 	.shows_waits = true,
+	.shows_gains = true,
 	.write = write_recording,
 };

@@ -190,6 +190,7 @@ static struct sink *add_output(struct outputs *outputs, const struct format *for
 	array_push(&outputs->sinks, sink);
 	outputs->compare |= format->compares;
 	outputs->show_waits |= format->shows_waits;
+	outputs->show_gains |= format->shows_gains;
 	if (file)
 		period_prepare(outputs->whole, format);
 	return sink;

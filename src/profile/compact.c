@@ -40,7 +40,7 @@ bool compact_is_due(const struct profile *profile)
 {
 	bool old = profile->summary.duration_us - profile->compacted_us >= INTERVAL_US;
 
-	return profile->forward_only &&
+	return profile->forward_only && !profile->wake_events.count &&
 	       fullness(profile) > 2 * profile->compacted_fullness + (old ? 0 : 1.0 / LIMIT_DIVISOR);
 }
 

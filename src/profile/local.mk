@@ -4,4 +4,4 @@ libwprof_a_SOURCES += \
 	src/profile/resource.h src/profile/schema.c src/profile/schema.h src/profile/stall_log.c \
 	src/profile/stall_log.h src/profile/summary.c src/profile/summary.h src/profile/timeline.c \
 	src/profile/timeline.h src/profile/window.c src/profile/window.h src/profile/merge.c src/profile/merge.h \
-	src/profile/run_labels.c src/profile/run_labels.h
+	src/profile/run_labels.c src/profile/run_labels.h src/profile/wake_event.h

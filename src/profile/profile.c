@@ -84,6 +84,7 @@ void profile_destroy(struct profile *profile)
 	array_deinit(&profile->held);
 	stall_log_destroy(profile->stalls);
 	array_deinit(&profile->summary.notes);
+	array_deinit(&profile->wake_events);
 	array_deinit(&profile->deadlocks);
 	table_deinit(&profile->totals);
 	array_deinit(&profile->statuses);
@@ -154,6 +155,13 @@ void profile_end_deadlock(struct profile *profile, uint32_t cycle, int64_t until
 	array_each(member, &profile->deadlocks)
 		if (member->cycle == cycle)
 			member->until_us = MAX(until_us, MAX(member->since_us, 1));
+}
+
+void profile_add_wake_event(struct profile *profile, const struct wake_event *event)
+{
+	WRITING(profile);
+	if (profile->wake_events.count < WAKE_EVENTS_MOST)
+		array_push(&profile->wake_events, *event);
 }
 
 static void overflow(struct profile *profile)

@@ -25,6 +25,7 @@
 #include "base/table.h"
 #include "profile/resource.h"
 #include "profile/summary.h"
+#include "profile/wake_event.h"
 
 typedef uint32_t module_id, frame_id, stack_id, activity_id, thread_id;
 
@@ -197,6 +198,7 @@ struct profile {
 	ARRAY(struct thread_status) statuses; /* by thread id */
 	struct table totals;
 	ARRAY(struct deadlock_member) deadlocks;
+	ARRAY(struct wake_event) wake_events; /* a profile that has any is not to be compacted */
 	struct summary summary;
 
 	/* To be set before the first span: */
@@ -262,6 +264,9 @@ void profile_set_status(struct profile *profile, thread_id thread, activity_id n
 /* Returns the number that it gives to the members' `cycle`. */
 uint32_t profile_add_deadlock(struct profile *profile, const struct deadlock_member *members, size_t count);
 void profile_end_deadlock(struct profile *profile, uint32_t cycle, int64_t until_us);
+
+/* Drops it past WAKE_EVENTS_MOST. */
+void profile_add_wake_event(struct profile *profile, const struct wake_event *event);
 
 /* How many steps the activity's path has, those of its chain of causes included. */
 size_t profile_activity_depth(const struct profile *profile, activity_id id);

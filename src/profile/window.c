@@ -2,6 +2,7 @@
 #include "profile/window.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "profile/copier.h"
 #include "profile/timeline.h"
 
@@ -21,6 +22,7 @@ struct window {
 	struct table members;
 	struct table thread_serials, process_serials;
 	int64_t samples, running_us;
+	size_t wake_events_seen;
 };
 
 struct window *window_create(const struct profile *source, struct profile *target, int64_t from_us,
@@ -168,6 +170,26 @@ static void update_deadlocks(struct window *window)
 	}
 }
 
+/* The edges of traced stretches are moved into the window, so that a stretch that it cuts stays one. */
+static void update_wake_events(struct window *window)
+{
+	int64_t from_ns = MIN(window->from_us, INT64_MAX / NS_PER_US) * NS_PER_US;
+	int64_t to_ns = MIN(window->to_us, INT64_MAX / NS_PER_US) * NS_PER_US;
+
+	while (window->wake_events_seen < window->source->wake_events.count) {
+		struct wake_event event = window->source->wake_events.items[window->wake_events_seen++];
+
+		if (event.kind > WAKE_EVENT_TRACE_ENDS &&
+		    (event.time_ns <= from_ns || event.time_ns >= to_ns))
+			continue;
+		event.time_ns = CLAMP(event.time_ns, from_ns, to_ns) - from_ns;
+		copier_renumber(window->copier, ENTRY_THREAD, &event.thread);
+		copier_renumber(window->copier, ENTRY_THREAD, &event.waker);
+		copier_renumber(window->copier, ENTRY_ACTIVITY, &event.activity);
+		profile_add_wake_event(window->target, &event);
+	}
+}
+
 void window_update(struct window *window, const struct summary *before)
 {
 	const struct profile *source = window->source;
@@ -175,6 +197,7 @@ void window_update(struct window *window, const struct summary *before)
 
 	update_figures(window, before);
 	update_deadlocks(window);
+	update_wake_events(window);
 	target->summary.title = copier_copy(window->copier, ENTRY_STRING, source->summary.title);
 	target->summary.capture = copier_copy(window->copier, ENTRY_STRING, source->summary.capture);
 	target->summary.labels = copier_copy(window->copier, ENTRY_STRING, source->summary.labels);

@@ -33,6 +33,8 @@ struct perf_clock {
 	bool exec; /* see struct perf_batch */
 };
 
+static const char time_attachment;
+
 static int open_event(struct perf_event_attr *attr, pid_t tid)
 {
 	attr->size = sizeof(*attr);
@@ -98,13 +100,15 @@ static bool start(struct perf_clock *clock, pid_t tid, size_t buffer_size)
 {
 	struct perf_event_attr attr = {
 		.sample_period = (uint64_t)clock->period_ns,
-		.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
-			       (clock->kernel_frames ? PERF_SAMPLE_CALLCHAIN : 0),
+		.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER |
+			       PERF_SAMPLE_STACK_USER | (clock->kernel_frames ? PERF_SAMPLE_CALLCHAIN : 0),
 		.sample_regs_user = native_perf_mask,
 		.sample_stack_user = PERF_STACK_BYTES,
 		.sample_max_stack = clock->kernel_frames ? PERF_MAX_KERNEL_FRAMES : 0,
 		.exclude_kernel = clock->user_only,
 		.exclude_callchain_user = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
 		.comm = 1,	/* for the record of an exec */
 		.watermark = 1, /* nothing polls the event, so the kernel need seldom signal it */
 		.wakeup_watermark = (uint32_t)buffer_size,
@@ -159,7 +163,7 @@ struct ring_contents {
 
 	/* Of the chosen sample: */
 	struct ring_cursor registers; /* `buffer` is NULL if there is no sample */
-	int64_t count_ns;
+	int64_t time_ns, count_ns;
 	bool in_kernel;
 };
 
@@ -187,8 +191,10 @@ static struct ring_contents scan(const struct perf_clock *clock, bool oldest,
 	}
 	ring.full = ring.head - clock->page->data_tail + PERF_STACK_BYTES > clock->buffer_size;
 	kernel->count = 0;
-	if (ring.registers.buffer)
+	if (ring.registers.buffer) {
+		ring.time_ns = (int64_t)perf_ring_take_word(&ring.registers);
 		ring.count_ns = (int64_t)perf_ring_take_word(&ring.registers);
+	}
 	if (ring.registers.buffer && clock->kernel_frames)
 		take_kernel_frames(&ring.registers, kernel);
 	return ring;
@@ -267,8 +273,20 @@ struct perf_batch perf_clock_read(struct perf_clock *clock, bool oldest, struct 
 		batch.outcome = PERF_SAMPLED;
 	else if (missed || ring.registers.buffer || ring.exec)
 		batch.outcome = PERF_NO_STACK;
+	if (batch.outcome == PERF_SAMPLED)
+		snapshot_attach(snapshot, &time_attachment, &ring.time_ns, sizeof(ring.time_ns));
 	consume(clock, &ring);
 	return batch;
+}
+
+int64_t perf_clock_sample_ns(const struct snapshot *snapshot)
+{
+	const void *attached = snapshot_attachment(snapshot, &time_attachment);
+	int64_t time_ns = 0;
+
+	if (attached)
+		memcpy(&time_ns, attached, sizeof(time_ns));
+	return time_ns;
 }
 
 struct perf_switches {

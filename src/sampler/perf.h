@@ -61,6 +61,9 @@ struct perf_batch {
 struct perf_batch perf_clock_read(struct perf_clock *clock, bool oldest, struct snapshot *snapshot,
 				  struct perf_kernel_frames *kernel);
 
+/* When the kernel took a snapshot that perf_clock_read has filled; 0 for any other. */
+int64_t perf_clock_sample_ns(const struct snapshot *snapshot);
+
 /* A record of a thread's context switches, which sets no timer and so costs little.  NULL on failure. */
 struct perf_switches *perf_switches_create(const struct perf_access *access, pid_t tid);
 void perf_switches_destroy(struct perf_switches *switches);

@@ -244,6 +244,7 @@ static void free_source(struct wake_source *source)
 	array_each(wakeup, &state->report.wakeups)
 		snapshot_destroy(wakeup->snapshot);
 	array_deinit(&state->report.wakeups);
+	array_deinit(&state->report.events);
 	array_deinit(&source->records);
 	table_deinit(&state->threads);
 	auto_close(&state->epoll_fd);
@@ -251,13 +252,14 @@ static void free_source(struct wake_source *source)
 	free(source);
 }
 
-struct wake_source *wake_source_create(struct error *error)
+struct wake_source *wake_source_create(bool with_events, struct error *error)
 {
 	struct wake_source *source = xmalloc(sizeof(*source));
 
 	*source = (struct wake_source){ .request_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 					.lock = PTHREAD_MUTEX_INITIALIZER,
-					.state.epoll_fd = epoll_create1(EPOLL_CLOEXEC) };
+					.state = { .with_events = with_events,
+						   .epoll_fd = epoll_create1(EPOLL_CLOEXEC) } };
 	table_init(&source->state.threads, sizeof(pid_t), sizeof(struct watched_thread));
 	if (choose_method(source, error) && start_thread(source, error))
 		return source;
@@ -324,7 +326,10 @@ void wake_source_read(struct wake_source *source, struct wake_report *report)
 	drain(source);
 	array_each(wakeup, &own->wakeups)
 		array_push(&report->wakeups, *wakeup);
-	own->wakeups.count = 0;
+	array_each(event, &own->events)
+		array_push(&report->events, *event);
+	own->wakeups.count = own->events.count = 0;
+	report->events_ended = own->events_ended;
 	report->omits_threads = own->omits_threads;
 	pthread_mutex_unlock(&source->lock);
 }

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "process/snapshot.h"
 #include "profile/summary.h"
+#include "profile/wake_event.h"
 
 /* The end of one wait. */
 struct wakeup {
@@ -24,14 +25,20 @@ struct wakeup {
 	struct snapshot *snapshot; /* the waker's at that moment, without maps; or NULL */
 };
 
-/* What a source has seen.  The reader empties the list, and destroys the snapshots. */
+/* What a source has seen.  The reader empties the lists, and destroys the snapshots. */
 struct wake_report {
 	ARRAY(struct wakeup) wakeups; /* in the order of `running_ns` */
-	bool omits_threads;	      /* there are more than can be watched */
+
+	/* Only by the tracepoint.  They have the kernel's ids for threads, and the monotonic clock's times.
+	 */
+	ARRAY(struct wake_event) events;
+	bool events_ended; /* there have been enough */
+
+	bool omits_threads; /* there are more than can be watched */
 };
 
 /* NULL if neither method is allowed. */
-struct wake_source *wake_source_create(struct error *error);
+struct wake_source *wake_source_create(bool with_events, struct error *error);
 
 /* Never waits long, whatever the targets do.  Accepts NULL. */
 void wake_source_destroy(struct wake_source *source);

@@ -51,7 +51,7 @@ struct wake_state {
 	struct table threads;
 	size_t most_threads;
 	struct token_bucket budget; /* of the targets' time, by an estimate for each record */
-	bool paused;
+	bool with_events, paused;
 	int epoll_fd; /* the source's thread steers when one of its rings is readable */
 	struct wake_report report;
 };

@@ -9,9 +9,13 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "process/task.h"
 #include "wakers/tracefs.h"
 
 enum { MOST_THREADS = 512 };
+
+/* This leaves room in the profile for the samples among them. */
+enum { MOST_EVENTS = WAKE_EVENTS_MOST / 2 };
 
 /*
  * The first threads get large rings, and a ring that fills up is replaced by a larger one.  Past the totals
@@ -50,6 +54,9 @@ struct wake_trace {
 	int64_t throttled_ns; /* when threads were last disabled */
 	int64_t complete_ns;  /* since when no wake by a watched thread can have been missed, unless throttled
 			       */
+
+	int64_t logging_ns; /* since when events have been logged; 0 between the traced stretches */
+	size_t events_logged;
 };
 
 static struct wake_trace *trace_of(struct wake_method *method)
@@ -104,6 +111,49 @@ static void close_thread(struct wake_method *method, struct watched_thread *thre
 	wake_ring_close(&thread->ring);
 }
 
+static void end_stretch(struct wake_trace *trace, int64_t time_ns)
+{
+	if (trace->logging_ns)
+		array_push(&trace->method.state->report.events,
+			   (struct wake_event){ MAX(time_ns, trace->logging_ns), WAKE_EVENT_TRACE_ENDS });
+	trace->logging_ns = 0;
+}
+
+/* Before Linux 4.17, the record of a preemption is the same as that of a sleep. */
+static void begin_stretch(struct wake_trace *trace)
+{
+	struct wake_state *state = trace->method.state;
+
+	if (trace->logging_ns || !state->with_events || state->report.events_ended || !state->threads.count ||
+	    !task_kernel_is_at_least("4.17"))
+		return;
+	trace->logging_ns = clock_now_ns();
+	array_push(&state->report.events, (struct wake_event){ trace->logging_ns, WAKE_EVENT_TRACE_BEGINS });
+}
+
+static void log_event(struct wake_trace *trace, struct wake_event event)
+{
+	if (!trace->logging_ns || event.time_ns < trace->logging_ns)
+		return;
+	array_push(&trace->method.state->report.events, event);
+	if (++trace->events_logged == MOST_EVENTS) {
+		end_stretch(trace, event.time_ns);
+		trace->method.state->report.events_ended = true;
+	}
+}
+
+/* The PC and the depth of the stack tell most callers of a library's function apart. */
+static uint32_t hash_call_site(const struct snapshot *snapshot)
+{
+	if (!snapshot)
+		return 0;
+
+	const uint64_t *values = snapshot->registers.value;
+
+	return (uint16_t)hash_bytes((uint64_t[]){ values[snapshot->arch->pc], values[snapshot->arch->sp] },
+				    sizeof(uint64_t[2]));
+}
+
 static void charge(struct wake_trace *trace, struct watched_thread *thread, int64_t cost_ns)
 {
 	thread->trace.cost_ns += cost_ns;
@@ -135,8 +185,17 @@ static void take_sample(struct wake_trace *trace, struct watched_thread *thread,
 		context == IN_SOFT_INTERRUPT && sample->time_ns - thread->trace.packet_ns < DELIVERY_NS;
 
 	/* Older kernels give the sleeper's event a sample too. */
-	if (sleeper && sleeper != thread && (!context || delivers))
+	if (!sleeper || sleeper == thread)
+		return;
+
+	struct wake_event event = { sample->time_ns, WAKE_EVENT_WOKEN, (uint32_t)tid };
+
+	if (!context || delivers) {
+		event.waker = (uint32_t)thread->tid;
+		event.place = hash_call_site(sample->snapshot);
 		wake_state_set_waker(sleeper, sample, delivers);
+	}
+	log_event(trace, event);
 }
 
 /* That no thread woke the sleeper is known only if all of them were traced. */
@@ -149,15 +208,19 @@ static void take_switch_in(struct wake_trace *trace, struct watched_thread *thre
 	thread->wakeup.since_ns = MAX(thread->wakeup.since_ns, time_ns);
 }
 
-static void take_loss(struct wake_trace *trace, struct watched_thread *thread, int64_t until_ns)
+static void take_loss(struct wake_trace *trace, struct watched_thread *thread, const struct ring_record *loss)
 {
-	thread->wakeup.since_ns = until_ns;
+	end_stretch(trace, loss->time_ns);
+	thread->wakeup.since_ns = loss->until_ns;
 	thread->trace.outgrown = true;
-	trace->complete_ns = MAX(trace->complete_ns, until_ns);
+	trace->complete_ns = MAX(trace->complete_ns, loss->until_ns);
 }
 
 static void take_record(struct wake_method *method, struct watched_thread *thread, struct ring_record *record)
 {
+	static const enum wake_event_kind switches[] = { [RING_SWITCH_IN] = WAKE_EVENT_SWITCH_IN,
+							 [RING_PREEMPTED] = WAKE_EVENT_PREEMPTED,
+							 [RING_BLOCKED] = WAKE_EVENT_BLOCKED };
 	struct wake_trace *trace = trace_of(method);
 
 	if (record->kind == RING_SAMPLE) {
@@ -167,8 +230,11 @@ static void take_record(struct wake_method *method, struct watched_thread *threa
 	charge(trace, thread, RECORD_COST_NS);
 	if (record->kind == RING_SWITCH_IN)
 		take_switch_in(trace, thread, record->time_ns);
-	else if (record->kind == RING_FULL)
-		take_loss(trace, thread, record->until_ns);
+	if (record->kind == RING_FULL)
+		take_loss(trace, thread, record);
+	else
+		log_event(trace, (struct wake_event){ record->time_ns, switches[record->kind],
+						      (uint32_t)thread->tid, .place = record->cpu });
 	/* A thread can be woken before it has left its CPU, and then makes no switch for that wait. */
 	wake_state_clear_waker(thread);
 	thread->trace.packet_ns = 0;
@@ -208,6 +274,7 @@ static void throttle(struct wake_trace *trace, int64_t least_ns, int64_t now_ns)
 			set_enabled(thread, false);
 		thread->trace.cost_ns = 0;
 	}
+	end_stretch(trace, now_ns);
 	trace->throttled = true;
 	trace->throttled_ns = now_ns;
 }
@@ -240,6 +307,8 @@ static int64_t steer(struct wake_method *method, int64_t now_ns)
 	table_each(struct watched_thread, thread, &state->threads)
 		if (thread->trace.outgrown && !state->paused)
 			enlarge_ring(trace, thread);
+	if (!trace->throttled)
+		begin_stretch(trace);
 	if (!trace->throttled || state->paused)
 		return now_ns + CALM_ROUND_NS;
 	return now_ns + (int64_t)((double)(BUDGET_NS - left_ns) / BUDGET_RATE);

@@ -76,9 +76,12 @@ static bool read_once_or_twice(const uint8_t *data, size_t size, struct profile 
 
 static void write_formats(const struct profile *profile, const struct timeline *timeline, size_t variety)
 {
-	struct query_options options = {
-		.group = variety % (GROUP_NONE + 1), .lines = true, .blame = true, .kernel = true
-	};
+	struct query_options options = { .group = variety % (GROUP_NONE + 1),
+					 .lines = true,
+					 .blame = variety & 1,
+					 .wakers = true,
+					 .kernel = true,
+					 .gain_percent = 50 };
 	struct format_input input = {
 		.query = query_create(profile, &options),
 		.timeline = profile->summary.timeless ? NULL : timeline,

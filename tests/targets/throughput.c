@@ -136,9 +136,15 @@ FRAME void await_reply(struct call *call)
 	take(&call->answers);
 }
 
-FRAME void complete_call(int client)
+/* It ends in a jump to the C library, and so has no frame when the client is woken. */
+__attribute__((noinline)) static void complete_call(int client)
 {
-	put(&calls[client].answers);
+	struct queue *answers = &calls[client].answers;
+
+	pthread_mutex_lock(&answers->lock);
+	answers->length++;
+	pthread_mutex_unlock(&answers->lock);
+	pthread_cond_signal(&answers->not_empty);
 }
 
 FRAME void run_client(void *argument)

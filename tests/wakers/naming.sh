@@ -51,7 +51,7 @@ all_outputs_show_wakers() {
 		wprof -i stacks --folded >again && same_text stacks again &&
 		wprof -i run.wprof --waits --folded >plain && lacks plain 'woken by|behind' &&
 		COLUMNS=500 wprof -i run.wprof | tr -s ' \n' ' ' >report &&
-		contains report 'woken by loop \(thread [0-9]+\)[^:]*: in put < complete_call' &&
+		contains report 'woken by loop \(thread [0-9]+\)[^:]*: in complete_call' &&
 		prints '"wakers": \[\{"thread": "loop", [^]]*"certainty": "exact", [^]]*"complete_call"' \
 			-i run.wprof -f json &&
 		prints '\[woken by:loop\]' -i run.wprof --wakers -f html
@@ -89,7 +89,7 @@ says_what_forbids() {
 check 'without perf events no waker is guessed, and wprof says what forbids them' says_what_forbids
 
 refuses_misuse() {
-	refuses 'leave out --dump or --wakers' --wakers --dump -- true &&
+	refuses 'leave out --dump' --wakers --dump -- true &&
 		refuses 'sample threads' --wakers --tasks -- true &&
 		refuses 'stop-all' --wakers --capture stop-all -- true
 }

@@ -105,6 +105,7 @@ static bool write_text(FILE *out, const struct format_input *input, struct error
 	print_opening(&printer);
 	section_notes(&printer, NOTES_EARLY);
 	section_deadlocks(&printer, false);
+	section_gains(&printer);
 	if (printer.breakdown.all.us) {
 		print_overview(&printer);
 		section_unclear(&printer);
@@ -120,6 +121,7 @@ const struct format format_text = {
 	.for_people = true,
 	.endings = { ".txt" },
 	.shows_waits = true,
+	.shows_gains = true,
 	.compares = true,
 	.write = write_text,
 };

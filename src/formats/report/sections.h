@@ -8,6 +8,9 @@
 /* section_findings.c */
 void section_findings(struct printer *printer);
 
+/* section_gains.c */
+void section_gains(struct printer *printer);
+
 /* section_notices.c */
 
 enum notes_position { NOTES_EARLY, NOTES_LATE };
