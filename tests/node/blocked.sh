@@ -49,7 +49,7 @@ in_pid_namespace() {
 check 'a process in another PID namespace has the same stack' in_pid_namespace
 
 is_module_by_path() {
-	echo 'import fs from "fs"; function ask() { fs.writeSync(1, "\n"); fs.readSync(0, Buffer.alloc(1)) }
+	printf %s 'import fs from "fs"; function ask() { fs.writeSync(1, "\n"); fs.readSync(0, Buffer.alloc(1)) }
 ask()' >'my app.mjs' && start node 'my app.mjs' &&
 		eventually prints ';\(anonymous my app\.mjs:1\) \(my app\.mjs:2\)_\[j\];ask \(my app\.mjs:1\)_\[j\]' \
 			-p "$target" --dump --folded --lines --frames script &&

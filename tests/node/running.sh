@@ -74,7 +74,7 @@ String(Math.round((100 * under("heavy")) / under("both")))'
 agrees_with_v8() {
 	local percent
 	start node --cpu-prof --cpu-prof-name v8.json busy.cjs both &&
-		wprof -q -p "$target" -d 1.5 -r 499 -o all.folded && touch stop && wait "$target" &&
+		wprof -q -p "$target" -d 1 -r 499 -o all.folded && touch stop && wait "$target" &&
 		script_frames <all.folded >stacks && percent=$(node -p "$heavy_share") &&
 		share stacks ';both;heavy;spin' ';both' $((percent - 15)) $((percent + 15))
 }

@@ -11,7 +11,7 @@ enum { GRANULE_BYTES = 32 }; /* no two pieces of generated code share one */
 
 #define RECENT_NS NS_PER_S
 
-struct code_entry {
+struct cached_code {
 	struct v8_code code;
 	uint64_t checked_walk; /* the last in which the stamp was checked */
 	bool matches;
@@ -35,13 +35,13 @@ void v8_cache_init(struct v8_cache *cache, const struct v8_layout *layout, struc
 	cache->heap.read = read_late;
 	cache->heap.context = reader;
 	v8_functions_init(&cache->functions, &cache->heap);
-	table_init(&cache->codes, sizeof(uint64_t), sizeof(struct code_entry));
+	table_init(&cache->codes, sizeof(uint64_t), sizeof(struct cached_code));
 	table_init(&cache->starts, sizeof(uint64_t), sizeof(struct start_entry));
 }
 
 void v8_cache_deinit(struct v8_cache *cache)
 {
-	table_each(struct code_entry, entry, &cache->codes)
+	table_each(struct cached_code, entry, &cache->codes)
 		v8_code_deinit(&entry->code);
 	table_deinit(&cache->codes);
 	table_deinit(&cache->starts);
@@ -55,18 +55,18 @@ static bool is_full(const struct v8_cache *cache)
 	       V8_MAX_CACHE_BYTES;
 }
 
-static struct code_entry *known_entry(const struct v8_cache *cache, const struct v8_site *site)
+static struct cached_code *known_entry(const struct v8_cache *cache, const struct v8_site *site)
 {
 	if (!site->pc)
 		return table_find(&cache->codes, &site->clues.bytecode);
 
 	const struct start_entry *seen = table_find(&cache->starts, &(uint64_t){ site->pc / GRANULE_BYTES });
-	struct code_entry *entry = seen ? table_find(&cache->codes, &seen->start) : NULL;
+	struct cached_code *entry = seen ? table_find(&cache->codes, &seen->start) : NULL;
 
 	return entry && site->pc - entry->code.start < entry->code.size ? entry : NULL;
 }
 
-static void check_stamps(struct v8_cache *cache, struct code_entry *const *entries, size_t count)
+static void check_stamps(struct v8_cache *cache, struct cached_code *const *entries, size_t count)
 {
 	AUTO_FREE struct scatter_read *reads = xcalloc(count, V8_STAMP_RANGES * sizeof(*reads));
 	AUTO_FREE unsigned char *bytes = xcalloc(count, (size_t)V8_STAMP_RANGES * V8_STAMP_RANGE_BYTES);
@@ -96,7 +96,7 @@ static void check_stamps(struct v8_cache *cache, struct code_entry *const *entri
 
 void v8_cache_begin(struct v8_cache *cache, int64_t sample_ns, const struct v8_site *sites, size_t count)
 {
-	ARRAY(struct code_entry *) entries = { 0 };
+	ARRAY(struct cached_code *) entries = { 0 };
 
 	if (is_full(cache)) {
 		const struct v8_heap old = cache->heap;
@@ -109,7 +109,7 @@ void v8_cache_begin(struct v8_cache *cache, int64_t sample_ns, const struct v8_s
 	cache->now_ns = clock_now_ns();
 	cache->heap.budget_bytes = WALK_BUDGET_BYTES;
 	for (size_t i = 0; i < count; i++) {
-		struct code_entry *entry = known_entry(cache, &sites[i]);
+		struct cached_code *entry = known_entry(cache, &sites[i]);
 
 		if (entry && entry->checked_walk != cache->walk) {
 			entry->checked_walk = cache->walk;
@@ -121,7 +121,7 @@ void v8_cache_begin(struct v8_cache *cache, int64_t sample_ns, const struct v8_s
 	array_deinit(&entries);
 }
 
-static bool is_current(struct v8_cache *cache, struct code_entry *entry)
+static bool is_current(struct v8_cache *cache, struct cached_code *entry)
 {
 	if (entry && entry->checked_walk != cache->walk) {
 		entry->checked_walk = cache->walk;
@@ -132,17 +132,17 @@ static bool is_current(struct v8_cache *cache, struct code_entry *entry)
 	return entry && entry->matches;
 }
 
-static bool is_recent(const struct v8_cache *cache, const struct code_entry *entry)
+static bool is_recent(const struct v8_cache *cache, const struct cached_code *entry)
 {
 	return entry && entry->last_ns && cache->now_ns - entry->last_ns < RECENT_NS;
 }
 
 /* `former` is what was at the site before, or NULL. */
-static struct code_entry *store(struct v8_cache *cache, const struct v8_code *code,
-				const struct code_entry *former)
+static struct cached_code *store(struct v8_cache *cache, const struct v8_code *code,
+				 const struct cached_code *former)
 {
-	struct code_entry fresh = { *code, cache->walk, true, .first_ns = clock_now_ns(),
-				    .last_ns = cache->now_ns };
+	struct cached_code fresh = { *code, cache->walk, true, .first_ns = clock_now_ns(),
+				     .last_ns = cache->now_ns };
 
 	if (former && v8_function_equal(former->code.function, code->function)) {
 		fresh.first_ns = former->first_ns;
@@ -151,7 +151,7 @@ static struct code_entry *store(struct v8_cache *cache, const struct v8_code *co
 		fresh.replaced_another = is_recent(cache, former);
 	}
 
-	struct code_entry *entry = table_put(&cache->codes, &code->start, NULL);
+	struct cached_code *entry = table_put(&cache->codes, &code->start, NULL);
 
 	v8_code_deinit(&entry->code);
 	*entry = fresh;
@@ -162,8 +162,8 @@ static struct code_entry *store(struct v8_cache *cache, const struct v8_code *co
 }
 
 /* Reads what is at a site now.  If that fails, `is_vacant` says whether there is no code at all. */
-static struct code_entry *read_entry(struct v8_cache *cache, const struct v8_site *site,
-				     const struct code_entry *former, bool *is_vacant)
+static struct cached_code *read_entry(struct v8_cache *cache, const struct v8_site *site,
+				      const struct cached_code *former, bool *is_vacant)
 {
 	struct v8_clues clues = site->clues;
 	struct v8_code code;
@@ -176,7 +176,7 @@ static struct code_entry *read_entry(struct v8_cache *cache, const struct v8_sit
 	}
 
 	uint64_t start = v8_code_find_start(&cache->heap, site->pc);
-	struct code_entry *entry = table_find(&cache->codes, &start);
+	struct cached_code *entry = table_find(&cache->codes, &start);
 
 	*is_vacant = !start;
 	if (!start)
@@ -197,7 +197,7 @@ static struct code_entry *read_entry(struct v8_cache *cache, const struct v8_sit
  * place of the frame's, so the frame must lead to its function too.  Even that proves nothing if another
  * function's code is known to have been there, since closures reuse addresses as well.
  */
-static bool was_sampled(struct v8_cache *cache, struct code_entry *entry, const struct v8_clues *clues)
+static bool was_sampled(struct v8_cache *cache, struct cached_code *entry, const struct v8_clues *clues)
 {
 	if (entry->first_ns > cache->sample_ns && !entry->replaced_another &&
 	    v8_code_fits(&entry->code, &cache->heap, clues))
@@ -209,9 +209,9 @@ static bool was_sampled(struct v8_cache *cache, struct code_entry *entry, const 
  */
 const struct v8_code *v8_cache_find(struct v8_cache *cache, const struct v8_site *site)
 {
-	struct code_entry *known = known_entry(cache, site);
+	struct cached_code *known = known_entry(cache, site);
 	bool is_vacant = false;
-	struct code_entry *entry =
+	struct cached_code *entry =
 		is_current(cache, known) ? known : read_entry(cache, site, known, &is_vacant);
 
 	if (entry)

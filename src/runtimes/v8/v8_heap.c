@@ -171,7 +171,8 @@ bool v8_heap_string_units(struct v8_heap *heap, uint64_t string, uint32_t from, 
 	struct piece pieces[MAX_PIECES + 1];
 	size_t pending = 1;
 
-	pieces[0] = (struct piece){ string, from, count, units };
+	pieces[0] = (struct piece){ string, from, count };
+	pieces[0].units = units;
 	for (size_t steps = 0; pending && steps < MAX_PIECES; steps++) {
 		int parts = read_piece(heap, &pieces[--pending]);
 

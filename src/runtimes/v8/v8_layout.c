@@ -44,7 +44,7 @@ static const struct constant {
 	{ "DeoptimizationDataInliningPositionsIndex", AT(deopt_inlinings), true },
 };
 
-struct search {
+struct constant_search {
 	struct v8_layout *layout;
 	const struct image *image;
 };
@@ -67,7 +67,7 @@ static int value_of(const struct image *image, const struct symbol *symbol)
 
 static void take_constant(void *context, const struct symbol *symbol)
 {
-	const struct search *search = context;
+	const struct constant_search *search = context;
 
 	for (size_t i = 0; i < COUNT_OF(constants); i++) {
 		const char *name = symbol->name + strlen(PREFIX), *wanted = constants[i].name;
@@ -138,7 +138,7 @@ bool v8_layout_read(struct v8_layout *layout, struct image *image)
 		return false;
 	for (size_t i = 0; i < COUNT_OF(constants); i++)
 		*member_of(layout, &constants[i]) = V8_ABSENT;
-	exports_each(image, PREFIX, take_constant, &(struct search){ layout, image });
+	exports_each(image, PREFIX, take_constant, &(struct constant_search){ layout, image });
 	for (size_t i = 0; i < COUNT_OF(constants); i++)
 		if (!constants[i].optional && *member_of(layout, &constants[i]) == V8_ABSENT)
 			return false;

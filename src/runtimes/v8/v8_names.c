@@ -18,6 +18,12 @@ struct naming {
 	bool replaces;
 };
 
+struct new_list {
+	frame_list frames;
+	ARRAY(struct frame_place) places;
+	size_t taken; /* how many of the walk's frames it has kept or replaced */
+};
+
 /* A sample that has waited long, as the first do while symbols are loaded, is worth taking again. */
 static const struct v8_code *find_code(struct walk *walk, const struct v8_site *site)
 {
@@ -140,39 +146,63 @@ static void name_generated(struct walk *walk, const struct v8_frame *frame, cons
 		naming->frames[naming->count++] = (struct source_frame){ 0 };
 }
 
-static void splice(struct walk *walk, size_t index, const struct naming *naming)
+static void name_frame(struct walk *walk, const struct v8_frame *frame, const struct v8_site *site,
+		       struct naming *naming)
 {
-	struct unwind_frame frames[V8_MAX_INLINED];
-
-	for (size_t i = 0; i < naming->count; i++)
-		frames[i] = naming->frames[i].function ? script_frame(walk->unwinder, &naming->frames[i]) :
-							 (struct unwind_frame){ 0 };
-	walk_splice(walk, index, naming->replaces, frames, naming->count);
+	naming->count = 0;
+	naming->replaces = false;
+	if (frame->is_builtin)
+		name_interpreted(walk, frame, *site, naming);
+	else if (!frame->is_listed || !walk->unwinder->frames.items[frame->index].runtime)
+		name_generated(walk, frame, site, naming);
 }
 
-/* It goes from the root inwards, so that the indexes of the other frames hold. */
+static void keep_frames(struct new_list *list, const struct unwinder *unwinder, size_t end)
+{
+	for (; list->taken < end; list->taken++) {
+		array_push(&list->frames, unwinder->frames.items[list->taken]);
+		array_push(&list->places, unwinder->places[list->taken]);
+	}
+}
+
+static void add_frames(struct new_list *list, struct unwinder *unwinder, const struct v8_frame *frame,
+		       const struct naming *naming)
+{
+	keep_frames(list, unwinder, frame->index);
+	for (const struct source_frame *source = naming->frames; source < naming->frames + naming->count;
+	     source++) {
+		array_push(&list->frames,
+			   source->function ? script_frame(unwinder, source) : (struct unwind_frame){ 0 });
+		array_push(&list->places, source->function ? (struct frame_place){ frame->sp, frame->pc } :
+							     (struct frame_place){ 0 });
+	}
+	list->taken += naming->replaces;
+}
+
+/* It makes a new list, since a splice for each frame of a deep recursion would take quadratic time. */
 void v8_names_add(UNUSED const struct runtime *runtime, struct walk *walk)
 {
 	struct v8_engine *engine = v8_process_engine(walk);
+	struct unwinder *unwinder = walk->unwinder;
+	struct new_list list = { .taken = 0 };
+	struct naming naming;
 
 	if (!engine || !engine->frames.count)
 		return;
 
 	AUTO_FREE struct v8_site *sites = xcalloc(engine->frames.count, sizeof(*sites));
 
-	array_each(frame, &engine->frames)
-		sites[frame - engine->frames.items] = site_of(walk, frame);
+	for (size_t i = 0; i < engine->frames.count; i++)
+		sites[i] = site_of(walk, &engine->frames.items[i]);
 	v8_cache_begin(&engine->cache, engine->sample_ns, sites, engine->frames.count);
-	for (size_t i = engine->frames.count; i-- > 0;) {
-		const struct v8_frame *frame = &engine->frames.items[i];
-		struct naming naming;
-
-		naming.count = naming.replaces = 0;
-		if (frame->is_builtin)
-			name_interpreted(walk, frame, sites[i], &naming);
-		else if (!frame->is_listed || !walk->unwinder->frames.items[frame->index].runtime)
-			name_generated(walk, frame, &sites[i], &naming);
-		if (naming.count)
-			splice(walk, frame->index, &naming);
+	for (size_t i = 0; i < engine->frames.count && list.frames.count <= UNWIND_MAX_FRAMES; i++) {
+		name_frame(walk, &engine->frames.items[i], &sites[i], &naming);
+		add_frames(&list, unwinder, &engine->frames.items[i], &naming);
 	}
+	keep_frames(&list, unwinder, unwinder->frames.count);
+	walk_splice(walk, 0, unwinder->frames.count, list.frames.items, list.frames.count);
+	for (size_t i = 0; i < MIN(list.places.count, unwinder->frames.count); i++)
+		unwinder->places[i] = list.places.items[i];
+	array_deinit(&list.frames);
+	array_deinit(&list.places);
 }

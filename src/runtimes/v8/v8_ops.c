@@ -49,7 +49,7 @@ static struct v8_engine *create_engine(struct unwinder *unwinder, struct image *
 		unwinder_note(
 			unwinder,
 			"%s has a build of V8 %d.%d whose JavaScript frames wprof cannot read. It reads those "
-			"of 64-bit node 18 to 26, without pointer compression. Start node with "
+			"of node 18 to 26 for x86-64, without pointer compression. Start node with "
 			"--perf-basic-prof to get names.",
 			image_name(image), layout.major, layout.minor);
 		return NULL;
