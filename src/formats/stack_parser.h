@@ -20,14 +20,14 @@ struct stack_parser {
 	bool saw_wait;
 };
 
-/* Completes a frame by its label, as in "parse (a.c:12)_[j]". */
-frame_id stack_parser_frame(struct stack_parser *parser, const char *label, struct frame frame);
+/* Completes a frame by its text, as in "parse (a.c:12)_[j]". */
+frame_id stack_parser_frame(struct stack_parser *parser, const char *text, struct frame frame);
 
 /* Whether a stack's first word may be a thread's name. */
 bool stack_parser_may_name_thread(const char *text);
 
-/* A thread of which only the name is known, or NULL. */
-thread_id stack_parser_thread(struct stack_parser *parser, const char *name);
+/* A thread of which only the name is known.  The text may be NULL. */
+thread_id stack_parser_thread(struct stack_parser *parser, const char *text);
 
 /* The activity of the words from `first` on. */
 activity_id stack_parser_activity(struct stack_parser *parser, size_t first);

@@ -27,9 +27,9 @@ struct push_settings {
 	char token[SETTING_SIZE], user[SETTING_SIZE], password[SETTING_SIZE], tenant[SETTING_SIZE];
 };
 
-static bool read_setting_file(const char *variable, char value[SETTING_SIZE], struct error *error)
+static bool read_setting_file(const char *variable, const char *path, char value[SETTING_SIZE], struct error *error)
 {
-	AUTO_CLOSE int fd = open(getenv(variable), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 	ssize_t length = fd < 0 ? -1 : read(fd, value, SETTING_SIZE);
 
 	/* The path is left out, in case it is the secret itself, in the wrong variable. */
@@ -48,10 +48,11 @@ static bool read_setting_file(const char *variable, char value[SETTING_SIZE], st
 static bool read_setting(const char *variable, char value[SETTING_SIZE], struct error *error)
 {
 	AUTO_FREE char *file_variable = xasprintf("%s_FILE", variable);
+	const char *path = getenv(file_variable) ?: "";
 
 	if (snprintf(value, SETTING_SIZE, "%s", getenv(variable) ?: "") >= SETTING_SIZE)
 		return error_set(error, "%s is too long", variable);
-	if (!*value && *(getenv(file_variable) ?: "") && !read_setting_file(file_variable, value, error))
+	if (!*value && *path && !read_setting_file(file_variable, path, value, error))
 		return false;
 	for (const char *at = value; *at; at++)
 		if (iscntrl((unsigned char)*at))

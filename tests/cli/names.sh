@@ -67,8 +67,9 @@ check "the manual's systemd unit is valid" needs systemd-analyze unit_is_valid
 # The capabilities are those that the unit cannot do without.
 unit_has_enough_privilege() {
 	local capabilities=+sys_ptrace,+dac_read_search
-	prepare_unprivileged_user &&
-		wrapper=("${unprivileged[@]}" --no-new-privs --inh-caps $capabilities --ambient-caps $capabilities) || return
+	prepare_unprivileged_user || return
+	wrapper=("${unprivileged[@]}" --no-new-privs --inh-caps "$capabilities")
+	wrapper+=(--ambient-caps "$capabilities")
 	"${wrapper[@]}" true || skip 'root lacks those capabilities here'
 	finds "$service" "./$service"
 }
