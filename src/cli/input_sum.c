@@ -75,7 +75,7 @@ static int compare_parts(const void *left, const void *right)
 	return COMPARE(a->start_unix_us, b->start_unix_us) ?: COMPARE(a->position, b->position);
 }
 
-static bool read_part(const struct options *options, struct input_part *part, struct merge *merge,
+static bool read_part(const struct options *options, struct input_part *part, struct profile_merge *merge,
 		      struct query_options *details, struct error *error)
 {
 	struct infile *file = part->file ?: infile_open(part->path, error);
@@ -111,7 +111,7 @@ static bool merge_parts(const struct options *options, input_parts *parts, struc
 	if (timeless && options->output.view.diff_scale == DIFF_SCALE_DURATION)
 		return error_set(error, "only a sum of recordings has a duration: use --diff-scale total");
 
-	struct merge *merge = merge_create(sum, timeless);
+	struct profile_merge *merge = merge_create(sum, timeless);
 
 	array_sort(parts, compare_parts);
 	array_each(part, parts)

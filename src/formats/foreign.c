@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 #define REOPEN "wprof writes these and does not read them; to open a run again, record it with -o FILE.wprof"
-#define FOLD_PERF "stackcollapse-perf.pl | wprof -i - --unit samples -r RATE"
+#define FOLD_PERF "perf script report stackcollapse -i FILE | wprof -i - --unit samples -r RATE"
 
 /* The globs see a NUL, a line end or any other byte outside printable ASCII as '~'.  The first match counts.
  */
@@ -14,8 +14,7 @@ static const struct {
 	const char *glob;
 	struct foreign_kind kind;
 } kinds[] = {
-	{ "PERFILE2*",
-	  { "a recording of perf's", "convert it with perf script -F -period -i FILE | " FOLD_PERF } },
+	{ "PERFILE2*", { "a recording of perf's", "use " FOLD_PERF } },
 	{ "~ELF*", { "a program or a library", "to profile a program, use wprof -- COMMAND" } },
 	{ "FLR~*",
 	  { "a Java flight recording", "convert it to folded stacks with async-profiler's jfrconv" } },
@@ -37,7 +36,8 @@ static const struct {
 	{ "<!DOCTYPE html*", { "a web page", "open it in a browser" } },
 	{ "<*svg *", { "an SVG picture", "open it in a browser" } },
 	{ "*~events: *~fn=*", { "a callgrind profile, which has no stacks", "open it in KCachegrind" } },
-	{ "* *.??????: *:*~~* *(*)~*", { "the output of perf script", "convert it with <FILE " FOLD_PERF } },
+	{ "* *.??????: *:*~~* *(*)~*",
+	  { "the output of perf script", "go back to perf.data, and use " FOLD_PERF } },
 };
 
 static const struct foreign_kind core = {

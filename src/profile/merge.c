@@ -24,7 +24,7 @@ struct merged_task {
 	uint32_t part; /* the latest that had it */
 };
 
-struct merge {
+struct profile_merge {
 	struct profile *target;
 	struct table tasks, hosts;
 	uint32_t thread_count, process_count;
@@ -43,9 +43,9 @@ struct merge {
 	thread_id threads_copied;
 };
 
-struct merge *merge_create(struct profile *target, bool timeless)
+struct profile_merge *merge_create(struct profile *target, bool timeless)
 {
-	struct merge *merge = xcalloc(1, sizeof(*merge));
+	struct profile_merge *merge = xcalloc(1, sizeof(*merge));
 
 	merge->target = target;
 	table_init(&merge->tasks, offsetof(struct merged_task, serial), sizeof(struct merged_task));
@@ -56,7 +56,7 @@ struct merge *merge_create(struct profile *target, bool timeless)
 }
 
 /* A task that two parts have at the same time becomes two, as one thread's spans must not overlap. */
-static uint32_t serial_of(struct merge *merge, struct merged_task key, uint32_t *count)
+static uint32_t serial_of(struct profile_merge *merge, struct merged_task key, uint32_t *count)
 {
 	bool added;
 	struct merged_task *task = table_put(&merge->tasks, &key, &added);
@@ -71,7 +71,7 @@ static uint32_t serial_of(struct merge *merge, struct merged_task key, uint32_t 
 	return task->serial;
 }
 
-static void set_serials(struct merge *merge, struct thread *thread, string_id host)
+static void set_serials(struct profile_merge *merge, struct thread *thread, string_id host)
 {
 	struct merged_task process = { host, thread->pid, .is_process = true };
 	struct merged_task own = { host, thread->pid, thread->tid, thread->flags,
@@ -85,7 +85,7 @@ static void set_serials(struct merge *merge, struct thread *thread, string_id ho
 							serial_of(merge, own, &merge->thread_count);
 }
 
-static void copy_thread(struct merge *merge, thread_id id)
+static void copy_thread(struct profile_merge *merge, thread_id id)
 {
 	const struct schema *schema = &schemas[ENTRY_THREAD];
 	struct thread thread = *profile_thread(merge->part, id);
@@ -107,7 +107,7 @@ static void copy_thread(struct merge *merge, thread_id id)
 }
 
 /* Activities refer to threads, so this comes before any other use of the copier. */
-static void copy_new_threads(struct merge *merge)
+static void copy_new_threads(struct profile_merge *merge)
 {
 	while (merge->threads_copied + 1 < merge->part->threads.count)
 		copy_thread(merge, ++merge->threads_copied);
@@ -115,7 +115,7 @@ static void copy_new_threads(struct merge *merge)
 
 static void on_span(void *context, const struct span *span)
 {
-	struct merge *merge = context;
+	struct profile_merge *merge = context;
 	struct span copy = *span;
 
 	merge->total_us += MAX(span->weight_us, span->length_us);
@@ -136,7 +136,7 @@ static void on_span(void *context, const struct span *span)
 	profile_add_span(merge->target, &copy);
 }
 
-static void place_part(struct merge *merge, int64_t start_unix_us)
+static void place_part(struct profile_merge *merge, int64_t start_unix_us)
 {
 	int64_t covered_us = merge->target->summary.duration_us;
 
@@ -149,7 +149,7 @@ static void place_part(struct merge *merge, int64_t start_unix_us)
 	merge->offset_us = MAX(start_unix_us - merge->origin_unix_us, 0);
 }
 
-struct profile *merge_begin_part(struct merge *merge, int64_t start_unix_us, const char *labels)
+struct profile *merge_begin_part(struct profile_merge *merge, int64_t start_unix_us, const char *labels)
 {
 	struct profile *part = merge->part = profile_create();
 
@@ -163,7 +163,7 @@ struct profile *merge_begin_part(struct merge *merge, int64_t start_unix_us, con
 	return part;
 }
 
-static void copy_deadlocks(struct merge *merge)
+static void copy_deadlocks(struct profile_merge *merge)
 {
 	struct deadlock_member *members = merge->part->deadlocks.items;
 	size_t count = merge->part->deadlocks.count;
@@ -179,7 +179,7 @@ static void copy_deadlocks(struct merge *merge)
 	}
 }
 
-static void add_texts(struct merge *merge)
+static void add_texts(struct profile_merge *merge)
 {
 	const struct summary *part = &merge->part->summary;
 	struct summary *summary = &merge->target->summary;
@@ -200,7 +200,7 @@ static void add_texts(struct merge *merge)
 		profile_add_note(merge->target, MERGE_TIMELESS_NOTE);
 }
 
-static void add_figures(struct merge *merge)
+static void add_figures(struct profile_merge *merge)
 {
 	const struct summary *part = &merge->part->summary;
 	struct summary *summary = &merge->target->summary;
@@ -221,7 +221,7 @@ static void add_figures(struct merge *merge)
 		summary->duration_us = MAX(summary->duration_us, merge->offset_us + part->duration_us);
 }
 
-bool merge_end_part(struct merge *merge)
+bool merge_end_part(struct profile_merge *merge)
 {
 	const struct profile *part = merge->part;
 
@@ -242,7 +242,7 @@ bool merge_end_part(struct merge *merge)
 	return MAX(merge->total_us, merge->target->summary.duration_us) <= MOST_US;
 }
 
-static void set_figures(struct merge *merge)
+static void set_figures(struct profile_merge *merge)
 {
 	struct summary *summary = &merge->target->summary;
 	int64_t duration_us = summary->duration_us;
@@ -261,7 +261,7 @@ static void set_figures(struct merge *merge)
 	summary->threads = merge->process_count ? merge->thread_count : 0;
 }
 
-static void set_title(struct merge *merge)
+static void set_title(struct profile_merge *merge)
 {
 	struct profile *target = merge->target;
 	const char *shared = merge->titles_differ ? "" : profile_string(target, target->summary.title);
@@ -274,7 +274,7 @@ static void set_title(struct merge *merge)
 	target->summary.title = profile_add_string(target, title);
 }
 
-void merge_finish(struct merge *merge)
+void merge_finish(struct profile_merge *merge)
 {
 	set_figures(merge);
 	set_title(merge);

@@ -19,13 +19,13 @@
 #define MERGE_OVERLAP_NOTE "some of the files cover the same threads at the same time, which counts twice"
 
 /* `timeless`: one of the parts is, and so the sum has to be. */
-struct merge *merge_create(struct profile *target, bool timeless);
+struct profile_merge *merge_create(struct profile *target, bool timeless);
 
 /* Returns an empty profile, whose spans go to the target.  `labels` are its own, or NULL. */
-struct profile *merge_begin_part(struct merge *merge, int64_t start_unix_us, const char *labels);
+struct profile *merge_begin_part(struct profile_merge *merge, int64_t start_unix_us, const char *labels);
 
 /* Frees the part.  False if the sum has grown past what a profile can hold, and lacks some time. */
-bool merge_end_part(struct merge *merge);
+bool merge_end_part(struct profile_merge *merge);
 
 /* Completes the target's summary, and frees the merge. */
-void merge_finish(struct merge *merge);
+void merge_finish(struct profile_merge *merge);

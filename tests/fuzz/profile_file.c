@@ -63,7 +63,7 @@ static bool read_once_or_twice(const uint8_t *data, size_t size, struct profile 
 	if (size % 3)
 		return read_input(data, size, profile);
 
-	struct merge *merge = merge_create(profile, size && data[0] > 1);
+	struct profile_merge *merge = merge_create(profile, size && data[0] > 1);
 	bool done = true;
 
 	for (int64_t i = 0; i < 2; i++) {
