@@ -525,6 +525,7 @@ void thread_table_renumber(void *context, struct copier *copier)
 	struct tracked_thread *thread;
 
 	symbolizer_forget(table->symbolizer);
+	unwinder_forget(symbolizer_unwinder(table->symbolizer));
 	account_config_forget_ids(&table->accounting);
 	copier_renumber(copier, ENTRY_STACK, &table->lost);
 	copier_renumber(copier, ENTRY_STACK, &table->running);

@@ -46,7 +46,7 @@ struct known_export {
 	bool found;
 };
 
-/* The image of a frame is valid until the next unwind.  Its pointer is never reused for another image. */
+/* The image of a frame is valid until the next unwind.  Its pointer is not reused before unwinder_forget. */
 struct image {
 	char *path;	      /* as the target names it */
 	const char *build_id; /* in hex, or "" */
@@ -68,6 +68,7 @@ struct image {
 	unsigned users;	   /* how many mappings of live processes have been resolved to it */
 	uint64_t last_use; /* image_cache.last_version when a user last left */
 	bool unloaded;
+	bool had_name_table; /* a runtime's own cache may have it as a key, so it is never freed */
 
 	const struct symbols_options *options;
 	struct fs_context fs_context;		 /* of the first process that mapped it */

@@ -38,9 +38,11 @@ struct image_cache_entry {
 	pid_t pid; /* the last process in which the file was looked up */
 };
 
-/* Frees the file and all that was read from it.  The struct is kept, so that its pointer is not reused. */
+/* Frees the file and all that was read from it.  The struct is kept, as caches may have it as a key. */
 static void unload(struct image *image)
 {
+	bool had_name_table = image->name_table;
+
 	free(image->name_table);
 	fde_index_destroy(image->fde_index);
 	cfi_destroy(image->cfi);
@@ -52,9 +54,18 @@ static void unload(struct image *image)
 	debug_files_destroy(image->debug);
 	array_deinit(&image->segments);
 	array_deinit(&image->exports);
-	*image = (struct image){
-		.path = image->path, .build_id = "", .unloaded = true, .frame_count = image->frame_count
-	};
+	*image = (struct image){ .path = image->path,
+				 .build_id = "",
+				 .unloaded = true,
+				 .had_name_table = had_name_table,
+				 .frame_count = image->frame_count };
+}
+
+static void destroy(struct image *image)
+{
+	unload(image);
+	free(image->path);
+	free(image);
 }
 
 static void unload_oldest(struct image_cache *cache)
@@ -98,15 +109,39 @@ void image_cache_init(struct image_cache *cache, const struct symbols_options *o
 
 void image_cache_deinit(struct image_cache *cache)
 {
-	array_each(image, &cache->images) {
-		unload(*image);
-		free((*image)->path);
-		free(*image);
-	}
+	array_each(image, &cache->images)
+		destroy(*image);
 	array_deinit(&cache->images);
 	array_deinit(&cache->loaded);
 	table_deinit(&cache->by_identity);
 	roots_deinit(&cache->roots);
+}
+
+static bool is_dead(const struct image_cache *cache, const struct image *image)
+{
+	return !image->file && !image->users && !image->had_name_table && image != cache->generated;
+}
+
+void image_cache_free_dead(struct image_cache *cache)
+{
+	size_t left = 0;
+
+	for (uint32_t i = cache->by_identity.count; i-- > 0;) {
+		struct image_cache_entry entry =
+			*(struct image_cache_entry *)table_at(&cache->by_identity, i);
+
+		if (is_dead(cache, entry.image))
+			table_remove(&cache->by_identity, &entry.identity);
+	}
+	array_each(image, &cache->images) {
+		if (!is_dead(cache, *image)) {
+			cache->images.items[left++] = *image;
+			continue;
+		}
+		cache->freed_frame_count += (*image)->frame_count;
+		destroy(*image);
+	}
+	cache->images.count = left;
 }
 
 static bool is_mapped_by(const struct image_segment *segment, const struct mapping *mapping)

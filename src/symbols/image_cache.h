@@ -12,8 +12,9 @@ struct image_cache {
 	struct table by_identity;
 	struct roots roots;
 
-	struct image *generated; /* for executable memory that is no ELF file */
-	uint64_t last_version;	 /* the last number that any address space took as its version */
+	uint64_t freed_frame_count; /* of the images that have been freed */
+	struct image *generated;    /* for executable memory that is no ELF file */
+	uint64_t last_version;	    /* the last number that any address space took as its version */
 };
 
 /* A process that maps a file. */
@@ -25,6 +26,9 @@ struct mapping_owner {
 
 void image_cache_init(struct image_cache *cache, const struct symbols_options *options);
 void image_cache_deinit(struct image_cache *cache);
+
+/* Frees the images that have no file and no user.  No cache may have one of them as a key. */
+void image_cache_free_dead(struct image_cache *cache);
 
 struct image_cache *image_cache_of(struct symbols *symbols);
 

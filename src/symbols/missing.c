@@ -55,7 +55,7 @@ static int compare_by_frames(const void *left, const void *right)
 /* Lists the images with the most unnamed frames first.  Returns the number of frames in all images. */
 static uint64_t list_unnamed(const struct image_cache *cache, unnamed_list *list)
 {
-	uint64_t all_frames = 0;
+	uint64_t all_frames = cache->freed_frame_count;
 
 	array_each(each, &cache->images) {
 		struct image *image = *each;

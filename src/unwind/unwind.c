@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "symbols/image_cache.h"
 #include "unwind/libunwind.h"
 #include "unwind/stack_copy.h"
 #include "unwind/step.h"
@@ -40,6 +41,13 @@ void unwinder_destroy(struct unwinder *unwinder)
 	strings_deinit(&unwinder->notes);
 	array_deinit(&unwinder->frames);
 	free(unwinder);
+}
+
+void unwinder_forget(struct unwinder *unwinder)
+{
+	pc_cache_deinit(&unwinder->pc_cache);
+	pc_cache_init(&unwinder->pc_cache);
+	image_cache_free_dead(image_cache_of(unwinder->symbols));
 }
 
 const char *unwinder_take_note(struct unwinder *unwinder)

@@ -14,6 +14,9 @@ struct unwinder *unwinder_create(struct symbols *symbols, enum unwind_engine eng
 				 const struct runtime_ops *const *runtimes);
 void unwinder_destroy(struct unwinder *unwinder);
 
+/* Empties the caches that grow in a long run.  The caller must keep no frame or image from before. */
+void unwinder_forget(struct unwinder *unwinder);
+
 /* The next of the runtimes' notes that has not been taken yet, or NULL. */
 const char *unwinder_take_note(struct unwinder *unwinder);
 
