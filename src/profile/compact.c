@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "profile/compact.h"
 
+#include <malloc.h>
+
 #include "base/clock.h"
 #include "profile/memo.h"
 
@@ -97,4 +99,7 @@ void compact_profile(struct profile *profile, void (*renumber)(void *context, st
 	profile->compacted_us = profile->summary.duration_us;
 	copier_destroy(copier);
 	profile_destroy(old);
+	/* Periods come and go between entries that last, which leaves holes that free() does not give back.
+	 */
+	malloc_trim(0);
 }

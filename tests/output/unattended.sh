@@ -7,7 +7,7 @@
 full=${WPROF_FULL_LENGTH:-}
 
 pass_time() {
-	[ ! "$full" ] || sleep "$1"
+	if [ "$full" ]; then sleep "$1"; else sleep "${2:-0}"; fi
 }
 
 restart() {
@@ -19,7 +19,7 @@ leaves_only_the_stall() {
 	[ ! "$full" ] || every=1m
 	start "./$service" && begin --name "$service" --every $every --keep-if stall=500ms -o 'stall-%H%M%S.wprof' &&
 		eventually is_watched && pass_time 150 && restart && restart && request wait 800 &&
-		pass_time 150 && end && within "$(count_files '*.wprof')" 1 &&
+		pass_time 150 0.3 && end && within "$(count_files '*.wprof')" 1 &&
 		first_finding stall-*.wprof stall "^$service .* stalled .* in flush_journal" &&
 		within "$(grep -c 'keeping the period.*flush_journal' stderr)" 1 &&
 		contains stderr ' in 3 processes'
