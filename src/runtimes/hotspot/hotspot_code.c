@@ -6,6 +6,7 @@
 
 enum {
 	MAX_CACHE_BYTES = 32 << 20,
+	MAX_READS_PER_WALK = 4096,
 	FREE_SEGMENT = 0xff,
 	MAX_SEGMENT_HOPS = 4096,
 	MAX_BLOB_NAME_BYTES = 96,
@@ -56,6 +57,7 @@ void hotspot_code_begin_walk(struct hotspot_code *code, const struct hotspot_rea
 		hotspot_code_init(code);
 	}
 	code->methods.checker = (struct hotspot_checker){ *reader, code->methods.checker.walk + 1, sampled };
+	code->methods.budget = MAX_READS_PER_WALK;
 }
 
 /* A heap's map has a byte for each segment, which says how far back to look for the start of its block. */
@@ -120,7 +122,7 @@ static bool read_blob(struct hotspot_methods *methods, uint64_t block, struct ho
 		      bool replaces)
 {
 	const struct hotspot_reader *reader = &methods->checker.reader;
-	struct hotspot_reader stamping = hotspot_stamp_begin(&blob->stamp, &methods->checker, replaces);
+	struct hotspot_reader stamping = hotspot_stamp_begin(&blob->stamp, &methods->checker);
 	uint64_t start = block + reader->vm->sizes[HS_TYPE_BLOCK];
 	uint64_t frame_words = hotspot_get(reader, start, HS_BLOB_FRAME_WORDS);
 	char name[MAX_BLOB_NAME_BYTES];
@@ -138,7 +140,7 @@ static bool read_blob(struct hotspot_methods *methods, uint64_t block, struct ho
 		hotspot_get(&stamping, start, HS_NMETHOD_COMPILE_ID);
 		read_nmethod(reader, blob);
 	}
-	return true;
+	return hotspot_stamp_end(&blob->stamp, &methods->checker, replaces);
 }
 
 static bool is_current(struct hotspot_code *code, struct hotspot_blob *blob)
@@ -255,17 +257,24 @@ static uint64_t site_key(uint64_t pc, bool pc_is_exact)
 	return pc << 1 | pc_is_exact;
 }
 
+static bool has_gap(const struct hotspot_code *code, const struct hotspot_site *site)
+{
+	return !code->scopes.items[site->first_scope].function;
+}
+
 static void read_site(struct hotspot_code *code, struct hotspot_site *site, uint64_t pc, bool pc_is_exact,
 		      bool replaces)
 {
-	site->blob = find_blob(code, pc - !pc_is_exact, replaces);
+	site->blob = --code->methods.budget < 0 ? NULL : find_blob(code, pc - !pc_is_exact, replaces);
 	if (!site->blob)
 		return;
 	if (site->blob->kind == HOTSPOT_NMETHOD)
 		describe_compiled(code, site, pc, pc_is_exact);
 	if (site->blob->kind != HOTSPOT_INTERPRETER && !site->is_safepoint)
 		site->code = examine_code(&code->methods.checker.reader, site->blob, pc);
-	*(struct hotspot_site *)table_put(&code->sites, &site->key, NULL) = *site;
+	/* What could not be read may be readable for the next walk. */
+	if (!site->scope_count || !has_gap(code, site))
+		*(struct hotspot_site *)table_put(&code->sites, &site->key, NULL) = *site;
 }
 
 struct hotspot_site hotspot_code_site(struct hotspot_code *code, uint64_t pc, bool pc_is_exact)

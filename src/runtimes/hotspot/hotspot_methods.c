@@ -6,7 +6,13 @@
 
 #include "base/alloc.h"
 
-enum { HAS_LINE_TABLE = 1, MAX_LINES_BYTES = 64 << 10, LONG_LINE_ENTRY = 0xff, LINE_BITS = 3 };
+enum {
+	HAS_LINE_TABLE = 1,
+	MAX_LINES_BYTES = 64 << 10,
+	LINES_BYTES_PER_READ = 1024,
+	LONG_LINE_ENTRY = 0xff,
+	LINE_BITS = 3
+};
 
 void hotspot_methods_init(struct hotspot_methods *methods)
 {
@@ -56,9 +62,9 @@ static void read_lines(const struct hotspot_reader *reader, struct hotspot_metho
 	method->lines_size = hotspot_read(reader, start, method->lines, size) ? (uint32_t)size : 0;
 }
 
-static bool read_method(struct hotspot_methods *methods, struct hotspot_method *method, bool replaces)
+static bool read_method(struct hotspot_methods *methods, struct hotspot_method *method)
 {
-	struct hotspot_reader reader = hotspot_stamp_begin(&method->stamp, &methods->checker, replaces);
+	struct hotspot_reader reader = hotspot_stamp_begin(&method->stamp, &methods->checker);
 	uint64_t constant = hotspot_get(&reader, method->address, HS_METHOD_CONST);
 	uint64_t pool = hotspot_get(&reader, constant, HS_CONST_POOL);
 	uint64_t bytecode_size = hotspot_get(&reader, constant, HS_CONST_CODE_SIZE);
@@ -79,6 +85,7 @@ static bool read_method(struct hotspot_methods *methods, struct hotspot_method *
 	method->bytecode = constant + reader.vm->sizes[HS_TYPE_CONST_METHOD];
 	method->bytecode_size = (uint32_t)bytecode_size;
 	read_lines(&methods->checker.reader, method, constant);
+	methods->budget -= method->lines_size / LINES_BYTES_PER_READ;
 	methods->bytes += sizeof(*method) + 2 * strlen(function) + method->lines_size;
 	return true;
 }
@@ -90,8 +97,12 @@ const struct hotspot_method *hotspot_methods_find(struct hotspot_methods *method
 	if (method && hotspot_stamp_holds(&method->stamp, &methods->checker))
 		return method;
 	methods->saw_unloading |= method != NULL;
-	if (address % sizeof(uint64_t) || !read_method(methods, &fresh, methods->saw_unloading))
+	if (--methods->budget < 0 || address % sizeof(uint64_t) || !read_method(methods, &fresh))
 		return NULL;
+	if (!hotspot_stamp_end(&fresh.stamp, &methods->checker, methods->saw_unloading)) {
+		free(fresh.lines);
+		return NULL;
+	}
 	method = table_put(&methods->table, &address, NULL);
 	free(method->lines);
 	*method = fresh;

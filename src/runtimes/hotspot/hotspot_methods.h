@@ -25,9 +25,13 @@ struct hotspot_scope {
 struct hotspot_methods {
 	struct table table;
 	struct strings names;
-	bool saw_unloading;		/* so any address may have been reused */
-	size_t bytes;			/* roughly what it has allocated */
-	struct hotspot_checker checker; /* set this before each walk */
+	bool saw_unloading; /* so any address may have been reused */
+	size_t bytes;	    /* roughly what it has allocated */
+
+	/* Set these before each walk: */
+	struct hotspot_checker checker;
+	int64_t budget; /* how many more methods and sites it may read; a long table of lines counts as
+			   several */
 };
 
 void hotspot_methods_init(struct hotspot_methods *methods);

@@ -25,6 +25,7 @@ void hotspot_jvm_destroy(struct hotspot_jvm *jvm)
 		hotspot_code_deinit(&jvm->code);
 		hotspot_threads_deinit(&jvm->threads);
 		array_deinit(&jvm->walk.visits);
+		array_deinit(&jvm->walk.named);
 		free(jvm);
 	}
 }

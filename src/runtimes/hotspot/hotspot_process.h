@@ -14,7 +14,6 @@
 /* A frame that the walk has stepped from, for when the frames get their names. */
 struct hotspot_visit {
 	struct frame_place place;
-	enum hotspot_blob_kind kind;
 	string_id blob_name;
 	struct hotspot_scope interpreted;  /* or zeros */
 	uint32_t first_scope, scope_count; /* of an nmethod */
@@ -28,6 +27,7 @@ struct hotspot_walk {
 	struct hotspot_frame next;    /* to which the last step moved, if that is in the code cache */
 	uint64_t thread;	      /* the JavaThread that an entry frame names, or 0 */
 	ARRAY(struct hotspot_visit) visits;
+	frame_list named; /* which replace the walk's own, in one splice */
 };
 
 /* One JVM.  A process has another after an exec. */

@@ -8,15 +8,11 @@ enum { MAX_GAP_BYTES = 512 };
 
 typedef ARRAY(struct scatter_read) read_list;
 
-struct hotspot_reader hotspot_stamp_begin(struct hotspot_stamp *stamp, const struct hotspot_checker *checker,
-					  bool replaces)
+struct hotspot_reader hotspot_stamp_begin(struct hotspot_stamp *stamp, const struct hotspot_checker *checker)
 {
 	struct hotspot_reader stamping = checker->reader;
-	uint32_t now = (uint32_t)hotspot_read_number(&stamping, stamping.vm->collections, sizeof(now));
 
-	*stamp = (struct hotspot_stamp){
-		.walk = checker->walk, .last_held = now, .last_checked = now, .replaced = replaces ? now : 0
-	};
+	*stamp = (struct hotspot_stamp){ .used = -1 };
 	stamping.stamp = stamp;
 	return stamping;
 }
@@ -105,18 +101,33 @@ void hotspot_stamp_check_all(struct hotspot_stamp **stamps, size_t count,
 
 	for (size_t i = 0; i < due && array_last(&reads)->done; i++) {
 		next = compare(stamps[i], next);
-		stamps[i]->last_checked = now;
-		if (!stamps[i]->broken)
-			stamps[i]->last_held = now;
+		stamps[i]->checked = now;
 	}
 	array_deinit(&reads);
 }
 
-bool hotspot_stamp_holds(struct hotspot_stamp *stamp, const struct hotspot_checker *checker)
+bool hotspot_stamp_check(struct hotspot_stamp *stamp, const struct hotspot_checker *checker)
 {
 	struct hotspot_stamp *list[] = { stamp };
 
 	hotspot_stamp_check_all(list, COUNT_OF(list), checker);
-	return !stamp->broken ||
-	       (stamp->last_checked > stamp->last_held && checker->sampled.last <= stamp->last_held);
+	return !stamp->broken;
+}
+
+bool hotspot_stamp_end(struct hotspot_stamp *stamp, const struct hotspot_checker *checker, bool replaces)
+{
+	bool is_whole = hotspot_stamp_check(stamp, checker);
+
+	stamp->replaced = replaces ? stamp->checked : 0;
+	return is_whole;
+}
+
+/* What was in use at one sample was still there at the next, unless a collection began in between. */
+bool hotspot_stamp_holds(struct hotspot_stamp *stamp, const struct hotspot_checker *checker)
+{
+	if (!hotspot_stamp_check(stamp, checker))
+		return checker->sampled.last <= stamp->used && stamp->checked > stamp->used;
+	if (checker->sampled.first != HOTSPOT_UNKNOWN_PERIOD.first)
+		stamp->used = checker->sampled.first;
+	return true;
 }

@@ -35,17 +35,20 @@ struct hotspot_stamp {
 	} ranges[HOTSPOT_STAMP_RANGES];
 	unsigned count;
 	uint64_t hash;
-	uint64_t walk; /* the last that made or checked it */
+	uint64_t walk; /* the last that checked it */
 	bool broken;   /* for good */
 
 	/* Counts of collections: */
-	uint32_t last_held, last_checked;
+	uint32_t checked;  /* at its last check */
 	uint32_t replaced; /* when it was made, if something else may have been at its address; else 0 */
+	int64_t used;	   /* before the last sample that it served while it was whole, or -1 */
 };
 
-/* Makes a stamp.  Returns a reader that adds what it reads to the stamp. */
-struct hotspot_reader hotspot_stamp_begin(struct hotspot_stamp *stamp, const struct hotspot_checker *checker,
-					  bool replaces);
+/* Starts a stamp.  Returns a reader that adds what it reads to the stamp. */
+struct hotspot_reader hotspot_stamp_begin(struct hotspot_stamp *stamp, const struct hotspot_checker *checker);
+
+/* Call this once all that the stamp stands for has been read.  False if the memory has changed meanwhile. */
+bool hotspot_stamp_end(struct hotspot_stamp *stamp, const struct hotspot_checker *checker, bool replaces);
 
 void hotspot_stamp_add(struct hotspot_stamp *stamp, uint64_t address, const void *bytes, size_t size);
 
@@ -53,7 +56,10 @@ void hotspot_stamp_add(struct hotspot_stamp *stamp, uint64_t address, const void
 void hotspot_stamp_check_all(struct hotspot_stamp **stamps, size_t count,
 			     const struct hotspot_checker *checker);
 
-/* Whether the memory is still as it was, or is known to have been so at the time of the sample. */
+/* Whether the memory is still as it was. */
+bool hotspot_stamp_check(struct hotspot_stamp *stamp, const struct hotspot_checker *checker);
+
+/* For what the sample was using: whether the memory is so now, or is known to have been so then. */
 bool hotspot_stamp_holds(struct hotspot_stamp *stamp, const struct hotspot_checker *checker);
 
 /* Whether the sample may be of what lay at the address before. */

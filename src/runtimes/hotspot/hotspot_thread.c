@@ -97,8 +97,7 @@ static void read_name(struct hotspot_jvm *jvm, struct hotspot_thread *thread, co
 {
 	struct hotspot_heap *heap = &jvm->heap;
 	uint64_t object = hotspot_heap_root(heap, thread->address, HS_THREAD_OBJECT);
-	struct hotspot_reader stamping =
-		hotspot_stamp_begin(&thread->name_stamp, &jvm->code.methods.checker, false);
+	struct hotspot_reader stamping = hotspot_stamp_begin(&thread->name_stamp, &jvm->code.methods.checker);
 	char name[sizeof(thread->name)];
 
 	hotspot_read_number(&stamping, hotspot_heap_locate(heap, object, JAVA_THREAD_NAME), sizeof(uint32_t));
@@ -112,7 +111,6 @@ static void read_name(struct hotspot_jvm *jvm, struct hotspot_thread *thread, co
 void hotspot_thread_identify(struct hotspot_jvm *jvm, struct walk *walk)
 {
 	struct hotspot_thread *thread = walk->runtime_thread;
-	struct hotspot_stamp *stamps[] = { &thread->name_stamp };
 	const struct snapshot *snapshot = walk->snapshot;
 	int64_t now_ns = clock_now_ns();
 	bool was_named = thread->name[0];
@@ -124,7 +122,7 @@ void hotspot_thread_identify(struct hotspot_jvm *jvm, struct walk *walk)
 			task_read_status(snapshot->pid, snapshot->tid, &status) ? status.inner_tid : 0;
 	}
 	if (jvm->walk.visits.count)
-		hotspot_stamp_check_all(stamps, COUNT_OF(stamps), &jvm->code.methods.checker);
+		hotspot_stamp_check(&thread->name_stamp, &jvm->code.methods.checker);
 	if (!thread->address || thread->name_stamp.broken || now_ns - thread->checked_ns >= RECHECK_NS) {
 		thread->checked_ns = now_ns;
 		thread->address = thread->inner_tid ? find_address(jvm, walk, now_ns) : 0;

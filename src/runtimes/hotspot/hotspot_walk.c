@@ -5,7 +5,7 @@
 #include "runtimes/hotspot/hotspot_thread.h"
 #include "unwind/step.h"
 
-enum { WORD = 8, MAX_FRAMES_AT_ONCE = 260 };
+enum { WORD = 8 };
 
 static struct hotspot_jvm *jvm_of(const struct walk *walk)
 {
@@ -108,7 +108,7 @@ static void add_visit(struct hotspot_jvm *jvm, const struct hotspot_frames *fram
 
 	array_push(&jvm->walk.visits,
 		   (struct hotspot_visit){ { walk_sp(walk), walk_pc(walk) },
-					   site->blob->kind,
+
 					   hotspot_frames_is_entry(frames, frame) ?
 						   strings_intern(&jvm->code.methods.names, "call_stub") :
 						   site->blob->name,
@@ -193,33 +193,30 @@ static struct unwind_frame frame_of_scope(const struct hotspot_jvm *jvm, struct 
 }
 
 /* A name from a perf map stays: that of a compiled method in its place, and the interpreter's above it. */
-static void name_frame(const struct hotspot_jvm *jvm, struct walk *walk, size_t index,
-		       const struct hotspot_visit *visit)
+static void add_named(const struct hotspot_jvm *jvm, struct unwinder *unwinder, frame_list *named,
+		      const struct unwind_frame *frame, const struct hotspot_visit *visit)
 {
-	struct unwinder *unwinder = walk->unwinder;
-	bool is_named = unwinder->frames.items[index].runtime;
-	struct unwind_frame frames[MAX_FRAMES_AT_ONCE];
-	size_t count = 0;
+	bool is_mapped = frame->runtime;
+	struct source_frame stub = { strings_text(&jvm->code.methods.names, visit->blob_name),
+				     .origin = SOURCE_RUNTIME };
 
 	if (visit->is_doubtful) {
-		walk_splice(walk, index, 1, &(struct unwind_frame){ 0 }, 1);
+		array_push(named, is_mapped ? *frame : (struct unwind_frame){ 0 });
 		return;
 	}
 	if (visit->interpreted.function)
-		frames[count++] = frame_of_scope(jvm, unwinder, &visit->interpreted, false);
-	for (uint32_t i = 0; i + is_named < visit->scope_count && count < COUNT_OF(frames); i++)
-		frames[count++] =
-			frame_of_scope(jvm, unwinder, &jvm->code.scopes.items[visit->first_scope + i],
-				       i + 1 < visit->scope_count);
-	if (!count && !is_named && visit->kind != HOTSPOT_NMETHOD)
-		frames[count++] = script_frame(
-			unwinder,
-			&(struct source_frame){ strings_text(&jvm->code.methods.names, visit->blob_name),
-						.origin = SOURCE_RUNTIME });
-	if (count)
-		walk_splice(walk, index, !is_named, frames, count);
+		array_push(named, frame_of_scope(jvm, unwinder, &visit->interpreted, false));
+	for (uint32_t i = 0; i + is_mapped < visit->scope_count; i++)
+		array_push(named,
+			   frame_of_scope(jvm, unwinder, &jvm->code.scopes.items[visit->first_scope + i],
+					  i + 1 < visit->scope_count));
+	if (is_mapped)
+		array_push(named, *frame);
+	else if (!visit->interpreted.function && !visit->scope_count)
+		array_push(named, script_frame(unwinder, &stub));
 }
 
+/* The visits are in the frames' order, but another runtime may have added frames since. */
 void hotspot_walk_name_frames(UNUSED const struct runtime *runtime, struct walk *walk)
 {
 	struct hotspot_jvm *jvm = jvm_of(walk);
@@ -228,16 +225,24 @@ void hotspot_walk_name_frames(UNUSED const struct runtime *runtime, struct walk 
 		return;
 	hotspot_thread_identify(jvm, walk);
 
-	/* The visits are in the frames' order, but another runtime may have added frames since. */
-	size_t index = walk->unwinder->frames.count;
+	struct unwinder *unwinder = walk->unwinder;
+	frame_list *named = &jvm->walk.named;
+	size_t index = 0;
 
-	for (size_t left = jvm->walk.visits.count; left && index--;) {
-		const struct hotspot_visit *visit = &jvm->walk.visits.items[left - 1];
-		const struct frame_place *place = &walk->unwinder->places[index];
+	named->count = 0;
+	for (size_t next = 0; next < jvm->walk.visits.count && index < unwinder->frames.count &&
+			      named->count <= UNWIND_MAX_FRAMES;
+	     index++) {
+		const struct hotspot_visit *visit = &jvm->walk.visits.items[next];
 
-		if (place->sp == visit->place.sp && place->pc == visit->place.pc) {
-			name_frame(jvm, walk, index, visit);
-			left--;
+		if (unwinder->places[index].sp != visit->place.sp ||
+		    unwinder->places[index].pc != visit->place.pc) {
+			array_push(named, unwinder->frames.items[index]);
+			continue;
 		}
+		add_named(jvm, unwinder, named, &unwinder->frames.items[index], visit);
+		next++;
 	}
+	if (index)
+		walk_splice(walk, 0, index, named->items, named->count);
 }
