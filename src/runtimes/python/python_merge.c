@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "runtimes/python/python_amd64.h"
 #include "runtimes/python/python_sampling.h"
 
 #define NOWHERE SIZE_MAX
@@ -57,39 +58,32 @@ static const unsigned char *texts(const struct merge *merge)
 	return merge->copied + merge->copy.frame_count * sizeof(struct python_copied_frame);
 }
 
-/* Whether the return address into a native frame was still on the stack when the Python frames were read. */
-static bool return_has_stayed(const struct merge *merge, size_t index)
-{
-	const struct snapshot *snapshot = merge->walk->snapshot;
-	const unsigned char *bitmap = texts(merge) + merge->copy.text_bytes;
-	uint64_t start = snapshot->regions[0].address, word;
-	uint64_t from = (merge->places[index - 1].sp - start) / WORD;
-	uint64_t to = (merge->places[index].sp - start) / WORD;
-
-	if (from > to || to > merge->copy.compared_words)
-		return false;
-	for (uint64_t i = from; i < to; i++)
-		if (bitmap[i / 8] >> i % 8 & 1 && snapshot_word(snapshot, start + i * WORD, &word) &&
-		    word == merge->places[index].pc)
-			return false;
-	return true;
-}
-
 /*
- * The frames were read after a sample by perf, from a thread without the GIL.  They are the sample's if that
- * was in a call out of the interpreter, and the thread is still in the same chain of calls.  If the frames
- * were the same before the sample too, then what the called function has itself called may have changed.
+ * The frames were read after a sample by perf, from a thread without the GIL.  They are taken for the sample's
+ * if that was in a call out of the interpreter, and no word of the stack above that call has changed.  Those
+ * words include the evaluator's saved registers, and so its place in the bytecode.  Return addresses alone
+ * would not do: different functions are called through one pointer.
  */
 static bool belongs_to_sample(const struct merge *merge)
 {
+	const unsigned char *changed = texts(merge) + merge->copy.text_bytes;
+	uint64_t start = merge->walk->snapshot->regions[0].address, root = 0;
 	size_t called = next_evaluator(merge, 0);
 
 	while (called != NOWHERE && merge->native[called].image == merge->runtime->location.image)
 		called--;
-	if (called == NOWHERE)
+	if (called == NOWHERE || !merge->native[called].image)
 		return false;
-	for (size_t i = merge->copy.same_call ? called + 1 : 1; i < merge->native_count; i++)
-		if (merge->native[i].image && merge->native[i - 1].image && !return_has_stayed(merge, i))
+	for (size_t i = called; i < merge->native_count; i++)
+		root = MAX(root, merge->places[i].sp);
+
+	uint64_t lowest = MAX(merge->places[called].sp, merge->places[called + 1].sp - PYTHON_SAVED_BYTES);
+	uint64_t from = (lowest - start) / WORD, to = (root - start) / WORD;
+
+	if (from > to || to > merge->copy.compared_words)
+		return false;
+	for (uint64_t i = from; i < to; i++)
+		if (changed[i / 8] >> i % 8 & 1)
 			return false;
 	return true;
 }

@@ -25,7 +25,6 @@ struct python_thread {
 
 	/* The sampler thread's: */
 	uint64_t site;	     /* where it was last seen, if that was without the GIL; else 0 */
-	uint64_t chain_hash; /* of its frames in its last snapshot, if it has been seen nowhere else since */
 
 	/* The collector thread's: */
 	bool in_python; /* the last walk met the evaluator */

@@ -68,12 +68,9 @@ static bool was_left(const struct python_sampling *sampling, uint64_t site)
 
 static void note_site(struct python_sampling *sampling, struct python_thread *thread, uint64_t site)
 {
-	if (thread->site == site)
-		return;
-	if (thread->site)
+	if (thread->site && thread->site != site)
 		sampling->left_sites[thread->site % PYTHON_SITE_SLOTS] = thread->site;
 	thread->site = site;
-	thread->chain_hash = 0;
 }
 
 /*
@@ -189,17 +186,15 @@ static bool compare_with_sample(struct python_sampling *sampling, struct python_
 	return hash_chain(&sampling->frames) == chain_hash && !python_state_is_attached(reader, state);
 }
 
-static void copy_frames(struct python_sampling *sampling, struct python_thread *thread,
+static void copy_frames(struct python_sampling *sampling,
 			struct python_reader *reader, uint64_t state, const struct snapshot *snapshot,
 			struct python_copy *copy)
 {
 	copy->in_subinterpreter = python_state_in_subinterpreter(reader, state);
 	copy->whole = python_frame_list_thread(reader, state, PYTHON_MAX_FRAMES, &sampling->frames);
 
-	uint64_t chain_hash = thread->site ? hash_chain(&sampling->frames) : 0;
+	uint64_t chain_hash = snapshot_is_still(snapshot) ? 0 : hash_chain(&sampling->frames);
 
-	copy->same_call = chain_hash == thread->chain_hash && !was_left(sampling, thread->site);
-	thread->chain_hash = chain_hash;
 	copy->whole &= python_codes_describe(&sampling->codes, reader, &sampling->frames);
 	python_reader_make_guess(reader, &sampling->stack_guesses[reader->tid % PYTHON_GUESS_SLOTS]);
 	append_frames(sampling, copy);
@@ -228,7 +223,7 @@ bool python_sampling_copy(void *self, void *own, struct snapshot *snapshot)
 	append(sampling, NULL, sizeof(copy));
 	copy.moving = !snapshot_is_still(snapshot) && !thread->site;
 	if (state && !copy.moving)
-		copy_frames(sampling, thread, reader, state, snapshot, &copy);
+		copy_frames(sampling, reader, state, snapshot, &copy);
 	memcpy(sampling->copy.items, &copy, sizeof(copy));
 	snapshot_attach(snapshot, &copy_type, sampling->copy.items, sampling->copy.count);
 	return false;

@@ -47,9 +47,8 @@ struct python_copy {
 	bool whole;
 	bool in_coroutine, in_subinterpreter;
 
-	/* For a sample by perf: */
-	uint32_t compared_words; /* the bitmap has a bit for each, from SP up: set if it has changed since */
-	bool same_call; /* the frames were the same before the sample too, in a call not seen to end */
+	/* For a sample by perf, the bitmap has a bit for each word from SP up: set if it has changed since. */
+	uint32_t compared_words;
 };
 
 struct python_copied_frame {
