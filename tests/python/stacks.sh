@@ -8,8 +8,10 @@ has_own_stack() {
 		grep -F ";$reply;[wait:read]" script
 }
 
+# With debug information, the functions that are inlined in the evaluator come before its Python frames.
 is_in_place() {
-	local native='(;[^;]*)*' evaluator=';_PyEval_EvalFrameDefault(\.cold)?'
+	local native='(;[^;]*[^];]|;\[[^;]*)*'
+	local evaluator=";_PyEval_EvalFrameDefault$native"
 	run_script callback && has_own_stack && profile --dump && contains stacks \
 		";Py_RunMain$native$evaluator;callback.<module>_" \
 		"\.Sorter\.sort_\[py\]$native;ffi_call$native;qsort(_r)?$native$evaluator;[^;]*\.compare_" \
@@ -102,8 +104,8 @@ survives_stripping() {
 	local home copy=$scratch/stripped
 	home=$("$python" -c 'import sys; print(sys.prefix)') && strip -o "$copy" "$(realpath "$python")" &&
 		start env PYTHONHOME="$home" "$copy" "$scripts/places.py" cold &&
-		dump_has -- '^stripped;places\.<module>;places\.cold;places\.[^;]*__del__;places\.block;\[wait:read' &&
-		contains stacks ';PyEval_EvalCode;.*\.<module>_' '\.cold_\[py\];[^;]+;.*__del__' &&
+		dump_has -- '^stripped;places\.<module>;places\.cold;places\.Matrix\.__imatmul__;places\.block;\[wait:read' &&
+		contains stacks ';PyEval_EvalCode;.*\.<module>_' '\.cold_\[py\];[^;]+;.*__imatmul__' &&
 		lacks stacks '_\[py\];(_start|__libc_start|Py_RunMain)'
 }
 check_each "frames are in place in a stripped program, also under the evaluator's cold part" \

@@ -13,7 +13,7 @@ has_owners() {
 		'^wants-bare;.*;\[on:lock locks\.bare\] ' '^wants-lent;.*;\[on:lock locks\.lent\] ' \
 		'^wants-item;queue\.Queue\.get;threading\.Condition\.wait;.*;\[on:condvar Queue\.not_empty\] ' \
 		"^$holder;.*;\[on:condvar Event\._cond\] " \
-		"^joiner;threading\.Thread\.join;.*;\[on:join [^;]*\];$behind_holder" \
+		"^joiner;threading\.Thread\.join;.*;\[on:join $holder\];$behind_holder" \
 		'^pool_0;.*;\[on:condvar SimpleQueue\] ' '^MainThread;locks\.<module>;'
 }
 
@@ -34,11 +34,18 @@ as_ordinary_user() {
 }
 check 'so they do for an ordinary user' as_ordinary_user
 
+names_brief_threads() {
+	run_script places brief && profile -d 0.6 --group runtime &&
+		share script '^brief;' '^[^;]*;\[wait:(clock_nanosleep|pselect6)' 80
+}
+check 'a thread that lives for 20 ms has its name' names_brief_threads
+
 reports_deadlocks() {
-	wprof -q -p "$target" -d 0.3 -f json >report && "$python" -c 'import json, sys
-found = [sorted(it["threads"]) for it in json.load(sys.stdin)["findings"] if it["kind"] == "deadlock"]
-print(found)
-sys.exit(sorted(found) != [["left", "right"], ["relocker"]])' <report
+	wprof -q -p "$target" -d 0.3 | tr -s '\n ' ' ' >report &&
+		contains report 'Deadlock: 2 threads have waited for each other' \
+			'left \(thread [0-9]+\) is waiting for lock locks\.reentrant' \
+			'right \(thread [0-9]+\) is waiting for lock locks\.plain' \
+			'Deadlock: 1 thread has waited for itself [^(]* relocker '
 }
 
 finds_deadlocks() {

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "process/stuck.h"
 #include "runtimes/python/python_object.h"
 #include "runtimes/python/python_state.h"
 
@@ -13,6 +14,7 @@ enum {
 	MAX_TASKS = 1 << 20,
 	MAX_THREADS = 16384,
 	MAX_AWAITS = 1024,
+	MAX_RING_CHANGES = 256,
 	MAX_TASK_BYTES = 256,
 	FAIR_STRIDE = 1000000007, /* a prime above MAX_TASKS, so its multiples reach every index */
 	VISITS_PER_CLOCK = 16,
@@ -62,19 +64,28 @@ static void list_weak_set(struct python_asyncio *asyncio, struct python_reader *
 	}
 }
 
-/* A link is a next and a previous pointer.  One that does not point back has left the list meanwhile. */
+/*
+ * A link is a next and a previous pointer.  Where they disagree, the list has changed between two reads.  The
+ * walk then reads afresh from the link before, since this one may have left the list.
+ */
 static void list_ring(struct python_asyncio *asyncio, struct python_reader *reader, uint64_t head)
 {
-	uint64_t link = head;
+	size_t first = asyncio->tasks.count;
 
-	while (asyncio->tasks.count < MAX_TASKS) {
+	for (unsigned changes = 0; asyncio->tasks.count < MAX_TASKS && changes < MAX_RING_CHANGES;) {
+		uint64_t link = asyncio->tasks.count > first ? *array_last(&asyncio->tasks) : head;
 		uint64_t next = python_word(reader, link);
 
-		if (next == head || python_word(reader, next + WORD) != link)
+		if (next == head)
 			return;
-		array_push(&asyncio->tasks, next);
-		python_reader_renew_budget(reader);
-		link = next;
+		if (python_word(reader, next + WORD) == link) {
+			array_push(&asyncio->tasks, next);
+			python_reader_renew_budget(reader);
+		} else {
+			asyncio->tasks.count -= asyncio->tasks.count > first;
+			python_reader_restart(reader);
+			changes++;
+		}
 	}
 }
 
@@ -84,12 +95,15 @@ void python_asyncio_list(struct python_asyncio *asyncio, struct python_reader *r
 	const char *set_name = reader->minor >= 12 ? "_scheduled_tasks" : "_all_tasks";
 	uint64_t weak_set = python_module_global(&asyncio->module, reader, "asyncio.tasks", set_name);
 	uint64_t state = weak_set && reader->minor >= 14 ? python_state_first(reader) : 0;
+	int64_t end_ns = clock_now_ns() + STUCK_TIMEOUT_NS;
 
 	asyncio->tasks.count = asyncio->visited = 0;
 	list_weak_set(asyncio, reader, weak_set);
 	asyncio->referenced = asyncio->tasks.count;
-	for (size_t i = 0; state && i < MAX_THREADS; i++, state = python_state_next(reader, state))
+	for (size_t i = 0; state && i < MAX_THREADS && clock_now_ns() < end_ns; i++) {
 		list_ring(asyncio, reader, state + reader->at[PY_THREAD_BYTES] + reader->at[PY_THREAD_TASKS]);
+		state = python_state_next(reader, state);
+	}
 }
 
 static bool has_frame(const char *type)
@@ -204,8 +218,11 @@ static void visit_task(struct python_asyncio *asyncio, struct python_reader *rea
 	enum progress progress = coroutine ? read_chain(asyncio, reader, coroutine) : FINISHED_OR_RUNNING;
 	python_frame_list *chain = &asyncio->chain;
 
-	/* A coroutine of another kind, such as Cython's, has no frames to show. */
-	if (progress == FINISHED_OR_RUNNING || (progress == NO_COROUTINE && !waiter))
+	/* Cython's coroutines have no frames to show.  Any other object means that the task has been freed.
+	 */
+	if (progress == FINISHED_OR_RUNNING ||
+	    (progress == NO_COROUTINE &&
+	     !(waiter && text_glob("*.coroutine", python_type_name(reader, coroutine).text))))
 		return;
 	for (size_t i = 0; i < chain->count / 2; i++) {
 		struct python_frame outer = chain->items[i];

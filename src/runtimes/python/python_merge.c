@@ -59,10 +59,10 @@ static const unsigned char *texts(const struct merge *merge)
 }
 
 /*
- * The frames were read after a sample by perf, from a thread without the GIL.  They are taken for the sample's
- * if that was in a call out of the interpreter, and no word of the stack above that call has changed.  Those
- * words include the evaluator's saved registers, and so its place in the bytecode.  Return addresses alone
- * would not do: different functions are called through one pointer.
+ * The frames were read after a sample by perf, from a thread without the GIL.  They are taken for the
+ * sample's if that was in a call out of the interpreter, and no word of the stack above that call has
+ * changed.  Those words include the evaluator's saved registers, and so its place in the bytecode.  Return
+ * addresses alone would not do: different functions are called through one pointer.
  */
 static bool belongs_to_sample(const struct merge *merge)
 {
@@ -221,6 +221,7 @@ void python_merge(const struct runtime *runtime, struct walk *walk)
 	bool still = snapshot_is_still(walk->snapshot);
 	size_t evaluator = next_evaluator(&merge, 0);
 
+	memcpy(process->sampled_name, merge.copy.thread_name, sizeof(process->sampled_name));
 	thread->in_python = merge.copy.frame_count || evaluator != NOWHERE;
 	if (merge.copy.frame_count && (still || (!merge.copy.moving && belongs_to_sample(&merge)))) {
 		insert_frames(&merge);

@@ -104,10 +104,9 @@ uint64_t python_tuple_length(struct python_reader *reader, uint64_t tuple)
 	return length <= MAX_ENTRIES ? length : 0;
 }
 
-/* From 3.14 a hash comes before the items. */
 uint64_t python_tuple_item(struct python_reader *reader, uint64_t tuple, uint64_t index)
 {
-	return python_body(reader, tuple, index + (reader->minor >= 14 ? 2 : 1));
+	return python_body(reader, tuple, index + 1);
 }
 
 /*
@@ -155,7 +154,8 @@ struct python_entries python_attributes(struct python_reader *reader, uint64_t o
 		return python_dict(reader, offset > 0 ? python_word(reader, object + (uint64_t)offset) : 0);
 	}
 
-	uint64_t dict = python_word(reader, object - (reader->runtime->layout.free_threaded ? 1U : 3U) * WORD);
+	uint64_t dict =
+		python_word(reader, object - (reader->runtime->layout.free_threaded ? 1U : 3U) * WORD);
 
 	if (reader->minor == 11)
 		values = python_word(reader, object - 4 * WORD);

@@ -22,7 +22,7 @@ bool python_is_a(struct python_reader *reader, uint64_t object, const char *type
 /* The value of an int from 0 to 2^60, or 0. */
 uint64_t python_integer(struct python_reader *reader, uint64_t object);
 
-/* A tuple's length, and one of its items. */
+/* A tuple's length, and one of its items, in versions before 3.14. */
 uint64_t python_tuple_length(struct python_reader *reader, uint64_t tuple);
 uint64_t python_tuple_item(struct python_reader *reader, uint64_t tuple, uint64_t index);
 

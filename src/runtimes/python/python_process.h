@@ -5,6 +5,8 @@
 #include "runtimes/python/python_runtime.h"
 #include "unwind/walk.h"
 
+enum { PYTHON_THREAD_NAME_SIZE = 128 };
+
 struct python_process {
 	struct unwind_process *unwind;
 	const struct python_runtime *_Atomic runtime; /* NULL unless it runs a Python that can be read */
@@ -17,6 +19,7 @@ struct python_process {
 	struct python_survey *survey; /* or NULL */
 	bool in_coroutine;	      /* the last walk met one */
 	bool has_tasks;
+	char sampled_name[PYTHON_THREAD_NAME_SIZE]; /* from the last walk's snapshot, or empty */
 	uint64_t walks, unproven_walks;
 };
 
@@ -24,7 +27,8 @@ struct python_thread {
 	_Atomic pid_t inner_tid; /* see python_process_inner_tid */
 
 	/* The sampler thread's: */
-	uint64_t site;	     /* where it was last seen, if that was without the GIL; else 0 */
+	bool had_frames;
+	uint64_t site; /* where it was last seen, if that was without the GIL; else 0 */
 
 	/* The collector thread's: */
 	bool in_python; /* the last walk met the evaluator */

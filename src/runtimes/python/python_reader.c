@@ -40,9 +40,14 @@ struct python_reader *python_reader_open(const struct python_runtime *runtime, p
 	reader->at = runtime->layout.at;
 	reader->minor = runtime->layout.minor;
 	reader->tid = tid;
+	python_reader_restart(reader);
+	return reader;
+}
+
+void python_reader_restart(struct python_reader *reader)
+{
 	python_reader_renew_budget(reader);
 	empty(reader);
-	return reader;
 }
 
 void python_reader_renew_budget(struct python_reader *reader)

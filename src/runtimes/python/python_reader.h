@@ -38,6 +38,9 @@ struct python_reader {
 /* The calling thread's reader, empty and with a whole budget.  It reads through the thread `tid`. */
 struct python_reader *python_reader_open(const struct python_runtime *runtime, pid_t tid);
 
+/* Forgets what has been read, and renews the budget. */
+void python_reader_restart(struct python_reader *reader);
+
 void python_reader_renew_budget(struct python_reader *reader);
 
 /* Takes from the budget.  False once that is spent. */

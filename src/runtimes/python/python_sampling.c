@@ -5,6 +5,9 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/text.h"
+#include "runtimes/python/python_naming.h"
+#include "runtimes/python/python_object.h"
 
 #define HOLDER_SEARCH_SHARE 0.02
 #define HOLDER_SEARCH_BURST_NS (50 * NS_PER_MS)
@@ -178,7 +181,7 @@ static bool compare_with_sample(struct python_sampling *sampling, struct python_
 {
 	if (!snapshot->region_count)
 		return false;
-	reader = python_reader_open(reader->runtime, reader->tid);
+	python_reader_restart(reader);
 	python_reader_want(reader, snapshot->regions[0].address, snapshot->regions[0].size);
 	python_reader_use_guess(reader, &sampling->stack_guesses[reader->tid % PYTHON_GUESS_SLOTS]);
 	append_changes(sampling, reader, snapshot, copy);
@@ -186,7 +189,20 @@ static bool compare_with_sample(struct python_sampling *sampling, struct python_
 	return hash_chain(&sampling->frames) == chain_hash && !python_state_is_attached(reader, state);
 }
 
-static void copy_frames(struct python_sampling *sampling,
+/* The outermost frame of a thread that the module threading started has the Thread as its `self`. */
+static void copy_thread_name(struct python_reader *reader, const struct python_frame *root,
+			     struct python_copy *copy)
+{
+	if (!text_glob("threading.*_bootstrap", root->code->function))
+		return;
+
+	uint64_t name = python_attribute(reader, python_naming_self(reader, root), "_name");
+
+	if (python_is_a(reader, name, "str"))
+		python_string(reader, name, copy->thread_name, sizeof(copy->thread_name));
+}
+
+static void copy_frames(struct python_sampling *sampling, struct python_thread *thread,
 			struct python_reader *reader, uint64_t state, const struct snapshot *snapshot,
 			struct python_copy *copy)
 {
@@ -198,6 +214,9 @@ static void copy_frames(struct python_sampling *sampling,
 	copy->whole &= python_codes_describe(&sampling->codes, reader, &sampling->frames);
 	python_reader_make_guess(reader, &sampling->stack_guesses[reader->tid % PYTHON_GUESS_SLOTS]);
 	append_frames(sampling, copy);
+	if (copy->frame_count && !thread->had_frames)
+		copy_thread_name(reader, array_last(&sampling->frames), copy);
+	thread->had_frames |= copy->frame_count > 0;
 	if (!snapshot_is_still(snapshot))
 		copy->moving = !compare_with_sample(sampling, reader, snapshot, state, chain_hash, copy);
 }
@@ -223,7 +242,7 @@ bool python_sampling_copy(void *self, void *own, struct snapshot *snapshot)
 	append(sampling, NULL, sizeof(copy));
 	copy.moving = !snapshot_is_still(snapshot) && !thread->site;
 	if (state && !copy.moving)
-		copy_frames(sampling, reader, state, snapshot, &copy);
+		copy_frames(sampling, thread, reader, state, snapshot, &copy);
 	memcpy(sampling->copy.items, &copy, sizeof(copy));
 	snapshot_attach(snapshot, &copy_type, sampling->copy.items, sampling->copy.count);
 	return false;

@@ -46,8 +46,11 @@ struct python_copy {
 	bool moving; /* the frames could not be read, because the thread was running Python */
 	bool whole;
 	bool in_coroutine, in_subinterpreter;
+	/* With its first frames, since a brief thread is gone before the collector could ask for its name. */
+	char thread_name[PYTHON_THREAD_NAME_SIZE];
 
-	/* For a sample by perf, the bitmap has a bit for each word from SP up: set if it has changed since. */
+	/* For a sample by perf, the bitmap has a bit for each word from SP up: set if it has changed since.
+	 */
 	uint32_t compared_words;
 };
 

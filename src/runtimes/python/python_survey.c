@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "runtimes/python/python_survey.h"
 
+#include <string.h>
+
 #include "base/alloc.h"
 #include "process/stuck.h"
 #include "runtimes/python/python_object.h"
@@ -14,12 +16,12 @@
 /* The most that one job may scan for, well within its timeout.  A longer scan is several jobs. */
 #define MAX_SCAN_JOB_NS (50 * NS_PER_MS)
 
-/* A new thread enters itself among the named ones in its first moments. */
+/* How often a thread whose name is unknown has the names read ahead of their time. */
 enum { EARLY_NAME_SEARCHES = 3 };
 
 struct thread_name {
 	uint64_t inner_tid;
-	char text[128];
+	char text[PYTHON_THREAD_NAME_SIZE];
 };
 
 void python_survey_destroy(void *self)
@@ -116,6 +118,10 @@ const char *python_survey_thread_name(void *self, void *own)
 
 	if (!survey)
 		return NULL;
+	if (process->sampled_name[0]) {
+		thread->name_searches = EARLY_NAME_SEARCHES;
+		return process->sampled_name;
+	}
 
 	uint64_t key = (uint64_t)python_process_inner_tid(process, thread, process->tid);
 	bool due = clock_now_ns() - survey->names_ns > NAME_LIFE_NS ||
@@ -126,7 +132,10 @@ const char *python_survey_thread_name(void *self, void *own)
 
 	const struct thread_name *name = table_find(&survey->names, &key);
 
-	return name && name->text[0] ? name->text : NULL;
+	/* The kernel's name, which is the program's, says more of a process's only thread. */
+	if (!name || !name->text[0] || (survey->names.count == 1 && strcmp(name->text, "MainThread") == 0))
+		return NULL;
+	return name->text;
 }
 
 static void list_tasks(struct python_survey *survey, struct python_reader *reader)

@@ -11,8 +11,7 @@
 
 enum {
 	WORD = sizeof(uint64_t),
-	NEAR_STACK_BYTES =
-		1024, /* the frames between the futex call and the lock's method lie within these */
+	NEAR_STACK_BYTES = 1024, /* from the futex call up to the lock's method */
 	CALLERS = 3,
 	FUTEX_TIMEOUT_ARGUMENT = 3,
 	RLOCK_OWNER_WORD = 1,
@@ -125,7 +124,8 @@ static bool explain_by_frames(struct python_reader *reader, const python_frame_l
 		wait->kind = RESOURCE_JOIN;
 		wait->owner = python_state_tid_of_ident(
 			reader, python_integer(reader, python_attribute(reader, self, "_ident")));
-		python_string(reader, python_attribute(reader, self, "_name"), wait->name, sizeof(wait->name));
+		python_string(reader, python_attribute(reader, self, "_name"), wait->name,
+			      sizeof(wait->name));
 	} else if (is_threading(top, "_shutdown")) {
 		wait->kind = RESOURCE_JOIN;
 	} else if (python_is_a(reader, object, "_queue.SimpleQueue")) {

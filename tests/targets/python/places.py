@@ -31,13 +31,23 @@ def after_exec():
     time.sleep(0.4)
 
 
-def cold():
-    """An exception frees its frame's values in a part of the evaluator that is rarely run."""
-    class Blocker:
-        def __del__(self):
-            block()
+def brief():
+    print("ready", flush=True)
+    while True:
+        thread = threading.Thread(target=time.sleep, args=[0.02], name="brief")
+        thread.start()
+        thread.join()
 
-    [Blocker(), undefined]
+
+class Matrix:
+    def __imatmul__(self, other):
+        block()
+
+
+def cold():
+    """Builds that are optimised by profile put this operator in the evaluator's cold part."""
+    matrix = Matrix()
+    matrix @= matrix
 
 
 def subinterpreter():
