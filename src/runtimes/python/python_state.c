@@ -111,8 +111,8 @@ static void list_states(struct python_states *states, struct python_reader *read
 		struct state_entry *entry = table_put(&states->by_tid, &tid, NULL);
 
 		entry->state = entry->state ?: state;
-		/* Each state may need three pages, so the budget grows with their number. */
-		reader->budget += reader->budget > 0 ? 3 * PYTHON_PAGE_BYTES : 0;
+		/* Each state may need several pages, so the budget grows with their number. */
+		reader->budget += reader->budget > 0 ? 5 * PYTHON_PAGE_BYTES : 0;
 	}
 	token_bucket_spend(&states->listing_limit, MIN(clock_now_ns() - start_ns, LISTING_BURST_NS));
 }
