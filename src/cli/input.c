@@ -84,8 +84,9 @@ static bool needs_task_lengths(const struct options *options, const struct profi
 /* Notes about the run were printed when it was made, and reports show them.  Notes about the file are new. */
 static void print_notes(const char *name, const struct profile *profile)
 {
-	static const char *const about_file[] = { RECORDING_CUT_NOTE, FOLDED_PAIRED_NOTE,
-						  PPROF_NO_STATES_NOTE, PROFILE_OVERFLOW_NOTE, NULL };
+	static const char *const about_file[] = { RECORDING_CUT_NOTE,	 FOLDED_PAIRED_NOTE,
+						  PPROF_NO_STATES_NOTE,	 PPROF_DELAY_NOTE,
+						  PROFILE_OVERFLOW_NOTE, NULL };
 
 	array_each(id, &profile->summary.notes) {
 		const char *note = profile_string(profile, *id);

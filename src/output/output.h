@@ -38,7 +38,7 @@ struct outputs {
 	char *held;	 /* after outputs_finish: the condition of --fail-on that held, in words; or NULL */
 	bool abandoned;	 /* a blocked writer thread was left behind, and may yet wake and read the profile */
 
-	/* For output.c alone: */
+	/* For output/ alone: */
 	struct output_options options;
 	struct profile *profile;
 	ARRAY(struct sink *) sinks;
