@@ -17,8 +17,8 @@
 #define LOADAVG_INTERVAL_NS (5 * NS_PER_MS)
 #define RECENT_BIRTH_NS (50 * NS_PER_MS)
 
-/* A search by name reads this many of the newest ids, and as many older processes in turn. */
-enum { NAMES_PER_SEARCH = 32 };
+/* A search by name reads at most this many new processes, and this many others in turn. */
+enum { NEW_NAMES = 256, OLD_NAMES = 16 };
 
 static bool births_likely(const struct sampler_state *sampler)
 {
@@ -125,23 +125,41 @@ static void add_if_named(struct sampler_state *sampler, pid_t id)
 				     error.message);
 }
 
+/* Lists the processes again, and notes which are new.  /proc gives them in the order of their ids. */
+static void list_young(struct name_search *search)
+{
+	pid_list before = search->listed;
+	size_t at = 0;
+
+	search->listed = (pid_list){ 0 };
+	proc_list_processes(&search->listed);
+	array_each(pid, &search->listed) {
+		while (at < before.count && before.items[at] < *pid)
+			at++;
+		if (before.count && (at == before.count || before.items[at] != *pid) &&
+		    search->young.count < NEW_NAMES)
+			array_push(&search->young, *pid);
+	}
+	array_deinit(&before);
+}
+
 /*
  * A process gets its name by an exec, which makes no new id.  That usually follows the fork at once, so each
- * new id is read in two searches.  The round through all processes finds the rest.
+ * new process is read in two searches.  The round through all processes finds the rest.
  */
 static void search_names(struct sampler_state *sampler)
 {
-	struct discovery *discovery = &sampler->discovery;
-	uint64_t seen = discovery->named_ids[0], last = sampler->load.last_id;
+	struct name_search *search = &sampler->discovery.names;
 
-	discovery->named_ids[0] = discovery->named_ids[1];
-	discovery->named_ids[1] = last;
-	for (uint64_t id = last; id > seen && last - id < NAMES_PER_SEARCH; id--)
-		add_if_named(sampler, (pid_t)id);
-	if (!discovery->unnamed.count)
-		proc_list_processes(&discovery->unnamed);
-	for (int i = 0; i < NAMES_PER_SEARCH && discovery->unnamed.count; i++)
-		add_if_named(sampler, discovery->unnamed.items[--discovery->unnamed.count]);
+	while (search->young.count)
+		add_if_named(sampler, search->young.items[--search->young.count]);
+	if (!search->listed.count || search->births_seen != sampler->discovery.births)
+		list_young(search);
+	search->births_seen = sampler->discovery.births;
+	array_each(pid, &search->young)
+		add_if_named(sampler, *pid);
+	for (size_t i = 0; i < MIN(search->listed.count, OLD_NAMES); i++)
+		add_if_named(sampler, search->listed.items[search->cursor++ % search->listed.count]);
 }
 
 static void search_if_due(struct sampler_state *sampler, void (*search)(struct sampler_state *sampler),

@@ -292,8 +292,11 @@ struct sampler_state {
 		uint64_t surveyed_births; /* `births`, when all processes were last searched for children */
 		int64_t loadavg_ns, births_ns;
 		uint32_t family_cursor;
-		pid_list unnamed;      /* the processes whose names this round has yet to read */
-		uint64_t named_ids[2]; /* the kernel's last id at the two latest searches by name */
+		struct name_search {
+			pid_list listed, young; /* all processes; those that the latest search found new */
+			uint64_t births_seen;
+			size_t cursor;
+		} names;
 	} discovery;
 
 	/* blocked.c: */

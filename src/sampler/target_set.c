@@ -39,7 +39,8 @@ void target_set_deinit(struct sampler_state *sampler)
 	table_deinit(&sampler->threads);
 	table_deinit(&sampler->processes);
 	table_deinit(&sampler->programs);
-	array_deinit(&sampler->discovery.unnamed);
+	array_deinit(&sampler->discovery.names.listed);
+	array_deinit(&sampler->discovery.names.young);
 }
 
 static struct target_thread_list *list_of(struct sampler_state *sampler, const struct target_thread *thread)
