@@ -7,6 +7,7 @@
 #include "analysis/label.h"
 #include "analysis/script_name.h"
 #include "base/clock.h"
+#include "profile/run_labels.h"
 
 enum { NAME_WIDTH = 60 };
 
@@ -86,7 +87,12 @@ const char *wording_thread(struct wording *wording, thread_id id)
 	}
 	if (!thread->tid || thread->flags & THREAD_MANY)
 		return wording_name(wording, name);
-	return wording_format(wording, "%s (thread %u)", wording_name(wording, name), thread->tid);
+
+	struct run_labels labels;
+	const char *host = run_labels_own_host(&labels, wording->profile, id);
+
+	return wording_format(wording, "%s (thread %u%s%s)", wording_name(wording, name), thread->tid,
+			      host ? " on " : "", host ?: "");
 }
 
 const char *wording_state(struct wording *wording, activity_id id)

@@ -61,26 +61,15 @@ static void write_stretch(const struct json_writer *writer, int64_t start_us, in
 	write_flag(writer, "ongoing", ongoing);
 }
 
-/* In a sum of several hosts' profiles. */
-static void write_host(const struct json_writer *writer, thread_id thread)
-{
-	struct run_labels labels;
-
-	run_labels_of(&labels, writer->profile, 0);
-	if (run_labels_get(&labels, RUN_LABEL_HOST))
-		return;
-	run_labels_of(&labels, writer->profile, thread);
-	write_text(writer, RUN_LABEL_HOST, run_labels_get(&labels, RUN_LABEL_HOST));
-}
-
 /* Opens an object. */
 static void write_thread(const struct json_writer *writer, thread_id id)
 {
 	const struct thread *thread = profile_thread(writer->profile, id);
+	struct run_labels labels;
 
 	fputs("{\"thread\": ", writer->out);
 	quote_json(writer->out, query_string_text(writer->query, query_thread_name(writer->query, id)));
-	write_host(writer, id);
+	write_text(writer, RUN_LABEL_HOST, run_labels_own_host(&labels, writer->profile, id));
 	if (thread->pid)
 		write_number(writer, "pid", thread->pid);
 	if (thread->pid && thread->serial == profile_external_serial(thread->pid))

@@ -526,7 +526,9 @@ static void set_summary(struct pprof_reader *reader)
 			summary->title = string_at(reader, *comment);
 		else if (own)
 			profile_add_note(profile, text_at(reader, *comment));
-	if (reader->cpu_index < 0 && !reader->is_delay && !reader->parser.saw_wait)
+	if (reader->is_delay)
+		profile_add_note(profile, PPROF_DELAY_NOTE);
+	else if (reader->cpu_index < 0 && !reader->parser.saw_wait)
 		profile_add_note(profile, PPROF_NO_STATES_NOTE);
 }
 

@@ -8,6 +8,8 @@
 #define PPROF_NO_STATES_NOTE \
 	"this profile does not tell running from waiting, so all of its time shows as running"
 
+#define PPROF_DELAY_NOTE "this profile has only the time that was spent waiting"
+
 /* The format has no magic number, so this wants a few hundred bytes of the unpacked file. */
 bool pprof_recognise(const char *bytes, size_t count);
 

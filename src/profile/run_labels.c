@@ -84,6 +84,15 @@ void run_labels_of(struct run_labels *labels, const struct profile *profile, thr
 	run_labels_parse(labels, profile_string(profile, profile->summary.labels));
 }
 
+const char *run_labels_own_host(struct run_labels *labels, const struct profile *profile, thread_id thread)
+{
+	run_labels_of(labels, profile, 0);
+	if (run_labels_get(labels, RUN_LABEL_HOST))
+		return NULL;
+	run_labels_of(labels, profile, thread);
+	return run_labels_get(labels, RUN_LABEL_HOST);
+}
+
 string_id run_labels_intern(const struct run_labels *labels, struct profile *profile)
 {
 	char text[RUN_LABELS_MOST * LINE_SIZE + 1] = "";

@@ -38,4 +38,7 @@ void run_labels_keep_shared(struct run_labels *labels, const struct run_labels *
 /* The labels of a thread, or for thread 0 those of the whole profile.  The values are safe to print. */
 void run_labels_of(struct run_labels *labels, const struct profile *profile, thread_id thread);
 
+/* A thread's host, in `labels`; NULL unless the profile is a sum of several hosts'. */
+const char *run_labels_own_host(struct run_labels *labels, const struct profile *profile, thread_id thread);
+
 string_id run_labels_intern(const struct run_labels *labels, struct profile *profile);

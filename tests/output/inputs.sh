@@ -39,7 +39,8 @@ lie_side_by_side() {
 		within "$(stat_of two duration_us)" "$(stat_of one duration_us)" &&
 		within "$(stat_of two rate_reached_hz)" "$(stat_of one rate_reached_hz)" &&
 		within "$(stat_of two threads)" $((2 * $(stat_of one threads))) &&
-		json_holds sum.wprof 'labels == {"env": "prod"} and {s["host"] for s in stalls} == {"web1", "web2"}'
+		json_holds sum.wprof 'labels == {"env": "prod"} and {s["host"] for s in stalls} == {"web1", "web2"}' &&
+		prints 'thread [0-9]+ on web2' -i sum.wprof
 }
 check 'hosts at the same time have their threads summed, and not their durations' lie_side_by_side
 

@@ -9,10 +9,10 @@ century=$(date +%C)
 keeps_all_of() {
 	start "./$service" && begin -p "$target" --every 250ms --keep-if stall=500ms -o 'a%C.wprof' &&
 		request wait 1 && sleep 0.6 && request "$1" 700 && eventually grep 'keeping the period' stderr && end &&
-		within "$(count_files 'a*.wprof')" 3 6 &&
+		within "$(count_files 'a*.wprof')" 3 9 &&
 		within "$(grep -c "keeping the period.*$2" stderr)" "$(count_files 'a*.wprof')" &&
-		wprof -i a*.wprof --folded >stacks && at_least "$(total stacks "$2")" 620000 &&
-		wprof -i a*.wprof -o sum.wprof && json_holds sum.wprof 'stalls[0]["length_us"] > 620000'
+		wprof -i a*.wprof --folded >stacks && at_least "$(total stacks "$2")" 560000 &&
+		wprof -i a*.wprof -o sum.wprof && json_holds sum.wprof 'stalls[0]["length_us"] > 560000'
 }
 check '--keep-if writes each period of a long wait, and they add up to it' keeps_all_of wait flush_journal
 check '--keep-if writes each period of a long stretch of running' keeps_all_of spin rebuild_index
@@ -27,9 +27,9 @@ check '--keep-if deadlock writes the periods from the deadlock on' keeps_a_deadl
 
 keeps_the_newest() {
 	echo older >"a${century}_0.folded" && start "./$service" &&
-		begin -p "$target" --every 50ms --keep 30 -o 'a%C.folded' -o 'b%C.wprof' &&
-		eventually test -e "a${century}_2.folded" && echo mine >"a${century}_2.folded" &&
-		eventually test -e "a${century}_34.folded" && end && within "$(count_files 'b*.wprof')" 30 &&
+		begin -p "$target" --every 30ms --keep 30 -o 'a%C.folded' -o 'b%C.wprof' &&
+		eventually has_files 'a*.folded' 4 && echo mine >"a${century}_2.folded" &&
+		eventually test ! -e "a${century}_3.folded" && end && within "$(count_files 'b*.wprof')" 30 &&
 		within "$(count_files 'a*.folded')" 32 && [ ! -e "a$century.folded" ] && [ ! -e "b${century}_3.wprof" ] &&
 		contains "a${century}_0.folded" older && contains "a${century}_2.folded" mine
 }

@@ -92,7 +92,8 @@ owns_up_to_a_repeat() {
 check 'a period that gets no answer is sent again, and wprof says so' owns_up_to_a_repeat
 
 check 'a server that never says 100 Continue gets each period' \
-	eval 'serve && tell plain && tell listen && push_periods && after_periods "got*" 2 && end && got_each_once'
+	eval 'serve && tell plain && tell listen && exits 0 wprof --push "$url" --every 100ms \
+		-o own%C.pb.gz -d 0.2 -- sleep 0.3 && got_each_once'
 
 drops_the_oldest() {
 	local dropped
