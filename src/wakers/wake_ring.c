@@ -52,15 +52,18 @@ bool wake_ring_open(struct wake_ring *ring, struct perf_event_attr attr, size_t 
 	if (ring->fd < 0)
 		return false;
 	ring->page = mmap(NULL, mapped_bytes(ring), PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
-	if (ring->page == MAP_FAILED)
+	if (ring->page == MAP_FAILED) {
 		auto_close(&ring->fd);
-	return ring->page != MAP_FAILED;
+		ring->page = NULL;
+	}
+	return ring->page;
 }
 
 void wake_ring_close(struct wake_ring *ring)
 {
 	munmap(ring->page, mapped_bytes(ring));
 	close(ring->fd);
+	ring->page = NULL;
 }
 
 int wake_ring_attach(const struct wake_ring *ring, const struct perf_event_attr *attr, int leader_fd)

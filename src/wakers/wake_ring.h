@@ -15,7 +15,7 @@ enum {
 struct wake_ring {
 	pid_t pid, tid;
 	int fd; /* of the event that has the buffer, and that records the thread's context switches */
-	struct perf_event_mmap_page *page;
+	struct perf_event_mmap_page *page; /* NULL while it is closed */
 	size_t size;
 };
 

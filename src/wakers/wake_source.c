@@ -74,7 +74,8 @@ static void drain(struct wake_source *source)
 
 	source->records.count = 0;
 	table_each(struct watched_thread, thread, &state->threads)
-		wake_ring_read(&thread->ring, now_ns, &source->records);
+		if (thread->ring.page)
+			wake_ring_read(&thread->ring, now_ns, &source->records);
 	array_sort(&source->records, compare_records);
 	array_each(record, &source->records) {
 		source->method->take(source->method, table_find(&state->threads, &record->tid), record);

@@ -21,7 +21,7 @@ enum { MOST_EVENTS = WAKE_EVENTS_MOST / 2 };
  * The first threads get large rings, and a ring that fills up is replaced by a larger one.  Past the totals
  * below, neither happens: rings are locked memory.
  */
-enum { FIRST_RING_BYTES = 512 << 10, RING_GROWTH = 4, LARGEST_RING_BYTES = 8 << 20 };
+enum { FIRST_RING_BYTES = 512 << 10, RING_GROWTH = 4, LARGEST_RING_BYTES = 4 << 20 };
 enum { FIRST_RINGS_TOTAL_BYTES = 8 << 20, RINGS_TOTAL_BYTES = 64 << 20 };
 
 /* What the records cost a thread at a few thousand a second.  At higher rates its caches make them cheaper.
@@ -32,6 +32,12 @@ enum { FIRST_RINGS_TOTAL_BYTES = 8 << 20, RINGS_TOTAL_BYTES = 64 << 20 };
 #define BUDGET_RATE 0.03
 #define BUDGET_NS (15 * NS_PER_MS)
 #define CALM_ROUND_NS (250 * NS_PER_MS)
+
+/*
+ * Even a disabled event costs its thread some 0.25 us a context switch.  So it is closed instead, if tracing
+ * took this share of the thread's time.
+ */
+#define CLOSING_SHARE 0.1
 
 /* A local packet is delivered at once, by a soft interrupt in its sender. */
 #define DELIVERY_NS (500 * NS_PER_US)
@@ -51,9 +57,9 @@ struct wake_trace {
 
 	size_t ring_bytes;
 	bool throttled;
-	int64_t throttled_ns; /* when threads were last disabled */
-	int64_t complete_ns;  /* since when no wake by a watched thread can have been missed, unless throttled
-			       */
+	int64_t switched_ns; /* when threads were last disabled, or all were enabled */
+	int64_t complete_ns; /* since when no wake by a watched thread can have been missed, unless throttled
+			      */
 
 	int64_t logging_ns; /* since when events have been logged; 0 between the traced stretches */
 	size_t events_logged;
@@ -64,9 +70,10 @@ static struct wake_trace *trace_of(struct wake_method *method)
 	return (struct wake_trace *)method;
 }
 
+/* A thread whose ring is closed stays disabled. */
 static void set_enabled(struct watched_thread *thread, bool enabled)
 {
-	if (thread->trace.enabled == enabled)
+	if (thread->trace.enabled == enabled || !thread->ring.page)
 		return;
 	wake_ring_enable(&thread->ring, enabled);
 	thread->trace.enabled = enabled;
@@ -79,15 +86,16 @@ static void set_enabled(struct watched_thread *thread, bool enabled)
 /* The event for packets is in the group of the other, and so is enabled and disabled with it. */
 static bool open_ring(struct wake_trace *trace, struct watched_thread *thread, size_t size)
 {
+	struct perf_event_attr wakes = wake_ring_attr(PERF_TYPE_TRACEPOINT, trace->waking_id, true);
 	struct perf_event_attr packets = wake_ring_attr(PERF_TYPE_TRACEPOINT, trace->packet_id, false);
 	struct wake_ring *ring = &thread->ring;
 
-	if (!wake_ring_open(ring, wake_ring_attr(PERF_TYPE_TRACEPOINT, trace->waking_id, true), size))
+	if (!(trace->ring_bytes + size <= RINGS_TOTAL_BYTES && wake_ring_open(ring, wakes, size)) &&
+	    !wake_ring_open(ring, wakes, WAKE_RING_LEAST_BYTES))
 		return false;
 	packets.disabled = 0;
-	thread->trace =
-		(struct thread_trace){ trace->packet_id ? wake_ring_attach(ring, &packets, ring->fd) : -1 };
-	trace->ring_bytes += size;
+	thread->trace.packet_fd = trace->packet_id ? wake_ring_attach(ring, &packets, ring->fd) : -1;
+	trace->ring_bytes += ring->size;
 	epoll_ctl(trace->method.state->epoll_fd, EPOLL_CTL_ADD, ring->fd,
 		  &(struct epoll_event){ EPOLLIN | EPOLLET });
 	return true;
@@ -97,8 +105,9 @@ static bool open_thread(struct wake_method *method, struct watched_thread *threa
 {
 	struct wake_trace *trace = trace_of(method);
 
-	if (!(trace->ring_bytes < FIRST_RINGS_TOTAL_BYTES && open_ring(trace, thread, FIRST_RING_BYTES)) &&
-	    !open_ring(trace, thread, WAKE_RING_LEAST_BYTES))
+	if (!open_ring(trace, thread,
+		       trace->ring_bytes < FIRST_RINGS_TOTAL_BYTES ? FIRST_RING_BYTES :
+								     WAKE_RING_LEAST_BYTES))
 		return false;
 	set_enabled(thread, !method->state->paused);
 	return true;
@@ -106,7 +115,10 @@ static bool open_thread(struct wake_method *method, struct watched_thread *threa
 
 static void close_thread(struct wake_method *method, struct watched_thread *thread)
 {
+	if (!thread->ring.page)
+		return;
 	trace_of(method)->ring_bytes -= thread->ring.size;
+	thread->trace.enabled = false;
 	auto_close(&thread->trace.packet_fd);
 	wake_ring_close(&thread->ring);
 }
@@ -201,7 +213,7 @@ static void take_sample(struct wake_trace *trace, struct watched_thread *thread,
 /* That no thread woke the sleeper is known only if all of them were traced. */
 static void take_switch_in(struct wake_trace *trace, struct watched_thread *thread, int64_t time_ns)
 {
-	bool complete = time_ns > trace->complete_ns && (!trace->throttled || time_ns < trace->throttled_ns);
+	bool complete = time_ns > trace->complete_ns && (!trace->throttled || time_ns < trace->switched_ns);
 
 	if (time_ns > thread->wakeup.since_ns && (thread->wakeup.waker || complete))
 		wake_state_report_wakeup(trace->method.state, thread, time_ns);
@@ -240,21 +252,27 @@ static void take_record(struct wake_method *method, struct watched_thread *threa
 	thread->trace.packet_ns = 0;
 }
 
-static void enlarge_ring(struct wake_trace *trace, struct watched_thread *thread)
+static void reopen_ring(struct wake_trace *trace, struct watched_thread *thread)
 {
-	struct watched_thread old = *thread;
-	size_t size = old.ring.size * RING_GROWTH;
+	size_t size = thread->ring.size * (thread->trace.outgrown ? RING_GROWTH : 1);
 
-	old.trace.outgrown = false;
-	if (size > LARGEST_RING_BYTES || trace->ring_bytes + size > RINGS_TOTAL_BYTES ||
-	    !open_ring(trace, thread, size)) {
-		*thread = old;
-		return;
+	close_thread(&trace->method, thread);
+	thread->trace.outgrown = false;
+	if (!open_ring(trace, thread, MIN(size, LARGEST_RING_BYTES)))
+		trace->method.state->report.omits_threads |= errno != ESRCH;
+}
+
+static void enlarge_rings(struct wake_trace *trace)
+{
+	table_each(struct watched_thread, thread, &trace->method.state->threads) {
+		if (thread->trace.outgrown && thread->trace.enabled &&
+		    thread->ring.size < LARGEST_RING_BYTES &&
+		    trace->ring_bytes + thread->ring.size * RING_GROWTH <= RINGS_TOTAL_BYTES) {
+			reopen_ring(trace, thread);
+			set_enabled(thread, true);
+			trace->complete_ns = clock_now_ns();
+		}
 	}
-	close_thread(&trace->method, &old);
-	thread->trace.cost_ns = old.trace.cost_ns;
-	set_enabled(thread, old.trace.enabled);
-	trace->complete_ns = clock_now_ns();
 }
 
 /* Disables the threads that have cost at least half the mean, if `least_ns` has been spent in all. */
@@ -270,23 +288,31 @@ static void throttle(struct wake_trace *trace, int64_t least_ns, int64_t now_ns)
 	if (sum_ns < least_ns)
 		return;
 	table_each(struct watched_thread, thread, threads) {
-		if (trace->method.state->paused || (sum_ns && 2 * count * thread->trace.cost_ns >= sum_ns))
+		if ((double)thread->trace.cost_ns > CLOSING_SHARE * (double)(now_ns - trace->switched_ns))
+			close_thread(&trace->method, thread);
+		else if (trace->method.state->paused ||
+			 (sum_ns && 2 * count * thread->trace.cost_ns >= sum_ns))
 			set_enabled(thread, false);
 		thread->trace.cost_ns = 0;
 	}
 	end_stretch(trace, now_ns);
 	trace->throttled = true;
-	trace->throttled_ns = now_ns;
+	trace->switched_ns = now_ns;
 }
 
 static void enable_all(struct wake_trace *trace)
 {
-	table_each(struct watched_thread, thread, &trace->method.state->threads) {
+	const struct table *threads = &trace->method.state->threads;
+
+	table_each(struct watched_thread, thread, threads)
+		if (!thread->ring.page)
+			reopen_ring(trace, thread);
+	table_each(struct watched_thread, thread, threads) {
 		set_enabled(thread, true);
 		thread->trace.cost_ns = 0;
 	}
 	trace->throttled = false;
-	trace->complete_ns = clock_now_ns();
+	trace->complete_ns = trace->switched_ns = clock_now_ns();
 }
 
 static int64_t steer(struct wake_method *method, int64_t now_ns)
@@ -296,7 +322,7 @@ static int64_t steer(struct wake_method *method, int64_t now_ns)
 	int64_t left_ns = token_bucket_left(&state->budget, now_ns);
 	/* The threads that stay enabled may use half of what the budget earns. */
 	int64_t allowed_ns =
-		(int64_t)((double)(now_ns - trace->throttled_ns) * BUDGET_RATE / 2) + BUDGET_NS / 8;
+		(int64_t)((double)(now_ns - trace->switched_ns) * BUDGET_RATE / 2) + BUDGET_NS / 8;
 
 	if (state->paused || (!trace->throttled && left_ns < 0))
 		throttle(trace, 0, now_ns);
@@ -304,9 +330,7 @@ static int64_t steer(struct wake_method *method, int64_t now_ns)
 		throttle(trace, allowed_ns, now_ns);
 	else if (trace->throttled)
 		enable_all(trace);
-	table_each(struct watched_thread, thread, &state->threads)
-		if (thread->trace.outgrown && !state->paused)
-			enlarge_ring(trace, thread);
+	enlarge_rings(trace);
 	if (!trace->throttled)
 		begin_stretch(trace);
 	if (!trace->throttled || state->paused)
