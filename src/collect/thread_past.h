@@ -16,6 +16,7 @@ struct past_wait {
 		end_tick_ns; /* it was sampled from the one up to the other, which is 0 while it lasts */
 	int64_t first_seen_ns, last_seen_ns;
 
+	bool unfinished; /* it was ended only by the end of the run or of its process */
 	bool watched;	 /* its end was seen */
 	thread_id waker; /* 0 if no watched thread ended it */
 	activity_id wake;

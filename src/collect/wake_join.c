@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/glob.h"
 #include "base/text.h"
 #include "collect/tail_call.h"
 #include "collect/wake_chain.h"
@@ -272,6 +273,16 @@ static void unwind_wake(struct wake_join *join, struct joined_wakeup *joined)
 	joined->wake = profile_add_activity(table->profile, &wake);
 }
 
+/* The exit of a process wakes all of its threads, but only to end them. */
+static bool is_own_exit(const struct profile *profile, const struct joined_wakeup *joined, pid_t pid)
+{
+	static const char *const exits[] = { "_exit", "_Exit", "__GI__exit", "runtime.exit*", NULL };
+	frame_id innermost = profile_stack(profile, profile_activity(profile, joined->wake)->stack)->frame;
+
+	return profile_thread(profile, joined->waker)->pid == (uint32_t)pid &&
+	       glob_any(exits, profile_string(profile, profile_frame(profile, innermost)->function));
+}
+
 /*
  * The sampler takes the thread to have stayed in its open wait up to `unchanged_ns`.  A wakeup before then
  * that has no waker is one of wprof's own interrupts, after which the wait went on.
@@ -288,6 +299,9 @@ static void end_wait(struct wake_join *join, struct joined_thread *thread, int64
 		if (wakeup->since_ns > asleep_ns || (wakeup->running_ns <= asleep_ns && !wakeup->waker))
 			continue;
 		unwind_wake(join, candidate);
+		wait->unfinished = is_own_exit(join->table->profile, candidate, thread->thread->process->pid);
+		if (wait->unfinished)
+			break;
 		wait->watched = true;
 		wait->waker = candidate->waker;
 		wait->wake = candidate->wake;
@@ -382,6 +396,16 @@ static void take_last_wakeups(struct wake_join *join, struct joined_thread *thre
 	}
 }
 
+/* Unless a thread is seen to have ended it, the wait has outlasted the run or its own thread. */
+static void end_last_wait(struct wake_join *join, struct joined_thread *thread, int64_t unchanged_ns)
+{
+	struct past_wait *wait = thread_past_open_wait(&thread->past);
+
+	take_last_wakeups(join, thread);
+	end_wait(join, thread, unchanged_ns);
+	wait->unfinished = !wait->waker;
+}
+
 void wake_join_take_thread_gone(struct wake_join *join, const struct event *event)
 {
 	const struct tracked_thread *tracked = event->owner;
@@ -392,13 +416,8 @@ void wake_join_take_thread_gone(struct wake_join *join, const struct event *even
 		return;
 	if (join->read_ns < join->table->tick_ns + join->table->accounting.period_ns)
 		read_source(join);
-	if (thread_past_open_wait(&thread->past)) {
-		take_last_wakeups(join, thread);
-		end_wait(join, thread, event->end.timing.unchanged_ns);
-		/* A wait that outlasts the run has not ended. */
-		if (event->end.kind == END_ALIVE && !array_last(&thread->past.waits)->watched)
-			array_last(&thread->past.waits)->end_tick_ns = 0;
-	}
+	if (thread_past_open_wait(&thread->past))
+		end_last_wait(join, thread, event->end.timing.unchanged_ns);
 	drop_candidates(thread);
 	unwind_last_wakes(join, tracked->tid);
 	thread->thread = NULL;
@@ -463,7 +482,8 @@ static void release_span(struct wake_join *join, const struct span *span, const 
 		profile_add_span(join->table->profile, span);
 		return;
 	}
-	if (wait->end_tick_ns && wake_chain_wants_waker(join->table->profile, span->activity)) {
+	if (wait->end_tick_ns && !wait->unfinished &&
+	    wake_chain_wants_waker(join->table->profile, span->activity)) {
 		join->sought_us += span->length_us;
 		join->watched_us += wait->watched ? span->length_us : 0;
 		join->found_us += wait->waker ? span->length_us : 0;

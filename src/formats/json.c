@@ -147,9 +147,9 @@ static void write_wakers(const struct json_writer *writer, const struct rowset *
 		fputc(']', writer->out);
 }
 
-static uint64_t by_thread_name(const struct breakdown *breakdown UNUSED, const struct time_row *row)
+static uint64_t by_thread_name(const struct breakdown *breakdown, const struct time_row *row)
 {
-	return row->entry->name;
+	return query_thread_name(breakdown->query, row->thread);
 }
 
 /* Opens an object with the members that findings and waits share. */
@@ -160,8 +160,10 @@ static void write_rows(const struct json_writer *writer, const struct finding *f
 	fputs("{\"threads\": [", writer->out);
 	for (size_t i = 0; i < MIN(names.count, MOST_NAMES); i++) {
 		fputs(i ? ", " : "", writer->out);
-		quote_json(writer->out,
-			   query_string_text(writer->query, names.items[i].heaviest->entry->name));
+		quote_json(
+			writer->out,
+			query_string_text(writer->query,
+					  query_thread_name(writer->query, names.items[i].heaviest->thread)));
 	}
 	fputc(']', writer->out);
 	if (writer->breakdown.has_ids)

@@ -153,7 +153,8 @@ static uint32_t add_target(struct web_writer *writer, const struct flat_tree_row
 	if (blocker->pid && blocker->serial == profile_external_serial(blocker->pid))
 		target.blocker = add_text(writer, wording_thread(wording, activity->blocker));
 	else
-		target.blocker = add_string(writer, wording->query, blocker->name);
+		target.blocker = add_string(writer, wording->query,
+					    query_thread_name(wording->query, activity->blocker));
 	return table_intern(&writer->targets, &target);
 }
 

@@ -15,7 +15,8 @@ const char *describe_thread(const struct model *model, thread_id thread)
 {
 	const struct thread *entry = profile_thread(model->profile, thread);
 	bool external = entry->pid && entry->serial == profile_external_serial(entry->pid);
-	string_id name = external && entry->cmdline ? entry->cmdline : entry->name;
+	string_id name =
+		external && entry->cmdline ? entry->cmdline : query_thread_name(model->query, thread);
 
 	if (thread && group_is_by_command(query_options(model->query)->group)) {
 		const struct path *path = query_path(model->query, thread, 0);

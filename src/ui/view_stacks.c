@@ -114,8 +114,7 @@ static void add_to_sums(struct stacks_view *view, struct model *model, const str
 	const struct path *path = paths_get(model->paths, total->thread, total->activity,
 					    model->settings.lines ? PATHS_LINES : 0);
 	uint64_t key =
-		profile_thread(model->profile, profile_activity(model->profile, total->activity)->blocker)
-			->name;
+		query_thread_name(model->query, profile_activity(model->profile, total->activity)->blocker);
 
 	for (size_t i = 0; i < path->own_count; i++)
 		key = list_chain_id(key, path->steps.items[i].label);

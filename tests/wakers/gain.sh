@@ -12,7 +12,7 @@ refusal_for() {
 }
 
 ranks_bottleneck_first() {
-	start ./throughput pipeline && wprof -q --gain -r 499 -d 1 -p "$target" -o run.wprof -o run.json || return
+	start nice -n -15 ./throughput pipeline && wprof -q --gain -r 499 -d 1 -p "$target" -o run.wprof -o run.json || return
 	! grep -q 'short of CPUs' run.json || skip 'the machine is too busy'
 	grep -A 1 '^"gains"' run.json >best &&
 		contains best '"function": "write_block", "wait": "\[wait:clock_nanosleep\]"' &&

@@ -39,6 +39,12 @@ long_wait_is_named_whole() {
 check 'all of a long wait gets its waker, though that thread exits at once' \
 	by_tracepoint long_wait_is_named_whole
 
+exit_is_no_waker() {
+	sleep 0.3 | wprof -q --wakers --folded -r 999 -- ./wakers crowd >stacks && contains stacks "$waiting" &&
+		lacks stacks '^waiter;.*woken by'
+}
+check 'the exit of a process is not taken for the waker of its threads' by_tracepoint exit_is_no_waker
+
 all_outputs_show_wakers() {
 	local reply_wait='^client;.*;await_reply;.*\[wait:futex\]'
 	start ./throughput rpc && wprof -q --wakers -r 499 -d 1 -p "$target" -o run.wprof &&

@@ -4,19 +4,19 @@
 
 prepare_unprivileged_user || bail_out
 as_target=() # what a target is run under
+wprof --wakers --folded -- true >/dev/null 2>.as-user || bail_out
+without_privilege wprof --wakers --folded -- true >/dev/null 2>.unprivileged || bail_out
 
 # by_tracepoint COMMAND...
 by_tracepoint() {
-	exits 0 wprof --wakers --folded -- true >/dev/null || return
-	! grep -Eq 'tracepoint (needs|gives)|no wakers can' stderr || skip 'the tracepoint is forbidden'
+	! grep -Eq 'tracepoint (needs|gives)|no wakers can' .as-user || skip 'the tracepoint is forbidden'
 	"$@"
 }
 
 # by_watchpoints COMMAND...: wprof and the target run as an ordinary user.
 by_watchpoints() {
 	local wrapper=("${unprivileged[@]}") as_target=("${unprivileged[@]}")
-	exits 0 wprof --wakers --folded -- true >/dev/null || return
-	! grep -Eq "no wakers can|by the scheduler's" stderr || skip 'watchpoints are forbidden or not needed'
+	! grep -Eq "no wakers can|by the scheduler's" .unprivileged || skip 'watchpoints are forbidden or not needed'
 	"$@"
 }
 

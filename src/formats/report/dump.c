@@ -20,14 +20,16 @@ static uint64_t by_whole_stack(const struct breakdown *breakdown, const struct t
 	return key;
 }
 
-static uint64_t by_process_and_name(const struct breakdown *breakdown UNUSED, const struct time_row *row)
+static uint64_t by_process_and_name(const struct breakdown *breakdown, const struct time_row *row)
 {
-	return ROWSET_KEY(row->entry->pid, row->entry->name);
+	return ROWSET_KEY(row->entry->pid, query_thread_name(breakdown->query, row->thread));
 }
 
 static void print_thread_ids(struct printer *printer, const struct rowset *same_name)
 {
 	const struct thread *first = same_name->rows.items[0]->entry;
+	const char *name = query_string_text(printer->query,
+					     query_thread_name(printer->query, same_name->heaviest->thread));
 	AUTO_FREE char *text = NULL;
 	size_t size;
 	FILE *words = open_memstream(&text, &size);
@@ -35,12 +37,9 @@ static void print_thread_ids(struct printer *printer, const struct rowset *same_
 	if (!words)
 		abort();
 	if (first->flags & THREAD_TASKS) {
-		fputs(wording_count(printer->wording, same_name->heaviest->samples,
-				    query_string_text(printer->query, first->name)),
-		      words);
+		fputs(wording_count(printer->wording, same_name->heaviest->samples, name), words);
 	} else {
-		fprintf(words, "%s (thread%s", query_string_text(printer->query, first->name),
-			text_plural((int64_t)same_name->rows.count));
+		fprintf(words, "%s (thread%s", name, text_plural((int64_t)same_name->rows.count));
 		array_each(row, &same_name->rows)
 			fprintf(words, " %u", (*row)->entry->tid);
 		fputc(')', words);
