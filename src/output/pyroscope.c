@@ -27,7 +27,8 @@ struct push_settings {
 	char token[SETTING_SIZE], user[SETTING_SIZE], password[SETTING_SIZE], tenant[SETTING_SIZE];
 };
 
-static bool read_setting_file(const char *variable, const char *path, char value[SETTING_SIZE], struct error *error)
+static bool read_setting_file(const char *variable, const char *path, char value[SETTING_SIZE],
+			      struct error *error)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 	ssize_t length = fd < 0 ? -1 : read(fd, value, SETTING_SIZE);

@@ -14,7 +14,8 @@ check 'a glob matches a name that the kernel cuts short' finds "$service*long-na
 check 'a glob with a slash matches the path' finds "$(pwd -P)/svc*" "./$service"
 check "a link's long name matches" eval 'ln -s "$service" "$long-link" && finds "$long-link" "./$long-link"'
 check 'a deleted program matches' \
-	eval 'cp "$long" "${long}2" && start "./${long}2" && rm "${long}2" && prints main --dump -n "*${long}2"'
+	eval 'cp "$long" "${long}2" && start "./${long}2" && rm "${long}2" &&
+		prints main --dump -n "*${long}2"'
 check 'a name that starts alike does not match' \
 	eval 'start "./$long" && refuses "no process is named $long-too" --dump -n "$long-too"'
 check 'wprof does not match itself' \
@@ -22,7 +23,8 @@ check 'wprof does not match itself' \
 		refuses "no process is named" --dump -n "${service}w"'
 
 each_name_counts() {
-	start "./$long" && start "./$service" && wprof --dump --folded --group process -n "$service" -n "$long" >stacks &&
+	start "./$long" && start "./$service" &&
+		wprof --dump --folded --group process -n "$service" -n "$long" >stacks &&
 		within "$(wc -l <stacks)" 2
 }
 check 'each of several names is attached to' each_name_counts
@@ -57,7 +59,8 @@ leaves_out_a_stranger() {
 check 'a later match that may not be read is left out, with the cause' needs_root leaves_out_a_stranger
 
 unit_is_valid() {
-	sed -n '/^# .*wprof@.service/,/^\.EE/ { /^\.EE/d; s/\\-/-/g; s/\\e$/\\/; p }' "$WPROF_SOURCE/man/wprof.1" |
+	sed -n '/^# .*wprof@.service/,/^\.EE/ { /^\.EE/d; s/\\-/-/g; s/\\e$/\\/; p }' \
+		"$WPROF_SOURCE/man/wprof.1" |
 		sed "s,/usr/bin/wprof,$wprof_program," >wprof@test.service &&
 		exits 0 systemd-analyze verify --man=no ./wprof@test.service && cat stdout &&
 		{ [ ! -s stderr ] || lacks stderr 'wprof@'; }

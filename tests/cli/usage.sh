@@ -80,10 +80,11 @@ check 'help that cannot be written is a failure' eval 'wprof --help >/dev/full; 
 
 # The options of release 0.1.0, and each abbreviation that was unique among them.
 keeps_abbreviations() {
-	local option other length prefix first=(pid cgroup input user no-children goroutines rate duration dump
-		capture unwinder debug-dir debuginfod output format folded unit every diff diff-scale live no-live
-		stats group lines waits blame kernel scope on-cpu off-cpu no-idle thread focus ignore min-wait from
-		to quiet verbose help version)
+	local option other length prefix
+	local first=(pid cgroup input user no-children goroutines rate duration dump capture unwinder
+		debug-dir debuginfod output format folded unit every diff diff-scale live no-live
+		stats group lines waits blame kernel scope on-cpu off-cpu no-idle thread focus ignore
+		min-wait from to quiet verbose help version)
 	for option in "${first[@]}"; do
 		# A longer one is ambiguous only if the shortest is, and with the same options.
 		for ((length = 1; length < ${#option}; length++)); do
@@ -91,7 +92,8 @@ keeps_abbreviations() {
 			for other in "${first[@]}"; do
 				[[ $other = "$option" || $other != "$prefix"* ]] || continue 2
 			done
-			{ "$wprof_program" "--$prefix=" 2>&1 || true; } | grep -E -- "--$option (needs|takes)" || return
+			{ "$wprof_program" "--$prefix=" 2>&1 || true; } |
+				grep -E -- "--$option (needs|takes)" || return
 			break
 		done
 	done

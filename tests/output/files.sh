@@ -69,7 +69,8 @@ others_are_still_written() {
 check 'a full device is an error, and other files are still written' others_are_still_written
 
 head_is_no_error() {
-	wprof -i many.folded --folded 2>stderr | head -n 1 >first && diff /dev/null stderr && contains first '^app;'
+	wprof -i many.folded --folded 2>stderr | head -n 1 >first && diff /dev/null stderr &&
+		contains first '^app;'
 }
 check 'a reader of text may leave early' head_is_no_error
 

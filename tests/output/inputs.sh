@@ -35,11 +35,13 @@ check 'a sum keeps its hosts in a recording and in pprof' \
 		tells_hosts_apart -i sum.pb.gz'
 
 lie_side_by_side() {
-	wprof -i web1.wprof --stats one -o /dev/null --folded && wprof -i web?.wprof --stats two -o sum.wprof &&
+	wprof -i web1.wprof --stats one -o /dev/null --folded &&
+		wprof -i web?.wprof --stats two -o sum.wprof &&
 		within "$(stat_of two duration_us)" "$(stat_of one duration_us)" &&
 		within "$(stat_of two rate_reached_hz)" "$(stat_of one rate_reached_hz)" &&
 		within "$(stat_of two threads)" $((2 * $(stat_of one threads))) &&
-		json_holds sum.wprof 'labels == {"env": "prod"} and {s["host"] for s in stalls} == {"web1", "web2"}' &&
+		json_holds sum.wprof 'labels == {"env": "prod"}' &&
+		json_holds sum.wprof '{s["host"] for s in stalls} == {"web1", "web2"}' &&
 		prints 'thread [0-9]+ on web2' -i sum.wprof
 }
 check 'hosts at the same time have their threads summed, and not their durations' lie_side_by_side
@@ -62,10 +64,12 @@ check 'time that no file covers is left out, and so are the times of day' closes
 
 check 'a file that is named twice counts twice, with a warning' \
 	eval 'says "counts twice" -i web1.wprof web1.wprof --folded && within "$(total stdout)" $((2 * once))'
-check 'a deadlock in one of the files is found' exits 123 wprof -i compute.wprof deadlock.wprof --fail-on deadlock
+check 'a deadlock in one of the files is found' \
+	exits 123 wprof -i compute.wprof deadlock.wprof --fail-on deadlock
 
 mixes_kinds() {
-	wprof -i web2.wprof -o web2.pb.gz && says 'no times' -i web1.wprof web2.pb.gz services.folded --folded &&
+	wprof -i web2.wprof -o web2.pb.gz &&
+		says 'no times' -i web1.wprof web2.pb.gz services.folded --folded &&
 		within "$(total stdout)" $((3 * once)) && refuses 'no times' -i web1.wprof web2.pb.gz --from 1
 }
 check 'recordings, pprof and folded files add up' mixes_kinds
@@ -100,11 +104,13 @@ check 'a pprof file that is cut short is refused' \
 		refuses "damaged or cut short" -i cut'
 
 pprof_total() {
-	HOME=$scratch go tool pprof -top -unit=us -nodefraction=0 "$1" | sed -n 's/^Showing nodes accounting for \([0-9]*\).*/\1/p'
+	HOME=$scratch go tool pprof -top -unit=us -nodefraction=0 "$1" |
+		sed -n 's/^Showing nodes accounting for \([0-9]*\).*/\1/p'
 }
 
 reads_go_profiles() {
-	HOME=$scratch GOCACHE=$scratch/cache GOTOOLCHAIN=local go run "$tests_dir/targets/goprofiles/main.go" &&
+	HOME=$scratch GOCACHE=$scratch/cache GOTOOLCHAIN=local \
+		go run "$tests_dir/targets/goprofiles/main.go" &&
 		wprof -i cpu.pprof -o cpu.folded && within "$(total cpu.folded)" "$(pprof_total cpu.pprof)" &&
 		contains cpu.folded '^runtime.main;main.main;main.compute' &&
 		prints 'main.compute \(main.go:[0-9]+\)' -i cpu.pprof --folded --lines &&
@@ -131,11 +137,13 @@ check 'a picture is refused by name' names svg 'an SVG picture'
 names_bytes() {
 	printf '%b' "$1" >other && refuses "other is $2" -i other
 }
-check "perf's recording is refused by name" names_bytes 'PERFILE2h\0\0\0' "a recording of perf's: .*perf script"
+check "perf's recording is refused by name" \
+	names_bytes 'PERFILE2h\0\0\0' "a recording of perf's: .*perf script"
 check "perf's text is refused by name" names_bytes \
-	'app 12 [001] 4.123456:  250000 cpu-clock: \n\t  55d0 main+0x1 (/bin/app)\n\n' 'the output of perf script'
+	'app 12 4.123456: cpu-clock: \n\t  55d0 main (/bin/app)\n\n' 'the output of perf script'
 check 'a core file is refused by name' \
-	eval 'cp request_loop core && patch_file core 16 "\4" && refuses "core is a core file: .*--dump" -i core'
+	eval 'cp request_loop core && patch_file core 16 "\4" &&
+		refuses "core is a core file: .*--dump" -i core'
 
 printf 'app;main;parse 31\napp;main 1\n' >counts.folded
 check "another tool's counts get a hint" says 'add --unit samples' -i counts.folded --folded

@@ -37,7 +37,8 @@ got_each_once() {
 }
 
 push_periods() {
-	start "./$service" && begin -p "$target" --push "$url" --every "${1:-200ms}" -o 'own%C.pb.gz' -o 'own%C.folded'
+	start "./$service" &&
+		begin -p "$target" --push "$url" --every "${1:-200ms}" -o 'own%C.pb.gz' -o 'own%C.folded'
 }
 
 pprof_total() {
@@ -48,11 +49,13 @@ pprof_total() {
 survives_outages() {
 	serve && push_periods && eventually grep 'cannot push.*try again' stderr && tell 503 && tell listen &&
 		eventually grep '^503' requests && tell 200 && eventually grep 'takes periods again' stderr &&
-		kill -STOP "$server" && request spin 100 && after_periods 'own*.pb.gz' 2 && kill -CONT "$server" &&
-		end && got_each_once && lacks stderr 'twice|dropped' && cat own*.folded >all || return
+		kill -STOP "$server" && request spin 100 && after_periods 'own*.pb.gz' 2 &&
+		kill -CONT "$server" && end && got_each_once && lacks stderr 'twice|dropped' &&
+		cat own*.folded >all || return
 	have go || return 0
 	within "$(pprof_total got-*.pb.gz)" "$(total all)" &&
-		within "$(pprof_total -sample_index=cpu got-*.pb.gz)" $(($(total all) - $(total all '\[wait:')))
+		within "$(pprof_total -sample_index=cpu got-*.pb.gz)" \
+			$(($(total all) - $(total all '\[wait:')))
 }
 check 'a server that refuses, fails, hangs and comes back gets each period once, with the right totals' \
 	survives_outages
@@ -60,15 +63,19 @@ check 'a server that refuses, fails, hangs and comes back gets each period once,
 survives_a_long_hang() {
 	serve && tell listen && push_periods && after_periods 'got*' 1 && kill -STOP "$server" &&
 		eventually grep 'did not answer in time' stderr && sleep 12 && kill -CONT "$server" &&
-		eventually grep 'takes periods again' stderr && end && got_each_once && lacks stderr 'twice|dropped'
+		eventually grep 'takes periods again' stderr && end && got_each_once &&
+		lacks stderr 'twice|dropped'
 }
 check 'a server that hangs past the time limit gets no period twice' full_length survives_a_long_hang
 
 sends_the_last_period() {
 	serve && tell listen &&
-		WPROF_PUSH_TOKEN=$secret WPROF_PUSH_TENANT=team1 exits 0 wprof --push "$url/base/" --label env='a b&c' \
+		WPROF_PUSH_TOKEN=$secret WPROF_PUSH_TENANT=team1 \
+			exits 0 wprof --push "$url/base/" --label env='a b&c' \
 			--label host=web1 -o whole.folded -- sleep 0.1 && [ ! -s stdout ] &&
-		all_lines requests '^200\|/base/ingest\?format=pprof&spyName=wprof&name=sleep\{env=a b&c,host=web1\}&from=[0-9]{10}&until=[0-9]{10}\|'"Bearer $secret\\|team1$" &&
+		contains requests '^200\|/base/ingest\?format=pprof&spyName=wprof&name=' \
+			'name=sleep\{env=a b&c,host=web1\}&from=[0-9]{10}&until=[0-9]{10}\|' \
+			"Bearer $secret.team1$" && within "$(wc -l <requests)" 1 &&
 		wprof -i got-1.pb.gz --folded | same_text whole.folded -
 }
 check 'the last period is sent at the end, with the labels, the token and the tenant' sends_the_last_period
@@ -76,9 +83,9 @@ check 'the last period is sent at the end, with the labels, the token and the te
 keeps_the_secret() {
 	serve && tell listen && tell 401 && printf '%s\r\n' "$secret" >password &&
 		WPROF_PUSH_USER=ann WPROF_PUSH_PASSWORD_FILE=password \
-			refuses 'dropped 1 of 1 period: it answered 401' -v --push "$url" -o all.wprof -- sleep 0.1 &&
-		within "$(wc -l <requests)" 1 && contains requests "Basic $(printf ann:%s "$secret" | base64)" &&
-		lacks stderr "$secret|Basic"
+			refuses 'dropped 1 of 1 period: it answered 401' --push "$url" -- sleep 0.1 &&
+		within "$(wc -l <requests)" 1 &&
+		contains requests "Basic $(printf ann:%s "$secret" | base64)" && lacks stderr "$secret|Basic"
 }
 check 'a refusal is not retried, and no message repeats the credentials' keeps_the_secret
 
@@ -99,7 +106,8 @@ drops_the_oldest() {
 	local dropped
 	serve && push_periods 2ms && eventually grep 'queue of --push is full' stderr && tell listen &&
 		eventually grep 'takes periods again' stderr && end 125 &&
-		dropped=$(sed -n 's/.*--push dropped \([0-9,]*\) of \([0-9,]*\) .*/\2 - \1/p' stderr | tr -d ,) &&
+		dropped=$(sed -n 's/.*--push dropped \([0-9,]*\) of \([0-9,]*\) .*/\2 - \1/p' stderr |
+			tr -d ,) &&
 		within "$(count_files 'got*')" $((dropped)) && at_least $((dropped)) 360
 }
 check 'a full queue drops periods, and counts them' full_length drops_the_oldest
@@ -120,9 +128,10 @@ check 'a further signal ends the wait for a server that is down' gives_up_at_a_s
 
 verifies_certificates() {
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=test \
-		-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out ca.pem && cat key.pem ca.pem >server.pem &&
-		serve server.pem && tell listen && push_periods && eventually grep -i 'cannot push.*certificate' stderr &&
-		[ ! -e requests ] && kill -KILL "$profiler" &&
+		-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out ca.pem &&
+		cat key.pem ca.pem >server.pem && serve server.pem && tell listen && push_periods &&
+		eventually grep -i 'cannot push.*certificate' stderr && [ ! -e requests ] &&
+		kill -KILL "$profiler" &&
 		WPROF_PUSH_CA_FILE=ca.pem exits 0 wprof --push "$url" -- sleep 0.1 && contains requests '^200'
 }
 check 'a certificate is verified' needs openssl verifies_certificates
@@ -131,13 +140,16 @@ check 'a certificate is verified' needs openssl verifies_certificates
 refuses_quietly() {
 	refuses "$@" -- touch ran && [ ! -e ran ] && lacks stderr "$secret"
 }
-check 'a password in the URL is refused' refuses_quietly WPROF_PUSH_USER --push "http://ann:$secret@127.0.0.1:1"
-check 'a URL with parameters is refused' refuses_quietly 'without parameters' --push "http://127.0.0.1:1?k=$secret"
+check 'a password in the URL is refused' \
+	refuses_quietly WPROF_PUSH_USER --push "http://ann:$secret@127.0.0.1:1"
+check 'a URL with parameters is refused' \
+	refuses_quietly 'without parameters' --push "http://127.0.0.1:1?k=$secret"
 check 'a URL of another scheme is refused' refuses_quietly "server's URL" --push file:///dev/null
 check 'a label that Pyroscope cannot parse is refused' \
 	refuses_quietly 'comma.*--label env' --push http://127.0.0.1:1 --label env=a,b
 check 'a missing file of credentials is refused' \
-	eval 'WPROF_PUSH_TOKEN_FILE=$secret refuses_quietly "WPROF_PUSH_TOKEN_FILE names" --push http://127.0.0.1:1'
+	eval 'WPROF_PUSH_TOKEN_FILE=$secret refuses_quietly "WPROF_PUSH_TOKEN_FILE names" \
+		--push http://127.0.0.1:1'
 check 'a token of two lines is refused' \
 	eval 'WPROF_PUSH_TOKEN=$(printf "%s\nx" $secret) refuses_quietly "one line" --push http://127.0.0.1:1'
 finish

@@ -17,7 +17,8 @@ restart() {
 leaves_only_the_stall() {
 	local every=1h
 	[ ! "$full" ] || every=1m
-	start "./$service" && begin --name "$service" --every $every --keep-if stall=500ms -o 'stall-%H%M%S.wprof' &&
+	start "./$service" &&
+		begin --name "$service" --every $every --keep-if stall=500ms -o 'stall-%H%M%S.wprof' &&
 		eventually is_watched && pass_time 150 && restart && restart && request wait 800 &&
 		pass_time 150 0.3 && end && within "$(count_files '*.wprof')" 1 &&
 		first_finding stall-*.wprof stall "^$service .* stalled .* in flush_journal" &&
@@ -74,7 +75,8 @@ stays_flat() {
 	if [ "$full" ]; then
 		percent_of "$early_kb" "$(memory_kb)" 90 110 | tee /dev/fd/"$figures" || return
 	fi
-	end && wprof -i ./*.wprof --folded >stacks && contains stacks "^step;.*;step_$((reply - 1));.*nanosleep"
+	end && wprof -i ./*.wprof --folded >stacks &&
+		contains stacks "^step;.*;step_$((reply - 1));.*nanosleep"
 }
 exec {figures}>&2
 check 'over a churning build, memory and descriptors stay flat, and the last period has its names' stays_flat
