@@ -8,6 +8,7 @@ python=$(PATH=/usr/bin:$PATH command -v python3) || skip_all 'python3 is not ins
 mapfile -t other_pythons < <(runtime_programs python python3)
 scripts=$scratch/scripts
 cp -r "$tests_dir/targets/python" "$scripts" || bail_out
+unprivileged=()
 export PYTHONDONTWRITEBYTECODE=1
 unset PYTHONPATH PYTHONPERFSUPPORT PYTHON_GIL
 
@@ -34,7 +35,12 @@ needs_modules() {
 
 # run_script NAME [ARGUMENT...]: starts tests/targets/python/NAME.py.
 run_script() {
-	start "$python" "$scripts/$1.py" "${@:2}"
+	start "${unprivileged[@]}" "$python" "$scripts/$1.py" "${@:2}"
+}
+
+# as_ordinary_user COMMAND...: both wprof and the scripts run without privilege.
+as_ordinary_user() {
+	prepare_unprivileged_user && without_privilege "$@"
 }
 
 # profile OPTION...: writes the target's stacks to ./stacks.  ./script has them without native frames, without

@@ -13,15 +13,7 @@ churns() {
 check_each 'a stack that never holds still is never torn' churns
 check 'nor is it with --capture ptrace' churns --capture ptrace
 check 'nor is it with --capture stop-all' churns --capture stop-all
-
-churns_unprivileged() {
-	prepare_unprivileged_user || return
-	run_script() {
-		start "${unprivileged[@]}" "$python" "$scripts/$1.py" "${@:2}"
-	}
-	without_privilege churns
-}
-check 'nor is it for an ordinary user' churns_unprivileged
+check 'nor is it for an ordinary user' as_ordinary_user churns
 
 # A function's name, file and line must all be of one made_N.
 names_fresh_code() {

@@ -26,12 +26,7 @@ for mode in ptrace stop-all passive; do
 	check "a blocked thread has its frames with --capture $mode" in_mode $mode
 done
 check 'a blocked thread has its frames with --capture perf' needs_perf in_mode perf
-
-as_ordinary_user() {
-	prepare_unprivileged_user && start "${unprivileged[@]}" "$python" "$scripts/callback.py" &&
-		without_privilege has_own_stack
-}
-check 'an ordinary user gets the frames' as_ordinary_user
+check 'an ordinary user gets the frames' as_ordinary_user in_mode auto
 
 chooses_frames() {
 	run_script callback && eventually has_state "$target" S && profile --dump --frames native &&

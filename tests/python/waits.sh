@@ -27,12 +27,7 @@ in_pid_namespace() {
 	start unshare -rpf --kill-child "$python" "$scripts/locks.py" && has_owners
 }
 check 'so they do in a PID namespace' needs unshare in_pid_namespace
-
-as_ordinary_user() {
-	prepare_unprivileged_user && start "${unprivileged[@]}" "$python" "$scripts/locks.py" &&
-		without_privilege has_owners
-}
-check 'so they do for an ordinary user' as_ordinary_user
+check 'so they do for an ordinary user' as_ordinary_user names_waits
 
 names_brief_threads() {
 	run_script places brief && profile -d 0.6 --group runtime &&

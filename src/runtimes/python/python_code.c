@@ -7,7 +7,7 @@
 #include "runtimes/python/python_tables.h"
 
 enum {
-	MAX_CACHE_BYTES = 8 << 20, /* beyond what the budget of one reader can add */
+	MAX_CACHE_BYTES = 4 << 20,
 	MAX_LINES_BYTES = 1 << 20,
 	NAME_SIZE = 256,
 	FILE_SIZE = 1024,
@@ -32,8 +32,7 @@ static void clear_code(struct python_code *code)
 	free(code->function);
 	free(code->file);
 	free(code->name);
-	free(code->lines);
-	*code = (struct python_code){ .last_offset = INT64_MIN };
+	*code = (struct python_code){ 0 };
 }
 
 static void clear(struct python_codes *codes)
@@ -50,25 +49,14 @@ void python_codes_deinit(struct python_codes *codes)
 {
 	clear(codes);
 	table_deinit(&codes->table);
-}
-
-/* A table that is too long costs its lines, and not the name. */
-static bool load_lines(struct python_reader *reader, struct python_code *code)
-{
-	uint64_t size = python_body(reader, code->line_table, 0);
-
-	if (!size || size > MAX_LINES_BYTES)
-		return true;
-	code->lines = xmalloc(size);
-	code->lines_size = size;
-	return python_read(reader, code->line_table + reader->at[PY_BYTES_DATA], code->lines, size);
+	array_deinit(&codes->lines);
 }
 
 /* `caller` may be NULL. */
 static bool refresh(struct python_codes *codes, struct python_reader *reader, struct python_code *code,
 		    const struct python_frame *frame, const struct python_frame *caller)
 {
-	uint64_t object = frame->code_object, line_table = python_member(reader, object, PY_CODE_LINES);
+	uint64_t object = frame->code_object;
 	int32_t first_line = python_int_member(reader, object, PY_CODE_FIRST_LINE);
 	char name[NAME_SIZE], file[FILE_SIZE];
 
@@ -76,19 +64,17 @@ static bool refresh(struct python_codes *codes, struct python_reader *reader, st
 	    !python_string(reader, python_member(reader, object, PY_CODE_NAME), name, sizeof(name)) ||
 	    !python_string(reader, python_member(reader, object, PY_CODE_FILE), file, sizeof(file)))
 		return false;
-	if (code->function && code->line_table == line_table && code->first_line == first_line &&
-	    strcmp(code->name, name) == 0 && strcmp(code->file, file) == 0)
+	if (code->function && code->first_line == first_line && strcmp(code->name, name) == 0 &&
+	    strcmp(code->file, file) == 0)
 		return true;
 	clear_code(code);
 	code->name = xstrdup(name);
 	code->file = xstrdup(file);
-	code->line_table = line_table;
 	code->first_line = first_line;
 	code->is_coroutine = python_int_member(reader, object, PY_CODE_FLAGS) & FLAG_COROUTINE;
-	if (load_lines(reader, code))
-		code->function = python_naming_function(reader, frame, caller, name, file);
-	codes->bytes += code->lines_size + strlen(file) + 2 * strlen(name);
-	return code->function;
+	code->function = python_naming_function(reader, frame, caller, name, file);
+	codes->bytes += strlen(file) + strlen(name) + strlen(code->function);
+	return true;
 }
 
 static struct python_code *entry_for(struct python_codes *codes, const struct python_frame *frame)
@@ -103,19 +89,24 @@ static struct python_code *entry_for(struct python_codes *codes, const struct py
 	return entry->code;
 }
 
-static unsigned line_of(struct python_reader *reader, const struct python_frame *frame)
+/* Code that is compiled again and again under one name differs only in its lines, so those are not kept. */
+static unsigned line_of(struct python_codes *codes, struct python_reader *reader,
+			const struct python_frame *frame)
 {
-	struct python_code *code = frame->code;
 	int64_t offset = python_frame_offset(reader, frame);
+	uint64_t table = python_member(reader, frame->code_object, PY_CODE_LINES);
+	size_t size = python_body(reader, table, 0);
 
-	if (offset == code->last_offset)
-		return code->last_line;
-	if (offset < -2 || offset > INT32_MAX || !python_reader_charge(reader, code->lines_size))
+	if (offset < -2 || offset > INT32_MAX)
 		return 0;
-	code->last_offset = offset;
-	return code->last_line = offset < 0 ? (unsigned)MAX(code->first_line, 0) :
-					      python_tables_line(reader->minor, code->lines, code->lines_size,
-								 code->first_line, (uint32_t)offset);
+	if (offset < 0)
+		return (unsigned)MAX(frame->code->first_line, 0);
+	size = MIN(size, MAX_LINES_BYTES);
+	array_reserve(&codes->lines, size + 1);
+	if (!python_read(reader, table + reader->at[PY_BYTES_DATA], codes->lines.items, size))
+		return 0;
+	return python_tables_line(reader->minor, codes->lines.items, size, frame->code->first_line,
+				  (uint32_t)offset);
 }
 
 /* Has the code objects read in one call, and then their strings in another. */
@@ -130,10 +121,9 @@ static void want_codes(struct python_codes *codes, struct python_reader *reader,
 		frame->code = entry_for(codes, frame);
 		python_reader_want(reader, python_member(reader, object, PY_CODE_NAME), HEAD_BYTES);
 		python_reader_want(reader, python_member(reader, object, PY_CODE_FILE), HEAD_BYTES);
-		if (!frame->code->function) {
-			python_reader_want(reader, python_member(reader, object, PY_CODE_LINES), HEAD_BYTES);
+		python_reader_want(reader, python_member(reader, object, PY_CODE_LINES), HEAD_BYTES);
+		if (!frame->code->function)
 			python_reader_want(reader, frame->globals, HEAD_BYTES);
-		}
 	}
 }
 
@@ -156,14 +146,18 @@ bool python_codes_describe(struct python_codes *codes, struct python_reader *rea
 	for (; i < frames->count; i++) {
 		struct python_frame frame = frames->items[i];
 		const struct python_frame *caller = i + 1 < frames->count ? &frames->items[i + 1] : NULL;
+		struct python_code *code = frame.code;
+		bool checked = code->checked == codes->serial;
 
-		if (frame.code->checked != codes->serial &&
-		    !refresh(codes, reader, frame.code, &frame, caller))
+		if (!checked && !refresh(codes, reader, code, &frame, caller))
 			break;
-		frame.code->checked = codes->serial;
-		frame.code->mark = 0;
-		frame.line = line_of(reader, &frame);
-		if (!is_trampoline(frame.code))
+		if (!checked || code->last_instruction != frame.instruction)
+			code->last_line = line_of(codes, reader, &frame);
+		code->checked = codes->serial;
+		code->last_instruction = frame.instruction;
+		code->mark = 0;
+		frame.line = code->last_line;
+		if (!is_trampoline(code))
 			frames->items[kept++] = frame;
 	}
 

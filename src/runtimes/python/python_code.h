@@ -17,12 +17,9 @@ struct python_code {
 	uint32_t mark; /* for the caller of python_codes_describe, which zeroes it */
 
 	char *name; /* as the code object has it */
-	uint64_t line_table;
 	int32_t first_line;
-	uint8_t *lines;
-	size_t lines_size;
-	uint64_t checked; /* python_codes.serial when it last matched the target */
-	int64_t last_offset;
+	uint64_t checked;	   /* python_codes.serial when it last matched the target */
+	uint64_t last_instruction; /* of a frame in that call, so that recursion costs little */
 	unsigned last_line;
 };
 
@@ -30,6 +27,7 @@ struct python_codes {
 	struct table table;
 	size_t bytes;
 	uint64_t serial;
+	ARRAY(uint8_t) lines; /* room for one table */
 };
 
 void python_codes_init(struct python_codes *codes);

@@ -35,11 +35,5 @@ struct python_thread {
 	unsigned retries, name_searches;
 };
 
-void *python_process_create(struct unwind_process *unwind);
-void python_process_destroy(void *process);
-
 /* A thread's id in its own PID namespace, or 0 if it has gone.  For either of wprof's threads. */
 pid_t python_process_inner_tid(const struct python_process *process, struct python_thread *thread, pid_t tid);
-
-/* Finds the runtime whenever the process's code has changed. */
-void python_process_begin_walk(struct walk *walk);

@@ -80,9 +80,10 @@ static void note_site(struct python_sampling *sampling, struct python_thread *th
  * Python lets go of the GIL for every blocking call.  What the sampler has learnt of a thread applies to a
  * call only if it has watched that call before, from start to end.
  */
-enum stop_advice python_sampling_advise(void *self, void *thread, pid_t tid)
+enum stop_advice python_sampling_advise(void *self, void *own, pid_t tid)
 {
 	struct python_process *process = self;
+	struct python_thread *thread = own;
 	struct python_reader *reader = python_sampling_open(process, tid);
 
 	if (!reader)

@@ -36,8 +36,8 @@ void python_sampling_destroy(struct python_sampling *sampling);
 struct python_reader *python_sampling_open(struct python_process *process, pid_t tid);
 
 /* The operations copy_stacks and advise_stop. */
-bool python_sampling_copy(void *process, void *thread, struct snapshot *snapshot);
-enum stop_advice python_sampling_advise(void *process, void *thread, pid_t tid);
+bool python_sampling_copy(void *self, void *own, struct snapshot *snapshot);
+enum stop_advice python_sampling_advise(void *self, void *own, pid_t tid);
 
 /* What python_sampling_copy attaches.  Its frames follow it, then their texts, and then the bitmap. */
 struct python_copy {

@@ -28,8 +28,8 @@ struct python_survey {
 };
 
 /* Accepts NULL. */
-void python_survey_destroy(void *survey);
+void python_survey_destroy(void *self);
 
 /* The operations thread_name and tasks. */
-const char *python_survey_thread_name(void *process, void *thread);
+const char *python_survey_thread_name(void *self, void *own);
 extern const struct runtime_task_ops python_survey_tasks;

@@ -7,5 +7,5 @@
 #include "process/snapshot.h"
 
 /* The operation explain_wait. */
-bool python_wait_explain(void *process, void *thread, const struct snapshot *snapshot, uint64_t futex,
+bool python_wait_explain(void *self, void *own, const struct snapshot *snapshot, uint64_t futex,
 			 struct runtime_wait *wait);

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The library of calls.py. */
 
+void left(long rounds);
+void right(long rounds);
+
 static volatile long sink;
 
 __attribute__((noinline)) static void add(void)

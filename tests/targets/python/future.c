@@ -2,6 +2,9 @@
 /* Has the symbols of a Python 3.99, and blocks in its evaluator. */
 #include <stdio.h>
 
+int _PyEval_EvalFrameDefault(void);
+int PyEval_EvalFrameEx(void);
+
 const unsigned long Py_Version = 0x036300f0;
 struct {
 	char cookie[8];

@@ -3,6 +3,7 @@
  * Compares wprof's layout for one Python with that Python's headers, and prints each difference.
  * From 3.13, standard input is the start of its _PyRuntime.
  */
+#if __has_include(<Python.h>) /* the linter runs without it */
 #define Py_BUILD_CORE 1
 #include <Python.h>
 #include <frameobject.h>
@@ -184,3 +185,4 @@ int main(void)
 	}
 	return status;
 }
+#endif
