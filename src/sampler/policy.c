@@ -80,6 +80,18 @@ static bool prefers_ptrace(const struct thread_facts *facts, const struct mode_p
 	       (trusted && (facts->perf_misses_kernel || facts->owns_lock));
 }
 
+/*
+ * Most calls out of an interpreter end before a perf event's sample comes, which then lacks the script's
+ * frames.  So the runtime is asked again at about that time.  It is asked only once: polling would find the
+ * moment between two transfers, and have the second interrupted.
+ */
+static enum sample_method perf_unless_call_ends(const struct thread_facts *facts)
+{
+	bool in_call = facts->advice == STOP_IF_TRUSTED || facts->advice == STOP_UNSAFE;
+
+	return in_call && facts->may_ask_later ? METHOD_CHECK_ADVICE_LATER : METHOD_PERF;
+}
+
 static enum sample_method interrupt_when_safe(const struct thread_facts *facts,
 					      const struct mode_policy *policy)
 {
@@ -93,7 +105,7 @@ static enum sample_method interrupt_when_safe(const struct thread_facts *facts,
 	if (facts->bad_moment == FACT_UNCHECKED)
 		return METHOD_CHECK_MOMENT;
 	if (policy->perf && !facts->perf_failed)
-		return METHOD_PERF;
+		return perf_unless_call_ends(facts);
 	/* The counts at a first visit are those of the thread's whole life, and say little of the moment. */
 	if ((facts->first_sample || policy->once) && !(facts->hazards & HAZARD_SHORT_IO))
 		return METHOD_NEXT_STACK;
@@ -119,7 +131,7 @@ static enum sample_method for_runnable(const struct thread_facts *facts, const s
 		if (facts->maybe_queued && !(interrupt && (facts->perf_misses_kernel || policy->stop_first)))
 			return METHOD_QUEUED;
 		if (!interrupt)
-			return METHOD_PERF;
+			return perf_unless_call_ends(facts);
 	}
 	if (!policy->ptrace)
 		return METHOD_UNSEEN_STACK;

@@ -70,6 +70,7 @@ struct thread_facts {
 	bool trusted, deep_stack; /* see behaviour.h */
 	enum stop_advice advice;
 	bool advice_is_fresh; /* it has been asked for a second time */
+	bool may_ask_later;   /* no perf event is running for it, and this visit has not yet paused */
 	enum lazy_fact on_cpu, backing_off;
 	enum lazy_fact bad_moment; /* see hazards_check_moment */
 	bool backoff_is_timed;	   /* nothing shows when its restarted system call returns */
@@ -83,6 +84,7 @@ enum sample_method {
 	METHOD_CHECK_ON_CPU,
 	METHOD_CHECK_MOMENT,
 	METHOD_CHECK_ADVICE,
+	METHOD_CHECK_ADVICE_LATER,
 
 	/* Get a stack.  If one of the first three fails, record that in the facts and ask again: */
 	METHOD_QUEUED,

@@ -22,6 +22,9 @@
 /* In a trial at 999 Hz beside 8 busy threads, this cut a thread's loss of throughput from 74% to 4-18%. */
 #define FAIR_RUN_NS (200 * NS_PER_US)
 
+/* About as long as a new perf event takes to give a sample. */
+#define ADVICE_PAUSE_NS (50 * NS_PER_US)
+
 /* A thread that keeps waking while it is being read is treated as runnable at the last attempt. */
 enum { ATTEMPTS = 3 };
 
@@ -55,6 +58,7 @@ static struct thread_facts gather_facts(struct sampler_state *sampler, const str
 		.trusted = behaviour_is_trusted(thread),
 		.deep_stack = behaviour_has_deep_stack(sampler, thread),
 		.advice = attempt->advice,
+		.may_ask_later = !thread->perf.continuous,
 		.interruptible = attempt->stat.state == 'S',
 		.has_times = sampler->has_schedstat,
 		.fair_run_ns = MAX(sampler->stops_outstanding ? sampler->period_ns / 2 : 0, FAIR_RUN_NS),
@@ -146,6 +150,12 @@ static enum attempt_result follow_policy(struct sampler_state *sampler, struct t
 			break;
 		case METHOD_CHECK_ADVICE:
 			renew_advice(&facts, behaviour_ask_runtime(sampler, thread));
+			break;
+		case METHOD_CHECK_ADVICE_LATER:
+			nanosleep(&(struct timespec){ .tv_nsec = ADVICE_PAUSE_NS }, NULL);
+			facts.advice = behaviour_ask_runtime(sampler, thread);
+			facts.may_ask_later = facts.advice_is_fresh = false;
+			facts.bad_moment = FACT_UNCHECKED;
 			break;
 		case METHOD_INTERRUPT:
 			hazards_warn(sampler, thread, facts.hazards);

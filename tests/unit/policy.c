@@ -48,6 +48,8 @@ static const struct policy_case {
 	{ { UNKNOWN, .advice = STOP_IF_TRUSTED, .trusted = true, .hazards = HAZARD_SHORT_IO },
 	  WITH_PTRACE(PERF) },
 	{ { UNKNOWN, TRUSTED, .advice = STOP_UNSAFE }, METHODS(PERF, CHECK_MOMENT, PERF, UNSEEN_STACK) },
+	{ { UNKNOWN, .advice = STOP_UNSAFE, .may_ask_later = true },
+	  METHODS(CHECK_ADVICE_LATER, CHECK_MOMENT, CHECK_ADVICE_LATER, UNSEEN_STACK) },
 	{ { BAD_MOMENT, TRUSTED }, WITH_PTRACE(PERF) },
 	{ { BAD_MOMENT, .perf_failed = true }, NO_PERF(UNSEEN_STACK) },
 	{ { BAD_MOMENT, .perf_failed = true, .first_sample = true }, NO_PERF(NEXT_STACK) },
