@@ -30,14 +30,6 @@ include src/output/local.mk
 include src/ui/local.mk
 include src/cli/local.mk
 
-# The names of system calls, from the kernel's headers.
-BUILT_SOURCES = src/arch/calls_32.inc src/arch/calls_64.inc
-$(BUILT_SOURCES):
-	$(AM_V_GEN)$(MKDIR_P) src/arch && bits=$$(echo $@ | tr -cd 0-9) && \
-	echo "#include <asm/unistd_$$bits.h>" | $(CPP) $(CPPFLAGS) -dM - | \
-	sed -n 's/^#define __NR_\([a-z0-9_]*\) \([0-9]*\)$$/[\2] = "\1",/p' | sort >$@.tmp && \
-	test -s $@.tmp && mv $@.tmp $@
-
 web_files = \
 	src/formats/web/cards.css src/formats/web/colours.css src/formats/web/data.js \
 	src/formats/web/dom.js src/formats/web/embed.sh src/formats/web/figures.js \
@@ -83,7 +75,7 @@ compile_flags.txt: Makefile $(BUILT_SOURCES)
 CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS) $(FUZZERS) compile_flags.txt screens.new web_files.c
 EXTRA_DIST = $(web_files) .ci/run .clang-format .clang-tidy src/README scripts/compare-gain \
 	scripts/bench scripts/compare-gdb scripts/compare-gdb.py scripts/completion scripts/deb scripts/distros \
-	scripts/fuzz scripts/lib.sh scripts/lint scripts/packages.txt scripts/roots.sh scripts/run \
+	scripts/fuzz scripts/guest scripts/lib.sh scripts/lint scripts/packages.txt scripts/roots.sh scripts/run \
 	scripts/runtimes.txt scripts/static scripts/stress scripts/test
 
 ## Tests

@@ -8,8 +8,9 @@ AM_SILENT_RULES([yes])
 
 AC_CANONICAL_HOST
 AS_CASE([$host_os], [linux*], [], [AC_MSG_ERROR([wprof runs on Linux only, not on $host_os])])
-AS_CASE([$host_cpu], [x86_64], [],
-	[AC_MSG_ERROR([the $host_cpu processor is not supported: wprof runs on x86-64 only])])
+AS_CASE([$host_cpu], [x86_64 | aarch64], [],
+	[AC_MSG_ERROR([the $host_cpu processor is not supported: wprof runs on x86-64 and aarch64])])
+AM_CONDITIONAL([ARM64], [test "$host_cpu" = aarch64])
 
 AC_PROG_CC
 AC_PROG_CPP

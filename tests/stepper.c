@@ -7,22 +7,25 @@
  * engines, and with no register but SP and PC.  For each of the three it prints the
  * percentage of whole stacks, and how many stacks had a false frame or an unmarked omission.
  */
+#include <elf.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/personality.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/macros.h"
 #include "symbols/address_space.h"
 #include "tracee.h"
 
-enum { MAX_INSTRUCTION_BYTES = 15, MAX_COMPLAINTS = 10, BREAKPOINT_CODE = SI_KERNEL };
+enum { MAX_INSTRUCTION_BYTES = 15, MAX_COMPLAINTS = 10 };
 
 struct true_call {
 	uint64_t return_address; /* 0 for a gap among the callers from before the first breakpoint */
-	uint64_t slot;
+	uint64_t slot;		 /* of that address; with a link register, SP at the call */
 };
 
 struct method {
@@ -125,11 +128,39 @@ static void assume_callers(struct method *method, const struct snapshot *snapsho
 	for (size_t i = 1; i < result.count; slot += snapshot->arch->word_size) {
 		if (!snapshot_word(snapshot, slot, &word))
 			break;
+		word &= ~snapshot->arch->pointer_auth_bits;
 		if (is_return_to(method, &result.frames[i], word))
 			calls.items[result.count - 1 - i++] = (struct true_call){ word, slot };
 	}
 }
 
+#ifdef __aarch64__
+/* A call is a step that leaves the address after itself in the link register. */
+static void follow_calls(const struct snapshot *snapshot, const struct registers *before)
+{
+	const struct arch *arch = snapshot->arch;
+	const uint64_t *now = snapshot->registers.value;
+	uint64_t next = before->value[arch->pc] + 4;
+
+	if (now[arch->return_column] == next && now[arch->pc] != next)
+		array_push(&calls, (struct true_call){ next, now[arch->sp] });
+	else if (calls.count && array_last(&calls)->return_address == now[arch->pc] &&
+		 array_last(&calls)->slot == now[arch->sp])
+		calls.count--;
+}
+
+/* BRK leaves PC on itself. */
+static bool pass_breakpoint(pid_t child, const siginfo_t *info)
+{
+	struct native_stop stop;
+
+	if (info->si_code != TRAP_BRKPT || !native_read_stop(child, &stop))
+		return false;
+	stop.raw.pc += 4;
+	return ptrace(PTRACE_SETREGSET, child, NT_PRSTATUS, &(struct iovec){ &stop.raw, sizeof(stop.raw) }) ==
+	       0;
+}
+#else
 /* A call is a step that pushes the address after itself and goes elsewhere. */
 static void follow_calls(const struct snapshot *snapshot, const struct registers *before)
 {
@@ -144,6 +175,12 @@ static void follow_calls(const struct snapshot *snapshot, const struct registers
 		array_push(&calls, (struct true_call){ top, sp });
 }
 
+static bool pass_breakpoint(UNUSED pid_t child, const siginfo_t *info)
+{
+	return info->si_code == SI_KERNEL;
+}
+#endif
+
 /* Resumes the child.  True if it came to a breakpoint; exits if it did anything but that or one step. */
 static bool resume(pid_t child, enum __ptrace_request how)
 {
@@ -155,7 +192,7 @@ static bool resume(pid_t child, enum __ptrace_request how)
 		fputs("the program did not reach its breakpoints\n", stderr);
 		exit(1);
 	}
-	return info.si_code == BREAKPOINT_CODE;
+	return pass_breakpoint(child, &info);
 }
 
 static pid_t launch(char **command)

@@ -18,6 +18,8 @@
 
 #ifdef __x86_64__
 #include "arch/x86/x86_sizes.h"
+#elif defined(__aarch64__)
+#include "arch/arm64/arm64_sizes.h"
 #else
 #error "wprof has no port to this CPU"
 #endif
@@ -57,13 +59,17 @@ struct arch {
 	unsigned red_zone_bytes;    /* how far below SP a function may keep data */
 	uint64_t pointer_auth_bits; /* to be cleared in a return address, where they hold a signature */
 
+	/* A trap between an exclusive load and its store fails the store, so a watchpoint can hang a lock. */
+	bool has_exclusive_stores;
+
 	/* System calls. */
 	unsigned syscall_args[SYSCALL_ARGS]; /* the registers that carry the arguments */
 	const char *const *syscall_names;    /* SYSCALL_NUMBERS entries, with holes */
 
 	/* glibc's thread descriptor, which is what a pthread_t points to. */
 	unsigned glibc_tid_offset;
-	bool glibc_self_pointer; /* the descriptor starts with its own address */
+	unsigned glibc_self_offset,
+		glibc_self_target; /* of a pointer into the descriptor, and of its target */
 
 	/* ELF relocation types that fill a GOT slot: two from a symbol, and one from an ifunc resolver. */
 	unsigned reloc_jump_slot, reloc_glob_dat, reloc_irelative;
@@ -115,6 +121,12 @@ void syscall_rename(struct syscall *call, const char *name);
  * arguments are fetched with `read`, such as memory_read.  False if they are unreadable: they are then 0.
  */
 bool syscall_unwrap(struct syscall *call, pid_t tid, size_t (*read)(pid_t, uint64_t, void *, size_t));
+
+/* Whether a call leaves its return address in a register, and not on the stack. */
+static inline bool arch_has_link_register(const struct arch *arch)
+{
+	return !arch->call_push_bytes;
+}
 
 static inline bool registers_has(const struct registers *registers, unsigned number)
 {

@@ -28,7 +28,7 @@ enum instruction_kind {
 	INSTRUCTION_TRAP,
 };
 
-enum { CODE_NO_REGISTER = ARCH_MAX_REGISTERS }; /* an operand that is something else, such as a constant */
+enum { CODE_NO_REGISTER = 64 }; /* an operand that is something else, such as a constant */
 
 struct instruction {
 	enum instruction_kind kind;
@@ -36,6 +36,10 @@ struct instruction {
 	unsigned reg, base; /* by DWARF number */
 	int64_t amount;
 	uint64_t target;
+
+	bool paired; /* a LOAD or STORE also moves the next word, to or from `second` */
+	unsigned second;
+	int64_t base_change; /* is added to `base` afterwards */
 };
 
 enum { CODE_CALLS = 1 << INSTRUCTION_CALL | 1 << INSTRUCTION_CALL_INDIRECT };

@@ -18,7 +18,11 @@ struct native_stop {
 	struct registers registers;
 	long syscall_number; /* negative if the thread did not enter the kernel through a system call */
 	int64_t result; /* the system call's: a count, a negated errno, or one of the codes above negated */
-	struct user_regs_struct raw; /* for the port's own use */
+	bool forgotten; /* the kernel keeps no record of a system call, and the thread may be in one */
+
+	/* For the port's own use. */
+	struct user_regs_struct raw;
+	uint64_t first_argument;
 };
 
 /* The code that ends at a thread's PC. */
@@ -35,12 +39,19 @@ enum native_restart {
 /* Reads a thread that the caller has stopped with ptrace.  False if the thread has been killed. */
 bool native_read_stop(pid_t tid, struct native_stop *stop);
 
+/*
+ * For a stop that is `forgotten`: infers the system call from the thread's code, which it reads, and makes
+ * the stop look as if the kernel had kept it.  A thread that a signal handler has just returned to the end
+ * of a system call looks the same, but its first argument is then wrong: see sampler/restart_doubt.h.
+ */
+void native_recall_syscall(pid_t tid, struct native_stop *stop);
+
 /* Sets `call` to the system call that the stopped thread is in.  Leaves it alone if there is none. */
 void native_read_syscall(const struct native_stop *stop, const struct syscall_insn *insn,
 			 struct syscall *call);
 
 /* Has a stopped thread make its system call again.  This is wprof's only write to a target. */
-bool native_restart_syscall(pid_t tid, enum native_restart how);
+bool native_restart_syscall(pid_t tid, const struct native_stop *stop, enum native_restart how);
 
 /* Sets the registers that hold a blocked system call's arguments, in a program whose ABI is `arch`. */
 void native_args_to_registers(const struct syscall *call, const struct arch *arch,

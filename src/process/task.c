@@ -192,6 +192,9 @@ bool task_parse_status(const char *text, struct task_status *status)
 		.switches = sleeps + status_number(text, "\nnonvoluntary_ctxt_switches:", 10, 0),
 		.sleeps = sleeps,
 		.capabilities = status_number(text, "\nCapEff:", 16, 0),
+		.caught = status_number(text, "\nSigCgt:", 16, 0),
+		.due = (status_number(text, "\nSigPnd:", 16, 0) | status_number(text, "\nShdPnd:", 16, 0)) &
+		       ~status_number(text, "\nSigBlk:", 16, 0),
 		.seccomp = (unsigned)status_number(text, "\nSeccomp_filters:", 10,
 						   status_number(text, "\nSeccomp:", 10, 0) != 0),
 	};

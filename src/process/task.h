@@ -70,6 +70,7 @@ struct task_status {
 	uint64_t switches;     /* context switches, voluntary or not */
 	uint64_t sleeps;       /* the voluntary ones, ptrace stops included */
 	uint64_t capabilities; /* effective */
+	uint64_t caught, due;  /* signals, by number less 1: with a handler; pending and not blocked */
 	unsigned seccomp;      /* how many filters; at most 1 before Linux 5.9 */
 };
 

@@ -1,5 +1,5 @@
 libwprof_a_SOURCES += \
-	src/runtimes/go/go_amd64.c src/runtimes/go/go_amd64.h src/runtimes/go/go_batch.c \
+	src/runtimes/go/go_cpu.h src/runtimes/go/go_batch.c \
 	src/runtimes/go/go_batch.h src/runtimes/go/go_layout.c src/runtimes/go/go_layout.h \
 	src/runtimes/go/go_module.c src/runtimes/go/go_module.h src/runtimes/go/go_ops.c \
 	src/runtimes/go/go_ops.h src/runtimes/go/go_pc_cache.c src/runtimes/go/go_pc_cache.h \
@@ -21,7 +21,7 @@ libwprof_a_SOURCES += \
 	src/runtimes/v8/v8_process.h src/runtimes/v8/v8_step.c src/runtimes/v8/v8_step.h
 
 libwprof_a_SOURCES += \
-	src/runtimes/python/python_amd64.c src/runtimes/python/python_amd64.h \
+	src/runtimes/python/python_cpu.h \
 	src/runtimes/python/python_asyncio.c src/runtimes/python/python_asyncio.h \
 	src/runtimes/python/python_code.c src/runtimes/python/python_code.h \
 	src/runtimes/python/python_frame.c src/runtimes/python/python_frame.h \
@@ -56,3 +56,9 @@ libwprof_a_SOURCES += \
 	src/runtimes/hotspot/hotspot_threads.c src/runtimes/hotspot/hotspot_threads.h \
 	src/runtimes/hotspot/hotspot_vm.c src/runtimes/hotspot/hotspot_vm.h \
 	src/runtimes/hotspot/hotspot_walk.c src/runtimes/hotspot/hotspot_walk.h
+
+if ARM64
+libwprof_a_SOURCES += src/runtimes/go/go_arm64.c src/runtimes/python/python_arm64.c
+else
+libwprof_a_SOURCES += src/runtimes/go/go_amd64.c src/runtimes/python/python_amd64.c
+endif

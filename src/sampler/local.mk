@@ -8,6 +8,7 @@ libwprof_a_SOURCES += \
 	src/sampler/maps_cache.h src/sampler/mode.h src/sampler/perf.c src/sampler/perf.h \
 	src/sampler/perf_sampling.c src/sampler/perf_sampling.h src/sampler/policy.c src/sampler/policy.h \
 	src/sampler/perf_ring.c src/sampler/perf_ring.h src/sampler/queued.c src/sampler/queued.h \
+	src/sampler/restart_doubt.c src/sampler/restart_doubt.h \
 	src/sampler/sampler.c src/sampler/sampler.h src/sampler/sampler_state.c src/sampler/sampler_state.h \
 	src/sampler/syscall_restart.c src/sampler/syscall_restart.h src/sampler/syscall_rules.c \
 	src/sampler/syscall_rules.h src/sampler/system_load.c src/sampler/system_load.h \

@@ -4,7 +4,9 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "process/guard.h"
 #include "process/task.h"
+#include "sampler/restart_doubt.h"
 
 bool syscall_restart_has_own_filter(pid_t tid)
 {
@@ -12,6 +14,23 @@ bool syscall_restart_has_own_filter(pid_t tid)
 
 	return task_read_status(tid, 0, &theirs) && theirs.seccomp && task_read_status(getpid(), 0, &ours) &&
 	       theirs.seccomp > ours.seccomp;
+}
+
+static void restart(const struct tracer_event *event, struct syscall_restart *repair)
+{
+	struct syscall_verdict *verdict = &repair->verdict;
+	enum restart_doubt doubt = repair->stop.forgotten ?
+					   restart_doubt_judge(event, &repair->stop, &repair->call) :
+					   RESTART_IS_SAFE;
+
+	if (doubt == RESTART_IS_SAFE)
+		repair->restarted = native_restart_syscall(event->tid, &repair->stop, verdict->restart);
+	if (repair->restarted || !repair->stop.forgotten)
+		return;
+
+	bool cut_short = doubt != RESTART_IS_NEEDLESS;
+
+	*verdict = (struct syscall_verdict){ .cut_short = cut_short, .unsafe_to_interrupt = cut_short };
 }
 
 /*
@@ -25,6 +44,12 @@ static bool repair_as_needed(const struct tracer_event *event, struct syscall_re
 	*repair = (struct syscall_restart){ 0 };
 	if (!native_read_stop(event->tid, &repair->stop))
 		return false;
+	if (stop->forgotten &&
+	    (!minimal || stop->result == -EINTR || syscall_restart_has_own_filter(event->tid))) {
+		guard_enter(event->tid);
+		native_recall_syscall(event->tid, &repair->stop);
+		guard_leave();
+	}
 	if (stop->syscall_number < 0)
 		return true;
 	repair->filtered =
@@ -41,7 +66,7 @@ static bool repair_as_needed(const struct tracer_event *event, struct syscall_re
 	if (repair->filtered)
 		repair->verdict.restart = RESTART_OR_FAIL;
 	if (repair->verdict.restart != RESTART_NONE)
-		repair->restarted = native_restart_syscall(event->tid, repair->verdict.restart);
+		restart(event, repair);
 	return true;
 }
 

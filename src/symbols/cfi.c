@@ -211,6 +211,33 @@ static bool is_only_row(struct image *image, Dwarf_Frame *frame, uint64_t addres
 	return start <= function.start && (end >= function.end || !cfi_in_eh_frame(image, end));
 }
 
+/*
+ * glibc's lazy binder on aarch64 leaves the two words that the PLT pushed out of its CFA.  From its second
+ * instruction on, that shows in a return address that is saved above the CFA, in the caller's frame.
+ */
+static bool omits_pushed_words(struct image *image, const struct cfi_row *row, uint64_t address)
+{
+	struct cfi_row next = *row;
+
+	if (!arch_has_link_register(image->arch) || row->signal || row->outermost || row->cfa.kind != CFI_SUM)
+		return false;
+	if (row->rules[0].kind == CFI_SUM && fde_index_find(image, address).start == address) {
+		AUTO_FREE Dwarf_Frame *frame = find_frame(eh_frame_of(image), address + ARCH_MAX_CALL_BYTES);
+
+		if (frame)
+			read_rule(row, frame, (int)image->arch->return_column, &next.rules[0]);
+	}
+	return next.rules[0].kind == CFI_SAVED && next.rules[0].offset == (int32_t)image->arch->word_size;
+}
+
+static void raise_cfa(struct cfi_row *row, uint64_t bytes)
+{
+	row->cfa.offset = (int32_t)((uint64_t)row->cfa.offset + bytes);
+	for (unsigned i = 0; i < row->rule_count; i++)
+		if (row->rules[i].kind == CFI_SAVED)
+			row->rules[i].offset = (int32_t)((uint64_t)row->rules[i].offset - bytes);
+}
+
 bool cfi_find_row(struct image *image, uint64_t address, struct cfi_row *row)
 {
 	if (!image->file)
@@ -224,6 +251,8 @@ bool cfi_find_row(struct image *image, uint64_t address, struct cfi_row *row)
 	*row = (struct cfi_row){ .cfa = cfa_rule(frame), .in_eh_frame = usual };
 	add_return_rule(row, frame, image->arch);
 	add_register_rules(row, frame, image->arch);
+	if (omits_pushed_words(image, row, address))
+		raise_cfa(row, 2 * (uint64_t)image->arch->word_size);
 	row->blank = usual && !row->outermost && cfi_is_entry_row(row, image->arch) &&
 		     is_only_row(image, frame, address);
 	return true;

@@ -104,8 +104,11 @@ static const char *slot_name(const struct plt *plt, uint64_t address)
 	return plt->slots.items[count - 1].name;
 }
 
-const char *plt_find_name(struct image *image, uint64_t address)
+uint64_t plt_find_slot(struct image *image, uint64_t address)
 {
+	if (!image->file)
+		return 0;
+
 	const struct plt *plt = plt_of(image);
 
 	for (const struct image_span *stubs = plt->stubs; stubs < plt->stubs + COUNT_OF(plt->stubs);
@@ -113,9 +116,16 @@ const char *plt_find_name(struct image *image, uint64_t address)
 		struct code code = { stubs->address, stubs->bytes, stubs->size };
 
 		if (address - stubs->address < stubs->size)
-			return slot_name(plt, image->arch->stub_slot(image->arch, code, address, plt->got));
+			return image->arch->stub_slot(image->arch, code, address, plt->got);
 	}
-	return NULL;
+	return 0;
+}
+
+const char *plt_find_name(struct image *image, uint64_t address)
+{
+	uint64_t slot = plt_find_slot(image, address);
+
+	return slot ? slot_name(plt_of(image), slot) : NULL;
 }
 
 const char *plt_find_callee(struct image *image, uint64_t return_address)

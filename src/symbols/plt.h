@@ -4,6 +4,9 @@
 
 #include "symbols/image.h"
 
+/* The GOT slot through which the stub at `address` jumps, or 0. */
+uint64_t plt_find_slot(struct image *image, uint64_t address);
+
 /* The symbol of the function that the stub at `address` jumps to, or NULL. */
 const char *plt_find_name(struct image *image, uint64_t address);
 

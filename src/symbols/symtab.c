@@ -35,6 +35,14 @@ static bool is_wanted(const struct symtab *symtab, const struct raw_table *table
 	       (type == STT_NOTYPE && is_code_label(table->file, entry));
 }
 
+/* Arm's assemblers mark each stretch of code with $x, and each of data with $d. */
+static bool is_mapping_symbol(const struct symbol *symbol)
+{
+	const char *name = symbol->name;
+
+	return name[0] == '$' && (name[1] == 'x' || name[1] == 'd') && (!name[2] || name[2] == '.');
+}
+
 static void add_table(struct symtab *symtab, const struct raw_table *table)
 {
 	Elf64_Sym entry;
@@ -42,7 +50,7 @@ static void add_table(struct symtab *symtab, const struct raw_table *table)
 	for (size_t i = 0; raw_table_read(table, i, &entry); i++) {
 		struct symbol symbol = raw_table_symbol(table, &entry);
 
-		if (symbol.name && is_wanted(symtab, table, &entry))
+		if (symbol.name && is_wanted(symtab, table, &entry) && !is_mapping_symbol(&symbol))
 			array_push(&symtab->symbols, symbol);
 	}
 }

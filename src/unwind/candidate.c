@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "unwind/candidate.h"
 
+#include "symbols/plt.h"
 #include "unwind/libunwind.h"
 
 struct cfi_result candidate_apply_row(const struct walk *walk, const struct cfi_row *row,
@@ -81,16 +82,93 @@ bool candidate_from_guess(const struct walk *walk, const struct register_guess *
 	       enter_candidate(walk, &registers, caller);
 }
 
+/*
+ * With a link register, a function may keep its caller's frame pointer and its return address anywhere in
+ * its frame.  So the caller's SP does not follow from their place, but from that frame pointer, if the caller
+ * keeps one.  Until then, the caller's SP is only the lowest that it can be.
+ */
+static bool settle_sp(struct walk *caller)
+{
+	const struct arch *arch = caller->arch;
+	struct pc_info *info = caller->pc_info;
+
+	if (!arch_has_link_register(arch) || !caller->location.image->arch || walk_in_runtime(caller))
+		return true;
+	/* A handler's frame record points to one that the kernel made, far above the signal's context. */
+	if (info->kind == PC_SIGNAL_RETURN || info->kind == PC_FIBER_EXIT)
+		return false;
+
+	const struct cfi_row *row = pc_cache_cfi_row(info);
+	uint64_t fp = caller->registers.value[arch->fp];
+	int32_t distance;
+
+	if (row && row->outermost)
+		return true;
+	if (fp < walk_sp(caller) || !pc_cache_fp_distance(info, &distance))
+		return false;
+	if (info->slack)
+		return true;
+	if (fp - (uint64_t)distance < walk_sp(caller))
+		return false;
+	caller->registers.value[arch->sp] = fp - (uint64_t)distance;
+	return true;
+}
+
 bool candidate_from_slot(const struct walk *walk, uint64_t slot, struct walk *caller)
 {
-	struct registers registers = { 0 };
-	uint64_t pc;
+	const struct arch *arch = walk->arch;
+	uint64_t pc, fp;
 
-	if (!snapshot_word(walk->snapshot, slot, &pc) || !address_space_find_code(walk->space, pc).image)
+	if (!snapshot_word(walk->snapshot, slot, &pc) ||
+	    !address_space_find_code(walk->space, pc & ~arch->pointer_auth_bits).image)
 		return false;
-	registers_set(&registers, walk->arch->pc, pc);
-	registers_set(&registers, walk->arch->sp, slot + walk->arch->word_size);
-	return enter_candidate(walk, &registers, caller);
+
+	struct registers registers = { 0 };
+
+	registers_set(&registers, arch->pc, pc & ~arch->pointer_auth_bits);
+	registers_set(&registers, arch->sp, slot + arch->word_size);
+	if (arch_has_link_register(arch)) {
+		if (!snapshot_word(walk->snapshot, slot - arch->word_size, &fp))
+			return false;
+		registers_set(&registers, arch->fp, fp);
+	}
+	return enter_candidate(walk, &registers, caller) && settle_sp(caller);
+}
+
+static const struct pc_cache_entry *find_pc(const struct walk *walk, uint64_t pc, bool pc_is_exact)
+{
+	return pc_cache_find(&walk->unwinder->pc_cache, walk->space, walk->generation, pc, pc_is_exact);
+}
+
+/* The function that the direct call before a return address calls, perhaps through the PLT; or 0. */
+static uint64_t function_called(const struct walk *walk, uint64_t pc)
+{
+	if (!address_space_find_code(walk->space, pc).image)
+		return 0;
+
+	struct pc_cache_entry outer = *find_pc(walk, pc, false);
+
+	if (!outer.info || outer.info->kind != PC_AFTER_DIRECT_CALL)
+		return 0;
+
+	uint64_t slot = plt_find_slot(outer.info->image, outer.info->call_target), function = 0;
+
+	if (!slot)
+		return outer.info->call_target + outer.bias;
+	return late_read(&walk->unwinder->reader, slot + outer.bias, &function, walk->arch->word_size) ?
+		       function :
+		       0;
+}
+
+uint64_t candidate_link_register(const struct walk *walk, uint64_t outer_pc)
+{
+	uint64_t function = function_called(walk, outer_pc);
+	struct pc_cache_entry entry =
+		function ? *find_pc(walk, function, true) : (struct pc_cache_entry){ 0 };
+	uint64_t address =
+		entry.info ? pc_cache_only_call(&walk->unwinder->pc_cache, walk->pc_info, entry.info) : 0;
+
+	return address ? address + entry.bias : 0;
 }
 
 static uint64_t caller_sp(const struct walk *walk, uint64_t fp)
@@ -114,12 +192,13 @@ bool candidate_from_frame_pointer(struct walk *walk, struct walk *caller)
 
 	struct registers registers = { 0 };
 
+	pc &= ~arch->pointer_auth_bits;
 	registers_set(&registers, arch->pc, pc);
 	registers_set(&registers, arch->sp, caller_sp(walk, fp));
 	registers_set(&registers, arch->fp, saved);
 	*caller = *walk;
 	if (walk_enter(caller, &registers, false))
-		return true;
+		return settle_sp(caller);
 	/* The chain leads through unknown code, which may be newer than the maps. */
 	if (caller->unmapped_pc == pc && saved > fp && walk_has_word(walk, saved) && !walk_has_word(walk, pc))
 		walk_set_retry(walk, RETRY_MAPS);

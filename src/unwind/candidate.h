@@ -23,6 +23,12 @@ bool candidate_from_guess(const struct walk *walk, const struct register_guess *
 /* Takes the word at the stack address `slot` for the return address. */
 bool candidate_from_slot(const struct walk *walk, uint64_t slot, struct walk *caller);
 
+/*
+ * What the link register holds if the current function's caller will return to `outer_pc`.  0 unless the
+ * call there names a function that calls the current one in just one place.
+ */
+uint64_t candidate_link_register(const struct walk *walk, uint64_t outer_pc);
+
 /* Takes the frame pointer to point at the caller's frame pointer, with the return address above that. */
 bool candidate_from_frame_pointer(struct walk *walk, struct walk *caller);
 

@@ -176,7 +176,6 @@ struct cfi_result cfi_apply(const struct cfi_row *row, const struct snapshot *sn
 		if (found >> i & 1)
 			registers_set(registers, row->rules[i].target, values[i]);
 	}
-	if (arch->pointer_auth_bits)
-		registers->value[arch->pc] &= ~arch->pointer_auth_bits;
+	registers->value[arch->pc] &= ~arch->pointer_auth_bits;
 	return (struct cfi_result){ .outcome = CFI_APPLIED };
 }

@@ -97,15 +97,19 @@ static bool can_return(struct path_search *outer, uint64_t address)
 /*
  * Whether a return belongs to the function under analysis.  After a call that never returns, a path runs on
  * into the next function, and SP at that function's return is as it was at the call.  But so it is in
- * assembly code that makes calls with no frame.
+ * assembly code that makes calls with no frame.  A link register settles it: it must have been restored.
  */
 static bool is_true_return(struct path_search *search, const struct path_state *state)
 {
+	const struct arch *arch = search->function->arch;
 	struct symbolic sp = sp_of(search, state);
+	bool linked = arch_has_link_register(arch);
 
-	if (sp.symbol != search->function->arch->sp)
+	if (linked && rule_for(search, state->values.registers[arch->return_column]).kind == CFI_UNKNOWN)
+		return false;
+	if (sp.symbol != arch->sp)
 		return rule_for(search, sp).kind != CFI_UNKNOWN;
-	if (sp.offset < 0 || !state->called)
+	if (sp.offset < 0 || !state->called || linked)
 		return sp.offset >= 0;
 	return state->values.depth < state->depth_at_call ||
 	       (state->values.depth == state->depth_at_call && can_return(search, state->callee));
@@ -210,6 +214,8 @@ static void run(struct path_search *search, uint64_t address, bool calling)
 		start.callee = call.target;
 	search->budget = MAX_INSTRUCTIONS;
 	symbolic_init(&search->machine, function->arch, &start.values);
+	if (calling)
+		symbolic_note_call(&search->machine, &start.values);
 	table_init(&search->visits, sizeof(uint64_t), sizeof(struct visited_insn));
 	enqueue(search, &start, address);
 	for (size_t i = 0; i < search->queue.count && (search->confined || !search->arrived); i++)
@@ -248,13 +254,33 @@ static const struct symbolic_slot *find_saved(const struct symbolic_state *value
 	return NULL;
 }
 
-/* Whether FP points to its own saved value at the top of the frame, and not to some variable. */
+/* Whether FP points to its own saved value, just below the return address, and not to some variable. */
 static bool keeps_frame_pointer(const struct arch *arch, const struct symbolic_state *values)
 {
 	const struct symbolic_slot *slot = find_saved(values, arch->fp);
-	struct symbolic top = { arch->sp, -(int32_t)arch->word_size };
+	const struct symbolic_slot *link =
+		arch_has_link_register(arch) ? find_saved(values, arch->return_column) : NULL;
+	struct symbolic record = { arch->sp, (link ? link->address.offset : 0) - (int32_t)arch->word_size };
 
-	return slot && symbolic_equal(slot->address, top) && symbolic_equal(values->registers[arch->fp], top);
+	return slot && symbolic_equal(slot->address, record) &&
+	       symbolic_equal(values->registers[arch->fp], record);
+}
+
+/* Replaces the row's rule for PC by one that finds what the link register held at the function's start. */
+static void follow_link_register(struct cfi_row *row, const struct arch *arch,
+				 const struct symbolic_state *values)
+{
+	const struct symbolic_slot *slot = find_saved(values, arch->return_column);
+	struct cfi_rule rule = { CFI_UNKNOWN };
+
+	for (unsigned number = 0; number < arch->register_count; number++)
+		if (symbolic_equal(values->registers[number], (struct symbolic){ arch->return_column }))
+			rule = (struct cfi_rule){ CFI_SUM, .base = (uint8_t)number };
+	row->rule_count = 0;
+	if (slot)
+		add_saved_rule(row, arch, arch->pc, slot->address, (struct symbolic){ arch->sp });
+	else
+		cfi_add_rule(row, arch->pc, rule);
 }
 
 /* The rule for the first SP from one of some registers, if it still holds a value that was made from it. */
@@ -309,6 +335,8 @@ bool insn_analysis_from_start(const struct insn_analysis_function *function, uin
 		.fp_distance = (int32_t)(search.excess ? MAX(fp_distance - search.excess, 0) : fp_distance),
 		.slack = search.varies || !search.budget ? SYMBOLIC_UNBOUNDED : values->slack,
 	};
+	if (arch_has_link_register(arch))
+		follow_link_register(&frame->row, arch, values);
 	for (unsigned number = 0; number < arch->register_count; number++) {
 		const struct symbolic_slot *slot = find_saved(values, number);
 
@@ -340,12 +368,15 @@ static bool find_return(const struct insn_analysis_function *function, uint64_t 
 	const struct symbolic_state *values = &search.arrival.values;
 	struct symbolic entry_sp = sp_of(&search, &search.arrival), slot;
 	const struct symbolic_slot *pushed = symbolic_find_slot(values, entry_sp);
-
-	*row = make_row(arch, rule_for(&search, entry_sp));
 	/* Interpreters take the return address off the stack, and put it back elsewhere. */
-	if (pushed) {
+	const struct symbolic *return_address = pushed ? &pushed->value : NULL;
+
+	if (arch_has_link_register(arch))
+		return_address = &values->registers[arch->return_column];
+	*row = make_row(arch, rule_for(&search, entry_sp));
+	if (return_address) {
 		row->rule_count = 0;
-		cfi_add_rule(row, arch->pc, rule_for(&search, pushed->value));
+		cfi_add_rule(row, arch->pc, rule_for(&search, *return_address));
 	}
 	for (unsigned number = 0; number < arch->register_count; number++) {
 		struct symbolic value = values->registers[number];
@@ -377,7 +408,7 @@ bool insn_analysis_past_jump(const struct insn_analysis_function *function, uint
 
 static bool may_start_function(const struct arch *arch, const struct instruction *first, uint64_t address)
 {
-	if (first->kind == INSTRUCTION_PUSH)
+	if (first->kind == INSTRUCTION_PUSH || (first->base == arch->sp && first->base_change < 0))
 		return true;
 	if (first->kind == INSTRUCTION_COPY && first->reg == arch->sp)
 		return first->base == arch->sp && first->amount < 0;

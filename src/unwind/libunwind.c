@@ -136,10 +136,11 @@ void libunwind_destroy(struct libunwind *engine)
 	free(engine);
 }
 
+/* libunwind steps to a false address from a frame whose return address is signed. */
 bool libunwind_covers(const struct walk *walk, const struct cfi_row *row)
 {
-	return walk->arch->word_size == sizeof(unw_word_t) && row->in_eh_frame &&
-	       fde_index_of(walk->location.image)->count;
+	return !walk->arch->pointer_auth_bits && walk->arch->word_size == sizeof(unw_word_t) &&
+	       row->in_eh_frame && fde_index_of(walk->location.image)->count;
 }
 
 static void read_caller(unw_cursor_t *cursor, const struct arch *arch, struct registers *caller)

@@ -10,6 +10,8 @@
 
 enum { MAX_ENTRIES = 1 << 15, MAX_START_BYTES = 128, JIT_PAGE_BYTES = 4096, JIT_WINDOW_BYTES = 16384 };
 
+enum { MAX_CALLER_BYTES = 64 << 10 };
+
 struct pc_key {
 	uint64_t owner; /* the image, or a generation of generated code */
 	uint64_t address;
@@ -30,11 +32,17 @@ struct link_entry {
 	uint64_t frame_bytes; /* the link is proven only for a frame of this size; 0 for any */
 };
 
+struct call_entry {
+	struct link_key key;
+	uint64_t return_address;
+};
+
 void pc_cache_init(struct pc_cache *cache)
 {
 	memset(cache->recent, 0, sizeof(cache->recent));
 	table_init(&cache->by_address, sizeof(struct pc_key), sizeof(struct pc_slot));
 	table_init(&cache->links, sizeof(struct link_key), sizeof(struct link_entry));
+	table_init(&cache->calls, sizeof(struct link_key), sizeof(struct call_entry));
 }
 
 void pc_cache_deinit(struct pc_cache *cache)
@@ -45,12 +53,13 @@ void pc_cache_deinit(struct pc_cache *cache)
 	}
 	table_deinit(&cache->by_address);
 	table_deinit(&cache->links);
+	table_deinit(&cache->calls);
 }
 
 void pc_cache_trim(struct pc_cache *cache)
 {
 	cache->analysis_count = 0;
-	if (cache->by_address.count + cache->links.count > MAX_ENTRIES) {
+	if (cache->by_address.count + cache->links.count + cache->calls.count > MAX_ENTRIES) {
 		pc_cache_deinit(cache);
 		pc_cache_init(cache);
 	}
@@ -207,7 +216,8 @@ void pc_cache_analyze_frame(struct pc_info *info)
 	struct insn_analysis_frame frame;
 
 	info->frame_analyzed = true;
-	if (function.end && insn_analysis_from_start(&function, info->address, &frame) && frame.has_fp) {
+	info->frame_reached = function.end && insn_analysis_from_start(&function, info->address, &frame);
+	if (info->frame_reached && frame.has_fp) {
 		info->has_fp = true;
 		info->slack = frame.slack;
 		info->fp_distance = frame.fp_distance;
@@ -219,6 +229,31 @@ void pc_cache_analyze_frame(struct pc_info *info)
 		info->has_fp = true;
 		info->fp_distance = frame.row.cfa.offset - info->cfi.cfa.offset;
 	}
+}
+
+/* Where a row has a register saved, from the CFA; or 0. */
+static int32_t saved_offset(const struct cfi_row *row, unsigned number)
+{
+	for (unsigned i = 0; i < row->rule_count; i++)
+		if (row->rules[i].target == number && row->rules[i].kind == CFI_SAVED)
+			return row->rules[i].offset;
+	return 0;
+}
+
+bool pc_cache_fp_distance(struct pc_info *info, int32_t *distance)
+{
+	const struct arch *arch = info->image->arch;
+	const struct cfi_row *row = pc_cache_cfi_row(info);
+
+	pc_cache_analyze_frame(info);
+	*distance = info->fp_distance;
+	if (info->frame_reached)
+		return info->has_fp;
+	if (!row || row->cfa.kind != CFI_SUM || !saved_offset(row, arch->fp) ||
+	    saved_offset(row, arch->pc) != saved_offset(row, arch->fp) + (int32_t)arch->word_size)
+		return false;
+	*distance = row->cfa.offset + saved_offset(row, arch->fp);
+	return true;
 }
 
 /*
@@ -252,10 +287,10 @@ bool pc_cache_is_start(const struct pc_info *info)
 }
 
 /* Whether the call goes through the PLT or the GOT, to a function with the callee's name. */
-static bool is_called_by_name(const struct pc_info *callee, const struct pc_info *caller)
+static bool is_called_by_name(const struct pc_info *callee, struct image *image, uint64_t return_address)
 {
 	const struct symbol *symbol = symtab_find_function(callee->image, inner_address(callee));
-	const char *name = symbol ? plt_find_callee(caller->image, caller->address) : NULL;
+	const char *name = symbol ? plt_find_callee(image, return_address) : NULL;
 
 	return name && symtab_is_named(symbol, name);
 }
@@ -268,7 +303,8 @@ static void analyze_link(struct link_entry *entry, const struct pc_info *callee,
 	uint64_t frame_bytes = 0;
 	bool direct = caller->kind == PC_AFTER_DIRECT_CALL;
 
-	entry->link = (direct && start && start == called.start) || is_called_by_name(callee, caller) ?
+	entry->link = (direct && start && start == called.start) ||
+				      is_called_by_name(callee, caller->image, caller->address) ?
 			      CALL_LINK_PROVEN :
 			      CALL_LINK_POSSIBLE;
 	if (entry->link == CALL_LINK_PROVEN || !direct)
@@ -301,4 +337,38 @@ enum call_link pc_cache_link(struct pc_cache *cache, const struct pc_info *calle
 	if (added)
 		analyze_link(entry, callee, caller);
 	return entry->frame_bytes && entry->frame_bytes != frame_bytes ? CALL_LINK_POSSIBLE : entry->link;
+}
+
+static uint64_t find_only_call(const struct pc_info *callee, const struct pc_info *entry)
+{
+	struct insn_analysis_function function = function_at(entry->image, entry->address);
+	uint64_t start =
+		callee->image == entry->image ? symbols_function_at(callee->image, callee->address).start : 0;
+	uint64_t found = 0;
+	struct instruction call;
+
+	if (function.end - function.start > MAX_CALLER_BYTES)
+		return 0;
+	for (uint64_t at = function.start;
+	     at < function.end && code_decode(function.arch, function.code, at, &call);) {
+		at += call.length;
+		if (call.kind != INSTRUCTION_CALL ||
+		    (call.target != start && !is_called_by_name(callee, entry->image, at)))
+			continue;
+		if (found)
+			return 0;
+		found = at;
+	}
+	return found;
+}
+
+uint64_t pc_cache_only_call(struct pc_cache *cache, const struct pc_info *callee, const struct pc_info *entry)
+{
+	bool added;
+	struct call_entry *call = table_put(&cache->calls, &(struct link_key){ callee, entry }, &added);
+
+	cache->analysis_count += added;
+	if (added && entry->image->arch)
+		call->return_address = find_only_call(callee, entry);
+	return call->return_address;
 }

@@ -32,7 +32,8 @@ struct pc_info {
 	struct cfi_row *analyzed; /* or NULL */
 
 	bool frame_analyzed;
-	bool has_fp; /* these three are as in struct insn_analysis_frame */
+	bool frame_reached; /* the analysis found its way here from the function's start */
+	bool has_fp;	    /* these three are as in struct insn_analysis_frame */
 	int32_t fp_distance;
 	uint32_t slack;
 };
@@ -48,7 +49,7 @@ struct pc_cache_entry {
 struct pc_cache {
 	struct pc_cache_entry recent[PC_CACHE_RECENT]; /* most frames are found here, with one probe */
 	struct table by_address;
-	struct table links;
+	struct table links, calls;
 	size_t analysis_count; /* analyses of machine code, which are slow, since the last trim */
 };
 
@@ -72,6 +73,10 @@ const struct pc_cache_entry *pc_cache_find(struct pc_cache *cache, struct addres
 enum call_link pc_cache_link(struct pc_cache *cache, const struct pc_info *callee,
 			     const struct pc_info *caller, uint64_t frame_bytes);
 
+/* The return address in its image of the one direct call of the callee by the function at `entry`, or 0. */
+uint64_t pc_cache_only_call(struct pc_cache *cache, const struct pc_info *callee,
+			    const struct pc_info *entry);
+
 /* The row of the file's CFI; NULL if there is none, or if the code shows it to be wrong. */
 const struct cfi_row *pc_cache_cfi_row(struct pc_info *info);
 
@@ -81,6 +86,12 @@ const struct cfi_row *pc_cache_analyzed_row(struct pc_cache *cache, struct pc_in
 
 /* Sets `has_fp`, `fp_distance` and `slack`. */
 void pc_cache_analyze_frame(struct pc_info *info);
+
+/*
+ * How far FP is above SP, but for `slack`, or false if the function keeps no frame pointer.  Where the code
+ * cannot be followed, CFI that saves FP beside the return address is taken to show one.
+ */
+bool pc_cache_fp_distance(struct pc_info *info, int32_t *distance);
 
 /* Whether this is the code with which a program or a thread starts, going by its instructions. */
 bool pc_cache_is_start(const struct pc_info *info);

@@ -15,11 +15,12 @@ enum {
 	MAX_STACK_SWITCHES = 16,
 	CONVINCING_STEPS = 16, /* good steps that validate a candidate if the snapshot ends */
 	MAX_VALIDATION_DEPTH = 3,
-	MAX_ANALYSES = 2048,	    /* of machine code, in one walk */
-	RIVAL_FRAMES = 3,	    /* how far above a candidate to look for another */
-	START_FRAMES = 3,	    /* _start, __libc_start_main and __libc_start_call_main */
-	MAX_PROOF_BYTES = 64 << 10, /* how far above SP to look for a proven caller */
-	VALIDATION_STEP_COST = 8,   /* in the search budget, where looking at one word costs 1 */
+	MAX_ANALYSES = 2048,		  /* of machine code, in one walk */
+	RIVAL_FRAMES = 3,		  /* how far above a candidate to look for another */
+	START_FRAMES = 3,		  /* _start, __libc_start_main and __libc_start_call_main */
+	MAX_PROOF_BYTES = 64 << 10,	  /* how far above SP to look for a proven caller */
+	MAX_CALLER_FRAME_BYTES = 8 << 10, /* how far above SP to look for a caller's return address */
+	VALIDATION_STEP_COST = 8,	  /* in the search budget, where looking at one word costs 1 */
 };
 
 /* NOLINTBEGIN(misc-no-recursion) */
@@ -178,6 +179,49 @@ static enum step take_guess(struct walk *walk, const struct register_guess *gues
 	return skip_to(walk, first);
 }
 
+/* Whether the caller that a guess gives has `outer_pc` for its own return address, and validates. */
+static bool leads_to(const struct walk *walk, const struct register_guess *guess, uint64_t outer_pc,
+		     struct walk *caller)
+{
+	if (!guess->value || !candidate_from_guess(walk, guess, caller))
+		return false;
+
+	struct walk outer = *caller;
+
+	return step_unrecorded(&outer) && walk_pc(&outer) == outer_pc && validate(&outer);
+}
+
+/*
+ * For a blocked thread whose return address is only in the link register.  The caller has saved its own
+ * return address, and the call before that names the caller.  Dead frames may offer a second answer, and
+ * then neither is taken.
+ */
+static enum step step_without_link_register(struct walk *walk, const struct cfi_row *row)
+{
+	struct register_guess guess = { row, walk->arch->return_column };
+	uint64_t found = 0, pc;
+	struct walk caller, first;
+	unsigned answers = 0;
+
+	for (uint64_t slot = walk_sp(walk); slot < walk_sp(walk) + MAX_CALLER_FRAME_BYTES &&
+					    snapshot_word(walk->snapshot, slot, &pc) && spend(walk, 1);
+	     slot += walk->arch->word_size) {
+		pc &= ~walk->arch->pointer_auth_bits;
+		guess.value = candidate_link_register(walk, pc);
+		if (guess.value != found && leads_to(walk, &guess, pc, &caller)) {
+			found = guess.value;
+			first = caller;
+			answers++;
+		}
+	}
+	if (answers != 1) {
+		walk_set_retry(walk, RETRY_REGISTERS);
+		return STEP_DECLINED;
+	}
+	*walk = first;
+	return STEP_MOVED;
+}
+
 /*
  * For a row that needs an unknown register, such as a blocked thread's frame pointer.  The register points
  * into the frame, and the function's prologue bounds its distance from SP.
@@ -189,6 +233,8 @@ static enum step step_by_guessing(struct walk *walk, const struct cfi_row *row, 
 	uint64_t last = UINT64_MAX / 2;
 	struct walk caller;
 
+	if (number == walk->arch->return_column && arch_has_link_register(walk->arch))
+		return walk->pc_is_exact ? step_without_link_register(walk, row) : STEP_DECLINED;
 	pc_cache_analyze_frame(info);
 	if (number == walk->arch->fp && info->has_fp) {
 		guess.value += (uint64_t)info->fp_distance;

@@ -136,6 +136,48 @@ static void pop(struct symbolic_machine *machine, struct symbolic_state *state, 
 	set(arch, state, reg, value);
 }
 
+static void change_base(struct symbolic_machine *machine, struct symbolic_state *state,
+			const struct instruction *instruction)
+{
+	if (instruction->base_change)
+		set(machine->arch, state, instruction->base,
+		    sum(machine, state, instruction->base, instruction->base_change));
+}
+
+static void load_registers(struct symbolic_machine *machine, struct symbolic_state *state,
+			   const struct instruction *instruction)
+{
+	const unsigned registers[] = { instruction->reg, instruction->second };
+	int64_t count = instruction->paired ? 2 : 1, word = machine->arch->word_size;
+	struct symbolic values[2];
+
+	for (int64_t i = 0; i < count; i++)
+		values[i] = load(machine, state,
+				 sum(machine, state, instruction->base, instruction->amount + i * word));
+	change_base(machine, state, instruction);
+	for (int64_t i = 0; i < count; i++)
+		set(machine->arch, state, registers[i], values[i]);
+}
+
+static void store_registers(struct symbolic_machine *machine, struct symbolic_state *state,
+			    const struct instruction *instruction)
+{
+	const unsigned registers[] = { instruction->reg, instruction->second };
+	int64_t count = instruction->paired ? 2 : 1, word = machine->arch->word_size;
+
+	for (int64_t i = 0; i < count; i++)
+		store(machine->arch, state,
+		      sum(machine, state, instruction->base, instruction->amount + i * word),
+		      sum(machine, state, registers[i], 0));
+	change_base(machine, state, instruction);
+}
+
+void symbolic_note_call(struct symbolic_machine *machine, struct symbolic_state *state)
+{
+	if (arch_has_link_register(machine->arch))
+		state->registers[machine->arch->return_column] = new_symbol(machine);
+}
+
 void symbolic_execute(struct symbolic_machine *machine, struct symbolic_state *state,
 		      const struct instruction *instruction)
 {
@@ -147,12 +189,13 @@ void symbolic_execute(struct symbolic_machine *machine, struct symbolic_state *s
 		set(arch, state, reg, sum(machine, state, base, instruction->amount));
 		break;
 	case INSTRUCTION_LOAD:
-		set(arch, state, reg, load(machine, state, sum(machine, state, base, instruction->amount)));
+		load_registers(machine, state, instruction);
 		break;
 	case INSTRUCTION_STORE:
-		store(arch, state, sum(machine, state, base, instruction->amount), state->registers[reg]);
+		store_registers(machine, state, instruction);
 		break;
 	case INSTRUCTION_ALIGN:
+		set(arch, state, reg, sum(machine, state, base, 0));
 		align(machine, state, reg, instruction->amount);
 		break;
 	case INSTRUCTION_CLOBBER:
@@ -168,7 +211,12 @@ void symbolic_execute(struct symbolic_machine *machine, struct symbolic_state *s
 		set(arch, state, arch->sp, state->registers[arch->fp]);
 		pop(machine, state, arch->fp);
 		break;
+	case INSTRUCTION_CALL:
+	case INSTRUCTION_CALL_INDIRECT:
+		symbolic_note_call(machine, state);
+		break;
 	default:
+		change_base(machine, state, instruction);
 		break;
 	}
 }

@@ -43,7 +43,9 @@ struct symbolic_machine {
 void symbolic_init(struct symbolic_machine *machine, const struct arch *arch, struct symbolic_state *start);
 void symbolic_deinit(struct symbolic_machine *machine);
 
-/* Calls, jumps and returns change nothing. */
+/* A call overwrites the link register, if there is one.  It is taken to change nothing else. */
+void symbolic_note_call(struct symbolic_machine *machine, struct symbolic_state *state);
+
 void symbolic_execute(struct symbolic_machine *machine, struct symbolic_state *state,
 		      const struct instruction *instruction);
 

@@ -29,6 +29,9 @@ struct unwinder *unwinder_create(struct symbols *symbols, enum unwind_engine eng
 	script_frames_init(&unwinder->script_frames);
 	late_reader_init(&unwinder->reader);
 	strings_init(&unwinder->notes);
+	if (engine == UNWIND_LIBUNWIND && arch_native()->pointer_auth_bits)
+		unwinder_note(unwinder,
+			      "libunwind misreads this CPU's signed return addresses, so libdw was used");
 	return unwinder;
 }
 

@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/random.h"
@@ -368,6 +369,11 @@ struct wake_method *watchpoints_create(struct wake_state *state, struct error *e
 	struct watchpoints watchpoints = { { WAKERS_BY_WATCHPOINTS, state, open_thread, close_thread,
 					     take_record, note_futex, steer, destroy } };
 
+	if (arch_native()->has_exclusive_stores) {
+		error_set(error,
+			  "on this kind of CPU a watchpoint could keep a thread from ever taking its lock");
+		return NULL;
+	}
 	if (trial_fd < 0) {
 		error_set(error, "this machine has no hardware watchpoints (%s)", strerror(errno));
 		return NULL;

@@ -46,7 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (size < 2)
 		return 0;
 	struct image_segment segment = { .span = { ADDRESS, data, size }, .writable = true };
-	struct image image = { .arch = data[0] == 4 ? arch_compat() : arch_native(),
+	struct image image = { .arch = data[0] == 4 && arch_compat() ? arch_compat() : arch_native(),
 			       .segments = { &segment, 1, 1 } };
 	size_t tail = MIN(data[1] * sizeof(Elf64_Rela), size);
 	struct go_table *table = go_table_parse(&image, (struct image_span){ 0, data + size - tail, tail });

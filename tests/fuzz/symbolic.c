@@ -30,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (size <= HEADER_BYTES)
 		return 0;
 
-	const struct arch *arch = data[0] & 1 ? arch_compat() : arch_native();
+	const struct arch *arch = data[0] & 1 && arch_compat() ? arch_compat() : arch_native();
 	struct code code = { ADDRESS, data + HEADER_BYTES, size - HEADER_BYTES };
 	struct insn_analysis_function function = { arch, code, ADDRESS, ADDRESS + code.size };
 	uint64_t address = ADDRESS + data[1] % code.size, frame_bytes;

@@ -52,6 +52,14 @@ spares_parent() {
 }
 check "an ignored SIGCHLD does not interrupt the wait of its thread's sibling" spares_parent
 
+# On aarch64 wprof itself has to tell its own interrupt from the program's signals.
+keeps_wake_ups() {
+	build masked_wait && says '^signals [1-9][0-9]* missed 0 failed 0' --folded -r 999 --capture stop-all -- \
+		./masked_wait 1 "$@"
+}
+check 'a signal ends epoll_pwait, and nothing else does' keeps_wake_ups
+check 'a signal ends epoll_pwait, and nothing else does (alternate stack)' keeps_wake_ups altstack
+
 # From here on perf events are forbidden, so wprof has to interrupt running threads.
 wrapper=(./without_syscall perf_event_open)
 

@@ -61,10 +61,19 @@ list_files() {
 	find "$scratch" -mindepth 1 -maxdepth 1 | sort
 }
 
+# is_wanted DESCRIPTION: it contains one of the lines of WPROF_CHECK, if that is set.
+is_wanted() {
+	local text
+	while IFS= read -r text; do
+		[[ $1 != *"$text"* ]] || return 0
+	done <<<"${WPROF_CHECK:-}"
+	return 1
+}
+
 # check DESCRIPTION COMMAND...: one test point.  The files that it adds to $scratch are removed afterwards.
 check() {
 	local description=$1 notes=$scratch/.harness files status=0
-	[[ $description = *"${WPROF_CHECK:-}"* ]] || return 0
+	is_wanted "$description" || return 0
 	checks=$((checks + 1))
 	files=$(list_files)
 	rm -f "$notes"/*

@@ -36,9 +36,12 @@ has_right_stacks() {
 
 # tests/stepper prints "UNWINDER STEPS PERCENT_WHOLE FALSE_FRAMES" three times.  "blocked" is given only
 # SP and PC, as for a blocked thread, which is often too little inside the dynamic linker's lazy binder.
+# On aarch64 it is too little wherever the return address is only in the link register.
 is_right_at_every_step() {
+	local least=90
+	[ "$HOSTTYPE" != aarch64 ] || least=50
 	"$WPROF_BUILD/tests/stepper" "$@" tour | tee steps &&
-		awk '$2 > 1000 && $3 >= ($1 == "blocked" ? 90 : 99) && $4 == 0 { good++ }
+		awk -v least=$least '$2 > 1000 && $3 >= ($1 == "blocked" ? least : 99) && $4 == 0 { good++ }
 			END { exit good != 3 }' steps
 }
 
@@ -55,7 +58,7 @@ no_eh_frame='-fno-asynchronous-unwind-tables -fno-unwind-tables'
 for command in 'gcc -O2' 'gcc -O0' 'gcc -fno-omit-frame-pointer -fcf-protection -fstack-clash-protection' \
 	'gcc -flto -fno-plt' 'gcc -no-pie -fno-pie -Wl,--no-eh-frame-hdr' 'gcc -static' 'gcc -static-pie' \
 	'gcc -m32' 'gcc -m32 -O0 -static' "gcc $no_eh_frame"{,' -g0',' -g0 -s'} \
-	'gcc -fuse-ld=gold' 'clang -fuse-ld=lld' musl-gcc 'musl-gcc -static'; do
+	'gcc -fuse-ld=gold' 'gcc -mbranch-protection=standard'{,' -O0'," $no_eh_frame -g0"} 'clang -fuse-ld=lld' musl-gcc 'musl-gcc -static'; do
 	check "stacks are right at every instruction ($command)" built_by "$command" is_right_at_every_step
 	[[ $command = *' -s' ]] ||
 		check "sampled stacks are right ($command)" built_by "$command" has_right_stacks

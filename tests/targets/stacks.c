@@ -23,7 +23,12 @@
 #define FRAME __attribute__((noipa)) static
 #endif
 #define STAY() __asm__ volatile("" ::: "memory")
+#ifdef __aarch64__
+#define BREAKPOINT() \
+	__asm__ volatile("cbz xzr, 1f; b 2f; 1: brk #0; 2:") /* BRK alone would end the function's code */
+#else
 #define BREAKPOINT() __asm__ volatile(".byte 0xcd, 3") /* not int3 (0xcc), which also pads dead code */
+#endif
 #define USE(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
 enum { SPARE_STACK_BYTES = 256 << 10, THREAD_STACK_BYTES = 8 << 20 };
@@ -117,7 +122,7 @@ FRAME void s_recurse(int depth, void (*body)(void)) /* NOLINT(misc-no-recursion)
  * `decoy` points into the middle of POP R12, where the bytes read as POP RSP.  The code that a fiber returns
  * to also loads SP, so an unwinder that scans the stack could mistake this address for that one.
  */
-__asm__(".pushsection .text; .fill 12, 1, 0x90; .byte 0x41; decoy: .byte 0x5c, 0xc3; .popsection");
+__asm__(".pushsection .text; .fill 12, 1, 0x90; .byte 0x41; decoy: .byte 0x5c, 0xc3, 0x90; .popsection");
 extern const char decoy[] __attribute__((visibility("hidden")));
 
 FRAME void s_alloca(void (*body)(void))
@@ -222,11 +227,15 @@ FRAME void *s_thread(void *name)
 
 FRAME void s_tour(void)
 {
+	const char *emulated = getenv("WPROF_GUEST");
+
 	lasting = 0;
 	BREAKPOINT();
 	s_repeat(s_work);
 	s_repeat(s_sort);
-	s_repeat(s_clock);
+	/* The vdso reads the clock again if a tick has passed, as it always has when steps are emulated. */
+	if (!emulated)
+		s_repeat(s_clock);
 	s_recurse(4, s_litter);
 	s_alloca(s_block);
 	BREAKPOINT();

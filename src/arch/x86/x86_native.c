@@ -41,8 +41,14 @@ bool native_read_stop(pid_t tid, struct native_stop *stop)
 	stop->arch = raw->cs == X86_USER_CS_32 ? &x86_abi_32 : &x86_abi_64;
 	stop->syscall_number = (int32_t)raw->orig_rax;
 	stop->result = stop->arch == &x86_abi_32 ? (int32_t)raw->rax : (int64_t)raw->rax;
+	stop->forgotten = false;
 	decode_as(stop->arch, raw, &stop->registers);
 	return true;
+}
+
+/* This kernel forgets no system call. */
+void native_recall_syscall(UNUSED pid_t tid, UNUSED struct native_stop *stop)
+{
 }
 
 /*
@@ -64,7 +70,7 @@ void native_read_syscall(const struct native_stop *stop, const struct syscall_in
 }
 
 /* The kernel looks at the result after the stop, and itself moves PC back and reloads the number. */
-bool native_restart_syscall(pid_t tid, enum native_restart how)
+bool native_restart_syscall(pid_t tid, UNUSED const struct native_stop *stop, enum native_restart how)
 {
 	long result = how == RESTART_ALWAYS ? -ERESTARTNOINTR : -ERESTARTNOHAND;
 

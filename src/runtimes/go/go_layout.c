@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "runtimes/go/go_amd64.h"
+#include "runtimes/go/go_cpu.h"
 
 /* A type descriptor: offsets in bytes, and then indexes of words. */
 enum { TYPE_KIND = 23, TYPE_NAME = 40, KIND_MASK = 31, KIND_STRUCT = 25 };
@@ -24,6 +24,7 @@ static const struct {
 	[GO_G_M] = { "m", NULL, 8 },
 	[GO_G_SAVED_SP] = { "sched", "sp", 8 },
 	[GO_G_SAVED_PC] = { "sched", "pc", 8 },
+	[GO_G_SAVED_LR] = { "sched", "lr", 8 },
 	[GO_G_CALL_SP] = { "syscallsp", NULL, 8 },
 	[GO_G_CALL_PC] = { "syscallpc", NULL, 8 },
 	[GO_G_STATUS] = { "atomicstatus", NULL, 4 },
@@ -146,7 +147,7 @@ static void add_candidate(struct go_candidates *candidates, uint64_t address)
 		candidates->addresses[candidates->count++] = address;
 }
 
-/* The variables that a function's 64-bit MOV and LEA instructions name relative to PC. */
+/* The variables that a function's instructions name relative to PC. */
 static bool find_operands(struct go_candidates *candidates, const struct go_table *table, const char *name)
 {
 	const struct go_module *module = &table->module;
@@ -159,7 +160,7 @@ static bool find_operands(struct go_candidates *candidates, const struct go_tabl
 			     MIN(span.size, MIN(function.end - function.entry, MAX_CODE_BYTES)) };
 
 	for (size_t at = 0; at < code.size; at++) {
-		uint64_t target = go_amd64_variable_operand(code, code.address + at);
+		uint64_t target = go_cpu_variable_operand(code, code.address + at);
 
 		if (target && target >= module->bss && target < module->bss_end)
 			add_candidate(candidates, target);

@@ -15,6 +15,7 @@ enum go_field {
 	GO_G_M,
 	GO_G_SAVED_SP,
 	GO_G_SAVED_PC,
+	GO_G_SAVED_LR,
 	GO_G_CALL_SP,
 	GO_G_CALL_PC,
 	GO_G_STATUS,

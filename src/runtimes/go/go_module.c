@@ -2,10 +2,11 @@
 #include "runtimes/go/go_module.h"
 
 #include <ctype.h>
+#include <elf.h>
 #include <string.h>
 
 #include "base/macros.h"
-#include "runtimes/go/go_amd64.h"
+#include "runtimes/go/go_cpu.h"
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
@@ -45,7 +46,7 @@ uint64_t go_number(struct image_span span, uint64_t offset, size_t size)
 static bool relative_relocation(const struct go_module *module, size_t index, Elf64_Rela *entry)
 {
 	memcpy(entry, module->relocations.bytes + index * sizeof(*entry), sizeof(*entry));
-	return ELF64_R_TYPE(entry->r_info) == GO_AMD64_RELATIVE_RELOCATION;
+	return ELF64_R_TYPE(entry->r_info) == go_cpu.relative_relocation;
 }
 
 static size_t relocation_count(const struct go_module *module)
@@ -151,7 +152,7 @@ static bool find_data(struct go_module *module, uint64_t header, struct image_sp
 
 static bool begins_header(const unsigned char *bytes, unsigned word_size)
 {
-	const unsigned char tail[] = { 0, 0, 1 /* the shortest instruction */, (unsigned char)word_size };
+	const unsigned char tail[] = { 0, 0, (unsigned char)go_cpu.quantum, (unsigned char)word_size };
 	uint32_t magic;
 
 	memcpy(&magic, bytes, sizeof(magic));

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "runtimes/go/go_amd64.h"
+#include "runtimes/go/go_cpu.h"
 #include "runtimes/go/go_table.h"
 
 enum { MAX_ENTRIES = 1 << 16 };
@@ -18,8 +18,6 @@ static const struct {
 	{ "runtime.goexit", GO_ROLE_GOEXIT, GO_TOP_FRAME },
 	{ "runtime.mstart", GO_ROLE_THREAD_ROOT, GO_TOP_FRAME },
 	{ "runtime.rt0_go", GO_ROLE_THREAD_ROOT, GO_TOP_FRAME },
-	{ GO_AMD64_ENTRY "_linux", GO_ROLE_THREAD_ROOT, GO_ASSEMBLY },
-	{ GO_AMD64_ENTRY, GO_ROLE_THREAD_ROOT, GO_ASSEMBLY },
 	{ "runtime.asyncPreempt", GO_ROLE_INJECTED, GO_ASSEMBLY },
 	{ "runtime.sigpanic", GO_ROLE_INJECTED, 0 },
 	{ "runtime.schedule", GO_ROLE_SCHEDULER, 0 },
@@ -38,6 +36,7 @@ static const struct {
 	{ "gogo", GO_ROLE_GOGO, GO_WRITES_SP },
 	{ "runtime.systemstack_switch", GO_ROLE_SYSTEMSTACK_SWITCH, GO_ASSEMBLY },
 	{ "runtime.nanotime1", GO_ROLE_CALLS_VDSO, GO_WRITES_SP },
+	{ "runtime.walltime", GO_ROLE_CALLS_VDSO, GO_WRITES_SP },
 	{ "time.now", GO_ROLE_CALLS_VDSO, GO_WRITES_SP },
 	{ "runtime.vgetrandom1", GO_ROLE_CALLS_VDSO, GO_WRITES_SP },
 };
@@ -55,13 +54,20 @@ void go_pc_cache_init(struct table *cache)
 	table_init(cache, sizeof(struct go_pc_key), sizeof(struct go_pc_slot));
 }
 
+static bool is_entry(const char *name)
+{
+	size_t length = strlen(go_cpu.entry);
+
+	return !strncmp(name, go_cpu.entry, length) && (!name[length] || !strcmp(name + length, "_linux"));
+}
+
 static enum go_role role_of(const struct go_function *function)
 {
 	for (size_t i = 0; i < COUNT_OF(roles); i++)
 		if ((function->flags & roles[i].flags) == roles[i].flags &&
 		    !strcmp(function->name, roles[i].name))
 			return roles[i].role;
-	if (function->flags & GO_TOP_FRAME)
+	if ((function->flags & GO_TOP_FRAME) || is_entry(function->name))
 		return GO_ROLE_THREAD_ROOT;
 	return function->flags & GO_WRITES_SP ? GO_ROLE_WRITES_SP : GO_ROLE_ORDINARY;
 }
@@ -75,7 +81,7 @@ enum go_role go_pc_cache_role_of_symbol(const char *name)
 		    (!name[length] || !strcmp(name + length, ".abi0")))
 			return roles[i].role;
 	}
-	return GO_ROLE_ORDINARY;
+	return is_entry(name) ? GO_ROLE_THREAD_ROOT : GO_ROLE_ORDINARY;
 }
 
 static bool is_in_runtime(const char *name)
@@ -92,8 +98,7 @@ static struct go_pc_info examine(const struct go_table *table, uint64_t address)
 	if (!table || !go_table_find(table, address, &function))
 		return (struct go_pc_info){ 0 };
 	int32_t frame_size = go_table_frame_size(table, &function, address);
-
-	return (struct go_pc_info){
+	struct go_pc_info info = {
 		.role = frame_size < 0 ? GO_ROLE_VFORK : role_of(&function),
 		.frame_size = (uint32_t)MAX(frame_size, 0),
 		.entry = function.entry,
@@ -101,6 +106,9 @@ static struct go_pc_info examine(const struct go_table *table, uint64_t address)
 		.assembly = function.flags & GO_ASSEMBLY,
 		.in_runtime = is_in_runtime(function.name),
 	};
+
+	go_cpu_describe_frame(&info, function.name, table->module.image, address);
+	return info;
 }
 
 struct go_pc_info go_pc_cache_find(struct table *cache, const struct image *image, uint64_t address)

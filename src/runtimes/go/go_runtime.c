@@ -51,6 +51,7 @@ struct go_g go_parse_g(const struct go_runtime *runtime, uint64_t address, const
 		.stack_high = go_layout_field(layout, copy, GO_G_STACK_HIGH),
 		.saved_sp = go_layout_field(layout, copy, GO_G_SAVED_SP),
 		.saved_pc = go_layout_field(layout, copy, GO_G_SAVED_PC),
+		.saved_lr = go_layout_field(layout, copy, GO_G_SAVED_LR),
 		.call_sp = go_layout_field(layout, copy, GO_G_CALL_SP),
 		.call_pc = go_layout_field(layout, copy, GO_G_CALL_PC),
 		.start_pc = go_layout_field(layout, copy, GO_G_START_PC),

@@ -36,6 +36,7 @@ struct go_g {
 	uint64_t address; /* 0: there is none */
 	uint64_t stack_low, stack_high;
 	uint64_t saved_sp, saved_pc; /* where it left its stack */
+	uint64_t saved_lr;	     /* any link register then, if it had no frame; or 0 */
 	uint64_t call_sp, call_pc;   /* where it entered a system call or C, or 0 */
 	uint64_t start_pc;	     /* 0 in one that carries the callbacks of a thread made by C */
 	uint64_t m;		     /* the thread that it is on, or 0 */
@@ -97,6 +98,14 @@ static inline bool go_g_is_dead(const struct go_g *g)
 static inline bool go_g_holds(const struct go_g *g, uint64_t sp)
 {
 	return sp >= g->stack_low && sp < g->stack_high;
+}
+
+/* Adds the link register that a goroutine saved as it left its stack, if it did. */
+static inline void go_g_restore_link(const struct go_g *g, const struct arch *arch,
+				     struct registers *registers)
+{
+	if (g->saved_lr && arch_has_link_register(arch))
+		registers_set(registers, arch->return_column, g->saved_lr);
 }
 
 static inline bool go_g_is_foreign(const struct go_g *g)

@@ -73,6 +73,7 @@ static struct unwind_result unwind_copy(struct go_scan *scan, const struct go_ba
 
 	registers_set(&snapshot.registers, snapshot.arch->sp, g->saved_sp);
 	registers_set(&snapshot.registers, snapshot.arch->pc, g->saved_pc - (g->saved_pc != g->start_pc));
+	go_g_restore_link(g, snapshot.arch, &snapshot.registers);
 	go_state_store(&copy->state, &snapshot);
 	snapshot_add(&snapshot, copy->stack.address, copy->stack.bytes, copy->stack.size);
 	if (copy->g0_stack.size)

@@ -7,7 +7,7 @@
 #include "runtimes/go/go_step.h"
 
 #include "base/macros.h"
-#include "runtimes/go/go_amd64.h"
+#include "runtimes/go/go_cpu.h"
 #include "runtimes/go/go_thread.h"
 #include "symbols/symtab.h"
 
@@ -31,10 +31,10 @@ static struct go_pc_info info_at(const struct walk *walk, uint64_t pc)
 	return go_pc_cache_find(&process_of(walk)->pc_cache, location.image, pc - location.bias);
 }
 
-/* The frame's top, just above its return address, if its SP is `sp`. */
+/* The frame's top, which is its caller's SP, if its own SP is `sp`. */
 static uint64_t frame_top(const struct walk *walk, const struct go_pc_info *info, uint64_t sp)
 {
-	return sp + info->frame_size + walk->arch->word_size;
+	return sp + info->frame_size + walk->arch->call_push_bytes;
 }
 
 static bool on_goroutine(const struct walk *walk)
@@ -102,21 +102,38 @@ static enum step resume_after_gap(struct walk *walk, uint64_t pc, uint64_t sp)
 	return STEP_MOVED;
 }
 
-/* The ordinary step.  A function that has a frame keeps its caller's RBP at the top of it. */
+/* The current frame's return address, if its top is `top`. */
+static bool find_return_address(const struct walk *walk, const struct go_pc_info *info, uint64_t top,
+				uint64_t *pc)
+{
+	if (info->return_offset)
+		return snapshot_word(walk->snapshot, top - info->return_offset, pc);
+	*pc = walk->registers.value[walk->arch->return_column];
+	/* Some assembly functions make calls without a frame, and so lose their return address. */
+	return registers_has(&walk->registers, walk->arch->return_column) &&
+	       !(info->assembly && *pc - walk->location.bias - info->entry < info->end - info->entry);
+}
+
+/* The ordinary step. */
 static enum step leave_frame(struct walk *walk, const struct go_pc_info *info, uint64_t top)
 {
 	uint64_t pc, fp = walk->registers.value[walk->arch->fp];
 	bool injected = info->role == GO_ROLE_INJECTED;
 	bool has_fp = registers_has(&walk->registers, walk->arch->fp);
 
-	if (!walk_word(walk, top - walk->arch->word_size, &pc))
+	if (!find_return_address(walk, info, top, &pc)) {
+		walk->missed = info->return_offset ? top - info->return_offset : walk->missed;
 		return STEP_LOST;
+	}
 	/* Only assembly is called from C, so any other function must return to Go code. */
 	if (!info->assembly && info_at(walk, pc - !injected).role == GO_ROLE_NONE)
 		return STEP_LOST;
-	if (info->frame_size)
-		has_fp = walk->arch->word_size == WORD && snapshot_word(walk->snapshot, top - 2 * WORD, &fp);
-	walk_move(walk, pc, top);
+	if (info->fp_offset)
+		has_fp = walk->arch->word_size == WORD &&
+			 snapshot_word(walk->snapshot, top - info->fp_offset, &fp);
+	walk_move(walk, pc, top + (injected ? go_cpu.injected_bytes : 0));
+	if (injected && go_cpu.injected_bytes && walk_word(walk, top, &pc))
+		registers_set(&walk->registers, walk->arch->return_column, pc);
 	if (has_fp)
 		registers_set(&walk->registers, walk->arch->fp, fp);
 	walk->pc_is_exact = injected;
@@ -150,8 +167,7 @@ static bool is_called_at(const struct walk *walk, const struct go_pc_info *info,
 {
 	uint64_t pc;
 
-	return snapshot_word(walk->snapshot, top - walk->arch->word_size, &pc) &&
-	       callee_before(walk, pc) == info->entry;
+	return find_return_address(walk, info, top, &pc) && callee_before(walk, pc) == info->entry;
 }
 
 /*
@@ -161,7 +177,7 @@ static bool is_called_at(const struct walk *walk, const struct go_pc_info *info,
 static enum step leave_with_proof(struct walk *walk, const struct go_pc_info *info)
 {
 	uint64_t top = frame_top(walk, info, walk_sp(walk));
-	uint64_t by_fp = walk->registers.value[walk->arch->fp] + 2 * WORD;
+	uint64_t by_fp = go_cpu_top_by_fp(info, walk->registers.value[walk->arch->fp]);
 
 	if (info->frame_size && registers_has(&walk->registers, walk->arch->fp) && by_fp > walk_sp(walk) &&
 	    is_called_at(walk, info, by_fp))
@@ -179,29 +195,14 @@ static enum step leave_if_unswitched(struct walk *walk, const struct go_pc_info 
 	return walk->pc_is_exact ? leave_with_proof(walk, info) : STEP_LOST;
 }
 
-/*
- * crosscall2 and sigtramp first save C's registers, and last restore them.  In
- * between, the frame is larger than the saved registers.
- */
 static enum step step_to_c(struct walk *walk, const struct go_pc_info *info)
 {
-	const unsigned *saved = go_amd64_c_saved, fp = walk->arch->fp;
-	uint64_t top = frame_top(walk, info, walk_sp(walk)), value;
-	struct registers before = walk->registers;
-	bool saving = info->frame_size <= sizeof(uint64_t) * GO_AMD64_C_SAVED_COUNT &&
-		      walk_address(walk) - info->entry < (info->end - info->entry) / 2;
-	bool untouched = !info->frame_size || (saving && before.value[fp] != top - 2 * WORD);
+	struct registers own = walk->registers;
+	uint64_t address = walk_address(walk);
 
 	if (leave(walk, info) != STEP_MOVED)
 		return STEP_LOST;
-	for (size_t i = 0; i < GO_AMD64_C_SAVED_COUNT; i++) {
-		if (untouched || (saving && saved[i] != fp)) {
-			if (registers_has(&before, saved[i]))
-				registers_set(&walk->registers, saved[i], before.value[saved[i]]);
-		} else if (snapshot_word(walk->snapshot, top - (2 + i) * WORD, &value)) {
-			registers_set(&walk->registers, saved[i], value);
-		}
-	}
+	go_cpu_restore_for_c(info, address, walk->snapshot, &own, &walk->registers);
 	return STEP_MOVED;
 }
 
@@ -231,8 +232,7 @@ static enum step step_asmcgocall(struct walk *walk, const struct go_pc_info *inf
 {
 	const struct go_g *g = &go_of(walk)->state.goroutine;
 	uint64_t address = walk_pc(walk) - walk->location.bias;
-	struct go_amd64_return way =
-		go_amd64_find_return(image_code_at(walk->location.image, address), address);
+	struct go_cpu_return way = go_cpu_find_return(image_code_at(walk->location.image, address), address);
 	uint64_t slot = walk_sp(walk) + way.offset, word, depth;
 
 	if (on_goroutine(walk))
@@ -243,15 +243,17 @@ static enum step step_asmcgocall(struct walk *walk, const struct go_pc_info *inf
 		return STEP_LOST;
 	if (way.kind == GO_RETURN_IN_PLACE)
 		return leave_from(walk, info, word);
-	if (!need_any_state(walk) || word != g->address || !walk_word(walk, slot - WORD, &depth))
+	if (!need_any_state(walk) || word != g->address ||
+	    !walk_word(walk, walk_sp(walk) + way.depth_offset, &depth))
 		return STEP_LOST;
 	return leave_from(walk, info, g->stack_high - depth);
 }
 
-/* A frame of cgocallback on g0 begins with the SP of the next one outwards. */
+/* A frame of cgocallback on g0 holds the SP of the next one outwards. */
 static enum step leave_callback_on_g0(struct walk *walk, const struct go_pc_info *info, uint64_t sp)
 {
-	if (sp == go_of(walk)->callback_sp && !walk_word(walk, sp, &go_of(walk)->callback_sp))
+	if (sp == go_of(walk)->callback_sp &&
+	    !walk_word(walk, sp + go_cpu.callback_offset, &go_of(walk)->callback_sp))
 		go_of(walk)->callback_sp = 0;
 	return leave_from(walk, info, sp);
 }
@@ -265,7 +267,9 @@ static enum step step_cgocallback(struct walk *walk, const struct go_pc_info *in
 	uint64_t top = frame_top(walk, info, walk_sp(walk)), pc;
 	struct go_walk *go = go_of(walk);
 
-	if (!walk_word(walk, top - WORD, &pc))
+	if (!info->return_offset)
+		return leave(walk, info);
+	if (!walk_word(walk, top - info->return_offset, &pc))
 		return STEP_LOST;
 	struct go_pc_info mark = info_at(walk, pc);
 
@@ -273,9 +277,11 @@ static enum step step_cgocallback(struct walk *walk, const struct go_pc_info *in
 		return leave_callback_on_g0(walk, info, walk_sp(walk));
 
 	go->beyond_sp = frame_top(walk, &mark, top);
-	if (mark.role != GO_ROLE_SYSTEMSTACK_SWITCH || !walk_word(walk, go->beyond_sp - WORD, &go->beyond_pc))
+	if (mark.role != GO_ROLE_SYSTEMSTACK_SWITCH ||
+	    !walk_word(walk, go->beyond_sp - mark.return_offset, &go->beyond_pc))
 		go->beyond_sp = 0;
-	if (need_state(walk) && snapshot_word(walk->snapshot, go->callback_sp + info->frame_size, &pc) &&
+	if (need_state(walk) &&
+	    find_return_address(walk, info, frame_top(walk, info, go->callback_sp), &pc) &&
 	    info_at(walk, pc).role == GO_ROLE_CALLED_BY_C)
 		return leave_callback_on_g0(walk, info, go->callback_sp);
 	return resume_after_gap(walk, go->beyond_pc, go->beyond_sp);
@@ -301,11 +307,14 @@ static enum step step_mcall_or_morestack(struct walk *walk, const struct go_pc_i
 			return STEP_MOVED;
 		return info->role == GO_ROLE_MCALL || go_of(walk)->scheduling ? STEP_ROOT : STEP_LOST;
 	}
-	if (on_goroutine(walk))
+	if (on_goroutine(walk) && (walk->pc_is_exact || info->return_offset))
 		return leave(walk, info);
 	if (!g->address || (go_of(walk)->scheduling && !g->locked_m))
 		return STEP_ROOT;
-	return go_g_holds(g, g->saved_sp) ? resume(walk, g->saved_pc, g->saved_sp) : STEP_LOST;
+	if (!go_g_holds(g, g->saved_sp) || resume(walk, g->saved_pc, g->saved_sp) != STEP_MOVED)
+		return STEP_LOST;
+	go_g_restore_link(g, walk->arch, &walk->registers);
+	return STEP_MOVED;
 }
 
 /* gogo switches to the goroutine's stack, and then jumps to its saved PC. */
@@ -318,6 +327,7 @@ static enum step step_gogo(struct walk *walk, const struct go_pc_info *info)
 	if (!on_goroutine(walk))
 		return leave(walk, info);
 	walk_move(walk, g->saved_pc, walk_sp(walk));
+	go_g_restore_link(g, walk->arch, &walk->registers);
 	walk->pc_is_exact = g->saved_pc == g->start_pc;
 	return STEP_MOVED;
 }
@@ -345,23 +355,50 @@ static enum step step_vdso_caller(struct walk *walk, const struct go_pc_info *in
 
 	if (top)
 		return leave_frame(walk, info, top);
-	if (!walk->pc_is_exact && registers_has(&walk->registers, GO_AMD64_SCRATCH))
-		return leave_from(walk, info, walk->registers.value[GO_AMD64_SCRATCH]);
+	if (!walk->pc_is_exact && registers_has(&walk->registers, go_cpu.scratch))
+		return leave_from(walk, info, walk->registers.value[go_cpu.scratch]);
 	return on_goroutine(walk) ? leave(walk, info) : leave_if_unswitched(walk, info);
 }
 
-/* The return address of a function's first call of another, made with a frame of some size; or 0. */
+/* The first return address beyond `after`, which may be 0, of a function's call of another; or 0. */
 static uint64_t find_call(const struct walk *walk, const struct go_pc_info *caller,
-			  const struct go_pc_info *callee, uint64_t frame_size)
+			  const struct go_pc_info *callee, uint64_t after)
 {
 	enum { MAX_CODE_BYTES = 32 << 10 };
 	uint64_t start = caller->entry + walk->location.bias;
+	uint64_t end = start + MIN(caller->end - caller->entry, MAX_CODE_BYTES);
 
-	for (uint64_t pc = start; pc < start + MIN(caller->end - caller->entry, MAX_CODE_BYTES); pc++) {
-		if (callee_before(walk, pc) == callee->entry && info_at(walk, pc).frame_size == frame_size)
+	for (uint64_t pc = MAX(start, after) + go_cpu.quantum; pc < end; pc += go_cpu.quantum) {
+		if (callee_before(walk, pc) == callee->entry)
 			return pc;
 	}
 	return 0;
+}
+
+/*
+ * For a blocked thread whose return address is only in the link register.  Its caller's own is at SP, and
+ * the call before that names the caller.  If the caller makes the call in several places, its frame is given
+ * the address of its start.
+ */
+static enum step step_without_link_register(struct walk *walk, const struct go_pc_info *info)
+{
+	uint64_t sp = walk_sp(walk), outer_pc = 0;
+
+	walk_word(walk, sp, &outer_pc);
+
+	struct go_pc_info caller = info_at(walk, callee_before(walk, outer_pc) + walk->location.bias);
+	uint64_t call = find_call(walk, &caller, info, 0);
+
+	if (!call) {
+		walk_set_retry(walk, RETRY_REGISTERS);
+		return STEP_LOST;
+	}
+	if (!find_call(walk, &caller, info, call))
+		return resume(walk, call, sp);
+	walk_splice(walk, walk->unwinder->frames.count, 0,
+		    &(struct unwind_frame){ walk->location.image, .address = caller.entry }, 1);
+	caller = info_at(walk, call - 1);
+	return leave(walk, &caller);
 }
 
 /*
@@ -372,15 +409,17 @@ static uint64_t find_call(const struct walk *walk, const struct go_pc_info *call
 static enum step step_vfork(struct walk *walk, const struct go_pc_info *info)
 {
 	enum { MAX_FRAME_BYTES = 4096 };
-	uint64_t sp = walk_sp(walk), pc = walk->registers.value[GO_AMD64_SCRATCH];
+	uint64_t sp = walk_sp(walk), pc = walk->registers.value[go_cpu.scratch];
 
-	if (registers_has(&walk->registers, GO_AMD64_SCRATCH) && callee_before(walk, pc) == info->entry)
+	if (registers_has(&walk->registers, go_cpu.scratch) && callee_before(walk, pc) == info->entry)
 		return resume(walk, pc, sp);
 	for (uint64_t size = WORD; size < MAX_FRAME_BYTES && snapshot_word(walk->snapshot, sp + size, &pc);
 	     size += WORD) {
 		struct go_pc_info caller = info_at(walk, callee_before(walk, pc) + walk->location.bias);
-		uint64_t call = find_call(walk, &caller, info, size);
+		uint64_t call = find_call(walk, &caller, info, 0);
 
+		while (call && info_at(walk, call).frame_size != size)
+			call = find_call(walk, &caller, info, call);
 		if (call)
 			return resume(walk, call, sp);
 	}
@@ -403,7 +442,7 @@ static enum step step_special(struct walk *walk, const struct go_pc_info *info)
 	case GO_ROLE_CALLS_VDSO:
 		return step_vdso_caller(walk, info);
 	case GO_ROLE_VFORK:
-		return step_vfork(walk, info);
+		return arch_has_link_register(walk->arch) ? STEP_LOST : step_vfork(walk, info);
 	case GO_ROLE_CLONE:
 		return leave_with_proof(walk, info) == STEP_MOVED ? STEP_MOVED : STEP_ROOT;
 	default:
@@ -457,6 +496,10 @@ enum step go_step(struct walk *walk)
 		go_of(walk)->scheduling = true;
 		return leave(walk, &info);
 	case GO_ROLE_ORDINARY:
+		if (!info.return_offset && !walk->depth &&
+		    !registers_has(&walk->registers, walk->arch->return_column))
+			return step_without_link_register(walk, &info);
+		return leave(walk, &info);
 	case GO_ROLE_INJECTED:
 		return leave(walk, &info);
 	case GO_ROLE_MORESTACK:

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "runtimes/go/go_cpu.h"
 
 enum { MAX_NAME = 4096, MAX_INLINE_DEPTH = 256 };
 
@@ -64,7 +65,7 @@ static uint32_t read_varint(struct image_span span, size_t *at)
 	return value;
 }
 
-/* A value table is a run of pairs: a change to the value in zigzag form, and for how many bytes. */
+/* A value table is a run of pairs: a change to the value in zigzag form, and for how many quanta of code. */
 static int32_t look_up(const struct go_table *table, const struct go_function *function, size_t at,
 		       uint64_t address)
 {
@@ -78,7 +79,7 @@ static int32_t look_up(const struct go_table *table, const struct go_function *f
 		if (!length || (!change && end != function->entry))
 			break;
 		value += -(change & 1) ^ change >> 1;
-		end += length;
+		end += (uint64_t)length * go_cpu.quantum;
 		if (address < end)
 			return (int32_t)value;
 	}
@@ -279,8 +280,8 @@ static char *note(const struct name_table *name_table)
 	if (table->runtime_missed)
 		return xasprintf("the Go runtime was not found in a process of %s, built by %s: %s", path,
 				 release, losses[GO_LACKS_RUNTIME]);
-	return xasprintf("%s was built by %s, and wprof knows Go 1.18 to 1.26 for x86-64: %s", path, release,
-			 losses[table->support_level]);
+	return xasprintf("%s was built by %s, and wprof knows Go 1.18 to 1.26 for 64-bit programs: %s", path,
+			 release, losses[table->support_level]);
 }
 
 struct go_table *go_table_of(const struct image *image)

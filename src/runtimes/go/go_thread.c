@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/macros.h"
-#include "runtimes/go/go_amd64.h"
+#include "runtimes/go/go_cpu.h"
 
 /*
  * How many ms the sampler thread tries, from the head of runtime.allm, where new ones are.  The collector
@@ -51,8 +51,8 @@ static bool try_register(struct thread_read *reading, struct go_thread *thread)
 	struct go_g g;
 
 	return pc >= reading->runtime->text && pc < reading->runtime->text_end &&
-	       registers_has(&snapshot->registers, GO_AMD64_G) &&
-	       go_read_g(reading->runtime, snapshot->tid, snapshot->registers.value[GO_AMD64_G], &g) &&
+	       registers_has(&snapshot->registers, go_cpu.g) &&
+	       go_read_g(reading->runtime, snapshot->tid, snapshot->registers.value[go_cpu.g], &g) &&
 	       try_m(reading, thread, g.m);
 }
 

@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#include "runtimes/python/python_amd64.h"
+#include "runtimes/python/python_cpu.h"
 
 #include <string.h>
 
 enum { BRANCH_BYTES = 6, MAX_BRANCHES = 64, MAX_FUNCTION_BYTES = 1 << 20 };
 
+const unsigned python_cpu_musl_tid_offset = 0x30;
+const unsigned python_cpu_saved_bytes = 7 * 8;
+
 /*
  * A function's conditional branches lead out of it only into its cold part.  Bytes that merely look like
  * a branch lead anywhere, so the answer is the function that gets more than half of the first branches.
  */
-struct image_range python_amd64_cold_part(struct image *image, struct image_range function)
+struct image_range python_cpu_cold_part(struct image *image, struct image_range function)
 {
 	size_t size = function.end - function.start, count = 0, inside = 0;
 	const unsigned char *code =

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "runtimes/python/python_layout.h"
 
+#include <pthread.h>
 #include <string.h>
 
 #include "base/macros.h"
@@ -12,6 +13,7 @@ enum {
 	BUILDS = NEWEST_FREE_THREADED_MINOR - PYTHON_OLDEST_MINOR + 1 + DESCRIBED_MINORS,
 	RELEASE_CANDIDATE = 0xc,
 	MAX_OFFSET = 1 << 20,
+	TABLE_MUTEX_BYTES = 40, /* the GIL has two mutexes, which are larger on aarch64 */
 };
 
 /* clang-format off */
@@ -100,6 +102,7 @@ static void fill(struct python_layout *layout, unsigned minor, bool free_threade
 	*layout = (struct python_layout){ minor, free_threaded, { 0 } };
 	for (size_t field = 0; field < PY_FIELD_COUNT; field++)
 		layout->at[field] = offsets[field][build];
+	layout->at[PY_GIL_BYTES] += 2 * (uint32_t)(sizeof(pthread_mutex_t) - TABLE_MUTEX_BYTES);
 }
 
 bool python_layout_for_minor(struct python_layout *layout, unsigned minor)

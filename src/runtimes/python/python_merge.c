@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "runtimes/python/python_amd64.h"
+#include "runtimes/python/python_cpu.h"
 #include "runtimes/python/python_sampling.h"
 
 #define NOWHERE SIZE_MAX
@@ -77,7 +77,8 @@ static bool belongs_to_sample(const struct merge *merge)
 	for (size_t i = called; i < merge->native_count; i++)
 		root = MAX(root, merge->places[i].sp);
 
-	uint64_t lowest = MAX(merge->places[called].sp, merge->places[called + 1].sp - PYTHON_SAVED_BYTES);
+	uint64_t lowest =
+		MAX(merge->places[called].sp, merge->places[called + 1].sp - python_cpu_saved_bytes);
 	uint64_t from = (lowest - start) / WORD, to = (root - start) / WORD;
 
 	if (from > to || to > merge->copy.compared_words)

@@ -2,7 +2,7 @@
 #include "runtimes/python/python_runtime.h"
 
 #include "base/text.h"
-#include "runtimes/python/python_amd64.h"
+#include "runtimes/python/python_cpu.h"
 #include "symbols/exports.h"
 
 struct code_location python_runtime_locate(struct address_space *space)
@@ -46,7 +46,7 @@ bool python_runtime_init(struct python_runtime *runtime, struct code_location lo
 
 	*runtime = (struct python_runtime){
 		.state = state.address + location.bias,
-		.tid_offset = uses_musl(maps) ? PYTHON_MUSL_TID_OFFSET : PYTHON_GLIBC_TID_OFFSET,
+		.tid_offset = uses_musl(maps) ? python_cpu_musl_tid_offset : arch_native()->glibc_tid_offset,
 		.location = location,
 		.evaluator = { { evaluator.address, evaluator.address + evaluator.size } },
 	};
@@ -57,6 +57,6 @@ bool python_runtime_init(struct python_runtime *runtime, struct code_location lo
 	    (!python_layout_for_minor(&runtime->layout, minor_of(image)) ||
 	     exports_find(image, "_Py_ForgetReference").name))
 		return false;
-	runtime->evaluator[1] = python_amd64_cold_part(image, runtime->evaluator[0]);
+	runtime->evaluator[1] = python_cpu_cold_part(image, runtime->evaluator[0]);
 	return true;
 }

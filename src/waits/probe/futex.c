@@ -75,13 +75,14 @@ static void set_owner(struct futex *futex, const uint32_t *object, unsigned inde
 	futex->owner = plausible_tid(object[index]);
 }
 
-/* Whether a pthread_t points here.  It can be told only where glibc's descriptor starts with its address. */
+/* Whether a pthread_t points here: glibc's descriptor holds a pointer into itself. */
 static bool is_thread_descriptor(pid_t tid, uint64_t address, const struct arch *arch)
 {
-	uint64_t first = 0;
+	uint64_t self = 0;
 
-	return arch->glibc_self_pointer && address && address % DESCRIPTOR_ALIGNMENT == 0 &&
-	       memory_read(tid, address, &first, arch->word_size) && first == address;
+	return address && address % DESCRIPTOR_ALIGNMENT == 0 &&
+	       memory_read(tid, address + arch->glibc_self_offset, &self, arch->word_size) &&
+	       self == address + arch->glibc_self_target;
 }
 
 static pid_t tid_of_descriptor(pid_t tid, uint64_t address, const struct arch *arch)

@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# What the suite checks by shares of short runs, asked so that the speed of an emulator does not matter.
+. "$WPROF_SOURCE/tests/lib/waits.sh" || exit 99
+
+grep -qw wprof_guest /proc/cmdline || skip_all 'it runs only in the guest of scripts/guest'
+
+# shows 'OPTION...' REGEX...: a profile of the target matches each.  It is taken again, for longer, if not.
+shows() {
+	local seconds
+	for seconds in 1 4 16; do
+		# shellcheck disable=SC2086 # several words
+		wprof -q -p "$target" -d $seconds -r 49 --folded $1 >stacks || return
+		contains stacks "${@:2}" >missing && return
+	done
+	cat missing
+	return 1
+}
+
+signed=()
+[ "$HOSTTYPE" != aarch64 ] || signed=(-mbranch-protection=standard)
+build stacks stacks.bin "${signed[@]}" || bail_out
+root='^[a-z]+;[^;]*;[^;]*;s_thread;(run_case;)?' # below clone and start_thread, which may have no names
+blocked=('^main;_start;.*;main;s_block;read;' "${root}s_recurse;s_recurse;s_recurse;s_block;read;"
+	"${root}s_huge;s_block;read;" "${root}s_alloca;s_block;read;" '^fiber;([^;]*;)?s_fiber;s_block;read;'
+	'^'{signal,altstack}';[^;]*;[^;]*;s_thread;(run_case;)?s_raise;[^ ]*;s_handler;s_block;read;')
+
+blocked_stacks() {
+	start ./stacks.bin block huge alloca signal altstack fiber && shows "--capture $1" "${blocked[@]}"
+}
+check 'blocked stacks are whole (passive)' blocked_stacks passive
+check 'blocked stacks are whole (stop-all)' blocked_stacks stop-all
+
+running_stacks() {
+	start ./stacks.bin spin clock && shows "--capture $1" "${root}s_repeat;(s_inlined;)?s_work" \
+		"${root}s_repeat;(s_inlined;)?s_clock;[^;]*clock_gettime[^;]*;[^;]*(vdso|clock_gettime)" &&
+		lacks stacks '\[(gap|truncated)\]'
+}
+for mode in auto ptrace stop-all perf; do
+	check "running stacks are whole, in the vdso too ($mode)" running_stacks $mode
+done
+
+blames_flusher() {
+	build rpc && start sh -c 'echo; exec ./rpc 300' &&
+		shows --blame '^server;.*handle_request.*\[on:mutex journal_lock\];\[behind:flusher\].*flush_journal' \
+			'^client;.*\[behind:server\]'
+}
+check "rpc's client waits for a server, which waits for the flusher's lock" blames_flusher
+
+# On aarch64 each of these waits is in a function without a frame.
+go_stacks() {
+	(cd "$tests_dir/targets/gowork" && go build -ldflags='-s -w' -o "$scratch/gowork" .) &&
+		start ./gowork nested parked c-thread c-handler waits && shows '--capture passive' \
+		';runtime.goexit;.*main.nestCallbacks;.*call_once;.*main.onCall;.*call_once;.*main.blockInC;.*block_forever' \
+		';thread_of_c;.*crosscall2;.*main.awaitKernel;.*\[wait:read\]' \
+		';runtime.goexit;.*main.blockInHandler;.*on_signal;.*block_forever' \
+		';runtime.mcall;.*;runtime.notesleep;runtime.futexsleep;runtime.futex;\[wait:futex\]' &&
+		shows --goroutines '^goroutine;runtime.goexit;.*main.awaitChannel;.*\[wait:chan receive\]' &&
+		stop_targets && start ./gowork c-spin clock && shows '' ';runtime.goexit;.*main.spinInC;.*spin_forever' \
+		';runtime.goexit;.*main.readClock;.*(vdso|clock_gettime)'
+}
+check "Go's stacks are whole, through C and back, and its goroutines are found" needs go go_stacks
+
+python_stacks() {
+	cat >work.py <<-'END'
+		import threading
+		lock = threading.Lock()
+		def spin():
+		    while True: pass
+		def wait():
+		    lock.acquire()
+		lock.acquire()
+		threading.Thread(target=wait, name="waiter").start()
+		print(flush=True)
+		spin()
+	END
+	start python3 work.py && shows '' '_start;.*;<module>[^;]*;.*spin' '^waiter;.*Thread.run.*;wait[^;]*;.*\[wait:futex\]'
+}
+check "Python's frames are among the native ones, running and blocked" needs python3 python_stacks
+finish
