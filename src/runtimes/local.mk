@@ -13,6 +13,7 @@ libwprof_a_SOURCES += \
 libwprof_a_SOURCES += \
 	src/runtimes/v8/v8_amd64.c src/runtimes/v8/v8_amd64.h src/runtimes/v8/v8_cache.c \
 	src/runtimes/v8/v8_cache.h src/runtimes/v8/v8_code.c src/runtimes/v8/v8_code.h \
+	src/runtimes/v8/v8_copy.c src/runtimes/v8/v8_copy.h \
 	src/runtimes/v8/v8_exits.c src/runtimes/v8/v8_exits.h \
 	src/runtimes/v8/v8_function.c src/runtimes/v8/v8_function.h src/runtimes/v8/v8_heap.c \
 	src/runtimes/v8/v8_heap.h src/runtimes/v8/v8_layout.c src/runtimes/v8/v8_layout.h \

@@ -63,7 +63,7 @@ struct runtime_task_ops {
 /* `process` is what `create` returned.  Only `create` and `destroy` are required. */
 struct runtime_ops {
 	/*
-	 * THE SAMPLER THREAD runs the first five, so they must obey process/guard.h: hold no lock, since the
+	 * THE SAMPLER THREAD runs the first six, so they must obey process/guard.h: hold no lock, since the
 	 * thread may exit within any read of the target.  They must not wait for the collector thread.
 	 */
 	void *(*create)(struct unwind_process *process);
@@ -73,6 +73,8 @@ struct runtime_ops {
 	 * the stack at SP has been copied.
 	 */
 	bool (*copy_stacks)(void *process, void *thread, struct snapshot *snapshot);
+	/* Like copy_stacks, for what is found through the stack's copy, which the snapshot has by now. */
+	void (*copy_from_stack)(void *process, struct snapshot *snapshot);
 	/* True once the runtime is known to be in use, if samples by perf cannot give its stacks whole. */
 	bool (*needs_stop)(const void *process);
 	/*

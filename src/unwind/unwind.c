@@ -115,6 +115,9 @@ void unwind_copy_stack(struct unwind_thread *thread, struct snapshot *snapshot)
 							    snapshot);
 	if (!copied)
 		stack_copy(&thread->hints, snapshot);
+	array_each(runtime, &thread->process->runtimes)
+		if (runtime->ops->copy_from_stack)
+			runtime->ops->copy_from_stack(runtime->process, snapshot);
 	snapshot->falls_short =
 		snapshot->origin == SNAPSHOT_PERF && stack_copy_falls_short(&thread->hints, snapshot);
 }

@@ -5,7 +5,7 @@
 
 #include "base/macros.h"
 
-enum { WORD = 8, MAX_INSTRUCTION_BYTES = 15, MAX_INSTRUCTIONS = 256, MAX_PATHS = 32 };
+enum { WORD = 8, MAX_INSTRUCTION_BYTES = 15, MAX_INSTRUCTIONS = 1024, MAX_PATHS = 128 };
 
 struct branch {
 	uint64_t pc;

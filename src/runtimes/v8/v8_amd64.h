@@ -17,6 +17,7 @@ enum {
 	V8_AMD64_TYPE_SLOT = -8,   /* twice the frame's type; or the context, in a JavaScript frame */
 	V8_AMD64_CLOSURE_SLOT = -16,
 	V8_AMD64_EXIT_SP_SLOT = -16, /* in a frame that calls C++: its SP */
+	V8_AMD64_ARGUMENT_COUNT_SLOT = -24,
 	V8_AMD64_BYTECODE_SLOT = -32,
 	V8_AMD64_OFFSET_SLOT = -40,   /* in the bytecode, as of the latest call */
 	V8_AMD64_FEEDBACK_SLOT = -48, /* before node 22, baseline code has it in the slot of the offset */

@@ -194,12 +194,12 @@ static struct cached_code *read_entry(struct v8_cache *cache, const struct v8_si
 
 /*
  * Code that was known before the sample and is still there is the frame's.  Newer code may have taken the
- * place of the frame's, so the frame must lead to its function too.  Even that proves nothing if another
- * function's code is known to have been there, since closures reuse addresses as well.
+ * place of the frame's, so the frame must lead to its function too.  Closures reuse addresses as well, so
+ * if another function's code is known to have been there, only what the sampler thread copied will do.
  */
 static bool was_sampled(struct v8_cache *cache, struct cached_code *entry, const struct v8_clues *clues)
 {
-	if (entry->first_ns > cache->sample_ns && !entry->replaced_another &&
+	if (entry->first_ns > cache->sample_ns && (!entry->replaced_another || clues->sampled_script_id) &&
 	    v8_code_fits(&entry->code, &cache->heap, clues))
 		entry->first_ns = cache->sample_ns;
 	return entry->first_ns <= cache->sample_ns;

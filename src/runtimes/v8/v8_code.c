@@ -40,15 +40,15 @@ bool v8_code_is_closures(struct v8_heap *heap, const struct v8_clues *clues)
 
 /*
  * The function that has this bytecode or baseline code, or 0.  Neither points back to it.  A new closure is
- * soon moved, so there are two more ways to it.
+ * soon moved, so there are other ways to it.
  */
 static uint64_t owner_of(struct v8_heap *heap, uint64_t code, const struct v8_clues *clues)
 {
-	const uint64_t holders[] = { 0, clues->closure, clues->feedback };
-	const int offsets[] = { 0, heap->layout->function_shared, FEEDBACK_SHARED };
+	const uint64_t holders[] = { clues->shared, clues->sampled_shared, clues->closure, clues->feedback };
+	const int offsets[] = { 0, 0, heap->layout->function_shared, FEEDBACK_SHARED };
 
 	for (size_t i = 0; code && i < COUNT_OF(holders); i++) {
-		uint64_t shared = i ? v8_heap_field(heap, holders[i], offsets[i]) : clues->shared;
+		uint64_t shared = offsets[i] ? v8_heap_field(heap, holders[i], offsets[i]) : holders[i];
 
 		if (v8_heap_type(heap, shared) == heap->layout->type.shared &&
 		    (v8_heap_field(heap, shared, V8_SHARED_DATA) == code ||
@@ -266,7 +266,13 @@ bool v8_code_read_generated(struct v8_code *code, struct v8_functions *functions
 
 bool v8_code_fits(const struct v8_code *code, struct v8_heap *heap, const struct v8_clues *clues)
 {
-	return !code->shared || shared_of(heap, clues->closure) == code->shared ||
+	uint64_t script = v8_heap_field(heap, code->shared, heap->layout->shared_script);
+
+	if (script && clues->sampled_script_id &&
+	    v8_heap_field(heap, script, V8_SCRIPT_ID) != clues->sampled_script_id)
+		return false;
+	return !code->shared || clues->sampled_shared == code->shared ||
+	       shared_of(heap, clues->closure) == code->shared ||
 	       (code->kind != V8_OPTIMIZED &&
 		v8_heap_field(heap, clues->feedback, FEEDBACK_SHARED) == code->shared);
 }

@@ -33,7 +33,8 @@ struct v8_code {
 /* What a frame says of its code.  Each is 0 if the frame has no such slot. */
 struct v8_clues {
 	uint64_t closure, bytecode, feedback, regexp;
-	uint64_t shared; /* that of the code which was last seen here */
+	uint64_t shared;			    /* that of the code which was last seen here */
+	uint64_t sampled_shared, sampled_script_id; /* the closure's, as the sample was taken */
 	bool is_regexp;
 };
 

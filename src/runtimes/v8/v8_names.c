@@ -2,10 +2,8 @@
 #include "runtimes/v8/v8_names.h"
 
 #include "base/alloc.h"
-#include "base/clock.h"
+#include "runtimes/v8/v8_copy.h"
 #include "runtimes/v8/v8_step.h"
-
-#define LONG_DELAY_NS (50 * NS_PER_MS)
 
 static const struct source_frame wasm = { "[WebAssembly]", .origin = SOURCE_JIT };
 static const struct source_frame regexp = { "[RegExp]", .origin = SOURCE_JIT };
@@ -30,7 +28,7 @@ static const struct v8_code *find_code(struct walk *walk, const struct v8_site *
 	struct v8_cache *cache = &v8_process_engine(walk)->cache;
 	const struct v8_code *code = v8_cache_find(cache, site);
 
-	if (!code && cache->now_ns - cache->sample_ns > LONG_DELAY_NS)
+	if (!code && cache->now_ns - cache->sample_ns > V8_LAG_NS)
 		walk_set_retry(walk, RETRY_MEMORY);
 	return code;
 }
@@ -52,6 +50,7 @@ static struct v8_site site_of(const struct walk *walk, const struct v8_frame *fr
 	}
 	if (!v8_is_pointer(site.clues.bytecode))
 		site.clues.bytecode = 0;
+	v8_copy_add_clues(walk->snapshot, layout, &site.clues);
 	return site;
 }
 
@@ -79,8 +78,8 @@ static int64_t bytecode_offset(const struct walk *walk, const struct v8_frame *f
 
 /*
  * Other builtins than the interpreter may have stale pointers to bytecode in their frames.  So a frame that
- * is not running a handler counts only if its closure proves it, and is examined only if it is the innermost
- * or has yet to run its first instruction.
+ * is not running a handler counts only if its closure proves it, and is examined only if it is the innermost,
+ * has yet to run its first instruction, or has just been made by the deoptimizer.
  */
 static void name_interpreted(struct walk *walk, const struct v8_frame *frame, struct v8_site site,
 			     struct naming *naming)
@@ -93,7 +92,7 @@ static void name_interpreted(struct walk *walk, const struct v8_frame *frame, st
 	const struct v8_code *code = NULL;
 
 	site.pc = 0;
-	if (site.clues.bytecode && (dispatches || ((starts || frame->pc_is_exact) &&
+	if (site.clues.bytecode && (dispatches || ((starts || frame->pc_is_exact || !frame->is_listed) &&
 						   v8_code_is_closures(&engine->cache.heap, &site.clues))))
 		code = find_code(walk, &site);
 	if (code)
@@ -194,7 +193,7 @@ void v8_names_add(UNUSED const struct runtime *runtime, struct walk *walk)
 
 	for (size_t i = 0; i < engine->frames.count; i++)
 		sites[i] = site_of(walk, &engine->frames.items[i]);
-	v8_cache_begin(&engine->cache, engine->sample_ns, sites, engine->frames.count);
+	v8_cache_begin(&engine->cache, v8_copy_time_ns(walk->snapshot), sites, engine->frames.count);
 	for (size_t i = 0; i < engine->frames.count && list.frames.count <= UNWIND_MAX_FRAMES; i++) {
 		name_frame(walk, &engine->frames.items[i], &sites[i], &naming);
 		add_frames(&list, unwinder, &engine->frames.items[i], &naming);

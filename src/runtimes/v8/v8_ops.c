@@ -2,13 +2,10 @@
 #include "runtimes/v8/v8_ops.h"
 
 #include "base/alloc.h"
-#include "base/clock.h"
+#include "runtimes/v8/v8_copy.h"
 #include "runtimes/v8/v8_names.h"
 #include "runtimes/v8/v8_step.h"
 #include "symbols/exports.h"
-
-/* How long a perf event's sample is taken to have waited for the sampler: two ticks at the default rate. */
-#define PERF_DELAY_NS (20 * NS_PER_MS)
 
 static void *create(UNUSED struct unwind_process *process)
 {
@@ -29,16 +26,6 @@ static void destroy(void *process)
 {
 	drop_engine(process);
 	free(process);
-}
-
-static bool note_time(void *process, UNUSED void *thread, struct snapshot *snapshot)
-{
-	if (((struct v8_process *)process)->is_present) {
-		int64_t time_ns = clock_now_ns() - (snapshot_is_still(snapshot) ? 0 : PERF_DELAY_NS);
-
-		snapshot_attach(snapshot, &v8_ops, &time_ns, sizeof(time_ns));
-	}
-	return false;
 }
 
 static struct v8_engine *create_engine(struct unwinder *unwinder, struct image *image)
@@ -76,22 +63,21 @@ static void begin_walk(struct walk *walk)
 			drop_engine(process);
 			process->examined = image;
 			process->engine = image ? create_engine(walk->unwinder, image) : NULL;
+			process->shared_script = process->engine ? process->engine->layout.shared_script : 0;
+			process->function_shared =
+				process->engine ? process->engine->layout.function_shared : 0;
 		}
 	}
-	process->is_present = process->engine;
-	if (!process->engine)
-		return;
-
-	const void *time = snapshot_attachment(walk->snapshot, &v8_ops);
-
-	process->engine->frames.count = 0;
-	memcpy(&process->engine->sample_ns, time ?: &(int64_t){ 0 }, sizeof(int64_t));
+	if (process->engine) {
+		process->engine->frames.count = 0;
+		process->walked_ns = v8_copy_time_ns(walk->snapshot);
+	}
 }
 
 const struct runtime_ops v8_ops = {
 	.reads_scripts = true,
 	.create = create,
-	.copy_stacks = note_time,
+	.copy_from_stack = v8_copy_add,
 	.destroy = destroy,
 	.begin_walk = begin_walk,
 	.step = v8_step,

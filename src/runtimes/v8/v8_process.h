@@ -1,14 +1,18 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* What wprof knows of V8 in one process.  All but `is_present` is for the collector thread. */
+/* What wprof knows of V8 in one process. */
 #pragma once
 
+#include "base/clock.h"
 #include "runtimes/v8/v8_cache.h"
 #include "unwind/walk.h"
+
+/* A sample that waits longer than this for its walk may lose names. */
+#define V8_LAG_NS (50 * NS_PER_MS)
 
 /* A frame that the walk has stepped over.  The code is V8's builtins, or generated. */
 struct v8_frame {
 	size_t index;	 /* in the walk's list */
-	bool is_listed;	 /* else it belongs before that index, since its code is newer than the maps */
+	bool is_listed;	 /* else it belongs before that index, since the walk could not enter it */
 	bool is_builtin; /* its code is in V8's image */
 	bool pc_is_exact;
 	uint64_t pc, sp;
@@ -21,11 +25,13 @@ struct v8_engine {
 	struct v8_layout layout;
 	struct v8_cache cache;
 	ARRAY(struct v8_frame) frames; /* of the walk in progress, innermost first */
-	int64_t sample_ns;	       /* no later than its sample; 0 if not known */
 };
 
 struct v8_process {
-	atomic_bool is_present; /* there is an engine */
+	/* The sampler thread reads these three.  The offsets are the layout's, or 0 without an engine. */
+	atomic_int function_shared, shared_script;
+	_Atomic int64_t walked_ns; /* the time of the sample that was last walked */
+
 	uint64_t space_version;
 	const struct image *examined;
 	struct v8_engine *engine; /* NULL if there is none that can be read */

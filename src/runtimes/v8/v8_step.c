@@ -110,22 +110,28 @@ static enum step follow_frame_pointer(struct walk *walk, struct v8_frame *frame)
 		       STEP_LOST;
 }
 
-/* Moves the walk to a caller, or past it and any others whose code the maps lack. */
+/*
+ * Moves the walk to a caller, or past any that it cannot enter: those whose code the maps lack, and those
+ * that the deoptimizer has made up, which return to the start of a builtin.
+ */
 static enum step move_to(struct walk *walk, struct v8_frame frame, bool must_be_v8)
 {
+	struct v8_engine *engine = v8_process_engine(walk);
 	enum step step = STEP_MOVED;
 	struct walk caller;
 
 	while (step == STEP_MOVED && !enter(walk, &frame, &caller)) {
-		if (is_in_maps(walk, frame.pc) ||
-		    v8_process_engine(walk)->frames.count >= UNWIND_MAX_FRAMES ||
-		    !is_return_address(walk, frame.pc))
+		const struct image *image = address_space_find_code(walk->space, frame.pc - 1).image;
+
+		if (engine->frames.count >= UNWIND_MAX_FRAMES ||
+		    (image ? image != engine->image : !is_return_address(walk, frame.pc)))
 			return STEP_DECLINED;
-		walk_set_retry(walk, RETRY_MAPS);
+		if (!image)
+			walk_set_retry(walk, RETRY_MAPS);
 		frame.index = walk->unwinder->frames.count;
-		array_push(&v8_process_engine(walk)->frames, frame);
+		must_be_v8 = frame.is_builtin = image;
+		array_push(&engine->frames, frame);
 		step = follow_frame_pointer(walk, &frame);
-		must_be_v8 = false;
 	}
 	if (step != STEP_MOVED)
 		return step;
