@@ -6,17 +6,19 @@
 
 enum name_cue {
 	CUE_NONE,
-	CUE_WRAPPER,	 /* it only waits: "cond_wait" */
-	CUE_SLEEP,	 /* it only sleeps */
-	CUE_TAKE,	 /* it takes from a queue, which may hold work or replies */
-	CUE_IDLE,	 /* "wait_for_work" */
-	CUE_LOOP,	 /* "worker_main" */
-	CUE_INTERPRETER, /* it runs a script, whose functions say more */
-	CUE_REQUEST,	 /* "handle_request" */
-	CUE_RESULT,	 /* "Future.get" */
-	CUE_ROOM,	 /* "queue_push" */
-	CUE_POOL,	 /* "getConnection" */
-	CUE_RETRY,	 /* "backoff" */
+	CUE_WRAPPER,	   /* it only waits: "cond_wait" */
+	CUE_SLEEP,	   /* it only sleeps */
+	CUE_TAKE,	   /* it takes from a queue, which may hold work or replies */
+	CUE_IDLE,	   /* "wait_for_work" */
+	CUE_LOOP,	   /* "worker_main" */
+	CUE_INTERPRETER,   /* it runs a script, whose functions say more */
+	CUE_EVENT_LOOP,	   /* it calls a script's callbacks, and can do nothing else until each returns */
+	CUE_SCRIPT_WORKER, /* it runs a script that may wait for its jobs within a callback */
+	CUE_REQUEST,	   /* "handle_request" */
+	CUE_RESULT,	   /* "Future.get" */
+	CUE_ROOM,	   /* "queue_push" */
+	CUE_POOL,	   /* "getConnection" */
+	CUE_RETRY,	   /* "backoff" */
 	CUE_COUNT
 };
 

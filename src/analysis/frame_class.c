@@ -33,7 +33,8 @@ static const char *const system_scripts[] = { "java.*", "javax.*", "jdk.*", "sun
 static const char *const system_script_files[] = { "*/lib*/python3*/*", "<frozen *", "node:*", NULL };
 
 static const char *const library_files[] = {
-	"*/site-packages/*", "*/dist-packages/*", "*/node_modules/*", "*/.cargo/registry/*", "*/pkg/mod/*", NULL,
+	"*/site-packages/*", "*/dist-packages/*", "*/node_modules/*", "*/.cargo/registry/*", "*/pkg/mod/*",
+	"/usr/share/nodejs/*", NULL,
 };
 
 static const char *const library_functions[] = {
@@ -105,6 +106,15 @@ bool frame_class_lacks_name(const struct profile *profile, frame_id id)
 	if (frame_class_is_script(profile, id))
 		return !frame_class_script_name(profile, id).function[0];
 	return glob_any(placeholders, function);
+}
+
+bool frame_class_is_builtin(const struct profile *profile, frame_id id)
+{
+	static const char *const builtins[] = { "v8::internal::Builtin_*", "Builtins_RegExpPrototype*",
+						NULL };
+	const char *function = profile_string(profile, profile_frame(profile, id)->function);
+
+	return glob_any(builtins, function) && !strstr(function, "HandleApi");
 }
 
 static bool is_library(const char *function, const char *file)

@@ -25,6 +25,9 @@ struct script_name frame_class_script_name(const struct profile *profile, frame_
 /* Whether it stands for code without a symbol, whoever's that is. */
 bool frame_class_lacks_name(const struct profile *profile, frame_id id);
 
+/* Whether it is a runtime's native code for a function that scripts call by name, such as JSON.parse. */
+bool frame_class_is_builtin(const struct profile *profile, frame_id id);
+
 /* The program's packages count as its own code here. */
 static inline bool frame_class_is_named_own(enum frame_class class)
 {

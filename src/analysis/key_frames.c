@@ -41,7 +41,8 @@ static void append_callee(struct key_frames *frames, struct query *query, const 
 			  size_t first)
 {
 	for (size_t i = first; i < path->own_count && path->steps.items[i].kind == PATH_FRAME; i++) {
-		if (!is_shown(frames, query, &path->steps.items[i]))
+		if (!is_shown(frames, query, &path->steps.items[i]) &&
+		    !frame_class_is_builtin(query_profile(query), path->steps.items[i].frame))
 			continue;
 		array_push(&frames->steps, path->steps.items[i]);
 		if (query_frame_class(query, path->steps.items[i].frame) != FRAME_CLASS_MARKER)
@@ -67,6 +68,18 @@ static size_t find_own_end(struct query *query, const struct path *path)
 	return 0;
 }
 
+/* The native frames that lead to a script are the same for all of its work. */
+static void drop_script_callers(struct key_frames *frames, struct query *query)
+{
+	for (size_t end = frames->steps.count; end > 0; end--) {
+		if (profile_frame(query_profile(query), frames->steps.items[end - 1].frame)->flags &
+		    FRAME_SCRIPT) {
+			frames->steps.count = end;
+			return;
+		}
+	}
+}
+
 void key_frames_find(struct key_frames *frames, struct query *query, thread_id thread, activity_id activity)
 {
 	const struct path *path = query_path(query, thread, activity);
@@ -83,6 +96,7 @@ void key_frames_find(struct key_frames *frames, struct query *query, thread_id t
 		return;
 	}
 	append_callers(frames, query, path, path->own_count, 1U << FRAME_CLASS_STARTUP);
+	drop_script_callers(frames, query);
 	if (!frames->steps.count)
 		append_callers(frames, query, path, path->own_count, 0);
 	/* In another tool's folded file, what was read as a thread's name may be the only function. */

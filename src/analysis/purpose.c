@@ -27,6 +27,7 @@ static stack_id find_entry(struct query *query, stack_id id, struct stack_readin
 {
 	const struct profile *profile = query_profile(query);
 	bool runs_script = false, names_script = false, misses_names = false;
+	bool in_callback = false;
 	stack_id outermost = 0, named = 0;
 
 	for (; id; id = profile_stack(profile, id)->caller) {
@@ -40,11 +41,14 @@ static stack_id find_entry(struct query *query, stack_id id, struct stack_readin
 			strcmp(profile_string(profile, profile_frame(profile, frame)->function),
 			       MARKER_KERNEL_WORKER) != 0;
 		reading->has_request |= query_cue(query, frame) == CUE_REQUEST;
+		in_callback |= names_script && query_cue(query, frame) == CUE_EVENT_LOOP;
+		in_callback &= query_cue(query, frame) != CUE_SCRIPT_WORKER;
 		runs_script |= script || query_cue(query, frame) == CUE_INTERPRETER;
 		names_script |= script && !frame_class_lacks_name(profile, frame);
 		misses_names |= script && frame_class_lacks_name(profile, frame);
 	}
 	reading->has_own = outermost;
+	reading->has_request |= in_callback;
 	/* A perf map names only compiled code, so the program's own functions may be just those that it
 	 * lacks. */
 	reading->hides_script = (runs_script && !names_script) || (misses_names && !outermost);

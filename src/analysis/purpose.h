@@ -17,7 +17,7 @@ enum wait_purpose {
 
 	/* In the course of work: */
 	PURPOSE_STEP,	 /* well below the thread's loop, which is the weakest evidence */
-	PURPOSE_REQUEST, /* below a function that serves a request */
+	PURPOSE_REQUEST, /* below a function that serves a request, or in an event loop's callback */
 	PURPOSE_RESULT,	 /* for a future or a reply */
 	PURPOSE_ROOM,	 /* in a full queue */
 	PURPOSE_POOL,	 /* for a connection or a permit */
