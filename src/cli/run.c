@@ -20,7 +20,7 @@
 enum { PROGRESS_MS = 250, EXIT_POLL_MS = 20 };
 
 /* What can wake the main thread. */
-enum wake_source { SOURCE_SIGNAL, SOURCE_COMMAND, SOURCE_SESSION, SOURCE_ENTER };
+enum event_source { SOURCE_SIGNAL, SOURCE_COMMAND, SOURCE_SESSION, SOURCE_ENTER };
 
 struct run {
 	const struct options *options;
@@ -56,7 +56,7 @@ static void say_note(void *context, const char *note)
 		message(MESSAGE_NORMAL, "%s", note);
 }
 
-static void watch(struct run *run, int fd, enum wake_source source, uint32_t flags)
+static void watch(struct run *run, int fd, enum event_source source, uint32_t flags)
 {
 	epoll_ctl(run->epoll_fd, EPOLL_CTL_ADD, fd,
 		  &(struct epoll_event){ EPOLLIN | flags, { .u32 = source } });
@@ -210,7 +210,7 @@ static void serve(struct run *run, int timeout_ms)
 		timeout_ms = 0;
 	}
 	for (int i = epoll_wait(run->epoll_fd, events, COUNT_OF(events), timeout_ms); i-- > 0;) {
-		enum wake_source source = events[i].data.u32;
+		enum event_source source = events[i].data.u32;
 
 		if (source == SOURCE_SIGNAL)
 			take_signals(run);

@@ -68,55 +68,68 @@ static const struct thread_past *enter_thread(struct chain_walk *walk, thread_id
 	return walk->chain->find_past(walk->chain->context, serial);
 }
 
-static activity_id follow(struct chain_walk *walk, activity_id id, const struct past_wait *wait);
+/*
+ * The next two set the cause of an activity.  They return whether the chain goes on from there, and if so
+ * set `*wait` to the wait that the cause is of, or to NULL.
+ */
 
 /* A tick visits threads in turn, so it may find the waker in a wait that began only after the wake. */
-static activity_id follow_waker(struct chain_walk *walk, const struct past_wait *wait)
+static bool link_waker(struct chain_walk *walk, struct activity *activity, const struct past_wait **wait)
 {
-	const struct thread_past *past = enter_thread(walk, wait->waker);
+	const struct past_wait *ended = *wait;
+
+	activity->wake = walk->count == 1 ? capped_activity(walk, ended->wake) : 0;
+	activity->blocker = capped_waker(walk, ended->waker);
+	activity->link = ended->link;
+	activity->cause = 0;
+
+	const struct thread_past *past = enter_thread(walk, ended->waker);
 	const struct past_moment *moment = past ? thread_past_moment_at(past, walk->tick_ns) : NULL;
-	const struct past_wait *own = past ? thread_past_wait_at(past, walk->tick_ns) : NULL;
 
 	if (!moment)
-		return 0;
-	if (own && (own->woken_ns > wait->woken_ns || own->first_seen_ns > wait->woken_ns))
-		return capped_activity(walk, wait->wake);
+		return false;
+	*wait = thread_past_wait_at(past, walk->tick_ns);
 
-	activity_id cause = capped_activity(walk, moment->activity);
+	bool is_later = *wait && MAX((*wait)->woken_ns, (*wait)->first_seen_ns) > ended->woken_ns;
 
-	return cause == moment->activity ? follow(walk, cause, own) : cause;
+	activity->cause = capped_activity(walk, is_later ? ended->wake : moment->activity);
+	return activity->cause == moment->activity;
 }
 
-/* The cause that blame.h found, with the wakers further down its chain. */
-static activity_id follow_blocker(struct chain_walk *walk, const struct activity *activity)
+/* The cause that blame.h found stays, but there may be wakers further down its chain. */
+static bool link_blocker(struct chain_walk *walk, const struct activity *activity,
+			 const struct past_wait **wait)
 {
 	const struct profile *profile = walk->chain->profile;
-	const struct thread_past *past = enter_thread(walk, activity->blocker);
+	const struct thread_past *past = activity->cause ? enter_thread(walk, activity->blocker) : NULL;
 	const struct past_moment *moment = past ? thread_past_moment_at(past, walk->tick_ns) : NULL;
 
 	if (!moment || profile_activity(profile, moment->activity)->stack !=
 			       profile_activity(profile, activity->cause)->stack)
-		return activity->cause;
-	return follow(walk, activity->cause, thread_past_wait_at(past, walk->tick_ns));
+		return false;
+	*wait = thread_past_wait_at(past, walk->tick_ns);
+	return true;
 }
 
-/* `wait` is the one that the activity is of, or NULL.  Only the first link says where its wake was made. */
+/* Only the first link says where its wake was made.  The chain is interned from its far end. */
 static activity_id follow(struct chain_walk *walk, activity_id id, const struct past_wait *wait)
 {
 	struct profile *profile = walk->chain->profile;
-	struct activity activity = *profile_activity(profile, id);
+	struct activity links[MOST_LINKS];
+	size_t count = 0;
 
-	if (wait && wait->waker && wake_chain_wants_waker(profile, id)) {
-		activity.wake = walk->count == 1 ? capped_activity(walk, wait->wake) : 0;
-		activity.blocker = capped_waker(walk, wait->waker);
-		activity.link = wait->link;
-		activity.cause = follow_waker(walk, wait);
-	} else if (activity.cause) {
-		activity.cause = follow_blocker(walk, &activity);
-	} else {
-		return id;
+	for (bool goes_on = true; goes_on && count < MOST_LINKS; id = links[count++].cause) {
+		links[count] = *profile_activity(profile, id);
+		if (wait && wait->waker && wake_chain_wants_waker(profile, id))
+			goes_on = link_waker(walk, &links[count], &wait);
+		else
+			goes_on = link_blocker(walk, &links[count], &wait);
 	}
-	return profile_add_activity(profile, &activity);
+	while (count-- > 0) {
+		links[count].cause = id;
+		id = profile_add_activity(profile, &links[count]);
+	}
+	return id;
 }
 
 /* The span's activity with its chain, as of the last tick of the wait up to that time in the run. */

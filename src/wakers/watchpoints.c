@@ -28,6 +28,7 @@ enum { LOCKED_BYTES_PER_CPU = 512 << 10 };
 
 #define BUDGET_RATE 0.015
 #define BUDGET_NS (3 * NS_PER_MS)
+#define RESUMING_NS (1500 * NS_PER_US) /* after a debt, nothing is armed until the budget has this much */
 
 /* Where there are too few watchpoints for the waits, they are ranked afresh this often. */
 #define ROTATION_NS (250 * NS_PER_MS)
@@ -39,7 +40,7 @@ enum { TIMED_RANK_FACTOR = 4 };
 
 struct watchpoints {
 	struct wake_method method;
-	bool in_debt; /* and so nothing is armed until half of the budget is back */
+	bool in_debt;
 	int64_t ranked_ns;
 	uint64_t random;
 };
@@ -315,15 +316,13 @@ static bool is_chosen(const ranked_wait_list *chosen, const struct watched_threa
 	return false;
 }
 
-static int64_t steer(struct wake_method *method, int64_t now_ns)
+/* False if one of the chosen waits turns out to be over. */
+static bool watch_waits(struct watchpoints *watchpoints, int64_t now_ns)
 {
-	struct watchpoints *watchpoints = watchpoints_of(method);
-	struct wake_state *state = method->state;
-	int64_t left_ns = token_bucket_left(&state->budget, now_ns);
+	struct wake_state *state = watchpoints->method.state;
 	ranked_wait_list chosen = { 0 };
-	bool missed = false;
+	bool all_wait = true;
 
-	watchpoints->in_debt = left_ns < (watchpoints->in_debt ? BUDGET_NS / 2 : 0);
 	if (!watchpoints->in_debt && !state->paused)
 		chosen = choose_waits(watchpoints, now_ns);
 	table_each(struct watched_thread, thread, &state->threads) {
@@ -337,13 +336,23 @@ static int64_t steer(struct wake_method *method, int64_t now_ns)
 		struct thread_watchpoints *watch = &wait->thread->watch;
 
 		watch->waiting = watch->checked = watch->checked || still_waits(wait->thread);
-		missed |= !watch->waiting;
+		all_wait &= watch->waiting;
 	}
 	array_deinit(&chosen);
-	if (missed)
-		return steer(method, now_ns);
-	return now_ns + (watchpoints->in_debt ? (int64_t)((double)(BUDGET_NS / 2 - left_ns) / BUDGET_RATE) :
-						ROTATION_NS);
+	return all_wait;
+}
+
+static int64_t steer(struct wake_method *method, int64_t now_ns)
+{
+	struct watchpoints *watchpoints = watchpoints_of(method);
+	int64_t left_ns = token_bucket_left(&method->state->budget, now_ns);
+
+	watchpoints->in_debt = left_ns < (watchpoints->in_debt ? RESUMING_NS : 0);
+	while (!watch_waits(watchpoints, now_ns))
+		continue;
+	if (watchpoints->in_debt)
+		return now_ns + (int64_t)((double)(RESUMING_NS - left_ns) / BUDGET_RATE);
+	return now_ns + ROTATION_NS;
 }
 
 static void destroy(struct wake_method *method)

@@ -76,7 +76,9 @@ int main(int argc, char **argv)
 	spawn_thread("ping", play, turns);
 	spawn_thread("pong", play, turns + 1);
 	say("ready");
-	for (double start_ms = now_ms();; start_ms = now_ms()) {
+	for (;;) {
+		double start_ms = now_ms();
+
 		while (sigwaitinfo(&signals, NULL) < 0)
 			continue;
 		printf("%.0f %ld\n", 1000 * (double)atomic_exchange(&wakes, 0) / (now_ms() - start_ms),

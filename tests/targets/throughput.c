@@ -240,7 +240,8 @@ FRAME void run_planner(void *unused)
 		plan_batch();
 		sem_post(&fetch_wanted);
 		sem_post(&scan_wanted);
-		must(sem_wait(&part_done) == 0 && sem_wait(&part_done) == 0);
+		sem_wait(&part_done);
+		sem_wait(&part_done);
 		merge_shards();
 	}
 }

@@ -10,11 +10,12 @@ enum { MOST_RIVALS = 64 }; /* pieces that one wait for CPU is charged to */
 #define SLICE_NS (200 * NS_PER_MS)
 enum { SLICE_WAITS = 20 };
 
-typedef ARRAY(const struct piece *) piece_list;
+typedef ARRAY(const struct graph_piece *) piece_list;
 
 static int compare_runs(const void *left, const void *right)
 {
-	const struct piece *a = *(const struct piece *const *)left, *b = *(const struct piece *const *)right;
+	const struct graph_piece *a = *(const struct graph_piece *const *)left,
+				 *b = *(const struct graph_piece *const *)right;
 
 	return COMPARE(a->cpu, b->cpu) ?: COMPARE(a->end_ns, b->end_ns);
 }
@@ -31,9 +32,9 @@ static piece_list list_runs(const struct wake_graph *graph)
 	return runs;
 }
 
-static void charge_rivals(struct critical_path *path, const piece_list *runs, const struct piece *wait)
+static void charge_rivals(struct critical_path *path, const piece_list *runs, const struct graph_piece *wait)
 {
-	const struct piece *start = &(struct piece){ .end_ns = wait->start_ns, .cpu = wait->cpu };
+	const struct graph_piece *start = &(struct graph_piece){ .end_ns = wait->start_ns, .cpu = wait->cpu };
 	size_t low = 0, high = runs->count;
 
 	while (low < high) {
@@ -45,7 +46,7 @@ static void charge_rivals(struct critical_path *path, const piece_list *runs, co
 			high = middle;
 	}
 	for (size_t i = low; i < MIN(runs->count, low + MOST_RIVALS); i++) {
-		const struct piece *run = runs->items[i];
+		const struct graph_piece *run = runs->items[i];
 
 		if (run->cpu != wait->cpu || run->start_ns >= wait->end_ns)
 			break;
@@ -58,7 +59,7 @@ static void walk_back(struct critical_path *path, const struct wake_graph *graph
 		      uint32_t index, int64_t until_ns)
 {
 	while (index && graph->pieces.items[index].end_ns > until_ns) {
-		struct piece piece = graph->pieces.items[index];
+		struct graph_piece piece = graph->pieces.items[index];
 
 		index = piece.waker ?: piece.before;
 		if (piece.waker)
@@ -85,7 +86,7 @@ static void walk_in_slices(struct critical_path *path, const struct wake_graph *
 	size_t waits = 0;
 
 	for (uint32_t index = last; index; index = graph->pieces.items[index].before) {
-		const struct piece *piece = &graph->pieces.items[index];
+		const struct graph_piece *piece = &graph->pieces.items[index];
 		bool is_long = graph->pieces.items[last].end_ns - piece->start_ns >= SLICE_NS;
 
 		waits += piece->type >= PIECE_SLEEP;
@@ -144,14 +145,14 @@ double critical_path_replay(const struct wake_graph *graph, const bool *linked, 
 	double saving = 1;
 
 	for (size_t i = 1; i < graph->pieces.count; i++) {
-		const struct piece *piece = &graph->pieces.items[i];
+		const struct graph_piece *piece = &graph->pieces.items[i];
 		double start_ns = piece->before ? ends_ns[piece->before] : (double)piece->start_ns;
 
 		ends_ns[i] = piece->waker ? MAX(start_ns, ends_ns[piece->waker]) :
 					    start_ns + piece_ns(piece) * (1 - cuts[piece->kind]);
 	}
 	array_each(tail, &graph->tails) {
-		const struct piece *piece = &graph->pieces.items[tail->piece];
+		const struct graph_piece *piece = &graph->pieces.items[tail->piece];
 
 		threads[piece->thread].recorded_ns += (double)(piece->end_ns - tail->stretch_start_ns);
 		threads[piece->thread].replayed_ns += ends_ns[tail->piece] - (double)tail->stretch_start_ns;

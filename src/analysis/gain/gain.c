@@ -294,10 +294,6 @@ static void list_gains(const struct gain_model *model, struct gains *gains)
 
 static void model_gains(struct gain_model *model, struct gains *gains)
 {
-	AUTO_FREE bool *progress = model->progress = xcalloc(model->graph.threads.count, sizeof(bool));
-	AUTO_FREE bool *linked = model->linked = xcalloc(model->graph.threads.count, sizeof(bool));
-	AUTO_FREE double *shares = model->shares = xcalloc(model->graph.kinds.count, sizeof(double));
-
 	gains->progress = choose_progress(model);
 	if (!gains->progress) {
 		gains->refusal = query_options(model->breakdown->query)->progress.count ?
@@ -305,7 +301,7 @@ static void model_gains(struct gain_model *model, struct gains *gains)
 					 "No thread ran, so the program waits for input.";
 		return;
 	}
-	critical_path_init(&model->path, &model->graph, progress);
+	critical_path_init(&model->path, &model->graph, model->progress);
 	costs_init(&model->costs, model->breakdown, &model->graph);
 	link_threads(model);
 	gains->refusal = find_refusal(model);
@@ -323,6 +319,9 @@ void gains_init(struct gains *gains, const struct breakdown *breakdown, struct w
 	int64_t method = breakdown->profile->summary.waker_method;
 
 	wake_graph_init(&model.graph, breakdown->profile);
+	model.progress = xcalloc(model.graph.threads.count, sizeof(*model.progress));
+	model.linked = xcalloc(model.graph.threads.count, sizeof(*model.linked));
+	model.shares = xcalloc(model.graph.kinds.count, sizeof(*model.shares));
 	*gains = (struct gains){ .traced_us = (int64_t)(model.graph.traced_ns / NS_PER_US) };
 	if (gains->traced_us)
 		model_gains(&model, gains);
@@ -332,6 +331,9 @@ void gains_init(struct gains *gains, const struct breakdown *breakdown, struct w
 	else
 		gains->refusal =
 			"No wakes were traced for it: a recording has them only if it was made with --gain.";
+	free(model.shares);
+	free(model.linked);
+	free(model.progress);
 	wake_graph_deinit(&model.graph);
 }
 

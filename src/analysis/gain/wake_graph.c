@@ -69,15 +69,16 @@ static uint32_t enter_thread(struct graph_builder *builder, thread_id id)
 }
 
 /* Ends the thread's piece in progress.  The pointer lasts until the next piece is added. */
-static struct piece *add_piece(struct graph_builder *builder, uint32_t thread, enum piece_type type,
-			       int64_t end_ns)
+static struct graph_piece *add_piece(struct graph_builder *builder, uint32_t thread, enum piece_type type,
+				     int64_t end_ns)
 {
 	struct wake_graph *graph = builder->graph;
 	struct thread_cursor *cursor = &builder->cursors.items[thread];
 
 	array_push(&graph->pieces,
-		   (struct piece){ cursor->since_ns, end_ns, type, thread, cursor->last_piece,
-				   .kind = type == PIECE_RUNNING ? cursor->step : 0, .cpu = cursor->cpu });
+		   (struct graph_piece){ cursor->since_ns, end_ns, type, thread, cursor->last_piece,
+					 .kind = type == PIECE_RUNNING ? cursor->step : 0,
+					 .cpu = cursor->cpu });
 	cursor->last_piece = (uint32_t)graph->pieces.count - 1;
 	cursor->since_ns = end_ns;
 	return array_last(&graph->pieces);
@@ -97,7 +98,7 @@ static void end_sleep(struct graph_builder *builder, uint32_t thread, int64_t ti
 	struct thread_cursor *cursor = &builder->cursors.items[thread];
 	uint32_t step =
 		add_step(builder, thread, PIECE_SLEEP, builder->steps.items[cursor->step].key.beginning);
-	struct piece *piece = add_piece(builder, thread, PIECE_SLEEP, time_ns);
+	struct graph_piece *piece = add_piece(builder, thread, PIECE_SLEEP, time_ns);
 	/* However many ticks fall in a wait, it has one sample. */
 	double ticks = piece_ns(piece) * (double)builder->graph->profile->summary.rate_hz / NS_PER_S;
 
@@ -224,7 +225,7 @@ static void sum_up(const struct graph_builder *builder)
 	array_each(sample, &graph->samples)
 		sample->kind = kind_of(builder, sample->kind);
 	for (size_t i = 1; i < graph->pieces.count; i++) {
-		struct piece *piece = &graph->pieces.items[i];
+		struct graph_piece *piece = &graph->pieces.items[i];
 		struct graph_thread *thread = wake_graph_thread(graph, piece->thread);
 
 		piece->kind = kind_of(builder, piece->kind);

@@ -19,7 +19,7 @@ enum piece_type {
 };
 
 /* Pieces and kinds are known by their indexes, where 0 stands for none. */
-struct piece {
+struct graph_piece {
 	int64_t start_ns, end_ns;
 	enum piece_type type;
 	uint32_t thread; /* an index among the graph's threads */
@@ -58,7 +58,7 @@ struct graph_thread {
 struct wake_graph {
 	const struct profile *profile;
 	struct table threads, kinds;
-	ARRAY(struct piece) pieces; /* each after those that it depends on */
+	ARRAY(struct graph_piece) pieces; /* each after those that it depends on */
 	ARRAY(struct graph_tail) tails;
 	ARRAY(struct graph_sample) samples;
 	double traced_ns;
@@ -77,7 +77,7 @@ static inline const struct piece_kind *wake_graph_kind(const struct wake_graph *
 	return table_at(&graph->kinds, index);
 }
 
-static inline double piece_ns(const struct piece *piece)
+static inline double piece_ns(const struct graph_piece *piece)
 {
 	return (double)(piece->end_ns - piece->start_ns);
 }
