@@ -49,7 +49,7 @@ static void read_scattered(const struct hotspot_reader *reader, struct scatter_r
 		reads[i].done = read_memory(reader, reads[i].address, reads[i].buffer, reads[i].size);
 }
 
-static bool is_call_in_jvm(UNUSED const void *context, UNUSED uint64_t pc)
+static bool is_c_call(UNUSED const void *context, UNUSED uint64_t pc, UNUSED bool anywhere)
 {
 	return false;
 }
@@ -100,7 +100,7 @@ static void walk_stack(struct hotspot_code *code, const struct hotspot_reader *r
 				     .byte_count = memory->size,
 				     .regions = { { BASE, (uint32_t)memory->size } },
 				     .region_count = 1 };
-	struct hotspot_frames frames = { code, &snapshot, &snapshot.registers, is_call_in_jvm };
+	struct hotspot_frames frames = { code, &snapshot, &snapshot.registers, is_c_call };
 	struct hotspot_frame frame = { header->pc, BASE + header->sp, BASE + header->fp, true }, caller;
 	struct hotspot_stamp other = { 0 };
 

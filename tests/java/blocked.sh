@@ -35,9 +35,14 @@ has_locks() {
 		lacks stacks '\[(gap|truncated|jit)\]'
 }
 
+# A compiled caller of `pause` stays compiled when that takes a new path.
+start_blocked() {
+	start_java Blocked - -Xbatch -XX:CompileCommand=quiet -XX:CompileCommand=exclude,Blocked.pause "$@"
+}
+
 # A thread has its Java state just before it blocks, hence the retries.
 reads_locks() {
-	start_java Blocked - -Xbatch "$@" && eventually has_locks
+	start_blocked "$@" && eventually has_locks
 }
 
 # Both print a line for each thread that has Java frames: its name, and its frames from the root.
@@ -116,7 +121,7 @@ check 'an ordinary user reads the same' as_ordinary_user
 in_pid_namespace() {
 	unshare --pid --fork true || skip 'PID namespaces are forbidden'
 	launcher=(unshare --pid --fork --kill-child)
-	start_java Blocked - -Xbatch && target=$(pgrep -P "$target") && descendants+=("$target") &&
+	start_blocked && target=$(pgrep -P "$target") && descendants+=("$target") &&
 		eventually has_locks
 }
 check 'threads and owners are found in a PID namespace' needs_root in_pid_namespace

@@ -131,6 +131,7 @@ static bool read_blob(struct hotspot_methods *methods, uint64_t block, struct ho
 	    !hotspot_read_text(reader, hotspot_get(&stamping, start, HS_BLOB_NAME), name, sizeof(name)))
 		return false;
 	blob->kind = kind_of_blob(name);
+	blob->is_upcall = strstr(name, "upcall_stub");
 	blob->name = strings_intern(&methods->names, name);
 	blob->start = start;
 	blob->code = find_part(reader, start, HS_BLOB_CODE, start, HS_BLOB_CODE_OFFSET);

@@ -19,6 +19,7 @@ enum hotspot_blob_kind {
 struct hotspot_blob {
 	struct hotspot_stamp stamp;
 	enum hotspot_blob_kind kind;
+	bool is_upcall; /* a stub through which any C code may call Java, with the foreign function API */
 	string_id name;
 	uint64_t start, code, end;
 	uint32_t frame_bytes; /* with the return address; 0 if the size is not fixed */

@@ -260,6 +260,13 @@ static bool is_cut_off(struct hotspot_frames *frames, const struct hotspot_frame
 	return true;
 }
 
+static bool is_called_from_c(const struct hotspot_frames *frames, const struct hotspot_frame *frame, const struct hotspot_frame *caller)
+{
+	const struct hotspot_blob *blob = frame->site.blob;
+
+	return blob->kind == HOTSPOT_STUB && frames->is_c_call(frames->context, caller->pc, blob->is_upcall);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): to a depth of PROOF_FRAMES */
 static bool has_callers(struct hotspot_frames *frames, struct hotspot_frame *frame, unsigned count)
 {
@@ -271,7 +278,7 @@ static bool has_callers(struct hotspot_frames *frames, struct hotspot_frame *fra
 		return true;
 	propose_callers(frames, frame, &proposals);
 	for (size_t i = 0; i < proposals.count; i++)
-		if (has_callers(frames, &proposals.items[i], count - 1))
+		if (has_callers(frames, &proposals.items[i], count - 1) || is_called_from_c(frames, frame, &proposals.items[i]))
 			return true;
 	return false;
 }
@@ -300,16 +307,15 @@ bool hotspot_frames_find_caller(struct hotspot_frames *frames, const struct hots
 				struct hotspot_frame *caller)
 {
 	bool is_certain = frame->is_interpreted || frame->site.is_safepoint;
-	bool is_stub = frame->site.blob->kind == HOTSPOT_STUB;
 	struct proposals proposals;
 
 	propose_callers(frames, frame, &proposals);
 	for (size_t i = 0; i < proposals.count; i++) {
 		*caller = proposals.items[i];
 		if (has_callers(frames, caller, is_certain ? 0 : PROOF_FRAMES) ||
-		    (is_stub && frames->is_call_in_jvm(frames->context, caller->pc)))
+		    is_called_from_c(frames, frame, caller))
 			return true;
 		is_cut_off(frames, caller);
 	}
-	return !is_cut_off(frames, frame) && is_stub && search_for_caller(frames, frame, caller);
+	return !is_cut_off(frames, frame) && frame->site.blob->kind == HOTSPOT_STUB && search_for_caller(frames, frame, caller);
 }

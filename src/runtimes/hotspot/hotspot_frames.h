@@ -26,8 +26,8 @@ struct hotspot_frames {
 	struct hotspot_code *code;
 	const struct snapshot *snapshot;
 	const struct registers *registers; /* of the frame that the walk is at */
-	/* Whether an address follows a call in the JVM's C++ code, which calls some stubs too. */
-	bool (*is_call_in_jvm)(const void *context, uint64_t pc);
+	/* Whether an address follows a call in the JVM's own library, or with `anywhere` in any file. */
+	bool (*is_c_call)(const void *context, uint64_t pc, bool anywhere);
 	const void *context;
 	uint64_t missed; /* the last address that was wanted and is not in the snapshot, or 0 */
 };

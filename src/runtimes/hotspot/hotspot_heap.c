@@ -9,6 +9,7 @@
 
 enum {
 	MARK_BYTES = 8,
+	MARK_FORWARDED = 3,
 	COMPACT_KLASS_SHIFT = 42, /* in the mark word */
 	MAX_SUPERCLASSES = 32,
 	MAX_FIELDS_BYTES = 2048,
@@ -34,9 +35,15 @@ static const struct {
 			      "exclusiveOwnerThread", REFERENCE },
 };
 
-static uint64_t uncolor(const struct hotspot_vm *vm, uint64_t reference)
+/* Shenandoah copies objects while the program runs, and leaves the new address in the old mark word. */
+static uint64_t resolve(const struct hotspot_reader *reader, uint64_t reference)
 {
-	return vm->flags[HS_Z_GENERATIONAL] ? hotspot_amd64_uncolor(reference) : reference;
+	if (reader->vm->flags[HS_Z_GENERATIONAL])
+		return hotspot_amd64_uncolor(reference);
+
+	uint64_t mark = reader->vm->flags[HS_SHENANDOAH] ? hotspot_read_word(reader, reference) : 0;
+
+	return (mark & MARK_FORWARDED) == MARK_FORWARDED ? mark - MARK_FORWARDED : reference;
 }
 
 uint64_t hotspot_heap_root(const struct hotspot_heap *heap, uint64_t base, enum hotspot_field field)
@@ -44,8 +51,7 @@ uint64_t hotspot_heap_root(const struct hotspot_heap *heap, uint64_t base, enum 
 	const struct hotspot_reader *reader = &heap->reader;
 	uint64_t value = hotspot_get(reader, base, field);
 
-	return uncolor(reader->vm,
-		       reader->vm->members[field].is_handle ? hotspot_read_word(reader, value) : value);
+	return resolve(reader, reader->vm->members[field].is_handle ? hotspot_read_word(reader, value) : value);
 }
 
 static uint64_t read_reference(const struct hotspot_reader *reader, uint64_t address)
@@ -53,11 +59,11 @@ static uint64_t read_reference(const struct hotspot_reader *reader, uint64_t add
 	const struct hotspot_vm *vm = reader->vm;
 
 	if (!vm->flags[HS_COMPRESSED_OOPS])
-		return uncolor(vm, hotspot_read_word(reader, address));
+		return resolve(reader, hotspot_read_word(reader, address));
 
 	uint64_t narrow = hotspot_read_number(reader, address, sizeof(uint32_t));
 
-	return narrow ? vm->oop_base + (narrow << vm->oop_shift) : 0;
+	return narrow ? resolve(reader, vm->oop_base + (narrow << vm->oop_shift)) : 0;
 }
 
 static unsigned header_bytes(const struct hotspot_vm *vm)

@@ -150,6 +150,7 @@ static const char *const flag_names[HS_FLAG_KINDS] = {
 	[HS_COMPRESSED_OOPS] = "UseCompressedOops",
 	[HS_COMPRESSED_KLASSES] = "UseCompressedClassPointers",
 	[HS_COMPACT_HEADERS] = "UseCompactObjectHeaders",
+	[HS_SHENANDOAH] = "UseShenandoahGC",
 	[HS_ZGC] = "UseZGC",
 	[HS_Z_GENERATIONAL] = "ZGenerational",
 	[HS_MONITOR_TABLE] = "UseObjectMonitorTable",

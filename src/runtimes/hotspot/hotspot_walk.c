@@ -12,19 +12,20 @@ static struct hotspot_jvm *jvm_of(const struct walk *walk)
 	return ((struct hotspot_process *)walk->runtime_process)->jvm;
 }
 
-static bool is_call_in_jvm(const void *context, uint64_t pc)
+static bool is_c_call(const void *context, uint64_t pc, bool anywhere)
 {
 	struct walk caller = *(const struct walk *)context;
 	const struct hotspot_process *process = caller.runtime_process;
+	const struct image *image = address_space_find_code(caller.space, pc).image;
 
 	walk_move(&caller, pc, walk_sp(&caller));
-	return address_space_find_code(caller.space, pc).image == process->library.image &&
+	return image && image->file && (anywhere || image == process->library.image) &&
 	       walk_enter(&caller, &caller.registers, false);
 }
 
 static struct hotspot_frames begin_step(struct hotspot_jvm *jvm, const struct walk *walk)
 {
-	struct hotspot_frames frames = { &jvm->code, walk->snapshot, &walk->registers, is_call_in_jvm, walk };
+	struct hotspot_frames frames = { &jvm->code, walk->snapshot, &walk->registers, is_c_call, walk };
 
 	if (!jvm->walk.begun) {
 		jvm->walk.begun = true;

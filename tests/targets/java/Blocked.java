@@ -63,6 +63,31 @@ public class Blocked {
 			guarded(monitors[round / 30000]);
 	}
 
+	static class Shape {
+		void draw() throws Exception {}
+	}
+
+	static class Circle extends Shape {
+		@Override
+		void draw() {}
+	}
+
+	static void pause(int round) throws Exception {
+		if (round == 30000)
+			rest();
+	}
+
+	// Its compiled code takes Shape to have no subclass, and so is deoptimized when Circle is loaded.
+	static void drawThenPause(Shape shape, int round) throws Exception {
+		shape.draw();
+		pause(round);
+	}
+
+	static void warmThenPause() throws Exception {
+		for (int round = 0; ; round++)
+			drawThenPause(new Shape(), round);
+	}
+
 	// C calls this, and it calls C again.
 	static void calledBack(int depth) throws Exception {
 		if (depth == 0)
@@ -143,6 +168,8 @@ public class Blocked {
 		start("awaits-permit", waiting, new Semaphore(0)::acquire);
 		start("called-back", sleeping, () -> descend(1));
 		start("deep", sleeping, () -> recurse(700));
+		start("deoptimized", sleeping, Blocked::warmThenPause);
+		Class.forName("Blocked$Circle");
 		start("notified", waiting, () -> awaitNotify(bell));
 		start("notifier", sleeping, () -> {
 			synchronized (bell) {
