@@ -84,17 +84,14 @@ for version in $(versions); do
 		with_jdk "$version" reads_all
 done
 
-check 'the heap is read with the serial collector and plain pointers' \
-	reads_locks -XX:+UseSerialGC -XX:-UseCompressedOops -XX:-UseCompressedClassPointers
-check 'the heap is read with the parallel collector and 30 GiB' \
-	reads_locks -XX:+UseParallelGC -Xms32m -Xmx30g -XX:HeapBaseMinAddress=8g
-check 'the heap is read with ZGC' reads_locks -XX:+UseZGC -Xmx64m
 check 'the heap is read with generational ZGC' with_jdk 25 reads_locks -XX:+UseZGC -Xmx64m
 check 'the heap is read with Shenandoah and compact headers' \
 	with_jdk 25 reads_locks -XX:+UseShenandoahGC -XX:+UseCompactObjectHeaders
 
+# This check and the next two try other collectors and kinds of pointer as well.
 names_deadlock() {
-	reads_locks && exits 123 wprof -q -d 0.5 -p "$target" --fail-on deadlock -o report.txt &&
+	reads_locks -XX:+UseParallelGC -Xms32m -Xmx30g -XX:HeapBaseMinAddress=8g &&
+		exits 123 wprof -q -d 0.5 -p "$target" --fail-on deadlock -o report.txt &&
 		contains report.txt '[Dd]eadlock' deadlocked-on-monitor deadlocked-on-lock 'monitor Blocked.Ledger' &&
 		wprof -q --dump --folded --thread wants-monitor-compiled --scope '*Blocked.java' -p "$target" >scoped &&
 		contains scoped ";Blocked.warmThenEnter$j;Blocked.guarded$j;Blocked.enterInlined$j;" &&
@@ -107,16 +104,17 @@ has_period() {
 }
 
 follows_moved_lock() {
-	reads_locks -XX:+UseSerialGC || return
+	reads_locks -XX:+UseSerialGC -XX:-UseCompressedOops -XX:-UseCompressedClassPointers || return
 	"$wprof_program" -q --blame --group runtime --every 0.2 -o period-%S.folded -p "$target" &
 	eventually has_period first-runner && send_line && read_line && eventually has_period second-runner-renamed
 }
 check 'a lock that is moved and handed on has its new owner, under its new name' follows_moved_lock
 
 as_ordinary_user() {
-	prepare_unprivileged_user && launcher=("${unprivileged[@]}") && without_privilege reads_locks
+	prepare_unprivileged_user && launcher=("${unprivileged[@]}") &&
+		without_privilege reads_locks -XX:+UseZGC -Xmx64m
 }
-check 'an ordinary user reads the same' as_ordinary_user
+check 'an ordinary user reads the same, with ZGC' as_ordinary_user
 
 in_pid_namespace() {
 	unshare --pid --fork true || skip 'PID namespaces are forbidden'

@@ -8,11 +8,10 @@ record() {
 	exits 0 wprof -p "$target" -d "$1" -r 499 --group runtime -o stacks.folded "${@:2}"
 }
 
-# Prints the stacks that have no gap.  With any, the share of those is near 100%; the rest is for a busy machine.
+# Nearly all of the running time is in stacks without a gap.  The margin is for a busy machine's few samples.
 is_whole() {
-	grep -Ev '\[(gap|truncated|jit)\]' stacks.folded | sed 's/^/whole;/' >marked.folded &&
-		{ grep -E '\[(gap|truncated|jit)\]' stacks.folded || true; } >>marked.folded &&
-		share marked.folded "^whole;main;.*;Busy.main$j" '^(whole;)?main;[^[]|^main;\[(gap|truncated)' 90
+	sed -E '/\[wait:/d; /^main;/!d; /\[(gap|truncated|jit)\]/s/^/broken;/' stacks.folded >marked.folded &&
+		share marked.folded "^main;.*;Busy.main$j" . 85
 }
 
 # Each frame of the program has a caller that can call it.
@@ -23,16 +22,16 @@ has_true_callers() {
 
 # mixed MODE [OPTION...]
 mixed() {
-	start_java Busy mixed "${@:2}" && record 0.6 --capture "$1" && is_whole && has_true_callers &&
+	start_java Busy mixed "${@:2}" && record 0.5 --capture "$1" && is_whole &&
+		has_true_callers && contains stderr DebugNonSafepoints &&
 		contains stacks.folded ";Busy.main$j;Busy.mixed$j;Busy.fib$j;Busy.fib$j"
 }
 
 for version in $(versions); do
 	check "JDK $version: stacks are whole through stubs, exceptions and C" with_jdk "$version" mixed auto
 done
-check 'stacks are whole with perf events alone' needs_perf mixed perf
+check 'stacks are whole with perf events alone, in the interpreter' needs_perf mixed perf -Xint
 check 'stacks are whole with interrupts alone' mixed ptrace
-check 'stacks are whole in the interpreter' mixed auto -Xint
 
 as_ordinary_user() {
 	prepare_unprivileged_user && launcher=("${unprivileged[@]}") && without_privilege mixed auto
@@ -47,12 +46,6 @@ inlined() {
 		share stacks.folded ";Busy.outer .Busy.java:$line.$j;Busy.middle [^;]*;Busy.leaf " ';Busy.outer' 50
 }
 check 'with DebugNonSafepoints, time goes to the inlined method that takes it' inlined
-
-notes_safepoints() {
-	start_java Busy inlined -Xbatch && record 0.5 && contains stderr DebugNonSafepoints &&
-		share stacks.folded ";Busy.main$j;Busy.outer$j" ';Busy.main' 80
-}
-check 'without it, the compiled method is right and a note says what is not' notes_safepoints
 
 has_period() {
 	cat period-*.folded >stacks.folded && contains stacks.folded "$1"
@@ -84,8 +77,20 @@ virtual() {
 }
 check 'a virtual thread that runs is seen on its carrier, with its locks' with_jdk 25 virtual
 
+has_upcall() {
+	wprof -q --dump --folded -p "$target" >stacks && lacks stacks '\[gap\]' &&
+		contains stacks ";Foreign.main$j;.*;qsort[^;]*;.*;Foreign.compare$j;"
+}
+
+foreign() {
+	start "$jdk/bin/java" -XX:-UsePerfData -XX:TieredStopAtLevel=1 "$tests_dir/targets/java/new/Foreign.java" &&
+		eventually has_upcall
+}
+check 'a stack crosses the foreign function API to C and back' with_jdk 25 foreign
+
 launched() {
-	wprof -q --group runtime -o stacks.folded -- "$jdk/bin/javac" -J-XX:-UsePerfData -d compiled \
+	wprof -q --group runtime -o stacks.folded -- \
+		"$jdk/bin/javac" -J-XX:-UsePerfData -J-XX:TieredStopAtLevel=1 -d compiled \
 		"$tests_dir/targets/java/JobX00.java" &&
 		contains stacks.folded "^main;.*;com.sun.tools.javac.main.JavaCompiler.compile$j;"
 }

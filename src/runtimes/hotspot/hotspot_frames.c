@@ -260,7 +260,8 @@ static bool is_cut_off(struct hotspot_frames *frames, const struct hotspot_frame
 	return true;
 }
 
-static bool is_called_from_c(const struct hotspot_frames *frames, const struct hotspot_frame *frame, const struct hotspot_frame *caller)
+static bool is_called_from_c(const struct hotspot_frames *frames, const struct hotspot_frame *frame,
+			     const struct hotspot_frame *caller)
 {
 	const struct hotspot_blob *blob = frame->site.blob;
 
@@ -278,7 +279,8 @@ static bool has_callers(struct hotspot_frames *frames, struct hotspot_frame *fra
 		return true;
 	propose_callers(frames, frame, &proposals);
 	for (size_t i = 0; i < proposals.count; i++)
-		if (has_callers(frames, &proposals.items[i], count - 1) || is_called_from_c(frames, frame, &proposals.items[i]))
+		if (has_callers(frames, &proposals.items[i], count - 1) ||
+		    is_called_from_c(frames, frame, &proposals.items[i]))
 			return true;
 	return false;
 }
@@ -317,5 +319,6 @@ bool hotspot_frames_find_caller(struct hotspot_frames *frames, const struct hots
 			return true;
 		is_cut_off(frames, caller);
 	}
-	return !is_cut_off(frames, frame) && frame->site.blob->kind == HOTSPOT_STUB && search_for_caller(frames, frame, caller);
+	return !is_cut_off(frames, frame) && frame->site.blob->kind == HOTSPOT_STUB &&
+	       search_for_caller(frames, frame, caller);
 }

@@ -51,7 +51,8 @@ uint64_t hotspot_heap_root(const struct hotspot_heap *heap, uint64_t base, enum 
 	const struct hotspot_reader *reader = &heap->reader;
 	uint64_t value = hotspot_get(reader, base, field);
 
-	return resolve(reader, reader->vm->members[field].is_handle ? hotspot_read_word(reader, value) : value);
+	return resolve(reader,
+		       reader->vm->members[field].is_handle ? hotspot_read_word(reader, value) : value);
 }
 
 static uint64_t read_reference(const struct hotspot_reader *reader, uint64_t address)
