@@ -95,7 +95,7 @@ names_deadlock() {
 		contains report.txt '[Dd]eadlock' deadlocked-on-monitor deadlocked-on-lock 'monitor Blocked.Ledger' &&
 		wprof -q --dump --folded --thread wants-monitor-compiled --scope '*Blocked.java' -p "$target" >scoped &&
 		contains scoped ";Blocked.warmThenEnter$j;Blocked.guarded$j;Blocked.enterInlined$j;" &&
-		wprof -q --dump --folded --frames native -p "$target" >native && lacks native 'Blocked\.'
+		wprof -q --dump --folded --frames native -p "$target" >plain && lacks plain 'Blocked\.'
 }
 check 'a deadlock of a monitor and a lock is found, and filters know Java threads and files' names_deadlock
 
@@ -129,9 +129,10 @@ unknown_version() {
 	local offset library=altered/lib/server/libjvm.so
 	cp -rs "$jdk" altered && cp --remove-destination "$jdk/bin/java" altered/bin &&
 		cp --remove-destination "$jdk/lib/server/libjvm.so" "$library" || return
-	for offset in $(grep -abo _orig_pc_offset "$library" | cut -d : -f 1); do
+	grep -abo _orig_pc_offset "$library" >offsets || return
+	while IFS=: read -r offset _; do
 		patch_file "$library" "$offset" X || return
-	done
+	done <offsets
 	jdk=$scratch/altered && start_java Blocked - &&
 		says 'Java methods have no names' --dump --folded -p "$target" &&
 		contains stdout ';JVM_Sleep' && lacks stdout 'Blocked\.'

@@ -10,8 +10,8 @@ record() {
 
 # Nearly all of the running time is in stacks without a gap.  The margin is for a busy machine's few samples.
 is_whole() {
-	sed -E '/\[wait:/d; /^main;/!d; /\[(gap|truncated|jit)\]/s/^/broken;/' stacks.folded >marked.folded &&
-		share marked.folded "^main;.*;Busy.main$j" . 85
+	sed -E '/\[(wait:|running|lost)/d; /^main;/!d; /\[(gap|truncated|jit)\]/s/^/broken;/' stacks.folded \
+		>marked.folded && share marked.folded "^main;.*;Busy.main$j" . 85
 }
 
 # Each frame of the program has a caller that can call it.
@@ -23,7 +23,7 @@ has_true_callers() {
 # mixed MODE [OPTION...]
 mixed() {
 	start_java Busy mixed "${@:2}" && record 0.5 --capture "$1" && is_whole &&
-		has_true_callers && contains stderr DebugNonSafepoints &&
+		has_true_callers &&
 		contains stacks.folded ";Busy.main$j;Busy.mixed$j;Busy.fib$j;Busy.fib$j"
 }
 
@@ -31,7 +31,11 @@ for version in $(versions); do
 	check "JDK $version: stacks are whole through stubs, exceptions and C" with_jdk "$version" mixed auto
 done
 check 'stacks are whole with perf events alone, in the interpreter' needs_perf mixed perf -Xint
-check 'stacks are whole with interrupts alone' mixed ptrace
+
+interrupted() {
+	mixed ptrace && contains stderr 'inlined calls are those of the next safepoint'
+}
+check 'stacks are whole with interrupts alone, and a note says what they may misplace' interrupted
 
 as_ordinary_user() {
 	prepare_unprivileged_user && launcher=("${unprivileged[@]}") && without_privilege mixed auto

@@ -142,10 +142,14 @@ enum step hotspot_walk_step(struct walk *walk)
 	if (hotspot_frames_is_entry(&frames, &frame))
 		return leave_java(jvm, walk, frame.fp);
 	if (!hotspot_frames_find_caller(&frames, &frame, &caller)) {
+		if (frames.missed && maps_find(walk->snapshot->maps, frames.missed) ==
+					     maps_find(walk->snapshot->maps, frame.sp)) {
+			walk->missed = frames.missed;
+			return STEP_LOST;
+		}
 		/* Compiled code that does not fit the stack has most likely replaced the code that did. */
-		array_last(&jvm->walk.visits)->is_doubtful |= frame.site.scope_count && !frames.missed;
-		walk->missed = frames.missed;
-		return frames.missed ? STEP_LOST : step_by_scan(walk);
+		array_last(&jvm->walk.visits)->is_doubtful |= frame.site.scope_count > 0;
+		return step_by_scan(walk);
 	}
 	if (hotspot_frames_is_barrier(&frames, &frame))
 		walk_add_gap(walk);
