@@ -18,7 +18,7 @@ static const struct {
 } known_functions[] = {
 	{ CUE_INTERPRETER, { "*PyEval_EvalFrame*", "vm_exec*", "rb_vm_exec", "execute_ex", "Perl_runops*",
 			     "luaV_execute", "JavaCalls::call_helper" } },
-	{ CUE_EVENT_LOOP, { "uv_run" } },
+	{ CUE_EVENT_LOOP, { "uv_run", "asyncio.events.*_run" } },
 	{ CUE_SCRIPT_WORKER, { "node::worker::Worker::Run" } },
 	{ CUE_REQUEST, { "*.ServeHTTP", "*.doFilter", "*.doGet", "*.doPost", "*Servlet.service", "*.do_GET",
 			 "*.do_POST", "*.wsgi_app", "*.get_response" } },

@@ -29,7 +29,7 @@ static const char *const system_modules[] = {
 	NULL,
 };
 
-static const char *const system_scripts[] = { "java.*", "javax.*", "jdk.*", "sun.*", "com.sun.*", NULL };
+static const char *const system_scripts[] = { "java.*", "javax.*", "jdk.*", "sun.*", "com.sun.*", "*$$Lambda*", NULL };
 static const char *const system_script_files[] = { "*/lib*/python3*/*", "<frozen *", "node:*", NULL };
 
 static const char *const library_files[] = {

@@ -165,17 +165,19 @@ start_java() {
 	javac -d . "$sources/Shop.java" && start java Shop && service=$target port=$reply
 }
 
-# Compiled methods have names once the JVM has written its perf map.
+# A perf map's names take the place of wprof's own.
 java_with_names() {
 	JAVA_TOOL_OPTIONS='-Xcomp -XX:TieredStopAtLevel=1' start_java && before_recording=(jcmd "$service" Compiler.perfmap)
 }
 check 'JVM: idle' needs javac slow idles_over_http start_java /charge
 check 'JVM: a backend that never answers' \
 	needs javac slow over_http start_java 1000 /charge 6 hung 'a reply from tcp .*:BACKEND'
-check 'JVM: a contended monitor' needs javac slow over_http start_java 0 /reserve 6 'contention|hung' 'a lock .ObjectMonitor'
-check 'JVM: a future that is never completed, with names' \
+check 'JVM: a contended monitor' \
+	needs javac slow over_http start_java 0 /reserve 6 'contention|hung' 'monitor Shop.class, in Shop.reserveStock'
+check 'JVM: a future that is never completed' needs javac slow over_http start_java 0 /quote 6 hung ' in Shop.handle'
+check 'JVM: a future that is never completed, with a perf map' \
 	needs jcmd slow over_http java_with_names 0 /quote 6 hung ' of 7 .* in Shop.handle'
-check 'JVM: idle, with names' needs jcmd slow idles_over_http java_with_names /charge
+check 'JVM: idle, with a perf map' needs jcmd slow idles_over_http java_with_names /charge
 
 ## PostgreSQL
 
