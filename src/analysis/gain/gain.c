@@ -251,13 +251,15 @@ static struct gain estimate(const struct gain_model *model, const struct gain_ca
 			      to_percent(candidate->work) };
 }
 
+/* The critical path ranks costs better than the replay does. */
 static int compare_gains(const void *left, const void *right)
 {
 	const struct gain *a = left, *b = right;
 
-	return COMPARE(b->low_percent + b->high_percent, a->low_percent + a->high_percent) ?:
-		       COMPARE(b->work_percent, a->work_percent)			   ?:
-		       COMPARE(a->function, b->function);
+	return COMPARE(b->high_percent, a->high_percent)	 ?:
+		       COMPARE(b->low_percent, a->low_percent)	 ?:
+		       COMPARE(b->work_percent, a->work_percent) ?:
+								   COMPARE(a->function, b->function);
 }
 
 static int compare_samples(const void *left, const void *right)
