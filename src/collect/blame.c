@@ -105,7 +105,7 @@ static struct resource add_resource(struct blame *blame, stack_id stack, const s
 		resource.pending = profile_add_string(blame->profile, waiter->pending);
 	else if (waiter->pending)
 		omit(blame, OMITTED_LABELS);
-	if (!waiter->identity || blame_caps_admit_identity(&blame->caps, stack, waiter->identity))
+	if (!waiter->identity || blame_caps_admit_identity(&blame->caps, stack, label, waiter->identity))
 		resource.identity = waiter->identity;
 	else
 		omit(blame, OMITTED_LABELS);

@@ -33,8 +33,14 @@ void blame_caps_clear(struct blame_caps *caps)
 	blame_caps_init(caps);
 }
 
-static bool admit_at_stack(struct table *table, stack_id stack, uint64_t value)
+/*
+ * Objects that are known only by their addresses have a cap of their own.  Until a runtime is found, each of
+ * its waiting threads is on one, and those must leave room for the names that the runtime then gives.
+ */
+static bool admit_at_stack(struct table *table, stack_id id, const char *label, uint64_t value)
 {
+	uint64_t stack = (uint64_t)id << 1 | (strstr(label, " 0x") != NULL);
+
 	if (table_find(table, &(struct admitted_value){ stack, value }))
 		return true;
 	if (table->count >= MAX_RESOURCE_PAIRS)
@@ -51,12 +57,12 @@ static bool admit_at_stack(struct table *table, stack_id stack, uint64_t value)
 
 bool blame_caps_admit_label(struct blame_caps *caps, stack_id stack, const char *label)
 {
-	return admit_at_stack(&caps->labels, stack, hash_bytes(label, strlen(label)));
+	return admit_at_stack(&caps->labels, stack, label, hash_bytes(label, strlen(label)));
 }
 
-bool blame_caps_admit_identity(struct blame_caps *caps, stack_id stack, uint64_t identity)
+bool blame_caps_admit_identity(struct blame_caps *caps, stack_id stack, const char *label, uint64_t identity)
 {
-	return admit_at_stack(&caps->identities, stack, identity);
+	return admit_at_stack(&caps->identities, stack, label, identity);
 }
 
 static bool admit_pair(struct table *table, uint32_t first, uint32_t second)

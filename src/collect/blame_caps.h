@@ -20,6 +20,6 @@ void blame_caps_clear(struct blame_caps *caps);
 
 /* Each of these returns false if the pair is new and there is no room for it. */
 bool blame_caps_admit_label(struct blame_caps *caps, stack_id stack, const char *label);
-bool blame_caps_admit_identity(struct blame_caps *caps, stack_id stack, uint64_t identity);
+bool blame_caps_admit_identity(struct blame_caps *caps, stack_id stack, const char *label, uint64_t identity);
 bool blame_caps_admit_blocker(struct blame_caps *caps, thread_id waiter, thread_id blocker);
 bool blame_caps_admit_cause(struct blame_caps *caps, thread_id waiter, stack_id cause);
