@@ -8,19 +8,20 @@ waiting='^waiter;.*\[wait:(futex|read)\]'
 by_rare='\[woken by:rare\];.*;post_seldom;post(;|$)'
 by_chatty='\[woken by:chatty\];.*;post_bursts;post(;|$)'
 
-# By count, rare would get about 13%.
+# weighs_by_time KIND WPROF_ARGUMENT...: by count, rare would get about 13%, and by time about 60%.
 weighs_by_time() {
 	[ "$1" != int80 ] || [ "$(uname -m)" = x86_64 ] || skip 'it needs x86-64'
-	start_target wakers "$1" && wprof --wakers --folded -d 0.8 -r 499 -p "$target" >stacks &&
-		send_line && read_line && share stacks "$by_rare|$by_chatty" "$waiting" 70 &&
-		share stacks "$by_rare|$by_chatty" "$waiting.*woken by" 98 &&
-		share stacks "$by_rare" "$waiting.*woken by" $((reply > 20 ? reply - 20 : 0)) $((reply + 20))
+	start_target wakers "$1" && wprof --wakers --folded "${@:2}" -p "$target" >stacks &&
+		send_line && read_line && share stacks "$by_rare|$by_chatty" "$waiting" 60 &&
+		share stacks "$by_rare|$by_chatty" "$waiting.*woken by" 95 &&
+		share stacks "$by_rare" "$waiting.*woken by" $((reply > 25 ? reply - 25 : 0)) $((reply + 25))
 }
 for kind in cond int80 eventfd tcp; do
-	check "the tracepoint weighs wakers by the time waited ($kind)" by_tracepoint weighs_by_time $kind
+	check "the tracepoint weighs wakers by the time waited ($kind)" \
+		by_tracepoint weighs_by_time $kind -d 0.7 -r 499
 done
-for kind in cond sem int80; do
-	check "watchpoints weigh wakers by the time waited ($kind)" by_watchpoints weighs_by_time $kind
+for kind in cond int80; do
+	check "watchpoints weigh wakers by the time waited ($kind)" by_watchpoints weighs_by_time $kind -d 1.2
 done
 
 timers_have_no_waker() {

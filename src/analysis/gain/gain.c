@@ -332,7 +332,7 @@ void gains_init(struct gains *gains, const struct breakdown *breakdown, struct w
 			"It needs the scheduler's tracepoint, which needs root, outside any container.";
 	else
 		gains->refusal =
-			"No wakes were traced for it: a recording has them only if it was made with --gain.";
+			"No wakes were traced for it: that takes a run made with --gain, on Linux 4.17 or later.";
 	free(model.shares);
 	free(model.linked);
 	free(model.progress);
