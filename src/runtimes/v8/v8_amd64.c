@@ -7,19 +7,19 @@
 
 enum { WORD = 8, MAX_INSTRUCTION_BYTES = 15, MAX_INSTRUCTIONS = 1024, MAX_PATHS = 128 };
 
-struct branch {
+struct code_path {
 	uint64_t pc;
 	int64_t sp; /* from its value at the start */
 };
 
 /* The targets of the jumps and branches that have been met.  Those from `next` on are still to be followed.
  */
-struct branch_list {
-	struct branch items[MAX_PATHS];
+struct code_path_list {
+	struct code_path items[MAX_PATHS];
 	size_t count, next;
 };
 
-static void add_path(struct branch_list *paths, struct branch path)
+static void add_path(struct code_path_list *paths, struct code_path path)
 {
 	for (size_t i = 0; i < paths->count; i++)
 		if (paths->items[i].pc == path.pc)
@@ -52,7 +52,7 @@ static bool calls_prologue(const struct v8_amd64_reader *reader, uint64_t pc)
 
 /* What one instruction shows of the frame.  It adds to `sp` what the instruction adds to SP. */
 static struct v8_amd64_frame judge(const struct v8_amd64_reader *reader,
-				   const struct instruction *instruction, struct branch *path)
+				   const struct instruction *instruction, struct code_path *path)
 {
 	const struct v8_amd64_frame built = { V8_FRAME_BUILT }, absent = { V8_FRAME_ABSENT, path->sp };
 	unsigned sp = reader->arch->sp, fp = reader->arch->fp;
@@ -101,8 +101,8 @@ struct v8_amd64_frame v8_amd64_find_frame(const struct v8_amd64_reader *reader, 
 		ENDS = 1 << INSTRUCTION_JUMP | 1 << INSTRUCTION_JUMP_INDIRECT | 1 << INSTRUCTION_JUMP_SLOT |
 		       1 << INSTRUCTION_TRAP
 	};
-	struct branch_list paths = { .count = 0 };
-	struct branch path = { pc };
+	struct code_path_list paths = { .count = 0 };
+	struct code_path path = { pc };
 	struct v8_amd64_frame undecided = { V8_FRAME_UNDECIDED };
 
 	for (int i = 0; i < MAX_INSTRUCTIONS; i++) {
@@ -118,7 +118,7 @@ struct v8_amd64_frame v8_amd64_find_frame(const struct v8_amd64_reader *reader, 
 		if (instruction.kind == INSTRUCTION_JUMP_INDIRECT)
 			undecided.return_offset = path.sp;
 		if (instruction.kind == INSTRUCTION_JUMP || instruction.kind == INSTRUCTION_BRANCH)
-			add_path(&paths, (struct branch){ instruction.target, path.sp });
+			add_path(&paths, (struct code_path){ instruction.target, path.sp });
 		if (!(ENDS >> instruction.kind & 1))
 			path.pc += instruction.length;
 		else if (paths.next < paths.count)

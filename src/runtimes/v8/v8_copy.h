@@ -8,7 +8,7 @@
 #include "runtimes/v8/v8_process.h"
 
 /* The operation `copy_from_stack` of unwind/runtime.h. */
-void v8_copy_add(void *process, struct snapshot *snapshot);
+void v8_copy_add(void *self, struct snapshot *snapshot);
 
 /* A time at or before which the sample was taken; 0 if the process was not yet known to have V8. */
 int64_t v8_copy_time_ns(const struct snapshot *snapshot);
