@@ -43,7 +43,7 @@ check '--capture perf gives a gap for a thread that runs Python, and says why' n
 # calls ROUNDS OPTION...: no sample of one function of C is put under the other's caller.
 calls() {
 	build python/calls calls.so -shared -fPIC && run_script calls ./calls.so "$1" &&
-		profile -r 499 -d 0.7 "${@:2}" && lacks stacks 'in_left_.*;right[; ]|in_right_.*;left[; ]'
+		profile -r 499 -d 0.5 "${@:2}" && lacks stacks 'in_left_.*;right[; ]|in_right_.*;left[; ]'
 }
 
 proves_long_call() {
@@ -65,7 +65,7 @@ is_whole() {
 }
 
 profiles_numpy() {
-	needs_modules numpy sqlite3 && run_script analysis && profile -r 199 -d 1.5 &&
+	needs_modules numpy sqlite3 && run_script analysis && profile -r 199 -d 1 &&
 		is_whole ';analysis\.<module>' && contains stacks 'analysis\.query_\[py\];.*;sqlite3_step;' &&
 		lacks stacks 'analysis\.(solve|sort|transform)_.*;sqlite3_step;'
 }
@@ -77,7 +77,7 @@ profiles_gunicorn() {
 	local server=$!
 	eventually pgrep -P $server && mapfile -t descendants < <(pgrep -P $server) &&
 		run_script service "$scratch/socket" && target=${descendants[0]} &&
-		eventually dump_matches '' ';flask\.app\.Flask\.wsgi_app;' && profile -r 199 -d 1.5 &&
+		eventually dump_matches '' ';flask\.app\.Flask\.wsgi_app;' && profile -r 199 -d 1 &&
 		is_whole ';gunicorn\.workers\.sync\.' && contains script ';service\.rows' ';service\.page;.*;jinja2\.'
 }
 check 'gunicorn with Flask has whole stacks under load' profiles_gunicorn
