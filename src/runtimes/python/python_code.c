@@ -32,7 +32,7 @@ static void clear_code(struct python_code *code)
 	free(code->function);
 	free(code->file);
 	free(code->name);
-	*code = (struct python_code){ 0 };
+	code->function = code->file = code->name = NULL;
 }
 
 static void clear(struct python_codes *codes)
@@ -109,21 +109,30 @@ static unsigned line_of(struct python_codes *codes, struct python_reader *reader
 				  (uint32_t)offset);
 }
 
-/* Has the code objects read in one call, and then their strings in another. */
+/* Has the code objects read in one call, with their parts where those last were; and any others in a second.
+ */
 static void want_codes(struct python_codes *codes, struct python_reader *reader,
 		       const python_frame_list *frames)
 {
-	array_each(frame, frames)
-		python_reader_want(reader, frame->code_object, HEAD_BYTES);
-	array_each(frame, frames) {
-		uint64_t object = frame->code_object;
+	static const enum python_field parts[PYTHON_CODE_PARTS] = { PY_CODE_NAME, PY_CODE_FILE,
+								    PY_CODE_LINES };
 
+	array_each(frame, frames) {
 		frame->code = entry_for(codes, frame);
-		python_reader_want(reader, python_member(reader, object, PY_CODE_NAME), HEAD_BYTES);
-		python_reader_want(reader, python_member(reader, object, PY_CODE_FILE), HEAD_BYTES);
-		python_reader_want(reader, python_member(reader, object, PY_CODE_LINES), HEAD_BYTES);
+		python_reader_want(reader, frame->code_object, HEAD_BYTES);
 		if (!frame->code->function)
 			python_reader_want(reader, frame->globals, HEAD_BYTES);
+		for (size_t i = 0; i < COUNT_OF(parts); i++)
+			python_reader_want(reader, frame->code->parts[i], HEAD_BYTES);
+	}
+	array_each(frame, frames) {
+		for (size_t i = 0; i < COUNT_OF(parts); i++) {
+			frame->code->parts[i] = python_member(reader, frame->code_object, parts[i]);
+			python_reader_want(reader, frame->code->parts[i], HEAD_BYTES);
+		}
+		if (!frame->code->function)
+			python_reader_want(reader, python_member(reader, frame->globals, PY_DICT_KEYS),
+					   HEAD_BYTES);
 	}
 }
 

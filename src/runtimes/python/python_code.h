@@ -10,6 +10,8 @@
 #include "base/table.h"
 #include "runtimes/python/python_frame.h"
 
+enum { PYTHON_CODE_PARTS = 3 };
+
 struct python_code {
 	char *function; /* "cart.Cart.total"; NULL until the entry is whole */
 	char *file;
@@ -18,8 +20,9 @@ struct python_code {
 
 	char *name; /* as the code object has it */
 	int32_t first_line;
-	uint64_t checked;	   /* python_codes.serial when it last matched the target */
-	uint64_t last_instruction; /* of a frame in that call, so that recursion costs little */
+	uint64_t parts[PYTHON_CODE_PARTS]; /* where its name, file and table of lines last were */
+	uint64_t checked;		   /* python_codes.serial when it last matched the target */
+	uint64_t last_instruction;	   /* of a frame in that call, so that recursion costs little */
 	unsigned last_line;
 };
 
