@@ -70,10 +70,12 @@ static bool prefers_ptrace(const struct thread_facts *facts, const struct mode_p
 	bool trusted = facts->trusted && facts->advice != STOP_UNSAFE;
 	bool for_script = facts->advice == STOP_SAFE || (facts->advice == STOP_IF_TRUSTED && trusted);
 
-	/* Only an interrupt gives a script's frames, so it is enough that hazards.c checks the moment. */
+	/*
+	 * Only an interrupt gives a script's frames, so it is enough that hazards.c checks the moment.  But a
+	 * script that makes transfers may begin one just after the advice, and is left alone.
+	 */
 	if (for_script && !policy->stop_first)
-		tolerated |=
-			HAZARD_SIGCHLD | (facts->advice == STOP_SAFE ? HAZARD_SHORT_IO | HAZARD_REDO : 0);
+		tolerated |= HAZARD_SIGCHLD | (facts->advice == STOP_SAFE ? HAZARD_REDO : 0);
 	if (!policy->ptrace || facts->seize == SEIZE_DENIED || (facts->hazards & ~tolerated))
 		return false;
 	return policy->stop_first || facts->deep_stack || for_script ||

@@ -42,7 +42,7 @@ static const struct policy_case {
 	{ { UNKNOWN, .advice = STOP_SAFE, .bad_moment = FACT_NO }, WITH_PTRACE(CHECK_ADVICE) },
 	{ { UNKNOWN, .advice = STOP_SAFE, .advice_is_fresh = true, .bad_moment = FACT_NO },
 	  WITH_PTRACE(INTERRUPT) },
-	{ { UNKNOWN, .advice = STOP_SAFE, .hazards = HAZARD_CUT_AGAIN }, WITH_PTRACE(PERF) },
+	{ { UNKNOWN, .advice = STOP_SAFE, .hazards = HAZARD_SHORT_IO }, WITH_PTRACE(PERF) },
 	{ { UNKNOWN, .advice = STOP_IF_TRUSTED }, METHODS(PERF, CHECK_MOMENT, PERF, UNSEEN_STACK) },
 	{ { UNKNOWN, .advice = STOP_IF_TRUSTED, .trusted = true }, WITH_PTRACE(CHECK_MOMENT) },
 	{ { UNKNOWN, .advice = STOP_IF_TRUSTED, .trusted = true, .hazards = HAZARD_SHORT_IO },

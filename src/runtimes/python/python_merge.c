@@ -201,7 +201,7 @@ static void note_unproven(struct python_process *process)
 			process->unwind->unwinder,
 			"some running time has [gap] in place of Python frames, which only an interrupt "
 			"gives; there is none with --capture perf, in a process's first moments, or "
-			"where one might disturb a system call");
+			"in a program whose large writes one might cut short");
 }
 
 void python_merge(const struct runtime *runtime, struct walk *walk)
