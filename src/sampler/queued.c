@@ -10,6 +10,9 @@
 /* The sampler takes a CPU at most this long before its tick begins. */
 #define WAKE_UP_NS (30 * NS_PER_US)
 
+/* The record costs a thread about 1 us a switch, which is 1% if it switches this often. */
+#define RAPID_SWITCH_NS (100 * NS_PER_US)
+
 void queued_close(struct target_thread *thread)
 {
 	perf_switches_destroy(thread->switches);
@@ -17,8 +20,20 @@ void queued_close(struct target_thread *thread)
 	thread->switches_tried = false;
 }
 
+/* Such a thread's waits for CPU are brief too, so its perf clock soon gives a stack. */
+static bool switches_rapidly(const struct sampler_state *sampler, const struct thread_behaviour *behaviour)
+{
+	int64_t limit_ns = (int64_t)MIN(behaviour->new_timeslices, INT32_MAX) * RAPID_SWITCH_NS;
+
+	return limit_ns > MAX(sampler->period_ns, behaviour->new_run_ns + behaviour->new_queue_ns);
+}
+
 static void open_if_useful(const struct sampler_state *sampler, struct target_thread *thread)
 {
+	if (sampler->perf.kernel && switches_rapidly(sampler, &thread->behaviour)) {
+		queued_close(thread);
+		thread->switches_tried = true;
+	}
 	if (thread->switches_tried || !thread->last.time_ns || !behaviour_waits_for_cpu(thread) ||
 	    !(sampler->perf.kernel || thread->slept))
 		return;
