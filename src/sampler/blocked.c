@@ -74,6 +74,10 @@ void blocked_describe(struct sampler_state *sampler, struct target_thread *threa
 	maps_cache_fit(sampler, thread, snapshot, false);
 	if (syscall->number < 0)
 		return;
+	if (maps_cache_lacks_abi(thread->process)) {
+		syscall_identify(&snapshot->syscall, snapshot->arch, SYSCALL_NUMBERS);
+		return;
+	}
 	if (snapshot->maps && !thread->process->stuck_workers)
 		read_insn(sampler, snapshot, syscall->pc, &insn);
 

@@ -114,7 +114,8 @@ enum seize_outcome interrupts_start(struct sampler_state *sampler, struct target
 {
 	char byte;
 
-	if (thread->process->stuck_workers || sampler->tick_ns < thread->process->refused_until_ns)
+	if (thread->process->stuck_workers || sampler->tick_ns < thread->process->refused_until_ns ||
+	    maps_cache_lacks_abi(thread->process))
 		return SEIZE_DENIED;
 	/* If the target holds its memory lock, get stuck now, not while it is stopped (stuck_memory.c). */
 	memory_read(thread->tid, thread->last.sp ?: 1, &byte, 1);

@@ -16,6 +16,14 @@
 /* A sanitizer reserves more address space than this as it starts. */
 #define SANITIZER_BYTES (UINT64_C(1) << 40)
 
+bool maps_cache_lacks_abi(const struct target_process *process)
+{
+	const struct maps *maps = process->maps;
+
+	return !arch_compat() && maps && maps->mappings.count &&
+	       array_last(&maps->mappings)->start <= UINT32_MAX;
+}
+
 static bool is_sanitized(const struct maps *maps)
 {
 	array_each(mapping, &maps->mappings)

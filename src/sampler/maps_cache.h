@@ -8,6 +8,10 @@
 
 #include "sampler/sampler_state.h"
 
+/* Whether the process is a 32-bit one on a CPU whose port has no ABI for those, and knows none of their
+ * calls. */
+bool maps_cache_lacks_abi(const struct target_process *process);
+
 /* Rereads the maps if a thread's new `stat` suggests a change.  True if the process has called exec. */
 bool maps_cache_refresh(struct sampler_state *sampler, struct target_thread *thread,
 			const struct task_stat *stat);

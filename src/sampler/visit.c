@@ -213,6 +213,11 @@ static void prepare(struct sampler_state *sampler, struct target_thread *thread,
 	}
 	if (exec || !thread->owner)
 		hazards_begin_program(sampler, thread);
+	if (maps_cache_lacks_abi(thread->process))
+		sampler_state_notice(
+			sampler, NOTICE_NO_ABI,
+			"process %d is a 32-bit program, whose stacks and system calls wprof cannot read on this CPU",
+			thread->process->pid);
 	target_set_check_names(sampler, thread->process, thread->tid, exec);
 	if (!thread->owner)
 		thread->owner = sampler->options.hooks.thread_found(thread->process->owner, thread->tid);

@@ -420,6 +420,14 @@ static enum step step_by_cfi(struct walk *walk, const struct cfi_row *row)
 	return is_fiber_entry(walk, &caller) ? STEP_ROOT : STEP_DECLINED;
 }
 
+/* Whether the code shows the return address not to be on the stack, where any other would be a caller's. */
+static bool returns_by_register(const struct walk *walk)
+{
+	const struct cfi_row *row = walk->pc_info->analyzed;
+
+	return arch_has_link_register(walk->arch) && row && row->rules[0].kind == CFI_SUM;
+}
+
 enum step step_by_rules(struct walk *walk)
 {
 	struct pc_info *info = walk->pc_info;
@@ -436,7 +444,7 @@ enum step step_by_rules(struct walk *walk)
 	/* Where inline assembly starts a thread, the CFI describes the parent thread's frame. */
 	if (pc_cache_is_start(info) && !(info->has_cfi && walk->pc_is_exact))
 		return STEP_ROOT;
-	return info->has_cfi ? step : step_by_frame_pointer(walk);
+	return info->has_cfi || returns_by_register(walk) ? step : step_by_frame_pointer(walk);
 }
 
 /* NOLINTEND(misc-no-recursion) */

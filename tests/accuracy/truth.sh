@@ -32,6 +32,7 @@ beside_rivals() {
 check 'each function gets its true share (beside three spinning threads)' beside_rivals
 
 names_raw_syscalls() {
+	[ "$HOSTTYPE" = x86_64 ] || skip 'it needs x86-64'
 	build int80 int80 "$1" && ./int80 0 || { [ "$1" = -m32 ] && skip 'cannot build or run it'; } || return
 	wprof --folded -- ./int80 0.5 >stacks &&
 		share stacks '\[wait:nanosleep\]$' ';raw_sleep' 80 &&

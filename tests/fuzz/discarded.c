@@ -62,6 +62,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	elf_version(EV_CURRENT);
 	hide(arch_native(), data, size);
-	hide(arch_compat(), data, size);
+	hide(arch_compat() ?: arch_native(), data, size);
 	return 0;
 }

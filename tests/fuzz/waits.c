@@ -67,7 +67,8 @@ static void try_futex(const uint8_t *data, size_t size)
 
 	struct syscall call = { .args = { (uintptr_t)&words[16], words[0], words[16], words[1] } };
 
-	if (futex_inspect(&futex, getpid(), &call, words[2] & 1 ? arch_compat() : arch_native()))
+	if (futex_inspect(&futex, getpid(), &call,
+			  words[2] & 1 && arch_compat() ? arch_compat() : arch_native()))
 		assert(futex.owner >= 0 && futex.word - futex.object <= sizeof(words) / 2);
 }
 

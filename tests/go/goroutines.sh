@@ -24,7 +24,7 @@ check "a goroutine that is locked to its thread is counted" \
 check "a goroutine that is parked in a callback is counted" \
 	there_are 1 main.parkInCallback call_back main.awaitChannel
 check "a goroutine that is blocked in C is counted" \
-	there_are 1 main.nestCallbacks block_forever '\[wait:pause\]'
+	there_are 1 main.nestCallbacks block_forever '\[wait:(pause|ppoll)\]'
 check "a goroutine with a deep stack is counted" there_are 1 runtime.goexit main.parkDeep runtime.gopark
 check "a running goroutine is counted" there_are 1 main.spin
 

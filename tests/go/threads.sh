@@ -32,13 +32,13 @@ low_us=270000 high_us=600000
 blocked_stacks_are_whole() {
 	profile_go '-d 300ms' "$@" && stacks_are_whole &&
 		lasts runtime.goexit main.nestCallbacks call_back main.onCall call_back main.onCall \
-			main.blockInC block_forever '\[wait:pause\]' &&
+			main.blockInC block_forever '\[wait:(pause|ppoll)\]' &&
 		lasts runtime.goexit main.parkInCallback call_back main.onCall main.awaitChannel \
 			'\[wait:futex\]' &&
 		lasts thread_of_c call_forever call_back main.onCall main.awaitKernel '\[wait:read\]' &&
 		lasts thread_of_c call_forever call_back main.onCall main.awaitChannel '\[wait:futex\]' &&
 		lasts runtime.goexit main.blockInHandler block_in_handler on_signal block_forever \
-			'\[wait:pause\]'
+			'\[wait:(pause|ppoll)\]'
 }
 check "blocked stacks are whole in callbacks, threads made by C and a signal handler" \
 	blocked_stacks_are_whole ./gowork "${blocked[@]}"

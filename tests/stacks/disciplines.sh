@@ -2,6 +2,7 @@
 # Code that manages its stack in its own way has its true callers, or a marked gap, and never a dead frame.
 . "$WPROF_SOURCE/tests/lib/symbols.sh" || exit 99
 
+[ "$HOSTTYPE" = x86_64 ] || skip_all 'its targets are written for x86-64'
 build assembly && build other_stack || bail_out
 
 # See toolchains.sh for the output.  One of the four functions cannot be unwound, nor any without registers.

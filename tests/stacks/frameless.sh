@@ -15,9 +15,12 @@ without_interrupts() {
 }
 check 'the caller of a frameless wrapper is found, or marked as missing, without an interrupt' without_interrupts
 
+finds_both_callers() {
+	both_wait --dump && contains stacks '^twice;.*;run_twice;call_twice;syscall;'
+}
+
 with_interrupts() {
-	start ./frameless && eventually is_blocked && eventually eval \
-		"both_wait -d 0.3 && contains stacks '^twice;.*;run_twice;call_twice;syscall;'"
+	start ./frameless && eventually is_blocked && eventually finds_both_callers
 }
 check 'the caller of a frameless wrapper is found by default' with_interrupts
 finish

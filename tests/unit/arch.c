@@ -28,7 +28,8 @@ static void each_row_is_found_by_name_and_by_number(void **state UNUSED)
 	for (const struct syscall_traits *row = syscall_table; row->name; row++) {
 		if (syscall_traits_named(row->name) != row)
 			fail_msg("%s is out of order, or has two rows", row->name);
-		if (find_syscall(arch_native(), row->name).traits != row &&
+		/* Only the two ABIs of x86 have them all. */
+		if (arch_compat() && find_syscall(arch_native(), row->name).traits != row &&
 		    find_syscall(arch_compat(), row->name).traits != row)
 			fail_msg("no ABI has a system call %s", row->name);
 	}
@@ -78,6 +79,9 @@ static size_t read_recv_arguments(pid_t tid UNUSED, uint64_t address, void *buff
 
 static void socketcall_becomes_the_syscall_that_it_stands_for(void **state UNUSED)
 {
+	if (!arch_compat())
+		skip();
+
 	struct syscall call = find_syscall(arch_compat(), "socketcall"), unreadable = call;
 
 	call.args[0] = unreadable.args[0] = SYS_RECV;

@@ -30,6 +30,8 @@ static struct futex inspect_at(const uint32_t *word, uint64_t operation, unsigne
 	struct syscall call = { .args = { (uintptr_t)word, operation, *word } };
 	struct futex futex;
 
+	if (word_size == 4 && !arch_compat())
+		skip();
 	assert_true(futex_inspect(&futex, getpid(), &call, word_size == 4 ? arch_compat() : arch_native()));
 	return futex;
 }

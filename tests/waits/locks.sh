@@ -24,7 +24,7 @@ other_locks() {
 	waits reader "rwlock $(name written_lock)" holder &&
 		waits writer "rwlock $(name written_lock)" holder &&
 		waits printer 'stdio [^]]+' holder && waits joiner 'join joined' joined &&
-		contains stacks '^joiner;.*\[behind:joined\].*\[behind:holder\].*\[wait:pause\]'
+		contains stacks '^joiner;.*\[behind:joined\].*\[behind:holder\].*\[wait:(pause|ppoll)\]'
 }
 
 no_owners() {
