@@ -18,6 +18,10 @@ static const struct {
 } known_functions[] = {
 	{ CUE_INTERPRETER, { "*PyEval_EvalFrame*", "vm_exec*", "rb_vm_exec", "execute_ex", "Perl_runops*",
 			     "luaV_execute", "JavaCalls::call_helper" } },
+	{ CUE_COLLECTOR, { "VM_*Collect*::doit", "VM_ParallelGC*::doit", "G1*Task::work", "ScavengeRootsTask::work",
+			   "Z*Task::work", "v8::internal::Heap::CollectGarbage", "gc_collect_main",
+			   "runtime.gcDrain*" } },
+	{ CUE_PAUSE, { "MemAllocator::allocate", "*Heap::mem_allocate*", "JVM_GC", "SafepointSynchronize::block" } },
 	{ CUE_EVENT_LOOP, { "uv_run", "asyncio.events.*_run" } },
 	{ CUE_SCRIPT_WORKER, { "node::worker::Worker::Run" } },
 	{ CUE_REQUEST, { "*.ServeHTTP", "*.doFilter", "*.doGet", "*.doPost", "*Servlet.service", "*.do_GET",

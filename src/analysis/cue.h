@@ -19,6 +19,8 @@ enum name_cue {
 	CUE_ROOM,	   /* "queue_push" */
 	CUE_POOL,	   /* "getConnection" */
 	CUE_RETRY,	   /* "backoff" */
+	CUE_COLLECTOR,	   /* it collects garbage */
+	CUE_PAUSE,	   /* a thread that waits below it does so for the garbage collector */
 	CUE_COUNT
 };
 

@@ -23,6 +23,8 @@ uint64_t by_wait(const struct breakdown *breakdown, const struct time_row *row)
 
 	if (row->verdict == WAIT_NONE)
 		return 0;
+	if (idleness_purpose(breakdown->idleness, row->activity) == PURPOSE_PAUSE)
+		return ROWSET_KEY(PURPOSE_PAUSE);
 	if (class == CLASS_LOCK && holds_up && resource->label &&
 	    !classify_resource_is_private(breakdown->profile, resource))
 		return ROWSET_KEY(wait, query_awaited(breakdown->query, row->activity));
@@ -39,7 +41,7 @@ uint64_t by_unclear_wait(const struct breakdown *breakdown, const struct time_ro
 
 bool finding_has_cause(const struct breakdown *breakdown, const struct activity *activity)
 {
-	return activity->blocker &&
+	return activity->blocker && !purpose_stack_has(breakdown->query, activity->stack, CUE_PAUSE) &&
 	       !(activity->resource.kind == RESOURCE_SET && !activity->resource.pending &&
 		 wait_is_idle(idleness_judge(breakdown->idleness, activity->blocker, activity->cause)));
 }

@@ -56,11 +56,20 @@ static bool tells(const struct breakdown *breakdown, const struct finding *told,
 	return false;
 }
 
+static bool is_of_pause(const struct breakdown *breakdown, const struct finding *finding)
+{
+	activity_id activity = finding->stall ? finding->stall->activity : finding->rows.heaviest->activity;
+
+	return idleness_purpose(breakdown->idleness, activity) == PURPOSE_PAUSE;
+}
+
+/* A garbage collector holds up many threads at once, and one finding says so. */
 static bool is_worth_reading(const struct breakdown *breakdown, const struct finding *finding,
 			     const struct finding *chosen, size_t kept)
 {
 	for (size_t i = 0; i < kept; i++)
 		if (tells(breakdown, &chosen[i], finding) ||
+		    (is_of_pause(breakdown, &chosen[i]) && is_of_pause(breakdown, finding)) ||
 		    (finding->kind > FINDING_STALL && chosen[i].kind != FINDING_DEADLOCK &&
 		     finding->rank < chosen[i].rank / WORTH_ONE_IN))
 			return false;
@@ -143,7 +152,7 @@ void findings_init(struct findings *findings, const struct breakdown *breakdown)
 		return;
 	if (hides_goroutines(breakdown))
 		findings->advice = "This is a Go program, whose goroutines wait without a thread: "
-				   "add --goroutines to see what holds them up.";
+				   "sample it with --goroutines to see what holds them up.";
 	finder_run(findings, breakdown);
 	keep_best(findings, breakdown);
 	if (!findings->list.count)

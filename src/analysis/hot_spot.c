@@ -47,6 +47,10 @@ static size_t choose_frame(struct spot_search *search, size_t first, int64_t lea
 		if (worth == MERIT_WRAPPER && i == search->frames.own && i + 1 < count &&
 		    query_frame_class(search->query, step->frame) == FRAME_CLASS_OWN)
 			worth = MAX(worth, merit(search->query, steps[i + 1].frame, waiting));
+		/* What a script calls is seldom its author's code. */
+		if (first > search->frames.own && search->frames.hides_runtime &&
+		    !frame_class_is_script(query_profile(search->query), step->frame))
+			worth = MIN(worth, MERIT_LIBRARY);
 		/* Among the many small functions of a runtime, a third of a few samples may be chance. */
 		int64_t factor = query_frame_class(search->query, step->frame) == FRAME_CLASS_SYSTEM ? 2 : 1;
 

@@ -8,7 +8,7 @@
 struct key_frames {
 	ARRAY(struct path_step) steps;
 	size_t own; /* the index of the innermost own frame; without one it is 0, and all frames are kept */
-	bool hides_runtime; /* for key_frames.c */
+	bool hides_runtime; /* there are script frames, so their runtime's are left out */
 };
 
 /* Replaces `frames` with the key frames of query_path.  They are empty only if the path has no frames. */

@@ -32,7 +32,8 @@ static stack_id find_entry(struct query *query, stack_id id, struct stack_readin
 
 	for (; id; id = profile_stack(profile, id)->caller) {
 		frame_id frame = profile_stack(profile, id)->frame;
-		bool script = frame_class_is_script(profile, frame);
+		bool script = frame_class_is_script(profile, frame) &&
+			      !(profile_frame(profile, frame)->flags & FRAME_RUNTIME);
 
 		outermost = frame_class_is_own(query_frame_class(query, frame)) ? id : outermost;
 		named = frame_class_is_named_own(query_frame_class(query, frame)) ? id : named;
@@ -108,6 +109,15 @@ static enum wait_purpose purpose_by_depth(const struct stack_reading *reading)
 	return reading->steps || reading->unnamed ? PURPOSE_UNKNOWN : PURPOSE_IDLE;
 }
 
+bool purpose_stack_has(struct query *query, stack_id id, enum name_cue cue)
+{
+	const struct profile *profile = query_profile(query);
+
+	while (id && query_cue(query, profile_stack(profile, id)->frame) != cue)
+		id = profile_stack(profile, id)->caller;
+	return id;
+}
+
 enum wait_purpose purpose_of(struct query *query, activity_id id)
 {
 	static const char *const room_names[] = { "*not_full*", "*notFull*", "* room", "*_room", NULL };
@@ -118,6 +128,8 @@ enum wait_purpose purpose_of(struct query *query, activity_id id)
 	struct stack_reading reading = { .sleeps = class == CLASS_TIMER,
 					 .takes = classify_is_poll(profile, activity) };
 
+	if (purpose_stack_has(query, activity->stack, CUE_PAUSE))
+		return PURPOSE_PAUSE;
 	read_stack(query, activity->stack, class == CLASS_EVENT || class == CLASS_LOCK, &reading);
 	/* A connection is no queue, even if it is polled or read by `recv`. */
 	reading.takes &= !classify_is_connection(&activity->resource);

@@ -22,6 +22,10 @@ enum wait_purpose {
 	PURPOSE_ROOM,	 /* in a full queue */
 	PURPOSE_POOL,	 /* for a connection or a permit */
 	PURPOSE_RETRY,	 /* between attempts */
+	PURPOSE_PAUSE,	 /* for the garbage collector */
 };
 
 enum wait_purpose purpose_of(struct query *query, activity_id id);
+
+/* Whether some frame of the stack has that cue. */
+bool purpose_stack_has(struct query *query, stack_id id, enum name_cue cue);

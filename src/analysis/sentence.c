@@ -48,6 +48,7 @@ static const char *describe_purpose(const struct sentence *sentence, activity_id
 		[PURPOSE_ROOM] = "room in a full queue",
 		[PURPOSE_POOL] = "its turn at a pool",
 		[PURPOSE_RETRY] = "its next attempt",
+		[PURPOSE_PAUSE] = "the garbage collector",
 	};
 	const struct resource *resource = &activity_at(sentence, id)->resource;
 	const char *purpose = purposes[idleness_purpose(sentence->breakdown->idleness, id)];
@@ -59,6 +60,8 @@ static const char *describe_purpose(const struct sentence *sentence, activity_id
 
 	if (resource->sockets & SOCKET_OWES_REPLY)
 		return SAY("waiting on %s, with a client's request unanswered", wait);
+	if (idleness_purpose(sentence->breakdown->idleness, id) == PURPOSE_PAUSE)
+		return SAY("waiting, probably for %s", purpose);
 	if (purpose)
 		return SAY("waiting, probably for %s (%s)", purpose, wait);
 	return SAY("waiting %s %s", resource->label && !call ? "on" : "in", wait);
@@ -73,7 +76,8 @@ static const char *describe_lock(const struct sentence *sentence, activity_id id
 	struct query *query = sentence->breakdown->query;
 
 	if (classify_resource_is_lock(activity->resource.kind))
-		return SAY("waiting for %s", resource);
+		return SAY("waiting for %s%s",
+			   activity->resource.kind == RESOURCE_INTERPRETER_LOCK ? "the " : "", resource);
 	if (function)
 		resource = query_string_text(query, function);
 	if (!*resource || !strcmp(resource, query_text(query, hot_spot_find(query, &total, 1).function)))
@@ -113,15 +117,26 @@ static const char *describe_obstacle(const struct sentence *sentence, activity_i
 	return SAY("blocked in %s", wording_doing(sentence->wording, id));
 }
 
+static const char *if_collecting(const struct sentence *sentence, activity_id id)
+{
+	return purpose_stack_has(sentence->breakdown->query, activity_at(sentence, id)->stack,
+				 CUE_COLLECTOR) ?
+		       " to collect garbage" :
+		       "";
+}
+
 /* Follows "is": "waiting for a reply from tcp 10.0.0.5:5432". */
 static const char *describe_activity(const struct sentence *sentence, activity_id id)
 {
 	const struct activity *activity = activity_at(sentence, id);
 	const char *resource = resource_of(sentence, id);
+	enum wait_purpose purpose = idleness_purpose(sentence->breakdown->idleness, id);
 
+	if (purpose == PURPOSE_PAUSE)
+		return describe_purpose(sentence, id);
 	switch (query_class(sentence->breakdown->query, id)) {
 	case CLASS_RUNNING:
-		return wording_state(sentence->wording, id);
+		return SAY("%s%s", wording_state(sentence->wording, id), if_collecting(sentence, id));
 	case CLASS_CPU_WAIT:
 		return SAY("in %s", wording_state(sentence->wording, id));
 	case CLASS_LOCK:
@@ -163,6 +178,9 @@ static const char *describe_thread_at(const struct sentence *sentence, thread_id
 	struct hot_spot spot =
 		hot_spot_find(sentence->breakdown->query, &(struct total){ thread, activity, .us = 100 }, 1);
 
+	/* A bare offset would only lengthen the chain. */
+	if (!spot.callers[0] && query_text(sentence->breakdown->query, spot.function)[0] == '[')
+		spot.function = 0;
 	return describe_spot(sentence, &spot);
 }
 
@@ -397,8 +415,9 @@ static const char *tell_cpu(const struct sentence *sentence)
 	const struct finding *finding = sentence->finding;
 	const struct summary *summary = &sentence->breakdown->profile->summary;
 	const char *place = wording_place(sentence->wording, &finding->spot);
-	const char *state =
-		finding->kind == FINDING_CPU ? "running" : "in CPU wait (ready to run, without a CPU)";
+	const char *state = finding->kind == FINDING_CPU ?
+				    SAY("running%s", if_collecting(sentence, finding->spot.activity)) :
+				    "in CPU wait (ready to run, without a CPU)";
 
 	/* The kernel has one state for both, and only their times tell them apart. */
 	if (breakdown_is_instant(sentence->breakdown))
@@ -452,7 +471,9 @@ const char *sentence_of_calm(struct wording *wording, const struct breakdown *br
 			       describe_spot(sentence, &doubt->spot), describe_waker(sentence));
 
 	if (resource->sockets & SOCKET_OWES_REPLY)
-		return SAY("Nothing is seen to hold up work, but a client waits.  %s", wait);
+		return SAY("Nothing is seen to hold up work, but a client awaits a reply, which is normal "
+			   "only for a long poll or a blocking read.  %s",
+			   wait);
 	if (classify_is_connection(resource))
 		return SAY("%s  Nothing shows whether that is for a reply, or the connection is idle.", wait);
 	return SAY("%s idle, but that is a guess.  %s  %s that is a wait for work.",

@@ -19,16 +19,15 @@ typedef ARRAY(struct unnamed_image) unnamed_list;
 static char *advise_on_stripped(const struct image *image)
 {
 	if (image->debug->rejected)
-		return xasprintf("it is stripped, and %s is from another build", image->debug->rejected);
+		return xasprintf("stripped, and %s is from another build", image->debug->rejected);
 	if (image->copied)
 		return xstrdup("it was deleted or is out of reach; "
 			       "run wprof as root, or give a copy with --debug-dir");
 	if (!*image->build_id)
-		return xstrdup("it is stripped and has no build id; use a build with symbols");
+		return xstrdup("stripped, with no build id; use a build with symbols");
 	if (!image->options->debuginfod)
-		return xstrdup(
-			"it is stripped; install its debug package, or use --debug-dir or --debuginfod");
-	return xasprintf("it is stripped, and %s; install its debug package, or use --debug-dir",
+		return xstrdup("stripped; install the debug package, or use --debug-dir or --debuginfod");
+	return xasprintf("stripped, and %s; install the debug package, or use --debug-dir",
 			 download_obstacle() ?: "no debuginfod server gave its symbols");
 }
 

@@ -136,6 +136,7 @@ static const struct example {
 
 	/* Runtimes */
 	{ WAIT_IDLE, "runtime.mstart;runtime.stopm;runtime.futex", "futex" },
+	{ WAIT_MID_WORK, "worker;MemAllocator::allocate;VMThread::execute" COND, "futex" },
 	{ WAIT_UNCLEAR, "main;_PyEval_EvalFrameDefault;PyThread_acquire_lock_timed;sem_wait", "futex" },
 	{ WAIT_IDLE, "runtime.goexit;main.mailer;runtime.gopark", "chan receive" },
 	{ WAIT_MID_WORK, "net/http.HandlerFunc.ServeHTTP;main.quote;runtime.gopark", "chan receive" },
