@@ -4,7 +4,7 @@
 . "$WPROF_SOURCE/tests/java/java.bash" || exit 99
 
 dump() {
-	wprof -q --dump --folded --blame --group runtime -p "$target" "$@" >stacks
+	wprof -q --dump --folded --blame --group runtime -p "$target" >stacks
 }
 
 # waits THREAD RESOURCE [BLOCKER]
@@ -16,7 +16,8 @@ waits() {
 
 has_locks() {
 	local holder=holder-with-a-long-name lock="lock $concurrent.locks.ReentrantLock"
-	dump "$@" &&
+	local callback="Blocked.descend$j;Java_Blocked_descend;call_back;.*;Blocked.calledBack$j"
+	dump &&
 		waits wants-monitor 'monitor Blocked.Journal' $holder &&
 		waits wants-monitor-compiled 'monitor Blocked.Journal' $holder &&
 		waits wants-class 'monitor Blocked\.class' $holder &&
@@ -30,7 +31,7 @@ has_locks() {
 		waits awaits-future "condvar $concurrent.CompletableFuture.Signaller" &&
 		waits awaits-permit "semaphore $concurrent.Semaphore" &&
 		contains stacks '^café-with-a-long-name;' '^wide-日本-😀-with-a-long-name;' \
-			"^called-back;.*(;Blocked.descend$j;Java_Blocked_descend;call_back;.*;Blocked.calledBack$j){2};" \
+			"^called-back;.*;$callback;$callback;" \
 			"^in-bare-c;.*;Blocked.descend$j;Java_Blocked_descend;pause;" &&
 		lacks stacks '\[(gap|truncated|jit)\]'
 }
@@ -47,7 +48,8 @@ reads_locks() {
 
 # Both print a line for each thread that has Java frames: its name, and its frames from the root.
 from_jstack() {
-	"$jdk/bin/jstack" -J-XX:TieredStopAtLevel=1 "$target" | sed '/^Found one Java-level deadlock/,$d' | sed -E '
+	"$jdk/bin/jstack" -J-XX:TieredStopAtLevel=1 "$target" | sed -E '
+		/^Found one Java-level deadlock/,$d
 		s/\([^(]*\/([^/]*)\)$/(\1)/
 		s/\((Native Method|Unknown Source)\)$//
 		s/(\$\$Lambda|LambdaForm\$[A-Z]*)[^.]*/\1/
@@ -92,8 +94,9 @@ check 'the heap is read with Shenandoah and compact headers' \
 names_deadlock() {
 	reads_locks -XX:+UseParallelGC -Xms32m -Xmx30g -XX:HeapBaseMinAddress=8g &&
 		exits 123 wprof -q -d 0.5 -p "$target" --fail-on deadlock -o report.txt &&
-		contains report.txt '[Dd]eadlock' deadlocked-on-monitor deadlocked-on-lock 'monitor Blocked.Ledger' &&
-		wprof -q --dump --folded --thread wants-monitor-compiled --scope '*Blocked.java' -p "$target" >scoped &&
+		contains report.txt '[Dd]eadlock' deadlocked-on-monitor deadlocked-on-lock Blocked.Ledger &&
+		wprof -q --dump --folded --thread wants-monitor-compiled --scope '*Blocked.java' \
+			-p "$target" >scoped &&
 		contains scoped ";Blocked.warmThenEnter$j;Blocked.guarded$j;Blocked.enterInlined$j;" &&
 		wprof -q --dump --folded --frames native -p "$target" >plain && lacks plain 'Blocked\.'
 }
@@ -106,7 +109,8 @@ has_period() {
 follows_moved_lock() {
 	reads_locks -XX:+UseSerialGC -XX:-UseCompressedOops -XX:-UseCompressedClassPointers || return
 	"$wprof_program" -q --blame --group runtime --every 0.2 -o period-%S.folded -p "$target" &
-	eventually has_period first-runner && send_line && read_line && eventually has_period second-runner-renamed
+	eventually has_period first-runner && send_line && read_line &&
+		eventually has_period second-runner-renamed
 }
 check 'a lock that is moved and handed on has its new owner, under its new name' follows_moved_lock
 

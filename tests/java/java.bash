@@ -5,10 +5,10 @@
 
 have javac || skip_all 'javac is not installed'
 unset JAVA_TOOL_OPTIONS _JAVA_OPTIONS JDK_JAVA_OPTIONS
-javac -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData --release 8 -nowarn -d . "$tests_dir"/targets/java/*.java \
-	2>/dev/null || bail_out
-build java/callback libcallback.so -shared -fPIC -fno-inline -fno-optimize-sibling-calls -fomit-frame-pointer ||
-	bail_out
+javac -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData --release 8 -nowarn -d . \
+	"$tests_dir"/targets/java/*.java || bail_out
+build java/callback libcallback.so -shared -fPIC -fno-inline -fno-optimize-sibling-calls \
+	-fomit-frame-pointer || bail_out
 
 # java_home PROGRAM
 java_home() {
@@ -45,9 +45,10 @@ launcher=() # a check may set this to a command that the JVM is run under
 
 # start_java CLASS MODE [OPTION...]
 start_java() {
-	start "${launcher[@]}" "$jdk/bin/java" -XX:-UsePerfData "${@:3}" -cp . "$1" "$scratch/libcallback.so" "$2"
+	start "${launcher[@]}" "$jdk/bin/java" -XX:-UsePerfData "${@:3}" -cp . \
+		"$1" "$scratch/libcallback.so" "$2"
 }
 
-# The names of the JDK's packages, and the suffix of a Java frame, as regular expressions.
+# The package of the JDK's locks, and the suffix of a Java frame, as regular expressions.
 # shellcheck disable=SC2034
 concurrent='java\.util\.concurrent' j='_\[j\]'

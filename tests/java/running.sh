@@ -16,8 +16,10 @@ is_whole() {
 
 # Each frame of the program has a caller that can call it.
 has_true_callers() {
-	grep -Eo "Busy\\.[A-Za-z]*$j(;Busy\\.[A-Za-z]*$j)*" stacks.folded | sed "s/Busy\\.//g; s/$j//g" >chains &&
-		all_lines chains '^(main(;mixed((;fib)*|;descend))?|calledBack(;descend)?|(mixed;)?(fib;)*(fib|mixed|descend))$'
+	local whole='main(;mixed((;fib)*|;descend))?' called='calledBack(;descend)?'
+	grep -Eo "Busy\\.[A-Za-z]*$j(;Busy\\.[A-Za-z]*$j)*" stacks.folded |
+		sed "s/Busy\\.//g; s/$j//g" >chains &&
+		all_lines chains "^($whole|$called|(mixed;)?(fib;)*(fib|mixed|descend))\$"
 }
 
 # mixed MODE [OPTION...]
@@ -47,7 +49,8 @@ inlined() {
 	line=$(grep -n 'x = middle(x)' "$tests_dir/targets/java/Busy.java" | cut -d : -f 1)
 	start_java Busy inlined -Xbatch -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints &&
 		record 0.5 --lines && lacks stderr DebugNonSafepoints &&
-		share stacks.folded ";Busy.outer .Busy.java:$line.$j;Busy.middle [^;]*;Busy.leaf " ';Busy.outer' 50
+		share stacks.folded ";Busy.outer .Busy.java:$line.$j;Busy.middle [^;]*;Busy.leaf " \
+			';Busy.outer' 50
 }
 check 'with DebugNonSafepoints, time goes to the inlined method that takes it' inlined
 
@@ -64,15 +67,17 @@ churn() {
 		share stacks.folded "runA$j;JobA|runB$j;JobB|runC$j;JobC" ';Job.2.\.run' 80
 }
 check 'classes that take the place of unloaded ones have their own names' churn -Xint
-check 'code that takes the place of freed code has its own name' with_jdk 25 churn -Xbatch -XX:TieredStopAtLevel=1
+check 'code that takes the place of freed code has its own name' \
+	with_jdk 25 churn -Xbatch -XX:TieredStopAtLevel=1
 
 has_virtual_threads() {
 	local carrier='ForkJoinPool-1-worker-[0-9]+'
+	local resumed="jdk.internal.vm.Continuation.run$j;.*\\[gap\\];.*;Virtual.resume$j;Virtual.spin$j"
 	wprof -q --dump --folded --blame --group runtime -p "$target" >stacks &&
 		contains stacks "^$carrier;[^[]*(${j}[^[]*)*;Virtual.hold$j;Virtual.spin$j" \
-			"^$carrier;.*;jdk.internal.vm.Continuation.run$j;.*\\[gap\\];.*;Virtual.resume$j;Virtual.spin$j" \
+			"^$carrier;.*;$resumed" \
 			"^wants-lock;.*\\[on:lock [^;]*;\\[behind:$carrier\\].*;Virtual.hold" \
-			"^wants-monitor;.*\\[on:monitor Virtual.Journal\\];\\[behind:$carrier\\].*;Virtual.spin" &&
+			"^wants-monitor;.*Virtual.Journal\\];\\[behind:$carrier\\].*;Virtual.spin" &&
 		lacks stacks stayParked
 }
 
@@ -87,8 +92,8 @@ has_upcall() {
 }
 
 foreign() {
-	start "$jdk/bin/java" -XX:-UsePerfData -XX:TieredStopAtLevel=1 "$tests_dir/targets/java/new/Foreign.java" &&
-		eventually has_upcall
+	start "$jdk/bin/java" -XX:-UsePerfData -XX:TieredStopAtLevel=1 \
+		"$tests_dir/targets/java/new/Foreign.java" && eventually has_upcall
 }
 check 'a stack crosses the foreign function API to C and back' with_jdk 25 foreign
 

@@ -69,8 +69,7 @@ void hotspot_frames_prefetch(struct hotspot_frames *frames, struct hotspot_stamp
 	hotspot_stamp_check_all(stamps, count, &methods->checker);
 }
 
-/* The SP with which an interpreted frame is calling a Java method, or 0.  From JDK 22 it is in words from FP.
- */
+/* The SP with which an interpreted frame is calling a method, or 0.  JDK 22 saves it as words from FP. */
 static uint64_t call_sp(const struct hotspot_frames *frames, uint64_t fp)
 {
 	uint64_t saved = word_at(frames, fp - HOTSPOT_AMD64_CALL_SP);

@@ -47,7 +47,6 @@ bool hotspot_frames_is_barrier(const struct hotspot_frames *frames, const struct
 /* Enters the frame, and checks that it is at a call, and that its callers can be found. */
 bool hotspot_frames_is_sound(struct hotspot_frames *frames, struct hotspot_frame *frame);
 
-/* For a frame that has been entered, and is no entry frame.  A caller in the code cache has been entered too.
- */
+/* For a frame that has been entered, and is no entry frame.  It enters a caller in the code cache too. */
 bool hotspot_frames_find_caller(struct hotspot_frames *frames, const struct hotspot_frame *frame,
 				struct hotspot_frame *caller);

@@ -255,8 +255,7 @@ static bool explain_park(struct hotspot_heap *heap, uint64_t thread, struct runt
 	wait->kind = kind_of_blocker(heap, blocker, wait->name);
 	wait->object = blocker;
 	wait->data[0] = hotspot_heap_klass(heap, blocker);
-	/* ZGC leaves a reference to a moved object as it is until its next use, so any object may lie there.
-	 */
+	/* ZGC updates a reference to a moved object only at its next use.  Any object may lie there. */
 	return !heap->reader.vm->flags[HS_ZGC] || wait->kind != RESOURCE_CONDVAR ||
 	       text_starts_with(wait->name, "java.util.concurrent.");
 }

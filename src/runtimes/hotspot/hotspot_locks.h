@@ -19,8 +19,7 @@ struct hotspot_locks {
 void hotspot_locks_init(struct hotspot_locks *locks);
 void hotspot_locks_deinit(struct hotspot_locks *locks);
 
-/* Fills in a wait, but for `read_owner`.  `thread` is a JavaThread, and `timed` says so of its system call.
- */
+/* Fills in a wait, but for `read_owner`.  `thread` is a JavaThread, and `timed` is of its system call. */
 bool hotspot_locks_explain(struct hotspot_locks *locks, uint64_t thread, bool timed,
 			   struct runtime_wait *wait);
 

@@ -30,8 +30,7 @@ struct hotspot_methods {
 
 	/* Set these before each walk: */
 	struct hotspot_checker checker;
-	int64_t budget; /* how many more methods and sites it may read; a long table of lines counts as
-			   several */
+	int64_t budget; /* how many more methods, sites and kilobytes of lines it may read */
 };
 
 void hotspot_methods_init(struct hotspot_methods *methods);

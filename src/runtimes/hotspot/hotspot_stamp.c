@@ -32,8 +32,7 @@ void hotspot_stamp_add(struct hotspot_stamp *stamp, uint64_t address, const void
 	stamp->hash = add_to_hash(stamp->hash, bytes, size);
 }
 
-/* Each range of a read costs as much as copying some kilobytes, so a range joins one that it follows closely.
- */
+/* A range of a read costs as much as copying some kilobytes, so those that are close are joined. */
 static bool follows_closely(const struct hotspot_stamp *stamp, unsigned i)
 {
 	const struct hotspot_stamp_range *range = &stamp->ranges[i];

@@ -8,8 +8,7 @@
 #include "process/task.h"
 #include "runtimes/hotspot/hotspot_state.h"
 
-/* A thread of C's can attach to the JVM and detach again, and a stamp does not follow an object that moves.
- */
+/* A native thread can attach to the JVM and detach again, and a stamp does not follow a moved object. */
 #define RECHECK_NS NS_PER_S
 
 enum { FUTEX_TIMEOUT_ARGUMENT = 3 };
@@ -52,8 +51,7 @@ bool hotspot_thread_explain_wait(void *process, void *thread, const struct snaps
 	return true;
 }
 
-/* The garbage collector's threads are in no list, so a missing thread is not always a cause to read it again.
- */
+/* The garbage collector's threads are in no list, so a missing thread is not always worth a new one. */
 static uint64_t find_address(struct hotspot_jvm *jvm, struct walk *walk, int64_t now_ns)
 {
 	const struct hotspot_thread *thread = walk->runtime_thread;
@@ -75,8 +73,7 @@ static uint64_t find_address(struct hotspot_jvm *jvm, struct walk *walk, int64_t
 	return 0;
 }
 
-/* Under ZGC a reference may lead to where the name was, and so to another string.  The kernel has its start.
- */
+/* Under ZGC another string may lie where the name was, so it is checked against the kernel's name. */
 static bool is_credible_name(const struct hotspot_vm *vm, const struct snapshot *snapshot, const char *name)
 {
 	struct task_stat stat;

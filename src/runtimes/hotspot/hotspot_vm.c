@@ -292,8 +292,7 @@ enum hotspot_outcome hotspot_vm_read_state(struct hotspot_vm *vm, const struct h
 	if (!hotspot_get_static(reader, HS_INTERPRETER))
 		return HOTSPOT_NOT_YET;
 
-	/* Up to JDK 8, HotSpot had version numbers of its own.  The older ones lack fields that are required.
-	 */
+	/* Up to JDK 8, HotSpot had version numbers of its own.  Older ones lack required fields. */
 	vm->version = hotspot_vm_has(vm, HS_SECURITY_VERSION) ?
 			      (unsigned)hotspot_get_static(reader, HS_MAJOR_VERSION) :
 			      HOTSPOT_OLDEST_VERSION;

@@ -50,8 +50,7 @@ static enum step move_to_java(struct hotspot_jvm *jvm, struct walk *walk, const 
 	return move_to(walk, frame->pc, frame->sp, frame->fp);
 }
 
-/* The wrapper lies in the frame of the C caller, and keeps the JavaThread and the anchor that it had before.
- */
+/* The wrapper lies in the C caller's frame, and keeps the JavaThread and its earlier anchor. */
 static enum step leave_java(struct hotspot_jvm *jvm, struct walk *walk, uint64_t fp)
 {
 	uint64_t wrapper, pc, caller_fp;
@@ -105,25 +104,25 @@ static bool enter_current(struct hotspot_jvm *jvm, struct hotspot_frames *frames
 static void add_visit(struct hotspot_jvm *jvm, const struct hotspot_frames *frames, struct walk *walk,
 		      const struct hotspot_frame *frame)
 {
+	static const char note[] =
+		"In a running Java method, the line and the inlined calls are those of the next safepoint.  "
+		"For exact ones, start the JVM with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.";
 	const struct hotspot_site *site = &frame->site;
+	struct hotspot_visit visit = {
+		.place = { walk_sp(walk), walk_pc(walk) },
+		.blob_name = site->blob->name,
+		.first_scope = site->first_scope,
+		.scope_count = site->scope_count,
+		.is_doubtful = frame->is_doubtful,
+	};
 
-	array_push(&jvm->walk.visits,
-		   (struct hotspot_visit){ { walk_sp(walk), walk_pc(walk) },
-
-					   hotspot_frames_is_entry(frames, frame) ?
-						   strings_intern(&jvm->code.methods.names, "call_stub") :
-						   site->blob->name,
-					   frame->is_interpreted ? frame->interpreted :
-								   (struct hotspot_scope){ 0 },
-					   site->first_scope,
-					   site->scope_count,
-					   frame->is_doubtful });
+	if (frame->is_interpreted)
+		visit.interpreted = frame->interpreted;
+	if (hotspot_frames_is_entry(frames, frame))
+		visit.blob_name = strings_intern(&jvm->code.methods.names, "call_stub");
+	array_push(&jvm->walk.visits, visit);
 	if (frame->pc_is_exact && site->scope_count && !jvm->vm.flags[HS_DEBUG_NON_SAFEPOINTS])
-		unwinder_note(
-			walk->unwinder,
-			"In a running Java method, the line and the inlined calls are those of the next "
-			"safepoint.  For exact ones, start the JVM with -XX:+UnlockDiagnosticVMOptions "
-			"-XX:+DebugNonSafepoints.");
+		unwinder_note(walk->unwinder, "%s", note);
 }
 
 enum step hotspot_walk_step(struct walk *walk)

@@ -2,8 +2,8 @@
 // One busy thread, which says that it is ready once it has warmed up.  Usage: Busy LIBRARY MODE
 //   inlined   outer > middle > leaf, where the compiler inlines the last two and nearly all time is in leaf
 //   mixed     stubs, interface calls, recursion, exceptions, allocation, and calls through C and back
-//   churn     after each line of input, nine of runA > JobA10.run, runB > JobB11.run, runC > JobC12.run and so on,
-//             where each class is new and is then unloaded
+//   churn     after each line of input, nine of runA > JobA10.run, runB > JobB11.run,
+//             runC > JobC12.run and so on, where each class is new and is then unloaded
 import java.io.DataInputStream;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -43,7 +43,8 @@ public class Busy {
 		Object[] keys = {"key", 1, 2L, 3.0, 'c'};
 		for (int i = 0; i < 100; i++) {
 			map.put(keys[i % keys.length], "value " + i + x);
-			x += new byte[200 + i].clone().length + System.nanoTime() % 2 + (long) Math.pow(i, 1.5);
+			x += new byte[200 + i].clone().length + System.nanoTime() % 2;
+			x += (long) Math.pow(i, 1.5);
 		}
 		try {
 			Integer.parseInt(map.toString());
@@ -61,8 +62,10 @@ public class Busy {
 				byte[] bytes = new byte[file.available()];
 				new DataInputStream(file).readFully(bytes);
 				String text = new String(bytes, StandardCharsets.ISO_8859_1);
-				bytes = text.replace("JobX00", "Job" + letter + serial++).getBytes(StandardCharsets.ISO_8859_1);
-				return (Runnable) defineClass(null, bytes, 0, bytes.length).getConstructor().newInstance();
+				text = text.replace("JobX00", "Job" + letter + serial++);
+				bytes = text.getBytes(StandardCharsets.ISO_8859_1);
+				Class<?> job = defineClass(null, bytes, 0, bytes.length);
+				return (Runnable) job.getConstructor().newInstance();
 			}
 		}
 	}

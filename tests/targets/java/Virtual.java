@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
-// Virtual threads, for JDK 21 and later: one is parked, one runs with a monitor and a lock, and one runs after
-// it has slept deep in its stack.  Two ordinary threads want the monitor and the lock.
+// Virtual threads, for JDK 21 and later: one is parked, one runs with a monitor and a lock, and one runs
+// after it has slept deep in its stack.  Two ordinary threads want the monitor and the lock.
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;

@@ -23,7 +23,8 @@ public class Foreign {
 		Linker linker = Linker.nativeLinker();
 		Arena arena = Arena.global();
 		FunctionDescriptor type = FunctionDescriptor.of(JAVA_INT, ADDRESS, ADDRESS);
-		MethodHandle compare = MethodHandles.lookup().findStatic(Foreign.class, "compare", type.toMethodType());
+		MethodHandle compare =
+			MethodHandles.lookup().findStatic(Foreign.class, "compare", type.toMethodType());
 		MethodHandle qsort = linker.downcallHandle(linker.defaultLookup().find("qsort").get(),
 			FunctionDescriptor.ofVoid(ADDRESS, JAVA_LONG, JAVA_LONG, ADDRESS));
 
