@@ -130,6 +130,7 @@ static void read_thread(struct hotspot_locks *locks, const struct hotspot_reader
 	heap->reader = *reader;
 	if (hotspot_locks_explain(locks, BASE, false, &wait) && hotspot_locks_can_be_owned(&wait))
 		hotspot_locks_owner(locks, &wait);
+	hotspot_locks_was_moving(locks, BASE, &wait);
 	assert(memchr(wait.name, '\0', sizeof(wait.name)));
 	if (hotspot_heap_string(heap, hotspot_heap_root(heap, BASE, HS_THREAD_OBJECT), name, sizeof(name)))
 		assert(strlen(name) < sizeof(name));

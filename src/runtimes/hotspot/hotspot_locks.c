@@ -9,9 +9,13 @@ enum {
 	MARK_HAS_MONITOR = 2,
 	STATUS_BLOCKED = 0x401, /* of a java.lang.Thread: it waits to enter a monitor */
 	MAX_LOCK_STACK = 8,
-	MAX_WITNESSES = 4,
+	MAX_ASKED = 32,
+	MAX_ANSWERS = 4,
 	MAX_REMEMBERED = 1 << 16,
 };
+
+/* What a runtime_wait keeps in its `data`. */
+enum { LOCK_KLASS, LAST_OWNER };
 
 /* An entry of `parked` or of `owners`. */
 struct pair {
@@ -156,12 +160,16 @@ static uint64_t blocker_of(struct hotspot_heap *heap, uint64_t thread)
 	return hotspot_heap_get(heap, current_thread_object(heap, thread), JAVA_THREAD_BLOCKER);
 }
 
-/* The lock may have been moved since, so this asks a few of the threads that were parked on it. */
+/*
+ * The lock may have been moved since, so this asks the threads that were parked on it.  One that has gone on
+ * may be parked on another lock of the class, so an answer with the old address wins.
+ */
 static uint64_t find_lock(struct hotspot_locks *locks, uint64_t old_address, uint64_t klass)
 {
+	unsigned asked = 0, answers = 0;
 	uint64_t moved = 0;
 
-	for (uint32_t i = locks->parked.count, asked = 0; i-- > 0 && asked < MAX_WITNESSES;) {
+	for (uint32_t i = locks->parked.count; i-- > 0 && asked < MAX_ASKED && answers < MAX_ANSWERS;) {
 		struct pair parked = *(struct pair *)table_at(&locks->parked, i);
 
 		if (parked.value != old_address)
@@ -171,20 +179,36 @@ static uint64_t find_lock(struct hotspot_locks *locks, uint64_t old_address, uin
 
 		if (blocker == old_address)
 			return blocker;
-		if (hotspot_heap_klass(&locks->heap, blocker) == klass)
+		asked++;
+		if (hotspot_heap_klass(&locks->heap, blocker) == klass) {
 			moved = blocker;
-		else
-			table_remove(&locks->parked, &parked.key);
-		asked += blocker != 0;
+			answers++;
+		}
 	}
 	return moved;
 }
 
-pid_t hotspot_locks_owner(struct hotspot_locks *locks, const struct runtime_wait *wait)
+static bool is_in_pause(const struct hotspot_reader *reader)
 {
-	if (wait->kind == RESOURCE_MONITOR)
-		return monitor_owner(locks, wait->object);
-	return lock_owner(&locks->heap, find_lock(locks, wait->object, wait->data[0]));
+	return hotspot_get(reader, hotspot_get_static(reader, HS_JAVA_HEAP), HS_IN_PAUSE);
+}
+
+/* While a collection has the program paused, references may lead nowhere, but no lock changes hands. */
+pid_t hotspot_locks_owner(struct hotspot_locks *locks, struct runtime_wait *wait)
+{
+	bool paused = is_in_pause(&locks->heap.reader);
+
+	if (paused && wait->data[LAST_OWNER])
+		return (pid_t)wait->data[LAST_OWNER];
+
+	pid_t owner =
+		wait->kind == RESOURCE_MONITOR ?
+			monitor_owner(locks, wait->object) :
+			lock_owner(&locks->heap, find_lock(locks, wait->object, wait->data[LOCK_KLASS]));
+
+	if (owner || !is_in_pause(&locks->heap.reader))
+		wait->data[LAST_OWNER] = (uint64_t)owner;
+	return (pid_t)wait->data[LAST_OWNER];
 }
 
 /* Whether a thread in Object.wait has been notified, and now waits to get the monitor back. */
@@ -254,7 +278,7 @@ static bool explain_park(struct hotspot_heap *heap, uint64_t thread, struct runt
 	drop_private_class(wait->name);
 	wait->kind = kind_of_blocker(heap, blocker, wait->name);
 	wait->object = blocker;
-	wait->data[0] = hotspot_heap_klass(heap, blocker);
+	wait->data[LOCK_KLASS] = hotspot_heap_klass(heap, blocker);
 	/* ZGC updates a reference to a moved object only at its next use.  Any object may lie there. */
 	return !heap->reader.vm->flags[HS_ZGC] || wait->kind != RESOURCE_CONDVAR ||
 	       text_starts_with(wait->name, "java.util.concurrent.");
@@ -275,5 +299,17 @@ bool hotspot_locks_explain(struct hotspot_locks *locks, uint64_t thread, bool ti
 		remember(&locks->parked, thread, wait->object);
 		wait->owner = lock_owner(&locks->heap, wait->object);
 	}
+	wait->data[LAST_OWNER] = (uint64_t)wait->owner;
 	return true;
+}
+
+bool hotspot_locks_was_moving(struct hotspot_locks *locks, uint64_t thread, const struct runtime_wait *wait)
+{
+	struct hotspot_heap *heap = &locks->heap;
+	uint64_t object = hotspot_heap_root(heap, thread, HS_THREAD_OBJECT);
+
+	if (wait->name[0] || heap->reader.vm->flags[HS_ZGC])
+		return false;
+	return wait->object || (object && (hotspot_heap_get(heap, object, JAVA_THREAD_ADDRESS) != thread ||
+					   blocker_of(heap, thread)));
 }

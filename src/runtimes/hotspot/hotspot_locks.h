@@ -23,6 +23,9 @@ void hotspot_locks_deinit(struct hotspot_locks *locks);
 bool hotspot_locks_explain(struct hotspot_locks *locks, uint64_t thread, bool timed,
 			   struct runtime_wait *wait);
 
+/* After that, whatever it returned: whether a collection hid the object, so that another try may name it. */
+bool hotspot_locks_was_moving(struct hotspot_locks *locks, uint64_t thread, const struct runtime_wait *wait);
+
 /* Whether the object of a wait can have an owner. */
 static inline bool hotspot_locks_can_be_owned(const struct runtime_wait *wait)
 {
@@ -31,4 +34,4 @@ static inline bool hotspot_locks_can_be_owned(const struct runtime_wait *wait)
 }
 
 /* Who holds the object of such a wait now, or 0. */
-pid_t hotspot_locks_owner(struct hotspot_locks *locks, const struct runtime_wait *wait);
+pid_t hotspot_locks_owner(struct hotspot_locks *locks, struct runtime_wait *wait);

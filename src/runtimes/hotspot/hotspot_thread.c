@@ -11,7 +11,7 @@
 /* A native thread can attach to the JVM and detach again, and a stamp does not follow a moved object. */
 #define RECHECK_NS NS_PER_S
 
-enum { FUTEX_TIMEOUT_ARGUMENT = 3 };
+enum { FUTEX_TIMEOUT_ARGUMENT = 3, MAX_MISSES = 256 };
 
 bool hotspot_thread_copy(void *process, void *self, struct snapshot *snapshot)
 {
@@ -34,21 +34,24 @@ static bool read_owner(struct runtime_wait *wait, pid_t tid, pid_t *owner)
 	return *owner || hotspot_get_static(&jvm->locks.heap.reader, HS_INTERPRETER);
 }
 
-bool hotspot_thread_explain_wait(void *process, void *thread, const struct snapshot *snapshot,
+bool hotspot_thread_explain_wait(void *process, void *self, const struct snapshot *snapshot,
 				 UNUSED uint64_t futex, struct runtime_wait *wait)
 {
 	struct hotspot_jvm *jvm = ((struct hotspot_process *)process)->jvm;
-	uint64_t address = ((struct hotspot_thread *)thread)->address;
+	struct hotspot_thread *thread = self;
+	uint64_t address = thread->address;
 
 	if (!jvm || !address)
 		return false;
 	jvm->locks.heap.reader = hotspot_reader_for_sampler(&jvm->vm, snapshot->tid);
-	if (!hotspot_locks_explain(&jvm->locks, address, snapshot->syscall.args[FUTEX_TIMEOUT_ARGUMENT],
-				   wait))
-		return false;
+
+	bool explained = hotspot_locks_explain(&jvm->locks, address,
+					       snapshot->syscall.args[FUTEX_TIMEOUT_ARGUMENT], wait);
+
+	thread->misses = hotspot_locks_was_moving(&jvm->locks, address, wait) ? thread->misses + 1 : 0;
 	if (hotspot_locks_can_be_owned(wait))
 		wait->read_owner = read_owner;
-	return true;
+	return explained;
 }
 
 /* The garbage collector's threads are in no list, so a missing thread is not always worth a new one. */
@@ -105,6 +108,16 @@ static void read_name(struct hotspot_jvm *jvm, struct hotspot_thread *thread, co
 		memcpy(thread->name, name, strlen(name) + 1);
 }
 
+/* Whether another look at a blocked thread may tell more. */
+static bool can_improve(const struct hotspot_thread *thread, const struct snapshot *snapshot)
+{
+	unsigned misses = thread->misses;
+
+	return hotspot_state_of(snapshot).thread != thread->address ||
+	       (misses && misses < MAX_MISSES && snapshot->syscall.abi &&
+		strcmp(snapshot->syscall.name, "futex") == 0);
+}
+
 void hotspot_thread_identify(struct hotspot_jvm *jvm, struct walk *walk)
 {
 	struct hotspot_thread *thread = walk->runtime_thread;
@@ -127,7 +140,7 @@ void hotspot_thread_identify(struct hotspot_jvm *jvm, struct walk *walk)
 			read_name(jvm, thread, snapshot);
 	}
 	/* A sample by perf is given to the thread before its walk, so only the next has the name. */
-	if (snapshot->origin == SNAPSHOT_BLOCKED ? hotspot_state_of(snapshot).thread != thread->address :
+	if (snapshot->origin == SNAPSHOT_BLOCKED ? can_improve(thread, snapshot) :
 						   !was_named && thread->name[0])
 		walk_set_retry(walk, RETRY_MEMORY);
 }

@@ -9,7 +9,9 @@ enum { HOTSPOT_MAX_THREAD_NAME_BYTES = 256 };
 /* Starts zeroed. */
 struct hotspot_thread {
 	_Atomic uint64_t address; /* of its JavaThread, or 0; the collector thread sets it */
-	uint32_t collections;	  /* for the sampler thread: see hotspot_state_copy */
+	_Atomic unsigned
+		misses; /* how many waits in a row a collection has hidden; the sampler thread sets it */
+	uint32_t collections; /* for the sampler thread: see hotspot_state_copy */
 
 	/* For the collector thread: */
 	pid_t inner_tid;
@@ -20,7 +22,7 @@ struct hotspot_thread {
 
 /* Operations of unwind/runtime.h.  They make no system call in a process without a JVM. */
 bool hotspot_thread_copy(void *process, void *self, struct snapshot *snapshot);
-bool hotspot_thread_explain_wait(void *process, void *thread, const struct snapshot *snapshot, uint64_t futex,
+bool hotspot_thread_explain_wait(void *process, void *self, const struct snapshot *snapshot, uint64_t futex,
 				 struct runtime_wait *wait);
 const char *hotspot_thread_name(void *process, void *self);
 

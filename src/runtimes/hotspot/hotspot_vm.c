@@ -43,6 +43,8 @@ static const struct field_name {
 	{ "CompressedKlassPointers", "_shift", HS_KLASS_SHIFT, 4 },
 	{ "Universe", "_collectedHeap", HS_JAVA_HEAP, 8 },
 	{ "CollectedHeap", "_total_collections", HS_COLLECTIONS, 4 },
+	{ "CollectedHeap", "_is_gc_active", HS_IN_PAUSE, 1 },
+	{ "CollectedHeap", "_is_stw_gc_active", HS_IN_PAUSE, 1 },
 	{ "java_lang_Class", "_klass_offset", HS_MIRROR_KLASS_OFFSET, 4 },
 
 	{ "CodeCache", "_heap", HS_CODE_HEAP, 8 },
