@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "cli/run.h"
 
+#include <malloc.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
@@ -80,6 +81,14 @@ static void show_download(UNUSED void *context, const char *text)
 	downloading = text;
 }
 
+/* Left to itself, glibc raises these limits until each thread's heap stays at the most that it ever needed.
+ */
+static void limit_spare_memory(void)
+{
+	mallopt(M_MMAP_THRESHOLD, 1 << 20);
+	mallopt(M_TRIM_THRESHOLD, 512 << 10);
+}
+
 static bool prepare_sampling(struct run *run, struct error *error)
 {
 	const struct options *options = run->options;
@@ -99,6 +108,8 @@ static bool prepare_sampling(struct run *run, struct error *error)
 	config.symbols.progress = show_download;
 	config.on_first_tick = say_begun;
 
+	if (run->out.profile->forward_only)
+		limit_spare_memory();
 	run->signal_fd = signals_open(options->command && !run->out.live);
 	run->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (run->signal_fd < 0 || run->epoll_fd < 0)

@@ -45,16 +45,15 @@ END
 	cc -g -pthread -o step step.c && ./step
 done'
 
-# build_for SECONDS: or twice, in a short run.
+# build_for SECONDS: or once, in a short run.  Sets $peak_kb to the most memory that wprof had meanwhile.
 build_for() {
 	local until=$((SECONDS + $1)) count=0
-	while if [ "$full" ]; then [ $SECONDS -lt $until ]; else [ $((count++)) -lt 2 ]; fi; do
-		pass_time 0.8 && send_line && read_line || return
+	peak_kb=0
+	while if [ "$full" ]; then [ $SECONDS -lt $until ]; else [ $((count++)) -lt 1 ]; fi; do
+		pass_time 0.8 && send_line && read_line &&
+			peak_kb=$(awk -v kb="$peak_kb" '$1 == "VmRSS:" { print ($2 > kb ? $2 : kb) }' \
+				"/proc/$profiler/status") || return
 	done
-}
-
-memory_kb() {
-	awk '$1 == "VmRSS:" { print $2 }' "/proc/$profiler/status"
 }
 
 descriptors() {
@@ -65,15 +64,16 @@ has_at_most_descriptors() {
 	within "$(descriptors)" 1 "$1"
 }
 
+# Memory rises and falls with each compaction, so the peaks of 30 seconds are compared.
 stays_flat() {
 	local early_kb early_descriptors
 	start nice -n 19 bash -c "$churning_build" &&
 		begin -p "$target" -r 999 --every 1s --keep 3 -o '%H%M%S.wprof' -o '%H%M%S.pb.gz' &&
-		build_for 180 && after_periods '*.pb.gz' $((${#full} ? 0 : 1)) && pass_time 2 &&
-		early_kb=$(memory_kb) && early_descriptors=$(descriptors) && build_for 1620 &&
+		build_for 150 && build_for 30 && early_kb=$peak_kb && eventually has_files '*.pb.gz' 1 &&
+		early_descriptors=$(descriptors) && build_for 1590 && build_for 30 &&
 		eventually has_at_most_descriptors $((early_descriptors + 2)) || return
 	if [ "$full" ]; then
-		percent_of "$early_kb" "$(memory_kb)" 90 110 | tee /dev/fd/"$figures" || return
+		percent_of "$early_kb" "$peak_kb" 90 110 | tee /dev/fd/"$figures" || return
 	fi
 	end && wprof -i ./*.wprof --folded >stacks &&
 		contains stacks "^step;.*;step_$((reply - 1));.*nanosleep"
