@@ -69,6 +69,31 @@ void text_make_safe(char *text)
 	*out = '\0';
 }
 
+char *text_encode(char *out, uint32_t character)
+{
+	static const unsigned char first_marks[] = { 0, 0xc0, 0xe0, 0xf0 };
+	int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+
+	*out++ = (char)(first_marks[more] | character >> 6 * more);
+	while (more--)
+		*out++ = (char)(0x80 | (character >> 6 * more & 0x3f));
+	return out;
+}
+
+void text_from_utf16(const uint16_t *units, size_t count, char *text, size_t size)
+{
+	char *out = text;
+
+	for (size_t i = 0; i < count && out + 4 < text + size; i++) {
+		uint32_t character = units[i];
+
+		if (character >> 10 == 0xd800 >> 10 && i + 1 < count && units[i + 1] >> 10 == 0xdc00 >> 10)
+			character = 0x10000 + ((character & 0x3ff) << 10 | (units[++i] & 0x3ff));
+		out = text_encode(out, character ?: '?');
+	}
+	*out = '\0';
+}
+
 static locale_t utf8_locale;
 
 static void find_utf8_locale(void)

@@ -18,6 +18,12 @@
  */
 size_t text_decode(const char *text, uint32_t *character);
 
+/* Writes at most four bytes, and returns their end.  A lone surrogate stays invalid. */
+char *text_encode(char *out, uint32_t character);
+
+/* Converts as much as fits in `size` bytes, and terminates it.  A NUL becomes a question mark. */
+void text_from_utf16(const uint16_t *units, size_t count, char *text, size_t size);
+
 /* Rewrites the text as text_decode reads it, which never makes it longer. */
 void text_make_safe(char *text);
 

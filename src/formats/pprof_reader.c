@@ -329,8 +329,13 @@ static void add_locations(struct pprof_reader *reader, struct proto_bytes ids)
 			return;
 		if (!location->word_count)
 			read_location(reader, location);
-		for (uint32_t i = 0; i < location->word_count; i++)
-			array_push(&reader->parser.words, reader->words.items[location->first_word + i]);
+		for (uint32_t i = 0; i < location->word_count; i++) {
+			struct stack_word word = reader->words.items[location->first_word + i];
+
+			/* A word that has no frame is parsed again at each use. */
+			reader->steps += word.frame ? 0 : strlen(word.text) / 16;
+			array_push(&reader->parser.words, word);
+		}
 		reader->steps += reader->parser.words.count > STACK_PARSER_MOST_FRAMES ? MOST_STEPS :
 											 location->word_count;
 	}
@@ -410,6 +415,7 @@ static size_t take_roots(struct pprof_reader *reader, struct thread *thread)
 	const char *name = profile_string(reader->profile, thread->name);
 	AUTO_FREE char *with_id = xasprintf("%s-%" PRIu32, name, thread->tid);
 
+	reader->steps += strlen(name) / 16;
 	/* In a frame, a name's semicolons have become colons. */
 	for (char *at = with_id; (at = strchr(at, ';'));)
 		*at = ':';

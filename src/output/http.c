@@ -122,6 +122,7 @@ static struct curl_slist *make_headers(const struct http_client *client)
 static void set_request(const struct http_client *client, const struct http_request *request)
 {
 	SET(client, CURLOPT_URL, request->url);
+	SET(client, CURLOPT_PROXY, request->direct ? "" : NULL);
 	SET(client, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->size);
 	SET(client, CURLOPT_POSTFIELDS, request->body);
 	SET(client, CURLOPT_USERNAME, request->user);

@@ -12,6 +12,7 @@
 
 struct http_request {
 	const char *url;
+	bool direct;		     /* whatever proxy the environment names */
 	const char *header;	     /* a further one, or NULL */
 	const char *user, *password; /* for basic authentication, or NULL */
 	const char *token;	     /* a bearer token, or NULL */

@@ -171,20 +171,21 @@ void pyroscope_destroy(struct pyroscope *server)
 	free(server);
 }
 
+static bool is_loopback(const char *url)
+{
+	static const char *const hosts[] = { "://localhost:*", "://localhost/*", "://127.0.0.1:*",
+					     "://127.0.0.1/*", "://[::1]*",	 NULL };
+
+	return glob_any(hosts, strchrnul(url, ':'));
+}
+
 bool pyroscope_exposes_credentials(const struct pyroscope *server)
 {
-	static const char *const safe[] = { "https:*",
-					    "http://localhost:*",
-					    "http://localhost/*",
-					    "http://127.0.0.1:*",
-					    "http://127.0.0.1/*",
-					    "http://[::1]*",
-					    NULL };
 	struct push_settings settings;
 	struct error error;
 
 	return read_settings(&settings, &error) && (*settings.token || *settings.user) &&
-	       !glob_any(safe, server->url);
+	       !text_starts_with(server->url, "https:") && !is_loopback(server->url);
 }
 
 void pyroscope_make_service_name(char *name)
@@ -247,6 +248,7 @@ struct pyroscope_result pyroscope_send(struct pyroscope *server, const struct pu
 	AUTO_FREE char *tenant = *settings.tenant ? xasprintf("X-Scope-OrgID: %s", settings.tenant) : NULL;
 	struct http_request request = {
 		.url = url,
+		.direct = is_loopback(url),
 		.header = tenant,
 		.user = *settings.user ? settings.user : NULL,
 		.password = *settings.user ? settings.password : NULL,

@@ -15,6 +15,7 @@
 
 #include "base/alloc.h"
 #include "base/linkage.h"
+#include "base/text.h"
 #include "process/access.h"
 #include "process/proc.h"
 
@@ -75,7 +76,11 @@ void launch_remember_environment(void)
 	plug_closed_streams();
 	while (environ[count])
 		count++;
-	inherited.environment = xmemdup(environ, (count + 1) * sizeof(*environ));
+	inherited.environment = xcalloc(count + 1, sizeof(*environ));
+	/* The credentials of --push are not for the command, which may be another user's. */
+	for (size_t i = 0, kept = 0; i < count; i++)
+		if (!text_starts_with(environ[i], "WPROF_PUSH_"))
+			inherited.environment[kept++] = environ[i];
 }
 
 static bool was_inherited(int fd)

@@ -34,7 +34,9 @@ enum retry_hint {
 /* What a language runtime says about interrupting one of its running threads now. */
 enum stop_advice {
 	STOP_NEEDLESS,	 /* it has no use for a stop: a perf event gives the whole stack */
-	STOP_SAFE,	 /* the thread is running a script, and so is in no long system call */
+	STOP_SAFE,	 /* the thread is moving through a script, and so is in no long system call */
+	STOP_IF_STEADY,	 /* it may be in a function that is not meant to block, so it must not have slept
+			    lately */
 	STOP_IF_TRUSTED, /* the thread may be in one, so the sampler decides: see sampler/behaviour.h */
 	STOP_UNSAFE,	 /* it may be in one of which nothing is known, so any trust in it does not count */
 };

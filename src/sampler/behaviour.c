@@ -53,7 +53,7 @@ static bool has_slept(struct target_thread *thread)
 }
 
 /* A write to a pipe need not sleep: the reader that it wakes can preempt it instead, for each 64 KiB. */
-static bool has_run_steadily(struct target_thread *thread)
+bool behaviour_has_run_steadily(struct target_thread *thread)
 {
 	return thread->behaviour.new_timeslices < MANY_SWITCHES && !has_slept(thread);
 }
@@ -173,7 +173,7 @@ void behaviour_update(const struct sampler_state *sampler, struct target_thread 
 		behaviour->points -= behaviour->points > 0;
 	}
 	if (perf_misses_stack && stat->state == 'R' && behaviour->points < MAX_POINTS &&
-	    has_run_steadily(thread))
+	    behaviour_has_run_steadily(thread))
 		add_point(sampler, thread);
 }
 
@@ -251,7 +251,7 @@ void behaviour_note_sp(const struct sampler_state *sampler, struct target_thread
 
 bool behaviour_is_computing(struct target_thread *thread)
 {
-	return has_run_steadily(thread) && thread->behaviour.in_user_mode;
+	return behaviour_has_run_steadily(thread) && thread->behaviour.in_user_mode;
 }
 
 bool behaviour_defer_interrupt(const struct sampler_state *sampler, struct target_thread *thread)

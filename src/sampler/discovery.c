@@ -119,8 +119,11 @@ static void add_if_named(struct sampler_state *sampler, pid_t id)
 		return;
 	if (access_check(id, &pid, NULL))
 		target_set_add_process(sampler, pid, false);
-	else if (!sampler_state_has_noticed(sampler, NOTICE_NAME_REFUSED) &&
-		 !access_check(id, &pid, &error) && name_match(&sampler->names, id))
+	else if (sampler_state_has_noticed(sampler, NOTICE_NAME_REFUSED))
+		return;
+	else if (access_check(id, &pid, &error)) /* it has exempted itself from Yama */
+		target_set_add_process(sampler, pid, false);
+	else if (name_match(&sampler->names, id))
 		sampler_state_notice(sampler, NOTICE_NAME_REFUSED, "--name leaves out a process: %s",
 				     error.message);
 }

@@ -68,14 +68,15 @@ static bool prefers_ptrace(const struct thread_facts *facts, const struct mode_p
 	/* A thread that makes transfers is still interrupted only while it computes: see hazards.c. */
 	unsigned tolerated = HAZARD_LEADER | (facts->deep_stack && !policy->stop_first ? HAZARD_SHORT_IO : 0);
 	bool trusted = facts->trusted && facts->advice != STOP_UNSAFE;
-	bool for_script = facts->advice == STOP_SAFE || (facts->advice == STOP_IF_TRUSTED && trusted);
+	bool in_script = facts->advice == STOP_SAFE || facts->advice == STOP_IF_STEADY;
+	bool for_script = in_script || (facts->advice == STOP_IF_TRUSTED && trusted);
 
 	/*
 	 * Only an interrupt gives a script's frames, so it is enough that hazards.c checks the moment.  But a
 	 * script that makes transfers may begin one just after the advice, and is left alone.
 	 */
 	if (for_script && !policy->stop_first)
-		tolerated |= HAZARD_SIGCHLD | (facts->advice == STOP_SAFE ? HAZARD_REDO : 0);
+		tolerated |= HAZARD_SIGCHLD | (in_script ? HAZARD_REDO : 0);
 	if (!policy->ptrace || facts->seize == SEIZE_DENIED || (facts->hazards & ~tolerated))
 		return false;
 	return policy->stop_first || facts->deep_stack || for_script ||
@@ -89,7 +90,7 @@ static bool prefers_ptrace(const struct thread_facts *facts, const struct mode_p
  */
 static enum sample_method perf_unless_call_ends(const struct thread_facts *facts)
 {
-	bool in_call = facts->advice == STOP_IF_TRUSTED || facts->advice == STOP_UNSAFE;
+	bool in_call = facts->advice > STOP_SAFE;
 
 	return in_call && facts->may_ask_later ? METHOD_CHECK_ADVICE_LATER : METHOD_PERF;
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -43,11 +44,19 @@ static int mount_detached(void)
 	return (int)syscall(NR_FSMOUNT, context, FS_CLOEXEC, FS_MOUNT_READ_ONLY);
 }
 
+/* Before Linux 6.0, any mount of tracefs sets the owner and mode of all its mounts back to the defaults. */
+static bool mounting_resets_owner(void)
+{
+	struct utsname system;
+
+	return uname(&system) != 0 || strverscmp(system.release, "6.0") < 0;
+}
+
 int tracefs_open(void)
 {
 	int fd = open_mounted();
 
-	return fd >= 0 ? fd : mount_detached();
+	return fd >= 0 || mounting_resets_owner() ? fd : mount_detached();
 }
 
 char *tracefs_read_format(int root_fd, const char *tracepoint)

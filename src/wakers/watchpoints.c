@@ -38,6 +38,10 @@ enum { TIMED_RANK_FACTOR = 4 };
 /* A timed wait that ends later than this after a write is taken to have timed out. */
 #define WAKE_DELAY_NS (10 * NS_PER_MS)
 
+/* Any other may have been waiting for CPU.  Past this, a signal, an exit or an unwatched thread has ended it.
+ */
+#define LONGEST_WAKE_DELAY_NS (250 * NS_PER_MS)
+
 struct watchpoints {
 	struct wake_method method;
 	bool in_debt;
@@ -172,9 +176,13 @@ static void take_switch_in(struct wake_state *state, struct watched_thread *thre
 
 	if (!wait->watched || !wait->waiting)
 		return;
-	if (wait->timed && time_ns - thread->wakeup.woken_ns > WAKE_DELAY_NS)
+
+	int64_t delay_ns = time_ns - thread->wakeup.woken_ns;
+
+	if (delay_ns > (wait->timed ? WAKE_DELAY_NS : LONGEST_WAKE_DELAY_NS))
 		wake_state_clear_waker(thread);
-	thread->wakeup.inferred = wait->writes > 1 || wait->timed || state->report.omits_threads;
+	thread->wakeup.inferred =
+		wait->writes > 1 || wait->timed || delay_ns > WAKE_DELAY_NS || state->report.omits_threads;
 	wake_state_report_wakeup(state, thread, time_ns);
 	wait->waiting = false;
 }

@@ -46,6 +46,13 @@ pprof_total() {
 		sed -n 's/^Showing nodes accounting for \([0-9]*\).*/\1/p'
 }
 
+keeps_credentials() {
+	serve && tell listen && tell 200 || return
+	WPROF_PUSH_TOKEN=$secret no_proxy='' http_proxy=http://127.0.0.1:1 wprof --push "$url" -- sh -c 'env; sleep 0.1' >env &&
+		contains env '^PATH=' && lacks env "$secret" && contains requests '^200'
+}
+check 'credentials reach neither a launched command nor, on loopback, a proxy' needs python3 keeps_credentials
+
 survives_outages() {
 	serve && push_periods && eventually grep 'cannot push.*try again' stderr && tell 503 && tell listen &&
 		eventually grep '^503' requests && tell 200 && eventually grep 'takes periods again' stderr &&

@@ -57,6 +57,14 @@ interrupts_known_calls() {
 }
 check 'brief calls without the GIL have their frames once they have been seen to end' interrupts_known_calls
 
+# A write that begins just as the interrupt lands is still cut, so two may be short.  Unprotected, half are.
+spares_held_write() {
+	for _ in $(seq 10); do
+		wprof -q -o stacks --folded -- sh -c '"$0" "$1" | wc -c' "$python" "$scripts/held_write.py" || return
+	done >sizes && within "$(grep -cx 33554432 sizes)" 8 10
+}
+check 'a large write that keeps the GIL is not cut short' needs_perf spares_held_write
+
 # is_whole REGEX: most of the time that is spent running is in whole stacks that match.
 is_whole() {
 	grep -Ev '\[(gap|truncated|lost|running)\]' script | sed 's/^/whole;/' >marked &&

@@ -79,9 +79,9 @@ check 'a recursion of 3,000 frames is whole' is_deep
 
 is_too_deep() {
 	python_has 'sys.version_info >= (3, 11)' || skip 'its C stack would overflow'
-	run_script places deep 9000 && dump_has -- '^[^;]*;\[gap\];places\.deep;.*;places\.block;\[wait:read'
+	run_script places deep 5000 && dump_has -- '^[^;]*;\[gap\];places\.deep;.*;places\.block;\[wait:read'
 }
-check 'past 8,192 frames the outer ones are a gap' is_too_deep
+check 'past 4,096 frames the outer ones are a gap' is_too_deep
 
 follows_fork() {
 	run_script places forked && mapfile -t descendants < <(pgrep -P "$target") &&

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/text.h"
 #include "runtimes/hotspot/hotspot_amd64.h"
 
 enum {
@@ -207,31 +208,6 @@ uint64_t hotspot_heap_get(struct hotspot_heap *heap, uint64_t object, enum hotsp
 	return hotspot_read_number(&heap->reader, address, java_fields[field].size);
 }
 
-/* Returns the end of what it wrote, which is at most four bytes. */
-static char *put_utf8(char *out, uint32_t character)
-{
-	int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-
-	*out++ = (char)(more ? 0xff80U >> more | character >> 6 * more : character);
-	while (more--)
-		*out++ = (char)(0x80 | (character >> 6 * more & 0x3f));
-	return out;
-}
-
-static void convert_utf16(const uint16_t *units, size_t count, char *text, size_t size)
-{
-	char *out = text;
-
-	for (size_t i = 0; i < count && out + 4 < text + size; i++) {
-		uint32_t character = units[i];
-
-		if (character >> 10 == 0xd800 >> 10 && i + 1 < count && units[i + 1] >> 10 == 0xdc00 >> 10)
-			character = 0x10000 + ((character & 0x3ff) << 10 | (units[++i] & 0x3ff));
-		out = put_utf8(out, character);
-	}
-	*out = '\0';
-}
-
 /* The array is of chars in JDK 8.  Later it is of bytes, which are Latin-1 unless the coder says UTF-16. */
 bool hotspot_heap_string(struct hotspot_heap *heap, uint64_t string, char *text, size_t size)
 {
@@ -257,6 +233,6 @@ bool hotspot_heap_string(struct hotspot_heap *heap, uint64_t string, char *text,
 		return false;
 	for (size_t i = 0; i < count && !wide; i++)
 		units[i] = bytes[i];
-	convert_utf16(units, count, text, size);
+	text_from_utf16(units, count, text, size);
 	return true;
 }

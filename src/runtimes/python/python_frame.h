@@ -4,7 +4,7 @@
 
 #include "runtimes/python/python_reader.h"
 
-enum { PYTHON_MAX_FRAMES = 8192 };
+enum { PYTHON_MAX_FRAMES = 4096 };
 
 struct python_code;
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/text.h"
 
 enum {
 	WORD = sizeof(uint64_t),
@@ -18,17 +19,6 @@ enum {
 	TYPE_INLINE_VALUES = 1 << 2,
 	TYPE_MANAGED_DICT = 1 << 4,
 };
-
-/* Returns the length, which is at most 4.  A lone surrogate stays invalid, and is later shown as such. */
-static size_t encode_utf8(uint32_t character, char *text)
-{
-	size_t length = character < 0x80 ? 1 : character < 0x800 ? 2 : character < 0x10000 ? 3 : 4;
-
-	for (size_t i = length - 1; i > 0; i--, character >>= 6)
-		text[i] = (char)(0x80 | (character & 0x3f));
-	text[0] = (char)(length > 1 ? 0xf00 >> length | character : character);
-	return length;
-}
 
 bool python_string(struct python_reader *reader, uint64_t object, char *text, size_t size)
 {
@@ -51,7 +41,7 @@ bool python_string(struct python_reader *reader, uint64_t object, char *text, si
 		uint32_t character = 0;
 
 		memcpy(&character, characters + i * width, width);
-		end += encode_utf8(character, text + end);
+		end = (size_t)(text_encode(text + end, character) - text);
 	}
 	text[end] = 0;
 	return true;

@@ -28,7 +28,9 @@ struct python_thread {
 
 	/* The sampler thread's: */
 	bool had_frames;
-	uint64_t site; /* where it was last seen, if that was without the GIL; else 0 */
+	uint64_t site;		       /* where it was when advice on it was last asked for */
+	int64_t site_ns, elsewhere_ns; /* when that was, and when it was last seen at another site */
+	bool in_call;
 
 	/* The collector thread's: */
 	bool in_python; /* the last walk met the evaluator */

@@ -12,6 +12,9 @@
 #define HOLDER_SEARCH_SHARE 0.02
 #define HOLDER_SEARCH_BURST_NS (50 * NS_PER_MS)
 
+/* A thread that was at another site this recently is in no long call. */
+#define MOVING_NS (150 * NS_PER_US)
+
 enum { WORD = sizeof(uint64_t) };
 
 static const char copy_type;
@@ -53,13 +56,12 @@ static uint64_t find_state(struct python_process *process, struct python_thread 
 	return inner_tid ? python_states_find(&process->sampling->states, reader, inner_tid) : 0;
 }
 
-/* A site is an instruction of a code object, at which a thread is without the GIL.  0 stands for none. */
+/* A site is an instruction of a code object.  0 stands for none. */
 static uint64_t site_of(struct python_reader *reader, uint64_t state)
 {
 	struct python_frame frame;
 
-	if (!state || !python_frame_read(reader, python_frame_current(reader, state), &frame) ||
-	    python_state_is_attached(reader, state))
+	if (!state || !python_frame_read(reader, python_frame_current(reader, state), &frame))
 		return 0;
 	return hash_bytes((uint64_t[]){ frame.code_object, frame.instruction }, 2 * sizeof(uint64_t)) ?: 1;
 }
@@ -69,16 +71,24 @@ static bool was_left(const struct python_sampling *sampling, uint64_t site)
 	return sampling->left_sites[site % PYTHON_SITE_SLOTS] == site;
 }
 
-static void note_site(struct python_sampling *sampling, struct python_thread *thread, uint64_t site)
+/* A site counts as a call if the thread lacks the GIL there, or is found there twice in a row. */
+static void note_site(struct python_sampling *sampling, struct python_thread *thread, uint64_t site,
+		      bool attached, int64_t now_ns)
 {
-	if (thread->site && thread->site != site)
+	bool moved = site != thread->site;
+
+	if (moved && thread->in_call)
 		sampling->left_sites[thread->site % PYTHON_SITE_SLOTS] = thread->site;
+	if (moved)
+		thread->elsewhere_ns = thread->site_ns;
+	thread->in_call = !attached || !moved;
 	thread->site = site;
+	thread->site_ns = now_ns;
 }
 
 /*
- * Python lets go of the GIL for every blocking call.  What the sampler has learnt of a thread applies to a
- * call only if it has watched that call before, from start to end.
+ * Python lets go of the GIL for every blocking call, but an extension need not.  What the sampler has learnt
+ * of a thread applies to a call only if it has watched that call before, from start to end.
  */
 enum stop_advice python_sampling_advise(void *self, void *own, pid_t tid)
 {
@@ -96,14 +106,18 @@ enum stop_advice python_sampling_advise(void *self, void *own, pid_t tid)
 
 	uint64_t state = find_state(process, thread, reader), site = site_of(reader, state);
 	bool attached = state && python_state_is_attached(reader, state);
+	int64_t now_ns = clock_now_ns();
 
 	python_reader_make_guess(reader, guess);
-	note_site(sampling, thread, site);
+	note_site(sampling, thread, site, attached, now_ns);
 	if (!state)
 		return STOP_NEEDLESS;
+
+	bool known_call = site && was_left(sampling, site);
+
 	if (attached)
-		return STOP_SAFE;
-	return site && was_left(sampling, site) ? STOP_IF_TRUSTED : STOP_UNSAFE;
+		return known_call || now_ns - thread->elsewhere_ns < MOVING_NS ? STOP_SAFE : STOP_IF_STEADY;
+	return known_call ? STOP_IF_TRUSTED : STOP_UNSAFE;
 }
 
 static size_t append(struct python_sampling *sampling, const void *bytes, size_t size)
@@ -236,12 +250,14 @@ bool python_sampling_copy(void *self, void *own, struct snapshot *snapshot)
 	python_reader_use_guess(reader, &sampling->stack_guesses[snapshot->tid % PYTHON_GUESS_SLOTS]);
 
 	uint64_t state = find_state(process, thread, reader);
+	uint64_t site = site_of(reader, state);
+	bool attached = state && python_state_is_attached(reader, state);
 	struct python_copy copy = { reader->runtime };
 
-	note_site(sampling, thread, site_of(reader, state));
+	note_site(sampling, thread, site, attached, clock_now_ns());
 	sampling->copy.count = 0;
 	append(sampling, NULL, sizeof(copy));
-	copy.moving = !snapshot_is_still(snapshot) && !thread->site;
+	copy.moving = !snapshot_is_still(snapshot) && (!site || attached);
 	if (state && !copy.moving)
 		copy_frames(sampling, thread, reader, state, snapshot, &copy);
 	memcpy(sampling->copy.items, &copy, sizeof(copy));

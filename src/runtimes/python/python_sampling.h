@@ -24,7 +24,7 @@ struct python_sampling {
 	/* Each of these forgets an entry when another has the same hash. */
 	struct python_guess stack_guesses[PYTHON_GUESS_SLOTS], advice_guesses[PYTHON_GUESS_SLOTS];
 	struct python_guess wait_guesses[PYTHON_GUESS_SLOTS];
-	uint64_t left_sites[PYTHON_SITE_SLOTS]; /* calls without the GIL that were seen, and seen to end */
+	uint64_t left_sites[PYTHON_SITE_SLOTS]; /* calls that were seen, and seen to end */
 	uint64_t holders[PYTHON_HOLDER_SLOTS];	/* by lock: the state of the thread that last held it */
 	struct token_bucket holder_search_limit;
 };

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 enum { MAX_MAPS = 4096, MAX_ARRAY_BYTES = 16 << 20, MAX_TEXT_UNITS = 1024, MAX_PIECES = 256 };
 enum { MIN_READ_COST = 1024 };
@@ -183,37 +184,18 @@ bool v8_heap_string_units(struct v8_heap *heap, uint64_t string, uint32_t from, 
 	return !pending;
 }
 
-static char *put_utf8(char *out, uint32_t character)
-{
-	static const unsigned char first_marks[] = { 0, 0xc0, 0xe0, 0xf0 };
-	int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-
-	*out++ = (char)(first_marks[more] | character >> 6 * more);
-	while (more--)
-		*out++ = (char)(0x80 | (character >> 6 * more & 0x3f));
-	return out;
-}
-
 char *v8_heap_string(struct v8_heap *heap, uint64_t string)
 {
-	enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATE_BITS = 0x3ff };
 	uint16_t units[MAX_TEXT_UNITS + 1] = { 0 };
 	int64_t length = v8_heap_string_length(heap, string), count = MIN(length, MAX_TEXT_UNITS);
 
 	if (length < 0 || !v8_heap_string_units(heap, string, 0, (uint32_t)count, units))
 		return NULL;
 
-	char *text = xcalloc((size_t)count + 1, 3), *out = text;
+	size_t size = 3 * (size_t)count + 4;
+	char *text = xmalloc(size);
 
-	for (const uint16_t *unit = units; unit < units + count; unit++) {
-		uint32_t character = *unit;
-
-		if ((unit[0] & ~SURROGATE_BITS) == HIGH_SURROGATE &&
-		    (unit[1] & ~SURROGATE_BITS) == LOW_SURROGATE)
-			character =
-				0x10000 + ((character & SURROGATE_BITS) << 10 | (*++unit & SURROGATE_BITS));
-		out = put_utf8(out, character ?: '?');
-	}
+	text_from_utf16(units, (size_t)count, text, size);
 	return text;
 }
 
