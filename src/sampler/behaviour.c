@@ -53,7 +53,7 @@ static bool has_slept(struct target_thread *thread)
 }
 
 /* A write to a pipe need not sleep: the reader that it wakes can preempt it instead, for each 64 KiB. */
-bool behaviour_has_run_steadily(struct target_thread *thread)
+static bool has_run_steadily(struct target_thread *thread)
 {
 	return thread->behaviour.new_timeslices < MANY_SWITCHES && !has_slept(thread);
 }
@@ -138,6 +138,9 @@ void behaviour_update(const struct sampler_state *sampler, struct target_thread 
 	behaviour->new_run_ns = MAX(ran_ns, 0);
 	behaviour->new_queue_ns = MAX(times->queue_ns - behaviour->times.queue_ns, 0);
 	behaviour->stopped = behaviour->switches_read = false;
+	/* A single pass may visit the thread just once more, and needs a count to compare with then. */
+	if (sampler->policy.once)
+		has_slept(thread);
 	behaviour->times = *times;
 	behaviour->user_ticks = stat->user_ticks;
 	behaviour->system_ticks = system_ticks;
@@ -173,7 +176,7 @@ void behaviour_update(const struct sampler_state *sampler, struct target_thread 
 		behaviour->points -= behaviour->points > 0;
 	}
 	if (perf_misses_stack && stat->state == 'R' && behaviour->points < MAX_POINTS &&
-	    behaviour_has_run_steadily(thread))
+	    has_run_steadily(thread))
 		add_point(sampler, thread);
 }
 
@@ -251,7 +254,20 @@ void behaviour_note_sp(const struct sampler_state *sampler, struct target_thread
 
 bool behaviour_is_computing(struct target_thread *thread)
 {
-	return behaviour_has_run_steadily(thread) && thread->behaviour.in_user_mode;
+	return has_run_steadily(thread) && thread->behaviour.in_user_mode;
+}
+
+/* The timeslices of a thread that only competes for a CPU are longer. */
+static bool is_switching(const struct thread_behaviour *behaviour)
+{
+	return behaviour->new_timeslices >= MANY_SWITCHES &&
+	       (uint64_t)(behaviour->new_run_ns / (2 * SHORT_TIMESLICE_NS)) < behaviour->new_timeslices;
+}
+
+/* In a single pass it is mostly wprof's own start that makes timeslices short. */
+bool behaviour_is_steady(const struct sampler_state *sampler, struct target_thread *thread)
+{
+	return (sampler->policy.once || !is_switching(&thread->behaviour)) && !has_slept(thread);
 }
 
 bool behaviour_defer_interrupt(const struct sampler_state *sampler, struct target_thread *thread)
@@ -263,10 +279,7 @@ bool behaviour_defer_interrupt(const struct sampler_state *sampler, struct targe
 	    behaviour->deferred_ns > (MAX_DEFERRALS - 1) * DEFERRAL_NS)
 		return false;
 
-	/* The timeslices of a thread that only competes for a CPU are longer. */
-	bool switching =
-		behaviour->new_timeslices >= MANY_SWITCHES &&
-		(uint64_t)(behaviour->new_run_ns / (2 * SHORT_TIMESLICE_NS)) < behaviour->new_timeslices;
+	bool switching = is_switching(behaviour);
 	/* On a busy machine a transfer can stay at its first sleep for long, waiting for CPU. */
 	bool slept = system_load_is_high(&sampler->load) && has_slept(thread) && !first;
 

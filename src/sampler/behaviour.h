@@ -43,10 +43,10 @@ void behaviour_note_sp(const struct sampler_state *sampler, struct target_thread
  */
 bool behaviour_has_deep_stack(const struct sampler_state *sampler, const struct target_thread *thread);
 
-/* Whether the thread has neither slept nor switched often since the visit before. */
-bool behaviour_has_run_steadily(struct target_thread *thread);
+/* Whether the thread has neither slept nor had many short timeslices since the visit before. */
+bool behaviour_is_steady(const struct sampler_state *sampler, struct target_thread *thread);
 
-/* The same, and it has been in user mode. */
+/* Whether the thread has been in user mode, and has not slept, since the visit before. */
 bool behaviour_is_computing(struct target_thread *thread);
 
 /*

@@ -119,7 +119,7 @@ static bool may_be_in_transfer(const struct sampler_state *sampler, struct targe
 	if (hazards & HAZARD_SHORT_IO)
 		return !behaviour_is_computing(thread);
 	if (advice == STOP_IF_STEADY && sampler->perf.allowed)
-		return !behaviour_has_run_steadily(thread);
+		return !behaviour_is_steady(sampler, thread);
 	return advice != STOP_SAFE && behaviour_defer_interrupt(sampler, thread);
 }
 

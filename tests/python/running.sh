@@ -29,6 +29,13 @@ dumps_running_thread() {
 }
 check 'a dump has the frames of a running thread' dumps_running_thread
 
+dumps_long_call() {
+	start "$python" -c 'import re
+def validate(): print(flush=True); re.match("(a+)+b", "a" * 60)
+validate()' && eventually dump_matches '' '\.validate'
+}
+check 'a dump has the frames of a long call that keeps the GIL' dumps_long_call
+
 # A thread that waits for CPU is read where it waits, so the target must get a CPU to itself now and then.
 has_no_frames_by_perf() {
 	profile -r 999 -d 0.3 --capture perf && contains script '\[gap\]' &&
