@@ -80,9 +80,9 @@ check "rpc's client waits for a server, which waits for the flusher's lock" blam
 
 # On aarch64 each of these waits is in a function without a frame.
 go_stacks() {
-	(cd "$tests_dir/targets/gowork" && go build -ldflags='-s -w' -o "$scratch/gowork" .) &&
+	(cd "$tests_dir/targets/gowork" && go build -ldflags=-w -o "$scratch/gowork" .) &&
 		start ./gowork nested parked c-thread c-handler waits && shows '--capture passive' \
-		';runtime.goexit;.*main.nestCallbacks;.*call_once;.*main.onCall;.*call_once;.*main.blockInC;.*block_forever' \
+		';runtime.goexit;.*main.nestCallbacks;.*call_back;.*main.onCall;.*call_back;.*main.blockInC;.*block_forever' \
 		';thread_of_c;.*crosscall2;.*main.awaitKernel;.*\[wait:read\]' \
 		';runtime.goexit;.*main.blockInHandler;.*on_signal;.*block_forever' \
 		';runtime.mcall;.*;runtime.notesleep;runtime.futexsleep;runtime.futex;\[wait:futex\]' &&
