@@ -1,20 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # What the suite checks by shares of short runs, asked so that the speed of an emulator does not matter.
-. "$WPROF_SOURCE/tests/lib/waits.sh" || exit 99
-
-grep -qw wprof_guest /proc/cmdline || skip_all 'it runs only in the guest of scripts/guest'
-
-# shows 'OPTION...' REGEX...: a profile of the target matches each.  It is taken again, for longer, if not.
-shows() {
-	local seconds
-	for seconds in 1 4 16; do
-		# shellcheck disable=SC2086 # several words
-		wprof -q -p "$target" -d $seconds -r 49 --folded $1 >stacks || return
-		contains stacks "${@:2}" >missing && return
-	done
-	cat missing
-	return 1
-}
+. "$WPROF_SOURCE/tests/lib/guest.sh" || exit 99
 
 signed=()
 [ "$HOSTTYPE" != aarch64 ] || signed=(-mbranch-protection=standard)
@@ -51,7 +37,7 @@ check 'a 32-bit Arm program gets a note, and no interrupt' needs clang needs ld.
 
 # The probes that are left out judge how long a call takes, or may be cut short by design.
 spares_canary() {
-	build canary && says '^canary: total 0 disturbed' --folded -o stacks -r 499 --stats stats --capture "$1" -- \
+	build canary && says '^canary: total 0 disturbed' --folded -r 499 --stats stats --capture "$1" -- \
 		./canary 2 epoll sigtimedwait semtimedop recv-timeout aio nanosleep poll epoll-race &&
 		at_least "$(stat_of stats "$2")" 1
 }
@@ -61,20 +47,22 @@ check 'the canary is undisturbed (stop-all)' spares_canary stop-all interrupts
 names_owners() {
 	build locks && start ./locks && shows --blame \
 		'^'{plain,recursive,robust,inheriting}';.*\[on:mutex [a-z]+_lock\];\[behind:holder\]' \
-		'^reader;.*\[on:rwlock written_lock\];\[behind:holder\]' '^worker;.*\[on:condvar queue_filled\]' \
-		'^printer;.*\[on:stdio [^]]+\];\[behind:holder\]' '^joiner;.*\[on:join joined\];\[behind:joined\]'
+		'^reader;.*\[on:rwlock written_lock\];\[behind:holder\]' \
+		'^printer;.*\[on:stdio [^]]+\];\[behind:holder\]' '^worker;.*\[on:condvar queue_filled\]' \
+		'^joiner;.*\[on:join joined\];\[behind:joined\]'
 }
 check "glibc's locks, streams and joins lead to their owners" names_owners
 
 names_waker() {
-	build wakers && start ./wakers cond && shows --wakers '^waiter;.*\[woken by:(rare|chatty)\];.*;post(;| )'
+	build wakers && start ./wakers cond &&
+		shows --wakers '^waiter;.*\[woken by:(rare|chatty)\];.*;post(;| )'
 }
 check '--wakers names a waker, and where it was' names_waker
 
 blames_flusher() {
 	build rpc && start sh -c 'echo; exec ./rpc 300' &&
-		shows --blame '^server;.*handle_request.*\[on:mutex journal_lock\];\[behind:flusher\].*flush_journal' \
-			'^client;.*\[behind:server\]'
+		shows --blame '^client;.*\[behind:server\]' \
+			'^server;.*handle_request.*\[on:mutex journal_lock\];\[behind:flusher\].*flush_journal'
 }
 check "rpc's client waits for a server, which waits for the flusher's lock" blames_flusher
 
@@ -82,13 +70,14 @@ check "rpc's client waits for a server, which waits for the flusher's lock" blam
 go_stacks() {
 	(cd "$tests_dir/targets/gowork" && go build -ldflags=-w -o "$scratch/gowork" .) &&
 		start ./gowork nested parked c-thread c-handler waits && shows '--capture passive' \
-		';runtime.goexit;.*main.nestCallbacks;.*call_back;.*main.onCall;.*call_back;.*main.blockInC;.*block_forever' \
+		';runtime.goexit;main.nestCallbacks;(.*;call_back;.*;main.onCall;){2}.*;block_forever' \
 		';thread_of_c;.*crosscall2;.*main.awaitKernel;.*\[wait:read\]' \
 		';runtime.goexit;.*main.blockInHandler;.*on_signal;.*block_forever' \
 		';runtime.mcall;.*;runtime.notesleep;runtime.futexsleep;runtime.futex;\[wait:futex\]' &&
 		shows --goroutines '^goroutine;runtime.goexit;.*main.awaitChannel;.*\[wait:chan receive\]' &&
-		stop_targets && start ./gowork c-spin clock && shows '' ';runtime.goexit;.*main.spinInC;.*spin_forever' \
-		';runtime.goexit;.*main.readClock;.*(vdso|clock_gettime)'
+		stop_targets && start ./gowork c-spin clock &&
+		shows '' ';runtime.goexit;.*main.spinInC;.*spin_forever' \
+			';runtime.goexit;.*main.readClock;.*(vdso|clock_gettime)'
 }
 check "Go's stacks are whole, through C and back, and its goroutines are found" needs go go_stacks
 
@@ -101,11 +90,12 @@ python_stacks() {
 		def wait():
 		    lock.acquire()
 		lock.acquire()
-		threading.Thread(target=wait, name="waiter").start()
+		threading.Thread(target=wait).start()
 		print(flush=True)
 		spin()
 	END
-	start python3 work.py && shows '' '_start;.*;<module>[^;]*;.*spin' '^waiter;.*Thread.run.*;wait[^;]*;.*\[wait:futex\]'
+	start python3 work.py && shows '' ';_start;.*;PyEval_EvalCode;.*;work.<module>_\[py\];work.spin_' \
+		';threading.Thread.run_.*;work.wait_\[py\];.*\[wait:futex\]'
 }
 check "Python's frames are among the native ones, running and blocked" needs python3 python_stacks
 finish

@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # wprof under each level of Yama, and where perf events are forbidden.  This changes the kernel's settings.
-. "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
+. "$WPROF_SOURCE/tests/lib/guest.sh" || exit 99
 
-grep -qw wprof_guest /proc/cmdline || skip_all 'it runs only in the guest of scripts/guest'
 build stacks && prepare_unprivileged_user || bail_out
 
 # with_setting NAME VALUE COMMAND...
@@ -12,8 +11,7 @@ with_setting() {
 
 # The target is the ordinary user's, and has a running thread and a blocked one.
 sees_both_threads() {
-	start "${unprivileged[@]}" ./stacks spin &&
-		prints '^spin;.*;s_thread;.*s_repeat' -p "$target" -d 1 --folded && contains stdout ';main;s_block;'
+	start "${unprivileged[@]}" ./stacks spin && shows '' '^spin;.*;s_thread;.*s_repeat' ';main;s_block;'
 }
 
 refuses_attach() {
@@ -21,7 +19,7 @@ refuses_attach() {
 }
 
 launches() {
-	prints '^sleep;.*nanosleep' --folded -- sleep 1
+	eventually prints '^sleep;.*nanosleep' --folded -- sleep 1
 }
 
 refuses_launch() {
