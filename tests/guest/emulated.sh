@@ -39,7 +39,7 @@ check 'a 32-bit Arm program gets a note, and no interrupt' needs clang needs ld.
 spares_canary() {
 	build canary && says '^canary: total 0 disturbed' --folded -r 499 --stats stats --capture "$1" -- \
 		./canary 2 epoll sigtimedwait semtimedop recv-timeout aio nanosleep poll epoll-race &&
-		at_least "$(stat_of stats "$2")" 1
+		contains stderr '^canary: epoll-race +[1-9]' && at_least "$(stat_of stats "$2")" 1
 }
 check 'the canary is undisturbed (auto)' spares_canary auto samples
 check 'the canary is undisturbed (stop-all)' spares_canary stop-all interrupts

@@ -2,7 +2,7 @@
 # wprof under each level of Yama, and where perf events are forbidden.  This changes the kernel's settings.
 . "$WPROF_SOURCE/tests/lib/guest.sh" || exit 99
 
-build stacks && prepare_unprivileged_user || bail_out
+build stacks stacks.bin && prepare_unprivileged_user || bail_out
 
 # with_setting NAME VALUE COMMAND...
 with_setting() {
@@ -11,11 +11,11 @@ with_setting() {
 
 # The target is the ordinary user's, and has a running thread and a blocked one.
 sees_both_threads() {
-	start "${unprivileged[@]}" ./stacks spin && shows '' '^spin;.*;s_thread;.*s_repeat' ';main;s_block;'
+	start "${unprivileged[@]}" ./stacks.bin spin && shows '' '^spin;.*;s_thread;.*s_repeat' ';main;s_block;'
 }
 
 refuses_attach() {
-	start "${unprivileged[@]}" ./stacks && refuses "$1" -p "$target" -d 1
+	start "${unprivileged[@]}" ./stacks.bin && refuses "$1" -p "$target" -d 1
 }
 
 launches() {

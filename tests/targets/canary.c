@@ -70,7 +70,10 @@ static bool call_epoll_race(void)
 	struct epoll_event event;
 	struct timespec brief = { 0, 20000 };
 	spin_ms(0.02);
-	return syscall(SYS_epoll_pwait2, epoll_fd, &event, 1, &brief, NULL, 0) == 0;
+	long count = syscall(SYS_epoll_pwait2, epoll_fd, &event, 1, &brief, NULL, 0);
+
+	return (count < 0 && errno == ENOSYS ? epoll_wait(epoll_fd, &event, 1, 1) : count) ==
+	       0; /* before Linux 5.11 */
 }
 
 static bool call_sigtimedwait(void)
@@ -367,7 +370,6 @@ static void set_up(void)
 
 int main(int argc, char **argv)
 {
-	double end = now_ms() + 1e3 * (argc > 1 ? strtod(argv[1], NULL) : 3);
 	for (int i = 0; i < PROBES; i++)
 		probes[i].chosen = argc <= 2;
 	for (int arg = 2; arg < argc; arg++)
@@ -376,7 +378,7 @@ int main(int argc, char **argv)
 	for (int i = 0; i < PROBES; i++)
 		require(!probes[i].chosen || !pthread_create(&probes[i].thread, NULL, run_probe, &probes[i]),
 			"pthread_create");
-	while (now_ms() < end)
+	for (double end = now_ms() + 1e3 * (argc > 1 ? strtod(argv[1], NULL) : 3); now_ms() < end;)
 		if (!find_probe("ignored")->chosen)
 			usleep(20000);
 	finishing = true;
