@@ -177,12 +177,55 @@ static bool is_contradicted(const struct pc_info *info)
 	return info->cfi.blank && analyze_file_code(info, &row) && !cfi_is_entry_row(&row, info->image->arch);
 }
 
+enum frame_change { FRAME_STEADY, FRAME_GROWS, FRAME_ENDS };
+
+/* What the latest of the few instructions that lead straight to an address did to the frame. */
+static enum frame_change latest_change(const struct insn_analysis_function *function, uint64_t address)
+{
+	enum { WINDOW = 12 };
+	const struct arch *arch = function->arch;
+	struct instruction last;
+
+	for (int i = 0; i < WINDOW && address > function->start; i++, address -= last.length) {
+		if (!code_decode_before(arch, function->code, address, (1 << INSTRUCTION_CALL) - 1, &last))
+			break;
+
+		bool sets_sp = last.kind == INSTRUCTION_COPY && last.reg == arch->sp;
+
+		if (last.base != arch->sp)
+			continue;
+		if (sets_sp || last.base_change)
+			return (sets_sp ? last.amount : last.base_change) < 0 ? FRAME_GROWS : FRAME_ENDS;
+		if (last.kind == INSTRUCTION_LOAD && last.reg == arch->fp)
+			return FRAME_ENDS;
+	}
+	return FRAME_STEADY;
+}
+
+/* For aarch64, LLVM before 15 describes a prologue only once it is over, and an epilogue not at all. */
+static void correct_between_calls(struct pc_info *info)
+{
+	struct insn_analysis_function function = function_at(info->image, info->address);
+	enum frame_change change = latest_change(&function, info->address);
+	struct insn_analysis_frame frame;
+	bool found = change == FRAME_ENDS ?
+			     insn_analysis_to_return(&function, info->address, false, &frame.row) :
+			     change == FRAME_GROWS && cfi_is_entry_row(&info->cfi, function.arch) &&
+				     insn_analysis_from_start(&function, info->address, &frame);
+
+	if (found && frame.row.cfa.kind == CFI_SUM && frame.row.rules[0].kind != CFI_UNKNOWN)
+		info->cfi = frame.row;
+}
+
 const struct cfi_row *pc_cache_cfi_row(struct pc_info *info)
 {
 	if (!info->cfi_looked_up) {
 		info->cfi_looked_up = true;
 		info->has_cfi =
 			cfi_find_row(info->image, inner_address(info), &info->cfi) && !is_contradicted(info);
+		if (info->has_cfi && info->kind == PC_EXACT && !info->cfi.outermost &&
+		    arch_has_link_register(info->image->arch))
+			correct_between_calls(info);
 	}
 	return info->has_cfi ? &info->cfi : NULL;
 }

@@ -449,16 +449,46 @@ enum step step_by_rules(struct walk *walk)
 
 /* NOLINTEND(misc-no-recursion) */
 
+/* A frame whose return address is in the link register holds only the return addresses of dead frames. */
+static uint64_t first_slot(const struct walk *walk)
+{
+	const struct pc_info *info = walk->pc_info;
+	const struct cfi_row *row = !info ? NULL : info->has_cfi ? &info->cfi : info->analyzed;
+
+	if (!arch_has_link_register(walk->arch) || !row || row->rules[0].kind != CFI_SUM ||
+	    row->cfa.kind != CFI_SUM || row->cfa.base != walk->arch->sp || row->cfa.offset < 0)
+		return walk_sp(walk);
+	return walk_sp(walk) + (uint64_t)row->cfa.offset;
+}
+
+/*
+ * With a link register a return address has no fixed place below its frame, so those of the frame's earlier
+ * calls can survive too.  If one does, its latest call is unknown, and the candidate moves up a frame.
+ */
+static bool skip_ambiguous(struct walk *walk, uint64_t slot, struct walk *candidate)
+{
+	struct walk other;
+
+	for (slot += walk->arch->word_size;
+	     slot < walk_sp(candidate) && walk_has_word(walk, slot) && spend(walk, 1);
+	     slot += walk->arch->word_size)
+		if (candidate_from_slot(walk, slot, &other) && walk_sp(&other) == walk_sp(candidate) &&
+		    walk_pc(&other) != walk_pc(candidate))
+			return step_unrecorded(candidate);
+	return true;
+}
+
 /* Frames are missing in between, so a candidate's call is not checked against the current function. */
 enum step step_by_scan(struct walk *walk)
 {
 	struct walk unlinked = *walk, caller;
-	uint64_t slot = walk_sp(walk);
+	uint64_t slot = first_slot(walk);
 
 	unlinked.pc_info = NULL;
 	for (; walk_has_word(walk, slot) && spend(walk, 1); slot += walk->arch->word_size) {
 		if (candidate_from_slot(&unlinked, slot, &caller) && !walk_in_runtime(&caller) &&
-		    caller.location.image->arch && validate(&caller))
+		    caller.location.image->arch && validate(&caller) &&
+		    skip_ambiguous(&unlinked, slot, &caller))
 			return skip_doubtful(walk, &caller, UINT64_MAX) ? skip_to(walk, &caller) : STEP_LOST;
 	}
 	note_end_of_search(walk, slot);
