@@ -11,11 +11,16 @@ refusal_for() {
 		contains stdout '^"gains": \[\]'
 }
 
-ranks_bottleneck_first() {
-	start nice -n -15 ./throughput pipeline && wprof -q --gain -r 499 -d 1 -p "$target" -o run.wprof -o run.json || return
+finds_bottleneck() {
+	wprof -q --gain -r 499 -d 1 -p "$target" -o run.wprof -o run.json || return
 	! grep -q 'short of CPUs' run.json || skip 'the machine is too busy'
 	grep -A 1 '^"gains"' run.json >best &&
-		contains best '"function": "write_block", "wait": "\[wait:clock_nanosleep\]"' &&
+		contains best '"function": "write_block", "wait": "\[wait:clock_nanosleep\]"'
+}
+
+# While other programs take CPU from it, the pipeline really has another bottleneck.
+ranks_bottleneck_first() {
+	start nice -n -15 ./throughput pipeline && eventually finds_bottleneck &&
 		wprof -i run.wprof --gain -f json >again.json &&
 		diff <(sed -n '/^"gain_basis"/,/^"notes"/p' run.json) <(sed -n '/^"gain_basis"/,/^"notes"/p' again.json) &&
 		prints 'took 20% less time' -i run.wprof --gain=20 --progress 'writ*' --from 0.2 &&
