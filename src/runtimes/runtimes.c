@@ -9,12 +9,7 @@
 
 /* Earlier rows are asked first.  Perf maps come before the readers of scripts, so that their names win. */
 const struct runtime_ops *const runtimes_all[] = {
-	&go_ops,
-	&perfmap_ops,
-	&python_ops,
-	&v8_ops,
-	&hotspot_ops,
-	NULL,
+	&go_ops, &perfmap_ops, &python_ops, &v8_ops, &hotspot_ops, NULL,
 };
 
 struct name_table *runtimes_open_name_table(const struct image *image)

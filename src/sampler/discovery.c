@@ -110,22 +110,30 @@ static void search_cgroup(struct sampler_state *sampler)
 	array_deinit(&pids);
 }
 
-static void add_if_named(struct sampler_state *sampler, pid_t id)
+/* Only the check that explains a refusal finds that a process has exempted itself from Yama. */
+static bool may_add(struct sampler_state *sampler, pid_t id, pid_t *pid)
 {
 	struct error error;
-	pid_t pid;
 
-	if (sampler_state_thread(sampler, id) || !name_match(&sampler->names, id))
-		return;
-	if (access_check(id, &pid, NULL))
-		target_set_add_process(sampler, pid, false);
-	else if (sampler_state_has_noticed(sampler, NOTICE_NAME_REFUSED))
-		return;
-	else if (access_check(id, &pid, &error)) /* it has exempted itself from Yama */
-		target_set_add_process(sampler, pid, false);
-	else if (name_match(&sampler->names, id))
+	if (access_check(id, pid, NULL))
+		return true;
+	if (sampler_state_has_noticed(sampler, NOTICE_NAME_REFUSED))
+		return false;
+	if (access_check(id, pid, &error))
+		return true;
+	if (name_match(&sampler->names, id))
 		sampler_state_notice(sampler, NOTICE_NAME_REFUSED, "--name leaves out a process: %s",
 				     error.message);
+	return false;
+}
+
+static void add_if_named(struct sampler_state *sampler, pid_t id)
+{
+	pid_t pid;
+
+	if (!sampler_state_thread(sampler, id) && name_match(&sampler->names, id) &&
+	    may_add(sampler, id, &pid))
+		target_set_add_process(sampler, pid, false);
 }
 
 /* Lists the processes again, and notes which are new.  /proc gives them in the order of their ids. */

@@ -48,8 +48,8 @@ pprof_total() {
 
 keeps_credentials() {
 	serve && tell listen && tell 200 || return
-	WPROF_PUSH_TOKEN=$secret no_proxy='' http_proxy=http://127.0.0.1:1 wprof --push "$url" -- sh -c 'env; sleep 0.1' >env &&
-		contains env '^PATH=' && lacks env "$secret" && contains requests '^200'
+	WPROF_PUSH_TOKEN=$secret no_proxy='' http_proxy=http://127.0.0.1:1 wprof --push "$url" -- sh -c 'env; sleep 0.1' >inherited &&
+		contains inherited '^PATH=' && lacks inherited "$secret" && contains requests '^200'
 }
 check 'credentials reach neither a launched command nor, on loopback, a proxy' needs python3 keeps_credentials
 
