@@ -2,6 +2,7 @@
 #include "analysis/finder.h"
 
 #include "base/clock.h"
+#include "profile/run_labels.h"
 
 enum {
 	MINOR_ONE_IN = 5, /* a thread with under a fifth of the time of the heaviest is minor */
@@ -140,8 +141,11 @@ static void find_deadlocks(struct finder *finder)
 static bool lasts(const struct finder *finder, const struct stall *stall)
 {
 	const struct profile *profile = finder->breakdown->profile;
-	int64_t slack_us =
-		profile->statuses.items[stall->thread].now ? SPAN_LAG_US : stalls_precision_us(profile);
+	struct run_labels labels;
+	/* The files of several hosts never end at the very same time. */
+	bool may_lag = profile->statuses.items[stall->thread].now ||
+		       (stall->ongoing && run_labels_own_host(&labels, profile, stall->thread));
+	int64_t slack_us = may_lag ? SPAN_LAG_US : stalls_precision_us(profile);
 
 	return stall->ongoing && stall->start_us + stall->length_us + slack_us >= finder->end_us;
 }

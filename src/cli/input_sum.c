@@ -113,6 +113,8 @@ static bool merge_parts(const struct options *options, input_parts *parts, struc
 
 	struct profile_merge *merge = merge_create(sum, timeless);
 
+	array_each(label, &options->labels)
+		merge_add_label(merge, *label);
 	array_sort(parts, compare_parts);
 	array_each(part, parts)
 		done = done && read_part(&whole, part, merge, details, error);

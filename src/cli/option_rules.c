@@ -56,6 +56,9 @@ static bool check_dump_and_tasks(const struct options *options, struct error *er
 		  "one sample cannot tell how long a wait is: leave out --dump or --min-wait" },
 		{ options->collect.dump && needs_lengths,
 		  "one sample cannot tell how long a wait is: with --dump, only --fail-on deadlock works" },
+		{ options->collect.tasks && !options->collect.only_goroutines &&
+			  options->query.frames == FRAMES_NATIVE,
+		  "--frames native reads no interpreter, so it finds no tasks: leave it out, or use --goroutines" },
 		{ options->collect.tasks && options->min_wait_ns,
 		  "how long a task has waited cannot be read: leave out --min-wait, or --tasks and --goroutines" },
 		{ options->collect.tasks && needs_lengths,

@@ -78,6 +78,9 @@ bool profile_file_read(struct options *options, struct profile *profile,
 	if (options->from_ns || options->to_ns)
 		mark_excerpt(profile, options->from_ns / NS_PER_US);
 	add_labels(options, profile);
+	if (profile->summary.timeless && (shown->frames == FRAMES_SCRIPT || shown->group == GROUP_RUNTIME))
+		message(MESSAGE_NORMAL,
+			"--frames script and --group runtime need a recording: they change nothing here");
 	/* A detail that only one side has would make all of its stacks look new. */
 	show_common_details(shown, &details, options->diff_base ? base_details : &details);
 	if (options->diff_base) {

@@ -101,6 +101,9 @@ bool results_init(struct results *results, const struct options *options, struct
 	results->outputs = outputs_open(&output, results->profile, error);
 	if (results->outputs && options->query.gain_percent && !results->outputs->show_gains)
 		warn("no output shows --gain: add the text report, JSON or a recording");
+	if (results->outputs && options->labels.count && !results->outputs->show_labels && !live &&
+	    options->query.group != GROUP_HOST)
+		warn("no output shows --label: add pprof, JSON, a recording or --push");
 	if (results->outputs && live)
 		results->live = live_create(results->profile, save, results->outputs, error);
 	return results->outputs && (results->live || !live);

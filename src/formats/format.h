@@ -37,6 +37,7 @@ struct format {
 	bool binary;
 	bool wants_timeline;
 	bool shows_waits; /* it needs resources and blockers to be collected even without --waits */
+	bool shows_labels;
 	bool shows_gains; /* or keeps what --gain needs */
 	bool for_people;  /* see struct query_options */
 	bool compares;	  /* it can show a --diff */

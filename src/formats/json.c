@@ -328,6 +328,7 @@ const struct format format_json = { .name = "json",
 				    .endings = { ".json" },
 				    .shows_waits = true,
 				    .shows_gains = true,
+				    .shows_labels = true,
 				    .write = write_json };
 
 const struct format format_stats = { .name = "stats", .write = write_stats };

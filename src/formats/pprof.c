@@ -343,5 +343,6 @@ const struct format format_pprof = {
 	.name = "pprof",
 	.endings = { ".pb.gz", ".pprof" },
 	.binary = true,
+	.shows_labels = true,
 	.write = write_pprof,
 };

@@ -273,5 +273,6 @@ const struct format format_recording = {
 	.wants_timeline = true,
 	.shows_waits = true,
 	.shows_gains = true,
+	.shows_labels = true,
 	.write = write_recording,
 };

@@ -33,6 +33,7 @@ struct output_options {
 struct outputs {
 	bool use_stdout; /* a named format goes to standard output */
 	bool show_waits; /* some format shows resources and blockers even without --waits */
+	bool show_labels;
 	bool show_gains; /* some format has a use for --gain */
 	bool show_notes; /* the report or the dump goes to a standard stream, with the notes in it */
 	char *held;	 /* after outputs_finish: the condition of --fail-on that held, in words; or NULL */

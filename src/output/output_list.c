@@ -40,6 +40,7 @@ static struct sink *add_output(struct outputs *outputs, const struct format *for
 	array_push(&outputs->sinks, sink);
 	outputs->compare |= format->compares;
 	outputs->show_waits |= format->shows_waits;
+	outputs->show_labels |= format->shows_labels;
 	outputs->show_gains |= format->shows_gains;
 	if (file)
 		period_prepare(outputs->whole, format);

@@ -73,8 +73,11 @@ bool period_write(const struct period *period, const struct format *format, cons
 		  FILE *out, struct error *error)
 {
 	struct query_options options = *view->query;
+	/* A file of totals has neither runtimes' names for threads, nor their frames marked. */
+	bool compares_totals =
+		view->base && (view->base->summary.timeless || period->profile->summary.timeless);
 
-	options.for_people = format->for_people;
+	options.for_people = format->for_people && !compares_totals;
 	/* In a comparison, a link that only one run had to guess would look like a change. */
 	options.mark_guesses = (format == &format_html || format == &format_svg) && !view->base;
 

@@ -26,8 +26,10 @@ struct merged_task {
 
 struct profile_merge {
 	struct profile *target;
-	struct table tasks, hosts;
+	struct table tasks;
+	struct strings hosts;
 	uint32_t thread_count, process_count;
+	ARRAY(const char *) labels;
 	ARRAY(int64_t) part_ends_us;   /* in the target's time, as are the other times */
 	ARRAY(int64_t) thread_ends_us; /* by the target's thread: the end of its latest span */
 	int64_t origin_unix_us; /* the clock at the target's time 0, plus the gaps that were left out */
@@ -49,10 +51,15 @@ struct profile_merge *merge_create(struct profile *target, bool timeless)
 
 	merge->target = target;
 	table_init(&merge->tasks, offsetof(struct merged_task, serial), sizeof(struct merged_task));
-	table_init(&merge->hosts, sizeof(string_id), sizeof(string_id));
+	strings_init(&merge->hosts);
 	target->summary.timeless = timeless;
 	target->summary.attached = true;
 	return merge;
+}
+
+void merge_add_label(struct profile_merge *merge, const char *label)
+{
+	array_push(&merge->labels, label);
 }
 
 /* A task that two parts have at the same time becomes two, as one thread's spans must not overlap. */
@@ -96,12 +103,12 @@ static void copy_thread(struct profile_merge *merge, thread_id id)
 			copier_renumber(merge->copier, schema->members[i].holds,
 					(uint32_t *)((char *)&thread + schema->members[i].offset));
 	run_labels_of(&labels, merge->part, id);
+
+	string_id host = strings_intern(&merge->hosts, run_labels_get(&labels, RUN_LABEL_HOST));
+
+	array_each(label, &merge->labels)
+		run_labels_parse(&labels, *label);
 	thread.labels = run_labels_intern(&labels, merge->target);
-
-	string_id host = profile_add_string(merge->target, run_labels_get(&labels, RUN_LABEL_HOST));
-
-	if (host)
-		table_put(&merge->hosts, &host, NULL);
 	set_serials(merge, &thread, host);
 	copier_assign(merge->copier, ENTRY_THREAD, id, profile_add_thread(merge->target, &thread));
 }
@@ -163,20 +170,54 @@ struct profile *merge_begin_part(struct profile_merge *merge, int64_t start_unix
 	return part;
 }
 
+/* The deadlock of an earlier part that lasted to its end, if this member's goes on from there. */
+static const struct deadlock_member *find_continued(const struct profile_merge *merge,
+						    const struct deadlock_member *member)
+{
+	const struct profile *target = merge->target;
+
+	array_each(old, &target->deadlocks)
+		if (old->until_us < 0 && member->since_us + old->until_us <= GAP_US &&
+		    profile_thread(target, old->thread)->serial ==
+			    profile_thread(target, member->thread)->serial)
+			return old;
+	return NULL;
+}
+
+/* Until merge_finish, a deadlock that outlasts its part has the part's end, negated, as its `until_us`. */
 static void copy_deadlocks(struct profile_merge *merge)
 {
 	struct deadlock_member *members = merge->part->deadlocks.items;
 	size_t count = merge->part->deadlocks.count;
+	int64_t part_end_us = MAX(merge->offset_us + merge->part->summary.duration_us, 1);
 
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		for (; end < count && members[end].cycle == members[first].cycle; end++) {
 			copier_renumber(merge->copier, ENTRY_THREAD, &members[end].thread);
 			copier_renumber(merge->copier, ENTRY_ACTIVITY, &members[end].activity);
 			members[end].since_us += merge->offset_us;
-			members[end].until_us += members[end].until_us ? merge->offset_us : 0;
+			members[end].until_us += members[end].until_us ? merge->offset_us : -part_end_us;
 		}
-		profile_add_deadlock(merge->target, members + first, end - first);
+
+		const struct deadlock_member *old = find_continued(merge, &members[first]);
+
+		if (!old) {
+			profile_add_deadlock(merge->target, members + first, end - first);
+			continue;
+		}
+		array_each(member, &merge->target->deadlocks)
+			if (member->cycle == old->cycle)
+				member->until_us = members[first].until_us;
 	}
+}
+
+static void end_deadlocks(struct profile *target)
+{
+	array_each(member, &target->deadlocks)
+		if (member->until_us < 0)
+			member->until_us = target->summary.duration_us + member->until_us > GAP_US ?
+						   -member->until_us :
+						   0;
 }
 
 static void add_texts(struct profile_merge *merge)
@@ -263,13 +304,13 @@ static void set_figures(struct profile_merge *merge)
 
 static void set_title(struct profile_merge *merge)
 {
+	uint32_t hosts = strings_count(&merge->hosts) - 1;
 	struct profile *target = merge->target;
 	const char *shared = merge->titles_differ ? "" : profile_string(target, target->summary.title);
 	AUTO_FREE char *title =
 		xasprintf("%s%s%s%s%s", shared, *shared ? ", " : "",
 			  text_counted((int64_t)merge->part_ends_us.count, "file").text,
-			  merge->hosts.count > 1 ? " from " : "",
-			  merge->hosts.count > 1 ? text_counted(merge->hosts.count, "host").text : "");
+			  hosts > 1 ? " from " : "", hosts > 1 ? text_counted(hosts, "host").text : "");
 
 	target->summary.title = profile_add_string(target, title);
 }
@@ -277,13 +318,15 @@ static void set_title(struct profile_merge *merge)
 void merge_finish(struct profile_merge *merge)
 {
 	set_figures(merge);
+	end_deadlocks(merge->target);
 	set_title(merge);
 	merge->target->summary.labels = run_labels_intern(&merge->shared, merge->target);
 	if (merge->has_gaps)
 		profile_add_note(merge->target, MERGE_GAPS_NOTE);
 	array_deinit(&merge->thread_ends_us);
 	array_deinit(&merge->part_ends_us);
-	table_deinit(&merge->hosts);
+	strings_deinit(&merge->hosts);
+	array_deinit(&merge->labels);
 	table_deinit(&merge->tasks);
 	free(merge);
 }

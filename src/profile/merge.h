@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * Adds up several profiles, the parts, in one.  Each part keeps its place by the clock: those of several
- *hosts lie side by side, and the periods of one run join up again.  Time that no part covers is left out.
+ * hosts lie side by side, and the periods of one run join up again.  Time that no part covers is left out.
  *
  *	merge = merge_create(target, timeless);
  *	for each part, by its start:
@@ -20,6 +20,9 @@
 
 /* `timeless`: one of the parts is, and so the sum has to be. */
 struct profile_merge *merge_create(struct profile *target, bool timeless);
+
+/* Gives each thread this "KEY=VALUE" too, as run_labels_parse does.  The text must outlast the merge. */
+void merge_add_label(struct profile_merge *merge, const char *label);
 
 /* Returns an empty profile, whose spans go to the target.  `labels` are its own, or NULL. */
 struct profile *merge_begin_part(struct profile_merge *merge, int64_t start_unix_us, const char *labels);

@@ -67,6 +67,15 @@ check 'a file that is named twice counts twice, with a warning' \
 check 'a deadlock in one of the files is found' \
 	exits 123 wprof -i compute.wprof deadlock.wprof --fail-on deadlock
 
+ends_deadlock_with_its_file() {
+	wprof -i deadlock.wprof -f json | grep -o 'each other for [0-9.]* m\?s' >alone &&
+		prints "$(head -n 1 alone)" -i deadlock.wprof compute.wprof stalls.wprof -f json
+}
+check 'a deadlock does not go on into a later file' ends_deadlock_with_its_file
+check 'a label is removed from each file of a sum' \
+	eval 'prints "^.unknown host" -i web?.wprof --label host= --group host --folded && lacks stdout "^web"'
+check 'a label that no output shows is warned of' says 'no output shows --label' -i web1.wprof --label a=b --folded
+
 mixes_kinds() {
 	wprof -i web2.wprof -o web2.pb.gz &&
 		says 'no times' -i web1.wprof web2.pb.gz services.folded --folded &&
