@@ -31,5 +31,5 @@ tests/fuzz/%.fuzzer: tests/fuzz/%.c tests/fuzz-main.c libwprof.a
 tests/fuzz/replay.log: $(FUZZERS)
 
 EXTRA_DIST += $(SHELL_TESTS) tests/.shellcheckrc tests/README tests/bench/textbook.c tests/fuzz \
-	tests/fuzz-main.c tests/install.sh tests/static.sh tests/golden tests/guest tests/lib tests/targets tests/unit/screens.txt tests/web \
-	tests/wakers/wakers.bash
+	tests/fuzz-main.c tests/install.sh tests/static.sh tests/golden tests/guest tests/lib tests/targets \
+	tests/unit/screens.txt tests/web

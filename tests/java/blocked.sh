@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # The stacks, names and locks of a JVM's blocked threads.
-# shellcheck source=tests/java/java.bash
-. "$WPROF_SOURCE/tests/java/java.bash" || exit 99
+# shellcheck source=tests/lib/java.sh
+. "$WPROF_SOURCE/tests/lib/java.sh" || exit 99
 
 dump() {
 	wprof -q --dump --folded --blame --group runtime -p "$target" >stacks

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # --gain on real programs: see targets/throughput.c.  unit/gain.c has the arithmetic, and scripts/compare-gain
 # compares the figures with the truth, which takes a quiet machine.
-. "$WPROF_SOURCE/tests/wakers/wakers.bash" || exit 99
+. "$WPROF_SOURCE/tests/lib/wakers.sh" || exit 99
 
 build throughput || bail_out
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Looking for wakers disturbs no target, and leaves nothing behind.
-. "$WPROF_SOURCE/tests/wakers/wakers.bash" || exit 99
+. "$WPROF_SOURCE/tests/lib/wakers.sh" || exit 99
 
 build wakers && build pingpong && build canary && build debugger_slot || bail_out
 

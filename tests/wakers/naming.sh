@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # --wakers names the thread that ends a wait: see targets/wakers.c and targets/throughput.c.
-. "$WPROF_SOURCE/tests/wakers/wakers.bash" || exit 99
+. "$WPROF_SOURCE/tests/lib/wakers.sh" || exit 99
 
 build wakers && build throughput && build without_syscall || bail_out
 
