@@ -159,7 +159,7 @@ void behaviour_update(const struct sampler_state *sampler, struct target_thread 
 	bool switches_often =
 		has_history && ran_ns > 0 && (uint64_t)(ran_ns / short_ns) < behaviour->new_timeslices;
 	bool perf_misses_stack = (in_kernel && !sampler->perf.kernel) ||
-				 sampler->tick_ns < behaviour->deep_until_ns || advice == STOP_IF_TRUSTED;
+				 sampler->tick_ns < behaviour->deep_until_ns || advice >= STOP_IF_TRUSTED;
 
 	if (switches_often) {
 		behaviour->switched_often_ns = sampler->tick_ns;

@@ -20,7 +20,7 @@ enum stop_advice behaviour_ask_runtime(const struct sampler_state *sampler,
 void behaviour_update(const struct sampler_state *sampler, struct target_thread *thread,
 		      const struct task_stat *stat, enum stop_advice advice);
 
-/* The thread has been seen in a new wait, which an interrupt would not have cut short. */
+/* The thread has been seen in a new wait or a brief call, which an interrupt would not have cut short. */
 void behaviour_note_safe_wait(const struct sampler_state *sampler, struct target_thread *thread);
 
 void behaviour_note_stop(struct target_thread *thread);

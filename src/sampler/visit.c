@@ -92,6 +92,18 @@ static void renew_advice(struct thread_facts *facts, enum stop_advice advice)
 	facts->advice_is_fresh = true;
 }
 
+static void ask_later(const struct sampler_state *sampler, struct target_thread *thread,
+		      struct thread_facts *facts)
+{
+	nanosleep(&(struct timespec){ .tv_nsec = ADVICE_PAUSE_NS }, NULL);
+	facts->advice = behaviour_ask_runtime(sampler, thread);
+	facts->may_ask_later = facts->advice_is_fresh = false;
+	facts->bad_moment = FACT_UNCHECKED;
+	/* The call has ended that soon, so it was no transfer. */
+	if (facts->advice == STOP_SAFE)
+		behaviour_note_safe_wait(sampler, thread);
+}
+
 static enum attempt_result report_runnable(struct sampler_state *sampler, struct target_thread *thread,
 					   const struct attempt *attempt, enum sample_method method)
 {
@@ -152,10 +164,7 @@ static enum attempt_result follow_policy(struct sampler_state *sampler, struct t
 			renew_advice(&facts, behaviour_ask_runtime(sampler, thread));
 			break;
 		case METHOD_CHECK_ADVICE_LATER:
-			nanosleep(&(struct timespec){ .tv_nsec = ADVICE_PAUSE_NS }, NULL);
-			facts.advice = behaviour_ask_runtime(sampler, thread);
-			facts.may_ask_later = facts.advice_is_fresh = false;
-			facts.bad_moment = FACT_UNCHECKED;
+			ask_later(sampler, thread, &facts);
 			break;
 		case METHOD_INTERRUPT:
 			hazards_warn(sampler, thread, facts.hazards);

@@ -30,6 +30,7 @@ struct python_thread {
 	bool had_frames;
 	uint64_t site;		       /* where it was when advice on it was last asked for */
 	int64_t site_ns, elsewhere_ns; /* when that was, and when it was last seen at another site */
+	uint64_t advised_state;	       /* its thread state then, or 0 */
 	bool in_call;
 
 	/* The collector thread's: */

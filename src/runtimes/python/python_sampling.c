@@ -90,10 +90,8 @@ static void note_site(struct python_sampling *sampling, struct python_thread *th
  * Python lets go of the GIL for every blocking call, but an extension need not.  What the sampler has learnt
  * of a thread applies to a call only if it has watched that call before, from start to end.
  */
-enum stop_advice python_sampling_advise(void *self, void *own, pid_t tid)
+static enum stop_advice advise(struct python_process *process, struct python_thread *thread, pid_t tid)
 {
-	struct python_process *process = self;
-	struct python_thread *thread = own;
 	struct python_reader *reader = python_sampling_open(process, tid);
 
 	if (!reader)
@@ -104,12 +102,15 @@ enum stop_advice python_sampling_advise(void *self, void *own, pid_t tid)
 
 	python_reader_use_guess(reader, guess);
 
-	uint64_t state = find_state(process, thread, reader), site = site_of(reader, state);
+	/* While a thread enters or leaves the evaluator, its state can seem to have no frames. */
+	uint64_t found = find_state(process, thread, reader), state = found ?: thread->advised_state;
+	uint64_t site = site_of(reader, state);
 	bool attached = state && python_state_is_attached(reader, state);
 	int64_t now_ns = clock_now_ns();
 
 	python_reader_make_guess(reader, guess);
 	note_site(sampling, thread, site, attached, now_ns);
+	thread->advised_state = found;
 	if (!state)
 		return STOP_NEEDLESS;
 
@@ -118,6 +119,14 @@ enum stop_advice python_sampling_advise(void *self, void *own, pid_t tid)
 	if (attached)
 		return known_call || now_ns - thread->elsewhere_ns < MOVING_NS ? STOP_SAFE : STOP_IF_STEADY;
 	return known_call ? STOP_IF_TRUSTED : STOP_UNSAFE;
+}
+
+/* A thread that runs bytecode moves on between two readings. */
+enum stop_advice python_sampling_advise(void *self, void *own, pid_t tid)
+{
+	enum stop_advice advice = advise(self, own, tid);
+
+	return advice == STOP_IF_STEADY ? advise(self, own, tid) : advice;
 }
 
 static size_t append(struct python_sampling *sampling, const void *bytes, size_t size)
