@@ -1,35 +1,17 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "collect/blame.h"
 
-#include <linux/perf_event.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "collect/blame_caps.h"
-#include "process/stuck.h"
-#include "symbols/kallsyms.h"
-#include "waits/probe/kernel_stack.h"
+#include "collect/external_processes.h"
+#include "collect/kernel_frames.h"
 #include "waits/wait_graph.h"
 
-#define KERNEL_NAME "[kernel]"
-
-enum {
-	MIN_FULL_CAUSES = 8, /* however full the caps are, this many waiters get all of a blocker's stack */
-	MAX_EXTERNAL_PROCESSES = 1024,
-};
-
-struct external_process {
-	struct external_key {
-		uint64_t pid, start_ticks, name;
-	} key;
-	thread_id id;
-};
-
-struct cmdline_job {
-	pid_t pid;
-	char text[1024];
-};
+/* However full the caps are, this many waiters in a tick get all of a blocker's stack. */
+enum { MIN_FULL_CAUSES = 8 };
 
 struct stack_caller {
 	stack_id stack;
@@ -42,7 +24,8 @@ struct blame {
 	struct wait_graph *graph;
 	LIST_HEAD(, blame_thread) threads; /* those that have had a sample */
 	struct blame_caps caps;
-	struct table callers, externals; /* caches of struct stack_caller and struct external_process */
+	struct table callers; /* a cache of struct stack_caller */
+	struct external_processes externals;
 	struct omissions noted;
 	struct kallsyms *kallsyms;
 	int64_t tick_us, tick_ns; /* the latest tick, as a time in the run and on the monotonic clock */
@@ -58,13 +41,14 @@ struct blame_thread {
 	LIST_ENTRY(blame_thread) in_threads;
 	thread_id id;
 	struct activity own;  /* with no cause, and with no blocker but an external one */
-	activity_id complete; /* as the caller last heard of it */
+	activity_id complete; /* as last given to the caller */
 
 	/* As a blocker: */
-	uint64_t coming_round; /* in which its last sample said STACK_COMING, or 0 */
-	uint64_t earlier_round;
-	stack_id earlier_stack; /* the last that came so before that sample, asked for in the round above */
-	unsigned full_causes;	/* how many waiters got its stack beyond the caps, at the time below */
+	uint64_t coming_round;	/* the graph's round in which its last sample said STACK_COMING, or 0 */
+	stack_id earlier_stack; /* the last stack that came after its own tick, before that sample */
+	uint64_t earlier_round; /* in which earlier_stack was asked for */
+	unsigned full_causes; /* how many waiters got its stack beyond the caps in the tick at full_causes_us
+			       */
 	int64_t full_causes_us;
 	stack_id common_stack; /* the callers that its shortened stacks share */
 };
@@ -112,51 +96,6 @@ static struct resource add_resource(struct blame *blame, stack_id stack, const s
 	return resource;
 }
 
-static void read_cmdline(void *argument)
-{
-	struct cmdline_job *job = argument;
-
-	task_read_cmdline(job->pid, 0, job->text, sizeof(job->text));
-}
-
-/* 0 if the process has none, or does not answer. */
-static string_id add_cmdline(struct profile *profile, pid_t pid)
-{
-	struct cmdline_job *job = xmemdup(&(struct cmdline_job){ pid }, sizeof(*job));
-
-	if (!stuck_run(pid, STUCK_MEMORY, read_cmdline, free, job))
-		return 0;
-
-	string_id cmdline = profile_add_string(profile, job->text);
-
-	free(job);
-	return cmdline;
-}
-
-/* Adds a thread entry that represents a whole process outside the run.  0 if the process has gone. */
-static thread_id add_external_process(struct blame *blame, pid_t pid)
-{
-	uint32_t serial = profile_external_serial((uint32_t)pid);
-	struct task_stat stat;
-
-	if (!pid || !task_read_stat(pid, 0, &stat))
-		return 0;
-	if (blame->externals.count > MAX_EXTERNAL_PROCESSES)
-		table_clear(&blame->externals);
-
-	string_id name = profile_add_string(blame->profile, stat.name);
-	struct external_process *process = table_put(
-		&blame->externals, &(struct external_key){ (uint64_t)pid, stat.start_ticks, name }, NULL);
-
-	if (!process->id)
-		process->id = profile_add_thread(
-			blame->profile,
-			&(struct thread){ serial, serial, (uint32_t)pid, (uint32_t)pid, .name = name,
-					  .process_name = name,
-					  .cmdline = add_cmdline(blame->profile, pid) ?: name });
-	return process->id;
-}
-
 static enum blocker_link link_of(const struct waiter *waiter)
 {
 	return waiter->exact ? LINK_EXACT : LINK_INFERRED;
@@ -165,7 +104,7 @@ static enum blocker_link link_of(const struct waiter *waiter)
 static void update_resource(struct blame *blame, struct blame_thread *thread)
 {
 	thread->own.resource = add_resource(blame, thread->own.stack, &thread->waiter);
-	thread->own.blocker = add_external_process(blame, thread->waiter.external_pid);
+	thread->own.blocker = external_processes_add(&blame->externals, thread->waiter.external_pid);
 	thread->own.link = thread->own.blocker ? link_of(&thread->waiter) : LINK_UNSTATED;
 }
 
@@ -309,7 +248,7 @@ struct blame *blame_create(struct profile *profile, bool resources, bool kernel)
 	owner_poll_init(&blame->probe.owners);
 	blame->graph = wait_graph_create(&blame->probe.owners);
 	blame_caps_init(&blame->caps);
-	table_init(&blame->externals, sizeof(struct external_key), sizeof(struct external_process));
+	external_processes_init(&blame->externals, profile);
 	table_init(&blame->callers, sizeof(stack_id), sizeof(struct stack_caller));
 	return blame;
 }
@@ -321,7 +260,7 @@ void blame_destroy(struct blame *blame)
 	array_deinit(&blame->changes);
 	kallsyms_destroy(blame->kallsyms);
 	table_deinit(&blame->callers);
-	table_deinit(&blame->externals);
+	external_processes_deinit(&blame->externals);
 	blame_caps_deinit(&blame->caps);
 	wait_graph_destroy(blame->graph);
 	owner_poll_deinit(&blame->probe.owners);
@@ -357,30 +296,6 @@ void blame_thread_destroy(struct blame_thread *thread)
 	if (thread->id)
 		LIST_REMOVE(thread, in_threads);
 	free(thread);
-}
-
-static stack_id add_kernel_stack(struct profile *profile, const char *const *functions, size_t count)
-{
-	struct module kernel = { .path = profile_add_string(profile, KERNEL_NAME) };
-	module_id module = profile_add_module(profile, &kernel);
-	stack_id stack = 0;
-
-	while (count-- > 0) {
-		struct frame frame = { .function = profile_add_string(profile, functions[count]),
-				       .module = module,
-				       .flags = FRAME_KERNEL };
-
-		stack = profile_add_stack(profile, stack, profile_add_frame(profile, &frame));
-	}
-	return stack;
-}
-
-static stack_id parse_kernel_stack(struct profile *profile, const char *text)
-{
-	AUTO_FREE char *copy = xstrdup(text);
-	const char *functions[KERNEL_STACK_MAX_FRAMES];
-
-	return add_kernel_stack(profile, functions, kernel_stack_parse(copy, functions));
 }
 
 static struct futex_caller classify_stack(const struct profile *profile, stack_id stack)
@@ -473,7 +388,7 @@ bool blame_observe(struct blame_thread *thread, thread_id id, activity_id plain,
 	};
 
 	if (data && data->bytes[data->wait_size])
-		thread->own.kernel_stack = parse_kernel_stack(profile, data->bytes + data->wait_size);
+		thread->own.kernel_stack = kernel_frames_from_text(profile, data->bytes + data->wait_size);
 	if (data && data->only_wait_channel)
 		omit(blame, OMITTED_KERNEL_STACKS);
 	if (sample.probed && sample.probed->kind == PROBED_FUTEX)
@@ -531,7 +446,7 @@ void blame_renumber(struct blame *blame, struct copier *copier)
 		copier_renumber(copier, ENTRY_THREAD, &thread->own.blocker);
 	}
 	/* The caches and the caps hold the old ids. */
-	table_clear(&blame->externals);
+	external_processes_forget(&blame->externals);
 	table_clear(&blame->callers);
 	blame_begin_period(blame);
 }
@@ -550,20 +465,15 @@ void blame_finish(struct blame *blame)
 
 stack_id blame_kernel_stack(struct blame *blame, const uint64_t *addresses, size_t count)
 {
-	const char *functions[KERNEL_STACK_MAX_FRAMES];
-	size_t named = 0;
+	bool unnamed = false;
 
 	if (!blame->kallsyms)
 		blame->kallsyms = kallsyms_load();
-	for (size_t i = 0; i < count && named < KERNEL_STACK_MAX_FRAMES; i++) {
-		if (addresses[i] >= (uint64_t)PERF_CONTEXT_MAX)
-			continue;
-		/* A return address may lie just past its function. */
-		const char *function = kallsyms_find(blame->kallsyms, addresses[i] - (named > 0));
 
-		if (!function)
-			omit(blame, OMITTED_KERNEL_NAMES);
-		functions[named++] = function ?: KERNEL_NAME;
-	}
-	return add_kernel_stack(blame->profile, functions, named);
+	stack_id stack =
+		kernel_frames_from_addresses(blame->profile, blame->kallsyms, addresses, count, &unnamed);
+
+	if (unnamed)
+		omit(blame, OMITTED_KERNEL_NAMES);
+	return stack;
 }

@@ -8,4 +8,7 @@ libwprof_a_SOURCES += \
 	src/collect/thread_table.c src/collect/thread_table.h src/collect/time_account.c \
 	src/collect/time_account.h \
 	src/collect/thread_past.c src/collect/thread_past.h src/collect/wake_chain.c src/collect/wake_chain.h \
-	src/collect/wake_join.c src/collect/wake_join.h src/collect/tail_call.c src/collect/tail_call.h
+	src/collect/wake_join.c src/collect/wake_join.h src/collect/tail_call.c src/collect/tail_call.h \
+	src/collect/external_processes.c src/collect/external_processes.h src/collect/kernel_frames.c \
+	src/collect/kernel_frames.h src/collect/thread_spans.c src/collect/thread_spans.h \
+	src/collect/thread_table_renumber.c

@@ -5,7 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "collect/wake_join.h"
+#include "collect/thread_spans.h"
 #include "profile/memo.h"
 
 /* A new thread has its creator's name until it sets its own, so a name changed this early replaces it. */
@@ -17,71 +17,6 @@
  */
 #define FIRST_RENAME_NS (200 * NS_PER_MS)
 enum { RENAME_BACKOFF = 3 };
-
-static int64_t since_start_us(const struct thread_table *table, int64_t time_ns)
-{
-	return (time_ns - table->start_ns) / NS_PER_US;
-}
-
-static void add_span(const struct tracked_thread *thread, const struct span *span, int64_t seen_ns)
-{
-	const struct tracked_process *process = thread->process;
-	struct thread_table *table = process->table;
-	const struct activity *activity = profile_activity(table->profile, span->activity);
-
-	table->samples += span->samples;
-	if (activity->stack == table->lost)
-		table->samples_lost += span->samples;
-	if (activity->stack < table->truncated.count && table->truncated.items[activity->stack])
-		table->samples_truncated += span->samples;
-	if (activity->state == STATE_RUNNING)
-		table->sampled_cpu_us += span->weight_us;
-	if (process->tasks && runtime_tasks_active(process->tasks))
-		runtime_tasks_take_span(process->tasks, span);
-	else if (table->wakers)
-		wake_join_add_span(table->wakers, span, thread->entry.serial, seen_ns);
-	else
-		profile_add_span(table->profile, span);
-}
-
-/* The time account, and not the sample, decides whether a stack was running or waiting for CPU. */
-static activity_id interval_activity(const struct thread_table *table, const struct interval *interval)
-{
-	struct profile *profile = table->profile;
-	uint32_t sampled = interval->attribution.activity;
-	struct activity activity = { .stack = sampled == ATTRIBUTION_LOST ? table->lost : table->running };
-
-	if (sampled != ATTRIBUTION_LOST && sampled != ATTRIBUTION_PENDING) {
-		if (interval->as == INTERVAL_ASLEEP)
-			return sampled;
-		activity.stack = profile_activity(profile, sampled)->stack;
-		if (interval->as == INTERVAL_RUNNING)
-			activity.kernel_stack = profile_activity(profile, sampled)->kernel_stack;
-	}
-	activity.state = interval->as == INTERVAL_RUNNING ? STATE_RUNNING : STATE_CPU_WAIT;
-	if (interval->as == INTERVAL_ASLEEP) {
-		activity.state = STATE_BLOCKED;
-		activity.reason = profile_add_string(profile, "unknown");
-	}
-	return profile_add_activity(profile, &activity);
-}
-
-static void emit(void *owner, const struct interval *interval)
-{
-	const struct tracked_thread *thread = owner;
-	const struct thread_table *table = thread->process->table;
-	struct span span = { .thread = interval->attribution.thread,
-			     .activity = interval_activity(table, interval),
-			     .start_us = since_start_us(table, interval->start_ns),
-			     .samples = interval->samples,
-			     .same_wait = interval->same_wait,
-			     .wait_us = interval->wait_ns / NS_PER_US };
-
-	span.length_us = since_start_us(table, interval->start_ns + interval->length_ns) - span.start_us;
-	span.weight_us = span.length_us;
-	if (span.length_us)
-		add_span(thread, &span, interval->seen_ns);
-}
 
 static void set_status(const struct tracked_thread *thread, activity_id now)
 {
@@ -108,7 +43,8 @@ static bool update_entry(struct tracked_thread *thread, string_id name)
 
 void thread_table_init(struct thread_table *table)
 {
-	account_config_init(&table->accounting, NS_PER_S / table->config->rate_hz, emit);
+	account_config_init(&table->accounting, NS_PER_S / table->config->rate_hz,
+			    thread_spans_take_interval);
 	table->tasks = (struct runtime_tasks_shared){ table->profile, table->symbolizer, table->config->dump,
 						      table->config->only_goroutines };
 	table->lost = profile_add_marker(table->profile, 0, MARKER_LOST);
@@ -145,7 +81,7 @@ void thread_table_take_names(const struct event *event)
 
 	if (table->config->tasks && !process->tasks)
 		process->tasks = runtime_tasks_create(&table->tasks, process->unwind,
-						      since_start_us(table, table->tick_ns));
+						      thread_table_run_us(table, table->tick_ns));
 	if (!process->names.pid)
 		add_process(process, event->names.parent);
 	process->names.process_name = profile_add_string(profile, event->names.name);
@@ -155,7 +91,6 @@ void thread_table_take_names(const struct event *event)
 static void request_retry(struct tracked_thread *thread, enum retry_hint retry)
 {
 	struct thread_table *table = thread->process->table;
-
 	bool helps_next_sample = retry == RETRY_MAPS || retry == RETRY_INTERRUPT;
 
 	thread->incomplete = retry != RETRY_NONE;
@@ -175,7 +110,6 @@ static stack_id unwind_sample(struct tracked_thread *thread, const struct sample
 
 	struct unwind_result result = unwind(thread->unwind, sample->snapshot);
 	stack_id stack = symbolizer_stack(table->symbolizer, &result);
-
 	const char *runtime_name = unwind_thread_name(thread->unwind);
 
 	if (runtime_name)
@@ -273,42 +207,30 @@ static bool replaces_previous(const struct tracked_thread *thread, const struct 
 }
 
 /* A lock owner's extra sample serves only its waiters.  Its own time account does not see it. */
-static void take_out_of_turn(struct tracked_thread *thread, const struct event *event)
+static void take_extra_sample(struct tracked_thread *thread, const struct event *event)
 {
-	if (!thread->out_of_turn_ns)
-		thread->out_of_turn_ns = event->sample.timing.unchanged_ns;
+	if (!thread->held_until_ns)
+		thread->held_until_ns = event->sample.timing.unchanged_ns;
 	blame_observe_stack(thread->blame, &event->sample);
 	blame_observe(thread->blame, thread->id, activity_of(thread, &event->sample), event->probe_data);
 }
 
-/* The sample, with its timing related to the last one that was in turn. */
-static struct sample resume_turns(struct tracked_thread *thread, struct sample sample)
+/* The sample, with its timing related to the last one that was not extra. */
+static struct sample skip_extra_samples(struct tracked_thread *thread, struct sample sample)
 {
-	if (thread->out_of_turn_ns) {
-		sample.timing.unchanged_ns = thread->out_of_turn_ns;
+	if (thread->held_until_ns) {
+		sample.timing.unchanged_ns = thread->held_until_ns;
 		sample.timing.same_wait = false;
 	}
-	thread->out_of_turn_ns = 0;
+	thread->held_until_ns = 0;
 	return sample;
 }
 
-void thread_table_take_sample(const struct event *event)
+/* Gives the thread the entry for a sample's name, and serials if it has none.  True if the entry is new. */
+static bool take_name(struct tracked_thread *thread, const struct event *event)
 {
-	struct tracked_thread *thread = event->owner;
 	struct thread_table *table = thread->process->table;
-	struct profile *profile = table->profile;
-
-	if (event->sample.out_of_turn && thread->id &&
-	    (thread->out_of_turn_ns || !event->sample.timing.same_wait)) {
-		take_out_of_turn(thread, event);
-		return;
-	}
-
-	const struct sample in_turn = resume_turns(thread, event->sample), *sample = &in_turn;
-
-	if (!thread->unaccounted)
-		array_push(&table->unaccounted, thread);
-	account_sample(thread);
+	string_id name = profile_add_string(table->profile, event->sample.name);
 
 	if (!thread->id) {
 		LIST_INSERT_HEAD(&table->threads, thread, link);
@@ -317,35 +239,65 @@ void thread_table_take_sample(const struct event *event)
 	}
 	if (!thread->process->names.process_serial)
 		thread->process->names.process_serial = (uint32_t)++table->process_count;
-	thread->ran = sample->ran;
-
-	string_id name = profile_add_string(profile, sample->name);
-
 	/* An exec renames a thread too. */
 	if (name != thread->entry.name)
 		thread->runtime_name = 0;
+	return update_entry(thread, name);
+}
 
-	bool renamed = update_entry(thread, name);
+/* The walk that gave the activity's stack may also have found the runtime's name for the thread. */
+static void set_activity(struct tracked_thread *thread, activity_id activity)
+{
+	thread->activity = activity;
+	if (thread->runtime_name != thread->entry.runtime_name)
+		update_entry(thread, thread->entry.name);
+	set_status(thread, activity);
+}
 
-	thread->replaces_previous = replaces_previous(thread, sample, renamed);
-	table->stacks_pending += (unsigned)((sample->stack == STACK_COMING) - thread->stack_pending);
-	thread->stack_pending = sample->stack == STACK_COMING;
-	thread->timing = sample->timing;
+static void pass_to_blame(struct tracked_thread *thread, const struct sample *sample, const void *probe_data)
+{
+	blame_observe_stack(thread->blame, sample);
+	if (!blame_observe(thread->blame, thread->id, thread->activity, probe_data) && !thread->incomplete &&
+	    thread->process->table->config->capture != CAPTURE_STOP_ALL)
+		request_retry(thread, RETRY_MEMORY);
+}
+
+static void take_regular_sample(struct tracked_thread *thread, const struct event *event)
+{
+	struct thread_table *table = thread->process->table;
+	const struct sample sample = skip_extra_samples(thread, event->sample);
+
+	if (!thread->unaccounted)
+		array_push(&table->unaccounted, thread);
+	account_sample(thread);
+	thread->ran = sample.ran;
+
+	bool renamed = take_name(thread, event);
+
+	thread->replaces_previous = replaces_previous(thread, &sample, renamed);
+	table->stacks_pending += (unsigned)((sample.stack == STACK_COMING) - thread->stack_pending);
+	thread->stack_pending = sample.stack == STACK_COMING;
+	thread->timing = sample.timing;
 	thread->may_rename = false;
-	thread->rename_after_ns =
-		MAX(sample->timing.same_wait ? thread->rename_after_ns : 0, FIRST_RENAME_NS);
-	thread->activity = activity_of(thread, sample);
-	update_entry(thread, name);
-	set_status(thread, thread->activity);
+	thread->rename_after_ns = MAX(sample.timing.same_wait ? thread->rename_after_ns : 0, FIRST_RENAME_NS);
+	set_activity(thread, activity_of(thread, &sample));
 	/* A kernel worker has only the one stack, so none of its running time need be lost. */
-	if (sample->stack == STACK_NONE)
+	if (sample.stack == STACK_NONE)
 		thread->account.syscall_activity = thread->activity;
 	thread->unaccounted = true;
 	if (thread->blame)
-		blame_observe_stack(thread->blame, sample);
-	if (thread->blame && !blame_observe(thread->blame, thread->id, thread->activity, event->probe_data) &&
-	    !thread->incomplete && table->config->capture != CAPTURE_STOP_ALL)
-		request_retry(thread, RETRY_MEMORY);
+		pass_to_blame(thread, &sample, event->probe_data);
+}
+
+void thread_table_take_sample(const struct event *event)
+{
+	struct tracked_thread *thread = event->owner;
+
+	if (event->sample.out_of_turn && thread->id &&
+	    (thread->held_until_ns || !event->sample.timing.same_wait))
+		take_extra_sample(thread, event);
+	else
+		take_regular_sample(thread, event);
 }
 
 void thread_table_take_stack(const struct event *event)
@@ -363,8 +315,7 @@ void thread_table_take_stack(const struct event *event)
 	}
 	thread->process->table->stacks_pending--;
 	thread->stack_pending = false;
-	thread->activity = activity;
-	set_status(thread, activity);
+	set_activity(thread, activity);
 	if (thread->blame)
 		blame_observe(thread->blame, thread->id, activity, NULL);
 }
@@ -374,7 +325,7 @@ static void complete_activity(struct tracked_thread *thread, activity_id activit
 {
 	struct thread_table *table = thread->process->table;
 
-	if (thread->out_of_turn_ns)
+	if (thread->held_until_ns)
 		return;
 	thread->activity = activity;
 	if (!thread->unaccounted)
@@ -388,7 +339,7 @@ void thread_table_take_tick(struct thread_table *table, const struct event *even
 {
 	if (table->blame) {
 		const blame_change_list *changes =
-			blame_settle_tick(table->blame, since_start_us(table, table->tick_ns),
+			blame_settle_tick(table->blame, thread_table_run_us(table, table->tick_ns),
 					  clock_now_ns() - table->tick_ns, event->probe_data);
 
 		array_each(change, changes)
@@ -406,13 +357,14 @@ static void finish_time(struct tracked_thread *thread, struct thread_end end)
 	int64_t period_us = table->accounting.period_ns / NS_PER_US;
 
 	if (table->config->dump) {
-		add_span(thread, &(struct span){ thread->id, thread->activity, 0, period_us, period_us, 1 },
-			 0);
+		thread_spans_add(thread,
+				 &(struct span){ thread->id, thread->activity, 0, period_us, period_us, 1 },
+				 0);
 		return;
 	}
 	account_sample(thread);
-	if (thread->out_of_turn_ns)
-		end.timing.unchanged_ns = thread->out_of_turn_ns;
+	if (thread->held_until_ns)
+		end.timing.unchanged_ns = thread->held_until_ns;
 	time_account_finish(&thread->account, &table->accounting, &end, thread);
 	set_status(thread, 0);
 }
@@ -445,7 +397,7 @@ void thread_table_take_process_gone(const struct event *event)
 		int64_t end_ns =
 			table->config->dump ? table->start_ns + table->accounting.period_ns : event->time_ns;
 
-		runtime_tasks_advance(process->tasks, since_start_us(table, end_ns), 1);
+		runtime_tasks_advance(process->tasks, thread_table_run_us(table, end_ns), 1);
 		table->found_tasks |= runtime_tasks_active(process->tasks);
 		runtime_tasks_destroy(process->tasks);
 	}
@@ -479,64 +431,5 @@ void thread_table_advance_tasks(struct thread_table *table, int64_t now_ns, uint
 	struct tracked_process *process;
 
 	LIST_FOREACH(process, &table->processes, link)
-		runtime_tasks_advance(process->tasks, since_start_us(table, now_ns), ticks);
-}
-
-static void renumber_names(struct thread *names, struct copier *copier)
-{
-	copier_renumber(copier, ENTRY_STRING, &names->name);
-	copier_renumber(copier, ENTRY_STRING, &names->runtime_name);
-	copier_renumber(copier, ENTRY_STRING, &names->process_name);
-	copier_renumber(copier, ENTRY_STRING, &names->cmdline);
-	copier_renumber(copier, ENTRY_STACK, &names->ancestors);
-}
-
-static void renumber_thread(struct tracked_thread *thread, struct copier *copier)
-{
-	renumber_names(&thread->entry, copier);
-	copier_renumber(copier, ENTRY_STRING, &thread->runtime_name);
-	copier_renumber(copier, ENTRY_THREAD, &thread->id);
-	copier_renumber(copier, ENTRY_ACTIVITY, &thread->activity);
-	copier_renumber(copier, ENTRY_STACK, &thread->stack);
-	copier_renumber(copier, ENTRY_STACK, &thread->run_stack);
-	copier_renumber(copier, ENTRY_STACK, &thread->run_kernel_stack);
-	time_account_renumber(&thread->account, copier);
-	set_status(thread, thread->activity);
-}
-
-static void renumber_truncated(struct thread_table *table, const struct copier *copier)
-{
-	__typeof__(table->truncated) old = table->truncated;
-
-	memset(&table->truncated, 0, sizeof(old));
-	for (stack_id stack = 0; stack < old.count; stack++) {
-		stack_id copy = old.items[stack] ? copier_find(copier, ENTRY_STACK, stack) : 0;
-
-		if (copy)
-			*memo_at(&table->truncated, copy) = true;
-	}
-	array_deinit(&old);
-}
-
-void thread_table_renumber(void *context, struct copier *copier)
-{
-	struct thread_table *table = context;
-	struct tracked_process *process;
-	struct tracked_thread *thread;
-
-	symbolizer_forget(table->symbolizer);
-	unwinder_forget(symbolizer_unwinder(table->symbolizer));
-	account_config_forget_ids(&table->accounting);
-	copier_renumber(copier, ENTRY_STACK, &table->lost);
-	copier_renumber(copier, ENTRY_STACK, &table->running);
-	LIST_FOREACH(thread, &table->threads, link)
-		renumber_thread(thread, copier);
-	if (table->blame)
-		blame_renumber(table->blame, copier);
-	LIST_FOREACH(process, &table->processes, link) {
-		renumber_names(&process->names, copier);
-		if (process->tasks)
-			runtime_tasks_renumber(process->tasks, copier);
-	}
-	renumber_truncated(table, copier);
+		runtime_tasks_advance(process->tasks, thread_table_run_us(table, now_ns), ticks);
 }

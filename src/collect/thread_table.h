@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 #include <sys/queue.h>
 
+#include "base/clock.h"
 #include "collect/blame.h"
 #include "collect/config.h"
 #include "collect/runtime_tasks.h"
@@ -54,8 +55,8 @@ struct tracked_thread {
 	bool may_rename;	/* see symbolizer_may_rename */
 	int64_t rename_after_ns;
 
-	/* While its latest samples are out of turn: until when the one above held.  Else 0. */
-	int64_t out_of_turn_ns;
+	/* If it has had extra samples since, as a lock's owner: until when the sample above held.  Else 0. */
+	int64_t held_until_ns;
 };
 
 /* Asks the sampler for a better sample of a thread, as sampler_request does. */
@@ -90,6 +91,12 @@ struct thread_table {
 	int64_t process_count, thread_count, samples, samples_lost, samples_truncated, sampled_cpu_us;
 };
 
+/* A time of clock_now_ns as the profile counts it, from the start of the run. */
+static inline int64_t thread_table_run_us(const struct thread_table *table, int64_t time_ns)
+{
+	return (time_ns - table->start_ns) / NS_PER_US;
+}
+
 /* The caller has set the members up to `retries`. */
 void thread_table_init(struct thread_table *table);
 void thread_table_deinit(struct thread_table *table);
@@ -109,4 +116,4 @@ void thread_table_flush(struct thread_table *table, int64_t horizon_ns);
 void thread_table_advance_tasks(struct thread_table *table, int64_t now_ns, uint32_t ticks);
 
 /* For compact_profile, right after a tick. */
-void thread_table_renumber(void *context, struct copier *copier);
+void thread_table_renumber(struct thread_table *table, struct copier *copier);

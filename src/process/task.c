@@ -6,9 +6,10 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
-#include "process/proc.h"
+#include "base/clock.h"
 
 /* The kernel's PF_ flags, as `stat` shows them. */
 enum {
@@ -82,8 +83,7 @@ bool task_kernel_is_at_least(const char *release)
 	return uname(&kernel) == 0 && strverscmp(kernel.release, release) >= 0;
 }
 
-/* Older kernels use these flags for other things.  A worker's name is no help: at first it is its creator's.
- */
+/* Older kernels use these flags for other things.  The name is no help: at first it is the creator's. */
 static bool is_kernel_worker(uint64_t flags)
 {
 	return ((flags & PF_IO_WORKER) && task_kernel_is_at_least("5.12")) ||
@@ -234,6 +234,37 @@ bool task_read_status(pid_t pid, pid_t tid, struct task_status *status)
 	AUTO_FREE char *whole = proc_read_all(pid, tid, "status"); /* the thread has many groups */
 
 	return whole && task_parse_status(whole, status);
+}
+
+pid_t task_read_inner_tid(pid_t pid, pid_t tid)
+{
+	struct task_status status;
+
+	return task_read_status(pid, tid, &status) ? status.inner_tid : 0;
+}
+
+uint64_t task_read_namespace(pid_t pid, pid_t tid, const char *name)
+{
+	char link[64]; /* as in "net:[4026531840]" */
+
+	proc_read_link(pid, tid, name, link, sizeof(link));
+
+	const char *bracket = strchr(link, '[');
+
+	return bracket ? strtoull(bracket + 1, NULL, 10) : 0;
+}
+
+void task_read_children(pid_t pid, pid_t tid, pid_list *children)
+{
+	AUTO_FREE char *text = proc_read_all(pid, tid, "children");
+
+	for (char *at = text; at && *at >= '0' && *at <= '9'; at += *at == ' ')
+		array_push(children, (pid_t)strtol(at, &at, 10));
+}
+
+int64_t task_clock_tick_ns(void)
+{
+	return NS_PER_S / sysconf(_SC_CLK_TCK);
 }
 
 bool task_read_io(pid_t pid, pid_t tid, struct task_io *io)

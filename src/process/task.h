@@ -10,6 +10,7 @@
 #include <sys/types.h>
 
 #include "arch/arch.h"
+#include "process/proc.h"
 
 enum { TASK_NAME_SIZE = 16, TASK_MAX_GROUPS = 64 };
 
@@ -91,6 +92,18 @@ size_t task_parse_groups(const char *text, gid_t groups[TASK_MAX_GROUPS]);
 bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat);
 bool task_read_status(pid_t pid, pid_t tid, struct task_status *status);
 bool task_read_io(pid_t pid, pid_t tid, struct task_io *io);
+
+/* The thread's id in its own PID namespace, which is how its process knows it.  0 if it has gone. */
+pid_t task_read_inner_tid(pid_t pid, pid_t tid);
+
+/* The inode of one of the thread's namespaces, such as "ns/net", or 0. */
+uint64_t task_read_namespace(pid_t pid, pid_t tid, const char *name);
+
+/* Appends the thread's children, oldest first.  Some kernels do not list them. */
+void task_read_children(pid_t pid, pid_t tid, pid_list *children);
+
+/* The length of a clock tick, which is the unit of the times in struct task_stat. */
+int64_t task_clock_tick_ns(void);
 
 /* For what a flag means, where kernels differ.  `release` is such as "5.12". */
 bool task_kernel_is_at_least(const char *release);

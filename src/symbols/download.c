@@ -8,19 +8,17 @@
 #include "base/clock.h"
 #include "base/linkage.h"
 
+/* The library is loaded on demand: linking it, and so curl and TLS, would slow every start of wprof. */
 #define LIBRARY "libdebuginfod.so.1"
 
 /* The library's own limit is 90 s, for each of three tries, for each file.  No stack is named meanwhile. */
-#define PATIENCE_NS (10 * NS_PER_S)
-
-/* The library is loaded on demand: linking it, and so curl and TLS, would slow every start of wprof. */
-#define FUNCTION(library, name) ((__typeof__(&(name)))dlsym(library, #name))
+#define SILENCE_TIMEOUT_NS (10 * NS_PER_S)
 
 struct download {
 	const struct symbols_options *options;
 	const char *name;
-	long done;	  /* bytes */
-	int64_t heard_ns; /* when that last changed */
+	long done;	     /* bytes */
+	int64_t progress_ns; /* when that last changed */
 };
 
 static _Thread_local struct download current;
@@ -55,13 +53,14 @@ static int report_progress(debuginfod_client *client, long done, long total)
 	if (options->progress)
 		options->progress(options->context, message);
 	/* Until a server has answered, `done` only counts the calls. */
-	if (done != current.done && FUNCTION(open_library(), debuginfod_get_url)(client)) {
+	if (done != current.done && LINKAGE_FUNCTION(open_library(), debuginfod_get_url)(client)) {
 		current.done = done;
-		current.heard_ns = clock_now_ns();
+		current.progress_ns = clock_now_ns();
 	}
 	if (options->cancelled && options->cancelled(options->context))
 		abandoned = "downloads were cancelled";
-	else if (clock_now_ns() - current.heard_ns > PATIENCE_NS && !getenv(DEBUGINFOD_TIMEOUT_ENV_VAR))
+	else if (clock_now_ns() - current.progress_ns > SILENCE_TIMEOUT_NS &&
+		 !getenv(DEBUGINFOD_TIMEOUT_ENV_VAR))
 		abandoned = "no debuginfod server answered in time (set " DEBUGINFOD_TIMEOUT_ENV_VAR
 			    " to wait longer)";
 	return abandoned != NULL;
@@ -73,21 +72,21 @@ char *download_debug_file(const struct symbols_options *options, const char *bui
 		return NULL;
 
 	void *library = open_library();
-	debuginfod_client *client = FUNCTION(library, debuginfod_begin)();
+	debuginfod_client *client = LINKAGE_FUNCTION(library, debuginfod_begin)();
 	char *path = NULL;
 
 	if (!client)
 		return NULL;
-	current = (struct download){ options, name, .heard_ns = clock_now_ns() };
-	FUNCTION(library, debuginfod_set_progressfn)(client, report_progress);
+	current = (struct download){ options, name, .progress_ns = clock_now_ns() };
+	LINKAGE_FUNCTION(library, debuginfod_set_progressfn)(client, report_progress);
 	if (!report_progress(client, 0, 0)) {
-		AUTO_CLOSE int fd = FUNCTION(library, debuginfod_find_debuginfo)(
+		AUTO_CLOSE int fd = LINKAGE_FUNCTION(library, debuginfod_find_debuginfo)(
 			client, (const void *)build_id, 0, &path);
 
 		if (fd < 0)
 			path = NULL;
 	}
-	FUNCTION(library, debuginfod_end)(client);
+	LINKAGE_FUNCTION(library, debuginfod_end)(client);
 	if (options->progress)
 		options->progress(options->context, NULL);
 	return path;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Debug files from the debuginfod servers in DEBUGINFOD_URLS: wprof's only use of the network. */
+/* Debug files from the debuginfod servers in DEBUGINFOD_URLS. */
 #pragma once
 
 #include "symbols/symbols.h"

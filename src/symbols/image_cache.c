@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/macros.h"
+#include "base/text.h"
 #include "process/stuck.h"
 #include "symbols/cfi.h"
 #include "symbols/debug_files.h"
@@ -186,7 +187,7 @@ static bool is_shared_memory(const struct mapping *mapping)
 						"/anon_hugepage" };
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-		if (strncmp(mapping->path, prefixes[i], strlen(prefixes[i])) == 0)
+		if (text_starts_with(mapping->path, prefixes[i]))
 			return true;
 	}
 	return false;
@@ -345,10 +346,11 @@ struct code_location image_cache_locate(struct image_cache *cache, const struct 
 					const struct mapping *mapping)
 {
 	struct image *image = find(cache, owner, mapping);
-	struct code_location moved =
-		image->file ? (struct code_location){ 0 } : locate_moved_code(cache, owner, mapping);
+	struct code_location moved = { 0 };
 
-	return moved.image ?
-		       moved :
-		       (struct code_location){ image, image->generated ? 0 : code_bias(image, mapping) };
+	if (!image->file)
+		moved = locate_moved_code(cache, owner, mapping);
+	if (moved.image)
+		return moved;
+	return (struct code_location){ image, image->generated ? 0 : code_bias(image, mapping) };
 }

@@ -3,6 +3,8 @@
 
 #include <unistd.h>
 
+#include "process/task.h"
+
 #define DIAG_LIFE_NS (2 * WAIT_VALID_NS)
 
 enum { MAX_CONVERSATIONS = 1 << 15 };
@@ -14,7 +16,7 @@ struct known_conversation {
 
 void connections_init(struct connections *connections, struct lookup_budget *budget)
 {
-	*connections = (struct connections){ budget, descriptor_read_namespace(getpid(), 0, "ns/net") };
+	*connections = (struct connections){ budget, task_read_namespace(getpid(), 0, "ns/net") };
 	table_init(&connections->conversations, sizeof(uint64_t), sizeof(struct known_conversation));
 }
 

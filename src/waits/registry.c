@@ -75,7 +75,7 @@ static struct registry_process *create_process(struct registry *registry, const 
 	if (status.inner_pid != status.pid || status.inner_tid != first->tid) {
 		/* If the namespace cannot be read, assume that the process is alone in it. */
 		process->pid_namespace =
-			descriptor_read_namespace(first->pid, first->tid, "ns/pid") ?: process->serial;
+			task_read_namespace(first->pid, first->tid, "ns/pid") ?: process->serial;
 	}
 	return process;
 }

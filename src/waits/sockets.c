@@ -8,6 +8,7 @@
 
 #include "base/macros.h"
 #include "process/proc.h"
+#include "process/task.h"
 
 enum { MAX_LISTS = 512, HOST_SIZE = INET6_ADDRSTRLEN + 2 };
 
@@ -84,7 +85,7 @@ static const struct socket_list *list_with(struct sockets *sockets, const struct
 	if (entry && is_complete(&cached->list, entry))
 		return &cached->list;
 	if (!entry) {
-		uint64_t current = descriptor_read_namespace(thread->pid, thread->tid, "ns/net");
+		uint64_t current = task_read_namespace(thread->pid, thread->tid, "ns/net");
 
 		if (!current)
 			return &cached->list;

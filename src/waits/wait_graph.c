@@ -425,7 +425,7 @@ const struct wait_graph_changes *wait_graph_settle(struct wait_graph *graph,
 		take_readings(graph, readings);
 	apply_new_owners(graph);
 	requeue_expired(graph, QUEUE_EXPIRING);
-	if (!requeue_expired(graph, QUEUE_POLLED) || (readings && readings->in_turns))
+	if (!requeue_expired(graph, QUEUE_POLLED) || (readings && readings->partial))
 		omissions_add(&graph->resolver.budget.omissions, OMITTED_OWNER_READINGS);
 	while ((waiter = dequeue_first(graph, QUEUE_STALE)))
 		resolve(graph, waiter);

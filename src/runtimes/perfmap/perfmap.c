@@ -50,7 +50,7 @@ static void start(struct perfmap *perfmap, pid_t pid)
 	perfmap->started = time(NULL);
 	if (task_read_stat(pid, 0, &stat))
 		perfmap->started -= clock_read_ns(CLOCK_BOOTTIME) / NS_PER_S -
-				    (time_t)stat.start_ticks / sysconf(_SC_CLK_TCK);
+				    (int64_t)stat.start_ticks * task_clock_tick_ns() / NS_PER_S;
 	jit_map_init(&perfmap->map);
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/alloc.h"
 #include "base/macros.h"
+#include "base/text.h"
 #include "process/guard.h"
 #include "process/proc.h"
 
@@ -35,7 +36,7 @@ void descriptor_read_symlink(pid_t pid, pid_t tid, int fd, char text[DESCRIPTOR_
 
 	snprintf(name, sizeof(name), "fd/%d", fd);
 	proc_read_link(pid, tid, name, text, DESCRIPTOR_SYMLINK_SIZE);
-	if (strncmp(text, SOCKET_PREFIX, strlen(SOCKET_PREFIX)) == 0)
+	if (text_starts_with(text, SOCKET_PREFIX))
 		name_protocol(pid, tid, fd, text);
 }
 
@@ -54,7 +55,7 @@ struct fd_symlink descriptor_parse_symlink(const char *text)
 
 	if (text[0] == '/')
 		return (struct fd_symlink){ .kind = SYMLINK_PATH, .name = "file" };
-	if (strncmp(text, ANONYMOUS_PREFIX, strlen(ANONYMOUS_PREFIX)) == 0) {
+	if (text_starts_with(text, ANONYMOUS_PREFIX)) {
 		text += strlen(ANONYMOUS_PREFIX);
 		copy_name(&symlink, text + (*text == '['), ":]");
 		return symlink;
@@ -73,14 +74,6 @@ struct fd_symlink descriptor_parse_symlink(const char *text)
 	return symlink;
 }
 
-uint64_t descriptor_read_namespace(pid_t pid, pid_t tid, const char *name)
-{
-	char text[64];
-
-	proc_read_link(pid, tid, name, text, sizeof(text));
-	return descriptor_parse_symlink(text).inode;
-}
-
 char *descriptor_read_info(pid_t pid, pid_t tid, int fd)
 {
 	char name[32];
@@ -94,7 +87,7 @@ int64_t descriptor_read_number(pid_t pid, pid_t tid, int fd, const char *key)
 	AUTO_FREE char *text = descriptor_read_info(pid, tid, fd);
 
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-		if (strncmp(line, key, strlen(key)) == 0)
+		if (text_starts_with(line, key))
 			return strtoll(strrchr(line, '\t') ?: "-1", NULL, 10);
 	return -1;
 }

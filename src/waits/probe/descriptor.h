@@ -45,9 +45,6 @@ void descriptor_read_symlink(pid_t pid, pid_t tid, int fd, char text[DESCRIPTOR_
 /* Parses the result of descriptor_read_symlink.  Any other text is safe too. */
 struct fd_symlink descriptor_parse_symlink(const char *text);
 
-/* The inode of one of the thread's namespaces, such as "ns/net", or 0. */
-uint64_t descriptor_read_namespace(pid_t pid, pid_t tid, const char *name);
-
 /* The descriptor's `fdinfo`, which the caller frees, or NULL. */
 char *descriptor_read_info(pid_t pid, pid_t tid, int fd);
 

@@ -5,7 +5,6 @@
 #include <stddef.h>
 
 #include "process/task.h"
-#include "waits/probe/descriptor.h"
 
 enum { MIN_PRUNED_COUNT = 1024 };
 
@@ -60,7 +59,7 @@ void nested_tids_add_process(struct nested_tids *tids, pid_t pid)
 		return;
 
 	/* If the namespace cannot be read, assume that the process is alone in it. */
-	uint64_t pid_namespace = descriptor_read_namespace(pid, pid, "ns/pid") ?: (uint64_t)pid;
+	uint64_t pid_namespace = task_read_namespace(pid, pid, "ns/pid") ?: (uint64_t)pid;
 
 	((struct nested_process *)table_put(&tids->processes, &pid, NULL))->pid_namespace = pid_namespace;
 }
@@ -68,12 +67,13 @@ void nested_tids_add_process(struct nested_tids *tids, pid_t pid)
 void nested_tids_add_thread(struct nested_tids *tids, pid_t pid, pid_t tid)
 {
 	const struct nested_process *process = table_find(&tids->processes, &pid);
-	struct nested_tid key = { process ? process->pid_namespace : 0 };
-	struct task_status status;
+	pid_t inner_tid = process ? task_read_inner_tid(pid, tid) : 0;
 
-	if (!process || !task_read_status(pid, tid, &status))
+	if (!inner_tid)
 		return;
-	key.inner_tid = (uint64_t)status.inner_tid;
+
+	struct nested_tid key = { process->pid_namespace, (uint64_t)inner_tid };
+
 	((struct nested_thread *)table_put(&tids->threads, &key, NULL))->tid = tid;
 	if (tids->threads.count > 2 * tids->live_count + MIN_PRUNED_COUNT)
 		remove_exited(tids);

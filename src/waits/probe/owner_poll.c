@@ -62,7 +62,9 @@ void owner_poll_add(struct owner_poll *poll, pid_t pid, pid_t tid, const struct 
 	array_push(&poll->added, key);
 }
 
-/* False if the process does not answer.  Reads from a copy: if it hangs, another thread takes over the table.
+/*
+ * False if the process does not answer.  It works on a copy of the lock: if the read hangs, another sampler
+ * thread takes over the table.
  */
 static bool update_owner(const struct owner_poll *poll, struct polled_lock *lock)
 {
@@ -78,11 +80,11 @@ static bool update_owner(const struct owner_poll *poll, struct polled_lock *lock
 	return true;
 }
 
-static struct polled_lock *next_in_turn(struct owner_poll *poll)
+static struct polled_lock *next_due(struct owner_poll *poll)
 {
-	if (!poll->locks.count || poll->turns >= MIN(poll->turns_due, OWNER_POLL_READS_PER_TICK))
+	if (!poll->locks.count || poll->reads >= MIN(poll->reads_due, OWNER_POLL_READS_PER_TICK))
 		return NULL;
-	poll->turns++;
+	poll->reads++;
 	return table_at(&poll->locks, poll->next++ % poll->locks.count);
 }
 
@@ -100,7 +102,7 @@ static struct polled_lock *next_added(struct owner_poll *poll)
 
 pid_t owner_poll_next(struct owner_poll *poll, bool added, bool *unsampled)
 {
-	for (struct polled_lock *lock; (lock = added ? next_added(poll) : next_in_turn(poll));) {
+	for (struct polled_lock *lock; (lock = added ? next_added(poll) : next_due(poll));) {
 		if (!update_owner(poll, lock))
 			continue;
 		lock->read_tick = poll->tick;
@@ -178,16 +180,16 @@ static void drop_unwanted(struct owner_poll *poll)
 
 struct owner_readings *owner_poll_end_tick(struct owner_poll *poll)
 {
-	if (!poll->locks.count && !poll->turns_due && !poll->added.count)
+	if (!poll->locks.count && !poll->reads_due && !poll->added.count)
 		return NULL;
 
 	struct owner_readings *readings = pack(poll->readings.items, poll->readings.count);
 
-	readings->in_turns = poll->turns < poll->turns_due;
+	readings->partial = poll->reads < poll->reads_due;
 	drop_unwanted(poll);
 	poll->tick++;
-	poll->added.count = poll->readings.count = poll->turns = 0;
-	poll->turns_due = poll->locks.count;
+	poll->added.count = poll->readings.count = poll->reads = 0;
+	poll->reads_due = poll->locks.count;
 	return readings;
 }
 

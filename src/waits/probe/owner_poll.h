@@ -17,7 +17,7 @@
 #include "waits/probe/nested_tids.h"
 
 enum {
-	OWNER_POLL_READS_PER_TICK = 32, /* with more locks than this, they are read in turns */
+	OWNER_POLL_READS_PER_TICK = 32, /* with more locks than this, they are read round-robin */
 	OWNER_POLL_MAX_HELD = 8,
 };
 
@@ -32,7 +32,7 @@ struct owner_reading {
 };
 
 struct owner_readings {
-	bool in_turns; /* some lock was not read in this tick */
+	bool partial; /* some lock was not read in this tick */
 	size_t count;
 	struct owner_reading items[];
 };
@@ -52,7 +52,7 @@ struct owner_poll {
 
 	/* In this tick: */
 	uint64_t tick;
-	uint32_t turns, turns_due;
+	uint32_t reads, reads_due;
 	ARRAY(struct lock_key) added;
 	ARRAY(struct owner_reading) readings;
 };
