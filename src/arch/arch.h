@@ -68,8 +68,8 @@ struct arch {
 
 	/* glibc's thread descriptor, which is what a pthread_t points to. */
 	unsigned glibc_tid_offset;
-	unsigned glibc_self_offset,
-		glibc_self_target; /* of a pointer into the descriptor, and of its target */
+	unsigned glibc_self_offset; /* of a pointer into the descriptor itself */
+	unsigned glibc_self_target; /* the offset that it points to */
 
 	/* ELF relocation types that fill a GOT slot: two from a symbol, and one from an ifunc resolver. */
 	unsigned reloc_jump_slot, reloc_glob_dat, reloc_irelative;
@@ -121,6 +121,12 @@ void syscall_rename(struct syscall *call, const char *name);
  * arguments are fetched with `read`, such as memory_read.  False if they are unreadable: they are then 0.
  */
 bool syscall_unwrap(struct syscall *call, pid_t tid, size_t (*read)(pid_t, uint64_t, void *, size_t));
+
+/* For a futex wait: whether it has a timeout. */
+static inline bool syscall_futex_is_timed(const struct syscall *call)
+{
+	return call->args[3] != 0;
+}
 
 /* Whether a call leaves its return address in a register, and not on the stack. */
 static inline bool arch_has_link_register(const struct arch *arch)

@@ -22,3 +22,14 @@ void *array_set_count(void *items, size_t *count, size_t *capacity, size_t wante
 	*count = wanted;
 	return grown;
 }
+
+void array_close_gap(void *items, size_t *count, size_t index, size_t removed, size_t item_size)
+{
+	if (!removed)
+		return;
+
+	char *gap = (char *)items + index * item_size;
+
+	*count -= removed;
+	memmove(gap, gap + removed * item_size, (*count - index) * item_size);
+}

@@ -43,6 +43,10 @@
 /* Fills the hole with the last item. */
 #define array_swap_out(array, index) ((array)->items[index] = (array)->items[--(array)->count])
 
+/* Removes `removed` items from `index` on, and keeps the order of the rest. */
+#define array_remove(array, index, removed) \
+	array_close_gap((array)->items, &(array)->count, index, removed, array_item_size(array))
+
 #define array_sort(array, compare) \
 	((array)->count > 1 ? qsort((array)->items, (array)->count, array_item_size(array), compare) : \
 			      (void)0)
@@ -61,3 +65,4 @@ void *array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
 	__attribute__((returns_nonnull));
 void *array_set_count(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size)
 	__attribute__((returns_nonnull));
+void array_close_gap(void *items, size_t *count, size_t index, size_t removed, size_t item_size);

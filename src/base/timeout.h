@@ -15,3 +15,15 @@
  * started, the job runs on the caller's, without a timeout.
  */
 bool timeout_run(void (*run)(void *job), void (*discard)(void *job), void *job, int64_t timeout_ns);
+
+struct timeout_thread;
+
+/*
+ * As timeout_run, for many short jobs: the thread is kept in `*kept` for the next one.  That starts as NULL,
+ * and is NULL again after a timeout.  If `kept` itself is NULL, the job gets a thread of its own.
+ */
+bool timeout_run_on(struct timeout_thread **kept, void (*run)(void *job), void (*discard)(void *job),
+		    void *job, int64_t timeout_ns);
+
+/* Ends a kept thread.  Accepts NULL. */
+void timeout_thread_destroy(struct timeout_thread *thread);

@@ -8,6 +8,7 @@
 #include "collect/blame_caps.h"
 #include "collect/external_processes.h"
 #include "collect/kernel_frames.h"
+#include "waits/blocker_stack.h"
 #include "waits/wait_graph.h"
 
 /* However full the caps are, this many waiters in a tick get all of a blocker's stack. */
@@ -47,8 +48,7 @@ struct blame_thread {
 	uint64_t coming_round;	/* the graph's round in which its last sample said STACK_COMING, or 0 */
 	stack_id earlier_stack; /* the last stack that came after its own tick, before that sample */
 	uint64_t earlier_round; /* in which earlier_stack was asked for */
-	unsigned full_causes; /* how many waiters got its stack beyond the caps in the tick at full_causes_us
-			       */
+	unsigned full_causes;	/* waiters that got its stack beyond the caps, at full_causes_us */
 	int64_t full_causes_us;
 	stack_id common_stack; /* the callers that its shortened stacks share */
 };
@@ -167,9 +167,9 @@ static activity_id cause_of(struct blame *blame, const struct blame_thread *head
 {
 	struct blame_thread *blocker = waiter->blocker->owner;
 
-	if (wait_graph_knows_cause(waiter))
+	if (blocker_stack_is_cause(waiter))
 		return complete;
-	if (!blocker->coming_round || !wait_graph_held_since(waiter, blocker->earlier_round))
+	if (!blocker->coming_round || !blocker_stack_lock_held_since(waiter, blocker->earlier_round))
 		return 0;
 
 	struct activity cause = capped_cause(blame, head, blocker,
@@ -365,7 +365,7 @@ void blame_observe_stack(struct blame_thread *thread, const struct sample *sampl
 	if (sample->snapshot)
 		stack.held = owner_poll_held(sample->snapshot);
 	keep_earlier_stack(thread, sample->stack == STACK_COMING);
-	wait_graph_observe_stack(thread->blame->graph, &thread->waiter, &stack);
+	blocker_stack_observe(&thread->waiter, wait_graph_round(thread->blame->graph), &stack);
 }
 
 bool blame_observe(struct blame_thread *thread, thread_id id, activity_id plain, const void *probe_data)
@@ -453,7 +453,7 @@ void blame_renumber(struct blame *blame, struct copier *copier)
 
 bool blame_in_haste(const struct blame *blame)
 {
-	return wait_graph_in_haste(blame->graph);
+	return wait_graph_is_urgent(blame->graph);
 }
 
 void blame_finish(struct blame *blame)

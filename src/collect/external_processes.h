@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Processes outside the run that a thread waits for.  Each gets one thread entry, which stands for all of it.
- */
+/* Processes outside the run that a thread waits for.  One thread entry stands for each. */
 #pragma once
 
 #include <sys/types.h>

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Adds kernel stacks to a profile: those of blocked threads from /proc, and those of running ones from perf.
- */
+/* Adds kernel stacks to a profile: from /proc for a blocked thread, and from perf for a running one. */
 #pragma once
 
 #include "profile/profile.h"

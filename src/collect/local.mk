@@ -11,4 +11,4 @@ libwprof_a_SOURCES += \
 	src/collect/wake_join.c src/collect/wake_join.h src/collect/tail_call.c src/collect/tail_call.h \
 	src/collect/external_processes.c src/collect/external_processes.h src/collect/kernel_frames.c \
 	src/collect/kernel_frames.h src/collect/thread_spans.c src/collect/thread_spans.h \
-	src/collect/thread_table_renumber.c
+	src/collect/thread_table_renumber.c src/collect/held_spans.c src/collect/held_spans.h

@@ -1,41 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "collect/thread_past.h"
 
-#include <string.h>
+#include "base/macros.h"
 
-/* How many of an array's items have a `member` of at most `time_ns`.  They are in the order of that member.
- */
-#define COUNT_UP_TO(array, member, time_ns) \
-	((array)->count ? \
-		 count_up_to(&(array)->items->member, (array)->count, array_item_size(array), time_ns) : \
-		 0)
-
-/* Drops an array's first items, but only once they are half of it, so that each is moved a few times at most.
- */
-#define DROP_FIRST(array, wanted) \
-	do { \
-		size_t dropped_ = wanted; \
-		if (dropped_ && dropped_ >= (array)->count / 2) { \
-			(array)->count -= dropped_; \
-			memmove((array)->items, (array)->items + dropped_, \
-				(array)->count * array_item_size(array)); \
-		} \
-	} while (0)
-
-static size_t count_up_to(const int64_t *first, size_t count, size_t stride, int64_t time_ns)
-{
-	size_t low = 0;
-
-	while (low < count) {
-		size_t middle = low + (count - low) / 2;
-
-		if (first[middle * stride / sizeof(*first)] <= time_ns)
-			low = middle + 1;
-		else
-			count = middle;
-	}
-	return low;
-}
+/* How many of an array's items have a `member` of at most `time_ns`.  That member must not fall. */
+#define COUNT_UP_TO(array, member, time_ns) BISECT(i, (array)->count, (array)->items[i].member <= (time_ns))
 
 void thread_past_deinit(struct thread_past *past)
 {
@@ -71,14 +40,22 @@ const struct past_wait *thread_past_wait_seen(const struct thread_past *past, in
 	return wait && sample_ns <= wait->last_seen_ns ? wait : NULL;
 }
 
-/* The last of those that began by then may still have held. */
+/*
+ * How many items to drop, if `begun` of them began by some time.  The last of those may still have held. None
+ * go until they are half of all, so that each item is moved a few times at most.
+ */
+static size_t count_to_drop(size_t begun, size_t count)
+{
+	return begun > count / 2 ? begun - 1 : 0;
+}
+
 void thread_past_trim(struct thread_past *past, int64_t time_ns)
 {
 	size_t moments = COUNT_UP_TO(&past->moments, tick_ns, time_ns);
 	size_t waits = COUNT_UP_TO(&past->waits, tick_ns, time_ns);
 
-	DROP_FIRST(&past->moments, MAX(moments, 1) - 1);
-	DROP_FIRST(&past->waits, MAX(waits, 1) - 1);
+	array_remove(&past->moments, 0, count_to_drop(moments, past->moments.count));
+	array_remove(&past->waits, 0, count_to_drop(waits, past->waits.count));
 }
 
 void thread_past_renumber(struct thread_past *past, struct copier *copier)

@@ -4,7 +4,7 @@
 
 #include "profile/copier.h"
 
-/* It holds until the next. */
+/* What a thread did from one tick up to its next moment. */
 struct past_moment {
 	int64_t tick_ns;
 	thread_id thread;
@@ -12,8 +12,8 @@ struct past_moment {
 };
 
 struct past_wait {
-	int64_t tick_ns,
-		end_tick_ns; /* it was sampled from the one up to the other, which is 0 while it lasts */
+	int64_t tick_ns;     /* the first tick that found it */
+	int64_t end_tick_ns; /* the first that found it over; 0 while it lasts */
 	int64_t first_seen_ns, last_seen_ns;
 
 	bool unfinished; /* it was ended only by the end of the run or of its process */

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Counts a thread's spans for the summary, and sends them to the profile, the runtime's tasks or the wakers.
- */
+/* Counts a thread's spans for the summary, and sends them on: to the profile, the tasks or the wakers. */
 #pragma once
 
 #include "collect/thread_table.h"

@@ -5,18 +5,18 @@
 
 #include "base/clock.h"
 
-enum { MOST_LINKS = 8, MOST_PARTS = 32 };
+enum { MAX_LINKS = 8, MAX_PARTS = 32 };
 
 #define CAPPED_NOTE \
-	"there are too many pairs of a waiting thread and a waker's stack: further stacks read " MARKER_OTHER \
-	", and further wakers are merged by name"
+	"there are too many pairs of a waiting thread and a waker's stack: " \
+	"further stacks read " MARKER_OTHER ", and further wakers are merged by name"
 
 /* A chain at one tick, from the waiter on. */
 struct chain_walk {
 	struct wake_chain *chain;
 	thread_id waiter;
 	int64_t tick_ns;
-	uint32_t serials[MOST_LINKS];
+	uint32_t serials[MAX_LINKS];
 	size_t count;
 };
 
@@ -62,7 +62,7 @@ static const struct thread_past *enter_thread(struct chain_walk *walk, thread_id
 	for (size_t i = 0; i < walk->count; i++)
 		if (walk->serials[i] == serial)
 			return NULL;
-	if (walk->count == MOST_LINKS)
+	if (walk->count == MAX_LINKS)
 		return NULL;
 	walk->serials[walk->count++] = serial;
 	return walk->chain->find_past(walk->chain->context, serial);
@@ -115,10 +115,10 @@ static bool link_blocker(struct chain_walk *walk, const struct activity *activit
 static activity_id follow(struct chain_walk *walk, activity_id id, const struct past_wait *wait)
 {
 	struct profile *profile = walk->chain->profile;
-	struct activity links[MOST_LINKS];
+	struct activity links[MAX_LINKS];
 	size_t count = 0;
 
-	for (bool goes_on = true; goes_on && count < MOST_LINKS; id = links[count++].cause) {
+	for (bool goes_on = true; goes_on && count < MAX_LINKS; id = links[count++].cause) {
 		links[count] = *profile_activity(profile, id);
 		if (wait && wait->waker && wake_chain_wants_waker(profile, id))
 			goes_on = link_waker(walk, &links[count], &wait);
@@ -164,7 +164,7 @@ static struct span cut_span(const struct span *span, int64_t from, int64_t to, i
 
 void wake_chain_add_span(struct wake_chain *chain, const struct span *span, const struct past_wait *wait)
 {
-	int64_t parts = CLAMP(span->length_us * NS_PER_US / chain->period_ns, 1, MOST_PARTS), first = 0;
+	int64_t parts = CLAMP(span->length_us * NS_PER_US / chain->period_ns, 1, MAX_PARTS), first = 0;
 	activity_id before = 0;
 
 	if (!wait->waker && !profile_activity(chain->profile, span->activity)->cause) {

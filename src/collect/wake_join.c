@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "collect/wake_join.h"
 
-#include <string.h>
-
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/glob.h"
 #include "base/text.h"
+#include "collect/held_spans.h"
 #include "collect/tail_call.h"
-#include "collect/wake_chain.h"
 #include "sampler/perf.h"
 #include "wakers/wake_source.h"
 
@@ -19,12 +17,13 @@
 /* A thread's time account may keep a span for this long before it is even held. */
 #define ACCOUNT_LAG_NS (4 * NS_PER_S)
 
+/* How often the source is told of a thread that keeps running. */
 #define ACTIVITY_REPORT_NS NS_PER_S
 
 enum {
-	MOST_CANDIDATES = 4,  /* of a wait's wakeups: all but the last are wprof's own interrupts */
-	MOST_LAST_WAKES = 64, /* that are unwound as their thread exits */
-	NOTABLE_ONE_IN = 10,  /* a note says so if a tenth of the waiting time was not watched */
+	MAX_CANDIDATES = 4,  /* of a wait's wakeups: all but the last are wprof's own interrupts */
+	MAX_LAST_WAKES = 64, /* that are unwound as their thread exits */
+	NOTABLE_ONE_IN = 10, /* a note says so if a tenth of the waiting time was not watched */
 };
 
 struct joined_wakeup {
@@ -33,18 +32,14 @@ struct joined_wakeup {
 	activity_id wake;
 };
 
-struct held_span {
-	struct span span;
-	int64_t seen_ns;
-};
-
 struct joined_thread {
 	uint32_t serial;	       /* the key */
 	struct tracked_thread *thread; /* NULL once it has gone */
-	int64_t sampled_ns, reported_ns, gone_ns;
+	int64_t sampled_ns, gone_ns;
+	int64_t reported_ns; /* when the source was last told that it is active */
 	struct thread_past past;
 	ARRAY(struct joined_wakeup) candidates; /* for the end of its open wait */
-	ARRAY(struct held_span) held;
+	held_span_list held;
 };
 
 struct thread_serial {
@@ -52,17 +47,11 @@ struct thread_serial {
 	uint32_t serial;
 };
 
-struct process_maps {
-	pid_t pid; /* the key */
-	unsigned threads;
-	struct maps *maps; /* of its latest snapshot */
-};
-
 struct wake_join {
 	struct thread_table *table;
 	struct wake_source *source;
 	struct wake_chain chain;
-	struct table threads, serials, maps;
+	struct table threads, serials;
 	int64_t tick_ns, hold_ns;
 
 	struct wake_report report;
@@ -70,7 +59,7 @@ struct wake_join {
 	ARRAY(struct joined_wakeup) queue; /* those from `queue_start` on are later than the events so far */
 	size_t queue_start;
 
-	int64_t sought_us, watched_us, found_us;
+	struct waker_coverage coverage;
 };
 
 static struct joined_thread *find_thread(const struct wake_join *join, pid_t tid)
@@ -117,7 +106,6 @@ struct wake_join *wake_join_create(struct thread_table *table)
 	blame_caps_init(&join->chain.caps);
 	table_init(&join->threads, sizeof(uint32_t), sizeof(struct joined_thread));
 	table_init(&join->serials, sizeof(pid_t), sizeof(struct thread_serial));
-	table_init(&join->maps, sizeof(pid_t), sizeof(struct process_maps));
 	return join;
 }
 
@@ -143,14 +131,11 @@ void wake_join_destroy(struct wake_join *join)
 	wake_source_destroy(join->source);
 	table_each(struct joined_thread, thread, &join->threads)
 		deinit_thread(thread);
-	table_each(struct process_maps, process, &join->maps)
-		maps_release(process->maps);
 	for (size_t i = join->queue_start; i < join->queue.count; i++)
 		snapshot_destroy(join->queue.items[i].wakeup.snapshot);
 	array_deinit(&join->queue);
 	array_deinit(&join->report.wakeups);
 	array_deinit(&join->report.events);
-	table_deinit(&join->maps);
 	table_deinit(&join->serials);
 	table_deinit(&join->threads);
 	blame_caps_deinit(&join->chain.caps);
@@ -213,10 +198,7 @@ void wake_join_take_stack(struct wake_join *join, const struct event *event)
 
 static void read_source(struct wake_join *join)
 {
-	join->queue.count -= join->queue_start;
-	if (join->queue.count)
-		memmove(join->queue.items, join->queue.items + join->queue_start,
-			join->queue.count * array_item_size(&join->queue));
+	array_remove(&join->queue, 0, join->queue_start);
 	join->queue_start = 0;
 	join->read_ns = clock_now_ns();
 	wake_source_read(join->source, &join->report);
@@ -243,7 +225,7 @@ static void advance(struct wake_join *join, int64_t time_ns)
 		const struct past_wait *wait = sleeper ? thread_past_open_wait(&sleeper->past) : NULL;
 
 		if (wait && next->wakeup.running_ns > wait->last_seen_ns &&
-		    sleeper->candidates.count < MOST_CANDIDATES)
+		    sleeper->candidates.count < MAX_CANDIDATES)
 			array_push(&sleeper->candidates, *next);
 		else
 			snapshot_destroy(next->wakeup.snapshot);
@@ -260,10 +242,10 @@ static void unwind_wake(struct wake_join *join, struct joined_wakeup *joined)
 	if (!waker)
 		return;
 
-	const struct process_maps *process = table_find(&join->maps, &waker->thread->process->pid);
+	struct maps *maps = address_space_maps(unwind_process_space(waker->thread->process->unwind));
 
-	if (snapshot && process->maps && !atomic_load(&table->skip_unwinding)) {
-		snapshot->maps = maps_hold(process->maps);
+	if (snapshot && maps && !atomic_load(&table->skip_unwinding)) {
+		snapshot->maps = maps_hold(maps);
 
 		struct unwind_result result = unwind(waker->thread->unwind, snapshot);
 
@@ -320,7 +302,6 @@ static struct joined_thread *add_thread(struct wake_join *join, struct tracked_t
 		thread->thread = tracked;
 		((struct thread_serial *)table_put(&join->serials, &tracked->tid, NULL))->serial =
 			thread->serial;
-		((struct process_maps *)table_put(&join->maps, &tracked->process->pid, NULL))->threads++;
 	}
 	return thread;
 }
@@ -330,12 +311,7 @@ void wake_join_take_sample(struct wake_join *join, const struct event *event)
 	struct tracked_thread *tracked = event->owner;
 	const struct sample_timing *timing = &tracked->timing;
 	struct joined_thread *thread = add_thread(join, tracked);
-	struct process_maps *process = table_find(&join->maps, &tracked->process->pid);
 
-	if (event->sample.snapshot) {
-		maps_release(process->maps);
-		process->maps = maps_hold(event->sample.snapshot->maps);
-	}
 	wake_join_take_stack(join, event);
 	/* A lock owner's extra sample stands for no time. */
 	if (timing->time_ns == thread->sampled_ns)
@@ -364,8 +340,7 @@ void wake_join_take_sample(struct wake_join *join, const struct event *event)
 	drop_candidates(thread);
 }
 
-/* A thread's stacks cannot be unwound once it has gone, and its last wakes may end waits that are still open.
- */
+/* A thread's last wakes may end waits that are still open, and cannot be unwound once it has gone. */
 static void unwind_last_wakes(struct wake_join *join, pid_t tid)
 {
 	size_t count = 0;
@@ -374,7 +349,7 @@ static void unwind_last_wakes(struct wake_join *join, pid_t tid)
 		array_each(candidate, &thread->candidates)
 			if (candidate->wakeup.waker == tid)
 				unwind_wake(join, candidate);
-	for (size_t i = join->queue_start; i < join->queue.count && count < MOST_LAST_WAKES; i++) {
+	for (size_t i = join->queue_start; i < join->queue.count && count < MAX_LAST_WAKES; i++) {
 		if (join->queue.items[i].wakeup.waker == tid) {
 			unwind_wake(join, &join->queue.items[i]);
 			count++;
@@ -389,7 +364,7 @@ static void take_last_wakeups(struct wake_join *join, struct joined_thread *thre
 		struct joined_wakeup *next = &join->queue.items[i];
 
 		if (next->wakeup.sleeper == thread->thread->tid &&
-		    thread->candidates.count < MOST_CANDIDATES) {
+		    thread->candidates.count < MAX_CANDIDATES) {
 			array_push(&thread->candidates, *next);
 			next->wakeup.snapshot = NULL;
 		}
@@ -423,13 +398,6 @@ void wake_join_take_thread_gone(struct wake_join *join, const struct event *even
 	thread->thread = NULL;
 	thread->gone_ns = join->table->tick_ns;
 	table_remove(&join->serials, &tracked->tid);
-
-	struct process_maps *process = table_find(&join->maps, &tracked->process->pid);
-
-	if (--process->threads == 0) {
-		maps_release(process->maps);
-		table_remove(&join->maps, &tracked->process->pid);
-	}
 }
 
 /* A stack that was still to come at its own tick replaces the marker that stood for it. */
@@ -471,53 +439,13 @@ void wake_join_add_span(struct wake_join *join, const struct span *span, uint32_
 		profile_add_span(join->table->profile, span);
 }
 
-static int64_t start_ns_of(const struct wake_join *join, const struct span *span)
-{
-	return join->table->start_ns + span->start_us * NS_PER_US;
-}
-
-static void release_span(struct wake_join *join, const struct span *span, const struct past_wait *wait)
-{
-	if (!wait) {
-		profile_add_span(join->table->profile, span);
-		return;
-	}
-	if (wait->end_tick_ns && !wait->unfinished &&
-	    wake_chain_wants_waker(join->table->profile, span->activity)) {
-		join->sought_us += span->length_us;
-		join->watched_us += wait->watched ? span->length_us : 0;
-		join->found_us += wait->waker ? span->length_us : 0;
-	}
-	wake_chain_add_span(&join->chain, span, wait);
-}
-
-/* Spans of the open wait stay if they end after `horizon_ns`. */
-static void release_spans(struct wake_join *join, struct joined_thread *thread, int64_t horizon_ns)
-{
-	size_t count = 0;
-
-	array_each(held, &thread->held) {
-		const struct past_wait *wait = thread_past_wait_seen(&thread->past, held->seen_ns);
-
-		if (thread->thread && wait && !wait->end_tick_ns &&
-		    start_ns_of(join, &held->span) + held->span.length_us * NS_PER_US > horizon_ns)
-			break;
-		release_span(join, &held->span, wait);
-		count++;
-	}
-	thread->held.count -= count;
-	if (count)
-		memmove(thread->held.items, thread->held.items + count,
-			thread->held.count * array_item_size(&thread->held));
-}
-
 static void update_figures(const struct wake_join *join)
 {
 	struct summary figures = join->table->profile->summary;
 
-	figures.wakers_sought_us = join->sought_us;
-	figures.wakers_watched_us = join->watched_us;
-	figures.wakers_found_us = join->found_us;
+	figures.wakers_sought_us = join->coverage.sought_us;
+	figures.wakers_watched_us = join->coverage.watched_us;
+	figures.wakers_found_us = join->coverage.found_us;
 	profile_set_figures(join->table->profile, &figures);
 }
 
@@ -529,9 +457,11 @@ int64_t wake_join_flush(struct wake_join *join)
 	join->chain.start_ns = join->table->start_ns;
 	join->chain.period_ns = join->table->accounting.period_ns;
 	table_each(struct joined_thread, thread, &join->threads) {
-		release_spans(join, thread, now_ns - join->hold_ns);
-		if (thread->held.count)
-			held_ns = MIN(held_ns, start_ns_of(join, &thread->held.items[0].span));
+		int64_t horizon_ns = thread->thread ? now_ns - join->hold_ns : INT64_MAX;
+		int64_t first_ns = held_spans_release(&thread->held, &thread->past, horizon_ns, &join->chain,
+						      &join->coverage);
+
+		held_ns = MIN(held_ns, first_ns);
 	}
 	for (uint32_t i = join->threads.count; i-- > 0;) {
 		struct joined_thread *thread = table_at(&join->threads, i);
@@ -550,6 +480,7 @@ int64_t wake_join_flush(struct wake_join *join)
 void wake_join_finish(struct wake_join *join)
 {
 	struct profile *profile = join->table->profile;
+	const struct waker_coverage *coverage = &join->coverage;
 
 	read_source(join);
 	wake_join_flush(join);
@@ -557,9 +488,9 @@ void wake_join_finish(struct wake_join *join)
 		profile_add_note(profile,
 				 "there were too many threads to watch them all for wakes, so the "
 				 "active ones came first; the limits are `ulimit -n` and `ulimit -l`");
-	if (join->watched_us < join->sought_us - join->sought_us / NOTABLE_ONE_IN)
+	if (coverage->watched_us < coverage->sought_us - coverage->sought_us / NOTABLE_ONE_IN)
 		profile_add_notef(profile, "wakers were looked for in only %s of the waiting time, %s",
-				  text_percent(join->watched_us, join->sought_us).text,
+				  text_percent(coverage->watched_us, coverage->sought_us).text,
 				  wake_source_method(join->source) == WAKERS_BY_TRACEPOINT ?
 					  "to stay cheap" :
 					  "as watchpoints are few and cover only futexes");
@@ -582,10 +513,7 @@ void wake_join_renumber(struct wake_join *join, struct copier *copier)
 		thread_past_renumber(&thread->past, copier);
 		array_each(candidate, &thread->candidates)
 			renumber_wakeup(candidate, copier);
-		array_each(held, &thread->held) {
-			copier_renumber(copier, ENTRY_THREAD, &held->span.thread);
-			copier_renumber(copier, ENTRY_ACTIVITY, &held->span.activity);
-		}
+		held_spans_renumber(&thread->held, copier);
 	}
 	for (size_t i = join->queue_start; i < join->queue.count; i++)
 		renumber_wakeup(&join->queue.items[i], copier);

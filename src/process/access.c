@@ -163,10 +163,10 @@ static void explain(struct refusal_facts *facts, pid_t tid, struct error *error)
 
 static bool shares_user_namespace(pid_t pid)
 {
-	char own[64], other[64];
+	uint64_t own = task_read_namespace(getpid(), 0, "ns/user"),
+		 other = task_read_namespace(pid, 0, "ns/user");
 
-	return !proc_read_link(getpid(), 0, "ns/user", own, sizeof(own)) ||
-	       !proc_read_link(pid, 0, "ns/user", other, sizeof(other)) || strcmp(own, other) == 0;
+	return !own || !other || own == other;
 }
 
 /*

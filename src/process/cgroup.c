@@ -247,12 +247,12 @@ static struct time_meter start_usage_meter(const cgroup_mounts *mounts, const ch
 {
 	struct time_meter meter = meter_start(directory, usage);
 	AUTO_FREE char *group = cgroup_mounts_identify(mounts, directory);
-	AUTO_FREE char *twin = group ? cgroup_mounts_search(mounts, "cpuacct", group, NULL) : NULL;
+	AUTO_FREE char *in_cpuacct = group ? cgroup_mounts_search(mounts, "cpuacct", group, NULL) : NULL;
 
-	if (meter.source || !twin)
+	if (meter.source || !in_cpuacct)
 		return meter;
 	free(meter.directory);
-	return meter_start(twin, usage);
+	return meter_start(in_cpuacct, usage);
 }
 
 struct cgroup *cgroup_open(const char *name, const char *mountinfo, struct error *error)

@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "process/late_read.h"
 
-#include <pthread.h>
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/array.h"
-#include "base/completion.h"
 #include "base/macros.h"
 #include "process/stuck.h"
 
@@ -18,114 +15,66 @@ struct cached_block {
 	unsigned char bytes[BLOCK_BYTES];
 };
 
-/* It reads into memory of its own, and frees itself if the reader has given up on it. */
-struct late_worker {
-	pthread_t thread;
-	struct completion asked, answered;
-	atomic_bool decided; /* set by whichever comes first: the answer or the timeout */
-	struct stuck_read *stuck;
-
+/* The reads go to the job's own memory, which follows `reads`, since the caller may give up on them. */
+struct late_job {
 	pid_t pid, tid;
-	ARRAY(struct scatter_read) reads; /* if there are none, the worker exits */
-	ARRAY(unsigned char) bytes;
+	size_t count;
+	struct scatter_read reads[];
 };
 
-static void destroy_worker(struct late_worker *worker)
+static struct late_job *create_job(const struct late_reader *reader, const struct scatter_read *reads,
+				   size_t count)
 {
-	array_deinit(&worker->reads);
-	array_deinit(&worker->bytes);
-	free(worker);
-}
-
-static bool read_through(struct late_worker *worker, pid_t tid)
-{
-	memory_read_scattered(tid, worker->reads.items, worker->reads.count);
-	array_each(read, &worker->reads)
-		if (read->done)
-			return true;
-	return false;
-}
-
-static void *work(void *argument)
-{
-	struct late_worker *worker = argument;
-
-	while (completion_wait(&worker->asked, COMPLETION_NO_DEADLINE) && worker->reads.count) {
-		if (!read_through(worker, worker->tid) && worker->tid != worker->pid)
-			read_through(worker, worker->pid);
-		if (atomic_exchange(&worker->decided, true)) {
-			stuck_end(worker->stuck);
-			destroy_worker(worker);
-			break;
-		}
-		completion_post(&worker->answered);
-	}
-	return NULL;
-}
-
-static bool start_worker(struct late_reader *reader)
-{
-	struct late_worker *worker = xcalloc(1, sizeof(*worker));
-
-	if (pthread_create(&worker->thread, NULL, work, worker) == 0)
-		reader->worker = worker;
-	else
-		free(worker);
-	return reader->worker;
-}
-
-static bool await_answer(struct late_reader *reader)
-{
-	struct late_worker *worker = reader->worker;
-	pthread_t thread = worker->thread;
-
-	if (completion_wait(&worker->answered, clock_now_ns() + STUCK_TIMEOUT_NS))
-		return true;
-	worker->stuck = stuck_begin(reader->pid, STUCK_MEMORY);
-	if (atomic_exchange(&worker->decided, true)) {
-		stuck_end(worker->stuck);
-		return completion_wait(&worker->answered, COMPLETION_NO_DEADLINE);
-	}
-	pthread_detach(thread);
-	reader->worker = NULL;
-	return false;
-}
-
-static void ask(struct late_reader *reader, const struct scatter_read *reads, size_t count)
-{
-	struct late_worker *worker = reader->worker;
 	size_t total = 0;
 
 	for (size_t i = 0; i < count; i++)
 		total += reads[i].size;
-	array_reserve(&worker->bytes, total + 1);
-	worker->reads.count = 0;
-	for (size_t i = 0, at = 0; i < count; at += reads[i++].size)
-		array_push(&worker->reads, (struct scatter_read){ reads[i].address, worker->bytes.items + at,
-								  reads[i].size });
-	worker->pid = reader->pid;
-	worker->tid = reader->tid;
-	worker->decided = false;
-	completion_post(&worker->asked);
+
+	struct late_job *job = xmalloc(sizeof(*job) + count * sizeof(*reads) + total);
+	char *bytes = (char *)(job->reads + count);
+
+	*job = (struct late_job){ reader->pid, reader->tid, count };
+	for (size_t i = 0; i < count; bytes += reads[i++].size)
+		job->reads[i] = (struct scatter_read){ reads[i].address, bytes, reads[i].size };
+	return job;
+}
+
+/* False if none of the reads was done. */
+static bool read_through(struct late_job *job, pid_t tid)
+{
+	memory_read_scattered(tid, job->reads, job->count);
+	for (size_t i = 0; i < job->count; i++)
+		if (job->reads[i].done)
+			return true;
+	return false;
+}
+
+static void run_job(void *argument)
+{
+	struct late_job *job = argument;
+
+	if (!read_through(job, job->tid) && job->tid != job->pid)
+		read_through(job, job->pid);
 }
 
 void late_read_scattered(struct late_reader *reader, struct scatter_read *reads, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		reads[i].done = false;
-	if (!count || stuck_lately(reader->pid, STUCK_MEMORY) || (!reader->worker && !start_worker(reader)))
+	if (!count || stuck_lately(reader->pid, STUCK_MEMORY))
 		return;
+
+	struct late_job *job = create_job(reader, reads, count);
+
 	reader->last_read_ns = clock_now_ns();
-	ask(reader, reads, count);
-	if (!await_answer(reader))
+	if (!stuck_try_on(&reader->thread, reader->pid, STUCK_MEMORY, run_job, free, job, STUCK_TIMEOUT_NS))
 		return;
 	for (size_t i = 0; i < count; i++) {
-		const struct scatter_read *answer = &reader->worker->reads.items[i];
-
-		reads[i].done = answer->done;
-		if (answer->done)
-			memcpy(reads[i].buffer, answer->buffer, answer->size);
+		reads[i].done = job->reads[i].done;
+		if (reads[i].done)
+			memcpy(reads[i].buffer, job->reads[i].buffer, reads[i].size);
 	}
+	free(job);
 }
 
 static bool read_uncached(struct late_reader *reader, uint64_t address, void *buffer, size_t size)
@@ -175,15 +124,8 @@ void late_reader_init(struct late_reader *reader)
 
 void late_reader_deinit(struct late_reader *reader)
 {
-	struct late_worker *worker = reader->worker;
-
 	table_deinit(&reader->blocks);
-	if (!worker)
-		return;
-	worker->reads.count = 0;
-	completion_post(&worker->asked);
-	pthread_join(worker->thread, NULL);
-	destroy_worker(worker);
+	timeout_thread_destroy(reader->thread);
 }
 
 void late_reader_begin(struct late_reader *reader, pid_t pid, pid_t tid)

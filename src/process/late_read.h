@@ -11,9 +11,9 @@
 
 struct late_reader {
 	pid_t pid, tid;
-	struct table blocks; /* the cache */
-	struct late_worker *worker;
-	int64_t last_read_ns; /* by clock_now_ns, or 0 */
+	struct table blocks;	       /* the cache */
+	struct timeout_thread *thread; /* makes the reads; or NULL */
+	int64_t last_read_ns;	       /* by clock_now_ns, or 0 */
 };
 
 void late_reader_init(struct late_reader *reader);

@@ -116,18 +116,8 @@ void maps_release(struct maps *maps)
 
 const struct mapping *maps_find(const struct maps *maps, uint64_t address)
 {
-	size_t low = 0, high = maps->mappings.count;
+	const struct mapping *items = maps->mappings.items;
+	size_t next = BISECT(i, maps->mappings.count, items[i].start <= address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		const struct mapping *mapping = &maps->mappings.items[middle];
-
-		if (address < mapping->start)
-			high = middle;
-		else if (address >= mapping->end)
-			low = middle + 1;
-		else
-			return mapping;
-	}
-	return NULL;
+	return next && address < items[next - 1].end ? &items[next - 1] : NULL;
 }

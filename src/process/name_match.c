@@ -59,7 +59,7 @@ static bool is_live_process(pid_t id)
 	       !stat.kernel_thread && (stat.state != 'Z' || stat.threads > 1);
 }
 
-/* `comm` and `exe` are read first: unlike `stat`, they wait for no lock that a stranger may hold. */
+/* `comm` and `exe` are read first: unlike `stat`, they wait for no lock that the process may hold. */
 bool name_match(const glob_list *globs, pid_t id)
 {
 	char name[TASK_NAME_SIZE + 1];

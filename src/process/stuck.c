@@ -5,7 +5,6 @@
 
 #include "base/alloc.h"
 #include "base/macros.h"
-#include "base/timeout.h"
 
 #define MAX_BACKOFF_NS (2 * NS_PER_S)
 
@@ -105,19 +104,25 @@ static void discard_recorded(void *argument)
 	release(recorded);
 }
 
-bool stuck_try(pid_t pid, enum stuck_kind kind, void (*run)(void *job), void (*discard)(void *job), void *job,
-	       int64_t timeout_ns)
+bool stuck_try_on(struct timeout_thread **kept, pid_t pid, enum stuck_kind kind, void (*run)(void *job),
+		  void (*discard)(void *job), void *job, int64_t timeout_ns)
 {
 	struct recorded_job *recorded = xmalloc(sizeof(*recorded));
 
 	*recorded = (struct recorded_job){ run, discard, job, .users = 2 };
-	if (timeout_run(run_recorded, discard_recorded, recorded, timeout_ns)) {
+	if (timeout_run_on(kept, run_recorded, discard_recorded, recorded, timeout_ns)) {
 		free(recorded);
 		return true;
 	}
 	recorded->read = record(pid, kind, clock_now_ns() - timeout_ns);
 	release(recorded);
 	return false;
+}
+
+bool stuck_try(pid_t pid, enum stuck_kind kind, void (*run)(void *job), void (*discard)(void *job), void *job,
+	       int64_t timeout_ns)
+{
+	return stuck_try_on(NULL, pid, kind, run, discard, job, timeout_ns);
 }
 
 bool stuck_run(pid_t pid, enum stuck_kind kind, void (*run)(void *job), void (*discard)(void *job), void *job)

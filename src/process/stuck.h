@@ -8,7 +8,7 @@
  * then keep away for as long again, up to two seconds, since such a process often blocks anew.
  * Stacks are not optional: the sampler avoids only the processes on which it is stuck itself.
  *
- * Any thread may call these.  Only stuck_try and stuck_run take a lock or wait.
+ * Any thread may call these.  Only the last three take a lock or wait.
  */
 #pragma once
 
@@ -16,6 +16,7 @@
 #include <sys/types.h>
 
 #include "base/clock.h"
+#include "base/timeout.h"
 
 #define STUCK_TIMEOUT_NS (500 * NS_PER_MS)
 
@@ -40,6 +41,10 @@ void stuck_forget(pid_t pid);
 /* timeout_run for a read of a process, which is recorded if it times out. */
 bool stuck_try(pid_t pid, enum stuck_kind kind, void (*run)(void *job), void (*discard)(void *job), void *job,
 	       int64_t timeout_ns);
+
+/* The same for timeout_run_on. */
+bool stuck_try_on(struct timeout_thread **kept, pid_t pid, enum stuck_kind kind, void (*run)(void *job),
+		  void (*discard)(void *job), void *job, int64_t timeout_ns);
 
 /*
  * stuck_try for an optional read, with STUCK_TIMEOUT_NS.  False if the read timed out

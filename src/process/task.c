@@ -267,6 +267,13 @@ int64_t task_clock_tick_ns(void)
 	return NS_PER_S / sysconf(_SC_CLK_TCK);
 }
 
+bool task_read_times(pid_t pid, pid_t tid, struct task_times *times)
+{
+	char text[128];
+
+	return proc_read(pid, tid, "schedstat", text, sizeof(text)) > 0 && task_parse_times(text, times);
+}
+
 bool task_read_io(pid_t pid, pid_t tid, struct task_io *io)
 {
 	char text[256] = "\n";

@@ -91,6 +91,7 @@ size_t task_parse_groups(const char *text, gid_t groups[TASK_MAX_GROUPS]);
 /* These open, read and parse a file.  A `tid` of 0 means the process. */
 bool task_read_stat(pid_t pid, pid_t tid, struct task_stat *stat);
 bool task_read_status(pid_t pid, pid_t tid, struct task_status *status);
+bool task_read_times(pid_t pid, pid_t tid, struct task_times *times);
 bool task_read_io(pid_t pid, pid_t tid, struct task_io *io);
 
 /* The thread's id in its own PID namespace, which is how its process knows it.  0 if it has gone. */

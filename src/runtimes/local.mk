@@ -1,5 +1,6 @@
 libwprof_a_SOURCES += \
 	src/runtimes/go/go_cpu.h src/runtimes/go/go_batch.c \
+	src/runtimes/go/go_frame.c src/runtimes/go/go_frame.h \
 	src/runtimes/go/go_batch.h src/runtimes/go/go_layout.c src/runtimes/go/go_layout.h \
 	src/runtimes/go/go_module.c src/runtimes/go/go_module.h src/runtimes/go/go_ops.c \
 	src/runtimes/go/go_ops.h src/runtimes/go/go_pc_cache.c src/runtimes/go/go_pc_cache.h \
@@ -23,8 +24,10 @@ libwprof_a_SOURCES += \
 
 libwprof_a_SOURCES += \
 	src/runtimes/python/python_cpu.h \
+	src/runtimes/python/python_advice.c src/runtimes/python/python_advice.h \
 	src/runtimes/python/python_asyncio.c src/runtimes/python/python_asyncio.h \
 	src/runtimes/python/python_code.c src/runtimes/python/python_code.h \
+	src/runtimes/python/python_copy.c src/runtimes/python/python_copy.h \
 	src/runtimes/python/python_frame.c src/runtimes/python/python_frame.h \
 	src/runtimes/python/python_holder.c src/runtimes/python/python_holder.h \
 	src/runtimes/python/python_layout.c src/runtimes/python/python_layout.h \
@@ -33,7 +36,7 @@ libwprof_a_SOURCES += \
 	src/runtimes/python/python_naming.c src/runtimes/python/python_naming.h \
 	src/runtimes/python/python_object.c src/runtimes/python/python_object.h \
 	src/runtimes/python/python_ops.c src/runtimes/python/python_ops.h \
-	src/runtimes/python/python_process.c src/runtimes/python/python_process.h \
+	src/runtimes/python/python_process.h \
 	src/runtimes/python/python_reader.c src/runtimes/python/python_reader.h \
 	src/runtimes/python/python_runtime.c src/runtimes/python/python_runtime.h \
 	src/runtimes/python/python_sampling.c src/runtimes/python/python_sampling.h \

@@ -286,11 +286,9 @@ Dwarf *debug_files_dwarf(struct image *image)
 	const char *compression = elf_file_compression_left(file);
 
 	if (compression)
-		note_unread(
-			files,
-			xasprintf(
-				"this libdw cannot decompress %s; run objcopy --decompress-debug-sections on %s",
-				compression, files->dwarf_path));
+		note_unread(files, xasprintf("this libdw cannot decompress %s; "
+					     "run objcopy --decompress-debug-sections on %s",
+					     compression, files->dwarf_path));
 	if (dwarf && attach_shared(image, dwarf))
 		return dwarf;
 	note_unread(files, xstrdup("libdw cannot read its DWARF"));
@@ -326,10 +324,11 @@ static char *dwo_path(Dwarf_Die *unit)
 {
 	Dwarf_Attribute attribute;
 	const char *dir = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)) ?: ".";
-	const char *name =
-		dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute) ?: dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute)) ?:
-			"";
+	Dwarf_Attribute *found = dwarf_attr(unit, DW_AT_dwo_name, &attribute);
+	const char *name = dwarf_formstring(found ? found : dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute));
 
+	if (!name)
+		name = "";
 	return name[0] == '/' ? xstrdup(name) : xasprintf("%s/%s", dir, name);
 }
 

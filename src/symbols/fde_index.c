@@ -106,19 +106,12 @@ void fde_index_destroy(struct fde_index *index)
 struct image_range fde_index_find(struct image *image, uint64_t address)
 {
 	const struct fde_index *index = fde_index_of(image);
-	size_t low = 0, high = index->count;
+	size_t next = BISECT(i, index->count, index->entries[i].start <= (int64_t)(address - index->base));
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (index->entries[middle].start <= (int64_t)(address - index->base))
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
+	if (!next)
 		return (struct image_range){ 0 };
-	return (struct image_range){ index->base + (uint64_t)index->entries[low - 1].start,
-				     low < index->count ? index->base + (uint64_t)index->entries[low].start :
-							  UINT64_MAX };
+
+	uint64_t end = next < index->count ? index->base + (uint64_t)index->entries[next].start : UINT64_MAX;
+
+	return (struct image_range){ index->base + (uint64_t)index->entries[next - 1].start, end };
 }

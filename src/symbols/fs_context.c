@@ -72,10 +72,10 @@ static struct root *take_root(struct roots *roots, const struct root *like, pid_
 	char prefix[PATH_MAX];
 
 	for (size_t i = roots->known.count; i--;) {
-		struct root **slot = &roots->known.items[i], *root = *slot;
+		struct root *root = roots->known.items[i];
 
 		if (same_root(root, like)) {
-			memmove(slot, slot + 1, (--roots->known.count - i) * array_item_size(&roots->known));
+			array_remove(&roots->known, i, 1);
 			return root;
 		}
 	}

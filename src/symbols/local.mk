@@ -10,4 +10,4 @@ libwprof_a_SOURCES += \
 	src/symbols/plt.h src/symbols/raw_table.c src/symbols/raw_table.h src/symbols/safe_open.c \
 	src/symbols/safe_open.h src/symbols/sorted.c src/symbols/sorted.h src/symbols/source.c \
 	src/symbols/source.h src/symbols/symbols.c src/symbols/symbols.h src/symbols/symtab.c \
-	src/symbols/symtab.h src/symbols/twins.c src/symbols/twins.h
+	src/symbols/symtab.h src/symbols/icf.c src/symbols/icf.h

@@ -48,7 +48,7 @@ static int compare_by_frames(const void *left, const void *right)
 {
 	const struct unnamed_image *a = left, *b = right;
 
-	return (a->frames < b->frames) - (a->frames > b->frames);
+	return COMPARE(b->frames, a->frames);
 }
 
 /* Lists the images with the most unnamed frames first.  Returns the number of frames in all images. */

@@ -47,15 +47,5 @@ void sorted_order(void *items, size_t count, size_t item_size)
 
 size_t sorted_search(const void *items, size_t count, size_t item_size, uint64_t address)
 {
-	size_t low = 0, high = count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (address_of(items, middle, item_size) <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return BISECT(i, count, address_of(items, i, item_size) <= address);
 }

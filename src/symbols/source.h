@@ -14,8 +14,7 @@ size_t source_describe(struct image *image, uint64_t address, struct source_fram
 /* The mangled name of the function that the call before this address calls, if the DWARF says; or NULL. */
 const char *source_find_callee(struct image *image, uint64_t return_address);
 
-/* Whether the compilation unit at an address defines a C function of that name.  An alias is no definition.
- */
+/* Whether the compilation unit at an address defines a C function of that name, and not an alias. */
 bool source_defines(struct image *image, uint64_t address, const char *name);
 
 /* The mangled names of the functions that start at an address, in one compilation unit.  Returns how many. */

@@ -6,15 +6,16 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "symbols/cfi.h"
 #include "symbols/demangle.h"
 #include "symbols/elf_file.h"
 #include "symbols/fde_index.h"
+#include "symbols/icf.h"
 #include "symbols/image_cache.h"
 #include "symbols/plt.h"
 #include "symbols/source.h"
 #include "symbols/symtab.h"
-#include "symbols/twins.h"
 
 struct symbols {
 	struct image_cache cache;
@@ -98,7 +99,7 @@ static char *outer_name(struct image *image, uint64_t address, const char *in_so
 
 static char *full_path(const char *dir, const char *file)
 {
-	if (file[0] == '/' || !dir || !*dir || (dir[0] != '/' && strncmp(file, dir, strlen(dir)) == 0))
+	if (file[0] == '/' || !dir || !*dir || (dir[0] != '/' && text_starts_with(file, dir)))
 		return xasprintf("%.*s", PATH_MAX, file);
 	return xasprintf("%.*s/%.*s", PATH_MAX, dir, PATH_MAX, file);
 }
@@ -107,12 +108,12 @@ static size_t describe_file(struct symbols *symbols, struct image *image, uint64
 			    struct source_frame *frames, size_t limit)
 {
 	const char *dir = NULL;
-	char *twins = twins_name(image, address);
+	char *merged = icf_name(image, address);
 	size_t count = 1;
 
 	/* The DWARF would be that of any one of them. */
-	if (twins) {
-		frames[0].function = keep(symbols, twins);
+	if (merged) {
+		frames[0].function = keep(symbols, merged);
 		return 1;
 	}
 	/* Leave out calls inlined in the C library, or stacks would depend on its debug package. */
@@ -156,14 +157,14 @@ size_t symbols_describe(struct symbols *symbols, struct image *image, uint64_t a
 
 bool symbols_depend_on_caller(struct image *image, uint64_t address)
 {
-	return image->c_library || (image->file && !image->name_table && twins_possible(image, address));
+	return image->c_library || (image->file && !image->name_table && icf_possible(image, address));
 }
 
 const char *symbols_called_name(struct symbols *symbols, struct image *image, uint64_t address,
 				struct image *caller, uint64_t call_address)
 {
 	if (!image->c_library)
-		return keep(symbols, twins_called_name(image, address, caller, call_address + 1));
+		return keep(symbols, icf_called_name(image, address, caller, call_address + 1));
 
 	const struct symbol *symbol = symtab_find_function(image, address);
 	const char *called = symbol && !symbol->local ? NULL : plt_find_callee(caller, call_address + 1);

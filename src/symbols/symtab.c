@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "symbols/debug_files.h"
 #include "symbols/fde_index.h"
 #include "symbols/raw_table.h"
@@ -103,7 +104,7 @@ bool symtab_is_full(struct image *image)
 /* Ranks an alias; lower is better.  "__vdso_X" beats "X", which would repeat the name of its caller. */
 static long obscurity(const char *name)
 {
-	return strncmp(name, "__vdso_", strlen("__vdso_")) == 0 ? -1 : (long)strspn(name, "_");
+	return text_starts_with(name, "__vdso_") ? -1 : (long)strspn(name, "_");
 }
 
 /* Of two names for one thing, the one that a programmer would call: `read`, not `__libc_read`. */

@@ -91,18 +91,16 @@ struct connection_state connections_tcp_state(struct connections *connections,
 					   (struct exchange){ tcp.received, tcp.sent } :
 					   (struct exchange){ tcp.sent, tcp.received, tcp.unanswered };
 	struct conversation *conversation = conversation_of(connections, entry->inode);
-	enum turn turn = conversation_update(conversation, &exchange, now_ns, lag_ns);
-	/* If a request has passed since the tick, a server that read was waiting for it, and a client for a
-	 * reply. */
+	enum next_sender next = conversation_update(conversation, &exchange, now_ns, lag_ns);
+	bool reply_due = next == SENDER_SERVER;
+	/* After a request since the tick: a reading server was waiting for it, a client for its reply. */
 	bool went_on = alone && exchange.requests.any && exchange.requests.age_ms * NS_PER_MS <= lag_ns;
 
 	if (state == SOCKET_ACCEPTED)
-		return (struct connection_state){ turn == TURN_SERVER && !went_on ? SOCKET_OWES_REPLY :
-										    state };
-	if (went_on || (turn == TURN_SERVER && (alone || conversation->proven)))
+		return (struct connection_state){ reply_due && !went_on ? SOCKET_OWES_REPLY : state };
+	if (went_on || (reply_due && (alone || conversation->proven)))
 		return (struct connection_state){ SOCKET_AWAITS_REPLY };
-	return (struct connection_state){ turn == TURN_CLIENT ? SOCKET_ANSWERED : state,
-					  turn == TURN_SERVER };
+	return (struct connection_state){ next == SENDER_CLIENT ? SOCKET_ANSWERED : state, reply_due };
 }
 
 enum socket_state connections_unix_state(struct connections *connections,

@@ -26,8 +26,7 @@ struct connection_state {
 void connections_init(struct connections *connections, struct lookup_budget *budget);
 void connections_deinit(struct connections *connections);
 
-/* A sock_diag socket for where the thread's sockets were last looked for, or -1.  Lasts until the next call.
- */
+/* A sock_diag socket in the net_namespace of the thread's process, or -1.  Lasts until the next call. */
 int connections_diag(struct connections *connections, const struct registry_thread *thread);
 
 /* Closes the sockets that have not been used lately, since each keeps its namespace in being. */

@@ -12,50 +12,50 @@ enum { RECENT_REQUEST_MS = 1000 };
 /* Heartbeats commonly come each second, and until the next one each looks like a request. */
 enum { HEARTBEAT_MS = 1500 };
 
-static enum turn turn_by_times(const struct exchange *exchange)
+static enum next_sender sender_by_times(const struct exchange *exchange)
 {
 	const struct traffic *requests = &exchange->requests, *replies = &exchange->replies;
 
 	if (!requests->any)
-		return replies->any ? TURN_CLIENT : TURN_UNKNOWN;
+		return replies->any ? SENDER_CLIENT : SENDER_UNKNOWN;
 	if (!replies->any || requests->age_ms < replies->age_ms)
-		return TURN_SERVER;
+		return SENDER_SERVER;
 	if (requests->age_ms > replies->age_ms)
-		return TURN_CLIENT;
-	return exchange->request_unanswered ? TURN_SERVER : TURN_UNKNOWN;
+		return SENDER_CLIENT;
+	return exchange->request_unanswered ? SENDER_SERVER : SENDER_UNKNOWN;
 }
 
-enum turn conversation_update(struct conversation *conversation, const struct exchange *exchange,
-			      int64_t now_ns, int64_t lag_ns)
+enum next_sender conversation_update(struct conversation *conversation, const struct exchange *exchange,
+				     int64_t now_ns, int64_t lag_ns)
 {
 	const struct conversation before = *conversation;
 	bool asked = !before.seen || exchange->requests.bytes != before.request_bytes;
 	bool answered = !before.seen || exchange->replies.bytes != before.reply_bytes;
-	enum turn turn = turn_by_times(exchange);
+	enum next_sender next = sender_by_times(exchange);
 
 	if (asked != answered)
-		turn = asked ? TURN_SERVER : TURN_CLIENT;
-	else if (!asked && before.turn)
-		turn = before.turn;
-	if (answered || before.turn != TURN_SERVER)
+		next = asked ? SENDER_SERVER : SENDER_CLIENT;
+	else if (!asked && before.next)
+		next = before.next;
+	if (answered || before.next != SENDER_SERVER)
 		conversation->unanswered_ns = now_ns;
 	conversation->one_way |=
 		asked &&
 		now_ns - exchange->requests.age_ms * NS_PER_MS - conversation->unanswered_ns > ONE_WAY_NS;
 	conversation->proven |= !exchange->replies.any ||
-				(before.seen && answered && (asked || before.turn == TURN_SERVER)) ||
-				(turn == TURN_SERVER && exchange->requests.age_ms > HEARTBEAT_MS);
+				(before.seen && answered && (asked || before.next == SENDER_SERVER)) ||
+				(next == SENDER_SERVER && exchange->requests.age_ms > HEARTBEAT_MS);
 	conversation->request_bytes = exchange->requests.bytes;
 	conversation->reply_bytes = exchange->replies.bytes;
-	conversation->turn = turn;
+	conversation->next = next;
 	conversation->seen = true;
 
 	bool just_answered = answered && exchange->replies.age_ms * NS_PER_MS < lag_ns &&
 			     exchange->requests.age_ms * NS_PER_MS >= lag_ns;
 	bool was_due = asked ? exchange->requests.any && exchange->requests.age_ms < RECENT_REQUEST_MS :
-			       before.turn == TURN_SERVER;
+			       before.next == SENDER_SERVER;
 
 	if (just_answered && was_due)
-		turn = TURN_SERVER;
-	return conversation->one_way && turn == TURN_SERVER ? TURN_UNKNOWN : turn;
+		next = SENDER_SERVER;
+	return conversation->one_way && next == SENDER_SERVER ? SENDER_UNKNOWN : next;
 }

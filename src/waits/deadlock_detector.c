@@ -57,16 +57,16 @@ static struct waiter *indefinite_blocker(const struct waiter *waiter)
 static bool leads_to_itself(struct deadlock_detector *detector, const struct waiter *waiter)
 {
 	const struct waiter *at = indefinite_blocker(waiter);
-	const struct waiter *landmark = waiter;
+	const struct waiter *checkpoint = waiter;
 
-	for (size_t steps = 1; at && at != landmark && at != waiter && !at->cycle; steps++) {
+	for (size_t steps = 1; at && at != checkpoint && at != waiter && !at->cycle; steps++) {
 		if (steps == MAX_CYCLE_MEMBERS) {
 			omissions_add(detector->omissions, OMITTED_LONG_CYCLE);
 			return false;
 		}
 		/* Brent's method ends a walk into a cycle that the waiter is no part of. */
 		if (!(steps & (steps - 1)))
-			landmark = at;
+			checkpoint = at;
 		at = indefinite_blocker(at);
 	}
 	return at == waiter;
@@ -143,12 +143,9 @@ void deadlock_detector_break(struct deadlock_detector *detector, struct waiter *
 /* How often the thread has been scheduled, or 0 on a kernel that does not count it. */
 static uint64_t read_timeslices(const struct expected_wait *member)
 {
-	struct task_times times = { 0 };
-	char text[128];
+	struct task_times times;
 
-	proc_read(member->pid, member->tid, "schedstat", text, sizeof(text));
-	task_parse_times(text, &times);
-	return times.timeslices;
+	return task_read_times(member->pid, member->tid, &times) ? times.timeslices : 0;
 }
 
 static enum cycle_verdict check_unwoken(const struct expected_wait *member)
@@ -164,10 +161,9 @@ static enum cycle_verdict check_syscall(const struct expected_wait *member)
 	if (proc_read(member->pid, member->tid, "syscall", text, sizeof(text)) <= 0 ||
 	    !task_parse_syscall(text, &call))
 		return CYCLE_UNREADABLE;
-	return !call.running && call.number == member->syscall_number &&
-			       (uint32_t)call.args[0] == member->first_argument ?
-		       CYCLE_HOLDS :
-		       CYCLE_BROKEN;
+	if (call.running || call.number != member->syscall_number)
+		return CYCLE_BROKEN;
+	return (uint32_t)call.args[0] == member->first_argument ? CYCLE_HOLDS : CYCLE_BROKEN;
 }
 
 /* Only the sampler thread may ask a runtime for an owner, so its reading at the last tick has to serve. */

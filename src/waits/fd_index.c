@@ -22,8 +22,7 @@ struct fd_scan {
 struct fd_index_entry {
 	struct endpoint endpoint;
 	open_fd_list open_fds;
-	uint64_t replacement; /* the last that removed a process from it, which may have many descriptors here
-			       */
+	uint64_t replacement; /* the last that removed a process's descriptors from it */
 };
 
 struct known_file {

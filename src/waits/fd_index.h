@@ -37,7 +37,6 @@ void fd_index_prefer(struct fd_index *fds, const struct registry_process *proces
 
 bool fd_index_has_scanned(const struct fd_index *fds, pid_t pid, int64_t since_ns);
 
-/* The waiting thread's descriptor, if it is a file that still has this path, or NULL.  Lasts until the next
- * call. */
+/* The waiter's descriptor if it is a file that still has this path, or NULL.  Lasts until the next call. */
 const struct open_fd *fd_index_identify(struct fd_index *fds, const struct thread_wait *wait, int fd,
 					const char *path);

@@ -138,7 +138,7 @@ static void read_locks(struct locked_file *file, struct fd_index *fds, const ope
 	if (!file->earlier_ns || !holders_differ(file))
 		return;
 	file->changed_ns = file->read_ns;
-	lookup_budget_hasten(budget);
+	lookup_budget_set_urgent(budget);
 }
 
 /* The locks at a tick between two readings.  NULL if the readings differ and neither is close to it. */
@@ -166,7 +166,7 @@ static const file_lock_list *locks_in_run(struct file_locks *locks, struct endpo
 	/* A reading that found no lock may only have come before the scan of the holder. */
 	if (!file->locks.count && open_fds->count > file->open_count)
 		file->read_ns = file->limit.last_ns = 0;
-	file->limit.eager = budget->now_ns < budget->haste_until_ns;
+	file->limit.eager = budget->now_ns < budget->urgent_until_ns;
 	/* When the collector handles several ticks in a row, one reading serves them all. */
 	if (file->read_ns < tick_ns + TICK_TOLERANCE_NS &&
 	    rate_limit_begin(&file->limit, budget, budget->now_ns)) {

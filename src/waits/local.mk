@@ -1,4 +1,5 @@
 libwprof_a_SOURCES += \
+	src/waits/blocker_stack.c src/waits/blocker_stack.h \
 	src/waits/connections.c src/waits/connections.h src/waits/conversation.c src/waits/conversation.h \
 	src/waits/deadlock_detector.c src/waits/deadlock_detector.h src/waits/far_ends.c \
 	src/waits/far_ends.h src/waits/fd_index.c src/waits/fd_index.h src/waits/fd_waits.c \

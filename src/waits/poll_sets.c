@@ -5,6 +5,7 @@
 #include <sys/epoll.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 enum { MAX_SETS = 4096, SMALL_SET_MEMBERS = 4, HUGE_SET_MEMBERS = 1024 };
 
@@ -45,20 +46,20 @@ void poll_sets_parse_epoll(const char *text, descriptor_list *list)
 	static const char fd_key[] = "\ntfd:", events_key[] = " events:";
 
 	for (; text && *text && list->count < POLL_SET_MAX_MEMBERS; text = strchr(text + 1, '\n')) {
-		if (strncmp(text, fd_key, strlen(fd_key)) != 0)
+		if (!text_starts_with(text, fd_key))
 			continue;
 
 		char *rest;
 		long fd = strtol(text + strlen(fd_key), &rest, 10);
 
-		if (fd < 0 || fd > INT_MAX || strncmp(rest, events_key, strlen(events_key)) != 0)
+		if (fd < 0 || fd > INT_MAX || !text_starts_with(rest, events_key))
 			continue;
 
 		unsigned long events = strtoul(rest + strlen(events_key), NULL, 16);
+		bool only_writes = events & EPOLLOUT && !(events & EPOLLIN);
 
-		array_push(list, (struct descriptor){ (int)fd, events & EPOLLOUT && !(events & EPOLLIN) ?
-								       ENDPOINT_WRITE :
-								       ENDPOINT_READ });
+		array_push(list,
+			   (struct descriptor){ (int)fd, only_writes ? ENDPOINT_WRITE : ENDPOINT_READ });
 	}
 }
 
@@ -123,7 +124,7 @@ struct poll_set *poll_sets_get(struct poll_sets *sets, const struct thread_wait 
 		read_epoll(set, thread, probed->descriptors[0].fd, &sets->budget->omissions);
 		/* A small set that changes may be rebuilt for each wait: read it soon after each tick. */
 		if (before && before != hash_members(set) && set->members.count <= SMALL_SET_MEMBERS)
-			lookup_budget_hasten(sets->budget);
+			lookup_budget_set_urgent(sets->budget);
 	} else {
 		empty_set(set);
 		add_members(set, thread, probed->descriptors, probed->descriptor_count);

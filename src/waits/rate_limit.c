@@ -11,7 +11,7 @@
 #define MIN_PAUSE_NS (20 * NS_PER_MS)
 #define MAX_REFRESH_PAUSE_NS (2 * NS_PER_S)
 #define MAX_CHEAP_COST_NS (5 * NS_PER_MS)
-#define HASTE_NS NS_PER_S
+#define URGENT_NS NS_PER_S
 
 /*
  * A look-up's pause, as a multiple of its cost: when a new wait needs it, when it is also cheap and the
@@ -43,9 +43,9 @@ void lookup_budget_advance(struct lookup_budget *budget, int64_t now_ns, int64_t
 	budget->tick_ns = now_ns - lag_ns;
 }
 
-void lookup_budget_hasten(struct lookup_budget *budget)
+void lookup_budget_set_urgent(struct lookup_budget *budget)
 {
-	budget->haste_until_ns = budget->now_ns + HASTE_NS;
+	budget->urgent_until_ns = budget->now_ns + URGENT_NS;
 }
 
 static bool is_due(const struct rate_limit *limit, const struct lookup_budget *budget, bool needed)

@@ -15,7 +15,7 @@ struct lookup_budget {
 	struct token_bucket bucket;
 	int64_t now_ns;
 	int64_t tick_ns; /* of the tick being resolved; a look-up sees the target as it is at `now_ns` */
-	int64_t haste_until_ns; /* until then resources change quickly, so ticks should not be batched */
+	int64_t urgent_until_ns; /* until then resources change quickly, so ticks should not be batched */
 	struct omissions omissions;
 };
 
@@ -44,8 +44,8 @@ bool lookup_budget_allows(const struct lookup_budget *budget, enum lookup_kind k
 /* Sets the time, and refills the budget. */
 void lookup_budget_advance(struct lookup_budget *budget, int64_t now_ns, int64_t lag_ns);
 
-/* Extends `haste_until_ns`.  Call it when a look-up finds that a resource has changed since the last. */
-void lookup_budget_hasten(struct lookup_budget *budget);
+/* Extends `urgent_until_ns`.  Call it when a look-up finds that a resource has changed since the last. */
+void lookup_budget_set_urgent(struct lookup_budget *budget);
 
 /*
  * Whether to make the look-up now, for something that has existed since `since_ns`.  A result from before

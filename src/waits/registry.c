@@ -5,9 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "process/proc.h"
 #include "process/task.h"
-#include "waits/probe/descriptor.h"
 
 #define HALF_LIFE_NS NS_PER_S
 #define RANKING_LIFE_NS (100 * NS_PER_MS)
@@ -84,7 +82,6 @@ void registry_add(struct registry *registry, struct registry_thread *thread)
 {
 	struct registry_pid_entry *entry =
 		table_put(&registry->processes, &(uint64_t){ (uint64_t)thread->pid }, NULL);
-	struct task_status status;
 
 	if (!entry->process)
 		entry->process = create_process(registry, thread);
@@ -96,10 +93,9 @@ void registry_add(struct registry *registry, struct registry_thread *thread)
 	array_push(&process->threads, thread);
 	process->ranked_ns = 0;
 	enter_thread(registry, 0, thread->tid, thread);
-	if (process->pid_namespace && task_read_status(thread->pid, thread->tid, &status)) {
-		thread->inner_tid = status.inner_tid;
+	thread->inner_tid = process->pid_namespace ? task_read_inner_tid(thread->pid, thread->tid) : 0;
+	if (thread->inner_tid)
 		enter_thread(registry, process->pid_namespace, thread->inner_tid, thread);
-	}
 }
 
 void registry_remove(struct registry *registry, struct registry_thread *thread)

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "process/proc.h"
 
 /* A file lock changes holders without notice, so its result expires at the next tick. */
 #define FILE_LOCK_VALID_NS NS_PER_MS
@@ -91,10 +90,8 @@ static void resolve_futex(const struct resolver *resolver, const struct thread_w
 static bool is_still_asleep(const struct registry_thread *thread)
 {
 	struct task_times times;
-	char text[128];
 
-	return proc_read(thread->pid, thread->tid, "schedstat", text, sizeof(text)) > 0 &&
-	       task_parse_times(text, &times) && times.timeslices == thread->timeslices;
+	return task_read_times(thread->pid, thread->tid, &times) && times.timeslices == thread->timeslices;
 }
 
 /*

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "waits/blocker_stack.h"
 #include "waits/resolver.h"
 #include "waits/waiter_index.h"
 
@@ -98,11 +99,6 @@ static struct waiter *dequeue_first(struct wait_graph *graph, enum waiter_queue 
 	return waiter;
 }
 
-static bool has_polled_owner(const struct probed_wait *wait)
-{
-	return wait && wait->kind == PROBED_FUTEX && owner_poll_wants(&wait->futex);
-}
-
 static void set_blocker(struct wait_graph *graph, struct waiter *waiter, struct registry_thread *thread,
 			bool exact)
 {
@@ -110,8 +106,8 @@ static void set_blocker(struct wait_graph *graph, struct waiter *waiter, struct 
 	const struct probed_wait *probed = waiter->wait.probed;
 	bool timed = probed && probed->kind == PROBED_FUTEX && probed->futex.timed;
 
-	waiter->outdated =
-		blocker == waiter && has_polled_owner(probed) && probed->futex.owner != waiter->probed_owner;
+	waiter->outdated = blocker == waiter && waiter_has_polled_owner(waiter) &&
+			   probed->futex.owner != waiter->probed_owner;
 
 	bool indefinite = exact && !timed && !waiter->outdated;
 
@@ -155,7 +151,7 @@ static void adopt_wait(struct wait_graph *graph, struct waiter *waiter, const st
 	waiter->wait = (struct thread_wait){ &waiter->thread, waiter->wait.space, wait, .fresh = true };
 	if (wait && wait->kind == PROBED_FUTEX)
 		check_layout(graph, &wait->futex, sample->caller);
-	if (!has_polled_owner(wait)) {
+	if (!waiter_has_polled_owner(waiter)) {
 		waiter_index_leave(waiter);
 		return;
 	}
@@ -163,39 +159,6 @@ static void adopt_wait(struct wait_graph *graph, struct waiter *waiter, const st
 			  &(struct lock_key){ (uint64_t)waiter->thread.pid, wait->futex.owner_address });
 	waiter->probed_owner = wait->futex.owner;
 	set_lock_owner(graph, waiter->group, wait->futex.owner);
-}
-
-void wait_graph_observe_stack(struct wait_graph *graph, struct waiter *waiter,
-			      const struct wait_sample_stack *stack)
-{
-	if (has_polled_owner(waiter->wait.probed) && !stack->same_wait)
-		waiter->group->release_round = graph->round;
-	waiter->thread.sampled_ns = stack->time_ns;
-	waiter->thread.timeslices = stack->timeslices;
-	switch (stack->source) {
-	case STACK_SOURCE_UNKNOWN:
-		waiter->stack = (struct stack_origin){ .after_ns = stack->time_ns };
-		return;
-	case STACK_SOURCE_GUESS:
-		waiter->stack = (struct stack_origin){ .after_ns = INT64_MIN };
-		return;
-	case STACK_SOURCE_SNAPSHOT:
-		waiter->stack = (struct stack_origin){ graph->round - 1, stack->time_ns, stack->held };
-		break;
-	case STACK_SOURCE_PERF:
-		waiter->stack = waiter->next_perf_stack;
-		waiter->next_perf_stack = (struct stack_origin){ graph->round, stack->time_ns };
-		break;
-	case STACK_SOURCE_LAST_SAMPLE:
-		return;
-	case STACK_SOURCE_LAST_RUN:
-		waiter->stack = waiter->run_stack;
-		waiter->next_perf_stack = (struct stack_origin){ graph->round, stack->time_ns };
-		return;
-	}
-	if (stack->running)
-		waiter->run_stack =
-			(struct stack_origin){ waiter->stack.after_round, waiter->stack.after_ns };
 }
 
 void wait_graph_observe(struct wait_graph *graph, struct waiter *waiter, const struct wait_sample *sample)
@@ -318,10 +281,10 @@ static void set_resource(struct wait_graph *graph, struct waiter *waiter,
 
 static void set_cause_times(struct wait_graph *graph, struct waiter *waiter, struct time_range times)
 {
-	bool knew = waiter->blocker && wait_graph_knows_cause(waiter);
+	bool knew = waiter->blocker && blocker_stack_is_cause(waiter);
 
 	waiter->cause_times = times;
-	if (waiter->blocker && wait_graph_knows_cause(waiter) != knew)
+	if (waiter->blocker && blocker_stack_is_cause(waiter) != knew)
 		enqueue(graph, QUEUE_CHANGED, waiter);
 }
 
@@ -441,9 +404,9 @@ const struct wait_graph_changes *wait_graph_settle(struct wait_graph *graph,
 	return &graph->changes;
 }
 
-bool wait_graph_in_haste(const struct wait_graph *graph)
+bool wait_graph_is_urgent(const struct wait_graph *graph)
 {
-	return graph->now_ns < graph->resolver.budget.haste_until_ns;
+	return graph->now_ns < graph->resolver.budget.urgent_until_ns;
 }
 
 const struct deadlock_changes *wait_graph_finish(struct wait_graph *graph)
@@ -455,33 +418,6 @@ const struct deadlock_changes *wait_graph_finish(struct wait_graph *graph)
 		if (graph->layout_misses[kind] > 0)
 			omissions_add(&graph->resolver.budget.omissions, OMITTED_LIBC_LAYOUT);
 	return &graph->changes.deadlocks;
-}
-
-static bool includes(const struct held_locks *held, const struct lock_key *key)
-{
-	for (size_t i = 0; i < held->count; i++)
-		if (memcmp(&held->keys[i], key, sizeof(*key)) == 0)
-			return true;
-	return false;
-}
-
-bool wait_graph_knows_cause(const struct waiter *waiter)
-{
-	const struct stack_origin *stack = &waiter->blocker->stack;
-	const struct waiter_group *lock = waiter->group;
-
-	if (waiter->blocker->outdated)
-		return false;
-	if (!has_polled_owner(waiter->wait.probed))
-		return stack->after_ns >= waiter->cause_times.from_ns &&
-		       stack->after_ns <= waiter->cause_times.until_ns;
-	/* Either the lock was read during the snapshot, or it has not been released since before then. */
-	return includes(&stack->held, &lock->key.lock) || stack->after_round >= lock->release_round;
-}
-
-bool wait_graph_held_since(const struct waiter *waiter, uint64_t round)
-{
-	return has_polled_owner(waiter->wait.probed) && round > waiter->group->release_round;
 }
 
 uint64_t wait_graph_round(const struct wait_graph *graph)

@@ -24,24 +24,6 @@ struct wait_sample {
 	struct futex_caller caller;	  /* for a PROBED_FUTEX */
 };
 
-/* Where the stack of a sample comes from. */
-enum stack_source {
-	STACK_SOURCE_UNKNOWN,  /* from about the time of the sample */
-	STACK_SOURCE_GUESS,    /* never a cause */
-	STACK_SOURCE_SNAPSHOT, /* one that was taken for the sample */
-	STACK_SOURCE_PERF,     /* a snapshot from some time since the thread's perf event was last read */
-	STACK_SOURCE_LAST_SAMPLE,
-	STACK_SOURCE_LAST_RUN, /* the last sample that found it running */
-};
-
-struct wait_sample_stack {
-	enum stack_source source;
-	bool running, same_wait;
-	int64_t time_ns;
-	uint64_t timeslices;
-	struct held_locks held;
-};
-
 /* What one call has changed.  It lasts until the next call that returns changes. */
 struct wait_graph_changes {
 	waiter_array resources; /* the waiters with a new resource or external_pid */
@@ -64,10 +46,6 @@ void wait_graph_deinit_waiter(struct waiter *waiter);
 
 void wait_graph_observe(struct wait_graph *graph, struct waiter *waiter, const struct wait_sample *sample);
 
-/* Call it before wait_graph_observe. */
-void wait_graph_observe_stack(struct wait_graph *graph, struct waiter *waiter,
-			      const struct wait_sample_stack *stack);
-
 /* Makes the next wait_graph_settle list the waiter as having a new resource. */
 void wait_graph_touch(struct wait_graph *graph, struct waiter *waiter);
 
@@ -83,16 +61,7 @@ const struct deadlock_changes *wait_graph_remove(struct wait_graph *graph, struc
 const struct deadlock_changes *wait_graph_finish(struct wait_graph *graph);
 
 /* Whether resources change so quickly at present that each tick should be settled without delay. */
-bool wait_graph_in_haste(const struct wait_graph *graph);
-
-/*
- * Whether the last sample of the waiter's blocker shows what it does for this wait.  For a lock, that sample
- * must be from a moment at which it was the owner.
- */
-bool wait_graph_knows_cause(const struct waiter *waiter);
-
-/* Whether the waiter's lock has had one owner, and not been released, since before that round began. */
-bool wait_graph_held_since(const struct waiter *waiter, uint64_t round);
+bool wait_graph_is_urgent(const struct wait_graph *graph);
 
 /* The round that the next wait_graph_settle ends. */
 uint64_t wait_graph_round(const struct wait_graph *graph);

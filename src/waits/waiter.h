@@ -65,3 +65,11 @@ struct waiter {
 	bool indefinite; /* only the blocker can end the wait, so it can be part of a deadlock */
 	struct wait_cycle *cycle;
 };
+
+/* Whether it waits for a lock whose owner is read at each tick. */
+static inline bool waiter_has_polled_owner(const struct waiter *waiter)
+{
+	const struct probed_wait *wait = waiter->wait.probed;
+
+	return wait && wait->kind == PROBED_FUTEX && owner_poll_wants(&wait->futex);
+}

@@ -15,8 +15,7 @@ struct waiter_group {
 	struct waiter_list waiters;
 	pid_t lock_owner, settled_owner; /* as last read, and at the end of the last round */
 	bool owner_changed;		 /* in this tick */
-	uint64_t release_round; /* the last in which the owner changed or a waiter woke, as a release makes
-				   one do */
+	uint64_t release_round;		 /* the last in which the owner changed or a waiter woke */
 };
 
 /* One index holds only locks or only endpoints.  Its keys are of that member of waiter_key. */

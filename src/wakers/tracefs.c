@@ -6,11 +6,12 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "process/proc.h"
+#include "process/task.h"
 
 enum { FORMAT_BYTES = 4096 };
 
@@ -44,19 +45,12 @@ static int mount_detached(void)
 	return (int)syscall(NR_FSMOUNT, context, FS_CLOEXEC, FS_MOUNT_READ_ONLY);
 }
 
-/* Before Linux 6.0, any mount of tracefs sets the owner and mode of all its mounts back to the defaults. */
-static bool mounting_resets_owner(void)
-{
-	struct utsname system;
-
-	return uname(&system) != 0 || strverscmp(system.release, "6.0") < 0;
-}
-
 int tracefs_open(void)
 {
 	int fd = open_mounted();
 
-	return fd >= 0 || mounting_resets_owner() ? fd : mount_detached();
+	/* Before Linux 6.0, a new mount of tracefs resets the owner and mode of all its other mounts. */
+	return fd < 0 && task_kernel_is_at_least("6.0") ? mount_detached() : fd;
 }
 
 char *tracefs_read_format(int root_fd, const char *tracepoint)
@@ -74,7 +68,7 @@ static bool take_number(const char **at, const char *label, unsigned long *numbe
 	const char *digits = *at + strspn(*at, " \t\n;");
 	char *end;
 
-	if (strncmp(digits, label, strlen(label)) != 0)
+	if (!text_starts_with(digits, label))
 		return false;
 	digits += strlen(label);
 	*number = strtoul(digits, &end, 10);

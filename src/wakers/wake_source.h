@@ -16,8 +16,8 @@
 /* The end of one wait. */
 struct wakeup {
 	pid_t sleeper;
-	int64_t since_ns,
-		running_ns; /* the sleeper got a CPU at `running_ns`, and had got none since the other */
+	int64_t since_ns;   /* from then up to `running_ns`, the sleeper was given no CPU */
+	int64_t running_ns; /* when it got one */
 
 	pid_t waker; /* 0 if no watched thread woke it, but a timer, a device or another process */
 	int64_t woken_ns;
@@ -29,8 +29,7 @@ struct wakeup {
 struct wake_report {
 	ARRAY(struct wakeup) wakeups; /* in the order of `running_ns` */
 
-	/* Only by the tracepoint.  They have the kernel's ids for threads, and the monotonic clock's times.
-	 */
+	/* Only by the tracepoint.  They have the kernel's thread ids and the monotonic clock's times. */
 	ARRAY(struct wake_event) events;
 	bool events_ended; /* there have been enough */
 

@@ -12,10 +12,10 @@
 #include "process/task.h"
 #include "wakers/tracefs.h"
 
-enum { MOST_THREADS = 512 };
+enum { MAX_THREADS = 512 };
 
 /* This leaves room in the profile for the samples among them. */
-enum { MOST_EVENTS = WAKE_EVENTS_MOST / 2 };
+enum { MAX_EVENTS = WAKE_EVENTS_MOST / 2 };
 
 /*
  * The first threads get large rings, and a ring that fills up is replaced by a larger one.  Past the totals
@@ -24,8 +24,7 @@ enum { MOST_EVENTS = WAKE_EVENTS_MOST / 2 };
 enum { FIRST_RING_BYTES = 512 << 10, RING_GROWTH = 4, LARGEST_RING_BYTES = 4 << 20 };
 enum { FIRST_RINGS_TOTAL_BYTES = 8 << 20, RINGS_TOTAL_BYTES = 64 << 20 };
 
-/* What the records cost a thread at a few thousand a second.  At higher rates its caches make them cheaper.
- */
+/* What a record costs its thread at a few thousand a second.  At higher rates, caches make it cheaper. */
 #define SAMPLE_COST_NS (8 * NS_PER_US)
 #define RECORD_COST_NS NS_PER_US
 
@@ -58,8 +57,7 @@ struct wake_trace {
 	size_t ring_bytes;
 	bool throttled;
 	int64_t switched_ns; /* when threads were last disabled, or all were enabled */
-	int64_t complete_ns; /* since when no wake by a watched thread can have been missed, unless throttled
-			      */
+	int64_t complete_ns; /* since when all wakes by watched threads were seen, unless throttled */
 
 	int64_t logging_ns; /* since when events have been logged; 0 between the traced stretches */
 	size_t events_logged;
@@ -148,7 +146,7 @@ static void log_event(struct wake_trace *trace, struct wake_event event)
 	if (!trace->logging_ns || event.time_ns < trace->logging_ns)
 		return;
 	array_push(&trace->method.state->report.events, event);
-	if (++trace->events_logged == MOST_EVENTS) {
+	if (++trace->events_logged == MAX_EVENTS) {
 		end_stretch(trace, event.time_ns);
 		trace->method.state->report.events_ended = true;
 	}
@@ -395,7 +393,7 @@ struct wake_method *wake_trace_create(struct wake_state *state, struct error *er
 
 	if (!prepare(&trace, error))
 		return NULL;
-	state->most_threads = MOST_THREADS;
+	state->most_threads = MAX_THREADS;
 	state->budget = (struct token_bucket){ BUDGET_RATE, BUDGET_NS };
 	return xmemdup(&trace, sizeof(trace));
 }

@@ -32,6 +32,11 @@ shows_running_task() {
 }
 check "a running task has its thread's stack" shows_running_task
 
+keeps_own_name() {
+	run_script tasks 1 threaded && dump_has --tasks --group runtime -- '^task;tasks\.handle;'
+}
+check "tasks do not take the name of one of Python's threads" keeps_own_name
+
 leaves_threads() {
 	run_script tasks 1 && dump_has --goroutines -- '^python[^;]*;.*\._run_once;' && stop_targets &&
 		run_script callback && dump_has --tasks -- '^python[^;]*;callback\.' &&

@@ -33,10 +33,9 @@ FUNCTION(old_sp_under_fp,
 	 "lea -2048(%rbp), %rsp; " WORK "mov %rbp, %rsp; pop %rsp; pop %rbp; ret");
 
 /* No analysis can follow this one, just as none can follow an interpreter that jumps through a table. */
-FUNCTION(
-	old_sp_hidden,
-	"movq %rsp, %xmm0; mov $2048, %eax; sub %rax, %rsp; " WORK
-	"mov $20, %ecx; cmpb $0, spinning(%rip); jnz 1b; movq %xmm0, %rax; add %rax, %rax; shr %rax; mov %rax, %rsp; ret");
+FUNCTION(old_sp_hidden, "movq %rsp, %xmm0; mov $2048, %eax; sub %rax, %rsp; " WORK
+			"mov $20, %ecx; cmpb $0, spinning(%rip); jnz 1b; "
+			"movq %xmm0, %rax; add %rax, %rax; shr %rax; mov %rax, %rsp; ret");
 
 static volatile bool spinning __attribute__((used));
 

@@ -13,7 +13,8 @@ enum { STACK_BYTES = 64 << 10 };
 
 void on_stack(void (*function)(void), void *top);
 __asm__(".pushsection .text; .type on_stack, @function; on_stack: .cfi_startproc; "
-	"push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16; mov %rsp, %rbp; .cfi_def_cfa_register %rbp; "
+	"push %rbp; .cfi_def_cfa_offset 16; .cfi_offset %rbp, -16; "
+	"mov %rsp, %rbp; .cfi_def_cfa_register %rbp; "
 	"mov %rsi, %rsp; call *%rdi; leave; .cfi_def_cfa %rsp, 8; ret; "
 	".cfi_endproc; .size on_stack, . - on_stack; .popsection");
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/compat.h"
 #include "base/timeout.h"
 #include "base/token_bucket.h"
 #include "lib/unit.h"
@@ -58,6 +59,30 @@ static void a_step_of_the_wall_clock_changes_no_timeout(void **state UNUSED)
 	eventfd_write(job, 1);
 	while (!atomic_exchange(&discarded, 0))
 		sched_yield();
+}
+
+static void note_thread(void *job)
+{
+	*(pid_t *)job = gettid();
+}
+
+static void a_kept_thread_serves_until_a_job_times_out(void **state UNUSED)
+{
+	struct timeout_thread *kept = NULL;
+	int blocked = eventfd(0, 0);
+	pid_t first, second, third;
+
+	assert_true(timeout_run_on(&kept, note_thread, discard, &first, 10 * NS_PER_S));
+	assert_true(timeout_run_on(&kept, note_thread, discard, &second, 10 * NS_PER_S));
+	assert_int_not_equal(first, gettid());
+	assert_int_equal(second, first);
+	assert_false(timeout_run_on(&kept, run_until_posted, discard, &blocked, NS_PER_MS));
+	assert_true(timeout_run_on(&kept, note_thread, discard, &third, 10 * NS_PER_S));
+	assert_int_not_equal(third, first);
+	eventfd_write(blocked, 1);
+	while (!atomic_exchange(&discarded, 0))
+		sched_yield();
+	timeout_thread_destroy(kept);
 }
 
 static int detached_fd;
@@ -155,6 +180,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_step_of_the_wall_clock_changes_no_timeout),
+		cmocka_unit_test(a_kept_thread_serves_until_a_job_times_out),
 		cmocka_unit_test(a_step_of_the_wall_clock_delays_no_detach),
 		cmocka_unit_test(a_process_is_avoided_until_its_read_returns),
 		cmocka_unit_test(a_process_is_avoided_briefly_after_its_read_returns),

@@ -53,7 +53,8 @@ static void unix_names_are_read_without_sock_diag(void **state UNUSED)
 }
 
 /* Each side's bytes so far, and how many milliseconds ago it last sent. */
-static enum turn look(struct conversation *conversation, int64_t now_ms, int64_t lag_ms, const int numbers[4])
+static enum next_sender look(struct conversation *conversation, int64_t now_ms, int64_t lag_ms,
+			     const int numbers[4])
 {
 	struct exchange exchange = { { (uint64_t)numbers[0], numbers[0], numbers[1] },
 				     { (uint64_t)numbers[2], numbers[2], numbers[3] } };
@@ -65,25 +66,26 @@ static void equal_times_are_decided_only_by_an_earlier_look(void **state UNUSED)
 {
 	struct conversation conversation = { 0 };
 
-	assert_int_equal(look(&conversation, 100, 0, (int[]){ 5, 0, 5, 0 }), TURN_UNKNOWN);
-	assert_int_equal(look(&conversation, 101, 0, (int[]){ 9, 0, 5, 0 }), TURN_SERVER);
-	assert_int_equal(look(&conversation, 901, 0, (int[]){ 9, 800, 5, 800 }), TURN_SERVER);
+	assert_int_equal(look(&conversation, 100, 0, (int[]){ 5, 0, 5, 0 }), SENDER_UNKNOWN);
+	assert_int_equal(look(&conversation, 101, 0, (int[]){ 9, 0, 5, 0 }), SENDER_SERVER);
+	assert_int_equal(look(&conversation, 901, 0, (int[]){ 9, 800, 5, 800 }), SENDER_SERVER);
 }
 
 static void a_reply_since_the_tick_was_due_at_the_tick_unless_it_is_a_subscription(void **state UNUSED)
 {
-	assert_int_equal(look(&(struct conversation){ 0 }, 9000, 20, (int[]){ 5, 60, 5, 8 }), TURN_SERVER);
-	assert_int_equal(look(&(struct conversation){ 0 }, 9000, 20, (int[]){ 5, 8000, 5, 8 }), TURN_CLIENT);
+	assert_int_equal(look(&(struct conversation){ 0 }, 9000, 20, (int[]){ 5, 60, 5, 8 }), SENDER_SERVER);
+	assert_int_equal(look(&(struct conversation){ 0 }, 9000, 20, (int[]){ 5, 8000, 5, 8 }),
+			 SENDER_CLIENT);
 }
 
 static void heartbeats_await_no_reply(void **state UNUSED)
 {
 	struct conversation conversation = { 0 };
 
-	assert_int_equal(look(&conversation, 1000, 0, (int[]){ 5, 0, 5, 900 }), TURN_SERVER);
+	assert_int_equal(look(&conversation, 1000, 0, (int[]){ 5, 0, 5, 900 }), SENDER_SERVER);
 	assert_false(conversation.proven);
-	assert_int_equal(look(&conversation, 2000, 0, (int[]){ 10, 0, 5, 1900 }), TURN_UNKNOWN);
-	assert_int_equal(look(&conversation, 3000, 0, (int[]){ 15, 0, 10, 500 }), TURN_UNKNOWN);
+	assert_int_equal(look(&conversation, 2000, 0, (int[]){ 10, 0, 5, 1900 }), SENDER_UNKNOWN);
+	assert_int_equal(look(&conversation, 3000, 0, (int[]){ 15, 0, 10, 500 }), SENDER_UNKNOWN);
 }
 
 static void only_granted_locks_count(void **state UNUSED)

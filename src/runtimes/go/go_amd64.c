@@ -10,8 +10,6 @@
 #include "base/macros.h"
 #include "runtimes/go/go_cpu.h"
 
-enum { WORD = 8 };
-
 const struct go_cpu go_cpu = {
 	.entry = "_rt0_amd64",
 	.relative_relocation = R_X86_64_RELATIVE,
@@ -25,12 +23,12 @@ void go_cpu_describe_frame(struct go_pc_info *info, UNUSED const char *name, con
 			   UNUSED uint64_t address)
 {
 	info->return_offset = image->arch->word_size;
-	info->fp_offset = info->frame_size ? 2 * WORD : 0;
+	info->fp_offset = info->frame_size ? 2 * GO_WORD : 0;
 }
 
 uint64_t go_cpu_top_by_fp(UNUSED const struct go_pc_info *info, uint64_t fp)
 {
-	return fp + 2 * WORD;
+	return fp + 2 * GO_WORD;
 }
 
 /* They first save the registers, and last restore them.  In between, the frame is larger than those. */
@@ -39,15 +37,15 @@ void go_cpu_restore_for_c(const struct go_pc_info *info, uint64_t address, const
 {
 	static const unsigned saved[] = { RBP, R15, R14, R13, R12, RBX }; /* from the top of the frame down */
 	uint64_t top = caller->value[RSP], value;
-	bool saving = info->frame_size <= WORD * COUNT_OF(saved) &&
+	bool saving = info->frame_size <= GO_WORD * COUNT_OF(saved) &&
 		      address - info->entry < (info->end - info->entry) / 2;
-	bool untouched = !info->frame_size || (saving && own->value[RBP] != top - 2 * WORD);
+	bool untouched = !info->frame_size || (saving && own->value[RBP] != top - 2 * GO_WORD);
 
 	for (size_t i = 0; i < COUNT_OF(saved); i++) {
 		if (untouched || (saving && saved[i] != RBP)) {
 			if (registers_has(own, saved[i]))
 				registers_set(caller, saved[i], own->value[saved[i]]);
-		} else if (snapshot_word(snapshot, top - (2 + i) * WORD, &value)) {
+		} else if (snapshot_word(snapshot, top - (2 + i) * GO_WORD, &value)) {
 			registers_set(caller, saved[i], value);
 		}
 	}
@@ -69,7 +67,7 @@ struct go_cpu_return go_cpu_find_return(struct code code, uint64_t address)
 	for (const unsigned char *op = window; window && op + LOAD_LENGTH <= window + WINDOW; op++) {
 		if (!memcmp(op, "\x48\x8b\x7c\x24", 4)) /* mov N(%rsp), %rdi */
 			return (struct go_cpu_return){ GO_RETURN_TO_GOROUTINE, op[4],
-						       op[4] - (unsigned)WORD };
+						       op[4] - (unsigned)GO_WORD };
 		if (!memcmp(op, "\x48\x8b\x74\x24", 4)) /* mov N(%rsp), %rsi */
 			return (struct go_cpu_return){ GO_RETURN_IN_PLACE, op[4] };
 		if (!memcmp(op, "\x48\x8b\x34\x24", 4)) /* mov (%rsp), %rsi */

@@ -7,8 +7,6 @@
 #include "base/macros.h"
 #include "runtimes/go/go_cpu.h"
 
-enum { WORD = 8 };
-
 const struct go_cpu go_cpu = {
 	.entry = "_rt0_arm64",
 	.relative_relocation = R_AARCH64_RELATIVE,
@@ -39,16 +37,16 @@ void go_cpu_describe_frame(struct go_pc_info *info, const char *name, const stru
 	/* crosscall2 keeps the two at the top of its frame, and saves them last. */
 	if (strcmp(name, "crosscall2") != 0) {
 		info->return_offset = info->frame_size;
-		info->fp_offset = address - info->entry > ARM64_INSN_BYTES ? info->frame_size + WORD : 0;
+		info->fp_offset = address - info->entry > ARM64_INSN_BYTES ? info->frame_size + GO_WORD : 0;
 	} else if (has_called(image, info->entry, address)) {
-		info->return_offset = WORD;
-		info->fp_offset = 2 * WORD;
+		info->return_offset = GO_WORD;
+		info->fp_offset = 2 * GO_WORD;
 	}
 }
 
 uint64_t go_cpu_top_by_fp(const struct go_pc_info *info, uint64_t fp)
 {
-	return fp + WORD + info->frame_size;
+	return fp + GO_WORD + info->frame_size;
 }
 
 /* C's frames need no saved register but FP, which the ordinary step restores. */
@@ -71,7 +69,7 @@ struct go_cpu_return go_cpu_find_return(struct code code, uint64_t address)
 		if (load.kind == INSTRUCTION_LOAD && load.base == ARM64_SP)
 			return (struct go_cpu_return){ load.reg == go_cpu.g ? GO_RETURN_TO_GOROUTINE :
 									      GO_RETURN_IN_PLACE,
-						       offset, offset + WORD };
+						       offset, offset + GO_WORD };
 	}
 	return (struct go_cpu_return){ GO_RETURN_UNKNOWN };
 }
@@ -97,6 +95,6 @@ uint64_t go_cpu_variable_operand(struct code code, uint64_t address)
 	struct instruction pair;
 
 	if (first && code_decode(&arm64_abi, code, address, &pair) && pair.paired)
-		return first + (uint64_t)pair.amount + WORD;
+		return first + (uint64_t)pair.amount + GO_WORD;
 	return operand_after_page(code, address);
 }

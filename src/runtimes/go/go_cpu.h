@@ -9,6 +9,8 @@
 #include "process/snapshot.h"
 #include "runtimes/go/go_pc_cache.h"
 
+enum { GO_WORD = 8 };
+
 struct go_cpu {
 	const char *entry; /* how the names of the functions with which a program starts begin */
 	unsigned relative_relocation;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/text.h"
 #include "runtimes/go/go_cpu.h"
 #include "runtimes/go/go_table.h"
 
@@ -86,9 +87,7 @@ enum go_role go_pc_cache_role_of_symbol(const char *name)
 
 static bool is_in_runtime(const char *name)
 {
-	static const char package[] = "runtime.";
-
-	return !strncmp(name, package, strlen(package)) && strcmp(name, "runtime.main") != 0;
+	return text_starts_with(name, "runtime.") && strcmp(name, "runtime.main") != 0;
 }
 
 static struct go_pc_info examine(const struct go_table *table, uint64_t address)

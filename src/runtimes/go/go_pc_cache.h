@@ -29,10 +29,10 @@ enum go_role {
 
 struct go_pc_info {
 	enum go_role role;
-	uint32_t frame_size; /* without what the call pushed */
-	uint32_t return_offset,
-		fp_offset;   /* how far below the frame's top they are saved; 0: in a register */
-	uint64_t entry, end; /* of the function, in the image */
+	uint32_t frame_size;	/* without what the call pushed */
+	uint32_t return_offset; /* how far below the frame's top the return address is; 0: in a register */
+	uint32_t fp_offset;	/* the same for the caller's FP */
+	uint64_t entry, end;	/* of the function, in the image */
 	bool assembly;
 	bool in_runtime; /* a function of the runtime, other than the one that runs the program */
 };

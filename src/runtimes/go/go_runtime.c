@@ -132,11 +132,7 @@ bool go_runtime_is_mapped(const struct go_runtime *runtime, const struct maps *m
 
 pid_t go_runtime_tid(const struct go_runtime *runtime, pid_t pid, pid_t tid)
 {
-	struct task_status status;
-
-	if (!runtime->nested)
-		return tid;
-	return task_read_status(pid, tid, &status) ? status.inner_tid : 0;
+	return runtime->nested ? task_read_inner_tid(pid, tid) : tid;
 }
 
 void go_state_store(const struct go_state *state, struct snapshot *snapshot)

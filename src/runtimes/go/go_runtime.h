@@ -24,7 +24,6 @@ struct go_runtime {
 enum go_status {
 	GO_IDLE = 0,
 	GO_RUNNABLE = 1,
-	GO_WAITING = 4,
 	GO_DEAD = 6,
 	GO_COPYSTACK = 8, /* its stack is being copied */
 	GO_PREEMPTED = 9,

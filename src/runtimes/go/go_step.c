@@ -1,17 +1,15 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * Go's table gives each frame's size, which is all that an ordinary step needs.
- * Most changes of stack come down to finding the SP that the frame had before the
- * change, and taking the ordinary step from there.
+ * Most changes of stack come down to finding the SP that the frame had before the change, and taking the
+ * ordinary step of go_frame.h from there.
  */
 #include "runtimes/go/go_step.h"
 
 #include "base/macros.h"
 #include "runtimes/go/go_cpu.h"
+#include "runtimes/go/go_frame.h"
 #include "runtimes/go/go_thread.h"
 #include "symbols/symtab.h"
-
-enum { WORD = 8 };
 
 static struct go_process *process_of(const struct walk *walk)
 {
@@ -21,20 +19,6 @@ static struct go_process *process_of(const struct walk *walk)
 static struct go_walk *go_of(const struct walk *walk)
 {
 	return &process_of(walk)->walk;
-}
-
-/* What is known of an address of the process. */
-static struct go_pc_info info_at(const struct walk *walk, uint64_t pc)
-{
-	struct code_location location = address_space_find_code(walk->space, pc);
-
-	return go_pc_cache_find(&process_of(walk)->pc_cache, location.image, pc - location.bias);
-}
-
-/* The frame's top, which is its caller's SP, if its own SP is `sp`. */
-static uint64_t frame_top(const struct walk *walk, const struct go_pc_info *info, uint64_t sp)
-{
-	return sp + info->frame_size + walk->arch->call_push_bytes;
 }
 
 static bool on_goroutine(const struct walk *walk)
@@ -84,115 +68,19 @@ static bool need_state(struct walk *walk)
 	return need_any_state(walk) && !go_of(walk)->state.late;
 }
 
-/* Moves to a place where the runtime says that Go code was left. */
-static enum step resume(struct walk *walk, uint64_t pc, uint64_t sp)
-{
-	if (!sp || info_at(walk, pc - 1).role == GO_ROLE_NONE)
-		return STEP_LOST;
-	walk_move(walk, pc, sp);
-	return STEP_MOVED;
-}
-
 static enum step resume_after_gap(struct walk *walk, uint64_t pc, uint64_t sp)
 {
 	/* On a thread that C created, the goroutine's goexit is no true root: C frames lie beyond it. */
-	if (info_at(walk, pc).role == GO_ROLE_GOEXIT || resume(walk, pc, sp) != STEP_MOVED)
+	if (go_frame_info_at(walk, pc).role == GO_ROLE_GOEXIT || go_frame_resume(walk, pc, sp) != STEP_MOVED)
 		return STEP_LOST;
 	walk_add_gap(walk);
 	return STEP_MOVED;
 }
 
-/* The current frame's return address, if its top is `top`. */
-static bool find_return_address(const struct walk *walk, const struct go_pc_info *info, uint64_t top,
-				uint64_t *pc)
-{
-	if (info->return_offset)
-		return snapshot_word(walk->snapshot, top - info->return_offset, pc);
-	*pc = walk->registers.value[walk->arch->return_column];
-	/* Some assembly functions make calls without a frame, and so lose their return address. */
-	return registers_has(&walk->registers, walk->arch->return_column) &&
-	       !(info->assembly && *pc - walk->location.bias - info->entry < info->end - info->entry);
-}
-
-/* The ordinary step. */
-static enum step leave_frame(struct walk *walk, const struct go_pc_info *info, uint64_t top)
-{
-	uint64_t pc, fp = walk->registers.value[walk->arch->fp];
-	bool injected = info->role == GO_ROLE_INJECTED;
-	bool has_fp = registers_has(&walk->registers, walk->arch->fp);
-
-	if (!find_return_address(walk, info, top, &pc)) {
-		walk->missed = info->return_offset ? top - info->return_offset : walk->missed;
-		return STEP_LOST;
-	}
-	/* Only assembly is called from C, so any other function must return to Go code. */
-	if (!info->assembly && info_at(walk, pc - !injected).role == GO_ROLE_NONE)
-		return STEP_LOST;
-	if (info->fp_offset)
-		has_fp = walk->arch->word_size == WORD &&
-			 snapshot_word(walk->snapshot, top - info->fp_offset, &fp);
-	walk_move(walk, pc, top + (injected ? go_cpu.injected_bytes : 0));
-	if (injected && go_cpu.injected_bytes && walk_word(walk, top, &pc))
-		registers_set(&walk->registers, walk->arch->return_column, pc);
-	if (has_fp)
-		registers_set(&walk->registers, walk->arch->fp, fp);
-	walk->pc_is_exact = injected;
-	return STEP_MOVED;
-}
-
-static enum step leave_from(struct walk *walk, const struct go_pc_info *info, uint64_t sp)
-{
-	return leave_frame(walk, info, frame_top(walk, info, sp));
-}
-
-static enum step leave(struct walk *walk, const struct go_pc_info *info)
-{
-	return leave_from(walk, info, walk_sp(walk));
-}
-
-/* What a direct call that returns to `pc` calls, as an address of the current image; or 0. */
-static uint64_t callee_before(const struct walk *walk, uint64_t pc)
-{
-	uint64_t address = pc - walk->location.bias;
-	struct instruction call;
-
-	return code_decode_before(walk->arch, image_code_at(walk->location.image, address - 1), address,
-				  1 << INSTRUCTION_CALL, &call) ?
-		       call.target :
-		       0;
-}
-
-/* Whether a frame with this top would return to just after a direct call of the function. */
-static bool is_called_at(const struct walk *walk, const struct go_pc_info *info, uint64_t top)
-{
-	uint64_t pc;
-
-	return find_return_address(walk, info, top, &pc) && callee_before(walk, pc) == info->entry;
-}
-
-/*
- * For a frame whose SP may have been aligned or replaced: steps only to a return address that follows a
- * direct call of this function.
- */
-static enum step leave_with_proof(struct walk *walk, const struct go_pc_info *info)
-{
-	uint64_t top = frame_top(walk, info, walk_sp(walk));
-	uint64_t by_fp = go_cpu_top_by_fp(info, walk->registers.value[walk->arch->fp]);
-
-	if (info->frame_size && registers_has(&walk->registers, walk->arch->fp) && by_fp > walk_sp(walk) &&
-	    is_called_at(walk, info, by_fp))
-		return leave_frame(walk, info, by_fp);
-	if (is_called_at(walk, info, top))
-		return leave_frame(walk, info, top);
-	if (info->role == GO_ROLE_WRITES_SP && is_called_at(walk, info, top + WORD))
-		return leave_frame(walk, info, top + WORD);
-	return STEP_LOST;
-}
-
 /* For a function that changes stacks, when there is no go_state.  One that has made a call has switched. */
 static enum step leave_if_unswitched(struct walk *walk, const struct go_pc_info *info)
 {
-	return walk->pc_is_exact ? leave_with_proof(walk, info) : STEP_LOST;
+	return walk->pc_is_exact ? go_frame_leave_with_proof(walk, info) : STEP_LOST;
 }
 
 static enum step step_to_c(struct walk *walk, const struct go_pc_info *info)
@@ -200,7 +88,7 @@ static enum step step_to_c(struct walk *walk, const struct go_pc_info *info)
 	struct registers own = walk->registers;
 	uint64_t address = walk_address(walk);
 
-	if (leave(walk, info) != STEP_MOVED)
+	if (go_frame_leave(walk, info) != STEP_MOVED)
 		return STEP_LOST;
 	go_cpu_restore_for_c(info, address, walk->snapshot, &own, &walk->registers);
 	return STEP_MOVED;
@@ -211,9 +99,10 @@ static enum step leave_from_saved_sp(struct walk *walk, const struct go_pc_info 
 {
 	const struct go_g *g = &go_of(walk)->state.goroutine;
 
-	if (!go_g_holds(g, g->saved_sp) || info_at(walk, g->saved_pc).role != GO_ROLE_SYSTEMSTACK_SWITCH)
+	if (!go_g_holds(g, g->saved_sp) ||
+	    go_frame_info_at(walk, g->saved_pc).role != GO_ROLE_SYSTEMSTACK_SWITCH)
 		return STEP_LOST;
-	return leave_from(walk, info, g->saved_sp);
+	return go_frame_leave_by_sp(walk, info, g->saved_sp);
 }
 
 /* asmcgocall itself was interrupted, on either side of its change of stack. */
@@ -236,17 +125,17 @@ static enum step step_asmcgocall(struct walk *walk, const struct go_pc_info *inf
 	uint64_t slot = walk_sp(walk) + way.offset, word, depth;
 
 	if (on_goroutine(walk))
-		return leave(walk, info);
+		return go_frame_leave(walk, info);
 	if (walk->pc_is_exact)
 		return step_interrupted_asmcgocall(walk, info);
 	if (way.kind == GO_RETURN_UNKNOWN || !walk_word(walk, slot, &word))
 		return STEP_LOST;
 	if (way.kind == GO_RETURN_IN_PLACE)
-		return leave_from(walk, info, word);
+		return go_frame_leave_by_sp(walk, info, word);
 	if (!need_any_state(walk) || word != g->address ||
 	    !walk_word(walk, walk_sp(walk) + way.depth_offset, &depth))
 		return STEP_LOST;
-	return leave_from(walk, info, g->stack_high - depth);
+	return go_frame_leave_by_sp(walk, info, g->stack_high - depth);
 }
 
 /* A frame of cgocallback on g0 holds the SP of the next one outwards. */
@@ -255,7 +144,7 @@ static enum step leave_callback_on_g0(struct walk *walk, const struct go_pc_info
 	if (sp == go_of(walk)->callback_sp &&
 	    !walk_word(walk, sp + go_cpu.callback_offset, &go_of(walk)->callback_sp))
 		go_of(walk)->callback_sp = 0;
-	return leave_from(walk, info, sp);
+	return go_frame_leave_by_sp(walk, info, sp);
 }
 
 /*
@@ -264,25 +153,25 @@ static enum step leave_callback_on_g0(struct walk *walk, const struct go_pc_info
  */
 static enum step step_cgocallback(struct walk *walk, const struct go_pc_info *info)
 {
-	uint64_t top = frame_top(walk, info, walk_sp(walk)), pc;
+	uint64_t top = go_frame_top(walk, info, walk_sp(walk)), pc;
 	struct go_walk *go = go_of(walk);
 
 	if (!info->return_offset)
-		return leave(walk, info);
+		return go_frame_leave(walk, info);
 	if (!walk_word(walk, top - info->return_offset, &pc))
 		return STEP_LOST;
-	struct go_pc_info mark = info_at(walk, pc);
+	struct go_pc_info mark = go_frame_info_at(walk, pc);
 
 	if (mark.role != GO_ROLE_SYSTEMSTACK_SWITCH && mark.role != GO_ROLE_GOEXIT)
 		return leave_callback_on_g0(walk, info, walk_sp(walk));
 
-	go->beyond_sp = frame_top(walk, &mark, top);
+	go->beyond_sp = go_frame_top(walk, &mark, top);
 	if (mark.role != GO_ROLE_SYSTEMSTACK_SWITCH ||
 	    !walk_word(walk, go->beyond_sp - mark.return_offset, &go->beyond_pc))
 		go->beyond_sp = 0;
 	if (need_state(walk) &&
-	    find_return_address(walk, info, frame_top(walk, info, go->callback_sp), &pc) &&
-	    info_at(walk, pc).role == GO_ROLE_CALLED_BY_C)
+	    go_frame_return_address(walk, info, go_frame_top(walk, info, go->callback_sp), &pc) &&
+	    go_frame_info_at(walk, pc).role == GO_ROLE_CALLED_BY_C)
 		return leave_callback_on_g0(walk, info, go->callback_sp);
 	return resume_after_gap(walk, go->beyond_pc, go->beyond_sp);
 }
@@ -294,7 +183,7 @@ static enum step step_systemstack(struct walk *walk, const struct go_pc_info *in
 		return leave_if_unswitched(walk, info);
 	if (walk_sp(walk) == go_of(walk)->state.g0.saved_sp)
 		return leave_from_saved_sp(walk, info);
-	return walk->pc_is_exact || on_goroutine(walk) ? leave(walk, info) : STEP_LOST;
+	return walk->pc_is_exact || on_goroutine(walk) ? go_frame_leave(walk, info) : STEP_LOST;
 }
 
 /* mcall and morestack.  Once their goroutine has left the thread, they are its root. */
@@ -308,10 +197,10 @@ static enum step step_mcall_or_morestack(struct walk *walk, const struct go_pc_i
 		return info->role == GO_ROLE_MCALL || go_of(walk)->scheduling ? STEP_ROOT : STEP_LOST;
 	}
 	if (on_goroutine(walk) && (walk->pc_is_exact || info->return_offset))
-		return leave(walk, info);
+		return go_frame_leave(walk, info);
 	if (!g->address || (go_of(walk)->scheduling && !g->locked_m))
 		return STEP_ROOT;
-	if (!go_g_holds(g, g->saved_sp) || resume(walk, g->saved_pc, g->saved_sp) != STEP_MOVED)
+	if (!go_g_holds(g, g->saved_sp) || go_frame_resume(walk, g->saved_pc, g->saved_sp) != STEP_MOVED)
 		return STEP_LOST;
 	go_g_restore_link(g, walk->arch, &walk->registers);
 	return STEP_MOVED;
@@ -325,7 +214,7 @@ static enum step step_gogo(struct walk *walk, const struct go_pc_info *info)
 	if (!need_state(walk))
 		return STEP_LOST;
 	if (!on_goroutine(walk))
-		return leave(walk, info);
+		return go_frame_leave(walk, info);
 	walk_move(walk, g->saved_pc, walk_sp(walk));
 	go_g_restore_link(g, walk->arch, &walk->registers);
 	walk->pc_is_exact = g->saved_pc == g->start_pc;
@@ -354,76 +243,10 @@ static enum step step_vdso_caller(struct walk *walk, const struct go_pc_info *in
 	uint64_t top = need_state(walk) ? take_vdso_top(walk) : 0;
 
 	if (top)
-		return leave_frame(walk, info, top);
+		return go_frame_leave_by_top(walk, info, top);
 	if (!walk->pc_is_exact && registers_has(&walk->registers, go_cpu.scratch))
-		return leave_from(walk, info, walk->registers.value[go_cpu.scratch]);
-	return on_goroutine(walk) ? leave(walk, info) : leave_if_unswitched(walk, info);
-}
-
-/* The first return address beyond `after`, which may be 0, of a function's call of another; or 0. */
-static uint64_t find_call(const struct walk *walk, const struct go_pc_info *caller,
-			  const struct go_pc_info *callee, uint64_t after)
-{
-	enum { MAX_CODE_BYTES = 32 << 10 };
-	uint64_t start = caller->entry + walk->location.bias;
-	uint64_t end = start + MIN(caller->end - caller->entry, MAX_CODE_BYTES);
-
-	for (uint64_t pc = MAX(start, after) + go_cpu.quantum; pc < end; pc += go_cpu.quantum) {
-		if (callee_before(walk, pc) == callee->entry)
-			return pc;
-	}
-	return 0;
-}
-
-/*
- * For a blocked thread whose return address is only in the link register.  Its caller's own is at SP, and
- * the call before that names the caller.  If the caller makes the call in several places, its frame is given
- * the address of its start.
- */
-static enum step step_without_link_register(struct walk *walk, const struct go_pc_info *info)
-{
-	uint64_t sp = walk_sp(walk), outer_pc = 0;
-
-	walk_word(walk, sp, &outer_pc);
-
-	struct go_pc_info caller = info_at(walk, callee_before(walk, outer_pc) + walk->location.bias);
-	uint64_t call = find_call(walk, &caller, info, 0);
-
-	if (!call) {
-		walk_set_retry(walk, RETRY_REGISTERS);
-		return STEP_LOST;
-	}
-	if (!find_call(walk, &caller, info, call))
-		return resume(walk, call, sp);
-	walk_splice(walk, walk->unwinder->frames.count, 0,
-		    &(struct unwind_frame){ walk->location.image, .address = caller.entry }, 1);
-	caller = info_at(walk, call - 1);
-	return leave(walk, &caller);
-}
-
-/*
- * rawVforkSyscall keeps its return address in a register, which is unknown for a blocked thread.  SP is
- * then the caller's.  So search upwards for a return address from a function that calls this one, and whose
- * frame has just the size that was searched.
- */
-static enum step step_vfork(struct walk *walk, const struct go_pc_info *info)
-{
-	enum { MAX_FRAME_BYTES = 4096 };
-	uint64_t sp = walk_sp(walk), pc = walk->registers.value[go_cpu.scratch];
-
-	if (registers_has(&walk->registers, go_cpu.scratch) && callee_before(walk, pc) == info->entry)
-		return resume(walk, pc, sp);
-	for (uint64_t size = WORD; size < MAX_FRAME_BYTES && snapshot_word(walk->snapshot, sp + size, &pc);
-	     size += WORD) {
-		struct go_pc_info caller = info_at(walk, callee_before(walk, pc) + walk->location.bias);
-		uint64_t call = find_call(walk, &caller, info, 0);
-
-		while (call && info_at(walk, call).frame_size != size)
-			call = find_call(walk, &caller, info, call);
-		if (call)
-			return resume(walk, call, sp);
-	}
-	return STEP_LOST;
+		return go_frame_leave_by_sp(walk, info, walk->registers.value[go_cpu.scratch]);
+	return on_goroutine(walk) ? go_frame_leave(walk, info) : leave_if_unswitched(walk, info);
 }
 
 static enum step step_special(struct walk *walk, const struct go_pc_info *info)
@@ -442,11 +265,11 @@ static enum step step_special(struct walk *walk, const struct go_pc_info *info)
 	case GO_ROLE_CALLS_VDSO:
 		return step_vdso_caller(walk, info);
 	case GO_ROLE_VFORK:
-		return arch_has_link_register(walk->arch) ? STEP_LOST : step_vfork(walk, info);
+		return arch_has_link_register(walk->arch) ? STEP_LOST : go_frame_leave_vfork(walk, info);
 	case GO_ROLE_CLONE:
-		return leave_with_proof(walk, info) == STEP_MOVED ? STEP_MOVED : STEP_ROOT;
+		return go_frame_leave_with_proof(walk, info) == STEP_MOVED ? STEP_MOVED : STEP_ROOT;
 	default:
-		return leave_with_proof(walk, info);
+		return go_frame_leave_with_proof(walk, info);
 	}
 }
 
@@ -494,20 +317,21 @@ enum step go_step(struct walk *walk)
 		return STEP_ROOT;
 	case GO_ROLE_SCHEDULER:
 		go_of(walk)->scheduling = true;
-		return leave(walk, &info);
+		return go_frame_leave(walk, &info);
 	case GO_ROLE_ORDINARY:
 		if (!info.return_offset && !walk->depth &&
 		    !registers_has(&walk->registers, walk->arch->return_column))
-			return step_without_link_register(walk, &info);
-		return leave(walk, &info);
+			return go_frame_leave_without_link(walk, &info);
+		return go_frame_leave(walk, &info);
 	case GO_ROLE_INJECTED:
-		return leave(walk, &info);
+		return go_frame_leave(walk, &info);
 	case GO_ROLE_MORESTACK:
 	case GO_ROLE_MCALL:
 		return step_mcall_or_morestack(walk, &info);
 	default:
-		return walk->arch->word_size == WORD ? step_special(walk, &info) :
-						       leave_if_unswitched(walk, &info);
+		if (walk->arch->word_size != GO_WORD)
+			return leave_if_unswitched(walk, &info);
+		return step_special(walk, &info);
 	}
 }
 

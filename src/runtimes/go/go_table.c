@@ -119,19 +119,11 @@ int32_t go_table_frame_size(const struct go_table *table, const struct go_functi
 
 bool go_table_find(const struct go_table *table, uint64_t address, struct go_function *function)
 {
-	uint32_t low = 0, high = table->module.function_count;
+	uint32_t count = table->module.function_count;
+	uint32_t next = (uint32_t)BISECT(i, count, entry_of(table, (uint32_t)i) <= address);
 
-	if (!high || address < entry_of(table, low) || address >= entry_of(table, high))
-		return false;
-	while (high - low > 1) {
-		uint32_t middle = low + (high - low) / 2;
-
-		if (address < entry_of(table, middle))
-			high = middle;
-		else
-			low = middle;
-	}
-	return go_table_function(table, low, function) && go_table_frame_size(table, function, address) != -1;
+	return next && address < entry_of(table, count) && go_table_function(table, next - 1, function) &&
+	       go_table_frame_size(table, function, address) != -1;
 }
 
 bool go_table_owns(const struct go_table *table, uint64_t address)
@@ -274,8 +266,8 @@ static char *note(const struct name_table *name_table)
 		return NULL;
 	go_module_version(table->module.image, version, sizeof(version));
 
-	const char *path = table->module.image->path,
-		   *release = *version ? version : "an unknown release of Go";
+	const char *path = table->module.image->path;
+	const char *release = *version ? version : "an unknown release of Go";
 
 	if (table->runtime_missed)
 		return xasprintf("the Go runtime was not found in a process of %s, built by %s: %s", path,

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { WORD = 8, MAX_INSTRUCTIONS = 96, MAX_OFFSET = 1 << 21, Z_COLOR_SHIFT = 12, Z_COLOR_MASK = 0xf };
+enum { MAX_INSTRUCTIONS = 96, MAX_OFFSET = 1 << 21, Z_COLOR_SHIFT = 12, Z_COLOR_MASK = 0xf };
 
 /* A far call is `mov $target, %r10; call *%r10`. */
 static uint64_t far_call_target(struct code code, uint64_t pc)
@@ -23,10 +23,10 @@ static bool move_sp(const struct arch *arch, const struct instruction *instructi
 {
 	switch (instruction->kind) {
 	case INSTRUCTION_PUSH:
-		*offset -= WORD;
+		*offset -= HOTSPOT_WORD;
 		return true;
 	case INSTRUCTION_POP:
-		*offset += WORD;
+		*offset += HOTSPOT_WORD;
 		return instruction->reg != arch->sp;
 	case INSTRUCTION_COPY:
 		if (instruction->reg == arch->sp && instruction->base == arch->sp)
@@ -79,11 +79,11 @@ static void find_return_address(const struct arch *arch, struct code code, uint6
 			first_fp_slot = offset + fp_slot(arch, &instruction);
 	}
 	if (instruction.kind != INSTRUCTION_RETURN && frame_bytes)
-		offset += frame_bytes - WORD;
+		offset += frame_bytes - HOTSPOT_WORD;
 	if (offset < 0 || offset > MAX_OFFSET)
 		return;
 	site->return_offset = (int32_t)offset;
-	site->saved_fp = offset >= WORD && first_fp_slot != offset - WORD;
+	site->saved_fp = offset >= HOTSPOT_WORD && first_fp_slot != offset - HOTSPOT_WORD;
 }
 
 struct hotspot_amd64_site hotspot_amd64_examine(struct code code, uint64_t pc, uint32_t frame_bytes)

@@ -6,6 +6,8 @@
 
 #include "arch/code.h"
 
+enum { HOTSPOT_WORD = 8 };
+
 enum {
 	HOTSPOT_AMD64_MACHINE = EM_X86_64,
 

@@ -6,7 +6,6 @@
 #include "base/macros.h"
 
 enum {
-	WORD = 8,
 	PROOF_FRAMES = 3, /* how many more frames must follow from a caller that is a guess */
 	MAX_PROPOSALS = 8,
 	MAX_STUB_BYTES = 4096,	  /* of a stub's frame, with all the registers that it may save */
@@ -50,7 +49,7 @@ void hotspot_frames_prefetch(struct hotspot_frames *frames, struct hotspot_stamp
 
 	stamps[count++] = other;
 	/* Below each return address lies the FP that goes with it. */
-	for (bool exact = true; count + 2 <= MAX_PREFETCHED; exact = false, slot += WORD) {
+	for (bool exact = true; count + 2 <= MAX_PREFETCHED; exact = false, slot += HOTSPOT_WORD) {
 		struct hotspot_blob *blob = hotspot_vm_code_heap(vm_of(frames), pc) ?
 						    hotspot_code_cached_blob(frames->code, pc, exact) :
 						    NULL;
@@ -74,7 +73,7 @@ static uint64_t call_sp(const struct hotspot_frames *frames, uint64_t fp)
 {
 	uint64_t saved = word_at(frames, fp - HOTSPOT_AMD64_CALL_SP);
 
-	return (int64_t)saved < 0 ? fp + saved * WORD : saved;
+	return (int64_t)saved < 0 ? fp + saved * HOTSPOT_WORD : saved;
 }
 
 static bool has_own_fp(const struct hotspot_frames *frames, const struct hotspot_frame *frame)
@@ -82,7 +81,7 @@ static bool has_own_fp(const struct hotspot_frames *frames, const struct hotspot
 	uint64_t lowest = frame->fp - hotspot_amd64_bytecode_slot(vm_of(frames)->version);
 	uint64_t calling = call_sp(frames, frame->fp);
 
-	if (frame->fp % WORD || frame->fp < frame->sp || lowest < frame->sp)
+	if (frame->fp % HOTSPOT_WORD || frame->fp < frame->sp || lowest < frame->sp)
 		return false;
 	if (frame->follows_java)
 		return frame->sp <= calling + CALL_SP_SLACK_BYTES && calling <= lowest;
@@ -145,7 +144,7 @@ bool hotspot_frames_is_barrier(const struct hotspot_frames *frames, const struct
 
 static bool is_at_call(struct hotspot_frames *frames, struct hotspot_frame *frame)
 {
-	if (frame->sp % WORD || !hotspot_frames_enter(frames, frame))
+	if (frame->sp % HOTSPOT_WORD || !hotspot_frames_enter(frames, frame))
 		return false;
 	if (hotspot_frames_is_entry(frames, frame))
 		return frame->fp > frame->sp &&
@@ -172,8 +171,8 @@ static void propose_at(const struct hotspot_frames *frames, struct proposals *pr
 {
 	uint64_t slot = frame->sp + offset;
 
-	propose(proposals, frame, word_at(frames, slot), slot + WORD,
-		saved_fp ? word_at(frames, slot - WORD) : frame->fp);
+	propose(proposals, frame, word_at(frames, slot), slot + HOTSPOT_WORD,
+		saved_fp ? word_at(frames, slot - HOTSPOT_WORD) : frame->fp);
 }
 
 static void propose_by_fp(const struct hotspot_frames *frames, struct proposals *proposals,
@@ -236,7 +235,7 @@ static void propose_callers(struct hotspot_frames *frames, const struct hotspot_
 	if (!site->is_safepoint && site->code.return_offset >= 0 && !hotspot_frames_is_barrier(frames, frame))
 		propose_at(frames, proposals, frame, (uint64_t)site->code.return_offset, site->code.saved_fp);
 	if (blob->frame_bytes)
-		propose_at(frames, proposals, frame, blob->frame_bytes - WORD, true);
+		propose_at(frames, proposals, frame, blob->frame_bytes - HOTSPOT_WORD, true);
 	if (frame->pc_is_exact)
 		propose_at(frames, proposals, frame, 0, false);
 	if (blob->kind == HOTSPOT_STUB && may_have_stub_fp(frames, frame))
@@ -248,12 +247,13 @@ static uint64_t last_word(const struct hotspot_frame *frame)
 {
 	if (frame->site.blob->kind == HOTSPOT_INTERPRETER && frame->fp - frame->sp < SNAPSHOT_MAX_BYTES)
 		return frame->fp + HOTSPOT_AMD64_RETURN_ADDRESS;
-	return frame->sp + MAX(frame->site.blob->frame_bytes, WORD) - WORD;
+	return frame->sp + MAX(frame->site.blob->frame_bytes, HOTSPOT_WORD) - HOTSPOT_WORD;
 }
 
-static bool is_cut_off(struct hotspot_frames *frames, const struct hotspot_frame *frame)
+/* Sets `missed` and returns true if the frame reaches past the snapshot. */
+static bool note_if_cut_off(struct hotspot_frames *frames, const struct hotspot_frame *frame)
 {
-	if (!frame->site.blob || snapshot_peek(frames->snapshot, last_word(frame), WORD))
+	if (!frame->site.blob || snapshot_peek(frames->snapshot, last_word(frame), HOTSPOT_WORD))
 		return false;
 	frames->missed = last_word(frame);
 	return true;
@@ -295,8 +295,8 @@ static bool search_for_caller(struct hotspot_frames *frames, const struct hotspo
 {
 	const struct hotspot_blob *blob = frame->site.blob;
 
-	for (uint64_t slot = frame->sp; slot - frame->sp < MAX_STUB_BYTES; slot += WORD) {
-		*caller = (struct hotspot_frame){ word_at(frames, slot), slot + WORD, frame->fp };
+	for (uint64_t slot = frame->sp; slot - frame->sp < MAX_STUB_BYTES; slot += HOTSPOT_WORD) {
+		*caller = (struct hotspot_frame){ word_at(frames, slot), slot + HOTSPOT_WORD, frame->fp };
 		if (hotspot_frames_enter(frames, caller) &&
 		    caller->site.code.call_target - blob->code < blob->end - blob->code)
 			return hotspot_frames_is_sound(frames, caller);
@@ -316,8 +316,8 @@ bool hotspot_frames_find_caller(struct hotspot_frames *frames, const struct hots
 		if (has_callers(frames, caller, is_certain ? 0 : PROOF_FRAMES) ||
 		    is_called_from_c(frames, frame, caller))
 			return true;
-		is_cut_off(frames, caller);
+		note_if_cut_off(frames, caller);
 	}
-	return !is_cut_off(frames, frame) && frame->site.blob->kind == HOTSPOT_STUB &&
+	return !note_if_cut_off(frames, frame) && frame->site.blob->kind == HOTSPOT_STUB &&
 	       search_for_caller(frames, frame, caller);
 }

@@ -97,6 +97,12 @@ static bool read_klass_name(const struct hotspot_reader *reader, uint64_t klass,
 	return hotspot_read_symbol(reader, hotspot_get(reader, klass, HS_KLASS_NAME), name, size);
 }
 
+/* The class that a java.lang.Class stands for. */
+static uint64_t mirrored_klass(const struct hotspot_reader *reader, uint64_t mirror)
+{
+	return hotspot_read_word(reader, mirror + hotspot_get_static(reader, HS_MIRROR_KLASS_OFFSET));
+}
+
 bool hotspot_heap_class_name(const struct hotspot_heap *heap, uint64_t object, char *name, size_t size)
 {
 	const struct hotspot_reader *reader = &heap->reader;
@@ -105,12 +111,8 @@ bool hotspot_heap_class_name(const struct hotspot_heap *heap, uint64_t object, c
 	if (!read_klass_name(reader, hotspot_heap_klass(heap, object), own, sizeof(own)))
 		return false;
 
-	bool is_mirror =
-		strcmp(own, "java/lang/Class") == 0 &&
-		read_klass_name(reader,
-				hotspot_read_word(
-					reader, object + hotspot_get_static(reader, HS_MIRROR_KLASS_OFFSET)),
-				mirrored, sizeof(mirrored));
+	bool is_mirror = strcmp(own, "java/lang/Class") == 0 &&
+			 read_klass_name(reader, mirrored_klass(reader, object), mirrored, sizeof(mirrored));
 
 	hotspot_tidy_class_name(is_mirror ? mirrored : own);
 	return snprintf(name, size, "%s%s", is_mirror ? mirrored : own, is_mirror ? ".class" : "") > 0;
@@ -133,8 +135,8 @@ static uint32_t find_in_records(const struct hotspot_reader *reader, uint64_t kl
 {
 	enum { TAG_BITS = 2 };
 	struct field_record records[MAX_FIELDS_BYTES / sizeof(struct field_record)];
-	uint64_t pool = hotspot_get(reader, klass, HS_KLASS_POOL),
-		 array = hotspot_get(reader, klass, HS_KLASS_FIELDS);
+	uint64_t pool = hotspot_get(reader, klass, HS_KLASS_POOL);
+	uint64_t array = hotspot_get(reader, klass, HS_KLASS_FIELDS);
 	uint64_t count = hotspot_get(reader, klass, HS_KLASS_FIELD_COUNT);
 
 	count = MIN(count, COUNT_OF(records));

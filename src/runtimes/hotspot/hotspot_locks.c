@@ -193,7 +193,7 @@ static bool is_in_pause(const struct hotspot_reader *reader)
 	return hotspot_get(reader, hotspot_get_static(reader, HS_JAVA_HEAP), HS_IN_PAUSE);
 }
 
-/* While a collection has the program paused, references may lead nowhere, but no lock changes hands. */
+/* While a collection has the program paused, references may lead nowhere, but no lock changes owners. */
 pid_t hotspot_locks_owner(struct hotspot_locks *locks, struct runtime_wait *wait)
 {
 	bool paused = is_in_pause(&locks->heap.reader);

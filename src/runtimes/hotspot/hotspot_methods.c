@@ -145,10 +145,9 @@ static uint32_t find_line(const struct hotspot_method *method, unsigned version,
 struct hotspot_scope hotspot_methods_scope(const struct hotspot_methods *methods,
 					   const struct hotspot_method *method, uint32_t index)
 {
-	bool has_line = method->lines_size && index < method->bytecode_size;
+	struct hotspot_scope scope = { method->function, method->file };
 
-	return (struct hotspot_scope){ method->function, method->file,
-				       has_line ?
-					       find_line(method, methods->checker.reader.vm->version, index) :
-					       0 };
+	if (method->lines_size && index < method->bytecode_size)
+		scope.line = find_line(method, methods->checker.reader.vm->version, index);
+	return scope;
 }

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The names, files and lines of Java methods, cached by the address of their Method.  For the collector
- * thread. */
+/* The collector thread's cache of Java methods' names, files and lines, by the address of the Method. */
 #pragma once
 
 #include "base/strings.h"

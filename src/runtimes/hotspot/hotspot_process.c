@@ -24,7 +24,7 @@ void hotspot_jvm_destroy(struct hotspot_jvm *jvm)
 		hotspot_locks_deinit(&jvm->locks);
 		hotspot_code_deinit(&jvm->code);
 		hotspot_threads_deinit(&jvm->threads);
-		array_deinit(&jvm->walk.visits);
+		array_deinit(&jvm->walk.steps);
 		array_deinit(&jvm->walk.named);
 		free(jvm);
 	}
@@ -113,8 +113,7 @@ static enum hotspot_outcome read_layout(struct hotspot_process *process, const s
 		.size = read_export(process, reader, "gHotSpotVMTypeEntrySizeOffset"),
 	};
 
-	/* Some entries are filled in as the library is initialized, which ends before the JVM's threads
-	 * start. */
+	/* The library fills in some entries as it is initialized, before the JVM's threads start. */
 	enum hotspot_outcome outcome = hotspot_vm_read_layout(&process->latest->vm, reader, &structs, &types);
 
 	return outcome == HOTSPOT_NOT_YET && ++process->failures == MAX_FAILURES ? HOTSPOT_UNKNOWN : outcome;
@@ -160,5 +159,5 @@ void hotspot_process_begin_walk(struct walk *walk)
 	jvm->heap.reader = reader;
 	jvm->walk.begun = false;
 	jvm->walk.thread = 0;
-	jvm->walk.visits.count = 0;
+	jvm->walk.steps.count = 0;
 }

@@ -12,7 +12,7 @@
 #include "unwind/walk.h"
 
 /* A frame that the walk has stepped from, for when the frames get their names. */
-struct hotspot_visit {
+struct hotspot_step {
 	struct frame_place place;
 	string_id blob_name;
 	struct hotspot_scope interpreted;  /* or zeros */
@@ -26,7 +26,7 @@ struct hotspot_walk {
 	struct hotspot_anchor anchor; /* of the next Java frames outwards, or zeros */
 	struct hotspot_frame next;    /* to which the last step moved, if that is in the code cache */
 	uint64_t thread;	      /* the JavaThread that an entry frame names, or 0 */
-	ARRAY(struct hotspot_visit) visits;
+	ARRAY(struct hotspot_step) steps;
 	frame_list named; /* which replace the walk's own, in one splice */
 };
 

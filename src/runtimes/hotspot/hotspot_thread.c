@@ -11,7 +11,7 @@
 /* A native thread can attach to the JVM and detach again, and a stamp does not follow a moved object. */
 #define RECHECK_NS NS_PER_S
 
-enum { FUTEX_TIMEOUT_ARGUMENT = 3, MAX_MISSES = 256 };
+enum { MAX_MISSES = 256 };
 
 bool hotspot_thread_copy(void *process, void *self, struct snapshot *snapshot)
 {
@@ -45,8 +45,8 @@ bool hotspot_thread_explain_wait(void *process, void *self, const struct snapsho
 		return false;
 	jvm->locks.heap.reader = hotspot_reader_for_sampler(&jvm->vm, snapshot->tid);
 
-	bool explained = hotspot_locks_explain(&jvm->locks, address,
-					       snapshot->syscall.args[FUTEX_TIMEOUT_ARGUMENT], wait);
+	bool explained =
+		hotspot_locks_explain(&jvm->locks, address, syscall_futex_is_timed(&snapshot->syscall), wait);
 
 	thread->misses = hotspot_locks_was_moving(&jvm->locks, address, wait) ? thread->misses + 1 : 0;
 	if (hotspot_locks_can_be_owned(wait))
@@ -61,7 +61,7 @@ static uint64_t find_address(struct hotspot_jvm *jvm, struct walk *walk, int64_t
 	const struct hotspot_reader *reader = &jvm->heap.reader;
 	uint64_t listed = hotspot_threads_find(&jvm->threads, thread->inner_tid);
 	const uint64_t guesses[] = { jvm->walk.thread, thread->address, listed };
-	bool runs_java = jvm->walk.visits.count;
+	bool runs_java = jvm->walk.steps.count;
 
 	for (size_t i = 0; i < COUNT_OF(guesses); i++)
 		if (hotspot_threads_read_tid(reader, guesses[i]) == thread->inner_tid)
@@ -124,14 +124,12 @@ void hotspot_thread_identify(struct hotspot_jvm *jvm, struct walk *walk)
 	const struct snapshot *snapshot = walk->snapshot;
 	int64_t now_ns = clock_now_ns();
 	bool was_named = thread->name[0];
-	struct task_status status;
 
 	if (!thread->first_seen_ns) {
 		thread->first_seen_ns = now_ns;
-		thread->inner_tid =
-			task_read_status(snapshot->pid, snapshot->tid, &status) ? status.inner_tid : 0;
+		thread->inner_tid = task_read_inner_tid(snapshot->pid, snapshot->tid);
 	}
-	if (jvm->walk.visits.count)
+	if (jvm->walk.steps.count)
 		hotspot_stamp_check(&thread->name_stamp, &jvm->code.methods.checker);
 	if (!thread->address || thread->name_stamp.broken || now_ns - thread->checked_ns >= RECHECK_NS) {
 		thread->checked_ns = now_ns;

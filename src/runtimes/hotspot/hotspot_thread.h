@@ -9,9 +9,8 @@ enum { HOTSPOT_MAX_THREAD_NAME_BYTES = 256 };
 /* Starts zeroed. */
 struct hotspot_thread {
 	_Atomic uint64_t address; /* of its JavaThread, or 0; the collector thread sets it */
-	_Atomic unsigned
-		misses; /* how many waits in a row a collection has hidden; the sampler thread sets it */
-	uint32_t collections; /* for the sampler thread: see hotspot_state_copy */
+	_Atomic unsigned misses;  /* waits in a row that a collection has hidden; the sampler sets it */
+	uint32_t collections;	  /* for the sampler thread: see hotspot_state_copy */
 
 	/* For the collector thread: */
 	pid_t inner_tid;

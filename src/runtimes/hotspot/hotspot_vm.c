@@ -244,8 +244,8 @@ enum hotspot_outcome hotspot_vm_read_layout(struct hotspot_vm *vm, const struct 
 
 static bool read_flags(struct hotspot_vm *vm, const struct hotspot_reader *reader)
 {
-	uint64_t flag = hotspot_get_static(reader, HS_FLAGS),
-		 count = hotspot_get_static(reader, HS_FLAG_COUNT);
+	uint64_t flag = hotspot_get_static(reader, HS_FLAGS);
+	uint64_t count = hotspot_get_static(reader, HS_FLAG_COUNT);
 	char name[MAX_NAME_BYTES];
 
 	/* The option went away with the mode that it turned off. */

@@ -5,8 +5,6 @@
 #include "runtimes/hotspot/hotspot_thread.h"
 #include "unwind/step.h"
 
-enum { WORD = 8 };
-
 static struct hotspot_jvm *jvm_of(const struct walk *walk)
 {
 	return ((struct hotspot_process *)walk->runtime_process)->jvm;
@@ -71,7 +69,7 @@ static enum step leave_java(struct hotspot_jvm *jvm, struct walk *walk, uint64_t
 
 static struct hotspot_frame anchored_frame(const struct walk *walk, struct hotspot_anchor anchor)
 {
-	if (!anchor.pc && !snapshot_word(walk->snapshot, anchor.sp - WORD, &anchor.pc))
+	if (!anchor.pc && !snapshot_word(walk->snapshot, anchor.sp - HOTSPOT_WORD, &anchor.pc))
 		anchor.pc = 0;
 	return (struct hotspot_frame){ anchor.pc, anchor.sp, anchor.fp };
 }
@@ -101,14 +99,14 @@ static bool enter_current(struct hotspot_jvm *jvm, struct hotspot_frames *frames
 	return true;
 }
 
-static void add_visit(struct hotspot_jvm *jvm, const struct hotspot_frames *frames, struct walk *walk,
-		      const struct hotspot_frame *frame)
+static void record_step(struct hotspot_jvm *jvm, const struct hotspot_frames *frames, struct walk *walk,
+			const struct hotspot_frame *frame)
 {
 	static const char note[] =
 		"In a running Java method, the line and the inlined calls are those of the next safepoint.  "
 		"For exact ones, start the JVM with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.";
 	const struct hotspot_site *site = &frame->site;
-	struct hotspot_visit visit = {
+	struct hotspot_step step = {
 		.place = { walk_sp(walk), walk_pc(walk) },
 		.blob_name = site->blob->name,
 		.first_scope = site->first_scope,
@@ -117,10 +115,10 @@ static void add_visit(struct hotspot_jvm *jvm, const struct hotspot_frames *fram
 	};
 
 	if (frame->is_interpreted)
-		visit.interpreted = frame->interpreted;
+		step.interpreted = frame->interpreted;
 	if (hotspot_frames_is_entry(frames, frame))
-		visit.blob_name = strings_intern(&jvm->code.methods.names, "call_stub");
-	array_push(&jvm->walk.visits, visit);
+		step.blob_name = strings_intern(&jvm->code.methods.names, "call_stub");
+	array_push(&jvm->walk.steps, step);
 	if (frame->pc_is_exact && site->scope_count && !jvm->vm.flags[HS_DEBUG_NON_SAFEPOINTS])
 		unwinder_note(walk->unwinder, "%s", note);
 }
@@ -137,7 +135,7 @@ enum step hotspot_walk_step(struct walk *walk)
 
 	if (!enter_current(jvm, &frames, walk, &frame))
 		return step_by_scan(walk);
-	add_visit(jvm, &frames, walk, &frame);
+	record_step(jvm, &frames, walk, &frame);
 	if (hotspot_frames_is_entry(&frames, &frame))
 		return leave_java(jvm, walk, frame.fp);
 	if (!hotspot_frames_find_caller(&frames, &frame, &caller)) {
@@ -147,7 +145,7 @@ enum step hotspot_walk_step(struct walk *walk)
 			return STEP_LOST;
 		}
 		/* Compiled code that does not fit the stack has most likely replaced the code that did. */
-		array_last(&jvm->walk.visits)->is_doubtful |= frame.site.scope_count > 0;
+		array_last(&jvm->walk.steps)->is_doubtful |= frame.site.scope_count > 0;
 		return step_by_scan(walk);
 	}
 	if (hotspot_frames_is_barrier(&frames, &frame))
@@ -170,7 +168,7 @@ enum step hotspot_walk_resume(struct walk *walk)
 	struct hotspot_frames frames = begin_step(jvm, walk);
 	struct hotspot_anchor anchor = jvm->walk.anchor;
 
-	if (!jvm->walk.visits.count && walk->snapshot->origin != SNAPSHOT_BLOCKED && thread->address &&
+	if (!jvm->walk.steps.count && walk->snapshot->origin != SNAPSHOT_BLOCKED && thread->address &&
 	    !hotspot_read(&jvm->heap.reader, thread->address + jvm->vm.members[HS_THREAD_ANCHOR].offset,
 			  &anchor, sizeof(anchor)))
 		return STEP_DECLINED;
@@ -198,29 +196,29 @@ static struct unwind_frame frame_of_scope(const struct hotspot_jvm *jvm, struct 
 
 /* A name from a perf map stays: that of a compiled method in its place, and the interpreter's above it. */
 static void add_named(const struct hotspot_jvm *jvm, struct unwinder *unwinder, frame_list *named,
-		      const struct unwind_frame *frame, const struct hotspot_visit *visit)
+		      const struct unwind_frame *frame, const struct hotspot_step *step)
 {
 	bool is_mapped = frame->runtime;
-	struct source_frame stub = { strings_text(&jvm->code.methods.names, visit->blob_name),
+	struct source_frame stub = { strings_text(&jvm->code.methods.names, step->blob_name),
 				     .origin = SOURCE_RUNTIME };
 
-	if (visit->is_doubtful) {
+	if (step->is_doubtful) {
 		array_push(named, is_mapped ? *frame : (struct unwind_frame){ 0 });
 		return;
 	}
-	if (visit->interpreted.function)
-		array_push(named, frame_of_scope(jvm, unwinder, &visit->interpreted, false));
-	for (uint32_t i = 0; i + is_mapped < visit->scope_count; i++)
+	if (step->interpreted.function)
+		array_push(named, frame_of_scope(jvm, unwinder, &step->interpreted, false));
+	for (uint32_t i = 0; i + is_mapped < step->scope_count; i++)
 		array_push(named,
-			   frame_of_scope(jvm, unwinder, &jvm->code.scopes.items[visit->first_scope + i],
-					  i + 1 < visit->scope_count));
+			   frame_of_scope(jvm, unwinder, &jvm->code.scopes.items[step->first_scope + i],
+					  i + 1 < step->scope_count));
 	if (is_mapped)
 		array_push(named, *frame);
-	else if (!visit->interpreted.function && !visit->scope_count)
+	else if (!step->interpreted.function && !step->scope_count)
 		array_push(named, script_frame(unwinder, &stub));
 }
 
-/* The visits are in the frames' order, but another runtime may have added frames since. */
+/* The steps are in the frames' order, but another runtime may have added frames since. */
 void hotspot_walk_name_frames(UNUSED const struct runtime *runtime, struct walk *walk)
 {
 	struct hotspot_jvm *jvm = jvm_of(walk);
@@ -234,17 +232,17 @@ void hotspot_walk_name_frames(UNUSED const struct runtime *runtime, struct walk 
 	size_t index = 0;
 
 	named->count = 0;
-	for (size_t next = 0; next < jvm->walk.visits.count && index < unwinder->frames.count &&
+	for (size_t next = 0; next < jvm->walk.steps.count && index < unwinder->frames.count &&
 			      named->count <= UNWIND_MAX_FRAMES;
 	     index++) {
-		const struct hotspot_visit *visit = &jvm->walk.visits.items[next];
+		const struct hotspot_step *step = &jvm->walk.steps.items[next];
 
-		if (unwinder->places[index].sp != visit->place.sp ||
-		    unwinder->places[index].pc != visit->place.pc) {
+		if (unwinder->places[index].sp != step->place.sp ||
+		    unwinder->places[index].pc != step->place.pc) {
 			array_push(named, unwinder->frames.items[index]);
 			continue;
 		}
-		add_named(jvm, unwinder, named, &unwinder->frames.items[index], visit);
+		add_named(jvm, unwinder, named, &unwinder->frames.items[index], step);
 		next++;
 	}
 	if (index)

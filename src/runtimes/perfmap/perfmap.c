@@ -42,11 +42,9 @@ static void destroy(void *process)
 
 static void start(struct perfmap *perfmap, pid_t pid)
 {
-	struct task_status status;
 	struct task_stat stat;
 
-	perfmap->path =
-		xasprintf("/tmp/perf-%d.map", task_read_status(pid, 0, &status) ? status.inner_pid : pid);
+	perfmap->path = xasprintf("/tmp/perf-%d.map", task_read_inner_tid(pid, 0) ?: pid);
 	perfmap->started = time(NULL);
 	if (task_read_stat(pid, 0, &stat))
 		perfmap->started -= clock_read_ns(CLOCK_BOOTTIME) / NS_PER_S -

@@ -10,7 +10,6 @@
 #include "runtimes/python/python_state.h"
 
 enum {
-	WORD = sizeof(uint64_t),
 	MAX_TASKS = 1 << 20,
 	MAX_THREADS = 16384,
 	MAX_AWAITS = 1024,
@@ -19,10 +18,9 @@ enum {
 	FAIR_STRIDE = 1000000007, /* a prime above MAX_TASKS, so its multiples reach every index */
 	VISITS_PER_CLOCK = 16,
 
-	/* A task has the future that it waits for, its coroutine, its name, its context, and from 3.14 its
-	   link. */
-	WAITER_BEFORE_COROUTINE = WORD,
-	LINK_AFTER_COROUTINE = 3 * WORD,
+	/* In a task: the awaited future, the coroutine, a name, a context, and from 3.14 a link. */
+	WAITER_BEFORE_COROUTINE = PYTHON_WORD,
+	LINK_AFTER_COROUTINE = 3 * PYTHON_WORD,
 };
 
 enum progress { FINISHED_OR_RUNNING, SUSPENDED, NO_COROUTINE };
@@ -47,16 +45,16 @@ void python_asyncio_deinit(struct python_asyncio *asyncio)
 /* A slot of a set is a key and its hash, which is -1 if the key was deleted. */
 static void list_weak_set(struct python_asyncio *asyncio, struct python_reader *reader, uint64_t weak_set)
 {
-	uint64_t set = python_attribute(reader, weak_set, "data"), slots[PYTHON_PAGE_BYTES / WORD];
-	uint64_t table = python_member(reader, set, PY_SET_TABLE),
-		 count = python_member(reader, set, PY_SET_MASK) + 1;
+	uint64_t set = python_attribute(reader, weak_set, "data"), slots[PYTHON_PAGE_BYTES / PYTHON_WORD];
+	uint64_t table = python_member(reader, set, PY_SET_TABLE);
+	uint64_t count = python_member(reader, set, PY_SET_MASK) + 1;
 
 	if (!python_is_a(reader, set, "set") || count > 8 * (uint64_t)MAX_TASKS)
 		return;
 	for (uint64_t done = 0, part; done < count; done += part) {
 		part = MIN(count - done, COUNT_OF(slots) / 2);
 		python_reader_renew_budget(reader);
-		if (!python_read(reader, table + done * 2 * WORD, slots, part * 2 * WORD))
+		if (!python_read(reader, table + done * 2 * PYTHON_WORD, slots, part * 2 * PYTHON_WORD))
 			return;
 		for (size_t i = 0; i < part && asyncio->tasks.count < MAX_TASKS; i++)
 			if (slots[2 * i] && slots[2 * i + 1] != UINT64_MAX)
@@ -78,7 +76,7 @@ static void list_ring(struct python_asyncio *asyncio, struct python_reader *read
 
 		if (next == head)
 			return;
-		if (python_word(reader, next + WORD) == link) {
+		if (python_word(reader, next + PYTHON_WORD) == link) {
 			array_push(&asyncio->tasks, next);
 			python_reader_renew_budget(reader);
 		} else {
@@ -135,14 +133,14 @@ static uint64_t stack_top(struct python_reader *reader, uint64_t coroutine, cons
 	uint64_t base = reader->minor == 10 ? python_frame_values(reader, frame) :
 					      frame->address + reader->at[PY_FRAME_LOCALS];
 
-	return count < 0 ? 0 : base + (uint64_t)count * WORD;
+	return count < 0 ? 0 : base + (uint64_t)count * PYTHON_WORD;
 }
 
 /* What a suspended frame awaits is on top of its stack.  From 3.15 an index lies above that. */
 static enum progress read_chain(struct python_asyncio *asyncio, struct python_reader *reader,
 				uint64_t awaited)
 {
-	uint64_t depth = (reader->minor >= 15 ? 2 : 1) * (uint64_t)WORD;
+	uint64_t depth = (reader->minor >= 15 ? 2 : 1) * (uint64_t)PYTHON_WORD;
 	struct python_frame frame;
 
 	asyncio->chain.count = 0;
@@ -174,9 +172,9 @@ static enum progress read_chain(struct python_asyncio *asyncio, struct python_re
 /* No header gives the layout of the built-in class, so its members are recognised by their types. */
 static uint64_t find_coroutine_offset(struct python_reader *reader, uint64_t task)
 {
-	for (uint64_t offset = reader->at[PY_OBJECT_BODY]; offset < MAX_TASK_BYTES; offset += WORD) {
+	for (uint64_t offset = reader->at[PY_OBJECT_BODY]; offset < MAX_TASK_BYTES; offset += PYTHON_WORD) {
 		struct python_type_name context =
-			python_type_name(reader, python_word(reader, task + offset + 2 * WORD));
+			python_type_name(reader, python_word(reader, task + offset + 2 * PYTHON_WORD));
 
 		if (python_is_a(reader, python_word(reader, task + offset), "coroutine") &&
 		    text_glob("*Context", context.text))
@@ -218,8 +216,7 @@ static void visit_task(struct python_asyncio *asyncio, struct python_reader *rea
 	enum progress progress = coroutine ? read_chain(asyncio, reader, coroutine) : FINISHED_OR_RUNNING;
 	python_frame_list *chain = &asyncio->chain;
 
-	/* Cython's coroutines have no frames to show.  Any other object means that the task has been freed.
-	 */
+	/* Cython's coroutines have no frames.  Any other object means that the task has been freed. */
 	if (progress == FINISHED_OR_RUNNING ||
 	    (progress == NO_COROUTINE &&
 	     !(waiter && text_glob("*.coroutine", python_type_name(reader, coroutine).text))))

@@ -38,6 +38,5 @@ void python_asyncio_deinit(struct python_asyncio *asyncio);
 
 void python_asyncio_list(struct python_asyncio *asyncio, struct python_reader *reader);
 
-/* Visits more of the listed tasks, in an order that is fair if it stops early: at least one, if any is left.
- */
+/* Visits at least one more of the listed tasks, if any is left.  The order is fair if it stops early. */
 void python_asyncio_visit(struct python_asyncio *asyncio, struct python_reader *reader, int64_t budget_ns);

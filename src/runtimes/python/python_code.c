@@ -109,8 +109,7 @@ static unsigned line_of(struct python_codes *codes, struct python_reader *reader
 				  (uint32_t)offset);
 }
 
-/* Has the code objects read in one call, with their parts where those last were; and any others in a second.
- */
+/* One read fetches the code objects, and their parts where those last were.  A second gets the rest. */
 static void want_codes(struct python_codes *codes, struct python_reader *reader,
 		       const python_frame_list *frames)
 {

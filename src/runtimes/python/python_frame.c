@@ -2,7 +2,7 @@
 #include "runtimes/python/python_frame.h"
 
 /* From 3.12 each call of the evaluator links in an entry frame, which lies on the C stack. */
-enum { FIRST_ENTRY_OWNER = 3, WORD = sizeof(uint64_t) };
+enum { FIRST_ENTRY_OWNER = 3 };
 
 static bool has_cframes(const struct python_reader *reader)
 {
@@ -92,13 +92,13 @@ int64_t python_frame_offset(struct python_reader *reader, const struct python_fr
 	/* The array of copies begins with its length. */
 	if (copy)
 		start = python_word(reader, python_member(reader, frame->code_object, PY_CODE_COPIES) +
-						    ((uint64_t)copy + 1) * WORD);
+						    ((uint64_t)copy + 1) * PYTHON_WORD);
 	return (int64_t)(frame->instruction - start);
 }
 
 uint64_t python_frame_local(struct python_reader *reader, const struct python_frame *frame, uint64_t index)
 {
-	return python_reference(reader, frame->address + reader->at[PY_FRAME_LOCALS] + index * WORD);
+	return python_reference(reader, frame->address + reader->at[PY_FRAME_LOCALS] + index * PYTHON_WORD);
 }
 
 uint64_t python_frame_values(struct python_reader *reader, const struct python_frame *frame)
@@ -106,5 +106,5 @@ uint64_t python_frame_values(struct python_reader *reader, const struct python_f
 	if (reader->minor <= 10)
 		return python_member(reader, frame->address, PY_FRAME_VALUES);
 	return frame->address + reader->at[PY_FRAME_LOCALS] +
-	       (uint64_t)python_int_member(reader, frame->code_object, PY_CODE_LOCAL_COUNT) * WORD;
+	       (uint64_t)python_int_member(reader, frame->code_object, PY_CODE_LOCAL_COUNT) * PYTHON_WORD;
 }

@@ -9,7 +9,6 @@
 #define MAX_SEARCH_NS (50 * NS_PER_MS)
 
 enum {
-	WORD = sizeof(uint64_t),
 	MAX_DEPTH = 64,
 	MAX_HANDLERS_BYTES = 4096,
 	METHOD_SELF_WORD = 1, /* in a bound method, built in or not */
@@ -25,9 +24,9 @@ static uint64_t depth_by_blocks(struct python_reader *reader, const struct pytho
 	uint32_t last = (uint32_t)python_int_member(reader, frame->address, PY_FRAME_BLOCK_COUNT) - 1;
 	uint64_t address = frame->address + reader->at[PY_FRAME_BLOCKS] + last * sizeof(block);
 
-	return last < MAX_BLOCKS && python_read(reader, address, &block, sizeof(block)) ?
-		       (uint32_t)block.depth :
-		       0;
+	if (last >= MAX_BLOCKS || !python_read(reader, address, &block, sizeof(block)))
+		return 0;
+	return (uint32_t)block.depth;
 }
 
 static uint64_t depth_by_handlers(struct python_reader *reader, const struct python_frame *frame)
@@ -36,11 +35,9 @@ static uint64_t depth_by_handlers(struct python_reader *reader, const struct pyt
 	uint64_t size = python_body(reader, handlers, 0);
 	uint8_t table[MAX_HANDLERS_BYTES];
 
-	return size <= sizeof(table) &&
-			       python_read(reader, handlers + reader->at[PY_BYTES_DATA], table, size) ?
-		       python_tables_handler_depth(table, size,
-						   (uint32_t)python_frame_offset(reader, frame)) :
-		       0;
+	if (size > sizeof(table) || !python_read(reader, handlers + reader->at[PY_BYTES_DATA], table, size))
+		return 0;
+	return python_tables_handler_depth(table, size, (uint32_t)python_frame_offset(reader, frame));
 }
 
 static bool is_condition_on(struct python_reader *reader, uint64_t object, uint64_t lock)
@@ -67,7 +64,7 @@ static bool is_within(struct python_reader *reader, const struct python_frame *f
 	uint64_t values = depth ? python_frame_values(reader, frame) : 0;
 
 	for (uint64_t i = 0; i < MIN(depth, MAX_DEPTH); i++)
-		if (exits_lock(reader, python_reference(reader, values + i * WORD), lock))
+		if (exits_lock(reader, python_reference(reader, values + i * PYTHON_WORD), lock))
 			return true;
 	return false;
 }

@@ -4,15 +4,16 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "runtimes/python/python_copy.h"
 #include "runtimes/python/python_cpu.h"
-#include "runtimes/python/python_sampling.h"
+#include "runtimes/python/python_reader.h"
 
 #define NOWHERE SIZE_MAX
 
 /* The user is told of gaps in samples by perf once there are this many, and they are one walk in so many. */
 enum { NOTABLE_UNPROVEN = 20, NOTABLE_DIVISOR = 20 };
 
-enum { MAX_RETRIES = 8, WORD = sizeof(uint64_t) };
+enum { MAX_RETRIES = 8 };
 
 struct merge {
 	struct walk *walk;
@@ -79,7 +80,7 @@ static bool belongs_to_sample(const struct merge *merge)
 
 	uint64_t lowest =
 		MAX(merge->places[called].sp, merge->places[called + 1].sp - python_cpu_saved_bytes);
-	uint64_t from = (lowest - start) / WORD, to = (root - start) / WORD;
+	uint64_t from = (lowest - start) / PYTHON_WORD, to = (root - start) / PYTHON_WORD;
 
 	if (from > to || to > merge->copy.compared_words)
 		return false;
@@ -110,7 +111,8 @@ static size_t place_by_anchor(const struct merge *merge, size_t from, uint64_t a
 		if (!merge->native[i].image || anchor < places[i].sp ||
 		    (next < merge->native_count && anchor >= places[next].sp))
 			continue;
-		return next == i + 1 && next < merge->native_count ? i : is_evaluator(merge, i) ? i : next;
+		/* Where a gap or the end follows the frame, the address may lie beyond it. */
+		return (next == i + 1 && next < merge->native_count) || is_evaluator(merge, i) ? i : next;
 	}
 	return from;
 }
@@ -137,7 +139,7 @@ static void pair_with_evaluators(const struct merge *merge, size_t *indexes)
 	}
 }
 
-/* For each Python frame, the index of the native frame that it goes inside.  They do not fall. */
+/* For each Python frame, the index of the native frame that it goes inside.  The indexes never decrease. */
 static void place_frames(const struct merge *merge, size_t *indexes)
 {
 	if (merge->runtime->layout.minor <= 10) {
@@ -159,8 +161,8 @@ static void place_frames(const struct merge *merge, size_t *indexes)
 static struct unwind_frame make_frame(const struct merge *merge, size_t index)
 {
 	struct python_copied_frame frame = copied_frame(merge, index);
-	const char *function = (const char *)texts(merge) + frame.text,
-		   *file = function + strlen(function) + 1;
+	const char *function = (const char *)texts(merge) + frame.text;
+	const char *file = function + strlen(function) + 1;
 
 	return script_frame(merge->walk->unwinder,
 			    &(struct source_frame){ function, file[0] ? file : NULL, frame.line,
@@ -215,7 +217,7 @@ void python_merge(const struct runtime *runtime, struct walk *walk)
 	if (!merge.runtime)
 		return;
 	process->walks++;
-	merge.copied = python_sampling_find_copy(walk->snapshot, &merge.copy);
+	merge.copied = python_copy_find(walk->snapshot, &merge.copy);
 	if (merge.copy.runtime != merge.runtime)
 		merge.copy = (struct python_copy){ 0 };
 

@@ -34,17 +34,17 @@ static uint64_t qualname_if_running(struct python_reader *reader, uint64_t membe
 {
 	uint64_t function = python_is_a(reader, member, "function") ? member : python_body(reader, member, 0);
 
-	return python_member(reader, function, PY_FUNCTION_CODE) == code &&
-			       python_is_a(reader, function, "function") ?
-		       python_member(reader, function, PY_FUNCTION_QUALNAME) :
-		       0;
+	if (python_member(reader, function, PY_FUNCTION_CODE) != code ||
+	    !python_is_a(reader, function, "function"))
+		return 0;
+	return python_member(reader, function, PY_FUNCTION_QUALNAME);
 }
 
 /* Names are interned, so a class's dictionary can be searched by the name's address. */
 static uint64_t qualname_in_class(struct python_reader *reader, uint64_t type, uint64_t code)
 {
-	uint64_t mro = python_member(reader, type, PY_TYPE_MRO),
-		 name = python_member(reader, code, PY_CODE_NAME);
+	uint64_t mro = python_member(reader, type, PY_TYPE_MRO);
+	uint64_t name = python_member(reader, code, PY_CODE_NAME);
 	uint64_t bases = python_tuple_length(reader, mro), found = 0;
 
 	for (uint64_t i = 0; i < MIN(bases, MAX_BASES) && !found; i++) {

@@ -7,7 +7,6 @@
 #include "base/text.h"
 
 enum {
-	WORD = sizeof(uint64_t),
 	MAX_CHARACTERS = 1024,
 	MAX_ENTRIES = 1 << 16,
 	DIGIT_BITS = 30,
@@ -59,8 +58,8 @@ struct python_type_name python_type_name(struct python_reader *reader, uint64_t 
 {
 	uint64_t address = python_member(reader, python_member(reader, object, PY_OBJECT_TYPE), PY_TYPE_NAME);
 	struct python_type_name name = { "" };
-	size_t size = sizeof(name.text) - 1,
-	       first = MIN(size, PYTHON_PAGE_BYTES - address % PYTHON_PAGE_BYTES);
+	size_t size = sizeof(name.text) - 1;
+	size_t first = MIN(size, PYTHON_PAGE_BYTES - address % PYTHON_PAGE_BYTES);
 
 	/* The name may end with the last page of its mapping. */
 	if (python_read(reader, address, name.text, first) && strlen(name.text) == first)
@@ -81,7 +80,7 @@ uint64_t python_integer(struct python_reader *reader, uint64_t object)
 	if (count > 2 || !python_is_a(reader, object, "int"))
 		return 0;
 
-	uint64_t digits = python_read_number(reader, object + reader->at[PY_OBJECT_BODY] + WORD,
+	uint64_t digits = python_read_number(reader, object + reader->at[PY_OBJECT_BODY] + PYTHON_WORD,
 					     count * sizeof(uint32_t));
 
 	return (uint32_t)digits | digits >> 32 << DIGIT_BITS;
@@ -105,24 +104,30 @@ uint64_t python_tuple_item(struct python_reader *reader, uint64_t tuple, uint64_
  */
 static struct python_entries entries_of(struct python_reader *reader, uint64_t keys, uint64_t values)
 {
-	struct python_entries entries = { .key_stride = 3 * WORD };
+	struct python_entries entries = { .key_stride = 3 * PYTHON_WORD };
 
 	if (reader->minor <= 10) {
-		uint64_t slots = python_word(reader, keys + WORD);
+		uint64_t slots = python_word(reader, keys + PYTHON_WORD);
 
-		entries.count = python_word(reader, keys + 4 * WORD);
-		entries.keys = keys + 5 * WORD + slots * (slots <= 0xff ? 1 : slots <= 0xffff ? 2 : 4) + WORD;
+		entries.count = python_word(reader, keys + 4 * PYTHON_WORD);
+		entries.keys = keys + 5 * PYTHON_WORD +
+			       slots * (slots <= 0xff	? 1 :
+					slots <= 0xffff ? 2 :
+							  4) +
+			       PYTHON_WORD;
 	} else {
-		uint64_t sizes = python_word(reader, keys + WORD);
+		uint64_t sizes = python_word(reader, keys + PYTHON_WORD);
 		bool has_hashes = !(sizes >> 16 & 0xff);
 
-		entries.count = python_word(reader, keys + 3 * WORD);
-		entries.keys = keys + 4 * WORD + (1ULL << (sizes >> 8 & 63)) + (has_hashes ? WORD : 0);
-		entries.key_stride -= has_hashes ? 0 : WORD;
+		entries.count = python_word(reader, keys + 3 * PYTHON_WORD);
+		entries.keys =
+			keys + 4 * PYTHON_WORD + (1ULL << (sizes >> 8 & 63)) + (has_hashes ? PYTHON_WORD : 0);
+		entries.key_stride -= has_hashes ? 0 : PYTHON_WORD;
 	}
 	entries.count = entries.count <= MAX_ENTRIES ? entries.count : 0;
-	entries.values = values ? values + (reader->minor >= 13 ? WORD : 0) : entries.keys + WORD;
-	entries.value_stride = values ? WORD : entries.key_stride;
+	entries.values =
+		values ? values + (reader->minor >= 13 ? PYTHON_WORD : 0) : entries.keys + PYTHON_WORD;
+	entries.value_stride = values ? PYTHON_WORD : entries.key_stride;
 	return entries;
 }
 
@@ -145,10 +150,10 @@ struct python_entries python_attributes(struct python_reader *reader, uint64_t o
 	}
 
 	uint64_t dict =
-		python_word(reader, object - (reader->runtime->layout.free_threaded ? 1U : 3U) * WORD);
+		python_word(reader, object - (reader->runtime->layout.free_threaded ? 1U : 3U) * PYTHON_WORD);
 
 	if (reader->minor == 11)
-		values = python_word(reader, object - 4 * WORD);
+		values = python_word(reader, object - 4 * PYTHON_WORD);
 	else if (reader->minor == 12)
 		values = dict & 1 ? dict + 1 : 0;
 	else if (!dict && (flags & TYPE_INLINE_VALUES))

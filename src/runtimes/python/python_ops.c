@@ -2,6 +2,8 @@
 #include "runtimes/python/python_ops.h"
 
 #include "base/alloc.h"
+#include "runtimes/python/python_advice.h"
+#include "runtimes/python/python_copy.h"
 #include "runtimes/python/python_merge.h"
 #include "runtimes/python/python_sampling.h"
 #include "runtimes/python/python_survey.h"
@@ -67,8 +69,8 @@ static void begin_walk(struct walk *walk)
 
 const struct runtime_ops python_ops = {
 	.create = create,
-	.copy_stacks = python_sampling_copy,
-	.advise_stop = python_sampling_advise,
+	.copy_stacks = python_copy_add,
+	.advise_stop = python_advice_for_stop,
 	.explain_wait = python_wait_explain,
 	.reads_scripts = true,
 	.thread_bytes = sizeof(struct python_thread),

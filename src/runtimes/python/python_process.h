@@ -2,6 +2,7 @@
 /* What is known of a process that may run Python, and of its threads. */
 #pragma once
 
+#include "process/task.h"
 #include "runtimes/python/python_runtime.h"
 #include "unwind/walk.h"
 
@@ -39,4 +40,10 @@ struct python_thread {
 };
 
 /* A thread's id in its own PID namespace, or 0 if it has gone.  For either of wprof's threads. */
-pid_t python_process_inner_tid(const struct python_process *process, struct python_thread *thread, pid_t tid);
+static inline pid_t python_process_inner_tid(const struct python_process *process,
+					     struct python_thread *thread, pid_t tid)
+{
+	if (!thread->inner_tid)
+		thread->inner_tid = task_read_inner_tid(process->unwind->pid, tid);
+	return thread->inner_tid;
+}

@@ -11,7 +11,7 @@
 
 #include "runtimes/python/python_runtime.h"
 
-enum { PYTHON_PAGE_BYTES = 4096, PYTHON_CACHED_PAGES = 256 };
+enum { PYTHON_WORD = 8, PYTHON_PAGE_BYTES = 4096, PYTHON_CACHED_PAGES = 256 };
 
 /* The pages that one reading used, as a guess at what the next will. */
 struct python_guess {

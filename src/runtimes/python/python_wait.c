@@ -10,10 +10,8 @@
 #include "runtimes/python/python_object.h"
 
 enum {
-	WORD = sizeof(uint64_t),
 	NEAR_STACK_BYTES = 1024, /* from the futex call up to the lock's method */
 	CALLERS = 3,
-	FUTEX_TIMEOUT_ARGUMENT = 3,
 	RLOCK_OWNER_WORD = 1,
 };
 
@@ -57,25 +55,24 @@ static bool is_awaitable(struct python_reader *reader, uint64_t object)
 	       strcmp(type.text, "_queue.SimpleQueue") == 0;
 }
 
-/* An older lock begins with a pointer to a semaphore, and its method keeps the lock's address on the stack.
- */
+/* Before 3.13 a lock begins with a pointer to a semaphore, and its method has the lock on the stack. */
 static uint64_t object_of_semaphore(struct python_reader *reader, const struct snapshot *snapshot,
 				    uint64_t futex)
 {
-	uint64_t sp = snapshot->registers.value[snapshot->arch->sp], candidates[NEAR_STACK_BYTES / WORD],
-		 word;
+	uint64_t sp = snapshot->registers.value[snapshot->arch->sp];
+	uint64_t candidates[NEAR_STACK_BYTES / PYTHON_WORD], word;
 	size_t count = 0;
 
-	for (size_t at = 0; at < NEAR_STACK_BYTES && snapshot_word(snapshot, sp + at, &word); at += WORD) {
+	for (size_t at = 0; at < NEAR_STACK_BYTES && snapshot_word(snapshot, sp + at, &word);
+	     at += PYTHON_WORD) {
 		const struct mapping *mapping = maps_find(snapshot->maps, word);
 
-		if (word % WORD || (mapping && (!mapping->writable || mapping->inode)))
+		if (word % PYTHON_WORD || (mapping && (!mapping->writable || mapping->inode)))
 			continue;
 		candidates[count++] = word;
-		/* A word outside the maps may point into a newer heap, but is too unlikely to be read ahead.
-		 */
+		/* A word outside the maps may point into a newer heap, but seldom does. */
 		if (mapping)
-			python_reader_want(reader, word + reader->at[PY_OBJECT_BODY], WORD);
+			python_reader_want(reader, word + reader->at[PY_OBJECT_BODY], PYTHON_WORD);
 	}
 	for (size_t i = 0; i < count; i++)
 		if (python_body(reader, candidates[i], 0) == futex && is_awaitable(reader, candidates[i]))
@@ -83,16 +80,14 @@ static uint64_t object_of_semaphore(struct python_reader *reader, const struct s
 	return 0;
 }
 
-/* From 3.13 a waiter may sleep on a semaphore on its own stack, which follows the address that it waits for.
- */
+/* From 3.13 a waiter may sleep on a semaphore on its own stack.  The awaited address lies before it. */
 static uint64_t parked_address(const struct snapshot *snapshot, uint64_t futex)
 {
 	uint64_t address;
 
-	return futex - snapshot->registers.value[snapshot->arch->sp] < NEAR_STACK_BYTES &&
-			       snapshot_word(snapshot, futex - WORD, &address) ?
-		       address :
-		       0;
+	if (futex - snapshot->registers.value[snapshot->arch->sp] >= NEAR_STACK_BYTES)
+		return 0;
+	return snapshot_word(snapshot, futex - PYTHON_WORD, &address) ? address : 0;
 }
 
 /* Whether a frame runs a function or method of the module threading that has this name. */
@@ -155,7 +150,7 @@ static bool explain_object(struct python_sampling *sampling, struct python_reade
 		return false;
 	python_frame_list_thread(reader, state, CALLERS, &sampling->frames);
 	python_codes_describe(&sampling->codes, reader, &sampling->frames);
-	wait->timed = snapshot->syscall.args[FUTEX_TIMEOUT_ARGUMENT];
+	wait->timed = syscall_futex_is_timed(&snapshot->syscall);
 	return sampling->frames.count && explain_by_frames(reader, &sampling->frames, object, wait);
 }
 

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* What a Python thread's futex wait is on: the GIL, a lock, a condition or a join.  For the sampler thread.
- */
+/* What a futex wait is on in Python: the GIL, a lock, a condition or a join.  For the sampler thread. */
 #pragma once
 
 #include "process/runtime_wait.h"

@@ -4,16 +4,16 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "runtimes/v8/v8_layout.h"
 
-enum { WORD = 8, MAX_INSTRUCTION_BYTES = 15, MAX_INSTRUCTIONS = 1024, MAX_PATHS = 128 };
+enum { MAX_INSTRUCTION_BYTES = 15, MAX_INSTRUCTIONS = 1024, MAX_PATHS = 128 };
 
 struct code_path {
 	uint64_t pc;
 	int64_t sp; /* from its value at the start */
 };
 
-/* The targets of the jumps and branches that have been met.  Those from `next` on are still to be followed.
- */
+/* The targets of the jumps and branches so far.  Those from `next` on are still to be followed. */
 struct code_path_list {
 	struct code_path items[MAX_PATHS];
 	size_t count, next;
@@ -72,14 +72,14 @@ static struct v8_amd64_frame judge(const struct v8_amd64_reader *reader,
 	case INSTRUCTION_POP:
 		if (instruction->reg == fp)
 			return built;
-		path->sp += WORD;
+		path->sp += V8_WORD;
 		break;
 	case INSTRUCTION_PUSH:
-		path->sp -= WORD;
+		path->sp -= V8_WORD;
 		break;
 	case INSTRUCTION_COPY:
 		if (instruction->reg == fp && instruction->base == sp)
-			return (struct v8_amd64_frame){ V8_FRAME_ABSENT, path->sp + WORD };
+			return (struct v8_amd64_frame){ V8_FRAME_ABSENT, path->sp + V8_WORD };
 		if (instruction->reg == sp && instruction->base == fp)
 			return built;
 		if (instruction->reg == sp && instruction->base == sp)

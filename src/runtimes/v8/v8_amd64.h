@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* All that is particular to V8 on amd64: its frames, its registers, and the instructions that wprof looks
- * for. */
+/* All that is particular to V8 on amd64: its frames, its registers and its instructions. */
 #pragma once
 
 #include <elf.h>
@@ -47,6 +46,5 @@ struct v8_amd64_frame v8_amd64_find_frame(const struct v8_amd64_reader *reader, 
 
 bool v8_amd64_follows_call(const struct v8_amd64_reader *reader, uint64_t address);
 
-/* Whether this is where the handlers of bytecode return to, so that its frame is an interpreted function's.
- */
+/* Whether the handlers of bytecode return here, so that the frame is an interpreted function's. */
 bool v8_amd64_follows_dispatch(const struct v8_amd64_reader *reader, uint64_t address);

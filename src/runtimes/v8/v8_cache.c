@@ -205,8 +205,7 @@ static bool was_sampled(struct v8_cache *cache, struct cached_code *entry, const
 	return entry->first_ns <= cache->sample_ns;
 }
 
-/* Code that has just gone, with nothing in its place, was moved or freed after the sample; or all has exited.
- */
+/* If recent code has gone and nothing is in its place, it went after the sample, or the process exited. */
 const struct v8_code *v8_cache_find(struct v8_cache *cache, const struct v8_site *site)
 {
 	struct cached_code *known = known_entry(cache, site);

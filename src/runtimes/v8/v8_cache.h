@@ -30,6 +30,5 @@ void v8_cache_deinit(struct v8_cache *cache);
  */
 void v8_cache_begin(struct v8_cache *cache, int64_t sample_ns, const struct v8_site *sites, size_t count);
 
-/* The code that was at a site when the sample was taken, or NULL if that is in doubt.  It lasts until the
- * next call. */
+/* The code that was at a site in the sample, or NULL if that is in doubt.  Lasts until the next call. */
 const struct v8_code *v8_cache_find(struct v8_cache *cache, const struct v8_site *site);

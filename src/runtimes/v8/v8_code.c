@@ -32,7 +32,7 @@ static uint64_t shared_of(struct v8_heap *heap, uint64_t closure)
 	return v8_heap_type(heap, shared) == heap->layout->type.shared ? shared : 0;
 }
 
-bool v8_code_is_closures(struct v8_heap *heap, const struct v8_clues *clues)
+bool v8_code_matches_closure(struct v8_heap *heap, const struct v8_clues *clues)
 {
 	return clues->bytecode &&
 	       v8_function_bytecode(heap, shared_of(heap, clues->closure)) == clues->bytecode;
@@ -84,15 +84,10 @@ bool v8_code_read_bytecode(struct v8_code *code, struct v8_functions *functions,
 	return false;
 }
 
-static uint64_t header_of(const struct v8_layout *layout, uint64_t start)
-{
-	return start - (uint64_t)layout->instructions + 1;
-}
-
 /* The Code object that describes the instructions, or 0. */
 static uint64_t object_of(struct v8_heap *heap, uint64_t start)
 {
-	uint64_t object = header_of(heap->layout, start);
+	uint64_t object = v8_layout_code_header(heap->layout, start);
 
 	if (heap->layout->type.instruction_stream != V8_ABSENT)
 		object = v8_heap_field(heap, object, STREAM_CODE);
@@ -122,8 +117,8 @@ uint64_t v8_code_find_start(struct v8_heap *heap, uint64_t address)
 		while (end > low) {
 			end -= HEADER_ALIGNMENT;
 
-			uint64_t map = words[(end - low) / V8_WORD],
-				 start = end + (uint64_t)layout->instructions;
+			uint64_t map = words[(end - low) / V8_WORD];
+			uint64_t start = end + (uint64_t)layout->instructions;
 
 			if (v8_is_pointer(map) && v8_heap_map_type(heap, map) == type)
 				return address - start < size_of(heap, object_of(heap, start)) ? start : 0;
@@ -256,7 +251,8 @@ bool v8_code_read_generated(struct v8_code *code, struct v8_functions *functions
 	uint64_t object = object_of(heap, start);
 
 	*code = (struct v8_code){ start, size_of(heap, object), kind_of(heap, object, clues) };
-	if (v8_heap_stamp(heap, &code->stamp, header_of(heap->layout, start), 0, V8_STAMP_RANGE_BYTES) &&
+	if (v8_heap_stamp(heap, &code->stamp, v8_layout_code_header(heap->layout, start), 0,
+			  V8_STAMP_RANGE_BYTES) &&
 	    v8_heap_stamp(heap, &code->stamp, object, heap->layout->code_data, 2 * (size_t)V8_WORD) &&
 	    (!readers[code->kind] || readers[code->kind](code, functions, object, clues)))
 		return true;

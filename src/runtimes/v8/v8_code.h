@@ -39,7 +39,7 @@ struct v8_clues {
 };
 
 /* Whether the frame's bytecode is that of its closure. */
-bool v8_code_is_closures(struct v8_heap *heap, const struct v8_clues *clues);
+bool v8_code_matches_closure(struct v8_heap *heap, const struct v8_clues *clues);
 
 /* Reads the bytecode of a frame.  False if its function cannot be found. */
 bool v8_code_read_bytecode(struct v8_code *code, struct v8_functions *functions,

@@ -52,7 +52,8 @@ static int64_t take_field(const unsigned char **bytes, unsigned size)
 	int64_t value = 0;
 
 	for (unsigned i = 0; i < size; i++)
-		value |= (int64_t) * (*bytes)++ << 8 * i;
+		value |= (int64_t)(*bytes)[i] << 8 * i;
+	*bytes += size;
 	return value;
 }
 
@@ -90,6 +91,16 @@ static void add_calls(struct v8_heap *heap, uint64_t table, const struct exits *
 	}
 }
 
+/* The array of relocation records.  From node 22 it is found through the InstructionStream. */
+static uint64_t relocations_of(struct v8_heap *heap, uint64_t object, uint64_t start)
+{
+	enum { CODE_RELOCATIONS = 8, STREAM_RELOCATIONS = 16 };
+
+	if (heap->layout->major < 12)
+		return v8_heap_field(heap, object, CODE_RELOCATIONS);
+	return v8_heap_field(heap, v8_layout_code_header(heap->layout, start), STREAM_RELOCATIONS);
+}
+
 uint32_t v8_exits_add_positions(struct v8_heap *heap, uint64_t object, uint64_t data, uint64_t start,
 				uint32_t size, v8_positions *positions)
 {
@@ -98,9 +109,7 @@ uint32_t v8_exits_add_positions(struct v8_heap *heap, uint64_t object, uint64_t 
 	int64_t first = v8_smi(v8_heap_element(heap, data, base + EXITS_START));
 	int64_t count = (int64_t)v8_smi(v8_heap_element(heap, data, base + EAGER_EXITS)) +
 			v8_smi(v8_heap_element(heap, data, base + LAZY_EXITS));
-	uint64_t records = layout->major < 12 ?
-				   v8_heap_field(heap, object, 8) :
-				   v8_heap_field(heap, start - (uint64_t)layout->instructions + 1, 16);
+	uint64_t records = relocations_of(heap, object, start);
 
 	if (first <= 0 || count <= 0 || size > V8_MAX_CODE_BYTES ||
 	    first + count * V8_AMD64_EXIT_BYTES > size)

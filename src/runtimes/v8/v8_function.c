@@ -70,19 +70,13 @@ static bool find_lines(struct v8_heap *heap, uint64_t source, struct script *scr
 
 static unsigned line_of(const struct script *script, int32_t character)
 {
-	size_t low = 0, high = script->line_starts.count;
-
 	if (character < 0 || (uint64_t)character > script->length)
 		return 0;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
 
-		if (script->line_starts.items[middle] <= (uint32_t)character)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? (unsigned)MAX((int64_t)low + script->line_offset, 0) : 0;
+	size_t line =
+		BISECT(i, script->line_starts.count, script->line_starts.items[i] <= (uint32_t)character);
+
+	return line ? (unsigned)MAX((int64_t)line + script->line_offset, 0) : 0;
 }
 
 /* An ES module is named by a URL.  This turns that of a file into its path, in place. */

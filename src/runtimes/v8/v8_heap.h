@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * Reading V8's objects.  A value is a word: a pointer to an object, which is its address plus one, or a
- * small integer ("Smi") in the high half.  The target runs meanwhile, and its collector moves and frees
- * objects, so any pointer may lead to anything.
+ * small integer ("Smi") in the high half.  The target runs meanwhile, and its garbage collector moves and
+ * frees objects, so any pointer may lead to anything.
  */
 #pragma once
 

@@ -59,7 +59,8 @@ struct v8_layout {
 /* False if wprof cannot read this build.  The version is set even so. */
 bool v8_layout_read(struct v8_layout *layout, struct image *image);
 
-static inline bool v8_layout_since(const struct v8_layout *layout, int major, int minor)
+/* The pointer to the object whose header the instructions at `start` follow. */
+static inline uint64_t v8_layout_code_header(const struct v8_layout *layout, uint64_t start)
 {
-	return layout->major > major || (layout->major == major && layout->minor >= minor);
+	return start - (uint64_t)layout->instructions + 1;
 }

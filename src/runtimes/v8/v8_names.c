@@ -92,8 +92,9 @@ static void name_interpreted(struct walk *walk, const struct v8_frame *frame, st
 	const struct v8_code *code = NULL;
 
 	site.pc = 0;
-	if (site.clues.bytecode && (dispatches || ((starts || frame->pc_is_exact || !frame->is_listed) &&
-						   v8_code_is_closures(&engine->cache.heap, &site.clues))))
+	if (site.clues.bytecode &&
+	    (dispatches || ((starts || frame->pc_is_exact || !frame->is_listed) &&
+			    v8_code_matches_closure(&engine->cache.heap, &site.clues))))
 		code = find_code(walk, &site);
 	if (code)
 		naming->count = v8_code_describe(code, &engine->cache.functions,
@@ -112,8 +113,7 @@ static bool is_wasm(const struct walk *walk, const struct v8_frame *frame)
 				engine->layout.frame_type.wasm);
 }
 
-/* A frame with a type is no JavaScript function's.  Code that stays unnamed is shown as any generated code.
- */
+/* A frame with a type is no JavaScript function's.  Unnamed code is shown like any generated code. */
 static void name_generated(struct walk *walk, const struct v8_frame *frame, const struct v8_site *site,
 			   struct naming *naming)
 {
@@ -130,8 +130,7 @@ static void name_generated(struct walk *walk, const struct v8_frame *frame, cons
 		mark = &regexp;
 
 	if (code && code->kind == V8_STUB) {
-		/* With --interpreted-frames-native-stack each function has a copy of the interpreter's entry.
-		 */
+		/* --interpreted-frames-native-stack copies the interpreter's entry for each function. */
 		name_interpreted(walk, frame, *site, naming);
 		mark = naming->count ? NULL : &stub;
 	} else if (code) {

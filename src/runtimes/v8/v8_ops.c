@@ -33,12 +33,11 @@ static struct v8_engine *create_engine(struct unwinder *unwinder, struct image *
 	struct v8_layout layout;
 
 	if (!v8_layout_read(&layout, image) || image->arch->elf_machine != V8_AMD64_MACHINE) {
-		unwinder_note(
-			unwinder,
-			"%s has a build of V8 %d.%d whose JavaScript frames wprof cannot read. It reads those "
-			"of node 18 to 26 for x86-64, without pointer compression. Start node with "
-			"--perf-basic-prof to get names.",
-			image_name(image), layout.major, layout.minor);
+		unwinder_note(unwinder,
+			      "%s has a build of V8 %d.%d whose JavaScript frames wprof cannot read. It "
+			      "reads those of node 18 to 26 for x86-64, without pointer compression. Start "
+			      "node with --perf-basic-prof to get names.",
+			      image_name(image), layout.major, layout.minor);
 		return NULL;
 	}
 
@@ -51,23 +50,26 @@ static struct v8_engine *create_engine(struct unwinder *unwinder, struct image *
 	return engine;
 }
 
+static void find_engine(struct v8_process *process, const struct walk *walk)
+{
+	struct image *image = exports_locate(walk->space, "libnode.so*", V8_VERSION_SYMBOL).image;
+
+	process->space_version = address_space_version(walk->space);
+	if (image == process->examined)
+		return;
+	drop_engine(process);
+	process->examined = image;
+	process->engine = image ? create_engine(walk->unwinder, image) : NULL;
+	process->shared_script = process->engine ? process->engine->layout.shared_script : 0;
+	process->function_shared = process->engine ? process->engine->layout.function_shared : 0;
+}
+
 static void begin_walk(struct walk *walk)
 {
 	struct v8_process *process = walk->runtime_process;
 
-	if (process->space_version != address_space_version(walk->space)) {
-		struct image *image = exports_locate(walk->space, "libnode.so*", V8_VERSION_SYMBOL).image;
-
-		process->space_version = address_space_version(walk->space);
-		if (image != process->examined) {
-			drop_engine(process);
-			process->examined = image;
-			process->engine = image ? create_engine(walk->unwinder, image) : NULL;
-			process->shared_script = process->engine ? process->engine->layout.shared_script : 0;
-			process->function_shared =
-				process->engine ? process->engine->layout.function_shared : 0;
-		}
-	}
+	if (process->space_version != address_space_version(walk->space))
+		find_engine(process, walk);
 	if (process->engine) {
 		process->engine->frames.count = 0;
 		process->walked_ns = v8_copy_time_ns(walk->snapshot);

@@ -92,15 +92,7 @@ void v8_positions_to_baseline(const struct v8_layout *layout, const v8_bytes *by
 
 struct v8_place v8_positions_find(const v8_positions *positions, int64_t offset)
 {
-	size_t low = 0, high = positions->count;
+	size_t next = BISECT(i, positions->count, positions->items[i].offset <= offset);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (positions->items[middle].offset <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? positions->items[low - 1].place : V8_NOWHERE;
+	return next ? positions->items[next - 1].place : V8_NOWHERE;
 }

@@ -47,8 +47,7 @@ static bool enter(const struct walk *walk, const struct v8_frame *frame, struct 
 	return walk_enter(caller, &caller->registers, false);
 }
 
-/* A blocked thread's frame pointer is unknown unless C++ has saved it.  The frame that calls C++ holds its
- * SP. */
+/* A blocked thread's FP is unknown unless C++ saved it.  The frame that calls C++ holds its own SP. */
 static uint64_t find_frame_pointer(const struct walk *walk)
 {
 	uint64_t sp = walk_sp(walk), word;
@@ -188,8 +187,7 @@ enum step v8_step(struct walk *walk)
 	array_push(&engine->frames, frame);
 	if (!frame.fp)
 		return STEP_DECLINED;
-	/* Code that only loops or jumps on is a builtin that passes a call along, or else a function's loop.
-	 */
+	/* Code that only loops or jumps is a builtin that passes a call on, or else a function's loop. */
 	if (shape.state == V8_FRAME_BUILT || (shape.state == V8_FRAME_UNDECIDED && !frame.is_builtin))
 		return leave_frame(walk, frame);
 	array_last(&engine->frames)->fp = 0;

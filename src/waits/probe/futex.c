@@ -308,7 +308,7 @@ bool futex_inspect(struct futex *futex, pid_t tid, const struct syscall *call, c
 		.lp64 = arch->word_size == 8,
 		.shared = !(call->args[1] & FUTEX_PRIVATE_FLAG),
 		.real_time = call->args[1] & FUTEX_CLOCK_REALTIME,
-		.timed = call->args[3] != 0,
+		.timed = syscall_futex_is_timed(call),
 	};
 	bool inherits = window.operation == FUTEX_LOCK_PI || window.operation == OP_LOCK_PI2;
 

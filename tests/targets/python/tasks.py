@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Suspended asyncio tasks, with as many in `fetch` as the argument says.  With "busy", one more computes."""
+"""Suspended asyncio tasks, with as many in `fetch` as the argument says.
+
+With "busy", one more computes.  With "threaded", the event loop has a thread of its own.
+"""
 import asyncio
 import sys
+import threading
 
 
 async def fetch():
@@ -49,4 +53,7 @@ async def main():
     await asyncio.Future()
 
 
-asyncio.run(main())
+if "threaded" in sys.argv:
+    threading.Thread(target=asyncio.run, args=[main()], name="loop").start()
+else:
+    asyncio.run(main())

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#include "symbols/twins.h"
+#include "symbols/icf.h"
 
 #include "base/alloc.h"
 #include "base/macros.h"
@@ -28,7 +28,7 @@ static size_t merged_by_gold(struct image *image, const struct symbol *function,
 	return count > 1 ? count : 0;
 }
 
-bool twins_possible(struct image *image, uint64_t address)
+bool icf_possible(struct image *image, uint64_t address)
 {
 	const struct symbol *symbol = symtab_find_function(image, address);
 	const char *names[2];
@@ -54,8 +54,7 @@ static bool linker_may_merge(struct image *image)
 	       memmem(comment, size, "mold", strlen("mold"));
 }
 
-/* By custom, aliases in C are weak, or reserved to the implementation, or one name with a prefix or suffix.
- */
+/* By custom, an alias in C is weak, or a reserved name, or the other name with a prefix or suffix. */
 static bool looks_like_alias(const struct symbol *a, const struct symbol *b)
 {
 	return a->weak || b->weak || a->name[0] == '_' || b->name[0] == '_' || strstr(a->name, b->name) ||
@@ -74,8 +73,8 @@ static bool is_alias(struct image *image, const struct symbol *a, const struct s
 	return (!a->local && !b->local && !linker_may_merge(image)) || looks_like_alias(a, b);
 }
 
-/* The function's own name, then those of its twins; some may be there twice. */
-static void list_twins(struct image *image, const struct symbol *function, struct name_list *list)
+/* The function's own name, then those of the functions merged with it; some may be there twice. */
+static void list_merged(struct image *image, const struct symbol *function, struct name_list *list)
 {
 	struct symbol_span all = symtab_at_same_address(image, function);
 
@@ -97,16 +96,16 @@ static bool is_last_part(const char *part, const char *name)
 	       strcmp(name + length - part_length, part) == 0;
 }
 
-char *twins_name(struct image *image, uint64_t address)
+char *icf_name(struct image *image, uint64_t address)
 {
-	if (!twins_possible(image, address))
+	if (!icf_possible(image, address))
 		return NULL;
 
-	struct name_list twins;
+	struct name_list merged;
 
-	list_twins(image, symtab_find_function(image, address), &twins);
+	list_merged(image, symtab_find_function(image, address), &merged);
 
-	AUTO_FREE char *name = demangle(twins.items[0]);
+	AUTO_FREE char *name = demangle(merged.items[0]);
 	struct strings names;
 	char *text = NULL;
 
@@ -114,10 +113,10 @@ char *twins_name(struct image *image, uint64_t address)
 
 	string_id own = strings_intern(&names, name);
 
-	array_each(twin, &twins) {
-		AUTO_FREE char *other = demangle(*twin);
+	array_each(mangled, &merged) {
+		AUTO_FREE char *other = demangle(*mangled);
 
-		if (!is_last_part(*twin, name))
+		if (!is_last_part(*mangled, name))
 			strings_intern(&names, other);
 	}
 
@@ -127,7 +126,7 @@ char *twins_name(struct image *image, uint64_t address)
 		text = xasprintf("%s [or %s]", name, strings_text(&names, own + 1));
 	else if (others)
 		text = xasprintf("%s [or %s%zu others]", name,
-				 twins.count >= SYMTAB_MAX_AT_ADDRESS ? "at least " : "", others);
+				 merged.count >= SYMTAB_MAX_AT_ADDRESS ? "at least " : "", others);
 	strings_deinit(&names);
 	return text;
 }
@@ -139,9 +138,9 @@ static bool is_named(const char *symbol, const char *name)
 	return strncmp(symbol, name, length) == 0 && strchr(".@", symbol[length]);
 }
 
-char *twins_called_name(struct image *image, uint64_t address, struct image *caller, uint64_t return_address)
+char *icf_called_name(struct image *image, uint64_t address, struct image *caller, uint64_t return_address)
 {
-	AUTO_FREE char *all_names = twins_name(image, address);
+	AUTO_FREE char *all_names = icf_name(image, address);
 
 	if (!all_names || !caller->file)
 		return NULL;
