@@ -216,6 +216,7 @@ static thread_id add_pseudo_thread(struct runtime_tasks *tasks)
 	thread.serial = profile_task_serial(thread.process_serial);
 	thread.tid = thread.pid;
 	thread.name = profile_add_string(profile, tasks->runtime->ops->tasks->noun);
+	thread.runtime_name = 0;
 	thread.flags = THREAD_TASKS;
 	return profile_add_thread(profile, &thread);
 }
