@@ -313,6 +313,12 @@ void tick_take(struct sampler_state *sampler, int64_t now_ns)
 	sampler->tick_ended_ns = clock_now_ns();
 }
 
+void tick_pause(struct sampler_state *sampler)
+{
+	table_each(struct target_entry, entry, &sampler->threads)
+		perf_sampling_finish(sampler, entry->target);
+}
+
 void tick_finish(struct sampler_state *sampler)
 {
 	target_set_list_all(sampler);

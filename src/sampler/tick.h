@@ -11,3 +11,6 @@ void tick_finish(struct sampler_state *sampler);
 
 /* After the last worker has exited: reports the last tick, and every thread as gone. */
 void tick_report_end(struct sampler_state *sampler, int64_t end_ns);
+
+/* Closes the perf events, which would go on costing their threads while wprof is suspended. */
+void tick_pause(struct sampler_state *sampler);

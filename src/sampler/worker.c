@@ -192,6 +192,8 @@ static void *work(void *argument)
 	if (outcome != WORKER_LEFT || atomic_load(&worker->order) == WORKER_FINISH) {
 		sampler->ended_ns = clock_now_ns();
 		tick_finish(sampler);
+	} else if (atomic_load(&worker->order) == WORKER_PAUSE) {
+		tick_pause(sampler);
 	}
 	interrupts_drain(sampler);
 	leave(worker, outcome);
