@@ -451,7 +451,7 @@ void blame_renumber(struct blame *blame, struct copier *copier)
 	blame_begin_period(blame);
 }
 
-bool blame_in_haste(const struct blame *blame)
+bool blame_is_urgent(const struct blame *blame)
 {
 	return wait_graph_is_urgent(blame->graph);
 }

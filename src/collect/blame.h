@@ -60,7 +60,7 @@ const blame_change_list *blame_settle_tick(struct blame *blame, int64_t tick_us,
 					   const void *probe_data);
 
 /* Whether resources change so quickly at present that each tick should be settled without delay. */
-bool blame_in_haste(const struct blame *blame);
+bool blame_is_urgent(const struct blame *blame);
 
 /*
  * Starts the cap on resource labels afresh.  A wait in progress that was over the cap gets its own

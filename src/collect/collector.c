@@ -277,9 +277,9 @@ int collector_batch_ms(const struct collector *collector)
 
 	if (table->config->dump || clock_now_ns() - table->start_ns < STARTUP_NS)
 		return STARTUP_BATCH_MS;
-	if (table->blame && blame_in_haste(table->blame))
+	if (table->blame && blame_is_urgent(table->blame))
 		return URGENT_BATCH_MS;
-	if (symbolizer_in_haste(table->symbolizer))
+	if (symbolizer_is_urgent(table->symbolizer))
 		return SCRIPT_BATCH_MS;
 	if (table->tick_ns - collector->wait_seen_ns < RECENT_WAIT_NS)
 		return table->config->prompt_waits ? WAITS_BATCH_MS : BATCH_MS;

@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "runtimes/runtimes.h"
 #include "symbols/image.h"
-#include "unwind/walk.h"
+#include "unwind/script_frames.h"
 
 enum {
 	MAX_INLINED = 64,     /* functions at one address */
@@ -179,9 +179,9 @@ stack_id symbolizer_stack(struct symbolizer *symbolizer, const struct unwind_res
 	return stack;
 }
 
-bool symbolizer_in_haste(const struct symbolizer *symbolizer)
+bool symbolizer_is_urgent(const struct symbolizer *symbolizer)
 {
-	return clock_now_ns() - symbolizer->unwinder->reader.last_read_ns < NS_PER_S;
+	return clock_now_ns() - unwinder_last_read_ns(symbolizer->unwinder) < NS_PER_S;
 }
 
 bool symbolizer_may_rename(const struct symbolizer *symbolizer, const struct unwind_result *result)

@@ -25,7 +25,7 @@ stack_id symbolizer_stack(struct symbolizer *symbolizer, const struct unwind_res
 bool symbolizer_may_rename(const struct symbolizer *symbolizer, const struct unwind_result *result);
 
 /* Whether recent stacks were named from a target's memory, so that a delay may lose the next ones' names. */
-bool symbolizer_in_haste(const struct symbolizer *symbolizer);
+bool symbolizer_is_urgent(const struct symbolizer *symbolizer);
 
 /* Drops every profile id that it has cached.  Call this when the profile's entries are renumbered. */
 void symbolizer_forget(struct symbolizer *symbolizer);

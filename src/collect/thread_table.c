@@ -293,7 +293,7 @@ void thread_table_take_sample(const struct event *event)
 {
 	struct tracked_thread *thread = event->owner;
 
-	if (event->sample.out_of_turn && thread->id &&
+	if (event->sample.extra_sample && thread->id &&
 	    (thread->held_until_ns || !event->sample.timing.same_wait))
 		take_extra_sample(thread, event);
 	else

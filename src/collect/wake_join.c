@@ -189,7 +189,7 @@ void wake_join_take_stack(struct wake_join *join, const struct event *event)
 	const struct sample *sample = &event->sample;
 
 	if (!join->table->config->wake_events || sample->stack != STACK_TAKEN ||
-	    sample->timing.state != SAMPLE_RUNNING || sample->out_of_turn)
+	    sample->timing.state != SAMPLE_RUNNING || sample->extra_sample)
 		return;
 	add_sample_event(join, thread,
 			 profile_add_activity(join->table->profile, &(struct activity){ thread->run_stack }),

@@ -168,7 +168,7 @@ void behaviour_update(const struct sampler_state *sampler, struct target_thread 
 	if (!sampler->policy.ptrace)
 		return;
 	thread->process->owner_points +=
-		thread->out_of_turn && thread->process->owner_points < TRUSTED_POINTS;
+		thread->extra_sample && thread->process->owner_points < TRUSTED_POINTS;
 	behaviour->needs_interrupts = switches_often || perf_misses_stack;
 	behaviour->quiet_run_ns = behaviour->needs_interrupts ? 0 : behaviour->quiet_run_ns + ran_ns;
 	if (behaviour->quiet_run_ns > QUIET_RUN_NS) {
@@ -204,7 +204,7 @@ void behaviour_forget(struct target_thread *thread)
 bool behaviour_is_trusted(const struct target_thread *thread)
 {
 	/* The threads that own a lock in turn run the same code then, so they earn trust together. */
-	if (thread->out_of_turn && thread->process->owner_points == TRUSTED_POINTS &&
+	if (thread->extra_sample && thread->process->owner_points == TRUSTED_POINTS &&
 	    !thread->process->makes_transfers)
 		return true;
 	return thread->behaviour.points >= TRUSTED_POINTS;

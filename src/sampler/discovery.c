@@ -3,7 +3,6 @@
 
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/clock.h"
 #include "process/access.h"
 #include "process/cgroup.h"
@@ -44,11 +43,16 @@ void discovery_watch_births(struct sampler_state *sampler)
 /* Adds the children of a thread, if children are followed.  True if it has any. */
 static bool add_children(struct sampler_state *sampler, pid_t pid, pid_t tid)
 {
-	AUTO_FREE char *text = proc_read_all(pid, tid, "children");
+	pid_list children = { 0 };
 
-	for (char *at = text; sampler->options.children && at && *at > ' '; at += *at == ' ')
-		target_set_add_process(sampler, (pid_t)strtol(at, &at, 10), false);
-	return text && *text;
+	task_read_children(pid, tid, &children);
+
+	bool any = children.count;
+
+	for (size_t i = 0; i < children.count && sampler->options.children; i++)
+		target_set_add_process(sampler, children.items[i], false);
+	array_deinit(&children);
+	return any;
 }
 
 void discovery_check_children(struct sampler_state *sampler, struct target_thread *thread)

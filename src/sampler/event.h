@@ -53,7 +53,7 @@ struct sample {
 	char name[TASK_NAME_SIZE];
 	const char *call; /* static; for SAMPLE_BLOCKED */
 	bool ran;	  /* it has run at some time since sampling began */
-	bool out_of_turn; /* taken only because it owns a lock, so it stands for none of the thread's time */
+	bool extra_sample; /* taken only because it owns a lock, so it stands for none of the thread's time */
 	enum sample_stack stack;
 	struct snapshot *snapshot;
 	uint64_t *kernel_frames; /* from perf events, innermost first */

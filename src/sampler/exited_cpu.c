@@ -11,7 +11,7 @@ static int64_t read_total_ns(const struct target_process *process, const struct 
 	clockid_t clock;
 	int64_t own_ns = clock_getcpuclockid(process->pid, &clock) ? -1 : clock_read_ns(clock);
 
-	return own_ns < 0 ? -1 : own_ns + (int64_t)stat->reaped_cpu_ticks * (NS_PER_S / sysconf(_SC_CLK_TCK));
+	return own_ns < 0 ? -1 : own_ns + (int64_t)stat->reaped_cpu_ticks * task_clock_tick_ns();
 }
 
 void exited_cpu_begin(struct target_process *process, const struct task_stat *stat)

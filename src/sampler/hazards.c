@@ -88,13 +88,15 @@ unsigned hazards_of(const struct sampler_state *sampler, const struct target_thr
 /* LeakSanitizer traces its process from a child that sends no signal when it ends. */
 static bool has_leak_checker(pid_t pid, pid_t tid)
 {
-	AUTO_FREE char *children = proc_read_all(pid, tid, "children");
+	pid_list children = { 0 };
 	struct task_stat stat;
+	bool found = false;
 
-	for (char *at = children; at && *at > ' '; at += *at == ' ')
-		if (task_read_stat((pid_t)strtol(at, &at, 10), 0, &stat) && !stat.exit_signal)
-			return true;
-	return false;
+	task_read_children(pid, tid, &children);
+	for (size_t i = 0; i < children.count && !found; i++)
+		found = task_read_stat(children.items[i], 0, &stat) && !stat.exit_signal;
+	array_deinit(&children);
+	return found;
 }
 
 /*

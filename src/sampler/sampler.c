@@ -297,5 +297,5 @@ int sampler_command_status(void)
 
 int64_t sampler_target_cpu_ns(const struct sampler *sampler)
 {
-	return MAX(sampler->shared.state.target_cpu_ticks, 0) * NS_PER_S / sysconf(_SC_CLK_TCK);
+	return MAX(sampler->shared.state.target_cpu_ticks, 0) * task_clock_tick_ns();
 }

@@ -153,7 +153,7 @@ struct target_thread {
 
 	/* tick.c: */
 	bool name_checked;
-	bool out_of_turn; /* see struct sample; until its next turn */
+	bool extra_sample; /* see struct sample; until its next turn */
 };
 
 TAILQ_HEAD(target_thread_list, target_thread);

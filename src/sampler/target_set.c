@@ -197,7 +197,7 @@ static uint64_t cpu_ticks_of(const struct task_stat *stat)
 static bool is_older(const struct sampler_state *sampler, const struct target_process *parent,
 		     const struct task_stat *stat)
 {
-	int64_t clock_tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
+	int64_t clock_tick_ns = task_clock_tick_ns();
 	int64_t boot_ns = clock_now_ns() - clock_read_ns(CLOCK_BOOTTIME);
 	int64_t started_by_ns = boot_ns + (int64_t)(stat->start_ticks + 1) * clock_tick_ns;
 
@@ -208,6 +208,12 @@ static bool is_older(const struct sampler_state *sampler, const struct target_pr
 	return (sampler->cgroup || sampler->names.count) && started_by_ns < sampler->previous_tick_ns;
 }
 
+/* A command and its orphans have an exit signal.  See wakers/disarmer.c. */
+static bool is_own_helper(const struct task_stat *stat)
+{
+	return stat->parent == getpid() && !stat->exit_signal;
+}
+
 void target_set_add_process(struct sampler_state *sampler, pid_t pid, bool is_root)
 {
 	struct target_thread *same_id = sampler_state_thread(sampler, pid);
@@ -215,7 +221,7 @@ void target_set_add_process(struct sampler_state *sampler, pid_t pid, bool is_ro
 	struct task_stat stat;
 
 	if (pid == getpid() || sampler_state_process(sampler, pid) || !task_read_stat(pid, 0, &stat) ||
-	    stat.kernel_thread || (stat.state == 'Z' && stat.threads <= 1))
+	    stat.kernel_thread || is_own_helper(&stat) || (stat.state == 'Z' && stat.threads <= 1))
 		return;
 	/* The new process has the id of a thread whose exit has not been noticed yet. */
 	if (same_id)
@@ -267,7 +273,7 @@ static bool update_cpu_ticks(const struct sampler_state *sampler, struct target_
 	} else {
 		int64_t ran_ns = process->watched_run_ns - process->cpu_read_run_ns;
 
-		process->cpu_ticks += (uint64_t)(ran_ns / (NS_PER_S / sysconf(_SC_CLK_TCK)));
+		process->cpu_ticks += (uint64_t)(ran_ns / task_clock_tick_ns());
 	}
 	process->cpu_read_ns = sampler->tick_ns;
 	process->cpu_read_run_ns = process->watched_run_ns;

@@ -181,8 +181,8 @@ void target_thread_report(struct sampler_state *sampler, struct target_thread *t
 	sample.timing.born = thread->born;
 	if (!thread->last.time_ns && thread->proc.start_ticks && sample_state_runnable(sample.timing.state))
 		sample.timing.age_ns = clock_read_ns(CLOCK_BOOTTIME) -
-				       (int64_t)thread->proc.start_ticks * (NS_PER_S / sysconf(_SC_CLK_TCK));
-	sample.out_of_turn = thread->out_of_turn;
+				       (int64_t)thread->proc.start_ticks * task_clock_tick_ns();
+	sample.extra_sample = thread->extra_sample;
 	sample.timing.unchanged_ns = MIN(thread->last.valid_until_ns, sample.timing.time_ns);
 	memcpy(sample.name, thread->name, sizeof(sample.name));
 

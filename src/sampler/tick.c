@@ -71,9 +71,9 @@ static enum visit_result visit_hot(struct sampler_state *sampler, struct target_
 	if (sampler->policy.once && sampled && !thread->retry_hints && thread->last.stack != STACK_COMING)
 		return VISIT_UNCHANGED;
 
-	if (thread->out_of_turn)
+	if (thread->extra_sample)
 		target_thread_resample(thread);
-	thread->out_of_turn = false;
+	thread->extra_sample = false;
 
 	enum visit_result result = visit(sampler, thread, check_name);
 
@@ -105,14 +105,14 @@ static enum visit_result visit_lock_owner(struct sampler_state *sampler, pid_t t
 	if (!unsampled && thread->proc.times_tick_ns == sampler->tick_ns)
 		return VISIT_UNCHANGED;
 
-	bool was_out_of_turn = thread->out_of_turn;
+	bool was_extra_sample = thread->extra_sample;
 
-	thread->out_of_turn = true;
+	thread->extra_sample = true;
 
 	enum visit_result result = visit(sampler, thread, false);
 
 	if (result == VISIT_UNCHANGED)
-		thread->out_of_turn &= was_out_of_turn;
+		thread->extra_sample &= was_extra_sample;
 	else if (result == VISIT_SAMPLED && thread->tier == TIER_COLD)
 		target_set_move(sampler, thread, TIER_HOT);
 	return result;
@@ -147,15 +147,15 @@ static void visit_hot_threads(struct sampler_state *sampler)
 	size_t left = sampler->hot_count, sampled = 0;
 	size_t least = sampler->active_estimate > MANY_ACTIVE ? MIN_SAMPLES_OF_MANY : MIN_SAMPLES;
 
-	for (size_t turn = 1; left && sampler->hot_count; left--, turn++) {
-		bool owed = sampler->policy.visit_everyone || (sampled < least && turn <= MAX_FREE_VISITS);
+	for (size_t visits = 1; left && sampler->hot_count; left--, visits++) {
+		bool owed = sampler->policy.visit_everyone || (sampled < least && visits <= MAX_FREE_VISITS);
 
 		if (!owed && clock_now_ns() > deadline_ns)
 			break;
 		bool changed = visit_hot(sampler, TAILQ_FIRST(&sampler->hot)) == VISIT_SAMPLED;
 
 		sampled += changed;
-		if (changed || turn % VISITS_PER_SERVE == 0)
+		if (changed || visits % VISITS_PER_SERVE == 0)
 			serve_meanwhile(sampler);
 	}
 	/* A moving average of this tick's samples, scaled up to the threads that it did not reach. */
@@ -178,10 +178,10 @@ static void visit_fresh_threads(struct sampler_state *sampler, int64_t deadline_
 	bool from_both_ends =
 		!sampler->initial_scan_done && !sampler->policy.once && sampler->threads.count > MANY_THREADS;
 
-	for (size_t turn = 0; !TAILQ_EMPTY(&sampler->fresh); turn++) {
-		if (turn >= MIN_FIRST_VISITS && clock_now_ns() > deadline_ns)
+	for (size_t visits = 0; !TAILQ_EMPTY(&sampler->fresh); visits++) {
+		if (visits >= MIN_FIRST_VISITS && clock_now_ns() > deadline_ns)
 			break;
-		visit_hot(sampler, turn % 2 && from_both_ends ?
+		visit_hot(sampler, visits % 2 && from_both_ends ?
 					   TAILQ_LAST(&sampler->fresh, target_thread_list) :
 					   TAILQ_FIRST(&sampler->fresh));
 		serve_meanwhile(sampler);

@@ -54,7 +54,7 @@ static struct thread_facts gather_facts(struct sampler_state *sampler, const str
 		.maybe_queued = thread->switches || behaviour_waits_for_cpu(thread),
 		.first_sample = !thread->last.time_ns,
 		.perf_misses_kernel = !sampler->perf.kernel,
-		.owns_lock = thread->out_of_turn,
+		.owns_lock = thread->extra_sample,
 		.trusted = behaviour_is_trusted(thread),
 		.deep_stack = behaviour_has_deep_stack(sampler, thread),
 		.advice = attempt->advice,

@@ -60,6 +60,11 @@ const char *unwinder_take_note(struct unwinder *unwinder)
 	return strings_text(&unwinder->notes, ++unwinder->notes_taken);
 }
 
+int64_t unwinder_last_read_ns(const struct unwinder *unwinder)
+{
+	return unwinder->reader.last_read_ns;
+}
+
 struct unwind_process *unwind_process_create(struct unwinder *unwinder, pid_t pid)
 {
 	struct unwind_process *process = xcalloc(1, sizeof(*process));

@@ -20,6 +20,9 @@ void unwinder_forget(struct unwinder *unwinder);
 /* The next of the runtimes' notes that has not been taken yet, or NULL. */
 const char *unwinder_take_note(struct unwinder *unwinder);
 
+/* When a runtime last read a target's memory for a walk, by clock_now_ns; or 0. */
+int64_t unwinder_last_read_ns(const struct unwinder *unwinder);
+
 /* A process is destroyed after its threads. */
 struct unwind_process *unwind_process_create(struct unwinder *unwinder, pid_t pid);
 void unwind_process_destroy(struct unwind_process *process);
