@@ -1,4 +1,5 @@
 libwprof_a_SOURCES += \
+	src/cli/help.c src/cli/help.h src/cli/option_table.c src/cli/option_table.h \
 	src/cli/input.c src/cli/input.h src/cli/input_sum.c src/cli/input_sum.h \
 	src/cli/option_rules.c src/cli/option_rules.h \
 	src/cli/message.c src/cli/message.h src/cli/options.c src/cli/options.h src/cli/pick.c \

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "base/linkage.h"
+#include "cli/help.h"
 #include "cli/message.h"
 #include "cli/profile_file.h"
 #include "cli/results.h"
@@ -20,7 +21,7 @@ static int print_about(const struct options *options)
 	struct error error;
 
 	if (options->help)
-		options_print_help(stdout);
+		help_print(stdout);
 	else
 		puts(PACKAGE_STRING);
 	if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)
@@ -62,7 +63,7 @@ static int dispatch(struct options *options)
 	if (options_attach(options) || options->command || results_has_user())
 		return run(options);
 	message(MESSAGE_ERROR, "name a target: picking one needs a terminal, without CI set or TERM=dumb");
-	options_print_forms(stderr);
+	help_print_usage(stderr);
 	return EXIT_WPROF_FAILED;
 }
 

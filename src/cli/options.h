@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The command line.  One table in options.c drives the parsing and the help. */
+/* The command line. */
 #pragma once
 
 #include "collect/config.h"
@@ -50,10 +50,5 @@ static inline bool options_attach(const struct options *options)
 {
 	return options->pids.count || options->names.count || options->cgroup;
 }
-
-void options_print_help(FILE *out);
-
-/* The usage lines alone. */
-void options_print_forms(FILE *out);
 
 const char *options_capture_name(enum capture_mode mode);

@@ -76,6 +76,12 @@ check 'with no target and no terminal, the ways to name one are shown' no_target
 
 check '-V prints the version' prints '^wprof [0-9]+\.[0-9]+\.[0-9]+$' -V
 check 'the help fits 80 columns' eval 'prints Usage --help && [ ! -s stderr ] && lacks stdout ".{81}"'
+
+leads_with_common_options() {
+	prints Usage --help && head -n 24 stdout >first-screen &&
+		contains first-screen '^  wprof -p 1234 ' ' --pid ' ' --duration ' '^ +--dump ' ' --output '
+}
+check 'the first screen of the help has examples and the common options' leads_with_common_options
 check 'help that cannot be written is a failure' eval 'wprof --help >/dev/full; within $? 125'
 
 # The options of release 0.1.0, and each abbreviation that was unique among them.
