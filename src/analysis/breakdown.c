@@ -10,6 +10,7 @@ enum {
 	SHORT_STACK_FRAMES = 3, /* of the program's own */
 	IDLE_ONE_IN = 100,	/* a thread is idle if at most 1% of its time is outside one idle wait */
 	CPU_WAIT_ONE_IN = 10,	/* an idle thread may also wait for CPU for 10% of its time */
+	OUTLIER_ONE_IN = 20,	/* a group that runs for under 5% of the run stays in its pool */
 	INHERITED_ONE_IN = 100, /* a first name that a thread had for under 1% of its time gets no row */
 };
 
@@ -362,7 +363,8 @@ static void mark_pool(struct breakdown *breakdown, const struct rowset *alike)
 	if (groups.count < MIN_POOL_GROUPS)
 		return;
 	array_each(group, &groups) {
-		if ((double)group->running_us / (double)group->us > outlier_share)
+		if ((double)group->running_us / (double)group->us > outlier_share &&
+		    group->running_us > breakdown->duration_us / OUTLIER_ONE_IN)
 			continue;
 		array_each(row, &group->rows)
 			(*row)->thread_time->pool = pool;
@@ -375,6 +377,52 @@ static void mark_pools(struct breakdown *breakdown)
 
 	array_each(alike, &patterns)
 		mark_pool(breakdown, alike);
+}
+
+/* The server that the waits at one short stack are for. */
+struct stack_peer {
+	uint64_t short_stack;
+	string_id peer;
+	bool several;
+};
+
+static string_id peer_of(const struct breakdown *breakdown, const struct time_row *row)
+{
+	const struct resource *resource = &breakdown_activity(breakdown, row)->resource;
+	bool outgoing =
+		resource->kind == RESOURCE_SOCKET && resource->sockets & (SOCKET_OUTGOING | SOCKET_ANSWERED);
+
+	if (query_class(breakdown->query, row->activity) == CLASS_REPLY ||
+	    (outgoing && wait_holds_up_work(row->verdict)))
+		return resource->pending ?: resource->label;
+	return 0;
+}
+
+/* A brief connection can close before it is looked up.  If its stack has only one peer, it gets that one. */
+static void mark_peers(struct breakdown *breakdown)
+{
+	struct table peers;
+
+	table_init(&peers, offsetof(struct stack_peer, peer), sizeof(struct stack_peer));
+	array_each(row, &breakdown->rows) {
+		row->peer = peer_of(breakdown, row);
+		if (!row->peer)
+			continue;
+
+		struct stack_peer *known = table_put(&peers, &row->short_stack, NULL);
+
+		known->several |= known->peer && known->peer != row->peer;
+		known->peer = row->peer;
+	}
+	array_each(row, &breakdown->rows) {
+		const struct resource *resource = &breakdown_activity(breakdown, row)->resource;
+		const struct stack_peer *known = table_find(&peers, &row->short_stack);
+
+		if (known && !known->several && resource->kind == RESOURCE_SOCKET &&
+		    !(resource->sockets & ~(unsigned)SOCKET_OTHER) && wait_holds_up_work(row->verdict))
+			row->peer = known->peer;
+	}
+	table_deinit(&peers);
 }
 
 /* Of the names that one thread had, the first and the one with most time. */
@@ -429,6 +477,7 @@ void breakdown_init_part(struct breakdown *breakdown, struct query *query, const
 	breakdown->stateless = !breakdown->has_ids && breakdown->all.running_us == breakdown->all.us;
 	mark_idle(breakdown);
 	mark_pools(breakdown);
+	mark_peers(breakdown);
 }
 
 void breakdown_init(struct breakdown *breakdown, struct query *query)

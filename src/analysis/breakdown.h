@@ -35,6 +35,7 @@ struct time_row {
 	bool system_only;     /* the stack holds none of the program's own functions */
 	label_id function;    /* the innermost of the program's own functions */
 	label_id callee;      /* the system function that it was in, or 0 */
+	string_id peer;	      /* the server that it waits for in the course of work, or 0 */
 	uint64_t short_stack; /* see breakdown_short_stack */
 	uint64_t stack;	      /* a hash of all the key frames */
 };

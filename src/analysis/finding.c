@@ -28,9 +28,9 @@ uint64_t by_wait(const struct breakdown *breakdown, const struct time_row *row)
 	if (class == CLASS_LOCK && holds_up && resource->label &&
 	    !classify_resource_is_private(breakdown->profile, resource))
 		return ROWSET_KEY(wait, query_awaited(breakdown->query, row->activity));
-	if (class == CLASS_REPLY)
-		return ROWSET_KEY(wait, row->short_stack, resource->pending ?: resource->label,
-				  resource->sockets & SOCKET_PENDING);
+	if (row->peer)
+		return ROWSET_KEY(row->peer, wait, row->short_stack,
+				  resource->sockets & (SOCKET_CONNECTING | SOCKET_SEND_FULL), holds_up);
 	return ROWSET_KEY(wait, row->short_stack, holds_up, wait_is_idle(row->verdict));
 }
 

@@ -32,8 +32,7 @@ struct finding {
 	struct hot_spot spot;
 	int64_t cause_us; /* the time for which that blocker was the cause; 0 if it is not worth naming */
 
-	/* Where the thread that ended most of the waiting did so.  Its thread is 0 if it is not worth naming.
-	 */
+	/* Where the main waker ended the waits.  Its thread is 0 if it is not worth naming. */
 	struct hot_spot waker;
 	int64_t waker_us;
 	bool waker_inferred;

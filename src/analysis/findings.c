@@ -118,30 +118,57 @@ static const char *describe_calm(struct findings *findings, const struct breakdo
 	return sentence_of_calm(&findings->wording, breakdown, &doubt);
 }
 
-static const char *give_verdict(struct findings *findings, const struct breakdown *breakdown)
+/* A runtime whose tasks wait without a thread, so that a profile of threads misses those waits. */
+struct task_runtime {
+	const char *const *functions; /* globs for those of its scheduler */
+	const char *advice;
+	bool runs_main; /* it runs every program of its language, and not only event loops */
+};
+
+static const struct task_runtime task_runtimes[] = {
+	{ (const char *const[]){ "runtime.sysmon", "runtime.schedule", NULL },
+	  "This is a Go program, whose goroutines wait without a thread: "
+	  "sample it with --tasks to see what holds them up.",
+	  .runs_main = true },
+	{ (const char *const[]){ "asyncio.*.run_forever", "asyncio.runners.*run", NULL },
+	  "This program uses asyncio, whose tasks wait without a thread: "
+	  "sample it with --tasks to see what they wait for." },
+};
+
+/* NULL if there is none, or if its tasks were sampled. */
+static const struct task_runtime *find_task_runtime(const struct profile *profile)
+{
+	table_each(const struct thread, thread, &profile->threads)
+		if (thread->flags & THREAD_TASKS)
+			return NULL;
+	table_each(const struct frame, frame, &profile->frames)
+		for (size_t i = 0; i < COUNT_OF(task_runtimes); i++)
+			if (glob_any(task_runtimes[i].functions, profile_string(profile, frame->function)))
+				return &task_runtimes[i];
+	return NULL;
+}
+
+/* A server's sockets show whether it has work in hand, whatever its tasks do. */
+static bool is_server(const struct breakdown *breakdown)
+{
+	array_each(row, &breakdown->rows)
+		if (breakdown_activity(breakdown, row)->resource.sockets &
+		    (SOCKET_LISTENING | SOCKET_ACCEPTED | SOCKET_OWES_REPLY))
+			return true;
+	return false;
+}
+
+static const char *give_verdict(struct findings *findings, const struct breakdown *breakdown,
+				const struct task_runtime *runtime)
 {
 	if (has_filters(breakdown))
 		return "Nothing stands out in the time that the filters keep.";
 	/* A build's many brief processes add up, though none of them makes a finding. */
 	if (breakdown->all.running_us + breakdown->all.delay_us >= breakdown_run_us(breakdown) / BUSY_ONE_IN)
 		return "Nothing stands out: the time is spread over many threads and stacks.";
-	return findings->advice ? "No thread is held up, but that says little here." :
-				  describe_calm(findings, breakdown);
-}
-
-/* Only a Go program's threads have these functions. */
-static bool hides_goroutines(const struct breakdown *breakdown)
-{
-	static const char *const schedulers[] = { "runtime.sysmon", "runtime.schedule", NULL };
-	const struct profile *profile = breakdown->profile;
-
-	table_each(const struct thread, thread, &profile->threads)
-		if (thread->flags & THREAD_TASKS)
-			return false;
-	table_each(const struct frame, frame, &profile->frames)
-		if (glob_any(schedulers, profile_string(profile, frame->function)))
-			return true;
-	return false;
+	if (runtime && (runtime->runs_main || !is_server(breakdown)))
+		return "No thread is held up, but that says little here.";
+	return describe_calm(findings, breakdown);
 }
 
 void findings_init(struct findings *findings, const struct breakdown *breakdown)
@@ -150,13 +177,14 @@ void findings_init(struct findings *findings, const struct breakdown *breakdown)
 	wording_init(&findings->wording, breakdown->query);
 	if (!breakdown->all.us)
 		return;
-	if (hides_goroutines(breakdown))
-		findings->advice = "This is a Go program, whose goroutines wait without a thread: "
-				   "sample it with --goroutines to see what holds them up.";
+
+	const struct task_runtime *runtime = find_task_runtime(breakdown->profile);
+
+	findings->advice = runtime ? runtime->advice : NULL;
 	finder_run(findings, breakdown);
 	keep_best(findings, breakdown);
 	if (!findings->list.count)
-		findings->verdict = give_verdict(findings, breakdown);
+		findings->verdict = give_verdict(findings, breakdown, runtime);
 }
 
 void findings_deinit(struct findings *findings)

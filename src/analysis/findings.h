@@ -15,9 +15,8 @@ struct findings {
 	stall_list stalls;	    /* those that held up work, longest first */
 
 	/* These sentences are NULL where they do not apply: */
-	const char
-		*verdict; /* in place of an empty list: that the targets are idle, or why that is not sure */
-	const char *advice; /* how to see what this profile cannot show, as for a Go program */
+	const char *verdict; /* for an empty list: that the targets are idle, or why that is not sure */
+	const char *advice;  /* how to see what this profile cannot show, as for a Go program */
 
 	/* Whether or not the list had room for the finding.  A deadlock that has lasted is hung too. */
 	bool deadlocked, hung;

@@ -23,13 +23,16 @@ static const char *const system_modules[] = {
 	"librt.so*", "libm.so*", "libstdc++*", "libc++*", "libgcc_s*", "*vdso*",
 	"libjemalloc*", "libtcmalloc*", "libmimalloc*", "liburing*", "libaio*",
 	/* Interpreters and virtual machines */
-	"python", "python2*", "python3*", "libpython*", "*.cpython-*", "node", "nodejs", "node+*", "libnode.so*",
-	"libuv.so*", "java", "libjvm.so*", "libjli.so*", "libjava.so*", "libnio.so*", "libnet.so*",
-	"libruby*", "perl", "libperl*",
+	"python", "python2*", "python3*", "libpython*", "*.cpython-*", "node", "nodejs", "node+*",
+	"libnode.so*", "libuv.so*", "java", "libjvm.so*", "libjli.so*", "libjava.so*", "libnio.so*",
+	"libnet.so*", "libruby*", "perl", "libperl*",
 	NULL,
 };
 
-static const char *const system_scripts[] = { "java.*", "javax.*", "jdk.*", "sun.*", "com.sun.*", "*$$Lambda*", NULL };
+static const char *const system_scripts[] = {
+	"java.*", "javax.*", "jdk.*", "sun.*", "com.sun.*", "*$$Lambda*", NULL,
+};
+
 static const char *const system_script_files[] = { "*/lib*/python3*/*", "<frozen *", "node:*", NULL };
 
 static const char *const library_files[] = {
@@ -40,8 +43,8 @@ static const char *const library_files[] = {
 static const char *const library_functions[] = {
 	"org.apache.*", "org.eclipse.*", "org.springframework.*", "org.hibernate.*", "org.postgresql.*",
 	"com.mysql.*", "com.zaxxer.*", "com.google.common.*", "io.netty.*", "io.grpc.*", "okhttp3.*", "okio.*",
-	"boost::*", "absl::*", "folly::*", "tokio::*", "mio::*", "crossbeam*::*", "parking_lot*::*", "rayon*::*",
-	NULL,
+	"boost::*", "absl::*", "folly::*", "tokio::*", "mio::*", "crossbeam*::*", "parking_lot*::*",
+	"rayon*::*", NULL,
 };
 
 static const char *const runtime_functions[] = {

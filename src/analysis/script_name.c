@@ -9,8 +9,8 @@
 
 /* clang-format off */
 static const char *const runtime_code[] = {
-	"", "[jit]", "Interpreter", "StubRoutines*", "*adapters*", "?table *", "*Blob", "*_Java", "*Runtime1 stub*",
-	"Builtin:*", "BytecodeHandler:*", "Stub:*", "Handler:*",
+	"", "[jit]", "Interpreter", "StubRoutines*", "*adapters*", "?table *", "*Blob", "*_Java",
+	"*Runtime1 stub*", "Builtin:*", "BytecodeHandler:*", "Stub:*", "Handler:*",
 	NULL,
 };
 /* clang-format on */
@@ -41,8 +41,7 @@ struct script_name script_name_parse(const char *name)
 		end = strchrnul(name, ':');
 		return make_name(name, end, end + (*end != '\0'));
 	}
-	/* "JS:*total /srv/cart.js:10:3", where the sign gives the tier of compilation and the name may be
-	 * empty */
+	/* "JS:*total /srv/cart.js:10:3".  The sign is the tier of compilation; the name may be empty. */
 	if (glob_any(v8_functions, name)) {
 		name = strchr(name, ':') + 1;
 		end = strrchr(name, ' ') ?: strchr(name, '\0');

@@ -283,7 +283,7 @@ static const char *describe_who(const struct sentence *sentence)
 	if (!sentence->breakdown->has_ids && pools.count == 1)
 		return names;
 	if (count == 1)
-		return wording_thread(sentence->wording, row->thread);
+		return wording_subject(sentence->wording, row->thread);
 
 	const char *noun =
 		has_only_processes(sentence->breakdown, row->thread_time->pool) ? "processes" : "threads";
@@ -322,7 +322,7 @@ static const char *tell_deadlock(const struct sentence *sentence)
 {
 	const struct finding *finding = sentence->finding;
 	const struct profile *profile = sentence->breakdown->profile;
-	const char *text = "", *when = "";
+	const char *text = "";
 	size_t count = 0;
 
 	array_each(member, &profile->deadlocks)
@@ -330,17 +330,20 @@ static const char *tell_deadlock(const struct sentence *sentence)
 			text = SAY("%s  %s %s %s.", text, wording_thread(sentence->wording, member->thread),
 				   finding->ongoing ? "is" : "was",
 				   describe_thread_at(sentence, member->thread, member->activity));
-	if (!breakdown_is_instant(sentence->breakdown))
-		when = SAY(" for %s", finding->ongoing ?
-					      describe_duration(sentence) :
-					      SAY("%s from %s", text_duration(finding->length_us).text,
-						  describe_moment(sentence, finding->start_us)));
-	return SAY("Deadlock: %s %s for %s%s.%s%s", wording_count(sentence->wording, count, "thread"),
-		   !finding->ongoing ? "waited" :
-		   count == 1	     ? "has waited" :
-				       "have waited",
-		   count == 1 ? "itself" : "each other", when, text,
-		   count > MOST_LINKS ? "  And so on." : "");
+
+	const char *who = wording_count(sentence->wording, count, "thread");
+	const char *whom = count == 1 ? "itself" : "each other";
+
+	if (count > MOST_LINKS)
+		text = SAY("%s  And so on.", text);
+	if (breakdown_is_instant(sentence->breakdown))
+		return SAY("Deadlock: %s %s waiting for %s.%s", who, count == 1 ? "is" : "are", whom, text);
+	if (finding->ongoing)
+		return SAY("Deadlock: %s %s waited for %s for %s.%s", who, count == 1 ? "has" : "have", whom,
+			   describe_duration(sentence), text);
+	return SAY("Deadlock: %s waited for %s for %s from %s.%s", who, whom,
+		   text_duration(finding->length_us).text, describe_moment(sentence, finding->start_us),
+		   text);
 }
 
 static const char *tell_hung(const struct sentence *sentence)
@@ -362,7 +365,7 @@ static const char *tell_stall(const struct sentence *sentence)
 	const struct stall *stall = finding->stall;
 	int64_t usual_us = MAX(stall->usual_us, stalls_precision_us(sentence->breakdown->profile));
 	const char *text = SAY(
-		"%s stalled for %s%s%s at %s, %s%s.", wording_thread(sentence->wording, stall->thread),
+		"%s stalled for %s%s%s at %s, %s%s.", wording_subject(sentence->wording, stall->thread),
 		stall->from_start ? "at least " : "", text_duration(stall->length_us).text,
 		finding->ongoing ? " so far" : "", describe_moment(sentence, stall->start_us),
 		stall->turn && activity_at(sentence, stall->activity)->state == STATE_BLOCKED ? "mostly " :

@@ -8,8 +8,8 @@ enum {
 	UNUSUAL_FACTOR = 10, /* times the usual length */
 	RUNNING_VOTES = 4, /* a busy machine stretches running with CPU wait, but the running is the cause */
 	FEW = 3,	   /* stretches at a site, which are too few to have a usual length */
-	/* Sampling misses brief waits, so a shorter turn than this many times the precision may be several.
-	 */
+	ROUTINE_ONE_IN = 10, /* a wait commonly ends turns if a tenth of those at its site did */
+	/* Sampling misses brief waits, so a turn of under this many precisions may be several. */
 	TURN_PRECISIONS = 4,
 };
 
@@ -27,23 +27,43 @@ struct stall_search {
 	struct idleness *idleness;
 	int64_t since_us;
 	ARRAY(struct stall_candidate) candidates;
+	struct table turn_ends; /* the stacks of the waits that commonly end a turn */
 };
+
+static size_t count_class(struct query *query, const struct stretch *stretch, enum activity_class class)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < stretch->sample_count; i++)
+		count += query_class(query, stretch->samples[i]) == class;
+	return count;
+}
+
+/* Running and CPU wait count together, against each kind of wait. */
+static size_t count_votes(struct query *query, const struct stretch *stretch, enum activity_class class)
+{
+	if (class != CLASS_RUNNING && class != CLASS_CPU_WAIT)
+		return count_class(query, stretch, class);
+
+	size_t running = count_class(query, stretch, CLASS_RUNNING);
+	size_t cpu_wait = count_class(query, stretch, CLASS_CPU_WAIT);
+	enum activity_class cause = RUNNING_VOTES * running >= cpu_wait ? CLASS_RUNNING : CLASS_CPU_WAIT;
+
+	return class == cause ? running + cpu_wait : 0;
+}
 
 /* A sample in a state that had most of the stretch, with the activity that is commonest among those. */
 static activity_id main_activity(struct query *query, const struct stretch *stretch)
 {
 	activity_id best = 0;
-	int most = 0;
+	size_t most = 0;
 
 	for (size_t i = 0; i < stretch->sample_count; i++) {
-		int votes = 0;
+		size_t votes = STRETCH_SAMPLES *
+			       count_votes(query, stretch, query_class(query, stretch->samples[i]));
 
 		for (size_t j = 0; j < stretch->sample_count; j++)
-			if (query_class(query, stretch->samples[j]) ==
-			    query_class(query, stretch->samples[i]))
-				votes += STRETCH_SAMPLES + (stretch->samples[j] == stretch->samples[i]);
-		if (query_class(query, stretch->samples[i]) == CLASS_RUNNING)
-			votes *= RUNNING_VOTES;
+			votes += stretch->samples[j] == stretch->samples[i];
 		if (votes > most) {
 			most = votes;
 			best = stretch->samples[i];
@@ -113,6 +133,10 @@ static void consider(struct stall_search *search, const struct stall_site *site,
 	if (stall.turn && !stall.usual_us)
 		stall.unusual &= query_class(search->query, site->latest) == CLASS_LISTEN ||
 				 classify_is_poll(profile, profile_activity(profile, site->latest));
+	/* Whether such a wait ends a turn is chance, so a turn that is made of them is ordinary work. */
+	if (stall.turn && profile_activity(profile, stall.activity)->state == STATE_BLOCKED)
+		stall.unusual &=
+			!table_find(&search->turn_ends, &profile_activity(profile, stall.activity)->stack);
 	if (query_keeps(search->query, stall.thread, stall.activity) &&
 	    (!stall.turn || is_stalled_turn(search, site, &stall)))
 		array_push(&search->candidates, (struct stall_candidate){ stretch, series, stall });
@@ -165,12 +189,23 @@ static void list_candidates(const struct stall_search *search, size_t limit, sta
 	table_deinit(&counts);
 }
 
+static bool commonly_ends_turns(const struct stall_site *site)
+{
+	uint64_t turns = stall_log_count(&site->turns, 0);
+
+	return turns > FEW && turns >= stall_log_count(&site->waits, 0) / ROUTINE_ONE_IN;
+}
+
 void stalls_find(struct query *query, struct idleness *idleness, int64_t since_us, size_t limit,
 		 stall_list *list)
 {
 	const struct stall_log *log = query_profile(query)->stalls;
 	struct stall_search search = { query, idleness, since_us };
 
+	table_init(&search.turn_ends, sizeof(stack_id), sizeof(stack_id));
+	array_each(site, &log->sites)
+		if (commonly_ends_turns(*site))
+			table_put(&search.turn_ends, &(*site)->stack, NULL);
 	array_each(site, &log->sites) {
 		for (size_t i = 0; i < STALLS_PER_SITE; i++) {
 			consider(&search, *site, &(*site)->waits, &(*site)->waits.longest[i], false);
@@ -186,6 +221,7 @@ void stalls_find(struct query *query, struct idleness *idleness, int64_t since_u
 	array_sort(&search.candidates, compare_candidates);
 	list_candidates(&search, limit, list);
 	array_deinit(&search.candidates);
+	table_deinit(&search.turn_ends);
 }
 
 bool stalls_latest_wait(struct query *query, struct idleness *idleness, thread_id thread, struct stall *wait)

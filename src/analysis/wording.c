@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "analysis/command_name.h"
 #include "analysis/label.h"
 #include "analysis/script_name.h"
 #include "base/clock.h"
@@ -58,8 +59,13 @@ const char *wording_function(struct wording *wording, label_id label)
 	if (!text_glob("*" LABEL_JIT_SUFFIX, text) && !text_glob("*" LABEL_PYTHON_SUFFIX, text))
 		return wording_name(wording, label);
 
-	struct script_name name =
-		script_name_parse(wording_format(wording, "%.*s", (int)(strrchr(text, '_') - text), text));
+	const char *bare = wording_format(wording, "%.*s", (int)(strrchr(text, '_') - text), text);
+
+	/* Only a function that wprof has read itself has a line, and its name has nothing to leave out. */
+	if (text_glob("* (*:*)", bare))
+		return wording_shorten(wording, bare, NAME_WIDTH, TEXT_CUT_MIDDLE);
+
+	struct script_name name = script_name_parse(bare);
 
 	return wording_shorten(wording, *name.function ? name.function : text, NAME_WIDTH, TEXT_CUT_MIDDLE);
 }
@@ -93,6 +99,21 @@ const char *wording_thread(struct wording *wording, thread_id id)
 
 	return wording_format(wording, "%s (thread %u%s%s)", wording_name(wording, name), thread->tid,
 			      host ? " on " : "", host ?: "");
+}
+
+const char *wording_subject(struct wording *wording, thread_id id)
+{
+	const struct thread *thread = profile_thread(wording->profile, id);
+	AUTO_FREE char *command = command_name_shorten(profile_string(wording->profile, thread->cmdline));
+	const char *program = wording_format(wording, "%s ", query_string_text(wording->query, thread->name));
+	const char *usual = wording_thread(wording, id);
+
+	if (!thread->ancestors || thread->tid != thread->pid || !text_starts_with(command, program) ||
+	    !text_starts_with(usual, wording_format(wording, "%s(thread ", program)))
+		return usual;
+	return wording_format(wording, "%s %s",
+			      wording_shorten(wording, command, NAME_WIDTH, TEXT_CUT_MIDDLE),
+			      usual + strlen(program));
 }
 
 const char *wording_state(struct wording *wording, activity_id id)

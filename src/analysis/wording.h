@@ -33,6 +33,9 @@ const char *wording_count(struct wording *wording, size_t count, const char *nou
 /* "worker (thread 412)".  A process outside the profile goes by its command line. */
 const char *wording_thread(struct wording *wording, thread_id id);
 
+/* The same, but a command that a target started goes by what it works on: "cc1 parser.c (thread 412)". */
+const char *wording_subject(struct wording *wording, thread_id id);
+
 /* "running", "CPU wait", "futex", "page fault" */
 const char *wording_state(struct wording *wording, activity_id id);
 

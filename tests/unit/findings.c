@@ -391,6 +391,96 @@ static void a_part_of_the_run_has_its_own_findings(void **state UNUSED)
 	assert_false(findings.list.count || findings.stalls.count);
 }
 
+static void one_peer_makes_one_finding(void **state UNUSED)
+{
+	thread_id thread = new_thread("worker");
+	activity_id reply = fake_wait(profile, "main;handle_request;query;recv", "recvfrom", TCP);
+	activity_id closed = fake_wait(profile, "main;handle_request;query;recv", "recvfrom", "tcp");
+
+	for (int i = 0; i < 50; i++) {
+		spend(thread, on_sockets(reply, SOCKET_AWAITS_REPLY), 20);
+		spend(thread, on_sockets(reply, SOCKET_OUTGOING), 10);
+		spend(thread, on_sockets(closed, SOCKET_OTHER), 10);
+	}
+	analyse();
+	assert_finding(0, FINDING_WAIT, "* 100% of its time waiting for a reply from " TCP "*");
+	assert_int_equal(findings.list.count, 1);
+}
+
+/* The replies come about as fast as the wait that ends a turn, so only some of them end one. */
+static void an_ordinary_request_is_no_stall(void **state UNUSED)
+{
+	thread_id thread = new_thread("worker");
+	activity_id idle =
+		on_sockets(fake_wait(profile, "main;accept", "accept4", "tcp listen :80"), SOCKET_LISTENING);
+	activity_id reply =
+		on_sockets(fake_wait(profile, "main;serve;recv", "recvfrom", TCP), SOCKET_AWAITS_REPLY);
+
+	for (int i = 0; i < 20; i++) {
+		spend(thread, idle, 100);
+		for (int call = 0; call < 4; call++) {
+			spend(thread, fake_activity(profile, "main;serve;parse", NULL), 5);
+			spend(thread, fake_wait(profile, "main;serve;log", "write", "/log"), 1);
+			spend(thread, reply, i == 10 && call < 3 ? 45 : 55);
+		}
+	}
+	analyse();
+	assert_finding(0, FINDING_WAIT, "*waiting for a reply*");
+	array_each(finding, &findings.list)
+		assert_int_not_equal(finding->kind, FINDING_STALL);
+}
+
+static void a_stall_goes_by_what_took_most_of_it(void **state UNUSED)
+{
+	thread_id thread = run_loop(new_thread("loop"), 100, 2);
+
+	for (int i = 0; i < 16; i++) {
+		spend(thread, fake_activity(profile, "main;loop;parse", NULL), i % 2 ? 17 : 11);
+		spend(thread,
+		      fake_activity(profile, i % 2 ? "main;loop;save;fsync" : "main;loop;mark;fsync",
+				    "fsync"),
+		      31);
+	}
+	run_loop(thread, 100, 2);
+	analyse();
+	assert_int_equal(query_class(query, findings.stalls.items[0].activity), CLASS_BLOCKING_IO);
+}
+
+static void a_step_of_a_build_goes_by_its_file(void **state UNUSED)
+{
+	struct thread compiler = {
+		.serial = 7, .pid = 7, .tid = 7, .ancestors = fake_stack(profile, "make")
+	};
+
+	compiler.name = profile_add_string(profile, "cc1");
+	compiler.cmdline = profile_add_string(profile, "/usr/lib/gcc/cc1 -quiet parser.c -O2");
+	spend(profile_add_thread(profile, &compiler), fake_activity(profile, "main;compile", NULL), 1000);
+	analyse();
+	assert_finding(0, FINDING_CPU, "cc1 parser.c (thread 7) spends *");
+}
+
+static void an_event_loop_is_idle_only_if_it_awaits_clients(void **state UNUSED)
+{
+	const char *frames = "main;asyncio.base_events.BaseEventLoop.run_forever;epoll_wait";
+	activity_id wait = fake_wait(profile, frames, "epoll_wait", SET);
+	thread_id thread = new_thread("loop");
+
+	spend(thread, wait, 10);
+	analyse();
+	assert_true(text_glob("No thread is held up*", findings.verdict));
+	spend(thread, on_sockets(wait, SOCKET_LISTENING), 1000);
+	analyse();
+	assert_true(text_glob("The process is idle*", findings.verdict));
+	assert_true(text_glob("*asyncio*--tasks*", findings.advice));
+}
+
+static void a_script_function_keeps_its_line_and_drops_its_suffix(void **state UNUSED)
+{
+	label_id label = query_label(query, "app.cart (app.py:11)_[py]");
+
+	assert_string_equal(wording_function(&findings.wording, label), "app.cart (app.py:11)");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -410,6 +500,12 @@ int main(void)
 		TEST(a_finding_follows_its_chain_and_marks_guesses),
 		TEST(a_holder_outside_the_profile_goes_by_its_command_line),
 		TEST(a_part_of_the_run_has_its_own_findings),
+		TEST(one_peer_makes_one_finding),
+		TEST(an_ordinary_request_is_no_stall),
+		TEST(a_stall_goes_by_what_took_most_of_it),
+		TEST(a_step_of_a_build_goes_by_its_file),
+		TEST(an_event_loop_is_idle_only_if_it_awaits_clients),
+		TEST(a_script_function_keeps_its_line_and_drops_its_suffix),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
