@@ -53,9 +53,29 @@ apt_install() {
 	return "$status"
 }
 
+# confirm WHAT SIZE: says what is about to be installed.  On a terminal it also asks, and fails on a no.
+confirm() {
+	local answer
+	say "about to install $1" 2>&1 | fold -s -w 80 >&2
+	say "$2"
+	if [ ! -t 0 ] || [ ! -t 2 ] || [ "${CI:-}" ]; then
+		return 0
+	fi
+	read -r -p 'Install? [Y/n] ' answer && [[ ${answer:-y} = [Yy]* ]]
+}
+
+# apt_size PACKAGE...: what apt would add, with dependencies.  Fails if one of them cannot be installed.
+apt_size() {
+	local plan
+	plan=$(LC_ALL=C apt-get install --print-uris -y --no-install-recommends --no-remove "$@" 2>/dev/null) &&
+		sed -En 's/.* ([0-9]+) newly installed.*/\1 new with dependencies/p
+			s/^Need to get ([^ ]+ [kMG]?B).*/, \1 to download/p
+			s/^After this operation, (.*) of additional disk.*/, \1 on disk/p' <<<"$plan" | tr -d '\n'
+}
+
 # install_packages GROUP...: fails if something is missing and cannot be installed.
 install_packages() {
-	local package missing=() status=0
+	local package missing=() available=() size status=0
 	if ! have apt-get; then
 		[ -f "$build_dir/Makefile" ] || say "this needs what Debian calls: $(packages "$@" | xargs)"
 		return 0
@@ -68,10 +88,23 @@ install_packages() {
 		say "as root, run: apt-get install ${missing[*]}"
 		return 1
 	fi
-	say "installing ${missing[*]}"
+	say "some packages are missing: updating apt's lists, to find their size"
 	apt_get update >&2 || say "going on with the package lists at hand"
-	apt_install "${missing[@]}" && return
-	# One package that this release lacks must not keep out the rest.
+	if ! size=$(apt_size "${missing[@]}"); then
+		for package in "${missing[@]}"; do
+			if apt_size "$package" >/dev/null; then
+				available+=("$package")
+			else
+				say "apt cannot install $package"
+				status=1
+			fi
+		done
+		missing=("${available[@]}")
+		[ ${#missing[@]} != 0 ] && size=$(apt_size "${missing[@]}") || return
+	fi
+	confirm "these system packages: ${missing[*]}" "$size" || return
+	apt_install "${missing[@]}" && return "$status"
+	# One package that fails must not keep out the rest.
 	for package in "${missing[@]}"; do
 		apt_install "$package" || status=1
 	done
@@ -80,25 +113,31 @@ install_packages() {
 
 # The oldest and newest supported versions of each language runtime, for tests/lib/runtimes.sh.
 install_runtimes() {
-	local root=${WPROF_RUNTIMES:-/opt/wprof-runtimes} name packages status=0
+	local root=${WPROF_RUNTIMES:-/opt/wprof-runtimes} name packages create size status=0
 	if ! have micromamba; then
 		say "without micromamba, only the system's Python, Java and node are tested"
 		return 0
 	fi
-	while read -r name packages; do
+	while read -r -u 3 name packages; do
 		[ ! -d "$root/$name/bin" ] || continue
-		say "installing $packages in $root/$name"
-		# shellcheck disable=SC2086 # several words
-		micromamba create --quiet --yes --prefix "$root/$name" --channel conda-forge $packages \
-			</dev/null >/dev/null || status=1
-	done < <(sed '/^#/d' "$source_dir/scripts/runtimes.txt")
+		# shellcheck disable=SC2206 # several words
+		create=(micromamba create --yes --prefix "$root/$name" --channel conda-forge $packages)
+		size=$("${create[@]}" --dry-run </dev/null | sed -n 's/^ *Total download: *//p') &&
+			confirm "$packages from conda-forge, in $root/$name" "$size to download" &&
+			"${create[@]}" --quiet </dev/null >/dev/null || status=1
+	done 3< <(sed '/^#/d' "$source_dir/scripts/runtimes.txt")
 	return "$status"
 }
+
+# What du counts for the packages below.  npm cannot tell beforehand, so tests/scripts/installing.sh checks it.
+node_packages_mib=60
 
 # The viewers, the browser driver and the linters of tests/web/, into the build directory.
 install_node_packages() {
 	local lock=$source_dir/tests/web/package-lock.json
 	! cmp -s "$lock" "$build_dir/node_modules/installed.json" || return 0
+	confirm "the npm packages of tests/web/package.json, in $build_dir" \
+		"$(grep -c '"node_modules/' "$lock") with dependencies, about $node_packages_mib MiB on disk" || return
 	mkdir -p "$build_dir" && cp "$lock" "$source_dir/tests/web/package.json" "$build_dir" &&
 		(cd "$build_dir" && npm ci --loglevel=error --no-audit --no-fund --ignore-scripts >&2) &&
 		cp "$lock" "$build_dir/node_modules/installed.json"
