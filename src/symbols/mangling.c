@@ -4,7 +4,6 @@
 
 #include <ctype.h>
 
-#include "base/alloc.h"
 #include "base/array.h"
 #include "base/text.h"
 

@@ -5,7 +5,6 @@
  */
 #include "runtimes/go/go_step.h"
 
-#include "base/macros.h"
 #include "runtimes/go/go_cpu.h"
 #include "runtimes/go/go_frame.h"
 #include "runtimes/go/go_thread.h"

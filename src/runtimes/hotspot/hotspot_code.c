@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "runtimes/hotspot/hotspot_code.h"
 
+#include <string.h>
+
 #include "base/alloc.h"
-#include "base/text.h"
 
 enum {
 	MAX_CACHE_BYTES = 32 << 20,

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "runtimes/hotspot/hotspot_frames.h"
 
-#include <string.h>
-
 #include "base/macros.h"
 
 enum {

@@ -1,8 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "runtimes/perfmap/perfmap.h"
 
-#include <unistd.h>
-
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "process/task.h"

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "base/macros.h"
 #include "runtimes/v8/v8_layout.h"
 
 enum { MAX_INSTRUCTION_BYTES = 15, MAX_INSTRUCTIONS = 1024, MAX_PATHS = 128 };
