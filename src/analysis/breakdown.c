@@ -171,7 +171,8 @@ int64_t rowset_threads_us(const struct breakdown *breakdown, const struct rowset
 	return us;
 }
 
-label_id breakdown_group(const struct breakdown *breakdown, thread_id thread)
+/* The thread's roots under --group, in one label. */
+static label_id group_of(const struct breakdown *breakdown, thread_id thread)
 {
 	const struct path *path = query_path(breakdown->query, thread, 0);
 
@@ -193,7 +194,7 @@ label_id breakdown_group(const struct breakdown *breakdown, thread_id thread)
 static struct thread_time thread_time_key(const struct breakdown *breakdown, thread_id thread)
 {
 	return (struct thread_time){ .serial = profile_thread(breakdown->profile, thread)->serial,
-				     .group = breakdown_group(breakdown, thread) };
+				     .group = group_of(breakdown, thread) };
 }
 
 static struct thread_time *find_thread_time(struct breakdown *breakdown, thread_id thread)

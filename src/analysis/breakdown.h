@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * A profile's time, ready to be grouped and ranked.  A row is one of the profile's totals that the query
- * keeps, a rowset is some rows with their sums, and a table is one rowset split by a key, as in SQL's GROUP
- * BY.
+ * keeps, a rowset is some rows with their sums, and a table is one rowset split by a key, as by GROUP BY.
  *
  * The text report and the dump are printed from it.  An analysis that draws conclusions about a whole run
  * belongs beside it, and starts from `all`.
@@ -74,9 +73,6 @@ void breakdown_init_part(struct breakdown *breakdown, struct query *query, const
 			 size_t count, int64_t since_us, int64_t until_us);
 
 void breakdown_deinit(struct breakdown *breakdown);
-
-/* The thread's roots under --group, in one label. */
-label_id breakdown_group(const struct breakdown *breakdown, thread_id thread);
 
 /* The key frames of a stack.  They last until the next call. */
 const struct key_frames *breakdown_frames(const struct breakdown *breakdown, thread_id thread,

@@ -15,7 +15,6 @@ static inline bool conditions_exist(const struct conditions *conditions)
 	return conditions->deadlock || conditions->hung || conditions->stall_us;
 }
 
-/* Says which condition held in the time that the options keep, or returns NULL.  The caller frees the text.
- */
+/* The condition that held in the time that the options keep, or NULL.  The caller frees the text. */
 char *conditions_check(const struct conditions *conditions, const struct profile *profile,
 		       const struct query_options *options);

@@ -42,9 +42,9 @@ static const char *const library_files[] = {
 
 static const char *const library_functions[] = {
 	"org.apache.*", "org.eclipse.*", "org.springframework.*", "org.hibernate.*", "org.postgresql.*",
-	"com.mysql.*", "com.zaxxer.*", "com.google.common.*", "io.netty.*", "io.grpc.*", "okhttp3.*", "okio.*",
-	"boost::*", "absl::*", "folly::*", "tokio::*", "mio::*", "crossbeam*::*", "parking_lot*::*",
-	"rayon*::*", NULL,
+	"com.mysql.*", "com.zaxxer.*", "com.google.common.*", "io.netty.*", "io.grpc.*", "okhttp3.*",
+	"okio.*", "boost::*", "absl::*", "folly::*", "tokio::*", "mio::*", "crossbeam*::*",
+	"parking_lot*::*", "rayon*::*", NULL,
 };
 
 static const char *const runtime_functions[] = {

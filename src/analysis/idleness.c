@@ -45,29 +45,6 @@ struct idleness {
 	struct table holding_sites, input_sites;
 };
 
-struct idleness *idleness_create(struct query *query)
-{
-	struct idleness *idleness = xcalloc(1, sizeof(*idleness));
-
-	idleness->query = query;
-	idleness->profile = query_profile(query);
-	table_init(&idleness->holding_sites, sizeof(struct holding_site), sizeof(struct holding_site));
-	table_init(&idleness->input_sites, offsetof(struct input_site, us), sizeof(struct input_site));
-	idleness_update(idleness);
-	return idleness;
-}
-
-void idleness_destroy(struct idleness *idleness)
-{
-	if (!idleness)
-		return;
-	table_deinit(&idleness->input_sites);
-	table_deinit(&idleness->holding_sites);
-	array_deinit(&idleness->threads);
-	array_deinit(&idleness->activities);
-	free(idleness);
-}
-
 static void read_own_frames(struct idleness *idleness, stack_id id, struct wait_evidence *evidence)
 {
 	for (; id; id = profile_stack(idleness->profile, id)->caller) {
@@ -205,14 +182,29 @@ static void add_total(struct idleness *idleness, const struct total *total)
 		idleness->threads.items[activity->blocker].awaited = true;
 }
 
-void idleness_update(struct idleness *idleness)
+struct idleness *idleness_create(struct query *query)
 {
-	table_clear(&idleness->holding_sites);
-	table_clear(&idleness->input_sites);
-	idleness->threads.count = 0;
+	struct idleness *idleness = xcalloc(1, sizeof(*idleness));
+
+	idleness->query = query;
+	idleness->profile = query_profile(query);
+	table_init(&idleness->holding_sites, sizeof(struct holding_site), sizeof(struct holding_site));
+	table_init(&idleness->input_sites, offsetof(struct input_site, us), sizeof(struct input_site));
 	array_resize(&idleness->threads, idleness->profile->threads.count);
 	table_each(const struct total, total, &idleness->profile->totals)
 		add_total(idleness, total);
+	return idleness;
+}
+
+void idleness_destroy(struct idleness *idleness)
+{
+	if (!idleness)
+		return;
+	table_deinit(&idleness->input_sites);
+	table_deinit(&idleness->holding_sites);
+	array_deinit(&idleness->threads);
+	array_deinit(&idleness->activities);
+	free(idleness);
 }
 
 /* The command line of the thread's parent process; "" if that is no target. */

@@ -35,13 +35,11 @@ static inline bool is_most_of(int64_t part_us, int64_t whole_us)
 	return part_us >= whole_us - whole_us / 10;
 }
 
+/* Finds where each thread waits, from the profile's totals as they are now. */
 struct idleness *idleness_create(struct query *query);
 
 /* Accepts NULL. */
 void idleness_destroy(struct idleness *idleness);
-
-/* Finds where each thread waits, from the profile's totals.  Call it again as they grow. */
-void idleness_update(struct idleness *idleness);
 
 enum wait_verdict idleness_judge(struct idleness *idleness, thread_id thread, activity_id id);
 

@@ -50,8 +50,7 @@ static stack_id find_entry(struct query *query, stack_id id, struct stack_readin
 	}
 	reading->has_own = outermost;
 	reading->has_request |= in_callback;
-	/* A perf map names only compiled code, so the program's own functions may be just those that it
-	 * lacks. */
+	/* A perf map names only compiled code, so it may lack the program's own functions. */
 	reading->hides_script = (runs_script && !names_script) || (misses_names && !outermost);
 	reading->unnamed = named && named != outermost;
 	return named ?: outermost;
@@ -85,8 +84,7 @@ static void read_stack(struct query *query, stack_id id, bool on_queue, struct s
 		/* Only a queue's own wait is for room: `send_report` may sleep or read for any reason. */
 		if (cue == CUE_ROOM && (reading->takes || reading->sleeps || !on_queue))
 			cue = CUE_NONE;
-		/* Idleness overrides: a main function may well wait on a future for the order to shut down.
-		 */
+		/* Idleness overrides: main may wait on a future for the order to shut down. */
 		if (cue == CUE_IDLE ? !reading->steps : !reading->stated)
 			reading->stated = stated_purposes[cue];
 		if (id == entry || (cue == CUE_LOOP && frame_class_is_own(class)))

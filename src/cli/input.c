@@ -28,7 +28,8 @@ static bool read_folded(const struct options *options, struct infile *file, stru
 	*details = traits.shown;
 	if (traits.may_count_samples && !options->unit_chosen)
 		message(MESSAGE_NORMAL,
-			"%s: its values are read as microseconds; if they count samples, add --unit samples -r RATE",
+			"%s: its values are read as microseconds; "
+			"if they count samples, add --unit samples -r RATE",
 			infile_name(file));
 	return true;
 }
@@ -48,8 +49,7 @@ static bool read_any(const struct options *options, struct infile *file, struct 
 	if (pprof_recognise(bytes, count))
 		return pprof_read(file, profile, input_us_per_unit(options), details, error);
 
-	/* A folded line can start with anything, so another kind of file is suspected only after a failure.
-	 */
+	/* A folded line can start with anything, so only a failure shows another kind of file. */
 	const struct foreign_kind *foreign = foreign_recognise(bytes, count);
 
 	if (read_folded(options, file, profile, details, error))

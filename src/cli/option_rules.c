@@ -58,14 +58,18 @@ static bool check_dump_and_tasks(const struct options *options, struct error *er
 		  "one sample cannot tell how long a wait is: with --dump, only --fail-on deadlock works" },
 		{ options->collect.tasks && !options->collect.only_goroutines &&
 			  options->query.frames == FRAMES_NATIVE,
-		  "--frames native reads no interpreter, so it finds no tasks: leave it out, or use --goroutines" },
+		  "--frames native reads no interpreter, so it finds no tasks: "
+		  "leave it out, or use --goroutines" },
 		{ options->collect.tasks && options->min_wait_ns,
-		  "how long a task has waited cannot be read: leave out --min-wait, or --tasks and --goroutines" },
+		  "how long a task has waited cannot be read: "
+		  "leave out --min-wait, or --tasks and --goroutines" },
 		{ options->collect.tasks && needs_lengths,
-		  "how long a task has waited cannot be read: leave out --fail-on, or --tasks and --goroutines" },
+		  "how long a task has waited cannot be read: "
+		  "leave out --fail-on, or --tasks and --goroutines" },
 		{ options->collect.tasks &&
 			  (options->output.keep_if.hung || options->output.keep_if.stall_us),
-		  "how long a task has waited cannot be read: leave out --keep-if, or --tasks and --goroutines" },
+		  "how long a task has waited cannot be read: "
+		  "leave out --keep-if, or --tasks and --goroutines" },
 		{ options->collect.dump && options->output.push_url,
 		  "--dump takes one sample and exits: leave out --push" },
 	};
@@ -87,9 +91,11 @@ static bool check_wakers(const struct options *options, struct error *error)
 		{ options->query.wakers && options->collect.dump,
 		  "one sample cannot show how a wait ends: leave out --dump, or --wakers and --gain" },
 		{ options->query.wakers && options->collect.tasks,
-		  "tasks wake each other unseen by the kernel: leave out --wakers and --gain, or sample threads" },
+		  "tasks wake each other unseen by the kernel: "
+		  "leave out --wakers and --gain, or sample threads" },
 		{ options->query.wakers && options->collect.capture == CAPTURE_STOP_ALL,
-		  "--capture stop-all itself ends every wait at each tick: leave out that, or --wakers and --gain" },
+		  "--capture stop-all itself ends every wait at each tick: "
+		  "leave out that, or --wakers and --gain" },
 	};
 
 	return apply(rules, COUNT_OF(rules), error);

@@ -27,7 +27,8 @@ static const char *const unit_names[] = { [UNIT_US] = "us", [UNIT_SAMPLES] = "sa
 
 /* clang-format off */
 const struct option_spec option_table[] = {
-	{ "pid", "p", "LIST", PIDS, AT(pids), .heading = "The options that most people need", .sampling = true,
+	{ "pid", "p", "LIST", PIDS, AT(pids), .sampling = true,
+	  .heading = "The options that most people need",
 	  .help = "attach to these processes and their descendants" },
 	{ "name", "n", "GLOB", TEXTS, AT(names), .sampling = true, .is_later = true,
 	  .help = "attach to every process with this name, now and later" },
@@ -36,7 +37,8 @@ const struct option_spec option_table[] = {
 	{ "dump", "", NULL, FLAG, AT(collect.dump), .sampling = true,
 	  .help = "show where every thread is now, and exit" },
 	{ "output", "o", "FILE", TEXTS, AT(output.paths),
-	  .help = "write to FILE, in the format that its ending names, such as .html, .svg, .txt or .wprof (a recording)" },
+	  .help = "write to FILE, in the format that its ending names, "
+		  "such as .html, .svg, .txt or .wprof (a recording)" },
 	{ "input", "i", "FILE", TEXTS, AT(inputs),
 	  .help = "open a recording, a pprof or a folded file; several add up; - is standard input" },
 	{ "blame", "", NULL, FLAG, AT(query.blame),

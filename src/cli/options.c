@@ -30,9 +30,9 @@ static bool refuse_value(const struct option_spec *entry, const char *text, stru
 		[RATE] = "a whole number from 1 to 10000",
 		[COUNT] = "a whole number from 1 to 1000000",
 		[PERCENT] = "a whole number from 1 to 99",
-		[LABELS] =
-			("KEY=VALUE, as in env=prod: a key of letters, digits, _ and . that is not thread, tid, "
-			 "process, pid, state, call or resource, and a value of at most 255 bytes"),
+		[LABELS] = ("KEY=VALUE, as in env=prod: a key of letters, digits, _ and . that is not "
+			    "thread, tid, process, pid, state, call or resource, "
+			    "and a value of at most 255 bytes"),
 		[TIME] = "a time such as 10, 2.5, 500ms, 5m or 1h",
 		[PERIOD] = "a time above zero, such as 10, 2.5, 500ms, 5m or 1h",
 		[CONDITION] = "deadlock, hung or stall=TIME, as in stall=500ms",

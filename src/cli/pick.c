@@ -74,7 +74,7 @@ static struct scanned_process describe_new(pid_t pid, const struct task_stat *st
 /* A process's CPU share is measured since the last scan or, if it is new, since its start. */
 static void count_process(struct process_scan *scan, const struct process_scan *last, pid_t pid)
 {
-	int64_t ns_per_tick = NS_PER_S / sysconf(_SC_CLK_TCK);
+	int64_t ns_per_tick = task_clock_tick_ns();
 	const struct scanned_process *old = table_find(&last->candidates, &pid);
 	struct task_stat stat;
 

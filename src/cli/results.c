@@ -144,7 +144,8 @@ bool results_write(struct results *results, struct interrupt_source interrupts, 
 	/* A compacted profile has lost the frames that may have matched. */
 	if (results->options->query.scope.count && profile->compacted_fullness == 0 &&
 	    !query_scope_matches(query))
-		warn("--scope matches no source file and no module: try the program's name, or build it with -g");
+		warn("--scope matches no source file and no module: "
+		     "try the program's name, or build it with -g");
 	if (profile->totals.count && !query_total_us(query))
 		warn("the filters keep none of the profile's time");
 	if (profile->min_wait_us && !profile->forward_only && !profile->totals.count)

@@ -48,7 +48,7 @@ static void fail(struct run *run, const struct error *error)
 	run->over = true;
 }
 
-/* A note that comes as the run ends, such as advice on missing names, is not said just above the report's. */
+/* A note that comes as the run ends is not printed if the report is about to show it. */
 static void say_note(void *context, const char *note)
 {
 	const struct run *run = context;
@@ -81,8 +81,7 @@ static void show_download(UNUSED void *context, const char *text)
 	downloading = text;
 }
 
-/* Left to itself, glibc raises these limits until each thread's heap stays at the most that it ever needed.
- */
+/* By default glibc raises these limits, until each thread's heap stays at its peak size. */
 static void limit_spare_memory(void)
 {
 	mallopt(M_MMAP_THRESHOLD, 1 << 20);

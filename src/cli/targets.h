@@ -13,8 +13,7 @@ struct targets {
 bool targets_init(struct targets *targets, const struct options *options, struct error *error);
 void targets_deinit(struct targets *targets);
 
-/* Adds the processes that --name matches now.  Fails if none of them can be read, or a dump would be empty.
- */
+/* Adds the processes that --name matches now.  Fails if none can be read, or a dump would be empty. */
 bool targets_add_named(struct targets *targets, const struct options *options, struct error *error);
 
 /* What --push calls the service unless a label names it.  The caller frees it. */

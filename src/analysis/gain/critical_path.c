@@ -35,17 +35,9 @@ static piece_list list_runs(const struct wake_graph *graph)
 static void charge_rivals(struct critical_path *path, const piece_list *runs, const struct graph_piece *wait)
 {
 	const struct graph_piece *start = &(struct graph_piece){ .end_ns = wait->start_ns, .cpu = wait->cpu };
-	size_t low = 0, high = runs->count;
+	size_t first = BISECT(at, runs->count, compare_runs(&runs->items[at], &start) <= 0);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (compare_runs(&runs->items[middle], &start) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (size_t i = low; i < MIN(runs->count, low + MOST_RIVALS); i++) {
+	for (size_t i = first; i < MIN(runs->count, first + MOST_RIVALS); i++) {
 		const struct graph_piece *run = runs->items[i];
 
 		if (run->cpu != wait->cpu || run->start_ns >= wait->end_ns)

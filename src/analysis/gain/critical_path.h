@@ -13,8 +13,7 @@
 /* The mean of the paths of several threads. */
 struct critical_path {
 	double ns, cpu_wait_ns;
-	double *kind_ns;   /* by kind; with the time for which the path waited for a CPU that such a piece had
-			    */
+	double *kind_ns;   /* by kind; a wait for CPU also counts for the kind that had the CPU */
 	double *thread_ns; /* by thread */
 };
 

@@ -94,8 +94,7 @@ static const char *choose_progress(struct gain_model *model)
 	return one_name ? SAY("%zu %s threads", count, name) : SAY("%zu threads (%s, ...)", count, name);
 }
 
-/* The threads that have to keep up: those on the path, and those that they wake about as often as they work.
- */
+/* The threads that must keep up: those on the path, and those that they wake about once for each job. */
 static void link_threads(struct gain_model *model)
 {
 	const struct wake_graph *graph = &model->graph;
@@ -182,13 +181,13 @@ static const char *find_refusal(const struct gain_model *model)
 		return "The program's tasks hand work over inside their runtime, where no wake shows it.";
 	if (input > MOST_INPUT)
 		return SAY(
-			"The critical path spends %d%% of its time waiting for input, or for something outside "
-			"the profile, so faster code would not do more work.  Add load, or profile the other "
-			"side too.",
+			"The critical path spends %d%% of its time waiting for input, or for something "
+			"outside the profile, so faster code would not do more work.  Add load, or profile "
+			"the other side too.",
 			to_percent(input));
 	if (may_spin(model) || share_running_in(model, spin_functions) > MOST_SPINNING)
-		return "Threads spin, or never wait for each other, so no wake shows what depends on what.  If "
-		       "they are independent, their running time tells what is worth making faster.";
+		return "Threads spin, or never wait for each other, so no wake shows what depends on what.  "
+		       "If they are independent, their running time tells what is worth making faster.";
 	if (cpu_wait > MOST_CPU_WAIT)
 		return SAY(
 			"The program is short of CPUs: the critical path spends %d%% of its time waiting for "
@@ -331,8 +330,8 @@ void gains_init(struct gains *gains, const struct breakdown *breakdown, struct w
 		gains->refusal =
 			"It needs the scheduler's tracepoint, which needs root, outside any container.";
 	else
-		gains->refusal =
-			"No wakes were traced for it: that takes a run made with --gain, on Linux 4.17 or later.";
+		gains->refusal = "No wakes were traced for it: "
+				 "that takes a run made with --gain, on Linux 4.17 or later.";
 	free(model.shares);
 	free(model.linked);
 	free(model.progress);
