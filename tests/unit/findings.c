@@ -417,7 +417,8 @@ static void an_ordinary_request_is_no_stall(void **state UNUSED)
 		on_sockets(fake_wait(profile, "main;serve;recv", "recvfrom", TCP), SOCKET_AWAITS_REPLY);
 
 	for (int i = 0; i < 20; i++) {
-		spend(thread, idle, 100);
+		for (int timeout = 0; timeout < 8; timeout++)
+			spend(thread, idle, 100);
 		for (int call = 0; call < 4; call++) {
 			spend(thread, fake_activity(profile, "main;serve;parse", NULL), 5);
 			spend(thread, fake_wait(profile, "main;serve;log", "write", "/log"), 1);
@@ -444,6 +445,20 @@ static void a_stall_goes_by_what_took_most_of_it(void **state UNUSED)
 	run_loop(thread, 100, 2);
 	analyse();
 	assert_int_equal(query_class(query, findings.stalls.items[0].activity), CLASS_BLOCKING_IO);
+}
+
+static void a_brief_thread_stays_in_its_pool_however_much_it_runs(void **state UNUSED)
+{
+	for (int i = 0; i < 30; i++) {
+		AUTO_FREE char *name = xasprintf("request-%d", i);
+		thread_id thread = new_thread(name);
+
+		spend(thread, fake_activity(profile, "main;handle_request;parse", NULL), i ? 1 : 20);
+		spend(thread, fake_activity(profile, "main;handle_request;save;fsync", "fsync"), 30);
+	}
+	spend(new_thread("main"), fake_activity(profile, "main;pause", "pause"), 1000);
+	analyse();
+	assert_finding(0, FINDING_WAIT, "30 request-? threads *");
 }
 
 static void a_step_of_a_build_goes_by_its_file(void **state UNUSED)
@@ -503,6 +518,7 @@ int main(void)
 		TEST(one_peer_makes_one_finding),
 		TEST(an_ordinary_request_is_no_stall),
 		TEST(a_stall_goes_by_what_took_most_of_it),
+		TEST(a_brief_thread_stays_in_its_pool_however_much_it_runs),
 		TEST(a_step_of_a_build_goes_by_its_file),
 		TEST(an_event_loop_is_idle_only_if_it_awaits_clients),
 		TEST(a_script_function_keeps_its_line_and_drops_its_suffix),
