@@ -167,7 +167,7 @@ static const char *give_verdict(struct findings *findings, const struct breakdow
 	if (breakdown->all.running_us + breakdown->all.delay_us >= breakdown_run_us(breakdown) / BUSY_ONE_IN)
 		return "Nothing stands out: the time is spread over many threads and stacks.";
 	if (runtime && (runtime->runs_main || !is_server(breakdown)))
-		return "No thread is held up, but that says little here.";
+		return "The threads look idle, but that says little here.";
 	return describe_calm(findings, breakdown);
 }
 

@@ -148,7 +148,7 @@ by_goroutine() {
 
 advises_goroutines() {
 	backend 0 && start_go && start peer clients "$port" /reserve 8 && record &&
-		wprof -i run.wprof | head -n 5 >top && contains top --goroutines
+		wprof -i run.wprof | head -n 5 >top && contains top --tasks
 }
 check 'Go: idle' needs go slow by_goroutine idles_over_http start_go /charge
 check 'Go: a backend that never answers' \

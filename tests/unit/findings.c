@@ -482,7 +482,7 @@ static void an_event_loop_is_idle_only_if_it_awaits_clients(void **state UNUSED)
 
 	spend(thread, wait, 10);
 	analyse();
-	assert_true(text_glob("No thread is held up*", findings.verdict));
+	assert_true(text_glob("The threads look idle, but *", findings.verdict));
 	spend(thread, on_sockets(wait, SOCKET_LISTENING), 1000);
 	analyse();
 	assert_true(text_glob("The process is idle*", findings.verdict));
