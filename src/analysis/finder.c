@@ -74,18 +74,13 @@ static void take_rows(struct finder *finder, const struct rowset *rows)
 		finder->taken.items[*row - finder->breakdown->rows.items] = true;
 }
 
-struct cycle {
-	const struct deadlock_member *members;
-	size_t count;
-};
-
-static bool is_in_cycle(const struct finder *finder, const struct time_row *row, const void *context)
+static bool is_in_deadlock(const struct finder *finder, const struct time_row *row, const void *context)
 {
-	const struct cycle *cycle = context;
+	const struct deadlock *deadlock = context;
 
-	for (size_t i = 0; i < cycle->count; i++)
-		if (breakdown_row_is_at(finder->breakdown, row, cycle->members[i].thread,
-					cycle->members[i].activity))
+	for (size_t i = 0; i < deadlock->count; i++)
+		if (breakdown_row_is_at(finder->breakdown, row, deadlock->members[i].thread,
+					deadlock->members[i].activity))
 			return true;
 	return false;
 }
@@ -96,13 +91,11 @@ static bool is_long_enough_to_hang(const struct finder *finder, int64_t length_u
 	       (finder->end_us >= SHORTEST_HUNG_RUN_US && is_most_of(length_us, finder->end_us));
 }
 
-static void add_deadlock(struct finder *finder, struct cycle cycle)
+static void add_deadlock(struct finder *finder, const struct deadlock *deadlock)
 {
-	int64_t since_us = 0, until_us = cycle.members->until_us;
-	struct rowset rows = select_rows(finder, is_in_cycle, &cycle);
+	int64_t since_us = deadlock->since_us, until_us = deadlock->until_us;
+	struct rowset rows = select_rows(finder, is_in_deadlock, deadlock);
 
-	for (size_t i = 0; i < cycle.count; i++)
-		since_us = MAX(since_us, cycle.members[i].since_us);
 	if (!rows.rows.count)
 		return;
 	take_rows(finder, &rows);
@@ -111,7 +104,7 @@ static void add_deadlock(struct finder *finder, struct cycle cycle)
 	struct finding *finding = add_finding(finder, FINDING_DEADLOCK, &rows,
 					      threads * (until_us ? HUNG_WEIGHT : DEADLOCK_WEIGHT));
 
-	finding->cycle = cycle.members->cycle;
+	finding->cycle = deadlock->members->cycle;
 	finding->start_us = since_us;
 	finding->length_us = MAX((until_us ?: finder->end_us) - since_us, 1);
 	finding->ongoing = !until_us;
@@ -123,17 +116,13 @@ static void add_deadlock(struct finder *finder, struct cycle cycle)
 static void find_deadlocks(struct finder *finder)
 {
 	const struct profile *profile = finder->breakdown->profile;
-	const struct deadlock_member *members = profile->deadlocks.items;
 
 	for (int ended = 0; ended <= 1; ended++) {
 		size_t most = finder->findings->list.count + FINDINGS_MOST;
 
-		for (size_t first = 0, end = 0; first < profile->deadlocks.count; first = end) {
-			while (end < profile->deadlocks.count && members[end].cycle == members[first].cycle)
-				end++;
-			if ((members[first].until_us != 0) == ended && finder->findings->list.count < most)
-				add_deadlock(finder, (struct cycle){ members + first, end - first });
-		}
+		for (struct deadlock deadlock = { 0 }; profile_next_deadlock(profile, &deadlock);)
+			if ((deadlock.until_us != 0) == ended && finder->findings->list.count < most)
+				add_deadlock(finder, &deadlock);
 	}
 }
 

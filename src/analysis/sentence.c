@@ -190,7 +190,7 @@ static const char *describe_blocker(const struct sentence *sentence, const struc
 	const struct thread *thread = profile_thread(sentence->breakdown->profile, activity->blocker);
 
 	if (activity->resource.kind != RESOURCE_FILE_LOCK || activity->cause || !thread->pid ||
-	    thread->serial == profile_external_serial(thread->pid))
+	    profile_is_external(thread))
 		return wording_thread(sentence->wording, activity->blocker);
 	return SAY("%s (process %u)", query_string_text(sentence->breakdown->query, thread->process_name),
 		   thread->pid);

@@ -81,7 +81,7 @@ const char *wording_thread(struct wording *wording, thread_id id)
 	const struct thread *thread = profile_thread(wording->profile, id);
 	label_id name = query_string_label(wording->query, query_thread_name(wording->query, id));
 
-	if (thread->pid && thread->serial == profile_external_serial(thread->pid))
+	if (profile_is_external(thread))
 		return wording_format(
 			wording, "%s (process %u, not profiled)",
 			wording_name(wording, query_string_label(wording->query, thread->cmdline) ?: name),

@@ -122,23 +122,13 @@ static bool merge_parts(const struct options *options, input_parts *parts, struc
 	return done;
 }
 
-static void on_span(void *window, const struct span *span)
-{
-	window_add_span(window, span, false);
-}
-
 static bool merge_excerpt(const struct options *options, input_parts *parts, struct profile *profile,
 			  struct query_options *details, struct error *error)
 {
 	int64_t from_us = options->from_ns / NS_PER_US;
 	struct profile *sum = profile_create();
-	struct window *window =
-		window_create(sum, profile, from_us, options->to_ns ? options->to_ns / NS_PER_US : INT64_MAX);
-
-	sum->forward_only = true;
-	sum->min_wait_us = profile->min_wait_us;
-	profile_listen(sum, (struct profile_listener){ .on_span = on_span, .context = window });
-
+	struct window *window = window_create_listening(
+		sum, profile, from_us, options->to_ns ? options->to_ns / NS_PER_US : INT64_MAX);
 	bool done = merge_parts(options, parts, sum, details, error);
 
 	window_update(window, &(struct summary){ 0 });

@@ -126,7 +126,7 @@ static bool parse_count(struct folded_reader *reader, const char *word, struct s
 
 	double exact_us = units * (double)reader->us_per_unit + reader->remainder_us;
 
-	if (exact_us > (double)(INFILE_MOST_US - reader->total_us))
+	if (exact_us > (double)(PROFILE_MOST_US - reader->total_us))
 		return refuse(reader, "the counts add up to more than 285 years, which is the limit");
 	span->weight_us = MAX(llround(exact_us), 0);
 	span->samples = reader->us_per_unit > 1 ? (uint32_t)MIN(llround(units), UINT32_MAX) : 0;

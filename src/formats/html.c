@@ -37,40 +37,36 @@ static bool is_a_finding(const struct findings *findings, uint32_t cycle)
 	return false;
 }
 
-/* Lists the deadlocks that the findings leave out. */
-static void write_deadlocks(FILE *out, const struct profile *profile, const struct findings *findings)
+static void write_deadlock(FILE *out, const struct profile *profile, const struct deadlock *deadlock)
 {
-	const struct deadlock_member *first = profile->deadlocks.items; /* of its cycle */
-
-	array_each(member, &profile->deadlocks) {
-		if (is_a_finding(findings, member->cycle)) {
-			first = member + 1;
-			continue;
-		}
-
-		bool last = member == array_last(&profile->deadlocks) || member[1].cycle != member->cycle;
+	fputs("<section class=\"card notice grave\"><h2>Deadlock", out);
+	if (deadlock->until_us)
+		fprintf(out, ", ended %s into the run", text_duration(deadlock->until_us).text);
+	fputs("</h2><ul>\n", out);
+	for (size_t i = 0; i < deadlock->count; i++) {
+		const struct deadlock_member *member = &deadlock->members[i];
 		const struct thread *thread = profile_thread(profile, member->thread);
-		const struct thread *owner = profile_thread(profile, last ? first->thread : member[1].thread);
+		const struct thread *owner =
+			profile_thread(profile, deadlock->members[(i + 1) % deadlock->count].thread);
 		string_id resource = profile_activity(profile, member->activity)->resource.label;
 		AUTO_FREE char *text =
 			xasprintf("%s (%u) %s for %s (%u), on %s",
 				  profile_string(profile, thread->runtime_name ?: thread->name), thread->tid,
-				  member->until_us ? "waited" : "waits",
+				  deadlock->until_us ? "waited" : "waits",
 				  profile_string(profile, owner->runtime_name ?: owner->name), owner->tid,
 				  resource ? profile_string(profile, resource) : "a lock");
 
-		if (member == first && member->until_us)
-			fprintf(out,
-				"<section class=\"card notice grave\"><h2>Deadlock, ended %s into the run</h2><ul>\n",
-				text_duration(member->until_us).text);
-		else if (member == first)
-			fputs("<section class=\"card notice grave\"><h2>Deadlock</h2><ul>\n", out);
 		write_element(out, "<li>", text, "</li>\n");
-		if (last) {
-			fputs("</ul></section>\n", out);
-			first = member + 1;
-		}
 	}
+	fputs("</ul></section>\n", out);
+}
+
+/* Lists the deadlocks that the findings leave out. */
+static void write_deadlocks(FILE *out, const struct profile *profile, const struct findings *findings)
+{
+	for (struct deadlock deadlock = { 0 }; profile_next_deadlock(profile, &deadlock);)
+		if (!is_a_finding(findings, deadlock.members->cycle))
+			write_deadlock(out, profile, &deadlock);
 }
 
 /* A comparison has no findings, since they would be about only one of its runs. */

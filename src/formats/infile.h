@@ -7,9 +7,6 @@
 
 #include "base/error.h"
 
-/* The most that all times and counts in a file may add up to.  A double holds it exactly. */
-#define INFILE_MOST_US (INT64_C(1) << 53)
-
 /* "-" is standard input. */
 struct infile *infile_open(const char *path, struct error *error);
 

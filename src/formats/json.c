@@ -72,7 +72,7 @@ static void write_thread(const struct json_writer *writer, thread_id id)
 	write_text(writer, RUN_LABEL_HOST, run_labels_own_host(&labels, writer->profile, id));
 	if (thread->pid)
 		write_number(writer, "pid", thread->pid);
-	if (thread->pid && thread->serial == profile_external_serial(thread->pid))
+	if (profile_is_external(thread))
 		write_text(writer, "cmdline", query_string_text(writer->query, thread->cmdline));
 	else if (thread->tid && !(thread->flags & THREAD_MANY))
 		write_number(writer, "tid", thread->tid);

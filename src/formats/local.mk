@@ -14,4 +14,6 @@ libwprof_a_SOURCES += \
 	src/formats/tracks.c src/formats/tracks.h src/formats/web_data.c src/formats/web_data.h src/formats/web_findings.c \
 	src/formats/web_findings.h src/formats/foreign.c src/formats/foreign.h src/formats/pprof_reader.c \
 	src/formats/pprof_reader.h src/formats/pprof_wire.h src/formats/proto_reader.c \
-	src/formats/proto_reader.h src/formats/stack_parser.c src/formats/stack_parser.h
+	src/formats/proto_reader.h src/formats/stack_parser.c src/formats/stack_parser.h \
+	src/formats/pprof_index.c src/formats/pprof_index.h src/formats/pprof_stacks.c src/formats/pprof_stacks.h \
+	src/formats/pprof_values.c src/formats/pprof_values.h src/formats/varint.h

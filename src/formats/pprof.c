@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "formats/caption.h"
 #include "formats/pprof_wire.h"
+#include "formats/varint.h"
 #include "profile/run_labels.h"
 
 /* A message in the Protocol Buffers encoding. */
@@ -41,9 +42,8 @@ struct pprof_writer {
 
 static void put_varint(protobuf *message, uint64_t value)
 {
-	for (; value >= 0x80; value >>= 7)
-		array_push(message, (uint8_t)(value | 0x80));
-	array_push(message, (uint8_t)value);
+	array_reserve(message, message->count + VARINT_MAX_BYTES);
+	message->count = (size_t)(varint_encode(message->items + message->count, value) - message->items);
 }
 
 /* A zero is left out, since it is a field's default. */

@@ -4,18 +4,11 @@
 #include <string.h>
 
 #include "formats/pprof_wire.h"
+#include "formats/varint.h"
 
 bool proto_next_varint(struct proto_bytes *bytes, uint64_t *value)
 {
-	*value = 0;
-	for (unsigned i = 0; bytes->at + i < bytes->end && 7 * i < 64; i++) {
-		*value |= (uint64_t)(bytes->at[i] & 0x7f) << 7 * i;
-		if (bytes->at[i] < 0x80) {
-			bytes->at += i + 1;
-			return true;
-		}
-	}
-	return false;
+	return varint_decode(&bytes->at, bytes->end, value);
 }
 
 static bool take_body(struct proto_bytes *rest, struct proto_field *field)

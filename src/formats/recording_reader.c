@@ -87,7 +87,7 @@ static bool take_entry(struct recording_reader *reader, enum entry_kind kind, ui
 
 static bool is_time(int64_t us)
 {
-	return us >= 0 && us <= INFILE_MOST_US;
+	return us >= 0 && us <= PROFILE_MOST_US;
 }
 
 /* Checks the invariants of spans that the rest of wprof relies on. */
@@ -143,7 +143,7 @@ static bool take_summary(struct recording_reader *reader, uint64_t *numbers)
 	summary->title = (string_id)numbers[0];
 	summary->capture = (string_id)numbers[1];
 	for (size_t i = 0; i < summary_field_count; i++) {
-		if (numbers[2 + i] > INFILE_MOST_US)
+		if (numbers[2 + i] > PROFILE_MOST_US)
 			return error_set(reader->error, "a figure of the summary is out of range");
 		summary_set(summary, i, (int64_t)numbers[2 + i]);
 	}
@@ -174,7 +174,7 @@ static bool take_deadlock_member(struct recording_reader *reader, uint64_t *numb
 {
 	if (!translate(reader, ENTRY_THREAD, &numbers[1]) || !translate(reader, ENTRY_ACTIVITY, &numbers[2]))
 		return false;
-	if (MAX(numbers[3], numbers[4]) > INFILE_MOST_US ||
+	if (MAX(numbers[3], numbers[4]) > PROFILE_MOST_US ||
 	    reader->profile->deadlocks.count == MAX_DEADLOCK_MEMBERS)
 		return error_set(reader->error, "a deadlock is out of range");
 
@@ -190,7 +190,7 @@ static bool take_wake_event(struct recording_reader *reader, uint64_t *numbers)
 	if (!translate(reader, ENTRY_THREAD, &numbers[2]) || !translate(reader, ENTRY_THREAD, &numbers[4]) ||
 	    !translate(reader, ENTRY_ACTIVITY, &numbers[5]))
 		return false;
-	if (numbers[1] > INFILE_MOST_US)
+	if (numbers[1] > PROFILE_MOST_US)
 		return error_set(reader->error, "the time of a wake is out of range");
 	profile_add_wake_event(reader->profile,
 			       &(struct wake_event){ (int64_t)numbers[1], (uint32_t)numbers[0],
@@ -362,25 +362,14 @@ bool recording_read_head(struct infile *file, struct profile *profile, struct er
 	return read_file((struct recording_reader){ file, profile, .error = error, .head_only = true });
 }
 
-static void on_span(void *window, const struct span *span)
-{
-	window_add_span(window, span, false);
-}
-
 bool recording_read(struct infile *file, struct profile *profile, int64_t from_us, int64_t to_us,
 		    struct error *error)
 {
 	if (!from_us && to_us == INT64_MAX)
 		return read_file((struct recording_reader){ file, profile, .error = error });
 
-	/* --min-wait goes by the whole length of a wait, so it is applied before the window cuts that. */
 	struct profile *whole = profile_create();
-	struct window *window = window_create(whole, profile, from_us, to_us);
-
-	whole->forward_only = true;
-	whole->min_wait_us = profile->min_wait_us;
-	profile_listen(whole, (struct profile_listener){ .on_span = on_span, .context = window });
-
+	struct window *window = window_create_listening(whole, profile, from_us, to_us);
 	bool done = read_file((struct recording_reader){ file, whole, window, error });
 
 	if (done && !whole->summary.timeless && from_us >= MAX(whole->summary.duration_us, 1))

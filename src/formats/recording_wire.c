@@ -5,9 +5,8 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "formats/varint.h"
 #include "profile/memo.h"
-
-enum { MAX_NUMBER_BYTES = 10 };
 
 /* Little-endian.  The header has its own checksum, or a damaged size would look like a truncated file. */
 struct block_header {
@@ -21,27 +20,6 @@ static void append(recording_bytes *out, const void *bytes, size_t size)
 	out->count += size;
 }
 
-static unsigned char *encode_number(unsigned char *at, uint64_t number)
-{
-	for (; number >= 0x80; number >>= 7)
-		*at++ = (unsigned char)(number | 0x80);
-	*at = (unsigned char)number;
-	return at + 1;
-}
-
-static bool decode_number(const unsigned char **at, const unsigned char *end, uint64_t *number)
-{
-	*number = 0;
-	for (unsigned shift = 0; *at < end && shift < 64; shift += 7) {
-		unsigned char byte = *(*at)++;
-
-		*number |= (uint64_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return true;
-	}
-	return false;
-}
-
 void recording_put_header(recording_bytes *out)
 {
 	uint16_t version = htole16(RECORDING_VERSION);
@@ -52,20 +30,20 @@ void recording_put_header(recording_bytes *out)
 
 void recording_put_bytes(recording_bytes *out, unsigned kind, const void *body, size_t size)
 {
-	unsigned char head[2 * MAX_NUMBER_BYTES];
+	unsigned char head[2 * VARINT_MAX_BYTES];
 
-	append(out, head, (size_t)(encode_number(encode_number(head, kind), size) - head));
+	append(out, head, (size_t)(varint_encode(varint_encode(head, kind), size) - head));
 	append(out, body, size);
 }
 
 void recording_put_numbers(recording_bytes *out, unsigned kind, const uint64_t *numbers, size_t count)
 {
-	unsigned char body[RECORDING_MAX_NUMBERS * MAX_NUMBER_BYTES], *at = body;
+	unsigned char body[RECORDING_MAX_NUMBERS * VARINT_MAX_BYTES], *at = body;
 
 	while (count > 0 && !numbers[count - 1])
 		count--;
 	for (size_t i = 0; i < count; i++)
-		at = encode_number(at, numbers[i]);
+		at = varint_encode(at, numbers[i]);
 	recording_put_bytes(out, kind, body, (size_t)(at - body));
 }
 
@@ -73,7 +51,7 @@ bool recording_get_record(const unsigned char **at, const unsigned char *end, st
 {
 	uint64_t size;
 
-	if (!decode_number(at, end, &record->kind) || !decode_number(at, end, &size) ||
+	if (!varint_decode(at, end, &record->kind) || !varint_decode(at, end, &size) ||
 	    size > (size_t)(end - *at))
 		return false;
 	record->body = *at;
@@ -88,7 +66,7 @@ bool recording_get_numbers(const struct record *record, uint64_t numbers[RECORDI
 
 	memset(numbers, 0, RECORDING_MAX_NUMBERS * sizeof(*numbers));
 	for (size_t i = 0; i < RECORDING_MAX_NUMBERS && at < end; i++)
-		if (!decode_number(&at, end, &numbers[i]))
+		if (!varint_decode(&at, end, &numbers[i]))
 			return false;
 	return true;
 }

@@ -150,7 +150,7 @@ static uint32_t add_target(struct web_writer *writer, const struct flat_tree_row
 
 	target.doing = add_text(writer, wording_doing(wording, id));
 	target.resource = add_label(writer, wording->query, query_awaited(wording->query, id));
-	if (blocker->pid && blocker->serial == profile_external_serial(blocker->pid))
+	if (profile_is_external(blocker))
 		target.blocker = add_text(writer, wording_thread(wording, activity->blocker));
 	else
 		target.blocker = add_string(writer, wording->query,

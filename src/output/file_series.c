@@ -113,8 +113,7 @@ static bool is_unchanged(const struct written_file *file)
 static void forget(struct file_series *series, struct written_file *file)
 {
 	free(file->path);
-	memmove(file, file + 1, (size_t)(array_last(&series->written) - file) * sizeof(*file));
-	series->written.count--;
+	array_remove(&series->written, (size_t)(file - series->written.items), 1);
 }
 
 void file_series_count_written(struct file_series *series)

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "output/http.h"
 
+#include "base/linkage.h"
+
 #if defined(HAVE_CURL_CURL_H) && !defined(WPROF_STATIC)
 
 #include <curl/curl.h>
@@ -11,7 +13,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-#define FUNCTION(client, name) ((__typeof__(&(name)))dlsym((client)->library, #name))
+#define FUNCTION(client, name) LINKAGE_FUNCTION((client)->library, name)
 #define SET(client, option, value) FUNCTION(client, curl_easy_setopt)((client)->curl, option, value)
 
 /*
@@ -173,8 +175,6 @@ struct http_reply http_post(struct http_client *client, const struct http_reques
 }
 
 #else
-
-#include "base/linkage.h"
 
 struct http_client *http_client_create(struct error *error)
 {

@@ -104,10 +104,8 @@ static void cover(struct outputs *outputs, int64_t time_us)
 
 static void drop_oldest_period(struct outputs *outputs)
 {
-	struct period **periods = outputs->periods.items;
-
-	period_release(periods[0]);
-	memmove(periods, periods + 1, --outputs->periods.count * array_item_size(&outputs->periods));
+	period_release(outputs->periods.items[0]);
+	array_remove(&outputs->periods, 0, 1);
 }
 
 static void update_periods(struct outputs *outputs)

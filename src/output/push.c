@@ -80,7 +80,7 @@ static struct push_period take_oldest(struct push *push)
 
 	struct push_period oldest = push->queue.items[0];
 
-	memmove(push->queue.items, push->queue.items + 1, --push->queue.count * sizeof(oldest));
+	array_remove(&push->queue, 0, 1);
 	push->queued_bytes -= oldest.size;
 	return oldest;
 }

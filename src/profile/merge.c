@@ -10,9 +10,6 @@
 /* A gap between two parts is kept up to this length. */
 #define GAP_US US_PER_S
 
-/* The most that a sum's times may add up to, as for one file. */
-#define MOST_US (INT64_C(1) << 53)
-
 /* A thread or a process, which is the same in each part that has it. */
 struct merged_task {
 	string_id host;
@@ -84,8 +81,7 @@ static void set_serials(struct profile_merge *merge, struct thread *thread, stri
 	struct merged_task own = { host, thread->pid, thread->tid, thread->flags,
 				   thread->pid ? 0 : thread->name };
 
-	if (thread->flags & THREAD_MERGED ||
-	    (thread->pid && thread->serial == profile_external_serial(thread->pid)))
+	if (thread->flags & THREAD_MERGED || profile_is_external(thread))
 		return;
 	thread->process_serial = thread->pid ? serial_of(merge, process, &merge->process_count) : 0;
 	thread->serial = thread->flags & THREAD_TASKS ? profile_task_serial(thread->process_serial) :
@@ -126,7 +122,7 @@ static void on_span(void *context, const struct span *span)
 	struct span copy = *span;
 
 	merge->total_us += MAX(span->weight_us, span->length_us);
-	if (merge->total_us > MOST_US)
+	if (merge->total_us > PROFILE_MOST_US)
 		return;
 	copy_new_threads(merge);
 	if (merge->target->summary.timeless)
@@ -187,27 +183,24 @@ static const struct deadlock_member *find_continued(const struct profile_merge *
 /* Until merge_finish, a deadlock that outlasts its part has the part's end, negated, as its `until_us`. */
 static void copy_deadlocks(struct profile_merge *merge)
 {
-	struct deadlock_member *members = merge->part->deadlocks.items;
-	size_t count = merge->part->deadlocks.count;
 	int64_t part_end_us = MAX(merge->offset_us + merge->part->summary.duration_us, 1);
 
-	for (size_t first = 0, end = 0; first < count; first = end) {
-		for (; end < count && members[end].cycle == members[first].cycle; end++) {
-			copier_renumber(merge->copier, ENTRY_THREAD, &members[end].thread);
-			copier_renumber(merge->copier, ENTRY_ACTIVITY, &members[end].activity);
-			members[end].since_us += merge->offset_us;
-			members[end].until_us += members[end].until_us ? merge->offset_us : -part_end_us;
-		}
-
-		const struct deadlock_member *old = find_continued(merge, &members[first]);
+	array_each(member, &merge->part->deadlocks) {
+		copier_renumber(merge->copier, ENTRY_THREAD, &member->thread);
+		copier_renumber(merge->copier, ENTRY_ACTIVITY, &member->activity);
+		member->since_us += merge->offset_us;
+		member->until_us += member->until_us ? merge->offset_us : -part_end_us;
+	}
+	for (struct deadlock deadlock = { 0 }; profile_next_deadlock(merge->part, &deadlock);) {
+		const struct deadlock_member *old = find_continued(merge, deadlock.members);
 
 		if (!old) {
-			profile_add_deadlock(merge->target, members + first, end - first);
+			profile_add_deadlock(merge->target, deadlock.members, deadlock.count);
 			continue;
 		}
 		array_each(member, &merge->target->deadlocks)
 			if (member->cycle == old->cycle)
-				member->until_us = members[first].until_us;
+				member->until_us = deadlock.until_us;
 	}
 }
 
@@ -280,7 +273,7 @@ bool merge_end_part(struct profile_merge *merge)
 		   merge->target->summary.timeless ? 0 : merge->offset_us + part->summary.duration_us);
 	copier_destroy(merge->copier);
 	profile_destroy(merge->part);
-	return MAX(merge->total_us, merge->target->summary.duration_us) <= MOST_US;
+	return MAX(merge->total_us, merge->target->summary.duration_us) <= PROFILE_MOST_US;
 }
 
 static void set_figures(struct profile_merge *merge)

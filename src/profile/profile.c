@@ -157,6 +157,26 @@ void profile_end_deadlock(struct profile *profile, uint32_t cycle, int64_t until
 			member->until_us = MAX(until_us, MAX(member->since_us, 1));
 }
 
+bool profile_next_deadlock(const struct profile *profile, struct deadlock *deadlock)
+{
+	size_t first = deadlock->members ?
+			       (size_t)(deadlock->members - profile->deadlocks.items) + deadlock->count :
+			       0;
+
+	if (first == profile->deadlocks.count)
+		return false;
+
+	const struct deadlock_member *members = &profile->deadlocks.items[first];
+
+	*deadlock = (struct deadlock){ members, .until_us = members->until_us };
+	while (first + deadlock->count < profile->deadlocks.count &&
+	       members[deadlock->count].cycle == members->cycle) {
+		deadlock->since_us = MAX(deadlock->since_us, members[deadlock->count].since_us);
+		deadlock->count++;
+	}
+	return true;
+}
+
 void profile_add_wake_event(struct profile *profile, const struct wake_event *event)
 {
 	WRITING(profile);

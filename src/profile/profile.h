@@ -135,6 +135,11 @@ static inline uint32_t profile_external_serial(uint32_t pid)
 	return UINT32_C(3) << 30 | pid;
 }
 
+static inline bool profile_is_external(const struct thread *thread)
+{
+	return thread->pid && thread->serial == profile_external_serial(thread->pid);
+}
+
 /* What changes about a thread. */
 struct thread_status {
 	activity_id now; /* its latest sample; 0 once it has gone or changed its names */
@@ -174,6 +179,14 @@ struct deadlock_member {
 	int64_t until_us; /* when the deadlock ended; 0 if it has not */
 };
 
+/* The adjacent members of one deadlock, each of which waits for the next. */
+struct deadlock {
+	const struct deadlock_member *members;
+	size_t count;
+	int64_t since_us; /* when the last of them began to wait */
+	int64_t until_us; /* 0 if it has not ended */
+};
+
 /* The callbacks run on the writing thread, with readers kept out.  Each may be NULL. */
 struct profile_listener {
 	void (*on_span)(void *context, const struct span *span); /* for each that enters the totals */
@@ -186,6 +199,9 @@ struct profile_listener {
 
 #define PROFILE_OVERFLOW_NOTE \
 	"the profile reached its limit of distinct stacks or threads: later ones are merged, as " MARKER_OTHER
+
+/* The most that the times and counts of a file, or of a sum of files, may add up to.  A double holds it. */
+#define PROFILE_MOST_US (INT64_C(1) << 53)
 
 struct profile_limits {
 	size_t string_bytes, frames, stacks, activities, threads, totals;
@@ -264,6 +280,9 @@ void profile_set_status(struct profile *profile, thread_id thread, activity_id n
 /* Returns the number that it gives to the members' `cycle`. */
 uint32_t profile_add_deadlock(struct profile *profile, const struct deadlock_member *members, size_t count);
 void profile_end_deadlock(struct profile *profile, uint32_t cycle, int64_t until_us);
+
+/* Moves to the profile's next deadlock.  Start with a zeroed one.  False at the end. */
+bool profile_next_deadlock(const struct profile *profile, struct deadlock *deadlock);
 
 /* Drops it past WAKE_EVENTS_MOST. */
 void profile_add_wake_event(struct profile *profile, const struct wake_event *event);

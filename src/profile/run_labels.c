@@ -10,7 +10,8 @@
 
 enum { LINE_SIZE = RUN_LABEL_KEY_SIZE + RUN_LABEL_VALUE_SIZE };
 
-bool run_labels_is_key(const char *key)
+/* Whether pprof and Pyroscope both take the key, and wprof has no other use for it there. */
+static bool is_key(const char *key)
 {
 	static const char *const reserved[] = { "thread", "tid",      "process", "pid", "state",
 						"call",	  "resource", "__*",	 NULL };
@@ -19,21 +20,16 @@ bool run_labels_is_key(const char *key)
 	       strlen(key) < RUN_LABEL_KEY_SIZE && !glob_any(reserved, key);
 }
 
-static void remove_at(struct run_labels *labels, size_t at)
-{
-	memmove(&labels->items[at], &labels->items[at + 1], (--labels->count - at) * sizeof(*labels->items));
-}
-
 bool run_labels_set(struct run_labels *labels, const char *key, const char *value)
 {
 	size_t at = 0;
 
-	if (!run_labels_is_key(key) || strnlen(value, RUN_LABEL_VALUE_SIZE) == RUN_LABEL_VALUE_SIZE)
+	if (!is_key(key) || strnlen(value, RUN_LABEL_VALUE_SIZE) == RUN_LABEL_VALUE_SIZE)
 		return false;
 	while (at < labels->count && strcmp(labels->items[at].key, key) < 0)
 		at++;
 	if (at < labels->count && strcmp(labels->items[at].key, key) == 0)
-		remove_at(labels, at);
+		array_remove(labels, at, 1);
 	if (!*value || labels->count == RUN_LABELS_MOST)
 		return !*value;
 
@@ -74,7 +70,7 @@ void run_labels_keep_shared(struct run_labels *labels, const struct run_labels *
 {
 	for (size_t i = labels->count; i-- > 0;)
 		if (strcmp(labels->items[i].value, run_labels_get(other, labels->items[i].key) ?: "") != 0)
-			remove_at(labels, i);
+			array_remove(labels, i, 1);
 }
 
 void run_labels_of(struct run_labels *labels, const struct profile *profile, thread_id thread)

@@ -20,9 +20,6 @@ struct run_labels {
 	} items[RUN_LABELS_MOST];
 };
 
-/* Whether pprof and Pyroscope both take the key, and wprof has no other use for it there. */
-bool run_labels_is_key(const char *key);
-
 /* An empty value removes the label.  False, and no change, for a bad key or past a limit. */
 bool run_labels_set(struct run_labels *labels, const char *key, const char *value);
 

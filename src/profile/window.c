@@ -19,7 +19,7 @@ struct window {
 	struct profile *target;
 	int64_t from_us, to_us;
 	struct copier *copier;
-	struct table members;
+	struct table threads;
 	struct table thread_serials, process_serials;
 	int64_t samples, running_us;
 	size_t wake_events_seen;
@@ -32,7 +32,7 @@ struct window *window_create(const struct profile *source, struct profile *targe
 
 	*window = (struct window){ .source = source, .target = target, .from_us = from_us, .to_us = to_us };
 	window->copier = copier_create(source, target);
-	table_init(&window->members, sizeof(thread_id), sizeof(struct window_thread));
+	table_init(&window->threads, sizeof(thread_id), sizeof(struct window_thread));
 	table_init(&window->thread_serials, sizeof(uint32_t), sizeof(uint32_t));
 	table_init(&window->process_serials, sizeof(uint32_t), sizeof(uint32_t));
 	return window;
@@ -44,25 +44,25 @@ void window_destroy(struct window *window)
 		return;
 	table_deinit(&window->process_serials);
 	table_deinit(&window->thread_serials);
-	table_deinit(&window->members);
+	table_deinit(&window->threads);
 	copier_destroy(window->copier);
 	free(window);
 }
 
-static struct window_thread *member_for(struct window *window, thread_id id)
+static struct window_thread *thread_for(struct window *window, thread_id id)
 {
 	bool added;
 	thread_id copy = copier_copy(window->copier, ENTRY_THREAD, id);
-	struct window_thread *member = table_put(&window->members, &copy, &added);
+	struct window_thread *known = table_put(&window->threads, &copy, &added);
 
-	member->source = id;
+	known->source = id;
 	if (added) {
 		const struct thread *thread = profile_thread(window->source, id);
 
 		table_put(&window->thread_serials, &thread->serial, NULL);
 		table_put(&window->process_serials, &thread->process_serial, NULL);
 	}
-	return member;
+	return known;
 }
 
 /* False if none of the span lies in the range. */
@@ -91,20 +91,37 @@ void window_add_span(struct window *window, const struct span *span, bool catch_
 	if (!clip(&part, catch_up ? INT64_MIN : window->from_us, window->to_us))
 		return;
 
-	struct window_thread *member = member_for(window, span->thread);
+	struct window_thread *known = thread_for(window, span->thread);
 
-	member->woke |= !part.wait_us || part.start_us + part.length_us - part.wait_us > window->from_us;
-	part.thread = member->id;
+	known->woke |= !part.wait_us || part.start_us + part.length_us - part.wait_us > window->from_us;
+	part.thread = known->id;
 	part.activity = copier_copy(window->copier, ENTRY_ACTIVITY, span->activity);
 	/* A span that missed its own window starts this one, and moves the thread's later spans back. */
-	part.start_us = MAX(part.start_us - window->from_us, member->end_us);
+	part.start_us = MAX(part.start_us - window->from_us, known->end_us);
 	if (!profile_thread_overlaps(window->source, span->thread))
-		member->end_us = part.start_us + part.length_us;
+		known->end_us = part.start_us + part.length_us;
 	window->samples += part.samples;
 	if (profile_activity(window->source, span->activity)->state == STATE_RUNNING)
 		window->running_us += part.weight_us;
 	profile_set_status(window->target, part.thread, part.activity, false);
 	profile_admit_span(window->target, &part);
+}
+
+static void on_span(void *window, const struct span *span)
+{
+	window_add_span(window, span, false);
+}
+
+struct window *window_create_listening(struct profile *source, struct profile *target, int64_t from_us,
+				       int64_t to_us)
+{
+	struct window *window = window_create(source, target, from_us, to_us);
+
+	source->forward_only = true;
+	/* --min-wait goes by the whole length of a wait, so it is applied before the window cuts that. */
+	source->min_wait_us = target->min_wait_us;
+	profile_listen(source, (struct profile_listener){ .on_span = on_span, .context = window });
+	return window;
 }
 
 static void update_figures(struct window *window, const struct summary *before)
@@ -138,26 +155,20 @@ static void update_figures(struct window *window, const struct summary *before)
 	summary->processes = window->process_serials.count;
 }
 
-/* Whether a deadlock existed at some time in the window.  An `until_us` of 0 means that it has not ended. */
-static bool overlaps(const struct window *window, int64_t since_us, int64_t until_us)
+static bool overlaps(const struct window *window, const struct deadlock *deadlock)
 {
-	return since_us < window->to_us && (!until_us || until_us > window->from_us);
+	return deadlock->since_us < window->to_us &&
+	       (!deadlock->until_us || deadlock->until_us > window->from_us);
 }
 
 static void update_deadlocks(struct window *window)
 {
-	const struct profile *source = window->source;
 	struct profile *target = window->target;
 
 	target->deadlocks.count = 0;
-	for (size_t first = 0, end = 0; first < source->deadlocks.count; first = end) {
-		const struct deadlock_member *members = source->deadlocks.items;
-		int64_t closed_us = 0;
-
-		for (; end < source->deadlocks.count && members[end].cycle == members[first].cycle; end++)
-			closed_us = MAX(closed_us, members[end].since_us);
-		for (size_t i = first; i < end && overlaps(window, closed_us, members[first].until_us); i++) {
-			struct deadlock_member member = members[i];
+	for (struct deadlock deadlock = { 0 }; profile_next_deadlock(window->source, &deadlock);) {
+		for (size_t i = 0; i < deadlock.count && overlaps(window, &deadlock); i++) {
+			struct deadlock_member member = deadlock.members[i];
 
 			member.thread = copier_copy(window->copier, ENTRY_THREAD, member.thread);
 			member.activity = copier_copy(window->copier, ENTRY_ACTIVITY, member.activity);
@@ -203,15 +214,15 @@ void window_update(struct window *window, const struct summary *before)
 	target->summary.labels = copier_copy(window->copier, ENTRY_STRING, source->summary.labels);
 	for (size_t i = 0; i < source->summary.notes.count; i++)
 		profile_add_note(target, profile_string(source, source->summary.notes.items[i]));
-	table_each(const struct window_thread, member, &window->members)
-		if (member->woke && source->statuses.items[member->source].ran)
-			target->statuses.items[member->id].ran = true;
+	table_each(const struct window_thread, known, &window->threads)
+		if (known->woke && source->statuses.items[known->source].ran)
+			target->statuses.items[known->id].ran = true;
 }
 
 void window_forget_ids(struct window *window)
 {
 	copier_destroy(window->copier);
 	window->copier = copier_create(window->source, window->target);
-	table_each(struct window_thread, member, &window->members)
-		member->source = 0;
+	table_each(struct window_thread, known, &window->threads)
+		known->source = 0;
 }

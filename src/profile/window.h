@@ -11,6 +11,10 @@
 struct window *window_create(const struct profile *source, struct profile *target, int64_t from_us,
 			     int64_t to_us);
 
+/* The same over an empty source, which keeps no totals and passes each of its spans on to the window. */
+struct window *window_create_listening(struct profile *source, struct profile *target, int64_t from_us,
+				       int64_t to_us);
+
 /* Accepts NULL. */
 void window_destroy(struct window *window);
 

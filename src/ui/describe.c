@@ -14,9 +14,9 @@ enum { MIN_LIST_HEIGHT = 8, TALL_AREA = 30, CHAIN_LINES = 3, TALL_CHAIN_LINES = 
 const char *describe_thread(const struct model *model, thread_id thread)
 {
 	const struct thread *entry = profile_thread(model->profile, thread);
-	bool external = entry->pid && entry->serial == profile_external_serial(entry->pid);
-	string_id name =
-		external && entry->cmdline ? entry->cmdline : query_thread_name(model->query, thread);
+	string_id name = profile_is_external(entry) && entry->cmdline ?
+				 entry->cmdline :
+				 query_thread_name(model->query, thread);
 
 	if (thread && group_is_by_command(query_options(model->query)->group)) {
 		const struct path *path = query_path(model->query, thread, 0);

@@ -161,11 +161,10 @@ void history_read(struct history *history, struct history_data *data)
 		append_totals(&data->recent, &history->seconds[i]);
 	read_threads(history, data);
 	data->ended_deadlocks = 0;
-	array_each(member, &history->profile->deadlocks) {
-		if (!member->until_us)
-			array_push(&data->deadlocks, *member);
-		else if (member == history->profile->deadlocks.items || member[-1].cycle != member->cycle)
-			data->ended_deadlocks++;
+	for (struct deadlock deadlock = { 0 }; profile_next_deadlock(history->profile, &deadlock);) {
+		data->ended_deadlocks += deadlock.until_us != 0;
+		for (size_t i = 0; i < deadlock.count && !deadlock.until_us; i++)
+			array_push(&data->deadlocks, deadlock.members[i]);
 	}
 	data->summary = history->profile->summary;
 	memset(&data->summary.notes, 0, sizeof(data->summary.notes));

@@ -39,7 +39,7 @@ static void change_the_rest(struct profile *profile, uint64_t *seed)
 					  (int64_t)random_below(seed, 2) * 100 };
 
 	for (size_t i = 0; i < summary_field_count; i++)
-		summary_set(&profile->summary, i, (int64_t)random_below(seed, INFILE_MOST_US));
+		summary_set(&profile->summary, i, (int64_t)random_below(seed, PROFILE_MOST_US));
 	profile->summary.title = profile_add_string(profile, "title");
 	profile->summary.capture = profile_add_string(profile, note);
 	profile_add_note(profile, note);

@@ -47,33 +47,29 @@ void section_notes(struct printer *printer, enum notes_position position)
 	array_deinit(&notes);
 }
 
-static const char *describe_cycle(struct printer *printer, const struct deadlock_member *members,
-				  size_t count, bool whole)
+static const char *describe_deadlock(struct printer *printer, const struct deadlock *deadlock, bool whole)
 {
+	size_t count = deadlock->count;
 	const char *who = count == 1 ? "a thread" : wording_count(printer->wording, count, "thread");
 	const char *whom = count == 1 ? "itself" : "each other";
-	int64_t since_us = 0;
 
-	for (size_t i = 0; i < count; i++)
-		since_us = MAX(since_us, members[i].since_us);
-	if (members->until_us)
+	if (deadlock->until_us)
 		return printer_format(printer, "ended %s into the run; from %s on, %s waited for %s",
-				      text_duration(members->until_us).text, text_duration(since_us).text,
-				      who, whom);
+				      text_duration(deadlock->until_us).text,
+				      text_duration(deadlock->since_us).text, who, whom);
 
 	const char *text = printer_format(printer, "%s %s for %s", who, count == 1 ? "waits" : "wait", whom);
 
 	return whole ? text :
 		       printer_format(printer, "%s, seen from %s into the run", text,
-				      text_duration(since_us).text);
+				      text_duration(deadlock->since_us).text);
 }
 
-static void print_cycle(struct printer *printer, const struct deadlock_member *members, size_t count,
-			bool whole)
+static void print_deadlock(struct printer *printer, const struct deadlock *deadlock, bool whole)
 {
-	printer_heading(printer, "DEADLOCK", describe_cycle(printer, members, count, whole));
-	for (size_t i = 0; i < count; i++) {
-		const struct deadlock_member *member = &members[i];
+	printer_heading(printer, "DEADLOCK", describe_deadlock(printer, deadlock, whole));
+	for (size_t i = 0; i < deadlock->count; i++) {
+		const struct deadlock_member *member = &deadlock->members[i];
 		string_id lock = profile_activity(printer->profile, member->activity)->resource.label;
 		bool joins = query_class(printer->query, member->activity) == CLASS_CHILD;
 		const char *text = printer_format(
@@ -81,7 +77,8 @@ static void print_cycle(struct printer *printer, const struct deadlock_member *m
 			member->until_us ? "waited" : "waits",
 			lock ? query_string_text(printer->query, lock) : "a lock",
 			joins ? "which is" : "held by",
-			wording_thread(printer->wording, members[(i + 1) % count].thread));
+			wording_thread(printer->wording,
+				       deadlock->members[(i + 1) % deadlock->count].thread));
 
 		printer_wrap(printer, "  ", PRINTER_ANY_LINES, text);
 		if (whole)
@@ -95,18 +92,12 @@ static void print_cycle(struct printer *printer, const struct deadlock_member *m
 /* Deadlocks that have not ended come first, so that ended ones cannot use up the room. */
 void section_deadlocks(struct printer *printer, bool whole)
 {
-	const struct deadlock_member *members = printer->profile->deadlocks.items;
-	size_t count = printer->profile->deadlocks.count;
 	size_t most = whole ? SIZE_MAX : MOST_DEADLOCKS, cycles = 0;
 
-	for (int ended = 0; ended <= 1; ended++) {
-		for (size_t first = 0, end = 0; first < count; first = end) {
-			while (end < count && members[end].cycle == members[first].cycle)
-				end++;
-			if ((members[first].until_us != 0) == ended && cycles++ < most)
-				print_cycle(printer, members + first, end - first, whole);
-		}
-	}
+	for (int ended = 0; ended <= 1; ended++)
+		for (struct deadlock deadlock = { 0 }; profile_next_deadlock(printer->profile, &deadlock);)
+			if ((deadlock.until_us != 0) == ended && cycles++ < most)
+				print_deadlock(printer, &deadlock, whole);
 	if (cycles > most)
 		fprintf(printer->out, "\nNot shown: %s.  -o FILE.html lists them all.\n",
 			wording_count(printer->wording, cycles - most, "more deadlock"));
