@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # The program that scripts/static builds works in a root that has no other file.
 # `make check` leaves this out: run WPROF_STATIC=FILE scripts/test tests/static.sh.
-. "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
+. "$WPROF_SOURCE/tests/lib/tmux.sh" || exit 99
 
 [ "${WPROF_STATIC-}" ] || skip_all 'WPROF_STATIC names no program'
 [ "$(id -u)" = 0 ] && unshare --mount true || skip_all 'it needs root, for chroot'
@@ -25,17 +25,9 @@ refuses_libraries() {
 }
 check 'what needs a library is refused, with the reason' refuses_libraries
 
-mux() {
-	tmux -u -S "$scratch/socket" -f /dev/null "$@"
-}
-
-shows() {
-	mux capture-pane -p >screen && contains screen "$1"
-}
-
 has_live_view() {
 	mux new-session -d -x 100 -y 24 env -u CI TERM=xterm-256color "${wrapper[@]}" /wprof -- /rpc 60 || return
-	eventually shows 'journal_lock' && mux send-keys 2 && eventually shows 'THREAD'
+	see 'journal_lock' && press 2 && see 'THREAD'
 	local status=$?
 	mux kill-server
 	return $status

@@ -1,30 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # The live view and the picker on a real terminal, which tmux provides.
-. "$WPROF_SOURCE/tests/lib/common.sh" || exit 99
+. "$WPROF_SOURCE/tests/lib/tmux.sh" || exit 99
 
 have tmux || skip_all 'tmux is not installed'
 build rpc || bail_out
 
-mux() {
-	tmux -u -S "$scratch/socket" -f /dev/null "$@"
-}
 trap 'mux kill-server 2>/dev/null; clean_up' EXIT
-
-on_screen() {
-	mux capture-pane -p >screen && contains screen "$1"
-}
-
-see() {
-	eventually on_screen "$1"
-}
 
 # in_scrollback REGEX...: leaves the screen and its scrollback in ./scrollback.
 in_scrollback() {
 	mux capture-pane -p -J -S - >scrollback && contains scrollback "$@"
-}
-
-press() {
-	mux send-keys "$@"
 }
 
 # enter LINE: types it at the prompt of a new shell, on a new terminal of 80 by 24.

@@ -3,7 +3,7 @@ UNIT_TESTS = \
 	tests/unit/findings tests/unit/flat_tree tests/unit/futex tests/unit/gain tests/unit/long_runs tests/unit/options tests/unit/policy \
 	tests/unit/queries tests/unit/refusal tests/unit/report tests/unit/restart tests/unit/round_trips tests/unit/sampler tests/unit/scatter \
 	tests/unit/screens tests/unit/table tests/unit/text tests/unit/time_account tests/unit/view \
-	tests/unit/waits
+	tests/unit/view_parts tests/unit/waits
 
 check_LIBRARIES = libtest.a
 libtest_a_SOURCES = \
