@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "formats/recording_wire.h"
 #include "profile/memo.h"
@@ -310,6 +311,53 @@ static void end_early(struct recording_reader *reader)
 		window_update(reader->window, &before);
 }
 
+/* The end of a thread's last span, under any of its names. */
+struct last_seen {
+	uint64_t serial; /* the key */
+	int64_t us;
+};
+
+static int64_t *last_seen_us(struct table *table, const struct profile *profile, thread_id thread)
+{
+	struct last_seen *seen =
+		table_put(table, &(uint64_t){ profile_thread(profile, thread)->serial }, NULL);
+
+	return &seen->us;
+}
+
+/*
+ * wprof 0.1.0, whose recordings have no labels, did not record the end of a deadlock.  If one of its threads
+ * was last seen more than a second before the end of the run, it ended then.
+ */
+static void infer_deadlock_ends(struct recording_reader *reader)
+{
+	struct profile *profile = reader->profile;
+	struct deadlock_member *members = profile->deadlocks.items;
+	struct table seen;
+
+	table_init(&seen, offsetof(struct last_seen, us), sizeof(struct last_seen));
+	for (thread_id thread = 0; thread < reader->ends_us.count; thread++) {
+		int64_t *us = last_seen_us(&seen, profile, thread);
+
+		*us = MAX(*us, reader->ends_us.items[thread]);
+	}
+	for (struct deadlock deadlock = { 0 }; profile_next_deadlock(profile, &deadlock);
+	     members += deadlock.count) {
+		int64_t until_us = INT64_MAX;
+
+		for (size_t i = 0; i < deadlock.count; i++)
+			until_us = MIN(until_us, *last_seen_us(&seen, profile, members[i].thread));
+		if (deadlock.until_us || until_us <= deadlock.since_us ||
+		    profile->summary.duration_us - until_us <= US_PER_S)
+			continue;
+		for (size_t i = 0; i < deadlock.count; i++)
+			members[i].until_us = until_us;
+	}
+	table_deinit(&seen);
+	if (reader->window)
+		window_update(reader->window, &profile->summary);
+}
+
 static bool expect_end(struct recording_reader *reader)
 {
 	size_t count;
@@ -339,6 +387,8 @@ static bool read_blocks(struct recording_reader *reader)
 		if (reader->head_only && reader->has_summary)
 			return true;
 	}
+	if (!reader->profile->summary.labels)
+		infer_deadlock_ends(reader);
 	return expect_end(reader);
 }
 

@@ -42,6 +42,7 @@ static void change_the_rest(struct profile *profile, uint64_t *seed)
 		summary_set(&profile->summary, i, (int64_t)random_below(seed, PROFILE_MOST_US));
 	profile->summary.title = profile_add_string(profile, "title");
 	profile->summary.capture = profile_add_string(profile, note);
+	profile->summary.labels = profile_add_string(profile, "host=web1\n");
 	profile_add_note(profile, note);
 	profile->statuses.items[random_below(seed, profile->threads.count)].ran = true;
 	array_push(&profile->deadlocks, member);
@@ -314,6 +315,35 @@ static void a_finished_recording_takes_no_more(void **state UNUSED)
 	profile_destroy(profile);
 }
 
+static struct profile *read_sample(const char *name)
+{
+	AUTO_FREE char *path =
+		xasprintf("%s/tests/golden/samples/%s.wprof", getenv("WPROF_SOURCE") ?: ".", name);
+	struct profile *profile = profile_create();
+	struct error error;
+	struct infile *file = infile_open(path, &error);
+
+	assert_true(file && recording_read(file, profile, 0, INT64_MAX, &error));
+	infile_destroy(file);
+	return profile;
+}
+
+/* tests/output/samples.sh checks the fields that an output shows. */
+static void the_samples_keep_the_fields_that_no_output_shows(void **state UNUSED)
+{
+	struct profile *shop = read_sample("shop"), *tasks = read_sample("two-hosts");
+	const struct activity *member = profile_activity(shop, shop->deadlocks.items[0].activity);
+	const struct activity *other = profile_activity(shop, shop->deadlocks.items[1].activity);
+
+	assert_int_equal(member->resource.kind, RESOURCE_MUTEX);
+	assert_true(member->resource.identity && member->resource.identity != other->resource.identity);
+	assert_int_equal(shop->summary.attached, true);
+	assert_int_equal(shop->summary.waker_method, WAKERS_BY_WATCHPOINTS);
+	assert_int_equal(profile_activity(tasks, 1)->flags, ACTIVITY_PARKED);
+	profile_destroy(tasks);
+	profile_destroy(shop);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -324,6 +354,7 @@ int main(void)
 		cmocka_unit_test(a_recording_made_from_the_timeline_has_the_same_stacks),
 		cmocka_unit_test(any_folded_file_reads_back_as_itself),
 		cmocka_unit_test(a_finished_recording_takes_no_more),
+		cmocka_unit_test(the_samples_keep_the_fields_that_no_output_shows),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
