@@ -136,6 +136,17 @@ static void read_thread(struct hotspot_locks *locks, const struct hotspot_reader
 		assert(strlen(name) < sizeof(name));
 }
 
+static void list_threads(const struct hotspot_reader *reader)
+{
+	struct hotspot_threads threads = { 0 };
+
+	hotspot_threads_refresh(&threads, reader);
+	array_each(thread, &threads.list)
+		assert(thread->tid > 0);
+	hotspot_threads_find(&threads, hotspot_threads_read_tid(reader, BASE));
+	hotspot_threads_deinit(&threads);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct header header;
@@ -156,6 +167,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	read_thread(&jvm->locks, &reader);
 	memory.reads_left = MAX_READS / 100;
 	read_tables(&reader);
+	memory.reads_left = MAX_READS / 20;
+	list_threads(&reader);
 	hotspot_jvm_destroy(jvm);
 	return 0;
 }
