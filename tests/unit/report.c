@@ -260,6 +260,19 @@ static void a_wait_without_evidence_is_shown(void **state UNUSED)
 	assert_false(find_line("IDLE*"));
 }
 
+static void wakers_are_not_suggested_for_a_server_elsewhere(void **state UNUSED)
+{
+	struct activity wait = *profile_activity(
+		profile, blocked(MAIN "handle_request;query;recv", "recvfrom", "tcp 10.0.0.5:5432"));
+
+	wait.resource.sockets = SOCKET_OUTGOING;
+	profile->summary.threads = 2;
+	spend(thread_named("client"), profile_add_activity(profile, &wait), 100, 30);
+	show(&format_text);
+	line_of("*client: recvfrom on tcp 10.0.0.5:5432*");
+	assert_false(find_line("*--wakers*"));
+}
+
 static void stuck_threads_top_ten_thousand_idle_ones(void **state UNUSED)
 {
 	for (int i = 0; i < 10000; i++) {
@@ -549,6 +562,7 @@ int main(void)
 		TEST(idle_workers_do_not_crowd_out_a_stall),
 		TEST(the_busy_one_of_a_pool_keeps_its_name),
 		TEST(a_wait_without_evidence_is_shown),
+		TEST(wakers_are_not_suggested_for_a_server_elsewhere),
 		TEST(stuck_threads_top_ten_thousand_idle_ones),
 		TEST(a_queue_built_on_a_lock_is_no_stall),
 		TEST(the_moment_before_a_rename_gets_no_row),

@@ -94,7 +94,7 @@ static void print_main_wakers(struct printer *printer, const char *prefix, const
 			    describe_extent(printer, &wakers.items[i], wait));
 }
 
-/* Only a wait that ends has a waker, and only one that another thread can end. */
+/* Only a wait that ends has a waker, and only one that another thread can end, not a server elsewhere. */
 static void suggest_wakers(struct printer *printer, const char *prefix, const struct rowset *wait)
 {
 	const struct breakdown *breakdown = &printer->breakdown;
@@ -103,7 +103,7 @@ static void suggest_wakers(struct printer *printer, const char *prefix, const st
 	AUTO_ROWSETS causes = rowset_split(breakdown, wait, by_cause);
 
 	if (printer->suggested_wakers || summary->waker_method || summary->threads < 2 ||
-	    breakdown->task_noun || !wait->longest_us ||
+	    breakdown->task_noun || wait->heaviest->peer || !wait->longest_us ||
 	    is_most_of(wait->longest_us, breakdown->duration_us) ||
 	    (class != CLASS_EVENT && class != CLASS_LOCK && class != CLASS_INPUT) ||
 	    (causes.count && causes.items[0].us >= wait->us / MENTION_ONE_IN))
