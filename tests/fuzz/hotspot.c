@@ -109,6 +109,8 @@ static void walk_stack(struct hotspot_code *code, const struct hotspot_reader *r
 	registers_set(&snapshot.registers, snapshot.arch->pc, frame.pc);
 	hotspot_code_begin_walk(code, reader, (struct hotspot_period){ 0 });
 	hotspot_frames_prefetch(&frames, &other);
+	caller = frame;
+	hotspot_frames_is_sound(&frames, &caller);
 	if (!hotspot_frames_enter(&frames, &frame))
 		return;
 	for (int i = 0; i < MAX_FRAMES && !hotspot_frames_is_entry(&frames, &frame); i++, frame = caller) {

@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "runtimes/python/python_holder.h"
+#include "runtimes/python/python_naming.h"
 #include "runtimes/python/python_ops.h"
 #include "runtimes/python/python_survey.h"
 #include "runtimes/python/python_tables.h"
@@ -133,6 +135,18 @@ static void sample(struct unwind_thread *thread, const uint8_t *kinds)
 	maps_release(snapshot.maps);
 }
 
+/* A sample gets this far only from a sound wait on a lock, which few inputs make. */
+static void search_frames(struct python_process *process, const uint8_t *kinds)
+{
+	struct python_reader *reader = python_sampling_open(process, getpid());
+	struct python_frame frame;
+
+	python_holder_find(process->sampling, reader, address_of(&heap[kinds[3]]));
+	python_reader_restart(reader);
+	if (python_frame_read(reader, address_of(&heap[kinds[4]]), &frame))
+		free(python_naming_function(reader, &frame, &frame, "wait", "threading.py"));
+}
+
 static void check_task(UNUSED void *context, const struct runtime_task *task)
 {
 	assert(!task->stack || task->stack->count);
@@ -151,6 +165,7 @@ static void read_process(const struct python_runtime *runtime, const uint8_t *ki
 	process->runtime = runtime;
 	((struct python_thread *)thread->runtime_threads[0])->inner_tid = INNER_TID;
 	sample(thread, kinds);
+	search_frames(process, kinds);
 	unwind_thread_name(thread);
 	python_survey_tasks.scan(process, NS_PER_MS, check_task, NULL);
 	unwind_thread_destroy(thread);

@@ -105,6 +105,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		describe(&code, &functions, &clues);
 	v8_amd64_find_frame(&reader, header.pc);
 	v8_amd64_follows_call(&reader, header.pc);
+	v8_amd64_follows_dispatch(&reader, header.pc);
+	v8_code_matches_closure(&heap, &clues);
 	v8_functions_deinit(&functions);
 	v8_heap_deinit(&heap);
 	return 0;
