@@ -29,7 +29,7 @@ has_script_frames() {
 check "a sample keeps script frames, the interpreter's own, and Python's names for threads" has_script_frames
 
 has_findings() {
-	wprof -i shop.wprof -f json >json && contains json '"labels": \{"host": "web1", "zone": "eu-1"\}' \
+	wprof -i shop.wprof -f json >report && contains report '"labels": \{"host": "web1", "zone": "eu-1"\}' \
 		'"kind": "deadlock".*"length_us": 2896083, "ongoing": false' \
 		'"resource": "tcp 127.0.0.1:15432, tcp 127.0.0.1:16379", "socket": "awaiting a reply"' \
 		'"resource": "lock shop.journal", "cause": \{"thread": "flush-1", [^{]*"certainty": "exact"' \
@@ -39,7 +39,7 @@ has_findings() {
 check 'a sample keeps its labels, ended deadlock, sockets, causes, stalls and notes' has_findings
 
 has_wakes() {
-	wprof -i gain.wprof --gain --progress writer -f json >json && contains json '"traced_us": 1331070' \
+	wprof -i gain.wprof --gain --progress writer -f json >report && contains report '"traced_us": 1331070' \
 		'"function": "write_block", .*"path_percent": 99' '"wakers_sought_us": 1003321' \
 		'"wakers_watched_us": 992962' '"wakers_found_us": 992962' &&
 		prints '^reader;.*\[on:semaphore room\];\[woken by:writer\];.*;main;sem_post 992962$' \
