@@ -18,7 +18,7 @@
 #include "process/child.h"
 #include "process/launch.h"
 
-enum { PROGRESS_MS = 250, EXIT_POLL_MS = 20 };
+enum { PROGRESS_MS = 250, UNSEEN_PROGRESS_MS = 1000, EXIT_POLL_MS = 20 };
 
 /* What can wake the main thread. */
 enum event_source { SOURCE_SIGNAL, SOURCE_COMMAND, SOURCE_SESSION, SOURCE_ENTER };
@@ -236,10 +236,10 @@ static void serve(struct run *run, int timeout_ms)
 /* Sleeps until the time of -d at most. */
 static void serve_until_deadline(struct run *run)
 {
-	int64_t left_ms =
-		run->deadline_ns ? (run->deadline_ns - clock_now_ns()) / NS_PER_MS + 1 : PROGRESS_MS;
+	int64_t most_ms = run->out.live || isatty(STDERR_FILENO) ? PROGRESS_MS : UNSEEN_PROGRESS_MS;
+	int64_t left_ms = run->deadline_ns ? (run->deadline_ns - clock_now_ns()) / NS_PER_MS + 1 : most_ms;
 
-	serve(run, (int)CLAMP(left_ms, 0, PROGRESS_MS));
+	serve(run, (int)CLAMP(left_ms, 0, most_ms));
 	run->over |= run->deadline_ns && clock_now_ns() >= run->deadline_ns;
 }
 

@@ -6,15 +6,19 @@
 #include "profile/compact.h"
 
 enum { RUNNING_BATCH_MS = 80, BATCH_MS = 40, WAITS_BATCH_MS = 10, URGENT_BATCH_MS = 3, STARTUP_BATCH_MS = 1 };
-enum { SCRIPT_BATCH_MS = 10 };
+enum { SCRIPT_BATCH_MS = 10, QUIET_BATCH_MS = 300 };
 
 #define STARTUP_NS (50 * NS_PER_MS)
 #define RECENT_WAIT_NS (500 * NS_PER_MS)
-#define FLUSH_INTERVAL_NS (250 * NS_PER_MS)
 #define HOLD_BACK_NS (250 * NS_PER_MS) /* the end of a sleep can turn out to have been something else */
 #define SETTLE_NS (600 * NS_PER_MS)    /* nearly all time is in the profile this long after it has passed */
 #define TASK_SCAN_INTERVAL_NS (70 * NS_PER_MS)
 #define DUMP_TIMEOUT_NS (300 * NS_PER_MS)
+
+/* A flush costs some 0.2 us for each thread, so with thousands it comes less often. */
+#define MIN_FLUSH_INTERVAL_NS (250 * NS_PER_MS)
+#define MAX_FLUSH_INTERVAL_NS NS_PER_S
+#define FLUSH_INTERVAL_NS_PER_THREAD (500 * NS_PER_US)
 
 static void show_download(void *context, const char *text)
 {
@@ -74,7 +78,8 @@ void collector_deinit(struct collector *collector)
 void collector_begin(struct collector *collector, int64_t start_ns)
 {
 	collector->table.start_ns = collector->table.tick_ns = start_ns;
-	collector->flushed_ns = collector->scanned_ns = start_ns;
+	collector->scanned_ns = start_ns;
+	collector->flush_due_ns = start_ns + MIN_FLUSH_INTERVAL_NS;
 }
 
 static void update_summary(const struct thread_table *table, const struct sampler_counts *counts)
@@ -156,9 +161,10 @@ static void renumber(void *context, struct copier *copier)
 static void flush(struct collector *collector, const struct event *tick, int64_t horizon_ns)
 {
 	struct thread_table *table = &collector->table;
+	int64_t threads = thread_table_flush(table, horizon_ns);
 
-	collector->flushed_ns = tick->time_ns;
-	thread_table_flush(table, horizon_ns);
+	collector->flush_due_ns = tick->time_ns + CLAMP(threads * FLUSH_INTERVAL_NS_PER_THREAD,
+							MIN_FLUSH_INTERVAL_NS, MAX_FLUSH_INTERVAL_NS);
 	if (table->wakers) {
 		int64_t held_ns = wake_join_flush(table->wakers);
 
@@ -205,7 +211,7 @@ static void take_tick(struct collector *collector, const struct event *tick)
 	}
 	if (config->dump)
 		check_dump(collector, tick, before_ns);
-	else if (tick->time_ns - collector->flushed_ns >= FLUSH_INTERVAL_NS)
+	else if (tick->time_ns >= collector->flush_due_ns)
 		flush(collector, tick, before_ns - HOLD_BACK_NS);
 	if (config->tasks && !config->dump)
 		scan_tasks(collector, tick->tick.counts.ticks);
@@ -215,6 +221,7 @@ void collector_take(struct collector *collector, const struct event *event)
 {
 	struct wake_join *wakers = collector->table.wakers;
 
+	collector->quiet = event->kind == EVENT_TICK && event->tick.quiet;
 	switch (event->kind) {
 	case EVENT_TICK:
 		take_tick(collector, event);
@@ -283,5 +290,7 @@ int collector_batch_ms(const struct collector *collector)
 		return SCRIPT_BATCH_MS;
 	if (table->tick_ns - collector->wait_seen_ns < RECENT_WAIT_NS)
 		return table->config->prompt_waits ? WAITS_BATCH_MS : BATCH_MS;
-	return table->config->tasks ? BATCH_MS : RUNNING_BATCH_MS;
+	if (table->config->tasks)
+		return BATCH_MS;
+	return collector->quiet ? QUIET_BATCH_MS : RUNNING_BATCH_MS;
 }

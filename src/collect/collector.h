@@ -13,9 +13,10 @@ struct collector {
 	atomic_bool skip_downloads; /* any thread may set it */
 	atomic_bool wakers_wanted;  /* any thread may set it */
 
+	bool quiet; /* the last event was a quiet tick */
 	bool wakers_tried;
 	bool announced; /* on_first_tick has been called */
-	int64_t flushed_ns, scanned_ns, scanned_ticks;
+	int64_t flush_due_ns, scanned_ns, scanned_ticks;
 	int64_t wait_seen_ns; /* of the last sample of a blocked thread */
 
 	/* For a dump: */

@@ -51,6 +51,13 @@ static void copy_stack(void *owner, struct snapshot *snapshot)
 		owner_poll_attach_held(&blame_get_probe(blame)->owners, snapshot);
 }
 
+static void finish_copy(void *owner, struct snapshot *snapshot)
+{
+	const struct tracked_thread *thread = owner;
+
+	unwind_finish_copy(thread->unwind, snapshot);
+}
+
 static void *probe_blocked(void *owner, const struct snapshot *snapshot)
 {
 	const struct tracked_thread *thread = owner;
@@ -105,6 +112,7 @@ struct sampler_hooks hooks_for(struct thread_table *table)
 		.thread_found = thread_found,
 		.process_gone = process_gone,
 		.copy_stack = copy_stack,
+		.finish_copy = finish_copy,
 		.probe_blocked = probe_blocked,
 		.probe_tick = probe_tick,
 		.next_lock_owner = next_lock_owner,

@@ -98,12 +98,14 @@ static void *run_collector(void *argument)
 {
 	struct session *session = argument;
 	struct event_queue *queue = sampler_events(session->sampler);
-	struct pollfd finish = { session->finish_fd, POLLIN, 0 };
+	struct pollfd fds[] = { { session->finish_fd, POLLIN, 0 }, { queue->wake_fd, POLLIN, 0 } };
 
 	pthread_setname_np(pthread_self(), "wprof-collector");
 	atomic_store(&session->tid, gettid());
-	while (!finish.revents) {
-		poll(&finish, 1, collector_batch_ms(&session->collector));
+	while (!fds[0].revents) {
+		poll(fds, COUNT_OF(fds), collector_batch_ms(&session->collector));
+		if (fds[1].revents)
+			eventfd_read(fds[1].fd, &(eventfd_t){ 0 });
 		if (!session->config.dump)
 			run_stats_update(&session->stats, session->profile);
 		for (struct event *event = event_queue_take(queue); event;

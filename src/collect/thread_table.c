@@ -406,11 +406,13 @@ void thread_table_take_process_gone(const struct event *event)
 	free(process);
 }
 
-void thread_table_flush(struct thread_table *table, int64_t horizon_ns)
+uint32_t thread_table_flush(struct thread_table *table, int64_t horizon_ns)
 {
 	struct tracked_thread *thread;
+	uint32_t count = 0;
 
 	LIST_FOREACH(thread, &table->threads, link) {
+		count++;
 		time_account_flush(&thread->account, &table->accounting, horizon_ns, thread);
 		if (thread->may_rename && table->tick_ns - thread->timing.time_ns > thread->rename_after_ns) {
 			thread->rename_after_ns *= RENAME_BACKOFF;
@@ -424,6 +426,7 @@ void thread_table_flush(struct thread_table *table, int64_t horizon_ns)
 			set_status(thread, thread->activity);
 		}
 	}
+	return count;
 }
 
 void thread_table_advance_tasks(struct thread_table *table, int64_t now_ns, uint32_t ticks)

@@ -109,8 +109,9 @@ void thread_table_take_thread_gone(const struct event *event);
 void thread_table_take_process_gone(const struct event *event);
 void thread_table_take_tick(struct thread_table *table, const struct event *event);
 
-/* Puts the accounts' time into the profile, and that of sleeps in progress up to the horizon. */
-void thread_table_flush(struct thread_table *table, int64_t horizon_ns);
+/* Puts the accounts' time into the profile, and that of sleeps in progress up to the horizon.  Returns their
+ * number. */
+uint32_t thread_table_flush(struct thread_table *table, int64_t horizon_ns);
 
 /* Counts each process's parked tasks up to that time. */
 void thread_table_advance_tasks(struct thread_table *table, int64_t now_ns, uint32_t ticks);

@@ -66,6 +66,7 @@ struct snapshot {
 	uint32_t pieces_end;  /* in the bytes: the end of the last piece, or 0 */
 	unsigned char *bytes; /* room for SNAPSHOT_MAX_BYTES while it is being filled */
 	size_t byte_count;
+	bool during_stop; /* the thread stays stopped while the snapshot is being filled */
 	bool falls_short; /* a perf event's copy is known to lack what a stopped thread's would hold */
 };
 

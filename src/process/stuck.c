@@ -125,10 +125,16 @@ bool stuck_try(pid_t pid, enum stuck_kind kind, void (*run)(void *job), void (*d
 	return stuck_try_on(NULL, pid, kind, run, discard, job, timeout_ns);
 }
 
-bool stuck_run(pid_t pid, enum stuck_kind kind, void (*run)(void *job), void (*discard)(void *job), void *job)
+bool stuck_run_on(struct timeout_thread **kept, pid_t pid, enum stuck_kind kind, void (*run)(void *job),
+		  void (*discard)(void *job), void *job)
 {
 	if (!stuck_lately(pid, kind))
-		return stuck_try(pid, kind, run, discard, job, STUCK_TIMEOUT_NS);
+		return stuck_try_on(kept, pid, kind, run, discard, job, STUCK_TIMEOUT_NS);
 	discard(job);
 	return false;
+}
+
+bool stuck_run(pid_t pid, enum stuck_kind kind, void (*run)(void *job), void (*discard)(void *job), void *job)
+{
+	return stuck_run_on(NULL, pid, kind, run, discard, job);
 }

@@ -8,7 +8,7 @@
  * then keep away for as long again, up to two seconds, since such a process often blocks anew.
  * Stacks are not optional: the sampler avoids only the processes on which it is stuck itself.
  *
- * Any thread may call these.  Only the last three take a lock or wait.
+ * Any thread may call these.  Only those that run a job take a lock or wait.
  */
 #pragma once
 
@@ -52,3 +52,5 @@ bool stuck_try_on(struct timeout_thread **kept, pid_t pid, enum stuck_kind kind,
  */
 bool stuck_run(pid_t pid, enum stuck_kind kind, void (*run)(void *job), void (*discard)(void *job),
 	       void *job);
+bool stuck_run_on(struct timeout_thread **kept, pid_t pid, enum stuck_kind kind, void (*run)(void *job),
+		  void (*discard)(void *job), void *job);

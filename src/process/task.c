@@ -254,12 +254,17 @@ uint64_t task_read_namespace(pid_t pid, pid_t tid, const char *name)
 	return bracket ? strtoull(bracket + 1, NULL, 10) : 0;
 }
 
+void task_parse_children(const char *text, pid_list *children)
+{
+	for (const char *at = text; *at >= '0' && *at <= '9'; at += *at == ' ')
+		array_push(children, (pid_t)parse_number(at, &at, 10));
+}
+
 void task_read_children(pid_t pid, pid_t tid, pid_list *children)
 {
 	AUTO_FREE char *text = proc_read_all(pid, tid, "children");
 
-	for (char *at = text; at && *at >= '0' && *at <= '9'; at += *at == ' ')
-		array_push(children, (pid_t)strtol(at, &at, 10));
+	task_parse_children(text ?: "", children);
 }
 
 int64_t task_clock_tick_ns(void)
@@ -295,9 +300,8 @@ bool task_may_read_descriptor(pid_t tid, int fd)
 	       (status_number(text, "\nflags:", 8, 0) & O_ACCMODE) != O_WRONLY;
 }
 
-void task_read_cmdline(pid_t pid, pid_t tid, char *buffer, size_t size)
+void task_reread_cmdline(int fd, pid_t pid, char *buffer, size_t size)
 {
-	AUTO_CLOSE int fd = proc_open(pid, tid, "cmdline");
 	ssize_t length = fd < 0 ? 0 : proc_read_locked(fd, pid, buffer, size - 1, 0);
 
 	buffer[MAX(length, 0)] = '\0';
@@ -306,4 +310,11 @@ void task_read_cmdline(pid_t pid, pid_t tid, char *buffer, size_t size)
 			buffer[i] = ' ';
 	while (length > 0 && buffer[length - 1] == ' ')
 		buffer[--length] = '\0';
+}
+
+void task_read_cmdline(pid_t pid, pid_t tid, char *buffer, size_t size)
+{
+	AUTO_CLOSE int fd = proc_open(pid, tid, "cmdline");
+
+	task_reread_cmdline(fd, pid, buffer, size);
 }

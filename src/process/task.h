@@ -101,6 +101,7 @@ pid_t task_read_inner_tid(pid_t pid, pid_t tid);
 uint64_t task_read_namespace(pid_t pid, pid_t tid, const char *name);
 
 /* Appends the thread's children, oldest first.  Some kernels do not list them. */
+void task_parse_children(const char *text, pid_list *children);
 void task_read_children(pid_t pid, pid_t tid, pid_list *children);
 
 /* The length of a clock tick, which is the unit of the times in struct task_stat. */
@@ -114,3 +115,4 @@ bool task_may_read_descriptor(pid_t tid, int fd);
 
 /* The command line, if any, with spaces between its words and cut to fit.  May block: see guard.h. */
 void task_read_cmdline(pid_t pid, pid_t tid, char *buffer, size_t size);
+void task_reread_cmdline(int fd, pid_t pid, char *buffer, size_t size);

@@ -8,6 +8,7 @@
 #include "process/cgroup.h"
 #include "process/name_match.h"
 #include "sampler/target_set.h"
+#include "sampler/target_thread.h"
 
 /* The kernel gives out a new id a little before its thread shows in /proc. */
 #define BIRTH_LAG_NS (5 * NS_PER_MS)
@@ -28,9 +29,10 @@ static bool births_likely(const struct sampler_state *sampler)
 void discovery_watch_births(struct sampler_state *sampler)
 {
 	uint64_t before = sampler->load.last_id;
+	int64_t age_ns = sampler->tick_ns - sampler->discovery.loadavg_ns;
 
-	if (sampler->tick_ns - sampler->discovery.loadavg_ns < LOADAVG_INTERVAL_NS &&
-	    sampler->tick_ns - sampler->discovery.births_ns > RECENT_BIRTH_NS)
+	if (!age_ns || (age_ns < LOADAVG_INTERVAL_NS &&
+			sampler->tick_ns - sampler->discovery.births_ns > RECENT_BIRTH_NS))
 		return;
 	sampler->discovery.loadavg_ns = sampler->tick_ns;
 	system_load_read_loadavg(&sampler->load);
@@ -40,12 +42,23 @@ void discovery_watch_births(struct sampler_state *sampler)
 		sampler->discovery.births++;
 }
 
+/* These have a use for /proc/loadavg before any visit, or when all threads sleep. */
+void discovery_begin_tick(struct sampler_state *sampler)
+{
+	if (!sampler->initial_scan_done || sampler->cold_count || sampler->names.count)
+		discovery_watch_births(sampler);
+}
+
 /* Adds the children of a thread, if children are followed.  True if it has any. */
 static bool add_children(struct sampler_state *sampler, pid_t pid, pid_t tid)
 {
+	struct target_thread *thread = sampler_state_thread(sampler, tid);
 	pid_list children = { 0 };
 
-	task_read_children(pid, tid, &children);
+	if (thread)
+		target_thread_read_children(sampler, thread, &children);
+	else
+		task_read_children(pid, tid, &children);
 
 	bool any = children.count;
 
@@ -59,6 +72,7 @@ void discovery_check_children(struct sampler_state *sampler, struct target_threa
 {
 	struct target_process *process = thread->process;
 
+	discovery_watch_births(sampler);
 	/* A fork since the last read of /proc/loadavg shows only at the next, so check again then. */
 	thread->may_have_forked = thread->last.time_ns >= sampler->discovery.loadavg_ns;
 	if (thread->births_seen == sampler->discovery.births ||
@@ -66,7 +80,8 @@ void discovery_check_children(struct sampler_state *sampler, struct target_threa
 		return;
 	thread->births_seen = sampler->discovery.births;
 	thread->may_have_forked = false;
-	if (process->births_seen != sampler->discovery.births) {
+	if (process->births_seen != sampler->discovery.births &&
+	    (process->needs_listing || thread->proc.threads != process->thread_count)) {
 		process->births_seen = sampler->discovery.births;
 		target_set_list_threads(sampler, process);
 	}

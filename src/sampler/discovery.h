@@ -4,7 +4,12 @@
 
 #include "sampler/sampler_state.h"
 
-/* Call it at the start of a tick: finds out whether any thread can have been born since the last. */
+void discovery_begin_tick(struct sampler_state *sampler);
+
+/*
+ * Finds out whether any thread can have been born since the last call.  Call it when a thread is found to
+ * have run: while none has, no target can have gained a thread or a child.
+ */
 void discovery_watch_births(struct sampler_state *sampler);
 
 /* Searches for what the visits to threads cannot find: orphans, members of the cgroup, and names. */

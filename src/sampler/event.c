@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "sampler/event.h"
 
+#include <sys/eventfd.h>
+
 #include "base/alloc.h"
+#include "base/clock.h"
+
+#define QUIET_NS NS_PER_S
 
 static bool has_sample(const struct event *event)
 {
@@ -18,11 +23,18 @@ static size_t size_of(const struct event *event)
 void event_queue_push(struct event_queue *queue, const struct event *event)
 {
 	struct event *copy = xmemdup(event, sizeof(*event));
+	bool was_quiet = queue->quiet, tick = event->kind == EVENT_TICK;
 
+	queue->only_ticks_since_ns = tick ? queue->only_ticks_since_ns ?: event->time_ns : 0;
+	queue->quiet = tick && event->time_ns - queue->only_ticks_since_ns > QUIET_NS;
+	if (tick)
+		copy->tick.quiet = queue->quiet;
 	atomic_fetch_add(&queue->bytes, size_of(event));
 	copy->next = atomic_load(&queue->newest);
 	while (!atomic_compare_exchange_weak(&queue->newest, &copy->next, copy))
 		continue;
+	if (was_quiet && !tick)
+		eventfd_write(queue->wake_fd, 1);
 }
 
 struct event *event_queue_take(struct event_queue *queue)

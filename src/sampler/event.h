@@ -51,8 +51,8 @@ struct sample_timing {
 struct sample {
 	struct sample_timing timing;
 	char name[TASK_NAME_SIZE];
-	const char *call; /* static; for SAMPLE_BLOCKED */
-	bool ran;	  /* it has run at some time since sampling began */
+	const char *call;  /* static; for SAMPLE_BLOCKED */
+	bool ran;	   /* it has run at some time since sampling began */
 	bool extra_sample; /* taken only because it owns a lock, so it stands for none of the thread's time */
 	enum sample_stack stack;
 	struct snapshot *snapshot;
@@ -103,6 +103,7 @@ struct event {
 			size_t awaited;	    /* threads whose sample has been begun or is due */
 			bool has_times;	    /* the kernel has schedstat, so samples' times are set */
 			bool last;	    /* the threads reported as gone after this tick are still alive */
+			bool quiet;	    /* see struct event_queue */
 			double steal_share; /* CPU time that a hypervisor took, over the time used */
 		} tick;
 		struct {
@@ -115,10 +116,19 @@ struct event {
 	};
 };
 
-/* A lock-free queue, from the sampler thread to the collector thread. */
+/*
+ * A lock-free queue, from the sampler thread to the collector thread.  After a second of nothing but ticks,
+ * those are marked as quiet.  The collector may then sleep for long, as the next other event makes `wake_fd`
+ * readable.
+ */
 struct event_queue {
 	_Atomic(struct event *) newest;
 	atomic_size_t bytes; /* in events not yet destroyed */
+	int wake_fd;	     /* an eventfd */
+
+	/* The sampler thread's own: */
+	int64_t only_ticks_since_ns; /* or 0 */
+	bool quiet;
 };
 
 /* Takes over all that `event` points to. */

@@ -221,6 +221,7 @@ static void fill_snapshot(struct sampler_state *sampler, struct target_thread *t
 			  const struct syscall_restart *restart, struct snapshot *snapshot)
 {
 	snapshot->origin = SNAPSHOT_INTERRUPTED;
+	snapshot->during_stop = true;
 	snapshot->arch = restart->stop.arch;
 	snapshot->registers = restart->stop.registers;
 	snapshot->syscall = restart->call;
@@ -264,6 +265,8 @@ static void sample_stop(struct sampler_state *sampler, struct target_thread *thr
 	interrupts_forget(sampler, thread);
 	timing->stopped_ns = clock_now_ns() - stopped_since(sampler, &stop, &timing->times, stop_ns);
 	sampler->counts.stopped_ns += timing->stopped_ns;
+	if (snapshot.maps && sampler->options.hooks.finish_copy)
+		sampler->options.hooks.finish_copy(thread->owner, &snapshot);
 
 	timing->interrupted = !stop.was_asleep;
 	timing->state = state_at_tick(&stop, restart, &timing->times, stop_ns);

@@ -77,6 +77,7 @@ struct sampler *sampler_create(const struct sampler_options *options, struct err
 
 	shared->watchdog_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	shared->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	shared->state.events.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	sampler->end_fd = eventfd(0, EFD_CLOEXEC);
 	sampler->paused_fd = eventfd(0, EFD_CLOEXEC | EFD_SEMAPHORE);
 	if (init_state(&shared->state, options, error) &&
@@ -108,6 +109,7 @@ void sampler_destroy(struct sampler *sampler)
 	array_deinit(&shared->targets);
 	array_deinit(&shared->orphaned_tracees);
 	auto_close(&shared->watchdog_fd);
+	auto_close(&state->events.wake_fd);
 	auto_close(&sampler->end_fd);
 	auto_close(&sampler->paused_fd);
 	/* A stuck worker will use `shared` and its wake_fd if its read ever returns. */

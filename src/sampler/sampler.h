@@ -40,6 +40,9 @@ struct sampler_hooks {
 	/* What the thread's language runtime says about stopping it now.  May be NULL. */
 	enum stop_advice (*advise_stop)(void *thread);
 
+	/* After copy_stack for a stopped thread, as soon as that has been let go.  May be NULL. */
+	void (*finish_copy)(void *thread, struct snapshot *snapshot);
+
 	void *context;
 };
 

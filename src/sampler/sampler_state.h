@@ -82,12 +82,13 @@ struct target_thread {
 	bool ran, woke, slept;		   /* at any time since sampling began */
 	unsigned retry_hints, retry_count; /* a bit for each enum retry_hint; requests during this wait */
 	struct {
-		struct cached_fd schedstat, stat, syscall;
+		struct cached_fd schedstat, stat, syscall, children, cmdline;
 		struct task_times times;
 		int64_t times_tick_ns; /* the tick in which `times` were read */
 		uint64_t start_ticks, user_ticks;
 		int cpu;
-	} proc; /* its files in /proc, and what they last said */
+		unsigned threads; /* of its process */
+	} proc;			  /* its files in /proc, and what they last said */
 	struct {
 		enum sample_state state;
 		enum sample_stack stack;
@@ -153,7 +154,7 @@ struct target_thread {
 
 	/* tick.c: */
 	bool name_checked;
-	bool extra_sample; /* see struct sample; until its next turn */
+	bool extra_sample; /* see struct sample; until its next regular visit */
 };
 
 TAILQ_HEAD(target_thread_list, target_thread);

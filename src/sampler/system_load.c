@@ -14,6 +14,7 @@
 /* The load is high if the CPUs idle less than this, or are all taken in more of the reads of loadavg. */
 #define HIGH_IDLE_SHARE 0.1
 #define HIGH_FULL_SHARE 0.4
+#define IDLE_CPUS 0.5
 #define LOADAVG_WINDOW 16 /* reads in the moving average */
 
 enum { USER, NICE, SYSTEM, IDLE, IO_WAIT, IRQ, SOFT_IRQ, STEAL, COLUMNS };
@@ -57,6 +58,12 @@ void system_load_read_loadavg(struct system_load *load)
 bool system_load_is_high(const struct system_load *load)
 {
 	return load->idle_share < HIGH_IDLE_SHARE || load->full_share > HIGH_FULL_SHARE;
+}
+
+bool system_load_has_idle_cpu(const struct system_load *load)
+{
+	return load->runnable <= (unsigned)load->online ||
+	       (load->idle_share < 1 && load->idle_share * load->online > IDLE_CPUS);
 }
 
 static bool read_columns(uint64_t column[COLUMNS])

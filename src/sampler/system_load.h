@@ -32,3 +32,6 @@ void system_load_read_loadavg(struct system_load *load);
 
 /* Updates the idle and steal shares.  /proc/stat is slow to read on a large machine. */
 void system_load_read_stat(struct system_load *load);
+
+/* Whether a CPU is idle now, or has mostly been: runnable threads can be confined to the others. */
+bool system_load_has_idle_cpu(const struct system_load *load);

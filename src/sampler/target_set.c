@@ -148,6 +148,9 @@ static long missing_threads(const struct target_process *process, int fd)
 
 void target_set_list_threads(struct sampler_state *sampler, struct target_process *process)
 {
+	if (!process->task_dir.open)
+		fd_cache_open(&sampler->files, &process->task_dir, process->pid, 0, "task");
+
 	AUTO_CLOSE int temporary = process->task_dir.open ? -1 : proc_open(process->pid, 0, "task");
 	int fd = process->task_dir.open ? process->task_dir.fd : temporary;
 
@@ -217,7 +220,6 @@ static bool is_own_helper(const struct task_stat *stat)
 void target_set_add_process(struct sampler_state *sampler, pid_t pid, bool is_root)
 {
 	struct target_thread *same_id = sampler_state_thread(sampler, pid);
-	struct cached_fd task_dir = { 0 };
 	struct task_stat stat;
 
 	if (pid == getpid() || sampler_state_process(sampler, pid) || !task_read_stat(pid, 0, &stat) ||
@@ -226,8 +228,6 @@ void target_set_add_process(struct sampler_state *sampler, pid_t pid, bool is_ro
 	/* The new process has the id of a thread whose exit has not been noticed yet. */
 	if (same_id)
 		target_set_drop(sampler, same_id, (same_id->last.valid_until_ns + sampler->tick_ns) / 2);
-	if (stat.threads > 1)
-		fd_cache_open(&sampler->files, &task_dir, pid, 0, "task");
 
 	const struct target_process *parent = sampler_state_process(sampler, stat.parent);
 	struct target_process *process = xmalloc(sizeof(*process));
@@ -240,7 +240,6 @@ void target_set_add_process(struct sampler_state *sampler, pid_t pid, bool is_ro
 					    .is_root = is_root,
 					    .is_older = is_older(sampler, parent, &stat),
 					    .leader_dead = stat.state == 'Z',
-					    .task_dir = task_dir,
 					    .found_ns = sampler->tick_ns,
 					    .cpu_read_ns = sampler->tick_ns,
 					    .start_ticks = stat.start_ticks,
@@ -307,7 +306,13 @@ void target_set_check_names(struct sampler_state *sampler, struct target_process
 			    CPU_READ_NS + CPU_READ_NS_PER_THREAD * (int64_t)process->thread_count)
 			update_cpu_ticks(sampler, process);
 	}
-	task_read_cmdline(process->pid, tid, cmdline, sizeof(cmdline));
+
+	struct target_thread *reader = sampler_state_thread(sampler, tid);
+
+	if (reader)
+		target_thread_read_cmdline(sampler, reader, cmdline, sizeof(cmdline));
+	else
+		task_read_cmdline(process->pid, tid, cmdline, sizeof(cmdline));
 
 	uint64_t hash = hash_bytes(cmdline, strlen(cmdline));
 

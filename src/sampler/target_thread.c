@@ -66,6 +66,7 @@ bool target_thread_read_stat(struct sampler_state *sampler, struct target_thread
 	thread->proc.start_ticks = stat->start_ticks;
 	thread->proc.user_ticks = stat->user_ticks;
 	thread->proc.cpu = stat->cpu;
+	thread->proc.threads = stat->threads;
 	return stat->state != 'Z' && stat->state != 'X';
 }
 
@@ -82,10 +83,37 @@ bool target_thread_read_syscall(struct sampler_state *sampler, struct target_thr
 	return true;
 }
 
+void target_thread_read_children(struct sampler_state *sampler, struct target_thread *thread,
+				 pid_list *children)
+{
+	char text[1024];
+	ssize_t length = fd_cache_read(&sampler->files, &thread->proc.children, thread->process->pid,
+				       thread->tid, "children", text, sizeof(text));
+
+	if (length == sizeof(text) - 1)
+		task_read_children(thread->process->pid, thread->tid, children);
+	else if (length > 0)
+		task_parse_children(text, children);
+}
+
+void target_thread_read_cmdline(struct sampler_state *sampler, struct target_thread *thread, char *text,
+				size_t size)
+{
+	struct cached_fd *file = &thread->proc.cmdline;
+	pid_t pid = thread->process->pid;
+
+	if (file->open || fd_cache_open(&sampler->files, file, pid, thread->tid, "cmdline"))
+		task_reread_cmdline(file->fd, pid, text, size);
+	else
+		task_read_cmdline(pid, thread->tid, text, size);
+}
+
 void target_thread_close_files(struct sampler_state *sampler, struct target_thread *thread)
 {
 	fd_cache_close(&sampler->files, &thread->proc.stat);
 	fd_cache_close(&sampler->files, &thread->proc.syscall);
+	fd_cache_close(&sampler->files, &thread->proc.children);
+	fd_cache_close(&sampler->files, &thread->proc.cmdline);
 }
 
 bool target_thread_ran_once(const struct target_thread *thread)

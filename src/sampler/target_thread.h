@@ -16,6 +16,12 @@ bool target_thread_read_stat(struct sampler_state *sampler, struct target_thread
 bool target_thread_read_syscall(struct sampler_state *sampler, struct target_thread *thread,
 				struct task_syscall *syscall);
 
+/* As task_read_children and task_read_cmdline. */
+void target_thread_read_children(struct sampler_state *sampler, struct target_thread *thread,
+				 pid_list *children);
+void target_thread_read_cmdline(struct sampler_state *sampler, struct target_thread *thread, char *text,
+				size_t size);
+
 /* Closes the files that are read only when the thread has run. */
 void target_thread_close_files(struct sampler_state *sampler, struct target_thread *thread);
 

@@ -14,9 +14,10 @@
 #include "sampler/tick_timer.h"
 #include "sampler/visit.h"
 
-#define RECHECK_NS (20 * NS_PER_MS)	  /* between thorough visits to sleepers, one at a time */
-#define COLD_RECHECK_NS (200 * NS_PER_MS) /* the same interval, once some threads are cold */
-#define NAME_SETTLES_NS (15 * NS_PER_MS)  /* a thread is often named just after it is started */
+#define RECHECK_NS (20 * NS_PER_MS)	   /* between thorough visits to sleepers, one at a time */
+#define RECHECK_ROUND_NS (100 * NS_PER_MS) /* the least time between two to the same thread */
+#define COLD_RECHECK_NS (200 * NS_PER_MS)  /* the same interval, once some threads are cold */
+#define NAME_SETTLES_NS (15 * NS_PER_MS)   /* a thread is often named just after it is started */
 #define FINISH_NS NS_PER_S
 #define MAX_INITIAL_SCAN_NS (10 * NS_PER_S)
 #define CPU_CHANGE_NS (20 * NS_PER_MS) /* the least time between the sampler's moves to another CPU */
@@ -89,7 +90,7 @@ static enum visit_result visit_hot(struct sampler_state *sampler, struct target_
 
 /*
  * Samples taken because a thread owns a lock would overstate its time with that lock.  So they are marked as
- * out of turn, and the thread keeps its place in the queue.
+ * extra, and the thread keeps its place in the queue.
  */
 static enum visit_result visit_lock_owner(struct sampler_state *sampler, pid_t tid, bool unsampled)
 {
@@ -101,7 +102,7 @@ static enum visit_result visit_lock_owner(struct sampler_state *sampler, pid_t t
 		target_thread_accept_retry(sampler, thread, RETRY_MEMORY);
 	if (sampler->policy.once && !thread->retry_hints)
 		return VISIT_UNCHANGED;
-	/* Its turn in this tick may have found it with the lock already. */
+	/* Its own visit in this tick may have found it with the lock already. */
 	if (!unsampled && thread->proc.times_tick_ns == sampler->tick_ns)
 		return VISIT_UNCHANGED;
 
@@ -241,7 +242,10 @@ static void recheck_one_sleeper(struct sampler_state *sampler)
 {
 	if (sampler->tick_ns < sampler->recheck_due_ns || !sampler->threads.count || sampler->policy.once)
 		return;
-	sampler->recheck_due_ns = sampler->tick_ns + (sampler->cold_count ? COLD_RECHECK_NS : RECHECK_NS);
+	sampler->recheck_due_ns =
+		sampler->tick_ns + (sampler->cold_count ?
+					    COLD_RECHECK_NS :
+					    MAX(RECHECK_NS, RECHECK_ROUND_NS / sampler->threads.count));
 
 	struct target_thread *thread =
 		sampler_state_at(&sampler->threads, sampler->recheck_cursor++ % sampler->threads.count);
@@ -272,7 +276,7 @@ static void update_budget(struct sampler_state *sampler)
 /* A real-time thread wakes on its last CPU, and preempts a target there even if another CPU is idle. */
 static void leave_target_cpu(struct sampler_state *sampler)
 {
-	if (!sampler->shares_cpu_with_target || sampler->load.runnable > (unsigned)sampler->load.online ||
+	if (!sampler->shares_cpu_with_target || !system_load_has_idle_cpu(&sampler->load) ||
 	    sampler->tick_ns < sampler->cpu_change_due_ns)
 		return;
 	sampler->cpu_change_due_ns =
@@ -290,7 +294,7 @@ void tick_take(struct sampler_state *sampler, int64_t now_ns)
 	sampler->runnable_before = sampler->runnable;
 	sampler->runnable = 0;
 	sampler->shares_cpu_with_target = false;
-	discovery_watch_births(sampler);
+	discovery_begin_tick(sampler);
 	idle_read_clocks(sampler);
 	visit_hot_threads(sampler);
 	visit_lock_owners(sampler, false);

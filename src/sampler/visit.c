@@ -351,6 +351,8 @@ enum visit_result visit(struct sampler_state *sampler, struct target_thread *thr
 		target_thread_confirm(thread, sampler->previous_tick_ns);
 	else if (thread->tier == TIER_COLD)
 		idle_date_waking(sampler, thread, times->run_ns - before.run_ns, &timing);
+	if (!timing.same_wait)
+		discovery_watch_births(sampler);
 
 	enum visit_result result = sample_if_changed(
 		sampler, thread, (struct attempt){ .timing = timing, .no_new_runtime = no_new_runtime },

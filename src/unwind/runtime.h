@@ -75,6 +75,8 @@ struct runtime_ops {
 	bool (*copy_stacks)(void *process, void *thread, struct snapshot *snapshot);
 	/* Like copy_stacks, for what is found through the stack's copy, which the snapshot has by now. */
 	void (*copy_from_stack)(void *process, struct snapshot *snapshot);
+	/* For a snapshot that was filled `during_stop`, once the thread runs again: reads what could wait. */
+	void (*finish_copy)(void *process, struct snapshot *snapshot);
 	/* True once the runtime is known to be in use, if samples by perf cannot give its stacks whole. */
 	bool (*needs_stop)(const void *process);
 	/*

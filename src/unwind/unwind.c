@@ -127,6 +127,13 @@ void unwind_copy_stack(struct unwind_thread *thread, struct snapshot *snapshot)
 		snapshot->origin == SNAPSHOT_PERF && stack_copy_falls_short(&thread->hints, snapshot);
 }
 
+void unwind_finish_copy(struct unwind_thread *thread, struct snapshot *snapshot)
+{
+	array_each(runtime, &thread->process->runtimes)
+		if (runtime->ops->finish_copy)
+			runtime->ops->finish_copy(runtime->process, snapshot);
+}
+
 bool unwind_process_needs_stop(const struct unwind_process *process)
 {
 	array_each(runtime, &process->runtimes)

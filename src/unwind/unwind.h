@@ -32,6 +32,9 @@ void unwind_thread_destroy(struct unwind_thread *thread);
 /* Copies the memory that unwinding will need into a snapshot, which has its registers and maps already. */
 void unwind_copy_stack(struct unwind_thread *thread, struct snapshot *snapshot);
 
+/* Completes a snapshot that was filled `during_stop`, before any other is begun. */
+void unwind_finish_copy(struct unwind_thread *thread, struct snapshot *snapshot);
+
 /* For the sampler thread: whether the process has a runtime whose stacks perf events cannot give whole. */
 bool unwind_process_needs_stop(const struct unwind_process *process);
 

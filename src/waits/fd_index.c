@@ -54,6 +54,7 @@ void fd_index_init(struct fd_index *fds, struct lookup_budget *budget, const str
 
 void fd_index_deinit(struct fd_index *fds)
 {
+	timeout_thread_destroy(fds->scanner);
 	table_deinit(&fds->scans);
 	table_deinit(&fds->endpoints);
 	table_deinit(&fds->files);
@@ -194,7 +195,7 @@ static struct fd_scan_job *scan_process(struct fd_index *fds, const struct regis
 	struct fd_scan_job *job = xmalloc(sizeof(*job));
 
 	*job = (struct fd_scan_job){ thread->pid, thread->tid, fd };
-	if (!stuck_run(thread->pid, STUCK_OPEN_FILES, run_scan, discard_scan, job)) {
+	if (!stuck_run_on(&fds->scanner, thread->pid, STUCK_OPEN_FILES, run_scan, discard_scan, job)) {
 		omissions_add(&fds->budget->omissions, OMITTED_STUCK_DESCRIPTORS);
 		rate_limit_end(limit, fds->budget, clock_now_ns() - start_ns);
 		return NULL;

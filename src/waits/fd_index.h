@@ -17,6 +17,7 @@ typedef ARRAY(struct open_fd) open_fd_list;
 struct fd_index {
 	struct lookup_budget *budget;
 	const struct registry *registry;
+	struct timeout_thread *scanner;
 	struct table scans;		/* by process */
 	struct table endpoints;		/* the same open descriptors, by endpoint */
 	struct table files;		/* descriptors that were looked up singly */

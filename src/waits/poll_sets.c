@@ -23,11 +23,16 @@ void poll_sets_init(struct poll_sets *sets, struct lookup_budget *budget)
 	table_init(&sets->sets, sizeof(struct poll_set_key), sizeof(struct cached_poll_set));
 }
 
+static void free_members(poll_member_list *members)
+{
+	array_each(member, members)
+		free(member->symlink);
+	array_deinit(members);
+}
+
 static void empty_set(struct poll_set *set)
 {
-	array_each(member, &set->members)
-		free(member->symlink);
-	array_deinit(&set->members);
+	free_members(&set->members);
 	free(set->label);
 	free(set->pending);
 	set->label = set->pending = NULL;
@@ -40,10 +45,10 @@ void poll_sets_deinit(struct poll_sets *sets)
 	table_deinit(&sets->sets);
 }
 
-/* A member's line is "tfd:        5 events:       19 data: ...". */
-void poll_sets_parse_epoll(const char *text, descriptor_list *list)
+/* A member's line is "tfd:        5 events:       19 data: ... pos:0 ino:61af sdev:7". */
+void poll_sets_parse_epoll(const char *text, poll_member_list *list)
 {
-	static const char fd_key[] = "\ntfd:", events_key[] = " events:";
+	static const char fd_key[] = "\ntfd:", events_key[] = " events:", inode_key[] = " ino:";
 
 	for (; text && *text && list->count < POLL_SET_MAX_MEMBERS; text = strchr(text + 1, '\n')) {
 		if (!text_starts_with(text, fd_key))
@@ -57,22 +62,45 @@ void poll_sets_parse_epoll(const char *text, descriptor_list *list)
 
 		unsigned long events = strtoul(rest + strlen(events_key), NULL, 16);
 		bool only_writes = events & EPOLLOUT && !(events & EPOLLIN);
+		struct descriptor descriptor = { (int)fd, only_writes ? ENDPOINT_WRITE : ENDPOINT_READ };
+		const char *inode = memmem(rest, strcspn(rest, "\n"), inode_key, strlen(inode_key));
 
 		array_push(list,
-			   (struct descriptor){ (int)fd, only_writes ? ENDPOINT_WRITE : ENDPOINT_READ });
+			   (struct poll_member){ descriptor,
+						 inode ? strtoull(inode + strlen(inode_key), NULL, 16) : 0 });
 	}
 }
 
-static void add_members(struct poll_set *set, const struct registry_thread *thread,
-			const struct descriptor *descriptors, size_t count)
+static void add_member(struct poll_set *set, const struct registry_thread *thread, struct poll_member member)
 {
 	char symlink[DESCRIPTOR_SYMLINK_SIZE];
 
-	for (size_t i = 0; i < count; i++) {
-		descriptor_read_symlink(thread->pid, thread->tid, descriptors[i].fd, symlink);
-		if (symlink[0])
-			array_push(&set->members, (struct poll_member){ descriptors[i], xstrdup(symlink) });
+	if (!member.symlink) {
+		descriptor_read_symlink(thread->pid, thread->tid, member.descriptor.fd, symlink);
+		member.symlink = symlink[0] ? xstrdup(symlink) : NULL;
 	}
+	if (member.symlink)
+		array_push(&set->members, member);
+}
+
+static int compare_members(const void *a, const void *b)
+{
+	return ((const struct poll_member *)a)->descriptor.fd -
+	       ((const struct poll_member *)b)->descriptor.fd;
+}
+
+/* Takes the symlink of a socket or a pipe from the last reading, which is sorted.  Its inode identifies it.
+ */
+static char *take_known_symlink(poll_member_list *known, const struct poll_member *member)
+{
+	struct poll_member *same =
+		bsearch(member, known->items, known->count, sizeof(*member), compare_members);
+	char *symlink = same ? same->symlink : NULL;
+
+	if (!symlink || !member->inode || descriptor_parse_symlink(symlink).inode != member->inode)
+		return NULL;
+	same->symlink = NULL;
+	return symlink;
 }
 
 static uint64_t hash_members(const struct poll_set *set)
@@ -89,16 +117,22 @@ static void read_epoll(struct poll_set *set, const struct registry_thread *threa
 		       struct omissions *omissions)
 {
 	AUTO_FREE char *text = descriptor_read_info(thread->pid, thread->tid, epoll_fd);
-	descriptor_list list = { 0 };
+	poll_member_list known = set->members, list = { 0 };
 
 	if (!text)
 		return;
+	set->members = list;
 	empty_set(set);
+	array_sort(&known, compare_members);
 	poll_sets_parse_epoll(text, &list);
 	if (list.count == POLL_SET_MAX_MEMBERS)
 		omissions_add(omissions, OMITTED_SET_MEMBERS);
-	add_members(set, thread, list.items, list.count);
+	array_each(member, &list) {
+		member->symlink = known.count ? take_known_symlink(&known, member) : NULL;
+		add_member(set, thread, *member);
+	}
 	array_deinit(&list);
+	free_members(&known);
 }
 
 struct poll_set *poll_sets_get(struct poll_sets *sets, const struct thread_wait *wait)
@@ -127,7 +161,8 @@ struct poll_set *poll_sets_get(struct poll_sets *sets, const struct thread_wait 
 			lookup_budget_set_urgent(sets->budget);
 	} else {
 		empty_set(set);
-		add_members(set, thread, probed->descriptors, probed->descriptor_count);
+		for (size_t i = 0; i < probed->descriptor_count; i++)
+			add_member(set, thread, (struct poll_member){ probed->descriptors[i] });
 	}
 	rate_limit_end(&set->limit, sets->budget, 0);
 	return set;

@@ -6,16 +6,17 @@
 
 enum { POLL_SET_MAX_MEMBERS = 16384 };
 
-typedef ARRAY(struct descriptor) descriptor_list;
-
 struct poll_member {
 	struct descriptor descriptor;
-	char *symlink; /* as descriptor_read_symlink gives it */
-	bool active;   /* for the caller: its state is worth asking for at each wait */
+	uint64_t inode; /* as an epoll's `fdinfo` gives it from Linux 4.13; else 0 */
+	char *symlink;	/* as descriptor_read_symlink gives it */
+	bool active;	/* for the caller: its state is worth asking for at each wait */
 };
 
+typedef ARRAY(struct poll_member) poll_member_list;
+
 struct poll_set {
-	ARRAY(struct poll_member) members;
+	poll_member_list members;
 	struct rate_limit limit;
 
 	/* The caller's cached results.  Reading the members again frees the texts and sets them to NULL. */
@@ -41,5 +42,5 @@ void poll_sets_deinit(struct poll_sets *sets);
  */
 struct poll_set *poll_sets_get(struct poll_sets *sets, const struct thread_wait *wait);
 
-/* Appends the descriptors in an epoll's `fdinfo` that can end a wait.  Accepts NULL. */
-void poll_sets_parse_epoll(const char *text, descriptor_list *list);
+/* Appends the members in an epoll's `fdinfo`, without their symlinks.  Accepts NULL. */
+void poll_sets_parse_epoll(const char *text, poll_member_list *list);

@@ -186,7 +186,7 @@ def create_load(name: str, pid: int) -> Load:
 
 def main() -> None:
     pairs, load, command = int(sys.argv[1]), create_load(sys.argv[3], int(sys.argv[2])), sys.argv[4:]
-    profiler = (Perf if command[0] == "perf" else Wprof)(command)
+    profiler = (Perf if "perf" in command and "record" in command else Wprof)(command)
     cpu_seconds = seconds = 0.0
     try:
         load.run(WARM_UP_S)

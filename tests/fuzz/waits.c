@@ -33,13 +33,13 @@ static void try_descriptors(const char *text)
 {
 	AUTO_FREE char *copy = xstrdup(text);
 	struct fd_symlink symlink = descriptor_parse_symlink(text);
-	descriptor_list members = { 0 };
+	poll_member_list members = { 0 };
 	file_lock_list locks = { 0 };
 
 	assert(memchr(symlink.name, '\0', sizeof(symlink.name)));
 	poll_sets_parse_epoll(text, &members);
 	array_each(member, &members)
-		assert(member->fd >= 0);
+		assert(member->descriptor.fd >= 0);
 	array_deinit(&members);
 	file_locks_parse(copy, &locks);
 	array_deinit(&locks);

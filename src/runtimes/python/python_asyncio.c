@@ -227,7 +227,7 @@ static void visit_task(struct python_asyncio *asyncio, struct python_reader *rea
 		chain->items[i] = chain->items[chain->count - 1 - i];
 		chain->items[chain->count - 1 - i] = outer;
 	}
-	if (!python_codes_describe(&asyncio->codes, reader, chain))
+	if (!python_codes_describe(&asyncio->codes, reader, chain, false))
 		chain->count = 0;
 	array_each(frame, chain)
 		array_push(&asyncio->frames,

@@ -13,6 +13,7 @@ enum {
 	FILE_SIZE = 1024,
 	HEAD_BYTES = 160, /* of a code object, or of most strings */
 	FLAG_COROUTINE = 0x80,
+	SETTLED_MATCHES = 2,
 };
 
 /* The module's name comes from the globals. */
@@ -54,19 +55,23 @@ void python_codes_deinit(struct python_codes *codes)
 
 /* `caller` may be NULL. */
 static bool refresh(struct python_codes *codes, struct python_reader *reader, struct python_code *code,
-		    const struct python_frame *frame, const struct python_frame *caller)
+		    const struct python_frame *frame, const struct python_frame *caller, bool late)
 {
 	uint64_t object = frame->code_object;
 	int32_t first_line = python_int_member(reader, object, PY_CODE_FIRST_LINE);
 	char name[NAME_SIZE], file[FILE_SIZE];
+	bool read = python_is_a(reader, object, "code") &&
+		    python_string(reader, python_member(reader, object, PY_CODE_NAME), name, sizeof(name)) &&
+		    python_string(reader, python_member(reader, object, PY_CODE_FILE), file, sizeof(file));
 
-	if (!python_is_a(reader, object, "code") ||
-	    !python_string(reader, python_member(reader, object, PY_CODE_NAME), name, sizeof(name)) ||
-	    !python_string(reader, python_member(reader, object, PY_CODE_FILE), file, sizeof(file)))
-		return false;
-	if (code->function && code->first_line == first_line && strcmp(code->name, name) == 0 &&
-	    strcmp(code->file, file) == 0)
+	if (read && code->function && code->first_line == first_line && strcmp(code->name, name) == 0 &&
+	    strcmp(code->file, file) == 0) {
+		code->matches += code->matches < SETTLED_MATCHES;
 		return true;
+	}
+	code->replaced = code->function;
+	if (!read || late)
+		return false;
 	clear_code(code);
 	code->name = xstrdup(name);
 	code->file = xstrdup(file);
@@ -101,7 +106,7 @@ static unsigned line_of(struct python_codes *codes, struct python_reader *reader
 		return 0;
 	if (offset < 0)
 		return (unsigned)MAX(frame->code->first_line, 0);
-	size = MIN(size, MAX_LINES_BYTES);
+	size = frame->code->lines_bytes = (uint32_t)MIN(size, MAX_LINES_BYTES);
 	array_reserve(&codes->lines, size + 1);
 	if (!python_read(reader, table + reader->at[PY_BYTES_DATA], codes->lines.items, size))
 		return 0;
@@ -122,7 +127,9 @@ static void want_codes(struct python_codes *codes, struct python_reader *reader,
 		if (!frame->code->function)
 			python_reader_want(reader, frame->globals, HEAD_BYTES);
 		for (size_t i = 0; i < COUNT_OF(parts); i++)
-			python_reader_want(reader, frame->code->parts[i], HEAD_BYTES);
+			python_reader_want(
+				reader, frame->code->parts[i],
+				HEAD_BYTES + (parts[i] == PY_CODE_LINES ? frame->code->lines_bytes : 0));
 	}
 	array_each(frame, frames) {
 		for (size_t i = 0; i < COUNT_OF(parts); i++) {
@@ -141,8 +148,24 @@ static bool is_trampoline(const struct python_code *code)
 	return strcmp(code->name, "__init__") == 0 && strcmp(code->file, "__init__") == 0;
 }
 
+bool python_codes_are_settled(const struct python_codes *codes, const struct python_reader *reader,
+			      const python_frame_list *frames)
+{
+	/* With copies of the bytecode for each thread, a line needs the frame itself. */
+	if (codes->bytes > MAX_CACHE_BYTES || reader->at[PY_FRAME_COPY])
+		return false;
+	array_each(frame, frames) {
+		const struct code_entry *entry =
+			table_find(&codes->table, &(struct code_entry){ frame->code_object, frame->globals });
+
+		if (!entry || entry->code->matches < SETTLED_MATCHES || entry->code->replaced)
+			return false;
+	}
+	return true;
+}
+
 bool python_codes_describe(struct python_codes *codes, struct python_reader *reader,
-			   python_frame_list *frames)
+			   python_frame_list *frames, bool late)
 {
 	size_t kept = 0, i = 0;
 
@@ -157,7 +180,7 @@ bool python_codes_describe(struct python_codes *codes, struct python_reader *rea
 		struct python_code *code = frame.code;
 		bool checked = code->checked == codes->serial;
 
-		if (!checked && !refresh(codes, reader, code, &frame, caller))
+		if (!checked && !refresh(codes, reader, code, &frame, caller, late))
 			break;
 		if (!checked || code->last_instruction != frame.instruction)
 			code->last_line = line_of(codes, reader, &frame);

@@ -21,6 +21,9 @@ struct python_code {
 	char *name; /* as the code object has it */
 	int32_t first_line;
 	uint64_t parts[PYTHON_CODE_PARTS]; /* where its name, file and table of lines last were */
+	uint32_t lines_bytes;		   /* the size of that table */
+	unsigned matches;		   /* readings that have found the same name and file again */
+	bool replaced;			   /* a reading has found others */
 	uint64_t checked;		   /* python_codes.serial when it last matched the target */
 	uint64_t last_instruction;	   /* of a frame in that call, so that recursion costs little */
 	unsigned last_line;
@@ -37,8 +40,16 @@ void python_codes_init(struct python_codes *codes);
 void python_codes_deinit(struct python_codes *codes);
 
 /*
+ * Whether the frames may be described after their thread has been let go.  That holds if each code object has
+ * long been at its address, so that finding it there afterwards shows that it was there all along.
+ */
+bool python_codes_are_settled(const struct python_codes *codes, const struct python_reader *reader,
+			      const python_frame_list *frames);
+
+/*
  * Gives each frame its code, which lasts until the next call, and its line.  It removes the frames that
  * Python itself does not show.  At one that is no frame it cuts the list short, and returns false.
+ * If the call is `late`, it does so too at a code object that has changed.
  */
 bool python_codes_describe(struct python_codes *codes, struct python_reader *reader,
-			   python_frame_list *frames);
+			   python_frame_list *frames, bool late);

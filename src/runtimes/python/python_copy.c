@@ -108,23 +108,43 @@ static void copy_thread_name(struct python_reader *reader, const struct python_f
 		python_string(reader, name, copy->thread_name, sizeof(copy->thread_name));
 }
 
-static void copy_frames(struct python_sampling *sampling, struct python_thread *thread,
+static void describe_frames(struct python_sampling *sampling, struct python_reader *reader,
+			    struct python_copy *copy, bool late)
+{
+	python_reader_use_guess(reader, &sampling->code_guess);
+	copy->whole &= python_codes_describe(&sampling->codes, reader, &sampling->frames, late);
+	python_reader_make_guess(reader, &sampling->code_guess);
+	append_frames(sampling, copy);
+}
+
+/* False if the rest is left for python_copy_finish. */
+static bool copy_frames(struct python_sampling *sampling, struct python_thread *thread,
 			struct python_reader *reader, uint64_t state, const struct snapshot *snapshot,
 			struct python_copy *copy)
 {
 	copy->in_subinterpreter = python_state_in_subinterpreter(reader, state);
 	copy->whole = python_frame_list_thread(reader, state, PYTHON_MAX_FRAMES, &sampling->frames);
+	python_reader_make_guess(reader, &sampling->stack_guesses[reader->tid % PYTHON_GUESS_SLOTS]);
+	if (snapshot->during_stop && thread->had_frames &&
+	    python_codes_are_settled(&sampling->codes, reader, &sampling->frames))
+		return false;
 
 	uint64_t chain_hash = snapshot_is_still(snapshot) ? 0 : hash_chain(&sampling->frames);
 
-	copy->whole &= python_codes_describe(&sampling->codes, reader, &sampling->frames);
-	python_reader_make_guess(reader, &sampling->stack_guesses[reader->tid % PYTHON_GUESS_SLOTS]);
-	append_frames(sampling, copy);
+	describe_frames(sampling, reader, copy, false);
 	if (copy->frame_count && !thread->had_frames)
 		copy_thread_name(reader, array_last(&sampling->frames), copy);
 	thread->had_frames |= copy->frame_count > 0;
 	if (!snapshot_is_still(snapshot))
 		copy->moving = !compare_with_sample(sampling, reader, snapshot, state, chain_hash, copy);
+	return true;
+}
+
+static void attach(struct python_sampling *sampling, const struct python_copy *copy,
+		   struct snapshot *snapshot)
+{
+	memcpy(sampling->copy.items, copy, sizeof(*copy));
+	snapshot_attach(snapshot, &copy_type, sampling->copy.items, sampling->copy.count);
 }
 
 bool python_copy_add(void *self, void *own, struct snapshot *snapshot)
@@ -133,6 +153,8 @@ bool python_copy_add(void *self, void *own, struct snapshot *snapshot)
 	struct python_thread *thread = own;
 	struct python_reader *reader = python_sampling_open(process, snapshot->tid);
 
+	if (process->sampling)
+		process->sampling->unfinished.runtime = NULL;
 	if (!reader)
 		return false;
 
@@ -149,11 +171,24 @@ bool python_copy_add(void *self, void *own, struct snapshot *snapshot)
 	sampling->copy.count = 0;
 	append(sampling, NULL, sizeof(copy));
 	copy.moving = !snapshot_is_still(snapshot) && (!site || attached);
-	if (state && !copy.moving)
-		copy_frames(sampling, thread, reader, state, snapshot, &copy);
-	memcpy(sampling->copy.items, &copy, sizeof(copy));
-	snapshot_attach(snapshot, &copy_type, sampling->copy.items, sampling->copy.count);
+	if (!state || copy.moving || copy_frames(sampling, thread, reader, state, snapshot, &copy))
+		attach(sampling, &copy, snapshot);
+	else
+		sampling->unfinished = copy;
 	return false;
+}
+
+void python_copy_finish(void *self, struct snapshot *snapshot)
+{
+	struct python_sampling *sampling = ((struct python_process *)self)->sampling;
+
+	if (!sampling || !sampling->unfinished.runtime)
+		return;
+
+	struct python_copy *copy = &sampling->unfinished;
+
+	describe_frames(sampling, python_reader_open(copy->runtime, snapshot->tid), copy, true);
+	attach(sampling, copy, snapshot);
 }
 
 const unsigned char *python_copy_find(const struct snapshot *snapshot, struct python_copy *copy)

@@ -3,16 +3,17 @@
  * The sampler thread's copy of a thread's Python frames, which is attached to the snapshot.
  *
  * Frames and code objects are on the heap and short-lived, so they are read and named together with the
- * native stack.  A thread that runs Python must be stopped for that.  One that runs without the GIL keeps its
- * frames, which can then be read after a sample by perf, together with evidence that they belong to that
- * sample.
+ * native stack.  A thread that runs Python must be stopped for that, though settled code (see python_code.h)
+ * is named once the thread runs again.  One that runs without the GIL keeps its frames, which can then be
+ * read after a sample by perf, together with evidence that they belong to that sample.
  */
 #pragma once
 
 #include "runtimes/python/python_process.h"
 
-/* The operation copy_stacks. */
+/* The operations copy_stacks and finish_copy. */
 bool python_copy_add(void *self, void *own, struct snapshot *snapshot);
+void python_copy_finish(void *self, struct snapshot *snapshot);
 
 /* What python_copy_add attaches.  Its frames follow it, then their texts, and then the bitmap. */
 struct python_copy {

@@ -70,6 +70,7 @@ static void begin_walk(struct walk *walk)
 const struct runtime_ops python_ops = {
 	.create = create,
 	.copy_stacks = python_copy_add,
+	.finish_copy = python_copy_finish,
 	.advise_stop = python_advice_for_stop,
 	.explain_wait = python_wait_explain,
 	.reads_scripts = true,

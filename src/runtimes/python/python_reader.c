@@ -20,7 +20,7 @@ static void create_key(void)
 
 static void empty(struct python_reader *reader)
 {
-	reader->count = reader->fetched = 0;
+	reader->count = 0;
 	memset(reader->slots, 0, sizeof(reader->slots));
 }
 
@@ -60,7 +60,7 @@ static bool is_plausible(uint64_t address)
 	return address >= LOWEST_ADDRESS && !(address >> ADDRESS_BITS);
 }
 
-/* The page that holds an address, which becomes wanted if it is new.  NULL if there is no room for it. */
+/* The page that holds an address, which is added if it is new.  NULL if there is no room for it. */
 static struct python_page *page_of(struct python_reader *reader, uint64_t address)
 {
 	uint64_t number = address / PYTHON_PAGE_BYTES;
@@ -76,45 +76,95 @@ static struct python_page *page_of(struct python_reader *reader, uint64_t addres
 	return &reader->pages[reader->count - 1];
 }
 
+/* The part of `size` bytes that lies in their first page. */
+static struct python_range range_at(uint64_t address, size_t size)
+{
+	size_t start = address % PYTHON_PAGE_BYTES;
+
+	return (struct python_range){ (uint16_t)start,
+				      (uint16_t)(start + MIN(size, PYTHON_PAGE_BYTES - start)) };
+}
+
+static bool covers(struct python_range range, struct python_range part)
+{
+	return range.start <= part.start && part.end <= range.end;
+}
+
+static void widen(struct python_range *range, struct python_range more)
+{
+	*range = (struct python_range){ range->end ? MIN(range->start, more.start) : more.start,
+					MAX(range->end, more.end) };
+}
+
+static void want_range(struct python_page *page, struct python_range range)
+{
+	if (page->state == PAGE_UNREADABLE || covers(page->range, range))
+		return;
+	widen(&page->range, range);
+	page->state = PAGE_WANTED;
+}
+
 void python_reader_want(struct python_reader *reader, uint64_t address, size_t size)
 {
-	for (uint64_t at = address & -(uint64_t)PYTHON_PAGE_BYTES; is_plausible(at) && at < address + size;
-	     at += PYTHON_PAGE_BYTES)
-		if (!page_of(reader, at))
-			return;
+	for (struct python_page *page; size && is_plausible(address) && (page = page_of(reader, address));) {
+		struct python_range range = range_at(address, size);
+
+		want_range(page, range);
+		address += range.end - range.start;
+		size -= range.end - range.start;
+	}
 }
 
 void python_reader_use_guess(struct python_reader *reader, const struct python_guess *guess)
 {
-	for (size_t i = 0; i < guess->count; i++)
-		page_of(reader, guess->pages[i]);
+	for (size_t i = 0; i < guess->count; i++) {
+		struct python_page *page = page_of(reader, guess->pages[i]);
+
+		if (!page)
+			return;
+		want_range(page, guess->ranges[i]);
+		widen(&page->guess, guess->ranges[i]);
+		page->unforeseen = true;
+	}
 }
 
-void python_reader_make_guess(const struct python_reader *reader, struct python_guess *guess)
+void python_reader_make_guess(struct python_reader *reader, struct python_guess *guess)
 {
 	guess->count = 0;
-	for (size_t i = 0; i < reader->fetched && guess->count < COUNT_OF(guess->pages); i++)
-		if (reader->pages[i].used && reader->pages[i].readable)
-			guess->pages[guess->count++] = reader->pages[i].address;
+	for (size_t i = 0; i < reader->count && guess->count < COUNT_OF(guess->pages); i++) {
+		struct python_page *page = &reader->pages[i];
+
+		if (page->used && page->unforeseen) {
+			guess->pages[guess->count] = page->address;
+			guess->ranges[guess->count++] = page->guess;
+		}
+		page->used = page->unforeseen = false;
+	}
 }
 
 static void fetch(struct python_reader *reader)
 {
 	struct scatter_read reads[PYTHON_CACHED_PAGES];
-	size_t first = reader->fetched, count = reader->count - first;
+	size_t count = 0;
 
-	for (size_t i = 0; i < count; i++)
-		reads[i] = (struct scatter_read){ reader->pages[first + i].address, reader->bytes[first + i],
-						  PYTHON_PAGE_BYTES };
+	for (size_t i = 0; i < reader->count; i++) {
+		struct python_range range = reader->pages[i].range;
+
+		if (reader->pages[i].state == PAGE_WANTED)
+			reads[count++] = (struct scatter_read){ reader->pages[i].address + range.start,
+								reader->bytes[i] + range.start,
+								(size_t)(range.end - range.start) };
+	}
 	memory_read_scattered(reader->tid, reads, count);
-	for (size_t i = 0; i < count; i++)
-		reader->pages[first + i].readable = reads[i].done;
-	reader->fetched = reader->count;
+	for (size_t i = 0, next = 0; next < count; i++)
+		if (reader->pages[i].state == PAGE_WANTED)
+			reader->pages[i].state = reads[next++].done ? PAGE_FETCHED : PAGE_UNREADABLE;
 	python_reader_charge(reader, count * PYTHON_PAGE_BYTES);
 }
 
-/* The bytes from an address to the end of its page, or NULL. */
-static const unsigned char *bytes_at(struct python_reader *reader, uint64_t address)
+/* The bytes of a range of the page that holds an address, or NULL. */
+static const unsigned char *bytes_at(struct python_reader *reader, uint64_t address,
+				     struct python_range range)
 {
 	if (!is_plausible(address))
 		return NULL;
@@ -125,10 +175,17 @@ static const unsigned char *bytes_at(struct python_reader *reader, uint64_t addr
 		empty(reader);
 		page = page_of(reader, address);
 	}
-	if (page - reader->pages >= reader->fetched)
+	if (!covers(page->range, range)) {
+		want_range(page, (struct python_range){ 0, PYTHON_PAGE_BYTES });
+		page->unforeseen = true;
+	}
+	if (page->state == PAGE_WANTED)
 		fetch(reader);
+	if (page->state == PAGE_UNREADABLE)
+		return NULL;
+	widen(&page->guess, range);
 	page->used = true;
-	return page->readable ? reader->bytes[page - reader->pages] + address % PYTHON_PAGE_BYTES : NULL;
+	return reader->bytes[page - reader->pages] + range.start;
 }
 
 bool python_read(struct python_reader *reader, uint64_t address, void *buffer, size_t size)
@@ -138,8 +195,9 @@ bool python_read(struct python_reader *reader, uint64_t address, void *buffer, s
 	if (size > PYTHON_PAGE_BYTES)
 		python_reader_want(reader, address, size);
 	while (size) {
-		size_t part = MIN(size, PYTHON_PAGE_BYTES - address % PYTHON_PAGE_BYTES);
-		const unsigned char *bytes = bytes_at(reader, address);
+		struct python_range range = range_at(address, size);
+		size_t part = (size_t)(range.end - range.start);
+		const unsigned char *bytes = bytes_at(reader, address, range);
 
 		if (!bytes)
 			return false;

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * Reads a Python process's memory through a cache of pages.  A system call costs far more than a further page
- * in the same call, so callers say what they will want, and the next miss fetches all of that at once.
+ * in the same call, so callers say what they will want, and the next miss fetches all of that at once.  Of a
+ * page that is wanted, only that part is copied.  A page that is missed is copied whole.
  *
  * Any read may block, as memory_read does.  Each of wprof's threads has a reader of its own, so a thread that
  * is abandoned in a read leaves nothing half written.  A reader has a budget, and so ends any loop over a
@@ -13,10 +14,16 @@
 
 enum { PYTHON_WORD = 8, PYTHON_PAGE_BYTES = 4096, PYTHON_CACHED_PAGES = 256 };
 
-/* The pages that one reading used, as a guess at what the next will. */
+/* Offsets in a page.  It is empty if `end` is 0. */
+struct python_range {
+	uint16_t start, end;
+};
+
+/* What one reading used without having asked for it, as a guess at what the next will. */
 struct python_guess {
 	uint32_t count;
 	uint64_t pages[PYTHON_CACHED_PAGES / 2];
+	struct python_range ranges[PYTHON_CACHED_PAGES / 2];
 };
 
 struct python_reader {
@@ -26,11 +33,14 @@ struct python_reader {
 	pid_t tid;
 	int64_t budget; /* in bytes copied or examined */
 
-	uint32_t count, fetched;		 /* the pages past `fetched` are wanted */
+	uint32_t count;
 	uint16_t slots[2 * PYTHON_CACHED_PAGES]; /* a hash table of indexes of `pages`, plus one */
 	struct python_page {
 		uint64_t address;
-		bool readable, used;
+		struct python_range range; /* what is in `bytes`, or is wanted there */
+		struct python_range guess; /* what was guessed or has been used */
+		enum { PAGE_WANTED, PAGE_FETCHED, PAGE_UNREADABLE } state;
+		bool used, unforeseen; /* the second if it was guessed or missed */
 	} pages[PYTHON_CACHED_PAGES];
 	unsigned char bytes[PYTHON_CACHED_PAGES][PYTHON_PAGE_BYTES];
 };
@@ -51,7 +61,9 @@ static inline bool python_reader_charge(struct python_reader *reader, size_t byt
 
 void python_reader_want(struct python_reader *reader, uint64_t address, size_t size);
 void python_reader_use_guess(struct python_reader *reader, const struct python_guess *guess);
-void python_reader_make_guess(const struct python_reader *reader, struct python_guess *guess);
+
+/* Makes a guess from what has been read since the last. */
+void python_reader_make_guess(struct python_reader *reader, struct python_guess *guess);
 
 /* Reads all of a range, or fails. */
 bool python_read(struct python_reader *reader, uint64_t address, void *buffer, size_t size);

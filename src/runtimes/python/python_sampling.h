@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtimes/python/python_code.h"
+#include "runtimes/python/python_copy.h"
 #include "runtimes/python/python_process.h"
 #include "runtimes/python/python_state.h"
 
@@ -13,10 +14,11 @@ struct python_sampling {
 	struct python_codes codes;
 	python_frame_list frames;
 	ARRAY(unsigned char) copy;
+	struct python_copy unfinished; /* its `runtime` is NULL unless `frames` await python_copy_finish */
 
 	/* Each of these forgets an entry when another has the same hash. */
 	struct python_guess stack_guesses[PYTHON_GUESS_SLOTS], advice_guesses[PYTHON_GUESS_SLOTS];
-	struct python_guess wait_guesses[PYTHON_GUESS_SLOTS];
+	struct python_guess wait_guesses[PYTHON_GUESS_SLOTS], code_guess;
 	uint64_t left_sites[PYTHON_SITE_SLOTS]; /* calls that were seen, and seen to end */
 	uint64_t holders[PYTHON_HOLDER_SLOTS];	/* by lock: the state of the thread that last held it */
 	struct token_bucket holder_search_limit;

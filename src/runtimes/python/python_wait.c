@@ -149,7 +149,7 @@ static bool explain_object(struct python_sampling *sampling, struct python_reade
 	if (!object)
 		return false;
 	python_frame_list_thread(reader, state, CALLERS, &sampling->frames);
-	python_codes_describe(&sampling->codes, reader, &sampling->frames);
+	python_codes_describe(&sampling->codes, reader, &sampling->frames, false);
 	wait->timed = syscall_futex_is_timed(&snapshot->syscall);
 	return sampling->frames.count && explain_by_frames(reader, &sampling->frames, object, wait);
 }
