@@ -335,7 +335,7 @@ static enum stack_source source_of(const struct sample *sample)
 		return STACK_SOURCE_LAST_SAMPLE;
 	if (sample->stack == STACK_LAST_RUN)
 		return STACK_SOURCE_LAST_RUN;
-	if (sample->stack == STACK_LAST_WAIT)
+	if (sample->stack == STACK_LAST_WAIT || sample->stack == STACK_LAST_QUEUED)
 		return STACK_SOURCE_GUESS;
 	/* An unseen stack is a marker that says only that the thread is running now. */
 	return sample->stack == STACK_UNSEEN ? STACK_SOURCE_SNAPSHOT : STACK_SOURCE_UNKNOWN;

@@ -141,6 +141,8 @@ static stack_id stack_of(struct tracked_thread *thread, const struct sample *sam
 		return thread->run_stack;
 	case STACK_LAST_WAIT:
 		return thread->account.pool_key ?: table->running;
+	case STACK_LAST_QUEUED:
+		return thread->queued_stack ?: table->running;
 	case STACK_COMING:
 	case STACK_UNSEEN:
 		return table->running;
@@ -166,6 +168,8 @@ static activity_id activity_of(struct tracked_thread *thread, const struct sampl
 	thread->stack = activity.stack;
 	if (activity.state == STATE_BLOCKED && sample->stack == STACK_TAKEN)
 		thread->account.pool_key = activity.stack;
+	if (activity.state == STATE_CPU_WAIT && sample->stack == STACK_TAKEN)
+		thread->queued_stack = activity.stack;
 	if (sample->stack == STACK_TAKEN && activity.state == STATE_RUNNING) {
 		thread->run_stack = activity.stack;
 		thread->run_kernel_stack = 0;

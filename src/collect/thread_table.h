@@ -42,6 +42,7 @@ struct tracked_thread {
 	int64_t first_sample_ns;
 	bool ran;
 	stack_id run_stack, run_kernel_stack; /* of the last sample that found it running */
+	stack_id queued_stack;		      /* of the last that found it waiting for CPU */
 	struct time_account account;
 
 	/* Its last sample: */

@@ -22,6 +22,7 @@ static void renumber_thread(struct tracked_thread *thread, struct copier *copier
 	copier_renumber(copier, ENTRY_ACTIVITY, &thread->activity);
 	copier_renumber(copier, ENTRY_STACK, &thread->stack);
 	copier_renumber(copier, ENTRY_STACK, &thread->run_stack);
+	copier_renumber(copier, ENTRY_STACK, &thread->queued_stack);
 	copier_renumber(copier, ENTRY_STACK, &thread->run_kernel_stack);
 	time_account_renumber(&thread->account, copier);
 	profile_set_status(thread->process->table->profile, thread->id, thread->activity, thread->ran);

@@ -31,7 +31,8 @@ enum retry_hint {
 	RETRY_INTERRUPT, /* a perf event's copy was too little: prefer interrupts from now on */
 };
 
-/* What a language runtime says about interrupting one of its running threads now. */
+/* What a language runtime says about interrupting one of its running threads now.  From STOP_SAFE on, each is
+ * less safe. */
 enum stop_advice {
 	STOP_NEEDLESS,	 /* it has no use for a stop: a perf event gives the whole stack */
 	STOP_SAFE,	 /* the thread is moving through a script, and so is in no long system call */

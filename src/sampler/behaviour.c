@@ -10,6 +10,12 @@
 
 /* A perf event costs a thread up to 12 us a context switch.  With shorter timeslices that is over 1%. */
 #define SHORT_TIMESLICE_NS NS_PER_MS
+
+/* A record of its switches costs about 1.5 us each.  That matters if they are this close in its run time, and
+ * in real time. */
+#define RAPID_TIMESLICE_NS (200 * NS_PER_US)
+#define RAPID_INTERVAL_NS NS_PER_MS
+
 #define LATELY_NS (250 * NS_PER_MS)
 
 /*
@@ -123,61 +129,86 @@ enum stop_advice behaviour_ask_runtime(const struct sampler_state *sampler,
 	return advice != STOP_NEEDLESS && brief ? STOP_UNSAFE : advice;
 }
 
-void behaviour_update(const struct sampler_state *sampler, struct target_thread *thread,
-		      const struct task_stat *stat, enum stop_advice advice)
+static void update_counts(const struct sampler_state *sampler, struct target_thread *thread,
+			  const struct task_stat *stat)
 {
 	struct thread_behaviour *behaviour = &thread->behaviour;
 	const struct task_times *times = &thread->proc.times;
 	uint64_t timeslices = times->timeslices - MIN(behaviour->times.timeslices, times->timeslices);
 	uint64_t system_ticks = stat->cpu_ticks - stat->user_ticks;
-	int64_t ran_ns = times->run_ns - behaviour->times.run_ns;
-	bool in_kernel = system_ticks != behaviour->system_ticks;
 	bool in_user_mode = stat->user_ticks != behaviour->user_ticks;
 
 	behaviour->new_timeslices = timeslices - (timeslices && behaviour->stopped);
-	behaviour->new_run_ns = MAX(ran_ns, 0);
+	behaviour->new_run_ns = MAX(times->run_ns - behaviour->times.run_ns, 0);
 	behaviour->new_queue_ns = MAX(times->queue_ns - behaviour->times.queue_ns, 0);
+	behaviour->new_ns = sampler->tick_ns - behaviour->tick_ns;
+	behaviour->in_kernel = system_ticks != behaviour->system_ticks;
 	behaviour->stopped = behaviour->switches_read = false;
 	/* A single pass may visit the thread just once more, and needs a count to compare with then. */
 	if (sampler->policy.once)
 		has_slept(thread);
+	behaviour->tick_ns = sampler->tick_ns;
 	behaviour->times = *times;
 	behaviour->user_ticks = stat->user_ticks;
 	behaviour->system_ticks = system_ticks;
 	behaviour->returns_from_calls |= in_user_mode;
-	if (in_kernel || in_user_mode)
-		behaviour->in_user_mode = !in_kernel;
+	if (behaviour->in_kernel || in_user_mode)
+		behaviour->in_user_mode = !behaviour->in_kernel;
 	if (behaviour->new_timeslices < MANY_SWITCHES)
 		behaviour->deferred_ns = MAX(behaviour->deferred_ns - behaviour->new_run_ns, 0);
-	if (!sampler->perf.allowed)
-		return;
+}
 
+/* True if the thread has switched often since the visit before. */
+static bool update_switching(const struct sampler_state *sampler, struct target_thread *thread)
+{
+	struct thread_behaviour *behaviour = &thread->behaviour;
 	/* At timeslices of half a period, an event costs as much left running as started at each tick. */
 	int64_t short_ns = MIN(SHORT_TIMESLICE_NS, sampler->period_ns / 2);
 	/* A thread that has only just begun has had no time for a long timeslice. */
 	bool has_history = thread->last.time_ns || behaviour->new_timeslices >= MANY_SWITCHES;
-	bool switches_often =
-		has_history && ran_ns > 0 && (uint64_t)(ran_ns / short_ns) < behaviour->new_timeslices;
-	bool perf_misses_stack = (in_kernel && !sampler->perf.kernel) ||
+
+	if (!has_history || !behaviour->new_run_ns ||
+	    (uint64_t)(behaviour->new_run_ns / short_ns) >= behaviour->new_timeslices)
+		return false;
+	behaviour->switched_often_ns = sampler->tick_ns;
+	behaviour->timeslice_ns = behaviour->new_run_ns / (int64_t)behaviour->new_timeslices;
+	if (behaviour->timeslice_ns < RAPID_TIMESLICE_NS && behaviour->new_timeslices >= MANY_SWITCHES &&
+	    behaviour->new_timeslices > (uint64_t)(behaviour->new_ns / RAPID_INTERVAL_NS))
+		behaviour->switched_rapidly_ns = sampler->tick_ns;
+	return true;
+}
+
+static void update_trust(const struct sampler_state *sampler, struct target_thread *thread,
+			 bool switched_often, bool running, enum stop_advice advice)
+{
+	struct thread_behaviour *behaviour = &thread->behaviour;
+	bool perf_misses_stack = (behaviour->in_kernel && !sampler->perf.kernel) ||
 				 sampler->tick_ns < behaviour->deep_until_ns || advice >= STOP_IF_TRUSTED;
 
-	if (switches_often) {
-		behaviour->switched_often_ns = sampler->tick_ns;
-		behaviour->timeslice_ns = ran_ns / (int64_t)behaviour->new_timeslices;
-	}
-	if (!sampler->policy.ptrace)
-		return;
 	thread->process->owner_points +=
 		thread->extra_sample && thread->process->owner_points < TRUSTED_POINTS;
-	behaviour->needs_interrupts = switches_often || perf_misses_stack;
-	behaviour->quiet_run_ns = behaviour->needs_interrupts ? 0 : behaviour->quiet_run_ns + ran_ns;
+	behaviour->needs_interrupts = switched_often || perf_misses_stack;
+	behaviour->quiet_run_ns =
+		behaviour->needs_interrupts ? 0 : behaviour->quiet_run_ns + behaviour->new_run_ns;
 	if (behaviour->quiet_run_ns > QUIET_RUN_NS) {
 		behaviour->quiet_run_ns = 0;
 		behaviour->points -= behaviour->points > 0;
 	}
-	if (perf_misses_stack && stat->state == 'R' && behaviour->points < MAX_POINTS &&
-	    has_run_steadily(thread))
+	if (perf_misses_stack && running && behaviour->points < MAX_POINTS && has_run_steadily(thread))
 		add_point(sampler, thread);
+}
+
+void behaviour_update(const struct sampler_state *sampler, struct target_thread *thread,
+		      const struct task_stat *stat, enum stop_advice advice)
+{
+	update_counts(sampler, thread, stat);
+	if (!sampler->perf.allowed)
+		return;
+
+	bool switched_often = update_switching(sampler, thread);
+
+	if (sampler->policy.ptrace)
+		update_trust(sampler, thread, switched_often, stat->state == 'R', advice);
 }
 
 void behaviour_note_safe_wait(const struct sampler_state *sampler, struct target_thread *thread)
@@ -213,6 +244,11 @@ bool behaviour_is_trusted(const struct target_thread *thread)
 bool behaviour_switches_often(const struct sampler_state *sampler, const struct target_thread *thread)
 {
 	return sampler->tick_ns - thread->behaviour.switched_often_ns < LATELY_NS;
+}
+
+bool behaviour_switches_rapidly(const struct sampler_state *sampler, const struct target_thread *thread)
+{
+	return sampler->tick_ns - thread->behaviour.switched_rapidly_ns < LATELY_NS;
 }
 
 bool behaviour_has_deep_stack(const struct sampler_state *sampler, const struct target_thread *thread)

@@ -34,6 +34,9 @@ bool behaviour_is_trusted(const struct target_thread *thread);
 /* Whether its timeslices have lately been so short that a running perf event would slow it down. */
 bool behaviour_switches_often(const struct sampler_state *sampler, const struct target_thread *thread);
 
+/* Whether they have also been so many and so short that even a record of them would. */
+bool behaviour_switches_rapidly(const struct sampler_state *sampler, const struct target_thread *thread);
+
 /* A perf event copies only so much, and of one stack.  These note that the thread has needed more. */
 void behaviour_note_deep_stack(const struct sampler_state *sampler, struct target_thread *thread);
 void behaviour_note_sp(const struct sampler_state *sampler, struct target_thread *thread, uint64_t sp,

@@ -111,7 +111,8 @@ static enum sample_state state_of(const struct sampler_state *sampler, struct ta
 	thread->freezer_checked = false;
 	if (task_is_stopped(stat))
 		return SAMPLE_STOPPED;
-	if (!in_syscall || process->frozen || sampler->policy.once || !process->freezer_checked)
+	if (!in_syscall || process->frozen || sampler->policy.once ||
+	    (!process->freezer_checked && !thread->born))
 		process->frozen = blocked_is_frozen(thread);
 	process->freezer_checked = true;
 	if (process->frozen)

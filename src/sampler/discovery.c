@@ -17,6 +17,8 @@
 #define LOADAVG_INTERVAL_NS (5 * NS_PER_MS)
 #define RECENT_BIRTH_NS (50 * NS_PER_MS)
 
+#define QUIET_FAMILY_NS NS_PER_S /* a further pause between searches, while no thread runs */
+
 /* A search by name reads at most this many new processes, and this many others in turn. */
 enum { NEW_NAMES = 256, OLD_NAMES = 16 };
 
@@ -227,7 +229,9 @@ void discovery_search(struct sampler_state *sampler)
 		search_if_due(sampler, search_names, &sampler->budget.names);
 	if (sampler->options.children && !sampler->has_children_file)
 		search_if_due(sampler, search_all_processes, &sampler->budget.all_processes);
-	else if (sampler->processes.count)
+	else if (sampler->processes.count &&
+		 (!sampler->events.quiet ||
+		  sampler->tick_ns > sampler->budget.one_family.ready_ns + QUIET_FAMILY_NS))
 		search_if_due(sampler, search_one_family, &sampler->budget.one_family);
 
 	if (sampler->command && sampler->options.children &&

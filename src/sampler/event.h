@@ -25,13 +25,14 @@ static inline bool sample_state_runnable(enum sample_state state)
 }
 
 enum sample_stack {
-	STACK_TAKEN,	 /* in the snapshot */
-	STACK_SAME,	 /* that of the last sample */
-	STACK_LAST_RUN,	 /* that of the last sample that found it running */
-	STACK_LAST_WAIT, /* that of the last sample that found it blocked */
-	STACK_COMING,	 /* that of the next EVENT_STACK, or of the next sample that finds it running */
-	STACK_UNSEEN,	 /* not taken, so as to leave the thread undisturbed */
-	STACK_NONE,	 /* the thread has no user space */
+	STACK_TAKEN,	   /* in the snapshot */
+	STACK_SAME,	   /* that of the last sample */
+	STACK_LAST_RUN,	   /* that of the last sample that found it running */
+	STACK_LAST_WAIT,   /* that of the last sample that found it blocked */
+	STACK_LAST_QUEUED, /* that of the last sample that found it waiting for CPU */
+	STACK_COMING,	   /* that of the next EVENT_STACK, or of the next sample that finds it running */
+	STACK_UNSEEN,	   /* not taken, so as to leave the thread undisturbed */
+	STACK_NONE,	   /* the thread has no user space */
 	STACK_LOST,
 };
 

@@ -125,13 +125,13 @@ static bool start(struct perf_clock *clock, pid_t tid, size_t buffer_size)
 }
 
 struct perf_clock *perf_clock_create(const struct perf_access *access, pid_t tid, int64_t period_ns,
-				     bool kernel_frames)
+				     bool kernel_frames, bool single)
 {
 	struct perf_clock clock = { .period_ns = period_ns,
 				    .user_only = !access->kernel,
 				    .kernel_frames = kernel_frames && access->kernel };
 
-	if (!start(&clock, tid, LARGE_BUFFER) && !start(&clock, tid, SMALL_BUFFER))
+	if ((single || !start(&clock, tid, LARGE_BUFFER)) && !start(&clock, tid, SMALL_BUFFER))
 		return NULL;
 	return xmemdup(&clock, sizeof(clock));
 }

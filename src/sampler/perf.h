@@ -23,15 +23,18 @@ struct perf_kernel_frames {
 bool perf_access_init(struct perf_access *access, struct error *error);
 void perf_access_deinit(struct perf_access *access);
 
-/* A task-clock event that takes a sample after each `period_ns` of run time.  NULL on failure, with errno. */
+/*
+ * A task-clock event that takes a sample after each `period_ns` of run time.  A `single` one has room for
+ * only one sample at a time, and is quicker to make.  NULL on failure, with errno.
+ */
 struct perf_clock *perf_clock_create(const struct perf_access *access, pid_t tid, int64_t period_ns,
-				     bool kernel_frames);
+				     bool kernel_frames, bool single);
 void perf_clock_destroy(struct perf_clock *clock);
 
 /* Empties the clock's buffer, and starts the clock afresh with this period. */
 void perf_clock_start(struct perf_clock *clock, int64_t period_ns);
 
-/* A stopped clock costs its thread nothing, and keeps its samples. */
+/* A stopped clock keeps its samples.  It still costs its thread about 0.4 us for each context switch. */
 void perf_clock_stop(struct perf_clock *clock);
 
 /* Of the sample that perf_clock_read would give.  `sp` is 0 if there is none. */
@@ -64,7 +67,7 @@ struct perf_batch perf_clock_read(struct perf_clock *clock, bool oldest, struct 
 /* When the kernel took a snapshot that perf_clock_read has filled; 0 for any other. */
 int64_t perf_clock_sample_ns(const struct snapshot *snapshot);
 
-/* A record of a thread's context switches, which sets no timer and so costs little.  NULL on failure. */
+/* A record of a thread's context switches, which sets no timer.  NULL on failure. */
 struct perf_switches *perf_switches_create(const struct perf_access *access, pid_t tid);
 void perf_switches_destroy(struct perf_switches *switches);
 

@@ -27,6 +27,7 @@ enum {
 	EARLY_SAMPLES = 6, /* of a thread, which all use a short period */
 	FOLLOW_UPS = 3,	   /* after a tick, at most */
 	FOLLOW_UP_GROWTH = 3,
+	SWITCHES_PER_OPENING = 150, /* past a stopped event, these cost as much as making a new one */
 };
 
 bool perf_sampling_init(struct sampler_state *sampler, struct error *error)
@@ -59,11 +60,25 @@ bool perf_sampling_is_allowed(struct sampler_state *sampler)
 	       (sampler->perf.allowed && !(sampler->policy.once && sampler->policy.ptrace));
 }
 
+static void close_clock(struct sampler_state *sampler, struct thread_perf *perf)
+{
+	sampler->perf_clocks_left += perf->clock != NULL;
+	perf_clock_destroy(perf->clock);
+	*perf = (struct thread_perf){ .stack = perf->exec ? STACK_UNSEEN : perf->stack,
+				      .requests = perf->requests };
+}
+
 void perf_sampling_close(struct sampler_state *sampler, struct target_thread *thread)
 {
-	sampler->perf_clocks_left += thread->perf.clock != NULL;
-	perf_clock_destroy(thread->perf.clock);
-	thread->perf = (struct thread_perf){ 0 };
+	close_clock(sampler, &thread->perf);
+	thread->perf.requests = 0;
+}
+
+/* A thread is asked for a stack about once in each period of its run time. */
+static bool is_costly_when_stopped(const struct sampler_state *sampler, const struct target_thread *thread)
+{
+	return behaviour_switches_rapidly(sampler, thread) &&
+	       thread->behaviour.timeslice_ns < sampler->period_ns / SWITCHES_PER_OPENING;
 }
 
 /* Puts the event's new sample into `sample`, whose snapshot is empty.  False if it has none. */
@@ -126,7 +141,15 @@ static void deliver(struct sampler_state *sampler, struct target_thread *thread,
 		return;
 	perf->owes_stack = false;
 	target_thread_report_stack(sampler, thread, sample);
-	if (last_chance || perf->requests < EARLY_SAMPLES || behaviour_switches_often(sampler, thread)) {
+
+	bool runs_on =
+		!last_chance && perf->requests >= EARLY_SAMPLES && !behaviour_switches_often(sampler, thread);
+
+	if (is_costly_when_stopped(sampler, thread) || (runs_on && perf->single)) {
+		close_clock(sampler, perf);
+		return;
+	}
+	if (!runs_on) {
 		stop_clock(perf);
 		return;
 	}
@@ -170,7 +193,9 @@ void perf_sampling_check(struct sampler_state *sampler, struct target_thread *th
 	deliver_if_whole(sampler, thread);
 	if (blocked && thread->perf.owes_stack && thread->perf.stopped)
 		deliver(sampler, thread, false);
-	if (behaviour_switches_often(sampler, thread))
+	if (!thread->perf.owes_stack && is_costly_when_stopped(sampler, thread))
+		close_clock(sampler, &thread->perf);
+	else if (behaviour_switches_often(sampler, thread))
 		perf_sampling_pause(thread);
 }
 
@@ -212,22 +237,27 @@ static bool evict_clock(struct sampler_state *sampler)
 	return true;
 }
 
-static struct perf_clock *create_clock(struct sampler_state *sampler, pid_t tid, int64_t period_ns)
+static struct perf_clock *create_clock(struct sampler_state *sampler, const struct target_thread *thread,
+				       int64_t period_ns)
 {
 	errno = EMFILE;
 	if (!sampler->perf_clocks_left)
 		return NULL;
-	return perf_clock_create(&sampler->perf, tid, period_ns, sampler->options.kernel_frames);
+	return perf_clock_create(&sampler->perf, thread->tid, period_ns, sampler->options.kernel_frames,
+				 thread->perf.single);
 }
 
 static bool open_clock(struct sampler_state *sampler, struct target_thread *thread, int64_t period_ns)
 {
-	struct perf_clock *clock = create_clock(sampler, thread->tid, period_ns);
+	thread->perf.single =
+		thread->perf.requests < EARLY_SAMPLES || behaviour_switches_often(sampler, thread);
+
+	struct perf_clock *clock = create_clock(sampler, thread, period_ns);
 	/* mmap gives EPERM at the limit on locked memory. */
 	bool ran_out = !clock && (errno == EMFILE || errno == EPERM || errno == ENOMEM);
 
 	if (ran_out && evict_clock(sampler))
-		clock = create_clock(sampler, thread->tid, period_ns);
+		clock = create_clock(sampler, thread, period_ns);
 	if (!clock && errno != ESRCH && (ran_out || !sampler->policy.ptrace))
 		sampler_state_notice(sampler, NOTICE_NO_PERF_CLOCK,
 				     "no perf event could be had for thread %d (%s), so %s; the limits are "
@@ -236,7 +266,9 @@ static bool open_clock(struct sampler_state *sampler, struct target_thread *thre
 				     sampler->policy.ptrace ? "it is interrupted instead" :
 							      "its running time reads [running]");
 	sampler->perf_clocks_left -= clock != NULL;
-	thread->perf = (struct thread_perf){ .clock = clock, .stack = STACK_UNSEEN };
+	thread->perf.clock = clock;
+	if (!thread->perf.requests)
+		thread->perf.stack = STACK_UNSEEN;
 	return clock;
 }
 
@@ -250,7 +282,22 @@ static int64_t short_period_ns(struct sampler_state *sampler, const struct targe
 
 	if (!behaviour_switches_often(sampler, thread))
 		return SHORT_PERIOD_NS;
-	return least_ns + (int64_t)random_below(&sampler->follow_up.random, 2 * (uint64_t)least_ns);
+	return least_ns + (int64_t)random_below(&sampler->random, 2 * (uint64_t)least_ns);
+}
+
+/* How long a thread that switches rapidly will take to run for so long.  Any other may do so at once. */
+static int64_t time_to_run_ns(const struct sampler_state *sampler, const struct target_thread *thread,
+			      int64_t run_ns)
+{
+	const struct thread_behaviour *behaviour = &thread->behaviour;
+
+	if (!behaviour_switches_rapidly(sampler, thread) || !behaviour->new_run_ns)
+		return run_ns;
+
+	int64_t scaled_ns =
+		(int64_t)((double)run_ns * (double)behaviour->new_ns / (double)behaviour->new_run_ns);
+
+	return MAX(run_ns, MIN(scaled_ns, sampler->period_ns / FOLLOW_UP_GROWTH / FOLLOW_UP_GROWTH));
 }
 
 static bool ask_for_stack(struct sampler_state *sampler, struct target_thread *thread)
@@ -266,7 +313,8 @@ static bool ask_for_stack(struct sampler_state *sampler, struct target_thread *t
 	thread->perf.owes_stack = true;
 	thread->perf.requests += thread->perf.requests < EARLY_SAMPLES;
 	array_push(&follow_up->tids, thread->tid);
-	follow_up->delay_ns = MAX(follow_up->delay_ns, period_ns + FOLLOW_UP_SLACK_NS);
+	follow_up->delay_ns =
+		MAX(follow_up->delay_ns, time_to_run_ns(sampler, thread, period_ns) + FOLLOW_UP_SLACK_NS);
 	follow_up->due_ns = clock_now_ns() + follow_up->delay_ns;
 	return true;
 }

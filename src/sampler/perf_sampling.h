@@ -5,7 +5,8 @@
  * The event of a thread that computes runs all the time, and each tick takes its newest sample.  That
  * would cost a thread that switches often up to 12 us a switch, and give a brief thread no stack at all.
  * For those a tick starts the event with a short period, and reports the stack as coming.  Soon after
- * the tick, a follow-up delivers that stack and stops the event.
+ * the tick, a follow-up delivers that stack and stops the event.  Even a stopped event costs something
+ * for each switch, so where those are very many, each stack gets an event of its own.
  *
  * PERF_EVENT_IOC_REFRESH would stop it without a follow-up, but hangs Linux 6.16 and 6.17.
  */

@@ -2,6 +2,7 @@
 #include "sampler/queued.h"
 
 #include "base/clock.h"
+#include "base/random.h"
 #include "sampler/behaviour.h"
 #include "sampler/blocked.h"
 #include "sampler/maps_cache.h"
@@ -10,35 +11,36 @@
 /* The sampler takes a CPU at most this long before its tick begins. */
 #define WAKE_UP_NS (30 * NS_PER_US)
 
-/* The record costs a thread about 1 us a switch, which is 1% if it switches this often. */
-#define RAPID_SWITCH_NS (100 * NS_PER_US)
+enum { VISITS_PER_READING = 16 };
 
 void queued_close(struct target_thread *thread)
 {
-	perf_switches_destroy(thread->switches);
-	thread->switches = NULL;
-	thread->switches_tried = false;
-}
-
-/* Such a thread's waits for CPU are brief too, so its perf clock soon gives a stack. */
-static bool switches_rapidly(const struct sampler_state *sampler, const struct thread_behaviour *behaviour)
-{
-	int64_t limit_ns = (int64_t)MIN(behaviour->new_timeslices, INT32_MAX) * RAPID_SWITCH_NS;
-
-	return limit_ns > MAX(sampler->period_ns, behaviour->new_run_ns + behaviour->new_queue_ns);
+	perf_switches_destroy(thread->queued.switches);
+	thread->queued = (struct thread_queued){ 0 };
 }
 
 static void open_if_useful(const struct sampler_state *sampler, struct target_thread *thread)
 {
-	if (sampler->perf.kernel && switches_rapidly(sampler, &thread->behaviour)) {
-		queued_close(thread);
-		thread->switches_tried = true;
-	}
-	if (thread->switches_tried || !thread->last.time_ns || !behaviour_waits_for_cpu(thread) ||
-	    !(sampler->perf.kernel || thread->slept))
+	struct thread_queued *queued = &thread->queued;
+
+	if (queued->switches || queued->refused || queued->visits_left || !thread->last.time_ns ||
+	    !behaviour_waits_for_cpu(thread) || !(sampler->perf.kernel || thread->slept))
 		return;
-	thread->switches_tried = true;
-	thread->switches = perf_switches_create(&sampler->perf, thread->tid);
+	queued->switches = perf_switches_create(&sampler->perf, thread->tid);
+	queued->refused = !queued->switches;
+}
+
+/* A thread that waits much keeps its event until that has first found it waiting. */
+static void close_if_costly(const struct sampler_state *sampler, struct target_thread *thread)
+{
+	struct thread_queued *queued = &thread->queued;
+	bool waits_much = thread->behaviour.new_queue_ns > thread->behaviour.new_run_ns / 4;
+
+	if (!behaviour_switches_rapidly(sampler, thread) || (waits_much && !queued->found))
+		return;
+	perf_switches_destroy(queued->switches);
+	queued->switches = NULL;
+	queued->visits_left = VISITS_PER_READING;
 }
 
 /* A thread that is preempted in a system call has mostly just woken another, and hardly runs there. */
@@ -52,14 +54,15 @@ static enum sample_state state_at_tick(struct sampler_state *sampler, const stru
 	return blocked_follows_syscall(sampler, snapshot) ? SAMPLE_WOKEN : SAMPLE_PREEMPTED;
 }
 
-bool queued_sample(struct sampler_state *sampler, struct target_thread *thread, struct sample_timing timing)
+static bool report_read(struct sampler_state *sampler, struct target_thread *thread,
+			struct sample_timing timing)
 {
+	struct thread_queued *queued = &thread->queued;
 	struct snapshot snapshot = target_thread_snapshot(sampler, thread);
 	struct sample sample = { .timing = timing, .stack = STACK_LAST_WAIT };
 	struct perf_switch last;
 
-	open_if_useful(sampler, thread);
-	if (!thread->switches || !perf_switches_read(thread->switches, &last, &snapshot))
+	if (!perf_switches_read(queued->switches, &last, &snapshot))
 		return false;
 	sample.timing.state = SAMPLE_WOKEN;
 	if (last.has_registers && !thread->process->stuck_workers) {
@@ -75,8 +78,46 @@ bool queued_sample(struct sampler_state *sampler, struct target_thread *thread, 
 	} else if (last.preempted) {
 		return false;
 	}
-	if (!perf_switches_unchanged(thread->switches, &last))
+	if (!perf_switches_unchanged(queued->switches, &last))
 		return false;
+	if (sample.timing.state != SAMPLE_RUNNING) {
+		queued->found = true;
+		queued->state = sample.timing.state;
+		queued->stack = sample.stack == STACK_TAKEN ? STACK_LAST_QUEUED : sample.stack;
+	}
 	target_thread_report(sampler, thread, CHANGE_RUNNABLE, sample, NULL);
 	return true;
+}
+
+static bool report_by_chance(struct sampler_state *sampler, struct target_thread *thread,
+			     struct sample_timing timing)
+{
+	const struct thread_behaviour *behaviour = &thread->behaviour;
+	uint64_t runnable_ns = (uint64_t)(behaviour->new_run_ns + behaviour->new_queue_ns);
+
+	if (!thread->queued.found || thread->extra_sample || behaviour->new_timeslices < 2 ||
+	    random_below(&sampler->random, runnable_ns) >= (uint64_t)behaviour->new_queue_ns)
+		return false;
+	timing.state = thread->queued.state;
+	target_thread_report(sampler, thread, CHANGE_RUNNABLE,
+			     (struct sample){ timing, .stack = thread->queued.stack }, NULL);
+	return true;
+}
+
+bool queued_sample(struct sampler_state *sampler, struct target_thread *thread, struct sample_timing timing)
+{
+	struct thread_queued *queued = &thread->queued;
+	bool reported;
+
+	queued->visits_left -= queued->visits_left > 0;
+	if (!behaviour_switches_rapidly(sampler, thread))
+		queued->visits_left = queued->found = 0;
+	if (queued->switches) {
+		reported = report_read(sampler, thread, timing);
+		close_if_costly(sampler, thread);
+	} else {
+		reported = report_by_chance(sampler, thread, timing);
+		open_if_useful(sampler, thread);
+	}
+	return reported;
 }

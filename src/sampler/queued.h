@@ -4,6 +4,10 @@
  * of the work that it is about to do, and not that of the place where it waits.  So once a thread is seen to
  * wait for CPU, a perf event notes its registers whenever it leaves one, and its stack is read as if it were
  * stopped.  An ordinary user gets no registers, but does learn whether the thread has woken from a sleep.
+ *
+ * That event would slow down a thread that switches rapidly.  So such a thread has it for only one in sixteen
+ * of the visits that find it runnable.  At the others it counts as waiting for CPU as often as the kernel's
+ * counts say, and in the place where it last did.
  */
 #pragma once
 

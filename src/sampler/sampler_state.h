@@ -41,13 +41,16 @@ struct thread_behaviour {
 	/* As of the latest visit that found it had run: */
 	struct task_times times;
 	uint64_t user_ticks, system_ticks;
-	int64_t new_run_ns, new_queue_ns; /* since the visit before */
-	uint64_t new_timeslices;	  /* since the visit before, less those that wprof's stops caused */
-	bool needs_interrupts; /* in that time it switched often, or perf events could not give its stack */
-	bool in_user_mode;     /* that is where the kernel last charged it time */
+	int64_t tick_ns;
+	int64_t new_run_ns, new_queue_ns, new_ns; /* since the visit before */
+	uint64_t new_timeslices; /* since the visit before, less those that wprof's stops caused */
+	bool needs_interrupts;	 /* in that time it switched often, or perf events could not give its stack */
+	bool in_kernel;		 /* in that time the kernel has charged it system time */
+	bool in_user_mode;	 /* that is where the kernel last charged it time */
 
 	int64_t timeslice_ns,
 		switched_often_ns; /* its mean timeslice when it last switched often, and when that was */
+	int64_t switched_rapidly_ns;
 	bool deep_in_kernel; /* the latest perf sample of its deep stack was of a system call or a fault */
 
 	uint64_t sleeps;	   /* when `status` was last read; and wprof's stops since, as sleeps */
@@ -128,14 +131,20 @@ struct target_thread {
 	struct thread_behaviour behaviour; /* behaviour.c */
 
 	/* queued.c: */
-	struct perf_switches *switches;
-	bool switches_tried;
+	struct thread_queued {
+		struct perf_switches *switches; /* NULL until the thread is seen to wait for CPU */
+		bool refused;
+		/* For a thread that switches rapidly: */
+		bool found; /* a reading has found it waiting, with this state and stack */
+		enum sample_state state;
+		enum sample_stack stack;
+		unsigned visits_left; /* until `switches` is opened again */
+	} queued;
 
 	/* perf_sampling.c: */
 	struct thread_perf {
 		struct perf_clock *clock;
-		struct perf_switches
-			*switches;	  /* NULL until the thread is seen to sleep and to wait for CPU */
+		bool single;		  /* see perf_clock_create */
 		enum sample_stack stack;  /* of a tick for which the clock has no new sample */
 		bool owes_stack;	  /* a sample was reported as STACK_COMING */
 		bool stopped, continuous; /* if neither, it runs with a short period */
@@ -285,7 +294,6 @@ struct sampler_state {
 		pid_list tids;		  /* of the threads whose events run with a short period */
 		int64_t due_ns, delay_ns; /* `due_ns` is 0 if none is due before the next tick */
 		int count;
-		uint64_t random;
 	} follow_up;
 
 	/* discovery.c: */
@@ -312,6 +320,7 @@ struct sampler_state {
 	bool exits_due;		      /* exited_cpu.c */
 	int64_t clocks_read_ns;	      /* idle.c */
 	int64_t progress_ns;	      /* sampler_state.c: when the latest tick or visit began */
+	uint64_t random;	      /* any file */
 	unsigned noticed;	      /* sampler_state.c: a bit for each enum sampler_notice */
 	struct sampler_counts counts; /* each by the file that sees what it counts */
 	struct sampler_budget budget; /* each bucket by the file that does its work */

@@ -222,7 +222,7 @@ void target_set_add_process(struct sampler_state *sampler, pid_t pid, bool is_ro
 	struct target_thread *same_id = sampler_state_thread(sampler, pid);
 	struct task_stat stat;
 
-	if (pid == getpid() || sampler_state_process(sampler, pid) || !task_read_stat(pid, 0, &stat) ||
+	if (sampler_state_process(sampler, pid) || pid == getpid() || !task_read_stat(pid, 0, &stat) ||
 	    stat.kernel_thread || is_own_helper(&stat) || (stat.state == 'Z' && stat.threads <= 1))
 		return;
 	/* The new process has the id of a thread whose exit has not been noticed yet. */

@@ -51,7 +51,8 @@ static struct thread_facts gather_facts(struct sampler_state *sampler, const str
 		.retry_hints = thread->retry_hints,
 		.hazards = hazards_of(sampler, thread, &attempt->stat),
 		.perf_failed = attempt->blocked || !perf_sampling_is_allowed(sampler),
-		.maybe_queued = thread->switches || behaviour_waits_for_cpu(thread),
+		.maybe_queued =
+			thread->queued.switches || thread->queued.found || behaviour_waits_for_cpu(thread),
 		.first_sample = !thread->last.time_ns,
 		.perf_misses_kernel = !sampler->perf.kernel,
 		.owns_lock = thread->extra_sample,
@@ -181,7 +182,7 @@ static enum attempt_result follow_policy(struct sampler_state *sampler, struct t
 			perf_sampling_pause(thread);
 			return ATTEMPT_DONE;
 		case METHOD_PERF:
-			if (!thread->born && !thread->perf.clock)
+			if (!thread->born && !thread->perf.requests)
 				interrupts_name_tracer(sampler, thread);
 			if (perf_sampling_sample(sampler, thread, attempt->timing))
 				return ATTEMPT_DONE;

@@ -81,6 +81,15 @@ shows_cpu_wait() {
 }
 in_each_mode 'time spent waiting for CPU is [wait:cpu]' shows_cpu_wait auto passive
 
+# Each thread runs for some 20 us at a time, so most of its samples rest on an earlier one.
+places_brief_cpu_waits() {
+	wprof --folded -- taskset -c "$first_cpu" ./relay 3 16 >stacks &&
+		share stacks ';work;' ';pass_on;.*\[wait:cpu\]$' 0 80 &&
+		grep -v '\[wait:' stacks >running && share running ';work ' ';pass_on;' 30
+}
+check 'threads that switch rapidly wait for CPU in their calls, and run in their work' \
+	needs_perf places_brief_cpu_waits
+
 agrees_with_kernel() {
 	wprof --folded --stats stats -- ./relay 3 200 >stacks &&
 		percent_of "$(stat_of stats kernel_cpu_us)" "$(stat_of stats sampled_cpu_us)" 55 145 &&

@@ -39,6 +39,17 @@ suspends() {
 }
 in_each_mode 'TSTP releases every thread first, and sampling goes on afterwards' suspends ptrace stop-all
 
+has_perf_events() {
+	grep -q perf_event "/proc/$profiler/maps"
+}
+
+closes_events() {
+	set -m && start ./steady 4 && attach --capture "$1" && set +m && eventually has_perf_events &&
+		kill -TSTP "$profiler" && eventually has_state "$profiler" T && ! has_perf_events &&
+		kill -CONT "$profiler" && eventually has_perf_events && detach
+}
+in_each_mode 'a suspended wprof leaves no perf event on any thread' closes_events perf
+
 launch_as_job() {
 	set -m && start "$wprof_program" --folded -o stacks -- ./steady 0 && set +m
 }

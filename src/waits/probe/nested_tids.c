@@ -52,16 +52,21 @@ static void remove_exited(struct nested_tids *tids)
 
 void nested_tids_add_process(struct nested_tids *tids, pid_t pid)
 {
+	uint64_t pid_namespace = task_read_namespace(pid, 0, "ns/pid");
 	struct task_status status;
 
 	table_remove(&tids->processes, &pid);
-	if (!task_read_status(pid, pid, &status) || status.inner_pid == status.pid)
+	if (pid_namespace && pid_namespace == tids->outer_namespace)
 		return;
-
+	if (!task_read_status(pid, pid, &status))
+		return;
+	if (status.inner_pid == status.pid) {
+		tids->outer_namespace = pid_namespace;
+		return;
+	}
 	/* If the namespace cannot be read, assume that the process is alone in it. */
-	uint64_t pid_namespace = task_read_namespace(pid, pid, "ns/pid") ?: (uint64_t)pid;
-
-	((struct nested_process *)table_put(&tids->processes, &pid, NULL))->pid_namespace = pid_namespace;
+	((struct nested_process *)table_put(&tids->processes, &pid, NULL))->pid_namespace =
+		pid_namespace ?: (uint64_t)pid;
 }
 
 void nested_tids_add_thread(struct nested_tids *tids, pid_t pid, pid_t tid)
