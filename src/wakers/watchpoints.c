@@ -15,6 +15,7 @@
 #include "base/random.h"
 #include "process/proc.h"
 #include "process/task.h"
+#include "wakers/disarmer.h"
 
 enum { MOST_THREADS = 64 };
 
@@ -44,7 +45,8 @@ enum { TIMED_RANK_FACTOR = 4 };
 
 struct watchpoints {
 	struct wake_method method;
-	bool in_debt;
+	struct disarmer *disarmer;
+	bool in_debt, was_disarmed;
 	int64_t ranked_ns;
 	uint64_t random;
 };
@@ -83,7 +85,8 @@ static bool open_thread(struct wake_method *method, struct watched_thread *threa
 
 	attr.exclude_kernel = 1;
 	attr.wakeup_watermark = 1;
-	if (!wake_ring_open(&thread->ring, attr, WAKE_RING_LEAST_BYTES))
+	if (!disarmer_start(watchpoints_of(method)->disarmer) ||
+	    !wake_ring_open(&thread->ring, attr, WAKE_RING_LEAST_BYTES))
 		return false;
 	thread->watch = (struct thread_watchpoints){ 0 };
 	for (size_t i = 0; i < WAKE_WATCHPOINTS; i++)
@@ -93,15 +96,25 @@ static bool open_thread(struct wake_method *method, struct watched_thread *threa
 	return true;
 }
 
-static void close_thread(UNUSED struct wake_method *method, struct watched_thread *thread)
+static void close_point(struct disarmer *disarmer, struct watchpoint *point)
+{
+	if (point->fd < 0)
+		return;
+	disarmer_remove(disarmer, point->fd);
+	close(point->fd);
+	point->fd = -1;
+}
+
+static void close_thread(struct wake_method *method, struct watched_thread *thread)
 {
 	for (size_t i = 0; i < WAKE_WATCHPOINTS; i++)
-		auto_close(&thread->watch.points[i].fd);
+		close_point(watchpoints_of(method)->disarmer, &thread->watch.points[i]);
 	wake_ring_close(&thread->ring);
 }
 
 /* Before Linux 4.17 a watchpoint cannot be moved, and is opened anew.  A debugger may have left no room. */
-static void arm(const struct watched_thread *thread, struct watchpoint *point, uint64_t word)
+static void arm(struct disarmer *disarmer, const struct watched_thread *thread, struct watchpoint *point,
+		uint64_t word)
 {
 	struct perf_event_attr attr = watchpoint_attr(word);
 
@@ -109,11 +122,13 @@ static void arm(const struct watched_thread *thread, struct watchpoint *point, u
 	attr.disabled = 0;
 	if (point->fd >= 0 && ioctl(point->fd, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attr) == 0)
 		return;
-	auto_close(&point->fd);
+	close_point(disarmer, point);
 	attr.disabled = 1;
 	point->fd = wake_ring_attach(&thread->ring, &attr, -1);
-	if (point->fd >= 0)
+	if (point->fd >= 0 && disarmer_add(disarmer, point->fd))
 		ioctl(point->fd, PERF_EVENT_IOC_ENABLE, 0);
+	else
+		close_point(disarmer, point);
 }
 
 static void disarm(struct watchpoint *point)
@@ -200,6 +215,9 @@ static void take_record(struct wake_method *method, struct watched_thread *threa
 	struct wake_state *state = method->state;
 
 	token_bucket_spend(&state->budget, record->kind == RING_SAMPLE ? HIT_COST_NS : SWITCH_COST_NS);
+	/* The write that ended a wait may have been missed. */
+	if (disarmer_has_acted(watchpoints_of(method)->disarmer))
+		return;
 	if (record->kind == RING_SAMPLE)
 		take_write(state, thread, record);
 	else if (record->kind == RING_SWITCH_IN)
@@ -278,9 +296,10 @@ static void set_watched(struct wake_state *state, struct watched_thread *thread,
 	thread->watch.writes = 0;
 }
 
-static void set_watchpoints(struct wake_state *state, struct watched_thread *thread,
+static void set_watchpoints(struct watchpoints *watchpoints, struct watched_thread *thread,
 			    const struct word_set *wanted)
 {
+	struct wake_state *state = watchpoints->method.state;
 	struct watchpoint *points = thread->watch.points, *spare = points;
 	struct word_set kept = { 0 };
 
@@ -297,7 +316,7 @@ static void set_watchpoints(struct wake_state *state, struct watched_thread *thr
 			continue;
 		while (spare->word)
 			spare++;
-		arm(thread, spare, wanted->words[i]);
+		arm(watchpoints->disarmer, thread, spare, wanted->words[i]);
 		token_bucket_spend(&state->budget, CHANGE_COST_NS);
 	}
 }
@@ -331,12 +350,12 @@ static bool watch_waits(struct watchpoints *watchpoints, int64_t now_ns)
 	ranked_wait_list chosen = { 0 };
 	bool all_wait = true;
 
-	if (!watchpoints->in_debt && !state->paused)
+	if (!watchpoints->in_debt && !watchpoints->was_disarmed && !state->paused)
 		chosen = choose_waits(watchpoints, now_ns);
 	table_each(struct watched_thread, thread, &state->threads) {
 		struct word_set words = list_words(&chosen, thread, false);
 
-		set_watchpoints(state, thread, &words);
+		set_watchpoints(watchpoints, thread, &words);
 	}
 	table_each(struct watched_thread, thread, &state->threads)
 		set_watched(state, thread, is_chosen(&chosen, thread));
@@ -356,15 +375,15 @@ static int64_t steer(struct wake_method *method, int64_t now_ns)
 	int64_t left_ns = token_bucket_left(&method->state->budget, now_ns);
 
 	watchpoints->in_debt = left_ns < (watchpoints->in_debt ? RESUMING_NS : 0);
+	watchpoints->was_disarmed = disarmer_check_in(watchpoints->disarmer, now_ns);
 	while (!watch_waits(watchpoints, now_ns))
 		continue;
-	if (watchpoints->in_debt)
-		return now_ns + (int64_t)((double)(RESUMING_NS - left_ns) / BUDGET_RATE);
-	return now_ns + ROTATION_NS;
+	return now_ns + DISARMER_CHECK_IN_NS;
 }
 
 static void destroy(struct wake_method *method)
 {
+	disarmer_destroy(watchpoints_of(method)->disarmer);
 	free(method);
 }
 
@@ -393,6 +412,11 @@ struct wake_method *watchpoints_create(struct wake_state *state, struct error *e
 	}
 	if (trial_fd < 0) {
 		error_set(error, "this machine has no hardware watchpoints (%s)", strerror(errno));
+		return NULL;
+	}
+	watchpoints.disarmer = disarmer_create();
+	if (!watchpoints.disarmer) {
+		error_errno(error, "cannot map memory");
 		return NULL;
 	}
 	state->most_threads = geteuid() ? MIN(count_affordable_rings(), MOST_THREADS) : MOST_THREADS;

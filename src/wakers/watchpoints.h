@@ -8,7 +8,8 @@
  *
  * The kernel could disarm a watchpoint by itself, but only through PERF_EVENT_IOC_REFRESH, which hangs
  * Linux 6.16 and 6.17.  So every record wakes the source's thread, which disarms.  Hits that come before it
- * gets a CPU are charged to a budget, and nothing is armed while that is in debt.
+ * gets a CPU are charged to a budget, and nothing is armed while that is in debt.  If the thread
+ * does not run at all, another process disarms: see disarmer.h.
  */
 #pragma once
 

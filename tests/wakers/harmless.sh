@@ -2,7 +2,7 @@
 # Looking for wakers disturbs no target, and leaves nothing behind.
 . "$WPROF_SOURCE/tests/lib/wakers.sh" || exit 99
 
-build wakers && build pingpong && build canary && build debugger_slot || bail_out
+build wakers && build pingpong && build canary && build debugger_slot && build watched_word || bail_out
 
 canary_is_undisturbed() {
 	exits 0 wprof --wakers --capture perf --folded -- ./canary 0.7 && contains stderr '^canary: total' &&
@@ -32,6 +32,31 @@ leaves_a_slot() {
 		kill -KILL "$profiler" && eventually has_free_slots "$all"
 }
 check 'a debugger keeps a debug register, and gets all back when wprof is killed' by_watchpoints leaves_a_slot
+
+# write_is traps|free
+write_is() {
+	send_line && read_line && [ "$reply" = "$1" ]
+}
+
+# The signal goes to wprof's process group, as a shell's `kill -STOP %1` would send it.
+disarms_while_stopped() {
+	local profiler
+	start_target watched_word || return
+	setsid "${unprivileged[@]}" "$wprof_program" -q --wakers --folded -p "$target" >stacks &
+	profiler=$!
+	eventually write_is traps && kill -STOP -- "-$profiler" && eventually write_is free &&
+		has_state "$profiler" T && kill -CONT "$profiler" && eventually write_is traps &&
+		kill -TERM "$profiler" && wait "$profiler" && write_is free
+}
+check 'a watched word costs nothing while wprof is under SIGSTOP, and is watched again afterwards' \
+	by_watchpoints disarms_while_stopped
+
+# wprof is a copy in the scratch directory, so the pattern matches its program too.
+omits_own_process() {
+	start_target watched_word && prints '^waiter;' --wakers --folded -d 0.5 --name "$(realpath "$scratch")/*" &&
+		lacks stdout '^wprof'
+}
+check "the process that disarms watchpoints is not in the profile" by_watchpoints omits_own_process
 
 survives_kill() {
 	local wrapper=(timeout -s KILL 0.4 "${wrapper[@]}")
