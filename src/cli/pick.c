@@ -140,11 +140,11 @@ static bool serve(struct picker *picker, struct terminal *terminal, struct canva
 }
 
 /* False for a signal that asks wprof to end. */
-static bool serve_signals(int fd, struct terminal *terminal)
+static bool serve_signals(struct terminal *terminal)
 {
 	int signal;
 
-	while ((signal = signals_next(fd)) == SIGTSTP) {
+	while ((signal = signals_next()) == SIGTSTP) {
 		terminal_set_mode(terminal, TERMINAL_AS_FOUND);
 		signals_suspend(signal);
 	}
@@ -162,7 +162,7 @@ static pid_t pick(struct terminal *terminal)
 	table_init(&scan.candidates, sizeof(pid_t), sizeof(struct scanned_process));
 	signals_open_for_view(&signals);
 	rescan(&scan, picker);
-	while (serve(picker, terminal, &canvas, signals.fd, &pid) && serve_signals(signals.fd, terminal))
+	while (serve(picker, terminal, &canvas, signals.fd, &pid) && serve_signals(terminal))
 		if (clock_read_ns(CLOCK_BOOTTIME) - scan.taken_ns >= RESCAN_MS * NS_PER_MS)
 			rescan(&scan, picker);
 	terminal_set_mode(terminal, TERMINAL_AS_FOUND);

@@ -173,7 +173,7 @@ bool results_browse(struct results *results, struct error *error)
 	bool opened = results_open_view(results, error);
 
 	while (opened && !signal && live_serve(results->live, signals.fd, -1))
-		while ((signal = signals_next(signals.fd)) == SIGTSTP) {
+		while ((signal = signals_next()) == SIGTSTP) {
 			live_suspend(results->live);
 			signals_suspend(signal);
 		}

@@ -179,8 +179,8 @@ static bool take_signals(void *context)
 	struct run *run = context;
 	bool end = false;
 
-	for (int signal; (signal = signals_next(run->signal_fd));) {
-		if (signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU) {
+	for (int signal; (signal = signals_next());) {
+		if (signals_is_stop(signal)) {
 			suspend(run, signal);
 			continue;
 		}

@@ -4,6 +4,8 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+static sigset_t answered;
+
 void signals_survive_writes(void)
 {
 	signal(SIGPIPE, SIG_IGN);
@@ -13,7 +15,7 @@ void signals_survive_writes(void)
 int signals_open(bool shares_job)
 {
 	struct sigaction hangup;
-	sigset_t answered, blocked;
+	sigset_t blocked;
 
 	sigemptyset(&answered);
 	sigaddset(&answered, SIGINT);
@@ -41,35 +43,48 @@ int signals_open(bool shares_job)
 	return signalfd(-1, &answered, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-int signals_next(int fd)
+static sigset_t set_of(int signal)
 {
-	struct signalfd_siginfo info;
+	sigset_t set;
 
-	return read(fd, &info, sizeof(info)) == sizeof(info) ? (int)info.ssi_signo : 0;
+	sigemptyset(&set);
+	sigaddset(&set, signal);
+	return set;
+}
+
+int signals_next(void)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	for (int signal = 1; signal < NSIG; signal++) {
+		if (sigismember(&answered, signal) != 1 || sigismember(&pending, signal) != 1)
+			continue;
+		pending = set_of(signal);
+		if (!signals_is_stop(signal))
+			sigtimedwait(&pending, NULL, &(struct timespec){ 0 });
+		return signal;
+	}
+	return 0;
 }
 
 void signals_suspend(int signal)
 {
-	sigset_t stop;
+	sigset_t stop = set_of(signal);
 
-	sigemptyset(&stop);
-	sigaddset(&stop, signal);
-	raise(signal);
 	pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
 	pthread_sigmask(SIG_BLOCK, &stop, NULL);
 }
 
 void signals_open_for_view(struct view_signals *signals)
 {
-	sigset_t set;
-
-	sigemptyset(&set);
-	sigaddset(&set, SIGINT);
-	sigaddset(&set, SIGTERM);
-	sigaddset(&set, SIGHUP);
-	sigaddset(&set, SIGTSTP);
-	pthread_sigmask(SIG_BLOCK, &set, &signals->old_mask);
-	signals->fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+	sigemptyset(&answered);
+	sigaddset(&answered, SIGINT);
+	sigaddset(&answered, SIGTERM);
+	sigaddset(&answered, SIGHUP);
+	sigaddset(&answered, SIGTSTP);
+	pthread_sigmask(SIG_BLOCK, &answered, &signals->old_mask);
+	signals->fd = signalfd(-1, &answered, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
 void signals_close_for_view(const struct view_signals *signals)

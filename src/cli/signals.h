@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The signals that wprof answers.  They are blocked in every thread, and read from a descriptor. */
+/* The signals that wprof answers.  They are blocked in every thread, and a descriptor polls for them. */
 #pragma once
 
 #include <signal.h>
@@ -14,10 +14,18 @@ void signals_survive_writes(void);
  */
 int signals_open(bool shares_job);
 
-/* The next signal that has come, or 0. */
-int signals_next(int fd);
+static inline bool signals_is_stop(int signal)
+{
+	return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
 
-/* Stops wprof as that signal would have, and returns when it is continued. */
+/*
+ * The next signal that has come, or 0.  A stop signal stays pending until signals_suspend, so that a SIGCONT
+ * cancels it while wprof is still preparing to stop.
+ */
+int signals_next(void);
+
+/* Lets that signal stop wprof, and returns when it is continued. */
 void signals_suspend(int signal);
 
 /* For a view outside a run, whose loop would otherwise serve the signals: INT, TERM, HUP and TSTP. */
