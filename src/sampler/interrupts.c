@@ -133,7 +133,8 @@ enum seize_outcome interrupts_start(struct sampler_state *sampler, struct target
 	}
 	target_thread_change(thread, CHANGE_SEIZED);
 	thread->refused_before = false;
-	thread->stop = (struct pending_stop){ asleep, *timing, .tick_ns = sampler->tick_ns };
+	thread->stop = (struct pending_stop){ asleep, thread->proc.cpu == sched_getcpu(), *timing,
+					      .tick_ns = sampler->tick_ns };
 	array_push(&sampler->traced, thread);
 	guard_set_tracing(true);
 	sampler->counts.interrupts++;
@@ -166,11 +167,12 @@ static enum sample_state state_at_tick(const struct pending_stop *stop, const st
 				       const struct task_times *times, int64_t stop_ns)
 {
 	bool got_cpu = times->timeslices > stop->timing.times.timeslices;
-	/* A wait for CPU that began only after the tick was caused by the sampler taking that CPU. */
+	/* A wait for CPU that began only after the tick may be due to the sampler taking that CPU. */
 	bool waited = got_cpu && times->queue_ns - stop->timing.times.queue_ns > stop_ns - stop->tick_ns;
 
 	if (restart->verdict.sleeping && (stop->was_asleep || !waited))
 		return SAMPLE_BLOCKED;
+	waited |= got_cpu && !stop->on_own_cpu;
 	if (restart->call.abi && (waited || (got_cpu && syscall_only_waits(&restart->call))))
 		return SAMPLE_WOKEN;
 	return waited ? SAMPLE_PREEMPTED : SAMPLE_RUNNING;

@@ -110,6 +110,7 @@ struct target_thread {
 	bool refused_before; /* the last PTRACE_SEIZE failed */
 	struct pending_stop {
 		bool was_asleep;
+		bool on_own_cpu; /* it last ran on the sampler's, so the tick itself may have preempted it */
 		struct sample_timing timing; /* at the interrupt */
 		int64_t tick_ns, poll_due_ns;
 	} stop; /* valid only while the thread is traced */

@@ -90,6 +90,17 @@ places_brief_cpu_waits() {
 check 'threads that switch rapidly wait for CPU in their calls, and run in their work' \
 	needs_perf places_brief_cpu_waits
 
+# An interrupt finds a thread that has just woken at the end of its call, where it hardly runs.
+tells_woken_from_running() {
+	local last_cpu
+	last_cpu=$(taskset -cp $$ | sed 's/.*[^0-9]//')
+	[ "$last_cpu" != "$first_cpu" ] || skip 'it needs two CPUs'
+	wrapper=(taskset -c "$last_cpu")
+	wprof --capture ptrace --folded -r 499 -- taskset -c "$first_cpu" ./relay 2 16 >stacks &&
+		grep -v '\[wait:' stacks >running && share running ';read' ';pass_on;' 0 12
+}
+check 'a thread that has woken and waits for CPU does not count as running' tells_woken_from_running
+
 agrees_with_kernel() {
 	wprof --folded --stats stats -- ./relay 3 200 >stacks &&
 		percent_of "$(stat_of stats kernel_cpu_us)" "$(stat_of stats sampled_cpu_us)" 55 145 &&
