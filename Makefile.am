@@ -74,7 +74,7 @@ compile_flags.txt: Makefile $(BUILT_SOURCES)
 
 CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS) $(FUZZERS) compile_flags.txt screens.new web_files.c
 EXTRA_DIST = $(web_files) .ci/run .clang-format .clang-tidy src/README scripts/compare-gain \
-	scripts/bench scripts/compare-gdb scripts/compare-gdb.py scripts/completion scripts/deb scripts/distros \
+	scripts/bench scripts/compare-gdb scripts/completion scripts/deb scripts/distros \
 	scripts/fuzz scripts/guest scripts/lib.sh scripts/lint scripts/packages.txt scripts/roots.sh scripts/run \
 	scripts/runtimes.txt scripts/static scripts/stress scripts/test
 

@@ -30,6 +30,6 @@ tests/fuzz/%.fuzzer: tests/fuzz/%.c tests/fuzz-main.c libwprof.a
 	$(AM_V_CCLD)$(COMPILE) $(LDFLAGS) -o $@ $< $(FUZZ_MAIN) libwprof.a $(DEPS_LIBS) $(LIBS)
 tests/fuzz/replay.log: $(FUZZERS)
 
-EXTRA_DIST += $(SHELL_TESTS) tests/.shellcheckrc tests/README tests/bench tests/fuzz \
+EXTRA_DIST += $(SHELL_TESTS) tests/.shellcheckrc tests/README tests/bench tests/compare-gdb.py tests/fuzz \
 	tests/fuzz-main.c tests/install.sh tests/static.sh tests/golden tests/guest tests/lib tests/targets \
 	tests/unit/screens.txt tests/web

@@ -173,6 +173,7 @@ void session_seek_wakers(struct session *session)
 
 bool session_stop(struct session *session)
 {
+	session->collector.wakers_wanted = false;
 	sampler_stop(session->sampler);
 	pause_wakers(session, true);
 	return sampler_targets_gone(session->sampler);

@@ -230,7 +230,7 @@ void discovery_search(struct sampler_state *sampler)
 	if (sampler->options.children && !sampler->has_children_file)
 		search_if_due(sampler, search_all_processes, &sampler->budget.all_processes);
 	else if (sampler->processes.count &&
-		 (!sampler->events.quiet ||
+		 (!event_queue_is_quiet(&sampler->events) ||
 		  sampler->tick_ns > sampler->budget.one_family.ready_ns + QUIET_FAMILY_NS))
 		search_if_due(sampler, search_one_family, &sampler->budget.one_family);
 

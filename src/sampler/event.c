@@ -7,6 +7,7 @@
 #include "base/clock.h"
 
 #define QUIET_NS NS_PER_S
+#define QUIET_TICK_NS (50 * NS_PER_MS)
 
 static bool has_sample(const struct event *event)
 {
@@ -20,20 +21,44 @@ static size_t size_of(const struct event *event)
 	return sizeof(*event) + (snapshot ? sizeof(*snapshot) + snapshot->byte_count : 0);
 }
 
-void event_queue_push(struct event_queue *queue, const struct event *event)
+static void append(struct event_queue *queue, const struct event *event)
 {
 	struct event *copy = xmemdup(event, sizeof(*event));
-	bool was_quiet = queue->quiet, tick = event->kind == EVENT_TICK;
 
-	queue->only_ticks_since_ns = tick ? queue->only_ticks_since_ns ?: event->time_ns : 0;
-	queue->quiet = tick && event->time_ns - queue->only_ticks_since_ns > QUIET_NS;
-	if (tick)
-		copy->tick.quiet = queue->quiet;
 	atomic_fetch_add(&queue->bytes, size_of(event));
 	copy->next = atomic_load(&queue->newest);
 	while (!atomic_compare_exchange_weak(&queue->newest, &copy->next, copy))
 		continue;
-	if (was_quiet && !tick)
+}
+
+static void push_tick(struct event_queue *queue, const struct event *event)
+{
+	queue->only_ticks_since_ns = event->tick.last		? event->time_ns :
+				     queue->only_ticks_since_ns ?:
+								  event->time_ns;
+	queue->tick = *event;
+	queue->tick.tick.quiet = event->time_ns - queue->only_ticks_since_ns > QUIET_NS;
+	if (queue->tick.tick.quiet && !event->probe_data &&
+	    event->time_ns - queue->appended_ns < QUIET_TICK_NS)
+		return;
+	queue->appended_ns = event->time_ns;
+	append(queue, &queue->tick);
+}
+
+void event_queue_push(struct event_queue *queue, const struct event *event)
+{
+	bool was_quiet = event_queue_is_quiet(queue);
+
+	if (event->kind == EVENT_TICK) {
+		push_tick(queue, event);
+		return;
+	}
+	if (was_quiet && queue->appended_ns != queue->tick.time_ns)
+		append(queue, &queue->tick);
+	queue->only_ticks_since_ns = 0;
+	queue->tick.tick.quiet = false;
+	append(queue, event);
+	if (was_quiet)
 		eventfd_write(queue->wake_fd, 1);
 }
 

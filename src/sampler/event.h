@@ -118,9 +118,9 @@ struct event {
 };
 
 /*
- * A lock-free queue, from the sampler thread to the collector thread.  After a second of nothing but ticks,
- * those are marked as quiet.  The collector may then sleep for long, as the next other event makes `wake_fd`
- * readable.
+ * A lock-free queue, from the sampler thread to the collector thread.  After a second of nothing but ticks it
+ * is quiet, and passes on only some of those, marked as such.  The collector may then sleep for long: the
+ * next other event comes after its own tick, and makes `wake_fd` readable.
  */
 struct event_queue {
 	_Atomic(struct event *) newest;
@@ -129,8 +129,15 @@ struct event_queue {
 
 	/* The sampler thread's own: */
 	int64_t only_ticks_since_ns; /* or 0 */
-	bool quiet;
+	struct event tick;	     /* the latest */
+	int64_t appended_ns;	     /* the time of the latest tick that was passed on */
 };
+
+/* For the sampler thread. */
+static inline bool event_queue_is_quiet(const struct event_queue *queue)
+{
+	return queue->tick.tick.quiet;
+}
 
 /* Takes over all that `event` points to. */
 void event_queue_push(struct event_queue *queue, const struct event *event);

@@ -90,7 +90,8 @@ class Counted(Load):
 class Redis(Counted):
     def request(self, count: int) -> Figures:
         table = output_of("redis-benchmark", "--csv", "-s", self.address, "-t", "set", "-n", str(count))
-        row = dict(zip(*(line.replace('"', "").split(",") for line in table.splitlines())))
+        names, values = (line.split(",") for line in table.replace('"', "").splitlines())
+        row = dict(zip(names, values))
         return Figures(float(row["rps"]), float(row["p99_latency_ms"]))
 
 
@@ -102,7 +103,7 @@ class Http(Counted):
 
 
 class Postgres(Load):
-    """Each connection has a process of its own, so one pgbench runs throughout, and its log is read afterwards."""
+    """A connection is a new process, so one pgbench runs throughout, and its log is read afterwards."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -156,8 +157,10 @@ class Wprof:
 
 
 class Perf(Wprof):
+    """Its events stay attached while they are disabled, so this understates what it costs."""
+
     def __init__(self, command: list[str]) -> None:
-        self.orders, orders = os.pipe()[::-1]
+        orders, self.orders = os.pipe()
         self.answers, answers = os.pipe()
         self.process = subprocess.Popen(command + [f"--control=fd:{orders},{answers}"],
                                         stderr=subprocess.DEVNULL, pass_fds=(orders, answers))

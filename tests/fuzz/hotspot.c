@@ -107,7 +107,7 @@ static void walk_stack(struct hotspot_code *code, const struct hotspot_reader *r
 	for (unsigned i = 0; i < snapshot.arch->register_count; i++)
 		registers_set(&snapshot.registers, i, frame.sp + WORD * (i % 3));
 	registers_set(&snapshot.registers, snapshot.arch->pc, frame.pc);
-	hotspot_code_begin_walk(code, reader, (struct hotspot_period){ 0 });
+	hotspot_code_begin_walk(code, reader, (struct hotspot_gc_range){ 0 });
 	hotspot_frames_prefetch(&frames, &other);
 	caller = frame;
 	hotspot_frames_is_sound(&frames, &caller);

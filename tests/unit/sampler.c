@@ -3,6 +3,7 @@
 #include "sampler/sampler.h"
 
 #include <signal.h>
+#include <sys/eventfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -85,11 +86,37 @@ static void a_timeout_in_another_part_of_wprof_loses_no_stack(void **state UNUSE
 	assert_int_equal(sample_sleeper().last_stack, STACK_TAKEN);
 }
 
+static void a_quiet_queue_holds_ticks_back_until_another_event_comes(void **state UNUSED)
+{
+	struct event_queue queue = { .wake_fd = eventfd(0, EFD_NONBLOCK) };
+	const int64_t end_ns = 5 * NS_PER_S + 3 * NS_PER_MS;
+	int64_t last_tick_ns = 0;
+	size_t ticks = 0;
+	eventfd_t wakes;
+
+	for (int64_t time_ns = NS_PER_MS; time_ns <= end_ns; time_ns += NS_PER_MS)
+		event_queue_push(&queue, &(struct event){ .kind = EVENT_TICK, .time_ns = time_ns });
+	assert_true(event_queue_is_quiet(&queue));
+	assert_int_equal(eventfd_read(queue.wake_fd, &wakes), -1);
+	event_queue_push(&queue, &(struct event){ .kind = EVENT_NOTICE });
+	assert_false(event_queue_is_quiet(&queue));
+	assert_int_equal(eventfd_read(queue.wake_fd, &wakes), 0);
+	for (struct event *event = event_queue_take(&queue); event; event = event_destroy(&queue, event)) {
+		assert_int_equal(event->kind, event->next ? EVENT_TICK : EVENT_NOTICE);
+		last_tick_ns = event->next ? event->time_ns : last_tick_ns;
+		ticks += event->next != NULL;
+	}
+	assert_int_equal(last_tick_ns, end_ns);
+	assert_in_range(ticks, 1000, 1200);
+	close(queue.wake_fd);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_root_process_is_found_when_the_run_starts),
 		cmocka_unit_test(a_timeout_in_another_part_of_wprof_loses_no_stack),
+		cmocka_unit_test(a_quiet_queue_holds_ticks_back_until_another_event_comes),
 	};
 	struct task_stat stat;
 	sigset_t child;

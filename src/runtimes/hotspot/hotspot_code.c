@@ -47,7 +47,7 @@ void hotspot_code_deinit(struct hotspot_code *code)
 }
 
 void hotspot_code_begin_walk(struct hotspot_code *code, const struct hotspot_reader *reader,
-			     struct hotspot_period sampled)
+			     struct hotspot_gc_range sampled)
 {
 	size_t bytes = code->methods.bytes + code->sites.count * sizeof(struct hotspot_site) +
 		       code->blobs.count * sizeof(struct hotspot_blob) +
@@ -282,7 +282,7 @@ static void read_site(struct hotspot_code *code, struct hotspot_site *site, uint
 struct hotspot_site hotspot_code_site(struct hotspot_code *code, uint64_t pc, bool pc_is_exact)
 {
 	struct hotspot_checker *checker = &code->methods.checker;
-	struct hotspot_period sampled = checker->sampled;
+	struct hotspot_gc_range sampled = checker->sampled;
 	struct hotspot_site site = { .key = site_key(pc, pc_is_exact) };
 
 	if (!hotspot_vm_code_heap(checker->reader.vm, pc))
@@ -293,7 +293,7 @@ struct hotspot_site hotspot_code_site(struct hotspot_code *code, uint64_t pc, bo
 	if (cached && is_current(code, cached->blob))
 		return *cached;
 	/* A new entry is of what is there now, so it must not be made from entries of what was. */
-	checker->sampled = HOTSPOT_UNKNOWN_PERIOD;
+	checker->sampled = HOTSPOT_UNKNOWN_GC_RANGE;
 	read_site(code, &site, pc, pc_is_exact, cached);
 	checker->sampled = sampled;
 	return site;

@@ -54,7 +54,7 @@ void hotspot_code_deinit(struct hotspot_code *code);
 
 /* Call this before each walk.  Until the next call, blobs, scopes and names stay valid. */
 void hotspot_code_begin_walk(struct hotspot_code *code, const struct hotspot_reader *reader,
-			     struct hotspot_period sampled);
+			     struct hotspot_gc_range sampled);
 
 struct hotspot_site hotspot_code_site(struct hotspot_code *code, uint64_t pc, bool pc_is_exact);
 

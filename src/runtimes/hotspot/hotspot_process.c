@@ -155,7 +155,7 @@ void hotspot_process_begin_walk(struct walk *walk)
 		publish(process);
 	if (outcome == HOTSPOT_UNKNOWN)
 		give_up(process);
-	hotspot_code_begin_walk(&jvm->code, &reader, hotspot_state_of(walk->snapshot).period);
+	hotspot_code_begin_walk(&jvm->code, &reader, hotspot_state_of(walk->snapshot).gc_range);
 	jvm->heap.reader = reader;
 	jvm->walk.begun = false;
 	jvm->walk.thread = 0;

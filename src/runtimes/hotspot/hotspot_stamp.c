@@ -126,7 +126,7 @@ bool hotspot_stamp_holds(struct hotspot_stamp *stamp, const struct hotspot_check
 {
 	if (!hotspot_stamp_check(stamp, checker))
 		return checker->sampled.last <= stamp->used && stamp->checked > stamp->used;
-	if (checker->sampled.first != HOTSPOT_UNKNOWN_PERIOD.first)
+	if (checker->sampled.first != HOTSPOT_UNKNOWN_GC_RANGE.first)
 		stamp->used = checker->sampled.first;
 	return true;
 }

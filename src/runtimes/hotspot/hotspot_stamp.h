@@ -15,17 +15,17 @@
 enum { HOTSPOT_STAMP_RANGES = 12 };
 
 /* How many collections had begun at some time before a sample, and at some time after it. */
-struct hotspot_period {
+struct hotspot_gc_range {
 	uint32_t first, last;
 };
 
-#define HOTSPOT_UNKNOWN_PERIOD ((struct hotspot_period){ UINT32_MAX, UINT32_MAX })
+#define HOTSPOT_UNKNOWN_GC_RANGE ((struct hotspot_gc_range){ UINT32_MAX, UINT32_MAX })
 
 /* What the checks of one walk share. */
 struct hotspot_checker {
 	struct hotspot_reader reader;
 	uint64_t walk; /* counts walks */
-	struct hotspot_period sampled;
+	struct hotspot_gc_range sampled;
 };
 
 struct hotspot_stamp {

@@ -7,7 +7,7 @@
 #include "runtimes/hotspot/hotspot_stamp.h"
 
 struct hotspot_state {
-	struct hotspot_period period;
+	struct hotspot_gc_range gc_range;
 
 	/* Of a blocked thread, in place of the registers that /proc does not show; or zeros: */
 	uint64_t thread; /* its JavaThread */
@@ -21,5 +21,5 @@ struct hotspot_state {
 void hotspot_state_copy(const struct hotspot_vm *vm, uint64_t thread, uint32_t *collections,
 			struct snapshot *snapshot);
 
-/* Without an attachment, the period is unknown and the rest is zeros. */
+/* Without an attachment, the range is unknown and the rest is zeros. */
 struct hotspot_state hotspot_state_of(const struct snapshot *snapshot);

@@ -93,7 +93,7 @@ void python_asyncio_list(struct python_asyncio *asyncio, struct python_reader *r
 	const char *set_name = reader->minor >= 12 ? "_scheduled_tasks" : "_all_tasks";
 	uint64_t weak_set = python_module_global(&asyncio->module, reader, "asyncio.tasks", set_name);
 	uint64_t state = weak_set && reader->minor >= 14 ? python_state_first(reader) : 0;
-	int64_t end_ns = clock_now_ns() + STUCK_TIMEOUT_NS;
+	int64_t end_ns = clock_now_ns() + STUCK_TIMEOUT_NS / 2;
 
 	asyncio->tasks.count = asyncio->visited = 0;
 	list_weak_set(asyncio, reader, weak_set);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The part of compare-gdb that runs in gdb.  It reads programs.txt, and prints to descriptor 3.
+"""The part of scripts/compare-gdb that runs in gdb.  It reads programs.txt, and prints to descriptor 3.
 
 Each program is stopped again and again.  At each stop, tests/unwind_stopped and gdb both list the return
 addresses of one thread, a running one if there is any.  Where wprof has an address that gdb lacks, the
@@ -113,7 +113,7 @@ def fits(ours, theirs):
         if frame is GAP:
             places = set(range(min(places), len(theirs) + 1))
         else:
-            places = {at + 1 for at in places if theirs[at : at + 1] == [frame]}
+            places = {at + 1 for at in places if theirs[at:at + 1] == [frame]}
         if not places:
             return False
     return True
