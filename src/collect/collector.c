@@ -11,7 +11,6 @@ enum { SCRIPT_BATCH_MS = 10, QUIET_BATCH_MS = 300 };
 #define STARTUP_NS (50 * NS_PER_MS)
 #define RECENT_WAIT_NS (500 * NS_PER_MS)
 #define HOLD_BACK_NS (250 * NS_PER_MS) /* the end of a sleep can turn out to have been something else */
-#define SETTLE_NS (600 * NS_PER_MS)    /* nearly all time is in the profile this long after it has passed */
 #define TASK_SCAN_INTERVAL_NS (70 * NS_PER_MS)
 #define DUMP_TIMEOUT_NS (300 * NS_PER_MS)
 
@@ -19,6 +18,9 @@ enum { SCRIPT_BATCH_MS = 10, QUIET_BATCH_MS = 300 };
 #define MIN_FLUSH_INTERVAL_NS (250 * NS_PER_MS)
 #define MAX_FLUSH_INTERVAL_NS NS_PER_S
 #define FLUSH_INTERVAL_NS_PER_THREAD (500 * NS_PER_US)
+
+/* Nearly all time is in the profile after this many intervals: an account may skip two flushes. */
+#define SETTLE_FLUSHES 2.4
 
 static void show_download(void *context, const char *text)
 {
@@ -162,17 +164,18 @@ static void flush(struct collector *collector, const struct event *tick, int64_t
 {
 	struct thread_table *table = &collector->table;
 	int64_t threads = thread_table_flush(table, horizon_ns);
+	int64_t interval_ns =
+		CLAMP(threads * FLUSH_INTERVAL_NS_PER_THREAD, MIN_FLUSH_INTERVAL_NS, MAX_FLUSH_INTERVAL_NS);
 
-	collector->flush_due_ns = tick->time_ns + CLAMP(threads * FLUSH_INTERVAL_NS_PER_THREAD,
-							MIN_FLUSH_INTERVAL_NS, MAX_FLUSH_INTERVAL_NS);
+	collector->flush_due_ns = tick->time_ns + interval_ns;
 	if (table->wakers) {
 		int64_t held_ns = wake_join_flush(table->wakers);
 
 		horizon_ns = MIN(horizon_ns, held_ns);
 	}
 	update_summary(table, &tick->tick.counts);
-	profile_settle(table->profile,
-		       (MIN(tick->time_ns - SETTLE_NS, horizon_ns) - table->start_ns) / NS_PER_US);
+	horizon_ns = MIN(horizon_ns, tick->time_ns - (int64_t)(SETTLE_FLUSHES * (double)interval_ns));
+	profile_settle(table->profile, thread_table_run_us(table, horizon_ns));
 	if (compact_is_due(table->profile))
 		compact_profile(table->profile, renumber, table);
 }

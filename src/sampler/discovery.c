@@ -17,8 +17,6 @@
 #define LOADAVG_INTERVAL_NS (5 * NS_PER_MS)
 #define RECENT_BIRTH_NS (50 * NS_PER_MS)
 
-#define QUIET_FAMILY_NS NS_PER_S /* a further pause between searches, while no thread runs */
-
 /* A search by name reads at most this many new processes, and this many others in turn. */
 enum { NEW_NAMES = 256, OLD_NAMES = 16 };
 
@@ -44,7 +42,7 @@ void discovery_watch_births(struct sampler_state *sampler)
 		sampler->discovery.births++;
 }
 
-/* These have a use for /proc/loadavg before any visit, or when all threads sleep. */
+/* The first scan, the watch on cold threads and the search by name use /proc/loadavg even if nothing runs. */
 void discovery_begin_tick(struct sampler_state *sampler)
 {
 	if (!sampler->initial_scan_done || sampler->cold_count || sampler->names.count)
@@ -229,9 +227,7 @@ void discovery_search(struct sampler_state *sampler)
 		search_if_due(sampler, search_names, &sampler->budget.names);
 	if (sampler->options.children && !sampler->has_children_file)
 		search_if_due(sampler, search_all_processes, &sampler->budget.all_processes);
-	else if (sampler->processes.count &&
-		 (!event_queue_is_quiet(&sampler->events) ||
-		  sampler->tick_ns > sampler->budget.one_family.ready_ns + QUIET_FAMILY_NS))
+	else if (sampler->processes.count)
 		search_if_due(sampler, search_one_family, &sampler->budget.one_family);
 
 	if (sampler->command && sampler->options.children &&

@@ -8,7 +8,7 @@ void discovery_begin_tick(struct sampler_state *sampler);
 
 /*
  * Finds out whether any thread can have been born since the last call.  Call it when a thread is found to
- * have run: while none has, no target can have gained a thread or a child.
+ * have run or gone: while none has, no target can have gained a thread or a child.
  */
 void discovery_watch_births(struct sampler_state *sampler);
 

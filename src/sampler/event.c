@@ -47,7 +47,7 @@ static void push_tick(struct event_queue *queue, const struct event *event)
 
 void event_queue_push(struct event_queue *queue, const struct event *event)
 {
-	bool was_quiet = event_queue_is_quiet(queue);
+	bool was_quiet = queue->tick.tick.quiet;
 
 	if (event->kind == EVENT_TICK) {
 		push_tick(queue, event);

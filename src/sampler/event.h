@@ -133,12 +133,6 @@ struct event_queue {
 	int64_t appended_ns;	     /* the time of the latest tick that was passed on */
 };
 
-/* For the sampler thread. */
-static inline bool event_queue_is_quiet(const struct event_queue *queue)
-{
-	return queue->tick.tick.quiet;
-}
-
 /* Takes over all that `event` points to. */
 void event_queue_push(struct event_queue *queue, const struct event *event);
 

@@ -11,36 +11,62 @@
 /* The sampler takes a CPU at most this long before its tick begins. */
 #define WAKE_UP_NS (30 * NS_PER_US)
 
-enum { VISITS_PER_READING = 16 };
+/* For a thread that switches rapidly: */
+#define CLOSED_NS (120 * NS_PER_MS)
+#define MAX_AGE_NS (300 * NS_PER_MS)   /* of the place where it was found */
+#define BRIEF_WAIT_NS (25 * NS_PER_US) /* it would end while its stack was being read */
+enum { MAX_READINGS = 2 };	       /* before its event is closed again */
+
+static void close_event(struct thread_queued *queued)
+{
+	perf_switches_destroy(queued->switches);
+	queued->switches = NULL;
+	queued->readings = 0;
+}
 
 void queued_close(struct target_thread *thread)
 {
-	perf_switches_destroy(thread->queued.switches);
+	close_event(&thread->queued);
 	thread->queued = (struct thread_queued){ 0 };
+}
+
+static bool has_recent_place(const struct sampler_state *sampler, const struct target_thread *thread)
+{
+	return behaviour_switches_rapidly(sampler, thread) &&
+	       sampler->tick_ns - thread->queued.found_ns < MAX_AGE_NS;
+}
+
+bool queued_is_possible(const struct sampler_state *sampler, const struct target_thread *thread)
+{
+	return thread->queued.switches || has_recent_place(sampler, thread) ||
+	       behaviour_waits_for_cpu(thread);
 }
 
 static void open_if_useful(const struct sampler_state *sampler, struct target_thread *thread)
 {
+	const struct thread_behaviour *behaviour = &thread->behaviour;
 	struct thread_queued *queued = &thread->queued;
+	bool brief = (uint64_t)(behaviour->new_queue_ns / BRIEF_WAIT_NS) < behaviour->new_timeslices;
 
-	if (queued->switches || queued->refused || queued->visits_left || !thread->last.time_ns ||
-	    !behaviour_waits_for_cpu(thread) || !(sampler->perf.kernel || thread->slept))
+	if (queued->refused || !thread->last.time_ns || !behaviour_waits_for_cpu(thread) ||
+	    !(sampler->perf.kernel || thread->slept))
+		return;
+	if (behaviour_switches_rapidly(sampler, thread) &&
+	    (brief || sampler->tick_ns - queued->closed_ns < CLOSED_NS))
 		return;
 	queued->switches = perf_switches_create(&sampler->perf, thread->tid);
 	queued->refused = !queued->switches;
 }
 
-/* A thread that waits much keeps its event until that has first found it waiting. */
 static void close_if_costly(const struct sampler_state *sampler, struct target_thread *thread)
 {
 	struct thread_queued *queued = &thread->queued;
-	bool waits_much = thread->behaviour.new_queue_ns > thread->behaviour.new_run_ns / 4;
 
-	if (!behaviour_switches_rapidly(sampler, thread) || (waits_much && !queued->found))
+	if (!behaviour_switches_rapidly(sampler, thread) ||
+	    (queued->found_ns != sampler->tick_ns && ++queued->readings < MAX_READINGS))
 		return;
-	perf_switches_destroy(queued->switches);
-	queued->switches = NULL;
-	queued->visits_left = VISITS_PER_READING;
+	close_event(queued);
+	queued->closed_ns = sampler->tick_ns;
 }
 
 /* A thread that is preempted in a system call has mostly just woken another, and hardly runs there. */
@@ -81,7 +107,7 @@ static bool report_read(struct sampler_state *sampler, struct target_thread *thr
 	if (!perf_switches_unchanged(queued->switches, &last))
 		return false;
 	if (sample.timing.state != SAMPLE_RUNNING) {
-		queued->found = true;
+		queued->found_ns = sampler->tick_ns;
 		queued->state = sample.timing.state;
 		queued->stack = sample.stack == STACK_TAKEN ? STACK_LAST_QUEUED : sample.stack;
 	}
@@ -89,14 +115,15 @@ static bool report_read(struct sampler_state *sampler, struct target_thread *thr
 	return true;
 }
 
+/* An error towards waiting does no harm: running time is scaled up to the kernel's count. */
 static bool report_by_chance(struct sampler_state *sampler, struct target_thread *thread,
 			     struct sample_timing timing)
 {
 	const struct thread_behaviour *behaviour = &thread->behaviour;
 	uint64_t runnable_ns = (uint64_t)(behaviour->new_run_ns + behaviour->new_queue_ns);
 
-	if (!thread->queued.found || thread->extra_sample || behaviour->new_timeslices < 2 ||
-	    random_below(&sampler->random, runnable_ns) >= (uint64_t)behaviour->new_queue_ns)
+	if (!has_recent_place(sampler, thread) || thread->extra_sample ||
+	    random_below(&sampler->random, runnable_ns) < (uint64_t)behaviour->new_run_ns)
 		return false;
 	timing.state = thread->queued.state;
 	target_thread_report(sampler, thread, CHANGE_RUNNABLE,
@@ -106,13 +133,9 @@ static bool report_by_chance(struct sampler_state *sampler, struct target_thread
 
 bool queued_sample(struct sampler_state *sampler, struct target_thread *thread, struct sample_timing timing)
 {
-	struct thread_queued *queued = &thread->queued;
 	bool reported;
 
-	queued->visits_left -= queued->visits_left > 0;
-	if (!behaviour_switches_rapidly(sampler, thread))
-		queued->visits_left = queued->found = 0;
-	if (queued->switches) {
+	if (thread->queued.switches) {
 		reported = report_read(sampler, thread, timing);
 		close_if_costly(sampler, thread);
 	} else {

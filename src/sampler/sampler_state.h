@@ -136,10 +136,11 @@ struct target_thread {
 		struct perf_switches *switches; /* NULL until the thread is seen to wait for CPU */
 		bool refused;
 		/* For a thread that switches rapidly: */
-		bool found; /* a reading has found it waiting, with this state and stack */
+		unsigned readings; /* since `switches` was opened */
+		int64_t closed_ns;
+		int64_t found_ns; /* when a reading last found it waiting, with this state and stack */
 		enum sample_state state;
 		enum sample_stack stack;
-		unsigned visits_left; /* until `switches` is opened again */
 	} queued;
 
 	/* perf_sampling.c: */

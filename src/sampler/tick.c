@@ -15,8 +15,8 @@
 #include "sampler/visit.h"
 
 #define RECHECK_NS (20 * NS_PER_MS)	   /* between thorough visits to sleepers, one at a time */
-#define RECHECK_ROUND_NS (100 * NS_PER_MS) /* the least time between two to the same thread */
 #define COLD_RECHECK_NS (200 * NS_PER_MS)  /* the same interval, once some threads are cold */
+#define RECHECK_ROUND_NS (100 * NS_PER_MS) /* the least time between two to the same thread */
 #define NAME_SETTLES_NS (15 * NS_PER_MS)   /* a thread is often named just after it is started */
 #define FINISH_NS NS_PER_S
 #define MAX_INITIAL_SCAN_NS (10 * NS_PER_S)

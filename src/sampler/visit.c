@@ -51,8 +51,7 @@ static struct thread_facts gather_facts(struct sampler_state *sampler, const str
 		.retry_hints = thread->retry_hints,
 		.hazards = hazards_of(sampler, thread, &attempt->stat),
 		.perf_failed = attempt->blocked || !perf_sampling_is_allowed(sampler),
-		.maybe_queued =
-			thread->queued.switches || thread->queued.found || behaviour_waits_for_cpu(thread),
+		.maybe_queued = queued_is_possible(sampler, thread),
 		.first_sample = !thread->last.time_ns,
 		.perf_misses_kernel = !sampler->perf.kernel,
 		.owns_lock = thread->extra_sample,
@@ -262,6 +261,7 @@ static enum visit_result drop(struct sampler_state *sampler, struct target_threa
 {
 	int64_t gone_ns = thread->exiting_ns > thread->last.valid_until_ns ? thread->exiting_ns : now_ns;
 
+	discovery_watch_births(sampler);
 	target_set_drop(sampler, thread, (thread->last.valid_until_ns + gone_ns) / 2);
 	return VISIT_GONE;
 }

@@ -104,7 +104,7 @@ static void take_tick(struct worker_shared *shared, int64_t now_ns)
 	while (shared->targets.count)
 		target_set_add_process(sampler, shared->targets.items[--shared->targets.count], true);
 	/* After an exec, a thread can stop under an id that is not awaited, and with no SIGCHLD. */
-	if (now_ns - shared->served_ns > UNEXPECTED_STOPS_NS && !event_queue_is_quiet(&sampler->events)) {
+	if (now_ns - shared->served_ns > UNEXPECTED_STOPS_NS) {
 		shared->served_ns = now_ns;
 		interrupts_serve(sampler);
 	}

@@ -60,6 +60,11 @@ check 'a command inherits standard input' inherits 'echo text |' cat
 check "a command's orphan is sampled" \
 	prints '^sleep;.*wait:clock_nanosleep' --folded -- sh -c '(sleep 0.5 &) | cat'
 
+finds_daemon() {
+	build forking_thread && prints ';serve_as_daemon;' --folded -- ./forking_thread
+}
+check 'so is that of a thread which exits while the others sleep' finds_daemon
+
 identity='id; echo "$HOME $USER $LOGNAME"; grep -E "^(Uid|Gid|CapPrm|CapEff)" /proc/self/status'
 as_nobody() {
 	wprof --user "$1" -o out.txt -- sh -c "$identity" >watched &&

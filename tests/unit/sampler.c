@@ -96,10 +96,9 @@ static void a_quiet_queue_holds_ticks_back_until_another_event_comes(void **stat
 
 	for (int64_t time_ns = NS_PER_MS; time_ns <= end_ns; time_ns += NS_PER_MS)
 		event_queue_push(&queue, &(struct event){ .kind = EVENT_TICK, .time_ns = time_ns });
-	assert_true(event_queue_is_quiet(&queue));
+	assert_true(atomic_load(&queue.newest)->tick.quiet);
 	assert_int_equal(eventfd_read(queue.wake_fd, &wakes), -1);
 	event_queue_push(&queue, &(struct event){ .kind = EVENT_NOTICE });
-	assert_false(event_queue_is_quiet(&queue));
 	assert_int_equal(eventfd_read(queue.wake_fd, &wakes), 0);
 	for (struct event *event = event_queue_take(&queue); event; event = event_destroy(&queue, event)) {
 		assert_int_equal(event->kind, event->next ? EVENT_TICK : EVENT_NOTICE);

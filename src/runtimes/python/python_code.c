@@ -13,7 +13,7 @@ enum {
 	FILE_SIZE = 1024,
 	HEAD_BYTES = 160, /* of a code object, or of most strings */
 	FLAG_COROUTINE = 0x80,
-	SETTLED_MATCHES = 2,
+	SETTLED_MATCHES = 4,
 };
 
 /* The module's name comes from the globals. */
@@ -53,6 +53,31 @@ void python_codes_deinit(struct python_codes *codes)
 	array_deinit(&codes->lines);
 }
 
+/* Reads a code object's table of lines into codes->lines. */
+static bool read_lines(struct python_codes *codes, struct python_reader *reader, uint64_t object)
+{
+	uint64_t table = python_member(reader, object, PY_CODE_LINES);
+	size_t size = python_body(reader, table, 0);
+
+	size = MIN(size, MAX_LINES_BYTES);
+	array_reserve(&codes->lines, size + 1);
+	codes->lines.count = size;
+	return python_read(reader, table + reader->at[PY_BYTES_DATA], codes->lines.items, size);
+}
+
+/* Code that is compiled again and again under one name differs only in its lines. */
+static bool has_same_lines(struct python_codes *codes, struct python_reader *reader, struct python_code *code,
+			   uint64_t object)
+{
+	uint64_t before = code->lines_hash;
+
+	if (!read_lines(codes, reader, object))
+		return false;
+	code->lines_bytes = (uint32_t)codes->lines.count;
+	code->lines_hash = hash_bytes(codes->lines.items, codes->lines.count);
+	return code->lines_hash == before;
+}
+
 /* `caller` may be NULL. */
 static bool refresh(struct python_codes *codes, struct python_reader *reader, struct python_code *code,
 		    const struct python_frame *frame, const struct python_frame *caller, bool late)
@@ -63,15 +88,18 @@ static bool refresh(struct python_codes *codes, struct python_reader *reader, st
 	bool read = python_is_a(reader, object, "code") &&
 		    python_string(reader, python_member(reader, object, PY_CODE_NAME), name, sizeof(name)) &&
 		    python_string(reader, python_member(reader, object, PY_CODE_FILE), file, sizeof(file));
+	bool same_names = read && code->function && code->first_line == first_line &&
+			  strcmp(code->name, name) == 0 && strcmp(code->file, file) == 0;
 
-	if (read && code->function && code->first_line == first_line && strcmp(code->name, name) == 0 &&
-	    strcmp(code->file, file) == 0) {
+	if (read && has_same_lines(codes, reader, code, object) && same_names) {
 		code->matches += code->matches < SETTLED_MATCHES;
 		return true;
 	}
 	code->replaced = code->function;
 	if (!read || late)
 		return false;
+	if (same_names)
+		return true;
 	clear_code(code);
 	code->name = xstrdup(name);
 	code->file = xstrdup(file);
@@ -94,27 +122,22 @@ static struct python_code *entry_for(struct python_codes *codes, const struct py
 	return entry->code;
 }
 
-/* Code that is compiled again and again under one name differs only in its lines, so those are not kept. */
 static unsigned line_of(struct python_codes *codes, struct python_reader *reader,
 			const struct python_frame *frame)
 {
 	int64_t offset = python_frame_offset(reader, frame);
-	uint64_t table = python_member(reader, frame->code_object, PY_CODE_LINES);
-	size_t size = python_body(reader, table, 0);
 
 	if (offset < -2 || offset > INT32_MAX)
 		return 0;
 	if (offset < 0)
 		return (unsigned)MAX(frame->code->first_line, 0);
-	size = frame->code->lines_bytes = (uint32_t)MIN(size, MAX_LINES_BYTES);
-	array_reserve(&codes->lines, size + 1);
-	if (!python_read(reader, table + reader->at[PY_BYTES_DATA], codes->lines.items, size))
+	if (!read_lines(codes, reader, frame->code_object))
 		return 0;
-	return python_tables_line(reader->minor, codes->lines.items, size, frame->code->first_line,
-				  (uint32_t)offset);
+	return python_tables_line(reader->minor, codes->lines.items, codes->lines.count,
+				  frame->code->first_line, (uint32_t)offset);
 }
 
-/* One read fetches the code objects, and their parts where those last were.  A second gets the rest. */
+/* Has the code objects read in one call, with their parts where those last were; any others take a second. */
 static void want_codes(struct python_codes *codes, struct python_reader *reader,
 		       const python_frame_list *frames)
 {

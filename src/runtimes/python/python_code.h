@@ -22,10 +22,11 @@ struct python_code {
 	int32_t first_line;
 	uint64_t parts[PYTHON_CODE_PARTS]; /* where its name, file and table of lines last were */
 	uint32_t lines_bytes;		   /* the size of that table */
-	unsigned matches;		   /* readings that have found the same name and file again */
-	bool replaced;			   /* a reading has found others */
-	uint64_t checked;		   /* python_codes.serial when it last matched the target */
-	uint64_t last_instruction;	   /* of a frame in that call, so that recursion costs little */
+	uint64_t lines_hash;
+	unsigned matches;	   /* readings that have found the same name, file and lines again */
+	bool replaced;		   /* a reading has found others */
+	uint64_t checked;	   /* python_codes.serial when it last matched the target */
+	uint64_t last_instruction; /* of a frame in that call, so that recursion costs little */
 	unsigned last_line;
 };
 
@@ -40,8 +41,8 @@ void python_codes_init(struct python_codes *codes);
 void python_codes_deinit(struct python_codes *codes);
 
 /*
- * Whether the frames may be described after their thread has been let go.  That holds if each code object has
- * long been at its address, so that finding it there afterwards shows that it was there all along.
+ * Whether the frames may be described after their thread has been let go.  That holds if several readings
+ * have found each code object the same, and none has found another at its address.
  */
 bool python_codes_are_settled(const struct python_codes *codes, const struct python_reader *reader,
 			      const python_frame_list *frames);

@@ -153,13 +153,12 @@ bool python_copy_add(void *self, void *own, struct snapshot *snapshot)
 	struct python_thread *thread = own;
 	struct python_reader *reader = python_sampling_open(process, snapshot->tid);
 
-	if (process->sampling)
-		process->sampling->unfinished.runtime = NULL;
 	if (!reader)
 		return false;
 
 	struct python_sampling *sampling = process->sampling;
 
+	sampling->unfinished.runtime = NULL;
 	python_reader_use_guess(reader, &sampling->stack_guesses[snapshot->tid % PYTHON_GUESS_SLOTS]);
 
 	uint64_t state = python_sampling_find_state(process, thread, reader);
@@ -180,9 +179,10 @@ bool python_copy_add(void *self, void *own, struct snapshot *snapshot)
 
 void python_copy_finish(void *self, struct snapshot *snapshot)
 {
-	struct python_sampling *sampling = ((struct python_process *)self)->sampling;
+	struct python_process *process = self;
+	struct python_sampling *sampling = process->sampling;
 
-	if (!sampling || !sampling->unfinished.runtime)
+	if (!sampling || !process->runtime || sampling->unfinished.runtime != process->runtime)
 		return;
 
 	struct python_copy *copy = &sampling->unfinished;

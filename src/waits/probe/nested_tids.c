@@ -3,6 +3,7 @@
 
 #include <sched.h>
 #include <stddef.h>
+#include <unistd.h>
 
 #include "process/task.h"
 
@@ -22,7 +23,7 @@ struct nested_thread {
 
 void nested_tids_init(struct nested_tids *tids)
 {
-	*tids = (struct nested_tids){ 0 };
+	*tids = (struct nested_tids){ .own_namespace = task_read_namespace(getpid(), 0, "ns/pid") };
 	table_init(&tids->processes, sizeof(pid_t), sizeof(struct nested_process));
 	table_init(&tids->threads, sizeof(struct nested_tid), sizeof(struct nested_thread));
 }
@@ -56,14 +57,10 @@ void nested_tids_add_process(struct nested_tids *tids, pid_t pid)
 	struct task_status status;
 
 	table_remove(&tids->processes, &pid);
-	if (pid_namespace && pid_namespace == tids->outer_namespace)
+	if (pid_namespace && pid_namespace == tids->own_namespace)
 		return;
-	if (!task_read_status(pid, pid, &status))
+	if (!task_read_status(pid, pid, &status) || status.inner_pid == status.pid)
 		return;
-	if (status.inner_pid == status.pid) {
-		tids->outer_namespace = pid_namespace;
-		return;
-	}
 	/* If the namespace cannot be read, assume that the process is alone in it. */
 	((struct nested_process *)table_put(&tids->processes, &pid, NULL))->pid_namespace =
 		pid_namespace ?: (uint64_t)pid;

@@ -11,8 +11,8 @@
 
 struct nested_tids {
 	struct table processes, threads;
-	uint64_t outer_namespace; /* /proc's own, once a process has been found in it */
-	uint32_t live_count;	  /* of `threads`, when the exited ones were last removed */
+	uint64_t own_namespace;
+	uint32_t live_count; /* of `threads`, when the exited ones were last removed */
 };
 
 void nested_tids_init(struct nested_tids *tids);
