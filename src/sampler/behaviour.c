@@ -15,6 +15,7 @@
  * in real time. */
 #define RAPID_TIMESLICE_NS (200 * NS_PER_US)
 #define RAPID_INTERVAL_NS NS_PER_MS
+enum { RAPID_SWITCHES = 8 }; /* between two visits: fewer can be a chance run of preemptions */
 
 #define LATELY_NS (250 * NS_PER_MS)
 
@@ -172,7 +173,7 @@ static bool update_switching(const struct sampler_state *sampler, struct target_
 		return false;
 	behaviour->switched_often_ns = sampler->tick_ns;
 	behaviour->timeslice_ns = behaviour->new_run_ns / (int64_t)behaviour->new_timeslices;
-	if (behaviour->timeslice_ns < RAPID_TIMESLICE_NS && behaviour->new_timeslices >= MANY_SWITCHES &&
+	if (behaviour->timeslice_ns < RAPID_TIMESLICE_NS && behaviour->new_timeslices >= RAPID_SWITCHES &&
 	    behaviour->new_timeslices > (uint64_t)(behaviour->new_ns / RAPID_INTERVAL_NS))
 		behaviour->switched_rapidly_ns = sampler->tick_ns;
 	return true;

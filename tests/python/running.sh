@@ -26,7 +26,7 @@ check_each 'code that is made and freed keeps its own name, file and line' names
 
 keeps_lines_apart() {
 	run_script churn 1 alike && profile -r 499 -d 1 --lines --capture ptrace &&
-		contains script '\(alike:4\)' '\(alike:22\)' && share script '\(alike:(2|24)\)' '' 0 1
+		contains script '\(alike:4\)' '\(alike:22\)' && share script '\(alike:(2|24)\)' '' 0 0.3
 }
 check 'so does code that differs only in its lines' keeps_lines_apart
 
