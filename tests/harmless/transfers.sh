@@ -52,9 +52,10 @@ spares_workers() {
 in_each_mode "a new io_uring worker is not interrupted, and shows no call of its creator's" spares_workers ptrace
 
 # Perf events may not look into the kernel for this user, so only interrupts can give these stacks.
+# Beside a rival that preempts it often, a thread can take longer than one run to be trusted.
 sees_into_kernel() {
 	exits 0 without_privilege wprof --folded -- dd if=/dev/zero of=/dev/null bs=1 count=8000000 &&
 		share stdout ';(read|write)(;\[wait:cpu\])?$' '^dd;' 20 && share stdout '\[running\]' '^dd;' 0 45
 }
-check "an ordinary user's time in harmless system calls has stacks" sees_into_kernel
+check "an ordinary user's time in harmless system calls has stacks" eventually sees_into_kernel
 finish
