@@ -33,9 +33,8 @@ static void append(struct event_queue *queue, const struct event *event)
 
 static void push_tick(struct event_queue *queue, const struct event *event)
 {
-	queue->only_ticks_since_ns = event->tick.last		? event->time_ns :
-				     queue->only_ticks_since_ns ?:
-								  event->time_ns;
+	if (!queue->only_ticks_since_ns || event->tick.last)
+		queue->only_ticks_since_ns = event->time_ns;
 	queue->tick = *event;
 	queue->tick.tick.quiet = event->time_ns - queue->only_ticks_since_ns > QUIET_NS;
 	if (queue->tick.tick.quiet && !event->probe_data &&

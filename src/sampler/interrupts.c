@@ -20,6 +20,7 @@
 #include "sampler/target_thread.h"
 
 #define RETRY_REFUSED_NS (500 * NS_PER_MS)
+#define BRIEF_REFUSAL_NS (10 * NS_PER_MS)
 #define SPIN_NS (40 * NS_PER_US)   /* for the stop of a thread on another CPU */
 #define GATHER_NS (10 * NS_PER_MS) /* for all stops of one tick, when they are served together */
 #define DRAIN_NS (500 * NS_PER_MS) /* for the last stops, before a worker exits */
@@ -77,8 +78,18 @@ void interrupts_name_tracer(struct sampler_state *sampler, const struct target_t
 
 /*
  * An exiting thread gives EPERM as well as ESRCH (churn.c), and so for a moment does one
- * that calls exec (exec_chain.c).  So a refusal counts as lasting only the second time.
+ * that calls exec (exec_chain.c).  So a refusal counts as lasting only if the same program gives it again
+ * later.
  */
+static bool is_lasting(const struct sampler_state *sampler, struct seize_refusal *first,
+		       uint64_t exec_signature)
+{
+	if (first->tick_ns && first->exec_signature == exec_signature)
+		return sampler->policy.once || sampler->tick_ns - first->tick_ns > BRIEF_REFUSAL_NS;
+	*first = (struct seize_refusal){ sampler->tick_ns, exec_signature };
+	return false;
+}
+
 static enum seize_outcome judge_refusal(struct sampler_state *sampler, struct target_thread *thread,
 					int cause)
 {
@@ -94,10 +105,8 @@ static enum seize_outcome judge_refusal(struct sampler_state *sampler, struct ta
 			request_respawn(sampler);
 		return SEIZE_DENIED;
 	}
-	if (!status.tracer && !thread->refused_before) {
-		thread->refused_before = true;
+	if (!status.tracer && !is_lasting(sampler, &thread->refusal, stat.exec_signature))
 		return SEIZE_MISSED;
-	}
 	process->refused_until_ns = sampler->tick_ns + RETRY_REFUSED_NS;
 	explain_refusal(sampler, thread, cause);
 	return SEIZE_DENIED;
@@ -132,7 +141,7 @@ enum seize_outcome interrupts_start(struct sampler_state *sampler, struct target
 		return SEIZE_MISSED;
 	}
 	target_thread_change(thread, CHANGE_SEIZED);
-	thread->refused_before = false;
+	thread->refusal.tick_ns = 0;
 	thread->stop = (struct pending_stop){ asleep, thread->proc.cpu == sched_getcpu(), *timing,
 					      .tick_ns = sampler->tick_ns };
 	array_push(&sampler->traced, thread);

@@ -107,7 +107,10 @@ struct target_thread {
 	int64_t exiting_ns; /* when it was first seen to be exiting, or 0 */
 
 	/* interrupts.c: */
-	bool refused_before; /* the last PTRACE_SEIZE failed */
+	struct seize_refusal {
+		int64_t tick_ns; /* since when PTRACE_SEIZE has failed, or 0 */
+		uint64_t exec_signature;
+	} refusal;
 	struct pending_stop {
 		bool was_asleep;
 		bool on_own_cpu; /* it last ran on the sampler's, so the tick itself may have preempted it */

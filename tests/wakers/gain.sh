@@ -31,8 +31,12 @@ check 'the bottleneck comes first, and a recording can be asked again' by_tracep
 
 check 'a program that waits for input gets no figure' by_tracepoint refusal_for paced '[^"]*waiting for input'
 check 'threads that spin get no figure' by_tracepoint refusal_for spin 'Threads spin'
-check 'a program that is short of CPUs gets no figure' \
-	by_tracepoint refusal_for rpc8 '[^"]*short of CPUs' taskset -c "$first_cpu"
+
+beside_rivals() {
+	build steady && start taskset -c "$first_cpu" ./steady 3 &&
+		refusal_for rpc8 '[^"]*short of CPUs' taskset -c "$first_cpu"
+}
+check 'a program that is short of CPUs gets no figure' by_tracepoint beside_rivals
 
 needs_tracepoint() {
 	refusal_for pipeline '[^"]*needs root' "${as_target[@]}"
