@@ -82,20 +82,21 @@ shows_cpu_wait() {
 in_each_mode 'time spent waiting for CPU is [wait:cpu]' shows_cpu_wait auto passive
 
 # Each thread runs for some 20 us at a time, so most of its samples rest on an earlier one.
+# Only root's perf events show where a thread waits for CPU.
 places_brief_cpu_waits() {
 	wprof --folded -- taskset -c "$first_cpu" ./relay 3 16 >stacks &&
 		share stacks ';work;' ';pass_on;.*\[wait:cpu\]$' 0 80 &&
 		grep -v '\[wait:' stacks >running && share running ';work$' ';pass_on;' 30
 }
 check 'threads that switch rapidly wait for CPU in their calls, and run in their work' \
-	needs_perf places_brief_cpu_waits
+	needs_root needs_perf places_brief_cpu_waits
 
 follows_phases() {
 	build phases && wprof --folded -- taskset -c "$first_cpu" ./phases "$1" >stacks &&
 		share stacks ';first_phase' '_phase' 20 46 && share stacks ';third_phase' '_phase' 20 46
 }
-check 'the place where such a thread waits for CPU keeps up with it' needs_perf follows_phases 60
-check 'and so it does where the waits are too brief to be read' needs_perf follows_phases 0
+check 'the place where such a thread waits for CPU keeps up with it' needs_root needs_perf follows_phases 60
+check 'and so it does where the waits are too brief to be read' needs_root needs_perf follows_phases 0
 
 # An interrupt finds a thread that has just woken at the end of its call, where it hardly runs.
 tells_woken_from_running() {
