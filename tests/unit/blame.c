@@ -333,10 +333,12 @@ static void an_event_loop_names_only_the_server_that_owes_a_reply(void **state U
 
 static void identity_tells_apart_one_variable_in_two_processes(void **state UNUSED)
 {
-	static uint32_t word;
-	struct activity parent = sample(PARENT, SYS_futex, (uintptr_t)&word, FUTEX_WAIT_PRIVATE);
-	struct activity child = sample(CHILD, SYS_futex, (uintptr_t)&word, FUTEX_WAIT_PRIVATE);
-	struct activity again = sample(PARENT, SYS_futex, (uintptr_t)&word, FUTEX_WAIT_PRIVATE);
+	/* What lies around a futex decides its kind, so that has to be the same in both processes. */
+	static uint32_t words[32];
+	const uintptr_t word = (uintptr_t)&words[16];
+	struct activity parent = sample(PARENT, SYS_futex, word, FUTEX_WAIT_PRIVATE);
+	struct activity child = sample(CHILD, SYS_futex, word, FUTEX_WAIT_PRIVATE);
+	struct activity again = sample(PARENT, SYS_futex, word, FUTEX_WAIT_PRIVATE);
 
 	assert_string_equal(label_of(parent), label_of(child));
 	assert_int_not_equal(parent.resource.identity, child.resource.identity);

@@ -55,6 +55,9 @@ static void layouts_of_every_age_are_told_apart(void **state UNUSED)
 		{ RESOURCE_CONDVAR, 0, 8, 11, WAIT, { 9, 0, 3, 0, 0, 2, 0, 0, 4, 8 } },
 		{ RESOURCE_CONDVAR, 0, 8, 9, BITSET, { 9, 0, 3, 0, 0, 0, 4, 8, 3, 2 } },
 		{ RESOURCE_CONDVAR, 0, 8, 8, BITSET, { 2, 0, 0, 0, 0, 0, 0, 8 } },
+		/* glibc 2.31 and 2.41, after three waits that timed out */
+		{ RESOURCE_CONDVAR, 0, 8, 10, BITSET, { 8, 0, 0, 0, 2, 0, -3U, 0, 0, 8 } },
+		{ RESOURCE_CONDVAR, 0, 8, 8, BITSET, { 8, 0, 0, 0, -3U, 0, 0, 8 } },
 		/* the algorithm of 2.41 in the layout before it */
 		{ RESOURCE_CONDVAR, 0, 8, 11, BITSET, { 7, 0, 0, 0, 0, 0, 1, 0, 8, 16 } },
 		{ RESOURCE_RWLOCK, OWNER, 8, 3, WAIT, { 0, 0, 4, 5, 1, 1, OWNER } },
@@ -85,6 +88,16 @@ static void noise_has_no_owner(void **state UNUSED)
 		noise[MARGIN] = 2;
 		assert_int_equal(inspect_at(noise + MARGIN, WAIT, 8).owner, 0);
 	}
+}
+
+static void pointers_into_the_heap_are_no_condvar(void **state UNUSED)
+{
+	const uint64_t heap = 0x563a18000000;
+	const uint64_t pointers[] = { heap + 0x900, heap + 0x700, heap + 0x100, heap + 0x300, heap + 0x500 };
+	_Alignas(8) uint32_t words[COUNT_OF(memory)] = { 0 };
+
+	memcpy((char *)(words + MARGIN) - sizeof(pointers), pointers, sizeof(pointers));
+	assert_int_equal(inspect_at(words + MARGIN, WAIT, 8).kind, RESOURCE_FUTEX);
 }
 
 static void a_mutex_is_read_at_the_start_of_a_mapping(void **state UNUSED)
@@ -223,6 +236,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(layouts_of_every_age_are_told_apart),
 		cmocka_unit_test(noise_has_no_owner),
+		cmocka_unit_test(pointers_into_the_heap_are_no_condvar),
 		cmocka_unit_test(a_mutex_is_read_at_the_start_of_a_mapping),
 		cmocka_unit_test(an_unowned_mutex_gains_an_owner_only_if_all_fits),
 		cmocka_unit_test(stacks_tell_who_made_the_syscall),

@@ -199,7 +199,16 @@ static bool match_rwlock(struct futex *futex, const struct futex_window *window)
 	return false;
 }
 
-/* A condvar is: the newest and oldest positions in its queue, some sizes, a waiter count, two futexes. */
+/* The size of the group that new waiters join counts down from 0, for each that has timed out. */
+static bool is_group_size(uint32_t size)
+{
+	return MIN(size, -size) < MAX_CONDVAR_QUEUE;
+}
+
+/*
+ * A condvar is: the newest and oldest positions in its queue; until glibc 2.41, twice the number of
+ * sleepers in each of its two groups; the groups' sizes; one more size; a waiter count; two futexes.
+ */
 static bool is_condvar(const struct futex_window *window, int first_futex, int group)
 {
 	const uint32_t *condvar = words_from(window, first_futex + group);
@@ -210,9 +219,11 @@ static bool is_condvar(const struct futex_window *window, int first_futex, int g
 		return false;
 	if (!waiters || waiters >= MAX_TID || waiters > newest || (flags & 1) != window->shared)
 		return false;
-	for (int i = 4; i < first_futex - 1; i++)
-		if (condvar[i] >= MAX_CONDVAR_QUEUE)
-			return false;
+	if (first_futex == 10 && condvar[4] / 2 + condvar[5] / 2 > waiters)
+		return false;
+	if (!is_group_size(condvar[first_futex - 4]) || !is_group_size(condvar[first_futex - 3]) ||
+	    condvar[first_futex - 2] >= MAX_CONDVAR_QUEUE)
+		return false;
 	/*
 	 * Until glibc 2.41 the oldest position was doubled too.  Some builds have the algorithm of 2.41 in
 	 * the older layout (tests/unit/futex.c, layouts_of_every_age_are_told_apart).
