@@ -2,7 +2,7 @@ libwprof_a_SOURCES += \
 	src/sampler/behaviour.c src/sampler/behaviour.h \
 	src/sampler/blocked.c src/sampler/blocked.h src/sampler/budget.h src/sampler/discovery.c \
 	src/sampler/discovery.h src/sampler/event.c src/sampler/event.h src/sampler/exited_cpu.c src/sampler/exited_cpu.h \
-	src/sampler/fd_cache.c \
+	src/sampler/exec_reaper.c src/sampler/exec_reaper.h src/sampler/fd_cache.c \
 	src/sampler/fd_cache.h src/sampler/hazards.c src/sampler/hazards.h src/sampler/idle.c \
 	src/sampler/idle.h src/sampler/interrupts.c src/sampler/interrupts.h src/sampler/maps_cache.c \
 	src/sampler/maps_cache.h src/sampler/mode.h src/sampler/perf.c src/sampler/perf.h \

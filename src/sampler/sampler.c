@@ -76,6 +76,7 @@ struct sampler *sampler_create(const struct sampler_options *options, struct err
 	struct worker_shared *shared = &sampler->shared;
 
 	shared->watchdog_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	exec_reaper_init(&shared->state.reaper);
 	shared->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	shared->state.events.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	sampler->end_fd = eventfd(0, EFD_CLOEXEC);
@@ -109,6 +110,7 @@ void sampler_destroy(struct sampler *sampler)
 	array_deinit(&shared->targets);
 	array_deinit(&shared->orphaned_tracees);
 	auto_close(&shared->watchdog_fd);
+	exec_reaper_deinit(&state->reaper);
 	auto_close(&state->events.wake_fd);
 	auto_close(&sampler->end_fd);
 	auto_close(&sampler->paused_fd);
@@ -140,11 +142,14 @@ static void check_worker(struct sampler *sampler)
 static void wait_for_wakeup(struct sampler *sampler, int timeout_ms)
 {
 	struct pollfd fds[] = { { sampler->shared.wake_fd, POLLIN, 0 },
-				{ sampler->shared.watchdog_fd, POLLIN, 0 } };
+				{ sampler->shared.watchdog_fd, POLLIN, 0 },
+				{ sampler->shared.state.reaper.timer_fd, POLLIN, 0 } };
 	eventfd_t count;
 
 	poll(fds, COUNT_OF(fds), timeout_ms);
 	eventfd_read(fds[0].fd, &count);
+	if (eventfd_read(fds[2].fd, &count) == 0 && sampler->worker)
+		exec_reaper_run(&sampler->worker->guard);
 	if (eventfd_read(fds[1].fd, &count) == 0 && sampler->worker)
 		check_worker(sampler);
 }

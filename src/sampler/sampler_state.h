@@ -12,6 +12,7 @@
 
 #include "arch/native.h"
 #include "sampler/budget.h"
+#include "sampler/exec_reaper.h"
 #include "sampler/fd_cache.h"
 #include "sampler/perf.h"
 #include "sampler/policy.h"
@@ -320,6 +321,7 @@ struct sampler_state {
 		struct syscall_insn insn;
 	} insn_cache[256];
 
+	struct exec_reaper reaper;    /* exec_reaper.c */
 	struct table programs;	      /* hazards.c: of struct target_program */
 	int64_t spared_samples;	      /* hazards.c */
 	bool exits_due;		      /* exited_cpu.c */

@@ -44,13 +44,17 @@ void tracer_interrupt_again(pid_t tid)
 	ptrace(PTRACE_INTERRUPT, tid, 0, 0);
 }
 
-/* Old kernels' waitid refuses __WALL, so no stop would ever be found (tests/targets/old_kernel.c). */
-bool tracer_works(void)
+bool tracer_has_tracees(void)
 {
 	siginfo_t info;
 
-	return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL | __WNOTHREAD) == 0 ||
-	       errno != EINVAL;
+	return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL | __WNOTHREAD) == 0;
+}
+
+/* Old kernels' waitid refuses __WALL, so no stop would ever be found (tests/targets/old_kernel.c). */
+bool tracer_works(void)
+{
+	return tracer_has_tracees() || errno != EINVAL;
 }
 
 static struct tracer_event classify(const siginfo_t *info)

@@ -112,6 +112,7 @@ static void take_tick(struct worker_shared *shared, int64_t now_ns)
 	reap_orphaned_tracees(shared);
 	take_requests(shared);
 	tick_take(sampler, now_ns);
+	exec_reaper_disarm(&sampler->reaper);
 	tick_timer_advance(&shared->timer, now_ns, sampler->tick_ended_ns, &sampler->counts);
 }
 
@@ -229,6 +230,7 @@ void worker_give_order(struct worker *worker, enum worker_order order)
 static void take_back_state(struct worker_shared *shared)
 {
 	interrupts_forget_all(&shared->state);
+	exec_reaper_disarm(&shared->state.reaper);
 	shared->state.scratch = NULL;
 	timerfd_settime(shared->watchdog_fd, 0, &(struct itimerspec){ 0 }, NULL);
 }

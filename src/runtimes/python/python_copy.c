@@ -75,7 +75,8 @@ static void append_changes(struct python_sampling *sampling, struct python_reade
 			return;
 		for (size_t i = 0; i < count; i++)
 			if (memcmp(&now[i], then + i * PYTHON_WORD, PYTHON_WORD) != 0)
-				sampling->copy.items[bitmap + (done + i) / 8] |= 1 << (done + i) % 8;
+				sampling->copy.items[bitmap + (done + i) / 8] |=
+					(unsigned char)(1U << (done + i) % 8);
 		copy->compared_words += (uint32_t)count;
 	}
 }
