@@ -52,13 +52,9 @@ void discovery_begin_tick(struct sampler_state *sampler)
 /* Adds the children of a thread, if children are followed.  True if it has any. */
 static bool add_children(struct sampler_state *sampler, pid_t pid, pid_t tid)
 {
-	struct target_thread *thread = sampler_state_thread(sampler, tid);
 	pid_list children = { 0 };
 
-	if (thread)
-		target_thread_read_children(sampler, thread, &children);
-	else
-		task_read_children(pid, tid, &children);
+	target_thread_read_children(sampler, pid, tid, &children);
 
 	bool any = children.count;
 

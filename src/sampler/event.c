@@ -35,27 +35,27 @@ static void push_tick(struct event_queue *queue, const struct event *event)
 {
 	if (!queue->only_ticks_since_ns || event->tick.last)
 		queue->only_ticks_since_ns = event->time_ns;
-	queue->tick = *event;
-	queue->tick.tick.quiet = event->time_ns - queue->only_ticks_since_ns > QUIET_NS;
-	if (queue->tick.tick.quiet && !event->probe_data &&
+	queue->latest = *event;
+	queue->latest.tick.quiet = event->time_ns - queue->only_ticks_since_ns > QUIET_NS;
+	if (queue->latest.tick.quiet && !event->probe_data &&
 	    event->time_ns - queue->appended_ns < QUIET_TICK_NS)
 		return;
 	queue->appended_ns = event->time_ns;
-	append(queue, &queue->tick);
+	append(queue, &queue->latest);
 }
 
 void event_queue_push(struct event_queue *queue, const struct event *event)
 {
-	bool was_quiet = queue->tick.tick.quiet;
+	bool was_quiet = queue->latest.tick.quiet;
 
 	if (event->kind == EVENT_TICK) {
 		push_tick(queue, event);
 		return;
 	}
-	if (was_quiet && queue->appended_ns != queue->tick.time_ns)
-		append(queue, &queue->tick);
+	if (was_quiet && queue->appended_ns != queue->latest.time_ns)
+		append(queue, &queue->latest);
 	queue->only_ticks_since_ns = 0;
-	queue->tick.tick.quiet = false;
+	queue->latest.tick.quiet = false;
 	append(queue, event);
 	if (was_quiet)
 		eventfd_write(queue->wake_fd, 1);

@@ -129,7 +129,7 @@ struct event_queue {
 
 	/* The sampler thread's own: */
 	int64_t only_ticks_since_ns; /* or 0 */
-	struct event tick;	     /* the latest */
+	struct event latest;	     /* the latest tick */
 	int64_t appended_ns;	     /* the time of the latest tick that was passed on */
 };
 

@@ -14,8 +14,10 @@
 /* The load is high if the CPUs idle less than this, or are all taken in more of the reads of loadavg. */
 #define HIGH_IDLE_SHARE 0.1
 #define HIGH_FULL_SHARE 0.4
-#define IDLE_CPUS 0.5
 #define LOADAVG_WINDOW 16 /* reads in the moving average */
+
+/* One CPU counts as mostly idle if the idle time of all adds up to this many CPUs. */
+#define IDLE_CPUS 0.5
 
 enum { USER, NICE, SYSTEM, IDLE, IO_WAIT, IRQ, SOFT_IRQ, STEAL, COLUMNS };
 
@@ -62,8 +64,10 @@ bool system_load_is_high(const struct system_load *load)
 
 bool system_load_has_idle_cpu(const struct system_load *load)
 {
+	bool measured = load->idle_share < 1;
+
 	return load->runnable <= (unsigned)load->online ||
-	       (load->idle_share < 1 && load->idle_share * load->online > IDLE_CPUS);
+	       (measured && load->idle_share * load->online > IDLE_CPUS);
 }
 
 static bool read_columns(uint64_t column[COLUMNS])

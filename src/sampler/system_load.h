@@ -8,7 +8,7 @@
 struct system_load {
 	int cpus; /* those that wprof may run on */
 	int online;
-	double idle_share;  /* of all CPUs' time */
+	double idle_share;  /* of all CPUs' time; 1 only until it has been measured */
 	double steal_share; /* taken by a hypervisor, over the time used */
 
 	/* From the last read of /proc/loadavg; all 0 if it cannot be read: */

@@ -306,13 +306,7 @@ void target_set_check_names(struct sampler_state *sampler, struct target_process
 			    CPU_READ_NS + CPU_READ_NS_PER_THREAD * (int64_t)process->thread_count)
 			update_cpu_ticks(sampler, process);
 	}
-
-	struct target_thread *reader = sampler_state_thread(sampler, tid);
-
-	if (reader)
-		target_thread_read_cmdline(sampler, reader, cmdline, sizeof(cmdline));
-	else
-		task_read_cmdline(process->pid, tid, cmdline, sizeof(cmdline));
+	target_thread_read_cmdline(sampler, process->pid, tid, cmdline, sizeof(cmdline));
 
 	uint64_t hash = hash_bytes(cmdline, strlen(cmdline));
 

@@ -83,29 +83,29 @@ bool target_thread_read_syscall(struct sampler_state *sampler, struct target_thr
 	return true;
 }
 
-void target_thread_read_children(struct sampler_state *sampler, struct target_thread *thread,
-				 pid_list *children)
+void target_thread_read_children(struct sampler_state *sampler, pid_t pid, pid_t tid, pid_list *children)
 {
+	struct target_thread *thread = sampler_state_thread(sampler, tid);
 	char text[1024];
-	ssize_t length = fd_cache_read(&sampler->files, &thread->proc.children, thread->process->pid,
-				       thread->tid, "children", text, sizeof(text));
+	ssize_t length = thread ? fd_cache_read(&sampler->files, &thread->proc.children, pid, tid, "children",
+						text, sizeof(text)) :
+				  0;
 
-	if (length == sizeof(text) - 1)
-		task_read_children(thread->process->pid, thread->tid, children);
+	if (!thread || length == sizeof(text) - 1)
+		task_read_children(pid, tid, children);
 	else if (length > 0)
 		task_parse_children(text, children);
 }
 
-void target_thread_read_cmdline(struct sampler_state *sampler, struct target_thread *thread, char *text,
-				size_t size)
+void target_thread_read_cmdline(struct sampler_state *sampler, pid_t pid, pid_t tid, char *text, size_t size)
 {
-	struct cached_fd *file = &thread->proc.cmdline;
-	pid_t pid = thread->process->pid;
+	struct target_thread *thread = sampler_state_thread(sampler, tid);
+	struct cached_fd *file = thread ? &thread->proc.cmdline : NULL;
 
-	if (file->open || fd_cache_open(&sampler->files, file, pid, thread->tid, "cmdline"))
+	if (file && (file->open || fd_cache_open(&sampler->files, file, pid, tid, "cmdline")))
 		task_reread_cmdline(file->fd, pid, text, size);
 	else
-		task_read_cmdline(pid, thread->tid, text, size);
+		task_read_cmdline(pid, tid, text, size);
 }
 
 void target_thread_close_files(struct sampler_state *sampler, struct target_thread *thread)

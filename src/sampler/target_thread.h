@@ -16,11 +16,9 @@ bool target_thread_read_stat(struct sampler_state *sampler, struct target_thread
 bool target_thread_read_syscall(struct sampler_state *sampler, struct target_thread *thread,
 				struct task_syscall *syscall);
 
-/* As task_read_children and task_read_cmdline. */
-void target_thread_read_children(struct sampler_state *sampler, struct target_thread *thread,
-				 pid_list *children);
-void target_thread_read_cmdline(struct sampler_state *sampler, struct target_thread *thread, char *text,
-				size_t size);
+/* As task_read_children and task_read_cmdline.  If the thread is a target, its file is kept open. */
+void target_thread_read_children(struct sampler_state *sampler, pid_t pid, pid_t tid, pid_list *children);
+void target_thread_read_cmdline(struct sampler_state *sampler, pid_t pid, pid_t tid, char *text, size_t size);
 
 /* Closes the files that are read only when the thread has run. */
 void target_thread_close_files(struct sampler_state *sampler, struct target_thread *thread);

@@ -71,15 +71,20 @@ void poll_sets_parse_epoll(const char *text, poll_member_list *list)
 	}
 }
 
-static void add_member(struct poll_set *set, const struct registry_thread *thread, struct poll_member member)
+/* NULL if the descriptor has been closed. */
+static char *read_symlink(const struct registry_thread *thread, int fd)
 {
 	char symlink[DESCRIPTOR_SYMLINK_SIZE];
 
-	if (!member.symlink) {
-		descriptor_read_symlink(thread->pid, thread->tid, member.descriptor.fd, symlink);
-		member.symlink = symlink[0] ? xstrdup(symlink) : NULL;
-	}
-	if (member.symlink)
+	descriptor_read_symlink(thread->pid, thread->tid, fd, symlink);
+	return symlink[0] ? xstrdup(symlink) : NULL;
+}
+
+/* Takes over `symlink`.  A member without one is left out. */
+static void add_member(struct poll_set *set, struct poll_member member, char *symlink)
+{
+	member.symlink = symlink;
+	if (symlink)
 		array_push(&set->members, member);
 }
 
@@ -89,10 +94,12 @@ static int compare_members(const void *a, const void *b)
 	       ((const struct poll_member *)b)->descriptor.fd;
 }
 
-/* Takes the symlink of a socket or a pipe from the last reading, which is sorted.  Its inode identifies it.
- */
+/* Takes a socket's or a pipe's symlink from the last reading, which is sorted, if the inode is the same. */
 static char *take_known_symlink(poll_member_list *known, const struct poll_member *member)
 {
+	if (!known->count)
+		return NULL;
+
 	struct poll_member *same =
 		bsearch(member, known->items, known->count, sizeof(*member), compare_members);
 	char *symlink = same ? same->symlink : NULL;
@@ -127,10 +134,9 @@ static void read_epoll(struct poll_set *set, const struct registry_thread *threa
 	poll_sets_parse_epoll(text, &list);
 	if (list.count == POLL_SET_MAX_MEMBERS)
 		omissions_add(omissions, OMITTED_SET_MEMBERS);
-	array_each(member, &list) {
-		member->symlink = known.count ? take_known_symlink(&known, member) : NULL;
-		add_member(set, thread, *member);
-	}
+	array_each(member, &list)
+		add_member(set, *member,
+			   take_known_symlink(&known, member) ?: read_symlink(thread, member->descriptor.fd));
 	array_deinit(&list);
 	free_members(&known);
 }
@@ -162,7 +168,8 @@ struct poll_set *poll_sets_get(struct poll_sets *sets, const struct thread_wait 
 	} else {
 		empty_set(set);
 		for (size_t i = 0; i < probed->descriptor_count; i++)
-			add_member(set, thread, (struct poll_member){ probed->descriptors[i] });
+			add_member(set, (struct poll_member){ probed->descriptors[i] },
+				   read_symlink(thread, probed->descriptors[i].fd));
 	}
 	rate_limit_end(&set->limit, sets->budget, 0);
 	return set;

@@ -65,17 +65,11 @@ static bool read_lines(struct python_codes *codes, struct python_reader *reader,
 	return python_read(reader, table + reader->at[PY_BYTES_DATA], codes->lines.items, size);
 }
 
-/* Code that is compiled again and again under one name differs only in its lines. */
-static bool has_same_lines(struct python_codes *codes, struct python_reader *reader, struct python_code *code,
-			   uint64_t object)
+/* Code that is compiled again and again under one name differs only in its lines.  0 if they are unreadable.
+ */
+static uint64_t hash_lines(struct python_codes *codes, struct python_reader *reader, uint64_t object)
 {
-	uint64_t before = code->lines_hash;
-
-	if (!read_lines(codes, reader, object))
-		return false;
-	code->lines_bytes = (uint32_t)codes->lines.count;
-	code->lines_hash = hash_bytes(codes->lines.items, codes->lines.count);
-	return code->lines_hash == before;
+	return read_lines(codes, reader, object) ? hash_bytes(codes->lines.items, codes->lines.count) : 0;
 }
 
 /* `caller` may be NULL. */
@@ -90,10 +84,15 @@ static bool refresh(struct python_codes *codes, struct python_reader *reader, st
 		    python_string(reader, python_member(reader, object, PY_CODE_FILE), file, sizeof(file));
 	bool same_names = read && code->function && code->first_line == first_line &&
 			  strcmp(code->name, name) == 0 && strcmp(code->file, file) == 0;
+	uint64_t lines_hash = read ? hash_lines(codes, reader, object) : 0;
 
-	if (read && has_same_lines(codes, reader, code, object) && same_names) {
+	if (same_names && lines_hash && lines_hash == code->lines_hash) {
 		code->matches += code->matches < SETTLED_MATCHES;
 		return true;
+	}
+	if (lines_hash) {
+		code->lines_hash = lines_hash;
+		code->lines_bytes = (uint32_t)codes->lines.count;
 	}
 	code->replaced = code->function;
 	if (!read || late)
