@@ -50,7 +50,7 @@ struct arch {
 	/* Registers, by DWARF number. */
 	unsigned register_count;
 	unsigned sp, fp, pc;
-	unsigned return_column; /* CFI's for the return address: the link register, or PC if there is none */
+	unsigned return_column; /* holds the return address in CFI: the link register, or else PC */
 	uint64_t preserved;	/* the REGISTER_BITs of the callee-saved registers, without SP */
 
 	/* The calling convention. */
@@ -86,7 +86,7 @@ struct arch {
 	/* Whether `address` is where makecontext has the first function of a fiber return to. */
 	bool (*ends_fiber)(struct code code, uint64_t address);
 
-	/* Whether `address` starts a signal's return trampoline.  The context lies that far above SP. */
+	/* Whether `address` starts a signal's return trampoline.  Sets the context's offset from SP. */
 	bool (*returns_from_signal)(struct code code, uint64_t address, unsigned *context_offset);
 
 	/* Reads the registers that the kernel saved for a signal.  False if the bytes are no such context. */

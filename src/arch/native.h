@@ -67,5 +67,5 @@ long native_insn_number(const struct syscall_insn *insn);
 extern const uint64_t native_perf_mask;
 const struct arch *native_decode_perf(const uint64_t *values, bool is_32_bit, struct registers *registers);
 
-/* Whether an address begins the shadow memory of a program built with AddressSanitizer. */
+/* Whether an address begins the shadow memory of AddressSanitizer, or the heap of LeakSanitizer. */
 bool native_is_sanitizer_shadow(uint64_t address);

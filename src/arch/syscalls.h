@@ -14,7 +14,7 @@ enum syscall_flag {
 	SYSCALL_REDOES_WORK = 1 << 3, /* a restart may begin long work afresh */
 	SYSCALL_RETRY_SHOWS = 1 << 4, /* a restart is better than EINTR, but can end in another error */
 
-	/* What time spent blocked in it means.  With none of the first three, it is I/O. */
+	/* What time spent blocked in it means.  Without LOCK, SLEEP or POLL, it is I/O. */
 	SYSCALL_LOCK = 1 << 5,
 	SYSCALL_SLEEP = 1 << 6,
 	SYSCALL_POLL = 1 << 7,

@@ -6,7 +6,7 @@
 
 #include "arch/code.h"
 
-/* DWARF's register numbers.  X0 to X30 have their own, as in instructions, where 31 is SP or else zero. */
+/* DWARF's register numbers.  Instructions use the same, but in them 31 is either SP or the zero register. */
 enum { ARM64_X8 = 8, ARM64_X16 = 16, ARM64_X17, ARM64_X19 = 19 };
 enum { ARM64_FP = 29, ARM64_LR, ARM64_SP, ARM64_PC, ARM64_REGISTERS };
 
@@ -15,7 +15,7 @@ enum { ARM64_INSN_BYTES = 4 };
 #define ARM64_SVC UINT32_C(0xd4000001)
 #define ARM64_RET UINT32_C(0xd65f03c0)
 
-/* arm64_native.c widens its `pointer_auth_bits` at start-up, if the kernel gives programs fewer than 48. */
+/* Not const: arm64_native.c widens `pointer_auth_bits` at start-up if addresses have fewer than 48 bits. */
 extern struct arch arm64_abi;
 
 bool arm64_decode(const struct arch *arch, struct code code, uint64_t address,
@@ -44,7 +44,7 @@ static inline int64_t arm64_signed_field(uint32_t word, unsigned lowest_bit, uns
 	return (arm64_field(word, lowest_bit, width) ^ sign) - sign;
 }
 
-/* The constant if this is a MOV of one of 16 bits into that register, else -1. */
+/* If the instruction moves a 16-bit constant into `reg`, that constant; else -1. */
 static inline long arm64_small_constant(uint32_t word, unsigned reg)
 {
 	return (word & 0x7fe0001f) == (0x52800000 | reg) ? (long)arm64_field(word, 5, 16) : -1;

@@ -30,7 +30,7 @@ static bool calls_kernel(struct code code, uint64_t address, long number)
 	return false;
 }
 
-/* Looks back, past the parent's return and no other, for the system call. */
+/* Looks back for the system call.  Exactly one RET lies between: the one that the parent takes. */
 static bool follows_clone(struct code code, uint64_t address)
 {
 	enum { CLONE_WINDOW = 56 };
@@ -71,7 +71,7 @@ struct arm64_context {
 	uint32_t magic, size;
 };
 
-/* A true context is of user mode, and its first record holds the floating-point registers. */
+/* A valid context is of user mode, and its first record holds the floating-point registers. */
 static bool read_signal_context(const unsigned char *bytes, struct registers *registers)
 {
 	enum { MODE_BITS = 0x1f, FPSIMD_RECORD = 0x46508001, FPSIMD_BYTES = 528 };

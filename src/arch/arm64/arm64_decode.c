@@ -3,7 +3,7 @@
 #include "arch/arm64/arm64.h"
 #include "base/macros.h"
 
-enum { ZERO = 31 }; /* the register that most instructions have in SP's place */
+enum { ZERO = 31 }; /* in most instructions this is the zero register, and not SP */
 
 static unsigned destination(uint32_t word)
 {
@@ -157,7 +157,7 @@ static struct instruction jump_by_register(struct code code, uint64_t address, u
 				     .base_change = arm64_word_at(code, start - 4) == push_x16_lr ? 16 : 0 };
 }
 
-/* The forms that check a signature differ from the plain ones only in bits that are not looked at. */
+/* Covers BRAA, RETAA and the other forms that authenticate the pointer: they differ only in other bits. */
 static struct instruction branch_by_register(struct code code, uint64_t address, uint32_t word)
 {
 	enum { BR, BLR, RET };
@@ -192,7 +192,7 @@ static struct instruction with_control(struct code code, uint64_t address, uint3
 		return plain(INSTRUCTION_TRAP);
 	if ((word & 0xfff00000) == 0xd5300000) /* MRS */
 		return clobber(unless_zero(destination(word)));
-	/* The hints that sign and check LR leave it the same address. */
+	/* PACIASP and AUTIASP change only the signature in LR, so they do not count as writing it. */
 	return plain(word == 0xd503201f ? INSTRUCTION_NOP : INSTRUCTION_OTHER);
 }
 

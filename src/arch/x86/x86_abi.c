@@ -5,23 +5,6 @@
 
 #include "arch/x86/x86.h"
 
-/* A PLT stub takes 8 or 16 bytes, and starts with its jump, or with ENDBR and then the jump. */
-static uint64_t stub_slot(const struct arch *arch, struct code plt, uint64_t address, uint64_t got)
-{
-	static const unsigned char endbr[] = { 0xf3, 0x0f, 0x1e };
-
-	for (uint64_t size = 8; size <= 16; size *= 2) {
-		uint64_t skip = (address - plt.address) & ~(size - 1);
-		struct instruction jump;
-
-		if (skip + sizeof(endbr) <= plt.size && memcmp(plt.bytes + skip, endbr, sizeof(endbr)) == 0)
-			skip += sizeof(endbr) + 1;
-		if (x86_decode(arch, plt, plt.address + skip, &jump) && jump.kind == INSTRUCTION_JUMP_SLOT)
-			return jump.target ?: got + (uint64_t)jump.amount;
-	}
-	return 0;
-}
-
 static bool holds(struct code code, uint64_t address, const char *bytes, size_t size)
 {
 	uint64_t skip = address - code.address;
@@ -30,6 +13,23 @@ static bool holds(struct code code, uint64_t address, const char *bytes, size_t 
 }
 
 #define HOLDS(code, address, literal) holds(code, address, literal, sizeof(literal) - 1)
+
+/* A PLT stub takes 8 or 16 bytes, and starts with its jump, or with ENDBR and then the jump. */
+static uint64_t stub_slot(const struct arch *arch, struct code plt, uint64_t address, uint64_t got)
+{
+	enum { ENDBR_BYTES = 4 };
+
+	for (uint64_t size = 8; size <= 16; size *= 2) {
+		uint64_t start = plt.address + ((address - plt.address) & ~(size - 1));
+		struct instruction jump;
+
+		if (HOLDS(plt, start, "\xf3\x0f\x1e")) /* ENDBR32 and ENDBR64 differ in the next byte */
+			start += ENDBR_BYTES;
+		if (x86_decode(arch, plt, start, &jump) && jump.kind == INSTRUCTION_JUMP_SLOT)
+			return jump.target ?: got + (uint64_t)jump.amount;
+	}
+	return 0;
+}
 
 /* Looks back for SYSCALL or INT 0x80, a test of its result, and the new thread's XOR EBP, EBP. */
 static bool follows_clone(struct code code, uint64_t address)
@@ -98,7 +98,7 @@ static uint64_t context_word(const struct arch *arch, const unsigned char *conte
 	return word;
 }
 
-/* A true context has the user's code segment, and the bits of EFLAGS that are fixed in user mode. */
+/* A valid context has the user's code segment, and the bits of EFLAGS that are fixed in user mode. */
 static inline bool read_context(const struct arch *arch, const struct context_layout *layout,
 				uint16_t user_cs, const unsigned char *context, struct registers *registers)
 {
