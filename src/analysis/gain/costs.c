@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "analysis/gain/costs.h"
 
-/* A kind's samples are joined by this many that are spread as all of its thread's are. */
+/* A kind may have few samples, so its shares are smoothed towards its thread's, with this weight. */
 #define PRIOR_SAMPLES 1.0
 
 #define ALL_COSTS UINT32_MAX
@@ -18,13 +18,14 @@ struct cost_weight {
 	double weight;
 };
 
+/* The scopes.  `index` is that of a kind for the first, and that of a thread for the others. */
 enum { IN_KIND, IN_RUNNING, IN_SLEEP };
 
 static int64_t *call_us(struct costs *costs, label_id function, label_id caller)
 {
-	return &((struct call_time *)table_put(&costs->call_times, &(struct call_time){ function, caller },
-					       NULL))
-			->us;
+	struct call_time *time = table_put(&costs->call_times, &(struct call_time){ function, caller }, NULL);
+
+	return &time->us;
 }
 
 static void add_call_times(struct costs *costs, const struct total *total)
@@ -39,7 +40,10 @@ static void add_call_times(struct costs *costs, const struct total *total)
 	}
 }
 
-/* A helper is inlined, has several callers or only waits.  A caller that does little else says more. */
+/*
+ * Whether a function's cost is better named after its caller: it takes most of the caller's time, and it is
+ * inlined, has other callers or only waits.
+ */
 static bool is_helper(struct costs *costs, const struct path_step *step)
 {
 	struct query *query = costs->breakdown->query;
@@ -51,8 +55,7 @@ static bool is_helper(struct costs *costs, const struct path_step *step)
 		cue_only_waits(query_cue(query, step->frame)));
 }
 
-/* The program's innermost function that is no helper.  The thread's own function never takes a helper's
- * place. */
+/* The program's innermost function that is no helper.  No cost moves up to the outermost function. */
 static label_id find_function(struct costs *costs, thread_id thread, activity_id activity)
 {
 	const struct key_frames *frames = &costs->frames;
@@ -66,7 +69,7 @@ static label_id find_function(struct costs *costs, thread_id thread, activity_id
 	return at < frames->steps.count ? frames->steps.items[at].label : 0;
 }
 
-/* A timer may stand for anything, but a faster program would get no input sooner. */
+/* Whether a wait is for input, which a faster program would get no sooner.  A timer counts as a cost. */
 static bool awaits_input(const struct breakdown *breakdown, thread_id thread, activity_id activity)
 {
 	enum activity_class class = query_class(breakdown->query, activity);

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* The costs that --gain weighs, which are functions that run or sleep, and the share of each in each kind. */
+/*
+ * A cost is a function's running, or one of its waits: what --gain imagines made shorter.  The samples tell
+ * what share each cost has of each kind of piece (wake_graph.h).
+ */
 #pragma once
 
 #include "analysis/breakdown.h"

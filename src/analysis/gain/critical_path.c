@@ -4,13 +4,17 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 
-enum { MOST_RIVALS = 64 }; /* pieces that one wait for CPU is charged to */
+enum { MAX_CHARGED_RUNS = 64 }; /* running pieces that one wait for CPU is charged to */
 
 /* A slice of a path has at least this much time and this many waits of its own thread. */
 #define SLICE_NS (200 * NS_PER_MS)
 enum { SLICE_WAITS = 20 };
 
 typedef ARRAY(const struct graph_piece *) piece_list;
+
+struct replayed_thread {
+	double recorded_ns, replayed_ns;
+};
 
 static int compare_runs(const void *left, const void *right)
 {
@@ -32,12 +36,14 @@ static piece_list list_runs(const struct wake_graph *graph)
 	return runs;
 }
 
-static void charge_rivals(struct critical_path *path, const piece_list *runs, const struct graph_piece *wait)
+/* Charges a wait for CPU to the pieces that ran on that CPU meanwhile. */
+static void charge_cpu_wait(struct critical_path *path, const piece_list *runs,
+			    const struct graph_piece *wait)
 {
 	const struct graph_piece *start = &(struct graph_piece){ .end_ns = wait->start_ns, .cpu = wait->cpu };
 	size_t first = BISECT(at, runs->count, compare_runs(&runs->items[at], &start) <= 0);
 
-	for (size_t i = first; i < MIN(runs->count, first + MOST_RIVALS); i++) {
+	for (size_t i = first; i < MIN(runs->count, first + MAX_CHARGED_RUNS); i++) {
 		const struct graph_piece *run = runs->items[i];
 
 		if (run->cpu != wait->cpu || run->start_ns >= wait->end_ns)
@@ -61,7 +67,7 @@ static void walk_back(struct critical_path *path, const struct wake_graph *graph
 		path->thread_ns[piece.thread] += piece_ns(&piece);
 		if (piece.type == PIECE_CPU_WAIT) {
 			path->cpu_wait_ns += piece_ns(&piece);
-			charge_rivals(path, runs, &piece);
+			charge_cpu_wait(path, runs, &piece);
 		} else {
 			path->kind_ns[piece.kind] += piece_ns(&piece);
 		}
@@ -70,7 +76,8 @@ static void walk_back(struct critical_path *path, const struct wake_graph *graph
 
 /*
  * One brief wait for a thread that itself waits for nobody would keep the path on that thread for good.  So
- * the path starts afresh from its own thread now and then, and stays away only for a dependence that recurs.
+ * the time is cut into slices, and in each the path starts again from its own thread.  Another thread then
+ * has much of the path only if the dependence on it recurs.
  */
 static void walk_in_slices(struct critical_path *path, const struct wake_graph *graph, const piece_list *runs,
 			   uint32_t last)
@@ -131,9 +138,7 @@ double critical_path_saving(const struct critical_path *path, const struct wake_
 double critical_path_replay(const struct wake_graph *graph, const bool *linked, const double *cuts)
 {
 	AUTO_FREE double *ends_ns = xcalloc(graph->pieces.count, sizeof(*ends_ns));
-	AUTO_FREE struct replayed_thread {
-		double recorded_ns, replayed_ns;
-	} *threads = xcalloc(graph->threads.count, sizeof(*threads));
+	AUTO_FREE struct replayed_thread *threads = xcalloc(graph->threads.count, sizeof(*threads));
 	double saving = 1;
 
 	for (size_t i = 1; i < graph->pieces.count; i++) {

@@ -26,5 +26,5 @@ void critical_path_deinit(struct critical_path *path);
 double critical_path_saving(const struct critical_path *path, const struct wake_graph *graph,
 			    const double *cuts);
 
-/* What the thread saves that saves least, of those that are `linked`. */
+/* The smallest saving of any thread that is `linked`. */
 double critical_path_replay(const struct wake_graph *graph, const bool *linked, const double *cuts);

@@ -7,16 +7,21 @@
 #include "analysis/gain/critical_path.h"
 #include "base/clock.h"
 
-enum { MOST_PATHS = 32, MOST_CANDIDATES = 64, MOST_GAINS = 12, LINKING_PASSES = 4, LEAST_SAMPLES = 20 };
+enum { MAX_PATHS = 32, MAX_CANDIDATES = 64, MAX_GAINS = 12, LINKING_PASSES = 4, MIN_SAMPLES = 20 };
 
 /* The model does not hold past these shares of the critical path. */
-#define MOST_INPUT 0.2
-#define MOST_CPU_WAIT 0.4
-#define MOST_SPINNING 0.2
+#define MAX_INPUT_SHARE 0.2
+#define MAX_CPU_WAIT_SHARE 0.4
+#define MAX_SPINNING_SHARE 0.2
 
-#define MINOR_THREAD 0.2 /* of the running time of the busiest of its name */
+/* A thread that runs less than this share of the busiest one's time is no measure of progress. */
+#define MINOR_THREAD 0.2
+
+/* A thread is linked by this share of the path, or of the wakeups of a thread that measures progress. */
 #define LINKED_ON_PATH 0.2
-#define LINKED_WAKEUPS 0.1 /* of those of a thread that makes progress */
+#define LINKED_WAKEUPS 0.1
+
+/* A thread that is runnable for this share of the traced time counts as never waiting. */
 #define ALWAYS_RUNNABLE 0.95
 
 /* A cost is listed if it has this share of the critical path, or of all the work. */
@@ -78,7 +83,7 @@ static const char *choose_progress(struct gain_model *model)
 	table_each(const struct graph_thread, thread, threads) {
 		bool same_name = name_of(model, thread) == name_of(model, busiest);
 
-		if (thread == busiest || count == MOST_PATHS ||
+		if (thread == busiest || count == MAX_PATHS ||
 		    !(by_user ? matches_progress(model, thread) : same_name) ||
 		    thread->running_ns < MINOR_THREAD * busiest->running_ns)
 			continue;
@@ -94,7 +99,7 @@ static const char *choose_progress(struct gain_model *model)
 	return one_name ? SAY("%zu %s threads", count, name) : SAY("%zu threads (%s, ...)", count, name);
 }
 
-/* The threads that must keep up: those on the path, and those that they wake about once for each job. */
+/* Marks the threads that must also get faster for any gain: those on the path, and those they often wake. */
 static void link_threads(struct gain_model *model)
 {
 	const struct wake_graph *graph = &model->graph;
@@ -116,12 +121,12 @@ static void link_threads(struct gain_model *model)
 
 static bool has_frame(const struct profile *profile, stack_id id, const char *const *globs)
 {
-	for (; id; id = profile_stack(profile, id)->caller)
-		if (glob_any(globs,
-			     profile_string(
-				     profile,
-				     profile_frame(profile, profile_stack(profile, id)->frame)->function)))
+	for (; id; id = profile_stack(profile, id)->caller) {
+		string_id function = profile_frame(profile, profile_stack(profile, id)->frame)->function;
+
+		if (glob_any(globs, profile_string(profile, function)))
 			return true;
+	}
 	return false;
 }
 
@@ -159,7 +164,7 @@ static bool may_spin(const struct gain_model *model)
 			count++;
 		}
 	}
-	return count > 1 && on_path_ns > MOST_SPINNING * model->path.ns;
+	return count > 1 && on_path_ns > MAX_SPINNING_SHARE * model->path.ns;
 }
 
 /* The share of the traced time for which the path waits for input, or has ended in a wait. */
@@ -179,21 +184,21 @@ static const char *find_refusal(const struct gain_model *model)
 
 	if (share_running_in(model, task_schedulers) > 0.5)
 		return "The program's tasks hand work over inside their runtime, where no wake shows it.";
-	if (input > MOST_INPUT)
+	if (input > MAX_INPUT_SHARE)
 		return SAY(
 			"The critical path spends %d%% of its time waiting for input, or for something "
 			"outside the profile, so faster code would not do more work.  Add load, or profile "
 			"the other side too.",
 			to_percent(input));
-	if (may_spin(model) || share_running_in(model, spin_functions) > MOST_SPINNING)
+	if (may_spin(model) || share_running_in(model, spin_functions) > MAX_SPINNING_SHARE)
 		return "Threads spin, or never wait for each other, so no wake shows what depends on what.  "
 		       "If they are independent, their running time tells what is worth making faster.";
-	if (cpu_wait > MOST_CPU_WAIT)
+	if (cpu_wait > MAX_CPU_WAIT_SHARE)
 		return SAY(
 			"The program is short of CPUs: the critical path spends %d%% of its time waiting for "
 			"one.  Then any running time that is saved helps, and shorter waits may not.",
 			to_percent(cpu_wait));
-	if (model->graph.samples.count < LEAST_SAMPLES)
+	if (model->graph.samples.count < MIN_SAMPLES)
 		return "Too few samples fell in the traced time: run for longer, or raise --rate.";
 	return NULL;
 }
@@ -250,7 +255,7 @@ static struct gain estimate(const struct gain_model *model, const struct gain_ca
 			      to_percent(candidate->work) };
 }
 
-/* The critical path ranks costs better than the replay does. */
+/* The high end comes first: it is usually the critical path's, which ranks costs better than the replay. */
 static int compare_gains(const void *left, const void *right)
 {
 	const struct gain *a = left, *b = right;
@@ -268,7 +273,7 @@ static int compare_samples(const void *left, const void *right)
 	return COMPARE(b->samples, a->samples) ?: COMPARE(a, b);
 }
 
-/* Of the costs past the first few, only the hot ones stay. */
+/* Lists the best MAX_GAINS costs, and any other that has a notable share of the work. */
 static void list_gains(const struct gain_model *model, struct gains *gains)
 {
 	ARRAY(const struct cost *) costs = { 0 };
@@ -278,7 +283,7 @@ static void list_gains(const struct gain_model *model, struct gains *gains)
 		if (cost->function)
 			array_push(&costs, cost);
 	array_sort(&costs, compare_samples);
-	for (size_t i = 0; i < MIN(costs.count, MOST_CANDIDATES); i++) {
+	for (size_t i = 0; i < MIN(costs.count, MAX_CANDIDATES); i++) {
 		struct gain_candidate candidate =
 			weigh_cost(model, table_index(&model->costs.list, costs.items[i]));
 
@@ -288,7 +293,7 @@ static void list_gains(const struct gain_model *model, struct gains *gains)
 	array_deinit(&costs);
 	array_sort(&gains->list, compare_gains);
 	array_each(gain, &gains->list)
-		if (kept < MOST_GAINS || gain->work_percent >= to_percent(NOTABLE_WORK))
+		if (kept < MAX_GAINS || gain->work_percent >= to_percent(NOTABLE_WORK))
 			gains->list.items[kept++] = *gain;
 	gains->list.count = kept;
 }

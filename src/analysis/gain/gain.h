@@ -8,7 +8,7 @@
 
 #include "analysis/wording.h"
 
-/* Above this, a wait that never happened may well set a lower limit. */
+/* A gain above this may not be reached: a wait that the trace does not have may become the limit first. */
 enum { GAIN_CEILING_PERCENT = 30 };
 
 struct gain {

@@ -8,16 +8,13 @@
 /* A thread can be woken while it is still leaving its CPU, and so before the record of that. */
 #define EARLY_WAKE_NS (20 * NS_PER_US)
 
-enum { FREQUENT_BLOCKS = 20 };
+enum { FREQUENT_BLOCKS = 20 }; /* from this many on, a thread waits often: see struct graph_tail */
 
-/* How a step begins or ends.  The last two are mixed with the other thread's name. */
+/*
+ * A step is a thread's running from one wait or wake to the next, or one sleep.  Its pieces all get one kind.
+ * A mark says how a step begins or ends.  The last two are hashed with the other thread's name and the place.
+ */
 enum { MARK_TRACE_EDGE, MARK_SLEEP, MARK_WOKEN, MARK_WAKES };
-
-/* A thread's running from one wait or wake to the next, or one sleep.  Its pieces all get one kind. */
-struct graph_step {
-	struct piece_kind key;
-	double sleep_ns;
-};
 
 struct thread_cursor {
 	enum { CURSOR_UNKNOWN, CURSOR_RUNNING, CURSOR_READY, CURSOR_BLOCKED } state;
@@ -31,7 +28,7 @@ struct thread_cursor {
 /* Until the graph is complete, the `kind` of its pieces and samples is an index among the steps. */
 struct graph_builder {
 	struct wake_graph *graph;
-	ARRAY(struct graph_step) steps;
+	ARRAY(struct piece_kind) steps;
 	ARRAY(struct thread_cursor) cursors;
 	ARRAY(uint32_t) in_stretch;
 	int64_t stretch_start_ns; /* -1 outside a traced stretch */
@@ -45,7 +42,7 @@ static uint32_t mix_marks(uint32_t a, uint32_t b, uint32_t c)
 static uint32_t add_step(struct graph_builder *builder, uint32_t thread, enum piece_type type,
 			 uint32_t beginning)
 {
-	array_push(&builder->steps, (struct graph_step){ { thread, type, beginning, MARK_TRACE_EDGE } });
+	array_push(&builder->steps, (struct piece_kind){ thread, type, beginning, MARK_TRACE_EDGE });
 	return (uint32_t)builder->steps.count - 1;
 }
 
@@ -88,16 +85,15 @@ static void end_step(struct graph_builder *builder, uint32_t thread, uint32_t ma
 {
 	struct thread_cursor *cursor = &builder->cursors.items[thread];
 
-	builder->steps.items[cursor->step].key.ending = mark;
+	builder->steps.items[cursor->step].ending = mark;
 	cursor->step = add_step(builder, thread, PIECE_RUNNING, mark);
 }
 
-/* A sleep's kind goes by how the running before it began. */
+/* A sleep's kind has the same beginning as the running step before it. */
 static void end_sleep(struct graph_builder *builder, uint32_t thread, int64_t time_ns)
 {
 	struct thread_cursor *cursor = &builder->cursors.items[thread];
-	uint32_t step =
-		add_step(builder, thread, PIECE_SLEEP, builder->steps.items[cursor->step].key.beginning);
+	uint32_t step = add_step(builder, thread, PIECE_SLEEP, builder->steps.items[cursor->step].beginning);
 	struct graph_piece *piece = add_piece(builder, thread, PIECE_SLEEP, time_ns);
 	/* However many ticks fall in a wait, it has one sample. */
 	double ticks = piece_ns(piece) * (double)builder->graph->profile->summary.rate_hz / NS_PER_S;
@@ -215,7 +211,7 @@ static void take_event(struct graph_builder *builder, const struct wake_event *e
 
 static uint32_t kind_of(const struct graph_builder *builder, uint32_t step)
 {
-	return step ? table_intern(&builder->graph->kinds, &builder->steps.items[step].key) : 0;
+	return step ? table_intern(&builder->graph->kinds, &builder->steps.items[step]) : 0;
 }
 
 static void sum_up(const struct graph_builder *builder)
