@@ -28,5 +28,5 @@ void address_space_reserve_generated(struct address_space *space, struct image_r
 /* The name of the variable that holds an address, or NULL; and the offset into it.  The caller frees it. */
 char *address_space_find_variable(struct address_space *space, uint64_t address, uint64_t *offset);
 
-/* For fs_context_update.  All spaces share them. */
+/* The root directories that all spaces share, to pass to fs_context_update. */
 struct roots *address_space_roots(const struct address_space *space);

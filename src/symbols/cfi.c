@@ -113,7 +113,7 @@ static struct cfi_rule cfa_rule(Dwarf_Frame *frame)
 	return expression_rule(ops, count);
 }
 
-/* Converts the operations that libdw makes up for a plain rule: a register, or an offset from the CFA. */
+/* Converts the operations that libdw synthesises for a plain rule: a register, or an offset from the CFA. */
 static struct cfi_rule simple_rule(const struct cfi_row *row, const Dwarf_Op *ops, size_t count)
 {
 	uint64_t offset = count > 1 && ops[1].atom == DW_OP_plus_uconst ? ops[1].number : 0;
@@ -158,21 +158,22 @@ struct cfi_row cfi_entry_row(const struct arch *arch)
 	struct cfi_row row = { .cfa = offset_rule(CFI_SUM, arch->sp, arch->call_push_bytes) };
 
 	cfi_add_rule(&row, arch->pc,
-		     arch->call_push_bytes ? offset_rule(CFI_SAVED, 0, -(uint64_t)arch->call_push_bytes) :
-					     offset_rule(CFI_SUM, arch->return_column, 0));
+		     arch_has_link_register(arch) ?
+			     offset_rule(CFI_SUM, arch->return_column, 0) :
+			     offset_rule(CFI_SAVED, 0, -(uint64_t)arch->call_push_bytes));
 	return row;
 }
 
-/* A return address that is unchanged is still in the link register.  Without one, there is no caller. */
+/* An unchanged return address is still in the link register.  On a CPU without one, it means no caller. */
 static void add_return_rule(struct cfi_row *row, Dwarf_Frame *frame, const struct arch *arch)
 {
 	struct cfi_rule rule;
-	enum column_state state =
-		read_rule(row, frame, dwarf_frame_info(frame, NULL, NULL, &row->signal), &rule);
+	int column = dwarf_frame_info(frame, NULL, NULL, &row->signal);
+	enum column_state state = read_rule(row, frame, column, &rule);
 
 	if (state == COLUMN_HAS_RULE)
 		cfi_add_rule(row, arch->pc, rule);
-	else if (state == COLUMN_UNCHANGED && arch->return_column != arch->pc)
+	else if (state == COLUMN_UNCHANGED && arch_has_link_register(arch))
 		cfi_add_rule(row, arch->pc, cfi_entry_row(arch).rules[0]);
 	else
 		row->outermost = true;
@@ -212,22 +213,23 @@ static bool is_only_row(struct image *image, Dwarf_Frame *frame, uint64_t addres
 }
 
 /*
- * glibc's lazy binder on aarch64 leaves the two words that the PLT pushed out of its CFA.  From its second
- * instruction on, that shows in a return address that is saved above the CFA, in the caller's frame.
+ * On aarch64, the CFA of glibc's _dl_runtime_resolve omits the two words that the PLT pushed.  The sign of
+ * that is a return address saved above the CFA, in the caller's frame.  The row of the function's first
+ * instruction does not show it yet, so there the next row is checked.
  */
 static bool omits_pushed_words(struct image *image, const struct cfi_row *row, uint64_t address)
 {
-	struct cfi_row next = *row;
+	struct cfi_rule pc = row->rules[0];
 
 	if (!arch_has_link_register(image->arch) || row->signal || row->outermost || row->cfa.kind != CFI_SUM)
 		return false;
-	if (row->rules[0].kind == CFI_SUM && fde_index_find(image, address).start == address) {
+	if (pc.kind == CFI_SUM && fde_index_find(image, address).start == address) {
 		AUTO_FREE Dwarf_Frame *frame = find_frame(eh_frame_of(image), address + ARCH_MAX_CALL_BYTES);
 
 		if (frame)
-			read_rule(row, frame, (int)image->arch->return_column, &next.rules[0]);
+			read_rule(row, frame, (int)image->arch->return_column, &pc);
 	}
-	return next.rules[0].kind == CFI_SAVED && next.rules[0].offset == (int32_t)image->arch->word_size;
+	return pc.kind == CFI_SAVED && pc.offset == (int32_t)image->arch->word_size;
 }
 
 static void raise_cfa(struct cfi_row *row, uint64_t bytes)
@@ -243,17 +245,17 @@ bool cfi_find_row(struct image *image, uint64_t address, struct cfi_row *row)
 	if (!image->file)
 		return false;
 
-	Dwarf_Frame *usual = find_frame(eh_frame_of(image), address);
-	AUTO_FREE Dwarf_Frame *frame = usual ?: find_frame(debug_frame_of(image), address);
+	Dwarf_Frame *from_eh_frame = find_frame(eh_frame_of(image), address);
+	AUTO_FREE Dwarf_Frame *frame = from_eh_frame ?: find_frame(debug_frame_of(image), address);
 
 	if (!frame)
 		return false;
-	*row = (struct cfi_row){ .cfa = cfa_rule(frame), .in_eh_frame = usual };
+	*row = (struct cfi_row){ .cfa = cfa_rule(frame), .in_eh_frame = from_eh_frame };
 	add_return_rule(row, frame, image->arch);
 	add_register_rules(row, frame, image->arch);
 	if (omits_pushed_words(image, row, address))
 		raise_cfa(row, 2 * (uint64_t)image->arch->word_size);
-	row->blank = usual && !row->outermost && cfi_is_entry_row(row, image->arch) &&
+	row->blank = from_eh_frame && !row->outermost && cfi_is_entry_row(row, image->arch) &&
 		     is_only_row(image, frame, address);
 	return true;
 }

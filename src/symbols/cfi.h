@@ -15,16 +15,17 @@ enum cfi_rule_kind {
 	CFI_UNKNOWN,
 	CFI_SAVED,	/* in memory, at the CFA plus the offset */
 	CFI_SUM,	/* the base register plus the offset */
-	CFI_INDIRECT,	/* the word at the base register plus the slot's offset, plus the offset */
+	CFI_INDIRECT,	/* [base + slot_offset] + offset */
 	CFI_EXPRESSION, /* DWARF operations */
 };
 
+/* How to get the caller's value of register `target`.  Registers go by DWARF number. */
 struct cfi_rule {
 	uint8_t kind, target, base, op_count;
 	int32_t offset;
 	union {
-		const void *ops;
-		int32_t slot_offset;
+		const void *ops;     /* of CFI_EXPRESSION: libdw's Dwarf_Ops */
+		int32_t slot_offset; /* of CFI_INDIRECT */
 	};
 };
 
@@ -35,7 +36,9 @@ struct cfi_row {
 	bool outermost; /* there is no return address */
 	bool signal;	/* a signal's frame: the caller's PC is exact, not a return address */
 	bool in_eh_frame;
-	bool blank; /* the FDE says nothing: true of a leaf without a frame, but usual in any assembly code */
+	/* The FDE has only the entry row.  That is right for a frameless leaf, but often wrong in assembly.
+	 */
+	bool blank;
 	struct cfi_rule rules[CFI_MAX_RULES];
 };
 
@@ -46,12 +49,13 @@ struct cfi_result {
 	uint64_t lacking; /* the number of the missing register, or the missing address */
 };
 
+/* The row at an address, from .eh_frame or else from .debug_frame.  False if neither covers it. */
 bool cfi_find_row(struct image *image, uint64_t address, struct cfi_row *row);
 
 /* The row that holds at any function's first instruction.  Its one rule is for PC. */
 struct cfi_row cfi_entry_row(const struct arch *arch);
 
-/* Whether a row has the CFA of that one, so that the function has nothing on the stack. */
+/* Whether a row has the CFA of the entry row, so that the function has nothing on the stack. */
 bool cfi_is_entry_row(const struct cfi_row *row, const struct arch *arch);
 
 /* Adds the rule for register `target`.  If the row is full, applying it fails with CFI_UNSUPPORTED. */
@@ -60,7 +64,10 @@ void cfi_add_rule(struct cfi_row *row, unsigned target, struct cfi_rule rule);
 /* Whether .eh_frame describes the address. */
 bool cfi_in_eh_frame(struct image *image, uint64_t address);
 
-/* Replaces the registers by the caller's if it can find the caller's SP and PC, and else leaves them. */
+/*
+ * Replaces the registers by the caller's if it can find the caller's SP and PC, and else leaves them.
+ * It is defined in unwind/cfi_apply.c.
+ */
 struct cfi_result cfi_apply(const struct cfi_row *row, const struct snapshot *snapshot,
 			    struct registers *registers);
 

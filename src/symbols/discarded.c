@@ -11,6 +11,7 @@ struct byte_reader {
 	unsigned char *at, *end;
 };
 
+/* Linkers write 0 for a discarded address, or 1 where a 0 would end a list, or a value outside the code. */
 bool discarded_at(const struct image *image, uint64_t start)
 {
 	return start <= 1 || !image_code_at(image, start).size;

@@ -12,8 +12,8 @@
 /* Whether a range of DWARF that starts at this address is of discarded code. */
 bool discarded_at(const struct image *image, uint64_t start);
 
-/* For the line table at an offset of the file's .debug_line.  Call elf_file_dwarf first, for both. */
+/* Hides discarded code in the line table at an offset of .debug_line.  Call elf_file_dwarf first. */
 void discarded_hide_lines(const struct image *image, struct elf_file *file, uint64_t offset);
 
-/* For .debug_frame. */
+/* Hides the FDEs of discarded code in .debug_frame.  Call elf_file_dwarf first. */
 void discarded_hide_frames(const struct image *image, struct elf_file *file);

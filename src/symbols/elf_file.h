@@ -42,10 +42,10 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 /* Whether there is a ".debug_NAME", in either compressed form or plain.  Accepts a NULL file. */
 bool elf_file_has_debug_section(const struct elf_file *file, const char *name);
 
-/* These two are for after elf_file_dwarf.  The bytes of ".debug_NAME", which may be changed; or NULL. */
+/* After elf_file_dwarf: the bytes of ".debug_NAME", which the caller may change; or NULL. */
 Elf_Data *elf_file_debug_data(struct elf_file *file, const char *name);
 
-/* The format of a debug section that libelf could not decompress, or NULL. */
+/* After elf_file_dwarf: the format of a debug section that libelf could not decompress, or NULL. */
 const char *elf_file_compression_left(const struct elf_file *file);
 
 /* The first program header of a type. */

@@ -38,7 +38,7 @@ bool icf_possible(struct image *image, uint64_t address)
 		merged_by_gold(image, symbol, names, COUNT_OF(names)));
 }
 
-/* GNU ld merges no functions.  The linkers that do sign their output, though stripping may remove that. */
+/* GNU ld merges no functions.  lld and mold, which do, name themselves in .comment, unless it is stripped. */
 static bool linker_may_merge(struct image *image)
 {
 	const struct elf_file *file = debug_files_dwarf_file(image);
@@ -61,7 +61,7 @@ static bool looks_like_alias(const struct symbol *a, const struct symbol *b)
 	       strstr(b->name, a->name);
 }
 
-/* No symbol table marks aliases.  C++ and Rust have them only for functions of C. */
+/* No symbol table marks aliases, so this guesses.  Two mangled names of one size are never aliases. */
 static bool is_alias(struct image *image, const struct symbol *a, const struct symbol *b)
 {
 	if (a == b || a->size != b->size || demangle_is_mangled(a->name) != demangle_is_mangled(b->name))

@@ -13,5 +13,5 @@ bool icf_possible(struct image *image, uint64_t address);
 /* "a [or b]" or "a [or 3 others]" for merged functions, and else NULL.  The caller frees it. */
 char *icf_name(struct image *image, uint64_t address);
 
-/* Which of them a call names, in the caller's PLT or DWARF; or NULL.  The caller frees it. */
+/* Which of the merged functions a call names, by the caller's PLT or DWARF; or NULL.  To be freed. */
 char *icf_called_name(struct image *image, uint64_t address, struct image *caller, uint64_t return_address);

@@ -1,6 +1,7 @@
 libwprof_a_SOURCES += \
 	src/symbols/address_space.c src/symbols/address_space.h src/symbols/cfi.c src/symbols/cfi.h \
 	src/symbols/debug_files.c src/symbols/debug_files.h src/symbols/demangle.c src/symbols/demangle.h \
+	src/symbols/die.c src/symbols/die.h \
 	src/symbols/discarded.c src/symbols/discarded.h src/symbols/download.c src/symbols/download.h \
 	src/symbols/elf_file.c src/symbols/elf_file.h src/symbols/exports.c src/symbols/exports.h \
 	src/symbols/fde_index.c src/symbols/fde_index.h src/symbols/fs_context.c src/symbols/fs_context.h \

@@ -10,7 +10,7 @@
 enum { MAX_DEPTH = 256 };
 
 struct mangling_parser {
-	const char *at; /* an empty string after a failure, which so ends every loop */
+	const char *at; /* after a failure it is an empty string, so that every loop ends */
 	bool failed;
 	unsigned depth;
 
@@ -30,6 +30,7 @@ static void fail(struct mangling_parser *parser)
 	parser->at = "";
 }
 
+/* Whether the next character is one of those in `any`. */
 static bool sees(const struct mangling_parser *parser, const char *any)
 {
 	return *parser->at && strchr(any, *parser->at);
@@ -40,6 +41,7 @@ static bool sees_digit(const struct mangling_parser *parser)
 	return isdigit((unsigned char)*parser->at);
 }
 
+/* Consumes `text` if the input starts with it. */
 static bool takes(struct mangling_parser *parser, const char *text)
 {
 	bool found = text_starts_with(parser->at, text);
@@ -158,7 +160,7 @@ static void skip_signature(struct mangling_parser *parser)
 	skip_list(parser, skip_template_arg, "E");
 }
 
-/* With the E that ends it. */
+/* Also consumes the E that ends the encoding. */
 static void skip_encoding(struct mangling_parser *parser)
 {
 	descend(parser, skip_name);
@@ -167,7 +169,7 @@ static void skip_encoding(struct mangling_parser *parser)
 		elide(parser, skip_signature, sees(parser, "E") ? "E" : parser->at[-1] == 'E' ? "vvE" : "vE");
 }
 
-/* After its L. */
+/* The caller has consumed the L. */
 static void skip_literal(struct mangling_parser *parser)
 {
 	if (takes(parser, "_Z")) {
@@ -369,7 +371,7 @@ static void skip_requirement(struct mangling_parser *parser)
 		skip_name(parser);
 }
 
-/* After its sr: a scope, and a member of it. */
+/* A scope, and a member of it.  The caller has consumed the sr. */
 static void skip_unresolved_name(struct mangling_parser *parser)
 {
 	if (takes(parser, "N") || sees_digit(parser))

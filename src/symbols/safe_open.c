@@ -130,7 +130,7 @@ static bool take_if_mapped(struct open_request *request, int located, bool open_
 	return request->contents.bytes;
 }
 
-/* The program may have the device and inode of one of its libraries. */
+/* Compares paths, since on overlayfs and btrfs a library may have the program's device and inode. */
 static bool is_program(const struct open_request *request)
 {
 	char path[PATH_MAX];

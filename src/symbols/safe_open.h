@@ -24,8 +24,8 @@ static inline bool safe_open_same_version(const struct file_version *a, const st
 }
 
 /*
- * The file behind a mapping, even if it has since been renamed, replaced or deleted, and its version.  If
- * that is what `version` held already, the file is not read, as if it could not be.
+ * The file behind a mapping, even if it has since been renamed, replaced or deleted.  Sets `version` to the
+ * file's.  If `version` had that value already, the file is not read, and the result is empty.
  */
 struct mapped_file safe_open_mapped_file(const struct fs_context *fs_context, pid_t tid,
 					 const struct mapping *mapping, struct file_version *version);

@@ -3,16 +3,17 @@
 
 #include <dwarf.h>
 
+#include "base/alloc.h"
+#include "base/macros.h"
 #include "base/strings.h"
 #include "base/table.h"
-#include "base/text.h"
 #include "symbols/debug_files.h"
 #include "symbols/demangle.h"
+#include "symbols/die.h"
 #include "symbols/discarded.h"
 #include "symbols/sorted.h"
 
 enum { MAX_NESTING = 128, MAX_RANGES = 16 << 20, MAX_LOOK_BACK = 16, MAX_VISITS = 8 << 20 };
-enum { MAX_LINKS = 8, MAX_SCOPES = 32 };
 
 /* An address range of a compilation unit or a function.  `owner` is the index of that unit or function. */
 struct range {
@@ -30,6 +31,7 @@ struct unit {
 	struct strings *definitions; /* the names of its top-level functions; NULL until needed */
 };
 
+/* A cached answer of die_qualified_name, for an inlined function. */
 struct qualified {
 	const void *origin; /* the DIE that all calls of the function refer to */
 	char *name;	    /* or NULL */
@@ -152,111 +154,9 @@ static void index_unit(struct unit *unit, struct image *image)
 		image->source->abandoned = true;
 }
 
-static const char *string_of(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-/* The value of a numeric attribute, or 0 if it is missing. */
-static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word number;
-
-	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) == 0 ? number : 0;
-}
-
-/* Prefers a mangled linkage name, which has the scopes.  An unmangled one is only an internal alias. */
-static const char *function_name(Dwarf_Die *die)
-{
-	const char *linkage = string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_MIPS_linkage_name);
-
-	return linkage && demangle_is_mangled(linkage) ? linkage : string_of(die, DW_AT_name);
-}
-
-/* Follows an inlined call or a definition to the declaration: only that DIE is nested in its scopes. */
-static Dwarf_Die declaration_of(Dwarf_Die die)
-{
-	Dwarf_Attribute link;
-	Dwarf_Die next;
-
-	for (int i = 0; i < MAX_LINKS; i++) {
-		if (!dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &link) ?:
-					       dwarf_attr(&die, DW_AT_specification, &link),
-				       &next))
-			break;
-		die = next;
-	}
-	return die;
-}
-
-/* Moves `die` to the child that is or contains `target`: the last one that does not start after it. */
-static bool descend(Dwarf_Die *die, const Dwarf_Die *target)
-{
-	Dwarf_Die next;
-
-	if (dwarf_child(die, &next) != 0)
-		return false;
-	do
-		*die = next;
-	while (dwarf_siblingof(die, &next) == 0 && next.addr > die->addr && next.addr <= target->addr);
-	return true;
-}
-
-/* Returns `prefix` with the scope's name appended.  Takes ownership of `prefix`. */
-static char *add_scope(char *prefix, Dwarf_Die *scope, const char *function)
-{
-	const char *mangled = string_of(scope, DW_AT_linkage_name);
-	const char *name = dwarf_diename(scope);
-	int tag = dwarf_tag(scope);
-
-	if (tag == DW_TAG_lexical_block)
-		return prefix;
-
-	AUTO_FREE char *outer = prefix;
-
-	if (tag == DW_TAG_subprogram && mangled)
-		return demangle(mangled);
-	if (!name && tag == DW_TAG_namespace)
-		name = "(anonymous namespace)";
-	if (!name)
-		name = text_starts_with(function, "operator()") ? "{lambda}" : "{unnamed type}";
-	return xasprintf("%s%s%.*s", outer ?: "", outer ? "::" : "", DEMANGLE_MAX_LENGTH, name);
-}
-
-static bool is_cpp(Dwarf_Die *unit)
-{
-	int language = dwarf_srclang(unit);
-
-	return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
-	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
-}
-
-/*
- * A name such as "main::{lambda}::operator()" for a C++ function without a mangled name, such as GCC's
- * file-local ones.  The caller frees it.  NULL if it is not C++, or is in the global scope.
- */
-static char *qualify_function(Dwarf_Die *function)
-{
-	Dwarf_Die declaration = declaration_of(*function), scope;
-	const char *name = dwarf_diename(&declaration);
-	AUTO_FREE char *prefix = NULL;
-
-	if (!name || !dwarf_diecu(&declaration, &scope, NULL, NULL) || !is_cpp(&scope))
-		return NULL;
-	for (int i = 0; i < MAX_SCOPES && descend(&scope, &declaration); i++) {
-		if (scope.addr == declaration.addr)
-			return prefix ? xasprintf("%s::%.*s", prefix, DEMANGLE_MAX_LENGTH, name) : NULL;
-		prefix = add_scope(prefix, &scope, name);
-	}
-	return NULL;
-}
-
 static const char *inlined_name(struct source *source, Dwarf_Die *call)
 {
-	const char *name = function_name(call);
+	const char *name = die_function_name(call);
 	Dwarf_Attribute attribute;
 	Dwarf_Die origin;
 	bool added;
@@ -268,16 +168,16 @@ static const char *inlined_name(struct source *source, Dwarf_Die *call)
 	struct qualified *entry = table_put(&source->qualified, &origin.addr, &added);
 
 	if (added)
-		entry->name = qualify_function(&origin);
+		entry->name = die_qualified_name(&origin);
 	return entry->name ?: name;
 }
 
 /* GCC may split a function and inline one half into the other.  That call's position is the declaration's. */
 static bool is_own_half(Dwarf_Die *call, Dwarf_Die *caller)
 {
-	return string_of(call, DW_AT_name) == string_of(caller, DW_AT_name) &&
-	       number_of(call, DW_AT_call_line) == number_of(call, DW_AT_decl_line) &&
-	       number_of(call, DW_AT_call_column) == number_of(call, DW_AT_decl_column);
+	return die_string(call, DW_AT_name) == die_string(caller, DW_AT_name) &&
+	       die_number(call, DW_AT_call_line) == die_number(call, DW_AT_decl_line) &&
+	       die_number(call, DW_AT_call_column) == die_number(call, DW_AT_decl_column);
 }
 
 /* True for an intrinsic or a _FORTIFY_SOURCE wrapper, but not for a member that a C++ compiler generated. */
@@ -285,7 +185,7 @@ static bool is_wrapper(Dwarf_Die *call)
 {
 	return dwarf_hasattr_integrate(call, DW_AT_artificial) &&
 	       dwarf_hasattr_integrate(call, DW_AT_external) &&
-	       !demangle_is_mangled(function_name(call) ?: "");
+	       !demangle_is_mangled(die_function_name(call) ?: "");
 }
 
 /* Finds the function that contains `address`, then the inlined calls that do, outermost first. */
@@ -334,7 +234,7 @@ static void locate_call(struct unit *unit, Dwarf_Die *call, struct source_frame 
 	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute), &file) == 0 &&
 	    dwarf_getsrcfiles(&unit->die, &files, NULL) == 0)
 		frame->file = dwarf_filesrc(files, file, NULL, NULL);
-	frame->line = (unsigned)number_of(call, DW_AT_call_line);
+	frame->line = (unsigned)die_number(call, DW_AT_call_line);
 }
 
 static struct unit *find_unit(struct image *image, uint64_t address)
@@ -371,8 +271,8 @@ size_t source_describe(struct image *image, uint64_t address, struct source_fram
 
 		frames[i] = (struct source_frame){ .inlined = level > 0 };
 		if (depth)
-			frames[i].function =
-				level ? inlined_name(image->source, &scopes[level]) : function_name(scopes);
+			frames[i].function = level ? inlined_name(image->source, &scopes[level]) :
+						     die_function_name(scopes);
 		if (level + 1 < depth)
 			locate_call(unit, &scopes[level + 1], &frames[i]);
 		else
@@ -408,24 +308,24 @@ const char *source_find_callee(struct image *image, uint64_t return_address)
 		Dwarf_Die *die = &path[depth - 1];
 
 		if (is_call_site(die, return_address, &callee))
-			return function_name(&callee);
+			return die_function_name(&callee);
 		depth = advance(path, depth, dwarf_haspc(die, return_address - 1) == 1);
 	}
 	return NULL;
 }
 
-/* A function that was merged into another has lost its ranges, but not its DIE. */
+/* The names of all functions that this one's unit defines.  A merged function has a DIE, but no ranges. */
 static struct strings *list_definitions(Dwarf_Die *function)
 {
 	struct strings *names = xmalloc(sizeof(*names));
-	Dwarf_Die root, path[MAX_NESTING];
-	size_t depth = dwarf_diecu(function, &root, NULL, NULL) && dwarf_child(&root, &path[0]) == 0;
+	Dwarf_Die root, die;
+	bool more = dwarf_diecu(function, &root, NULL, NULL) && dwarf_child(&root, &die) == 0;
 
 	strings_init(names);
-	for (size_t visits = 0; depth && visits < MAX_VISITS; visits++) {
-		if (dwarf_tag(path) == DW_TAG_subprogram && !dwarf_hasattr(path, DW_AT_declaration))
-			strings_intern(names, function_name(path));
-		depth = advance(path, depth, false);
+	for (size_t visits = 0; more && visits < MAX_VISITS; visits++) {
+		if (dwarf_tag(&die) == DW_TAG_subprogram && !dwarf_hasattr(&die, DW_AT_declaration))
+			strings_intern(names, die_function_name(&die));
+		more = dwarf_siblingof(&die, &die) == 0;
 	}
 	return names;
 }
@@ -447,9 +347,12 @@ size_t source_functions_at(struct image *image, uint64_t start, const char **nam
 	struct unit *unit = find_unit(image, start);
 	size_t end = unit ? sorted_count_up_to(&unit->ranges, start) : 0, count = 0;
 
-	for (; count < MIN(end, limit) && unit->ranges.items[end - count - 1].start == start; count++)
-		names[count] =
-			function_name(&unit->functions.items[unit->ranges.items[end - count - 1].owner]) ?:
-													   "";
+	for (; count < MIN(end, limit); count++) {
+		const struct range *range = &unit->ranges.items[end - count - 1];
+
+		if (range->start != start)
+			break;
+		names[count] = die_function_name(&unit->functions.items[range->owner]) ?: "";
+	}
 	return count;
 }

@@ -111,7 +111,7 @@ static size_t describe_file(struct symbols *symbols, struct image *image, uint64
 	char *merged = icf_name(image, address);
 	size_t count = 1;
 
-	/* The DWARF would be that of any one of them. */
+	/* Merged functions get no lines or inlined calls, since the DWARF could be that of any of them. */
 	if (merged) {
 		frames[0].function = keep(symbols, merged);
 		return 1;

@@ -65,7 +65,8 @@ bool symbols_depend_on_caller(struct image *image, uint64_t address);
 
 /*
  * The name that a frame's caller called, where that is better than the frame's own; or NULL.  Many functions
- * of the C library, such as "memcpy", only jump to another that is private or has no name.  And see icf.h.
+ * of the C library, such as "memcpy", only jump to another that is private or has no name.  The call also
+ * tells merged functions apart (icf.h).
  */
 const char *symbols_called_name(struct symbols *symbols, struct image *image, uint64_t address,
 				struct image *caller, uint64_t call_address);
