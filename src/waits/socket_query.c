@@ -82,7 +82,7 @@ static void add_unix(struct socket_list *list, const struct nlmsghdr *header)
 
 	for (const struct rtattr *field = (const void *)(message + 1); RTA_OK(field, left);
 	     field = RTA_NEXT(field, left)) {
-		if (field->rta_type == UNIX_DIAG_PEER)
+		if (field->rta_type == UNIX_DIAG_PEER && RTA_PAYLOAD(field) >= sizeof(uint32_t))
 			entry.peer = *(const uint32_t *)RTA_DATA(field);
 		else if (field->rta_type == UNIX_DIAG_NAME)
 			entry.name = intern_unix_name(list, RTA_DATA(field), RTA_PAYLOAD(field));
@@ -107,7 +107,7 @@ static void add_tcp(struct socket_list *list, const struct nlmsghdr *header)
 	socket_list_add(list, &entry);
 }
 
-static bool dump(struct socket_list *list, int fd, const struct nlmsghdr *request,
+static bool dump(struct socket_list *list, int fd, const struct nlmsghdr *request, size_t body_size,
 		 void (*add)(struct socket_list *list, const struct nlmsghdr *header))
 {
 	_Alignas(struct nlmsghdr) char reply[REPLY_BYTES];
@@ -118,8 +118,10 @@ static bool dump(struct socket_list *list, int fd, const struct nlmsghdr *reques
 		for (const struct nlmsghdr *header = (const void *)reply; NLMSG_OK(header, left);
 		     header = NLMSG_NEXT(header, left)) {
 			if (header->nlmsg_type == NLMSG_DONE)
-				return *(const int *)NLMSG_DATA(header) == 0;
-			if (header->nlmsg_type != request->nlmsg_type)
+				return header->nlmsg_len >= NLMSG_LENGTH(sizeof(int)) &&
+				       *(const int *)NLMSG_DATA(header) == 0;
+			if (header->nlmsg_type != request->nlmsg_type ||
+			    header->nlmsg_len < NLMSG_LENGTH(body_size))
 				return false;
 			add(list, header);
 		}
@@ -138,7 +140,7 @@ static bool dump_unix(struct socket_list *list, int fd)
 		  .udiag_show = UDIAG_SHOW_NAME | UDIAG_SHOW_PEER | UDIAG_SHOW_ICONS },
 	};
 
-	return dump(list, fd, &request.header, add_unix);
+	return dump(list, fd, &request.header, sizeof(struct unix_diag_msg), add_unix);
 }
 
 /* Uses the older request, which gives IPv4 and IPv6 in one walk through the kernel's table. */
@@ -154,7 +156,7 @@ static bool dump_tcp(struct socket_list *list, int fd)
 		{ .idiag_states = every_state & ~without_inode },
 	};
 
-	return dump(list, fd, &request.header, add_tcp);
+	return dump(list, fd, &request.header, sizeof(struct inet_diag_msg), add_tcp);
 }
 
 static char *read_proc_net(pid_t tid, enum socket_protocol protocol, const char *suffix)
