@@ -25,7 +25,7 @@ tests_unwind_stopped_LDADD = libwprof.a $(DEPS_LIBS)
 # scripts/fuzz puts libFuzzer in the place of FUZZ_MAIN.
 FUZZ_MAIN = $(srcdir)/tests/fuzz-main.c
 FUZZERS = $(patsubst $(srcdir)/%.c,%.fuzzer,$(wildcard $(srcdir)/tests/fuzz/*.c))
-tests/fuzz/%.fuzzer: tests/fuzz/%.c tests/fuzz-main.c libwprof.a
+tests/fuzz/%.fuzzer: tests/fuzz/%.c tests/fuzz/fake_target.h tests/fuzz-main.c libwprof.a
 	@$(MKDIR_P) $(@D)
 	$(AM_V_CCLD)$(COMPILE) $(LDFLAGS) -o $@ $< $(FUZZ_MAIN) libwprof.a $(DEPS_LIBS) $(LIBS)
 tests/fuzz/replay.log: $(FUZZERS)

@@ -107,15 +107,20 @@ enum step go_frame_leave_with_proof(struct walk *walk, const struct go_pc_info *
 	return STEP_LOST;
 }
 
-/* The first return address beyond `after`, which may be 0, of a function's call of another; or 0. */
+/*
+ * The first return address beyond `after`, which may be 0, of a function's call of another; or 0.  A stack
+ * can ask for hundreds of searches in each frame, so they draw on the walk's budget.
+ */
 static uint64_t find_call(const struct walk *walk, const struct go_pc_info *caller,
 			  const struct go_pc_info *callee, uint64_t after)
 {
-	enum { MAX_CODE_BYTES = 32 << 10 };
+	enum { MAX_CODE_BYTES = 32 << 10, DECODING_COST = 4 };
 	uint64_t start = caller->entry + walk->location.bias;
 	uint64_t end = start + MIN(caller->end - caller->entry, MAX_CODE_BYTES);
+	size_t *budget = &walk->unwinder->search_budget;
 
-	for (uint64_t pc = MAX(start, after) + go_cpu.quantum; pc < end; pc += go_cpu.quantum) {
+	for (uint64_t pc = MAX(start, after) + go_cpu.quantum; pc < end && *budget; pc += go_cpu.quantum) {
+		*budget -= MIN(*budget, DECODING_COST);
 		if (callee_before(walk, pc) == callee->entry)
 			return pc;
 	}
