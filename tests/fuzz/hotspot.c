@@ -1,15 +1,18 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
  * The readers of a JVM's memory.  The input is all of that memory, over and over, so that every pointer leads
- * somewhere.  Each field has a word of its own, so one block can stand for several structs.
+ * somewhere.  Each field has a word of its own, so one block can stand for several structs.  A last byte
+ * of 1 to 3 asks for whole samples too, of one origin or another; 4 to 6 puts them in an entry frame.
  */
 #include <assert.h>
 #include <string.h>
 
-#include "base/alloc.h"
-#include "runtimes/hotspot/hotspot_process.h"
+#include "fake_target.h"
+#include "runtimes/hotspot/hotspot_ops.h"
+#include "runtimes/hotspot/hotspot_thread.h"
 
-enum { WORD = 8, BASE = 0x10000, CODE_BYTES = 1 << 20, MAX_FRAMES = 16, MAX_READS = 20000 };
+enum { WORD = 8, BASE = FAKE_BASE, CODE_BYTES = 1 << 20, MAX_FRAMES = 16, MAX_READS = 20000 };
+enum { ORIGINS = 3, SAMPLES = 3 };
 
 /* How the input starts. */
 struct header {
@@ -149,6 +152,66 @@ static void list_threads(const struct hotspot_reader *reader)
 	hotspot_threads_deinit(&threads);
 }
 
+static void sample_thread(struct unwind_thread *thread, const struct header *header,
+			  enum snapshot_origin origin)
+{
+	static unsigned char bytes[SNAPSHOT_MAX_BYTES];
+	struct unwind_process *process = thread->process;
+	const struct arch *arch = arch_native();
+	struct snapshot snapshot = {
+		FAKE_PID, FAKE_PID, origin, arch, .maps = address_space_maps(process->space), .bytes = bytes
+	};
+	struct runtime_wait wait;
+	pid_t owner;
+
+	for (unsigned i = 0; i < arch->register_count && origin != SNAPSHOT_BLOCKED; i++)
+		registers_set(&snapshot.registers, i, BASE + (i == arch->fp ? header->fp : header->sp));
+	registers_set(&snapshot.registers, arch->pc, header->pc);
+	registers_set(&snapshot.registers, arch->sp, BASE + header->sp);
+	if (origin == SNAPSHOT_BLOCKED)
+		syscall_identify(&snapshot.syscall, arch, SYS_futex);
+	fake_allow_reads();
+	snapshot_copy(&snapshot, BASE, fake.size);
+	hotspot_ops.copy_stacks(process->runtimes.items[0].process, thread->runtime_threads[0], &snapshot);
+	if (unwind_explain_wait(thread, &snapshot, &wait) && wait.read_owner)
+		wait.read_owner(&wait, FAKE_PID, &owner);
+	fake_check_stack(process->unwinder, unwind(thread, &snapshot));
+	assert(strlen(unwind_thread_name(thread) ?: "") < HOTSPOT_MAX_THREAD_NAME_BYTES);
+}
+
+/* The JavaThread is at BASE.  The code beyond the code heap stands for C. */
+static void sample_process(const struct hotspot_reader *reader, const struct header *header, unsigned choice)
+{
+	static const struct runtime_ops *const runtimes[] = { &hotspot_ops, NULL };
+	const struct memory *memory = reader->context;
+	struct maps *maps = maps_parse("10000-120000 r-xp 0 00:00 0 \n");
+	struct symbols *symbols = symbols_create(&(struct symbols_options){ 0 });
+	struct unwinder *unwinder = unwinder_create(symbols, UNWIND_LIBDW, runtimes);
+	struct unwind_process *process = unwind_process_create(unwinder, FAKE_PID);
+	struct unwind_thread *thread = unwind_thread_create(process);
+	struct hotspot_process *java = process->runtimes.items[0].process;
+	struct hotspot_thread *java_thread = thread->runtime_threads[0];
+
+	fake_begin(memory->bytes, memory->size, (struct fake_change){ 0 });
+	address_space_update(process->space, maps, FAKE_PID);
+	java->jvm = java->latest = hotspot_jvm_create();
+	java->latest->vm = *reader->vm;
+	if (choice >= ORIGINS)
+		java->latest->vm.call_stub_return = header->pc;
+	java->stage = HOTSPOT_RUNNING;
+	java_thread->address = BASE;
+	java_thread->inner_tid = hotspot_threads_read_tid(reader, BASE);
+	java_thread->first_seen_ns = clock_now_ns();
+	for (int i = 0; i < SAMPLES; i++)
+		sample_thread(thread, header, choice % ORIGINS);
+	unwind_thread_destroy(thread);
+	unwind_process_destroy(process);
+	unwinder_destroy(unwinder);
+	symbols_destroy(symbols);
+	maps_release(maps);
+	fake_end();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct header header;
@@ -171,6 +234,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	read_tables(&reader);
 	memory.reads_left = MAX_READS / 20;
 	list_threads(&reader);
+	memory.reads_left = MAX_READS;
+	if (data[size - 1] && data[size - 1] <= 2 * ORIGINS &&
+	    arch_native()->elf_machine == HOTSPOT_AMD64_MACHINE)
+		sample_process(&reader, &header, data[size - 1] - 1U);
 	hotspot_jvm_destroy(jvm);
 	return 0;
 }
