@@ -32,8 +32,9 @@ static void set_timer(struct exec_reaper *reaper, int64_t interval_ns)
 	reaper->armed = interval_ns;
 }
 
-void exec_reaper_arm(struct exec_reaper *reaper)
+void exec_reaper_arm(struct exec_reaper *reaper, pid_t pid)
 {
+	atomic_store(&reaper->pid, pid);
 	if (!reaper->armed && tracer_has_tracees())
 		set_timer(reaper, INTERVAL_NS);
 }
@@ -53,12 +54,12 @@ static bool is_asleep_in_seize(struct guard *guard)
 	       task_read_stat(getpid(), atomic_load(&guard->caller), &stat) && stat.state == 'S';
 }
 
-void exec_reaper_run(struct guard *guard)
+void exec_reaper_run(struct exec_reaper *reaper, struct guard *guard)
 {
 	if (!is_asleep_in_seize(guard))
 		return;
 
-	AUTO_CLOSE int threads = proc_open(atomic_load(&guard->tid), 0, "task");
+	AUTO_CLOSE int threads = proc_open(atomic_load(&reaper->pid), 0, "task");
 	pid_list tids = { 0 };
 
 	proc_list_ids(threads, 0, &tids);

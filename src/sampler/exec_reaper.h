@@ -13,15 +13,16 @@
 struct exec_reaper {
 	int timer_fd; /* for the watchdog to poll */
 	bool armed;
+	_Atomic pid_t pid; /* of the latest seize, whose thread the exec may have killed by now */
 };
 
 /* Leaves `timer_fd` negative if it fails. */
 void exec_reaper_init(struct exec_reaper *reaper);
 void exec_reaper_deinit(struct exec_reaper *reaper);
 
-/* For the worker: before each PTRACE_SEIZE, and at the end of the tick. */
-void exec_reaper_arm(struct exec_reaper *reaper);
+/* For the worker: before each PTRACE_SEIZE in process `pid`, and at the end of the tick. */
+void exec_reaper_arm(struct exec_reaper *reaper, pid_t pid);
 void exec_reaper_disarm(struct exec_reaper *reaper);
 
 /* For the watchdog, when the timer has expired.  `guard` is the worker's. */
-void exec_reaper_run(struct guard *guard);
+void exec_reaper_run(struct exec_reaper *reaper, struct guard *guard);

@@ -130,7 +130,7 @@ enum seize_outcome interrupts_start(struct sampler_state *sampler, struct target
 	memory_read(thread->tid, thread->last.sp ?: 1, &byte, 1);
 	if (will_spin_for(sampler, thread))
 		tracer_mute();
-	exec_reaper_arm(&sampler->reaper);
+	exec_reaper_arm(&sampler->reaper, thread->process->pid);
 
 	switch (tracer_interrupt(thread->tid)) {
 	case TRACER_STARTED:

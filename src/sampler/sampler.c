@@ -149,7 +149,7 @@ static void wait_for_wakeup(struct sampler *sampler, int timeout_ms)
 	poll(fds, COUNT_OF(fds), timeout_ms);
 	eventfd_read(fds[0].fd, &count);
 	if (eventfd_read(fds[2].fd, &count) == 0 && sampler->worker)
-		exec_reaper_run(&sampler->worker->guard);
+		exec_reaper_run(&sampler->shared.state.reaper, &sampler->worker->guard);
 	if (eventfd_read(fds[1].fd, &count) == 0 && sampler->worker)
 		check_worker(sampler);
 }

@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,6 +42,7 @@ static void exec_when_told(void)
 {
 	pthread_t thread;
 
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	pthread_create(&thread, NULL, announce_and_sleep, NULL);
 	if (read(to_target[0], &(char){ 0 }, 1) == 1)
 		execlp("sleep", "sleep", "60", (char *)NULL);
@@ -57,13 +59,13 @@ static bool is_zombie(pid_t tid)
 static void *seize_during_exec(void *unused)
 {
 	guard_adopt(&guard);
-	exec_reaper_arm(&reaper);
+	exec_reaper_arm(&reaper, target);
 	armed_at_first = reaper.armed;
 	first = tracer_interrupt(sibling);
 	if (first == TRACER_STARTED && write(to_target[1], "", 1) == 1) {
 		while (!is_zombie(sibling))
 			usleep(POLL_US);
-		exec_reaper_arm(&reaper);
+		exec_reaper_arm(&reaper, target);
 		armed_at_second = reaper.armed;
 		second = tracer_interrupt(target);
 	}
@@ -90,7 +92,7 @@ static void an_exec_that_waits_for_a_traced_thread_goes_on(void **state UNUSED)
 
 	while (poll(fds, COUNT_OF(fds), -1) > 0 && !fds[0].revents)
 		if (eventfd_read(reaper.timer_fd, &count) == 0)
-			exec_reaper_run(&guard);
+			exec_reaper_run(&reaper, &guard);
 	pthread_join(worker, NULL);
 	kill(target, SIGKILL);
 	assert_int_equal(waitpid(target, NULL, 0), target);

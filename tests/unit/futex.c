@@ -93,11 +93,14 @@ static void noise_has_no_owner(void **state UNUSED)
 static void pointers_into_the_heap_are_no_condvar(void **state UNUSED)
 {
 	const uint64_t heap = 0x563a18000000;
-	const uint64_t pointers[] = { heap + 0x900, heap + 0x700, heap + 0x100, heap + 0x300, heap + 0x500 };
+	const uint64_t structs[][5] = { { heap + 0x900, heap + 0x700, heap + 0x100, 0, heap + 0x500 },
+					{ heap + 0x900, heap + 0x700, 0, heap + 0x300, heap + 0x500 } };
 	_Alignas(8) uint32_t words[COUNT_OF(memory)] = { 0 };
 
-	memcpy((char *)(words + MARGIN) - sizeof(pointers), pointers, sizeof(pointers));
-	assert_int_equal(inspect_at(words + MARGIN, WAIT, 8).kind, RESOURCE_FUTEX);
+	for (size_t i = 0; i < COUNT_OF(structs); i++) {
+		memcpy((char *)(words + MARGIN) - sizeof(*structs), structs[i], sizeof(*structs));
+		assert_int_equal(inspect_at(words + MARGIN, WAIT, 8).kind, RESOURCE_FUTEX);
+	}
 }
 
 static void a_mutex_is_read_at_the_start_of_a_mapping(void **state UNUSED)

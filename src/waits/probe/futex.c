@@ -199,10 +199,10 @@ static bool match_rwlock(struct futex *futex, const struct futex_window *window)
 	return false;
 }
 
-/* The size of the group that new waiters join counts down from 0, for each that has timed out. */
-static bool is_group_size(uint32_t size)
+/* The older group counts its waiters.  The newer one counts down from 0, for each that has timed out. */
+static bool is_group_size(uint32_t size, uint32_t waiters)
 {
-	return MIN(size, -size) < MAX_CONDVAR_QUEUE;
+	return size <= waiters || -size < MAX_CONDVAR_QUEUE;
 }
 
 /*
@@ -221,7 +221,8 @@ static bool is_condvar(const struct futex_window *window, int first_futex, int g
 		return false;
 	if (first_futex == 10 && condvar[4] / 2 + condvar[5] / 2 > waiters)
 		return false;
-	if (!is_group_size(condvar[first_futex - 4]) || !is_group_size(condvar[first_futex - 3]) ||
+	if (!is_group_size(condvar[first_futex - 4], waiters) ||
+	    !is_group_size(condvar[first_futex - 3], waiters) ||
 	    condvar[first_futex - 2] >= MAX_CONDVAR_QUEUE)
 		return false;
 	/*
