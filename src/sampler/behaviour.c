@@ -19,6 +19,9 @@ enum { RAPID_SWITCHES = 8 }; /* between two visits: fewer can be a chance run of
 
 #define LATELY_NS (250 * NS_PER_MS)
 
+/* A thread that has run for less than this since it slept may still be in the transfer that it woke in. */
+#define STEADY_RUN_NS (500 * NS_PER_US)
+
 /*
  * A thread gets at most one point in POINT_NS, and loses one for each QUIET_RUN_NS in which perf events
  * would have served.  A transfer that sleeps half the time escapes TRUSTED_POINTS visits once in 256.
@@ -62,7 +65,11 @@ static bool has_slept(struct target_thread *thread)
 /* A write to a pipe need not sleep: the reader that it wakes can preempt it instead, for each 64 KiB. */
 static bool has_run_steadily(struct target_thread *thread)
 {
-	return thread->behaviour.new_timeslices < MANY_SWITCHES && !has_slept(thread);
+	struct thread_behaviour *behaviour = &thread->behaviour;
+
+	if (behaviour->new_timeslices >= MANY_SWITCHES || has_slept(thread))
+		behaviour->steady_run_ns = 0;
+	return behaviour->steady_run_ns >= STEADY_RUN_NS;
 }
 
 /* Whether sendfile and its like could have a source.  Devices such as /dev/zero are read with read. */
@@ -141,6 +148,7 @@ static void update_counts(const struct sampler_state *sampler, struct target_thr
 
 	behaviour->new_timeslices = timeslices - (timeslices && behaviour->stopped);
 	behaviour->new_run_ns = MAX(times->run_ns - behaviour->times.run_ns, 0);
+	behaviour->steady_run_ns += behaviour->new_run_ns;
 	behaviour->new_queue_ns = MAX(times->queue_ns - behaviour->times.queue_ns, 0);
 	behaviour->new_ns = sampler->tick_ns - behaviour->tick_ns;
 	behaviour->in_kernel = system_ticks != behaviour->system_ticks;

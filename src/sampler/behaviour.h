@@ -49,7 +49,7 @@ bool behaviour_has_deep_stack(const struct sampler_state *sampler, const struct 
 /* Whether the thread has neither slept nor had many short timeslices since the visit before. */
 bool behaviour_is_steady(const struct sampler_state *sampler, struct target_thread *thread);
 
-/* Whether the thread has been in user mode, and has not slept, since the visit before. */
+/* Whether the thread has been in user mode, and has run for a while without sleeping. */
 bool behaviour_is_computing(struct target_thread *thread);
 
 /*

@@ -50,12 +50,14 @@ in_shared_library() {
 check "blocked stacks are whole in a Go shared library that C's main called" in_shared_library
 
 # busy MODE CALLER... FUNCTION: in a stripped program, the function is sampled, and under those callers.
+# One marked stack can be several percent of a rare function, so only the others must all have the callers.
 # The first 700 ms are left out: on a busy machine, wprof may need that long to find the Go runtime.
 capture=auto
 busy() {
 	start ./stripped "$1" && wprof -q -p "$target" -d 1.5 -r 499 --capture "$capture" -o busy.wprof &&
 		stop_targets && wprof -q -i busy.wprof --from 700ms --folded >stacks &&
-		stacks_are_whole && always_under "${@:2}"
+		stacks_are_whole && share stacks "$(frames "${@:2}")" "$(frames "${@: -1}")" 80 &&
+		sed -Ei '/\[(truncated|gap|lost)\]/d' stacks && always_under "${@:2}"
 }
 whole='running stacks are whole'
 check "$whole while spinning in C" busy c-spin runtime.goexit main.spinInC runtime.asmcgocall
