@@ -62,14 +62,25 @@ static bool has_slept(struct target_thread *thread)
 	return behaviour->slept = behaviour->sleeps > before;
 }
 
+/* The timeslices of a thread that only competes for a CPU are longer. */
+static bool is_switching(const struct thread_behaviour *behaviour)
+{
+	return behaviour->new_timeslices >= MANY_SWITCHES &&
+	       (uint64_t)(behaviour->new_run_ns / (2 * SHORT_TIMESLICE_NS)) < behaviour->new_timeslices;
+}
+
+/* Not to have slept says nothing of a thread that has hardly run, as when it waits for CPU. */
+static bool has_run_without_sleep(struct target_thread *thread)
+{
+	if (has_slept(thread))
+		thread->behaviour.steady_run_ns = 0;
+	return thread->behaviour.steady_run_ns >= STEADY_RUN_NS;
+}
+
 /* A write to a pipe need not sleep: the reader that it wakes can preempt it instead, for each 64 KiB. */
 static bool has_run_steadily(struct target_thread *thread)
 {
-	struct thread_behaviour *behaviour = &thread->behaviour;
-
-	if (behaviour->new_timeslices >= MANY_SWITCHES || has_slept(thread))
-		behaviour->steady_run_ns = 0;
-	return behaviour->steady_run_ns >= STEADY_RUN_NS;
+	return thread->behaviour.new_timeslices < MANY_SWITCHES && has_run_without_sleep(thread);
 }
 
 /* Whether sendfile and its like could have a source.  Devices such as /dev/zero are read with read. */
@@ -148,7 +159,8 @@ static void update_counts(const struct sampler_state *sampler, struct target_thr
 
 	behaviour->new_timeslices = timeslices - (timeslices && behaviour->stopped);
 	behaviour->new_run_ns = MAX(times->run_ns - behaviour->times.run_ns, 0);
-	behaviour->steady_run_ns += behaviour->new_run_ns;
+	behaviour->steady_run_ns =
+		is_switching(behaviour) ? 0 : behaviour->steady_run_ns + behaviour->new_run_ns;
 	behaviour->new_queue_ns = MAX(times->queue_ns - behaviour->times.queue_ns, 0);
 	behaviour->new_ns = sampler->tick_ns - behaviour->tick_ns;
 	behaviour->in_kernel = system_ticks != behaviour->system_ticks;
@@ -302,17 +314,12 @@ bool behaviour_is_computing(struct target_thread *thread)
 	return has_run_steadily(thread) && thread->behaviour.in_user_mode;
 }
 
-/* The timeslices of a thread that only competes for a CPU are longer. */
-static bool is_switching(const struct thread_behaviour *behaviour)
-{
-	return behaviour->new_timeslices >= MANY_SWITCHES &&
-	       (uint64_t)(behaviour->new_run_ns / (2 * SHORT_TIMESLICE_NS)) < behaviour->new_timeslices;
-}
-
 /* In a single pass it is mostly wprof's own start that makes timeslices short. */
 bool behaviour_is_steady(const struct sampler_state *sampler, struct target_thread *thread)
 {
-	return (sampler->policy.once || !is_switching(&thread->behaviour)) && !has_slept(thread);
+	if (sampler->policy.once)
+		return !has_slept(thread);
+	return !is_switching(&thread->behaviour) && has_run_without_sleep(thread);
 }
 
 bool behaviour_defer_interrupt(const struct sampler_state *sampler, struct target_thread *thread)

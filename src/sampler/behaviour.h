@@ -46,7 +46,7 @@ void behaviour_note_sp(const struct sampler_state *sampler, struct target_thread
  */
 bool behaviour_has_deep_stack(const struct sampler_state *sampler, const struct target_thread *thread);
 
-/* Whether the thread has neither slept nor had many short timeslices since the visit before. */
+/* Whether the thread has run for a while, and has neither slept nor had many short timeslices. */
 bool behaviour_is_steady(const struct sampler_state *sampler, struct target_thread *thread);
 
 /* Whether the thread has been in user mode, and has run for a while without sleeping. */

@@ -1,6 +1,6 @@
 UNIT_TESTS = \
-	tests/unit/arch tests/unit/arm64 tests/unit/backoff tests/unit/blame tests/unit/cgroup tests/unit/collector \
-	tests/unit/exec_reaper tests/unit/findings tests/unit/flat_tree tests/unit/futex tests/unit/gain tests/unit/long_runs tests/unit/options tests/unit/policy \
+	tests/unit/arch tests/unit/arm64 tests/unit/backoff tests/unit/behaviour tests/unit/blame tests/unit/cgroup \
+	tests/unit/collector tests/unit/exec_reaper tests/unit/findings tests/unit/flat_tree tests/unit/futex tests/unit/gain tests/unit/long_runs tests/unit/options tests/unit/policy \
 	tests/unit/queries tests/unit/refusal tests/unit/report tests/unit/restart tests/unit/round_trips tests/unit/sampler tests/unit/scatter \
 	tests/unit/screens tests/unit/signals tests/unit/table tests/unit/text tests/unit/time_account tests/unit/view \
 	tests/unit/view_parts tests/unit/waits
