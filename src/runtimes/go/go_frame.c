@@ -145,7 +145,7 @@ enum step go_frame_leave_without_link(struct walk *walk, const struct go_pc_info
 		walk_set_retry(walk, RETRY_REGISTERS);
 		return STEP_LOST;
 	}
-	if (!find_call(walk, &caller, info, call))
+	if (!find_call(walk, &caller, info, call) && walk->unwinder->search_budget)
 		return go_frame_resume(walk, call, sp);
 	walk_splice(walk, walk->unwinder->frames.count, 0,
 		    &(struct unwind_frame){ walk->location.image, .address = caller.entry }, 1);
