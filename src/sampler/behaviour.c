@@ -69,7 +69,7 @@ static bool is_switching(const struct thread_behaviour *behaviour)
 	       (uint64_t)(behaviour->new_run_ns / (2 * SHORT_TIMESLICE_NS)) < behaviour->new_timeslices;
 }
 
-/* Not to have slept says nothing of a thread that has hardly run, as when it waits for CPU. */
+/* A thread that waits for CPU does not sleep either, so it must also have run for STEADY_RUN_NS. */
 static bool has_run_without_sleep(struct target_thread *thread)
 {
 	if (has_slept(thread))

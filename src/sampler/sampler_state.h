@@ -56,7 +56,7 @@ struct thread_behaviour {
 
 	uint64_t sleeps;	   /* when `status` was last read; and wprof's stops since, as sleeps */
 	bool switches_read, slept; /* it has been read in this visit; what has_slept found then */
-	int64_t steady_run_ns;	   /* since it was last found to have slept, or to switch often */
+	int64_t steady_run_ns;	   /* run time since it was last found to sleep or to switch often */
 	bool stopped;		   /* by wprof, since the latest visit */
 	int64_t deferred_ns;	   /* see DEFERRAL_NS */
 	unsigned points;	   /* towards being trusted */

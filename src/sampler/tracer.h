@@ -38,7 +38,7 @@ enum tracer_start tracer_interrupt(pid_t tid);
 /* Repeats the request: an exec can discard it, and leave the thread traced but running. */
 void tracer_interrupt_again(pid_t tid);
 
-/* Whether the calling thread traces any thread, be it one that has exited and is not yet reaped. */
+/* Whether the calling thread traces any thread.  One that has exited counts until it is reaped. */
 bool tracer_has_tracees(void);
 
 /* Whether the kernel is new enough for tracer_poll. */

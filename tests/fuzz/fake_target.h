@@ -54,6 +54,34 @@ static inline void fake_end(void)
 	free(fake.bytes);
 }
 
+/* All that it takes to unwind the process's one thread. */
+struct fake_process {
+	struct maps *maps;
+	struct symbols *symbols;
+	struct unwinder *unwinder;
+	struct unwind_process *process;
+	struct unwind_thread *thread;
+};
+
+static inline void fake_process_init(struct fake_process *target, const char *maps_text,
+				     const struct runtime_ops *const *runtimes)
+{
+	target->maps = maps_parse(maps_text);
+	target->symbols = symbols_create(&(struct symbols_options){ 0 });
+	target->unwinder = unwinder_create(target->symbols, UNWIND_LIBDW, runtimes);
+	target->process = unwind_process_create(target->unwinder, FAKE_PID);
+	target->thread = unwind_thread_create(target->process);
+}
+
+static inline void fake_process_deinit(struct fake_process *target)
+{
+	unwind_thread_destroy(target->thread);
+	unwind_process_destroy(target->process);
+	unwinder_destroy(target->unwinder);
+	symbols_destroy(target->symbols);
+	maps_release(target->maps);
+}
+
 /* What holds for any stack, whatever the memory that it came from. */
 static inline void fake_check_stack(struct unwinder *unwinder, struct unwind_result stack)
 {

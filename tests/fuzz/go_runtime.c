@@ -207,30 +207,26 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct table_parts parts = { 0 };
 	AUTO_FREE char *maps_text = xasprintf("%x-%x r-xp 0 00:00 0 \n%x-%zx rw-p 0 00:00 0 \n", FAKE_BASE,
 					      DATA, DATA, DATA + size);
-	struct maps *maps = maps_parse(maps_text);
-	struct symbols *symbols = symbols_create(&(struct symbols_options){ 0 });
-	const struct go_module *module = make_program(symbols_generated_image(symbols), &parts, &header);
-	struct go_runtime runtime = { .text = module->text, .text_end = module->text_end };
-	struct unwinder *unwinder = unwinder_create(symbols, UNWIND_LIBDW, runtimes);
-	struct unwind_process *process = unwind_process_create(unwinder, FAKE_PID);
-	struct unwind_thread *thread = unwind_thread_create(process);
-	struct go_process *go = process->runtimes.items[0].process;
+	struct fake_process target;
 
-	assert(go_runtime_is_mapped(&runtime, maps));
+	fake_process_init(&target, maps_text, runtimes);
+
+	const struct go_module *module =
+		make_program(symbols_generated_image(target.symbols), &parts, &header);
+	struct go_runtime runtime = { .text = module->text, .text_end = module->text_end };
+	struct go_process *go = target.process->runtimes.items[0].process;
+
+	assert(go_runtime_is_mapped(&runtime, target.maps));
 	make_layout(&runtime.layout);
 	go->runtime = &runtime;
 	/* Each sample uses what the one before has found out about the thread. */
 	for (int i = 0; i < SAMPLES; i++) {
 		fake_allow_reads();
-		sample_thread(thread, maps, &header);
+		sample_thread(target.thread, target.maps, &header);
 	}
 	fake_allow_reads();
 	scan_goroutines(go);
-	unwind_thread_destroy(thread);
-	unwind_process_destroy(process);
-	unwinder_destroy(unwinder);
-	symbols_destroy(symbols);
-	maps_release(maps);
+	fake_process_deinit(&target);
 	fake_end();
 	return 0;
 }

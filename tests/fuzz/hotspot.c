@@ -184,16 +184,15 @@ static void sample_process(const struct hotspot_reader *reader, const struct hea
 {
 	static const struct runtime_ops *const runtimes[] = { &hotspot_ops, NULL };
 	const struct memory *memory = reader->context;
-	struct maps *maps = maps_parse("10000-120000 r-xp 0 00:00 0 \n");
-	struct symbols *symbols = symbols_create(&(struct symbols_options){ 0 });
-	struct unwinder *unwinder = unwinder_create(symbols, UNWIND_LIBDW, runtimes);
-	struct unwind_process *process = unwind_process_create(unwinder, FAKE_PID);
-	struct unwind_thread *thread = unwind_thread_create(process);
-	struct hotspot_process *java = process->runtimes.items[0].process;
-	struct hotspot_thread *java_thread = thread->runtime_threads[0];
+	struct fake_process target;
+
+	fake_process_init(&target, "10000-120000 r-xp 0 00:00 0 \n", runtimes);
+
+	struct hotspot_process *java = target.process->runtimes.items[0].process;
+	struct hotspot_thread *java_thread = target.thread->runtime_threads[0];
 
 	fake_begin(memory->bytes, memory->size, (struct fake_change){ 0 });
-	address_space_update(process->space, maps, FAKE_PID);
+	address_space_update(target.process->space, target.maps, FAKE_PID);
 	java->jvm = java->latest = hotspot_jvm_create();
 	java->latest->vm = *reader->vm;
 	if (choice >= ORIGINS)
@@ -203,12 +202,8 @@ static void sample_process(const struct hotspot_reader *reader, const struct hea
 	java_thread->inner_tid = hotspot_threads_read_tid(reader, BASE);
 	java_thread->first_seen_ns = clock_now_ns();
 	for (int i = 0; i < SAMPLES; i++)
-		sample_thread(thread, header, choice % ORIGINS);
-	unwind_thread_destroy(thread);
-	unwind_process_destroy(process);
-	unwinder_destroy(unwinder);
-	symbols_destroy(symbols);
-	maps_release(maps);
+		sample_thread(target.thread, header, choice % ORIGINS);
+	fake_process_deinit(&target);
 	fake_end();
 }
 

@@ -131,25 +131,20 @@ static void walk_stack(struct unwind_thread *thread, const struct header *header
 static void walk_stacks(const struct code *memory, const struct header *header, const struct trailer *trailer)
 {
 	static const struct runtime_ops *const runtimes[] = { &v8_ops, NULL };
-	struct maps *maps =
-		maps_parse("10000-18000 r-xp 0 00:00 0 \n20000-30000 r-xp 0 08:01 1 /nonexistent\n");
-	struct symbols *symbols = symbols_create(&(struct symbols_options){ 0 });
-	struct unwinder *unwinder = unwinder_create(symbols, UNWIND_LIBDW, runtimes);
-	struct unwind_process *process = unwind_process_create(unwinder, FAKE_PID);
-	struct unwind_thread *thread = unwind_thread_create(process);
+	struct fake_process target;
+
+	fake_process_init(&target, "10000-18000 r-xp 0 00:00 0 \n20000-30000 r-xp 0 08:01 1 /nonexistent\n",
+			  runtimes);
+
 	struct v8_layout layout = make_layout(header);
 
 	fake_begin(memory->bytes, memory->size, trailer->change);
-	address_space_update(process->space, maps, FAKE_PID);
-	add_engine(process, &layout);
+	address_space_update(target.process->space, target.maps, FAKE_PID);
+	add_engine(target.process, &layout);
 	/* The later walks find the first one's caches. */
 	for (int i = 0; i < WALKS; i++)
-		walk_stack(thread, header, trailer);
-	unwind_thread_destroy(thread);
-	unwind_process_destroy(process);
-	unwinder_destroy(unwinder);
-	symbols_destroy(symbols);
-	maps_release(maps);
+		walk_stack(target.thread, header, trailer);
+	fake_process_deinit(&target);
 	fake_end();
 }
 

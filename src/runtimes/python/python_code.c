@@ -65,8 +65,7 @@ static bool read_lines(struct python_codes *codes, struct python_reader *reader,
 	return python_read(reader, table + reader->at[PY_BYTES_DATA], codes->lines.items, size);
 }
 
-/* Code that is compiled again and again under one name differs only in its lines.  0 if they are unreadable.
- */
+/* 0 if the lines are unreadable.  Code that is compiled again under one name differs only in them. */
 static uint64_t hash_lines(struct python_codes *codes, struct python_reader *reader, uint64_t object)
 {
 	return read_lines(codes, reader, object) ? hash_bytes(codes->lines.items, codes->lines.count) : 0;
